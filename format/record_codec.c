@@ -1,0 +1,173 @@
+/* A record is its kind, its length and its fields in the order of the table below. Readers skip
+ * kinds and trailing fields that they do not know, and read missing fields as zero. */
+#include "format/record_codec.h"
+
+#include <string.h>
+
+enum {
+    MAX_FIELDS = 16,
+    MAX_VARINT_BYTES = 10,
+};
+
+struct field_layout {
+    const char *name;
+    size_t offset;
+    bool is_text;
+};
+
+struct record_layout {
+    const char *name;
+    struct field_layout fields[MAX_FIELDS];
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are member names. */
+#define NUMBER(record, member)                                                                     \
+    { #member, offsetof(struct rt_record, record.member), false }
+#define TEXT(record, member)                                                                       \
+    { #member, offsetof(struct rt_record, record.member), true }
+#define TRIPLE(record, member)                                                                     \
+    NUMBER(record, member[0]), NUMBER(record, member[1]), NUMBER(record, member[2])
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static const struct record_layout layouts[] = {
+    [RT_RECORD_RUN] = {"run", {TEXT(run, command), TEXT(run, version)}},
+    [RT_RECORD_EXIT] = {"exit", {NUMBER(exit, status), NUMBER(exit, signal), NUMBER(exit, parts)}},
+    [RT_RECORD_PROCESS] = {"process",
+                           {NUMBER(process, pid), TEXT(process, program), NUMBER(process, kinds)}},
+    [RT_RECORD_FAILURE] = {"failure", {TEXT(failure, message)}},
+    [RT_RECORD_CONTEXT] = {"context",
+                           {NUMBER(context, id), TEXT(context, device),
+                            NUMBER(context, architecture)}},
+    [RT_RECORD_FRAME] = {"frame",
+                         {NUMBER(frame, id), NUMBER(frame, caller), TEXT(frame, function),
+                          TEXT(frame, file), NUMBER(frame, line), TEXT(frame, text),
+                          TEXT(frame, module), NUMBER(frame, offset)}},
+    [RT_RECORD_STACK] = {"stack", {NUMBER(stack, id), NUMBER(stack, frame)}},
+    [RT_RECORD_KERNEL] = {"kernel",
+                          {NUMBER(kernel, id), TEXT(kernel, name), NUMBER(kernel, engine),
+                           NUMBER(kernel, unrecorded), NUMBER(kernel, flags)}},
+    [RT_RECORD_SITE] = {"site",
+                        {NUMBER(site, kernel), NUMBER(site, key), NUMBER(site, operation),
+                         NUMBER(site, space), NUMBER(site, scope), NUMBER(site, frame)}},
+    [RT_RECORD_VARIABLE] = {"variable",
+                            {NUMBER(variable, kernel), TEXT(variable, name),
+                             NUMBER(variable, space), NUMBER(variable, address),
+                             NUMBER(variable, size)}},
+    [RT_RECORD_LAUNCH] = {"launch",
+                          {NUMBER(launch, id), NUMBER(launch, kernel), NUMBER(launch, context),
+                           NUMBER(launch, stream), NUMBER(launch, stack), NUMBER(launch, flags),
+                           TRIPLE(launch, grid), TRIPLE(launch, block), TRIPLE(launch, cluster)}},
+    [RT_RECORD_LAUNCH_FAILED] = {"launch_failed", {NUMBER(launch_failed, launch)}},
+    [RT_RECORD_ALLOCATION] = {"allocation",
+                              {NUMBER(allocation, address), NUMBER(allocation, size),
+                               NUMBER(allocation, memory), NUMBER(allocation, stack)}},
+    [RT_RECORD_FREE] = {"free", {NUMBER(free, address)}},
+    [RT_RECORD_SYNC] = {"sync", {NUMBER(sync, context), NUMBER(sync, stream)}},
+    [RT_RECORD_API_ERROR] = {"api_error",
+                             {NUMBER(api_error, api), TEXT(api_error, function),
+                              NUMBER(api_error, code), TEXT(api_error, name),
+                              NUMBER(api_error, stack)}},
+};
+
+const char *rt_record_name(const struct rt_record *record) {
+    return layouts[record->kind].name;
+}
+
+bool rt_record_field(const struct rt_record *record, size_t index, struct rt_field *field) {
+    if (index >= MAX_FIELDS || !layouts[record->kind].fields[index].name)
+        return false;
+    const struct field_layout *layout = &layouts[record->kind].fields[index];
+    const char *member = (const char *)record + layout->offset;
+    *field = (struct rt_field){.name = layout->name};
+    if (!layout->is_text) {
+        memcpy(&field->number, member, sizeof field->number);
+        return true;
+    }
+    memcpy(&field->text, member, sizeof field->text);
+    if (!field->text)
+        field->text = "";
+    return true;
+}
+
+static uint8_t *put_varint(uint8_t *out, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+static size_t varint_size(uint64_t value) {
+    uint8_t scratch[MAX_VARINT_BYTES];
+    return (size_t)(put_varint(scratch, value) - scratch);
+}
+
+static bool get_varint(struct rt_cursor *cursor, uint64_t *value) {
+    *value = 0;
+    for (unsigned shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
+        uint8_t byte = *cursor->next++;
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static size_t body_size(const struct rt_record *record) {
+    size_t size = 0;
+    struct rt_field field;
+    for (size_t i = 0; rt_record_field(record, i, &field); i++)
+        size += field.text ? strlen(field.text) + 1 : varint_size(field.number);
+    return size;
+}
+
+size_t rt_encoded_record_size(const struct rt_record *record) {
+    size_t body = body_size(record);
+    return varint_size(record->kind) + varint_size(body) + body;
+}
+
+void rt_encode_record(const struct rt_record *record, uint8_t *out) {
+    out = put_varint(put_varint(out, record->kind), body_size(record));
+    struct rt_field field;
+    for (size_t i = 0; rt_record_field(record, i, &field); i++)
+        out = field.text ? mempcpy(out, field.text, strlen(field.text) + 1)
+                         : put_varint(out, field.number);
+}
+
+static bool decode_field(struct rt_cursor *body, bool is_text, char *member) {
+    bool present = body->next < body->end;
+    if (!is_text) {
+        uint64_t number = 0;
+        if (present && !get_varint(body, &number))
+            return false;
+        memcpy(member, &number, sizeof number);
+        return true;
+    }
+    const char *text = present ? (const char *)body->next : "";
+    memcpy(member, &text, sizeof text);
+    if (!present)
+        return true;
+    const uint8_t *terminator = memchr(body->next, 0, (size_t)(body->end - body->next));
+    if (terminator)
+        body->next = terminator + 1;
+    return terminator != NULL;
+}
+
+enum rt_status rt_next_record(struct rt_cursor *cursor, struct rt_record *record) {
+    while (cursor->next < cursor->end) {
+        uint64_t kind = 0;
+        uint64_t size = 0;
+        if (!get_varint(cursor, &kind) || !get_varint(cursor, &size) ||
+            size > (size_t)(cursor->end - cursor->next))
+            return RT_CORRUPT;
+        struct rt_cursor body = {cursor->next, cursor->next + size};
+        cursor->next = body.end;
+        if (kind >= sizeof layouts / sizeof *layouts || !layouts[kind].name)
+            continue;
+        record->kind = (enum rt_record_kind)kind;
+        for (const struct field_layout *field = layouts[kind].fields; field->name; field++)
+            if (!decode_field(&body, field->is_text, (char *)record + field->offset))
+                return RT_CORRUPT;
+        return RT_OK;
+    }
+    return RT_END;
+}

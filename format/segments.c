@@ -1,0 +1,65 @@
+#include "format/segments.h"
+
+#include "format/container.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SEGMENT_BYTES = 256 << 20,
+};
+
+static int write_all(struct segments *segments, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(segments->file, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    segments->file_bytes += size;
+    return 0;
+}
+
+static int close_file(struct segments *segments) {
+    int file = segments->file;
+    segments->file = -1;
+    return file >= 0 && close(file) != 0 ? errno : 0;
+}
+
+static int start_segment(struct segments *segments) {
+    int error = close_file(segments);
+    if (error)
+        return error;
+    char *path = rt_segment_path(segments->trace, segments->part, segments->count);
+    segments->file = path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    free(path);
+    if (segments->file < 0)
+        return errno;
+    struct segment_header header = {SEGMENT_MAGIC, FORMAT_VERSION, segments->count++, 0};
+    header.header_checksum = rt_segment_header_checksum(&header);
+    segments->file_bytes = 0;
+    return write_all(segments, &header, sizeof header);
+}
+
+int rt_segments_open(struct segments *segments, const char *trace, const char *part) {
+    *segments = (struct segments){.trace = strdup(trace), .part = strdup(part), .file = -1};
+    char *path = rt_join_path(trace, part);
+    bool made = segments->trace && segments->part && path && mkdir(path, 0777) == 0;
+    free(path);
+    return made ? start_segment(segments) : errno;
+}
+
+int rt_segments_append(struct segments *segments, const void *chunk, size_t size) {
+    int error = segments->file_bytes >= SEGMENT_BYTES ? start_segment(segments) : 0;
+    return error ? error : write_all(segments, chunk, size);
+}
+
+int rt_segments_close(struct segments *segments) {
+    free(segments->trace);
+    free(segments->part);
+    return close_file(segments);
+}

@@ -1,0 +1,214 @@
+/* What happened on the host, and the tables that give the GPU's events their meaning.
+ * racetape-trace(5) describes each field. Ids count from 1 within a part; 0 means none. */
+#ifndef RACETAPE_RECORDS_H
+#define RACETAPE_RECORDS_H
+
+#include "racetape/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum rt_record_kind {
+    RT_RECORD_RUN = 1,
+    RT_RECORD_EXIT = 2,
+    RT_RECORD_PROCESS = 3,
+    RT_RECORD_FAILURE = 4,
+    RT_RECORD_CONTEXT = 5,
+    RT_RECORD_FRAME = 6,
+    RT_RECORD_STACK = 7,
+    RT_RECORD_KERNEL = 8,
+    RT_RECORD_SITE = 9,
+    RT_RECORD_VARIABLE = 10,
+    RT_RECORD_LAUNCH = 11,
+    RT_RECORD_LAUNCH_FAILED = 12,
+    RT_RECORD_ALLOCATION = 13,
+    RT_RECORD_FREE = 14,
+    RT_RECORD_SYNC = 15,
+    RT_RECORD_API_ERROR = 16,
+};
+
+enum rt_space {
+    RT_SPACE_NONE = 0,
+    RT_SPACE_SHARED = 1,
+    RT_SPACE_GLOBAL = 2,
+    RT_SPACE_GENERIC = 3,
+};
+
+enum rt_operation {
+    RT_OP_LOAD = 1,
+    RT_OP_STORE = 2,
+    RT_OP_ATOMIC = 3,
+    RT_OP_COMPARE_AND_SWAP = 4,
+    RT_OP_BARRIER = 5,
+    RT_OP_CALL = 6,
+};
+
+enum rt_scope {
+    RT_SCOPE_WEAK = 0,
+    RT_SCOPE_BLOCK = 1,
+    RT_SCOPE_CLUSTER = 2,
+    RT_SCOPE_DEVICE = 3,
+    RT_SCOPE_SYSTEM = 4,
+};
+
+/* What a kernel may do that its events do not show. */
+enum rt_unrecorded {
+    RT_UNRECORDED_FENCE = 1 << 0,
+    RT_UNRECORDED_BARRIER_ARRIVE = 1 << 1,
+    RT_UNRECORDED_MBARRIER = 1 << 2,
+    RT_UNRECORDED_CLUSTER = 1 << 3,
+    RT_UNRECORDED_CHILD_LAUNCH = 1 << 4,
+    RT_UNRECORDED_CODE = 1 << 5,
+    RT_UNRECORDED_ASYNC_COPY = 1 << 6,
+    RT_UNRECORDED_MATRIX = 1 << 7,
+    RT_UNRECORDED_TEXTURE = 1 << 8,
+};
+
+enum rt_kernel_flag {
+    RT_KERNEL_WAITS_FIRST = 1, /* For the previous grid, before any access to global memory. */
+};
+
+enum rt_launch_flag {
+    RT_LAUNCH_IN_GRAPH = 1,
+    RT_LAUNCH_EARLY = 2, /* It may start before the previous one in its stream has ended. */
+};
+
+enum rt_memory {
+    RT_MEMORY_DEVICE = 1,
+    RT_MEMORY_HOST = 2,
+    RT_MEMORY_MANAGED = 3,
+};
+
+enum rt_engine {
+    RT_ENGINE_BINARY = 1,
+};
+
+enum rt_api {
+    RT_API_DRIVER = 1,
+    RT_API_RUNTIME = 2,
+};
+
+struct rt_run {
+    const char *command;
+    const char *version;
+};
+
+struct rt_exit {
+    uint64_t status, signal, parts;
+};
+
+struct rt_process {
+    uint64_t pid;
+    const char *program;
+    uint64_t kinds; /* Bit N: the recorder writes every record of kind N that the run calls for. */
+};
+
+struct rt_failure {
+    const char *message;
+};
+
+struct rt_context {
+    uint64_t id;
+    const char *device;
+    uint64_t architecture;
+};
+
+struct rt_frame {
+    uint64_t id, caller;
+    const char *function, *file;
+    uint64_t line;
+    const char *text, *module;
+    uint64_t offset;
+};
+
+struct rt_stack {
+    uint64_t id, frame;
+};
+
+struct rt_kernel {
+    uint64_t id;
+    const char *name;
+    uint64_t engine, unrecorded, flags;
+};
+
+struct rt_site {
+    uint64_t kernel, key, operation, space, scope, frame;
+};
+
+struct rt_variable {
+    uint64_t kernel;
+    const char *name;
+    uint64_t space, address, size;
+};
+
+struct rt_launch {
+    uint64_t id, kernel, context, stream, stack, flags;
+    uint64_t grid[3], block[3], cluster[3];
+};
+
+struct rt_launch_failed {
+    uint64_t launch;
+};
+
+struct rt_allocation {
+    uint64_t address, size, memory, stack;
+};
+
+struct rt_free {
+    uint64_t address;
+};
+
+struct rt_sync {
+    uint64_t context, stream;
+};
+
+struct rt_api_error {
+    uint64_t api;
+    const char *function;
+    uint64_t code;
+    const char *name;
+    uint64_t stack;
+};
+
+struct rt_record {
+    enum rt_record_kind kind;
+    union {
+        struct rt_run run;
+        struct rt_exit exit;
+        struct rt_process process;
+        struct rt_failure failure;
+        struct rt_context context;
+        struct rt_frame frame;
+        struct rt_stack stack;
+        struct rt_kernel kernel;
+        struct rt_site site;
+        struct rt_variable variable;
+        struct rt_launch launch;
+        struct rt_launch_failed launch_failed;
+        struct rt_allocation allocation;
+        struct rt_free free;
+        struct rt_sync sync;
+        struct rt_api_error api_error;
+    };
+};
+
+/* The unread rest of a chunk's content. */
+struct rt_cursor {
+    const uint8_t *next, *end;
+};
+
+/* Reads the next record of a known kind. Its strings point into the chunk and are never NULL. */
+enum rt_status rt_next_record(struct rt_cursor *cursor, struct rt_record *record);
+
+/* For printing any record: its fields by index, until this returns false. */
+struct rt_field {
+    const char *name;
+    const char *text; /* NULL for a number. */
+    uint64_t number;
+};
+
+const char *rt_record_name(const struct rt_record *record);
+bool rt_record_field(const struct rt_record *record, size_t index, struct rt_field *field);
+
+#endif

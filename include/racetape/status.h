@@ -1,0 +1,19 @@
+/* What the trace library's functions return. */
+#ifndef RACETAPE_STATUS_H
+#define RACETAPE_STATUS_H
+
+enum rt_status {
+    RT_OK,
+    RT_END,     /* Nothing more to read; no error. */
+    RT_FOREIGN, /* Not a trace. */
+    RT_EMPTY,
+    RT_TOO_NEW,
+    RT_CORRUPT,
+    RT_OVER_LIMIT,
+    RT_SYSTEM, /* errno tells why. */
+};
+
+/* A phrase in lower case. For RT_SYSTEM it describes the current errno. */
+const char *rt_status_text(enum rt_status status);
+
+#endif

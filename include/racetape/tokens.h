@@ -1,0 +1,97 @@
+/* The bit layout of packets and tokens, shared by the device encoder and the decoder.
+ * racetape-trace(5) is the specification. Bit 63 of every word is zero: the transport from the
+ * GPU borrows it to tell fresh words from stale ones. */
+#ifndef RACETAPE_TOKENS_H
+#define RACETAPE_TOKENS_H
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define RT_INLINE static __host__ __device__ __forceinline__
+#else
+#define RT_INLINE static inline
+#endif
+
+enum {
+    RT_WARP_LANES = 32,
+    RT_BLOCK_WARPS = 32,
+    RT_SHAPE_ENTRIES = 256,
+    RT_LANE_PATTERNS = 32,
+    RT_PACKET_HEADER_WORDS = 2,
+};
+
+enum rt_token {
+    RT_TOKEN_STRIDED = 1,
+    RT_TOKEN_SCATTERED = 2,
+    RT_TOKEN_PATTERNED = 3,
+    RT_TOKEN_RUN = 4,
+    RT_TOKEN_EVENT = 5,
+};
+
+enum rt_access_flag {
+    RT_ACCESS_READ = 1,
+    RT_ACCESS_WRITE = 2,
+    RT_ACCESS_SHARED = 4,
+    RT_ACCESS_SAME_VALUE = 8, /* Lanes that store to one address all store one value. */
+};
+
+enum rt_event_kind {
+    RT_EVENT_ACCESS = 0, /* Decoded from the other tokens; never written as an event. */
+    RT_EVENT_BARRIER = 1,
+    RT_EVENT_SYNCWARP = 2,
+    RT_EVENT_EXIT = 3,
+    RT_EVENT_MALLOC = 4,
+    RT_EVENT_FREE = 5,
+};
+
+/* Each field is its lowest bit and its width, as two arguments of the functions below. */
+#define RT_PACKET_LAUNCH 0, 32 /* Word 0 */
+#define RT_PACKET_WORDS 32, 10
+#define RT_PACKET_LAST 42, 1
+#define RT_PACKET_BLOCK 0, 40 /* Word 1 */
+#define RT_PACKET_WARP 40, 5
+#define RT_PACKET_SEQUENCE 45, 18
+
+#define RT_TOKEN_TYPE 60, 3 /* Word 0 of every token */
+#define RT_TOKEN_ENTRY 52, 8
+#define RT_TOKEN_SITE 0, 32
+#define RT_TOKEN_LANES 0, 32 /* Word 1, except in a run */
+
+#define RT_SHAPE_BYTES 32, 16 /* Word 0 */
+#define RT_SHAPE_FLAGS 48, 4
+#define RT_SHAPE_LANE_STRIDE 32, 31 /* Word 1 */
+#define RT_SHAPE_PATTERN 32, 5
+#define RT_SHAPE_ADDRESS 0, 57 /* Word 2 */
+#define RT_SHAPE_OFFSET 0, 31  /* Each half of a further word */
+
+#define RT_RUN_STRIDE 0, 32
+#define RT_RUN_COUNT 32, 20
+
+#define RT_EVENT_KIND 52, 8 /* Word 0 */
+#define RT_EVENT_OPERANDS 32, 8
+#define RT_EVENT_ARGUMENT 32, 31 /* Word 1 */
+#define RT_BARRIER_ID 0, 8       /* Within the argument */
+#define RT_BARRIER_THREADS 8, 16
+
+RT_INLINE uint64_t rt_field_max(unsigned shift, unsigned width) {
+    (void)shift;
+    return (UINT64_C(1) << width) - 1;
+}
+
+RT_INLINE uint64_t rt_pack(uint64_t value, unsigned shift, unsigned width) {
+    return (value & rt_field_max(shift, width)) << shift;
+}
+
+RT_INLINE uint64_t rt_unpack(uint64_t word, unsigned shift, unsigned width) {
+    return word >> shift & rt_field_max(shift, width);
+}
+
+RT_INLINE int64_t rt_unpack_signed(uint64_t word, unsigned shift, unsigned width) {
+    return (int64_t)(word << (64 - shift - width)) >> (64 - width);
+}
+
+RT_INLINE int rt_fits_signed(int64_t value, unsigned shift, unsigned width) {
+    return (uint64_t)value + (UINT64_C(1) << (width - 1)) <= rt_field_max(shift, width);
+}
+
+#endif

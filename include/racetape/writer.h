@@ -1,0 +1,30 @@
+/* Writing one part of a trace. Worker threads compress and write in the background. All functions
+ * but rt_writer_close may be called from several threads. After an error, each call returns it. */
+#ifndef RACETAPE_WRITER_H
+#define RACETAPE_WRITER_H
+
+#include "racetape/records.h"
+
+struct rt_writer;
+
+/* Creates the part in the directory `trace`. errno is EEXIST if that name is taken. */
+enum rt_status rt_writer_open(const char *trace, const char *part, unsigned threads,
+                              struct rt_writer **writer);
+
+enum rt_status rt_write_record(struct rt_writer *writer, const struct rt_record *record);
+
+/* Whole packets, up to RT_MAX_WRITE_BYTES. Earlier records reach the file before them. */
+#define RT_MAX_WRITE_BYTES (1 << 20)
+enum rt_status rt_write_packets(struct rt_writer *writer, const uint64_t *words, size_t count);
+
+/* Ends the open chunks and hands them to the workers. */
+enum rt_status rt_writer_flush(struct rt_writer *writer);
+
+/* Marks the part as closed, waits for the workers and frees the writer, which may be NULL. */
+enum rt_status rt_writer_close(struct rt_writer *writer);
+
+/* Deletes a trace or an empty directory. Returns RT_FOREIGN, and deletes nothing, if `path` holds
+ * anything else. */
+enum rt_status rt_trace_remove(const char *path);
+
+#endif

@@ -1,0 +1,15 @@
+#ifndef RACETAPE_SUPPORT_PATHS_H
+#define RACETAPE_SUPPORT_PATHS_H
+
+#include <stdbool.h>
+
+/* Whether a source file belongs to the CUDA Toolkit or the system, and so not to the user. */
+bool is_system_source(const char *path);
+
+/* `name` in the directory of `file`. The caller frees it; NULL when memory runs out. */
+char *path_beside(const char *file, const char *name);
+
+/* `name` in the directory of the running program, with links resolved. */
+char *path_beside_program(const char *name);
+
+#endif

@@ -1,0 +1,14 @@
+#ifndef RACETAPE_SUPPORT_SYSTEM_H
+#define RACETAPE_SUPPORT_SYSTEM_H
+
+#include <stdint.h>
+
+/* Of a clock that never jumps. */
+double seconds_now(void);
+
+void sleep_microseconds(uint32_t microseconds);
+
+/* How many processors this process may use. */
+unsigned usable_processors(void);
+
+#endif
