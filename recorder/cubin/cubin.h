@@ -1,0 +1,42 @@
+/* A module's ELF image: its functions, their callees and its variables. Not thread-safe. */
+#ifndef RACETAPE_CUBIN_CUBIN_H
+#define RACETAPE_CUBIN_CUBIN_H
+
+#include <gelf.h>
+#include <stdbool.h>
+
+struct cubin {
+    char *image; /* A copy, in which the line table gets relocated. */
+    Elf *elf;
+    unsigned architecture; /* The compute capability times ten. */
+    Elf_Data *symbols;
+    size_t symbol_count;
+    size_t symbol_names, section_names;
+};
+
+struct symbol {
+    const char *name;
+    unsigned type;  /* STT_* */
+    size_t section; /* SHN_UNDEF for a function of the driver's, such as malloc. */
+    uint64_t value, size;
+};
+
+/* NULL if it is no ELF image or memory runs out. */
+struct cubin *cubin_open(const void *image, size_t size);
+void cubin_close(struct cubin *cubin);
+
+struct symbol cubin_symbol(const struct cubin *cubin, size_t index);
+
+/* The symbol's index, or 0. */
+size_t cubin_find_function(const struct cubin *cubin, const char *name);
+
+const char *cubin_section_name(const struct cubin *cubin, size_t section);
+
+/* These return NULL where there is no such section. */
+Elf_Data *cubin_section_data(const struct cubin *cubin, size_t section);
+Elf_Data *cubin_named_data(const struct cubin *cubin, const char *prefix, const char *name);
+
+/* Sets `reached`, which has a flag for each symbol, for `function` and all that it may call. */
+void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reached);
+
+#endif

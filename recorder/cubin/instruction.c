@@ -1,0 +1,117 @@
+/* The low 9 bits of an instruction are its operation and the next 3 the form of its operands.
+ * tests/recorder/sites.sh holds this table against nvdisasm. */
+#include "recorder/cubin/instruction.h"
+
+#include <string.h>
+
+enum {
+    OPCODE_BITS = 9,
+    STRENGTH_SHIFT = 13, /* In the second word, as is the barrier's mode. */
+    BARRIER_MODE_SHIFT = 13,
+    BARRIER_MODE_ARRIVE = 1,
+    FULL_OPCODE_MASK = 0xfff,
+    FULL_OPCODE_LDSM = 0x83b, /* These share their low bits with arithmetic. */
+    FULL_OPCODE_STSM = 0x844,
+    FULL_OPCODE_ACQBULK = 0x82e,
+    OPCODE_ERRBAR = 0x1ab,
+    UNCONDITIONAL_EXIT = 0x794d,
+};
+
+#define HIDES(what)                                                                                \
+    { .unrecorded = RT_UNRECORDED_##what }
+#define SITE(what, where)                                                                          \
+    { .operation = RT_OP_##what, .space = RT_SPACE_##where }
+
+static const struct instruction opcodes[1 << OPCODE_BITS] = {
+    [0x11d] = SITE(BARRIER, NONE),             /* BAR */
+    [0x143] = SITE(CALL, NONE),                /* CALL.ABS */
+    [0x160] = HIDES(TEXTURE),                  /* TEX */
+    [0x161] = HIDES(TEXTURE),                  /* TEX */
+    [0x163] = HIDES(TEXTURE),                  /* TLD4 */
+    [0x164] = HIDES(TEXTURE),                  /* TLD4 */
+    [0x166] = HIDES(TEXTURE),                  /* TLD */
+    [0x167] = HIDES(TEXTURE),                  /* TLD */
+    [0x16c] = HIDES(TEXTURE),                  /* TXD */
+    [0x16d] = HIDES(TEXTURE),                  /* TXD */
+    [0x180] = SITE(LOAD, GENERIC),             /* LD */
+    [0x181] = SITE(LOAD, GLOBAL),              /* LDG */
+    [0x184] = SITE(LOAD, SHARED),              /* LDS */
+    [0x185] = SITE(STORE, GENERIC),            /* ST */
+    [0x186] = SITE(STORE, GLOBAL),             /* STG */
+    [0x188] = SITE(STORE, SHARED),             /* STS */
+    [0x18a] = SITE(ATOMIC, GENERIC),           /* ATOM */
+    [0x18b] = SITE(COMPARE_AND_SWAP, GENERIC), /* ATOM.CAS */
+    [0x18c] = SITE(ATOMIC, SHARED),            /* ATOMS */
+    [0x18d] = SITE(COMPARE_AND_SWAP, SHARED),  /* ATOMS.CAS */
+    [0x18e] = SITE(ATOMIC, GLOBAL),            /* RED */
+    [0x192] = HIDES(FENCE),                    /* MEMBAR */
+    [0x199] = HIDES(TEXTURE),                  /* SULD */
+    [0x19a] = HIDES(TEXTURE),                  /* SULD */
+    [0x19d] = HIDES(TEXTURE),                  /* SUST */
+    [0x19e] = HIDES(TEXTURE),                  /* SUST */
+    [0x1a2] = SITE(ATOMIC, GENERIC),           /* ATOM, floating point */
+    [0x1a3] = SITE(ATOMIC, GLOBAL),            /* ATOMG, floating point */
+    [0x1a6] = SITE(ATOMIC, GLOBAL),            /* REDG, floating point */
+    [0x1a7] = HIDES(MBARRIER),                 /* SYNCS */
+    [0x1a8] = SITE(ATOMIC, GLOBAL),            /* ATOMG */
+    [0x1a9] = SITE(COMPARE_AND_SWAP, GLOBAL),  /* ATOMG.CAS */
+    [0x1ae] = HIDES(ASYNC_COPY),               /* LDGSTS */
+    [0x1b0] = HIDES(MBARRIER),                 /* ARRIVES */
+    [0x1b2] = HIDES(MBARRIER),                 /* SYNCS */
+    [0x1b4] = HIDES(ASYNC_COPY),               /* UTMALDG */
+    [0x1b5] = HIDES(ASYNC_COPY),               /* UTMASTG */
+    [0x1b6] = HIDES(ASYNC_COPY),               /* UTMAREDG */
+    [0x1ba] = HIDES(ASYNC_COPY),               /* UBLKCP */
+    [0x1bb] = HIDES(ASYNC_COPY),               /* UBLKRED */
+    [0x1bd] = HIDES(CLUSTER),                  /* STAS */
+    [0x1be] = HIDES(CLUSTER),                  /* REDAS */
+    [0x1c7] = HIDES(CLUSTER),                  /* UCGABAR */
+    [0x1f0] = HIDES(MATRIX),                   /* HGMMA */
+    [0x1f1] = HIDES(MATRIX),                   /* IGMMA */
+    [0x1f2] = HIDES(MATRIX),                   /* BGMMA */
+    [0x1f3] = HIDES(MATRIX),                   /* QGMMA */
+};
+
+static uint8_t scope_of_strength(unsigned strength, unsigned architecture) {
+    static const uint8_t turing[16] = {
+        [0x8] = RT_SCOPE_BLOCK,  [0x9] = RT_SCOPE_BLOCK,  [0xa] = RT_SCOPE_DEVICE,
+        [0xb] = RT_SCOPE_SYSTEM, [0xe] = RT_SCOPE_DEVICE, [0xf] = RT_SCOPE_SYSTEM,
+    };
+    static const uint8_t ampere[16] = {
+        [0x5] = RT_SCOPE_BLOCK,  [0x6] = RT_SCOPE_DEVICE, [0x7] = RT_SCOPE_DEVICE,
+        [0x8] = RT_SCOPE_DEVICE, [0xa] = RT_SCOPE_SYSTEM, [0xc] = RT_SCOPE_SYSTEM,
+    };
+    return architecture < 80 ? turing[strength] : ampere[strength];
+}
+
+/* -G puts a fence before each exit, where it orders nothing within the launch. */
+static bool exits_next(const uint8_t *code, size_t size) {
+    for (size_t at = INSTRUCTION_BYTES; at + INSTRUCTION_BYTES <= size; at += INSTRUCTION_BYTES) {
+        uint16_t start = 0;
+        memcpy(&start, code + at, sizeof start);
+        if (start % (1 << OPCODE_BITS) != OPCODE_ERRBAR)
+            return start == UNCONDITIONAL_EXIT;
+    }
+    return false;
+}
+
+struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned architecture) {
+    uint64_t words[2];
+    memcpy(words, code, sizeof words);
+    uint64_t full_opcode = words[0] & FULL_OPCODE_MASK;
+    if (full_opcode == FULL_OPCODE_LDSM || full_opcode == FULL_OPCODE_STSM)
+        return (struct instruction)HIDES(MATRIX);
+    struct instruction decoded = opcodes[words[0] % (1 << OPCODE_BITS)];
+    decoded.waits_for_grid = full_opcode == FULL_OPCODE_ACQBULK;
+    if (decoded.unrecorded == RT_UNRECORDED_FENCE && exits_next(code, size))
+        decoded.unrecorded = 0;
+    /* The barrier callback does not fire for an arrival that does not wait. */
+    if (decoded.operation == RT_OP_BARRIER &&
+        (words[1] >> BARRIER_MODE_SHIFT & 3) == BARRIER_MODE_ARRIVE)
+        decoded.unrecorded = RT_UNRECORDED_BARRIER_ARRIVE;
+    if (decoded.space == RT_SPACE_SHARED)
+        decoded.scope = decoded.operation >= RT_OP_ATOMIC ? RT_SCOPE_BLOCK : RT_SCOPE_WEAK;
+    else if (decoded.space != RT_SPACE_NONE)
+        decoded.scope = scope_of_strength(words[1] >> STRENGTH_SHIFT & 0xf, architecture);
+    return decoded;
+}

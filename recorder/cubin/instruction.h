@@ -1,0 +1,22 @@
+/* Reads from an instruction what the Sanitizer API's callbacks do not tell. */
+#ifndef RACETAPE_CUBIN_INSTRUCTION_H
+#define RACETAPE_CUBIN_INSTRUCTION_H
+
+#include "racetape/records.h"
+
+enum {
+    INSTRUCTION_BYTES = 16,
+};
+
+struct instruction {
+    uint8_t operation; /* enum rt_operation, or 0 if the instruction is no site. */
+    uint8_t space;
+    uint8_t scope;
+    bool waits_for_grid;
+    uint32_t unrecorded;
+};
+
+/* The first of `size` bytes of code. `architecture` is the compute capability times ten. */
+struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned architecture);
+
+#endif

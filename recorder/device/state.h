@@ -1,0 +1,114 @@
+/* What the recorder keeps on the GPU. The host allocates it, zeroed, once for each context. */
+#ifndef RACETAPE_DEVICE_STATE_H
+#define RACETAPE_DEVICE_STATE_H
+
+#include "racetape/tokens.h"
+
+enum {
+    PAGE_WORDS = 256,
+    /* Packets start on a host cache line, which spares the bus partial writes. */
+    RING_ALIGN_WORDS = 8,
+};
+
+/* The last access of one instruction, against which its next one is predicted. */
+struct shape_entry {
+    uint64_t key;      /* The token's first word, without its type and entry. */
+    uint64_t position; /* Of the token that holds the last access. */
+    uint64_t address;  /* Of the first lane. */
+    uint32_t lanes;
+    int32_t lane_stride; /* Or FIRST_PATTERN plus an index into `patterns`. */
+};
+
+struct pattern_entry {
+    uint64_t position; /* Of the token that defined it. */
+    uint32_t lanes;
+    uint32_t hash;
+};
+
+/* Below every stride that a token can hold. */
+#define FIRST_PATTERN INT32_MIN
+
+/* Positions count the words that an encoder ever wrote, so that moving a mark forgets everything
+ * before it at no cost. */
+struct encoder {
+    uint64_t end;
+    uint64_t page_start;
+    uint64_t ordered_at;   /* Tokens before this lie behind a synchronising event. */
+    uint64_t forgotten_at; /* Entries from before this are free. */
+    uint32_t entries_used;
+    uint32_t next_pattern;
+    uint64_t header[RT_PACKET_HEADER_WORDS]; /* Of the next packet, without its length. */
+    uint64_t padding[5];
+    uint64_t page[PAGE_WORDS];
+    struct shape_entry entries[RT_SHAPE_ENTRIES];
+    struct pattern_entry patterns[RT_LANE_PATTERNS];
+    int32_t offsets[RT_LANE_PATTERNS][RT_WARP_LANES];
+};
+
+/* One for each warp that the GPU can hold. A warp owns a slot from its start to its exit. */
+struct warp_slot {
+    uint32_t lock; /* Between diverged parts of the warp; alone in its cache line. */
+    uint32_t padding[31];
+    uint64_t owner;
+    uint32_t live_lanes;
+    uint32_t detour; /* From this slot to the one that its hardware warp used last. */
+    uint64_t more_padding[2];
+    struct encoder encoder;
+};
+
+/* The pool: a ring of words in pinned host memory. Positions count words and never wrap. */
+struct device_ring {
+    uint64_t *words;
+    const uint64_t *drained; /* Written by the host. */
+    uint64_t capacity;       /* A power of two. */
+    uint64_t padding[13];
+    uint64_t reserved;
+    uint64_t more_padding[15];
+    uint64_t known_drained; /* Spares most warps a read across the bus. */
+    uint64_t last_padding[15];
+};
+
+/* The slots follow it in memory. */
+struct device_state {
+    struct device_ring ring;
+    uint32_t slot_count;
+    uint32_t warps_per_sm;
+    uint32_t padding[30];
+};
+
+/* A launch's callback data is the state's address and a ticket, in one word, so that a launch needs
+ * no copy to the GPU. The nodes of a graph can only share one ticket; in the ring, a packet names
+ * its launch by the ticket and the low bits of %gridid, which the drain replaces by the launch. */
+#define CALLBACK_GENUINE 0, 1
+#define CALLBACK_STATE 1, 39
+#define CALLBACK_TICKET 40, 24
+#define RING_PACKET_TICKET 0, 24
+#define RING_PACKET_GRID 43, 20
+enum {
+    STATE_ALIGN_BITS = 9,
+};
+
+RT_INLINE uint64_t callback_word(uint64_t state, uint32_t ticket) {
+    return rt_pack(1, CALLBACK_GENUINE) | rt_pack(state >> STATE_ALIGN_BITS, CALLBACK_STATE) |
+           rt_pack(ticket, CALLBACK_TICKET);
+}
+
+RT_INLINE uint64_t state_address(uint64_t word) {
+    return rt_unpack(word, CALLBACK_STATE) << STATE_ALIGN_BITS;
+}
+
+/* Bit 63 of a ring word flips with each lap, so a word shows by itself that it has arrived and
+ * the GPU needs no fence. */
+RT_INLINE uint64_t ring_lap_bit(uint64_t position, uint64_t capacity) {
+    return position & capacity ? 0 : UINT64_C(1) << 63;
+}
+
+RT_INLINE uint32_t ring_footprint(uint32_t packet_words) {
+    return (packet_words + RING_ALIGN_WORDS - 1) / RING_ALIGN_WORDS * RING_ALIGN_WORDS;
+}
+
+RT_INLINE uint32_t site_of_pc(uint64_t pc) {
+    return (uint32_t)(pc >> 4);
+}
+
+#endif

@@ -1,0 +1,69 @@
+#include "recorder/inject/api_calls.h"
+
+#include "recorder/inject/contexts.h"
+#include "recorder/inject/launches.h"
+#include "recorder/inject/output.h"
+#include "recorder/inject/stacks.h"
+
+#include <sanitizer_driver_cbid.h>
+#include <string.h>
+
+static const struct {
+    int code;
+    const char *name;
+} runtime_errors[] = {
+#include "runtime_errors.inc"
+};
+
+/* What the runtime asks of the driver is its own affair. */
+static _Thread_local unsigned depth;
+
+static const char *error_name(enum rt_api api, int code) {
+    const char *name = NULL;
+    for (size_t i = 0; api == RT_API_RUNTIME && !name && i < COUNT_OF(runtime_errors); i++)
+        if (runtime_errors[i].code == code)
+            name = runtime_errors[i].name;
+    if (!name)
+        nvidia.cuGetErrorName((CUresult)code, &name);
+    return name;
+}
+
+static bool is_kernel_fault(int code) {
+    return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           code == CUDA_ERROR_ASSERT ||
+           (code >= CUDA_ERROR_HARDWARE_STACK_ERROR && code <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+/* The few calls that return something else than a status. */
+static bool returns_status(const char *function) {
+    return !strstr(function, "GetErrorString") && !strstr(function, "GetErrorName") &&
+           !strstr(function, "CreateChannelDesc");
+}
+
+static void write_failure(enum rt_api api, const char *function, int code) {
+    if (is_kernel_fault(code))
+        contexts_abandon_kernels();
+    struct rt_api_error error = {api, function, (uint32_t)code, error_name(api, code),
+                                 capture_stack()};
+    output_record(&(struct rt_record){RT_RECORD_API_ERROR, .api_error = error});
+}
+
+void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
+                       const Sanitizer_CallbackData *call) {
+    if (call->callbackSite == SANITIZER_API_ENTER) {
+        if (depth++ == 0)
+            launch_call_ended(false);
+        if (api == RT_API_DRIVER && (id == SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx ||
+                                     id == SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx_ptsz))
+            launches_configured(*(const CUlaunchConfig *const *)call->functionParams);
+        return;
+    }
+    /* The call that loaded the recorder may leave without having entered. */
+    if (depth > 0 && --depth > 0)
+        return;
+    int code = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
+    launch_call_ended(code != 0);
+    /* Programs poll for readiness by the million. */
+    if (code != 0 && code != CUDA_ERROR_NOT_READY && returns_status(call->functionName))
+        write_failure(api, call->functionName, code);
+}

@@ -1,0 +1,138 @@
+#include "recorder/inject/contexts.h"
+
+#include "recorder/device/state.h"
+#include "recorder/inject/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    POOL_HEADER_WORDS = 512, /* Keeps the host's progress word away from what the GPU writes. */
+    DEVICE_NAME_BYTES = 256,
+};
+
+/* How long closing waits for a silent kernel that the program did not wait for. */
+#define PATIENCE_SECONDS 5.0
+
+static const char *patches;
+static uint64_t pool_words;
+static atomic_bool kernels_abandoned;
+static atomic_uint_fast64_t last_id;
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct context *contexts; /* Guarded by list_lock, as is each `handle`. */
+
+void contexts_configure(const char *patches_path, uint64_t pool_bytes) {
+    patches = patches_path;
+    pool_words = pool_bytes / sizeof(uint64_t);
+}
+
+static uint32_t attribute(CUdevice device, CUdevice_attribute which) {
+    int value = 0;
+    nvidia.cuDeviceGetAttribute(&value, which, device);
+    return (uint32_t)value;
+}
+
+/* The callback's field for the context's device moves from one release to the next. */
+static uint32_t largest_attribute(CUdevice_attribute which) {
+    int count = 0;
+    uint32_t largest = 0;
+    nvidia.cuDeviceGetCount(&count);
+    for (CUdevice device = 0; device < count; device++)
+        largest = attribute(device, which) > largest ? attribute(device, which) : largest;
+    return largest;
+}
+
+static bool upload_state(struct context *context, uint64_t *pool) {
+    uint32_t warps =
+        largest_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / RT_WARP_LANES;
+    struct device_state state = {
+        .ring = {.words = pool + POOL_HEADER_WORDS, .drained = pool, .capacity = pool_words},
+        .slot_count = warps * largest_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .warps_per_sm = warps,
+    };
+    if (!state.slot_count) {
+        recording_failed("the driver does not tell the size of the GPU");
+        return false;
+    }
+    size_t size = sizeof state + state.slot_count * sizeof(struct warp_slot);
+    const char *task = "set up the recorder's GPU memory";
+    if (!succeeded(nvidia.sanitizerAlloc(context->handle, &context->device_state, size), task))
+        return false;
+    void *address = context->device_state;
+    if (state_address(callback_word((uintptr_t)address, 0)) != (uintptr_t)address) {
+        recording_failed("GPU addresses beyond 48 bits are not supported");
+        return false;
+    }
+    Sanitizer_StreamHandle stream = NULL;
+    return succeeded(nvidia.sanitizerGetStreamHandle(context->handle, NULL, &stream), task) &&
+           succeeded(nvidia.sanitizerMemset(address, 0, size, stream), task) &&
+           succeeded(nvidia.sanitizerMemcpyHostToDeviceAsync(address, &state, sizeof state, stream),
+                     task) &&
+           succeeded(nvidia.sanitizerStreamSynchronize(stream), task);
+}
+
+static bool set_up(struct context *context) {
+    void *memory = NULL;
+    size_t size = (POOL_HEADER_WORDS + pool_words) * sizeof(uint64_t);
+    if (!succeeded(nvidia.sanitizerAddPatchesFromFile(patches, context->handle),
+                   "load the patches for this GPU") ||
+        !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size), "allocate the pool"))
+        return false;
+    uint64_t *pool = memset(memory, 0, size);
+    if (upload_state(context, pool))
+        context->drain = drain_start(pool + POOL_HEADER_WORDS, pool_words, pool, &context->flights);
+    return context->drain != NULL;
+}
+
+void context_created(CUcontext handle) {
+    struct context *context = allocate_or_fail(1, sizeof *context);
+    if (!context)
+        return;
+    context->handle = handle;
+    context->id = ++last_id;
+    flights_init(&context->flights);
+    if (!set_up(context)) {
+        free(context);
+        return;
+    }
+    pthread_mutex_lock(&list_lock);
+    context->next = contexts;
+    contexts = context;
+    pthread_mutex_unlock(&list_lock);
+}
+
+void context_describe(struct context *context, CUdevice device) {
+    if (atomic_flag_test_and_set(&context->is_described))
+        return;
+    char name[DEVICE_NAME_BYTES] = "";
+    nvidia.cuDeviceGetName(name, sizeof name, device);
+    uint32_t architecture = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                            attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    output_record(
+        &(struct rt_record){RT_RECORD_CONTEXT, .context = {context->id, name, architecture}});
+}
+
+/* A NULL handle matches any open context. */
+static struct context *find(CUcontext handle, bool closing) {
+    pthread_mutex_lock(&list_lock);
+    struct context *context = contexts;
+    while (context && (!context->handle || (handle && context->handle != handle)))
+        context = context->next;
+    if (context && closing)
+        context->handle = NULL;
+    pthread_mutex_unlock(&list_lock);
+    return context;
+}
+
+struct context *context_find(CUcontext handle) {
+    return handle ? find(handle, false) : NULL;
+}
+
+void contexts_abandon_kernels(void) {
+    kernels_abandoned = true;
+}
+
+void context_close(CUcontext handle) {
+    for (struct context *context; (context = find(handle, true));)
+        drain_stop(context->drain, kernels_abandoned ? 0 : PATIENCE_SECONDS);
+}

@@ -1,0 +1,33 @@
+/* What the recorder keeps for each CUDA context: the patches, the warps' slots and the pool. */
+#ifndef RACETAPE_INJECT_CONTEXTS_H
+#define RACETAPE_INJECT_CONTEXTS_H
+
+#include "recorder/inject/drain.h"
+#include "recorder/inject/nvidia.h"
+
+struct context {
+    struct context *next;
+    CUcontext handle; /* NULL once it is closed. */
+    uint64_t id;
+    atomic_flag is_described;
+    void *device_state;
+    struct flights flights;
+    struct drain *drain;
+};
+
+void contexts_configure(const char *patches_path, uint64_t pool_bytes);
+void context_created(CUcontext handle);
+
+/* Writes the context's record, the first time. */
+void context_describe(struct context *context, CUdevice device);
+
+/* NULL if it could not be set up. A context stays in memory for the life of the process. */
+struct context *context_find(CUcontext handle);
+
+/* Kernels that have faulted will send nothing more, so closing need not wait for them. */
+void contexts_abandon_kernels(void);
+
+/* Drains what is left. NULL closes all contexts. */
+void context_close(CUcontext handle);
+
+#endif

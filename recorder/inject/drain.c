@@ -1,0 +1,148 @@
+#include "recorder/inject/drain.h"
+
+#include "recorder/device/state.h"
+#include "recorder/inject/output.h"
+#include "recorder/inject/thread.h"
+#include "support/system.h"
+
+#include <stdlib.h>
+
+enum {
+    BATCH_WORDS = 32768,
+    BUSY_POLL_MICROSECONDS = 20,
+    IDLE_POLL_MICROSECONDS = 500,
+};
+
+/* What a killed program loses: this much of a running kernel, and less of one that has ended. */
+#define BUSY_FLUSH_SECONDS 0.5
+#define IDLE_FLUSH_SECONDS 0.01
+
+struct drain {
+    const uint64_t *words;
+    uint64_t capacity;
+    uint64_t *drained;
+    struct flights *flights;
+    pthread_t thread;
+    double patience; /* Set before `stopping`. */
+    atomic_bool stopping;
+
+    uint64_t position;
+    struct flight *recent;
+    uint64_t batch[BATCH_WORDS];
+};
+
+/* Copies words without their lap bits, and tells whether all of them had arrived. */
+static bool copy_words(const struct drain *drain, uint64_t position, uint32_t count,
+                       uint64_t *out) {
+    uint64_t stale = 0;
+    for (uint32_t done = 0; done < count; done += RING_ALIGN_WORDS) {
+        const uint64_t *line = &drain->words[(position + done) & (drain->capacity - 1)];
+        uint64_t lap = ring_lap_bit(position + done, drain->capacity);
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < RING_ALIGN_WORDS; i++) {
+            uint64_t word = __atomic_load_n(&line[i], __ATOMIC_RELAXED) ^ lap;
+            out[done + i] = word;
+            stale |= word;
+        }
+    }
+    return stale >> 63 == 0;
+}
+
+/* Puts the launch's id into a packet's first word. One that no launch announced gets 0. */
+static uint64_t resolve_header(struct drain *drain, uint64_t header) {
+    uint64_t name = header & flight_name(UINT32_MAX, UINT64_MAX);
+    if (!drain->recent || drain->recent->name != name)
+        drain->recent = flights_find(drain->flights, name);
+    struct flight *flight = drain->recent;
+    if (!flight)
+        return header ^ name;
+    header = (header ^ name) | rt_pack(flight->launch, RT_PACKET_LAUNCH);
+    if (rt_unpack(header, RT_PACKET_LAST) && --flight->warps_left == 0) {
+        flights_remove(drain->flights, flight);
+        drain->recent = NULL;
+    }
+    return header;
+}
+
+/* Moves the next packet to `out`, and returns its length, or 0 if it has not arrived. */
+static uint32_t take_packet(struct drain *drain, uint64_t *out) {
+    if (!copy_words(drain, drain->position, RING_ALIGN_WORDS, out))
+        return 0;
+    uint32_t count = (uint32_t)rt_unpack(out[0], RT_PACKET_WORDS);
+    if (count < RT_PACKET_HEADER_WORDS || count > PAGE_WORDS) {
+        recording_failed("the program has overwritten the recorder's memory");
+        drain->position = UINT64_MAX;
+        return 0;
+    }
+    uint32_t footprint = ring_footprint(count);
+    if (!copy_words(drain, drain->position + RING_ALIGN_WORDS, footprint - RING_ALIGN_WORDS,
+                    out + RING_ALIGN_WORDS))
+        return 0;
+    drain->position += footprint;
+    out[0] = resolve_header(drain, out[0]);
+    return count;
+}
+
+static bool move_batch(struct drain *drain) {
+    uint32_t used = 0;
+    for (uint32_t count = 0; used + PAGE_WORDS <= BATCH_WORDS; used += count)
+        if ((count = take_packet(drain, drain->batch + used)) == 0)
+            break;
+    if (!used)
+        return false;
+    __atomic_store_n(drain->drained, drain->position, __ATOMIC_RELEASE);
+    output_packets(drain->batch, used);
+    return true;
+}
+
+static void *run(void *argument) {
+    struct drain *drain = argument;
+    double arrived_at = seconds_now();
+    double flushed_at = arrived_at;
+    double stopped_at = 0;
+    while (drain->position != UINT64_MAX) {
+        bool moved = move_batch(drain);
+        bool idle = drain->flights->count == 0;
+        double now = seconds_now();
+        arrived_at = moved ? now : arrived_at;
+        if (now - flushed_at > BUSY_FLUSH_SECONDS ||
+            (idle && flushed_at <= arrived_at && now - arrived_at > IDLE_FLUSH_SECONDS)) {
+            output_flush();
+            flushed_at = now;
+        }
+        if (drain->stopping) {
+            stopped_at = stopped_at > 0 ? stopped_at : now;
+            if (!moved && (idle || (now - stopped_at >= drain->patience &&
+                                    now - arrived_at >= drain->patience)))
+                break;
+        }
+        if (!moved)
+            sleep_microseconds(idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
+    }
+    __atomic_store_n(drain->drained, INT64_MAX, __ATOMIC_RELEASE);
+    return NULL;
+}
+
+struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *drained,
+                          struct flights *flights) {
+    struct drain *drain = allocate_or_fail(1, sizeof *drain);
+    if (!drain)
+        return NULL;
+    drain->words = words;
+    drain->capacity = capacity;
+    drain->drained = drained;
+    drain->flights = flights;
+    if (start_thread(&drain->thread, run, drain))
+        return drain;
+    free(drain);
+    return NULL;
+}
+
+void drain_stop(struct drain *drain, double patience) {
+    if (!drain)
+        return;
+    drain->patience = patience;
+    drain->stopping = true;
+    pthread_join(drain->thread, NULL);
+    free(drain);
+}

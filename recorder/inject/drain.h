@@ -1,0 +1,18 @@
+/* Empties the pool into the trace while kernels run; recorder/device/publish.cuh is the other end.
+ * The pool is host memory, so the drain calls nothing in CUDA and waits for none of its locks. */
+#ifndef RACETAPE_INJECT_DRAIN_H
+#define RACETAPE_INJECT_DRAIN_H
+
+#include "recorder/inject/flights.h"
+
+struct drain;
+
+/* `words` is zeroed and has `capacity` elements, a power of two. NULL after a failure. */
+struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *drained,
+                          struct flights *flights);
+
+/* Waits until all flights have ended or nothing has arrived for `patience` seconds, and frees the
+ * drain. From then on the pool never fills, so no warp can be left waiting. */
+void drain_stop(struct drain *drain, double patience);
+
+#endif

@@ -1,0 +1,71 @@
+#include "recorder/inject/flights.h"
+
+#include "recorder/device/state.h"
+#include "recorder/inject/output.h"
+
+#include <stdlib.h>
+
+uint64_t flight_name(uint32_t ticket, uint64_t grid_id) {
+    return rt_pack(ticket, RING_PACKET_TICKET) | rt_pack(grid_id, RING_PACKET_GRID);
+}
+
+static struct flight **link_to(struct flights *flights, uint64_t name) {
+    uint64_t hash = rt_unpack(name, RING_PACKET_TICKET) * 30 + rt_unpack(name, RING_PACKET_GRID);
+    struct flight **link = &flights->buckets[hash % FLIGHT_BUCKETS];
+    while (*link && (*link)->name != name)
+        link = &(*link)->next;
+    return link;
+}
+
+void flights_init(struct flights *flights) {
+    *flights = (struct flights){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void flights_destroy(struct flights *flights) {
+    for (size_t i = 0; i < FLIGHT_BUCKETS; i++) {
+        for (struct flight *flight = flights->buckets[i], *next = NULL; flight; flight = next) {
+            next = flight->next;
+            free(flight);
+        }
+    }
+}
+
+void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t warps) {
+    struct flight *flight = allocate_or_fail(1, sizeof *flight);
+    if (!flight)
+        return;
+    pthread_mutex_lock(&flights->lock);
+    struct flight **link = link_to(flights, name);
+    *flight = (struct flight){.next = *link, .name = name, .launch = launch, .warps_left = warps};
+    *link = flight;
+    flights->count++;
+    pthread_mutex_unlock(&flights->lock);
+}
+
+void flights_cancel(struct flights *flights, uint64_t name) {
+    pthread_mutex_lock(&flights->lock);
+    struct flight *flight = *link_to(flights, name);
+    if (flight && !flight->cancelled) {
+        flight->cancelled = true;
+        flights->count--;
+    }
+    pthread_mutex_unlock(&flights->lock);
+}
+
+struct flight *flights_find(struct flights *flights, uint64_t name) {
+    pthread_mutex_lock(&flights->lock);
+    struct flight *flight = *link_to(flights, name);
+    pthread_mutex_unlock(&flights->lock);
+    return flight;
+}
+
+void flights_remove(struct flights *flights, struct flight *flight) {
+    pthread_mutex_lock(&flights->lock);
+    struct flight **link = link_to(flights, flight->name);
+    while (*link != flight)
+        link = &(*link)->next;
+    *link = flight->next;
+    flights->count -= !flight->cancelled;
+    pthread_mutex_unlock(&flights->lock);
+    free(flight);
+}

@@ -1,0 +1,158 @@
+/* The entry point that the driver calls in the recorded program, and the Sanitizer API's callback.
+ */
+#include "recorder/inject/api_calls.h"
+#include "recorder/inject/contexts.h"
+#include "recorder/inject/launches.h"
+#include "recorder/inject/modules.h"
+#include "recorder/inject/output.h"
+#include "recorder/inject/shutdown.h"
+#include "recorder/inject/stacks.h"
+#include "recorder/settings.h"
+#include "support/paths.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int InitializeInjection(void);
+
+static const Sanitizer_CallbackDomain domains[] = {
+    SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
+    SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_LAUNCH,      SANITIZER_CB_DOMAIN_GRAPHS,
+};
+
+static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_memory memory) {
+    struct rt_allocation allocation = {
+        .address = data->address,
+        .size = data->size,
+        .memory = data->flags & SANITIZER_MEMORY_FLAG_MANAGED ? RT_MEMORY_MANAGED : memory,
+        .stack = capture_stack(),
+    };
+    output_record(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
+}
+
+static void on_resource(Sanitizer_CallbackId id, const void *data) {
+    const Sanitizer_ResourceContextData *context = data;
+    const Sanitizer_ResourceModuleData *module = data;
+    const Sanitizer_ResourceMemoryData *memory = data;
+    switch (id) {
+    case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
+        context_created(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        context_close(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
+        module_loaded(module);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+        module_unloading(module->module);
+        break;
+    case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC:
+    case SANITIZER_CBID_RESOURCE_MEMORY_ALLOC_ASYNC:
+        write_allocation(memory, RT_MEMORY_DEVICE);
+        break;
+    case SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC:
+        write_allocation(memory, RT_MEMORY_HOST);
+        break;
+    case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
+    case SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE:
+    case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
+        output_record(&(struct rt_record){RT_RECORD_FREE, .free = {memory->address}});
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_synchronized(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *data) {
+    const struct context *context = context_find(data->context);
+    bool of_stream = id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED;
+    if (context && (of_stream || id == SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED))
+        output_record(&(struct rt_record){
+            RT_RECORD_SYNC, .sync = {context->id, of_stream ? (uintptr_t)data->hStream : 0}});
+}
+
+static void on_graph(Sanitizer_CallbackId id, const Sanitizer_GraphNodeLaunchData *node) {
+    if (id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN)
+        submission_starting();
+    else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN &&
+             node->nodeType == CU_GRAPH_NODE_TYPE_KERNEL && !node->isGraphUpload)
+        graph_kernel_launching(&node->launchData);
+}
+
+static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
+    bool is_launch = domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN;
+    if (has_shut_down()) {
+        if (is_launch)
+            recording_failed("a kernel was launched while the program was exiting");
+    } else if (is_launch) {
+        kernel_launching(data);
+    } else if (domain == SANITIZER_CB_DOMAIN_DRIVER_API) {
+        api_call_reported(RT_API_DRIVER, id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_RUNTIME_API) {
+        api_call_reported(RT_API_RUNTIME, id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_RESOURCE) {
+        on_resource(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_SYNCHRONIZE) {
+        on_synchronized(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS) {
+        on_graph(id, data);
+    }
+}
+
+static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain,
+                                     Sanitizer_CallbackId id, const void *data) {
+    static _Thread_local bool inside; /* The recorder's own calls are not the program's. */
+    (void)unused;
+    if (inside)
+        return;
+    int program_errno = errno;
+    inside = true;
+    dispatch(domain, id, data);
+    inside = false;
+    errno = program_errno;
+}
+
+static void write_process(void) {
+    char *program = realpath("/proc/self/exe", NULL);
+    struct rt_process process = {
+        .pid = (uint64_t)getpid(),
+        .program = program ? basename(program) : NULL,
+        .kinds = (UINT64_C(2) << RT_RECORD_API_ERROR) - (UINT64_C(1) << RT_RECORD_PROCESS),
+    };
+    output_record(&(struct rt_record){RT_RECORD_PROCESS, .process = process});
+    free(program);
+}
+
+static void subscribe(void) {
+    const char *task = "attach to CUDA";
+    Sanitizer_SubscriberHandle subscriber = NULL;
+    bool attached = succeeded(nvidia.sanitizerSubscribe(&subscriber, on_callback, NULL), task);
+    for (size_t i = 0; attached && i < COUNT_OF(domains); i++)
+        attached = succeeded(nvidia.sanitizerEnableDomain(1, subscriber, domains[i]), task);
+}
+
+int InitializeInjection(void) {
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    const char *trace = getenv(TRACE_VARIABLE);
+    const char *pool = getenv(POOL_VARIABLE);
+    const char *sanitizer = getenv(SANITIZER_VARIABLE);
+    if (!trace || !pool || !sanitizer) {
+        message("not recording: start the program with 'racetape record', and keep its "
+                "RACETAPE_ variables in the environment");
+        return 1;
+    }
+    Dl_info self;
+    if (atomic_flag_test_and_set(&started) || !dladdr(domains, &self) || !output_open(trace) ||
+        !stacks_start())
+        return 1;
+    write_process();
+    contexts_configure(path_beside(self.dli_fname, PATCHES_FILE), strtoull(pool, NULL, 10));
+    if (nvidia_load(sanitizer))
+        subscribe();
+    shutdown_arm();
+    return 1;
+}

@@ -1,0 +1,19 @@
+/* Announces each launch to the trace, the drain and the patches. */
+#ifndef RACETAPE_INJECT_LAUNCHES_H
+#define RACETAPE_INJECT_LAUNCHES_H
+
+#include "recorder/inject/nvidia.h"
+
+/* The launches of this thread's present API call have these attributes. */
+void launches_configured(const CUlaunchConfig *config);
+
+void kernel_launching(const Sanitizer_LaunchData *data);
+
+/* Of a graph, before its kernels. */
+void submission_starting(void);
+void graph_kernel_launching(const Sanitizer_LaunchData *data);
+
+/* This thread's outermost API call has returned, or the next one begins. */
+void launch_call_ended(bool failed);
+
+#endif

@@ -1,0 +1,152 @@
+#include "recorder/inject/modules.h"
+
+#include "recorder/inject/contexts.h"
+#include "recorder/inject/output.h"
+#include "recorder/inject/site_tables.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Both start with the handle by which their trees are sorted. */
+struct kernel {
+    CUfunction handle;
+    uint64_t id;
+};
+
+struct module {
+    CUmodule handle;
+    pthread_mutex_t lock; /* Guards the rest. Only launches take it. */
+    struct loaded_code code;
+    void *kernels;
+    bool was_launched;
+};
+
+static const struct {
+    Sanitizer_InstructionId instruction;
+    const char *function;
+} patches[] = {
+    {SANITIZER_INSTRUCTION_BLOCK_ENTER, "racetape_enter"},
+    {SANITIZER_INSTRUCTION_BLOCK_EXIT, "racetape_exit"},
+    {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "racetape_global"},
+    {SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, "racetape_shared"},
+    {SANITIZER_INSTRUCTION_BARRIER, "racetape_barrier"},
+    {SANITIZER_INSTRUCTION_SYNCWARP, "racetape_syncwarp"},
+    {SANITIZER_INSTRUCTION_DEVICE_SIDE_MALLOC, "racetape_malloc"},
+    {SANITIZER_INSTRUCTION_DEVICE_ALIGNED_MALLOC, "racetape_malloc"},
+    {SANITIZER_INSTRUCTION_DEVICE_SIDE_FREE, "racetape_free"},
+};
+
+static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
+static pthread_mutex_t tree_lock = PTHREAD_MUTEX_INITIALIZER;  /* Never held across its calls. */
+static void *modules;
+static atomic_uint_fast64_t last_kernel_id;
+
+static int compare_handles(const void *left, const void *right) {
+    return memcmp(left, right, sizeof(void *));
+}
+
+static bool patch(CUmodule handle) {
+    const char *task = "patch a module";
+    bool patched = true;
+    pthread_mutex_lock(&patch_lock);
+    for (size_t i = 0; patched && i < COUNT_OF(patches); i++)
+        patched = succeeded(
+            nvidia.sanitizerPatchInstructions(patches[i].instruction, handle, patches[i].function),
+            task);
+    patched = patched && succeeded(nvidia.sanitizerPatchModule(handle), task);
+    pthread_mutex_unlock(&patch_lock);
+    return patched;
+}
+
+static bool find_pc(void *handle, const char *function, uint64_t *pc) {
+    uint64_t size = 0;
+    return nvidia.sanitizerGetFunctionPcAndSize(handle, function, pc, &size) == SANITIZER_SUCCESS;
+}
+
+static void free_module(struct module *module) {
+    if (!module)
+        return;
+    tdestroy(module->kernels, free);
+    lines_close(module->code.lines);
+    cubin_close(module->code.cubin);
+    free(module);
+}
+
+static void write_global_variables(const struct module *module) {
+    static const char prefix[] = ".nv.global";
+    const struct cubin *cubin = module->code.cubin;
+    for (size_t i = 1; cubin && i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        CUdeviceptr address = 0;
+        size_t size = 0;
+        bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_");
+        if (symbol.type != STT_OBJECT || is_literal ||
+            strncmp(cubin_section_name(cubin, symbol.section), prefix, strlen(prefix)) != 0 ||
+            nvidia.cuModuleGetGlobal_v2(&address, &size, module->handle, symbol.name) != 0)
+            continue;
+        output_record(&(struct rt_record){
+            RT_RECORD_VARIABLE, .variable = {0, symbol.name, RT_SPACE_GLOBAL, address, size}});
+    }
+}
+
+/* Patching, or asking for a variable, would hang in the callback of a launch on a side stream. */
+void module_loaded(const Sanitizer_ResourceModuleData *data) {
+    module_unloading(data->module); /* The handle may be that of a module lost with its context. */
+    bool patched = context_find(data->context) && patch(data->module);
+    struct module *module = patched ? allocate_or_fail(1, sizeof *module) : NULL;
+    if (!module)
+        return;
+    *module = (struct module){
+        .handle = data->module,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .code = {.cubin = cubin_open(data->pCubin, data->cubinSize),
+                 .find_pc = find_pc,
+                 .module = data->module},
+    };
+    write_global_variables(module);
+    pthread_mutex_lock(&tree_lock);
+    bool added = tsearch(module, &modules, compare_handles) != NULL;
+    pthread_mutex_unlock(&tree_lock);
+    if (!added)
+        free_module(module);
+}
+
+static struct module *find_module(CUmodule handle, bool removing) {
+    pthread_mutex_lock(&tree_lock);
+    struct module **found = tfind(&handle, &modules, compare_handles);
+    struct module *module = found ? *found : NULL;
+    if (module && removing)
+        tdelete(module, &modules, compare_handles);
+    pthread_mutex_unlock(&tree_lock);
+    return module;
+}
+
+void module_unloading(CUmodule handle) {
+    free_module(find_module(handle, true));
+}
+
+static uint64_t add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
+    if (!module->was_launched && module->code.cubin)
+        module->code.lines = lines_open(module->code.cubin);
+    module->was_launched = true;
+    uint64_t id = ++last_kernel_id;
+    write_kernel(&module->code, id, launch->functionName ? launch->functionName : "");
+    struct kernel *kernel = allocate_or_fail(1, sizeof *kernel);
+    if (kernel)
+        *kernel = (struct kernel){launch->function, id};
+    if (kernel && !tsearch(kernel, &module->kernels, compare_handles))
+        free(kernel);
+    return id;
+}
+
+uint64_t kernel_id(const Sanitizer_LaunchData *launch) {
+    struct module *module = find_module(launch->module, false);
+    if (!module)
+        return 0;
+    pthread_mutex_lock(&module->lock);
+    struct kernel **known = tfind(&launch->function, &module->kernels, compare_handles);
+    uint64_t id = known ? (*known)->id : add_kernel(module, launch);
+    pthread_mutex_unlock(&module->lock);
+    return id;
+}

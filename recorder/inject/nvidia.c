@@ -1,0 +1,52 @@
+#include "recorder/inject/nvidia.h"
+
+#include "recorder/inject/output.h"
+#include "recorder/settings.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+struct nvidia nvidia;
+
+static bool bind(void *library, const char *name, void *pointer) {
+    void *function = library ? dlsym(library, name) : NULL;
+    memcpy(pointer, &function, sizeof function);
+    if (!function)
+        recording_failed("%s; install a CUDA Toolkit and driver of version 12.9 or later",
+                         dlerror());
+    return function != NULL;
+}
+
+bool nvidia_load(const char *sanitizer_path) {
+    bool bound = true;
+#define BIND(name) bound &= bind(library, #name, &nvidia.name);
+    void *library = dlopen(sanitizer_path, RTLD_NOW | RTLD_LOCAL);
+    SANITIZER_FUNCTIONS(BIND)
+    library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    DRIVER_FUNCTIONS(BIND)
+    return bound;
+}
+
+static const char *remedy(SanitizerResult result) {
+    switch (result) {
+    case SANITIZER_ERROR_MAX_LIMIT_REACHED:
+        return "; another tool is attached to CUDA, so run the program without it";
+    case SANITIZER_ERROR_OUT_OF_MEMORY:
+        return "; free some GPU memory, or choose a smaller --pool";
+    case SANITIZER_ERROR_NOT_INITIALIZED:
+    case SANITIZER_ERROR_NOT_SUPPORTED:
+    case SANITIZER_ERROR_NOT_COMPATIBLE:
+        return "; detach any profiler or debugger, and check that compute-sanitizer works here";
+    default:
+        return "";
+    }
+}
+
+bool succeeded(SanitizerResult result, const char *task) {
+    if (result == SANITIZER_SUCCESS)
+        return true;
+    const char *name = "unknown error";
+    nvidia.sanitizerGetResultString(result, &name);
+    recording_failed("cannot %s: %s%s", task, name, remedy(result));
+    return false;
+}

@@ -1,0 +1,47 @@
+/* NVIDIA's libraries, found at run time. */
+#ifndef RACETAPE_INJECT_NVIDIA_H
+#define RACETAPE_INJECT_NVIDIA_H
+
+/* Singly, since the umbrella header of one release clashes with the runtime of another. */
+#include <sanitizer_callbacks.h>
+#include <sanitizer_memory.h>
+#include <sanitizer_patching.h>
+#include <stdbool.h>
+
+#define SANITIZER_FUNCTIONS(X)                                                                     \
+    X(sanitizerSubscribe)                                                                          \
+    X(sanitizerEnableDomain)                                                                       \
+    X(sanitizerGetResultString)                                                                    \
+    X(sanitizerAlloc)                                                                              \
+    X(sanitizerAllocHost)                                                                          \
+    X(sanitizerMemset)                                                                             \
+    X(sanitizerMemcpyHostToDeviceAsync)                                                            \
+    X(sanitizerGetStreamHandle)                                                                    \
+    X(sanitizerStreamSynchronize)                                                                  \
+    X(sanitizerAddPatchesFromFile)                                                                 \
+    X(sanitizerPatchInstructions)                                                                  \
+    X(sanitizerPatchModule)                                                                        \
+    X(sanitizerSetLaunchCallbackData)                                                              \
+    X(sanitizerGetFunctionPcAndSize)
+
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGetName)                                                                             \
+    X(cuGetErrorName)                                                                              \
+    X(cuModuleGetGlobal_v2)
+
+#define DECLARE_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+
+struct nvidia {
+    SANITIZER_FUNCTIONS(DECLARE_POINTER)
+    DRIVER_FUNCTIONS(DECLARE_POINTER)
+};
+
+extern struct nvidia nvidia;
+
+/* Both report a failure. `task` completes "cannot ...". */
+bool nvidia_load(const char *sanitizer_path);
+bool succeeded(SanitizerResult result, const char *task);
+
+#endif

@@ -1,0 +1,21 @@
+/* This process's part of the trace. Every function may be called from any thread, also after the
+ * part is closed, when it does nothing. */
+#ifndef RACETAPE_INJECT_OUTPUT_H
+#define RACETAPE_INJECT_OUTPUT_H
+
+#include "racetape/records.h"
+#include "support/message.h"
+
+bool output_open(const char *trace);
+void output_record(const struct rt_record *record);
+void output_packets(const uint64_t *words, size_t count);
+void output_flush(void);
+void output_close(void);
+
+/* Tells the user, the trace and the launcher, once. The program runs on. */
+void recording_failed(const char *format, ...) PRINTF_LIKE(1);
+
+/* calloc, which reports a failure. */
+void *allocate_or_fail(size_t count, size_t size);
+
+#endif

@@ -1,0 +1,11 @@
+/* Closes the trace when the program exits, or dies of a signal that it does not handle: a racy
+ * program often ends in a failed assertion, just after the kernel that matters. */
+#ifndef RACETAPE_INJECT_SHUTDOWN_H
+#define RACETAPE_INJECT_SHUTDOWN_H
+
+#include <stdbool.h>
+
+void shutdown_arm(void);
+bool has_shut_down(void);
+
+#endif

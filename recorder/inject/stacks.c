@@ -1,0 +1,98 @@
+#include "recorder/inject/stacks.h"
+
+#include "recorder/inject/output.h"
+#include "recorder/inject/symbols.h"
+#include "recorder/inject/thread.h"
+
+#include <execinfo.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_DEPTH = 64,
+};
+
+struct stack {
+    void *addresses[MAX_DEPTH]; /* Return addresses, innermost first, then NULL. */
+    uint64_t id;
+    struct stack *next_unwritten;
+};
+
+static pthread_t writer;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static void *known;
+static struct stack *unwritten;
+static struct stack **unwritten_end = &unwritten;
+static uint64_t last_id;
+static bool finishing;
+
+static int compare_stacks(const void *left, const void *right) {
+    return memcmp(left, right, MAX_DEPTH * sizeof(void *));
+}
+
+static uint64_t add_stack(const struct stack *captured) {
+    struct stack *stack = allocate_or_fail(1, sizeof *stack);
+    if (!stack)
+        return 0;
+    *stack = *captured;
+    if (!tsearch(stack, &known, compare_stacks)) {
+        free(stack);
+        return 0;
+    }
+    stack->id = ++last_id;
+    *unwritten_end = stack;
+    unwritten_end = &stack->next_unwritten;
+    pthread_cond_signal(&changed);
+    return stack->id;
+}
+
+uint64_t capture_stack(void) {
+    struct stack captured = {0};
+    backtrace(captured.addresses, MAX_DEPTH);
+    pthread_mutex_lock(&lock);
+    struct stack **found = tfind(&captured, &known, compare_stacks);
+    uint64_t id = found ? (*found)->id : add_stack(&captured);
+    pthread_mutex_unlock(&lock);
+    return id;
+}
+
+static const struct stack *take_unwritten(void) {
+    pthread_mutex_lock(&lock);
+    while (!unwritten && !finishing)
+        pthread_cond_wait(&changed, &lock);
+    const struct stack *stack = unwritten;
+    if (stack)
+        unwritten = stack->next_unwritten;
+    if (!unwritten)
+        unwritten_end = &unwritten;
+    pthread_mutex_unlock(&lock);
+    return stack;
+}
+
+static void *write_stacks(void *unused) {
+    (void)unused;
+    for (const struct stack *stack; (stack = take_unwritten());) {
+        uint64_t frame = 0;
+        for (size_t i = MAX_DEPTH; i-- > 0;)
+            if (stack->addresses[i])
+                frame = write_host_frames((uintptr_t)stack->addresses[i] - 1, frame);
+        output_record(&(struct rt_record){RT_RECORD_STACK, .stack = {stack->id, frame}});
+    }
+    return NULL;
+}
+
+bool stacks_start(void) {
+    void *address = NULL;
+    backtrace(&address, 1); /* Its first call loads a library, which is safer outside callbacks. */
+    return start_thread(&writer, write_stacks, NULL);
+}
+
+void stacks_finish(void) {
+    pthread_mutex_lock(&lock);
+    finishing = true;
+    pthread_cond_signal(&changed);
+    pthread_mutex_unlock(&lock);
+    pthread_join(writer, NULL);
+}

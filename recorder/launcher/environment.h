@@ -1,0 +1,15 @@
+/* The variables that make the driver load the recorder into a program. */
+#ifndef RACETAPE_LAUNCHER_ENVIRONMENT_H
+#define RACETAPE_LAUNCHER_ENVIRONMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These return false after a message. */
+bool set_recorder_environment(uint64_t pool_bytes);
+bool set_trace_environment(const char *trace);
+
+/* So that the launcher's own use of the driver is not recorded. */
+void clear_recorder_environment(void);
+
+#endif

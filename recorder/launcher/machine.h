@@ -1,0 +1,20 @@
+/* What recording needs from this machine. Each function names cause and remedy when it fails. */
+#ifndef RACETAPE_LAUNCHER_MACHINE_H
+#define RACETAPE_LAUNCHER_MACHINE_H
+
+#include <stdbool.h>
+
+/* 0, or the exit status for a program that cannot be started. */
+int check_program(const char *name);
+int program_failed_to_start(const char *name, int error);
+
+bool no_other_tool_attached(void);
+bool driver_is_installed(void);
+
+/* Slow, since it starts the driver. */
+bool gpu_is_usable(void);
+
+/* The caller frees the path. */
+char *find_sanitizer_library(void);
+
+#endif

@@ -1,0 +1,23 @@
+#ifndef RACETAPE_LAUNCHER_OPTIONS_H
+#define RACETAPE_LAUNCHER_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum launcher_exit {
+    EXIT_RECORDING_FAILED = 125,
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct options {
+    const char *trace;
+    uint64_t pool_bytes;
+    bool force;
+    char **command;
+};
+
+/* False after a message. Exits after --help. */
+bool parse_options(int argc, char **argv, struct options *options);
+
+#endif

@@ -1,0 +1,17 @@
+/* What the launcher and the injected library agree on. */
+#ifndef RACETAPE_RECORDER_SETTINGS_H
+#define RACETAPE_RECORDER_SETTINGS_H
+
+#define TRACE_VARIABLE "RACETAPE_TRACE"
+#define POOL_VARIABLE "RACETAPE_POOL_BYTES"
+#define SANITIZER_VARIABLE "RACETAPE_SANITIZER"
+
+/* An empty file in the trace, by which a process tells the launcher that recording failed. It can
+ * be made even when the disk has no room for a record that says so. */
+#define FAILURE_MARKER ".failed"
+
+#define DRIVER_LIBRARY "libcuda.so.1"
+#define INJECTED_LIBRARY "racetape-inject.so"
+#define PATCHES_FILE "racetape-patches.fatbin"
+
+#endif
