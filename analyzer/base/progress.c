@@ -1,0 +1,39 @@
+#include "analyzer/base/progress.h"
+
+#include "support/system.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define FIRST_DELAY_SECONDS 0.5
+#define INTERVAL_SECONDS 0.1
+#define CLEAR_LINE "\r\033[K"
+
+void progress_start(struct progress *progress, const char *activity, uint64_t total) {
+    *progress = (struct progress){
+        .activity = activity,
+        .total = total ? total : 1,
+        .drawing = ATOMIC_FLAG_INIT,
+        .due_at = isatty(STDERR_FILENO) ? seconds_now() + FIRST_DELAY_SECONDS : HUGE_VAL,
+    };
+}
+
+void progress_add(struct progress *progress, uint64_t done) {
+    done += atomic_fetch_add(&progress->done, done);
+    if (atomic_flag_test_and_set(&progress->drawing))
+        return;
+    double now = seconds_now();
+    if (now >= progress->due_at) {
+        fprintf(stderr, CLEAR_LINE "racetape: %s, %.0f%%", progress->activity,
+                100.0 * (double)done / (double)progress->total);
+        progress->due_at = now + INTERVAL_SECONDS;
+        progress->shown = true;
+    }
+    atomic_flag_clear(&progress->drawing);
+}
+
+void progress_end(struct progress *progress) {
+    if (progress->shown)
+        fputs(CLEAR_LINE, stderr);
+}

@@ -1,0 +1,24 @@
+/* A line on the terminal for work that takes long. Elsewhere, and for short work, it is silent. */
+#ifndef RACETAPE_BASE_PROGRESS_H
+#define RACETAPE_BASE_PROGRESS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct progress {
+    const char *activity;
+    uint64_t total;
+    atomic_uint_fast64_t done;
+    atomic_flag drawing; /* Guards the rest. */
+    double due_at;
+    bool shown;
+};
+
+void progress_start(struct progress *progress, const char *activity, uint64_t total);
+
+/* Thread-safe. */
+void progress_add(struct progress *progress, uint64_t done);
+void progress_end(struct progress *progress);
+
+#endif

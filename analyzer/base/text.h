@@ -1,0 +1,20 @@
+/* Names and other text from a trace, made fit to store and to show. The caller frees results. */
+#ifndef RACETAPE_BASE_TEXT_H
+#define RACETAPE_BASE_TEXT_H
+
+#include <stdio.h>
+
+/* Without the bytes that are not UTF-8. */
+char *valid_text(const char *bytes);
+
+/* A name that is not mangled comes back as it is. */
+char *demangle(const char *name);
+
+/* Demangled, without scope, template arguments and parameters. */
+char *plain_name(const char *name);
+
+/* Prints control characters as \xNN, so that they cannot steer a terminal. Returns the number of
+ * characters; with `out` NULL it only counts. */
+size_t print_text(FILE *out, const char *text);
+
+#endif

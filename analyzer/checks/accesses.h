@@ -1,0 +1,56 @@
+/* The accesses of a block in one phase, the time between two barriers of the whole block. They stay
+ * folded for as long as they can. */
+#ifndef RACETAPE_CHECKS_ACCESSES_H
+#define RACETAPE_CHECKS_ACCESSES_H
+
+#include "analyzer/checks/rules.h"
+#include "analyzer/checks/spans.h"
+#include "analyzer/replay/streams.h"
+
+/* One range of numbers serves for all memory that a block can reach. */
+#define HEAP_BASE (UINT64_C(1) << 60)
+#define SHARED_BASE (UINT64_C(1) << 62)
+
+/* `count` times, `stride` bytes apart, each lane of `shape` touches `width` bytes. */
+struct access {
+    uint64_t address;
+    struct rt_shape shape;
+    int32_t stride;
+    uint32_t count; /* 0 once it has been merged into another. */
+    uint32_t width;
+    uint32_t usage;
+    uint32_t warp;
+    uint32_t lane_clocks, warp_clock;
+};
+
+struct tile {
+    struct access *access;
+    uint32_t class_id;
+};
+
+struct accesses {
+    VECTOR(struct access) list;
+    VECTOR(struct tile) tiles;
+};
+
+static inline struct range extent_of_access(const struct access *access) {
+    return extent_of(&access->shape, access->address, access->width, access->stride, access->count);
+}
+
+/* Appends a run to `last` if it goes on where that ended. */
+bool extend_access(struct access *last, const struct access *run);
+
+/* Merges what an unrolled loop has spread over many sites. Nothing orders the accesses from `first`
+ * on, which are of one warp. */
+void merge_unrolled(struct accesses *accesses, size_t first, const struct kernel *kernel);
+
+/* Spans whose owners are the lanes. If they are alike in what orders them, two stand for all that
+ * touch one address. */
+void add_lane_spans(struct spans *spans, const struct access *access, uint32_t time,
+                    bool lanes_are_alike);
+
+/* Spans of one owner that cover all lanes. */
+void add_joint_spans(struct spans *spans, const struct access *access, uint32_t time,
+                     uint32_t owner);
+
+#endif

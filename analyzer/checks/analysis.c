@@ -1,0 +1,64 @@
+#include "analyzer/checks/analysis.h"
+
+#include "analyzer/checks/api_errors.h"
+#include "analyzer/checks/between_blocks.h"
+#include "analyzer/checks/between_launches.h"
+#include "analyzer/checks/block_replay.h"
+#include "analyzer/replay/survey.h"
+
+/* The second pass. */
+struct checking {
+    struct replay *replay;
+    struct block_replay *workers;
+    VECTOR(struct launch *) ended;
+};
+
+static void examine(void *context, unsigned worker, const struct block *block, void *result) {
+    replay_block(&((struct checking *)context)->workers[worker], block, result);
+}
+
+static void collect(void *context, const struct block *block, void *outcome) {
+    struct checking *checking = context;
+    struct block_result *result = outcome;
+    struct launch *launch = block->launch;
+    launch->gaps |= result->gaps;
+    findings_merge(&launch->kernel->findings, &result->findings, true);
+    add_exports(launch, &result->exports);
+    if (++launch->blocks_checked == launch->blocks_seen)
+        PUSH(checking->ended) = launch;
+    findings_release(&result->findings);
+    RELEASE(result->exports.list);
+}
+
+static void end_batch(void *context) {
+    struct checking *checking = context;
+    find_races_between_blocks(checking->replay, checking->ended.items, checking->ended.count);
+    checking->ended.count = 0;
+}
+
+static void check_process(struct replay *replay, struct process *process) {
+    struct checking checking = {.replay = replay};
+    checking.workers = zeroed(replay->threads, sizeof *checking.workers);
+    for (unsigned worker = 0; worker < replay->threads; worker++)
+        checking.workers[worker].barriers.locations = &replay->recording->locations;
+    FOR_EACH (kernel, process->kernels)
+        group_sites(*kernel);
+    struct pass pass = {&checking, sizeof(struct block_result), true, examine, collect, end_batch};
+    replay_blocks(replay, process, &pass);
+    for (unsigned worker = 0; worker < replay->threads; worker++)
+        block_replay_release(&checking.workers[worker]);
+    free(checking.workers);
+    RELEASE(checking.ended);
+}
+
+void analyze_recording(struct recording *recording, unsigned threads) {
+    struct replay replay = {.recording = recording, .threads = threads};
+    progress_start(&replay.progress, "analyzing", 2 * packet_bytes(recording));
+    FOR_EACH (process, recording->processes) {
+        survey_process(&replay, *process);
+        check_process(&replay, *process);
+        mark_unordered_launches(*process);
+        find_api_hazards(recording, *process);
+    }
+    progress_end(&replay.progress);
+}

@@ -1,0 +1,40 @@
+/* Matches the warps of a block at its sixteen barriers, and reports divergent ones. */
+#ifndef RACETAPE_CHECKS_BARRIERS_H
+#define RACETAPE_CHECKS_BARRIERS_H
+
+#include "analyzer/checks/phase.h"
+
+enum {
+    BARRIER_IDS = 16,
+};
+
+struct arrival {
+    const struct site *site;
+    uint32_t thread;
+};
+
+/* Sets are of warps. Ready for barriers_reset when zeroed. */
+struct barriers {
+    const struct locations *locations;
+    uint32_t all, exited, waiting;
+    uint32_t gone; /* Exited before this phase. */
+    uint32_t arrived[BARRIER_IDS];
+    uint32_t needed[BARRIER_IDS];  /* How many; 0 for the whole block. */
+    VECTOR(struct arrival) places; /* The distinct locations of those at the block's barrier 0. */
+};
+
+void barriers_reset(struct barriers *barriers, const struct launch *launch);
+void barriers_release(struct barriers *barriers);
+
+/* Some lanes have reached barrier 0 of the whole block. */
+void barriers_note_place(struct barriers *barriers, struct arrival arrival);
+
+/* All lanes of the warp that have not exited have reached the barrier with this argument. */
+void barriers_arrive(struct barriers *barriers, struct phase *phase, unsigned warp,
+                     uint32_t argument);
+void barriers_exit(struct barriers *barriers, struct phase *phase, unsigned warp);
+
+/* When no warp can run, lets exited ones count for a barrier with a thread count. */
+bool barriers_break_stall(struct barriers *barriers, struct phase *phase);
+
+#endif

@@ -1,0 +1,84 @@
+#include "analyzer/checks/between_blocks.h"
+
+#include "analyzer/base/parallel.h"
+#include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/races.h"
+
+enum {
+    SHARD_COUNT = 32, /* Fixed, so that the witnesses do not depend on the number of threads. */
+    STRIPE_BITS = 16,
+};
+
+struct shard {
+    const struct launch *launch;
+    const struct locations *locations;
+    struct spans spans;
+    struct findings findings;
+};
+
+struct shards {
+    struct shard list[SHARD_COUNT];
+};
+
+struct job {
+    const struct replay *replay;
+    struct launch **launches;
+    struct overlap_search *searches;
+};
+
+void add_exports(struct launch *launch, const struct spans *exports) {
+    FOR_EACH (span, exports->list) {
+        if (!launch->shards)
+            launch->shards = zeroed(1, sizeof *launch->shards);
+        uint64_t first = span->start >> STRIPE_BITS;
+        uint64_t last = (span->end - 1) >> STRIPE_BITS;
+        for (uint64_t stripe = first; stripe <= last && stripe < first + SHARD_COUNT; stripe++)
+            PUSH(launch->shards->list[stripe % SHARD_COUNT].spans.list) = *span;
+    }
+}
+
+static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
+    struct shard *shard = context;
+    struct race race = {shard->launch, REACH_GRID, {a, b}, {a->owner, b->owner}, address, false};
+    struct witness *witness = note_race(&shard->findings, &race);
+    const struct rt_frame *frames = shard->locations->frames.items;
+    if (witness && !witness->sides[1].party.writes &&
+        frames[witness->sides[1].frame].offset < frames[witness->sides[0].frame].offset)
+        turn_into_war(witness);
+}
+
+static void search_shard(void *context, unsigned worker, size_t index) {
+    const struct job *job = context;
+    const struct launch *launch = job->launches[index / SHARD_COUNT];
+    if (!launch->shards)
+        return;
+    struct shard *shard = &launch->shards->list[index % SHARD_COUNT];
+    shard->launch = launch;
+    shard->locations = &job->replay->recording->locations;
+    struct overlap_handler handler = {launch->kernel, shard, found, NULL};
+    find_overlaps(&job->searches[worker], &shard->spans, &handler);
+    RELEASE(shard->spans.list);
+}
+
+static void collect_shards(struct launch *launch) {
+    struct findings findings = {0};
+    for (size_t i = 0; launch->shards && i < SHARD_COUNT; i++) {
+        findings_merge(&findings, &launch->shards->list[i].findings, false);
+        findings_release(&launch->shards->list[i].findings);
+    }
+    findings_merge(&launch->kernel->findings, &findings, true);
+    findings_release(&findings);
+    free(launch->shards);
+    launch->shards = NULL;
+}
+
+void find_races_between_blocks(const struct replay *replay, struct launch **launches,
+                               size_t count) {
+    struct job job = {replay, launches, zeroed(replay->threads, sizeof *job.searches)};
+    run_parallel(replay->threads, count * SHARD_COUNT, search_shard, &job);
+    for (size_t i = 0; i < count; i++)
+        collect_shards(launches[i]);
+    for (unsigned worker = 0; worker < replay->threads; worker++)
+        overlap_search_release(&job.searches[worker]);
+    free(job.searches);
+}

@@ -1,0 +1,135 @@
+#include "analyzer/checks/phase.h"
+
+#include "analyzer/checks/within_block.h"
+#include "analyzer/model/footprints.h"
+
+enum {
+    MIN_EXPORTS_TO_COMPACT = 4096,
+};
+
+static void restart(struct phase *phase) {
+    phase->accesses.list.count = phase->window = phase->segment = 0;
+    phase->lane_clocks = 0;
+    phase->warp_clocks = (struct clock){0};
+    clocks_reset(&phase->clocks);
+}
+
+void phase_begin_block(struct phase *phase, const struct block *block,
+                       struct block_result *result) {
+    phase->block = block;
+    phase->result = result;
+    phase->number = 0;
+    phase->compacted_exports = 0;
+    while (phase->last_of_site.count < block->launch->kernel->sites.count)
+        PUSH(phase->last_of_site) = 0;
+    heap_reset(&phase->heap);
+    restart(phase);
+}
+
+/* Joins again what the recorder had to split, at the end of a page or for lack of entries. */
+static bool extend_last(struct phase *phase, uint32_t site, const struct access *run) {
+    size_t place = phase->last_of_site.items[site];
+    if (place <= phase->segment || place > phase->accesses.list.count)
+        return false;
+    struct access *last = &phase->accesses.list.items[place - 1];
+    return last->usage == run->usage && last->width == run->width &&
+           last->shape.lanes == run->shape.lanes && last->shape.offsets == run->shape.offsets &&
+           last->shape.lane_stride == run->shape.lane_stride && extend_access(last, run);
+}
+
+void phase_add_access(struct phase *phase, unsigned warp, const struct rt_event *event,
+                      uint32_t site_index) {
+    const struct launch *launch = phase->block->launch;
+    const struct site *site = &launch->kernel->sites.items[site_index];
+    bool is_shared = event->flags & RT_ACCESS_SHARED;
+    bool in_heap = !is_shared && heap_may_hold(&phase->heap, extent_of_event(event));
+    if (is_part_of_atomic(launch->kernel, site) ||
+        (!is_shared &&
+         !footprint_may_conflict(&launch->footprint, footprint_part_of(site, event->flags),
+                                 extent_of_event(event))))
+        return;
+    for (uint32_t bytes = event->byte_mask; bytes;) {
+        unsigned skip = (unsigned)__builtin_ctz(bytes);
+        struct access access = {
+            .address = event->address + skip + (is_shared ? SHARED_BASE : 0),
+            .shape = event->shape,
+            .stride = event->stride,
+            .count = event->count,
+            .width = (uint32_t)__builtin_ctz(~(bytes >> skip)),
+            .usage = usage_of(site_index, mode_of(site, event->flags)),
+            .warp = warp,
+            .lane_clocks = phase->lane_clocks,
+            .warp_clock = phase->warp_clocks.of[warp],
+        };
+        bytes &= UINT32_MAX << (skip + access.width);
+        if (in_heap) {
+            heap_add_access(&phase->heap, &phase->accesses, &access, phase->number);
+        } else if (!extend_last(phase, site_index, &access)) {
+            PUSH(phase->accesses.list) = access;
+            phase->last_of_site.items[site_index] = phase->accesses.list.count;
+        }
+    }
+}
+
+void phase_end_segment(struct phase *phase) {
+    merge_unrolled(&phase->accesses, phase->segment, phase->block->launch->kernel);
+    phase->segment = phase->accesses.list.count;
+}
+
+void phase_join_lanes(struct phase *phase, uint32_t lanes) {
+    size_t now = phase->accesses.list.count;
+    if (now > phase->window)
+        phase->lane_clocks =
+            clocks_join_kept(&phase->clocks, phase->lane_clocks, lanes, (uint32_t)now);
+}
+
+void phase_end_window(struct phase *phase) {
+    phase_end_segment(phase);
+    find_races_within_block(phase, phase->window, REACH_WARP);
+    phase->window = phase->accesses.list.count;
+    phase->lane_clocks = 0;
+}
+
+void phase_join_warps(struct phase *phase, uint32_t warps) {
+    clocks_join(&phase->clocks, &phase->warp_clocks, warps, (uint32_t)phase->accesses.list.count);
+}
+
+static void compact_exports(struct phase *phase) {
+    compact_spans(&phase->search, &phase->result->exports, phase->block->launch->kernel);
+    phase->compacted_exports = phase->result->exports.list.count;
+}
+
+static void export_global_accesses(struct phase *phase) {
+    struct spans *exports = &phase->result->exports;
+    FOR_EACH (access, phase->accesses.list) {
+        if (access->count && access->address < HEAP_BASE)
+            add_joint_spans(exports, access, 0, phase->block->index);
+        if (exports->list.count > 2 * phase->compacted_exports + MIN_EXPORTS_TO_COMPACT)
+            compact_exports(phase);
+    }
+}
+
+void phase_end(struct phase *phase) {
+    find_races_within_block(phase, 0, REACH_BLOCK);
+    if (phase->block->launch->blocks > 1)
+        export_global_accesses(phase);
+    phase->number++;
+    restart(phase);
+}
+
+void phase_end_block(struct phase *phase) {
+    phase_end(phase);
+    compact_exports(phase);
+}
+
+void phase_release(struct phase *phase) {
+    RELEASE(phase->accesses.list);
+    RELEASE(phase->accesses.tiles);
+    RELEASE(phase->clocks.list);
+    heap_release(&phase->heap);
+    overlap_search_release(&phase->search);
+    RELEASE(phase->extents.list);
+    RELEASE(phase->spans.list);
+    RELEASE(phase->cluster);
+    RELEASE(phase->last_of_site);
+}

@@ -1,0 +1,54 @@
+/* Gathers what one block does between two barriers of the whole block, and finds the races in it:
+ * between the lanes of a warp whenever the whole warp has met, and between warps at the end. */
+#ifndef RACETAPE_CHECKS_PHASE_H
+#define RACETAPE_CHECKS_PHASE_H
+
+#include "analyzer/checks/clocks.h"
+#include "analyzer/checks/heap.h"
+#include "analyzer/checks/overlaps.h"
+
+struct block_result {
+    struct findings findings;
+    struct spans exports; /* What may race with other blocks. */
+    uint32_t gaps;
+};
+
+/* A worker keeps one for all its blocks. Ready when zeroed. One warp at a time adds to it. */
+struct phase {
+    const struct block *block;
+    struct block_result *result;
+    uint32_t number;
+    struct accesses accesses;
+    struct clocks clocks;
+    struct clock warp_clocks;
+    struct heap heap;
+    size_t compacted_exports;
+
+    size_t window;  /* The first access since the running warp last met as a whole. */
+    size_t segment; /* The first since its last synchronising event of any kind. */
+    uint32_t lane_clocks;
+    VECTOR(size_t) last_of_site; /* 1 + an index; may be stale. */
+
+    struct overlap_search search;
+    struct spans extents, spans;
+    VECTOR(uint32_t) cluster;
+};
+
+void phase_begin_block(struct phase *phase, const struct block *block, struct block_result *result);
+void phase_add_access(struct phase *phase, unsigned warp, const struct rt_event *event,
+                      uint32_t site);
+
+/* Must come before each synchronising event of the running warp. */
+void phase_end_segment(struct phase *phase);
+
+void phase_join_lanes(struct phase *phase, uint32_t lanes);
+
+/* The running warp has met as a whole, or stops. */
+void phase_end_window(struct phase *phase);
+
+void phase_join_warps(struct phase *phase, uint32_t warps);
+void phase_end(struct phase *phase);
+void phase_end_block(struct phase *phase);
+void phase_release(struct phase *phase);
+
+#endif

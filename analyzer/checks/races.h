@@ -1,0 +1,23 @@
+/* Turns two overlapping spans into a finding. */
+#ifndef RACETAPE_CHECKS_RACES_H
+#define RACETAPE_CHECKS_RACES_H
+
+#include "analyzer/checks/rules.h"
+#include "analyzer/checks/spans.h"
+
+struct race {
+    const struct launch *launch;
+    enum reach reach;
+    const struct span *spans[2];
+    uint32_t blocks[2];
+    uint64_t address;
+    bool same_lanes;
+};
+
+/* Puts a writer first, and returns the witness if this race became one, as WAW or RAW. */
+struct witness *note_race(struct findings *findings, struct race *race);
+
+/* Makes a RAW witness one in which the read comes first. */
+void turn_into_war(struct witness *witness);
+
+#endif

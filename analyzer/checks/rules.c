@@ -1,0 +1,53 @@
+#include "analyzer/checks/rules.h"
+
+#include "racetape/tokens.h"
+
+static enum rt_scope scope_of(const struct kernel *kernel, const struct site *site) {
+    uint8_t fed = site->feeds ? kernel->sites.items[site->feeds - 1].scope : RT_SCOPE_WEAK;
+    return (enum rt_scope)(fed > site->scope ? fed : site->scope);
+}
+
+void group_sites(struct kernel *kernel) {
+    struct map groups = {0};
+    FOR_EACH (site, kernel->sites) {
+        uint64_t key = (uint64_t)site->location << 4 | scope_of(kernel, site) << 1 | !site->feeds;
+        if (!map_get(&groups, key))
+            map_put(&groups, key, ++kernel->group_count);
+        site->group = map_get(&groups, key) - 1;
+    }
+    map_release(&groups);
+}
+
+enum mode mode_of(const struct site *site, unsigned access_flags) {
+    if (site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP)
+        return MODE_ATOMIC;
+    if (!(access_flags & RT_ACCESS_WRITE))
+        return MODE_READ;
+    return access_flags & RT_ACCESS_SAME_VALUE ? MODE_WRITE_SAME_VALUE : MODE_WRITE;
+}
+
+bool is_part_of_atomic(const struct kernel *kernel, const struct site *site) {
+    return site->feeds && kernel->sites.items[site->feeds - 1].location == site->location;
+}
+
+/* A volatile access compiles to a strong one of system scope. */
+static bool is_volatile(const struct kernel *kernel, uint32_t usage) {
+    const struct site *site = usage_site(kernel, usage);
+    return site->scope == RT_SCOPE_SYSTEM && usage_mode(usage) != MODE_ATOMIC && !site->feeds;
+}
+
+enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, enum reach reach,
+                         bool same_lanes) {
+    if (usage_mode(a) == MODE_READ && usage_mode(b) == MODE_READ)
+        return SEVERITY_NONE;
+    enum rt_scope needed = reach == REACH_GRID ? RT_SCOPE_DEVICE : RT_SCOPE_BLOCK;
+    bool both_strong = scope_of(kernel, usage_site(kernel, a)) >= needed &&
+                       scope_of(kernel, usage_site(kernel, b)) >= needed;
+    if (both_strong && !(is_volatile(kernel, a) && is_volatile(kernel, b)))
+        return SEVERITY_NONE;
+    if (reach != REACH_WARP)
+        return both_strong ? SEVERITY_INFO : SEVERITY_ERROR;
+    bool one_value = same_lanes && usage_mode(a) == MODE_WRITE_SAME_VALUE &&
+                     usage_class(kernel, a) == usage_class(kernel, b);
+    return one_value ? SEVERITY_INFO : SEVERITY_WARNING;
+}

@@ -1,0 +1,131 @@
+#include "analyzer/base/text.h"
+#include "analyzer/commands/arguments.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/replay/streams.h"
+#include "analyzer/replay/survey.h"
+#include "support/message.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct syntax syntax = {
+    .usage = "TRACE",
+    .purpose = "Print every record and event of a trace, one on each line.",
+    .operands = 1,
+};
+
+static bool is_hexadecimal(const char *field) {
+    static const char *const fields[] = {"address", "key",        "offset",
+                                         "stream",  "unrecorded", "kinds"};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (strcmp(field, fields[i]) == 0)
+            return true;
+    return false;
+}
+
+static void print_record(const struct rt_record *record) {
+    fputs(rt_record_name(record), stdout);
+    struct rt_field field;
+    for (size_t i = 0; rt_record_field(record, i, &field); i++) {
+        printf(" %s=", field.name);
+        if (field.text) {
+            char *value = valid_text(field.text);
+            putchar('"');
+            print_text(stdout, value);
+            putchar('"');
+            free(value);
+        } else {
+            printf(is_hexadecimal(field.name) ? "0x%" PRIx64 : "%" PRIu64, field.number);
+        }
+    }
+    putchar('\n');
+}
+
+static void print_records(const struct rt_trace *trace, const struct rt_part *part) {
+    fputs("part ", stdout);
+    print_text(stdout, part->name);
+    putchar('\n');
+    for (const struct rt_chunk *chunk = part->chunks; chunk < part->chunks + part->chunk_count;
+         chunk++) {
+        if (chunk->kind != RT_CHUNK_RECORDS)
+            continue;
+        uint8_t *content = zeroed(chunk->size, 1);
+        struct rt_cursor cursor = {content, content + chunk->size};
+        struct rt_record record;
+        if (rt_read_chunk(trace, part, chunk, content) == RT_OK)
+            while (rt_next_record(&cursor, &record) == RT_OK)
+                print_record(&record);
+        free(content);
+    }
+}
+
+static void print_access(const struct rt_event *event) {
+    static const char *const directions[] = {"access", "read", "write", "atomic"};
+    printf("%s %s address=0x%" PRIx64 " bytes=0x%x count=%" PRIu32 " stride=%" PRId32,
+           directions[event->flags & (RT_ACCESS_READ | RT_ACCESS_WRITE)],
+           event->flags & RT_ACCESS_SHARED ? "shared" : "global", event->address, event->byte_mask,
+           event->count, event->stride);
+    if (!event->shape.offsets)
+        printf(" lane_stride=%" PRId32, event->shape.lane_stride);
+    const char *separator = " lane_offsets=";
+    FOR_EACH_BIT (lane, event->shape.offsets ? event->shape.lanes : 0) {
+        printf("%s%" PRId64, separator, rt_lane_offset(&event->shape, lane));
+        separator = ",";
+    }
+    fputs(event->flags & RT_ACCESS_SAME_VALUE ? " same_value" : "", stdout);
+}
+
+static void print_event(const struct rt_event *event) {
+    const uint64_t *operands = event->operands;
+    if (event->kind == RT_EVENT_ACCESS)
+        print_access(event);
+    else if (event->kind == RT_EVENT_BARRIER)
+        printf("barrier id=%" PRIu64 " threads=%" PRIu64, rt_unpack(event->argument, RT_BARRIER_ID),
+               rt_unpack(event->argument, RT_BARRIER_THREADS));
+    else if (event->kind == RT_EVENT_SYNCWARP)
+        printf("syncwarp members=0x%08" PRIx64, operands[0]);
+    else if (event->kind == RT_EVENT_EXIT)
+        fputs("exit", stdout);
+    else if (event->kind == RT_EVENT_MALLOC)
+        printf("malloc address=0x%" PRIx64 " size=%" PRIu64, operands[0], operands[1]);
+    else if (event->kind == RT_EVENT_FREE)
+        printf("free address=0x%" PRIx64, operands[0]);
+    else
+        printf("event kind=%d", (int)event->kind);
+    printf(" site=0x%" PRIx32 " lanes=0x%08" PRIx32 "\n", event->site, event->shape.lanes);
+}
+
+static void print_block(void *streams, const struct block *block, void *result) {
+    (void)result;
+    streams_open(streams, block);
+    for (unsigned warp = 0; warp < warps_per_block(block->launch) && !ferror(stdout); warp++) {
+        printf("warp launch=%" PRIu64 " block=%" PRIu32 " warp=%u\n", block->launch->record.id,
+               block->index, warp);
+        uint32_t site = NO_SITE;
+        for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
+            fputs("  ", stdout);
+            print_event(event);
+        }
+    }
+}
+
+int command_dump(int argc, char **argv) {
+    struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
+    if (!recording)
+        return EXIT_TROUBLE;
+    struct streams *streams = zeroed(1, sizeof *streams);
+    struct replay replay = {.recording = recording, .threads = 1};
+    struct pass pass = {.context = streams, .result_size = 1, .collect = print_block};
+    for (size_t i = 0; i < recording->trace->part_count; i++) {
+        print_records(recording->trace, &recording->trace->parts[i]);
+        FOR_EACH (process, recording->processes)
+            if ((*process)->part == &recording->trace->parts[i])
+                replay_blocks(&replay, *process, &pass);
+    }
+    streams_release(streams);
+    free(streams);
+    survey_recording(recording);
+    bool whole = is_whole_or_complain(recording);
+    recording_close(recording);
+    return whole ? EXIT_CLEAN : EXIT_INCOMPLETE;
+}

@@ -1,0 +1,74 @@
+#include "analyzer/base/text.h"
+#include "analyzer/commands/arguments.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/replay/survey.h"
+#include "analyzer/reports/printing.h"
+
+#include <inttypes.h>
+
+static const struct syntax syntax = {
+    .usage = "TRACE",
+    .purpose = "Summarize a trace: the program, its processes and their kernels.",
+    .operands = 1,
+};
+
+struct totals {
+    uint64_t launches, warp_events;
+    uint32_t gaps;
+};
+
+static void print_line(const char *label, const char *bytes) {
+    char *value = valid_text(bytes);
+    printf("%-12s ", label);
+    print_text(stdout, value);
+    putchar('\n');
+    free(value);
+}
+
+static void print_kernel(const struct kernel *kernel, const struct totals *totals) {
+    char *name = demangle(kernel->name ? kernel->name : "(unknown)");
+    printf("%12" PRIu64 " %14" PRIu64 "  ", totals->launches, totals->warp_events);
+    print_name(name);
+    putchar('\n');
+    FOR_EACH_BIT (bit, totals->gaps)
+        printf("%31sunchecked: %s\n", "", gap_reason(bit));
+    free(name);
+}
+
+static void print_process(const struct process *process) {
+    putchar('\n');
+    print_line("Process", process->part->name);
+    print_line("Program", process->program);
+    print_line("GPU", process->device);
+    printf("%-12s %" PRIu64 " bytes in %zu chunks\n", "Size", process->part->stored_bytes,
+           process->part->chunk_count);
+    printf("%12s %14s  %s\n", "Launches", "Warp events", "Kernel");
+    FOR_EACH (kernel, process->kernels) {
+        struct totals totals = {0};
+        FOR_EACH (launch, process->launches) {
+            if (launch->kernel != *kernel || launch->failed)
+                continue;
+            totals.launches++;
+            totals.warp_events += launch->warp_events;
+            totals.gaps |= launch->gaps;
+        }
+        print_kernel(*kernel, &totals);
+    }
+}
+
+int command_info(int argc, char **argv) {
+    struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
+    if (!recording)
+        return EXIT_TROUBLE;
+    survey_recording(recording);
+    bool whole = is_whole_or_complain(recording);
+    print_line("Command", recording->run.command);
+    if (recording->has_exit)
+        printf("%-12s %" PRIu64 "\n", "Exit status", recording->exit.status);
+    print_line("Recorder", recording->run.version);
+    print_line("State", whole ? "whole" : "damaged or cut short");
+    FOR_EACH (process, recording->processes)
+        print_process(*process);
+    recording_close(recording);
+    return whole ? EXIT_CLEAN : EXIT_INCOMPLETE;
+}

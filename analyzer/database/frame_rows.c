@@ -1,0 +1,20 @@
+#include "analyzer/database/frame_rows.h"
+
+#include "analyzer/base/text.h"
+
+struct value frame_row(const struct frame_rows *rows, uint32_t frame) {
+    for (uint64_t id = frame; id && !rows->written[id];) {
+        const struct rt_frame *at = &rows->locations->frames.items[id];
+        char *function = demangle(at->function);
+        execute(rows->database, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                VALUES(number(id), number_if(at->caller, at->caller), text_unless_empty(function),
+                       text(frame_has_line(at) ? at->file : NULL),
+                       number_if(frame_has_line(at), at->line), text_unless_empty(at->text),
+                       text_unless_empty(at->module), number(at->offset),
+                       number(rows->locations->is_system.items[id])));
+        free(function);
+        rows->written[id] = true;
+        id = at->caller;
+    }
+    return number_if(frame, frame);
+}

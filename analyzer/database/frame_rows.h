@@ -1,0 +1,17 @@
+/* Writes each frame when a row first refers to it. */
+#ifndef RACETAPE_DATABASE_FRAME_ROWS_H
+#define RACETAPE_DATABASE_FRAME_ROWS_H
+
+#include "analyzer/database/statements.h"
+#include "analyzer/model/locations.h"
+
+struct frame_rows {
+    struct database *database;
+    const struct locations *locations;
+    bool *written; /* A flag for each frame. */
+};
+
+/* The id to store: NULL for frame 0. */
+struct value frame_row(const struct frame_rows *rows, uint32_t frame);
+
+#endif

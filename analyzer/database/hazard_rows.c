@@ -1,0 +1,144 @@
+#include "analyzer/database/hazard_rows.h"
+
+#include "analyzer/database/fingerprints.h"
+#include "analyzer/database/variables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *const class_names[] = {"race", "barrier", "api"};
+static const char *const space_names[] = {"none", "shared", "global"};
+static const char *const severity_names[] = {"", "info", "warning", "error"};
+static const char *const reach_names[] = {"lanes", "warps", "blocks"};
+
+struct row {
+    const struct finding *finding;
+    const struct witness *witness;
+    const struct rt_frame *places[2];
+};
+
+/* Where neither side comes first by its role, the one that stands first in the source does. */
+static void order_sides(const struct locations *locations, struct witness *witness) {
+    struct side *sides = witness->sides;
+    const struct rt_frame *frames = locations->frames.items;
+    if (sides[1].party.location && sides[0].party.writes == sides[1].party.writes &&
+        compare_places(&frames[user_frame(locations, sides[0].frame)],
+                       &frames[user_frame(locations, sides[1].frame)]) > 0) {
+        struct side first = sides[1];
+        sides[1] = sides[0];
+        sides[0] = first;
+    }
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const struct row *a = left;
+    const struct row *b = right;
+    int order = COMPARE(b->witness->severity, a->witness->severity);
+    order = order ? order : compare_places(a->places[0], b->places[0]);
+    order = order ? order : compare_places(a->places[1], b->places[1]);
+    return order ? order
+                 : COMPARE(finding_number(&a->finding->key), finding_number(&b->finding->key));
+}
+
+static const char *role_of(enum hazard_class class_id, const struct side *side) {
+    if (class_id == CLASS_RACE)
+        return side->party.writes ? "write" : "read";
+    return class_id == CLASS_BARRIER ? "barrier" : "call";
+}
+
+static void write_witness(const struct frame_rows *frames, uint64_t id,
+                          const struct finding *finding, const struct witness *witness) {
+    const struct launch *launch = witness->launch;
+    bool in_memory = finding->key.space != RT_SPACE_NONE;
+    struct variable variable = find_variable(frames->locations, witness, finding->key.space);
+    struct value origin = frame_row(frames, variable.frame);
+    int64_t example =
+        execute(frames->database,
+                "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                VALUES(number(id), text(severity_names[witness->severity]),
+                       text(launch ? reach_names[witness - finding->witnesses] : NULL),
+                       number_if(launch, launch ? launch->ordinal : 0), text(witness->call),
+                       number_if(in_memory, witness->address), text(variable.name),
+                       number_if(variable.name, witness->address - variable.address),
+                       number_if(variable.size, variable.size), origin));
+    free(variable.name);
+    for (size_t i = 0; i < (launch ? 2 : 1); i++) {
+        const struct side *side = &witness->sides[i];
+        execute(frames->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?)",
+                VALUES(number((uint64_t)example), number(i + 1),
+                       text(role_of(finding->key.class_id, side)), frame_row(frames, side->frame),
+                       frame_row(frames, user_frame(frames->locations, side->frame)),
+                       number_if(launch, side->block), number_if(launch, side->thread)));
+    }
+}
+
+static void write_row(const struct frame_rows *frames, struct fingerprinter *fingerprinter,
+                      uint64_t id, const struct row *row) {
+    const struct finding *finding = row->finding;
+    const struct launch *launch = row->witness->launch;
+    const struct rt_frame *first_frame = frames->locations->frames.items;
+    char fingerprint[sizeof(uint64_t) * 2 + 1];
+    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64,
+             fingerprint_of(fingerprinter, &finding->key));
+    execute(frames->database, "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            VALUES(number(id), text(fingerprint), text(class_names[finding->key.class_id]),
+                   text(row->witness->kind), text(space_names[finding->key.space]),
+                   text(severity_names[row->witness->severity]),
+                   number_if(launch, launch ? launch->kernel->row : 0),
+                   frame_row(frames, (uint32_t)(row->places[0] - first_frame)),
+                   frame_row(frames, (uint32_t)(row->places[1] - first_frame)),
+                   number(finding->occurrences)));
+    write_witness(frames, id, finding, row->witness);
+    for (size_t reach = REACH_COUNT; reach-- > 0;) {
+        const struct witness *other = &finding->witnesses[reach];
+        if (other != row->witness && other->severity != SEVERITY_NONE)
+            write_witness(frames, id, finding, other);
+    }
+}
+
+static void write_sightings(struct database *database, const struct recording *recording,
+                            const struct map *ids) {
+    FOR_EACH (process, recording->processes)
+        FOR_EACH (kernel, (*process)->kernels)
+            FOR_EACH (finding, (*kernel)->findings.list)
+                execute(database,
+                        "INSERT INTO sightings VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+                        " SET occurrences = occurrences + excluded.occurrences",
+                        VALUES(number(map_get(ids, finding_number(&finding->key))),
+                               number((*kernel)->row), number(finding->occurrences)));
+}
+
+void write_hazards(const struct frame_rows *frames, const struct recording *recording) {
+    const struct locations *locations = &recording->locations;
+    struct findings all = {0};
+    findings_merge(&all, &recording->api_findings, true);
+    FOR_EACH (process, recording->processes)
+        FOR_EACH (kernel, (*process)->kernels)
+            findings_merge(&all, &(*kernel)->findings, true);
+
+    VECTOR(struct row) rows = {0};
+    FOR_EACH (finding, all.list) {
+        for (size_t reach = 0; reach < REACH_COUNT; reach++)
+            order_sides(locations, &finding->witnesses[reach]);
+        struct row row = {finding, best_witness(finding), {NULL}};
+        for (size_t i = 0; i < 2; i++)
+            row.places[i] =
+                &locations->frames.items[user_frame(locations, row.witness->sides[i].frame)];
+        PUSH(rows) = row;
+    }
+    SORT(rows, compare_rows);
+
+    struct fingerprinter fingerprinter;
+    struct map ids = {0};
+    fingerprinter_init(&fingerprinter, locations);
+    FOR_EACH (row, rows) {
+        uint32_t id = (uint32_t)(row - rows.items) + 1;
+        write_row(frames, &fingerprinter, id, row);
+        map_put(&ids, finding_number(&row->finding->key), id);
+    }
+    write_sightings(frames->database, recording, &ids);
+    map_release(&ids);
+    fingerprinter_release(&fingerprinter);
+    RELEASE(rows);
+    findings_release(&all);
+}

@@ -1,0 +1,13 @@
+#ifndef RACETAPE_DATABASE_STORE_H
+#define RACETAPE_DATABASE_STORE_H
+
+#include "analyzer/model/recording.h"
+
+/* Whether a database may be made at `path`; if not, it says why. */
+bool may_store(const char *path, bool force);
+
+/* Writes an analyzed recording. The file appears only when it is complete. False after a message.
+ */
+bool store_recording(const struct recording *recording, const char *path);
+
+#endif

@@ -1,0 +1,60 @@
+#include "analyzer/model/findings.h"
+
+#include "analyzer/model/recording.h"
+
+enum {
+    PARTY_BITS = 29,
+};
+
+uint64_t finding_number(const struct finding_key *key) {
+    uint64_t a = key->parties[0].location * UINT64_C(2) + key->parties[0].writes;
+    uint64_t b = key->parties[1].location * UINT64_C(2) + key->parties[1].writes;
+    uint64_t pair = a < b ? a << PARTY_BITS | b : b << PARTY_BITS | a;
+    return pair << 5 | (uint64_t)key->class_id << 2 | key->space;
+}
+
+struct finding *findings_note(struct findings *findings, const struct finding_key *key) {
+    uint64_t number = finding_number(key);
+    size_t place = map_get(&findings->index, number);
+    if (!place) {
+        PUSH(findings->list) = (struct finding){.key = *key, .occurrences = 1};
+        place = findings->list.count;
+        map_put(&findings->index, number, (uint32_t)place);
+    }
+    return &findings->list.items[place - 1];
+}
+
+bool is_better_witness(const struct witness *candidate, const struct witness *present) {
+    if (candidate->severity != present->severity || !candidate->launch || !present->launch)
+        return candidate->severity > present->severity;
+    if (candidate->launch != present->launch)
+        return candidate->launch->ordinal < present->launch->ordinal;
+    return candidate->sides[0].block < present->sides[0].block;
+}
+
+const struct witness *best_witness(const struct finding *finding) {
+    const struct witness *best = &finding->witnesses[REACH_GRID];
+    for (size_t reach = REACH_GRID; reach-- > 0;)
+        if (finding->witnesses[reach].severity > best->severity)
+            best = &finding->witnesses[reach];
+    return best;
+}
+
+void findings_merge(struct findings *into, const struct findings *from, bool adding) {
+    FOR_EACH (source, from->list) {
+        size_t known = into->list.count;
+        struct finding *target = findings_note(into, &source->key);
+        if (into->list.count > known)
+            target->occurrences = source->occurrences;
+        else if (adding)
+            target->occurrences += source->occurrences;
+        for (size_t reach = 0; reach < REACH_COUNT; reach++)
+            if (is_better_witness(&source->witnesses[reach], &target->witnesses[reach]))
+                target->witnesses[reach] = source->witnesses[reach];
+    }
+}
+
+void findings_release(struct findings *findings) {
+    RELEASE(findings->list);
+    map_release(&findings->index);
+}

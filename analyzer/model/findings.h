@@ -1,0 +1,83 @@
+/* Hazards as data. One finding stands for a class, a space and two locations with their roles. */
+#ifndef RACETAPE_MODEL_FINDINGS_H
+#define RACETAPE_MODEL_FINDINGS_H
+
+#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
+
+#include <stdbool.h>
+
+enum hazard_class {
+    CLASS_RACE,
+    CLASS_BARRIER,
+    CLASS_API,
+};
+
+enum severity {
+    SEVERITY_NONE,
+    SEVERITY_INFO,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR,
+};
+
+/* The smallest group that holds both threads. */
+enum reach {
+    REACH_WARP,
+    REACH_BLOCK,
+    REACH_GRID,
+    REACH_COUNT,
+};
+
+struct party {
+    uint32_t location;
+    bool writes;
+};
+
+struct finding_key {
+    uint8_t class_id, space;
+    struct party parties[2]; /* In any order. */
+};
+
+struct side {
+    struct party party;
+    uint32_t frame;
+    uint32_t block, thread;
+};
+
+struct witness {
+    enum severity severity; /* SEVERITY_NONE if there is no witness. */
+    const char *kind;
+    const char *call; /* The API function that failed. */
+    const struct launch *launch;
+    struct side sides[2];
+    uint64_t address;
+    uint64_t heap_start, heap_size; /* If the block took the memory from the device heap. */
+    uint32_t heap_frame;
+};
+
+struct finding {
+    struct finding_key key;
+    uint64_t occurrences;
+    struct witness witnesses[REACH_COUNT];
+};
+
+/* Empty when zeroed. */
+struct findings {
+    VECTOR(struct finding) list;
+    struct map index;
+};
+
+uint64_t finding_number(const struct finding_key *key);
+
+/* The finding, which counts once when it is new. Valid until the next one is added. */
+struct finding *findings_note(struct findings *findings, const struct finding_key *key);
+
+/* Prefers the more severe witness, then the earlier launch and block. */
+bool is_better_witness(const struct witness *candidate, const struct witness *present);
+const struct witness *best_witness(const struct finding *finding);
+
+/* Without `adding`, both describe the same occurrence. */
+void findings_merge(struct findings *into, const struct findings *from, bool adding);
+void findings_release(struct findings *findings);
+
+#endif

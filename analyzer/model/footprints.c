@@ -1,0 +1,41 @@
+#include "analyzer/model/footprints.h"
+
+#include "racetape/tokens.h"
+
+enum footprint_part footprint_part_of(const struct site *site, unsigned access_flags) {
+    if (site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP)
+        return site->scope >= RT_SCOPE_DEVICE ? FOOTPRINT_ATOMICS : FOOTPRINT_WRITES;
+    return access_flags & RT_ACCESS_WRITE ? FOOTPRINT_WRITES : FOOTPRINT_READS;
+}
+
+void footprint_add_all(struct footprint *footprint, const struct footprint *more) {
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        ranges_add_all(&footprint->parts[part], &more->parts[part]);
+}
+
+void footprint_settle(struct footprint *footprint) {
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        ranges_settle(&footprint->parts[part]);
+}
+
+void footprint_release(struct footprint *footprint) {
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        RELEASE(footprint->parts[part].list);
+}
+
+bool footprint_may_conflict(const struct footprint *footprint, enum footprint_part part,
+                            struct range range) {
+    for (size_t other = 0; other < FOOTPRINT_PARTS; other++)
+        if ((other != part || part == FOOTPRINT_WRITES) &&
+            ranges_touch(&footprint->parts[other], range))
+            return true;
+    return false;
+}
+
+bool footprints_may_conflict(const struct footprint *a, const struct footprint *b) {
+    for (enum footprint_part part = 0; part < FOOTPRINT_PARTS; part++)
+        FOR_EACH (range, a->parts[part].list)
+            if (footprint_may_conflict(b, part, *range))
+                return true;
+    return false;
+}

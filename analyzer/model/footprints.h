@@ -1,0 +1,19 @@
+/* Where a launch reads and writes global memory, roughly. What cannot conflict by this measure
+ * needs no closer look. */
+#ifndef RACETAPE_REPLAY_FOOTPRINTS_H
+#define RACETAPE_REPLAY_FOOTPRINTS_H
+
+#include "analyzer/model/recording.h"
+
+enum footprint_part footprint_part_of(const struct site *site, unsigned access_flags);
+
+void footprint_add_all(struct footprint *footprint, const struct footprint *more);
+void footprint_settle(struct footprint *footprint);
+void footprint_release(struct footprint *footprint);
+
+/* These need settled footprints. */
+bool footprint_may_conflict(const struct footprint *footprint, enum footprint_part part,
+                            struct range range);
+bool footprints_may_conflict(const struct footprint *a, const struct footprint *b);
+
+#endif

@@ -1,0 +1,209 @@
+#include "analyzer/model/loader.h"
+
+#include "racetape/tokens.h"
+
+#include <string.h>
+
+struct loader {
+    struct recording *recording;
+    struct process *process;
+    struct map frames, stacks, kernels; /* From ids to indexes; to 1 + index for kernels. */
+};
+
+static struct kernel *kernel_of(struct loader *loader, uint64_t id) {
+    size_t place = map_get(&loader->kernels, id);
+    if (!place) {
+        struct kernel *kernel = zeroed(1, sizeof *kernel);
+        kernel->gaps = GAP_UNKNOWN_SITE;
+        PUSH(loader->process->kernels) = kernel;
+        place = loader->process->kernels.count;
+        map_put(&loader->kernels, id, (uint32_t)place);
+    }
+    return loader->process->kernels.items[place - 1];
+}
+
+static void load_frame(struct loader *loader, struct rt_frame frame) {
+    struct locations *locations = &loader->recording->locations;
+    frame.caller = map_get(&loader->frames, frame.caller);
+    map_put(&loader->frames, frame.id, (uint32_t)locations->frames.count);
+    add_frame(locations, &frame);
+}
+
+static void add_stack(struct loader *loader, const struct rt_stack *stack) {
+    uint32_t frame = map_get(&loader->frames, stack->frame);
+    if (frame)
+        map_put(&loader->stacks, stack->id, frame);
+}
+
+static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
+    struct kernel *kernel = kernel_of(loader, record->id);
+    kernel->name = record->name;
+    kernel->gaps = gaps_of_kernel(record->unrecorded);
+    kernel->flags = record->flags;
+}
+
+static void add_site(struct loader *loader, const struct rt_site *record) {
+    struct kernel *kernel = kernel_of(loader, record->kernel);
+    uint32_t frame = map_get(&loader->frames, record->frame);
+    if (!frame)
+        return; /* Its chunk is lost. Without the site, its launches go unchecked. */
+    enum location_use use = record->operation == RT_OP_LOAD     ? USE_READ
+                            : record->operation < RT_OP_BARRIER ? USE_WRITE
+                                                                : USE_OTHER;
+    PUSH(kernel->sites) = (struct site){
+        .frame = frame,
+        .location = locate(&loader->recording->locations, frame, use),
+        .operation = (uint8_t)record->operation,
+        .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
+    };
+    kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
+    map_put(&kernel->site_index, record->key, (uint32_t)kernel->sites.count);
+}
+
+/* 0 if it is beyond `limit`. */
+static uint32_t volume(const uint64_t sides[3], uint64_t limit) {
+    uint64_t product = 1;
+    for (size_t i = 0; i < 3; i++)
+        if (__builtin_mul_overflow(product, sides[i], &product) || product > limit)
+            return 0;
+    return (uint32_t)product;
+}
+
+static void add_launch(struct loader *loader, const struct rt_launch *record) {
+    struct process *process = loader->process;
+    struct launch launch = {
+        .record = *record,
+        .process = process,
+        .kernel = kernel_of(loader, record->kernel),
+        .ordinal = ++loader->recording->launch_count,
+        .blocks = volume(record->grid, UINT32_MAX),
+        .threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES),
+        .memory_events = process->memory_events.count,
+        .syncs = process->syncs.count,
+    };
+    launch.gaps = launch.kernel->gaps | (launch.blocks && launch.threads ? 0 : GAP_TOO_LARGE);
+    PUSH(process->launches) = launch;
+    map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
+}
+
+static void fail_launch(struct process *process, uint64_t id) {
+    size_t place = map_get(&process->launch_index, id);
+    if (place && process->launches.items)
+        process->launches.items[place - 1].failed = true;
+}
+
+static void add_variable(struct loader *loader, const struct rt_variable *variable) {
+    if (variable->space == RT_SPACE_SHARED) {
+        const struct kernel *kernel = kernel_of(loader, variable->kernel);
+        PUSH(loader->process->shared_variables) = (struct shared_variable){kernel, *variable};
+    } else {
+        PUSH(loader->process->memory_events) =
+            (struct region){variable->address, variable->size, variable->name, 0, false};
+    }
+}
+
+static void add_process_record(struct loader *loader, const struct rt_record *record) {
+    struct process *process = loader->process;
+    switch (record->kind) {
+    case RT_RECORD_PROCESS:
+        process->pid = record->process.pid;
+        process->program = record->process.program;
+        break;
+    case RT_RECORD_CONTEXT:
+        process->device = record->context.device;
+        break;
+    case RT_RECORD_FRAME:
+        load_frame(loader, record->frame);
+        break;
+    case RT_RECORD_STACK:
+        add_stack(loader, &record->stack);
+        break;
+    case RT_RECORD_KERNEL:
+        add_kernel(loader, &record->kernel);
+        break;
+    case RT_RECORD_SITE:
+        add_site(loader, &record->site);
+        break;
+    case RT_RECORD_VARIABLE:
+        add_variable(loader, &record->variable);
+        break;
+    case RT_RECORD_LAUNCH:
+        add_launch(loader, &record->launch);
+        break;
+    case RT_RECORD_LAUNCH_FAILED:
+        fail_launch(process, record->launch_failed.launch);
+        break;
+    case RT_RECORD_ALLOCATION:
+        PUSH(process->memory_events) =
+            (struct region){record->allocation.address, record->allocation.size, NULL,
+                            (uint32_t)record->allocation.stack, false};
+        break;
+    case RT_RECORD_FREE:
+        PUSH(process->memory_events) = (struct region){record->free.address, .freed = true};
+        break;
+    case RT_RECORD_SYNC:
+        PUSH(process->syncs) = record->sync;
+        break;
+    case RT_RECORD_API_ERROR:
+        PUSH(process->api_errors) = record->api_error;
+        break;
+    default:
+        break;
+    }
+}
+
+static void add_record(struct loader *loader, const struct rt_record *record) {
+    struct recording *recording = loader->recording;
+    if (record->kind == RT_RECORD_FAILURE) {
+        recording->has_failure = true;
+        add_problem(recording, format_text("recording failed: %s", record->failure.message));
+    } else if (loader->process) {
+        add_process_record(loader, record);
+    } else if (record->kind == RT_RECORD_RUN) {
+        recording->run = record->run;
+    } else if (record->kind == RT_RECORD_EXIT) {
+        recording->exit = record->exit;
+        recording->has_exit = true;
+    }
+}
+
+static void load_chunk(struct loader *loader, const struct rt_part *part,
+                       const struct rt_chunk *chunk) {
+    uint8_t *content = zeroed(chunk->size, 1);
+    PUSH(loader->recording->chunks) = content;
+    enum rt_status status = rt_read_chunk(loader->recording->trace, part, chunk, content);
+    struct rt_cursor cursor = {content,
+                               content + (chunk->kind == RT_CHUNK_RECORDS ? chunk->size : 0)};
+    struct rt_record record;
+    while (status == RT_OK && (status = rt_next_record(&cursor, &record)) == RT_OK)
+        add_record(loader, &record);
+    if (status != RT_END)
+        add_chunk_problem(loader->recording, part, chunk, rt_status_text(status));
+}
+
+/* A stack's record may follow those that name it. */
+static void resolve_stacks(const struct loader *loader) {
+    FOR_EACH (launch, loader->process->launches)
+        launch->frame = map_get(&loader->stacks, launch->record.stack);
+    FOR_EACH (region, loader->process->memory_events)
+        region->frame = map_get(&loader->stacks, region->frame);
+    FOR_EACH (error, loader->process->api_errors)
+        error->stack = map_get(&loader->stacks, error->stack);
+}
+
+void load_part(struct recording *recording, const struct rt_part *part) {
+    struct loader loader = {.recording = recording};
+    if (strcmp(part->name, RT_RUN_PART) != 0) {
+        loader.process = zeroed(1, sizeof *loader.process);
+        *loader.process = (struct process){.part = part, .program = "", .device = ""};
+        PUSH(recording->processes) = loader.process;
+    }
+    for (size_t i = 0; i < part->chunk_count; i++)
+        if (part->chunks[i].kind != RT_CHUNK_PACKETS)
+            load_chunk(&loader, part, &part->chunks[i]);
+    if (loader.process)
+        resolve_stacks(&loader);
+    map_release(&loader.frames);
+    map_release(&loader.stacks);
+    map_release(&loader.kernels);
+}

@@ -1,0 +1,123 @@
+#include "analyzer/model/locations.h"
+
+#include "analyzer/base/text.h"
+#include "support/message.h"
+#include "support/paths.h"
+
+#include <fnmatch.h>
+#include <search.h>
+#include <string.h>
+
+struct known_place {
+    struct rt_frame frame;
+    uint32_t location;
+};
+
+void locations_init(struct locations *locations) {
+    *locations = (struct locations){0};
+    PUSH(locations->frames) =
+        (struct rt_frame){.function = "", .file = "", .text = "", .module = ""};
+    PUSH(locations->is_system) = false;
+    PUSH(locations->list) = (struct location){0};
+}
+
+void locations_release(struct locations *locations) {
+    RELEASE(locations->frames);
+    RELEASE(locations->is_system);
+    RELEASE(locations->list);
+    tdestroy(locations->tree, free);
+}
+
+bool frame_has_line(const struct rt_frame *frame) {
+    return frame->file[0] && frame->line;
+}
+
+static bool is_system(const struct rt_frame *frame) {
+    static const char *const runtime_functions[] = {
+        "cuda[A-Z]*",
+        "__cuda*",
+        "libcudart_static_*",
+        "*__device_stub_*",
+        "_Z[0-9][0-9]cuda[A-Z]*",
+        "_ZL[0-9][0-9]cuda[A-Z]*",
+        "_Z*__cudaLaunch*",
+        "__libc_start*",
+        "_start",
+    };
+    if (frame_has_line(frame))
+        return is_system_source(frame->file);
+    if (fnmatch("libcudart.so*", frame->module, 0) == 0 ||
+        fnmatch("libc.so*", frame->module, 0) == 0)
+        return true;
+    for (size_t i = 0; frame->module[0] && i < COUNT_OF(runtime_functions); i++)
+        if (fnmatch(runtime_functions[i], frame->function, 0) == 0)
+            return true;
+    return false;
+}
+
+/* nvcc launches a kernel through a host function of the kernel's name and line, which calls a stub
+ * named after it. Optimisation may leave only the stub. */
+static bool stands_in_for_kernel(const struct rt_frame *caller, const struct rt_frame *callee) {
+    static const char marker[] = "__device_stub_";
+    const char *kernel = strstr(callee->function, marker);
+    if (!kernel || !caller->function[0])
+        return false;
+    kernel += strlen(marker);
+    char *name = plain_name(caller->function);
+    char *mangled = format_text("%zu%s", strlen(name), name);
+    bool is_namesake = strstr(kernel, mangled) || strncmp(kernel, name, strlen(name)) == 0;
+    free(mangled);
+    free(name);
+    return is_namesake;
+}
+
+void add_frame(struct locations *locations, const struct rt_frame *frame) {
+    if (stands_in_for_kernel(&locations->frames.items[frame->caller], frame))
+        locations->is_system.items[frame->caller] = true;
+    PUSH(locations->frames) = *frame;
+    PUSH(locations->is_system) = is_system(frame);
+}
+
+uint32_t user_frame(const struct locations *locations, uint32_t frame) {
+    uint32_t without_line = 0;
+    for (uint32_t at = frame; at; at = (uint32_t)locations->frames.items[at].caller) {
+        const struct rt_frame *candidate = &locations->frames.items[at];
+        if (locations->is_system.items[at])
+            continue;
+        if (frame_has_line(candidate))
+            return at;
+        without_line = without_line ? without_line : at;
+    }
+    return without_line ? without_line : frame;
+}
+
+int compare_places(const struct rt_frame *a, const struct rt_frame *b) {
+    if (frame_has_line(a) != frame_has_line(b))
+        return frame_has_line(a) ? -1 : 1;
+    if (frame_has_line(a)) {
+        int order = strcmp(a->file, b->file);
+        return order ? order : COMPARE(a->line, b->line);
+    }
+    int order = strcmp(a->function, b->function);
+    order = order ? order : strcmp(a->module, b->module);
+    return order ? order : COMPARE(a->offset, b->offset);
+}
+
+static int compare_known(const void *left, const void *right) {
+    return compare_places(left, right);
+}
+
+uint32_t locate(struct locations *locations, uint32_t frame, enum location_use use) {
+    frame = user_frame(locations, frame);
+    struct known_place **found =
+        tfind(&locations->frames.items[frame], &locations->tree, compare_known);
+    if (!found) {
+        struct known_place *place = zeroed(1, sizeof *place);
+        *place =
+            (struct known_place){locations->frames.items[frame], (uint32_t)locations->list.count};
+        found = not_null(tsearch(place, &locations->tree, compare_known));
+        PUSH(locations->list) = (struct location){frame, 0};
+    }
+    locations->list.items[(*found)->location].uses |= use;
+    return (*found)->location;
+}

@@ -1,0 +1,42 @@
+/* Frames, and the locations that hazards name: a source line, or else an instruction.
+ * Index 0 of both tables means unknown. */
+#ifndef RACETAPE_MODEL_LOCATIONS_H
+#define RACETAPE_MODEL_LOCATIONS_H
+
+#include "analyzer/base/memory.h"
+#include "racetape/records.h"
+
+enum location_use {
+    USE_READ = 1,
+    USE_WRITE = 2,
+    USE_OTHER = 4,
+};
+
+struct location {
+    uint32_t frame; /* The first that was seen there. */
+    uint32_t uses;
+};
+
+struct locations {
+    VECTOR(struct rt_frame) frames; /* Here `caller` is an index, below the frame's own. */
+    /* For each frame: in a toolkit or system header, the CUDA runtime, or code that nvcc wrote. */
+    VECTOR(bool) is_system;
+    VECTOR(struct location) list;
+    void *tree;
+};
+
+void locations_init(struct locations *locations);
+void locations_release(struct locations *locations);
+
+void add_frame(struct locations *locations, const struct rt_frame *frame);
+bool frame_has_line(const struct rt_frame *frame);
+
+/* The frame in this chain that a user would look for. */
+uint32_t user_frame(const struct locations *locations, uint32_t frame);
+
+uint32_t locate(struct locations *locations, uint32_t frame, enum location_use use);
+
+/* Orders frames as locations: by file and line, or else by function and offset. */
+int compare_places(const struct rt_frame *a, const struct rt_frame *b);
+
+#endif

@@ -1,0 +1,115 @@
+/* A trace's host records in memory, and what the analysis adds to them. Frame and stack ids have
+ * become indexes into the recording's frames. */
+#ifndef RACETAPE_MODEL_RECORDING_H
+#define RACETAPE_MODEL_RECORDING_H
+
+#include "analyzer/base/ranges.h"
+#include "analyzer/model/findings.h"
+#include "analyzer/model/gaps.h"
+#include "analyzer/model/locations.h"
+#include "racetape/reader.h"
+
+struct site {
+    uint32_t frame, location;
+    uint8_t operation, scope;
+    uint32_t feeds; /* 1 + the index of the compare-and-swap that this load belongs to, or 0. */
+    uint32_t group; /* Sites of one group are alike to the rules. */
+};
+
+struct kernel {
+    const char *name; /* NULL if its record is lost. */
+    uint32_t gaps;
+    uint64_t flags;
+    VECTOR(struct site) sites;
+    struct map site_index; /* From a site's key to 1 + its index. */
+    bool has_compare_and_swap;
+    uint32_t group_count;
+    struct findings findings;
+    uint32_t row; /* In the database. */
+};
+
+enum footprint_part {
+    FOOTPRINT_READS,
+    FOOTPRINT_WRITES,
+    FOOTPRINT_ATOMICS, /* Of device scope or wider, which cannot race with each other. */
+    FOOTPRINT_PARTS,
+};
+
+/* In global memory. */
+struct footprint {
+    struct ranges parts[FOOTPRINT_PARTS];
+};
+
+struct launch {
+    struct rt_launch record;
+    struct process *process;
+    struct kernel *kernel;
+    uint32_t ordinal; /* From 1, through all processes. */
+    uint32_t blocks, threads;
+    uint32_t frame;
+    size_t memory_events; /* How many of the process's came before it. */
+    size_t syncs;
+    bool failed;
+
+    uint32_t gaps;
+    uint32_t blocks_seen, blocks_checked;
+    uint64_t warp_events;
+    struct footprint footprint;
+    struct shards *shards;
+};
+
+/* An allocation, or a variable in global memory. */
+struct region {
+    uint64_t address, size;
+    const char *name; /* NULL for an allocation. */
+    uint32_t frame;
+    bool freed; /* Then only the address counts. */
+};
+
+struct shared_variable {
+    const struct kernel *kernel;
+    struct rt_variable record;
+};
+
+struct process {
+    const struct rt_part *part;
+    uint64_t pid;
+    const char *program, *device;
+    VECTOR(struct kernel *) kernels;
+    VECTOR(struct launch) launches;
+    struct map launch_index; /* From a launch's id to 1 + its index. */
+    VECTOR(struct region) memory_events;
+    VECTOR(struct shared_variable) shared_variables;
+    VECTOR(struct rt_sync) syncs;
+    VECTOR(struct rt_api_error) api_errors;
+};
+
+struct recording {
+    struct rt_trace *trace;
+    VECTOR(void *) chunks; /* Hold all strings. */
+    struct rt_run run;
+    struct rt_exit exit;
+    bool has_exit;
+    bool has_failure;
+    VECTOR(char *) problems; /* Why the trace is not whole. */
+    struct locations locations;
+    VECTOR(struct process *) processes;
+    uint32_t launch_count;
+    struct findings api_findings;
+};
+
+/* NULL after a message. Damage is no failure, but a problem. */
+struct recording *recording_open(const char *path);
+void recording_close(struct recording *recording);
+
+/* Takes the text, and drops it if it is there already. */
+void add_problem(struct recording *recording, char *text);
+void add_chunk_problem(struct recording *recording, const struct rt_part *part,
+                       const struct rt_chunk *chunk, const char *cause);
+
+/* Prints the problems as messages, and tells whether there were none. */
+bool is_whole_or_complain(const struct recording *recording);
+
+uint32_t warps_per_block(const struct launch *launch);
+
+#endif

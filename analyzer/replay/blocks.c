@@ -1,0 +1,161 @@
+#include "analyzer/replay/blocks.h"
+
+#include "analyzer/base/parallel.h"
+#include "racetape/events.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    BATCH_BYTES_PER_THREAD = 8 << 20,
+};
+
+struct loaded_chunk {
+    const struct rt_chunk *chunk;
+    uint8_t *content;
+    enum rt_status status;
+    int error;
+};
+
+struct sorter {
+    struct replay *replay;
+    struct process *process;
+    const struct pass *pass;
+    VECTOR(struct loaded_chunk) batch;
+    VECTOR(struct block) open, ended;
+    struct map open_index; /* To 1 + an index into `open`. */
+    char *results;
+};
+
+uint64_t packet_bytes(const struct recording *recording) {
+    uint64_t bytes = 0;
+    FOR_EACH (process, recording->processes)
+        for (size_t i = 0; i < (*process)->part->chunk_count; i++)
+            if ((*process)->part->chunks[i].kind == RT_CHUNK_PACKETS)
+                bytes += (*process)->part->chunks[i].size;
+    return bytes;
+}
+
+static void load_chunk(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    const struct sorter *sorter = context;
+    struct loaded_chunk *loaded = &sorter->batch.items[index];
+    loaded->content = not_null(malloc((size_t)loaded->chunk->size + 1));
+    loaded->status = rt_read_chunk(sorter->replay->recording->trace, sorter->process->part,
+                                   loaded->chunk, loaded->content);
+    loaded->error = errno;
+}
+
+static uint64_t key_of(const struct launch *launch, uint64_t block) {
+    return (uint64_t)launch->ordinal << 32 | block;
+}
+
+static struct block *open_block(struct sorter *sorter, struct launch *launch, uint32_t index) {
+    size_t place = map_get(&sorter->open_index, key_of(launch, index));
+    if (!place || !sorter->open.items) {
+        PUSH(sorter->open) = (struct block){.launch = launch, .index = index};
+        place = sorter->open.count;
+        map_put(&sorter->open_index, key_of(launch, index), (uint32_t)place);
+    }
+    return &sorter->open.items[place - 1];
+}
+
+static void end_block(struct sorter *sorter, struct block *block) {
+    PUSH(sorter->ended) = *block;
+    uint64_t key = key_of(block->launch, block->index);
+    *block = sorter->open.items[--sorter->open.count];
+    map_put(&sorter->open_index, key_of(block->launch, block->index),
+            (uint32_t)(block - sorter->open.items + 1));
+    map_remove(&sorter->open_index, key);
+}
+
+/* False if the packet fits no launch. */
+static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
+    size_t place = map_get(&sorter->process->launch_index, packet->launch);
+    if (!place)
+        return false;
+    struct launch *launch = &sorter->process->launches.items[place - 1];
+    if ((launch->gaps & GAP_TOO_LARGE) ||
+        (sorter->pass->skips_unchecked && gaps_hide_order(launch->gaps)))
+        return true;
+    if (packet->block >= launch->blocks || packet->warp >= warps_per_block(launch))
+        return false;
+    struct block *block = open_block(sorter, launch, (uint32_t)packet->block);
+    size_t count = block->words.count;
+    RESERVE(block->words, count ? count + packet->word_count
+                                : (size_t)packet->word_count * warps_per_block(launch));
+    memcpy(block->words.items + count, packet->words, packet->word_count * sizeof(uint64_t));
+    block->words.count += packet->word_count;
+    if (packet->last && ++block->ended_warps == warps_per_block(launch))
+        end_block(sorter, block);
+    return true;
+}
+
+static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
+    struct recording *recording = sorter->replay->recording;
+    struct rt_cursor cursor = {loaded->content, loaded->content + loaded->chunk->size};
+    struct rt_packet packet;
+    enum rt_status status = loaded->status;
+    bool all_fit = true;
+    while (status == RT_OK && (status = rt_next_packet(&cursor, &packet)) == RT_OK)
+        all_fit &= sort_packet(sorter, &packet);
+    errno = loaded->error;
+    if (status != RT_END)
+        add_chunk_problem(recording, sorter->process->part, loaded->chunk, rt_status_text(status));
+    if (!all_fit)
+        add_problem(recording, format_text("%s: events belong to no recorded launch, as those of "
+                                           "a kernel that the GPU itself launches or repeats",
+                                           sorter->process->part->name));
+    free(loaded->content);
+}
+
+static void examine_block(void *context, unsigned worker, size_t index) {
+    const struct sorter *sorter = context;
+    const struct pass *pass = sorter->pass;
+    const struct block *block = &sorter->ended.items[index];
+    pass->examine(pass->context, worker, block, sorter->results + index * pass->result_size);
+    progress_add(&sorter->replay->progress, block->words.count * sizeof(uint64_t));
+}
+
+static void pass_ended_blocks(struct sorter *sorter) {
+    const struct pass *pass = sorter->pass;
+    sorter->results = zeroed(sorter->ended.count, pass->result_size);
+    if (pass->examine)
+        run_parallel(sorter->replay->threads, sorter->ended.count, examine_block, sorter);
+    char *result = sorter->results;
+    FOR_EACH (block, sorter->ended) {
+        pass->collect(pass->context, block, result);
+        result += pass->result_size;
+        RELEASE(block->words);
+    }
+    sorter->ended.count = 0;
+    free(sorter->results);
+    if (pass->end_batch)
+        pass->end_batch(pass->context);
+}
+
+void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass) {
+    struct sorter sorter = {.replay = replay, .process = process, .pass = pass};
+    const struct rt_part *part = process->part;
+    for (size_t next = 0; next < part->chunk_count;) {
+        size_t room = (size_t)BATCH_BYTES_PER_THREAD * replay->threads;
+        for (size_t bytes = 0; next < part->chunk_count && bytes < room; next++) {
+            if (part->chunks[next].kind != RT_CHUNK_PACKETS)
+                continue;
+            PUSH(sorter.batch) = (struct loaded_chunk){.chunk = &part->chunks[next]};
+            bytes += part->chunks[next].size;
+        }
+        run_parallel(replay->threads, sorter.batch.count, load_chunk, &sorter);
+        FOR_EACH (loaded, sorter.batch)
+            sort_chunk(&sorter, loaded);
+        sorter.batch.count = 0;
+        pass_ended_blocks(&sorter);
+    }
+    FOR_EACH (block, sorter.open)
+        PUSH(sorter.ended) = *block;
+    pass_ended_blocks(&sorter);
+    RELEASE(sorter.batch);
+    RELEASE(sorter.open);
+    RELEASE(sorter.ended);
+    map_release(&sorter.open_index);
+}

@@ -1,0 +1,38 @@
+/* Sorts a process's packets into blocks, and hands each block to a pass once it has ended. */
+#ifndef RACETAPE_REPLAY_BLOCKS_H
+#define RACETAPE_REPLAY_BLOCKS_H
+
+#include "analyzer/base/progress.h"
+#include "analyzer/model/recording.h"
+
+struct block {
+    struct launch *launch;
+    uint32_t index;
+    uint32_t ended_warps;
+    VECTOR(uint64_t) words; /* Its packets. */
+};
+
+struct pass {
+    void *context;
+    size_t result_size;
+    bool skips_unchecked;
+    /* On any thread. `result` starts zeroed. May be NULL. */
+    void (*examine)(void *context, unsigned worker, const struct block *block, void *result);
+    /* On the calling thread, in an order that depends on the trace alone. */
+    void (*collect)(void *context, const struct block *block, void *result);
+    /* After each batch of blocks. May be NULL. */
+    void (*end_batch)(void *context);
+};
+
+struct replay {
+    struct recording *recording;
+    unsigned threads;
+    struct progress progress;
+};
+
+/* What one pass over the whole recording adds to the progress. */
+uint64_t packet_bytes(const struct recording *recording);
+
+void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass);
+
+#endif

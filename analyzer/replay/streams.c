@@ -1,0 +1,61 @@
+#include "analyzer/replay/streams.h"
+
+void streams_open(struct streams *streams, const struct block *block) {
+    size_t tails[RT_BLOCK_WARPS] = {0};
+    uint64_t sequences[RT_BLOCK_WARPS] = {0};
+    uint32_t closed = 0;
+    streams->kernel = block->launch->kernel;
+    streams->packets.count = 0;
+    for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++) {
+        streams->warps[warp].next_packet = 0;
+        streams->warps[warp].whole = false;
+        rt_decoder_reset(&streams->warps[warp].decoder);
+    }
+    const uint8_t *bytes = (const uint8_t *)block->words.items;
+    struct rt_cursor cursor = {bytes, bytes + block->words.count * sizeof(uint64_t)};
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
+        unsigned warp = packet.warp;
+        if (packet.sequence != (sequences[warp]++ & rt_field_max(RT_PACKET_SEQUENCE)))
+            closed |= 1U << warp;
+        if (closed >> warp & 1)
+            continue;
+        closed |= (uint32_t)packet.last << warp;
+        streams->warps[warp].whole = packet.last;
+        PUSH(streams->packets) = (struct linked_packet){packet, 0};
+        *(tails[warp] ? &streams->packets.items[tails[warp] - 1].next
+                      : &streams->warps[warp].next_packet) = streams->packets.count;
+        tails[warp] = streams->packets.count;
+    }
+}
+
+void streams_release(struct streams *streams) {
+    RELEASE(streams->packets);
+}
+
+static uint32_t site_of(const struct streams *streams, struct warp_stream *stream,
+                        const struct rt_event *event) {
+    if (event->continues)
+        return stream->sites[event->entry];
+    uint32_t site = map_get(&streams->kernel->site_index, event->site) - 1;
+    if (event->kind == RT_EVENT_ACCESS)
+        stream->sites[event->entry] = site;
+    return site;
+}
+
+const struct rt_event *next_event(struct streams *streams, unsigned warp, uint32_t *site) {
+    struct warp_stream *stream = &streams->warps[warp];
+    const struct rt_event *event = NULL;
+    enum rt_status status = RT_OK;
+    while ((status = rt_next_event(&stream->decoder, &event)) == RT_END && stream->next_packet) {
+        const struct linked_packet *linked = &streams->packets.items[stream->next_packet - 1];
+        rt_decoder_feed(&stream->decoder, &linked->packet);
+        stream->next_packet = linked->next;
+    }
+    if (status == RT_CORRUPT) {
+        stream->whole = false;
+        stream->next_packet = 0;
+    }
+    if (event)
+        *site = site_of(streams, stream, event);
+    return event;
+}

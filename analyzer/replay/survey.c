@@ -1,0 +1,145 @@
+#include "analyzer/replay/survey.h"
+
+#include "analyzer/base/parallel.h"
+#include "analyzer/model/footprints.h"
+#include "analyzer/replay/streams.h"
+
+#include <inttypes.h>
+
+enum {
+    RECENT_LOADS = 8,
+};
+
+struct feed {
+    uint32_t load, swap;
+};
+
+struct block_survey {
+    struct footprint footprint;
+    VECTOR(struct feed) feeds;
+    uint64_t warp_events;
+    uint32_t gaps;
+};
+
+struct recent_loads {
+    struct recent_load {
+        struct rt_shape shape;
+        uint64_t address;
+        uint32_t site;
+        uint8_t flags;
+    } loads[RECENT_LOADS];
+    size_t count;
+};
+
+static void note_feed(struct block_survey *survey, struct feed feed) {
+    for (size_t i = survey->feeds.count; i-- > 0;)
+        if (survey->feeds.items[i].load == feed.load)
+            return;
+    PUSH(survey->feeds) = feed;
+}
+
+/* The load that feeds a compare-and-swap is the last one by that lane of that address. */
+static void find_feed(struct block_survey *survey, const struct recent_loads *recent,
+                      const struct rt_event *swap, uint32_t site) {
+    unsigned lane = (unsigned)__builtin_ctz(swap->shape.lanes);
+    for (size_t back = 1; back <= RECENT_LOADS && back <= recent->count; back++) {
+        const struct recent_load *load = &recent->loads[(recent->count - back) % RECENT_LOADS];
+        if ((load->shape.lanes >> lane & 1) && !((load->flags ^ swap->flags) & RT_ACCESS_SHARED) &&
+            load->address + (uint64_t)rt_lane_offset(&load->shape, lane) == swap->address) {
+            note_feed(survey, (struct feed){load->site, site});
+            return;
+        }
+    }
+}
+
+static void survey_access(struct block_survey *survey, const struct kernel *kernel,
+                          struct recent_loads *recent, const struct rt_event *event,
+                          uint32_t index) {
+    const struct site *site = &kernel->sites.items[index];
+    if (!(event->flags & RT_ACCESS_SHARED))
+        ranges_add(&survey->footprint.parts[footprint_part_of(site, event->flags)],
+                   extent_of_event(event));
+    /* Only new shapes stand in the order of execution; runs grow out of turn. */
+    if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
+        find_feed(survey, recent, event, index);
+    else if (site->operation == RT_OP_LOAD && kernel->has_compare_and_swap)
+        recent->loads[recent->count++ % RECENT_LOADS] =
+            (struct recent_load){event->shape, event->address, index, event->flags};
+}
+
+static void survey_warp(struct block_survey *survey, struct streams *streams, unsigned warp) {
+    struct recent_loads recent;
+    recent.count = 0;
+    uint32_t site = NO_SITE;
+    for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
+        survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
+        if (event->kind > RT_EVENT_FREE)
+            survey->gaps |= GAP_NEWER_FEATURE;
+        else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
+            survey->gaps |= GAP_UNKNOWN_SITE;
+        else if (event->kind == RT_EVENT_ACCESS)
+            survey_access(survey, streams->kernel, &recent, event, site);
+        else if (event->kind == RT_EVENT_BARRIER)
+            recent.count = 0;
+    }
+    if (!streams->warps[warp].whole)
+        survey->gaps |= GAP_INCOMPLETE;
+}
+
+static void examine(void *context, unsigned worker, const struct block *block, void *result) {
+    struct streams *streams = (struct streams *)context + worker;
+    streams_open(streams, block);
+    for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++)
+        survey_warp(result, streams, warp);
+    footprint_settle(&((struct block_survey *)result)->footprint);
+}
+
+static void collect(void *context, const struct block *block, void *result) {
+    (void)context;
+    struct block_survey *survey = result;
+    struct launch *launch = block->launch;
+    launch->blocks_seen++;
+    launch->gaps |= survey->gaps;
+    launch->warp_events += survey->warp_events;
+    footprint_add_all(&launch->footprint, &survey->footprint);
+    FOR_EACH (feed, survey->feeds)
+        if (!launch->kernel->sites.items[feed->load].feeds)
+            launch->kernel->sites.items[feed->load].feeds = feed->swap + 1;
+    footprint_release(&survey->footprint);
+    RELEASE(survey->feeds);
+}
+
+static void finish_launches(struct recording *recording, struct process *process) {
+    uint64_t incomplete = 0;
+    FOR_EACH (launch, process->launches) {
+        footprint_settle(&launch->footprint);
+        launch->failed &= launch->blocks_seen == 0;
+        if (launch->blocks_seen != launch->blocks && !launch->failed &&
+            !(launch->gaps & GAP_TOO_LARGE))
+            launch->gaps |= GAP_INCOMPLETE;
+        incomplete += (launch->gaps & GAP_INCOMPLETE) != 0;
+    }
+    if (incomplete)
+        add_problem(recording,
+                    format_text("%s: events are missing from %" PRIu64
+                                " of %zu launches, which were lost or did not end",
+                                process->part->name, incomplete, process->launches.count));
+}
+
+void survey_process(struct replay *replay, struct process *process) {
+    struct streams *streams = zeroed(replay->threads, sizeof *streams);
+    struct pass pass = {streams, sizeof(struct block_survey), false, examine, collect, NULL};
+    replay_blocks(replay, process, &pass);
+    finish_launches(replay->recording, process);
+    for (unsigned worker = 0; worker < replay->threads; worker++)
+        streams_release(&streams[worker]);
+    free(streams);
+}
+
+void survey_recording(struct recording *recording) {
+    struct replay replay = {.recording = recording, .threads = default_threads()};
+    progress_start(&replay.progress, "reading", packet_bytes(recording));
+    FOR_EACH (process, recording->processes)
+        survey_process(&replay, *process);
+    progress_end(&replay.progress);
+}

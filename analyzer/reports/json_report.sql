@@ -1,0 +1,58 @@
+WITH RECURSIVE
+chain (stack, depth, id) AS (
+    SELECT id, 0, id
+    FROM (SELECT stack AS id FROM witness_sides
+          UNION SELECT launch_stack FROM witnesses
+          UNION SELECT allocation_stack FROM witnesses)
+    UNION ALL
+    SELECT stack, depth + 1, caller_id FROM chain JOIN frames USING (id) WHERE caller_id < id
+),
+stacks (stack, frames) AS MATERIALIZED (
+    SELECT stack, json_group_array(json_object(
+        'function', function, 'file', file, 'line', line, 'module', module, 'offset', offset,
+        'system', json(iif(is_system, 'true', 'false'))))
+    FROM (SELECT * FROM chain JOIN frames USING (id) ORDER BY stack, depth)
+    GROUP BY stack
+),
+side_lists (witness, sides) AS MATERIALIZED (
+    SELECT witness, json_group_array(json_object(
+        'role', role, 'function', function, 'file', file, 'line', line, 'offset', offset,
+        'source', source, 'block', block, 'thread', thread, 'stack', json(frames)))
+    FROM (SELECT * FROM witness_sides LEFT JOIN stacks USING (stack) ORDER BY witness, side)
+    GROUP BY witness
+),
+witness_lists (hazard, list) AS MATERIALIZED (
+    SELECT hazard, json_group_array(json_object(
+        'severity', severity, 'between', between_what, 'launch', launch, 'kernel', kernel,
+        'call', call, 'address', iif(address IS NULL, NULL, printf('0x%x', address)),
+        'variable', variable, 'offset', offset, 'size', size, 'sides', json(sides),
+        'launch_stack', json(launched), 'allocation_stack', json(allocated)))
+    FROM (SELECT w.*, s.sides, l.frames AS launched, a.frames AS allocated
+          FROM witnesses w
+          JOIN side_lists s ON s.witness = w.id
+          LEFT JOIN stacks l ON l.stack = w.launch_stack
+          LEFT JOIN stacks a ON a.stack = w.allocation_stack
+          ORDER BY w.hazard, w.id)
+    GROUP BY hazard
+)
+SELECT json_object(
+    'summary', json_object(
+        'command', command, 'exit_status', exit_status, 'errors', errors, 'warnings', warnings,
+        'infos', infos, 'kernels', kernels, 'launches', launches,
+        'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false'))),
+    'problems', json((SELECT json_group_array(message) FROM problems)),
+    'unchecked', json((
+        SELECT json_group_array(json_object(
+            'kernel', kernel, 'reason', reason, 'launches', launches,
+            'wholly', json(iif(wholly, 'true', 'false'))))
+        FROM unchecked)),
+    'hazards', json((
+        SELECT json_group_array(json_object(
+            'id', id, 'fingerprint', fingerprint, 'class', class, 'kind', kind, 'space', space,
+            'severity', severity, 'kernel', kernel, 'file1', file1, 'line1', line1,
+            'file2', file2, 'line2', line2, 'occurrences', occurrences,
+            'function1', function1, 'offset1', offset1, 'function2', function2,
+            'offset2', offset2, 'variable', variable, 'witnesses', json(list)))
+        FROM (SELECT * FROM hazards JOIN witness_lists ON hazard = id ORDER BY id)))
+) AS report
+FROM summary

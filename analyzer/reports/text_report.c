@@ -1,0 +1,149 @@
+#include "analyzer/reports/text_report.h"
+
+#include "analyzer/base/text.h"
+#include "analyzer/reports/printing.h"
+
+#include <inttypes.h>
+
+#define LABEL "  %-10s "
+
+enum {
+    MAX_FRAMES_SHOWN = 12,
+};
+
+static void print_summary(struct database *database) {
+    sqlite3_stmt *row = query(database, "SELECT * FROM summary", NO_VALUES);
+    if (!next_row(database, row))
+        return;
+    fputs("Summary: ", stdout);
+    print_count(column_number(row, "errors"), "error, ", "errors, ");
+    print_count(column_number(row, "warnings"), "warning, ", "warnings, ");
+    print_count(column_number(row, "infos"), "info in ", "infos in ");
+    print_count(column_number(row, "launches"), "launch of ", "launches of ");
+    print_count(column_number(row, "kernels"), "kernel", "kernels");
+    if (column_number(row, "unchecked_kernels") > 0)
+        printf("; %" PRId64 " unchecked", column_number(row, "unchecked_kernels"));
+    if (!column_number(row, "whole"))
+        fputs("; the trace is not whole", stdout);
+    fputs("\nProgram: ", stdout);
+    print_column(row, "command");
+    if (column_number(row, "exit_status") != 0)
+        printf(" (failed with status %" PRId64 ")", column_number(row, "exit_status"));
+    putchar('\n');
+}
+
+static void print_frame(sqlite3_stmt *frame) {
+    const char *function = column_text(frame, "function");
+    if (*column_text(frame, "file")) {
+        print_name(*function ? function : "?");
+        fputs(" at ", stdout);
+        print_place(frame, "");
+    } else if (!*function) {
+        print_column(frame, "module");
+        printf("+0x%" PRIx64, (uint64_t)column_number(frame, "offset"));
+    } else {
+        print_place(frame, "");
+        if (*column_text(frame, "module"))
+            fputs(" in ", stdout);
+        print_column(frame, "module");
+    }
+    putchar('\n');
+}
+
+/* Leaves out system frames, and the first `skip` others. */
+static void print_stack(struct database *database, const char *label, int64_t id, int skip) {
+    for (int shown = 0; id;) {
+        sqlite3_stmt *frame =
+            query(database, "SELECT * FROM frames WHERE id = ?", VALUES(number((uint64_t)id)));
+        if (!next_row(database, frame))
+            return;
+        int64_t caller = column_number(frame, "caller_id");
+        id = caller < id ? caller : 0;
+        if (column_number(frame, "is_system") || skip-- > 0)
+            continue;
+        printf(LABEL, shown ? "" : label);
+        if (shown++ == MAX_FRAMES_SHOWN) {
+            puts("...");
+            return;
+        }
+        print_frame(frame);
+    }
+}
+
+static void print_sides(struct database *database, sqlite3_stmt *witness) {
+    const char *sql = "SELECT * FROM witness_sides WHERE witness = ? ORDER BY side";
+    uint64_t id = (uint64_t)column_number(witness, "id");
+    for (sqlite3_stmt *side = query(database, sql, VALUES(number(id))); next_row(database, side);) {
+        printf(LABEL, column_text(side, "role"));
+        print_place(side, "");
+        if (*column_text(side, "thread"))
+            printf(" by thread %s of block %s", column_text(side, "thread"),
+                   column_text(side, "block"));
+        putchar('\n');
+        if (*column_text(side, "source")) {
+            printf(LABEL "| ", "");
+            print_column(side, "source");
+            putchar('\n');
+        }
+        print_stack(database, "  via", column_number(side, "stack"), 1);
+    }
+}
+
+static void print_memory(sqlite3_stmt *witness) {
+    if (!*column_text(witness, "address"))
+        return;
+    printf(LABEL, "memory");
+    if (*column_text(witness, "variable")) {
+        print_column(witness, "variable");
+        printf(", byte %" PRId64, column_number(witness, "offset"));
+        if (column_number(witness, "size"))
+            printf(" of %" PRId64, column_number(witness, "size"));
+        fputs(", ", stdout);
+    }
+    printf("address 0x%" PRIx64 "\n", (uint64_t)column_number(witness, "address"));
+}
+
+static void print_launch(struct database *database, sqlite3_stmt *witness) {
+    sqlite3_stmt *launch = query(database,
+                                 "SELECT printf('launch %d, grid (%d,%d,%d), block (%d,%d,%d)', id,"
+                                 " grid_x, grid_y, grid_z, block_x, block_y, block_z) AS shape"
+                                 " FROM launches WHERE id = ?",
+                                 VALUES(number((uint64_t)column_number(witness, "launch"))));
+    if (!next_row(database, launch))
+        return;
+    printf(LABEL, "kernel");
+    print_name(column_text(witness, "kernel"));
+    printf(", %s\n", column_text(launch, "shape"));
+    print_stack(database, "launched", column_number(witness, "launch_stack"), 0);
+}
+
+static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
+    sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
+                                  VALUES(number((uint64_t)column_number(hazard, "id"))));
+    if (!next_row(database, witness))
+        return;
+    printf("\n#%" PRId64 " ", column_number(hazard, "id"));
+    print_column(hazard, "severity");
+    fputs(": ", stdout);
+    print_title(hazard);
+    fputs(*column_text(witness, "call") ? " to " : " between ", stdout);
+    print_column(witness, *column_text(witness, "call") ? "call" : "between_what");
+    fputs(", ", stdout);
+    print_count(column_number(hazard, "occurrences"), "occurrence\n", "occurrences\n");
+    print_sides(database, witness);
+    print_memory(witness);
+    print_launch(database, witness);
+    while (next_row(database, witness)) {
+        printf(LABEL "between ", "also");
+        print_column(witness, "between_what");
+        putchar('\n');
+    }
+}
+
+void print_text_report(struct database *database) {
+    print_summary(database);
+    print_coverage(database);
+    for (sqlite3_stmt *hazard = query(database, "SELECT * FROM hazards ORDER BY id", NO_VALUES);
+         next_row(database, hazard);)
+        print_hazard(database, hazard);
+}
