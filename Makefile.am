@@ -1,0 +1,19 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(FORMAT_CFLAGS)
+# -fPIC because the injected library links the same archives as the programs.
+AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WERROR) \
+	-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
+
+recorderdir = $(libdir)/racetape
+
+noinst_LIBRARIES =
+BUILT_SOURCES =
+CLEANFILES = $(BUILT_SOURCES)
+EXTRA_DIST = LICENSE bootstrap
+
+include support/Makemodule.am
+include format/Makemodule.am
+include analyzer/Makemodule.am
+include recorder/Makemodule.am
+include man/Makemodule.am
+include tests/Makemodule.am

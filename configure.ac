@@ -1,0 +1,61 @@
+AC_INIT([racetape], [0.1.0])
+AC_CONFIG_SRCDIR([analyzer/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_RANLIB
+AC_PROG_SED
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_SUBST([ARFLAGS], [cr])
+AM_PROG_AR
+
+PKG_CHECK_MODULES([FORMAT], [libzstd libxxhash >= 0.8])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
+AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:],
+    [AC_MSG_ERROR([libiberty is missing; on Debian and Ubuntu install libiberty-dev])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes],
+    [AC_SUBST([WERROR], [-Werror]) AC_SUBST([NVCC_WERROR], ["-Werror all-warnings"])])
+
+AC_ARG_ENABLE([recorder],
+    [AS_HELP_STRING([--enable-recorder],
+        [fail unless the recorder can be built (default: build it if it can be)])])
+AC_ARG_WITH([sanitizer],
+    [AS_HELP_STRING([--with-sanitizer=DIR],
+        [the compute-sanitizer directory, with include/sanitizer_patching.h])])
+AC_ARG_VAR([NVCC], [the CUDA compiler])
+AC_ARG_VAR([CUDA_ARCHITECTURES], [the GPUs to record on, such as "sm_80 sm_90" (default: all)])
+
+AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:$CUDA_HOME/bin:$CUDA_PATH/bin:/usr/local/cuda/bin])
+AS_IF([test -n "$NVCC"], [
+    cuda_root=`dirname "\`realpath "$NVCC"\`"`/..
+    for dir in "$cuda_root"/include "$cuda_root"/targets/*/include /usr/include; do
+        test -f "$dir/cuda.h" && CUDA_INCLUDE=`realpath "$dir"` && break
+    done
+    for dir in "$with_sanitizer" "$cuda_root"/compute-sanitizer "$cuda_root"/../compute-sanitizer; do
+        test -f "$dir/include/sanitizer_patching.h" && SANITIZER_DIR=`realpath "$dir"` && break
+    done
+    test -n "$CUDA_ARCHITECTURES" ||
+        CUDA_ARCHITECTURES=`"$NVCC" --list-gpu-code | grep -v '^sm_[[3-6]].$' | tr '\n' ' '`
+])
+AC_SUBST([CUDA_INCLUDE])
+AC_SUBST([SANITIZER_DIR])
+
+PKG_CHECK_MODULES([ELFUTILS], [libdw >= 0.186 libelf], [], [recorder="no: libdw is missing"])
+AS_IF([test "$enable_recorder" = no], [recorder="no: disabled"],
+    [test -z "$CUDA_INCLUDE"], [recorder="no: the CUDA Toolkit is missing; put nvcc on PATH"],
+    [test -z "$SANITIZER_DIR"],
+    [recorder="no: the Sanitizer API is missing; install it, or give --with-sanitizer"])
+AS_IF([test -n "$recorder" && test "$enable_recorder" = yes], [AC_MSG_ERROR([recorder: $recorder])])
+AM_CONDITIONAL([BUILD_RECORDER], [test -z "$recorder"])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([recorder: ${recorder:-yes}])

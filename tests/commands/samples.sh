@@ -1,0 +1,29 @@
+#!/bin/bash
+# Every recorded sample gets its verdict, and the same database from one thread and from eight.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+
+for build in $(case_builds) slab100; do
+    expect 0 "$racetape" analyze "$tests/samples/$build.tape" -o "$build.db" -j 1
+    expect 0 "$racetape" analyze "$tests/samples/$build.tape" -o "$build.8.db" -j 8
+    cmp "$build.db" "$build.8.db" || fail "-j changes the database of $build"
+    [ "$build" = slab100 ] || expect_verdict "$build" "$build.db"
+done
+
+same "the rows of slab" \
+    "$(ask slab100.db 'SELECT space, kind, severity, line1, line2 FROM hazards ORDER BY 1, 2' | xargs)" \
+    "global,WAR,error,51,56 global,WAW,error,56,56 shared,WAR,error,56,51 shared,WAW,error,51,51"
+same "the reach of slab's races in global memory" \
+    "$(ask slab100.db "SELECT count(*) FROM witnesses WHERE between_what = 'blocks'")" 2
+[ "$(cat "$tests"/samples/slab100.tape/*/*.seg | wc -c)" -le 5000000 ] || fail "slab100 is too large"
+
+describe() {
+    ask "$1.db" 'SELECT DISTINCT kind, severity, variable FROM hazards'
+}
+same loop_carried_scalar "$(describe loop_carried_scalar)" WAR,error,scale
+same missing_syncwarp "$(describe missing_syncwarp)" RAW,warning,slot
+same warp_lockstep_sum "$(describe warp_lockstep_sum)" WAR,warning,part
+same early_exit_barrier "$(describe early_exit_barrier)" WAW,info,flag
+same blas_unchecked_copy "$(describe blas_unchecked_copy)" cudaErrorInvalidValue,error,
+same heap_reuse "$(describe heap_reuse)" 'RAW,error,device malloc at heap_reuse.cu:15'
+same block_scope_atomic "$(describe block_scope_atomic)" 'WAW,error,allocation at block_scope_atomic.cu:25'

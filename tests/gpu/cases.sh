@@ -1,0 +1,26 @@
+#!/bin/bash
+# Every case gets its verdict from a fresh recording, also when it is built in other ways.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+need_gpu
+build_programs cases builds
+
+for build in $(case_builds) byte_halo_overlap.debug byte_halo_overlap.linked; do
+    if [ ! -x "$programs/$build" ] && grep -qx "${build%.fixed}" "$tests/cases/unchecked.txt"; then
+        echo "$build needs a newer GPU"
+        continue
+    fi
+    timeout 60 "$racetape" check -o "$build" -- "$programs/$build" >out 2>err
+    expect_verdict "$build" "$build/run.db"
+done
+
+expect 1 timeout 60 "$racetape" check -- "$programs/byte_halo_overlap.bare"
+has out 'write +clear_rows\(char\*, char\*, int\)\+0x[0-9a-f]+ by thread'
+
+expect 4 timeout 60 "$racetape" check -- sh -c "'$programs/early_exit_barrier' && exit 7"
+expect 1 timeout 60 "$racetape" check -- \
+    sh -c "'$programs/early_exit_barrier'; '$programs/graph_replay'"
+has out '^Summary: 2 errors.* 10 launches of 2 kernels'
+
+CUDA_VISIBLE_DEVICES='' expect 2 timeout 60 "$racetape" check -- "$programs/graph_replay"
+has err 'no GPU.*CUDA_VISIBLE_DEVICES'

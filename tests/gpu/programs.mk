@@ -1,0 +1,28 @@
+# Builds the GPU test programs in the current directory, from copies of their sources, so that
+# recordings name this directory and not the checkout. TESTS is the tests directory.
+NVCC ?= nvcc
+ARCH ?= native
+COMPILE = $(NVCC) -arch=$(ARCH) -std=c++17 $< -o $@ $(if $(shell grep -l cublas_v2 $<),-lcublas)
+
+CASES := $(basename $(notdir $(wildcard $(TESTS)/cases/*.cu)))
+FAULTY := $(basename $(notdir $(shell grep -l FIXED $(TESTS)/cases/*.cu)))
+BUILDS := byte_halo_overlap.bare byte_halo_overlap.debug byte_halo_overlap.linked
+
+.PHONY: cases builds always
+.SECONDARY:
+.SUFFIXES:
+
+cases: $(CASES) $(FAULTY:=.fixed)
+builds: $(BUILDS)
+
+copy = @cmp -s $< $@ || cp $< $@
+%.cu: $(TESTS)/cases/%.cu always ; $(copy)
+%.cu: $(TESTS)/gpu/%.cu always ; $(copy)
+%.cu: $(TESTS)/bench/%.cu always ; $(copy)
+
+$(CASES) pressure: %: %.cu ; $(COMPILE) -lineinfo -g
+%.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
+%.bare: %.cu ; $(COMPILE)
+%.debug: %.cu ; $(COMPILE) -G -g
+%.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true
+workloads: workloads.cu ; $(COMPILE) -O3 -lineinfo

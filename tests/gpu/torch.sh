@@ -1,0 +1,12 @@
+#!/bin/bash
+# PyTorch, its graphs and Triton record to their end.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+need_gpu
+python3 -c 'import torch, triton' 2>/dev/null || skip "PyTorch or Triton is not installed"
+
+for mode in torch graph triton; do
+    expect 0 timeout 300 "$racetape" record -o $mode.tape -- python3 "$tests/bench/train_step.py" $mode
+    has out "^$mode [0-9.]+$"
+    expect 0 "$racetape" verify $mode.tape
+done

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Site tables against nvdisasm, for every architecture; then callees and shared variables.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+write_sites=$(dirname "$racetape")/tests/recorder/write_sites
+[ -x "$write_sites" ] || skip "this racetape has no recorder"
+
+# describe SOURCE OPTION...: leaves the tables in the file tables.
+describe() {
+    rm -rf tape && mkdir tape
+    expect 0 "${NVCC:-nvcc}" -cubin -std=c++17 -o cubin "$@"
+    expect 0 "$write_sites" cubin tape
+    "$racetape" dump tape >tables 2>/dev/null
+}
+
+for options in '-lineinfo' '-lineinfo -rdc=true' '-G'; do
+    # shellcheck disable=SC2086
+    describe "$tests/recorder/callees.cu" -arch=sm_90 $options
+    has tables '^kernel .*name="calls_fence" .*unrecorded=0x1 '
+    has tables '^kernel .*name="calls_nothing" .*unrecorded=0x0 '
+done
+has tables '^variable .*name="[^"]*odd" space=1 address=0x[0-9a-f]+ size=3$'
+
+describe "$tests/recorder/callees.cu" -arch=sm_90 -lineinfo
+has tables '^frame .*function="_Z7publishPi" .*text="\*p = 1;"'
+same "the shared variables" "$(awk '/^variable/ { print $3, $5, $6 }' tables | xargs)" \
+    "$(xargs <<'END'
+name=_ZZ13calls_nothingE3odd address=0x400 size=3
+name=_ZZ13calls_nothingE4wide address=0x408 size=40
+name=dynamic address=0x430 size=0
+END
+)"
+
+command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"
+gpus=${CUDA_ARCHITECTURES:-sm_90}
+for gpu in ${gpus/sm_90/sm_90a}; do
+    describe "$tests/recorder/instructions.cu" -arch="$gpu" -lineinfo
+    nvdisasm -c -gi cubin | awk -f "$tests/recorder/sites.awk" | sort >wanted
+    awk -f "$tests/recorder/sites.awk" tables | sort >actual
+    has wanted 'global_accesses.* 4 2 1 '
+    diff wanted actual || fail "the sites for $gpu"
+done

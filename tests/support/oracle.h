@@ -1,0 +1,29 @@
+/* The slow, obvious checker: a vector clock for each thread, and for each byte every access to it.
+ * It reads the program's steps, and shares no logic with the encoder or the analyzer. */
+#ifndef RACETAPE_TESTS_ORACLE_H
+#define RACETAPE_TESTS_ORACLE_H
+
+#include "analyzer/model/findings.h"
+#include "tests/support/random_program.h"
+
+enum {
+    ORACLE_PARTIES = 2 * (PROGRAM_LINES + 1), /* Twice the line, plus one for a writer. */
+    ORACLE_SPACES = RT_SPACE_GLOBAL + 1,      /* RT_SPACE_NONE holds divergent barriers. */
+};
+
+struct oracle_row {
+    enum severity severities[REACH_COUNT];
+    uint32_t blocks; /* A bit for each that has the hazard within itself. */
+};
+
+struct verdict {
+    struct oracle_row rows[ORACLE_SPACES][ORACLE_PARTIES][ORACLE_PARTIES]; /* Lower party first. */
+};
+
+void oracle_judge(const struct program *program, struct verdict *verdict);
+
+/* Whether that thread touched that byte, as that party. */
+bool oracle_confirms(const struct program *program, enum rt_space space, uint64_t address,
+                     uint32_t party, const struct side *side);
+
+#endif

@@ -1,0 +1,49 @@
+/* Random launches, each as one possible execution, for the analyzer and the oracle to judge. */
+#ifndef RACETAPE_TESTS_RANDOM_PROGRAM_H
+#define RACETAPE_TESTS_RANDOM_PROGRAM_H
+
+#include "racetape/records.h"
+#include "tests/support/simulated_warp.h"
+
+enum {
+    PROGRAM_SITES = 14,
+    PROGRAM_BARRIER_SITES = 3, /* The last ones. */
+    PROGRAM_LINES = 10,        /* Numbered from 1. */
+    PROGRAM_WARPS = 4,
+    PROGRAM_BLOCKS = 3,
+    PROGRAM_BYTES = 4096, /* In each space. */
+};
+
+#define PROGRAM_GLOBAL_BASE (UINT64_C(0x7f0000010000) - PROGRAM_BYTES / 8)
+
+struct program_site {
+    enum rt_operation operation;
+    enum rt_scope scope;
+    uint32_t line;
+    uint16_t byte_mask;
+    uint8_t flags;
+};
+
+enum step_kind {
+    STEP_ACCESS,
+    STEP_EVENT,
+    STEP_JOIN, /* The moment at which a barrier or __syncwarp lets its threads go. Not recorded. */
+};
+
+struct step {
+    enum step_kind kind;
+    uint32_t block, warp;
+    struct warp_access access;
+    struct warp_event event;
+    uint32_t joined[PROGRAM_WARPS]; /* The lanes of each warp. */
+};
+
+struct program {
+    uint32_t blocks, threads;
+    struct program_site sites[PROGRAM_SITES];
+    VECTOR(struct step) steps;
+};
+
+void generate_program(struct program *program);
+
+#endif

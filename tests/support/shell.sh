@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the test scripts share. They run in a scratch directory, go on after a failed expectation,
+# and fail at the end. RACETAPE is the program under test.
+set -u
+tests=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+racetape=$(realpath "${RACETAPE:-$tests/../build/racetape}")
+scratch=$(mktemp -d)
+failures=0
+cd "$scratch" || exit 99
+
+leave() {
+    local status=$?
+    chmod -R u+w "$scratch"
+    rm -rf "$scratch"
+    exit $((failures ? 1 : status))
+}
+trap leave EXIT
+
+fail() {
+    echo "FAILED: $*"
+    failures=$((failures + 1))
+}
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+# expect STATUS COMMAND...: leaves the command's output in the files out and err.
+expect() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    [ "$status" = "$wanted" ] || fail "exit $status, not $wanted: $*"$'\n'"$(head -n 40 out err)"
+}
+
+# has FILE PATTERN
+has() {
+    grep -Eq -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -n 40 "$1")"
+}
+
+# same WHAT ACTUAL WANTED
+same() {
+    [ "$2" = "$3" ] || fail "$1 is '$2', not '$3'"
+}
+
+# ask DATABASE SQL: the rows as CSV, without a heading.
+ask() {
+    "$racetape" query "$1" "$2" --format csv | tail -n +2
+}
+
+# The builds of all cases: NAME, and NAME.fixed where there is one.
+case_builds() {
+    for source in "$tests"/cases/*.cu; do
+        basename "$source" .cu
+        ! grep -q FIXED "$source" || echo "$(basename "$source" .cu).fixed"
+    done
+}
+
+# expect_verdict BUILD DATABASE: holds the database against the labels in the case's source.
+expect_verdict() {
+    local name=${1%%.*} class space lines
+    local source=$tests/cases/$name.cu serious="FROM hazards WHERE severity != 'info'"
+    read -r _ _ class space <"$source"
+    if grep -qx "$1" "$tests/cases/unchecked.txt"; then
+        expect 3 "$racetape" report "$2"
+        expect 0 "$racetape" report "$2" --allow-unchecked
+        has out 'Kernels that are unchecked'
+    elif [ "$class" = clean ] || [ "$1" = "$name.fixed" ]; then
+        expect 0 "$racetape" report "$2"
+    else
+        expect 1 "$racetape" report "$2"
+        same "the class of $1" "$(ask "$2" "SELECT DISTINCT class, space $serious")" "$class,$space"
+        lines=$(ask "$2" "SELECT line1 $serious AND file1 GLOB '*/$name.cu'
+                          UNION SELECT line2 $serious AND file2 IS NOT NULL" | xargs)
+        same "the lines of $1" "$lines" "$(grep -n '// HAZARD' "$source" | cut -d: -f1 | xargs)"
+    fi
+}
+
+need_gpu() {
+    nvidia-smi -L 2>/dev/null | grep -q '^GPU' || skip "this machine has no GPU"
+    "$racetape" record --help >/dev/null 2>&1 || skip "this racetape has no recorder"
+}
+
+# build_programs TARGET...: they appear in $programs, which is kept from run to run.
+programs=${PROGRAMS:-/tmp/racetape-programs-$(id -u)}
+build_programs() {
+    mkdir -p "$programs" && [ -O "$programs" ] &&
+        MAKEFLAGS='' flock "$programs" make -s -k -j "$(nproc)" -C "$programs" \
+            -f "$tests/gpu/programs.mk" TESTS="$tests" "$@"
+}

@@ -1,0 +1,71 @@
+#include "tests/support/simulated_trace.h"
+
+#include "analyzer/checks/analysis.h"
+#include "racetape/events.h"
+#include "racetape/writer.h"
+#include "tests/support/unit.h"
+
+#include <sys/stat.h>
+
+static void put(struct rt_writer *writer, const struct rt_record *record) {
+    assert_int_equal(rt_write_record(writer, record), RT_OK);
+}
+
+static void write_kernel(struct rt_writer *writer, const struct program *program, uint64_t id) {
+    for (uint64_t key = 0; key < PROGRAM_SITES; key++) {
+        const struct program_site *site = &program->sites[key];
+        uint64_t frame = id * PROGRAM_SITES + key;
+        put(writer,
+            &(struct rt_record){RT_RECORD_FRAME, .frame = {frame, 0, "simulated", "random.cu",
+                                                           site->line, .offset = key}});
+        put(writer,
+            &(struct rt_record){RT_RECORD_SITE, .site = {id, key, site->operation, RT_SPACE_GENERIC,
+                                                         site->scope, frame}});
+    }
+    put(writer, &(struct rt_record){RT_RECORD_KERNEL, .kernel = {id, "simulated"}});
+    put(writer,
+        &(struct rt_record){RT_RECORD_LAUNCH, .launch = {id, id, .grid = {program->blocks, 1, 1},
+                                                         .block = {program->threads, 1, 1}}});
+}
+
+static void write_events(struct rt_writer *writer, const struct program *program, uint32_t id,
+                         uint32_t loss_odds) {
+    static struct encoder encoders[PROGRAM_BLOCKS][PROGRAM_WARPS];
+    for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
+        for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
+            warp_start(&encoders[block][warp], id, block, warp);
+    struct packets packets = {0};
+    FOR_EACH (step, program->steps) {
+        if (step->kind == STEP_ACCESS)
+            warp_access(&encoders[step->block][step->warp], &packets, &step->access);
+        else if (step->kind == STEP_EVENT)
+            warp_event(&encoders[step->block][step->warp], &packets, &step->event);
+    }
+    const uint8_t *bytes = (const uint8_t *)packets.words.items;
+    struct rt_cursor cursor = {bytes, bytes + packets.words.count * sizeof(uint64_t)};
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
+        if (!loss_odds || !one_in(loss_odds))
+            assert_int_equal(rt_write_packets(writer, packet.words, packet.word_count), RT_OK);
+    RELEASE(packets.words);
+}
+
+struct recording *simulate_and_analyze(const char *directory, const struct program *programs,
+                                       size_t count, uint32_t loss_odds, unsigned threads) {
+    char *path = format_text("%s/simulated.tape", directory);
+    assert_int_equal(mkdir(path, 0777), 0);
+    struct rt_writer *writer = NULL;
+    assert_int_equal(rt_writer_open(path, RT_RUN_PART, 1, &writer), RT_OK);
+    put(writer, &(struct rt_record){RT_RECORD_EXIT, .exit.parts = 1});
+    assert_int_equal(rt_writer_close(writer), RT_OK);
+    assert_int_equal(rt_writer_open(path, "simulation", 2, &writer), RT_OK);
+    for (uint32_t i = 0; i < count; i++) {
+        write_kernel(writer, &programs[i], i + 1);
+        write_events(writer, &programs[i], i + 1, loss_odds);
+    }
+    assert_int_equal(rt_writer_close(writer), RT_OK);
+    struct recording *recording = not_null(recording_open(path));
+    analyze_recording(recording, threads);
+    assert_int_equal(rt_trace_remove(path), RT_OK);
+    free(path);
+    return recording;
+}

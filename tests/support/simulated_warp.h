@@ -1,0 +1,32 @@
+/* Runs the device's encoder on the CPU, and collects its packets. */
+#ifndef RACETAPE_TESTS_SIMULATED_WARP_H
+#define RACETAPE_TESTS_SIMULATED_WARP_H
+
+#include "analyzer/base/memory.h"
+#include "recorder/device/state.h"
+
+#include <stdbool.h>
+
+struct packets {
+    VECTOR(uint64_t) words;
+};
+
+struct warp_access {
+    uint32_t site, lanes;
+    uint16_t byte_mask;
+    uint8_t flags;
+    uint64_t addresses[RT_WARP_LANES];
+};
+
+struct warp_event {
+    enum rt_event_kind kind;
+    uint32_t site, lanes, argument;
+    uint64_t operands[2];
+    bool last;
+};
+
+void warp_start(struct encoder *encoder, uint32_t launch, uint32_t block, uint32_t warp);
+void warp_access(struct encoder *encoder, struct packets *out, const struct warp_access *access);
+void warp_event(struct encoder *encoder, struct packets *out, const struct warp_event *event);
+
+#endif

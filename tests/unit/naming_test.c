@@ -1,0 +1,123 @@
+/* How hazards are named: locations, fingerprints, and which failed calls count. */
+#include "analyzer/base/text.h"
+#include "analyzer/checks/api_errors.h"
+#include "analyzer/database/fingerprints.h"
+#include "support/paths.h"
+#include "tests/support/unit.h"
+
+static uint32_t push(struct locations *locations, uint32_t caller, const char *function,
+                     const char *file, uint64_t line, const char *module) {
+    add_frame(locations, &(struct rt_frame){0, caller, function, file, line, "", module, 0});
+    return (uint32_t)locations->frames.count - 1;
+}
+
+static void system_headers_are_known_by_their_paths(void **state) {
+    (void)state;
+    assert_true(is_system_source("/usr/local/cuda/bin/../targets/x86_64-linux/include/cub/a.cuh"));
+    assert_true(is_system_source("/home/ada/env/targets/sbsa-linux/include/sm_60_atomic.hpp"));
+    assert_true(is_system_source("/usr/include/c++/12/bits/stl_algo.h"));
+    assert_false(is_system_source("/home/ada/cuda/include/kernels.cuh"));
+    assert_false(is_system_source("/usr/local/src/solver.cu"));
+}
+
+static void the_user_frame_is_past_headers_and_stubs(void **state) {
+    (void)state;
+    struct locations locations;
+    locations_init(&locations);
+    uint32_t caller = push(&locations, 0, "main", "/a.cu", 30, "a");
+    uint32_t frame = push(&locations, caller, "_Z11main_kernelPi", "/a.cu", 5, "a");
+    frame = push(&locations, frame, "_Z32__device_stub__Z11main_kernelPiPi", "", 0, "a");
+    frame = push(&locations, frame, "cudaLaunchKernel", "", 0, "a");
+    assert_int_equal(user_frame(&locations, frame), caller);
+    frame = push(&locations, caller, "_Z32__device_stub__Z11main_kernelPiPi", "", 0, "a");
+    assert_int_equal(user_frame(&locations, frame), caller);
+    frame = push(&locations, 0, "_Z9atomicAddPii", "/usr/include/atomic.hpp", 7, "");
+    assert_int_equal(user_frame(&locations, frame), frame);
+    locations_release(&locations);
+}
+
+/* Of a race between a write on line `racy` and itself, among writes on all of the lines. */
+static uint64_t fingerprint_in(const char *file, const char *function, const char *const *lines,
+                               size_t racy) {
+    struct locations locations;
+    locations_init(&locations);
+    struct party party = {.writes = true};
+    for (uint32_t line = 0; lines[line]; line++) {
+        add_frame(&locations,
+                  &(struct rt_frame){0, 0, function, file, line + 1, lines[line], "", 0});
+        uint32_t location = locate(&locations, line + 1, USE_WRITE);
+        party.location = line == racy ? location : party.location;
+    }
+    struct fingerprinter fingerprinter;
+    fingerprinter_init(&fingerprinter, &locations);
+    uint64_t fingerprint = fingerprint_of(
+        &fingerprinter, &(struct finding_key){CLASS_RACE, RT_SPACE_SHARED, {party, party}});
+    fingerprinter_release(&fingerprinter);
+    locations_release(&locations);
+    return fingerprint;
+}
+
+#define LINES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void fingerprints_follow_the_line(void **state) {
+    (void)state;
+    uint64_t original = fingerprint_in("/a.cu", "_Z1kIfEvPT_", LINES("x = 1;", "y = 2;"), 1);
+    assert_true(original == fingerprint_in("/moved/b.cu", "_Z1kIdEvPT_",
+                                           LINES("w = 0;", "x = 1;", "y=2;  // why"), 2));
+    assert_true(original != fingerprint_in("/a.cu", "_Z1kIfEvPT_", LINES("x = 1;", "y = 2;"), 0));
+    assert_true(original != fingerprint_in("/a.cu", "_Z1jIfEvPT_", LINES("x = 1;", "y = 2;"), 1));
+    assert_true(original != fingerprint_in("/a.cu", "_Z1kIfEvPT_", LINES("y = 2;", "y = 2;"), 1));
+    assert_true(fingerprint_in("/a.cu", "k", LINES("", ""), 0) !=
+                fingerprint_in("/a.cu", "k", LINES("", ""), 1));
+}
+
+static bool is_hazard(const char *function, uint64_t code, const char *calling_module) {
+    struct recording recording = {0};
+    struct process process = {.program = "app"};
+    locations_init(&recording.locations);
+    uint32_t frame = push(&recording.locations, 0, "main", "/a.cu", 3, "app");
+    frame = push(&recording.locations, frame, "work", "", 0, calling_module);
+    frame = push(&recording.locations, frame, function, "", 0, "libcudart.so.13");
+    PUSH(process.api_errors) = (struct rt_api_error){RT_API_RUNTIME, function, code, "", frame};
+    find_api_hazards(&recording, &process);
+    bool found = recording.api_findings.list.count > 0;
+    RELEASE(process.api_errors);
+    findings_release(&recording.api_findings);
+    locations_release(&recording.locations);
+    return found;
+}
+
+static void probing_is_no_hazard(void **state) {
+    (void)state;
+    assert_true(is_hazard("cudaMemcpy", 1, "app"));
+    assert_true(is_hazard("cudaMemcpy", 1, "libcublas.so.13"));
+    assert_true(is_hazard("cudaGetDeviceProperties", 101, "app"));
+    assert_false(is_hazard("cudaGetDeviceProperties", 101, "libcublas.so.13"));
+    assert_false(is_hazard("cudaEventQuery", 600, "app"));
+    assert_false(is_hazard("cudaGetLastError", 1, "app"));
+    assert_false(is_hazard("cudaPointerGetAttributes", 1, "app"));
+}
+
+static void expect_text(char *actual, const char *wanted) {
+    assert_string_equal(actual, wanted);
+    free(actual);
+}
+
+static void names_and_bytes_become_text(void **state) {
+    (void)state;
+    expect_text(plain_name("_ZZ7depositvE4copy"), "copy");
+    expect_text(plain_name("_ZN2ns6kernelINS_1TEEEvv"), "kernel");
+    expect_text(demangle("i"), "i");
+    expect_text(valid_text("gr\xc3\xbc\xc3\x9f na\xefve \xc3"), "gr\xc3\xbc\xc3\x9f nave ");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(system_headers_are_known_by_their_paths),
+        cmocka_unit_test(the_user_frame_is_past_headers_and_stubs),
+        cmocka_unit_test(fingerprints_follow_the_line),
+        cmocka_unit_test(probing_is_no_hazard),
+        cmocka_unit_test(names_and_bytes_become_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,118 @@
+/* The analyzer against the oracle, on simulated traces of random programs. */
+#include "tests/support/oracle.h"
+#include "tests/support/simulated_trace.h"
+#include "tests/support/unit.h"
+
+enum {
+    LAUNCHES = 40,
+};
+
+struct tally {
+    size_t rows, clean_launches;
+};
+
+/* RACETAPE_TEST_SEEDS asks for a longer run. */
+static uint64_t seed_count(void) {
+    const char *wanted = getenv("RACETAPE_TEST_SEEDS");
+    return wanted ? strtoull(wanted, NULL, 10) : 30;
+}
+
+static uint32_t party_of(const struct locations *locations, struct party party) {
+    uint32_t frame = locations->list.items[party.location].frame;
+    return 2 * (uint32_t)locations->frames.items[frame].line + party.writes;
+}
+
+static const struct oracle_row *row_of(const struct verdict *verdict,
+                                       const struct locations *locations,
+                                       const struct finding_key *key) {
+    uint32_t a = party_of(locations, key->parties[0]);
+    uint32_t b = party_of(locations, key->parties[1]);
+    return &verdict->rows[key->space][a < b ? a : b][a < b ? b : a];
+}
+
+static uint64_t occurrences_of(const struct oracle_row *row) {
+    return (uint64_t)__builtin_popcount(row->blocks) + (row->severities[REACH_GRID] != 0);
+}
+
+static size_t count_rows(const struct verdict *verdict) {
+    size_t count = 0;
+    for (size_t space = 0; space < ORACLE_SPACES; space++)
+        for (size_t a = 0; a < ORACLE_PARTIES; a++)
+            for (size_t b = a; b < ORACLE_PARTIES; b++)
+                count += occurrences_of(&verdict->rows[space][a][b]) > 0;
+    return count;
+}
+
+static void check_witness(const struct program *program, const struct locations *locations,
+                          const struct finding *finding, enum reach reach) {
+    const struct witness *witness = &finding->witnesses[reach];
+    const struct side *sides = witness->sides;
+    for (size_t i = 0; i < 2; i++)
+        assert_true(oracle_confirms(program, finding->key.space, witness->address,
+                                    party_of(locations, sides[i].party), &sides[i]));
+    assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
+    if (reach != REACH_GRID) {
+        assert_int_not_equal(sides[0].thread, sides[1].thread);
+        assert_int_equal(sides[0].thread / 32 == sides[1].thread / 32, reach == REACH_WARP);
+    }
+}
+
+static void compare_launch(const struct program *program, const struct locations *locations,
+                           const struct launch *launch, struct tally *tally) {
+    static struct verdict verdict;
+    oracle_judge(program, &verdict);
+    bool whole = !(launch->gaps & GAP_INCOMPLETE);
+    assert_int_equal(launch->gaps & ~(uint32_t)GAP_INCOMPLETE, 0);
+    FOR_EACH (finding, launch->kernel->findings.list) {
+        const struct oracle_row *row = row_of(&verdict, locations, &finding->key);
+        assert_in_range(finding->occurrences, whole ? occurrences_of(row) : 1, occurrences_of(row));
+        for (enum reach reach = 0; finding->key.class_id == CLASS_RACE && reach < REACH_COUNT;
+             reach++) {
+            assert_in_range(finding->witnesses[reach].severity, whole ? row->severities[reach] : 0,
+                            row->severities[reach]);
+            if (finding->witnesses[reach].severity != SEVERITY_NONE)
+                check_witness(program, locations, finding, reach);
+        }
+    }
+    if (whole)
+        assert_int_equal(launch->kernel->findings.list.count, count_rows(&verdict));
+    tally->rows += launch->kernel->findings.list.count;
+    tally->clean_launches += count_rows(&verdict) == 0;
+}
+
+static void compare_many(const char *directory, uint64_t seeds, uint32_t loss_odds) {
+    static struct program programs[LAUNCHES];
+    struct tally tally = {0};
+    for (uint64_t seed = 1; seed <= seeds; seed++) {
+        seed_random(seed);
+        for (size_t i = 0; i < LAUNCHES; i++)
+            generate_program(&programs[i]);
+        struct recording *recording =
+            simulate_and_analyze(directory, programs, LAUNCHES, loss_odds, seed % 2 ? 1 : 8);
+        assert_int_equal(recording->problems.count, loss_odds ? 1 : 0);
+        const struct process *process = recording->processes.items[0];
+        assert_int_equal(process->launches.count, LAUNCHES);
+        for (size_t i = 0; i < LAUNCHES; i++)
+            compare_launch(&programs[i], &recording->locations, &process->launches.items[i],
+                           &tally);
+        recording_close(recording);
+    }
+    print_message("%zu rows; %zu clean launches\n", tally.rows, tally.clean_launches);
+    assert_true(tally.rows > seeds * LAUNCHES && tally.clean_launches > seeds);
+}
+
+static void finds_what_the_oracle_finds(void **directory) {
+    compare_many(*directory, seed_count(), 0);
+}
+
+static void lost_packets_invent_nothing(void **directory) {
+    compare_many(*directory, seed_count() / 3, 6);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(finds_what_the_oracle_finds),
+        TEST_IN_DIRECTORY(lost_packets_invent_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,168 @@
+/* The rules that the random programs do not reach, each on a small simulated launch. */
+#include "tests/support/simulated_trace.h"
+#include "tests/support/unit.h"
+
+enum site_name {
+    LOAD,
+    OTHER_LOAD,
+    STORE,
+    SAME_STORE,
+    SWAP,
+    BARRIER,
+};
+
+#define CELL PROGRAM_GLOBAL_BASE
+
+static struct program program;
+
+static void begin(uint32_t blocks, uint32_t threads) {
+    RELEASE(program.steps);
+    program =
+        (struct program){.blocks = blocks,
+                         .threads = threads,
+                         .sites = {
+                             [LOAD] = {RT_OP_LOAD, RT_SCOPE_WEAK, 1, 0xf, RT_ACCESS_READ},
+                             [OTHER_LOAD] = {RT_OP_LOAD, RT_SCOPE_WEAK, 2, 0xf, RT_ACCESS_READ},
+                             [STORE] = {RT_OP_STORE, RT_SCOPE_WEAK, 3, 0xf, RT_ACCESS_WRITE},
+                             [SAME_STORE] = {RT_OP_STORE, RT_SCOPE_WEAK, 4, 0xf,
+                                             RT_ACCESS_WRITE | RT_ACCESS_SAME_VALUE},
+                             [SWAP] = {RT_OP_COMPARE_AND_SWAP, RT_SCOPE_DEVICE, 5, 0xf,
+                                       RT_ACCESS_READ | RT_ACCESS_WRITE},
+                             [BARRIER] = {RT_OP_BARRIER, RT_SCOPE_WEAK, 6, 0, 0},
+                         }};
+}
+
+/* `warp` counts through all blocks, PROGRAM_WARPS to each. */
+static void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address) {
+    struct step step = {STEP_ACCESS, warp / PROGRAM_WARPS, warp % PROGRAM_WARPS,
+                        .access = {site, lanes, 0xf, program.sites[site].flags}};
+    for (size_t lane = 0; lane < RT_WARP_LANES; lane++)
+        step.access.addresses[lane] = address;
+    PUSH(program.steps) = step;
+}
+
+static void event(uint32_t warp, struct warp_event what) {
+    PUSH(program.steps) =
+        (struct step){STEP_EVENT, warp / PROGRAM_WARPS, warp % PROGRAM_WARPS, .event = what};
+}
+
+static void named_barrier(uint32_t warp, uint32_t id, uint32_t threads) {
+    event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX, id | threads << 8});
+}
+
+struct outcome {
+    size_t rows;
+    enum severity severity; /* These three are of the first row. */
+    const char *kind;
+    uint64_t address;
+    uint32_t gaps;
+};
+
+static struct outcome run(void **directory) {
+    for (uint32_t block = 0; block < program.blocks; block++)
+        for (uint32_t warp = 0; warp < program.threads / 32; warp++)
+            event(block * PROGRAM_WARPS + warp,
+                  (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
+    struct recording *recording = simulate_and_analyze(*directory, &program, 1, 0, 1);
+    const struct launch *launch = &recording->processes.items[0]->launches.items[0];
+    struct outcome outcome = {.rows = launch->kernel->findings.list.count, .gaps = launch->gaps};
+    if (outcome.rows) {
+        const struct witness *witness = best_witness(launch->kernel->findings.list.items);
+        outcome.severity = witness->severity;
+        outcome.kind = witness->kind;
+        outcome.address = witness->address;
+    }
+    recording_close(recording);
+    return outcome;
+}
+
+static void one_value_from_one_instruction_is_an_info(void **directory) {
+    begin(1, 32);
+    touch(0, UINT32_MAX, SAME_STORE, CELL);
+    assert_int_equal(run(directory).severity, SEVERITY_INFO);
+
+    begin(1, 32);
+    touch(0, 0x00ff, SAME_STORE, CELL);
+    touch(0, 0xff00, SAME_STORE, CELL);
+    assert_int_equal(run(directory).severity, SEVERITY_WARNING);
+
+    begin(1, 64);
+    touch(0, UINT32_MAX, SAME_STORE, CELL);
+    touch(1, UINT32_MAX, SAME_STORE, CELL);
+    assert_int_equal(run(directory).severity, SEVERITY_ERROR);
+}
+
+static void only_the_last_load_belongs_to_a_swap(void **directory) {
+    for (size_t plain_reads = 0; plain_reads < 2; plain_reads++) {
+        begin(2, 32);
+        if (plain_reads)
+            touch(0, 1, OTHER_LOAD, CELL);
+        touch(0, 1, LOAD, CELL);
+        touch(0, 1, SWAP, CELL);
+        touch(PROGRAM_WARPS, 1, LOAD, CELL);
+        touch(PROGRAM_WARPS, 1, SWAP, CELL);
+        assert_int_equal(run(directory).rows, plain_reads);
+    }
+}
+
+static void a_writer_that_has_read_makes_it_war(void **directory) {
+    for (int has_read = 0; has_read < 2; has_read++) {
+        begin(1, 64);
+        if (has_read)
+            touch(0, 1, LOAD, CELL);
+        touch(0, 1, STORE, CELL);
+        touch(1, 1, LOAD, CELL);
+        assert_string_equal(run(directory).kind, has_read ? "WAR" : "RAW");
+    }
+}
+
+static void heap_event(uint32_t warp, enum rt_event_kind kind) {
+    event(warp, (struct warp_event){kind, BARRIER, 1, 0, .operands = {CELL, 64}});
+}
+
+static void reused_heap_memory_is_new_memory(void **directory) {
+    begin(2, 64);
+    for (uint32_t warp = 0; warp < 2 * PROGRAM_WARPS; warp += warp % 2 ? PROGRAM_WARPS - 1 : 1) {
+        heap_event(warp, RT_EVENT_MALLOC);
+        touch(warp, 1, STORE, CELL + 8);
+        heap_event(warp, RT_EVENT_FREE);
+    }
+    assert_int_equal(run(directory).rows, 0);
+
+    begin(1, 64);
+    heap_event(0, RT_EVENT_MALLOC);
+    for (uint32_t warp = 0; warp < 2; warp++) {
+        named_barrier(warp, 0, 0);
+        touch(warp, 1, STORE, CELL + 8);
+    }
+    assert_int_equal(run(directory).address, CELL + 8);
+}
+
+static void barriers_that_cannot_meet_leave_the_launch_unchecked(void **directory) {
+    begin(1, 128);
+    for (uint32_t warp = 0; warp < 4; warp++)
+        named_barrier(warp, 1 + warp, 64);
+    assert_int_equal(run(directory).gaps, GAP_BARRIERS);
+}
+
+static void an_unknown_instruction_leaves_the_launch_unchecked(void **directory) {
+    begin(1, 64);
+    touch(0, 1, STORE, CELL);
+    touch(1, 1, STORE, CELL);
+    program.steps.items[0].access.site = PROGRAM_SITES;
+    struct outcome outcome = run(directory);
+    assert_int_equal(outcome.gaps, GAP_UNKNOWN_SITE);
+    assert_int_equal(outcome.rows, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(one_value_from_one_instruction_is_an_info),
+        TEST_IN_DIRECTORY(only_the_last_load_belongs_to_a_swap),
+        TEST_IN_DIRECTORY(a_writer_that_has_read_makes_it_war),
+        TEST_IN_DIRECTORY(reused_heap_memory_is_new_memory),
+        TEST_IN_DIRECTORY(barriers_that_cannot_meet_leave_the_launch_unchecked),
+        TEST_IN_DIRECTORY(an_unknown_instruction_leaves_the_launch_unchecked),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
