@@ -42,11 +42,11 @@ static uint32_t largest_attribute(CUdevice_attribute which) {
     return largest;
 }
 
-static bool upload_state(struct context *context, uint64_t *pool) {
+static bool upload_state(struct context *context, struct device_ring ring) {
     uint32_t warps =
         largest_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / RT_WARP_LANES;
     struct device_state state = {
-        .ring = {.words = pool + POOL_HEADER_WORDS, .drained = pool, .capacity = pool_words},
+        .ring = ring,
         .slot_count = warps * largest_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .warps_per_sm = warps,
     };
@@ -79,8 +79,9 @@ static bool set_up(struct context *context) {
         !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size), "allocate the pool"))
         return false;
     uint64_t *pool = memset(memory, 0, size);
-    if (upload_state(context, pool))
-        context->drain = drain_start(pool + POOL_HEADER_WORDS, pool_words, pool, &context->flights);
+    struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
+    if (upload_state(context, ring))
+        context->drain = drain_start(ring.words, pool_words, pool, &context->flights);
     return context->drain != NULL;
 }
 

@@ -62,7 +62,7 @@ struct flight *flights_find(struct flights *flights, uint64_t name) {
 void flights_remove(struct flights *flights, struct flight *flight) {
     pthread_mutex_lock(&flights->lock);
     struct flight **link = link_to(flights, flight->name);
-    while (*link != flight)
+    while (*link && *link != flight)
         link = &(*link)->next;
     *link = flight->next;
     flights->count -= !flight->cancelled;
