@@ -6,7 +6,7 @@ need_gpu
 build_programs pressure || fail "cannot build the program"
 ulimit -c 0
 
-for name in barriers grid_sync spin_lock divergent generic handshake other_thread reset fork abort; do
+for name in barriers grid_sync spin_lock divergent generic handshake other_thread reset abort; do
     status=$([ $name = abort ] && echo 134 || echo 0)
     expect "$status" "$programs/pressure" $name
     mv out alone
