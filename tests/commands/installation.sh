@@ -25,7 +25,7 @@ fi
 for command in $commands; do
     page=$(find 'moved here' -name "racetape-$command.1")
     expect 0 ./linked "$command" --help
-    for option in $(grep -Eo -- '^ +(-., )?--[a-z-]+' out | sed 's/.*--//; /^help$/d'); do
+    while read -r option; do
         has "$page" "^\.It Fl .*-$option( |\$)"
-    done
+    done < <(grep -Eo -- '^ +(-., )?--[a-z-]+' out | sed 's/.*--//; /^help$/d')
 done
