@@ -1,6 +1,7 @@
 #include "recorder/inject/symbols.h"
 
 #include "recorder/inject/frames.h"
+#include "recorder/inject/functions.h"
 #include "recorder/inject/output.h"
 #include "recorder/settings.h"
 
@@ -95,12 +96,10 @@ static size_t find_places(Dwfl_Module *module, uint64_t address, struct source_p
     places[0] = (struct source_place){.file = dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL)};
     places[0].line = (uint64_t)line;
     size_t count = row ? add_inlined_calls(module, address, places) : 1;
-    GElf_Sym symbol;
-    GElf_Off distance = 0;
-    const char *name = dwfl_module_addrinfo(module, address, &distance, &symbol, NULL, NULL, NULL);
-    if (name && symbol.st_size > 0) {
-        places[count - 1].function = name;
-        *offset = distance;
+    const struct host_function *function = find_host_function(module, address);
+    if (function) {
+        places[count - 1].function = function->name;
+        *offset = address - function->start;
     }
     return count;
 }
