@@ -26,7 +26,7 @@ void progress_add(struct progress *progress, uint64_t done) {
     double now = seconds_now();
     if (now >= progress->due_at) {
         fprintf(stderr, CLEAR_LINE "racetape: %s, %.0f%%", progress->activity,
-                100.0 * (double)done / (double)progress->total);
+                done < progress->total ? 100.0 * (double)done / (double)progress->total : 100.0);
         progress->due_at = now + INTERVAL_SECONDS;
         progress->shown = true;
     }

@@ -1,5 +1,7 @@
 #include "analyzer/base/ranges.h"
 
+#include <string.h>
+
 enum {
     MAX_SETTLED = 2048,
     RECENT = 4, /* A loop tends to walk a few arrays side by side. */
@@ -47,14 +49,75 @@ void ranges_add_all(struct ranges *ranges, const struct ranges *more) {
         ranges_add(ranges, *range);
 }
 
-bool ranges_touch(const struct ranges *ranges, struct range range) {
+size_t ranges_find(const struct ranges *ranges, uint64_t address) {
     size_t low = 0;
     for (size_t high = ranges->list.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (ranges->list.items[middle].end <= range.start)
+        if (ranges->list.items[middle].end <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < ranges->list.count && ranges->list.items[low].start < range.end;
+    return low;
+}
+
+bool ranges_touch(const struct ranges *ranges, struct range range) {
+    size_t first = ranges_find(ranges, range.start);
+    return first < ranges->list.count && ranges->list.items[first].start < range.end;
+}
+
+bool ranges_touch_any(const struct ranges *ranges, const struct ranges *others) {
+    FOR_EACH (range, others->list)
+        if (ranges_touch(ranges, *range))
+            return true;
+    return false;
+}
+
+/* Cuts out `range`, and puts it back whole if it is `kept`. */
+static void replace(struct ranges *ranges, struct range range, bool kept) {
+    size_t first = ranges_find(ranges, range.start);
+    size_t last = first;
+    while (last < ranges->list.count && ranges->list.items[last].start < range.end)
+        last++;
+    if (range.start >= range.end || (first == last && !kept))
+        return;
+    struct range pieces[3];
+    size_t count = 0;
+    if (first < last && ranges->list.items[first].start < range.start)
+        pieces[count++] = (struct range){ranges->list.items[first].start, range.start};
+    if (kept)
+        pieces[count++] = range;
+    if (first < last && ranges->list.items[last - 1].end > range.end)
+        pieces[count++] = (struct range){range.end, ranges->list.items[last - 1].end};
+    if (kept) {
+        pieces[0].end = pieces[count - 1].end;
+        count = 1;
+    }
+    size_t following = ranges->list.count - last;
+    RESERVE(ranges->list, first + count + following);
+    memmove(ranges->list.items + first + count, ranges->list.items + last,
+            following * sizeof range);
+    memcpy(ranges->list.items + first, pieces, count * sizeof range);
+    ranges->list.count = first + count + following;
+}
+
+void ranges_insert(struct ranges *ranges, struct range range) {
+    replace(ranges, range, true);
+}
+
+void ranges_remove(struct ranges *ranges, struct range range) {
+    replace(ranges, range, false);
+}
+
+void ranges_remove_all(struct ranges *ranges, const struct ranges *others) {
+    FOR_EACH (range, others->list)
+        ranges_remove(ranges, *range);
+}
+
+void ranges_insert_common(struct ranges *ranges, const struct ranges *few,
+                          const struct ranges *many) {
+    FOR_EACH (range, few->list)
+        for (size_t i = ranges_find(many, range->start);
+             i < many->list.count && many->list.items[i].start < range->end; i++)
+            ranges_insert(ranges, common_range(*range, many->list.items[i]));
 }

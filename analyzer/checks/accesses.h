@@ -37,6 +37,42 @@ static inline struct range extent_of_access(const struct access *access) {
     return extent_of(&access->shape, access->address, access->width, access->stride, access->count);
 }
 
+/* The first stretch of the event's bytes that is still in `bytes`, from which it is removed. */
+static inline struct access next_access(const struct rt_event *event, uint32_t usage, unsigned warp,
+                                        uint32_t *bytes) {
+    unsigned skip = (unsigned)__builtin_ctz(*bytes);
+    uint32_t width = (uint32_t)__builtin_ctz(~(*bytes >> skip));
+    *bytes &= UINT32_MAX << (skip + width);
+    return (struct access){
+        .address = event->address + skip + (event->flags & RT_ACCESS_SHARED ? SHARED_BASE : 0),
+        .shape = event->shape,
+        .stride = event->stride,
+        .count = event->count,
+        .width = width,
+        .usage = usage,
+        .warp = warp,
+    };
+}
+
+static inline enum rt_space space_of(uint64_t address) {
+    return address >= SHARED_BASE ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
+}
+
+/* What a lane touches in one repetition. */
+static inline struct range range_of_lane(const struct access *access, unsigned lane,
+                                         uint32_t repetition) {
+    uint64_t start = access->address + (uint64_t)(rt_lane_offset(&access->shape, lane) +
+                                                  (int64_t)access->stride * repetition);
+    return (struct range){start, start + access->width};
+}
+
+static inline struct access access_of_lane(const struct access *access, unsigned lane) {
+    struct access part = *access;
+    part.shape = (struct rt_shape){.lanes = 1U << lane};
+    part.address += (uint64_t)rt_lane_offset(&access->shape, lane);
+    return part;
+}
+
 /* Appends a run to `last` if it goes on where that ended. */
 bool extend_access(struct access *last, const struct access *run);
 

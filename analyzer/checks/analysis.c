@@ -4,6 +4,9 @@
 #include "analyzer/checks/between_blocks.h"
 #include "analyzer/checks/between_launches.h"
 #include "analyzer/checks/block_replay.h"
+#include "analyzer/checks/contests.h"
+#include "analyzer/checks/memory_states.h"
+#include "analyzer/order/submissions.h"
 #include "analyzer/replay/survey.h"
 
 /* The second pass. */
@@ -12,6 +15,11 @@ struct checking {
     struct block_replay *workers;
     VECTOR(struct launch *) ended;
 };
+
+static bool wants(void *context, const struct launch *launch) {
+    (void)context;
+    return !gaps_hide_order(launch->gaps);
+}
 
 static void examine(void *context, unsigned worker, const struct block *block, void *result) {
     replay_block(&((struct checking *)context)->workers[worker], block, result);
@@ -36,14 +44,14 @@ static void end_batch(void *context) {
     checking->ended.count = 0;
 }
 
-static void check_process(struct replay *replay, struct process *process) {
+static void check_blocks(struct replay *replay, struct process *process) {
     struct checking checking = {.replay = replay};
     checking.workers = zeroed(replay->threads, sizeof *checking.workers);
     for (unsigned worker = 0; worker < replay->threads; worker++)
-        checking.workers[worker].barriers.locations = &replay->recording->locations;
+        checking.workers[worker].phase.locations = &replay->recording->locations;
     FOR_EACH (kernel, process->kernels)
         group_sites(*kernel);
-    struct pass pass = {&checking, sizeof(struct block_result), true, examine, collect, end_batch};
+    struct pass pass = {&checking, sizeof(struct block_result), wants, examine, collect, end_batch};
     replay_blocks(replay, process, &pass);
     for (unsigned worker = 0; worker < replay->threads; worker++)
         block_replay_release(&checking.workers[worker]);
@@ -51,14 +59,24 @@ static void check_process(struct replay *replay, struct process *process) {
     RELEASE(checking.ended);
 }
 
+static void check_process(struct replay *replay, struct process *process) {
+    survey_process(replay, process);
+    struct timeline timeline = timeline_of(process);
+    struct ranges contested = find_contested_memory(&timeline);
+    find_memory_states(process, &timeline, &contested);
+    check_blocks(replay, process);
+    FOR_EACH (kernel, process->kernels)
+        drop_explained_reads(*kernel);
+    find_races_between_launches(replay, process, &timeline, &contested);
+    find_api_hazards(replay->recording, process);
+    timeline_release(&timeline);
+    RELEASE(contested.list);
+}
+
 void analyze_recording(struct recording *recording, unsigned threads) {
     struct replay replay = {.recording = recording, .threads = threads};
     progress_start(&replay.progress, "analyzing", 2 * packet_bytes(recording));
-    FOR_EACH (process, recording->processes) {
-        survey_process(&replay, *process);
+    FOR_EACH (process, recording->processes)
         check_process(&replay, *process);
-        mark_unordered_launches(*process);
-        find_api_hazards(recording, *process);
-    }
     progress_end(&replay.progress);
 }

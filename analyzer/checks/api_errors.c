@@ -3,7 +3,6 @@
 #include "support/message.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 /* Answers rather than faults. The driver and the runtime number them alike. */
 static const uint64_t harmless_codes[] = {
@@ -30,13 +29,6 @@ static bool matches_any(const char *function, const char *const *patterns, size_
     return false;
 }
 
-static bool is_called_by_library(const struct locations *locations, const struct process *process,
-                                 uint32_t frame) {
-    while (frame && locations->is_system.items[frame])
-        frame = (uint32_t)locations->frames.items[frame].caller;
-    return strcmp(locations->frames.items[frame].module, process->program) != 0;
-}
-
 static bool is_probing(const struct locations *locations, const struct process *process,
                        const struct rt_api_error *error) {
     for (size_t i = 0; i < COUNT_OF(harmless_codes); i++)
@@ -44,7 +36,7 @@ static bool is_probing(const struct locations *locations, const struct process *
             return true;
     return matches_any(error->function, probes, COUNT_OF(probes)) ||
            (matches_any(error->function, queries, COUNT_OF(queries)) &&
-            is_called_by_library(locations, process, (uint32_t)error->stack));
+            is_called_by_library(locations, process->program, (uint32_t)error->stack));
 }
 
 void find_api_hazards(struct recording *recording, const struct process *process) {
@@ -54,7 +46,7 @@ void find_api_hazards(struct recording *recording, const struct process *process
         uint32_t frame = (uint32_t)error->stack;
         struct party caller = {.location = locate(&recording->locations, frame, USE_OTHER)};
         struct finding_key key = {CLASS_API, RT_SPACE_NONE, {caller}};
-        struct finding *finding = findings_note(&recording->api_findings, &key);
+        struct finding *finding = findings_note(&recording->host_findings, &key);
         struct witness *witness = &finding->witnesses[REACH_GRID];
         if (witness->severity == SEVERITY_NONE)
             *witness = (struct witness){SEVERITY_ERROR, error->name[0] ? error->name : "failed",

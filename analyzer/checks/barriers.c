@@ -20,17 +20,16 @@ void barriers_note_place(struct barriers *barriers, struct arrival arrival) {
     PUSH(barriers->places) = arrival;
 }
 
-static void note_divergence(const struct barriers *barriers, const struct phase *phase,
-                            const struct arrival *pair[2]) {
+static void note_divergence(const struct phase *phase, const struct arrival *pair[2]) {
     struct finding_key key = {.class_id = CLASS_BARRIER, .space = RT_SPACE_NONE};
     struct witness witness = {SEVERITY_ERROR, "divergent", .launch = phase->block->launch};
     for (size_t i = 0; i < 2; i++) {
         const struct site *site = pair[i]->site;
         key.parties[i].location = site->location;
-        witness.sides[i] =
-            (struct side){key.parties[i], site->frame, phase->block->index, pair[i]->thread};
+        witness.sides[i] = (struct side){key.parties[i], site->frame, phase->block->index,
+                                         pair[i]->thread, phase->block->launch};
         /* Compilers duplicate barriers, and only a source line tells that two are one. */
-        if (!frame_has_line(&barriers->locations->frames.items[site->frame]))
+        if (!frame_has_line(&phase->locations->frames.items[site->frame]))
             witness.severity = SEVERITY_INFO;
     }
     bool one_warp = pair[0]->thread / RT_WARP_LANES == pair[1]->thread / RT_WARP_LANES;
@@ -40,11 +39,22 @@ static void note_divergence(const struct barriers *barriers, const struct phase 
         *kept = witness;
 }
 
+void check_syncwarp_mask(const struct phase *phase, unsigned warp, const struct rt_event *event,
+                         uint32_t site) {
+    uint32_t unnamed = event->shape.lanes & ~(uint32_t)event->operands[0];
+    if (!unnamed)
+        return;
+    struct witness witness =
+        witness_of_thread(phase, site, warp * RT_WARP_LANES + (uint32_t)__builtin_ctz(unnamed));
+    witness.kind = "mask";
+    findings_note_single(&phase->result->findings, CLASS_BARRIER, RT_SPACE_NONE, &witness);
+}
+
 static void complete(struct barriers *barriers, struct phase *phase, unsigned id, uint32_t warps) {
     if (id == 0) {
         FOR_EACH (a, barriers->places)
             for (const struct arrival *b = barriers->places.items; b < a; b++)
-                note_divergence(barriers, phase, (const struct arrival *[2]){b, a});
+                note_divergence(phase, (const struct arrival *[2]){b, a});
         barriers->places.count = 0;
     }
     if ((warps | barriers->gone) == barriers->all) {

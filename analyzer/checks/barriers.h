@@ -1,4 +1,4 @@
-/* Matches the warps of a block at its sixteen barriers, and reports divergent ones. */
+/* Matches the warps of a block at its sixteen barriers, and reports barriers that are misused. */
 #ifndef RACETAPE_CHECKS_BARRIERS_H
 #define RACETAPE_CHECKS_BARRIERS_H
 
@@ -15,7 +15,6 @@ struct arrival {
 
 /* Sets are of warps. Ready for barriers_reset when zeroed. */
 struct barriers {
-    const struct locations *locations;
     uint32_t all, exited, waiting;
     uint32_t gone; /* Exited before this phase. */
     uint32_t arrived[BARRIER_IDS];
@@ -25,6 +24,10 @@ struct barriers {
 
 void barriers_reset(struct barriers *barriers, const struct launch *launch);
 void barriers_release(struct barriers *barriers);
+
+/* Reports the lanes of a __syncwarp that its mask does not name. */
+void check_syncwarp_mask(const struct phase *phase, unsigned warp, const struct rt_event *event,
+                         uint32_t site);
 
 /* Some lanes have reached barrier 0 of the whole block. */
 void barriers_note_place(struct barriers *barriers, struct arrival arrival);

@@ -1,71 +1,166 @@
 #include "analyzer/checks/between_launches.h"
 
-#include "analyzer/model/footprints.h"
+#include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/work_spans.h"
+#include "analyzer/model/regions.h"
 
-/* What a stream has been given since the host last waited for it. */
-struct busy_stream {
-    const struct launch *last;
-    struct footprint footprint;
-    bool settled;
+static const char *const work_names[] = {
+    [WORK_COPY] = "copy",
+    [WORK_FILL] = "fill",
+    [WORK_ALLOCATION] = "allocation",
+    [WORK_FREE] = "free",
 };
 
-struct busy_streams {
-    VECTOR(struct busy_stream) list;
+struct judging {
+    const struct process *process;
+    const struct timeline *timeline;
+    const struct kernel *all;
+    struct findings findings;
+    struct map counted; /* From a finding's number to the last work that counted for it. */
+    bool has_doubt_about_calls;
 };
 
-/* A sync without a context stands for all. */
-static void wait_for(struct busy_streams *streams, struct rt_sync sync) {
-    size_t kept = 0;
-    FOR_EACH (stream, streams->list) {
-        const struct rt_launch *last = &stream->last->record;
-        if ((!sync.context || last->context == sync.context) &&
-            (!sync.stream || last->stream == sync.stream))
-            footprint_release(&stream->footprint);
-        else
-            streams->list.items[kept++] = *stream;
-    }
-    streams->list.count = kept;
+static const struct work *work_of(const struct judging *judging, const struct span *span) {
+    return work_numbered(judging->timeline, span->time);
 }
 
-static bool starts_early(const struct launch *launch) {
-    return (launch->record.flags & RT_LAUNCH_EARLY) &&
-           !(launch->kernel->flags & RT_KERNEL_WAITS_FIRST);
+/* Whether `later` is a prologue, and nothing but its kernel's wait orders it after `earlier`. */
+static bool overtakes(const struct judging *judging, const struct span *earlier,
+                      const struct span *later) {
+    const struct work *prologue = work_of(judging, later);
+    return prologue->kind == WORK_PROLOGUE &&
+           is_before(judging->timeline, work_of(judging, earlier), prologue + 1);
 }
 
-static void submit(struct busy_streams *streams, struct launch *launch) {
-    struct busy_stream *own = NULL;
-    FOR_EACH (stream, streams->list) {
-        if (stream->last->record.stream == launch->record.stream) {
-            own = stream;
-            continue;
+/* The next grid starts once this one has triggered, and so has read what it reads before that. */
+static bool is_ordered(void *context, const struct span *earlier, const struct span *later) {
+    const struct judging *judging = context;
+    return is_before(judging->timeline, work_of(judging, earlier), work_of(judging, later)) ||
+           (overtakes(judging, earlier, later) && usage_mode(earlier->usage) == MODE_READ &&
+            !(usage_site(judging->all, earlier->usage)->flags & RT_SITE_AFTER_TRIGGER));
+}
+
+static uint32_t doubt_about(const struct judging *judging, const struct span *earlier,
+                            const struct span *later) {
+    const struct work *first = work_of(judging, earlier);
+    if (overtakes(judging, earlier, later) &&
+        ((usage_site(judging->all, later->usage)->flags & RT_SITE_MAYBE_BEFORE_WAIT) ||
+         (first->launch && gaps_hide_order(first->launch->gaps))))
+        return GAP_EARLY_LAUNCH;
+    bool is_certain = judging->process->has_all_submissions &&
+                      !may_be_ordered(judging->timeline, first, work_of(judging, later));
+    return is_certain ? 0 : GAP_UNSEEN_ORDER;
+}
+
+static struct launch *launch_to_blame(const struct judging *judging, const struct span *earlier,
+                                      const struct span *later) {
+    struct launch *launch = work_of(judging, later)->launch;
+    return launch ? launch : work_of(judging, earlier)->launch;
+}
+
+static struct side side_of(const struct judging *judging, const struct span *span) {
+    const struct work *work = work_of(judging, span);
+    return (struct side){usage_party(judging->all, span->usage),
+                         usage_site(judging->all, span->usage)->frame, .launch = work->launch,
+                         .work = work_names[work->kind]};
+}
+
+static void note(struct judging *judging, const struct span *earlier, const struct span *later,
+                 struct witness witness) {
+    struct finding_key key = {
+        CLASS_RACE, RT_SPACE_GLOBAL, {witness.sides[0].party, witness.sides[1].party}};
+    struct finding *finding = findings_note(&judging->findings, &key);
+    uint32_t counted = map_get(&judging->counted, finding_number(&key));
+    finding->occurrences += counted && counted != later->time;
+    map_put(&judging->counted, finding_number(&key), later->time);
+    if (witness.severity <= finding->witnesses[REACH_PROCESS].severity)
+        return;
+    witness.kind = !key.parties[0].writes ? "WAR" : key.parties[1].writes ? "WAW" : "RAW";
+    witness.region =
+        region_holding(judging->process, work_of(judging, earlier)->memory_events, witness.address);
+    finding->witnesses[REACH_PROCESS] = witness;
+}
+
+static void found(void *context, const struct span *earlier, const struct span *later,
+                  uint64_t address) {
+    struct judging *judging = context;
+    enum severity severity =
+        judge_race(judging->all, earlier->usage, later->usage, REACH_PROCESS, false);
+    /* The device heap orders its users in ways that are not recorded. */
+    if (severity == SEVERITY_NONE ||
+        ranges_touch(&judging->process->heap, (struct range){address, address + 1}))
+        return;
+    struct launch *launch = launch_to_blame(judging, earlier, later);
+    uint32_t doubt = doubt_about(judging, earlier, later);
+    if (!doubt)
+        note(judging, earlier, later,
+             (struct witness){severity, .launch = launch,
+                              .sides = {side_of(judging, earlier), side_of(judging, later)},
+                              .address = address});
+    else if (launch)
+        launch->gaps |= doubt;
+    else
+        judging->has_doubt_about_calls = true;
+}
+
+static void name_thread(struct side *side, const struct watch *watch, uint64_t address) {
+    const struct kernel *kernel = side->launch->kernel;
+    FOR_EACH (span, watch->spans.list) {
+        struct party party = usage_party(kernel, span->usage);
+        if (span->start <= address && address < span->end &&
+            party.location == side->party.location && party.writes == side->party.writes) {
+            *side = (struct side){party, usage_site(kernel, span->usage)->frame, span->owner,
+                                  thread_at(span, address), side->launch};
+            return;
         }
-        if (!stream->settled)
-            footprint_settle(&stream->footprint);
-        stream->settled = true;
-        if (footprints_may_conflict(&launch->footprint, &stream->footprint))
-            launch->gaps |= GAP_OTHER_STREAM;
     }
-    if (own && starts_early(launch) &&
-        footprints_may_conflict(&launch->footprint, &own->last->footprint))
-        launch->gaps |= GAP_EARLY_LAUNCH;
-    if (!own) {
-        own = &PUSH(streams->list);
-        *own = (struct busy_stream){0};
-    }
-    own->last = launch;
-    own->settled = false;
-    footprint_add_all(&own->footprint, &launch->footprint);
 }
 
-void mark_unordered_launches(struct process *process) {
-    struct busy_streams streams = {0};
-    size_t syncs = 0;
-    FOR_EACH (launch, process->launches) {
-        while (syncs < launch->syncs)
-            wait_for(&streams, process->syncs.items[syncs++]);
-        if (!launch->failed)
-            submit(&streams, launch);
+/* Looks at the witnesses' few addresses again, this time thread by thread. */
+static void name_threads(struct replay *replay, struct process *process,
+                         struct findings *findings) {
+    struct watch *watches = zeroed(process->launches.count, sizeof *watches);
+    struct ranges addresses = {0};
+    FOR_EACH (finding, findings->list) {
+        const struct witness *witness = &finding->witnesses[REACH_PROCESS];
+        ranges_insert(&addresses, (struct range){witness->address, witness->address + 1});
+        for (const struct side *side = witness->sides; side < witness->sides + 2; side++)
+            if (side->launch)
+                watches[side->launch - process->launches.items].ranges = &addresses;
     }
-    wait_for(&streams, (struct rt_sync){0});
-    RELEASE(streams.list);
+    fill_watches(replay, process, watches, true);
+    FOR_EACH (finding, findings->list) {
+        struct witness *witness = &finding->witnesses[REACH_PROCESS];
+        for (struct side *side = witness->sides; side < witness->sides + 2; side++)
+            if (side->launch)
+                name_thread(side, &watches[side->launch - process->launches.items],
+                            witness->address);
+    }
+    for (size_t i = 0; i < process->launches.count; i++)
+        RELEASE(watches[i].spans.list);
+    free(watches);
+    RELEASE(addresses.list);
+}
+
+void find_races_between_launches(struct replay *replay, struct process *process,
+                                 const struct timeline *timeline, const struct ranges *contested) {
+    struct work_spans gathered = gather_work_spans(replay, process, timeline, contested);
+    struct judging judging = {process, timeline, &gathered.all};
+    struct overlap_search search = {0};
+    find_unordered_overlaps(&search, &gathered.spans,
+                            &(struct overlap_handler){&gathered.all, &judging, found, is_ordered});
+    overlap_search_release(&search);
+    work_spans_release(&gathered);
+
+    name_threads(replay, process, &judging.findings);
+    FOR_EACH (finding, judging.findings.list) {
+        const struct launch *launch = finding->witnesses[REACH_PROCESS].launch;
+        findings_add(launch ? &launch->kernel->findings : &replay->recording->host_findings,
+                     finding, true);
+    }
+    /* Only launches can be listed as unchecked, and the run must not pass for clean. */
+    if (judging.has_doubt_about_calls && process->launches.count)
+        process->launches.items[process->launches.count - 1].gaps |= GAP_UNSEEN_COPY_ORDER;
+    findings_release(&judging.findings);
+    map_release(&judging.counted);
 }

@@ -1,11 +1,12 @@
+/* Races between launches, copies and other works that nothing orders. */
 #ifndef RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 #define RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 
-#include "analyzer/model/recording.h"
+#include "analyzer/order/timeline.h"
+#include "analyzer/replay/blocks.h"
 
-/* Races between launches are not looked for. This marks as unchecked each launch that could have
- * one: its footprint meets that of a launch which neither its stream nor the host has waited for.
- */
-void mark_unordered_launches(struct process *process);
+/* Where the trace leaves the order in doubt, it marks a launch as unchecked instead. */
+void find_races_between_launches(struct replay *replay, struct process *process,
+                                 const struct timeline *timeline, const struct ranges *contested);
 
 #endif

@@ -2,6 +2,8 @@
  * event of the last lane to arrive: what stands before that in the warp's stream came before it. */
 #include "analyzer/checks/block_replay.h"
 
+#include "analyzer/checks/bounds.h"
+
 enum stop {
     STOP_NOT_YET,
     STOP_AT_BARRIER,
@@ -80,6 +82,19 @@ static void use_heap(const struct turn *turn, const struct rt_event *event, uint
                                                          turn->warp, phase->number});
 }
 
+static void take_access(const struct turn *turn, const struct rt_event *event, uint32_t index) {
+    struct block_replay *replay = turn->replay;
+    const struct site *site = &replay->streams.kernel->sites.items[index];
+    uint32_t usage = usage_of(index, mode_of(site, event->flags));
+    for (uint32_t bytes = certain_bytes(site, event); bytes;) {
+        struct access access = next_access(event, usage, turn->warp, &bytes);
+        check_bounds(&replay->phase, &access);
+        unwritten_take_access(&replay->unwritten, &replay->phase, &access);
+        copies_take_access(&replay->copies[turn->warp], &replay->phase, &access);
+        phase_add_access(&replay->phase, access);
+    }
+}
+
 static enum stop take_event(struct turn *turn, const struct rt_event *event, uint32_t site) {
     struct phase *phase = &turn->replay->phase;
     uint32_t lanes = event->shape.lanes;
@@ -90,18 +105,21 @@ static enum stop take_event(struct turn *turn, const struct rt_event *event, uin
         release_syncwarps(turn, lanes);
     }
     if (event->kind == RT_EVENT_ACCESS) {
-        phase_add_access(phase, turn->warp, event, site);
+        take_access(turn, event, site);
         return STOP_NOT_YET;
     }
+    unwritten_end_segment(&turn->replay->unwritten, phase);
+    copies_take_event(&turn->replay->copies[turn->warp], phase, event);
     phase_end_segment(phase);
     if (event->kind == RT_EVENT_SYNCWARP) {
+        check_syncwarp_mask(phase, turn->warp, event, site);
         reach_syncwarp(turn, lanes, (uint32_t)event->operands[0]);
     } else if (event->kind == RT_EVENT_EXIT) {
         turn->exited |= lanes;
         release_syncwarps(turn, 0);
-    } else if (event->kind != RT_EVENT_BARRIER) {
+    } else if (event->kind == RT_EVENT_MALLOC || event->kind == RT_EVENT_FREE) {
         use_heap(turn, event, site);
-    } else if (!reach_barrier(turn, event, site)) {
+    } else if (event->kind == RT_EVENT_BARRIER && !reach_barrier(turn, event, site)) {
         return STOP_UNMATCHED;
     }
     if ((turn->at_barrier | turn->exited) != turn->all)
@@ -118,12 +136,14 @@ static enum stop run_warp(struct block_replay *replay, unsigned warp) {
         .exited = replay->exited_lanes[warp],
     };
     enum stop stop = STOP_NOT_YET;
+    copies_resume(&replay->copies[warp], &replay->phase);
     while (stop == STOP_NOT_YET) {
         uint32_t site = NO_SITE;
         const struct rt_event *event = next_event(&replay->streams, warp, &site);
         stop = event ? take_event(&turn, event, site) : STOP_LOST;
     }
     replay->exited_lanes[warp] = turn.exited;
+    unwritten_end_segment(&replay->unwritten, &replay->phase);
     phase_end_window(&replay->phase);
     if (stop == STOP_AT_BARRIER)
         barriers_arrive(&replay->barriers, &replay->phase, warp, turn.barrier_argument);
@@ -140,11 +160,18 @@ void replay_block(struct block_replay *replay, const struct block *block,
     streams_open(&replay->streams, block);
     phase_begin_block(&replay->phase, block, result);
     barriers_reset(barriers, block->launch);
-    FOR_EACH_BIT (warp, barriers->all)
+    unwritten_begin_block(&replay->unwritten, block->launch);
+    FOR_EACH_BIT (warp, barriers->all) {
         replay->exited_lanes[warp] = 0;
+        replay->copies[warp].list.count = 0;
+    }
     uint32_t stopped = 0; /* For good, without having exited. */
     for (;;) {
         uint32_t runnable = barriers->all & ~(barriers->exited | barriers->waiting | stopped);
+        FOR_EACH_BIT (warp, runnable ? barriers->exited : 0) {
+            copies_resume(&replay->copies[warp], &replay->phase);
+            phase_end_window(&replay->phase);
+        }
         FOR_EACH_BIT (warp, runnable)
             stopped |= (uint32_t)(run_warp(replay, warp) >= STOP_LOST) << warp;
         if (!runnable && (stopped || !barriers_break_stall(barriers, &replay->phase)))
@@ -159,4 +186,7 @@ void block_replay_release(struct block_replay *replay) {
     streams_release(&replay->streams);
     phase_release(&replay->phase);
     barriers_release(&replay->barriers);
+    unwritten_release(&replay->unwritten);
+    for (size_t warp = 0; warp < RT_BLOCK_WARPS; warp++)
+        RELEASE(replay->copies[warp].list);
 }

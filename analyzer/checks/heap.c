@@ -92,9 +92,7 @@ static uint32_t count_inside(const struct access *access, const struct heap_allo
 void heap_add_access(const struct heap *heap, struct accesses *accesses,
                      const struct access *access, uint32_t phase) {
     FOR_EACH_BIT (lane, access->shape.lanes) {
-        struct access rest = *access;
-        rest.shape = (struct rt_shape){.lanes = 1U << lane};
-        rest.address += (uint64_t)rt_lane_offset(&access->shape, lane);
+        struct access rest = access_of_lane(access, lane);
         while (rest.count > 0) {
             const struct heap_allocation *holder = find_live(heap, rest.address, rest.warp, phase);
             struct access piece = rest;

@@ -1,5 +1,9 @@
 #include "analyzer/checks/overlaps.h"
 
+enum {
+    MIN_SPANS_TO_COMPACT = 4096,
+};
+
 static uint32_t *class_places(struct overlap_search *search, const struct kernel *kernel) {
     while (search->class_places.count < (size_t)kernel->group_count * MODE_COUNT)
         PUSH(search->class_places) = 0;
@@ -124,8 +128,8 @@ void find_unordered_overlaps(struct overlap_search *search, const struct spans *
 static bool absorb(struct span *last, const struct span *next) {
     if (next->end <= last->end)
         return true;
-    bool in_step = !last->step || (last->end - last->start) % last->step == 0;
-    if (next->start != last->end || next->step != last->step || !in_step ||
+    bool in_step = !last->step || (next->start - last->start) % last->step == 0;
+    if (next->start > last->end || next->step != last->step || !in_step ||
         thread_at(last, next->start) != next->thread)
         return false;
     last->end = next->end;
@@ -148,6 +152,14 @@ void compact_spans(struct overlap_search *search, struct spans *spans,
         *place = (uint32_t)kept;
     }
     spans->list.count = kept;
+}
+
+void compact_grown_spans(struct overlap_search *search, struct spans *spans, size_t *left,
+                         const struct kernel *kernel) {
+    if (spans->list.count > 2 * *left + MIN_SPANS_TO_COMPACT) {
+        compact_spans(search, spans, kernel);
+        *left = spans->list.count;
+    }
 }
 
 void overlap_search_release(struct overlap_search *search) {

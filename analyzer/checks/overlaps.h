@@ -52,6 +52,10 @@ void find_unordered_overlaps(struct overlap_search *search, const struct spans *
 /* Sorts one owner's spans, and joins or drops those that add nothing to their class. */
 void compact_spans(struct overlap_search *search, struct spans *spans, const struct kernel *kernel);
 
+/* The same, once there are about twice as many as the last time left. */
+void compact_grown_spans(struct overlap_search *search, struct spans *spans, size_t *left,
+                         const struct kernel *kernel);
+
 void overlap_search_release(struct overlap_search *search);
 
 #endif

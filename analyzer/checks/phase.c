@@ -3,10 +3,6 @@
 #include "analyzer/checks/within_block.h"
 #include "analyzer/model/footprints.h"
 
-enum {
-    MIN_EXPORTS_TO_COMPACT = 4096,
-};
-
 static void restart(struct phase *phase) {
     phase->accesses.list.count = phase->window = phase->segment = 0;
     phase->lane_clocks = 0;
@@ -37,38 +33,37 @@ static bool extend_last(struct phase *phase, uint32_t site, const struct access 
            last->shape.lane_stride == run->shape.lane_stride && extend_access(last, run);
 }
 
-void phase_add_access(struct phase *phase, unsigned warp, const struct rt_event *event,
-                      uint32_t site_index) {
-    const struct launch *launch = phase->block->launch;
-    const struct site *site = &launch->kernel->sites.items[site_index];
-    bool is_shared = event->flags & RT_ACCESS_SHARED;
-    bool in_heap = !is_shared && heap_may_hold(&phase->heap, extent_of_event(event));
-    if (is_part_of_atomic(launch->kernel, site) ||
-        (!is_shared &&
-         !footprint_may_conflict(&launch->footprint, footprint_part_of(site, event->flags),
-                                 extent_of_event(event))))
+bool may_race(const struct launch *launch, const struct access *access) {
+    const struct site *site = usage_site(launch->kernel, access->usage);
+    unsigned flags = usage_mode(access->usage) == MODE_READ ? RT_ACCESS_READ : RT_ACCESS_WRITE;
+    return !is_part_of_atomic(launch->kernel, site) &&
+           (access->address >= SHARED_BASE ||
+            footprint_may_conflict(&launch->footprint, footprint_part_of(site, flags),
+                                   extent_of_access(access)));
+}
+
+void phase_add_access(struct phase *phase, struct access access) {
+    if (!may_race(phase->block->launch, &access))
         return;
-    for (uint32_t bytes = event->byte_mask; bytes;) {
-        unsigned skip = (unsigned)__builtin_ctz(bytes);
-        struct access access = {
-            .address = event->address + skip + (is_shared ? SHARED_BASE : 0),
-            .shape = event->shape,
-            .stride = event->stride,
-            .count = event->count,
-            .width = (uint32_t)__builtin_ctz(~(bytes >> skip)),
-            .usage = usage_of(site_index, mode_of(site, event->flags)),
-            .warp = warp,
-            .lane_clocks = phase->lane_clocks,
-            .warp_clock = phase->warp_clocks.of[warp],
-        };
-        bytes &= UINT32_MAX << (skip + access.width);
-        if (in_heap) {
-            heap_add_access(&phase->heap, &phase->accesses, &access, phase->number);
-        } else if (!extend_last(phase, site_index, &access)) {
-            PUSH(phase->accesses.list) = access;
-            phase->last_of_site.items[site_index] = phase->accesses.list.count;
-        }
+    uint32_t site_index = usage_site_index(access.usage);
+    access.lane_clocks = phase->lane_clocks;
+    access.warp_clock = phase->warp_clocks.of[access.warp];
+    if (access.address < SHARED_BASE && heap_may_hold(&phase->heap, extent_of_access(&access))) {
+        heap_add_access(&phase->heap, &phase->accesses, &access, phase->number);
+    } else if (!extend_last(phase, site_index, &access)) {
+        PUSH(phase->accesses.list) = access;
+        phase->last_of_site.items[site_index] = phase->accesses.list.count;
     }
+}
+
+struct witness witness_of_thread(const struct phase *phase, uint32_t site, uint32_t thread) {
+    const struct launch *launch = phase->block->launch;
+    struct side side = {.block = phase->block->index, .thread = thread, .launch = launch};
+    if (site != NO_SITE) {
+        side.party.location = launch->kernel->sites.items[site].location;
+        side.frame = launch->kernel->sites.items[site].frame;
+    }
+    return (struct witness){SEVERITY_ERROR, .launch = launch, .sides = {side}};
 }
 
 void phase_end_segment(struct phase *phase) {
@@ -94,18 +89,13 @@ void phase_join_warps(struct phase *phase, uint32_t warps) {
     clocks_join(&phase->clocks, &phase->warp_clocks, warps, (uint32_t)phase->accesses.list.count);
 }
 
-static void compact_exports(struct phase *phase) {
-    compact_spans(&phase->search, &phase->result->exports, phase->block->launch->kernel);
-    phase->compacted_exports = phase->result->exports.list.count;
-}
-
 static void export_global_accesses(struct phase *phase) {
     struct spans *exports = &phase->result->exports;
     FOR_EACH (access, phase->accesses.list) {
         if (access->count && access->address < HEAP_BASE)
             add_joint_spans(exports, access, 0, phase->block->index);
-        if (exports->list.count > 2 * phase->compacted_exports + MIN_EXPORTS_TO_COMPACT)
-            compact_exports(phase);
+        compact_grown_spans(&phase->search, exports, &phase->compacted_exports,
+                            phase->block->launch->kernel);
     }
 }
 
@@ -119,7 +109,7 @@ void phase_end(struct phase *phase) {
 
 void phase_end_block(struct phase *phase) {
     phase_end(phase);
-    compact_exports(phase);
+    compact_spans(&phase->search, &phase->result->exports, phase->block->launch->kernel);
 }
 
 void phase_release(struct phase *phase) {

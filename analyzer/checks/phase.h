@@ -13,8 +13,10 @@ struct block_result {
     uint32_t gaps;
 };
 
-/* A worker keeps one for all its blocks. Ready when zeroed. One warp at a time adds to it. */
+/* A worker keeps one for all its blocks. Ready when zeroed and given `locations`. One warp at a
+ * time adds to it. */
 struct phase {
+    const struct locations *locations;
     const struct block *block;
     struct block_result *result;
     uint32_t number;
@@ -35,8 +37,13 @@ struct phase {
 };
 
 void phase_begin_block(struct phase *phase, const struct block *block, struct block_result *result);
-void phase_add_access(struct phase *phase, unsigned warp, const struct rt_event *event,
-                      uint32_t site);
+
+/* False if the launch's footprint already tells that nothing conflicts with it. */
+bool may_race(const struct launch *launch, const struct access *access);
+void phase_add_access(struct phase *phase, struct access access);
+
+/* An error with one side, which is that thread of the block. `site` may be NO_SITE. */
+struct witness witness_of_thread(const struct phase *phase, uint32_t site, uint32_t thread);
 
 /* Must come before each synchronising event of the running warp. */
 void phase_end_segment(struct phase *phase);

@@ -14,14 +14,16 @@ static void put_writer_first(struct race *race) {
 
 struct witness *note_race(struct findings *findings, struct race *race) {
     const struct kernel *kernel = race->launch->kernel;
-    enum severity severity = judge_race(kernel, race->spans[0]->usage, race->spans[1]->usage,
-                                        race->reach, race->same_lanes);
+    enum severity severity = race->is_certain
+                                 ? SEVERITY_ERROR
+                                 : judge_race(kernel, race->spans[0]->usage, race->spans[1]->usage,
+                                              race->reach, race->same_lanes);
     if (severity == SEVERITY_NONE)
         return NULL;
     put_writer_first(race);
     struct finding_key key = {
         .class_id = CLASS_RACE,
-        .space = race->address >= SHARED_BASE ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
+        .space = (uint8_t)space_of(race->address),
         .parties = {usage_party(kernel, race->spans[0]->usage),
                     usage_party(kernel, race->spans[1]->usage)},
     };
@@ -37,7 +39,7 @@ struct witness *note_race(struct findings *findings, struct race *race) {
     for (size_t i = 0; i < 2; i++)
         witness->sides[i] =
             (struct side){key.parties[i], usage_site(kernel, race->spans[i]->usage)->frame,
-                          race->blocks[i], thread_at(race->spans[i], race->address)};
+                          race->blocks[i], thread_at(race->spans[i], race->address), race->launch};
     return witness;
 }
 

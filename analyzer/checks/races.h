@@ -12,6 +12,7 @@ struct race {
     uint32_t blocks[2];
     uint64_t address;
     bool same_lanes;
+    bool is_certain; /* An error, whatever the rules say of two threads. */
 };
 
 /* Puts a writer first, and returns the witness if this race became one, as WAW or RAW. */

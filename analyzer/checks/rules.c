@@ -2,6 +2,11 @@
 
 #include "racetape/tokens.h"
 
+enum {
+    RULING_FLAGS =
+        RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT | RT_SITE_AFTER_TRIGGER | RT_SITE_WARP_WIDE,
+};
+
 static enum rt_scope scope_of(const struct kernel *kernel, const struct site *site) {
     uint8_t fed = site->feeds ? kernel->sites.items[site->feeds - 1].scope : RT_SCOPE_WEAK;
     return (enum rt_scope)(fed > site->scope ? fed : site->scope);
@@ -10,7 +15,9 @@ static enum rt_scope scope_of(const struct kernel *kernel, const struct site *si
 void group_sites(struct kernel *kernel) {
     struct map groups = {0};
     FOR_EACH (site, kernel->sites) {
-        uint64_t key = (uint64_t)site->location << 4 | scope_of(kernel, site) << 1 | !site->feeds;
+        uint64_t key = (uint64_t)site->location << 32 |
+                       (uint64_t)(site->flags & RULING_FLAGS) << 4 | scope_of(kernel, site) << 1 |
+                       !site->feeds;
         if (!map_get(&groups, key))
             map_put(&groups, key, ++kernel->group_count);
         site->group = map_get(&groups, key) - 1;
@@ -19,7 +26,7 @@ void group_sites(struct kernel *kernel) {
 }
 
 enum mode mode_of(const struct site *site, unsigned access_flags) {
-    if (site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP)
+    if (is_atomic(site))
         return MODE_ATOMIC;
     if (!(access_flags & RT_ACCESS_WRITE))
         return MODE_READ;
@@ -40,7 +47,10 @@ enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, en
                          bool same_lanes) {
     if (usage_mode(a) == MODE_READ && usage_mode(b) == MODE_READ)
         return SEVERITY_NONE;
-    enum rt_scope needed = reach == REACH_GRID ? RT_SCOPE_DEVICE : RT_SCOPE_BLOCK;
+    if (reach == REACH_WARP &&
+        ((usage_site(kernel, a)->flags | usage_site(kernel, b)->flags) & RT_SITE_WARP_WIDE))
+        return SEVERITY_NONE;
+    enum rt_scope needed = reach >= REACH_GRID ? RT_SCOPE_DEVICE : RT_SCOPE_BLOCK;
     bool both_strong = scope_of(kernel, usage_site(kernel, a)) >= needed &&
                        scope_of(kernel, usage_site(kernel, b)) >= needed;
     if (both_strong && !(is_volatile(kernel, a) && is_volatile(kernel, b)))

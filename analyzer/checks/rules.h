@@ -3,6 +3,7 @@
 #define RACETAPE_CHECKS_RULES_H
 
 #include "analyzer/model/recording.h"
+#include "racetape/events.h"
 
 enum mode {
     MODE_READ,
@@ -21,8 +22,12 @@ static inline enum mode usage_mode(uint32_t usage) {
     return (enum mode)(usage % MODE_COUNT);
 }
 
+static inline uint32_t usage_site_index(uint32_t usage) {
+    return usage / MODE_COUNT;
+}
+
 static inline const struct site *usage_site(const struct kernel *kernel, uint32_t usage) {
-    return &kernel->sites.items[usage / MODE_COUNT];
+    return &kernel->sites.items[usage_site_index(usage)];
 }
 
 static inline uint32_t usage_class(const struct kernel *kernel, uint32_t usage) {
@@ -37,6 +42,13 @@ static inline struct party usage_party(const struct kernel *kernel, uint32_t usa
 void group_sites(struct kernel *kernel);
 
 enum mode mode_of(const struct site *site, unsigned access_flags);
+
+/* The trace does not tell how much of its source a copy reads if it may fill up with zeros. */
+static inline uint32_t certain_bytes(const struct site *site, const struct rt_event *event) {
+    return (site->flags & RT_SITE_PARTIAL_SOURCE) && !(event->flags & RT_ACCESS_WRITE)
+               ? 1
+               : event->byte_mask;
+}
 
 /* Whether this is the load in the loop that the compiler makes of an atomic. */
 bool is_part_of_atomic(const struct kernel *kernel, const struct site *site);

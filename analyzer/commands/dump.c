@@ -15,8 +15,9 @@ static const struct syntax syntax = {
 };
 
 static bool is_hexadecimal(const char *field) {
-    static const char *const fields[] = {"address", "key",        "offset",
-                                         "stream",  "unrecorded", "kinds"};
+    static const char *const fields[] = {"address", "key",    "offset", "stream", "unrecorded",
+                                         "kinds",   "source", "target", "event",  "graph",
+                                         "node",    "from",   "to"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0)
             return true;
@@ -90,6 +91,12 @@ static void print_event(const struct rt_event *event) {
         printf("malloc address=0x%" PRIx64 " size=%" PRIu64, operands[0], operands[1]);
     else if (event->kind == RT_EVENT_FREE)
         printf("free address=0x%" PRIx64, operands[0]);
+    else if (event->kind == RT_EVENT_COMMIT_COPIES)
+        fputs("commit_copies", stdout);
+    else if (event->kind == RT_EVENT_AWAIT_COPIES)
+        printf("await_copies groups_left=%" PRIu32, event->argument);
+    else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
+        printf("dynamic_shared bytes=%" PRIu32, event->argument);
     else
         printf("event kind=%d", (int)event->kind);
     printf(" site=0x%" PRIx32 " lanes=0x%08" PRIx32 "\n", event->site, event->shape.lanes);

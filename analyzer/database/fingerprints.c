@@ -55,9 +55,17 @@ static uint64_t name_of(struct fingerprinter *fingerprinter, size_t location) {
     return *hash;
 }
 
+static uint32_t use_of_party(struct party party, enum hazard_class class_id) {
+    if (class_id == CLASS_BARRIER || class_id == CLASS_API)
+        return USE_OTHER;
+    if (class_id == CLASS_UNINIT)
+        return USE_READ | USE_WRITE; /* The reader may be an atomic. */
+    return party.writes ? USE_WRITE : USE_READ;
+}
+
 static uint64_t hash_party(struct fingerprinter *fingerprinter, struct party party,
                            enum hazard_class class_id) {
-    uint32_t use = class_id != CLASS_RACE ? USE_OTHER : party.writes ? USE_WRITE : USE_READ;
+    uint32_t use = use_of_party(party, class_id);
     uint64_t outline = fingerprinter->outlines[party.location];
     uint64_t name = name_of(fingerprinter, party.location);
     const struct rt_frame *frame = frame_of(fingerprinter, party.location);

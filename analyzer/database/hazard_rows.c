@@ -6,10 +6,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const class_names[] = {"race", "barrier", "api"};
+static const char *const class_names[] = {"race", "barrier", "api", "uninit", "bounds"};
 static const char *const space_names[] = {"none", "shared", "global"};
 static const char *const severity_names[] = {"", "info", "warning", "error"};
-static const char *const reach_names[] = {"lanes", "warps", "blocks"};
+static const char *const reach_names[] = {"lanes", "warps", "blocks", "launches"};
 
 struct row {
     const struct finding *finding;
@@ -41,34 +41,43 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 static const char *role_of(enum hazard_class class_id, const struct side *side) {
-    if (class_id == CLASS_RACE)
-        return side->party.writes ? "write" : "read";
-    return class_id == CLASS_BARRIER ? "barrier" : "call";
+    if (class_id == CLASS_BARRIER || class_id == CLASS_API)
+        return class_id == CLASS_BARRIER ? "barrier" : "call";
+    return side->party.writes ? "write" : "read";
+}
+
+static size_t side_count(const struct finding_key *key) {
+    return key->class_id == CLASS_RACE || key->parties[1].location ? 2 : 1;
+}
+
+static struct value launch_row(const struct launch *launch) {
+    return number_if(launch, launch ? launch->ordinal : 0);
 }
 
 static void write_witness(const struct frame_rows *frames, uint64_t id,
                           const struct finding *finding, const struct witness *witness) {
     const struct launch *launch = witness->launch;
     bool in_memory = finding->key.space != RT_SPACE_NONE;
-    struct variable variable = find_variable(frames->locations, witness, finding->key.space);
+    struct variable variable = find_variable(frames->locations, witness, &finding->key);
     struct value origin = frame_row(frames, variable.frame);
-    int64_t example =
-        execute(frames->database,
-                "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                VALUES(number(id), text(severity_names[witness->severity]),
-                       text(launch ? reach_names[witness - finding->witnesses] : NULL),
-                       number_if(launch, launch ? launch->ordinal : 0), text(witness->call),
-                       number_if(in_memory, witness->address), text(variable.name),
-                       number_if(variable.name, witness->address - variable.address),
-                       number_if(variable.size, variable.size), origin));
+    int64_t example = execute(
+        frames->database,
+        "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        VALUES(
+            number(id), text(severity_names[witness->severity]),
+            text(side_count(&finding->key) > 1 ? reach_names[witness - finding->witnesses] : NULL),
+            launch_row(launch), text(witness->call), number_if(in_memory, witness->address),
+            text(variable.name), number_if(variable.name, witness->address - variable.address),
+            number_if(variable.size, variable.size), origin));
     free(variable.name);
-    for (size_t i = 0; i < (launch ? 2 : 1); i++) {
+    for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];
-        execute(frames->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?)",
+        execute(frames->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(number((uint64_t)example), number(i + 1),
                        text(role_of(finding->key.class_id, side)), frame_row(frames, side->frame),
                        frame_row(frames, user_frame(frames->locations, side->frame)),
-                       number_if(launch, side->block), number_if(launch, side->thread)));
+                       number_if(side->launch, side->block), number_if(side->launch, side->thread),
+                       launch_row(side->launch), text(side->work)));
     }
 }
 
@@ -111,7 +120,7 @@ static void write_sightings(struct database *database, const struct recording *r
 void write_hazards(const struct frame_rows *frames, const struct recording *recording) {
     const struct locations *locations = &recording->locations;
     struct findings all = {0};
-    findings_merge(&all, &recording->api_findings, true);
+    findings_merge(&all, &recording->host_findings, true);
     FOR_EACH (process, recording->processes)
         FOR_EACH (kernel, (*process)->kernels)
             findings_merge(&all, &(*kernel)->findings, true);

@@ -93,6 +93,8 @@ CREATE TABLE sides (
     user_frame_id INTEGER REFERENCES frames,
     block INTEGER,
     thread INTEGER,
+    launch_id INTEGER REFERENCES launches,
+    work TEXT,
     PRIMARY KEY (example_id, side)
 ) WITHOUT ROWID;
 
@@ -122,10 +124,11 @@ SELECT s.example_id AS witness, s.side, s.role,
            || (s.block / l.grid_x / l.grid_y) || ')' AS block,
        '(' || (s.thread % l.block_x) || ',' || (s.thread / l.block_x % l.block_y) || ','
            || (s.thread / l.block_x / l.block_y) || ')' AS thread,
-       s.frame_id AS stack
+       s.frame_id AS stack, s.launch_id AS launch, k.name AS kernel, l.frame_id AS launch_stack,
+       s.work
 FROM sides s
-JOIN examples e ON e.id = s.example_id
-LEFT JOIN launches l ON l.id = e.launch_id
+LEFT JOIN launches l ON l.id = s.launch_id
+LEFT JOIN kernels k ON k.id = l.kernel_id
 LEFT JOIN frames u ON u.id = s.user_frame_id;
 
 CREATE VIEW hazards_by_kernel AS
@@ -149,7 +152,7 @@ SELECT variable, space, count(*) AS hazards, sum(severity = 'error') AS errors,
        sum(severity = 'warning') AS warnings, sum(occurrences) AS occurrences
 FROM (SELECT DISTINCT f.id, e.variable, f.space, f.severity, f.occurrences
       FROM findings f JOIN examples e ON e.finding_id = f.id
-      WHERE f.class = 'race')
+      WHERE f.space != 'none')
 GROUP BY variable, space;
 
 CREATE VIEW unchecked AS

@@ -1,6 +1,7 @@
 #include "analyzer/database/variables.h"
 
 #include "analyzer/base/text.h"
+#include "analyzer/model/regions.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,31 +30,31 @@ static char *name_after_origin(const struct locations *locations, const char *wh
     return name;
 }
 
-static struct variable find_global(const struct locations *locations, const struct launch *launch,
-                                   uint64_t address) {
-    const struct region *events = launch->process->memory_events.items;
-    for (size_t i = launch->memory_events; i-- > 0;) {
-        const struct region *region = &events[i];
-        if (address - region->address >= region->size)
-            continue;
-        for (size_t later = i + 1; later < launch->memory_events; later++)
-            if (events[later].freed && events[later].address == region->address)
-                return (struct variable){0};
-        char *name = region->name ? plain_name(region->name)
-                                  : name_after_origin(locations, "allocation", region->frame);
-        return (struct variable){name, region->address, region->size, region->frame};
-    }
-    return (struct variable){0};
+static struct variable describe(const struct locations *locations, const struct region *region,
+                                bool is_freed) {
+    if (!region)
+        return (struct variable){0};
+    char *name = region->name
+                     ? plain_name(region->name)
+                     : name_after_origin(locations, is_freed ? "freed allocation" : "allocation",
+                                         region->frame);
+    return (struct variable){name, region->address, region->size, region->frame};
 }
 
 struct variable find_variable(const struct locations *locations, const struct witness *witness,
-                              enum rt_space space) {
-    if (space == RT_SPACE_NONE)
-        return (struct variable){0};
-    if (space == RT_SPACE_SHARED)
-        return find_shared(witness->launch, witness->address);
-    if (!witness->heap_start)
-        return find_global(locations, witness->launch, witness->address);
-    return (struct variable){name_after_origin(locations, "device malloc", witness->heap_frame),
-                             witness->heap_start, witness->heap_size, witness->heap_frame};
+                              const struct finding_key *key) {
+    const struct launch *launch = witness->launch;
+    if (key->space == RT_SPACE_SHARED)
+        return find_shared(launch, witness->address);
+    if (witness->heap_start)
+        return (struct variable){name_after_origin(locations, "device malloc", witness->heap_frame),
+                                 witness->heap_start, witness->heap_size, witness->heap_frame};
+    if (witness->region || !launch || key->space == RT_SPACE_NONE)
+        return describe(locations, witness->region, false);
+    bool is_freed = false;
+    const struct region *region =
+        key->class_id == CLASS_BOUNDS
+            ? nearest_region(launch->process, launch->memory_events, witness->address, &is_freed)
+            : region_holding(launch->process, launch->memory_events, witness->address);
+    return describe(locations, region, is_freed);
 }

@@ -12,6 +12,6 @@ struct variable {
 };
 
 struct variable find_variable(const struct locations *locations, const struct witness *witness,
-                              enum rt_space space);
+                              const struct finding_key *key);
 
 #endif

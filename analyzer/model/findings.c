@@ -33,25 +33,36 @@ bool is_better_witness(const struct witness *candidate, const struct witness *pr
 }
 
 const struct witness *best_witness(const struct finding *finding) {
-    const struct witness *best = &finding->witnesses[REACH_GRID];
-    for (size_t reach = REACH_GRID; reach-- > 0;)
+    const struct witness *best = &finding->witnesses[REACH_PROCESS];
+    for (size_t reach = REACH_PROCESS; reach-- > 0;)
         if (finding->witnesses[reach].severity > best->severity)
             best = &finding->witnesses[reach];
     return best;
 }
 
+void findings_add(struct findings *into, const struct finding *source, bool adding) {
+    size_t known = into->list.count;
+    struct finding *target = findings_note(into, &source->key);
+    if (into->list.count > known)
+        target->occurrences = source->occurrences;
+    else if (adding)
+        target->occurrences += source->occurrences;
+    for (size_t reach = 0; reach < REACH_COUNT; reach++)
+        if (is_better_witness(&source->witnesses[reach], &target->witnesses[reach]))
+            target->witnesses[reach] = source->witnesses[reach];
+}
+
 void findings_merge(struct findings *into, const struct findings *from, bool adding) {
-    FOR_EACH (source, from->list) {
-        size_t known = into->list.count;
-        struct finding *target = findings_note(into, &source->key);
-        if (into->list.count > known)
-            target->occurrences = source->occurrences;
-        else if (adding)
-            target->occurrences += source->occurrences;
-        for (size_t reach = 0; reach < REACH_COUNT; reach++)
-            if (is_better_witness(&source->witnesses[reach], &target->witnesses[reach]))
-                target->witnesses[reach] = source->witnesses[reach];
-    }
+    FOR_EACH (source, from->list)
+        findings_add(into, source, adding);
+}
+
+void findings_note_single(struct findings *findings, enum hazard_class class_id, uint8_t space,
+                          const struct witness *witness) {
+    struct finding_key key = {(uint8_t)class_id, space, {witness->sides[0].party}};
+    struct witness *kept = &findings_note(findings, &key)->witnesses[REACH_GRID];
+    if (witness->severity > kept->severity)
+        *kept = *witness;
 }
 
 void findings_release(struct findings *findings) {

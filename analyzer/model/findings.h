@@ -11,6 +11,8 @@ enum hazard_class {
     CLASS_RACE,
     CLASS_BARRIER,
     CLASS_API,
+    CLASS_UNINIT,
+    CLASS_BOUNDS,
 };
 
 enum severity {
@@ -24,7 +26,8 @@ enum severity {
 enum reach {
     REACH_WARP,
     REACH_BLOCK,
-    REACH_GRID,
+    REACH_GRID, /* Also for a hazard with one side. */
+    REACH_PROCESS,
     REACH_COUNT,
 };
 
@@ -42,15 +45,18 @@ struct side {
     struct party party;
     uint32_t frame;
     uint32_t block, thread;
+    const struct launch *launch; /* NULL for a call. */
+    const char *work;            /* What a call had the GPU do, such as "copy". */
 };
 
 struct witness {
     enum severity severity; /* SEVERITY_NONE if there is no witness. */
     const char *kind;
-    const char *call; /* The API function that failed. */
-    const struct launch *launch;
+    const char *call;            /* The API function that failed. */
+    const struct launch *launch; /* The later one of two. */
     struct side sides[2];
     uint64_t address;
+    const struct region *region;    /* If it need not be looked up from the launch. */
     uint64_t heap_start, heap_size; /* If the block took the memory from the device heap. */
     uint32_t heap_frame;
 };
@@ -77,7 +83,13 @@ bool is_better_witness(const struct witness *candidate, const struct witness *pr
 const struct witness *best_witness(const struct finding *finding);
 
 /* Without `adding`, both describe the same occurrence. */
+void findings_add(struct findings *into, const struct finding *source, bool adding);
 void findings_merge(struct findings *into, const struct findings *from, bool adding);
+
+/* Keeps the witness if it is the first for a hazard with one side. */
+void findings_note_single(struct findings *findings, enum hazard_class class_id, uint8_t space,
+                          const struct witness *witness);
+
 void findings_release(struct findings *findings);
 
 #endif

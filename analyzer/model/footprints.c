@@ -3,7 +3,7 @@
 #include "racetape/tokens.h"
 
 enum footprint_part footprint_part_of(const struct site *site, unsigned access_flags) {
-    if (site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP)
+    if (is_atomic(site))
         return site->scope >= RT_SCOPE_DEVICE ? FOOTPRINT_ATOMICS : FOOTPRINT_WRITES;
     return access_flags & RT_ACCESS_WRITE ? FOOTPRINT_WRITES : FOOTPRINT_READS;
 }
@@ -32,10 +32,9 @@ bool footprint_may_conflict(const struct footprint *footprint, enum footprint_pa
     return false;
 }
 
-bool footprints_may_conflict(const struct footprint *a, const struct footprint *b) {
-    for (enum footprint_part part = 0; part < FOOTPRINT_PARTS; part++)
-        FOR_EACH (range, a->parts[part].list)
-            if (footprint_may_conflict(b, part, *range))
-                return true;
+bool footprint_touches(const struct footprint *footprint, const struct ranges *ranges) {
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        if (ranges_touch_any(ranges, &footprint->parts[part]))
+            return true;
     return false;
 }

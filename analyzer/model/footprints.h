@@ -1,7 +1,7 @@
 /* Where a launch reads and writes global memory, roughly. What cannot conflict by this measure
  * needs no closer look. */
-#ifndef RACETAPE_REPLAY_FOOTPRINTS_H
-#define RACETAPE_REPLAY_FOOTPRINTS_H
+#ifndef RACETAPE_MODEL_FOOTPRINTS_H
+#define RACETAPE_MODEL_FOOTPRINTS_H
 
 #include "analyzer/model/recording.h"
 
@@ -14,6 +14,6 @@ void footprint_release(struct footprint *footprint);
 /* These need settled footprints. */
 bool footprint_may_conflict(const struct footprint *footprint, enum footprint_part part,
                             struct range range);
-bool footprints_may_conflict(const struct footprint *a, const struct footprint *b);
+bool footprint_touches(const struct footprint *footprint, const struct ranges *ranges);
 
 #endif

@@ -2,29 +2,37 @@
 
 #include "support/message.h"
 
+enum hidden {
+    HIDES_ORDER = 1,
+    HIDES_WRITES = 2,
+    HIDES_BOTH = HIDES_ORDER | HIDES_WRITES,
+};
+
 static const struct {
     uint32_t gap;
-    bool hides_order;
+    unsigned hidden;
     const char *reason;
 } known[] = {
-    {RT_UNRECORDED_FENCE, true, "fences, acquire and release are not modelled"},
-    {RT_UNRECORDED_BARRIER_ARRIVE, true, "bar.arrive is not modelled"},
-    {RT_UNRECORDED_MBARRIER, true, "mbarriers are not modelled"},
-    {RT_UNRECORDED_CLUSTER, true, "cluster barriers and remote stores are not modelled"},
-    {RT_UNRECORDED_CHILD_LAUNCH, true, "launches from the GPU are not modelled"},
-    {RT_UNRECORDED_CODE, true, "its machine code could not be read"},
-    {RT_UNRECORDED_ASYNC_COPY, false, "asynchronous copies are not recorded"},
-    {RT_UNRECORDED_MATRIX, false, "the accesses of matrix instructions are not recorded"},
-    {RT_UNRECORDED_TEXTURE, false, "textures and surfaces are not recorded"},
-    {GAP_NEWER_FEATURE, true, "it needs a newer racetape"},
-    {GAP_UNKNOWN_SITE, true, "it ran an instruction that its site table lacks"},
-    {GAP_BARRIERS, false, "its barriers could not be matched"},
-    {GAP_OTHER_STREAM, false,
-     "it shares memory with a launch on another stream, and stream order is not modelled"},
-    {GAP_EARLY_LAUNCH, false,
-     "it shares memory with the launch before it, and dependent launch is not modelled"},
-    {GAP_INCOMPLETE, false, "the trace does not hold all of its events"},
-    {GAP_TOO_LARGE, true, "its grid or block is larger than racetape supports"},
+    {RT_UNRECORDED_FENCE, HIDES_ORDER, "fences, acquire and release are not modelled"},
+    {RT_UNRECORDED_BARRIER_ARRIVE, HIDES_ORDER, "bar.arrive is not modelled"},
+    {RT_UNRECORDED_MBARRIER, HIDES_ORDER, "mbarriers are not modelled"},
+    {RT_UNRECORDED_CLUSTER, HIDES_ORDER, "cluster barriers and remote stores are not modelled"},
+    {RT_UNRECORDED_CHILD_LAUNCH, HIDES_BOTH, "launches from the GPU are not modelled"},
+    {RT_UNRECORDED_CODE, HIDES_BOTH, "its machine code could not be read"},
+    {RT_UNRECORDED_BULK_COPY, HIDES_WRITES, "bulk copies are not recorded"},
+    {RT_UNRECORDED_MATRIX, 0, "what wgmma reads is not recorded"},
+    {RT_UNRECORDED_TEXTURE, 0, "textures and surfaces are not recorded"},
+    {GAP_NEWER_FEATURE, HIDES_BOTH, "it needs a newer racetape"},
+    {GAP_UNKNOWN_SITE, HIDES_BOTH, "it ran an instruction that its site table lacks"},
+    {GAP_BARRIERS, HIDES_WRITES, "its barriers could not be matched"},
+    {GAP_UNSEEN_ORDER, 0,
+     "it shares memory with other work, and the trace does not show whether it waits for that"},
+    {GAP_UNSEEN_COPY_ORDER, 0,
+     "two copies in its process share memory, and the trace does not show whether one waits"},
+    {GAP_EARLY_LAUNCH, 0,
+     "it shares memory with the launch before it, and the trace does not show when it waits"},
+    {GAP_INCOMPLETE, HIDES_WRITES, "the trace does not hold all of its events"},
+    {GAP_TOO_LARGE, HIDES_BOTH, "its grid or block is larger than racetape supports"},
 };
 
 uint32_t gaps_of_kernel(uint64_t unrecorded) {
@@ -32,11 +40,19 @@ uint32_t gaps_of_kernel(uint64_t unrecorded) {
     return (uint32_t)(unrecorded & understood) | (unrecorded > understood ? GAP_NEWER_FEATURE : 0);
 }
 
-bool gaps_hide_order(uint32_t gaps) {
+static bool hide(uint32_t gaps, enum hidden what) {
     for (size_t i = 0; gaps && i < COUNT_OF(known); i++)
-        if (known[i].hides_order && (gaps & known[i].gap))
+        if ((known[i].hidden & what) && (gaps & known[i].gap))
             return true;
     return false;
+}
+
+bool gaps_hide_order(uint32_t gaps) {
+    return hide(gaps, HIDES_ORDER);
+}
+
+bool gaps_hide_writes(uint32_t gaps) {
+    return hide(gaps, HIDES_WRITES);
 }
 
 const char *gap_reason(unsigned bit) {

@@ -5,10 +5,11 @@
 #include "racetape/records.h"
 
 enum gap {
+    GAP_UNSEEN_COPY_ORDER = 1 << 23,
     GAP_NEWER_FEATURE = 1 << 24,
     GAP_UNKNOWN_SITE = 1 << 25,
     GAP_BARRIERS = 1 << 26,
-    GAP_OTHER_STREAM = 1 << 27,
+    GAP_UNSEEN_ORDER = 1 << 27,
     GAP_EARLY_LAUNCH = 1 << 28,
     GAP_INCOMPLETE = 1 << 29,
     GAP_TOO_LARGE = 1 << 30,
@@ -19,6 +20,9 @@ uint32_t gaps_of_kernel(uint64_t unrecorded);
 /* Whether the launch may order accesses in a way that the trace does not show. Looking for races
  * in it would raise false alarms. The other gaps only hide accesses. */
 bool gaps_hide_order(uint32_t gaps);
+
+/* Whether it may write memory that seems unwritten. */
+bool gaps_hide_writes(uint32_t gaps);
 
 /* Of the one gap with this bit number. */
 const char *gap_reason(unsigned bit);

@@ -39,7 +39,15 @@ static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
     struct kernel *kernel = kernel_of(loader, record->id);
     kernel->name = record->name;
     kernel->gaps = gaps_of_kernel(record->unrecorded);
-    kernel->flags = record->flags;
+    kernel->shared_start = record->shared_start;
+    kernel->shared_end = record->shared_end;
+    kernel->shared_slack = record->shared_slack;
+}
+
+static enum location_use use_of(uint64_t operation) {
+    if (operation == RT_OP_ASYNC_COPY)
+        return USE_READ | USE_WRITE;
+    return operation == RT_OP_LOAD ? USE_READ : operation < RT_OP_BARRIER ? USE_WRITE : USE_OTHER;
 }
 
 static void add_site(struct loader *loader, const struct rt_site *record) {
@@ -47,13 +55,12 @@ static void add_site(struct loader *loader, const struct rt_site *record) {
     uint32_t frame = map_get(&loader->frames, record->frame);
     if (!frame)
         return; /* Its chunk is lost. Without the site, its launches go unchecked. */
-    enum location_use use = record->operation == RT_OP_LOAD     ? USE_READ
-                            : record->operation < RT_OP_BARRIER ? USE_WRITE
-                                                                : USE_OTHER;
     PUSH(kernel->sites) = (struct site){
         .frame = frame,
-        .location = locate(&loader->recording->locations, frame, use),
+        .location = locate(&loader->recording->locations, frame, use_of(record->operation)),
         .operation = (uint8_t)record->operation,
+        .space = (uint8_t)record->space,
+        .flags = (uint32_t)record->flags,
         .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
     };
     kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
@@ -79,7 +86,6 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
         .blocks = volume(record->grid, UINT32_MAX),
         .threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES),
         .memory_events = process->memory_events.count,
-        .syncs = process->syncs.count,
     };
     launch.gaps = launch.kernel->gaps | (launch.blocks && launch.threads ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
@@ -87,9 +93,9 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
 }
 
 static void fail_launch(struct process *process, uint64_t id) {
-    size_t place = map_get(&process->launch_index, id);
-    if (place && process->launches.items)
-        process->launches.items[place - 1].failed = true;
+    struct launch *launch = find_launch(process, id);
+    if (launch)
+        launch->failed = true;
 }
 
 static void add_variable(struct loader *loader, const struct rt_variable *variable) {
@@ -97,9 +103,25 @@ static void add_variable(struct loader *loader, const struct rt_variable *variab
         const struct kernel *kernel = kernel_of(loader, variable->kernel);
         PUSH(loader->process->shared_variables) = (struct shared_variable){kernel, *variable};
     } else {
-        PUSH(loader->process->memory_events) =
-            (struct region){variable->address, variable->size, variable->name, 0, false};
+        PUSH(loader->process->memory_events) = (struct region){
+            variable->address, variable->size, variable->name, .memory = RT_MEMORY_DEVICE};
     }
+}
+
+static void add_allocation(struct process *process, const struct rt_allocation *allocation) {
+    PUSH(process->memory_events) = (struct region){
+        .address = allocation->address,
+        .size = allocation->size,
+        .frame = (uint32_t)allocation->stack,
+        .memory = (uint8_t)allocation->memory,
+        .is_blank = allocation->flags & RT_ALLOCATION_BLANK,
+        .is_pooled = allocation->stream,
+    };
+}
+
+static bool is_submission(enum rt_record_kind kind) {
+    return kind == RT_RECORD_LAUNCH ||
+           (kind >= RT_RECORD_ALLOCATION && kind != RT_RECORD_API_ERROR);
 }
 
 static void add_process_record(struct loader *loader, const struct rt_record *record) {
@@ -108,9 +130,12 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_PROCESS:
         process->pid = record->process.pid;
         process->program = record->process.program;
+        process->has_all_submissions = record->process.kinds >> RT_RECORD_UNSEEN & 1;
         break;
     case RT_RECORD_CONTEXT:
         process->device = record->context.device;
+        process->first_context =
+            process->first_context ? process->first_context : record->context.id;
         break;
     case RT_RECORD_FRAME:
         load_frame(loader, record->frame);
@@ -134,15 +159,10 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         fail_launch(process, record->launch_failed.launch);
         break;
     case RT_RECORD_ALLOCATION:
-        PUSH(process->memory_events) =
-            (struct region){record->allocation.address, record->allocation.size, NULL,
-                            (uint32_t)record->allocation.stack, false};
+        add_allocation(process, &record->allocation);
         break;
     case RT_RECORD_FREE:
         PUSH(process->memory_events) = (struct region){record->free.address, .freed = true};
-        break;
-    case RT_RECORD_SYNC:
-        PUSH(process->syncs) = record->sync;
         break;
     case RT_RECORD_API_ERROR:
         PUSH(process->api_errors) = record->api_error;
@@ -150,12 +170,16 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     default:
         break;
     }
+    if (is_submission(record->kind))
+        PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
 }
 
 static void add_record(struct loader *loader, const struct rt_record *record) {
     struct recording *recording = loader->recording;
     if (record->kind == RT_RECORD_FAILURE) {
         recording->has_failure = true;
+        if (loader->process)
+            loader->process->has_all_submissions = false;
         add_problem(recording, format_text("recording failed: %s", record->failure.message));
     } else if (loader->process) {
         add_process_record(loader, record);
@@ -167,7 +191,7 @@ static void add_record(struct loader *loader, const struct rt_record *record) {
     }
 }
 
-static void load_chunk(struct loader *loader, const struct rt_part *part,
+static bool load_chunk(struct loader *loader, const struct rt_part *part,
                        const struct rt_chunk *chunk) {
     uint8_t *content = zeroed(chunk->size, 1);
     PUSH(loader->recording->chunks) = content;
@@ -179,6 +203,7 @@ static void load_chunk(struct loader *loader, const struct rt_part *part,
         add_record(loader, &record);
     if (status != RT_END)
         add_chunk_problem(loader->recording, part, chunk, rt_status_text(status));
+    return status == RT_END;
 }
 
 /* A stack's record may follow those that name it. */
@@ -189,6 +214,15 @@ static void resolve_stacks(const struct loader *loader) {
         region->frame = map_get(&loader->stacks, region->frame);
     FOR_EACH (error, loader->process->api_errors)
         error->stack = map_get(&loader->stacks, error->stack);
+    FOR_EACH (submission, loader->process->submissions) {
+        struct rt_record *record = &submission->record;
+        uint64_t *stack = record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
+                          : record->kind == RT_RECORD_ALLOCATION ? &record->allocation.stack
+                          : record->kind == RT_RECORD_FREE       ? &record->free.stack
+                                                                 : NULL;
+        if (stack)
+            *stack = map_get(&loader->stacks, *stack);
+    }
 }
 
 void load_part(struct recording *recording, const struct rt_part *part) {
@@ -198,11 +232,14 @@ void load_part(struct recording *recording, const struct rt_part *part) {
         *loader.process = (struct process){.part = part, .program = "", .device = ""};
         PUSH(recording->processes) = loader.process;
     }
+    bool has_all = !part->missing_chunks;
     for (size_t i = 0; i < part->chunk_count; i++)
         if (part->chunks[i].kind != RT_CHUNK_PACKETS)
-            load_chunk(&loader, part, &part->chunks[i]);
-    if (loader.process)
+            has_all &= load_chunk(&loader, part, &part->chunks[i]);
+    if (loader.process) {
         resolve_stacks(&loader);
+        loader.process->has_all_submissions &= has_all;
+    }
     map_release(&loader.frames);
     map_release(&loader.stacks);
     map_release(&loader.kernels);

@@ -16,6 +16,11 @@ uint32_t warps_per_block(const struct launch *launch) {
     return (launch->threads + RT_WARP_LANES - 1) / RT_WARP_LANES;
 }
 
+struct launch *find_launch(const struct process *process, uint64_t id) {
+    size_t place = map_get(&process->launch_index, id);
+    return place ? &process->launches.items[place - 1] : NULL;
+}
+
 void add_problem(struct recording *recording, char *text) {
     if (recording->problems.count >= MAX_PROBLEMS) {
         free(text);
@@ -84,14 +89,20 @@ static void free_process(struct process *process) {
         findings_release(&(*kernel)->findings);
         free(*kernel);
     }
-    FOR_EACH (launch, process->launches)
+    FOR_EACH (launch, process->launches) {
         footprint_release(&launch->footprint);
+        RELEASE(launch->polled.list);
+        RELEASE(launch->published.list);
+        RELEASE(launch->unwritten.list);
+        RELEASE(launch->unallocated.list);
+    }
     RELEASE(process->kernels);
     RELEASE(process->launches);
     map_release(&process->launch_index);
     RELEASE(process->memory_events);
     RELEASE(process->shared_variables);
-    RELEASE(process->syncs);
+    RELEASE(process->submissions);
+    RELEASE(process->heap.list);
     RELEASE(process->api_errors);
     free(process);
 }
@@ -108,7 +119,7 @@ void recording_close(struct recording *recording) {
     RELEASE(recording->processes);
     RELEASE(recording->chunks);
     RELEASE(recording->problems);
-    findings_release(&recording->api_findings);
+    findings_release(&recording->host_findings);
     locations_release(&recording->locations);
     rt_trace_close(recording->trace);
     free(recording);

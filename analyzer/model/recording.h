@@ -11,15 +11,20 @@
 
 struct site {
     uint32_t frame, location;
-    uint8_t operation, scope;
+    uint8_t operation, space, scope;
+    uint32_t flags; /* enum rt_site_flag */
     uint32_t feeds; /* 1 + the index of the compare-and-swap that this load belongs to, or 0. */
     uint32_t group; /* Sites of one group are alike to the rules. */
 };
 
+static inline bool is_atomic(const struct site *site) {
+    return site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP;
+}
+
 struct kernel {
     const char *name; /* NULL if its record is lost. */
     uint32_t gaps;
-    uint64_t flags;
+    uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;
     struct map site_index; /* From a site's key to 1 + its index. */
     bool has_compare_and_swap;
@@ -48,13 +53,18 @@ struct launch {
     uint32_t blocks, threads;
     uint32_t frame;
     size_t memory_events; /* How many of the process's came before it. */
-    size_t syncs;
     bool failed;
 
     uint32_t gaps;
     uint32_t blocks_seen, blocks_checked;
     uint64_t warp_events;
     struct footprint footprint;
+    struct ranges polled;    /* Where it may be waiting for a flag. */
+    struct ranges published; /* Where it sets values that an atomic may meet without a race. */
+    struct range shared;     /* What a block owns; empty if that is not known. */
+
+    /* Of its footprint: what holds no value yet, and what lies outside all allocations. */
+    struct ranges unwritten, unallocated;
     struct shards *shards;
 };
 
@@ -63,7 +73,15 @@ struct region {
     uint64_t address, size;
     const char *name; /* NULL for an allocation. */
     uint32_t frame;
+    uint8_t memory; /* enum rt_memory */
+    bool is_blank, is_pooled;
     bool freed; /* Then only the address counts. */
+};
+
+/* A record that gives the GPU work, or orders it. */
+struct submission {
+    struct rt_record record;
+    size_t memory_events; /* How many of the process's there are with this one. */
 };
 
 struct shared_variable {
@@ -73,14 +91,16 @@ struct shared_variable {
 
 struct process {
     const struct rt_part *part;
-    uint64_t pid;
+    uint64_t pid, first_context;
     const char *program, *device;
     VECTOR(struct kernel *) kernels;
     VECTOR(struct launch) launches;
     struct map launch_index; /* From a launch's id to 1 + its index. */
     VECTOR(struct region) memory_events;
     VECTOR(struct shared_variable) shared_variables;
-    VECTOR(struct rt_sync) syncs;
+    VECTOR(struct submission) submissions;
+    bool has_all_submissions;
+    struct ranges heap; /* What kernels took with malloc. */
     VECTOR(struct rt_api_error) api_errors;
 };
 
@@ -95,7 +115,7 @@ struct recording {
     struct locations locations;
     VECTOR(struct process *) processes;
     uint32_t launch_count;
-    struct findings api_findings;
+    struct findings host_findings; /* In which no kernel takes part. */
 };
 
 /* NULL after a message. Damage is no failure, but a problem. */
@@ -111,5 +131,8 @@ void add_chunk_problem(struct recording *recording, const struct rt_part *part,
 bool is_whole_or_complain(const struct recording *recording);
 
 uint32_t warps_per_block(const struct launch *launch);
+
+/* NULL if there is none with this id. */
+struct launch *find_launch(const struct process *process, uint64_t id);
 
 #endif

@@ -71,12 +71,11 @@ static void end_block(struct sorter *sorter, struct block *block) {
 
 /* False if the packet fits no launch. */
 static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
-    size_t place = map_get(&sorter->process->launch_index, packet->launch);
-    if (!place)
+    struct launch *launch = find_launch(sorter->process, packet->launch);
+    if (!launch)
         return false;
-    struct launch *launch = &sorter->process->launches.items[place - 1];
     if ((launch->gaps & GAP_TOO_LARGE) ||
-        (sorter->pass->skips_unchecked && gaps_hide_order(launch->gaps)))
+        (sorter->pass->wants && !sorter->pass->wants(sorter->pass->context, launch)))
         return true;
     if (packet->block >= launch->blocks || packet->warp >= warps_per_block(launch))
         return false;

@@ -15,7 +15,8 @@ struct block {
 struct pass {
     void *context;
     size_t result_size;
-    bool skips_unchecked;
+    /* May be NULL for all. */
+    bool (*wants)(void *context, const struct launch *launch);
     /* On any thread. `result` starts zeroed. May be NULL. */
     void (*examine)(void *context, unsigned worker, const struct block *block, void *result);
     /* On the calling thread, in an order that depends on the trace alone. */

@@ -16,6 +16,8 @@ struct feed {
 
 struct block_survey {
     struct footprint footprint;
+    struct ranges polled, published, heap;
+    struct range shared;
     VECTOR(struct feed) feeds;
     uint64_t warp_events;
     uint32_t gaps;
@@ -52,6 +54,20 @@ static void find_feed(struct block_survey *survey, const struct recent_loads *re
     }
 }
 
+static bool may_poll(const struct site *site) {
+    return site->scope >= RT_SCOPE_DEVICE && site->operation != RT_OP_STORE &&
+           !(site->flags & RT_SITE_NO_RESULT);
+}
+
+static bool publishes(const struct site *site) {
+    return (site->operation == RT_OP_STORE && site->scope) || (site->flags & RT_SITE_EXCHANGE);
+}
+
+static struct range shared_memory_of(const struct kernel *kernel, uint32_t dynamic_bytes) {
+    return (struct range){kernel->shared_start,
+                          kernel->shared_end + dynamic_bytes + kernel->shared_slack};
+}
+
 static void survey_access(struct block_survey *survey, const struct kernel *kernel,
                           struct recent_loads *recent, const struct rt_event *event,
                           uint32_t index) {
@@ -59,6 +75,10 @@ static void survey_access(struct block_survey *survey, const struct kernel *kern
     if (!(event->flags & RT_ACCESS_SHARED))
         ranges_add(&survey->footprint.parts[footprint_part_of(site, event->flags)],
                    extent_of_event(event));
+    if (!(event->flags & RT_ACCESS_SHARED) && may_poll(site))
+        ranges_add(&survey->polled, extent_of_event(event));
+    if (!(event->flags & RT_ACCESS_SHARED) && publishes(site))
+        ranges_add(&survey->published, extent_of_event(event));
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
         find_feed(survey, recent, event, index);
@@ -73,7 +93,7 @@ static void survey_warp(struct block_survey *survey, struct streams *streams, un
     uint32_t site = NO_SITE;
     for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
         survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
-        if (event->kind > RT_EVENT_FREE)
+        if (event->kind > RT_EVENT_DYNAMIC_SHARED)
             survey->gaps |= GAP_NEWER_FEATURE;
         else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
             survey->gaps |= GAP_UNKNOWN_SITE;
@@ -81,6 +101,11 @@ static void survey_warp(struct block_survey *survey, struct streams *streams, un
             survey_access(survey, streams->kernel, &recent, event, site);
         else if (event->kind == RT_EVENT_BARRIER)
             recent.count = 0;
+        else if (event->kind == RT_EVENT_MALLOC && event->operands[0])
+            ranges_add(&survey->heap,
+                       (struct range){event->operands[0], event->operands[0] + event->operands[1]});
+        else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
+            survey->shared = shared_memory_of(streams->kernel, event->argument);
     }
     if (!streams->warps[warp].whole)
         survey->gaps |= GAP_INCOMPLETE;
@@ -102,17 +127,28 @@ static void collect(void *context, const struct block *block, void *result) {
     launch->gaps |= survey->gaps;
     launch->warp_events += survey->warp_events;
     footprint_add_all(&launch->footprint, &survey->footprint);
+    ranges_add_all(&launch->polled, &survey->polled);
+    ranges_add_all(&launch->published, &survey->published);
+    ranges_add_all(&launch->process->heap, &survey->heap);
+    if (survey->shared.end)
+        launch->shared = survey->shared;
     FOR_EACH (feed, survey->feeds)
         if (!launch->kernel->sites.items[feed->load].feeds)
             launch->kernel->sites.items[feed->load].feeds = feed->swap + 1;
     footprint_release(&survey->footprint);
+    RELEASE(survey->polled.list);
+    RELEASE(survey->published.list);
+    RELEASE(survey->heap.list);
     RELEASE(survey->feeds);
 }
 
 static void finish_launches(struct recording *recording, struct process *process) {
     uint64_t incomplete = 0;
+    ranges_settle(&process->heap);
     FOR_EACH (launch, process->launches) {
         footprint_settle(&launch->footprint);
+        ranges_settle(&launch->polled);
+        ranges_settle(&launch->published);
         launch->failed &= launch->blocks_seen == 0;
         if (launch->blocks_seen != launch->blocks && !launch->failed &&
             !(launch->gaps & GAP_TOO_LARGE))
@@ -128,7 +164,7 @@ static void finish_launches(struct recording *recording, struct process *process
 
 void survey_process(struct replay *replay, struct process *process) {
     struct streams *streams = zeroed(replay->threads, sizeof *streams);
-    struct pass pass = {streams, sizeof(struct block_survey), false, examine, collect, NULL};
+    struct pass pass = {streams, sizeof(struct block_survey), NULL, examine, collect, NULL};
     replay_blocks(replay, process, &pass);
     finish_launches(replay->recording, process);
     for (unsigned worker = 0; worker < replay->threads; worker++)

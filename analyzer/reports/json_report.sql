@@ -2,7 +2,7 @@ WITH RECURSIVE
 chain (stack, depth, id) AS (
     SELECT id, 0, id
     FROM (SELECT stack AS id FROM witness_sides
-          UNION SELECT launch_stack FROM witnesses
+          UNION SELECT launch_stack FROM witness_sides
           UNION SELECT allocation_stack FROM witnesses)
     UNION ALL
     SELECT stack, depth + 1, caller_id FROM chain JOIN frames USING (id) WHERE caller_id < id
@@ -17,8 +17,13 @@ stacks (stack, frames) AS MATERIALIZED (
 side_lists (witness, sides) AS MATERIALIZED (
     SELECT witness, json_group_array(json_object(
         'role', role, 'function', function, 'file', file, 'line', line, 'offset', offset,
-        'source', source, 'block', block, 'thread', thread, 'stack', json(frames)))
-    FROM (SELECT * FROM witness_sides LEFT JOIN stacks USING (stack) ORDER BY witness, side)
+        'source', source, 'block', block, 'thread', thread, 'stack', json(frames),
+        'launch', launch, 'kernel', kernel, 'launch_stack', json(launched), 'work', work))
+    FROM (SELECT s.*, own.frames, l.frames AS launched
+          FROM witness_sides s
+          LEFT JOIN stacks own ON own.stack = s.stack
+          LEFT JOIN stacks l ON l.stack = s.launch_stack
+          ORDER BY witness, side)
     GROUP BY witness
 ),
 witness_lists (hazard, list) AS MATERIALIZED (

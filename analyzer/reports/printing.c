@@ -48,19 +48,23 @@ void print_place(sqlite3_stmt *row, const char *suffix) {
 
 void print_title(sqlite3_stmt *hazard) {
     const char *class_name = column_text(hazard, "class");
-    if (strcmp(class_name, "race") == 0) {
-        fputs("race in ", stdout);
-        print_column(hazard, "space");
-        fputs(" memory", stdout);
-    } else if (strcmp(class_name, "barrier") == 0) {
-        fputs("divergent barrier", stdout);
-        return;
-    } else {
-        fputs("failed API call", stdout);
-    }
-    fputs(" (", stdout);
-    print_column(hazard, "kind");
-    putchar(')');
+    const char *kind = column_text(hazard, "kind");
+    const char *space = column_text(hazard, "space");
+    char *title = NULL;
+    if (strcmp(class_name, "race") == 0)
+        title = format_text("race in %s memory (%s)", space, kind);
+    else if (strcmp(class_name, "barrier") == 0)
+        title =
+            format_text("%s", strcmp(kind, "mask") == 0 ? "__syncwarp by a lane that its mask lacks"
+                                                        : "divergent barrier");
+    else if (strcmp(class_name, "uninit") == 0)
+        title = format_text("read of %s memory that nothing wrote", space);
+    else if (strcmp(class_name, "bounds") == 0)
+        title = format_text("%s out of bounds in %s memory", kind, space);
+    else
+        title = format_text("failed API call (%s)", kind);
+    print_text(stdout, title);
+    free(title);
 }
 
 static void print_unchecked(struct database *database) {

@@ -4,6 +4,7 @@
 #include "analyzer/reports/printing.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define LABEL "  %-10s "
 
@@ -70,7 +71,22 @@ static void print_stack(struct database *database, const char *label, int64_t id
     }
 }
 
-static void print_sides(struct database *database, sqlite3_stmt *witness) {
+/* Of a witness, or of one of its sides. */
+static void print_launch(struct database *database, sqlite3_stmt *row) {
+    sqlite3_stmt *launch = query(database,
+                                 "SELECT printf('launch %d, grid (%d,%d,%d), block (%d,%d,%d)', id,"
+                                 " grid_x, grid_y, grid_z, block_x, block_y, block_z) AS shape"
+                                 " FROM launches WHERE id = ?",
+                                 VALUES(number((uint64_t)column_number(row, "launch"))));
+    if (!next_row(database, launch))
+        return;
+    printf(LABEL, "kernel");
+    print_name(column_text(row, "kernel"));
+    printf(", %s\n", column_text(launch, "shape"));
+    print_stack(database, "launched", column_number(row, "launch_stack"), 0);
+}
+
+static void print_sides(struct database *database, sqlite3_stmt *witness, bool with_launches) {
     const char *sql = "SELECT * FROM witness_sides WHERE witness = ? ORDER BY side";
     uint64_t id = (uint64_t)column_number(witness, "id");
     for (sqlite3_stmt *side = query(database, sql, VALUES(number(id))); next_row(database, side);) {
@@ -79,6 +95,11 @@ static void print_sides(struct database *database, sqlite3_stmt *witness) {
         if (*column_text(side, "thread"))
             printf(" by thread %s of block %s", column_text(side, "thread"),
                    column_text(side, "block"));
+        if (*column_text(side, "work")) {
+            fputs(" (", stdout);
+            print_column(side, "work");
+            putchar(')');
+        }
         putchar('\n');
         if (*column_text(side, "source")) {
             printf(LABEL "| ", "");
@@ -86,6 +107,8 @@ static void print_sides(struct database *database, sqlite3_stmt *witness) {
             putchar('\n');
         }
         print_stack(database, "  via", column_number(side, "stack"), 1);
+        if (with_launches)
+            print_launch(database, side);
     }
 }
 
@@ -103,20 +126,6 @@ static void print_memory(sqlite3_stmt *witness) {
     printf("address 0x%" PRIx64 "\n", (uint64_t)column_number(witness, "address"));
 }
 
-static void print_launch(struct database *database, sqlite3_stmt *witness) {
-    sqlite3_stmt *launch = query(database,
-                                 "SELECT printf('launch %d, grid (%d,%d,%d), block (%d,%d,%d)', id,"
-                                 " grid_x, grid_y, grid_z, block_x, block_y, block_z) AS shape"
-                                 " FROM launches WHERE id = ?",
-                                 VALUES(number((uint64_t)column_number(witness, "launch"))));
-    if (!next_row(database, launch))
-        return;
-    printf(LABEL, "kernel");
-    print_name(column_text(witness, "kernel"));
-    printf(", %s\n", column_text(launch, "shape"));
-    print_stack(database, "launched", column_number(witness, "launch_stack"), 0);
-}
-
 static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
                                   VALUES(number((uint64_t)column_number(hazard, "id"))));
@@ -126,13 +135,17 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_column(hazard, "severity");
     fputs(": ", stdout);
     print_title(hazard);
-    fputs(*column_text(witness, "call") ? " to " : " between ", stdout);
-    print_column(witness, *column_text(witness, "call") ? "call" : "between_what");
+    fputs(*column_text(witness, "call") ? " to " : "", stdout);
+    print_column(witness, "call");
+    fputs(*column_text(witness, "between_what") ? " between " : "", stdout);
+    print_column(witness, "between_what");
     fputs(", ", stdout);
     print_count(column_number(hazard, "occurrences"), "occurrence\n", "occurrences\n");
-    print_sides(database, witness);
+    bool spans_launches = strcmp(column_text(witness, "between_what"), "launches") == 0;
+    print_sides(database, witness, spans_launches);
     print_memory(witness);
-    print_launch(database, witness);
+    if (!spans_launches)
+        print_launch(database, witness);
     while (next_row(database, witness)) {
         printf(LABEL "between ", "also");
         print_column(witness, "between_what");

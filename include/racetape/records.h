@@ -26,6 +26,13 @@ enum rt_record_kind {
     RT_RECORD_FREE = 14,
     RT_RECORD_SYNC = 15,
     RT_RECORD_API_ERROR = 16,
+    RT_RECORD_STREAM = 17,
+    RT_RECORD_TRANSFER = 18,
+    RT_RECORD_EVENT_RECORD = 19,
+    RT_RECORD_EVENT_WAIT = 20,
+    RT_RECORD_GRAPH_EDGE = 21,
+    RT_RECORD_GRAPH_LAUNCH = 22,
+    RT_RECORD_UNSEEN = 23,
 };
 
 enum rt_space {
@@ -42,6 +49,8 @@ enum rt_operation {
     RT_OP_COMPARE_AND_SWAP = 4,
     RT_OP_BARRIER = 5,
     RT_OP_CALL = 6,
+    RT_OP_SYNCWARP = 7,
+    RT_OP_ASYNC_COPY = 8,
 };
 
 enum rt_scope {
@@ -60,24 +69,54 @@ enum rt_unrecorded {
     RT_UNRECORDED_CLUSTER = 1 << 3,
     RT_UNRECORDED_CHILD_LAUNCH = 1 << 4,
     RT_UNRECORDED_CODE = 1 << 5,
-    RT_UNRECORDED_ASYNC_COPY = 1 << 6,
+    RT_UNRECORDED_BULK_COPY = 1 << 6,
     RT_UNRECORDED_MATRIX = 1 << 7,
     RT_UNRECORDED_TEXTURE = 1 << 8,
 };
 
-enum rt_kernel_flag {
-    RT_KERNEL_WAITS_FIRST = 1, /* For the previous grid, before any access to global memory. */
+enum rt_site_flag {
+    RT_SITE_BEFORE_WAIT = 1 << 0, /* For the previous grid, in a programmatic dependent launch. */
+    RT_SITE_MAYBE_BEFORE_WAIT = 1 << 1,
+    RT_SITE_AFTER_TRIGGER = 1 << 2, /* Which lets the next grid start. */
+    RT_SITE_EXCHANGE = 1 << 3,      /* An atomic whose result does not depend on the old value. */
+    RT_SITE_PARTIAL_SOURCE = 1 << 4,
+    RT_SITE_WARP_WIDE = 1 << 5, /* The warp makes the access, and its lanes only name the rows. */
+    RT_SITE_NO_RESULT = 1 << 6, /* An atomic that returns nothing. */
 };
 
 enum rt_launch_flag {
-    RT_LAUNCH_IN_GRAPH = 1,
-    RT_LAUNCH_EARLY = 2, /* It may start before the previous one in its stream has ended. */
+    RT_LAUNCH_EARLY = 1, /* It may start before the previous one in its stream has ended. */
 };
 
 enum rt_memory {
     RT_MEMORY_DEVICE = 1,
     RT_MEMORY_HOST = 2,
     RT_MEMORY_MANAGED = 3,
+};
+
+enum rt_allocation_flag {
+    RT_ALLOCATION_BLANK = 1, /* The program asked for it, and only the GPU can write it. */
+};
+
+enum rt_stream_kind {
+    RT_STREAM_BLOCKING = 0,
+    RT_STREAM_NON_BLOCKING = 1,
+    RT_STREAM_LEGACY = 2,
+};
+
+enum rt_transfer_flag {
+    RT_TRANSFER_SYNCHRONOUS = 1,
+    RT_TRANSFER_INEXACT = 2, /* Only its first slice is described. */
+};
+
+enum rt_edge_flag {
+    RT_EDGE_PROGRAMMATIC = 1,
+};
+
+enum rt_unseen_kind {
+    RT_UNSEEN_WAIT = 1,
+    RT_UNSEEN_WRITES = 2,
+    RT_UNSEEN_WRITER = 3, /* Another process or device, from here on. */
 };
 
 enum rt_engine {
@@ -129,11 +168,12 @@ struct rt_stack {
 struct rt_kernel {
     uint64_t id;
     const char *name;
-    uint64_t engine, unrecorded, flags;
+    uint64_t engine, unrecorded;
+    uint64_t shared_start, shared_end, shared_slack;
 };
 
 struct rt_site {
-    uint64_t kernel, key, operation, space, scope, frame;
+    uint64_t kernel, key, operation, space, scope, frame, flags;
 };
 
 struct rt_variable {
@@ -142,9 +182,15 @@ struct rt_variable {
     uint64_t space, address, size;
 };
 
+/* Zero outside a graph. */
+struct rt_graph_place {
+    uint64_t launch, node;
+};
+
 struct rt_launch {
     uint64_t id, kernel, context, stream, stack, flags;
     uint64_t grid[3], block[3], cluster[3];
+    struct rt_graph_place graph;
 };
 
 struct rt_launch_failed {
@@ -152,11 +198,11 @@ struct rt_launch_failed {
 };
 
 struct rt_allocation {
-    uint64_t address, size, memory, stack;
+    uint64_t address, size, memory, stack, flags, stream;
 };
 
 struct rt_free {
-    uint64_t address;
+    uint64_t address, stack, stream;
 };
 
 struct rt_sync {
@@ -169,6 +215,34 @@ struct rt_api_error {
     uint64_t code;
     const char *name;
     uint64_t stack;
+};
+
+struct rt_stream {
+    uint64_t id, kind;
+};
+
+/* A copy, or a fill, which has no source. */
+struct rt_transfer {
+    uint64_t context, stream, stack, flags;
+    uint64_t width, height;
+    uint64_t source, source_pitch, target, target_pitch;
+    struct rt_graph_place graph;
+};
+
+struct rt_event_use {
+    uint64_t event, context, stream;
+};
+
+struct rt_graph_edge {
+    uint64_t graph, from, to, flags;
+};
+
+struct rt_graph_launch {
+    uint64_t id, graph, context, stream;
+};
+
+struct rt_unseen {
+    uint64_t kind, context, stream;
 };
 
 struct rt_record {
@@ -190,6 +264,12 @@ struct rt_record {
         struct rt_free free;
         struct rt_sync sync;
         struct rt_api_error api_error;
+        struct rt_stream stream;
+        struct rt_transfer transfer;
+        struct rt_event_use event_use;
+        struct rt_graph_edge graph_edge;
+        struct rt_graph_launch graph_launch;
+        struct rt_unseen unseen;
     };
 };
 

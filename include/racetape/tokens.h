@@ -42,6 +42,9 @@ enum rt_event_kind {
     RT_EVENT_EXIT = 3,
     RT_EVENT_MALLOC = 4,
     RT_EVENT_FREE = 5,
+    RT_EVENT_COMMIT_COPIES = 6,
+    RT_EVENT_AWAIT_COPIES = 7,
+    RT_EVENT_DYNAMIC_SHARED = 8,
 };
 
 /* Each field is its lowest bit and its width, as two arguments of the functions below. */

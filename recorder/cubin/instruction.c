@@ -9,10 +9,18 @@ enum {
     STRENGTH_SHIFT = 13, /* In the second word, as is the barrier's mode. */
     BARRIER_MODE_SHIFT = 13,
     BARRIER_MODE_ARRIVE = 1,
+    ATOMIC_OPERATION_SHIFT = 23,
+    ATOMIC_EXCHANGE = 8,
+    ZERO_FILL_SHIFT = 18,
+    RESULT_SHIFT = 16, /* In the first word. */
+    ZERO_REGISTER = 0xff,
     FULL_OPCODE_MASK = 0xfff,
     FULL_OPCODE_LDSM = 0x83b, /* These share their low bits with arithmetic. */
     FULL_OPCODE_STSM = 0x844,
+    FULL_OPCODE_PREEXIT = 0x82d,
     FULL_OPCODE_ACQBULK = 0x82e,
+    OPCODE_FLOAT_ATOM = 0x1a2,
+    OPCODE_FLOAT_ATOMG = 0x1a3,
     OPCODE_ERRBAR = 0x1ab,
     UNCONDITIONAL_EXIT = 0x794d,
 };
@@ -21,10 +29,15 @@ enum {
     { .unrecorded = RT_UNRECORDED_##what }
 #define SITE(what, where)                                                                          \
     { .operation = RT_OP_##what, .space = RT_SPACE_##where }
+#define REDUCTION                                                                                  \
+    { RT_OP_ATOMIC, RT_SPACE_GLOBAL, .flags = RT_SITE_NO_RESULT }
 
 static const struct instruction opcodes[1 << OPCODE_BITS] = {
+    [0x118] = SITE(SYNCWARP, NONE),            /* NOP, which a __syncwarp often becomes */
     [0x11d] = SITE(BARRIER, NONE),             /* BAR */
-    [0x143] = SITE(CALL, NONE),                /* CALL.ABS */
+    [0x143] = {RT_OP_CALL, .calls = true},     /* CALL.ABS */
+    [0x144] = {.calls = true},                 /* CALL.REL */
+    [0x148] = SITE(SYNCWARP, NONE),            /* WARPSYNC */
     [0x160] = HIDES(TEXTURE),                  /* TEX */
     [0x161] = HIDES(TEXTURE),                  /* TEX */
     [0x163] = HIDES(TEXTURE),                  /* TLD4 */
@@ -43,7 +56,7 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x18b] = SITE(COMPARE_AND_SWAP, GENERIC), /* ATOM.CAS */
     [0x18c] = SITE(ATOMIC, SHARED),            /* ATOMS */
     [0x18d] = SITE(COMPARE_AND_SWAP, SHARED),  /* ATOMS.CAS */
-    [0x18e] = SITE(ATOMIC, GLOBAL),            /* RED */
+    [0x18e] = REDUCTION,                       /* RED */
     [0x192] = HIDES(FENCE),                    /* MEMBAR */
     [0x199] = HIDES(TEXTURE),                  /* SULD */
     [0x19a] = HIDES(TEXTURE),                  /* SULD */
@@ -51,18 +64,18 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x19e] = HIDES(TEXTURE),                  /* SUST */
     [0x1a2] = SITE(ATOMIC, GENERIC),           /* ATOM, floating point */
     [0x1a3] = SITE(ATOMIC, GLOBAL),            /* ATOMG, floating point */
-    [0x1a6] = SITE(ATOMIC, GLOBAL),            /* REDG, floating point */
+    [0x1a6] = REDUCTION,                       /* REDG, floating point */
     [0x1a7] = HIDES(MBARRIER),                 /* SYNCS */
     [0x1a8] = SITE(ATOMIC, GLOBAL),            /* ATOMG */
     [0x1a9] = SITE(COMPARE_AND_SWAP, GLOBAL),  /* ATOMG.CAS */
-    [0x1ae] = HIDES(ASYNC_COPY),               /* LDGSTS */
+    [0x1ae] = SITE(ASYNC_COPY, GENERIC),       /* LDGSTS */
     [0x1b0] = HIDES(MBARRIER),                 /* ARRIVES */
     [0x1b2] = HIDES(MBARRIER),                 /* SYNCS */
-    [0x1b4] = HIDES(ASYNC_COPY),               /* UTMALDG */
-    [0x1b5] = HIDES(ASYNC_COPY),               /* UTMASTG */
-    [0x1b6] = HIDES(ASYNC_COPY),               /* UTMAREDG */
-    [0x1ba] = HIDES(ASYNC_COPY),               /* UBLKCP */
-    [0x1bb] = HIDES(ASYNC_COPY),               /* UBLKRED */
+    [0x1b4] = HIDES(BULK_COPY),                /* UTMALDG */
+    [0x1b5] = HIDES(BULK_COPY),                /* UTMASTG */
+    [0x1b6] = HIDES(BULK_COPY),                /* UTMAREDG */
+    [0x1ba] = HIDES(BULK_COPY),                /* UBLKCP */
+    [0x1bb] = HIDES(BULK_COPY),                /* UBLKRED */
     [0x1bd] = HIDES(CLUSTER),                  /* STAS */
     [0x1be] = HIDES(CLUSTER),                  /* REDAS */
     [0x1c7] = HIDES(CLUSTER),                  /* UCGABAR */
@@ -95,21 +108,35 @@ static bool exits_next(const uint8_t *code, size_t size) {
     return false;
 }
 
+static uint8_t flags_of_atomic(const uint64_t words[2]) {
+    uint64_t opcode = words[0] % (1 << OPCODE_BITS);
+    bool exchanges = opcode != OPCODE_FLOAT_ATOM && opcode != OPCODE_FLOAT_ATOMG &&
+                     (words[1] >> ATOMIC_OPERATION_SHIFT & 0xf) == ATOMIC_EXCHANGE;
+    bool returns = (words[0] >> RESULT_SHIFT & 0xff) != ZERO_REGISTER;
+    return (exchanges ? RT_SITE_EXCHANGE : 0) | (returns ? 0 : RT_SITE_NO_RESULT);
+}
+
 struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned architecture) {
     uint64_t words[2];
     memcpy(words, code, sizeof words);
     uint64_t full_opcode = words[0] & FULL_OPCODE_MASK;
     if (full_opcode == FULL_OPCODE_LDSM || full_opcode == FULL_OPCODE_STSM)
-        return (struct instruction)HIDES(MATRIX);
+        return (struct instruction){full_opcode == FULL_OPCODE_LDSM ? RT_OP_LOAD : RT_OP_STORE,
+                                    RT_SPACE_SHARED, .flags = RT_SITE_WARP_WIDE};
     struct instruction decoded = opcodes[words[0] % (1 << OPCODE_BITS)];
     decoded.waits_for_grid = full_opcode == FULL_OPCODE_ACQBULK;
+    decoded.triggers_next_grid = full_opcode == FULL_OPCODE_PREEXIT;
     if (decoded.unrecorded == RT_UNRECORDED_FENCE && exits_next(code, size))
         decoded.unrecorded = 0;
     /* The barrier callback does not fire for an arrival that does not wait. */
     if (decoded.operation == RT_OP_BARRIER &&
         (words[1] >> BARRIER_MODE_SHIFT & 3) == BARRIER_MODE_ARRIVE)
         decoded.unrecorded = RT_UNRECORDED_BARRIER_ARRIVE;
-    if (decoded.space == RT_SPACE_SHARED)
+    if (decoded.operation == RT_OP_ATOMIC && !decoded.flags)
+        decoded.flags = flags_of_atomic(words);
+    if (decoded.operation == RT_OP_ASYNC_COPY)
+        decoded.flags = words[1] >> ZERO_FILL_SHIFT & 1 ? RT_SITE_PARTIAL_SOURCE : 0;
+    else if (decoded.space == RT_SPACE_SHARED)
         decoded.scope = decoded.operation >= RT_OP_ATOMIC ? RT_SCOPE_BLOCK : RT_SCOPE_WEAK;
     else if (decoded.space != RT_SPACE_NONE)
         decoded.scope = scope_of_strength(words[1] >> STRENGTH_SHIFT & 0xf, architecture);

@@ -12,7 +12,8 @@ struct instruction {
     uint8_t operation; /* enum rt_operation, or 0 if the instruction is no site. */
     uint8_t space;
     uint8_t scope;
-    bool waits_for_grid;
+    uint8_t flags; /* enum rt_site_flag */
+    bool calls, waits_for_grid, triggers_next_grid;
     uint32_t unrecorded;
 };
 

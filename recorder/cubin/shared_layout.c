@@ -9,7 +9,7 @@
 
 enum {
     MAX_VARIABLES = 128,
-    HOPPER_RESERVED_BYTES = 1024,
+    RESERVED_BYTES = 1024, /* For the driver, from Ampere on. */
     DYNAMIC_ALIGNMENT = 16,
 };
 
@@ -28,6 +28,19 @@ struct layout {
 struct lines {
     const char *start, *end;
 };
+
+static uint64_t program_start(const struct cubin *cubin) {
+    return cubin->architecture >= 90 ? RESERVED_BYTES : 0;
+}
+
+void measure_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel) {
+    const Elf_Data *section = cubin_named_data(cubin, ".nv.shared.", kernel->name);
+    kernel->shared_start = kernel->shared_end = program_start(cubin);
+    if (section && section->d_size > kernel->shared_end)
+        kernel->shared_end = section->d_size;
+    /* Where the driver's part does not come first, it follows after some padding. */
+    kernel->shared_slack = cubin->architecture / 10 == 8 ? 2 * RESERVED_BYTES : 0;
+}
 
 static const char *next_line(const char *line) {
     return line + strlen(line) + 1;
@@ -107,7 +120,7 @@ static void visit_declared(const struct cubin *cubin, const char *kernel, variab
     if (!body.start)
         return;
     struct lines before = {ptx->d_buf, body.start};
-    struct layout layout = {.end = cubin->architecture >= 90 ? HOPPER_RESERVED_BYTES : 0};
+    struct layout layout = {.end = program_start(cubin)};
     place(&layout, body, body, false);
     place(&layout, before, body, false);
     place(&layout, before, body, true);

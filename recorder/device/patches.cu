@@ -75,9 +75,11 @@ OUT_OF_LINE void record_parted_access(void *callback_data, uint32_t lanes, uint6
     leave_slot(slot, lanes, locked);
 }
 
+// A lane without a direction takes no part.
 DEVICE void record_access(void *callback_data, uint64_t pc, uint64_t address, uint32_t size,
                           uint32_t direction, uint32_t flags, const void *data) {
-    bool wanted = is_genuine(callback_data) && !(direction & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH);
+    bool wanted = is_genuine(callback_data) && direction &&
+                  !(direction & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH);
     uint32_t lanes = __ballot_sync(__activemask(), wanted);
     if (!wanted)
         return;
@@ -155,6 +157,12 @@ DEVICE void record_event(void *callback_data, uint64_t pc, enum rt_event_kind ki
         flush_whole_warp(slot, callback_data, kind == RT_EVENT_EXIT);
 }
 
+DEVICE uint32_t dynamic_shared_bytes(void) {
+    uint32_t bytes;
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+    return bytes;
+}
+
 PATCH racetape_enter(void *callback_data, uint64_t) {
     if (!is_genuine(callback_data))
         return SANITIZER_PATCH_SUCCESS;
@@ -166,6 +174,9 @@ PATCH racetape_enter(void *callback_data, uint64_t) {
         uint64_t launch_bits = rt_pack(ticket_of(callback_data), RING_PACKET_TICKET) |
                                rt_pack(own_grid(), RING_PACKET_GRID);
         encoder_start(&slot->encoder, launch_bits, own_block(), own_warp());
+        if (own_block() == 0 && own_warp() == 0)
+            encode_event(&slot->encoder, lanes, RT_EVENT_DYNAMIC_SHARED, 0, dynamic_shared_bytes(),
+                         0, 0);
     }
     converge(lanes);
     return SANITIZER_PATCH_SUCCESS;
@@ -187,6 +198,39 @@ PATCH racetape_shared(void *callback_data, uint64_t pc, void *offset, uint32_t s
                       uint32_t direction, const void *data) {
     record_access(callback_data, pc, (uint64_t)offset & SHARED_OFFSET_MASK, size, direction,
                   RT_ACCESS_SHARED, data);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// Each matrix takes its rows from eight lanes.
+PATCH racetape_matrix(void *callback_data, uint64_t pc, uint32_t offset, uint32_t size,
+                      uint32_t direction, uint32_t matrices, const void *) {
+    uint32_t lanes = __activemask();
+    record_access(callback_data, pc, offset & SHARED_OFFSET_MASK, size,
+                  own_lane() < 8 * matrices ? direction : 0, RT_ACCESS_SHARED, NULL);
+    converge(lanes);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// A lane without a source stores zeros.
+PATCH racetape_copy(void *callback_data, uint64_t pc, void *source, uint32_t offset,
+                    uint32_t size) {
+    uint32_t lanes = __activemask();
+    record_access(callback_data, pc, offset & SHARED_OFFSET_MASK, size,
+                  SANITIZER_MEMORY_DEVICE_FLAG_WRITE, RT_ACCESS_SHARED, NULL);
+    converge(lanes);
+    record_access(callback_data, pc, rt_pack((uint64_t)source, RT_SHAPE_ADDRESS), size,
+                  source ? SANITIZER_MEMORY_DEVICE_FLAG_READ : 0, 0, NULL);
+    converge(lanes);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_commit(void *callback_data, uint64_t pc) {
+    record_event(callback_data, pc, RT_EVENT_COMMIT_COPIES, 0, 0, 0);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_await(void *callback_data, uint64_t pc, uint32_t groups_left) {
+    record_event(callback_data, pc, RT_EVENT_AWAIT_COPIES, groups_left, 0, 0);
     return SANITIZER_PATCH_SUCCESS;
 }
 

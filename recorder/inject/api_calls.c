@@ -1,11 +1,12 @@
 #include "recorder/inject/api_calls.h"
 
 #include "recorder/inject/contexts.h"
+#include "recorder/inject/driver_calls.h"
+#include "recorder/inject/graphs.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"
 
-#include <sanitizer_driver_cbid.h>
 #include <string.h>
 
 static const struct {
@@ -50,19 +51,19 @@ static void write_failure(enum rt_api api, const char *function, int code) {
 
 void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
                        const Sanitizer_CallbackData *call) {
-    if (call->callbackSite == SANITIZER_API_ENTER) {
-        if (depth++ == 0)
-            launch_call_ended(false);
-        if (api == RT_API_DRIVER && (id == SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx ||
-                                     id == SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx_ptsz))
-            launches_configured(*(const CUlaunchConfig *const *)call->functionParams);
+    bool enters = call->callbackSite == SANITIZER_API_ENTER;
+    if (enters && depth++ == 0)
+        launch_call_ended(false);
+    if (api == RT_API_DRIVER)
+        driver_call_reported(id, call);
+    if (enters)
         return;
-    }
     /* The call that loaded the recorder may leave without having entered. */
     if (depth > 0 && --depth > 0)
         return;
     int code = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
     launch_call_ended(code != 0);
+    graph_call_ended(code != 0);
     /* Programs poll for readiness by the million. */
     if (code != 0 && code != CUDA_ERROR_NOT_READY && returns_status(call->functionName))
         write_failure(api, call->functionName, code);

@@ -64,8 +64,11 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         return false;
     }
     Sanitizer_StreamHandle stream = NULL;
-    return succeeded(nvidia.sanitizerGetStreamHandle(context->handle, NULL, &stream), task) &&
-           succeeded(nvidia.sanitizerMemset(address, 0, size, stream), task) &&
+    if (!succeeded(nvidia.sanitizerGetStreamHandle(context->handle, NULL, &stream), task))
+        return false;
+    output_record(
+        &(struct rt_record){RT_RECORD_STREAM, .stream = {(uintptr_t)stream, RT_STREAM_LEGACY}});
+    return succeeded(nvidia.sanitizerMemset(address, 0, size, stream), task) &&
            succeeded(nvidia.sanitizerMemcpyHostToDeviceAsync(address, &state, sizeof state, stream),
                      task) &&
            succeeded(nvidia.sanitizerStreamSynchronize(stream), task);
@@ -127,6 +130,11 @@ static struct context *find(CUcontext handle, bool closing) {
 
 struct context *context_find(CUcontext handle) {
     return handle ? find(handle, false) : NULL;
+}
+
+uint64_t context_id(CUcontext handle) {
+    const struct context *context = context_find(handle);
+    return context ? context->id : 0;
 }
 
 void contexts_abandon_kernels(void) {

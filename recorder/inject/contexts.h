@@ -24,6 +24,9 @@ void context_describe(struct context *context, CUdevice device);
 /* NULL if it could not be set up. A context stays in memory for the life of the process. */
 struct context *context_find(CUcontext handle);
 
+/* 0 if it could not be set up. */
+uint64_t context_id(CUcontext handle);
+
 /* Kernels that have faulted will send nothing more, so closing need not wait for them. */
 void contexts_abandon_kernels(void);
 

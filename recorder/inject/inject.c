@@ -1,12 +1,16 @@
 /* The entry point that the driver calls in the recorded program, and the Sanitizer API's callback.
  */
+#include "recorder/inject/allocations.h"
 #include "recorder/inject/api_calls.h"
 #include "recorder/inject/contexts.h"
+#include "recorder/inject/graphs.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/modules.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/shutdown.h"
 #include "recorder/inject/stacks.h"
+#include "recorder/inject/streams.h"
+#include "recorder/inject/transfers.h"
 #include "recorder/settings.h"
 #include "support/paths.h"
 
@@ -21,28 +25,22 @@ int InitializeInjection(void);
 static const Sanitizer_CallbackDomain domains[] = {
     SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
     SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_LAUNCH,      SANITIZER_CB_DOMAIN_GRAPHS,
+    SANITIZER_CB_DOMAIN_MEMCPY,      SANITIZER_CB_DOMAIN_MEMSET,      SANITIZER_CB_DOMAIN_EVENTS,
 };
-
-static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_memory memory) {
-    struct rt_allocation allocation = {
-        .address = data->address,
-        .size = data->size,
-        .memory = data->flags & SANITIZER_MEMORY_FLAG_MANAGED ? RT_MEMORY_MANAGED : memory,
-        .stack = capture_stack(),
-    };
-    output_record(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
-}
 
 static void on_resource(Sanitizer_CallbackId id, const void *data) {
     const Sanitizer_ResourceContextData *context = data;
     const Sanitizer_ResourceModuleData *module = data;
-    const Sanitizer_ResourceMemoryData *memory = data;
     switch (id) {
     case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
         context_created(context->context);
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        host_waited(context->context, NULL);
         context_close(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING:
+        stream_ending(((const Sanitizer_ResourceStreamData *)data)->context);
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
         module_loaded(module);
@@ -50,37 +48,14 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
         module_unloading(module->module);
         break;
-    case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC:
-    case SANITIZER_CBID_RESOURCE_MEMORY_ALLOC_ASYNC:
-        write_allocation(memory, RT_MEMORY_DEVICE);
-        break;
-    case SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC:
-        write_allocation(memory, RT_MEMORY_HOST);
-        break;
-    case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
-    case SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE:
-    case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
-        output_record(&(struct rt_record){RT_RECORD_FREE, .free = {memory->address}});
-        break;
     default:
-        break;
+        memory_reported(id, data);
     }
 }
 
 static void on_synchronized(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *data) {
-    const struct context *context = context_find(data->context);
     bool of_stream = id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED;
-    if (context && (of_stream || id == SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED))
-        output_record(&(struct rt_record){
-            RT_RECORD_SYNC, .sync = {context->id, of_stream ? (uintptr_t)data->hStream : 0}});
-}
-
-static void on_graph(Sanitizer_CallbackId id, const Sanitizer_GraphNodeLaunchData *node) {
-    if (id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN)
-        submission_starting();
-    else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN &&
-             node->nodeType == CU_GRAPH_NODE_TYPE_KERNEL && !node->isGraphUpload)
-        graph_kernel_launching(&node->launchData);
+    host_waited(data->context, of_stream ? data->hStream : NULL);
 }
 
 static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
@@ -99,7 +74,13 @@ static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, c
     } else if (domain == SANITIZER_CB_DOMAIN_SYNCHRONIZE) {
         on_synchronized(id, data);
     } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS) {
-        on_graph(id, data);
+        graph_reported(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_MEMCPY) {
+        copy_starting(data);
+    } else if (domain == SANITIZER_CB_DOMAIN_MEMSET) {
+        fill_starting(data);
+    } else if (domain == SANITIZER_CB_DOMAIN_EVENTS) {
+        event_used(id, data);
     }
 }
 
@@ -121,7 +102,7 @@ static void write_process(void) {
     struct rt_process process = {
         .pid = (uint64_t)getpid(),
         .program = program ? basename(program) : NULL,
-        .kinds = (UINT64_C(2) << RT_RECORD_API_ERROR) - (UINT64_C(1) << RT_RECORD_PROCESS),
+        .kinds = (UINT64_C(2) << RT_RECORD_UNSEEN) - (UINT64_C(1) << RT_RECORD_PROCESS),
     };
     output_record(&(struct rt_record){RT_RECORD_PROCESS, .process = process});
     free(program);

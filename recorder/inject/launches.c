@@ -6,10 +6,13 @@
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"
 
+#include <string.h>
+
 struct api_call {
     uint64_t flags;
     uint32_t ticket;
     uint64_t stack;
+    struct rt_graph_place place;
     struct context *context; /* These three name its last launch. */
     uint64_t flight;
     uint32_t launch;
@@ -27,18 +30,21 @@ void launches_configured(const CUlaunchConfig *config) {
             call.flags |= RT_LAUNCH_EARLY;
 }
 
-static uint32_t write_launch(const Sanitizer_LaunchData *data, uint64_t context, uint64_t kernel,
-                             uint64_t flags) {
-    struct rt_launch launch = {
-        .kernel = kernel,
-        .context = context,
-        .stream = (uintptr_t)data->hStream,
-        .stack = call.stack,
-        .flags = flags,
-        .grid = {data->gridDim_x, data->gridDim_y, data->gridDim_z},
-        .block = {data->blockDim_x, data->blockDim_y, data->blockDim_z},
-        .cluster = {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z},
-    };
+uint64_t stack_of_call(void) {
+    call.stack = call.stack ? call.stack : capture_stack();
+    return call.stack;
+}
+
+/* `launch` has what the callback's data lacks. */
+static uint32_t write_launch(const Sanitizer_LaunchData *data, struct rt_launch launch) {
+    const uint64_t grid[] = {data->gridDim_x, data->gridDim_y, data->gridDim_z};
+    const uint64_t block[] = {data->blockDim_x, data->blockDim_y, data->blockDim_z};
+    const uint64_t cluster[] = {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z};
+    memcpy(launch.grid, grid, sizeof grid);
+    memcpy(launch.block, block, sizeof block);
+    memcpy(launch.cluster, cluster, sizeof cluster);
+    launch.stream = (uintptr_t)data->hStream;
+    launch.stack = stack_of_call();
     pthread_mutex_lock(&order_lock);
     launch.id = ++last_launch;
     output_record(&(struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
@@ -46,17 +52,18 @@ static uint32_t write_launch(const Sanitizer_LaunchData *data, uint64_t context,
     return (uint32_t)launch.id;
 }
 
-static void announce(const Sanitizer_LaunchData *data, uint64_t flags) {
+static void announce(const Sanitizer_LaunchData *data, struct rt_launch launch) {
     struct context *context = context_find(data->context);
-    uint64_t kernel = context ? kernel_id(data) : 0;
-    if (!kernel) {
+    launch.kernel = context ? kernel_id(data) : 0;
+    if (!launch.kernel) {
         recording_failed("kernel %s could not be patched", data->functionName);
         return;
     }
     context_describe(context, data->device);
     call.context = context;
     call.flight = flight_name(call.ticket, data->gridId);
-    call.launch = write_launch(data, context->id, kernel, flags);
+    launch.context = context->id;
+    call.launch = write_launch(data, launch);
     uint64_t blocks = (uint64_t)data->gridDim_x * data->gridDim_y * data->gridDim_z;
     uint32_t threads = data->blockDim_x * data->blockDim_y * data->blockDim_z;
     flights_add(&context->flights, call.flight, call.launch,
@@ -71,16 +78,23 @@ static void announce(const Sanitizer_LaunchData *data, uint64_t flags) {
 
 void submission_starting(void) {
     call.ticket = ++last_ticket;
-    call.stack = capture_stack();
 }
 
 void kernel_launching(const Sanitizer_LaunchData *data) {
     submission_starting();
-    announce(data, call.flags);
+    announce(data, (struct rt_launch){.flags = call.flags});
 }
 
 void graph_kernel_launching(const Sanitizer_LaunchData *data) {
-    announce(data, RT_LAUNCH_IN_GRAPH);
+    announce(data, (struct rt_launch){.graph = call.place});
+}
+
+void node_starting(struct rt_graph_place place) {
+    call.place = place;
+}
+
+struct rt_graph_place place_in_graph(void) {
+    return call.place;
 }
 
 void launch_call_ended(bool failed) {

@@ -2,6 +2,7 @@
 #ifndef RACETAPE_INJECT_LAUNCHES_H
 #define RACETAPE_INJECT_LAUNCHES_H
 
+#include "racetape/records.h"
 #include "recorder/inject/nvidia.h"
 
 /* The launches of this thread's present API call have these attributes. */
@@ -12,6 +13,13 @@ void kernel_launching(const Sanitizer_LaunchData *data);
 /* Of a graph, before its kernels. */
 void submission_starting(void);
 void graph_kernel_launching(const Sanitizer_LaunchData *data);
+
+/* The node that this thread's present API call is launching. */
+void node_starting(struct rt_graph_place place);
+struct rt_graph_place place_in_graph(void);
+
+/* The stack of this thread's present API call. */
+uint64_t stack_of_call(void);
 
 /* This thread's outermost API call has returned, or the next one begins. */
 void launch_call_ended(bool failed);

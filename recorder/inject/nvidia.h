@@ -28,6 +28,10 @@
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetCount)                                                                            \
     X(cuDeviceGetName)                                                                             \
+    X(cuGraphChildGraphNodeGetGraph)                                                               \
+    X(cuGraphNodeGetDependencies_v2)                                                               \
+    X(cuGraphGetNodes)                                                                             \
+    X(cuGraphNodeGetType)                                                                          \
     X(cuGetErrorName)                                                                              \
     X(cuModuleGetGlobal_v2)
 

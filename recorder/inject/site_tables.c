@@ -1,5 +1,6 @@
 #include "recorder/inject/site_tables.h"
 
+#include "recorder/cubin/grid_waits.h"
 #include "recorder/cubin/instruction.h"
 #include "recorder/cubin/shared_layout.h"
 #include "recorder/device/state.h"
@@ -41,22 +42,18 @@ static uint64_t write_site_frames(const struct loaded_code *code, const struct s
 }
 
 static void write_sites(const struct loaded_code *code, const struct symbol *function, uint64_t pc,
-                        struct rt_kernel *kernel) {
+                        const struct grid_waits *waits, struct rt_kernel *kernel) {
     const Elf_Data *text = cubin_section_data(code->cubin, function->section);
     if (!text || !text->d_buf) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;
         return;
     }
     bool is_kernel = strcmp(function->name, kernel->name) == 0;
-    bool touched_global = false;
     struct symbol routine = {0};
     for (uint64_t at = 0; at + INSTRUCTION_BYTES <= text->d_size; at += INSTRUCTION_BYTES) {
         struct instruction instruction = decode_instruction(
             (const uint8_t *)text->d_buf + at, text->d_size - at, code->cubin->architecture);
         kernel->unrecorded |= instruction.unrecorded;
-        touched_global |= instruction.space >= RT_SPACE_GLOBAL;
-        if (instruction.waits_for_grid && is_kernel && !touched_global)
-            kernel->flags |= RT_KERNEL_WAITS_FIRST;
         if (!instruction.operation)
             continue;
         struct rt_site site = {
@@ -66,13 +63,15 @@ static void write_sites(const struct loaded_code *code, const struct symbol *fun
             .space = instruction.space,
             .scope = instruction.scope,
             .frame = write_site_frames(code, function, &routine, at),
+            .flags = instruction.flags |
+                     (is_kernel ? grid_flags_in_kernel(waits, at) : grid_flags_in_callee(waits)),
         };
         output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
     }
 }
 
 static void write_function(const struct loaded_code *code, const struct symbol *function,
-                           struct rt_kernel *kernel) {
+                           const struct grid_waits *waits, struct rt_kernel *kernel) {
     if (strcmp(function->name, kernel->name) != 0 &&
         (strstr(function->name, "LaunchDevice") || strstr(function->name, "cudaGraphLaunch")))
         kernel->unrecorded |= RT_UNRECORDED_CHILD_LAUNCH;
@@ -80,7 +79,7 @@ static void write_function(const struct loaded_code *code, const struct symbol *
     if (function->section == SHN_UNDEF)
         return;
     if (code->find_pc(code->module, function->name, &pc))
-        write_sites(code, function, pc, kernel);
+        write_sites(code, function, pc, waits, kernel);
     else
         kernel->unrecorded |= RT_UNRECORDED_CODE;
 }
@@ -98,12 +97,14 @@ void write_kernel(const struct loaded_code *code, uint64_t id, const char *name)
     bool *reached = entry ? allocate_or_fail(code->cubin->symbol_count, sizeof *reached) : NULL;
     if (reached) {
         cubin_mark_callees(code->cubin, entry, reached);
+        struct grid_waits waits = find_grid_waits(code->cubin, entry, reached);
         for (size_t i = 0; i < code->cubin->symbol_count; i++) {
             if (!reached[i])
                 continue;
             struct symbol function = cubin_symbol(code->cubin, i);
-            write_function(code, &function, &kernel);
+            write_function(code, &function, &waits, &kernel);
         }
+        measure_shared_memory(code->cubin, &kernel);
         visit_shared_variables(code->cubin, name, write_variable, &kernel);
         free(reached);
     } else {

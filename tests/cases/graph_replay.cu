@@ -12,6 +12,7 @@ int main() {
   cudaGraph_t graph;
   cudaGraphExec_t instance;
   cudaMalloc(&totals, 8 * sizeof *totals);
+  cudaMemset(totals, 0, 8 * sizeof *totals);
   cudaStreamCreate(&stream);
   cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
   count<<<8, 1, 0, stream>>>(totals, 1);

@@ -24,6 +24,16 @@ same loop_carried_scalar "$(describe loop_carried_scalar)" WAR,error,scale
 same missing_syncwarp "$(describe missing_syncwarp)" RAW,warning,slot
 same warp_lockstep_sum "$(describe warp_lockstep_sum)" WAR,warning,part
 same early_exit_barrier "$(describe early_exit_barrier)" WAW,info,flag
-same blas_unchecked_copy "$(describe blas_unchecked_copy)" cudaErrorInvalidValue,error,
+same blas_unchecked_copy "$(describe blas_unchecked_copy | xargs)" \
+    'cudaErrorInvalidValue,error, read,info,allocation at blas_unchecked_copy.cu:13'
+same bounds_use_after_free "$(describe bounds_use_after_free)" 'read,error,freed allocation at bounds_use_after_free.cu:11'
+same uninit_shared_read "$(describe uninit_shared_read)" read,warning,partial
+same syncwarp_mask_lacks_lane "$(describe syncwarp_mask_lacks_lane)" mask,error,
+same "the sides of cross_stream_no_event" \
+    "$(ask cross_stream_no_event.db 'SELECT role, launch, work FROM witness_sides' | xargs)" 'write,1, read,2,'
+same "the sides of stream_columns_overlap" \
+    "$(ask stream_columns_overlap.db 'SELECT role, launch, work FROM witness_sides' | xargs)" \
+    'write,,fill write,,copy'
+same "the first stray byte" "$(ask bounds_one_past_the_end.db 'SELECT offset, size FROM witnesses')" 400,400
 same heap_reuse "$(describe heap_reuse)" 'RAW,error,device malloc at heap_reuse.cu:15'
 same block_scope_atomic "$(describe block_scope_atomic)" 'WAW,error,allocation at block_scope_atomic.cu:25'

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs cases builds
+build_programs cases builds other_writers
 
 for build in $(case_builds) byte_halo_overlap.debug byte_halo_overlap.linked; do
     if [ ! -x "$programs/$build" ] && grep -qx "${build%.fixed}" "$tests/cases/unchecked.txt"; then
@@ -16,6 +16,11 @@ done
 
 expect 1 timeout 60 "$racetape" check -- "$programs/byte_halo_overlap.bare"
 has out 'write +clear_rows\(char\*, char\*, int\)\+0x[0-9a-f]+ by thread'
+
+expect 1 timeout 60 "$racetape" check -- "$programs/uninit_accumulator.bare"
+has out 'warning: read of global memory that nothing wrote'
+
+expect 0 timeout 60 "$racetape" check -- "$programs/other_writers"
 
 expect 4 timeout 60 "$racetape" check -- sh -c "'$programs/early_exit_barrier' && exit 7"
 expect 1 timeout 60 "$racetape" check -- \

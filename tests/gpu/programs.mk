@@ -2,11 +2,12 @@
 # recordings name this directory and not the checkout. TESTS is the tests directory.
 NVCC ?= nvcc
 ARCH ?= native
-COMPILE = $(NVCC) -arch=$(ARCH) -std=c++17 $< -o $@ $(if $(shell grep -l cublas_v2 $<),-lcublas)
+library = $(if $(shell grep -l '<$(1).h>' $<),-l$(2))
+COMPILE = $(NVCC) -arch=$(ARCH) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas) $(call library,cuda,cuda)
 
 CASES := $(basename $(notdir $(wildcard $(TESTS)/cases/*.cu)))
 FAULTY := $(basename $(notdir $(shell grep -l FIXED $(TESTS)/cases/*.cu)))
-BUILDS := byte_halo_overlap.bare byte_halo_overlap.debug byte_halo_overlap.linked
+BUILDS := byte_halo_overlap.bare byte_halo_overlap.debug byte_halo_overlap.linked uninit_accumulator.bare
 
 .PHONY: cases builds always
 .SECONDARY:
@@ -20,9 +21,10 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) pressure: %: %.cu ; $(COMPILE) -lineinfo -g
+$(CASES) other_writers pressure: %: %.cu ; $(COMPILE) -lineinfo -g
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.bare: %.cu ; $(COMPILE)
 %.debug: %.cu ; $(COMPILE) -G -g
 %.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true
 workloads: workloads.cu ; $(COMPILE) -O3 -lineinfo
+libraries: libraries.cu ; $(COMPILE) -lineinfo -g -lcufft

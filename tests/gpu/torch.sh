@@ -1,5 +1,5 @@
 #!/bin/bash
-# PyTorch, its graphs and Triton record to their end.
+# PyTorch, its graphs and Triton record to their end, and raise no error and no warning.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
@@ -9,4 +9,6 @@ for mode in torch graph triton; do
     expect 0 timeout 300 "$racetape" record -o $mode.tape -- python3 "$tests/bench/train_step.py" $mode
     has out "^$mode [0-9.]+$"
     expect 0 "$racetape" verify $mode.tape
+    expect 0 "$racetape" analyze $mode.tape -o $mode.db
+    expect 0 "$racetape" report --allow-unchecked $mode.db
 done

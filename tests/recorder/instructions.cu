@@ -27,6 +27,7 @@ __global__ void global_accesses(int *base, const int *__restrict__ in, float *su
     v[0] = v[1] + in[threadIdx.x];
     p[2] = atomicAdd_block(p + 3, 2) + atomicMax(p + 4, 2) + atomicExch_system(p + 5, 2);
     p[6] = atomicCAS_block(p + 7, 1, 2) + atomicCAS(p + 8, 1, 2) + atomicCAS_system(p + 9, 1, 2);
+    atomicExch(p + 21, 2);
     atomicAdd_block(p + 10, 2);
     atomicAdd(p + 11, 2);
     atomicAdd_system(p + 12, 2);
@@ -45,6 +46,7 @@ __global__ void shared_accesses(int *out, int n) {
     int votes = __syncthreads_count(n);
     atomicAdd(&cells[out[threadIdx.x]], 1);
     atomicAdd(&sum, 1.f);
+    votes += atomicExch(&cells[n + 1], n);
     asm volatile("bar.sync 1, 64;" ::: "memory");
     votes += atomicCAS(&cells[threadIdx.x], 1, 2) + atomicMax(&cells[n], n);
     asm volatile("bar.arrive 2, 64;" ::: "memory");
@@ -88,6 +90,8 @@ __global__ void async_copies(const int *in, int *out) {
     init(&arrived, 32);
     cuda::memcpy_async(tile + threadIdx.x, in, cuda::aligned_size_t<4>(4), arrived);
     cuda::memcpy_async(tile, in, cuda::aligned_size_t<16>(256), arrived);
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(out[1]), "l"(in),
+                 "r"(out[2]));
     arrived.arrive_and_wait();
     *out = tile[threadIdx.x];
 }

@@ -20,7 +20,7 @@ function hides(bit) {
 /^site / {
     frame = field("frame")
     pending[count++] = offset[frame] " " field("operation") " " field("space") " " field("scope") \
-        chain[frame]
+        " " int(field("flags") / 8) * 8 "" chain[frame]
 }
 /^kernel / {
     for (i = 0; i < count; i++) print field("name"), pending[i]
@@ -40,9 +40,9 @@ function hides(bit) {
     sub(/^0+/, "", at)
     name = $2 ~ /^@/ ? $3 : $2
     sub(/;/, "", name)
-    operation = space = scope = 0
-    if (name ~ /^LD[GS]?(\.|$)/) operation = 1
-    if (name ~ /^ST[GS]?(\.|$)/) operation = 2
+    operation = space = scope = flags = 0
+    if (name ~ /^LD(G|S|SM)?(\.|$)/) operation = 1
+    if (name ~ /^ST(G|S|SM)?(\.|$)/) operation = 2
     if (name ~ /^(ATOM[GS]?|REDG?)(\.|$)/) operation = name ~ /\.CAS/ ? 4 : 3
     if (operation) space = name ~ /^(LD|ST|ATOM)S/ ? 1 : name ~ /^(LDG|STG|ATOMG|RED)/ ? 2 : 3
     if (name ~ /^ATOMS|STRONG\.(SM|CTA)/) scope = 1
@@ -50,13 +50,19 @@ function hides(bit) {
     if (name ~ /STRONG\.SYS/) scope = 4
     if (name ~ /^BAR\./) operation = 5
     if (name ~ /^CALL\.ABS/) operation = 6
-    if (operation) print kernel, "0x" (at == "" ? 0 : at), operation, space, scope lines
+    if (name ~ /^(NOP|WARPSYNC)/) operation = 7
+    if (name ~ /^LDGSTS/) { operation = 8; space = 3 }
+    if (name ~ /\.EXCH/) flags += 8
+    if (name ~ /^LDGSTS.*ZFILL/) flags += 16
+    if (name ~ /^(LD|ST)SM/) flags += 32
+    if (operation == 3 && (name ~ /^RED/ || $0 ~ /ATOM[^ ]* (P., )?RZ,/)) flags += 64
+    if (operation) print kernel, "0x" (at == "" ? 0 : at), operation, space, scope, flags lines
     if (name ~ /^MEMBAR/) hides(1)
     if (name ~ /^BAR\.ARV/) hides(2)
     if (name ~ /^(SYNCS|ARRIVES)/) hides(4)
     if (name ~ /^(UCGABAR|STAS|REDAS)/) hides(8)
-    if (name ~ /^(LDGSTS|UBLK(CP|RED)|UTMA(LDG|STG|REDG))/) hides(64)
-    if (name ~ /^(LDSM|STSM|[HIBQ]GMMA)/) hides(128)
+    if (name ~ /^(UBLK(CP|RED)|UTMA(LDG|STG|REDG))/) hides(64)
+    if (name ~ /^[HIBQ]GMMA/) hides(128)
     if (name ~ /^(TEX|TLD|TXD|SULD|SUST)/) hides(256)
 }
 

@@ -18,6 +18,9 @@ struct oracle_row {
 
 struct verdict {
     struct oracle_row rows[ORACLE_SPACES][ORACLE_PARTIES][ORACLE_PARTIES]; /* Lower party first. */
+    uint32_t strays;             /* Parties that reach beyond the block's shared memory. */
+    uint32_t never_written;      /* Those that read a word of it which no thread writes at all. */
+    uint32_t not_written_before; /* Those that read one with no write ordered before. */
 };
 
 void oracle_judge(const struct program *program, struct verdict *verdict);

@@ -13,13 +13,17 @@ struct generator {
     uint32_t all[PROGRAM_WARPS], live[PROGRAM_WARPS];
 };
 
-static struct program_site random_access_site(void) {
+static struct program_site random_access_site(bool has_copies) {
     static const uint16_t masks[] = {0x1, 0x3, 0xf, 0xf, 0xf, 0xff, 0xffff, 0x0f0f, 0x0ff0};
     static const enum rt_scope scopes[] = {RT_SCOPE_BLOCK, RT_SCOPE_DEVICE, RT_SCOPE_SYSTEM};
     static const uint8_t directions[] = {0, RT_ACCESS_READ, RT_ACCESS_WRITE,
                                          RT_ACCESS_READ | RT_ACCESS_WRITE};
     enum rt_operation operation = one_in(2) ? RT_OP_LOAD : one_in(4) ? RT_OP_ATOMIC : RT_OP_STORE;
     bool shared = one_in(2);
+    if (has_copies && one_in(3))
+        return (struct program_site){RT_OP_ASYNC_COPY, RT_SCOPE_WEAK,
+                                     1 + random_below(PROGRAM_LINES), 0xf,
+                                     shared ? RT_ACCESS_WRITE | RT_ACCESS_SHARED : RT_ACCESS_READ};
     bool strong = operation == RT_OP_ATOMIC || one_in(4);
     return (struct program_site){
         .operation = operation,
@@ -67,6 +71,11 @@ static void add_loop(struct generator *generator, uint32_t warp, uint32_t lanes)
                 (uint32_t)(at + 2 * PROGRAM_BYTES) % (PROGRAM_BYTES - MAX_WIDTH);
         }
         add_step(generator, STEP_ACCESS, warp)->access = access;
+        /* An event that waits for nothing keeps copies from folding, which would blur their order.
+         */
+        if (sites[site].operation == RT_OP_ASYNC_COPY)
+            add_step(generator, STEP_EVENT, warp)->event =
+                (struct warp_event){RT_EVENT_AWAIT_COPIES, 0, lanes, PROGRAM_MAX_GROUPS};
     }
 }
 
@@ -121,17 +130,31 @@ static void add_exit(struct generator *generator, uint32_t warp, uint32_t lanes)
         (struct warp_event){.kind = RT_EVENT_EXIT, .lanes = lanes, .last = !generator->live[warp]};
 }
 
+static void add_copy_events(struct generator *generator, uint32_t warp) {
+    uint32_t live = generator->live[warp];
+    for (uint32_t count = random_below(4); count > 0; count--) {
+        bool commits = count % 2 == 0;
+        add_step(generator, STEP_EVENT, warp)->event = (struct warp_event){
+            commits ? RT_EVENT_COMMIT_COPIES : RT_EVENT_AWAIT_COPIES, 0,
+            one_in(4) ? random_subset(live) : live, commits ? 0 : random_below(3) / 2};
+    }
+}
+
 static void add_block(struct generator *generator) {
     uint32_t running = 0;
     for (uint32_t thread = 0; thread < generator->program->threads; thread++) {
         generator->live[thread / 32] = generator->all[thread / 32] |= 1U << thread % 32;
         running |= 1U << thread / 32;
     }
+    if (generator->block == 0 && generator->program->shared_bytes)
+        add_step(generator, STEP_EVENT, 0)->event = (struct warp_event){
+            RT_EVENT_DYNAMIC_SHARED, 0, generator->all[0], generator->program->shared_bytes};
     for (uint32_t steps = 1 + random_below(24); running && steps > 0; steps--) {
         uint32_t warp = random_below(generator->warps);
         uint32_t choice = random_below(16);
         if (!(running >> warp & 1))
             continue;
+        add_copy_events(generator, warp);
         if (choice < 8)
             add_loop(generator, warp, random_subset(generator->live[warp]));
         else if (choice < 11)
@@ -150,12 +173,15 @@ void generate_program(struct program *program) {
     static const uint32_t sizes[] = {1, 7, 32, 33, 64, 64, 100, 128};
     program->blocks = 1 + random_below(PROGRAM_BLOCKS);
     program->threads = sizes[random_below(sizeof sizes / sizeof *sizes)];
+    program->shared_bytes = one_in(2) ? 0 : PROGRAM_BYTES - 64 * random_below(16);
     program->steps.count = 0;
+    bool has_copies = one_in(2);
     for (size_t i = 0; i < PROGRAM_SITES; i++) {
         if (i >= ACCESS_SITES)
             program->sites[i] = (struct program_site){RT_OP_BARRIER, .line = 1 + random_below(3)};
         else
-            program->sites[i] = i > 0 && one_in(3) ? program->sites[i - 1] : random_access_site();
+            program->sites[i] =
+                i > 0 && one_in(3) ? program->sites[i - 1] : random_access_site(has_copies);
     }
     for (uint32_t block = 0; block < program->blocks; block++)
         add_block(&(struct generator){program, block, (program->threads + 31) / 32});

@@ -12,6 +12,7 @@ enum {
     PROGRAM_WARPS = 4,
     PROGRAM_BLOCKS = 3,
     PROGRAM_BYTES = 4096, /* In each space. */
+    PROGRAM_MAX_GROUPS = 63,
 };
 
 #define PROGRAM_GLOBAL_BASE (UINT64_C(0x7f0000010000) - PROGRAM_BYTES / 8)
@@ -21,7 +22,7 @@ struct program_site {
     enum rt_scope scope;
     uint32_t line;
     uint16_t byte_mask;
-    uint8_t flags;
+    uint8_t flags, site_flags;
 };
 
 enum step_kind {
@@ -40,6 +41,8 @@ struct step {
 
 struct program {
     uint32_t blocks, threads;
+    uint32_t unrecorded;
+    uint32_t shared_bytes; /* That a block owns; 0 if the trace does not tell. */
     struct program_site sites[PROGRAM_SITES];
     VECTOR(struct step) steps;
 };

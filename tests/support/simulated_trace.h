@@ -2,7 +2,22 @@
 #define RACETAPE_TESTS_SIMULATED_TRACE_H
 
 #include "analyzer/model/recording.h"
+#include "racetape/writer.h"
 #include "tests/support/random_program.h"
+
+struct rt_writer *begin_simulation(const char *directory);
+void write_simulated_record(struct rt_writer *writer, struct rt_record record);
+
+/* With its launch, which needs only its id and its place in a stream or graph. The ids of frames
+ * from PROGRAM_SITES on are taken. */
+void write_simulated_kernel(struct rt_writer *writer, const struct program *program,
+                            struct rt_launch launch);
+void write_simulated_events(struct rt_writer *writer, const struct program *program, uint32_t id,
+                            uint32_t loss_odds);
+
+/* Closes the writer, and removes the trace once it is analyzed. */
+struct recording *analyze_simulation(const char *directory, struct rt_writer *writer,
+                                     unsigned threads);
 
 /* Writes a trace in which each program is one launch of a kernel of its own, and analyzes it. One
  * in `loss_odds` packets is left out, or none for 0. */

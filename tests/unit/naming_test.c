@@ -80,9 +80,9 @@ static bool is_hazard(const char *function, uint64_t code, const char *calling_m
     frame = push(&recording.locations, frame, function, "", 0, "libcudart.so.13");
     PUSH(process.api_errors) = (struct rt_api_error){RT_API_RUNTIME, function, code, "", frame};
     find_api_hazards(&recording, &process);
-    bool found = recording.api_findings.list.count > 0;
+    bool found = recording.host_findings.list.count > 0;
     RELEASE(process.api_errors);
-    findings_release(&recording.api_findings);
+    findings_release(&recording.host_findings);
     locations_release(&recording.locations);
     return found;
 }

@@ -8,7 +8,7 @@ enum {
 };
 
 struct tally {
-    size_t rows, clean_launches;
+    size_t rows, clean_launches, unwritten, strays;
 };
 
 /* RACETAPE_TEST_SEEDS asks for a longer run. */
@@ -52,9 +52,33 @@ static void check_witness(const struct program *program, const struct locations 
                                     party_of(locations, sides[i].party), &sides[i]));
     assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
     if (reach != REACH_GRID) {
-        assert_int_not_equal(sides[0].thread, sides[1].thread);
+        assert_true(sides[0].thread != sides[1].thread || witness->severity == SEVERITY_ERROR);
         assert_int_equal(sides[0].thread / 32 == sides[1].thread / 32, reach == REACH_WARP);
     }
+}
+
+/* Returns how many findings have one side. A read that races is reported as that alone. */
+static size_t compare_single_sides(const struct verdict *verdict, const struct locations *locations,
+                                   const struct launch *launch, struct tally *tally) {
+    uint32_t by_class[CLASS_BOUNDS + 1] = {0};
+    FOR_EACH (finding, launch->kernel->findings.list) {
+        const struct finding_key *key = &finding->key;
+        for (size_t i = 0; i < 2 && key->space == RT_SPACE_SHARED && key->parties[i].location; i++)
+            by_class[key->class_id] |= 1U << (party_of(locations, key->parties[i]) &
+                                              (key->class_id == CLASS_RACE ? ~1U : ~0U));
+    }
+    assert_int_equal(by_class[CLASS_UNINIT] & ~verdict->not_written_before, 0);
+    assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->strays, 0);
+    if (!launch->gaps) {
+        assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT] & ~by_class[CLASS_RACE],
+                         0);
+        assert_int_equal(by_class[CLASS_BOUNDS], verdict->strays);
+    }
+    size_t unwritten = (size_t)__builtin_popcount(by_class[CLASS_UNINIT]);
+    size_t strays = (size_t)__builtin_popcount(by_class[CLASS_BOUNDS]);
+    tally->unwritten += unwritten;
+    tally->strays += strays;
+    return unwritten + strays;
 }
 
 static void compare_launch(const struct program *program, const struct locations *locations,
@@ -64,6 +88,8 @@ static void compare_launch(const struct program *program, const struct locations
     bool whole = !(launch->gaps & GAP_INCOMPLETE);
     assert_int_equal(launch->gaps & ~(uint32_t)GAP_INCOMPLETE, 0);
     FOR_EACH (finding, launch->kernel->findings.list) {
+        if (finding->key.class_id >= CLASS_UNINIT)
+            continue;
         const struct oracle_row *row = row_of(&verdict, locations, &finding->key);
         assert_in_range(finding->occurrences, whole ? occurrences_of(row) : 1, occurrences_of(row));
         for (enum reach reach = 0; finding->key.class_id == CLASS_RACE && reach < REACH_COUNT;
@@ -74,8 +100,9 @@ static void compare_launch(const struct program *program, const struct locations
                 check_witness(program, locations, finding, reach);
         }
     }
+    size_t single = compare_single_sides(&verdict, locations, launch, tally);
     if (whole)
-        assert_int_equal(launch->kernel->findings.list.count, count_rows(&verdict));
+        assert_int_equal(launch->kernel->findings.list.count - single, count_rows(&verdict));
     tally->rows += launch->kernel->findings.list.count;
     tally->clean_launches += count_rows(&verdict) == 0;
 }
@@ -98,6 +125,7 @@ static void compare_many(const char *directory, uint64_t seeds, uint32_t loss_od
         recording_close(recording);
     }
     print_message("%zu rows; %zu clean launches\n", tally.rows, tally.clean_launches);
+    assert_true(tally.strays > 0 && (loss_odds || tally.unwritten > 0));
     assert_true(tally.rows > seeds * LAUNCHES && tally.clean_launches > seeds);
 }
 

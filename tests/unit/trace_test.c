@@ -146,7 +146,7 @@ static void records_may_grow_and_shrink(void **state) {
     assert_int_equal(rt_next_record(&cursor, &record), RT_OK);
     assert_true(record.kind == RT_RECORD_FREE && record.free.address == 5);
     assert_int_equal(rt_next_record(&cursor, &record), RT_OK);
-    assert_true(record.kernel.id == 9 && !record.kernel.name[0] && record.kernel.flags == 0);
+    assert_true(record.kernel.id == 9 && !record.kernel.name[0] && record.kernel.shared_end == 0);
     assert_int_equal(rt_next_record(&cursor, &record), RT_CORRUPT);
 }
 

@@ -1,0 +1,149 @@
+#include "analyzer/checks/unwritten_reads.h"
+
+/* Anything less that is unwritten is likely to be padding. Structs with wide members are copied
+ * through global memory, while the compiler joins loads of single words from shared arrays. */
+enum {
+    SHARED_WORD_BYTES = 4,
+    GLOBAL_WORD_BYTES = 8,
+};
+
+void unwritten_begin_block(struct unwritten_reads *reads, const struct launch *launch) {
+    uint64_t end = launch->shared.end <= MAX_SHARED_BYTES ? launch->shared.end : 0;
+    reads->shared = (struct range){SHARED_BASE + launch->shared.start, SHARED_BASE + end};
+    written_reset(&reads->written, end);
+}
+
+void unwritten_release(struct unwritten_reads *reads) {
+    written_release(&reads->written);
+    RELEASE(reads->runs);
+}
+
+static bool was_unwritten(const struct unwritten_reads *reads, const struct launch *launch,
+                          struct range range) {
+    struct range holder = reads->shared;
+    if (range.start < SHARED_BASE) {
+        size_t at = ranges_find(&launch->unwritten, range.start);
+        holder = at < launch->unwritten.list.count ? launch->unwritten.list.items[at]
+                                                   : (struct range){0};
+    }
+    return holder.start <= range.start && range.end <= holder.end;
+}
+
+/* Libraries load whole tiles and discard what they do not need, which a trace cannot show. */
+static enum severity severity_of(const struct phase *phase, uint32_t frame, uint64_t address) {
+    const struct launch *launch = phase->block->launch;
+    bool is_own =
+        is_users_code(phase->locations, frame) ||
+        (address < SHARED_BASE &&
+         !is_called_by_library(phase->locations, launch->process->program, launch->frame));
+    return is_own ? SEVERITY_WARNING : SEVERITY_INFO;
+}
+
+static void note(const struct phase *phase, const struct access *access, unsigned lane,
+                 uint64_t address) {
+    struct witness witness = witness_of_thread(phase, usage_site_index(access->usage),
+                                               access->warp * RT_WARP_LANES + lane);
+    witness.severity = severity_of(phase, witness.sides[0].frame, address);
+    witness.kind = "read";
+    witness.address = address % SHARED_BASE;
+    findings_note_single(&phase->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
+                         &witness);
+}
+
+static bool check_lane(const struct unwritten_reads *reads, const struct phase *phase,
+                       const struct access *access, unsigned lane, struct range range) {
+    uint64_t size = range.start < SHARED_BASE ? GLOBAL_WORD_BYTES : SHARED_WORD_BYTES;
+    size = access->width < size ? access->width : size;
+    for (struct range word = {range.start, range.start + size}; word.end <= range.end;
+         word = (struct range){word.end, word.end + size}) {
+        if (was_unwritten(reads, phase->block->launch, word) &&
+            !is_any_written(&reads->written, word)) {
+            note(phase, access, lane, word.start);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void check(const struct unwritten_reads *reads, const struct phase *phase,
+                  const struct access *access, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < end; i++)
+        FOR_EACH_BIT (lane, access->shape.lanes)
+            if (!check_lane(reads, phase, access, lane, range_of_lane(access, lane, i)))
+                return;
+}
+
+static void add_written(struct unwritten_reads *reads, struct range range) {
+    range = range.start < SHARED_BASE ? range : common_range(range, reads->shared);
+    if (range.start < range.end)
+        written_add(&reads->written, range);
+}
+
+static void add_write(struct unwritten_reads *reads, const struct access *access) {
+    bool is_dense = (uint64_t)llabs(access->stride) <= access->width;
+    FOR_EACH_BIT (lane, access->shape.lanes) {
+        struct range first = range_of_lane(access, lane, 0);
+        if (is_dense)
+            add_written(reads, extent_of(&(struct rt_shape){0}, first.start, access->width,
+                                         access->stride, access->count));
+        for (uint32_t i = 0; !is_dense && i < access->count; i++)
+            add_written(reads, range_of_lane(access, lane, i));
+    }
+}
+
+/* A strong load may rightly look at a flag before anything has set it. */
+static bool needs_value(const struct kernel *kernel, const struct access *access) {
+    const struct site *site = usage_site(kernel, access->usage);
+    if (is_atomic(site))
+        return !(site->flags & RT_SITE_EXCHANGE);
+    return usage_mode(access->usage) == MODE_READ && (site->scope == RT_SCOPE_WEAK || site->feeds);
+}
+
+static bool is_of_interest(struct unwritten_reads *reads, const struct launch *launch,
+                           struct range extent) {
+    if (extent.start < SHARED_BASE)
+        return ranges_touch(&launch->unwritten, extent);
+    extent = common_range(extent, reads->shared);
+    return extent.start < extent.end && !is_all_written(&reads->written, extent);
+}
+
+void unwritten_take_access(struct unwritten_reads *reads, const struct phase *phase,
+                           const struct access *access) {
+    const struct launch *launch = phase->block->launch;
+    if (!is_of_interest(reads, launch, extent_of_access(access)))
+        return;
+    bool writes = usage_mode(access->usage) != MODE_READ;
+    if (needs_value(launch->kernel, access)) {
+        check(reads, phase, access, 0, 1);
+        if (!writes && access->count > 1 && access->stride)
+            PUSH(reads->runs) = *access;
+    }
+    if (writes)
+        add_write(reads, access);
+}
+
+void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *phase) {
+    FOR_EACH (run, reads->runs)
+        if (is_of_interest(reads, phase->block->launch, extent_of_access(run)))
+            check(reads, phase, run, 1, run->count);
+    reads->runs.count = 0;
+}
+
+static bool is_explained(const struct findings *findings, const struct finding *read) {
+    uint32_t location = read->key.parties[0].location;
+    FOR_EACH (race, findings->list)
+        if (race->key.class_id == CLASS_RACE && race->key.space == read->key.space &&
+            (race->key.parties[0].location == location ||
+             race->key.parties[1].location == location))
+            return true;
+    return gaps_hide_writes(best_witness(read)->launch->gaps);
+}
+
+void drop_explained_reads(struct kernel *kernel) {
+    struct findings kept = {0};
+    FOR_EACH (finding, kernel->findings.list)
+        if (finding->key.class_id != CLASS_UNINIT || !is_explained(&kernel->findings, finding))
+            findings_add(&kept, finding, true);
+    findings_release(&kernel->findings);
+    kernel->findings = kept;
+}

@@ -1,0 +1,100 @@
+#include "analyzer/checks/watches.h"
+
+#include "analyzer/checks/accesses.h"
+#include "analyzer/checks/overlaps.h"
+
+struct watcher {
+    struct streams streams;
+    struct overlap_search search;
+    struct spans expanded;
+};
+
+struct watching {
+    struct watch *watches;
+    struct watcher *workers;
+    bool keeps_threads;
+};
+
+static struct watch *watch_of(const struct watching *watching, const struct launch *launch) {
+    return &watching->watches[launch - launch->process->launches.items];
+}
+
+static bool wants(void *context, const struct launch *launch) {
+    return watch_of(context, launch)->ranges;
+}
+
+static void watch_access(const struct watching *watching, struct watcher *watcher,
+                         const struct block *block, const struct access *access,
+                         struct watch *result) {
+    watcher->expanded.list.count = 0;
+    add_joint_spans(&watcher->expanded, access, 0, block->index);
+    FOR_EACH (span, watcher->expanded.list) {
+        if (!watching->keeps_threads)
+            span->thread = span->step = 0;
+        if (ranges_touch(result->ranges, (struct range){span->start, span->end}))
+            PUSH(result->spans.list) = *span;
+    }
+    compact_grown_spans(&watcher->search, &result->spans, &result->compacted,
+                        block->launch->kernel);
+}
+
+static void examine(void *context, unsigned worker, const struct block *block, void *outcome) {
+    const struct watching *watching = context;
+    struct watcher *watcher = &watching->workers[worker];
+    const struct kernel *kernel = block->launch->kernel;
+    struct watch *result = outcome;
+    result->ranges = watch_of(watching, block->launch)->ranges;
+    streams_open(&watcher->streams, block);
+    for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++) {
+        uint32_t site = NO_SITE;
+        for (const struct rt_event *event; (event = next_event(&watcher->streams, warp, &site));) {
+            if (event->kind != RT_EVENT_ACCESS || site == NO_SITE ||
+                (event->flags & RT_ACCESS_SHARED) ||
+                is_part_of_atomic(kernel, &kernel->sites.items[site]) ||
+                !ranges_touch(result->ranges, extent_of_event(event)))
+                continue;
+            for (uint32_t bytes = certain_bytes(&kernel->sites.items[site], event); bytes;) {
+                struct access access = next_access(
+                    event, usage_of(site, mode_of(&kernel->sites.items[site], event->flags)), warp,
+                    &bytes);
+                watch_access(watching, watcher, block, &access, result);
+            }
+        }
+    }
+    compact_spans(&watcher->search, &result->spans, kernel);
+}
+
+static void collect(void *context, const struct block *block, void *outcome) {
+    const struct watching *watching = context;
+    struct watch *result = outcome;
+    struct watch *watch = watch_of(watching, block->launch);
+    FOR_EACH (span, result->spans.list)
+        PUSH(watch->spans.list) = *span;
+    RELEASE(result->spans.list);
+    if (!watching->keeps_threads)
+        compact_grown_spans(&watching->workers[0].search, &watch->spans, &watch->compacted,
+                            block->launch->kernel);
+}
+
+void fill_watches(struct replay *replay, struct process *process, struct watch *watches,
+                  bool keeps_threads) {
+    struct watching watching = {watches, zeroed(replay->threads, sizeof *watching.workers),
+                                keeps_threads};
+    bool any = false;
+    FOR_EACH (launch, process->launches)
+        any |= wants(&watching, launch);
+    if (any)
+        replay_blocks(
+            replay, process,
+            &(struct pass){&watching, sizeof(struct watch), wants, examine, collect, NULL});
+    FOR_EACH (launch, process->launches)
+        if (!keeps_threads)
+            compact_spans(&watching.workers[0].search, &watch_of(&watching, launch)->spans,
+                          launch->kernel);
+    for (unsigned worker = 0; worker < replay->threads; worker++) {
+        streams_release(&watching.workers[worker].streams);
+        overlap_search_release(&watching.workers[worker].search);
+        RELEASE(watching.workers[worker].expanded.list);
+    }
+    free(watching.workers);
+}

@@ -1,0 +1,19 @@
+/* A pass that gathers exactly what some launches do in some ranges of global memory. */
+#ifndef RACETAPE_CHECKS_WATCHES_H
+#define RACETAPE_CHECKS_WATCHES_H
+
+#include "analyzer/checks/spans.h"
+#include "analyzer/replay/blocks.h"
+
+struct watch {
+    const struct ranges *ranges; /* NULL for a launch that is not watched. */
+    struct spans spans;          /* Each touches the ranges. Its owner is a block. */
+    size_t compacted;
+};
+
+/* `watches` has one for each launch of the process. Without `keeps_threads` the spans are far
+ * fewer, but their owners and threads mean nothing. */
+void fill_watches(struct replay *replay, struct process *process, struct watch *watches,
+                  bool keeps_threads);
+
+#endif

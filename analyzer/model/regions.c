@@ -1,0 +1,92 @@
+#include "analyzer/model/regions.h"
+
+#include <string.h>
+
+static bool holds(const struct region *region, uint64_t address) {
+    return address - region->address < region->size;
+}
+
+/* The index of the first that ends beyond `address`. */
+static size_t find(const struct live_regions *live, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = live->list.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (range_of_region(live->list.items[middle]).end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct region *live_region_at(const struct live_regions *live, uint64_t address) {
+    size_t at = find(live, address);
+    return at < live->list.count && holds(live->list.items[at], address) ? live->list.items[at]
+                                                                         : NULL;
+}
+
+static void splice(struct live_regions *live, size_t first, size_t last,
+                   const struct region *added) {
+    size_t following = live->list.count - last;
+    size_t rest = first + (added != NULL);
+    RESERVE(live->list, rest + following);
+    memmove((void *)(live->list.items + rest), (void *)(live->list.items + last),
+            following * sizeof(struct region *));
+    if (added)
+        live->list.items[first] = added;
+    live->list.count = rest + following;
+}
+
+const struct region *live_regions_step(struct live_regions *live, const struct process *process) {
+    const struct region *event = &process->memory_events.items[live->events++];
+    const struct region *present = live_region_at(live, event->address);
+    size_t first = find(live, event->address);
+    if (event->freed) {
+        if (!present || present->address != event->address)
+            return NULL;
+        splice(live, first, first + 1, NULL);
+        return present;
+    }
+    struct range range = range_of_region(event);
+    if (range.end <= range.start || (event->name && present))
+        return NULL;
+    size_t last = first; /* Not every end is recorded: that of a graph's allocation, for one. */
+    while (last < live->list.count && live->list.items[last]->address < range.end)
+        last++;
+    splice(live, first, last, event);
+    return event;
+}
+
+static uint64_t distance(const struct region *region, uint64_t address) {
+    if (holds(region, address))
+        return 0;
+    return address < region->address ? region->address - address
+                                     : address + 1 - range_of_region(region).end;
+}
+
+const struct region *nearest_region(const struct process *process, size_t events, uint64_t address,
+                                    bool *is_freed) {
+    const struct region *nearest = NULL;
+    struct map freed = {0};
+    *is_freed = false;
+    for (size_t i = events; i-- > 0 && !(nearest && holds(nearest, address));) {
+        const struct region *event = &process->memory_events.items[i];
+        bool ended = event->freed || map_get(&freed, event->address);
+        if (event->freed)
+            map_put(&freed, event->address, 1);
+        if (holds(event, address) ||
+            (!ended && (!nearest || distance(event, address) < distance(nearest, address)))) {
+            nearest = event;
+            *is_freed = ended;
+        }
+    }
+    map_release(&freed);
+    return nearest;
+}
+
+const struct region *region_holding(const struct process *process, size_t events,
+                                    uint64_t address) {
+    bool is_freed = false;
+    const struct region *region = nearest_region(process, events, address, &is_freed);
+    return region && holds(region, address) ? region : NULL;
+}

@@ -1,0 +1,135 @@
+#include "recorder/inject/driver_calls.h"
+
+#include "recorder/inject/allocations.h"
+#include "recorder/inject/launches.h"
+#include "recorder/inject/streams.h"
+#include "recorder/inject/transfers.h"
+#include "support/message.h"
+
+#include <fnmatch.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum role {
+    ROLE_NONE,
+    ROLE_CONFIGURES_LAUNCH,
+    ROLE_CREATES_STREAM,
+    ROLE_NAMES_STREAM,
+    ROLE_SIGNALS,
+    ROLE_SIGNALS_BY_WRITING,
+    ROLE_ALLOCATES,
+    ROLE_ASKS_EVENT,
+    ROLE_TIMES_EVENTS,
+    ROLE_WRITES_UNSEEN,
+    ROLE_EXPORTS,
+    ROLE_MAY_COPY_ARRAY, /* No callback tells of a copy to or from an array. */
+};
+
+struct known_call {
+    const char *pattern;
+    enum role role;
+    size_t parameter; /* A new stream's flags, or else the stream. */
+};
+
+enum {
+    MAX_CALLS = 2048,
+};
+
+/* By name, since each call comes in several versions, and newer drivers add more. */
+static const struct known_call calls[] = {
+    {"cuLaunchKernelEx*", ROLE_CONFIGURES_LAUNCH},
+    {"cuStreamCreate*", ROLE_CREATES_STREAM, 1},
+    {"cuGreenCtxStreamCreate*", ROLE_CREATES_STREAM, 2},
+    {"cuStreamDestroy*", ROLE_NAMES_STREAM, 0},
+    {"cuEventRecord*", ROLE_NAMES_STREAM, 1},
+    {"cuStreamWaitEvent*", ROLE_NAMES_STREAM, 0},
+    {"cuLaunchHostFunc*", ROLE_SIGNALS, 0},
+    {"cuStreamAddCallback*", ROLE_SIGNALS, 0},
+    {"cuStreamWaitValue*", ROLE_SIGNALS, 0},
+    {"cu*ExternalSemaphoresAsync*", ROLE_SIGNALS, 3},
+    {"cuStreamWriteValue*", ROLE_SIGNALS_BY_WRITING, 0},
+    {"cuStreamBatchMemOp*", ROLE_SIGNALS_BY_WRITING, 0},
+    {"cuMemAlloc_v*", ROLE_ALLOCATES},
+    {"cuMemAllocPitch*", ROLE_ALLOCATES},
+    {"cuMemAlloc*Async*", ROLE_ALLOCATES},
+    {"cuEventQuery*", ROLE_ASKS_EVENT},
+    {"cuEventElapsedTime*", ROLE_TIMES_EVENTS},
+    {"cuIpcGetMemHandle*", ROLE_EXPORTS},
+    {"cuMemPoolExport*", ROLE_EXPORTS},
+    {"cuMemGetHandleForAddressRange*", ROLE_EXPORTS},
+    {"cuPointerSetAttribute*", ROLE_EXPORTS}, /* Before another device's DMA. */
+    {"cuMemcpy*Batch*", ROLE_WRITES_UNSEEN},
+    {"cuMemBatchDecompress*", ROLE_WRITES_UNSEEN},
+    {"cuMemcpy[23]D*", ROLE_MAY_COPY_ARRAY},
+    {"cuMemcpy?toA*", ROLE_MAY_COPY_ARRAY},
+    {"cuMemcpyAto*", ROLE_MAY_COPY_ARRAY},
+    {"*", ROLE_NONE},
+};
+
+static const struct known_call *look_up(Sanitizer_CallbackId id, const char *name) {
+    static _Atomic(const struct known_call *) by_id[MAX_CALLS];
+    const struct known_call *known = id < MAX_CALLS ? by_id[id] : NULL;
+    if (known)
+        return known;
+    for (known = calls; fnmatch(known->pattern, name, 0) != 0;)
+        known++;
+    if (id < MAX_CALLS)
+        by_id[id] = known;
+    return known;
+}
+
+/* The parameters are a struct, in which those that are read here lie a pointer apart. */
+static void *const *parameter(const Sanitizer_CallbackData *call, size_t index) {
+    return (void *const *)call->functionParams + index;
+}
+
+static void call_entered(const struct known_call *known, const Sanitizer_CallbackData *call) {
+    if (known->role == ROLE_CONFIGURES_LAUNCH) {
+        launches_configured(*parameter(call, 0));
+    } else if (known->role == ROLE_MAY_COPY_ARRAY) {
+        take_reported_copy();
+    } else if (known->role == ROLE_ALLOCATES) {
+        allocations_are_requested(true);
+    } else if (known->role >= ROLE_NAMES_STREAM && known->role <= ROLE_SIGNALS_BY_WRITING) {
+        CUstream stream = *parameter(call, known->parameter);
+        bool is_own = !stream && strstr(call->functionName, "_ptsz");
+        stream_call_entered(is_own ? CU_STREAM_PER_THREAD : stream);
+    }
+}
+
+static void call_succeeded(const struct known_call *known, const Sanitizer_CallbackData *call) {
+    enum role role = known->role;
+    if (role == ROLE_CREATES_STREAM) {
+        stream_call_entered(*(CUstream *)*parameter(call, 0));
+        stream_created(call->context, *(const unsigned *)parameter(call, known->parameter));
+    } else if (role == ROLE_ASKS_EVENT) {
+        host_waited_for_event(*parameter(call, 0));
+    } else if (role == ROLE_TIMES_EVENTS) {
+        host_waited_for_event(*parameter(call, 1));
+        host_waited_for_event(*parameter(call, 2));
+    } else if (role == ROLE_SIGNALS || role == ROLE_SIGNALS_BY_WRITING) {
+        stream_may_wait_unseen(call->context);
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+    } else if (role == ROLE_EXPORTS) {
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
+    } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported_copy()) {
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+    }
+    if (role == ROLE_SIGNALS_BY_WRITING || role == ROLE_WRITES_UNSEEN)
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
+}
+
+void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
+    const struct known_call *known = look_up(id, call->functionName);
+    if (known->role == ROLE_NONE)
+        return;
+    if (call->callbackSite == SANITIZER_API_ENTER) {
+        call_entered(known, call);
+        return;
+    }
+    if (*(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
+        call_succeeded(known, call);
+    allocations_are_requested(false);
+    stream_call_left();
+}

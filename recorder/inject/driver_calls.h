@@ -1,0 +1,9 @@
+/* The driver calls whose effect no other callback reports, at any depth. */
+#ifndef RACETAPE_INJECT_DRIVER_CALLS_H
+#define RACETAPE_INJECT_DRIVER_CALLS_H
+
+#include "recorder/inject/nvidia.h"
+
+void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
+
+#endif

@@ -1,0 +1,16 @@
+#!/bin/bash
+# Correct uses of NVIDIA's libraries raise no error and no warning, but for a real one.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+need_gpu
+build_programs libraries
+
+for name in cub groups wmma cublas cufft; do
+    expect 0 timeout 120 "$racetape" check --allow-unchecked -- "$programs/libraries" $name
+done
+
+# racetape-model(7) shows that the merge sort of some versions races.
+timeout 120 "$racetape" check -o thrust -- "$programs/libraries" thrust >out 2>err
+has out '^Summary'
+same "the other hazards in Thrust" "$(ask thrust/run.db "SELECT count(*) FROM hazards WHERE severity != 'info'
+    AND NOT (kind = 'RAW' AND kernel GLOB '*MergeSortMergeKernel*' AND file1 GLOB '*/agent_merge_sort.cuh')")" 0

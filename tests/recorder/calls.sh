@@ -1,0 +1,23 @@
+#!/bin/bash
+# Host frames get their names, and calls whose effect no callback reports leave a record.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+write_calls=$(dirname "$racetape")/tests/recorder/write_calls
+[ -x "$write_calls" ] || skip "this racetape has no recorder"
+
+# expect_records WANTED CALL...
+expect_records() {
+    rm -rf tape && mkdir tape
+    expect 0 "$write_calls" tape "${@:2}"
+    "$racetape" dump tape >records 2>/dev/null
+    same "the records of ${*:2}" \
+        "$(awk '/^transfer/ { print $1 } /^unseen/ { print $2 }' records | xargs)" "$1"
+}
+
+expect_records transfer cuMemcpy2DUnaligned_v2+
+has records '^frame .*function="main" .*module="write_calls" offset=0x4$'
+expect_records 'transfer kind=2 kind=1' cuMemcpyDtoD_v2+ cuMemcpy2DUnaligned_v2
+expect_records 'kind=2 kind=1' cuMemcpyAtoD_v2
+expect_records kind=2 cuMemcpy3DBatchAsync_v2
+expect_records kind=3 cuIpcGetMemHandle
+expect_records '' cuMemcpyDtoDAsync_v2
