@@ -99,6 +99,8 @@ void timeline_mark_concurrent(struct timeline *timeline) {
 void timeline_mark_waiters(struct timeline *timeline) {
     uint32_t *last = zeroed(timeline->chain_ends.count, sizeof *last);
     FOR_EACH (work, timeline->works) {
+        if (work->may_wait && !last[work->chain])
+            PUSH(timeline->waiting_chains) = work->chain;
         if (work->may_wait)
             last[work->chain] = number_of_work(timeline, work);
         work->last_waiter = last[work->chain];
@@ -107,9 +109,9 @@ void timeline_mark_waiters(struct timeline *timeline) {
 }
 
 bool may_be_ordered(const struct timeline *timeline, const struct work *a, const struct work *b) {
-    for (size_t chain = 0; chain < timeline->chain_ends.count; chain++) {
-        uint32_t first = known_to(timeline, a, chain);
-        uint32_t second = known_to(timeline, b, chain);
+    FOR_EACH (chain, timeline->waiting_chains) {
+        uint32_t first = known_to(timeline, a, *chain);
+        uint32_t second = known_to(timeline, b, *chain);
         if (first != second &&
             work_numbered(timeline, first > second ? first : second)->last_waiter >
                 (first > second ? second : first))
@@ -121,5 +123,6 @@ bool may_be_ordered(const struct timeline *timeline, const struct work *a, const
 void timeline_release(struct timeline *timeline) {
     RELEASE(timeline->works);
     RELEASE(timeline->chain_ends);
+    RELEASE(timeline->waiting_chains);
     RELEASE(timeline->known);
 }

@@ -42,6 +42,7 @@ struct knowledge {
 struct timeline {
     VECTOR(struct work) works;
     VECTOR(uint32_t) chain_ends;
+    VECTOR(uint32_t) waiting_chains;
     VECTOR(uint32_t) known;
 };
 
