@@ -43,6 +43,13 @@ static size_t count_rows(const struct verdict *verdict) {
     return count;
 }
 
+/* A simulated frame's offset is its site. */
+static bool is_copy(const struct program *program, const struct locations *locations,
+                    const struct side *side) {
+    return program->sites[locations->frames.items[side->frame].offset].operation ==
+           RT_OP_ASYNC_COPY;
+}
+
 static void check_witness(const struct program *program, const struct locations *locations,
                           const struct finding *finding, enum reach reach) {
     const struct witness *witness = &finding->witnesses[reach];
@@ -52,7 +59,10 @@ static void check_witness(const struct program *program, const struct locations 
                                     party_of(locations, sides[i].party), &sides[i]));
     assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
     if (reach != REACH_GRID) {
-        assert_true(sides[0].thread != sides[1].thread || witness->severity == SEVERITY_ERROR);
+        assert_true(
+            sides[0].thread != sides[1].thread ||
+            (witness->severity == SEVERITY_ERROR &&
+             (is_copy(program, locations, &sides[0]) || is_copy(program, locations, &sides[1]))));
         assert_int_equal(sides[0].thread / 32 == sides[1].thread / 32, reach == REACH_WARP);
     }
 }

@@ -129,10 +129,12 @@ static void records_may_grow_and_shrink(void **state) {
         1,
         2, /* An unknown kind. */
         RT_RECORD_FREE,
-        3,
+        5,
         5,
         6,
-        7, /* Two unknown fields. */
+        7,
+        8,
+        9, /* Two unknown fields. */
         RT_RECORD_KERNEL,
         1,
         9, /* All but the first missing. */
