@@ -33,9 +33,8 @@ void ranges_settle(struct ranges *ranges) {
 void ranges_add(struct ranges *ranges, struct range range) {
     for (size_t back = 1; back <= RECENT && back <= ranges->list.count; back++) {
         struct range *recent = &ranges->list.items[ranges->list.count - back];
-        if (range.start <= recent->end && recent->start <= range.end) {
-            recent->start = range.start < recent->start ? range.start : recent->start;
-            recent->end = range.end > recent->end ? range.end : recent->end;
+        if (adjoin_or_overlap(range, *recent)) {
+            *recent = hull(*recent, range);
             return;
         }
     }

@@ -38,6 +38,18 @@ static inline bool overlap(struct range a, struct range b) {
     return a.start < b.end && b.start < a.end;
 }
 
+static inline bool adjoin_or_overlap(struct range a, struct range b) {
+    return a.start <= b.end && b.start <= a.end;
+}
+
+static inline bool contains(struct range outer, struct range inner) {
+    return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+static inline struct range hull(struct range a, struct range b) {
+    return (struct range){a.start < b.start ? a.start : b.start, a.end > b.end ? a.end : b.end};
+}
+
 static inline struct range common_range(struct range a, struct range b) {
     return (struct range){a.start > b.start ? a.start : b.start, a.end < b.end ? a.end : b.end};
 }

@@ -88,9 +88,9 @@ static void add_repeated(struct spans *spans, const struct access *access, struc
 
 static struct span span_of_lane(const struct access *access, unsigned lane, uint32_t time,
                                 uint32_t owner) {
-    uint64_t start = access->address + (uint64_t)rt_lane_offset(&access->shape, lane);
+    struct range range = range_of_lane(access, lane, 0);
     uint16_t thread = (uint16_t)(access->warp * RT_WARP_LANES + lane);
-    return (struct span){start, start + access->width, owner, access->usage, time, thread, 0};
+    return (struct span){range.start, range.end, owner, access->usage, time, thread, 0};
 }
 
 void add_lane_spans(struct spans *spans, const struct access *access, uint32_t time,

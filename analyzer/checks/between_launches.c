@@ -119,26 +119,23 @@ static void name_thread(struct side *side, const struct watch *watch, uint64_t a
 /* Looks at the witnesses' few addresses again, this time thread by thread. */
 static void name_threads(struct replay *replay, struct process *process,
                          struct findings *findings) {
-    struct watch *watches = zeroed(process->launches.count, sizeof *watches);
+    struct watch *watches = watches_create(process);
     struct ranges addresses = {0};
     FOR_EACH (finding, findings->list) {
         const struct witness *witness = &finding->witnesses[REACH_PROCESS];
         ranges_insert(&addresses, (struct range){witness->address, witness->address + 1});
         for (const struct side *side = witness->sides; side < witness->sides + 2; side++)
             if (side->launch)
-                watches[side->launch - process->launches.items].ranges = &addresses;
+                watch_of(watches, side->launch)->ranges = &addresses;
     }
     fill_watches(replay, process, watches, true);
     FOR_EACH (finding, findings->list) {
         struct witness *witness = &finding->witnesses[REACH_PROCESS];
         for (struct side *side = witness->sides; side < witness->sides + 2; side++)
             if (side->launch)
-                name_thread(side, &watches[side->launch - process->launches.items],
-                            witness->address);
+                name_thread(side, watch_of(watches, side->launch), witness->address);
     }
-    for (size_t i = 0; i < process->launches.count; i++)
-        RELEASE(watches[i].spans.list);
-    free(watches);
+    watches_free(watches, process);
     RELEASE(addresses.list);
 }
 

@@ -22,11 +22,9 @@ static uint64_t first_stray_byte(const struct phase *phase, const struct access 
 
 static void note(const struct phase *phase, const struct access *access, unsigned lane,
                  uint64_t address) {
-    struct witness witness = witness_of_thread(phase, usage_site_index(access->usage),
-                                               access->warp * RT_WARP_LANES + lane);
+    struct witness witness = witness_of_lane(phase, access, lane, address);
     witness.sides[0].party.writes = usage_mode(access->usage) != MODE_READ;
     witness.kind = witness.sides[0].party.writes ? "write" : "read";
-    witness.address = address % SHARED_BASE;
     findings_note_single(&phase->result->findings, CLASS_BOUNDS, (uint8_t)space_of(address),
                          &witness);
 }

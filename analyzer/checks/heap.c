@@ -46,10 +46,8 @@ void heap_allocate(struct heap *heap, struct heap_allocation allocation) {
     heap->live.items[place] = allocation;
     if (allocation.size > heap->largest)
         heap->largest = allocation.size;
-    if (allocation.address < heap->bounds.start)
-        heap->bounds.start = allocation.address;
-    if (allocation.address + allocation.size > heap->bounds.end)
-        heap->bounds.end = allocation.address + allocation.size;
+    heap->bounds = hull(heap->bounds,
+                        (struct range){allocation.address, allocation.address + allocation.size});
 }
 
 /* Warps are replayed one after another, so several may seem to hold an address at once. A warp
@@ -78,7 +76,7 @@ void heap_free(struct heap *heap, uint64_t address, uint32_t warp, uint32_t phas
 }
 
 bool heap_may_hold(const struct heap *heap, struct range range) {
-    return range.start < heap->bounds.end && heap->bounds.start < range.end;
+    return overlap(range, heap->bounds);
 }
 
 /* How many repetitions of a one-lane access stay within the allocation in which they start. */

@@ -66,6 +66,14 @@ struct witness witness_of_thread(const struct phase *phase, uint32_t site, uint3
     return (struct witness){SEVERITY_ERROR, .launch = launch, .sides = {side}};
 }
 
+struct witness witness_of_lane(const struct phase *phase, const struct access *access,
+                               unsigned lane, uint64_t address) {
+    struct witness witness = witness_of_thread(phase, usage_site_index(access->usage),
+                                               access->warp * RT_WARP_LANES + lane);
+    witness.address = address % SHARED_BASE;
+    return witness;
+}
+
 void phase_end_segment(struct phase *phase) {
     merge_unrolled(&phase->accesses, phase->segment, phase->block->launch->kernel);
     phase->segment = phase->accesses.list.count;

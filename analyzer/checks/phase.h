@@ -45,6 +45,10 @@ void phase_add_access(struct phase *phase, struct access access);
 /* An error with one side, which is that thread of the block. `site` may be NO_SITE. */
 struct witness witness_of_thread(const struct phase *phase, uint32_t site, uint32_t thread);
 
+/* The same for one lane of an access, at `address` as the access names it. */
+struct witness witness_of_lane(const struct phase *phase, const struct access *access,
+                               unsigned lane, uint64_t address);
+
 /* Must come before each synchronising event of the running warp. */
 void phase_end_segment(struct phase *phase);
 

@@ -26,7 +26,7 @@ static bool was_unwritten(const struct unwritten_reads *reads, const struct laun
         holder = at < launch->unwritten.list.count ? launch->unwritten.list.items[at]
                                                    : (struct range){0};
     }
-    return holder.start <= range.start && range.end <= holder.end;
+    return contains(holder, range);
 }
 
 /* Libraries load whole tiles and discard what they do not need, which a trace cannot show. */
@@ -41,11 +41,9 @@ static enum severity severity_of(const struct phase *phase, uint32_t frame, uint
 
 static void note(const struct phase *phase, const struct access *access, unsigned lane,
                  uint64_t address) {
-    struct witness witness = witness_of_thread(phase, usage_site_index(access->usage),
-                                               access->warp * RT_WARP_LANES + lane);
+    struct witness witness = witness_of_lane(phase, access, lane, address);
     witness.severity = severity_of(phase, witness.sides[0].frame, address);
     witness.kind = "read";
-    witness.address = address % SHARED_BASE;
     findings_note_single(&phase->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
                          &witness);
 }

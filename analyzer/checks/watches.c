@@ -15,12 +15,18 @@ struct watching {
     bool keeps_threads;
 };
 
-static struct watch *watch_of(const struct watching *watching, const struct launch *launch) {
-    return &watching->watches[launch - launch->process->launches.items];
+struct watch *watches_create(const struct process *process) {
+    return zeroed(process->launches.count, sizeof(struct watch));
+}
+
+void watches_free(struct watch *watches, const struct process *process) {
+    for (size_t i = 0; i < process->launches.count; i++)
+        RELEASE(watches[i].spans.list);
+    free(watches);
 }
 
 static bool wants(void *context, const struct launch *launch) {
-    return watch_of(context, launch)->ranges;
+    return watch_of(((const struct watching *)context)->watches, launch)->ranges;
 }
 
 static void watch_access(const struct watching *watching, struct watcher *watcher,
@@ -43,7 +49,7 @@ static void examine(void *context, unsigned worker, const struct block *block, v
     struct watcher *watcher = &watching->workers[worker];
     const struct kernel *kernel = block->launch->kernel;
     struct watch *result = outcome;
-    result->ranges = watch_of(watching, block->launch)->ranges;
+    result->ranges = watch_of(watching->watches, block->launch)->ranges;
     streams_open(&watcher->streams, block);
     for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++) {
         uint32_t site = NO_SITE;
@@ -67,7 +73,7 @@ static void examine(void *context, unsigned worker, const struct block *block, v
 static void collect(void *context, const struct block *block, void *outcome) {
     const struct watching *watching = context;
     struct watch *result = outcome;
-    struct watch *watch = watch_of(watching, block->launch);
+    struct watch *watch = watch_of(watching->watches, block->launch);
     FOR_EACH (span, result->spans.list)
         PUSH(watch->spans.list) = *span;
     RELEASE(result->spans.list);
@@ -78,18 +84,18 @@ static void collect(void *context, const struct block *block, void *outcome) {
 
 void fill_watches(struct replay *replay, struct process *process, struct watch *watches,
                   bool keeps_threads) {
-    struct watching watching = {watches, zeroed(replay->threads, sizeof *watching.workers),
-                                keeps_threads};
     bool any = false;
     FOR_EACH (launch, process->launches)
-        any |= wants(&watching, launch);
-    if (any)
-        replay_blocks(
-            replay, process,
-            &(struct pass){&watching, sizeof(struct watch), wants, examine, collect, NULL});
-    FOR_EACH (launch, process->launches)
-        if (!keeps_threads)
-            compact_spans(&watching.workers[0].search, &watch_of(&watching, launch)->spans,
+        any |= watch_of(watches, launch)->ranges != NULL;
+    if (!any)
+        return;
+    struct watching watching = {watches, zeroed(replay->threads, sizeof *watching.workers),
+                                keeps_threads};
+    struct pass pass = {&watching, sizeof(struct watch), wants, examine, collect, NULL};
+    replay_blocks(replay, process, &pass);
+    if (!keeps_threads)
+        FOR_EACH (launch, process->launches)
+            compact_spans(&watching.workers[0].search, &watch_of(watches, launch)->spans,
                           launch->kernel);
     for (unsigned worker = 0; worker < replay->threads; worker++) {
         streams_release(&watching.workers[worker].streams);

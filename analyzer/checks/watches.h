@@ -11,8 +11,15 @@ struct watch {
     size_t compacted;
 };
 
-/* `watches` has one for each launch of the process. Without `keeps_threads` the spans are far
- * fewer, but their owners and threads mean nothing. */
+/* One for each launch of the process, none of them watched yet. */
+struct watch *watches_create(const struct process *process);
+void watches_free(struct watch *watches, const struct process *process);
+
+static inline struct watch *watch_of(struct watch *watches, const struct launch *launch) {
+    return &watches[launch - launch->process->launches.items];
+}
+
+/* Without `keeps_threads` the spans are far fewer, but their owners and threads mean nothing. */
 void fill_watches(struct replay *replay, struct process *process, struct watch *watches,
                   bool keeps_threads);
 

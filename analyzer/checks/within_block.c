@@ -130,17 +130,14 @@ static void gather_extents(struct phase *phase, size_t first) {
     struct range written = {UINT64_MAX, 0};
     for (size_t time = first; time < phase->accesses.list.count; time++) {
         const struct access *access = &phase->accesses.list.items[time];
-        if (!access->count || usage_mode(access->usage) == MODE_READ)
-            continue;
-        struct range extent = extent_of_access(access);
-        written.start = extent.start < written.start ? extent.start : written.start;
-        written.end = extent.end > written.end ? extent.end : written.end;
+        if (access->count && usage_mode(access->usage) != MODE_READ)
+            written = hull(written, extent_of_access(access));
     }
     phase->extents.list.count = 0;
     for (size_t time = first; written.end && time < phase->accesses.list.count; time++) {
         const struct access *access = &phase->accesses.list.items[time];
         struct range extent = access->count ? extent_of_access(access) : (struct range){0};
-        if (extent.start < written.end && written.start < extent.end)
+        if (overlap(extent, written))
             PUSH(phase->extents.list) =
                 (struct span){extent.start, extent.end, .time = (uint32_t)time};
     }

@@ -56,7 +56,8 @@ static void add_call_spans(struct gatherer *gatherer, const struct work *work, u
                               is_target ? MODE_WRITE : MODE_READ);
     uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
     uint64_t width = pitch <= transfer->width ? extent.end - extent.start : transfer->width;
-    for (uint64_t start = extent.start; start<extent.end; start += pitch> width ? pitch : width)
+    uint64_t step = pitch > width ? pitch : width;
+    for (uint64_t start = extent.start; start < extent.end; start += step)
         PUSH(gatherer->result.spans.list) =
             (struct span){start, start + width, work->chain, usage, number};
 }
@@ -64,28 +65,25 @@ static void add_call_spans(struct gatherer *gatherer, const struct work *work, u
 struct work_spans gather_work_spans(struct replay *replay, struct process *process,
                                     const struct timeline *timeline,
                                     const struct ranges *contested) {
-    struct watch *watches = zeroed(process->launches.count, sizeof *watches);
+    struct watch *watches = watches_create(process);
     FOR_EACH (work, timeline->works)
         if (work->is_concurrent && work->launch &&
             footprint_touches(&work->launch->footprint, contested))
-            watches[work->launch - process->launches.items].ranges = contested;
+            watch_of(watches, work->launch)->ranges = contested;
     fill_watches(replay, process, watches, false);
 
     struct gatherer gatherer = {.contested = contested, .locations = &replay->recording->locations};
     FOR_EACH (work, timeline->works) {
         uint32_t number = number_of_work(timeline, work);
         if (work->is_concurrent && work->launch) {
-            add_kernel_spans(&gatherer, work, number,
-                             &watches[work->launch - process->launches.items]);
+            add_kernel_spans(&gatherer, work, number, watch_of(watches, work->launch));
         } else if (work->is_concurrent) {
             add_call_spans(&gatherer, work, number, false);
             add_call_spans(&gatherer, work, number, true);
         }
     }
     group_sites(&gatherer.result.all);
-    for (size_t i = 0; i < process->launches.count; i++)
-        RELEASE(watches[i].spans.list);
-    free(watches);
+    watches_free(watches, process);
     map_release(&gatherer.kernel_sites);
     map_release(&gatherer.call_sites);
     return gatherer.result;

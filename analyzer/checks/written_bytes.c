@@ -43,15 +43,13 @@ void written_add(struct written_bytes *written, struct range range) {
 
 bool is_all_written(struct written_bytes *written, struct range range) {
     struct range *solid = &written->solid;
-    if (solid->start <= range.start && range.end <= solid->end)
+    if (contains(*solid, range))
         return true;
     FOR_EACH_MASK (mask, range)
         if (bits_of(range, mask) & ~written_bits(written, mask))
             return false;
-    if (range.start <= solid->end && solid->start <= range.end) {
-        range.start = solid->start < range.start ? solid->start : range.start;
-        range.end = solid->end > range.end ? solid->end : range.end;
-    }
+    if (adjoin_or_overlap(range, *solid))
+        range = hull(range, *solid);
     if (range.end - range.start > solid->end - solid->start)
         *solid = range;
     return true;

@@ -119,11 +119,7 @@ static void write_sightings(struct database *database, const struct recording *r
 
 void write_hazards(const struct frame_rows *frames, const struct recording *recording) {
     const struct locations *locations = &recording->locations;
-    struct findings all = {0};
-    findings_merge(&all, &recording->host_findings, true);
-    FOR_EACH (process, recording->processes)
-        FOR_EACH (kernel, (*process)->kernels)
-            findings_merge(&all, &(*kernel)->findings, true);
+    struct findings all = all_findings(recording);
 
     VECTOR(struct row) rows = {0};
     FOR_EACH (finding, all.list) {

@@ -24,7 +24,8 @@ struct finding *findings_note(struct findings *findings, const struct finding_ke
     return &findings->list.items[place - 1];
 }
 
-bool is_better_witness(const struct witness *candidate, const struct witness *present) {
+/* Prefers the more severe witness, then the earlier launch and block. */
+static bool is_better_witness(const struct witness *candidate, const struct witness *present) {
     if (candidate->severity != present->severity || !candidate->launch || !present->launch)
         return candidate->severity > present->severity;
     if (candidate->launch != present->launch)

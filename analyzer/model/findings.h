@@ -78,8 +78,6 @@ uint64_t finding_number(const struct finding_key *key);
 /* The finding, which counts once when it is new. Valid until the next one is added. */
 struct finding *findings_note(struct findings *findings, const struct finding_key *key);
 
-/* Prefers the more severe witness, then the earlier launch and block. */
-bool is_better_witness(const struct witness *candidate, const struct witness *present);
 const struct witness *best_witness(const struct finding *finding);
 
 /* Without `adding`, both describe the same occurrence. */

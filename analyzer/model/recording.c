@@ -21,6 +21,15 @@ struct launch *find_launch(const struct process *process, uint64_t id) {
     return place ? &process->launches.items[place - 1] : NULL;
 }
 
+struct findings all_findings(const struct recording *recording) {
+    struct findings all = {0};
+    findings_merge(&all, &recording->host_findings, true);
+    FOR_EACH (process, recording->processes)
+        FOR_EACH (kernel, (*process)->kernels)
+            findings_merge(&all, &(*kernel)->findings, true);
+    return all;
+}
+
 void add_problem(struct recording *recording, char *text) {
     if (recording->problems.count >= MAX_PROBLEMS) {
         free(text);

@@ -130,6 +130,9 @@ void add_chunk_problem(struct recording *recording, const struct rt_part *part,
 /* Prints the problems as messages, and tells whether there were none. */
 bool is_whole_or_complain(const struct recording *recording);
 
+/* Of all kernels and of the host, merged. The caller releases them. */
+struct findings all_findings(const struct recording *recording);
+
 uint32_t warps_per_block(const struct launch *launch);
 
 /* NULL if there is none with this id. */

@@ -57,9 +57,8 @@ const struct region *live_regions_step(struct live_regions *live, const struct p
     return event;
 }
 
+/* From a region that does not hold the address. */
 static uint64_t distance(const struct region *region, uint64_t address) {
-    if (holds(region, address))
-        return 0;
     return address < region->address ? region->address - address
                                      : address + 1 - range_of_region(region).end;
 }

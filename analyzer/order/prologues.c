@@ -7,8 +7,8 @@ static bool has_prologue(const struct kernel *kernel) {
     return false;
 }
 
-uint32_t add_kernel_work(struct timeline *timeline, struct work work, struct knowledge *early,
-                         struct knowledge *knowledge) {
+void add_kernel_work(struct timeline *timeline, struct work work, struct knowledge *early,
+                     struct knowledge *knowledge) {
     work.has_prologue = early && has_prologue(work.launch->kernel);
     if (work.has_prologue) {
         struct work prologue = work;
@@ -16,5 +16,5 @@ uint32_t add_kernel_work(struct timeline *timeline, struct work work, struct kno
         timeline_add(timeline, prologue, early);
         learn(knowledge, early);
     }
-    return timeline_add(timeline, work, knowledge);
+    timeline_add(timeline, work, knowledge);
 }

@@ -10,7 +10,7 @@ static inline bool may_come_before_wait(const struct site *site) {
 }
 
 /* As timeline_add. With `early`, the kernel's prologue follows only that. */
-uint32_t add_kernel_work(struct timeline *timeline, struct work work, struct knowledge *early,
-                         struct knowledge *knowledge);
+void add_kernel_work(struct timeline *timeline, struct work work, struct knowledge *early,
+                     struct knowledge *knowledge);
 
 #endif

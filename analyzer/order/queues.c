@@ -16,7 +16,7 @@ void queues_reset_stream(struct queues *queues, struct rt_stream stream) {
     struct queue *queue = queue_of(queues, stream.id);
     queue->kind = (enum rt_stream_kind)stream.kind;
     queue->knowledge.of.count = 0;
-    queue->kernel = 0;
+    queue->ends_in_kernel = false;
     queue->context = 0;
 }
 
@@ -36,7 +36,7 @@ void learn_surroundings(struct queues *queues, struct rt_sync place, struct know
 
 struct knowledge *queue_begin(struct queues *queues, struct rt_sync place) {
     struct queue *queue = queue_of(queues, place.stream);
-    queue->kernel = 0;
+    queue->ends_in_kernel = false;
     queue->context = queues->last_context = place.context;
     learn_surroundings(queues, place, &queue->knowledge);
     return &queue->knowledge;

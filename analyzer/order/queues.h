@@ -13,9 +13,8 @@ struct queue {
     enum rt_stream_kind kind;
     uint64_t context;
     struct knowledge knowledge;
-    /* If a kernel came last: its number, and what a prologue may take for granted. */
-    uint32_t kernel;
-    struct knowledge before_kernel;
+    bool ends_in_kernel;
+    struct knowledge before_kernel; /* What the next kernel's prologue may then take for granted. */
 };
 
 /* Ready when zeroed. The maps lead from handles to 1 + an index. */

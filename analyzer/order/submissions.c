@@ -49,13 +49,15 @@ static bool may_signal_host(const struct follower *follower, const struct launch
 static void submit_kernel(struct follower *follower, struct work work) {
     struct rt_sync place = {work.launch->record.context, work.launch->record.stream};
     struct queue *queue = queue_of(&follower->queues, place.stream);
-    bool is_early = queue->kernel && (work.launch->record.flags & RT_LAUNCH_EARLY);
+    bool is_early = queue->ends_in_kernel && (work.launch->record.flags & RT_LAUNCH_EARLY);
     struct knowledge early = queue->before_kernel;
-    learn_surroundings(&follower->queues, place, &early);
+    if (is_early)
+        learn_surroundings(&follower->queues, place, &early);
     struct knowledge *knowledge = queue_begin(&follower->queues, place);
     queue->before_kernel = (struct knowledge){0};
     learn(&queue->before_kernel, knowledge);
-    queue->kernel = add_kernel_work(&follower->timeline, work, is_early ? &early : NULL, knowledge);
+    queue->ends_in_kernel = true;
+    add_kernel_work(&follower->timeline, work, is_early ? &early : NULL, knowledge);
     queue_end(&follower->queues, place);
     RELEASE(early.of);
 }
@@ -109,8 +111,8 @@ static void follow_reuse(struct follower *follower, struct range range,
             extent_of_side(&work_numbered(&follower->timeline, *number)->transfer, true);
         if (overlap(range, freed))
             learn_work(knowledge, &follower->timeline, *number);
-        bool is_covered = range.start <= freed.start && freed.end <= range.end;
-        if (!is_covered && !knows_work(&follower->queues.host, &follower->timeline, *number))
+        if (!contains(range, freed) &&
+            !knows_work(&follower->queues.host, &follower->timeline, *number))
             follower->pool_frees.items[kept++] = *number;
     }
     follower->pool_frees.count = kept;

@@ -62,14 +62,13 @@ static void keep_knowledge(struct timeline *timeline, struct work *work,
         PUSH(timeline->known) = entry(knowledge, chain);
 }
 
-uint32_t timeline_add(struct timeline *timeline, struct work work, struct knowledge *knowledge) {
+void timeline_add(struct timeline *timeline, struct work work, struct knowledge *knowledge) {
     work.chain = choose_chain(timeline, knowledge);
     keep_knowledge(timeline, &work, knowledge);
     PUSH(timeline->works) = work;
     uint32_t number = (uint32_t)timeline->works.count;
     timeline->chain_ends.items[work.chain] = number;
     raise_entry(knowledge, work.chain, number);
-    return number;
 }
 
 bool is_before(const struct timeline *timeline, const struct work *earlier,
@@ -77,23 +76,26 @@ bool is_before(const struct timeline *timeline, const struct work *earlier,
     return known_to(timeline, later, earlier->chain) >= number_of_work(timeline, earlier);
 }
 
+/* `nearest` has for each chain the work that was visited last. */
+static void compare_with_nearest(struct timeline *timeline, struct work *work, uint32_t *nearest) {
+    for (size_t chain = 0; chain < timeline->chain_ends.count && !work->is_concurrent; chain++) {
+        const struct work *other = nearest[chain] ? work_numbered(timeline, nearest[chain]) : work;
+        work->is_concurrent =
+            !is_before(timeline, other, work) && !is_before(timeline, work, other);
+    }
+    nearest[work->chain] = number_of_work(timeline, work);
+}
+
 /* A work is ordered with all of another chain if it is so with its two neighbours there. */
 void timeline_mark_concurrent(struct timeline *timeline) {
-    size_t chains = timeline->chain_ends.count;
-    uint32_t *neighbours = zeroed(2 * chains, sizeof *neighbours);
-    for (size_t step = 0, count = timeline->works.count; step < 2 * count; step++) {
-        bool forward = step < count;
-        struct work *work = &timeline->works.items[forward ? step : 2 * count - 1 - step];
-        uint32_t *nearest = neighbours + (forward ? 0 : chains);
-        for (size_t chain = 0; chain < chains && !work->is_concurrent; chain++) {
-            const struct work *other =
-                nearest[chain] ? work_numbered(timeline, nearest[chain]) : work;
-            work->is_concurrent =
-                !is_before(timeline, other, work) && !is_before(timeline, work, other);
-        }
-        nearest[work->chain] = number_of_work(timeline, work);
-    }
-    free(neighbours);
+    uint32_t *earlier = zeroed(timeline->chain_ends.count, sizeof *earlier);
+    uint32_t *later = zeroed(timeline->chain_ends.count, sizeof *later);
+    FOR_EACH (work, timeline->works)
+        compare_with_nearest(timeline, work, earlier);
+    for (size_t i = timeline->works.count; i-- > 0;)
+        compare_with_nearest(timeline, &timeline->works.items[i], later);
+    free(earlier);
+    free(later);
 }
 
 void timeline_mark_waiters(struct timeline *timeline) {

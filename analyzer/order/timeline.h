@@ -67,8 +67,8 @@ void learn_work(struct knowledge *knowledge, const struct timeline *timeline, ui
 bool knows_work(const struct knowledge *knowledge, const struct timeline *timeline,
                 uint32_t number);
 
-/* Adds a work that follows all of `knowledge`, which then holds it too. Returns its number. */
-uint32_t timeline_add(struct timeline *timeline, struct work work, struct knowledge *knowledge);
+/* Adds a work that follows all of `knowledge`, which then holds it too. */
+void timeline_add(struct timeline *timeline, struct work work, struct knowledge *knowledge);
 
 /* Once all are added. */
 void timeline_mark_concurrent(struct timeline *timeline);

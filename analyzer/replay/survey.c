@@ -72,13 +72,14 @@ static void survey_access(struct block_survey *survey, const struct kernel *kern
                           struct recent_loads *recent, const struct rt_event *event,
                           uint32_t index) {
     const struct site *site = &kernel->sites.items[index];
-    if (!(event->flags & RT_ACCESS_SHARED))
-        ranges_add(&survey->footprint.parts[footprint_part_of(site, event->flags)],
-                   extent_of_event(event));
-    if (!(event->flags & RT_ACCESS_SHARED) && may_poll(site))
-        ranges_add(&survey->polled, extent_of_event(event));
-    if (!(event->flags & RT_ACCESS_SHARED) && publishes(site))
-        ranges_add(&survey->published, extent_of_event(event));
+    if (!(event->flags & RT_ACCESS_SHARED)) {
+        struct range extent = extent_of_event(event);
+        ranges_add(&survey->footprint.parts[footprint_part_of(site, event->flags)], extent);
+        if (may_poll(site))
+            ranges_add(&survey->polled, extent);
+        if (publishes(site))
+            ranges_add(&survey->published, extent);
+    }
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
         find_feed(survey, recent, event, index);

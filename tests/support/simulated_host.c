@@ -42,14 +42,6 @@ void simulate_work(struct simulated_host *host, struct simulated_work work) {
                            (struct rt_record){RT_RECORD_TRANSFER, .transfer = transfer});
 }
 
-struct findings all_findings(const struct recording *recording) {
-    struct findings all = {0};
-    findings_merge(&all, &recording->host_findings, true);
-    FOR_EACH (kernel, recording->processes.items[0]->kernels)
-        findings_merge(&all, &(*kernel)->findings, true);
-    return all;
-}
-
 uint32_t line_of_party(const struct recording *recording, struct party party) {
     const struct locations *locations = &recording->locations;
     return (uint32_t)locations->frames.items[locations->list.items[party.location].frame].line;

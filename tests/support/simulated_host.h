@@ -25,8 +25,6 @@ struct simulated_host {
 
 void simulate_work(struct simulated_host *host, struct simulated_work work);
 
-/* Of all kernels, and those of none. */
-struct findings all_findings(const struct recording *recording);
 uint32_t line_of_party(const struct recording *recording, struct party party);
 
 #endif
