@@ -35,7 +35,8 @@ AC_ARG_VAR([CUDA_ARCHITECTURES], [the GPUs to record on, such as "sm_80 sm_90" (
 
 AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:$CUDA_HOME/bin:$CUDA_PATH/bin:/usr/local/cuda/bin])
 AS_IF([test -n "$NVCC"], [
-    cuda_root=`dirname "\`realpath "$NVCC"\`"`/..
+    # Only nvcc knows where it lives: what is on PATH is often a wrapper.
+    cuda_root=`"$NVCC" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p'`/..
     for dir in "$cuda_root"/include "$cuda_root"/targets/*/include /usr/include; do
         test -f "$dir/cuda.h" && CUDA_INCLUDE=`realpath "$dir"` && break
     done
@@ -50,7 +51,8 @@ AC_SUBST([SANITIZER_DIR])
 
 PKG_CHECK_MODULES([ELFUTILS], [libdw >= 0.186 libelf], [], [recorder="no: libdw is missing"])
 AS_IF([test "$enable_recorder" = no], [recorder="no: disabled"],
-    [test -z "$CUDA_INCLUDE"], [recorder="no: the CUDA Toolkit is missing; put nvcc on PATH"],
+    [test -z "$NVCC"], [recorder="no: the CUDA Toolkit is missing; put nvcc on PATH"],
+    [test -z "$CUDA_INCLUDE"], [recorder="no: the toolkit of $NVCC has no cuda.h"],
     [test -z "$SANITIZER_DIR"],
     [recorder="no: the Sanitizer API is missing; install it, or give --with-sanitizer"])
 AS_IF([test -n "$recorder" && test "$enable_recorder" = yes], [AC_MSG_ERROR([recorder: $recorder])])
