@@ -22,6 +22,7 @@ static const struct {
     {RT_UNRECORDED_BULK_COPY, HIDES_WRITES, "bulk copies are not recorded"},
     {RT_UNRECORDED_MATRIX, 0, "what wgmma reads is not recorded"},
     {RT_UNRECORDED_TEXTURE, 0, "textures and surfaces are not recorded"},
+    {RT_UNRECORDED_INSTRUCTION, HIDES_BOTH, "it has an instruction that racetape does not know"},
     {GAP_NEWER_FEATURE, HIDES_BOTH, "it needs a newer racetape"},
     {GAP_UNKNOWN_SITE, HIDES_BOTH, "it ran an instruction that its site table lacks"},
     {GAP_BARRIERS, HIDES_WRITES, "its barriers could not be matched"},
@@ -36,7 +37,7 @@ static const struct {
 };
 
 uint32_t gaps_of_kernel(uint64_t unrecorded) {
-    const uint32_t understood = RT_UNRECORDED_TEXTURE * 2 - 1;
+    const uint32_t understood = RT_UNRECORDED_INSTRUCTION * 2 - 1;
     return (uint32_t)(unrecorded & understood) | (unrecorded > understood ? GAP_NEWER_FEATURE : 0);
 }
 

@@ -72,6 +72,7 @@ enum rt_unrecorded {
     RT_UNRECORDED_BULK_COPY = 1 << 6,
     RT_UNRECORDED_MATRIX = 1 << 7,
     RT_UNRECORDED_TEXTURE = 1 << 8,
+    RT_UNRECORDED_INSTRUCTION = 1 << 9, /* One that the recorder does not know. */
 };
 
 enum rt_site_flag {
