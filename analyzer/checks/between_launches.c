@@ -139,6 +139,16 @@ static void name_threads(struct replay *replay, struct process *process,
     RELEASE(addresses.list);
 }
 
+/* Only launches that ran can be listed as unchecked, and the run must not pass for clean. */
+static void blame_any_launch(struct process *process) {
+    for (size_t i = process->launches.count; i-- > 0;) {
+        if (!process->launches.items[i].failed) {
+            process->launches.items[i].gaps |= GAP_UNSEEN_COPY_ORDER;
+            return;
+        }
+    }
+}
+
 void find_races_between_launches(struct replay *replay, struct process *process,
                                  const struct timeline *timeline, const struct ranges *contested) {
     struct work_spans gathered = gather_work_spans(replay, process, timeline, contested);
@@ -155,9 +165,8 @@ void find_races_between_launches(struct replay *replay, struct process *process,
         findings_add(launch ? &launch->kernel->findings : &replay->recording->host_findings,
                      finding, true);
     }
-    /* Only launches can be listed as unchecked, and the run must not pass for clean. */
-    if (judging.has_doubt_about_calls && process->launches.count)
-        process->launches.items[process->launches.count - 1].gaps |= GAP_UNSEEN_COPY_ORDER;
+    if (judging.has_doubt_about_calls)
+        blame_any_launch(process);
     findings_release(&judging.findings);
     map_release(&judging.counted);
 }

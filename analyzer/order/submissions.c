@@ -62,18 +62,38 @@ static void submit_kernel(struct follower *follower, struct work work) {
     RELEASE(early.of);
 }
 
+/* The host may poll for what a kernel writes, and so come after it without any call. */
+static void let_host_poll(struct follower *follower) {
+    submit_unseen(follower, (struct rt_unseen){RT_UNSEEN_WAIT});
+}
+
 static void follow_launch(struct follower *follower, const struct rt_launch *record) {
     struct launch *launch = find_launch(follower->process, record->id);
     if (!launch || launch->failed)
         return;
     struct work work = {WORK_KERNEL, launch, .memory_events = follower->live.events,
                         .may_wait = ranges_touch_any(&follower->host_memory, &launch->polled)};
-    if (record->graph.launch)
+    if (record->graph.launch) {
         PUSH(follower->graphs.waiting) = (struct node_work){work, record->graph, record->stream};
-    else
-        submit_kernel(follower, work);
+        return;
+    }
+    submit_kernel(follower, work);
     if (may_signal_host(follower, launch))
-        submit_unseen(follower, (struct rt_unseen){RT_UNSEEN_WAIT});
+        let_host_poll(follower);
+}
+
+static void follow_graph(struct follower *follower, const struct submission *submission) {
+    const struct rt_graph_launch *record = &submission->record.graph_launch;
+    struct rt_sync place = {record->context, record->stream};
+    bool signals = false;
+    FOR_EACH (node, follower->graphs.waiting)
+        signals |= node->place.launch == record->id && node->work.launch &&
+                   may_signal_host(follower, node->work.launch);
+    graphs_launch(&follower->graphs, &follower->timeline, submission,
+                  queue_begin(&follower->queues, place));
+    queue_end(&follower->queues, place);
+    if (signals)
+        let_host_poll(follower);
 }
 
 static bool is_on_device(const struct region *region) {
@@ -175,13 +195,9 @@ static void follow(struct follower *follower, const struct submission *submissio
     case RT_RECORD_GRAPH_EDGE:
         graphs_add_edge(&follower->graphs, &record->graph_edge);
         break;
-    case RT_RECORD_GRAPH_LAUNCH: {
-        struct rt_sync place = {record->graph_launch.context, record->graph_launch.stream};
-        graphs_launch(&follower->graphs, &follower->timeline, submission,
-                      queue_begin(&follower->queues, place));
-        queue_end(&follower->queues, place);
+    case RT_RECORD_GRAPH_LAUNCH:
+        follow_graph(follower, submission);
         break;
-    }
     case RT_RECORD_UNSEEN:
         submit_unseen(follower, record->unseen);
         break;

@@ -48,7 +48,7 @@ static void expect(void **directory, uint32_t classes, uint32_t gaps) {
     FOR_EACH (finding, all.list)
         found_classes |= 1U << finding->key.class_id;
     FOR_EACH (each, recording->processes.items[0]->launches)
-        found_gaps |= each->gaps;
+        found_gaps |= each->failed ? 0 : each->gaps;
     findings_release(&all);
     recording_close(recording);
     assert_int_equal(found_classes, classes);
@@ -71,6 +71,27 @@ static void a_flag_between_streams_puts_their_order_in_doubt(void **directory) {
     }
 }
 
+static void a_flag_for_the_host_puts_later_work_in_doubt(void **directory) {
+    for (uint64_t graph_launch = 0; graph_launch < 2; graph_launch++) {
+        begin(directory);
+        put((struct rt_record){RT_RECORD_ALLOCATION,
+                               .allocation = {PROGRAM_GLOBAL_BASE + SIZE, SIZE, RT_MEMORY_HOST}});
+        struct simulated_work work = kernel(1, RT_OP_STORE, DATA);
+        work.graph = (struct rt_graph_place){graph_launch, graph_launch};
+        simulate_work(&host, work);
+        work.offset = SIZE;
+        work.scope = RT_SCOPE_SYSTEM;
+        work.graph.node += graph_launch;
+        simulate_work(&host, work);
+        if (graph_launch) {
+            put((struct rt_record){RT_RECORD_GRAPH_EDGE, .graph_edge = {1, 1, 2}});
+            put((struct rt_record){RT_RECORD_GRAPH_LAUNCH, .graph_launch = {1, 1, 1, 1}});
+        }
+        launch(2, RT_OP_LOAD, DATA);
+        expect(directory, 0, GAP_UNSEEN_ORDER);
+    }
+}
+
 static void an_unseen_wait_before_both_excuses_nothing(void **directory) {
     for (int is_between = 0; is_between < 2; is_between++) {
         begin(directory);
@@ -86,6 +107,9 @@ static void an_unseen_wait_before_both_excuses_nothing(void **directory) {
 static void doubt_about_two_fills_is_not_clean(void **directory) {
     begin(directory);
     launch(1, RT_OP_STORE, FLAG);
+    put((struct rt_record){RT_RECORD_LAUNCH, .launch = {++host.lines, 1, 1, 1, .grid = {1, 1, 1},
+                                                        .block = {1, 1, 1}}});
+    put((struct rt_record){RT_RECORD_LAUNCH_FAILED, .launch_failed = {host.lines}});
     for (uint64_t stream = 1; stream <= 2; stream++) {
         simulate_work(&host, (struct simulated_work){1, stream, {0}, DATA, 1, RT_OP_STORE});
         put((struct rt_record){RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WAIT}});
@@ -194,6 +218,7 @@ static void nothing_is_certain_without_all_calls(void **directory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_flag_between_streams_puts_their_order_in_doubt),
+        TEST_IN_DIRECTORY(a_flag_for_the_host_puts_later_work_in_doubt),
         TEST_IN_DIRECTORY(an_unseen_wait_before_both_excuses_nothing),
         TEST_IN_DIRECTORY(doubt_about_two_fills_is_not_clean),
         TEST_IN_DIRECTORY(a_prologue_races_only_with_what_may_still_run),
