@@ -2,7 +2,6 @@
 
 #include "support/system.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,13 +9,17 @@
 #define INTERVAL_SECONDS 0.1
 #define CLEAR_LINE "\r\033[K"
 
-void progress_start(struct progress *progress, const char *activity, uint64_t total) {
+void progress_start(struct progress *progress) {
     *progress = (struct progress){
-        .activity = activity,
-        .total = total ? total : 1,
         .drawing = ATOMIC_FLAG_INIT,
-        .due_at = isatty(STDERR_FILENO) ? seconds_now() + FIRST_DELAY_SECONDS : HUGE_VAL,
+        .due_at = isatty(STDERR_FILENO) ? seconds_now() + FIRST_DELAY_SECONDS : 0,
     };
+}
+
+void progress_begin_step(struct progress *progress, const char *activity, uint64_t total) {
+    progress->activity = activity;
+    progress->total = total;
+    progress->done = 0;
 }
 
 void progress_add(struct progress *progress, uint64_t done) {
@@ -24,7 +27,7 @@ void progress_add(struct progress *progress, uint64_t done) {
     if (atomic_flag_test_and_set(&progress->drawing))
         return;
     double now = seconds_now();
-    if (now >= progress->due_at) {
+    if (progress->due_at > 0 && now >= progress->due_at) {
         fprintf(stderr, CLEAR_LINE "racetape: %s, %.0f%%", progress->activity,
                 done < progress->total ? 100.0 * (double)done / (double)progress->total : 100.0);
         progress->due_at = now + INTERVAL_SECONDS;

@@ -11,11 +11,13 @@ struct progress {
     uint64_t total;
     atomic_uint_fast64_t done;
     atomic_flag drawing; /* Guards the rest. */
-    double due_at;
+    double due_at;       /* 0 for never. */
     bool shown;
 };
 
-void progress_start(struct progress *progress, const char *activity, uint64_t total);
+/* Until this call a zeroed one stays silent. */
+void progress_start(struct progress *progress);
+void progress_begin_step(struct progress *progress, const char *activity, uint64_t total);
 
 /* Thread-safe. */
 void progress_add(struct progress *progress, uint64_t done);

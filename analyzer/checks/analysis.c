@@ -51,7 +51,9 @@ static void check_blocks(struct replay *replay, struct process *process) {
         checking.workers[worker].phase.locations = &replay->recording->locations;
     FOR_EACH (kernel, process->kernels)
         group_sites(*kernel);
-    struct pass pass = {&checking, sizeof(struct block_result), wants, examine, collect, end_batch};
+    struct pass pass = {
+        &checking,        sizeof(struct block_result), wants, examine, collect, end_batch,
+        "checking blocks"};
     replay_blocks(replay, process, &pass);
     for (unsigned worker = 0; worker < replay->threads; worker++)
         block_replay_release(&checking.workers[worker]);
@@ -75,7 +77,7 @@ static void check_process(struct replay *replay, struct process *process) {
 
 void analyze_recording(struct recording *recording, unsigned threads) {
     struct replay replay = {.recording = recording, .threads = threads};
-    progress_start(&replay.progress, "analyzing", 2 * packet_bytes(recording));
+    progress_start(&replay.progress);
     FOR_EACH (process, recording->processes)
         check_process(&replay, *process);
     progress_end(&replay.progress);

@@ -91,7 +91,8 @@ void fill_watches(struct replay *replay, struct process *process, struct watch *
         return;
     struct watching watching = {watches, zeroed(replay->threads, sizeof *watching.workers),
                                 keeps_threads};
-    struct pass pass = {&watching, sizeof(struct watch), wants, examine, collect, NULL};
+    struct pass pass = {&watching, sizeof(struct watch), wants, examine, collect,
+                        NULL,      "comparing launches"};
     replay_blocks(replay, process, &pass);
     if (!keeps_threads)
         FOR_EACH (launch, process->launches)

@@ -25,14 +25,14 @@ struct sorter {
     VECTOR(struct block) open, ended;
     struct map open_index; /* To 1 + an index into `open`. */
     char *results;
+    uint64_t skipped_words;
 };
 
-uint64_t packet_bytes(const struct recording *recording) {
+static uint64_t packet_bytes(const struct rt_part *part) {
     uint64_t bytes = 0;
-    FOR_EACH (process, recording->processes)
-        for (size_t i = 0; i < (*process)->part->chunk_count; i++)
-            if ((*process)->part->chunks[i].kind == RT_CHUNK_PACKETS)
-                bytes += (*process)->part->chunks[i].size;
+    for (size_t i = 0; i < part->chunk_count; i++)
+        if (part->chunks[i].kind == RT_CHUNK_PACKETS)
+            bytes += part->chunks[i].size;
     return bytes;
 }
 
@@ -75,8 +75,10 @@ static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
     if (!launch)
         return false;
     if ((launch->gaps & GAP_TOO_LARGE) ||
-        (sorter->pass->wants && !sorter->pass->wants(sorter->pass->context, launch)))
+        (sorter->pass->wants && !sorter->pass->wants(sorter->pass->context, launch))) {
+        sorter->skipped_words += packet->word_count;
         return true;
+    }
     if (packet->block >= launch->blocks || packet->warp >= warps_per_block(launch))
         return false;
     struct block *block = open_block(sorter, launch, (uint32_t)packet->block);
@@ -118,6 +120,8 @@ static void examine_block(void *context, unsigned worker, size_t index) {
 
 static void pass_ended_blocks(struct sorter *sorter) {
     const struct pass *pass = sorter->pass;
+    progress_add(&sorter->replay->progress, sorter->skipped_words * sizeof(uint64_t));
+    sorter->skipped_words = 0;
     sorter->results = zeroed(sorter->ended.count, pass->result_size);
     if (pass->examine)
         run_parallel(sorter->replay->threads, sorter->ended.count, examine_block, sorter);
@@ -136,6 +140,7 @@ static void pass_ended_blocks(struct sorter *sorter) {
 void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass) {
     struct sorter sorter = {.replay = replay, .process = process, .pass = pass};
     const struct rt_part *part = process->part;
+    progress_begin_step(&replay->progress, pass->activity, packet_bytes(part));
     for (size_t next = 0; next < part->chunk_count;) {
         size_t room = (size_t)BATCH_BYTES_PER_THREAD * replay->threads;
         for (size_t bytes = 0; next < part->chunk_count && bytes < room; next++) {

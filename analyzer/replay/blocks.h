@@ -23,6 +23,7 @@ struct pass {
     void (*collect)(void *context, const struct block *block, void *result);
     /* After each batch of blocks. May be NULL. */
     void (*end_batch)(void *context);
+    const char *activity; /* For the progress line. */
 };
 
 struct replay {
@@ -30,9 +31,6 @@ struct replay {
     unsigned threads;
     struct progress progress;
 };
-
-/* What one pass over the whole recording adds to the progress. */
-uint64_t packet_bytes(const struct recording *recording);
 
 void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass);
 

@@ -165,7 +165,8 @@ static void finish_launches(struct recording *recording, struct process *process
 
 void survey_process(struct replay *replay, struct process *process) {
     struct streams *streams = zeroed(replay->threads, sizeof *streams);
-    struct pass pass = {streams, sizeof(struct block_survey), NULL, examine, collect, NULL};
+    struct pass pass = {streams,  sizeof(struct block_survey), NULL, examine, collect, NULL,
+                        "reading"};
     replay_blocks(replay, process, &pass);
     finish_launches(replay->recording, process);
     for (unsigned worker = 0; worker < replay->threads; worker++)
@@ -175,7 +176,7 @@ void survey_process(struct replay *replay, struct process *process) {
 
 void survey_recording(struct recording *recording) {
     struct replay replay = {.recording = recording, .threads = default_threads()};
-    progress_start(&replay.progress, "reading", packet_bytes(recording));
+    progress_start(&replay.progress);
     FOR_EACH (process, recording->processes)
         survey_process(&replay, *process);
     progress_end(&replay.progress);
