@@ -3,16 +3,17 @@
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/checks/between_blocks.h"
 #include "analyzer/checks/between_launches.h"
-#include "analyzer/checks/block_replay.h"
 #include "analyzer/checks/contests.h"
 #include "analyzer/checks/memory_states.h"
+#include "analyzer/checks/scenes.h"
+#include "analyzer/checks/suspects.h"
 #include "analyzer/order/submissions.h"
 #include "analyzer/replay/survey.h"
 
 /* The second pass. */
 struct checking {
     struct replay *replay;
-    struct block_replay *workers;
+    struct scene_checker *workers;
     VECTOR(struct launch *) ended;
 };
 
@@ -22,7 +23,7 @@ static bool wants(void *context, const struct launch *launch) {
 }
 
 static void examine(void *context, unsigned worker, const struct block *block, void *result) {
-    replay_block(&((struct checking *)context)->workers[worker], block, result);
+    check_scene(&((struct checking *)context)->workers[worker], block, result);
 }
 
 static void collect(void *context, const struct block *block, void *outcome) {
@@ -32,10 +33,11 @@ static void collect(void *context, const struct block *block, void *outcome) {
     launch->gaps |= result->gaps;
     findings_merge(&launch->kernel->findings, &result->findings, true);
     add_exports(launch, &result->exports);
-    if (++launch->blocks_checked == launch->blocks_seen)
+    ranges_add_all(&launch->suspects, &result->suspects);
+    launch->blocks_checked += blocks_per_scene(launch);
+    if (launch->blocks_checked == launch->blocks_seen)
         PUSH(checking->ended) = launch;
-    findings_release(&result->findings);
-    RELEASE(result->exports.list);
+    block_result_release(result);
 }
 
 static void end_batch(void *context) {
@@ -45,19 +47,13 @@ static void end_batch(void *context) {
 }
 
 static void check_blocks(struct replay *replay, struct process *process) {
-    struct checking checking = {.replay = replay};
-    checking.workers = zeroed(replay->threads, sizeof *checking.workers);
-    for (unsigned worker = 0; worker < replay->threads; worker++)
-        checking.workers[worker].phase.locations = &replay->recording->locations;
+    struct checking checking = {replay, scene_checkers_create(replay)};
     FOR_EACH (kernel, process->kernels)
         group_sites(*kernel);
-    struct pass pass = {
-        &checking,        sizeof(struct block_result), wants, examine, collect, end_batch,
-        "checking blocks"};
+    struct pass pass = {&checking, sizeof(struct block_result), wants, examine, collect,
+                        end_batch, "checking blocks",           true};
     replay_blocks(replay, process, &pass);
-    for (unsigned worker = 0; worker < replay->threads; worker++)
-        block_replay_release(&checking.workers[worker]);
-    free(checking.workers);
+    scene_checkers_free(checking.workers, replay);
     RELEASE(checking.ended);
 }
 
@@ -67,6 +63,7 @@ static void check_process(struct replay *replay, struct process *process) {
     struct ranges contested = find_contested_memory(&timeline);
     find_memory_states(process, &timeline, &contested);
     check_blocks(replay, process);
+    try_suspects(replay, process, &timeline);
     FOR_EACH (kernel, process->kernels)
         drop_explained_reads(*kernel);
     find_races_between_launches(replay, process, &timeline, &contested);

@@ -10,8 +10,9 @@ enum {
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
     struct phase *phase = context;
     uint32_t block = phase->block->index;
-    struct race race = {phase->block->launch, REACH_WARP, {a, b},
-                        {block, block},       address,    .is_certain = true};
+    struct race race = {
+        phase->block->launch,       REACH_WARP, {a, b}, {block, block}, address, .is_pending = true,
+        .suspects = phase->suspects};
     struct witness *witness = note_race(&phase->result->findings, &race);
     if (witness && race.spans[1]->owner == OWNER_COPY && !witness->sides[1].party.writes)
         turn_into_war(witness);

@@ -7,6 +7,7 @@ void barriers_reset(struct barriers *barriers, const struct launch *launch) {
     barriers->exited = barriers->waiting = barriers->gone = 0;
     barriers->places.count = 0;
     memset(barriers->arrived, 0, sizeof barriers->arrived);
+    memset(barriers->passed, 0, sizeof barriers->passed);
 }
 
 void barriers_release(struct barriers *barriers) {
@@ -50,6 +51,15 @@ void check_syncwarp_mask(const struct phase *phase, unsigned warp, const struct 
     findings_note_single(&phase->result->findings, CLASS_BARRIER, RT_SPACE_NONE, &witness);
 }
 
+static void add_move(const struct barriers *barriers, enum move_kind kind, unsigned warp,
+                     uint32_t members, unsigned id) {
+    script_add(barriers->script, (struct move){(uint8_t)kind,
+                                               {barriers->rank, (uint8_t)warp},
+                                               members,
+                                               .slot = FIRST_BARRIER_SLOT + id +
+                                                       (uint32_t)barriers->rank * BARRIER_IDS});
+}
+
 static void complete(struct barriers *barriers, struct phase *phase, unsigned id, uint32_t warps) {
     if (id == 0) {
         FOR_EACH (a, barriers->places)
@@ -57,14 +67,16 @@ static void complete(struct barriers *barriers, struct phase *phase, unsigned id
                 note_divergence(phase, (const struct arrival *[2]){b, a});
         barriers->places.count = 0;
     }
-    if ((warps | barriers->gone) == barriers->all) {
+    if (barriers->script) {
+        add_move(barriers, MOVE_MEET_WARPS, 0, warps & ~barriers->passed[id], id);
+    } else if ((warps | barriers->gone) == barriers->all) {
         phase_end(phase);
         barriers->gone = barriers->exited;
     } else {
         phase_join_warps(phase, warps);
     }
-    barriers->waiting &= ~barriers->arrived[id];
-    barriers->arrived[id] = 0;
+    barriers->waiting &= ~(barriers->arrived[id] & ~barriers->passed[id]);
+    barriers->arrived[id] = barriers->passed[id] = 0;
 }
 
 static void try_to_complete(struct barriers *barriers, struct phase *phase, unsigned id) {
@@ -75,15 +87,20 @@ static void try_to_complete(struct barriers *barriers, struct phase *phase, unsi
         complete(barriers, phase, id, barriers->all);
 }
 
-void barriers_arrive(struct barriers *barriers, struct phase *phase, unsigned warp,
-                     uint32_t argument) {
+bool barriers_arrive(struct barriers *barriers, struct phase *phase, unsigned warp,
+                     uint32_t argument, bool waits) {
     unsigned id = (unsigned)rt_unpack(argument, RT_BARRIER_ID) % BARRIER_IDS;
+    if (barriers->arrived[id] >> warp & 1)
+        return false;
     uint32_t warps =
         ((uint32_t)rt_unpack(argument, RT_BARRIER_THREADS) + RT_WARP_LANES - 1) / RT_WARP_LANES;
     barriers->needed[id] = warps < (uint32_t)__builtin_popcount(barriers->all) ? warps : 0;
     barriers->arrived[id] |= 1U << warp;
-    barriers->waiting |= 1U << warp;
+    *(waits ? &barriers->waiting : &barriers->passed[id]) |= 1U << warp;
+    if (!waits)
+        add_move(barriers, MOVE_GIVE, warp, UINT32_MAX, id);
     try_to_complete(barriers, phase, id);
+    return true;
 }
 
 void barriers_exit(struct barriers *barriers, struct phase *phase, unsigned warp) {
@@ -95,7 +112,7 @@ void barriers_exit(struct barriers *barriers, struct phase *phase, unsigned warp
 bool barriers_break_stall(struct barriers *barriers, struct phase *phase) {
     for (unsigned id = 0; id < BARRIER_IDS; id++) {
         uint32_t warps = barriers->arrived[id] | barriers->exited;
-        if (barriers->arrived[id] && barriers->needed[id] &&
+        if ((barriers->arrived[id] & ~barriers->passed[id]) && barriers->needed[id] &&
             (uint32_t)__builtin_popcount(warps) >= barriers->needed[id]) {
             complete(barriers, phase, id, warps);
             return true;

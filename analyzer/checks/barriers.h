@@ -3,10 +3,7 @@
 #define RACETAPE_CHECKS_BARRIERS_H
 
 #include "analyzer/checks/phase.h"
-
-enum {
-    BARRIER_IDS = 16,
-};
+#include "analyzer/sync/script.h"
 
 struct arrival {
     const struct site *site;
@@ -15,9 +12,12 @@ struct arrival {
 
 /* Sets are of warps. Ready for barriers_reset when zeroed. */
 struct barriers {
+    struct script *script; /* If set, it gets the meetings, and the phase does not. */
+    uint8_t rank;
     uint32_t all, exited, waiting;
     uint32_t gone; /* Exited before this phase. */
     uint32_t arrived[BARRIER_IDS];
+    uint32_t passed[BARRIER_IDS];  /* Those that have arrived without waiting. */
     uint32_t needed[BARRIER_IDS];  /* How many; 0 for the whole block. */
     VECTOR(struct arrival) places; /* The distinct locations of those at the block's barrier 0. */
 };
@@ -32,9 +32,10 @@ void check_syncwarp_mask(const struct phase *phase, unsigned warp, const struct 
 /* Some lanes have reached barrier 0 of the whole block. */
 void barriers_note_place(struct barriers *barriers, struct arrival arrival);
 
-/* All lanes of the warp that have not exited have reached the barrier with this argument. */
-void barriers_arrive(struct barriers *barriers, struct phase *phase, unsigned warp,
-                     uint32_t argument);
+/* All lanes of the warp that have not exited have reached the barrier with this argument. False if
+ * the warp has arrived there already. Only with a script may it go on without waiting. */
+bool barriers_arrive(struct barriers *barriers, struct phase *phase, unsigned warp,
+                     uint32_t argument, bool waits);
 void barriers_exit(struct barriers *barriers, struct phase *phase, unsigned warp);
 
 /* When no warp can run, lets exited ones count for a barrier with a thread count. */

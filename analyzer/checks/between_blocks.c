@@ -14,6 +14,7 @@ struct shard {
     const struct locations *locations;
     struct spans spans;
     struct findings findings;
+    struct ranges suspects;
 };
 
 struct shards {
@@ -39,12 +40,13 @@ void add_exports(struct launch *launch, const struct spans *exports) {
 
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
     struct shard *shard = context;
-    struct race race = {shard->launch, REACH_GRID, {a, b}, {a->owner, b->owner}, address, false};
+    struct race race = {
+        shard->launch, REACH_GRID,
+        {a, b},        {a->owner, b->owner},
+        address,       .suspects = shard->launch->sync >= SYNC_FLAGS ? &shard->suspects : NULL};
     struct witness *witness = note_race(&shard->findings, &race);
-    const struct rt_frame *frames = shard->locations->frames.items;
-    if (witness && !witness->sides[1].party.writes &&
-        frames[witness->sides[1].frame].offset < frames[witness->sides[0].frame].offset)
-        turn_into_war(witness);
+    if (witness)
+        order_by_code(witness, shard->locations);
 }
 
 static void search_shard(void *context, unsigned worker, size_t index) {
@@ -63,8 +65,11 @@ static void search_shard(void *context, unsigned worker, size_t index) {
 static void collect_shards(struct launch *launch) {
     struct findings findings = {0};
     for (size_t i = 0; launch->shards && i < SHARD_COUNT; i++) {
-        findings_merge(&findings, &launch->shards->list[i].findings, false);
-        findings_release(&launch->shards->list[i].findings);
+        struct shard *shard = &launch->shards->list[i];
+        findings_merge(&findings, &shard->findings, false);
+        ranges_add_all(&launch->suspects, &shard->suspects);
+        findings_release(&shard->findings);
+        RELEASE(shard->suspects.list);
     }
     findings_merge(&launch->kernel->findings, &findings, true);
     findings_release(&findings);

@@ -40,12 +40,17 @@ static bool is_ordered(void *context, const struct span *earlier, const struct s
             !(usage_site(judging->all, earlier->usage)->flags & RT_SITE_AFTER_TRIGGER));
 }
 
+/* A fence before the trigger hands the next grid what was written before it. */
+static bool may_have_fences(const struct launch *launch) {
+    return launch->has_fences || gaps_hide_order(launch->gaps);
+}
+
 static uint32_t doubt_about(const struct judging *judging, const struct span *earlier,
                             const struct span *later) {
     const struct work *first = work_of(judging, earlier);
     if (overtakes(judging, earlier, later) &&
         ((usage_site(judging->all, later->usage)->flags & RT_SITE_MAYBE_BEFORE_WAIT) ||
-         (first->launch && gaps_hide_order(first->launch->gaps))))
+         (first->launch && may_have_fences(first->launch))))
         return GAP_EARLY_LAUNCH;
     bool is_certain = judging->process->has_all_submissions &&
                       !may_be_ordered(judging->timeline, first, work_of(judging, later));
@@ -84,8 +89,8 @@ static void note(struct judging *judging, const struct span *earlier, const stru
 static void found(void *context, const struct span *earlier, const struct span *later,
                   uint64_t address) {
     struct judging *judging = context;
-    enum severity severity =
-        judge_race(judging->all, earlier->usage, later->usage, REACH_PROCESS, false);
+    enum severity severity = judge_race(judging->all, earlier->usage, later->usage, REACH_PROCESS,
+                                        RT_SCOPE_DEVICE, false);
     /* The device heap orders its users in ways that are not recorded. */
     if (severity == SEVERITY_NONE ||
         ranges_touch(&judging->process->heap, (struct range){address, address + 1}))

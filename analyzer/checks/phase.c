@@ -3,6 +3,13 @@
 #include "analyzer/checks/within_block.h"
 #include "analyzer/model/footprints.h"
 
+void block_result_release(struct block_result *result) {
+    findings_release(&result->findings);
+    RELEASE(result->exports.list);
+    RELEASE(result->suspects.list);
+    result->gaps = 0;
+}
+
 static void restart(struct phase *phase) {
     phase->accesses.list.count = phase->window = phase->segment = 0;
     phase->lane_clocks = 0;
@@ -14,7 +21,9 @@ void phase_begin_block(struct phase *phase, const struct block *block,
                        struct block_result *result) {
     phase->block = block;
     phase->result = result;
+    phase->suspects = block->launch->sync >= SYNC_FLAGS ? &result->suspects : NULL;
     phase->number = 0;
+    phase->exports.list.count = 0;
     phase->compacted_exports = 0;
     while (phase->last_of_site.count < block->launch->kernel->sites.count)
         PUSH(phase->last_of_site) = 0;
@@ -97,27 +106,27 @@ void phase_join_warps(struct phase *phase, uint32_t warps) {
     clocks_join(&phase->clocks, &phase->warp_clocks, warps, (uint32_t)phase->accesses.list.count);
 }
 
-static void export_global_accesses(struct phase *phase) {
-    struct spans *exports = &phase->result->exports;
-    FOR_EACH (access, phase->accesses.list) {
-        if (access->count && access->address < HEAP_BASE)
-            add_joint_spans(exports, access, 0, phase->block->index);
-        compact_grown_spans(&phase->search, exports, &phase->compacted_exports,
-                            phase->block->launch->kernel);
-    }
+void phase_export(struct phase *phase, const struct access *access) {
+    const struct launch *launch = phase->block->launch;
+    if (launch->blocks == 1 || !access->count || access->address >= HEAP_BASE)
+        return;
+    add_joint_spans(&phase->exports, access, 0, phase->block->index);
+    compact_grown_spans(&phase->search, &phase->exports, &phase->compacted_exports, launch->kernel);
 }
 
 void phase_end(struct phase *phase) {
     find_races_within_block(phase, 0, REACH_BLOCK);
-    if (phase->block->launch->blocks > 1)
-        export_global_accesses(phase);
+    FOR_EACH (access, phase->accesses.list)
+        phase_export(phase, access);
     phase->number++;
     restart(phase);
 }
 
 void phase_end_block(struct phase *phase) {
     phase_end(phase);
-    compact_spans(&phase->search, &phase->result->exports, phase->block->launch->kernel);
+    compact_spans(&phase->search, &phase->exports, phase->block->launch->kernel);
+    FOR_EACH (span, phase->exports.list)
+        PUSH(phase->result->exports.list) = *span;
 }
 
 void phase_release(struct phase *phase) {
@@ -126,6 +135,7 @@ void phase_release(struct phase *phase) {
     RELEASE(phase->clocks.list);
     heap_release(&phase->heap);
     overlap_search_release(&phase->search);
+    RELEASE(phase->exports.list);
     RELEASE(phase->extents.list);
     RELEASE(phase->spans.list);
     RELEASE(phase->cluster);

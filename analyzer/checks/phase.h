@@ -10,8 +10,11 @@
 struct block_result {
     struct findings findings;
     struct spans exports; /* What may race with other blocks. */
+    struct ranges suspects;
     uint32_t gaps;
 };
+
+void block_result_release(struct block_result *result);
 
 /* A worker keeps one for all its blocks. Ready when zeroed and given `locations`. One warp at a
  * time adds to it. */
@@ -19,11 +22,13 @@ struct phase {
     const struct locations *locations;
     const struct block *block;
     struct block_result *result;
+    struct ranges *suspects; /* The result's, if flags may order what seems to race. */
     uint32_t number;
     struct accesses accesses;
     struct clocks clocks;
     struct clock warp_clocks;
     struct heap heap;
+    struct spans exports;
     size_t compacted_exports;
 
     size_t window;  /* The first access since the running warp last met as a whole. */
@@ -58,6 +63,9 @@ void phase_join_lanes(struct phase *phase, uint32_t lanes);
 void phase_end_window(struct phase *phase);
 
 void phase_join_warps(struct phase *phase, uint32_t warps);
+
+/* Keeps what of the access may race with other blocks. */
+void phase_export(struct phase *phase, const struct access *access);
 void phase_end(struct phase *phase);
 void phase_end_block(struct phase *phase);
 void phase_release(struct phase *phase);

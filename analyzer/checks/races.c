@@ -1,6 +1,7 @@
 #include "analyzer/checks/races.h"
 
 #include "analyzer/checks/accesses.h"
+#include "analyzer/model/clusters.h"
 
 static void put_writer_first(struct race *race) {
     if (usage_mode(race->spans[0]->usage) != MODE_READ)
@@ -12,14 +13,36 @@ static void put_writer_first(struct race *race) {
     }
 }
 
+/* Machine code gives shared memory no scope, so there any strong access reaches the cluster. */
+static enum rt_scope scope_between(const struct race *race) {
+    if (race->reach < REACH_GRID || race->address >= SHARED_BASE)
+        return RT_SCOPE_BLOCK;
+    return first_block_of_cluster(race->launch, race->blocks[0]) ==
+                   first_block_of_cluster(race->launch, race->blocks[1])
+               ? RT_SCOPE_CLUSTER
+               : RT_SCOPE_DEVICE;
+}
+
+enum severity severity_of_race(const struct race *race) {
+    return judge_race(race->launch->kernel, race->spans[0]->usage, race->spans[1]->usage,
+                      race->is_pending ? REACH_BLOCK : race->reach, scope_between(race),
+                      race->same_lanes);
+}
+
+static struct range range_of_span(const struct span *span) {
+    return (struct range){span->start, span->end};
+}
+
 struct witness *note_race(struct findings *findings, struct race *race) {
     const struct kernel *kernel = race->launch->kernel;
-    enum severity severity = race->is_certain
-                                 ? SEVERITY_ERROR
-                                 : judge_race(kernel, race->spans[0]->usage, race->spans[1]->usage,
-                                              race->reach, race->same_lanes);
+    enum severity severity = severity_of_race(race);
     if (severity == SEVERITY_NONE)
         return NULL;
+    if (race->suspects && severity > SEVERITY_INFO) {
+        ranges_add(race->suspects,
+                   common_range(range_of_span(race->spans[0]), range_of_span(race->spans[1])));
+        return NULL;
+    }
     put_writer_first(race);
     struct finding_key key = {
         .class_id = CLASS_RACE,
@@ -48,4 +71,11 @@ void turn_into_war(struct witness *witness) {
     witness->sides[0] = witness->sides[1];
     witness->sides[1] = writer;
     witness->kind = "WAR";
+}
+
+void order_by_code(struct witness *witness, const struct locations *locations) {
+    const struct rt_frame *frames = locations->frames.items;
+    if (!witness->sides[1].party.writes &&
+        frames[witness->sides[1].frame].offset < frames[witness->sides[0].frame].offset)
+        turn_into_war(witness);
 }

@@ -21,6 +21,8 @@ void group_sites(struct kernel *kernel) {
         if (!map_get(&groups, key))
             map_put(&groups, key, ++kernel->group_count);
         site->group = map_get(&groups, key) - 1;
+        kernel->has_narrow_scopes |=
+            site->space != RT_SPACE_SHARED && site->scope && site->scope < RT_SCOPE_DEVICE;
     }
     map_release(&groups);
 }
@@ -43,14 +45,18 @@ static bool is_volatile(const struct kernel *kernel, uint32_t usage) {
     return site->scope == RT_SCOPE_SYSTEM && usage_mode(usage) != MODE_ATOMIC && !site->feeds;
 }
 
+bool depends_on_block(const struct kernel *kernel, uint32_t usage) {
+    return kernel->has_narrow_scopes &&
+           scope_of(kernel, usage_site(kernel, usage)) != RT_SCOPE_WEAK;
+}
+
 enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, enum reach reach,
-                         bool same_lanes) {
+                         enum rt_scope needed, bool same_lanes) {
     if (usage_mode(a) == MODE_READ && usage_mode(b) == MODE_READ)
         return SEVERITY_NONE;
     if (reach == REACH_WARP &&
         ((usage_site(kernel, a)->flags | usage_site(kernel, b)->flags) & RT_SITE_WARP_WIDE))
         return SEVERITY_NONE;
-    enum rt_scope needed = reach >= REACH_GRID ? RT_SCOPE_DEVICE : RT_SCOPE_BLOCK;
     bool both_strong = scope_of(kernel, usage_site(kernel, a)) >= needed &&
                        scope_of(kernel, usage_site(kernel, b)) >= needed;
     if (both_strong && !(is_volatile(kernel, a) && is_volatile(kernel, b)))

@@ -53,8 +53,12 @@ static inline uint32_t certain_bytes(const struct site *site, const struct rt_ev
 /* Whether this is the load in the loop that the compiler makes of an atomic. */
 bool is_part_of_atomic(const struct kernel *kernel, const struct site *site);
 
-/* `same_lanes`: both accesses were made by the same set of lanes. */
+/* Whether it may be a race with another block's access, and none with the same in its own block. */
+bool depends_on_block(const struct kernel *kernel, uint32_t usage);
+
+/* `needed`: the scope that holds both threads. `same_lanes`: both accesses were made by the same
+ * set of lanes. */
 enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, enum reach reach,
-                         bool same_lanes);
+                         enum rt_scope needed, bool same_lanes);
 
 #endif

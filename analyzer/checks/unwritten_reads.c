@@ -44,6 +44,10 @@ static void note(const struct phase *phase, const struct access *access, unsigne
     struct witness witness = witness_of_lane(phase, access, lane, address);
     witness.severity = severity_of(phase, witness.sides[0].frame, address);
     witness.kind = "read";
+    /* No race would show that an atomic was replayed before the strong write that it follows. */
+    const struct site *site = usage_site(phase->block->launch->kernel, access->usage);
+    if (phase->suspects && address >= SHARED_BASE && (site->scope || site->feeds))
+        ranges_add(phase->suspects, (struct range){address, address + 1});
     findings_note_single(&phase->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
                          &witness);
 }
@@ -134,7 +138,11 @@ static bool is_explained(const struct findings *findings, const struct finding *
             (race->key.parties[0].location == location ||
              race->key.parties[1].location == location))
             return true;
-    return gaps_hide_writes(best_witness(read)->launch->gaps);
+    const struct witness *witness = best_witness(read);
+    return gaps_hide_writes(witness->launch->gaps) ||
+           (read->key.space == RT_SPACE_GLOBAL &&
+            ranges_touch(&witness->launch->suspects,
+                         (struct range){witness->address, witness->address + GLOBAL_WORD_BYTES}));
 }
 
 void drop_explained_reads(struct kernel *kernel) {

@@ -19,9 +19,9 @@ void unwritten_take_access(struct unwritten_reads *reads, const struct phase *ph
 void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *phase);
 void unwritten_release(struct unwritten_reads *reads);
 
-/* A block alone cannot tell a read that is too early from one that races with its write. Once the
- * kernel's races are known, this drops such reads, and those of launches whose writes are in doubt.
- */
+/* A block alone cannot tell a read that is too early from one that races with its write, or gets it
+ * through a flag. Once the kernel's races and suspects are known, this drops such reads, and those
+ * of launches whose writes are in doubt. */
 void drop_explained_reads(struct kernel *kernel);
 
 #endif

@@ -48,6 +48,7 @@ static void found(void *context, const struct span *a, const struct span *b, uin
         .address = address,
         .same_lanes =
             access_at(phase, a->time)->shape.lanes == access_at(phase, b->time)->shape.lanes,
+        .suspects = phase->suspects,
     };
     struct witness *witness = note_race(&phase->result->findings, &race);
     if (!witness)

@@ -76,29 +76,72 @@ static void print_access(const struct rt_event *event) {
     fputs(event->flags & RT_ACCESS_SAME_VALUE ? " same_value" : "", stdout);
 }
 
-static void print_event(const struct rt_event *event) {
+static void print_mbarrier(const struct rt_event *event) {
+    static const char *const actions[] = {"unknown",      "init",   "arrive",   "drop",
+                                          "track_copies", "expect", "transfer", "wait"};
+    uint64_t action = rt_unpack(event->argument, RT_MBARRIER_ACTION);
+    printf(" action=%s value=%" PRIu64 " address=0x%" PRIx64,
+           actions[action < COUNT_OF(actions) ? action : 0],
+           rt_unpack(event->argument, RT_MBARRIER_VALUE), event->operands[1]);
+}
+
+static void print_operands(const struct rt_event *event) {
     const uint64_t *operands = event->operands;
+    uint32_t argument = event->argument;
+    switch (event->kind) {
+    case RT_EVENT_BARRIER:
+    case RT_EVENT_ARRIVE:
+        printf(" id=%" PRIu64 " threads=%" PRIu64, rt_unpack(argument, RT_BARRIER_ID),
+               rt_unpack(argument, RT_BARRIER_THREADS));
+        break;
+    case RT_EVENT_SYNCWARP:
+        printf(" members=0x%08" PRIx64, operands[0]);
+        break;
+    case RT_EVENT_MALLOC:
+        printf(" address=0x%" PRIx64 " size=%" PRIu64, operands[0], operands[1]);
+        break;
+    case RT_EVENT_FREE:
+        printf(" address=0x%" PRIx64, operands[0]);
+        break;
+    case RT_EVENT_AWAIT_COPIES:
+    case RT_EVENT_AWAIT_MATRICES:
+        printf(" groups_left=%" PRIu32, argument);
+        break;
+    case RT_EVENT_DYNAMIC_SHARED:
+        printf(" bytes=%" PRIu32, argument);
+        break;
+    case RT_EVENT_FENCE:
+    case RT_EVENT_PUBLISH:
+    case RT_EVENT_OBSERVE:
+        printf(" scope=%" PRIu64 "%s%s", rt_unpack(argument, RT_ORDER_SCOPE),
+               rt_unpack(argument, RT_FENCE_RELEASES) ? " releases" : "",
+               rt_unpack(argument, RT_FENCE_ACQUIRES) ? " acquires" : "");
+        break;
+    case RT_EVENT_MBARRIER:
+        print_mbarrier(event);
+        break;
+    default:
+        break;
+    }
+    if (rt_has_ticket(event->kind))
+        printf(" ticket=%" PRIu64, operands[0]);
+}
+
+static void print_event(const struct rt_event *event) {
+    static const char *const names[] = {
+        "access",         "barrier",  "syncwarp",        "exit",
+        "malloc",         "free",     "commit_copies",   "await_copies",
+        "dynamic_shared", "arrive",   "commit_matrices", "await_matrices",
+        "fence",          "publish",  "observe",         "cluster_arrive",
+        "cluster_wait",   "mbarrier",
+    };
     if (event->kind == RT_EVENT_ACCESS)
         print_access(event);
-    else if (event->kind == RT_EVENT_BARRIER)
-        printf("barrier id=%" PRIu64 " threads=%" PRIu64, rt_unpack(event->argument, RT_BARRIER_ID),
-               rt_unpack(event->argument, RT_BARRIER_THREADS));
-    else if (event->kind == RT_EVENT_SYNCWARP)
-        printf("syncwarp members=0x%08" PRIx64, operands[0]);
-    else if (event->kind == RT_EVENT_EXIT)
-        fputs("exit", stdout);
-    else if (event->kind == RT_EVENT_MALLOC)
-        printf("malloc address=0x%" PRIx64 " size=%" PRIu64, operands[0], operands[1]);
-    else if (event->kind == RT_EVENT_FREE)
-        printf("free address=0x%" PRIx64, operands[0]);
-    else if (event->kind == RT_EVENT_COMMIT_COPIES)
-        fputs("commit_copies", stdout);
-    else if (event->kind == RT_EVENT_AWAIT_COPIES)
-        printf("await_copies groups_left=%" PRIu32, event->argument);
-    else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
-        printf("dynamic_shared bytes=%" PRIu32, event->argument);
+    else if (event->kind < COUNT_OF(names))
+        fputs(names[event->kind], stdout);
     else
         printf("event kind=%d", (int)event->kind);
+    print_operands(event);
     printf(" site=0x%" PRIx32 " lanes=0x%08" PRIx32 "\n", event->site, event->shape.lanes);
 }
 

@@ -13,10 +13,10 @@ static const struct {
     unsigned hidden;
     const char *reason;
 } known[] = {
-    {RT_UNRECORDED_FENCE, HIDES_ORDER, "fences, acquire and release are not modelled"},
-    {RT_UNRECORDED_BARRIER_ARRIVE, HIDES_ORDER, "bar.arrive is not modelled"},
-    {RT_UNRECORDED_MBARRIER, HIDES_ORDER, "mbarriers are not modelled"},
-    {RT_UNRECORDED_CLUSTER, HIDES_ORDER, "cluster barriers and remote stores are not modelled"},
+    {RT_UNRECORDED_FENCE, HIDES_ORDER, "fences, acquire and release are not recorded"},
+    {RT_UNRECORDED_BARRIER_ARRIVE, HIDES_ORDER, "bar.arrive is not recorded"},
+    {RT_UNRECORDED_MBARRIER, HIDES_ORDER, "mbarriers are not recorded"},
+    {RT_UNRECORDED_CLUSTER, HIDES_ORDER, "cluster barriers and remote stores are not recorded"},
     {RT_UNRECORDED_CHILD_LAUNCH, HIDES_BOTH, "launches from the GPU are not modelled"},
     {RT_UNRECORDED_CODE, HIDES_BOTH, "its machine code could not be read"},
     {RT_UNRECORDED_BULK_COPY, HIDES_WRITES, "bulk copies are not recorded"},
@@ -26,6 +26,9 @@ static const struct {
     {GAP_NEWER_FEATURE, HIDES_BOTH, "it needs a newer racetape"},
     {GAP_UNKNOWN_SITE, HIDES_BOTH, "it ran an instruction that its site table lacks"},
     {GAP_BARRIERS, HIDES_WRITES, "its barriers could not be matched"},
+    {GAP_BROKEN_ORDER, HIDES_BOTH, "the trace does not show all of its synchronisation"},
+    {GAP_ORDERED_HEAP, 0, "memory from malloc is not checked against flags and arrivals"},
+    {GAP_FOREIGN_FLAG, 0, "its threads may be ordered by a flag that is set outside the launch"},
     {GAP_UNSEEN_ORDER, 0,
      "it shares memory with other work, and the trace does not show whether it waits for that"},
     {GAP_UNSEEN_COPY_ORDER, 0,
@@ -33,7 +36,7 @@ static const struct {
     {GAP_EARLY_LAUNCH, 0,
      "it shares memory with the launch before it, and the trace does not show when it waits"},
     {GAP_INCOMPLETE, HIDES_WRITES, "the trace does not hold all of its events"},
-    {GAP_TOO_LARGE, HIDES_BOTH, "its grid or block is larger than racetape supports"},
+    {GAP_TOO_LARGE, HIDES_BOTH, "its grid, cluster or block is larger than racetape supports"},
 };
 
 uint32_t gaps_of_kernel(uint64_t unrecorded) {

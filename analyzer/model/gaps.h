@@ -5,6 +5,9 @@
 #include "racetape/records.h"
 
 enum gap {
+    GAP_FOREIGN_FLAG = 1 << 20,
+    GAP_ORDERED_HEAP = 1 << 21,
+    GAP_BROKEN_ORDER = 1 << 22,
     GAP_UNSEEN_COPY_ORDER = 1 << 23,
     GAP_NEWER_FEATURE = 1 << 24,
     GAP_UNKNOWN_SITE = 1 << 25,

@@ -1,5 +1,6 @@
 #include "analyzer/model/loader.h"
 
+#include "analyzer/model/clusters.h"
 #include "racetape/tokens.h"
 
 #include <string.h>
@@ -87,7 +88,8 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
         .threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES),
         .memory_events = process->memory_events.count,
     };
-    launch.gaps = launch.kernel->gaps | (launch.blocks && launch.threads ? 0 : GAP_TOO_LARGE);
+    bool is_supported = measure_clusters(&launch) && launch.blocks && launch.threads;
+    launch.gaps = launch.kernel->gaps | (is_supported ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
     map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
 }

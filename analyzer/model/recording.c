@@ -103,6 +103,7 @@ static void free_process(struct process *process) {
         RELEASE(launch->polled.list);
         RELEASE(launch->published.list);
         RELEASE(launch->unwritten.list);
+        RELEASE(launch->suspects.list);
         RELEASE(launch->unallocated.list);
     }
     RELEASE(process->kernels);

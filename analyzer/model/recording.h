@@ -27,7 +27,7 @@ struct kernel {
     uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;
     struct map site_index; /* From a site's key to 1 + its index. */
-    bool has_compare_and_swap;
+    bool has_compare_and_swap, has_narrow_scopes;
     uint32_t group_count;
     struct findings findings;
     uint32_t row; /* In the database. */
@@ -45,12 +45,23 @@ struct footprint {
     struct ranges parts[FOOTPRINT_PARTS];
 };
 
+/* What its events show a launch to synchronise with; each may include those before it. */
+enum sync {
+    SYNC_BARRIERS,
+    SYNC_FLAGS,
+    SYNC_SCRIPTED, /* What only a script can follow: arrivals, clusters, mbarriers, wgmma. */
+};
+
+enum {
+    MAX_CLUSTER_BLOCKS = 16,
+};
+
 struct launch {
     struct rt_launch record;
     struct process *process;
     struct kernel *kernel;
     uint32_t ordinal; /* From 1, through all processes. */
-    uint32_t blocks, threads;
+    uint32_t blocks, threads, cluster_blocks;
     uint32_t frame;
     size_t memory_events; /* How many of the process's came before it. */
     bool failed;
@@ -58,6 +69,8 @@ struct launch {
     uint32_t gaps;
     uint32_t blocks_seen, blocks_checked;
     uint64_t warp_events;
+    enum sync sync;
+    bool has_fences, has_cluster_barriers;
     struct footprint footprint;
     struct ranges polled;    /* Where it may be waiting for a flag. */
     struct ranges published; /* Where it sets values that an atomic may meet without a race. */
@@ -66,7 +79,13 @@ struct launch {
     /* Of its footprint: what holds no value yet, and what lies outside all allocations. */
     struct ranges unwritten, unallocated;
     struct shards *shards;
+    struct ranges suspects; /* Where it races unless flags order it. Shared memory has no ranks. */
 };
+
+/* How many blocks are replayed together. */
+static inline uint32_t blocks_per_scene(const struct launch *launch) {
+    return launch->sync == SYNC_SCRIPTED ? launch->cluster_blocks : 1;
+}
 
 /* An allocation, or a variable in global memory. */
 struct region {

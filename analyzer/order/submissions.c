@@ -32,18 +32,18 @@ static void submit_unseen(struct follower *follower, struct rt_unseen unseen) {
         timeline_add(&follower->timeline, work, &follower->queues.host);
 }
 
-static bool has_strong_write(const struct kernel *kernel) {
-    FOR_EACH (site, kernel->sites)
+static bool has_strong_write(const struct launch *launch) {
+    FOR_EACH (site, launch->kernel->sites)
         if (site->scope == RT_SCOPE_SYSTEM && site->operation != RT_OP_LOAD)
             return true;
-    return kernel->gaps & RT_UNRECORDED_FENCE;
+    return launch->has_fences || (launch->gaps & RT_UNRECORDED_FENCE);
 }
 
 static bool may_signal_host(const struct follower *follower, const struct launch *launch) {
     const struct ranges *parts = launch->footprint.parts;
     return ranges_touch_any(&follower->host_memory, &parts[FOOTPRINT_ATOMICS]) ||
            (ranges_touch_any(&follower->host_memory, &parts[FOOTPRINT_WRITES]) &&
-            has_strong_write(launch->kernel));
+            has_strong_write(launch));
 }
 
 static void submit_kernel(struct follower *follower, struct work work) {

@@ -1,6 +1,7 @@
 #include "analyzer/replay/blocks.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/model/clusters.h"
 #include "racetape/events.h"
 
 #include <errno.h>
@@ -81,13 +82,16 @@ static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
     }
     if (packet->block >= launch->blocks || packet->warp >= warps_per_block(launch))
         return false;
-    struct block *block = open_block(sorter, launch, (uint32_t)packet->block);
+    uint32_t blocks = sorter->pass->by_scene ? blocks_per_scene(launch) : 1;
+    uint32_t index = (uint32_t)packet->block;
+    struct block *block =
+        open_block(sorter, launch, blocks > 1 ? first_block_of_cluster(launch, index) : index);
     size_t count = block->words.count;
     RESERVE(block->words, count ? count + packet->word_count
                                 : (size_t)packet->word_count * warps_per_block(launch));
     memcpy(block->words.items + count, packet->words, packet->word_count * sizeof(uint64_t));
     block->words.count += packet->word_count;
-    if (packet->last && ++block->ended_warps == warps_per_block(launch))
+    if (packet->last && ++block->ended_warps == blocks * warps_per_block(launch))
         end_block(sorter, block);
     return true;
 }

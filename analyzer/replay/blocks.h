@@ -24,6 +24,8 @@ struct pass {
     /* After each batch of blocks. May be NULL. */
     void (*end_batch)(void *context);
     const char *activity; /* For the progress line. */
+    /* Then a block has the packets of all that are replayed with it, and is the first of them. */
+    bool by_scene;
 };
 
 struct replay {

@@ -14,6 +14,8 @@ void streams_open(struct streams *streams, const struct block *block) {
     const uint8_t *bytes = (const uint8_t *)block->words.items;
     struct rt_cursor cursor = {bytes, bytes + block->words.count * sizeof(uint64_t)};
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
+        if (packet.block != block->index)
+            continue;
         unsigned warp = packet.warp;
         if (packet.sequence != (sequences[warp]++ & rt_field_max(RT_PACKET_SEQUENCE)))
             closed |= 1U << warp;

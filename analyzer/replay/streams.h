@@ -45,4 +45,10 @@ static inline struct range extent_of_event(const struct rt_event *event) {
     return extent_of(&event->shape, event->address, width, event->stride, event->count);
 }
 
+/* Whether any lane of a shared access, at any time, names its block by a rank. */
+static inline bool names_peer(const struct rt_event *event) {
+    return extent_of(&event->shape, event->address, 0, event->stride, event->count).end >
+           rt_field_max(RT_SHARED_OFFSET);
+}
+
 #endif

@@ -21,6 +21,8 @@ struct block_survey {
     VECTOR(struct feed) feeds;
     uint64_t warp_events;
     uint32_t gaps;
+    enum sync sync;
+    bool has_fences, has_cluster_barriers;
 };
 
 struct recent_loads {
@@ -80,6 +82,8 @@ static void survey_access(struct block_survey *survey, const struct kernel *kern
         if (publishes(site))
             ranges_add(&survey->published, extent);
     }
+    if (site->flags & (RT_SITE_TRANSFER | RT_SITE_MATRIX))
+        survey->sync = SYNC_SCRIPTED;
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
         find_feed(survey, recent, event, index);
@@ -88,13 +92,36 @@ static void survey_access(struct block_survey *survey, const struct kernel *kern
             (struct recent_load){event->shape, event->address, index, event->flags};
 }
 
+static enum sync sync_of(const struct rt_event *event) {
+    switch (event->kind) {
+    case RT_EVENT_ACCESS:
+        return (event->flags & RT_ACCESS_SHARED) && names_peer(event) ? SYNC_SCRIPTED
+                                                                      : SYNC_BARRIERS;
+    case RT_EVENT_FENCE:
+        return SYNC_BARRIERS;
+    case RT_EVENT_PUBLISH:
+    case RT_EVENT_OBSERVE:
+        return SYNC_FLAGS;
+    default:
+        return event->kind >= RT_EVENT_ARRIVE ? SYNC_SCRIPTED : SYNC_BARRIERS;
+    }
+}
+
+static void note_sync(enum sync *most, enum sync sync) {
+    *most = sync > *most ? sync : *most;
+}
+
 static void survey_warp(struct block_survey *survey, struct streams *streams, unsigned warp) {
     struct recent_loads recent;
     recent.count = 0;
     uint32_t site = NO_SITE;
     for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
         survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
-        if (event->kind > RT_EVENT_DYNAMIC_SHARED)
+        note_sync(&survey->sync, sync_of(event));
+        survey->has_fences |=
+            event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
+        survey->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
+        if (event->kind > RT_EVENT_MBARRIER)
             survey->gaps |= GAP_NEWER_FEATURE;
         else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
             survey->gaps |= GAP_UNKNOWN_SITE;
@@ -127,6 +154,9 @@ static void collect(void *context, const struct block *block, void *result) {
     launch->blocks_seen++;
     launch->gaps |= survey->gaps;
     launch->warp_events += survey->warp_events;
+    note_sync(&launch->sync, survey->sync);
+    launch->has_fences |= survey->has_fences;
+    launch->has_cluster_barriers |= survey->has_cluster_barriers;
     footprint_add_all(&launch->footprint, &survey->footprint);
     ranges_add_all(&launch->polled, &survey->polled);
     ranges_add_all(&launch->published, &survey->published);
@@ -154,6 +184,10 @@ static void finish_launches(struct recording *recording, struct process *process
         if (launch->blocks_seen != launch->blocks && !launch->failed &&
             !(launch->gaps & GAP_TOO_LARGE))
             launch->gaps |= GAP_INCOMPLETE;
+        if (launch->sync == SYNC_FLAGS && launch->cluster_blocks > 1)
+            launch->sync = SYNC_SCRIPTED;
+        if ((launch->gaps & GAP_INCOMPLETE) && launch->sync >= SYNC_FLAGS)
+            launch->gaps |= GAP_BROKEN_ORDER;
         incomplete += (launch->gaps & GAP_INCOMPLETE) != 0;
     }
     if (incomplete)

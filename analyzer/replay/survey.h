@@ -1,5 +1,6 @@
 /* The first pass. It decodes every event, and finds for each launch whether the trace holds all of
- * it, its footprint, its shared memory, and which loads belong to a compare-and-swap loop. */
+ * it, its footprint, its shared memory, how it synchronises, and which loads belong to a
+ * compare-and-swap loop. */
 #ifndef RACETAPE_REPLAY_SURVEY_H
 #define RACETAPE_REPLAY_SURVEY_H
 

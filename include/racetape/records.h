@@ -83,6 +83,8 @@ enum rt_site_flag {
     RT_SITE_PARTIAL_SOURCE = 1 << 4,
     RT_SITE_WARP_WIDE = 1 << 5, /* The warp makes the access, and its lanes only name the rows. */
     RT_SITE_NO_RESULT = 1 << 6, /* An atomic that returns nothing. */
+    RT_SITE_TRANSFER = 1 << 7,  /* Its accesses end with a phase of an mbarrier. */
+    RT_SITE_MATRIX = 1 << 8,    /* Its accesses end with a group of wgmma. */
 };
 
 enum rt_launch_flag {

@@ -45,6 +45,29 @@ enum rt_event_kind {
     RT_EVENT_COMMIT_COPIES = 6,
     RT_EVENT_AWAIT_COPIES = 7,
     RT_EVENT_DYNAMIC_SHARED = 8,
+    RT_EVENT_ARRIVE = 9,
+    RT_EVENT_COMMIT_MATRICES = 10,
+    RT_EVENT_AWAIT_MATRICES = 11,
+    RT_EVENT_FENCE = 12,
+    RT_EVENT_PUBLISH = 13,
+    RT_EVENT_OBSERVE = 14,
+    RT_EVENT_CLUSTER_ARRIVE = 15,
+    RT_EVENT_CLUSTER_WAIT = 16,
+    RT_EVENT_MBARRIER = 17,
+};
+
+enum rt_mbarrier_action {
+    RT_MBARRIER_INIT = 1,
+    RT_MBARRIER_ARRIVE = 2,
+    RT_MBARRIER_DROP = 3,
+    RT_MBARRIER_TRACK_COPIES = 4,
+    RT_MBARRIER_EXPECT = 5,
+    RT_MBARRIER_TRANSFER = 6,
+    RT_MBARRIER_WAIT = 7,
+};
+
+enum {
+    RT_UNKNOWN_PARITY = 2,
 };
 
 /* Each field is its lowest bit and its width, as two arguments of the functions below. */
@@ -75,6 +98,19 @@ enum rt_event_kind {
 #define RT_EVENT_ARGUMENT 32, 31 /* Word 1 */
 #define RT_BARRIER_ID 0, 8       /* Within the argument */
 #define RT_BARRIER_THREADS 8, 16
+#define RT_ORDER_SCOPE 0, 3
+#define RT_FENCE_RELEASES 3, 1
+#define RT_FENCE_ACQUIRES 4, 1
+#define RT_MBARRIER_ACTION 0, 4
+#define RT_MBARRIER_VALUE 4, 27
+
+#define RT_SHARED_OFFSET 0, 24 /* Within a shared address */
+#define RT_SHARED_PEER 24, 8   /* 1 + a block's rank in the cluster, or 0 for the own block. */
+
+/* Then it is the first operand. */
+RT_INLINE int rt_has_ticket(enum rt_event_kind kind) {
+    return kind >= RT_EVENT_PUBLISH && kind <= RT_EVENT_MBARRIER;
+}
 
 RT_INLINE uint64_t rt_field_max(unsigned shift, unsigned width) {
     (void)shift;

@@ -266,12 +266,16 @@ DEVICE void encode_access(struct encoder *encoder, uint32_t lanes, uint64_t key,
         write_shape(encoder, index, key, lanes, addresses);
 }
 
+DEVICE uint32_t operand_count(enum rt_event_kind kind) {
+    if (kind == RT_EVENT_MALLOC || kind == RT_EVENT_MBARRIER)
+        return 2;
+    return kind == RT_EVENT_FREE || kind == RT_EVENT_SYNCWARP || rt_has_ticket(kind);
+}
+
 /* Called by one lane. The operands fit 63 bits. */
 DEVICE void encode_event(struct encoder *encoder, uint32_t lanes, enum rt_event_kind kind,
                          uint32_t site, uint32_t argument, uint64_t operand, uint64_t second) {
-    uint32_t operands = kind == RT_EVENT_MALLOC                              ? 2
-                        : kind == RT_EVENT_FREE || kind == RT_EVENT_SYNCWARP ? 1
-                                                                             : 0;
+    uint32_t operands = operand_count(kind);
     uint64_t *words = word_at(encoder, encoder->end);
     words[0] = rt_pack(RT_TOKEN_EVENT, RT_TOKEN_TYPE) | rt_pack(kind, RT_EVENT_KIND) |
                rt_pack(operands, RT_EVENT_OPERANDS) | site;

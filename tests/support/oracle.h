@@ -1,5 +1,5 @@
-/* The slow, obvious checker: a vector clock for each thread, and for each byte every access to it.
- * It reads the program's steps, and shares no logic with the encoder or the analyzer. */
+/* The slow, obvious checker: for each byte every access to it, and for each thread all that precede
+ * it. It reads the program's steps, and shares no logic with the encoder or the analyzer. */
 #ifndef RACETAPE_TESTS_ORACLE_H
 #define RACETAPE_TESTS_ORACLE_H
 
@@ -23,7 +23,7 @@ struct verdict {
     uint32_t not_written_before; /* Those that read one with no write ordered before. */
 };
 
-void oracle_judge(const struct program *program, struct verdict *verdict);
+void oracle_judge(const struct program *program, bool always_acquires, struct verdict *verdict);
 
 /* Whether that thread touched that byte, as that party. */
 bool oracle_confirms(const struct program *program, enum rt_space space, uint64_t address,

@@ -10,7 +10,7 @@ enum {
     PROGRAM_BARRIER_SITES = 3, /* The last ones. */
     PROGRAM_LINES = 10,        /* Numbered from 1. */
     PROGRAM_WARPS = 4,
-    PROGRAM_BLOCKS = 3,
+    PROGRAM_BLOCKS = 4,
     PROGRAM_BYTES = 4096, /* In each space. */
     PROGRAM_MAX_GROUPS = 63,
 };
@@ -22,7 +22,8 @@ struct program_site {
     enum rt_scope scope;
     uint32_t line;
     uint16_t byte_mask;
-    uint8_t flags, site_flags;
+    uint8_t flags;
+    uint16_t site_flags;
 };
 
 enum step_kind {
@@ -37,6 +38,9 @@ struct step {
     struct warp_access access;
     struct warp_event event;
     uint32_t joined[PROGRAM_WARPS]; /* The lanes of each warp. */
+    /* Each meeting at a barrier and each phase of an mbarrier is a round. An arrival or transfer is
+     * for the last of these, and a wait gets them all. Not recorded; 0 for none. */
+    uint32_t first_round, last_round;
 };
 
 struct program {
@@ -45,8 +49,13 @@ struct program {
     uint32_t shared_bytes; /* That a block owns; 0 if the trace does not tell. */
     struct program_site sites[PROGRAM_SITES];
     VECTOR(struct step) steps;
+    uint32_t cluster; /* Its blocks, or 0. */
 };
 
+/* With barriers, __syncwarp and cp.async. */
 void generate_program(struct program *program);
+
+/* With flags, arrivals, mbarriers, transfers, wgmma and clusters too, and fewer accesses. */
+void generate_ordered_program(struct program *program);
 
 #endif

@@ -36,8 +36,19 @@ void write_simulated_kernel(struct rt_writer *writer, const struct program *prog
                                 launch.flags,
                                 {program->blocks, 1, 1},
                                 {program->threads, 1, 1},
-                                .graph = launch.graph};
+                                {program->cluster, 1, 1},
+                                launch.graph};
     write_simulated_record(writer, (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
+}
+
+void write_simulated_packets(struct rt_writer *writer, struct packets *packets,
+                             uint32_t loss_odds) {
+    const uint8_t *bytes = (const uint8_t *)packets->words.items;
+    struct rt_cursor cursor = {bytes, bytes + packets->words.count * sizeof(uint64_t)};
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
+        if (!loss_odds || !one_in(loss_odds))
+            assert_int_equal(rt_write_packets(writer, packet.words, packet.word_count), RT_OK);
+    RELEASE(packets->words);
 }
 
 void write_simulated_events(struct rt_writer *writer, const struct program *program, uint32_t id,
@@ -53,12 +64,7 @@ void write_simulated_events(struct rt_writer *writer, const struct program *prog
         else if (step->kind == STEP_EVENT)
             warp_event(&encoders[step->block][step->warp], &packets, &step->event);
     }
-    const uint8_t *bytes = (const uint8_t *)packets.words.items;
-    struct rt_cursor cursor = {bytes, bytes + packets.words.count * sizeof(uint64_t)};
-    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
-        if (!loss_odds || !one_in(loss_odds))
-            assert_int_equal(rt_write_packets(writer, packet.words, packet.word_count), RT_OK);
-    RELEASE(packets.words);
+    write_simulated_packets(writer, &packets, loss_odds);
 }
 
 static char *path_in(const char *directory) {

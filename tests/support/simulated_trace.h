@@ -15,6 +15,9 @@ void write_simulated_kernel(struct rt_writer *writer, const struct program *prog
 void write_simulated_events(struct rt_writer *writer, const struct program *program, uint32_t id,
                             uint32_t loss_odds);
 
+/* Releases the packets. */
+void write_simulated_packets(struct rt_writer *writer, struct packets *packets, uint32_t loss_odds);
+
 /* Closes the writer, and removes the trace once it is analyzed. */
 struct recording *analyze_simulation(const char *directory, struct rt_writer *writer,
                                      unsigned threads);

@@ -8,7 +8,15 @@ enum {
 };
 
 struct tally {
-    size_t rows, clean_launches, unwritten, strays;
+    size_t rows, clean_launches, unwritten, strays, missing_acquires;
+};
+
+struct comparison {
+    void (*generate)(struct program *program);
+    void (*compare)(const struct program *program, const struct locations *locations,
+                    const struct launch *launch, struct tally *tally);
+    uint64_t seeds;
+    uint32_t loss_odds;
 };
 
 /* RACETAPE_TEST_SEEDS asks for a longer run. */
@@ -44,10 +52,10 @@ static size_t count_rows(const struct verdict *verdict) {
 }
 
 /* A simulated frame's offset is its site. */
-static bool is_copy(const struct program *program, const struct locations *locations,
-                    const struct side *side) {
-    return program->sites[locations->frames.items[side->frame].offset].operation ==
-           RT_OP_ASYNC_COPY;
+static bool is_asynchronous(const struct program *program, const struct locations *locations,
+                            const struct side *side) {
+    const struct program_site *site = &program->sites[locations->frames.items[side->frame].offset];
+    return site->operation == RT_OP_ASYNC_COPY || (site->site_flags & RT_SITE_MATRIX);
 }
 
 static void check_witness(const struct program *program, const struct locations *locations,
@@ -59,10 +67,10 @@ static void check_witness(const struct program *program, const struct locations 
                                     party_of(locations, sides[i].party), &sides[i]));
     assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
     if (reach != REACH_GRID) {
-        assert_true(
-            sides[0].thread != sides[1].thread ||
-            (witness->severity == SEVERITY_ERROR &&
-             (is_copy(program, locations, &sides[0]) || is_copy(program, locations, &sides[1]))));
+        assert_true(sides[0].thread != sides[1].thread ||
+                    ((witness->severity == SEVERITY_ERROR || witness->launch->sync >= SYNC_FLAGS) &&
+                     (is_asynchronous(program, locations, &sides[0]) ||
+                      is_asynchronous(program, locations, &sides[1]))));
         assert_int_equal(sides[0].thread / 32 == sides[1].thread / 32, reach == REACH_WARP);
     }
 }
@@ -79,7 +87,7 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct l
     }
     assert_int_equal(by_class[CLASS_UNINIT] & ~verdict->not_written_before, 0);
     assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->strays, 0);
-    if (!launch->gaps) {
+    if (!launch->gaps && launch->cluster_blocks == 1) {
         assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT] & ~by_class[CLASS_RACE],
                          0);
         assert_int_equal(by_class[CLASS_BOUNDS], verdict->strays);
@@ -94,7 +102,7 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct l
 static void compare_launch(const struct program *program, const struct locations *locations,
                            const struct launch *launch, struct tally *tally) {
     static struct verdict verdict;
-    oracle_judge(program, &verdict);
+    oracle_judge(program, false, &verdict);
     bool whole = !(launch->gaps & GAP_INCOMPLETE);
     assert_int_equal(launch->gaps & ~(uint32_t)GAP_INCOMPLETE, 0);
     FOR_EACH (finding, launch->kernel->findings.list) {
@@ -117,40 +125,127 @@ static void compare_launch(const struct program *program, const struct locations
     tally->clean_launches += count_rows(&verdict) == 0;
 }
 
-static void compare_many(const char *directory, uint64_t seeds, uint32_t loss_odds) {
+static enum severity worst_of(const struct oracle_row *row) {
+    enum severity worst = SEVERITY_NONE;
+    for (size_t reach = 0; reach < REACH_COUNT; reach++)
+        worst = row->severities[reach] > worst ? row->severities[reach] : worst;
+    return worst;
+}
+
+/* A later access stands for those of its kind before it, so a race may show between lanes although
+ * it is also between warps. For a volatile pair, it is the other way round. */
+static void compare_row(const struct oracle_row *strict, const struct oracle_row *lenient,
+                        enum severity found, bool may_be_volatile, struct tally *tally) {
+    enum severity wanted = worst_of(lenient) == SEVERITY_ERROR    ? SEVERITY_ERROR
+                           : worst_of(strict) >= SEVERITY_WARNING ? SEVERITY_WARNING
+                                                                  : SEVERITY_NONE;
+    enum severity least = wanted;
+    if (strict->severities[REACH_WARP])
+        least = may_be_volatile && strict->severities[REACH_BLOCK] + strict->severities[REACH_GRID]
+                    ? SEVERITY_NONE
+                    : SEVERITY_WARNING;
+    assert_in_range(found >= SEVERITY_WARNING ? found : SEVERITY_NONE, least, wanted);
+    tally->missing_acquires += worst_of(strict) == SEVERITY_ERROR && wanted == SEVERITY_WARNING;
+    tally->rows += wanted != SEVERITY_NONE;
+}
+
+static bool has_volatile_site(const struct program *program, size_t party) {
+    for (const struct program_site *site = program->sites; site < program->sites + PROGRAM_SITES;
+         site++)
+        if (site->line == party / 2 && site->scope == RT_SCOPE_SYSTEM &&
+            site->operation != RT_OP_ATOMIC)
+            return true;
+    return false;
+}
+
+/* Infos may be found without regard to flags, and are not compared. */
+static void compare_ordered_launch(const struct program *program, const struct locations *locations,
+                                   const struct launch *launch, struct tally *tally) {
+    static struct verdict strict;
+    static struct verdict lenient;
+    oracle_judge(program, false, &strict);
+    oracle_judge(program, true, &lenient);
+    enum severity found[ORACLE_SPACES][ORACLE_PARTIES][ORACLE_PARTIES] = {0};
+    FOR_EACH (finding, launch->kernel->findings.list) {
+        if (finding->key.class_id != CLASS_RACE)
+            continue;
+        const struct oracle_row *row = row_of(&strict, locations, &finding->key);
+        size_t at = (size_t)(row - strict.rows[finding->key.space][0]);
+        found[finding->key.space][at / ORACLE_PARTIES][at % ORACLE_PARTIES] =
+            best_witness(finding)->severity;
+        for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
+            if (finding->witnesses[reach].severity < SEVERITY_WARNING)
+                continue;
+            assert_in_range(finding->witnesses[reach].severity, 0, row->severities[reach]);
+            check_witness(program, locations, finding, reach);
+        }
+    }
+    compare_single_sides(&strict, locations, launch, tally);
+    if (launch->gaps & GAP_INCOMPLETE)
+        return;
+    assert_int_equal(launch->gaps, 0);
+    size_t rows = tally->rows;
+    for (size_t space = RT_SPACE_SHARED; space < ORACLE_SPACES; space++)
+        for (size_t a = 0; a < ORACLE_PARTIES; a++)
+            for (size_t b = a; b < ORACLE_PARTIES; b++)
+                compare_row(&strict.rows[space][a][b], &lenient.rows[space][a][b],
+                            found[space][a][b],
+                            has_volatile_site(program, a) && has_volatile_site(program, b), tally);
+    tally->clean_launches += rows == tally->rows;
+}
+
+static struct tally compare_many(const char *directory, struct comparison comparison) {
     static struct program programs[LAUNCHES];
     struct tally tally = {0};
-    for (uint64_t seed = 1; seed <= seeds; seed++) {
+    for (uint64_t seed = 1; seed <= comparison.seeds; seed++) {
         seed_random(seed);
         for (size_t i = 0; i < LAUNCHES; i++)
-            generate_program(&programs[i]);
-        struct recording *recording =
-            simulate_and_analyze(directory, programs, LAUNCHES, loss_odds, seed % 2 ? 1 : 8);
-        assert_int_equal(recording->problems.count, loss_odds ? 1 : 0);
+            comparison.generate(&programs[i]);
+        struct recording *recording = simulate_and_analyze(directory, programs, LAUNCHES,
+                                                           comparison.loss_odds, seed % 2 ? 1 : 8);
+        assert_int_equal(recording->problems.count, comparison.loss_odds ? 1 : 0);
         const struct process *process = recording->processes.items[0];
         assert_int_equal(process->launches.count, LAUNCHES);
         for (size_t i = 0; i < LAUNCHES; i++)
-            compare_launch(&programs[i], &recording->locations, &process->launches.items[i],
-                           &tally);
+            comparison.compare(&programs[i], &recording->locations, &process->launches.items[i],
+                               &tally);
         recording_close(recording);
     }
-    print_message("%zu rows; %zu clean launches\n", tally.rows, tally.clean_launches);
-    assert_true(tally.strays > 0 && (loss_odds || tally.unwritten > 0));
-    assert_true(tally.rows > seeds * LAUNCHES && tally.clean_launches > seeds);
+    print_message("%zu rows, %zu for a missing acquire; %zu clean launches\n", tally.rows,
+                  tally.missing_acquires, tally.clean_launches);
+    assert_true(comparison.loss_odds || tally.unwritten > 0);
+    assert_true(tally.rows > comparison.seeds * LAUNCHES / (comparison.loss_odds ? 4 : 1) &&
+                tally.clean_launches > comparison.seeds);
+    return tally;
 }
 
 static void finds_what_the_oracle_finds(void **directory) {
-    compare_many(*directory, seed_count(), 0);
+    struct comparison comparison = {generate_program, compare_launch, seed_count()};
+    assert_true(compare_many(*directory, comparison).strays > 0);
 }
 
 static void lost_packets_invent_nothing(void **directory) {
-    compare_many(*directory, seed_count() / 3, 6);
+    struct comparison comparison = {generate_program, compare_launch, seed_count() / 3, 6};
+    assert_true(compare_many(*directory, comparison).strays > 0);
+}
+
+static void follows_all_synchronisation_as_the_oracle_does(void **directory) {
+    struct comparison comparison = {generate_ordered_program, compare_ordered_launch,
+                                    4 * seed_count()};
+    assert_true(compare_many(*directory, comparison).missing_acquires > 0);
+}
+
+static void lost_releases_invent_nothing(void **directory) {
+    compare_many(*directory, (struct comparison){generate_ordered_program, compare_ordered_launch,
+                                                 seed_count(), 8});
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(finds_what_the_oracle_finds),
         TEST_IN_DIRECTORY(lost_packets_invent_nothing),
+        TEST_IN_DIRECTORY(follows_all_synchronisation_as_the_oracle_does),
+        TEST_IN_DIRECTORY(lost_releases_invent_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,79 +1,9 @@
 /* The rules that the random programs do not reach, each on a small simulated launch. */
-#include "tests/support/simulated_trace.h"
+#include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
-
-enum site_name {
-    LOAD,
-    OTHER_LOAD,
-    STORE,
-    SAME_STORE,
-    SWAP,
-    BARRIER,
-};
-
-#define CELL PROGRAM_GLOBAL_BASE
-
-static struct program program;
-
-static void begin(uint32_t blocks, uint32_t threads) {
-    RELEASE(program.steps);
-    program =
-        (struct program){.blocks = blocks,
-                         .threads = threads,
-                         .sites = {
-                             [LOAD] = {RT_OP_LOAD, RT_SCOPE_WEAK, 1, 0xf, RT_ACCESS_READ},
-                             [OTHER_LOAD] = {RT_OP_LOAD, RT_SCOPE_WEAK, 2, 0xf, RT_ACCESS_READ},
-                             [STORE] = {RT_OP_STORE, RT_SCOPE_WEAK, 3, 0xf, RT_ACCESS_WRITE},
-                             [SAME_STORE] = {RT_OP_STORE, RT_SCOPE_WEAK, 4, 0xf,
-                                             RT_ACCESS_WRITE | RT_ACCESS_SAME_VALUE},
-                             [SWAP] = {RT_OP_COMPARE_AND_SWAP, RT_SCOPE_DEVICE, 5, 0xf,
-                                       RT_ACCESS_READ | RT_ACCESS_WRITE},
-                             [BARRIER] = {RT_OP_BARRIER, RT_SCOPE_WEAK, 6, 0, 0},
-                         }};
-}
-
-/* `warp` counts through all blocks, PROGRAM_WARPS to each. */
-static void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address) {
-    struct step step = {STEP_ACCESS, warp / PROGRAM_WARPS, warp % PROGRAM_WARPS,
-                        .access = {site, lanes, 0xf, program.sites[site].flags}};
-    for (size_t lane = 0; lane < RT_WARP_LANES; lane++)
-        step.access.addresses[lane] = address;
-    PUSH(program.steps) = step;
-}
-
-static void event(uint32_t warp, struct warp_event what) {
-    PUSH(program.steps) =
-        (struct step){STEP_EVENT, warp / PROGRAM_WARPS, warp % PROGRAM_WARPS, .event = what};
-}
 
 static void named_barrier(uint32_t warp, uint32_t id, uint32_t threads) {
     event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX, id | threads << 8});
-}
-
-struct outcome {
-    size_t rows;
-    enum severity severity; /* These three are of the first row. */
-    const char *kind;
-    uint64_t address;
-    uint32_t gaps;
-};
-
-static struct outcome run(void **directory) {
-    for (uint32_t block = 0; block < program.blocks; block++)
-        for (uint32_t warp = 0; warp < program.threads / 32; warp++)
-            event(block * PROGRAM_WARPS + warp,
-                  (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
-    struct recording *recording = simulate_and_analyze(*directory, &program, 1, 0, 1);
-    const struct launch *launch = &recording->processes.items[0]->launches.items[0];
-    struct outcome outcome = {.rows = launch->kernel->findings.list.count, .gaps = launch->gaps};
-    if (outcome.rows) {
-        const struct witness *witness = best_witness(launch->kernel->findings.list.items);
-        outcome.severity = witness->severity;
-        outcome.kind = witness->kind;
-        outcome.address = witness->address;
-    }
-    recording_close(recording);
-    return outcome;
 }
 
 static void one_value_from_one_instruction_is_an_info(void **directory) {
@@ -149,7 +79,7 @@ static void an_unknown_instruction_leaves_the_launch_unchecked(void **directory)
     begin(1, 64);
     touch(0, 1, STORE, CELL);
     touch(1, 1, STORE, CELL);
-    program.steps.items[0].access.site = PROGRAM_SITES;
+    small_program.steps.items[0].access.site = PROGRAM_SITES;
     struct outcome outcome = run(directory);
     assert_int_equal(outcome.gaps, GAP_UNKNOWN_SITE);
     assert_int_equal(outcome.rows, 0);

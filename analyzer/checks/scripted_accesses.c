@@ -1,0 +1,52 @@
+#include "analyzer/checks/scripted_accesses.h"
+
+#include "analyzer/checks/bounds.h"
+
+/* All of the access lies in one block's shared memory, or in global memory. */
+static void take_piece(const struct warp_replay *warp, uint32_t lanes, struct access access) {
+    struct block_replay *replay = warp->replay;
+    struct scribe *scribe = &replay->ensemble->scribe;
+    access.address = scribe_resolve(scribe, warp->place, access.address);
+    struct access local = access;
+    local.address = without_rank((struct range){access.address, access.address}).start;
+    struct block_replay *owner =
+        access.address < SHARED_BASE
+            ? replay
+            : replay->ensemble->members[rt_unpack(access.address, RT_SHARED_PEER)];
+    check_bounds(&replay->phase, &local);
+    /* The rest of a run would be judged at the owner's next event, not at this warp's. */
+    if (owner != replay && usage_mode(access.usage) == MODE_READ)
+        local.count = 1;
+    unwritten_take_access(&owner->unwritten, &replay->phase, &local);
+    if (!may_race(scribe->launch, &access))
+        return;
+    if (heap_may_hold(&replay->phase.heap, extent_of_access(&access))) {
+        replay->phase.result->gaps |= GAP_ORDERED_HEAP;
+        return;
+    }
+    phase_export(&replay->phase, &access);
+    scribe_add_access(scribe, warp->place, lanes, access);
+}
+
+static bool has_one_owner(const struct access *access) {
+    struct range starts =
+        extent_of(&access->shape, access->address, 0, access->stride, access->count);
+    return access->address < SHARED_BASE ||
+           (starts.start ^ starts.end) <= rt_field_max(RT_SHARED_OFFSET);
+}
+
+void take_scripted_access(const struct warp_replay *warp, const struct rt_event *event,
+                          const struct access *access) {
+    if (has_one_owner(access)) {
+        take_piece(warp, event->shape.lanes, *access);
+        return;
+    }
+    FOR_EACH_BIT (lane, access->shape.lanes) {
+        struct access piece = access_of_lane(access, lane);
+        piece.count = has_one_owner(&piece) ? access->count : 1;
+        for (uint32_t done = 0; done < access->count; done += piece.count) {
+            take_piece(warp, event->shape.lanes, piece);
+            piece.address += (uint64_t)(int64_t)piece.stride;
+        }
+    }
+}

@@ -1,0 +1,131 @@
+#include "analyzer/checks/suspects.h"
+
+#include "analyzer/base/parallel.h"
+#include "analyzer/checks/scenes.h"
+#include "analyzer/sync/playback.h"
+
+struct trial {
+    struct launch *launch; /* NULL if it has no suspects. */
+    bool may_wait;
+    struct script script;
+    struct findings findings;
+    uint32_t gaps;
+};
+
+struct testimony {
+    struct script script;
+    uint32_t gaps;
+};
+
+struct court {
+    const struct replay *replay;
+    const struct process *process;
+    struct scene_checker *workers;
+    struct trial *trials; /* One for each launch. */
+    VECTOR(struct trial *) due;
+};
+
+static struct trial *trial_of(const struct court *court, const struct launch *launch) {
+    return &court->trials[launch - court->process->launches.items];
+}
+
+static bool wants(void *context, const struct launch *launch) {
+    return trial_of(context, launch)->launch;
+}
+
+static void examine(void *context, unsigned worker, const struct block *blocks, void *result) {
+    const struct court *court = context;
+    struct testimony *testimony = result;
+    struct block_result found_before = {0};
+    script_append(&testimony->script, write_scene(&court->workers[worker], blocks, &found_before),
+                  &blocks->launch->suspects);
+    testimony->gaps = found_before.gaps;
+    block_result_release(&found_before);
+}
+
+static void collect(void *context, const struct block *blocks, void *result) {
+    struct court *court = context;
+    struct testimony *testimony = result;
+    struct trial *trial = trial_of(court, blocks->launch);
+    script_append(&trial->script, &testimony->script, NULL);
+    script_release(&testimony->script);
+    trial->gaps |= testimony->gaps;
+    if (trial->script.scenes.count * blocks_per_scene(trial->launch) == trial->launch->blocks)
+        PUSH(court->due) = trial;
+}
+
+/* An error that goes away if every read of a flag acquires is a warning. */
+static void soften_missing_acquires(struct playback playback) {
+    struct findings *findings = playback.findings;
+    bool has_errors = false;
+    FOR_EACH (finding, findings->list) {
+        for (size_t reach = 0; reach < REACH_COUNT; reach++) {
+            enum severity *severity = &finding->witnesses[reach].severity;
+            has_errors |= *severity == SEVERITY_ERROR;
+            *severity = *severity == SEVERITY_ERROR ? SEVERITY_WARNING : *severity;
+        }
+    }
+    if (!has_errors)
+        return;
+    struct findings remaining = {0};
+    playback.always_acquires = true;
+    playback.findings = &remaining;
+    play_script(&playback);
+    findings_merge(findings, &remaining, false);
+    findings_release(&remaining);
+}
+
+static void hold_trial(void *context, unsigned worker, size_t index) {
+    const struct court *court = context;
+    struct trial *trial = court->due.items[index];
+    struct playback playback = {trial->launch,
+                                &court->replay->recording->locations,
+                                &trial->script,
+                                &court->workers[worker].pool,
+                                &trial->launch->suspects,
+                                .findings = &trial->findings};
+    if (!gaps_hide_order(trial->gaps))
+        play_script(&playback);
+    if (trial->findings.list.count && trial->may_wait && playback.reads_foreign_flag) {
+        trial->gaps |= GAP_FOREIGN_FLAG;
+        findings_release(&trial->findings);
+    }
+    soften_missing_acquires(playback);
+    script_release(&trial->script);
+}
+
+static void end_batch(void *context) {
+    struct court *court = context;
+    run_parallel(court->replay->threads, court->due.count, hold_trial, court);
+    FOR_EACH (trial, court->due) {
+        (*trial)->launch->gaps |= (*trial)->gaps;
+        findings_merge(&(*trial)->launch->kernel->findings, &(*trial)->findings, true);
+        findings_release(&(*trial)->findings);
+    }
+    court->due.count = 0;
+}
+
+void try_suspects(struct replay *replay, struct process *process, const struct timeline *timeline) {
+    struct court court = {replay, process, scene_checkers_create(replay),
+                          zeroed(process->launches.count, sizeof *court.trials)};
+    bool any = false;
+    FOR_EACH (work, timeline->works)
+        if (work->launch)
+            trial_of(&court, work->launch)->may_wait |= work->may_wait;
+    FOR_EACH (launch, process->launches) {
+        ranges_settle(&launch->suspects);
+        if (!launch->suspects.list.count || gaps_hide_order(launch->gaps))
+            continue;
+        trial_of(&court, launch)->launch = launch;
+        any = true;
+    }
+    struct pass pass = {&court,    sizeof(struct testimony), wants, examine, collect,
+                        end_batch, "following flags",        true};
+    if (any)
+        replay_blocks(replay, process, &pass);
+    for (size_t i = 0; i < process->launches.count; i++)
+        script_release(&court.trials[i].script);
+    scene_checkers_free(court.workers, replay);
+    free(court.trials);
+    RELEASE(court.due);
+}

@@ -1,0 +1,18 @@
+/* Takes the events of one warp, and matches its lanes at __syncwarp and at barriers. */
+#ifndef RACETAPE_CHECKS_WARP_REPLAY_H
+#define RACETAPE_CHECKS_WARP_REPLAY_H
+
+#include "analyzer/checks/block_replay.h"
+
+enum stop {
+    STOP_NOT_YET,
+    STOP_AT_BARRIER,
+    STOP_EXITED,
+    STOP_AT_TICKET,
+    STOP_LOST,
+    STOP_UNMATCHED,
+};
+
+enum stop run_warp(struct warp_replay *warp);
+
+#endif

@@ -1,0 +1,13 @@
+/* How the blocks of a launch fall into clusters. A block outside any is a cluster of one. */
+#ifndef RACETAPE_MODEL_CLUSTERS_H
+#define RACETAPE_MODEL_CLUSTERS_H
+
+#include "analyzer/model/recording.h"
+
+/* Sets the launch's cluster from its record. False if that does not fit its grid. */
+bool measure_clusters(struct launch *launch);
+
+uint32_t first_block_of_cluster(const struct launch *launch, uint32_t block);
+uint32_t block_of_rank(const struct launch *launch, uint32_t first_block, uint32_t rank);
+
+#endif

@@ -1,0 +1,116 @@
+/* A phase is ended only when the next use shows that it must have. That keeps it open for the
+ * accesses of its last transfer, and ends it even if its bytes came by a copy that is not recorded.
+ */
+#include "analyzer/sync/mbarriers.h"
+
+/* An mbarrier's slots. */
+enum {
+    LAST_EVEN_PHASE,
+    LAST_ODD_PHASE,
+    ALL_SO_FAR,
+    SLOT_COUNT,
+};
+
+struct user {
+    struct script *script;
+    const struct mbarrier_use *use;
+    struct mbarrier *mbarrier;
+    uint32_t index;
+};
+
+static uint32_t slot_of(const struct user *user, uint32_t which) {
+    return FIRST_MBARRIER_SLOT + user->index * SLOT_COUNT + which;
+}
+
+static void add_move(const struct user *user, enum move_kind kind, uint32_t lanes, uint32_t slot) {
+    script_add(user->script,
+               (struct move){(uint8_t)kind, user->use->place, lanes, .slot = slot_of(user, slot),
+                             .open_slot = slot_of(user, ALL_SO_FAR), .mbarrier = user->index});
+}
+
+static void end_phase_if_all_arrived(const struct user *user) {
+    struct mbarrier *mbarrier = user->mbarrier;
+    if (mbarrier->pending)
+        return;
+    add_move(user, MOVE_END_PHASE, 0, mbarrier->parity);
+    *mbarrier =
+        (struct mbarrier){mbarrier->expected, mbarrier->expected, .parity = mbarrier->parity ^ 1};
+}
+
+static uint32_t minus(uint32_t count, uint32_t less) {
+    return count > less ? count - less : 0;
+}
+
+/* The lanes of one instruction may fill several phases. */
+static void arrive(const struct user *user, enum move_kind kind) {
+    struct mbarrier *mbarrier = user->mbarrier;
+    uint32_t lanes = 0;
+    FOR_EACH_BIT (lane, user->use->lanes) {
+        if (lanes && !mbarrier->pending) {
+            add_move(user, kind, lanes, ALL_SO_FAR);
+            lanes = 0;
+        }
+        end_phase_if_all_arrived(user);
+        lanes |= 1U << lane;
+        mbarrier->pending = minus(mbarrier->pending, user->use->value);
+        if (user->use->action == RT_MBARRIER_DROP)
+            mbarrier->expected = minus(mbarrier->expected, user->use->value);
+    }
+    add_move(user, kind, lanes, ALL_SO_FAR);
+}
+
+static void pass(const struct user *user, uint32_t parity) {
+    if (parity >= RT_UNKNOWN_PARITY || parity == user->mbarrier->parity)
+        end_phase_if_all_arrived(user);
+    add_move(user, MOVE_TAKE, user->use->lanes,
+             parity < RT_UNKNOWN_PARITY ? parity : user->mbarrier->parity ^ 1U);
+}
+
+static bool act(const struct user *user) {
+    const struct mbarrier_use *use = user->use;
+    struct mbarrier *mbarrier = user->mbarrier;
+    int64_t bytes = (int64_t)use->value * __builtin_popcount(use->lanes);
+    switch (use->action) {
+    case RT_MBARRIER_INIT:
+        *mbarrier = (struct mbarrier){use->value, use->value};
+        return true;
+    case RT_MBARRIER_ARRIVE:
+    case RT_MBARRIER_DROP:
+        arrive(user, MOVE_GIVE);
+        return true;
+    case RT_MBARRIER_TRACK_COPIES:
+        arrive(user, MOVE_GIVE_COPIES);
+        return true;
+    case RT_MBARRIER_EXPECT:
+        end_phase_if_all_arrived(user);
+        mbarrier->pending_bytes += bytes;
+        mbarrier->expects_unknown_bytes |= !bytes;
+        return true;
+    case RT_MBARRIER_TRANSFER:
+        if (!mbarrier->pending_bytes && !mbarrier->expects_unknown_bytes)
+            end_phase_if_all_arrived(user);
+        mbarrier->pending_bytes -= bytes;
+        add_move(user, MOVE_GIVE, use->lanes, ALL_SO_FAR);
+        return true;
+    case RT_MBARRIER_WAIT:
+        pass(user, use->value);
+        return true;
+    default:
+        return false;
+    }
+}
+
+uint32_t mbarriers_use(struct mbarriers *mbarriers, struct script *script,
+                       const struct mbarrier_use *use) {
+    if (!map_get(&mbarriers->index, use->address) &&
+        (use->action != RT_MBARRIER_INIT || mbarriers->list.count == MAX_MBARRIERS))
+        return 0;
+    struct mbarrier *mbarrier = ITEM_OF(mbarriers->list, mbarriers->index, use->address);
+    struct user user = {script, use, mbarrier, (uint32_t)(mbarrier - mbarriers->list.items)};
+    return act(&user) ? user.index + 1 : 0;
+}
+
+void mbarriers_release(struct mbarriers *mbarriers) {
+    RELEASE(mbarriers->list);
+    map_release(&mbarriers->index);
+}

@@ -1,0 +1,201 @@
+#include "analyzer/sync/scribe.h"
+
+static struct warp_notes *notes_of(struct scribe *scribe, struct place place) {
+    return &scribe->warps.items[place.rank * warps_per_block(scribe->launch) + place.warp];
+}
+
+static void forget_cluster(struct scribe *scribe) {
+    FOR_EACH (notes, scribe->warps) {
+        RELEASE(notes->copies.commits);
+        RELEASE(notes->matrices.commits);
+        RELEASE(notes->later_copies);
+    }
+    scribe->warps.count = scribe->written.list.count = 0;
+    mbarriers_release(&scribe->mbarriers);
+}
+
+void scribe_begin(struct scribe *scribe, const struct launch *launch, uint32_t first_block) {
+    forget_cluster(scribe);
+    script_begin(&scribe->script, first_block);
+    scribe->launch = launch;
+    scribe->is_confused = false;
+    scribe->last_ticket = 0;
+    while (scribe->warps.count < (size_t)blocks_per_scene(launch) * warps_per_block(launch))
+        PUSH(scribe->warps) = (struct warp_notes){0};
+}
+
+void scribe_release(struct scribe *scribe) {
+    forget_cluster(scribe);
+    script_release(&scribe->script);
+    RELEASE(scribe->warps);
+    RELEASE(scribe->written.list);
+}
+
+uint64_t scribe_resolve(struct scribe *scribe, struct place place, uint64_t address) {
+    if (address < SHARED_BASE)
+        return address;
+    uint64_t peer = rt_unpack(address, RT_SHARED_PEER);
+    bool exists = peer <= blocks_per_scene(scribe->launch) && address - SHARED_BASE <= UINT32_MAX;
+    scribe->is_confused |= !exists;
+    return SHARED_BASE + rt_pack(peer && exists ? peer - 1 : place.rank, RT_SHARED_PEER) +
+           rt_unpack(address, RT_SHARED_OFFSET);
+}
+
+/* One move for each stretch of lanes with the same flag. */
+static void add_flag_moves(struct script *script, struct move move,
+                           const struct strong_read flags[RT_WARP_LANES]) {
+    for (uint32_t rest = move.lanes; rest; rest &= ~move.lanes) {
+        struct strong_read flag = flags[__builtin_ctz(rest)];
+        move.lanes = 0;
+        FOR_EACH_BIT (lane, rest) {
+            if (flags[lane].address != flag.address || flags[lane].scope != flag.scope)
+                break;
+            move.lanes |= 1U << lane;
+        }
+        move.flag.address = flag.address;
+        move.flag.scope = flag.scope;
+        if (flag.scope)
+            script_add(script, move);
+    }
+}
+
+void scribe_begin_access(struct scribe *scribe, struct place place, const struct rt_event *event,
+                         const struct site *site) {
+    struct warp_notes *notes = notes_of(scribe, place);
+    struct move publication = notes->publication;
+    notes->publication.lanes = 0;
+    notes->is_publishing = publication.lanes && site->scope;
+    if (!site->scope)
+        return;
+    uint64_t last = event->address + (uint64_t)((int64_t)event->stride * (event->count - 1)) +
+                    (event->flags & RT_ACCESS_SHARED ? SHARED_BASE : 0);
+    struct strong_read written[RT_WARP_LANES];
+    struct strong_read *flags = event->flags & RT_ACCESS_READ ? notes->last_reads : written;
+    /* A lane without an access of its own has voted, and the first made it for all. */
+    FOR_EACH_BIT (lane, event->shape.lanes | publication.lanes) {
+        int64_t offset = event->shape.lanes >> lane & 1 ? rt_lane_offset(&event->shape, lane) : 0;
+        flags[lane] = (struct strong_read){scribe_resolve(scribe, place, last + (uint64_t)offset),
+                                           site->scope};
+    }
+    add_flag_moves(&scribe->script, publication, flags);
+}
+
+static enum agent agent_of(const struct site *site) {
+    if (site->flags & RT_SITE_TRANSFER)
+        return AGENT_MBARRIER;
+    if (site->flags & RT_SITE_MATRIX)
+        return AGENT_MATRICES;
+    return site->operation == RT_OP_ASYNC_COPY ? AGENT_COPIES : AGENT_THREAD;
+}
+
+void scribe_add_access(struct scribe *scribe, struct place place, uint32_t lanes,
+                       struct access access) {
+    struct warp_notes *notes = notes_of(scribe, place);
+    enum agent agent = agent_of(usage_site(scribe->launch->kernel, access.usage));
+    struct move move = {MOVE_ACCESS, place, lanes,
+                        .access = {0, (uint16_t)notes->mbarrier, agent, notes->is_publishing}};
+    if (usage_mode(access.usage) != MODE_READ)
+        ranges_add(&scribe->written, without_rank(extent_of_access(&access)));
+    /* A run stands where it began, and must not seem pending during what came before its rest. */
+    if ((agent == AGENT_COPIES || agent == AGENT_MATRICES) && access.count > 1) {
+        struct later_copy rest = {move, access};
+        rest.access.address += (uint64_t)(int64_t)access.stride;
+        rest.access.count--;
+        PUSH(notes->later_copies) = rest;
+        access.count = 1;
+    }
+    script_add_access(&scribe->script, move, &access);
+}
+
+static void meet_cluster(struct script *script, const struct warp_notes *notes, struct move move,
+                         enum move_kind kind) {
+    uint32_t lanes = move.lanes;
+    move.kind = (uint8_t)kind;
+    for (uint32_t odd = 0; odd < 2; odd++) {
+        move.slot = FIRST_CLUSTER_SLOT + odd;
+        move.lanes = lanes & (odd ? notes->odd_meeting : ~notes->odd_meeting);
+        if (move.lanes)
+            script_add(script, move);
+    }
+}
+
+static void use_mbarrier(struct scribe *scribe, struct place place, const struct rt_event *event) {
+    struct mbarrier_use use = {
+        place,
+        event->shape.lanes,
+        scribe_resolve(scribe, place, SHARED_BASE + (uint32_t)event->operands[1]),
+        (enum rt_mbarrier_action)rt_unpack(event->argument, RT_MBARRIER_ACTION),
+        (uint32_t)rt_unpack(event->argument, RT_MBARRIER_VALUE),
+    };
+    uint32_t number = mbarriers_use(&scribe->mbarriers, &scribe->script, &use);
+    scribe->is_confused |= !number;
+    if (number && use.action == RT_MBARRIER_TRANSFER)
+        notes_of(scribe, place)->mbarrier = number - 1;
+}
+
+static void take_ticketed_event(struct scribe *scribe, struct move move,
+                                const struct rt_event *event) {
+    struct warp_notes *notes = notes_of(scribe, move.place);
+    scribe->is_confused |= event->operands[0] < scribe->last_ticket;
+    scribe->last_ticket = move.flag.ticket = event->operands[0];
+    move.flag.ordering_scope = (uint8_t)rt_unpack(event->argument, RT_ORDER_SCOPE);
+    if (event->kind == RT_EVENT_PUBLISH) {
+        move.kind = MOVE_PUBLISH;
+        notes->publication = move;
+    } else if (event->kind == RT_EVENT_OBSERVE) {
+        move.kind = MOVE_OBSERVE;
+        add_flag_moves(&scribe->script, move, notes->last_reads);
+    } else if (event->kind == RT_EVENT_CLUSTER_ARRIVE) {
+        meet_cluster(&scribe->script, notes, move, MOVE_GIVE);
+    } else if (event->kind == RT_EVENT_CLUSTER_WAIT) {
+        meet_cluster(&scribe->script, notes, move, MOVE_TAKE);
+        notes->odd_meeting ^= move.lanes;
+    } else {
+        use_mbarrier(scribe, move.place, event);
+    }
+}
+
+static void take_group_event(struct script *script, struct warp_notes *notes, struct move move,
+                             const struct rt_event *event) {
+    bool is_copy = event->kind == RT_EVENT_COMMIT_COPIES || event->kind == RT_EVENT_AWAIT_COPIES;
+    struct groups *groups = is_copy ? &notes->copies : &notes->matrices;
+    move.kind = MOVE_END_GROUPS;
+    move.groups.agent = is_copy ? AGENT_COPIES : AGENT_MATRICES;
+    if (event->kind == RT_EVENT_COMMIT_COPIES || event->kind == RT_EVENT_COMMIT_MATRICES)
+        PUSH(groups->commits) = (struct commit){move.lanes, script->now};
+    else
+        groups_await(groups, script, move, event->argument);
+}
+
+void scribe_take_event(struct scribe *scribe, struct place place, const struct rt_event *event) {
+    struct script *script = &scribe->script;
+    struct warp_notes *notes = notes_of(scribe, place);
+    FOR_EACH (rest, notes->later_copies)
+        script_add_access(script, rest->move, &rest->access);
+    notes->later_copies.count = 0;
+    script->now++;
+    scribe->is_confused |= notes->publication.lanes != 0;
+    struct move move = {.place = place, .lanes = event->shape.lanes};
+    switch (event->kind) {
+    case RT_EVENT_COMMIT_COPIES:
+    case RT_EVENT_AWAIT_COPIES:
+    case RT_EVENT_COMMIT_MATRICES:
+    case RT_EVENT_AWAIT_MATRICES:
+        take_group_event(script, notes, move, event);
+        break;
+    case RT_EVENT_FENCE:
+        move.kind = MOVE_FENCE;
+        move.fence.scope = (uint8_t)rt_unpack(event->argument, RT_ORDER_SCOPE);
+        move.fence.releases = rt_unpack(event->argument, RT_FENCE_RELEASES);
+        move.fence.acquires = rt_unpack(event->argument, RT_FENCE_ACQUIRES);
+        script_add(script, move);
+        break;
+    case RT_EVENT_EXIT:
+        if (scribe->launch->has_cluster_barriers)
+            meet_cluster(script, notes, move, MOVE_GIVE);
+        break;
+    default:
+        if (rt_has_ticket(event->kind))
+            take_ticketed_event(scribe, move, event);
+    }
+}

@@ -1,0 +1,300 @@
+#include "tests/support/oracle_order.h"
+
+enum {
+    THREADS = PROGRAM_WARPS * RT_WARP_LANES,
+    SCOPES = RT_SCOPE_DEVICE + 1,
+};
+
+/* For each step, the lanes whose touches it holds. NULL while it is empty. */
+typedef uint32_t *touch_set;
+
+struct group_member {
+    size_t step;
+    uint32_t commits;
+};
+
+struct thread {
+    touch_set known, at_fence[SCOPES], awaiting_fence[SCOPES];
+    VECTOR(struct group_member) started; /* Its cp.async and wgmma. */
+    const struct step *last_read;
+    uint64_t last_flag;
+    bool has_exited;
+};
+
+struct release {
+    uint64_t flag;
+    uint32_t block;
+    enum rt_scope scope; /* It is for the threads that this scope holds. */
+    touch_set touches;
+    bool needs_no_acquire;
+};
+
+struct order {
+    const struct program *program;
+    bool always_acquires;
+    struct thread threads[PROGRAM_BLOCKS][THREADS];
+    VECTOR(touch_set) rounds;
+    VECTOR(struct release) releases;
+    const struct step *publication;
+};
+
+struct order *order_create(const struct program *program, bool always_acquires) {
+    struct order *order = zeroed(1, sizeof *order);
+    order->program = program;
+    order->always_acquires = always_acquires;
+    return order;
+}
+
+void order_free(struct order *order) {
+    for (size_t i = 0; i < (size_t)PROGRAM_BLOCKS * THREADS; i++) {
+        struct thread *thread = &order->threads[i / THREADS][i % THREADS];
+        free(thread->known);
+        for (size_t scope = 0; scope < SCOPES; scope++) {
+            free(thread->at_fence[scope]);
+            free(thread->awaiting_fence[scope]);
+        }
+        RELEASE(thread->started);
+    }
+    FOR_EACH (round, order->rounds)
+        free(*round);
+    FOR_EACH (release, order->releases)
+        free(release->touches);
+    RELEASE(order->rounds);
+    RELEASE(order->releases);
+    free(order);
+}
+
+static size_t index_of(const struct order *order, const struct step *step) {
+    return (size_t)(step - order->program->steps.items);
+}
+
+static void add(const struct order *order, touch_set *set, size_t step, uint32_t lanes) {
+    *set = *set ? *set : zeroed(order->program->steps.count, sizeof **set);
+    (*set)[step] |= lanes;
+}
+
+static void unite(const struct order *order, touch_set *set, const uint32_t *more) {
+    for (size_t step = 0; more && step < order->program->steps.count; step++)
+        if (more[step])
+            add(order, set, step, more[step]);
+}
+
+static struct thread *thread_of(struct order *order, const struct step *step, unsigned lane) {
+    return &order->threads[step->block][step->warp * RT_WARP_LANES + lane];
+}
+
+static const struct program_site *site_of(const struct order *order, const struct step *step) {
+    return &order->program->sites[step->access.site];
+}
+
+static touch_set *round_of(struct order *order, uint32_t round) {
+    while (order->rounds.count <= round)
+        PUSH(order->rounds) = NULL;
+    return &order->rounds.items[round];
+}
+
+bool are_in_one_cluster(const struct program *program, uint32_t a, uint32_t b) {
+    return program->cluster ? a / program->cluster == b / program->cluster : a == b;
+}
+
+uint32_t owner_of(const struct program *program, const struct step *step, uint64_t address) {
+    uint32_t peer = (uint32_t)rt_unpack(address, RT_SHARED_PEER);
+    return peer ? step->block - step->block % program->cluster + peer - 1 : step->block;
+}
+
+bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
+                    const struct step *later, unsigned later_lane) {
+    bool is_warp_wide = site_of(order, later)->site_flags & RT_SITE_WARP_WIDE;
+    FOR_EACH_BIT (any, is_warp_wide ? UINT32_MAX : 1U << later_lane) {
+        const uint32_t *known =
+            order->threads[later->block][later->warp * RT_WARP_LANES + any].known;
+        if (known && (known[index_of(order, step)] >> lane & 1))
+            return true;
+    }
+    return false;
+}
+
+/* A lane that only voted has the flag of the first that made the access. */
+static uint64_t flag_of(const struct order *order, const struct step *step, unsigned lane) {
+    uint32_t lanes = step->access.lanes;
+    uint64_t address =
+        step->access.addresses[lanes >> lane & 1 ? lane : (unsigned)__builtin_ctz(lanes)];
+    if (!(step->access.flags & RT_ACCESS_SHARED))
+        return address;
+    return rt_unpack(address, RT_SHARED_OFFSET) +
+           (uint64_t)owner_of(order->program, step, address) * PROGRAM_BYTES;
+}
+
+static enum rt_scope scope_of(const struct order *order, const struct step *step) {
+    enum rt_scope scope =
+        step->access.flags & RT_ACCESS_SHARED ? RT_SCOPE_CLUSTER : site_of(order, step)->scope;
+    return scope < RT_SCOPE_DEVICE ? scope : RT_SCOPE_DEVICE;
+}
+
+static void publish(struct order *order, const struct step *step, unsigned lane) {
+    const struct thread *thread = thread_of(order, step, lane);
+    struct release release = {flag_of(order, step, lane), step->block};
+    for (release.scope = RT_SCOPE_BLOCK; release.scope <= scope_of(order, step); release.scope++) {
+        release.touches = NULL;
+        unite(order, &release.touches,
+              order->publication->event.argument >= release.scope
+                  ? thread->known
+                  : thread->at_fence[release.scope]);
+        PUSH(order->releases) = release;
+    }
+    release = (struct release){release.flag, .needs_no_acquire = true};
+    add(order, &release.touches, index_of(order, step), step->access.lanes & 1U << lane);
+    PUSH(order->releases) = release;
+}
+
+static void observe(struct order *order, const struct step *step, struct thread *thread) {
+    FOR_EACH (release, order->releases) {
+        bool is_for_it = release->scope == RT_SCOPE_DEVICE || release->block == step->block ||
+                         (release->scope == RT_SCOPE_CLUSTER &&
+                          are_in_one_cluster(order->program, release->block, step->block));
+        if (release->flag != thread->last_flag)
+            continue;
+        if (release->needs_no_acquire)
+            unite(order, &thread->known, release->touches);
+        else if (is_for_it && release->scope <= scope_of(order, thread->last_read))
+            unite(order,
+                  order->always_acquires || step->event.argument >= release->scope
+                      ? &thread->known
+                      : &thread->awaiting_fence[release->scope],
+                  release->touches);
+    }
+}
+
+static void fence(const struct order *order, uint32_t argument, struct thread *thread) {
+    uint64_t widest = rt_unpack(argument, RT_ORDER_SCOPE);
+    for (size_t scope = 0; scope < SCOPES && scope <= widest; scope++)
+        if (rt_unpack(argument, RT_FENCE_ACQUIRES))
+            unite(order, &thread->known, thread->awaiting_fence[scope]);
+    for (size_t scope = 0; scope < SCOPES && scope <= widest; scope++)
+        if (rt_unpack(argument, RT_FENCE_RELEASES))
+            unite(order, &thread->at_fence[scope], thread->known);
+}
+
+static void take_access(struct order *order, const struct step *step) {
+    const struct program_site *site = site_of(order, step);
+    uint32_t publishers = order->publication ? order->publication->event.lanes : 0;
+    FOR_EACH_BIT (lane, publishers)
+        publish(order, step, lane);
+    order->publication = NULL;
+    FOR_EACH_BIT (lane, step->access.lanes | publishers) {
+        struct thread *thread = thread_of(order, step, lane);
+        if (site->site_flags & RT_SITE_TRANSFER)
+            add(order, round_of(order, step->last_round), index_of(order, step), 1U << lane);
+        else if (site->operation == RT_OP_ASYNC_COPY || (site->site_flags & RT_SITE_MATRIX))
+            PUSH(thread->started) = (struct group_member){index_of(order, step), 0};
+        else
+            add(order, &thread->known, index_of(order, step), step->access.lanes & 1U << lane);
+        if (site->scope && (site->flags & RT_ACCESS_READ)) {
+            thread->last_read = step;
+            thread->last_flag = flag_of(order, step, lane);
+        }
+    }
+}
+
+static void take_group_event(struct order *order, const struct step *step, unsigned lane) {
+    struct thread *thread = thread_of(order, step, lane);
+    enum rt_event_kind kind = step->event.kind;
+    bool is_for_matrices = kind == RT_EVENT_COMMIT_MATRICES || kind == RT_EVENT_AWAIT_MATRICES;
+    FOR_EACH (member, thread->started) {
+        const struct step *access = &order->program->steps.items[member->step];
+        if (is_for_matrices != !!(site_of(order, access)->site_flags & RT_SITE_MATRIX))
+            continue;
+        if (kind == RT_EVENT_COMMIT_COPIES || kind == RT_EVENT_COMMIT_MATRICES)
+            member->commits++;
+        else if (kind == RT_EVENT_MBARRIER)
+            add(order, round_of(order, step->last_round), member->step, 1U << lane);
+        else if (member->commits > step->event.argument)
+            add(order, &thread->known, member->step, is_for_matrices ? UINT32_MAX : 1U << lane);
+    }
+}
+
+static void get_rounds(struct order *order, const struct step *step, touch_set *set) {
+    for (uint32_t round = step->first_round; round && round <= step->last_round; round++)
+        unite(order, set, *round_of(order, round));
+}
+
+static void take_mbarrier_event(struct order *order, const struct step *step, unsigned lane) {
+    struct thread *thread = thread_of(order, step, lane);
+    uint64_t action = rt_unpack(step->event.argument, RT_MBARRIER_ACTION);
+    if (action == RT_MBARRIER_ARRIVE || action == RT_MBARRIER_TRANSFER)
+        unite(order, round_of(order, step->last_round), thread->known);
+    else if (action == RT_MBARRIER_TRACK_COPIES)
+        take_group_event(order, step, lane);
+    else if (action == RT_MBARRIER_WAIT)
+        get_rounds(order, step, &thread->known);
+}
+
+static void count_exited_as_arrived(struct order *order, const struct step *step) {
+    for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
+        for (size_t i = 0; are_in_one_cluster(order->program, block, step->block) && i < THREADS;
+             i++)
+            if (order->threads[block][i].has_exited)
+                unite(order, round_of(order, step->last_round), order->threads[block][i].known);
+}
+
+static void take_event(struct order *order, const struct step *step, unsigned lane) {
+    struct thread *thread = thread_of(order, step, lane);
+    switch (step->event.kind) {
+    case RT_EVENT_EXIT:
+        thread->has_exited = true;
+        break;
+    case RT_EVENT_COMMIT_COPIES:
+    case RT_EVENT_AWAIT_COPIES:
+    case RT_EVENT_COMMIT_MATRICES:
+    case RT_EVENT_AWAIT_MATRICES:
+        take_group_event(order, step, lane);
+        break;
+    case RT_EVENT_FENCE:
+        fence(order, step->event.argument, thread);
+        break;
+    case RT_EVENT_PUBLISH:
+        order->publication = step;
+        break;
+    case RT_EVENT_OBSERVE:
+        observe(order, step, thread);
+        break;
+    case RT_EVENT_ARRIVE:
+    case RT_EVENT_CLUSTER_ARRIVE:
+        unite(order, round_of(order, step->last_round), thread->known);
+        break;
+    case RT_EVENT_CLUSTER_WAIT:
+        get_rounds(order, step, &thread->known);
+        break;
+    case RT_EVENT_MBARRIER:
+        take_mbarrier_event(order, step, lane);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_join(struct order *order, const struct step *step) {
+    touch_set joined = NULL;
+    get_rounds(order, step, &joined);
+    for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
+        FOR_EACH_BIT (lane, step->joined[warp])
+            unite(order, &joined, order->threads[step->block][warp * RT_WARP_LANES + lane].known);
+    for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
+        FOR_EACH_BIT (lane, step->joined[warp])
+            unite(order, &order->threads[step->block][warp * RT_WARP_LANES + lane].known, joined);
+    free(joined);
+}
+
+void order_take(struct order *order, const struct step *step) {
+    if (step->kind == STEP_ACCESS) {
+        take_access(order, step);
+    } else if (step->kind == STEP_JOIN) {
+        take_join(order, step);
+    } else {
+        if (step->event.kind == RT_EVENT_CLUSTER_ARRIVE)
+            count_exited_as_arrived(order, step);
+        /* A warp arrives at a barrier as a whole, with its lanes that have exited. */
+        FOR_EACH_BIT (lane, step->event.kind == RT_EVENT_ARRIVE ? UINT32_MAX : step->event.lanes)
+            take_event(order, step, lane);
+    }
+}

@@ -1,0 +1,42 @@
+/* One simulated launch, written out step by step. A `warp` counts through all blocks,
+ * PROGRAM_WARPS to each. */
+#ifndef RACETAPE_TESTS_SMALL_LAUNCH_H
+#define RACETAPE_TESTS_SMALL_LAUNCH_H
+
+#include "tests/support/simulated_trace.h"
+
+enum site_name {
+    LOAD,
+    OTHER_LOAD,
+    STORE,
+    SAME_STORE,
+    SWAP,
+    BARRIER,
+    FLAG_LOAD,
+    FLAG_STORE,
+    SHARED_LOAD,
+    SHARED_STORE,
+    BULK_STORE,
+};
+
+#define CELL PROGRAM_GLOBAL_BASE
+
+struct outcome {
+    size_t rows;
+    enum severity severity; /* These three are of the first row. */
+    const char *kind;
+    uint64_t address;
+    uint32_t gaps;
+};
+
+extern struct program small_program;
+
+void begin(uint32_t blocks, uint32_t threads);
+void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address);
+void event(uint32_t warp, struct warp_event what);
+
+/* Lets all warps exit, and analyzes the launch after what the writer holds already. */
+struct outcome run_after(void **directory, struct rt_writer *writer);
+struct outcome run(void **directory);
+
+#endif

@@ -1,0 +1,255 @@
+/* What the random programs do not reach of flags, mbarriers and clusters. */
+#include "analyzer/model/clusters.h"
+#include "analyzer/sync/tree_clocks.h"
+#include "tests/support/small_launch.h"
+#include "tests/support/unit.h"
+
+enum {
+    TILE = 64,
+    MBARRIER = 8,
+    SECOND_BLOCK = PROGRAM_WARPS,
+};
+
+#define FLAG (CELL + 64)
+
+static uint64_t ticket;
+
+static void ticketed(uint32_t warp, uint32_t lanes, enum rt_event_kind kind, uint32_t argument) {
+    event(warp, (struct warp_event){kind, BARRIER, lanes, argument, {++ticket, MBARRIER}});
+}
+
+static void mbarrier(uint32_t warp, uint32_t lanes, enum rt_mbarrier_action action,
+                     uint32_t value) {
+    ticketed(warp, lanes, RT_EVENT_MBARRIER, action | (uint32_t)rt_pack(value, RT_MBARRIER_VALUE));
+}
+
+static void release(uint32_t warp, uint64_t flag) {
+    ticketed(warp, 1, RT_EVENT_PUBLISH, RT_SCOPE_DEVICE);
+    touch(warp, 1, FLAG_STORE, flag);
+}
+
+static void acquire(uint32_t warp, uint64_t flag) {
+    touch(warp, 1, FLAG_LOAD, flag);
+    ticketed(warp, 1, RT_EVENT_OBSERVE, RT_SCOPE_DEVICE);
+}
+
+static void expect(struct outcome outcome, size_t rows, uint32_t gaps) {
+    assert_int_equal(outcome.rows, rows);
+    assert_int_equal(outcome.gaps, gaps);
+}
+
+static void shared_memory_may_be_ordered_through_another_block(void **directory) {
+    for (size_t breaks = 0; breaks < 2; breaks++) {
+        begin(2, 64);
+        touch(1, 1, SHARED_STORE, TILE);
+        release(1, FLAG);
+        acquire(SECOND_BLOCK, FLAG + 8 * breaks);
+        release(SECOND_BLOCK, FLAG + 4);
+        acquire(0, FLAG + 4);
+        touch(0, 1, SHARED_LOAD, TILE);
+        expect(run(directory), breaks, 0);
+    }
+}
+
+static void a_flag_from_the_host_leaves_races_in_doubt(void **directory) {
+    for (size_t is_host_memory = 0; is_host_memory < 2; is_host_memory++) {
+        struct rt_writer *writer = begin_simulation(*directory);
+        write_simulated_record(
+            writer,
+            (struct rt_record){
+                RT_RECORD_ALLOCATION,
+                .allocation = {FLAG, 8, is_host_memory ? RT_MEMORY_HOST : RT_MEMORY_DEVICE}});
+        begin(2, 32);
+        touch(0, 1, STORE, CELL);
+        release(0, FLAG);
+        acquire(SECOND_BLOCK, FLAG + 4);
+        touch(SECOND_BLOCK, 1, LOAD, CELL);
+        expect(run_after(directory, writer), !is_host_memory,
+               is_host_memory ? GAP_FOREIGN_FLAG : 0);
+    }
+}
+
+static void what_a_flag_hands_over_is_not_unwritten(void **directory) {
+    for (uint64_t reads_beside = 0; reads_beside < 2; reads_beside++) {
+        struct rt_writer *writer = begin_simulation(*directory);
+        write_simulated_record(
+            writer,
+            (struct rt_record){RT_RECORD_ALLOCATION, .allocation = {CELL, 128, RT_MEMORY_DEVICE, 0,
+                                                                    RT_ALLOCATION_BLANK}});
+        begin(2, 32);
+        touch(SECOND_BLOCK, 1, STORE, CELL);
+        release(SECOND_BLOCK, FLAG);
+        acquire(0, FLAG);
+        touch(0, 1, LOAD, CELL + 32 * reads_beside);
+        touch(0, 1, STORE, CELL + 32 * reads_beside);
+        expect(run_after(directory, writer), reads_beside, 0);
+    }
+}
+
+static void one_who_drops_out_is_not_awaited_again(void **directory) {
+    for (size_t drops = 0; drops < 2; drops++) {
+        begin(1, 96);
+        mbarrier(0, 1, RT_MBARRIER_INIT, 2);
+        mbarrier(1, 1, drops ? RT_MBARRIER_DROP : RT_MBARRIER_ARRIVE, 1);
+        mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
+        touch(0, 1, SHARED_STORE, TILE);
+        mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
+        mbarrier(2, 1, RT_MBARRIER_WAIT, RT_UNKNOWN_PARITY);
+        touch(2, 1, SHARED_LOAD, TILE);
+        expect(run(directory), !drops, 0);
+    }
+}
+
+static void a_count_that_is_too_small_leaves_lanes_to_the_next_phase(void **directory) {
+    for (uint32_t count = 24; count <= 32; count += 8) {
+        begin(1, 64);
+        mbarrier(0, 1, RT_MBARRIER_INIT, count);
+        touch(0, 1U << 31, SHARED_STORE, TILE);
+        mbarrier(0, UINT32_MAX, RT_MBARRIER_ARRIVE, 1);
+        mbarrier(1, 1, RT_MBARRIER_WAIT, 0);
+        touch(1, 1, SHARED_LOAD, TILE);
+        expect(run(directory), count < 32, 0);
+    }
+}
+
+static void a_wait_for_the_wrong_phase_does_not_end_a_copy(void **directory) {
+    for (uint32_t parity = 0; parity < 2; parity++) {
+        begin(1, 32);
+        mbarrier(0, 1, RT_MBARRIER_INIT, 1);
+        mbarrier(0, 1, RT_MBARRIER_EXPECT, 4);
+        mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
+        mbarrier(0, 1, RT_MBARRIER_TRANSFER, 4);
+        touch(0, 1, BULK_STORE, TILE);
+        mbarrier(0, 1, RT_MBARRIER_WAIT, parity);
+        touch(0, 1, SHARED_LOAD, TILE);
+        struct outcome outcome = run(directory);
+        expect(outcome, parity, 0);
+        assert_int_equal(outcome.severity, parity ? SEVERITY_ERROR : SEVERITY_NONE);
+    }
+}
+
+static void begin_with_race(void) {
+    begin(1, 64);
+    touch(0, 1, STORE, CELL);
+    touch(1, 1, LOAD, CELL);
+}
+
+static void events_that_do_not_fit_raise_no_alarm(void **directory) {
+    begin_with_race();
+    mbarrier(0, 1, RT_MBARRIER_WAIT, 0);
+    expect(run(directory), 0, GAP_BROKEN_ORDER);
+
+    begin_with_race();
+    release(0, FLAG);
+    ticket -= 2;
+    release(0, FLAG);
+    expect(run(directory), 0, GAP_BROKEN_ORDER);
+
+    begin_with_race();
+    touch(0, 1, SHARED_LOAD, rt_pack(2, RT_SHARED_PEER));
+    expect(run(directory), 0, GAP_BROKEN_ORDER);
+
+    begin_with_race();
+    for (int i = 0; i < 2; i++)
+        event(0, (struct warp_event){RT_EVENT_ARRIVE, BARRIER, UINT32_MAX, 1 | 64 << 8});
+    expect(run(directory), 0, GAP_BARRIERS | GAP_BROKEN_ORDER);
+}
+
+static void heap_memory_in_a_script_is_not_called_clean(void **directory) {
+    begin(1, 64);
+    event(0, (struct warp_event){RT_EVENT_MALLOC, BARRIER, 1, 0, .operands = {CELL, 64}});
+    touch(0, 1, STORE, CELL);
+    release(0, FLAG);
+    acquire(1, FLAG);
+    touch(1, 1, LOAD, CELL);
+    expect(run(directory), 0, GAP_ORDERED_HEAP);
+}
+
+static void garbled_events_do_no_harm(void **directory) {
+    static struct program programs[50];
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        seed_random(seed);
+        for (struct program *program = programs; program < programs + 50; program++) {
+            generate_ordered_program(program);
+            FOR_EACH (step, program->steps) {
+                struct warp_event *garbled = &step->event;
+                if (step->kind != STEP_EVENT || garbled->last || !one_in(12))
+                    continue;
+                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_MBARRIER);
+                garbled->argument ^= 1U << random_below(one_in(2) ? 6 : 31);
+                garbled->operands[random_below(2)] ^= UINT64_C(1) << random_below(63);
+            }
+        }
+        struct recording *recording = simulate_and_analyze(*directory, programs, 50, 0, 2);
+        assert_int_equal(recording->problems.count, 0);
+        recording_close(recording);
+    }
+}
+
+static void each_block_has_one_place_in_a_cluster(void **state) {
+    (void)state;
+    struct launch launch = {.record = {.grid = {4, 6, 4}, .cluster = {2, 3, 2}}};
+    assert_true(measure_clusters(&launch));
+    assert_int_equal(launch.cluster_blocks, 12);
+    assert_int_equal(first_block_of_cluster(&launch, 3 + 4 * (5 + 6 * 3)), 2 + 4 * (3 + 6 * 2));
+    assert_int_equal(block_of_rank(&launch, 2, 1 + 2 * (2 + 3 * 1)), 3 + 4 * (2 + 6 * 1));
+    launch.record.cluster[0] = 3;
+    assert_false(measure_clusters(&launch));
+}
+
+enum {
+    CLOCKS = 6,
+    ENTRIES = 3000,
+};
+
+static void raise_at_random(struct clock_pool *pool, tree_clock *tree, uint32_t *array,
+                            uint32_t time) {
+    struct clock_part part = {random_below(ENTRIES), random_below(2), random_subset(UINT32_MAX)};
+    uint64_t width = part.level ? 32 : 1;
+    clock_raise(pool, tree, part, time);
+    for (uint64_t i = 0; i < ENTRIES; i++)
+        if (i / width / 32 == part.index / width / 32 && (part.branches >> i / width % 32 & 1))
+            array[i] = time > array[i] ? time : array[i];
+}
+
+static void tree_clocks_are_vector_clocks(void **state) {
+    (void)state;
+    static uint32_t arrays[CLOCKS][ENTRIES];
+    tree_clock trees[CLOCKS] = {0};
+    struct clock_pool pool = {0};
+    clock_pool_reset(&pool, ENTRIES);
+    seed_random(1);
+    for (uint32_t time = 1; time < 2000; time++) {
+        uint32_t a = random_below(CLOCKS);
+        uint32_t b = random_below(CLOCKS);
+        raise_at_random(&pool, &trees[b], arrays[b], 1 + random_below(time));
+        clock_join(&pool, &trees[a], trees[b]);
+        for (uint64_t i = 0; i < ENTRIES; i++) {
+            uint32_t *entry = &arrays[a][i];
+            *entry = arrays[b][i] > *entry ? arrays[b][i] : *entry;
+            assert_true(clock_lacks(&pool, trees[a], one_entry(i), *entry) &&
+                        (!*entry || !clock_lacks(&pool, trees[a], one_entry(i), *entry - 1)));
+        }
+    }
+    for (size_t i = 0; i < CLOCKS; i++)
+        clock_set(&pool, &trees[i], 0);
+    assert_int_equal(pool.free_nodes.count, pool.nodes.count);
+    clock_pool_release(&pool);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(shared_memory_may_be_ordered_through_another_block),
+        TEST_IN_DIRECTORY(a_flag_from_the_host_leaves_races_in_doubt),
+        TEST_IN_DIRECTORY(what_a_flag_hands_over_is_not_unwritten),
+        TEST_IN_DIRECTORY(one_who_drops_out_is_not_awaited_again),
+        TEST_IN_DIRECTORY(a_count_that_is_too_small_leaves_lanes_to_the_next_phase),
+        TEST_IN_DIRECTORY(a_wait_for_the_wrong_phase_does_not_end_a_copy),
+        TEST_IN_DIRECTORY(events_that_do_not_fit_raise_no_alarm),
+        TEST_IN_DIRECTORY(heap_memory_in_a_script_is_not_called_clean),
+        TEST_IN_DIRECTORY(garbled_events_do_no_harm),
+        cmocka_unit_test(each_block_has_one_place_in_a_cluster),
+        cmocka_unit_test(tree_clocks_are_vector_clocks),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
