@@ -5,9 +5,14 @@
 need_gpu
 build_programs cases builds other_writers
 
+# builds_for_hopper BUILD: tells a build that this GPU cannot take from one that is broken.
+builds_for_hopper() {
+    programs=$scratch/hopper build_programs ARCH=sm_90 "$1"
+}
+
 for build in $(case_builds) byte_halo_overlap.debug byte_halo_overlap.linked; do
-    if [ ! -x "$programs/$build" ] && grep -qx "${build%.fixed}" "$tests/cases/unchecked.txt"; then
-        echo "$build needs a newer GPU"
+    if [ ! -x "$programs/$build" ] && builds_for_hopper "$build"; then
+        echo "$build needs another GPU, such as Hopper"
         continue
     fi
     timeout 60 "$racetape" check -o "$build" -- "$programs/$build" >out 2>err

@@ -3,7 +3,11 @@
 NVCC ?= nvcc
 ARCH ?= native
 library = $(if $(shell grep -l '<$(1).h>' $<),-l$(2))
-COMPILE = $(NVCC) -arch=$(ARCH) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas) $(call library,cuda,cuda)
+# wgmma needs Hopper's own target. -arch=sm_90a would also compile for plain sm_90, and fail.
+capability = $(if $(filter native,$(ARCH)),$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader))
+hopper = $(filter sm_90 sm_90a 9.0,$(ARCH) $(capability))
+target = $(if $(and $(filter wgmma_%,$@),$(hopper)),-arch=compute_90a -code=sm_90a,-arch=$(ARCH))
+COMPILE = $(NVCC) $(target) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas) $(call library,cuda,cuda)
 
 CASES := $(basename $(notdir $(wildcard $(TESTS)/cases/*.cu)))
 FAULTY := $(basename $(notdir $(shell grep -l FIXED $(TESTS)/cases/*.cu)))
