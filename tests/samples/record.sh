@@ -16,4 +16,5 @@ for build in $(case_builds); do
     record "$build" "./$build"
 done
 record slab100 ./workloads slab 100
-[ "$failures" = 0 ] && rm -rf "$samples"/*.tape && mv ./*.tape "$samples"
+[ "$failures" = 0 ] && rm -rf "$samples"/*.tape && mv ./*.tape "$samples" &&
+    : >"$samples/unrecorded.txt"
