@@ -1,24 +1,26 @@
 /* The low 9 bits of an instruction are its operation and the next 3 the form of its operands.
- * tests/recorder/sites.sh holds this table against nvdisasm. */
+ * What is neither in this table nor harmless is unknown. tests/recorder/sites.sh and opcodes.sh
+ * hold that against nvdisasm. */
 #include "recorder/cubin/instruction.h"
+
+#include "recorder/cubin/harmless.h"
 
 #include <string.h>
 
 enum {
+    NEWEST_ARCHITECTURE = 121, /* A later one may give any opcode another meaning. */
     OPCODE_BITS = 9,
     STRENGTH_SHIFT = 13, /* In the second word, as is the barrier's mode. */
     BARRIER_MODE_SHIFT = 13,
     BARRIER_MODE_ARRIVE = 1,
     ATOMIC_OPERATION_SHIFT = 23,
     ATOMIC_EXCHANGE = 8,
+    CACHE_OPERATION_SHIFT = 23,
+    CACHE_DISCARD = 11,
     ZERO_FILL_SHIFT = 18,
     RESULT_SHIFT = 16, /* In the first word. */
     ZERO_REGISTER = 0xff,
-    FULL_OPCODE_MASK = 0xfff,
-    FULL_OPCODE_LDSM = 0x83b, /* These share their low bits with arithmetic. */
-    FULL_OPCODE_STSM = 0x844,
-    FULL_OPCODE_PREEXIT = 0x82d,
-    FULL_OPCODE_ACQBULK = 0x82e,
+    OPCODE_CCTL = 0x18f,
     OPCODE_FLOAT_ATOM = 0x1a2,
     OPCODE_FLOAT_ATOMG = 0x1a3,
     OPCODE_ERRBAR = 0x1ab,
@@ -29,10 +31,16 @@ enum {
     { .unrecorded = RT_UNRECORDED_##what }
 #define SITE(what, where)                                                                          \
     { .operation = RT_OP_##what, .space = RT_SPACE_##where }
+#define MATRIX_SITE(what)                                                                          \
+    { RT_OP_##what, RT_SPACE_SHARED, .flags = RT_SITE_WARP_WIDE }
 #define REDUCTION                                                                                  \
     { RT_OP_ATOMIC, RT_SPACE_GLOBAL, .flags = RT_SITE_NO_RESULT }
 
 static const struct instruction opcodes[1 << OPCODE_BITS] = {
+    [0x02d] = {.triggers_next_grid = true},    /* PREEXIT */
+    [0x02e] = {.waits_for_grid = true},        /* ACQBULK */
+    [0x03b] = MATRIX_SITE(LOAD),               /* LDSM */
+    [0x044] = MATRIX_SITE(STORE),              /* STSM */
     [0x118] = SITE(SYNCWARP, NONE),            /* NOP, which a __syncwarp often becomes */
     [0x11d] = SITE(BARRIER, NONE),             /* BAR */
     [0x143] = {RT_OP_CALL, .calls = true},     /* CALL.ABS */
@@ -40,12 +48,16 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x148] = SITE(SYNCWARP, NONE),            /* WARPSYNC */
     [0x160] = HIDES(TEXTURE),                  /* TEX */
     [0x161] = HIDES(TEXTURE),                  /* TEX */
+    [0x162] = HIDES(TEXTURE),                  /* TEX */
     [0x163] = HIDES(TEXTURE),                  /* TLD4 */
     [0x164] = HIDES(TEXTURE),                  /* TLD4 */
+    [0x165] = HIDES(TEXTURE),                  /* TLD4 */
     [0x166] = HIDES(TEXTURE),                  /* TLD */
     [0x167] = HIDES(TEXTURE),                  /* TLD */
+    [0x168] = HIDES(TEXTURE),                  /* TLD */
     [0x16c] = HIDES(TEXTURE),                  /* TXD */
     [0x16d] = HIDES(TEXTURE),                  /* TXD */
+    [0x16e] = HIDES(TEXTURE),                  /* TXD */
     [0x180] = SITE(LOAD, GENERIC),             /* LD */
     [0x181] = SITE(LOAD, GLOBAL),              /* LDG */
     [0x184] = SITE(LOAD, SHARED),              /* LDS */
@@ -58,10 +70,20 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x18d] = SITE(COMPARE_AND_SWAP, SHARED),  /* ATOMS.CAS */
     [0x18e] = REDUCTION,                       /* RED */
     [0x192] = HIDES(FENCE),                    /* MEMBAR */
+    [0x193] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x194] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x195] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x196] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x197] = HIDES(TEXTURE),                  /* SULD */
+    [0x198] = HIDES(TEXTURE),                  /* SULD */
     [0x199] = HIDES(TEXTURE),                  /* SULD */
     [0x19a] = HIDES(TEXTURE),                  /* SULD */
+    [0x19b] = HIDES(TEXTURE),                  /* SUST */
+    [0x19c] = HIDES(TEXTURE),                  /* SUST */
     [0x19d] = HIDES(TEXTURE),                  /* SUST */
     [0x19e] = HIDES(TEXTURE),                  /* SUST */
+    [0x19f] = HIDES(TEXTURE),                  /* SURED */
+    [0x1a0] = HIDES(TEXTURE),                  /* SURED */
     [0x1a2] = SITE(ATOMIC, GENERIC),           /* ATOM, floating point */
     [0x1a3] = SITE(ATOMIC, GLOBAL),            /* ATOMG, floating point */
     [0x1a6] = REDUCTION,                       /* REDG, floating point */
@@ -70,6 +92,7 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x1a9] = SITE(COMPARE_AND_SWAP, GLOBAL),  /* ATOMG.CAS */
     [0x1ae] = SITE(ASYNC_COPY, GENERIC),       /* LDGSTS */
     [0x1b0] = HIDES(MBARRIER),                 /* ARRIVES */
+    [0x1b1] = HIDES(MBARRIER),                 /* SYNCS */
     [0x1b2] = HIDES(MBARRIER),                 /* SYNCS */
     [0x1b4] = HIDES(BULK_COPY),                /* UTMALDG */
     [0x1b5] = HIDES(BULK_COPY),                /* UTMASTG */
@@ -79,6 +102,14 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x1bd] = HIDES(CLUSTER),                  /* STAS */
     [0x1be] = HIDES(CLUSTER),                  /* REDAS */
     [0x1c7] = HIDES(CLUSTER),                  /* UCGABAR */
+    [0x1cb] = HIDES(BULK_COPY),                /* UMEMSETS, which is st.bulk */
+    [0x1e3] = HIDES(MATRIX),                   /* UTCATOMSWS */
+    [0x1e6] = HIDES(MATRIX),                   /* UTCSHIFT */
+    [0x1e7] = HIDES(MATRIX),                   /* UTCCP */
+    [0x1e9] = HIDES(MBARRIER),                 /* UTCBAR */
+    [0x1ea] = HIDES(MATRIX),                   /* UTCHMMA and its kin */
+    [0x1ed] = HIDES(MATRIX),                   /* STTM */
+    [0x1ee] = HIDES(MATRIX),                   /* LDTM */
     [0x1f0] = HIDES(MATRIX),                   /* HGMMA */
     [0x1f1] = HIDES(MATRIX),                   /* IGMMA */
     [0x1f2] = HIDES(MATRIX),                   /* BGMMA */
@@ -116,16 +147,20 @@ static uint8_t flags_of_atomic(const uint64_t words[2]) {
     return (exchanges ? RT_SITE_EXCHANGE : 0) | (returns ? 0 : RT_SITE_NO_RESULT);
 }
 
+static bool is_known(const uint64_t words[2]) {
+    unsigned opcode = words[0] % (1 << OPCODE_BITS);
+    /* Unlike a prefetch, discard.L2 changes what memory holds. */
+    if (opcode == OPCODE_CCTL && (words[1] >> CACHE_OPERATION_SHIFT & 0xf) == CACHE_DISCARD)
+        return false;
+    const struct instruction *entry = &opcodes[opcode];
+    return entry->operation || entry->unrecorded || entry->calls || entry->waits_for_grid ||
+           entry->triggers_next_grid || is_harmless(opcode);
+}
+
 struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned architecture) {
     uint64_t words[2];
     memcpy(words, code, sizeof words);
-    uint64_t full_opcode = words[0] & FULL_OPCODE_MASK;
-    if (full_opcode == FULL_OPCODE_LDSM || full_opcode == FULL_OPCODE_STSM)
-        return (struct instruction){full_opcode == FULL_OPCODE_LDSM ? RT_OP_LOAD : RT_OP_STORE,
-                                    RT_SPACE_SHARED, .flags = RT_SITE_WARP_WIDE};
     struct instruction decoded = opcodes[words[0] % (1 << OPCODE_BITS)];
-    decoded.waits_for_grid = full_opcode == FULL_OPCODE_ACQBULK;
-    decoded.triggers_next_grid = full_opcode == FULL_OPCODE_PREEXIT;
     if (decoded.unrecorded == RT_UNRECORDED_FENCE && exits_next(code, size))
         decoded.unrecorded = 0;
     /* The barrier callback does not fire for an arrival that does not wait. */
@@ -140,5 +175,7 @@ struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned
         decoded.scope = decoded.operation >= RT_OP_ATOMIC ? RT_SCOPE_BLOCK : RT_SCOPE_WEAK;
     else if (decoded.space != RT_SPACE_NONE)
         decoded.scope = scope_of_strength(words[1] >> STRENGTH_SHIFT & 0xf, architecture);
+    if (architecture > NEWEST_ARCHITECTURE || !is_known(words))
+        decoded.unrecorded |= RT_UNRECORDED_INSTRUCTION;
     return decoded;
 }

@@ -72,6 +72,20 @@ __global__ void textures(cudaTextureObject_t texture, cudaSurfaceObject_t surfac
     surf1Dwrite(surf1Dread<int>(surface, threadIdx.x * 4), surface, 0);
 }
 
+__global__ void surface_reductions(cudaSurfaceObject_t surface) {
+    asm volatile("sured.b.add.1d.u32.trap [%0, {%1}], 1;" ::"l"(surface), "r"(threadIdx.x));
+}
+
+__global__ void harmless(double *p, cudaTextureObject_t texture) {
+    unsigned width;
+    asm volatile("txq.width.b32 %0, [%1];" : "=r"(width) : "l"(texture));
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(p));
+    __nanosleep(width + rintf(p[4]));
+    p[0] = __shfl_xor_sync(~0u, sin(p[1]), __match_any_sync(~0u, width)) + rint(p[2]) + clock64();
+    if (cuda::atomic_ref<double, cuda::thread_scope_device>(p[3]).load(cuda::memory_order_acquire))
+        __trap();
+}
+
 __global__ void matrices(unsigned *out) {
     __shared__ alignas(16) unsigned tile[256];
     unsigned at = __cvta_generic_to_shared(tile + threadIdx.x * 4), value;
@@ -94,6 +108,10 @@ __global__ void async_copies(const int *in, int *out) {
                  "r"(out[2]));
     arrived.arrive_and_wait();
     *out = tile[threadIdx.x];
+}
+
+__global__ void discards(int *p) {
+    asm volatile("discard.global.L2 [%0], 128;" ::"l"(p));
 }
 #endif
 
@@ -123,6 +141,29 @@ __global__ void __cluster_dims__(2, 1, 1) clusters(int *out, const void *map) {
     asm volatile("atom.relaxed.cluster.global.add.u32 %0, [%1], 2;" : "=r"(at) : "l"(out + at));
     *out = at;
     cudaTriggerProgrammaticLaunchCompletion();
+}
+
+__global__ void multicast_loads(unsigned *p) {
+    asm volatile("multimem.ld_reduce.add.u32 %0, [%1];" : "=r"(*p) : "l"(p));
+}
+#endif
+
+#if __CUDA_ARCH__ >= 1000
+__global__ void bulk_stores(unsigned at) {
+    asm volatile("st.bulk.weak.shared::cta [%0], 64, 0;" ::"r"(at));
+}
+
+__global__ void wide_stores(long long *p) {
+    asm volatile("st.global.v4.b64 [%0], {%0, %0, %0, %0};" ::"l"(p));
+}
+#endif
+
+#ifdef __CUDA_ARCH_FEAT_SM100_ALL
+__global__ void tensor_memory(unsigned at, unsigned long long a, unsigned *out) {
+    asm volatile("tcgen05.cp.cta_group::1.128x256b [%0], %1;" ::"r"(at), "l"(a));
+    asm volatile("tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %1, %0, 1;" ::"r"(at), "l"(a));
+    asm volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [%0];" ::"l"(a));
+    asm volatile("tcgen05.ld.sync.aligned.32x32b.x1.b32 {%0}, [%1];" : "=r"(*out) : "r"(at));
 }
 #endif
 

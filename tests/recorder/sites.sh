@@ -38,12 +38,17 @@ same "the places of the accesses" "$(awk '/^site .* space=2 / { sub(/.*flags=/, 
     /^kernel / { print $3, flags; flags = "" }' tables | sort | xargs)" \
     'name=never_waits 1 name=waits 104 name=waits_after_barrier 120'
 
+summarise() {
+    awk -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort
+}
+
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"
-gpus=${CUDA_ARCHITECTURES:-sm_90}
-for gpu in ${gpus/sm_90/sm_90a}; do
+for gpu in ${CUDA_ARCHITECTURES:-sm_90}; do
+    [ "${gpu#sm_}" -lt 90 ] || gpu+=a # With the instructions that only this GPU has.
     describe "$tests/recorder/instructions.cu" -arch="$gpu" -lineinfo
-    nvdisasm -c -gi cubin | awk -f "$tests/recorder/sites.awk" | sort >wanted
-    awk -f "$tests/recorder/sites.awk" tables | sort >actual
+    nvdisasm -c -gi cubin | summarise >wanted
+    summarise <tables >actual
     has wanted 'global_accesses.* 4 2 1 '
+    has wanted 'harmless.* hides 0x0$'
     diff wanted actual || fail "the sites for $gpu"
 done

@@ -1,0 +1,35 @@
+/* list_opcodes ARCHITECTURE: makes up instructions with every opcode and form of operands. Prints
+ * for each its bytes in hexadecimal, and the operation and unrecorded bits that it decodes to. */
+#include "recorder/cubin/instruction.h"
+#include "support/message.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    OPCODES_AND_FORMS = 1 << 12,
+    UNCONDITIONAL = 0x7000,
+};
+
+#define NO_SCOREBOARDS 0x000fc00000000000
+
+/* Many opcodes are legal only with certain types, scopes or uniform operands. */
+static const uint64_t modifiers[] = {0, 0x0201800, 0x0301800, 0x8200800, 0x8215900};
+
+static void list(const uint64_t words[2], unsigned architecture) {
+    const uint8_t *code = (const uint8_t *)words;
+    struct instruction decoded = decode_instruction(code, INSTRUCTION_BYTES, architecture);
+    for (size_t i = 0; i < INSTRUCTION_BYTES; i++)
+        printf("%02X", code[i]);
+    printf(" %u %u\n", decoded.operation, decoded.unrecorded);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2)
+        return 1;
+    unsigned architecture = (unsigned)strtoul(argv[1], NULL, 10);
+    for (uint64_t opcode = 0; opcode < OPCODES_AND_FORMS; opcode++)
+        for (size_t i = 0; i < COUNT_OF(modifiers); i++)
+            list((uint64_t[]){UNCONDITIONAL | opcode, NO_SCOREBOARDS | modifiers[i]}, architecture);
+    return 0;
+}
