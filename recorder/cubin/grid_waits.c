@@ -1,7 +1,5 @@
 #include "recorder/cubin/grid_waits.h"
 
-#include "recorder/cubin/instruction.h"
-
 #define NOWHERE UINT64_MAX
 
 struct firsts {
@@ -14,13 +12,11 @@ static void note_first(uint64_t *first, bool found, uint64_t offset) {
         *first = offset;
 }
 
-static struct firsts scan(const struct cubin *cubin, size_t function) {
+static struct firsts scan(const struct code *code) {
     struct firsts firsts = {NOWHERE, NOWHERE, NOWHERE};
-    const Elf_Data *text = cubin_section_data(cubin, cubin_symbol(cubin, function).section);
-    for (uint64_t at = 0; text && text->d_buf && at + INSTRUCTION_BYTES <= text->d_size;
-         at += INSTRUCTION_BYTES) {
-        struct instruction instruction = decode_instruction((const uint8_t *)text->d_buf + at,
-                                                            text->d_size - at, cubin->architecture);
+    for (size_t i = 0; i < code->count; i++) {
+        struct instruction instruction = code->instructions[i];
+        uint64_t at = i * INSTRUCTION_BYTES;
         note_first(&firsts.wait, instruction.waits_for_grid, at);
         note_first(&firsts.trigger, instruction.triggers_next_grid, at);
         note_first(&firsts.meeting,
@@ -31,11 +27,11 @@ static struct firsts scan(const struct cubin *cubin, size_t function) {
     return firsts;
 }
 
-struct grid_waits find_grid_waits(const struct cubin *cubin, size_t entry, const bool *reached) {
-    struct firsts own = scan(cubin, entry);
+struct grid_waits find_grid_waits(const struct code *functions, size_t count, size_t entry) {
+    struct firsts own = scan(&functions[entry]);
     bool waits = own.wait != NOWHERE;
-    for (size_t i = 0; !waits && i < cubin->symbol_count; i++)
-        waits = reached[i] && i != entry && scan(cubin, i).wait != NOWHERE;
+    for (size_t i = 0; !waits && i < count; i++)
+        waits = i != entry && scan(&functions[i]).wait != NOWHERE;
     uint64_t surely_before = own.wait < own.meeting ? own.wait : own.meeting;
     return (struct grid_waits){waits ? surely_before : NOWHERE, own.wait, own.trigger};
 }

@@ -4,7 +4,7 @@
 #ifndef RACETAPE_CUBIN_GRID_WAITS_H
 #define RACETAPE_CUBIN_GRID_WAITS_H
 
-#include "recorder/cubin/cubin.h"
+#include "recorder/cubin/code.h"
 
 /* Offsets in the kernel's own code. */
 struct grid_waits {
@@ -13,8 +13,8 @@ struct grid_waits {
     uint64_t first_trigger;
 };
 
-/* `reached` marks the kernel, which is the symbol `entry`, and its callees. */
-struct grid_waits find_grid_waits(const struct cubin *cubin, size_t entry, const bool *reached);
+/* `functions` are the kernel, which is at `entry`, and its callees. Some may be empty. */
+struct grid_waits find_grid_waits(const struct code *functions, size_t count, size_t entry);
 
 /* Of enum rt_site_flag. */
 unsigned grid_flags_in_kernel(const struct grid_waits *waits, uint64_t offset);

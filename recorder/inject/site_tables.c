@@ -1,7 +1,7 @@
 #include "recorder/inject/site_tables.h"
 
+#include "recorder/cubin/code.h"
 #include "recorder/cubin/grid_waits.h"
-#include "recorder/cubin/instruction.h"
 #include "recorder/cubin/shared_layout.h"
 #include "recorder/device/state.h"
 #include "recorder/inject/frames.h"
@@ -41,18 +41,18 @@ static uint64_t write_site_frames(const struct loaded_code *code, const struct s
     return write_frames(places, count, NULL, offset, 0);
 }
 
-static void write_sites(const struct loaded_code *code, const struct symbol *function, uint64_t pc,
-                        const struct grid_waits *waits, struct rt_kernel *kernel) {
-    const Elf_Data *text = cubin_section_data(code->cubin, function->section);
-    if (!text || !text->d_buf) {
+static void write_sites(const struct loaded_code *code, const struct symbol *function,
+                        const struct code *decoded, uint64_t pc, const struct grid_waits *waits,
+                        struct rt_kernel *kernel) {
+    if (!decoded->instructions) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;
         return;
     }
     bool is_kernel = strcmp(function->name, kernel->name) == 0;
     struct symbol routine = {0};
-    for (uint64_t at = 0; at + INSTRUCTION_BYTES <= text->d_size; at += INSTRUCTION_BYTES) {
-        struct instruction instruction = decode_instruction(
-            (const uint8_t *)text->d_buf + at, text->d_size - at, code->cubin->architecture);
+    for (size_t i = 0; i < decoded->count; i++) {
+        struct instruction instruction = decoded->instructions[i];
+        uint64_t at = i * INSTRUCTION_BYTES;
         kernel->unrecorded |= instruction.unrecorded;
         if (!instruction.operation)
             continue;
@@ -71,7 +71,8 @@ static void write_sites(const struct loaded_code *code, const struct symbol *fun
 }
 
 static void write_function(const struct loaded_code *code, const struct symbol *function,
-                           const struct grid_waits *waits, struct rt_kernel *kernel) {
+                           const struct code *decoded, const struct grid_waits *waits,
+                           struct rt_kernel *kernel) {
     if (strcmp(function->name, kernel->name) != 0 &&
         (strstr(function->name, "LaunchDevice") || strstr(function->name, "cudaGraphLaunch")))
         kernel->unrecorded |= RT_UNRECORDED_CHILD_LAUNCH;
@@ -79,9 +80,32 @@ static void write_function(const struct loaded_code *code, const struct symbol *
     if (function->section == SHN_UNDEF)
         return;
     if (code->find_pc(code->module, function->name, &pc))
-        write_sites(code, function, pc, waits, kernel);
+        write_sites(code, function, decoded, pc, waits, kernel);
     else
         kernel->unrecorded |= RT_UNRECORDED_CODE;
+}
+
+/* `reached` marks the kernel, which is the symbol `entry`, and its callees. */
+static void write_functions(const struct loaded_code *code, size_t entry, const bool *reached,
+                            struct rt_kernel *kernel) {
+    size_t count = code->cubin->symbol_count;
+    struct code *decoded = allocate_or_fail(count, sizeof *decoded);
+    if (!decoded) {
+        kernel->unrecorded |= RT_UNRECORDED_CODE;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (reached[i])
+            decoded[i] = decode_function(code->cubin, i);
+    struct grid_waits waits = find_grid_waits(decoded, count, entry);
+    for (size_t i = 0; i < count; i++) {
+        if (!reached[i])
+            continue;
+        struct symbol function = cubin_symbol(code->cubin, i);
+        write_function(code, &function, &decoded[i], &waits, kernel);
+        free(decoded[i].instructions);
+    }
+    free(decoded);
 }
 
 static void write_variable(void *kernel, const char *name, uint64_t offset, uint64_t size) {
@@ -97,13 +121,7 @@ void write_kernel(const struct loaded_code *code, uint64_t id, const char *name)
     bool *reached = entry ? allocate_or_fail(code->cubin->symbol_count, sizeof *reached) : NULL;
     if (reached) {
         cubin_mark_callees(code->cubin, entry, reached);
-        struct grid_waits waits = find_grid_waits(code->cubin, entry, reached);
-        for (size_t i = 0; i < code->cubin->symbol_count; i++) {
-            if (!reached[i])
-                continue;
-            struct symbol function = cubin_symbol(code->cubin, i);
-            write_function(code, &function, &waits, &kernel);
-        }
+        write_functions(code, entry, reached, &kernel);
         measure_shared_memory(code->cubin, &kernel);
         visit_shared_variables(code->cubin, name, write_variable, &kernel);
         free(reached);

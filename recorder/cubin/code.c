@@ -1,0 +1,18 @@
+#include "recorder/cubin/code.h"
+
+#include <stdlib.h>
+
+struct code decode_function(const struct cubin *cubin, size_t function) {
+    const Elf_Data *text = cubin_section_data(cubin, cubin_symbol(cubin, function).section);
+    if (!text || !text->d_buf)
+        return (struct code){0};
+    const uint8_t *bytes = text->d_buf;
+    size_t count = text->d_size / INSTRUCTION_BYTES;
+    struct instruction *instructions = calloc(count + 1, sizeof *instructions);
+    if (!instructions)
+        return (struct code){0};
+    for (size_t i = 0; i < count; i++)
+        instructions[i] = decode_instruction(bytes + i * INSTRUCTION_BYTES,
+                                             (count - i) * INSTRUCTION_BYTES, cubin->architecture);
+    return (struct code){instructions, count};
+}

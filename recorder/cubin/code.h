@@ -1,0 +1,16 @@
+/* The decoded instructions of a function's section. */
+#ifndef RACETAPE_CUBIN_CODE_H
+#define RACETAPE_CUBIN_CODE_H
+
+#include "recorder/cubin/cubin.h"
+#include "recorder/cubin/instruction.h"
+
+struct code {
+    struct instruction *instructions; /* The caller frees it. */
+    size_t count;
+};
+
+/* `function` is a symbol's index. `instructions` is NULL if it has no code or memory runs out. */
+struct code decode_function(const struct cubin *cubin, size_t function);
+
+#endif
