@@ -111,8 +111,8 @@ static bool are_simultaneous(const struct touch *a, const struct touch *b) {
 }
 
 static void put_on_pile(struct shadow *shadow, const struct visitor *visitor, struct pile *pile) {
-    struct touch *top = pile->top ? &shadow->touches.items[pile->top - 1] : NULL;
-    if (top && are_simultaneous(top, &visitor->touch)) {
+    if (pile->top && are_simultaneous(&shadow->touches.items[pile->top - 1], &visitor->touch)) {
+        struct touch *top = &shadow->touches.items[pile->top - 1];
         top->lanes |= visitor->touch.lanes;
         top->branches |= visitor->touch.branches;
         return;
