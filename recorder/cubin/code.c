@@ -8,6 +8,9 @@ struct code decode_function(const struct cubin *cubin, size_t function) {
         return (struct code){0};
     const uint8_t *bytes = text->d_buf;
     size_t count = text->d_size / INSTRUCTION_BYTES;
+    /* No thread runs these, or it would run off the end. */
+    while (count > 0 && is_nop(bytes + (count - 1) * INSTRUCTION_BYTES))
+        count--;
     struct instruction *instructions = calloc(count + 1, sizeof *instructions);
     if (!instructions)
         return (struct code){0};

@@ -1,4 +1,4 @@
-/* The decoded instructions of a function's section. */
+/* The decoded instructions of a function's section, without the padding at its end. */
 #ifndef RACETAPE_CUBIN_CODE_H
 #define RACETAPE_CUBIN_CODE_H
 

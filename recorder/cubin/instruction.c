@@ -20,6 +20,7 @@ enum {
     ZERO_FILL_SHIFT = 18,
     RESULT_SHIFT = 16, /* In the first word. */
     ZERO_REGISTER = 0xff,
+    OPCODE_NOP = 0x118,
     OPCODE_CCTL = 0x18f,
     OPCODE_FLOAT_ATOM = 0x1a2,
     OPCODE_FLOAT_ATOMG = 0x1a3,
@@ -126,6 +127,12 @@ static uint8_t scope_of_strength(unsigned strength, unsigned architecture) {
         [0x8] = RT_SCOPE_DEVICE, [0xa] = RT_SCOPE_SYSTEM, [0xc] = RT_SCOPE_SYSTEM,
     };
     return architecture < 80 ? turing[strength] : ampere[strength];
+}
+
+bool is_nop(const uint8_t *code) {
+    uint16_t start = 0;
+    memcpy(&start, code, sizeof start);
+    return start % (1 << OPCODE_BITS) == OPCODE_NOP;
 }
 
 /* -G puts a fence before each exit, where it orders nothing within the launch. */

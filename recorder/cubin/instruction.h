@@ -17,6 +17,8 @@ struct instruction {
     uint32_t unrecorded;
 };
 
+bool is_nop(const uint8_t *code);
+
 /* The first of `size` bytes of code. `architecture` is the compute capability times ten. */
 struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned architecture);
 

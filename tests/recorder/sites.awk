@@ -28,7 +28,7 @@ function hides(bit) {
     print field("name"), "hides", field("unrecorded")
 }
 
-/^\.text\./ { kernel = substr($1, 7, length($1) - 7); unrecorded[kernel] = 0 }
+/^\.text\./ { kernel = substr($1, 7, length($1) - 7); unrecorded[kernel] = 0; nops = "" }
 /\/\/## File/ {
     match($0, /line [0-9]+/)
     lines = (in_lines ? lines : "") " " substr($0, RSTART + 5, RLENGTH - 5)
@@ -50,7 +50,14 @@ function hides(bit) {
     if (name ~ /^LDGSTS.*ZFILL/) flags += 16
     if (name ~ /^(LD|ST)SM/) flags += 32
     if (operation == 3 && (name ~ /^RED/ || $0 ~ /ATOM[^ ]* (P., )?RZ,/)) flags += 64
-    if (operation) print kernel, "0x" (at == "" ? 0 : at), operation, space, scope, flags lines
+    site = kernel " 0x" (at == "" ? 0 : at) " " operation " " space " " scope " " flags lines "\n"
+    # A NOP that only NOPs follow is padding.
+    if (name == "NOP") {
+        nops = nops site
+    } else {
+        printf "%s%s", nops, operation ? site : ""
+        nops = ""
+    }
     hides(unrecorded_of(name))
 }
 
