@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     OPCODES_AND_FORMS = 1 << 12,
@@ -17,7 +18,8 @@ enum {
 static const uint64_t modifiers[] = {0, 0x0201800, 0x0301800, 0x8200800, 0x8215900};
 
 static void list(const uint64_t words[2], unsigned architecture) {
-    const uint8_t *code = (const uint8_t *)words;
+    uint8_t code[INSTRUCTION_BYTES];
+    memcpy(code, words, sizeof code);
     struct instruction decoded = decode_instruction(code, INSTRUCTION_BYTES, architecture);
     for (size_t i = 0; i < INSTRUCTION_BYTES; i++)
         printf("%02X", code[i]);
