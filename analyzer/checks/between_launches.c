@@ -32,12 +32,18 @@ static bool overtakes(const struct judging *judging, const struct span *earlier,
            is_before(judging->timeline, work_of(judging, earlier), prologue + 1);
 }
 
+static bool is_read_without(const struct judging *judging, const struct span *span,
+                            uint32_t flags) {
+    return usage_mode(span->usage) == MODE_READ &&
+           !(usage_site(judging->all, span->usage)->flags & flags);
+}
+
 /* The next grid starts once this one has triggered, and so has read what it reads before that. */
 static bool is_ordered(void *context, const struct span *earlier, const struct span *later) {
     const struct judging *judging = context;
     return is_before(judging->timeline, work_of(judging, earlier), work_of(judging, later)) ||
-           (overtakes(judging, earlier, later) && usage_mode(earlier->usage) == MODE_READ &&
-            !(usage_site(judging->all, earlier->usage)->flags & RT_SITE_AFTER_TRIGGER));
+           (overtakes(judging, earlier, later) &&
+            is_read_without(judging, earlier, RT_SITE_AFTER_TRIGGER | RT_SITE_MAYBE_AFTER_TRIGGER));
 }
 
 /* A fence before the trigger hands the next grid what was written before it. */
@@ -50,6 +56,7 @@ static uint32_t doubt_about(const struct judging *judging, const struct span *ea
     const struct work *first = work_of(judging, earlier);
     if (overtakes(judging, earlier, later) &&
         ((usage_site(judging->all, later->usage)->flags & RT_SITE_MAYBE_BEFORE_WAIT) ||
+         is_read_without(judging, earlier, RT_SITE_AFTER_TRIGGER) ||
          (first->launch && may_have_fences(first->launch))))
         return GAP_EARLY_LAUNCH;
     bool is_certain = judging->process->has_all_submissions &&

@@ -3,8 +3,8 @@
 #include "racetape/tokens.h"
 
 enum {
-    RULING_FLAGS =
-        RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT | RT_SITE_AFTER_TRIGGER | RT_SITE_WARP_WIDE,
+    RULING_FLAGS = RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT | RT_SITE_AFTER_TRIGGER |
+                   RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_WARP_WIDE,
 };
 
 static enum rt_scope scope_of(const struct kernel *kernel, const struct site *site) {

@@ -85,6 +85,7 @@ enum rt_site_flag {
     RT_SITE_NO_RESULT = 1 << 6, /* An atomic that returns nothing. */
     RT_SITE_TRANSFER = 1 << 7,  /* Its accesses end with a phase of an mbarrier. */
     RT_SITE_MATRIX = 1 << 8,    /* Its accesses end with a group of wgmma. */
+    RT_SITE_MAYBE_AFTER_TRIGGER = 1 << 9,
 };
 
 enum rt_launch_flag {

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 struct code decode_function(const struct cubin *cubin, size_t function) {
-    const Elf_Data *text = cubin_section_data(cubin, cubin_symbol(cubin, function).section);
+    struct symbol symbol = cubin_symbol(cubin, function);
+    const Elf_Data *text = cubin_section_data(cubin, symbol.section);
     if (!text || !text->d_buf)
-        return (struct code){0};
+        return (struct code){cubin, symbol};
     const uint8_t *bytes = text->d_buf;
     size_t count = text->d_size / INSTRUCTION_BYTES;
     /* No thread runs these, or it would run off the end. */
@@ -13,9 +14,9 @@ struct code decode_function(const struct cubin *cubin, size_t function) {
         count--;
     struct instruction *instructions = calloc(count + 1, sizeof *instructions);
     if (!instructions)
-        return (struct code){0};
+        return (struct code){cubin, symbol};
     for (size_t i = 0; i < count; i++)
         instructions[i] = decode_instruction(bytes + i * INSTRUCTION_BYTES,
                                              (count - i) * INSTRUCTION_BYTES, cubin->architecture);
-    return (struct code){instructions, count};
+    return (struct code){cubin, symbol, instructions, count};
 }

@@ -6,6 +6,8 @@
 #include "recorder/cubin/instruction.h"
 
 struct code {
+    const struct cubin *cubin;
+    struct symbol function;
     struct instruction *instructions; /* The caller frees it. */
     size_t count;
 };

@@ -27,6 +27,12 @@ void cubin_close(struct cubin *cubin);
 
 struct symbol cubin_symbol(const struct cubin *cubin, size_t index);
 
+/* Whether it is a copy of a callee in the function's own section, named "$caller$callee". */
+static inline bool is_compiled_into(const struct symbol *symbol, const struct symbol *function) {
+    return symbol->type == STT_FUNC && symbol->section == function->section &&
+           symbol->name[0] == '$';
+}
+
 /* The symbol's index, or 0. */
 size_t cubin_find_function(const struct cubin *cubin, const char *name);
 

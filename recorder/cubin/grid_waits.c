@@ -1,50 +1,72 @@
 #include "recorder/cubin/grid_waits.h"
 
-#define NOWHERE UINT64_MAX
+#include "recorder/cubin/paths.h"
 
-struct firsts {
-    uint64_t wait, trigger;
-    uint64_t meeting; /* With other warps or other code, which may have waited. */
+enum fact {
+    NOT_WAITED = 1 << 0,
+    WAITED = 1 << 1,
+    MET_OTHERS = 1 << 2, /* Who may have waited. */
+    NOT_TRIGGERED = 1 << 3,
+    TRIGGERED = 1 << 4,
 };
 
-static void note_first(uint64_t *first, bool found, uint64_t offset) {
-    if (found && *first == NOWHERE)
-        *first = offset;
+/* The facts that instructions may add. */
+struct additions {
+    uint8_t anywhere, in_callees;
+};
+
+static uint8_t added_by(const struct instruction *instruction) {
+    return (instruction->waits_for_grid ? WAITED : 0) |
+           (instruction->triggers_next_grid ? TRIGGERED : 0);
 }
 
-static struct firsts scan(const struct code *code) {
-    struct firsts firsts = {NOWHERE, NOWHERE, NOWHERE};
-    for (size_t i = 0; i < code->count; i++) {
-        struct instruction instruction = code->instructions[i];
-        uint64_t at = i * INSTRUCTION_BYTES;
-        note_first(&firsts.wait, instruction.waits_for_grid, at);
-        note_first(&firsts.trigger, instruction.triggers_next_grid, at);
-        note_first(&firsts.meeting,
-                   instruction.operation == RT_OP_BARRIER || instruction.calls ||
-                       instruction.unrecorded,
-                   at);
+static uint8_t added_from(const struct code *code, size_t first) {
+    uint8_t added = 0;
+    for (size_t i = first; i < code->count; i++)
+        added |= added_by(&code->instructions[i]);
+    return added;
+}
+
+static size_t first_callee(const struct code *code) {
+    size_t first = code->count;
+    for (size_t i = 1; i < code->cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(code->cubin, i);
+        if (is_compiled_into(&symbol, &code->function) && symbol.value / INSTRUCTION_BYTES < first)
+            first = symbol.value / INSTRUCTION_BYTES;
     }
-    return firsts;
+    return first;
+}
+
+static uint8_t after(const struct instruction *instruction, uint8_t facts, const void *context) {
+    const struct additions *additions = context;
+    if (instruction->waits_for_grid && !instruction->control.is_predicated)
+        facts &= (uint8_t)~NOT_WAITED;
+    if (instruction->triggers_next_grid && !instruction->control.is_predicated)
+        facts &= (uint8_t)~NOT_TRIGGERED;
+    if (instruction->operation == RT_OP_BARRIER || instruction->unrecorded)
+        facts |= additions->anywhere & WAITED ? MET_OTHERS : 0;
+    return facts | added_by(instruction) | (instruction->calls ? additions->in_callees : 0);
 }
 
 struct grid_waits find_grid_waits(const struct code *functions, size_t count, size_t entry) {
-    struct firsts own = scan(&functions[entry]);
-    bool waits = own.wait != NOWHERE;
-    for (size_t i = 0; !waits && i < count; i++)
-        waits = i != entry && scan(&functions[i]).wait != NOWHERE;
-    uint64_t surely_before = own.wait < own.meeting ? own.wait : own.meeting;
-    return (struct grid_waits){waits ? surely_before : NOWHERE, own.wait, own.trigger};
+    const struct code *kernel = &functions[entry];
+    struct additions additions = {added_from(kernel, 0)};
+    for (size_t i = 0; i < count; i++)
+        additions.in_callees |= added_from(&functions[i], i == entry ? first_callee(kernel) : 0);
+    additions.anywhere |= additions.in_callees;
+    struct grid_waits waits = {
+        follow_paths(kernel, &(struct path_rule){NOT_WAITED | NOT_TRIGGERED, after, &additions})};
+    for (size_t i = 0; waits.facts && i < kernel->count; i++)
+        if (kernel->instructions[i].calls)
+            waits.in_callees |= after(&kernel->instructions[i], waits.facts[i], &additions);
+    return waits;
 }
 
-unsigned grid_flags_in_kernel(const struct grid_waits *waits, uint64_t offset) {
-    return (offset < waits->surely_before ? RT_SITE_BEFORE_WAIT
-            : offset < waits->first_wait  ? RT_SITE_MAYBE_BEFORE_WAIT
-                                          : 0) |
-           (offset > waits->first_trigger ? RT_SITE_AFTER_TRIGGER : 0);
-}
-
-unsigned grid_flags_in_callee(const struct grid_waits *waits) {
-    if (waits->surely_before == NOWHERE)
-        return RT_SITE_BEFORE_WAIT;
-    return waits->surely_before == waits->first_wait ? 0 : RT_SITE_MAYBE_BEFORE_WAIT;
+unsigned grid_flags(uint8_t facts) {
+    unsigned flags = facts ? 0 : RT_SITE_MAYBE_BEFORE_WAIT; /* No known path leads there. */
+    if (facts & NOT_WAITED)
+        flags |= facts & (WAITED | MET_OTHERS) ? RT_SITE_MAYBE_BEFORE_WAIT : RT_SITE_BEFORE_WAIT;
+    if (facts & TRIGGERED)
+        flags |= facts & NOT_TRIGGERED ? RT_SITE_MAYBE_AFTER_TRIGGER : RT_SITE_AFTER_TRIGGER;
+    return flags;
 }

@@ -168,6 +168,7 @@ struct instruction decode_instruction(const uint8_t *code, size_t size, unsigned
     uint64_t words[2];
     memcpy(words, code, sizeof words);
     struct instruction decoded = opcodes[words[0] % (1 << OPCODE_BITS)];
+    decoded.control = decode_control(words, architecture);
     if (decoded.unrecorded == RT_UNRECORDED_FENCE && exits_next(code, size))
         decoded.unrecorded = 0;
     /* The barrier callback does not fire for an arrival that does not wait. */

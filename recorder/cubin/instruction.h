@@ -3,6 +3,7 @@
 #define RACETAPE_CUBIN_INSTRUCTION_H
 
 #include "racetape/records.h"
+#include "recorder/cubin/control.h"
 
 enum {
     INSTRUCTION_BYTES = 16,
@@ -15,6 +16,7 @@ struct instruction {
     uint8_t flags; /* enum rt_site_flag */
     bool calls, waits_for_grid, triggers_next_grid;
     uint32_t unrecorded;
+    struct control control;
 };
 
 bool is_nop(const uint8_t *code);

@@ -16,9 +16,9 @@ static struct symbol routine_at(const struct cubin *cubin, const struct symbol *
     struct symbol routine = {function->name, STT_FUNC, function->section, 0, UINT64_MAX};
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
-        if (symbol.type != STT_FUNC || symbol.section != function->section || symbol.name[0] != '$')
+        if (!is_compiled_into(&symbol, function))
             continue;
-        symbol.name = strrchr(symbol.name, '$') + 1; /* Of "$caller$callee". */
+        symbol.name = strrchr(symbol.name, '$') + 1;
         if (offset - symbol.value < symbol.size)
             return symbol;
         if (symbol.value > offset && symbol.value < routine.size)
@@ -41,9 +41,9 @@ static uint64_t write_site_frames(const struct loaded_code *code, const struct s
     return write_frames(places, count, NULL, offset, 0);
 }
 
-static void write_sites(const struct loaded_code *code, const struct symbol *function,
-                        const struct code *decoded, uint64_t pc, const struct grid_waits *waits,
-                        struct rt_kernel *kernel) {
+static void write_sites(const struct loaded_code *code, const struct code *decoded, uint64_t pc,
+                        const struct grid_waits *waits, struct rt_kernel *kernel) {
+    const struct symbol *function = &decoded->function;
     if (!decoded->instructions) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;
         return;
@@ -63,24 +63,24 @@ static void write_sites(const struct loaded_code *code, const struct symbol *fun
             .space = instruction.space,
             .scope = instruction.scope,
             .frame = write_site_frames(code, function, &routine, at),
-            .flags = instruction.flags |
-                     (is_kernel ? grid_flags_in_kernel(waits, at) : grid_flags_in_callee(waits)),
+            .flags =
+                instruction.flags | grid_flags(is_kernel ? waits->facts[i] : waits->in_callees),
         };
         output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
     }
 }
 
-static void write_function(const struct loaded_code *code, const struct symbol *function,
-                           const struct code *decoded, const struct grid_waits *waits,
-                           struct rt_kernel *kernel) {
+static void write_function(const struct loaded_code *code, const struct code *decoded,
+                           const struct grid_waits *waits, struct rt_kernel *kernel) {
+    const struct symbol *function = &decoded->function;
     if (strcmp(function->name, kernel->name) != 0 &&
         (strstr(function->name, "LaunchDevice") || strstr(function->name, "cudaGraphLaunch")))
         kernel->unrecorded |= RT_UNRECORDED_CHILD_LAUNCH;
     uint64_t pc = 0;
     if (function->section == SHN_UNDEF)
         return;
-    if (code->find_pc(code->module, function->name, &pc))
-        write_sites(code, function, decoded, pc, waits, kernel);
+    if (waits->facts && code->find_pc(code->module, function->name, &pc))
+        write_sites(code, decoded, pc, waits, kernel);
     else
         kernel->unrecorded |= RT_UNRECORDED_CODE;
 }
@@ -99,12 +99,11 @@ static void write_functions(const struct loaded_code *code, size_t entry, const 
             decoded[i] = decode_function(code->cubin, i);
     struct grid_waits waits = find_grid_waits(decoded, count, entry);
     for (size_t i = 0; i < count; i++) {
-        if (!reached[i])
-            continue;
-        struct symbol function = cubin_symbol(code->cubin, i);
-        write_function(code, &function, &decoded[i], &waits, kernel);
+        if (reached[i])
+            write_function(code, &decoded[i], &waits, kernel);
         free(decoded[i].instructions);
     }
+    free(waits.facts);
     free(decoded);
 }
 

@@ -32,12 +32,6 @@ END
 )"
 has tables '^kernel .*name="calls_nothing" .*shared_start=1024 shared_end=1072 '
 
-# The grid flags of the global accesses, in the order of the code.
-describe "$tests/recorder/grid_waits.cu" -arch=sm_90
-same "the places of the accesses" "$(awk '/^site .* space=2 / { sub(/.*flags=/, ""); flags = flags $0 }
-    /^kernel / { print $3, flags; flags = "" }' tables | sort | xargs)" \
-    'name=never_waits 1 name=waits 104 name=waits_after_barrier 120'
-
 summarise() {
     awk -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort
 }

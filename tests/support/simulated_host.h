@@ -14,7 +14,7 @@ struct simulated_work {
 
     bool is_kernel; /* Else a fill, or a copy to an array. The rest is for kernels. */
     enum rt_scope scope;
-    uint8_t site_flags;
+    uint16_t site_flags;
     uint32_t launch_flags, unrecorded;
 };
 

@@ -120,7 +120,7 @@ static void doubt_about_two_fills_is_not_clean(void **directory) {
 static void a_prologue_races_only_with_what_may_still_run(void **directory) {
     static const struct {
         enum rt_operation first;
-        uint8_t first_flags, second_flags;
+        uint16_t first_flags, second_flags;
         uint32_t classes, gaps;
     } rows[] = {
         {RT_OP_STORE, 0, RT_SITE_BEFORE_WAIT, 1U << CLASS_RACE, 0},
@@ -128,6 +128,9 @@ static void a_prologue_races_only_with_what_may_still_run(void **directory) {
         {RT_OP_STORE, 0, 0, 0, 0},
         {RT_OP_LOAD, 0, RT_SITE_BEFORE_WAIT, 0, 0},
         {RT_OP_LOAD, RT_SITE_AFTER_TRIGGER, RT_SITE_BEFORE_WAIT, 1U << CLASS_RACE, 0},
+        {RT_OP_LOAD, RT_SITE_MAYBE_AFTER_TRIGGER, RT_SITE_BEFORE_WAIT, 0, GAP_EARLY_LAUNCH},
+        {RT_OP_LOAD, RT_SITE_MAYBE_AFTER_TRIGGER, 0, 0, 0},
+        {RT_OP_STORE, RT_SITE_MAYBE_AFTER_TRIGGER, RT_SITE_BEFORE_WAIT, 1U << CLASS_RACE, 0},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         begin(directory);

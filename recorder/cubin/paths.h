@@ -1,0 +1,23 @@
+/* The paths that a thread may take through a function's section. ptxas moves rare code and whole
+ * callees to the end, so the order of the instructions does not tell what runs first. */
+#ifndef RACETAPE_CUBIN_PATHS_H
+#define RACETAPE_CUBIN_PATHS_H
+
+#include "recorder/cubin/code.h"
+
+/* `from` and `to` count instructions. Calls within the section are jumps too; returns are not. */
+typedef void jump_visitor(void *context, size_t from, size_t to);
+void visit_jumps(const struct code *code, jump_visitor *visit, void *context);
+
+/* Facts are bits, each of which says that some path has a property. */
+struct path_rule {
+    uint8_t at_start;
+    /* Given more facts, it must not return fewer. For a call, they are those after the return. */
+    uint8_t (*after)(const struct instruction *instruction, uint8_t facts, const void *context);
+    const void *context;
+};
+
+/* The facts before each instruction, for the caller to free. NULL if memory runs out. */
+uint8_t *follow_paths(const struct code *code, const struct path_rule *rule);
+
+#endif

@@ -1,0 +1,33 @@
+/* list_jumps CUBIN: prints for each function its jumps, and the instructions that end a path. */
+#include "recorder/cubin/paths.h"
+#include "tests/recorder/mapped_cubin.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_jump(void *code, size_t from, size_t to) {
+    printf("%s %04zx %04zx\n", ((const struct code *)code)->function.name, from * INSTRUCTION_BYTES,
+           to * INSTRUCTION_BYTES);
+}
+
+static void list(const struct cubin *cubin, size_t function) {
+    struct code code = decode_function(cubin, function);
+    visit_jumps(&code, print_jump, &code);
+    for (size_t i = 0; i < code.count; i++)
+        if (code.instructions[i].control.ends_path)
+            printf("%s %04zx ends\n", code.function.name, i * INSTRUCTION_BYTES);
+    free(code.instructions);
+}
+
+int main(int argc, char **argv) {
+    struct cubin *cubin = argc == 2 ? map_cubin(argv[1]) : NULL;
+    if (!cubin)
+        return 1;
+    for (size_t i = 1; i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        if (has_own_section(&symbol))
+            list(cubin, i);
+    }
+    cubin_close(cubin);
+    return 0;
+}

@@ -1,0 +1,44 @@
+#!/bin/bash
+# Where accesses stand to grid waits and triggers; then jumps against nvdisasm, for every architecture.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+helpers=$(dirname "$racetape")/tests/recorder
+[ -x "$helpers/list_jumps" ] || skip "this racetape has no recorder"
+gpus=${CUDA_ARCHITECTURES:-sm_90}
+
+# Prints each marked line that has an access, and the place that the site table gives it.
+places() {
+    awk 'BEGIN { split("before-wait maybe-before-wait after-trigger", names); names[10] = "maybe-after-trigger" }
+        function field(name) { match($0, " " name "=[0-9]+"); return substr($0, RSTART + length(name) + 2) + 0 }
+        /^frame / { line[field("id")] = field("line") }
+        /^site .* space=[23] / {
+            place = ""
+            for (bit = 1; bit <= 10; bit++)
+                if (bit in names && int(field("flags") / 2 ^ (bit - 1)) % 2) place = place " " names[bit]
+            print line[field("frame")] (place ? place : " between")
+        }' | sort -u | sort -n
+}
+
+awk '/\/\/ is / { sub(/.*\/\/ is /, ""); print NR, $0 }' "$tests/recorder/grid_waits.cu" >wanted
+has wanted ' maybe-after-trigger$'
+for gpu in $gpus; do
+    [ "${gpu#sm_}" -ge 90 ] || continue
+    for options in -lineinfo '-lineinfo -rdc=true'; do
+        rm -rf tape && mkdir tape
+        # shellcheck disable=SC2086
+        expect 0 "${NVCC:-nvcc}" -cubin -arch="$gpu" $options -o cubin "$tests/recorder/grid_waits.cu"
+        expect 0 "$helpers/write_sites" cubin tape
+        "$racetape" dump tape 2>/dev/null | places | diff wanted - || fail "the places for $gpu $options"
+    done
+done
+
+command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"
+for gpu in $gpus; do
+    for options in '' -G; do
+        expect 0 "${NVCC:-nvcc}" -cubin -arch="$gpu" $options -o cubin "$tests/recorder/jumps.cu"
+        nvdisasm -c cubin | awk -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/jumps.awk" |
+            sort >wanted
+        has wanted '^tables [0-9a-f]+ [0-9a-f]+$'
+        "$helpers/list_jumps" cubin | sort | diff wanted - || fail "the jumps for $gpu $options"
+    done
+done
