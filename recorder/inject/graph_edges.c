@@ -1,8 +1,8 @@
 #include "recorder/inject/graph_edges.h"
 
+#include "recorder/inject/handles.h"
 #include "recorder/inject/output.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +13,8 @@ struct instance {
     bool has_children;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *instances; /* Guarded by `lock`. The program keeps each instance to one thread. */
-
-static int compare_handles(const void *left, const void *right) {
-    return memcmp(left, right, sizeof(void *));
-}
+/* The program keeps each instance to one thread. */
+static struct handles instances = {PTHREAD_MUTEX_INITIALIZER};
 
 static int compare_nodes(const void *left, const void *right) {
     return memcmp(&left, &right, sizeof left);
@@ -28,18 +24,8 @@ static void keep_node(void *node) {
     (void)node;
 }
 
-static struct instance *find_instance(CUgraphExec handle, bool removing) {
-    pthread_mutex_lock(&lock);
-    struct instance **found = tfind(&handle, &instances, compare_handles);
-    struct instance *instance = found ? *found : NULL;
-    if (instance && removing)
-        tdelete(instance, &instances, compare_handles);
-    pthread_mutex_unlock(&lock);
-    return instance;
-}
-
 void forget_graph(CUgraphExec instance) {
-    struct instance *known = find_instance(instance, true);
+    struct instance *known = handles_take(&instances, instance);
     if (known)
         tdestroy(known->nodes, keep_node);
     free(known);
@@ -114,13 +100,11 @@ void describe_graph(CUgraphExec instance, CUgraph graph) {
     known->handle = instance;
     write_edge(known, 0, 0, NULL);
     write_graph(known, graph, NULL);
-    pthread_mutex_lock(&lock);
-    tsearch(known, &instances, compare_handles);
-    pthread_mutex_unlock(&lock);
+    handles_add(&instances, known);
 }
 
 void describe_node(CUgraphExec instance, CUgraphNode node) {
-    struct instance *known = find_instance(instance, false);
+    struct instance *known = handles_find(&instances, instance);
     /* A copy does not tell which child graph it is part of. */
     if (known && !known->has_children && !tfind(node, &known->nodes, compare_nodes))
         write_node(known, node, NULL);

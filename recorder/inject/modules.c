@@ -1,6 +1,7 @@
 #include "recorder/inject/modules.h"
 
 #include "recorder/inject/contexts.h"
+#include "recorder/inject/handles.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"
 
@@ -18,7 +19,7 @@ struct module {
     CUmodule handle;
     pthread_mutex_t lock; /* Guards the rest. Only launches take it. */
     struct loaded_code code;
-    void *kernels;
+    struct handles kernels;
     bool was_launched;
 };
 
@@ -42,13 +43,8 @@ static const struct {
 };
 
 static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
-static pthread_mutex_t tree_lock = PTHREAD_MUTEX_INITIALIZER;  /* Never held across its calls. */
-static void *modules;
+static struct handles modules = {PTHREAD_MUTEX_INITIALIZER};
 static atomic_uint_fast64_t last_kernel_id;
-
-static int compare_handles(const void *left, const void *right) {
-    return memcmp(left, right, sizeof(void *));
-}
 
 static bool patch(CUmodule handle) {
     const char *task = "patch a module";
@@ -71,7 +67,7 @@ static bool find_pc(void *handle, const char *function, uint64_t *pc) {
 static void free_module(struct module *module) {
     if (!module)
         return;
-    tdestroy(module->kernels, free);
+    tdestroy(module->kernels.tree, free);
     lines_close(module->code.lines);
     cubin_close(module->code.cubin);
     free(module);
@@ -107,27 +103,15 @@ void module_loaded(const Sanitizer_ResourceModuleData *data) {
         .code = {.cubin = cubin_open(data->pCubin, data->cubinSize),
                  .find_pc = find_pc,
                  .module = data->module},
+        .kernels = {PTHREAD_MUTEX_INITIALIZER},
     };
     write_global_variables(module);
-    pthread_mutex_lock(&tree_lock);
-    bool added = tsearch(module, &modules, compare_handles) != NULL;
-    pthread_mutex_unlock(&tree_lock);
-    if (!added)
+    if (!handles_add(&modules, module))
         free_module(module);
 }
 
-static struct module *find_module(CUmodule handle, bool removing) {
-    pthread_mutex_lock(&tree_lock);
-    struct module **found = tfind(&handle, &modules, compare_handles);
-    struct module *module = found ? *found : NULL;
-    if (module && removing)
-        tdelete(module, &modules, compare_handles);
-    pthread_mutex_unlock(&tree_lock);
-    return module;
-}
-
 void module_unloading(CUmodule handle) {
-    free_module(find_module(handle, true));
+    free_module(handles_take(&modules, handle));
 }
 
 static uint64_t add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
@@ -139,18 +123,18 @@ static uint64_t add_kernel(struct module *module, const Sanitizer_LaunchData *la
     struct kernel *kernel = allocate_or_fail(1, sizeof *kernel);
     if (kernel)
         *kernel = (struct kernel){launch->function, id};
-    if (kernel && !tsearch(kernel, &module->kernels, compare_handles))
+    if (kernel && !handles_add(&module->kernels, kernel))
         free(kernel);
     return id;
 }
 
 uint64_t kernel_id(const Sanitizer_LaunchData *launch) {
-    struct module *module = find_module(launch->module, false);
+    struct module *module = handles_find(&modules, launch->module);
     if (!module)
         return 0;
     pthread_mutex_lock(&module->lock);
-    struct kernel **known = tfind(&launch->function, &module->kernels, compare_handles);
-    uint64_t id = known ? (*known)->id : add_kernel(module, launch);
+    const struct kernel *known = handles_find(&module->kernels, launch->function);
+    uint64_t id = known ? known->id : add_kernel(module, launch);
     pthread_mutex_unlock(&module->lock);
     return id;
 }

@@ -1,0 +1,33 @@
+#include "recorder/inject/handles.h"
+
+#include <search.h>
+#include <string.h>
+
+static int compare_handles(const void *left, const void *right) {
+    return memcmp(left, right, sizeof(void *));
+}
+
+bool handles_add(struct handles *handles, void *item) {
+    pthread_mutex_lock(&handles->lock);
+    bool added = tsearch(item, &handles->tree, compare_handles) != NULL;
+    pthread_mutex_unlock(&handles->lock);
+    return added;
+}
+
+static void *look_up(struct handles *handles, const void *handle, bool removing) {
+    pthread_mutex_lock(&handles->lock);
+    void **found = tfind(&handle, &handles->tree, compare_handles);
+    void *item = found ? *found : NULL;
+    if (item && removing)
+        tdelete(item, &handles->tree, compare_handles);
+    pthread_mutex_unlock(&handles->lock);
+    return item;
+}
+
+void *handles_find(struct handles *handles, const void *handle) {
+    return look_up(handles, handle, false);
+}
+
+void *handles_take(struct handles *handles, const void *handle) {
+    return look_up(handles, handle, true);
+}
