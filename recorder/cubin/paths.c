@@ -1,85 +1,8 @@
 #include "recorder/cubin/paths.h"
 
+#include "recorder/cubin/jumps.h"
+
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    SIZED_ATTRIBUTE = 4,
-    BRANCH_TARGETS = 0x34,
-};
-
-/* A section .nv.info is a row of these. A sized one is followed by `value` bytes. */
-struct attribute {
-    uint8_t format, kind;
-    uint16_t value;
-};
-
-/* `count` targets follow it. */
-struct branch_table {
-    uint32_t offset, unused, count;
-};
-
-struct visit {
-    const struct code *code;
-    jump_visitor *visit;
-    void *context;
-};
-
-static void visit_offsets(const struct visit *visit, uint64_t from, uint64_t to) {
-    if (from / INSTRUCTION_BYTES < visit->code->count &&
-        to / INSTRUCTION_BYTES < visit->code->count)
-        visit->visit(visit->context, from / INSTRUCTION_BYTES, to / INSTRUCTION_BYTES);
-}
-
-static void visit_tables(const struct visit *visit, const char *bytes, size_t size) {
-    struct branch_table table;
-    uint32_t target = 0;
-    for (size_t at = 0; at + sizeof table <= size;) {
-        memcpy(&table, bytes + at, sizeof table);
-        at += sizeof table;
-        for (; table.count > 0 && at + sizeof target <= size; table.count--, at += sizeof target) {
-            memcpy(&target, bytes + at, sizeof target);
-            visit_offsets(visit, table.offset, target);
-        }
-    }
-}
-
-static void visit_indirect_branches(const struct visit *visit) {
-    const Elf_Data *info =
-        cubin_named_data(visit->code->cubin, ".nv.info.", visit->code->function.name);
-    struct attribute attribute;
-    for (size_t at = 0; info && info->d_buf && at + sizeof attribute <= info->d_size;) {
-        const char *bytes = info->d_buf;
-        memcpy(&attribute, bytes + at, sizeof attribute);
-        at += sizeof attribute;
-        size_t size = attribute.format == SIZED_ATTRIBUTE ? attribute.value : 0;
-        if (attribute.kind == BRANCH_TARGETS && at + size <= info->d_size)
-            visit_tables(visit, bytes + at, size);
-        at += size;
-    }
-}
-
-static void visit_callees(const struct visit *visit, uint64_t from) {
-    const struct code *code = visit->code;
-    for (size_t i = 1; i < code->cubin->symbol_count; i++) {
-        struct symbol symbol = cubin_symbol(code->cubin, i);
-        if (is_compiled_into(&symbol, &code->function))
-            visit_offsets(visit, from, symbol.value);
-    }
-}
-
-void visit_jumps(const struct code *code, jump_visitor *visit, void *context) {
-    struct visit each = {code, visit, context};
-    for (size_t i = 0; i < code->count; i++) {
-        struct control control = code->instructions[i].control;
-        uint64_t at = i * INSTRUCTION_BYTES;
-        if (control.target == TARGET_AT_DISTANCE)
-            visit_offsets(&each, at, at + INSTRUCTION_BYTES + (uint64_t)control.distance);
-        else if (control.target == TARGET_ANY_CALLEE)
-            visit_callees(&each, at);
-    }
-    visit_indirect_branches(&each);
-}
 
 struct walk {
     const struct code *code;

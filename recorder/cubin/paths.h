@@ -5,10 +5,6 @@
 
 #include "recorder/cubin/code.h"
 
-/* `from` and `to` count instructions. Calls within the section are jumps too; returns are not. */
-typedef void jump_visitor(void *context, size_t from, size_t to);
-void visit_jumps(const struct code *code, jump_visitor *visit, void *context);
-
 /* Facts are bits, each of which says that some path has a property. */
 struct path_rule {
     uint8_t at_start;

@@ -23,8 +23,7 @@ start=$(readelf -SW cubin 2>/dev/null | awk '/ \.text\.never_waits / { sub(/.*PR
 patched "0x$start" '\xff\x7f'
 same "the kernel with an undefined opcode" "$(kernels_with 0x200 patched)" never_waits
 patched 0x30 '\xfa\xfa' # In e_flags, where either version of the ABI has the architecture.
-same "the unknown kernels for sm_250" "$(kernels_with 0x200 patched | wc -l)" \
-    "$(grep -c ^KERNEL "$tests/recorder/grid_waits.cu")"
+same "the unknown kernels for sm_250" "$(kernels_with 0x200 patched | wc -l)" 9
 
 # disassemble ARCHITECTURE LIST
 disassemble() {

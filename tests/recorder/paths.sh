@@ -6,17 +6,8 @@ helpers=$(dirname "$racetape")/tests/recorder
 [ -x "$helpers/list_jumps" ] || skip "this racetape has no recorder"
 gpus=${CUDA_ARCHITECTURES:-sm_90}
 
-# Prints each marked line that has an access, and the place that the site table gives it.
 places() {
-    awk 'BEGIN { split("before-wait maybe-before-wait after-trigger", names); names[10] = "maybe-after-trigger" }
-        function field(name) { match($0, " " name "=[0-9]+"); return substr($0, RSTART + length(name) + 2) + 0 }
-        /^frame / { line[field("id")] = field("line") }
-        /^site .* space=[23] / {
-            place = ""
-            for (bit = 1; bit <= 10; bit++)
-                if (bit in names && int(field("flags") / 2 ^ (bit - 1)) % 2) place = place " " names[bit]
-            print line[field("frame")] (place ? place : " between")
-        }' | sort -u | sort -n
+    awk -f "$tests/recorder/fields.awk" -f "$tests/recorder/places.awk" | sort -u | sort -n
 }
 
 awk '/\/\/ is / { sub(/.*\/\/ is /, ""); print NR, $0 }' "$tests/recorder/grid_waits.cu" >wanted

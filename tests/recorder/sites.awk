@@ -1,12 +1,5 @@
 # Prints one line for each site and each kernel, from the output of `racetape dump` or of
-# `nvdisasm -c -gi`. Both must print the same. Needs mnemonics.awk.
-
-function field(name) {
-    match($0, " " name "=(\"[^\"]*\"|[^ ]*)")
-    value = substr($0, RSTART + length(name) + 2, RLENGTH - length(name) - 2)
-    gsub(/"/, "", value)
-    return value
-}
+# `nvdisasm -c -gi`. Both must print the same. Needs fields.awk and mnemonics.awk.
 
 function hides(bit) {
     if (bit && int(unrecorded[kernel] / bit) % 2 == 0) unrecorded[kernel] += bit

@@ -33,7 +33,8 @@ END
 has tables '^kernel .*name="calls_nothing" .*shared_start=1024 shared_end=1072 '
 
 summarise() {
-    awk -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort
+    awk -f "$tests/recorder/fields.awk" -f "$tests/recorder/mnemonics.awk" \
+        -f "$tests/recorder/sites.awk" | sort
 }
 
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"
