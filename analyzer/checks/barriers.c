@@ -56,8 +56,7 @@ static void add_move(const struct barriers *barriers, enum move_kind kind, unsig
     script_add(barriers->script, (struct move){(uint8_t)kind,
                                                {barriers->rank, (uint8_t)warp},
                                                members,
-                                               .slot = FIRST_BARRIER_SLOT + id +
-                                                       (uint32_t)barriers->rank * BARRIER_IDS});
+                                               .slot = barrier_slot(barriers->rank, id)});
 }
 
 static void complete(struct barriers *barriers, struct phase *phase, unsigned id, uint32_t warps) {

@@ -6,7 +6,7 @@ void block_replay_begin(struct block_replay *replay, const struct block *block,
                         struct ensemble *ensemble, uint8_t rank, struct block_result *result) {
     replay->block = *block;
     replay->ensemble = ensemble;
-    replay->stopped = 0;
+    replay->stopped = replay->awaiting = 0;
     streams_open(&replay->streams, block);
     phase_begin_block(&replay->phase, &replay->block, result);
     barriers_reset(&replay->barriers, block->launch);
@@ -40,12 +40,24 @@ static void run(struct block_replay *replay, unsigned index) {
     else if (stop == STOP_UNMATCHED || (stop == STOP_LOST && replay->streams.warps[index].whole))
         replay->phase.result->gaps |= GAP_BARRIERS;
     replay->stopped |= (uint32_t)(stop >= STOP_AT_TICKET) << index;
+    replay->awaiting |= (uint32_t)(stop == STOP_FOR_WARPGROUP) << index;
+}
+
+static uint32_t runnable_warps(struct block_replay *replay) {
+    FOR_EACH_BIT (index, replay->awaiting) {
+        const struct warp_replay *warp = &replay->warps[index];
+        if (!scribe_awaits_warpgroup(&replay->ensemble->scribe, warp->place, warp->held)) {
+            replay->awaiting &= ~(1U << index);
+            replay->stopped &= ~(1U << index);
+        }
+    }
+    const struct barriers *barriers = &replay->barriers;
+    return barriers->all & ~(barriers->exited | barriers->waiting | replay->stopped);
 }
 
 void block_replay_run(struct block_replay *replay) {
     const struct barriers *barriers = &replay->barriers;
-    for (uint32_t runnable;
-         (runnable = barriers->all & ~(barriers->exited | barriers->waiting | replay->stopped));) {
+    for (uint32_t runnable; (runnable = runnable_warps(replay));) {
         FOR_EACH_BIT (index, replay->ensemble ? 0 : barriers->exited) {
             copies_resume(&replay->warps[index].copies, &replay->phase);
             phase_end_window(&replay->phase);
@@ -68,7 +80,7 @@ bool block_replay_break_stall(struct block_replay *replay) {
 }
 
 void block_replay_end(struct block_replay *replay) {
-    if (replay->barriers.waiting && !replay->stopped)
+    if ((replay->barriers.waiting || replay->awaiting) && replay->stopped == replay->awaiting)
         replay->phase.result->gaps |= GAP_BARRIERS;
     phase_end_block(&replay->phase);
 }

@@ -18,7 +18,7 @@ struct warp_replay {
     bool waits_at_barrier;
     uint32_t at_syncwarp;
     uint32_t members[RT_WARP_LANES]; /* What each lane at a __syncwarp waits for. */
-    const struct rt_event *held;     /* Until its ticket is the lowest. */
+    const struct rt_event *held; /* Until its ticket is the lowest, or its warpgroup has come. */
     struct async_copies copies;
 };
 
@@ -37,7 +37,8 @@ struct block_replay {
     struct phase phase;
     struct barriers barriers;
     struct unwritten_reads unwritten;
-    uint32_t stopped; /* The warps that hold an event, or have stopped for good without an exit. */
+    uint32_t stopped;  /* The warps that hold an event, or have stopped for good without an exit. */
+    uint32_t awaiting; /* Those of them that wait for their warpgroup. */
     struct warp_replay warps[RT_BLOCK_WARPS];
 };
 

@@ -4,7 +4,7 @@
 
 enum {
     RULING_FLAGS = RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT | RT_SITE_AFTER_TRIGGER |
-                   RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_WARP_WIDE,
+                   RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_WARP_WIDE | RT_SITE_POLLED,
 };
 
 static enum rt_scope scope_of(const struct kernel *kernel, const struct site *site) {
@@ -28,7 +28,7 @@ void group_sites(struct kernel *kernel) {
 }
 
 enum mode mode_of(const struct site *site, unsigned access_flags) {
-    if (is_atomic(site))
+    if (is_atomic(site) && (access_flags & RT_ACCESS_WRITE))
         return MODE_ATOMIC;
     if (!(access_flags & RT_ACCESS_WRITE))
         return MODE_READ;
@@ -43,6 +43,11 @@ bool is_part_of_atomic(const struct kernel *kernel, const struct site *site) {
 static bool is_volatile(const struct kernel *kernel, uint32_t usage) {
     const struct site *site = usage_site(kernel, usage);
     return site->scope == RT_SCOPE_SYSTEM && usage_mode(usage) != MODE_ATOMIC && !site->feeds;
+}
+
+/* Then the store is as likely to be volatile as the load. */
+static bool is_polled_for(const struct site *store, const struct site *load) {
+    return (load->flags & RT_SITE_POLLED) && store->operation == RT_OP_STORE;
 }
 
 bool depends_on_block(const struct kernel *kernel, uint32_t usage) {
@@ -61,8 +66,10 @@ enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, en
                        scope_of(kernel, usage_site(kernel, b)) >= needed;
     if (both_strong && !(is_volatile(kernel, a) && is_volatile(kernel, b)))
         return SEVERITY_NONE;
+    bool is_polled = is_polled_for(usage_site(kernel, a), usage_site(kernel, b)) ||
+                     is_polled_for(usage_site(kernel, b), usage_site(kernel, a));
     if (reach != REACH_WARP)
-        return both_strong ? SEVERITY_INFO : SEVERITY_ERROR;
+        return both_strong || is_polled ? SEVERITY_INFO : SEVERITY_ERROR;
     bool one_value = same_lanes && usage_mode(a) == MODE_WRITE_SAME_VALUE &&
                      usage_class(kernel, a) == usage_class(kernel, b);
     return one_value ? SEVERITY_INFO : SEVERITY_WARNING;

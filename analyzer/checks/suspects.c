@@ -75,6 +75,22 @@ static void soften_missing_acquires(struct playback playback) {
     findings_release(&remaining);
 }
 
+static bool relies_on_uncertain_fence(struct playback playback) {
+    bool has_any = false;
+    FOR_EACH (move, playback.script->moves)
+        has_any |= move->kind == MOVE_FENCE && move->fence.is_uncertain;
+    if (!has_any)
+        return false;
+    size_t count = playback.findings->list.count;
+    struct findings without = {0};
+    playback.doubts_fences = true;
+    playback.findings = &without;
+    play_script(&playback);
+    bool relies = without.list.count > count;
+    findings_release(&without);
+    return relies;
+}
+
 static void hold_trial(void *context, unsigned worker, size_t index) {
     const struct court *court = context;
     struct trial *trial = court->due.items[index];
@@ -84,8 +100,10 @@ static void hold_trial(void *context, unsigned worker, size_t index) {
                                 &court->workers[worker].pool,
                                 &trial->launch->suspects,
                                 .findings = &trial->findings};
-    if (!gaps_hide_order(trial->gaps))
+    if (!gaps_hide_order(trial->gaps)) {
         play_script(&playback);
+        trial->gaps |= relies_on_uncertain_fence(playback) ? GAP_UNCERTAIN_FENCE : 0;
+    }
     if (trial->findings.list.count && trial->may_wait && playback.reads_foreign_flag) {
         trial->gaps |= GAP_FOREIGN_FLAG;
         findings_release(&trial->findings);

@@ -93,9 +93,12 @@ static void add_write(struct unwritten_reads *reads, const struct access *access
     }
 }
 
-/* A strong load may rightly look at a flag before anything has set it. */
+/* A strong load may rightly look at a flag before anything has set it, and the bytes of a wgmma's
+ * operand may include its padding. */
 static bool needs_value(const struct kernel *kernel, const struct access *access) {
     const struct site *site = usage_site(kernel, access->usage);
+    if (site->flags & RT_SITE_MATRIX)
+        return false;
     if (is_atomic(site))
         return !(site->flags & RT_SITE_EXCHANGE);
     return usage_mode(access->usage) == MODE_READ && (site->scope == RT_SCOPE_WEAK || site->feeds);

@@ -130,25 +130,38 @@ static enum stop take_event(struct warp_replay *warp, const struct rt_event *eve
     return warp->at_barrier ? STOP_AT_BARRIER : STOP_EXITED;
 }
 
+/* The recorder cannot see which lanes vote for a merged atomic, and may name some that wait. */
+static enum stop take_own_event(struct warp_replay *warp, const struct rt_event *event,
+                                uint32_t site) {
+    uint32_t waiting = event->shape.lanes & (warp->at_barrier | warp->at_syncwarp);
+    if (!waiting || event->kind < RT_EVENT_FENCE || event->kind > RT_EVENT_OBSERVE)
+        return take_event(warp, event, site);
+    struct rt_event rest = *event;
+    rest.shape.lanes &= ~waiting;
+    return rest.shape.lanes ? take_event(warp, &rest, site) : STOP_NOT_YET;
+}
+
 static enum stop take_next_event(struct warp_replay *warp) {
     uint32_t site = NO_SITE;
     const struct rt_event *event = next_event(&warp->replay->streams, warp->place.warp, &site);
     if (!event)
         return STOP_LOST;
-    if (!warp->replay->ensemble || !rt_has_ticket(event->kind))
-        return take_event(warp, event, site);
+    struct ensemble *ensemble = warp->replay->ensemble;
+    if (!ensemble || (!rt_has_ticket(event->kind) &&
+                      !scribe_awaits_warpgroup(&ensemble->scribe, warp->place, event)))
+        return take_own_event(warp, event, site);
     warp->held = event;
-    return STOP_AT_TICKET;
+    return rt_has_ticket(event->kind) ? STOP_AT_TICKET : STOP_FOR_WARPGROUP;
 }
 
 enum stop run_warp(struct warp_replay *warp) {
     struct block_replay *replay = warp->replay;
-    enum stop stop = warp->held ? take_event(warp, warp->held, NO_SITE) : STOP_NOT_YET;
+    enum stop stop = warp->held ? take_own_event(warp, warp->held, NO_SITE) : STOP_NOT_YET;
     warp->held = NULL;
     copies_resume(&warp->copies, &replay->phase);
     while (stop == STOP_NOT_YET)
         stop = take_next_event(warp);
-    if (stop != STOP_AT_TICKET)
+    if (!warp->held)
         warp->at_barrier = warp->at_syncwarp = 0;
     unwritten_end_segment(&replay->unwritten, &replay->phase);
     phase_end_window(&replay->phase);

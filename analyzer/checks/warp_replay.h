@@ -9,6 +9,7 @@ enum stop {
     STOP_AT_BARRIER,
     STOP_EXITED,
     STOP_AT_TICKET,
+    STOP_FOR_WARPGROUP,
     STOP_LOST,
     STOP_UNMATCHED,
 };

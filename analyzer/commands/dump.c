@@ -82,7 +82,10 @@ static void print_mbarrier(const struct rt_event *event) {
     uint64_t action = rt_unpack(event->argument, RT_MBARRIER_ACTION);
     printf(" action=%s value=%" PRIu64 " address=0x%" PRIx64,
            actions[action < COUNT_OF(actions) ? action : 0],
-           rt_unpack(event->argument, RT_MBARRIER_VALUE), event->operands[1]);
+           rt_unpack(event->argument, RT_MBARRIER_VALUE),
+           rt_unpack(event->operands[1], RT_MBARRIER_ADDRESS));
+    if (rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE))
+        printf(" open_parity=%" PRIu64, rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE) - 1);
 }
 
 static void print_operands(const struct rt_event *event) {
@@ -113,12 +116,19 @@ static void print_operands(const struct rt_event *event) {
     case RT_EVENT_FENCE:
     case RT_EVENT_PUBLISH:
     case RT_EVENT_OBSERVE:
-        printf(" scope=%" PRIu64 "%s%s", rt_unpack(argument, RT_ORDER_SCOPE),
+        printf(" scope=%" PRIu64 "%s%s%s", rt_unpack(argument, RT_ORDER_SCOPE),
                rt_unpack(argument, RT_FENCE_RELEASES) ? " releases" : "",
-               rt_unpack(argument, RT_FENCE_ACQUIRES) ? " acquires" : "");
+               rt_unpack(argument, RT_FENCE_ACQUIRES) ? " acquires" : "",
+               rt_unpack(argument, RT_FENCE_UNCERTAIN) ? " uncertain" : "");
         break;
     case RT_EVENT_MBARRIER:
         print_mbarrier(event);
+        break;
+    case RT_EVENT_SIGNAL:
+        printf(" barriers=0x%" PRIx32, argument);
+        break;
+    case RT_EVENT_RESUME:
+        printf(" id=%" PRIu32, argument);
         break;
     default:
         break;
@@ -133,7 +143,7 @@ static void print_event(const struct rt_event *event) {
         "malloc",         "free",     "commit_copies",   "await_copies",
         "dynamic_shared", "arrive",   "commit_matrices", "await_matrices",
         "fence",          "publish",  "observe",         "cluster_arrive",
-        "cluster_wait",   "mbarrier",
+        "cluster_wait",   "mbarrier", "signal",          "resume",
     };
     if (event->kind == RT_EVENT_ACCESS)
         print_access(event);

@@ -13,14 +13,15 @@ static const struct {
     unsigned hidden;
     const char *reason;
 } known[] = {
-    {RT_UNRECORDED_FENCE, HIDES_ORDER, "fences, acquire and release are not recorded"},
-    {RT_UNRECORDED_BARRIER_ARRIVE, HIDES_ORDER, "bar.arrive is not recorded"},
-    {RT_UNRECORDED_MBARRIER, HIDES_ORDER, "mbarriers are not recorded"},
+    {RT_UNRECORDED_FENCE, HIDES_ORDER, "its fences could not be followed"},
+    {RT_UNRECORDED_BARRIER_ARRIVE, HIDES_ORDER, "what a bar.arrive passes on is not recorded"},
+    {RT_UNRECORDED_MBARRIER, HIDES_ORDER, "its kind of mbarrier is not recorded"},
     {RT_UNRECORDED_CLUSTER, HIDES_ORDER, "cluster barriers and remote stores are not recorded"},
     {RT_UNRECORDED_CHILD_LAUNCH, HIDES_BOTH, "launches from the GPU are not modelled"},
     {RT_UNRECORDED_CODE, HIDES_BOTH, "its machine code could not be read"},
-    {RT_UNRECORDED_BULK_COPY, HIDES_WRITES, "bulk copies are not recorded"},
-    {RT_UNRECORDED_MATRIX, 0, "what wgmma reads is not recorded"},
+    {RT_UNRECORDED_BULK_COPY, HIDES_WRITES,
+     "the extents of tensor-map copies and st.bulk are not recorded"},
+    {RT_UNRECORDED_MATRIX, 0, "what tcgen05 reads is not recorded"},
     {RT_UNRECORDED_TEXTURE, 0, "textures and surfaces are not recorded"},
     {RT_UNRECORDED_INSTRUCTION, HIDES_BOTH, "it has an instruction that racetape does not know"},
     {GAP_NEWER_FEATURE, HIDES_BOTH, "it needs a newer racetape"},
@@ -28,6 +29,7 @@ static const struct {
     {GAP_BARRIERS, HIDES_WRITES, "its barriers could not be matched"},
     {GAP_BROKEN_ORDER, HIDES_BOTH, "the trace does not show all of its synchronisation"},
     {GAP_ORDERED_HEAP, 0, "memory from malloc is not checked against flags and arrivals"},
+    {GAP_UNCERTAIN_FENCE, 0, "it needs a fence that the trace does not show to have run"},
     {GAP_FOREIGN_FLAG, 0, "its threads may be ordered by a flag that is set outside the launch"},
     {GAP_UNSEEN_ORDER, 0,
      "it shares memory with other work, and the trace does not show whether it waits for that"},

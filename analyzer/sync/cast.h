@@ -25,6 +25,12 @@ struct fences {
     tree_clock observed[LEVEL_COUNT]; /* What it will know after the next. */
 };
 
+/* What threads leave for others. A fence on one side of a barrier serves a flag on the other. */
+struct legacy {
+    tree_clock known;
+    tree_clock released[LEVEL_COUNT], observed[LEVEL_COUNT];
+};
+
 struct warp_knowledge {
     tree_clock known[RT_WARP_LANES];
     uint32_t fenced_lanes; /* The others' fences are not initialised. */
@@ -36,7 +42,7 @@ struct cast {
     uint32_t first_seat; /* The blocks of all scenes that are played together have a seat each. */
     uint32_t blocks, warps_per_block;
     struct warp_knowledge *warps;
-    VECTOR(tree_clock) slots;
+    VECTOR(struct legacy) slots;
 };
 
 void cast_begin(struct cast *cast, struct clock_pool *pool, const struct launch *launch,
@@ -60,6 +66,10 @@ void cast_gather(const struct cast *cast, struct place place, uint32_t lanes, tr
 /* The same, with all that they have done before the move. */
 void cast_give(const struct cast *cast, const struct move *move, tree_clock *clock);
 void cast_take(const struct cast *cast, const struct move *move, tree_clock clock);
+
+/* Adds to `clock` what the lanes' fences have released at a level. */
+void cast_gather_released(const struct cast *cast, struct place place, uint32_t lanes,
+                          unsigned level, tree_clock *clock);
 
 /* Makes the move's lanes know of the part's accesses before `time`. */
 void cast_raise(const struct cast *cast, const struct move *move, struct clock_part part,

@@ -5,11 +5,15 @@ static bool reaches(unsigned scope, unsigned level) {
 }
 
 /* Machine code gives shared memory no scope, and nothing beyond the cluster can reach it. */
+static unsigned widest_level(uint64_t address, unsigned scope) {
+    if (address >= SHARED_BASE)
+        return LEVEL_CLUSTER;
+    return reaches(scope, LEVEL_DEVICE) ? LEVEL_DEVICE : scope - RT_SCOPE_BLOCK;
+}
+
 static bool flag_works_at(const struct cast *cast, const struct move *move, unsigned level) {
-    if (level == LEVEL_CLUSTER && cast->blocks == 1)
-        return false;
-    return move->flag.address >= SHARED_BASE ? level <= LEVEL_CLUSTER
-                                             : reaches(move->flag.scope, level);
+    return level <= widest_level(move->flag.address, move->flag.scope) &&
+           (level != LEVEL_CLUSTER || cast->blocks > 1);
 }
 
 static struct flag *item_of(struct flag_table *table, uint64_t key) {
@@ -44,22 +48,6 @@ static void fence(const struct cast *cast, const struct move *move) {
     }
 }
 
-/* Lanes that fenced together are taken together. */
-static void publish_fenced(const struct cast *cast, const struct move *move, unsigned level,
-                           struct flag *flag) {
-    const struct warp_knowledge *warp = knowledge_of(cast, move->place);
-    for (uint32_t rest = move->lanes & warp->fenced_lanes, alike = 0; rest; rest &= ~alike) {
-        uint32_t time = warp->fences[__builtin_ctz(rest)].released_at[level];
-        alike = 0;
-        FOR_EACH_BIT (lane, rest)
-            alike |= (uint32_t)(warp->fences[lane].released_at[level] == time) << lane;
-        FOR_EACH_BIT (lane, alike)
-            clock_join(cast->pool, &flag->released, warp->fences[lane].released[level]);
-        clock_raise(cast->pool, &flag->released, entries_of(cast, move->place, AGENT_THREAD, alike),
-                    time);
-    }
-}
-
 static void publish(struct scene_flags *flags, const struct cast *cast, const struct move *move) {
     widest_flag(flags, move->flag.address)->is_published = true;
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
@@ -69,7 +57,7 @@ static void publish(struct scene_flags *flags, const struct cast *cast, const st
         if (reaches(move->flag.ordering_scope, level))
             cast_give(cast, move, &flag->released);
         else
-            publish_fenced(cast, move, level, flag);
+            cast_gather_released(cast, move->place, move->lanes, level, &flag->released);
     }
 }
 
@@ -89,10 +77,12 @@ static void observe(struct scene_flags *flags, const struct cast *cast, const st
             FOR_EACH_BIT (lane, move->lanes)
                 clock_join(cast->pool, &fences_of(warp, lane)->observed[level], released);
     }
-    struct flag *flag = widest_flag(flags, move->flag.address);
-    flag->is_observed = true;
-    if (flag->number)
-        cast_raise(cast, move, entry_of_flag(flags->launch, flag->number), flag->writes);
+    widest_flag(flags, move->flag.address)->is_observed = true;
+    for (unsigned level = 0; level <= widest_level(move->flag.address, RT_SCOPE_DEVICE); level++) {
+        const struct flag *flag = flag_at(flags, move, level);
+        if (flag->number)
+            cast_raise(cast, move, entry_of_flag(flags->launch, flag->number), flag->writes);
+    }
 }
 
 void flags_play(struct scene_flags *flags, const struct cast *cast, const struct move *move) {
@@ -104,8 +94,10 @@ void flags_play(struct scene_flags *flags, const struct cast *cast, const struct
         observe(flags, cast, move);
 }
 
-struct flag_write flags_number_write(struct scene_flags *flags, uint64_t address) {
-    struct flag *flag = widest_flag(flags, address);
+struct flag_write flags_number_write(struct scene_flags *flags, struct place place,
+                                     uint64_t address, uint8_t scope) {
+    struct move write = {.place = place, .flag.address = address};
+    struct flag *flag = flag_at(flags, &write, widest_level(address, scope));
     if (!flag->number)
         flag->number = ++flags->launch->numbered;
     return (struct flag_write){flag->number, flag->writes++};

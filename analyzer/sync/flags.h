@@ -32,8 +32,8 @@ struct scene_flags {
     struct flag_table cluster, blocks;
 };
 
-/* Having read a flag orders a thread after the writes to the flag itself, with or without fences.
- */
+/* Having read a flag orders a thread after the writes to the flag itself whose scope holds it,
+ * with or without fences. */
 struct flag_write {
     uint32_t flag; /* Its number, or 0 for an access that is none. */
     uint32_t sequence;
@@ -41,7 +41,8 @@ struct flag_write {
 
 void flags_play(struct scene_flags *flags, const struct cast *cast, const struct move *move);
 
-struct flag_write flags_number_write(struct scene_flags *flags, uint64_t address);
+struct flag_write flags_number_write(struct scene_flags *flags, struct place place,
+                                     uint64_t address, uint8_t scope);
 bool has_seen_write(const struct launch_flags *flags, const struct clock_pool *pool,
                     tree_clock known, struct flag_write write);
 

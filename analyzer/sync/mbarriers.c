@@ -11,6 +11,11 @@ enum {
     SLOT_COUNT,
 };
 
+/* In the place of a count. Then a phase ends when a use has seen the next one. */
+#define UNTOLD UINT32_MAX
+
+static const struct mbarrier untold = {UNTOLD, UNTOLD, .is_unseen = true};
+
 struct user {
     struct script *script;
     const struct mbarrier_use *use;
@@ -37,6 +42,17 @@ static void end_phase_if_all_arrived(const struct user *user) {
         (struct mbarrier){mbarrier->expected, mbarrier->expected, .parity = mbarrier->parity ^ 1};
 }
 
+static void align(struct mbarrier *mbarrier, uint32_t parity) {
+    mbarrier->parity = mbarrier->is_unseen ? parity % 2 : mbarrier->parity;
+    mbarrier->is_unseen = false;
+}
+
+static void see_next_phase(const struct user *user) {
+    if (user->mbarrier->expected == UNTOLD)
+        user->mbarrier->pending = 0;
+    end_phase_if_all_arrived(user);
+}
+
 static uint32_t minus(uint32_t count, uint32_t less) {
     return count > less ? count - less : 0;
 }
@@ -45,6 +61,10 @@ static uint32_t minus(uint32_t count, uint32_t less) {
 static void arrive(const struct user *user, enum move_kind kind) {
     struct mbarrier *mbarrier = user->mbarrier;
     uint32_t lanes = 0;
+    if (user->use->open_phase)
+        align(mbarrier, user->use->open_phase - 1);
+    if (user->use->open_phase == 1U + !mbarrier->parity)
+        see_next_phase(user);
     FOR_EACH_BIT (lane, user->use->lanes) {
         if (lanes && !mbarrier->pending) {
             add_move(user, kind, lanes, ALL_SO_FAR);
@@ -60,8 +80,9 @@ static void arrive(const struct user *user, enum move_kind kind) {
 }
 
 static void pass(const struct user *user, uint32_t parity) {
+    align(user->mbarrier, parity);
     if (parity >= RT_UNKNOWN_PARITY || parity == user->mbarrier->parity)
-        end_phase_if_all_arrived(user);
+        see_next_phase(user);
     add_move(user, MOVE_TAKE, user->use->lanes,
              parity < RT_UNKNOWN_PARITY ? parity : user->mbarrier->parity ^ 1U);
 }
@@ -72,7 +93,7 @@ static bool act(const struct user *user) {
     int64_t bytes = (int64_t)use->value * __builtin_popcount(use->lanes);
     switch (use->action) {
     case RT_MBARRIER_INIT:
-        *mbarrier = (struct mbarrier){use->value, use->value};
+        *mbarrier = use->value ? (struct mbarrier){use->value, use->value} : untold;
         return true;
     case RT_MBARRIER_ARRIVE:
     case RT_MBARRIER_DROP:
@@ -87,7 +108,7 @@ static bool act(const struct user *user) {
         mbarrier->expects_unknown_bytes |= !bytes;
         return true;
     case RT_MBARRIER_TRANSFER:
-        if (!mbarrier->pending_bytes && !mbarrier->expects_unknown_bytes)
+        if (bytes && !mbarrier->pending_bytes && !mbarrier->expects_unknown_bytes)
             end_phase_if_all_arrived(user);
         mbarrier->pending_bytes -= bytes;
         add_move(user, MOVE_GIVE, use->lanes, ALL_SO_FAR);
@@ -100,14 +121,19 @@ static bool act(const struct user *user) {
     }
 }
 
-uint32_t mbarriers_use(struct mbarriers *mbarriers, struct script *script,
-                       const struct mbarrier_use *use) {
-    if (!map_get(&mbarriers->index, use->address) &&
-        (use->action != RT_MBARRIER_INIT || mbarriers->list.count == MAX_MBARRIERS))
-        return 0;
+/* An initialisation without a count only starts a known mbarrier anew. */
+bool mbarriers_use(struct mbarriers *mbarriers, struct script *script,
+                   const struct mbarrier_use *use, uint32_t *index) {
+    bool is_new = !map_get(&mbarriers->index, use->address);
+    if (is_new && use->action == RT_MBARRIER_INIT && !use->value)
+        return true;
+    if (is_new && mbarriers->list.count == MAX_MBARRIERS)
+        return false;
     struct mbarrier *mbarrier = ITEM_OF(mbarriers->list, mbarriers->index, use->address);
-    struct user user = {script, use, mbarrier, (uint32_t)(mbarrier - mbarriers->list.items)};
-    return act(&user) ? user.index + 1 : 0;
+    if (is_new)
+        *mbarrier = untold;
+    *index = (uint32_t)(mbarrier - mbarriers->list.items);
+    return act(&(struct user){script, use, mbarrier, *index});
 }
 
 void mbarriers_release(struct mbarriers *mbarriers) {

@@ -9,6 +9,7 @@ struct mbarrier {
     int64_t pending_bytes;
     bool expects_unknown_bytes;
     uint8_t parity; /* Of the phase that is open. */
+    bool is_unseen; /* It may have begun with either parity. */
 };
 
 /* Empty when zeroed. */
@@ -23,11 +24,12 @@ struct mbarrier_use {
     uint64_t address;
     enum rt_mbarrier_action action;
     uint32_t value;
+    uint32_t open_phase; /* As RT_MBARRIER_OPEN_PHASE. */
 };
 
-/* Returns 1 + the mbarrier's index, or 0 if the use makes no sense. */
-uint32_t mbarriers_use(struct mbarriers *mbarriers, struct script *script,
-                       const struct mbarrier_use *use);
+/* False if the use makes no sense. */
+bool mbarriers_use(struct mbarriers *mbarriers, struct script *script,
+                   const struct mbarrier_use *use, uint32_t *index);
 
 void mbarriers_release(struct mbarriers *mbarriers);
 

@@ -95,7 +95,9 @@ static void visit_repetitions(struct stage *stage, const struct move *move,
         if (!ranges_touch(stage->theatre->playback->wanted, without_rank(range)))
             continue;
         if (move->access.is_published)
-            visitor->touch.flag_write = flags_number_write(&stage->flags, range.start);
+            visitor->touch.flag_write =
+                flags_number_write(&stage->flags, move->place, range.start,
+                                   usage_site(visitor->kernel, access->usage)->scope);
         shadow_visit(shadow, visitor, range);
     }
 }
@@ -174,6 +176,9 @@ static void play_turn(struct theatre *theatre, struct turns *turns, struct turn 
             turns_add(turns, (struct turn){move->flag.ticket, turn.taker});
             return;
         }
+        if (move->kind == MOVE_FENCE && move->fence.is_uncertain &&
+            theatre->playback->doubts_fences)
+            continue;
         if (move->kind == MOVE_ACCESS)
             play_access(stage, move);
         else if (move->kind == MOVE_FENCE || has_ticket(move))

@@ -64,8 +64,10 @@ void scribe_begin_access(struct scribe *scribe, struct place place, const struct
     struct warp_notes *notes = notes_of(scribe, place);
     struct move publication = notes->publication;
     notes->publication.lanes = 0;
+    bool may_be_volatile = publication.lanes && (event->flags & RT_ACCESS_SHARED);
+    uint8_t scope = site->scope || !may_be_volatile ? site->scope : (uint8_t)RT_SCOPE_BLOCK;
     notes->is_publishing = publication.lanes && site->scope;
-    if (!site->scope)
+    if (!scope)
         return;
     uint64_t last = event->address + (uint64_t)((int64_t)event->stride * (event->count - 1)) +
                     (event->flags & RT_ACCESS_SHARED ? SHARED_BASE : 0);
@@ -74,8 +76,8 @@ void scribe_begin_access(struct scribe *scribe, struct place place, const struct
     /* A lane without an access of its own has voted, and the first made it for all. */
     FOR_EACH_BIT (lane, event->shape.lanes | publication.lanes) {
         int64_t offset = event->shape.lanes >> lane & 1 ? rt_lane_offset(&event->shape, lane) : 0;
-        flags[lane] = (struct strong_read){scribe_resolve(scribe, place, last + (uint64_t)offset),
-                                           site->scope};
+        flags[lane] =
+            (struct strong_read){scribe_resolve(scribe, place, last + (uint64_t)offset), scope};
     }
     add_flag_moves(&scribe->script, publication, flags);
 }
@@ -123,14 +125,26 @@ static void use_mbarrier(struct scribe *scribe, struct place place, const struct
     struct mbarrier_use use = {
         place,
         event->shape.lanes,
-        scribe_resolve(scribe, place, SHARED_BASE + (uint32_t)event->operands[1]),
+        scribe_resolve(scribe, place,
+                       SHARED_BASE + rt_unpack(event->operands[1], RT_MBARRIER_ADDRESS)),
         (enum rt_mbarrier_action)rt_unpack(event->argument, RT_MBARRIER_ACTION),
         (uint32_t)rt_unpack(event->argument, RT_MBARRIER_VALUE),
+        (uint32_t)rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE),
     };
-    uint32_t number = mbarriers_use(&scribe->mbarriers, &scribe->script, &use);
-    scribe->is_confused |= !number;
-    if (number && use.action == RT_MBARRIER_TRANSFER)
-        notes_of(scribe, place)->mbarrier = number - 1;
+    uint32_t index = 0;
+    scribe->is_confused |= !mbarriers_use(&scribe->mbarriers, &scribe->script, &use, &index);
+    if (use.action == RT_MBARRIER_TRANSFER)
+        notes_of(scribe, place)->mbarrier = index;
+}
+
+/* These meetings are not counted off, so a barrier keeps all that it has been given. */
+static void use_barriers(struct script *script, struct move move, enum move_kind kind,
+                         uint32_t barriers) {
+    move.kind = (uint8_t)kind;
+    FOR_EACH_BIT (id, barriers % (1U << BARRIER_IDS)) {
+        move.slot = barrier_slot(move.place.rank, id);
+        script_add(script, move);
+    }
 }
 
 static void take_ticketed_event(struct scribe *scribe, struct move move,
@@ -150,9 +164,49 @@ static void take_ticketed_event(struct scribe *scribe, struct move move,
     } else if (event->kind == RT_EVENT_CLUSTER_WAIT) {
         meet_cluster(&scribe->script, notes, move, MOVE_TAKE);
         notes->odd_meeting ^= move.lanes;
+    } else if (event->kind == RT_EVENT_SIGNAL) {
+        use_barriers(&scribe->script, move, MOVE_GIVE, event->argument);
+    } else if (event->kind == RT_EVENT_RESUME) {
+        use_barriers(&scribe->script, move, MOVE_TAKE, 1U << event->argument % BARRIER_IDS);
     } else {
         use_mbarrier(scribe, move.place, event);
     }
+}
+
+static bool is_in_warpgroup(const struct scribe *scribe, struct place place) {
+    return (place.warp | (WARPGROUP_WARPS - 1U)) < warps_per_block(scribe->launch);
+}
+
+bool scribe_awaits_warpgroup(struct scribe *scribe, struct place place,
+                             const struct rt_event *event) {
+    if (event->kind != RT_EVENT_AWAIT_MATRICES || !is_in_warpgroup(scribe, place))
+        return false;
+    const struct warp_notes *own = notes_of(scribe, place);
+    const struct warp_notes *first = own - place.warp % WARPGROUP_WARPS;
+    bool awaits = false;
+    for (const struct warp_notes *other = first; other < first + WARPGROUP_WARPS; other++)
+        awaits |= (uint64_t)other->matrix_groups + event->argument < own->matrix_groups;
+    return awaits;
+}
+
+/* Four warps make a wgmma together, and it ends for all of them at once. */
+static void share_with_warpgroup(struct scribe *scribe, struct move move,
+                                 const struct rt_event *event) {
+    struct warp_notes *notes = notes_of(scribe, move.place);
+    bool commits = event->kind == RT_EVENT_COMMIT_MATRICES;
+    uint32_t newer = commits ? 0 : event->argument;
+    notes->matrix_groups += commits;
+    if (newer >= notes->matrix_groups || !is_in_warpgroup(scribe, move.place))
+        return;
+    uint32_t warpgroup =
+        ((uint32_t)move.place.rank * RT_BLOCK_WARPS + move.place.warp) / WARPGROUP_WARPS;
+    move.slot = FIRST_WARPGROUP_SLOT + warpgroup * WARPGROUP_SLOTS +
+                (notes->matrix_groups - newer) % WARPGROUP_SLOTS;
+    move.kind = commits ? MOVE_GIVE : MOVE_TAKE;
+    script_add(&scribe->script, move);
+    move.kind = MOVE_GIVE_MATRICES;
+    if (commits)
+        script_add(&scribe->script, move);
 }
 
 static void take_group_event(struct script *script, struct warp_notes *notes, struct move move,
@@ -179,15 +233,19 @@ void scribe_take_event(struct scribe *scribe, struct place place, const struct r
     switch (event->kind) {
     case RT_EVENT_COMMIT_COPIES:
     case RT_EVENT_AWAIT_COPIES:
+        take_group_event(script, notes, move, event);
+        break;
     case RT_EVENT_COMMIT_MATRICES:
     case RT_EVENT_AWAIT_MATRICES:
         take_group_event(script, notes, move, event);
+        share_with_warpgroup(scribe, move, event);
         break;
     case RT_EVENT_FENCE:
         move.kind = MOVE_FENCE;
         move.fence.scope = (uint8_t)rt_unpack(event->argument, RT_ORDER_SCOPE);
         move.fence.releases = rt_unpack(event->argument, RT_FENCE_RELEASES);
         move.fence.acquires = rt_unpack(event->argument, RT_FENCE_ACQUIRES);
+        move.fence.is_uncertain = rt_unpack(event->argument, RT_FENCE_UNCERTAIN);
         script_add(script, move);
         break;
     case RT_EVENT_EXIT:

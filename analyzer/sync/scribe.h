@@ -22,6 +22,7 @@ struct warp_notes {
     uint32_t mbarrier;       /* Of the last transfer. */
     uint32_t odd_meeting;    /* The lanes whose next cluster barrier has the second slot. */
     struct groups copies, matrices;
+    uint32_t matrix_groups; /* All that it has committed. */
     VECTOR(struct later_copy) later_copies;
 };
 
@@ -48,6 +49,12 @@ void scribe_begin_access(struct scribe *scribe, struct place place, const struct
                          const struct site *site);
 void scribe_add_access(struct scribe *scribe, struct place place, uint32_t lanes,
                        struct access access);
+
+/* Whether the event waits for a group of wgmma that another warp of the warpgroup has yet to
+ * commit.
+ */
+bool scribe_awaits_warpgroup(struct scribe *scribe, struct place place,
+                             const struct rt_event *event);
 
 /* For every other event. Those with tickets come in the order of these. */
 void scribe_take_event(struct scribe *scribe, struct place place, const struct rt_event *event);

@@ -20,16 +20,25 @@ enum {
     FIRST_CLUSTER_SLOT = 0, /* Two, which the meetings take in turn. */
     FIRST_BARRIER_SLOT = 2,
     BARRIER_IDS = 16,
-    FIRST_MBARRIER_SLOT = FIRST_BARRIER_SLOT + MAX_CLUSTER_BLOCKS * BARRIER_IDS,
+    WARPGROUP_WARPS = 4,
+    WARPGROUP_SLOTS = 8, /* Its groups of wgmma take them in turn. */
+    FIRST_WARPGROUP_SLOT = FIRST_BARRIER_SLOT + MAX_CLUSTER_BLOCKS * BARRIER_IDS,
+    FIRST_MBARRIER_SLOT = FIRST_WARPGROUP_SLOT +
+                          MAX_CLUSTER_BLOCKS * RT_BLOCK_WARPS / WARPGROUP_WARPS * WARPGROUP_SLOTS,
     MAX_MBARRIERS = RT_BLOCK_WARPS * RT_WARP_LANES,
 };
+
+static inline uint32_t barrier_slot(uint32_t rank, uint32_t id) {
+    return FIRST_BARRIER_SLOT + rank * BARRIER_IDS + id;
+}
 
 enum move_kind {
     MOVE_ACCESS,
     MOVE_MEET_LANES,
     MOVE_MEET_WARPS, /* `lanes` names warps. They also empty the slot. */
     MOVE_GIVE,
-    MOVE_GIVE_COPIES, /* Not what the lanes know, but the end of their copies so far. */
+    MOVE_GIVE_COPIES,   /* Not what the lanes know, but the end of their copies so far. */
+    MOVE_GIVE_MATRICES, /* Likewise, of their wgmma. */
     MOVE_TAKE,
     MOVE_END_PHASE, /* The slot gets what the mbarrier has been given, and its transfers. */
     MOVE_END_GROUPS,
@@ -64,7 +73,7 @@ struct move {
         } groups;
         struct {
             uint8_t scope;
-            bool releases, acquires;
+            bool releases, acquires, is_uncertain;
         } fence;
         struct {
             uint64_t ticket, address;

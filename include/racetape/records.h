@@ -86,6 +86,7 @@ enum rt_site_flag {
     RT_SITE_TRANSFER = 1 << 7,  /* Its accesses end with a phase of an mbarrier. */
     RT_SITE_MATRIX = 1 << 8,    /* Its accesses end with a group of wgmma. */
     RT_SITE_MAYBE_AFTER_TRIGGER = 1 << 9,
+    RT_SITE_POLLED = 1 << 10, /* A shared load that a loop repeats until another thread stores. */
 };
 
 enum rt_launch_flag {

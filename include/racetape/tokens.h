@@ -54,6 +54,8 @@ enum rt_event_kind {
     RT_EVENT_CLUSTER_ARRIVE = 15,
     RT_EVENT_CLUSTER_WAIT = 16,
     RT_EVENT_MBARRIER = 17,
+    RT_EVENT_SIGNAL = 18,
+    RT_EVENT_RESUME = 19,
 };
 
 enum rt_mbarrier_action {
@@ -101,15 +103,18 @@ enum {
 #define RT_ORDER_SCOPE 0, 3
 #define RT_FENCE_RELEASES 3, 1
 #define RT_FENCE_ACQUIRES 4, 1
+#define RT_FENCE_UNCERTAIN 5, 1
 #define RT_MBARRIER_ACTION 0, 4
 #define RT_MBARRIER_VALUE 4, 27
+#define RT_MBARRIER_ADDRESS 0, 32    /* Within the second operand */
+#define RT_MBARRIER_OPEN_PHASE 32, 2 /* 1 + its parity, or 0 if that is not known. */
 
 #define RT_SHARED_OFFSET 0, 24 /* Within a shared address */
 #define RT_SHARED_PEER 24, 8   /* 1 + a block's rank in the cluster, or 0 for the own block. */
 
 /* Then it is the first operand. */
 RT_INLINE int rt_has_ticket(enum rt_event_kind kind) {
-    return kind >= RT_EVENT_PUBLISH && kind <= RT_EVENT_MBARRIER;
+    return kind >= RT_EVENT_PUBLISH && kind <= RT_EVENT_RESUME;
 }
 
 RT_INLINE uint64_t rt_field_max(unsigned shift, unsigned width) {

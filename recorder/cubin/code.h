@@ -10,9 +10,12 @@ struct code {
     struct symbol function;
     struct instruction *instructions; /* The caller frees it. */
     size_t count;
+    uint64_t pc; /* Of the first one, once the caller has found it. */
 };
 
 /* `function` is a symbol's index. `instructions` is NULL if it has no code or memory runs out. */
 struct code decode_function(const struct cubin *cubin, size_t function);
+
+bool has_barrier_arrive(const struct cubin *cubin);
 
 #endif

@@ -12,7 +12,6 @@
 #define SECOND_PREDICATE 23, 4 /* In the second */
 
 enum {
-    ALWAYS = 7,
     DISTANCE_UNIT = 4,
     FORM_IMMEDIATE = 4,
     OPCODE_CALL_REL = 0x144,
@@ -33,9 +32,12 @@ static int32_t distance_of(uint64_t word, unsigned architecture) {
 struct control decode_control(const uint64_t words[2], unsigned architecture) {
     struct control control = {
         .distance = distance_of(words[0], architecture),
-        .is_predicated = rt_unpack(words[0], PREDICATE) != ALWAYS,
+        .guard = (uint8_t)rt_unpack(words[0], PREDICATE),
+        .is_predicated = rt_unpack(words[0], PREDICATE) != GUARD_ALWAYS,
+        .returns = rt_unpack(words[0], OPCODE) == OPCODE_RET,
+        .exits = rt_unpack(words[0], OPCODE) == OPCODE_EXIT,
     };
-    bool is_certain = !control.is_predicated && rt_unpack(words[1], SECOND_PREDICATE) == ALWAYS;
+    bool is_certain = rt_unpack(words[1], SECOND_PREDICATE) == GUARD_ALWAYS;
     bool is_immediate = rt_unpack(words[0], FORM) == FORM_IMMEDIATE;
     switch (rt_unpack(words[0], OPCODE)) {
     case OPCODE_CALL_REL:
@@ -44,16 +46,17 @@ struct control decode_control(const uint64_t words[2], unsigned architecture) {
     case OPCODE_BRA:
         control.target = TARGET_AT_DISTANCE;
         /* The other forms and modes ask a uniform predicate, or whether the warp has diverged. */
-        control.ends_path = is_certain && is_immediate && !rt_unpack(words[0], BRANCH_MODE);
+        control.diverts = is_certain && is_immediate && !rt_unpack(words[0], BRANCH_MODE);
         break;
     case OPCODE_BRX:
     case OPCODE_BRXU:
     case OPCODE_EXIT:
     case OPCODE_RET:
-        control.ends_path = is_certain;
+        control.diverts = is_certain;
         break;
     default:
         break;
     }
+    control.ends_path = control.diverts && !control.is_predicated;
     return control;
 }

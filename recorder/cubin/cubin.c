@@ -96,6 +96,17 @@ Elf_Data *cubin_named_data(const struct cubin *cubin, const char *prefix, const 
     return NULL;
 }
 
+bool read_relocation(const Elf_Data *relocations, size_t index, Elf64_Rela *relocation) {
+    if (!relocations || !relocations->d_buf)
+        return false;
+    size_t size = relocations->d_type == ELF_T_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    if (index >= relocations->d_size / size)
+        return false;
+    *relocation = (Elf64_Rela){0};
+    memcpy(relocation, (const char *)relocations->d_buf + index * size, size);
+    return true;
+}
+
 static bool mark_one_level(const struct cubin *cubin, const Elf_Data *graph, bool *reached) {
     bool grew = false;
     int32_t list = 0;

@@ -42,6 +42,9 @@ const char *cubin_section_name(const struct cubin *cubin, size_t section);
 Elf_Data *cubin_section_data(const struct cubin *cubin, size_t section);
 Elf_Data *cubin_named_data(const struct cubin *cubin, const char *prefix, const char *name);
 
+/* False past the last, and for NULL. The addend is 0 unless their type is ELF_T_RELA. */
+bool read_relocation(const Elf_Data *relocations, size_t index, Elf64_Rela *relocation);
+
 /* Sets `reached`, which has a flag for each symbol, for `function` and all that it may call. */
 void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reached);
 

@@ -43,7 +43,8 @@ static uint8_t after(const struct instruction *instruction, uint8_t facts, const
         facts &= (uint8_t)~NOT_WAITED;
     if (instruction->triggers_next_grid && !instruction->control.is_predicated)
         facts &= (uint8_t)~NOT_TRIGGERED;
-    if (instruction->operation == RT_OP_BARRIER || instruction->unrecorded)
+    if (instruction->operation == RT_OP_BARRIER || instruction->unrecorded ||
+        instruction->acquires || (instruction->traits & TRAIT_MEETS))
         facts |= additions->anywhere & WAITED ? MET_OTHERS : 0;
     return facts | added_by(instruction) | (instruction->calls ? additions->in_callees : 0);
 }

@@ -50,10 +50,10 @@ static const struct {
     {0x182, 0x183}, /* LDC, LDL */
     {0x187, 0x187}, /* STL */
     {0x189, 0x189}, /* SHFL */
-    {0x18f, 0x191}, /* CCTL, CCTLL, CCTLT: an acquire orders nothing without a MEMBAR elsewhere. */
+    {0x18f, 0x191}, /* CCTL, CCTLL, CCTLT */
     {0x1a1, 0x1a1}, /* MATCH */
     {0x1aa, 0x1ac}, /* QSPC, ERRBAR, LDCU */
-    {0x1af, 0x1af}, /* LDGDEPBAR, whose events need no site, as with DEPBAR. */
+    {0x1af, 0x1af}, /* LDGDEPBAR */
     {0x1b3, 0x1b3}, /* SUQUERY */
     {0x1b7, 0x1b9}, /* UTMACMDFLUSH, UTMAPF, UTMACCTL */
     {0x1bc, 0x1bc}, /* UBLKPF */

@@ -27,12 +27,17 @@ struct line_table {
 
 static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Data *lines,
                      Elf_Data *relocations) {
+    if (!relocations)
+        return true;
     bool has_addends = relocations->d_type == ELF_T_RELA;
-    size_t size = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    table->sequences = calloc(relocations->d_size / size + 1, sizeof *table->sequences);
-    for (size_t at = 0; table->sequences && at + size <= relocations->d_size; at += size) {
-        Elf64_Rela relocation = {0};
-        memcpy(&relocation, (const char *)relocations->d_buf + at, size);
+    struct sequence *sequences =
+        reallocarray(table->sequences, table->count + relocations->d_size / sizeof(Elf64_Rel) + 1,
+                     sizeof *sequences);
+    if (!sequences)
+        return false;
+    table->sequences = sequences;
+    Elf64_Rela relocation;
+    for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
         struct symbol symbol = cubin_symbol(cubin, ELF64_R_SYM(relocation.r_info));
         uint64_t address = relocation.r_offset << SEQUENCE_ADDRESS_SHIFT;
         if (symbol.type != STT_FUNC || relocation.r_offset + sizeof address > lines->d_size)
@@ -44,7 +49,7 @@ static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Da
         table->sequences[table->count++] = (struct sequence){
             symbol.section, symbol.value + (uint64_t)relocation.r_addend, address, NULL, 0};
     }
-    return table->sequences != NULL;
+    return true;
 }
 
 static void attach_rows(struct line_table *table) {
@@ -74,11 +79,12 @@ static int compare_sequences(const void *left, const void *right) {
 
 struct line_table *lines_open(struct cubin *cubin) {
     Elf_Data *lines = cubin_named_data(cubin, "", ".debug_line");
-    Elf_Data *relocations = cubin_named_data(cubin, ".rela", ".debug_line");
-    if (!relocations || !relocations->d_size)
-        relocations = cubin_named_data(cubin, ".rel", ".debug_line");
-    struct line_table *table = lines && relocations ? calloc(1, sizeof *table) : NULL;
-    if (table && relocate(table, cubin, lines, relocations))
+    /* Before Hopper a module may have both kinds. */
+    Elf_Data *relocations[] = {cubin_named_data(cubin, ".rela", ".debug_line"),
+                               cubin_named_data(cubin, ".rel", ".debug_line")};
+    struct line_table *table = lines && lines->d_buf ? calloc(1, sizeof *table) : NULL;
+    if (table && relocate(table, cubin, lines, relocations[0]) &&
+        relocate(table, cubin, lines, relocations[1]) && table->count)
         table->dwarf = dwarf_begin_elf(cubin->elf, DWARF_C_READ, NULL);
     if (!table || !table->dwarf) {
         lines_close(table);

@@ -101,10 +101,15 @@ DEVICE uint64_t lane_offset(const struct encoder *encoder, const struct shape_en
     return (uint64_t)((int64_t)entry->lane_stride * (int32_t)(lane - first_lane(entry->lanes)));
 }
 
+/* Without its count. */
+DEVICE uint64_t run_token(uint32_t index, int64_t stride) {
+    return rt_pack(RT_TOKEN_RUN, RT_TOKEN_TYPE) | rt_pack(index, RT_TOKEN_ENTRY) |
+           rt_pack((uint64_t)stride, RT_RUN_STRIDE);
+}
+
 DEVICE void extend_run(struct encoder *encoder, uint32_t index, int64_t stride) {
     struct shape_entry *entry = &encoder->entries[index];
-    uint64_t run = rt_pack(RT_TOKEN_RUN, RT_TOKEN_TYPE) | rt_pack(index, RT_TOKEN_ENTRY) |
-                   rt_pack((uint64_t)stride, RT_RUN_STRIDE);
+    uint64_t run = run_token(index, stride);
     uint64_t one = rt_pack(1, RT_RUN_COUNT);
     entry->address += (uint64_t)stride;
     if (entry->position >= encoder->ordered_at && entry->position >= encoder->page_start) {
@@ -264,6 +269,19 @@ DEVICE void encode_access(struct encoder *encoder, uint32_t lanes, uint64_t key,
     uint32_t index = find_entry(encoder, key);
     if (!fold_access(encoder, index, lanes, addresses))
         write_shape(encoder, index, key, lanes, addresses);
+}
+
+/* For one lane: `count` accesses, each `size` bytes after the last. */
+DEVICE void encode_span(struct encoder *encoder, uint32_t lane_bit, uint64_t key,
+                        per_lane addresses, uint32_t size, uint32_t count) {
+    uint32_t index = find_entry(encoder, key);
+    encode_access(encoder, lane_bit, key, addresses);
+    if (count < 2)
+        return;
+    struct shape_entry *entry = &encoder->entries[index];
+    entry->address += (uint64_t)size * (count - 1);
+    entry->position = encoder->end++;
+    *word_at(encoder, entry->position) = run_token(index, size) | rt_pack(count - 1, RT_RUN_COUNT);
 }
 
 DEVICE uint32_t operand_count(enum rt_event_kind kind) {

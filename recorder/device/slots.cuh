@@ -25,8 +25,8 @@ DEVICE struct device_state *state_of(void *callback_data) {
     return (struct device_state *)__cvta_global_to_generic(state_address((uint64_t)callback_data));
 }
 
-DEVICE uint32_t ticket_of(void *callback_data) {
-    return (uint32_t)rt_unpack((uint64_t)callback_data, CALLBACK_TICKET);
+DEVICE uint32_t serial_of(void *callback_data) {
+    return (uint32_t)rt_unpack((uint64_t)callback_data, CALLBACK_SERIAL);
 }
 
 DEVICE uint32_t own_grid(void) {
@@ -45,12 +45,12 @@ DEVICE uint32_t own_warp(void) {
 
 // Always above MAX_SM.
 DEVICE uint64_t own_name(void *callback_data) {
-    uint32_t launch = (ticket_of(callback_data) + (own_grid() << 12)) & 0xffffff;
+    uint32_t launch = (serial_of(callback_data) + (own_grid() << 12)) & 0xffffff;
     return ~(own_block() << 29 | own_warp() << 24 | launch);
 }
 
 DEVICE struct warp_slot *slots_of(struct device_state *state) {
-    return (struct warp_slot *)(state + 1);
+    return (struct warp_slot *)((char *)state + SLOTS_OFFSET);
 }
 
 DEVICE uint32_t own_sm(void) {
@@ -109,6 +109,10 @@ DEVICE struct warp_slot *find_slot(struct device_state *state, uint64_t name) {
     }
     slots[home].detour = index;
     return &slots[index];
+}
+
+DEVICE struct warp_slot *own_slot(void *callback_data) {
+    return find_slot(state_of(callback_data), own_name(callback_data));
 }
 
 // True if it took the lock, which a converged warp does without.

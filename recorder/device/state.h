@@ -2,7 +2,7 @@
 #ifndef RACETAPE_DEVICE_STATE_H
 #define RACETAPE_DEVICE_STATE_H
 
-#include "racetape/tokens.h"
+#include "recorder/device/notes.h"
 
 enum {
     PAGE_WORDS = 256,
@@ -45,6 +45,22 @@ struct encoder {
     int32_t offsets[RT_LANE_PATTERNS][RT_WARP_LANES];
 };
 
+/* Lanes whose last site still matters; see trails.h. */
+struct trail {
+    uint32_t lanes;
+    uint32_t site;
+    uint32_t read_site; /* Of the strong read whose ticket is still to be taken, or 0. */
+    uint32_t owed;      /* The passages of the rounds in which that read was only repeated. */
+};
+
+struct trails {
+    uint32_t lanes; /* Of all trails. No lane is in two. */
+    uint32_t count;
+    uint64_t padding[15];
+    struct trail list[RT_WARP_LANES];
+    uint64_t read_addresses[RT_WARP_LANES];
+};
+
 /* One for each warp that the GPU can hold. A warp owns a slot from its start to its exit. */
 struct warp_slot {
     uint32_t lock; /* Between diverged parts of the warp; alone in its cache line. */
@@ -52,8 +68,10 @@ struct warp_slot {
     uint64_t owner;
     uint32_t live_lanes;
     uint32_t detour; /* From this slot to the one that its hardware warp used last. */
-    uint64_t more_padding[2];
+    const struct note_table *table; /* NULL if the kernel needs none. */
+    struct device_state *state;
     struct encoder encoder;
+    struct trails trails;
 };
 
 /* The pool: a ring of words in pinned host memory. Positions count words and never wrap. */
@@ -68,29 +86,43 @@ struct device_ring {
     uint64_t last_padding[15];
 };
 
-/* The slots follow it in memory. */
+/* The note tables follow it, each at a multiple of TABLE_UNIT, and the slots follow those. */
 struct device_state {
     struct device_ring ring;
     uint32_t slot_count;
     uint32_t warps_per_sm;
-    uint32_t padding[30];
+    const char *host_tables; /* Pinned memory that has each table at the same offset. */
+    uint32_t padding[28];
+    uint64_t last_ticket;
 };
 
-/* A launch's callback data is the state's address and a ticket, in one word, so that a launch needs
- * no copy to the GPU. The nodes of a graph can only share one ticket; in the ring, a packet names
- * its launch by the ticket and the low bits of %gridid, which the drain replaces by the launch. */
+/* A launch's callback data is one word, so that a launch needs no copy to the GPU. The nodes of a
+ * graph can only share one such word; in the ring, a packet names its launch by the serial and the
+ * low bits of %gridid, which the drain replaces by the launch. */
 #define CALLBACK_GENUINE 0, 1
-#define CALLBACK_STATE 1, 39
-#define CALLBACK_TICKET 40, 24
-#define RING_PACKET_TICKET 0, 24
+#define CALLBACK_TABLE 1, 16 /* In units, or one of enum table_number. */
+#define CALLBACK_STATE 17, 27
+#define CALLBACK_SERIAL 44, 20
+#define RING_PACKET_SERIAL 0, 20
 #define RING_PACKET_GRID 43, 20
 enum {
-    STATE_ALIGN_BITS = 9,
+    STATE_ALIGN_BITS = 21,
+    TABLE_UNIT = 256,
+    SLOTS_OFFSET = TABLE_UNIT << 16,
 };
 
-RT_INLINE uint64_t callback_word(uint64_t state, uint32_t ticket) {
-    return rt_pack(1, CALLBACK_GENUINE) | rt_pack(state >> STATE_ALIGN_BITS, CALLBACK_STATE) |
-           rt_pack(ticket, CALLBACK_TICKET);
+/* The directory is a table at the start of the pinned memory. For the first site of each kernel in
+ * a graph, it has 1 + the number of the kernel's table. */
+enum table_number {
+    NO_TABLE,
+    SEE_DIRECTORY,
+    DIRECTORY_CAPACITY = 1 << 16,
+    FIRST_TABLE = DIRECTORY_CAPACITY * sizeof(struct note) / TABLE_UNIT + 1,
+};
+
+RT_INLINE uint64_t callback_word(uint64_t state, uint32_t table, uint32_t serial) {
+    return rt_pack(1, CALLBACK_GENUINE) | rt_pack(table, CALLBACK_TABLE) |
+           rt_pack(state >> STATE_ALIGN_BITS, CALLBACK_STATE) | rt_pack(serial, CALLBACK_SERIAL);
 }
 
 RT_INLINE uint64_t state_address(uint64_t word) {

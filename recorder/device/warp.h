@@ -9,6 +9,7 @@
 #ifdef __CUDACC__
 
 #define DEVICE static __device__ __forceinline__
+#define OUT_OF_LINE static __device__ __noinline__
 
 typedef uint64_t per_lane;
 
@@ -47,6 +48,7 @@ DEVICE uint64_t value_of_lane(uint32_t lanes, per_lane values, unsigned lane) {
 #else
 
 #define DEVICE static inline
+#define OUT_OF_LINE static inline
 
 typedef const uint64_t *per_lane;
 

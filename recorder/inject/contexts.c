@@ -49,17 +49,21 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         .ring = ring,
         .slot_count = warps * largest_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .warps_per_sm = warps,
+        .host_tables = context->tables.memory,
     };
     if (!state.slot_count) {
         recording_failed("the driver does not tell the size of the GPU");
         return false;
     }
-    size_t size = sizeof state + state.slot_count * sizeof(struct warp_slot);
+    size_t size = SLOTS_OFFSET + state.slot_count * sizeof(struct warp_slot);
+    const size_t alignment = (size_t)1 << STATE_ALIGN_BITS;
     const char *task = "set up the recorder's GPU memory";
-    if (!succeeded(nvidia.sanitizerAlloc(context->handle, &context->device_state, size), task))
+    void *memory = NULL;
+    if (!succeeded(nvidia.sanitizerAlloc(context->handle, &memory, size + alignment), task))
         return false;
-    void *address = context->device_state;
-    if (state_address(callback_word((uintptr_t)address, 0)) != (uintptr_t)address) {
+    char *address = (char *)memory + -(uintptr_t)memory % alignment;
+    context->device_state = (uintptr_t)address;
+    if (state_address(callback_word(context->device_state, 0, 0)) != context->device_state) {
         recording_failed("GPU addresses beyond 48 bits are not supported");
         return false;
     }
@@ -79,8 +83,10 @@ static bool set_up(struct context *context) {
     size_t size = (POOL_HEADER_WORDS + pool_words) * sizeof(uint64_t);
     if (!succeeded(nvidia.sanitizerAddPatchesFromFile(patches, context->handle),
                    "load the patches for this GPU") ||
-        !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size), "allocate the pool"))
+        !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size + SLOTS_OFFSET),
+                   "allocate the pool"))
         return false;
+    note_tables_init(&context->tables, (char *)memory + size);
     uint64_t *pool = memset(memory, 0, size);
     struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
     if (upload_state(context, ring))

@@ -3,6 +3,7 @@
 #define RACETAPE_INJECT_CONTEXTS_H
 
 #include "recorder/inject/drain.h"
+#include "recorder/inject/note_tables.h"
 #include "recorder/inject/nvidia.h"
 
 struct context {
@@ -10,7 +11,8 @@ struct context {
     CUcontext handle; /* NULL once it is closed. */
     uint64_t id;
     atomic_flag is_described;
-    void *device_state;
+    uintptr_t device_state;
+    struct note_tables tables;
     struct flights flights;
     struct drain *drain;
 };

@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-uint64_t flight_name(uint32_t ticket, uint64_t grid_id) {
-    return rt_pack(ticket, RING_PACKET_TICKET) | rt_pack(grid_id, RING_PACKET_GRID);
+uint64_t flight_name(uint32_t serial, uint64_t grid_id) {
+    return rt_pack(serial, RING_PACKET_SERIAL) | rt_pack(grid_id, RING_PACKET_GRID);
 }
 
 static struct flight **link_to(struct flights *flights, uint64_t name) {
-    uint64_t hash = rt_unpack(name, RING_PACKET_TICKET) * 30 + rt_unpack(name, RING_PACKET_GRID);
+    uint64_t hash = rt_unpack(name, RING_PACKET_SERIAL) * 30 + rt_unpack(name, RING_PACKET_GRID);
     struct flight **link = &flights->buckets[hash % FLIGHT_BUCKETS];
     while (*link && (*link)->name != name)
         link = &(*link)->next;

@@ -25,7 +25,7 @@ struct flights {
     struct flight *buckets[FLIGHT_BUCKETS];
 };
 
-uint64_t flight_name(uint32_t ticket, uint64_t grid_id);
+uint64_t flight_name(uint32_t serial, uint64_t grid_id);
 
 void flights_init(struct flights *flights);
 void flights_destroy(struct flights *flights);

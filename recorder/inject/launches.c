@@ -10,7 +10,7 @@
 
 struct api_call {
     uint64_t flags;
-    uint32_t ticket;
+    uint32_t serial;
     uint64_t stack;
     struct rt_graph_place place;
     struct context *context; /* These three name its last launch. */
@@ -19,7 +19,7 @@ struct api_call {
 };
 
 static _Thread_local struct api_call call;
-static atomic_uint last_ticket;
+static atomic_uint last_serial;
 static pthread_mutex_t order_lock = PTHREAD_MUTEX_INITIALIZER; /* Ids rise through the trace. */
 static uint32_t last_launch;
 
@@ -54,14 +54,15 @@ static uint32_t write_launch(const Sanitizer_LaunchData *data, struct rt_launch 
 
 static void announce(const Sanitizer_LaunchData *data, struct rt_launch launch) {
     struct context *context = context_find(data->context);
-    launch.kernel = context ? kernel_id(data) : 0;
+    struct known_kernel kernel = context ? launched_kernel(data) : (struct known_kernel){0};
+    launch.kernel = kernel.id;
     if (!launch.kernel) {
         recording_failed("kernel %s could not be patched", data->functionName);
         return;
     }
     context_describe(context, data->device);
     call.context = context;
-    call.flight = flight_name(call.ticket, data->gridId);
+    call.flight = flight_name(call.serial, data->gridId);
     launch.context = context->id;
     call.launch = write_launch(data, launch);
     uint64_t blocks = (uint64_t)data->gridDim_x * data->gridDim_y * data->gridDim_z;
@@ -69,7 +70,10 @@ static void announce(const Sanitizer_LaunchData *data, struct rt_launch launch) 
     flights_add(&context->flights, call.flight, call.launch,
                 blocks * ((threads + RT_WARP_LANES - 1) / RT_WARP_LANES));
 
-    uintptr_t bits = callback_word((uintptr_t)context->device_state, call.ticket);
+    if (launch.graph.node)
+        note_tables_list(&context->tables, kernel.first_pc, kernel.table);
+    uintptr_t bits = callback_word(context->device_state,
+                                   launch.graph.node ? SEE_DIRECTORY : kernel.table, call.serial);
     const void *callback_data = (const void *)bits; /* NOLINT(performance-no-int-to-ptr) */
     succeeded(nvidia.sanitizerSetLaunchCallbackData(data->hLaunch, data->function, data->hStream,
                                                     callback_data),
@@ -77,7 +81,7 @@ static void announce(const Sanitizer_LaunchData *data, struct rt_launch launch) 
 }
 
 void submission_starting(void) {
-    call.ticket = ++last_ticket;
+    call.serial = ++last_serial;
 }
 
 void kernel_launching(const Sanitizer_LaunchData *data) {

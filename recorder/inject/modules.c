@@ -1,5 +1,6 @@
 #include "recorder/inject/modules.h"
 
+#include "recorder/cubin/code.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/handles.h"
 #include "recorder/inject/output.h"
@@ -12,7 +13,7 @@
 /* Both start with the handle by which their trees are sorted. */
 struct kernel {
     CUfunction handle;
-    uint64_t id;
+    struct known_kernel known;
 };
 
 struct module {
@@ -40,17 +41,33 @@ static const struct {
     {SANITIZER_INSTRUCTION_DEVICE_SIDE_MALLOC, "racetape_malloc"},
     {SANITIZER_INSTRUCTION_DEVICE_ALIGNED_MALLOC, "racetape_malloc"},
     {SANITIZER_INSTRUCTION_DEVICE_SIDE_FREE, "racetape_free"},
+    {SANITIZER_INSTRUCTION_CUDA_BARRIER, "racetape_mbarrier"},
+    {SANITIZER_INSTRUCTION_MEMCPY_ASYNC_BARRIER, "racetape_track"},
+    {SANITIZER_INSTRUCTION_CLUSTER_BARRIER_ARRIVE, "racetape_cluster_arrive"},
+    {SANITIZER_INSTRUCTION_CLUSTER_BARRIER_WAIT, "racetape_cluster_wait"},
+    {SANITIZER_INSTRUCTION_REMOTE_SHARED_MEMORY_ACCESS, "racetape_remote"},
+    {SANITIZER_INSTRUCTION_ASYNC_STORE, "racetape_remote_store"},
+    {SANITIZER_INSTRUCTION_ASYNC_REDUCTION, "racetape_remote_reduction"},
+    {SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED, "racetape_bulk_load"},
+    {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, "racetape_bulk_store"},
+    {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_SHARED, "racetape_bulk_remote_store"},
+    {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, "racetape_bulk_reduction"},
+    {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_SHARED, "racetape_bulk_remote_reduction"},
+    {SANITIZER_INSTRUCTION_WARPGROUP_MMA_ASYNC, "racetape_product"},
+    {SANITIZER_INSTRUCTION_WARPGROUP_WAIT_GROUP, "racetape_await_products"},
+    {SANITIZER_INSTRUCTION_BARRIER_RELEASE, "racetape_resume"}, /* Last, to be left out. */
 };
 
 static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
 static struct handles modules = {PTHREAD_MUTEX_INITIALIZER};
 static atomic_uint_fast64_t last_kernel_id;
 
-static bool patch(CUmodule handle) {
+static bool patch(CUmodule handle, const struct cubin *cubin) {
+    size_t count = COUNT_OF(patches) - !(cubin && has_barrier_arrive(cubin));
     const char *task = "patch a module";
     bool patched = true;
     pthread_mutex_lock(&patch_lock);
-    for (size_t i = 0; patched && i < COUNT_OF(patches); i++)
+    for (size_t i = 0; patched && i < count; i++)
         patched = succeeded(
             nvidia.sanitizerPatchInstructions(patches[i].instruction, handle, patches[i].function),
             task);
@@ -93,18 +110,21 @@ static void write_global_variables(const struct module *module) {
 /* Patching, or asking for a variable, would hang in the callback of a launch on a side stream. */
 void module_loaded(const Sanitizer_ResourceModuleData *data) {
     module_unloading(data->module); /* The handle may be that of a module lost with its context. */
-    bool patched = context_find(data->context) && patch(data->module);
-    struct module *module = patched ? allocate_or_fail(1, sizeof *module) : NULL;
+    struct context *context = context_find(data->context);
+    struct module *module = context ? allocate_or_fail(1, sizeof *module) : NULL;
     if (!module)
         return;
     *module = (struct module){
         .handle = data->module,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .code = {.cubin = cubin_open(data->pCubin, data->cubinSize),
-                 .find_pc = find_pc,
-                 .module = data->module},
+        .code = {cubin_open(data->pCubin, data->cubinSize), NULL, find_pc, data->module,
+                 note_tables_keep, &context->tables},
         .kernels = {PTHREAD_MUTEX_INITIALIZER},
     };
+    if (!patch(data->module, module->code.cubin)) {
+        free_module(module);
+        return;
+    }
     write_global_variables(module);
     if (!handles_add(&modules, module))
         free_module(module);
@@ -114,27 +134,29 @@ void module_unloading(CUmodule handle) {
     free_module(handles_take(&modules, handle));
 }
 
-static uint64_t add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
+static struct known_kernel add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
     if (!module->was_launched && module->code.cubin)
         module->code.lines = lines_open(module->code.cubin);
     module->was_launched = true;
-    uint64_t id = ++last_kernel_id;
-    write_kernel(&module->code, id, launch->functionName ? launch->functionName : "");
+    struct known_kernel known = {++last_kernel_id};
+    const char *name = launch->functionName ? launch->functionName : "";
+    known.table = write_kernel(&module->code, known.id, name);
+    find_pc(module->handle, name, &known.first_pc);
     struct kernel *kernel = allocate_or_fail(1, sizeof *kernel);
     if (kernel)
-        *kernel = (struct kernel){launch->function, id};
+        *kernel = (struct kernel){launch->function, known};
     if (kernel && !handles_add(&module->kernels, kernel))
         free(kernel);
-    return id;
+    return known;
 }
 
-uint64_t kernel_id(const Sanitizer_LaunchData *launch) {
+struct known_kernel launched_kernel(const Sanitizer_LaunchData *launch) {
     struct module *module = handles_find(&modules, launch->module);
     if (!module)
-        return 0;
+        return (struct known_kernel){0};
     pthread_mutex_lock(&module->lock);
-    const struct kernel *known = handles_find(&module->kernels, launch->function);
-    uint64_t id = known ? known->id : add_kernel(module, launch);
+    const struct kernel *kernel = handles_find(&module->kernels, launch->function);
+    struct known_kernel known = kernel ? kernel->known : add_kernel(module, launch);
     pthread_mutex_unlock(&module->lock);
-    return id;
+    return known;
 }

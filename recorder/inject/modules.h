@@ -7,7 +7,12 @@
 void module_loaded(const Sanitizer_ResourceModuleData *data);
 void module_unloading(CUmodule handle);
 
-/* The id of the launched kernel, or 0 if its module is not patched. */
-uint64_t kernel_id(const Sanitizer_LaunchData *launch);
+struct known_kernel {
+    uint64_t id; /* 0 if its module is not patched. */
+    uint64_t first_pc;
+    uint32_t table;
+};
+
+struct known_kernel launched_kernel(const Sanitizer_LaunchData *launch);
 
 #endif

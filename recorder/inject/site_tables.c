@@ -2,6 +2,8 @@
 
 #include "recorder/cubin/code.h"
 #include "recorder/cubin/grid_waits.h"
+#include "recorder/cubin/kernel_notes.h"
+#include "recorder/cubin/polls.h"
 #include "recorder/cubin/shared_layout.h"
 #include "recorder/device/state.h"
 #include "recorder/inject/frames.h"
@@ -41,13 +43,9 @@ static uint64_t write_site_frames(const struct loaded_code *code, const struct s
     return write_frames(places, count, NULL, offset, 0);
 }
 
-static void write_sites(const struct loaded_code *code, const struct code *decoded, uint64_t pc,
+static void write_sites(const struct loaded_code *code, const struct code *decoded,
                         const struct grid_waits *waits, struct rt_kernel *kernel) {
     const struct symbol *function = &decoded->function;
-    if (!decoded->instructions) {
-        kernel->unrecorded |= RT_UNRECORDED_CODE;
-        return;
-    }
     bool is_kernel = strcmp(function->name, kernel->name) == 0;
     struct symbol routine = {0};
     for (size_t i = 0; i < decoded->count; i++) {
@@ -58,7 +56,7 @@ static void write_sites(const struct loaded_code *code, const struct code *decod
             continue;
         struct rt_site site = {
             .kernel = kernel->id,
-            .key = site_of_pc(pc - function->value + at),
+            .key = site_of_pc(decoded->pc + at),
             .operation = instruction.operation,
             .space = instruction.space,
             .scope = instruction.scope,
@@ -70,41 +68,60 @@ static void write_sites(const struct loaded_code *code, const struct code *decod
     }
 }
 
-static void write_function(const struct loaded_code *code, const struct code *decoded,
-                           const struct grid_waits *waits, struct rt_kernel *kernel) {
-    const struct symbol *function = &decoded->function;
+/* The result is empty for a function of the driver's, and for one that cannot be read. */
+static struct code read_function(const struct loaded_code *code, size_t symbol,
+                                 struct rt_kernel *kernel) {
+    struct code decoded = decode_function(code->cubin, symbol);
+    const struct symbol *function = &decoded.function;
     if (strcmp(function->name, kernel->name) != 0 &&
         (strstr(function->name, "LaunchDevice") || strstr(function->name, "cudaGraphLaunch")))
         kernel->unrecorded |= RT_UNRECORDED_CHILD_LAUNCH;
-    uint64_t pc = 0;
-    if (function->section == SHN_UNDEF)
-        return;
-    if (waits->facts && code->find_pc(code->module, function->name, &pc))
-        write_sites(code, decoded, pc, waits, kernel);
-    else
+    if (decoded.instructions && code->find_pc(code->module, function->name, &decoded.pc)) {
+        decoded.pc -= function->value;
+        mark_polls(&decoded);
+    } else if (function->section != SHN_UNDEF) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;
+        decoded.count = 0;
+    }
+    return decoded;
+}
+
+static uint32_t keep_notes(const struct loaded_code *code, const struct code *functions,
+                           size_t entry, struct rt_kernel *kernel) {
+    struct flow flow;
+    struct kernel_notes notes = {NULL, RT_UNRECORDED_CODE};
+    if (flow_build(&flow, functions, code->cubin->symbol_count, entry))
+        notes = make_notes(&flow);
+    uint32_t table = notes.table ? code->keep_table(code->tables, notes.table) : 0;
+    kernel->unrecorded |= notes.unrecorded | (notes.table && !table ? RT_UNRECORDED_FENCE : 0);
+    free(notes.table);
+    flow_release(&flow);
+    return table;
 }
 
 /* `reached` marks the kernel, which is the symbol `entry`, and its callees. */
-static void write_functions(const struct loaded_code *code, size_t entry, const bool *reached,
-                            struct rt_kernel *kernel) {
+static uint32_t write_functions(const struct loaded_code *code, size_t entry, const bool *reached,
+                                struct rt_kernel *kernel) {
     size_t count = code->cubin->symbol_count;
     struct code *decoded = allocate_or_fail(count, sizeof *decoded);
     if (!decoded) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;
-        return;
+        return 0;
     }
     for (size_t i = 0; i < count; i++)
         if (reached[i])
-            decoded[i] = decode_function(code->cubin, i);
+            decoded[i] = read_function(code, i, kernel);
+    uint32_t table = keep_notes(code, decoded, entry, kernel);
     struct grid_waits waits = find_grid_waits(decoded, count, entry);
+    kernel->unrecorded |= waits.facts ? 0 : RT_UNRECORDED_CODE;
     for (size_t i = 0; i < count; i++) {
-        if (reached[i])
-            write_function(code, &decoded[i], &waits, kernel);
+        if (decoded[i].count && waits.facts)
+            write_sites(code, &decoded[i], &waits, kernel);
         free(decoded[i].instructions);
     }
     free(waits.facts);
     free(decoded);
+    return table;
 }
 
 static void write_variable(void *kernel, const char *name, uint64_t offset, uint64_t size) {
@@ -114,13 +131,14 @@ static void write_variable(void *kernel, const char *name, uint64_t offset, uint
 }
 
 /* The kernel's record comes last, so a trace that has it has the whole table. */
-void write_kernel(const struct loaded_code *code, uint64_t id, const char *name) {
+uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name) {
     struct rt_kernel kernel = {.id = id, .name = name, .engine = RT_ENGINE_BINARY};
     size_t entry = code->cubin ? cubin_find_function(code->cubin, name) : 0;
     bool *reached = entry ? allocate_or_fail(code->cubin->symbol_count, sizeof *reached) : NULL;
+    uint32_t table = 0;
     if (reached) {
         cubin_mark_callees(code->cubin, entry, reached);
-        write_functions(code, entry, reached, &kernel);
+        table = write_functions(code, entry, reached, &kernel);
         measure_shared_memory(code->cubin, &kernel);
         visit_shared_variables(code->cubin, name, write_variable, &kernel);
         free(reached);
@@ -128,4 +146,5 @@ void write_kernel(const struct loaded_code *code, uint64_t id, const char *name)
         kernel.unrecorded = RT_UNRECORDED_CODE;
     }
     output_record(&(struct rt_record){RT_RECORD_KERNEL, .kernel = kernel});
+    return table;
 }

@@ -3,6 +3,7 @@
 #define RACETAPE_INJECT_SITE_TABLES_H
 
 #include "recorder/cubin/lines.h"
+#include "recorder/device/notes.h"
 
 struct loaded_code {
     struct cubin *cubin;      /* May be NULL. */
@@ -10,8 +11,12 @@ struct loaded_code {
     /* Where the driver has put a function; false if it has not. */
     bool (*find_pc)(void *module, const char *function, uint64_t *pc);
     void *module;
+    /* Copies a table to where the patches find it, and returns its number, or 0. */
+    uint32_t (*keep_table)(void *tables, const struct note_table *table);
+    void *tables;
 };
 
-void write_kernel(const struct loaded_code *code, uint64_t id, const char *name);
+/* Returns the number of its note table, or 0. */
+uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name);
 
 #endif

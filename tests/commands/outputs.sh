@@ -6,7 +6,7 @@ racy=$tests/samples/blocks_write_back.tape
 expect 0 "$racetape" analyze "$racy" -o racy.db
 expect 0 "$racetape" analyze "$tests/samples/blocks_write_back.fixed.tape" -o 'file:fixed?.db'
 mv 'file:fixed?.db' fixed.db
-expect 0 "$racetape" analyze "$tests/samples/false_alarm_flag_queue.tape" -o unchecked.db
+expect 0 "$racetape" analyze "$tests/samples/bulk_tensor_map.tape" -o unchecked.db
 
 expect 1 "$racetape" report racy.db
 same "the first line" "$(head -n 1 out)" "Summary: 2 errors, 0 warnings, 0 infos in 1 launch of 1 kernel"
@@ -21,7 +21,7 @@ same "the JSON report" "$(jq -c '[.summary.errors, .summary.whole, (.hazards[0] 
     (.witnesses[0] | .variable, .sides[1].role, (.launch_stack | map(select(.system | not))[0].line)))]' out)" \
     '[2,true,14,22,"deposit()","table","write",27]'
 expect 3 "$racetape" report unchecked.db --format json
-same "the unchecked kernels" "$(jq -c '[.hazards, .unchecked[0].wholly]' out)" '[[],true]'
+same "the unchecked kernels" "$(jq -c '[.hazards, .unchecked[0].wholly]' out)" '[[],false]'
 
 same "by kernel" "$(ask racy.db 'SELECT kernel, hazards FROM hazards_by_kernel')" 'deposit(),2'
 same "by line" "$(ask racy.db 'SELECT line, hazards FROM hazards_by_line' | xargs)" '14,1 22,2'

@@ -1,14 +1,9 @@
 #!/bin/bash
 # Every recorded sample gets its verdict, and the same database from one thread and from eight.
-# The builds in unrecorded.txt have no sample yet.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 
 for build in $(case_builds) slab100; do
-    if grep -qx "$build" "$tests/samples/unrecorded.txt"; then
-        [ ! -e "$tests/samples/$build.tape" ] || fail "$build has a sample, but is in unrecorded.txt"
-        continue
-    fi
     expect 0 "$racetape" analyze "$tests/samples/$build.tape" -o "$build.db" -j 1
     expect 0 "$racetape" analyze "$tests/samples/$build.tape" -o "$build.8.db" -j 8
     cmp "$build.db" "$build.8.db" || fail "-j changes the database of $build"

@@ -1,4 +1,5 @@
-# What an instruction means to the recorder, by the name that nvdisasm gives it.
+# What an instruction means to the recorder, by the name that nvdisasm gives it. Needs the
+# variable architecture.
 
 # Of the current line, with its modifiers.
 function mnemonic(  name) {
@@ -14,13 +15,13 @@ function is(name, stems) {
 # enum rt_operation
 function operation_of(name) {
     if (is(name, "LDG|STG") && name ~ /\.256/) return 0
-    if (is(name, "LD|LDG|LDS|LDSM")) return 1
-    if (is(name, "ST|STG|STS|STSM")) return 2
-    if (is(name, "ATOM[GS]?|REDG?")) return name ~ /\.CAS/ ? 4 : 3
+    if (is(name, "LD|LDG|LDS|LDSM|[HIBQ]GMMA")) return 1
+    if (is(name, "ST|STG|STS|STSM|STAS")) return 2
+    if (is(name, "ATOM[GS]?|REDG?|REDAS|UBLKRED")) return name ~ /\.CAS/ ? 4 : 3
     if (is(name, "BAR")) return 5
     if (is(name, "CALL\\.ABS")) return 6
     if (is(name, "NOP|WARPSYNC")) return 7
-    if (is(name, "LDGSTS")) return 8
+    if (is(name, "LDGSTS|UBLKCP")) return 8
     return 0
 }
 
@@ -45,14 +46,19 @@ function uses_other_memory(name) {
         (is(name, "CCTL[LT]?|UTMACCTL|UTMAPF|UBLKPF") && name !~ /\.RML2/)
 }
 
+# The scopes in which it releases and acquires, and whether it is a bar.arrive.
+function order_of(name,  releases, acquires) {
+    releases = !is(name, "MEMBAR") ? 0 : name ~ /\.(CTA|SM)/ ? 1 : name ~ /\.GPU/ ? 3 : 4
+    acquires = releases ? 1 : is(name, "CCTL") && name ~ /\.IVALL$/ && name !~ /LDC/ ? 3 : 0
+    return releases " " acquires " " is(name, "BAR\\.ARV")
+}
+
 # enum rt_unrecorded
 function unrecorded_of(name) {
-    if (is(name, "MEMBAR")) return 1
-    if (is(name, "BAR\\.ARV")) return 2
-    if (is(name, "SYNCS|ARRIVES|UTCBAR")) return 4
-    if (is(name, "UCGABAR_[A-Z]+|STAS|REDAS")) return 8
-    if (is(name, "UBLK(CP|RED)|UTMA(LDG|STG|REDG)|UMEMSETS")) return 64
-    if (is(name, "[HIBQ]GMMA|UTC([HIOQ]MMA|CP|SHIFT|ATOMSWS)|LDTM|STTM")) return 128
+    if (is(name, "ATOMS\\.ARRIVE|UTCBAR") || (is(name, "ARRIVES") && architecture < 90)) return 4
+    if (is(name, "MEMBAR|SYNCS|ARRIVES|UCGABAR_[A-Z]+")) return 0
+    if (is(name, "UTMA(LDG|STG|REDG)|UMEMSETS")) return 64
+    if (is(name, "UTC([HIOQ]MMA|CP|SHIFT|ATOMSWS)|LDTM|STTM")) return 128
     if (is(name, "TEX|TLD4?|TXD|SU(LD|ST|ATOM|RED)")) return 256
     return operation_of(name) || computes(name) || controls(name) || uses_other_memory(name) ? 0 : 512
 }

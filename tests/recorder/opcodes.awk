@@ -4,14 +4,14 @@
 NR == FNR {
     at = sprintf("/*%04x*/", (NR - 1) * 16)
     bytes[at] = $1
-    decoded[at] = $2 " " $3
+    decoded[at] = $2 " " $3 " " $4 " " $5 " " $6
     next
 }
 
 $1 in decoded {
     name = mnemonic()
     if (name ~ /^ATOMS\.\?/) next # An operation that does not exist.
-    if (!(name in wanted)) wanted[name] = operation_of(name) " " unrecorded_of(name)
+    if (!(name in wanted)) wanted[name] = operation_of(name) " " unrecorded_of(name) " " order_of(name)
     if (decoded[$1] != wanted[name]) print bytes[$1], name, "is", decoded[$1], "not", wanted[name]
     named++
 }

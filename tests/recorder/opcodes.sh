@@ -37,7 +37,8 @@ disagreements() {
     disassemble "$1" "all$1" 2>&1 | awk 'NR == FNR { illegal[$NF]; next }
         !(sprintf("0x%08x", (FNR - 1) * 16) in illegal)' - "all$1" >"legal$1"
     disassemble "$1" "legal$1" |
-        awk -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/opcodes.awk" "legal$1" -
+        awk -v architecture="$1" -f "$tests/recorder/mnemonics.awk" \
+            -f "$tests/recorder/opcodes.awk" "legal$1" -
 }
 
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"

@@ -12,8 +12,9 @@ function hides(bit) {
 }
 /^site / {
     frame = field("frame")
-    pending[count++] = offset[frame] " " field("operation") " " field("space") " " field("scope") \
-        " " int(field("flags") / 8) * 8 "" chain[frame]
+    is_inferred = field("space") == 1 && field("operation") + 0 <= 2 # notes.sh tests that.
+    pending[count++] = offset[frame] " " field("operation") " " field("space") " " \
+        (is_inferred ? 0 : field("scope")) " " int(field("flags") % 1024 / 8) * 8 "" chain[frame]
 }
 /^kernel / {
     for (i = 0; i < count; i++) print field("name"), pending[i]
@@ -35,14 +36,18 @@ function hides(bit) {
     operation = operation_of(name)
     space = scope = flags = 0
     if (operation <= 4) space = name ~ /^(LD|ST|ATOM)S/ ? 1 : name ~ /^(LDG|STG|ATOMG|RED)/ ? 2 : 3
-    if (operation == 8) space = 3
-    if (name ~ /^ATOMS|STRONG\.(SM|CTA)/) scope = 1
+    if (operation == 8 || name ~ /^UBLK/) space = 3
+    if (is(name, "STAS|REDAS|[HIBQ]GMMA")) space = 1
+    if (name ~ /^UBLKRED/) scope = 3
+    if (name ~ /^(STAS|REDAS|UBLK(CP|RED)\.S)/) flags += 128
+    if (is(name, "[HIBQ]GMMA")) flags += 32 + 256
+    if (name ~ /^(ATOMS|REDAS)|STRONG\.(SM|CTA)/) scope = 1
     if (name ~ /STRONG\.GPU/) scope = 3
     if (name ~ /STRONG\.SYS/) scope = 4
     if (name ~ /\.EXCH/) flags += 8
     if (name ~ /^LDGSTS.*ZFILL/) flags += 16
     if (name ~ /^(LD|ST)SM/) flags += 32
-    if (operation == 3 && (name ~ /^RED/ || $0 ~ /ATOM[^ ]* (P., )?RZ,/)) flags += 64
+    if (operation == 3 && (name ~ /^(UBLK)?RED/ || $0 ~ /ATOM[^ ]* (P., )?RZ,/)) flags += 64
     site = kernel " 0x" (at == "" ? 0 : at) " " operation " " space " " scope " " flags lines "\n"
     # A NOP that only NOPs follow is padding.
     if (name == "NOP") {

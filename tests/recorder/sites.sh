@@ -16,7 +16,8 @@ describe() {
 for options in '-lineinfo' '-lineinfo -rdc=true' '-G'; do
     # shellcheck disable=SC2086
     describe "$tests/recorder/callees.cu" -arch=sm_90 $options
-    has tables '^kernel .*name="calls_fence" .*unrecorded=0x1 '
+    has out '^note calls_fence '
+    same "the notes of a kernel that calls no fence" "$(grep -c '^note calls_nothing ' out)" 0
     has tables '^kernel .*name="calls_nothing" .*unrecorded=0x0 '
 done
 has tables '^variable .*name="[^"]*odd" space=1 address=0x[0-9a-f]+ size=3$'
@@ -33,8 +34,8 @@ END
 has tables '^kernel .*name="calls_nothing" .*shared_start=1024 shared_end=1072 '
 
 summarise() {
-    awk -f "$tests/recorder/fields.awk" -f "$tests/recorder/mnemonics.awk" \
-        -f "$tests/recorder/sites.awk" | sort
+    awk -v architecture="${gpu//[a-z_]/}" -f "$tests/recorder/fields.awk" \
+        -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort
 }
 
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"

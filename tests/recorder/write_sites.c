@@ -1,21 +1,35 @@
-/* write_sites CUBIN TRACE: writes the site tables of all kernels in a cubin, as the recorder would.
- * Each function lies at its symbol's number times 2^20. */
+/* write_sites CUBIN TRACE: writes the site tables of all kernels in a cubin, as the recorder would,
+ * and prints their notes. Each function lies at its symbol's number times 2^24. */
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"
 #include "tests/recorder/mapped_cubin.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 static bool find_pc(void *cubin, const char *function, uint64_t *pc) {
-    *pc = (uint64_t)cubin_find_function(cubin, function) << 20;
+    *pc = (uint64_t)cubin_find_function(cubin, function) << 24;
     return true;
+}
+
+static uint32_t print_table(void *kernel, const struct note_table *table) {
+    const struct note *notes = (const struct note *)(table + 1);
+    for (const struct note *note = notes; note < notes + table->capacity; note++)
+        if (note->key)
+            printf("note %s 0x%" PRIx64 " 0x%" PRIx32 " %" PRIu64 "\n",
+                   ((const struct symbol *)kernel)->name, note->key >> 32, (uint32_t)note->key,
+                   note->value);
+    return 1;
 }
 
 int main(int argc, char **argv) {
     struct cubin *cubin = argc == 3 ? map_cubin(argv[1]) : NULL;
     if (!cubin || !output_open(argv[2]))
         return 1;
-    struct loaded_code code = {cubin, lines_open(cubin), find_pc, cubin};
+    struct symbol symbol;
+    struct loaded_code code = {cubin, lines_open(cubin), find_pc, cubin, print_table, &symbol};
     for (size_t i = 1; i < cubin->symbol_count; i++) {
-        struct symbol symbol = cubin_symbol(cubin, i);
+        symbol = cubin_symbol(cubin, i);
         if (has_own_section(&symbol))
             write_kernel(&code, i, symbol.name);
     }

@@ -16,5 +16,4 @@ for build in $(case_builds); do
     record "$build" "./$build"
 done
 record slab100 ./workloads slab 100
-[ "$failures" = 0 ] && rm -rf "$samples"/*.tape && mv ./*.tape "$samples" &&
-    : >"$samples/unrecorded.txt"
+[ "$failures" = 0 ] && rm -rf "$samples"/*.tape && mv ./*.tape "$samples"

@@ -43,7 +43,11 @@ static enum severity severity_of(const struct program_site *a, const struct prog
         return reach == REACH_WARP ? SEVERITY_WARNING : SEVERITY_INFO;
     if (covered)
         return SEVERITY_NONE;
-    return reach == REACH_WARP ? SEVERITY_WARNING : SEVERITY_ERROR;
+    if (reach == REACH_WARP)
+        return SEVERITY_WARNING;
+    bool has_store = a->operation == RT_OP_STORE || b->operation == RT_OP_STORE;
+    return has_store && ((a->site_flags | b->site_flags) & RT_SITE_POLLED) ? SEVERITY_INFO
+                                                                           : SEVERITY_ERROR;
 }
 
 static void note(struct oracle *oracle, enum rt_space space, const uint32_t parties[2],
@@ -123,7 +127,8 @@ static bool is_ever_written(const struct byte_history *history) {
 /* It looks at the first word of each plain load. */
 static void find_never_written(struct oracle *oracle, const struct step *step) {
     const struct program_site *site = &oracle->program->sites[step->access.site];
-    if (site->flags != (RT_ACCESS_READ | RT_ACCESS_SHARED) || site->scope != RT_SCOPE_WEAK)
+    if (site->flags != (RT_ACCESS_READ | RT_ACCESS_SHARED) || site->scope != RT_SCOPE_WEAK ||
+        (site->site_flags & RT_SITE_MATRIX))
         return;
     FOR_EACH_BIT (lane, step->access.lanes) {
         bool is_excused = false;

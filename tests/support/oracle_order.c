@@ -2,6 +2,7 @@
 
 enum {
     THREADS = PROGRAM_WARPS * RT_WARP_LANES,
+    BARRIERS = 16,
     SCOPES = RT_SCOPE_DEVICE + 1,
 };
 
@@ -13,8 +14,13 @@ struct group_member {
     uint32_t commits;
 };
 
-struct thread {
+/* All of it passes through barriers. */
+struct lore {
     touch_set known, at_fence[SCOPES], awaiting_fence[SCOPES];
+};
+
+struct thread {
+    struct lore lore;
     VECTOR(struct group_member) started; /* Its cp.async and wgmma. */
     const struct step *last_read;
     uint64_t last_flag;
@@ -33,7 +39,8 @@ struct order {
     const struct program *program;
     bool always_acquires;
     struct thread threads[PROGRAM_BLOCKS][THREADS];
-    VECTOR(touch_set) rounds;
+    VECTOR(struct lore) rounds;
+    struct lore signalled[PROGRAM_BLOCKS][BARRIERS];
     VECTOR(struct release) releases;
     const struct step *publication;
 };
@@ -45,18 +52,24 @@ struct order *order_create(const struct program *program, bool always_acquires) 
     return order;
 }
 
+static void forget(const struct lore *lore) {
+    free(lore->known);
+    for (size_t scope = 0; scope < SCOPES; scope++) {
+        free(lore->at_fence[scope]);
+        free(lore->awaiting_fence[scope]);
+    }
+}
+
 void order_free(struct order *order) {
     for (size_t i = 0; i < (size_t)PROGRAM_BLOCKS * THREADS; i++) {
         struct thread *thread = &order->threads[i / THREADS][i % THREADS];
-        free(thread->known);
-        for (size_t scope = 0; scope < SCOPES; scope++) {
-            free(thread->at_fence[scope]);
-            free(thread->awaiting_fence[scope]);
-        }
+        forget(&thread->lore);
         RELEASE(thread->started);
     }
+    for (size_t i = 0; i < (size_t)PROGRAM_BLOCKS * BARRIERS; i++)
+        forget(&order->signalled[i / BARRIERS][i % BARRIERS]);
     FOR_EACH (round, order->rounds)
-        free(*round);
+        forget(round);
     FOR_EACH (release, order->releases)
         free(release->touches);
     RELEASE(order->rounds);
@@ -79,6 +92,14 @@ static void unite(const struct order *order, touch_set *set, const uint32_t *mor
             add(order, set, step, more[step]);
 }
 
+static void tell(const struct order *order, struct lore *lore, const struct lore *more) {
+    unite(order, &lore->known, more->known);
+    for (size_t scope = 0; scope < SCOPES; scope++) {
+        unite(order, &lore->at_fence[scope], more->at_fence[scope]);
+        unite(order, &lore->awaiting_fence[scope], more->awaiting_fence[scope]);
+    }
+}
+
 static struct thread *thread_of(struct order *order, const struct step *step, unsigned lane) {
     return &order->threads[step->block][step->warp * RT_WARP_LANES + lane];
 }
@@ -87,9 +108,9 @@ static const struct program_site *site_of(const struct order *order, const struc
     return &order->program->sites[step->access.site];
 }
 
-static touch_set *round_of(struct order *order, uint32_t round) {
+static struct lore *round_of(struct order *order, uint32_t round) {
     while (order->rounds.count <= round)
-        PUSH(order->rounds) = NULL;
+        PUSH(order->rounds) = (struct lore){0};
     return &order->rounds.items[round];
 }
 
@@ -107,7 +128,7 @@ bool order_precedes(const struct order *order, const struct step *step, unsigned
     bool is_warp_wide = site_of(order, later)->site_flags & RT_SITE_WARP_WIDE;
     FOR_EACH_BIT (any, is_warp_wide ? UINT32_MAX : 1U << later_lane) {
         const uint32_t *known =
-            order->threads[later->block][later->warp * RT_WARP_LANES + any].known;
+            order->threads[later->block][later->warp * RT_WARP_LANES + any].lore.known;
         if (known && (known[index_of(order, step)] >> lane & 1))
             return true;
     }
@@ -138,11 +159,11 @@ static void publish(struct order *order, const struct step *step, unsigned lane)
         release.touches = NULL;
         unite(order, &release.touches,
               order->publication->event.argument >= release.scope
-                  ? thread->known
-                  : thread->at_fence[release.scope]);
+                  ? thread->lore.known
+                  : thread->lore.at_fence[release.scope]);
         PUSH(order->releases) = release;
     }
-    release = (struct release){release.flag, .needs_no_acquire = true};
+    release = (struct release){release.flag, step->block, scope_of(order, step), NULL, true};
     add(order, &release.touches, index_of(order, step), step->access.lanes & 1U << lane);
     PUSH(order->releases) = release;
 }
@@ -152,15 +173,15 @@ static void observe(struct order *order, const struct step *step, struct thread 
         bool is_for_it = release->scope == RT_SCOPE_DEVICE || release->block == step->block ||
                          (release->scope == RT_SCOPE_CLUSTER &&
                           are_in_one_cluster(order->program, release->block, step->block));
-        if (release->flag != thread->last_flag)
+        if (release->flag != thread->last_flag || !is_for_it)
             continue;
         if (release->needs_no_acquire)
-            unite(order, &thread->known, release->touches);
-        else if (is_for_it && release->scope <= scope_of(order, thread->last_read))
+            unite(order, &thread->lore.known, release->touches);
+        else if (release->scope <= scope_of(order, thread->last_read))
             unite(order,
                   order->always_acquires || step->event.argument >= release->scope
-                      ? &thread->known
-                      : &thread->awaiting_fence[release->scope],
+                      ? &thread->lore.known
+                      : &thread->lore.awaiting_fence[release->scope],
                   release->touches);
     }
 }
@@ -169,10 +190,10 @@ static void fence(const struct order *order, uint32_t argument, struct thread *t
     uint64_t widest = rt_unpack(argument, RT_ORDER_SCOPE);
     for (size_t scope = 0; scope < SCOPES && scope <= widest; scope++)
         if (rt_unpack(argument, RT_FENCE_ACQUIRES))
-            unite(order, &thread->known, thread->awaiting_fence[scope]);
+            unite(order, &thread->lore.known, thread->lore.awaiting_fence[scope]);
     for (size_t scope = 0; scope < SCOPES && scope <= widest; scope++)
         if (rt_unpack(argument, RT_FENCE_RELEASES))
-            unite(order, &thread->at_fence[scope], thread->known);
+            unite(order, &thread->lore.at_fence[scope], thread->lore.known);
 }
 
 static void take_access(struct order *order, const struct step *step) {
@@ -184,11 +205,12 @@ static void take_access(struct order *order, const struct step *step) {
     FOR_EACH_BIT (lane, step->access.lanes | publishers) {
         struct thread *thread = thread_of(order, step, lane);
         if (site->site_flags & RT_SITE_TRANSFER)
-            add(order, round_of(order, step->last_round), index_of(order, step), 1U << lane);
+            add(order, &round_of(order, step->last_round)->known, index_of(order, step),
+                1U << lane);
         else if (site->operation == RT_OP_ASYNC_COPY || (site->site_flags & RT_SITE_MATRIX))
             PUSH(thread->started) = (struct group_member){index_of(order, step), 0};
         else
-            add(order, &thread->known, index_of(order, step), step->access.lanes & 1U << lane);
+            add(order, &thread->lore.known, index_of(order, step), step->access.lanes & 1U << lane);
         if (site->scope && (site->flags & RT_ACCESS_READ)) {
             thread->last_read = step;
             thread->last_flag = flag_of(order, step, lane);
@@ -207,26 +229,27 @@ static void take_group_event(struct order *order, const struct step *step, unsig
         if (kind == RT_EVENT_COMMIT_COPIES || kind == RT_EVENT_COMMIT_MATRICES)
             member->commits++;
         else if (kind == RT_EVENT_MBARRIER)
-            add(order, round_of(order, step->last_round), member->step, 1U << lane);
+            add(order, &round_of(order, step->last_round)->known, member->step, 1U << lane);
         else if (member->commits > step->event.argument)
-            add(order, &thread->known, member->step, is_for_matrices ? UINT32_MAX : 1U << lane);
+            add(order, &thread->lore.known, member->step,
+                is_for_matrices ? UINT32_MAX : 1U << lane);
     }
 }
 
-static void get_rounds(struct order *order, const struct step *step, touch_set *set) {
+static void get_rounds(struct order *order, const struct step *step, struct lore *lore) {
     for (uint32_t round = step->first_round; round && round <= step->last_round; round++)
-        unite(order, set, *round_of(order, round));
+        tell(order, lore, round_of(order, round));
 }
 
 static void take_mbarrier_event(struct order *order, const struct step *step, unsigned lane) {
     struct thread *thread = thread_of(order, step, lane);
     uint64_t action = rt_unpack(step->event.argument, RT_MBARRIER_ACTION);
     if (action == RT_MBARRIER_ARRIVE || action == RT_MBARRIER_TRANSFER)
-        unite(order, round_of(order, step->last_round), thread->known);
+        tell(order, round_of(order, step->last_round), &thread->lore);
     else if (action == RT_MBARRIER_TRACK_COPIES)
         take_group_event(order, step, lane);
     else if (action == RT_MBARRIER_WAIT)
-        get_rounds(order, step, &thread->known);
+        get_rounds(order, step, &thread->lore);
 }
 
 static void count_exited_as_arrived(struct order *order, const struct step *step) {
@@ -234,7 +257,7 @@ static void count_exited_as_arrived(struct order *order, const struct step *step
         for (size_t i = 0; are_in_one_cluster(order->program, block, step->block) && i < THREADS;
              i++)
             if (order->threads[block][i].has_exited)
-                unite(order, round_of(order, step->last_round), order->threads[block][i].known);
+                tell(order, round_of(order, step->last_round), &order->threads[block][i].lore);
 }
 
 static void take_event(struct order *order, const struct step *step, unsigned lane) {
@@ -260,13 +283,20 @@ static void take_event(struct order *order, const struct step *step, unsigned la
         break;
     case RT_EVENT_ARRIVE:
     case RT_EVENT_CLUSTER_ARRIVE:
-        unite(order, round_of(order, step->last_round), thread->known);
+        tell(order, round_of(order, step->last_round), &thread->lore);
         break;
     case RT_EVENT_CLUSTER_WAIT:
-        get_rounds(order, step, &thread->known);
+        get_rounds(order, step, &thread->lore);
         break;
     case RT_EVENT_MBARRIER:
         take_mbarrier_event(order, step, lane);
+        break;
+    case RT_EVENT_SIGNAL:
+        FOR_EACH_BIT (id, step->event.argument)
+            tell(order, &order->signalled[step->block][id], &thread->lore);
+        break;
+    case RT_EVENT_RESUME:
+        tell(order, &thread->lore, &order->signalled[step->block][step->event.argument]);
         break;
     default:
         break;
@@ -274,15 +304,15 @@ static void take_event(struct order *order, const struct step *step, unsigned la
 }
 
 static void take_join(struct order *order, const struct step *step) {
-    touch_set joined = NULL;
+    struct lore joined = {0};
     get_rounds(order, step, &joined);
     for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
         FOR_EACH_BIT (lane, step->joined[warp])
-            unite(order, &joined, order->threads[step->block][warp * RT_WARP_LANES + lane].known);
+            tell(order, &joined, &order->threads[step->block][warp * RT_WARP_LANES + lane].lore);
     for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
         FOR_EACH_BIT (lane, step->joined[warp])
-            unite(order, &order->threads[step->block][warp * RT_WARP_LANES + lane].known, joined);
-    free(joined);
+            tell(order, &order->threads[step->block][warp * RT_WARP_LANES + lane].lore, &joined);
+    forget(&joined);
 }
 
 void order_take(struct order *order, const struct step *step) {

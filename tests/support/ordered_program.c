@@ -15,6 +15,7 @@ enum site_name {
 enum {
     FLAGS_AT = 128, /* The work now and then reaches them. */
     MBARRIER_AT = 1024,
+    FIRST_SIGNALLED_BARRIER = 14, /* No meeting is counted off at the last two. */
     SHARED_READ = RT_ACCESS_READ | RT_ACCESS_SHARED,
     SHARED_WRITE = RT_ACCESS_WRITE | RT_ACCESS_SHARED,
 };
@@ -152,7 +153,7 @@ static uint32_t running_warps(const struct generator *block) {
 static void pass_named_barrier(struct generator *block) {
     uint32_t warps = running_warps(block) ? random_subset(running_warps(block)) : 0;
     uint32_t waiters = warps ? random_subset(warps) : 0;
-    if (!waiters || barriers_used[block->block] == 15)
+    if (!waiters || barriers_used[block->block] + 1 == FIRST_SIGNALLED_BARRIER)
         return;
     uint64_t argument =
         rt_pack(++barriers_used[block->block], RT_BARRIER_ID) |
@@ -171,6 +172,18 @@ static void pass_named_barrier(struct generator *block) {
     set_rounds(join, round, round);
     FOR_EACH_BIT (warp, waiters)
         join->joined[warp] = block->all[warp];
+}
+
+static void pass_signals(struct generator *block) {
+    for (uint32_t signals = 1 + random_below(2); signals > 0; signals--) {
+        struct party party = party_in(block);
+        work(party);
+        add_event(party, RT_EVENT_SIGNAL, (1 + random_below(3)) << FIRST_SIGNALLED_BARRIER);
+        work(party);
+    }
+    struct party party = party_in(block);
+    add_event(party, RT_EVENT_RESUME, FIRST_SIGNALLED_BARRIER + random_below(2));
+    work(party);
 }
 
 static void pass_cluster_barrier(const struct generator *member) {
@@ -193,6 +206,7 @@ static void pass_cluster_barrier(const struct generator *member) {
 struct mbarrier {
     struct generator *owner;
     uint32_t count, first_round;
+    bool is_untold; /* Neither its count nor its bytes. */
 };
 
 static struct party live_party_near(const struct mbarrier *mbarrier) {
@@ -209,6 +223,9 @@ static struct step *use_mbarrier(struct party party, const struct mbarrier *mbar
         add_event(party, RT_EVENT_MBARRIER, action | rt_pack(value, RT_MBARRIER_VALUE));
     step->event.operands[1] =
         shared_base(&party, mbarrier->owner) + MBARRIER_AT + 8 * (uint64_t)mbarrier->first_round;
+    if (mbarrier->is_untold && action != RT_MBARRIER_WAIT && one_in(2))
+        step->event.operands[1] |=
+            rt_pack(1 + (last_round - mbarrier->first_round) % 2, RT_MBARRIER_OPEN_PHASE);
     set_rounds(step, mbarrier->first_round, last_round);
     return step;
 }
@@ -221,7 +238,7 @@ static struct party one_lane_near(const struct mbarrier *mbarrier) {
 
 static void add_transfer(const struct mbarrier *mbarrier) {
     struct party party = one_lane_near(mbarrier);
-    use_mbarrier(party, mbarrier, RT_MBARRIER_TRANSFER, 32);
+    use_mbarrier(party, mbarrier, RT_MBARRIER_TRANSFER, mbarrier->is_untold ? 0 : 32);
     uint64_t start = shared_base(&party, mbarrier->owner) + 32 * (uint64_t)random_below(3);
     for (uint64_t i = 0; i < 2; i++)
         set_rounds(add_access(party, TRANSFER, start + 16 * i, 0), last_round, last_round);
@@ -239,7 +256,7 @@ static void add_phase(const struct mbarrier *mbarrier) {
     } bytes = random_below(4);
     if (bytes == EARLY)
         add_transfer(mbarrier);
-    if (bytes != NO_BYTES)
+    if (bytes != NO_BYTES && !mbarrier->is_untold)
         use_mbarrier(one_lane_near(mbarrier), mbarrier, RT_MBARRIER_EXPECT, one_in(3) ? 0 : 32);
     for (uint32_t pending = mbarrier->count; pending > 0;) {
         struct party party = live_party_near(mbarrier);
@@ -260,16 +277,21 @@ static void add_phase(const struct mbarrier *mbarrier) {
         use_mbarrier(live_party_near(mbarrier), mbarrier, RT_MBARRIER_WAIT, !parity)->last_round--;
     for (uint32_t waits = 1 + random_below(2); waits > 0; waits--) {
         struct party party = live_party_near(mbarrier);
-        use_mbarrier(party, mbarrier, RT_MBARRIER_WAIT, one_in(2) ? parity : RT_UNKNOWN_PARITY);
+        use_mbarrier(party, mbarrier, RT_MBARRIER_WAIT,
+                     mbarrier->is_untold || one_in(2) ? parity : RT_UNKNOWN_PARITY);
         work(party);
     }
 }
 
 static void pass_mbarrier(struct generator *owner) {
-    struct mbarrier mbarrier = {owner, 1 + random_below(one_in(2) ? 2 : 40), last_round + 1};
+    struct mbarrier mbarrier = {owner, 1 + random_below(one_in(2) ? 2 : 40), last_round + 1,
+                                one_in(2)};
     if (!running_warps(owner))
         return;
-    use_mbarrier(one_lane_near(&mbarrier), &mbarrier, RT_MBARRIER_INIT, mbarrier.count);
+    use_mbarrier(one_lane_near(&mbarrier), &mbarrier, RT_MBARRIER_INIT,
+                 mbarrier.is_untold ? 0 : mbarrier.count);
+    if (mbarrier.is_untold)
+        use_mbarrier(one_lane_near(&mbarrier), &mbarrier, RT_MBARRIER_WAIT, 1);
     for (uint32_t phases = 1 + random_below(3); phases > 0; phases--)
         add_phase(&mbarrier);
 }
@@ -286,7 +308,7 @@ static void multiply(struct party party) {
 
 static void add_episode(bool has_only_flags) {
     struct party party = any_party();
-    uint32_t choice = random_below(has_only_flags ? 10 : 16);
+    uint32_t choice = random_below(has_only_flags ? 10 : 17);
     if (!party.lanes)
         return;
     if (choice < 4)
@@ -305,6 +327,8 @@ static void add_episode(bool has_only_flags) {
         pass_cluster_barrier(party.block);
     else if (choice < 15)
         pass_mbarrier(party.block);
+    else if (choice < 16)
+        pass_signals(party.block);
     else
         multiply(party);
 }
@@ -324,8 +348,12 @@ static void choose_sites(struct program_site *sites) {
     space = one_in(3) ? RT_ACCESS_SHARED : 0;
     sites[FLAG_STORE] =
         (struct program_site){RT_OP_STORE, any_scope(), 7, 0xf, RT_ACCESS_WRITE | space};
-    sites[FLAG_LOAD] =
-        (struct program_site){RT_OP_LOAD, any_scope(), 8, 0xf, RT_ACCESS_READ | space};
+    sites[FLAG_LOAD] = (struct program_site){RT_OP_LOAD,
+                                             any_scope(),
+                                             8,
+                                             0xf,
+                                             RT_ACCESS_READ | space,
+                                             space && one_in(2) ? RT_SITE_POLLED : 0};
     sites[FLAG_ATOMIC] = (struct program_site){RT_OP_ATOMIC, any_scope(), 7, 0xf,
                                                RT_ACCESS_READ | RT_ACCESS_WRITE | space};
     sites[TRANSFER] = (struct program_site){RT_OP_ASYNC_COPY, RT_SCOPE_WEAK, 9,

@@ -13,7 +13,7 @@ enum {
     CAPACITY = 2 * PAGE_WORDS,
     WARPS = 4,
     PACKETS = 600,
-    TICKET = 5,
+    SERIAL = 5,
 };
 
 static uint64_t pool[CAPACITY];
@@ -30,7 +30,7 @@ static void *publish(void *argument) {
     uint64_t warp = *(const uint64_t *)argument;
     for (uint64_t sequence = 0; sequence < PACKETS; sequence++) {
         uint32_t count = length_of(warp, sequence);
-        uint64_t words[PAGE_WORDS] = {flight_name(TICKET, warp) | rt_pack(count, RT_PACKET_WORDS) |
+        uint64_t words[PAGE_WORDS] = {flight_name(SERIAL, warp) | rt_pack(count, RT_PACKET_WORDS) |
                                           rt_pack(sequence == PACKETS - 1, RT_PACKET_LAST),
                                       rt_pack(sequence, RT_PACKET_SEQUENCE)};
         for (uint32_t i = RT_PACKET_HEADER_WORDS; i < count; i++)
@@ -68,11 +68,11 @@ static void nothing_is_lost_in_a_full_pool(void **directory) {
     for (uint32_t warp = 0; warp <= WARPS; warp++) {
         warps[warp] = warp;
         if (warp > 0) /* Nobody announces the first. */
-            flights_add(&flights, flight_name(TICKET, warp), warp, 1);
+            flights_add(&flights, flight_name(SERIAL, warp), warp, 1);
         assert_int_equal(pthread_create(&threads[warp], NULL, publish, &warps[warp]), 0);
     }
-    flights_add(&flights, flight_name(TICKET + 1, 0), 9, 1);
-    flights_cancel(&flights, flight_name(TICKET + 1, 0));
+    flights_add(&flights, flight_name(SERIAL + 1, 0), 9, 1);
+    flights_cancel(&flights, flight_name(SERIAL + 1, 0));
     for (size_t warp = 0; warp <= WARPS; warp++)
         pthread_join(threads[warp], NULL);
     drain_stop(drain, 0);

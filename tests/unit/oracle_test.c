@@ -135,13 +135,13 @@ static enum severity worst_of(const struct oracle_row *row) {
 /* A later access stands for those of its kind before it, so a race may show between lanes although
  * it is also between warps. For a volatile pair, it is the other way round. */
 static void compare_row(const struct oracle_row *strict, const struct oracle_row *lenient,
-                        enum severity found, bool may_be_volatile, struct tally *tally) {
+                        enum severity found, bool is_volatile, struct tally *tally) {
     enum severity wanted = worst_of(lenient) == SEVERITY_ERROR    ? SEVERITY_ERROR
                            : worst_of(strict) >= SEVERITY_WARNING ? SEVERITY_WARNING
                                                                   : SEVERITY_NONE;
     enum severity least = wanted;
     if (strict->severities[REACH_WARP])
-        least = may_be_volatile && strict->severities[REACH_BLOCK] + strict->severities[REACH_GRID]
+        least = is_volatile && strict->severities[REACH_BLOCK] + strict->severities[REACH_GRID]
                     ? SEVERITY_NONE
                     : SEVERITY_WARNING;
     assert_in_range(found >= SEVERITY_WARNING ? found : SEVERITY_NONE, least, wanted);
@@ -149,13 +149,18 @@ static void compare_row(const struct oracle_row *strict, const struct oracle_row
     tally->rows += wanted != SEVERITY_NONE;
 }
 
-static bool has_volatile_site(const struct program *program, size_t party) {
+static bool may_be_volatile(const struct program *program, size_t a, size_t b) {
+    bool is_volatile[2] = {false, false};
     for (const struct program_site *site = program->sites; site < program->sites + PROGRAM_SITES;
-         site++)
-        if (site->line == party / 2 && site->scope == RT_SCOPE_SYSTEM &&
-            site->operation != RT_OP_ATOMIC)
+         site++) {
+        bool is_meant[] = {site->line == a / 2, site->line == b / 2};
+        if ((is_meant[0] || is_meant[1]) && (site->site_flags & RT_SITE_POLLED))
             return true;
-    return false;
+        for (size_t i = 0; i < 2; i++)
+            is_volatile[i] |=
+                is_meant[i] && site->scope == RT_SCOPE_SYSTEM && site->operation != RT_OP_ATOMIC;
+    }
+    return is_volatile[0] && is_volatile[1];
 }
 
 /* Infos may be found without regard to flags, and are not compared. */
@@ -189,8 +194,7 @@ static void compare_ordered_launch(const struct program *program, const struct l
         for (size_t a = 0; a < ORACLE_PARTIES; a++)
             for (size_t b = a; b < ORACLE_PARTIES; b++)
                 compare_row(&strict.rows[space][a][b], &lenient.rows[space][a][b],
-                            found[space][a][b],
-                            has_volatile_site(program, a) && has_volatile_site(program, b), tally);
+                            found[space][a][b], may_be_volatile(program, a, b), tally);
     tally->clean_launches += rows == tally->rows;
 }
 

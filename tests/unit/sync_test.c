@@ -23,6 +23,15 @@ static void mbarrier(uint32_t warp, uint32_t lanes, enum rt_mbarrier_action acti
     ticketed(warp, lanes, RT_EVENT_MBARRIER, action | (uint32_t)rt_pack(value, RT_MBARRIER_VALUE));
 }
 
+static void arrive_in_phase(uint32_t warp, uint32_t parity) {
+    event(warp,
+          (struct warp_event){RT_EVENT_MBARRIER,
+                              BARRIER,
+                              1,
+                              RT_MBARRIER_ARRIVE | (uint32_t)rt_pack(1, RT_MBARRIER_VALUE),
+                              {++ticket, MBARRIER | rt_pack(1 + parity, RT_MBARRIER_OPEN_PHASE)}});
+}
+
 static void release(uint32_t warp, uint64_t flag) {
     ticketed(warp, 1, RT_EVENT_PUBLISH, RT_SCOPE_DEVICE);
     touch(warp, 1, FLAG_STORE, flag);
@@ -128,6 +137,125 @@ static void a_wait_for_the_wrong_phase_does_not_end_a_copy(void **directory) {
     }
 }
 
+static void without_a_count_an_arrival_names_its_phase(void **directory) {
+    for (uint32_t parity = 0; parity < 2; parity++) {
+        begin(1, 96);
+        arrive_in_phase(0, 1);
+        mbarrier(0, 1, RT_MBARRIER_INIT, 0);
+        arrive_in_phase(0, 0);
+        touch(1, 1, SHARED_STORE, TILE);
+        arrive_in_phase(1, parity);
+        mbarrier(2, 1, RT_MBARRIER_WAIT, 0);
+        touch(2, 1, SHARED_LOAD, TILE);
+        expect(run(directory), parity, 0);
+    }
+}
+
+static void without_a_count_a_wait_ends_the_phase(void **directory) {
+    for (uint32_t parity = 0; parity < 2; parity++) {
+        for (uint32_t first = 0; first < 2; first++) {
+            begin(1, 64);
+            mbarrier(1, 1, RT_MBARRIER_WAIT, !first);
+            touch(0, 1, SHARED_STORE, TILE);
+            mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
+            mbarrier(1, 1, RT_MBARRIER_WAIT, parity);
+            touch(1, 1, SHARED_LOAD, TILE);
+            expect(run(directory), parity != first, 0);
+        }
+    }
+}
+
+static void a_wgmma_ends_for_its_whole_warpgroup(void **directory) {
+    for (uint32_t left = 0; left < 2; left++) {
+        begin(1, 128);
+        small_program.sites[OTHER_LOAD] = (struct program_site){RT_OP_LOAD,
+                                                                RT_SCOPE_WEAK,
+                                                                2,
+                                                                0xf,
+                                                                RT_ACCESS_READ | RT_ACCESS_SHARED,
+                                                                RT_SITE_MATRIX | RT_SITE_WARP_WIDE};
+        for (uint32_t warp = 0; warp < 4; warp++) {
+            event(warp, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
+            if (warp == 3)
+                touch(warp, 1, OTHER_LOAD, TILE);
+            event(warp, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
+        }
+        event(0, (struct warp_event){RT_EVENT_AWAIT_MATRICES, BARRIER, UINT32_MAX, left});
+        touch(0, 1, SHARED_STORE, TILE);
+        expect(run(directory), left, 0);
+    }
+}
+
+static void a_fence_serves_a_flag_beyond_a_barrier(void **directory) {
+    uint64_t fence =
+        RT_SCOPE_DEVICE | rt_pack(1, RT_FENCE_RELEASES) | rt_pack(1, RT_FENCE_ACQUIRES);
+    for (uint32_t fences_first = 0; fences_first < 2; fences_first++) {
+        begin(2, 64);
+        for (uint32_t step = 0; step < 2; step++) {
+            if (step == fences_first)
+                touch(1, 1, STORE, CELL);
+            else
+                event(1, (struct warp_event){RT_EVENT_FENCE, BARRIER, 1, (uint32_t)fence});
+        }
+        for (uint32_t warp = 0; warp < 2; warp++)
+            event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX});
+        ticketed(0, 1, RT_EVENT_PUBLISH, 0);
+        touch(0, 1, FLAG_STORE, FLAG);
+        touch(SECOND_BLOCK, 1, FLAG_LOAD, FLAG);
+        ticketed(SECOND_BLOCK, 1, RT_EVENT_OBSERVE, 0);
+        for (uint32_t warp = 0; warp < 2; warp++)
+            event(SECOND_BLOCK + warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX});
+        event(SECOND_BLOCK + 1, (struct warp_event){RT_EVENT_FENCE, BARRIER, 1, (uint32_t)fence});
+        touch(SECOND_BLOCK + 1, 1, LOAD, CELL);
+        expect(run(directory), fences_first, 0);
+    }
+}
+
+static void a_fence_that_may_not_have_run_is_named_where_it_matters(void **directory) {
+    uint64_t fence =
+        RT_SCOPE_DEVICE | rt_pack(1, RT_FENCE_RELEASES) | rt_pack(1, RT_FENCE_UNCERTAIN);
+    for (uint32_t matters = 0; matters < 2; matters++) {
+        for (uint32_t reader = 1; reader <= SECOND_BLOCK; reader += SECOND_BLOCK - 1) {
+            begin(2, 64);
+            touch(0, 1, STORE, CELL);
+            event(0, (struct warp_event){RT_EVENT_FENCE, BARRIER, 1, (uint32_t)fence});
+            ticketed(0, 1, RT_EVENT_PUBLISH, matters ? 0 : RT_SCOPE_DEVICE);
+            touch(0, 1, FLAG_STORE, FLAG);
+            acquire(reader, FLAG);
+            touch(reader, 1, LOAD, CELL);
+            expect(run(directory), 0, matters ? GAP_UNCERTAIN_FENCE : 0);
+        }
+    }
+}
+
+static void a_plain_store_to_a_polled_flag_may_release(void **directory) {
+    for (uint32_t fences = 0; fences < 2; fences++) {
+        begin(1, 64);
+        small_program.sites[OTHER_LOAD] = (struct program_site){
+            RT_OP_LOAD, RT_SCOPE_BLOCK, 2, 0xf, RT_ACCESS_READ | RT_ACCESS_SHARED, RT_SITE_POLLED};
+        touch(0, 1, STORE, CELL);
+        ticketed(0, 1, RT_EVENT_PUBLISH, fences ? RT_SCOPE_BLOCK : 0);
+        touch(0, 1, SHARED_STORE, TILE);
+        touch(1, 1, OTHER_LOAD, TILE);
+        ticketed(1, 1, RT_EVENT_OBSERVE, RT_SCOPE_BLOCK);
+        touch(1, 1, LOAD, CELL);
+        struct outcome outcome = run(directory);
+        expect(outcome, fences ? 1 : 2, 0);
+        assert_int_equal(outcome.severity, SEVERITY_INFO);
+    }
+}
+
+static void a_lane_at_a_barrier_has_not_voted(void **directory) {
+    begin(1, 32);
+    event(0, (struct warp_event){RT_EVENT_BARRIER, BARRIER, 1});
+    ticketed(0, 3, RT_EVENT_PUBLISH, 0);
+    touch(0, 2, FLAG_STORE, FLAG);
+    event(0, (struct warp_event){RT_EVENT_BARRIER, BARRIER, ~1U});
+    touch(0, 1, STORE, CELL);
+    touch(0, 2, LOAD, CELL);
+    expect(run(directory), 1, 0);
+}
+
 static void begin_with_race(void) {
     begin(1, 64);
     touch(0, 1, STORE, CELL);
@@ -136,7 +264,7 @@ static void begin_with_race(void) {
 
 static void events_that_do_not_fit_raise_no_alarm(void **directory) {
     begin_with_race();
-    mbarrier(0, 1, RT_MBARRIER_WAIT, 0);
+    mbarrier(0, 1, (enum rt_mbarrier_action)(RT_MBARRIER_WAIT + 1), 1);
     expect(run(directory), 0, GAP_BROKEN_ORDER);
 
     begin_with_race();
@@ -175,7 +303,7 @@ static void garbled_events_do_no_harm(void **directory) {
                 struct warp_event *garbled = &step->event;
                 if (step->kind != STEP_EVENT || garbled->last || !one_in(12))
                     continue;
-                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_MBARRIER);
+                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_RESUME);
                 garbled->argument ^= 1U << random_below(one_in(2) ? 6 : 31);
                 garbled->operands[random_below(2)] ^= UINT64_C(1) << random_below(63);
             }
@@ -245,6 +373,13 @@ int main(void) {
         TEST_IN_DIRECTORY(one_who_drops_out_is_not_awaited_again),
         TEST_IN_DIRECTORY(a_count_that_is_too_small_leaves_lanes_to_the_next_phase),
         TEST_IN_DIRECTORY(a_wait_for_the_wrong_phase_does_not_end_a_copy),
+        TEST_IN_DIRECTORY(without_a_count_an_arrival_names_its_phase),
+        TEST_IN_DIRECTORY(without_a_count_a_wait_ends_the_phase),
+        TEST_IN_DIRECTORY(a_wgmma_ends_for_its_whole_warpgroup),
+        TEST_IN_DIRECTORY(a_fence_serves_a_flag_beyond_a_barrier),
+        TEST_IN_DIRECTORY(a_fence_that_may_not_have_run_is_named_where_it_matters),
+        TEST_IN_DIRECTORY(a_plain_store_to_a_polled_flag_may_release),
+        TEST_IN_DIRECTORY(a_lane_at_a_barrier_has_not_voted),
         TEST_IN_DIRECTORY(events_that_do_not_fit_raise_no_alarm),
         TEST_IN_DIRECTORY(heap_memory_in_a_script_is_not_called_clean),
         TEST_IN_DIRECTORY(garbled_events_do_no_harm),

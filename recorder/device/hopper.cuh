@@ -1,0 +1,253 @@
+// The patches for mbarriers, clusters, bulk copies and wgmma. Before Hopper no kernel calls those
+// of the last three, and one with an mbarrier is not checked.
+#ifndef RACETAPE_DEVICE_HOPPER_CUH
+#define RACETAPE_DEVICE_HOPPER_CUH
+
+#include "recorder/device/events.cuh"
+
+#define PATCH extern "C" __device__ __noinline__ SanitizerPatchResult
+
+// A shared address in machine code has its block's rank where the trace has RT_SHARED_PEER.
+#define ADDRESS_RANK 24, 8
+#define BULK_UNITS 0, 16
+#define BULK_RECEIVERS 16, 16
+
+enum {
+    UNIT_BYTES = 16,
+    READS = RT_ACCESS_READ,
+    WRITES = RT_ACCESS_WRITE,
+    READS_SHARED = RT_ACCESS_READ | RT_ACCESS_SHARED,
+    WRITES_SHARED = RT_ACCESS_WRITE | RT_ACCESS_SHARED,
+};
+
+#if __CUDA_ARCH__ >= 900
+#define FROM_HOPPER_ON(...) asm volatile(__VA_ARGS__)
+#else
+#define FROM_HOPPER_ON(...)
+#endif
+
+DEVICE uint32_t own_rank(void) {
+    uint32_t rank = 0;
+    FROM_HOPPER_ON("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+    return rank;
+}
+
+DEVICE uint32_t address_in_block(uint32_t address, uint32_t rank) {
+    return (uint32_t)(rt_unpack(address, RT_SHARED_OFFSET) |
+                      rt_pack(rank == own_rank() ? 0 : rank + 1, RT_SHARED_PEER));
+}
+
+DEVICE uint32_t cluster_address(uint32_t address) {
+    return address_in_block(address, (uint32_t)rt_unpack(address, ADDRESS_RANK));
+}
+
+DEVICE uint32_t own_address(uint64_t address) {
+    return (uint32_t)rt_unpack(address, RT_SHARED_OFFSET);
+}
+
+DEVICE uint32_t mbarrier_argument(enum rt_mbarrier_action action, uint32_t value) {
+    return (uint32_t)(rt_pack(action, RT_MBARRIER_ACTION) | rt_pack(value, RT_MBARRIER_VALUE));
+}
+
+// No callback tells an mbarrier's count, nor which phase a wait was for, and loads do not see its
+// state. All that a patch can learn is this, and only in the mbarrier's own block.
+DEVICE uint32_t parity_of_last_phase(uint32_t barrier) {
+    uint32_t is_odd = 0;
+    FROM_HOPPER_ON("{ .reg .pred ended; mbarrier.test_wait.parity.shared.b64 ended, [%1], 1;"
+                   "selp.u32 %0, 1, 0, ended; }"
+                   : "=r"(is_odd)
+                   : "r"(barrier));
+    return is_odd;
+}
+
+OUT_OF_LINE void record_mbarrier(struct call call, uint32_t barrier, enum rt_mbarrier_action action,
+                                 uint32_t count) {
+    at_site(call, [=] {
+        bool is_own = rt_unpack(barrier, ADDRESS_RANK) == own_rank();
+        uint32_t ended = is_own ? parity_of_last_phase(barrier) : (uint32_t)RT_UNKNOWN_PARITY;
+        bool waits = action == RT_MBARRIER_WAIT;
+        uint64_t open = rt_pack(is_own && !waits ? 1 + !ended : 0, RT_MBARRIER_OPEN_PHASE);
+        record_ticketed(call, RT_EVENT_MBARRIER, mbarrier_argument(action, waits ? ended : count),
+                        cluster_address(barrier) | open);
+    });
+}
+
+// It is called for a wait once that has succeeded. It is also called for lanes that skip an
+// initialisation, with any address, and for an arrival that only stands for racetape_track.
+PATCH racetape_mbarrier(void *callback_data, uint64_t pc, void *address, uint32_t kind,
+                        uint32_t count) {
+    uint32_t barrier = (uint32_t)(uint64_t)address;
+    struct call call = call_of(callback_data, pc);
+    if (!call.lanes || !call.slot->table)
+        return SANITIZER_PATCH_SUCCESS;
+    call.lanes = __match_any_sync(call.lanes, call.site);
+    if (kind == SANITIZER_CUDA_BARRIER_INIT)
+        record_ticketed(call, RT_EVENT_MBARRIER, mbarrier_argument(RT_MBARRIER_INIT, 0),
+                        own_address(barrier));
+    else if (kind == SANITIZER_CUDA_BARRIER_WAIT)
+        record_mbarrier(call, barrier, RT_MBARRIER_WAIT, 0);
+    else if (note_of(call) & NOTE_ARRIVES)
+        record_mbarrier(call, barrier, RT_MBARRIER_ARRIVE, count);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_track(void *callback_data, uint64_t pc, uint32_t barrier) {
+    struct call call = call_of(callback_data, pc);
+    if (call.lanes)
+        record_mbarrier(call, barrier, RT_MBARRIER_TRACK_COPIES, !!(note_of(call) & NOTE_ARRIVES));
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+OUT_OF_LINE void record_cluster_barrier(struct call call, enum rt_event_kind kind) {
+    at_site(call, [=] { record_ticketed(call, kind, 0, 0); });
+}
+
+PATCH racetape_cluster_arrive(void *callback_data, uint64_t pc) {
+    record_cluster_barrier(call_of(callback_data, pc), RT_EVENT_CLUSTER_ARRIVE);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// It is called after the wait.
+PATCH racetape_cluster_wait(void *callback_data, uint64_t pc) {
+    record_cluster_barrier(call_of(callback_data, pc), RT_EVENT_CLUSTER_WAIT);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_remote(void *callback_data, uint64_t pc, void *address, uint32_t size,
+                      uint32_t direction, const void *data) {
+    record_access(callback_data, pc, cluster_address((uint32_t)(uint64_t)address), size, direction,
+                  RT_ACCESS_SHARED, data);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+OUT_OF_LINE void put_transfer(struct call turn, uint32_t barrier) {
+    put_event(turn, turn.lanes, RT_EVENT_MBARRIER, mbarrier_argument(RT_MBARRIER_TRANSFER, 0),
+              barrier);
+}
+
+OUT_OF_LINE void record_remote_store(struct call call, uint32_t address, uint32_t barrier,
+                                     uint32_t size, uint32_t flags) {
+    at_site(call, [=] {
+        take_turns(call, barrier, [=](struct call turn) {
+            put_transfer(turn, cluster_address(barrier));
+            encode_access(&turn.slot->encoder, turn.lanes,
+                          access_key(turn.site, (1U << size) - 1, flags), cluster_address(address));
+            make_room(turn);
+        });
+    });
+}
+
+PATCH racetape_remote_store(void *callback_data, uint64_t pc, uint32_t address, uint32_t barrier,
+                            void *, uint32_t size) {
+    record_remote_store(call_of(callback_data, pc), address, barrier, size, WRITES_SHARED);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_remote_reduction(void *callback_data, uint64_t pc, uint32_t address,
+                                uint32_t barrier, uint32_t size) {
+    record_remote_store(call_of(callback_data, pc), address, barrier, size, READS | WRITES_SHARED);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+OUT_OF_LINE void put_span(struct call turn, uint32_t flags, uint64_t address, uint32_t units) {
+    if (!units)
+        return;
+    encode_span(&turn.slot->encoder, turn.lanes,
+                access_key(turn.site, (1U << UNIT_BYTES) - 1, flags),
+                rt_pack(address, RT_SHAPE_ADDRESS), UNIT_BYTES, units);
+    make_room(turn);
+}
+
+// For an instruction that the warp runs once, and not in each lane.
+template <class Work> DEVICE void once_for_site(struct call call, Work work) {
+    take_turns(call, 0, [=](struct call turn) {
+        uint32_t lanes = turn.lanes;
+        turn.lanes = 1U << own_lane();
+        if (leads(lanes))
+            work(turn);
+    });
+}
+
+// The source of a multicast is free again when one receiver has it, the sender if it is one.
+PATCH racetape_bulk_load(void *callback_data, uint64_t pc, uint64_t source, uint32_t target,
+                         uint32_t barrier, uint32_t shape, uint32_t is_multicast) {
+    uint32_t units = (uint32_t)rt_unpack(shape, BULK_UNITS);
+    uint32_t ranks = is_multicast ? (uint32_t)rt_unpack(shape, BULK_RECEIVERS)
+                                  : 1U << rt_unpack(target, ADDRESS_RANK);
+    uint32_t reader = ranks >> own_rank() & 1 ? own_rank() : first_lane(ranks);
+    struct call call = call_of(callback_data, pc);
+    at_site(call, [=] {
+        once_for_site(call, [=](struct call turn) {
+            for (uint32_t rest = ranks; rest; rest &= rest - 1) {
+                uint32_t rank = first_lane(rest);
+                put_transfer(turn, address_in_block(barrier, rank));
+                put_span(turn, WRITES_SHARED, address_in_block(target, rank), units);
+                put_span(turn, READS, source, rank == reader ? units : 0);
+            }
+        });
+    });
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// A target in shared memory comes with an mbarrier.
+OUT_OF_LINE void record_bulk_store(struct call call, uint32_t source, uint64_t target,
+                                   uint32_t barrier, uint32_t units, uint32_t flags) {
+    at_site(call, [=] {
+        once_for_site(call, [=](struct call turn) {
+            if (flags & RT_ACCESS_SHARED)
+                put_transfer(turn, cluster_address(barrier));
+            put_span(turn, flags, target, units);
+            put_span(turn, READS_SHARED, own_address(source), units);
+        });
+    });
+}
+
+PATCH racetape_bulk_store(void *callback_data, uint64_t pc, uint64_t target, uint32_t source,
+                          uint32_t units) {
+    record_bulk_store(call_of(callback_data, pc), source, target, 0, units, WRITES);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_bulk_reduction(void *callback_data, uint64_t pc, uint64_t target, uint32_t source,
+                              uint32_t units) {
+    record_bulk_store(call_of(callback_data, pc), source, target, 0, units, READS | WRITES);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_bulk_remote_store(void *callback_data, uint64_t pc, uint32_t source, uint32_t target,
+                                 uint32_t barrier, uint32_t units) {
+    record_bulk_store(call_of(callback_data, pc), source, cluster_address(target), barrier, units,
+                      WRITES_SHARED);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_bulk_remote_reduction(void *callback_data, uint64_t pc, uint32_t source,
+                                     uint32_t target, uint32_t barrier, uint32_t units) {
+    record_bulk_store(call_of(callback_data, pc), source, cluster_address(target), barrier, units,
+                      READS | WRITES_SHARED);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// The callback has no strides, so an operand counts as lying in one piece. ptxas commits an empty
+// group with a product of nothing, at address 0.
+PATCH racetape_product(void *callback_data, uint64_t pc, uint32_t a, uint32_t a_bytes, uint32_t b,
+                       uint32_t b_bytes, uint32_t flags, uint32_t readers) {
+    struct call call = call_of(callback_data, pc);
+    at_site(call, [=] {
+        once_for_site(call, [=](struct call turn) {
+            bool reads = readers && (a || b);
+            put_span(turn, READS_SHARED, own_address(a), reads ? a_bytes / UNIT_BYTES : 0);
+            put_span(turn, READS_SHARED, own_address(b), reads ? b_bytes / UNIT_BYTES : 0);
+            if (flags & SANITIZER_WARPGROUP_MMA_ASYNC_FLAG_COMMIT_GROUP)
+                put_event(turn, call.lanes, RT_EVENT_COMMIT_MATRICES, 0, 0);
+        });
+    });
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_await_products(void *callback_data, uint64_t pc, uint32_t groups_left, uint32_t) {
+    record_event(callback_data, pc, RT_EVENT_AWAIT_MATRICES, groups_left, 0, 0);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+#endif
