@@ -13,7 +13,8 @@ enum {
 
 struct loaded_chunk {
     const struct rt_chunk *chunk;
-    uint8_t *content;
+    VECTOR(uint64_t) content;
+    VECTOR(struct rt_packet) packets;
     enum rt_status status;
     int error;
 };
@@ -22,7 +23,7 @@ struct sorter {
     struct replay *replay;
     struct process *process;
     const struct pass *pass;
-    VECTOR(struct loaded_chunk) batch;
+    VECTOR(struct loaded_chunk) batch; /* Their memory serves all batches. */
     VECTOR(struct block) open, ended;
     struct map open_index; /* To 1 + an index into `open`. */
     char *results;
@@ -41,10 +42,16 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
     (void)worker;
     const struct sorter *sorter = context;
     struct loaded_chunk *loaded = &sorter->batch.items[index];
-    loaded->content = not_null(malloc((size_t)loaded->chunk->size + 1));
+    RESERVE(loaded->content, loaded->chunk->size / sizeof(uint64_t) + 1);
+    uint8_t *bytes = (uint8_t *)loaded->content.items;
     loaded->status = rt_read_chunk(sorter->replay->recording->trace, sorter->process->part,
-                                   loaded->chunk, loaded->content);
+                                   loaded->chunk, bytes);
     loaded->error = errno;
+    loaded->packets.count = 0;
+    struct rt_cursor cursor = {bytes, bytes + loaded->chunk->size};
+    struct rt_packet packet;
+    while (loaded->status == RT_OK && (loaded->status = rt_next_packet(&cursor, &packet)) == RT_OK)
+        PUSH(loaded->packets) = packet;
 }
 
 static uint64_t key_of(const struct launch *launch, uint64_t block) {
@@ -86,11 +93,9 @@ static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
     uint32_t index = (uint32_t)packet->block;
     struct block *block =
         open_block(sorter, launch, blocks > 1 ? first_block_of_cluster(launch, index) : index);
-    size_t count = block->words.count;
-    RESERVE(block->words, count ? count + packet->word_count
-                                : (size_t)packet->word_count * warps_per_block(launch));
-    memcpy(block->words.items + count, packet->words, packet->word_count * sizeof(uint64_t));
-    block->words.count += packet->word_count;
+    RESERVE(block->recent, warps_per_block(launch));
+    PUSH(block->recent) = packet->words;
+    block->word_count += packet->word_count;
     if (packet->last && ++block->ended_warps == blocks * warps_per_block(launch))
         end_block(sorter, block);
     return true;
@@ -98,20 +103,27 @@ static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
 
 static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
     struct recording *recording = sorter->replay->recording;
-    struct rt_cursor cursor = {loaded->content, loaded->content + loaded->chunk->size};
-    struct rt_packet packet;
-    enum rt_status status = loaded->status;
     bool all_fit = true;
-    while (status == RT_OK && (status = rt_next_packet(&cursor, &packet)) == RT_OK)
-        all_fit &= sort_packet(sorter, &packet);
+    FOR_EACH (packet, loaded->packets)
+        all_fit &= sort_packet(sorter, packet);
     errno = loaded->error;
-    if (status != RT_END)
-        add_chunk_problem(recording, sorter->process->part, loaded->chunk, rt_status_text(status));
+    if (loaded->status != RT_END)
+        add_chunk_problem(recording, sorter->process->part, loaded->chunk, rt_status_text(loaded->status));
     if (!all_fit)
         add_problem(recording, format_text("%s: events belong to no recorded launch, as those of "
                                            "a kernel that the GPU itself launches or repeats",
                                            sorter->process->part->name));
-    free(loaded->content);
+}
+
+static void keep_packets(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    struct block *block = &((const struct sorter *)context)->open.items[index];
+    RESERVE(block->kept, block->word_count);
+    FOR_EACH (packet, block->recent) {
+        memcpy(block->kept.items + block->kept.count, *packet, packet_words(*packet) * sizeof **packet);
+        block->kept.count += packet_words(*packet);
+    }
+    block->recent.count = 0;
 }
 
 static void examine_block(void *context, unsigned worker, size_t index) {
@@ -119,7 +131,7 @@ static void examine_block(void *context, unsigned worker, size_t index) {
     const struct pass *pass = sorter->pass;
     const struct block *block = &sorter->ended.items[index];
     pass->examine(pass->context, worker, block, sorter->results + index * pass->result_size);
-    progress_add(&sorter->replay->progress, block->words.count * sizeof(uint64_t));
+    progress_add(&sorter->replay->progress, block->word_count * sizeof(uint64_t));
 }
 
 static void pass_ended_blocks(struct sorter *sorter) {
@@ -133,7 +145,8 @@ static void pass_ended_blocks(struct sorter *sorter) {
     FOR_EACH (block, sorter->ended) {
         pass->collect(pass->context, block, result);
         result += pass->result_size;
-        RELEASE(block->words);
+        RELEASE(block->kept);
+        RELEASE(block->recent);
     }
     sorter->ended.count = 0;
     free(sorter->results);
@@ -147,21 +160,28 @@ void replay_blocks(struct replay *replay, struct process *process, const struct 
     progress_begin_step(&replay->progress, pass->activity, packet_bytes(part));
     for (size_t next = 0; next < part->chunk_count;) {
         size_t room = (size_t)BATCH_BYTES_PER_THREAD * replay->threads;
+        size_t count = 0;
         for (size_t bytes = 0; next < part->chunk_count && bytes < room; next++) {
             if (part->chunks[next].kind != RT_CHUNK_PACKETS)
                 continue;
-            PUSH(sorter.batch) = (struct loaded_chunk){.chunk = &part->chunks[next]};
+            if (count == sorter.batch.count)
+                PUSH(sorter.batch) = (struct loaded_chunk){0};
+            sorter.batch.items[count++].chunk = &part->chunks[next];
             bytes += part->chunks[next].size;
         }
-        run_parallel(replay->threads, sorter.batch.count, load_chunk, &sorter);
-        FOR_EACH (loaded, sorter.batch)
-            sort_chunk(&sorter, loaded);
-        sorter.batch.count = 0;
+        run_parallel(replay->threads, count, load_chunk, &sorter);
+        for (size_t i = 0; i < count; i++)
+            sort_chunk(&sorter, &sorter.batch.items[i]);
         pass_ended_blocks(&sorter);
+        run_parallel(replay->threads, sorter.open.count, keep_packets, &sorter);
     }
     FOR_EACH (block, sorter.open)
         PUSH(sorter.ended) = *block;
     pass_ended_blocks(&sorter);
+    FOR_EACH (loaded, sorter.batch) {
+        RELEASE(loaded->content);
+        RELEASE(loaded->packets);
+    }
     RELEASE(sorter.batch);
     RELEASE(sorter.open);
     RELEASE(sorter.ended);

@@ -4,13 +4,20 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/model/recording.h"
+#include "racetape/tokens.h"
 
 struct block {
     struct launch *launch;
     uint32_t index;
     uint32_t ended_warps;
-    VECTOR(uint64_t) words; /* Its packets. */
+    uint64_t word_count;
+    VECTOR(uint64_t) kept;           /* Its packets from earlier batches. */
+    VECTOR(const uint64_t *) recent; /* Those that still lie in their chunks. */
 };
+
+static inline uint32_t packet_words(const uint64_t *packet) {
+    return (uint32_t)rt_unpack(packet[0], RT_PACKET_WORDS);
+}
 
 struct pass {
     void *context;

@@ -1,9 +1,35 @@
 #include "analyzer/replay/streams.h"
 
+struct linker {
+    struct streams *streams;
+    uint32_t block;
+    uint32_t closed; /* The warps that have ended, or lost a packet. */
+    size_t tails[RT_BLOCK_WARPS];
+    uint64_t sequences[RT_BLOCK_WARPS];
+};
+
+static void link_packets(struct linker *linker, const uint64_t *words, size_t count) {
+    struct streams *streams = linker->streams;
+    struct rt_cursor cursor = {(const uint8_t *)words, (const uint8_t *)(words + count)};
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
+        if (packet.block != linker->block)
+            continue;
+        unsigned warp = packet.warp;
+        if (packet.sequence != (linker->sequences[warp]++ & rt_field_max(RT_PACKET_SEQUENCE)))
+            linker->closed |= 1U << warp;
+        if (linker->closed >> warp & 1)
+            continue;
+        linker->closed |= (uint32_t)packet.last << warp;
+        streams->warps[warp].whole = packet.last;
+        PUSH(streams->packets) = (struct linked_packet){packet, 0};
+        size_t *tail = &linker->tails[warp];
+        *(*tail ? &streams->packets.items[*tail - 1].next : &streams->warps[warp].next_packet) = streams->packets.count;
+        *tail = streams->packets.count;
+    }
+}
+
 void streams_open(struct streams *streams, const struct block *block) {
-    size_t tails[RT_BLOCK_WARPS] = {0};
-    uint64_t sequences[RT_BLOCK_WARPS] = {0};
-    uint32_t closed = 0;
+    struct linker linker = {streams, block->index};
     streams->kernel = block->launch->kernel;
     streams->packets.count = 0;
     for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++) {
@@ -11,23 +37,10 @@ void streams_open(struct streams *streams, const struct block *block) {
         streams->warps[warp].whole = false;
         rt_decoder_reset(&streams->warps[warp].decoder);
     }
-    const uint8_t *bytes = (const uint8_t *)block->words.items;
-    struct rt_cursor cursor = {bytes, bytes + block->words.count * sizeof(uint64_t)};
-    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
-        if (packet.block != block->index)
-            continue;
-        unsigned warp = packet.warp;
-        if (packet.sequence != (sequences[warp]++ & rt_field_max(RT_PACKET_SEQUENCE)))
-            closed |= 1U << warp;
-        if (closed >> warp & 1)
-            continue;
-        closed |= (uint32_t)packet.last << warp;
-        streams->warps[warp].whole = packet.last;
-        PUSH(streams->packets) = (struct linked_packet){packet, 0};
-        *(tails[warp] ? &streams->packets.items[tails[warp] - 1].next
-                      : &streams->warps[warp].next_packet) = streams->packets.count;
-        tails[warp] = streams->packets.count;
-    }
+    if (block->kept.count)
+        link_packets(&linker, block->kept.items, block->kept.count);
+    FOR_EACH (packet, block->recent)
+        link_packets(&linker, *packet, packet_words(*packet));
 }
 
 void streams_release(struct streams *streams) {
