@@ -133,10 +133,9 @@ bool may_call_back(const struct instruction *instruction) {
            (instruction->traits & TRAIT_CALLS_BACK);
 }
 
-/* A plain generic access may be to local memory, not all lanes name a row of a matrix, and a wait
- * calls back only if it succeeds. */
+/* A plain generic access may be to local memory, and a wait calls back only if it succeeds. */
 bool surely_calls_back(const struct instruction *instruction) {
-    if ((instruction->flags & RT_SITE_WARP_WIDE) && !(instruction->flags & RT_SITE_MATRIX))
+    if (instruction->traits & TRAIT_SKIPS_LANES)
         return false;
     if (instruction->space == RT_SPACE_GENERIC && instruction->operation != RT_OP_ASYNC_COPY)
         return instruction->scope;

@@ -14,6 +14,7 @@ enum {
     BARRIER_MODE_SHIFT = 13,
     BARRIER_MODE_ARRIVE = 1,
     FENCE_SCOPE_SHIFT = 12,
+    FOUR_MATRICES_SHIFT = 9,
     BULK_TO_SHARED_SHIFT = 9,
     COUNTED_ARRIVAL_SHIFT = 6,
     VOTE_FIELDS = 0x07800300,
@@ -31,6 +32,8 @@ enum {
     ZERO_REGISTER = 0xff,
     FIRST_WITH_MBARRIER_UNIT = 90,
     OPCODE_VOTE = 0x006,
+    OPCODE_LDSM = 0x03b,
+    OPCODE_STSM = 0x044,
     OPCODE_VOTEU = 0x086,
     OPCODE_NOP = 0x118,
     OPCODE_BAR = 0x11d,
@@ -216,6 +219,10 @@ static void decode_modifiers(struct instruction *decoded, unsigned architecture)
     case OPCODE_VOTE:
     case OPCODE_VOTEU:
         decoded->traits = (modifiers & VOTE_FIELDS) == VOTE_ANY_OF_ALL ? TRAIT_LISTS_LANES : 0;
+        break;
+    case OPCODE_LDSM:
+    case OPCODE_STSM:
+        decoded->traits = modifiers >> FOUR_MATRICES_SHIFT & 1 ? 0 : TRAIT_SKIPS_LANES;
         break;
     case OPCODE_MEMBAR:
         decoded->releases = fence_scopes[modifiers >> FENCE_SCOPE_SHIFT & 7];

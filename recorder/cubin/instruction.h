@@ -17,7 +17,8 @@ enum trait {
     TRAIT_COMMITS = 1 << 3,    /* A group of bulk copies. */
     TRAIT_LISTS_LANES = 1 << 4,
     TRAIT_YIELDS = 1 << 5,
-    TRAIT_RETRIES = 1 << 6, /* The compiler's own compare-and-swap, in a loop. */
+    TRAIT_RETRIES = 1 << 6,     /* The compiler's own compare-and-swap, in a loop. */
+    TRAIT_SKIPS_LANES = 1 << 7, /* Not all name a row of its matrices. */
 };
 
 struct instruction {

@@ -13,7 +13,7 @@ enum {
 struct census {
     unsigned read_spaces, written_spaces; /* Strongly. */
     uint32_t signals;
-    bool has_releases, has_acquires, has_polls, meets;
+    bool has_releases, has_acquires, has_polls, has_copies, meets;
 };
 
 struct writer {
@@ -49,6 +49,8 @@ static struct census take_census(const struct flow *flow) {
         census.has_releases |= instruction->releases != 0;
         census.has_acquires |= instruction->acquires != 0;
         census.has_polls |= (instruction->flags & RT_SITE_POLLED) != 0;
+        census.has_copies |=
+            instruction->operation == RT_OP_ASYNC_COPY && !(instruction->flags & RT_SITE_TRANSFER);
         census.meets |= (instruction->traits & TRAIT_MEETS) != 0;
     }
     return census;
@@ -119,6 +121,8 @@ static void add_passage(void *context, uint32_t from, uint32_t to, uint32_t pass
             writer->unrecorded |= RT_UNRECORDED_BARRIER_ARRIVE;
         return;
     }
+    if (!writer->census.has_copies)
+        passage &= ~(uint32_t)rt_pack(UINT64_MAX, PASSAGE_COMMITS);
     bool has_voters = target->is_merged && publishes(&writer->census, target->instruction);
     if (target->instruction->control.exits ||
         (!rt_unpack(passage, PASSAGE_ON_SOME_PATH) && !has_voters))

@@ -16,6 +16,8 @@ enum {
     MAX_ENTRIES_USED = RT_SHAPE_ENTRIES * 3 / 4,
     SHAPE_WORDS = 3,
     EVENT_WORDS = 2,
+    PARTED_WORDS = 48,
+    SPAN_ENTRY = 0,
     MAX_TOKEN_WORDS = SHAPE_WORDS + RT_WARP_LANES / 2,
 };
 
@@ -44,11 +46,13 @@ DEVICE void encoder_start(struct encoder *encoder, uint64_t launch_bits, uint64_
     encoder->header[1] = rt_pack(block, RT_PACKET_BLOCK) | rt_pack(warp, RT_PACKET_WARP);
 }
 
-/* Must be asked after every token, so that the page always has room for one more. */
+/* Must be asked after every token, so that the page always has room for one more. A few lanes
+ * would send a page across the bus word by word, so a whole warp leaves them some room. */
 DEVICE bool page_is_full(const struct encoder *encoder, uint32_t lanes) {
+    uint32_t spare = MAX_TOKEN_WORDS + (lanes == UINT32_MAX ? PARTED_WORDS : 0);
     converge(lanes);
     return (uint32_t)(encoder->end - encoder->page_start) >
-           PAGE_WORDS - RT_PACKET_HEADER_WORDS - MAX_TOKEN_WORDS;
+           PAGE_WORDS - RT_PACKET_HEADER_WORDS - spare;
 }
 
 DEVICE void encoder_flush(struct encoder *encoder, struct device_ring *ring, uint32_t lanes,
@@ -271,17 +275,17 @@ DEVICE void encode_access(struct encoder *encoder, uint32_t lanes, uint64_t key,
         write_shape(encoder, index, key, lanes, addresses);
 }
 
-/* For one lane: `count` accesses, each `size` bytes after the last. */
-DEVICE void encode_span(struct encoder *encoder, uint32_t lane_bit, uint64_t key,
-                        per_lane addresses, uint32_t size, uint32_t count) {
-    uint32_t index = find_entry(encoder, key);
-    encode_access(encoder, lane_bit, key, addresses);
-    if (count < 2)
-        return;
-    struct shape_entry *entry = &encoder->entries[index];
-    entry->address += (uint64_t)size * (count - 1);
-    entry->position = encoder->end++;
-    *word_at(encoder, entry->position) = run_token(index, size) | rt_pack(count - 1, RT_RUN_COUNT);
+/* Called by one lane: `count` accesses, each `size` bytes after the last. Looking for a shape to
+ * fold them into would take longer than it saves, so they take an entry from whoever has it. */
+DEVICE void encode_span(struct encoder *encoder, uint32_t lane_bit, uint64_t key, uint64_t address,
+                        uint32_t size, uint32_t count) {
+    uint64_t *words = word_at(encoder, encoder->end);
+    words[0] = rt_pack(RT_TOKEN_STRIDED, RT_TOKEN_TYPE) | rt_pack(SPAN_ENTRY, RT_TOKEN_ENTRY) | key;
+    words[1] = lane_bit;
+    words[2] = address;
+    words[SHAPE_WORDS] = run_token(SPAN_ENTRY, size) | rt_pack(count - 1, RT_RUN_COUNT);
+    encoder->entries[SPAN_ENTRY].key = 0;
+    encoder->end += count ? SHAPE_WORDS + (uint32_t)(count > 1) : 0;
 }
 
 DEVICE uint32_t operand_count(enum rt_event_kind kind) {

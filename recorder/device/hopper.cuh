@@ -149,22 +149,19 @@ PATCH racetape_remote_reduction(void *callback_data, uint64_t pc, uint32_t addre
     return SANITIZER_PATCH_SUCCESS;
 }
 
-OUT_OF_LINE void put_span(struct call turn, uint32_t flags, uint64_t address, uint32_t units) {
-    if (!units)
-        return;
+// A page has room for two of these and an event.
+DEVICE void put_span(struct call turn, uint32_t flags, uint64_t address, uint32_t units) {
     encode_span(&turn.slot->encoder, turn.lanes,
                 access_key(turn.site, (1U << UNIT_BYTES) - 1, flags),
                 rt_pack(address, RT_SHAPE_ADDRESS), UNIT_BYTES, units);
-    make_room(turn);
 }
 
 // For an instruction that the warp runs once, and not in each lane.
 template <class Work> DEVICE void once_for_site(struct call call, Work work) {
     take_turns(call, 0, [=](struct call turn) {
-        uint32_t lanes = turn.lanes;
-        turn.lanes = 1U << own_lane();
-        if (leads(lanes))
-            work(turn);
+        if (leads(turn.lanes))
+            work({turn.slot, 1U << own_lane(), turn.site});
+        make_room(turn);
     });
 }
 
@@ -183,6 +180,7 @@ PATCH racetape_bulk_load(void *callback_data, uint64_t pc, uint64_t source, uint
                 put_transfer(turn, address_in_block(barrier, rank));
                 put_span(turn, WRITES_SHARED, address_in_block(target, rank), units);
                 put_span(turn, READS, source, rank == reader ? units : 0);
+                make_room(turn);
             }
         });
     });
@@ -239,7 +237,8 @@ PATCH racetape_product(void *callback_data, uint64_t pc, uint32_t a, uint32_t a_
             put_span(turn, READS_SHARED, own_address(a), reads ? a_bytes / UNIT_BYTES : 0);
             put_span(turn, READS_SHARED, own_address(b), reads ? b_bytes / UNIT_BYTES : 0);
             if (flags & SANITIZER_WARPGROUP_MMA_ASYNC_FLAG_COMMIT_GROUP)
-                put_event(turn, call.lanes, RT_EVENT_COMMIT_MATRICES, 0, 0);
+                encode_event(&turn.slot->encoder, call.lanes, RT_EVENT_COMMIT_MATRICES, turn.site,
+                             0, 0, 0);
         });
     });
     return SANITIZER_PATCH_SUCCESS;

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
 need_gpu
-build_programs workloads || exit 1
+build_programs workloads crowd || exit 1
 baseline=yes
 [ "${1:-}" = --no-racecheck ] && baseline= && shift
 [ $# -gt 0 ] ||
@@ -32,11 +32,11 @@ recorded() {
 
 # The trace's bytes, the seconds to analyze it, and its errors and warnings.
 analyzed() {
-    local start
-    "$racetape" verify run.tape >/dev/null || echo "the trace is not whole" >&2
-    start=$EPOCHREALTIME
+    local start=$EPOCHREALTIME
     "$@" "$racetape" analyze run.tape -o run.db --force
-    echo "$(cat run.tape/*/*.seg | wc -c) $(awk "BEGIN { print $EPOCHREALTIME - $start }")" \
+    local end=$EPOCHREALTIME
+    [ "$(ask run.db 'SELECT whole FROM summary')" = 1 ] || echo "the trace is not whole" >&2
+    echo "$(du -bc run.tape/*/*.seg | tail -n 1 | cut -f1) $(awk "BEGIN { print $end - $start }")" \
         "$(ask run.db 'SELECT errors + warnings, unchecked_kernels FROM summary' | tr , ' ')"
 }
 
@@ -68,12 +68,22 @@ done | awk '
             closed ? exp(closed / NR) : 0, faster ? exp(faster / NR) : 0)
     }'
 
-if [[ " $* " = *" slab "* ]]; then
-    start=$EPOCHREALTIME
-    read -r printed _ < <(recorded slab 100)
+# at_scale COMMAND...: how long one large run takes to record and to analyze.
+at_scale() {
+    rm -rf run.tape
+    local start=$EPOCHREALTIME whole bytes seconds found
+    timeout 600 "$racetape" record -o run.tape -- "$programs/$1" "${@:2}" >/dev/null
     whole=$(awk "BEGIN { print $EPOCHREALTIME - $start }")
-    read -r bytes seconds _ < <(analyzed prlimit --data=$((2 << 30)) taskset -c 0,1)
-    printf 'slab 100: GPU phase %.1f s, recorded in %.1f s into %d bytes,' "$printed" "$whole" "$bytes"
-    printf ' analyzed in %.2f s on two cores within 2 GiB, %d rows\n' "$seconds" \
-        "$(ask run.db 'SELECT count(*) FROM hazards')"
-fi
+    read -r bytes seconds found _ < <(analyzed "${limits[@]}")
+    printf '%-20s recorded in %5.1f s into %7.1f MB, analyzed in %5.1f s, found %d\n' "$*" \
+        "$whole" "${bytes}e-6" "$seconds" "$found"
+}
+
+[ $# = 12 ] || exit 0
+limits=(prlimit --data=$((2 << 30)) taskset -c "0,1")
+at_scale workloads slab 100
+limits=()
+at_scale workloads sort 10
+at_scale crowd count 1000000
+at_scale workloads sort 100
+at_scale crowd lock 1000000

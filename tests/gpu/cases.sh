@@ -1,5 +1,6 @@
 #!/bin/bash
 # Every case gets its verdict from a fresh recording, also when it is built in other ways.
+# RECORDINGS says how often.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
@@ -10,13 +11,16 @@ builds_for_hopper() {
     programs=$scratch/hopper build_programs ARCH=sm_90 "$1"
 }
 
-for build in $(case_builds) byte_halo_overlap.debug byte_halo_overlap.linked; do
+for build in $(case_builds) {byte_halo_overlap,lock_missing_release}.{debug,linked} \
+    fence_look_back.linked; do
     if [ ! -x "$programs/$build" ] && builds_for_hopper "$build"; then
         echo "$build needs another GPU, such as Hopper"
         continue
     fi
-    timeout 60 "$racetape" check -o "$build" -- "$programs/$build" >out 2>err
-    expect_verdict "$build" "$build/run.db"
+    for run in $(seq -f "$build.%g" "${RECORDINGS:-1}"); do
+        timeout 60 "$racetape" check -o "$run" -- "$programs/$build" >out 2>err
+        expect_verdict "$build" "$run/run.db"
+    done
 done
 
 expect 1 timeout 60 "$racetape" check -- "$programs/byte_halo_overlap.bare"

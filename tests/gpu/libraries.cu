@@ -9,8 +9,10 @@
 #include <string>
 #include <thrust/device_vector.h>
 #include <thrust/reduce.h>
+#include <thrust/scan.h>
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
+#include <thrust/unique.h>
 
 namespace cg = cooperative_groups;
 constexpr int count = 20011;
@@ -57,11 +59,27 @@ static void use_cub(int *in) {
     CUB(DeviceRadixSort::SortKeys, in, fresh(), 777);
     CUB(DeviceSelect::If, in, fresh(), fresh(), count, IsOdd());
     CUB(DeviceHistogram::HistogramEven, in, fresh(), 65, 0, 1024, count);
+    CUB(DeviceSelect::Unique, in, fresh(), fresh(), count);
+    CUB(DevicePartition::If, in, fresh(), fresh(), count, IsOdd());
+    CUB(DeviceRunLengthEncode::Encode, in, fresh(), fresh(), fresh(), count);
+    CUB(DeviceRadixSort::SortPairs, in, fresh(), in, fresh(), count);
+    CUB(DeviceReduce::ArgMax, in, fresh(), allocate<long>(1, false), count);
 }
 
 static void use_thrust(thrust::device_vector<int> &values) {
     thrust::sort(values.begin(), values.end(), Descending());
     values[0] = thrust::reduce(values.begin(), values.end());
+}
+
+static void use_thrust_algorithms(thrust::device_vector<int> &values) {
+    thrust::device_vector<int> keys(count), sums(count);
+    thrust::sort(values.begin(), values.end());
+    thrust::reduce_by_key(values.begin(), values.end(), values.begin(), keys.begin(), sums.begin());
+    thrust::inclusive_scan(values.begin(), values.end(), sums.begin());
+    thrust::copy_if(values.begin(), values.end(), keys.begin(), IsOdd());
+    thrust::transform(values.begin(), values.end(), sums.begin(), keys.begin(),
+                      cuda::std::plus<int>());
+    thrust::unique_copy(values.begin(), values.end(), keys.begin());
 }
 
 __global__ void group_sums(const int *in, int *out) {
@@ -129,6 +147,8 @@ int main(int argc, char **argv) {
         use_cub(values.data().get());
     else if (name == "thrust")
         use_thrust(values);
+    else if (name == "algorithms")
+        use_thrust_algorithms(values);
     else if (name == "groups")
         group_sums<<<4, 256>>>(values.data().get(), allocate<int>(1024, false));
     else if (name == "wmma")

@@ -3,11 +3,12 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs libraries
+build_programs libraries primitives
 
-for name in cub groups wmma cublas cufft; do
-    expect 0 timeout 120 "$racetape" check --allow-unchecked -- "$programs/libraries" $name
+for name in cub algorithms groups wmma cublas cufft; do
+    expect 0 timeout 120 "$racetape" check -- "$programs/libraries" $name
 done
+expect 0 timeout 120 "$racetape" check -- "$programs/primitives"
 
 # racetape-model(7) shows that the merge sort of some versions races.
 timeout 120 "$racetape" check -o thrust -- "$programs/libraries" thrust >out 2>err

@@ -12,7 +12,7 @@ COMPILE = $(NVCC) $(target) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas)
 CASES := $(basename $(notdir $(wildcard $(TESTS)/cases/*.cu)))
 FAULTY := $(basename $(notdir $(shell grep -l FIXED $(TESTS)/cases/*.cu)))
 BUILDS := byte_halo_overlap.bare byte_halo_overlap.debug byte_halo_overlap.linked uninit_accumulator.bare \
-	$(foreach name,lock_missing_release fence_look_back,$(name).debug $(name).linked $(name).fixed_debug)
+	lock_missing_release.debug lock_missing_release.linked fence_look_back.linked
 
 .PHONY: cases builds always
 .SECONDARY:
@@ -26,11 +26,10 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) crowd other_writers pressure: %: %.cu ; $(COMPILE) -lineinfo -g
+$(CASES) crowd other_writers pressure primitives: %: %.cu ; $(COMPILE) -lineinfo -g
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.bare: %.cu ; $(COMPILE)
 %.debug: %.cu ; $(COMPILE) -G -g
-%.fixed_debug: %.cu ; $(COMPILE) -G -g -DFIXED
 %.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true
 workloads: workloads.cu ; $(COMPILE) -O3 -lineinfo
 libraries: libraries.cu ; $(COMPILE) -lineinfo -g -lcufft

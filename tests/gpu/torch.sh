@@ -1,5 +1,6 @@
 #!/bin/bash
-# PyTorch, its graphs and Triton record to their end, and raise no error and no warning.
+# PyTorch, its graphs and Triton record to their end, and raise no error and no warning but
+# the real ones of racetape-model(7).
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
@@ -10,5 +11,8 @@ for mode in torch graph triton; do
     has out "^$mode [0-9.]+$"
     expect 0 "$racetape" verify $mode.tape
     expect 0 "$racetape" analyze $mode.tape -o $mode.db
-    expect 0 "$racetape" report --allow-unchecked $mode.db
+    same "the other hazards in $mode" "$(ask $mode.db "SELECT count(*) FROM hazards
+        WHERE severity != 'info' AND NOT (space = 'shared' AND kernel GLOB 'cudnn_*_bprop_wgmma_*')")" 0
+    same "the other gaps in $mode" "$(ask $mode.db "SELECT count(*) FROM unchecked
+        WHERE reason NOT GLOB '*tensor-map*'")" 0
 done

@@ -172,8 +172,22 @@ static void a_span_is_a_shape_and_a_run(void **unused) {
     (void)unused;
     uint64_t address = 256;
     for (uint32_t count = 1; count <= 5; count += 2, address += 4096)
-        encode_span(&slot.encoder, 1, access_key(LOAD, 0xffff, 0), &address, 16, count);
+        encode_span(&slot.encoder, 1, access_key(LOAD, 0xffff, 0), address, 16, count);
     expect("load:1 load:1 load*2:1 load:1 load*4:1 ");
+}
+
+static void an_access_whose_entry_a_span_took_starts_anew(void **unused) {
+    (void)unused;
+    uint32_t site = 1;
+    while (find_entry(&slot.encoder, access_key(site, 1, 0)) != SPAN_ENTRY)
+        site++;
+    for (uint64_t address = 0; address <= 4; address += 4) {
+        uint64_t end = slot.encoder.end;
+        encode_access(&slot.encoder, 1, access_key(site, 1, 0), &address);
+        assert_int_equal(slot.encoder.end - end, SHAPE_WORDS);
+        if (address == 0)
+            encode_span(&slot.encoder, 1, access_key(LOAD, 0xffff, 0), 256, 16, 2);
+    }
 }
 
 int main(void) {
@@ -183,6 +197,7 @@ int main(void) {
         cmocka_unit_test_setup(lower_lanes_that_may_have_voted_share_an_atomic, begin),
         cmocka_unit_test_setup(every_lane_may_have_a_trail_of_its_own, begin),
         cmocka_unit_test_setup(a_span_is_a_shape_and_a_run, begin),
+        cmocka_unit_test_setup(an_access_whose_entry_a_span_took_starts_anew, begin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
