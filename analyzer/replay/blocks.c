@@ -108,7 +108,8 @@ static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
         all_fit &= sort_packet(sorter, packet);
     errno = loaded->error;
     if (loaded->status != RT_END)
-        add_chunk_problem(recording, sorter->process->part, loaded->chunk, rt_status_text(loaded->status));
+        add_chunk_problem(recording, sorter->process->part, loaded->chunk,
+                          rt_status_text(loaded->status));
     if (!all_fit)
         add_problem(recording, format_text("%s: events belong to no recorded launch, as those of "
                                            "a kernel that the GPU itself launches or repeats",
@@ -120,7 +121,8 @@ static void keep_packets(void *context, unsigned worker, size_t index) {
     struct block *block = &((const struct sorter *)context)->open.items[index];
     RESERVE(block->kept, block->word_count);
     FOR_EACH (packet, block->recent) {
-        memcpy(block->kept.items + block->kept.count, *packet, packet_words(*packet) * sizeof **packet);
+        memcpy(block->kept.items + block->kept.count, *packet,
+               packet_words(*packet) * sizeof **packet);
         block->kept.count += packet_words(*packet);
     }
     block->recent.count = 0;

@@ -23,7 +23,8 @@ static void link_packets(struct linker *linker, const uint64_t *words, size_t co
         streams->warps[warp].whole = packet.last;
         PUSH(streams->packets) = (struct linked_packet){packet, 0};
         size_t *tail = &linker->tails[warp];
-        *(*tail ? &streams->packets.items[*tail - 1].next : &streams->warps[warp].next_packet) = streams->packets.count;
+        *(*tail ? &streams->packets.items[*tail - 1].next : &streams->warps[warp].next_packet) =
+            streams->packets.count;
         *tail = streams->packets.count;
     }
 }

@@ -6,6 +6,7 @@
 
 #include <sanitizer_patching.h>
 
+#define PATCH extern "C" __device__ __noinline__ SanitizerPatchResult
 #define WHOLE_WARP 0xffffffffU
 
 DEVICE bool addresses_ascend(uint32_t lanes, uint64_t address) {

@@ -3,8 +3,8 @@
 // Patches get few registers, and a warp-wide operation is much cheaper with a constant mask. So a
 // whole warp at a site without notes takes a short inlined path, and everything else is
 // kept out of line.
-#include "recorder/device/hopper.cuh"
 #include "recorder/device/tables.cuh"
+#include "recorder/device/transfers.cuh"
 
 DEVICE uint32_t dynamic_shared_bytes(void) {
     uint32_t bytes;
