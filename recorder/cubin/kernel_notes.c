@@ -13,7 +13,7 @@ enum {
 struct census {
     unsigned read_spaces, written_spaces; /* Strongly. */
     uint32_t signals;
-    bool has_releases, has_acquires, has_polls, has_copies, meets;
+    bool has_releases, has_acquires, has_polls, has_copies, meets, triggers;
 };
 
 struct writer {
@@ -51,6 +51,7 @@ static struct census take_census(const struct flow *flow) {
         census.has_polls |= (instruction->flags & RT_SITE_POLLED) != 0;
         census.has_copies |=
             instruction->operation == RT_OP_ASYNC_COPY && !(instruction->flags & RT_SITE_TRANSFER);
+        census.triggers |= instruction->triggers_next_grid;
         census.meets |= (instruction->traits & TRAIT_MEETS) != 0;
     }
     return census;
@@ -111,7 +112,7 @@ static bool acquires_before_signal(const struct census *census, const struct ins
            (read->scope == RT_SCOPE_BLOCK || rt_unpack(passage, PASSAGE_ACQUIRES));
 }
 
-/* -G puts a fence before each exit, where it orders nothing within the launch. */
+/* -G puts a fence before each exit, where it orders nothing unless the next grid has begun. */
 static void add_passage(void *context, uint32_t from, uint32_t to, uint32_t passage) {
     struct writer *writer = context;
     const struct step *source = from == FROM_THE_START ? NULL : &writer->flow->steps[from];
@@ -124,7 +125,7 @@ static void add_passage(void *context, uint32_t from, uint32_t to, uint32_t pass
     if (!writer->census.has_copies)
         passage &= ~(uint32_t)rt_pack(UINT64_MAX, PASSAGE_COMMITS);
     bool has_voters = target->is_merged && publishes(&writer->census, target->instruction);
-    if (target->instruction->control.exits ||
+    if ((target->instruction->control.exits && !writer->census.triggers) ||
         (!rt_unpack(passage, PASSAGE_ON_SOME_PATH) && !has_voters))
         return;
     add_to_note(writer, source ? source->site : KERNEL_START, target->site, passage);

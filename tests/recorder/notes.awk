@@ -6,7 +6,7 @@ function bits(value, shift, width) {
 }
 
 function label(key, text, applies) {
-    if (applies && operation[key] <= 5 && operation[key]) print line[key], text
+    if (applies && operation[key] && operation[key] <= 5) print line[key], text
 }
 
 # The scopes are unary.

@@ -38,6 +38,14 @@ __global__ void fence_before_exit(int *p) {
     __threadfence();
 }
 
+__global__ void fence_before_trigger(int *p) {
+    p[0] = 1;
+    __threadfence();
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 __device__ __noinline__ void fence_in_callee() {
     __threadfence();
 }

@@ -17,5 +17,7 @@ for gpu in ${CUDA_ARCHITECTURES:-sm_90}; do
         "$racetape" dump tape 2>/dev/null |
             awk -f "$tests/recorder/fields.awk" -f "$tests/recorder/notes.awk" - out |
             sort -u | diff wanted - || fail "the notes for $gpu $options"
+        same "the notes on a fence before the exit" "$(grep -c fence_before_exit out)" 0
+        [ "${gpu#sm_}" -lt 90 ] || has out fence_before_trigger
     done
 done
