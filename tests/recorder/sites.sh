@@ -33,6 +33,11 @@ END
 )"
 has tables '^kernel .*name="calls_nothing" .*shared_start=1024 shared_end=1072 '
 
+describe "$tests/gpu/unchecked.cu" -arch=sm_90 -rdc=true
+has tables '^kernel .*name="launches_child" .*unrecorded=0x10 '
+has tables '^kernel .*name="reads_texture" .*unrecorded=0x100 '
+has tables '^kernel .*name="discards_line" .*unrecorded=0x200 '
+
 summarise() {
     awk -v architecture="${gpu//[a-z_]/}" -f "$tests/recorder/fields.awk" \
         -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort
