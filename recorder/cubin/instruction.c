@@ -259,10 +259,11 @@ struct instruction decode_instruction(const uint8_t *code, unsigned architecture
     decoded.control = decode_control(words, architecture);
     decode_access(&decoded, architecture);
     decode_modifiers(&decoded, architecture);
+    uint32_t barriers = words[0] & BARRIER_ID_IS_IMMEDIATE
+                            ? 1U << (words[0] >> BARRIER_ID_SHIFT & 0xf)
+                            : UINT16_MAX;
     if (is_barrier_arrive(code))
-        decoded.signals = words[0] & BARRIER_ID_IS_IMMEDIATE
-                              ? (uint16_t)(1U << (words[0] >> BARRIER_ID_SHIFT & 0xf))
-                              : UINT16_MAX;
+        decoded.signals = (uint16_t)barriers;
     if (architecture > NEWEST_ARCHITECTURE || !is_known(words))
         decoded.unrecorded |= RT_UNRECORDED_INSTRUCTION;
     return decoded;
