@@ -1,10 +1,9 @@
 /* tests/recorder/paths.sh holds this against nvdisasm. */
 #include "recorder/cubin/control.h"
 
-#include "racetape/tokens.h"
+#include "recorder/cubin/fields.h"
 
-#define OPCODE 0, 9 /* In the first word */
-#define FORM 9, 3
+#define FORM 9, 3 /* In the first word */
 #define PREDICATE 12, 4
 #define LOW_DISTANCE 16, 8 /* From Hopper on. */
 #define BRANCH_MODE 32, 2

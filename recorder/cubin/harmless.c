@@ -53,7 +53,6 @@ static const struct {
     {0x18f, 0x191}, /* CCTL, CCTLL, CCTLT */
     {0x1a1, 0x1a1}, /* MATCH */
     {0x1aa, 0x1ac}, /* QSPC, ERRBAR, LDCU */
-    {0x1af, 0x1af}, /* LDGDEPBAR */
     {0x1b3, 0x1b3}, /* SUQUERY */
     {0x1b7, 0x1b9}, /* UTMACMDFLUSH, UTMAPF, UTMACCTL */
     {0x1bc, 0x1bc}, /* UBLKPF */

@@ -3,14 +3,14 @@
  * hold that against nvdisasm. */
 #include "recorder/cubin/instruction.h"
 
+#include "recorder/cubin/fields.h"
 #include "recorder/cubin/harmless.h"
 
 #include <string.h>
 
 enum {
     NEWEST_ARCHITECTURE = 121, /* A later one may give any opcode another meaning. */
-    OPCODE_BITS = 9,
-    STRENGTH_SHIFT = 13, /* In the second word, as is the barrier's mode. */
+    STRENGTH_SHIFT = 13,       /* In the second word, as is the barrier's mode. */
     BARRIER_MODE_SHIFT = 13,
     BARRIER_MODE_ARRIVE = 1,
     FENCE_SCOPE_SHIFT = 12,
@@ -26,10 +26,8 @@ enum {
     CACHE_INVALIDATE_ALL = 4,
     CACHE_DISCARD = 11,
     ZERO_FILL_SHIFT = 18,
-    RESULT_SHIFT = 16, /* In the first word. */
-    BARRIER_ID_SHIFT = 54,
+    BARRIER_ID_SHIFT = 54, /* In the first word. */
     BARRIER_ID_IS_IMMEDIATE = 1 << 11,
-    ZERO_REGISTER = 0xff,
     FIRST_WITH_MBARRIER_UNIT = 90,
     OPCODE_VOTE = 0x006,
     OPCODE_LDSM = 0x03b,
@@ -167,26 +165,26 @@ static uint8_t scope_of_strength(unsigned strength, unsigned architecture) {
 bool is_nop(const uint8_t *code) {
     uint16_t start = 0;
     memcpy(&start, code, sizeof start);
-    return start % (1 << OPCODE_BITS) == OPCODE_NOP;
+    return rt_unpack(start, OPCODE) == OPCODE_NOP;
 }
 
 bool is_barrier_arrive(const uint8_t *code) {
     uint64_t words[2];
     memcpy(words, code, sizeof words);
-    return words[0] % (1 << OPCODE_BITS) == OPCODE_BAR &&
+    return rt_unpack(words[0], OPCODE) == OPCODE_BAR &&
            (words[1] >> BARRIER_MODE_SHIFT & 3) == BARRIER_MODE_ARRIVE;
 }
 
 static uint8_t flags_of_atomic(const uint64_t words[2]) {
-    uint64_t opcode = words[0] % (1 << OPCODE_BITS);
+    uint64_t opcode = rt_unpack(words[0], OPCODE);
     bool exchanges = opcode != OPCODE_FLOAT_ATOM && opcode != OPCODE_FLOAT_ATOMG &&
                      (words[1] >> ATOMIC_OPERATION_SHIFT & 0xf) == ATOMIC_EXCHANGE;
-    bool returns = (words[0] >> RESULT_SHIFT & 0xff) != ZERO_REGISTER;
+    bool returns = rt_unpack(words[0], RESULT) != ZERO_REGISTER;
     return (exchanges ? RT_SITE_EXCHANGE : 0) | (returns ? 0 : RT_SITE_NO_RESULT);
 }
 
 static bool is_known(const uint64_t words[2]) {
-    unsigned opcode = words[0] % (1 << OPCODE_BITS);
+    unsigned opcode = (unsigned)rt_unpack(words[0], OPCODE);
     /* Unlike a prefetch, discard.L2 changes what memory holds. */
     if (opcode == OPCODE_CCTL && (words[1] >> CACHE_OPERATION_SHIFT & 0xf) == CACHE_DISCARD)
         return false;
@@ -215,7 +213,7 @@ static void decode_modifiers(struct instruction *decoded, unsigned architecture)
                                             RT_SCOPE_SYSTEM, RT_SCOPE_SYSTEM, RT_SCOPE_SYSTEM,
                                             RT_SCOPE_SYSTEM, RT_SCOPE_SYSTEM};
     uint64_t modifiers = decoded->words[1];
-    switch (decoded->words[0] % (1 << OPCODE_BITS)) {
+    switch (rt_unpack(decoded->words[0], OPCODE)) {
     case OPCODE_VOTE:
     case OPCODE_VOTEU:
         decoded->traits = (modifiers & VOTE_FIELDS) == VOTE_ANY_OF_ALL ? TRAIT_LISTS_LANES : 0;
@@ -254,7 +252,7 @@ static void decode_modifiers(struct instruction *decoded, unsigned architecture)
 struct instruction decode_instruction(const uint8_t *code, unsigned architecture) {
     uint64_t words[2];
     memcpy(words, code, sizeof words);
-    struct instruction decoded = opcodes[words[0] % (1 << OPCODE_BITS)];
+    struct instruction decoded = opcodes[rt_unpack(words[0], OPCODE)];
     memcpy(decoded.words, words, sizeof words);
     decoded.control = decode_control(words, architecture);
     decode_access(&decoded, architecture);

@@ -1,11 +1,9 @@
 #include "recorder/cubin/operands.h"
 
-#include "racetape/tokens.h"
+#include "recorder/cubin/fields.h"
 #include "support/message.h"
 
-#define OPCODE 0, 9 /* In the first word */
-#define RESULT 16, 8
-#define BASE 24, 8
+#define BASE 24, 8 /* In the first word */
 #define UNIFORM_BASE 32, 6
 #define ADDRESS 24, 40
 #define FIRST_PREDICATE 17, 3 /* In the second */
@@ -16,7 +14,6 @@ enum {
     OPCODE_R2P = 0x004,
     FIRST_UNIFORM_OPCODE = 0x080,
     LAST_UNIFORM_OPCODE = 0x0bf,
-    ZERO_REGISTER = 0xff,
 };
 
 /* Their fields for predicates hold zeros or something else. */

@@ -1,0 +1,15 @@
+/* The fields of an instruction's first word that several decoders read, as rt_unpack takes them. */
+#ifndef RACETAPE_CUBIN_FIELDS_H
+#define RACETAPE_CUBIN_FIELDS_H
+
+#include "racetape/tokens.h"
+
+enum {
+    OPCODE_BITS = 9,
+    ZERO_REGISTER = 0xff,
+};
+
+#define OPCODE 0, OPCODE_BITS
+#define RESULT 16, 8
+
+#endif
