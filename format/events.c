@@ -141,6 +141,8 @@ static const struct rt_event *decode_other(struct rt_decoder *decoder) {
         .shape.lanes = (uint32_t)rt_unpack(words[1], RT_TOKEN_LANES),
         .argument = (uint32_t)rt_unpack(words[1], RT_EVENT_ARGUMENT),
         .operands = {operands > 0 ? words[2] : 0, operands > 1 ? words[3] : 0},
+        .all_operands = words + EVENT_WORDS,
+        .operand_count = (uint32_t)operands,
     };
     return event->kind != RT_EVENT_ACCESS && event->shape.lanes ? event : NULL;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MAX_FIELDS = 20,
+    MAX_FIELDS = 25,
     MAX_VARINT_BYTES = 10,
 };
 
@@ -27,6 +27,8 @@ struct record_layout {
     { #member, offsetof(struct rt_record, record.member), true }
 #define TRIPLE(record, member)                                                                     \
     NUMBER(record, member[0]), NUMBER(record, member[1]), NUMBER(record, member[2])
+#define QUINTUPLE(record, member)                                                                  \
+    TRIPLE(record, member), NUMBER(record, member[3]), NUMBER(record, member[4])
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct record_layout layouts[] = {
@@ -46,7 +48,8 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_KERNEL] = {"kernel",
                           {NUMBER(kernel, id), TEXT(kernel, name), NUMBER(kernel, engine),
                            NUMBER(kernel, unrecorded), NUMBER(kernel, shared_start),
-                           NUMBER(kernel, shared_end), NUMBER(kernel, shared_slack)}},
+                           NUMBER(kernel, shared_end), NUMBER(kernel, shared_slack),
+                           TEXT(kernel, engine_reason)}},
     [RT_RECORD_SITE] = {"site",
                         {NUMBER(site, kernel), NUMBER(site, key), NUMBER(site, operation),
                          NUMBER(site, space), NUMBER(site, scope), NUMBER(site, frame),
@@ -93,6 +96,20 @@ static const struct record_layout layouts[] = {
                                  NUMBER(graph_launch, context), NUMBER(graph_launch, stream)}},
     [RT_RECORD_UNSEEN] = {"unseen",
                           {NUMBER(unseen, kind), NUMBER(unseen, context), NUMBER(unseen, stream)}},
+    [RT_RECORD_STEP] = {"step",
+                        {NUMBER(step, kernel), NUMBER(step, stretch), NUMBER(step, site),
+                         NUMBER(step, kind), NUMBER(step, flags), NUMBER(step, condition_bit),
+                         NUMBER(step, same_value_bit), NUMBER(step, bytes),
+                         NUMBER(step, address_cell), NUMBER(step, offset),
+                         NUMBER(step, stride_cell), NUMBER(step, argument),
+                         NUMBER(step, argument_cell), NUMBER(step, operand_cell),
+                         NUMBER(step, operand_count)}},
+    [RT_RECORD_TENSOR_MAP] = {"tensor_map",
+                              {NUMBER(tensor_map, fingerprint), NUMBER(tensor_map, address),
+                               NUMBER(tensor_map, element_bytes), NUMBER(tensor_map, rank),
+                               NUMBER(tensor_map, swizzle_bytes), QUINTUPLE(tensor_map, sizes),
+                               QUINTUPLE(tensor_map, strides), QUINTUPLE(tensor_map, box),
+                               QUINTUPLE(tensor_map, steps)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

@@ -122,8 +122,8 @@ static void add_allocation(struct process *process, const struct rt_allocation *
 }
 
 static bool is_submission(enum rt_record_kind kind) {
-    return kind == RT_RECORD_LAUNCH ||
-           (kind >= RT_RECORD_ALLOCATION && kind != RT_RECORD_API_ERROR);
+    return kind == RT_RECORD_LAUNCH || (kind >= RT_RECORD_ALLOCATION && kind <= RT_RECORD_UNSEEN &&
+                                        kind != RT_RECORD_API_ERROR);
 }
 
 static void add_process_record(struct loader *loader, const struct rt_record *record) {

@@ -43,6 +43,8 @@ struct rt_event {
 
     uint32_t argument;
     uint64_t operands[2];
+    const uint64_t *all_operands; /* These two, and any others. */
+    uint32_t operand_count;
 };
 
 /* The state of one warp's stream. Its members are private. */

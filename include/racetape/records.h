@@ -33,6 +33,8 @@ enum rt_record_kind {
     RT_RECORD_GRAPH_EDGE = 21,
     RT_RECORD_GRAPH_LAUNCH = 22,
     RT_RECORD_UNSEEN = 23,
+    RT_RECORD_STEP = 24,
+    RT_RECORD_TENSOR_MAP = 25,
 };
 
 enum rt_space {
@@ -87,6 +89,8 @@ enum rt_site_flag {
     RT_SITE_MATRIX = 1 << 8,    /* Its accesses end with a group of wgmma. */
     RT_SITE_MAYBE_AFTER_TRIGGER = 1 << 9,
     RT_SITE_POLLED = 1 << 10, /* A shared load that a loop repeats until another thread stores. */
+    RT_SITE_BULK_GROUP = 1 << 11,  /* Its accesses end with a group of bulk copies. */
+    RT_SITE_ASYNC_PROXY = 1 << 12, /* It needs a proxy fence after other accesses. */
 };
 
 enum rt_launch_flag {
@@ -126,6 +130,7 @@ enum rt_unseen_kind {
 
 enum rt_engine {
     RT_ENGINE_BINARY = 1,
+    RT_ENGINE_INLINE = 2,
 };
 
 enum rt_api {
@@ -175,10 +180,20 @@ struct rt_kernel {
     const char *name;
     uint64_t engine, unrecorded;
     uint64_t shared_start, shared_end, shared_slack;
+    const char *engine_reason;
 };
 
 struct rt_site {
     uint64_t kernel, key, operation, space, scope, frame, flags;
+};
+
+/* One thing that a stretch of code does. A cell is a place in the stretch's log entry, and a bit is
+ * 1 plus a place in its path; 0 means none. */
+struct rt_step {
+    uint64_t kernel, stretch, site, kind, flags;
+    uint64_t condition_bit, same_value_bit;
+    uint64_t bytes, address_cell, offset, stride_cell;
+    uint64_t argument, argument_cell, operand_cell, operand_count;
 };
 
 struct rt_variable {
@@ -250,6 +265,17 @@ struct rt_unseen {
     uint64_t kind, context, stream;
 };
 
+enum {
+    RT_TENSOR_DIMENSIONS = 5,
+};
+
+/* A tiled tensor map, as the program encoded it. */
+struct rt_tensor_map {
+    uint64_t fingerprint, address, element_bytes, rank, swizzle_bytes;
+    uint64_t sizes[RT_TENSOR_DIMENSIONS], strides[RT_TENSOR_DIMENSIONS];
+    uint64_t box[RT_TENSOR_DIMENSIONS], steps[RT_TENSOR_DIMENSIONS];
+};
+
 struct rt_record {
     enum rt_record_kind kind;
     union {
@@ -275,6 +301,8 @@ struct rt_record {
         struct rt_graph_edge graph_edge;
         struct rt_graph_launch graph_launch;
         struct rt_unseen unseen;
+        struct rt_step step;
+        struct rt_tensor_map tensor_map;
     };
 };
 

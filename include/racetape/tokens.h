@@ -56,6 +56,10 @@ enum rt_event_kind {
     RT_EVENT_MBARRIER = 17,
     RT_EVENT_SIGNAL = 18,
     RT_EVENT_RESUME = 19,
+    RT_EVENT_TENSOR_COPY = 20,
+    RT_EVENT_PROXY_FENCE = 21,
+    RT_EVENT_COMMIT_BULK = 22,
+    RT_EVENT_AWAIT_BULK = 23,
 };
 
 enum rt_mbarrier_action {
@@ -66,6 +70,20 @@ enum rt_mbarrier_action {
     RT_MBARRIER_EXPECT = 5,
     RT_MBARRIER_TRANSFER = 6,
     RT_MBARRIER_WAIT = 7,
+};
+
+enum rt_tensor_action {
+    RT_TENSOR_LOAD = 1,
+    RT_TENSOR_STORE = 2,
+    RT_TENSOR_REDUCE = 3,
+};
+
+enum rt_tensor_operand {
+    RT_TENSOR_TICKET,
+    RT_TENSOR_MBARRIER, /* With RT_TENSOR_RECEIVERS. */
+    RT_TENSOR_FINGERPRINT,
+    RT_TENSOR_SHARED_ADDRESS,
+    RT_TENSOR_COORDINATES, /* One for each dimension, signed in its low 32 bits. */
 };
 
 enum {
@@ -108,13 +126,22 @@ enum {
 #define RT_MBARRIER_VALUE 4, 27
 #define RT_MBARRIER_ADDRESS 0, 32    /* Within the second operand */
 #define RT_MBARRIER_OPEN_PHASE 32, 2 /* 1 + its parity, or 0 if that is not known. */
+#define RT_TENSOR_RECEIVERS 32, 16   /* The ranks that a multicast reaches, or 0. */
+#define RT_BULK_GROUPS_LEFT 0, 30    /* Within the argument */
+#define RT_BULK_READS_ONLY 30, 1
 
 #define RT_SHARED_OFFSET 0, 24 /* Within a shared address */
 #define RT_SHARED_PEER 24, 8   /* 1 + a block's rank in the cluster, or 0 for the own block. */
 
 /* Then it is the first operand. */
 RT_INLINE int rt_has_ticket(enum rt_event_kind kind) {
-    return kind >= RT_EVENT_PUBLISH && kind <= RT_EVENT_RESUME;
+    return kind >= RT_EVENT_PUBLISH && kind <= RT_EVENT_TENSOR_COPY;
+}
+
+/* A tensor map is opaque, so its 16 words are folded into this, from 0. */
+RT_INLINE uint64_t rt_fold_fingerprint(uint64_t fingerprint, uint64_t word) {
+    fingerprint = (fingerprint ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (fingerprint ^ fingerprint >> 32) >> 2;
 }
 
 RT_INLINE uint64_t rt_field_max(unsigned shift, unsigned width) {
