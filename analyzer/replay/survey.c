@@ -121,7 +121,7 @@ static void survey_warp(struct block_survey *survey, struct streams *streams, un
         survey->has_fences |=
             event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
         survey->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
-        if (event->kind > RT_EVENT_RESUME)
+        if (event->kind > RT_EVENT_AWAIT_BULK)
             survey->gaps |= GAP_NEWER_FEATURE;
         else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
             survey->gaps |= GAP_UNKNOWN_SITE;
