@@ -17,3 +17,4 @@ include analyzer/Makemodule.am
 include recorder/Makemodule.am
 include man/Makemodule.am
 include tests/Makemodule.am
+include recorder/images/Makemodule.am

@@ -50,6 +50,7 @@ AC_SUBST([CUDA_INCLUDE])
 AC_SUBST([SANITIZER_DIR])
 
 PKG_CHECK_MODULES([ELFUTILS], [libdw >= 0.186 libelf], [], [recorder="no: libdw is missing"])
+PKG_CHECK_MODULES([LZ4], [liblz4], [], [recorder="no: liblz4 is missing"])
 AS_IF([test "$enable_recorder" = no], [recorder="no: disabled"],
     [test -z "$NVCC"], [recorder="no: the CUDA Toolkit is missing; put nvcc on PATH"],
     [test -z "$CUDA_INCLUDE"], [recorder="no: the toolkit of $NVCC has no cuda.h"],

@@ -5,6 +5,8 @@
 #define TRACE_VARIABLE "RACETAPE_TRACE"
 #define POOL_VARIABLE "RACETAPE_POOL_BYTES"
 #define SANITIZER_VARIABLE "RACETAPE_SANITIZER"
+#define ENGINE_VARIABLE "RACETAPE_ENGINE" /* "auto", "inline" or "binary" */
+#define PTXAS_VARIABLE "RACETAPE_PTXAS"   /* An absolute path. Unset if there is no ptxas. */
 
 /* An empty file in the trace, by which a process tells the launcher that recording failed. It can
  * be made even when the disk has no room for a record that says so. */

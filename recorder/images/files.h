@@ -1,0 +1,13 @@
+/* Whole files, through descriptors. */
+#ifndef RACETAPE_IMAGES_FILES_H
+#define RACETAPE_IMAGES_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Its bytes and a NUL, for the caller to free, or NULL. */
+char *read_whole_file(int file, size_t *size);
+
+bool write_whole(int file, const void *bytes, size_t size);
+
+#endif

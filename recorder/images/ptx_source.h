@@ -1,0 +1,21 @@
+/* Finds the PTX behind the code that the driver would run for a module's image. */
+#ifndef RACETAPE_IMAGES_PTX_SOURCE_H
+#define RACETAPE_IMAGES_PTX_SOURCE_H
+
+#include <stddef.h>
+
+struct ptx_source {
+    char *text;
+    char target[16]; /* For ptxas -arch, to run on this GPU: "sm_90", "sm_90a", "sm_100f". */
+    void *cubin;     /* What the driver would run, or NULL if it would compile the PTX. */
+    size_t cubin_size;
+};
+
+/* `image` is a fatbin, its wrapper, a cubin or PTX, and must be as large as its headers say.
+ * `architecture` is the GPU's compute capability times ten. Returns NULL, or else a constant
+ * sentence for users, and then `source` is empty. */
+const char *ptx_source_find(const void *image, unsigned architecture, struct ptx_source *source);
+
+void ptx_source_release(struct ptx_source *source);
+
+#endif

@@ -1,0 +1,102 @@
+/* assemble [OPTIONS] PTXAS PTX TARGET [KERNEL...]: writes assembled.cubin and prints the registers
+ * of each kernel, or prints the error and returns 1. -l asks for lines. The other options make it a
+ * program that -i ignores SIGCHLD, -r reaps every child, -c has closed its standard input and
+ * error, or -t assembles on several threads. */
+#include "recorder/images/assembler.h"
+#include "recorder/images/files.h"
+#include "recorder/images/registers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MOST_THREADS = 4,
+};
+
+struct task {
+    const char *ptxas, *text, *target;
+    bool with_lines;
+    void *cubin;
+    size_t size;
+    char *error;
+};
+
+static void reap(int signal) {
+    (void)signal;
+    int error = errno;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+    errno = error;
+}
+
+static void *assemble(void *context) {
+    struct task *task = context;
+    assemble_ptx(task->ptxas, task->text, task->target, task->with_lines, &task->cubin, &task->size,
+                 &task->error);
+    return NULL;
+}
+
+/* Leaves the result in `task`, and exits if the threads disagree. */
+static void assemble_on_threads(struct task *task) {
+    struct task copies[MOST_THREADS];
+    pthread_t threads[MOST_THREADS];
+    for (size_t i = 0; i < MOST_THREADS; i++) {
+        copies[i] = *task;
+        pthread_create(&threads[i], NULL, assemble, &copies[i]);
+    }
+    assemble(task);
+    for (size_t i = 0; i < MOST_THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        if (copies[i].size != task->size ||
+            (task->size && memcmp(copies[i].cubin, task->cubin, task->size) != 0))
+            exit(2);
+        free(copies[i].cubin);
+        free(copies[i].error);
+    }
+}
+
+static int show_result(const struct task *task, char **kernels) {
+    if (!task->cubin) {
+        puts(task->error);
+        return 1;
+    }
+    struct cubin *cubin = cubin_open(task->cubin, task->size);
+    for (; cubin && *kernels; kernels++)
+        printf("%s %u\n", *kernels, cubin_registers(cubin, *kernels));
+    cubin_close(cubin);
+    return write_whole(creat("assembled.cubin", 0666), task->cubin, task->size) ? 0 : 2;
+}
+
+int main(int argc, char **argv) {
+    bool given[128] = {0};
+    for (int option; (option = getopt(argc, argv, "lirct")) != -1;)
+        given[option] = true;
+    char **words = argv + optind;
+    size_t size = 0;
+    char *text = argc - optind >= 3 ? read_whole_file(open(words[1], O_RDONLY), &size) : NULL;
+    if (!text)
+        return 2;
+    if (given['i'] || given['r'])
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = given['i'] ? SIG_IGN : reap}, NULL);
+    if (given['c']) {
+        close(STDIN_FILENO);
+        close(STDERR_FILENO);
+    }
+    struct task task = {words[0], text, words[2], given['l']};
+    if (given['t'])
+        assemble_on_threads(&task);
+    else
+        assemble(&task);
+    int status = show_result(&task, words + 3);
+    free(task.cubin);
+    free(task.error);
+    free(text);
+    return status;
+}
