@@ -3,7 +3,8 @@
 #include "analyzer/checks/bounds.h"
 
 /* All of the access lies in one block's shared memory, or in global memory. */
-static void take_piece(const struct warp_replay *warp, uint32_t lanes, struct access access) {
+static void take_piece(const struct warp_replay *warp, const struct rt_event *event,
+                       struct access access) {
     struct block_replay *replay = warp->replay;
     struct scribe *scribe = &replay->ensemble->scribe;
     access.address = scribe_resolve(scribe, warp->place, access.address);
@@ -17,7 +18,8 @@ static void take_piece(const struct warp_replay *warp, uint32_t lanes, struct ac
     /* The rest of a run would be judged at the owner's next event, not at this warp's. */
     if (owner != replay && usage_mode(access.usage) == MODE_READ)
         local.count = 1;
-    unwritten_take_access(&owner->unwritten, &replay->phase, &local);
+    if (!(event->flags & ACCESS_PARTLY_UNUSED))
+        unwritten_take_access(&owner->unwritten, &replay->phase, &local);
     if (!may_race(scribe->launch, &access))
         return;
     if (heap_may_hold(&replay->phase.heap, extent_of_access(&access))) {
@@ -25,7 +27,7 @@ static void take_piece(const struct warp_replay *warp, uint32_t lanes, struct ac
         return;
     }
     phase_export(&replay->phase, &access);
-    scribe_add_access(scribe, warp->place, lanes, access);
+    scribe_add_access(scribe, warp->place, event->shape.lanes, access);
 }
 
 static bool has_one_owner(const struct access *access) {
@@ -38,14 +40,14 @@ static bool has_one_owner(const struct access *access) {
 void take_scripted_access(const struct warp_replay *warp, const struct rt_event *event,
                           const struct access *access) {
     if (has_one_owner(access)) {
-        take_piece(warp, event->shape.lanes, *access);
+        take_piece(warp, event, *access);
         return;
     }
     FOR_EACH_BIT (lane, access->shape.lanes) {
         struct access piece = access_of_lane(access, lane);
         piece.count = has_one_owner(&piece) ? access->count : 1;
         for (uint32_t done = 0; done < access->count; done += piece.count) {
-            take_piece(warp, event->shape.lanes, piece);
+            take_piece(warp, event, piece);
             piece.address += (uint64_t)(int64_t)piece.stride;
         }
     }

@@ -15,9 +15,9 @@ static const struct syntax syntax = {
 };
 
 static bool is_hexadecimal(const char *field) {
-    static const char *const fields[] = {"address",    "key",   "offset", "stream",
-                                         "unrecorded", "kinds", "source", "target",
-                                         "event",      "graph", "from",   "to"};
+    static const char *const fields[] = {"address", "key",    "offset",     "stream", "unrecorded",
+                                         "kinds",   "source", "target",     "event",  "graph",
+                                         "from",    "to",     "fingerprint"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0)
             return true;
@@ -88,6 +88,23 @@ static void print_mbarrier(const struct rt_event *event) {
         printf(" open_parity=%" PRIu64, rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE) - 1);
 }
 
+static void print_tensor_copy(const struct rt_event *event) {
+    static const char *const actions[] = {"unknown", "load", "store", "reduce"};
+    const uint64_t *operands = event->all_operands;
+    uint32_t action = event->argument & ~(uint32_t)TENSOR_NOT_FOLLOWED;
+    printf(" action=%s", actions[action < COUNT_OF(actions) ? action : 0]);
+    if (event->operand_count >= RT_TENSOR_COORDINATES)
+        printf(" fingerprint=0x%" PRIx64 " address=0x%" PRIx64 " mbarrier=0x%" PRIx64
+               " receivers=0x%" PRIx64,
+               operands[RT_TENSOR_FINGERPRINT], operands[RT_TENSOR_SHARED_ADDRESS],
+               rt_unpack(operands[RT_TENSOR_MBARRIER], RT_MBARRIER_ADDRESS),
+               rt_unpack(operands[RT_TENSOR_MBARRIER], RT_TENSOR_RECEIVERS));
+    for (uint32_t i = RT_TENSOR_COORDINATES; i < event->operand_count; i++)
+        printf("%s%" PRId64, i == RT_TENSOR_COORDINATES ? " coordinates=" : ",",
+               rt_unpack_signed(operands[i], 0, 32));
+    fputs(is_unfollowed_tensor_copy(event) ? " not_followed" : "", stdout);
+}
+
 static void print_operands(const struct rt_event *event) {
     const uint64_t *operands = event->operands;
     uint32_t argument = event->argument;
@@ -124,6 +141,17 @@ static void print_operands(const struct rt_event *event) {
     case RT_EVENT_MBARRIER:
         print_mbarrier(event);
         break;
+    case RT_EVENT_TENSOR_COPY:
+        print_tensor_copy(event);
+        break;
+    case RT_EVENT_PROXY_FENCE:
+        printf("%s%s", argument & RT_SPACE_SHARED ? " shared" : "",
+               argument & RT_SPACE_GLOBAL ? " global" : "");
+        break;
+    case RT_EVENT_AWAIT_BULK:
+        printf(" groups_left=%" PRIu64 "%s", rt_unpack(argument, RT_BULK_GROUPS_LEFT),
+               rt_unpack(argument, RT_BULK_READS_ONLY) ? " reads_only" : "");
+        break;
     case RT_EVENT_SIGNAL:
         printf(" barriers=0x%" PRIx32, argument);
         break;
@@ -139,11 +167,12 @@ static void print_operands(const struct rt_event *event) {
 
 static void print_event(const struct rt_event *event) {
     static const char *const names[] = {
-        "access",         "barrier",  "syncwarp",        "exit",
-        "malloc",         "free",     "commit_copies",   "await_copies",
-        "dynamic_shared", "arrive",   "commit_matrices", "await_matrices",
-        "fence",          "publish",  "observe",         "cluster_arrive",
-        "cluster_wait",   "mbarrier", "signal",          "resume",
+        "access",         "barrier",     "syncwarp",        "exit",
+        "malloc",         "free",        "commit_copies",   "await_copies",
+        "dynamic_shared", "arrive",      "commit_matrices", "await_matrices",
+        "fence",          "publish",     "observe",         "cluster_arrive",
+        "cluster_wait",   "mbarrier",    "signal",          "resume",
+        "tensor_copy",    "proxy_fence", "commit_bulk",     "await_bulk",
     };
     if (event->kind == RT_EVENT_ACCESS)
         print_access(event);

@@ -26,6 +26,8 @@ static const struct {
     {RT_UNRECORDED_INSTRUCTION, HIDES_BOTH, "it has an instruction that racetape does not know"},
     {GAP_NEWER_FEATURE, HIDES_BOTH, "it needs a newer racetape"},
     {GAP_UNKNOWN_SITE, HIDES_BOTH, "it ran an instruction that its site table lacks"},
+    {GAP_TENSOR_MAP, HIDES_WRITES,
+     "it copies through a tensor map that was changed after its encoding, or is of a rare kind"},
     {GAP_BARRIERS, HIDES_WRITES, "its barriers could not be matched"},
     {GAP_BROKEN_ORDER, HIDES_BOTH, "the trace does not show all of its synchronisation"},
     {GAP_ORDERED_HEAP, 0, "memory from malloc is not checked against flags and arrivals"},

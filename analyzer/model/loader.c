@@ -166,6 +166,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_FREE:
         PUSH(process->memory_events) = (struct region){record->free.address, .freed = true};
         break;
+    case RT_RECORD_TENSOR_MAP:
+        tensor_maps_add(&process->tensor_maps, &record->tensor_map);
+        break;
     case RT_RECORD_API_ERROR:
         PUSH(process->api_errors) = record->api_error;
         break;

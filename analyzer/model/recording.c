@@ -114,6 +114,7 @@ static void free_process(struct process *process) {
     RELEASE(process->submissions);
     RELEASE(process->heap.list);
     RELEASE(process->api_errors);
+    tensor_maps_release(&process->tensor_maps);
     free(process);
 }
 

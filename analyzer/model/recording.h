@@ -7,6 +7,7 @@
 #include "analyzer/model/findings.h"
 #include "analyzer/model/gaps.h"
 #include "analyzer/model/locations.h"
+#include "analyzer/model/tensor_maps.h"
 #include "racetape/reader.h"
 
 struct site {
@@ -121,6 +122,7 @@ struct process {
     bool has_all_submissions;
     struct ranges heap; /* What kernels took with malloc. */
     VECTOR(struct rt_api_error) api_errors;
+    struct tensor_maps tensor_maps;
 };
 
 struct recording {

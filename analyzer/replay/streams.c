@@ -37,6 +37,7 @@ void streams_open(struct streams *streams, const struct block *block) {
         streams->warps[warp].next_packet = 0;
         streams->warps[warp].whole = false;
         rt_decoder_reset(&streams->warps[warp].decoder);
+        tensor_copy_reset(&streams->warps[warp].tensor, block);
     }
     if (block->kept.count)
         link_packets(&linker, block->kept.items, block->kept.count);
@@ -60,6 +61,10 @@ static uint32_t site_of(const struct streams *streams, struct warp_stream *strea
 
 const struct rt_event *next_event(struct streams *streams, unsigned warp, uint32_t *site) {
     struct warp_stream *stream = &streams->warps[warp];
+    if (stream->tensor.stage != TENSOR_DONE) {
+        *site = stream->tensor.site;
+        return tensor_copy_next(&stream->tensor);
+    }
     const struct rt_event *event = NULL;
     enum rt_status status = RT_OK;
     while ((status = rt_next_event(&stream->decoder, &event)) == RT_END && stream->next_packet) {
@@ -73,5 +78,7 @@ const struct rt_event *next_event(struct streams *streams, unsigned warp, uint32
     }
     if (event)
         *site = site_of(streams, stream, event);
+    if (event && event->kind == RT_EVENT_TENSOR_COPY)
+        return tensor_copy_begin(&stream->tensor, event, *site);
     return event;
 }

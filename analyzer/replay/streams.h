@@ -3,6 +3,7 @@
 #define RACETAPE_REPLAY_STREAMS_H
 
 #include "analyzer/replay/blocks.h"
+#include "analyzer/replay/tensors.h"
 #include "racetape/events.h"
 
 #define NO_SITE UINT32_MAX
@@ -16,6 +17,7 @@ struct warp_stream {
     size_t next_packet;
     bool whole; /* So far. */
     uint32_t sites[RT_SHAPE_ENTRIES];
+    struct tensor_copy tensor;
     struct rt_decoder decoder;
 };
 

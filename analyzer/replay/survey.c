@@ -58,7 +58,7 @@ static void find_feed(struct block_survey *survey, const struct recent_loads *re
 
 static bool may_poll(const struct site *site) {
     return site->scope >= RT_SCOPE_DEVICE && site->operation != RT_OP_STORE &&
-           !(site->flags & RT_SITE_NO_RESULT);
+           !(site->flags & (RT_SITE_NO_RESULT | RT_SITE_ASYNC_PROXY));
 }
 
 static bool publishes(const struct site *site) {
@@ -82,7 +82,7 @@ static void survey_access(struct block_survey *survey, const struct kernel *kern
         if (publishes(site))
             ranges_add(&survey->published, extent);
     }
-    if (site->flags & (RT_SITE_TRANSFER | RT_SITE_MATRIX))
+    if (site->flags & (RT_SITE_TRANSFER | RT_SITE_MATRIX | RT_SITE_BULK_GROUP))
         survey->sync = SYNC_SCRIPTED;
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
@@ -98,6 +98,7 @@ static enum sync sync_of(const struct rt_event *event) {
         return (event->flags & RT_ACCESS_SHARED) && names_peer(event) ? SYNC_SCRIPTED
                                                                       : SYNC_BARRIERS;
     case RT_EVENT_FENCE:
+    case RT_EVENT_PROXY_FENCE:
         return SYNC_BARRIERS;
     case RT_EVENT_PUBLISH:
     case RT_EVENT_OBSERVE:
@@ -127,6 +128,8 @@ static void survey_warp(struct block_survey *survey, struct streams *streams, un
             survey->gaps |= GAP_UNKNOWN_SITE;
         else if (event->kind == RT_EVENT_ACCESS)
             survey_access(survey, streams->kernel, &recent, event, site);
+        else if (is_unfollowed_tensor_copy(event))
+            survey->gaps |= GAP_TENSOR_MAP;
         else if (event->kind == RT_EVENT_BARRIER)
             recent.count = 0;
         else if (event->kind == RT_EVENT_MALLOC && event->operands[0])

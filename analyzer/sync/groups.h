@@ -1,4 +1,5 @@
-/* The committed groups of one warp's cp.async or wgmma, and the waits that end them. */
+/* The committed groups of one warp's cp.async, bulk copies or wgmma, and the waits that end them.
+ */
 #ifndef RACETAPE_SYNC_GROUPS_H
 #define RACETAPE_SYNC_GROUPS_H
 

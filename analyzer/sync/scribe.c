@@ -8,6 +8,8 @@ static void forget_cluster(struct scribe *scribe) {
     FOR_EACH (notes, scribe->warps) {
         RELEASE(notes->copies.commits);
         RELEASE(notes->matrices.commits);
+        RELEASE(notes->bulk_reads.commits);
+        RELEASE(notes->bulk_writes.commits);
         RELEASE(notes->later_copies);
     }
     scribe->warps.count = scribe->written.list.count = 0;
@@ -82,18 +84,21 @@ void scribe_begin_access(struct scribe *scribe, struct place place, const struct
     add_flag_moves(&scribe->script, publication, flags);
 }
 
-static enum agent agent_of(const struct site *site) {
+static enum agent agent_of(const struct kernel *kernel, uint32_t usage) {
+    const struct site *site = usage_site(kernel, usage);
     if (site->flags & RT_SITE_TRANSFER)
         return AGENT_MBARRIER;
     if (site->flags & RT_SITE_MATRIX)
         return AGENT_MATRICES;
+    if (site->flags & RT_SITE_BULK_GROUP)
+        return usage_mode(usage) == MODE_READ ? AGENT_BULK_READS : AGENT_BULK_WRITES;
     return site->operation == RT_OP_ASYNC_COPY ? AGENT_COPIES : AGENT_THREAD;
 }
 
 void scribe_add_access(struct scribe *scribe, struct place place, uint32_t lanes,
                        struct access access) {
     struct warp_notes *notes = notes_of(scribe, place);
-    enum agent agent = agent_of(usage_site(scribe->launch->kernel, access.usage));
+    enum agent agent = agent_of(scribe->launch->kernel, access.usage);
     struct move move = {MOVE_ACCESS, place, lanes,
                         .access = {0, (uint16_t)notes->mbarrier, agent, notes->is_publishing}};
     if (usage_mode(access.usage) != MODE_READ)
@@ -168,7 +173,7 @@ static void take_ticketed_event(struct scribe *scribe, struct move move,
         use_barriers(&scribe->script, move, MOVE_GIVE, event->argument);
     } else if (event->kind == RT_EVENT_RESUME) {
         use_barriers(&scribe->script, move, MOVE_TAKE, 1U << event->argument % BARRIER_IDS);
-    } else {
+    } else if (event->kind == RT_EVENT_MBARRIER) {
         use_mbarrier(scribe, move.place, event);
     }
 }
@@ -221,6 +226,22 @@ static void take_group_event(struct script *script, struct warp_notes *notes, st
         groups_await(groups, script, move, event->argument);
 }
 
+static void take_bulk_event(struct script *script, struct warp_notes *notes, struct move move,
+                            const struct rt_event *event) {
+    if (event->kind == RT_EVENT_COMMIT_BULK) {
+        PUSH(notes->bulk_reads.commits) = (struct commit){move.lanes, script->now};
+        PUSH(notes->bulk_writes.commits) = (struct commit){move.lanes, script->now};
+        return;
+    }
+    uint32_t left = (uint32_t)rt_unpack(event->argument, RT_BULK_GROUPS_LEFT);
+    move.kind = MOVE_END_GROUPS;
+    move.groups.agent = AGENT_BULK_READS;
+    groups_await(&notes->bulk_reads, script, move, left);
+    move.groups.agent = AGENT_BULK_WRITES;
+    if (!rt_unpack(event->argument, RT_BULK_READS_ONLY))
+        groups_await(&notes->bulk_writes, script, move, left);
+}
+
 void scribe_take_event(struct scribe *scribe, struct place place, const struct rt_event *event) {
     struct script *script = &scribe->script;
     struct warp_notes *notes = notes_of(scribe, place);
@@ -239,6 +260,10 @@ void scribe_take_event(struct scribe *scribe, struct place place, const struct r
     case RT_EVENT_AWAIT_MATRICES:
         take_group_event(script, notes, move, event);
         share_with_warpgroup(scribe, move, event);
+        break;
+    case RT_EVENT_COMMIT_BULK:
+    case RT_EVENT_AWAIT_BULK:
+        take_bulk_event(script, notes, move, event);
         break;
     case RT_EVENT_FENCE:
         move.kind = MOVE_FENCE;

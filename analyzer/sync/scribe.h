@@ -21,7 +21,7 @@ struct warp_notes {
     bool is_publishing;      /* With the access at hand. */
     uint32_t mbarrier;       /* Of the last transfer. */
     uint32_t odd_meeting;    /* The lanes whose next cluster barrier has the second slot. */
-    struct groups copies, matrices;
+    struct groups copies, matrices, bulk_reads, bulk_writes;
     uint32_t matrix_groups; /* All that it has committed. */
     VECTOR(struct later_copy) later_copies;
 };

@@ -9,9 +9,11 @@
 /* On whose time an access is made. */
 enum agent {
     AGENT_THREAD,
-    AGENT_COPIES,   /* A thread's cp.async. */
-    AGENT_MATRICES, /* Its wgmma. */
-    AGENT_MBARRIER, /* The transfers that end at one. */
+    AGENT_COPIES,     /* A thread's cp.async. */
+    AGENT_MATRICES,   /* Its wgmma. */
+    AGENT_MBARRIER,   /* The transfers that end at one. */
+    AGENT_BULK_READS, /* Its bulk groups, whose reads a wait can end before their writes. */
+    AGENT_BULK_WRITES,
     AGENT_KINDS,
 };
 
