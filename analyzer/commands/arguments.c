@@ -11,6 +11,7 @@
 
 enum {
     LONG_FORMAT = 256,
+    LONG_ENGINE,
     LONG_POOL,
     LONG_ALLOW_UNCHECKED,
 };
@@ -26,6 +27,10 @@ static const struct {
      "-j, --jobs N",
      "threads for the analysis (default: all processors)"},
     {OPTION_FORMAT, {"format", required_argument, NULL, LONG_FORMAT}, "    --format FORMAT", NULL},
+    {OPTION_ENGINE,
+     {"engine", required_argument, NULL, LONG_ENGINE},
+     "    --engine ENGINE",
+     "auto|inline|binary; see 'racetape record --help'"},
     {OPTION_POOL,
      {"pool", required_argument, NULL, LONG_POOL},
      "    --pool SIZE",
@@ -96,6 +101,9 @@ static bool take_option(int option, const struct syntax *syntax, struct argument
         return parse_jobs(optarg, &arguments->jobs);
     case LONG_FORMAT:
         return parse_format(optarg, syntax->formats, &arguments->format);
+    case LONG_ENGINE:
+        arguments->engine = optarg;
+        return true;
     case LONG_POOL:
         arguments->pool = optarg;
         return true;

@@ -13,6 +13,7 @@ enum option_flag {
     OPTION_POOL = 1 << 3,
     OPTION_ALLOW_UNCHECKED = 1 << 4,
     OPTION_FORCE = 1 << 5,
+    OPTION_ENGINE = 1 << 6,
 };
 
 enum {
@@ -30,7 +31,7 @@ struct syntax {
 
 struct arguments {
     char **operands;
-    char *output, *pool;
+    char *output, *engine, *pool;
     unsigned jobs;
     unsigned format; /* An index into the syntax's formats. */
     bool allow_unchecked, force;

@@ -20,8 +20,8 @@ static const struct syntax syntax = {
     .usage = "[OPTIONS] -- PROGRAM [ARGS...]",
     .purpose = "Record a CUDA program, analyze the trace and report its hazards.",
     .operands = PROGRAM_AND_ARGUMENTS,
-    .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_POOL | OPTION_ALLOW_UNCHECKED |
-               OPTION_FORCE,
+    .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_ENGINE | OPTION_POOL |
+               OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
     .output_help = "keep run.tape and run.db in this directory",
     .formats = "text|json",
 };
@@ -66,6 +66,7 @@ static bool keep(const struct paths *paths, const char *directory) {
 /* True if there is a trace. The launcher explains its own failures. */
 static bool record(const struct arguments *arguments, char *trace, int *status) {
     static char output_option[] = "--output";
+    static char engine_option[] = "--engine";
     static char pool_option[] = "--pool";
     static char end_of_options[] = "--";
     char *launcher = find_launcher();
@@ -75,6 +76,10 @@ static bool record(const struct arguments *arguments, char *trace, int *status) 
     PUSH(words) = launcher;
     PUSH(words) = output_option;
     PUSH(words) = trace;
+    if (arguments->engine) {
+        PUSH(words) = engine_option;
+        PUSH(words) = arguments->engine;
+    }
     if (arguments->pool) {
         PUSH(words) = pool_option;
         PUSH(words) = arguments->pool;

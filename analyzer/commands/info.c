@@ -1,6 +1,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/database/store.h"
 #include "analyzer/replay/survey.h"
 #include "analyzer/reports/printing.h"
 
@@ -10,6 +11,10 @@ static const struct syntax syntax = {
     .usage = "TRACE",
     .purpose = "Summarize a trace: the program, its processes and their kernels.",
     .operands = 1,
+};
+
+enum {
+    NOTE_INDENT = 36, /* A little more than a kernel's name. */
 };
 
 struct totals {
@@ -25,13 +30,26 @@ static void print_line(const char *label, const char *bytes) {
     free(value);
 }
 
+static void print_engine_reason(const struct kernel *kernel) {
+    if (!kernel->engine_reason || !*kernel->engine_reason)
+        return;
+    char *reason = valid_text(kernel->engine_reason);
+    printf("%*snot inline: ", NOTE_INDENT, "");
+    print_text(stdout, reason);
+    putchar('\n');
+    free(reason);
+}
+
 static void print_kernel(const struct kernel *kernel, const struct totals *totals) {
     char *name = demangle(kernel->name ? kernel->name : "(unknown)");
-    printf("%12" PRIu64 " %14" PRIu64 "  ", totals->launches, totals->warp_events);
+    const char *engine = engine_name(kernel->engine);
+    printf("%-6s %10" PRIu64 " %14" PRIu64 "  ", engine ? engine : "?", totals->launches,
+           totals->warp_events);
     print_name(name);
     putchar('\n');
+    print_engine_reason(kernel);
     FOR_EACH_BIT (bit, totals->gaps)
-        printf("%31sunchecked: %s\n", "", gap_reason(bit));
+        printf("%*sunchecked: %s\n", NOTE_INDENT, "", gap_reason(bit));
     free(name);
 }
 
@@ -42,7 +60,7 @@ static void print_process(const struct process *process) {
     print_line("GPU", process->device);
     printf("%-12s %" PRIu64 " bytes in %zu chunks\n", "Size", process->part->stored_bytes,
            process->part->chunk_count);
-    printf("%12s %14s  %s\n", "Launches", "Warp events", "Kernel");
+    printf("%-6s %10s %14s  %s\n", "Engine", "Launches", "Warp events", "Kernel");
     FOR_EACH (kernel, process->kernels) {
         struct totals totals = {0};
         FOR_EACH (launch, process->launches) {

@@ -18,7 +18,9 @@ CREATE TABLE processes (
 
 CREATE TABLE kernels (
     id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE
+    name TEXT NOT NULL UNIQUE,
+    engine TEXT,
+    engine_reason TEXT
 );
 
 CREATE TABLE frames (

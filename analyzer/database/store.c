@@ -31,12 +31,20 @@ bool may_store(const char *path, bool force) {
     return may;
 }
 
+const char *engine_name(uint64_t engine) {
+    return engine == RT_ENGINE_INLINE ? "inline" : engine == RT_ENGINE_BINARY ? "binary" : NULL;
+}
+
+/* Kernels of one name share a row, although their modules or processes may differ. */
 static void write_kernel(struct database *database, struct kernel *kernel) {
     char *name = demangle(kernel->name ? kernel->name : "(unknown)");
-    kernel->row = (uint32_t)execute(database,
-                                    "INSERT INTO kernels (name) VALUES (?)"
-                                    " ON CONFLICT DO UPDATE SET name = name RETURNING id",
-                                    VALUES(text(name)));
+    kernel->row =
+        (uint32_t)execute(database,
+                          "INSERT INTO kernels (name, engine, engine_reason) VALUES (?1, ?2, ?3)"
+                          " ON CONFLICT DO UPDATE SET engine_reason = coalesce(engine_reason, ?3),"
+                          " engine = iif(engine != ?2, 'both', coalesce(engine, ?2)) RETURNING id",
+                          VALUES(text(name), text(engine_name(kernel->engine)),
+                                 text_unless_empty(kernel->engine_reason)));
     free(name);
 }
 

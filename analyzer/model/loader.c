@@ -39,6 +39,8 @@ static void add_stack(struct loader *loader, const struct rt_stack *stack) {
 static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
     struct kernel *kernel = kernel_of(loader, record->id);
     kernel->name = record->name;
+    kernel->engine = record->engine;
+    kernel->engine_reason = record->engine_reason;
     kernel->gaps = gaps_of_kernel(record->unrecorded);
     kernel->shared_start = record->shared_start;
     kernel->shared_end = record->shared_end;

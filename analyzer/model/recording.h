@@ -23,7 +23,9 @@ static inline bool is_atomic(const struct site *site) {
 }
 
 struct kernel {
-    const char *name; /* NULL if its record is lost. */
+    const char *name;          /* NULL if its record is lost. */
+    uint64_t engine;           /* enum rt_engine, or 0 if its record is lost. */
+    const char *engine_reason; /* Why it is not the inline engine. NULL or empty if unknown. */
     uint32_t gaps;
     uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;

@@ -32,12 +32,24 @@ static bool recorder_loads(void) {
     return library != NULL;
 }
 
-bool set_recorder_environment(uint64_t pool_bytes) {
+/* Without ptxas, the engine "auto" still has the binary one. */
+static bool set_ptxas(const char *engine) {
+    bool is_required = strcmp(engine, "inline") == 0;
+    char *ptxas =
+        strcmp(engine, "binary") == 0 ? NULL : find_ptxas(getenv(SANITIZER_VARIABLE), is_required);
+    if (ptxas)
+        return set_variable(PTXAS_VARIABLE, ptxas);
+    unsetenv(PTXAS_VARIABLE);
+    return !is_required;
+}
+
+bool set_recorder_environment(const struct options *options) {
     char pool[32];
-    snprintf(pool, sizeof pool, "%" PRIu64, pool_bytes);
+    snprintf(pool, sizeof pool, "%" PRIu64, options->pool_bytes);
     char *sanitizer = find_sanitizer_library();
     return sanitizer && set_variable(SANITIZER_VARIABLE, sanitizer) &&
            set_variable(POOL_VARIABLE, strdup(pool)) &&
+           set_variable(ENGINE_VARIABLE, strdup(options->engine)) && set_ptxas(options->engine) &&
            set_variable(INJECTION_VARIABLE, path_beside_program(INJECTED_LIBRARY)) &&
            recorder_loads();
 }

@@ -2,11 +2,10 @@
 #ifndef RACETAPE_LAUNCHER_ENVIRONMENT_H
 #define RACETAPE_LAUNCHER_ENVIRONMENT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "recorder/launcher/options.h"
 
 /* These return false after a message. */
-bool set_recorder_environment(uint64_t pool_bytes);
+bool set_recorder_environment(const struct options *options);
 bool set_trace_environment(const char *trace);
 
 /* So that the launcher's own use of the driver is not recorded. */

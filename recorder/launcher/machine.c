@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SANITIZER_LIBRARY "libsanitizer-public.so"
@@ -121,5 +122,38 @@ char *find_sanitizer_library(void) {
                 "Sanitizer (package cuda-sanitizer), or set " SANITIZER_VARIABLE
                 " to the path of " SANITIZER_LIBRARY,
                 is_chosen ? " at " : "", is_chosen ? chosen : "");
+    return found;
+}
+
+/* The real path of `directory` and `name` joined, if that is a program. */
+static char *program_at(const char *directory, const char *name) {
+    char path[PATH_MAX];
+    struct stat info;
+    if (!directory || !*directory)
+        return NULL;
+    snprintf(path, sizeof path, "%s%s", directory, name);
+    bool is_program = stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+    return is_program ? realpath(path, NULL) : NULL;
+}
+
+static char *search_ptxas(const char *sanitizer_library) {
+    char *toolkit = path_beside(sanitizer_library, "..");
+    char *found = program_at(toolkit, "/bin/ptxas");
+    free(toolkit);
+    found = found ? found : program_at(getenv("CUDA_HOME"), "/bin/ptxas");
+    found = found ? found : program_at(getenv("CUDA_PATH"), "/bin/ptxas");
+    found = found ? found : find_program("ptxas");
+    return found ? found : program_at("/usr/local/cuda", "/bin/ptxas");
+}
+
+char *find_ptxas(const char *sanitizer_library, bool is_required) {
+    const char *chosen = getenv(PTXAS_VARIABLE);
+    bool is_chosen = chosen && *chosen;
+    char *found = is_chosen ? program_at(chosen, "") : search_ptxas(sanitizer_library);
+    if (!found && (is_required || is_chosen))
+        message("cannot find ptxas%s%s, %s. Install the CUDA Toolkit's compiler (package "
+                "cuda-nvcc), or set " PTXAS_VARIABLE " to the path of ptxas",
+                is_chosen ? " at " : "", is_chosen ? chosen : "",
+                is_required ? "which --engine inline needs" : "so the binary engine records all");
     return found;
 }

@@ -138,7 +138,7 @@ int main(int argc, char **argv) {
     if (unstartable)
         return unstartable;
     if (!no_other_tool_attached() || !driver_is_installed() ||
-        !set_recorder_environment(options.pool_bytes) || !create_trace(&options) ||
+        !set_recorder_environment(&options) || !create_trace(&options) ||
         !set_trace_environment(options.trace))
         return EXIT_RECORDING_FAILED;
     struct rt_writer *writer = NULL;

@@ -16,10 +16,14 @@ static const char help[] =
     "Usage: racetape record -o TRACE [OPTIONS] -- PROGRAM [ARGS...]\n"
     "Run a CUDA program and record what its kernels do to memory.\n"
     "\n"
-    "  -o, --output TRACE  the directory to create, such as run.tape\n"
-    "      --pool SIZE     pinned memory between GPU and disk, from 64K (default 256M)\n"
-    "  -f, --force         replace an existing trace\n"
-    "  -h, --help          show this text\n";
+    "  -o, --output TRACE   the directory to create, such as run.tape\n"
+    "      --engine ENGINE  auto: rewrite PTX where there is some, else patch machine code "
+    "(default)\n"
+    "                       inline: the same, and name the kernels that were not rewritten\n"
+    "                       binary: always patch machine code\n"
+    "      --pool SIZE      pinned memory between GPU and disk, from 64K (default 256M)\n"
+    "  -f, --force          replace an existing trace\n"
+    "  -h, --help           show this text\n";
 
 /* The power of two of a unit such as K, KB or KiB, or -1. */
 static int unit_shift(const char *unit) {
@@ -43,25 +47,46 @@ static bool parse_pool(const char *text, uint64_t *bytes) {
     return true;
 }
 
+static bool parse_engine(const char *text, const char **engine) {
+    static const char *const engines[] = {"auto", "inline", "binary"};
+    for (size_t i = 0; i < COUNT_OF(engines); i++) {
+        *engine = engines[i];
+        if (strcasecmp(text, *engine) == 0)
+            return true;
+    }
+    message("--engine takes auto, inline or binary, not '%s'", text);
+    return false;
+}
+
+static bool take_option(int option, struct options *options) {
+    switch (option) {
+    case 'o':
+        options->trace = optarg;
+        return true;
+    case 'e':
+        return parse_engine(optarg, &options->engine);
+    case 'p':
+        return parse_pool(optarg, &options->pool_bytes);
+    case 'f':
+        options->force = true;
+        return true;
+    case 'h':
+        exit(fputs(help, stdout) < 0 || fflush(stdout) != 0 ? EXIT_RECORDING_FAILED : 0);
+    default:
+        return false; /* getopt has said why. */
+    }
+}
+
 bool parse_options(int argc, char **argv, struct options *options) {
     static const struct option known[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"pool", required_argument, NULL, 'p'},
-        {"force", no_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"output", required_argument, NULL, 'o'}, {"engine", required_argument, NULL, 'e'},
+        {"pool", required_argument, NULL, 'p'},   {"force", no_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
-    *options = (struct options){.pool_bytes = DEFAULT_POOL};
-    for (int option; (option = getopt_long(argc, argv, "+o:fh", known, NULL)) != -1;) {
-        if (option == 'o')
-            options->trace = optarg;
-        else if (option == 'f')
-            options->force = true;
-        else if (option == 'h')
-            exit(fputs(help, stdout) < 0 || fflush(stdout) != 0 ? EXIT_RECORDING_FAILED : 0);
-        else if (option != 'p' || !parse_pool(optarg, &options->pool_bytes))
+    *options = (struct options){.pool_bytes = DEFAULT_POOL, .engine = "auto"};
+    for (int option; (option = getopt_long(argc, argv, "+o:fh", known, NULL)) != -1;)
+        if (!take_option(option, options))
             return false;
-    }
     options->command = argv + optind;
     if (options->trace && optind < argc)
         return true;

@@ -13,6 +13,7 @@ enum launcher_exit {
 struct options {
     const char *trace;
     uint64_t pool_bytes;
+    const char *engine; /* As ENGINE_VARIABLE has it. */
     bool force;
     char **command;
 };

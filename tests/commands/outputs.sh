@@ -62,7 +62,7 @@ has out '^(No GPU|Recording).*(sample|GPU)'
 has out '^#1 error: race in shared memory'
 
 expect 0 "$racetape" info "$racy"
-has out '^ +1 +[0-9]+  deposit\(\)$'
+has out '^binary +1 +[0-9]+  deposit\(\)$'
 expect 0 "$racetape" dump "$racy"
 has out '^launch id=1 .*grid\[0\]=10 .*block\[0\]=128'
 same "the warps" "$(grep -c '^warp ' out)" 40
