@@ -2,10 +2,10 @@
 #ifndef RACETAPE_IMAGES_DEBUG_PTX_H
 #define RACETAPE_IMAGES_DEBUG_PTX_H
 
-#include "recorder/cubin/cubin.h"
+#include <stddef.h>
 
-/* For the caller to free. NULL if there is none or memory runs out. It changes the cubin's image.
- */
-char *recover_ptx(struct cubin *cubin);
+/* With its source lines, for the caller to free. NULL if there is none, the cubin has lost part of
+ * it, or memory runs out. */
+char *recover_ptx(const void *image, size_t size);
 
 #endif

@@ -33,6 +33,12 @@ static Elf64_Shdr section_header(const char *image, const Elf64_Ehdr *header, si
     return section;
 }
 
+/* Variables without a value may be in sections of NVIDIA's own types. */
+static bool has_bytes(const Elf64_Shdr *section) {
+    return section->sh_type != SHT_NOBITS &&
+           !(section->sh_type >= SHT_LOPROC && section->sh_flags & SHF_WRITE);
+}
+
 size_t elf_image_size(const void *image, size_t limit) {
     Elf64_Ehdr header;
     size_t end = sizeof header;
@@ -46,8 +52,11 @@ size_t elf_image_size(const void *image, size_t limit) {
     size_t count = header.e_shnum ? header.e_shnum : section_header(image, &header, 0).sh_size;
     if (!cover(&end, header.e_shoff, count, sizeof(Elf64_Shdr), limit))
         return 0;
-    /* The tables come last. Sections cannot tell more, since some of NVIDIA's types have a size
-     * and no bytes. */
+    for (size_t i = 1; i < count; i++) {
+        Elf64_Shdr section = section_header(image, &header, i);
+        if (has_bytes(&section) && !cover(&end, section.sh_offset, section.sh_size, 1, limit))
+            return 0;
+    }
     return end;
 }
 

@@ -2,6 +2,7 @@
  * chooses the code as the driver does, and then accepts only the PTX which that was made from. */
 #include "recorder/images/ptx_source.h"
 
+#include "recorder/cubin/cubin.h"
 #include "recorder/images/debug_ptx.h"
 #include "recorder/images/elf_image.h"
 #include "recorder/images/fatbin.h"
@@ -13,6 +14,7 @@
 
 static const char no_ptx[] = "its module has no PTX for this GPU";
 static const char separate[] = "its module is made of separately compiled units (-rdc)";
+static const char incomplete[] = "the PTX in its cubin is incomplete";
 static const char unreadable[] = "its module is damaged, too large or of an unknown format";
 
 /* Takes the suffix from the text, which may use what only that target has. */
@@ -37,11 +39,11 @@ static const char *take_debug_ptx(struct ptx_source *source, unsigned architectu
     if (!cubin)
         return unreadable;
     struct gpu_target code = {cubin->architecture};
-    source->text = recover_ptx(cubin);
     cubin_close(cubin);
-    return machine_code_runs_on(code, architecture)
-               ? set_target(source, code.architecture, architecture)
-               : no_ptx;
+    if (!machine_code_runs_on(code, architecture))
+        return no_ptx;
+    source->text = recover_ptx(source->cubin, source->cubin_size);
+    return source->text ? set_target(source, code.architecture, architecture) : incomplete;
 }
 
 static const char *find_in_cubin(const void *image, size_t limit, unsigned architecture,
