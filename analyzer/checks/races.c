@@ -24,6 +24,8 @@ static enum rt_scope scope_between(const struct race *race) {
 }
 
 enum severity severity_of_race(const struct race *race) {
+    if (race->severity)
+        return race->severity;
     return judge_race(race->launch->kernel, race->spans[0]->usage, race->spans[1]->usage,
                       race->is_pending ? REACH_BLOCK : race->reach, scope_between(race),
                       race->same_lanes);

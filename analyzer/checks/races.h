@@ -15,6 +15,7 @@ struct race {
     bool is_pending; /* One side runs apart from its warp, as if it were another. */
     /* If flags may yet order the two, an error or warning only adds its bytes here. */
     struct ranges *suspects;
+    enum severity severity; /* If set, it stands in the place of what the rules say. */
 };
 
 enum severity severity_of_race(const struct race *race);

@@ -4,7 +4,8 @@
 
 enum {
     RULING_FLAGS = RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT | RT_SITE_AFTER_TRIGGER |
-                   RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_WARP_WIDE | RT_SITE_POLLED,
+                   RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_WARP_WIDE | RT_SITE_POLLED |
+                   RT_SITE_ASYNC_PROXY,
 };
 
 static enum rt_scope scope_of(const struct kernel *kernel, const struct site *site) {
@@ -55,6 +56,13 @@ bool depends_on_block(const struct kernel *kernel, uint32_t usage) {
            scope_of(kernel, usage_site(kernel, usage)) != RT_SCOPE_WEAK;
 }
 
+/* A bulk reduction is strong only at its target. */
+static bool is_strong(const struct kernel *kernel, uint32_t usage, enum rt_scope needed) {
+    const struct site *site = usage_site(kernel, usage);
+    return scope_of(kernel, site) >= needed &&
+           !((site->flags & RT_SITE_ASYNC_PROXY) && usage_mode(usage) == MODE_READ);
+}
+
 enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, enum reach reach,
                          enum rt_scope needed, bool same_lanes) {
     if (usage_mode(a) == MODE_READ && usage_mode(b) == MODE_READ)
@@ -62,8 +70,7 @@ enum severity judge_race(const struct kernel *kernel, uint32_t a, uint32_t b, en
     if (reach == REACH_WARP &&
         ((usage_site(kernel, a)->flags | usage_site(kernel, b)->flags) & RT_SITE_WARP_WIDE))
         return SEVERITY_NONE;
-    bool both_strong = scope_of(kernel, usage_site(kernel, a)) >= needed &&
-                       scope_of(kernel, usage_site(kernel, b)) >= needed;
+    bool both_strong = is_strong(kernel, a, needed) && is_strong(kernel, b, needed);
     if (both_strong && !(is_volatile(kernel, a) && is_volatile(kernel, b)))
         return SEVERITY_NONE;
     bool is_polled = is_polled_for(usage_site(kernel, a), usage_site(kernel, b)) ||

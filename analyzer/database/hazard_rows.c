@@ -62,13 +62,13 @@ static void write_witness(const struct frame_rows *frames, uint64_t id,
     struct value origin = frame_row(frames, variable.frame);
     int64_t example = execute(
         frames->database,
-        "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         VALUES(
             number(id), text(severity_names[witness->severity]),
             text(side_count(&finding->key) > 1 ? reach_names[witness - finding->witnesses] : NULL),
             launch_row(launch), text(witness->call), number_if(in_memory, witness->address),
             text(variable.name), number_if(variable.name, witness->address - variable.address),
-            number_if(variable.size, variable.size), origin));
+            number_if(variable.size, variable.size), origin, text(witness->cause)));
     free(variable.name);
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];

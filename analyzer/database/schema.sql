@@ -83,7 +83,8 @@ CREATE TABLE examples (
     variable TEXT,
     offset INTEGER,
     size INTEGER,
-    allocation_frame_id INTEGER REFERENCES frames
+    allocation_frame_id INTEGER REFERENCES frames,
+    cause TEXT
 );
 CREATE INDEX examples_by_finding ON examples (finding_id);
 
@@ -114,7 +115,7 @@ LEFT JOIN frames b ON b.id = f.frame2_id;
 CREATE VIEW witnesses AS
 SELECT e.id, e.finding_id AS hazard, e.severity, e.between_what, e.launch_id AS launch,
        k.name AS kernel, e.call, e.address, e.variable, e.offset, e.size,
-       l.frame_id AS launch_stack, e.allocation_frame_id AS allocation_stack
+       l.frame_id AS launch_stack, e.allocation_frame_id AS allocation_stack, e.cause
 FROM examples e
 LEFT JOIN launches l ON l.id = e.launch_id
 LEFT JOIN kernels k ON k.id = l.kernel_id;

@@ -59,6 +59,7 @@ struct witness {
     const struct region *region;    /* If it need not be looked up from the launch. */
     uint64_t heap_start, heap_size; /* If the block took the memory from the device heap. */
     uint32_t heap_frame;
+    const char *cause; /* Of a race whose sides are ordered, but not well enough. */
 };
 
 struct finding {

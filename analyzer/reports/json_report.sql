@@ -29,7 +29,8 @@ side_lists (witness, sides) AS MATERIALIZED (
 witness_lists (hazard, list) AS MATERIALIZED (
     SELECT hazard, json_group_array(json_object(
         'severity', severity, 'between', between_what, 'launch', launch, 'kernel', kernel,
-        'call', call, 'address', iif(address IS NULL, NULL, printf('0x%x', address)),
+        'cause', cause, 'call', call,
+        'address', iif(address IS NULL, NULL, printf('0x%x', address)),
         'variable', variable, 'offset', offset, 'size', size, 'sides', json(sides),
         'launch_stack', json(launched), 'allocation_stack', json(allocated)))
     FROM (SELECT w.*, s.sides, l.frames AS launched, a.frames AS allocated

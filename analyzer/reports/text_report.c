@@ -126,6 +126,18 @@ static void print_memory(sqlite3_stmt *witness) {
     printf("address 0x%" PRIx64 "\n", (uint64_t)column_number(witness, "address"));
 }
 
+static void print_cause(sqlite3_stmt *witness) {
+    const char *cause = column_text(witness, "cause");
+    if (!*cause)
+        return;
+    printf(LABEL, "cause");
+    print_column(witness, "cause");
+    if (strcmp(cause, "missing proxy fence") == 0)
+        fputs(": no fence.proxy.async lies between the ordinary write and the asynchronous access",
+              stdout);
+    putchar('\n');
+}
+
 static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
                                   VALUES(number((uint64_t)column_number(hazard, "id"))));
@@ -143,6 +155,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_count(column_number(hazard, "occurrences"), "occurrence\n", "occurrences\n");
     bool spans_launches = strcmp(column_text(witness, "between_what"), "launches") == 0;
     print_sides(database, witness, spans_launches);
+    print_cause(witness);
     print_memory(witness);
     if (!spans_launches)
         print_launch(database, witness);

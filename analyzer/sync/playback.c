@@ -2,6 +2,7 @@
 
 #include "analyzer/checks/races.h"
 #include "analyzer/model/clusters.h"
+#include "analyzer/sync/proxies.h"
 #include "analyzer/sync/shadow.h"
 #include "analyzer/sync/turns.h"
 
@@ -34,6 +35,17 @@ static struct span span_of(const struct touch *touch, unsigned lane, struct rang
                          .thread = (uint16_t)(touch->warp * RT_WARP_LANES + lane)};
 }
 
+/* A witness has its writer first. */
+static void complete_witness(struct witness *witness, const struct clash *clash,
+                             const struct locations *locations) {
+    if (clash->lacks_proxy_fence)
+        witness->cause = "missing proxy fence";
+    else if (!clash->is_pending)
+        order_by_code(witness, locations);
+    else if (usage_mode(clash->earlier->usage) == MODE_READ)
+        turn_into_war(witness);
+}
+
 static enum severity judge(void *context, const struct clash *clash) {
     struct stage *stage = context;
     const struct playback *playback = stage->theatre->playback;
@@ -54,6 +66,9 @@ static enum severity judge(void *context, const struct clash *clash) {
         .is_pending = clash->is_pending,
         .suspects = playback->suspects,
     };
+    if (clash->lacks_proxy_fence)
+        race.severity = severity_of_missing_fence(
+            playback->locations, usage_site(playback->launch->kernel, later->usage));
     enum severity severity = severity_of_race(&race);
     if (severity == SEVERITY_INFO && !playback->suspects)
         return severity;
@@ -61,10 +76,8 @@ static enum severity judge(void *context, const struct clash *clash) {
         note_race(race.reach == REACH_GRID ? &stage->theatre->between
                                            : &stage->within[later->seat - stage->cast.first_seat],
                   &race);
-    if (witness && !clash->is_pending)
-        order_by_code(witness, playback->locations);
-    else if (witness && usage_mode(earlier->usage) == MODE_READ)
-        turn_into_war(witness);
+    if (witness)
+        complete_witness(witness, clash, playback->locations);
     return severity;
 }
 
@@ -110,7 +123,8 @@ static void play_access(struct stage *stage, const struct move *move) {
     const struct cast *cast = &stage->cast;
     const struct kernel *kernel = playback->launch->kernel;
     enum agent agent = (enum agent)move->access.agent;
-    bool is_warp_wide = usage_site(kernel, access->usage)->flags & RT_SITE_WARP_WIDE;
+    uint32_t site_flags = usage_site(kernel, access->usage)->flags;
+    bool is_warp_wide = site_flags & RT_SITE_WARP_WIDE;
     struct clock_part part = agent == AGENT_MBARRIER
                                  ? entry_of_mbarrier(cast, move->access.mbarrier)
                                  : entries_of(cast, move->place, agent, UINT32_MAX);
@@ -123,6 +137,7 @@ static void play_access(struct stage *stage, const struct move *move) {
                   .time = move->time, .seat = cast->first_seat + move->place.rank,
                   .warp = move->place.warp, .agent = agent,
                   .is_joint = is_warp_wide || agent == AGENT_MBARRIER},
+        .checks_proxy_fences = (site_flags & RT_SITE_ASYNC_PROXY) && !playback->always_acquires,
         .context = stage,
         .judge = judge,
     };
@@ -132,8 +147,11 @@ static void play_access(struct stage *stage, const struct move *move) {
         visitor.touch.lanes = next_visitors(&visitor, access, rest);
         visitor.touch.branches = visitor.touch.is_joint ? part.branches : visitor.touch.lanes;
         visitor.known = is_warp_wide ? known_to_any : visitor.warp->known[__builtin_ctz(rest)];
+        if (visitor.checks_proxy_fences)
+            proxies_get_fenced(cast, visitor.known, access->address, &visitor.fenced);
         visit_repetitions(stage, move, access, &visitor);
     }
+    clock_set(cast->pool, &visitor.fenced, 0);
     clock_set(cast->pool, &known_to_any, 0);
 }
 
@@ -183,6 +201,8 @@ static void play_turn(struct theatre *theatre, struct turns *turns, struct turn 
             play_access(stage, move);
         else if (move->kind == MOVE_FENCE || has_ticket(move))
             flags_play(&stage->flags, &stage->cast, move);
+        else if (move->kind == MOVE_PROXY_FENCE)
+            proxies_play_fence(&stage->cast, move);
         else
             cast_play(&stage->cast, move);
     }
@@ -197,6 +217,17 @@ static uint64_t first_ticket(const struct script *script, const struct scene *sc
     return 0;
 }
 
+static void make_room_in_clocks(const struct playback *playback, uint64_t entries) {
+    bool has_proxy_fences = false;
+    FOR_EACH (move, playback->script->moves) {
+        entries += move->kind == MOVE_PUBLISH;
+        has_proxy_fences |= move->kind == MOVE_PROXY_FENCE;
+    }
+    clock_pool_reset(playback->pool, entries);
+    if (has_proxy_fences)
+        clock_pool_add_shelves(playback->pool);
+}
+
 void play_script(struct playback *playback) {
     const struct script *script = playback->script;
     uint64_t seats = (uint64_t)script->scenes.count * blocks_per_scene(playback->launch);
@@ -205,10 +236,7 @@ void play_script(struct playback *playback) {
         {.first_entry = seats * ENTRIES_PER_BLOCK, .always_acquires = playback->always_acquires},
         .stages = zeroed(script->scenes.count, sizeof(struct stage *)),
     };
-    uint64_t most_flags = 0;
-    FOR_EACH (move, script->moves)
-        most_flags += move->kind == MOVE_PUBLISH;
-    clock_pool_reset(playback->pool, theatre.flags.first_entry + most_flags);
+    make_room_in_clocks(playback, theatre.flags.first_entry);
     struct turns turns = {0};
     for (uint32_t scene = 0; scene < script->scenes.count; scene++)
         turns_add(&turns, (struct turn){first_ticket(script, &script->scenes.items[scene]), scene});

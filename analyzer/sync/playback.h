@@ -11,8 +11,8 @@ struct playback {
     const struct script *script;
     struct clock_pool *pool;
     const struct ranges *wanted; /* The memory to look at, without ranks. */
-    bool always_acquires;
-    bool doubts_fences; /* It leaves out those that may not have run. */
+    bool always_acquires;        /* It then looks for no missing proxy fences. */
+    bool doubts_fences;          /* It leaves out those that may not have run. */
 
     /* With `suspects`, errors and warnings only add their bytes there, and `findings` gets the
      * infos. Without, it gets all but the infos. */

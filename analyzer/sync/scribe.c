@@ -273,6 +273,11 @@ void scribe_take_event(struct scribe *scribe, struct place place, const struct r
         move.fence.is_uncertain = rt_unpack(event->argument, RT_FENCE_UNCERTAIN);
         script_add(script, move);
         break;
+    case RT_EVENT_PROXY_FENCE:
+        move.kind = MOVE_PROXY_FENCE;
+        move.spaces = event->argument;
+        script_add(script, move);
+        break;
     case RT_EVENT_EXIT:
         if (scribe->launch->has_cluster_barriers)
             meet_cluster(script, notes, move, MOVE_GIVE);

@@ -45,6 +45,7 @@ enum move_kind {
     MOVE_END_PHASE, /* The slot gets what the mbarrier has been given, and its transfers. */
     MOVE_END_GROUPS,
     MOVE_FENCE,
+    MOVE_PROXY_FENCE,
     MOVE_PUBLISH,
     MOVE_OBSERVE,
 };
@@ -77,6 +78,7 @@ struct move {
             uint8_t scope;
             bool releases, acquires, is_uncertain;
         } fence;
+        uint32_t spaces; /* That a proxy fence covers. */
         struct {
             uint64_t ticket, address;
             uint8_t scope;

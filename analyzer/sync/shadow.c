@@ -73,6 +73,39 @@ static void search_pile(const struct shadow *shadow, const struct visitor *visit
     }
 }
 
+/* Those that the visitor follows, or does not race with because its warp acts as one. */
+static uint32_t preceding_lanes(const struct visitor *visitor, const struct touch *touch) {
+    const struct touch *now = &visitor->touch;
+    uint32_t flags = usage_site(visitor->kernel, touch->usage)->flags |
+                     usage_site(visitor->kernel, now->usage)->flags;
+    uint32_t own = flags & RT_SITE_WARP_WIDE ? UINT32_MAX : now->lanes;
+    return (are_of_one_warp(touch, now) ? own : 0) | ~lacking_lanes(visitor, visitor->known, touch);
+}
+
+/* Only a thread's own writes count: CUTLASS and Triton feed wgmma by cp.async without a fence. */
+static void search_unfenced(const struct shadow *shadow, const struct visitor *visitor,
+                            const struct pile *pile, struct range bytes) {
+    if (usage_mode(pile->usage) == MODE_READ ||
+        (usage_site(visitor->kernel, pile->usage)->flags & RT_SITE_ASYNC_PROXY))
+        return;
+    for (uint32_t at = pile->top; at; at = shadow->touches.items[at - 1].next) {
+        const struct touch *write = &shadow->touches.items[at - 1];
+        uint32_t lanes =
+            write->agent == AGENT_THREAD ? lacking_lanes(visitor, visitor->fenced, write) : 0;
+        lanes = lanes ? lanes & preceding_lanes(visitor, write) : 0;
+        if (!lanes)
+            continue;
+        struct clash clash = {
+            write,
+            &visitor->touch,
+            {(unsigned)__builtin_ctz(lanes), (unsigned)__builtin_ctz(visitor->touch.lanes)},
+            bytes,
+            .lacks_proxy_fence = true};
+        visitor->judge(visitor->context, &clash);
+        return;
+    }
+}
+
 /* The lanes of an older touch that the visitor's can stand for. */
 static uint32_t replaced_lanes(const struct visitor *visitor, const struct touch *old,
                                bool asks_clock) {
@@ -130,6 +163,11 @@ static void put_on_pile(struct shadow *shadow, const struct visitor *visitor, st
     pile->top = at;
 }
 
+static struct range hull_of_bytes(uint64_t start, uint32_t bytes) {
+    return (struct range){start + (unsigned)__builtin_ctz(bytes),
+                          start + 32 - (unsigned)__builtin_clz(bytes)};
+}
+
 static void visit_granule(struct shadow *shadow, const struct visitor *visitor, uint64_t start,
                           uint16_t bytes) {
     uint32_t class_id = usage_class(visitor->kernel, visitor->touch.usage);
@@ -139,9 +177,9 @@ static void visit_granule(struct shadow *shadow, const struct visitor *visitor, 
         const struct pile *pile = &shadow->piles.items[at - 1];
         uint32_t common = pile->bytes & bytes;
         if (common && may_clash(visitor, pile->usage, start))
-            search_pile(shadow, visitor, pile,
-                        (struct range){start + (unsigned)__builtin_ctz(common),
-                                       start + 32 - (unsigned)__builtin_clz(common)});
+            search_pile(shadow, visitor, pile, hull_of_bytes(start, common));
+        if (common && visitor->checks_proxy_fences)
+            search_unfenced(shadow, visitor, pile, hull_of_bytes(start, common));
         own = pile->bytes == bytes && pile->class_id == class_id ? at : own;
     }
     if (!own) {

@@ -38,6 +38,7 @@ struct clash {
     unsigned lanes[2];
     struct range bytes;
     bool is_pending; /* The earlier one runs apart from its thread, which has not waited for it. */
+    bool lacks_proxy_fence; /* Otherwise the two are ordered. */
 };
 
 struct visitor {
@@ -47,6 +48,8 @@ struct visitor {
     const struct warp_knowledge *warp;
     tree_clock known;
     struct touch touch;
+    bool checks_proxy_fences;
+    tree_clock fenced; /* What of `known`, and of its own past, the async proxy sees. */
     void *context;
     enum severity (*judge)(void *context, const struct clash *clash);
 };

@@ -2,7 +2,6 @@
  * and always becomes a branch of the next one up, or the value of a variable. */
 #include "analyzer/sync/tree_clocks.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* NOLINTBEGIN(misc-no-recursion): no deeper than the trees, which have at most 13 levels. */
@@ -21,6 +20,7 @@ static unsigned digit_of(uint64_t index, unsigned level) {
 
 void clock_pool_reset(struct clock_pool *pool, uint64_t entries) {
     pool->height = 1;
+    pool->has_shelves = false;
     while (entries > CLOCK_BRANCHES) {
         entries = (entries + CLOCK_BRANCHES - 1) / CLOCK_BRANCHES;
         pool->height++;
@@ -148,6 +148,25 @@ static tree_clock raised(struct clock_pool *pool, tree_clock clock, unsigned lev
 void clock_raise(struct clock_pool *pool, tree_clock *clock, struct clock_part part,
                  uint32_t time) {
     clock_set(pool, clock, raised(pool, *clock, pool->height - 1, &part, time * 2));
+}
+
+/* The entries are the first branch of a new root, and the shelves are the others. */
+void clock_pool_add_shelves(struct clock_pool *pool) {
+    pool->height++;
+    pool->has_shelves = true;
+}
+
+void clock_put_on_shelf(struct clock_pool *pool, tree_clock *clock, unsigned shelf,
+                        tree_clock more) {
+    struct clock_node root = branches_of(pool, *clock);
+    root.branches[shelf] = joined(pool, root.branches[shelf], branch_of(pool, more, 0));
+    clock_set(pool, clock, make_clock(pool, &root));
+}
+
+void clock_set_to_shelf(struct clock_pool *pool, tree_clock *clock, tree_clock from,
+                        unsigned shelf) {
+    struct clock_node root = {{pool->has_shelves ? branch_of(pool, from, shelf) : 0}};
+    clock_set(pool, clock, make_clock(pool, &root));
 }
 
 uint32_t clock_lacks(const struct clock_pool *pool, tree_clock clock, struct clock_part part,

@@ -8,6 +8,7 @@
 
 #include "analyzer/base/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -37,6 +38,7 @@ struct remembered_join {
 /* Ready for clock_pool_reset when zeroed. */
 struct clock_pool {
     unsigned height;
+    bool has_shelves;
     uint64_t last_serial;
     VECTOR(struct clock_node) nodes;
     VECTOR(struct node_life) lives;
@@ -64,6 +66,18 @@ void clock_raise(struct clock_pool *pool, tree_clock *clock, struct clock_part p
 /* Those of the part's entries that do not cover an access at `time`. The part is of level 0. */
 uint32_t clock_lacks(const struct clock_pool *pool, tree_clock clock, struct clock_part part,
                      uint32_t time);
+
+/* Right after a reset, gives each clock shelves, numbered from 1 to 31. A shelf is a further set of
+ * all entries, which joins treat like the others. */
+void clock_pool_add_shelves(struct clock_pool *pool);
+
+/* Joins the entries of `more`, without its shelves, into a shelf. */
+void clock_put_on_shelf(struct clock_pool *pool, tree_clock *clock, unsigned shelf,
+                        tree_clock more);
+
+/* Makes a clock of what another has on a shelf, which is nothing in a pool without shelves. */
+void clock_set_to_shelf(struct clock_pool *pool, tree_clock *clock, tree_clock from,
+                        unsigned shelf);
 
 static inline struct clock_part one_entry(uint64_t index) {
     return (struct clock_part){index, 0, 1U << index % CLOCK_BRANCHES};

@@ -50,14 +50,16 @@ static enum severity severity_of(const struct program_site *a, const struct prog
                                                                            : SEVERITY_ERROR;
 }
 
-static void note(struct oracle *oracle, enum rt_space space, const uint32_t parties[2],
-                 enum reach reach, enum severity severity, uint32_t block) {
+static struct oracle_row *note(struct oracle *oracle, enum rt_space space,
+                               const uint32_t parties[2], enum reach reach, enum severity severity,
+                               uint32_t block) {
     bool swap = parties[0] > parties[1];
     struct oracle_row *row = &oracle->verdict->rows[space][parties[swap]][parties[!swap]];
     if (severity > row->severities[reach])
         row->severities[reach] = severity;
     if (severity != SEVERITY_NONE && reach != REACH_GRID)
         row->blocks |= 1U << block;
+    return row;
 }
 
 static bool is_ordered(const struct oracle *oracle, const struct touch *past,
@@ -81,12 +83,28 @@ static struct byte_history *history_of(struct oracle *oracle, const struct step 
                : &oracle->global[(address - PROGRAM_GLOBAL_BASE) % PROGRAM_BYTES];
 }
 
+static enum reach reach_between(const struct step *a, const struct step *b) {
+    return a->block != b->block ? REACH_GRID : a->warp != b->warp ? REACH_BLOCK : REACH_WARP;
+}
+
+/* Of two touches that are ordered. */
+static void judge_proxies(struct oracle *oracle, const struct touch *past,
+                          const struct touch *now) {
+    if (!(now->site->site_flags & RT_SITE_ASYNC_PROXY) || !writes(past->site) ||
+        past->site->operation == RT_OP_ASYNC_COPY ||
+        order_is_fenced(oracle->order, past->step, past->lane, now->step, now->lane))
+        return;
+    struct oracle_row *row =
+        note(oracle, now->site->flags & RT_ACCESS_SHARED ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
+             (const uint32_t[]){party_of(past->site), party_of(now->site)},
+             reach_between(past->step, now->step), SEVERITY_WARNING, now->step->block);
+    row->lacks_proxy_fence = true;
+}
+
 static void judge_pair(struct oracle *oracle, const struct touch *past, const struct touch *now) {
     bool shared = now->site->flags & RT_ACCESS_SHARED;
     uint32_t block = now->step->block;
-    enum reach reach = past->step->block != block            ? REACH_GRID
-                       : past->step->warp != now->step->warp ? REACH_BLOCK
-                                                             : REACH_WARP;
+    enum reach reach = reach_between(past->step, now->step);
     enum rt_scope needed = reach != REACH_GRID || shared ? RT_SCOPE_BLOCK
                            : are_in_one_cluster(oracle->program, past->step->block, block)
                                ? RT_SCOPE_CLUSTER
@@ -100,7 +118,9 @@ static void judge_pair(struct oracle *oracle, const struct touch *past, const st
 static void touch_byte(struct oracle *oracle, struct touch now, uint64_t address) {
     struct byte_history *history = history_of(oracle, now.step, address);
     FOR_EACH (past, history->touches)
-        if (!is_ordered(oracle, past, &now))
+        if (is_ordered(oracle, past, &now))
+            judge_proxies(oracle, past, &now);
+        else
             judge_pair(oracle, past, &now);
     PUSH(history->touches) = now;
 }

@@ -14,6 +14,7 @@ enum {
 struct oracle_row {
     enum severity severities[REACH_COUNT];
     uint32_t blocks; /* A bit for each that has the hazard within itself. */
+    bool lacks_proxy_fence;
 };
 
 struct verdict {

@@ -4,9 +4,11 @@ enum {
     THREADS = PROGRAM_WARPS * RT_WARP_LANES,
     BARRIERS = 16,
     SCOPES = RT_SCOPE_DEVICE + 1,
+    PLACES_PER_STEP = 2,
 };
 
-/* For each step, the lanes whose touches it holds. NULL while it is empty. */
+/* For each step, the lanes whose touches it holds; then for each step again, those whose touches it
+ * holds with a proxy fence after them. NULL while it is empty. */
 typedef uint32_t *touch_set;
 
 struct group_member {
@@ -21,7 +23,7 @@ struct lore {
 
 struct thread {
     struct lore lore;
-    VECTOR(struct group_member) started; /* Its cp.async and wgmma. */
+    VECTOR(struct group_member) started; /* Its cp.async, bulk copies and wgmma. */
     const struct step *last_read;
     uint64_t last_flag;
     bool has_exited;
@@ -81,13 +83,17 @@ static size_t index_of(const struct order *order, const struct step *step) {
     return (size_t)(step - order->program->steps.items);
 }
 
+static size_t place_count(const struct order *order) {
+    return PLACES_PER_STEP * order->program->steps.count;
+}
+
 static void add(const struct order *order, touch_set *set, size_t step, uint32_t lanes) {
-    *set = *set ? *set : zeroed(order->program->steps.count, sizeof **set);
+    *set = *set ? *set : zeroed(place_count(order), sizeof **set);
     (*set)[step] |= lanes;
 }
 
 static void unite(const struct order *order, touch_set *set, const uint32_t *more) {
-    for (size_t step = 0; more && step < order->program->steps.count; step++)
+    for (size_t step = 0; more && step < place_count(order); step++)
         if (more[step])
             add(order, set, step, more[step]);
 }
@@ -123,16 +129,27 @@ uint32_t owner_of(const struct program *program, const struct step *step, uint64
     return peer ? step->block - step->block % program->cluster + peer - 1 : step->block;
 }
 
-bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
-                    const struct step *later, unsigned later_lane) {
+static bool is_known(const struct order *order, size_t place, unsigned lane,
+                     const struct step *later, unsigned later_lane) {
     bool is_warp_wide = site_of(order, later)->site_flags & RT_SITE_WARP_WIDE;
     FOR_EACH_BIT (any, is_warp_wide ? UINT32_MAX : 1U << later_lane) {
         const uint32_t *known =
             order->threads[later->block][later->warp * RT_WARP_LANES + any].lore.known;
-        if (known && (known[index_of(order, step)] >> lane & 1))
+        if (known && (known[place] >> lane & 1))
             return true;
     }
     return false;
+}
+
+bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
+                    const struct step *later, unsigned later_lane) {
+    return is_known(order, index_of(order, step), lane, later, later_lane);
+}
+
+bool order_is_fenced(const struct order *order, const struct step *step, unsigned lane,
+                     const struct step *later, unsigned later_lane) {
+    return is_known(order, order->program->steps.count + index_of(order, step), lane, later,
+                    later_lane);
 }
 
 /* A lane that only voted has the flag of the first that made the access. */
@@ -196,6 +213,15 @@ static void fence(const struct order *order, uint32_t argument, struct thread *t
             unite(order, &thread->lore.at_fence[scope], thread->lore.known);
 }
 
+static void fence_proxies(const struct order *order, uint32_t spaces, uint32_t *known) {
+    size_t count = order->program->steps.count;
+    for (size_t step = 0; known && step < count; step++) {
+        bool is_shared = order->program->steps.items[step].access.flags & RT_ACCESS_SHARED;
+        if (spaces & (is_shared ? RT_SPACE_SHARED : RT_SPACE_GLOBAL))
+            known[count + step] |= known[step];
+    }
+}
+
 static void take_access(struct order *order, const struct step *step) {
     const struct program_site *site = site_of(order, step);
     uint32_t publishers = order->publication ? order->publication->event.lanes : 0;
@@ -224,7 +250,8 @@ static void take_group_event(struct order *order, const struct step *step, unsig
     bool is_for_matrices = kind == RT_EVENT_COMMIT_MATRICES || kind == RT_EVENT_AWAIT_MATRICES;
     FOR_EACH (member, thread->started) {
         const struct step *access = &order->program->steps.items[member->step];
-        if (is_for_matrices != !!(site_of(order, access)->site_flags & RT_SITE_MATRIX))
+        uint32_t site_flags = site_of(order, access)->site_flags;
+        if (is_for_matrices != !!(site_flags & RT_SITE_MATRIX) || (site_flags & RT_SITE_BULK_GROUP))
             continue;
         if (kind == RT_EVENT_COMMIT_COPIES || kind == RT_EVENT_COMMIT_MATRICES)
             member->commits++;
@@ -233,6 +260,22 @@ static void take_group_event(struct order *order, const struct step *step, unsig
         else if (member->commits > step->event.argument)
             add(order, &thread->lore.known, member->step,
                 is_for_matrices ? UINT32_MAX : 1U << lane);
+    }
+}
+
+static void take_bulk_event(struct order *order, const struct step *step, unsigned lane) {
+    struct thread *thread = thread_of(order, step, lane);
+    uint32_t argument = step->event.argument;
+    FOR_EACH (member, thread->started) {
+        const struct program_site *site =
+            site_of(order, &order->program->steps.items[member->step]);
+        if (!(site->site_flags & RT_SITE_BULK_GROUP))
+            continue;
+        if (step->event.kind == RT_EVENT_COMMIT_BULK)
+            member->commits++;
+        else if (member->commits > rt_unpack(argument, RT_BULK_GROUPS_LEFT) &&
+                 !(rt_unpack(argument, RT_BULK_READS_ONLY) && (site->flags & RT_ACCESS_WRITE)))
+            add(order, &thread->lore.known, member->step, 1U << lane);
     }
 }
 
@@ -271,6 +314,13 @@ static void take_event(struct order *order, const struct step *step, unsigned la
     case RT_EVENT_COMMIT_MATRICES:
     case RT_EVENT_AWAIT_MATRICES:
         take_group_event(order, step, lane);
+        break;
+    case RT_EVENT_COMMIT_BULK:
+    case RT_EVENT_AWAIT_BULK:
+        take_bulk_event(order, step, lane);
+        break;
+    case RT_EVENT_PROXY_FENCE:
+        fence_proxies(order, step->event.argument, thread->lore.known);
         break;
     case RT_EVENT_FENCE:
         fence(order, step->event.argument, thread);

@@ -17,6 +17,10 @@ void order_take(struct order *order, const struct step *step);
 bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
                     const struct step *later, unsigned later_lane);
 
+/* The same, with a proxy fence for its space on the way. */
+bool order_is_fenced(const struct order *order, const struct step *step, unsigned lane,
+                     const struct step *later, unsigned later_lane);
+
 /* The block whose shared memory a step names by this address. */
 uint32_t owner_of(const struct program *program, const struct step *step, uint64_t address);
 bool are_in_one_cluster(const struct program *program, uint32_t a, uint32_t b);

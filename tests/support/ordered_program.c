@@ -29,6 +29,7 @@ static struct generator blocks[PROGRAM_BLOCKS];
 static uint32_t barriers_used[PROGRAM_BLOCKS];
 static uint64_t last_ticket;
 static uint32_t last_round;
+static bool has_async_proxy;
 
 static uint32_t cluster_blocks(void) {
     return blocks->program->cluster ? blocks->program->cluster : 1;
@@ -89,9 +90,27 @@ static void add_work(struct generator *block, uint32_t warp, uint32_t lanes) {
     }
 }
 
+static void maybe_fence_proxies(struct party party) {
+    if (has_async_proxy && one_in(2))
+        add_event(party, RT_EVENT_PROXY_FENCE, 1 + random_below(RT_SPACE_SHARED | RT_SPACE_GLOBAL));
+}
+
+static void maybe_end_bulk_groups(struct party party) {
+    for (uint32_t count = has_async_proxy ? random_below(3) : 0; count > 0; count--) {
+        if (!one_in(4))
+            add_event(party, RT_EVENT_COMMIT_BULK, 0);
+        add_event(party, RT_EVENT_AWAIT_BULK,
+                  rt_pack(random_below(3) / 2, RT_BULK_GROUPS_LEFT) |
+                      rt_pack(one_in(3), RT_BULK_READS_ONLY));
+    }
+}
+
 static void work(struct party party) {
+    maybe_fence_proxies(party);
     if (one_in(2))
         add_work(party.block, party.warp, party.lanes);
+    maybe_end_bulk_groups(party);
+    maybe_fence_proxies(party);
 }
 
 static enum rt_scope any_scope(void) {
@@ -364,6 +383,15 @@ static void choose_sites(struct program_site *sites) {
         sites[i] = (struct program_site){RT_OP_BARRIER, .line = 1};
 }
 
+static void choose_async_proxy_sites(struct program_site *sites) {
+    for (uint32_t i = 0; i < WORK_SITES / 3; i++) {
+        sites[i].operation = RT_OP_ASYNC_COPY;
+        sites[i].site_flags = RT_SITE_BULK_GROUP | RT_SITE_ASYNC_PROXY;
+    }
+    sites[TRANSFER].site_flags |= one_in(4) ? 0 : RT_SITE_ASYNC_PROXY;
+    sites[MATRIX].site_flags |= RT_SITE_ASYNC_PROXY;
+}
+
 void generate_ordered_program(struct program *program) {
     static const uint32_t sizes[] = {1, 2, 32, 33, 64, 96};
     program->blocks = 1 + random_below(PROGRAM_BLOCKS);
@@ -372,6 +400,9 @@ void generate_ordered_program(struct program *program) {
     program->shared_bytes = PROGRAM_BYTES;
     program->steps.count = last_round = 0;
     choose_sites(program->sites);
+    has_async_proxy = one_in(3);
+    if (has_async_proxy)
+        choose_async_proxy_sites(program->sites);
     for (uint32_t block = 0; block < program->blocks; block++) {
         blocks[block] = (struct generator){program, block, (program->threads + 31) / 32, add_work};
         barriers_used[block] = 0;

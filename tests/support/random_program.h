@@ -55,7 +55,8 @@ struct program {
 /* With barriers, __syncwarp and cp.async. */
 void generate_program(struct program *program);
 
-/* With flags, arrivals, mbarriers, transfers, wgmma and clusters too, and fewer accesses. */
+/* With flags, arrivals, mbarriers, transfers, wgmma, the async proxy and clusters too, and fewer
+ * accesses. */
 void generate_ordered_program(struct program *program);
 
 #endif

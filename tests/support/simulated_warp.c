@@ -31,8 +31,20 @@ void warp_access(struct encoder *encoder, struct packets *out, const struct warp
     }
 }
 
+/* The binary engine has no such event, and its encoder writes only the ticket. */
+static void complete_tensor_copy(struct encoder *encoder, const struct warp_event *event) {
+    uint64_t *head = word_at(encoder, encoder->end - EVENT_WORDS - 1);
+    *head += rt_pack(1 + event->later_operand_count, RT_EVENT_OPERANDS);
+    *word_at(encoder, encoder->end++) = event->operands[1];
+    for (uint32_t i = 0; i < event->later_operand_count; i++)
+        *word_at(encoder, encoder->end++) = event->later_operands[i];
+    encoder->ordered_at = encoder->end;
+}
+
 void warp_event(struct encoder *encoder, struct packets *out, const struct warp_event *event) {
     encode_event(encoder, event->lanes, event->kind, event->site, event->argument,
                  event->operands[0], event->operands[1]);
+    if (event->kind == RT_EVENT_TENSOR_COPY)
+        complete_tensor_copy(encoder, event);
     flush(encoder, out, event->last);
 }

@@ -23,6 +23,8 @@ struct warp_event {
     uint32_t site, lanes, argument;
     uint64_t operands[2];
     bool last;
+    uint64_t later_operands[7]; /* Of a tensor copy. */
+    uint32_t later_operand_count;
 };
 
 void warp_start(struct encoder *encoder, uint32_t launch, uint32_t block, uint32_t warp);

@@ -53,6 +53,7 @@ struct outcome run_after(void **directory, struct rt_writer *writer) {
         const struct witness *witness = best_witness(launch->kernel->findings.list.items);
         outcome.severity = witness->severity;
         outcome.kind = witness->kind;
+        outcome.cause = witness->cause;
         outcome.address = witness->address;
     }
     recording_close(recording);

@@ -23,8 +23,8 @@ enum site_name {
 
 struct outcome {
     size_t rows;
-    enum severity severity; /* These three are of the first row. */
-    const char *kind;
+    enum severity severity; /* These four are of the first row. */
+    const char *kind, *cause;
     uint64_t address;
     uint32_t gaps;
 };

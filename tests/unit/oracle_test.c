@@ -8,7 +8,7 @@ enum {
 };
 
 struct tally {
-    size_t rows, clean_launches, unwritten, strays, missing_acquires;
+    size_t rows, clean_launches, unwritten, strays, missing_acquires, missing_proxy_fences;
 };
 
 struct comparison {
@@ -178,10 +178,12 @@ static void compare_ordered_launch(const struct program *program, const struct l
         size_t at = (size_t)(row - strict.rows[finding->key.space][0]);
         found[finding->key.space][at / ORACLE_PARTIES][at % ORACLE_PARTIES] =
             best_witness(finding)->severity;
+        tally->missing_proxy_fences += best_witness(finding)->cause != NULL;
         for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
             if (finding->witnesses[reach].severity < SEVERITY_WARNING)
                 continue;
             assert_in_range(finding->witnesses[reach].severity, 0, row->severities[reach]);
+            assert_true(!finding->witnesses[reach].cause || row->lacks_proxy_fence);
             check_witness(program, locations, finding, reach);
         }
     }
@@ -215,8 +217,9 @@ static struct tally compare_many(const char *directory, struct comparison compar
                                &tally);
         recording_close(recording);
     }
-    print_message("%zu rows, %zu for a missing acquire; %zu clean launches\n", tally.rows,
-                  tally.missing_acquires, tally.clean_launches);
+    print_message(
+        "%zu rows, %zu for a missing acquire, %zu for a proxy fence; %zu clean launches\n",
+        tally.rows, tally.missing_acquires, tally.missing_proxy_fences, tally.clean_launches);
     assert_true(comparison.loss_odds || tally.unwritten > 0);
     assert_true(tally.rows > comparison.seeds * LAUNCHES / (comparison.loss_odds ? 4 : 1) &&
                 tally.clean_launches > comparison.seeds);
@@ -236,7 +239,8 @@ static void lost_packets_invent_nothing(void **directory) {
 static void follows_all_synchronisation_as_the_oracle_does(void **directory) {
     struct comparison comparison = {generate_ordered_program, compare_ordered_launch,
                                     4 * seed_count()};
-    assert_true(compare_many(*directory, comparison).missing_acquires > 0);
+    struct tally tally = compare_many(*directory, comparison);
+    assert_true(tally.missing_acquires > 0 && tally.missing_proxy_fences > 0);
 }
 
 static void lost_releases_invent_nothing(void **directory) {

@@ -303,7 +303,7 @@ static void garbled_events_do_no_harm(void **directory) {
                 struct warp_event *garbled = &step->event;
                 if (step->kind != STEP_EVENT || garbled->last || !one_in(12))
                     continue;
-                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_RESUME);
+                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_AWAIT_BULK);
                 garbled->argument ^= 1U << random_below(one_in(2) ? 6 : 31);
                 garbled->operands[random_below(2)] ^= UINT64_C(1) << random_below(63);
             }
