@@ -9,9 +9,10 @@
 struct progress {
     const char *activity;
     uint64_t total;
+    bool is_wanted;
     atomic_uint_fast64_t done;
     atomic_flag drawing; /* Guards the rest. */
-    double due_at;       /* 0 for never. */
+    double due_at;
     bool shown;
 };
 

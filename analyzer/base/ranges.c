@@ -7,8 +7,46 @@ enum {
     RECENT = 4, /* A loop tends to walk a few arrays side by side. */
 };
 
-static int compare_starts(const void *left, const void *right) {
-    return COMPARE(((const struct range *)left)->start, ((const struct range *)right)->start);
+static size_t end_of_run(const struct range *list, size_t first, size_t count) {
+    size_t end = first < count ? first + 1 : count;
+    while (end < count && list[end - 1].start <= list[end].start)
+        end++;
+    return end;
+}
+
+/* Merges neighbouring runs that are in order, and returns how many are left. */
+static size_t merge_runs(const struct range *from, struct range *to, size_t count) {
+    size_t runs = 0;
+    for (size_t left = 0; left < count; runs++) {
+        size_t middle = end_of_run(from, left, count);
+        size_t right = middle;
+        size_t end = end_of_run(from, middle, count);
+        while (left < middle && right < end) {
+            bool takes_right = from[right].start < from[left].start;
+            *to++ = from[takes_right ? right : left];
+            right += takes_right;
+            left += !takes_right;
+        }
+        memcpy(to, from + left, (middle - left) * sizeof *to);
+        memcpy(to + (middle - left), from + right, (end - right) * sizeof *to);
+        to += middle - left + end - right;
+        left = end;
+    }
+    return runs;
+}
+
+/* Ranges mostly come in long runs: those of a warp's loop, or those that were settled before. */
+static void sort_by_start(struct ranges *ranges) {
+    size_t count = ranges->list.count;
+    if (end_of_run(ranges->list.items, 0, count) == count)
+        return;
+    RESERVE(ranges->list, 2 * count);
+    struct range *sides[] = {ranges->list.items, ranges->list.items + count};
+    bool side = true;
+    while (merge_runs(sides[!side], sides[side], count) > 1)
+        side = !side;
+    if (side)
+        memcpy(sides[0], sides[1], count * sizeof **sides);
 }
 
 static void close_gaps(struct ranges *ranges, uint64_t gap) {
@@ -24,7 +62,7 @@ static void close_gaps(struct ranges *ranges, uint64_t gap) {
 }
 
 void ranges_settle(struct ranges *ranges) {
-    SORT(ranges->list, compare_starts);
+    sort_by_start(ranges);
     close_gaps(ranges, 0);
     for (uint64_t gap = 64; ranges->list.count > MAX_SETTLED; gap *= 4)
         close_gaps(ranges, gap);

@@ -7,6 +7,8 @@
 #include "analyzer/checks/memory_states.h"
 #include "analyzer/checks/scenes.h"
 #include "analyzer/checks/suspects.h"
+#include "analyzer/checks/twins.h"
+#include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/order/submissions.h"
 #include "analyzer/replay/survey.h"
 
@@ -19,7 +21,7 @@ struct checking {
 
 static bool wants(void *context, const struct launch *launch) {
     (void)context;
-    return !gaps_hide_order(launch->gaps);
+    return !launch->first_twin && !gaps_hide_order(launch->gaps);
 }
 
 static void examine(void *context, unsigned worker, const struct block *block, void *result) {
@@ -30,8 +32,8 @@ static void collect(void *context, const struct block *block, void *outcome) {
     struct checking *checking = context;
     struct block_result *result = outcome;
     struct launch *launch = block->launch;
-    launch->gaps |= result->gaps;
-    findings_merge(&launch->kernel->findings, &result->findings, true);
+    launch->gaps_in_blocks |= result->gaps;
+    credit_findings(launch, &result->findings);
     add_exports(launch, &result->exports);
     ranges_add_all(&launch->suspects, &result->suspects);
     launch->blocks_checked += blocks_per_scene(launch);
@@ -52,7 +54,11 @@ static void check_blocks(struct replay *replay, struct process *process) {
         group_sites(*kernel);
     struct pass pass = {&checking, sizeof(struct block_result), wants, examine, collect,
                         end_batch, "checking blocks",           true};
-    replay_blocks(replay, process, &pass);
+    find_twins(process);
+    replay_wanted_chunks(replay, process, &pass);
+    FOR_EACH (launch, process->launches)
+        launch->gaps |= launch->gaps_in_blocks;
+    inform_twins(process);
     scene_checkers_free(checking.workers, replay);
     RELEASE(checking.ended);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/overlaps.h"
 #include "analyzer/checks/races.h"
+#include "analyzer/checks/twins.h"
 
 enum {
     SHARD_COUNT = 32, /* Fixed, so that the witnesses do not depend on the number of threads. */
@@ -71,7 +72,7 @@ static void collect_shards(struct launch *launch) {
         findings_release(&shard->findings);
         RELEASE(shard->suspects.list);
     }
-    findings_merge(&launch->kernel->findings, &findings, true);
+    credit_findings(launch, &findings);
     findings_release(&findings);
     free(launch->shards);
     launch->shards = NULL;

@@ -6,6 +6,7 @@ void block_replay_begin(struct block_replay *replay, const struct block *block,
                         struct ensemble *ensemble, uint8_t rank, struct block_result *result) {
     replay->block = *block;
     replay->ensemble = ensemble;
+    replay->skips_shared = false;
     replay->stopped = replay->awaiting = 0;
     streams_open(&replay->streams, block);
     phase_begin_block(&replay->phase, &replay->block, result);

@@ -33,6 +33,7 @@ struct ensemble {
 struct block_replay {
     struct block block;
     struct ensemble *ensemble; /* NULL if the phase finds the races. */
+    bool skips_shared;         /* Its accesses to shared memory are known to be sound. */
     struct streams streams;
     struct phase phase;
     struct barriers barriers;

@@ -47,6 +47,11 @@ void phase_begin_block(struct phase *phase, const struct block *block, struct bl
 bool may_race(const struct launch *launch, const struct access *access);
 void phase_add_access(struct phase *phase, struct access access);
 
+/* Leaves the other accesses folded as they would be with this one. */
+static inline void phase_skip_access(struct phase *phase, uint32_t site) {
+    phase->last_of_site.items[site] = 0;
+}
+
 /* An error with one side, which is that thread of the block. `site` may be NO_SITE. */
 struct witness witness_of_thread(const struct phase *phase, uint32_t site, uint32_t thread);
 

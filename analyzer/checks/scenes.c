@@ -1,7 +1,12 @@
 #include "analyzer/checks/scenes.h"
 
+#include "analyzer/checks/look_alikes.h"
 #include "analyzer/model/clusters.h"
 #include "analyzer/sync/playback.h"
+
+enum {
+    MAX_CLEAN_LOOKS = 1 << 14,
+};
 
 static struct block_replay *member(struct scene_checker *checker, uint32_t rank) {
     struct block_replay **replay = &checker->ensemble.members[rank];
@@ -12,14 +17,35 @@ static struct block_replay *member(struct scene_checker *checker, uint32_t rank)
     return *replay;
 }
 
-static void check_by_phases(struct scene_checker *checker, const struct block *block,
-                            struct block_result *result) {
+/* True if it has found nothing. */
+static bool replay_phases(struct scene_checker *checker, const struct block *block,
+                          bool skips_shared, struct block_result *result) {
     struct block_replay *replay = member(checker, 0);
     block_replay_begin(replay, block, NULL, 0, result);
+    replay->skips_shared = skips_shared;
     block_replay_run(replay);
     while (block_replay_break_stall(replay))
         continue;
     block_replay_end(replay);
+    return !result->findings.list.count && !result->suspects.list.count && !result->gaps;
+}
+
+/* Which look-alikes a worker has met depends on -j, and what is skipped may sway the choice of a
+ * witness. So only a block in which nothing is found takes the short way. */
+static void check_by_phases(struct scene_checker *checker, const struct block *block,
+                            struct block_result *result) {
+    struct digest looks;
+    bool has_looks = find_looks(block, &looks);
+    if (has_looks && digest_table_get(&checker->clean_looks, looks)) {
+        if (replay_phases(checker, block, true, result))
+            return;
+        block_result_release(result);
+    }
+    if (!replay_phases(checker, block, false, result) || !has_looks)
+        return;
+    if (checker->clean_looks.entries.count == MAX_CLEAN_LOOKS)
+        digest_table_release(&checker->clean_looks);
+    digest_table_put(&checker->clean_looks, looks, 1);
 }
 
 static void run_ensemble(struct ensemble *ensemble, uint32_t count) {
@@ -95,6 +121,7 @@ void scene_checkers_free(struct scene_checker *checkers, const struct replay *re
         scribe_release(&checker->ensemble.scribe);
         RELEASE(checker->ensemble.turns.heap);
         clock_pool_release(&checker->pool);
+        digest_table_release(&checker->clean_looks);
     }
     free(checkers);
 }

@@ -10,6 +10,7 @@ struct scene_checker {
     const struct locations *locations;
     struct ensemble ensemble;
     struct clock_pool pool;
+    struct digest_table clean_looks;
 };
 
 /* In a launch with flags, errors and warnings are only suspects so far. */

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/scenes.h"
+#include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/sync/playback.h"
 
 struct trial {
@@ -140,7 +141,7 @@ void try_suspects(struct replay *replay, struct process *process, const struct t
     struct pass pass = {&court,    sizeof(struct testimony), wants, examine, collect,
                         end_batch, "following flags",        true};
     if (any)
-        replay_blocks(replay, process, &pass);
+        replay_wanted_chunks(replay, process, &pass);
     for (size_t i = 0; i < process->launches.count; i++)
         script_release(&court.trials[i].script);
     scene_checkers_free(court.workers, replay);

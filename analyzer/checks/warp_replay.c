@@ -75,6 +75,10 @@ static void use_heap(const struct warp_replay *warp, const struct rt_event *even
 
 static void take_access(struct warp_replay *warp, const struct rt_event *event, uint32_t index) {
     struct block_replay *replay = warp->replay;
+    if (replay->skips_shared && (event->flags & RT_ACCESS_SHARED)) {
+        phase_skip_access(&replay->phase, index);
+        return;
+    }
     const struct site *site = &replay->streams.kernel->sites.items[index];
     uint32_t usage = usage_of(index, mode_of(site, event->flags));
     if (replay->ensemble)

@@ -2,6 +2,7 @@
 
 #include "analyzer/checks/accesses.h"
 #include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/wanted_chunks.h"
 
 struct watcher {
     struct streams streams;
@@ -93,7 +94,7 @@ void fill_watches(struct replay *replay, struct process *process, struct watch *
                                 keeps_threads};
     struct pass pass = {&watching, sizeof(struct watch), wants, examine, collect,
                         NULL,      "comparing launches"};
-    replay_blocks(replay, process, &pass);
+    replay_wanted_chunks(replay, process, &pass);
     if (!keeps_threads)
         FOR_EACH (launch, process->launches)
             compact_spans(&watching.workers[0].search, &watch_of(watches, launch)->spans,

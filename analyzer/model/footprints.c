@@ -1,18 +1,5 @@
 #include "analyzer/model/footprints.h"
 
-#include "racetape/tokens.h"
-
-enum footprint_part footprint_part_of(const struct site *site, unsigned access_flags) {
-    if (is_atomic(site))
-        return site->scope >= RT_SCOPE_DEVICE ? FOOTPRINT_ATOMICS : FOOTPRINT_WRITES;
-    return access_flags & RT_ACCESS_WRITE ? FOOTPRINT_WRITES : FOOTPRINT_READS;
-}
-
-void footprint_add_all(struct footprint *footprint, const struct footprint *more) {
-    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
-        ranges_add_all(&footprint->parts[part], &more->parts[part]);
-}
-
 void footprint_settle(struct footprint *footprint) {
     for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
         ranges_settle(&footprint->parts[part]);

@@ -4,10 +4,15 @@
 #define RACETAPE_MODEL_FOOTPRINTS_H
 
 #include "analyzer/model/recording.h"
+#include "racetape/tokens.h"
 
-enum footprint_part footprint_part_of(const struct site *site, unsigned access_flags);
+static inline enum footprint_part footprint_part_of(const struct site *site,
+                                                    unsigned access_flags) {
+    if (is_atomic(site))
+        return site->scope >= RT_SCOPE_DEVICE ? FOOTPRINT_ATOMICS : FOOTPRINT_WRITES;
+    return access_flags & RT_ACCESS_WRITE ? FOOTPRINT_WRITES : FOOTPRINT_READS;
+}
 
-void footprint_add_all(struct footprint *footprint, const struct footprint *more);
 void footprint_settle(struct footprint *footprint);
 void footprint_release(struct footprint *footprint);
 

@@ -100,6 +100,7 @@ static void free_process(struct process *process) {
     }
     FOR_EACH (launch, process->launches) {
         footprint_release(&launch->footprint);
+        RELEASE(launch->looks);
         RELEASE(launch->polled.list);
         RELEASE(launch->published.list);
         RELEASE(launch->unwritten.list);

@@ -3,6 +3,7 @@
 #ifndef RACETAPE_MODEL_RECORDING_H
 #define RACETAPE_MODEL_RECORDING_H
 
+#include "analyzer/base/digest.h"
 #include "analyzer/base/ranges.h"
 #include "analyzer/model/findings.h"
 #include "analyzer/model/gaps.h"
@@ -78,6 +79,14 @@ struct launch {
     struct ranges polled;    /* Where it may be waiting for a flag. */
     struct ranges published; /* Where it sets values that an atomic may meet without a race. */
     struct range shared;     /* What a block owns; empty if that is not known. */
+
+    struct digest events;
+    VECTOR(struct digest) looks; /* Of each block's barriers and shared memory; zero if unknown. */
+    const struct launch *owner_of_looks; /* One with the same events, if it keeps them for both. */
+    bool repeats_blocks;                 /* Only in a damaged trace. */
+    struct launch *first_twin;           /* NULL for the first itself. */
+    uint32_t later_twins;
+    uint32_t gaps_in_blocks; /* Kept apart during the second pass, whose batches depend on -j. */
 
     /* Of its footprint: what holds no value yet, and what lies outside all allocations. */
     struct ranges unwritten, unallocated;

@@ -1,7 +1,9 @@
 #include "analyzer/replay/survey.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/checks/look_alikes.h"
 #include "analyzer/model/footprints.h"
+#include "analyzer/replay/event_digests.h"
 #include "analyzer/replay/streams.h"
 
 #include <inttypes.h>
@@ -14,15 +16,42 @@ struct feed {
     uint32_t load, swap;
 };
 
+/* Lists of ranges, beside the parts of the footprint. */
+enum {
+    LIST_POLLED = FOOTPRINT_PARTS,
+    LIST_PUBLISHED,
+    LIST_HEAP,
+    LIST_COUNT,
+};
+
 struct block_survey {
-    struct footprint footprint;
-    struct ranges polled, published, heap;
     struct range shared;
-    VECTOR(struct feed) feeds;
     uint64_t warp_events;
     uint32_t gaps;
     enum sync sync;
     bool has_fences, has_cluster_barriers;
+    struct block_digests digests;
+
+    /* Its lists and feeds lie in those that its surveyor keeps for the batch. */
+    unsigned worker;
+    uint32_t range_counts[LIST_COUNT], feed_count;
+    size_t first_range, first_feed;
+};
+
+/* A worker keeps one for all its blocks, so that a block needs no memory of its own. */
+struct surveyor {
+    struct block_survey block;
+    struct ranges lists[LIST_COUNT];
+    VECTOR(struct range) batch_ranges;
+    VECTOR(struct feed) batch_feeds;
+    struct event_digester digester;
+    struct streams streams;
+};
+
+struct surveying {
+    struct surveyor *workers;
+    unsigned threads;
+    struct digest_table ended_launches;
 };
 
 struct recent_loads {
@@ -35,22 +64,22 @@ struct recent_loads {
     size_t count;
 };
 
-static void note_feed(struct block_survey *survey, struct feed feed) {
-    for (size_t i = survey->feeds.count; i-- > 0;)
-        if (survey->feeds.items[i].load == feed.load)
+static void note_feed(struct surveyor *surveyor, struct feed feed) {
+    for (size_t i = surveyor->batch_feeds.count; i-- > surveyor->block.first_feed;)
+        if (surveyor->batch_feeds.items[i].load == feed.load)
             return;
-    PUSH(survey->feeds) = feed;
+    PUSH(surveyor->batch_feeds) = feed;
 }
 
 /* The load that feeds a compare-and-swap is the last one by that lane of that address. */
-static void find_feed(struct block_survey *survey, const struct recent_loads *recent,
+static void find_feed(struct surveyor *surveyor, const struct recent_loads *recent,
                       const struct rt_event *swap, uint32_t site) {
     unsigned lane = (unsigned)__builtin_ctz(swap->shape.lanes);
     for (size_t back = 1; back <= RECENT_LOADS && back <= recent->count; back++) {
         const struct recent_load *load = &recent->loads[(recent->count - back) % RECENT_LOADS];
         if ((load->shape.lanes >> lane & 1) && !((load->flags ^ swap->flags) & RT_ACCESS_SHARED) &&
             load->address + (uint64_t)rt_lane_offset(&load->shape, lane) == swap->address) {
-            note_feed(survey, (struct feed){load->site, site});
+            note_feed(surveyor, (struct feed){load->site, site});
             return;
         }
     }
@@ -70,23 +99,23 @@ static struct range shared_memory_of(const struct kernel *kernel, uint32_t dynam
                           kernel->shared_end + dynamic_bytes + kernel->shared_slack};
 }
 
-static void survey_access(struct block_survey *survey, const struct kernel *kernel,
-                          struct recent_loads *recent, const struct rt_event *event,
-                          uint32_t index) {
+static void survey_access(struct surveyor *surveyor, struct recent_loads *recent,
+                          const struct rt_event *event, uint32_t index) {
+    const struct kernel *kernel = surveyor->streams.kernel;
     const struct site *site = &kernel->sites.items[index];
     if (!(event->flags & RT_ACCESS_SHARED)) {
         struct range extent = extent_of_event(event);
-        ranges_add(&survey->footprint.parts[footprint_part_of(site, event->flags)], extent);
+        ranges_add(&surveyor->lists[footprint_part_of(site, event->flags)], extent);
         if (may_poll(site))
-            ranges_add(&survey->polled, extent);
+            ranges_add(&surveyor->lists[LIST_POLLED], extent);
         if (publishes(site))
-            ranges_add(&survey->published, extent);
+            ranges_add(&surveyor->lists[LIST_PUBLISHED], extent);
     }
     if (site->flags & (RT_SITE_TRANSFER | RT_SITE_MATRIX | RT_SITE_BULK_GROUP))
-        survey->sync = SYNC_SCRIPTED;
+        surveyor->block.sync = SYNC_SCRIPTED;
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
-        find_feed(survey, recent, event, index);
+        find_feed(surveyor, recent, event, index);
     else if (site->operation == RT_OP_LOAD && kernel->has_compare_and_swap)
         recent->loads[recent->count++ % RECENT_LOADS] =
             (struct recent_load){event->shape, event->address, index, event->flags};
@@ -112,11 +141,14 @@ static void note_sync(enum sync *most, enum sync sync) {
     *most = sync > *most ? sync : *most;
 }
 
-static void survey_warp(struct block_survey *survey, struct streams *streams, unsigned warp) {
+static void survey_warp(struct surveyor *surveyor, unsigned warp) {
+    struct block_survey *survey = &surveyor->block;
+    struct streams *streams = &surveyor->streams;
     struct recent_loads recent;
     recent.count = 0;
     uint32_t site = NO_SITE;
     for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
+        digest_event(&surveyor->digester, event, site);
         survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
         note_sync(&survey->sync, sync_of(event));
         survey->has_fences |=
@@ -127,53 +159,88 @@ static void survey_warp(struct block_survey *survey, struct streams *streams, un
         else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
             survey->gaps |= GAP_UNKNOWN_SITE;
         else if (event->kind == RT_EVENT_ACCESS)
-            survey_access(survey, streams->kernel, &recent, event, site);
+            survey_access(surveyor, &recent, event, site);
         else if (is_unfollowed_tensor_copy(event))
             survey->gaps |= GAP_TENSOR_MAP;
         else if (event->kind == RT_EVENT_BARRIER)
             recent.count = 0;
         else if (event->kind == RT_EVENT_MALLOC && event->operands[0])
-            ranges_add(&survey->heap,
+            ranges_add(&surveyor->lists[LIST_HEAP],
                        (struct range){event->operands[0], event->operands[0] + event->operands[1]});
         else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
             survey->shared = shared_memory_of(streams->kernel, event->argument);
     }
+    digest_end_of_warp(&surveyor->digester, streams->warps[warp].whole);
     if (!streams->warps[warp].whole)
         survey->gaps |= GAP_INCOMPLETE;
 }
 
+static void keep_lists(struct surveyor *surveyor) {
+    for (size_t list = 0; list < LIST_COUNT; list++) {
+        struct ranges *ranges = &surveyor->lists[list];
+        ranges_settle(ranges);
+        FOR_EACH (range, ranges->list)
+            PUSH(surveyor->batch_ranges) = *range;
+        surveyor->block.range_counts[list] = (uint32_t)ranges->list.count;
+        ranges->list.count = 0;
+    }
+    surveyor->block.feed_count =
+        (uint32_t)(surveyor->batch_feeds.count - surveyor->block.first_feed);
+}
+
 static void examine(void *context, unsigned worker, const struct block *block, void *result) {
-    struct streams *streams = (struct streams *)context + worker;
-    streams_open(streams, block);
-    for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++)
-        survey_warp(result, streams, warp);
-    footprint_settle(&((struct block_survey *)result)->footprint);
+    struct surveyor *surveyor = &((struct surveying *)context)->workers[worker];
+    surveyor->block = (struct block_survey){.worker = worker,
+                                            .first_range = surveyor->batch_ranges.count,
+                                            .first_feed = surveyor->batch_feeds.count};
+    streams_open(&surveyor->streams, block);
+    for (unsigned warp = 0, warps = warps_per_block(block->launch); warp < warps; warp++)
+        survey_warp(surveyor, warp);
+    keep_lists(surveyor);
+    surveyor->block.digests = digest_end_of_block(&surveyor->digester, block->index);
+    *(struct block_survey *)result = surveyor->block;
+}
+
+static void collect_lists(struct launch *launch, const struct block_survey *survey,
+                          const struct surveyor *surveyor) {
+    struct ranges *parts = launch->footprint.parts;
+    struct ranges *lists[LIST_COUNT] = {&parts[FOOTPRINT_READS],   &parts[FOOTPRINT_WRITES],
+                                        &parts[FOOTPRINT_ATOMICS], &launch->polled,
+                                        &launch->published,        &launch->process->heap};
+    for (size_t list = 0, next = survey->first_range; list < LIST_COUNT; list++)
+        for (uint32_t i = 0; i < survey->range_counts[list]; i++)
+            ranges_add(lists[list], surveyor->batch_ranges.items[next++]);
+    for (uint32_t i = 0; i < survey->feed_count; i++) {
+        struct feed feed = surveyor->batch_feeds.items[survey->first_feed + i];
+        if (!launch->kernel->sites.items[feed.load].feeds)
+            launch->kernel->sites.items[feed.load].feeds = feed.swap + 1;
+    }
 }
 
 static void collect(void *context, const struct block *block, void *result) {
-    (void)context;
-    struct block_survey *survey = result;
+    struct surveying *surveying = context;
+    const struct block_survey *survey = result;
     struct launch *launch = block->launch;
-    launch->blocks_seen++;
     launch->gaps |= survey->gaps;
     launch->warp_events += survey->warp_events;
     note_sync(&launch->sync, survey->sync);
     launch->has_fences |= survey->has_fences;
     launch->has_cluster_barriers |= survey->has_cluster_barriers;
-    footprint_add_all(&launch->footprint, &survey->footprint);
-    ranges_add_all(&launch->polled, &survey->polled);
-    ranges_add_all(&launch->published, &survey->published);
-    ranges_add_all(&launch->process->heap, &survey->heap);
     if (survey->shared.end)
         launch->shared = survey->shared;
-    FOR_EACH (feed, survey->feeds)
-        if (!launch->kernel->sites.items[feed->load].feeds)
-            launch->kernel->sites.items[feed->load].feeds = feed->swap + 1;
-    footprint_release(&survey->footprint);
-    RELEASE(survey->polled.list);
-    RELEASE(survey->published.list);
-    RELEASE(survey->heap.list);
-    RELEASE(survey->feeds);
+    collect_lists(launch, survey, &surveying->workers[survey->worker]);
+    launch->events = digest_sum(launch->events, survey->digests.whole);
+    note_looks(launch, block->index, survey->digests.inner);
+    if (++launch->blocks_seen == launch->blocks)
+        share_looks(&surveying->ended_launches, launch);
+}
+
+static void end_batch(void *context) {
+    const struct surveying *surveying = context;
+    for (unsigned worker = 0; worker < surveying->threads; worker++) {
+        surveying->workers[worker].batch_ranges.count = 0;
+        surveying->workers[worker].batch_feeds.count = 0;
+    }
 }
 
 static void finish_launches(struct recording *recording, struct process *process) {
@@ -200,15 +267,25 @@ static void finish_launches(struct recording *recording, struct process *process
                                 process->part->name, incomplete, process->launches.count));
 }
 
+static void surveyor_release(struct surveyor *surveyor) {
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        RELEASE(surveyor->lists[list].list);
+    RELEASE(surveyor->batch_ranges);
+    RELEASE(surveyor->batch_feeds);
+    streams_release(&surveyor->streams);
+}
+
 void survey_process(struct replay *replay, struct process *process) {
-    struct streams *streams = zeroed(replay->threads, sizeof *streams);
-    struct pass pass = {streams,  sizeof(struct block_survey), NULL, examine, collect, NULL,
+    struct surveying surveying = {zeroed(replay->threads, sizeof *surveying.workers),
+                                  replay->threads};
+    struct pass pass = {&surveying, sizeof(struct block_survey), NULL, examine, collect, end_batch,
                         "reading"};
     replay_blocks(replay, process, &pass);
     finish_launches(replay->recording, process);
     for (unsigned worker = 0; worker < replay->threads; worker++)
-        streams_release(&streams[worker]);
-    free(streams);
+        surveyor_release(&surveying.workers[worker]);
+    free(surveying.workers);
+    digest_table_release(&surveying.ended_launches);
 }
 
 void survey_recording(struct recording *recording) {

@@ -231,6 +231,28 @@ static void finds_what_the_oracle_finds(void **directory) {
     assert_true(compare_many(*directory, comparison).strays > 0);
 }
 
+/* All blocks copy the first, and now and then an access lies elsewhere. */
+static void generate_look_alikes(struct program *program) {
+    generate_program(program);
+    size_t count = 0;
+    while (count < program->steps.count && program->steps.items[count].block == 0)
+        count++;
+    program->steps.count = count;
+    program->blocks = PROGRAM_BLOCKS;
+    for (size_t i = count; i < PROGRAM_BLOCKS * count; i++) {
+        struct step step = program->steps.items[i % count];
+        step.block = (uint32_t)(i / count);
+        if (step.kind == STEP_ACCESS && one_in((uint32_t)count))
+            step.access.addresses[random_below(RT_WARP_LANES)] = step.access.addresses[0];
+        PUSH(program->steps) = step;
+    }
+}
+
+static void tells_look_alikes_apart_as_the_oracle_does(void **directory) {
+    compare_many(*directory,
+                 (struct comparison){generate_look_alikes, compare_launch, seed_count()});
+}
+
 static void lost_packets_invent_nothing(void **directory) {
     struct comparison comparison = {generate_program, compare_launch, seed_count() / 3, 6};
     assert_true(compare_many(*directory, comparison).strays > 0);
@@ -251,6 +273,7 @@ static void lost_releases_invent_nothing(void **directory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(finds_what_the_oracle_finds),
+        TEST_IN_DIRECTORY(tells_look_alikes_apart_as_the_oracle_does),
         TEST_IN_DIRECTORY(lost_packets_invent_nothing),
         TEST_IN_DIRECTORY(follows_all_synchronisation_as_the_oracle_does),
         TEST_IN_DIRECTORY(lost_releases_invent_nothing),

@@ -1,0 +1,43 @@
+#include "analyzer/checks/look_alikes.h"
+
+/* Blocks end roughly in order. One that is far ahead is left out, so that memory stays in
+ * proportion to the trace. */
+enum {
+    MAX_BLOCKS_AHEAD = 1 << 14,
+};
+
+void note_looks(struct launch *launch, uint32_t block, struct digest inner_events) {
+    if (launch->owner_of_looks || block > 2 * (uint64_t)launch->blocks_seen + MAX_BLOCKS_AHEAD)
+        return;
+    while (launch->looks.count <= block)
+        PUSH(launch->looks) = (struct digest){0};
+    launch->repeats_blocks |= launch->looks.items[block].low != 0;
+    launch->looks.items[block] = inner_events;
+}
+
+void share_looks(struct digest_table *firsts, struct launch *launch) {
+    struct launch *launches = launch->process->launches.items;
+    size_t place = digest_table_get(firsts, launch->events);
+    if (place) {
+        launch->owner_of_looks = &launches[place - 1];
+        RELEASE(launch->looks);
+    } else {
+        digest_table_put(firsts, launch->events, (size_t)(launch - launches) + 1);
+    }
+}
+
+static bool is_whole(const struct launch *launch) {
+    return launch->blocks_seen == launch->blocks && !launch->repeats_blocks;
+}
+
+bool find_looks(const struct block *block, struct digest *looks) {
+    const struct launch *launch = block->launch;
+    const struct launch *owner = launch->owner_of_looks ? launch->owner_of_looks : launch;
+    if (!is_whole(launch) || !is_whole(owner) || block->index >= owner->looks.count)
+        return false;
+    struct digest events = owner->looks.items[block->index];
+    const uint64_t facts[] = {events.low,      events.high,          (uintptr_t)launch->kernel,
+                              launch->threads, launch->shared.start, launch->shared.end};
+    *looks = digest_of(facts, sizeof facts);
+    return events.low != 0;
+}

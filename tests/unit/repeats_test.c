@@ -1,0 +1,265 @@
+/* Blocks and launches that repeat share a verdict, and those that nearly do must not. */
+#include "tests/support/small_launch.h"
+#include "tests/support/unit.h"
+
+#define ALL_LANES UINT32_MAX
+#define WORD UINT64_C(4)
+#define ROW (RT_WARP_LANES * WORD)
+#define AREA (4 * ROW) /* What a block uses of either space. */
+
+enum {
+    ODD_BLOCK = PROGRAM_BLOCKS - 1,
+};
+
+/* Each changes one thing in the events of a clean block, and makes it racy. */
+enum flaw {
+    NO_FLAW,
+    OTHER_ADDRESS,
+    OTHER_BYTES,
+    OTHER_LANES,
+    OTHER_LANE_STRIDE,
+    OTHER_PATTERN,
+    OTHER_COUNT,
+    OTHER_STRIDE,
+    OTHER_SITE,
+    LATE_BARRIER,
+    OTHER_BARRIER,
+    FLAW_COUNT,
+};
+
+struct space {
+    enum site_name load, store;
+    uint64_t base, block_stride;
+};
+
+static const struct space shared = {SHARED_LOAD, SHARED_STORE, 0, 0};
+static const struct space global = {LOAD, STORE, CELL, AREA};
+
+static struct warp_access *add_row(uint32_t warp, enum site_name site, uint64_t address,
+                                   uint64_t lane_stride) {
+    touch(warp, ALL_LANES, site, address);
+    struct warp_access *access = &small_program.steps.items[small_program.steps.count - 1].access;
+    for (uint64_t lane = 0; lane < RT_WARP_LANES; lane++)
+        access->addresses[lane] += lane * lane_stride;
+    return access;
+}
+
+/* These keep just below `limit`, unless they are flawed. */
+static void add_near_misses(uint32_t warp, enum site_name site, uint64_t limit, enum flaw flaw) {
+    add_row(warp, site, limit - ROW + (flaw == OTHER_ADDRESS), WORD);
+    add_row(warp, site, limit - 1, 0)->byte_mask = flaw == OTHER_BYTES ? 3 : 1;
+    add_row(warp, site, limit - 2 * WORD, WORD)->lanes = flaw == OTHER_LANES ? 7 : 3;
+    add_row(warp, site, limit - ROW, flaw == OTHER_LANE_STRIDE ? 2 * WORD : 2);
+    add_row(warp, site, limit - ROW, WORD)->addresses[9] =
+        flaw == OTHER_PATTERN ? limit : limit - WORD;
+    for (uint64_t i = 0; i < (flaw == OTHER_COUNT ? 5 : 4); i++)
+        touch(warp, 1, site, limit - 4 * WORD + i * WORD * (flaw == OTHER_STRIDE ? 2 : 1));
+}
+
+static void meet(uint32_t warp, uint32_t argument) {
+    event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, ALL_LANES, argument});
+}
+
+/* The second warp writes a row beside what the first reads, and hands it over at a barrier. */
+static void add_block(uint32_t block, struct space space, enum flaw flaw) {
+    uint32_t first = block * PROGRAM_WARPS;
+    uint64_t base = space.base + block * space.block_stride;
+    uint32_t barrier = flaw == OTHER_BARRIER ? (uint32_t)rt_pack(32, RT_BARRIER_THREADS) : 0;
+    add_near_misses(first, space.load, base + 2 * ROW, flaw);
+    add_row(first, flaw == OTHER_SITE ? space.store : space.load, base, WORD);
+    add_row(first + 1, space.load, base, WORD);
+    add_row(first + 1, space.store, base + 2 * ROW, WORD);
+    meet(first + 1, barrier);
+    if (flaw != LATE_BARRIER)
+        meet(first, barrier);
+    add_row(first, space.load, base + 2 * ROW, WORD);
+    if (flaw == LATE_BARRIER)
+        meet(first, barrier);
+}
+
+static void end_blocks(void) {
+    for (uint32_t block = 0; block < small_program.blocks; block++)
+        for (uint32_t warp = 0; warp < small_program.threads / RT_WARP_LANES; warp++)
+            event(block * PROGRAM_WARPS + warp,
+                  (struct warp_event){RT_EVENT_EXIT, 0, ALL_LANES, .last = true});
+}
+
+static void add_blocks(struct space space, enum flaw flaw_of_odd_block) {
+    begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
+    for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
+        add_block(block, space, block == ODD_BLOCK ? flaw_of_odd_block : NO_FLAW);
+}
+
+static struct simulation {
+    struct rt_writer *writer;
+    uint32_t launches;
+} simulation;
+
+static void start(void **directory) {
+    simulation = (struct simulation){begin_simulation(*directory)};
+}
+
+/* All launches are of one kernel. */
+static void launch_program(const struct program *program) {
+    uint32_t id = ++simulation.launches;
+    struct rt_launch launch = {id, 1, .grid = {program->blocks, 1, 1},
+                               .block = {program->threads, 1, 1},
+                               .cluster = {program->cluster, 1, 1}};
+    if (id == 1)
+        write_simulated_kernel(simulation.writer, program, launch);
+    else
+        write_simulated_record(simulation.writer,
+                               (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
+    write_simulated_events(simulation.writer, program, id, 0);
+    assert_int_equal(rt_writer_flush(simulation.writer), RT_OK); /* A chunk that may be skipped. */
+}
+
+static void launch(void) {
+    end_blocks();
+    launch_program(&small_program);
+}
+
+struct expectation {
+    enum hazard_class class_id;
+    uint64_t occurrences; /* Of the only finding; 0 if there is none. */
+    uint32_t launch, block;
+    uint32_t twins; /* The launches that were not checked themselves. */
+};
+
+static void expect(void **directory, struct expectation expected) {
+    struct recording *recording = analyze_simulation(*directory, simulation.writer, 1);
+    const struct process *process = recording->processes.items[0];
+    uint32_t twins = 0;
+    FOR_EACH (each, process->launches) {
+        assert_int_equal(each->gaps, 0);
+        assert_int_equal(each->blocks_checked, each->blocks);
+        twins += each->first_twin != NULL;
+    }
+    assert_int_equal(twins, expected.twins);
+    const struct findings *findings = &process->kernels.items[0]->findings;
+    assert_int_equal(findings->list.count, expected.occurrences != 0);
+    FOR_EACH (finding, findings->list) {
+        assert_int_equal(finding->key.class_id, expected.class_id);
+        assert_int_equal(finding->occurrences, expected.occurrences);
+        assert_int_equal(best_witness(finding)->launch->ordinal, expected.launch);
+        assert_int_equal(best_witness(finding)->sides[0].block, expected.block);
+    }
+    recording_close(recording);
+}
+
+static void a_block_that_differs_in_one_thing_gets_its_own_verdict(void **directory) {
+    for (enum flaw flaw = NO_FLAW; flaw < FLAW_COUNT; flaw++) {
+        start(directory);
+        add_blocks(shared, flaw);
+        launch();
+        expect(directory, (struct expectation){CLASS_RACE, flaw != NO_FLAW, 1, ODD_BLOCK});
+    }
+}
+
+static void look_alikes_still_race_in_global_memory(void **directory) {
+    for (enum flaw flaw = OTHER_ADDRESS; flaw <= LATE_BARRIER; flaw++) {
+        start(directory);
+        add_blocks(global, flaw);
+        launch();
+        expect(directory, (struct expectation){CLASS_RACE, 1, 1, ODD_BLOCK});
+    }
+}
+
+static void each_racy_look_alike_counts(void **directory) {
+    start(directory);
+    begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
+    for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
+        add_block(block, shared, LATE_BARRIER);
+    launch();
+    expect(directory, (struct expectation){CLASS_RACE, PROGRAM_BLOCKS, 1, 0});
+}
+
+/* Only the first block tells how much there is. */
+static void look_alikes_with_less_shared_memory_overrun_it(void **directory) {
+    start(directory);
+    for (uint32_t bytes = 2 * WORD; bytes > 0; bytes -= (uint32_t)WORD) {
+        begin(2, RT_WARP_LANES);
+        event(0, (struct warp_event){RT_EVENT_DYNAMIC_SHARED, 0, ALL_LANES, bytes});
+        touch(PROGRAM_WARPS, 1, SHARED_STORE, WORD);
+        launch();
+    }
+    expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 1});
+}
+
+static void a_launch_that_differs_in_one_thing_gets_its_own_verdict(void **directory) {
+    for (unsigned i = 2; i < 2 * FLAW_COUNT; i++) {
+        start(directory);
+        for (unsigned id = 1; id <= 5; id++) {
+            add_blocks(i % 2 ? shared : global, id == 3 || id == 5 ? i / 2 : NO_FLAW);
+            launch();
+        }
+        expect(directory, (struct expectation){CLASS_RACE, 2, 3, ODD_BLOCK, .twins = 3});
+    }
+}
+
+static void twins_count_their_races_between_blocks(void **directory) {
+    start(directory);
+    for (unsigned id = 1; id <= 3; id++) {
+        begin(2, RT_WARP_LANES);
+        touch(0, 1, STORE, CELL);
+        touch(PROGRAM_WARPS, 1, LOAD, CELL);
+        launch();
+    }
+    expect(directory, (struct expectation){CLASS_RACE, 3, 1, 1, .twins = 2});
+}
+
+/* With a flag, such a race is only a suspect after the second pass. */
+static void twins_are_all_tried_for_their_suspects(void **directory) {
+    start(directory);
+    for (unsigned id = 1; id <= 3; id++) {
+        begin(2, RT_WARP_LANES);
+        touch(0, 1, STORE, CELL);
+        event(0, (struct warp_event){RT_EVENT_PUBLISH, 0, 1, 0, {1}});
+        touch(0, 1, FLAG_STORE, CELL + ROW);
+        touch(PROGRAM_WARPS, 1, LOAD, CELL);
+        launch();
+    }
+    expect(directory, (struct expectation){CLASS_RACE, 3, 1, 1, .twins = 2});
+}
+
+static void allocate(uint64_t size, uint64_t flags) {
+    write_simulated_record(
+        simulation.writer,
+        (struct rt_record){RT_RECORD_ALLOCATION,
+                           .allocation = {CELL, size, RT_MEMORY_DEVICE, 0, flags}});
+}
+
+static void touch_twice_around_new_memory(void **directory, enum site_name site, uint64_t size) {
+    start(directory);
+    for (unsigned id = 1; id <= 2; id++) {
+        allocate(id == 1 ? ROW : size, id == 1 ? 0 : RT_ALLOCATION_BLANK);
+        begin(1, RT_WARP_LANES);
+        touch(0, 1, site, CELL + WORD);
+        launch();
+        write_simulated_record(simulation.writer,
+                               (struct rt_record){RT_RECORD_FREE, .free = {CELL}});
+    }
+}
+
+static void the_same_events_in_other_memory_get_their_own_verdict(void **directory) {
+    touch_twice_around_new_memory(directory, LOAD, ROW);
+    expect(directory, (struct expectation){CLASS_UNINIT, 1, 2, 0});
+    touch_twice_around_new_memory(directory, STORE, WORD);
+    expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 0});
+    touch_twice_around_new_memory(directory, STORE, ROW);
+    expect(directory, (struct expectation){.twins = 1});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(a_block_that_differs_in_one_thing_gets_its_own_verdict),
+        TEST_IN_DIRECTORY(look_alikes_still_race_in_global_memory),
+        TEST_IN_DIRECTORY(each_racy_look_alike_counts),
+        TEST_IN_DIRECTORY(look_alikes_with_less_shared_memory_overrun_it),
+        TEST_IN_DIRECTORY(a_launch_that_differs_in_one_thing_gets_its_own_verdict),
+        TEST_IN_DIRECTORY(twins_count_their_races_between_blocks),
+        TEST_IN_DIRECTORY(twins_are_all_tried_for_their_suspects),
+        TEST_IN_DIRECTORY(the_same_events_in_other_memory_get_their_own_verdict),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
