@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MAX_FIELDS = 25,
+    MAX_FIELDS = 26, /* With the empty one that ends them. */
     MAX_VARINT_BYTES = 10,
 };
 
