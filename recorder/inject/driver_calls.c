@@ -3,6 +3,7 @@
 #include "recorder/inject/allocations.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/streams.h"
+#include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/transfers.h"
 #include "support/message.h"
 
@@ -22,6 +23,8 @@ enum role {
     ROLE_TIMES_EVENTS,
     ROLE_WRITES_UNSEEN,
     ROLE_EXPORTS,
+    ROLE_ENCODES_TENSOR_MAP,
+    ROLE_MOVES_TENSOR_MAP,
     ROLE_MAY_COPY_ARRAY, /* No callback tells of a copy to or from an array. */
 };
 
@@ -63,6 +66,9 @@ static const struct known_call calls[] = {
     {"cuMemcpy[23]D*", ROLE_MAY_COPY_ARRAY},
     {"cuMemcpy?toA*", ROLE_MAY_COPY_ARRAY},
     {"cuMemcpyAto*", ROLE_MAY_COPY_ARRAY},
+    /* Not by a pattern: another version may have other parameters. */
+    {"cuTensorMapEncodeTiled", ROLE_ENCODES_TENSOR_MAP},
+    {"cuTensorMapReplaceAddress", ROLE_MOVES_TENSOR_MAP},
     {"*", ROLE_NONE},
 };
 
@@ -88,6 +94,8 @@ static void call_entered(const struct known_call *known, const Sanitizer_Callbac
         launches_configured(*parameter(call, 0));
     } else if (known->role == ROLE_MAY_COPY_ARRAY) {
         take_reported_copy();
+    } else if (known->role == ROLE_MOVES_TENSOR_MAP) {
+        tensor_map_moving(*parameter(call, 0));
     } else if (known->role == ROLE_ALLOCATES) {
         allocations_are_requested(true);
     } else if (known->role >= ROLE_NAMES_STREAM && known->role <= ROLE_SIGNALS_BY_WRITING) {
@@ -110,6 +118,10 @@ static void call_succeeded(const struct known_call *known, const Sanitizer_Callb
     } else if (role == ROLE_SIGNALS || role == ROLE_SIGNALS_BY_WRITING) {
         stream_may_wait_unseen(call->context);
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+    } else if (role == ROLE_ENCODES_TENSOR_MAP) {
+        tensor_map_encoded(call->functionParams);
+    } else if (role == ROLE_MOVES_TENSOR_MAP) {
+        tensor_map_moved(*parameter(call, 0), *parameter(call, 1));
     } else if (role == ROLE_EXPORTS) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
     } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported_copy()) {

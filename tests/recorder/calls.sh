@@ -21,3 +21,12 @@ expect_records 'kind=2 kind=1' cuMemcpyAtoD_v2
 expect_records kind=2 cuMemcpy3DBatchAsync_v2
 expect_records kind=3 cuIpcGetMemHandle
 expect_records '' cuMemcpyDtoDAsync_v2
+
+# One record for each new map of a kind that is modelled, and one for its bits as CUTLASS patches them.
+expect_records '' tensors
+same "the addresses of the tensor maps" "$(awk '/^tensor_map/ { print $3 }' records | xargs)" \
+    'address=0x1000 address=0x2000 address=0x1000 address=0x1000'
+same "the number of fingerprints" "$(awk '/^tensor_map/ { print $2 }' records | sort -u | wc -l)" 4
+same "the shapes of the tensor maps" \
+    "$(grep '^tensor_map' records | cut -d' ' -f4- | sort -u | sed 's/[^ ]*=//g')" \
+    '2 2 64 100 50 0 0 0 2 208 0 0 0 32 8 0 0 0 1 2 0 0 0'

@@ -1,10 +1,12 @@
 /* write_calls TRACE CALL...: writes a frame of its own, and what the recorder makes of driver calls
- * that succeed. A name that ends in + also has a copy reported. */
+ * that succeed. A name that ends in + also has a copy reported. The name "tensors" stands for calls
+ * that encode tensor maps, whose bits are made up. */
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/driver_calls.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/symbols.h"
+#include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/transfers.h"
 
 #include <string.h>
@@ -27,11 +29,62 @@ void launches_configured(const CUlaunchConfig *config) {
     (void)config;
 }
 
+static void report(const char *name, const void *parameters, Sanitizer_ApiCallbackSite site) {
+    static const CUresult result = CUDA_SUCCESS;
+    Sanitizer_CallbackData call = {.callbackSite = site,
+                                   .functionName = name,
+                                   .functionParams = parameters,
+                                   .functionReturnValue = &result};
+    driver_call_reported(UINT32_MAX, &call);
+}
+
+static CUtensorMap map;
+
+static void encode(struct tiled_encoding encoding, uint64_t bits) {
+    map.opaque[1] = bits;
+    report("cuTensorMapEncodeTiled", &encoding, SANITIZER_API_EXIT);
+}
+
+static void replace_address(uint64_t bits) {
+    const void *parameters[] = {&map, (const void *)0x2000};
+    report("cuTensorMapReplaceAddress", (const void *)parameters, SANITIZER_API_ENTER);
+    map.opaque[1] = bits;
+    report("cuTensorMapReplaceAddress", (const void *)parameters, SANITIZER_API_EXIT);
+}
+
+static void encode_tensor_maps(void) {
+    const struct tiled_encoding plain = {&map,
+                                         CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
+                                         2,
+                                         (const void *)0x1000,
+                                         (const cuuint64_t[]){100, 50},
+                                         (const cuuint64_t[]){208},
+                                         (const cuuint32_t[]){32, 8},
+                                         (const cuuint32_t[]){1, 2},
+                                         CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                         CU_TENSOR_MAP_SWIZZLE_64B};
+    encode(plain, 1);
+    encode(plain, 1);
+    replace_address(2);
+    encode(plain, 1 << 21);
+
+    struct tiled_encoding rare[] = {plain, plain, plain, plain};
+    rare[0].interleave = CU_TENSOR_MAP_INTERLEAVE_16B;
+    rare[1].type = CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ + 1;
+    rare[2].swizzle = CU_TENSOR_MAP_SWIZZLE_128B;
+    rare[3].steps = (const cuuint32_t[]){2, 1};
+    for (size_t i = 0; i < COUNT_OF(rare); i++)
+        encode(rare[i], 3 + i);
+    replace_address(100);
+}
+
 int main(int argc, char **argv) {
     if (argc < 2 || !output_open(argv[1]))
         return 1;
     write_host_frames((uintptr_t)main + 4, 0);
     for (int i = 2; i < argc; i++) {
+        if (strcmp(argv[i], "tensors") == 0)
+            encode_tensor_maps();
         CUresult result = CUDA_SUCCESS;
         Sanitizer_CallbackData call = {.callbackSite = SANITIZER_API_ENTER,
                                        .functionName = argv[i],
