@@ -18,3 +18,4 @@ include recorder/Makemodule.am
 include man/Makemodule.am
 include tests/Makemodule.am
 include recorder/images/Makemodule.am
+include recorder/ptx/Makemodule.am

@@ -1,6 +1,8 @@
 /* Decodes what recorder/device/encoder.h writes. */
 #include "racetape/events.h"
 
+#include "racetape/logs.h"
+
 #include <string.h>
 
 enum {
@@ -23,8 +25,10 @@ enum rt_status rt_next_packet(struct rt_cursor *cursor, struct rt_packet *packet
         .warp = (uint32_t)rt_unpack(words[1], RT_PACKET_WARP),
         .sequence = (uint32_t)rt_unpack(words[1], RT_PACKET_SEQUENCE),
         .words = words,
+        .kind = (enum rt_packet_kind)rt_unpack(words[0], RT_PACKET_KIND),
     };
-    if (packet->word_count < RT_PACKET_HEADER_WORDS || packet->word_count > available)
+    uint32_t header_words = packet->kind ? RT_LOG_HEADER_WORDS : RT_PACKET_HEADER_WORDS;
+    if (packet->word_count < header_words || packet->word_count > available)
         return RT_CORRUPT;
     cursor->next += packet->word_count * sizeof *words;
     return RT_OK;

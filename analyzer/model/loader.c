@@ -41,7 +41,8 @@ static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
     kernel->name = record->name;
     kernel->engine = record->engine;
     kernel->engine_reason = record->engine_reason;
-    kernel->gaps = gaps_of_kernel(record->unrecorded);
+    kernel->gaps = gaps_of_kernel(record->unrecorded) |
+                   (kernel->stretches.step_count == record->steps ? 0 : GAP_UNKNOWN_SITE);
     kernel->shared_start = record->shared_start;
     kernel->shared_end = record->shared_end;
     kernel->shared_slack = record->shared_slack;
@@ -68,6 +69,11 @@ static void add_site(struct loader *loader, const struct rt_site *record) {
     };
     kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
     map_put(&kernel->site_index, record->key, (uint32_t)kernel->sites.count);
+}
+
+static void add_step(struct loader *loader, const struct rt_step *record) {
+    struct kernel *kernel = kernel_of(loader, record->kernel);
+    stretches_add(&kernel->stretches, record, map_get(&kernel->site_index, record->site) - 1);
 }
 
 /* 0 if it is beyond `limit`. */
@@ -152,6 +158,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         break;
     case RT_RECORD_SITE:
         add_site(loader, &record->site);
+        break;
+    case RT_RECORD_STEP:
+        add_step(loader, &record->step);
         break;
     case RT_RECORD_VARIABLE:
         add_variable(loader, &record->variable);

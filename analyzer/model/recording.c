@@ -94,6 +94,7 @@ struct recording *recording_open(const char *path) {
 static void free_process(struct process *process) {
     FOR_EACH (kernel, process->kernels) {
         RELEASE((*kernel)->sites);
+        stretches_release(&(*kernel)->stretches);
         map_release(&(*kernel)->site_index);
         findings_release(&(*kernel)->findings);
         free(*kernel);

@@ -8,6 +8,7 @@
 #include "analyzer/model/findings.h"
 #include "analyzer/model/gaps.h"
 #include "analyzer/model/locations.h"
+#include "analyzer/model/stretches.h"
 #include "analyzer/model/tensor_maps.h"
 #include "racetape/reader.h"
 
@@ -31,6 +32,7 @@ struct kernel {
     uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;
     struct map site_index; /* From a site's key to 1 + its index. */
+    struct stretches stretches;
     bool has_compare_and_swap, has_narrow_scopes;
     uint32_t group_count;
     struct findings findings;

@@ -4,12 +4,13 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/model/recording.h"
-#include "racetape/tokens.h"
+#include "analyzer/replay/lessons.h"
 
 struct block {
     struct launch *launch;
     uint32_t index;
-    uint32_t ended_warps;
+    uint32_t ended_threads;
+    const struct lessons *lessons; /* If they stand for the warps that have no packet. */
     uint64_t word_count;
     VECTOR(uint64_t) kept;           /* Its packets from earlier batches. */
     VECTOR(const uint64_t *) recent; /* Those that still lie in their chunks. */
@@ -17,6 +18,11 @@ struct block {
 
 static inline uint32_t packet_words(const uint64_t *packet) {
     return (uint32_t)rt_unpack(packet[0], RT_PACKET_WORDS);
+}
+
+static inline uint32_t lanes_of_warp(const struct launch *launch, unsigned warp) {
+    uint32_t threads = launch->threads - warp * RT_WARP_LANES;
+    return threads >= RT_WARP_LANES ? UINT32_MAX : (1U << threads) - 1;
 }
 
 struct pass {

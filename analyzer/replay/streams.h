@@ -4,7 +4,7 @@
 
 #include "analyzer/replay/blocks.h"
 #include "analyzer/replay/tensors.h"
-#include "racetape/events.h"
+#include "analyzer/replay/weaver.h"
 
 #define NO_SITE UINT32_MAX
 
@@ -18,6 +18,9 @@ struct warp_stream {
     bool whole; /* So far. */
     uint32_t sites[RT_SHAPE_ENTRIES];
     struct tensor_copy tensor;
+    bool is_logged;
+    struct weaver weaver;
+    struct lesson predicted;
     struct rt_decoder decoder;
 };
 
@@ -25,6 +28,7 @@ struct warp_stream {
 struct streams {
     const struct kernel *kernel;
     VECTOR(struct linked_packet) packets;
+    struct offset_pool offsets;
     struct warp_stream warps[RT_BLOCK_WARPS];
 };
 

@@ -14,6 +14,7 @@ struct rt_packet {
     bool last;
     const uint64_t *words; /* With the header. */
     uint32_t word_count;
+    enum rt_packet_kind kind; /* The decoder below is for tokens. */
 };
 
 /* The cursor's bytes are aligned for uint64_t, as those of a chunk are. */

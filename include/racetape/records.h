@@ -181,6 +181,7 @@ struct rt_kernel {
     uint64_t engine, unrecorded;
     uint64_t shared_start, shared_end, shared_slack;
     const char *engine_reason;
+    uint64_t steps;
 };
 
 struct rt_site {
@@ -191,7 +192,7 @@ struct rt_site {
  * 1 plus a place in its path; 0 means none. */
 struct rt_step {
     uint64_t kernel, stretch, site, kind, flags;
-    uint64_t condition_bit, same_value_bit;
+    uint64_t lanes, condition_bit, same_value_bit;
     uint64_t bytes, address_cell, offset, stride_cell;
     uint64_t argument, argument_cell, operand_cell, operand_count;
 };

@@ -20,6 +20,13 @@ enum {
     RT_PACKET_HEADER_WORDS = 2,
 };
 
+enum rt_packet_kind {
+    RT_PACKET_TOKENS = 0,
+    RT_PACKET_LOG = 1,    /* See logs.h. */
+    RT_PACKET_LESSON = 2, /* A whole warp's only log, from which other blocks are predicted. */
+    RT_PACKET_REST = 3,   /* The launch has ended, and the warps that sent nothing are predicted. */
+};
+
 enum rt_token {
     RT_TOKEN_STRIDED = 1,
     RT_TOKEN_SCATTERED = 2,
@@ -94,6 +101,7 @@ enum {
 #define RT_PACKET_LAUNCH 0, 32 /* Word 0 */
 #define RT_PACKET_WORDS 32, 10
 #define RT_PACKET_LAST 42, 1
+#define RT_PACKET_KIND 43, 2
 #define RT_PACKET_BLOCK 0, 40 /* Word 1 */
 #define RT_PACKET_WARP 40, 5
 #define RT_PACKET_SEQUENCE 45, 18
@@ -141,7 +149,7 @@ RT_INLINE int rt_has_ticket(enum rt_event_kind kind) {
 /* A tensor map is opaque, so its 16 words are folded into this, from 0. */
 RT_INLINE uint64_t rt_fold_fingerprint(uint64_t fingerprint, uint64_t word) {
     fingerprint = (fingerprint ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return (fingerprint ^ fingerprint >> 32) >> 2;
+    return (fingerprint ^ fingerprint >> 32) >> 5;
 }
 
 RT_INLINE uint64_t rt_field_max(unsigned shift, unsigned width) {

@@ -2,10 +2,12 @@
 #ifndef RACETAPE_DEVICE_STATE_H
 #define RACETAPE_DEVICE_STATE_H
 
+#include "racetape/logs.h"
 #include "recorder/device/notes.h"
 
 enum {
     PAGE_WORDS = 256,
+    LONGEST_PACKET = 1016,
     /* Packets start on a host cache line, which spares the bus partial writes. */
     RING_ALIGN_WORDS = 8,
 };
@@ -86,7 +88,34 @@ struct device_ring {
     uint64_t last_padding[15];
 };
 
-/* The note tables follow it, each at a multiple of TABLE_UNIT, and the slots follow those. */
+enum {
+    LEDGER_COUNT = 16,
+    LEDGER_COUNTERS = 128,
+    LESSON_CELLS = 48,
+};
+
+/* What the teachers' warps of one number have logged; see lessons.h. */
+struct lesson {
+    uint64_t forms[RT_TEACHERS];
+    uint64_t padding[12];
+    uint64_t cells[LESSON_CELLS][RT_TEACHERS][RT_WARP_LANES]; /* The first has the length. */
+};
+
+struct ledger {
+    uint64_t counters[LEDGER_COUNTERS][16];
+    uint64_t total;
+    uint64_t padding[15];
+    struct lesson lessons[RT_BLOCK_WARPS];
+};
+
+struct ledgers {
+    uint64_t owners[LEDGER_COUNT]; /* 1 + a launch's %gridid, or 0. */
+    uint64_t lock;                 /* For claiming one. */
+    uint64_t padding[15];
+    struct ledger list[LEDGER_COUNT];
+};
+
+/* The note tables follow it, each at a multiple of TABLE_UNIT, then the ledgers, then the slots. */
 struct device_state {
     struct device_ring ring;
     uint32_t slot_count;
@@ -104,11 +133,14 @@ struct device_state {
 #define CALLBACK_STATE 17, 27
 #define CALLBACK_SERIAL 44, 20
 #define RING_PACKET_SERIAL 0, 20
+#define RING_PACKET_IS_LOGGED 20, 1 /* Then the serial's place has more bits of %gridid. */
+#define RING_PACKET_KIND 21, 2
 #define RING_PACKET_GRID 43, 20
 enum {
     STATE_ALIGN_BITS = 21,
     TABLE_UNIT = 256,
-    SLOTS_OFFSET = TABLE_UNIT << 16,
+    TABLES_BYTES = TABLE_UNIT << 16,
+    SLOTS_OFFSET = TABLES_BYTES + sizeof(struct ledgers),
 };
 
 /* The directory is a table at the start of the pinned memory. For the first site of each kernel in
@@ -127,6 +159,16 @@ RT_INLINE uint64_t callback_word(uint64_t state, uint32_t table, uint32_t serial
 
 RT_INLINE uint64_t state_address(uint64_t word) {
     return rt_unpack(word, CALLBACK_STATE) << STATE_ALIGN_BITS;
+}
+
+RT_INLINE struct ledgers *ledgers_of(struct device_state *state) {
+    return (struct ledgers *)((char *)state + TABLES_BYTES);
+}
+
+/* The inline engine has no callback data. A graph's node has the same name each time. */
+RT_INLINE uint64_t logged_flight_name(uint64_t grid_id) {
+    return rt_pack(grid_id, RING_PACKET_GRID) | rt_pack(grid_id >> 20, RING_PACKET_SERIAL) |
+           rt_pack(1, RING_PACKET_IS_LOGGED);
 }
 
 /* Bit 63 of a ring word flips with each lap, so a word shows by itself that it has arrived and

@@ -11,6 +11,9 @@
 #define DEVICE static __device__ __forceinline__
 #define OUT_OF_LINE static __device__ __noinline__
 
+#define ROLLED _Pragma("unroll 1")
+#define UNROLLED_TWICE _Pragma("unroll 2")
+
 typedef uint64_t per_lane;
 
 DEVICE unsigned own_lane(void) {
@@ -21,6 +24,10 @@ DEVICE unsigned own_lane(void) {
 
 DEVICE unsigned first_lane(uint32_t lanes) {
     return (unsigned)__ffs((int)lanes) - 1;
+}
+
+DEVICE unsigned last_lane(uint32_t lanes) {
+    return 31 - (unsigned)__clz((int)lanes);
 }
 
 DEVICE unsigned lane_count(uint32_t lanes) {
@@ -50,10 +57,17 @@ DEVICE uint64_t value_of_lane(uint32_t lanes, per_lane values, unsigned lane) {
 #define DEVICE static inline
 #define OUT_OF_LINE static inline
 
+#define ROLLED
+#define UNROLLED_TWICE
+
 typedef const uint64_t *per_lane;
 
 DEVICE unsigned first_lane(uint32_t lanes) {
     return (unsigned)__builtin_ctz(lanes);
+}
+
+DEVICE unsigned last_lane(uint32_t lanes) {
+    return 31 - (unsigned)__builtin_clz(lanes);
 }
 
 DEVICE unsigned lane_count(uint32_t lanes) {

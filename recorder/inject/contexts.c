@@ -26,19 +26,14 @@ void contexts_configure(const char *patches_path, uint64_t pool_bytes) {
     pool_words = pool_bytes / sizeof(uint64_t);
 }
 
-static uint32_t attribute(CUdevice device, CUdevice_attribute which) {
-    int value = 0;
-    nvidia.cuDeviceGetAttribute(&value, which, device);
-    return (uint32_t)value;
-}
-
 /* The callback's field for the context's device moves from one release to the next. */
 static uint32_t largest_attribute(CUdevice_attribute which) {
     int count = 0;
     uint32_t largest = 0;
     nvidia.cuDeviceGetCount(&count);
     for (CUdevice device = 0; device < count; device++)
-        largest = attribute(device, which) > largest ? attribute(device, which) : largest;
+        largest =
+            device_attribute(device, which) > largest ? device_attribute(device, which) : largest;
     return largest;
 }
 
@@ -83,7 +78,7 @@ static bool set_up(struct context *context) {
     size_t size = (POOL_HEADER_WORDS + pool_words) * sizeof(uint64_t);
     if (!succeeded(nvidia.sanitizerAddPatchesFromFile(patches, context->handle),
                    "load the patches for this GPU") ||
-        !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size + SLOTS_OFFSET),
+        !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size + TABLES_BYTES),
                    "allocate the pool"))
         return false;
     note_tables_init(&context->tables, (char *)memory + size);
@@ -111,15 +106,32 @@ void context_created(CUcontext handle) {
     pthread_mutex_unlock(&list_lock);
 }
 
+/* Any stream of the program's may be waiting for the kernel that is about to be launched. */
+bool context_send_state(struct context *context, CUdeviceptr variable) {
+    const char *task = "connect a rewritten module";
+    CUstream stream = NULL;
+    Sanitizer_StreamHandle handle = NULL;
+    void *target = (void *)variable; /* NOLINT(performance-no-int-to-ptr) */
+    if (!getenv("RT_NULL_STREAM"))
+        nvidia.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    bool is_sent =
+        succeeded(nvidia.sanitizerGetStreamHandle(context->handle, stream, &handle), task) &&
+        succeeded(nvidia.sanitizerMemcpyHostToDeviceAsync(target, &context->device_state,
+                                                          sizeof context->device_state, handle),
+                  task) &&
+        succeeded(nvidia.sanitizerStreamSynchronize(handle), task);
+    if (stream)
+        nvidia.cuStreamDestroy_v2(stream);
+    return is_sent;
+}
+
 void context_describe(struct context *context, CUdevice device) {
     if (atomic_flag_test_and_set(&context->is_described))
         return;
     char name[DEVICE_NAME_BYTES] = "";
     nvidia.cuDeviceGetName(name, sizeof name, device);
-    uint32_t architecture = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-                            attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    output_record(
-        &(struct rt_record){RT_RECORD_CONTEXT, .context = {context->id, name, architecture}});
+    output_record(&(struct rt_record){RT_RECORD_CONTEXT,
+                                      .context = {context->id, name, architecture_of(device)}});
 }
 
 /* A NULL handle matches any open context. */

@@ -48,20 +48,34 @@ static bool copy_words(const struct drain *drain, uint64_t position, uint32_t co
     return stale >> 63 == 0;
 }
 
-/* Puts the launch's id into a packet's first word. One that no launch announced gets 0. */
-static uint64_t resolve_header(struct drain *drain, uint64_t header) {
-    uint64_t name = header & flight_name(UINT32_MAX, UINT64_MAX);
+/* What a packet takes from the size of its flight. */
+static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
+    if (kind == RT_PACKET_REST)
+        return packet[2];
+    if (!rt_unpack(packet[0], RT_PACKET_LAST))
+        return 0;
+    return kind == RT_PACKET_TOKENS ? 1 : (uint64_t)__builtin_popcount((uint32_t)packet[2]);
+}
+
+/* Puts the launch's id into a packet's header; one that no launch announced gets 0. Logs have no
+ * state that could number them on the GPU, so they are numbered here, through their launch. */
+static void resolve_header(struct drain *drain, uint64_t *packet) {
+    uint64_t name = packet[0] & logged_flight_name(UINT64_MAX);
+    enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
     if (!drain->recent || drain->recent->name != name)
         drain->recent = flights_find(drain->flights, name);
     struct flight *flight = drain->recent;
+    packet[0] &= rt_pack(UINT64_MAX, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST);
+    packet[0] |= rt_pack(kind, RT_PACKET_KIND);
     if (!flight)
-        return header ^ name;
-    header = (header ^ name) | rt_pack(flight->launch, RT_PACKET_LAUNCH);
-    if (rt_unpack(header, RT_PACKET_LAST) && --flight->warps_left == 0) {
+        return;
+    packet[0] |= rt_pack(flight->launch, RT_PACKET_LAUNCH);
+    if (kind != RT_PACKET_TOKENS)
+        packet[1] |= rt_pack(flight->packets++, RT_PACKET_SEQUENCE);
+    if ((flight->left -= ended_by(packet, kind)) == 0) {
         flights_remove(drain->flights, flight);
         drain->recent = NULL;
     }
-    return header;
 }
 
 /* Moves the next packet to `out`, and returns its length, or 0 if it has not arrived. */
@@ -69,7 +83,7 @@ static uint32_t take_packet(struct drain *drain, uint64_t *out) {
     if (!copy_words(drain, drain->position, RING_ALIGN_WORDS, out))
         return 0;
     uint32_t count = (uint32_t)rt_unpack(out[0], RT_PACKET_WORDS);
-    if (count < RT_PACKET_HEADER_WORDS || count > PAGE_WORDS) {
+    if (count < RT_PACKET_HEADER_WORDS || count > LONGEST_PACKET) {
         recording_failed("the program has overwritten the recorder's memory");
         drain->position = UINT64_MAX;
         return 0;
@@ -79,13 +93,13 @@ static uint32_t take_packet(struct drain *drain, uint64_t *out) {
                     out + RING_ALIGN_WORDS))
         return 0;
     drain->position += footprint;
-    out[0] = resolve_header(drain, out[0]);
+    resolve_header(drain, out);
     return count;
 }
 
 static bool move_batch(struct drain *drain) {
     uint32_t used = 0;
-    for (uint32_t count = 0; used + PAGE_WORDS <= BATCH_WORDS; used += count)
+    for (uint32_t count = 0; used + LONGEST_PACKET <= BATCH_WORDS; used += count)
         if ((count = take_packet(drain, drain->batch + used)) == 0)
             break;
     if (!used)

@@ -2,6 +2,7 @@
 
 #include "recorder/inject/allocations.h"
 #include "recorder/inject/launches.h"
+#include "recorder/inject/replacements.h"
 #include "recorder/inject/streams.h"
 #include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/transfers.h"
@@ -14,6 +15,7 @@
 enum role {
     ROLE_NONE,
     ROLE_CONFIGURES_LAUNCH,
+    ROLE_LOADS_IMAGE,
     ROLE_CREATES_STREAM,
     ROLE_NAMES_STREAM,
     ROLE_SIGNALS,
@@ -31,7 +33,7 @@ enum role {
 struct known_call {
     const char *pattern;
     enum role role;
-    size_t parameter; /* A new stream's flags, or else the stream. */
+    size_t parameter; /* An image, a new stream's flags, or else the stream. */
 };
 
 enum {
@@ -41,6 +43,9 @@ enum {
 /* By name, since each call comes in several versions, and newer drivers add more. */
 static const struct known_call calls[] = {
     {"cuLaunchKernelEx*", ROLE_CONFIGURES_LAUNCH},
+    {"cuLibraryLoadData*", ROLE_LOADS_IMAGE, 1},
+    {"cuModuleLoadData*", ROLE_LOADS_IMAGE, 1},
+    {"cuModuleLoadFatBinary*", ROLE_LOADS_IMAGE, 1},
     {"cuStreamCreate*", ROLE_CREATES_STREAM, 1},
     {"cuGreenCtxStreamCreate*", ROLE_CREATES_STREAM, 2},
     {"cuStreamDestroy*", ROLE_NAMES_STREAM, 0},
@@ -92,6 +97,9 @@ static void *const *parameter(const Sanitizer_CallbackData *call, size_t index) 
 static void call_entered(const struct known_call *known, const Sanitizer_CallbackData *call) {
     if (known->role == ROLE_CONFIGURES_LAUNCH) {
         launches_configured(*parameter(call, 0));
+    } else if (known->role == ROLE_LOADS_IMAGE) {
+        /* The driver goes on with what it finds here, though NVIDIA does not promise that. */
+        replace_image((const void **)parameter(call, known->parameter));
     } else if (known->role == ROLE_MAY_COPY_ARRAY) {
         take_reported_copy();
     } else if (known->role == ROLE_MOVES_TENSOR_MAP) {

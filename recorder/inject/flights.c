@@ -9,12 +9,9 @@ uint64_t flight_name(uint32_t serial, uint64_t grid_id) {
     return rt_pack(serial, RING_PACKET_SERIAL) | rt_pack(grid_id, RING_PACKET_GRID);
 }
 
-static struct flight **link_to(struct flights *flights, uint64_t name) {
+static struct flight **bucket_of(struct flights *flights, uint64_t name) {
     uint64_t hash = rt_unpack(name, RING_PACKET_SERIAL) * 30 + rt_unpack(name, RING_PACKET_GRID);
-    struct flight **link = &flights->buckets[hash % FLIGHT_BUCKETS];
-    while (*link && (*link)->name != name)
-        link = &(*link)->next;
-    return link;
+    return &flights->buckets[hash % FLIGHT_BUCKETS];
 }
 
 void flights_init(struct flights *flights) {
@@ -30,13 +27,13 @@ void flights_destroy(struct flights *flights) {
     }
 }
 
-void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t warps) {
+void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size) {
     struct flight *flight = allocate_or_fail(1, sizeof *flight);
     if (!flight)
         return;
     pthread_mutex_lock(&flights->lock);
-    struct flight **link = link_to(flights, name);
-    *flight = (struct flight){.next = *link, .name = name, .launch = launch, .warps_left = warps};
+    struct flight **link = bucket_of(flights, name);
+    *flight = (struct flight){.next = *link, .name = name, .launch = launch, .left = size};
     *link = flight;
     flights->count++;
     pthread_mutex_unlock(&flights->lock);
@@ -44,7 +41,9 @@ void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64
 
 void flights_cancel(struct flights *flights, uint64_t name) {
     pthread_mutex_lock(&flights->lock);
-    struct flight *flight = *link_to(flights, name);
+    struct flight *flight = *bucket_of(flights, name);
+    while (flight && flight->name != name)
+        flight = flight->next;
     if (flight && !flight->cancelled) {
         flight->cancelled = true;
         flights->count--;
@@ -54,14 +53,17 @@ void flights_cancel(struct flights *flights, uint64_t name) {
 
 struct flight *flights_find(struct flights *flights, uint64_t name) {
     pthread_mutex_lock(&flights->lock);
-    struct flight *flight = *link_to(flights, name);
+    struct flight *oldest = NULL;
+    for (struct flight *flight = *bucket_of(flights, name); flight; flight = flight->next)
+        if (flight->name == name && (!oldest || !flight->cancelled))
+            oldest = flight;
     pthread_mutex_unlock(&flights->lock);
-    return flight;
+    return oldest;
 }
 
 void flights_remove(struct flights *flights, struct flight *flight) {
     pthread_mutex_lock(&flights->lock);
-    struct flight **link = link_to(flights, flight->name);
+    struct flight **link = bucket_of(flights, flight->name);
     while (*link && *link != flight)
         link = &(*link)->next;
     *link = flight->next;

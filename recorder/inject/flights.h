@@ -15,7 +15,8 @@ struct flight {
     struct flight *next;
     uint64_t name;
     uint32_t launch;
-    uint64_t warps_left; /* Belongs to the drain. */
+    uint32_t packets; /* These two belong to the drain. */
+    uint64_t left;    /* Warps, or with the inline engine threads. */
     bool cancelled;
 };
 
@@ -29,10 +30,11 @@ uint64_t flight_name(uint32_t serial, uint64_t grid_id);
 
 void flights_init(struct flights *flights);
 void flights_destroy(struct flights *flights);
-void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t warps);
+void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size);
 void flights_cancel(struct flights *flights, uint64_t name);
 
-/* For the drain alone, so a flight that it has found stays valid. */
+/* Of several with one name, as the launches of a graph's node are, the oldest sends first.
+ * For the drain alone, so a flight that it has found stays valid. */
 struct flight *flights_find(struct flights *flights, uint64_t name);
 void flights_remove(struct flights *flights, struct flight *flight);
 

@@ -62,14 +62,17 @@ static void announce(const Sanitizer_LaunchData *data, struct rt_launch launch) 
     }
     context_describe(context, data->device);
     call.context = context;
-    call.flight = flight_name(call.serial, data->gridId);
+    call.flight = kernel.is_inline ? logged_flight_name(data->gridId)
+                                   : flight_name(call.serial, data->gridId);
     launch.context = context->id;
     call.launch = write_launch(data, launch);
     uint64_t blocks = (uint64_t)data->gridDim_x * data->gridDim_y * data->gridDim_z;
     uint32_t threads = data->blockDim_x * data->blockDim_y * data->blockDim_z;
+    uint32_t warps = (threads + RT_WARP_LANES - 1) / RT_WARP_LANES;
     flights_add(&context->flights, call.flight, call.launch,
-                blocks * ((threads + RT_WARP_LANES - 1) / RT_WARP_LANES));
-
+                blocks * (kernel.is_inline ? threads : warps));
+    if (kernel.is_inline)
+        return;
     if (launch.graph.node)
         note_tables_list(&context->tables, kernel.first_pc, kernel.table);
     uintptr_t bits = callback_word(context->device_state,

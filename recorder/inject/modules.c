@@ -4,7 +4,10 @@
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/handles.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/replacements.h"
 #include "recorder/inject/site_tables.h"
+#include "recorder/inject/step_tables.h"
+#include "recorder/ptx/rewrite.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -20,6 +23,7 @@ struct module {
     CUmodule handle;
     pthread_mutex_t lock; /* Guards the rest. Only launches take it. */
     struct loaded_code code;
+    const struct plan *plan; /* If it is rewritten. */
     struct handles kernels;
     bool was_launched;
 };
@@ -76,6 +80,15 @@ static bool patch(CUmodule handle, const struct cubin *cubin) {
     return patched;
 }
 
+static bool connect_to_pool(CUmodule handle, struct context *context) {
+    CUdeviceptr variable = 0;
+    size_t size = 0;
+    if (nvidia.cuModuleGetGlobal_v2(&variable, &size, handle, STATE_VARIABLE) == CUDA_SUCCESS)
+        return context_send_state(context, variable);
+    recording_failed("cannot find the recorder's variable in a rewritten module");
+    return false;
+}
+
 static bool find_pc(void *handle, const char *function, uint64_t *pc) {
     uint64_t size = 0;
     return nvidia.sanitizerGetFunctionPcAndSize(handle, function, pc, &size) == SANITIZER_SUCCESS;
@@ -97,7 +110,8 @@ static void write_global_variables(const struct module *module) {
         struct symbol symbol = cubin_symbol(cubin, i);
         CUdeviceptr address = 0;
         size_t size = 0;
-        bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_");
+        bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_") ||
+                          (module->plan && strstr(symbol.name, "racetape_") == symbol.name);
         if (symbol.type != STT_OBJECT || is_literal ||
             strncmp(cubin_section_name(cubin, symbol.section), prefix, strlen(prefix)) != 0 ||
             nvidia.cuModuleGetGlobal_v2(&address, &size, module->handle, symbol.name) != 0)
@@ -121,7 +135,9 @@ void module_loaded(const Sanitizer_ResourceModuleData *data) {
                  note_tables_keep, &context->tables},
         .kernels = {PTHREAD_MUTEX_INITIALIZER},
     };
-    if (!patch(data->module, module->code.cubin)) {
+    module->plan = plan_of_module(module->code.cubin);
+    if (module->plan ? !connect_to_pool(data->module, context)
+                     : !patch(data->module, module->code.cubin)) {
         free_module(module);
         return;
     }
@@ -134,14 +150,25 @@ void module_unloading(CUmodule handle) {
     free_module(handles_take(&modules, handle));
 }
 
-static struct known_kernel add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
+static void describe_patched_kernel(struct module *module, const char *name,
+                                    struct known_kernel *known) {
+    const char *reason = reason_for_binary_engine(module->code.cubin, name);
+    if (is_inline_engine_demanded())
+        message("the binary engine records %s: %s", name, reason);
     if (!module->was_launched && module->code.cubin)
         module->code.lines = lines_open(module->code.cubin);
     module->was_launched = true;
-    struct known_kernel known = {++last_kernel_id};
+    known->table = write_kernel(&module->code, known->id, name, reason);
+    find_pc(module->handle, name, &known->first_pc);
+}
+
+static struct known_kernel add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
+    struct known_kernel known = {++last_kernel_id, .is_inline = module->plan};
     const char *name = launch->functionName ? launch->functionName : "";
-    known.table = write_kernel(&module->code, known.id, name);
-    find_pc(module->handle, name, &known.first_pc);
+    if (module->plan)
+        write_inline_kernel(module->plan, module->code.cubin, known.id, name);
+    else
+        describe_patched_kernel(module, name, &known);
     struct kernel *kernel = allocate_or_fail(1, sizeof *kernel);
     if (kernel)
         *kernel = (struct kernel){launch->function, known};

@@ -1,4 +1,5 @@
-/* Patches each module as it loads, and describes its kernels as they are first launched. */
+/* Patches or connects each module as it loads, and describes its kernels as they are first
+ * launched. */
 #ifndef RACETAPE_INJECT_MODULES_H
 #define RACETAPE_INJECT_MODULES_H
 
@@ -11,6 +12,7 @@ struct known_kernel {
     uint64_t id; /* 0 if its module is not patched. */
     uint64_t first_pc;
     uint32_t table;
+    bool is_inline;
 };
 
 struct known_kernel launched_kernel(const Sanitizer_LaunchData *launch);

@@ -20,7 +20,7 @@ uint32_t note_tables_keep(void *tables, const struct note_table *table) {
     uint32_t units = (uint32_t)((size + TABLE_UNIT - 1) / TABLE_UNIT);
     pthread_mutex_lock(&keeper->lock);
     uint32_t number =
-        keeper->next_unit + units <= SLOTS_OFFSET / TABLE_UNIT ? keeper->next_unit : 0;
+        keeper->next_unit + units <= TABLES_BYTES / TABLE_UNIT ? keeper->next_unit : 0;
     keeper->next_unit += number ? units : 0;
     pthread_mutex_unlock(&keeper->lock);
     if (number)

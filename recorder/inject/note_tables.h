@@ -13,7 +13,7 @@ struct note_tables {
     uint32_t listed_kernels;
 };
 
-/* `memory` has SLOTS_OFFSET bytes. */
+/* `memory` has TABLES_BYTES bytes. */
 void note_tables_init(struct note_tables *tables, char *memory);
 
 /* Copies a table, and returns its number, or 0 if there is no room. */

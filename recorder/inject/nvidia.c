@@ -27,6 +27,17 @@ bool nvidia_load(const char *sanitizer_path) {
     return bound;
 }
 
+uint32_t device_attribute(CUdevice device, CUdevice_attribute which) {
+    int value = 0;
+    nvidia.cuDeviceGetAttribute(&value, which, device);
+    return (uint32_t)value;
+}
+
+uint32_t architecture_of(CUdevice device) {
+    return device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+           device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
 static const char *remedy(SanitizerResult result) {
     switch (result) {
     case SANITIZER_ERROR_MAX_LIMIT_REACHED:

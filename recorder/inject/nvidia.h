@@ -32,6 +32,8 @@
     X(cuGraphNodeGetDependencies_v2)                                                               \
     X(cuGraphGetNodes)                                                                             \
     X(cuGraphNodeGetType)                                                                          \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamDestroy_v2)                                                                          \
     X(cuGetErrorName)                                                                              \
     X(cuModuleGetGlobal_v2)
 
@@ -43,6 +45,11 @@ struct nvidia {
 };
 
 extern struct nvidia nvidia;
+
+uint32_t device_attribute(CUdevice device, CUdevice_attribute which);
+
+/* The compute capability times ten. */
+uint32_t architecture_of(CUdevice device);
 
 /* Both report a failure. `task` completes "cannot ...". */
 bool nvidia_load(const char *sanitizer_path);

@@ -130,17 +130,23 @@ static void write_variable(void *kernel, const char *name, uint64_t offset, uint
     output_record(&(struct rt_record){RT_RECORD_VARIABLE, .variable = variable});
 }
 
+void write_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel) {
+    measure_shared_memory(cubin, kernel);
+    visit_shared_variables(cubin, kernel->name, write_variable, kernel);
+}
+
 /* The kernel's record comes last, so a trace that has it has the whole table. */
-uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name) {
-    struct rt_kernel kernel = {.id = id, .name = name, .engine = RT_ENGINE_BINARY};
+uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name,
+                      const char *engine_reason) {
+    struct rt_kernel kernel = {
+        .id = id, .name = name, .engine = RT_ENGINE_BINARY, .engine_reason = engine_reason};
     size_t entry = code->cubin ? cubin_find_function(code->cubin, name) : 0;
     bool *reached = entry ? allocate_or_fail(code->cubin->symbol_count, sizeof *reached) : NULL;
     uint32_t table = 0;
     if (reached) {
         cubin_mark_callees(code->cubin, entry, reached);
         table = write_functions(code, entry, reached, &kernel);
-        measure_shared_memory(code->cubin, &kernel);
-        visit_shared_variables(code->cubin, name, write_variable, &kernel);
+        write_shared_memory(code->cubin, &kernel);
         free(reached);
     } else {
         kernel.unrecorded = RT_UNRECORDED_CODE;

@@ -2,6 +2,7 @@
 #ifndef RACETAPE_INJECT_SITE_TABLES_H
 #define RACETAPE_INJECT_SITE_TABLES_H
 
+#include "racetape/records.h"
 #include "recorder/cubin/lines.h"
 #include "recorder/device/notes.h"
 
@@ -17,6 +18,10 @@ struct loaded_code {
 };
 
 /* Returns the number of its note table, or 0. */
-uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name);
+uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name,
+                      const char *engine_reason);
+
+/* Writes the kernel's shared variables, and sets their extent in its record. */
+void write_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel);
 
 #endif

@@ -5,6 +5,7 @@
 #include "recorder/inject/driver_calls.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/replacements.h"
 #include "recorder/inject/symbols.h"
 #include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/transfers.h"
@@ -23,6 +24,10 @@ uint64_t stack_of_call(void) {
 
 struct rt_graph_place place_in_graph(void) {
     return (struct rt_graph_place){0};
+}
+
+void replace_image(const void **image) {
+    (void)image;
 }
 
 void launches_configured(const CUlaunchConfig *config) {

@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         symbol = cubin_symbol(cubin, i);
         if (has_own_section(&symbol))
-            write_kernel(&code, i, symbol.name);
+            write_kernel(&code, i, symbol.name, NULL);
     }
     output_close();
     lines_close(code.lines);

@@ -9,17 +9,17 @@ static void tables_fill_the_memory_without_overlap(void **state) {
     (void)state;
     const uint32_t capacity = 1 << 16;
     struct note_tables tables;
-    note_tables_init(&tables, zeroed(1, SLOTS_OFFSET));
+    note_tables_init(&tables, zeroed(1, TABLES_BYTES));
     size_t size = sizeof(struct note_table) + capacity * sizeof(struct note);
     struct note_table *table = memset(zeroed(1, size), 1, size);
     table->capacity = capacity;
     size_t end = sizeof(struct note_table) + DIRECTORY_CAPACITY * sizeof(struct note);
     for (size_t number; (number = note_tables_keep(&tables, table));) {
-        assert_in_range(number * TABLE_UNIT, end, SLOTS_OFFSET - size);
+        assert_in_range(number * TABLE_UNIT, end, TABLES_BYTES - size);
         assert_memory_equal(tables.memory + number * TABLE_UNIT, table, size);
         end = number * TABLE_UNIT + size;
     }
-    assert_true(end + size > SLOTS_OFFSET - TABLE_UNIT);
+    assert_true(end + size > TABLES_BYTES - TABLE_UNIT);
     table->capacity = 1;
     assert_int_not_equal(note_tables_keep(&tables, table), NO_TABLE);
     free(table);
@@ -29,7 +29,7 @@ static void tables_fill_the_memory_without_overlap(void **state) {
 static void the_directory_names_the_latest_kernel_at_an_address(void **state) {
     (void)state;
     struct note_tables tables;
-    note_tables_init(&tables, zeroed(1, SLOTS_OFFSET));
+    note_tables_init(&tables, zeroed(1, TABLES_BYTES));
     const struct note_table *directory = (const struct note_table *)tables.memory;
     for (uint32_t number = FIRST_TABLE, round = 0; round < 2; round++, number = NO_TABLE) {
         note_tables_list(&tables, 0x1000, number);

@@ -1,0 +1,44 @@
+/* What the entries in the logs of an inline kernel stand for. See racetape-trace(5). */
+#ifndef RACETAPE_MODEL_STRETCHES_H
+#define RACETAPE_MODEL_STRETCHES_H
+
+#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
+#include "racetape/logs.h"
+#include "racetape/records.h"
+
+enum {
+    MAX_STEP_OPERANDS = RT_TENSOR_COORDINATES + RT_TENSOR_DIMENSIONS,
+};
+
+/* Its cells and bits are within their limits. */
+struct step {
+    uint32_t key, site; /* `site` is an index into the kernel's, or UINT32_MAX. */
+    uint32_t lanes;
+    uint32_t argument;
+    int32_t offset;
+    uint16_t bytes, flags;
+    uint8_t kind, condition_bit, same_value_bit;
+    uint8_t address_cell, stride_cell, argument_cell, operand_cell, operand_count;
+};
+
+struct stretch {
+    VECTOR(struct step) steps;
+    uint32_t stride_cells; /* As a mask. */
+    uint32_t cells;        /* That an entry must have. */
+    bool repeats;
+    bool has_order; /* Then its rounds cannot be told as runs. */
+};
+
+struct stretches {
+    VECTOR(struct stretch) list;
+    struct map index; /* From a number to 1 + an index. */
+    uint64_t step_count;
+    bool waits_for_grid;
+};
+
+/* Leaves out a step that makes no sense, so that the count does not add up. */
+void stretches_add(struct stretches *stretches, const struct rt_step *record, uint32_t site);
+void stretches_release(struct stretches *stretches);
+
+#endif

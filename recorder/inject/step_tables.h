@@ -1,0 +1,11 @@
+/* Describes a kernel of a rewritten module in the trace: its sites and steps, and its callees'. */
+#ifndef RACETAPE_INJECT_STEP_TABLES_H
+#define RACETAPE_INJECT_STEP_TABLES_H
+
+#include "recorder/cubin/cubin.h"
+#include "recorder/ptx/plan.h"
+
+void write_inline_kernel(const struct plan *plan, const struct cubin *cubin, uint64_t id,
+                         const char *name);
+
+#endif

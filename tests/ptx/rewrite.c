@@ -1,0 +1,61 @@
+/* rewrite PTX [CUBIN]: prints the rewritten module, and its steps on standard error. */
+#include "recorder/ptx/rewrite.h"
+
+#include "recorder/images/registers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static char *read_whole(const char *path, size_t *size) {
+    FILE *file = fopen(path, "rb");
+    if (!file || fseek(file, 0, SEEK_END) != 0)
+        exit(2);
+    *size = (size_t)ftell(file);
+    char *bytes = calloc(*size + 1, 1);
+    if (!bytes || fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, *size, file) != *size)
+        exit(2);
+    fclose(file);
+    return bytes;
+}
+
+static unsigned registers_of(void *cubin, const char *kernel) {
+    return cubin ? cubin_registers(cubin, kernel) : 0;
+}
+
+static void print_step(const struct function_plan *function, const struct rt_step *step) {
+    struct rt_record record = {RT_RECORD_STEP, .step = *step};
+    struct rt_field field;
+    fputs(function->name, stderr);
+    FOR_EACH_IN (site, function->sites)
+        if (site->site.key == step->site && site->place)
+            fprintf(stderr, " line=%" PRIu64, site->place->line);
+    for (size_t i = 0; rt_record_field(&record, i, &field); i++)
+        if (field.number)
+            fprintf(stderr, " %s=%" PRId64, field.name, (int64_t)field.number);
+    fputc('\n', stderr);
+}
+
+int main(int argc, char **argv) {
+    size_t size = 0;
+    char *image = argc > 2 ? read_whole(argv[2], &size) : NULL;
+    struct cubin *cubin = image ? cubin_open(image, size) : NULL;
+    char *source = read_whole(argv[1], &size);
+    struct rewriting rewriting = {source, "racetape_module", registers_of, cubin};
+    bool is_rewritten = rewrite_module(&rewriting);
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    if (is_rewritten) {
+        fputs(rewriting.text, stdout);
+        FOR_EACH_IN (function, rewriting.plan.functions)
+            FOR_EACH_IN (step, function->steps)
+                print_step(function, step);
+    } else {
+        fprintf(stderr, "refused: %s\n", rewriting.escape.reason);
+    }
+    arena_release(&rewriting.plan.arena);
+    free(rewriting.text);
+    free(source);
+    cubin_close(cubin);
+    free(image);
+    return !is_rewritten;
+}
