@@ -12,7 +12,11 @@ unsigned default_threads(void);
 /* `worker` is below the number of threads, and no two calls with the same one overlap. */
 typedef void parallel_task(void *context, unsigned worker, size_t index);
 
-/* Calls `task` for each index below `count`, and returns when all calls have. */
+/* Calls `task` for each index below `count`, and returns when all calls have. Only one thread
+ * may use this, and no task. */
 void run_parallel(unsigned threads, size_t count, parallel_task *task, void *context);
+
+/* Ends the threads that run_parallel has kept. */
+void dismiss_helpers(void);
 
 #endif

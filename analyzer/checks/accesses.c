@@ -4,6 +4,21 @@ enum {
     MIN_TILED_COUNT = 4, /* Shorter runs are cheaper to expand than to merge. */
 };
 
+void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[RT_WARP_LANES]) {
+    if (!shape->offsets) {
+        int64_t offset = -(int64_t)shape->lane_stride * __builtin_ctz(shape->lanes);
+        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++, offset += shape->lane_stride)
+            offsets[lane] = offset;
+        return;
+    }
+    unsigned rank = 0;
+    FOR_EACH_BIT (lane, shape->lanes) {
+        uint64_t half = shape->offsets[rank / 2] >> (rank % 2 * 32);
+        offsets[lane] = rt_unpack_signed(half, RT_SHAPE_OFFSET);
+        rank++;
+    }
+}
+
 bool extend_access(struct access *last, const struct access *run) {
     int64_t stride = last->count > 1 ? last->stride : (int64_t)(run->address - last->address);
     if (stride != (int32_t)stride || (run->count > 1 && run->stride != stride) ||
@@ -111,8 +126,7 @@ void add_joint_spans(struct spans *spans, const struct access *access, uint32_t 
     struct span open = span_of_lane(access, first, time, owner);
     bool may_step = access->width <= UINT16_MAX;
     uint32_t rest = shape->lowest == shape->highest ? 0 : shape->lanes & (shape->lanes - 1);
-    if (may_step && shape->lanes == UINT32_MAX && !shape->offsets &&
-        shape->lane_stride == (int32_t)access->width) {
+    if (may_step && is_coalesced(access)) {
         open.end += (uint64_t)shape->highest;
         open.step = (uint16_t)access->width;
         rest = 0;

@@ -58,6 +58,15 @@ static inline enum rt_space space_of(uint64_t address) {
     return address >= SHARED_BASE ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
 }
 
+/* As rt_lane_offset for each of the shape's lanes, but far quicker. */
+void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[RT_WARP_LANES]);
+
+/* Whether the lanes are the whole warp, and each begins where the one before it ends. */
+static inline bool is_coalesced(const struct access *access) {
+    return access->shape.lanes == UINT32_MAX && !access->shape.offsets &&
+           access->shape.lane_stride == (int64_t)access->width;
+}
+
 /* What a lane touches in one repetition. */
 static inline struct range range_of_lane(const struct access *access, unsigned lane,
                                          uint32_t repetition) {

@@ -1,5 +1,6 @@
 #include "analyzer/checks/analysis.h"
 
+#include "analyzer/base/parallel.h"
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/checks/between_blocks.h"
 #include "analyzer/checks/between_launches.h"
@@ -16,6 +17,7 @@
 struct checking {
     struct replay *replay;
     struct scene_checker *workers;
+    struct exports exports;
     VECTOR(struct launch *) ended;
 };
 
@@ -34,16 +36,17 @@ static void collect(void *context, const struct block *block, void *outcome) {
     struct launch *launch = block->launch;
     launch->gaps_in_blocks |= result->gaps;
     credit_findings(launch, &result->findings);
-    add_exports(launch, &result->exports);
+    add_exports(&checking->exports, launch, &result->exports);
     ranges_add_all(&launch->suspects, &result->suspects);
     launch->blocks_checked += blocks_per_scene(launch);
-    if (launch->blocks_checked == launch->blocks_seen)
+    if (launch->blocks_checked == launch->blocks_seen && launch->shards)
         PUSH(checking->ended) = launch;
     block_result_release(result);
 }
 
 static void end_batch(void *context) {
     struct checking *checking = context;
+    deal_exports(&checking->exports, checking->replay->threads);
     find_races_between_blocks(checking->replay, checking->ended.items, checking->ended.count);
     checking->ended.count = 0;
 }
@@ -80,8 +83,10 @@ static void check_process(struct replay *replay, struct process *process) {
 
 void analyze_recording(struct recording *recording, unsigned threads) {
     struct replay replay = {.recording = recording, .threads = threads};
+    keep_freed_memory();
     progress_start(&replay.progress);
     FOR_EACH (process, recording->processes)
         check_process(&replay, *process);
+    dismiss_helpers();
     progress_end(&replay.progress);
 }

@@ -28,15 +28,49 @@ struct job {
     struct overlap_search *searches;
 };
 
-void add_exports(struct launch *launch, const struct spans *exports) {
-    FOR_EACH (span, exports->list) {
-        if (!launch->shards)
-            launch->shards = zeroed(1, sizeof *launch->shards);
-        uint64_t first = span->start >> STRIPE_BITS;
-        uint64_t last = (span->end - 1) >> STRIPE_BITS;
-        for (uint64_t stripe = first; stripe <= last && stripe < first + SHARD_COUNT; stripe++)
-            PUSH(launch->shards->list[stripe % SHARD_COUNT].spans.list) = *span;
-    }
+void add_exports(struct exports *exports, struct launch *launch, struct spans *spans) {
+    if (!spans->list.count)
+        return;
+    if (!launch->shards)
+        launch->shards = zeroed(1, sizeof *launch->shards);
+    PUSH(exports->list) = (struct export){launch, *spans};
+    *spans = (struct spans){0};
+}
+
+struct dealing {
+    const struct exports *exports;
+    unsigned dealers;
+};
+
+/* As a set. */
+static uint32_t shards_of(const struct span *span) {
+    uint64_t first = span->start >> STRIPE_BITS;
+    uint64_t further = ((span->end - 1) >> STRIPE_BITS) - first;
+    if (further >= SHARD_COUNT)
+        return UINT32_MAX;
+    uint64_t shards = ((UINT64_C(2) << further) - 1) << first % SHARD_COUNT;
+    return (uint32_t)(shards | shards >> SHARD_COUNT);
+}
+
+/* Each dealer reads all spans and fills shards of its own, so they get their spans in order. */
+static void deal(void *context, unsigned worker, size_t dealer) {
+    (void)worker;
+    const struct dealing *dealing = context;
+    uint32_t own = 0;
+    for (size_t shard = dealer; shard < SHARD_COUNT; shard += dealing->dealers)
+        own |= 1U << shard;
+    FOR_EACH (export, dealing->exports->list)
+        FOR_EACH (span, export->spans.list)
+            FOR_EACH_BIT (shard, shards_of(span) & own)
+                PUSH(export->launch->shards->list[shard].spans.list) = *span;
+}
+
+void deal_exports(struct exports *exports, unsigned threads) {
+    struct dealing dealing = {exports, threads < SHARD_COUNT ? threads : SHARD_COUNT};
+    run_parallel(threads, exports->list.count ? dealing.dealers : 0, deal, &dealing);
+    FOR_EACH (export, exports->list)
+        RELEASE(export->spans.list);
+    RELEASE(exports->list);
 }
 
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
@@ -53,8 +87,6 @@ static void found(void *context, const struct span *a, const struct span *b, uin
 static void search_shard(void *context, unsigned worker, size_t index) {
     const struct job *job = context;
     const struct launch *launch = job->launches[index / SHARD_COUNT];
-    if (!launch->shards)
-        return;
     struct shard *shard = &launch->shards->list[index % SHARD_COUNT];
     shard->launch = launch;
     shard->locations = &job->replay->recording->locations;
@@ -65,7 +97,7 @@ static void search_shard(void *context, unsigned worker, size_t index) {
 
 static void collect_shards(struct launch *launch) {
     struct findings findings = {0};
-    for (size_t i = 0; launch->shards && i < SHARD_COUNT; i++) {
+    for (size_t i = 0; i < SHARD_COUNT; i++) {
         struct shard *shard = &launch->shards->list[i];
         findings_merge(&findings, &shard->findings, false);
         ranges_add_all(&launch->suspects, &shard->suspects);

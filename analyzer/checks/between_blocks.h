@@ -7,9 +7,24 @@
 #include "analyzer/checks/spans.h"
 #include "analyzer/replay/blocks.h"
 
-void add_exports(struct launch *launch, const struct spans *exports);
+struct export {
+    struct launch *launch;
+    struct spans spans;
+};
 
-/* Adds the findings to the launches' kernels, or their suspects, and frees the shards. */
+/* Those of a batch of blocks. Empty when zeroed. */
+struct exports {
+    VECTOR(struct export) list;
+};
+
+/* Takes the spans. */
+void add_exports(struct exports *exports, struct launch *launch, struct spans *spans);
+
+/* Moves them into the shards of their launches. */
+void deal_exports(struct exports *exports, unsigned threads);
+
+/* Adds the findings to the launches' kernels, or their suspects, and frees the shards, which each
+ * must have. */
 void find_races_between_blocks(const struct replay *replay, struct launch **launches, size_t count);
 
 #endif

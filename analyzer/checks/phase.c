@@ -125,8 +125,11 @@ void phase_end(struct phase *phase) {
 void phase_end_block(struct phase *phase) {
     phase_end(phase);
     compact_spans(&phase->search, &phase->exports, phase->block->launch->kernel);
+    struct spans *kept = &phase->result->exports;
+    if (phase->exports.list.count)
+        RESERVE(kept->list, kept->list.count + phase->exports.list.count);
     FOR_EACH (span, phase->exports.list)
-        PUSH(phase->result->exports.list) = *span;
+        PUSH(kept->list) = *span;
 }
 
 void phase_release(struct phase *phase) {
@@ -134,6 +137,7 @@ void phase_release(struct phase *phase) {
     RELEASE(phase->accesses.tiles);
     RELEASE(phase->clocks.list);
     heap_release(&phase->heap);
+    RELEASE(phase->sieve.cells);
     overlap_search_release(&phase->search);
     RELEASE(phase->exports.list);
     RELEASE(phase->extents.list);

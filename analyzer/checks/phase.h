@@ -6,6 +6,7 @@
 #include "analyzer/checks/clocks.h"
 #include "analyzer/checks/heap.h"
 #include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/sieve.h"
 
 struct block_result {
     struct findings findings;
@@ -36,6 +37,7 @@ struct phase {
     uint32_t lane_clocks;
     VECTOR(size_t) last_of_site; /* 1 + an index; may be stale. */
 
+    struct sieve sieve;
     struct overlap_search search;
     struct spans extents, spans;
     VECTOR(uint32_t) cluster;

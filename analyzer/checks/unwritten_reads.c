@@ -69,10 +69,17 @@ static bool check_lane(const struct unwritten_reads *reads, const struct phase *
 
 static void check(const struct unwritten_reads *reads, const struct phase *phase,
                   const struct access *access, uint32_t first, uint32_t end) {
-    for (uint32_t i = first; i < end; i++)
-        FOR_EACH_BIT (lane, access->shape.lanes)
-            if (!check_lane(reads, phase, access, lane, range_of_lane(access, lane, i)))
+    int64_t offsets[RT_WARP_LANES];
+    find_lane_offsets(&access->shape, offsets);
+    for (uint32_t i = first; i < end; i++) {
+        uint64_t address = access->address + (uint64_t)((int64_t)access->stride * i);
+        FOR_EACH_BIT (lane, access->shape.lanes) {
+            uint64_t start = address + (uint64_t)offsets[lane];
+            if (!check_lane(reads, phase, access, lane,
+                            (struct range){start, start + access->width}))
                 return;
+        }
+    }
 }
 
 static void add_written(struct unwritten_reads *reads, struct range range) {
@@ -81,16 +88,26 @@ static void add_written(struct unwritten_reads *reads, struct range range) {
         written_add(&reads->written, range);
 }
 
-static void add_write(struct unwritten_reads *reads, const struct access *access) {
-    bool is_dense = (uint64_t)llabs(access->stride) <= access->width;
-    FOR_EACH_BIT (lane, access->shape.lanes) {
-        struct range first = range_of_lane(access, lane, 0);
-        if (is_dense)
-            add_written(reads, extent_of(&(struct rt_shape){0}, first.start, access->width,
-                                         access->stride, access->count));
-        for (uint32_t i = 0; !is_dense && i < access->count; i++)
-            add_written(reads, range_of_lane(access, lane, i));
+static void add_repeated_write(struct unwritten_reads *reads, const struct access *access,
+                               uint64_t start, uint32_t width) {
+    if ((uint64_t)llabs(access->stride) <= width) {
+        add_written(reads,
+                    extent_of(&(struct rt_shape){0}, start, width, access->stride, access->count));
+        return;
     }
+    for (uint32_t i = 0; i < access->count; i++, start += (uint64_t)(int64_t)access->stride)
+        add_written(reads, (struct range){start, start + width});
+}
+
+static void add_write(struct unwritten_reads *reads, const struct access *access) {
+    if (is_coalesced(access) && access->width <= UINT32_MAX / RT_WARP_LANES) {
+        add_repeated_write(reads, access, access->address, access->width * RT_WARP_LANES);
+        return;
+    }
+    int64_t offsets[RT_WARP_LANES];
+    find_lane_offsets(&access->shape, offsets);
+    FOR_EACH_BIT (lane, access->shape.lanes)
+        add_repeated_write(reads, access, access->address + (uint64_t)offsets[lane], access->width);
 }
 
 /* A strong load may rightly look at a flag before anything has set it, and the bytes of a wgmma's

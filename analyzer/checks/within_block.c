@@ -95,6 +95,12 @@ static int compare_times(const void *left, const void *right) {
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
+static bool passes_sieve(struct phase *phase, enum reach reach) {
+    struct sieve_load load = {phase->block->launch->kernel, phase->accesses.list.items,
+                              phase->cluster.items, phase->cluster.count, reach};
+    return sieve_clears(&phase->sieve, &load);
+}
+
 static void check_cluster(struct phase *phase, enum reach reach) {
     uint32_t owners = 0;
     uint32_t modes = 0;
@@ -106,7 +112,7 @@ static void check_cluster(struct phase *phase, enum reach reach) {
         has_order |= (reach == REACH_WARP ? access->lane_clocks : access->warp_clock) != 0;
     }
     if (!(owners & (owners - 1)) || modes == 1U << MODE_READ || modes == 1U << MODE_ATOMIC ||
-        (reach == REACH_WARP && lanes_keep_to_stripes(phase)))
+        (reach == REACH_WARP && lanes_keep_to_stripes(phase)) || passes_sieve(phase, reach))
         return;
     if (has_order)
         SORT(phase->cluster, compare_times);

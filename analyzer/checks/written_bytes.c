@@ -41,13 +41,22 @@ void written_add(struct written_bytes *written, struct range range) {
     }
 }
 
+static bool lacks_bytes(const struct written_bytes *written, struct range range) {
+    uint64_t first = range.start / BYTES_PER_MASK;
+    uint64_t last = (range.end - 1) / BYTES_PER_MASK;
+    for (uint64_t mask = first + 1; mask < last; mask++)
+        if (written_bits(written, mask) != UINT64_MAX)
+            return true;
+    return (bits_of(range, first) & ~written_bits(written, first)) ||
+           (bits_of(range, last) & ~written_bits(written, last));
+}
+
 bool is_all_written(struct written_bytes *written, struct range range) {
     struct range *solid = &written->solid;
     if (contains(*solid, range))
         return true;
-    FOR_EACH_MASK (mask, range)
-        if (bits_of(range, mask) & ~written_bits(written, mask))
-            return false;
+    if (lacks_bytes(written, range))
+        return false;
     if (adjoin_or_overlap(range, *solid))
         range = hull(range, *solid);
     if (range.end - range.start > solid->end - solid->start)

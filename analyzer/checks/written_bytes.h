@@ -21,6 +21,8 @@ void written_reset(struct written_bytes *written, uint64_t shared_bytes);
 void written_release(struct written_bytes *written);
 
 void written_add(struct written_bytes *written, struct range range);
+
+/* `range` is not empty. */
 bool is_all_written(struct written_bytes *written, struct range range);
 bool is_any_written(const struct written_bytes *written, struct range range);
 

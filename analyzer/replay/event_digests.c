@@ -8,17 +8,11 @@ enum tag {
     TAG_END_OF_WARP,
 };
 
-struct digest digest_of_pattern(struct event_digester *digester, const struct rt_shape *shape) {
-    size_t place = (uintptr_t)shape->offsets / sizeof *shape->offsets % KNOWN_PATTERNS;
-    struct known_pattern *known = &digester->patterns[place];
-    if (known->offsets != shape->offsets || known->block != digester->blocks ||
-        known->lanes != shape->lanes) {
-        size_t lanes =
-            shape->lanes == UINT32_MAX ? RT_WARP_LANES : (size_t)__builtin_popcount(shape->lanes);
-        *known = (struct known_pattern){shape->offsets, digester->blocks, shape->lanes,
-                                        digest_of(shape->offsets, lanes * sizeof(uint32_t))};
-    }
-    return known->digest;
+void learn_pattern(struct known_pattern *known, const struct rt_shape *shape, uint64_t block) {
+    size_t lanes =
+        shape->lanes == UINT32_MAX ? RT_WARP_LANES : (size_t)__builtin_popcount(shape->lanes);
+    *known = (struct known_pattern){shape->offsets, block, shape->lanes,
+                                    digest_of(shape->offsets, lanes * sizeof(uint32_t))};
 }
 
 void digest_other_event(struct event_digester *digester, const struct rt_event *event,

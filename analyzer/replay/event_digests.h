@@ -7,7 +7,7 @@
 #include "racetape/events.h"
 
 enum {
-    KNOWN_PATTERNS = 64,
+    KNOWN_PATTERNS = 61, /* A prime, since patterns lie at even distances. */
 };
 
 struct known_pattern {
@@ -31,7 +31,18 @@ struct block_digests {
     struct digest whole; /* With the block's index. */
 };
 
-struct digest digest_of_pattern(struct event_digester *digester, const struct rt_shape *shape);
+void learn_pattern(struct known_pattern *known, const struct rt_shape *shape, uint64_t block);
+
+/* Within a block, offsets stay as they are. */
+static inline const struct digest *digest_of_pattern(struct event_digester *digester,
+                                                     const struct rt_shape *shape) {
+    size_t place = (uintptr_t)shape->offsets / sizeof *shape->offsets % KNOWN_PATTERNS;
+    struct known_pattern *known = &digester->patterns[place];
+    if (known->offsets != shape->offsets || known->block != digester->blocks ||
+        known->lanes != shape->lanes)
+        learn_pattern(known, shape, digester->blocks);
+    return &known->digest;
+}
 
 /* `site` is an index into the kernel's sites. */
 static inline void digest_access(struct event_digester *digester, const struct rt_event *event,
@@ -43,17 +54,14 @@ static inline void digest_access(struct event_digester *digester, const struct r
     *words++ = (uint64_t)site << 32 | (uint64_t)event->byte_mask << 16 |
                (uint64_t)event->flags << 8 | has_pattern;
     *words++ = event->address;
-    *words++ = (uint64_t)event->count << 32 | (uint32_t)event->stride;
-    *words++ = (uint64_t)event->shape.lanes << 32 | (uint32_t)event->shape.lane_stride;
+    *words++ = (uint64_t)event->count << 32 | event->shape.lanes;
+    *words++ = (uint64_t)(uint32_t)event->stride << 32 | (uint32_t)event->shape.lane_stride;
     if (is_shared)
         digester->inner_events++;
     else
         *words++ = digester->inner_events;
-    if (has_pattern) {
-        struct digest pattern = digest_of_pattern(digester, &event->shape);
-        words[0] = pattern.low;
-        words[1] = pattern.high;
-    }
+    if (has_pattern)
+        memcpy(words, digest_of_pattern(digester, &event->shape), sizeof(struct digest));
 }
 
 void digest_other_event(struct event_digester *digester, const struct rt_event *event,

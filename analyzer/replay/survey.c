@@ -1,5 +1,6 @@
 #include "analyzer/replay/survey.h"
 
+#include "analyzer/base/bundles.h"
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/look_alikes.h"
 #include "analyzer/model/footprints.h"
@@ -51,6 +52,8 @@ struct surveyor {
 struct surveying {
     struct surveyor *workers;
     unsigned threads;
+    struct bundle (*open_bundles)[LIST_COUNT]; /* For each launch. */
+    struct bundles closed_bundles;
     struct digest_table ended_launches;
 };
 
@@ -201,19 +204,43 @@ static void examine(void *context, unsigned worker, const struct block *block, v
     *(struct block_survey *)result = surveyor->block;
 }
 
-static void collect_lists(struct launch *launch, const struct block_survey *survey,
+static struct ranges *cover_of(struct launch *launch, size_t list) {
+    if (list < FOOTPRINT_PARTS)
+        return &launch->footprint.parts[list];
+    if (list == LIST_HEAP)
+        return &launch->process->heap;
+    return list == LIST_POLLED ? &launch->polled : &launch->published;
+}
+
+static struct bundle *bundles_of(const struct surveying *surveying, const struct launch *launch) {
+    return surveying->open_bundles[launch - launch->process->launches.items];
+}
+
+static void collect_lists(struct surveying *surveying, struct launch *launch,
+                          const struct block_survey *survey) {
+    const struct surveyor *surveyor = &surveying->workers[survey->worker];
+    for (size_t list = 0, next = survey->first_range; list < LIST_COUNT; list++) {
+        if (!survey->range_counts[list])
+            continue;
+        struct bundle *bundle = &bundles_of(surveying, launch)[list];
+        bundle->cover = cover_of(launch, list);
+        bundle_add(&surveying->closed_bundles, bundle, &surveyor->batch_ranges.items[next],
+                   survey->range_counts[list]);
+        next += survey->range_counts[list];
+    }
+}
+
+static void close_bundles(struct surveying *surveying, const struct launch *launch) {
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        bundle_close(&surveying->closed_bundles, &bundles_of(surveying, launch)[list]);
+}
+
+static void collect_feeds(struct kernel *kernel, const struct block_survey *survey,
                           const struct surveyor *surveyor) {
-    struct ranges *parts = launch->footprint.parts;
-    struct ranges *lists[LIST_COUNT] = {&parts[FOOTPRINT_READS],   &parts[FOOTPRINT_WRITES],
-                                        &parts[FOOTPRINT_ATOMICS], &launch->polled,
-                                        &launch->published,        &launch->process->heap};
-    for (size_t list = 0, next = survey->first_range; list < LIST_COUNT; list++)
-        for (uint32_t i = 0; i < survey->range_counts[list]; i++)
-            ranges_add(lists[list], surveyor->batch_ranges.items[next++]);
     for (uint32_t i = 0; i < survey->feed_count; i++) {
         struct feed feed = surveyor->batch_feeds.items[survey->first_feed + i];
-        if (!launch->kernel->sites.items[feed.load].feeds)
-            launch->kernel->sites.items[feed.load].feeds = feed.swap + 1;
+        if (!kernel->sites.items[feed.load].feeds)
+            kernel->sites.items[feed.load].feeds = feed.swap + 1;
     }
 }
 
@@ -228,15 +255,19 @@ static void collect(void *context, const struct block *block, void *result) {
     launch->has_cluster_barriers |= survey->has_cluster_barriers;
     if (survey->shared.end)
         launch->shared = survey->shared;
-    collect_lists(launch, survey, &surveying->workers[survey->worker]);
+    collect_lists(surveying, launch, survey);
+    collect_feeds(launch->kernel, survey, &surveying->workers[survey->worker]);
     launch->events = digest_sum(launch->events, survey->digests.whole);
     note_looks(launch, block->index, survey->digests.inner);
-    if (++launch->blocks_seen == launch->blocks)
+    if (++launch->blocks_seen == launch->blocks) {
+        close_bundles(surveying, launch);
         share_looks(&surveying->ended_launches, launch);
+    }
 }
 
 static void end_batch(void *context) {
-    const struct surveying *surveying = context;
+    struct surveying *surveying = context;
+    bundles_deliver(&surveying->closed_bundles, surveying->threads);
     for (unsigned worker = 0; worker < surveying->threads; worker++) {
         surveying->workers[worker].batch_ranges.count = 0;
         surveying->workers[worker].batch_feeds.count = 0;
@@ -277,14 +308,19 @@ static void surveyor_release(struct surveyor *surveyor) {
 
 void survey_process(struct replay *replay, struct process *process) {
     struct surveying surveying = {zeroed(replay->threads, sizeof *surveying.workers),
-                                  replay->threads};
+                                  replay->threads,
+                                  zeroed(process->launches.count, sizeof *surveying.open_bundles)};
     struct pass pass = {&surveying, sizeof(struct block_survey), NULL, examine, collect, end_batch,
                         "reading"};
     replay_blocks(replay, process, &pass);
+    FOR_EACH (launch, process->launches)
+        close_bundles(&surveying, launch);
+    end_batch(&surveying);
     finish_launches(replay->recording, process);
     for (unsigned worker = 0; worker < replay->threads; worker++)
         surveyor_release(&surveying.workers[worker]);
     free(surveying.workers);
+    free(surveying.open_bundles);
     digest_table_release(&surveying.ended_launches);
 }
 
@@ -293,5 +329,6 @@ void survey_recording(struct recording *recording) {
     progress_start(&replay.progress);
     FOR_EACH (process, recording->processes)
         survey_process(&replay, *process);
+    dismiss_helpers();
     progress_end(&replay.progress);
 }
