@@ -3,7 +3,6 @@
 #include "analyzer/base/exit_status.h"
 #include "support/message.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -17,13 +16,6 @@ void *not_null(void *allocated) {
 
 void *zeroed(size_t count, size_t size) {
     return not_null(calloc(count ? count : 1, size));
-}
-
-void keep_freed_memory(void) {
-#ifdef M_TRIM_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
 }
 
 char *format_text(const char *format, ...) {

@@ -10,9 +10,6 @@ void *not_null(void *allocated) __attribute__((returns_nonnull));
 void *zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
-/* Tells the C library to keep what is freed for the next batch, which spares its page faults. */
-void keep_freed_memory(void);
-
 /* A growing array, empty when zeroed. The macros evaluate their arguments more than once. */
 #define VECTOR(type)                                                                               \
     struct {                                                                                       \

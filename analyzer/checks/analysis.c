@@ -10,6 +10,7 @@
 #include "analyzer/checks/suspects.h"
 #include "analyzer/checks/twins.h"
 #include "analyzer/checks/wanted_chunks.h"
+#include "analyzer/model/footprints.h"
 #include "analyzer/order/submissions.h"
 #include "analyzer/replay/survey.h"
 
@@ -57,6 +58,8 @@ static void check_blocks(struct replay *replay, struct process *process) {
         group_sites(*kernel);
     struct pass pass = {&checking, sizeof(struct block_result), wants, examine, collect,
                         end_batch, "checking blocks",           true};
+    FOR_EACH (launch, process->launches)
+        launch->has_idle_reads = are_reads_idle(launch);
     find_twins(process);
     replay_wanted_chunks(replay, process, &pass);
     FOR_EACH (launch, process->launches)
@@ -83,7 +86,6 @@ static void check_process(struct replay *replay, struct process *process) {
 
 void analyze_recording(struct recording *recording, unsigned threads) {
     struct replay replay = {.recording = recording, .threads = threads};
-    keep_freed_memory();
     progress_start(&replay.progress);
     FOR_EACH (process, recording->processes)
         check_process(&replay, *process);

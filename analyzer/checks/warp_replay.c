@@ -4,6 +4,7 @@
 
 #include "analyzer/checks/bounds.h"
 #include "analyzer/checks/scripted_accesses.h"
+#include "analyzer/model/footprints.h"
 
 static void join(struct warp_replay *warp, uint32_t lanes) {
     struct block_replay *replay = warp->replay;
@@ -73,6 +74,12 @@ static void use_heap(const struct warp_replay *warp, const struct rt_event *even
                                                          warp->place.warp, phase->number});
 }
 
+static bool is_idle_read(const struct launch *launch, const struct site *site,
+                         const struct rt_event *event) {
+    return launch->has_idle_reads && !(event->flags & RT_ACCESS_SHARED) &&
+           footprint_part_of(site, event->flags) == FOOTPRINT_READS;
+}
+
 static void take_access(struct warp_replay *warp, const struct rt_event *event, uint32_t index) {
     struct block_replay *replay = warp->replay;
     if (replay->skips_shared && (event->flags & RT_ACCESS_SHARED)) {
@@ -80,6 +87,8 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
         return;
     }
     const struct site *site = &replay->streams.kernel->sites.items[index];
+    if (!replay->ensemble && is_idle_read(replay->block.launch, site, event))
+        return;
     uint32_t usage = usage_of(index, mode_of(site, event->flags));
     if (replay->ensemble)
         scribe_begin_access(&replay->ensemble->scribe, warp->place, event, site);

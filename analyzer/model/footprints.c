@@ -25,3 +25,11 @@ bool footprint_touches(const struct footprint *footprint, const struct ranges *r
             return true;
     return false;
 }
+
+bool are_reads_idle(const struct launch *launch) {
+    FOR_EACH (range, launch->footprint.parts[FOOTPRINT_READS].list)
+        if (footprint_may_conflict(&launch->footprint, FOOTPRINT_READS, *range) ||
+            ranges_touch(&launch->unwritten, *range) || ranges_touch(&launch->unallocated, *range))
+            return false;
+    return true;
+}

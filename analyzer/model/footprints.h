@@ -21,4 +21,7 @@ bool footprint_may_conflict(const struct footprint *footprint, enum footprint_pa
                             struct range range);
 bool footprint_touches(const struct footprint *footprint, const struct ranges *ranges);
 
+/* Whether all that it reads is allocated, holds a value, and is not changed by the launch. */
+bool are_reads_idle(const struct launch *launch);
+
 #endif

@@ -92,6 +92,7 @@ struct launch {
 
     /* Of its footprint: what holds no value yet, and what lies outside all allocations. */
     struct ranges unwritten, unallocated;
+    bool has_idle_reads; /* None of those in global memory can be part of a hazard. */
     struct shards *shards;
     struct ranges suspects; /* Where it races unless flags order it. Shared memory has no ranks. */
 };

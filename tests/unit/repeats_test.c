@@ -244,6 +244,8 @@ static void touch_twice_around_new_memory(void **directory, enum site_name site,
 static void the_same_events_in_other_memory_get_their_own_verdict(void **directory) {
     touch_twice_around_new_memory(directory, LOAD, ROW);
     expect(directory, (struct expectation){CLASS_UNINIT, 1, 2, 0});
+    touch_twice_around_new_memory(directory, LOAD, WORD);
+    expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 0});
     touch_twice_around_new_memory(directory, STORE, WORD);
     expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 0});
     touch_twice_around_new_memory(directory, STORE, ROW);
