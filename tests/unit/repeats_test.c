@@ -1,4 +1,5 @@
 /* Blocks and launches that repeat share a verdict, and those that nearly do must not. */
+#include "analyzer/replay/event_digests.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 
@@ -252,6 +253,20 @@ static void the_same_events_in_other_memory_get_their_own_verdict(void **directo
     expect(directory, (struct expectation){.twins = 1});
 }
 
+/* In tokens, a run with another stride also begins elsewhere. In a log it need not. */
+static void runs_from_one_address_differ_by_their_strides(void **state) {
+    (void)state;
+    static struct event_digester digester;
+    struct digest digests[3];
+    for (int32_t i = 0; i < 3; i++) {
+        struct rt_event run = {.shape.lanes = 1, .stride = 4 << i % 2, .count = 2, .byte_mask = 1};
+        digest_event(&digester, &run, 0);
+        digests[i] = digest_end_of_block(&digester, 0).whole;
+    }
+    assert_false(digests_are_equal(digests[0], digests[1]));
+    assert_true(digests_are_equal(digests[0], digests[2]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_block_that_differs_in_one_thing_gets_its_own_verdict),
@@ -262,6 +277,7 @@ int main(void) {
         TEST_IN_DIRECTORY(twins_count_their_races_between_blocks),
         TEST_IN_DIRECTORY(twins_are_all_tried_for_their_suspects),
         TEST_IN_DIRECTORY(the_same_events_in_other_memory_get_their_own_verdict),
+        cmocka_unit_test(runs_from_one_address_differ_by_their_strides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
