@@ -8,13 +8,13 @@ static uint64_t larger(uint64_t a, uint64_t b) {
 
 static uint64_t last_cell(const struct rt_step *step) {
     uint64_t last_operand = step->operand_count ? step->operand_cell + step->operand_count - 1 : 0;
-    return larger(larger(step->address_cell, step->stride_cell),
-                  larger(larger(step->argument_cell, RT_PATH_CELL),
-                         larger(step->operand_cell, last_operand)));
+    return larger(step->address_cell, larger(larger(step->argument_cell, RT_PATH_CELL),
+                                             larger(step->operand_cell, last_operand)));
 }
 
 static bool makes_sense(const struct rt_step *step) {
-    return last_cell(step) < RT_ENTRY_CELLS && step->operand_count <= MAX_STEP_OPERANDS &&
+    return larger(last_cell(step), step->stride_cell) < RT_ENTRY_CELLS &&
+           step->operand_count <= MAX_STEP_OPERANDS &&
            larger(step->condition_bit, step->same_value_bit) <= RT_PATH_BITS &&
            step->kind <= UINT8_MAX && step->bytes <= UINT16_MAX &&
            rt_fits_signed((int64_t)step->offset, 0, 32) &&

@@ -24,7 +24,7 @@ struct step {
 
 struct stretch {
     VECTOR(struct step) steps;
-    uint32_t stride_cells; /* As a mask. */
+    uint32_t stride_cells; /* As a mask. Those that an entry lacks are 0. */
     uint32_t cells;        /* That an entry must have. */
     bool repeats;
     bool has_order; /* Then its rounds cannot be told as runs. */

@@ -43,12 +43,15 @@ bool load_entry(struct entry *entry, const struct stretches *stretches, const ui
                 const uint64_t *end) {
     uint32_t place = map_get(&stretches->index, rt_unpack(*words, RT_ENTRY_STRETCH));
     const struct stretch *stretch = place ? &stretches->list.items[place - 1] : NULL;
-    if (!stretch || rt_unpack(*words++, RT_ENTRY_LENGTH) < stretch->cells)
+    uint32_t length = (uint32_t)rt_unpack(*words++, RT_ENTRY_LENGTH);
+    if (!stretch || length < stretch->cells)
         return false;
     entry->stretch = stretch;
     entry->has_runs = !stretch->has_order;
     entry->cells[0].row = (struct rt_row){.lanes = UINT32_MAX};
-    for (uint32_t cell = 1; cell < stretch->cells; cell++) {
+    FOR_EACH_BIT (cell, stretch->stride_cells >> length << length)
+        entry->cells[cell].row = entry->cells[0].row;
+    for (uint32_t cell = 1; cell < length; cell++) {
         words = rt_read_row(words, end, &entry->cells[cell].row);
         entry->cells[cell].shape.lanes = 0;
         if (stretch->stride_cells >> cell & 1)

@@ -19,20 +19,31 @@ DEVICE unsigned this_lane(void);
 DEVICE struct thread_place this_thread(void);
 DEVICE uint32_t dynamic_shared_size(void);
 
+/* Lanes that part at a branch may stay apart for good once one of them has waited, and every later
+ * warp operation is then slow. So these take a condition, and return 0 without it. */
+
 /* A log lies in its thread's local memory. */
-DEVICE uint64_t read_cell(uint32_t address);
+DEVICE uint64_t read_cell_if(bool condition, uint32_t address);
+DEVICE void write_if(bool condition, uint64_t *address, uint64_t value);
+DEVICE uint64_t fetch_and_add_if(bool condition, uint64_t *address, uint64_t value);
+DEVICE uint64_t exchange_if(bool condition, uint64_t *address, uint64_t value);
+DEVICE void raise_if(bool condition, uint64_t *address, uint64_t value);
 
 /* It may return what the multiprocessor saw at any time since the launch began, or since `refresh`.
  */
 DEVICE uint64_t read_cached(const uint64_t *address);
+DEVICE uint64_t read_fresh(const uint64_t *address);
 DEVICE void refresh(void);
-DEVICE void write_through(uint64_t *address, uint64_t value);
-DEVICE uint64_t fetch_and_add(uint64_t *address, uint64_t value);
-DEVICE uint64_t exchange(uint64_t *address, uint64_t value);
 DEVICE void pause_for(uint32_t nanoseconds);
 
-/* Called by one lane. Returns their position, once the pool has room. */
-DEVICE uint64_t reserve_words(struct device_ring *ring, uint32_t count);
+DEVICE bool is_first(uint32_t lanes) {
+    return this_lane() == first_lane(lanes);
+}
+
+/* Once for all lanes, which all get the old value. */
+DEVICE uint64_t add_together(uint32_t lanes, uint64_t *address, uint64_t value) {
+    return from_lane(lanes, fetch_and_add_if(is_first(lanes), address, value), first_lane(lanes));
+}
 
 DEVICE uint64_t block_number(const struct thread_place *place) {
     return (uint64_t)(place->block[2] * place->grid[1] + place->block[1]) * place->grid[0] +

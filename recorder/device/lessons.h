@@ -32,42 +32,38 @@ DEVICE bool has_ledger(const struct thread_place *place, uint32_t fewest_threads
            blocks * place->threads >= fewest_threads && blocks * place->threads <= UINT32_MAX;
 }
 
-DEVICE uint32_t ledger_owned_by(const struct ledgers *ledgers, uint64_t owner, uint64_t start) {
+DEVICE uint32_t ledger_owned_by(const struct ledgers *ledgers, uint32_t lanes, uint64_t owner,
+                                uint64_t start) {
     ROLLED
     for (uint32_t i = 0; i < LEDGER_COUNT; i++)
-        if (read_cached(&ledgers->owners[(start + i) % LEDGER_COUNT]) == owner)
+        if (ballot(lanes, read_cached(&ledgers->owners[(start + i) % LEDGER_COUNT]) == owner))
             return (uint32_t)(start + i) % LEDGER_COUNT;
     return LEDGER_COUNT;
 }
 
-/* Called by one lane. Launches that have ledgers wait for nothing, so one will come free. */
-OUT_OF_LINE uint32_t claim_ledger(struct ledgers *ledgers, uint64_t name) {
-    for (;; pause_for(LEDGER_WAIT_NS)) {
-        refresh();
-        uint32_t index = ledger_owned_by(ledgers, name, name);
+/* Launches that have ledgers wait for nothing, so one will come free. */
+OUT_OF_LINE uint32_t claim_ledger(struct ledgers *ledgers, uint32_t lanes, uint64_t name) {
+    for (;; pause_for(LEDGER_WAIT_NS), refresh()) {
+        uint32_t index = ledger_owned_by(ledgers, lanes, name, name);
         if (index < LEDGER_COUNT)
             return index;
-        if (read_cached(&ledgers->lock) || exchange(&ledgers->lock, 1))
+        if (ballot(lanes, read_cached(&ledgers->lock)) ||
+            ballot(lanes, exchange_if(is_first(lanes), &ledgers->lock, 1)))
             continue;
         refresh();
-        index = ledger_owned_by(ledgers, name, name);
-        index = index < LEDGER_COUNT ? index : ledger_owned_by(ledgers, 0, name);
+        index = ledger_owned_by(ledgers, lanes, name, name);
+        index = index < LEDGER_COUNT ? index : ledger_owned_by(ledgers, lanes, 0, name);
         if (index < LEDGER_COUNT)
-            write_through(&ledgers->owners[index], name);
+            write_if(is_first(lanes), &ledgers->owners[index], name);
         refresh();
-        write_through(&ledgers->lock, 0);
+        write_if(is_first(lanes), &ledgers->lock, 0);
     }
 }
 
 DEVICE uint32_t find_ledger(struct ledgers *ledgers, uint32_t lanes, uint64_t name) {
-    if (!ballot(lanes, read_cached(&ledgers->owners[name % LEDGER_COUNT]) != name))
-        return name % LEDGER_COUNT;
-    uint32_t index = 0;
-    if (this_lane() == first_lane(lanes)) {
-        index = ledger_owned_by(ledgers, name, name);
-        index = index < LEDGER_COUNT ? index : claim_ledger(ledgers, name);
-    }
-    return (uint32_t)from_lane(lanes, index, first_lane(lanes));
+    return ballot(lanes, read_cached(&ledgers->owners[name % LEDGER_COUNT]) == name)
+               ? (uint32_t)(name % LEDGER_COUNT)
+               : claim_ledger(ledgers, lanes, name);
 }
 
 /* Added to each cell of a lesson, so that one of another launch predicts nothing. */
@@ -80,14 +76,14 @@ OUT_OF_LINE void teach(struct lesson *lesson, unsigned teacher, uint32_t lanes, 
     uint64_t salt = salt_of(this_thread().launch + 1);
     uint64_t *cell = &lesson->cells[0][teacher][this_lane()];
     if (form != NO_LESSON) {
-        write_through(cell, end - log + salt);
+        write_if(true, cell, end - log + salt);
         ROLLED
         for (uint32_t at = log; at < end; at += CELL_BYTES)
-            write_through(cell += RT_TEACHERS * RT_WARP_LANES, read_cell(at) + salt);
+            write_if(true, cell += RT_TEACHERS * RT_WARP_LANES, read_cell_if(true, at) + salt);
     }
     refresh();
-    if (ballot(lanes, true) && this_lane() == first_lane(lanes))
-        write_through(&lesson->forms[teacher], form);
+    if (ballot(lanes, true) && is_first(lanes))
+        write_if(true, &lesson->forms[teacher], form);
     refresh();
 }
 
@@ -133,21 +129,21 @@ DEVICE bool follows_lesson(const struct lesson *lesson, uint32_t lanes, uint32_t
             expected += (read_cached(cell + 2 * RT_WARP_LANES) - origin) * (uint64_t)y;
         if (z)
             expected += (read_cached(cell + 3 * RT_WARP_LANES) - origin) * (uint64_t)z;
-        difference |= expected - salt - read_cell(at);
+        difference |= expected - salt - read_cell_if(true, at);
     }
     return !ballot(lanes, difference != 0);
 }
 
 DEVICE void send_rest(struct device_ring *ring, uint64_t silent) {
-    uint64_t start = reserve_words(ring, RING_ALIGN_WORDS);
+    uint64_t start = reserve_together(ring, 1U << this_lane(), RING_ALIGN_WORDS);
     uint64_t header = first_header_word(RT_PACKET_REST, RT_LOG_HEADER_WORDS, false);
     ROLLED
     for (uint64_t at = start; at < start + RING_ALIGN_WORDS; at++)
-        write_through(&ring->words[at & (ring->capacity - 1)],
-                      (at == start       ? header
-                       : at == start + 2 ? silent
-                                         : 0) |
-                          ring_lap_bit(at, ring->capacity));
+        write_if(true, &ring->words[at & (ring->capacity - 1)],
+                 (at == start       ? header
+                  : at == start + 2 ? silent
+                                    : 0) |
+                     ring_lap_bit(at, ring->capacity));
 }
 
 /* Called by one lane. */
@@ -156,17 +152,17 @@ OUT_OF_LINE void close_counter(struct device_ring *ring, struct ledgers *ledgers
     struct ledger *ledger = &ledgers->list[index];
     uint64_t added = rt_pack(1, COUNT_ENDED) | rt_pack(silent, COUNT_SILENT);
     refresh();
-    uint64_t total = fetch_and_add(&ledger->total, added) + added;
+    uint64_t total = fetch_and_add_if(true, &ledger->total, added) + added;
     if (rt_unpack(total, COUNT_ENDED) < LEDGER_COUNTERS)
         return;
     if (rt_unpack(total, COUNT_SILENT))
         send_rest(ring, rt_unpack(total, COUNT_SILENT));
-    write_through(&ledger->total, 0);
+    write_if(true, &ledger->total, 0);
     ROLLED
     for (uint32_t i = 0; i < RT_BLOCK_WARPS * RT_TEACHERS; i++)
-        write_through(&ledger->lessons[i / RT_TEACHERS].forms[i % RT_TEACHERS], 0);
+        write_if(true, &ledger->lessons[i / RT_TEACHERS].forms[i % RT_TEACHERS], 0);
     refresh();
-    write_through(&ledgers->owners[index], 0);
+    write_if(true, &ledgers->owners[index], 0);
 }
 
 /* Called by one lane. One counter would take too long to serve all warps. */
@@ -176,11 +172,11 @@ DEVICE void count_off(struct device_ring *ring, struct ledgers *ledgers, uint32_
     uint32_t which = (uint32_t)block_number(&place) % LEDGER_COUNTERS;
     uint64_t *counter = &ledgers->list[index].counters[which][0];
     uint64_t added = rt_pack(threads, COUNT_ENDED) | rt_pack(is_silent ? threads : 0, COUNT_SILENT);
-    uint64_t count = fetch_and_add(counter, added) + added;
+    uint64_t count = fetch_and_add_if(true, counter, added) + added;
     uint32_t blocks = ((uint32_t)blocks_of_launch(&place) - which - 1) / LEDGER_COUNTERS + 1;
     if ((uint32_t)count != blocks * place.threads)
         return;
-    write_through(counter, 0);
+    write_if(true, counter, 0);
     close_counter(ring, ledgers, index, rt_unpack(count, COUNT_SILENT));
 }
 
@@ -201,14 +197,15 @@ DEVICE void finish_logs(struct device_ring *ring, struct ledgers *ledgers, uint3
     struct lesson *lesson = &ledgers->list[index].lessons[warp];
     bool is_silent = is_whole && teacher == RT_TEACHERS && is_taught(lesson, lanes, x, y, z) &&
                      follows_lesson(lesson, lanes, log, end, x, y, z);
-    if (!is_silent) {
-        bool teaches = is_whole && teacher < RT_TEACHERS;
-        uint64_t form =
-            send_logs(ring, lanes, log, end, true, teaches ? RT_PACKET_LESSON : RT_PACKET_LOG);
-        if (teacher < RT_TEACHERS)
-            teach(lesson, teacher, lanes, log, end, form);
+    uint64_t form = NO_LESSON;
+    if (teacher < RT_TEACHERS) {
+        form = is_whole ? send_logs(NULL, lanes, log, end, true, RT_PACKET_LESSON) : form;
+        teach(lesson, teacher, lanes, log, end, form);
     }
-    if (this_lane() == first_lane(lanes))
+    if (!is_silent)
+        send_logs(ring, lanes, log, end, true,
+                  form == NO_LESSON ? RT_PACKET_LOG : RT_PACKET_LESSON);
+    if (is_first(lanes))
         count_off(ring, ledgers, index, lane_count(lanes), is_silent);
 }
 

@@ -66,7 +66,8 @@ DEVICE struct row make_row(uint32_t lanes, uint32_t group, uint64_t value) {
     int32_t stride = moved ? (int32_t)from_lane(lanes, (uint32_t)offset, second) : 0;
     if (second > first + 1)
         stride /= (int32_t)(second - first);
-    if (ballot(lanes, value && offset != (int64_t)stride * (int32_t)(this_lane() - first)) ||
+    if (ballot(lanes,
+               (value != 0) & (offset != (int64_t)stride * (int32_t)(this_lane() - first))) ||
         !rt_fits_signed(stride, RT_ROW_STRIDE)) {
         pack_row(&row, lanes, present, offset);
         return row;
@@ -85,8 +86,7 @@ DEVICE uint64_t word_of_row(const struct row *row, uint32_t lanes, uint32_t inde
     for (unsigned field = 0; field < row->per_word; field++) {
         unsigned lane = first_lane(present) + 1 + (index - 2) * row->per_word + field;
         uint64_t offset = from_lane(lanes, row->offset, lane % RT_WARP_LANES);
-        if (lane < RT_WARP_LANES && (present >> lane & 1))
-            word |= offset << field * bits;
+        word |= (lane < RT_WARP_LANES ? present >> lane & 1 : 0) * offset << field * bits;
     }
     return index == 0 ? row->first : index == 1 ? row->second : word;
 }
@@ -94,9 +94,8 @@ DEVICE uint64_t word_of_row(const struct row *row, uint32_t lanes, uint32_t inde
 DEVICE void send_line(struct sink *sink) {
     uint32_t rank = rank_of_lane(sink->lanes, this_lane());
     uint64_t at = sink->position + rank;
-    if (rank < sink->filled)
-        write_through(&sink->ring->words[at & (sink->ring->capacity - 1)],
-                      sink->held | ring_lap_bit(at, sink->ring->capacity));
+    write_if(rank < sink->filled, &sink->ring->words[at & (sink->ring->capacity - 1)],
+             sink->held | ring_lap_bit(at, sink->ring->capacity));
     sink->position += sink->filled;
     sink->filled = 0;
 }
@@ -127,7 +126,7 @@ DEVICE void put_row(struct sink *sink, const struct row *row) {
  * none may be, and any will do. */
 DEVICE uint32_t next_entry_lanes(uint32_t lanes, uint64_t header) {
     uint32_t peers = lanes_with_same(lanes, header);
-    uint32_t ready = ballot(lanes, header && !((uint32_t)header & lanes & ~peers));
+    uint32_t ready = ballot(lanes, (header != 0) & !((uint32_t)header & lanes & ~peers));
     ready = ready ? ready : ballot(lanes, header != 0);
     return ready ? (uint32_t)from_lane(lanes, peers, first_lane(ready)) : 0;
 }
@@ -136,7 +135,7 @@ DEVICE uint32_t next_entry_lanes(uint32_t lanes, uint64_t header) {
 DEVICE uint32_t put_entries(struct sink *sink, uint32_t at, uint32_t end) {
     uint32_t lanes = sink->lanes;
     while (sink->words < FULL_LOG_PACKET) {
-        uint64_t header = at < end ? read_cell(at) : 0;
+        uint64_t header = read_cell_if(at < end, at);
         uint32_t group = next_entry_lanes(lanes, header);
         if (!group)
             break;
@@ -147,7 +146,7 @@ DEVICE uint32_t put_entries(struct sink *sink, uint32_t at, uint32_t end) {
         for (uint32_t cell = 0; cell < cells; cell++, at += is_member ? CELL_BYTES : 0) {
             struct row row = {header, header, 0, 1, 0};
             if (cell)
-                row = make_row(lanes, group, is_member ? read_cell(at) : 0);
+                row = make_row(lanes, group, read_cell_if(is_member, at));
             put_row(sink, &row);
         }
     }
@@ -159,14 +158,25 @@ DEVICE uint64_t first_header_word(enum rt_packet_kind kind, uint32_t words, bool
            rt_pack(words, RT_PACKET_WORDS) | rt_pack(last, RT_PACKET_LAST);
 }
 
+/* As in publish.cuh. Returns the position of the words, once the pool has room for them. */
+DEVICE uint64_t reserve_together(struct device_ring *ring, uint32_t lanes, uint32_t count) {
+    uint64_t start = add_together(lanes, &ring->reserved, count);
+    for (uint64_t limit = read_cached(&ring->known_drained) + ring->capacity;
+         ballot(lanes, start + count > limit);) {
+        if (ballot(lanes, start <= limit))
+            raise_if(is_first(lanes), &ring->known_drained, read_fresh(ring->drained));
+        else
+            pause_for(POOL_WAIT_NS);
+        limit = read_fresh(&ring->known_drained) + ring->capacity;
+    }
+    return start;
+}
+
 /* Makes the sink write a packet of the length that it has found. */
 DEVICE void begin_packet(struct sink *sink, struct device_ring *ring, uint64_t first_word,
                          uint64_t third_word) {
     struct thread_place place = this_thread();
-    uint64_t start = this_lane() == first_lane(sink->lanes)
-                         ? reserve_words(ring, ring_footprint(sink->words))
-                         : 0;
-    sink->position = from_lane(sink->lanes, start, first_lane(sink->lanes));
+    sink->position = reserve_together(ring, sink->lanes, ring_footprint(sink->words));
     sink->ring = ring;
     sink->words = 0;
     ROLLED
@@ -184,36 +194,53 @@ DEVICE void end_packet(struct sink *sink) {
     send_line(sink);
 }
 
-/* Sends the logs, from `at` to `end` in each lane. `last`: the lanes exit. If they take only one
- * packet, that is of `kind`, and the result is a hash of its form that is neither 0 nor 1. */
-OUT_OF_LINE uint64_t send_logs(struct device_ring *ring, uint32_t lanes, uint32_t at, uint32_t end,
-                               bool last, enum rt_packet_kind kind) {
-    uint64_t form = 0;
+DEVICE uint64_t joint_form(uint32_t lanes, uint64_t own) {
+    uint64_t joint = 0;
+    ROLLED
+    for (uint32_t rest = lanes; rest; rest &= rest - 1)
+        joint = mix(joint, from_lane(lanes, own, first_lane(rest)));
+    return joint | 2;
+}
+
+/* Sends the logs, from `at` to `end` in each lane. `last`: the lanes exit.
+ * Without a ring it returns a hash of their form above 1, or 1 if they take several packets. */
+DEVICE uint64_t make_packets(struct device_ring *ring, uint32_t lanes, uint32_t at, uint32_t end,
+                             bool last, enum rt_packet_kind kind) {
     struct sink sink = {NULL, lanes, RT_LOG_HEADER_WORDS, 0, 0, 0};
-    for (bool is_done = false;;) {
+    for (;;) {
         uint32_t reached = put_entries(&sink, at, end);
+        bool is_done = !ballot(lanes, reached < end);
+        if (!ring)
+            return is_done ? joint_form(lanes, sink.held) : 1;
         if (!sink.ring) {
-            is_done = !ballot(lanes, reached < end);
-            kind = is_done ? kind : RT_PACKET_LOG;
-            form = sink.held;
             begin_packet(&sink, ring, first_header_word(kind, sink.words, last && is_done),
                          lanes | rt_pack(dynamic_shared_size(), RT_LOG_DYNAMIC_SHARED));
             continue;
         }
         end_packet(&sink);
         if (is_done)
-            break;
+            return 0;
         at = reached;
         sink.ring = NULL;
         sink.words = RT_LOG_HEADER_WORDS;
     }
-    if (kind == RT_PACKET_LOG)
-        return 1;
-    uint64_t joint = 0;
-    ROLLED
-    for (uint32_t rest = lanes; rest; rest &= rest - 1)
-        joint = mix(joint, from_lane(lanes, form, first_lane(rest)));
-    return joint | 2;
+}
+
+OUT_OF_LINE uint64_t send_for_some_lanes(struct device_ring *ring, uint32_t lanes, uint32_t at,
+                                         uint32_t end, bool last, enum rt_packet_kind kind) {
+    return make_packets(ring, lanes, at, end, last, kind);
+}
+
+/* A shuffle takes one instruction with a constant mask, and six with another. */
+OUT_OF_LINE uint64_t send_for_whole_warp(struct device_ring *ring, uint32_t at, uint32_t end,
+                                         bool last, enum rt_packet_kind kind) {
+    return make_packets(ring, UINT32_MAX, at, end, last, kind);
+}
+
+DEVICE uint64_t send_logs(struct device_ring *ring, uint32_t lanes, uint32_t at, uint32_t end,
+                          bool last, enum rt_packet_kind kind) {
+    return lanes == UINT32_MAX ? send_for_whole_warp(ring, at, end, last, kind)
+                               : send_for_some_lanes(ring, lanes, at, end, last, kind);
 }
 
 #endif

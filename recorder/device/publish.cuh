@@ -7,10 +7,6 @@
 
 #include "recorder/device/encoder.h"
 
-enum {
-    POOL_WAIT_NS = 2000,
-};
-
 DEVICE uint64_t reserve_words(struct device_ring *ring, uint32_t count) {
     uint64_t start = atomicAdd((unsigned long long *)&ring->reserved, count);
     for (;;) {

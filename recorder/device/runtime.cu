@@ -1,6 +1,5 @@
 // The functions that rewritten kernels call. Their PTX becomes part of each such module.
 #include "recorder/device/lessons.h"
-#include "recorder/device/publish.cuh"
 
 #define EXPORTED extern "C" __device__ __noinline__
 
@@ -15,9 +14,7 @@ __device__ struct device_state *racetape_state;
 }
 
 DEVICE struct device_state *own_state(void) {
-    struct device_state *state = (struct device_state *)__ldg((const uint64_t *)&racetape_state);
-    __builtin_assume(__isGlobal(state));
-    return state;
+    return (struct device_state *)__ldg((const uint64_t *)&racetape_state);
 }
 
 DEVICE uint32_t ballot(uint32_t lanes, bool condition) {
@@ -52,10 +49,38 @@ DEVICE uint32_t dynamic_shared_size(void) {
     return bytes;
 }
 
-DEVICE uint64_t read_cell(uint32_t address) {
-    uint64_t cell;
-    asm volatile("ld.local.u64 %0, [%1];" : "=l"(cell) : "r"(address));
+#define IF(operand) "{.reg .pred holds; setp.ne.u32 holds, " operand ", 0; @holds "
+
+DEVICE uint64_t read_cell_if(bool condition, uint32_t address) {
+    uint64_t cell = 0;
+    asm volatile(IF("%2") "ld.local.u64 %0, [%1];}" : "+l"(cell) : "r"(address), "r"(+condition));
     return cell;
+}
+
+DEVICE void write_if(bool condition, uint64_t *address, uint64_t value) {
+    asm volatile(IF("%2") "st.volatile.global.u64 [%0], %1;}" ::"l"(address), "l"(value),
+                 "r"(+condition));
+}
+
+DEVICE uint64_t fetch_and_add_if(bool condition, uint64_t *address, uint64_t value) {
+    uint64_t old = 0;
+    asm volatile(IF("%3") "atom.global.add.u64 %0, [%1], %2;}"
+                 : "+l"(old)
+                 : "l"(address), "l"(value), "r"(+condition));
+    return old;
+}
+
+DEVICE uint64_t exchange_if(bool condition, uint64_t *address, uint64_t value) {
+    uint64_t old = 0;
+    asm volatile(IF("%3") "atom.global.exch.b64 %0, [%1], %2;}"
+                 : "+l"(old)
+                 : "l"(address), "l"(value), "r"(+condition));
+    return old;
+}
+
+DEVICE void raise_if(bool condition, uint64_t *address, uint64_t value) {
+    asm volatile(IF("%2") "red.global.max.u64 [%0], %1;}" ::"l"(address), "l"(value),
+                 "r"(+condition));
 }
 
 DEVICE uint64_t read_cached(const uint64_t *address) {
@@ -64,22 +89,14 @@ DEVICE uint64_t read_cached(const uint64_t *address) {
     return value;
 }
 
+DEVICE uint64_t read_fresh(const uint64_t *address) {
+    uint64_t value;
+    asm volatile("ld.volatile.global.u64 %0, [%1];" : "=l"(value) : "l"(address));
+    return value;
+}
+
 DEVICE void refresh(void) {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
-}
-
-DEVICE void write_through(uint64_t *address, uint64_t value) {
-    asm volatile("st.volatile.global.u64 [%0], %1;" ::"l"(address), "l"(value));
-}
-
-DEVICE uint64_t fetch_and_add(uint64_t *address, uint64_t value) {
-    asm volatile("atom.global.add.u64 %0, [%1], %0;" : "+l"(value) : "l"(address));
-    return value;
-}
-
-DEVICE uint64_t exchange(uint64_t *address, uint64_t value) {
-    asm volatile("atom.global.exch.b64 %0, [%1], %0;" : "+l"(value) : "l"(address));
-    return value;
 }
 
 DEVICE void pause_for(uint32_t nanoseconds) {
@@ -87,7 +104,8 @@ DEVICE void pause_for(uint32_t nanoseconds) {
 }
 
 EXPORTED void racetape_flush(uint32_t log, uint32_t end, uint32_t exits) {
-    uint32_t lanes = __match_any_sync(__activemask(), exits);
+    uint32_t lanes = __activemask();
+    lanes &= ballot(lanes, exits) ^ (exits ? 0 : lanes);
     struct device_state *state = own_state();
     if (state && (exits || ballot(lanes, end > log)))
         send_logs(&state->ring, lanes, log, end, exits, RT_PACKET_LOG);
@@ -98,21 +116,24 @@ EXPORTED void racetape_finish(uint32_t log, uint32_t end, uint32_t has_flushed) 
     uint32_t lanes = __activemask();
     struct device_state *state = own_state();
     struct thread_place place = this_thread();
-    if (state && has_ledger(&place, FEWEST_TAUGHT_THREADS))
-        finish_logs(&state->ring, ledgers_of(state), lanes, log, end, !has_flushed);
-    else if (state)
+    if (!state)
+        return;
+    if (!has_ledger(&place, FEWEST_TAUGHT_THREADS))
         send_logs(&state->ring, lanes, log, end, true, RT_PACKET_LOG);
+    else if (lanes == UINT32_MAX)
+        finish_logs(&state->ring, ledgers_of(state), UINT32_MAX, log, end, !has_flushed);
+    else
+        finish_logs(&state->ring, ledgers_of(state), lanes, log, end, !has_flushed);
 }
 
 // It follows the lanes' reads, and precedes their next accesses.
 EXPORTED uint64_t racetape_ticket(void) {
     uint32_t lanes = __activemask();
     struct device_state *state = own_state();
-    __threadfence_block();
+    asm volatile("fence.acq_rel.cta;" ::: "memory");
     __syncwarp(lanes);
-    uint64_t ticket = state && leads(lanes) ? fetch_and_add(&state->last_ticket, 1) : 0;
-    ticket = from_lane(lanes, ticket, first_lane(lanes)) + 1;
-    __threadfence_block();
+    uint64_t ticket = state ? add_together(lanes, &state->last_ticket, 1) + 1 : 0;
+    asm volatile("fence.acq_rel.cta;" ::: "memory");
     return ticket;
 }
 

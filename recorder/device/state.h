@@ -10,6 +10,7 @@ enum {
     LONGEST_PACKET = 1016,
     /* Packets start on a host cache line, which spares the bus partial writes. */
     RING_ALIGN_WORDS = 8,
+    POOL_WAIT_NS = 2000,
 };
 
 /* The last access of one instruction, against which its next one is predicted. */

@@ -112,8 +112,7 @@ bool context_send_state(struct context *context, CUdeviceptr variable) {
     CUstream stream = NULL;
     Sanitizer_StreamHandle handle = NULL;
     void *target = (void *)variable; /* NOLINT(performance-no-int-to-ptr) */
-    if (!getenv("RT_NULL_STREAM"))
-        nvidia.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    nvidia.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
     bool is_sent =
         succeeded(nvidia.sanitizerGetStreamHandle(context->handle, stream, &handle), task) &&
         succeeded(nvidia.sanitizerMemcpyHostToDeviceAsync(target, &context->device_state,

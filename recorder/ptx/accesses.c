@@ -39,6 +39,33 @@ static uint64_t flags_of_site(const struct statement *statement, const struct me
            (meaning->reads_strongly ? 0U : RT_SITE_NO_RESULT);
 }
 
+/* Whether nothing but other loads lies between the present load and a branch. */
+static bool decides_branch(const struct rewriter *rewriter) {
+    const struct statement *end =
+        rewriter->function->statements.items + rewriter->function->statements.count;
+    for (const struct statement *at = rewriter->statement + 1; at < end; at++) {
+        if (opcode_is(at, "bra"))
+            return at->guard.text.start;
+        if (meaning_of(rewriter->arena, at).kind != KIND_HARMLESS && !opcode_is(at, "ld"))
+            break;
+    }
+    return false;
+}
+
+/* Old code declares whole shared arrays volatile, and a barrier that it lacks is still an error. So
+ * only what looks like a flag is strong. Returns flags for the site. */
+static uint64_t judge_volatile(const struct rewriter *rewriter, struct meaning *meaning) {
+    if (meaning->space != RT_SPACE_SHARED || !has_modifier(rewriter->statement, "volatile"))
+        return 0;
+    bool is_tested = meaning->operation == RT_OP_LOAD && decides_branch(rewriter);
+    if (rewriter->census->uses.has_order && (is_tested || meaning->operation == RT_OP_STORE))
+        return 0;
+    bool is_polled = is_tested && is_invariant(rewriter, operand(rewriter, 1));
+    meaning->scope = is_polled ? RT_SCOPE_BLOCK : RT_SCOPE_WEAK;
+    meaning->reads_strongly = meaning->writes_strongly = false;
+    return is_polled ? RT_SITE_POLLED : 0;
+}
+
 /* A spin keeps the ticket of its first round. */
 static void publish(struct rewriter *rewriter, const struct meaning *meaning,
                     struct rt_step access) {
@@ -73,17 +100,19 @@ static void observe(struct rewriter *rewriter, const struct meaning *meaning,
 void record_access(struct rewriter *rewriter) {
     const struct statement *statement = rewriter->statement;
     struct meaning meaning = meaning_of(rewriter->arena, statement);
+    uint64_t flags = judge_volatile(rewriter, &meaning);
     struct stretch *stretch = rewriter->stretch;
     stretch->strong_writes += meaning.writes_strongly;
     stretch->strong_reads += meaning.reads_strongly && !meaning.writes_strongly;
     stretch->others += !meaning.scope;
     struct rt_step step = step_at(rewriter, operand(rewriter, has_destination(statement)),
                                   form_of_space(rewriter, meaning.space));
-    step.site = add_site(rewriter, (struct rt_site){.operation = meaning.operation,
-                                                    .space = meaning.space,
-                                                    .scope = meaning.scope,
-                                                    .flags = flags_of_site(statement, &meaning)});
-    bool has_tickets = takes_tickets(rewriter->census, statement, &meaning);
+    step.site =
+        add_site(rewriter, (struct rt_site){.operation = meaning.operation,
+                                            .space = meaning.space,
+                                            .scope = meaning.scope,
+                                            .flags = flags | flags_of_site(statement, &meaning)});
+    bool has_tickets = takes_tickets(rewriter->census, meaning.space);
     if (has_tickets && meaning.writes_strongly)
         publish(rewriter, &meaning, step);
     step.flags |= (meaning.operation == RT_OP_STORE ? 0U : RT_ACCESS_READ) |

@@ -1,5 +1,7 @@
 #include "recorder/ptx/census.h"
 
+#include "recorder/ptx/idle_reads.h"
+
 enum {
     MAX_CALL_DEPTH = 256,
 };
@@ -30,15 +32,9 @@ ptrdiff_t callee_of(const struct module *module, const struct statement *call) {
            TEXT_OF(name->text));
 }
 
-/* Old code reduces through volatile shared memory, where tickets would only cost time. */
-bool takes_tickets(const struct census *census, const struct statement *statement,
-                   const struct meaning *meaning) {
-    const struct strong_uses *uses = &census->uses;
-    unsigned spaces = uses->read_spaces & meaning->space;
-    if (meaning->space == RT_SPACE_SHARED && has_modifier(statement, "volatile") &&
-        !uses->has_order)
-        return false;
-    return (spaces & uses->written_spaces) || (spaces && uses->has_order);
+bool takes_tickets(const struct census *census, enum rt_space space) {
+    unsigned spaces = census->uses.read_spaces & space;
+    return (spaces & census->uses.written_spaces) || (spaces && census->uses.has_order);
 }
 
 static void add_uses(struct strong_uses *uses, const struct strong_uses *more) {
@@ -105,6 +101,9 @@ struct census *take_census(const struct module *module, struct plan *plan) {
             arena_text(&plan->arena, TEXT_FORMAT, TEXT_OF(function->name)),
             function->is_kernel && function->body};
         all[i].is_recorded = planned.is_kernel;
+        all[i].graph = build_graph(module->arena, function);
+        if (planned.is_kernel)
+            mark_idle_reads(module->arena, function, &all[i].graph);
         FOR_EACH_IN (statement, function->statements)
             count_statement(module, statement, &all[i], plan, &planned);
         APPEND(&plan->arena, plan->functions, planned);

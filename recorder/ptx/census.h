@@ -2,6 +2,7 @@
 #ifndef RACETAPE_PTX_CENSUS_H
 #define RACETAPE_PTX_CENSUS_H
 
+#include "recorder/ptx/graph.h"
 #include "recorder/ptx/meanings.h"
 #include "recorder/ptx/plan.h"
 
@@ -12,6 +13,7 @@ struct strong_uses {
 };
 
 struct census {
+    struct graph graph;
     struct strong_uses uses; /* In any kernel that it is part of. */
     bool is_recorded, calls_recorded;
     bool may_wait;     /* For other threads than those of its block. */
@@ -37,7 +39,6 @@ struct census *take_census(const struct module *module, struct plan *plan);
 ptrdiff_t callee_of(const struct module *module, const struct statement *call);
 
 /* Without a reader no write passes anything on. A reader without a writer waits for other work. */
-bool takes_tickets(const struct census *census, const struct statement *statement,
-                   const struct meaning *meaning);
+bool takes_tickets(const struct census *census, enum rt_space space);
 
 #endif

@@ -2,6 +2,11 @@
 
 #include <inttypes.h>
 
+/* An entry outside a folded loop gets its path only when the thread is done with it. */
+#define CLOSE_ENTRY                                                                                \
+    "setp.ne.u32 %rt_p, %rt_path_at, 0;\n@%rt_p st.local.v2.u32 [%rt_path_at], {%rt_path, "        \
+    "0};\nmov.u32 %rt_path_at, 0;\n"
+
 #define LOG_PARAMETERS(third)                                                                      \
     ".param .b32 rt_start;\n.param .b32 rt_end;\n.param .b32 rt_third;\n"                          \
     "st.param.b32 [rt_start], %rt_start;\nst.param.b32 [rt_end], %rt_end;\n"                       \
@@ -34,30 +39,31 @@ PRINTF_LIKE(2) static void add(struct code *code, const char *format, ...) {
 }
 
 const char *code_to_begin_function(struct arena *arena, struct log log) {
-    return arena_text(arena,
-                      ".local .align 8 .b8 rt_log[%u];\n"
-                      ".reg .pred %%rt_p, %%rt_q, %%rt_r, %%rt_has_published;\n"
-                      ".reg .b32 %%rt_w, %%rt_x, %%rt_y, %%rt_m, %%rt_hash<%d>;\n"
-                      ".reg .b32 %%rt_start, %%rt_at, %%rt_end, %%rt_has_flushed;\n"
-                      ".reg .b32 %%rt_path, %%rt_last_path, %%rt_rounds;\n"
-                      ".reg .b32 %%rt_now32_<%d>, %%rt_last32_<%d>, %%rt_stride32_<%d>;\n"
-                      ".reg .b64 %%rt_now64_<%d>, %%rt_last64_<%d>, %%rt_stride64_<%d>;\n"
-                      ".reg .b64 %%rt_v, %%rt_u;\n"
-                      "mov.u32 %%rt_start, rt_log;\n"
-                      "mov.u32 %%rt_end, %%rt_start;\n"
-                      "mov.u32 %%rt_has_flushed, 0;\n",
-                      8 * (log.cells ? log.cells : 1), RT_PATH_BITS + 1, RT_ENTRY_CELLS,
-                      RT_ENTRY_CELLS, RT_ENTRY_CELLS, RT_ENTRY_CELLS, RT_ENTRY_CELLS,
-                      RT_ENTRY_CELLS);
+    return arena_text(
+        arena,
+        ".local .align 8 .b8 rt_log[%u];\n"
+        ".reg .pred %%rt_p, %%rt_q, %%rt_r, %%rt_has_published;\n"
+        ".reg .b32 %%rt_w, %%rt_x, %%rt_y, %%rt_m, %%rt_hash<%d>;\n"
+        ".reg .b32 %%rt_start, %%rt_at, %%rt_end, %%rt_has_flushed;\n"
+        ".reg .b32 %%rt_path, %%rt_path_at, %%rt_round_path, %%rt_last_path, %%rt_rounds;\n"
+        ".reg .b32 %%rt_now32_<%d>, %%rt_last32_<%d>, %%rt_stride32_<%d>;\n"
+        ".reg .b64 %%rt_now64_<%d>, %%rt_last64_<%d>, %%rt_stride64_<%d>;\n"
+        ".reg .b64 %%rt_v, %%rt_u;\n"
+        "mov.u32 %%rt_start, rt_log;\n"
+        "mov.u32 %%rt_end, %%rt_start;\n"
+        "mov.u32 %%rt_has_flushed, 0;\nmov.u32 %%rt_path, 0;\nmov.u32 %%rt_path_at, 0;\n",
+        8 * (log.cells ? log.cells : 1), RT_PATH_BITS + 1, RT_ENTRY_CELLS, RT_ENTRY_CELLS,
+        RT_ENTRY_CELLS, RT_ENTRY_CELLS, RT_ENTRY_CELLS, RT_ENTRY_CELLS);
 }
 
+#define FLUSH CALL_FLUSH("0") "mov.u32 %rt_end, %rt_start;\nmov.u32 %rt_has_flushed, 1;\n"
+
 const char *code_to_flush(void) {
-    return CALL_FLUSH("0") "mov.u32 %rt_end, %rt_start;\n"
-                           "mov.u32 %rt_has_flushed, 1;\n";
+    return CLOSE_ENTRY FLUSH;
 }
 
 const char *code_to_exit(bool is_predictable) {
-    return is_predictable ? CALL_FINISH : CALL_FLUSH("1");
+    return is_predictable ? CLOSE_ENTRY CALL_FINISH : CLOSE_ENTRY CALL_FLUSH("1");
 }
 
 const char *code_to_take_ticket(void) {
@@ -66,10 +72,14 @@ const char *code_to_take_ticket(void) {
            "call (rt_ticket), %rt_u, (), rt_type;\nld.param.b64 %rt_v, [rt_ticket];\n}\n";
 }
 
+static uint64_t tag_of(const struct stretch *stretch, uint32_t length) {
+    return (rt_pack(stretch->number, RT_ENTRY_STRETCH) | rt_pack(length, RT_ENTRY_LENGTH)) >> 32;
+}
+
 /* Lanes flush together, so that their entries can be joined. */
 static void add_header(struct code *code, struct rewriter *rewriter, const struct stretch *stretch,
                        struct log log) {
-    if (log.may_fill) {
+    if (log.may_fill && !(stretch->is_first && stretch->mode != STRETCH_FOLDED)) {
         const char *has_room = new_label(rewriter);
         add(code,
             "sub.u32 %%rt_x, %%rt_end, %%rt_start;\n"
@@ -77,16 +87,14 @@ static void add_header(struct code *code, struct rewriter *rewriter, const struc
             "activemask.b32 %%rt_m;\n"
             "vote.sync.any.pred %%rt_p, %%rt_p, %%rt_m;\n"
             "@!%%rt_p bra %s;\n%s%s:\n",
-            8 * (log.cells - stretch->length), has_room, code_to_flush(), has_room);
+            8 * (log.cells - stretch->length - stretch->strides), has_room, FLUSH, has_room);
     }
-    uint64_t header =
-        rt_pack(stretch->number, RT_ENTRY_STRETCH) | rt_pack(stretch->length, RT_ENTRY_LENGTH);
     add(code,
         "mov.u32 %%rt_at, %%rt_end;\n"
         "add.u32 %%rt_end, %%rt_at, %u;\n"
         "activemask.b32 %%rt_m;\n"
         "st.local.v2.u32 [%%rt_at], {%%rt_m, %" PRIu64 "};\n",
-        8 * stretch->length, header >> 32);
+        8 * stretch->length, tag_of(stretch, stretch->length));
 }
 
 static unsigned bits_of(const struct cell *cell) {
@@ -94,13 +102,14 @@ static unsigned bits_of(const struct cell *cell) {
 }
 
 #define FOR_EACH_VALUE(index, cell, stretch)                                                       \
-    for (uint32_t index = RT_PATH_CELL + 1; (index) < (stretch)->length; (index)++)                \
-        if (!((cell) = &(stretch)->cells[index])->is_stride)
+    for (uint32_t index = RT_PATH_CELL + 1;                                                        \
+         (cell) = &(stretch)->cells[index], (index) < (stretch)->length; (index)++)
 
 static const char *code_to_begin_loop(struct arena *arena, const struct stretch *stretch) {
-    struct code code = {arena, ""};
+    struct code code = {arena, stretch->is_first ? "" : CLOSE_ENTRY};
     const struct cell *cell = NULL;
-    add(&code, "mov.u32 %%rt_rounds, %d;\nmov.u32 %%rt_path, 0;\nmov.u32 %%rt_last_path, 0;\n",
+    add(&code,
+        "mov.u32 %%rt_rounds, %d;\nmov.u32 %%rt_round_path, 0;\nmov.u32 %%rt_last_path, 0;\n",
         MAX_ROUNDS);
     FOR_EACH_VALUE (i, cell, stretch) {
         unsigned bits = bits_of(cell);
@@ -115,10 +124,10 @@ static const char *code_to_begin_loop(struct arena *arena, const struct stretch 
 const char *code_to_open(struct rewriter *rewriter, const struct stretch *stretch, struct log log) {
     if (stretch->mode == STRETCH_FOLDED)
         return code_to_begin_loop(rewriter->arena, stretch);
-    struct code code = {rewriter->arena, ""};
+    struct code code = {rewriter->arena, stretch->is_first ? "" : CLOSE_ENTRY};
     const struct cell *cell = NULL;
     add_header(&code, rewriter, stretch, log);
-    add(&code, "mov.u32 %%rt_path, 0;\nst.local.u64 [%%rt_at+8], 0;\n");
+    add(&code, "mov.u32 %%rt_path, 0;\nadd.u32 %%rt_path_at, %%rt_at, 8;\n");
     FOR_EACH_VALUE (i, cell, stretch)
         if (cell->is_conditional)
             add(&code, "st.local.u64 [%%rt_at+%u], 0;\n", 8 * i);
@@ -133,7 +142,7 @@ static void add_comparisons(struct code *code, const struct stretch *stretch) {
     const struct cell *cell = NULL;
     add(code, "setp.eq.u32 %%rt_q, %%rt_rounds, %d;\n", MAX_ROUNDS);
     if (stretch->bits)
-        add(code, "setp.ne.or.u32 %%rt_q, %%rt_path, %%rt_last_path, %%rt_q;\n");
+        add(code, "setp.ne.or.u32 %%rt_q, %%rt_round_path, %%rt_last_path, %%rt_q;\n");
     add(code, "mov.pred %%rt_p, %%rt_q;\n");
     FOR_EACH_VALUE (i, cell, stretch) {
         unsigned bits = bits_of(cell);
@@ -157,13 +166,17 @@ static void add_stride_stores(struct code *code, const struct stretch *stretch) 
                 cell->is_narrow
                     ? "cvt.s64.s32 %%rt_v, %%rt_stride32_%u;\nst.local.u64 [%%rt_at+%u], %%rt_v;\n"
                     : "mov.b64 %%rt_v, %%rt_stride64_%u;\nst.local.u64 [%%rt_at+%u], %%rt_v;\n",
-                i, 8 * (i + 1));
+                i, 8 * stride_cell_of(stretch, i));
+    add(code, "st.local.u32 [%%rt_at+4], %" PRIu64 ";\nadd.u32 %%rt_end, %%rt_at, %u;\n",
+        tag_of(stretch, stretch->length + stretch->strides),
+        8 * (stretch->length + stretch->strides));
 }
 
 static void add_first_round(struct code *code, const struct stretch *stretch) {
     const struct cell *cell = NULL;
-    add(code, "st.local.u32 [%%rt_at+8], %%rt_path;\nmov.u32 %%rt_last_path, %%rt_path;\n"
-              "mov.u32 %%rt_rounds, 0;\n");
+    add(code,
+        "st.local.u32 [%%rt_at+8], %%rt_round_path;\nmov.u32 %%rt_last_path, %%rt_round_path;\n"
+        "mov.u32 %%rt_rounds, 0;\n");
     FOR_EACH_VALUE (i, cell, stretch) {
         add(code,
             cell->is_narrow ? "st.local.v2.u32 [%%rt_at+%u], {%%rt_now32_%u, 0};\n"
@@ -193,11 +206,11 @@ const char *code_to_end_round(struct rewriter *rewriter, const struct stretch *s
         counted, strides);
     add_header(&code, rewriter, stretch, log);
     add_first_round(&code, stretch);
-    add(&code, "%s:\n", strides);
+    add(&code, "bra %s;\n%s:\n", counted, strides);
     add_stride_stores(&code, stretch);
     add(&code,
         "%s:\nadd.u32 %%rt_rounds, %%rt_rounds, 1;\nst.local.u32 [%%rt_at+12], %%rt_rounds;\n"
-        "mov.u32 %%rt_path, 0;\n",
+        "mov.u32 %%rt_round_path, 0;\n",
         counted);
     return code.text;
 }

@@ -156,7 +156,8 @@ static void describe_access(const struct arena *arena, const struct statement *s
         meaning->operation = opcode_is(statement, "st") ? RT_OP_STORE : RT_OP_LOAD;
     meaning->scope = scope_of(statement, is_atomic ? RT_SCOPE_DEVICE : RT_SCOPE_WEAK);
     meaning->writes_strongly = meaning->scope && meaning->operation != RT_OP_LOAD;
-    meaning->reads_strongly = returns ? meaning->acquires || is_result_used(arena, statement)
+    meaning->reads_strongly = returns ? meaning->acquires || (!statement->is_idle_read &&
+                                                              is_result_used(arena, statement))
                                       : meaning->scope && meaning->operation == RT_OP_LOAD;
 }
 

@@ -53,8 +53,18 @@ void record_barrier(struct rewriter *rewriter) {
     add_step(rewriter, step);
 }
 
+/* A lane that its mask lacks gets by where ptxas has dropped the instruction, and faults where the
+ * added code makes it stay. So such a lane skips it. */
 void record_syncwarp(struct rewriter *rewriter) {
-    uint32_t members = cell_of_number(rewriter, operand(rewriter, 0));
+    const struct operand *mask = operand(rewriter, 0);
+    uint32_t members = cell_of_number(rewriter, mask);
+    if (!mask->is_number || (uint32_t)mask->number != UINT32_MAX)
+        add_edit(
+            rewriter->edits, rewriter->around, SIDE_INSTEAD,
+            arena_text(rewriter->arena,
+                       "mov.u32 %%rt_x, %%lanemask_eq;\nand.b32 %%rt_x, %%rt_x, " TEXT_FORMAT ";\n"
+                       "setp.ne.u32 %%rt_p, %%rt_x, 0;\n@%%rt_p bar.warp.sync " TEXT_FORMAT ";",
+                       TEXT_OF(mask->text), TEXT_OF(mask->text)));
     add_step(rewriter, (struct rt_step){.site = plain_site(rewriter, RT_OP_SYNCWARP),
                                         .kind = RT_EVENT_SYNCWARP,
                                         .operand_cell = members,

@@ -44,6 +44,7 @@ struct statement {
     bool is_guard_negated;
     const char *opcode; /* With its modifiers. */
     LIST(struct operand) operands;
+    bool is_idle_read; /* See idle_reads.h. */
 };
 
 /* What a pair of braces encloses. */

@@ -1,5 +1,6 @@
 #include "recorder/ptx/rewrite.h"
 
+#include "recorder/ptx/bit_tests.h"
 #include "recorder/ptx/walk.h"
 
 #include <stdlib.h>
@@ -80,8 +81,9 @@ static void edit_header(const struct rewriting *rewriting, const struct module *
     if (module->debug_option.start)
         add_edit(edits, module->debug_option, SIDE_INSTEAD, "");
     struct text end = {module->header_end, module->header_end};
-    add_edit(edits, end, SIDE_AFTER,
-             arena_text(module->arena, ".visible .global .b8 %s;\n", rewriting->marker));
+    add_edit(
+        edits, end, SIDE_AFTER,
+        arena_text(module->arena, OPAQUE_ZERO ".visible .global .b8 %s;\n", rewriting->marker));
     add_edit(edits, end, SIDE_AFTER, (const char *)runtime);
 }
 
@@ -108,8 +110,10 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
         };
         if (function->body)
             limit_registers(rewriting, &rewriter);
-        if (all[i].is_recorded)
+        if (all[i].is_recorded) {
             add_recording(&rewriter);
+            disguise_bit_tests(&rewriter);
+        }
     }
     if (numbering.stretches > rt_field_max(RT_ENTRY_STRETCH))
         refuse(arena, "its module is too large");

@@ -34,15 +34,14 @@ uint32_t new_bit(struct rewriter *rewriter) {
 }
 
 const char *code_to_set_bit(const struct rewriter *rewriter, uint32_t bit) {
-    return arena_text(
-        rewriter->arena, "or.b32 %%rt_path, %%rt_path, %u;\n%s", 1U << (bit - 1),
-        rewriter->stretch->mode == STRETCH_FOLDED ? "" : "st.local.u32 [%rt_at+8], %rt_path;\n");
+    const char *path = rewriter->stretch->mode == STRETCH_FOLDED ? "%rt_round_path" : "%rt_path";
+    return arena_text(rewriter->arena, "or.b32 %s, %s, %u;\n", path, path, 1U << (bit - 1));
 }
 
 uint32_t new_cell(struct rewriter *rewriter, enum form form, bool is_invariant) {
     struct stretch *stretch = rewriter->stretch;
     bool is_varying = stretch->mode == STRETCH_FOLDED && !is_invariant;
-    stretch->has_failed |= stretch->length + is_varying >= RT_ENTRY_CELLS ||
+    stretch->has_failed |= stretch->length + stretch->strides + is_varying >= RT_ENTRY_CELLS ||
                            (is_varying && form == FORM_NUMBER) ||
                            (stretch->mode == STRETCH_SPIN && !is_invariant);
     if (stretch->has_failed)
@@ -51,8 +50,7 @@ uint32_t new_cell(struct rewriter *rewriter, enum form form, bool is_invariant) 
     stretch->cells[cell] = (struct cell){.is_narrow = form >= FORM_SHARED,
                                          .is_conditional = rewriter->piece.number != stretch->head,
                                          .is_varying = is_varying};
-    if (is_varying)
-        stretch->cells[stretch->length++] = (struct cell){.is_stride = true};
+    stretch->strides += is_varying;
     return cell;
 }
 
@@ -69,6 +67,13 @@ void store_cell(struct rewriter *rewriter, uint32_t cell) {
              stored->is_narrow ? "st.local.v2.u32 [%%rt_at+%u], {%%rt_w, 0};\n"
                                : "st.local.u64 [%%rt_at+%u], %%rt_v;\n",
              8 * cell);
+}
+
+uint32_t stride_cell_of(const struct stretch *stretch, uint32_t cell) {
+    uint32_t stride_cell = stretch->length;
+    for (uint32_t earlier = 0; earlier < cell; earlier++)
+        stride_cell += stretch->cells[earlier].is_varying;
+    return stretch->cells[cell].is_varying ? stride_cell : 0;
 }
 
 uint64_t add_site(struct rewriter *rewriter, struct rt_site site) {
@@ -88,7 +93,6 @@ void add_step(struct rewriter *rewriter, struct rt_step step) {
     }
     step.stretch = stretch->number;
     step.condition_bit = rewriter->piece.bit;
-    step.stride_cell = stretch->cells[step.address_cell].is_varying ? step.address_cell + 1 : 0;
     step.flags |= stretch->mode == STRETCH_FOLDED ? RT_STEP_REPEATS : 0U;
     APPEND(&rewriter->plan->arena, rewriter->planned->steps, step);
 }

@@ -31,8 +31,7 @@ struct cell {
     int64_t anchor;   /* The distance of its value. */
     uint32_t piece;   /* That stored it last. */
     bool is_narrow, is_conditional;
-    bool is_varying; /* Then the next cell has its stride. */
-    bool is_stride;
+    bool is_varying; /* Then it has a stride. */
 };
 
 /* Stores from one base and source line, whose lanes may all store the same. */
@@ -54,6 +53,8 @@ struct stretch {
     bool has_failed; /* It is too large, or not of its mode. */
     uint32_t head;   /* The piece that always runs. */
     uint32_t bits, length;
+    uint32_t strides; /* Their cells follow the others, from the second round on. */
+    bool is_first;    /* No entry can be open before it. */
     struct cell cells[RT_ENTRY_CELLS];
     struct store_group groups[RT_PATH_BITS];
     uint32_t group_count;
@@ -111,6 +112,9 @@ uint32_t new_cell(struct rewriter *rewriter, enum form form, bool is_invariant);
 
 /* From %rt_w if it is narrow, and else from %rt_v. */
 void store_cell(struct rewriter *rewriter, uint32_t cell);
+
+/* Once the stretch has all its cells. 0 if it has none. */
+uint32_t stride_cell_of(const struct stretch *stretch, uint32_t cell);
 
 /* Of the present statement. Returns its key. */
 uint64_t add_site(struct rewriter *rewriter, struct rt_site site);

@@ -27,6 +27,7 @@ struct walk {
     struct block_notes *notes;
     LIST(struct stretch *) stretches;
     LIST(struct round_end) round_ends;
+    bool has_met_loop;
 };
 
 /* What a failed attempt must take back. */
@@ -67,6 +68,7 @@ static void open_stretch(struct walk *walk, enum stretch_mode mode) {
     *rewriter->stretch =
         (struct stretch){++rewriter->numbering->stretches, mode, .head = rewriter->piece.number,
                          .length = RT_PATH_CELL + 1, .opening = emit(rewriter, "\n")};
+    rewriter->stretch->is_first = !walk->stretches.count && !walk->has_met_loop;
     APPEND(rewriter->arena, walk->stretches, rewriter->stretch);
 }
 
@@ -257,6 +259,10 @@ static bool try_loop(struct walk *walk, const struct blocks *loop, enum stretch_
         walk->stretches.count--;
         return false;
     }
+    for (size_t i = mark.steps; i < rewriter->planned->steps.count; i++) {
+        struct rt_step *step = &rewriter->planned->steps.items[i];
+        step->stride_cell = stride_cell_of(rewriter->stretch, (uint32_t)step->address_cell);
+    }
     FOR_EACH_IN (block, loop->list) {
         leave_loop_block(walk, loop, *block, again);
         notes_of(walk, *block)->is_done = true;
@@ -304,7 +310,7 @@ static void find_meetings(const struct walk *walk) {
 static struct log size_log(const struct walk *walk) {
     struct log log = {0};
     FOR_EACH_IN (stretch, walk->stretches)
-        log.cells += (*stretch)->length;
+        log.cells += (*stretch)->length + (*stretch)->strides;
     FOR_EACH_IN (block, walk->graph.blocks)
         log.may_fill |= block->is_header && log.cells;
     uint32_t most = walk->rewriter->function->is_kernel ? KERNEL_LOG_CELLS : CALLEE_LOG_CELLS;
@@ -325,7 +331,7 @@ static void fill_in(struct walk *walk, size_t beginning) {
 
 void add_recording(struct rewriter *rewriter) {
     const struct function *function = rewriter->function;
-    struct walk walk = {rewriter, build_graph(rewriter->arena, function)};
+    struct walk walk = {rewriter, rewriter->census->graph};
     walk.notes = arena_take(rewriter->arena, walk.graph.blocks.count, sizeof *walk.notes);
     struct text body = function->scopes.items[0].text;
     size_t beginning =
@@ -334,6 +340,7 @@ void add_recording(struct rewriter *rewriter) {
     FOR_EACH_IN (next, walk.graph.order.list) {
         struct block *block = *next;
         if (!notes_of(&walk, block)->is_done && !(block->is_header && visit_loop(&walk, block))) {
+            walk.has_met_loop |= block->is_header;
             rewriter->stretch = common_stretch(&walk, block);
             begin_piece(rewriter);
             visit_block(&walk, block);
