@@ -6,6 +6,11 @@
 #include "recorder/device/state.h"
 #include "recorder/device/warp.h"
 
+enum {
+    CELL_BYTES = 8,
+    STAGE_BYTES = 256,
+};
+
 struct thread_place {
     uint32_t block[RT_AXES], grid[RT_AXES];
     uint32_t thread, threads;
@@ -14,16 +19,19 @@ struct thread_place {
 
 DEVICE uint32_t ballot(uint32_t lanes, bool condition);
 DEVICE uint64_t from_lane(uint32_t lanes, uint64_t value, unsigned lane);
+DEVICE uint32_t word_from_lane(uint32_t lanes, uint32_t value, unsigned lane);
 DEVICE uint32_t lanes_with_same(uint32_t lanes, uint64_t value);
+DEVICE uint64_t multiply_add(int32_t a, int32_t b, uint64_t added);
 DEVICE unsigned this_lane(void);
 DEVICE struct thread_place this_thread(void);
 DEVICE uint32_t dynamic_shared_size(void);
 
-/* Lanes that part at a branch may stay apart for good once one of them has waited, and every later
- * warp operation is then slow. So these take a condition, and return 0 without it. */
+/* In the thread's local memory. The includer's DECLARE_STAGE(address) sets aside STAGE_BYTES of it.
+ */
+DEVICE uint64_t read_cell(uint32_t address);
+DEVICE void write_cell(uint32_t address, uint64_t value);
 
-/* A log lies in its thread's local memory. */
-DEVICE uint64_t read_cell_if(bool condition, uint32_t address);
+/* They return 0 without their condition. */
 DEVICE void write_if(bool condition, uint64_t *address, uint64_t value);
 DEVICE uint64_t fetch_and_add_if(bool condition, uint64_t *address, uint64_t value);
 DEVICE uint64_t exchange_if(bool condition, uint64_t *address, uint64_t value);
@@ -32,6 +40,8 @@ DEVICE void raise_if(bool condition, uint64_t *address, uint64_t value);
 /* It may return what the multiprocessor saw at any time since the launch began, or since `refresh`.
  */
 DEVICE uint64_t read_cached(const uint64_t *address);
+DEVICE struct taught_cell read_taught_cell(const struct taught_cell *cell);
+DEVICE uint64_t *ring_words(const struct device_ring *ring);
 DEVICE uint64_t read_fresh(const uint64_t *address);
 DEVICE void refresh(void);
 DEVICE void pause_for(uint32_t nanoseconds);

@@ -1,12 +1,13 @@
 // The functions that rewritten kernels call. Their PTX becomes part of each such module.
+#define DECLARE_STAGE(address)                                                                     \
+    uint32_t address;                                                                              \
+    asm(".local .align 8 .b8 rt_stage[%1]; mov.u32 %0, rt_stage;"                                  \
+        : "=r"(address)                                                                            \
+        : "n"((int)STAGE_BYTES))
+
 #include "recorder/device/lessons.h"
 
 #define EXPORTED extern "C" __device__ __noinline__
-
-enum {
-    // A smaller launch is over before its teachers are.
-    FEWEST_TAUGHT_THREADS = 1 << 16,
-};
 
 // The host sets it when the module loads. Until then, nothing is recorded.
 extern "C" {
@@ -25,8 +26,18 @@ DEVICE uint64_t from_lane(uint32_t lanes, uint64_t value, unsigned lane) {
     return __shfl_sync(lanes, value, (int)lane);
 }
 
+DEVICE uint32_t word_from_lane(uint32_t lanes, uint32_t value, unsigned lane) {
+    return __shfl_sync(lanes, value, (int)lane);
+}
+
 DEVICE uint32_t lanes_with_same(uint32_t lanes, uint64_t value) {
     return __match_any_sync(lanes, value);
+}
+
+// nvcc would widen the factors first.
+DEVICE uint64_t multiply_add(int32_t a, int32_t b, uint64_t added) {
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(added) : "r"(a), "r"(b));
+    return added;
 }
 
 DEVICE unsigned this_lane(void) {
@@ -51,10 +62,14 @@ DEVICE uint32_t dynamic_shared_size(void) {
 
 #define IF(operand) "{.reg .pred holds; setp.ne.u32 holds, " operand ", 0; @holds "
 
-DEVICE uint64_t read_cell_if(bool condition, uint32_t address) {
-    uint64_t cell = 0;
-    asm volatile(IF("%2") "ld.local.u64 %0, [%1];}" : "+l"(cell) : "r"(address), "r"(+condition));
+DEVICE uint64_t read_cell(uint32_t address) {
+    uint64_t cell;
+    asm volatile("ld.local.u64 %0, [%1];" : "=l"(cell) : "r"(address));
     return cell;
+}
+
+DEVICE void write_cell(uint32_t address, uint64_t value) {
+    asm volatile("st.local.u64 [%0], %1;" ::"r"(address), "l"(value));
 }
 
 DEVICE void write_if(bool condition, uint64_t *address, uint64_t value) {
@@ -89,6 +104,18 @@ DEVICE uint64_t read_cached(const uint64_t *address) {
     return value;
 }
 
+DEVICE struct taught_cell read_taught_cell(const struct taught_cell *cell) {
+    struct taught_cell taught;
+    asm volatile("ld.global.ca.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(taught.origin), "=l"(taught.steps)
+                 : "l"(cell));
+    return taught;
+}
+
+DEVICE uint64_t *ring_words(const struct device_ring *ring) {
+    return (uint64_t *)read_cached((const uint64_t *)&ring->words);
+}
+
 DEVICE uint64_t read_fresh(const uint64_t *address) {
     uint64_t value;
     asm volatile("ld.volatile.global.u64 %0, [%1];" : "=l"(value) : "l"(address));
@@ -113,17 +140,9 @@ EXPORTED void racetape_flush(uint32_t log, uint32_t end, uint32_t exits) {
 
 // For all exits of a kernel that waits for no other work, and records nothing in its callees.
 EXPORTED void racetape_finish(uint32_t log, uint32_t end, uint32_t has_flushed) {
-    uint32_t lanes = __activemask();
     struct device_state *state = own_state();
-    struct thread_place place = this_thread();
-    if (!state)
-        return;
-    if (!has_ledger(&place, FEWEST_TAUGHT_THREADS))
-        send_logs(&state->ring, lanes, log, end, true, RT_PACKET_LOG);
-    else if (lanes == UINT32_MAX)
-        finish_logs(&state->ring, ledgers_of(state), UINT32_MAX, log, end, !has_flushed);
-    else
-        finish_logs(&state->ring, ledgers_of(state), lanes, log, end, !has_flushed);
+    if (state)
+        finish_logs(&state->ring, ledgers_of(state), __activemask(), log, end, has_flushed);
 }
 
 // It follows the lanes' reads, and precedes their next accesses.

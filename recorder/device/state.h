@@ -7,9 +7,9 @@
 
 enum {
     PAGE_WORDS = 256,
-    LONGEST_PACKET = 1016,
-    /* Packets start on a host cache line, which spares the bus partial writes. */
-    RING_ALIGN_WORDS = 8,
+    LONGEST_PACKET = 1008,
+    /* Packets start on a line of the GPU's cache, which spares the bus partial writes. */
+    RING_ALIGN_WORDS = 16,
     POOL_WAIT_NS = 2000,
 };
 
@@ -92,14 +92,24 @@ struct device_ring {
 enum {
     LEDGER_COUNT = 16,
     LEDGER_COUNTERS = 128,
-    LESSON_CELLS = 48,
+    LESSON_CELLS = 40,
 };
 
-/* What the teachers' warps of one number have logged; see lessons.h. */
+struct taught_cell {
+    uint64_t origin;
+    uint64_t steps; /* Along x and y, in a half each. */
+};
+
+/* For the warps of one number; see lessons.h. */
 struct lesson {
+    uint64_t state; /* 0, the launch's name once it is made, or the complement if there is none. */
+    uint64_t padding[15];
+    uint64_t arrivals;
     uint64_t forms[RT_TEACHERS];
-    uint64_t padding[12];
-    uint64_t cells[LESSON_CELLS][RT_TEACHERS][RT_WARP_LANES]; /* The first has the length. */
+    uint64_t more_padding[11];
+    struct taught_cell cells[LESSON_CELLS][RT_WARP_LANES];
+    uint64_t steps_along_z[LESSON_CELLS][RT_WARP_LANES];
+    uint64_t logs[RT_TEACHERS][LESSON_CELLS][RT_WARP_LANES];
 };
 
 struct ledger {

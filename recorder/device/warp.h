@@ -12,6 +12,7 @@
 #define OUT_OF_LINE static __device__ __noinline__
 
 #define ROLLED _Pragma("unroll 1")
+#define UNROLLED _Pragma("unroll")
 #define UNROLLED_TWICE _Pragma("unroll 2")
 
 typedef uint64_t per_lane;
@@ -58,6 +59,7 @@ DEVICE uint64_t value_of_lane(uint32_t lanes, per_lane values, unsigned lane) {
 #define OUT_OF_LINE static inline
 
 #define ROLLED
+#define UNROLLED
 #define UNROLLED_TWICE
 
 typedef const uint64_t *per_lane;

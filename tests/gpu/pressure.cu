@@ -86,9 +86,19 @@ __global__ void divergent(unsigned *data, int rounds) {
     data[at] = value;
 }
 
-__device__ unsigned descend(const unsigned *above, unsigned depth) {
+// The inline engine leaves a module with recursion to the binary one.
+#ifdef RECURSIVE
+constexpr int kLevelStep = 0;
+#else
+constexpr int kLevelStep = 1;
+#endif
+
+template <int Level = 5>
+__device__ __noinline__ unsigned descend(const unsigned *above, unsigned depth) {
     unsigned own[4] = {depth, 1, 2, 3};
-    return depth ? descend(own + depth % 4, depth - 1) + *above : 0;
+    if constexpr (Level > 0)
+        return depth ? descend<Level - kLevelStep>(own + depth % 4, depth - 1) + *above : 0;
+    return 0;
 }
 
 // Generic addresses, of local, shared and global memory, from parts of a warp.

@@ -26,8 +26,9 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) crowd other_writers pressure primitives: %: %.cu ; $(COMPILE) -lineinfo -g
+$(CASES) crowd other_writers predicted pressure primitives: %: %.cu ; $(COMPILE) -lineinfo -g
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
+%.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.bare: %.cu ; $(COMPILE)
 %.debug: %.cu ; $(COMPILE) -G -g
 %.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true
