@@ -25,7 +25,7 @@ void stretches_add(struct stretches *stretches, const struct rt_step *record, ui
     if (!makes_sense(record))
         return;
     struct stretch *stretch = ITEM_OF(stretches->list, stretches->index, record->stretch);
-    PUSH(stretch->steps) = (struct step){
+    PUSH(stretch->steps) = (struct stretch_step){
         (uint32_t)record->site,
         site,
         record->lanes ? (uint32_t)record->lanes : UINT32_MAX,

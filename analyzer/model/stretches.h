@@ -12,7 +12,7 @@ enum {
 };
 
 /* Its cells and bits are within their limits. */
-struct step {
+struct stretch_step {
     uint32_t key, site; /* `site` is an index into the kernel's, or UINT32_MAX. */
     uint32_t lanes;
     uint32_t argument;
@@ -23,7 +23,7 @@ struct step {
 };
 
 struct stretch {
-    VECTOR(struct step) steps;
+    VECTOR(struct stretch_step) steps;
     uint32_t stride_cells; /* As a mask. Those that an entry lacks are 0. */
     uint32_t cells;        /* That an entry must have. */
     bool repeats;

@@ -31,12 +31,12 @@ const uint64_t *skip_entry(const uint64_t *words, const uint64_t *end) {
 }
 
 static bool is_uniform(const struct rt_row *row) {
-    return !row->per_word && !row->stride && row->lanes == UINT32_MAX;
+    return !row->rest && !row->stride && row->lanes == UINT32_MAX;
 }
 
 /* Then each lane has that stride or none. */
 static bool has_one_stride(const struct rt_row *row) {
-    return !row->per_word && !row->stride && rt_fits_signed(row->base, RT_RUN_STRIDE);
+    return !row->rest && !row->stride && rt_fits_signed(row->base, RT_RUN_STRIDE);
 }
 
 bool load_entry(struct entry *entry, const struct stretches *stretches, const uint64_t *words,
@@ -93,7 +93,7 @@ uint32_t lanes_beyond(const struct entry *entry, uint32_t lanes, uint32_t rounds
 static int64_t value_in_lane(const struct rt_row *row, unsigned lane) {
     if (!(row->lanes >> lane & 1))
         return 0;
-    if (!row->per_word)
+    if (!row->rest)
         return row->base + (int64_t)row->stride * ((int)lane - __builtin_ctz(row->lanes));
     int64_t values[RT_WARP_LANES];
     rt_row_values(row, values);
@@ -114,8 +114,8 @@ static void fit_shape(struct entry_cell *cell, struct offset_pool *pool, uint32_
     unsigned second = others ? (unsigned)__builtin_ctz(others) : first;
     uint64_t base = (uint64_t)(cell->first = values[first]);
     int32_t stride = (int32_t)((uint64_t)values[second] - base);
-    if (second > first + 1)
-        stride /= (int32_t)(second - first);
+    int32_t gap = (int32_t)(second - first);
+    stride = gap > 1 ? stride / gap : stride;
     uint32_t halves[RT_WARP_LANES + 1];
     unsigned count = 0;
     struct rt_shape shape = {0};
@@ -143,10 +143,10 @@ static void fit_shape(struct entry_cell *cell, struct offset_pool *pool, uint32_
 }
 
 /* Leaves the shape in `found`. `strides` is NULL if the lanes move alike. */
-static void find_shape(const struct entry *entry, const struct step *step, uint32_t lanes,
+static void find_shape(const struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                        const struct rt_row *strides, uint32_t round, struct entry_cell *found) {
     const struct rt_row *row = &entry->cells[step->address_cell].row;
-    if (!strides && !row->per_word) {
+    if (!strides && !row->rest) {
         lanes = like_first(lanes, row->lanes);
         found->first = value_in_lane(row, (unsigned)__builtin_ctz(lanes));
         set_stride(&found->shape, lanes, lanes & row->lanes ? row->stride : 0);
@@ -164,7 +164,8 @@ static void find_shape(const struct entry *entry, const struct step *step, uint3
 }
 
 /* A lane below address zero, or beyond the highest, would have faulted. */
-static enum outcome place_access(const struct step *step, uint64_t value, struct rt_event *event) {
+static enum outcome place_access(const struct stretch_step *step, uint64_t value,
+                                 struct rt_event *event) {
     if (!value && (step->flags & RT_STEP_OPTIONAL))
         return OUTCOME_NOTHING;
     uint64_t highest = rt_field_max(RT_SHAPE_ADDRESS);
@@ -180,8 +181,8 @@ static enum outcome place_access(const struct step *step, uint64_t value, struct
     return (lowest | (lowest + travel)) <= highest ? OUTCOME_EVENT : OUTCOME_DAMAGE;
 }
 
-static enum outcome make_span(const struct entry *entry, const struct step *step, uint64_t value,
-                              struct rt_event *event) {
+static enum outcome make_span(const struct entry *entry, const struct stretch_step *step,
+                              uint64_t value, struct rt_event *event) {
     unsigned lane = (unsigned)__builtin_ctz(event->shape.lanes);
     uint32_t bytes =
         step->argument + (uint32_t)value_in_lane(&entry->cells[step->argument_cell].row, lane);
@@ -192,7 +193,7 @@ static enum outcome make_span(const struct entry *entry, const struct step *step
     return event->count ? place_access(step, value, event) : OUTCOME_NOTHING;
 }
 
-enum outcome make_access(struct entry *entry, const struct step *step, uint32_t lanes,
+enum outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                          uint32_t round, uint32_t count, struct rt_event *event) {
     uint32_t same = step->same_value_bit ? lanes_with_bit(entry, step->same_value_bit) : 0;
     lanes = step->flags & RT_STEP_SPAN ? lanes & -lanes : like_first(lanes, same);
@@ -233,7 +234,7 @@ static uint64_t common_value(const struct rt_row *row, uint32_t *lanes) {
     return (uint64_t)value;
 }
 
-enum outcome make_event(struct entry *entry, const struct step *step, uint32_t lanes,
+enum outcome make_event(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                         uint64_t operands[MAX_STEP_OPERANDS], struct rt_event *event) {
     enum outcome outcome = OUTCOME_EVENT;
     if (step->kind == RT_EVENT_TENSOR_COPY)

@@ -60,11 +60,11 @@ enum outcome {
 
 /* Makes an access of `count` rounds from `round` on, for as many of `lanes` as one event can hold.
  */
-enum outcome make_access(struct entry *entry, const struct step *step, uint32_t lanes,
+enum outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                          uint32_t round, uint32_t count, struct rt_event *event);
 
 /* The same for any other event. Its operands go to `operands`. */
-enum outcome make_event(struct entry *entry, const struct step *step, uint32_t lanes,
+enum outcome make_event(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                         uint64_t operands[MAX_STEP_OPERANDS], struct rt_event *event);
 
 #endif

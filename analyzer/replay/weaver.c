@@ -134,9 +134,8 @@ static struct strand *choose(struct weaver *weaver) {
         if (strand->state == STRAND_AT_TICKET &&
             (!lowest_ticket || strand->awaited < lowest_ticket->awaited))
             lowest_ticket = strand;
-        else if (strand->state == STRAND_RUNS && (!stalled || stalled->state != STRAND_RUNS))
-            stalled = strand;
-        else if (strand->state == STRAND_AT_SYNCWARP && !stalled)
+        else if (strand->state == STRAND_RUNS ? !stalled || stalled->state != STRAND_RUNS
+                                              : strand->state == STRAND_AT_SYNCWARP && !stalled)
             stalled = strand;
     }
     if (lowest_ticket)
@@ -184,7 +183,7 @@ static uint32_t rounds_at_once(const struct weaver *weaver, const struct strand 
 }
 
 /* Narrows `lanes` to one variant of the step's site. */
-static void name_site(struct weaver *weaver, const struct step *step, uint32_t *lanes,
+static void name_site(struct weaver *weaver, const struct stretch_step *step, uint32_t *lanes,
                       uint32_t *key, uint32_t *site) {
     *key = step->key;
     *site = step->site;
@@ -246,7 +245,7 @@ static bool admit(struct weaver *weaver, struct strand *strand) {
 
 static enum outcome take_step(struct weaver *weaver, struct strand *strand, uint32_t *site) {
     struct entry *entry = &weaver->entry;
-    const struct step *step = &entry->stretch->steps.items[strand->step];
+    const struct stretch_step *step = &entry->stretch->steps.items[strand->step];
     uint32_t lanes =
         strand->lanes & ~strand->done & step->lanes & lanes_with_bit(entry, step->condition_bit);
     if (!lanes) {

@@ -11,6 +11,7 @@
 enum {
     RT_LOG_HEADER_WORDS = 3,
     RT_ENTRY_CELLS = 24, /* At most, with its header. */
+    RT_ROW_MAX_BREAKS = 3,
     RT_PATH_CELL = 1,
     RT_PATH_BITS = 30,
     RT_SITE_VARIANTS = 8, /* The distance between the keys of sites. */
@@ -35,10 +36,22 @@ enum {
 #define RT_ROW_SHIFT 32, 6
 #define RT_ROW_PER_WORD 38, 3
 
+#define RT_SHORT_ROW_BASE 0, 48 /* Word 0 of a short row, which has all lanes */
+#define RT_SHORT_ROW_STRIDE 48, 12
+#define RT_SHORT_ROW_SHIFT 48, 6
+#define RT_SHORT_ROW_PER_WORD 54, 3
+#define RT_ROW_BREAKS 0, 32 /* Word 1 of a broken row */
+#define RT_ROW_FIRST_JUMP 32, 31
+#define RT_ROW_SECOND_JUMP 0, 31 /* Word 2 */
+#define RT_ROW_THIRD_JUMP 32, 31
+
 enum rt_row_form {
     RT_ROW_UNIFORM = 0,
     RT_ROW_STRIDED = 1,
     RT_ROW_PACKED = 2,
+    RT_ROW_SHORT_STRIDED = 3,
+    RT_ROW_SHORT_PACKED = 4,
+    RT_ROW_SHORT_BROKEN = 5, /* Strided, but for a jump at up to RT_ROW_MAX_BREAKS lanes. */
 };
 
 /* Beside enum rt_access_flag. */
@@ -87,9 +100,9 @@ RT_INLINE unsigned rt_packed_bits(unsigned per_word) {
 
 /* The values of one cell in all lanes of an entry. */
 struct rt_row {
-    int64_t base; /* Of the first of `lanes`. */
-    const uint64_t *packed;
-    uint32_t lanes; /* The others have 0. */
+    int64_t base;         /* Of the first of `lanes`. */
+    const uint64_t *rest; /* The words of its offsets or breaks; NULL if it is evenly strided. */
+    uint32_t lanes;       /* The others have 0. */
     int32_t stride;
     uint8_t shift, per_word; /* per_word is 0 unless the row is packed. */
 };

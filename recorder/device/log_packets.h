@@ -8,11 +8,6 @@
 
 #include "recorder/device/rows.h"
 
-enum {
-    /* A packet that has this many words takes no further entry. */
-    FULL_LOG_PACKET = LONGEST_PACKET - RT_ENTRY_CELLS * (RT_WARP_LANES + 1),
-};
-
 /* An entry is ready when it is the next one of all that opened it. If some have already sent it,
  * none may be, and any will do. */
 DEVICE uint32_t next_entry_lanes(uint32_t lanes, uint64_t header) {
@@ -25,17 +20,20 @@ DEVICE uint32_t next_entry_lanes(uint32_t lanes, uint64_t header) {
 /* Returns how far this lane's log has been put. */
 DEVICE uint32_t put_entries(struct sink *sink, uint32_t at, uint32_t end) {
     uint32_t lanes = sink->lanes;
-    while (sink->words + sink->filled < FULL_LOG_PACKET) {
+    for (;;) {
         uint64_t header = at < end ? read_cell(at) : 0;
         uint32_t group = next_entry_lanes(lanes, header);
         if (!group)
             break;
         header = (uint64_t)word_from_lane(lanes, (uint32_t)(header >> 32), first_lane(group)) << 32;
+        uint32_t cells = (uint32_t)rt_unpack(header, RT_ENTRY_LENGTH);
+        if (sink->words + sink->filled + cells * (RT_WARP_LANES + 1) > LONGEST_PACKET)
+            break;
         uint32_t advance = group >> this_lane() & 1 ? CELL_BYTES : 0;
         put_word(sink, header | group, false);
         at += advance;
         ROLLED
-        for (uint32_t left = (uint32_t)rt_unpack(header, RT_ENTRY_LENGTH); left > 1; left--) {
+        for (uint32_t left = cells; left > 1; left--) {
             /* The others read along, since a branch could part the lanes for good. */
             uint64_t value = read_cell(at - CELL_BYTES + advance);
             put_row(sink, group, advance ? value : 0);
@@ -128,8 +126,8 @@ DEVICE void send_staged(struct device_ring *ring, uint32_t stage, uint32_t words
 }
 
 /* A shuffle takes one instruction with a constant mask, and six with another. */
-OUT_OF_LINE void send_for_whole_warp(struct device_ring *ring, uint32_t at, uint32_t end, bool last,
-                                     enum rt_packet_kind kind) {
+OUT_OF_LINE void send_for_whole_warp(struct device_ring *ring, uint32_t at, uint32_t end,
+                                     bool last) {
     DECLARE_STAGE(stage);
     for (bool is_done = false; !is_done;) {
         struct sink sink = {SINK_STAGES, UINT32_MAX, this_lane(), 0, RT_LOG_HEADER_WORDS,
@@ -137,14 +135,15 @@ OUT_OF_LINE void send_for_whole_warp(struct device_ring *ring, uint32_t at, uint
         at = put_entries(&sink, at, end);
         end_line(&sink);
         is_done = !ballot(UINT32_MAX, at < end);
-        send_staged(ring, stage, sink.words, first_header_word(kind, sink.words, last && is_done));
+        send_staged(ring, stage, sink.words,
+                    first_header_word(RT_PACKET_LOG, sink.words, last && is_done));
     }
 }
 
 DEVICE void send_logs(struct device_ring *ring, uint32_t lanes, uint32_t at, uint32_t end,
                       bool last, enum rt_packet_kind kind) {
-    if (lanes == UINT32_MAX)
-        send_for_whole_warp(ring, at, end, last, kind);
+    if (lanes == UINT32_MAX && kind == RT_PACKET_LOG)
+        send_for_whole_warp(ring, at, end, last);
     else
         send_for_some_lanes(ring, lanes, at, end, last, kind);
 }

@@ -114,6 +114,43 @@ DEVICE unsigned offsets_per_word(uint32_t lanes, int32_t offset) {
                                         : 1;
 }
 
+/* The host could not extrapolate a short row, so only staged packets have them, and no lesson is.
+ */
+DEVICE bool may_be_short(const struct sink *sink, uint64_t base, uint32_t present) {
+    return sink->mode == SINK_STAGES && present == UINT32_MAX &&
+           base <= rt_field_max(RT_SHORT_ROW_BASE);
+}
+
+DEVICE uint64_t jump_at(int32_t jump, uint32_t breaks) {
+    return breaks ? word_from_lane(UINT32_MAX, (uint32_t)jump, first_lane(breaks)) : 0;
+}
+
+/* For a whole warp. False if its offsets, which fit 32 bits, break their stride too often. */
+DEVICE bool put_short_strides(struct sink *sink, uint64_t base, int32_t offset) {
+    int32_t stride = (int32_t)word_from_lane(UINT32_MAX, (uint32_t)offset, 1);
+    stride = rt_fits_signed(stride, RT_SHORT_ROW_STRIDE) ? stride : 0;
+    int64_t jump =
+        (int64_t)offset - stride -
+        (int32_t)word_from_lane(UINT32_MAX, (uint32_t)offset, (this_lane() - 1) % RT_WARP_LANES);
+    uint32_t breaks = ballot(UINT32_MAX, jump != 0) & ~1U;
+    if (lane_count(breaks) > RT_ROW_MAX_BREAKS ||
+        (breaks && (ballot(UINT32_MAX, !rt_fits_signed(jump, RT_ROW_FIRST_JUMP)) & breaks)))
+        return false;
+    put_word(sink,
+             base | rt_pack((uint64_t)stride, RT_SHORT_ROW_STRIDE) |
+                 rt_pack(breaks ? RT_ROW_SHORT_BROKEN : RT_ROW_SHORT_STRIDED, RT_ROW_FORM),
+             true);
+    if (breaks)
+        put_word(sink, breaks | rt_pack(jump_at((int32_t)jump, breaks), RT_ROW_FIRST_JUMP), false);
+    breaks &= breaks - 1;
+    if (breaks)
+        put_word(sink,
+                 rt_pack(jump_at((int32_t)jump, breaks), RT_ROW_SECOND_JUMP) |
+                     rt_pack(jump_at((int32_t)jump, breaks & (breaks - 1)), RT_ROW_THIRD_JUMP),
+                 false);
+    return true;
+}
+
 /* `is_near`: all offsets fit 32 bits. */
 DEVICE void put_packed_row(struct sink *sink, uint64_t base, uint32_t present, int64_t offset,
                            bool is_near) {
@@ -125,9 +162,17 @@ DEVICE void put_packed_row(struct sink *sink, uint64_t base, uint32_t present, i
         shift = ballot(lanes, (uint32_t)offset) ? 0 : 32;
     offset >>= shift;
     unsigned per_word = is_near || shift ? offsets_per_word(lanes, (int32_t)offset) : 1;
-    put_word(sink, base | rt_pack(RT_ROW_PACKED, RT_ROW_FORM), true);
-    put_word(sink, present | rt_pack(shift, RT_ROW_SHIFT) | rt_pack(per_word, RT_ROW_PER_WORD),
-             false);
+    if (may_be_short(sink, base, present)) {
+        put_word(sink,
+                 base | rt_pack(shift, RT_SHORT_ROW_SHIFT) |
+                     rt_pack(per_word, RT_SHORT_ROW_PER_WORD) |
+                     rt_pack(RT_ROW_SHORT_PACKED, RT_ROW_FORM),
+                 true);
+    } else {
+        put_word(sink, base | rt_pack(RT_ROW_PACKED, RT_ROW_FORM), true);
+        put_word(sink, present | rt_pack(shift, RT_ROW_SHIFT) | rt_pack(per_word, RT_ROW_PER_WORD),
+                 false);
+    }
     put_offsets(sink, present, rt_pack((uint64_t)offset, 0, rt_packed_bits(per_word)), per_word);
 }
 
@@ -145,6 +190,9 @@ DEVICE void put_row(struct sink *sink, uint32_t group, uint64_t value) {
         return;
     }
     bool is_near = !ballot(lanes, offset != (int32_t)offset);
+    if (is_near && may_be_short(sink, base, present) &&
+        put_short_strides(sink, base, (int32_t)offset))
+        return;
     unsigned second = moved ? first_lane(moved) : first;
     int32_t stride = (int32_t)word_from_lane(lanes, (uint32_t)offset, second);
     if (second > first + 1)

@@ -8,8 +8,8 @@
 enum {
     PAGE_WORDS = 256,
     LONGEST_PACKET = 1008,
-    /* Packets start on a line of the GPU's cache, which spares the bus partial writes. */
-    RING_ALIGN_WORDS = 16,
+    /* Packets start on a host cache line, which spares the bus partial writes. */
+    RING_ALIGN_WORDS = 8,
     POOL_WAIT_NS = 2000,
 };
 

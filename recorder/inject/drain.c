@@ -38,7 +38,7 @@ static bool copy_words(const struct drain *drain, uint64_t position, uint32_t co
     for (uint32_t done = 0; done < count; done += RING_ALIGN_WORDS) {
         const uint64_t *line = &drain->words[(position + done) & (drain->capacity - 1)];
         uint64_t lap = ring_lap_bit(position + done, drain->capacity);
-#pragma GCC unroll 16
+#pragma GCC unroll 8
         for (uint32_t i = 0; i < RING_ALIGN_WORDS; i++) {
             uint64_t word = __atomic_load_n(&line[i], __ATOMIC_RELAXED) ^ lap;
             out[done + i] = word;
