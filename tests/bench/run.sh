@@ -1,25 +1,34 @@
 #!/bin/bash
-# Times the workloads natively, under racecheck and under racetape, and prints one table.
-#   tests/bench/run.sh [--no-racecheck] [WORKLOAD...]
-# racetape-performance(7) explains the columns.
+# Times the workloads natively, under racetape and under racecheck.
+#   tests/bench/run.sh [once] [sustained] [racecheck] [large]      (default: all)
+# WORKLOADS narrows the list, and ENGINE chooses one. racetape-performance(7) explains the columns.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
 need_gpu
 build_programs workloads crowd || exit 1
-baseline=yes
-[ "${1:-}" = --no-racecheck ] && baseline= && shift
-[ $# -gt 0 ] ||
-    set -- slab matmul reduce transpose stencil histogram spmv triad sort sgemm hgemm launches
+[ $# -gt 0 ] || set -- once sustained racecheck large
+engine=(--engine "${ENGINE:-auto}")
 
-# timed NAME SCALE [TOOL...]: the printed GPU time, and the time from its start to the tool's end.
+# The scale at which racecheck needs 10 s or more on an H100.
+declare -A slow_scale=([slab]=1 [matmul]=1 [reduce]=6 [transpose]=26 [stencil]=10 [histogram]=480
+    [spmv]=280 [triad]=23 [sort]=3 [sgemm]=1 [hgemm]=24 [launches]=1)
+with_ptx=(slab matmul reduce transpose stencil triad histogram spmv sort)
+read -ra workloads <<<"${WORKLOADS:-${with_ptx[*]} sgemm hgemm launches}"
+
+since() {
+    awk "BEGIN { print $EPOCHREALTIME - $1 }"
+}
+
+# timed NAME SCALE [TOOL...]: the printed GPU time, and those to the tool's end from the start of
+# that phase and from the tool's own.
 timed() {
-    local name=$1 scale=$2 word seconds printed=nan printed_at=$EPOCHREALTIME
+    local name=$1 scale=$2 word seconds printed=nan start=$EPOCHREALTIME printed_at=0
     shift 2
     while read -r word seconds; do
         [ "$word" = "$name" ] && printed=$seconds && printed_at=$EPOCHREALTIME
     done < <(timeout 600 "$@" stdbuf -oL "$programs/workloads" "$name" "$scale")
-    awk "BEGIN { print $printed, $printed + $EPOCHREALTIME - $printed_at }"
+    echo "$printed $(since "($printed_at - $printed)") $(since "$start")"
 }
 
 median_of_three() {
@@ -27,63 +36,104 @@ median_of_three() {
 }
 
 recorded() {
-    timed "$1" "$2" "$racetape" record --force -o run.tape --
+    rm -rf run.tape
+    timed "$1" "$2" "$racetape" record "${engine[@]}" -o run.tape --
 }
 
-# The trace's bytes, the seconds to analyze it, and its errors and warnings.
+trace_bytes() {
+    du -bc run.tape/*/*.seg | tail -n 1 | cut -f1
+}
+
+# analyzed [WRAPPER...]: the seconds that it takes, and the errors and warnings.
 analyzed() {
     local start=$EPOCHREALTIME
     "$@" "$racetape" analyze run.tape -o run.db --force
-    local end=$EPOCHREALTIME
+    echo "$(since "$start") $(ask run.db 'SELECT errors + warnings FROM summary')"
     [ "$(ask run.db 'SELECT whole FROM summary')" = 1 ] || echo "the trace is not whole" >&2
-    echo "$(du -bc run.tape/*/*.seg | tail -n 1 | cut -f1) $(awk "BEGIN { print $end - $start }")" \
-        "$(ask run.db 'SELECT errors + warnings, unchecked_kernels FROM summary' | tr , ' ')"
+}
+
+warp_events() {
+    "$racetape" info run.tape | awk '/^ *(inline|binary) / { sum += $3 } END { print sum }'
+}
+
+# table HEADING FORMAT COLUMN...: prints its input, and the geometric means of those columns so far
+# after the rows that end a group.
+table() {
+    echo "$1"
+    awk -v format="$2" -v columns="${*:3}" -v total=${#workloads[@]} '
+        BEGIN { count = split(columns, column) }
+        {
+            printf format "\n", $1, $2, $3, $4, $5, $6, $7, $8, $9
+            for (i = 1; i <= count; i++) logs[i] += log($column[i])
+            if ($1 != "triad" && $1 != "sort" && NR != total) next
+            printf "  geometric mean of %d:", NR
+            for (i = 1; i <= count; i++) printf " %.2f", exp(logs[i] / NR)
+            print ""
+            fflush()
+        }'
+}
+
+once() {
+    for name in "${workloads[@]}"; do
+        echo "$name $(median_of_three timed "$name" 1) $(median_of_three recorded "$name" 1)" \
+            "$(trace_bytes) $(warp_events) $(analyzed)" |
+            awk '{ print $1, 1e3 * $2, 1e3 * $5, $5 / $2, $8 / 1e6, $8 / $9, $10, $11 }'
+    done | table "scale 1   native ms  record ms  x native  trace MB  B/event  analyze s  found" \
+        "%-9s %9.2f %10.2f %9.1f %9.2f %8.2g %10.2f %6d" 4
+}
+
+sustained() {
+    for name in "${workloads[@]}"; do
+        [[ " ${with_ptx[*]} " = *" $name "* ]] || continue
+        echo "$name $(timed "$name" 100) $(recorded "$name" 100) $(trace_bytes)" |
+            awk '{ print $1, 1e3 * $2, 1e3 * $5, $5 / $2, 1e3 * $3, 1e3 * $6, $8 / 1e6 }'
+    done | table "scale 100 native ms  record ms  x native  native exit ms  closed ms  trace MB" \
+        "%-9s %9.1f %10.1f %9.1f %15.0f %10.0f %9.1f" 4
+}
+
+racecheck() {
+    for name in "${workloads[@]}"; do
+        scale=${slow_scale[$name]}
+        echo "$name $scale $(timed "$name" "$scale" compute-sanitizer --tool racecheck)" \
+            "$(timed "$name" "$scale" "$racetape" check "${engine[@]}" --)" |
+            awk '{ print $1, $2, $5, $8, $5 / $8, $4 / $7, $3 / $6 }'
+    done | table "          scale  racecheck s  check s  x shorter  without start-up  GPU phase alone" \
+        "%-9s %5d %12.1f %8.2f %10.1f %17.1f %16.0f" 5 6 7
+}
+
+# at_scale COMMAND...: how long one run takes to record, and to analyze on all cores and on one.
+at_scale() {
+    rm -rf run.tape
+    local start=$EPOCHREALTIME
+    timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- "$programs/$1" "${@:2}" >/dev/null
+    echo "$(since "$start") $(trace_bytes) $(warp_events) $(analyzed) $(analyzed taskset -c 0)" |
+        awk -v name="$*" '{ printf "%-22s %8.1f %9.1f %9.1f %10.2f %11.2f %6d\n", name, $1, $2 / 1e6,
+            $3 / 1e6, $4, $6, $5 }'
+}
+
+large() {
+    for cache in empty filled; do
+        local start=$EPOCHREALTIME
+        XDG_CACHE_HOME=$PWD/cache "$racetape" check "${engine[@]}" -- "$programs/workloads" slab 100 >out
+        echo "check workloads slab 100, cache $cache: $(since "$start") s, $(grep '^Summary' out)"
+    done
+    echo "                       record s  trace MB  M events  analyze s  one core s  found"
+    at_scale workloads histogram 1
+    at_scale workloads spmv 1
+    at_scale workloads sort 2
+    at_scale crowd count 1000000
+    at_scale crowd lock 100000
 }
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1
 echo "$(nproc) host cores, $("$racetape" --version), $(compute-sanitizer --version | tail -n 1)"
-for name; do
-    racecheck="0 0"
-    [ -z "$baseline" ] || racecheck=$(timed "$name" 1 compute-sanitizer --tool racecheck)
-    echo "$name $(median_of_three timed "$name" 1) $racecheck" \
-        "$(median_of_three recorded "$name" 1) $(analyzed)"
-done | awk '
-    function ratios(native, closed, faster) {
-        return sprintf("%8.0f %9.0f %9.1f", native, faster, closed)
-    }
-    BEGIN {
-        printf "%-9s %9s %9s %9s %9s %8s %9s %9s %8s %7s %5s %9s\n", "workload", "native",
-            "racecheck", "record", "closed", "x native", "x faster", "x closed", "trace", "analyze",
-            "found", "unchecked"
-    }
-    {
-        printf "%-9s %6.2f ms %7.3f s %6.1f ms %7.3f s %s %5.1f MB %5.2f s %5d %9d\n", $1, $2 * 1000,
-            $4, $6 * 1000, $7, ratios($6 / $2, $5 / $7, $4 / $6), $8 / 1e6, $9, $10, $11
-        fflush()
-        slower += log($6 / $2)
-        if ($4 > 0) { faster += log($4 / $6); closed += log($5 / $7) }
-    }
-    END {
-        printf "%-49s %s\n", "geometric mean", ratios(exp(slower / NR),
-            closed ? exp(closed / NR) : 0, faster ? exp(faster / NR) : 0)
-    }'
-
-# at_scale COMMAND...: how long one large run takes to record and to analyze.
-at_scale() {
-    rm -rf run.tape
-    local start=$EPOCHREALTIME whole bytes seconds found
-    timeout 600 "$racetape" record -o run.tape -- "$programs/$1" "${@:2}" >/dev/null
-    whole=$(awk "BEGIN { print $EPOCHREALTIME - $start }")
-    read -r bytes seconds found _ < <(analyzed "${limits[@]}")
-    printf '%-20s recorded in %5.1f s into %7.1f MB, analyzed in %5.1f s, found %d\n' "$*" \
-        "$whole" "${bytes}e-6" "$seconds" "$found"
-}
-
-[ $# = 12 ] || exit 0
-limits=(prlimit --data=$((2 << 30)) taskset -c "0,1")
-at_scale workloads slab 100
-limits=()
-at_scale workloads sort 10
-at_scale crowd count 1000000
-at_scale workloads sort 100
-at_scale crowd lock 1000000
+recorded slab 1 >/dev/null # Fills the cache of rewritten modules.
+for part; do
+    case $part in
+    once) once ;;
+    sustained) sustained ;;
+    racecheck) racecheck ;;
+    large) large ;;
+    *) fail "there is no part '$part'" ;;
+    esac
+done

@@ -1,14 +1,36 @@
 #!/bin/bash
-# Every recorded sample gets its verdict, and the same database from one thread and from eight.
+# Every recorded sample gets its verdict, the same rows from both engines, and the same database from
+# one thread and from eight.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 
+analyze_sample() {
+    expect 0 "$racetape" analyze "$tests/samples/$1.tape" -o "$1.db" -j 1
+    expect 0 "$racetape" analyze "$tests/samples/$1.tape" -o "$1.8.db" -j 8
+    cmp "$1.db" "$1.8.db" || fail "-j changes the database of $1"
+}
+
+serious_rows() {
+    ask "$1.db" "SELECT class, space, severity, min(line1, ifnull(line2, line1)),
+        max(line1, ifnull(line2, line1)) FROM hazards WHERE severity != 'info'" | sort -u | xargs
+}
+
 for build in $(case_builds) slab100; do
-    expect 0 "$racetape" analyze "$tests/samples/$build.tape" -o "$build.db" -j 1
-    expect 0 "$racetape" analyze "$tests/samples/$build.tape" -o "$build.8.db" -j 8
-    cmp "$build.db" "$build.8.db" || fail "-j changes the database of $build"
-    [ "$build" = slab100 ] || expect_verdict "$build" "$build.db"
+    engines="binary inline"
+    [ "$build" = slab100 ] || engines=$(engines_of_case "$build" | xargs)
+    for engine in $engines; do
+        sample=$(sample_of "$build" "$engine")
+        analyze_sample "$sample"
+        [ "$build" = slab100 ] || expect_verdict "$build" "$sample.db"
+        same "the engine of $sample" "$(ask "$sample.db" 'SELECT DISTINCT engine FROM kernels')" "$engine"
+    done
+    [ "$engines" != "binary inline" ] ||
+        same "the inline rows of $build" "$(serious_rows "$build.inline")" "$(serious_rows "$build")"
 done
+
+analyze_sample predicted.inline
+same "the stray block among the predicted ones" \
+    "$(ask predicted.inline.db 'SELECT kind, occurrences FROM hazards')" WAW,1
 
 same "the rows of slab" \
     "$(ask slab100.db 'SELECT space, kind, severity, line1, line2 FROM hazards ORDER BY 1, 2' | xargs)" \

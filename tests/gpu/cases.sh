@@ -1,5 +1,5 @@
 #!/bin/bash
-# Every case gets its verdict from a fresh recording, also when it is built in other ways.
+# Every case gets its verdict from a fresh recording by each engine, also when it is built in other ways.
 # RECORDINGS says how often.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
@@ -17,9 +17,11 @@ for build in $(case_builds) {byte_halo_overlap,lock_missing_release}.{debug,link
         echo "$build needs another GPU, such as Hopper"
         continue
     fi
-    for run in $(seq -f "$build.%g" "${RECORDINGS:-1}"); do
-        timeout 60 "$racetape" check -o "$run" -- "$programs/$build" >out 2>err
-        expect_verdict "$build" "$run/run.db"
+    for engine in $(engines_of_case "$build"); do
+        for run in $(seq -f "$build.$engine.%g" "${RECORDINGS:-1}"); do
+            timeout 60 "$racetape" check --engine "$engine" -o "$run" -- "$programs/$build" >out 2>err
+            expect_verdict "$build" "$run/run.db"
+        done
     done
 done
 

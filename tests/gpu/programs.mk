@@ -5,9 +5,12 @@ ARCH ?= native
 library = $(if $(shell grep -l '<$(1).h>' $<),-l$(2))
 # wgmma needs Hopper's own target. -arch=sm_90a would also compile for plain sm_90, and fail.
 capability = $(if $(filter native,$(ARCH)),$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader))
+comma := ,
+number = $(subst .,,$(firstword $(capability) $(ARCH:sm_%=%)))
 hopper = $(filter sm_90 sm_90a 9.0,$(ARCH) $(capability))
-target = $(if $(and $(filter wgmma_%,$@),$(hopper)),-arch=compute_90a -code=sm_90a,-arch=$(ARCH))
-COMPILE = $(NVCC) $(target) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas) $(call library,cuda,cuda)
+target = $(if $(and $(filter wgmma_% engines,$@),$(hopper)),-arch=compute_90a -code=sm_90a$(comma)compute_90a,-arch=sm_$(number))
+COMPILE = $(NVCC) $(target) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas) $(call library,cuda,cuda) \
+	$(call library,nvrtc,nvrtc)
 
 CASES := $(basename $(notdir $(wildcard $(TESTS)/cases/*.cu)))
 FAULTY := $(basename $(notdir $(shell grep -l FIXED $(TESTS)/cases/*.cu)))
@@ -26,9 +29,13 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) crowd other_writers predicted pressure primitives: %: %.cu ; $(COMPILE) -lineinfo -g
+$(CASES) crowd engines other_writers predicted pressure primitives: %: %.cu ; $(COMPILE) -lineinfo -g
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
+%.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@
+%.virtual: %.cu ; $(NVCC) -arch=compute_$(number) $< -o $@
+%.older: %.cu ; $(NVCC) -arch=compute_75 $< -o $@
+%.real: %.cu ; $(NVCC) -arch=compute_$(number) -code=sm_$(number) $< -o $@
 %.bare: %.cu ; $(COMPILE)
 %.debug: %.cu ; $(COMPILE) -G -g
 %.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true

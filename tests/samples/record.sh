@@ -3,17 +3,23 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs cases workloads || exit 1
+build_programs cases predicted workloads || exit 1
 samples=$tests/samples
 
-# record NAME COMMAND...
+# record NAME ENGINE COMMAND...
 record() {
-    expect 0 env -C "$programs" timeout 300 "$racetape" record -o "$scratch/$1.tape" -- "${@:2}"
-    expect 0 "$racetape" verify "$1.tape"
+    local tape
+    tape=$scratch/$(sample_of "$1" "$2").tape
+    expect 0 env -C "$programs" timeout 300 "$racetape" record --engine "$2" -o "$tape" -- "${@:3}"
+    expect 0 "$racetape" verify "$tape"
 }
 
 for build in $(case_builds); do
-    record "$build" "./$build"
+    for engine in $(engines_of_case "$build"); do
+        record "$build" "$engine" "./$build"
+    done
 done
-record slab100 ./workloads slab 100
+record slab100 binary ./workloads slab 100
+record slab100 inline ./workloads slab 100
+record predicted inline ./predicted plane 1
 [ "$failures" = 0 ] && rm -rf "$samples"/*.tape && mv ./*.tape "$samples"

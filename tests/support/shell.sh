@@ -57,12 +57,24 @@ case_builds() {
     done
 }
 
+# engines_of_case BUILD: those that can give its verdict. cuBLAS has no PTX for the inline one.
+engines_of_case() {
+    local source=$tests/cases/${1%%.*}.cu
+    grep -q '^// engine: inline' "$source" || echo binary
+    grep -q cublas "$source" || echo inline
+}
+
+# sample_of BUILD ENGINE: its name in tests/samples.
+sample_of() {
+    [ "$2" = binary ] && echo "$1" || echo "$1.$2"
+}
+
 # expect_verdict BUILD DATABASE: holds the database against the labels in the case's source.
 expect_verdict() {
     local name=${1%%.*} class space lines
     local source=$tests/cases/$name.cu serious="FROM hazards WHERE severity != 'info'"
     read -r _ _ class space <"$source"
-    if grep -qx "$1" "$tests/cases/unchecked.txt"; then
+    if grep -Eqx "$1( $(ask "$2" 'SELECT max(engine) FROM kernels'))?" "$tests/cases/unchecked.txt"; then
         expect 3 "$racetape" report "$2"
         expect 0 "$racetape" report "$2" --allow-unchecked
         has out 'Kernels that are unchecked'
