@@ -91,6 +91,8 @@ static void search_shard(void *context, unsigned worker, size_t index) {
     shard->launch = launch;
     shard->locations = &job->replay->recording->locations;
     struct overlap_handler handler = {launch->kernel, shard, found, NULL};
+    if (launch->cluster_blocks > 1 && launch->kernel->has_narrow_scopes)
+        handler.clustered = launch;
     find_overlaps(&job->searches[worker], &shard->spans, &handler);
     RELEASE(shard->spans.list);
 }

@@ -1,5 +1,7 @@
 #include "analyzer/checks/overlaps.h"
 
+#include "analyzer/model/clusters.h"
+
 enum {
     MIN_SPANS_TO_COMPACT = 4096,
 };
@@ -8,6 +10,10 @@ static uint32_t *class_places(struct overlap_search *search, const struct kernel
     while (search->class_places.count < (size_t)kernel->group_count * MODE_COUNT)
         PUSH(search->class_places) = 0;
     return search->class_places.items;
+}
+
+static bool share_cluster(const struct launch *launch, const struct span *a, const struct span *b) {
+    return first_block_of_cluster(launch, a->owner) == first_block_of_cluster(launch, b->owner);
 }
 
 /* Meets `span` with the open classes, and closes those that end before it. */
@@ -24,27 +30,41 @@ static void meet(struct open_classes *classes, uint32_t *places, const struct sp
             open->furthest->owner != span->owner ? open->furthest : open->runner_up;
         if (other && other->end > span->start)
             handler->found(handler->context, other, span, span->start);
+        if (open->outsider && open->outsider != other && open->outsider->end > span->start &&
+            share_cluster(handler->clustered, open->furthest, span))
+            handler->found(handler->context, open->outsider, span, span->start);
         i++;
     }
 }
 
-static void enter(struct open_classes *classes, uint32_t *places, uint32_t class_id,
-                  const struct span *span) {
+/* `second` stays the furthest span that is not akin to the furthest of all, once `span` is in. */
+static void keep_second(const struct span **second, const struct span *furthest,
+                        const struct span *span, bool are_akin) {
+    if (are_akin)
+        return;
+    if (span->end > furthest->end)
+        *second = furthest;
+    else if (!*second || span->end > (*second)->end)
+        *second = span;
+}
+
+static void enter(struct open_classes *classes, uint32_t *places, const struct span *span,
+                  const struct overlap_handler *handler) {
+    uint32_t class_id = usage_class(handler->kernel, span->usage);
     size_t place = places[class_id];
     if (!place || place > classes->list.count ||
         classes->list.items[place - 1].class_id != class_id) {
-        PUSH(classes->list) = (struct open_class){class_id, span, NULL};
+        PUSH(classes->list) = (struct open_class){class_id, span, NULL, NULL};
         places[class_id] = (uint32_t)classes->list.count;
         return;
     }
     struct open_class *open = &classes->list.items[place - 1];
-    bool same_owner = open->furthest->owner == span->owner;
-    if (span->end > open->furthest->end) {
-        open->runner_up = same_owner ? open->runner_up : open->furthest;
+    keep_second(&open->runner_up, open->furthest, span, open->furthest->owner == span->owner);
+    if (handler->clustered)
+        keep_second(&open->outsider, open->furthest, span,
+                    share_cluster(handler->clustered, open->furthest, span));
+    if (span->end > open->furthest->end)
         open->furthest = span;
-    } else if (!same_owner && (!open->runner_up || span->end > open->runner_up->end)) {
-        open->runner_up = span;
-    }
 }
 
 void find_overlaps(struct overlap_search *search, struct spans *spans,
@@ -57,8 +77,7 @@ void find_overlaps(struct overlap_search *search, struct spans *spans,
         meet(&search->writers, places, span, handler);
         if (writes)
             meet(&search->readers, places, span, handler);
-        enter(writes ? &search->writers : &search->readers, places,
-              usage_class(handler->kernel, span->usage), span);
+        enter(writes ? &search->writers : &search->readers, places, span, handler);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Finds spans of different owners that share a byte, one of them writing. It does not report every
- * such pair, but at least one for each pair of classes that has any. */
+ * such pair, but at least one for each pair of classes that has any, and one across clusters if
+ * there is such a one. */
 #ifndef RACETAPE_CHECKS_OVERLAPS_H
 #define RACETAPE_CHECKS_OVERLAPS_H
 
@@ -12,13 +13,16 @@ struct overlap_handler {
     void (*found)(void *context, const struct span *a, const struct span *b, uint64_t address);
     /* Only for find_unordered_overlaps. */
     bool (*is_ordered)(void *context, const struct span *earlier, const struct span *later);
+    /* Only for find_overlaps: the launch whose blocks are the owners, if their clusters matter. */
+    const struct launch *clustered;
 };
 
 /* Of a class, the span that reaches furthest, and the furthest of another owner. Whatever overlaps
- * a span of this class and a different owner overlaps one of these. */
+ * a span of this class and a different owner overlaps one of these. The outsider is to clusters
+ * what the runner-up is to owners. */
 struct open_class {
     uint32_t class_id;
-    const struct span *furthest, *runner_up;
+    const struct span *furthest, *runner_up, *outsider;
 };
 
 /* The last span of one class and owner over a piece of memory. */

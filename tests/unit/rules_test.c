@@ -46,6 +46,22 @@ static void a_writer_that_has_read_makes_it_war(void **directory) {
     }
 }
 
+/* Whichever two blocks store, and whichever of them reaches further. */
+static void a_neighbour_does_not_hide_a_race_with_another_cluster(void **directory) {
+    for (uint32_t i = 0; i < 16; i++) {
+        uint32_t block = i % 4;
+        bool has_stranger = i & 8;
+        begin(4, 32);
+        small_program.cluster = 2;
+        small_program.sites[SWAP].scope = RT_SCOPE_CLUSTER;
+        touch((block ^ 1) * PROGRAM_WARPS, 1, FLAG_STORE, CELL + (i & 4 ? 1 : 0));
+        if (has_stranger)
+            touch((block ^ 2) * PROGRAM_WARPS, 1, FLAG_STORE, CELL);
+        touch(block * PROGRAM_WARPS, 1, SWAP, CELL + 2);
+        assert_int_equal(run(directory).severity, has_stranger ? SEVERITY_ERROR : SEVERITY_NONE);
+    }
+}
+
 static void heap_event(uint32_t warp, enum rt_event_kind kind) {
     event(warp, (struct warp_event){kind, BARRIER, 1, 0, .operands = {CELL, 64}});
 }
@@ -89,6 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(one_value_from_one_instruction_is_an_info),
         TEST_IN_DIRECTORY(only_the_last_load_belongs_to_a_swap),
+        TEST_IN_DIRECTORY(a_neighbour_does_not_hide_a_race_with_another_cluster),
         TEST_IN_DIRECTORY(a_writer_that_has_read_makes_it_war),
         TEST_IN_DIRECTORY(reused_heap_memory_is_new_memory),
         TEST_IN_DIRECTORY(barriers_that_cannot_meet_leave_the_launch_unchecked),
