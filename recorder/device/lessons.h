@@ -28,7 +28,8 @@ struct distances {
 };
 
 DEVICE uint64_t blocks_of_launch(const struct thread_place *place) {
-    return (uint64_t)place->grid[0] * (place->grid[1] * place->grid[2]);
+    uint32_t rows = place->grid[1] * place->grid[2];
+    return (uint64_t)place->grid[0] * rows;
 }
 
 DEVICE bool has_ledger(const struct thread_place *place) {
