@@ -8,6 +8,7 @@
 #include "tests/support/unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     CAPACITY = 2 * PAGE_WORDS,
@@ -18,6 +19,7 @@ enum {
 
 static uint64_t pool[CAPACITY];
 static uint64_t drained;
+static struct flights flights;
 static atomic_uint_fast64_t reserved;
 
 static uint32_t length_of(uint64_t warp, uint64_t sequence) {
@@ -48,18 +50,32 @@ static void *publish(void *argument) {
     return NULL;
 }
 
-static void check_packets(struct rt_cursor cursor, uint32_t counts[WARPS + 1]) {
-    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
-        assert_in_range(packet.launch, 0, WARPS);
-        assert_int_equal(packet.sequence, counts[packet.launch]++);
-        assert_int_equal(packet.word_count, length_of(packet.launch, packet.sequence));
-        for (uint32_t i = RT_PACKET_HEADER_WORDS; i < packet.word_count; i++)
-            assert_int_equal(packet.words[i], packet.sequence * i);
+static void read_packets(const char *directory, void (*check)(const struct rt_packet *, void *),
+                         void *context) {
+    struct rt_trace *trace = NULL;
+    assert_int_equal(rt_trace_open(directory, &trace), RT_OK);
+    const struct rt_part *part = trace->parts;
+    for (const struct rt_chunk *chunk = part->chunks; chunk->kind == RT_CHUNK_PACKETS; chunk++) {
+        uint8_t *content = malloc(chunk->size);
+        assert_int_equal(rt_read_chunk(trace, part, chunk, content), RT_OK);
+        struct rt_cursor cursor = {content, content + chunk->size};
+        for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
+            check(&packet, context);
+        free(content);
     }
+    rt_trace_close(trace);
+}
+
+static void check_packet(const struct rt_packet *packet, void *context) {
+    uint32_t *counts = context;
+    assert_in_range(packet->launch, 0, WARPS);
+    assert_int_equal(packet->sequence, counts[packet->launch]++);
+    assert_int_equal(packet->word_count, length_of(packet->launch, packet->sequence));
+    for (uint32_t i = RT_PACKET_HEADER_WORDS; i < packet->word_count; i++)
+        assert_int_equal(packet->words[i], packet->sequence * i);
 }
 
 static void nothing_is_lost_in_a_full_pool(void **directory) {
-    static struct flights flights;
     flights_init(&flights);
     assert_true(output_open(*directory));
     struct drain *drain = drain_start(pool, CAPACITY, &drained, &flights);
@@ -81,22 +97,115 @@ static void nothing_is_lost_in_a_full_pool(void **directory) {
     assert_true(drained == INT64_MAX);
     flights_destroy(&flights);
 
-    struct rt_trace *trace = NULL;
-    assert_int_equal(rt_trace_open(*directory, &trace), RT_OK);
     uint32_t counts[WARPS + 1] = {0};
-    const struct rt_part *part = trace->parts;
-    for (const struct rt_chunk *chunk = part->chunks; chunk->kind == RT_CHUNK_PACKETS; chunk++) {
-        uint8_t *content = malloc(chunk->size);
-        assert_int_equal(rt_read_chunk(trace, part, chunk, content), RT_OK);
-        check_packets((struct rt_cursor){content, content + chunk->size}, counts);
-        free(content);
-    }
+    read_packets(*directory, check_packet, counts);
     for (size_t warp = 0; warp <= WARPS; warp++)
         assert_int_equal(counts[warp], PACKETS);
-    rt_trace_close(trace);
+}
+
+/* What is sent, and the numbers that the drain must give it. */
+struct logged_packet {
+    uint64_t grid_id;
+    enum rt_packet_kind kind;
+    bool last;
+    uint64_t lanes_or_silent;
+    uint32_t launch, sequence;
+};
+
+static void put_logged_packets(const struct logged_packet *packets, size_t count) {
+    memset(pool, 0, sizeof pool);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t words[RING_ALIGN_WORDS] = {
+            logged_flight_name(packets[i].grid_id) | rt_pack(packets[i].kind, RING_PACKET_KIND) |
+                rt_pack(RT_LOG_HEADER_WORDS, RT_PACKET_WORDS) |
+                rt_pack(packets[i].last, RT_PACKET_LAST),
+            rt_pack(i, RT_PACKET_BLOCK), packets[i].lanes_or_silent};
+        for (size_t word = 0; word < RING_ALIGN_WORDS; word++)
+            pool[i * RING_ALIGN_WORDS + word] = words[word] | ring_lap_bit(0, CAPACITY);
+    }
+}
+
+struct expected_packets {
+    const struct logged_packet *list;
+    size_t count, seen;
+};
+
+static void check_logged_packet(const struct rt_packet *packet, void *context) {
+    struct expected_packets *all = context;
+    if (all->seen++ >= all->count)
+        return;
+    const struct logged_packet *expected = &all->list[all->seen - 1];
+    assert_int_equal(packet->launch, expected->launch);
+    assert_int_equal(packet->sequence, expected->sequence);
+    assert_int_equal(packet->kind, expected->kind);
+    assert_int_equal(packet->last, expected->last);
+    assert_int_equal(packet->words[2], expected->lanes_or_silent);
+}
+
+/* All flights must end. */
+static void assert_drained_as(const char *directory, const struct logged_packet *packets,
+                              size_t count) {
+    put_logged_packets(packets, count);
+    assert_true(output_open(directory));
+    drain_stop(drain_start(pool, CAPACITY, &drained, &flights), 0);
+    output_close();
+    assert_int_equal(flights.count, 0);
+    flights_destroy(&flights);
+    struct expected_packets expected = {packets, count};
+    read_packets(directory, check_logged_packet, &expected);
+    assert_int_equal(expected.seen, count);
+}
+
+static void logs_are_numbered_through_their_launch(void **directory) {
+    const uint64_t far = 7 + (1 << 20);
+    const uint64_t shared_size = rt_pack(255, RT_LOG_DYNAMIC_SHARED);
+    const struct logged_packet packets[] = {
+        {7, RT_PACKET_LOG, false, UINT32_MAX, 1, 0},
+        {far, RT_PACKET_LOG, true, 0xf0 | shared_size, 2, 0},
+        {7, RT_PACKET_LOG, true, UINT32_MAX, 1, 1},
+        {8, RT_PACKET_LOG, true, UINT32_MAX, 0, 0}, /* Nobody announces it. */
+        {7, RT_PACKET_LESSON, true, 0xff, 1, 2},
+        {far, RT_PACKET_LOG, true, 0x0f | shared_size, 2, 1},
+    };
+    flights_init(&flights);
+    flights_add(&flights, logged_flight_name(7), 1, 40);
+    flights_add(&flights, logged_flight_name(far), 2, 8);
+    assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
+}
+
+static void replays_of_a_graph_are_served_oldest_first(void **directory) {
+    const struct logged_packet packets[] = {
+        {7, RT_PACKET_LOG, true, 0xffff, 1, 0},      {7, RT_PACKET_LOG, true, 0xffff0000, 1, 1},
+        {7, RT_PACKET_LOG, false, UINT32_MAX, 3, 0}, {7, RT_PACKET_LOG, true, UINT32_MAX, 3, 1},
+        {7, RT_PACKET_LOG, true, UINT32_MAX, 4, 0},
+    };
+    flights_init(&flights);
+    for (uint32_t launch = 1; launch <= 4; launch++) {
+        flights_add(&flights, logged_flight_name(7), launch, RT_WARP_LANES);
+        if (launch == 2)
+            flights_cancel(&flights, logged_flight_name(7));
+    }
+    assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
+}
+
+static void a_rest_packet_ends_its_flight(void **directory) {
+    const struct logged_packet packets[] = {
+        {7, RT_PACKET_LESSON, true, UINT32_MAX, 1, 0},
+        {7, RT_PACKET_REST, false, 1000 - RT_WARP_LANES, 1, 1},
+        {7, RT_PACKET_LOG, true, 1, 2, 0},
+    };
+    flights_init(&flights);
+    flights_add(&flights, logged_flight_name(7), 1, 1000);
+    flights_add(&flights, logged_flight_name(7), 2, 1);
+    assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST_IN_DIRECTORY(nothing_is_lost_in_a_full_pool)};
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(nothing_is_lost_in_a_full_pool),
+        TEST_IN_DIRECTORY(logs_are_numbered_through_their_launch),
+        TEST_IN_DIRECTORY(replays_of_a_graph_are_served_oldest_first),
+        TEST_IN_DIRECTORY(a_rest_packet_ends_its_flight),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
