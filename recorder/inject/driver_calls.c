@@ -16,6 +16,7 @@ enum role {
     ROLE_NONE,
     ROLE_CONFIGURES_LAUNCH,
     ROLE_LOADS_IMAGE,
+    ROLE_LOADS_FILE,
     ROLE_CREATES_STREAM,
     ROLE_NAMES_STREAM,
     ROLE_SIGNALS,
@@ -46,6 +47,7 @@ static const struct known_call calls[] = {
     {"cuLibraryLoadData*", ROLE_LOADS_IMAGE, 1},
     {"cuModuleLoadData*", ROLE_LOADS_IMAGE, 1},
     {"cuModuleLoadFatBinary*", ROLE_LOADS_IMAGE, 1},
+    {"cuModuleLoad", ROLE_LOADS_FILE, 1},
     {"cuStreamCreate*", ROLE_CREATES_STREAM, 1},
     {"cuGreenCtxStreamCreate*", ROLE_CREATES_STREAM, 2},
     {"cuStreamDestroy*", ROLE_NAMES_STREAM, 0},
@@ -100,6 +102,8 @@ static void call_entered(const struct known_call *known, const Sanitizer_Callbac
     } else if (known->role == ROLE_LOADS_IMAGE) {
         /* The driver goes on with what it finds here, though NVIDIA does not promise that. */
         replace_image((const void **)parameter(call, known->parameter));
+    } else if (known->role == ROLE_LOADS_FILE) {
+        replace_file((const char **)parameter(call, known->parameter));
     } else if (known->role == ROLE_MAY_COPY_ARRAY) {
         take_reported_copy();
     } else if (known->role == ROLE_MOVES_TENSOR_MAP) {

@@ -1,6 +1,8 @@
 #include "recorder/inject/replacements.h"
 
 #include "recorder/images/assembler.h"
+#include "recorder/images/elf_image.h"
+#include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
 #include "recorder/images/registers.h"
 #include "recorder/inject/nvidia.h"
@@ -8,11 +10,14 @@
 #include "recorder/ptx/rewrite.h"
 #include "recorder/settings.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #define MARKER_PREFIX "racetape_module_"
@@ -84,12 +89,14 @@ static unsigned registers_of(void *cubin, const char *kernel) {
 
 /* Where the driver would compile the PTX, ptxas tells how many registers that would have taken. */
 static void rewrite(struct replacement *replacement, struct ptx_source *source) {
-    if (!source->cubin &&
+    bool is_jitted = !source->cubin;
+    if (is_jitted &&
         !assemble(replacement, source->text, source->target, &source->cubin, &source->cubin_size))
         return;
     struct cubin *original = cubin_open(source->cubin, source->cubin_size);
     struct rewriting *rewriting = &replacement->rewriting;
-    *rewriting = (struct rewriting){source->text, replacement->marker, registers_of, original};
+    *rewriting =
+        (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
     if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source->target,
                                                &replacement->cubin, &replacement->cubin_size))
         arena_release(&rewriting->plan.arena);
@@ -125,6 +132,35 @@ void replace_image(const void **image) {
     const struct replacement *replacement = replacement_for(*image);
     if (replacement)
         *image = replacement->cubin;
+}
+
+/* Nothing tells whether a fatbin's headers keep within its file. */
+static bool is_whole_image(const char *image, size_t size) {
+    return is_elf_image(image) ? elf_image_size(image, size) != 0
+                               : strlen(image) == size && strstr(image, ".version");
+}
+
+/* A thread's file stays open until it loads the next. The driver reads it before the call returns.
+ */
+void replace_file(const char **path) {
+    static _Thread_local char stand_in[sizeof "/proc/self/fd/2147483647"];
+    static _Thread_local int kept = -1;
+    size_t size = 0;
+    int file = *path ? open(*path, O_RDONLY | O_CLOEXEC) : -1;
+    char *image = file >= 0 ? read_whole_file(file, &size) : NULL;
+    const struct replacement *replacement =
+        image && is_whole_image(image, size) ? replacement_for(image) : NULL;
+    free(image);
+    if (file >= 0)
+        close(file);
+    if (!replacement)
+        return;
+    if (kept >= 0)
+        close(kept);
+    kept = memfd_create("racetape", MFD_CLOEXEC);
+    snprintf(stand_in, sizeof stand_in, "/proc/self/fd/%d", kept);
+    if (kept >= 0 && write_whole(kept, replacement->cubin, replacement->cubin_size))
+        *path = stand_in;
 }
 
 const struct plan *plan_of_module(const struct cubin *cubin) {

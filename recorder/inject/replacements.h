@@ -9,6 +9,9 @@
  * since the driver may read it at any later time. */
 void replace_image(const void **image);
 
+/* The same for a call that names a file. */
+void replace_file(const char **path);
+
 /* NULL unless it is a rewritten module. */
 const struct plan *plan_of_module(const struct cubin *cubin);
 

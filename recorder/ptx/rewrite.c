@@ -65,6 +65,10 @@ static void limit_registers(const struct rewriting *rewriting, const struct rewr
     FOR_EACH_IN (hint, function->register_hints)
         add_edit(rewriter->edits, *hint, SIDE_INSTEAD, "");
     unsigned original = rewriting->registers_of(rewriting->context, rewriter->planned->name);
+    if (rewriting->may_have_fewer_registers && !function->most_threads &&
+        !function->register_hints.count)
+        original =
+            smaller(original, rewriter->census->may_wait ? FEWEST_REGISTERS : 2 * FEWEST_REGISTERS);
     add_edit(rewriter->edits, function->scopes.items[0].text, SIDE_BEFORE,
              arena_text(rewriter->arena, ".maxnreg %u\n",
                         register_limit(function, rewriter->census, original)));

@@ -13,6 +13,7 @@ struct rewriting {
     /* How many a kernel had without recording, or 0 if that is not known. */
     unsigned (*registers_of)(void *context, const char *kernel);
     void *context;
+    bool may_have_fewer_registers; /* By an option of the driver's compiler. */
 
     char *text; /* The caller frees it, and releases the plan's arena. */
     struct plan plan;

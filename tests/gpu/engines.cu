@@ -79,7 +79,7 @@ static void fill_the_gpu(unsigned *data) {
                                 256, arguments);
 }
 
-static void compile_and_run(unsigned *data, bool as_cubin) {
+static void compile_and_run(unsigned *data, bool as_cubin, bool as_file) {
     cudaDeviceProp gpu;
     cudaGetDeviceProperties(&gpu, 0);
     char target[32];
@@ -100,7 +100,11 @@ static void compile_and_run(unsigned *data, bool as_cubin) {
     CUmodule module;
     CUfunction function;
     void *arguments[] = {&data};
-    cuModuleLoadData(&module, image.data());
+    if (FILE *file = as_file ? fopen("jitted.ptx", "w") : nullptr) {
+        fputs(image.data(), file);
+        fclose(file);
+    }
+    as_file ? cuModuleLoad(&module, "jitted.ptx") : cuModuleLoadData(&module, image.data());
     cuModuleGetFunction(&function, module, "jitted");
     cuLaunchKernel(function, 1, 1, 1, 64, 1, 1, 0, nullptr, arguments, nullptr);
 }
@@ -117,7 +121,7 @@ int main(int, char **argv) {
         large_frame<<<1, 64>>>(data);
         fill_the_gpu(data);
     } else {
-        compile_and_run(data, strcmp(argv[1], "nvrtc_cubin") == 0);
+        compile_and_run(data, strcmp(argv[1], "nvrtc_cubin") == 0, strcmp(argv[1], "file") == 0);
     }
     std::vector<unsigned> words(WORDS);
     cudaMemcpy(words.data(), data, WORDS * sizeof *data, cudaMemcpyDeviceToHost);

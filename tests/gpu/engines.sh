@@ -14,7 +14,7 @@ expect 0 timeout 60 "$racetape" check -o limits -- "$programs/engines" limits
 has out "^$(cat alone)$"
 same "the engine at the limits" "$(engines_of limits)" inline
 
-for input in nvrtc_ptx nvrtc_cubin; do
+for input in nvrtc_ptx nvrtc_cubin file; do
     expect 1 timeout 60 "$racetape" check -o $input -- "$programs/engines" $input
     same "the engine of $input" "$(engines_of $input)" inline
     same "the lines of $input" "$(ask $input/run.db 'SELECT DISTINCT line1, line2 FROM hazards')" 2,3

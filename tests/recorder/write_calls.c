@@ -30,6 +30,10 @@ void replace_image(const void **image) {
     (void)image;
 }
 
+void replace_file(const char **path) {
+    (void)path;
+}
+
 void launches_configured(const CUlaunchConfig *config) {
     (void)config;
 }
