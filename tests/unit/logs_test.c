@@ -212,6 +212,7 @@ struct plan {
     uint32_t odd_block, odd_warp;
     uint32_t seed;
     int64_t far_step; /* Of one cell along x. */
+    int64_t spread;   /* What the distance between the lanes of one cell grows by along x. */
 };
 
 static struct launch launch_of(const struct plan *plan) {
@@ -261,9 +262,10 @@ static void write_planned_log(const struct plan *plan, uint32_t block, uint32_t 
     warp.number = number;
     for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
         warp.logs[lane].count = 0;
-    open_entry(&warp, lanes, 1, 3);
+    open_entry(&warp, lanes, 1, 4);
     add_moving_row(lanes, place, plan->far_step);
     add_moving_row(lanes, place, random_signed(32));
+    add_strided_cells(&warp, lanes, BASE, 4 + plan->spread * place[0]);
     uint32_t some = random_subset(lanes);
     if (quirk != QUIRK_SHORTER_LOG) {
         open_entry(&warp, some, 2, 2);
@@ -272,7 +274,7 @@ static void write_planned_log(const struct plan *plan, uint32_t block, uint32_t 
     if (quirk == QUIRK_LONGER_LOG)
         add_random_entry(some & -some, 2);
     if (quirk == QUIRK_OTHER_CELL)
-        warp.logs[31 - __builtin_clz(some)].cells[one_in(2) ? 1 : 4] ^= 1U << random_below(32);
+        warp.logs[31 - __builtin_clz(some)].cells[one_in(2) ? 1 : 5] ^= 1U << random_below(32);
 }
 
 static void finish_planned_warp(const struct plan *plan, uint32_t block, uint32_t number) {
@@ -398,6 +400,13 @@ static void all_speak_in_a_small_launch_or_one_with_far_steps(void **state) {
     assert_int_equal(assert_all_logs_are_known(&far), 0);
 }
 
+/* Each lane could predict its own cell, but the host could not. */
+static void all_speak_if_the_teachers_differ_in_form(void **state) {
+    (void)state;
+    struct plan plan = {{32, 1, 1}, 128, .spread = 4};
+    assert_int_equal(assert_all_logs_are_known(&plan), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_warps_use_every_form_of_row),
@@ -407,6 +416,7 @@ int main(void) {
         cmocka_unit_test(a_warp_that_differs_speaks),
         cmocka_unit_test(a_teacher_that_differs_makes_its_pupils_speak),
         cmocka_unit_test(all_speak_in_a_small_launch_or_one_with_far_steps),
+        cmocka_unit_test(all_speak_if_the_teachers_differ_in_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
