@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-static const uint64_t *skip_offsets(const uint64_t *words, const uint64_t *end,
-                                    struct rt_row *row) {
+static inline const uint64_t *skip_offsets(const uint64_t *words, const uint64_t *end,
+                                           struct rt_row *row) {
     if (!row->per_word || row->per_word * rt_packed_bits(row->per_word) > 63)
         return NULL;
     row->rest = words;

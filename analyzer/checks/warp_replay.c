@@ -154,7 +154,19 @@ static enum stop take_own_event(struct warp_replay *warp, const struct rt_event 
     return rest.shape.lanes ? take_event(warp, &rest, site) : STOP_NOT_YET;
 }
 
+/* Those that take_access would drop. While lanes wait, even such an access has an effect. */
+static uint8_t needless_steps(const struct warp_replay *warp) {
+    const struct block_replay *replay = warp->replay;
+    const struct launch *launch = replay->block.launch;
+    if (replay->ensemble || warp->at_barrier || warp->at_syncwarp ||
+        (launch->gaps & GAP_INCOMPLETE))
+        return 0;
+    return (uint8_t)((replay->skips_shared ? STEP_ONLY_SHARED : 0) |
+                     (launch->has_idle_reads ? STEP_READS_GLOBAL : 0));
+}
+
 static enum stop take_next_event(struct warp_replay *warp) {
+    warp->replay->streams.warps[warp->place.warp].weaver.ignored = needless_steps(warp);
     uint32_t site = NO_SITE;
     const struct rt_event *event = next_event(&warp->replay->streams, warp->place.warp, &site);
     if (!event)

@@ -72,6 +72,8 @@ struct launch {
     size_t memory_events; /* How many of the process's came before it. */
     bool failed;
 
+    const struct launch
+        *original; /* An earlier one with the same packets, and so the same survey. */
     uint32_t gaps;
     uint32_t blocks_seen, blocks_checked;
     uint64_t warp_events;

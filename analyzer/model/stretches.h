@@ -11,6 +11,12 @@ enum {
     MAX_STEP_OPERANDS = RT_TENSOR_COORDINATES + RT_TENSOR_DIMENSIONS,
 };
 
+/* What all accesses of a step have in common. */
+enum step_trait {
+    STEP_ONLY_SHARED = 1, /* And its site touches no other memory. */
+    STEP_READS_GLOBAL = 2,
+};
+
 /* Its cells and bits are within their limits. */
 struct stretch_step {
     uint32_t key, site; /* `site` is an index into the kernel's, or UINT32_MAX. */
@@ -20,6 +26,11 @@ struct stretch_step {
     uint16_t bytes, flags;
     uint8_t kind, condition_bit, same_value_bit;
     uint8_t address_cell, stride_cell, argument_cell, operand_cell, operand_count;
+
+    /* Zero before find_step_traits. A passage is a series of STEP_ONLY_SHARED steps. */
+    uint8_t traits;
+    uint32_t passage_steps; /* From this one on. */
+    uint32_t passage_cells; /* That those read, as a mask. */
 };
 
 struct stretch {

@@ -2,68 +2,25 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/model/clusters.h"
-#include "racetape/events.h"
+#include "analyzer/replay/batches.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum {
-    BATCH_BYTES_PER_THREAD = 8 << 20,
-    PREDICTED_BATCH_BLOCKS = 1 << 16,
-};
-
-struct loaded_chunk {
-    const struct rt_chunk *chunk;
-    VECTOR(uint64_t) content;
-    VECTOR(struct rt_packet) packets;
-    enum rt_status status;
-    int error;
-};
-
-/* What a launch of the inline engine has sent so far. */
-struct tally {
-    uint32_t packets;
-    bool has_lost_packets;
-    uint64_t ended_threads;
-    VECTOR(uint32_t) ended_blocks;
-    struct lessons *lessons;
+    PREDICTED_BLOCKS_PER_THREAD = 1 << 9,
 };
 
 struct sorter {
     struct replay *replay;
     struct process *process;
     const struct pass *pass;
-    VECTOR(struct loaded_chunk) batch; /* Their memory serves all batches. */
     VECTOR(struct block) open, ended;
     struct map open_index; /* To 1 + an index into `open`. */
     struct tally *tallies; /* For each launch. */
     char *results;
     uint64_t skipped_words;
 };
-
-static uint64_t packet_bytes(const struct rt_part *part) {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < part->chunk_count; i++)
-        if (part->chunks[i].kind == RT_CHUNK_PACKETS)
-            bytes += part->chunks[i].size;
-    return bytes;
-}
-
-static void load_chunk(void *context, unsigned worker, size_t index) {
-    (void)worker;
-    const struct sorter *sorter = context;
-    struct loaded_chunk *loaded = &sorter->batch.items[index];
-    RESERVE(loaded->content, loaded->chunk->size / sizeof(uint64_t) + 1);
-    uint8_t *bytes = (uint8_t *)loaded->content.items;
-    loaded->status = rt_read_chunk(sorter->replay->recording->trace, sorter->process->part,
-                                   loaded->chunk, bytes);
-    loaded->error = errno;
-    loaded->packets.count = 0;
-    struct rt_cursor cursor = {bytes, bytes + loaded->chunk->size};
-    struct rt_packet packet;
-    while (loaded->status == RT_OK && (loaded->status = rt_next_packet(&cursor, &packet)) == RT_OK)
-        PUSH(loaded->packets) = packet;
-}
 
 static uint64_t key_of(const struct launch *launch, uint64_t block) {
     return (uint64_t)launch->ordinal << 32 | block;
@@ -132,12 +89,6 @@ static void pass_ended_blocks(struct sorter *sorter) {
         pass->end_batch(pass->context);
 }
 
-static void forget_tally(struct tally *tally) {
-    RELEASE(tally->ended_blocks);
-    lessons_free(tally->lessons);
-    tally->lessons = NULL;
-}
-
 static uint32_t scene_of(const struct sorter *sorter, const struct launch *launch, uint32_t block) {
     return sorter->pass->by_scene && blocks_per_scene(launch) > 1
                ? first_block_of_cluster(launch, block)
@@ -151,16 +102,12 @@ static void end_predicted_block(struct sorter *sorter, struct launch *launch, ui
     else
         PUSH(sorter->ended) = (struct block){.launch = launch, .index = index};
     sorter->ended.items[sorter->ended.count - 1].lessons = tally_of(sorter, launch)->lessons;
-    if (sorter->ended.count >= PREDICTED_BATCH_BLOCKS)
+    if (sorter->ended.count >= (size_t)PREDICTED_BLOCKS_PER_THREAD * sorter->replay->threads)
         pass_ended_blocks(sorter);
 }
 
-/* A warp whose packets are lost must not be taken for a silent one. */
-static void predict_rest(struct sorter *sorter, struct launch *launch, uint64_t silent_threads) {
+static void predict_rest(struct sorter *sorter, struct launch *launch) {
     struct tally *tally = tally_of(sorter, launch);
-    if (!tally->lessons ||
-        tally->ended_threads + silent_threads != (uint64_t)launch->blocks * launch->threads)
-        return;
     uint64_t *has_ended = zeroed(launch->blocks / 64 + 1, sizeof *has_ended);
     FOR_EACH (index, tally->ended_blocks)
         has_ended[*index / 64] |= UINT64_C(1) << *index % 64;
@@ -169,23 +116,17 @@ static void predict_rest(struct sorter *sorter, struct launch *launch, uint64_t 
             end_predicted_block(sorter, launch, index);
     free(has_ended);
     pass_ended_blocks(sorter);
-    forget_tally(tally);
+    tally_forget(tally);
 }
 
 /* False if it is for no block. */
 static bool count_log(struct sorter *sorter, struct launch *launch,
                       const struct rt_packet *packet) {
     struct tally *tally = tally_of(sorter, launch);
-    tally->has_lost_packets |=
-        packet->sequence != (tally->packets++ & rt_field_max(RT_PACKET_SEQUENCE));
-    if (tally->has_lost_packets)
+    if (!tally_count(tally, launch, packet))
         return false;
-    if (packet->kind == RT_PACKET_LESSON) {
-        tally->lessons = tally->lessons ? tally->lessons : zeroed(1, sizeof *tally->lessons);
-        lessons_keep(tally->lessons, launch, packet);
-    } else if (packet->kind == RT_PACKET_REST) {
-        predict_rest(sorter, launch, packet->words[2]);
-    }
+    if (packet->kind == RT_PACKET_REST && tally_accepts_rest(tally, launch, packet))
+        predict_rest(sorter, launch);
     return packet->kind != RT_PACKET_REST;
 }
 
@@ -198,20 +139,18 @@ static void add_to_block(struct sorter *sorter, struct launch *launch,
     block->word_count += packet->word_count;
     if (!packet->last)
         return;
-    bool is_log = packet->kind != RT_PACKET_TOKENS;
-    uint32_t lanes =
-        lanes_of_warp(launch, packet->warp) & (is_log ? (uint32_t)packet->words[2] : UINT32_MAX);
+    uint32_t lanes = ending_lanes(launch, packet);
     struct tally *tally = tally_of(sorter, launch);
     tally->ended_threads += (uint32_t)__builtin_popcount(lanes);
     block->ended_threads += (uint32_t)__builtin_popcount(lanes);
     if (block->ended_threads !=
         (sorter->pass->by_scene ? blocks_per_scene(launch) : 1) * launch->threads)
         return;
-    if (is_log)
+    if (packet->kind != RT_PACKET_TOKENS)
         PUSH(tally->ended_blocks) = block->index;
     end_block(sorter, block);
-    if (tally->ended_threads == (uint64_t)launch->blocks * launch->threads)
-        forget_tally(tally);
+    if (have_all_ended(tally, launch))
+        tally_forget(tally);
 }
 
 /* False if the packet fits no launch. */
@@ -224,7 +163,7 @@ static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
         sorter->skipped_words += packet->word_count;
         return true;
     }
-    if (packet->block >= launch->blocks || packet->warp >= warps_per_block(launch))
+    if (!fits_launch(launch, packet))
         return false;
     if (packet->kind == RT_PACKET_TOKENS || count_log(sorter, launch, packet))
         add_to_block(sorter, launch, packet);
@@ -249,36 +188,21 @@ static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
 void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass) {
     struct sorter sorter = {.replay = replay, .process = process, .pass = pass};
     sorter.tallies = zeroed(process->launches.count, sizeof *sorter.tallies);
-    const struct rt_part *part = process->part;
-    progress_begin_step(&replay->progress, pass->activity, packet_bytes(part));
-    for (size_t next = 0; next < part->chunk_count;) {
-        size_t room = (size_t)BATCH_BYTES_PER_THREAD * replay->threads;
-        size_t count = 0;
-        for (size_t bytes = 0; next < part->chunk_count && bytes < room; next++) {
-            if (part->chunks[next].kind != RT_CHUNK_PACKETS)
-                continue;
-            if (count == sorter.batch.count)
-                PUSH(sorter.batch) = (struct loaded_chunk){0};
-            sorter.batch.items[count++].chunk = &part->chunks[next];
-            bytes += part->chunks[next].size;
-        }
-        run_parallel(replay->threads, count, load_chunk, &sorter);
-        for (size_t i = 0; i < count; i++)
-            sort_chunk(&sorter, &sorter.batch.items[i]);
+    struct batch batch = {replay->recording->trace, process->part, pass->skipped_chunks};
+    progress_begin_step(&replay->progress, pass->activity, batch_total_bytes(&batch));
+    while (batch_advance(&batch, replay->threads)) {
+        for (size_t i = 0; i < batch.count; i++)
+            sort_chunk(&sorter, &batch.chunks.items[i]);
         pass_ended_blocks(&sorter);
         run_parallel(replay->threads, sorter.open.count, keep_packets, &sorter);
     }
     FOR_EACH (block, sorter.open)
         PUSH(sorter.ended) = *block;
     pass_ended_blocks(&sorter);
-    FOR_EACH (loaded, sorter.batch) {
-        RELEASE(loaded->content);
-        RELEASE(loaded->packets);
-    }
+    batch_release(&batch);
     for (size_t i = 0; i < process->launches.count; i++)
-        forget_tally(&sorter.tallies[i]);
+        tally_forget(&sorter.tallies[i]);
     free(sorter.tallies);
-    RELEASE(sorter.batch);
     RELEASE(sorter.open);
     RELEASE(sorter.ended);
     map_release(&sorter.open_index);

@@ -4,7 +4,7 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/model/recording.h"
-#include "analyzer/replay/lessons.h"
+#include "analyzer/replay/tallies.h"
 
 struct block {
     struct launch *launch;
@@ -18,11 +18,6 @@ struct block {
 
 static inline uint32_t packet_words(const uint64_t *packet) {
     return (uint32_t)rt_unpack(packet[0], RT_PACKET_WORDS);
-}
-
-static inline uint32_t lanes_of_warp(const struct launch *launch, unsigned warp) {
-    uint32_t threads = launch->threads - warp * RT_WARP_LANES;
-    return threads >= RT_WARP_LANES ? UINT32_MAX : (1U << threads) - 1;
 }
 
 struct pass {
@@ -39,6 +34,7 @@ struct pass {
     const char *activity; /* For the progress line. */
     /* Then a block has the packets of all that are replayed with it, and is the first of them. */
     bool by_scene;
+    const bool *skipped_chunks; /* For each of the part's. May be NULL. */
 };
 
 struct replay {

@@ -1,5 +1,7 @@
 #include "analyzer/replay/entries.h"
 
+#include "analyzer/replay/packed_rows.h"
+
 enum {
     PAGE_WORDS = 4096,
     SHAPE_WORDS = RT_WARP_LANES / 2,
@@ -22,11 +24,16 @@ static uint64_t *take_offsets(struct offset_pool *pool) {
     return pool->pages.items[at / PAGE_WORDS] + at % PAGE_WORDS;
 }
 
+static bool is_one_word(uint64_t row) {
+    uint64_t form = rt_unpack(row, RT_ROW_FORM);
+    return form == RT_ROW_UNIFORM || form == RT_ROW_SHORT_STRIDED;
+}
+
 const uint64_t *skip_entry(const uint64_t *words, const uint64_t *end) {
     uint64_t length = rt_unpack(*words++, RT_ENTRY_LENGTH);
     struct rt_row row;
     for (uint64_t cell = 1; words && cell < length; cell++)
-        words = rt_read_row(words, end, &row);
+        words = words < end && is_one_word(*words) ? words + 1 : rt_read_row(words, end, &row);
     return length <= RT_ENTRY_CELLS ? words : NULL;
 }
 
@@ -47,12 +54,14 @@ bool load_entry(struct entry *entry, const struct stretches *stretches, const ui
     if (!stretch || length < stretch->cells)
         return false;
     entry->stretch = stretch;
+    entry->length = length;
+    entry->rows[1] = words;
     entry->has_runs = !stretch->has_order;
     entry->cells[0].row = (struct rt_row){.lanes = UINT32_MAX};
     FOR_EACH_BIT (cell, stretch->stride_cells >> length << length)
         entry->cells[cell].row = entry->cells[0].row;
     for (uint32_t cell = 1; cell < length; cell++) {
-        words = rt_read_row(words, end, &entry->cells[cell].row);
+        words = entry->rows[cell + 1] = rt_read_row(words, end, &entry->cells[cell].row);
         entry->cells[cell].shape.lanes = 0;
         if (stretch->stride_cells >> cell & 1)
             entry->has_runs &= has_one_stride(&entry->cells[cell].row);
@@ -142,6 +151,22 @@ static void fit_shape(struct entry_cell *cell, struct offset_pool *pool, uint32_
     cell->shape.offsets = offsets;
 }
 
+/* As fit_shape for a whole warp, but far quicker. False if it cannot tell. */
+static bool fit_warp_shape(struct entry_cell *cell, struct offset_pool *pool,
+                           const struct rt_row *row, const struct rt_row *strides, uint32_t round) {
+    struct warp_offsets offsets;
+    if (!find_warp_offsets(row, strides, round, &offsets))
+        return false;
+    cell->first = (int64_t)((uint64_t)row->base + (strides ? round * (uint64_t)strides->base : 0));
+    if (offsets.is_strided) {
+        set_stride(&cell->shape, UINT32_MAX, offsets.stride);
+        return true;
+    }
+    const uint64_t *kept = memcpy(take_offsets(pool), offsets.halves, sizeof offsets.halves);
+    cell->shape = (struct rt_shape){UINT32_MAX, 0, kept, offsets.lowest, offsets.highest};
+    return true;
+}
+
 /* Leaves the shape in `found`. `strides` is NULL if the lanes move alike. */
 static void find_shape(const struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                        const struct rt_row *strides, uint32_t round, struct entry_cell *found) {
@@ -152,6 +177,8 @@ static void find_shape(const struct entry *entry, const struct stretch_step *ste
         set_stride(&found->shape, lanes, lanes & row->lanes ? row->stride : 0);
         return;
     }
+    if (lanes == UINT32_MAX && fit_warp_shape(found, entry->pool, row, strides, round))
+        return;
     int64_t values[RT_WARP_LANES];
     rt_row_values(row, values);
     if (strides) {
@@ -164,8 +191,8 @@ static void find_shape(const struct entry *entry, const struct stretch_step *ste
 }
 
 /* A lane below address zero, or beyond the highest, would have faulted. */
-static enum outcome place_access(const struct stretch_step *step, uint64_t value,
-                                 struct rt_event *event) {
+static inline enum outcome place_access(const struct stretch_step *step, uint64_t value,
+                                        struct rt_event *event) {
     if (!value && (step->flags & RT_STEP_OPTIONAL))
         return OUTCOME_NOTHING;
     uint64_t highest = rt_field_max(RT_SHAPE_ADDRESS);
@@ -223,7 +250,7 @@ enum outcome make_access(struct entry *entry, const struct stretch_step *step, u
 }
 
 /* Narrows `lanes` to those that have the value of the first. */
-static uint64_t common_value(const struct rt_row *row, uint32_t *lanes) {
+static inline uint64_t common_value(const struct rt_row *row, uint32_t *lanes) {
     if (is_uniform(row))
         return (uint64_t)row->base;
     int64_t values[RT_WARP_LANES];
@@ -248,13 +275,11 @@ enum outcome make_event(struct entry *entry, const struct stretch_step *step, ui
     operands[0] = operands[1] = 0;
     for (unsigned i = 0; i < step->operand_count; i++)
         operands[i] = common_value(&entry->cells[step->operand_cell + i].row, &lanes) & INT64_MAX;
-    *event = (struct rt_event){
-        .kind = (enum rt_event_kind)step->kind,
-        .shape.lanes = lanes,
-        .argument = (uint32_t)argument & INT32_MAX,
-        .operands = {operands[0], operands[1]},
-        .all_operands = operands,
-        .operand_count = step->operand_count,
-    };
+    begin_event(event, (enum rt_event_kind)step->kind, lanes);
+    event->argument = (uint32_t)argument & INT32_MAX;
+    event->operands[0] = operands[0];
+    event->operands[1] = operands[1];
+    event->all_operands = operands;
+    event->operand_count = step->operand_count;
     return outcome;
 }

@@ -24,6 +24,9 @@ struct entry {
     struct offset_pool *pool;
     bool has_one_path; /* For all lanes. */
     bool has_runs;     /* Its rounds can be told as runs. */
+    uint32_t length;   /* In cells. */
+    const uint64_t
+        *rows[RT_ENTRY_CELLS + 1]; /* Where each cell's words begin, and the last ends. */
     uint32_t known_bits;
     uint32_t lanes_of_bit[RT_PATH_BITS + 1];
     int64_t paths[RT_WARP_LANES]; /* Only the first if there is one. */
@@ -51,6 +54,20 @@ static inline uint32_t like_first(uint32_t lanes, uint32_t mask) {
 
 /* Those of `lanes` that run more than `rounds`, and the fewest that any of them runs. */
 uint32_t lanes_beyond(const struct entry *entry, uint32_t lanes, uint32_t rounds, uint32_t *fewest);
+
+/* Clears all else. Compilers clear a whole event with a string instruction, which is slow to start.
+ */
+static inline void begin_event(struct rt_event *event, enum rt_event_kind kind, uint32_t lanes) {
+    event->kind = kind;
+    event->shape = (struct rt_shape){.lanes = lanes};
+    event->address = event->operands[0] = event->operands[1] = 0;
+    event->site = event->count = event->argument = event->operand_count = 0;
+    event->stride = 0;
+    event->byte_mask = 0;
+    event->flags = event->entry = 0;
+    event->continues = false;
+    event->all_operands = NULL;
+}
 
 enum outcome {
     OUTCOME_EVENT,

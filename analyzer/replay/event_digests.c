@@ -6,6 +6,7 @@ enum tag {
     TAG_OTHER_EVENT = 2, /* Accesses have 0 and 1. */
     TAG_TICKET,
     TAG_END_OF_WARP,
+    TAG_PASSAGE,
 };
 
 void learn_pattern(struct known_pattern *known, const struct rt_shape *shape, uint64_t block) {
@@ -33,6 +34,14 @@ void digest_other_event(struct event_digester *digester, const struct rt_event *
     words[1] = event->operands[1];
     for (uint32_t i = 2; i < event->operand_count; i++)
         *digester_extend(&digester->inner, 1) = event->all_operands[i];
+}
+
+void digest_passage(struct event_digester *digester, struct digest passage) {
+    uint64_t *words = digester_extend(&digester->inner, 3);
+    words[0] = TAG_PASSAGE;
+    words[1] = passage.low;
+    words[2] = passage.high;
+    digester->inner_events++;
 }
 
 void digest_end_of_warp(struct event_digester *digester, bool is_whole) {

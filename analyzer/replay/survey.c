@@ -5,12 +5,15 @@
 #include "analyzer/checks/look_alikes.h"
 #include "analyzer/model/footprints.h"
 #include "analyzer/replay/event_digests.h"
+#include "analyzer/replay/passages.h"
+#include "analyzer/replay/repeats.h"
 #include "analyzer/replay/streams.h"
 
 #include <inttypes.h>
 
 enum {
     RECENT_LOADS = 8,
+    KNOWN_PASSAGES = 1 << 12,
 };
 
 struct feed {
@@ -39,6 +42,14 @@ struct block_survey {
     size_t first_range, first_feed;
 };
 
+/* All that the events of a passage add to a survey. */
+struct known_passage {
+    struct digest digest;
+    uint64_t warp_events;
+    uint32_t gaps;
+    enum sync sync;
+};
+
 /* A worker keeps one for all its blocks, so that a block needs no memory of its own. */
 struct surveyor {
     struct block_survey block;
@@ -46,6 +57,8 @@ struct surveyor {
     VECTOR(struct range) batch_ranges;
     VECTOR(struct feed) batch_feeds;
     struct event_digester digester;
+    struct digester passage_digester;
+    struct known_passage passages[KNOWN_PASSAGES];
     struct streams streams;
 };
 
@@ -97,6 +110,10 @@ static bool publishes(const struct site *site) {
     return (site->operation == RT_OP_STORE && site->scope) || (site->flags & RT_SITE_EXCHANGE);
 }
 
+static bool needs_script(const struct site *site) {
+    return site->flags & (RT_SITE_TRANSFER | RT_SITE_MATRIX | RT_SITE_BULK_GROUP);
+}
+
 static struct range shared_memory_of(const struct kernel *kernel, uint32_t dynamic_bytes) {
     return (struct range){kernel->shared_start,
                           kernel->shared_end + dynamic_bytes + kernel->shared_slack};
@@ -114,7 +131,7 @@ static void survey_access(struct surveyor *surveyor, struct recent_loads *recent
         if (publishes(site))
             ranges_add(&surveyor->lists[LIST_PUBLISHED], extent);
     }
-    if (site->flags & (RT_SITE_TRANSFER | RT_SITE_MATRIX | RT_SITE_BULK_GROUP))
+    if (needs_script(site))
         surveyor->block.sync = SYNC_SCRIPTED;
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
@@ -124,7 +141,7 @@ static void survey_access(struct surveyor *surveyor, struct recent_loads *recent
             (struct recent_load){event->shape, event->address, index, event->flags};
 }
 
-static enum sync sync_of(const struct rt_event *event) {
+static inline enum sync sync_of(const struct rt_event *event) {
     switch (event->kind) {
     case RT_EVENT_ACCESS:
         return (event->flags & RT_ACCESS_SHARED) && names_peer(event) ? SYNC_SCRIPTED
@@ -142,6 +159,42 @@ static enum sync sync_of(const struct rt_event *event) {
 
 static void note_sync(enum sync *most, enum sync sync) {
     *most = sync > *most ? sync : *most;
+}
+
+static struct known_passage weave_passage(struct weaver *weaver, struct digest digest) {
+    struct known_passage passage = {digest};
+    uint32_t site = NO_SITE;
+    for (const struct rt_event *event; (event = weaver_next_in_passage(weaver, &site));) {
+        passage.warp_events += event->count;
+        note_sync(&passage.sync, sync_of(event));
+        if (site == NO_SITE)
+            passage.gaps |= GAP_UNKNOWN_SITE;
+        else if (needs_script(&weaver->kernel->sites.items[site]))
+            passage.sync = SYNC_SCRIPTED;
+    }
+    if (weaver->is_damaged)
+        passage.digest.high = ~digest.high; /* The next weaver must meet the damage too. */
+    return passage;
+}
+
+/* The digests are the same whether this worker knows the passage or not. */
+static void survey_passage(struct surveyor *surveyor, struct weaver *weaver) {
+    struct digest digest = digest_of_passage(&surveyor->passage_digester, weaver);
+    digest_passage(&surveyor->digester, digest);
+    struct known_passage *known = &surveyor->passages[digest.low % KNOWN_PASSAGES];
+    if (digests_are_equal(known->digest, digest))
+        weaver_skip_passage(weaver);
+    else
+        *known = weave_passage(weaver, digest);
+    surveyor->block.warp_events += known->warp_events;
+    surveyor->block.gaps |= known->gaps;
+    note_sync(&surveyor->block.sync, known->sync);
+}
+
+/* Loads that may feed a compare-and-swap are needed one by one. */
+static bool is_in_passage(const struct streams *streams, const struct warp_stream *stream) {
+    return stream->is_logged && weaver_passage_steps(&stream->weaver) >= MIN_PASSAGE_STEPS &&
+           stream->tensor.stage == TENSOR_DONE && !streams->kernel->has_compare_and_swap;
 }
 
 static void survey_warp(struct surveyor *surveyor, unsigned warp) {
@@ -172,6 +225,8 @@ static void survey_warp(struct surveyor *surveyor, unsigned warp) {
                        (struct range){event->operands[0], event->operands[0] + event->operands[1]});
         else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
             survey->shared = shared_memory_of(streams->kernel, event->argument);
+        if (is_in_passage(streams, &streams->warps[warp]))
+            survey_passage(surveyor, &streams->warps[warp].weaver);
     }
     digest_end_of_warp(&surveyor->digester, streams->warps[warp].whole);
     if (!streams->warps[warp].whole)
@@ -189,6 +244,11 @@ static void keep_lists(struct surveyor *surveyor) {
     }
     surveyor->block.feed_count =
         (uint32_t)(surveyor->batch_feeds.count - surveyor->block.first_feed);
+}
+
+static bool wants(void *context, const struct launch *launch) {
+    (void)context;
+    return !launch->original;
 }
 
 static void examine(void *context, unsigned worker, const struct block *block, void *result) {
@@ -278,6 +338,8 @@ static void finish_launches(struct recording *recording, struct process *process
     uint64_t incomplete = 0;
     ranges_settle(&process->heap);
     FOR_EACH (launch, process->launches) {
+        if (launch->original)
+            copy_survey(launch);
         footprint_settle(&launch->footprint);
         ranges_settle(&launch->polled);
         ranges_settle(&launch->published);
@@ -310,9 +372,16 @@ void survey_process(struct replay *replay, struct process *process) {
     struct surveying surveying = {zeroed(replay->threads, sizeof *surveying.workers),
                                   replay->threads,
                                   zeroed(process->launches.count, sizeof *surveying.open_bundles)};
-    struct pass pass = {&surveying, sizeof(struct block_survey), NULL, examine, collect, end_batch,
-                        "reading"};
+    FOR_EACH (kernel, process->kernels)
+        find_step_traits(*kernel);
+    bool *skipped_chunks = find_repeats(replay, process);
+    struct pass pass = {&surveying,    sizeof(struct block_survey),
+                        wants,         examine,
+                        collect,       end_batch,
+                        "reading",     false,
+                        skipped_chunks};
     replay_blocks(replay, process, &pass);
+    free(skipped_chunks);
     FOR_EACH (launch, process->launches)
         close_bundles(&surveying, launch);
     end_batch(&surveying);

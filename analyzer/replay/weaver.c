@@ -8,6 +8,7 @@ void weaver_reset(struct weaver *weaver, const struct kernel *kernel, uint32_t l
     weaver->is_damaged = weaver->tells_shared_size = false;
     weaver->met = weaver->waited = weaver->triggered = weaver->loaded = 0;
     weaver->last_ticket = 0;
+    weaver->ignored = 0;
     weaver->strands[0] = (struct strand){lanes};
     weaver->strand_count = 1;
     weaver->running = NULL;
@@ -183,8 +184,8 @@ static uint32_t rounds_at_once(const struct weaver *weaver, const struct strand 
 }
 
 /* Narrows `lanes` to one variant of the step's site. */
-static void name_site(struct weaver *weaver, const struct stretch_step *step, uint32_t *lanes,
-                      uint32_t *key, uint32_t *site) {
+static inline void name_site(struct weaver *weaver, const struct stretch_step *step,
+                             uint32_t *lanes, uint32_t *key, uint32_t *site) {
     *key = step->key;
     *site = step->site;
     if (!(weaver->met | weaver->waited | weaver->triggered))
@@ -243,9 +244,15 @@ static bool admit(struct weaver *weaver, struct strand *strand) {
     return (int)event->kind != RT_STEP_GRID_WAIT && (int)event->kind != RT_STEP_GRID_TRIGGER;
 }
 
-static enum outcome take_step(struct weaver *weaver, struct strand *strand, uint32_t *site) {
+static inline __attribute__((always_inline)) enum outcome
+take_step(struct weaver *weaver, struct strand *strand, uint32_t *site) {
     struct entry *entry = &weaver->entry;
     const struct stretch_step *step = &entry->stretch->steps.items[strand->step];
+    if (step->traits & weaver->ignored) {
+        strand->step += step->passage_steps ? step->passage_steps : 1;
+        strand->done = 0;
+        return OUTCOME_NOTHING;
+    }
     uint32_t lanes =
         strand->lanes & ~strand->done & step->lanes & lanes_with_bit(entry, step->condition_bit);
     if (!lanes) {
@@ -272,7 +279,7 @@ static enum outcome take_step(struct weaver *weaver, struct strand *strand, uint
 }
 
 static enum outcome take_exit(struct weaver *weaver, struct strand *strand) {
-    weaver->event = (struct rt_event){.kind = RT_EVENT_EXIT, .shape.lanes = strand->lanes};
+    begin_event(&weaver->event, RT_EVENT_EXIT, strand->lanes);
     weaver->live &= ~strand->lanes;
     drop(weaver, strand);
     return OUTCOME_EVENT;
@@ -296,6 +303,12 @@ static enum outcome run(struct weaver *weaver, struct strand *strand, uint32_t *
     return OUTCOME_NOTHING;
 }
 
+static void give_up(struct weaver *weaver) {
+    weaver->is_damaged = true;
+    weaver->strand_count = 0;
+    weaver->running = NULL;
+}
+
 const struct rt_event *weaver_next(struct weaver *weaver, uint32_t *site) {
     if (weaver->tells_shared_size) {
         weaver->tells_shared_size = false;
@@ -309,11 +322,24 @@ const struct rt_event *weaver_next(struct weaver *weaver, uint32_t *site) {
         enum outcome outcome = run(weaver, weaver->running, site);
         if (outcome == OUTCOME_EVENT)
             return &weaver->event;
-        if (outcome == OUTCOME_DAMAGE) {
-            weaver->is_damaged = true;
-            weaver->strand_count = 0;
-            weaver->running = NULL;
-        }
+        if (outcome == OUTCOME_DAMAGE)
+            give_up(weaver);
     }
     return NULL;
+}
+
+const struct rt_event *weaver_next_in_passage(struct weaver *weaver, uint32_t *site) {
+    while (weaver_passage_steps(weaver)) {
+        enum outcome outcome = take_step(weaver, weaver->running, site);
+        if (outcome == OUTCOME_EVENT)
+            return &weaver->event;
+        if (outcome == OUTCOME_DAMAGE)
+            give_up(weaver);
+    }
+    return NULL;
+}
+
+void weaver_skip_passage(struct weaver *weaver) {
+    weaver->running->step += weaver_passage_steps(weaver);
+    weaver->running->done = 0;
 }

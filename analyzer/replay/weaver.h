@@ -38,6 +38,7 @@ struct weaver {
     VECTOR(struct logged_entry) entries;
     uint32_t live;
     bool is_damaged;
+    uint8_t ignored; /* Steps with one of these traits make no events. Not for damaged logs. */
     bool tells_shared_size;
     uint32_t shared_size;
     uint32_t met, waited, triggered; /* The lanes of each enum rt_site_variant. */
@@ -59,5 +60,17 @@ void weaver_feed(struct weaver *weaver, const struct rt_packet *packet);
 
 /* NULL at the end. `site` becomes an index into the kernel's sites, or UINT32_MAX. */
 const struct rt_event *weaver_next(struct weaver *weaver, uint32_t *site);
+
+/* The steps that are left of the passage in which the last event has left the weaver, or 0. */
+static inline uint32_t weaver_passage_steps(const struct weaver *weaver) {
+    const struct strand *strand = weaver->running;
+    return strand && strand->step < weaver->entry.stretch->steps.count
+               ? weaver->entry.stretch->steps.items[strand->step].passage_steps
+               : 0;
+}
+
+/* These two are for a weaver that is in a passage. The first returns NULL at the end of it. */
+const struct rt_event *weaver_next_in_passage(struct weaver *weaver, uint32_t *site);
+void weaver_skip_passage(struct weaver *weaver);
 
 #endif

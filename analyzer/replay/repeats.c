@@ -1,0 +1,218 @@
+#include "analyzer/replay/repeats.h"
+
+#include "analyzer/base/parallel.h"
+#include "analyzer/replay/batches.h"
+#include "analyzer/replay/log_digests.h"
+
+enum {
+    SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
+};
+
+struct candidate {
+    bool is_worth_reading;
+    uint64_t own_bytes;      /* In chunks that hold no other launch. */
+    struct candidate *first; /* Of its kernel and shape. That one has the next two. */
+    uint64_t shape_launches, shape_bytes;
+    struct log_sum sum;
+};
+
+struct chunk_digests {
+    VECTOR(struct digest) of_packets;
+};
+
+struct search {
+    struct replay *replay;
+    struct process *process;
+    struct candidate *candidates; /* For each launch. */
+    /* For each chunk, the indexes of its launches. Empty unless it was read and is sound. */
+    struct range *launches_in_chunks;
+    struct batch batch;
+    VECTOR(struct chunk_digests) digests; /* For each chunk of the batch. */
+    VECTOR(size_t) ended;                 /* In the batch. */
+};
+
+/* All that the survey reads of a launch. */
+static struct digest digest_with_shape(const struct launch *launch, struct digest logs) {
+    const uint64_t *grid = launch->record.grid;
+    const uint64_t *cluster = launch->record.cluster;
+    const uint64_t facts[] = {logs.low,        logs.high,    (uintptr_t)launch->kernel,
+                              launch->threads, launch->gaps, grid[0],
+                              grid[1],         grid[2],      cluster[0],
+                              cluster[1],      cluster[2]};
+    return digest_of(facts, sizeof facts);
+}
+
+/* The index of the first launch that was entered with this digest. */
+static size_t first_with(struct digest_table *firsts, struct digest digest, size_t index) {
+    size_t place = digest_table_get(firsts, digest);
+    if (!place)
+        digest_table_put(firsts, digest, index + 1);
+    return place ? place - 1 : index;
+}
+
+static void group_by_shape(const struct search *search) {
+    const struct process *process = search->process;
+    for (size_t i = 0; i < process->part->chunk_count; i++) {
+        const struct rt_chunk *chunk = &process->part->chunks[i];
+        const struct launch *launch = find_launch(process, chunk->first_launch);
+        if (launch && chunk->first_launch == chunk->last_launch)
+            search->candidates[launch - process->launches.items].own_bytes += chunk->size;
+    }
+    struct digest_table firsts = {0};
+    for (size_t i = 0; i < process->launches.count; i++) {
+        struct digest shape = digest_with_shape(&process->launches.items[i], (struct digest){0});
+        struct candidate *candidate = &search->candidates[i];
+        candidate->first = &search->candidates[first_with(&firsts, shape, i)];
+        candidate->first->shape_launches++;
+        candidate->first->shape_bytes += candidate->own_bytes;
+    }
+    digest_table_release(&firsts);
+}
+
+/* One that is far larger than all its like together repeats none of them. */
+static bool may_have_equal(const struct launch *launch, const struct candidate *candidate) {
+    uint64_t bytes_of_others = candidate->first->shape_bytes - candidate->own_bytes;
+    return launch->kernel->stretches.step_count && !(launch->gaps & GAP_TOO_LARGE) &&
+           candidate->first->shape_launches > 1 &&
+           candidate->own_bytes <= 2 * bytes_of_others + SIZE_SLACK_BYTES;
+}
+
+static void choose_chunks(const struct search *search, bool *skipped) {
+    const struct process *process = search->process;
+    struct ranges ids = {0};
+    for (size_t i = 0; i < process->launches.count; i++) {
+        const struct launch *launch = &process->launches.items[i];
+        search->candidates[i].is_worth_reading = may_have_equal(launch, &search->candidates[i]);
+        if (search->candidates[i].is_worth_reading)
+            ranges_add(&ids, (struct range){launch->record.id, launch->record.id + 1});
+    }
+    ranges_settle(&ids);
+    for (size_t i = 0; i < process->part->chunk_count; i++) {
+        const struct rt_chunk *chunk = &process->part->chunks[i];
+        skipped[i] = !ranges_touch(
+            &ids, (struct range){chunk->first_launch, chunk->last_launch + UINT64_C(1)});
+    }
+    RELEASE(ids.list);
+}
+
+static void digest_chunk(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    const struct search *search = context;
+    struct chunk_digests digests = search->digests.items[index];
+    digests.of_packets.count = 0;
+    FOR_EACH (packet, search->batch.chunks.items[index].packets)
+        PUSH(digests.of_packets) = digest_of_log(packet);
+    search->digests.items[index] = digests;
+}
+
+static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
+                      const struct digest *digests) {
+    const struct process *process = search->process;
+    struct range launches = {UINT64_MAX, 0};
+    bool is_sound = loaded->status == RT_END;
+    for (size_t i = 0; i < loaded->packets.count; i++) {
+        const struct rt_packet *packet = &loaded->packets.items[i];
+        const struct launch *launch = find_launch(process, packet->launch);
+        is_sound &= launch != NULL;
+        if (!launch)
+            continue;
+        size_t index = (size_t)(launch - process->launches.items);
+        launches = hull(launches, (struct range){index, index + 1});
+        struct candidate *candidate = &search->candidates[index];
+        if (candidate->is_worth_reading && log_sum_add(&candidate->sum, launch, packet, digests[i]))
+            PUSH(search->ended) = index;
+    }
+    if (is_sound)
+        search->launches_in_chunks[loaded->chunk - process->part->chunks] = launches;
+    progress_add(&search->replay->progress, loaded->chunk->size);
+}
+
+static void finish_sum(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    const struct search *search = context;
+    size_t launch = search->ended.items[index];
+    log_sum_finish(&search->candidates[launch].sum, &search->process->launches.items[launch]);
+}
+
+static void sum_launches(struct search *search) {
+    unsigned threads = search->replay->threads;
+    struct batch *batch = &search->batch;
+    progress_begin_step(&search->replay->progress, "finding repeats", batch_total_bytes(batch));
+    while (batch_advance(batch, threads)) {
+        while (search->digests.count < batch->count)
+            PUSH(search->digests) = (struct chunk_digests){0};
+        run_parallel(threads, batch->count, digest_chunk, search);
+        for (size_t i = 0; i < batch->count; i++)
+            sum_chunk(search, &batch->chunks.items[i], search->digests.items[i].of_packets.items);
+        run_parallel(threads, search->ended.count, finish_sum, search);
+        search->ended.count = 0;
+    }
+    batch_release(batch);
+    FOR_EACH (digests, search->digests)
+        RELEASE(digests->of_packets);
+    RELEASE(search->digests);
+    RELEASE(search->ended);
+}
+
+static void match_sums(const struct search *search, bool *skipped) {
+    struct launch *launches = search->process->launches.items;
+    struct digest_table firsts = {0};
+    struct ranges woven = {0};
+    for (size_t i = 0; i < search->process->launches.count; i++) {
+        struct log_sum *sum = &search->candidates[i].sum;
+        size_t first = sum->state == LOG_SUM_ENDED
+                           ? first_with(&firsts, digest_with_shape(&launches[i], sum->digest), i)
+                           : i;
+        if (first == i)
+            ranges_add(&woven, (struct range){i, i + 1});
+        else
+            launches[i].original = &launches[first];
+        log_sum_release(sum);
+    }
+    ranges_settle(&woven);
+    for (size_t i = 0; i < search->process->part->chunk_count; i++) {
+        struct range held = search->launches_in_chunks[i];
+        skipped[i] = held.end && !ranges_touch(&woven, held);
+    }
+    RELEASE(woven.list);
+    digest_table_release(&firsts);
+}
+
+bool *find_repeats(struct replay *replay, struct process *process) {
+    bool *skipped = zeroed(process->part->chunk_count, sizeof *skipped);
+    struct search search = {replay,
+                            process,
+                            zeroed(process->launches.count, sizeof *search.candidates),
+                            zeroed(process->part->chunk_count, sizeof *search.launches_in_chunks),
+                            {replay->recording->trace, process->part, skipped}};
+    group_by_shape(&search);
+    choose_chunks(&search, skipped);
+    sum_launches(&search);
+    match_sums(&search, skipped);
+    free(search.candidates);
+    free(search.launches_in_chunks);
+    return skipped;
+}
+
+static void copy_ranges(struct ranges *copy, const struct ranges *ranges) {
+    FOR_EACH (range, ranges->list)
+        PUSH(copy->list) = *range;
+}
+
+void copy_survey(struct launch *repeat) {
+    const struct launch *original = repeat->original;
+    repeat->gaps = original->gaps;
+    repeat->blocks_seen = original->blocks_seen;
+    repeat->warp_events = original->warp_events;
+    repeat->sync = original->sync;
+    repeat->has_fences = original->has_fences;
+    repeat->has_cluster_barriers = original->has_cluster_barriers;
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        copy_ranges(&repeat->footprint.parts[part], &original->footprint.parts[part]);
+    copy_ranges(&repeat->polled, &original->polled);
+    copy_ranges(&repeat->published, &original->published);
+    repeat->shared = original->shared;
+    repeat->events = original->events;
+    repeat->owner_of_looks = original->owner_of_looks ? original->owner_of_looks : original;
+    repeat->repeats_blocks = original->repeats_blocks;
+}
