@@ -10,27 +10,47 @@ enum {
 
 void bundle_add(struct bundles *closed, struct bundle *open, const struct range *ranges,
                 size_t count) {
-    RESERVE(open->ranges.list, open->ranges.list.count + count);
-    memcpy(open->ranges.list.items + open->ranges.list.count, ranges, count * sizeof *ranges);
-    open->ranges.list.count += count;
-    if (open->ranges.list.count >= FULL_BUNDLE)
+    if (!open->is_borrower)
+        PUSH(closed->borrowers) = open;
+    open->is_borrower = true;
+    PUSH(open->borrowed) = (struct range_slice){ranges, count};
+    open->count += count;
+    if (open->count >= FULL_BUNDLE)
         bundle_close(closed, open);
 }
 
 void bundle_close(struct bundles *closed, struct bundle *open) {
-    if (!open->ranges.list.count)
+    if (!open->count)
         return;
     PUSH(closed->list) = *open;
-    open->ranges = (struct ranges){0};
+    *open = (struct bundle){open->cover, .is_borrower = open->is_borrower};
 }
 
-static void settle(void *context, unsigned worker, size_t index) {
+static void copy_borrowed(struct bundle *bundle) {
+    FOR_EACH (slice, bundle->borrowed) {
+        RESERVE(bundle->ranges.list, bundle->count);
+        memcpy(bundle->ranges.list.items + bundle->ranges.list.count, slice->items,
+               slice->count * sizeof *slice->items);
+        bundle->ranges.list.count += slice->count;
+    }
+    RELEASE(bundle->borrowed);
+    bundle->is_borrower = false;
+}
+
+static void prepare(void *context, unsigned worker, size_t index) {
     (void)worker;
-    ranges_settle(&((struct bundles *)context)->list.items[index].ranges);
+    const struct bundles *closed = context;
+    if (index >= closed->list.count) {
+        copy_borrowed(closed->borrowers.items[index - closed->list.count]);
+        return;
+    }
+    copy_borrowed(&closed->list.items[index]);
+    ranges_settle(&closed->list.items[index].ranges);
 }
 
 void bundles_deliver(struct bundles *closed, unsigned threads) {
-    run_parallel(threads, closed->list.count, settle, closed);
+    run_parallel(threads, closed->list.count + closed->borrowers.count, prepare, closed);
+    RELEASE(closed->borrowers);
     FOR_EACH (bundle, closed->list) {
         ranges_add_all(bundle->cover, &bundle->ranges);
         RELEASE(bundle->ranges.list);

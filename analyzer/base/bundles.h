@@ -5,17 +5,27 @@
 
 #include "analyzer/base/ranges.h"
 
+struct range_slice {
+    const struct range *items;
+    size_t count;
+};
+
 /* Ready when zeroed and given a `cover`. */
 struct bundle {
     struct ranges *cover;
     struct ranges ranges;
+    VECTOR(struct range_slice) borrowed; /* These follow, but are not copied yet. */
+    size_t count;                        /* Of both. */
+    bool is_borrower;
 };
 
 /* Those that are closed. Empty when zeroed. */
 struct bundles {
     VECTOR(struct bundle) list;
+    VECTOR(struct bundle *) borrowers; /* The open ones that were added to since the delivery. */
 };
 
+/* The ranges and the bundle stay where they are until the next delivery. */
 void bundle_add(struct bundles *closed, struct bundle *open, const struct range *ranges,
                 size_t count);
 

@@ -24,6 +24,17 @@ struct batch {
     size_t count;                       /* Of those that belong to this one. */
 };
 
+/* For a loop over the packets that reads their words, which have left the cache by then. */
+static inline const struct rt_packet *packet_in_turn(const struct loaded_chunk *loaded,
+                                                     size_t index) {
+    enum {
+        AHEAD = 12
+    };
+    if (index + AHEAD < loaded->packets.count)
+        __builtin_prefetch(loaded->packets.items[index + AHEAD].words + RT_PACKET_HEADER_WORDS);
+    return &loaded->packets.items[index];
+}
+
 /* Of all batches together. */
 uint64_t batch_total_bytes(const struct batch *batch);
 

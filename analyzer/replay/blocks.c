@@ -173,8 +173,8 @@ static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
 static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
     struct recording *recording = sorter->replay->recording;
     bool all_fit = true;
-    FOR_EACH (packet, loaded->packets)
-        all_fit &= sort_packet(sorter, packet);
+    for (size_t i = 0; i < loaded->packets.count; i++)
+        all_fit &= sort_packet(sorter, packet_in_turn(loaded, i));
     errno = loaded->error;
     if (loaded->status != RT_END)
         add_chunk_problem(recording, sorter->process->part, loaded->chunk,

@@ -111,7 +111,7 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
     struct range launches = {UINT64_MAX, 0};
     bool is_sound = loaded->status == RT_END;
     for (size_t i = 0; i < loaded->packets.count; i++) {
-        const struct rt_packet *packet = &loaded->packets.items[i];
+        const struct rt_packet *packet = packet_in_turn(loaded, i);
         const struct launch *launch = find_launch(process, packet->launch);
         is_sound &= launch != NULL;
         if (!launch)
