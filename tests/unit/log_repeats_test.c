@@ -35,6 +35,7 @@ enum flaw {
     OTHER_STORE,
     OTHER_GLOBAL_LOAD,
     OTHER_END_OF_PASSAGE,
+    OTHER_PATH,
     EARLY_BARRIER,
     OTHER_LESSON,
     FLAW_COUNT,
@@ -79,6 +80,14 @@ static void start(void **directory) {
     add_access(SHARED_STORE, OWN_STORE);
     for (unsigned i = 0; i < SHARED_LOADS; i++)
         add_access(SHARED_LOAD, OWN_LOAD);
+    add_step((struct rt_step){.stretch = ACCESSES,
+                              .site = SHARED_STORE,
+                              .kind = RT_EVENT_ACCESS,
+                              .flags = RT_ACCESS_WRITE | RT_ACCESS_SHARED,
+                              .condition_bit = 1,
+                              .bytes = 0xf,
+                              .address_cell = OWN_LOAD,
+                              .offset = ROW});
     add_access(SHARED_LOAD, LAST_LOAD);
     add_step((struct rt_step){.stretch = MEETING, .site = BARRIER, .kind = RT_EVENT_BARRIER});
 }
@@ -87,9 +96,9 @@ static void add_word(uint64_t word) {
     simulation.words[RT_LOG_HEADER_WORDS + simulation.count++] = word;
 }
 
-static void add_header(enum stretch_number stretch, uint64_t cells) {
+static void add_header(enum stretch_number stretch, uint64_t cells, uint64_t path) {
     add_word(UINT32_MAX | rt_pack(stretch, RT_ENTRY_STRETCH) | rt_pack(cells, RT_ENTRY_LENGTH));
-    add_word(0);
+    add_word(path);
 }
 
 static void add_row(uint64_t base) {
@@ -100,7 +109,7 @@ static void add_row(uint64_t base) {
 static void add_accesses(uint64_t block, uint64_t warp, uint64_t shared_row, enum flaw flaw) {
     uint64_t own = CELL + ((flaw == OTHER_LESSON ? 0 : block) * WARPS + warp) * ROW;
     uint64_t of_neighbour = own - WARPS * ROW;
-    add_header(ACCESSES, CELL_COUNT);
+    add_header(ACCESSES, CELL_COUNT, flaw == OTHER_PATH);
     add_row(flaw == OTHER_STORE ? of_neighbour : own);
     add_row(flaw == OTHER_GLOBAL_LOAD ? of_neighbour : CELL - ROW);
     add_row(shared_row * ROW);
@@ -129,7 +138,7 @@ static void send_warp(struct plan plan, uint32_t block, uint32_t warp) {
         return;
     for (uint32_t entry = 0; entry < 3; entry++) {
         if (entry == (flaw == EARLY_BARRIER ? 0 : 1))
-            add_header(MEETING, 2);
+            add_header(MEETING, 2, 0);
         else
             add_accesses(block, warp, warp ^ (entry == 2), flaw);
         if (plan.splits_logs && entry < 2)
@@ -168,7 +177,7 @@ static void expect(void **directory, struct expectation expected) {
         uint32_t bit = 1U << (each->ordinal - 1);
         assert_int_equal(each->original ? bit : 0, expected.repeats & bit);
         assert_int_equal(each->gaps, expected.incomplete & bit ? GAP_INCOMPLETE : 0);
-        if (!each->gaps)
+        if (!each->gaps && !expected.racy_launch)
             assert_int_equal(each->warp_events, BLOCKS * WARPS * EVENTS_PER_WARP + 1);
     }
     const struct findings *findings = &process->kernels.items[0]->findings;
