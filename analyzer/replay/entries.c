@@ -191,8 +191,8 @@ static void find_shape(const struct entry *entry, const struct stretch_step *ste
 }
 
 /* A lane below address zero, or beyond the highest, would have faulted. */
-static inline enum outcome place_access(const struct stretch_step *step, uint64_t value,
-                                        struct rt_event *event) {
+static inline enum step_outcome place_access(const struct stretch_step *step, uint64_t value,
+                                             struct rt_event *event) {
     if (!value && (step->flags & RT_STEP_OPTIONAL))
         return OUTCOME_NOTHING;
     uint64_t highest = rt_field_max(RT_SHAPE_ADDRESS);
@@ -208,8 +208,8 @@ static inline enum outcome place_access(const struct stretch_step *step, uint64_
     return (lowest | (lowest + travel)) <= highest ? OUTCOME_EVENT : OUTCOME_DAMAGE;
 }
 
-static enum outcome make_span(const struct entry *entry, const struct stretch_step *step,
-                              uint64_t value, struct rt_event *event) {
+static enum step_outcome make_span(const struct entry *entry, const struct stretch_step *step,
+                                   uint64_t value, struct rt_event *event) {
     unsigned lane = (unsigned)__builtin_ctz(event->shape.lanes);
     uint32_t bytes =
         step->argument + (uint32_t)value_in_lane(&entry->cells[step->argument_cell].row, lane);
@@ -220,8 +220,8 @@ static enum outcome make_span(const struct entry *entry, const struct stretch_st
     return event->count ? place_access(step, value, event) : OUTCOME_NOTHING;
 }
 
-enum outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
-                         uint32_t round, uint32_t count, struct rt_event *event) {
+enum step_outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
+                              uint32_t round, uint32_t count, struct rt_event *event) {
     uint32_t same = step->same_value_bit ? lanes_with_bit(entry, step->same_value_bit) : 0;
     lanes = step->flags & RT_STEP_SPAN ? lanes & -lanes : like_first(lanes, same);
     const struct rt_row *strides = &entry->cells[step->stride_cell].row;
@@ -261,9 +261,9 @@ static inline uint64_t common_value(const struct rt_row *row, uint32_t *lanes) {
     return (uint64_t)value;
 }
 
-enum outcome make_event(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
-                        uint64_t operands[MAX_STEP_OPERANDS], struct rt_event *event) {
-    enum outcome outcome = OUTCOME_EVENT;
+enum step_outcome make_event(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
+                             uint64_t operands[MAX_STEP_OPERANDS], struct rt_event *event) {
+    enum step_outcome outcome = OUTCOME_EVENT;
     if (step->kind == RT_EVENT_TENSOR_COPY)
         lanes &= -lanes;
     if (step->address_cell) { /* It speaks of one access. */

@@ -69,7 +69,7 @@ static inline void begin_event(struct rt_event *event, enum rt_event_kind kind, 
     event->all_operands = NULL;
 }
 
-enum outcome {
+enum step_outcome {
     OUTCOME_EVENT,
     OUTCOME_NOTHING, /* The event's lanes do nothing. */
     OUTCOME_DAMAGE,
@@ -77,11 +77,11 @@ enum outcome {
 
 /* Makes an access of `count` rounds from `round` on, for as many of `lanes` as one event can hold.
  */
-enum outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
-                         uint32_t round, uint32_t count, struct rt_event *event);
+enum step_outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
+                              uint32_t round, uint32_t count, struct rt_event *event);
 
 /* The same for any other event. Its operands go to `operands`. */
-enum outcome make_event(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
-                        uint64_t operands[MAX_STEP_OPERANDS], struct rt_event *event);
+enum step_outcome make_event(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
+                             uint64_t operands[MAX_STEP_OPERANDS], struct rt_event *event);
 
 #endif

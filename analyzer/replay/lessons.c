@@ -18,7 +18,7 @@ void lessons_keep(struct lessons *lessons, const struct launch *launch,
     unsigned teacher = rt_teacher_at(distances[0], distances[1], distances[2]);
     if (teacher == RT_TEACHERS)
         return;
-    struct lesson *lesson = &lessons->of[packet->warp][teacher];
+    struct kept_log *lesson = &lessons->of[packet->warp][teacher];
     RESERVE(lesson->words, packet->word_count);
     lesson->words.count = packet->word_count;
     memcpy(lesson->words.items, packet->words, packet->word_count * sizeof *packet->words);
@@ -32,8 +32,8 @@ void lessons_free(struct lessons *lessons) {
 
 /* The teachers' packets differ only in the bases of their rows. */
 bool predict_packet(const struct lessons *lessons, const struct launch *launch, uint32_t block,
-                    unsigned warp, struct lesson *room, struct rt_packet *packet) {
-    const struct lesson *teachers = lessons->of[warp];
+                    unsigned warp, struct kept_log *room, struct rt_packet *packet) {
+    const struct kept_log *teachers = lessons->of[warp];
     const uint64_t *origin = teachers[0].words.items;
     size_t count = teachers[0].words.count;
     if (!count)

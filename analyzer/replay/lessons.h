@@ -6,12 +6,12 @@
 #include "racetape/events.h"
 #include "racetape/logs.h"
 
-struct lesson {
+struct kept_log {
     VECTOR(uint64_t) words;
 };
 
 struct lessons {
-    struct lesson of[RT_BLOCK_WARPS][RT_TEACHERS];
+    struct kept_log of[RT_BLOCK_WARPS][RT_TEACHERS];
 };
 
 /* Ignores a packet that is not from a teacher. */
@@ -21,6 +21,6 @@ void lessons_free(struct lessons *lessons);
 
 /* `room` holds the packet's words. False if a teacher that it takes is missing. */
 bool predict_packet(const struct lessons *lessons, const struct launch *launch, uint32_t block,
-                    unsigned warp, struct lesson *room, struct rt_packet *packet);
+                    unsigned warp, struct kept_log *room, struct rt_packet *packet);
 
 #endif

@@ -70,7 +70,7 @@ bool log_sum_add(struct log_sum *sum, const struct launch *launch, const struct 
 
 void log_sum_finish(struct log_sum *sum, const struct launch *launch) {
     const struct lessons *lessons = sum->tally.lessons;
-    struct lesson room = {0};
+    struct kept_log room = {0};
     struct rt_packet predicted;
     FOR_EACH (log, sum->short_logs)
         if (!lessons ||

@@ -20,7 +20,7 @@ struct warp_stream {
     struct tensor_copy tensor;
     bool is_logged;
     struct weaver weaver;
-    struct lesson predicted;
+    struct kept_log predicted;
     struct rt_decoder decoder;
 };
 

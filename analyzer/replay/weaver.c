@@ -244,7 +244,7 @@ static bool admit(struct weaver *weaver, struct strand *strand) {
     return (int)event->kind != RT_STEP_GRID_WAIT && (int)event->kind != RT_STEP_GRID_TRIGGER;
 }
 
-static inline __attribute__((always_inline)) enum outcome
+static inline __attribute__((always_inline)) enum step_outcome
 take_step(struct weaver *weaver, struct strand *strand, uint32_t *site) {
     struct entry *entry = &weaver->entry;
     const struct stretch_step *step = &entry->stretch->steps.items[strand->step];
@@ -263,7 +263,7 @@ take_step(struct weaver *weaver, struct strand *strand, uint32_t *site) {
     struct rt_event *event = &weaver->event;
     uint32_t key = 0;
     name_site(weaver, step, &lanes, &key, site);
-    enum outcome outcome =
+    enum step_outcome outcome =
         step->kind == RT_EVENT_ACCESS
             ? make_access(entry, step, lanes, strand->round, strand->rounds, event)
             : make_event(entry, step, lanes, weaver->operands, event);
@@ -278,14 +278,14 @@ take_step(struct weaver *weaver, struct strand *strand, uint32_t *site) {
     return outcome;
 }
 
-static enum outcome take_exit(struct weaver *weaver, struct strand *strand) {
+static enum step_outcome take_exit(struct weaver *weaver, struct strand *strand) {
     begin_event(&weaver->event, RT_EVENT_EXIT, strand->lanes);
     weaver->live &= ~strand->lanes;
     drop(weaver, strand);
     return OUTCOME_EVENT;
 }
 
-static enum outcome run(struct weaver *weaver, struct strand *strand, uint32_t *site) {
+static enum step_outcome run(struct weaver *weaver, struct strand *strand, uint32_t *site) {
     const struct logged_entry *logged = &weaver->entries.items[strand->entry];
     *site = UINT32_MAX;
     if (weaver->loaded != strand->entry + 1) {
@@ -319,7 +319,7 @@ const struct rt_event *weaver_next(struct weaver *weaver, uint32_t *site) {
         return &weaver->event;
     }
     while (weaver->running || (weaver->running = schedule(weaver))) {
-        enum outcome outcome = run(weaver, weaver->running, site);
+        enum step_outcome outcome = run(weaver, weaver->running, site);
         if (outcome == OUTCOME_EVENT)
             return &weaver->event;
         if (outcome == OUTCOME_DAMAGE)
@@ -330,7 +330,7 @@ const struct rt_event *weaver_next(struct weaver *weaver, uint32_t *site) {
 
 const struct rt_event *weaver_next_in_passage(struct weaver *weaver, uint32_t *site) {
     while (weaver_passage_steps(weaver)) {
-        enum outcome outcome = take_step(weaver, weaver->running, site);
+        enum step_outcome outcome = take_step(weaver, weaver->running, site);
         if (outcome == OUTCOME_EVENT)
             return &weaver->event;
         if (outcome == OUTCOME_DAMAGE)

@@ -339,7 +339,7 @@ static uint64_t assert_all_logs_are_known(const struct plan *plan) {
     struct lessons *lessons = zeroed(1, sizeof *lessons);
     uint64_t counted = learn(&packets, &launch, lessons);
     uint64_t silent = 0;
-    struct lesson room = {0};
+    struct kept_log room = {0};
     for (uint32_t block = 0; block < launch.blocks; block++) {
         for (uint32_t number = 0; number < warps_per_block(&launch); number++) {
             struct rt_packet predicted;
