@@ -19,3 +19,6 @@ include man/Makemodule.am
 include tests/Makemodule.am
 include recorder/images/Makemodule.am
 include recorder/ptx/Makemodule.am
+include recorder/launcher/Makemodule.am
+include recorder/selection/Makemodule.am
+include recorder/profile/Makemodule.am

@@ -1,5 +1,7 @@
 #include "format/container.h"
 
+#include "racetape/reader.h"
+
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,4 +49,9 @@ void rt_free_listing(struct dirent **entries, int count) {
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
+}
+
+bool rt_is_run_part(const char *name) {
+    return strcmp(name, RT_RUN_PART) == 0 ||
+           strncmp(name, RT_RUN_PART "-", sizeof RT_RUN_PART) == 0;
 }

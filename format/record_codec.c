@@ -32,10 +32,13 @@ struct record_layout {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct record_layout layouts[] = {
-    [RT_RECORD_RUN] = {"run", {TEXT(run, command), TEXT(run, version)}},
+    [RT_RECORD_RUN] = {"run",
+                       {TEXT(run, command), TEXT(run, version), TEXT(run, selection),
+                        NUMBER(run, launchers)}},
     [RT_RECORD_EXIT] = {"exit", {NUMBER(exit, status), NUMBER(exit, signal), NUMBER(exit, parts)}},
     [RT_RECORD_PROCESS] = {"process",
-                           {NUMBER(process, pid), TEXT(process, program), NUMBER(process, kinds)}},
+                           {NUMBER(process, pid), TEXT(process, program), NUMBER(process, kinds),
+                            TEXT(process, host), NUMBER(process, rank)}},
     [RT_RECORD_FAILURE] = {"failure", {TEXT(failure, message)}},
     [RT_RECORD_CONTEXT] = {"context",
                            {NUMBER(context, id), TEXT(context, device),
@@ -62,7 +65,9 @@ static const struct record_layout layouts[] = {
                           {NUMBER(launch, id), NUMBER(launch, kernel), NUMBER(launch, context),
                            NUMBER(launch, stream), NUMBER(launch, stack), NUMBER(launch, flags),
                            TRIPLE(launch, grid), TRIPLE(launch, block), TRIPLE(launch, cluster),
-                           NUMBER(launch, graph.launch), NUMBER(launch, graph.node)}},
+                           NUMBER(launch, graph.launch), NUMBER(launch, graph.node),
+                           NUMBER(launch, omission), NUMBER(launch, block_step),
+                           NUMBER(launch, only_space)}},
     [RT_RECORD_LAUNCH_FAILED] = {"launch_failed", {NUMBER(launch_failed, launch)}},
     [RT_RECORD_ALLOCATION] = {"allocation",
                               {NUMBER(allocation, address), NUMBER(allocation, size),
@@ -110,6 +115,18 @@ static const struct record_layout layouts[] = {
                                NUMBER(tensor_map, swizzle_bytes), QUINTUPLE(tensor_map, sizes),
                                QUINTUPLE(tensor_map, strides), QUINTUPLE(tensor_map, box),
                                QUINTUPLE(tensor_map, steps)}},
+    [RT_RECORD_LIMIT] = {"limit", {NUMBER(limit, kind), NUMBER(limit, launch)}},
+    [RT_RECORD_STALL] = {"stall", {NUMBER(stall, launch), NUMBER(stall, cause)}},
+    [RT_RECORD_WAITER] = {"waiter",
+                          {NUMBER(waiter, launch), NUMBER(waiter, block), NUMBER(waiter, warp),
+                           NUMBER(waiter, lanes), NUMBER(waiter, site)}},
+    [RT_RECORD_TIMING] = {"timing",
+                          {TEXT(timing, kernel), NUMBER(timing, launches),
+                           NUMBER(timing, nanoseconds)}},
+    [RT_RECORD_SAMPLES] = {"samples",
+                           {TEXT(samples, kernel), TEXT(samples, file), NUMBER(samples, line),
+                            NUMBER(samples, all), NUMBER(samples, at_memory),
+                            NUMBER(samples, at_barriers)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

@@ -5,8 +5,11 @@
 #define TRACE_VARIABLE "RACETAPE_TRACE"
 #define POOL_VARIABLE "RACETAPE_POOL_BYTES"
 #define SANITIZER_VARIABLE "RACETAPE_SANITIZER"
-#define ENGINE_VARIABLE "RACETAPE_ENGINE" /* "auto", "inline" or "binary" */
-#define PTXAS_VARIABLE "RACETAPE_PTXAS"   /* An absolute path. Unset if there is no ptxas. */
+#define ENGINE_VARIABLE "RACETAPE_ENGINE"       /* "auto", "inline" or "binary" */
+#define PTXAS_VARIABLE "RACETAPE_PTXAS"         /* An absolute path. Unset if there is no ptxas. */
+#define MAX_SIZE_VARIABLE "RACETAPE_MAX_BYTES"  /* Unset without a limit. */
+#define KEEP_LAST_VARIABLE "RACETAPE_KEEP_LAST" /* Set or unset, as is the next. */
+#define TIMEOUT_VARIABLE "RACETAPE_HAS_TIMEOUT"
 
 /* An empty file in the trace, by which a process tells the launcher that recording failed. It can
  * be made even when the disk has no room for a record that says so. */

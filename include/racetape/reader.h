@@ -5,8 +5,11 @@
 
 #include "racetape/records.h"
 
-/* The part that the launcher writes. Every other one belongs to a process. */
+/* The part that the launcher writes. Where several share a trace, each adds a dash and more. */
 #define RT_RUN_PART "run"
+
+/* Every other part belongs to a process. */
+bool rt_is_run_part(const char *name);
 
 enum rt_chunk_kind {
     RT_CHUNK_RECORDS = 1,

@@ -35,6 +35,11 @@ enum rt_record_kind {
     RT_RECORD_UNSEEN = 23,
     RT_RECORD_STEP = 24,
     RT_RECORD_TENSOR_MAP = 25,
+    RT_RECORD_LIMIT = 26,
+    RT_RECORD_STALL = 27,
+    RT_RECORD_WAITER = 28,
+    RT_RECORD_TIMING = 29,
+    RT_RECORD_SAMPLES = 30,
 };
 
 enum rt_space {
@@ -97,6 +102,27 @@ enum rt_launch_flag {
     RT_LAUNCH_EARLY = 1, /* It may start before the previous one in its stream has ended. */
 };
 
+/* Why a launch was left out on purpose. */
+enum rt_omission {
+    RT_RECORDED = 0,
+    RT_OMITTED_BY_NAME = 1,
+    RT_OMITTED_BY_COUNT = 2,
+    RT_OMITTED_BY_RANGE = 3, /* Of NVTX, or from cudaProfilerStart to cudaProfilerStop. */
+    RT_OMITTED_BY_BUDGET = 4,
+    RT_OMITTED_BY_SIZE = 5,
+};
+
+enum rt_limit_kind {
+    RT_LIMIT_STOPPED = 1, /* Nothing later was kept. */
+    RT_LIMIT_DROPPED = 2, /* What came before was deleted. */
+};
+
+enum rt_stall_cause {
+    RT_STALL_TIMEOUT = 1,
+    RT_STALL_SIGNAL = 2,
+    RT_STALL_FAULT = 3,
+};
+
 enum rt_memory {
     RT_MEMORY_DEVICE = 1,
     RT_MEMORY_HOST = 2,
@@ -141,6 +167,8 @@ enum rt_api {
 struct rt_run {
     const char *command;
     const char *version;
+    const char *selection; /* The options by which work was left out. */
+    uint64_t launchers;    /* How many share the trace, if more than one. */
 };
 
 struct rt_exit {
@@ -151,6 +179,8 @@ struct rt_process {
     uint64_t pid;
     const char *program;
     uint64_t kinds; /* Bit N: the recorder writes every record of kind N that the run calls for. */
+    const char *host;
+    uint64_t rank; /* 1 + its rank in a parallel job, or 0. */
 };
 
 struct rt_failure {
@@ -212,6 +242,9 @@ struct rt_launch {
     uint64_t id, kernel, context, stream, stack, flags;
     uint64_t grid[3], block[3], cluster[3];
     struct rt_graph_place graph;
+    uint64_t omission;   /* enum rt_omission */
+    uint64_t block_step; /* Above 1, only the blocks of rt_is_sampled are recorded. */
+    uint64_t only_space; /* Unless 0, accesses to the other space may be missing. */
 };
 
 struct rt_launch_failed {
@@ -277,6 +310,32 @@ struct rt_tensor_map {
     uint64_t box[RT_TENSOR_DIMENSIONS], steps[RT_TENSOR_DIMENSIONS];
 };
 
+/* The size limit was reached. With RT_LIMIT_DROPPED, the launches up to `launch` are gone. */
+struct rt_limit {
+    uint64_t kind, launch;
+};
+
+/* The launch had not ended when the program did. */
+struct rt_stall {
+    uint64_t launch, cause;
+};
+
+/* Lanes of a stalled launch that wait at the barrier with the site key `site`. */
+struct rt_waiter {
+    uint64_t launch, block, warp, lanes, site;
+};
+
+/* These two come from a profile. */
+struct rt_timing {
+    const char *kernel;
+    uint64_t launches, nanoseconds;
+};
+
+struct rt_samples {
+    const char *kernel, *file;
+    uint64_t line, all, at_memory, at_barriers;
+};
+
 struct rt_record {
     enum rt_record_kind kind;
     union {
@@ -304,6 +363,11 @@ struct rt_record {
         struct rt_unseen unseen;
         struct rt_step step;
         struct rt_tensor_map tensor_map;
+        struct rt_limit limit;
+        struct rt_stall stall;
+        struct rt_waiter waiter;
+        struct rt_timing timing;
+        struct rt_samples samples;
     };
 };
 

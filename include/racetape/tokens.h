@@ -146,6 +146,11 @@ RT_INLINE int rt_has_ticket(enum rt_event_kind kind) {
     return kind >= RT_EVENT_PUBLISH && kind <= RT_EVENT_TENSOR_COPY;
 }
 
+/* One block in `step`, taken in pairs, so that races between neighbours can show. */
+RT_INLINE int rt_is_sampled(uint64_t block, uint64_t step) {
+    return step < 2 || block / 2 % step == 0;
+}
+
 /* A tensor map is opaque, so its 16 words are folded into this, from 0. */
 RT_INLINE uint64_t rt_fold_fingerprint(uint64_t fingerprint, uint64_t word) {
     fingerprint = (fingerprint ^ word) * UINT64_C(0x9e3779b97f4a7c15);

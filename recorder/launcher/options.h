@@ -14,7 +14,11 @@ struct options {
     const char *trace;
     uint64_t pool_bytes;
     const char *engine; /* As ENGINE_VARIABLE has it. */
-    bool force;
+    uint64_t max_bytes; /* 0 without a limit, as are the next two. */
+    double timeout_seconds, budget;
+    const char *profile;
+    const char *selection; /* As struct rt_run has it. */
+    bool keep_last, force;
     char **command;
 };
 
