@@ -2,6 +2,7 @@
 
 #include "racetape/writer.h"
 #include "recorder/settings.h"
+#include "recorder/storage/ranks.h"
 #include "support/system.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ static pthread_rwlock_t open_lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct rt_writer *writer; /* Guarded by open_lock. */
 static char marker_path[PATH_MAX];
 static atomic_flag has_failed = ATOMIC_FLAG_INIT;
+static atomic_bool is_full;
 
 static enum rt_status write_record(const struct rt_record *record) {
     pthread_rwlock_rdlock(&open_lock);
@@ -48,6 +50,8 @@ void recording_failed(const char *format, ...) {
 }
 
 static void check(enum rt_status status) {
+    if (status == RT_SYSTEM)
+        is_full = true;
     if (status != RT_OK)
         recording_failed("cannot write the trace: %s", rt_status_text(status));
 }
@@ -72,6 +76,15 @@ bool output_open(const char *trace) {
     } while (status == RT_SYSTEM && errno == EEXIST);
     check(status);
     return status == RT_OK;
+}
+
+void output_identify(struct rt_process *process) {
+    process->host = host_name();
+    process->rank = rank_in_job();
+}
+
+bool output_is_full(void) {
+    return is_full;
 }
 
 void output_record(const struct rt_record *record) {

@@ -12,6 +12,12 @@ void output_packets(const uint64_t *words, size_t count);
 void output_flush(void);
 void output_close(void);
 
+/* Fills in the host and the rank. */
+void output_identify(struct rt_process *process);
+
+/* True once the trace takes nothing more, so that launches need not be recorded. */
+bool output_is_full(void);
+
 /* Tells the user, the trace and the launcher, once. The program runs on. */
 void recording_failed(const char *format, ...) PRINTF_LIKE(1);
 

@@ -77,7 +77,8 @@ static bool create_trace(const struct options *options) {
     return false;
 }
 
-static void write_command(struct rt_writer *writer, char **words) {
+static void write_command(struct rt_writer *writer, const struct options *options) {
+    char **words = options->command;
     char *command = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&command, &size);
@@ -85,7 +86,8 @@ static void write_command(struct rt_writer *writer, char **words) {
         fprintf(text, "%s%s", word == words ? "" : " ", *word);
     if (text)
         fclose(text);
-    rt_write_record(writer, &(struct rt_record){RT_RECORD_RUN, .run = {command, PACKAGE_VERSION}});
+    struct rt_run run = {command, PACKAGE_VERSION, options->selection};
+    rt_write_record(writer, &(struct rt_record){RT_RECORD_RUN, .run = run});
     rt_writer_flush(writer);
     free(command);
 }
@@ -106,7 +108,7 @@ static const char *recording_failure(const char *trace, const struct survey *sur
 }
 
 static int record(const struct options *options, struct rt_writer *writer) {
-    write_command(writer, options->command);
+    write_command(writer, options);
     struct progress progress = {options->trace, 0};
     int status = 0;
     int error = run_child(options->command, isatty(STDERR_FILENO) ? show_progress : NULL, &progress,
