@@ -10,6 +10,8 @@
 #define MAX_SIZE_VARIABLE "RACETAPE_MAX_BYTES"  /* Unset without a limit. */
 #define KEEP_LAST_VARIABLE "RACETAPE_KEEP_LAST" /* Set or unset, as is the next. */
 #define TIMEOUT_VARIABLE "RACETAPE_HAS_TIMEOUT"
+#define RANGES_VARIABLE "RACETAPE_NVTX_RANGE" /* selection/filters.c has its siblings. */
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 /* An empty file in the trace, by which a process tells the launcher that recording failed. It can
  * be made even when the disk has no room for a record that says so. */
@@ -17,6 +19,7 @@
 
 #define DRIVER_LIBRARY "libcuda.so.1"
 #define INJECTED_LIBRARY "racetape-inject.so"
+#define NVTX_LIBRARY "racetape-nvtx.so"
 #define PATCHES_FILE "racetape-patches.fatbin"
 
 #endif

@@ -23,9 +23,11 @@ static bool set_variable(const char *name, char *value) {
     return set;
 }
 
-/* The driver says nothing when it cannot load the library, so try that here. */
-static bool recorder_loads(void) {
-    void *library = dlopen(getenv(INJECTION_VARIABLE), RTLD_NOW | RTLD_LOCAL);
+/* The driver and NVTX say nothing when they cannot load a library, so try that here. */
+static bool set_library(const char *variable, const char *name) {
+    if (!set_variable(variable, path_beside_program(name)))
+        return false;
+    void *library = dlopen(getenv(variable), RTLD_NOW | RTLD_LOCAL);
     if (!library)
         message("cannot load the recorder: %s. Install what is missing, or reinstall racetape",
                 dlerror());
@@ -43,15 +45,47 @@ static bool set_ptxas(const char *engine) {
     return !is_required;
 }
 
+/* What an earlier run left in the environment must not narrow this one. */
+static bool set_or_unset(const char *name, const char *value) {
+    return value ? set_variable(name, strdup(value)) : unsetenv(name) == 0;
+}
+
+static bool set_bytes(const char *name, uint64_t bytes) {
+    char text[32];
+    snprintf(text, sizeof text, "%" PRIu64, bytes);
+    return set_or_unset(name, bytes ? text : NULL);
+}
+
+static bool set_limits(const struct options *options) {
+    return set_bytes(MAX_SIZE_VARIABLE, options->max_bytes) &&
+           set_or_unset(KEEP_LAST_VARIABLE, options->keep_last ? "1" : NULL) &&
+           set_or_unset(TIMEOUT_VARIABLE, options->timeout_seconds > 0 ? "1" : NULL);
+}
+
+static bool attach_to_nvtx(void) {
+    const char *other = getenv(NVTX_VARIABLE);
+    if (!other || !*other)
+        return set_library(NVTX_VARIABLE, NVTX_LIBRARY);
+    message("--nvtx-range: another tool is already attached to NVTX (%s=%s), and only one can be. "
+            "Run racetape outside that tool, or unset the variable",
+            NVTX_VARIABLE, other);
+    return false;
+}
+
+static bool set_selection(const struct selection_request *request) {
+    for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++)
+        if (!set_or_unset(filter_options[kind].variable, request->values[kind]))
+            return false;
+    return !request->values[FILTER_NVTX_RANGE] || attach_to_nvtx();
+}
+
 bool set_recorder_environment(const struct options *options) {
-    char pool[32];
-    snprintf(pool, sizeof pool, "%" PRIu64, options->pool_bytes);
     char *sanitizer = find_sanitizer_library();
     return sanitizer && set_variable(SANITIZER_VARIABLE, sanitizer) &&
-           set_variable(POOL_VARIABLE, strdup(pool)) &&
+           set_bytes(POOL_VARIABLE, options->pool_bytes) &&
            set_variable(ENGINE_VARIABLE, strdup(options->engine)) && set_ptxas(options->engine) &&
-           set_variable(INJECTION_VARIABLE, path_beside_program(INJECTED_LIBRARY)) &&
-           recorder_loads();
+           set_limits(options) && set_selection(&options->by_hand) &&
+           set_library(INJECTION_VARIABLE, INJECTED_LIBRARY);
 }
 
 bool set_trace_environment(const char *trace) {

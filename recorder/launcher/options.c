@@ -1,8 +1,8 @@
 #include "recorder/launcher/options.h"
 
 #include "support/message.h"
+#include "support/sizes.h"
 
-#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +11,17 @@
 #define SMALLEST_POOL (UINT64_C(64) << 10)
 #define DEFAULT_POOL (UINT64_C(256) << 20)
 #define LARGEST_POOL (UINT64_C(64) << 30)
+#define SMALLEST_LIMIT (UINT64_C(1) << 20)
+
+enum {
+    FIRST_FILTER = 256
+}; /* The code of a filter's option is this plus its kind. */
+
+/* The options, and their texts where the trace repeats them. */
+struct reading {
+    struct options *options;
+    const char *max_size, *budget;
+};
 
 static const char help[] =
     "Usage: racetape record -o TRACE [OPTIONS] -- PROGRAM [ARGS...]\n"
@@ -22,28 +33,37 @@ static const char help[] =
     "                       inline: the same, and name the kernels that were not rewritten\n"
     "                       binary: always patch machine code\n"
     "      --pool SIZE      pinned memory between GPU and disk, from 64K (default 256M)\n"
+    "      --timeout TIME   end the program after 30s, 1.5m or 2h, and save what its kernels did\n"
     "  -f, --force          replace an existing trace\n"
-    "  -h, --help           show this text\n";
-
-/* The power of two of a unit such as K, KB or KiB, or -1. */
-static int unit_shift(const char *unit) {
-    static const char letters[] = "KMG";
-    if (!*unit)
-        return 0;
-    const char *letter = strchr(letters, toupper((unsigned char)*unit));
-    bool ends_well = !unit[1] || strcasecmp(unit + 1, "B") == 0 || strcasecmp(unit + 1, "iB") == 0;
-    return letter && ends_well ? 10 * (int)(letter - letters + 1) : -1;
-}
+    "  -h, --help           show this text\n"
+    "\n"
+    "Limits:\n"
+    "      --max-size SIZE    stop recording when the trace has this size, from 1M\n"
+    "      --keep-last        at that size, go on and delete the oldest launches instead\n"
+    "      --profile PROFILE  add the samples of 'racetape profile', which rank the hazards\n"
+    "      --budget FACTOR    with a profile, thin out repeats to take at most, say, 3x as long\n"
+    "\n"
+    "Selection (see 'man racetape-selection'):\n"
+    "      --kernel-name PATTERN          only these kernels: a name with wildcards, or\n"
+    "                                     kne=NAME, kns=SUBSTRING or regex=EXPRESSION\n"
+    "      --kernel-name-exclude PATTERN  not these kernels\n"
+    "      --nvtx-range PATTERN           only launches within these NVTX ranges\n"
+    "      --profile-from-start on|off    off: only from cudaProfilerStart to cudaProfilerStop\n"
+    "  -s, --launch-skip N                not the first N of those launches\n"
+    "  -c, --launch-count N               only the next N\n"
+    "      --launches-per-kernel N        only the first N of each kernel\n"
+    "      --sample-blocks N              only one block in N\n"
+    "      --space shared|global|all      only accesses to this memory\n"
+    "The options that take a pattern may be repeated.\n";
 
 static bool parse_pool(const char *text, uint64_t *bytes) {
-    char *unit = NULL;
-    uint64_t number = strtoull(text, &unit, 10);
-    int shift = unit_shift(unit + strspn(unit, " "));
-    if (shift < 0 || number > LARGEST_POOL >> shift || number << shift < SMALLEST_POOL) {
+    uint64_t size = 0;
+    if (strchr(text, '.') || !parse_size(text, &size) || size < SMALLEST_POOL ||
+        size > LARGEST_POOL) {
         message("--pool takes a whole size from 64K to 64G, not '%s'", text);
         return false;
     }
-    *bytes = UINT64_C(1) << (63 - __builtin_clzll(number << shift));
+    *bytes = UINT64_C(1) << (63 - __builtin_clzll(size));
     return true;
 }
 
@@ -58,7 +78,31 @@ static bool parse_engine(const char *text, const char **engine) {
     return false;
 }
 
-static bool take_option(int option, struct options *options) {
+static bool parse_max_size(const char *text, uint64_t *bytes) {
+    if (parse_size(text, bytes) && *bytes >= SMALLEST_LIMIT)
+        return true;
+    message("--max-size takes a size from 1M, such as 500M or 1.5G, not '%s'", text);
+    return false;
+}
+
+static bool parse_timeout(const char *text, double *seconds) {
+    if (parse_duration(text, seconds) && *seconds > 0)
+        return true;
+    message("--timeout takes a time above 0, such as 30s, 1.5m or 2h, not '%s'", text);
+    return false;
+}
+
+static bool parse_budget(const char *text, double *budget) {
+    long double factor = 0;
+    bool is_valid = parse_amount(text, &(struct unit){"x \u00d7", 1}, 1, &factor) && factor >= 1;
+    if (!is_valid)
+        message("--budget takes a factor from 1, such as 3x or 2.5x, not '%s'", text);
+    *budget = (double)factor;
+    return is_valid;
+}
+
+static bool take_option(int option, struct reading *reading) {
+    struct options *options = reading->options;
     switch (option) {
     case 'o':
         options->trace = optarg;
@@ -67,30 +111,106 @@ static bool take_option(int option, struct options *options) {
         return parse_engine(optarg, &options->engine);
     case 'p':
         return parse_pool(optarg, &options->pool_bytes);
+    case 't':
+        return parse_timeout(optarg, &options->timeout_seconds);
+    case 'm':
+        reading->max_size = optarg;
+        return parse_max_size(optarg, &options->max_bytes);
+    case 'k':
+        options->keep_last = true;
+        return true;
+    case 'P':
+        options->profile = optarg;
+        return true;
+    case 'b':
+        reading->budget = optarg;
+        return parse_budget(optarg, &options->budget);
+    case 's':
+        return request_filter(&options->by_hand, FILTER_LAUNCH_SKIP, optarg);
+    case 'c':
+        return request_filter(&options->by_hand, FILTER_LAUNCH_COUNT, optarg);
+    case 'x':
+        message("record finds no hazards itself, so --error-exitcode belongs to 'racetape check' "
+                "and 'racetape report'");
+        return false;
     case 'f':
         options->force = true;
         return true;
     case 'h':
         exit(fputs(help, stdout) < 0 || fflush(stdout) != 0 ? EXIT_RECORDING_FAILED : 0);
-    default:
-        return false; /* getopt has said why. */
+    default: /* Of an unknown one, getopt has said why. */
+        return option >= FIRST_FILTER &&
+               request_filter(&options->by_hand, (enum filter_kind)(option - FIRST_FILTER), optarg);
     }
 }
 
-bool parse_options(int argc, char **argv, struct options *options) {
-    static const struct option known[] = {
-        {"output", required_argument, NULL, 'o'}, {"engine", required_argument, NULL, 'e'},
-        {"pool", required_argument, NULL, 'p'},   {"force", no_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},         {0},
+static bool take_options(int argc, char **argv, struct reading *reading) {
+    static const struct option general[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"engine", required_argument, NULL, 'e'},
+        {"pool", required_argument, NULL, 'p'},
+        {"timeout", required_argument, NULL, 't'},
+        {"max-size", required_argument, NULL, 'm'},
+        {"keep-last", no_argument, NULL, 'k'},
+        {"profile", required_argument, NULL, 'P'},
+        {"budget", required_argument, NULL, 'b'},
+        {"error-exitcode", optional_argument, NULL, 'x'},
+        {"force", no_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
-    *options = (struct options){.pool_bytes = DEFAULT_POOL, .engine = "auto"};
-    for (int option; (option = getopt_long(argc, argv, "+o:fh", known, NULL)) != -1;)
-        if (!take_option(option, options))
+    struct option known[FILTER_KINDS + COUNT_OF(general)];
+    for (int kind = 0; kind < FILTER_KINDS; kind++)
+        known[kind] = (struct option){filter_options[kind].name, required_argument, NULL,
+                                      FIRST_FILTER + kind};
+    memcpy(known + FILTER_KINDS, general, sizeof general);
+    for (int option; (option = getopt_long(argc, argv, "+o:s:c:fh", known, NULL)) != -1;)
+        if (!take_option(option, reading))
             return false;
-    options->command = argv + optind;
-    if (options->trace && optind < argc)
+    reading->options->command = argv + optind;
+    return true;
+}
+
+static bool is_complete(const struct options *options) {
+    if (!options->trace || !*options->command)
+        message("record needs %s; see 'racetape record --help'",
+                options->trace ? "a program to run" : "-o TRACE");
+    else if (options->keep_last && !options->max_bytes)
+        message("--keep-last needs --max-size, which says how much to keep");
+    else if (options->budget > 0 && !options->profile)
+        message(
+            "--budget needs --profile; make one with 'racetape profile -o run.prof -- PROGRAM'");
+    else
         return true;
-    message("record needs %s; see 'racetape record --help'",
-            options->trace ? "a program to run" : "-o TRACE");
     return false;
+}
+
+static bool describe_selection(const struct reading *reading) {
+    static char *text; /* Lasts as long as the options' other texts. */
+    struct options *options = reading->options;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) {
+        message("out of memory");
+        return false;
+    }
+    print_request(out, &options->by_hand);
+    if (reading->budget) {
+        print_option(out, "profile", options->profile);
+        print_option(out, "budget", reading->budget);
+    }
+    if (reading->max_size)
+        print_option(out, "max-size", reading->max_size);
+    if (options->keep_last)
+        print_option(out, "keep-last", NULL);
+    fclose(out);
+    options->selection = length ? text + 1 : NULL;
+    return true;
+}
+
+bool parse_options(int argc, char **argv, struct options *options) {
+    *options = (struct options){.pool_bytes = DEFAULT_POOL, .engine = "auto"};
+    struct reading reading = {options};
+    return take_options(argc, argv, &reading) && is_complete(options) &&
+           describe_selection(&reading);
 }

@@ -1,6 +1,8 @@
 #ifndef RACETAPE_LAUNCHER_OPTIONS_H
 #define RACETAPE_LAUNCHER_OPTIONS_H
 
+#include "recorder/selection/request.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,7 +19,8 @@ struct options {
     uint64_t max_bytes; /* 0 without a limit, as are the next two. */
     double timeout_seconds, budget;
     const char *profile;
-    const char *selection; /* As struct rt_run has it. */
+    const char *selection; /* As struct rt_run has it; NULL if nothing is left out. */
+    struct selection_request by_hand;
     bool keep_last, force;
     char **command;
 };

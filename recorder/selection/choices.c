@@ -1,0 +1,130 @@
+#include "recorder/selection/choices.h"
+
+#include "recorder/selection/filters.h"
+#include "recorder/settings.h"
+#include "support/message.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* One for each name, however many modules and contexts have the kernel. */
+struct named_kernel {
+    const char *name;
+    bool is_wanted;
+    _Atomic uint64_t launches;
+    char text[];
+};
+
+/* These three are constant after selection_start. */
+static struct filters filters;
+static struct selection chosen;
+static bool (*is_in_range)(void);
+
+static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *kernels; /* Guarded by kernels_lock. */
+static _Atomic uint64_t matching_launches;
+static atomic_bool is_profiler_on;
+
+/* NVTX loads the same library, before or after us. */
+static bool load_ranges(void) {
+    const char *path = getenv(NVTX_VARIABLE);
+    void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    void *symbol = library ? dlsym(library, "racetape_is_in_range") : NULL;
+    memcpy(&is_in_range, &symbol, sizeof symbol);
+    if (!symbol)
+        message("cannot follow NVTX ranges: %s", path ? dlerror() : NVTX_VARIABLE " was unset");
+    return symbol != NULL;
+}
+
+bool selection_start(void) {
+    for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++) {
+        const char *text = getenv(filter_options[kind].variable);
+        if (text && !parse_filter(&filters, kind, text))
+            return false;
+    }
+    if (filters.needs_range && !load_ranges())
+        return false;
+    bool stops_when_full = getenv(MAX_SIZE_VARIABLE) && !getenv(KEEP_LAST_VARIABLE);
+    chosen = (struct selection){
+        .omits_launches = filters_omit_launches(&filters) || stops_when_full,
+        .block_step = (uint32_t)filters.block_step,
+        .only_space = filters.only_space,
+    };
+    return true;
+}
+
+const struct selection *selection(void) {
+    return &chosen;
+}
+
+/* Where memory runs out, here and below, the kernel is recorded. */
+static bool passes_patterns(const char *name) {
+    struct spellings spellings;
+    bool passes = !spell_name(name, &spellings) ||
+                  ((!filters.included || any_pattern_matches(filters.included, name, &spellings)) &&
+                   !any_pattern_matches(filters.excluded, name, &spellings));
+    free_spellings(&spellings);
+    return passes;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static struct named_kernel *add_kernel(const char *name) {
+    struct named_kernel *kernel = calloc(1, sizeof *kernel + strlen(name) + 1);
+    if (!kernel)
+        return NULL;
+    kernel->name = memcpy(kernel->text, name, strlen(name) + 1);
+    kernel->is_wanted = passes_patterns(name);
+    if (tsearch(kernel, &kernels, compare_names))
+        return kernel;
+    free(kernel);
+    return NULL;
+}
+
+/* NULL if no option looks at names. */
+static struct named_kernel *kernel_named(const char *name) {
+    if (!name || (!filters.included && !filters.excluded && !filters.per_kernel))
+        return NULL;
+    pthread_mutex_lock(&kernels_lock);
+    struct named_kernel **found = tfind(&name, &kernels, compare_names);
+    struct named_kernel *kernel = found ? *found : add_kernel(name);
+    pthread_mutex_unlock(&kernels_lock);
+    return kernel;
+}
+
+bool is_kernel_wanted(const char *name) {
+    const struct named_kernel *kernel = kernel_named(name);
+    return !kernel || kernel->is_wanted;
+}
+
+static bool is_counted_in(struct named_kernel *kernel) {
+    uint64_t earlier = matching_launches++;
+    if (earlier < filters.skip || (filters.count && earlier - filters.skip >= filters.count))
+        return false;
+    return !kernel || !filters.per_kernel || kernel->launches++ < filters.per_kernel;
+}
+
+enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+    (void)grid;
+    (void)block;
+    if (!chosen.omits_launches)
+        return RT_RECORDED;
+    struct named_kernel *kernel = kernel_named(name);
+    if (kernel && !kernel->is_wanted)
+        return RT_OMITTED_BY_NAME;
+    if ((filters.needs_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
+        return RT_OMITTED_BY_RANGE;
+    if (!is_counted_in(kernel))
+        return RT_OMITTED_BY_COUNT;
+    return RT_RECORDED;
+}
+
+void profiler_switched(bool on) {
+    is_profiler_on = on;
+}

@@ -1,0 +1,30 @@
+#include "recorder/selection/wildcards.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+bool fits_wildcards(const char *pattern, const char *name) {
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+char *trim_blanks(char *text) {
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = strchr(text, '\0'); end > text && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+char *next_pattern_line(char **rest) {
+    for (char *line; (line = strsep(rest, "\n"));) {
+        if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            line += strlen(BYTE_ORDER_MARK);
+        line = trim_blanks(line);
+        if (*line)
+            return line;
+    }
+    return NULL;
+}
