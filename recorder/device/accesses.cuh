@@ -128,4 +128,16 @@ DEVICE void record_access(void *callback_data, uint64_t pc, uint64_t address, ui
         flush_whole_warp(slot, false);
 }
 
+// Only if it may order others: an atomic, or an access that the kernel's notes need.
+DEVICE void record_order(void *callback_data, uint64_t pc, uint64_t address, uint32_t size,
+                         uint32_t direction, uint32_t flags, const void *data) {
+    const uint32_t both = SANITIZER_MEMORY_DEVICE_FLAG_READ | SANITIZER_MEMORY_DEVICE_FLAG_WRITE;
+    struct call call = call_of(callback_data, pc);
+    if (!call.lanes)
+        return;
+    if (needs_visit(call) || __any_sync(call.lanes, (direction & both) == both))
+        record_access(callback_data, pc, address, size, direction, flags, data);
+    converge(call.lanes);
+}
+
 #endif

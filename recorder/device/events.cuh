@@ -59,6 +59,11 @@ DEVICE void record_event(void *callback_data, uint64_t pc, enum rt_event_kind ki
     struct call call = call_of(callback_data, pc);
     if (!call.lanes)
         return;
+    if (kind == RT_EVENT_BARRIER) {
+        uint64_t *wait = &call.slot->waits[own_lane()];
+        *wait = next_wait(*wait, call.site, (uint32_t)rt_unpack(argument, RT_BARRIER_ID),
+                          (uint32_t)rt_unpack(argument, RT_BARRIER_THREADS));
+    }
     bool from_heap = kind == RT_EVENT_MALLOC || kind == RT_EVENT_FREE;
     uint32_t identity = call.site ^ (uint32_t)operand;
     if (needs_visit(call)) {

@@ -14,12 +14,14 @@ DEVICE uint32_t dynamic_shared_bytes(void) {
 
 PATCH racetape_enter(void *callback_data, uint64_t pc) {
     uint32_t table = NO_TABLE;
-    if (!is_genuine(callback_data) || !find_table(callback_data, pc, &table))
+    if (!is_genuine(callback_data) || !is_sampled(state_of(callback_data)) ||
+        !find_table(callback_data, pc, &table))
         return SANITIZER_PATCH_SUCCESS;
     uint32_t threads = blockDim.x * blockDim.y * blockDim.z - own_warp() * RT_WARP_LANES;
     uint32_t lanes = threads >= RT_WARP_LANES ? WHOLE_WARP : (1U << threads) - 1;
+    struct warp_slot *slot = NULL;
     if (leads(lanes)) {
-        struct warp_slot *slot = claim_slot(state_of(callback_data), own_name(callback_data));
+        slot = claim_slot(state_of(callback_data), own_name(callback_data));
         slot->live_lanes = lanes;
         slot->trails.lanes = slot->trails.count = 0;
         slot->state = state_of(callback_data);
@@ -34,6 +36,7 @@ PATCH racetape_enter(void *callback_data, uint64_t pc) {
                          0, 0);
     }
     converge(lanes);
+    ((struct warp_slot *)value_of_lane(lanes, (uint64_t)slot, 0))->waits[own_lane()] = 0;
     if (table)
         fetch_table(state_of(callback_data), table, lanes);
     return SANITIZER_PATCH_SUCCESS;
@@ -68,6 +71,28 @@ PATCH racetape_matrix(void *callback_data, uint64_t pc, uint32_t offset, uint32_
     return SANITIZER_PATCH_SUCCESS;
 }
 
+// These three stand in for the last ones, for the space that is left out.
+PATCH racetape_global_order(void *callback_data, uint64_t pc, void *address, uint32_t size,
+                            uint32_t direction, const void *data) {
+    record_order(callback_data, pc, rt_pack((uint64_t)address, RT_SHAPE_ADDRESS), size, direction,
+                 0, data);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_shared_order(void *callback_data, uint64_t pc, void *offset, uint32_t size,
+                            uint32_t direction, const void *data) {
+    record_order(callback_data, pc, own_address((uint64_t)offset), size, direction,
+                 RT_ACCESS_SHARED, data);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+PATCH racetape_matrix_order(void *callback_data, uint64_t pc, uint32_t offset, uint32_t size,
+                            uint32_t direction, uint32_t matrices, const void *) {
+    record_order(callback_data, pc, own_address(offset), size,
+                 own_lane() < 8 * matrices ? direction : 0, RT_ACCESS_SHARED, NULL);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
 // A lane without a source stores zeros.
 PATCH racetape_copy(void *callback_data, uint64_t pc, void *source, uint32_t offset,
                     uint32_t size) {
@@ -97,9 +122,11 @@ PATCH racetape_barrier(void *callback_data, uint64_t pc, uint32_t id, uint32_t t
     return SANITIZER_PATCH_SUCCESS;
 }
 
-// After the wait, and only in a module that has a bar.arrive.
+// After the wait, and only with a timeout or in a module that has a bar.arrive.
 PATCH racetape_resume(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads, uint32_t) {
     struct call call = call_of(callback_data, pc);
+    if (call.lanes)
+        call.slot->waits[own_lane()] &= ~rt_pack(UINT64_MAX, WAIT_SITE);
     if (!call.lanes || !call.slot->table)
         return SANITIZER_PATCH_SUCCESS;
     bool resumes = is_signalled(call.slot->table, id, threads);

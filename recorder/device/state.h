@@ -11,6 +11,8 @@ enum {
     /* Packets start on a host cache line, which spares the bus partial writes. */
     RING_ALIGN_WORDS = 8,
     POOL_WAIT_NS = 2000,
+    /* A free slot's owner is the number of the multiprocessor that used it last. */
+    MAX_SM = 0xffff,
 };
 
 /* The last access of one instruction, against which its next one is predicted. */
@@ -64,6 +66,12 @@ struct trails {
     uint64_t read_addresses[RT_WARP_LANES];
 };
 
+/* The barrier that a lane has reached last, in a word. */
+#define WAIT_SITE 0, 32 /* 0 once the lane is known to have passed it. */
+#define WAIT_BARRIER 32, 4
+#define WAIT_HAS_MET_PART 36, 1 /* This or an earlier one was for a part of the block. */
+#define WAIT_ARRIVALS 37, 27
+
 /* One for each warp that the GPU can hold. A warp owns a slot from its start to its exit. */
 struct warp_slot {
     uint32_t lock; /* Between diverged parts of the warp; alone in its cache line. */
@@ -75,6 +83,21 @@ struct warp_slot {
     struct device_state *state;
     struct encoder encoder;
     struct trails trails;
+    uint64_t waits[RT_WARP_LANES];
+};
+
+/* With a timeout, a lane of the inline engine has one while it waits at a barrier. It is found by
+ * the hardware's numbers, so after preemption it may be lost, but is never left behind. */
+struct wait_mark {
+    uint32_t site; /* 0 if nobody waits. */
+    uint32_t clock;
+    uint64_t place; /* Its block and warp as in a packet's word 1, and MARK_GRID. */
+};
+
+#define MARK_GRID 45, 19
+enum {
+    MARKS_PER_SM = 64 * RT_WARP_LANES,
+    MARK_COUNT = 256 * MARKS_PER_SM,
 };
 
 /* The pool: a ring of words in pinned host memory. Positions count words and never wrap. */
@@ -126,13 +149,15 @@ struct ledgers {
     struct ledger list[LEDGER_COUNT];
 };
 
-/* The note tables follow it, each at a multiple of TABLE_UNIT, then the ledgers, then the slots. */
+/* The note tables follow it, each at a multiple of TABLE_UNIT, then the ledgers, the marks and the
+ * slots. */
 struct device_state {
     struct device_ring ring;
     uint32_t slot_count;
     uint32_t warps_per_sm;
     const char *host_tables; /* Pinned memory that has each table at the same offset. */
-    uint32_t padding[28];
+    uint32_t block_step;
+    uint32_t padding[27];
     uint64_t last_ticket;
 };
 
@@ -148,10 +173,12 @@ struct device_state {
 #define RING_PACKET_KIND 21, 2
 #define RING_PACKET_GRID 43, 20
 enum {
+    NO_CALLBACKS = 2, /* A word that is not genuine, for a launch that is left out. */
     STATE_ALIGN_BITS = 21,
     TABLE_UNIT = 256,
     TABLES_BYTES = TABLE_UNIT << 16,
-    SLOTS_OFFSET = TABLES_BYTES + sizeof(struct ledgers),
+    MARKS_OFFSET = TABLES_BYTES + sizeof(struct ledgers),
+    SLOTS_OFFSET = MARKS_OFFSET + MARK_COUNT * sizeof(struct wait_mark),
 };
 
 /* The directory is a table at the start of the pinned memory. For the first site of each kernel in
@@ -190,6 +217,17 @@ RT_INLINE uint64_t ring_lap_bit(uint64_t position, uint64_t capacity) {
 
 RT_INLINE uint32_t ring_footprint(uint32_t packet_words) {
     return (packet_words + RING_ALIGN_WORDS - 1) / RING_ALIGN_WORDS * RING_ALIGN_WORDS;
+}
+
+/* `threads` is 0 for the whole block. */
+RT_INLINE uint64_t next_wait(uint64_t last, uint32_t site, uint32_t barrier, uint32_t threads) {
+    return ((last + rt_pack(1, WAIT_ARRIVALS)) & -rt_pack(1, WAIT_HAS_MET_PART)) |
+           rt_pack(threads != 0, WAIT_HAS_MET_PART) | rt_pack(barrier, WAIT_BARRIER) | site;
+}
+
+RT_INLINE uint64_t sampled_blocks(uint64_t blocks, uint64_t step) {
+    uint64_t rest = step < 2 ? 0 : blocks % (2 * step);
+    return step < 2 ? blocks : blocks / (2 * step) * 2 + (rest < 2 ? rest : 2);
 }
 
 RT_INLINE uint32_t site_of_pc(uint64_t pc) {

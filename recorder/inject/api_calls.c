@@ -4,6 +4,7 @@
 #include "recorder/inject/driver_calls.h"
 #include "recorder/inject/graphs.h"
 #include "recorder/inject/launches.h"
+#include "recorder/inject/looks.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"
 
@@ -29,12 +30,6 @@ static const char *error_name(enum rt_api api, int code) {
     return name;
 }
 
-static bool is_kernel_fault(int code) {
-    return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           code == CUDA_ERROR_ASSERT ||
-           (code >= CUDA_ERROR_HARDWARE_STACK_ERROR && code <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
 /* The few calls that return something else than a status. */
 static bool returns_status(const char *function) {
     return !strstr(function, "GetErrorString") && !strstr(function, "GetErrorName") &&
@@ -42,8 +37,6 @@ static bool returns_status(const char *function) {
 }
 
 static void write_failure(enum rt_api api, const char *function, int code) {
-    if (is_kernel_fault(code))
-        contexts_abandon_kernels();
     struct rt_api_error error = {api, function, (uint32_t)code, error_name(api, code),
                                  capture_stack()};
     output_record(&(struct rt_record){RT_RECORD_API_ERROR, .api_error = error});
@@ -62,9 +55,14 @@ void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
     if (depth > 0 && --depth > 0)
         return;
     int code = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
-    launch_call_ended(code != 0);
+    bool has_faulted = is_kernel_fault(code) && returns_status(call->functionName);
+    launch_call_ended(code != 0 && !has_faulted); /* A blocking launch reports its own fault. */
     graph_call_ended(code != 0);
     /* Programs poll for readiness by the million. */
     if (code != 0 && code != CUDA_ERROR_NOT_READY && returns_status(call->functionName))
         write_failure(api, call->functionName, code);
+    if (has_faulted) {
+        contexts_abandon_kernels();
+        contexts_find_faults();
+    }
 }

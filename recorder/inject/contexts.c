@@ -2,6 +2,9 @@
 
 #include "recorder/device/state.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/rescue.h"
+#include "recorder/settings.h"
+#include "support/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +16,7 @@ enum {
 
 /* How long closing waits for a silent kernel that the program did not wait for. */
 #define PATIENCE_SECONDS 5.0
+#define PATIENCE_BEFORE_ASKING_SECONDS 0.05
 
 static const char *patches;
 static uint64_t pool_words;
@@ -50,6 +54,7 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         recording_failed("the driver does not tell the size of the GPU");
         return false;
     }
+    context->slot_count = state.slot_count;
     size_t size = SLOTS_OFFSET + state.slot_count * sizeof(struct warp_slot);
     const size_t alignment = (size_t)1 << STATE_ALIGN_BITS;
     const char *task = "set up the recorder's GPU memory";
@@ -158,7 +163,56 @@ void contexts_abandon_kernels(void) {
     kernels_abandoned = true;
 }
 
+bool has_timeout(void) {
+    return getenv(TIMEOUT_VARIABLE);
+}
+
+/* The open context after `context`, or the first. Contexts are only ever added at the front. */
+static struct context *next_open(const struct context *context, CUcontext *handle) {
+    pthread_mutex_lock(&list_lock);
+    struct context *next = context ? context->next : contexts;
+    while (next && !next->handle)
+        next = next->next;
+    *handle = next ? next->handle : NULL;
+    pthread_mutex_unlock(&list_lock);
+    return next;
+}
+
+void contexts_find_faults(void) {
+    CUcontext handle = NULL;
+    for (struct context *context = NULL; (context = next_open(context, &handle));)
+        rescue_if_faulted(context, handle);
+}
+
+bool contexts_are_stalled(double seconds) {
+    CUcontext handle = NULL;
+    for (struct context *context = NULL; (context = next_open(context, &handle));)
+        if (context->drain && flights_stalled_seconds(&context->flights) >= seconds)
+            return true;
+    return false;
+}
+
+void contexts_rescue(enum rt_stall_cause cause) {
+    CUcontext handle = NULL;
+    for (struct context *context = NULL; (context = next_open(context, &handle));)
+        rescue(context, handle, cause);
+}
+
+/* A program may exit without asking how its last kernel went. */
+static void find_unreported_faults(void) {
+    for (double start = seconds_now(); !kernels_abandoned && contexts_are_stalled(0);) {
+        if (seconds_now() - start > PATIENCE_BEFORE_ASKING_SECONDS) {
+            contexts_find_faults();
+            return;
+        }
+        sleep_microseconds(100);
+    }
+}
+
 void context_close(CUcontext handle) {
+    if (!handle)
+        find_unreported_faults();
     for (struct context *context; (context = find(handle, true));)
-        drain_stop(context->drain, kernels_abandoned ? 0 : PATIENCE_SECONDS);
+        drain_stop(atomic_exchange(&context->drain, NULL),
+                   kernels_abandoned ? 0 : PATIENCE_SECONDS);
 }

@@ -2,6 +2,7 @@
 #ifndef RACETAPE_INJECT_CONTEXTS_H
 #define RACETAPE_INJECT_CONTEXTS_H
 
+#include "racetape/records.h"
 #include "recorder/inject/drain.h"
 #include "recorder/inject/note_tables.h"
 #include "recorder/inject/nvidia.h"
@@ -12,9 +13,10 @@ struct context {
     uint64_t id;
     atomic_flag is_described;
     uintptr_t device_state;
+    uint32_t slot_count;
     struct note_tables tables;
     struct flights flights;
-    struct drain *drain;
+    _Atomic(struct drain *) drain; /* Whoever takes it stops it. */
 };
 
 void contexts_configure(const char *patches_path, uint64_t pool_bytes);
@@ -34,6 +36,19 @@ uint64_t context_id(CUcontext handle);
 
 /* Kernels that have faulted will send nothing more, so closing need not wait for them. */
 void contexts_abandon_kernels(void);
+
+/* The program has been told of a kernel's fault. */
+void contexts_find_faults(void);
+
+/* Whether the engines must show where threads wait, at some cost. */
+bool has_timeout(void);
+
+/* Whether some launch has been in flight, as the oldest of its context, for that long. */
+bool contexts_are_stalled(double seconds);
+
+/* Saves what the warps of unfinished launches have recorded, and writes which launches those are
+ * and where their lanes wait. It waits for no kernel. Only closing may follow. */
+void contexts_rescue(enum rt_stall_cause cause);
 
 /* Drains what is left. NULL closes all contexts. */
 void context_close(CUcontext handle);

@@ -16,6 +16,7 @@ enum {
 /* What a killed program loses: this much of a running kernel, and less of one that has ended. */
 #define BUSY_FLUSH_SECONDS 0.5
 #define IDLE_FLUSH_SECONDS 0.01
+#define SWEEP_SECONDS 0.5
 
 struct drain {
     const uint64_t *words;
@@ -23,11 +24,13 @@ struct drain {
     uint64_t *drained;
     struct flights *flights;
     pthread_t thread;
-    double patience; /* Set before `stopping`. */
+    double patience; /* These two are set before `stopping`. */
+    uint64_t cut;    /* The position at which it stops although packets still arrive. */
     atomic_bool stopping;
 
     uint64_t position;
     struct flight *recent;
+    double swept_at;
     uint64_t batch[BATCH_WORDS];
 };
 
@@ -58,8 +61,9 @@ static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
 }
 
 /* Puts the launch's id into a packet's header; one that no launch announced gets 0. Logs have no
- * state that could number them on the GPU, so they are numbered here, through their launch. */
-static void resolve_header(struct drain *drain, uint64_t *packet) {
+ * state that could number them on the GPU, so they are numbered here, through their launch.
+ * False if the packet is to be dropped. */
+static bool resolve_header(struct drain *drain, uint64_t *packet) {
     uint64_t name = packet[0] & logged_flight_name(UINT64_MAX);
     enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
     if (!drain->recent || drain->recent->name != name)
@@ -68,7 +72,8 @@ static void resolve_header(struct drain *drain, uint64_t *packet) {
     packet[0] &= rt_pack(UINT64_MAX, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST);
     packet[0] |= rt_pack(kind, RT_PACKET_KIND);
     if (!flight)
-        return;
+        return !drain->flights->drops_strays;
+    bool is_kept = flight->launch != MUTED;
     packet[0] |= rt_pack(flight->launch, RT_PACKET_LAUNCH);
     if (kind != RT_PACKET_TOKENS)
         packet[1] |= rt_pack(flight->packets++, RT_PACKET_SEQUENCE);
@@ -76,6 +81,7 @@ static void resolve_header(struct drain *drain, uint64_t *packet) {
         flights_remove(drain->flights, flight);
         drain->recent = NULL;
     }
+    return is_kept;
 }
 
 /* Moves the next packet to `out`, and returns its length, or 0 if it has not arrived. */
@@ -93,20 +99,32 @@ static uint32_t take_packet(struct drain *drain, uint64_t *out) {
                     out + RING_ALIGN_WORDS))
         return 0;
     drain->position += footprint;
-    resolve_header(drain, out);
     return count;
 }
 
 static bool move_batch(struct drain *drain) {
-    uint32_t used = 0;
-    for (uint32_t count = 0; used + LONGEST_PACKET <= BATCH_WORDS; used += count)
-        if ((count = take_packet(drain, drain->batch + used)) == 0)
+    uint32_t taken = 0;
+    uint32_t kept = 0;
+    for (uint32_t count = 0; taken + LONGEST_PACKET <= BATCH_WORDS; taken += count) {
+        if ((count = take_packet(drain, drain->batch + kept)) == 0)
             break;
-    if (!used)
+        kept += resolve_header(drain, drain->batch + kept) ? count : 0;
+    }
+    if (!taken)
         return false;
     __atomic_store_n(drain->drained, drain->position, __ATOMIC_RELEASE);
-    output_packets(drain->batch, used);
+    if (kept)
+        output_packets(drain->batch, kept);
     return true;
+}
+
+/* Only with an empty pool, where no packet of a cancelled flight is waiting. */
+static void sweep(struct drain *drain, double now) {
+    if (now - drain->swept_at < SWEEP_SECONDS)
+        return;
+    drain->swept_at = now;
+    drain->recent = NULL;
+    flights_sweep(drain->flights);
 }
 
 static void *run(void *argument) {
@@ -126,12 +144,15 @@ static void *run(void *argument) {
         }
         if (drain->stopping) {
             stopped_at = stopped_at > 0 ? stopped_at : now;
-            if (!moved && (idle || (now - stopped_at >= drain->patience &&
-                                    now - arrived_at >= drain->patience)))
+            if (drain->position >= drain->cut ||
+                (!moved && (idle || (now - stopped_at >= drain->patience &&
+                                     now - arrived_at >= drain->patience))))
                 break;
         }
-        if (!moved)
+        if (!moved) {
+            sweep(drain, now);
             sleep_microseconds(idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
+        }
     }
     __atomic_store_n(drain->drained, INT64_MAX, __ATOMIC_RELEASE);
     return NULL;
@@ -152,11 +173,22 @@ struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *dr
     return NULL;
 }
 
-void drain_stop(struct drain *drain, double patience) {
+bool drain_stop_at(struct drain *drain, uint64_t position, double patience) {
     if (!drain)
-        return;
+        return false;
     drain->patience = patience;
+    drain->cut = position;
     drain->stopping = true;
     pthread_join(drain->thread, NULL);
+    bool is_reached = drain->position >= position && drain->position != UINT64_MAX;
     free(drain);
+    return is_reached;
+}
+
+void drain_stop(struct drain *drain, double patience) {
+    drain_stop_at(drain, UINT64_MAX, patience);
+}
+
+uint64_t drain_horizon(const struct drain *drain) {
+    return __atomic_load_n(drain->drained, __ATOMIC_ACQUIRE) + drain->capacity;
 }

@@ -15,4 +15,10 @@ struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *dr
  * drain. From then on the pool never fills, so no warp can be left waiting. */
 void drain_stop(struct drain *drain, double patience);
 
+/* The same, but it also stops at that position of the pool, and tells whether it got there. */
+bool drain_stop_at(struct drain *drain, uint64_t position, double patience);
+
+/* No word at or beyond this position has been written yet. */
+uint64_t drain_horizon(const struct drain *drain);
+
 #endif

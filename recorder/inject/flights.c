@@ -2,6 +2,7 @@
 
 #include "recorder/device/state.h"
 #include "recorder/inject/output.h"
+#include "support/system.h"
 
 #include <stdlib.h>
 
@@ -19,12 +20,23 @@ void flights_init(struct flights *flights) {
 }
 
 void flights_destroy(struct flights *flights) {
-    for (size_t i = 0; i < FLIGHT_BUCKETS; i++) {
-        for (struct flight *flight = flights->buckets[i], *next = NULL; flight; flight = next) {
-            next = flight->next;
-            free(flight);
-        }
+    for (struct flight *flight = flights->oldest, *next = NULL; flight; flight = next) {
+        next = flight->newer;
+        free(flight);
     }
+}
+
+static void lead_from(struct flights *flights, const struct flight *flight) {
+    while (flight && flight->cancelled)
+        flight = flight->newer;
+    flights->leader = flight;
+    flights->leading_since = flight ? seconds_now() : 0;
+}
+
+static void discount(struct flights *flights, const struct flight *flight) {
+    flights->count--;
+    if (flights->leader == flight)
+        lead_from(flights, flight->newer);
 }
 
 void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size) {
@@ -33,9 +45,12 @@ void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64
         return;
     pthread_mutex_lock(&flights->lock);
     struct flight **link = bucket_of(flights, name);
-    *flight = (struct flight){.next = *link, .name = name, .launch = launch, .left = size};
+    *flight = (struct flight){*link, flights->newest, .name = name, .launch = launch, .left = size};
     *link = flight;
-    flights->count++;
+    *(flights->newest ? &flights->newest->newer : &flights->oldest) = flight;
+    flights->newest = flight;
+    if (flights->count++ == 0)
+        lead_from(flights, flight);
     pthread_mutex_unlock(&flights->lock);
 }
 
@@ -46,7 +61,7 @@ void flights_cancel(struct flights *flights, uint64_t name) {
         flight = flight->next;
     if (flight && !flight->cancelled) {
         flight->cancelled = true;
-        flights->count--;
+        discount(flights, flight);
     }
     pthread_mutex_unlock(&flights->lock);
 }
@@ -61,13 +76,48 @@ struct flight *flights_find(struct flights *flights, uint64_t name) {
     return oldest;
 }
 
-void flights_remove(struct flights *flights, struct flight *flight) {
-    pthread_mutex_lock(&flights->lock);
+static void unlink_flight(struct flights *flights, struct flight *flight) {
     struct flight **link = bucket_of(flights, flight->name);
     while (*link && *link != flight)
         link = &(*link)->next;
     *link = flight->next;
-    flights->count -= !flight->cancelled;
-    pthread_mutex_unlock(&flights->lock);
+    *(flight->older ? &flight->older->newer : &flights->oldest) = flight->newer;
+    *(flight->newer ? &flight->newer->older : &flights->newest) = flight->older;
+    if (!flight->cancelled)
+        discount(flights, flight);
     free(flight);
+}
+
+void flights_remove(struct flights *flights, struct flight *flight) {
+    pthread_mutex_lock(&flights->lock);
+    unlink_flight(flights, flight);
+    pthread_mutex_unlock(&flights->lock);
+}
+
+void flights_sweep(struct flights *flights) {
+    pthread_mutex_lock(&flights->lock);
+    for (struct flight *flight = flights->oldest, *next = NULL; flight; flight = next) {
+        next = flight->newer;
+        if (flight->is_stale)
+            unlink_flight(flights, flight);
+        else
+            flight->is_stale = flight->cancelled;
+    }
+    pthread_mutex_unlock(&flights->lock);
+}
+
+double flights_stalled_seconds(struct flights *flights) {
+    pthread_mutex_lock(&flights->lock);
+    double seconds = flights->leader ? seconds_now() - flights->leading_since : -1;
+    pthread_mutex_unlock(&flights->lock);
+    return seconds;
+}
+
+void flights_visit(struct flights *flights, void (*visit)(const struct flight *, void *),
+                   void *context) {
+    pthread_mutex_lock(&flights->lock);
+    for (const struct flight *flight = flights->leader; flight; flight = flight->newer)
+        if (!flight->cancelled)
+            visit(flight, context);
+    pthread_mutex_unlock(&flights->lock);
 }

@@ -86,14 +86,13 @@ static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, c
 
 static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain,
                                      Sanitizer_CallbackId id, const void *data) {
-    static _Thread_local bool inside; /* The recorder's own calls are not the program's. */
     (void)unused;
-    if (inside)
+    if (is_in_recorder)
         return;
     int program_errno = errno;
-    inside = true;
+    is_in_recorder = true;
     dispatch(domain, id, data);
-    inside = false;
+    is_in_recorder = false;
     errno = program_errno;
 }
 
@@ -104,6 +103,7 @@ static void write_process(void) {
         .program = program ? basename(program) : NULL,
         .kinds = (UINT64_C(2) << RT_RECORD_UNSEEN) - (UINT64_C(1) << RT_RECORD_PROCESS),
     };
+    output_identify(&process);
     output_record(&(struct rt_record){RT_RECORD_PROCESS, .process = process});
     free(program);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 struct nvidia nvidia;
+_Thread_local bool is_in_recorder;
 
 static bool bind(void *library, const char *name, void *pointer) {
     void *function = library ? dlsym(library, name) : NULL;

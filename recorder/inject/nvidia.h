@@ -16,6 +16,7 @@
     X(sanitizerAllocHost)                                                                          \
     X(sanitizerMemset)                                                                             \
     X(sanitizerMemcpyHostToDeviceAsync)                                                            \
+    X(sanitizerMemcpyDeviceToHost)                                                                 \
     X(sanitizerGetStreamHandle)                                                                    \
     X(sanitizerStreamSynchronize)                                                                  \
     X(sanitizerAddPatchesFromFile)                                                                 \
@@ -32,6 +33,8 @@
     X(cuGraphNodeGetDependencies_v2)                                                               \
     X(cuGraphGetNodes)                                                                             \
     X(cuGraphNodeGetType)                                                                          \
+    X(cuCtxSetCurrent)                                                                             \
+    X(cuStreamQuery)                                                                               \
     X(cuStreamCreate)                                                                              \
     X(cuStreamDestroy_v2)                                                                          \
     X(cuGetErrorName)                                                                              \
@@ -45,6 +48,9 @@ struct nvidia {
 };
 
 extern struct nvidia nvidia;
+
+/* This thread's calls are not the program's, and their callbacks are ignored. */
+extern _Thread_local bool is_in_recorder;
 
 uint32_t device_attribute(CUdevice device, CUdevice_attribute which);
 

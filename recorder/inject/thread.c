@@ -16,3 +16,11 @@ bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
         recording_failed("cannot start a thread: %s", strerror(error));
     return !error;
 }
+
+struct timespec deadline_in(double seconds) {
+    const long billion = 1000000000;
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    long nanoseconds = time.tv_nsec + (long)(seconds * (double)billion);
+    return (struct timespec){time.tv_sec + nanoseconds / billion, nanoseconds % billion};
+}

@@ -7,4 +7,7 @@
 /* Starts a thread that takes none of the program's signals, and reports a failure. */
 bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
+/* For the timed waits of pthreads. */
+struct timespec deadline_in(double seconds);
+
 #endif
