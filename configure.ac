@@ -13,6 +13,7 @@ AC_SYS_LARGEFILE
 AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 
+AC_SEARCH_LIBS([fmax], [m])
 PKG_CHECK_MODULES([FORMAT], [libzstd libxxhash >= 0.8])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:],
@@ -30,6 +31,8 @@ AC_ARG_ENABLE([recorder],
 AC_ARG_WITH([sanitizer],
     [AS_HELP_STRING([--with-sanitizer=DIR],
         [the compute-sanitizer directory, with include/sanitizer_patching.h])])
+AC_ARG_WITH([cupti],
+    [AS_HELP_STRING([--with-cupti=DIR], [the CUPTI directory, with include/cupti_pcsampling.h])])
 AC_ARG_VAR([NVCC], [the CUDA compiler])
 AC_ARG_VAR([CUDA_ARCHITECTURES], [the GPUs to record on, such as "sm_80 sm_90" (default: all)])
 
@@ -59,6 +62,19 @@ AS_IF([test "$enable_recorder" = no], [recorder="no: disabled"],
 AS_IF([test -n "$recorder" && test "$enable_recorder" = yes], [AC_MSG_ERROR([recorder: $recorder])])
 AM_CONDITIONAL([BUILD_RECORDER], [test -z "$recorder"])
 
+for dir in "$with_cupti" "$cuda_root"/extras/CUPTI "$CUDA_INCLUDE"/..; do
+    test -f "$dir/include/cupti_pcsampling.h" && CUPTI_DIR=`realpath "$dir"` && break
+done
+AS_IF([test -n "$recorder"], [profiler="no: it needs the recorder"],
+    [test "$with_cupti" = no], [profiler="no: disabled"],
+    [test -z "$CUPTI_DIR"], [profiler="no: CUPTI is missing; install it, or give --with-cupti"],
+    [cuda_major=`sed -n 's/^.define CUDA_VERSION \(.*\)...$/\1/p' "$CUDA_INCLUDE/cuda.h"`])
+AC_SUBST([CUPTI_DIR])
+AC_DEFINE_UNQUOTED([CONFIGURED_CUPTI_DIRECTORY], ["$CUPTI_DIR"], [Where its headers were found.])
+AC_DEFINE_UNQUOTED([CUPTI_LIBRARY], ["libcupti.so.$cuda_major"], [The one that fits the headers.])
+AM_CONDITIONAL([BUILD_PROFILER], [test -z "$profiler"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([recorder: ${recorder:-yes}])
+AC_MSG_NOTICE([profiler: ${profiler:-yes}])

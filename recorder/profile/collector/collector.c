@@ -1,0 +1,134 @@
+/* The entry point that the driver calls in the profiled program, and CUPTI's callback. The part is
+ * saved all along, since a program may end without running its exit handlers. */
+#include "recorder/profile/collector/activity.h"
+#include "recorder/profile/collector/modules.h"
+#include "recorder/profile/collector/part.h"
+#include "recorder/profile/collector/samplers.h"
+#include "recorder/profile/settings.h"
+#include "support/message.h"
+#include "support/system.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DRAIN_MICROSECONDS 100000
+#define LONGEST_UNSAVED_SECONDS 10.0
+#define UNSAVED_SHARE 0.1 /* Of the run so far. */
+
+int InitializeInjection(void);
+
+static pthread_mutex_t keeper_lock = PTHREAD_MUTEX_INITIALIZER; /* Held while the keeper works. */
+static atomic_bool is_exiting;
+static pid_t profiled_process; /* A forked child inherits the exit handlers. */
+static uint64_t interval_cycles;
+
+static void *keep_part(void *unused) {
+    (void)unused;
+    double start = seconds_now();
+    for (double due = start; !is_exiting; sleep_microseconds(DRAIN_MICROSECONDS)) {
+        pthread_mutex_lock(&keeper_lock);
+        double now = seconds_now();
+        if (!is_exiting)
+            samplers_drain();
+        if (!is_exiting && now >= due) {
+            activity_flush(false);
+            double wait = fmin((now - start) * UNSAVED_SHARE, LONGEST_UNSAVED_SECONDS);
+            due = now + (part_save() ? wait : HUGE_VAL);
+        }
+        pthread_mutex_unlock(&keeper_lock);
+    }
+    return NULL;
+}
+
+static void start_keeper(void) {
+    sigset_t all;
+    sigset_t programs;
+    pthread_t keeper;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    if (pthread_create(&keeper, NULL, keep_part, NULL) == 0)
+        pthread_detach(keeper);
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+}
+
+static void finish(void) {
+    if (getpid() != profiled_process || atomic_exchange(&is_exiting, true))
+        return;
+    pthread_mutex_lock(&keeper_lock);
+    activity_flush(true);
+    sampler_stop(NULL);
+    part_save();
+    pthread_mutex_unlock(&keeper_lock);
+}
+
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+        /* Sampling loads libraries, whose destructors must not run first. */
+        if (interval_cycles && sampler_start(data->context, interval_cycles))
+            atexit(finish);
+    } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+        sampler_stop(data->context);
+    } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+        keep_cubin(data->resourceDescriptor);
+        samplers_drain(); /* It may have the addresses of an unloaded one. */
+    }
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data) {
+    (void)unused;
+    const CUpti_CallbackData *call = data;
+    int program_errno = errno;
+    if (is_exiting)
+        return;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_ENTER)
+        image_loading(id, call->functionParams);
+    errno = program_errno;
+}
+
+static CUptiResult subscribe(void) {
+    static const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+                                                 CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+                                                 CUPTI_CBID_RESOURCE_MODULE_LOADED};
+    CUpti_SubscriberHandle subscriber = NULL;
+    CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
+    for (size_t i = 0; !result && i < COUNT_OF(resources); i++)
+        result = cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+    result = result ? result : watch_images(subscriber);
+    return result ? result : activity_start();
+}
+
+int InitializeInjection(void) {
+    static atomic_flag has_started = ATOMIC_FLAG_INIT;
+    const char *parts = getenv(PARTS_VARIABLE);
+    const char *library = getenv(CUPTI_VARIABLE);
+    const char *interval = getenv(INTERVAL_VARIABLE);
+    if (!parts || !library || !interval) {
+        message("not profiling: start the program with 'racetape profile', and keep its "
+                "RACETAPE_ variables in the environment");
+        return 1;
+    }
+    if (atomic_flag_test_and_set(&has_started) || !cupti_load(library))
+        return 1;
+    interval_cycles = strtoull(interval, NULL, 10);
+    profiled_process = getpid();
+    CUptiResult result = subscribe();
+    if (result) {
+        message("cannot profile: %s. Detach any other profiler or debugger, and check that CUPTI "
+                "is as new as the driver",
+                cupti_error_name(result));
+    } else if (part_open(parts)) {
+        start_keeper();
+        atexit(finish);
+    } else {
+        is_exiting = true;
+    }
+    return 1;
+}

@@ -1,0 +1,56 @@
+#include "recorder/profile/collector/cupti.h"
+
+#include "recorder/settings.h"
+#include "support/message.h"
+#include "support/paths.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct cupti cupti;
+
+static bool look_up(void *library, const char *name, void *pointer) {
+    void *function = library ? dlsym(library, name) : NULL;
+    memcpy(pointer, &function, sizeof function);
+    if (!function)
+        message("cannot profile: %s. Install the CUDA Toolkit's CUPTI", dlerror());
+    return function != NULL;
+}
+
+/* PyTorch brings a CUPTI of its own, and a process has room for one. */
+static void *open_cupti(const char *path) {
+    void *library = dlopen(CUPTI_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+    if (library)
+        return library;
+    /* CUPTI asks for this by name, and its directory is seldom one that the loader searches. */
+    char *companion = path_beside(path, "libnvperf_host.so");
+    if (companion)
+        dlopen(companion, RTLD_LAZY | RTLD_LOCAL);
+    free(companion);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+bool cupti_load(const char *path) {
+    bool is_found = true;
+#define LOOK_UP(name) is_found = is_found && look_up(library, #name, &cupti.name);
+    void *library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    LOOK_UP(cuDeviceGetAttribute)
+    library = open_cupti(path);
+    CUPTI_FUNCTIONS(LOOK_UP)
+    return is_found;
+}
+
+const char *cupti_error_name(CUptiResult result) {
+    const char *name = NULL;
+    cupti.cuptiGetResultString(result, &name);
+    return name ? name : "an unknown error";
+}
+
+unsigned gpu_architecture(void) {
+    int major = 0;
+    int minor = 0;
+    cupti.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
+    cupti.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0);
+    return (unsigned)(major * 10 + minor);
+}

@@ -1,0 +1,82 @@
+#include "recorder/profile/collector/modules.h"
+
+#include "recorder/images/elf_image.h"
+#include "recorder/images/files.h"
+#include "recorder/images/ptx_source.h"
+#include "recorder/profile/collector/part.h"
+#include "support/message.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BLANKS " \t\r\n"
+
+/* What the parameters of all these calls start with. */
+struct loading {
+    void *handle;
+    const char *image_or_path;
+};
+
+static const CUpti_CallbackId loading_calls[] = {
+    CUPTI_DRIVER_TRACE_CBID_cuModuleLoad,      CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile,
+    CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData,  CUPTI_DRIVER_TRACE_CBID_cuModuleLoadDataEx,
+    CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData, CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary,
+};
+
+void keep_cubin(const CUpti_ModuleResourceData *module) {
+    CUpti_GetCubinCrcParams request = {CUpti_GetCubinCrcParamsSize, module->cubinSize,
+                                       module->pCubin};
+    if (module->pCubin && cupti.cuptiGetCubinCrc(&request) == CUPTI_SUCCESS)
+        part_save_cubin(request.cubinCrc, module->pCubin, module->cubinSize);
+}
+
+CUptiResult watch_images(CUpti_SubscriberHandle subscriber) {
+    CUptiResult result = CUPTI_SUCCESS;
+    for (size_t i = 0; !result && i < COUNT_OF(loading_calls); i++)
+        result =
+            cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, loading_calls[i]);
+    return result;
+}
+
+static void note_kernels_with_ptx(const void *image) {
+    static const char keyword[] = ".entry";
+    struct ptx_source source;
+    if (ptx_source_find(image, gpu_architecture(), &source))
+        return;
+    for (const char *at = source.text; (at = strstr(at, keyword));) {
+        at += strlen(keyword);
+        at += strspn(at, BLANKS);
+        char *name = strndup(at, strcspn(at, "(" BLANKS));
+        if (name)
+            part_note_ptx(name);
+        free(name);
+    }
+    ptx_source_release(&source);
+}
+
+/* As in recording, a file counts only if it is a cubin or PTX. */
+static void note_file(const char *path) {
+    size_t size = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    char *image = read_whole_file(file, &size);
+    close(file);
+    if (image && (is_elf_image(image) ? elf_image_size(image, size) != 0 : strlen(image) == size))
+        note_kernels_with_ptx(image);
+    free(image);
+}
+
+void image_loading(CUpti_CallbackId call, const void *parameters) {
+    struct loading loading;
+    memcpy(&loading, parameters, sizeof loading);
+    if (!loading.image_or_path)
+        return;
+    if (call == CUPTI_DRIVER_TRACE_CBID_cuModuleLoad ||
+        call == CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile)
+        note_file(loading.image_or_path);
+    else
+        note_kernels_with_ptx(loading.image_or_path);
+}

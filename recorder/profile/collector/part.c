@@ -1,0 +1,133 @@
+#include "recorder/profile/collector/part.h"
+
+#include "recorder/images/files.h"
+#include "recorder/profile/file.h"
+#include "recorder/profile/settings.h"
+#include "support/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_SHAPES = 1 << 16, /* Further ones count as one for each kernel, whose sizes are all 0. */
+};
+
+static struct {
+    pthread_mutex_t lock; /* Guards all that follows the paths. */
+    char directory[PATH_MAX], draft[PATH_MAX], path[PATH_MAX + sizeof PART_SUFFIX];
+    struct profile profile;
+    struct table kernels_with_ptx;
+    uint64_t shapes, latest_end_ns;
+} part = {PTHREAD_MUTEX_INITIALIZER};
+
+/* Processes on several hosts may have one number, so the file system chooses the name. */
+bool part_open(const char *directory) {
+    snprintf(part.directory, sizeof part.directory, "%s", directory);
+    snprintf(part.draft, sizeof part.draft, "%s/XXXXXX", directory);
+    int file = mkostemp(part.draft, O_CLOEXEC);
+    if (file < 0) {
+        message("cannot profile: cannot write in %s: %s", directory, strerror(errno));
+        return false;
+    }
+    close(file);
+    snprintf(part.path, sizeof part.path, "%s" PART_SUFFIX, part.draft);
+    part.profile.processes = 1;
+    return part_save();
+}
+
+bool part_save(void) {
+    pthread_mutex_lock(&part.lock);
+    FOR_EACH_VALUE (struct profiled_kernel, kernel, part.profile.kernels) {
+        kernel->has_ptx = table_find(&part.kernels_with_ptx, kernel->link.key) != NULL;
+        kernel->sampled_ns = part.profile.sampled_processes ? all_shapes(kernel).nanoseconds : 0;
+    }
+    bool is_saved = profile_save(&part.profile, part.draft, part.path);
+    if (!is_saved)
+        message("cannot write %s: %s", part.path, strerror(errno));
+    pthread_mutex_unlock(&part.lock);
+    return is_saved;
+}
+
+static struct shape *bounded_shape(struct profiled_kernel *kernel,
+                                   const uint64_t sizes[SHAPE_SIZES]) {
+    static const uint64_t others[SHAPE_SIZES];
+    struct shape *shape = table_find(&kernel->shapes, key_of_shape(sizes));
+    return shape ? shape : shape_of(kernel, part.shapes++ < MOST_SHAPES ? sizes : others);
+}
+
+/* Loading, compiling and tuning come before a first launch, and seldom before more than one other.
+ */
+static void add_advance(struct shape *shape, uint64_t advance_ns) {
+    uint64_t longest_ns = shape->longest_advance_ns;
+    if (shape->launches == 0)
+        shape->first_advance_ns = advance_ns;
+    else if (advance_ns > longest_ns)
+        shape->longest_advance_ns = advance_ns;
+    if (shape->launches >= 2) {
+        shape->steady_launches++;
+        shape->steady_advance_ns += advance_ns < longest_ns ? advance_ns : longest_ns;
+    }
+}
+
+void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint64_t start_ns,
+                     uint64_t end_ns) {
+    pthread_mutex_lock(&part.lock);
+    uint64_t before_ns = part.latest_end_ns ? part.latest_end_ns : start_ns;
+    part.latest_end_ns = end_ns > before_ns ? end_ns : before_ns;
+    struct profiled_kernel *profiled = kernel_named(&part.profile, kernel);
+    struct shape *shape = profiled ? bounded_shape(profiled, sizes) : NULL;
+    if (shape) {
+        add_advance(shape, part.latest_end_ns - before_ns);
+        shape->launches++;
+        shape->nanoseconds += end_ns - start_ns;
+    }
+    pthread_mutex_unlock(&part.lock);
+}
+
+void part_add_samples(const char *function, const struct spot *samples) {
+    pthread_mutex_lock(&part.lock);
+    struct profiled_kernel *kernel = kernel_named(&part.profile, function);
+    struct spot *spot = kernel ? spot_at(kernel, samples->cubin, samples->offset) : NULL;
+    if (spot) {
+        spot->samples += samples->samples;
+        spot->busy += samples->busy;
+        spot->issued += samples->issued;
+    }
+    pthread_mutex_unlock(&part.lock);
+}
+
+void part_add_lost_samples(uint64_t count) {
+    pthread_mutex_lock(&part.lock);
+    part.profile.lost_samples += count;
+    pthread_mutex_unlock(&part.lock);
+}
+
+void part_note_sampling(uint64_t interval_cycles) {
+    pthread_mutex_lock(&part.lock);
+    part.profile.sampled_processes = 1;
+    part.profile.interval_cycles = interval_cycles;
+    pthread_mutex_unlock(&part.lock);
+}
+
+void part_note_ptx(const char *kernel) {
+    pthread_mutex_lock(&part.lock);
+    table_at(&part.kernels_with_ptx, key_of_kernel(kernel), sizeof(struct table_link));
+    pthread_mutex_unlock(&part.lock);
+}
+
+void part_save_cubin(uint64_t checksum, const void *image, size_t size) {
+    char path[PATH_MAX + sizeof CUBIN_PATH + 16];
+    snprintf(path, sizeof path, CUBIN_PATH, part.directory, checksum);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        return;
+    if (!write_whole(file, image, size))
+        unlink(path);
+    close(file);
+}

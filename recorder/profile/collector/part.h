@@ -1,0 +1,22 @@
+/* This process's own profile. It grows with the code, and not with time. Any thread may call these,
+ * and none of them calls CUDA. */
+#ifndef RACETAPE_COLLECTOR_PART_H
+#define RACETAPE_COLLECTOR_PART_H
+
+#include "recorder/profile/profile.h"
+
+/* These two return false after a message. */
+bool part_open(const char *directory);
+bool part_save(void);
+
+void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint64_t start_ns,
+                     uint64_t end_ns);
+void part_add_samples(const char *function, const struct spot *samples);
+void part_add_lost_samples(uint64_t count);
+void part_note_sampling(uint64_t interval_cycles);
+void part_note_ptx(const char *kernel);
+
+/* Unless some process has done so. */
+void part_save_cubin(uint64_t checksum, const void *image, size_t size);
+
+#endif

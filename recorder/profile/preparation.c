@@ -1,0 +1,136 @@
+/* The launcher's half of the plan. */
+#include "recorder/profile/plan.h"
+
+#include "recorder/profile/file.h"
+#include "recorder/profile/model.h"
+#include "recorder/profile/pacer.h"
+#include "support/message.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define LARGEST_BUDGET 1e12
+
+struct profile_plan {
+    struct profile profile;
+    char *path;
+    double budget;
+};
+
+/* Seconds, from the first launch to the last. */
+struct forecast {
+    double native, added_by_firsts, added_by_repeats;
+    size_t shapes;
+};
+
+static struct forecast forecast_run(const struct profile *profile, bool may_rewrite) {
+    struct recording_cost all = cost_of_run(profile, may_rewrite);
+    struct forecast forecast = {all.native_seconds};
+    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels) {
+        FOR_EACH_VALUE (const struct shape, shape, kernel->shapes) {
+            double firsts = fmin((double)shape->launches, fmax((double)profile->processes, 1));
+            forecast.added_by_firsts +=
+                firsts * cost_of_launch(kernel, shape, may_rewrite).added_seconds;
+            forecast.shapes++;
+        }
+    }
+    forecast.added_by_repeats = fmax(all.added_seconds - forecast.added_by_firsts, 0);
+    return forecast;
+}
+
+static void tell_plan(const struct profile_plan *plan, const char *name, bool may_rewrite) {
+    struct forecast run = forecast_run(&plan->profile, may_rewrite);
+    if (run.native <= 0) {
+        message("%s has no launches, so the plan records each kernel and launch shape once, and "
+                "few repeats",
+                name);
+        return;
+    }
+    double least = 1 + run.added_by_firsts / run.native;
+    double most = least + run.added_by_repeats / run.native;
+    double aim = aim_of_budget(plan->budget);
+    double share = most <= aim ? 1 : least < aim ? (aim - least) / (most - least) : 0;
+    message(
+        "plan for %gx: each kernel and launch shape once (%zu in the profile), and up to %.*f%% "
+        "of the repeats; recording all would take about %.1fx",
+        plan->budget, run.shapes, share > 0 && share < 0.1 ? 1 : 0, 100 * share, most);
+    if (least > plan->budget)
+        message("a run as short as the profiled one cannot meet the budget: the first launches "
+                "alone take about %.1fx",
+                least);
+}
+
+/* Each recorded process reads the profile for itself. */
+static bool find_path(struct profile_plan *plan, const char *profile) {
+    struct stat info;
+    plan->path = realpath(profile, NULL);
+    if (plan->path && stat(plan->path, &info) == 0 && S_ISREG(info.st_mode))
+        return true;
+    message("--budget needs the profile as a regular file, and %s is none", profile);
+    return false;
+}
+
+struct profile_plan *plan_prepare(const char *profile, double budget, const char *engine) {
+    struct profile_plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        message("cannot read the profile %s: %s", profile, strerror(errno));
+    if (!plan || !profile_load(&plan->profile, profile) ||
+        (budget > 0 && !find_path(plan, profile))) {
+        plan_free(plan);
+        return NULL;
+    }
+    plan->budget = fmin(budget, LARGEST_BUDGET);
+    if (budget > 0)
+        tell_plan(plan, profile, strcmp(engine, "binary") != 0);
+    return plan;
+}
+
+static enum rt_status write_kernel_records(const struct profiled_kernel *kernel,
+                                           struct rt_writer *writer) {
+    struct shape all = all_shapes(kernel);
+    struct rt_record record = {RT_RECORD_TIMING,
+                               .timing = {kernel->name, all.launches, all.nanoseconds}};
+    enum rt_status status = all.launches ? rt_write_record(writer, &record) : RT_OK;
+    FOR_EACH_VALUE (const struct source_line, line, kernel->lines) {
+        struct rt_samples samples = {kernel->name,    *line->file ? line->file : NULL,
+                                     line->number,    line->samples,
+                                     line->at_memory, line->at_barriers};
+        status =
+            rt_write_record(writer, &(struct rt_record){RT_RECORD_SAMPLES, .samples = samples});
+    }
+    return status;
+}
+
+static bool set_plan_variables(const struct profile_plan *plan) {
+    char budget[32];
+    snprintf(budget, sizeof budget, "%.0f", 1000 * plan->budget);
+    if (plan->budget <= 0)
+        return unsetenv(BUDGET_VARIABLE) == 0;
+    if (setenv(PROFILE_VARIABLE, plan->path, 1) == 0 && setenv(BUDGET_VARIABLE, budget, 1) == 0)
+        return true;
+    message("cannot set " PROFILE_VARIABLE ": %s", strerror(errno));
+    return false;
+}
+
+bool plan_hand_over(struct profile_plan *plan, const char *trace, struct rt_writer *run_part) {
+    FOR_EACH_VALUE (const struct profiled_kernel, kernel, plan->profile.kernels) {
+        enum rt_status status = write_kernel_records(kernel, run_part);
+        if (status != RT_OK) {
+            message("cannot write %s: %s", trace, rt_status_text(status));
+            return false;
+        }
+    }
+    return set_plan_variables(plan);
+}
+
+void plan_free(struct profile_plan *plan) {
+    if (!plan)
+        return;
+    profile_release(&plan->profile);
+    free(plan->path);
+    free(plan);
+}
