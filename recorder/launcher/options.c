@@ -126,9 +126,9 @@ static bool take_option(int option, struct reading *reading) {
         reading->budget = optarg;
         return parse_budget(optarg, &options->budget);
     case 's':
-        return request_filter(&options->by_hand, FILTER_LAUNCH_SKIP, optarg);
+        return request_filter(options->by_hand, FILTER_LAUNCH_SKIP, optarg);
     case 'c':
-        return request_filter(&options->by_hand, FILTER_LAUNCH_COUNT, optarg);
+        return request_filter(options->by_hand, FILTER_LAUNCH_COUNT, optarg);
     case 'x':
         message("record finds no hazards itself, so --error-exitcode belongs to 'racetape check' "
                 "and 'racetape report'");
@@ -140,7 +140,7 @@ static bool take_option(int option, struct reading *reading) {
         exit(fputs(help, stdout) < 0 || fflush(stdout) != 0 ? EXIT_RECORDING_FAILED : 0);
     default: /* Of an unknown one, getopt has said why. */
         return option >= FIRST_FILTER &&
-               request_filter(&options->by_hand, (enum filter_kind)(option - FIRST_FILTER), optarg);
+               request_filter(options->by_hand, (enum filter_kind)(option - FIRST_FILTER), optarg);
     }
 }
 
@@ -194,7 +194,7 @@ static bool describe_selection(const struct reading *reading) {
         message("out of memory");
         return false;
     }
-    print_request(out, &options->by_hand);
+    print_request(out, options->by_hand);
     if (reading->budget) {
         print_option(out, "profile", options->profile);
         print_option(out, "budget", reading->budget);
@@ -209,7 +209,8 @@ static bool describe_selection(const struct reading *reading) {
 }
 
 bool parse_options(int argc, char **argv, struct options *options) {
-    *options = (struct options){.pool_bytes = DEFAULT_POOL, .engine = "auto"};
+    static struct selection_request by_hand;
+    *options = (struct options){.pool_bytes = DEFAULT_POOL, .engine = "auto", .by_hand = &by_hand};
     struct reading reading = {options};
     return take_options(argc, argv, &reading) && is_complete(options) &&
            describe_selection(&reading);

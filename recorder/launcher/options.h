@@ -20,12 +20,12 @@ struct options {
     double timeout_seconds, budget;
     const char *profile;
     const char *selection; /* As struct rt_run has it; NULL if nothing is left out. */
-    struct selection_request by_hand;
+    struct selection_request *by_hand;
     bool keep_last, force;
     char **command;
 };
 
-/* False after a message. Exits after --help. */
+/* Call it once. False after a message. Exits after --help. */
 bool parse_options(int argc, char **argv, struct options *options);
 
 #endif

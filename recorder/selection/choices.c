@@ -1,5 +1,6 @@
 #include "recorder/selection/choices.h"
 
+#include "recorder/inject/output.h"
 #include "recorder/selection/filters.h"
 #include "recorder/settings.h"
 #include "support/message.h"
@@ -115,6 +116,8 @@ enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const u
     (void)block;
     if (!chosen.omits_launches)
         return RT_RECORDED;
+    if (output_is_full())
+        return RT_OMITTED_BY_SIZE;
     struct named_kernel *kernel = kernel_named(name);
     if (kernel && !kernel->is_wanted)
         return RT_OMITTED_BY_NAME;
