@@ -1,6 +1,7 @@
 #include "recorder/launcher/environment.h"
 
 #include "recorder/launcher/machine.h"
+#include "recorder/profile/plan.h"
 #include "recorder/settings.h"
 #include "support/message.h"
 #include "support/paths.h"
@@ -57,6 +58,10 @@ static bool set_bytes(const char *name, uint64_t bytes) {
 }
 
 static bool set_limits(const struct options *options) {
+    if (!options->profile) { /* Otherwise these are the plan's. */
+        unsetenv(PROFILE_VARIABLE);
+        unsetenv(BUDGET_VARIABLE);
+    }
     return set_bytes(MAX_SIZE_VARIABLE, options->max_bytes) &&
            set_or_unset(KEEP_LAST_VARIABLE, options->keep_last ? "1" : NULL) &&
            set_or_unset(TIMEOUT_VARIABLE, options->timeout_seconds > 0 ? "1" : NULL);

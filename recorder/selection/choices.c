@@ -1,6 +1,7 @@
 #include "recorder/selection/choices.h"
 
 #include "recorder/inject/output.h"
+#include "recorder/profile/plan.h"
 #include "recorder/selection/filters.h"
 #include "recorder/settings.h"
 #include "support/message.h"
@@ -47,11 +48,11 @@ bool selection_start(void) {
         if (text && !parse_filter(&filters, kind, text))
             return false;
     }
-    if (filters.needs_range && !load_ranges())
+    if ((filters.needs_range && !load_ranges()) || !plan_start())
         return false;
     bool stops_when_full = getenv(MAX_SIZE_VARIABLE) && !getenv(KEEP_LAST_VARIABLE);
     chosen = (struct selection){
-        .omits_launches = filters_omit_launches(&filters) || stops_when_full,
+        .omits_launches = filters_omit_launches(&filters) || stops_when_full || plan_is_active(),
         .block_step = (uint32_t)filters.block_step,
         .only_space = filters.only_space,
     };
@@ -112,8 +113,6 @@ static bool is_counted_in(struct named_kernel *kernel) {
 }
 
 enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
-    (void)grid;
-    (void)block;
     if (!chosen.omits_launches)
         return RT_RECORDED;
     if (output_is_full())
@@ -125,7 +124,7 @@ enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const u
         return RT_OMITTED_BY_RANGE;
     if (!is_counted_in(kernel))
         return RT_OMITTED_BY_COUNT;
-    return RT_RECORDED;
+    return plan_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
 }
 
 void profiler_switched(bool on) {
