@@ -1,6 +1,7 @@
 #include "recorder/launcher/machine.h"
 
 #include "recorder/launcher/options.h"
+#include "recorder/profile/settings.h"
 #include "recorder/settings.h"
 #include "support/message.h"
 #include "support/paths.h"
@@ -14,8 +15,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SANITIZER_LIBRARY "libsanitizer-public.so"
 #define NO_GPU_REMEDY "Record on a machine with an NVIDIA GPU; the trace can be analyzed anywhere"
+
+enum {
+    MOST_PLACES = 8,
+};
 
 /* The real path of a program, found as the shell would, or NULL. */
 static char *find_program(const char *name) {
@@ -82,47 +86,75 @@ bool gpu_is_usable(void) {
     return !error;
 }
 
-static char *library_under(const char *directory) {
-    static const char *const places[] = {"", "compute-sanitizer/", "../compute-sanitizer/"};
+struct toolkit_library {
+    const char *file, *title, *package, *variable;
+    const char *places[MOST_PLACES]; /* From a toolkit's root, and from its programs. */
+    const char *program, *configured;
+};
+
+static char *library_under(const struct toolkit_library *library, const char *directory) {
     char *found = NULL;
-    for (size_t i = 0; directory && !found && i < COUNT_OF(places); i++) {
+    for (size_t i = 0; directory && !found && i < MOST_PLACES && library->places[i]; i++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s" SANITIZER_LIBRARY, directory, places[i]);
+        snprintf(path, sizeof path, "%s/%s%s", directory, library->places[i], library->file);
         found = realpath(path, NULL);
     }
     return found;
 }
 
-static char *library_near_program(const char *name) {
-    char *program = find_program(name);
+static char *library_near_program(const struct toolkit_library *library, const char *name) {
+    char *program = name ? find_program(name) : NULL;
     char *directory = program ? path_beside(program, "") : NULL;
-    char *found = library_under(directory);
+    char *found = library_under(library, directory);
     free(directory);
     free(program);
     return found;
 }
 
-static char *search_toolkits(void) {
-    char *found = library_under(getenv("CUDA_HOME"));
-    found = found ? found : library_under(getenv("CUDA_PATH"));
-    found = found ? found : library_near_program("compute-sanitizer");
-    found = found ? found : library_near_program("nvcc");
-    found = found ? found : library_under("/usr/local/cuda");
-    return found ? found : library_under(CONFIGURED_SANITIZER_DIRECTORY);
+static char *search_toolkits(const struct toolkit_library *library) {
+    char *found = library_under(library, getenv("CUDA_HOME"));
+    found = found ? found : library_under(library, getenv("CUDA_PATH"));
+    found = found ? found : library_near_program(library, library->program);
+    found = found ? found : library_near_program(library, "nvcc");
+    found = found ? found : library_under(library, "/usr/local/cuda");
+    return found ? found : library_under(library, library->configured);
 }
 
-char *find_sanitizer_library(void) {
-    const char *chosen = getenv(SANITIZER_VARIABLE);
+static char *find_library(const struct toolkit_library *library) {
+    const char *chosen = getenv(library->variable);
     bool is_chosen = chosen && *chosen;
-    char *found = is_chosen ? library_under(chosen) : search_toolkits();
+    char *found = is_chosen ? library_under(library, chosen) : search_toolkits(library);
     if (!found && is_chosen)
         found = realpath(chosen, NULL);
     if (!found)
-        message("cannot find the Sanitizer library%s%s. Install the CUDA Toolkit's Compute "
-                "Sanitizer (package cuda-sanitizer), or set " SANITIZER_VARIABLE
-                " to the path of " SANITIZER_LIBRARY,
-                is_chosen ? " at " : "", is_chosen ? chosen : "");
+        message("cannot find %s%s%s. Install the CUDA Toolkit's %s, or set %s to the path of %s",
+                library->title, is_chosen ? " at " : "", is_chosen ? chosen : "", library->package,
+                library->variable, library->file);
     return found;
+}
+
+char *find_sanitizer_library(void) {
+    return find_library(&(struct toolkit_library){
+        .file = "libsanitizer-public.so",
+        .title = "the Sanitizer library",
+        .package = "Compute Sanitizer (package cuda-sanitizer)",
+        .variable = SANITIZER_VARIABLE,
+        .places = {"", "compute-sanitizer/", "../compute-sanitizer/"},
+        .program = "compute-sanitizer",
+        .configured = CONFIGURED_SANITIZER_DIRECTORY,
+    });
+}
+
+char *find_cupti_library(void) {
+    return find_library(&(struct toolkit_library){
+        .file = CUPTI_LIBRARY,
+        .title = "CUPTI",
+        .package = "CUPTI (package cuda-cupti)",
+        .variable = CUPTI_VARIABLE,
+        .places = {"", "lib64/", "lib/", "extras/CUPTI/lib64/", "../lib64/", "../lib/",
+                   "../extras/CUPTI/lib64/", "../lib/x86_64-linux-gnu/"},
+        .configured = CONFIGURED_CUPTI_DIRECTORY,
+    });
 }
 
 /* The real path of `directory` and `name` joined, if that is a program. */

@@ -16,6 +16,7 @@ bool gpu_is_usable(void);
 
 /* The caller frees the path. */
 char *find_sanitizer_library(void);
+char *find_cupti_library(void);
 
 /* The same. That it finds none is worth a message only if it is required, or the user chose one. */
 char *find_ptxas(const char *sanitizer_library, bool is_required);

@@ -18,7 +18,7 @@
 
 struct seen_shape {
     struct table_link link;
-    double native, added;
+    struct paced_launch next;
 };
 
 static struct {
@@ -71,26 +71,38 @@ static struct paced_launch estimate_launch(const char *name, const uint64_t size
                                  shape->link.key == key_of_shape(sizes) ? fmax(warm_up, 0) : 0};
 }
 
-static struct paced_launch describe_launch(const char *name, const uint64_t sizes[SHAPE_SIZES]) {
-    uint64_t key = key_of_kernel(name) + key_of_shape(sizes);
-    struct seen_shape *seen = table_find(&admission.shapes, key);
-    if (seen)
-        return (struct paced_launch){seen->native, seen->added};
-    struct paced_launch launch = estimate_launch(name, sizes);
-    if ((seen = table_at(&admission.shapes, key, sizeof *seen))) {
-        seen->native = launch.native;
-        seen->added = launch.added;
-    }
-    return launch;
+/* NULL if memory runs out. */
+static struct seen_shape *see_launch(const char *name, const uint64_t grid[3],
+                                     const uint64_t block[3]) {
+    const uint64_t sizes[SHAPE_SIZES] = {grid[0], grid[1], grid[2], block[0], block[1], block[2]};
+    size_t known = admission.shapes.count;
+    struct seen_shape *seen =
+        table_at(&admission.shapes, key_of_kernel(name) + key_of_shape(sizes), sizeof *seen);
+    if (admission.shapes.count > known)
+        seen->next = estimate_launch(name, sizes);
+    return seen;
 }
 
 bool plan_admits(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
     if (!admission.is_active)
         return true;
-    const uint64_t sizes[SHAPE_SIZES] = {grid[0], grid[1], grid[2], block[0], block[1], block[2]};
     pthread_mutex_lock(&admission.lock);
-    struct paced_launch launch = describe_launch(name, sizes);
-    bool is_admitted = pacer_admits(&admission.pacer, &launch, seconds_now());
+    struct seen_shape *seen = see_launch(name, grid, block);
+    bool is_admitted = !seen || pacer_admits(&admission.pacer, &seen->next, seconds_now());
+    if (seen)
+        seen->next = (struct paced_launch){seen->next.native, seen->next.added};
     pthread_mutex_unlock(&admission.lock);
     return is_admitted;
+}
+
+void plan_passes_over(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+    if (!admission.is_active)
+        return;
+    pthread_mutex_lock(&admission.lock);
+    struct seen_shape *seen = see_launch(name, grid, block);
+    if (seen) {
+        pacer_passes_over(&admission.pacer, &seen->next, seconds_now());
+        seen->next.warm_up = 0;
+    }
+    pthread_mutex_unlock(&admission.lock);
 }

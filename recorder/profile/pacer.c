@@ -9,7 +9,7 @@
 /* A burst's allowance is a share of the run so far, since the run may end right after it. */
 #define BURST_SHARE 0.125
 #define LARGEST_BURST_SECONDS 5.0
-#define BURST_PER_PATCHING 4.0
+#define BURST_PER_PATCHING (4 * CAUTION)
 
 #define GLIMPSE_SHARE 0.125 /* Of what the aim allows beyond native time. */
 
@@ -53,8 +53,6 @@ static bool goes_on(struct pacer *pacer, double slack, double charge) {
 
 static bool admits_repeat(struct pacer *pacer, double slack, double charge, double now) {
     if (pacer->is_resting) {
-        if (++pacer->rested_launches == QUEUED_LAUNCHES)
-            pacer->burst_seen = now;
         if (slack < burst_allowance(pacer, charge, now) && !begin_glimpse(pacer, charge, now))
             return false;
         pacer->burst_start = now;
@@ -72,17 +70,26 @@ static void enqueue(struct pacer *pacer, double begins, double seconds) {
     pacer->busy_until = begins + seconds;
 }
 
-bool pacer_admits(struct pacer *pacer, const struct paced_launch *launch, double now) {
+/* Returns when the launch will begin. */
+static double arrive(struct pacer *pacer, const struct paced_launch *launch, double now) {
     if (!pacer->launches)
         pacer->start = pacer->last_call = pacer->burst_start = now;
-    if (launch->is_first)
-        pacer->earned += fmin(launch->warm_up, now - pacer->last_call);
-    pacer->earned += pacer->aim * launch->native;
+    pacer->earned += pacer->aim * launch->native + fmin(launch->warm_up, now - pacer->last_call);
     pacer->last_call = now;
-    double begins = fmin(fmax(pacer->busy_until, now), now + pacer->queued_sum);
+    if (pacer->is_resting && ++pacer->rested_launches == QUEUED_LAUNCHES)
+        pacer->burst_seen = now;
+    return fmin(fmax(pacer->busy_until, now), now + pacer->queued_sum);
+}
+
+bool pacer_admits(struct pacer *pacer, const struct paced_launch *launch, double now) {
+    double begins = arrive(pacer, launch, now);
     double slack = pacer->earned - (begins + launch->native - pacer->start);
     double charge = CAUTION * launch->added;
     bool is_admitted = launch->is_first || admits_repeat(pacer, slack, charge, now);
     enqueue(pacer, begins, launch->native + (is_admitted ? charge : 0));
     return is_admitted;
+}
+
+void pacer_passes_over(struct pacer *pacer, const struct paced_launch *launch, double now) {
+    enqueue(pacer, arrive(pacer, launch, now), launch->native);
 }

@@ -41,5 +41,6 @@ double aim_of_budget(double budget);
 
 void pacer_init(struct pacer *pacer, double budget, double patching);
 bool pacer_admits(struct pacer *pacer, const struct paced_launch *launch, double now);
+void pacer_passes_over(struct pacer *pacer, const struct paced_launch *launch, double now);
 
 #endif

@@ -28,4 +28,7 @@ bool plan_is_active(void);
 /* Call it once for each launch, from any thread. The name is mangled. */
 bool plan_admits(const char *name, const uint64_t grid[3], const uint64_t block[3]);
 
+/* In its place, for a launch that is left out for another reason. It earns as any other does. */
+void plan_passes_over(const char *name, const uint64_t grid[3], const uint64_t block[3]);
+
 #endif

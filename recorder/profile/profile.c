@@ -29,13 +29,18 @@ struct shape *shape_of(struct profiled_kernel *kernel, const uint64_t sizes[SHAP
     return shape;
 }
 
-struct spot *spot_at(struct profiled_kernel *kernel, uint64_t cubin, uint64_t offset) {
-    struct spot *spot = table_at(&kernel->spots, cubin + offset, sizeof *spot);
-    if (spot) {
-        spot->cubin = cubin;
-        spot->offset = offset;
-    }
-    return spot;
+bool add_samples(struct profiled_kernel *kernel, const struct spot *samples) {
+    struct spot *spot = table_at(&kernel->spots, samples->cubin + samples->offset, sizeof *spot);
+    if (!spot)
+        return false;
+    spot->cubin = samples->cubin;
+    spot->offset = samples->offset;
+    spot->samples += samples->samples;
+    spot->busy += samples->busy;
+    spot->issued += samples->issued;
+    spot->for_memory += samples->for_memory;
+    spot->for_barriers += samples->for_barriers;
+    return true;
 }
 
 struct source_line *line_at(struct table *lines, const char *file, uint64_t number) {

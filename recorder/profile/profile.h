@@ -26,8 +26,9 @@ struct spot {
     struct table_link link;
     uint64_t cubin, offset;
     uint64_t samples;
-    uint64_t busy;   /* Its scheduler issued for some warp. */
-    uint64_t issued; /* For the sampled one. */
+    uint64_t busy;                     /* Its scheduler issued for some warp. */
+    uint64_t issued;                   /* For the sampled one. */
+    uint64_t for_memory, for_barriers; /* It stalled, waiting for an earlier instruction. */
 };
 
 struct source_line {
@@ -74,8 +75,10 @@ uint64_t key_of_shape(const uint64_t sizes[SHAPE_SIZES]);
 /* These add what is new, and return NULL if memory runs out. */
 struct profiled_kernel *kernel_named(struct profile *profile, const char *name);
 struct shape *shape_of(struct profiled_kernel *kernel, const uint64_t sizes[SHAPE_SIZES]);
-struct spot *spot_at(struct profiled_kernel *kernel, uint64_t cubin, uint64_t offset);
 struct source_line *line_at(struct table *lines, const char *file, uint64_t number);
+
+/* To those that the kernel has at their cubin and offset. False if memory runs out. */
+bool add_samples(struct profiled_kernel *kernel, const struct spot *samples);
 
 /* Its launches and their time. */
 struct shape all_shapes(const struct profiled_kernel *kernel);

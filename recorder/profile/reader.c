@@ -8,8 +8,9 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define LARGEST_TOTAL (UINT64_C(1) << 62) /* Of all numbers in a file, so that no sum overflows.   \
-                                           */
+#define LARGEST_TOTAL                                                                              \
+    (UINT64_C(1) << 62) /* Of all numbers in a file, so that no sum overflows.                     \
+                         */
 
 enum {
     MOST_NUMBERS = SHAPE_SIZES + 5,
@@ -107,13 +108,17 @@ static const char *add_line(struct loader *loader) {
 
 static const char *add_spot(struct loader *loader) {
     const uint64_t *numbers = loader->numbers;
-    struct spot *spot = spot_at(loader->kernel, numbers[0] << 32 | numbers[1], numbers[2]);
-    if (!spot)
-        return no_memory;
-    spot->samples += numbers[3];
-    spot->busy += numbers[4];
-    spot->issued += numbers[5];
-    return numbers[4] > numbers[3] || numbers[5] > numbers[4] ? impossible : NULL;
+    struct spot spot = {.cubin = numbers[0] << 32 | numbers[1],
+                        .offset = numbers[2],
+                        .samples = numbers[3],
+                        .busy = numbers[4],
+                        .issued = numbers[5],
+                        .for_memory = numbers[6],
+                        .for_barriers = numbers[7]};
+    if (spot.busy > spot.samples || spot.issued > spot.busy ||
+        spot.for_memory + spot.for_barriers > spot.samples)
+        return impossible;
+    return add_samples(loader->kernel, &spot) ? NULL : no_memory;
 }
 
 static const char *add_end(struct loader *loader) {
@@ -133,7 +138,7 @@ static const struct row_form {
     {"executed", add_executed, INSTRUCTION_KINDS, false, true},
     {"shape", add_shape, SHAPE_SIZES + 5, false, true},
     {"line", add_line, 4, true, true},
-    {"pc", add_spot, 6, false, true},
+    {"pc", add_spot, 8, false, true},
     {"end", add_end, 0, false, false},
 };
 

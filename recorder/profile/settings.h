@@ -8,7 +8,8 @@
  */
 #define PARTS_VARIABLE "RACETAPE_PROFILE_PARTS"
 #define PART_SUFFIX ".part"
-#define CUBIN_PATH "%s/%016" PRIx64 ".cubin"
+#define CUBIN_SUFFIX ".cubin"
+#define CUBIN_PATH "%s/%016" PRIx64 CUBIN_SUFFIX
 
 #define INTERVAL_VARIABLE "RACETAPE_INTERVAL_CYCLES" /* A power of two, or 0 for no samples. */
 #define CUPTI_VARIABLE "RACETAPE_CUPTI"

@@ -36,7 +36,7 @@ static void write_kernel(FILE *out, const struct profiled_kernel *kernel) {
     FOR_EACH_VALUE (const struct spot, spot, kernel->spots)
         write_row(out, "pc",
                   NUMBERS(spot->cubin >> 32, spot->cubin & UINT32_MAX, spot->offset, spot->samples,
-                          spot->busy, spot->issued),
+                          spot->busy, spot->issued, spot->for_memory, spot->for_barriers),
                   NULL);
 }
 
@@ -47,7 +47,8 @@ static void write_profile(FILE *out, const struct profile *profile) {
                       profile->lost_samples, profile->run_ns),
               profile->command);
     FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels)
-        write_kernel(out, kernel);
+        if (kernel->shapes.count || kernel->lines.count || kernel->spots.count)
+            write_kernel(out, kernel);
     write_row(out, "end", NULL, 0, NULL);
 }
 

@@ -93,7 +93,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     errno = program_errno;
 }
 
-static CUptiResult subscribe(void) {
+static bool attach(void) {
     static const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
                                                  CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
                                                  CUPTI_CBID_RESOURCE_MODULE_LOADED};
@@ -102,7 +102,12 @@ static CUptiResult subscribe(void) {
     for (size_t i = 0; !result && i < COUNT_OF(resources); i++)
         result = cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
     result = result ? result : watch_images(subscriber);
-    return result ? result : activity_start();
+    result = result ? result : activity_start();
+    if (result)
+        message("cannot profile: %s. Detach any other profiler or debugger, and check that CUPTI "
+                "is as new as the driver",
+                cupti_error_name(result));
+    return !result;
 }
 
 int InitializeInjection(void) {
@@ -115,20 +120,15 @@ int InitializeInjection(void) {
                 "RACETAPE_ variables in the environment");
         return 1;
     }
-    if (atomic_flag_test_and_set(&has_started) || !cupti_load(library))
+    if (atomic_flag_test_and_set(&has_started) || !part_open(parts))
         return 1;
     interval_cycles = strtoull(interval, NULL, 10);
     profiled_process = getpid();
-    CUptiResult result = subscribe();
-    if (result) {
-        message("cannot profile: %s. Detach any other profiler or debugger, and check that CUPTI "
-                "is as new as the driver",
-                cupti_error_name(result));
-    } else if (part_open(parts)) {
+    if (cupti_load(library) && attach()) {
         start_keeper();
         atexit(finish);
     } else {
-        is_exiting = true;
+        part_fail();
     }
     return 1;
 }

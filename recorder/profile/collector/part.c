@@ -3,6 +3,7 @@
 #include "recorder/images/files.h"
 #include "recorder/profile/file.h"
 #include "recorder/profile/settings.h"
+#include "recorder/settings.h"
 #include "support/message.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -41,6 +43,12 @@ bool part_open(const char *directory) {
     return part_save();
 }
 
+void part_fail(void) {
+    char path[PATH_MAX + sizeof FAILURE_MARKER];
+    snprintf(path, sizeof path, "%s/" FAILURE_MARKER, part.directory);
+    mknod(path, S_IFREG | 0666, 0);
+}
+
 bool part_save(void) {
     pthread_mutex_lock(&part.lock);
     FOR_EACH_VALUE (struct profiled_kernel, kernel, part.profile.kernels) {
@@ -48,8 +56,10 @@ bool part_save(void) {
         kernel->sampled_ns = part.profile.sampled_processes ? all_shapes(kernel).nanoseconds : 0;
     }
     bool is_saved = profile_save(&part.profile, part.draft, part.path);
-    if (!is_saved)
+    if (!is_saved) {
         message("cannot write %s: %s", part.path, strerror(errno));
+        part_fail();
+    }
     pthread_mutex_unlock(&part.lock);
     return is_saved;
 }
@@ -93,12 +103,8 @@ void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint
 void part_add_samples(const char *function, const struct spot *samples) {
     pthread_mutex_lock(&part.lock);
     struct profiled_kernel *kernel = kernel_named(&part.profile, function);
-    struct spot *spot = kernel ? spot_at(kernel, samples->cubin, samples->offset) : NULL;
-    if (spot) {
-        spot->samples += samples->samples;
-        spot->busy += samples->busy;
-        spot->issued += samples->issued;
-    }
+    if (kernel)
+        add_samples(kernel, samples);
     pthread_mutex_unlock(&part.lock);
 }
 

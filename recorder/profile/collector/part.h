@@ -9,6 +9,9 @@
 bool part_open(const char *directory);
 bool part_save(void);
 
+/* Tells the launcher that this process could not be profiled. */
+void part_fail(void);
+
 void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint64_t start_ns,
                      uint64_t end_ns);
 void part_add_samples(const char *function, const struct spot *samples);

@@ -1,6 +1,17 @@
 #include "recorder/profile/collector/reasons.h"
 
+#include "support/message.h"
+
 #include <string.h>
+
+static const struct {
+    const char *name;
+    enum reason_kind kind;
+} stalls[] = {
+    {"selected", REASON_ISSUED},         {"long_scoreboard", REASON_MEMORY},
+    {"short_scoreboard", REASON_MEMORY}, {"drain", REASON_MEMORY},
+    {"barrier", REASON_BARRIER},         {"membar", REASON_BARRIER},
+};
 
 static enum reason_kind kind_of_reason(const char *name) {
     static const char infix[] = "_issue_stalled_";
@@ -9,7 +20,10 @@ static enum reason_kind kind_of_reason(const char *name) {
         return REASON_NONE;
     if (strstr(stall, "_not_issued"))
         return REASON_IDLE;
-    return strcmp(stall + strlen(infix), "selected") == 0 ? REASON_ISSUED : REASON_STALL;
+    for (size_t i = 0; i < COUNT_OF(stalls); i++)
+        if (strcmp(stall + strlen(infix), stalls[i].name) == 0)
+            return stalls[i].kind;
+    return REASON_OTHER;
 }
 
 /* Without permission, some drivers name no reasons instead of refusing. */
@@ -34,16 +48,18 @@ CUptiResult find_reasons(CUcontext context, struct reasons *reasons) {
 }
 
 struct spot count_samples(const struct reasons *reasons, const CUpti_PCSamplingPCData *data) {
-    uint64_t sums[REASON_IDLE + 1] = {0};
+    uint64_t sums[REASON_OTHER + 1] = {0};
     for (size_t i = 0; i < data->stallReasonCount; i++)
         for (size_t j = 0; j < reasons->count; j++)
             if (reasons->indices[j] == data->stallReason[i].pcSamplingStallReasonIndex)
                 sums[reasons->kinds[j]] += data->stallReason[i].samples;
-    uint64_t samples = sums[REASON_STALL] + sums[REASON_ISSUED];
-    uint64_t idle = sums[REASON_IDLE] < sums[REASON_STALL] ? sums[REASON_IDLE] : sums[REASON_STALL];
+    uint64_t stalled = sums[REASON_MEMORY] + sums[REASON_BARRIER] + sums[REASON_OTHER];
+    uint64_t idle = sums[REASON_IDLE] < stalled ? sums[REASON_IDLE] : stalled;
     return (struct spot){.cubin = data->cubinCrc,
                          .offset = data->pcOffset,
-                         .samples = samples,
-                         .busy = samples - idle,
-                         .issued = sums[REASON_ISSUED]};
+                         .samples = sums[REASON_ISSUED] + stalled,
+                         .busy = sums[REASON_ISSUED] + stalled - idle,
+                         .issued = sums[REASON_ISSUED],
+                         .for_memory = sums[REASON_MEMORY],
+                         .for_barriers = sums[REASON_BARRIER]};
 }

@@ -9,11 +9,14 @@ enum {
     MOST_REASONS = 128,
 };
 
+/* Each sample has one of those from REASON_ISSUED on. */
 enum reason_kind {
-    REASON_NONE,   /* A sum of others, or a count of lost samples. */
-    REASON_STALL,  /* Each sample has one of these, */
-    REASON_ISSUED, /* or this. */
-    REASON_IDLE,   /* Those of a stall's samples in which no other warp issued either. */
+    REASON_NONE, /* A sum of others, or a count of lost samples. */
+    REASON_IDLE, /* Those of a stall's samples in which no other warp issued either. */
+    REASON_ISSUED,
+    REASON_MEMORY,
+    REASON_BARRIER,
+    REASON_OTHER,
 };
 
 struct reasons {

@@ -1,0 +1,15 @@
+/* How many instructions of each kind a function has, and how many it has executed. */
+#ifndef RACETAPE_PROFILE_CENSUS_H
+#define RACETAPE_PROFILE_CENSUS_H
+
+#include "recorder/cubin/code.h"
+#include "recorder/profile/profile.h"
+
+/* Bit N stands for enum instruction_kind N. Those of data-bound accesses are never set. */
+unsigned kinds_of_instruction(const struct instruction *instruction);
+
+/* Adds to the kernel's counts, from its spots in that cubin. False if memory runs out. */
+bool take_census(struct profiled_kernel *kernel, const struct code *code, uint64_t cubin,
+                 uint64_t interval_cycles);
+
+#endif

@@ -1,0 +1,14 @@
+/* The variables that make the driver load the collector into a program. */
+#ifndef RACETAPE_PROFILE_INJECTION_H
+#define RACETAPE_PROFILE_INJECTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* False after a message. */
+bool inject_collector(const char *parts, uint64_t interval_cycles);
+
+/* So that the launcher's own use of the driver is not profiled. */
+void stop_injecting(void);
+
+#endif

@@ -1,0 +1,83 @@
+#include "recorder/profile/command/parts.h"
+
+#include "format/container.h"
+#include "recorder/images/files.h"
+#include "recorder/profile/command/attribution.h"
+#include "recorder/profile/file.h"
+#include "recorder/profile/settings.h"
+#include "recorder/settings.h"
+#include "support/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+char *create_parts(const char *output) {
+    char *name = NULL;
+    if (asprintf(&name, "%s.XXXXXX", output) < 0)
+        name = NULL;
+    char *directory = name && mkdtemp(name) ? realpath(name, NULL) : NULL;
+    if (!directory)
+        message("cannot create a directory beside %s: %s", output, strerror(errno));
+    free(name);
+    return directory;
+}
+
+static bool gather_cubin(struct profile *profile, const char *path) {
+    size_t size = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *image = file >= 0 ? read_whole_file(file, &size) : NULL;
+    bool is_gathered =
+        image && attribute_to_cubin(profile, strtoull(basename(path), NULL, 16), image, size);
+    if (!is_gathered)
+        message("cannot read %s: %s", path, strerror(errno));
+    if (file >= 0)
+        close(file);
+    free(image);
+    return is_gathered;
+}
+
+static bool gather_files(const char *directory, const char *suffix, struct profile *profile,
+                         bool (*gather)(struct profile *, const char *)) {
+    struct dirent **entries = NULL;
+    int count = rt_list_directory(directory, &entries);
+    bool is_whole = count >= 0;
+    if (!is_whole)
+        message("cannot read %s: %s", directory, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *dot = strrchr(entries[i]->d_name, '.');
+        if (!dot || strcmp(dot, suffix) != 0)
+            continue;
+        char *path = rt_join_path(directory, entries[i]->d_name);
+        is_whole &= path && gather(profile, path);
+        free(path);
+    }
+    rt_free_listing(entries, count);
+    return is_whole;
+}
+
+bool gather_parts(const char *directory, struct profile *profile) {
+    char *marker = rt_join_path(directory, FAILURE_MARKER);
+    bool is_whole = marker && access(marker, F_OK) != 0;
+    free(marker);
+    is_whole &= gather_files(directory, PART_SUFFIX, profile, profile_load);
+    is_whole &= gather_files(directory, CUBIN_SUFFIX, profile, gather_cubin);
+    if (attribute_the_rest(profile))
+        return is_whole;
+    message("cannot place the samples: %s", strerror(errno));
+    return false;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
+    (void)info, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void remove_parts(const char *directory) {
+    nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+}

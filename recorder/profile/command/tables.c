@@ -1,0 +1,202 @@
+#include "recorder/profile/command/tables.h"
+
+#include "recorder/profile/command/cells.h"
+#include "recorder/profile/model.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BRIEF_ROWS = 15,
+    BRIEF_NAME = 60,
+};
+
+#define KERNEL_ROW "%9s %6s %9s %7s %8s  %-6s %9s %7s %9s  "
+#define LINE_ROW "%9s %6s %9s %7s %8s  "
+
+struct page {
+    FILE *out;
+    const struct profile *profile;
+    size_t most_rows, most_characters;
+    struct recording_cost all;
+};
+
+struct sample_sums {
+    double all, at_memory, at_barriers;
+};
+
+/* A line's samples from all kernels. */
+struct hot_line {
+    struct table_link link;
+    const struct source_line *place;
+    struct sample_sums samples;
+    double seconds;
+};
+
+static void add_line_samples(struct sample_sums *sums, const struct source_line *line) {
+    sums->all += (double)line->samples;
+    sums->at_memory += (double)line->at_memory;
+    sums->at_barriers += (double)line->at_barriers;
+}
+
+static struct sample_sums samples_of(const struct profiled_kernel *kernel,
+                                     struct sample_sums sums) {
+    FOR_EACH_VALUE (const struct source_line, line, kernel->lines)
+        add_line_samples(&sums, line);
+    return sums;
+}
+
+static void print_sampling(const struct page *page, const struct sample_sums *samples) {
+    const struct profile *profile = page->profile;
+    if (samples->all <= 0) {
+        fputs("Samples:   none, so there are only timings, and the estimates are rough\n",
+              page->out);
+        return;
+    }
+    fprintf(page->out, "Samples:   %.0f, %s on memory and %s on barrier instructions", samples->all,
+            share_cell(samples->at_memory, samples->all).text,
+            share_cell(samples->at_barriers, samples->all).text);
+    if (profile->sampled_processes < profile->processes)
+        fprintf(page->out, ", from %" PRIu64 " of the processes", profile->sampled_processes);
+    if (profile->lost_samples)
+        fprintf(page->out, "; %" PRIu64 " more were lost", profile->lost_samples);
+    fputc('\n', page->out);
+}
+
+static void print_totals(const struct page *page) {
+    const struct profile *profile = page->profile;
+    const struct recording_cost *all = &page->all;
+    struct sample_sums samples = {0};
+    uint64_t launches = 0;
+    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels) {
+        samples = samples_of(kernel, samples);
+        launches += all_shapes(kernel).launches;
+    }
+    fputs("Program:   ", page->out);
+    put_text(page->out, profile->command ? profile->command : "", page->most_characters);
+    fprintf(page->out, "\nRun:       %s, %" PRIu64 " process%s with CUDA\n",
+            time_cell(1e-9 * (double)profile->run_ns).text, profile->processes,
+            profile->processes == 1 ? "" : "es");
+    fprintf(page->out,
+            "Kernels:   %s in %" PRIu64 " launch%s, or %s with the host's time between\n",
+            time_cell(all->kernel_seconds).text, launches, launches == 1 ? "" : "es",
+            time_cell(all->native_seconds).text);
+    print_sampling(page, &samples);
+    double recorded = all->native_seconds + all->added_seconds;
+    fprintf(page->out, "Recording: about %s, or %s that, and %s of trace\n",
+            time_cell(recorded).text, ratio_cell(recorded, all->native_seconds).text,
+            bytes_cell(all->bytes).text);
+}
+
+static int compare_kernels(const void *left, const void *right) {
+    const struct profiled_kernel *a = *(const struct profiled_kernel *const *)left;
+    const struct profiled_kernel *b = *(const struct profiled_kernel *const *)right;
+    uint64_t a_ns = all_shapes(a).nanoseconds;
+    uint64_t b_ns = all_shapes(b).nanoseconds;
+    return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) : strcmp(a->name, b->name);
+}
+
+static void print_kernel(const struct page *page, const struct profiled_kernel *kernel,
+                         double seconds_per_byte) {
+    struct recording_cost cost = cost_of_kernel(kernel, true, seconds_per_byte);
+    struct sample_sums samples = samples_of(kernel, (struct sample_sums){0});
+    double recorded = cost.kernel_seconds + cost.added_seconds;
+    fprintf(page->out, KERNEL_ROW, time_cell(cost.kernel_seconds).text,
+            share_cell(cost.kernel_seconds, page->all.kernel_seconds).text,
+            count_cell((double)all_shapes(kernel).launches).text,
+            share_cell(samples.at_memory, samples.all).text,
+            share_cell(samples.at_barriers, samples.all).text,
+            kernel->has_ptx ? "inline" : "binary", time_cell(recorded).text,
+            ratio_cell(recorded, cost.kernel_seconds).text, bytes_cell(cost.bytes).text);
+    put_kernel_name(page->out, kernel->name, page->most_characters);
+    fputc('\n', page->out);
+}
+
+static void print_omitted(const struct page *page, size_t rows) {
+    if (rows > page->most_rows)
+        fprintf(page->out, "and %zu more, which --show lists\n", rows - page->most_rows);
+}
+
+static bool print_kernels(const struct page *page) {
+    void **kernels = table_sorted(&page->profile->kernels, compare_kernels);
+    double seconds_per_byte = wait_per_byte(page->profile, true);
+    size_t rows = 0;
+    for (size_t i = 0; kernels && i < page->profile->kernels.count; i++) {
+        const struct profiled_kernel *kernel = kernels[i];
+        if (kernel->shapes.count && !rows)
+            fprintf(page->out, "\n" KERNEL_ROW "kernel\n", "time", "share", "launches", "memory",
+                    "barriers", "engine", "recorded", "slower", "trace");
+        if (kernel->shapes.count && rows++ < page->most_rows)
+            print_kernel(page, kernel, seconds_per_byte);
+    }
+    print_omitted(page, rows);
+    free((void *)kernels);
+    return kernels != NULL;
+}
+
+/* A kernel's time is dealt out to its lines as its samples are. */
+static bool gather_lines(struct table *hot_lines, const struct profiled_kernel *kernel) {
+    double samples = samples_of(kernel, (struct sample_sums){0}).all;
+    double seconds = 1e-9 * (double)all_shapes(kernel).nanoseconds;
+    FOR_EACH_VALUE (const struct source_line, line, kernel->lines) {
+        if (!*line->file || !line->samples)
+            continue;
+        struct hot_line *hot = table_at(hot_lines, line->link.key, sizeof *hot);
+        if (!hot)
+            return false;
+        hot->place = line;
+        hot->seconds += seconds * (double)line->samples / samples;
+        add_line_samples(&hot->samples, line);
+    }
+    return true;
+}
+
+static int compare_lines(const void *left, const void *right) {
+    const struct hot_line *a = *(const struct hot_line *const *)left;
+    const struct hot_line *b = *(const struct hot_line *const *)right;
+    if (a->seconds != b->seconds)
+        return a->seconds < b->seconds ? 1 : -1;
+    int order = strcmp(a->place->file, b->place->file);
+    return order ? order
+                 : (a->place->number > b->place->number) - (a->place->number < b->place->number);
+}
+
+static void print_line(const struct page *page, const struct hot_line *hot) {
+    fprintf(page->out, LINE_ROW, time_cell(hot->seconds).text,
+            share_cell(hot->seconds, page->all.kernel_seconds).text,
+            count_cell(hot->samples.all).text,
+            share_cell(hot->samples.at_memory, hot->samples.all).text,
+            share_cell(hot->samples.at_barriers, hot->samples.all).text);
+    put_text(page->out, hot->place->file, SIZE_MAX);
+    fprintf(page->out, ":%" PRIu64 "\n", hot->place->number);
+}
+
+static bool print_lines(const struct page *page) {
+    struct table hot_lines = {0};
+    bool is_gathered = true;
+    bool has_samples = false;
+    FOR_EACH_VALUE (const struct profiled_kernel, kernel, page->profile->kernels) {
+        is_gathered &= gather_lines(&hot_lines, kernel);
+        has_samples |= kernel->lines.count > 0;
+    }
+    void **sorted = is_gathered ? table_sorted(&hot_lines, compare_lines) : NULL;
+    if (hot_lines.count)
+        fprintf(page->out, "\n" LINE_ROW "line\n", "time", "share", "samples", "memory",
+                "barriers");
+    else if (has_samples)
+        fputs("\nFor time by source line, build the kernels with -lineinfo.\n", page->out);
+    for (size_t i = 0; sorted && i < hot_lines.count && i < page->most_rows; i++)
+        print_line(page, sorted[i]);
+    print_omitted(page, hot_lines.count);
+    free((void *)sorted);
+    table_release(&hot_lines);
+    return sorted != NULL;
+}
+
+bool print_profile(FILE *out, const struct profile *profile, bool is_brief) {
+    struct page page = {out, profile, is_brief ? BRIEF_ROWS : SIZE_MAX,
+                        is_brief ? BRIEF_NAME : SIZE_MAX, cost_of_run(profile, true)};
+    print_totals(&page);
+    return print_kernels(&page) && print_lines(&page);
+}
