@@ -17,6 +17,12 @@ static inline bool digests_are_equal(struct digest a, struct digest b) {
     return a.low == b.low && a.high == b.high;
 }
 
+/* For parts that come one after another. */
+static inline struct digest digest_chained(struct digest before, uint64_t word) {
+    const uint64_t words[] = {before.low, before.high, word};
+    return digest_of(words, sizeof words);
+}
+
 /* For parts that come in any order. */
 static inline struct digest digest_sum(struct digest a, struct digest b) {
     return (struct digest){a.low + b.low, a.high + b.high};

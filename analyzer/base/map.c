@@ -33,7 +33,7 @@ static void grow(struct map *map) {
     for (size_t i = 0; old.entries && i < size_of(&old); i++)
         if (old.entries[i].value)
             map->entries[place_of(map, old.entries[i].key)] = old.entries[i];
-    free(old.entries);
+    discard(old.entries);
 }
 
 void map_put(struct map *map, uint64_t key, uint32_t value) {
@@ -61,6 +61,6 @@ void map_remove(struct map *map, uint64_t key) {
 }
 
 void map_release(struct map *map) {
-    free(map->entries);
+    discard(map->entries);
     *map = (struct map){0};
 }

@@ -4,11 +4,19 @@
 #define RACETAPE_BASE_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 void *not_null(void *allocated) __attribute__((returns_nonnull));
-void *zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* These and all vectors count against the bound, and go back through discard, never free. */
+void *zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+void *uninitialised(size_t count, size_t size) __attribute__((returns_nonnull));
+void discard(void *memory);
+
+/* From here on, what would take the process beyond `bytes` lies in a file in `directory`. */
+void bound_memory(uint64_t bytes, const char *directory);
 
 /* A growing array, empty when zeroed. The macros evaluate their arguments more than once. */
 #define VECTOR(type)                                                                               \
@@ -30,7 +38,7 @@ void *grow_items(void *items, size_t *capacity, size_t needed, size_t size)
 #define PUSH(vector) (*(RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++]))
 
 #define RELEASE(vector)                                                                            \
-    (free((vector).items), (vector).items = NULL, (vector).count = (vector).capacity = 0)
+    (discard((vector).items), (vector).items = NULL, (vector).count = (vector).capacity = 0)
 
 #define FOR_EACH(item, vector)                                                                     \
     for (__typeof__(*(vector).items) *(item) = (vector).items;                                     \

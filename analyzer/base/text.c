@@ -10,7 +10,7 @@
 char *valid_text(const char *bytes) {
     size_t left = strlen(bytes);
     size_t room = left;
-    char *text = zeroed(room + 1, 1);
+    char *text = not_null(calloc(room + 1, 1));
     char *out = text;
     char *in = (char *)bytes;
     iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-8");

@@ -3,14 +3,13 @@
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/overlaps.h"
 #include "analyzer/checks/races.h"
-#include "analyzer/checks/twins.h"
 
 enum {
-    SHARD_COUNT = 32, /* Fixed, so that the witnesses do not depend on the number of threads. */
+    BUCKET_COUNT = 32, /* Fixed, so that the witnesses do not depend on the number of threads. */
     STRIPE_BITS = 16,
 };
 
-struct shard {
+struct bucket {
     const struct launch *launch;
     const struct locations *locations;
     struct spans spans;
@@ -18,8 +17,8 @@ struct shard {
     struct ranges suspects;
 };
 
-struct shards {
-    struct shard list[SHARD_COUNT];
+struct buckets {
+    struct bucket list[BUCKET_COUNT];
 };
 
 struct job {
@@ -31,8 +30,8 @@ struct job {
 void add_exports(struct exports *exports, struct launch *launch, struct spans *spans) {
     if (!spans->list.count)
         return;
-    if (!launch->shards)
-        launch->shards = zeroed(1, sizeof *launch->shards);
+    if (!launch->buckets)
+        launch->buckets = zeroed(1, sizeof *launch->buckets);
     PUSH(exports->list) = (struct export){launch, *spans};
     *spans = (struct spans){0};
 }
@@ -43,30 +42,30 @@ struct dealing {
 };
 
 /* As a set. */
-static uint32_t shards_of(const struct span *span) {
+static uint32_t buckets_of(const struct span *span) {
     uint64_t first = span->start >> STRIPE_BITS;
     uint64_t further = ((span->end - 1) >> STRIPE_BITS) - first;
-    if (further >= SHARD_COUNT)
+    if (further >= BUCKET_COUNT)
         return UINT32_MAX;
-    uint64_t shards = ((UINT64_C(2) << further) - 1) << first % SHARD_COUNT;
-    return (uint32_t)(shards | shards >> SHARD_COUNT);
+    uint64_t buckets = ((UINT64_C(2) << further) - 1) << first % BUCKET_COUNT;
+    return (uint32_t)(buckets | buckets >> BUCKET_COUNT);
 }
 
-/* Each dealer reads all spans and fills shards of its own, so they get their spans in order. */
+/* Each dealer reads all spans and fills buckets of its own, so they get their spans in order. */
 static void deal(void *context, unsigned worker, size_t dealer) {
     (void)worker;
     const struct dealing *dealing = context;
     uint32_t own = 0;
-    for (size_t shard = dealer; shard < SHARD_COUNT; shard += dealing->dealers)
-        own |= 1U << shard;
+    for (size_t bucket = dealer; bucket < BUCKET_COUNT; bucket += dealing->dealers)
+        own |= 1U << bucket;
     FOR_EACH (export, dealing->exports->list)
         FOR_EACH (span, export->spans.list)
-            FOR_EACH_BIT (shard, shards_of(span) & own)
-                PUSH(export->launch->shards->list[shard].spans.list) = *span;
+            FOR_EACH_BIT (bucket, buckets_of(span) & own)
+                PUSH(export->launch->buckets->list[bucket].spans.list) = *span;
 }
 
 void deal_exports(struct exports *exports, unsigned threads) {
-    struct dealing dealing = {exports, threads < SHARD_COUNT ? threads : SHARD_COUNT};
+    struct dealing dealing = {exports, threads < BUCKET_COUNT ? threads : BUCKET_COUNT};
     run_parallel(threads, exports->list.count ? dealing.dealers : 0, deal, &dealing);
     FOR_EACH (export, exports->list)
         RELEASE(export->spans.list);
@@ -74,51 +73,51 @@ void deal_exports(struct exports *exports, unsigned threads) {
 }
 
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
-    struct shard *shard = context;
+    struct bucket *bucket = context;
     struct race race = {
-        shard->launch, REACH_GRID,
-        {a, b},        {a->owner, b->owner},
-        address,       .suspects = shard->launch->sync >= SYNC_FLAGS ? &shard->suspects : NULL};
-    struct witness *witness = note_race(&shard->findings, &race);
+        bucket->launch, REACH_GRID,
+        {a, b},         {a->owner, b->owner},
+        address,        .suspects = bucket->launch->sync >= SYNC_FLAGS ? &bucket->suspects : NULL};
+    struct witness *witness = note_race(&bucket->findings, &race);
     if (witness)
-        order_by_code(witness, shard->locations);
+        order_by_code(witness, bucket->locations);
 }
 
-static void search_shard(void *context, unsigned worker, size_t index) {
+static void search_bucket(void *context, unsigned worker, size_t index) {
     const struct job *job = context;
-    const struct launch *launch = job->launches[index / SHARD_COUNT];
-    struct shard *shard = &launch->shards->list[index % SHARD_COUNT];
-    shard->launch = launch;
-    shard->locations = &job->replay->recording->locations;
-    struct overlap_handler handler = {launch->kernel, shard, found, NULL};
+    const struct launch *launch = job->launches[index / BUCKET_COUNT];
+    struct bucket *bucket = &launch->buckets->list[index % BUCKET_COUNT];
+    bucket->launch = launch;
+    bucket->locations = &job->replay->recording->locations;
+    struct overlap_handler handler = {launch->kernel, bucket, found, NULL};
     if (launch->cluster_blocks > 1 && launch->kernel->has_narrow_scopes)
         handler.clustered = launch;
-    find_overlaps(&job->searches[worker], &shard->spans, &handler);
-    RELEASE(shard->spans.list);
+    find_overlaps(&job->searches[worker], &bucket->spans, &handler);
+    RELEASE(bucket->spans.list);
 }
 
-static void collect_shards(struct launch *launch) {
+static void collect_buckets(struct launch *launch) {
     struct findings findings = {0};
-    for (size_t i = 0; i < SHARD_COUNT; i++) {
-        struct shard *shard = &launch->shards->list[i];
-        findings_merge(&findings, &shard->findings, false);
-        ranges_add_all(&launch->suspects, &shard->suspects);
-        findings_release(&shard->findings);
-        RELEASE(shard->suspects.list);
+    for (size_t i = 0; i < BUCKET_COUNT; i++) {
+        struct bucket *bucket = &launch->buckets->list[i];
+        findings_merge(&findings, &bucket->findings, false);
+        ranges_add_all(&launch->suspects, &bucket->suspects);
+        findings_release(&bucket->findings);
+        RELEASE(bucket->suspects.list);
     }
-    credit_findings(launch, &findings);
+    findings_merge(&launch->findings, &findings, true);
     findings_release(&findings);
-    free(launch->shards);
-    launch->shards = NULL;
+    discard(launch->buckets);
+    launch->buckets = NULL;
 }
 
 void find_races_between_blocks(const struct replay *replay, struct launch **launches,
                                size_t count) {
     struct job job = {replay, launches, zeroed(replay->threads, sizeof *job.searches)};
-    run_parallel(replay->threads, count * SHARD_COUNT, search_shard, &job);
+    run_parallel(replay->threads, count * BUCKET_COUNT, search_bucket, &job);
     for (size_t i = 0; i < count; i++)
-        collect_shards(launches[i]);
+        collect_buckets(launches[i]);
     for (unsigned worker = 0; worker < replay->threads; worker++)
         overlap_search_release(&job.searches[worker]);
-    free(job.searches);
+    discard(job.searches);
 }

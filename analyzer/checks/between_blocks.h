@@ -1,5 +1,6 @@
 /* Races in global memory between the blocks of a launch, which only flags could order. The spans
- * that the blocks export are dealt into shards by address, and the shards are searched in parallel.
+ * that the blocks export are dealt into buckets by address, and the buckets are searched in
+ * parallel.
  */
 #ifndef RACETAPE_CHECKS_BETWEEN_BLOCKS_H
 #define RACETAPE_CHECKS_BETWEEN_BLOCKS_H
@@ -20,10 +21,10 @@ struct exports {
 /* Takes the spans. */
 void add_exports(struct exports *exports, struct launch *launch, struct spans *spans);
 
-/* Moves them into the shards of their launches. */
+/* Moves them into the buckets of their launches. */
 void deal_exports(struct exports *exports, unsigned threads);
 
-/* Adds the findings to the launches' kernels, or their suspects, and frees the shards, which each
+/* Adds the findings or suspects to the launches, and frees the buckets, which each
  * must have. */
 void find_races_between_blocks(const struct replay *replay, struct launch **launches, size_t count);
 

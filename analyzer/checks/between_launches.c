@@ -48,7 +48,9 @@ static bool is_ordered(void *context, const struct span *earlier, const struct s
 
 /* A fence before the trigger hands the next grid what was written before it. */
 static bool may_have_fences(const struct launch *launch) {
-    return launch->has_fences || gaps_hide_order(launch->gaps);
+    /* Only the shard that checks its blocks knows whether their order is broken. */
+    return launch->has_fences || is_partly_seen(launch) ||
+           gaps_hide_order(launch->gaps & ~(uint32_t)GAP_BROKEN_ORDER);
 }
 
 static uint32_t doubt_about(const struct judging *judging, const struct span *earlier,

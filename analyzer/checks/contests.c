@@ -68,7 +68,9 @@ struct ranges find_contested_memory(struct timeline *timeline) {
     ranges_settle(&contests.signalled);
     FOR_EACH (work, timeline->works)
         if (work->is_concurrent && work->launch)
-            work->may_wait |= ranges_touch_any(&contests.signalled, &work->launch->polled);
+            work->may_wait |= timeline->has_hidden_company
+                                  ? work->launch->polled.list.count > 0
+                                  : ranges_touch_any(&contests.signalled, &work->launch->polled);
     timeline_mark_waiters(timeline);
     overlap_search_release(&search);
     RELEASE(spans.list);

@@ -27,7 +27,7 @@ void share_looks(struct digest_table *firsts, struct launch *launch) {
 }
 
 static bool is_whole(const struct launch *launch) {
-    return launch->blocks_seen == launch->blocks && !launch->repeats_blocks;
+    return launch->blocks_seen == launch->recorded_blocks && !launch->repeats_blocks;
 }
 
 bool find_looks(const struct block *block, struct digest *looks) {

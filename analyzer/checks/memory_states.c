@@ -10,6 +10,7 @@ struct states {
     struct live_regions live;
     struct ranges pages, allocated, ever_allocated, unwritten;
     bool is_shared; /* With another process or device, which may write at any time. */
+    bool has_hidden_company;
 };
 
 static struct range pages_of(struct range range) {
@@ -58,6 +59,8 @@ static void describe_launch(const struct states *states, const struct work *work
     remove_common(&launch->unallocated,
                   work->may_wait ? &states->ever_allocated : &states->allocated);
     remove_common(&launch->unallocated, &launch->process->heap);
+    if (is_hidden(work) || (work->is_concurrent && states->has_hidden_company))
+        return;
     ranges_insert_common(&launch->unwritten, &parts[FOOTPRINT_READS], &states->unwritten);
     ranges_insert_common(&launch->unwritten, &parts[FOOTPRINT_ATOMICS], &states->unwritten);
     remove_common(&launch->unwritten, &launch->published);
@@ -68,7 +71,7 @@ static void describe_launch(const struct states *states, const struct work *work
 static void take_work(struct states *states, const struct work *work) {
     const struct launch *launch = work->launch;
     states->is_shared |= work->kind == WORK_UNSEEN_WRITER;
-    if (states->is_shared || work->kind == WORK_UNSEEN_WRITES ||
+    if (states->is_shared || work->kind == WORK_UNSEEN_WRITES || is_hidden(work) ||
         (launch && gaps_hide_writes(launch->gaps))) {
         states->unwritten.list.count = 0;
     } else if (work->kind == WORK_KERNEL && launch) {
@@ -87,7 +90,7 @@ void find_memory_states(const struct process *process, const struct timeline *ti
                         const struct ranges *contested) {
     if (!process->has_all_submissions)
         return;
-    struct states states = {0};
+    struct states states = {.has_hidden_company = timeline->has_hidden_company};
     FOR_EACH (event, process->memory_events)
         ranges_insert(&states.ever_allocated, range_of_region(event));
     FOR_EACH (work, timeline->works) {

@@ -116,12 +116,12 @@ void scene_checkers_free(struct scene_checker *checkers, const struct replay *re
         for (size_t rank = 0; rank < MAX_CLUSTER_BLOCKS && checker->ensemble.members[rank];
              rank++) {
             block_replay_release(checker->ensemble.members[rank]);
-            free(checker->ensemble.members[rank]);
+            discard(checker->ensemble.members[rank]);
         }
         scribe_release(&checker->ensemble.scribe);
         RELEASE(checker->ensemble.turns.heap);
         clock_pool_release(&checker->pool);
         digest_table_release(&checker->clean_looks);
     }
-    free(checkers);
+    discard(checkers);
 }

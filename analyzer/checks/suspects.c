@@ -2,12 +2,15 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/scenes.h"
+#include "analyzer/checks/twins.h"
 #include "analyzer/checks/wanted_chunks.h"
+#include "analyzer/notes/results.h"
 #include "analyzer/sync/playback.h"
+#include "support/message.h"
 
 struct trial {
-    struct launch *launch; /* NULL if it has no suspects. */
-    bool may_wait;
+    struct launch *launch;
+    bool is_open, may_wait;
     struct script script;
     struct findings findings;
     uint32_t gaps;
@@ -31,7 +34,7 @@ static struct trial *trial_of(const struct court *court, const struct launch *la
 }
 
 static bool wants(void *context, const struct launch *launch) {
-    return trial_of(context, launch)->launch;
+    return trial_of(context, launch)->is_open;
 }
 
 static void examine(void *context, unsigned worker, const struct block *blocks, void *result) {
@@ -51,7 +54,8 @@ static void collect(void *context, const struct block *blocks, void *result) {
     script_append(&trial->script, &testimony->script, NULL);
     script_release(&testimony->script);
     trial->gaps |= testimony->gaps;
-    if (trial->script.scenes.count * blocks_per_scene(trial->launch) == trial->launch->blocks)
+    if (trial->script.scenes.count * blocks_per_scene(trial->launch) ==
+        trial->launch->recorded_blocks)
         PUSH(court->due) = trial;
 }
 
@@ -113,15 +117,45 @@ static void hold_trial(void *context, unsigned worker, size_t index) {
     script_release(&trial->script);
 }
 
+static void carry_trial(struct note *note, void *subject) {
+    struct trial *trial = subject;
+    trial->gaps = (uint32_t)carry(note, trial->gaps);
+    carry_findings(note, trial->launch, &trial->findings);
+}
+
+static struct digest key_of_trial(const struct trial *trial) {
+    const struct digest inputs[] = {
+        trial->launch->origin, trial->launch->situation, {trial->may_wait}};
+    return key_for("trial", inputs, COUNT_OF(inputs));
+}
+
+static void pass_sentence(struct trial *trial) {
+    trial->launch->gaps |= trial->gaps;
+    credit_findings(trial->launch, &trial->findings, 1);
+}
+
 static void end_batch(void *context) {
     struct court *court = context;
     run_parallel(court->replay->threads, court->due.count, hold_trial, court);
     FOR_EACH (trial, court->due) {
-        (*trial)->launch->gaps |= (*trial)->gaps;
-        findings_merge(&(*trial)->launch->kernel->findings, &(*trial)->findings, true);
-        findings_release(&(*trial)->findings);
+        remember(court->replay->notebook, key_of_trial(*trial), carry_trial, *trial);
+        pass_sentence(*trial);
     }
     court->due.count = 0;
+}
+
+static void open_trial(const struct court *court, struct launch *launch) {
+    struct trial *trial = trial_of(court, launch);
+    trial->launch = launch;
+    ranges_settle(&launch->suspects);
+    if (!launch->suspects.list.count || gaps_hide_order(launch->gaps))
+        return;
+    if (launch->recorded_blocks < launch->blocks && launch->polled.list.count)
+        launch->gaps |= GAP_SAMPLED_FLAGS;
+    else if (recall(court->replay->notebook, key_of_trial(trial), carry_trial, trial))
+        pass_sentence(trial);
+    else
+        trial->is_open = true;
 }
 
 void try_suspects(struct replay *replay, struct process *process, const struct timeline *timeline) {
@@ -132,11 +166,8 @@ void try_suspects(struct replay *replay, struct process *process, const struct t
         if (work->launch)
             trial_of(&court, work->launch)->may_wait |= work->may_wait;
     FOR_EACH (launch, process->launches) {
-        ranges_settle(&launch->suspects);
-        if (!launch->suspects.list.count || gaps_hide_order(launch->gaps))
-            continue;
-        trial_of(&court, launch)->launch = launch;
-        any = true;
+        open_trial(&court, launch);
+        any |= wants(&court, launch);
     }
     struct pass pass = {&court,    sizeof(struct testimony), wants, examine, collect,
                         end_batch, "following flags",        true};
@@ -145,6 +176,6 @@ void try_suspects(struct replay *replay, struct process *process, const struct t
     for (size_t i = 0; i < process->launches.count; i++)
         script_release(&court.trials[i].script);
     scene_checkers_free(court.workers, replay);
-    free(court.trials);
+    discard(court.trials);
     RELEASE(court.due);
 }

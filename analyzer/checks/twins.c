@@ -15,12 +15,16 @@ static struct digest digest_of_launch(struct digester *digester, const struct la
     const uint64_t facts[] = {
         launch->events.low,
         launch->events.high,
-        (uintptr_t)launch->kernel,
+        launch->kernel->id,
+        launch->kernel->feeds.low,
         launch->threads,
         launch->gaps,
+        launch->record.block_step,
+        launch->record.only_space,
         launch->shared.start,
         launch->shared.end,
-        launch->unwritten.list.count ? launch->frame : 0, /* The caller decides on the severity. */
+        /* The caller decides on the severity. */
+        launch->unwritten.list.count ? frame_in_process(launch->process, launch->frame) : 0,
     };
     add_words(digester, facts, sizeof facts / sizeof *facts);
     add_words(digester, launch->record.grid, 3);
@@ -35,24 +39,25 @@ void find_twins(struct process *process) {
     struct digest_table firsts = {0};
     for (size_t i = 0; i < process->launches.count; i++) {
         struct launch *launch = &process->launches.items[i];
-        struct digest digest = digest_of_launch(&digester, launch);
-        size_t place = digest_table_get(&firsts, digest);
+        launch->situation = digest_of_launch(&digester, launch);
+        size_t place = digest_table_get(&firsts, launch->situation);
         if (place) {
             launch->first_twin = &process->launches.items[place - 1];
             launch->first_twin->later_twins++;
         } else {
-            digest_table_put(&firsts, digest, i + 1);
+            digest_table_put(&firsts, launch->situation, i + 1);
         }
     }
     digest_table_release(&firsts);
 }
 
-void credit_findings(const struct launch *launch, const struct findings *findings) {
+void credit_findings(const struct launch *launch, struct findings *findings, uint64_t launches) {
     FOR_EACH (finding, findings->list) {
-        struct finding of_all = *finding;
-        of_all.occurrences *= (uint64_t)launch->later_twins + 1;
-        findings_add(&launch->kernel->findings, &of_all, true);
+        finding->occurrences *= launches;
+        if (is_space_recorded(launch, finding->key.space))
+            findings_add(&launch->kernel->findings, finding, true);
     }
+    findings_release(findings);
 }
 
 void inform_twins(struct process *process) {
@@ -61,7 +66,6 @@ void inform_twins(struct process *process) {
         if (!first)
             continue;
         launch->gaps = first->gaps;
-        launch->blocks_checked = first->blocks_checked;
         FOR_EACH (range, first->suspects.list)
             PUSH(launch->suspects.list) = *range;
     }

@@ -8,8 +8,8 @@
 /* Must come after the memory states. */
 void find_twins(struct process *process);
 
-/* Adds what was found in a launch to its kernel, for it and its later twins. */
-void credit_findings(const struct launch *launch, const struct findings *findings);
+/* Moves what was found in a launch to its kernel, where it counts for so many launches. */
+void credit_findings(const struct launch *launch, struct findings *findings, uint64_t launches);
 
 /* Gives the later twins the gaps and suspects of the first, once its blocks are checked. */
 void inform_twins(struct process *process);

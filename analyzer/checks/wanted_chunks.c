@@ -1,5 +1,7 @@
 #include "analyzer/checks/wanted_chunks.h"
 
+#include "analyzer/model/origins.h"
+
 void replay_wanted_chunks(struct replay *replay, const struct process *process,
                           const struct pass *pass) {
     struct ranges ids = {0};
@@ -12,13 +14,12 @@ void replay_wanted_chunks(struct replay *replay, const struct process *process,
     part.chunk_count = 0;
     for (size_t i = 0; i < process->part->chunk_count; i++) {
         const struct rt_chunk *chunk = &process->part->chunks[i];
-        if (ranges_touch(&ids,
-                         (struct range){chunk->first_launch, chunk->last_launch + UINT64_C(1)}))
+        if (ranges_touch(&ids, launches_of_chunk(chunk)))
             part.chunks[part.chunk_count++] = *chunk;
     }
     struct process narrowed = *process;
     narrowed.part = &part;
     replay_blocks(replay, &narrowed, pass);
-    free(part.chunks);
+    discard(part.chunks);
     RELEASE(ids.list);
 }

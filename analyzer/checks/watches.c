@@ -3,6 +3,8 @@
 #include "analyzer/checks/accesses.h"
 #include "analyzer/checks/overlaps.h"
 #include "analyzer/checks/wanted_chunks.h"
+#include "analyzer/notes/results.h"
+#include "support/message.h"
 
 struct watcher {
     struct streams streams;
@@ -11,6 +13,7 @@ struct watcher {
 };
 
 struct watching {
+    struct notebook *notebook;
     struct watch *watches;
     struct watcher *workers;
     bool keeps_threads;
@@ -23,11 +26,12 @@ struct watch *watches_create(const struct process *process) {
 void watches_free(struct watch *watches, const struct process *process) {
     for (size_t i = 0; i < process->launches.count; i++)
         RELEASE(watches[i].spans.list);
-    free(watches);
+    discard(watches);
 }
 
 static bool wants(void *context, const struct launch *launch) {
-    return watch_of(((const struct watching *)context)->watches, launch)->ranges;
+    const struct watch *watch = watch_of(((const struct watching *)context)->watches, launch);
+    return watch->ranges && launch->blocks_seen && !watch->is_recalled;
 }
 
 static void watch_access(const struct watching *watching, struct watcher *watcher,
@@ -71,6 +75,26 @@ static void examine(void *context, unsigned worker, const struct block *block, v
     compact_spans(&watcher->search, &result->spans, kernel);
 }
 
+static void carry_watch(struct note *note, void *subject) {
+    struct watch *watch = subject;
+    carry_spans(note, watch->launch->kernel, &watch->spans);
+}
+
+/* Of the ranges, only what the launch comes near counts, so that they may grow elsewhere. */
+static struct digest key_of_watch(const struct watching *watching, const struct watch *watch) {
+    const struct launch *launch = watch->launch;
+    struct ranges near = {0};
+    for (size_t part = 0; watching->notebook && part < FOOTPRINT_PARTS; part++)
+        ranges_insert_common(&near, &launch->footprint.parts[part], watch->ranges);
+    const struct digest inputs[] = {
+        launch->origin,
+        launch->kernel->feeds,
+        {watching->keeps_threads, launch->blocks_seen},
+        digest_of(near.list.items, near.list.count * sizeof *near.list.items)};
+    RELEASE(near.list);
+    return key_for("watch", inputs, COUNT_OF(inputs));
+}
+
 static void collect(void *context, const struct block *block, void *outcome) {
     const struct watching *watching = context;
     struct watch *result = outcome;
@@ -78,31 +102,38 @@ static void collect(void *context, const struct block *block, void *outcome) {
     FOR_EACH (span, result->spans.list)
         PUSH(watch->spans.list) = *span;
     RELEASE(result->spans.list);
-    if (!watching->keeps_threads)
-        compact_grown_spans(&watching->workers[0].search, &watch->spans, &watch->compacted,
-                            block->launch->kernel);
+    struct overlap_search *search = &watching->workers[0].search;
+    bool is_last = ++watch->blocks_seen == block->launch->blocks_seen;
+    if (!watching->keeps_threads && is_last)
+        compact_spans(search, &watch->spans, block->launch->kernel);
+    else if (!watching->keeps_threads)
+        compact_grown_spans(search, &watch->spans, &watch->compacted, block->launch->kernel);
+    if (is_last)
+        remember(watching->notebook, key_of_watch(watching, watch), carry_watch, watch);
 }
 
 void fill_watches(struct replay *replay, struct process *process, struct watch *watches,
                   bool keeps_threads) {
+    struct watching watching = {replay->notebook, watches, .keeps_threads = keeps_threads};
     bool any = false;
-    FOR_EACH (launch, process->launches)
-        any |= watch_of(watches, launch)->ranges != NULL;
+    FOR_EACH (launch, process->launches) {
+        struct watch *watch = watch_of(watches, launch);
+        watch->launch = launch;
+        watch->is_recalled =
+            wants(&watching, launch) &&
+            recall(replay->notebook, key_of_watch(&watching, watch), carry_watch, watch);
+        any |= wants(&watching, launch);
+    }
     if (!any)
         return;
-    struct watching watching = {watches, zeroed(replay->threads, sizeof *watching.workers),
-                                keeps_threads};
+    watching.workers = zeroed(replay->threads, sizeof *watching.workers);
     struct pass pass = {&watching, sizeof(struct watch), wants, examine, collect,
                         NULL,      "comparing launches"};
     replay_wanted_chunks(replay, process, &pass);
-    if (!keeps_threads)
-        FOR_EACH (launch, process->launches)
-            compact_spans(&watching.workers[0].search, &watch_of(watches, launch)->spans,
-                          launch->kernel);
     for (unsigned worker = 0; worker < replay->threads; worker++) {
         streams_release(&watching.workers[worker].streams);
         overlap_search_release(&watching.workers[worker].search);
         RELEASE(watching.workers[worker].expanded.list);
     }
-    free(watching.workers);
+    discard(watching.workers);
 }

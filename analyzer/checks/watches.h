@@ -8,7 +8,11 @@
 struct watch {
     const struct ranges *ranges; /* NULL for a launch that is not watched. */
     struct spans spans;          /* Each touches the ranges. Its owner is a block. */
+
+    const struct launch *launch;
     size_t compacted;
+    uint32_t blocks_seen;
+    bool is_recalled;
 };
 
 /* One for each launch of the process, none of them watched yet. */

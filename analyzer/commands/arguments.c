@@ -1,46 +1,22 @@
 #include "analyzer/commands/arguments.h"
 
+#include "analyzer/base/memory_limit.h"
 #include "analyzer/base/parallel.h"
+#include "analyzer/commands/options.h"
 #include "support/message.h"
+#include "support/paths.h"
+#include "support/sizes.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    LONG_FORMAT = 256,
-    LONG_ENGINE,
-    LONG_POOL,
-    LONG_ALLOW_UNCHECKED,
-};
+#define DEFAULT_PATIENCE_SECONDS 600
 
-static const struct {
-    unsigned flag; /* 0 for every command. */
-    struct option option;
-    const char *spelling, *help;
-} known[] = {
-    {OPTION_OUTPUT, {"output", required_argument, NULL, 'o'}, "-o, --output PATH", NULL},
-    {OPTION_JOBS,
-     {"jobs", required_argument, NULL, 'j'},
-     "-j, --jobs N",
-     "threads for the analysis (default: all processors)"},
-    {OPTION_FORMAT, {"format", required_argument, NULL, LONG_FORMAT}, "    --format FORMAT", NULL},
-    {OPTION_ENGINE,
-     {"engine", required_argument, NULL, LONG_ENGINE},
-     "    --engine ENGINE",
-     "auto|inline|binary; see 'racetape record --help'"},
-    {OPTION_POOL,
-     {"pool", required_argument, NULL, LONG_POOL},
-     "    --pool SIZE",
-     "pinned memory between GPU and disk; see 'racetape record --help'"},
-    {OPTION_ALLOW_UNCHECKED,
-     {"allow-unchecked", no_argument, NULL, LONG_ALLOW_UNCHECKED},
-     "    --allow-unchecked",
-     "exit with 0 even if some kernels could not be checked"},
-    {OPTION_FORCE, {"force", no_argument, NULL, 'f'}, "-f, --force", "replace existing output"},
-    {0, {"help", no_argument, NULL, 'h'}, "-h, --help", "show this text"},
+enum {
+    SMALLEST_MEMORY = 1 << 20,
+    LARGEST_STATUS = 255,
 };
 
 int finish(int status) {
@@ -50,18 +26,44 @@ int finish(int status) {
     return EXIT_TROUBLE;
 }
 
-static bool accepts(const struct syntax *syntax, size_t index) {
-    return (syntax->options & known[index].flag) == known[index].flag;
+int status_for_user(const struct arguments *arguments, enum exit_status status) {
+    return status == EXIT_HAZARDS ? arguments->hazard_status : (int)status;
+}
+
+void bound_memory_for(const struct arguments *arguments, const char *database) {
+    const char *temporary = getenv("TMPDIR");
+    char *beside = not_null(path_beside(database, "."));
+    bound_memory(arguments->memory_bytes ? arguments->memory_bytes : memory_limit(),
+                 temporary && *temporary ? temporary : beside);
+    free(beside);
+}
+
+static bool accepts(const struct syntax *syntax, const struct known_option *option) {
+    return (syntax->options & option->flag) == option->flag;
+}
+
+static void show_option(const struct syntax *syntax, const struct known_option *option) {
+    char *spelling = format_text("%s%s%s", option->name, option->value ? " " : "",
+                                 option->value ? option->value : "");
+    if (option->code < LONG_FORMAT)
+        printf("  -%c, ", option->code);
+    else
+        fputs("      ", stdout);
+    printf("--%-*s %s\n", option->flag == OPTION_RECORDING ? 28 : 20, spelling,
+           option->help                    ? option->help
+           : option->flag == OPTION_OUTPUT ? syntax->output_help
+                                           : syntax->formats);
+    free(spelling);
 }
 
 static _Noreturn void show_help(const char *command, const struct syntax *syntax) {
     printf("Usage: racetape %s %s\n%s\n\n", command, syntax->usage, syntax->purpose);
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (accepts(syntax, i))
-            printf("  %-22s %s\n", known[i].spelling,
-                   known[i].flag == OPTION_OUTPUT   ? syntax->output_help
-                   : known[i].flag == OPTION_FORMAT ? syntax->formats
-                                                    : known[i].help);
+    for (const struct known_option *option = known_options; option->name; option++) {
+        if (accepts(syntax, option))
+            show_option(syntax, option);
+        if (option->code == 'h' && (syntax->options & OPTION_RECORDING))
+            puts("\nAs in 'racetape record':");
+    }
     exit(finish(EXIT_CLEAN));
 }
 
@@ -92,8 +94,16 @@ static bool parse_format(const char *text, const char *formats, unsigned *format
     return false;
 }
 
-static bool take_option(int option, const struct syntax *syntax, struct arguments *arguments) {
-    switch (option) {
+static bool is_valid(bool holds, const struct known_option *option, const char *wanted) {
+    if (!holds)
+        message("--%s takes %s, not '%s'", option->name, wanted, optarg);
+    return holds;
+}
+
+static bool take_option(const struct known_option *option, const struct syntax *syntax,
+                        struct arguments *arguments) {
+    uint64_t status = 0;
+    switch (option->code) {
     case 'o':
         arguments->output = optarg;
         return true;
@@ -101,51 +111,85 @@ static bool take_option(int option, const struct syntax *syntax, struct argument
         return parse_jobs(optarg, &arguments->jobs);
     case LONG_FORMAT:
         return parse_format(optarg, syntax->formats, &arguments->format);
-    case LONG_ENGINE:
-        arguments->engine = optarg;
+    case LONG_MEMORY:
+        return is_valid(parse_size(optarg, &arguments->memory_bytes) &&
+                            arguments->memory_bytes >= SMALLEST_MEMORY,
+                        option, "a size from 1M, such as 500M or 2G");
+    case LONG_PATIENCE:
+        return is_valid(parse_duration(optarg, &arguments->patience_seconds), option,
+                        "a time such as 30s, 10m or 2h");
+    case LONG_ERROR_EXITCODE:
+        if (!is_valid(parse_count(optarg, &status) && status <= LARGEST_STATUS, option,
+                      "a number from 0 to 255"))
+            return false;
+        arguments->hazard_status = (int)status;
         return true;
-    case LONG_POOL:
-        arguments->pool = optarg;
+    case LONG_SHARD:
+        arguments->shard = optarg;
         return true;
+    case LONG_FOLLOW:
+        return arguments->follow = true;
     case LONG_ALLOW_UNCHECKED:
-        arguments->allow_unchecked = true;
-        return true;
+        return arguments->allow_unchecked = true;
     case 'f':
-        arguments->force = true;
-        return true;
+        return arguments->force = true;
     default:
-        return false; /* getopt has said why. */
+        PUSH(arguments->recording) = option->value ? format_text("--%s=%s", option->name, optarg)
+                                                   : format_text("--%s", option->name);
+        return true;
     }
 }
 
-struct arguments parse_arguments(int argc, char **argv, const struct syntax *syntax) {
-    struct option options[COUNT_OF(known) + 1] = {{0}};
-    char letters[2 * COUNT_OF(known) + 2] = "";
-    size_t length = 0;
+/* For getopt, which returns the letter, or else LONG_FORMAT plus the index in known_options. */
+struct spellings {
+    struct option options[MAX_OPTIONS];
+    char letters[2 * MAX_OPTIONS];
+};
+
+static int getopt_code(const struct known_option *option) {
+    return option->code < LONG_FORMAT ? option->code : LONG_FORMAT + (int)(option - known_options);
+}
+
+static struct spellings spellings_of(const struct syntax *syntax) {
+    struct spellings spellings = {{{0}}, ""};
+    struct option *next = spellings.options;
+    char *letter = spellings.letters;
     if (syntax->operands == PROGRAM_AND_ARGUMENTS)
-        letters[length++] = '+';
-    for (size_t i = 0, count = 0; i < COUNT_OF(known); i++) {
-        if (!accepts(syntax, i))
+        *letter++ = '+';
+    for (const struct known_option *option = known_options; option->name; option++) {
+        if (!accepts(syntax, option))
             continue;
-        options[count++] = known[i].option;
-        if (known[i].option.val >= LONG_FORMAT)
+        *next++ = (struct option){option->name, option->value ? required_argument : no_argument,
+                                  NULL, getopt_code(option)};
+        if (option->code >= LONG_FORMAT)
             continue;
-        letters[length++] = (char)known[i].option.val;
-        if (known[i].option.has_arg)
-            letters[length++] = ':';
+        *letter++ = (char)option->code;
+        if (option->value)
+            *letter++ = ':';
     }
+    return spellings;
+}
+
+struct arguments parse_arguments(int argc, char **argv, const struct syntax *syntax) {
     static char program_name[] = "racetape"; /* For getopt's messages. */
     const char *command = argv[0];
     argv[0] = program_name;
-    struct arguments arguments = {.jobs = default_threads()};
-    for (int option; (option = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
-        if (option == 'h')
+    struct spellings spellings = spellings_of(syntax);
+    struct arguments arguments = {.jobs = default_threads(),
+                                  .patience_seconds = DEFAULT_PATIENCE_SECONDS,
+                                  .hazard_status = EXIT_HAZARDS};
+    for (int code;
+         (code = getopt_long(argc, argv, spellings.letters, spellings.options, NULL)) != -1;) {
+        const struct known_option *option = known_options;
+        while (option->name && getopt_code(option) != code)
+            option++;
+        if (code == 'h')
             show_help(command, syntax);
-        if (!take_option(option, syntax, &arguments))
-            reject(command, syntax);
+        if (!option->name || !take_option(option, syntax, &arguments))
+            reject(command, syntax); /* Of an unknown one, getopt has said why. */
     }
     int given = argc - optind;
-    if (syntax->operands == PROGRAM_AND_ARGUMENTS ? given == 0 : given != syntax->operands) {
+    if (syntax->operands < 0 ? given == 0 : given != syntax->operands) {
         message("too %s arguments", given > 0 && given > syntax->operands ? "many" : "few");
         reject(command, syntax);
     }

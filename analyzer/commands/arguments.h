@@ -3,6 +3,7 @@
 #define RACETAPE_COMMANDS_ARGUMENTS_H
 
 #include "analyzer/base/exit_status.h"
+#include "analyzer/base/memory.h"
 
 #include <stdbool.h>
 
@@ -10,20 +11,24 @@ enum option_flag {
     OPTION_OUTPUT = 1 << 0,
     OPTION_JOBS = 1 << 1,
     OPTION_FORMAT = 1 << 2,
-    OPTION_POOL = 1 << 3,
+    OPTION_RECORDING = 1 << 3, /* All that check hands on to record. */
     OPTION_ALLOW_UNCHECKED = 1 << 4,
     OPTION_FORCE = 1 << 5,
-    OPTION_ENGINE = 1 << 6,
+    OPTION_MEMORY = 1 << 6,
+    OPTION_ERROR_EXITCODE = 1 << 7,
+    OPTION_FOLLOW = 1 << 8,
+    OPTION_SHARD = 1 << 9,
 };
 
 enum {
     PROGRAM_AND_ARGUMENTS = -1,
+    ONE_OR_MORE = -2,
 };
 
 struct syntax {
     const char *usage; /* After "racetape NAME ". */
     const char *purpose;
-    int operands; /* How many, or PROGRAM_AND_ARGUMENTS. */
+    int operands; /* How many, or one of the two above. */
     unsigned options;
     const char *output_help;
     const char *formats; /* Such as "text|json". The first is the default. */
@@ -31,14 +36,25 @@ struct syntax {
 
 struct arguments {
     char **operands;
-    char *output, *engine, *pool;
+    char *output;
+    const char *shard;
+    VECTOR(char *) recording; /* Those options, each as one word. They belong to the caller. */
+    uint64_t memory_bytes;
+    double patience_seconds;
+    int hazard_status;
     unsigned jobs;
     unsigned format; /* An index into the syntax's formats. */
-    bool allow_unchecked, force;
+    bool allow_unchecked, force, follow;
 };
 
 /* Ends the program after --help, and after wrong usage. */
 struct arguments parse_arguments(int argc, char **argv, const struct syntax *syntax);
+
+/* With --error-exitcode applied. */
+int status_for_user(const struct arguments *arguments, enum exit_status status);
+
+/* Applies --memory. The excess goes to TMPDIR, or else beside the database. */
+void bound_memory_for(const struct arguments *arguments, const char *database);
 
 /* Flushes standard output; if that fails, so has the command. */
 int finish(int status);

@@ -20,8 +20,8 @@ static const struct syntax syntax = {
     .usage = "[OPTIONS] -- PROGRAM [ARGS...]",
     .purpose = "Record a CUDA program, analyze the trace and report its hazards.",
     .operands = PROGRAM_AND_ARGUMENTS,
-    .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_ENGINE | OPTION_POOL |
-               OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
+    .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_RECORDING | OPTION_MEMORY |
+               OPTION_ERROR_EXITCODE | OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
     .output_help = "keep run.tape and run.db in this directory",
     .formats = "text|json",
 };
@@ -66,24 +66,16 @@ static bool keep(const struct paths *paths, const char *directory) {
 /* True if there is a trace. The launcher explains its own failures. */
 static bool record(const struct arguments *arguments, char *trace, int *status) {
     static char output_option[] = "--output";
-    static char engine_option[] = "--engine";
-    static char pool_option[] = "--pool";
     static char end_of_options[] = "--";
-    char *launcher = find_launcher();
+    char *launcher = find_launcher(RECORD_LAUNCHER);
     if (!launcher)
         return false;
     VECTOR(char *) words = {0};
     PUSH(words) = launcher;
     PUSH(words) = output_option;
     PUSH(words) = trace;
-    if (arguments->engine) {
-        PUSH(words) = engine_option;
-        PUSH(words) = arguments->engine;
-    }
-    if (arguments->pool) {
-        PUSH(words) = pool_option;
-        PUSH(words) = arguments->pool;
-    }
+    FOR_EACH (option, arguments->recording)
+        PUSH(words) = *option;
     PUSH(words) = end_of_options;
     for (char **word = arguments->operands; *word; word++)
         PUSH(words) = *word;
@@ -98,12 +90,14 @@ static bool record(const struct arguments *arguments, char *trace, int *status) 
 
 static enum exit_status analyze_and_report(const struct arguments *arguments,
                                            const struct paths *paths, int launcher_status) {
+    bound_memory_for(arguments, paths->database);
     struct recording *recording = recording_open(paths->trace);
     if (!recording)
         return EXIT_TROUBLE;
     /* The program itself may have exited with the launcher's status for failure. */
     bool failed = recording->has_failure || !recording->has_exit || !WIFEXITED(launcher_status) ||
-                  (uint64_t)WEXITSTATUS(launcher_status) != recording->exit.status;
+                  (WEXITSTATUS(launcher_status) == EXIT_RECORDING_FAILED &&
+                   recording->exit.status != EXIT_RECORDING_FAILED);
     bool is_worthless = failed && recording->launch_count == 0;
     if (!is_worthless)
         analyze_recording(recording, arguments->jobs);
@@ -130,23 +124,31 @@ static enum exit_status check_in(const struct arguments *arguments, const struct
     return status;
 }
 
-int command_check(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
-    if (arguments.output && !may_keep(arguments.output, arguments.force))
+static enum exit_status check(const struct arguments *arguments) {
+    if (arguments->output && !may_keep(arguments->output, arguments->force))
         return EXIT_TROUBLE;
-    const char *parent = arguments.output ? arguments.output : getenv("TMPDIR");
+    const char *parent = arguments->output ? arguments->output : getenv("TMPDIR");
     parent = parent && *parent ? parent : P_tmpdir;
     struct paths paths = {.work = format_text("%s/racetape-XXXXXX", parent)};
     enum exit_status status = EXIT_TROUBLE;
     if (mkdtemp(paths.work)) {
         paths.trace = format_text("%s/run.tape", paths.work);
         paths.database = format_text("%s/run.db", paths.work);
-        status = check_in(&arguments, &paths);
+        status = check_in(arguments, &paths);
     } else {
         message("cannot create a directory in %s: %s", parent, strerror(errno));
     }
     free(paths.work);
     free(paths.trace);
     free(paths.database);
-    return (int)status;
+    return status;
+}
+
+int command_check(int argc, char **argv) {
+    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    enum exit_status status = check(&arguments);
+    FOR_EACH (option, arguments.recording)
+        free(*option);
+    RELEASE(arguments.recording);
+    return status_for_user(&arguments, status);
 }

@@ -7,6 +7,8 @@ int command_check(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_info(int argc, char **argv);
+int command_merge(int argc, char **argv);
+int command_profile(int argc, char **argv);
 int command_query(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);

@@ -1,5 +1,7 @@
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/database/files.h"
+#include "analyzer/reports/coverage.h"
 #include "analyzer/reports/printing.h"
 #include "analyzer/reports/report.h"
 
@@ -42,16 +44,27 @@ static enum change change_of_present(struct comparison *comparison, sqlite3_stmt
     return known ? CHANGE_UNCHANGED : CHANGE_NEW;
 }
 
+static bool depends_on_other_work(struct comparison *comparison, sqlite3_stmt *hazard) {
+    return execute(&comparison->old,
+                   "SELECT 1 FROM hazards h JOIN witnesses ON hazard = h.id WHERE h.id = ?"
+                   " AND (between_what = 'launches' OR (class = 'uninit' AND space = 'global'))",
+                   VALUES(number((uint64_t)column_number(hazard, "id"))));
+}
+
 /* CHANGE_COUNT if it is still there. It is not fixed if the new run could not have shown it. */
 static enum change change_of_past(struct comparison *comparison, sqlite3_stmt *hazard) {
     if (execute(&comparison->new, "SELECT 1 FROM findings WHERE fingerprint = ?",
                 VALUES(text(column_text(hazard, "fingerprint")))))
         return CHANGE_COUNT;
-    bool hidden = execute(&comparison->new,
-                          "SELECT NOT whole OR launches = 0"
-                          " OR EXISTS (SELECT 1 FROM unchecked WHERE kernel = ? AND wholly)"
-                          " FROM summary",
-                          VALUES(text(column_text(hazard, "kernel"))));
+    bool hidden = execute(
+        &comparison->new,
+        "SELECT NOT whole OR launches = 0 OR stopped_at_limit"
+        " OR EXISTS (SELECT 1 FROM processes WHERE dropped_launches)"
+        " OR EXISTS (SELECT 1 FROM unchecked WHERE kernel = ?1 AND wholly)"
+        " OR EXISTS (SELECT 1 FROM coverage WHERE reasons IS NOT NULL AND (kernel = ?1 OR ?2))"
+        " FROM summary",
+        VALUES(text(column_text(hazard, "kernel")),
+               number(depends_on_other_work(comparison, hazard))));
     return hidden ? CHANGE_UNKNOWN : CHANGE_FIXED;
 }
 

@@ -56,7 +56,7 @@ static void print_records(const struct rt_trace *trace, const struct rt_part *pa
         if (rt_read_chunk(trace, part, chunk, content) == RT_OK)
             while (rt_next_record(&cursor, &record) == RT_OK)
                 print_record(&record);
-        free(content);
+        discard(content);
     }
 }
 
@@ -198,13 +198,20 @@ static void print_block(void *streams, const struct block *block, void *result) 
     }
 }
 
+static bool wants_all(void *context, const struct launch *launch) {
+    (void)context;
+    (void)launch;
+    return true;
+}
+
 int command_dump(int argc, char **argv) {
     struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
     if (!recording)
         return EXIT_TROUBLE;
     struct streams *streams = zeroed(1, sizeof *streams);
     struct replay replay = {.recording = recording, .threads = 1};
-    struct pass pass = {.context = streams, .result_size = 1, .collect = print_block};
+    struct pass pass = {
+        .context = streams, .result_size = 1, .wants = wants_all, .collect = print_block};
     for (size_t i = 0; i < recording->trace->part_count; i++) {
         print_records(recording->trace, &recording->trace->parts[i]);
         FOR_EACH (process, recording->processes)
@@ -212,7 +219,7 @@ int command_dump(int argc, char **argv) {
                 replay_blocks(&replay, *process, &pass);
     }
     streams_release(streams);
-    free(streams);
+    discard(streams);
     survey_recording(recording);
     bool whole = is_whole_or_complain(recording);
     recording_close(recording);

@@ -1,7 +1,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
-#include "analyzer/database/store.h"
+#include "analyzer/database/run_rows.h"
 #include "analyzer/replay/survey.h"
 #include "analyzer/reports/printing.h"
 
@@ -43,13 +43,20 @@ static void print_engine_reason(const struct kernel *kernel) {
 static void print_kernel(const struct kernel *kernel, const struct totals *totals) {
     char *name = demangle(kernel->name ? kernel->name : "(unknown)");
     const char *engine = engine_name(kernel->engine);
-    printf("%-6s %10" PRIu64 " %14" PRIu64 "  ", engine ? engine : "?", totals->launches,
-           totals->warp_events);
+    printf("%-6s %10" PRIu64 " %14" PRIu64 "  ",
+           engine             ? engine
+           : totals->launches ? "?"
+                              : "-",
+           totals->launches, totals->warp_events);
     print_name(name);
     putchar('\n');
     print_engine_reason(kernel);
     FOR_EACH_BIT (bit, totals->gaps)
         printf("%*sunchecked: %s\n", NOTE_INDENT, "", gap_reason(bit));
+    for (unsigned reason = RT_OMITTED_BY_NAME; reason < OMISSION_COUNT; reason++)
+        if (kernel->omitted[reason])
+            printf("%*sleft out by %s: %" PRIu64 "\n", NOTE_INDENT, "", omission_name(reason),
+                   kernel->omitted[reason]);
     free(name);
 }
 
@@ -57,7 +64,16 @@ static void print_process(const struct process *process) {
     putchar('\n');
     print_line("Process", process->part->name);
     print_line("Program", process->program);
+    if (*process->host)
+        print_line("Host", process->host);
+    if (process->rank)
+        printf("%-12s %" PRIu64 "\n", "Rank", process->rank - 1);
     print_line("GPU", process->device);
+    if (process->coverage.is_stopped)
+        print_line("Size limit", "recording stopped there");
+    if (process->coverage.last_dropped)
+        printf("%-12s the first %" PRIu64 " launches made room for newer ones\n", "Size limit",
+               process->coverage.last_dropped);
     printf("%-12s %" PRIu64 " bytes in %zu chunks\n", "Size", process->part->stored_bytes,
            process->part->chunk_count);
     printf("%-6s %10s %14s  %s\n", "Engine", "Launches", "Warp events", "Kernel");
@@ -68,7 +84,7 @@ static void print_process(const struct process *process) {
                 continue;
             totals.launches++;
             totals.warp_events += launch->warp_events;
-            totals.gaps |= launch->gaps;
+            totals.gaps |= reported_gaps(launch);
         }
         print_kernel(*kernel, &totals);
     }
@@ -83,6 +99,8 @@ int command_info(int argc, char **argv) {
     print_line("Command", recording->run.command);
     if (recording->has_exit)
         printf("%-12s %" PRIu64 "\n", "Exit status", recording->exit.status);
+    if (*recording->run.selection)
+        print_line("Selection", recording->run.selection);
     print_line("Recorder", recording->run.version);
     print_line("State", whole ? "whole" : "damaged or cut short");
     FOR_EACH (process, recording->processes)

@@ -1,11 +1,15 @@
+/* The programs of the recorder, which this one only starts. */
 #ifndef RACETAPE_COMMANDS_LAUNCHER_H
 #define RACETAPE_COMMANDS_LAUNCHER_H
+
+#define RECORD_LAUNCHER "racetape-record"
+#define PROFILE_LAUNCHER "racetape-profile"
 
 enum {
     EXIT_RECORDING_FAILED = 125,
 };
 
-/* The path of the recorder's launcher, which the caller frees. NULL after a message. */
-char *find_launcher(void);
+/* The caller frees its path. NULL after a message. */
+char *find_launcher(const char *name);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/database/files.h"
 #include "analyzer/reports/tables.h"
 #include "support/message.h"
 

@@ -7,10 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-int command_record(int argc, char **argv) {
-    (void)argc;
+static int become(const char *program, char **argv) {
     static char name[] = "racetape";
-    char *launcher = find_launcher();
+    char *launcher = find_launcher(program);
     if (launcher) {
         argv[0] = name;
         execv(launcher, argv);
@@ -18,4 +17,14 @@ int command_record(int argc, char **argv) {
     }
     free(launcher);
     return EXIT_RECORDING_FAILED;
+}
+
+int command_record(int argc, char **argv) {
+    (void)argc;
+    return become(RECORD_LAUNCHER, argv);
+}
+
+int command_profile(int argc, char **argv) {
+    (void)argc;
+    return become(PROFILE_LAUNCHER, argv);
 }

@@ -6,12 +6,12 @@ static const struct syntax syntax = {
     .usage = "DATABASE [OPTIONS]",
     .purpose = "Show the hazards in a database, the most severe first.",
     .operands = 1,
-    .options = OPTION_FORMAT | OPTION_ALLOW_UNCHECKED,
+    .options = OPTION_FORMAT | OPTION_ALLOW_UNCHECKED | OPTION_ERROR_EXITCODE,
     .formats = "text|json",
 };
 
 int command_report(int argc, char **argv) {
     struct arguments arguments = parse_arguments(argc, argv, &syntax);
     struct report_options options = {arguments.format, arguments.allow_unchecked, false};
-    return (int)report_database(arguments.operands[0], &options);
+    return status_for_user(&arguments, report_database(arguments.operands[0], &options));
 }

@@ -34,8 +34,8 @@ void fingerprinter_init(struct fingerprinter *fingerprinter, const struct locati
 }
 
 void fingerprinter_release(struct fingerprinter *fingerprinter) {
-    free(fingerprinter->outlines);
-    free(fingerprinter->names);
+    discard(fingerprinter->outlines);
+    discard(fingerprinter->names);
 }
 
 /* All instances of a template share a line, but each has its own instructions. */

@@ -1,13 +1,14 @@
 #include "analyzer/database/hazard_rows.h"
 
 #include "analyzer/database/fingerprints.h"
+#include "analyzer/database/profile_rows.h"
+#include "analyzer/database/run_rows.h"
 #include "analyzer/database/variables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static const char *const class_names[] = {"race", "barrier", "api", "uninit", "bounds"};
-static const char *const space_names[] = {"none", "shared", "global"};
 static const char *const severity_names[] = {"", "info", "warning", "error"};
 static const char *const reach_names[] = {"lanes", "warps", "blocks", "launches"};
 
@@ -15,6 +16,8 @@ struct row {
     const struct finding *finding;
     const struct witness *witness;
     const struct rt_frame *places[2];
+    struct heat heat;
+    bool has_samples;
 };
 
 /* Where neither side comes first by its role, the one that stands first in the source does. */
@@ -34,6 +37,8 @@ static int compare_rows(const void *left, const void *right) {
     const struct row *a = left;
     const struct row *b = right;
     int order = COMPARE(b->witness->severity, a->witness->severity);
+    order = order ? order : COMPARE(b->heat.nanoseconds, a->heat.nanoseconds);
+    order = order ? order : COMPARE(b->heat.samples, a->heat.samples);
     order = order ? order : compare_places(a->places[0], b->places[0]);
     order = order ? order : compare_places(a->places[1], b->places[1]);
     return order ? order
@@ -89,14 +94,14 @@ static void write_row(const struct frame_rows *frames, struct fingerprinter *fin
     char fingerprint[sizeof(uint64_t) * 2 + 1];
     snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64,
              fingerprint_of(fingerprinter, &finding->key));
-    execute(frames->database, "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    execute(frames->database, "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             VALUES(number(id), text(fingerprint), text(class_names[finding->key.class_id]),
-                   text(row->witness->kind), text(space_names[finding->key.space]),
+                   text(row->witness->kind), text(space_name(finding->key.space)),
                    text(severity_names[row->witness->severity]),
                    number_if(launch, launch ? launch->kernel->row : 0),
                    frame_row(frames, (uint32_t)(row->places[0] - first_frame)),
                    frame_row(frames, (uint32_t)(row->places[1] - first_frame)),
-                   number(finding->occurrences)));
+                   number(finding->occurrences), number_if(row->has_samples, row->heat.samples)));
     write_witness(frames, id, finding, row->witness);
     for (size_t reach = REACH_COUNT; reach-- > 0;) {
         const struct witness *other = &finding->witnesses[reach];
@@ -129,6 +134,9 @@ void write_hazards(const struct frame_rows *frames, const struct recording *reco
         for (size_t i = 0; i < 2; i++)
             row.places[i] =
                 &locations->frames.items[user_frame(locations, row.witness->sides[i].frame)];
+        row.has_samples = recording->samples.count && row.witness->launch;
+        if (row.witness->launch)
+            row.heat = heat_of(frames->database, row.witness->launch->kernel, row.places);
         PUSH(rows) = row;
     }
     SORT(rows, compare_rows);

@@ -4,7 +4,8 @@ CREATE TABLE recording (
     command TEXT NOT NULL,
     exit_status INTEGER,
     recorder_version TEXT NOT NULL,
-    analyzer_version TEXT NOT NULL
+    analyzer_version TEXT NOT NULL,
+    selection TEXT
 );
 
 CREATE TABLE problems (message TEXT NOT NULL);
@@ -13,7 +14,11 @@ CREATE TABLE processes (
     id INTEGER PRIMARY KEY,
     pid INTEGER NOT NULL,
     program TEXT NOT NULL,
-    device TEXT
+    device TEXT,
+    host TEXT,
+    rank INTEGER,
+    is_stopped INTEGER NOT NULL,
+    dropped_launches INTEGER NOT NULL
 );
 
 CREATE TABLE kernels (
@@ -42,8 +47,47 @@ CREATE TABLE launches (
     frame_id INTEGER REFERENCES frames,
     grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,
     block_x INTEGER, block_y INTEGER, block_z INTEGER,
-    warp_events INTEGER NOT NULL
+    warp_events INTEGER NOT NULL,
+    recorded_blocks INTEGER NOT NULL,
+    only_space TEXT,
+    is_cut_by_limit INTEGER NOT NULL
 );
+
+CREATE TABLE omissions (
+    kernel_id INTEGER NOT NULL REFERENCES kernels,
+    reason TEXT NOT NULL,
+    launches INTEGER NOT NULL,
+    PRIMARY KEY (kernel_id, reason)
+) WITHOUT ROWID;
+
+CREATE TABLE stalls (
+    launch_id INTEGER PRIMARY KEY REFERENCES launches,
+    cause TEXT NOT NULL
+);
+
+CREATE TABLE waiters (
+    launch_id INTEGER NOT NULL REFERENCES launches,
+    frame_id INTEGER REFERENCES frames,
+    block INTEGER NOT NULL,
+    first_thread INTEGER NOT NULL,
+    last_thread INTEGER NOT NULL
+);
+
+CREATE TABLE timings (
+    kernel TEXT PRIMARY KEY,
+    launches INTEGER NOT NULL,
+    nanoseconds INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE samples (
+    kernel TEXT NOT NULL,
+    file TEXT,
+    line INTEGER,
+    samples INTEGER NOT NULL,
+    at_memory INTEGER NOT NULL,
+    at_barriers INTEGER NOT NULL
+);
+CREATE INDEX samples_by_line ON samples (line, kernel);
 
 CREATE TABLE gaps (
     launch_id INTEGER NOT NULL REFERENCES launches,
@@ -61,7 +105,8 @@ CREATE TABLE findings (
     kernel_id INTEGER REFERENCES kernels,
     frame1_id INTEGER REFERENCES frames,
     frame2_id INTEGER REFERENCES frames,
-    occurrences INTEGER NOT NULL
+    occurrences INTEGER NOT NULL,
+    samples INTEGER
 );
 
 CREATE TABLE sightings (
@@ -101,14 +146,21 @@ CREATE TABLE sides (
     PRIMARY KEY (example_id, side)
 ) WITHOUT ROWID;
 
+CREATE VIEW kernel_times AS
+SELECT kernel, launches, nanoseconds,
+       nanoseconds / (SELECT total(nanoseconds) FROM timings) AS time_share
+FROM timings;
+
 CREATE VIEW hazards AS
 SELECT f.id, f.fingerprint, f.class, f.kind, f.space, f.severity, k.name AS kernel,
        a.file AS file1, a.line AS line1, b.file AS file2, b.line AS line2, f.occurrences,
        coalesce(a.function, a.module) AS function1, a.offset AS offset1,
        coalesce(b.function, b.module) AS function2, b.offset AS offset2,
-       (SELECT variable FROM examples WHERE finding_id = f.id ORDER BY id) AS variable
+       (SELECT variable FROM examples WHERE finding_id = f.id ORDER BY id) AS variable,
+       t.time_share, f.samples
 FROM findings f
 LEFT JOIN kernels k ON k.id = f.kernel_id
+LEFT JOIN kernel_times t ON t.kernel = k.name
 LEFT JOIN frames a ON a.id = f.frame1_id
 LEFT JOIN frames b ON b.id = f.frame2_id;
 
@@ -165,6 +217,35 @@ JOIN launches l ON l.id = g.launch_id
 JOIN kernels k ON k.id = l.kernel_id
 GROUP BY k.id, g.reason;
 
+CREATE VIEW coverage AS
+SELECT k.name AS kernel, sum(recorded + left_out) AS launches, sum(recorded) AS recorded,
+       sum(in_part) AS in_part, sum(left_out) AS left_out, group_concat(DISTINCT reason) AS reasons
+FROM (SELECT kernel_id, count(*) AS recorded, count(reason) AS in_part, 0 AS left_out, reason
+      FROM (SELECT kernel_id,
+                   CASE WHEN is_cut_by_limit THEN 'size'
+                        WHEN recorded_blocks < 1.0 * grid_x * grid_y * grid_z THEN 'blocks'
+                        WHEN only_space IS NOT NULL THEN 'space' END AS reason
+            FROM launches)
+      GROUP BY kernel_id, reason
+      UNION ALL SELECT kernel_id, 0, 0, launches, reason FROM omissions)
+JOIN kernels k ON k.id = kernel_id
+GROUP BY k.id;
+
+CREATE VIEW stalled AS
+SELECT l.id AS launch, k.name AS kernel, s.cause, l.frame_id AS launch_stack
+FROM stalls s
+JOIN launches l ON l.id = s.launch_id
+JOIN kernels k ON k.id = l.kernel_id;
+
+CREATE VIEW waiting_threads AS
+SELECT w.launch_id AS launch, f.function, f.file, f.line, f.offset, f.source,
+       '(' || (w.block % l.grid_x) || ',' || (w.block / l.grid_x % l.grid_y) || ','
+           || (w.block / l.grid_x / l.grid_y) || ')' AS block,
+       w.first_thread, w.last_thread
+FROM waiters w
+JOIN launches l ON l.id = w.launch_id
+LEFT JOIN frames f ON f.id = w.frame_id;
+
 CREATE VIEW summary AS
 SELECT command, exit_status,
        (SELECT count(*) FROM findings WHERE severity = 'error') AS errors,
@@ -173,5 +254,9 @@ SELECT command, exit_status,
        (SELECT count(DISTINCT kernel_id) FROM launches) AS kernels,
        (SELECT count(*) FROM launches) AS launches,
        (SELECT count(DISTINCT kernel) FROM unchecked) AS unchecked_kernels,
-       NOT EXISTS (SELECT 1 FROM problems) AS whole
+       NOT EXISTS (SELECT 1 FROM problems) AS whole,
+       selection,
+       (SELECT coalesce(sum(launches), 0) FROM omissions)
+           + (SELECT coalesce(sum(dropped_launches), 0) FROM processes) AS left_out_launches,
+       EXISTS (SELECT 1 FROM processes WHERE is_stopped) AS stopped_at_limit
 FROM recording;

@@ -3,9 +3,7 @@
 #include "analyzer/base/text.h"
 #include "support/message.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 bool database_check(struct database *database, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
@@ -14,43 +12,6 @@ bool database_check(struct database *database, int code) {
         message("%s: %s", database->path, sqlite3_errmsg(database->handle));
     database->failed = true;
     return false;
-}
-
-static bool refuse(struct database *database, const char *cause) {
-    message("cannot read %s: %s", database->path, cause);
-    database->failed = true;
-    return false;
-}
-
-bool database_open(struct database *database, const char *path) {
-    static const char foreign[] = "not a racetape database, which 'racetape analyze' makes";
-    *database = (struct database){.path = path};
-    struct stat info;
-    if (stat(path, &info) != 0)
-        return refuse(database, strerror(errno));
-    if (S_ISDIR(info.st_mode))
-        return refuse(database,
-                      "a directory; if it is a trace, run 'racetape analyze' on it first");
-    if (info.st_size == 0)
-        return refuse(database, "the file is empty");
-    /* SQLite would take a name that starts with "file:" for a URI. */
-    char *name = format_text("%s%s", path[0] == '/' ? "" : "./", path);
-    int code = sqlite3_open_v2(name, &database->handle, SQLITE_OPEN_READONLY, NULL);
-    free(name);
-    if (!database_check(database, code))
-        return false;
-    sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
-    if (sqlite3_exec(database->handle, "PRAGMA application_id", NULL, NULL, NULL) == SQLITE_NOTADB)
-        return refuse(database, foreign);
-    int64_t application = execute(database, "PRAGMA application_id", NO_VALUES);
-    int64_t version = execute(database, "PRAGMA user_version", NO_VALUES);
-    if (database->failed)
-        return false;
-    if (application != APPLICATION_ID)
-        return refuse(database, foreign);
-    if (version > DATABASE_VERSION)
-        return refuse(database, "written by a newer racetape; upgrade to read it");
-    return true;
 }
 
 bool database_close(struct database *database) {
@@ -78,6 +39,8 @@ static sqlite3_stmt *prepare(struct database *database, const char *sql) {
 static int bind(sqlite3_stmt *statement, int index, const struct value *value) {
     if (value->text)
         return sqlite3_bind_text(statement, index, valid_text(value->text), -1, free);
+    if (value->bytes)
+        return sqlite3_bind_blob(statement, index, value->bytes, (int)value->number, SQLITE_STATIC);
     return value->is_number ? sqlite3_bind_int64(statement, index, value->number)
                             : sqlite3_bind_null(statement, index);
 }

@@ -9,7 +9,8 @@
 #include <stdint.h>
 
 enum {
-    APPLICATION_ID = 0x52544150, /* "RTAP" */
+    APPLICATION_ID = 0x52544150,       /* "RTAP" */
+    NOTES_APPLICATION_ID = 0x5254414e, /* "RTAN" */
     DATABASE_VERSION = 1,
 };
 
@@ -30,6 +31,7 @@ struct value {
     const char *text;
     bool is_number;
     int64_t number;
+    const void *bytes; /* Then `number` is their size. */
 };
 
 static inline struct value number(uint64_t value) {
@@ -48,13 +50,14 @@ static inline struct value text_unless_empty(const char *value) {
     return text(value && *value ? value : NULL);
 }
 
+static inline struct value blob(const void *bytes, size_t size) {
+    return (struct value){.number = (int64_t)size, .bytes = bytes};
+}
+
 #define VALUES(...)                                                                                \
     (const struct value[]){__VA_ARGS__},                                                           \
         sizeof((const struct value[]){__VA_ARGS__}) / sizeof(struct value)
 #define NO_VALUES NULL, 0
-
-/* Opens racetape's database for reading only. False after a message; close it in any case. */
-bool database_open(struct database *database, const char *path);
 
 /* False if anything has failed. */
 bool database_close(struct database *database);

@@ -10,7 +10,4 @@ bool may_store(const char *path, bool force);
  */
 bool store_recording(const struct recording *recording, const char *path);
 
-/* As the database and racetape info give an enum rt_engine. NULL if it is none. */
-const char *engine_name(uint64_t engine);
-
 #endif

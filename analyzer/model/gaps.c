@@ -32,6 +32,7 @@ static const struct {
     {GAP_BROKEN_ORDER, HIDES_BOTH, "the trace does not show all of its synchronisation"},
     {GAP_ORDERED_HEAP, 0, "memory from malloc is not checked against flags and arrivals"},
     {GAP_UNCERTAIN_FENCE, 0, "it needs a fence that the trace does not show to have run"},
+    {GAP_SAMPLED_FLAGS, 0, "its threads may be ordered through blocks that were left out"},
     {GAP_FOREIGN_FLAG, 0, "its threads may be ordered by a flag that is set outside the launch"},
     {GAP_UNSEEN_ORDER, 0,
      "it shares memory with other work, and the trace does not show whether it waits for that"},

@@ -5,6 +5,7 @@
 #include "racetape/records.h"
 
 enum gap {
+    GAP_SAMPLED_FLAGS = 1 << 17,
     GAP_TENSOR_MAP = 1 << 18,
     GAP_UNCERTAIN_FENCE = 1 << 19,
     GAP_FOREIGN_FLAG = 1 << 20,

@@ -1,20 +1,22 @@
 #include "analyzer/model/loader.h"
 
 #include "analyzer/model/clusters.h"
+#include "analyzer/model/origins.h"
 #include "racetape/tokens.h"
-
-#include <string.h>
 
 struct loader {
     struct recording *recording;
     struct process *process;
     struct map frames, stacks, kernels; /* From ids to indexes; to 1 + index for kernels. */
+    struct digest records;              /* Of the chunks so far. */
+    bool takes_profile, has_launched;
 };
 
 static struct kernel *kernel_of(struct loader *loader, uint64_t id) {
     size_t place = map_get(&loader->kernels, id);
     if (!place) {
         struct kernel *kernel = zeroed(1, sizeof *kernel);
+        kernel->id = id;
         kernel->gaps = GAP_UNKNOWN_SITE;
         PUSH(loader->process->kernels) = kernel;
         place = loader->process->kernels.count;
@@ -85,18 +87,38 @@ static uint32_t volume(const uint64_t sides[3], uint64_t limit) {
     return (uint32_t)product;
 }
 
+/* A launch keeps its number in the run, however many before it are gone. */
+static uint32_t next_ordinal(struct loader *loader, const struct rt_launch *record) {
+    uint32_t *count = &loader->recording->launch_count;
+    if (!loader->has_launched && loader->process->coverage.last_dropped &&
+        record->id - 1 < UINT32_MAX / 2 - *count)
+        *count += (uint32_t)(record->id - 1);
+    loader->has_launched = true;
+    return ++*count;
+}
+
+static void count_omission(struct loader *loader, const struct rt_launch *record) {
+    uint64_t reason = record->omission < OMISSION_COUNT ? record->omission : OMISSION_COUNT - 1;
+    kernel_of(loader, record->kernel)->omitted[reason] +=
+        record->id > loader->process->coverage.last_dropped;
+    next_ordinal(loader, record);
+}
+
 static void add_launch(struct loader *loader, const struct rt_launch *record) {
     struct process *process = loader->process;
     struct launch launch = {
         .record = *record,
         .process = process,
         .kernel = kernel_of(loader, record->kernel),
-        .ordinal = ++loader->recording->launch_count,
+        .ordinal = next_ordinal(loader, record),
         .blocks = volume(record->grid, UINT32_MAX),
         .threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES),
         .memory_events = process->memory_events.count,
+        .origin = digest_chained(loader->records, record->id),
     };
     bool is_supported = measure_clusters(&launch) && launch.blocks && launch.threads;
+    launch.recorded_blocks = count_sampled_blocks(launch.blocks, record->block_step);
+    is_supported &= launch.recorded_blocks == launch.blocks || launch.cluster_blocks == 1;
     launch.gaps = launch.kernel->gaps | (is_supported ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
     map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
@@ -134,12 +156,41 @@ static bool is_submission(enum rt_record_kind kind) {
                                         kind != RT_RECORD_API_ERROR);
 }
 
+static bool is_left_out_of_stream(const struct rt_record *record) {
+    return record->kind == RT_RECORD_LAUNCH && record->launch.omission &&
+           !record->launch.graph.launch;
+}
+
+/* Launches that were left out in a row order no more than one, and may be millions. */
+static void add_submission(struct process *process, const struct rt_record *record) {
+    if (process->submissions.count && is_left_out_of_stream(record)) {
+        const struct submission *last = &process->submissions.items[process->submissions.count - 1];
+        if (is_left_out_of_stream(&last->record) &&
+            last->record.launch.stream == record->launch.stream &&
+            last->memory_events == process->memory_events.count)
+            return;
+    }
+    PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
+}
+
+static void add_limit(struct process *process, const struct rt_limit *limit) {
+    if (limit->kind != RT_LIMIT_DROPPED) {
+        process->coverage.is_stopped = true;
+        return;
+    }
+    if (limit->launch > process->coverage.last_dropped)
+        process->coverage.last_dropped = limit->launch;
+    add_submission(process, &(struct rt_record){RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WRITES}});
+}
+
 static void add_process_record(struct loader *loader, const struct rt_record *record) {
     struct process *process = loader->process;
     switch (record->kind) {
     case RT_RECORD_PROCESS:
         process->pid = record->process.pid;
         process->program = record->process.program;
+        process->host = record->process.host;
+        process->rank = record->process.rank;
         process->has_all_submissions = record->process.kinds >> RT_RECORD_UNSEEN & 1;
         break;
     case RT_RECORD_CONTEXT:
@@ -166,7 +217,7 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         add_variable(loader, &record->variable);
         break;
     case RT_RECORD_LAUNCH:
-        add_launch(loader, &record->launch);
+        (record->launch.omission ? count_omission : add_launch)(loader, &record->launch);
         break;
     case RT_RECORD_LAUNCH_FAILED:
         fail_launch(process, record->launch_failed.launch);
@@ -183,11 +234,41 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_API_ERROR:
         PUSH(process->api_errors) = record->api_error;
         break;
+    case RT_RECORD_LIMIT:
+        add_limit(process, &record->limit);
+        break;
+    case RT_RECORD_STALL:
+        PUSH(process->coverage.stalls) = record->stall;
+        break;
+    case RT_RECORD_WAITER:
+        PUSH(process->coverage.waiters) = record->waiter;
+        break;
     default:
         break;
     }
     if (is_submission(record->kind))
-        PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
+        add_submission(process, record);
+}
+
+static void add_exit(struct recording *recording, struct rt_exit exit) {
+    uint64_t parts = recording->exit.parts + exit.parts;
+    if (!recording->exit.status)
+        recording->exit = exit;
+    recording->exit.parts = parts;
+    recording->exit_count++;
+}
+
+/* Launchers that share a trace have one profile. */
+static void add_run_record(struct loader *loader, const struct rt_record *record) {
+    struct recording *recording = loader->recording;
+    if (record->kind == RT_RECORD_RUN && !*recording->run.version)
+        recording->run = record->run;
+    else if (record->kind == RT_RECORD_EXIT)
+        add_exit(recording, record->exit);
+    else if (record->kind == RT_RECORD_TIMING && loader->takes_profile)
+        PUSH(recording->timings) = record->timing;
+    else if (record->kind == RT_RECORD_SAMPLES && loader->takes_profile)
+        PUSH(recording->samples) = record->samples;
 }
 
 static void add_record(struct loader *loader, const struct rt_record *record) {
@@ -199,11 +280,8 @@ static void add_record(struct loader *loader, const struct rt_record *record) {
         add_problem(recording, format_text("recording failed: %s", record->failure.message));
     } else if (loader->process) {
         add_process_record(loader, record);
-    } else if (record->kind == RT_RECORD_RUN) {
-        recording->run = record->run;
-    } else if (record->kind == RT_RECORD_EXIT) {
-        recording->exit = record->exit;
-        recording->has_exit = true;
+    } else {
+        add_run_record(loader, record);
     }
 }
 
@@ -211,7 +289,11 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
                        const struct rt_chunk *chunk) {
     uint8_t *content = zeroed(chunk->size, 1);
     PUSH(loader->recording->chunks) = content;
-    enum rt_status status = rt_read_chunk(loader->recording->trace, part, chunk, content);
+    const struct chunk_source *source = &loader->recording->source;
+    enum rt_status status = source->read
+                                ? source->read(source->context, chunk, content)
+                                : rt_read_chunk(loader->recording->trace, part, chunk, content);
+    loader->records = digest_chained(loader->records, status == RT_OK ? chunk->checksum : 0);
     struct rt_cursor cursor = {content,
                                content + (chunk->kind == RT_CHUNK_RECORDS ? chunk->size : 0)};
     struct rt_record record;
@@ -242,10 +324,12 @@ static void resolve_stacks(const struct loader *loader) {
 }
 
 void load_part(struct recording *recording, const struct rt_part *part) {
-    struct loader loader = {.recording = recording};
-    if (strcmp(part->name, RT_RUN_PART) != 0) {
+    struct loader loader = {.recording = recording, .takes_profile = !recording->timings.count};
+    if (!rt_is_run_part(part->name)) {
         loader.process = zeroed(1, sizeof *loader.process);
-        *loader.process = (struct process){.part = part, .program = "", .device = ""};
+        *loader.process = (struct process){
+            recording,     part,         (uint32_t)recording->locations.frames.count,
+            .program = "", .device = "", .host = ""};
         PUSH(recording->processes) = loader.process;
     }
     bool has_all = !part->missing_chunks;
@@ -253,7 +337,12 @@ void load_part(struct recording *recording, const struct rt_part *part) {
         if (part->chunks[i].kind != RT_CHUNK_PACKETS)
             has_all &= load_chunk(&loader, part, &part->chunks[i]);
     if (loader.process) {
+        loader.process->frame_count =
+            (uint32_t)recording->locations.frames.count - loader.process->first_frame;
         resolve_stacks(&loader);
+        add_chunks_to_origins(loader.process);
+        FOR_EACH (launch, loader.process->launches)
+            launch->failed |= launch->record.id <= loader.process->coverage.last_dropped;
         loader.process->has_all_submissions &= has_all;
     }
     map_release(&loader.frames);

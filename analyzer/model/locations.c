@@ -25,7 +25,7 @@ void locations_release(struct locations *locations) {
     RELEASE(locations->frames);
     RELEASE(locations->is_system);
     RELEASE(locations->list);
-    tdestroy(locations->tree, free);
+    tdestroy(locations->tree, discard);
 }
 
 bool frame_has_line(const struct rt_frame *frame) {

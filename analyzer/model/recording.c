@@ -21,6 +21,11 @@ struct launch *find_launch(const struct process *process, uint64_t id) {
     return place ? &process->launches.items[place - 1] : NULL;
 }
 
+void mark_incomplete(struct launch *launch) {
+    launch->gaps |= GAP_INCOMPLETE;
+    launch->is_cut_by_limit = launch->process->coverage.is_stopped;
+}
+
 struct findings all_findings(const struct recording *recording) {
     struct findings all = {0};
     findings_merge(&all, &recording->host_findings, true);
@@ -75,15 +80,25 @@ struct recording *recording_open(const char *path) {
         message("cannot read %s: %s", path, rt_status_text(status));
         return NULL;
     }
+    return recording_of(trace, (struct chunk_source){0});
+}
+
+struct recording *recording_of(struct rt_trace *trace, struct chunk_source source) {
     struct recording *recording = zeroed(1, sizeof *recording);
     recording->trace = trace;
-    recording->run = (struct rt_run){"", ""};
+    recording->source = source;
+    recording->run = (struct rt_run){"", "", ""};
     locations_init(&recording->locations);
     for (size_t i = 0; i < trace->part_count; i++) {
         note_damage(recording, &trace->parts[i]);
         load_part(recording, &trace->parts[i]);
     }
-    if (!recording->has_exit)
+    recording->has_exit =
+        recording->exit_count && recording->exit_count >= recording->run.launchers;
+    if (recording->exit_count && !recording->has_exit)
+        add_problem(recording, format_text("only %" PRIu64 " of its %" PRIu64 " ranks have ended",
+                                           recording->exit_count, recording->run.launchers));
+    else if (!recording->has_exit)
         add_problem(recording, format_text("it does not say how the program ended"));
     else if (recording->processes.count < recording->exit.parts)
         add_problem(recording, format_text("it has %zu of the %" PRIu64 " recorded processes",
@@ -97,13 +112,15 @@ static void free_process(struct process *process) {
         stretches_release(&(*kernel)->stretches);
         map_release(&(*kernel)->site_index);
         findings_release(&(*kernel)->findings);
-        free(*kernel);
+        discard(*kernel);
     }
     FOR_EACH (launch, process->launches) {
         footprint_release(&launch->footprint);
         RELEASE(launch->looks);
         RELEASE(launch->polled.list);
         RELEASE(launch->published.list);
+        RELEASE(launch->heap.list);
+        findings_release(&launch->findings);
         RELEASE(launch->unwritten.list);
         RELEASE(launch->suspects.list);
         RELEASE(launch->unallocated.list);
@@ -116,8 +133,10 @@ static void free_process(struct process *process) {
     RELEASE(process->submissions);
     RELEASE(process->heap.list);
     RELEASE(process->api_errors);
+    RELEASE(process->coverage.stalls);
+    RELEASE(process->coverage.waiters);
     tensor_maps_release(&process->tensor_maps);
-    free(process);
+    discard(process);
 }
 
 void recording_close(struct recording *recording) {
@@ -126,14 +145,17 @@ void recording_close(struct recording *recording) {
     FOR_EACH (process, recording->processes)
         free_process(*process);
     FOR_EACH (chunk, recording->chunks)
-        free(*chunk);
+        discard(*chunk);
     FOR_EACH (problem, recording->problems)
         free(*problem);
     RELEASE(recording->processes);
     RELEASE(recording->chunks);
     RELEASE(recording->problems);
+    RELEASE(recording->timings);
+    RELEASE(recording->samples);
     findings_release(&recording->host_findings);
     locations_release(&recording->locations);
-    rt_trace_close(recording->trace);
-    free(recording);
+    if (!recording->source.read)
+        rt_trace_close(recording->trace);
+    discard(recording);
 }

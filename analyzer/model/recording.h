@@ -5,6 +5,7 @@
 
 #include "analyzer/base/digest.h"
 #include "analyzer/base/ranges.h"
+#include "analyzer/model/coverage.h"
 #include "analyzer/model/findings.h"
 #include "analyzer/model/gaps.h"
 #include "analyzer/model/locations.h"
@@ -24,7 +25,13 @@ static inline bool is_atomic(const struct site *site) {
     return site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP;
 }
 
+static inline bool may_poll(const struct site *site) {
+    return site->scope >= RT_SCOPE_DEVICE && site->operation != RT_OP_STORE &&
+           !(site->flags & (RT_SITE_NO_RESULT | RT_SITE_ASYNC_PROXY));
+}
+
 struct kernel {
+    uint64_t id;
     const char *name;          /* NULL if its record is lost. */
     uint64_t engine;           /* enum rt_engine, or 0 if its record is lost. */
     const char *engine_reason; /* Why it is not the inline engine. NULL or empty if unknown. */
@@ -35,6 +42,8 @@ struct kernel {
     struct stretches stretches;
     bool has_compare_and_swap, has_narrow_scopes;
     uint32_t group_count;
+    struct digest feeds;              /* Of all its sites, once the first pass is over. */
+    uint64_t omitted[OMISSION_COUNT]; /* Launches, by their reason. */
     struct findings findings;
     uint32_t row; /* In the database. */
 };
@@ -66,11 +75,20 @@ struct launch {
     struct rt_launch record;
     struct process *process;
     struct kernel *kernel;
-    uint32_t ordinal; /* From 1, through all processes. */
+    uint32_t ordinal; /* From 1, through all processes, with those that were left out. */
     uint32_t blocks, threads, cluster_blocks;
+    uint32_t recorded_blocks; /* Fewer than its blocks in a sample. */
     uint32_t frame;
     size_t memory_events; /* How many of the process's came before it. */
     bool failed;
+    bool is_cut_by_limit; /* Its gaps are no fault then. */
+
+    /* Of the records up to its own and the chunks that hold it: all that its events follow from. */
+    struct digest origin;
+    bool is_near_damage; /* Its first chunk is read in every analysis, to meet the damage again. */
+    bool was_met_before; /* Notes stand for its chunks. */
+    bool is_surveyed, is_checked;
+    bool is_elsewhere; /* Another shard checks it. */
 
     const struct launch
         *original; /* An earlier one with the same packets, and so the same survey. */
@@ -82,12 +100,14 @@ struct launch {
     struct footprint footprint;
     struct ranges polled;    /* Where it may be waiting for a flag. */
     struct ranges published; /* Where it sets values that an atomic may meet without a race. */
+    struct ranges heap;      /* What it took with malloc. */
     struct range shared;     /* What a block owns; empty if that is not known. */
 
     struct digest events;
     VECTOR(struct digest) looks; /* Of each block's barriers and shared memory; zero if unknown. */
     const struct launch *owner_of_looks; /* One with the same events, if it keeps them for both. */
     bool repeats_blocks;                 /* Only in a damaged trace. */
+    struct digest situation;             /* All that the second pass reads of it. */
     struct launch *first_twin;           /* NULL for the first itself. */
     uint32_t later_twins;
     uint32_t gaps_in_blocks; /* Kept apart during the second pass, whose batches depend on -j. */
@@ -95,7 +115,8 @@ struct launch {
     /* Of its footprint: what holds no value yet, and what lies outside all allocations. */
     struct ranges unwritten, unallocated;
     bool has_idle_reads; /* None of those in global memory can be part of a hazard. */
-    struct shards *shards;
+    struct buckets *buckets;
+    struct findings findings; /* During the second pass. */
     struct ranges suspects; /* Where it races unless flags order it. Shared memory has no ranks. */
 };
 
@@ -103,6 +124,23 @@ struct launch {
 static inline uint32_t blocks_per_scene(const struct launch *launch) {
     return launch->sync == SYNC_SCRIPTED ? launch->cluster_blocks : 1;
 }
+
+static inline bool is_space_recorded(const struct launch *launch, enum rt_space space) {
+    return space == RT_SPACE_NONE || !launch->record.only_space ||
+           launch->record.only_space == space;
+}
+
+/* Then it may have set or awaited a flag, and written anything, without a trace. */
+static inline bool is_partly_seen(const struct launch *launch) {
+    return launch->recorded_blocks < launch->blocks ||
+           !is_space_recorded(launch, RT_SPACE_GLOBAL) || (launch->gaps & GAP_INCOMPLETE);
+}
+
+static inline uint32_t reported_gaps(const struct launch *launch) {
+    return launch->is_cut_by_limit ? launch->kernel->gaps : launch->gaps;
+}
+
+void mark_incomplete(struct launch *launch);
 
 /* An allocation, or a variable in global memory. */
 struct region {
@@ -126,12 +164,16 @@ struct shared_variable {
 };
 
 struct process {
+    struct recording *recording;
     const struct rt_part *part;
+    uint32_t first_frame, frame_count;
     uint64_t pid, first_context;
-    const char *program, *device;
+    uint64_t rank; /* As struct rt_process has it. */
+    const char *program, *device, *host;
+    struct process_coverage coverage;
     VECTOR(struct kernel *) kernels;
-    VECTOR(struct launch) launches;
-    struct map launch_index; /* From a launch's id to 1 + its index. */
+    VECTOR(struct launch) launches; /* Those that were left out are only submissions. */
+    struct map launch_index;        /* From a launch's id to 1 + its index. */
     VECTOR(struct region) memory_events;
     VECTOR(struct shared_variable) shared_variables;
     VECTOR(struct submission) submissions;
@@ -141,22 +183,38 @@ struct process {
     struct tensor_maps tensor_maps;
 };
 
+/* From 1, or 0 for none. */
+static inline uint32_t frame_in_process(const struct process *process, uint32_t frame) {
+    return frame ? frame - process->first_frame + 1 : 0;
+}
+
+/* Like rt_read_chunk, for a trace that is not on the disk. */
+struct chunk_source {
+    enum rt_status (*read)(void *context, const struct rt_chunk *chunk, void *content);
+    void *context;
+};
+
 struct recording {
     struct rt_trace *trace;
-    VECTOR(void *) chunks; /* Hold all strings. */
+    struct chunk_source source; /* If it has one, the trace is borrowed and has no packets. */
+    VECTOR(void *) chunks;      /* Hold all strings. */
     struct rt_run run;
-    struct rt_exit exit;
-    bool has_exit;
+    struct rt_exit exit; /* The first that tells of a failure, with the parts of all. */
+    uint64_t exit_count;
+    bool has_exit; /* Of each launcher. */
     bool has_failure;
     VECTOR(char *) problems; /* Why the trace is not whole. */
     struct locations locations;
     VECTOR(struct process *) processes;
     uint32_t launch_count;
+    VECTOR(struct rt_timing) timings;
+    VECTOR(struct rt_samples) samples;
     struct findings host_findings; /* In which no kernel takes part. */
 };
 
 /* NULL after a message. Damage is no failure, but a problem. */
 struct recording *recording_open(const char *path);
+struct recording *recording_of(struct rt_trace *trace, struct chunk_source source);
 void recording_close(struct recording *recording);
 
 /* Takes the text, and drops it if it is there already. */

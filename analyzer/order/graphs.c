@@ -117,7 +117,7 @@ void graphs_launch(struct graphs *graphs, struct timeline *timeline,
         RELEASE(runs[i].knowledge.of);
         RELEASE(runs[i].early.of);
     }
-    free(runs);
+    discard(runs);
     size_t kept = 0;
     FOR_EACH (node, graphs->waiting)
         if (node->place.launch != id)

@@ -39,7 +39,12 @@ static bool has_strong_write(const struct launch *launch) {
     return launch->has_fences || (launch->gaps & RT_UNRECORDED_FENCE);
 }
 
-static bool may_signal_host(const struct follower *follower, const struct launch *launch) {
+static bool may_signal_host(const struct follower *follower, const struct work *work) {
+    const struct launch *launch = work->launch;
+    if (is_hidden(work))
+        return follower->host_memory.list.count && (!launch || has_strong_write(launch));
+    if (!launch)
+        return false;
     const struct ranges *parts = launch->footprint.parts;
     return ranges_touch_any(&follower->host_memory, &parts[FOOTPRINT_ATOMICS]) ||
            (ranges_touch_any(&follower->host_memory, &parts[FOOTPRINT_WRITES]) &&
@@ -67,18 +72,32 @@ static void let_host_poll(struct follower *follower) {
     submit_unseen(follower, (struct rt_unseen){RT_UNSEEN_WAIT});
 }
 
+static bool may_wait_unseen(const struct follower *follower, const struct launch *launch) {
+    if (!is_partly_seen(launch))
+        return ranges_touch_any(&follower->host_memory, &launch->polled);
+    FOR_EACH (site, launch->kernel->sites)
+        if (may_poll(site))
+            return true;
+    return gaps_hide_order(launch->kernel->gaps);
+}
+
 static void follow_launch(struct follower *follower, const struct rt_launch *record) {
     struct launch *launch = find_launch(follower->process, record->id);
-    if (!launch || launch->failed)
+    if (!record->omission && (!launch || launch->failed))
         return;
-    struct work work = {WORK_KERNEL, launch, .memory_events = follower->live.events,
-                        .may_wait = ranges_touch_any(&follower->host_memory, &launch->polled)};
+    struct work work = {WORK_LEFT_OUT, .memory_events = follower->live.events, .may_wait = true};
+    if (!record->omission)
+        work = (struct work){WORK_KERNEL, launch, .memory_events = work.memory_events,
+                             .may_wait = may_wait_unseen(follower, launch)};
     if (record->graph.launch) {
         PUSH(follower->graphs.waiting) = (struct node_work){work, record->graph, record->stream};
         return;
     }
-    submit_kernel(follower, work);
-    if (may_signal_host(follower, launch))
+    if (work.launch)
+        submit_kernel(follower, work);
+    else
+        submit(follower, (struct rt_sync){record->context, record->stream}, work);
+    if (may_signal_host(follower, &work))
         let_host_poll(follower);
 }
 
@@ -87,8 +106,7 @@ static void follow_graph(struct follower *follower, const struct submission *sub
     struct rt_sync place = {record->context, record->stream};
     bool signals = false;
     FOR_EACH (node, follower->graphs.waiting)
-        signals |= node->place.launch == record->id && node->work.launch &&
-                   may_signal_host(follower, node->work.launch);
+        signals |= node->place.launch == record->id && may_signal_host(follower, &node->work);
     graphs_launch(&follower->graphs, &follower->timeline, submission,
                   queue_begin(&follower->queues, place));
     queue_end(&follower->queues, place);
@@ -213,7 +231,7 @@ struct timeline timeline_of(struct process *process) {
     /* Their graph's launch is not in the trace, which must have been cut short. */
     FOR_EACH (node, follower.graphs.waiting)
         if (node->work.launch)
-            node->work.launch->gaps |= GAP_INCOMPLETE;
+            mark_incomplete(node->work.launch);
     timeline_mark_concurrent(&follower.timeline);
     queues_release(&follower.queues);
     graphs_release(&follower.graphs);

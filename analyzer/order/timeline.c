@@ -94,8 +94,10 @@ void timeline_mark_concurrent(struct timeline *timeline) {
         compare_with_nearest(timeline, work, earlier);
     for (size_t i = timeline->works.count; i-- > 0;)
         compare_with_nearest(timeline, &timeline->works.items[i], later);
-    free(earlier);
-    free(later);
+    FOR_EACH (work, timeline->works)
+        timeline->has_hidden_company |= work->is_concurrent && is_hidden(work);
+    discard(earlier);
+    discard(later);
 }
 
 void timeline_mark_waiters(struct timeline *timeline) {
@@ -107,7 +109,7 @@ void timeline_mark_waiters(struct timeline *timeline) {
             last[work->chain] = number_of_work(timeline, work);
         work->last_waiter = last[work->chain];
     }
-    free(last);
+    discard(last);
 }
 
 bool may_be_ordered(const struct timeline *timeline, const struct work *a, const struct work *b) {

@@ -9,6 +9,7 @@
 enum work_kind {
     WORK_KERNEL,
     WORK_PROLOGUE, /* What a kernel does before it waits for the one before it. */
+    WORK_LEFT_OUT, /* A kernel that may have done anything. */
     WORK_COPY,
     WORK_FILL,
     WORK_ALLOCATION,
@@ -44,6 +45,7 @@ struct timeline {
     VECTOR(uint32_t) chain_ends;
     VECTOR(uint32_t) waiting_chains;
     VECTOR(uint32_t) known;
+    bool has_hidden_company; /* Work that the trace does not show in full runs beside other work. */
 };
 
 static inline struct work *work_numbered(const struct timeline *timeline, uint32_t number) {
@@ -52,6 +54,10 @@ static inline struct work *work_numbered(const struct timeline *timeline, uint32
 
 static inline uint32_t number_of_work(const struct timeline *timeline, const struct work *work) {
     return (uint32_t)(work - timeline->works.items) + 1;
+}
+
+static inline bool is_hidden(const struct work *work) {
+    return work->kind == WORK_LEFT_OUT || (work->launch && is_partly_seen(work->launch));
 }
 
 /* From the first to the last byte of one side of a transfer; empty if it has no such side. */

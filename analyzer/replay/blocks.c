@@ -2,6 +2,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/model/clusters.h"
+#include "analyzer/model/origins.h"
 #include "analyzer/replay/batches.h"
 
 #include <errno.h>
@@ -84,9 +85,10 @@ static void pass_ended_blocks(struct sorter *sorter) {
         RELEASE(block->recent);
     }
     sorter->ended.count = 0;
-    free(sorter->results);
+    discard(sorter->results);
     if (pass->end_batch)
         pass->end_batch(pass->context);
+    notebook_save_now_and_then(sorter->replay->notebook);
 }
 
 static uint32_t scene_of(const struct sorter *sorter, const struct launch *launch, uint32_t block) {
@@ -114,7 +116,7 @@ static void predict_rest(struct sorter *sorter, struct launch *launch) {
     for (uint32_t index = 0; index < launch->blocks; index++)
         if (!(has_ended[index / 64] >> index % 64 & 1) && scene_of(sorter, launch, index) == index)
             end_predicted_block(sorter, launch, index);
-    free(has_ended);
+    discard(has_ended);
     pass_ended_blocks(sorter);
     tally_forget(tally);
 }
@@ -155,11 +157,12 @@ static void add_to_block(struct sorter *sorter, struct launch *launch,
 
 /* False if the packet fits no launch. */
 static bool sort_packet(struct sorter *sorter, const struct rt_packet *packet) {
+    if (packet->launch && packet->launch <= sorter->process->coverage.last_dropped)
+        return true;
     struct launch *launch = find_launch(sorter->process, packet->launch);
     if (!launch)
         return false;
-    if ((launch->gaps & GAP_TOO_LARGE) ||
-        (sorter->pass->wants && !sorter->pass->wants(sorter->pass->context, launch))) {
+    if ((launch->gaps & GAP_TOO_LARGE) || !sorter->pass->wants(sorter->pass->context, launch)) {
         sorter->skipped_words += packet->word_count;
         return true;
     }
@@ -175,6 +178,8 @@ static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
     bool all_fit = true;
     for (size_t i = 0; i < loaded->packets.count; i++)
         all_fit &= sort_packet(sorter, packet_in_turn(loaded, i));
+    if (!all_fit || loaded->status != RT_END)
+        note_damaged_chunk(sorter->process, loaded->chunk);
     errno = loaded->error;
     if (loaded->status != RT_END)
         add_chunk_problem(recording, sorter->process->part, loaded->chunk,
@@ -186,6 +191,11 @@ static void sort_chunk(struct sorter *sorter, struct loaded_chunk *loaded) {
 }
 
 void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass) {
+    if (!has_packets(replay)) {
+        FOR_EACH (launch, process->launches)
+            replay->lacks_notes |= pass->wants(pass->context, launch);
+        return;
+    }
     struct sorter sorter = {.replay = replay, .process = process, .pass = pass};
     sorter.tallies = zeroed(process->launches.count, sizeof *sorter.tallies);
     struct batch batch = {replay->recording->trace, process->part, pass->skipped_chunks};
@@ -202,7 +212,7 @@ void replay_blocks(struct replay *replay, struct process *process, const struct 
     batch_release(&batch);
     for (size_t i = 0; i < process->launches.count; i++)
         tally_forget(&sorter.tallies[i]);
-    free(sorter.tallies);
+    discard(sorter.tallies);
     RELEASE(sorter.open);
     RELEASE(sorter.ended);
     map_release(&sorter.open_index);

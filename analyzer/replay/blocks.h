@@ -4,6 +4,7 @@
 
 #include "analyzer/base/progress.h"
 #include "analyzer/model/recording.h"
+#include "analyzer/notes/note.h"
 #include "analyzer/replay/tallies.h"
 
 struct block {
@@ -23,7 +24,6 @@ static inline uint32_t packet_words(const uint64_t *packet) {
 struct pass {
     void *context;
     size_t result_size;
-    /* May be NULL for all. */
     bool (*wants)(void *context, const struct launch *launch);
     /* On any thread. `result` starts zeroed. May be NULL. */
     void (*examine)(void *context, unsigned worker, const struct block *block, void *result);
@@ -41,7 +41,19 @@ struct replay {
     struct recording *recording;
     unsigned threads;
     struct progress progress;
+    struct notebook *notebook; /* May be NULL. */
+    bool notes_everything;     /* Also of launches that are not whole, for a merge. */
+    bool lacks_notes;          /* A pass needed packets, and the recording has none. */
 };
+
+static inline bool has_packets(const struct replay *replay) {
+    return !replay->recording->source.read;
+}
+
+/* Where the first pass leaves what it has learnt of a launch, or NULL. */
+static inline struct notebook *notebook_for_survey(const struct replay *replay, bool is_whole) {
+    return is_whole || replay->notes_everything ? replay->notebook : NULL;
+}
 
 void replay_blocks(struct replay *replay, struct process *process, const struct pass *pass);
 

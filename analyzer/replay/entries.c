@@ -12,7 +12,7 @@ enum {
 
 void offset_pool_release(struct offset_pool *pool) {
     FOR_EACH (page, pool->pages)
-        free(*page);
+        discard(*page);
     RELEASE(pool->pages);
 }
 

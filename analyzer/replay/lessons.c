@@ -27,7 +27,7 @@ void lessons_keep(struct lessons *lessons, const struct launch *launch,
 void lessons_free(struct lessons *lessons) {
     for (unsigned i = 0; lessons && i < RT_BLOCK_WARPS * RT_TEACHERS; i++)
         RELEASE(lessons->of[i / RT_TEACHERS][i % RT_TEACHERS].words);
-    free(lessons);
+    discard(lessons);
 }
 
 /* The teachers' packets differ only in the bases of their rows. */

@@ -47,7 +47,7 @@ void find_step_traits(struct kernel *kernel) {
                 leaves_shared[step->site] = true;
     FOR_EACH (stretch, kernel->stretches.list)
         find_passages(kernel, stretch, leaves_shared);
-    free(leaves_shared);
+    discard(leaves_shared);
 }
 
 static bool is_zero(const struct rt_row *row) {
@@ -65,11 +65,13 @@ struct digest digest_of_passage(struct digester *digester, const struct weaver *
         for (const uint64_t *word = entry->rows[cell]; word < entry->rows[cell + 1]; word++)
             *digester_extend(digester, 1) = *word;
     }
-    uint64_t *words = digester_extend(digester, 5);
-    words[0] = (uintptr_t)step;
+    uint64_t *words = digester_extend(digester, 6);
+    words[0] =
+        (uint64_t)(entry->stretch - weaver->kernel->stretches.list.items) << 32 | strand->step;
     words[1] = (uint64_t)strand->lanes << 32 | strand->done;
     words[2] = moves ? (uint64_t)strand->round << 32 | strand->rounds : 0;
     words[3] = (uint64_t)weaver->met << 32 | weaver->waited;
     words[4] = (uint64_t)weaver->triggered << 32 | entry->length;
+    words[5] = weaver->kernel->id;
     return digester_end(digester);
 }

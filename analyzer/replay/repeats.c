@@ -1,6 +1,7 @@
 #include "analyzer/replay/repeats.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/model/origins.h"
 #include "analyzer/replay/batches.h"
 #include "analyzer/replay/log_digests.h"
 
@@ -9,6 +10,7 @@ enum {
 };
 
 struct candidate {
+    struct launch *launch;
     bool is_worth_reading;
     uint64_t own_bytes;      /* In chunks that hold no other launch. */
     struct candidate *first; /* Of its kernel and shape. That one has the next two. */
@@ -24,8 +26,7 @@ struct search {
     struct replay *replay;
     struct process *process;
     struct candidate *candidates; /* For each launch. */
-    /* For each chunk, the indexes of its launches. Empty unless it was read and is sound. */
-    struct range *launches_in_chunks;
+    bool *sound_chunks;
     struct batch batch;
     VECTOR(struct chunk_digests) digests; /* For each chunk of the batch. */
     VECTOR(size_t) ended;                 /* In the batch. */
@@ -36,9 +37,9 @@ static struct digest digest_with_shape(const struct launch *launch, struct diges
     const uint64_t *grid = launch->record.grid;
     const uint64_t *cluster = launch->record.cluster;
     const uint64_t facts[] = {logs.low,        logs.high,    (uintptr_t)launch->kernel,
-                              launch->threads, launch->gaps, grid[0],
-                              grid[1],         grid[2],      cluster[0],
-                              cluster[1],      cluster[2]};
+                              launch->threads, launch->gaps, launch->record.block_step,
+                              grid[0],         grid[1],      grid[2],
+                              cluster[0],      cluster[1],   cluster[2]};
     return digest_of(facts, sizeof facts);
 }
 
@@ -62,6 +63,7 @@ static void group_by_shape(const struct search *search) {
     for (size_t i = 0; i < process->launches.count; i++) {
         struct digest shape = digest_with_shape(&process->launches.items[i], (struct digest){0});
         struct candidate *candidate = &search->candidates[i];
+        candidate->launch = &process->launches.items[i];
         candidate->first = &search->candidates[first_with(&firsts, shape, i)];
         candidate->first->shape_launches++;
         candidate->first->shape_bytes += candidate->own_bytes;
@@ -73,25 +75,46 @@ static void group_by_shape(const struct search *search) {
 static bool may_have_equal(const struct launch *launch, const struct candidate *candidate) {
     uint64_t bytes_of_others = candidate->first->shape_bytes - candidate->own_bytes;
     return launch->kernel->stretches.step_count && !(launch->gaps & GAP_TOO_LARGE) &&
+           launch->record.id > launch->process->coverage.last_dropped &&
            candidate->first->shape_launches > 1 &&
            candidate->own_bytes <= 2 * bytes_of_others + SIZE_SLACK_BYTES;
+}
+
+static void carry_sum(struct note *note, void *subject) {
+    struct candidate *candidate = subject;
+    struct log_sum *sum = &candidate->sum;
+    candidate->launch->is_near_damage |= carry(note, candidate->launch->is_near_damage);
+    sum->state = (enum log_sum_state)carry_below(note, sum->state, LOG_SUM_SPOILED + 1);
+    carry_bytes(note, &sum->digest, sizeof sum->digest);
+}
+
+static struct digest key_of_sum(const struct launch *launch) {
+    return key_for("sum", &launch->origin, 1);
+}
+
+static void remember_sum(const struct search *search, size_t index) {
+    struct candidate *candidate = &search->candidates[index];
+    remember(search->replay->notebook, key_of_sum(candidate->launch), carry_sum, candidate);
 }
 
 static void choose_chunks(const struct search *search, bool *skipped) {
     const struct process *process = search->process;
     struct ranges ids = {0};
     for (size_t i = 0; i < process->launches.count; i++) {
-        const struct launch *launch = &process->launches.items[i];
-        search->candidates[i].is_worth_reading = may_have_equal(launch, &search->candidates[i]);
-        if (search->candidates[i].is_worth_reading)
+        struct launch *launch = &process->launches.items[i];
+        struct candidate *candidate = &search->candidates[i];
+        if (!may_have_equal(launch, candidate))
+            continue;
+        launch->was_met_before =
+            recall(search->replay->notebook, key_of_sum(launch), carry_sum, candidate);
+        candidate->is_worth_reading = !launch->was_met_before;
+        if (candidate->is_worth_reading)
             ranges_add(&ids, (struct range){launch->record.id, launch->record.id + 1});
     }
     ranges_settle(&ids);
-    for (size_t i = 0; i < process->part->chunk_count; i++) {
-        const struct rt_chunk *chunk = &process->part->chunks[i];
-        skipped[i] = !ranges_touch(
-            &ids, (struct range){chunk->first_launch, chunk->last_launch + UINT64_C(1)});
-    }
+    for (size_t i = 0; i < process->part->chunk_count; i++)
+        skipped[i] = !has_packets(search->replay) ||
+                     !ranges_touch(&ids, launches_of_chunk(&process->part->chunks[i]));
     RELEASE(ids.list);
 }
 
@@ -108,22 +131,22 @@ static void digest_chunk(void *context, unsigned worker, size_t index) {
 static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
                       const struct digest *digests) {
     const struct process *process = search->process;
-    struct range launches = {UINT64_MAX, 0};
     bool is_sound = loaded->status == RT_END;
     for (size_t i = 0; i < loaded->packets.count; i++) {
         const struct rt_packet *packet = packet_in_turn(loaded, i);
         const struct launch *launch = find_launch(process, packet->launch);
-        is_sound &= launch != NULL;
+        is_sound &= launch && packet->launch >= loaded->chunk->first_launch &&
+                    packet->launch <= loaded->chunk->last_launch;
         if (!launch)
             continue;
         size_t index = (size_t)(launch - process->launches.items);
-        launches = hull(launches, (struct range){index, index + 1});
         struct candidate *candidate = &search->candidates[index];
         if (candidate->is_worth_reading && log_sum_add(&candidate->sum, launch, packet, digests[i]))
             PUSH(search->ended) = index;
     }
-    if (is_sound)
-        search->launches_in_chunks[loaded->chunk - process->part->chunks] = launches;
+    search->sound_chunks[loaded->chunk - process->part->chunks] = is_sound;
+    if (!is_sound)
+        note_damaged_chunk(process, loaded->chunk);
     progress_add(&search->replay->progress, loaded->chunk->size);
 }
 
@@ -145,6 +168,9 @@ static void sum_launches(struct search *search) {
         for (size_t i = 0; i < batch->count; i++)
             sum_chunk(search, &batch->chunks.items[i], search->digests.items[i].of_packets.items);
         run_parallel(threads, search->ended.count, finish_sum, search);
+        FOR_EACH (index, search->ended)
+            remember_sum(search, *index);
+        notebook_save_now_and_then(search->replay->notebook);
         search->ended.count = 0;
     }
     batch_release(batch);
@@ -154,27 +180,20 @@ static void sum_launches(struct search *search) {
     RELEASE(search->ended);
 }
 
-static void match_sums(const struct search *search, bool *skipped) {
+static void match_sums(const struct search *search) {
     struct launch *launches = search->process->launches.items;
     struct digest_table firsts = {0};
-    struct ranges woven = {0};
     for (size_t i = 0; i < search->process->launches.count; i++) {
         struct log_sum *sum = &search->candidates[i].sum;
         size_t first = sum->state == LOG_SUM_ENDED
                            ? first_with(&firsts, digest_with_shape(&launches[i], sum->digest), i)
                            : i;
-        if (first == i)
-            ranges_add(&woven, (struct range){i, i + 1});
-        else
+        if (first != i)
             launches[i].original = &launches[first];
+        if (sum->state == LOG_SUM_SPOILED && search->candidates[i].is_worth_reading)
+            remember_sum(search, i); /* It may have seemed to end. */
         log_sum_release(sum);
     }
-    ranges_settle(&woven);
-    for (size_t i = 0; i < search->process->part->chunk_count; i++) {
-        struct range held = search->launches_in_chunks[i];
-        skipped[i] = held.end && !ranges_touch(&woven, held);
-    }
-    RELEASE(woven.list);
     digest_table_release(&firsts);
 }
 
@@ -183,15 +202,15 @@ bool *find_repeats(struct replay *replay, struct process *process) {
     struct search search = {replay,
                             process,
                             zeroed(process->launches.count, sizeof *search.candidates),
-                            zeroed(process->part->chunk_count, sizeof *search.launches_in_chunks),
+                            zeroed(process->part->chunk_count, sizeof *search.sound_chunks),
                             {replay->recording->trace, process->part, skipped}};
     group_by_shape(&search);
     choose_chunks(&search, skipped);
     sum_launches(&search);
-    match_sums(&search, skipped);
-    free(search.candidates);
-    free(search.launches_in_chunks);
-    return skipped;
+    match_sums(&search);
+    discard(search.candidates);
+    discard(skipped);
+    return search.sound_chunks;
 }
 
 static void copy_ranges(struct ranges *copy, const struct ranges *ranges) {

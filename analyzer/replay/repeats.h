@@ -5,8 +5,8 @@
 
 #include "analyzer/replay/blocks.h"
 
-/* Sets each launch's `original`. Returns for each chunk whether it is sound and holds nothing but
- * repeats; the caller frees that. */
+/* Sets each launch's `original`. Returns for each chunk whether it was read and is sound;
+ * the caller discards that. */
 bool *find_repeats(struct replay *replay, struct process *process);
 
 /* Once the survey of the original is complete. */

@@ -15,7 +15,7 @@ bool tally_count(struct tally *tally, const struct launch *launch, const struct 
 bool tally_accepts_rest(const struct tally *tally, const struct launch *launch,
                         const struct rt_packet *rest) {
     uint64_t silent_threads = rest->words[2];
-    return tally->lessons &&
+    return tally->lessons && launch->recorded_blocks == launch->blocks &&
            tally->ended_threads + silent_threads == (uint64_t)launch->blocks * launch->threads;
 }
 

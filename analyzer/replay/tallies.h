@@ -20,7 +20,8 @@ static inline uint32_t lanes_of_warp(const struct launch *launch, unsigned warp)
 }
 
 static inline bool fits_launch(const struct launch *launch, const struct rt_packet *packet) {
-    return packet->block < launch->blocks && packet->warp < warps_per_block(launch);
+    return packet->block < launch->blocks && packet->warp < warps_per_block(launch) &&
+           rt_is_sampled(packet->block, launch->record.block_step);
 }
 
 /* The lanes that exit with this packet, which is no rest packet. */
@@ -30,7 +31,7 @@ static inline uint32_t ending_lanes(const struct launch *launch, const struct rt
 }
 
 static inline bool have_all_ended(const struct tally *tally, const struct launch *launch) {
-    return tally->ended_threads == (uint64_t)launch->blocks * launch->threads;
+    return tally->ended_threads == (uint64_t)launch->recorded_blocks * launch->threads;
 }
 
 /* Counts a packet that is not of tokens, and keeps a lesson. False from the first loss on. */

@@ -45,7 +45,23 @@ SELECT json_object(
     'summary', json_object(
         'command', command, 'exit_status', exit_status, 'errors', errors, 'warnings', warnings,
         'infos', infos, 'kernels', kernels, 'launches', launches,
-        'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false'))),
+        'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false')),
+        'selection', selection, 'left_out_launches', left_out_launches,
+        'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false'))),
+    'coverage', json((
+        SELECT json_group_array(json_object(
+            'kernel', kernel, 'launches', launches, 'recorded', recorded, 'in_part', in_part,
+            'left_out', left_out, 'reasons', reasons))
+        FROM coverage)),
+    'stalled', json((
+        SELECT json_group_array(json_object(
+            'launch', launch, 'kernel', kernel, 'cause', cause,
+            'waiting_threads', json((
+                SELECT json_group_array(json_object(
+                    'function', function, 'file', file, 'line', line, 'offset', offset,
+                    'block', block, 'first_thread', first_thread, 'last_thread', last_thread))
+                FROM waiting_threads w WHERE w.launch = stalled.launch))))
+        FROM stalled)),
     'problems', json((SELECT json_group_array(message) FROM problems)),
     'unchecked', json((
         SELECT json_group_array(json_object(
@@ -58,7 +74,8 @@ SELECT json_object(
             'severity', severity, 'kernel', kernel, 'file1', file1, 'line1', line1,
             'file2', file2, 'line2', line2, 'occurrences', occurrences,
             'function1', function1, 'offset1', offset1, 'function2', function2,
-            'offset2', offset2, 'variable', variable, 'witnesses', json(list)))
+            'offset2', offset2, 'variable', variable, 'time_share', time_share,
+            'samples', samples, 'witnesses', json(list)))
         FROM (SELECT * FROM hazards JOIN witness_lists ON hazard = id ORDER BY id)))
 ) AS report
 FROM summary

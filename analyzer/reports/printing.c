@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    MAX_FRAMES_SHOWN = 12,
     MAX_NAME_BYTES = 140,
     MAX_COLUMN_NAME_BYTES = 16,
 };
@@ -67,30 +68,61 @@ void print_title(sqlite3_stmt *hazard) {
     free(title);
 }
 
-static void print_unchecked(struct database *database) {
-    const char *heading = "\nKernels that are unchecked:\n";
-    for (sqlite3_stmt *row = query(database,
-                                   "SELECT kernel, group_concat(reason, '; ') AS reasons,"
-                                   " max(wholly) AS wholly FROM unchecked GROUP BY kernel",
-                                   NO_VALUES);
-         next_row(database, row); heading = "") {
-        printf("%s  ", heading);
-        print_name(column_text(row, "kernel"));
-        printf("\n    %s: ", column_number(row, "wholly") ? "not checked" : "checked in part");
-        print_column(row, "reasons");
-        putchar('\n');
+static void print_frame(sqlite3_stmt *frame) {
+    const char *function = column_text(frame, "function");
+    if (*column_text(frame, "file")) {
+        print_name(*function ? function : "?");
+        fputs(" at ", stdout);
+        print_place(frame, "");
+    } else if (!*function) {
+        print_column(frame, "module");
+        printf("+0x%" PRIx64, (uint64_t)column_number(frame, "offset"));
+    } else {
+        print_place(frame, "");
+        if (*column_text(frame, "module"))
+            fputs(" in ", stdout);
+        print_column(frame, "module");
+    }
+    putchar('\n');
+}
+
+void print_stack(struct database *database, const char *label, int64_t id, int skip) {
+    for (int shown = 0; id;) {
+        sqlite3_stmt *frame =
+            query(database, "SELECT * FROM frames WHERE id = ?", VALUES(number((uint64_t)id)));
+        if (!next_row(database, frame))
+            return;
+        int64_t caller = column_number(frame, "caller_id");
+        id = caller < id ? caller : 0;
+        if (column_number(frame, "is_system") || skip-- > 0)
+            continue;
+        printf(LABEL, shown ? "" : label);
+        if (shown++ == MAX_FRAMES_SHOWN) {
+            puts("...");
+            return;
+        }
+        print_frame(frame);
     }
 }
 
-void print_coverage(struct database *database) {
-    const char *heading = "\nThe trace is not whole, so hazards may be missing:\n";
-    for (sqlite3_stmt *row = query(database, "SELECT message FROM problems", NO_VALUES);
-         next_row(database, row); heading = "") {
-        printf("%s  ", heading);
-        print_column(row, "message");
-        putchar('\n');
-    }
-    if (execute(database, "SELECT launches FROM summary", NO_VALUES) == 0)
-        puts("\nNo kernel was recorded, so none was checked.");
-    print_unchecked(database);
+void print_launch(struct database *database, sqlite3_stmt *row) {
+    sqlite3_stmt *launch = query(database,
+                                 "SELECT printf('launch %d, grid (%d,%d,%d), block (%d,%d,%d)', id,"
+                                 " grid_x, grid_y, grid_z, block_x, block_y, block_z) AS shape"
+                                 " FROM launches WHERE id = ?",
+                                 VALUES(number((uint64_t)column_number(row, "launch"))));
+    if (!next_row(database, launch))
+        return;
+    printf(LABEL, "kernel");
+    print_name(column_text(row, "kernel"));
+    printf(", %s\n", column_text(launch, "shape"));
+    print_stack(database, "launched", column_number(row, "launch_stack"), 0);
+}
+
+void print_source(sqlite3_stmt *row) {
+    if (!*column_text(row, "source"))
+        return;
+    printf(LABEL "| ", "");
+    print_column(row, "source");
+    putchar('\n');
 }

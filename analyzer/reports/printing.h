@@ -4,6 +4,8 @@
 
 #include "analyzer/database/statements.h"
 
+#define LABEL "  %-10s "
+
 void print_column(sqlite3_stmt *row, const char *name);
 
 /* A function's name, cut where templates make it too long to read. */
@@ -18,7 +20,13 @@ void print_place(sqlite3_stmt *row, const char *suffix);
 /* "race in shared memory (RAW)" and the like, from a row of the view hazards. */
 void print_title(sqlite3_stmt *hazard);
 
-/* What keeps a run from being called clean. */
-void print_coverage(struct database *database);
+/* Leaves out system frames, and the first `skip` others. */
+void print_stack(struct database *database, const char *label, int64_t id, int skip);
+
+/* From the columns launch, kernel and launch_stack. */
+void print_launch(struct database *database, sqlite3_stmt *row);
+
+/* From the column source, if it has any. */
+void print_source(sqlite3_stmt *row);
 
 #endif

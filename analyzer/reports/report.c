@@ -1,5 +1,6 @@
 #include "analyzer/reports/report.h"
 
+#include "analyzer/database/files.h"
 #include "analyzer/reports/text_report.h"
 
 #include <stdio.h>
@@ -22,7 +23,9 @@ enum exit_status judge_coverage(struct database *database, const struct report_o
         return EXIT_INCOMPLETE;
     if (options->judges_program && column_number(row, "exit_status") != 0)
         return EXIT_PROGRAM_FAILED;
-    bool has_gaps = column_number(row, "unchecked_kernels") > 0 && !options->allow_unchecked;
+    bool has_gaps =
+        (column_number(row, "unchecked_kernels") > 0 || column_number(row, "stopped_at_limit")) &&
+        !options->allow_unchecked;
     return has_gaps || column_number(row, "launches") == 0 ? EXIT_INCOMPLETE : EXIT_CLEAN;
 }
 

@@ -37,7 +37,7 @@ void print_table(struct database *database, sqlite3_stmt *rows) {
         free(*cell);
     }
     RELEASE(cells);
-    free(widths);
+    discard(widths);
 }
 
 static void print_csv_cell(const char *cell, bool is_text) {

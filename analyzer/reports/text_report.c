@@ -1,16 +1,11 @@
 #include "analyzer/reports/text_report.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/reports/coverage.h"
 #include "analyzer/reports/printing.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
-
-#define LABEL "  %-10s "
-
-enum {
-    MAX_FRAMES_SHOWN = 12,
-};
 
 static void print_summary(struct database *database) {
     sqlite3_stmt *row = query(database, "SELECT * FROM summary", NO_VALUES);
@@ -24,6 +19,10 @@ static void print_summary(struct database *database) {
     print_count(column_number(row, "kernels"), "kernel", "kernels");
     if (column_number(row, "unchecked_kernels") > 0)
         printf("; %" PRId64 " unchecked", column_number(row, "unchecked_kernels"));
+    if (column_number(row, "left_out_launches") > 0)
+        printf("; %" PRId64 " left out", column_number(row, "left_out_launches"));
+    if (column_number(row, "stopped_at_limit"))
+        fputs("; stopped at the size limit", stdout);
     if (!column_number(row, "whole"))
         fputs("; the trace is not whole", stdout);
     fputs("\nProgram: ", stdout);
@@ -31,59 +30,6 @@ static void print_summary(struct database *database) {
     if (column_number(row, "exit_status") != 0)
         printf(" (failed with status %" PRId64 ")", column_number(row, "exit_status"));
     putchar('\n');
-}
-
-static void print_frame(sqlite3_stmt *frame) {
-    const char *function = column_text(frame, "function");
-    if (*column_text(frame, "file")) {
-        print_name(*function ? function : "?");
-        fputs(" at ", stdout);
-        print_place(frame, "");
-    } else if (!*function) {
-        print_column(frame, "module");
-        printf("+0x%" PRIx64, (uint64_t)column_number(frame, "offset"));
-    } else {
-        print_place(frame, "");
-        if (*column_text(frame, "module"))
-            fputs(" in ", stdout);
-        print_column(frame, "module");
-    }
-    putchar('\n');
-}
-
-/* Leaves out system frames, and the first `skip` others. */
-static void print_stack(struct database *database, const char *label, int64_t id, int skip) {
-    for (int shown = 0; id;) {
-        sqlite3_stmt *frame =
-            query(database, "SELECT * FROM frames WHERE id = ?", VALUES(number((uint64_t)id)));
-        if (!next_row(database, frame))
-            return;
-        int64_t caller = column_number(frame, "caller_id");
-        id = caller < id ? caller : 0;
-        if (column_number(frame, "is_system") || skip-- > 0)
-            continue;
-        printf(LABEL, shown ? "" : label);
-        if (shown++ == MAX_FRAMES_SHOWN) {
-            puts("...");
-            return;
-        }
-        print_frame(frame);
-    }
-}
-
-/* Of a witness, or of one of its sides. */
-static void print_launch(struct database *database, sqlite3_stmt *row) {
-    sqlite3_stmt *launch = query(database,
-                                 "SELECT printf('launch %d, grid (%d,%d,%d), block (%d,%d,%d)', id,"
-                                 " grid_x, grid_y, grid_z, block_x, block_y, block_z) AS shape"
-                                 " FROM launches WHERE id = ?",
-                                 VALUES(number((uint64_t)column_number(row, "launch"))));
-    if (!next_row(database, launch))
-        return;
-    printf(LABEL, "kernel");
-    print_name(column_text(row, "kernel"));
-    printf(", %s\n", column_text(launch, "shape"));
-    print_stack(database, "launched", column_number(row, "launch_stack"), 0);
 }
 
 static void print_sides(struct database *database, sqlite3_stmt *witness, bool with_launches) {
@@ -101,11 +47,7 @@ static void print_sides(struct database *database, sqlite3_stmt *witness, bool w
             putchar(')');
         }
         putchar('\n');
-        if (*column_text(side, "source")) {
-            printf(LABEL "| ", "");
-            print_column(side, "source");
-            putchar('\n');
-        }
+        print_source(side);
         print_stack(database, "  via", column_number(side, "stack"), 1);
         if (with_launches)
             print_launch(database, side);
@@ -138,6 +80,19 @@ static void print_cause(sqlite3_stmt *witness) {
     putchar('\n');
 }
 
+static void print_heat(sqlite3_stmt *hazard) {
+    if (!*column_text(hazard, "time_share"))
+        return;
+    printf(LABEL "%.1f%% of the kernel time", "profile",
+           100 * strtod(column_text(hazard, "time_share"), NULL));
+    if (*column_text(hazard, "samples")) {
+        fputs(", ", stdout);
+        print_count(column_number(hazard, "samples"), "sample on these lines",
+                    "samples on these lines");
+    }
+    putchar('\n');
+}
+
 static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
                                   VALUES(number((uint64_t)column_number(hazard, "id"))));
@@ -159,6 +114,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_memory(witness);
     if (!spans_launches)
         print_launch(database, witness);
+    print_heat(hazard);
     while (next_row(database, witness)) {
         printf(LABEL "between ", "also");
         print_column(witness, "between_what");

@@ -4,7 +4,7 @@ void cast_begin(struct cast *cast, struct clock_pool *pool, const struct launch 
                 uint32_t first_seat) {
     *cast = (struct cast){pool, first_seat, blocks_per_scene(launch), warps_per_block(launch)};
     size_t warps = (size_t)cast->blocks * cast->warps_per_block;
-    cast->warps = not_null(reallocarray(NULL, warps, sizeof *cast->warps));
+    cast->warps = uninitialised(warps, sizeof *cast->warps);
     for (size_t warp = 0; warp < warps; warp++)
         memset(&cast->warps[warp], 0, offsetof(struct warp_knowledge, fences));
 }
@@ -32,7 +32,7 @@ void cast_end(struct cast *cast) {
     FOR_EACH (slot, cast->slots)
         copy_legacy(cast->pool, slot, (struct legacy){0});
     RELEASE(cast->slots);
-    free(cast->warps);
+    discard(cast->warps);
 }
 
 struct fences *fences_of(struct warp_knowledge *warp, unsigned lane) {

@@ -179,7 +179,7 @@ static void close_stage(struct stage *stage) {
     flag_table_release(&stage->flags.cluster, stage->cast.pool);
     flag_table_release(&stage->flags.blocks, stage->cast.pool);
     cast_end(&stage->cast);
-    free(stage);
+    discard(stage);
 }
 
 /* Plays up to the scene's first move with a later ticket, and queues it for that. */
@@ -249,5 +249,5 @@ void play_script(struct playback *playback) {
     flag_table_release(&theatre.flags.table, playback->pool);
     shadow_release(&theatre.global);
     RELEASE(turns.heap);
-    free(theatre.stages);
+    discard(theatre.stages);
 }

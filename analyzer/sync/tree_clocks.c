@@ -34,7 +34,7 @@ void clock_pool_release(struct clock_pool *pool) {
     RELEASE(pool->nodes);
     RELEASE(pool->lives);
     RELEASE(pool->free_nodes);
-    free(pool->joins);
+    discard(pool->joins);
     pool->joins = NULL;
 }
 

@@ -21,6 +21,7 @@ if [ -e "$build/racetape-record" ]; then
 else
     commands=${commands/record/}
 fi
+[ -e "$build/racetape-profile" ] || commands=${commands/profile/}
 
 for command in $commands; do
     page=$(find 'moved here' -name "racetape-$command.1")

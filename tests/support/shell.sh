@@ -4,6 +4,8 @@
 set -u
 tests=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 racetape=$(realpath "${RACETAPE:-$tests/../build/racetape}")
+# shellcheck disable=SC2034
+edit_trace=$(dirname "$racetape")/tests/commands/edit_trace
 scratch=$(mktemp -d)
 failures=0
 cd "$scratch" || exit 99
@@ -67,6 +69,16 @@ engines_of_case() {
 # sample_of BUILD ENGINE: its name in tests/samples.
 sample_of() {
     [ "$2" = binary ] && echo "$1" || echo "$1.$2"
+}
+
+# join_samples TRACE: makes one trace of the processes of all but the largest sample.
+join_samples() {
+    local part count=1000
+    mkdir "$1" && cp -r "$tests/samples/heap_reuse.tape/run" "$1"
+    for part in "$tests"/samples/*.tape/process-*; do
+        [[ $part == */slab100.tape/* ]] || cp -r "$part" "$1/process-$((count++))"
+    done
+    chmod -R u+w "$1"
 }
 
 # expect_verdict BUILD DATABASE: holds the database against the labels in the case's source.

@@ -176,7 +176,9 @@ static void expect(void **directory, struct expectation expected) {
     FOR_EACH (each, process->launches) {
         uint32_t bit = 1U << (each->ordinal - 1);
         assert_int_equal(each->original ? bit : 0, expected.repeats & bit);
-        assert_int_equal(each->gaps, expected.incomplete & bit ? GAP_INCOMPLETE : 0);
+        /* The kernel has a compare-and-swap, which a load may have lost. */
+        assert_int_equal(each->gaps,
+                         expected.incomplete & bit ? GAP_INCOMPLETE | GAP_BROKEN_ORDER : 0);
         if (!each->gaps && !expected.racy_launch)
             assert_int_equal(each->warp_events, BLOCKS * WARPS * EVENTS_PER_WARP + 1);
     }

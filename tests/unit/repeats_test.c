@@ -133,7 +133,7 @@ static void expect(void **directory, struct expectation expected) {
     uint32_t twins = 0;
     FOR_EACH (each, process->launches) {
         assert_int_equal(each->gaps, 0);
-        assert_int_equal(each->blocks_checked, each->blocks);
+        assert_int_equal(each->blocks_checked, each->first_twin ? 0 : each->blocks);
         twins += each->first_twin != NULL;
     }
     assert_int_equal(twins, expected.twins);

@@ -1,0 +1,142 @@
+#include "analyzer/base/spill.h"
+
+#include "analyzer/base/exit_status.h"
+#include "support/message.h"
+#include "support/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    ARENA_BITS = 40,
+    LARGE_BITS = 20, /* From here on, a free block gives up its place on the disk. */
+    GROWTH_BYTES = 64 << 20,
+    WATCH_MICROSECONDS = 2000,
+    STATM_BYTES = 128,
+};
+
+/* Blocks are powers of two. The file is sparse, so their unused ends cost nothing. */
+struct block {
+    struct block *next_free;
+    uint64_t bits;
+};
+
+static char directory_path[PATH_MAX];
+static uint64_t max_resident;
+static char *_Atomic arena;
+static _Atomic uint64_t file_bytes;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
+static int file;
+static uint64_t used_bytes;
+static struct block *free_blocks[ARENA_BITS + 1];
+
+void spill_configure(const char *directory, uint64_t max_resident_bytes) {
+    snprintf(directory_path, sizeof directory_path, "%s", directory);
+    max_resident = max_resident_bytes;
+}
+
+bool is_spilled(const void *memory) {
+    const char *start = atomic_load_explicit(&arena, memory_order_relaxed);
+    return start && ((uintptr_t)memory - (uintptr_t)start) >> ARENA_BITS == 0;
+}
+
+static _Noreturn void give_up(int error) {
+    message("cannot spill to a file in %s: %s. Raise --memory, or set TMPDIR to another place",
+            directory_path, strerror(error));
+    _exit(EXIT_TROUBLE);
+}
+
+/* That is how a full disk shows. The fault lies in the analyzer's own code, outside any library. */
+static void on_bus_error(int number, siginfo_t *info, void *unused) {
+    (void)unused;
+    if (is_spilled(info->si_addr))
+        give_up(ENOSPC);
+    signal(number, SIG_DFL);
+}
+
+static uint64_t resident_bytes(int statm) {
+    char text[STATM_BYTES] = "";
+    const char *second = pread(statm, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    return second ? (uint64_t)strtoull(second, NULL, 10) * (unsigned)getpagesize() : 0;
+}
+
+static _Noreturn void *watch(void *unused) {
+    (void)unused;
+    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    for (;;) {
+        sleep_microseconds(WATCH_MICROSECONDS);
+        if (resident_bytes(statm) > max_resident)
+            madvise(arena, file_bytes, MADV_DONTNEED);
+    }
+}
+
+static void open_arena(void) {
+    char path[sizeof directory_path + sizeof "/.racetape-XXXXXX"];
+    snprintf(path, sizeof path, "%s/.racetape-XXXXXX", directory_path);
+    file = mkostemp(path, O_CLOEXEC);
+    if (file < 0 || unlink(path) != 0)
+        give_up(errno);
+    void *start =
+        mmap(NULL, UINT64_C(1) << ARENA_BITS, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (start == MAP_FAILED)
+        give_up(errno);
+    arena = start;
+    signal(SIGXFSZ, SIG_IGN);
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              NULL);
+    pthread_t watcher;
+    int error = pthread_create(&watcher, NULL, watch, NULL);
+    if (error)
+        give_up(error);
+    pthread_detach(watcher);
+}
+
+static struct block *fresh_block(uint64_t bytes) {
+    if (!arena)
+        open_arena();
+    uint64_t start = used_bytes + (bytes >> LARGE_BITS ? -used_bytes % (1U << LARGE_BITS) : 0);
+    used_bytes = start + bytes;
+    if ((used_bytes + GROWTH_BYTES) >> ARENA_BITS)
+        give_up(EFBIG);
+    if (used_bytes > file_bytes) {
+        if (ftruncate(file, (off_t)(used_bytes + GROWTH_BYTES)) != 0)
+            give_up(errno);
+        file_bytes = used_bytes + GROWTH_BYTES;
+    }
+    return (struct block *)(void *)(arena + start);
+}
+
+void *spill_allocate(size_t bytes, bool zeroes) {
+    unsigned bits = 64 - (unsigned)__builtin_clzll(bytes + sizeof(struct block) - 1);
+    if (bits > ARENA_BITS)
+        give_up(EFBIG);
+    pthread_mutex_lock(&lock);
+    struct block *reused = free_blocks[bits];
+    struct block *block = reused ? reused : fresh_block(UINT64_C(1) << bits);
+    if (reused)
+        free_blocks[bits] = reused->next_free;
+    pthread_mutex_unlock(&lock);
+    block->bits = bits;
+    return reused && zeroes ? memset(block + 1, 0, bytes) : block + 1;
+}
+
+void spill_free(void *memory) {
+    struct block *block = (struct block *)memory - 1;
+    uint64_t bits = block->bits;
+    if (bits >= LARGE_BITS)
+        madvise(block, UINT64_C(1) << bits, MADV_REMOVE);
+    pthread_mutex_lock(&lock);
+    block->next_free = free_blocks[bits];
+    free_blocks[bits] = block;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,14 @@
+/* Opens racetape's SQLite files. False after a message; close the database in any case. */
+#ifndef RACETAPE_DATABASE_FILES_H
+#define RACETAPE_DATABASE_FILES_H
+
+#include "analyzer/database/statements.h"
+
+/* A database of hazards, for reading only. */
+bool database_open(struct database *database, const char *path);
+
+/* A shard, or the notes of an analysis. One that is for writing is created if need be, and locked.
+ */
+bool database_open_notes(struct database *database, const char *path, bool for_writing);
+
+#endif

@@ -1,0 +1,17 @@
+/* What the passes have found out about one launch, as notes. */
+#ifndef RACETAPE_NOTES_RESULTS_H
+#define RACETAPE_NOTES_RESULTS_H
+
+#include "analyzer/checks/spans.h"
+#include "analyzer/model/recording.h"
+#include "analyzer/notes/note.h"
+
+/* Its subject is the launch. */
+note_codec carry_survey;
+
+/* The findings lie within the launch. */
+void carry_findings(struct note *note, const struct launch *launch, struct findings *findings);
+void carry_ranges(struct note *note, struct ranges *ranges);
+void carry_spans(struct note *note, const struct kernel *kernel, struct spans *spans);
+
+#endif
