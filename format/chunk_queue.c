@@ -1,22 +1,20 @@
 #include "format/chunk_queue.h"
 
-#include "format/segments.h"
+#include "format/record_codec.h"
+#include "racetape/reader.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
-#include <zstd.h>
 
 enum {
     MAX_THREADS = 32,
-    COMPRESSION_LEVEL = 1,
 };
 
 struct chunk_queue {
-    struct segments segments; /* Belongs to the worker whose turn it is. */
+    struct segments segments; /* These two belong to the worker whose turn it is. */
+    struct quota quota;
     pthread_t threads[MAX_THREADS];
     unsigned thread_count;
     unsigned depth;
@@ -32,32 +30,41 @@ struct chunk_queue {
     bool closing;
 };
 
-/* Fills `out` with header and stored bytes, and returns their size, or 0. */
-static size_t seal_chunk(ZSTD_CCtx *zstd, const struct open_chunk *chunk, uint8_t *out) {
-    struct chunk_header header = chunk->header;
-    if (!zstd || !out)
-        return 0;
-    size_t stored = ZSTD_compressCCtx(zstd, out + sizeof header, ZSTD_compressBound(CHUNK_BYTES),
-                                      chunk->content, header.size, COMPRESSION_LEVEL);
-    if (ZSTD_isError(stored))
-        return 0;
-    header.magic = CHUNK_MAGIC;
-    header.stored_size = (uint32_t)stored;
-    header.checksum = XXH3_64bits(out + sizeof header, stored);
-    header.header_checksum = rt_chunk_header_checksum(&header);
-    memcpy(out, &header, sizeof header);
-    return sizeof header + stored;
+/* Ends the part with the chunks of that number and the next. */
+static int append_stop(struct segments *segments, ZSTD_CCtx *zstd, uint64_t sequence,
+                       uint8_t *sealed) {
+    const struct rt_record limit = {RT_RECORD_LIMIT, .limit = {RT_LIMIT_STOPPED}};
+    uint8_t content[sizeof limit];
+    rt_encode_record(&limit, content);
+    struct open_chunk last = {.header = {.kind = RT_CHUNK_RECORDS, .sequence = sequence}, content};
+    last.header.size = (uint32_t)rt_encoded_record_size(&limit);
+    struct open_chunk end = {.header = {.kind = RT_CHUNK_END, .sequence = sequence + 1}};
+    size_t size = rt_seal_chunk(zstd, &last, sealed);
+    size += rt_seal_chunk(zstd, &end, sealed + size);
+    return rt_segments_append(segments, sealed, size);
 }
 
-static void append_in_turn(struct chunk_queue *queue, uint64_t sequence, const uint8_t *sealed,
-                           size_t size) {
+static int append(struct chunk_queue *queue, ZSTD_CCtx *zstd, const struct chunk_header *header,
+                  uint8_t *sealed, size_t size) {
+    int error = size ? 0 : ENOMEM;
+    if (!error && header->kind != RT_CHUNK_END)
+        error = rt_quota_take(&queue->quota, &queue->segments, size);
+    if (error != QUOTA_SPENT)
+        return error ? error : rt_segments_append(&queue->segments, sealed, size);
+    error = append_stop(&queue->segments, zstd, header->sequence, sealed);
+    return error ? error : QUOTA_SPENT;
+}
+
+static void append_in_turn(struct chunk_queue *queue, ZSTD_CCtx *zstd,
+                           const struct open_chunk *chunk, uint8_t *sealed) {
+    size_t size = rt_seal_chunk(zstd, chunk, sealed);
     pthread_mutex_lock(&queue->lock);
-    while (queue->written != sequence)
+    while (queue->written != chunk->header.sequence)
         pthread_cond_wait(&queue->has_written, &queue->lock);
     int error = queue->error;
     pthread_mutex_unlock(&queue->lock);
     if (!error)
-        error = size ? rt_segments_append(&queue->segments, sealed, size) : ENOMEM;
+        error = append(queue, zstd, &chunk->header, sealed, size);
     pthread_mutex_lock(&queue->lock);
     queue->error = error;
     queue->spares[queue->spare_count++] = queue->chunks[queue->written++ % queue->depth].content;
@@ -78,9 +85,9 @@ static const struct open_chunk *take_chunk(struct chunk_queue *queue) {
 static void *work(void *argument) {
     struct chunk_queue *queue = argument;
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
-    uint8_t *sealed = malloc(sizeof(struct chunk_header) + ZSTD_compressBound(CHUNK_BYTES));
+    uint8_t *sealed = malloc(SEALED_BYTES);
     for (const struct open_chunk *chunk; (chunk = take_chunk(queue));)
-        append_in_turn(queue, chunk->header.sequence, sealed, seal_chunk(zstd, chunk, sealed));
+        append_in_turn(queue, zstd, chunk, sealed);
     free(sealed);
     ZSTD_freeCCtx(zstd);
     return NULL;
@@ -101,7 +108,7 @@ static int start_workers(struct chunk_queue *queue, unsigned count) {
     return error;
 }
 
-int rt_queue_open(const char *trace, const char *part, unsigned threads,
+int rt_queue_open(const char *trace, const char *part, unsigned threads, struct rt_size_limit limit,
                   struct chunk_queue **queue) {
     *queue = NULL;
     struct chunk_queue *opened = calloc(1, sizeof *opened);
@@ -109,6 +116,7 @@ int rt_queue_open(const char *trace, const char *part, unsigned threads,
         return ENOMEM;
     threads = threads < 1 ? 1 : threads > MAX_THREADS ? MAX_THREADS : threads;
     opened->depth = 2 * threads;
+    rt_quota_init(&opened->quota, limit);
     pthread_mutex_init(&opened->lock, NULL);
     pthread_cond_init(&opened->has_work, NULL);
     pthread_cond_init(&opened->has_written, NULL);
@@ -136,6 +144,10 @@ int rt_queue_submit(struct chunk_queue *queue, struct open_chunk *chunk) {
     pthread_cond_signal(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);
     return error;
+}
+
+size_t rt_queue_chunk_bytes(const struct chunk_queue *queue) {
+    return queue->quota.chunk_bytes;
 }
 
 int rt_queue_close(struct chunk_queue *queue) {

@@ -2,10 +2,12 @@
 
 #include "racetape/reader.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 enum {
@@ -20,6 +22,22 @@ uint64_t rt_chunk_header_checksum(const struct chunk_header *header) {
     return XXH3_64bits(header, offsetof(struct chunk_header, header_checksum));
 }
 
+uint64_t rt_base_header_checksum(const struct base_header *header) {
+    return XXH3_64bits(header, offsetof(struct base_header, header_checksum));
+}
+
+struct segment_header rt_make_segment_header(uint32_t version, uint32_t number) {
+    struct segment_header header = {SEGMENT_MAGIC, version, number, 0};
+    header.header_checksum = rt_segment_header_checksum(&header);
+    return header;
+}
+
+bool rt_read_base_header(int file, struct base_header *header) {
+    return pread(file, header, sizeof *header, 0) == sizeof *header &&
+           header->segment.version == BASE_VERSION &&
+           header->header_checksum == rt_base_header_checksum(header);
+}
+
 char *rt_join_path(const char *directory, const char *name) {
     char *path = NULL;
     return asprintf(&path, "%s/%s", directory, name) < 0 ? NULL : path;
@@ -31,9 +49,11 @@ char *rt_segment_path(const char *trace, const char *part, uint32_t number) {
 }
 
 bool rt_parse_segment_name(const char *name, uint32_t *number) {
-    *number = (uint32_t)strtoul(name, NULL, 10);
-    return strspn(name, "0123456789") == SEGMENT_DIGITS &&
-           strcmp(name + SEGMENT_DIGITS, ".seg") == 0;
+    unsigned long long value = strtoull(name, NULL, 10);
+    size_t digits = strspn(name, "0123456789");
+    *number = (uint32_t)value;
+    return (digits == SEGMENT_DIGITS || (digits > SEGMENT_DIGITS && name[0] != '0')) &&
+           value < UINT32_MAX && strcmp(name + digits, ".seg") == 0;
 }
 
 static int is_visible(const struct dirent *entry) {
@@ -49,6 +69,32 @@ void rt_free_listing(struct dirent **entries, int count) {
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
+}
+
+bool rt_list_segments(const char *trace, const char *part, struct segment_list *list) {
+    char *path = rt_join_path(trace, part);
+    struct dirent **entries = NULL;
+    int count = rt_list_directory(path, &entries);
+    *list = (struct segment_list){count < 0 ? NULL : calloc((size_t)count + 1, sizeof(uint32_t))};
+    for (int i = 0; list->numbers && i < count; i++)
+        list->count += rt_parse_segment_name(entries[i]->d_name, &list->numbers[list->count]);
+    rt_free_listing(entries, count);
+    free(path);
+    return list->numbers != NULL;
+}
+
+bool rt_has_vanished(int error) {
+    return error == ENOENT || error == ESTALE;
+}
+
+int rt_write_all(int file, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(file, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return 0;
 }
 
 bool rt_is_run_part(const char *name) {

@@ -3,8 +3,10 @@
 #include "format/container.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum depth {
@@ -13,7 +15,30 @@ enum depth {
     DEPTH_SEGMENT,
 };
 
-/* Checks that `path` is what a trace has at this depth, and deletes it if `deleting`. */
+static int is_private(const struct dirent *entry) {
+    return strncmp(entry->d_name, RT_PRIVATE_PREFIX, strlen(RT_PRIVATE_PREFIX)) == 0;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
+    (void)info, (void)type, (void)place;
+    return remove(path);
+}
+
+/* Another hidden file keeps its directory, which readers pass over. */
+static enum rt_status remove_with_private_entries(const char *path) {
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_private, NULL);
+    for (int i = 0; i < count; i++) {
+        char *child = rt_join_path(path, entries[i]->d_name);
+        if (child)
+            nftw(child, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+        free(child);
+    }
+    rt_free_listing(entries, count);
+    return remove(path) == 0 || errno == ENOTEMPTY ? RT_OK : RT_SYSTEM;
+}
+
+/* Checks that `path` is what a trace has at this depth, and deletes its parts if `deleting`. */
 /* NOLINTNEXTLINE(misc-no-recursion): three levels. */
 static enum rt_status visit(const char *path, enum depth depth, bool deleting) {
     struct stat info;
@@ -33,13 +58,20 @@ static enum rt_status visit(const char *path, enum depth depth, bool deleting) {
         free(child);
     }
     rt_free_listing(entries, count);
-    /* A hidden file keeps its directory, which readers pass over. */
-    if (status == RT_OK && deleting && remove(path) != 0 && errno != ENOTEMPTY)
-        return RT_SYSTEM;
-    return status;
+    return status == RT_OK && deleting && depth != DEPTH_TRACE ? remove_with_private_entries(path)
+                                                               : status;
+}
+
+enum rt_status rt_trace_may_be_removed(const char *path) {
+    return visit(path, DEPTH_TRACE, false);
+}
+
+enum rt_status rt_trace_remove_parts(const char *path) {
+    enum rt_status status = rt_trace_may_be_removed(path);
+    return status == RT_OK ? visit(path, DEPTH_TRACE, true) : status;
 }
 
 enum rt_status rt_trace_remove(const char *path) {
-    enum rt_status status = visit(path, DEPTH_TRACE, false);
-    return status == RT_OK ? visit(path, DEPTH_TRACE, true) : status;
+    enum rt_status status = rt_trace_remove_parts(path);
+    return status == RT_OK ? remove_with_private_entries(path) : status;
 }

@@ -14,14 +14,8 @@ enum {
 };
 
 static int write_all(struct segments *segments, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(segments->file, (const char *)data + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        done += written < 0 ? 0 : (size_t)written;
-    }
     segments->file_bytes += size;
-    return 0;
+    return rt_write_all(segments->file, data, size);
 }
 
 static int close_file(struct segments *segments) {
@@ -30,7 +24,7 @@ static int close_file(struct segments *segments) {
     return file >= 0 && close(file) != 0 ? errno : 0;
 }
 
-static int start_segment(struct segments *segments) {
+int rt_segments_begin_next(struct segments *segments) {
     int error = close_file(segments);
     if (error)
         return error;
@@ -39,8 +33,7 @@ static int start_segment(struct segments *segments) {
     free(path);
     if (segments->file < 0)
         return errno;
-    struct segment_header header = {SEGMENT_MAGIC, FORMAT_VERSION, segments->count++, 0};
-    header.header_checksum = rt_segment_header_checksum(&header);
+    struct segment_header header = rt_make_segment_header(PLAIN_VERSION, segments->count++);
     segments->file_bytes = 0;
     return write_all(segments, &header, sizeof header);
 }
@@ -50,11 +43,11 @@ int rt_segments_open(struct segments *segments, const char *trace, const char *p
     char *path = rt_join_path(trace, part);
     bool made = segments->trace && segments->part && path && mkdir(path, 0777) == 0;
     free(path);
-    return made ? start_segment(segments) : errno;
+    return made ? rt_segments_begin_next(segments) : errno;
 }
 
 int rt_segments_append(struct segments *segments, const void *chunk, size_t size) {
-    int error = segments->file_bytes >= SEGMENT_BYTES ? start_segment(segments) : 0;
+    int error = segments->file_bytes >= SEGMENT_BYTES ? rt_segments_begin_next(segments) : 0;
     return error ? error : write_all(segments, chunk, size);
 }
 

@@ -19,6 +19,8 @@ const char *rt_status_text(enum rt_status status) {
         return "damaged data";
     case RT_OVER_LIMIT:
         return "larger than the trace format allows";
+    case RT_FULL:
+        return "the trace has reached its size limit";
     case RT_SYSTEM:
         break;
     }

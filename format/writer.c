@@ -21,6 +21,8 @@ struct rt_writer {
 static enum rt_status status_of(int error) {
     if (!error)
         return RT_OK;
+    if (error == QUOTA_SPENT)
+        return RT_FULL;
     errno = error;
     return RT_SYSTEM;
 }
@@ -43,7 +45,7 @@ static void submit_both(struct rt_writer *writer) {
 
 /* Where `size` more bytes go, or NULL after an error. */
 static uint8_t *reserve(struct rt_writer *writer, struct open_chunk *chunk, size_t size) {
-    if (chunk->header.size + size > CHUNK_BYTES)
+    if (chunk->header.size + size > rt_queue_chunk_bytes(writer->queue))
         submit_both(writer);
     if (!chunk->content)
         chunk->content = malloc(CHUNK_BYTES);
@@ -57,9 +59,14 @@ static uint8_t *reserve(struct rt_writer *writer, struct open_chunk *chunk, size
 
 enum rt_status rt_writer_open(const char *trace, const char *part, unsigned threads,
                               struct rt_writer **writer) {
+    return rt_writer_open_limited(trace, part, threads, (struct rt_size_limit){0}, writer);
+}
+
+enum rt_status rt_writer_open_limited(const char *trace, const char *part, unsigned threads,
+                                      struct rt_size_limit limit, struct rt_writer **writer) {
     *writer = NULL;
     struct rt_writer *opened = calloc(1, sizeof *opened);
-    int error = opened ? rt_queue_open(trace, part, threads, &opened->queue) : ENOMEM;
+    int error = opened ? rt_queue_open(trace, part, threads, limit, &opened->queue) : ENOMEM;
     if (error) {
         free(opened);
         return status_of(error);
@@ -89,18 +96,29 @@ static void include_launch(struct chunk_header *header, uint32_t launch) {
         header->last_launch = launch;
 }
 
+static void add_packets(struct rt_writer *writer, struct rt_cursor cursor) {
+    size_t size = (size_t)(cursor.end - cursor.next);
+    uint8_t *out = reserve(writer, &writer->packets, size);
+    if (!out)
+        return;
+    memcpy(out, cursor.next, size);
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
+        include_launch(&writer->packets.header, packet.launch);
+}
+
 enum rt_status rt_write_packets(struct rt_writer *writer, const uint64_t *words, size_t count) {
     if (count > RT_MAX_WRITE_BYTES / sizeof *words)
         return RT_OVER_LIMIT;
-    struct rt_cursor cursor = {(const uint8_t *)words, (const uint8_t *)(words + count)};
+    struct rt_cursor rest = {(const uint8_t *)words, (const uint8_t *)(words + count)};
+    struct rt_cursor cursor = rest;
     struct rt_packet packet;
     pthread_mutex_lock(&writer->lock);
-    uint8_t *out = reserve(writer, &writer->packets, count * sizeof *words);
-    if (out) {
-        memcpy(out, words, count * sizeof *words);
-        while (rt_next_packet(&cursor, &packet) == RT_OK)
-            include_launch(&writer->packets.header, packet.launch);
+    while ((size_t)(rest.end - rest.next) > rt_queue_chunk_bytes(writer->queue) &&
+           rt_next_packet(&cursor, &packet) == RT_OK) {
+        add_packets(writer, (struct rt_cursor){rest.next, cursor.next});
+        rest = cursor;
     }
+    add_packets(writer, rest);
     return unlock(writer);
 }
 

@@ -1,5 +1,6 @@
 /* Reading a trace. Opening it scans the chunk headers; chunks can then be read in any order, from
- * any number of threads. */
+ * any number of threads. It may still be written to: a chunk that has been dropped since fails to
+ * read. */
 #ifndef RACETAPE_READER_H
 #define RACETAPE_READER_H
 

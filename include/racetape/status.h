@@ -11,6 +11,7 @@ enum rt_status {
     RT_CORRUPT,
     RT_OVER_LIMIT,
     RT_SYSTEM, /* errno tells why. */
+    RT_FULL,   /* The trace has reached its size limit. */
 };
 
 /* A phrase in lower case. For RT_SYSTEM it describes the current errno. */

@@ -1,0 +1,127 @@
+#include "format/quota.h"
+
+#include "format/dropping.h"
+#include "format/sealing.h"
+#include "format/usage.h"
+#include "racetape/reader.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    SHARES = 32,
+    ENDS_BYTES = 512, /* Enough for the first and the last records of a part, which always fit. */
+    SMALLEST_CHUNK = 4 << 10,
+    LONGEST_TAIL = 4 << 20,
+    STALE_DROPS = 64, /* So many in a row tell of damage, not of other writers that were faster. */
+};
+
+struct demand {
+    uint64_t bytes, share;
+};
+
+static void fit_chunks(struct quota *quota, uint64_t share) {
+    share = share < SMALLEST_CHUNK ? SMALLEST_CHUNK : share;
+    quota->chunk_bytes = share < CHUNK_BYTES ? (size_t)share : CHUNK_BYTES;
+}
+
+void rt_quota_init(struct quota *quota, struct rt_size_limit limit) {
+    *quota = (struct quota){limit, .credit = ENDS_BYTES / 2};
+    fit_chunks(quota, limit.bytes ? limit.bytes / SHARES : CHUNK_BYTES);
+}
+
+/* A base counts twice, since its successor is written beside it. */
+static struct demand demand_of(const struct quota *quota, const struct usage *usage, size_t size) {
+    uint64_t bytes = 0;
+    uint64_t writers = 0;
+    for (const struct part_usage *part = usage->parts; part < usage->parts + usage->count; part++) {
+        bytes += part->bytes + (part->can_drop ? part->base_bytes : 0);
+        bytes += part->is_closed ? 0 : ENDS_BYTES;
+        writers += !part->is_closed && !rt_is_run_part(part->name);
+    }
+    uint64_t shares = quota->limit.bytes / SHARES;
+    uint64_t share = shares / (writers ? writers : 1);
+    /* The other writers' chunks may be as much larger than a share as this one. */
+    return (struct demand){bytes + (size > share ? size * writers : shares), share};
+}
+
+static bool is_older(struct timespec left, struct timespec right) {
+    return left.tv_sec != right.tv_sec ? left.tv_sec < right.tv_sec : left.tv_nsec < right.tv_nsec;
+}
+
+/* The part with the oldest work, but for open ones that are smaller than `least`. */
+static const struct part_usage *oldest_part(const struct usage *usage, const char *own,
+                                            uint64_t least) {
+    const struct part_usage *oldest = NULL;
+    for (const struct part_usage *part = usage->parts; part < usage->parts + usage->count; part++)
+        if (part->can_drop && !rt_is_run_part(part->name) &&
+            (part->is_closed || part->bytes >= least || strcmp(part->name, own) == 0) &&
+            (!oldest || is_older(part->oldest, oldest->oldest)))
+            oldest = part;
+    return oldest;
+}
+
+/* A process that has gone quiet, perhaps hung, keeps as much as a busy one. */
+static const struct part_usage *choose_victim(const struct usage *usage, const char *own) {
+    uint64_t own_bytes = 0;
+    for (const struct part_usage *part = usage->parts; part < usage->parts + usage->count; part++)
+        own_bytes = strcmp(part->name, own) == 0 ? part->bytes : own_bytes;
+    const struct part_usage *victim = oldest_part(usage, own, own_bytes + own_bytes / 4);
+    return victim ? victim : oldest_part(usage, own, 0);
+}
+
+/* EAGAIN after a drop. */
+static int take_share(struct quota *quota, const struct segments *segments,
+                      const struct usage *usage, size_t size) {
+    struct demand demand = demand_of(quota, usage, size);
+    if (demand.bytes <= quota->limit.bytes) {
+        quota->credit = demand.share > size ? demand.share - size : 0;
+        quota->parts = usage->count;
+        fit_chunks(quota, demand.share);
+        return 0;
+    }
+    const struct part_usage *victim =
+        quota->limit.keeps_last ? choose_victim(usage, segments->part) : NULL;
+    if (!victim)
+        return QUOTA_SPENT;
+    size_t tail = 2 * demand.share < LONGEST_TAIL ? (size_t)(2 * demand.share) : LONGEST_TAIL;
+    int error = rt_drop_segments(segments->trace, victim->name, victim->drop_through, tail);
+    return error ? error : EAGAIN;
+}
+
+static int renew(struct quota *quota, struct segments *segments, size_t size) {
+    int error = segments->file_bytes > ENDS_BYTES ? rt_segments_begin_next(segments) : 0;
+    if (error)
+        return error;
+    for (unsigned stale = 0; stale < STALE_DROPS; stale = error == ESTALE ? stale + 1 : 0) {
+        struct usage usage;
+        error = rt_usage_measure(segments->trace, &usage)
+                    ? take_share(quota, segments, &usage, size)
+                    : errno;
+        rt_usage_release(&usage);
+        if (error != EAGAIN && error != ESTALE)
+            return error;
+    }
+    return QUOTA_SPENT;
+}
+
+/* More parts make each share smaller. */
+static bool is_share_outdated(struct quota *quota, const char *trace) {
+    time_t now = time(NULL);
+    if (!quota->parts || now == quota->counted_at)
+        return false;
+    quota->counted_at = now;
+    struct dirent **entries = NULL;
+    int count = rt_list_directory(trace, &entries);
+    rt_free_listing(entries, count);
+    return count > quota->parts;
+}
+
+int rt_quota_take(struct quota *quota, struct segments *segments, size_t size) {
+    if (!quota->limit.bytes)
+        return 0;
+    if (size > quota->credit || is_share_outdated(quota, segments->trace))
+        return renew(quota, segments, size);
+    quota->credit -= size;
+    return 0;
+}

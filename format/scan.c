@@ -1,0 +1,198 @@
+/* A chunk counts if its header checksum holds, it lies whole in its file, and its sequence number
+ * is higher than the last. Anything else is skipped up to the next such chunk, and counted. A base
+ * stands for all segments before it, so what was found in those is forgotten. */
+#include "format/scan.h"
+
+#include "format/container.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+    SEARCH_WINDOW_BYTES = 16384,
+    LISTING_ATTEMPTS = 8,
+};
+
+struct scan {
+    struct rt_part *part;
+    size_t chunk_capacity;
+    uint64_t next_sequence;
+    bool recognised;
+    int file;
+    uint32_t segment;
+    uint64_t file_size;
+};
+
+static bool read_at(int file, void *out, size_t size, uint64_t offset) {
+    return pread(file, out, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_chunk_header(const struct scan *scan, uint64_t offset,
+                              struct chunk_header *header) {
+    return read_at(scan->file, header, sizeof *header, offset) && header->magic == CHUNK_MAGIC &&
+           header->header_checksum == rt_chunk_header_checksum(header) &&
+           header->sequence >= scan->next_sequence &&
+           offset + sizeof *header + header->stored_size <= scan->file_size;
+}
+
+/* The next place after `offset` at which a chunk may start. */
+static uint64_t find_magic(const struct scan *scan, uint64_t offset) {
+    const uint32_t magic = CHUNK_MAGIC;
+    char window[SEARCH_WINDOW_BYTES];
+    for (offset++;; offset += sizeof window - sizeof magic) {
+        ssize_t size = pread(scan->file, window, sizeof window, (off_t)offset);
+        if (size < (ssize_t)sizeof(struct chunk_header))
+            return scan->file_size;
+        const char *found = memmem(window, (size_t)size, &magic, sizeof magic);
+        if (found)
+            return offset + (uint64_t)(found - window);
+    }
+}
+
+static enum rt_status add_chunk(struct scan *scan, const struct chunk_header *header,
+                                uint64_t offset) {
+    struct rt_part *part = scan->part;
+    if (header->size > MAX_CHUNK_BYTES || header->stored_size > ZSTD_compressBound(MAX_CHUNK_BYTES))
+        return RT_OVER_LIMIT;
+    if (part->chunk_count == scan->chunk_capacity) {
+        scan->chunk_capacity = 2 * scan->chunk_capacity + 8;
+        struct rt_chunk *grown = reallocarray(part->chunks, scan->chunk_capacity, sizeof *grown);
+        if (!grown)
+            return RT_SYSTEM;
+        part->chunks = grown;
+    }
+    part->chunks[part->chunk_count++] = (struct rt_chunk){
+        .kind = header->kind,
+        .size = header->size,
+        .stored_size = header->stored_size,
+        .first_launch = header->first_launch,
+        .last_launch = header->last_launch,
+        .segment = scan->segment,
+        .offset = offset + sizeof *header,
+        .checksum = header->checksum,
+    };
+    part->missing_chunks += header->sequence - scan->next_sequence;
+    part->closed = header->kind == RT_CHUNK_END;
+    scan->next_sequence = header->sequence + 1;
+    return RT_OK;
+}
+
+static enum rt_status scan_chunks(struct scan *scan, uint64_t offset) {
+    while (offset < scan->file_size) {
+        struct chunk_header header;
+        if (!read_chunk_header(scan, offset, &header)) {
+            uint64_t next = find_magic(scan, offset);
+            scan->part->skipped_bytes += next - offset;
+            offset = next;
+            continue;
+        }
+        enum rt_status status = add_chunk(scan, &header, offset);
+        if (status != RT_OK)
+            return status;
+        offset += sizeof header + header.stored_size;
+    }
+    return RT_OK;
+}
+
+static enum rt_status scan_base(struct scan *scan, const struct base_header *base) {
+    struct rt_part *part = scan->part;
+    *part = (struct rt_part){part->name, part->chunks, .stored_bytes = part->stored_bytes};
+    scan->next_sequence = 0;
+    enum rt_status status = scan_chunks(scan, sizeof *base);
+    if (scan->next_sequence < base->chunks)
+        part->missing_chunks += base->chunks - scan->next_sequence;
+    scan->next_sequence = base->next_sequence;
+    return status;
+}
+
+static enum rt_status scan_open_segment(struct scan *scan) {
+    struct base_header base;
+    const struct segment_header *header = &base.segment;
+    if (!read_at(scan->file, &base.segment, sizeof *header, 0) || header->magic != SEGMENT_MAGIC ||
+        header->header_checksum != rt_segment_header_checksum(header))
+        return scan_chunks(scan, 0);
+    if (header->version > FORMAT_VERSION)
+        return RT_TOO_NEW;
+    return rt_read_base_header(scan->file, &base) ? scan_base(scan, &base)
+                                                  : scan_chunks(scan, sizeof *header);
+}
+
+int rt_open_segment(const char *trace, const char *part, uint32_t number) {
+    char *path = rt_segment_path(trace, part, number);
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    free(path);
+    return file;
+}
+
+/* RT_END if there is none. Whether it was lost or dropped, those after it will tell. */
+static enum rt_status scan_segment(const char *trace, struct scan *scan, uint32_t number) {
+    scan->file = rt_open_segment(trace, scan->part->name, number);
+    if (scan->file < 0)
+        return rt_has_vanished(errno) ? RT_END : RT_SYSTEM;
+    struct stat info;
+    enum rt_status status = RT_SYSTEM;
+    if (fstat(scan->file, &info) == 0) {
+        scan->recognised = true;
+        scan->segment = number;
+        scan->file_size = (uint64_t)info.st_size;
+        scan->part->stored_bytes += scan->file_size;
+        status = scan_open_segment(scan);
+    }
+    close(scan->file);
+    return status;
+}
+
+/* A listing may lack a file that was made or replaced during it, so the gaps are tried too. */
+static enum rt_status scan_listed(const char *trace, struct scan *scan,
+                                  const struct segment_list *list, uint32_t through) {
+    enum rt_status status = RT_END;
+    for (size_t i = 0; i < list->count && list->numbers[i] <= through; i++) {
+        uint32_t number = list->numbers[i];
+        uint32_t next = i + 1 < list->count ? list->numbers[i + 1] : 0;
+        do
+            status = scan_segment(trace, scan, number++);
+        while (status == RT_OK && number < next && number <= through);
+        if (status != RT_OK && status != RT_END)
+            break;
+    }
+    return status;
+}
+
+/* RT_END if the last listed segment has vanished, so that the listing is out of date. */
+static enum rt_status scan_once(const char *trace, struct scan *scan, uint32_t through) {
+    struct segment_list list;
+    if (!rt_list_segments(trace, scan->part->name, &list))
+        return errno == ENOTDIR || rt_has_vanished(errno) ? RT_OK : RT_SYSTEM;
+    enum rt_status status = list.count ? scan_listed(trace, scan, &list, through) : RT_OK;
+    free(list.numbers);
+    return status;
+}
+
+enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t through,
+                            struct part_scan *result) {
+    *result = (struct part_scan){0};
+    struct scan scan = {.part = &result->part};
+    enum rt_status status = RT_END;
+    for (unsigned attempt = 0; status == RT_END && attempt < LISTING_ATTEMPTS; attempt++) {
+        rt_release_part(scan.part);
+        scan = (struct scan){.part = scan.part};
+        scan.part->name = strdup(name);
+        status = scan.part->name ? scan_once(trace, &scan, through) : RT_SYSTEM;
+    }
+    if (!scan.recognised)
+        rt_release_part(scan.part);
+    result->last_segment = scan.segment;
+    result->next_sequence = scan.next_sequence;
+    return status == RT_END ? RT_OK : status;
+}
+
+void rt_release_part(struct rt_part *part) {
+    free(part->name);
+    free(part->chunks);
+    memset(part, 0, sizeof *part);
+}

@@ -1,0 +1,72 @@
+/* Files are opened, not just looked at, since only that makes NFS ask its server. */
+#include "format/usage.h"
+
+#include "format/container.h"
+#include "format/scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DROPPED_FRACTION = 8,
+    EMPTY_FRAME_BYTES = 9,
+};
+
+static bool ends_part(int file, off_t size) {
+    struct chunk_header header;
+    off_t offset = size - EMPTY_FRAME_BYTES - (off_t)sizeof header;
+    return pread(file, &header, sizeof header, offset) == sizeof header &&
+           header.kind == RT_CHUNK_END &&
+           header.header_checksum == rt_chunk_header_checksum(&header);
+}
+
+static void add_segment(struct part_usage *part, int file, const struct segment_list *list,
+                        size_t index) {
+    struct stat info;
+    struct base_header base;
+    if (fstat(file, &info) != 0)
+        return;
+    bool is_last = index + 1 == list->count;
+    bool is_base = rt_read_base_header(file, &base);
+    /* A base that is not first tells of a drop that was interrupted, and is worth repeating. */
+    bool is_spent = is_base && index == 0;
+    part->bytes += (uint64_t)info.st_size;
+    part->base_bytes = is_base ? (uint64_t)info.st_size : part->base_bytes;
+    part->is_closed = is_last && ends_part(file, info.st_size);
+    if (is_spent || (is_last && !part->is_closed) ||
+        (part->can_drop && (is_last || index > list->count / DROPPED_FRACTION) && !is_base))
+        return;
+    part->oldest = part->can_drop ? part->oldest : info.st_mtim;
+    part->can_drop = true;
+    part->drop_through = list->numbers[index];
+}
+
+static void measure_part(const char *trace, struct part_usage *part) {
+    struct segment_list list;
+    rt_list_segments(trace, part->name, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        int file = rt_open_segment(trace, part->name, list.numbers[i]);
+        if (file < 0)
+            continue;
+        add_segment(part, file, &list, i);
+        close(file);
+    }
+    free(list.numbers);
+}
+
+bool rt_usage_measure(const char *trace, struct usage *usage) {
+    usage->count = rt_list_directory(trace, &usage->entries);
+    usage->parts = usage->count < 0 ? NULL : calloc((size_t)usage->count + 1, sizeof *usage->parts);
+    for (int i = 0; usage->parts && i < usage->count; i++) {
+        usage->parts[i].name = usage->entries[i]->d_name;
+        measure_part(trace, &usage->parts[i]);
+    }
+    return usage->parts != NULL;
+}
+
+void rt_usage_release(struct usage *usage) {
+    rt_free_listing(usage->entries, usage->count);
+    free(usage->parts);
+}
