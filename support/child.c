@@ -1,49 +1,57 @@
 #include "support/child.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int wait_for(pid_t child, const sigset_t *watched, void (*tick)(void *), void *context,
-                    int *status) {
-    for (;;) {
-        pid_t ended = waitpid(child, status, WNOHANG);
-        if (ended != 0)
-            return ended < 0 ? errno : 0;
-        siginfo_t info;
-        int signal = sigtimedwait(watched, &info, &(struct timespec){.tv_sec = 1});
-        if (signal < 0 && tick)
-            tick(context);
-        /* What the terminal sent has reached the child already. */
-        if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL)
-            kill(child, signal);
-    }
-}
-
-int run_child(char *const argv[], void (*tick)(void *), void *context, int *status) {
+int child_start(struct child *child, char *const argv[]) {
     static const int signals[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP};
-    sigset_t watched;
-    sigset_t before;
-    sigemptyset(&watched);
+    *child = (struct child){0};
+    sigemptyset(&child->watched);
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        sigaddset(&watched, signals[i]);
+        sigaddset(&child->watched, signals[i]);
     signal(SIGCHLD, SIG_DFL); /* Inherited as ignored, it would discard the child's status. */
-    pthread_sigmask(SIG_BLOCK, &watched, &before);
+    pthread_sigmask(SIG_BLOCK, &child->watched, &child->mask_before);
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &before);
+    posix_spawnattr_setsigmask(&attributes, &child->mask_before);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t child = 0;
-    int error = posix_spawnp(&child, argv[0], NULL, &attributes, argv, environ);
+    int error = posix_spawnp(&child->pid, argv[0], NULL, &attributes, argv, environ);
     posix_spawnattr_destroy(&attributes);
-    if (!error)
-        error = wait_for(child, &watched, tick, context, status);
-
-    while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0)
-        continue;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        child_release(child);
     return error;
+}
+
+int child_await(struct child *child, double seconds) {
+    struct timespec patience = {(time_t)seconds};
+    patience.tv_nsec = (long)((seconds - (double)patience.tv_sec) * 1e9);
+    siginfo_t info;
+    int signal = sigtimedwait(&child->watched, &info, &patience);
+    if (!child->has_ended)
+        child->has_ended = waitpid(child->pid, &child->status, WNOHANG) != 0;
+    /* What the terminal sent has reached the child already. */
+    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL && !child->has_ended)
+        kill(child->pid, signal);
+    return signal > 0 ? signal : 0;
+}
+
+void child_release(struct child *child) {
+    while (sigtimedwait(&child->watched, NULL, &(struct timespec){0}) > 0)
+        continue;
+    pthread_sigmask(SIG_SETMASK, &child->mask_before, NULL);
+}
+
+int run_child(char *const argv[], void (*tick)(void *), void *context, int *status) {
+    struct child child;
+    int error = child_start(&child, argv);
+    if (error)
+        return error;
+    while (!child.has_ended)
+        if (!child_await(&child, 1) && tick)
+            tick(context);
+    child_release(&child);
+    *status = child.status;
+    return 0;
 }

@@ -1,31 +1,23 @@
 #include "recorder/inject/output.h"
 
-#include "racetape/writer.h"
-#include "recorder/settings.h"
+#include "racetape/events.h"
+#include "recorder/storage/parts.h"
 #include "recorder/storage/ranks.h"
-#include "support/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
-    MAX_COMPRESSORS = 12,
     MESSAGE_BYTES = 1024,
 };
 
 static pthread_rwlock_t open_lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct rt_writer *writer; /* Guarded by open_lock. */
-static char marker_path[PATH_MAX];
 static atomic_flag has_failed = ATOMIC_FLAG_INIT;
-static atomic_bool is_full;
+static atomic_bool is_full, is_cut_off;
 
 static enum rt_status write_record(const struct rt_record *record) {
     pthread_rwlock_rdlock(&open_lock);
@@ -34,26 +26,41 @@ static enum rt_status write_record(const struct rt_record *record) {
     return status;
 }
 
+static void tell_failure(const char *text) {
+    message("recording failed: %s", text);
+    write_record(&(struct rt_record){RT_RECORD_FAILURE, .failure.message = text});
+    part_tell_failure();
+}
+
 void recording_failed(const char *format, ...) {
-    if (atomic_flag_test_and_set(&has_failed))
+    if (is_cut_off || atomic_flag_test_and_set(&has_failed))
         return;
     char text[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    message("recording failed: %s", text);
-    write_record(&(struct rt_record){RT_RECORD_FAILURE, .failure.message = text});
-    int marker = open(marker_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (marker >= 0)
-        close(marker);
+    tell_failure(text);
 }
 
 static void check(enum rt_status status) {
-    if (status == RT_SYSTEM)
-        is_full = true;
-    if (status != RT_OK)
+    if (status == RT_OK)
+        return;
+    if (status != RT_FULL && status != RT_SYSTEM) {
         recording_failed("cannot write the trace: %s", rt_status_text(status));
+        return;
+    }
+    if (atomic_exchange(&is_full, true))
+        return;
+    if (status == RT_FULL) {
+        part_tell_full();
+        return;
+    }
+    char text[MESSAGE_BYTES];
+    snprintf(text, sizeof text,
+             "cannot write the trace: %s. The program runs on, and what was written is usable",
+             rt_status_text(status));
+    tell_failure(text);
 }
 
 void *allocate_or_fail(size_t count, size_t size) {
@@ -64,17 +71,10 @@ void *allocate_or_fail(size_t count, size_t size) {
 }
 
 bool output_open(const char *trace) {
-    snprintf(marker_path, sizeof marker_path, "%s/%s", trace, FAILURE_MARKER);
-    unsigned threads = (usable_processors() * 3 + 3) / 4;
-    threads = threads < MAX_COMPRESSORS ? threads : MAX_COMPRESSORS;
-    enum rt_status status = RT_OK;
-    unsigned attempt = 0;
-    do { /* A process keeps its pid across exec. */
-        char part[NAME_MAX];
-        snprintf(part, sizeof part, "process-%d-%u", (int)getpid(), attempt++);
-        status = rt_writer_open(trace, part, threads, &writer);
-    } while (status == RT_SYSTEM && errno == EEXIST);
-    check(status);
+    enum rt_status status = part_open(trace, &writer);
+    if (status != RT_OK)
+        recording_failed("cannot write to %s on %s: %s", trace, host_name(),
+                         rt_status_text(status));
     return status == RT_OK;
 }
 
@@ -87,15 +87,29 @@ bool output_is_full(void) {
     return is_full;
 }
 
+/* A small first chunk fits even a full trace, so that each part tells whose it is. */
 void output_record(const struct rt_record *record) {
     check(write_record(record));
+    if (record->kind == RT_RECORD_PROCESS)
+        output_flush();
 }
 
-void output_packets(const uint64_t *words, size_t count) {
+static void write_packets(const uint64_t *words, size_t count) {
     pthread_rwlock_rdlock(&open_lock);
     enum rt_status status = writer ? rt_write_packets(writer, words, count) : RT_OK;
     pthread_rwlock_unlock(&open_lock);
     check(status);
+}
+
+void output_packets(const uint64_t *words, size_t count) {
+    if (!is_cut_off) {
+        write_packets(words, count);
+        return;
+    }
+    struct rt_cursor cursor = {(const uint8_t *)words, (const uint8_t *)(words + count)};
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
+        if (packet.launch)
+            write_packets(packet.words, packet.word_count);
 }
 
 void output_flush(void) {
@@ -105,10 +119,15 @@ void output_flush(void) {
     check(status);
 }
 
+void output_cut_off(void) {
+    is_cut_off = true;
+}
+
 void output_close(void) {
     pthread_rwlock_wrlock(&open_lock);
     struct rt_writer *closing = writer;
     writer = NULL;
     pthread_rwlock_unlock(&open_lock);
     check(rt_writer_close(closing));
+    part_tell_closed();
 }

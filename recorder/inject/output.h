@@ -10,6 +10,9 @@ bool output_open(const char *trace);
 void output_record(const struct rt_record *record);
 void output_packets(const uint64_t *words, size_t count);
 void output_flush(void);
+
+/* The recording ends before the program does, so later launches and their packets are no fault. */
+void output_cut_off(void);
 void output_close(void);
 
 /* Fills in the host and the rank. */

@@ -4,21 +4,49 @@
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"
 #include "recorder/inject/thread.h"
+#include "recorder/storage/markers.h"
+#include "recorder/storage/parts.h"
 #include "support/system.h"
 
 #include <semaphore.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The dying thread may hold a lock that closing needs. */
-#define DYING_SECONDS 5.0
+#define DYING_SECONDS 10.0
+#define POLL_SECONDS 0.2
+
+/* A launch counts as hung once it has been the oldest for this long. */
+#define HUNG_SECONDS 2.0
+
+/* How long launches that keep ending may delay a timeout. */
+#define LANDING_SECONDS 5.0
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool started, finished;
+static atomic_int stall_cause; /* 0 if the program exits. */
+static bool is_forked_child;
 static sem_t dying;
+static double last_interrupt; /* Belongs to the watcher. */
+
+static void let_launches_land(void) {
+    double start = seconds_now();
+    while (contexts_are_stalled(0) && !contexts_are_stalled(HUNG_SECONDS) &&
+           seconds_now() - start < LANDING_SECONDS)
+        sleep_microseconds(1000);
+}
 
 static void close_all(void) {
+    enum rt_stall_cause cause = (enum rt_stall_cause)stall_cause;
     started = true;
+    if (cause == RT_STALL_TIMEOUT)
+        let_launches_land();
+    if (cause) {
+        contexts_rescue(cause);
+        contexts_abandon_kernels();
+    }
     context_close(NULL);
     stacks_finish();
     output_close();
@@ -34,17 +62,63 @@ static void at_exit(void) {
         pthread_once(&once, close_all);
 }
 
+/* With the Sanitizer API attached, the exit handlers that a child inherits never return. */
+static void leave_forked_child(int status, void *unused) {
+    (void)unused;
+    if (is_forked_child) {
+        fflush(NULL);
+        _exit(status);
+    }
+}
+
+/* The last handler to be registered is the first to run. */
+static void before_fork(void) {
+    if (!is_forked_child)
+        on_exit(leave_forked_child, NULL);
+}
+
 /* A forked child has none of the recorder's threads, and must leave the trace alone. */
 static void in_forked_child(void) {
+    is_forked_child = true;
     started = finished = true;
 }
 
-static void *close_when_dying(void *unused) {
+/* A program that handles the signal is left alone, unless a kernel keeps it from ever doing so. */
+static bool is_interrupted_in_hang(double *watched_until) {
+    double interrupt = marker_time(INTERRUPT_MARKER);
+    if (interrupt > 0 && interrupt != last_interrupt) {
+        last_interrupt = interrupt;
+        *watched_until = seconds_now() + HUNG_SECONDS + 2 * POLL_SECONDS;
+    }
+    return seconds_now() < *watched_until && contexts_are_stalled(HUNG_SECONDS);
+}
+
+static enum rt_stall_cause await_end(bool *has_hung) {
+    for (double watched_until = 0; !*has_hung;) {
+        struct timespec deadline = deadline_in(POLL_SECONDS);
+        if (sem_timedwait(&dying, &deadline) == 0 || started)
+            break;
+        if (marker_time(TIMEOUT_MARKER) > 0)
+            return RT_STALL_TIMEOUT;
+        *has_hung = is_interrupted_in_hang(&watched_until);
+    }
+    return RT_STALL_SIGNAL;
+}
+
+static void *watch(void *unused) {
     (void)unused;
-    while (sem_wait(&dying) != 0)
-        continue;
-    contexts_abandon_kernels();
+    bool has_hung = false;
+    enum rt_stall_cause cause = await_end(&has_hung);
+    if (started)
+        return NULL;
+    if (has_hung)
+        message("a kernel of process %d seems to hang: saving its events, and recording no more",
+                (int)getpid());
+    part_tell_saving(has_hung);
+    output_cut_off();
+    stall_cause = (int)cause;
     pthread_once(&once, close_all);
+    part_tell_closed();
     return NULL;
 }
 
@@ -59,13 +133,15 @@ static void on_fatal_signal(int number) {
 }
 
 void shutdown_arm(void) {
-    static const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGINT, SIGTERM};
-    pthread_atfork(NULL, NULL, in_forked_child);
+    static const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL,
+                                SIGINT,  SIGTERM, SIGHUP, SIGQUIT};
+    pthread_atfork(before_fork, NULL, in_forked_child);
     atexit(at_exit);
-    pthread_t closer;
-    if (sem_init(&dying, 0, 0) != 0 || !start_thread(&closer, close_when_dying, NULL))
+    last_interrupt = marker_time(INTERRUPT_MARKER);
+    pthread_t watcher;
+    if (sem_init(&dying, 0, 0) != 0 || !start_thread(&watcher, watch, NULL))
         return;
-    pthread_detach(closer);
+    pthread_detach(watcher);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction present;
         if (sigaction(fatal[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)

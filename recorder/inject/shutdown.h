@@ -1,5 +1,6 @@
 /* Closes the trace when the program exits, or dies of a signal that it does not handle: a racy
- * program often ends in a failed assertion, just after the kernel that matters. */
+ * program often ends in a failed assertion, just after the kernel that matters. It also does so
+ * when the launcher tells of a timeout, or of an interrupt while a kernel hangs. */
 #ifndef RACETAPE_INJECT_SHUTDOWN_H
 #define RACETAPE_INJECT_SHUTDOWN_H
 

@@ -1,0 +1,10 @@
+/* Stands in for the engines, as far as recorder/inject/shutdown.c needs them. */
+#ifndef RACETAPE_TESTS_FAKE_CONTEXTS_H
+#define RACETAPE_TESTS_FAKE_CONTEXTS_H
+
+#include <stdint.h>
+
+/* The launch that is in flight from now on, or 0. */
+void fake_flight(uint64_t launch);
+
+#endif

@@ -1,0 +1,140 @@
+/* replay [OPTIONS] SAMPLE: writes a sample's process again through the recorder's output, as the
+ * program under `racetape record`. It prints "ready" once it has begun.
+ *
+ *   -r N  repeats the work N times      -s    makes a chunk of each call and packet
+ *   -d N  sleeps N microseconds there   -H    hangs in the first launch
+ *   -c    catches SIGINT and SIGTERM    -f    forks a child that exits, past a handler that hangs
+ */
+#include "racetape/events.h"
+#include "racetape/reader.h"
+#include "recorder/inject/output.h"
+#include "recorder/inject/shutdown.h"
+#include "recorder/settings.h"
+#include "support/system.h"
+#include "tests/storage/fake_contexts.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    CHILD_STATUS = 42,
+};
+
+static unsigned long rounds = 1, delay;
+static bool is_shredded, hangs, forks;
+static uint64_t launch_offset, last_launch;
+static pid_t parent;
+
+static void end_step(void) {
+    if (is_shredded)
+        output_flush();
+    if (delay)
+        sleep_microseconds((uint32_t)delay);
+}
+
+static bool is_call(enum rt_record_kind kind) {
+    return kind >= RT_RECORD_LAUNCH && kind <= RT_RECORD_UNSEEN;
+}
+
+static void replay_record(struct rt_record record) {
+    if (record.kind == RT_RECORD_PROCESS) {
+        record.process.pid = (uint64_t)getpid();
+        output_identify(&record.process);
+    } else if (record.kind == RT_RECORD_LAUNCH) {
+        last_launch = record.launch.id += launch_offset;
+    } else if (record.kind == RT_RECORD_LAUNCH_FAILED) {
+        record.launch_failed.launch += launch_offset;
+    }
+    if (is_call(record.kind) || !launch_offset)
+        output_record(&record);
+    if (is_call(record.kind))
+        end_step();
+}
+
+static void replay_packet(const struct rt_packet *packet) {
+    uint64_t words[1024];
+    memcpy(words, packet->words, packet->word_count * sizeof *words);
+    words[0] += rt_pack(launch_offset, RT_PACKET_LAUNCH);
+    fake_flight(packet->launch + launch_offset);
+    while (hangs)
+        pause();
+    output_packets(words, packet->word_count);
+    end_step();
+}
+
+static void replay_round(const struct rt_trace *trace) {
+    const struct rt_part *part = trace->parts;
+    for (size_t i = 0; i < part->chunk_count; i++) {
+        const struct rt_chunk *chunk = &part->chunks[i];
+        uint8_t *content = malloc(chunk->size + 1);
+        if (!content || rt_read_chunk(trace, part, chunk, content) != RT_OK)
+            abort();
+        struct rt_cursor cursor = {content, content + chunk->size};
+        struct rt_record record;
+        struct rt_packet packet;
+        while (chunk->kind == RT_CHUNK_RECORDS && rt_next_record(&cursor, &record) == RT_OK)
+            replay_record(record);
+        while (chunk->kind == RT_CHUNK_PACKETS && rt_next_packet(&cursor, &packet) == RT_OK)
+            replay_packet(&packet);
+        free(content);
+    }
+    fake_flight(0);
+    output_record(&(struct rt_record){RT_RECORD_SYNC}); /* For all contexts. */
+    launch_offset = last_launch;
+}
+
+static void catch_signal(int number) {
+    (void)number;
+}
+
+static void hang_in_child(void) {
+    while (getpid() != parent)
+        pause();
+}
+
+static bool forked_child_exits(void) {
+    parent = getpid();
+    atexit(hang_in_child);
+    if (fork() == 0) {
+        fputs("child\n", stdout);
+        exit(CHILD_STATUS);
+    }
+    int status = 0;
+    return wait(&status) > 0 && WEXITSTATUS(status) == CHILD_STATUS;
+}
+
+static void take_option(int option) {
+    rounds = option == 'r' ? strtoul(optarg, NULL, 10) : rounds;
+    delay = option == 'd' ? strtoul(optarg, NULL, 10) : delay;
+    is_shredded |= option == 's';
+    hangs |= option == 'H';
+    forks |= option == 'f';
+    if (option == 'c') {
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = catch_signal}, NULL);
+        sigaction(SIGTERM, &(struct sigaction){.sa_handler = catch_signal}, NULL);
+    }
+}
+
+int main(int argc, char **argv) {
+    for (int option; (option = getopt(argc, argv, "r:d:sHcf")) != -1;)
+        take_option(option);
+    struct rt_trace *sample = NULL;
+    if (optind == argc || rt_trace_open(argv[optind], &sample) != RT_OK)
+        return 2;
+    /* As in the recorder, a program runs even if it cannot be recorded. */
+    const char *trace = getenv(TRACE_VARIABLE);
+    if (trace && getenv("CUDA_INJECTION64_PATH") && output_open(trace))
+        shutdown_arm();
+    printf("ready %d\n", (int)getpid());
+    fflush(stdout);
+    for (unsigned long round = 0; round < rounds && !output_is_full(); round++)
+        replay_round(sample);
+    rt_trace_close(sample);
+    puts(output_is_full() ? "full" : "done");
+    fflush(stdout);
+    return forks && !forked_child_exits();
+}

@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What the tests of storage share: a launcher with a fake driver, and a program that replays samples.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
+replay=$(dirname "$racetape")/tests/storage/replay
+
+use_fake_driver() {
+    [ -e "$replay" ] || skip "this racetape has no recorder"
+    touch libsanitizer-public.so
+    LD_LIBRARY_PATH=$(dirname "$racetape")/tests/recorder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export LD_LIBRARY_PATH RACETAPE_SANITIZER=$scratch FAKE_GPU=1
+    unset "${!SLURM_@}" "${!OMPI_COMM_@}" "${!PMI@}" RANK
+}
+
+sample() {
+    echo "$tests/samples/$1.tape"
+}
+
+# hazards_in TRACE: one to a line, sorted. It leaves TRACE.db.
+hazards_in() {
+    "$racetape" analyze "$1" -o "$1.db" --force -j 1 2>"$1.err" || echo "no database: $(cat "$1.err")"
+    ask "$1.db" 'SELECT DISTINCT class, space, severity, line1, line2 FROM hazards' | sort
+}
+
+# expect_nothing_invented TRACE FILE: FILE has the hazards of the whole run. A host's line may be
+# unknown, since its stack is written later than the call.
+expect_nothing_invented() {
+    local hazard
+    while read -r hazard; do
+        grep -Eqx -- "$(sed -E 's/,(,|$)/,[0-9]*\1/g; s/,$/,[0-9]*/' <<<"$hazard")" "$2" ||
+            fail "$1 has $hazard, and the whole run only: $(xargs <"$2")"
+    done < <(hazards_in "$1")
+}
+
+# await COMMAND...: until it succeeds.
+await() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || { fail "it never came true: $*" && return 1; }
+        sleep 0.01
+    done
+}
+
+# start ARGUMENTS...: of record. Sets launcher and program to their pids, once the program is ready.
+# shellcheck disable=SC2034
+start() {
+    env --default-signal=INT "$racetape" record -o run.tape "$@" >program.out 2>program.err &
+    launcher=$!
+    await grep -qs ready program.out
+    read -r _ program <program.out
+}
+
+bytes_in() {
+    find "$1" -type f -printf '%s\n' | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+# records_in TRACE: into the file records.
+records_in() {
+    "$racetape" dump "$1" 2>/dev/null | grep -Ev '^(warp| +[a-z_]+ .*lanes=0x)' >records
+}
+
+count_parts() {
+    find "$1" -mindepth 1 -maxdepth 1 -name "$2" | wc -l
+}
+
+# side_by_side 'FUNCTION [ARGUMENTS]'...: each in a directory of its own, sixteen at a time.
+side_by_side() {
+    local case words failed=0
+    (
+        for case; do
+            (($(jobs -rp | wc -l) < 16)) || wait -n
+            read -ra words <<<"$case"
+            (mkdir "$case" && cd "$case" && "${words[@]}" && touch ended) >"$case.log" 2>&1 &
+        done
+        wait
+    )
+    for case; do
+        if [ ! -e "$case/ended" ] || grep -q FAILED "$case.log"; then
+            fail "$case: $(cat "$case.log")"
+            failed=1
+        fi
+    done
+    return $failed
+}
