@@ -4,11 +4,14 @@
  *   profiler:on or :off
  *   push:NAME and so on   see annotations.h.
  *   crowd:NAME            four threads launch at once. Prints how many launches were recorded.
+ *   fill:                 writes to the trace until it is full.
  *   show:                 prints struct selection.
  *   thread:N              later steps run on thread N, from 1, or on the main thread for 0.
  *   quit:                 the present thread ends, and the main one goes on.
  * As with CUDA, the selection starts only when it is first needed. */
+#include "recorder/inject/output.h"
 #include "recorder/selection/choices.h"
+#include "recorder/settings.h"
 #include "tests/selection/annotations.h"
 
 #include <pthread.h>
@@ -20,7 +23,8 @@
 
 enum {
     THREADS = 4,
-    CROWD_LAUNCHES = 25000
+    CROWD_LAUNCHES = 25000,
+    MOST_RECORDS = 1 << 22,
 };
 
 static const uint64_t ones[3] = {1, 1, 1};
@@ -52,6 +56,16 @@ static void launch_crowd(char *name) {
     printf("%u", atomic_exchange(&crowd_recorded, 0));
 }
 
+static void fill_trace(void) {
+    output_open(getenv(TRACE_VARIABLE));
+    uint64_t noise = 1;
+    for (unsigned i = 0; i < MOST_RECORDS && !output_is_full(); i++) {
+        noise = noise * UINT64_C(6364136223846793005) + 1;
+        output_record(&(struct rt_record){RT_RECORD_LAUNCH_FAILED, .launch_failed = {noise}});
+    }
+    output_close();
+}
+
 static void play(char *step) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const char *call = strsep(&step, ":");
@@ -66,6 +80,8 @@ static void play(char *step) {
         profiler_switched(strcmp(step, "on") == 0);
     else if (strcmp(call, "crowd") == 0)
         launch_crowd(step);
+    else if (strcmp(call, "fill") == 0)
+        fill_trace();
     else if (strcmp(call, "show") == 0)
         printf("%d %u %d", selection()->omits_launches, selection()->block_step,
                selection()->only_space);
