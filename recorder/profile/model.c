@@ -2,36 +2,49 @@
 
 #include <math.h>
 
-/* Fitted to an H100 with 16 host cores; see racetape-performance(7). */
+/* Fitted to an H100 with 16 host cores. tests/profile/bench.sh holds them against recordings. */
 static const struct {
-    double launch_seconds;   /* On the host, and to start and end the recording of a launch. */
-    double warp_seconds;     /* To compare or send a warp's log when it exits. */
+    double launch_seconds;   /* On the host, and to begin and end a launch's recording. */
     double kernel_share;     /* Of the native time, to keep the logs. */
-    double data_bound_bytes; /* For a warp's access whose addresses nothing predicts. */
-    double bus_bytes_per_second;
-} inline_engine = {15e-6, 0.45e-9, 0.4, 70, 30e9};
+    double warp_seconds;     /* To check or send a warp's log when it exits, */
+    double cell_seconds;     /* and for each of its global accesses that no loop folds. */
+    double strong_seconds;   /* For an access that may take a ticket. */
+    double global_bytes;     /* For an access whose addresses nothing predicts, */
+    double shared_bytes;     /* in either space. */
+    double bytes_per_second; /* Across the bus. */
+} inline_engine = {15e-6, 0.3, 0.15e-9, 0.13e-9, 1e-9, 95, 48, 28e9};
 
 static const struct {
     double launch_seconds;
-    double event_seconds; /* When the GPU is full of warps. */
-    double event_bytes, data_bound_bytes;
+    double event_seconds;   /* When the GPU is full of warps. */
+    double latency_seconds; /* Between two events of one warp, when it is not. */
+    double strong_seconds;  /* More for an event that may take a ticket. */
+    double event_bytes;
     double patch_seconds; /* For a module, of which each kernel may have its own. */
-} binary_engine = {60e-6, 3.5e-9, 0.2, 90, 2e-3};
+} binary_engine = {25e-6, 3.3e-9, 6e-6, 10e-9, 0.1, 2e-3};
 
 static const struct {
-    double bytes;            /* As they are stored. */
+    double pool_bytes;       /* The default pool, in bytes as they are stored. */
     double bytes_per_second; /* That the compressors and the disk take. */
-} pool = {210e6, 1.7e9};
+    double launch_bytes;
+    double kernel_bytes, site_bytes; /* Of its tables. */
+} storage = {210e6, 1.7e9, 60, 2000, 40};
 
-/* For a kernel with too few samples. */
+/* For a kernel without samples. */
 static const struct {
     double instructions_per_second; /* Of a full GPU. */
     double warps;                   /* That fill it. */
-    double event_share;
+    double access_share;            /* If its code is unknown too. */
 } typical = {250e9, 2000, 0.15};
 
 enum {
     WARP_THREADS = 32,
+    FEWEST_BUSY_SAMPLES = 8,
+};
+
+struct workload {
+    double seconds, warps;
+    double executed[INSTRUCTION_KINDS];
 };
 
 double warps_of(const uint64_t sizes[SHAPE_SIZES]) {
@@ -40,44 +53,63 @@ double warps_of(const uint64_t sizes[SHAPE_SIZES]) {
     return fmax(blocks * ceil(threads / WARP_THREADS), 1);
 }
 
-static void count_instructions(const struct profiled_kernel *kernel, double seconds, double warps,
-                               double counts[INSTRUCTION_KINDS]) {
-    bool is_sampled = kernel->executed[ANY_INSTRUCTION] && kernel->sampled_ns;
+/* Samples do not tell launches apart, so a kernel's shapes share them by their time. */
+static struct workload workload_of(const struct profiled_kernel *kernel,
+                                   const struct shape *shape) {
+    struct workload work = {1e-9 * (double)shape->nanoseconds / (double)shape->launches,
+                            warps_of(shape->sizes)};
+    bool is_sampled = kernel->executed[ANY_INSTRUCTION] && kernel->sampled_ns &&
+                      kernel->busy >= FEWEST_BUSY_SAMPLES;
     const uint64_t *mix = is_sampled ? kernel->executed : kernel->in_code;
-    double all = is_sampled
-                     ? (double)mix[ANY_INSTRUCTION] * seconds * 1e9 / (double)kernel->sampled_ns
-                     : seconds * typical.instructions_per_second * fmin(warps / typical.warps, 1);
-    for (size_t kind = 0; kind < INSTRUCTION_KINDS; kind++)
-        counts[kind] =
-            mix[ANY_INSTRUCTION] ? all * (double)mix[kind] / (double)mix[ANY_INSTRUCTION] : 0;
-    if (!mix[ANY_INSTRUCTION])
-        counts[GLOBAL_ACCESS] = all * typical.event_share;
+    double all = (double)mix[ANY_INSTRUCTION];
+    double rate = is_sampled
+                      ? 1e9 * all / (double)kernel->sampled_ns
+                      : typical.instructions_per_second * fmin(work.warps / typical.warps, 1);
+    for (size_t kind = 0; all > 0 && kind < INSTRUCTION_KINDS; kind++)
+        work.executed[kind] = rate * work.seconds * (double)mix[kind] / all;
+    if (all <= 0)
+        work.executed[GLOBAL_ACCESS] = rate * work.seconds * typical.access_share;
+    return work;
+}
+
+static double unpredictable_bytes(const struct workload *work) {
+    return work->executed[DATA_BOUND_GLOBAL] * inline_engine.global_bytes +
+           work->executed[DATA_BOUND_SHARED] * inline_engine.shared_bytes;
+}
+
+static double inline_seconds(const struct profiled_kernel *kernel, const struct workload *work) {
+    double cells =
+        fmin(work->executed[GLOBAL_ACCESS], work->warps * (double)kernel->in_code[GLOBAL_ACCESS]);
+    return inline_engine.launch_seconds + work->seconds * inline_engine.kernel_share +
+           work->warps * inline_engine.warp_seconds + cells * inline_engine.cell_seconds +
+           work->executed[STRONG_ACCESS] * inline_engine.strong_seconds +
+           unpredictable_bytes(work) / inline_engine.bytes_per_second;
+}
+
+static double events_of(const struct workload *work) {
+    return work->executed[GLOBAL_ACCESS] + work->executed[SHARED_ACCESS] +
+           work->executed[MATRIX_PRODUCT] + work->executed[SYNCHRONIZATION];
+}
+
+static double binary_seconds(const struct workload *work) {
+    double each = fmax(binary_engine.event_seconds, binary_engine.latency_seconds / work->warps);
+    return binary_engine.launch_seconds + events_of(work) * each +
+           work->executed[STRONG_ACCESS] * binary_engine.strong_seconds;
 }
 
 struct recording_cost cost_of_launch(const struct profiled_kernel *kernel,
                                      const struct shape *shape, bool may_rewrite) {
-    double seconds = 1e-9 * (double)shape->nanoseconds / (double)shape->launches;
-    struct recording_cost cost = {seconds, seconds};
-    if (shape->steady_launches)
-        cost.native_seconds =
-            1e-9 * (double)shape->steady_advance_ns / (double)shape->steady_launches;
-    double warps = warps_of(shape->sizes);
-    double counts[INSTRUCTION_KINDS];
-    count_instructions(kernel, seconds, warps, counts);
-    double data_bound = counts[DATA_BOUND_GLOBAL] + counts[DATA_BOUND_SHARED];
-    if (kernel->has_ptx && may_rewrite) {
-        cost.bytes = data_bound * inline_engine.data_bound_bytes;
-        cost.added_seconds = inline_engine.launch_seconds + warps * inline_engine.warp_seconds +
-                             seconds * inline_engine.kernel_share +
-                             cost.bytes / inline_engine.bus_bytes_per_second;
-    } else {
-        double events = counts[GLOBAL_ACCESS] + counts[SHARED_ACCESS] + counts[MATRIX_PRODUCT] +
-                        counts[SYNCHRONIZATION];
-        cost.bytes =
-            events * binary_engine.event_bytes + data_bound * binary_engine.data_bound_bytes;
-        cost.added_seconds = binary_engine.launch_seconds + events * binary_engine.event_seconds;
-    }
-    return cost;
+    struct workload work = workload_of(kernel, shape);
+    bool is_inline = kernel->has_ptx && may_rewrite;
+    double steady = (double)shape->steady_launches;
+    return (struct recording_cost){
+        .kernel_seconds = work.seconds,
+        .native_seconds =
+            steady > 0 ? 1e-9 * (double)shape->steady_advance_ns / steady : work.seconds,
+        .added_seconds = is_inline ? inline_seconds(kernel, &work) : binary_seconds(&work),
+        .bytes = storage.launch_bytes + unpredictable_bytes(&work) +
+                 (is_inline ? 0 : events_of(&work) * binary_engine.event_bytes),
+    };
 }
 
 static void add_cost(struct recording_cost *sum, const struct recording_cost *cost, double times) {
@@ -94,6 +126,8 @@ struct recording_cost cost_of_kernel(const struct profiled_kernel *kernel, bool 
         struct recording_cost cost = cost_of_launch(kernel, shape, may_rewrite);
         add_cost(&sum, &cost, (double)shape->launches);
     }
+    double sites = (double)kernel->in_code[GLOBAL_ACCESS] + (double)kernel->in_code[SHARED_ACCESS];
+    sum.bytes += kernel->shapes.count ? storage.kernel_bytes + sites * storage.site_bytes : 0;
     sum.added_seconds += sum.bytes * seconds_per_byte;
     return sum;
 }
@@ -110,8 +144,8 @@ static struct recording_cost cost_of_kernels(const struct profile *profile, bool
 
 double wait_per_byte(const struct profile *profile, bool may_rewrite) {
     struct recording_cost all = cost_of_kernels(profile, may_rewrite, 0);
-    double overflow = all.bytes - pool.bytes * fmax((double)profile->processes, 1);
-    double wait = overflow / pool.bytes_per_second - all.native_seconds - all.added_seconds;
+    double overflow = all.bytes - storage.pool_bytes * fmax((double)profile->processes, 1);
+    double wait = overflow / storage.bytes_per_second - all.native_seconds - all.added_seconds;
     return wait > 0 ? wait / all.bytes : 0;
 }
 
@@ -120,7 +154,7 @@ struct recording_cost cost_of_run(const struct profile *profile, bool may_rewrit
 }
 
 double sustained_seconds(const struct recording_cost *cost) {
-    return fmax(cost->added_seconds, cost->bytes / pool.bytes_per_second - cost->native_seconds);
+    return fmax(cost->added_seconds, cost->bytes / storage.bytes_per_second - cost->native_seconds);
 }
 
 double patching_seconds(const struct profile *profile, bool may_rewrite) {

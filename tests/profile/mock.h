@@ -22,6 +22,10 @@ struct mock_samples {
 /* Reaches the subscriber if it has asked for it. */
 void mock_call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 
+/* As after a fatal error: no activity is recorded until it is enabled again. */
+void mock_detach(void);
+bool mock_is_tracing(void);
+
 void mock_add_kernel(const CUpti_ActivityKernel9 *kernel);
 
 /* Late ones appear only when sampling ends, as those do that are still in the hardware. */

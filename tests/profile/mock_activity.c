@@ -2,6 +2,7 @@
 #include "tests/profile/mock.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@ static CUpti_CallbackFunc subscriber;
 static bool is_wanted[CUPTI_CB_DOMAIN_SIZE][MOST_CALLBACKS];
 static CUpti_BuffersCallbackRequestFunc borrow;
 static CUpti_BuffersCallbackCompleteFunc give_back;
-static bool is_tracing;
+static atomic_bool is_tracing;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the buffer. */
 static uint8_t *buffer;
@@ -25,8 +26,16 @@ CUresult cuInit(unsigned flags) {
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+    const char *bus = getenv("MOCK_BUS");
     *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+    if (attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID && bus)
+        *value = (int)strtol(bus, NULL, 10);
     return device ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device) {
+    *device = 0;
+    return context ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_DEVICE;
 }
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **name) {
@@ -54,6 +63,13 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
 void mock_call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     if (is_wanted[domain][id])
         subscriber(NULL, domain, id, data);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size,
+                                      void *value) {
+    bool is_known = attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER;
+    return is_known && *size == 1 && value ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requested,
@@ -89,6 +105,14 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
                                                      : CUPTI_ERROR_INVALID_PARAMETER;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+void mock_detach(void) {
+    is_tracing = false;
+}
+
+bool mock_is_tracing(void) {
+    return is_tracing;
+}
 
 void mock_add_kernel(const CUpti_ActivityKernel9 *kernel) {
     if (!is_tracing)

@@ -5,10 +5,13 @@
  *   module CUBIN               which later samples are in
  *   launch NAME BLOCKS THREADS COUNT NANOSECONDS GAP
  *   samples|late FUNCTION OFFSET ISSUED MEMORY BARRIER OTHER IDLE
+ *   fail                       CUPTI does, and the program waits until it is back
+ *   run COMMAND                in a shell
  *   kill TEXT                  itself, once a file of the profile holds the text
  */
 #include "recorder/images/files.h"
 #include "recorder/profile/settings.h"
+#include "support/child.h"
 #include "support/system.h"
 #include "tests/profile/mock.h"
 
@@ -113,6 +116,14 @@ static void die_once_saved(const char *text) {
     }
 }
 
+static void run_in_shell(char *command) {
+    char shell[] = "sh";
+    char option[] = "-c";
+    int status = 0;
+    if (run_child((char *[]){shell, option, command, NULL}, NULL, NULL, &status) || status)
+        abort();
+}
+
 static void play(const char *verb) {
     if (strcmp(verb, "context") == 0)
         report_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, NULL);
@@ -126,6 +137,11 @@ static void play(const char *verb) {
         launch();
     else if (strcmp(verb, "samples") == 0 || strcmp(verb, "late") == 0)
         sample(*verb == 'l');
+    else if (strcmp(verb, "fail") == 0)
+        for (mock_detach(); !mock_is_tracing();)
+            sleep_microseconds(10000);
+    else if (strcmp(verb, "run") == 0)
+        run_in_shell(strtok(NULL, "\n"));
     else if (strcmp(verb, "kill") == 0)
         die_once_saved(next_word());
     else

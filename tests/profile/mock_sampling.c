@@ -114,6 +114,8 @@ cuptiPCSamplingSetConfigurationAttribute(CUpti_PCSamplingConfigurationInfoParams
 CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *call) {
     if (call->ctx != sampled)
         return CUPTI_ERROR_INVALID_OPERATION;
+    if (!mock_is_tracing())
+        return CUPTI_ERROR_UNKNOWN;
     if (getenv("MOCK_OVERFLOW"))
         return CUPTI_ERROR_OUT_OF_MEMORY;
     hand_out(&decoded, call->pcSamplingData);

@@ -5,7 +5,7 @@
 profiler=$(dirname "$racetape")/racetape-profile
 mocks=$(dirname "$racetape")/tests/profile
 [ -x "$mocks/mock_program" ] || skip "this racetape has no profiler"
-export RACETAPE_CUPTI=$mocks/libcuda.so.1 LC_ALL=C.UTF-8
+export RACETAPE_CUPTI=$mocks/libcuda.so.1 MOCK_BUS=$((1000 + $$)) LC_ALL=C.UTF-8
 export LD_LIBRARY_PATH=$mocks${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
 # play STATUS [OPTION...]: profiles the script on standard input into run.prof.

@@ -85,14 +85,25 @@ done
 play 0 --interval 0 <script
 has err '^Samples: +none'
 
-# shellcheck disable=SC2016
-expect 0 "$profiler" -o run.prof -f -- sh -c \
-    'cd / && { "$0" & "$0" & MOCK_BUSY=1 "$0"; } </dev/null; cd "$1"
-     "$0" <script & MOCK_BUSY=1 "$0" <script; wait' "$mocks/mock_program" "$scratch"
-has err '^Run: .* 5 processes'
-has err '^Samples: +1,.* from 1 of the processes'
-same "the launches of two processes" "$(rows copy shape | cut -d' ' -f7,8)" "20 1000000"
-same "their sampled time" "$(rows copy kernel | cut -d' ' -f2)" 500000
+play 0 <<END
+context
+fail
+launch copy 1 1 7 1 1
+END
+has err 'cannot take samples .*goes on with timings'
+has err ' in 7 launches'
+
+# Of two more processes, one is on the first one's GPU.
+play 0 <<END
+$(cat script)
+run "$mocks/mock_program" <script
+run MOCK_BUS=$((MOCK_BUS + (1 << 23))) "$mocks/mock_program" <script
+END
+has err '^Run: .* 3 processes'
+has err 'Another process may be using'
+has err '^Samples: +2,.* from 2 of the processes'
+same "the launches of all processes" "$(rows copy shape | cut -d' ' -f7,8)" "30 1500000"
+same "their sampled time" "$(rows copy kernel | cut -d' ' -f2)" 1000000
 
 # Warming up before the first launch and one stall are not the pace.
 play 0 <<END

@@ -35,7 +35,10 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     free(buffer);
 }
 
+/* With a buffer for each thread, launches would not arrive in their order. */
 CUptiResult activity_start(void) {
+    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER,
+                                    &(size_t){sizeof(uint8_t)}, &(uint8_t){0});
     CUptiResult result = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
     return result ? result : cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }

@@ -27,41 +27,16 @@ static atomic_bool is_exiting;
 static pid_t profiled_process; /* A forked child inherits the exit handlers. */
 static uint64_t interval_cycles;
 
-static void *keep_part(void *unused) {
-    (void)unused;
-    double start = seconds_now();
-    for (double due = start; !is_exiting; sleep_microseconds(DRAIN_MICROSECONDS)) {
-        pthread_mutex_lock(&keeper_lock);
-        double now = seconds_now();
-        if (!is_exiting)
-            samplers_drain();
-        if (!is_exiting && now >= due) {
-            activity_flush(false);
-            double wait = fmin((now - start) * UNSAVED_SHARE, LONGEST_UNSAVED_SECONDS);
-            due = now + (part_save() ? wait : HUGE_VAL);
-        }
-        pthread_mutex_unlock(&keeper_lock);
-    }
-    return NULL;
-}
-
-static void start_keeper(void) {
-    sigset_t all;
-    sigset_t programs;
-    pthread_t keeper;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    if (pthread_create(&keeper, NULL, keep_part, NULL) == 0)
-        pthread_detach(keeper);
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
-}
-
 static void finish(void) {
     if (getpid() != profiled_process || atomic_exchange(&is_exiting, true))
         return;
     pthread_mutex_lock(&keeper_lock);
     activity_flush(true);
     sampler_stop(NULL);
+    if (samplers_have_failed() && !part_has_launches()) {
+        message("the program ended before timings were taken; profile with --interval 0");
+        part_fail();
+    }
     part_save();
     pthread_mutex_unlock(&keeper_lock);
 }
@@ -93,7 +68,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     errno = program_errno;
 }
 
-static bool attach(void) {
+static CUptiResult subscribe(void) {
     static const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
                                                  CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
                                                  CUPTI_CBID_RESOURCE_MODULE_LOADED};
@@ -101,13 +76,59 @@ static bool attach(void) {
     CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
     for (size_t i = 0; !result && i < COUNT_OF(resources); i++)
         result = cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
-    result = result ? result : watch_images(subscriber);
+    return result ? result : watch_images(subscriber);
+}
+
+static bool attach(void) {
+    CUptiResult result = subscribe();
     result = result ? result : activity_start();
     if (result)
         message("cannot profile: %s. Detach any other profiler or debugger, and check that CUPTI "
                 "is as new as the driver",
                 cupti_error_name(result));
     return !result;
+}
+
+/* CUPTI has detached itself, or may yet keep its subscriber. Launches in between are lost. */
+static void attach_again(void) {
+    subscribe();
+    CUptiResult result = activity_start();
+    if (result) {
+        message("cannot take timings either (%s); profile with --interval 0",
+                cupti_error_name(result));
+        part_fail();
+    }
+}
+
+static void *keep_part(void *unused) {
+    (void)unused;
+    double start = seconds_now();
+    for (double due = start; !is_exiting; sleep_microseconds(DRAIN_MICROSECONDS)) {
+        pthread_mutex_lock(&keeper_lock);
+        double now = seconds_now();
+        if (!is_exiting && samplers_have_failed())
+            attach_again();
+        if (!is_exiting)
+            samplers_drain();
+        if (!is_exiting && now >= due) {
+            activity_flush(false);
+            double wait = fmin((now - start) * UNSAVED_SHARE, LONGEST_UNSAVED_SECONDS);
+            due = now + (part_save() ? wait : HUGE_VAL);
+        }
+        pthread_mutex_unlock(&keeper_lock);
+    }
+    return NULL;
+}
+
+static void start_keeper(void) {
+    sigset_t all;
+    sigset_t programs;
+    pthread_t keeper;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    if (pthread_create(&keeper, NULL, keep_part, NULL) == 0)
+        pthread_detach(keeper);
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
 }
 
 int InitializeInjection(void) {

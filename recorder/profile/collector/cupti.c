@@ -47,10 +47,8 @@ const char *cupti_error_name(CUptiResult result) {
     return name ? name : "an unknown error";
 }
 
-unsigned gpu_architecture(void) {
-    int major = 0;
-    int minor = 0;
-    cupti.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
-    cupti.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0);
-    return (unsigned)(major * 10 + minor);
+unsigned gpu_attribute(uint32_t gpu, CUdevice_attribute which) {
+    int value = 0;
+    cupti.cuDeviceGetAttribute(&value, which, (CUdevice)gpu);
+    return (unsigned)value;
 }

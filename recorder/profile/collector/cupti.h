@@ -12,10 +12,12 @@
     X(cuptiSubscribe)                                                                              \
     X(cuptiEnableCallback)                                                                         \
     X(cuptiGetResultString)                                                                        \
+    X(cuptiActivitySetAttribute)                                                                   \
     X(cuptiActivityRegisterCallbacks)                                                              \
     X(cuptiActivityEnable)                                                                         \
     X(cuptiActivityGetNextRecord)                                                                  \
     X(cuptiActivityFlushAll)                                                                       \
+    X(cuptiGetDeviceId)                                                                            \
     X(cuptiGetCubinCrc)                                                                            \
     X(cuptiPCSamplingEnable)                                                                       \
     X(cuptiPCSamplingGetNumStallReasons)                                                           \
@@ -38,7 +40,6 @@ bool cupti_load(const char *path);
 
 const char *cupti_error_name(CUptiResult result);
 
-/* Of the first GPU: the compute capability times ten. */
-unsigned gpu_architecture(void);
+unsigned gpu_attribute(uint32_t gpu, CUdevice_attribute which);
 
 #endif

@@ -43,7 +43,9 @@ CUptiResult watch_images(CUpti_SubscriberHandle subscriber) {
 static void note_kernels_with_ptx(const void *image) {
     static const char keyword[] = ".entry";
     struct ptx_source source;
-    if (ptx_source_find(image, gpu_architecture(), &source))
+    unsigned architecture = 10 * gpu_attribute(0, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                            gpu_attribute(0, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    if (ptx_source_find(image, architecture, &source))
         return;
     for (const char *at = source.text; (at = strstr(at, keyword));) {
         at += strlen(keyword);

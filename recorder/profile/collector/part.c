@@ -26,6 +26,7 @@ static struct {
     struct profile profile;
     struct table kernels_with_ptx;
     uint64_t shapes, latest_end_ns;
+    bool is_sampling;
 } part = {PTHREAD_MUTEX_INITIALIZER};
 
 /* Processes on several hosts may have one number, so the file system chooses the name. */
@@ -51,10 +52,8 @@ void part_fail(void) {
 
 bool part_save(void) {
     pthread_mutex_lock(&part.lock);
-    FOR_EACH_VALUE (struct profiled_kernel, kernel, part.profile.kernels) {
+    FOR_EACH_VALUE (struct profiled_kernel, kernel, part.profile.kernels)
         kernel->has_ptx = table_find(&part.kernels_with_ptx, kernel->link.key) != NULL;
-        kernel->sampled_ns = part.profile.sampled_processes ? all_shapes(kernel).nanoseconds : 0;
-    }
     bool is_saved = profile_save(&part.profile, part.draft, part.path);
     if (!is_saved) {
         message("cannot write %s: %s", part.path, strerror(errno));
@@ -96,8 +95,16 @@ void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint
         add_advance(shape, part.latest_end_ns - before_ns);
         shape->launches++;
         shape->nanoseconds += end_ns - start_ns;
+        profiled->sampled_ns += part.is_sampling ? end_ns - start_ns : 0;
     }
     pthread_mutex_unlock(&part.lock);
+}
+
+bool part_has_launches(void) {
+    pthread_mutex_lock(&part.lock);
+    bool has_launches = part.shapes > 0;
+    pthread_mutex_unlock(&part.lock);
+    return has_launches;
 }
 
 void part_add_samples(const char *function, const struct spot *samples) {
@@ -116,8 +123,11 @@ void part_add_lost_samples(uint64_t count) {
 
 void part_note_sampling(uint64_t interval_cycles) {
     pthread_mutex_lock(&part.lock);
-    part.profile.sampled_processes = 1;
-    part.profile.interval_cycles = interval_cycles;
+    part.is_sampling = interval_cycles != 0;
+    if (part.is_sampling) {
+        part.profile.sampled_processes = 1;
+        part.profile.interval_cycles = interval_cycles;
+    }
     pthread_mutex_unlock(&part.lock);
 }
 

@@ -14,9 +14,10 @@ void part_fail(void);
 
 void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint64_t start_ns,
                      uint64_t end_ns);
+bool part_has_launches(void);
 void part_add_samples(const char *function, const struct spot *samples);
 void part_add_lost_samples(uint64_t count);
-void part_note_sampling(uint64_t interval_cycles);
+void part_note_sampling(uint64_t interval_cycles); /* 0 once it has ended early. */
 void part_note_ptx(const char *kernel);
 
 /* Unless some process has done so. */

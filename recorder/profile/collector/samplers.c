@@ -1,5 +1,6 @@
 #include "recorder/profile/collector/samplers.h"
 
+#include "recorder/profile/collector/counters.h"
 #include "recorder/profile/collector/part.h"
 #include "recorder/profile/collector/reasons.h"
 #include "support/message.h"
@@ -7,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     HARDWARE_BUFFER_BYTES = 128 << 20,
@@ -19,6 +21,7 @@ enum {
 struct sampler {
     struct sampler *next;
     CUcontext context;
+    int claim;
     struct reasons reasons;
     CUpti_PCSamplingData last;  /* CUPTI fills this whenever it likes, */
     CUpti_PCSamplingData batch; /* and this when asked. */
@@ -26,6 +29,7 @@ struct sampler {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the list and the batches. */
 static struct sampler *samplers;
+static _Atomic(CUptiResult) failure;
 
 /* The stall reasons follow the records in one allocation. */
 static bool allocate_data(CUpti_PCSamplingData *data, size_t pcs, size_t reasons) {
@@ -86,10 +90,11 @@ static void drain(struct sampler *sampler) {
         batch->totalNumPcs = batch->remainingNumPcs = batch->droppedSamples = 0;
         CUptiResult result = cupti.cuptiPCSamplingGetData(&(CUpti_PCSamplingGetDataParams){
             CUpti_PCSamplingGetDataParamsSize, NULL, sampler->context, batch});
-        if (result && !atomic_flag_test_and_set(&has_complained))
-            message("samples are being lost (%s), so estimates will be too low; choose a longer "
-                    "--interval",
-                    cupti_error_name(result));
+        if (result && result != CUPTI_ERROR_OUT_OF_MEMORY)
+            failure = result;
+        else if (result && !atomic_flag_test_and_set(&has_complained))
+            message("samples are being lost, so estimates will be too low; choose a longer "
+                    "--interval");
         if (!result)
             take_samples(sampler, batch);
         if (result || !batch->totalNumPcs)
@@ -103,8 +108,8 @@ static void disable(CUcontext context) {
 }
 
 static void free_sampler(struct sampler *sampler) {
-    if (!sampler)
-        return;
+    if (sampler->claim >= 0)
+        close(sampler->claim);
     free(sampler->last.pPcData);
     free(sampler->batch.pPcData);
     free(sampler);
@@ -124,16 +129,22 @@ static void explain_failure(CUptiResult result) {
                 cupti_error_name(result));
 }
 
+static CUptiResult enable(struct sampler *sampler, uint64_t interval_cycles) {
+    if (sampler->claim < 0)
+        return CUPTI_ERROR_HARDWARE_BUSY;
+    CUptiResult result = cupti.cuptiPCSamplingEnable(
+        &(CUpti_PCSamplingEnableParams){CUpti_PCSamplingEnableParamsSize, NULL, sampler->context});
+    if (!result && (result = configure(sampler, interval_cycles)))
+        disable(sampler->context);
+    return result;
+}
+
 bool sampler_start(CUcontext context, uint64_t interval_cycles) {
-    struct sampler *sampler = calloc(1, sizeof *sampler);
-    CUptiResult result = sampler ? cupti.cuptiPCSamplingEnable(&(CUpti_PCSamplingEnableParams){
-                                       CUpti_PCSamplingEnableParamsSize, NULL, context})
-                                 : CUPTI_ERROR_OUT_OF_MEMORY;
-    if (!result) {
-        sampler->context = context;
-        if ((result = configure(sampler, interval_cycles)))
-            disable(context);
-    }
+    struct sampler *sampler = failure ? NULL : malloc(sizeof *sampler);
+    if (!sampler)
+        return false;
+    *sampler = (struct sampler){.context = context, .claim = claim_counters(context)};
+    CUptiResult result = enable(sampler, interval_cycles);
     if (result) {
         explain_failure(result);
         free_sampler(sampler);
@@ -150,7 +161,7 @@ bool sampler_start(CUcontext context, uint64_t interval_cycles) {
 void samplers_drain(void) {
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    for (struct sampler *sampler = samplers; sampler; sampler = sampler->next)
+    for (struct sampler *sampler = samplers; sampler && !failure; sampler = sampler->next)
         drain(sampler);
     pthread_mutex_unlock(&lock);
 }
@@ -168,10 +179,20 @@ static struct sampler *take_sampler(CUcontext context) {
 }
 
 void sampler_stop(CUcontext context) {
-    for (struct sampler *sampler; (sampler = take_sampler(context));) {
+    for (struct sampler *sampler; !failure && (sampler = take_sampler(context));) {
         drain(sampler);
         disable(sampler->context);
         take_samples(sampler, &sampler->last);
         free_sampler(sampler);
     }
+}
+
+/* The samplers stay allocated, since CUPTI may still know their buffers. */
+bool samplers_have_failed(void) {
+    static atomic_flag is_known = ATOMIC_FLAG_INIT;
+    if (!failure || atomic_flag_test_and_set(&is_known))
+        return false;
+    explain_failure(failure);
+    part_note_sampling(0);
+    return true;
 }

@@ -10,6 +10,10 @@ bool sampler_start(CUcontext context, uint64_t interval_cycles);
 /* Adds the samples that CUPTI has decoded to the part, unless another thread is doing so. */
 void samplers_drain(void);
 
+/* Whether CUPTI has failed while it sampled, which ends all its work. From then on there are no
+ * samplers. It is true once. */
+bool samplers_have_failed(void);
+
 /* NULL stands for all. */
 void sampler_stop(CUcontext context);
 
