@@ -14,7 +14,7 @@ struct note {
     struct database *file;
     struct digest key;
     bool is_read;
-    uint64_t next_row, pieces;
+    uint64_t first_row, pieces;
     size_t next, count; /* Within the piece. */
 };
 
@@ -51,7 +51,7 @@ static void write_piece(struct note *note) {
 
 static void read_piece(struct note *note) {
     sqlite3_stmt *row = query(note->file, "SELECT words, checksum FROM notes WHERE rowid = ?",
-                              VALUES(number(note->next_row++)));
+                              VALUES(number(note->first_row + note->pieces)));
     size_t size = next_row(note->file, row) ? (size_t)sqlite3_column_bytes(row, 0) : 0;
     note->next = 0;
     note->count = size <= sizeof note->notebook->piece ? size / sizeof(uint64_t) : 0;
