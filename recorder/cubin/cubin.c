@@ -5,6 +5,7 @@
 
 enum {
     ABI_OF_CUDA_13 = 8,
+    SYMBOL_IS_ENTRY = 0x10,
 };
 
 /* .nv.callgraph is pairs of numbers, in lists that each start with 0 and one of these. */
@@ -61,8 +62,9 @@ struct symbol cubin_symbol(const struct cubin *cubin, size_t index) {
     GElf_Sym entry = {0};
     gelf_getsym(cubin->symbols, (int)index, &entry);
     const char *name = elf_strptr(cubin->elf, cubin->symbol_names, entry.st_name);
-    return (struct symbol){name ? name : "", GELF_ST_TYPE(entry.st_info), entry.st_shndx,
-                           entry.st_value, entry.st_size};
+    return (struct symbol){name ? name : "", GELF_ST_TYPE(entry.st_info),
+                           entry.st_shndx,   entry.st_value,
+                           entry.st_size,    entry.st_other & SYMBOL_IS_ENTRY};
 }
 
 size_t cubin_find_function(const struct cubin *cubin, const char *name) {

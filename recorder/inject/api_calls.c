@@ -6,7 +6,9 @@
 #include "recorder/inject/launches.h"
 #include "recorder/inject/looks.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/requests.h"
 #include "recorder/inject/stacks.h"
+#include "recorder/selection/choices.h"
 
 #include <string.h>
 
@@ -47,6 +49,8 @@ void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
     bool enters = call->callbackSite == SANITIZER_API_ENTER;
     if (enters && depth++ == 0)
         launch_call_ended(false);
+    if (selection()->omits_launches)
+        request_reported(api, id, call);
     if (api == RT_API_DRIVER)
         driver_call_reported(id, call);
     if (enters)

@@ -3,6 +3,7 @@
 #include "recorder/device/state.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/rescue.h"
+#include "recorder/selection/choices.h"
 #include "recorder/settings.h"
 #include "support/system.h"
 
@@ -49,6 +50,7 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         .slot_count = warps * largest_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .warps_per_sm = warps,
         .host_tables = context->tables.memory,
+        .block_step = selection()->block_step,
     };
     if (!state.slot_count) {
         recording_failed("the driver does not tell the size of the GPU");
@@ -89,6 +91,7 @@ static bool set_up(struct context *context) {
     note_tables_init(&context->tables, (char *)memory + size);
     uint64_t *pool = memset(memory, 0, size);
     struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
+    context->drained = pool;
     if (upload_state(context, ring))
         context->drain = drain_start(ring.words, pool_words, pool, &context->flights);
     return context->drain != NULL;
@@ -101,6 +104,7 @@ void context_created(CUcontext handle) {
     context->handle = handle;
     context->id = ++last_id;
     flights_init(&context->flights);
+    context->flights.drops_strays = selection()->omits_launches;
     if (!set_up(context)) {
         free(context);
         return;

@@ -16,6 +16,9 @@ struct context {
     uint32_t slot_count;
     struct note_tables tables;
     struct flights flights;
+    const uint64_t *drained; /* How far the pool has been. */
+    atomic_int resting;      /* These two belong to switching.c. */
+    atomic_bool is_restless;
     _Atomic(struct drain *) drain; /* Whoever takes it stops it. */
 };
 

@@ -1,6 +1,7 @@
 #include "recorder/inject/driver_calls.h"
 
 #include "recorder/inject/allocations.h"
+#include "recorder/inject/known_calls.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/replacements.h"
 #include "recorder/inject/streams.h"
@@ -8,8 +9,6 @@
 #include "recorder/inject/transfers.h"
 #include "support/message.h"
 
-#include <fnmatch.h>
-#include <stdatomic.h>
 #include <string.h>
 
 enum role {
@@ -31,17 +30,7 @@ enum role {
     ROLE_MAY_COPY_ARRAY, /* No callback tells of a copy to or from an array. */
 };
 
-struct known_call {
-    const char *pattern;
-    enum role role;
-    size_t parameter; /* An image, a new stream's flags, or else the stream. */
-};
-
-enum {
-    MAX_CALLS = 2048,
-};
-
-/* By name, since each call comes in several versions, and newer drivers add more. */
+/* The parameter is an image, a new stream's flags, or else the stream. */
 static const struct known_call calls[] = {
     {"cuLaunchKernelEx*", ROLE_CONFIGURES_LAUNCH},
     {"cuLibraryLoadData*", ROLE_LOADS_IMAGE, 1},
@@ -79,23 +68,6 @@ static const struct known_call calls[] = {
     {"*", ROLE_NONE},
 };
 
-static const struct known_call *look_up(Sanitizer_CallbackId id, const char *name) {
-    static _Atomic(const struct known_call *) by_id[MAX_CALLS];
-    const struct known_call *known = id < MAX_CALLS ? by_id[id] : NULL;
-    if (known)
-        return known;
-    for (known = calls; fnmatch(known->pattern, name, 0) != 0;)
-        known++;
-    if (id < MAX_CALLS)
-        by_id[id] = known;
-    return known;
-}
-
-/* The parameters are a struct, in which those that are read here lie a pointer apart. */
-static void *const *parameter(const Sanitizer_CallbackData *call, size_t index) {
-    return (void *const *)call->functionParams + index;
-}
-
 static void call_entered(const struct known_call *known, const Sanitizer_CallbackData *call) {
     if (known->role == ROLE_CONFIGURES_LAUNCH) {
         launches_configured(*parameter(call, 0));
@@ -118,7 +90,7 @@ static void call_entered(const struct known_call *known, const Sanitizer_Callbac
 }
 
 static void call_succeeded(const struct known_call *known, const Sanitizer_CallbackData *call) {
-    enum role role = known->role;
+    enum role role = (enum role)known->role;
     if (role == ROLE_CREATES_STREAM) {
         stream_call_entered(*(CUstream *)*parameter(call, 0));
         stream_created(call->context, *(const unsigned *)parameter(call, known->parameter));
@@ -145,7 +117,8 @@ static void call_succeeded(const struct known_call *known, const Sanitizer_Callb
 }
 
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
-    const struct known_call *known = look_up(id, call->functionName);
+    static struct calls_by_id by_id;
+    const struct known_call *known = look_up(calls, &by_id, id, call->functionName);
     if (known->role == ROLE_NONE)
         return;
     if (call->callbackSite == SANITIZER_API_ENTER) {

@@ -31,3 +31,21 @@ void *handles_find(struct handles *handles, const void *handle) {
 void *handles_take(struct handles *handles, const void *handle) {
     return look_up(handles, handle, true);
 }
+
+struct visitor {
+    void (*visit)(void *item, void *context);
+    void *context;
+};
+
+static void visit_node(const void *node, VISIT which, void *closure) {
+    const struct visitor *visitor = closure;
+    if (which == postorder || which == leaf)
+        visitor->visit(*(void *const *)node, visitor->context);
+}
+
+void handles_visit(struct handles *handles, void (*visit)(void *item, void *context),
+                   void *context) {
+    pthread_mutex_lock(&handles->lock);
+    twalk_r(handles->tree, visit_node, &(struct visitor){visit, context});
+    pthread_mutex_unlock(&handles->lock);
+}

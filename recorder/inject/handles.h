@@ -18,4 +18,8 @@ bool handles_add(struct handles *handles, void *item);
 void *handles_find(struct handles *handles, const void *handle);
 void *handles_take(struct handles *handles, const void *handle);
 
+/* `visit` must not use the same handles. */
+void handles_visit(struct handles *handles, void (*visit)(void *item, void *context),
+                   void *context);
+
 #endif

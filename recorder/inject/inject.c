@@ -11,6 +11,7 @@
 #include "recorder/inject/stacks.h"
 #include "recorder/inject/streams.h"
 #include "recorder/inject/transfers.h"
+#include "recorder/selection/choices.h"
 #include "recorder/settings.h"
 #include "support/paths.h"
 
@@ -131,6 +132,10 @@ int InitializeInjection(void) {
         !stacks_start())
         return 1;
     write_process();
+    if (!selection_start()) {
+        recording_failed("the selection of launches cannot be read");
+        return 1;
+    }
     contexts_configure(path_beside(self.dli_fname, PATCHES_FILE), strtoull(pool, NULL, 10));
     if (nvidia_load(sanitizer))
         subscribe();

@@ -1,10 +1,11 @@
 #include "recorder/inject/launches.h"
 
 #include "recorder/device/state.h"
-#include "recorder/inject/contexts.h"
-#include "recorder/inject/modules.h"
+#include "recorder/inject/launch_choices.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"
+#include "recorder/inject/twins.h"
+#include "recorder/selection/choices.h"
 
 #include <string.h>
 
@@ -13,9 +14,10 @@ struct api_call {
     uint32_t serial;
     uint64_t stack;
     struct rt_graph_place place;
-    struct context *context; /* These three name its last launch. */
+    struct context *context; /* With the next, its last launch's flight, if it has one. */
     uint64_t flight;
     uint32_t launch;
+    bool has_recorded_patches; /* In a launch so far. */
 };
 
 static _Thread_local struct api_call call;
@@ -35,52 +37,95 @@ uint64_t stack_of_call(void) {
     return call.stack;
 }
 
-/* `launch` has what the callback's data lacks. */
-static uint32_t write_launch(const Sanitizer_LaunchData *data, struct rt_launch launch) {
-    const uint64_t grid[] = {data->gridDim_x, data->gridDim_y, data->gridDim_z};
-    const uint64_t block[] = {data->blockDim_x, data->blockDim_y, data->blockDim_z};
+/* PTX for a GPU without clusters cannot tell that it runs in one, nor make use of it. */
+static void choose_blocks(const struct module *module, const Sanitizer_LaunchData *data,
+                          struct rt_launch *launch) {
     const uint64_t cluster[] = {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z};
-    memcpy(launch.grid, grid, sizeof grid);
-    memcpy(launch.block, block, sizeof block);
-    memcpy(launch.cluster, cluster, sizeof cluster);
-    launch.stream = (uintptr_t)data->hStream;
-    launch.stack = stack_of_call();
-    pthread_mutex_lock(&order_lock);
-    launch.id = ++last_launch;
-    output_record(&(struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
-    pthread_mutex_unlock(&order_lock);
-    return (uint32_t)launch.id;
+    bool sees_clusters = !module->plan || module->plan->sees_clusters;
+    if (selection()->block_step > 1 &&
+        (!sees_clusters || cluster[0] * cluster[1] * cluster[2] <= 1))
+        launch->block_step = selection()->block_step;
+    else
+        memcpy(launch->cluster, cluster, sizeof cluster);
 }
 
-static void announce(const Sanitizer_LaunchData *data, struct rt_launch launch) {
-    struct context *context = context_find(data->context);
-    struct known_kernel kernel = context ? launched_kernel(data) : (struct known_kernel){0};
-    launch.kernel = kernel.id;
-    if (!launch.kernel) {
-        recording_failed("kernel %s could not be patched", data->functionName);
-        return;
+static void write_launch(struct rt_launch *launch) {
+    if (!launch->omission) {
+        launch->stack = stack_of_call();
+        launch->only_space = selection()->only_space;
     }
-    context_describe(context, data->device);
+    pthread_mutex_lock(&order_lock);
+    launch->id = call.launch = ++last_launch;
+    output_record(&(struct rt_record){RT_RECORD_LAUNCH, .launch = *launch});
+    pthread_mutex_unlock(&order_lock);
+}
+
+/* `senders` are the threads or warps of a block. */
+static void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t name,
+                           uint64_t senders) {
+    uint64_t blocks = launch->grid[0] * launch->grid[1] * launch->grid[2];
     call.context = context;
-    call.flight = kernel.is_inline ? logged_flight_name(data->gridId)
-                                   : flight_name(call.serial, data->gridId);
-    launch.context = context->id;
-    call.launch = write_launch(data, launch);
-    uint64_t blocks = (uint64_t)data->gridDim_x * data->gridDim_y * data->gridDim_z;
-    uint32_t threads = data->blockDim_x * data->blockDim_y * data->blockDim_z;
-    uint32_t warps = (threads + RT_WARP_LANES - 1) / RT_WARP_LANES;
-    flights_add(&context->flights, call.flight, call.launch,
-                blocks * (kernel.is_inline ? threads : warps));
-    if (kernel.is_inline)
-        return;
-    if (launch.graph.node)
+    call.flight = name;
+    flights_add(&context->flights, name, launch->omission ? MUTED : (uint32_t)launch->id,
+                sampled_blocks(blocks, launch->block_step) * senders);
+}
+
+/* The nodes of a graph all get the word that was set last. Packets of those that are left out then
+ * belong to no flight. */
+static void attach_patches(struct context *context, const Sanitizer_LaunchData *data,
+                           const struct rt_launch *launch, struct known_kernel kernel) {
+    if (launch->graph.node)
         note_tables_list(&context->tables, kernel.first_pc, kernel.table);
-    uintptr_t bits = callback_word(context->device_state,
-                                   launch.graph.node ? SEE_DIRECTORY : kernel.table, call.serial);
+    call.has_recorded_patches =
+        !launch->omission || (launch->graph.node && call.has_recorded_patches);
+    uintptr_t bits =
+        call.has_recorded_patches
+            ? callback_word(context->device_state,
+                            launch->graph.node ? SEE_DIRECTORY : kernel.table, call.serial)
+            : NO_CALLBACKS;
     const void *callback_data = (const void *)bits; /* NOLINT(performance-no-int-to-ptr) */
     succeeded(nvidia.sanitizerSetLaunchCallbackData(data->hLaunch, data->function, data->hStream,
                                                     callback_data),
               "attach the recorder to a launch");
+}
+
+static enum rt_omission omission_of(const struct choice *choice) {
+    static atomic_flag has_told = ATOMIC_FLAG_INIT;
+    enum rt_omission rest = choice->kernel->module->rest;
+    if (!choice->omission && rest && !atomic_flag_test_and_set(&has_told))
+        message("leaving out chosen launches of %s, and perhaps others: the GPU did not come to "
+                "rest for their code to be patched again",
+                choice->kernel->name);
+    return choice->omission ? choice->omission : rest;
+}
+
+static void announce(const Sanitizer_LaunchData *data, struct choice choice,
+                     struct rt_launch launch) {
+    if (!choice.kernel) {
+        recording_failed("kernel %s could not be patched", data->functionName);
+        return;
+    }
+    const struct module *module = choice.kernel->module;
+    struct context *context = module->context;
+    launch.omission = omission_of(&choice);
+    struct known_kernel kernel = describe_kernel(choice.kernel, !launch.omission);
+    context_describe(context, data->device);
+    launch.kernel = kernel.id;
+    launch.context = context->id;
+    launch.stream = (uintptr_t)data->hStream;
+    memcpy(launch.grid, choice.grid, sizeof launch.grid);
+    memcpy(launch.block, choice.block, sizeof launch.block);
+    choose_blocks(module, data, &launch);
+    write_launch(&launch);
+    uint64_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+    call.context = NULL;
+    if (module->plan && choice.kernel->is_wanted && !is_twin(data->functionName))
+        expect_packets(context, &launch, logged_flight_name(data->gridId), threads);
+    if (!module->plan && !launch.omission)
+        expect_packets(context, &launch, flight_name(call.serial, data->gridId),
+                       (threads + RT_WARP_LANES - 1) / RT_WARP_LANES);
+    if (!module->plan && !module->rest)
+        attach_patches(context, data, &launch, kernel);
 }
 
 void submission_starting(void) {
@@ -89,11 +134,14 @@ void submission_starting(void) {
 
 void kernel_launching(const Sanitizer_LaunchData *data) {
     submission_starting();
-    announce(data, (struct rt_launch){.flags = call.flags});
+    announce(data, take_launch_choice(data), (struct rt_launch){.flags = call.flags});
 }
 
 void graph_kernel_launching(const Sanitizer_LaunchData *data) {
-    announce(data, (struct rt_launch){.graph = call.place});
+    struct choice choice = choose_late(data);
+    if (choice.kernel)
+        choice.kernel->module->is_in_graph = true;
+    announce(data, choice, (struct rt_launch){.graph = call.place});
 }
 
 void node_starting(struct rt_graph_place place) {
@@ -105,9 +153,9 @@ struct rt_graph_place place_in_graph(void) {
 }
 
 void launch_call_ended(bool failed) {
-    if (failed && call.context) {
+    if (failed && call.context)
         flights_cancel(&call.context->flights, call.flight);
+    if (failed && call.launch)
         output_record(&(struct rt_record){RT_RECORD_LAUNCH_FAILED, .launch_failed = {call.launch}});
-    }
     call = (struct api_call){0};
 }

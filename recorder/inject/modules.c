@@ -1,84 +1,18 @@
 #include "recorder/inject/modules.h"
 
-#include "recorder/cubin/code.h"
-#include "recorder/inject/contexts.h"
-#include "recorder/inject/handles.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/patching.h"
 #include "recorder/inject/replacements.h"
-#include "recorder/inject/site_tables.h"
 #include "recorder/inject/step_tables.h"
 #include "recorder/ptx/rewrite.h"
+#include "recorder/selection/choices.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Both start with the handle by which their trees are sorted. */
-struct kernel {
-    CUfunction handle;
-    struct known_kernel known;
-};
-
-struct module {
-    CUmodule handle;
-    pthread_mutex_t lock; /* Guards the rest. Only launches take it. */
-    struct loaded_code code;
-    const struct plan *plan; /* If it is rewritten. */
-    struct handles kernels;
-    bool was_launched;
-};
-
-static const struct {
-    Sanitizer_InstructionId instruction;
-    const char *function;
-} patches[] = {
-    {SANITIZER_INSTRUCTION_BLOCK_ENTER, "racetape_enter"},
-    {SANITIZER_INSTRUCTION_BLOCK_EXIT, "racetape_exit"},
-    {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "racetape_global"},
-    {SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, "racetape_shared"},
-    {SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS, "racetape_matrix"},
-    {SANITIZER_INSTRUCTION_MEMCPY_ASYNC, "racetape_copy"},
-    {SANITIZER_INSTRUCTION_PIPELINE_COMMIT, "racetape_commit"},
-    {SANITIZER_INSTRUCTION_PIPELINE_WAIT, "racetape_await"},
-    {SANITIZER_INSTRUCTION_BARRIER, "racetape_barrier"},
-    {SANITIZER_INSTRUCTION_SYNCWARP, "racetape_syncwarp"},
-    {SANITIZER_INSTRUCTION_DEVICE_SIDE_MALLOC, "racetape_malloc"},
-    {SANITIZER_INSTRUCTION_DEVICE_ALIGNED_MALLOC, "racetape_malloc"},
-    {SANITIZER_INSTRUCTION_DEVICE_SIDE_FREE, "racetape_free"},
-    {SANITIZER_INSTRUCTION_CUDA_BARRIER, "racetape_mbarrier"},
-    {SANITIZER_INSTRUCTION_MEMCPY_ASYNC_BARRIER, "racetape_track"},
-    {SANITIZER_INSTRUCTION_CLUSTER_BARRIER_ARRIVE, "racetape_cluster_arrive"},
-    {SANITIZER_INSTRUCTION_CLUSTER_BARRIER_WAIT, "racetape_cluster_wait"},
-    {SANITIZER_INSTRUCTION_REMOTE_SHARED_MEMORY_ACCESS, "racetape_remote"},
-    {SANITIZER_INSTRUCTION_ASYNC_STORE, "racetape_remote_store"},
-    {SANITIZER_INSTRUCTION_ASYNC_REDUCTION, "racetape_remote_reduction"},
-    {SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED, "racetape_bulk_load"},
-    {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, "racetape_bulk_store"},
-    {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_SHARED, "racetape_bulk_remote_store"},
-    {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, "racetape_bulk_reduction"},
-    {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_SHARED, "racetape_bulk_remote_reduction"},
-    {SANITIZER_INSTRUCTION_WARPGROUP_MMA_ASYNC, "racetape_product"},
-    {SANITIZER_INSTRUCTION_WARPGROUP_WAIT_GROUP, "racetape_await_products"},
-    {SANITIZER_INSTRUCTION_BARRIER_RELEASE, "racetape_resume"}, /* Last, to be left out. */
-};
-
-static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
 static struct handles modules = {PTHREAD_MUTEX_INITIALIZER};
-static atomic_uint_fast64_t last_kernel_id;
-
-static bool patch(CUmodule handle, const struct cubin *cubin) {
-    size_t count = COUNT_OF(patches) - !(cubin && has_barrier_arrive(cubin));
-    const char *task = "patch a module";
-    bool patched = true;
-    pthread_mutex_lock(&patch_lock);
-    for (size_t i = 0; patched && i < count; i++)
-        patched = succeeded(
-            nvidia.sanitizerPatchInstructions(patches[i].instruction, handle, patches[i].function),
-            task);
-    patched = patched && succeeded(nvidia.sanitizerPatchModule(handle), task);
-    pthread_mutex_unlock(&patch_lock);
-    return patched;
-}
+static atomic_uint_fast64_t last_kernel_id, unloaded;
 
 static bool connect_to_pool(CUmodule handle, struct context *context) {
     CUdeviceptr variable = 0;
@@ -121,6 +55,28 @@ static void write_global_variables(const struct module *module) {
     }
 }
 
+static bool has_only_unwanted_kernels(const struct cubin *cubin) {
+    bool has_kernels = false;
+    for (size_t i = 1; selection()->omits_launches && cubin && i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        if (symbol.type != STT_FUNC || !symbol.is_kernel)
+            continue;
+        if (is_kernel_wanted(symbol.name))
+            return false;
+        has_kernels = true;
+    }
+    return has_kernels;
+}
+
+static bool set_up(struct module *module) {
+    module->plan = plan_of_module(module->code.cubin);
+    module->is_wanted = module->plan || !has_only_unwanted_kernels(module->code.cubin);
+    module->rest = module->is_wanted ? RT_RECORDED : RT_OMITTED_BY_NAME;
+    if (module->plan)
+        return connect_to_pool(module->handle, module->context);
+    return !module->is_wanted || patch_module(module->handle, module->code.cubin);
+}
+
 /* Patching, or asking for a variable, would hang in the callback of a launch on a side stream. */
 void module_loaded(const Sanitizer_ResourceModuleData *data) {
     module_unloading(data->module); /* The handle may be that of a module lost with its context. */
@@ -130,14 +86,13 @@ void module_loaded(const Sanitizer_ResourceModuleData *data) {
         return;
     *module = (struct module){
         .handle = data->module,
+        .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .code = {cubin_open(data->pCubin, data->cubinSize), NULL, find_pc, data->module,
                  note_tables_keep, &context->tables},
         .kernels = {PTHREAD_MUTEX_INITIALIZER},
     };
-    module->plan = plan_of_module(module->code.cubin);
-    if (module->plan ? !connect_to_pool(data->module, context)
-                     : !patch(data->module, module->code.cubin)) {
+    if (!set_up(module)) {
         free_module(module);
         return;
     }
@@ -147,43 +102,73 @@ void module_loaded(const Sanitizer_ResourceModuleData *data) {
 }
 
 void module_unloading(CUmodule handle) {
-    free_module(handles_take(&modules, handle));
+    struct module *module = handles_take(&modules, handle);
+    unloaded += module != NULL;
+    free_module(module);
 }
 
-static void describe_patched_kernel(struct module *module, const char *name,
-                                    struct known_kernel *known) {
-    const char *reason = reason_for_binary_engine(module->code.cubin, name);
+void visit_modules(void (*visit)(void *module, void *context), void *context) {
+    handles_visit(&modules, visit, context);
+}
+
+uint64_t unloaded_modules(void) {
+    return unloaded;
+}
+
+static struct kernel *add_kernel(struct module *module, CUfunction function, const char *name) {
+    struct kernel *kernel = allocate_or_fail(1, sizeof *kernel + strlen(name) + 1);
+    if (!kernel)
+        return NULL;
+    kernel->handle = function;
+    kernel->module = module;
+    kernel->is_wanted = is_kernel_wanted(name);
+    memcpy(kernel->name, name, strlen(name) + 1);
+    if (handles_add(&module->kernels, kernel))
+        return kernel;
+    free(kernel);
+    return NULL;
+}
+
+struct kernel *find_kernel(CUmodule module, CUfunction function, const char *name) {
+    struct module *found = handles_find(&modules, module);
+    struct kernel *kernel = found ? handles_find(&found->kernels, function) : NULL;
+    if (kernel || !found || (!name && nvidia.cuFuncGetName(&name, function) != CUDA_SUCCESS))
+        return kernel;
+    pthread_mutex_lock(&found->lock);
+    kernel = handles_find(&found->kernels, function);
+    kernel = kernel ? kernel : add_kernel(found, function, name);
+    pthread_mutex_unlock(&found->lock);
+    return kernel;
+}
+
+static void write_patched_kernel(struct module *module, struct kernel *kernel) {
+    const char *reason = reason_for_binary_engine(module->code.cubin, kernel->name);
     if (is_inline_engine_demanded())
-        message("the binary engine records %s: %s", name, reason);
-    if (!module->was_launched && module->code.cubin)
+        message("the binary engine records %s: %s", kernel->name, reason);
+    if (!module->has_opened_lines && module->code.cubin)
         module->code.lines = lines_open(module->code.cubin);
-    module->was_launched = true;
-    known->table = write_kernel(&module->code, known->id, name, reason);
-    find_pc(module->handle, name, &known->first_pc);
+    module->has_opened_lines = true;
+    kernel->known.table = write_kernel(&module->code, kernel->known.id, kernel->name, reason);
 }
 
-static struct known_kernel add_kernel(struct module *module, const Sanitizer_LaunchData *launch) {
-    struct known_kernel known = {++last_kernel_id, .is_inline = module->plan};
-    const char *name = launch->functionName ? launch->functionName : "";
-    if (module->plan)
-        write_inline_kernel(module->plan, module->code.cubin, known.id, name);
-    else
-        describe_patched_kernel(module, name, &known);
-    struct kernel *kernel = allocate_or_fail(1, sizeof *kernel);
-    if (kernel)
-        *kernel = (struct kernel){launch->function, known};
-    if (kernel && !handles_add(&module->kernels, kernel))
-        free(kernel);
-    return known;
-}
-
-struct known_kernel launched_kernel(const Sanitizer_LaunchData *launch) {
-    struct module *module = handles_find(&modules, launch->module);
-    if (!module)
-        return (struct known_kernel){0};
+struct known_kernel describe_kernel(struct kernel *kernel, bool is_recorded) {
+    struct module *module = kernel->module;
+    struct known_kernel *known = &kernel->known;
     pthread_mutex_lock(&module->lock);
-    const struct kernel *kernel = handles_find(&module->kernels, launch->function);
-    struct known_kernel known = kernel ? kernel->known : add_kernel(module, launch);
+    bool is_new = !known->id;
+    known->id = is_new ? ++last_kernel_id : known->id;
+    if (!module->plan && !module->rest && !known->first_pc)
+        find_pc(module->handle, kernel->name, &known->first_pc);
+    struct rt_kernel named = {known->id, kernel->name,
+                              module->plan ? RT_ENGINE_INLINE : RT_ENGINE_BINARY};
+    if (is_recorded && !known->has_sites && module->plan)
+        write_inline_kernel(module->plan, module->code.cubin, known->id, kernel->name);
+    else if (is_recorded && !known->has_sites)
+        write_patched_kernel(module, kernel);
+    else if (is_new)
+        output_record(&(struct rt_record){RT_RECORD_KERNEL, .kernel = named});
+    known->has_sites |= is_recorded;
+    struct known_kernel result = *known;
     pthread_mutex_unlock(&module->lock);
-    return known;
+    return result;
 }

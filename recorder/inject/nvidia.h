@@ -22,6 +22,7 @@
     X(sanitizerAddPatchesFromFile)                                                                 \
     X(sanitizerPatchInstructions)                                                                  \
     X(sanitizerPatchModule)                                                                        \
+    X(sanitizerUnpatchModule)                                                                      \
     X(sanitizerSetLaunchCallbackData)                                                              \
     X(sanitizerGetFunctionPcAndSize)
 
@@ -33,6 +34,18 @@
     X(cuGraphNodeGetDependencies_v2)                                                               \
     X(cuGraphGetNodes)                                                                             \
     X(cuGraphNodeGetType)                                                                          \
+    X(cuCtxRecordEvent)                                                                            \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy_v2)                                                                           \
+    X(cuEventQuery)                                                                                \
+    X(cuFuncGetAttribute)                                                                          \
+    X(cuFuncGetModule)                                                                             \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncSetAttribute)                                                                          \
+    X(cuKernelGetFunction)                                                                         \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuStreamGetCtx)                                                                              \
+    X(cuThreadExchangeStreamCaptureMode)                                                           \
     X(cuCtxSetCurrent)                                                                             \
     X(cuStreamQuery)                                                                               \
     X(cuStreamCreate)                                                                              \

@@ -5,9 +5,10 @@
 #include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
 #include "recorder/images/registers.h"
-#include "recorder/inject/nvidia.h"
+#include "recorder/inject/contexts.h"
 #include "recorder/inject/output.h"
 #include "recorder/ptx/rewrite.h"
+#include "recorder/selection/choices.h"
 #include "recorder/settings.h"
 
 #include <fcntl.h>
@@ -97,11 +98,36 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     struct rewriting *rewriting = &replacement->rewriting;
     *rewriting =
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
+    rewriting->wishes =
+        (struct wishes){selection()->omits_launches ? is_kernel_wanted : NULL,
+                        selection()->block_step, selection()->only_space, has_timeout()};
     if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source->target,
                                                &replacement->cubin, &replacement->cubin_size))
         arena_release(&rewriting->plan.arena);
     free(rewriting->text);
     cubin_close(original);
+}
+
+static const char *next_kernel(const char *source, size_t *length) {
+    static const char keyword[] = ".entry";
+    const char *name = strstr(source, keyword);
+    if (!name)
+        return NULL;
+    name += strlen(keyword);
+    name += strspn(name, " \t\r\n");
+    *length = strcspn(name, "( \t\r\n");
+    return name;
+}
+
+static bool wants_some_kernel(const char *source) {
+    bool wants = !selection()->omits_launches;
+    size_t length = 0;
+    for (const char *at = source; !wants && (at = next_kernel(at, &length));) {
+        char *name = strndup(at, length);
+        wants = !name || is_kernel_wanted(name);
+        free(name);
+    }
+    return wants;
 }
 
 /* Two threads may both make one, and theirs are alike. */
@@ -116,7 +142,8 @@ static const struct replacement *replacement_for(const void *image) {
     snprintf(marker, sizeof marker, MARKER_PREFIX "%016" PRIx64 "%016" PRIx64, hash.high64,
              hash.low64);
     struct replacement *replacement = find_replacement(marker);
-    if (!replacement && (replacement = allocate_or_fail(1, sizeof *replacement))) {
+    if (!replacement && wants_some_kernel(source.text) &&
+        (replacement = allocate_or_fail(1, sizeof *replacement))) {
         memcpy(replacement->marker, marker, sizeof marker);
         rewrite(replacement, &source);
         replacement->source = source.text;
@@ -176,13 +203,10 @@ const struct plan *plan_of_module(const struct cubin *cubin) {
 }
 
 static bool defines_kernel(const char *source, const char *kernel) {
-    static const char keyword[] = ".entry";
-    for (const char *at = source; (at = strstr(at, keyword));) {
-        at += strlen(keyword);
-        at += strspn(at, " \t\r\n");
-        if (strncmp(at, kernel, strlen(kernel)) == 0 && strchr("( \t\r\n", at[strlen(kernel)]))
+    size_t length = 0;
+    for (const char *name = source; (name = next_kernel(name, &length));)
+        if (length == strlen(kernel) && strncmp(name, kernel, length) == 0)
             return true;
-    }
     return false;
 }
 

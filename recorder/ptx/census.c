@@ -17,9 +17,13 @@ static const struct {
     {"__assertfail", CALLEE_FAILS},
 };
 
-ptrdiff_t callee_of(const struct module *module, const struct statement *call) {
+const struct term *callee_name(const struct module *module, const struct statement *call) {
     bool has_result = call->operands.count && *call->operands.items[0].text.start == '(';
-    const struct term *name = operand_at(module->arena, call, has_result)->terms.items;
+    return operand_at(module->arena, call, has_result)->terms.items;
+}
+
+ptrdiff_t callee_of(const struct module *module, const struct statement *call) {
+    const struct term *name = callee_name(module, call);
     if (name->reg) /* ptxas could not tell how much stack the logs need. */
         refuse(module->arena, "its module calls a function through a pointer");
     FOR_EACH_IN (function, module->functions)

@@ -35,6 +35,8 @@ enum callee {
 /* One for each function. It also gives each its plan, without sites and steps. */
 struct census *take_census(const struct module *module, struct plan *plan);
 
+const struct term *callee_name(const struct module *module, const struct statement *call);
+
 /* The index of a function, or an enum callee. */
 ptrdiff_t callee_of(const struct module *module, const struct statement *call);
 

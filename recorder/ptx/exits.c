@@ -5,7 +5,7 @@
 static bool is_predictable(const struct rewriter *rewriter) {
     const struct census *census = rewriter->census;
     return rewriter->function->is_kernel && !census->calls_recorded && !census->may_wait &&
-           !census->has_meetings;
+           !census->has_meetings && rewriter->wishes->block_step < 2;
 }
 
 const char *code_to_leave(const struct rewriter *rewriter, const struct statement *end) {

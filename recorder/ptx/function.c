@@ -234,6 +234,8 @@ static void parse_body(struct parser *parser) {
     struct lexer *lexer = parser->lexer;
     for (bool is_open = true; is_open;) {
         struct text first = advance(lexer);
+        parser->function->has_variables |=
+            text_begins(first, ".global") || text_begins(first, ".const");
         if (text_is(first, "{"))
             open_scope(parser, first);
         else if (text_is(first, "}"))

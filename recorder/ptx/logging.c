@@ -48,7 +48,7 @@ const char *code_to_begin_function(struct arena *arena, struct log log) {
         ".reg .b32 %%rt_path, %%rt_path_at, %%rt_round_path, %%rt_last_path, %%rt_rounds;\n"
         ".reg .b32 %%rt_now32_<%d>, %%rt_last32_<%d>, %%rt_stride32_<%d>;\n"
         ".reg .b64 %%rt_now64_<%d>, %%rt_last64_<%d>, %%rt_stride64_<%d>;\n"
-        ".reg .b64 %%rt_v, %%rt_u;\n"
+        ".reg .b64 %%rt_v, %%rt_u, %%rt_mark;\n"
         "mov.u32 %%rt_start, rt_log;\n"
         "mov.u32 %%rt_end, %%rt_start;\n"
         "mov.u32 %%rt_has_flushed, 0;\nmov.u32 %%rt_path, 0;\nmov.u32 %%rt_path_at, 0;\n",

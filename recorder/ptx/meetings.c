@@ -51,6 +51,8 @@ void record_barrier(struct rewriter *rewriter) {
     set_argument(rewriter, &step, operand(rewriter, reduces),
                  has_count ? operand(rewriter, reduces + 1) : NULL, 8);
     add_step(rewriter, step);
+    if (step.kind == RT_EVENT_BARRIER)
+        mark_wait(rewriter, step.site);
 }
 
 /* A lane that its mask lacks gets by where ptxas has dropped the instruction, and faults where the
@@ -73,6 +75,8 @@ void record_syncwarp(struct rewriter *rewriter) {
 
 void record_cluster_barrier(struct rewriter *rewriter) {
     bool waits = has_modifier(rewriter->statement, "wait");
+    if (waits && rewriter->wishes->shows_waits)
+        mark_wait(rewriter, plain_site(rewriter, RT_OP_BARRIER));
     rewriter->side = waits ? SIDE_AFTER : SIDE_BEFORE;
     uint32_t ticket = cell_of_ticket(rewriter);
     add_step(rewriter,

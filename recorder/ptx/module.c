@@ -43,12 +43,14 @@ static void parse_section(struct lexer *lexer, struct module *module) {
 
 static void parse_declaration(struct lexer *lexer, struct module *module) {
     struct text keyword = advance(lexer);
+    const char *start = keyword.start;
     while (text_is(keyword, ".visible") || text_is(keyword, ".extern") ||
            text_is(keyword, ".weak") || text_is(keyword, ".common"))
         keyword = advance(lexer);
     if (text_is(keyword, ".entry") || text_is(keyword, ".func")) {
         struct function function = {.is_kernel = text_is(keyword, ".entry")};
         parse_function(lexer, &function);
+        function.text = (struct text){start, lexer->previous_end};
         APPEND(lexer->arena, module->functions, function);
     } else if (text_is(keyword, ".alias")) {
         refuse(lexer->arena, "its PTX gives a function a second name");

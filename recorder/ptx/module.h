@@ -55,9 +55,11 @@ struct scope {
 
 struct function {
     struct text name;
+    struct text text; /* From its first keyword to its end. */
     bool is_kernel;
-    const char *body;                 /* Its opening brace, or NULL if it is only declared. */
-    uint64_t most_threads;            /* In a block; 0 if it does not say. */
+    bool has_variables;    /* In global or constant memory, which a copy would not share. */
+    const char *body;      /* Its opening brace, or NULL if it is only declared. */
+    uint64_t most_threads; /* In a block; 0 if it does not say. */
     LIST(struct text) register_hints; /* The directives that limit its registers. */
     LIST(struct statement) statements;
     LIST(struct scope) scopes; /* The first is the body. */

@@ -31,6 +31,7 @@ struct function_plan {
 struct plan {
     struct arena arena;
     LIST(struct function_plan) functions;
+    bool sees_clusters; /* Its PTX is for a GPU that has them. */
 };
 
 #endif

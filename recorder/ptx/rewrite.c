@@ -1,6 +1,7 @@
 #include "recorder/ptx/rewrite.h"
 
 #include "recorder/ptx/bit_tests.h"
+#include "recorder/ptx/plain.h"
 #include "recorder/ptx/walk.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 enum {
     OLDEST_ARCHITECTURE = 70,
     OLDEST_VERSION = 77,
+    FIRST_WITH_CLUSTERS = 90,
     /* A multiprocessor has four schedulers, each with this many registers for each lane. */
     SCHEDULERS = 4,
     SCHEDULER_REGISTERS = 512,
@@ -39,10 +41,14 @@ static unsigned smaller(unsigned a, unsigned b) {
     return a < b ? a : b;
 }
 
+static unsigned held_registers(unsigned original) {
+    return round_up(original > FEWEST_REGISTERS ? original : FEWEST_REGISTERS);
+}
+
 /* Every block that fitted still does. If blocks may wait for each other, as many do at once. */
 static unsigned register_limit(const struct function *kernel, const struct census *census,
                                unsigned original) {
-    unsigned held = round_up(original > FEWEST_REGISTERS ? original : FEWEST_REGISTERS);
+    unsigned held = held_registers(original);
     if (census->may_wait)
         return smaller(held, MOST_REGISTERS);
     uint64_t threads =
@@ -52,6 +58,25 @@ static unsigned register_limit(const struct function *kernel, const struct censu
     unsigned wanted = round_up(original + SPARE_REGISTERS);
     return smaller(smaller(room / REGISTER_UNIT * REGISTER_UNIT, wanted > held ? wanted : held),
                    MOST_REGISTERS);
+}
+
+static unsigned original_registers(const struct rewriting *rewriting,
+                                   const struct rewriter *rewriter) {
+    const struct function *function = rewriter->function;
+    unsigned original = rewriting->registers_of(rewriting->context, rewriter->planned->name);
+    if (!rewriting->may_have_fewer_registers || function->most_threads ||
+        function->register_hints.count)
+        return original;
+    return smaller(original, rewriter->census->may_wait ? FEWEST_REGISTERS : 2 * FEWEST_REGISTERS);
+}
+
+/* The PTX does not tell the options that it was compiled with. */
+static const char *plain_tuning(const struct rewriting *rewriting,
+                                const struct rewriter *rewriter) {
+    if (!rewriter->function->is_kernel || rewriter->function->register_hints.count)
+        return "";
+    unsigned held = held_registers(original_registers(rewriting, rewriter));
+    return arena_text(rewriter->arena, ".maxnreg %u\n", smaller(held, MOST_REGISTERS));
 }
 
 /* The runtime would not fit into what setmaxnreg leaves a warp, and the kernel works without it. */
@@ -64,11 +89,7 @@ static void limit_registers(const struct rewriting *rewriting, const struct rewr
         return;
     FOR_EACH_IN (hint, function->register_hints)
         add_edit(rewriter->edits, *hint, SIDE_INSTEAD, "");
-    unsigned original = rewriting->registers_of(rewriting->context, rewriter->planned->name);
-    if (rewriting->may_have_fewer_registers && !function->most_threads &&
-        !function->register_hints.count)
-        original =
-            smaller(original, rewriter->census->may_wait ? FEWEST_REGISTERS : 2 * FEWEST_REGISTERS);
+    unsigned original = original_registers(rewriting, rewriter);
     add_edit(rewriter->edits, function->scopes.items[0].text, SIDE_BEFORE,
              arena_text(rewriter->arena, ".maxnreg %u\n",
                         register_limit(function, rewriter->census, original)));
@@ -91,12 +112,45 @@ static void edit_header(const struct rewriting *rewriting, const struct module *
     add_edit(edits, end, SIDE_AFTER, (const char *)runtime);
 }
 
+/* A function may be declared before it is defined, and so must its copy. */
+static bool is_defined_as_recorded(const struct rewriter *rewriter) {
+    FOR_EACH_IN (function, rewriter->module->functions)
+        if (function->body && compare_texts(function->name, rewriter->function->name) == 0)
+            return rewriter->all[function - rewriter->module->functions.items].is_recorded;
+    return false;
+}
+
+static void rewrite_function(const struct rewriting *rewriting, struct rewriter *rewriter) {
+    const struct function *function = rewriter->function;
+    const struct wishes *wishes = rewriter->wishes;
+    if (wishes->is_wanted && rewriter->planned->is_kernel &&
+        !wishes->is_wanted(rewriter->planned->name)) {
+        add_edit(rewriter->edits, function->scopes.items[0].text, SIDE_BEFORE,
+                 plain_tuning(rewriting, rewriter));
+        call_plain_copies(rewriter);
+        return;
+    }
+    if (wishes->is_wanted &&
+        (function->body ? rewriter->census->is_recorded
+                        : !function->is_kernel && is_defined_as_recorded(rewriter)))
+        add_plain_copy(rewriter, plain_tuning(rewriting, rewriter));
+    if (function->body)
+        limit_registers(rewriting, rewriter);
+    if (!rewriter->census->is_recorded)
+        return;
+    add_recording(rewriter);
+    disguise_bit_tests(rewriter);
+    if (wishes->block_step > 1)
+        add_plain_body(rewriter);
+}
+
 static void rewrite(struct rewriting *rewriting, struct arena *arena) {
     struct module module = parse_module(arena, rewriting->source);
     struct census *all = take_census(&module, &rewriting->plan);
     struct edits edits = {arena};
     struct numbering numbering = {0};
     edit_header(rewriting, &module, &edits);
+    rewriting->plan.sees_clusters = number_in(module.target) >= FIRST_WITH_CLUSTERS;
     for (size_t i = 0; i < module.functions.count; i++) {
         const struct function *function = &module.functions.items[i];
         struct rewriter rewriter = {
@@ -111,13 +165,9 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
             &numbering,
             number_in(module.target),
             arena_take(arena, function->origins.count, sizeof(struct planned_place *)),
+            &rewriting->wishes,
         };
-        if (function->body)
-            limit_registers(rewriting, &rewriter);
-        if (all[i].is_recorded) {
-            add_recording(&rewriter);
-            disguise_bit_tests(&rewriter);
-        }
+        rewrite_function(rewriting, &rewriter);
     }
     if (numbering.stretches > rt_field_max(RT_ENTRY_STRETCH))
         refuse(arena, "its module is too large");

@@ -3,9 +3,13 @@
 #define RACETAPE_PTX_REWRITE_H
 
 #include "recorder/ptx/plan.h"
+#include "recorder/ptx/wishes.h"
 
 /* The module gets a variable of this name, for the address of its context's struct device_state. */
 #define STATE_VARIABLE "racetape_state"
+
+/* Before the name of a function's copy without recording. */
+#define PLAIN_PREFIX "racetape_plain_"
 
 struct rewriting {
     const char *source;
@@ -14,6 +18,7 @@ struct rewriting {
     unsigned (*registers_of)(void *context, const char *kernel);
     void *context;
     bool may_have_fewer_registers; /* By an option of the driver's compiler. */
+    struct wishes wishes;
 
     char *text; /* The caller frees it, and releases the plan's arena. */
     struct plan plan;

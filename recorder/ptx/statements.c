@@ -52,10 +52,22 @@ static void record_statement(struct walk *walk, enum kind kind) {
         refuse_instruction(rewriter->arena, rewriter->statement);
 }
 
+/* A weak access orders nothing, so one to the other space can go. */
+static enum kind kind_to_record(const struct rewriter *rewriter,
+                                const struct statement *statement) {
+    struct meaning meaning = meaning_of(rewriter->arena, statement);
+    enum rt_space only = rewriter->wishes->only_space;
+    bool is_weak = meaning.kind == KIND_MATRIX_ROWS || meaning.kind == KIND_MATRIX_TILE ||
+                   (meaning.kind == KIND_ACCESS && !meaning.scope);
+    return only && is_weak && !(space_of_instruction(statement) & only) ? KIND_HARMLESS
+                                                                        : meaning.kind;
+}
+
 static void visit_statement(struct walk *walk, const struct statement *statement) {
     struct rewriter *rewriter = walk->rewriter;
     move_to(rewriter, statement, SIDE_BEFORE);
-    enum kind kind = meaning_of(rewriter->arena, statement).kind;
+    enum kind kind = kind_to_record(rewriter, statement);
+    send_before_wait(walk, kind);
     ptrdiff_t callee = kind == KIND_CALL ? callee_of(rewriter->module, statement) : CALLEE_SILENT;
     if (kind >= KIND_ACCESS || callee == CALLEE_MALLOC || callee == CALLEE_FREE) {
         record_statement(walk, kind);

@@ -50,6 +50,9 @@ struct rt_step mbarrier_step(struct rewriter *rewriter, const struct operand *mb
                              enum form form, enum rt_mbarrier_action action, uint64_t value,
                              const struct operand *number);
 
+/* waits.c. The present statement waits at a barrier. */
+void mark_wait(struct rewriter *rewriter, uint64_t site);
+
 /* calls.c */
 void record_heap_call(struct rewriter *rewriter);
 

@@ -9,6 +9,7 @@
 #include "racetape/logs.h"
 #include "recorder/ptx/census.h"
 #include "recorder/ptx/edits.h"
+#include "recorder/ptx/wishes.h"
 
 enum form {
     FORM_GLOBAL,
@@ -83,6 +84,7 @@ struct rewriter {
     struct numbering *numbering;
     unsigned architecture;               /* Of the PTX. */
     const struct planned_place **places; /* For each origin, once it is needed. */
+    const struct wishes *wishes;
 
     struct stretch *stretch;
     const void *loop; /* While the stretch is one. */

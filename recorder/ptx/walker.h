@@ -45,6 +45,10 @@ void visit_block(struct walk *walk, const struct block *block);
 /* loops.c. False if the header's loop cannot be one stretch. */
 bool visit_loop(struct walk *walk, struct block *header);
 
+/* waits.c. Before the present statement, and before a loop that is to be one stretch. */
+void send_before_wait(struct walk *walk, enum kind kind);
+void send_before_loop(struct walk *walk, const struct blocks *loop);
+
 /* exits.c. `end` is NULL where a function ends without an instruction. */
 const char *code_to_leave(const struct rewriter *rewriter, const struct statement *end);
 void find_meetings(const struct walk *walk);

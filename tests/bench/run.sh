@@ -1,13 +1,14 @@
 #!/bin/bash
 # Times the workloads natively, under racetape and under racecheck.
-#   tests/bench/run.sh [once] [sustained] [racecheck] [large]      (default: all)
-# WORKLOADS narrows the list, and ENGINE chooses one. racetape-performance(7) explains the columns.
+#   tests/bench/run.sh [once] [sustained] [racecheck] [large] [excluded] [many] [budget]   (default: all)
+# WORKLOADS narrows the list, ENGINE chooses one, and LOOP_SECONDS shortens the training loop.
+# racetape-performance(7) explains the columns.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
 need_gpu
-build_programs workloads crowd || exit 1
-[ $# -gt 0 ] || set -- once sustained racecheck large
+build_programs workloads crowd many || exit 1
+[ $# -gt 0 ] || set -- once sustained racecheck large excluded many budget
 engine=(--engine "${ENGINE:-auto}")
 
 # The scale at which racecheck needs 10 s or more on an H100.
@@ -35,9 +36,10 @@ median_of_three() {
     for _ in 1 2 3; do "$@"; done | sort -g | sed -n 2p
 }
 
+# recorded NAME SCALE [OPTION...]
 recorded() {
     rm -rf run.tape
-    timed "$1" "$2" "$racetape" record "${engine[@]}" -o run.tape --
+    timed "$1" "$2" "$racetape" record "${engine[@]}" "${@:3}" -o run.tape --
 }
 
 trace_bytes() {
@@ -125,6 +127,52 @@ large() {
     at_scale crowd lock 100000
 }
 
+# No kernel is wanted; only one that makes input is; all are, but each launch is skipped.
+excluded() {
+    for name in "${workloads[@]}"; do
+        scale=$([ "$name" = launches ] && echo 5 || echo 200)
+        echo "$name $(timed "$name" "$scale") $(recorded "$name" "$scale" --kernel-name none)" \
+            "$(recorded "$name" "$scale" --kernel-name scramble)" \
+            "$(recorded "$name" "$scale" --launch-skip 1000000000)" |
+            awk '{ print $1, 1e3 * $2, $5 / $2, $8 / $2, $11 / $2 }'
+    done 2> >(grep -v 'no CUDA kernel was recorded' >&2) |
+        table "x native  native ms  whole module  by name  by count" "%-9s %9.1f %13.2f %8.2f %9.2f" 3 4 5
+}
+
+many() {
+    echo "          launches  native s  record s  peak MB after a fifth  at the end"
+    for run in launches:100000 graphs:100000 streams:20000 failures:100000; do
+        rm -rf run.tape
+        command=("$programs/many" "${run%:*}" "${run#*:}")
+        echo "${run/:/ } $("${command[@]}")" \
+            "$(timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- "${command[@]}")" |
+            awk '{ printf "%-9s %8d %9.2f %9.2f %22.1f %11.1f\n", $1, $2, $3, $6, $7, $8 }'
+    done
+}
+
+# trained MODE AMOUNT [TOOL...]: the seconds and steps of the loop, and the seconds of the whole run.
+trained() {
+    local start=$EPOCHREALTIME result
+    result=$(timeout 1800 "${@:3}" python3 "$tests/bench/train_step.py" "$1" "$2")
+    echo "${result#* } $(since "$start")"
+}
+
+budget() {
+    local seconds steps whole
+    read -r seconds steps whole < <(trained loop "${LOOP_SECONDS:-60}")
+    trained steps 10 "$racetape" profile -f -o run.prof -- >/dev/null
+    echo "native: $steps steps in $seconds s, $whole s with start-up"
+    trained steps 2 "$racetape" record -f -o run.tape -- |
+        awk -v native="$seconds" -v steps="$steps" '{ printf "in full: %.1f x native\n", $1 / $2 * steps / native }'
+    trained steps "$steps" "$racetape" record --profile run.prof --budget 3x -f -o run.tape -- |
+        awk -v native="$seconds" -v whole="$whole" \
+            '{ printf "--budget 3x: %.2f x native, %.2f x with start-up\n", $1 / native, $3 / whole }'
+    "$racetape" analyze run.tape -o run.db --force
+    echo "$(trace_bytes) bytes; $(ask run.db "SELECT count(*) FROM hazards WHERE kernel = 'racy_once'")" \
+        "hazards in the kernel that is launched once"
+    "$racetape" report run.db | sed '/^$/q'
+}
+
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1
 echo "$(nproc) host cores, $("$racetape" --version), $(compute-sanitizer --version | tail -n 1)"
 recorded slab 1 >/dev/null # Fills the cache of rewritten modules.
@@ -134,6 +182,9 @@ for part; do
     sustained) sustained ;;
     racecheck) racecheck ;;
     large) large ;;
+    excluded) excluded ;;
+    many) many ;;
+    budget) budget ;;
     *) fail "there is no part '$part'" ;;
     esac
 done

@@ -29,7 +29,7 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) crowd engines other_writers predicted pressure primitives: %: %.cu ; $(COMPILE) -lineinfo -g
+$(CASES) choices crowd engines many other_writers predicted pressure primitives stalls: %: %.cu ; $(COMPILE) -lineinfo -g
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@

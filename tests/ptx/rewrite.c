@@ -1,11 +1,17 @@
-/* rewrite PTX [CUBIN]: prints the rewritten module, and its steps on standard error. */
+/* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] PTX [CUBIN]: prints the rewritten module, and
+ * its steps on standard error. WANTED is a pattern for kernels, and the others are as in struct
+ * wishes. */
 #include "recorder/ptx/rewrite.h"
 
 #include "recorder/images/registers.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+static const char *wanted;
 
 static char *read_whole(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
@@ -36,12 +42,33 @@ static void print_step(const struct function_plan *function, const struct rt_ste
     fputc('\n', stderr);
 }
 
+static bool is_wanted(const char *kernel) {
+    return fnmatch(wanted, kernel, 0) == 0;
+}
+
+static struct wishes read_wishes(int argc, char **argv) {
+    struct wishes wishes = {0};
+    for (int option = 0; (option = getopt(argc, argv, "k:b:s:w")) != -1;) {
+        wanted = option == 'k' ? optarg : wanted;
+        if (option == 'b')
+            wishes.block_step = (uint32_t)strtoul(optarg, NULL, 10);
+        if (option == 's')
+            wishes.only_space = *optarg == 's' ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
+        wishes.shows_waits |= option == 'w';
+    }
+    wishes.is_wanted = wanted ? is_wanted : NULL;
+    return wishes;
+}
+
 int main(int argc, char **argv) {
+    struct wishes wishes = read_wishes(argc, argv);
+    argc -= optind - 1;
+    argv += optind - 1;
     size_t size = 0;
     char *image = argc > 2 ? read_whole(argv[2], &size) : NULL;
     struct cubin *cubin = image ? cubin_open(image, size) : NULL;
     char *source = read_whole(argv[1], &size);
-    struct rewriting rewriting = {source, "racetape_module", registers_of, cubin};
+    struct rewriting rewriting = {source, "racetape_module", registers_of, cubin, .wishes = wishes};
     bool is_rewritten = rewrite_module(&rewriting);
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (is_rewritten) {

@@ -200,12 +200,61 @@ static void a_rest_packet_ends_its_flight(void **directory) {
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
+static void packets_of_launches_that_are_left_out_are_dropped(void **directory) {
+    const struct logged_packet packets[] = {
+        {7, RT_PACKET_LOG, true, UINT32_MAX},
+        {8, RT_PACKET_LOG, true, UINT32_MAX},
+        {7, RT_PACKET_LOG, true, 1, 2, 0},
+    };
+    flights_init(&flights);
+    flights.drops_strays = true;
+    flights_add(&flights, logged_flight_name(7), MUTED, RT_WARP_LANES);
+    flights_add(&flights, logged_flight_name(7), 2, 1);
+    put_logged_packets(packets, COUNT_OF(packets));
+    assert_true(output_open(*directory));
+    assert_true(drain_stop_at(drain_start(pool, CAPACITY, &drained, &flights),
+                              COUNT_OF(packets) * RING_ALIGN_WORDS, 0));
+    output_close();
+    assert_null(flights.oldest);
+    struct expected_packets expected = {&packets[2], 1};
+    read_packets(*directory, check_logged_packet, &expected);
+    assert_int_equal(expected.seen, 1);
+}
+
+static void failed_launches_neither_stall_nor_stay(void **state) {
+    (void)state;
+    flights_init(&flights);
+    flights_add(&flights, 1, 1, 1);
+    flights_add(&flights, 2, 2, 1);
+    flights_cancel(&flights, 1);
+    assert_int_equal(flights.leader->launch, 2);
+    assert_true(flights_stalled_seconds(&flights) >= 0);
+    flights_remove(&flights, flights_find(&flights, 2));
+    assert_true(flights_stalled_seconds(&flights) < 0);
+    flights_sweep(&flights);
+    assert_non_null(flights_find(&flights, 1));
+    flights_sweep(&flights);
+    assert_null(flights_find(&flights, 1));
+    assert_null(flights.oldest);
+    assert_null(flights.newest);
+}
+
+static void sampled_blocks_are_counted_as_they_are_chosen(void **state) {
+    (void)state;
+    for (uint64_t step = 0; step < 9; step++)
+        for (uint64_t blocks = 0, count = 0; blocks < 50; count += !!rt_is_sampled(blocks++, step))
+            assert_int_equal(sampled_blocks(blocks, step), count);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(nothing_is_lost_in_a_full_pool),
         TEST_IN_DIRECTORY(logs_are_numbered_through_their_launch),
         TEST_IN_DIRECTORY(replays_of_a_graph_are_served_oldest_first),
         TEST_IN_DIRECTORY(a_rest_packet_ends_its_flight),
+        TEST_IN_DIRECTORY(packets_of_launches_that_are_left_out_are_dropped),
+        cmocka_unit_test(failed_launches_neither_stall_nor_stay),
+        cmocka_unit_test(sampled_blocks_are_counted_as_they_are_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,10 @@
+/* The API calls that matter only where launches are left out, at any depth. */
+#ifndef RACETAPE_INJECT_REQUESTS_H
+#define RACETAPE_INJECT_REQUESTS_H
+
+#include "racetape/records.h"
+#include "recorder/inject/nvidia.h"
+
+void request_reported(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
+
+#endif

@@ -1,0 +1,74 @@
+#!/bin/bash
+# Plain twins, sampled blocks, one space and marked waits: ptxas takes each, and each does its part.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+rewrite=$(dirname "$racetape")/tests/ptx/rewrite
+[ -x "$rewrite" ] || skip "this racetape has no recorder"
+nvcc=${NVCC:-nvcc}
+ptxas=$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p')/ptxas
+expect 0 "$nvcc" -ptx -arch=sm_90 -lineinfo "$tests/ptx/wishes.cu" -o source.ptx
+expect 0 "$nvcc" -ptx -arch=sm_75 -G "$tests/ptx/wishes.cu" -o debug.ptx
+
+# assemble PTX: leaves each kernel's registers, stack and shared memory in the file needs.
+assemble() {
+    expect 0 "$ptxas" -v -arch sm_90 "$1" -o module.cubin
+    awk -F"'" '/Compiling entry/ { name = $2 } /Used/ { sub(/.*Used/, ""); print name $0 }' err >needs
+}
+
+# rewritten OPTION... PTX: leaves the module in rewritten.ptx, and its steps in the file steps.
+rewritten() {
+    expect 0 "$rewrite" "$@"
+    mv out rewritten.ptx && mv err steps
+    assemble rewritten.ptx
+}
+
+body() {
+    awk -v name="$1" '/^(\.visible |\.weak )?\.(entry|func)/ { inside = index($0, " " name "(") } inside' rewritten.ptx
+}
+
+need() {
+    sed -n "s/^$1 .*\b\([0-9][0-9]*\) bytes $2.*/\1/p" needs
+}
+
+rewritten -k first source.ptx
+same "the kernels" "$(cut -d' ' -f1 needs | sort | xargs)" 'first racetape_plain_first second'
+same "the steps of the unwanted kernel" "$(grep -c '^second' steps)" 0
+for kernel in second racetape_plain_first; do
+    body $kernel >plain
+    has plain 'racetape_plain__Z4bumpPi'
+    same "the recording in $kernel" "$(grep -c '%rt_' plain)" 0
+    same "the stack of $kernel" "$(need $kernel 'cumulative stack')" ''
+done
+same "the twin's shared memory" "$(need racetape_plain_first smem)" 4096
+
+rewritten source.ptx
+mv steps all
+rewritten -b 4 source.ptx
+cmp -s steps all || fail "sampling changes the steps"
+same "the shared memory of both bodies" "$(need first smem)" 4096
+same "the predictions in a sample" "$(body first | grep -c racetape_finish)" 0
+body first | sed -n '/_unsampled/,$p' >plain
+has plain 'bar.sync'
+same "the recording in the second body" "$(grep -c '%rt_' plain)" 0
+
+# kinds STEPS: of the kernel's accesses and barriers. The last two are an atomic and a volatile store.
+kinds() {
+    awk '/^first .* kind=1( |$)/ { print "barrier" }
+         /^first .* bytes=/ { sub(/.* flags=/, ""); print int($1 / 4) % 2 ? "shared" : "global" }' "$1" | xargs
+}
+same "the steps" "$(kinds all)" 'global shared barrier shared global barrier shared global'
+rewritten -s shared source.ptx
+same "the steps for shared memory" "$(kinds steps)" 'shared barrier shared barrier shared global'
+rewritten -s global source.ptx
+same "the steps for global memory" "$(kinds steps)" 'global barrier global barrier shared global'
+
+rewritten -w source.ptx
+same "the marks and their clearing" "$(body first | grep -c 'st.volatile.global.*rt_mark')" 4
+
+for source in debug.ptx "$tests/ptx/steps.ptx"; do
+    rewritten -k '*' -b 3 -s global -w "$source"
+done
+
+printf '.version 7.0\n.target sm_80\n.address_size 64\n.entry k() { .global .b32 own; ret; }\n' >own.ptx
+expect 1 "$rewrite" -k k own.ptx
+has err '^refused: .*global variable within a function'

@@ -1,0 +1,65 @@
+#!/bin/bash
+# What the recorder does with launches that are left out, against a mock of the driver. The mock
+# prints "a+" for a launch that sends packets, "a-" for one with idle patches, and else the name.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "$0")/../support/shell.sh"
+mocks=$(dirname "$racetape")/tests/recorder
+[ -x "$mocks/play_launches" ] || skip "this racetape has no recorder"
+touch libsanitizer-public.so
+export RACETAPE_SANITIZER=$scratch FAKE_GPU=1 XDG_CACHE_HOME=$scratch/cache
+export LD_LIBRARY_PATH=$mocks${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+RACETAPE_PTXAS=$("${NVCC:-nvcc}" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p')/ptxas
+export RACETAPE_PTXAS
+
+printf '.version 8.0\n.target sm_90\n.address_size 64\n' >inline
+printf '.visible .entry %s() { ret; }\n' a b >>inline
+expect 0 "$RACETAPE_PTXAS" -arch sm_90 inline -o binary
+
+# play IMAGE 'OPTIONS' 'ACTIONS' PRINTED OMISSIONS [UNFINISHED]: a fault at the end shows those.
+play() {
+    local options actions
+    read -ra options <<<"$2"
+    read -ra actions <<<"$3"
+    expect 0 "$racetape" record -f -o tape --pool 64K "${options[@]}" -- \
+        "$mocks/play_launches" "$1" "${actions[@]}" fault
+    same "what runs in $1 $2 $3" "$(xargs <out | sed 's/racetape_plain_/twin_/g')" "$4"
+    "$racetape" dump tape >text 2>err
+    same "the omissions in $1 $2 $3" "$(sed -n 's/^launch .* omission=\(.\).*/\1/p' text | tr -d '\n')" "$5"
+    [ -n "${6:-}" ] || same "the senders in $1 $2 $3" \
+        "$(grep -B 1 '^  ' text | sed -n 's/^warp launch=\([0-9]*\).*/\1/p' | sort -nu | xargs)" \
+        "$(sed -n 's/^launch id=\([0-9]*\) .* omission=0.*/\1/p' text | xargs)"
+    same "the unfinished launches in $1 $2 $3" \
+        "$(sed -n 's/^stall launch=\([0-9]*\) cause=3$/\1/p' text | xargs)" "${6:-}"
+}
+
+play binary '' 'a b' 'patch a+ b+' 00
+play binary '-s 2 -c 1' 'a b a b a' 'patch unpatch a b patch a+ unpatch b a' 22022
+same "the records of kernels" "$(awk '/^kernel/ { print $2 }' text | xargs)" 'id=1 id=2 id=1'
+same "the launches without a stack" "$(grep -c '^launch.* stack=0 ' text)" 4
+play binary '--kernel-name-exclude a --kernel-name-exclude b' 'a b cuStreamBeginCapture' 'a b' 11
+play binary '--profile-from-start off' 'a cudaProfilerStart a cuProfilerStop a' \
+    'patch unpatch a patch a+ unpatch a' 303
+
+# Nothing is switched beside a running kernel or in a capture, and a captured launch does not count.
+play binary '-c 1' 'a busy b b idle' 'patch a+ b- b-' 022
+play binary '-s 1 -c 1' 'a cuStreamBeginCapture a b cuStreamEndCapture b' 'patch unpatch a patch b+' 20
+
+# A module whose kernel is in a graph keeps its patches. The nodes of one launch share their data.
+play binary '-s 4 -c 2' 'a cuStreamBeginCapture a b cuStreamEndCapture graph:ab graph:ab graph:ab a' \
+    'patch unpatch a patch a- b- a+ b+ a+ b+ a-' 22220022
+play binary '-c 1' 'a b cuGraphAddKernelNode b' 'patch a+ unpatch b patch b-' 022
+
+play inline '-s 1 -c 1' 'grow a a grow a b' 'twin_a1 a+1 twin_a2 twin_b' 2022
+play inline '-s 3 -c 1' 'graph:ab graph:ab graph:ab' 'a+ b+ a+ b+ a+ b+' 222022
+UNWANTED=b play inline '--kernel-name a' 'a b graph:ba' 'a+ b b a+' 0110
+
+for image in binary inline; do
+    patch=$([ $image = inline ] || echo 'patch ')
+    play $image '--sample-blocks 3 --space shared' a "${patch}a+" 0
+    has text '^launch .* block_step=3 only_space=1$'
+    same "the sampled blocks in $image" \
+        "$(grep -B 1 '^  ' text | sed -n 's/^warp.* block=\([0-9]*\).*/\1/p' | xargs)" '0 1 6'
+    for told in 'fault cuCtxSynchronize' ''; do
+        play $image '' "a busy b a $told" "${patch}a+ b+ a+" 000 '2 3'
+    done
+done
