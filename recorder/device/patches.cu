@@ -12,20 +12,33 @@ DEVICE uint32_t dynamic_shared_bytes(void) {
     return bytes;
 }
 
+// A launch with clusters is recorded whole.
+DEVICE bool is_sampled(const struct device_state *state) {
+    uint32_t cluster_blocks = 1;
+    if (state->block_step < 2)
+        return true;
+    FROM_HOPPER_ON("mov.u32 %0, %%cluster_nctarank;" : "=r"(cluster_blocks));
+    return cluster_blocks > 1 || rt_is_sampled(own_block(), state->block_step);
+}
+
 PATCH racetape_enter(void *callback_data, uint64_t pc) {
     uint32_t table = NO_TABLE;
-    if (!is_genuine(callback_data) || !is_sampled(state_of(callback_data)) ||
-        !find_table(callback_data, pc, &table))
+    if (!is_genuine(callback_data))
         return SANITIZER_PATCH_SUCCESS;
+    struct device_state *state = state_of(callback_data);
+    if (!is_sampled(state) || !find_table(callback_data, pc, &table)) {
+        slots_of(state)[home_slot(state)].without_slot = own_name(callback_data);
+        return SANITIZER_PATCH_SUCCESS;
+    }
     uint32_t threads = blockDim.x * blockDim.y * blockDim.z - own_warp() * RT_WARP_LANES;
     uint32_t lanes = threads >= RT_WARP_LANES ? WHOLE_WARP : (1U << threads) - 1;
     struct warp_slot *slot = NULL;
     if (leads(lanes)) {
-        slot = claim_slot(state_of(callback_data), own_name(callback_data));
+        slot = claim_slot(state, own_name(callback_data));
         slot->live_lanes = lanes;
         slot->trails.lanes = slot->trails.count = 0;
-        slot->state = state_of(callback_data);
-        slot->table = table_at(state_of(callback_data), table);
+        slot->state = state;
+        slot->table = table_at(state, table);
         if (table)
             add_trail(&slot->trails, lanes, KERNEL_START, 0);
         uint64_t launch_bits = rt_pack(serial_of(callback_data), RING_PACKET_SERIAL) |
@@ -38,7 +51,7 @@ PATCH racetape_enter(void *callback_data, uint64_t pc) {
     converge(lanes);
     ((struct warp_slot *)value_of_lane(lanes, (uint64_t)slot, 0))->waits[own_lane()] = 0;
     if (table)
-        fetch_table(state_of(callback_data), table, lanes);
+        fetch_table(state, table, lanes);
     return SANITIZER_PATCH_SUCCESS;
 }
 

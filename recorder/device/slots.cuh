@@ -85,6 +85,7 @@ DEVICE struct warp_slot *claim_slot(struct device_state *state, uint64_t name) {
     if (vacant != own_sm())
         __threadfence(); // This multiprocessor's cache may hold an older state of the slot.
     slots[home].detour = index;
+    slots[home].without_slot = 0;
     return &slots[index];
 }
 
@@ -93,32 +94,21 @@ DEVICE void release_slot(struct warp_slot *slot) {
                  : "memory");
 }
 
-// A launch with clusters is recorded whole.
-OUT_OF_LINE bool is_passed_over(uint32_t block_step) {
-    uint32_t cluster_blocks = 1;
-#if __CUDA_ARCH__ >= 900
-    asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(cluster_blocks));
-#endif
-    return cluster_blocks == 1 && !rt_is_sampled(own_block(), block_step);
-}
-
-DEVICE bool is_sampled(const struct device_state *state) {
-    return state->block_step < 2 || !is_passed_over(state->block_step);
-}
-
-// NULL outside the sample of blocks, and for a warp whose start was not seen, whose launch will be
-// known to be incomplete.
+// NULL for a warp without one: it is outside the sample of blocks, or its start was not seen, and
+// its launch will be known to be incomplete.
 DEVICE struct warp_slot *find_slot(struct device_state *state, uint64_t name) {
     struct warp_slot *slots = slots_of(state);
     uint32_t home = home_slot(state);
     if (slots[home].owner == name)
         return &slots[home];
-    if (!is_sampled(state))
+    if (slots[home].without_slot == name)
         return NULL;
     uint32_t index = slots[home].detour;
     for (uint32_t tried = 0; *(volatile uint64_t *)&slots[index].owner != name; tried++) {
-        if (tried == state->slot_count)
+        if (tried == state->slot_count) {
+            slots[home].without_slot = name;
             return NULL;
+        }
         index = next_slot(state, index);
     }
     slots[home].detour = index;

@@ -74,8 +74,9 @@ struct trails {
 
 /* One for each warp that the GPU can hold. A warp owns a slot from its start to its exit. */
 struct warp_slot {
-    uint32_t lock; /* Between diverged parts of the warp; alone in its cache line. */
-    uint32_t padding[31];
+    uint32_t lock;         /* Between diverged parts of the warp; away from what they all read. */
+    uint64_t without_slot; /* A warp whose home this is, and which need not search. */
+    uint64_t padding[14];
     uint64_t owner;
     uint32_t live_lanes;
     uint32_t detour; /* From this slot to the one that its hardware warp used last. */
