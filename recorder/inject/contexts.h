@@ -22,11 +22,7 @@ struct context {
     _Atomic(struct drain *) drain; /* Whoever takes it stops it. */
 };
 
-void contexts_configure(const char *patches_path, uint64_t pool_bytes);
 void context_created(CUcontext handle);
-
-/* Stores the address of its state in a variable on the GPU, and waits for that. */
-bool context_send_state(struct context *context, CUdeviceptr variable);
 
 /* Writes the context's record, the first time. */
 void context_describe(struct context *context, CUdevice device);

@@ -2,7 +2,7 @@
  */
 #include "recorder/inject/allocations.h"
 #include "recorder/inject/api_calls.h"
-#include "recorder/inject/contexts.h"
+#include "recorder/inject/context_memory.h"
 #include "recorder/inject/graphs.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/modules.h"

@@ -1,5 +1,6 @@
 #include "recorder/inject/modules.h"
 
+#include "recorder/inject/context_memory.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/patching.h"
 #include "recorder/inject/replacements.h"

@@ -8,17 +8,12 @@
 static const struct {
     Sanitizer_InstructionId instruction;
     const char *function;
-    enum rt_space space; /* Of an access, which `for_order` records only if it may order others. */
-    const char *for_order;
 } patches[] = {
     {SANITIZER_INSTRUCTION_BLOCK_ENTER, "racetape_enter"},
     {SANITIZER_INSTRUCTION_BLOCK_EXIT, "racetape_exit"},
-    {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "racetape_global", RT_SPACE_GLOBAL,
-     "racetape_global_order"},
-    {SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, "racetape_shared", RT_SPACE_SHARED,
-     "racetape_shared_order"},
-    {SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS, "racetape_matrix", RT_SPACE_SHARED,
-     "racetape_matrix_order"},
+    {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "racetape_global"},
+    {SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, "racetape_shared"},
+    {SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS, "racetape_matrix"},
     {SANITIZER_INSTRUCTION_MEMCPY_ASYNC, "racetape_copy"},
     {SANITIZER_INSTRUCTION_PIPELINE_COMMIT, "racetape_commit"},
     {SANITIZER_INSTRUCTION_PIPELINE_WAIT, "racetape_await"},
@@ -46,10 +41,17 @@ static const struct {
 
 static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
 
+/* An access to a space that is left out is recorded only if it may order others. */
 static const char *function_of(size_t index) {
+    Sanitizer_InstructionId instruction = patches[index].instruction;
     enum rt_space only = selection()->only_space;
-    return only && patches[index].space && patches[index].space != only ? patches[index].for_order
-                                                                        : patches[index].function;
+    if (only == RT_SPACE_SHARED && instruction == SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS)
+        return "racetape_global_order";
+    if (only == RT_SPACE_GLOBAL && instruction == SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS)
+        return "racetape_shared_order";
+    if (only == RT_SPACE_GLOBAL && instruction == SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS)
+        return "racetape_matrix_order";
+    return patches[index].function;
 }
 
 bool patch_module(CUmodule handle, const struct cubin *cubin) {

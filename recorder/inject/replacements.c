@@ -7,6 +7,7 @@
 #include "recorder/images/registers.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/output.h"
+#include "recorder/ptx/kernel_names.h"
 #include "recorder/ptx/rewrite.h"
 #include "recorder/selection/choices.h"
 #include "recorder/settings.h"
@@ -108,28 +109,6 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     cubin_close(original);
 }
 
-static const char *next_kernel(const char *source, size_t *length) {
-    static const char keyword[] = ".entry";
-    const char *name = strstr(source, keyword);
-    if (!name)
-        return NULL;
-    name += strlen(keyword);
-    name += strspn(name, " \t\r\n");
-    *length = strcspn(name, "( \t\r\n");
-    return name;
-}
-
-static bool wants_some_kernel(const char *source) {
-    bool wants = !selection()->omits_launches;
-    size_t length = 0;
-    for (const char *at = source; !wants && (at = next_kernel(at, &length));) {
-        char *name = strndup(at, length);
-        wants = !name || is_kernel_wanted(name);
-        free(name);
-    }
-    return wants;
-}
-
 /* Two threads may both make one, and theirs are alike. */
 static const struct replacement *replacement_for(const void *image) {
     struct ptx_source source;
@@ -142,7 +121,8 @@ static const struct replacement *replacement_for(const void *image) {
     snprintf(marker, sizeof marker, MARKER_PREFIX "%016" PRIx64 "%016" PRIx64, hash.high64,
              hash.low64);
     struct replacement *replacement = find_replacement(marker);
-    if (!replacement && wants_some_kernel(source.text) &&
+    if (!replacement &&
+        (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted)) &&
         (replacement = allocate_or_fail(1, sizeof *replacement))) {
         memcpy(replacement->marker, marker, sizeof marker);
         rewrite(replacement, &source);
@@ -200,14 +180,6 @@ const struct plan *plan_of_module(const struct cubin *cubin) {
             return &replacement->rewriting.plan;
     }
     return NULL;
-}
-
-static bool defines_kernel(const char *source, const char *kernel) {
-    size_t length = 0;
-    for (const char *name = source; (name = next_kernel(name, &length));)
-        if (length == strlen(kernel) && strncmp(name, kernel, length) == 0)
-            return true;
-    return false;
 }
 
 const char *reason_for_binary_engine(const struct cubin *cubin, const char *kernel) {

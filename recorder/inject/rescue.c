@@ -45,7 +45,8 @@ void rescue(struct context *context, CUcontext handle, enum rt_stall_cause cause
         return;
     struct engines engines = {0};
     flights_visit(&context->flights, note_engine, &engines);
-    if (engines.has_inline && !has_timeout() && flights_stalled_seconds(&context->flights) > HUNG_SECONDS)
+    if (engines.has_inline && !has_timeout() &&
+        flights_stalled_seconds(&context->flights) > HUNG_SECONDS)
         message("to see where the threads of a hung kernel wait, record it with --timeout");
     struct look first = {.warp_count = engines.has_binary ? context->slot_count : 0,
                          .mark_count = engines.has_inline && has_timeout() ? MARK_COUNT : 0};

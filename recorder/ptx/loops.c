@@ -54,7 +54,7 @@ static bool try_loop(struct walk *walk, const struct blocks *loop, enum stretch_
     struct mark mark = set_mark(rewriter);
     const char *again = new_label(rewriter);
     move_to(rewriter, loop->list.items[0]->first, SIDE_AFTER);
-    send_before_loop(walk, loop);
+    send_before_loop(rewriter, loop);
     open_stretch(walk, mode);
     emit(rewriter, "%s:\n", again);
     FOR_EACH_IN (block, loop->list) {

@@ -47,8 +47,8 @@ static void record_statement(struct walk *walk, enum kind kind) {
         rewriter->side = SIDE_BEFORE;
     }
     open_stretch(walk, STRETCH_PLAIN);
-    record_under_guard(rewriter, kind);
-    if (rewriter->stretch->has_failed)
+    record_under_guard(walk->rewriter, kind);
+    if (walk->rewriter->stretch->has_failed)
         refuse_instruction(rewriter->arena, rewriter->statement);
 }
 
@@ -67,7 +67,7 @@ static void visit_statement(struct walk *walk, const struct statement *statement
     struct rewriter *rewriter = walk->rewriter;
     move_to(rewriter, statement, SIDE_BEFORE);
     enum kind kind = kind_to_record(rewriter, statement);
-    send_before_wait(walk, kind);
+    send_before_wait(rewriter, kind);
     ptrdiff_t callee = kind == KIND_CALL ? callee_of(rewriter->module, statement) : CALLEE_SILENT;
     if (kind >= KIND_ACCESS || callee == CALLEE_MALLOC || callee == CALLEE_FREE) {
         record_statement(walk, kind);

@@ -13,21 +13,19 @@ static bool waits_at_barrier(const struct statement *statement, enum kind kind) 
            (kind == KIND_CLUSTER_BARRIER && has_modifier(statement, "wait"));
 }
 
-static void send_log(struct walk *walk) {
-    emit(walk->rewriter, "%s", code_to_flush());
-    walk->rewriter->stretch = NULL;
+static void send_log(struct rewriter *rewriter) {
+    emit(rewriter, "%s", code_to_flush());
+    rewriter->stretch = NULL;
 }
 
 /* Within a loop that is one stretch, that would cost a packet in each round. */
-void send_before_wait(struct walk *walk, enum kind kind) {
-    struct rewriter *rewriter = walk->rewriter;
+void send_before_wait(struct rewriter *rewriter, enum kind kind) {
     if (rewriter->wishes->shows_waits && !rewriter->loop &&
         waits_at_barrier(rewriter->statement, kind))
-        send_log(walk);
+        send_log(rewriter);
 }
 
-void send_before_loop(struct walk *walk, const struct blocks *loop) {
-    const struct rewriter *rewriter = walk->rewriter;
+void send_before_loop(struct rewriter *rewriter, const struct blocks *loop) {
     bool may_wait = false;
     FOR_EACH_IN (block, loop->list) {
         for (const struct statement *at = (*block)->first; at < (*block)->end; at++) {
@@ -37,7 +35,7 @@ void send_before_loop(struct walk *walk, const struct blocks *loop) {
         }
     }
     if (rewriter->wishes->shows_waits && may_wait)
-        send_log(walk);
+        send_log(rewriter);
 }
 
 /* Leaves in %rt_mark its address less MARKS_OFFSET, which is small if the module has no state. */

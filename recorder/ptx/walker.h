@@ -46,8 +46,8 @@ void visit_block(struct walk *walk, const struct block *block);
 bool visit_loop(struct walk *walk, struct block *header);
 
 /* waits.c. Before the present statement, and before a loop that is to be one stretch. */
-void send_before_wait(struct walk *walk, enum kind kind);
-void send_before_loop(struct walk *walk, const struct blocks *loop);
+void send_before_wait(struct rewriter *rewriter, enum kind kind);
+void send_before_loop(struct rewriter *rewriter, const struct blocks *loop);
 
 /* exits.c. `end` is NULL where a function ends without an instruction. */
 const char *code_to_leave(const struct rewriter *rewriter, const struct statement *end);

@@ -21,7 +21,7 @@ play() {
     read -ra options <<<"$2"
     read -ra actions <<<"$3"
     expect 0 "$racetape" record -f -o tape --pool 64K "${options[@]}" -- \
-        "$mocks/play_launches" "$1" "${actions[@]}" fault
+        "$mocks/play_launches" "$1" binary "${actions[@]}" fault
     same "what runs in $1 $2 $3" "$(xargs <out | sed 's/racetape_plain_/twin_/g')" "$4"
     "$racetape" dump tape >text 2>err
     same "the omissions in $1 $2 $3" "$(sed -n 's/^launch .* omission=\(.\).*/\1/p' text | tr -d '\n')" "$5"
@@ -52,6 +52,7 @@ play binary '-c 1' 'a b cuGraphAddKernelNode b' 'patch a+ unpatch b patch b-' 02
 play inline '-s 1 -c 1' 'grow a a grow a b' 'twin_a1 a+1 twin_a2 twin_b' 2022
 play inline '-s 3 -c 1' 'graph:ab graph:ab graph:ab' 'a+ b+ a+ b+ a+ b+' 222022
 UNWANTED=b play inline '--kernel-name a' 'a b graph:ba' 'a+ b b a+' 0110
+play inline '--kernel-name-exclude ?' 'a b' 'a b' 11
 
 for image in binary inline; do
     patch=$([ $image = inline ] || echo 'patch ')

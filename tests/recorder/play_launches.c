@@ -1,6 +1,7 @@
-/* play_launches IMAGE ACTION...: a simulated program for `racetape record`, with the recorder
- * linked in. It loads the image, and prints how each kernel runs. An action is a kernel's name,
- * "graph:" and the one-letter names of the graph's kernels, or one of the words in `act`. */
+/* play_launches IMAGE CUBIN ACTION...: a simulated program for `racetape record`, with the recorder
+ * linked in. It loads the image, which compiles to the cubin, and prints how each kernel runs. An
+ * action is a kernel's name, "graph:" and the one-letter names of the graph's kernels, or one of
+ * the words in `act`. */
 #include "recorder/images/elf_image.h"
 #include "recorder/images/files.h"
 #include "recorder/inject/flights.h"
@@ -38,13 +39,14 @@ static void call(const char *name, void *parameters) {
     report_call(name, parameters, SANITIZER_API_EXIT);
 }
 
-static void load(char *image) {
+static void load(char *image, char *cubin) {
     char *parameters[] = {NULL, image};
     report_call("cuModuleLoadData", parameters, SANITIZER_API_ENTER);
     is_rewritten = parameters[1] != image;
+    cubin = is_rewritten ? parameters[1] : cubin;
     report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_MODULE_LOADED,
            &(Sanitizer_ResourceModuleData){MOCK_CONTEXT, MOCK_MODULE,
-                                           elf_image_size(parameters[1], SIZE_MAX), parameters[1]});
+                                           elf_image_size(cubin, SIZE_MAX), cubin});
     report_call("cuModuleLoadData", parameters, SANITIZER_API_EXIT);
 }
 
@@ -149,17 +151,24 @@ static void act(const char *action) {
     }
 }
 
-int main(int argc, char **argv) {
-    static char *image;
+static char *content_of(const char *path) {
     size_t size = 0;
-    image = argc > 1 ? read_whole_file(open(argv[1], O_RDONLY | O_CLOEXEC), &size) : NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    return file < 0 ? NULL : read_whole_file(file, &size);
+}
+
+int main(int argc, char **argv) {
     InitializeInjection();
-    if (!image || !mock.callback)
+    if (argc < 3 || !mock.callback)
         return 2;
     report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED,
            &(Sanitizer_ResourceContextData){MOCK_CONTEXT});
-    load(image);
-    for (int i = 2; i < argc; i++)
+    char *image = content_of(argv[1]);
+    char *cubin = content_of(argv[2]);
+    load(image, cubin);
+    free(image);
+    free(cubin);
+    for (int i = 3; i < argc; i++)
         act(argv[i]);
     return 0;
 }
