@@ -70,8 +70,8 @@ static void expect_packets(struct context *context, const struct rt_launch *laun
                 sampled_blocks(blocks, launch->block_step) * senders);
 }
 
-/* The nodes of a graph all get the word that was set last. Packets of those that are left out then
- * belong to no flight. */
+/* The nodes of a graph share one word, so it stays genuine once one is recorded. Packets of those
+ * that are left out then belong to no flight. */
 static void attach_patches(struct context *context, const Sanitizer_LaunchData *data,
                            const struct rt_launch *launch, struct known_kernel kernel) {
     if (launch->graph.node)

@@ -4,12 +4,14 @@
 #include "recorder/inject/handles.h"
 #include "recorder/inject/output.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MAP_WORDS = sizeof(CUtensorMap) / sizeof(uint64_t),
     PATCHED_WORD = 1,
+    MOST_KEPT = 1 << 15, /* Then all are forgotten, and written again if they are encoded again. */
 };
 
 /* CUTLASS and Triton clear it in the maps of small tensors, to work around a fault of drivers up to
@@ -21,8 +23,9 @@ _Static_assert(offsetof(struct rt_tensor_map, fingerprint) == 0 &&
                "a fingerprint serves as a handle");
 
 static struct handles written = {PTHREAD_MUTEX_INITIALIZER};
-static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER; /* Makes a look-up and an add one. */
-static _Thread_local const struct rt_tensor_map *moving;
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER; /* Guards them and their count. */
+static size_t kept_count;
+static _Thread_local struct rt_tensor_map moving; /* Without a rank if it is unknown. */
 
 static uint64_t fingerprint_of(const CUtensorMap *map, uint64_t cleared_bits) {
     uint64_t words[MAP_WORDS];
@@ -48,12 +51,19 @@ static void write_once(struct rt_tensor_map described, uint64_t fingerprint) {
     described.fingerprint = fingerprint;
     *kept = described;
     output_record(&(struct rt_record){RT_RECORD_TENSOR_MAP, .tensor_map = described});
-    if (!handles_add(&written, kept))
+    if (handles_add(&written, kept))
+        kept_count++;
+    else
         free(kept);
 }
 
 static void write_map(const struct rt_tensor_map *described, const CUtensorMap *map) {
     pthread_mutex_lock(&writing);
+    if (kept_count >= MOST_KEPT) {
+        tdestroy(written.tree, free);
+        written.tree = NULL;
+        kept_count = 0;
+    }
     write_once(*described, fingerprint_of(map, 0));
     write_once(*described, fingerprint_of(map, PATCHED_BIT));
     pthread_mutex_unlock(&writing);
@@ -110,13 +120,14 @@ void tensor_map_encoded(const struct tiled_encoding *encoding) {
 }
 
 void tensor_map_moving(const CUtensorMap *map) {
-    moving = map ? find_written(fingerprint_of(map, 0)) : NULL;
+    pthread_mutex_lock(&writing);
+    const struct rt_tensor_map *known = map ? find_written(fingerprint_of(map, 0)) : NULL;
+    moving = known ? *known : (struct rt_tensor_map){0};
+    pthread_mutex_unlock(&writing);
 }
 
 void tensor_map_moved(const CUtensorMap *map, const void *address) {
-    if (!moving)
-        return;
-    struct rt_tensor_map described = *moving;
-    described.address = (uintptr_t)address;
-    write_map(&described, map);
+    moving.address = (uintptr_t)address;
+    if (moving.rank)
+        write_map(&moving, map);
 }

@@ -30,3 +30,10 @@ same "the number of fingerprints" "$(awk '/^tensor_map/ { print $2 }' records | 
 same "the shapes of the tensor maps" \
     "$(grep '^tensor_map' records | cut -d' ' -f4- | sort -u | sed 's/[^ ]*=//g')" \
     '2 2 64 100 50 0 0 0 2 208 0 0 0 32 8 0 0 0 1 2 0 0 0'
+
+# Only so many are remembered.
+for run in 1000:1 40000:2; do
+    expect_records '' "tensors${run%:*}"
+    first=$(grep -m 1 '^tensor_map' records)
+    same "the records of the first map after ${run%:*} others" "$(grep -cxF "$first" records)" "${run#*:}"
+done

@@ -1,6 +1,6 @@
 /* write_calls TRACE CALL...: writes a frame of its own, and what the recorder makes of driver calls
  * that succeed. A name that ends in + also has a copy reported. The name "tensors" stands for calls
- * that encode tensor maps, whose bits are made up. */
+ * that encode tensor maps, whose bits are made up; a number after it adds so many. */
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/driver_calls.h"
 #include "recorder/inject/launches.h"
@@ -10,6 +10,7 @@
 #include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/transfers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 __typeof__(nvidia) nvidia;
@@ -61,7 +62,8 @@ static void replace_address(uint64_t bits) {
     report("cuTensorMapReplaceAddress", (const void *)parameters, SANITIZER_API_EXIT);
 }
 
-static void encode_tensor_maps(void) {
+/* `others` come between two encodings of the first. */
+static void encode_tensor_maps(uint64_t others) {
     const struct tiled_encoding plain = {&map,
                                          CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
                                          2,
@@ -73,6 +75,8 @@ static void encode_tensor_maps(void) {
                                          CU_TENSOR_MAP_INTERLEAVE_NONE,
                                          CU_TENSOR_MAP_SWIZZLE_64B};
     encode(plain, 1);
+    for (uint64_t i = 0; i < others; i++)
+        encode(plain, 1000 + i);
     encode(plain, 1);
     replace_address(2);
     encode(plain, 1 << 21);
@@ -92,8 +96,8 @@ int main(int argc, char **argv) {
         return 1;
     write_host_frames((uintptr_t)main + 4, 0);
     for (int i = 2; i < argc; i++) {
-        if (strcmp(argv[i], "tensors") == 0)
-            encode_tensor_maps();
+        if (strncmp(argv[i], "tensors", strlen("tensors")) == 0)
+            encode_tensor_maps(strtoull(argv[i] + strlen("tensors"), NULL, 10));
         CUresult result = CUDA_SUCCESS;
         Sanitizer_CallbackData call = {.callbackSite = SANITIZER_API_ENTER,
                                        .functionName = argv[i],
