@@ -42,7 +42,7 @@ for engine in ${ENGINES:-inline binary}; do
         case ${run#*.} in
         timeout)
             cause=1
-            expect 124 "$racetape" record --engine "$engine" --timeout "${SECONDS_TO_HANG:-10}s" -o "$tape" -- \
+            expect 124 "$racetape" record --engine "$engine" --timeout "${SECONDS_TO_HANG:-5}s" -o "$tape" -- \
                 "$programs/stalls" "$name" ;;
         signal) cause=2 && expect 130 interrupt "$name" ;;
         fault)

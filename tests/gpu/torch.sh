@@ -16,3 +16,12 @@ for mode in torch graph triton; do
     same "the other gaps in $mode" "$(ask $mode.db "SELECT count(*) FROM unchecked
         WHERE reason NOT GLOB '*tensor-map*'")" 0
 done
+
+# Modules lose their patches and get them back, and those of a graph keep them.
+for mode in torch graph; do
+    expect 0 timeout 300 "$racetape" record -s 100 -c 60 -o $mode.part.tape -- \
+        python3 "$tests/bench/train_step.py" $mode
+    expect 0 "$racetape" verify $mode.part.tape
+    same "the recorded launches of $mode" \
+        "$("$racetape" dump $mode.part.tape | sed "/^warp/q" | grep -c "^launch .* omission=0 ")" 60
+done
