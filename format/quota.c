@@ -9,16 +9,22 @@
 #include <string.h>
 
 enum {
-    SHARES = 32,
     ENDS_BYTES = 512, /* Enough for the first and the last records of a part, which always fit. */
     SMALLEST_CHUNK = 4 << 10,
     LONGEST_TAIL = 4 << 20,
+    CREDIT_SECONDS = 30,
+    IDLE_SECONDS = 4 * CREDIT_SECONDS, /* Such a part has no credit, even if clocks disagree. */
     STALE_DROPS = 64, /* So many in a row tell of damage, not of other writers that were faster. */
 };
 
 struct demand {
     uint64_t bytes, share;
 };
+
+/* Each writer looks at all segments once a share, so shares must not shrink too fast. */
+static uint64_t share_of(struct rt_size_limit limit, uint64_t writers) {
+    return limit.bytes / (writers < 2 ? 32 : writers < 8 ? 64 : 8 * writers);
+}
 
 static void fit_chunks(struct quota *quota, uint64_t share) {
     share = share < SMALLEST_CHUNK ? SMALLEST_CHUNK : share;
@@ -27,22 +33,28 @@ static void fit_chunks(struct quota *quota, uint64_t share) {
 
 void rt_quota_init(struct quota *quota, struct rt_size_limit limit) {
     *quota = (struct quota){limit, .credit = ENDS_BYTES / 2};
-    fit_chunks(quota, limit.bytes ? limit.bytes / SHARES : CHUNK_BYTES);
+    fit_chunks(quota, limit.bytes ? share_of(limit, 1) : CHUNK_BYTES);
+}
+
+/* A process that was killed leaves its part open, and must not make the shares smaller forever. */
+static bool has_share(const struct part_usage *part, const char *own) {
+    return strcmp(part->name, own) == 0 || (!part->is_closed && !rt_is_run_part(part->name) &&
+                                            time(NULL) - part->written_at < IDLE_SECONDS);
 }
 
 /* A base counts twice, since its successor is written beside it. */
-static struct demand demand_of(const struct quota *quota, const struct usage *usage, size_t size) {
+static struct demand demand_of(const struct quota *quota, const struct usage *usage,
+                               const char *own, size_t size) {
     uint64_t bytes = 0;
     uint64_t writers = 0;
     for (const struct part_usage *part = usage->parts; part < usage->parts + usage->count; part++) {
         bytes += part->bytes + (part->can_drop ? part->base_bytes : 0);
         bytes += part->is_closed ? 0 : ENDS_BYTES;
-        writers += !part->is_closed && !rt_is_run_part(part->name);
+        writers += has_share(part, own);
     }
-    uint64_t shares = quota->limit.bytes / SHARES;
-    uint64_t share = shares / (writers ? writers : 1);
+    uint64_t share = share_of(quota->limit, writers);
     /* The other writers' chunks may be as much larger than a share as this one. */
-    return (struct demand){bytes + (size > share ? size * writers : shares), share};
+    return (struct demand){bytes + writers * (size > share ? size : share), share};
 }
 
 static bool is_older(struct timespec left, struct timespec right) {
@@ -73,10 +85,12 @@ static const struct part_usage *choose_victim(const struct usage *usage, const c
 /* EAGAIN after a drop. */
 static int take_share(struct quota *quota, const struct segments *segments,
                       const struct usage *usage, size_t size) {
-    struct demand demand = demand_of(quota, usage, size);
+    struct demand demand = demand_of(quota, usage, segments->part, size);
     if (demand.bytes <= quota->limit.bytes) {
         quota->credit = demand.share > size ? demand.share - size : 0;
+        quota->share = demand.share;
         quota->parts = usage->count;
+        quota->granted_at = quota->counted_at = time(NULL);
         fit_chunks(quota, demand.share);
         return 0;
     }
@@ -90,7 +104,9 @@ static int take_share(struct quota *quota, const struct segments *segments,
 }
 
 static int renew(struct quota *quota, struct segments *segments, size_t size) {
-    int error = segments->file_bytes > ENDS_BYTES ? rt_segments_begin_next(segments) : 0;
+    bool is_filled =
+        segments->file_bytes > ENDS_BYTES && segments->file_bytes + size > quota->share;
+    int error = is_filled ? rt_segments_begin_next(segments) : 0;
     if (error)
         return error;
     for (unsigned stale = 0; stale < STALE_DROPS; stale = error == ESTALE ? stale + 1 : 0) {
@@ -114,7 +130,7 @@ static bool is_share_outdated(struct quota *quota, const char *trace) {
     struct dirent **entries = NULL;
     int count = rt_list_directory(trace, &entries);
     rt_free_listing(entries, count);
-    return count > quota->parts;
+    return count > quota->parts || now - quota->granted_at > CREDIT_SECONDS;
 }
 
 int rt_quota_take(struct quota *quota, struct segments *segments, size_t size) {

@@ -1,10 +1,9 @@
 /* Holds a trace within its size limit, although its writers share nothing but the directory.
  *
- * A thirty-second of the limit is split evenly among the open parts. A writer measures the trace,
- * makes sure that all these shares would still fit, and may then write its own share unchecked.
- * Each share starts a segment, which is the unit of dropping, and what other hosts see once it is
- * closed.
- */
+ * Each part that grows has a share, and these add up to an eighth of the limit at most. A writer
+ * measures the trace, makes sure that all shares would still fit, and may then write its own
+ * unchecked. A segment holds about a share. It is the unit of dropping, and other hosts see it once
+ * it is closed. */
 #ifndef RACETAPE_FORMAT_QUOTA_H
 #define RACETAPE_FORMAT_QUOTA_H
 
@@ -20,9 +19,9 @@ enum {
 
 struct quota {
     struct rt_size_limit limit;
-    uint64_t credit;
+    uint64_t share, credit;
     int parts; /* When the share was worked out. */
-    time_t counted_at;
+    time_t granted_at, counted_at;
     atomic_size_t chunk_bytes; /* Content that fits a share. Any thread may read it. */
 };
 

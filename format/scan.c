@@ -163,14 +163,14 @@ static enum rt_status scan_listed(const char *trace, struct scan *scan,
     return status;
 }
 
-/* RT_END if the last listed segment has vanished, so that the listing is out of date. */
+/* RT_END if segments are missing, which may only mean that the listing is out of date. */
 static enum rt_status scan_once(const char *trace, struct scan *scan, uint32_t through) {
     struct segment_list list;
     if (!rt_list_segments(trace, scan->part->name, &list))
         return errno == ENOTDIR || rt_has_vanished(errno) ? RT_OK : RT_SYSTEM;
     enum rt_status status = list.count ? scan_listed(trace, scan, &list, through) : RT_OK;
     free(list.numbers);
-    return status;
+    return status == RT_OK && scan->part->missing_chunks ? RT_END : status;
 }
 
 enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t through,

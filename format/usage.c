@@ -34,6 +34,7 @@ static void add_segment(struct part_usage *part, int file, const struct segment_
     bool is_spent = is_base && index == 0;
     part->bytes += (uint64_t)info.st_size;
     part->base_bytes = is_base ? (uint64_t)info.st_size : part->base_bytes;
+    part->written_at = info.st_mtime;
     part->is_closed = is_last && ends_part(file, info.st_size);
     if (is_spent || (is_last && !part->is_closed) ||
         (part->can_drop && (is_last || index > list->count / DROPPED_FRACTION) && !is_base))

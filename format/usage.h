@@ -11,6 +11,7 @@ struct part_usage {
     const char *name;
     uint64_t bytes, base_bytes;
     bool is_closed;
+    time_t written_at;
 
     /* Its oldest segments, about an eighth of it: each drop has to copy the tables. */
     bool can_drop;

@@ -17,7 +17,7 @@ enum {
 static pthread_rwlock_t open_lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct rt_writer *writer; /* Guarded by open_lock. */
 static atomic_flag has_failed = ATOMIC_FLAG_INIT;
-static atomic_bool is_full, is_cut_off;
+static atomic_bool is_full, is_cut_off, is_doomed;
 
 static enum rt_status write_record(const struct rt_record *record) {
     pthread_rwlock_rdlock(&open_lock);
@@ -33,14 +33,14 @@ static void tell_failure(const char *text) {
 }
 
 void recording_failed(const char *format, ...) {
-    if (is_cut_off || atomic_flag_test_and_set(&has_failed))
+    if (is_doomed || atomic_flag_test_and_set(&has_failed))
         return;
     char text[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    tell_failure(text);
+    tell_failure(is_cut_off ? "the program went on after a kernel seemed to hang" : text);
 }
 
 static void check(enum rt_status status) {
@@ -119,7 +119,8 @@ void output_flush(void) {
     check(status);
 }
 
-void output_cut_off(void) {
+void output_cut_off(bool is_program_ending) {
+    is_doomed = is_program_ending;
     is_cut_off = true;
 }
 

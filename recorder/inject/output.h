@@ -11,8 +11,9 @@ void output_record(const struct rt_record *record);
 void output_packets(const uint64_t *words, size_t count);
 void output_flush(void);
 
-/* The recording ends before the program does, so later launches and their packets are no fault. */
-void output_cut_off(void);
+/* The recording ends before the program does, so packets of later launches are dropped. Those
+ * launches are a failure unless the program is about to end. */
+void output_cut_off(bool is_program_ending);
 void output_close(void);
 
 /* Fills in the host and the rank. */

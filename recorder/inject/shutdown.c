@@ -62,7 +62,7 @@ static void at_exit(void) {
         pthread_once(&once, close_all);
 }
 
-/* With the Sanitizer API attached, the exit handlers that a child inherits never return. */
+/* Under the recorder, a child would hang in the exit handlers that it inherits. */
 static void leave_forked_child(int status, void *unused) {
     (void)unused;
     if (is_forked_child) {
@@ -115,7 +115,7 @@ static void *watch(void *unused) {
         message("a kernel of process %d seems to hang: saving its events, and recording no more",
                 (int)getpid());
     part_tell_saving(has_hung);
-    output_cut_off();
+    output_cut_off(!has_hung);
     stall_cause = (int)cause;
     pthread_once(&once, close_all);
     part_tell_closed();

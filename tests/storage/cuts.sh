@@ -1,14 +1,15 @@
 #!/bin/bash
-# A trace that is cut within its launches never shows a hazard that the whole one lacks.
+# A trace that is cut within its launches, or whose beginning is dropped, never shows a hazard that
+# the whole one lacks.
 # SAMPLES='*' CUTS=40 tries more.
 # shellcheck source=tests/storage/replaying.sh
 . "$(dirname "$0")/replaying.sh"
 use_fake_driver
 RANDOM=${SEED:-5}
 cuts=${CUTS:-6}
-read -ra patterns <<<"${SAMPLES:-false_alarm_flag_queue* lock_missing_acquire* early_exit_barrier* \
-    stream_double_buffer* mbarrier_slot_not_awaited.fixed* graph_branch_forked_early.fixed* \
-    uninit_tail_not_computed.fixed* fence_grid_sync.fixed*}"
+defaults=(false_alarm_flag_queue lock_missing_acquire early_exit_barrier stream_double_buffer
+    stream_flag_between {mbarrier_slot_not_awaited,graph_branch_forked_early,uninit_tail_not_computed}.fixed)
+read -ra patterns <<<"${SAMPLES:-${defaults[*]/%/*}}"
 
 cut_sample() {
     local name size i
@@ -24,6 +25,20 @@ cut_sample() {
         has "$name.tape.err" 'not whole'
     done
     rm -r "$name.tape"
+    for ((i = 0; i < cuts / 6; i++)); do
+        drop_from "$1" "$name.tape" $((2 * tiny_limit / size + 10 + RANDOM % 10))
+    done
+}
+
+# drop_from SAMPLE TRACE ROUNDS
+drop_from() {
+    expect 0 "$racetape" record -o "$2" --force -- "${tiny_ring[@]}" "$replay" -s -r "$3" "$1"
+    if has_dropped "$2"; then
+        expect_nothing_invented "$2" whole
+        same "what analyze says of the end of $2" "$(cat "$2.err")" ""
+    else
+        drop_from "$1" "$2" $((2 * $3))
+    fi
 }
 
 for pattern in "${patterns[@]}"; do

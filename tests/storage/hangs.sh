@@ -14,17 +14,24 @@ expect_end() {
     records_in run.tape
 }
 
+# As another launcher would, so that no case races with a clock.
+time_out() {
+    await grep -q hanging program.out
+    touch run.tape/.racetape/timeout
+}
+
 timeout_of_hung_kernel() {
-    start --timeout 2s -- sh -c '(setsid sleep 600 & echo $! >orphan); "$@"; true' - "$replay" -H "$clean"
+    start --timeout 1h -- sh -c '(setsid sleep 600 & echo $! >orphan); "$@"; true' - "$replay" -H "$clean"
+    time_out
     expect_end 124
-    has program.err 'timed out after 2 s'
     has records 'stall launch=1 cause=1'
     has records 'exit status=124 signal=15 parts=1'
     ! kill -0 "$(cat orphan)" 2>/dev/null || fail "an orphan has outlived the timeout"
 }
 
 timeout_of_stubborn_program() {
-    start --timeout 2s -- "$replay" -c -H "$clean"
+    start --timeout 1h -- "$replay" -c -H "$clean"
+    time_out
     expect_end 124
     has program.err 'ignores SIGTERM'
     has records 'exit status=124 signal=9'
@@ -39,19 +46,21 @@ timeout_that_is_not_reached() {
 timeout_spares_the_pipe_of_a_shell() {
     # shellcheck disable=SC2016
     expect 124 bash -c 'exec "$@" > >(cat; touch spared)' - "$racetape" record -o run.tape --timeout 0.5 -- sleep 600
+    has err 'timed out after 0.5 s'
     await test -e spared
 }
 
 unhandled_signal() {
     start -- "$replay" -H "$clean"
+    await grep -q hanging program.out
     kill -TERM "$launcher"
     expect_end 143
-    has records 'process pid'
+    has records 'stall launch=1 cause=2'
 }
 
 ctrl_c_in_hung_kernel() {
     start -- "$replay" -c -H "$clean"
-    sleep 1
+    await grep -q hanging program.out
     kill -INT "$launcher"
     expect_end 130
     has program.err 'seems to hang'
@@ -64,11 +73,12 @@ is_closed() {
 
 sigterm_in_hung_kernel() {
     start -- "$replay" -c -H "$clean"
-    sleep 1
+    await grep -q hanging program.out
     kill -TERM "$launcher"
     await is_closed
-    kill -KILL "$program" || fail "a program that handles SIGTERM was ended"
-    expect_end 137
+    kill -USR1 "$program" || fail "a program that handles SIGTERM was ended"
+    expect_end 125
+    has program.err 'went on after a kernel seemed to hang'
     has records 'stall launch=1 cause=2'
 }
 

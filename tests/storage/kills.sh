@@ -6,20 +6,15 @@ use_fake_driver
 RANDOM=${SEED:-5}
 names=({lock_missing_release,stream_event_recorded_late.fixed,fence_look_back.fixed,stream_pool_reuse,uninit_tail_not_computed.fixed}{,.inline})
 
-has_dropped() {
-    local segments=("$1"/process-*/*.seg)
-    [[ ${segments[0]} > ${segments[0]%/*}/000000.seg ]]
-}
-
-# kill_run SAMPLE TRACE [OPTIONS]
+# kill_run SAMPLE TRACE [PREFIX...]
 kill_run() {
     local pid launcher status=0 delay=$(($# > 2 ? 0 : 20))
     rm -f pipe && mkfifo pipe
-    "$racetape" record -o "$2" "${@:3}" -- "$replay" -s -d $delay -r 1000000 "$1" >pipe 2>err &
+    "$racetape" record -o "$2" -- "${@:3}" "$replay" -s -d $delay -r 1000000 "$1" >pipe 2>err &
     launcher=$!
     read -r _ pid <pipe
     (($# == 2)) || await has_dropped "$2"
-    sleep "0.0$((RANDOM % 5))$((RANDOM % 10))"
+    sleep "0.0$((RANDOM % 3))$((RANDOM % 10))"
     kill -KILL "$pid"
     wait $launcher || status=$?
     same "the status of $2" $status 137
@@ -34,8 +29,8 @@ for name in "${names[@]}"; do
         if ((kills % 2)); then
             kill_run "$name.tape" "$trace"
         else
-            kill_run "$name.tape" "$trace" --max-size 1M --keep-last
-            (($(bytes_in "$trace") <= 1 << 20)) || fail "$trace has $(bytes_in "$trace") bytes"
+            kill_run "$name.tape" "$trace" "${tiny_ring[@]}"
+            (($(bytes_in "$trace") <= tiny_limit)) || fail "$trace has $(bytes_in "$trace") bytes"
         fi
         expect_nothing_invented "$trace" whole
         has "$trace.err" 'cut short'

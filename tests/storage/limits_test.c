@@ -10,10 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum {
     LIMIT = 1 << 20,
-    LAUNCHES = 3000, /* Seven times the limit. */
+    LAUNCHES = 900, /* Twice the limit. */
     WRITERS = 4,
 };
 
@@ -95,7 +96,7 @@ static void writers_drop_together(void **path) {
 }
 
 static void launches_without_packets_do_not_pile_up(void **path) {
-    struct long_run run = run_of(*path, 0, 300000, true);
+    struct long_run run = run_of(*path, 0, 150000, true);
     run.omits_launches = true;
     write_long_run(&run);
     struct view view = view_of_ended(*path);
@@ -105,7 +106,7 @@ static void launches_without_packets_do_not_pile_up(void **path) {
 }
 
 static void ended_processes_make_room_for_new_ones(void **path) {
-    const unsigned count = 40;
+    const unsigned count = 24;
     for (unsigned i = 0; i < count; i++) {
         struct long_run run = run_of(*path, i, 100, true);
         write_long_run(&run);
@@ -115,6 +116,25 @@ static void ended_processes_make_room_for_new_ones(void **path) {
     assert_in_range(view.bytes, LIMIT * 7 / 10, LIMIT);
     assert_int_equal(view.kept[0].last_dropped, 100);
     assert_int_equal(view.kept[count - 1].launch_records, 100);
+}
+
+static void killed_processes_take_no_share(void **path) {
+    const unsigned count = 30;
+    struct long_run run;
+    for (unsigned i = 0; i < count; i++) {
+        run = run_of(*path, i, 0, true);
+        write_long_run(&run);
+        char *segment = rt_segment_path(*path, run.part, 0);
+        assert_int_equal(truncate(segment, sizeof(struct segment_header)), 0);
+        assert_int_equal(utime(segment, &(struct utimbuf){0}), 0);
+        free(segment);
+    }
+    run = run_of(*path, count, 600, true);
+    write_long_run(&run);
+    struct segment_list list;
+    assert_true(rt_list_segments(*path, run.part, &list));
+    assert_in_range(list.count, 20, 70);
+    free(list.numbers);
 }
 
 static struct segment_list write_ring(const char *path, uint64_t launches) {
@@ -200,6 +220,7 @@ int main(void) {
         TEST_IN_DIRECTORY(writers_drop_together),
         TEST_IN_DIRECTORY(launches_without_packets_do_not_pile_up),
         TEST_IN_DIRECTORY(ended_processes_make_room_for_new_ones),
+        TEST_IN_DIRECTORY(killed_processes_take_no_share),
         TEST_IN_DIRECTORY(a_lost_segment_is_damage_and_stays_so),
         TEST_IN_DIRECTORY(a_cut_base_is_damage),
         TEST_IN_DIRECTORY(a_drop_may_be_interrupted_anywhere),

@@ -26,7 +26,12 @@ expect_job run.tape 4
 expect 0 "$racetape" analyze run.tape -o run.db
 expect 1 "$racetape" report run.db
 
-expect 124 "${mpirun[@]}" -n 4 "$racetape" record -o run.tape --force --timeout 2 -- "$replay" -H "${program[1]}"
+all_hang() {
+    [ "$(grep -cs hanging hung)" = 4 ]
+}
+(await all_hang; touch run.tape/.racetape/timeout) &
+expect 124 sh -c '"$@" >hung' - "${mpirun[@]}" -n 4 "$racetape" record -o run.tape --force \
+    --timeout 1h -- "$replay" -H "${program[1]}"
 records_in run.tape
 same "the stalled launches" "$(grep -c 'stall launch=1 cause=1' records)" 4
 

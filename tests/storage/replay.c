@@ -28,6 +28,7 @@ static unsigned long rounds = 1, delay;
 static bool is_shredded, hangs, forks;
 static uint64_t launch_offset, last_launch;
 static pid_t parent;
+static volatile sig_atomic_t last_signal;
 
 static void end_step(void) {
     if (is_shredded)
@@ -55,13 +56,24 @@ static void replay_record(struct rt_record record) {
         end_step();
 }
 
+/* SIGUSR1 ends the kernel, and the next launch fails as it does in the recorder. */
+static void hang(void) {
+    puts("hanging");
+    fflush(stdout);
+    while (last_signal != SIGUSR1)
+        sleep_microseconds(10000);
+    hangs = false;
+    if (has_shut_down())
+        recording_failed("a kernel was launched while the program was exiting");
+}
+
 static void replay_packet(const struct rt_packet *packet) {
     uint64_t words[1024];
     memcpy(words, packet->words, packet->word_count * sizeof *words);
     words[0] += rt_pack(launch_offset, RT_PACKET_LAUNCH);
     fake_flight(packet->launch + launch_offset);
-    while (hangs)
-        pause();
+    if (hangs)
+        hang();
     output_packets(words, packet->word_count);
     end_step();
 }
@@ -88,7 +100,7 @@ static void replay_round(const struct rt_trace *trace) {
 }
 
 static void catch_signal(int number) {
-    (void)number;
+    last_signal = number;
 }
 
 static void hang_in_child(void) {
@@ -115,6 +127,7 @@ static void take_option(int option) {
     forks |= option == 'f';
     if (option == 'c') {
         sigaction(SIGINT, &(struct sigaction){.sa_handler = catch_signal}, NULL);
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = catch_signal}, NULL);
         sigaction(SIGTERM, &(struct sigaction){.sa_handler = catch_signal}, NULL);
     }
 }

@@ -4,6 +4,11 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
 replay=$(dirname "$racetape")/tests/storage/replay
 
+# Before a program, to give it a smaller limit than --max-size takes.
+tiny_limit=$((96 << 10))
+# shellcheck disable=SC2034
+tiny_ring=(env RACETAPE_MAX_BYTES="$tiny_limit" RACETAPE_KEEP_LAST=1)
+
 use_fake_driver() {
     [ -e "$replay" ] || skip "this racetape has no recorder"
     touch libsanitizer-public.so
@@ -48,6 +53,11 @@ start() {
     launcher=$!
     await grep -qs ready program.out
     read -r _ program <program.out
+}
+
+has_dropped() {
+    local segments=("$1"/process-*/*.seg)
+    [[ ${segments[0]} > ${segments[0]%/*}/000000.seg ]]
 }
 
 bytes_in() {

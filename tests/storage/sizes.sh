@@ -25,22 +25,20 @@ same "the processes" "$(grep -c 'process pid' records)" 4
 same "the limit records" "$(grep -c 'limit kind=1' records)" 4
 has records 'selection=.*--max-size 1M'
 
-for name in stream_pool_reuse stream_flag_between.inline \
-    {graph_branch_forked_early,stream_double_buffer,uninit_counter}{,.fixed.inline}; do
-    cp -r "$(sample "$name")" "$name.tape"
-    hazards_in "$name.tape" >whole
-    rounds=$((3 * limit / $(bytes_in "$name.tape") + 200))
-    expect 0 "$racetape" record -o ring.tape --force --max-size 1M --keep-last -- \
-        "$replay" -s -r $rounds "$name.tape"
-    has out '^done'
-    expect_size ring.tape 70
-    [ "$(find ring.tape/process-* -name 000000.seg)" = "" ] || fail "nothing of $name was dropped"
-    same "the hazards in the end of $name" "$(hazards_in ring.tape)" "$(cat whole)"
-done
+expect 0 "$racetape" record -o ring.tape --max-size 1M --keep-last -- "$replay" -s -r 700 "$racy"
+has out '^done'
+expect_size ring.tape 70
+expect 0 "$racetape" analyze ring.tape -o ring.db
+expect 1 "$racetape" report ring.db
 segments=(ring.tape/process-*/*.seg)
 rm "${segments[1]}"
 expect 3 "$racetape" verify ring.tape
 has err 'chunks are missing'
+
+expect 0 "$racetape" record -o tables.tape -- "${tiny_ring[@]}" RACETAPE_MAX_BYTES=3000 \
+    "$replay" -s -r 1000000 "$racy"
+has err 'nothing more can be deleted'
+expect 0 "$racetape" verify tables.tape
 
 # A limit on the size of files fails a write as a full disk does.
 expect 125 "$racetape" record -o disk.tape -- bash -c 'ulimit -f 200; exec "$@"' - \
