@@ -8,20 +8,18 @@ static const struct {
     double kernel_share;     /* Of the native time, to keep the logs. */
     double warp_seconds;     /* To check or send a warp's log when it exits, */
     double cell_seconds;     /* and for each of its global accesses that no loop folds. */
-    double strong_seconds;   /* For an access that may take a ticket. */
     double global_bytes;     /* For an access whose addresses nothing predicts, */
     double shared_bytes;     /* in either space. */
     double bytes_per_second; /* Across the bus. */
-} inline_engine = {15e-6, 0.3, 0.15e-9, 0.13e-9, 1e-9, 95, 48, 28e9};
+} inline_engine = {15e-6, 0.3, 0.18e-9, 0.14e-9, 95, 48, 28e9};
 
 static const struct {
     double launch_seconds;
     double event_seconds;   /* When the GPU is full of warps. */
     double latency_seconds; /* Between two events of one warp, when it is not. */
-    double strong_seconds;  /* More for an event that may take a ticket. */
     double event_bytes;
     double patch_seconds; /* For a module, of which each kernel may have its own. */
-} binary_engine = {25e-6, 3.3e-9, 6e-6, 10e-9, 0.1, 2e-3};
+} binary_engine = {25e-6, 3.3e-9, 4e-6, 0.1, 2e-3};
 
 static const struct {
     double pool_bytes;       /* The default pool, in bytes as they are stored. */
@@ -53,6 +51,15 @@ double warps_of(const uint64_t sizes[SHAPE_SIZES]) {
     return fmax(blocks * ceil(threads / WARP_THREADS), 1);
 }
 
+/* Without a loop, no warp runs an instruction twice. */
+static double guess_instructions(const struct profiled_kernel *kernel,
+                                 const struct workload *work) {
+    double guess =
+        work->seconds * typical.instructions_per_second * fmin(work->warps / typical.warps, 1);
+    double once = work->warps * (double)kernel->in_code[ANY_INSTRUCTION];
+    return once > 0 && !kernel->in_code[BACKWARD_JUMP] ? once : guess;
+}
+
 /* Samples do not tell launches apart, so a kernel's shapes share them by their time. */
 static struct workload workload_of(const struct profiled_kernel *kernel,
                                    const struct shape *shape) {
@@ -62,13 +69,12 @@ static struct workload workload_of(const struct profiled_kernel *kernel,
                       kernel->busy >= FEWEST_BUSY_SAMPLES;
     const uint64_t *mix = is_sampled ? kernel->executed : kernel->in_code;
     double all = (double)mix[ANY_INSTRUCTION];
-    double rate = is_sampled
-                      ? 1e9 * all / (double)kernel->sampled_ns
-                      : typical.instructions_per_second * fmin(work.warps / typical.warps, 1);
+    double executed = is_sampled ? all * 1e9 * work.seconds / (double)kernel->sampled_ns
+                                 : guess_instructions(kernel, &work);
     for (size_t kind = 0; all > 0 && kind < INSTRUCTION_KINDS; kind++)
-        work.executed[kind] = rate * work.seconds * (double)mix[kind] / all;
+        work.executed[kind] = executed * (double)mix[kind] / all;
     if (all <= 0)
-        work.executed[GLOBAL_ACCESS] = rate * work.seconds * typical.access_share;
+        work.executed[GLOBAL_ACCESS] = executed * typical.access_share;
     return work;
 }
 
@@ -82,7 +88,6 @@ static double inline_seconds(const struct profiled_kernel *kernel, const struct 
         fmin(work->executed[GLOBAL_ACCESS], work->warps * (double)kernel->in_code[GLOBAL_ACCESS]);
     return inline_engine.launch_seconds + work->seconds * inline_engine.kernel_share +
            work->warps * inline_engine.warp_seconds + cells * inline_engine.cell_seconds +
-           work->executed[STRONG_ACCESS] * inline_engine.strong_seconds +
            unpredictable_bytes(work) / inline_engine.bytes_per_second;
 }
 
@@ -93,8 +98,7 @@ static double events_of(const struct workload *work) {
 
 static double binary_seconds(const struct workload *work) {
     double each = fmax(binary_engine.event_seconds, binary_engine.latency_seconds / work->warps);
-    return binary_engine.launch_seconds + events_of(work) * each +
-           work->executed[STRONG_ACCESS] * binary_engine.strong_seconds;
+    return binary_engine.launch_seconds + events_of(work) * each;
 }
 
 struct recording_cost cost_of_launch(const struct profiled_kernel *kernel,

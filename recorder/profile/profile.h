@@ -43,9 +43,9 @@ enum instruction_kind {
     SHARED_ACCESS,
     MATRIX_PRODUCT,
     SYNCHRONIZATION,
-    STRONG_ACCESS,     /* These are among the accesses above, */
-    DATA_BOUND_GLOBAL, /* as are those whose address depends on loaded data. */
+    DATA_BOUND_GLOBAL, /* Those of the accesses whose addresses depend on loaded data. */
     DATA_BOUND_SHARED,
+    BACKWARD_JUMP,
     INSTRUCTION_KINDS,
 };
 

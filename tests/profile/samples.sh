@@ -44,9 +44,9 @@ rows copy executed | awk '{ exit !($2 > $1 / 8 && $2 < $1 / 4) }' ||
 has err '^Samples: +87, 73.6% on memory and 20.7% on barrier instructions$'
 has err "^ +500 us +16.7% +20 +25.0% +75.0% +$source:$(line_of BARRIER)$"
 
-# Global, shared, matrix, synchronizing, strong, and data-bound global and shared.
-for wanted in 'copy 2 0 0 0 0 0 0' 'gather 3 0 0 0 0 1 0' 'shift 3 0 0 0 0 0 0' \
-    'chase 2 0 0 0 0 1 0' 'count 2 3 0 2 1 0 1'; do
+# Global, shared, matrix, synchronizing, data-bound global and shared, and loops.
+for wanted in 'copy 2 0 0 0 0 0 0' 'gather 3 0 0 0 1 0 0' 'shift 3 0 0 0 0 0 0' \
+    'chase 2 0 0 0 1 0 1' 'count 2 3 0 2 0 1 0'; do
     same "the code of ${wanted%% *}" "$(rows "${wanted%% *}" code | cut -d' ' -f2-)" "${wanted#* }"
 done
 awk '$NF == "copy" { copy = $(NF - 1) } $NF == "gather" { gather = $(NF - 1) }

@@ -21,8 +21,6 @@ unsigned kinds_of_instruction(const struct instruction *instruction) {
     unsigned kinds = 1U << ANY_INSTRUCTION;
     if (instruction->flags & RT_SITE_MATRIX)
         return kinds | 1U << MATRIX_PRODUCT;
-    if (instruction->scope != RT_SCOPE_WEAK && instruction->space != RT_SPACE_SHARED)
-        kinds |= 1U << STRONG_ACCESS;
     if (instruction->space == RT_SPACE_SHARED)
         return kinds | 1U << SHARED_ACCESS;
     if (instruction->space != RT_SPACE_NONE || instruction->unrecorded & RT_UNRECORDED_BULK_COPY)
@@ -33,8 +31,14 @@ unsigned kinds_of_instruction(const struct instruction *instruction) {
     return synchronizes ? kinds | 1U << SYNCHRONIZATION : kinds;
 }
 
-static unsigned data_bound_kind(const struct instruction *access) {
-    return 1U << (access->space == RT_SPACE_SHARED ? DATA_BOUND_SHARED : DATA_BOUND_GLOBAL);
+/* The jump to itself that ends each function is no loop. */
+static unsigned kinds_in_context(const struct code *code, size_t index, bool is_data_bound) {
+    const struct instruction *instruction = &code->instructions[index];
+    unsigned kinds = kinds_of_instruction(instruction);
+    if (is_data_bound)
+        kinds |=
+            1U << (instruction->space == RT_SPACE_SHARED ? DATA_BOUND_SHARED : DATA_BOUND_GLOBAL);
+    return jump_target(code, index) < index ? kinds | 1U << BACKWARD_JUMP : kinds;
 }
 
 /* Returns the busy samples. */
@@ -75,8 +79,7 @@ static void count_kinds(struct profiled_kernel *kernel, const struct code *code,
     double weights[INSTRUCTION_KINDS] = {0};
     bool is_counted = kernel->in_code[ANY_INSTRUCTION] != 0; /* In another module. */
     for (size_t i = 0; i < code->count; i++) {
-        unsigned kinds = kinds_of_instruction(&code->instructions[i]) |
-                         (is_data_bound[i] ? data_bound_kind(&code->instructions[i]) : 0);
+        unsigned kinds = kinds_in_context(code, i, is_data_bound[i]);
         for (size_t kind = 0; kind < INSTRUCTION_KINDS; kind++) {
             weights[kind] += kinds >> kind & 1 ? tallies[i].weight : 0;
             kernel->in_code[kind] += is_counted ? 0 : kinds >> kind & 1;

@@ -5,7 +5,7 @@
 #include "recorder/cubin/code.h"
 #include "recorder/profile/profile.h"
 
-/* Bit N stands for enum instruction_kind N. Those of data-bound accesses are never set. */
+/* Bit N stands for enum instruction_kind N. Only the kinds that need no context. */
 unsigned kinds_of_instruction(const struct instruction *instruction);
 
 /* Adds to the kernel's counts, from its spots in that cubin. False if memory runs out. */
