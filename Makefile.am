@@ -22,3 +22,4 @@ include recorder/ptx/Makemodule.am
 include recorder/launcher/Makemodule.am
 include recorder/selection/Makemodule.am
 include recorder/profile/Makemodule.am
+include tests/recorder/Makemodule.am

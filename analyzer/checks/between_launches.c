@@ -1,6 +1,6 @@
 #include "analyzer/checks/between_launches.h"
 
-#include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/unordered_work.h"
 #include "analyzer/checks/work_spans.h"
 #include "analyzer/model/regions.h"
 
@@ -167,10 +167,8 @@ void find_races_between_launches(struct replay *replay, struct process *process,
                                  const struct timeline *timeline, const struct ranges *contested) {
     struct work_spans gathered = gather_work_spans(replay, process, timeline, contested);
     struct judging judging = {process, timeline, &gathered.all};
-    struct overlap_search search = {0};
-    find_unordered_overlaps(&search, &gathered.spans,
-                            &(struct overlap_handler){&gathered.all, &judging, found, is_ordered});
-    overlap_search_release(&search);
+    find_unordered_work(timeline, &gathered.spans,
+                        &(struct overlap_handler){&gathered.all, &judging, found, is_ordered});
     work_spans_release(&gathered);
 
     name_threads(replay, process, &judging.findings);

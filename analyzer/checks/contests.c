@@ -1,6 +1,6 @@
 #include "analyzer/checks/contests.h"
 
-#include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/unordered_work.h"
 
 enum {
     SITE_ACCESS,
@@ -61,9 +61,8 @@ struct ranges find_contested_memory(struct timeline *timeline) {
     struct site sites[SITE_COUNT] = {{.group = SITE_ACCESS}, {.group = SITE_POLL}};
     struct kernel any = {.sites = {sites, SITE_COUNT}, .group_count = SITE_COUNT};
     struct contests contests = {timeline};
-    struct overlap_search search = {0};
-    find_unordered_overlaps(&search, &spans,
-                            &(struct overlap_handler){&any, &contests, found, is_ordered});
+    find_unordered_work(timeline, &spans,
+                        &(struct overlap_handler){&any, &contests, found, is_ordered});
     ranges_settle(&contests.contested);
     ranges_settle(&contests.signalled);
     FOR_EACH (work, timeline->works)
@@ -72,7 +71,6 @@ struct ranges find_contested_memory(struct timeline *timeline) {
                                   ? work->launch->polled.list.count > 0
                                   : ranges_touch_any(&contests.signalled, &work->launch->polled);
     timeline_mark_waiters(timeline);
-    overlap_search_release(&search);
     RELEASE(spans.list);
     RELEASE(contests.signalled.list);
     return contests.contested;

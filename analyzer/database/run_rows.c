@@ -3,6 +3,10 @@
 #include "analyzer/base/text.h"
 #include "analyzer/database/stall_rows.h"
 
+enum {
+    TIMEOUT_STATUS = 124,
+};
+
 const char *engine_name(uint64_t engine) {
     return engine == RT_ENGINE_INLINE ? "inline" : engine == RT_ENGINE_BINARY ? "binary" : NULL;
 }
@@ -75,11 +79,12 @@ static void write_process(const struct frame_rows *frames, const struct process 
 
 void write_run(const struct frame_rows *frames, const struct recording *recording) {
     struct database *database = frames->database;
-    execute(database, "INSERT INTO recording VALUES (?, ?, ?, ?, ?)",
+    execute(database, "INSERT INTO recording VALUES (?, ?, ?, ?, ?, ?)",
             VALUES(text(recording->run.command),
                    number_if(recording->has_exit, recording->exit.status),
                    text(recording->run.version), text(PACKAGE_VERSION),
-                   text_unless_empty(recording->run.selection)));
+                   text_unless_empty(recording->run.selection),
+                   number(recording->exit.status == TIMEOUT_STATUS && recording->exit.signal)));
     FOR_EACH (problem, recording->problems)
         execute(database, "INSERT INTO problems VALUES (?)", VALUES(text(*problem)));
     for (size_t i = 0; i < recording->processes.count; i++)

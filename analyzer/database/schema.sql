@@ -5,7 +5,8 @@ CREATE TABLE recording (
     exit_status INTEGER,
     recorder_version TEXT NOT NULL,
     analyzer_version TEXT NOT NULL,
-    selection TEXT
+    selection TEXT,
+    timed_out INTEGER NOT NULL
 );
 
 CREATE TABLE problems (message TEXT NOT NULL);
@@ -258,5 +259,6 @@ SELECT command, exit_status,
        selection,
        (SELECT coalesce(sum(launches), 0) FROM omissions)
            + (SELECT coalesce(sum(dropped_launches), 0) FROM processes) AS left_out_launches,
-       EXISTS (SELECT 1 FROM processes WHERE is_stopped) AS stopped_at_limit
+       EXISTS (SELECT 1 FROM processes WHERE is_stopped) AS stopped_at_limit,
+       timed_out
 FROM recording;

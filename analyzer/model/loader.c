@@ -250,6 +250,14 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         add_submission(process, record);
 }
 
+/* Each launcher counts those that it has seen join. */
+static void add_run(struct recording *recording, struct rt_run run) {
+    if (!*recording->run.version)
+        recording->run = run;
+    if (run.launchers > recording->run.launchers)
+        recording->run.launchers = run.launchers;
+}
+
 static void add_exit(struct recording *recording, struct rt_exit exit) {
     uint64_t parts = recording->exit.parts + exit.parts;
     if (!recording->exit.status)
@@ -261,8 +269,8 @@ static void add_exit(struct recording *recording, struct rt_exit exit) {
 /* Launchers that share a trace have one profile. */
 static void add_run_record(struct loader *loader, const struct rt_record *record) {
     struct recording *recording = loader->recording;
-    if (record->kind == RT_RECORD_RUN && !*recording->run.version)
-        recording->run = record->run;
+    if (record->kind == RT_RECORD_RUN)
+        add_run(recording, record->run);
     else if (record->kind == RT_RECORD_EXIT)
         add_exit(recording, record->exit);
     else if (record->kind == RT_RECORD_TIMING && loader->takes_profile)

@@ -11,8 +11,7 @@ static void raise_entry(struct knowledge *knowledge, size_t chain, uint32_t numb
         knowledge->of.items[chain] = number;
 }
 
-/* The last work of the chain that is `work` or comes before it. */
-static uint32_t known_to(const struct timeline *timeline, const struct work *work, size_t chain) {
+uint32_t known_to(const struct timeline *timeline, const struct work *work, size_t chain) {
     if (chain == work->chain)
         return number_of_work(timeline, work);
     return chain < work->known_count ? timeline->known.items[work->known_at + chain] : 0;

@@ -68,6 +68,9 @@ static inline struct range extent_of_side(const struct rt_transfer *transfer, bo
                           start ? start + (transfer->height - 1) * pitch + transfer->width : 0};
 }
 
+/* The last work of the chain that is `work` or comes before it. */
+uint32_t known_to(const struct timeline *timeline, const struct work *work, size_t chain);
+
 void learn(struct knowledge *knowledge, const struct knowledge *more);
 void learn_work(struct knowledge *knowledge, const struct timeline *timeline, uint32_t number);
 bool knows_work(const struct knowledge *knowledge, const struct timeline *timeline,

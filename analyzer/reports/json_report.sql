@@ -47,7 +47,8 @@ SELECT json_object(
         'infos', infos, 'kernels', kernels, 'launches', launches,
         'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false')),
         'selection', selection, 'left_out_launches', left_out_launches,
-        'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false'))),
+        'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false')),
+        'timed_out', json(iif(timed_out, 'true', 'false'))),
     'coverage', json((
         SELECT json_group_array(json_object(
             'kernel', kernel, 'launches', launches, 'recorded', recorded, 'in_part', in_part,

@@ -27,7 +27,9 @@ static void print_summary(struct database *database) {
         fputs("; the trace is not whole", stdout);
     fputs("\nProgram: ", stdout);
     print_column(row, "command");
-    if (column_number(row, "exit_status") != 0)
+    if (column_number(row, "timed_out"))
+        fputs(" (ended at the timeout)", stdout);
+    else if (column_number(row, "exit_status") != 0)
         printf(" (failed with status %" PRId64 ")", column_number(row, "exit_status"));
     putchar('\n');
 }

@@ -112,19 +112,25 @@ static bool is_counted_in(struct named_kernel *kernel) {
     return !kernel || !filters.per_kernel || kernel->launches++ < filters.per_kernel;
 }
 
-enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
-    if (!chosen.omits_launches)
-        return RT_RECORDED;
-    if (output_is_full())
-        return RT_OMITTED_BY_SIZE;
+static enum rt_omission choose_by_hand(const char *name) {
     struct named_kernel *kernel = kernel_named(name);
     if (kernel && !kernel->is_wanted)
         return RT_OMITTED_BY_NAME;
     if ((filters.needs_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
         return RT_OMITTED_BY_RANGE;
-    if (!is_counted_in(kernel))
-        return RT_OMITTED_BY_COUNT;
-    return plan_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
+    return is_counted_in(kernel) ? RT_RECORDED : RT_OMITTED_BY_COUNT;
+}
+
+enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+    if (!chosen.omits_launches)
+        return RT_RECORDED;
+    if (output_is_full())
+        return RT_OMITTED_BY_SIZE;
+    enum rt_omission omission = choose_by_hand(name);
+    if (omission == RT_RECORDED)
+        return plan_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
+    plan_passes_over(name ? name : "", grid, block);
+    return omission;
 }
 
 void profiler_switched(bool on) {

@@ -7,6 +7,7 @@ enum {
     DATA = 0,
     FLAG = 64,
     SIZE = 128,
+    ROUNDS = 2000,
 };
 
 static struct simulated_host host;
@@ -218,6 +219,54 @@ static void nothing_is_certain_without_all_calls(void **directory) {
     expect(directory, 0, GAP_UNSEEN_ORDER);
 }
 
+static void races_count_once_however_far_apart_in_a_long_run(void **directory) {
+    begin(directory);
+    struct simulated_work fill = {1, 3, {0}, DATA, 1, RT_OP_STORE};
+    simulate_work(&host, fill);
+    fill.offset = FLAG;
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        for (fill.stream = 1; fill.stream <= 2; fill.stream++)
+            simulate_work(&host, fill);
+        for (uint64_t stream = 1; stream <= 2; stream++)
+            put((struct rt_record){RT_RECORD_SYNC, .sync = {1, stream}});
+    }
+    launch(1, RT_OP_STORE, DATA);
+    struct recording *recording = analyze_simulation(*directory, host.writer, 1);
+    struct findings all = all_findings(recording);
+    assert_int_equal(all.list.count, ROUNDS + 1);
+    FOR_EACH (finding, all.list)
+        assert_int_equal(finding->occurrences, 1);
+    findings_release(&all);
+    recording_close(recording);
+}
+
+static void leave_out(uint64_t stream) {
+    put((struct rt_record){RT_RECORD_LAUNCH,
+                           .launch = {++host.lines, 0, 1, stream, .omission = RT_OMITTED_BY_NAME}});
+}
+
+static void a_launch_that_is_left_out_may_wait_for_another_stream(void **directory) {
+    for (int is_awaited = 0; is_awaited < 2; is_awaited++) {
+        begin(directory);
+        leave_out(2);
+        if (is_awaited)
+            put((struct rt_record){RT_RECORD_SYNC, .sync = {1, 2}});
+        launch(1, RT_OP_STORE, DATA);
+        launch(2, RT_OP_STORE, DATA);
+        expect(directory, is_awaited ? 1U << CLASS_RACE : 0, is_awaited ? 0 : GAP_UNSEEN_ORDER);
+    }
+}
+
+static void a_launch_that_is_left_out_orders_and_writes(void **directory) {
+    begin(directory);
+    put((struct rt_record){RT_RECORD_STREAM, .stream = {3, RT_STREAM_LEGACY}});
+    launch(1, RT_OP_STORE, DATA);
+    leave_out(3);
+    launch(2, RT_OP_STORE, DATA);
+    launch(2, RT_OP_LOAD, FLAG);
+    expect(directory, 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_flag_between_streams_puts_their_order_in_doubt),
@@ -230,6 +279,9 @@ int main(void) {
         TEST_IN_DIRECTORY(memory_is_blank_again_when_it_is_allocated_again),
         TEST_IN_DIRECTORY(only_mapped_pages_are_out_of_bounds),
         TEST_IN_DIRECTORY(nothing_is_certain_without_all_calls),
+        TEST_IN_DIRECTORY(races_count_once_however_far_apart_in_a_long_run),
+        TEST_IN_DIRECTORY(a_launch_that_is_left_out_may_wait_for_another_stream),
+        TEST_IN_DIRECTORY(a_launch_that_is_left_out_orders_and_writes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
