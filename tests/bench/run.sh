@@ -1,14 +1,15 @@
 #!/bin/bash
 # Times the workloads natively, under racetape and under racecheck.
-#   tests/bench/run.sh [once] [sustained] [racecheck] [large] [excluded] [many] [budget]   (default: all)
-# WORKLOADS narrows the list, ENGINE chooses one, and LOOP_SECONDS shortens the training loop.
+#   tests/bench/run.sh [once] [sustained] [racecheck] [large] [excluded] [many] [estimates] [budget]
+# The default is all of them. WORKLOADS narrows the list, ENGINE chooses one, and LOOP_SECONDS
+# shortens the training loop.
 # racetape-performance(7) explains the columns.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
 need_gpu
 build_programs workloads crowd many || exit 1
-[ $# -gt 0 ] || set -- once sustained racecheck large excluded many budget
+[ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget
 engine=(--engine "${ENGINE:-auto}")
 
 # The scale at which racecheck needs 10 s or more on an H100.
@@ -150,6 +151,24 @@ many() {
     done
 }
 
+# estimated NAME SCALE: the seconds and bytes of a recording.
+estimated() {
+    timeout 600 "$racetape" profile -o run.prof --force -- "$programs/workloads" "$@" 2>&1 | awk '
+        BEGIN { split("us 1e-6 ms 1e-3 s 1 kB 1e3 MB 1e6 GB 1e9 TB 1e12", words)
+                for (i = 1; i in words; i += 2) unit[words[i]] = words[i + 1] }
+        $1 == "Recording:" { sub(/,/, "", $4); seconds = $3 * unit[$4]; bytes = $(NF - 3) * unit[$(NF - 2)] }
+        END { print seconds + 0, bytes + 0 }'
+}
+
+# The printed time leaves out set-up and warm-up, and so does the difference from scale 0.
+estimates() {
+    for name in "${workloads[@]}"; do
+        echo "$name $(estimated "$name" 0) $(estimated "$name" 1) $(recorded "$name" 1) $(trace_bytes)" |
+            awk '{ print $1, 1e3 * ($4 - $2), 1e3 * $6, ($4 - $2) / $6, $5 / 1e6, $9 / 1e6, $5 / $9 }'
+    done | table "scale 1   estimated ms  recorded ms  ratio  estimated MB  recorded MB  ratio" \
+        "%-9s %12.2f %12.2f %6.2f %13.3f %12.3f %6.2f" 4 7
+}
+
 # trained MODE AMOUNT [TOOL...]: the seconds and steps of the loop, and the seconds of the whole run.
 trained() {
     local start=$EPOCHREALTIME result
@@ -184,6 +203,7 @@ for part; do
     large) large ;;
     excluded) excluded ;;
     many) many ;;
+    estimates) estimates ;;
     budget) budget ;;
     *) fail "there is no part '$part'" ;;
     esac

@@ -77,8 +77,7 @@ killing() {
 }
 
 side_by_side whole\ {inline,binary}
-side_by_side {timing_out,interrupting,forking}\ {inline,binary} &
-hangs=$!
+# Beside many others, a process would take longer to start CUDA than its timeout lasts.
+side_by_side {timing_out,interrupting,forking}\ {inline,binary}
 side_by_side killing\ {inline,binary}\ {1..25}
-wait $hangs || fail "see above"
 side_by_side {stopping,dropping}\ {inline,binary}
