@@ -3,22 +3,22 @@
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/scenes.h"
 #include "analyzer/checks/twins.h"
+#include "analyzer/checks/verdicts.h"
 #include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/notes/results.h"
-#include "analyzer/sync/playback.h"
 #include "support/message.h"
 
-struct trial {
-    struct launch *launch;
-    bool is_open, may_wait;
+struct testimony {
     struct script script;
     struct findings findings;
     uint32_t gaps;
 };
 
-struct testimony {
-    struct script script;
-    uint32_t gaps;
+struct trial {
+    struct launch *launch;
+    bool is_open, may_wait;
+    uint32_t blocks_heard;
+    struct testimony all;
 };
 
 struct court {
@@ -37,90 +37,66 @@ static bool wants(void *context, const struct launch *launch) {
     return trial_of(context, launch)->is_open;
 }
 
+static void judge(const struct court *court, unsigned worker, const struct trial *trial,
+                  struct testimony *testimony) {
+    struct playback playback = {trial->launch,
+                                &court->replay->recording->locations,
+                                &testimony->script,
+                                &court->workers[worker].pool,
+                                &trial->launch->suspects,
+                                .findings = &testimony->findings};
+    if (!gaps_hide_order(testimony->gaps))
+        testimony->gaps |= reach_verdict(playback, trial->may_wait);
+    script_release(&testimony->script);
+}
+
+/* Then each scene is tried by itself, in parallel, and no script of the whole launch is kept. */
+static bool are_scenes_independent(const struct trial *trial) {
+    const struct launch *launch = trial->launch;
+    return !trial->may_wait && !launch->polled.list.count &&
+           launch->suspects.list.items[0].start >= SHARED_BASE;
+}
+
 static void examine(void *context, unsigned worker, const struct block *blocks, void *result) {
     const struct court *court = context;
+    const struct trial *trial = trial_of(court, blocks->launch);
     struct testimony *testimony = result;
     struct block_result found_before = {0};
     script_append(&testimony->script, write_scene(&court->workers[worker], blocks, &found_before),
                   &blocks->launch->suspects);
     testimony->gaps = found_before.gaps;
     block_result_release(&found_before);
+    if (are_scenes_independent(trial))
+        judge(court, worker, trial, testimony);
 }
 
 static void collect(void *context, const struct block *blocks, void *result) {
     struct court *court = context;
     struct testimony *testimony = result;
     struct trial *trial = trial_of(court, blocks->launch);
-    script_append(&trial->script, &testimony->script, NULL);
+    if (testimony->script.scenes.count)
+        script_append(&trial->all.script, &testimony->script, NULL);
     script_release(&testimony->script);
-    trial->gaps |= testimony->gaps;
-    if (trial->script.scenes.count * blocks_per_scene(trial->launch) ==
-        trial->launch->recorded_blocks)
+    findings_merge(&trial->all.findings, &testimony->findings, true);
+    findings_release(&testimony->findings);
+    trial->all.gaps |= testimony->gaps;
+    if ((trial->blocks_heard += blocks_per_scene(trial->launch)) == trial->launch->recorded_blocks)
         PUSH(court->due) = trial;
-}
-
-/* An error that goes away if every read of a flag acquires is a warning. */
-static void soften_missing_acquires(struct playback playback) {
-    struct findings *findings = playback.findings;
-    bool has_errors = false;
-    FOR_EACH (finding, findings->list) {
-        for (size_t reach = 0; reach < REACH_COUNT; reach++) {
-            enum severity *severity = &finding->witnesses[reach].severity;
-            has_errors |= *severity == SEVERITY_ERROR;
-            *severity = *severity == SEVERITY_ERROR ? SEVERITY_WARNING : *severity;
-        }
-    }
-    if (!has_errors)
-        return;
-    struct findings remaining = {0};
-    playback.always_acquires = true;
-    playback.findings = &remaining;
-    play_script(&playback);
-    findings_merge(findings, &remaining, false);
-    findings_release(&remaining);
-}
-
-static bool relies_on_uncertain_fence(struct playback playback) {
-    bool has_any = false;
-    FOR_EACH (move, playback.script->moves)
-        has_any |= move->kind == MOVE_FENCE && move->fence.is_uncertain;
-    if (!has_any)
-        return false;
-    size_t count = playback.findings->list.count;
-    struct findings without = {0};
-    playback.doubts_fences = true;
-    playback.findings = &without;
-    play_script(&playback);
-    bool relies = without.list.count > count;
-    findings_release(&without);
-    return relies;
 }
 
 static void hold_trial(void *context, unsigned worker, size_t index) {
     const struct court *court = context;
     struct trial *trial = court->due.items[index];
-    struct playback playback = {trial->launch,
-                                &court->replay->recording->locations,
-                                &trial->script,
-                                &court->workers[worker].pool,
-                                &trial->launch->suspects,
-                                .findings = &trial->findings};
-    if (!gaps_hide_order(trial->gaps)) {
-        play_script(&playback);
-        trial->gaps |= relies_on_uncertain_fence(playback) ? GAP_UNCERTAIN_FENCE : 0;
-    }
-    if (trial->findings.list.count && trial->may_wait && playback.reads_foreign_flag) {
-        trial->gaps |= GAP_FOREIGN_FLAG;
-        findings_release(&trial->findings);
-    }
-    soften_missing_acquires(playback);
-    script_release(&trial->script);
+    if (!are_scenes_independent(trial))
+        judge(court, worker, trial, &trial->all);
+    if (gaps_hide_order(trial->all.gaps))
+        findings_release(&trial->all.findings);
 }
 
 static void carry_trial(struct note *note, void *subject) {
     struct trial *trial = subject;
-    trial->gaps = (uint32_t)carry(note, trial->gaps);
-    carry_findings(note, trial->launch, &trial->findings);
+    trial->all.gaps = (uint32_t)carry(note, trial->all.gaps);
+    carry_findings(note, trial->launch, &trial->all.findings);
 }
 
 static struct digest key_of_trial(const struct trial *trial) {
@@ -130,8 +106,8 @@ static struct digest key_of_trial(const struct trial *trial) {
 }
 
 static void pass_sentence(struct trial *trial) {
-    trial->launch->gaps |= trial->gaps;
-    credit_findings(trial->launch, &trial->findings, 1);
+    trial->launch->gaps |= trial->all.gaps;
+    credit_findings(trial->launch, &trial->all.findings, 1);
 }
 
 static void end_batch(void *context) {
@@ -173,8 +149,10 @@ void try_suspects(struct replay *replay, struct process *process, const struct t
                         end_batch, "following flags",        true};
     if (any)
         replay_wanted_chunks(replay, process, &pass);
-    for (size_t i = 0; i < process->launches.count; i++)
-        script_release(&court.trials[i].script);
+    for (size_t i = 0; i < process->launches.count; i++) {
+        script_release(&court.trials[i].all.script);
+        findings_release(&court.trials[i].all.findings);
+    }
     scene_checkers_free(court.workers, replay);
     discard(court.trials);
     RELEASE(court.due);

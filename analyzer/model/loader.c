@@ -2,81 +2,16 @@
 
 #include "analyzer/model/clusters.h"
 #include "analyzer/model/origins.h"
+#include "analyzer/model/tables.h"
 #include "racetape/tokens.h"
 
 struct loader {
     struct recording *recording;
     struct process *process;
-    struct map frames, stacks, kernels; /* From ids to indexes; to 1 + index for kernels. */
-    struct digest records;              /* Of the chunks so far. */
+    struct tables tables;
+    struct digest records; /* Of the chunks so far. */
     bool takes_profile, has_launched;
 };
-
-static struct kernel *kernel_of(struct loader *loader, uint64_t id) {
-    size_t place = map_get(&loader->kernels, id);
-    if (!place) {
-        struct kernel *kernel = zeroed(1, sizeof *kernel);
-        kernel->id = id;
-        kernel->gaps = GAP_UNKNOWN_SITE;
-        PUSH(loader->process->kernels) = kernel;
-        place = loader->process->kernels.count;
-        map_put(&loader->kernels, id, (uint32_t)place);
-    }
-    return loader->process->kernels.items[place - 1];
-}
-
-static void load_frame(struct loader *loader, struct rt_frame frame) {
-    struct locations *locations = &loader->recording->locations;
-    frame.caller = map_get(&loader->frames, frame.caller);
-    map_put(&loader->frames, frame.id, (uint32_t)locations->frames.count);
-    add_frame(locations, &frame);
-}
-
-static void add_stack(struct loader *loader, const struct rt_stack *stack) {
-    uint32_t frame = map_get(&loader->frames, stack->frame);
-    if (frame)
-        map_put(&loader->stacks, stack->id, frame);
-}
-
-static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
-    struct kernel *kernel = kernel_of(loader, record->id);
-    kernel->name = record->name;
-    kernel->engine = record->engine;
-    kernel->engine_reason = record->engine_reason;
-    kernel->gaps = gaps_of_kernel(record->unrecorded) |
-                   (kernel->stretches.step_count == record->steps ? 0 : GAP_UNKNOWN_SITE);
-    kernel->shared_start = record->shared_start;
-    kernel->shared_end = record->shared_end;
-    kernel->shared_slack = record->shared_slack;
-}
-
-static enum location_use use_of(uint64_t operation) {
-    if (operation == RT_OP_ASYNC_COPY)
-        return USE_READ | USE_WRITE;
-    return operation == RT_OP_LOAD ? USE_READ : operation < RT_OP_BARRIER ? USE_WRITE : USE_OTHER;
-}
-
-static void add_site(struct loader *loader, const struct rt_site *record) {
-    struct kernel *kernel = kernel_of(loader, record->kernel);
-    uint32_t frame = map_get(&loader->frames, record->frame);
-    if (!frame)
-        return; /* Its chunk is lost. Without the site, its launches go unchecked. */
-    PUSH(kernel->sites) = (struct site){
-        .frame = frame,
-        .location = locate(&loader->recording->locations, frame, use_of(record->operation)),
-        .operation = (uint8_t)record->operation,
-        .space = (uint8_t)record->space,
-        .flags = (uint32_t)record->flags,
-        .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
-    };
-    kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
-    map_put(&kernel->site_index, record->key, (uint32_t)kernel->sites.count);
-}
-
-static void add_step(struct loader *loader, const struct rt_step *record) {
-    struct kernel *kernel = kernel_of(loader, record->kernel);
-    stretches_add(&kernel->stretches, record, map_get(&kernel->site_index, record->site) - 1);
-}
 
 /* 0 if it is beyond `limit`. */
 static uint32_t volume(const uint64_t sides[3], uint64_t limit) {
@@ -99,7 +34,7 @@ static uint32_t next_ordinal(struct loader *loader, const struct rt_launch *reco
 
 static void count_omission(struct loader *loader, const struct rt_launch *record) {
     uint64_t reason = record->omission < OMISSION_COUNT ? record->omission : OMISSION_COUNT - 1;
-    kernel_of(loader, record->kernel)->omitted[reason] +=
+    kernel_of(&loader->tables, record->kernel)->omitted[reason] +=
         record->id > loader->process->coverage.last_dropped;
     next_ordinal(loader, record);
 }
@@ -109,7 +44,7 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
     struct launch launch = {
         .record = *record,
         .process = process,
-        .kernel = kernel_of(loader, record->kernel),
+        .kernel = kernel_of(&loader->tables, record->kernel),
         .ordinal = next_ordinal(loader, record),
         .blocks = volume(record->grid, UINT32_MAX),
         .threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES),
@@ -132,7 +67,7 @@ static void fail_launch(struct process *process, uint64_t id) {
 
 static void add_variable(struct loader *loader, const struct rt_variable *variable) {
     if (variable->space == RT_SPACE_SHARED) {
-        const struct kernel *kernel = kernel_of(loader, variable->kernel);
+        const struct kernel *kernel = kernel_of(&loader->tables, variable->kernel);
         PUSH(loader->process->shared_variables) = (struct shared_variable){kernel, *variable};
     } else {
         PUSH(loader->process->memory_events) = (struct region){
@@ -198,21 +133,6 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         process->first_context =
             process->first_context ? process->first_context : record->context.id;
         break;
-    case RT_RECORD_FRAME:
-        load_frame(loader, record->frame);
-        break;
-    case RT_RECORD_STACK:
-        add_stack(loader, &record->stack);
-        break;
-    case RT_RECORD_KERNEL:
-        add_kernel(loader, &record->kernel);
-        break;
-    case RT_RECORD_SITE:
-        add_site(loader, &record->site);
-        break;
-    case RT_RECORD_STEP:
-        add_step(loader, &record->step);
-        break;
     case RT_RECORD_VARIABLE:
         add_variable(loader, &record->variable);
         break;
@@ -244,7 +164,7 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         PUSH(process->coverage.waiters) = record->waiter;
         break;
     default:
-        break;
+        load_table_record(&loader->tables, record);
     }
     if (is_submission(record->kind))
         add_submission(process, record);
@@ -315,11 +235,11 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
 /* A stack's record may follow those that name it. */
 static void resolve_stacks(const struct loader *loader) {
     FOR_EACH (launch, loader->process->launches)
-        launch->frame = map_get(&loader->stacks, launch->record.stack);
+        launch->frame = map_get(&loader->tables.stacks, launch->record.stack);
     FOR_EACH (region, loader->process->memory_events)
-        region->frame = map_get(&loader->stacks, region->frame);
+        region->frame = map_get(&loader->tables.stacks, region->frame);
     FOR_EACH (error, loader->process->api_errors)
-        error->stack = map_get(&loader->stacks, error->stack);
+        error->stack = map_get(&loader->tables.stacks, error->stack);
     FOR_EACH (submission, loader->process->submissions) {
         struct rt_record *record = &submission->record;
         uint64_t *stack = record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
@@ -327,14 +247,14 @@ static void resolve_stacks(const struct loader *loader) {
                           : record->kind == RT_RECORD_FREE       ? &record->free.stack
                                                                  : NULL;
         if (stack)
-            *stack = map_get(&loader->stacks, *stack);
+            *stack = map_get(&loader->tables.stacks, *stack);
     }
 }
 
 void load_part(struct recording *recording, const struct rt_part *part) {
     struct loader loader = {.recording = recording, .takes_profile = !recording->timings.count};
     if (!rt_is_run_part(part->name)) {
-        loader.process = zeroed(1, sizeof *loader.process);
+        loader.tables.process = loader.process = zeroed(1, sizeof *loader.process);
         *loader.process = (struct process){
             recording,     part,         (uint32_t)recording->locations.frames.count,
             .program = "", .device = "", .host = ""};
@@ -353,7 +273,5 @@ void load_part(struct recording *recording, const struct rt_part *part) {
             launch->failed |= launch->record.id <= loader.process->coverage.last_dropped;
         loader.process->has_all_submissions &= has_all;
     }
-    map_release(&loader.frames);
-    map_release(&loader.stacks);
-    map_release(&loader.kernels);
+    tables_release(&loader.tables);
 }

@@ -1,0 +1,21 @@
+/* Loads the records that describe code: frames, stacks, and kernels with their sites and steps. */
+#ifndef RACETAPE_MODEL_TABLES_H
+#define RACETAPE_MODEL_TABLES_H
+
+#include "analyzer/model/recording.h"
+
+/* Of one part. Ready when given its process. */
+struct tables {
+    struct process *process;
+    struct map frames, stacks, kernels; /* From ids to indexes; to 1 + index for kernels. */
+};
+
+/* Passes over records of other kinds. */
+void load_table_record(struct tables *tables, const struct rt_record *record);
+
+/* One that has no record yet is made. */
+struct kernel *kernel_of(struct tables *tables, uint64_t id);
+
+void tables_release(struct tables *tables);
+
+#endif
