@@ -69,7 +69,7 @@ static void show_interim(const struct recording *recording, size_t *shown) {
 static bool store_interim(const struct task *task, const struct recording *recording,
                           size_t *shown) {
     struct notebook *notebook = task->analysis.notebook;
-    if (!notebook_is_sound(notebook))
+    if (notebook_has_misled(notebook))
         return false;
     if (!task->analysis.shard.count) {
         if (!store_recording(recording, task->output))
@@ -101,15 +101,16 @@ static struct recording *analyze_until_end(const struct task *task) {
     }
 }
 
-/* A shard is its notes. */
+/* A shard is its notes, whereas a database can do without them. */
 static bool store_result(struct task *task, struct recording *recording) {
     struct shard shard = task->analysis.shard;
     is_whole_or_complain(recording);
     if (shard.count)
         remember_shard(task->analysis.notebook, recording, shard);
-    bool is_sound = notebook_close(task->analysis.notebook);
+    bool has_misled = notebook_has_misled(task->analysis.notebook);
+    bool is_kept = notebook_close(task->analysis.notebook);
     task->analysis.notebook = NULL;
-    if (!is_sound || (!shard.count && !store_recording(recording, task->output)))
+    if (shard.count ? !is_kept : has_misled || !store_recording(recording, task->output))
         return false;
     if ((shard.count ? rename(task->notes, task->output) : unlink(task->notes)) == 0)
         return true;

@@ -86,10 +86,11 @@ bool database_open_notes(struct database *database, const char *path, bool for_w
     if (!for_writing)
         return open_for_reading(database, path, NOTES_APPLICATION_ID);
     *database = (struct database){.path = path};
-    /* Notes have checksums, so they need not wait for the disk. */
+    /* An analysis that was just killed may hold its lock for a moment. Notes have checksums, so
+     * they need not wait for the disk. */
     if (!connect_to(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) ||
-        !run_script(database, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF;"
-                              "BEGIN EXCLUSIVE; ROLLBACK"))
+        !run_script(database, "PRAGMA busy_timeout = 3000; PRAGMA locking_mode = EXCLUSIVE;"
+                              "PRAGMA synchronous = OFF; BEGIN EXCLUSIVE; ROLLBACK"))
         return false;
     struct stat info;
     bool is_new = stat(path, &info) == 0 && info.st_size == 0;

@@ -115,7 +115,8 @@ bool carry_more(struct note *note, bool has_more) {
 }
 
 bool recall(struct notebook *notebook, struct digest key, note_codec *codec, void *subject) {
-    size_t place = notebook ? digest_table_get(&notebook->places, key) : 0;
+    size_t place =
+        notebook && notebook_is_sound(notebook) ? digest_table_get(&notebook->places, key) : 0;
     if (place)
         codec(&(struct note){notebook, &notebook->files.items[place % (1U << FILE_BITS)], key, true,
                              place >> FILE_BITS},

@@ -70,6 +70,10 @@ void notebook_absorb(struct notebook *notebook, struct notebook *other) {
     notebook_close(other);
 }
 
+bool notebook_has_misled(const struct notebook *notebook) {
+    return notebook->is_damaged;
+}
+
 bool notebook_is_sound(const struct notebook *notebook) {
     FOR_EACH (file, notebook->files)
         if (file->failed)

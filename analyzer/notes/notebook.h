@@ -16,7 +16,10 @@ struct notebook *notebook_read(const char *path);
 /* Takes `other`, whose notes are found in `notebook` from now on. */
 void notebook_absorb(struct notebook *notebook, struct notebook *other);
 
-/* False if anything has failed, or a note was damaged, which makes what was recalled worthless. */
+/* A damaged note makes all that was recalled worthless. */
+bool notebook_has_misled(const struct notebook *notebook);
+
+/* False after that, or after a file has failed. Then it neither keeps nor recalls any more. */
 bool notebook_is_sound(const struct notebook *notebook);
 bool notebook_close(struct notebook *notebook);
 

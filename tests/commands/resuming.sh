@@ -26,6 +26,17 @@ expect 2 "$racetape" analyze all.tape -o bad.db --memory lots
 has err 'takes a size'
 same "what is left of spilling" "$(find . -name '.racetape-*')" ""
 
+# The notes outgrow the limit on files, and the database does not.
+expect 0 "$edit_trace" "$tests/samples/stream_double_buffer.tape" long.tape repeat 1500
+expect 0 "$racetape" analyze long.tape -o plain.db --force
+(
+    trap '' XFSZ
+    ulimit -f $(($(wc -c <plain.db) / 1024 + 8))
+    "$racetape" analyze long.tape -o cramped.db
+) 2>err
+has err 'cramped.db.resume: '
+alike cramped.db
+
 for sample in cross_stream_no_event lock_missing_release.inline; do
     rm -rf growing.tape ./*.db
     "$racetape" analyze growing.tape -o followed.db --follow 2>follower &
