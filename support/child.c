@@ -43,14 +43,13 @@ void child_release(struct child *child) {
     pthread_sigmask(SIG_SETMASK, &child->mask_before, NULL);
 }
 
-int run_child(char *const argv[], void (*tick)(void *), void *context, int *status) {
+int run_child(char *const argv[], int *status) {
     struct child child;
     int error = child_start(&child, argv);
     if (error)
         return error;
     while (!child.has_ended)
-        if (!child_await(&child, 1) && tick)
-            tick(context);
+        child_await(&child, 1);
     child_release(&child);
     *status = child.status;
     return 0;

@@ -12,9 +12,9 @@ struct child {
 };
 
 /* Runs a program from PATH to its end and stores its wait status. Returns 0, or the errno value
- * for which it could not start. Meanwhile Ctrl-C reaches only the child, requests to terminate are
- * passed on to it, and `tick`, if not NULL, is called once a second. */
-int run_child(char *const argv[], void (*tick)(void *), void *context, int *status);
+ * for which it could not start. Meanwhile Ctrl-C reaches only the child, and requests to terminate
+ * are passed on to it. */
+int run_child(char *const argv[], int *status);
 
 /* The same in steps. child_release is due unless child_start failed. */
 int child_start(struct child *child, char *const argv[]);

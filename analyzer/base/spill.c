@@ -56,7 +56,7 @@ static _Noreturn void give_up(int error) {
     _exit(EXIT_TROUBLE);
 }
 
-/* That is how a full disk shows. The fault lies in the analyzer's own code, outside any library. */
+/* That is how a full disk shows. */
 static void on_bus_error(int number, siginfo_t *info, void *unused) {
     (void)unused;
     if (is_spilled(info->si_addr))

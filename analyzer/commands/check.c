@@ -80,7 +80,7 @@ static bool record(const struct arguments *arguments, char *trace, int *status) 
     for (char **word = arguments->operands; *word; word++)
         PUSH(words) = *word;
     PUSH(words) = NULL;
-    int error = run_child(words.items, NULL, NULL, status);
+    int error = run_child(words.items, status);
     if (error)
         message("cannot run %s: %s", launcher, strerror(error));
     RELEASE(words);

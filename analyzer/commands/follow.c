@@ -53,11 +53,7 @@ struct recording *await_growth(struct following *following) {
             following->state = state_of(trace);
             struct recording *recording = recording_of(trace, (struct chunk_source){0});
             following->is_over = has_ended(recording);
-            /* Its processes' parts may have been scanned before they were closed. */
-            if (!following->is_over)
-                return recording;
-            recording_close(recording);
-            return open_last(following);
+            return recording;
         }
         rt_trace_close(trace);
         if (is_absent && is_first)

@@ -42,7 +42,7 @@ static void write_launch(const struct frame_rows *frames, const struct launch *l
                number(block[0]), number(block[1]), number(block[2]), number(launch->warp_events),
                number(launch->blocks ? launch->recorded_blocks : grid[0] * grid[1] * grid[2]),
                text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
-               number(launch->is_cut_by_limit)));
+               number(is_cut_by_limit(launch))));
     FOR_EACH_BIT (bit, reported_gaps(launch))
         execute(frames->database, "INSERT INTO gaps VALUES (?, ?, ?)",
                 VALUES(number(launch->ordinal), text(gap_reason(bit)),

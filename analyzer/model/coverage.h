@@ -20,7 +20,4 @@ struct process_coverage {
 const char *omission_name(unsigned omission);
 const char *stall_cause_name(uint64_t cause);
 
-/* How many of a launch's blocks are recorded. */
-uint32_t count_sampled_blocks(uint32_t blocks, uint64_t block_step);
-
 #endif

@@ -52,7 +52,7 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
         .origin = digest_chained(loader->records, record->id),
     };
     bool is_supported = measure_clusters(&launch) && launch.blocks && launch.threads;
-    launch.recorded_blocks = count_sampled_blocks(launch.blocks, record->block_step);
+    launch.recorded_blocks = (uint32_t)rt_sampled_blocks(launch.blocks, record->block_step);
     is_supported &= launch.recorded_blocks == launch.blocks || launch.cluster_blocks == 1;
     launch.gaps = launch.kernel->gaps | (is_supported ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;

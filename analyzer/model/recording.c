@@ -21,9 +21,12 @@ struct launch *find_launch(const struct process *process, uint64_t id) {
     return place ? &process->launches.items[place - 1] : NULL;
 }
 
-void mark_incomplete(struct launch *launch) {
-    launch->gaps |= GAP_INCOMPLETE;
-    launch->is_cut_by_limit = launch->process->coverage.is_stopped;
+bool is_cut_by_limit(const struct launch *launch) {
+    return (launch->gaps & GAP_INCOMPLETE) && launch->process->coverage.is_stopped;
+}
+
+uint32_t reported_gaps(const struct launch *launch) {
+    return is_cut_by_limit(launch) ? launch->kernel->gaps : launch->gaps;
 }
 
 struct findings all_findings(const struct recording *recording) {

@@ -81,7 +81,6 @@ struct launch {
     uint32_t frame;
     size_t memory_events; /* How many of the process's came before it. */
     bool failed;
-    bool is_cut_by_limit; /* Its gaps are no fault then. */
 
     /* Of the records up to its own and the chunks that hold it: all that its events follow from. */
     struct digest origin;
@@ -136,11 +135,9 @@ static inline bool is_partly_seen(const struct launch *launch) {
            !is_space_recorded(launch, RT_SPACE_GLOBAL) || (launch->gaps & GAP_INCOMPLETE);
 }
 
-static inline uint32_t reported_gaps(const struct launch *launch) {
-    return launch->is_cut_by_limit ? launch->kernel->gaps : launch->gaps;
-}
-
-void mark_incomplete(struct launch *launch);
+/* The gaps of its events are no fault then, and are not reported. */
+bool is_cut_by_limit(const struct launch *launch);
+uint32_t reported_gaps(const struct launch *launch);
 
 /* An allocation, or a variable in global memory. */
 struct region {

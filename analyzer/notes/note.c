@@ -114,9 +114,13 @@ bool carry_more(struct note *note, bool has_more) {
     return carry_below(note, has_more, 2);
 }
 
+/* Only the first file is written, and a read that fails counts as damage. */
+static bool is_usable(const struct notebook *notebook) {
+    return notebook && !notebook->is_damaged && !notebook->files.items[0].failed;
+}
+
 bool recall(struct notebook *notebook, struct digest key, note_codec *codec, void *subject) {
-    size_t place =
-        notebook && notebook_is_sound(notebook) ? digest_table_get(&notebook->places, key) : 0;
+    size_t place = is_usable(notebook) ? digest_table_get(&notebook->places, key) : 0;
     if (place)
         codec(&(struct note){notebook, &notebook->files.items[place % (1U << FILE_BITS)], key, true,
                              place >> FILE_BITS},
@@ -125,7 +129,7 @@ bool recall(struct notebook *notebook, struct digest key, note_codec *codec, voi
 }
 
 void remember(struct notebook *notebook, struct digest key, note_codec *codec, void *subject) {
-    if (!notebook || !notebook->is_writable || !notebook_is_sound(notebook))
+    if (!is_usable(notebook) || !notebook->is_writable)
         return;
     struct note note = {notebook, notebook->files.items, key};
     codec(&note, subject);

@@ -231,7 +231,7 @@ struct timeline timeline_of(struct process *process) {
     /* Their graph's launch is not in the trace, which must have been cut short. */
     FOR_EACH (node, follower.graphs.waiting)
         if (node->work.launch)
-            mark_incomplete(node->work.launch);
+            node->work.launch->gaps |= GAP_INCOMPLETE;
     timeline_mark_concurrent(&follower.timeline);
     queues_release(&follower.queues);
     graphs_release(&follower.graphs);

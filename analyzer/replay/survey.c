@@ -139,8 +139,7 @@ static void finish_launches(struct recording *recording, struct process *process
         /* A load may have lost the compare-and-swap that it belongs to. */
         if (launch->sync >= SYNC_FLAGS || launch->kernel->has_compare_and_swap)
             launch->gaps |= GAP_BROKEN_ORDER;
-        mark_incomplete(launch);
-        incomplete += !launch->is_cut_by_limit;
+        incomplete += !is_cut_by_limit(launch);
     }
     ranges_settle(&process->heap);
     if (incomplete)

@@ -151,6 +151,15 @@ RT_INLINE int rt_is_sampled(uint64_t block, uint64_t step) {
     return step < 2 || block / 2 % step == 0;
 }
 
+/* How many of them a grid has. */
+RT_INLINE uint64_t rt_sampled_blocks(uint64_t blocks, uint64_t step) {
+    if (step < 2)
+        return blocks;
+    uint64_t period = 2 * (step < INT64_MAX ? step : INT64_MAX);
+    uint64_t rest = blocks % period;
+    return blocks / period * 2 + (rest < 2 ? rest : 2);
+}
+
 /* A tensor map is opaque, so its 16 words are folded into this, from 0. */
 RT_INLINE uint64_t rt_fold_fingerprint(uint64_t fingerprint, uint64_t word) {
     fingerprint = (fingerprint ^ word) * UINT64_C(0x9e3779b97f4a7c15);

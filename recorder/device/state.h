@@ -226,11 +226,6 @@ RT_INLINE uint64_t next_wait(uint64_t last, uint32_t site, uint32_t barrier, uin
            rt_pack(threads != 0, WAIT_HAS_MET_PART) | rt_pack(barrier, WAIT_BARRIER) | site;
 }
 
-RT_INLINE uint64_t sampled_blocks(uint64_t blocks, uint64_t step) {
-    uint64_t rest = step < 2 ? 0 : blocks % (2 * step);
-    return step < 2 ? blocks : blocks / (2 * step) * 2 + (rest < 2 ? rest : 2);
-}
-
 RT_INLINE uint32_t site_of_pc(uint64_t pc) {
     return (uint32_t)(pc >> 4);
 }

@@ -67,7 +67,7 @@ static void expect_packets(struct context *context, const struct rt_launch *laun
     call.context = context;
     call.flight = name;
     flights_add(&context->flights, name, launch->omission ? MUTED : (uint32_t)launch->id,
-                sampled_blocks(blocks, launch->block_step) * senders);
+                rt_sampled_blocks(blocks, launch->block_step) * senders);
 }
 
 /* The nodes of a graph share one word, so it stays genuine once one is recorded. Packets of those

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Fitted to an H100 with 16 host cores. tests/profile/bench.sh holds them against recordings. */
+/* Fitted to an H100 with 16 host cores. tests/bench/run.sh holds them against recordings. */
 static const struct {
     double launch_seconds;   /* On the host, and to begin and end a launch's recording. */
     double kernel_share;     /* Of the native time, to keep the logs. */

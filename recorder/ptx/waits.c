@@ -26,6 +26,8 @@ void send_before_wait(struct rewriter *rewriter, enum kind kind) {
 }
 
 void send_before_loop(struct rewriter *rewriter, const struct blocks *loop) {
+    if (!rewriter->wishes->shows_waits)
+        return;
     bool may_wait = false;
     FOR_EACH_IN (block, loop->list) {
         for (const struct statement *at = (*block)->first; at < (*block)->end; at++) {
@@ -34,7 +36,7 @@ void send_before_loop(struct rewriter *rewriter, const struct blocks *loop) {
                         waits_at_barrier(at, meaning.kind);
         }
     }
-    if (rewriter->wishes->shows_waits && may_wait)
+    if (may_wait)
         send_log(rewriter);
 }
 

@@ -1,18 +1,12 @@
 // many launches|graphs|streams|failures COUNT: makes that many small launches, and prints the
 // seconds that they take, and the peak resident MB after a fifth of them and at the end.
+#include "../gpu/check.cuh"
+
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <sys/resource.h>
-
-#define CHECK(call)                                                 \
-  do {                                                              \
-    if (cudaError_t status = (call)) {                              \
-      fprintf(stderr, "%s: %s\n", #call, cudaGetErrorName(status)); \
-      exit(1);                                                      \
-    }                                                               \
-  } while (0)
 
 __global__ void count(unsigned *counts) { counts[threadIdx.x]++; }
 

@@ -8,14 +8,6 @@ alike() {
     [ ! -e "$1.resume" ] || fail "the notes of $1 are left"
 }
 
-await() {
-    for _ in $(seq 1200); do
-        ! "$@" >/dev/null 2>&1 || return 0
-        sleep 0.05
-    done
-    fail "never came true: $*"
-}
-
 join_samples all.tape
 expect 0 "$racetape" analyze all.tape -o plain.db
 expect 0 "$racetape" analyze all.tape -o spilled.db --memory 1M -j 3
@@ -51,7 +43,7 @@ done
 cp -r all.tape open.tape && rm -r open.tape/run
 "$racetape" analyze open.tape -o resumed.db --follow 2>follower &
 follower=$!
-await grep 'hazards in the first' follower
+await grep -qs 'hazards in the first' follower
 expect 1 "$racetape" report resumed.db
 has out 'the trace is not whole'
 expect 2 "$racetape" analyze open.tape -o resumed.db --force

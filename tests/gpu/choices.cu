@@ -1,18 +1,12 @@
 // choices stream|graph|threads: twelve launches, in which two kernels of one module alternate.
 // The one named racy has a race in each space, which leaves the printed result alone.
+#include "check.cuh"
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <thread>
 #include <vector>
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if (cudaError_t status = (call)) {                                                         \
-            fprintf(stderr, "%s: %s\n", #call, cudaGetErrorName(status));                          \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 constexpr int blocks = 21, threads = 96, rounds = 6;
 constexpr int shared_bytes = 50 << 10; // More than a kernel gets without asking.

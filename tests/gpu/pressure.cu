@@ -1,5 +1,7 @@
 // Programs that would hang or compute something else if the recorder got in their way.
 //   ./pressure NAME      prints a result that is the same on every run
+#include "check.cuh"
+
 #include <atomic>
 #include <cooperative_groups.h>
 #include <cstdio>
@@ -11,14 +13,6 @@
 #include <thread>
 #include <unistd.h>
 #include <vector>
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if (cudaError_t status = (call)) {                                                         \
-            fprintf(stderr, "%s: %s\n", #call, cudaGetErrorName(status));                          \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 constexpr unsigned threads = 256;
 

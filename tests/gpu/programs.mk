@@ -9,8 +9,8 @@ comma := ,
 number = $(subst .,,$(firstword $(capability) $(ARCH:sm_%=%)))
 hopper = $(filter sm_90 sm_90a 9.0,$(ARCH) $(capability))
 target = $(if $(and $(filter wgmma_% engines,$@),$(hopper)),-arch=compute_90a -code=sm_90a$(comma)compute_90a,-arch=sm_$(number))
-COMPILE = $(NVCC) $(target) -std=c++17 $< -o $@ $(call library,cublas_v2,cublas) $(call library,cuda,cuda) \
-	$(call library,nvrtc,nvrtc)
+COMPILE = $(NVCC) $(target) -std=c++17 -I$(TESTS)/gpu $< -o $@ $(call library,cublas_v2,cublas) \
+	$(call library,cuda,cuda) $(call library,nvrtc,nvrtc)
 
 CASES := $(basename $(notdir $(wildcard $(TESTS)/cases/*.cu)))
 FAULTY := $(basename $(notdir $(shell grep -l FIXED $(TESTS)/cases/*.cu)))
@@ -30,6 +30,7 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
 $(CASES) choices crowd engines many other_writers predicted pressure primitives stalls: %: %.cu ; $(COMPILE) -lineinfo -g
+choices many pressure pressure.recursive: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@

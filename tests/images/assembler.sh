@@ -5,7 +5,7 @@
 assemble=$(dirname "$racetape")/tests/images/assemble
 [ -x "$assemble" ] || skip "this racetape has no recorder"
 nvcc=${NVCC:-nvcc}
-real=$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p')/ptxas
+real=$(toolkit_ptxas)
 export XDG_CACHE_HOME=$scratch/cache TMPDIR=$scratch/tmp HOME=$scratch/home
 cache=$XDG_CACHE_HOME/racetape
 mkdir tmp home

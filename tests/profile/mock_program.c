@@ -120,7 +120,7 @@ static void run_in_shell(char *command) {
     char shell[] = "sh";
     char option[] = "-c";
     int status = 0;
-    if (run_child((char *[]){shell, option, command, NULL}, NULL, NULL, &status) || status)
+    if (run_child((char *[]){shell, option, command, NULL}, &status) || status)
         abort();
 }
 

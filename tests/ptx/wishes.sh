@@ -5,7 +5,7 @@
 rewrite=$(dirname "$racetape")/tests/ptx/rewrite
 [ -x "$rewrite" ] || skip "this racetape has no recorder"
 nvcc=${NVCC:-nvcc}
-ptxas=$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p')/ptxas
+ptxas=$(toolkit_ptxas)
 expect 0 "$nvcc" -ptx -arch=sm_90 -lineinfo "$tests/ptx/wishes.cu" -o source.ptx
 expect 0 "$nvcc" -ptx -arch=sm_75 -G "$tests/ptx/wishes.cu" -o debug.ptx
 

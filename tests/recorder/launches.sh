@@ -5,11 +5,9 @@
 . "$(dirname "$0")/../support/shell.sh"
 mocks=$(dirname "$racetape")/tests/recorder
 [ -x "$mocks/play_launches" ] || skip "this racetape has no recorder"
-touch libsanitizer-public.so
-export RACETAPE_SANITIZER=$scratch FAKE_GPU=1 XDG_CACHE_HOME=$scratch/cache
-export LD_LIBRARY_PATH=$mocks${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-RACETAPE_PTXAS=$("${NVCC:-nvcc}" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p')/ptxas
-export RACETAPE_PTXAS
+fake_gpu
+RACETAPE_PTXAS=$(toolkit_ptxas)
+export RACETAPE_PTXAS XDG_CACHE_HOME=$scratch/cache
 
 printf '.version 8.0\n.target sm_90\n.address_size 64\n' >inline
 printf '.visible .entry %s() { ret; }\n' a b >>inline

@@ -4,9 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
 build=$(dirname "$racetape")
 [ -e "$build/tests/selection/play" ] || skip "this racetape has no recorder"
-touch libsanitizer-public.so
-export RACETAPE_SANITIZER=$scratch FAKE_GPU=1
-export LD_LIBRARY_PATH=$build/tests/recorder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+fake_gpu
 
 # plays OUTPUT OPTIONS... -- STEPS...
 plays() {

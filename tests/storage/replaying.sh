@@ -11,9 +11,7 @@ tiny_ring=(env RACETAPE_MAX_BYTES="$tiny_limit" RACETAPE_KEEP_LAST=1)
 
 use_fake_driver() {
     [ -e "$replay" ] || skip "this racetape has no recorder"
-    touch libsanitizer-public.so
-    LD_LIBRARY_PATH=$(dirname "$racetape")/tests/recorder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    export LD_LIBRARY_PATH RACETAPE_SANITIZER=$scratch FAKE_GPU=1
+    fake_gpu
     unset "${!SLURM_@}" "${!OMPI_COMM_@}" "${!PMI@}" RANK
 }
 
@@ -35,15 +33,6 @@ expect_nothing_invented() {
         grep -Eqx -- "$(sed -E 's/,(,|$)/,[0-9]*\1/g; s/,$/,[0-9]*/' <<<"$hazard")" "$2" ||
             fail "$1 has $hazard, and the whole run only: $(xargs <"$2")"
     done < <(hazards_in "$1")
-}
-
-# await COMMAND...: until it succeeds.
-await() {
-    local deadline=$((SECONDS + 60))
-    until "$@"; do
-        ((SECONDS < deadline)) || { fail "it never came true: $*" && return 1; }
-        sleep 0.01
-    done
 }
 
 # start ARGUMENTS...: of record. Sets launcher and program to their pids, once the program is ready.

@@ -51,6 +51,26 @@ ask() {
     "$racetape" query "$1" "$2" --format csv | tail -n +2
 }
 
+# await COMMAND...: until it succeeds.
+await() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || { fail "it never came true: $*" && return 1; }
+        sleep 0.01
+    done
+}
+
+# From now on, the launcher finds a fake driver and an empty Sanitizer API.
+fake_gpu() {
+    touch "$scratch/libsanitizer-public.so"
+    LD_LIBRARY_PATH=$(dirname "$racetape")/tests/recorder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export LD_LIBRARY_PATH RACETAPE_SANITIZER=$scratch FAKE_GPU=1
+}
+
+toolkit_ptxas() {
+    echo "$("${NVCC:-nvcc}" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^..._HERE_=//p')/ptxas"
+}
+
 # The builds of all cases: NAME, and NAME.fixed where there is one.
 case_builds() {
     for source in "$tests"/cases/*.cu; do

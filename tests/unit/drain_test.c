@@ -243,7 +243,7 @@ static void sampled_blocks_are_counted_as_they_are_chosen(void **state) {
     (void)state;
     for (uint64_t step = 0; step < 9; step++)
         for (uint64_t blocks = 0, count = 0; blocks < 50; count += !!rt_is_sampled(blocks++, step))
-            assert_int_equal(sampled_blocks(blocks, step), count);
+            assert_int_equal(rt_sampled_blocks(blocks, step), count);
 }
 
 int main(void) {

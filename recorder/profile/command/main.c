@@ -93,7 +93,7 @@ static bool conclude(struct profile *profile, const char *parts, const char *out
 static int run_profiled(const struct profile_options *options, const char *parts) {
     int status = 0;
     double start = seconds_now();
-    int error = run_child(options->command, NULL, NULL, &status);
+    int error = run_child(options->command, &status);
     if (error)
         return program_failed_to_start(options->command[0], error);
     struct profile profile = {.run_ns = (uint64_t)(1e9 * (seconds_now() - start)),
