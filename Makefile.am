@@ -17,6 +17,8 @@ include analyzer/Makemodule.am
 include recorder/Makemodule.am
 include man/Makemodule.am
 include tests/Makemodule.am
+include analyzer/explain/Makemodule.am
+include analyzer/html/Makemodule.am
 include recorder/images/Makemodule.am
 include recorder/ptx/Makemodule.am
 include recorder/launcher/Makemodule.am

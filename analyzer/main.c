@@ -16,6 +16,7 @@ static const struct {
     {"analyze", command_analyze, "find the hazards in a trace and write a database"},
     {"merge", command_merge, "join the shards of an analysis into one database"},
     {"report", command_report, "show the hazards in a database"},
+    {"explain", command_explain, "show why a hazard is one, and what fixes it"},
     {"query", command_query, "run SQL on a database"},
     {"diff", command_diff, "show new, fixed and unchanged hazards"},
     {"info", command_info, "summarize a trace"},

@@ -23,7 +23,7 @@ static const struct syntax syntax = {
     .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_RECORDING | OPTION_MEMORY |
                OPTION_ERROR_EXITCODE | OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
     .output_help = "keep run.tape and run.db in this directory",
-    .formats = "text|json",
+    .formats = "text|json|html",
 };
 
 /* The run is made in a directory of its own and then moved, so that an old trace is never taken for

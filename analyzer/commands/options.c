@@ -21,6 +21,7 @@ const struct known_option known_options[MAX_OPTIONS] = {
     {0, 'h', "help", NULL, "show this text"},
     {OPTION_RECORDING, LONG_RECORDING, "engine", "ENGINE", "auto, inline or binary"},
     {OPTION_RECORDING, LONG_RECORDING, "pool", "SIZE", "pinned memory between GPU and disk"},
+    {OPTION_RECORDING, LONG_RECORDING, "no-source", NULL, "leave source text out of the trace"},
     {OPTION_RECORDING, LONG_RECORDING, "timeout", "TIME",
      "end the program then, and show where its threads wait"},
     {OPTION_RECORDING, LONG_RECORDING, "max-size", "SIZE", "stop recording at this size"},

@@ -7,7 +7,7 @@ static const struct syntax syntax = {
     .purpose = "Show the hazards in a database, the most severe first.",
     .operands = 1,
     .options = OPTION_FORMAT | OPTION_ALLOW_UNCHECKED | OPTION_ERROR_EXITCODE,
-    .formats = "text|json",
+    .formats = "text|json|html",
 };
 
 int command_report(int argc, char **argv) {

@@ -15,6 +15,12 @@
 static const unsigned char schema[] = {
 #include "analyzer/database/schema.sql.inc"
 };
+static const unsigned char explanations[] = {
+#include "analyzer/database/explanations.sql.inc"
+};
+static const unsigned char excerpts[] = {
+#include "analyzer/database/excerpts.sql.inc"
+};
 
 bool may_store(const char *path, bool force) {
     struct stat info;
@@ -35,8 +41,9 @@ bool may_store(const char *path, bool force) {
 
 static void fill(struct database *database, const struct recording *recording) {
     char *start = format_text("PRAGMA journal_mode = OFF; PRAGMA application_id = %d;"
-                              "PRAGMA user_version = %d; BEGIN; %s",
-                              APPLICATION_ID, DATABASE_VERSION, (const char *)schema);
+                              "PRAGMA user_version = %d; BEGIN; %s%s%s",
+                              APPLICATION_ID, DATABASE_VERSION, (const char *)schema,
+                              (const char *)explanations, (const char *)excerpts);
     database_check(database, sqlite3_exec(database->handle, start, NULL, NULL, NULL));
     free(start);
     struct frame_rows frames = {database, &recording->locations,

@@ -1,6 +1,7 @@
 #include "analyzer/reports/report.h"
 
 #include "analyzer/database/files.h"
+#include "analyzer/html/html_report.h"
 #include "analyzer/reports/text_report.h"
 
 #include <stdio.h>
@@ -35,6 +36,8 @@ enum exit_status report_database(const char *path, const struct report_options *
     if (database_open(&database, path)) {
         if (options->format == REPORT_JSON)
             print_json_report(&database);
+        else if (options->format == REPORT_HTML)
+            print_html_report(&database);
         else
             print_text_report(&database);
         status = execute(&database, "SELECT errors + warnings FROM summary", NO_VALUES) > 0

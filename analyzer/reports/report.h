@@ -8,6 +8,7 @@
 enum report_format {
     REPORT_TEXT,
     REPORT_JSON,
+    REPORT_HTML,
 };
 
 struct report_options {
