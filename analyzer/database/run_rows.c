@@ -1,5 +1,6 @@
 #include "analyzer/database/run_rows.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/base/text.h"
 #include "analyzer/database/stall_rows.h"
 
@@ -20,13 +21,15 @@ static void write_kernel(struct database *database, struct kernel *kernel) {
     if (kernel->row)
         return;
     char *name = demangle(kernel->name ? kernel->name : "(unknown)");
+    char *shortened = short_name(name);
     kernel->row =
         (uint32_t)execute(database,
-                          "INSERT INTO kernels (name, engine, engine_reason) VALUES (?1, ?2, ?3)"
+                          "INSERT INTO kernels VALUES (NULL, ?1, ?2, ?3, ?4)"
                           " ON CONFLICT DO UPDATE SET engine_reason = coalesce(engine_reason, ?3),"
                           " engine = iif(engine != ?2, 'both', coalesce(engine, ?2)) RETURNING id",
                           VALUES(text(name), text(engine_name(kernel->engine)),
-                                 text_unless_empty(kernel->engine_reason)));
+                                 text_unless_empty(kernel->engine_reason), text(shortened)));
+    free(shortened);
     free(name);
 }
 

@@ -26,7 +26,8 @@ CREATE TABLE kernels (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     engine TEXT,
-    engine_reason TEXT
+    engine_reason TEXT,
+    short_name TEXT NOT NULL
 );
 
 CREATE TABLE frames (
@@ -117,6 +118,13 @@ CREATE TABLE sightings (
     PRIMARY KEY (finding_id, kernel_id)
 ) WITHOUT ROWID;
 
+-- Only for the findings that lie in a library.
+CREATE TABLE owners (
+    finding_id INTEGER PRIMARY KEY REFERENCES findings,
+    library TEXT NOT NULL,
+    caller_frame_id INTEGER REFERENCES frames
+);
+
 -- The first of a finding is the one that its row describes. Blocks and threads are linear numbers.
 CREATE TABLE examples (
     id INTEGER PRIMARY KEY,
@@ -158,12 +166,15 @@ SELECT f.id, f.fingerprint, f.class, f.kind, f.space, f.severity, k.name AS kern
        coalesce(a.function, a.module) AS function1, a.offset AS offset1,
        coalesce(b.function, b.module) AS function2, b.offset AS offset2,
        (SELECT variable FROM examples WHERE finding_id = f.id ORDER BY id) AS variable,
-       t.time_share, f.samples
+       t.time_share, f.samples,
+       k.short_name AS short_kernel, o.library, c.file AS caller_file, c.line AS caller_line
 FROM findings f
 LEFT JOIN kernels k ON k.id = f.kernel_id
 LEFT JOIN kernel_times t ON t.kernel = k.name
 LEFT JOIN frames a ON a.id = f.frame1_id
-LEFT JOIN frames b ON b.id = f.frame2_id;
+LEFT JOIN frames b ON b.id = f.frame2_id
+LEFT JOIN owners o ON o.finding_id = f.id
+LEFT JOIN frames c ON c.id = o.caller_frame_id;
 
 CREATE VIEW witnesses AS
 SELECT e.id, e.finding_id AS hazard, e.severity, e.between_what, e.launch_id AS launch,

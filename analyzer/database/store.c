@@ -1,6 +1,7 @@
 #include "analyzer/database/store.h"
 
 #include "analyzer/database/hazard_rows.h"
+#include "analyzer/database/owner_rows.h"
 #include "analyzer/database/profile_rows.h"
 #include "analyzer/database/run_rows.h"
 #include "support/message.h"
@@ -51,6 +52,7 @@ static void fill(struct database *database, const struct recording *recording) {
     write_run(&frames, recording);
     write_profile(database, recording);
     write_hazards(&frames, recording);
+    write_owners(&frames, recording);
     execute(database, "COMMIT", NO_VALUES);
     discard(frames.written);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/reports/printing.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/base/text.h"
 
 #include <inttypes.h>
@@ -15,13 +16,15 @@ void print_column(sqlite3_stmt *row, const char *name) {
     print_text(stdout, column_text(row, name));
 }
 
-void print_name(const char *name) {
+void print_name(const char *full_name) {
+    char *name = short_name(full_name);
     size_t length = strnlen(name, MAX_NAME_BYTES);
     while ((name[length] & 0xc0) == 0x80 && length > 0)
         length--;
     char *shown = format_text("%.*s%s", (int)length, name, name[length] ? "..." : "");
     print_text(stdout, shown);
     free(shown);
+    free(name);
 }
 
 void print_count(int64_t count, const char *one, const char *many) {

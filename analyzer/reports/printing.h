@@ -8,8 +8,8 @@
 
 void print_column(sqlite3_stmt *row, const char *name);
 
-/* A function's name, cut where templates make it too long to read. */
-void print_name(const char *name);
+/* A function's name, shortened if it is too long to read. */
+void print_name(const char *full_name);
 
 /* "1 error", "2 errors". */
 void print_count(int64_t count, const char *one, const char *many);

@@ -34,6 +34,10 @@ enum exit_status report_database(const char *path, const struct report_options *
     struct database database;
     enum exit_status status = EXIT_TROUBLE;
     if (database_open(&database, path)) {
+        execute(&database,
+                "CREATE TEMP VIEW standings AS"
+                " SELECT id AS hazard, NULL AS suppressed, NULL AS change FROM findings",
+                NO_VALUES);
         if (options->format == REPORT_JSON)
             print_json_report(&database);
         else if (options->format == REPORT_HTML)

@@ -1,7 +1,9 @@
 /* How hazards are named: locations, fingerprints, and which failed calls count. */
+#include "analyzer/base/names.h"
 #include "analyzer/base/text.h"
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/database/fingerprints.h"
+#include "analyzer/model/owners.h"
 #include "support/paths.h"
 #include "tests/support/unit.h"
 
@@ -111,6 +113,69 @@ static void names_and_bytes_become_text(void **state) {
     expect_text(valid_text("gr\xc3\xbc\xc3\x9f na\xefve \xc3"), "gr\xc3\xbc\xc3\x9f nave ");
 }
 
+static void long_names_lose_their_lists(void **state) {
+    (void)state;
+    const char *reduce =
+        "void cub::CUB_300001_SM_900::DeviceReduceKernel<cub::Policy<int, (3)<(4), "
+        "((5)>(2))>, main::{lambda(int)#1}::operator()<int> >(int*, void (*)(int))";
+    expect_text(short_name(reduce), "cub::DeviceReduceKernel<...>(...)");
+    expect_text(scoped_name(reduce), "cub::DeviceReduceKernel");
+    expect_text(short_name("void scale<float>(float*, int)"), "void scale<float>(float*, int)");
+    expect_text(instance_name("void scale<float>(float*, int)"), "scale<float>");
+    expect_text(
+        short_name("void at::(anonymous namespace)::fill<&(S::operator<(S)), operator> >()"),
+        "at::(anonymous namespace)::fill<...>()");
+    expect_text(scoped_name("broken<a(>"), "broken");
+}
+
+struct call {
+    const char *function, *file, *module;
+};
+
+#define STACK(...) ((const struct call[]){__VA_ARGS__, {NULL}})
+
+/* Of an access in `file`, in a kernel launched from the stack, which is given outermost first. */
+static void expect_owner(const char *wanted, const char *kernel_name, const char *file,
+                         const struct call *stack) {
+    struct locations locations;
+    locations_init(&locations);
+    struct kernel kernel = {.name = kernel_name};
+    struct launch launch = {.kernel = &kernel};
+    for (; stack->function; stack++)
+        launch.frame =
+            push(&locations, launch.frame, stack->function, stack->file, 7, stack->module);
+    uint32_t site = push(&locations, 0, kernel_name, file, 9, "");
+    char *library = library_of(&locations, &launch, site);
+    const char *caller = locations.frames.items[calling_frame(&locations, launch.frame)].file;
+    expect_text(library ? format_text("%s from %s", library, caller) : format_text("user"), wanted);
+    free(library);
+    launch.record.graph.launch = 1;
+    assert_true(*file || !library_of(&locations, &launch, site));
+    locations_release(&locations);
+}
+
+static void libraries_are_told_from_the_users_code(void **state) {
+    (void)state;
+    const struct call program = {"main", "/a.cu", "app"};
+    const struct call python = {"_PyEval", "/build/Python/ceval.c", "libpython3.12.so.1.0"};
+    const struct call torch = {"at::mm", "", "libtorch_cuda.so"};
+    const char *header = "/usr/local/cuda/include/cub/agent.cuh";
+    expect_owner("libcublasLt from /a.cu", "k", "",
+                 STACK(program, {"cublasSgemm", "", "libcublas.so.13"},
+                       {"", "", "libcublasLt.so.13"}, {"cudaLaunchKernel", "", "libcudart.so.13"}));
+    expect_owner("libcufft from /a.cu", "k", "",
+                 STACK(program, {"cufftExecC2C", "", "app"}, {"", "", "app"}));
+    expect_owner("libtorch_cuda from ", "k", "", STACK(python, torch));
+    expect_owner("cub from /a.cu", "_ZN3cub4SortEv", header, STACK(program, {"f", header, "app"}));
+    expect_owner("user", "_ZN3cub4SortEv", "/functor.cu", STACK(program));
+    expect_owner("user", "_ZN3cub4SortEv", "", STACK(program));
+    expect_owner("user", "k", header, STACK(program));
+    expect_owner("user", "k", "/model.py", STACK(python, torch));
+    expect_owner("user", "k", "", STACK(python, torch, {"f", "", "mine.cpython-312.so"}));
+    expect_owner("user", "k", "", STACK(python, {"ffi_call", "", "libffi.so.8"}));
+    expect_owner("user", "k", "", STACK(program, {"f", "/mine.cu", "libmine.so"}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(system_headers_are_known_by_their_paths),
@@ -118,6 +183,8 @@ int main(void) {
         cmocka_unit_test(fingerprints_follow_the_line),
         cmocka_unit_test(probing_is_no_hazard),
         cmocka_unit_test(names_and_bytes_become_text),
+        cmocka_unit_test(long_names_lose_their_lists),
+        cmocka_unit_test(libraries_are_told_from_the_users_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
