@@ -46,7 +46,7 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_FRAME] = {"frame",
                          {NUMBER(frame, id), NUMBER(frame, caller), TEXT(frame, function),
                           TEXT(frame, file), NUMBER(frame, line), TEXT(frame, text),
-                          TEXT(frame, module), NUMBER(frame, offset)}},
+                          TEXT(frame, module), NUMBER(frame, offset), NUMBER(frame, code_hash)}},
     [RT_RECORD_STACK] = {"stack", {NUMBER(stack, id), NUMBER(stack, frame)}},
     [RT_RECORD_KERNEL] = {"kernel",
                           {NUMBER(kernel, id), TEXT(kernel, name), NUMBER(kernel, engine),
@@ -127,6 +127,8 @@ static const struct record_layout layouts[] = {
                            {TEXT(samples, kernel), TEXT(samples, file), NUMBER(samples, line),
                             NUMBER(samples, all), NUMBER(samples, at_memory),
                             NUMBER(samples, at_barriers)}},
+    [RT_RECORD_EXCERPT] = {"excerpt",
+                           {TEXT(excerpt, file), NUMBER(excerpt, line), TEXT(excerpt, text)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

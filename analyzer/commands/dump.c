@@ -15,9 +15,9 @@ static const struct syntax syntax = {
 };
 
 static bool is_hexadecimal(const char *field) {
-    static const char *const fields[] = {"address", "key",    "offset",     "stream", "unrecorded",
-                                         "kinds",   "source", "target",     "event",  "graph",
-                                         "from",    "to",     "fingerprint"};
+    static const char *const fields[] = {
+        "address", "key",   "offset", "stream", "unrecorded", "kinds",       "source",
+        "target",  "event", "graph",  "from",   "to",         "fingerprint", "code_hash"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0)
             return true;

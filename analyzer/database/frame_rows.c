@@ -1,6 +1,22 @@
 #include "analyzer/database/frame_rows.h"
 
 #include "analyzer/base/text.h"
+#include "analyzer/model/recording.h"
+
+static const struct excerpts *excerpts_of(const struct frame_rows *rows) {
+    const char *recording = (const char *)rows->locations - offsetof(struct recording, locations);
+    return &((const struct recording *)recording)->excerpts;
+}
+
+static void write_excerpt(const struct frame_rows *rows, const struct rt_frame *frame) {
+    uint64_t first = frame->line > RT_EXCERPT_CONTEXT ? frame->line - RT_EXCERPT_CONTEXT : 1;
+    for (uint64_t line = first; line < frame->line + RT_EXCERPT_CONTEXT + 1; line++) {
+        const char *source = excerpt_at(excerpts_of(rows), frame->file, line);
+        if (source)
+            execute(rows->database, "INSERT OR IGNORE INTO excerpts VALUES (?, ?, ?)",
+                    VALUES(text(frame->file), number(line), text(source)));
+    }
+}
 
 struct value frame_row(const struct frame_rows *rows, uint32_t frame) {
     for (uint64_t id = frame; id && !rows->written[id];) {
@@ -13,6 +29,8 @@ struct value frame_row(const struct frame_rows *rows, uint32_t frame) {
                        text_unless_empty(at->module), number(at->offset),
                        number(rows->locations->is_system.items[id])));
         free(function);
+        if (*at->text) /* Otherwise the file may have changed since this code was compiled. */
+            write_excerpt(rows, at);
         rows->written[id] = true;
         id = at->caller;
     }

@@ -1,4 +1,4 @@
-/* Writes each frame when a row first refers to it. */
+/* Writes each frame, and the source around it, when a row first refers to it. */
 #ifndef RACETAPE_DATABASE_FRAME_ROWS_H
 #define RACETAPE_DATABASE_FRAME_ROWS_H
 
@@ -7,8 +7,8 @@
 
 struct frame_rows {
     struct database *database;
-    const struct locations *locations;
-    bool *written; /* A flag for each frame. */
+    const struct locations *locations; /* Those of a recording. */
+    bool *written;                     /* A flag for each frame. */
 };
 
 /* The id to store: NULL for frame 0. */

@@ -154,6 +154,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_API_ERROR:
         PUSH(process->api_errors) = record->api_error;
         break;
+    case RT_RECORD_EXCERPT:
+        excerpts_add(&loader->recording->excerpts, &record->excerpt);
+        break;
     case RT_RECORD_LIMIT:
         add_limit(process, &record->limit);
         break;

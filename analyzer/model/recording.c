@@ -157,6 +157,7 @@ void recording_close(struct recording *recording) {
     RELEASE(recording->timings);
     RELEASE(recording->samples);
     findings_release(&recording->host_findings);
+    excerpts_release(&recording->excerpts);
     locations_release(&recording->locations);
     if (!recording->source.read)
         rt_trace_close(recording->trace);

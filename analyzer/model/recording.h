@@ -6,6 +6,7 @@
 #include "analyzer/base/digest.h"
 #include "analyzer/base/ranges.h"
 #include "analyzer/model/coverage.h"
+#include "analyzer/model/excerpts.h"
 #include "analyzer/model/findings.h"
 #include "analyzer/model/gaps.h"
 #include "analyzer/model/locations.h"
@@ -202,6 +203,7 @@ struct recording {
     bool has_failure;
     VECTOR(char *) problems; /* Why the trace is not whole. */
     struct locations locations;
+    struct excerpts excerpts;
     VECTOR(struct process *) processes;
     uint32_t launch_count;
     VECTOR(struct rt_timing) timings;

@@ -40,6 +40,7 @@ enum rt_record_kind {
     RT_RECORD_WAITER = 28,
     RT_RECORD_TIMING = 29,
     RT_RECORD_SAMPLES = 30,
+    RT_RECORD_EXCERPT = 31,
 };
 
 enum rt_space {
@@ -193,12 +194,27 @@ struct rt_context {
     uint64_t architecture;
 };
 
+enum {
+    RT_MAX_CODE_BYTES = 240,
+};
+
 struct rt_frame {
     uint64_t id, caller;
     const char *function, *file;
     uint64_t line;
     const char *text, *module;
     uint64_t offset;
+    uint64_t code_hash; /* Stands in for a text that was left out on purpose. */
+};
+
+enum {
+    RT_EXCERPT_CONTEXT = 4, /* The lines on either side of a frame's own. */
+};
+
+struct rt_excerpt {
+    const char *file;
+    uint64_t line;
+    const char *text;
 };
 
 struct rt_stack {
@@ -368,6 +384,7 @@ struct rt_record {
         struct rt_waiter waiter;
         struct rt_timing timing;
         struct rt_samples samples;
+        struct rt_excerpt excerpt;
     };
 };
 
@@ -378,6 +395,10 @@ struct rt_cursor {
 
 /* Reads the next record of a known kind. Its strings point into the chunk and are never NULL. */
 enum rt_status rt_next_record(struct rt_cursor *cursor, struct rt_record *record);
+
+/* Of the code on the frame's line, whether the frame has its text or only `code_hash`. Spacing and
+ * a comment at the end do not count. */
+uint64_t rt_code_hash(const struct rt_frame *frame);
 
 /* For printing any record: its fields by index, until this returns false. */
 struct rt_field {

@@ -17,10 +17,10 @@ uint64_t write_frames(const struct source_place *places, size_t count, const cha
             .function = place->function,
             .file = place->file,
             .line = place->line,
-            .text = place->file ? source_line(place->file, place->file_size, place->line) : NULL,
             .module = module,
             .offset = offset,
         };
+        add_source(&frame, place->file_size);
         output_record(&(struct rt_record){RT_RECORD_FRAME, .frame = frame});
         caller = frame.id;
     }

@@ -1,4 +1,4 @@
-/* Writes frame records, each with its line of source where the file is at hand. Thread-safe. */
+/* Writes frame records, each with its source where the file is at hand. Thread-safe. */
 #ifndef RACETAPE_INJECT_FRAMES_H
 #define RACETAPE_INJECT_FRAMES_H
 

@@ -1,10 +1,11 @@
 #ifndef RACETAPE_INJECT_SOURCES_H
 #define RACETAPE_INJECT_SOURCES_H
 
-#include <stdint.h>
+#include "racetape/records.h"
 
-/* A line of one of the user's files, trimmed and valid for good. NULL if the file cannot be read,
- * or no longer has the size that it was compiled with (0: unknown). Thread-safe. */
-const char *source_line(const char *path, uint64_t compiled_size, uint64_t line);
+/* Gives a frame in one of the user's files its text, valid for good, and writes the lines around
+ * it; with --no-source, only the hash. Does nothing if the file cannot be read, or no longer has
+ * the size that it was compiled with (0: unknown). Thread-safe. */
+void add_source(struct rt_frame *frame, uint64_t compiled_size);
 
 #endif

@@ -89,6 +89,7 @@ bool set_recorder_environment(const struct options *options) {
     return sanitizer && set_variable(SANITIZER_VARIABLE, sanitizer) &&
            set_bytes(POOL_VARIABLE, options->pool_bytes) &&
            set_variable(ENGINE_VARIABLE, strdup(options->engine)) && set_ptxas(options->engine) &&
+           set_or_unset(NO_SOURCE_VARIABLE, options->no_source ? "1" : NULL) &&
            set_limits(options) && set_selection(options->by_hand) &&
            set_library(INJECTION_VARIABLE, INJECTED_LIBRARY);
 }

@@ -34,6 +34,7 @@ static const char help[] =
     "                       binary: always patch machine code\n"
     "      --pool SIZE      pinned memory between GPU and disk, from 64K (default 256M)\n"
     "      --timeout TIME   end the program after 30s, 1.5m or 2h, and save what its kernels did\n"
+    "      --no-source      leave source text out of the trace\n"
     "  -f, --force          replace an existing trace\n"
     "  -h, --help           show this text\n"
     "\n"
@@ -119,6 +120,9 @@ static bool take_option(int option, struct reading *reading) {
     case 'k':
         options->keep_last = true;
         return true;
+    case 'n':
+        options->no_source = true;
+        return true;
     case 'P':
         options->profile = optarg;
         return true;
@@ -152,6 +156,7 @@ static bool take_options(int argc, char **argv, struct reading *reading) {
         {"timeout", required_argument, NULL, 't'},
         {"max-size", required_argument, NULL, 'm'},
         {"keep-last", no_argument, NULL, 'k'},
+        {"no-source", no_argument, NULL, 'n'},
         {"profile", required_argument, NULL, 'P'},
         {"budget", required_argument, NULL, 'b'},
         {"error-exitcode", optional_argument, NULL, 'x'},

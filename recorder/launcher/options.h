@@ -21,7 +21,7 @@ struct options {
     const char *profile;
     const char *selection; /* As struct rt_run has it; NULL if nothing is left out. */
     struct selection_request *by_hand;
-    bool keep_last, force;
+    bool keep_last, no_source, force;
     char **command;
 };
 

@@ -41,6 +41,10 @@ for size in 1M 1m 1MiB '1 MB' 1500K 1048576; do
     expect 0 "$racetape" record -o run.tape --force --pool "$size" -- printenv RACETAPE_POOL_BYTES
     same "the pool of $size" "$(cat out)" 1048576
 done
+expect 0 "$racetape" record -fo run.tape --no-source -- printenv RACETAPE_NO_SOURCE
+RACETAPE_NO_SOURCE=1 expect 1 "$racetape" record -fo run.tape -- printenv RACETAPE_NO_SOURCE
+expect 3 "$racetape" check --no-source -- printenv RACETAPE_NO_SOURCE
+has out '^1$'
 expect 125 "$racetape" record -o run.tape -- true
 has err 'exists; --force'
 mkdir -p precious/work && touch precious/work/thesis

@@ -65,6 +65,13 @@ static void the_tail_begins_at_the_first_launch_that_may_be_whole(void **state) 
         {RT_RECORD_SITE, .site = {1}}, {RT_RECORD_FREE, .free = {5}}, allocation(6));
 }
 
+static void source_outlives_the_launches_of_its_time(void **state) {
+    (void)state;
+    EXPECT_KEPT("excerpt 12,frame 1 0,limit 2 1,", after_launch_1,
+                {RT_RECORD_EXCERPT, .excerpt = {"a.cu", 12, "x++;"}},
+                {RT_RECORD_FRAME, .frame = {1}}, launch(1, RT_RECORDED));
+}
+
 static void a_long_tail_loses_its_front(void **state) {
     (void)state;
     EXPECT_KEPT("limit 2 3,launch 4 0 0,", ((struct cutoff){1, 50}), launch(2, RT_RECORDED),
@@ -104,6 +111,7 @@ static void of_an_ended_process_only_its_fate_is_kept(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tail_begins_at_the_first_launch_that_may_be_whole),
+        cmocka_unit_test(source_outlives_the_launches_of_its_time),
         cmocka_unit_test(a_long_tail_loses_its_front),
         cmocka_unit_test(only_the_latest_streams_and_graphs_are_kept),
         cmocka_unit_test(unseen_waits_are_kept_until_the_host_has_seen_them_end),
