@@ -1,0 +1,149 @@
+// The verdict at the top of the page, and at its end what the verdict does not cover.
+
+/** Why a hazard may be missing. */
+function doubts() {
+    const unchecked = new Set(run.unchecked.map(({ kernel }) => kernel)).size;
+    const inPart = run.coverage.reduce((sum, kernel) => sum + kernel.inPart, 0);
+    return [
+        run.problems.length && "the trace is not whole",
+        !run.launches && "no kernel was recorded",
+        unchecked && `${counted(unchecked, "kernel")} unchecked, wholly or in part`,
+        run.leftOutLaunches && `${counted(run.leftOutLaunches, "launch")} left out`,
+        inPart && `${counted(inPart, "launch")} recorded in part`,
+        run.stoppedAtLimit && "recording stopped at the size limit",
+        run.stalls.length && `${counted(run.stalls.length, "launch")} had not ended`,
+    ].filter(Boolean);
+}
+
+function verdict() {
+    const standing = run.hazards.filter((hazard) => hazard.suppressed === null);
+    const counts = SEVERITIES.flatMap((severity) => {
+        const count = standing.filter((hazard) => hazard.severity === severity).length;
+        return count ? [counted(count, severity)] : [];
+    });
+    const fresh = standing.filter((hazard) => hazard.change === "new").length;
+    const suppressed = run.hazards.length - standing.length;
+    return [
+        counts.join(", ") || (doubts().length ? "No hazards in what was checked" : "No hazards"),
+        standing.some((hazard) => hazard.change) && `${digits(fresh)} new`,
+        suppressed && `${digits(suppressed)} suppressed`,
+    ]
+        .filter(Boolean)
+        .join("; ");
+}
+
+function drawSummary() {
+    const failure = run.exitStatus ? `, which failed with status ${run.exitStatus}` : "";
+    document.title = visible(`${verdict()}: ${run.command}`);
+    byId("summary").append(
+        make("h1", {}, verdict()),
+        make(
+            "p",
+            {},
+            `in ${counted(run.launches, "launch")} of ${counted(run.kernels, "kernel")} of `,
+            make("code", { class: "command" }, run.command),
+            run.timedOut ? ", which was ended at the timeout" : failure,
+        ),
+    );
+    const link = make("a", { href: "#coverage" }, "Hazards may be missing");
+    if (doubts().length)
+        byId("summary").append(make("p", { class: "notice" }, link, `: ${doubts().join("; ")}.`));
+}
+
+/**
+ * @param {string[]} headings
+ * @param {Content[][]} rows
+ */
+function makeTable(headings, rows) {
+    const table = make(
+        "table",
+        {},
+        make("tr", {}, ...headings.map((text) => make("th", {}, text))),
+    );
+    for (const row of rows)
+        table.append(make("tr", {}, ...row.map((cell) => make("td", {}, cell))));
+    return table;
+}
+
+function makeProblems() {
+    const items = run.problems.map((problem) => make("li", {}, problem));
+    return makeSection("The trace is not whole", "problems", make("ul", {}, ...items));
+}
+
+function makeUnchecked() {
+    const rows = run.unchecked.map(({ kernel, launches, wholly, reason }) => [
+        makeKernelName(kernel),
+        digits(launches),
+        `${wholly ? "not checked" : "checked in part"}: ${reason}`,
+    ]);
+    return makeSection(
+        "Unchecked kernels",
+        "unchecked",
+        makeTable(["Kernel", "Launches", "Why"], rows),
+    );
+}
+
+/** @param {Wait} wait */
+function makeWait({ place, threads, blocks, block }) {
+    const source = pooled(place)[4];
+    const owners = blocks > 1 ? `${counted(blocks, "block")}, such as ${block},` : `block ${block}`;
+    return make(
+        "div",
+        {},
+        `${counted(threads, "thread")} of ${owners} at `,
+        makePlace(pooled(place)),
+        " ",
+        source && make("code", {}, source),
+    );
+}
+
+function makeStalls() {
+    const rows = run.stalls.map(({ kernel, launch, cause, waits }) => [
+        makeKernelName(kernel),
+        String(launch),
+        cause,
+        make("div", {}, ...waits.map(makeWait)),
+    ]);
+    const table = makeTable(["Kernel", "Launch", "Stopped by", "Waiting"], rows);
+    return makeSection("Launches that had not ended", "stalls", table);
+}
+
+/** Those that were thinned out come first. */
+function makeKernels() {
+    const rows = run.coverage
+        .toSorted((a, b) => Number(!a.reasons) - Number(!b.reasons))
+        .map(({ kernel, launches, recorded, inPart, reasons }) => [
+            makeKernelName(kernel),
+            `${digits(recorded)} of ${digits(launches)}${inPart ? ` (${digits(inPart)} in part)` : ""}`,
+            reasons,
+        ]);
+    return make(
+        "details",
+        rows.length <= PAGE_ROWS ? { class: "kernels", open: "" } : { class: "kernels" },
+        make("summary", {}, "By kernel"),
+        makeTable(["Kernel", "Launches recorded", "Limited by"], rows),
+    );
+}
+
+function drawCoverage() {
+    const launches = counted(run.launches + run.leftOutLaunches, "launch");
+    const kernels = counted(run.coverage.length, "kernel");
+    byId("coverage").append(
+        make(
+            "div",
+            {},
+            make(
+                "p",
+                {},
+                `${digits(run.launches)} of ${launches} and ${digits(run.kernels)} of ${kernels} recorded`,
+                run.selection && ", with ",
+                run.selection && make("code", {}, run.selection),
+                run.stoppedAtLimit ? ". Launches after the size limit are not counted." : ".",
+            ),
+            run.problems.length > 0 && makeProblems(),
+            run.unchecked.length > 0 && makeUnchecked(),
+            run.stalls.length > 0 && makeStalls(),
+            run.coverage.length > 0 && makeKernels(),
+        ),
+    );
+}
