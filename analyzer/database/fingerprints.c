@@ -6,11 +6,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-static const struct rt_frame *frame_of(const struct fingerprinter *fingerprinter, size_t location) {
-    const struct locations *locations = fingerprinter->locations;
-    return &locations->frames.items[locations->list.items[location].frame];
-}
-
 /* Spacing and a comment at the end do not count. */
 static uint64_t hash_code(const char *line) {
     char *code = not_null(strdup(line));
@@ -23,36 +18,67 @@ static uint64_t hash_code(const char *line) {
     return hash;
 }
 
+struct trait {
+    uint64_t outline, name;
+    const struct rt_frame *frame;
+    uint32_t location;
+    uint32_t ranks[USE_OTHER + 1]; /* Among the locations that have one of these uses. */
+};
+
 void fingerprinter_init(struct fingerprinter *fingerprinter, const struct locations *locations) {
-    size_t count = locations->list.count;
-    *fingerprinter = (struct fingerprinter){locations, zeroed(count, sizeof(uint64_t)),
-                                            zeroed(count, sizeof(uint64_t))};
-    for (size_t location = 0; location < count; location++) {
-        const struct rt_frame *frame = frame_of(fingerprinter, location);
-        fingerprinter->outlines[location] = frame_has_line(frame) ? hash_code(frame->text) : 0;
-    }
+    *fingerprinter = (struct fingerprinter){locations};
 }
 
 void fingerprinter_release(struct fingerprinter *fingerprinter) {
-    discard(fingerprinter->outlines);
-    discard(fingerprinter->names);
+    discard(fingerprinter->traits);
 }
 
 /* All instances of a template share a line, but each has its own instructions. */
-static uint64_t name_of(struct fingerprinter *fingerprinter, size_t location) {
-    uint64_t *hash = &fingerprinter->names[location];
-    const struct rt_frame *frame = frame_of(fingerprinter, location);
-    const struct rt_frame *before = frame_of(fingerprinter, location ? location - 1 : 0);
-    if (!*hash && location && frame_has_line(frame) == frame_has_line(before) &&
-        strcmp(frame->function, before->function) == 0)
-        *hash = fingerprinter->names[location - 1];
-    if (!*hash) {
-        char *name =
-            frame_has_line(frame) ? plain_name(frame->function) : demangle(frame->function);
-        *hash = XXH3_64bits(name, strlen(name));
-        free(name);
+static uint64_t hash_name(const struct rt_frame *frame) {
+    char *name = frame_has_line(frame) ? plain_name(frame->function) : demangle(frame->function);
+    uint64_t hash = XXH3_64bits(name, strlen(name));
+    free(name);
+    return hash;
+}
+
+static int compare_looks(const struct trait *a, const struct trait *b) {
+    int order = COMPARE(a->outline, b->outline);
+    return order ? order : COMPARE(a->name, b->name);
+}
+
+static int compare_traits(const void *left, const void *right) {
+    const struct trait *a = left;
+    const struct trait *b = right;
+    return compare_looks(a, b) ? compare_looks(a, b) : compare_places(a->frame, b->frame);
+}
+
+static int compare_locations(const void *left, const void *right) {
+    return COMPARE(((const struct trait *)left)->location, ((const struct trait *)right)->location);
+}
+
+static void rank_traits(const struct locations *locations, struct trait *traits, size_t count) {
+    qsort(traits, count, sizeof *traits, compare_traits);
+    for (size_t i = 1; i < count; i++) {
+        const struct trait *before = &traits[i - 1];
+        for (uint32_t use = 1; use <= USE_OTHER && compare_looks(before, &traits[i]) == 0; use++)
+            traits[i].ranks[use] =
+                before->ranks[use] + ((locations->list.items[before->location].uses & use) != 0);
     }
-    return *hash;
+    qsort(traits, count, sizeof *traits, compare_locations);
+}
+
+static struct trait *find_traits(const struct locations *locations) {
+    size_t count = locations->list.count;
+    struct trait *traits = zeroed(count, sizeof *traits);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct rt_frame *frame = &locations->frames.items[locations->list.items[i].frame];
+        bool repeats_name = i && frame_has_line(frame) == frame_has_line(traits[i - 1].frame) &&
+                            strcmp(frame->function, traits[i - 1].frame->function) == 0;
+        traits[i] = (struct trait){frame_has_line(frame) ? hash_code(frame->text) : 0,
+                                   repeats_name ? traits[i - 1].name : hash_name(frame), frame, i};
+    }
+    rank_traits(locations, traits + 1, count - 1);
+    return traits;
 }
 
 static uint32_t use_of_party(struct party party, enum hazard_class class_id) {
@@ -63,23 +89,17 @@ static uint32_t use_of_party(struct party party, enum hazard_class class_id) {
     return party.writes ? USE_WRITE : USE_READ;
 }
 
-static uint64_t hash_party(struct fingerprinter *fingerprinter, struct party party,
+static uint64_t hash_party(const struct fingerprinter *fingerprinter, struct party party,
                            enum hazard_class class_id) {
     uint32_t use = use_of_party(party, class_id);
-    uint64_t outline = fingerprinter->outlines[party.location];
-    uint64_t name = name_of(fingerprinter, party.location);
-    const struct rt_frame *frame = frame_of(fingerprinter, party.location);
-    uint64_t rank = 0;
-    for (size_t other = 1; other < fingerprinter->locations->list.count; other++)
-        rank += fingerprinter->outlines[other] == outline &&
-                (fingerprinter->locations->list.items[other].uses & use) &&
-                name_of(fingerprinter, other) == name &&
-                compare_places(frame_of(fingerprinter, other), frame) < 0;
-    const uint64_t parts[] = {use, name, outline, rank};
+    const struct trait *trait = &fingerprinter->traits[party.location];
+    const uint64_t parts[] = {use, trait->name, trait->outline, trait->ranks[use]};
     return XXH3_64bits(parts, sizeof parts);
 }
 
 uint64_t fingerprint_of(struct fingerprinter *fingerprinter, const struct finding_key *key) {
+    if (!fingerprinter->traits)
+        fingerprinter->traits = find_traits(fingerprinter->locations);
     uint64_t a = hash_party(fingerprinter, key->parties[0], key->class_id);
     uint64_t b = hash_party(fingerprinter, key->parties[1], key->class_id);
     const uint64_t parts[] = {key->class_id, key->space, a < b ? a : b, a < b ? b : a};

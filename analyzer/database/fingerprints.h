@@ -9,8 +9,7 @@
 
 struct fingerprinter {
     const struct locations *locations;
-    uint64_t *outlines; /* For each location, a hash that is cheap to make. */
-    uint64_t *names; /* For each location, a hash of its function's name, or 0 if not yet made. */
+    struct trait *traits; /* For each location, from the first fingerprint on. */
 };
 
 void fingerprinter_init(struct fingerprinter *fingerprinter, const struct locations *locations);
