@@ -7,15 +7,23 @@
 #include <stdbool.h>
 #include <string.h>
 
-char *valid_text(const char *bytes) {
-    size_t left = strlen(bytes);
-    size_t room = left;
-    char *text = not_null(calloc(room + 1, 1));
-    char *out = text;
-    char *in = (char *)bytes;
-    iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-8");
-    iconv(converter, &in, &left, &out, &room);
+static size_t convert(const char *to, const char *from, const char *in, size_t left, char *out,
+                      size_t room) {
+    char *start = out;
+    iconv_t converter = iconv_open(to, from);
+    iconv(converter, (char **)&in, &left, &out, &room);
     iconv_close(converter);
+    return (size_t)(out - start);
+}
+
+/* By way of UTF-16, since glibc's UTF-8 goes beyond Unicode's last character. */
+char *valid_text(const char *bytes) {
+    size_t size = strlen(bytes);
+    char *wide = not_null(calloc(size + 1, 2));
+    char *text = not_null(calloc(size + 1, 1));
+    size_t wide_size = convert("UTF-16LE//IGNORE", "UTF-8", bytes, size, wide, 2 * size);
+    convert("UTF-8", "UTF-16LE", wide, wide_size, text, size);
+    free(wide);
     return text;
 }
 
@@ -46,17 +54,50 @@ char *plain_name(const char *name) {
     return text;
 }
 
+/* Of the character here, if it could steer a terminal; otherwise 0. */
+static size_t control_length(const char *text) {
+    const unsigned char *at = (const unsigned char *)text;
+    if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+        return 2;
+    /* U+2028 to U+202E and U+2066 to U+2069 break a line, or turn its text around. */
+    if (at[0] == 0xe2 && ((at[1] == 0x80 && at[2] >= 0xa8 && at[2] <= 0xae) ||
+                          (at[1] == 0x81 && at[2] >= 0xa6 && at[2] <= 0xa9)))
+        return 3;
+    return (*at < ' ' && *at != '\t') || *at == 0x7f;
+}
+
+static unsigned control_code(const char *text) {
+    const unsigned char *at = (const unsigned char *)text;
+    size_t length = control_length(text);
+    return length == 3 ? 0x2000U | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU) : at[length - 1];
+}
+
 size_t print_text(FILE *out, const char *text) {
     size_t width = 0;
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        bool is_c1_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        at += is_c1_control;
-        bool escaped = is_c1_control || (*at < ' ' && *at != '\t') || *at == 0x7f;
-        width += escaped ? strlen("\\xNN") : (*at & 0xc0) != 0x80;
-        if (out && escaped)
-            fprintf(out, "\\x%02x", *at);
+    for (size_t length; *text; text += length ? length : 1) {
+        length = control_length(text);
+        width += length ? strlen(length == 3 ? "\\uNNNN" : "\\xNN") : (*text & 0xc0) != 0x80;
+        if (out && length)
+            fprintf(out, length == 3 ? "\\u%04x" : "\\x%02x", control_code(text));
         else if (out)
-            fputc(*at == '\t' ? ' ' : *at, out);
+            fputc_unlocked(*text == '\t' ? ' ' : *text, out);
     }
     return width;
+}
+
+void print_json_text(const char *json) {
+    for (size_t length; *json; json += length ? length : 1) {
+        length = control_length(json);
+        if (length)
+            printf("\\u%04x", control_code(json));
+        else
+            putchar_unlocked(*json);
+    }
+}
+
+void message_as_text(char *text) {
+    fputs("racetape: ", stderr);
+    print_text(stderr, text);
+    fputc('\n', stderr);
+    free(text);
 }

@@ -17,4 +17,10 @@ char *plain_name(const char *name);
  * characters; with `out` NULL it only counts. */
 size_t print_text(FILE *out, const char *text);
 
+/* To standard output. The JSON is on one line, and those characters become \uNNNN. */
+void print_json_text(const char *json);
+
+/* A message that quotes the user's bytes. It frees the text. */
+void message_as_text(char *text);
+
 #endif

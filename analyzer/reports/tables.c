@@ -3,6 +3,7 @@
 #include "analyzer/base/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* The caller frees it. */
 static char *cell_text(struct database *database, sqlite3_stmt *rows, int column, bool heading) {
@@ -40,28 +41,31 @@ void print_table(struct database *database, sqlite3_stmt *rows) {
     discard(widths);
 }
 
-static void print_csv_cell(const char *cell, bool is_text) {
-    bool quoted = cell[strcspn(cell, ",\"\r\n")] != '\0';
+static void print_csv_cell(const char *cell, bool is_text, bool is_terminal) {
+    bool quoted = cell[strcspn(cell, ",;\t\"\r\n")] != '\0';
     if (quoted)
         putchar('"');
-    if (is_text && *cell && strchr("=+-@\t\r", *cell))
+    const char *first = cell + strspn(cell, " ");
+    if (is_text && *first && strchr("=+-@\t\r\n", *first))
         putchar('\''); /* Or a spreadsheet would run it as a formula. */
-    for (const char *at = cell; *at; at++) {
-        if (*at == '"')
-            putchar('"');
-        putchar(*at);
-    }
+    char *doubled = not_null(sqlite3_mprintf("%w", cell));
+    if (is_terminal)
+        print_text(stdout, doubled);
+    else
+        fputs(doubled, stdout);
+    sqlite3_free(doubled);
     if (quoted)
         putchar('"');
 }
 
 void print_csv(struct database *database, sqlite3_stmt *rows) {
     int columns = sqlite3_column_count(rows);
+    bool is_terminal = isatty(STDOUT_FILENO);
     for (bool heading = true; heading || next_row(database, rows); heading = false) {
         for (int column = 0; column < columns; column++) {
             bool is_text = heading || sqlite3_column_type(rows, column) == SQLITE_TEXT;
             char *cell = cell_text(database, rows, column, heading);
-            print_csv_cell(cell, is_text);
+            print_csv_cell(cell, is_text, is_terminal);
             putchar(column + 1 < columns ? ',' : '\n');
             free(cell);
         }
@@ -78,7 +82,7 @@ static void print_json_value(struct database *database, sqlite3_stmt *rows, int 
     if (is_number)
         fputs(cell, stdout);
     else if (next_row(database, quoted))
-        fputs(column_text(quoted, "json"), stdout);
+        print_json_text(column_text(quoted, "json"));
     free(cell);
 }
 
