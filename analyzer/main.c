@@ -17,6 +17,7 @@ static const struct {
     {"merge", command_merge, "join the shards of an analysis into one database"},
     {"report", command_report, "show the hazards in a database"},
     {"explain", command_explain, "show why a hazard is one, and what fixes it"},
+    {"suppress", command_suppress, "write suppressions for hazards that need no fix"},
     {"query", command_query, "run SQL on a database"},
     {"diff", command_diff, "show new, fixed and unchanged hazards"},
     {"info", command_info, "summarize a trace"},

@@ -82,22 +82,36 @@ static bool parse_jobs(const char *text, unsigned *jobs) {
     return !*end && count >= 1;
 }
 
-static bool parse_format(const char *text, const char *formats, unsigned *format) {
-    *format = 0;
-    for (const char *name = formats; *name; ++*format) {
-        size_t length = strcspn(name, "|");
-        if (strlen(text) == length && strncasecmp(text, name, length) == 0)
-            return true;
-        name += length + (name[length] != '\0');
-    }
-    message("--format takes %s, not '%s'", formats, text);
-    return false;
-}
-
 static bool is_valid(bool holds, const struct known_option *option, const char *wanted) {
     if (!holds)
         message("--%s takes %s, not '%s'", option->name, wanted, optarg);
     return holds;
+}
+
+/* `choices` is like "text|json". */
+static bool parse_choice(const struct known_option *option, const char *choices, unsigned *index) {
+    *index = 0;
+    for (const char *name = choices; *name; ++*index) {
+        size_t length = strcspn(name, "|");
+        if (strlen(optarg) == length && strncasecmp(optarg, name, length) == 0)
+            return true;
+        name += length + (name[length] != '\0');
+    }
+    return is_valid(false, option, choices);
+}
+
+static bool take_choice(const struct known_option *option, const char *choices, const char **word) {
+    unsigned index = 0;
+    *word = optarg;
+    return parse_choice(option, choices, &index);
+}
+
+static bool take_once(const struct known_option *option, const char **value) {
+    bool is_first = !*value;
+    if (!is_first)
+        message("--%s may be given only once", option->name);
+    *value = optarg;
+    return is_first;
 }
 
 static bool take_option(const struct known_option *option, const struct syntax *syntax,
@@ -110,7 +124,7 @@ static bool take_option(const struct known_option *option, const struct syntax *
     case 'j':
         return parse_jobs(optarg, &arguments->jobs);
     case LONG_FORMAT:
-        return parse_format(optarg, syntax->formats, &arguments->format);
+        return parse_choice(option, syntax->formats, &arguments->format);
     case LONG_MEMORY:
         return is_valid(parse_size(optarg, &arguments->memory_bytes) &&
                             arguments->memory_bytes >= SMALLEST_MEMORY,
@@ -127,6 +141,19 @@ static bool take_option(const struct known_option *option, const struct syntax *
     case LONG_SHARD:
         arguments->shard = optarg;
         return true;
+    case LONG_SUPPRESSIONS:
+        return take_once(option, &arguments->triage.suppressions);
+    case LONG_BASELINE:
+        return take_once(option, &arguments->triage.baseline);
+    case LONG_FAIL_ON:
+        return take_choice(option, "error|warning|info|never", &arguments->triage.fail_on);
+    case LONG_SOURCE_ROOT:
+        arguments->source_root = optarg;
+        return true;
+    case LONG_REASON:
+        return take_once(option, &arguments->reason);
+    case LONG_BY:
+        return take_choice(option, "fingerprint|kernel|line|library|class", &arguments->by);
     case LONG_FOLLOW:
         return arguments->follow = true;
     case LONG_ALLOW_UNCHECKED:
@@ -175,7 +202,9 @@ struct arguments parse_arguments(int argc, char **argv, const struct syntax *syn
     const char *command = argv[0];
     argv[0] = program_name;
     struct spellings spellings = spellings_of(syntax);
-    struct arguments arguments = {.jobs = default_threads(),
+    struct arguments arguments = {.source_root = ".",
+                                  .by = "fingerprint",
+                                  .jobs = default_threads(),
                                   .patience_seconds = DEFAULT_PATIENCE_SECONDS,
                                   .hazard_status = EXIT_HAZARDS};
     for (int code;
@@ -189,8 +218,9 @@ struct arguments parse_arguments(int argc, char **argv, const struct syntax *syn
             reject(command, syntax); /* Of an unknown one, getopt has said why. */
     }
     int given = argc - optind;
-    if (syntax->operands < 0 ? given == 0 : given != syntax->operands) {
-        message("too %s arguments", given > 0 && given > syntax->operands ? "many" : "few");
+    int fewest = syntax->operands == TWO_OR_MORE ? 2 : syntax->operands < 0 ? 1 : syntax->operands;
+    if (given < fewest || (syntax->operands >= 0 && given > fewest)) {
+        message("too %s arguments", given > fewest ? "many" : "few");
         reject(command, syntax);
     }
     arguments.operands = argv + optind;

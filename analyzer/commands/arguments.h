@@ -4,6 +4,7 @@
 
 #include "analyzer/base/exit_status.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/triage/triage.h"
 
 #include <stdbool.h>
 
@@ -18,17 +19,22 @@ enum option_flag {
     OPTION_ERROR_EXITCODE = 1 << 7,
     OPTION_FOLLOW = 1 << 8,
     OPTION_SHARD = 1 << 9,
+    OPTION_TRIAGE = 1 << 10,
+    OPTION_BASELINE = 1 << 11,
+    OPTION_SOURCE_ROOT = 1 << 12,
+    OPTION_SUPPRESS = 1 << 13,
 };
 
 enum {
     PROGRAM_AND_ARGUMENTS = -1,
     ONE_OR_MORE = -2,
+    TWO_OR_MORE = -3,
 };
 
 struct syntax {
     const char *usage; /* After "racetape NAME ". */
     const char *purpose;
-    int operands; /* How many, or one of the two above. */
+    int operands; /* How many, or one of those above. */
     unsigned options;
     const char *output_help;
     const char *formats; /* Such as "text|json". The first is the default. */
@@ -37,7 +43,8 @@ struct syntax {
 struct arguments {
     char **operands;
     char *output;
-    const char *shard;
+    const char *shard, *source_root, *reason, *by;
+    struct triage_options triage;
     VECTOR(char *) recording; /* Those options, each as one word. They belong to the caller. */
     uint64_t memory_bytes;
     double patience_seconds;

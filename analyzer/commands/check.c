@@ -21,9 +21,10 @@ static const struct syntax syntax = {
     .purpose = "Record a CUDA program, analyze the trace and report its hazards.",
     .operands = PROGRAM_AND_ARGUMENTS,
     .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_RECORDING | OPTION_MEMORY |
-               OPTION_ERROR_EXITCODE | OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
+               OPTION_SOURCE_ROOT | OPTION_TRIAGE | OPTION_BASELINE | OPTION_ERROR_EXITCODE |
+               OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
     .output_help = "keep run.tape and run.db in this directory",
-    .formats = "text|json|html",
+    .formats = REPORT_FORMATS,
 };
 
 /* The run is made in a directory of its own and then moved, so that an old trace is never taken for
@@ -89,7 +90,8 @@ static bool record(const struct arguments *arguments, char *trace, int *status) 
 }
 
 static enum exit_status analyze_and_report(const struct arguments *arguments,
-                                           const struct paths *paths, int launcher_status) {
+                                           const struct triage *triage, const struct paths *paths,
+                                           int launcher_status) {
     bound_memory_for(arguments, paths->database);
     struct recording *recording = recording_open(paths->trace);
     if (!recording)
@@ -105,17 +107,22 @@ static enum exit_status analyze_and_report(const struct arguments *arguments,
     recording_close(recording);
     if (!stored)
         return EXIT_TROUBLE;
-    struct report_options options = {arguments->format, arguments->allow_unchecked, true};
-    enum exit_status status = report_database(paths->database, &options);
+    char *kept = arguments->output ? format_text("%s/run.db", arguments->output) : NULL;
+    struct report_options options = {arguments->format, arguments->allow_unchecked,
+                                     .judges_program = true, .kept_path = kept,
+                                     .source_root = arguments->source_root};
+    enum exit_status status = report_database(paths->database, triage, &options);
+    free(kept);
     return failed && status != EXIT_HAZARDS ? EXIT_TROUBLE : status;
 }
 
-static enum exit_status check_in(const struct arguments *arguments, const struct paths *paths) {
+static enum exit_status check_in(const struct arguments *arguments, const struct triage *triage,
+                                 const struct paths *paths) {
     int launcher_status = 0;
     bool recorded = record(arguments, paths->trace, &launcher_status);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
     enum exit_status status =
-        recorded ? analyze_and_report(arguments, paths, launcher_status) : EXIT_TROUBLE;
+        recorded ? analyze_and_report(arguments, triage, paths, launcher_status) : EXIT_TROUBLE;
     if (recorded && arguments->output && !keep(paths, arguments->output))
         return EXIT_TROUBLE;
     rt_trace_remove(paths->trace);
@@ -124,7 +131,7 @@ static enum exit_status check_in(const struct arguments *arguments, const struct
     return status;
 }
 
-static enum exit_status check(const struct arguments *arguments) {
+static enum exit_status check(const struct arguments *arguments, const struct triage *triage) {
     if (arguments->output && !may_keep(arguments->output, arguments->force))
         return EXIT_TROUBLE;
     const char *parent = arguments->output ? arguments->output : getenv("TMPDIR");
@@ -134,7 +141,7 @@ static enum exit_status check(const struct arguments *arguments) {
     if (mkdtemp(paths.work)) {
         paths.trace = format_text("%s/run.tape", paths.work);
         paths.database = format_text("%s/run.db", paths.work);
-        status = check_in(arguments, &paths);
+        status = check_in(arguments, triage, &paths);
     } else {
         message("cannot create a directory in %s: %s", parent, strerror(errno));
     }
@@ -146,7 +153,10 @@ static enum exit_status check(const struct arguments *arguments) {
 
 int command_check(int argc, char **argv) {
     struct arguments arguments = parse_arguments(argc, argv, &syntax);
-    enum exit_status status = check(&arguments);
+    struct triage triage;
+    enum exit_status status =
+        triage_load(&triage, &arguments.triage) ? check(&arguments, &triage) : EXIT_TROUBLE;
+    triage_release(&triage);
     FOR_EACH (option, arguments.recording)
         free(*option);
     RELEASE(arguments.recording);

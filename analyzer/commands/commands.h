@@ -13,6 +13,7 @@ int command_profile(int argc, char **argv);
 int command_query(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_suppress(int argc, char **argv);
 int command_verify(int argc, char **argv);
 
 #endif

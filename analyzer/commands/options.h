@@ -12,6 +12,12 @@ enum {
     LONG_FOLLOW,
     LONG_PATIENCE,
     LONG_SHARD,
+    LONG_SUPPRESSIONS,
+    LONG_BASELINE,
+    LONG_FAIL_ON,
+    LONG_SOURCE_ROOT,
+    LONG_REASON,
+    LONG_BY,
 };
 
 struct known_option {

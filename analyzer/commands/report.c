@@ -6,12 +6,20 @@ static const struct syntax syntax = {
     .usage = "DATABASE [OPTIONS]",
     .purpose = "Show the hazards in a database, the most severe first.",
     .operands = 1,
-    .options = OPTION_FORMAT | OPTION_ALLOW_UNCHECKED | OPTION_ERROR_EXITCODE,
-    .formats = "text|json|html",
+    .options = OPTION_FORMAT | OPTION_SOURCE_ROOT | OPTION_TRIAGE | OPTION_BASELINE |
+               OPTION_ALLOW_UNCHECKED | OPTION_ERROR_EXITCODE,
+    .formats = REPORT_FORMATS,
 };
 
 int command_report(int argc, char **argv) {
     struct arguments arguments = parse_arguments(argc, argv, &syntax);
-    struct report_options options = {arguments.format, arguments.allow_unchecked, false};
-    return status_for_user(&arguments, report_database(arguments.operands[0], &options));
+    struct report_options options = {arguments.format, arguments.allow_unchecked,
+                                     .kept_path = arguments.operands[0],
+                                     .source_root = arguments.source_root};
+    struct triage triage;
+    enum exit_status status = triage_load(&triage, &arguments.triage)
+                                  ? report_database(arguments.operands[0], &triage, &options)
+                                  : EXIT_TROUBLE;
+    triage_release(&triage);
+    return status_for_user(&arguments, status);
 }

@@ -22,9 +22,13 @@ static bool has_content(struct database *database) {
     return info.st_size > 0 || refuse(database, "the file is empty");
 }
 
+/* SQLite would take a name that starts with "file:" for a URI. */
+static char *literal_name(const char *path) {
+    return format_text("%s%s", path[0] == '/' ? "" : "./", path);
+}
+
 static bool connect_to(struct database *database, int flags) {
-    /* SQLite would take a name that starts with "file:" for a URI. */
-    char *name = format_text("%s%s", database->path[0] == '/' ? "" : "./", database->path);
+    char *name = literal_name(database->path);
     int code = sqlite3_open_v2(name, &database->handle, flags, NULL);
     free(name);
     if (!database_check(database, code))
@@ -58,12 +62,22 @@ static bool is_of_kind(struct database *database, int64_t wanted) {
 
 static bool open_for_reading(struct database *database, const char *path, int64_t kind) {
     *database = (struct database){.path = path};
-    return has_content(database) && connect_to(database, SQLITE_OPEN_READONLY) &&
+    return has_content(database) &&
+           connect_to(database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX) &&
            is_of_kind(database, kind);
 }
 
 bool database_open(struct database *database, const char *path) {
     return open_for_reading(database, path, APPLICATION_ID);
+}
+
+bool attach_baseline(struct database *database, const char *path) {
+    char *name = literal_name(path);
+    sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 1);
+    /* As bytes, since a path need not be UTF-8. It is read-only like the first. */
+    execute(database, "ATTACH ? AS baseline", VALUES(blob(name, strlen(name))));
+    free(name);
+    return !database->failed;
 }
 
 static bool run_script(struct database *database, const char *sql) {

@@ -7,6 +7,9 @@
 /* A database of hazards, for reading only. */
 bool database_open(struct database *database, const char *path);
 
+/* Adds another, which database_open accepts, as the schema "baseline". */
+bool attach_baseline(struct database *database, const char *path);
+
 /* A shard, or the notes of an analysis. One that is for writing is created if need be, and locked.
  */
 bool database_open_notes(struct database *database, const char *path, bool for_writing);

@@ -18,15 +18,24 @@ static const struct launch *launch_of(const struct recording *recording, sqlite3
                    sizeof(struct launch), compare_ordinal);
 }
 
+/* The order of launches is up to their caller, unless they follow each other in one stream. */
+static bool is_order_implied(const struct launch *a, const struct launch *b) {
+    return a && b && a->record.context == b->record.context &&
+           a->record.stream == b->record.stream && !a->record.graph.launch &&
+           !b->record.graph.launch;
+}
+
 /* All sides of all examples must lie in one library. */
 static void write_owner(const struct frame_rows *frames, const struct recording *recording,
                         uint64_t id) {
     char *library = NULL;
     uint32_t caller = 0;
-    bool is_shared = true;
+    bool is_owned = true;
+    const struct launch *previous = NULL;
     for (sqlite3_stmt *side =
              query(frames->database,
-                   "SELECT s.frame_id, s.launch_id, process_id FROM examples e"
+                   "SELECT s.frame_id, s.launch_id, process_id,"
+                   " side = 2 AND between_what = 'launches' AS is_other_launch FROM examples e"
                    " JOIN sides s ON example_id = e.id LEFT JOIN launches l ON l.id = s.launch_id"
                    " WHERE finding_id = ? ORDER BY e.id, side",
                    VALUES(number(id)));
@@ -34,23 +43,21 @@ static void write_owner(const struct frame_rows *frames, const struct recording 
         const struct launch *launch = launch_of(recording, side);
         uint32_t frame = (uint32_t)column_number(side, "frame_id");
         char *own = library_of(frames->locations, launch, frame);
-        is_shared = is_shared && own && (!library || strcmp(own, library) == 0);
+        is_owned = is_owned && own && (!library || strcmp(own, library) == 0) &&
+                   (!column_number(side, "is_other_launch") || is_order_implied(previous, launch));
         caller = caller ? caller : calling_frame(frames->locations, launch ? launch->frame : frame);
         free(library);
         library = own;
+        previous = launch;
     }
-    if (library && is_shared)
+    if (library && is_owned)
         execute(frames->database, "INSERT INTO owners VALUES (?, ?, ?)",
                 VALUES(number(id), text(library), frame_row(frames, caller)));
     free(library);
 }
 
-/* The order of launches is up to their caller, so a race between them is never the library's. */
 void write_owners(const struct frame_rows *frames, const struct recording *recording) {
-    for (sqlite3_stmt *row = query(frames->database,
-                                   "SELECT id FROM findings WHERE id NOT IN"
-                                   " (SELECT finding_id FROM examples WHERE between_what = ?)",
-                                   VALUES(text("launches")));
-         next_row(frames->database, row);)
-        write_owner(frames, recording, (uint64_t)column_number(row, "id"));
+    int64_t count = execute(frames->database, "SELECT count(*) FROM findings", NO_VALUES);
+    for (int64_t id = 1; id <= count; id++)
+        write_owner(frames, recording, (uint64_t)id);
 }

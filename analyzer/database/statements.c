@@ -68,6 +68,11 @@ int64_t execute(struct database *database, const char *sql, const struct value *
     return result;
 }
 
+void execute_script(struct database *database, const char *sql) {
+    if (!database->failed)
+        database_check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
+}
+
 static int column_index(sqlite3_stmt *row, const char *name) {
     int index = sqlite3_column_count(row) - 1;
     while (index >= 0 && strcmp(sqlite3_column_name(row, index), name) != 0)

@@ -74,6 +74,8 @@ bool next_row(struct database *database, sqlite3_stmt *statement);
 int64_t execute(struct database *database, const char *sql, const struct value *values,
                 size_t count);
 
+void execute_script(struct database *database, const char *sql);
+
 /* The column with this name. Its text is empty for NULL. */
 const char *column_text(sqlite3_stmt *row, const char *name);
 int64_t column_number(sqlite3_stmt *row, const char *name);

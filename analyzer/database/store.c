@@ -45,7 +45,7 @@ static void fill(struct database *database, const struct recording *recording) {
                               "PRAGMA user_version = %d; BEGIN; %s%s%s",
                               APPLICATION_ID, DATABASE_VERSION, (const char *)schema,
                               (const char *)explanations, (const char *)excerpts);
-    database_check(database, sqlite3_exec(database->handle, start, NULL, NULL, NULL));
+    execute_script(database, start);
     free(start);
     struct frame_rows frames = {database, &recording->locations,
                                 zeroed(recording->locations.frames.count, sizeof(bool))};

@@ -1,46 +1,4 @@
-WITH RECURSIVE
-chain (stack, depth, id) AS (
-    SELECT id, 0, id
-    FROM (SELECT stack AS id FROM witness_sides
-          UNION SELECT launch_stack FROM witness_sides
-          UNION SELECT allocation_stack FROM witnesses)
-    UNION ALL
-    SELECT stack, depth + 1, caller_id FROM chain JOIN frames USING (id) WHERE caller_id < id
-),
-stacks (stack, frames) AS MATERIALIZED (
-    SELECT stack, json_group_array(json_object(
-        'function', function, 'file', file, 'line', line, 'module', module, 'offset', offset,
-        'system', json(iif(is_system, 'true', 'false'))))
-    FROM (SELECT * FROM chain JOIN frames USING (id) ORDER BY stack, depth)
-    GROUP BY stack
-),
-side_lists (witness, sides) AS MATERIALIZED (
-    SELECT witness, json_group_array(json_object(
-        'role', role, 'function', function, 'file', file, 'line', line, 'offset', offset,
-        'source', source, 'block', block, 'thread', thread, 'stack', json(frames),
-        'launch', launch, 'kernel', kernel, 'launch_stack', json(launched), 'work', work))
-    FROM (SELECT s.*, own.frames, l.frames AS launched
-          FROM witness_sides s
-          LEFT JOIN stacks own ON own.stack = s.stack
-          LEFT JOIN stacks l ON l.stack = s.launch_stack
-          ORDER BY witness, side)
-    GROUP BY witness
-),
-witness_lists (hazard, list) AS MATERIALIZED (
-    SELECT hazard, json_group_array(json_object(
-        'severity', severity, 'between', between_what, 'launch', launch, 'kernel', kernel,
-        'cause', cause, 'call', call,
-        'address', iif(address IS NULL, NULL, printf('0x%x', address)),
-        'variable', variable, 'offset', offset, 'size', size, 'sides', json(sides),
-        'launch_stack', json(launched), 'allocation_stack', json(allocated)))
-    FROM (SELECT w.*, s.sides, l.frames AS launched, a.frames AS allocated
-          FROM witnesses w
-          JOIN side_lists s ON s.witness = w.id
-          LEFT JOIN stacks l ON l.stack = w.launch_stack
-          LEFT JOIN stacks a ON a.stack = w.allocation_stack
-          ORDER BY w.hazard, w.id)
-    GROUP BY hazard
-)
+-- All of the JSON report but its hazards.
 SELECT json_object(
     'summary', json_object(
         'command', command, 'exit_status', exit_status, 'errors', errors, 'warnings', warnings,
@@ -48,7 +6,16 @@ SELECT json_object(
         'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false')),
         'selection', selection, 'left_out_launches', left_out_launches,
         'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false')),
-        'timed_out', json(iif(timed_out, 'true', 'false'))),
+        'timed_out', json(iif(timed_out, 'true', 'false')),
+        'suppressed', (SELECT suppressed FROM tally), 'failing', (SELECT failing FROM tally)),
+    'baseline', json((
+        SELECT json_object('new', new, 'fixed', fixed, 'unchanged', unchanged,
+                           'not_covered', not_covered)
+        FROM tally, settings WHERE baseline_file IS NOT NULL)),
+    'suppressions', json((
+        SELECT json_group_array(json_object('line', id, 'reason', reason, 'hazards', hazards))
+        FROM (SELECT id, reason, count(hazard) AS hazards
+              FROM suppressions LEFT JOIN matches ON suppression = id GROUP BY id))),
     'coverage', json((
         SELECT json_group_array(json_object(
             'kernel', kernel, 'launches', launches, 'recorded', recorded, 'in_part', in_part,
@@ -68,15 +35,6 @@ SELECT json_object(
         SELECT json_group_array(json_object(
             'kernel', kernel, 'reason', reason, 'launches', launches,
             'wholly', json(iif(wholly, 'true', 'false'))))
-        FROM unchecked)),
-    'hazards', json((
-        SELECT json_group_array(json_object(
-            'id', id, 'fingerprint', fingerprint, 'class', class, 'kind', kind, 'space', space,
-            'severity', severity, 'kernel', kernel, 'file1', file1, 'line1', line1,
-            'file2', file2, 'line2', line2, 'occurrences', occurrences,
-            'function1', function1, 'offset1', offset1, 'function2', function2,
-            'offset2', offset2, 'variable', variable, 'time_share', time_share,
-            'samples', samples, 'witnesses', json(list)))
-        FROM (SELECT * FROM hazards JOIN witness_lists ON hazard = id ORDER BY id)))
+        FROM unchecked))
 ) AS report
 FROM summary

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/names.h"
 #include "analyzer/base/text.h"
+#include "analyzer/database/functions.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -51,24 +52,22 @@ void print_place(sqlite3_stmt *row, const char *suffix) {
 }
 
 void print_title(sqlite3_stmt *hazard) {
-    const char *class_name = column_text(hazard, "class");
-    const char *kind = column_text(hazard, "kind");
-    const char *space = column_text(hazard, "space");
-    char *title = NULL;
-    if (strcmp(class_name, "race") == 0)
-        title = format_text("race in %s memory (%s)", space, kind);
-    else if (strcmp(class_name, "barrier") == 0)
-        title =
-            format_text("%s", strcmp(kind, "mask") == 0 ? "__syncwarp by a lane that its mask lacks"
-                                                        : "divergent barrier");
-    else if (strcmp(class_name, "uninit") == 0)
-        title = format_text("read of %s memory that nothing wrote", space);
-    else if (strcmp(class_name, "bounds") == 0)
-        title = format_text("%s out of bounds in %s memory", kind, space);
-    else
-        title = format_text("failed API call (%s)", kind);
+    char *title = hazard_title(column_text(hazard, "class"), column_text(hazard, "kind"),
+                               column_text(hazard, "space"));
     print_text(stdout, title);
     free(title);
+}
+
+void print_in_brief(sqlite3_stmt *hazard) {
+    print_column(hazard, "severity");
+    fputs(": ", stdout);
+    print_title(hazard);
+    fputs(" at ", stdout);
+    print_place(hazard, "1");
+    if (*column_text(hazard, "offset2")) {
+        fputs(" and ", stdout);
+        print_place(hazard, "2");
+    }
 }
 
 static void print_frame(sqlite3_stmt *frame) {

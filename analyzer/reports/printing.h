@@ -20,6 +20,9 @@ void print_place(sqlite3_stmt *row, const char *suffix);
 /* "race in shared memory (RAW)" and the like, from a row of the view hazards. */
 void print_title(sqlite3_stmt *hazard);
 
+/* Likewise, with its severity and both places. */
+void print_in_brief(sqlite3_stmt *hazard);
+
 /* Leaves out system frames, and the first `skip` others. */
 void print_stack(struct database *database, const char *label, int64_t id, int skip);
 

@@ -3,11 +3,14 @@
 #define RACETAPE_REPORTS_REPORT_H
 
 #include "analyzer/base/exit_status.h"
-#include "analyzer/database/statements.h"
+#include "analyzer/triage/triage.h"
+
+#define REPORT_FORMATS "text|json|sarif|html"
 
 enum report_format {
     REPORT_TEXT,
     REPORT_JSON,
+    REPORT_SARIF,
     REPORT_HTML,
 };
 
@@ -15,11 +18,12 @@ struct report_options {
     enum report_format format;
     bool allow_unchecked;
     bool judges_program; /* A program that failed changes the exit status. */
+    bool is_diff;
+    const char *kept_path; /* Where the user will find the database; NULL if nowhere. */
+    const char *source_root;
 };
 
-enum exit_status report_database(const char *path, const struct report_options *options);
-
-/* The status of a run in which nothing was found. */
-enum exit_status judge_coverage(struct database *database, const struct report_options *options);
+enum exit_status report_database(const char *path, const struct triage *triage,
+                                 const struct report_options *options);
 
 #endif

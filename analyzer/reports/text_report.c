@@ -1,38 +1,14 @@
 #include "analyzer/reports/text_report.h"
 
+#include "analyzer/base/text.h"
 #include "analyzer/reports/coverage.h"
+#include "analyzer/reports/overview.h"
 #include "analyzer/reports/printing.h"
+#include "analyzer/reports/triage_report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-static void print_summary(struct database *database) {
-    sqlite3_stmt *row = query(database, "SELECT * FROM summary", NO_VALUES);
-    if (!next_row(database, row))
-        return;
-    fputs("Summary: ", stdout);
-    print_count(column_number(row, "errors"), "error, ", "errors, ");
-    print_count(column_number(row, "warnings"), "warning, ", "warnings, ");
-    print_count(column_number(row, "infos"), "info in ", "infos in ");
-    print_count(column_number(row, "launches"), "launch of ", "launches of ");
-    print_count(column_number(row, "kernels"), "kernel", "kernels");
-    if (column_number(row, "unchecked_kernels") > 0)
-        printf("; %" PRId64 " unchecked", column_number(row, "unchecked_kernels"));
-    if (column_number(row, "left_out_launches") > 0)
-        printf("; %" PRId64 " left out", column_number(row, "left_out_launches"));
-    if (column_number(row, "stopped_at_limit"))
-        fputs("; stopped at the size limit", stdout);
-    if (!column_number(row, "whole"))
-        fputs("; the trace is not whole", stdout);
-    fputs("\nProgram: ", stdout);
-    print_column(row, "command");
-    if (column_number(row, "timed_out"))
-        fputs(" (ended at the timeout)", stdout);
-    else if (column_number(row, "exit_status") != 0)
-        printf(" (failed with status %" PRId64 ")", column_number(row, "exit_status"));
-    putchar('\n');
-}
 
 static void print_sides(struct database *database, sqlite3_stmt *witness, bool with_launches) {
     const char *sql = "SELECT * FROM witness_sides WHERE witness = ? ORDER BY side";
@@ -95,6 +71,19 @@ static void print_heat(sqlite3_stmt *hazard) {
     putchar('\n');
 }
 
+static void print_library(sqlite3_stmt *hazard) {
+    if (!*column_text(hazard, "library"))
+        return;
+    printf(LABEL, "library");
+    print_column(hazard, "library");
+    if (*column_text(hazard, "caller_file")) {
+        fputs(", called at ", stdout);
+        print_column(hazard, "caller_file");
+        printf(":%" PRId64, column_number(hazard, "caller_line"));
+    }
+    putchar('\n');
+}
+
 static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
                                   VALUES(number((uint64_t)column_number(hazard, "id"))));
@@ -110,6 +99,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_column(witness, "between_what");
     fputs(", ", stdout);
     print_count(column_number(hazard, "occurrences"), "occurrence\n", "occurrences\n");
+    print_library(hazard);
     bool spans_launches = strcmp(column_text(witness, "between_what"), "launches") == 0;
     print_sides(database, witness, spans_launches);
     print_cause(witness);
@@ -124,10 +114,44 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     }
 }
 
-void print_text_report(struct database *database) {
+/* Those in libraries follow the user's own. Returns the id of the first, or 0. */
+static int64_t print_hazards(struct database *database) {
+    int64_t first = 0;
+    for (sqlite3_stmt *hazard = query(
+             database,
+             "SELECT *, library IS NOT lag(library) OVER (ORDER BY library, id) AS opens_group"
+             " FROM hazards JOIN standings ON hazard = id"
+             " WHERE suppressed IS NULL AND change IS NOT 'unchanged' ORDER BY library, id",
+             NO_VALUES);
+         next_row(database, hazard);) {
+        if (column_number(hazard, "opens_group")) {
+            fputs("\nIn the code of ", stdout);
+            print_column(hazard, "library");
+            puts(", which may also have been given bad arguments:");
+        }
+        print_hazard(database, hazard);
+        first = first ? first : column_number(hazard, "id");
+    }
+    return first;
+}
+
+static void point_to_explain(const char *kept_path, int64_t id) {
+    char *path = valid_text(kept_path ? kept_path : "DIR/run.db");
+    printf("\nFor the cause and a fix%s: racetape explain ",
+           kept_path ? "" : ", check with -o DIR and then");
+    print_text(stdout, path);
+    printf(" %" PRId64 "\n", id);
+    free(path);
+}
+
+void print_text_report(struct database *database, const char *kept_path) {
     print_summary(database);
     print_coverage(database);
-    for (sqlite3_stmt *hazard = query(database, "SELECT * FROM hazards ORDER BY id", NO_VALUES);
-         next_row(database, hazard);)
-        print_hazard(database, hazard);
+    print_worst_kernels(database);
+    int64_t first = print_hazards(database);
+    if (execute(database, "SELECT baseline_file IS NOT NULL FROM settings", NO_VALUES))
+        print_changes(database, false);
+    print_suppressed(database);
+    if (first)
+        point_to_explain(kept_path, first);
 }

@@ -3,6 +3,7 @@
 
 #include "analyzer/database/statements.h"
 
-void print_text_report(struct database *database);
+/* `kept_path` is where the user will find the database; NULL if nowhere. */
+void print_text_report(struct database *database, const char *kept_path);
 
 #endif

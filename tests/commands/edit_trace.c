@@ -1,10 +1,11 @@
-/* edit_trace FROM TO EDIT NUMBER: simulates, from a sample with one process, a trace that another
- * option of the recorder would have given. The edits are listed in `main`. */
+/* edit_trace FROM TO EDIT VALUE: simulates, from a sample with one process, a trace that another
+ * option of the recorder, or another program, would have given. The edits are listed in `main`. */
 #include "analyzer/base/memory.h"
 #include "racetape/events.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"
 #include "support/message.h"
+#include "support/paths.h"
 #include "support/system.h"
 
 #include <string.h>
@@ -17,7 +18,8 @@ enum {
 };
 
 struct edits {
-    uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle;
+    uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
+    const char *kernel, *source, *module; /* These take a text. */
 };
 
 static struct edits edits;
@@ -39,6 +41,22 @@ static void put(struct rt_record record) {
     must(rt_write_record(writer, &record));
 }
 
+static void reword(struct rt_record *record) {
+    if (record->kind == RT_RECORD_KERNEL && edits.kernel)
+        record->kernel.name = edits.kernel;
+    if (record->kind == RT_RECORD_LAUNCH && edits.blocks)
+        record->launch.grid[0] = edits.blocks;
+    if (record->kind == RT_RECORD_FRAME && edits.module) {
+        record->frame.module = edits.module;
+        record->frame.line = 0;
+    }
+    if (record->kind != RT_RECORD_FRAME || !record->frame.line)
+        return;
+    record->frame.line += edits.shift;
+    if (edits.source && !is_system_source(record->frame.file))
+        record->frame.file = record->frame.text = edits.source;
+}
+
 static void load(const struct rt_trace *trace, const struct rt_part *part) {
     for (const struct rt_chunk *chunk = part->chunks; chunk < part->chunks + part->chunk_count;
          chunk++) {
@@ -48,6 +66,7 @@ static void load(const struct rt_trace *trace, const struct rt_part *part) {
         struct rt_record record;
         struct rt_packet packet;
         while (chunk->kind == RT_CHUNK_RECORDS && rt_next_record(&cursor, &record) == RT_OK) {
+            reword(&record);
             PUSH(records) = record;
             launch_count += record.kind == RT_RECORD_LAUNCH;
         }
@@ -74,6 +93,8 @@ static void put_launch(struct rt_launch launch, uint64_t round) {
 }
 
 static bool is_kept(const struct rt_packet *packet) {
+    if (edits.blocks && packet->block >= edits.blocks)
+        return false;
     if (packet->launch == edits.omit || (edits.stop && packet->launch > edits.stop))
         return false;
     if (packet->launch == edits.stop || packet->launch == edits.stall ||
@@ -173,7 +194,7 @@ static void put_trace(const char *path, const char *edit) {
     put_process();
     must(rt_writer_close(writer));
     writer = run;
-    put((struct rt_record){RT_RECORD_EXIT, .exit.parts = 1});
+    put((struct rt_record){RT_RECORD_EXIT, .exit = {edits.status, 0, 1}});
     must(rt_writer_close(run));
 }
 
@@ -191,12 +212,18 @@ int main(int argc, char **argv) {
         {"heat", &edits.heat},       /* A profile has its samples on that line. */
         {"repeat", &edits.repeat},   /* All launches run so many times. */
         {"trickle", &edits.trickle}, /* Likewise, with pauses. */
+        {"shift", &edits.shift},     /* All source lines move down. */
+        {"blocks", &edits.blocks},   /* Grids have only so many. */
+        {"status", &edits.status},   /* The program exits with it. */
     };
     if (argc != 5)
         return 2;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcmp(argv[3], known[i].name) == 0)
             *known[i].number = strtoull(argv[4], NULL, 10);
+    edits.kernel = strcmp(argv[3], "kernel") == 0 ? argv[4] : NULL; /* Every kernel's name. */
+    edits.source = strcmp(argv[3], "source") == 0 ? argv[4] : NULL; /* Every path and line. */
+    edits.module = strcmp(argv[3], "module") == 0 ? argv[4] : NULL; /* All is its closed code. */
     struct rt_trace *trace = NULL;
     must(rt_trace_open(argv[1], &trace));
     for (size_t i = 0; i < trace->part_count; i++)

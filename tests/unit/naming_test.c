@@ -1,5 +1,6 @@
 /* How hazards are named: locations, fingerprints, and which failed calls count. */
 #include "analyzer/base/names.h"
+#include "analyzer/base/source_paths.h"
 #include "analyzer/base/text.h"
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/database/fingerprints.h"
@@ -110,6 +111,7 @@ static void names_and_bytes_become_text(void **state) {
     expect_text(plain_name("_ZZ7depositvE4copy"), "copy");
     expect_text(plain_name("_ZN2ns6kernelINS_1TEEEvv"), "kernel");
     expect_text(demangle("i"), "i");
+    expect_text(valid_text("a\xf4\x90\x80\x80\xed\xa0\x80\xf0\x9f\x98\x80"), "a\xf0\x9f\x98\x80");
     expect_text(valid_text("gr\xc3\xbc\xc3\x9f na\xefve \xc3"), "gr\xc3\xbc\xc3\x9f nave ");
 }
 
@@ -176,6 +178,17 @@ static void libraries_are_told_from_the_users_code(void **state) {
     expect_owner("user", "k", "", STACK(program, {"f", "/mine.cu", "libmine.so"}));
 }
 
+static void paths_become_relative_and_uris(void **state) {
+    (void)state;
+    expect_text(path_within("/w/build/..//src/./a.cu", "/w/x/../"), "src/a.cu");
+    expect_text(path_within("/work/a.cu", "/w"), "/work/a.cu");
+    expect_text(path_within("/w/../etc/a.cu", "/w"), "/etc/a.cu");
+    expect_text(path_within("/w/a.cu", "/"), "w/a.cu");
+    expect_text(clean_path("../a/../../b.cu"), "../../b.cu");
+    expect_text(path_as_uri("c:/a b#%\xc3\xa9.cu"), "c%3A/a%20b%23%25%C3%A9.cu");
+    expect_text(path_as_uri("/a?.cu"), "file:///a%3F.cu");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(system_headers_are_known_by_their_paths),
@@ -183,6 +196,7 @@ int main(void) {
         cmocka_unit_test(fingerprints_follow_the_line),
         cmocka_unit_test(probing_is_no_hazard),
         cmocka_unit_test(names_and_bytes_become_text),
+        cmocka_unit_test(paths_become_relative_and_uris),
         cmocka_unit_test(long_names_lose_their_lists),
         cmocka_unit_test(libraries_are_told_from_the_users_code),
     };

@@ -1,0 +1,113 @@
+-- SARIF 2.1.0. ?1 is the source root, ?2 racetape's version. json_patch drops the nulls.
+WITH RECURSIVE
+firsts (hazard, witness) AS (SELECT finding_id, min(id) FROM examples GROUP BY finding_id),
+parties AS MATERIALIZED (SELECT hazard, s.* FROM firsts JOIN witness_sides s USING (witness)),
+outward (stack, id) AS (
+    SELECT DISTINCT launch_stack, launch_stack FROM parties
+    UNION ALL
+    SELECT stack, caller_id FROM outward JOIN frames USING (id)
+    WHERE (file IS NULL OR is_system) AND caller_id < id
+),
+launchers AS MATERIALIZED (
+    SELECT stack, file, line FROM outward JOIN frames USING (id)
+    WHERE file IS NOT NULL AND NOT is_system
+),
+-- The first one is the result's own, and should be a line of the user's.
+places (hazard, position, file, line, source, label) AS (
+    SELECT id, 0, caller_file, caller_line, NULL, 'call into ' || library
+    FROM hazards WHERE caller_file IS NOT NULL
+    UNION ALL
+    SELECT hazard, side, file, line, source,
+           role || coalesce(' by thread ' || thread || ' of block ' || block, '')
+    FROM parties WHERE file IS NOT NULL
+    UNION ALL
+    SELECT DISTINCT hazard, 3, l.file, l.line, NULL, 'launch'
+    FROM parties p JOIN launchers l ON l.stack = launch_stack
+    WHERE hazard NOT IN (SELECT finding_id FROM owners)
+),
+locations AS MATERIALIZED (
+    SELECT hazard, number, json_patch('{}', json_object(
+        'id', number,
+        'message', json_object('text', sarif_text(label)),
+        'physicalLocation', json_object(
+            'artifactLocation', json_object(
+                'uri', path_as_uri(path), 'uriBaseId', iif(path GLOB '/*', NULL, 'SRCROOT')),
+            'region', json_object(
+                'startLine', line,
+                'snippet', iif(source IS NULL, NULL, json_object('text', source)))))) AS location
+    FROM (SELECT *, path_within(file, ?1) AS path,
+                 row_number() OVER (PARTITION BY hazard ORDER BY position, file, line) AS number
+          FROM places)
+    ORDER BY hazard, number
+),
+location_lists (hazard, own, related) AS MATERIALIZED (
+    SELECT hazard, json_group_array(json(location)) FILTER (WHERE number = 1),
+           json_group_array(json(location)) FILTER (WHERE number > 1)
+    FROM locations GROUP BY hazard
+),
+results AS (
+    SELECT h.*, own, related, suppressed, change,
+           hazard_title(class, kind, space) || coalesce(' to ' || w.call, '')
+               || coalesce(' between ' || w.between_what, '') || coalesce(' on ' || h.variable, '')
+               || coalesce(' in ' || short_kernel, '') || coalesce(' of ' || library, '') || '.'
+               || coalesce(' Fix: ' || fix, '') AS sentence
+    FROM hazards h
+    JOIN standings s ON s.hazard = h.id
+    JOIN examples w ON w.id = (SELECT min(id) FROM examples WHERE finding_id = h.id)
+    LEFT JOIN location_lists l ON l.hazard = h.id
+    LEFT JOIN explanations e ON e.hazard = h.id
+    ORDER BY h.id
+),
+rules (id, description) AS (
+    VALUES ('race', 'Conflicting accesses to memory with no order between them'),
+           ('barrier', 'A barrier that threads reach in different ways'),
+           ('uninit', 'A read of memory that nothing wrote'),
+           ('bounds', 'An access outside the memory that the program owns'),
+           ('api', 'A call to CUDA that failed')
+),
+notices (sentence) AS (
+    SELECT 'The trace is not whole: ' || message FROM problems
+    UNION ALL SELECT 'No kernel was recorded' FROM summary WHERE launches = 0
+    UNION ALL SELECT 'Recording stopped at the size limit' FROM summary WHERE stopped_at_limit
+    UNION ALL SELECT 'Work was left out, with ' || selection
+              FROM summary WHERE selection IS NOT NULL
+    UNION ALL SELECT short_name(kernel) || ' is unchecked: ' || reason FROM unchecked
+)
+SELECT json_object(
+    '$schema',
+    'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json',
+    'version', '2.1.0',
+    'runs', json_array(json_object(
+        'tool', json_object('driver', json_object(
+            'name', 'racetape', 'version', ?2,
+            'rules', json((
+                SELECT json_group_array(json_object(
+                    'id', id, 'shortDescription', json_object('text', description)))
+                FROM rules)))),
+        'originalUriBaseIds', json_object(
+            'SRCROOT', json_object('uri', path_as_uri(rtrim(clean_path(?1), '/') || '/'))),
+        'invocations', json_array(json_object(
+            'executionSuccessful', json(iif(whole AND launches > 0, 'true', 'false')),
+            'toolExecutionNotifications', json((
+                SELECT json_group_array(json_object(
+                    'level', 'warning', 'message', json_object('text', sarif_text(sentence))))
+                FROM notices)))),
+        'results', json((
+            SELECT json_group_array(json_patch('{}', json_object(
+                'ruleId', class,
+                'level', iif(severity = 'info', 'note', severity),
+                'message', json_object('text', sarif_text(sentence)),
+                'locations', json(own),
+                'relatedLocations', json(related),
+                'partialFingerprints', json_object('racetape/v1', fingerprint),
+                'occurrenceCount', nullif(occurrences, 0),
+                'baselineState', change,
+                'suppressions', CASE
+                    WHEN suppressed IS NOT NULL THEN json_array(
+                        json_object('kind', 'external', 'justification', suppressed))
+                    WHEN suppressions_file IS NOT NULL THEN json_array() END,
+                'properties', json_object(
+                    'id', id, 'kind', kind, 'space', space, 'kernel', kernel, 'library', library))))
+            FROM results, settings))))
+) AS report
+FROM summary

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# For tests that need databases, made from the samples or from traces simulated from them.
+# shellcheck source=tests/support/shell.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
+
+# database NAME SAMPLE [EDIT VALUE]...: makes NAME.db, after those edits of edit_trace.
+database() {
+    local name=$1 tape=$tests/samples/$2.tape work
+    work=$(mktemp -d -p .)
+    shift 2
+    while [ $# != 0 ]; do
+        expect 0 "$edit_trace" "$tape" "$work/$#" "$1" "$2"
+        tape=$work/$#
+        shift 2
+    done
+    expect 0 "$racetape" analyze "$tape" -o "$name.db" --force
+}
+
+# joined NAME SAMPLE...: makes NAME.db, as if one job had run these programs.
+joined() {
+    local name=$1 sample count=1000
+    mkdir "$name.tape"
+    for sample in "${@:2}"; do
+        cp -r "$tests/samples/$sample.tape"/process-* "$name.tape/process-$((count++))"
+    done
+    cp -r "$tests/samples/$2.tape/run" "$name.tape"
+    expect 0 "$racetape" analyze "$name.tape" -o "$name.db"
+}

@@ -1,0 +1,90 @@
+/* The parser of suppressions. */
+#include "analyzer/triage/suppressions.h"
+#include "support/message.h"
+#include "tests/support/unit.h"
+
+#include <string.h>
+
+static void all_spellings_mean_the_same(void **state) {
+    (void)state;
+    static const char *const files[] = {
+        "kernel=k<int, 2>(float*) file=a b.cu line=7 reason=it's #3\n",
+        "\xef\xbb\xbf# comment\r\n\r\n \t\r\nKERNEL = k<int, 2>(float*)\tFile=a b.cu:7 Reason=it's "
+        "#3 ",
+        "# comment\rreason='it''s #3' line=7 file=\"a b.cu\" kernel=k<int, 2>(float*)  # x=1\r",
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct suppressions parsed = {0};
+        assert_true(parse_suppressions(&parsed, files[i], strlen(files[i])));
+        assert_int_equal(parsed.list.count, 1);
+        char *const *values = parsed.list.items[0].values;
+        assert_string_equal(values[KEY_KERNEL], "k<int, 2>(float*)");
+        assert_string_equal(values[KEY_FILE], "a b.cu");
+        assert_string_equal(values[KEY_LINE], "7");
+        assert_string_equal(values[KEY_REASON], "it's #3");
+        suppressions_release(&parsed);
+    }
+}
+
+static void a_bad_line_is_named(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"class=race", "no reason"},
+        {"reason=x", "a reason alone"},
+        {"race:kernel", "expected KEY=VALUE"},
+        {"class=race reason=x kernl=k", "'kernl' is no key"},
+        {"class=race reason=x,kernel=k", "has a '='"},
+        {"kernel= class=race reason=x", "'kernel' has no value"},
+        {"kernel=\"\" reason=x", "'kernel' has no value"},
+        {"kernel=a kernel=b reason=x", "given twice"},
+        {"file=a.cu:3 line=4 reason=x", "given twice"},
+        {"line=4 reason=x", "needs 'file'"},
+        {"file=a.cu line=0 reason=x", "a number from 1"},
+        {"file=a.cu line=3-5 reason=x", "a number from 1"},
+        {"fingerprint=12ab reason=x", "16 hexadecimal digits"},
+        {"class=races reason=x", "not 'races'"},
+        {"class=race reason=\"x kernel=k", "closing quote"},
+        {"class=race reason=\"x\" y", "expected KEY=VALUE"},
+        {"file=caf\xe9.cu reason=x", "not UTF-8"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct suppressions parsed = {0};
+        char *file = format_text("class=api reason=good\r\n\r\n%s\r\n", cases[i][0]);
+        assert_false(parse_suppressions(&parsed, file, strlen(file)));
+        assert_int_equal(parsed.bad_line, 3);
+        assert_non_null(strstr(parsed.fault, cases[i][1]));
+        suppressions_release(&parsed);
+        free(file);
+    }
+}
+
+static void damage_gives_a_fault_or_whole_suppressions(void **state) {
+    (void)state;
+    static const char sample[] = "kernel='a''b' reason = x # c\nfile=a.cu:3 class=api reason=\"y\"";
+    static const char damage[] = "\0\"'=# \r\n:\xff";
+    seed_random(1);
+    for (int round = 0; round < 20000; round++) {
+        size_t size = 1 + random_below(sizeof sample - 1);
+        char *bytes = memcpy(not_null(malloc(size)), sample, size);
+        for (uint32_t count = random_below(4); count > 0; count--)
+            bytes[random_below((uint32_t)size)] = damage[random_below(sizeof damage - 1)];
+        struct suppressions parsed = {0};
+        if (parse_suppressions(&parsed, bytes, size)) {
+            FOR_EACH (suppression, parsed.list)
+                assert_non_null(suppression->values[KEY_REASON]);
+        } else {
+            assert_true(parsed.bad_line && *parsed.fault);
+        }
+        suppressions_release(&parsed);
+        free(bytes);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(all_spellings_mean_the_same),
+        cmocka_unit_test(a_bad_line_is_named),
+        cmocka_unit_test(damage_gives_a_fault_or_whole_suppressions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
