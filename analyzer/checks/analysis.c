@@ -10,6 +10,7 @@
 #include "analyzer/checks/twins.h"
 #include "analyzer/checks/unwritten_reads.h"
 #include "analyzer/checks/within_launches.h"
+#include "analyzer/explain/inquiries.h"
 #include "analyzer/order/submissions.h"
 #include "analyzer/replay/survey.h"
 
@@ -34,6 +35,7 @@ static void check_process(struct replay *replay, struct process *process, struct
         drop_explained_reads(*kernel);
     if (leads(shard, stint) && has_global_memory(process))
         find_races_between_launches(replay, process, &timeline, &contested);
+    explain_races(replay, process);
     find_api_hazards(replay->recording, process);
     timeline_release(&timeline);
     RELEASE(contested.list);

@@ -56,7 +56,8 @@ static void add_move(const struct barriers *barriers, enum move_kind kind, unsig
     script_add(barriers->script, (struct move){(uint8_t)kind,
                                                {barriers->rank, (uint8_t)warp},
                                                members,
-                                               .slot = barrier_slot(barriers->rank, id)});
+                                               .slot = barrier_slot(barriers->rank, id),
+                                               .frame = barriers->frames[id]});
 }
 
 static void complete(struct barriers *barriers, struct phase *phase, unsigned id, uint32_t warps) {

@@ -19,6 +19,7 @@ struct barriers {
     uint32_t arrived[BARRIER_IDS];
     uint32_t passed[BARRIER_IDS];  /* Those that have arrived without waiting. */
     uint32_t needed[BARRIER_IDS];  /* How many; 0 for the whole block. */
+    uint32_t frames[BARRIER_IDS];  /* Where the last came to wait, if there is a script. */
     VECTOR(struct arrival) places; /* The distinct locations of those at the block's barrier 0. */
 };
 

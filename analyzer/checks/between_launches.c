@@ -2,6 +2,7 @@
 
 #include "analyzer/checks/unordered_work.h"
 #include "analyzer/checks/work_spans.h"
+#include "analyzer/explain/works.h"
 #include "analyzer/model/regions.h"
 
 static const char *const work_names[] = {
@@ -87,12 +88,22 @@ static void note(struct judging *judging, const struct span *earlier, const stru
     uint32_t counted = map_get(&judging->counted, finding_number(&key));
     finding->occurrences += counted && counted != later->time;
     map_put(&judging->counted, finding_number(&key), later->time);
-    if (witness.severity <= finding->witnesses[REACH_PROCESS].severity)
-        return;
-    witness.kind = !key.parties[0].writes ? "WAR" : key.parties[1].writes ? "WAW" : "RAW";
-    witness.region =
-        region_holding(judging->process, work_of(judging, earlier)->memory_events, witness.address);
-    finding->witnesses[REACH_PROCESS] = witness;
+    struct witness *kept = &finding->witnesses[REACH_PROCESS];
+    struct racing_works pair = {judging->timeline,
+                                {work_of(judging, earlier), work_of(judging, later)},
+                                {key.parties[0], key.parties[1]},
+                                common_range(range_of_span(earlier), range_of_span(later)),
+                                overtakes(judging, earlier, later)};
+    if (witness.severity > kept->severity) {
+        witness.kind = !key.parties[0].writes ? "WAR" : key.parties[1].writes ? "WAW" : "RAW";
+        witness.region =
+            region_holding(judging->process, pair.works[0]->memory_events, witness.address);
+        witness.explanation = explanation_create(judging->process->recording);
+        explain_works(&pair, witness.explanation);
+        *kept = witness;
+    }
+    if (witness.severity == kept->severity)
+        try_remedy_on_works(&pair, kept, kept->explanation);
 }
 
 static void found(void *context, const struct span *earlier, const struct span *later,

@@ -16,7 +16,7 @@ struct warp_replay {
     uint32_t all, exited;
     uint32_t at_barrier, barrier_argument;
     bool waits_at_barrier;
-    uint32_t at_syncwarp;
+    uint32_t at_syncwarp, syncwarp_frame;
     uint32_t members[RT_WARP_LANES]; /* What each lane at a __syncwarp waits for. */
     const struct rt_event *held; /* Until its ticket is the lowest, or its warpgroup has come. */
     struct async_copies copies;

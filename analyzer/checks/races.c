@@ -31,10 +31,6 @@ enum severity severity_of_race(const struct race *race) {
                       race->same_lanes);
 }
 
-static struct range range_of_span(const struct span *span) {
-    return (struct range){span->start, span->end};
-}
-
 struct witness *note_race(struct findings *findings, struct race *race) {
     const struct kernel *kernel = race->launch->kernel;
     enum severity severity = severity_of_race(race);

@@ -20,7 +20,8 @@ static void take_piece(const struct warp_replay *warp, const struct rt_event *ev
         local.count = 1;
     if (!(event->flags & ACCESS_PARTLY_UNUSED))
         unwritten_take_access(&owner->unwritten, &replay->phase, &local);
-    if (!may_race(scribe->launch, &access))
+    if (!may_race(scribe->launch, &access) &&
+        !(scribe->keeps_flags && usage_site(scribe->launch->kernel, access.usage)->scope))
         return;
     if (heap_may_hold(&replay->phase.heap, extent_of_access(&access))) {
         replay->phase.result->gaps |= GAP_ORDERED_HEAP;

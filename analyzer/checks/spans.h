@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CHECKS_SPANS_H
 #define RACETAPE_CHECKS_SPANS_H
 
-#include "analyzer/base/memory.h"
+#include "analyzer/base/ranges.h"
 
 #include <stdint.h>
 
@@ -19,6 +19,10 @@ struct span {
 struct spans {
     VECTOR(struct span) list;
 };
+
+static inline struct range range_of_span(const struct span *span) {
+    return (struct range){span->start, span->end};
+}
 
 static inline uint32_t thread_at(const struct span *span, uint64_t address) {
     return span->thread + (span->step ? (uint32_t)((address - span->start) / span->step) : 0);

@@ -10,8 +10,9 @@ static void join(struct warp_replay *warp, uint32_t lanes) {
     struct block_replay *replay = warp->replay;
     warp->at_syncwarp &= ~lanes;
     if (replay->ensemble)
-        script_add(&replay->ensemble->scribe.script,
-                   (struct move){MOVE_MEET_LANES, warp->place, lanes});
+        script_add(
+            &replay->ensemble->scribe.script,
+            (struct move){MOVE_MEET_LANES, warp->place, lanes, .frame = warp->syncwarp_frame});
     else if (lanes == warp->all)
         phase_end_window(&replay->phase);
     else
@@ -45,6 +46,10 @@ static void reach_syncwarp(struct warp_replay *warp, uint32_t lanes, uint32_t me
     release_syncwarps(warp, 0);
 }
 
+static uint32_t frame_of_site(const struct warp_replay *warp, uint32_t site) {
+    return site == NO_SITE ? 0 : warp->replay->streams.kernel->sites.items[site].frame;
+}
+
 static bool reach_barrier(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
     bool waits = event->kind == RT_EVENT_BARRIER;
     if (warp->at_barrier &&
@@ -53,6 +58,9 @@ static bool reach_barrier(struct warp_replay *warp, const struct rt_event *event
     warp->at_barrier |= event->shape.lanes;
     warp->barrier_argument = event->argument;
     warp->waits_at_barrier = waits;
+    if (waits && warp->replay->ensemble)
+        warp->replay->barriers.frames[rt_unpack(event->argument, RT_BARRIER_ID) % BARRIER_IDS] =
+            frame_of_site(warp, site);
     uint32_t thread =
         warp->place.warp * RT_WARP_LANES + (uint32_t)__builtin_ctz(event->shape.lanes);
     if (waits && event->argument == 0)
@@ -69,8 +77,8 @@ static void use_heap(const struct warp_replay *warp, const struct rt_event *even
         heap_free(&phase->heap, address, warp->place.warp, phase->number);
         return;
     }
-    uint32_t frame = site == NO_SITE ? 0 : warp->replay->streams.kernel->sites.items[site].frame;
-    heap_allocate(&phase->heap, (struct heap_allocation){address, event->operands[1], 0, frame,
+    heap_allocate(&phase->heap, (struct heap_allocation){address, event->operands[1], 0,
+                                                         frame_of_site(warp, site),
                                                          warp->place.warp, phase->number});
 }
 
@@ -128,6 +136,7 @@ static enum stop take_event(struct warp_replay *warp, const struct rt_event *eve
     }
     if (event->kind == RT_EVENT_SYNCWARP) {
         check_syncwarp_mask(phase, warp->place.warp, event, site);
+        warp->syncwarp_frame = frame_of_site(warp, site);
         reach_syncwarp(warp, lanes, (uint32_t)event->operands[0]);
     } else if (event->kind == RT_EVENT_EXIT) {
         warp->exited |= lanes;

@@ -1,5 +1,6 @@
 #include "analyzer/database/hazard_rows.h"
 
+#include "analyzer/database/explanation_rows.h"
 #include "analyzer/database/fingerprints.h"
 #include "analyzer/database/profile_rows.h"
 #include "analyzer/database/run_rows.h"
@@ -30,6 +31,7 @@ static void order_sides(const struct locations *locations, struct witness *witne
         struct side first = sides[1];
         sides[1] = sides[0];
         sides[0] = first;
+        witness->is_turned = true;
     }
 }
 
@@ -103,6 +105,7 @@ static void write_row(const struct frame_rows *frames, struct fingerprinter *fin
                    frame_row(frames, (uint32_t)(row->places[1] - first_frame)),
                    number(finding->occurrences), number_if(row->has_samples, row->heat.samples)));
     write_witness(frames, id, finding, row->witness);
+    write_explanation(frames, id, finding);
     for (size_t reach = REACH_COUNT; reach-- > 0;) {
         const struct witness *other = &finding->witnesses[reach];
         if (other != row->witness && other->severity != SEVERITY_NONE)

@@ -36,6 +36,10 @@ struct party {
     bool writes;
 };
 
+static inline bool is_same_party(struct party a, struct party b) {
+    return a.location == b.location && a.writes == b.writes;
+}
+
 struct finding_key {
     uint8_t class_id, space;
     struct party parties[2]; /* In any order. */
@@ -59,7 +63,9 @@ struct witness {
     const struct region *region;    /* If it need not be looked up from the launch. */
     uint64_t heap_start, heap_size; /* If the block took the memory from the device heap. */
     uint32_t heap_frame;
-    const char *cause; /* Of a race whose sides are ordered, but not well enough. */
+    const char *cause;               /* Of a race whose sides are ordered, but not well enough. */
+    struct explanation *explanation; /* Of a race's best witness. The recording owns it. */
+    bool is_turned;                  /* Its sides have changed places since. */
 };
 
 struct finding {

@@ -58,8 +58,7 @@ void carry_survey(struct note *note, void *subject) {
         carry_bytes(note, look, sizeof *look);
 }
 
-/* The numbers of frames and locations shift when an earlier part of the trace grows. */
-static uint32_t carry_frame(struct note *note, const struct process *process, uint32_t frame) {
+uint32_t carry_frame(struct note *note, const struct process *process, uint32_t frame) {
     uint32_t own =
         (uint32_t)carry_below(note, frame_in_process(process, frame), process->frame_count + 1);
     return own ? process->first_frame + own - 1 : 0;

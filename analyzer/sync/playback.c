@@ -22,6 +22,7 @@ struct theatre {
     struct shadow global;
     struct findings between;
     struct stage **stages;
+    bool is_called_off;
 };
 
 static uint32_t block_in_seat(const struct playback *playback, uint32_t seat) {
@@ -44,6 +45,23 @@ static void complete_witness(struct witness *witness, const struct clash *clash,
         order_by_code(witness, locations);
     else if (usage_mode(clash->earlier->usage) == MODE_READ)
         turn_into_war(witness);
+}
+
+static void tell_listener(struct theatre *theatre, const struct clash *clash,
+                          const struct race *race, enum severity severity) {
+    struct collision collision = {.bytes = without_rank(clash->bytes), .severity = severity};
+    for (size_t i = 0; i < 2; i++) {
+        const struct touch *touch = i ? clash->later : clash->earlier;
+        collision.sides[i].place =
+            (struct place){(uint8_t)(touch->seat % blocks_per_scene(race->launch)), touch->warp};
+        collision.sides[i].block = race->blocks[i];
+        collision.sides[i].thread = race->spans[i]->thread;
+        collision.sides[i].time = touch->time;
+        collision.sides[i].usage = touch->usage;
+    }
+    if (severity && !theatre->is_called_off)
+        theatre->is_called_off =
+            !theatre->playback->listener(theatre->playback->context, &collision);
 }
 
 static enum severity judge(void *context, const struct clash *clash) {
@@ -70,7 +88,9 @@ static enum severity judge(void *context, const struct clash *clash) {
         race.severity = severity_of_missing_fence(
             playback->locations, usage_site(playback->launch->kernel, later->usage));
     enum severity severity = severity_of_race(&race);
-    if (severity == SEVERITY_INFO && !playback->suspects)
+    if (playback->listener)
+        tell_listener(stage->theatre, clash, &race, severity);
+    if (playback->listener || (severity == SEVERITY_INFO && !playback->suspects))
         return severity;
     struct witness *witness =
         note_race(race.reach == REACH_GRID ? &stage->theatre->between
@@ -117,7 +137,7 @@ static void visit_repetitions(struct stage *stage, const struct move *move,
 
 static void play_access(struct stage *stage, const struct move *move) {
     const struct playback *playback = stage->theatre->playback;
-    const struct access *access = &playback->script->accesses.items[move->access.index];
+    const struct access *access = access_of_move(playback->script, move);
     if (!ranges_touch(playback->wanted, without_rank(extent_of_access(access))))
         return;
     const struct cast *cast = &stage->cast;
@@ -188,7 +208,8 @@ static void play_turn(struct theatre *theatre, struct turns *turns, struct turn 
     if (!theatre->stages[turn.taker])
         theatre->stages[turn.taker] = open_stage(theatre, turn.taker);
     struct stage *stage = theatre->stages[turn.taker];
-    for (; stage->next_move < script->scenes.items[turn.taker].end_move; stage->next_move++) {
+    size_t end = script->scenes.items[turn.taker].end_move;
+    for (; stage->next_move < end && !theatre->is_called_off; stage->next_move++) {
         const struct move *move = &script->moves.items[stage->next_move];
         if (has_ticket(move) && move->flag.ticket > turn.ticket) {
             turns_add(turns, (struct turn){move->flag.ticket, turn.taker});

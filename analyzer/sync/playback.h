@@ -5,6 +5,16 @@
 #include "analyzer/sync/script.h"
 #include "analyzer/sync/tree_clocks.h"
 
+/* Two accesses that race, the one that was played first in front. */
+struct collision {
+    struct {
+        struct place place;
+        uint32_t block, thread, time, usage;
+    } sides[2];
+    struct range bytes; /* Without ranks. */
+    enum severity severity;
+};
+
 struct playback {
     const struct launch *launch;
     const struct locations *locations;
@@ -19,6 +29,10 @@ struct playback {
     struct ranges *suspects;
     struct findings *findings;
     bool reads_foreign_flag;
+
+    /* If set, it hears of the races in the place of those two, until it returns false. */
+    bool (*listener)(void *context, const struct collision *collision);
+    void *context;
 };
 
 void play_script(struct playback *playback);

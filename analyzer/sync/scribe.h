@@ -31,6 +31,7 @@ struct scribe {
     struct script script;
     struct ranges written; /* Without ranks. */
     bool is_confused;      /* The events do not fit together, so the script may lack some order. */
+    bool keeps_flags;      /* Also those accesses to them that cannot race. */
 
     const struct launch *launch;
     uint64_t last_ticket;

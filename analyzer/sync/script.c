@@ -1,34 +1,38 @@
 #include "analyzer/sync/script.h"
 
-static void begin_scene(struct script *script, uint32_t first_block) {
+void script_add_scene(struct script *script, uint32_t first_block) {
     PUSH(script->scenes) = (struct scene){first_block, script->moves.count, script->moves.count};
 }
 
-static void push_move(struct script *script, struct move move) {
+void script_push(struct script *script, struct move move) {
+    if (is_script_full(script))
+        return;
     PUSH(script->moves) = move;
     script->scenes.items[script->scenes.count - 1].end_move++;
 }
 
-static void push_access(struct script *script, struct move move, struct access access) {
+void script_push_access(struct script *script, struct move move, struct access access) {
+    if (is_script_full(script))
+        return;
     move.access.index = (uint32_t)script->accesses.count;
     PUSH(script->accesses) = access;
-    push_move(script, move);
+    script_push(script, move);
 }
 
 void script_begin(struct script *script, uint32_t first_block) {
     script->moves.count = script->accesses.count = script->scenes.count = 0;
     script->now = 0;
-    begin_scene(script, first_block);
+    script_add_scene(script, first_block);
 }
 
 void script_add(struct script *script, struct move move) {
     move.time = ++script->now;
-    push_move(script, move);
+    script_push(script, move);
 }
 
 void script_add_access(struct script *script, struct move move, const struct access *access) {
     move.time = script->now;
-    push_access(script, move, *access);
+    script_push_access(script, move, *access);
 }
 
 static bool is_wanted(const struct ranges *wanted, const struct access *access) {
@@ -40,23 +44,23 @@ static void append_access(struct script *script, struct move move, const struct 
     if (!is_wanted(wanted, access))
         return;
     if (!access->shape.offsets) {
-        push_access(script, move, *access);
+        script_push_access(script, move, *access);
         return;
     }
     FOR_EACH_BIT (lane, access->shape.lanes) {
         struct access part = access_of_lane(access, lane);
         if (is_wanted(wanted, &part))
-            push_access(script, move, part);
+            script_push_access(script, move, part);
     }
 }
 
 void script_append(struct script *script, const struct script *from, const struct ranges *wanted) {
-    begin_scene(script, from->scenes.items[0].first_block);
+    script_add_scene(script, from->scenes.items[0].first_block);
     FOR_EACH (move, from->moves) {
         if (move->kind == MOVE_ACCESS)
-            append_access(script, *move, &from->accesses.items[move->access.index], wanted);
+            append_access(script, *move, access_of_move(from, move), wanted);
         else
-            push_move(script, *move);
+            script_push(script, *move);
     }
 }
 

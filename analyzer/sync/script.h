@@ -69,6 +69,7 @@ struct move {
         } access;
         struct {
             uint32_t slot, open_slot, mbarrier;
+            uint32_t frame; /* Where the last came to a meeting. */
         };
         struct {
             uint32_t before; /* The groups hold what was started before this time. */
@@ -98,7 +99,8 @@ struct script {
     VECTOR(struct move) moves;
     VECTOR(struct access) accesses;
     VECTOR(struct scene) scenes;
-    uint32_t now; /* In the last scene. */
+    uint32_t now;     /* In the last scene. */
+    size_t max_moves; /* Further ones are dropped. 0 means no limit. */
 };
 
 /* The same range in the cluster's first block. */
@@ -110,6 +112,20 @@ static inline struct range without_rank(struct range range) {
 
 /* Empties the script, and starts its one scene. */
 void script_begin(struct script *script, uint32_t first_block);
+
+static inline bool is_script_full(const struct script *script) {
+    return script->max_moves && script->moves.count >= script->max_moves;
+}
+
+static inline const struct access *access_of_move(const struct script *script,
+                                                  const struct move *move) {
+    return &script->accesses.items[move->access.index];
+}
+
+/* These keep the move's time. */
+void script_add_scene(struct script *script, uint32_t first_block);
+void script_push(struct script *script, struct move move);
+void script_push_access(struct script *script, struct move move, struct access access);
 
 /* Both set the move's time. */
 void script_add(struct script *script, struct move move);

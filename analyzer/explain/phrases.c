@@ -1,0 +1,192 @@
+#include "analyzer/explain/phrases.h"
+
+#include "analyzer/sync/script.h"
+
+#define AFTER_OPENER "Both come after {opener}, the last point that the two threads share"
+#define THROUGH_FLAG "{first} is to reach the other thread through {signal}, "
+
+static const struct phrases remedies[REMEDY_COUNT] = {
+    [REMEDY_NEEDLESS] =
+        {"none",
+         "Nothing orders the two, but they look like a volatile flag, which is meant to race.",
+         "none is needed. A cuda::atomic_ref with release and acquire would say what is meant."},
+    [REMEDY_PROXY_FENCE] =
+        {"proxy-fence",
+         "{first} does come before {second}, but that one goes through the async proxy, which sees "
+         "ordinary writes only after a proxy fence.",
+         "put fence.proxy.async after {first}, before any barrier that leads to {second}."},
+    [REMEDY_WAIT] = {"wait",
+                     "{first} runs apart from its thread. No barrier ends it, and no wait for it "
+                     "comes before {second}.",
+                     "wait for {first} with {wait}, before {deadline}."},
+    [REMEDY_SCOPE] = {"scope",
+                      "The threads are in different blocks, and {narrow} has a scope that does not "
+                      "reach the other one.",
+                      "widen the scope of {narrow} to the device: no _block suffix, and "
+                      "cuda::thread_scope_device."},
+    [REMEDY_ACQUIRE] = {"fence",
+                        THROUGH_FLAG "and is released. But the other thread does not acquire: no "
+                                     "fence follows {poll}, so {second} may overtake that.",
+                        "put {fence} after {poll} and before {second}, or let that read acquire."},
+    [REMEDY_RELEASE] =
+        {"fence", THROUGH_FLAG "but no fence lies between the two, so the flag may arrive first.",
+         "put {fence} after {first} and before {signal}, or let that write release."},
+    [REMEDY_FENCES] =
+        {"fence",
+         THROUGH_FLAG "but neither thread has a fence, and relaxed accesses order nothing.",
+         "put {fence} between {first} and {signal}, and another between {poll} and {second}."},
+    [REMEDY_SYNCWARP_BEFORE_SIGNAL] =
+        {"syncwarp",
+         "One lane signals for its whole warp. A signal speaks only for its own thread, and the "
+         "lanes do not meet between {first} and it.",
+         "put __syncwarp() after {first}, before one lane arrives or releases for the warp."},
+    [REMEDY_BARRIER_BEFORE_SIGNAL] =
+        {"syncthreads",
+         "One thread sets {signal} for its whole block, without waiting for the thread of {first}.",
+         "put __syncthreads() after {first}, before one thread releases {signal}."},
+    [REMEDY_BARRIER_AFTER_POLL] =
+        {"syncthreads",
+         "Another thread of the block acquires with {poll}, but the thread of {second} does not "
+         "wait for that one.",
+         "put __syncthreads() between {poll}, with its fence, and {second}."},
+    [REMEDY_MOVE_UP] = {"reorder",
+                        "The thread signals before {first}, and a signal passes on only what came "
+                        "before it.",
+                        "move {first} above the arrival or release that precedes it."},
+    [REMEDY_MOVE_DOWN] = {"reorder", "The wait that would order the two comes only after {second}.",
+                          "move {second} below the wait that follows it."},
+    [REMEDY_ATOMIC] = {"atomic",
+                       "Both threads update the same bytes, and {update} are two steps. What the "
+                       "other thread writes between them is lost.",
+                       "replace {update} by one atomic operation, such as atomicAdd."},
+    [REMEDY_SYNCWARP] = {"syncwarp",
+                         AFTER_OPENER ". Lanes need not run in lockstep, and shuffles and votes "
+                                      "order no memory, so either may be first.",
+                         "put __syncwarp() between {first} and {second}."},
+    [REMEDY_SYNCTHREADS] = {"syncthreads",
+                            AFTER_OPENER
+                            ". They are in different warps, and no barrier between the "
+                            "two accesses holds both, so either may be first.",
+                            "put __syncthreads() between {first} and {second}."},
+    [REMEDY_CLUSTER_BARRIER] =
+        {"cluster-barrier",
+         AFTER_OPENER ". They are in two blocks of a cluster, which __syncthreads() does not join.",
+         "put a cluster barrier, cluster.sync(), between {first} and {second}."},
+    [REMEDY_ONE_WRITER] = {"one-writer",
+                           "Both threads make {first} to the same bytes, and which value stays is "
+                           "left to chance.",
+                           "give each thread its own address, or let only one make {first}. If any "
+                           "of the values will do, use atomicExch."},
+    [REMEDY_NO_BARRIER] =
+        {"no-barrier",
+         "Blocks run in any order, and no flag with a release and an acquire lies between {first} "
+         "and {second}.",
+         "no barrier can help, because the threads are in different blocks. Give each block its "
+         "own "
+         "bytes, use atomics, or put a grid sync or a new launch between the two."},
+    [REMEDY_EVENT] = {"event",
+                      "{first work} and {second work} are in different streams, and neither an "
+                      "event nor the host makes one wait for the other.",
+                      "record an event after {first work}, and let the other stream wait for it "
+                      "with cudaStreamWaitEvent before {second work}."},
+    [REMEDY_GRAPH_EDGE] =
+        {"graph-edge", "The two are nodes of one graph, and no path of edges joins them.",
+         "add an edge from the node of {first} to that of {second}; in a capture, "
+         "with an event."},
+    [REMEDY_GRID_WAIT] = {"grid-wait",
+                          "{second work} may start while {first work} still runs, and {second} "
+                          "comes before its wait for that grid.",
+                          "put cudaGridDependencySynchronize() before {second}."},
+};
+
+static const struct phrases same_value = {
+    "none", "The lanes store one value with one instruction, so their order does not matter.",
+    "none is needed. Letting one lane store would say what is meant."};
+
+static const struct phrases divergent = {
+    "one-barrier",
+    "Threads of one block meet at the barriers at {first place} and {second place}. CUDA defines "
+    "__syncthreads() only where all come to the same one.",
+    "move the barrier out of the branch or loop that only some threads take."};
+
+static const struct phrases wrong_mask = {
+    "mask", "A lane calls __syncwarp at {first place} with a mask that does not name it.",
+    "make the mask name exactly the lanes that call it, as __ballot_sync does before the branch."};
+
+static const struct phrases unwritten = {
+    "initialize", "No thread, copy or fill wrote these bytes before {first}.",
+    "write them first, or keep {first} to the part that is written."};
+
+static const struct phrases out_of_bounds = {
+    "bounds", "{first} lies outside the memory that is allocated at that time.",
+    "check the index of {first} against the size, and that the memory is not freed yet."};
+
+static const struct phrases failed_call = {
+    "check-call", "The call at {first place} returned an error, so it has not done its work.",
+    "correct its arguments, or the earlier fault that it reports, and check its result."};
+
+const struct phrases *phrases_for(const struct finding_key *key, const struct witness *witness) {
+    switch (key->class_id) {
+    case CLASS_BARRIER:
+        return key->parties[1].location ? &divergent : &wrong_mask;
+    case CLASS_UNINIT:
+        return &unwritten;
+    case CLASS_BOUNDS:
+        return &out_of_bounds;
+    case CLASS_API:
+        return &failed_call;
+    default:
+        break;
+    }
+    const struct side *sides = witness->sides;
+    bool is_same_value = witness->explanation->remedy == REMEDY_NEEDLESS &&
+                         is_same_party(sides[0].party, sides[1].party) &&
+                         sides[0].block == sides[1].block &&
+                         sides[0].thread / RT_WARP_LANES == sides[1].thread / RT_WARP_LANES;
+    return is_same_value ? &same_value : &remedies[witness->explanation->remedy];
+}
+
+const char *wait_phrase(uint8_t agent) {
+    static const char *const waits[AGENT_KINDS] = {
+        [AGENT_THREAD] = "its own wait",
+        [AGENT_COPIES] = "a cp.async.wait_group or __pipeline_wait_prior that covers its group",
+        [AGENT_MATRICES] = "wgmma.wait_group",
+        [AGENT_MBARRIER] = "its mbarrier",
+        [AGENT_BULK_READS] = "a cp.async.bulk.wait_group.read that covers its group",
+        [AGENT_BULK_WRITES] = "cp.async.bulk.wait_group, without .read",
+    };
+    return waits[agent];
+}
+
+const char *moment_phrase(enum moment_kind kind) {
+    static const char *const moments[MOMENT_KINDS] = {
+        [MOMENT_GAP] = "...",
+        [MOMENT_READ] = "read",
+        [MOMENT_WRITE] = "write",
+        [MOMENT_ATOMIC] = "atomic",
+        [MOMENT_FLAG_READ] = "strong read",
+        [MOMENT_FLAG_WRITE] = "strong write",
+        [MOMENT_START] = "start of the launch",
+        [MOMENT_END] = "end of the launch",
+        [MOMENT_SYNCWARP] = "__syncwarp",
+        [MOMENT_SYNCTHREADS] = "__syncthreads",
+        [MOMENT_NAMED_BARRIER] = "named barrier",
+        [MOMENT_BARRIER_ARRIVAL] = "bar.arrive",
+        [MOMENT_CLUSTER_ARRIVAL] = "cluster arrival",
+        [MOMENT_CLUSTER_BARRIER] = "cluster barrier",
+        [MOMENT_MBARRIER_ARRIVAL] = "mbarrier arrival",
+        [MOMENT_MBARRIER_WAIT] = "mbarrier wait",
+        [MOMENT_COPY_WAIT] = "wait for copies",
+        [MOMENT_MATRIX_WAIT] = "wait for wgmma",
+        [MOMENT_FENCE] = "fence",
+        [MOMENT_RELEASE] = "release",
+        [MOMENT_ACQUIRE] = "acquire",
+        [MOMENT_PROXY_FENCE] = "proxy fence",
+        [MOMENT_GRID_WAIT] = "wait for the previous grid",
+        [MOMENT_LAUNCH] = "launch",
+        [MOMENT_COPY] = "copy",
+        [MOMENT_FILL] = "fill",
+        [MOMENT_CALL] = "allocation or free",
+    };
+    return moments[kind];
+}

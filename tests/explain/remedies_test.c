@@ -1,0 +1,188 @@
+/* Remedies on simulated launches. A barrier is held against the same launch with that barrier. */
+#include "analyzer/explain/explanation.h"
+#include "tests/support/small_launch.h"
+#include "tests/support/unit.h"
+
+enum {
+    UPPER_LINE = 20,
+    LOWER_LINE = 40,
+    LOOPS = 600,
+};
+
+/* Where a loop may have a barrier. */
+enum spot {
+    ABOVE,
+    BETWEEN,
+    BELOW,
+    SPOTS,
+};
+
+struct verdict {
+    size_t rows;
+    struct explanation explanation; /* Of the row with a reader and a writer. */
+    bool is_writer_first;
+};
+
+static struct verdict analyze(void **directory) {
+    for (uint32_t block = 0; block < small_program.blocks; block++)
+        for (uint32_t warp = 0; warp < small_program.threads / RT_WARP_LANES; warp++)
+            event(block * PROGRAM_WARPS + warp,
+                  (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
+    struct recording *recording = simulate_and_analyze(*directory, &small_program, 1, 0, 1);
+    struct verdict verdict = {0};
+    FOR_EACH (finding, recording->processes.items[0]->kernels.items[0]->findings.list) {
+        const struct witness *witness = best_witness(finding);
+        if (finding->key.class_id != CLASS_RACE ||
+            finding->key.parties[0].writes == finding->key.parties[1].writes)
+            continue;
+        verdict.rows++;
+        verdict.explanation = *witness->explanation;
+        verdict.is_writer_first = witness->sides[witness->explanation->first].party.writes;
+    }
+    recording_close(recording);
+    return verdict;
+}
+
+/* Each round has a write and a read, of slots that move on with the thread and the round. */
+struct loop {
+    uint32_t warps, rounds;
+    bool is_write_upper;
+    uint32_t write_step, read_step, read_shift;
+    bool has_barrier[SPOTS];
+};
+
+static void touch_slots(uint32_t warp, enum site_name site, uint32_t first) {
+    touch(warp, UINT32_MAX, site, 0);
+    struct warp_access *access = &small_program.steps.items[small_program.steps.count - 1].access;
+    for (uint32_t lane = 0; lane < RT_WARP_LANES; lane++)
+        access->addresses[lane] = UINT64_C(4) * (first + warp * RT_WARP_LANES + lane);
+}
+
+static void meet(const struct loop *loop, uint32_t warp, enum spot spot) {
+    uint32_t site = PROGRAM_SITES - PROGRAM_BARRIER_SITES + spot;
+    small_program.sites[site] = (struct program_site){RT_OP_BARRIER, .line = 10 + 20 * spot};
+    if (loop->has_barrier[spot])
+        event(warp, (struct warp_event){loop->warps > 1 ? RT_EVENT_BARRIER : RT_EVENT_SYNCWARP,
+                                        site, UINT32_MAX, .operands = {UINT32_MAX}});
+}
+
+static struct verdict run_loop(void **directory, const struct loop *loop) {
+    begin(1, loop->warps * RT_WARP_LANES);
+    small_program.sites[SHARED_STORE].line = loop->is_write_upper ? UPPER_LINE : LOWER_LINE;
+    small_program.sites[SHARED_LOAD].line = loop->is_write_upper ? LOWER_LINE : UPPER_LINE;
+    for (uint32_t warp = 0; warp < loop->warps; warp++) {
+        for (uint32_t round = 0; round < loop->rounds; round++) {
+            for (enum spot spot = ABOVE; spot < BELOW; spot++) {
+                meet(loop, warp, spot);
+                if (loop->is_write_upper == (spot == ABOVE))
+                    touch_slots(warp, SHARED_STORE, round * loop->write_step);
+                else
+                    touch_slots(warp, SHARED_LOAD, round * loop->read_step + loop->read_shift);
+            }
+            meet(loop, warp, BELOW);
+        }
+    }
+    return analyze(directory);
+}
+
+static struct loop random_loop(void) {
+    struct loop loop = {1 + random_below(3), 1 + random_below(4), one_in(2)};
+    uint32_t unit = loop.warps > 1 ? RT_WARP_LANES : 1;
+    loop.write_step = loop.warps * RT_WARP_LANES * random_below(2);
+    loop.read_step = loop.warps * RT_WARP_LANES * random_below(2);
+    loop.read_shift = unit * (1 + random_below(2)) + loop.warps * RT_WARP_LANES * random_below(2);
+    for (enum spot spot = ABOVE; spot < SPOTS; spot++)
+        loop.has_barrier[spot] = one_in(3);
+    return loop;
+}
+
+/* Then the trace has one access for all rounds, and nothing shows that there is a loop. */
+static bool hides_rounds(const struct loop *loop) {
+    return loop->rounds > 1 && !(loop->write_step && loop->read_step) &&
+           !loop->has_barrier[ABOVE] && !loop->has_barrier[BETWEEN] && !loop->has_barrier[BELOW];
+}
+
+static void a_proposed_barrier_cures_the_loop(void **directory) {
+    size_t racy = 0;
+    size_t wrapping = 0;
+    for (uint64_t seed = 1; seed <= LOOPS; seed++) {
+        seed_random(seed);
+        struct loop loop = random_loop();
+        struct verdict verdict = run_loop(directory, &loop);
+        if (!verdict.rows || hides_rounds(&loop))
+            continue;
+        uint32_t circumstances = verdict.explanation.circumstances;
+        bool wraps = verdict.is_writer_first != loop.is_write_upper;
+        assert_int_equal(verdict.explanation.remedy,
+                         loop.warps > 1 ? REMEDY_SYNCTHREADS : REMEDY_SYNCWARP);
+        assert_int_equal(verdict.explanation.effect, EFFECT_REMOVED);
+        assert_int_equal(wraps, loop.has_barrier[BETWEEN]);
+        assert_int_equal(!!(circumstances & IS_IN_NEXT_ROUND), wraps);
+        loop.has_barrier[wraps ? BELOW : BETWEEN] = true;
+        if (circumstances & NEEDS_BOTH_WAYS)
+            assert_int_equal(run_loop(directory, &loop).rows, 1);
+        if (circumstances & (NEEDS_BOTH_WAYS | MAY_NEED_BOTH_WAYS))
+            loop.has_barrier[BELOW] = true;
+        if (run_loop(directory, &loop).rows)
+            fail_msg("seed %d still races", (int)seed);
+        racy++;
+        wrapping += wraps;
+    }
+    assert_true(racy > LOOPS / 10 && wrapping > LOOPS / 100);
+}
+
+static void order_event(uint32_t warp, enum rt_event_kind kind, uint64_t ticket) {
+    event(warp, (struct warp_event){kind, 0, 1, RT_SCOPE_DEVICE, {ticket}});
+}
+
+/* Block 0 releases a cell, and thread 0 of block 1 acquires it. */
+static struct verdict read_behind_flag(void **directory, uint32_t reading_warp, uint32_t line) {
+    begin(2, 64);
+    small_program.sites[LOAD].line = line;
+    touch(0, 1, STORE, CELL);
+    order_event(0, RT_EVENT_PUBLISH, 1);
+    touch(0, 1, FLAG_STORE, CELL + 64);
+    touch(PROGRAM_WARPS + reading_warp, 1, LOAD, CELL);
+    touch(PROGRAM_WARPS, 1, FLAG_LOAD, CELL + 64);
+    order_event(PROGRAM_WARPS, RT_EVENT_OBSERVE, 2);
+    return analyze(directory);
+}
+
+static void a_barrier_shares_only_an_earlier_poll_of_another_thread(void **directory) {
+    assert_int_equal(read_behind_flag(directory, 1, 9).explanation.remedy,
+                     REMEDY_BARRIER_AFTER_POLL);
+    assert_int_equal(read_behind_flag(directory, 1, 1).explanation.remedy, REMEDY_NO_BARRIER);
+    assert_int_equal(read_behind_flag(directory, 0, 9).explanation.remedy, REMEDY_NO_BARRIER);
+}
+
+static void a_copy_for_another_warp_needs_a_wait_and_a_barrier(void **directory) {
+    begin(1, 64);
+    small_program.sites[SHARED_STORE] =
+        (struct program_site){RT_OP_ASYNC_COPY, .line = 1, 0xf, RT_ACCESS_WRITE | RT_ACCESS_SHARED};
+    touch(0, 1, SHARED_STORE, 0);
+    touch(1, 1, SHARED_LOAD, 0);
+    struct explanation explanation = analyze(directory).explanation;
+    assert_int_equal(explanation.remedy, REMEDY_WAIT);
+    assert_int_equal(explanation.effect, EFFECT_REMOVED);
+    assert_int_equal(explanation.circumstances, NEEDS_BARRIER_TOO);
+}
+
+static void a_long_block_is_tried_near_its_witness(void **directory) {
+    struct loop loop = {2, 3000, true, .read_shift = RT_WARP_LANES,
+                        .has_barrier = {[BETWEEN] = true}};
+    struct explanation explanation = run_loop(directory, &loop).explanation;
+    assert_int_equal(explanation.effect, EFFECT_REMOVED);
+    assert_int_equal(explanation.circumstances, IS_IN_NEXT_ROUND | IS_TRIED_IN_PART);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(a_proposed_barrier_cures_the_loop),
+        TEST_IN_DIRECTORY(a_barrier_shares_only_an_earlier_poll_of_another_thread),
+        TEST_IN_DIRECTORY(a_copy_for_another_warp_needs_a_wait_and_a_barrier),
+        TEST_IN_DIRECTORY(a_long_block_is_tried_near_its_witness),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    RELEASE(small_program.steps);
+    return failures;
+}
