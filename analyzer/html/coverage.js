@@ -26,6 +26,8 @@ function verdict() {
     return [
         counts.join(", ") || (doubts().length ? "No hazards in what was checked" : "No hazards"),
         standing.some((hazard) => hazard.change) && `${digits(fresh)} new`,
+        run.fixed && `${digits(run.fixed)} fixed`,
+        run.notCovered && `${digits(run.notCovered)} not covered`,
         suppressed && `${digits(suppressed)} suppressed`,
     ]
         .filter(Boolean)

@@ -54,8 +54,7 @@
  * @property {number} id
  * @property {string} fingerprint
  * @property {string} class
- * @property {string} kind
- * @property {string} space
+ * @property {string} title
  * @property {string} severity
  * @property {number} occurrences
  * @property {?Pooled<KernelName>} kernel
@@ -85,6 +84,8 @@
  * @property {number} leftOutLaunches
  * @property {?string} selection
  * @property {number} stoppedAtLimit
+ * @property {number} fixed
+ * @property {number} notCovered
  * @property {string[]} problems
  * @property {(KernelLaunches & {recorded: number, inPart: number, reasons: ?string})[]} coverage
  * @property {(KernelLaunches & {reason: string, wholly: number})[]} unchecked

@@ -1,4 +1,4 @@
--- The page's data, whose types are in data.js. html_report.c defines pooled() and shortened().
+-- The page's data, whose types are in data.js. html_report.c defines pooled().
 WITH RECURSIVE
 stacked (id) AS (
     SELECT stack FROM witness_sides
@@ -7,7 +7,7 @@ stacked (id) AS (
     UNION SELECT caller_id FROM stacked JOIN frames USING (id)
 ),
 places (id, place) AS MATERIALIZED (
-    SELECT id, pooled(json_array(shortened(coalesce(function, module)), file, line, offset, source))
+    SELECT id, pooled(json_array(short_name(coalesce(function, module)), file, line, offset, source))
     FROM frames
 ),
 kernel_names (kernel, names) AS MATERIALIZED (
@@ -16,7 +16,7 @@ kernel_names (kernel, names) AS MATERIALIZED (
 side_lists (witness, sides) AS MATERIALIZED (
     SELECT witness, json_group_array(json_object(
         'role', role, 'block', block, 'thread', thread, 'stack', stack, 'work', work,
-        'place', pooled(json_array(shortened(function), file, line, offset, source)),
+        'place', pooled(json_array(short_name(function), file, line, offset, source)),
         'launch', iif(launch IS NULL, NULL, pooled(json_object(
             'id', launch, 'kernel', names, 'stack', launch_stack,
             'grid', json_array(grid_x, grid_y, grid_z),
@@ -41,7 +41,7 @@ details (hazard, details) AS MATERIALIZED (
         'timeline', pooled((
             SELECT json_group_array(pooled(json_array(
                 side, kind, what, iif(coalesce(file, function) IS NULL, NULL,
-                    pooled(json_array(shortened(function), file, line, offset, source))))))
+                    pooled(json_array(short_name(function), file, line, offset, source))))))
             FROM (SELECT * FROM timelines WHERE hazard = w.hazard ORDER BY step))),
         'conflicts', pooled((
             SELECT json_group_array(json_array(c.address - w.address, bytes))
@@ -51,7 +51,7 @@ details (hazard, details) AS MATERIALIZED (
     WHERE w.id IN (SELECT min(id) FROM witnesses GROUP BY hazard)
 ),
 waits (launch, place, threads, blocks, block) AS MATERIALIZED (
-    SELECT launch, pooled(json_array(shortened(function), file, line, offset, source)),
+    SELECT launch, pooled(json_array(short_name(function), file, line, offset, source)),
            sum(last_thread - first_thread + 1), count(DISTINCT block), min(block)
     FROM waiting_threads
     GROUP BY launch, file, line, iif(line IS NULL, offset, 0)
@@ -60,6 +60,7 @@ SELECT json_object(
     'command', command, 'exitStatus', exit_status, 'timedOut', timed_out,
     'kernels', kernels, 'launches', launches, 'leftOutLaunches', left_out_launches,
     'selection', selection, 'stoppedAtLimit', stopped_at_limit,
+    'fixed', fixed, 'notCovered', not_covered,
     'problems', json((SELECT json_group_array(message) FROM problems)),
     'coverage', json((
         SELECT json_group_array(json_object(
@@ -87,8 +88,8 @@ SELECT json_object(
               FROM excerpts GROUP BY file))),
     'hazards', json((
         SELECT json_group_array(json_object(
-            'id', h.id, 'fingerprint', h.fingerprint, 'class', h.class, 'kind', h.kind,
-            'space', h.space, 'severity', h.severity, 'occurrences', h.occurrences,
+            'id', h.id, 'fingerprint', h.fingerprint, 'class', h.class, 'severity', h.severity,
+            'title', hazard_title(h.class, h.kind, h.space), 'occurrences', h.occurrences,
             'kernel', names, 'places', json_array(a.place, b.place), 'variable', variable,
             'timeShare', time_share, 'library', library,
             'caller', caller_file || ':' || caller_line,
@@ -96,9 +97,9 @@ SELECT json_object(
         FROM hazards h
         JOIN findings f USING (id)
         JOIN details ON details.hazard = h.id
-        LEFT JOIN standings ON standings.hazard = h.id
+        JOIN standings ON standings.hazard = h.id
         LEFT JOIN kernel_names USING (kernel)
         LEFT JOIN places a ON a.id = f.frame1_id
         LEFT JOIN places b ON b.id = f.frame2_id))
 ) AS report
-FROM summary
+FROM summary, tally

@@ -4,7 +4,6 @@
 #include "analyzer/html/html_report.h"
 
 #include "analyzer/base/map.h"
-#include "analyzer/base/names.h"
 
 #include <stdio.h>
 #include <xxhash.h>
@@ -79,13 +78,6 @@ static void add_to_pool(sqlite3_context *call, int count, sqlite3_value **argume
     sqlite3_result_int64(call, map_get(&pool->lines, hash));
 }
 
-static void shorten(sqlite3_context *call, int count, sqlite3_value **arguments) {
-    (void)count;
-    const char *name = (const char *)sqlite3_value_text(arguments[0]);
-    if (name)
-        sqlite3_result_text(call, short_name(name), -1, free);
-}
-
 /* Only a '<' can end a script element, or keep it from ending. JSON has one only in a string. */
 static void print_json_line(const char *json) {
     for (const char *end; *(end = strchrnul(json, '<')); json = end + 1)
@@ -119,8 +111,6 @@ void print_html_report(struct database *database) {
     struct pool pool = {0};
     database_check(database, sqlite3_create_function(database->handle, "pooled", 1, SQLITE_UTF8,
                                                      &pool, add_to_pool, NULL, NULL));
-    database_check(database, sqlite3_create_function(database->handle, "shortened", 1, SQLITE_UTF8,
-                                                     NULL, shorten, NULL, NULL));
     sqlite3_stmt *row = query(database, (const char *)data_query, NO_VALUES);
     if (next_row(database, row))
         print_page(column_text(row, "report"), &pool);

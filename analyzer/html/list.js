@@ -29,13 +29,9 @@ const COLUMNS = [
     {
         name: "title",
         heading: "Hazard",
-        key: titleOf,
+        key: (hazard) => hazard.title,
         cell: (hazard) => [
-            make(
-                "a",
-                { href: `#${hazard.fingerprint}`, "aria-expanded": "false" },
-                titleOf(hazard),
-            ),
+            make("a", { href: `#${hazard.fingerprint}`, "aria-expanded": "false" }, hazard.title),
             hazard.change === "new" && make("span", { class: "badge new" }, "new"),
             make("small", {}, hazard.suppressed ?? hazard.library),
         ],
@@ -69,15 +65,7 @@ function searchTextOf(hazard) {
     if (!searchTexts.has(hazard)) {
         const { kernel, fingerprint, severity, variable, library, caller, suppressed } = hazard;
         const places = placesOf(hazard).flatMap((place) => [placeText(place), place[0], place[4]]);
-        const words = [
-            titleOf(hazard),
-            fingerprint,
-            severity,
-            variable,
-            library,
-            caller,
-            suppressed,
-        ];
+        const words = [hazard.title, fingerprint, severity, variable, library, caller, suppressed];
         const text = [...words, ...places, ...(kernel ? pooled(kernel) : [])].join(" ");
         searchTexts.set(hazard, text.toLowerCase());
     }

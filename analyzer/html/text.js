@@ -77,24 +77,6 @@ function makeKernelName(kernel) {
     return make("code", { title: full }, shortened);
 }
 
-/** @param {Hazard} hazard */
-function titleOf({ class: className, kind, space }) {
-    switch (className) {
-        case "race":
-            return `race in ${space} memory (${kind})`;
-        case "barrier":
-            return kind === "mask"
-                ? "__syncwarp by a lane that its mask lacks"
-                : "divergent barrier";
-        case "uninit":
-            return `read of ${space} memory that nothing wrote`;
-        case "bounds":
-            return `${kind} out of bounds in ${space} memory`;
-        default:
-            return `failed API call (${kind})`;
-    }
-}
-
 /**
  * @param {Side[]} sides
  * @param {number} index
@@ -106,5 +88,5 @@ function makeSideBadge(sides, index) {
 
 /** @param {Side} side */
 function actorOf({ thread, block, work }) {
-    return thread ? `thread ${thread} of block ${block}` : `the host${work ? `'s ${work}` : ""}`;
+    return thread ? `thread ${thread} of block ${block}` : work ? `the ${work}` : "the host";
 }

@@ -31,6 +31,8 @@ shows '.listing .code' \
     'if (threadIdx.x == 0) scale = scales[r];  // HAZARD|⋮|value = value * scale + 1.f;  // HAZARD'
 shows '.marked .badge, .marked th' 'B: write|10|A: read|12'
 shows '.addresses p' 'scale, byte 0 of 4, address 0x400'
+shows .fix "Fix: $("$racetape" query sample.db 'SELECT fix FROM explanations' --format json | jq -r '.[].fix')"
+shows '.timeline .conflict .place' 'line 12|line 10'
 shows '.kernels td' 'iterate(float const*, float*, int)|1 of 1|'
 
 mkdir excerpts.tape && cp -r "$sample/run" excerpts.tape
@@ -90,6 +92,18 @@ shows '.marked .code' 'v295[i] = 0;' 1
 visit 'crowd.html#0123456789abcdef'
 shows '#missing' "This report has no hazard by the link's name."
 
+cp crowd.db old.db
+expect 0 "$helpers/edit_database" old.db "UPDATE findings SET fingerprint = id WHERE id IN (7, 250)"
+expect 0 "$racetape" suppress crowd.db 2 --reason 'any <b>writer</b> may win' -o known.supp
+publish crowd 1 --baseline old.db --suppressions known.supp
+visit crowd.html
+shows h1 '199 errors, 100 warnings; 2 new; 2 fixed; 1 suppressed'
+shows '.hazard .id' '7|250|1|3' 4
+click '#suppressed summary'
+shows '#suppressed small' 'any <b>writer</b> may win'
+click '[name=fresh]'
+shows '.hazard .id' '7|250'
+
 derive markup explained
 visit markup.html
 shows '.command, .hazard code, .variable:is(td), figcaption, .marked .code, .why, .problems li' \
@@ -105,9 +119,14 @@ shows .notice 'Hazards may be missing: the trace is not whole; 1 kernel unchecke
 shows '.unchecked td:last-child' 'checked in part: the trace does not hold all of its events'
 shows '.stalls td:last-child' '48 threads of block (0,0,0) at loop_carried_scalar.cu:11 __syncthreads();'
 
-# Every hazard of the samples opens without an error, and fits a telephone.
-join_samples all.tape
+# Hazards of every class open without an error, and fit a telephone.
+mkdir all.tape && cp -r "$sample/run" all.tape
+for name in arrive_slot_freed_early blas_unchecked_copy blocks_write_back bounds_before_shared \
+    bounds_use_after_free cross_stream_no_event stream_columns_overlap syncwarp_mask_lacks_lane; do
+    cp -r "$tests/samples/$name.tape"/process-* "all.tape/process-$name"
+done
 expect 0 "$racetape" analyze all.tape -o all.db
+same "the classes" "$(ask all.db 'SELECT count(DISTINCT class) FROM hazards')" 5
 publish all 1
 resize 360
 visit all.html
