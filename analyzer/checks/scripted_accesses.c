@@ -2,12 +2,8 @@
 
 #include "analyzer/checks/bounds.h"
 
-/* All of the access lies in one block's shared memory, or in global memory. */
-static void take_piece(const struct warp_replay *warp, const struct rt_event *event,
-                       struct access access) {
-    struct block_replay *replay = warp->replay;
-    struct scribe *scribe = &replay->ensemble->scribe;
-    access.address = scribe_resolve(scribe, warp->place, access.address);
+static void check_piece(struct block_replay *replay, const struct rt_event *event,
+                        struct access access) {
     struct access local = access;
     local.address = without_rank((struct range){access.address, access.address}).start;
     struct block_replay *owner =
@@ -20,14 +16,25 @@ static void take_piece(const struct warp_replay *warp, const struct rt_event *ev
         local.count = 1;
     if (!(event->flags & ACCESS_PARTLY_UNUSED))
         unwritten_take_access(&owner->unwritten, &replay->phase, &local);
+}
+
+/* All of the access lies in one block's shared memory, or in global memory. */
+static void take_piece(const struct warp_replay *warp, const struct rt_event *event,
+                       struct access access) {
+    struct block_replay *replay = warp->replay;
+    struct scribe *scribe = &replay->ensemble->scribe;
+    access.address = scribe_resolve(scribe, warp->place, access.address);
+    if (!scribe->only_retells)
+        check_piece(replay, event, access);
     if (!may_race(scribe->launch, &access) &&
-        !(scribe->keeps_flags && usage_site(scribe->launch->kernel, access.usage)->scope))
+        !(scribe->only_retells && usage_site(scribe->launch->kernel, access.usage)->scope))
         return;
     if (heap_may_hold(&replay->phase.heap, extent_of_access(&access))) {
         replay->phase.result->gaps |= GAP_ORDERED_HEAP;
         return;
     }
-    phase_export(&replay->phase, &access);
+    if (!scribe->only_retells)
+        phase_export(&replay->phase, &access);
     scribe_add_access(scribe, warp->place, event->shape.lanes, access);
 }
 

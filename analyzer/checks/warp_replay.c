@@ -178,9 +178,9 @@ static enum stop take_next_event(struct warp_replay *warp) {
     warp->replay->streams.warps[warp->place.warp].weaver.ignored = needless_steps(warp);
     uint32_t site = NO_SITE;
     const struct rt_event *event = next_event(&warp->replay->streams, warp->place.warp, &site);
-    if (!event)
-        return STOP_LOST;
     struct ensemble *ensemble = warp->replay->ensemble;
+    if (!event || (ensemble && is_script_full(&ensemble->scribe.script)))
+        return STOP_LOST;
     if (!ensemble || (!rt_has_ticket(event->kind) &&
                       !scribe_awaits_warpgroup(&ensemble->scribe, warp->place, event)))
         return take_own_event(warp, event, site);

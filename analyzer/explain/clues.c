@@ -127,8 +127,12 @@ static enum update find_update(const struct encounter *encounter, const struct a
     }
     if (!load || !store || is_atomic(site_of_move(encounter, actor->script, store)))
         return UPDATE_NONE;
-    landmarks[LANDMARK_LOAD] = site_of_move(encounter, actor->script, load)->frame;
-    landmarks[LANDMARK_STORE] = site_of_move(encounter, actor->script, store)->frame;
+    uint32_t load_frame = site_of_move(encounter, actor->script, load)->frame;
+    uint32_t store_frame = site_of_move(encounter, actor->script, store)->frame;
+    if (source_order(encounter->locations, load_frame, store_frame) > 0)
+        return UPDATE_NONE; /* The store belongs to the next round. */
+    landmarks[LANDMARK_LOAD] = load_frame;
+    landmarks[LANDMARK_STORE] = store_frame;
     return UPDATE_PLAIN;
 }
 

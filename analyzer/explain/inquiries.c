@@ -32,6 +32,7 @@ struct office {
     struct dossier *dossiers;
     VECTOR(struct dossier *) complete;
     VECTOR(struct inquiry) due;
+    size_t scripts_missing;
 };
 
 static struct dossier *dossier_of(const struct office *office, const struct launch *launch) {
@@ -59,7 +60,7 @@ static void examine(void *context, unsigned worker, const struct block *blocks, 
     struct script *script = result;
     struct block_result found_before = {0};
     struct scribe *scribe = &office->workers[worker].ensemble.scribe;
-    scribe->keeps_flags = true;
+    scribe->only_retells = true;
     script->max_moves = scribe->script.max_moves = MAX_MOVES_OF_SCENE;
     script_append(script, write_scene(&office->workers[worker], blocks, &found_before), NULL);
     block_result_release(&found_before);
@@ -74,6 +75,7 @@ static void collect(void *context, const struct block *blocks, void *result) {
         return;
     }
     *script = *(struct script *)result;
+    office->scripts_missing--;
     if (--dossier->scripts_missing == 0)
         PUSH(office->complete) = dossier;
 }
@@ -134,7 +136,7 @@ static void end_batch(void *context) {
     office->complete.count = office->due.count = 0;
 }
 
-static void open_inquiry(const struct office *office, struct finding *finding) {
+static void open_inquiry(struct office *office, struct finding *finding) {
     struct witness *witness = &finding->witnesses[best_witness(finding) - finding->witnesses];
     if (finding->key.class_id != CLASS_RACE || witness == &finding->witnesses[REACH_PROCESS])
         return;
@@ -151,6 +153,7 @@ static void open_inquiry(const struct office *office, struct finding *finding) {
         if (script_of(dossier, scene_of(side)))
             continue;
         PUSH(dossier->scripts) = (struct script){0};
+        office->scripts_missing++;
         map_put(&dossier->script_index, scene_of(side), (uint32_t)++dossier->scripts_missing);
     }
 }
@@ -161,8 +164,15 @@ void explain_races(struct replay *replay, struct process *process) {
     FOR_EACH (kernel, process->kernels)
         FOR_EACH (finding, (*kernel)->findings.list)
             open_inquiry(&office, finding);
-    struct pass pass = {&office,   sizeof(struct script), wants, examine, collect,
-                        end_batch, "explaining",          true};
+    struct pass pass = {&office,
+                        sizeof(struct script),
+                        wants,
+                        examine,
+                        collect,
+                        end_batch,
+                        "explaining",
+                        true,
+                        .tasks_left = &office.scripts_missing};
     replay_wanted_chunks(replay, process, &pass);
     /* Their blocks may have been lost since the earlier passes. */
     FOR_EACH (launch, process->launches)

@@ -77,13 +77,30 @@ static struct moment moment_of(const struct encounter *encounter, const struct a
     }
 }
 
+static bool is_same_place(const struct encounter *encounter, uint32_t a, uint32_t b) {
+    const struct locations *locations = encounter->locations;
+    return compare_places(&locations->frames.items[user_frame(locations, a)],
+                          &locations->frames.items[user_frame(locations, b)]) == 0;
+}
+
 static bool repeats_last(const struct encounter *encounter, const struct moments *moments,
                          struct moment moment) {
     const struct moment *last = &moments->list.items[moments->list.count - 1];
-    const struct rt_frame *frames = encounter->locations->frames.items;
     return last->kind == moment.kind && last->side == moment.side && last->scope == moment.scope &&
-           compare_places(&frames[user_frame(encounter->locations, last->frame)],
-                          &frames[user_frame(encounter->locations, moment.frame)]) == 0;
+           is_same_place(encounter, last->frame, moment.frame);
+}
+
+/* Compilers put a __syncwarp before a barrier, on its line. */
+static bool leads_into_barrier(const struct encounter *encounter, const struct actor *actor,
+                               const struct move *move) {
+    if (move->kind != MOVE_MEET_LANES)
+        return false;
+    const struct move *end = actor->script->moves.items + actor->script->moves.count;
+    const struct move *next = move + 1;
+    while (next < end && !takes_part_in(actor, next))
+        next++;
+    return next < end && next->kind == MOVE_MEET_WARPS &&
+           is_same_place(encounter, move->frame, next->frame);
 }
 
 /* It belongs to the meeting or the exit that follows. */
@@ -99,7 +116,7 @@ static const struct move *add_until_meeting(const struct encounter *encounter, u
     for (; move < actor->script->moves.items + actor->script->moves.count; move++) {
         if (is_meeting(encounter, actor, move))
             return move;
-        if (!takes_part_in(actor, move))
+        if (!takes_part_in(actor, move) || leads_into_barrier(encounter, actor, move))
             continue;
         struct moment moment = moment_of(encounter, actor, move);
         moment.side = side;
@@ -151,7 +168,6 @@ void list_moments(const struct encounter *encounter, struct explanation *explana
         PUSH(moments.list) = shared_moment(encounter, meetings[1] ? meetings[0] : NULL,
                                            is_cut ? MOMENT_GAP : MOMENT_END);
     } while (meetings[0] && meetings[1] && meetings[0] != actors[0].closer);
-    explanation->moment_count = 0;
     keep_nearby(&moments, explanation);
     RELEASE(moments.list);
 }

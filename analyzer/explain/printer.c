@@ -46,11 +46,12 @@ static void print_moment(sqlite3_stmt *moment) {
     int64_t side = column_number(moment, "side");
     bool is_conflict = strcmp(column_text(moment, "kind"), "conflict") == 0;
     char *place = place_of(moment);
+    bool is_shared = side == BOTH && strcmp(column_text(moment, "kind"), "gap") != 0;
     char *line = format_text("%s%s%s%s",
-                             side == BOTH  ? "== "
+                             is_shared     ? "== "
                              : is_conflict ? "!! "
                                            : "   ",
-                             column_text(moment, "what"), place, side == BOTH ? " ==" : "");
+                             column_text(moment, "what"), place, is_shared ? " ==" : "");
     char *source = format_text("   | %s", column_text(moment, "source"));
     print_cell(side, line);
     if (side != BOTH && *column_text(moment, "source"))

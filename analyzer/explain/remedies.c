@@ -96,7 +96,7 @@ static bool try_flags(const struct search *search) {
 static bool try_barriers(const struct search *search, struct barrier_trial trial,
                          uint32_t circumstances) {
     bool is_removed = barrier_removes_race(&search->reel, &trial);
-    if (is_removed && trial.both_repeat)
+    if (is_removed && trial.both_repeat && !(circumstances & IS_IN_NEXT_ROUND))
         circumstances |= MAY_NEED_BOTH_WAYS;
     trial.goes_both_ways = !is_removed;
     if (!is_removed && (is_removed = barrier_removes_race(&search->reel, &trial)))
@@ -141,6 +141,7 @@ static void choose_remedy(const struct search *search, const struct witness *wit
 void explain_encounter(const struct encounter *encounter, const struct witness *witness,
                        struct explanation *explanation) {
     struct search search = {encounter, cut_reel(encounter), reach_of(witness), explanation};
+    *explanation = (struct explanation){0};
     struct ranges bytes = {0};
     find_contested_bytes(&search.reel, &bytes);
     set_contested(explanation, &bytes);

@@ -200,7 +200,7 @@ void replay_blocks(struct replay *replay, struct process *process, const struct 
     sorter.tallies = zeroed(process->launches.count, sizeof *sorter.tallies);
     struct batch batch = {replay->recording->trace, process->part, pass->skipped_chunks};
     progress_begin_step(&replay->progress, pass->activity, batch_total_bytes(&batch));
-    while (batch_advance(&batch, replay->threads)) {
+    while (!(pass->tasks_left && !*pass->tasks_left) && batch_advance(&batch, replay->threads)) {
         for (size_t i = 0; i < batch.count; i++)
             sort_chunk(&sorter, &batch.chunks.items[i]);
         pass_ended_blocks(&sorter);

@@ -35,6 +35,7 @@ struct pass {
     /* Then a block has the packets of all that are replayed with it, and is the first of them. */
     bool by_scene;
     const bool *skipped_chunks; /* For each of the part's. May be NULL. */
+    const size_t *tasks_left;   /* The pass ends early once that is 0. May be NULL. */
 };
 
 struct replay {

@@ -31,7 +31,7 @@ struct scribe {
     struct script script;
     struct ranges written; /* Without ranks. */
     bool is_confused;      /* The events do not fit together, so the script may lack some order. */
-    bool keeps_flags;      /* Also those accesses to them that cannot race. */
+    bool only_retells;     /* It then checks nothing, and keeps the flags that cannot race too. */
 
     const struct launch *launch;
     uint64_t last_ticket;

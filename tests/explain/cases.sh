@@ -75,3 +75,9 @@ for name in 0 3 1x ''; do
 done
 expect 2 "$racetape" explain "$tests/samples/blocks_write_back.tape" 1
 has err 'racetape analyze'
+
+expect 0 "$racetape" analyze "$tests/samples/slab100.inline.tape" -o slab.db
+same "the remedies of slab" "$(ask slab.db 'SELECT space, kind, remedy, outcome FROM hazards
+    JOIN explanations ON hazard = id ORDER BY 1, 2' | xargs)" \
+    'global,WAR,atomic,removed global,WAW,atomic,removed shared,WAR,syncthreads,removed shared,WAW,one-writer,untried'
+same "the guesses in slab" "$(ask slab.db "SELECT count(*) FROM explanations WHERE trial LIKE '%heap%'")" 0
