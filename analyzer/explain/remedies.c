@@ -93,31 +93,42 @@ static bool try_flags(const struct search *search) {
     return false;
 }
 
-static bool try_barriers(const struct search *search, struct barrier_trial trial,
-                         uint32_t circumstances) {
-    bool is_removed = barrier_removes_race(&search->reel, &trial);
-    if (is_removed && trial.both_repeat && !(circumstances & IS_IN_NEXT_ROUND))
-        circumstances |= MAY_NEED_BOTH_WAYS;
-    trial.goes_both_ways = !is_removed;
-    if (!is_removed && (is_removed = barrier_removes_race(&search->reel, &trial)))
-        circumstances |= NEEDS_BOTH_WAYS;
-    search->explanation->circumstances = circumstances | (trial.is_partial ? IS_TRIED_IN_PART : 0);
-    return propose(search, trial.change ? REMEDY_WAIT : barrier_for(trial.reach), trial.first,
+static bool try_barrier(const struct search *search, struct barrier_trial *trial,
+                        uint32_t circumstances) {
+    bool is_removed = barrier_removes_race(&search->reel, trial);
+    if (is_removed && trial->both_repeat && !circumstances)
+        circumstances = MAY_NEED_BOTH_WAYS;
+    search->explanation->circumstances = circumstances | (trial->is_partial ? IS_TRIED_IN_PART : 0);
+    return propose(search, trial->change ? REMEDY_WAIT : barrier_for(trial->reach), trial->first,
                    is_removed);
+}
+
+/* One between the two places, or else one at the end of their loop, or else both. */
+static bool try_barriers(const struct search *search, struct direction direction) {
+    struct barrier_trial trial = {search->reach, direction.first};
+    uint32_t circumstances = direction.is_in_next_round ? IS_IN_NEXT_ROUND : 0;
+    struct barrier_trial at_end = {search->reach, !direction.first};
+    if (try_barrier(search, &trial, circumstances) ||
+        (!direction.is_in_next_round && try_barrier(search, &at_end, IS_IN_NEXT_ROUND) &&
+         at_end.has_rounds))
+        return true;
+    trial.goes_both_ways = true;
+    return try_barrier(search, &trial, circumstances | NEEDS_BOTH_WAYS);
 }
 
 static void try_ordering_places(const struct search *search) {
     struct direction direction = intended_direction(search->encounter);
-    struct barrier_trial trial = {search->reach, direction.first};
-    uint32_t circumstances = direction.is_in_next_round ? IS_IN_NEXT_ROUND : 0;
-    if (try_barriers(search, trial, circumstances))
+    if (try_barriers(search, direction))
         return;
     struct explanation failed = *search->explanation;
-    trial.change = add_wait;
-    for (unsigned turn = 0; turn < 2; turn++, trial.first ^= 1, circumstances = 0)
+    for (unsigned turn = 0; turn < 4; turn++) {
+        struct barrier_trial trial = {search->reach, direction.first ^ turn % 2, turn >= 2,
+                                      add_wait};
         if (agent_of_actor(search, trial.first) != AGENT_THREAD &&
-            try_barriers(search, trial, circumstances | NEEDS_BARRIER_TOO))
+            try_barrier(search, &trial,
+                        NEEDS_BARRIER_TOO | (trial.goes_both_ways ? NEEDS_BOTH_WAYS : 0)))
             return;
+    }
     *search->explanation = failed;
 }
 

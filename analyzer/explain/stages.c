@@ -109,6 +109,7 @@ bool barrier_removes_race(const struct reel *reel, struct barrier_trial *trial) 
     /* Stages begin anew in each phase, and only a copy can race with a later one. */
     races = races || (has_copies(reel) && races_in(reel, &staging, false));
     trial->both_repeat = staging.repeats[0] && staging.repeats[1];
+    trial->has_rounds = staging.last_stage > 1;
     trial->is_partial = staging.last_stage >= MAX_STAGES;
     for (size_t rank = 0; rank < MAX_CLUSTER_BLOCKS; rank++)
         for (size_t warp = 0; warp < RT_BLOCK_WARPS; warp++)

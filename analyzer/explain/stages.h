@@ -12,7 +12,8 @@ struct barrier_trial {
     script_change *change; /* Made beforehand. May be NULL. */
 
     bool both_repeat; /* Within a phase, in what may be one loop. */
-    bool is_partial;
+    bool has_rounds;  /* A thread has come back to the first place. */
+bool is_partial;
 };
 
 bool barrier_removes_race(const struct reel *reel, struct barrier_trial *trial);

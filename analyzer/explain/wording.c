@@ -136,11 +136,8 @@ static const char *addition_to_fix(const struct speaker *speaker, bool spans_lau
                       "Do the same from {second work} to the next round.");
     if (explanation->remedy == REMEDY_ATOMIC && !is_within_block(speaker))
         return "No barrier can help, because the threads are in different blocks.";
-    if (explanation->circumstances & NEEDS_BARRIER_TOO)
-        return explanation->agent == AGENT_MBARRIER ? ""
-                                                    : "Then let the threads meet at a barrier.";
     if (explanation->circumstances & NEEDS_BOTH_WAYS)
-        return "Put another between {second} and the next round.";
+        return "Put a second barrier between {second} and the next round.";
     return if_any(speaker, MAY_NEED_BOTH_WAYS, "If both are in one loop, its end needs another.");
 }
 
@@ -192,7 +189,11 @@ struct wording wording_of(const struct locations *locations, const struct findin
              if_any(&speaker, IS_IN_NEXT_ROUND,
                     "In the loop, {second} belongs to the next round, and may overtake {first} of "
                     "this one.")),
-        TEXT(speaker, phrases->fix, addition_to_fix(&speaker, spans_launches)),
+        TEXT(speaker, phrases->fix,
+             explanation->agent == AGENT_MBARRIER
+                 ? ""
+                 : if_any(&speaker, NEEDS_BARRIER_TOO, "Then let the threads meet at a barrier."),
+             addition_to_fix(&speaker, spans_launches)),
         TEXT(speaker, account_of_trial(&speaker, explanation->effect, spans_launches),
              explanation->effect
                  ? if_any(&speaker, IS_TRIED_IN_PART, "Only the events near the example were used.")

@@ -40,7 +40,7 @@ says() {
 says loop_carried_scalar '^Why: .*the write at line 10 belongs to the next round'
 says loop_carried_scalar '^Fix: put __syncthreads\(\) between the read at line 12 and the write at line 10\.$'
 says missing_syncwarp '^Fix: put __syncwarp\(\) between the write at line 10 and the read at line 15\.$'
-says warp_lockstep_sum '^Fix: put __syncwarp\(\) between the read at line 13 and the write at line 17\. (Put another|If both are in one loop)'
+says warp_lockstep_sum '^Fix: put __syncwarp\(\) between the read at line 13 and the write at line 17\. (Put a second|If both are in one loop)'
 says blocks_write_back '^Fix: replace the read at line 14 and the write at line 22 by one atomic.* different blocks\.$'
 says block_scope_atomic '^Fix: widen the scope of the atomic at line 14 '
 says cluster_dsmem_exit '^Fix: put a cluster barrier.* the read at line 19 and the write at line 27\.$'

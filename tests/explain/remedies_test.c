@@ -96,10 +96,14 @@ static struct loop random_loop(void) {
     return loop;
 }
 
+static bool is_folded(const struct loop *loop) {
+    return loop->rounds > 1 && !loop->has_barrier[ABOVE] && !loop->has_barrier[BETWEEN] &&
+           !loop->has_barrier[BELOW];
+}
+
 /* Then the trace has one access for all rounds, and nothing shows that there is a loop. */
 static bool hides_rounds(const struct loop *loop) {
-    return loop->rounds > 1 && !(loop->write_step && loop->read_step) &&
-           !loop->has_barrier[ABOVE] && !loop->has_barrier[BETWEEN] && !loop->has_barrier[BELOW];
+    return is_folded(loop) && !(loop->write_step && loop->read_step);
 }
 
 static void a_proposed_barrier_cures_the_loop(void **directory) {
@@ -116,11 +120,15 @@ static void a_proposed_barrier_cures_the_loop(void **directory) {
         assert_int_equal(verdict.explanation.remedy,
                          loop.warps > 1 ? REMEDY_SYNCTHREADS : REMEDY_SYNCWARP);
         assert_int_equal(verdict.explanation.effect, EFFECT_REMOVED);
-        assert_int_equal(wraps, loop.has_barrier[BETWEEN]);
+        assert_true(wraps || !loop.has_barrier[BETWEEN]);
         assert_int_equal(!!(circumstances & IS_IN_NEXT_ROUND), wraps);
+        bool needs_two = (circumstances & NEEDS_BOTH_WAYS) && !is_folded(&loop);
+        for (enum spot spot = BETWEEN; needs_two && spot <= BELOW; spot++) {
+            struct loop half_cured = loop;
+            half_cured.has_barrier[spot] = true;
+            assert_int_equal(run_loop(directory, &half_cured).rows, 1);
+        }
         loop.has_barrier[wraps ? BELOW : BETWEEN] = true;
-        if (circumstances & NEEDS_BOTH_WAYS)
-            assert_int_equal(run_loop(directory, &loop).rows, 1);
         if (circumstances & (NEEDS_BOTH_WAYS | MAY_NEED_BOTH_WAYS))
             loop.has_barrier[BELOW] = true;
         if (run_loop(directory, &loop).rows)
@@ -129,6 +137,23 @@ static void a_proposed_barrier_cures_the_loop(void **directory) {
         wrapping += wraps;
     }
     assert_true(racy > LOOPS / 10 && wrapping > LOOPS / 100);
+}
+
+/* if (t < half) part[t] += part[t + half]; */
+static void a_tree_sum_needs_one_barrier_at_the_end_of_its_loop(void **directory) {
+    begin(1, 4 * RT_WARP_LANES);
+    small_program.sites[SHARED_LOAD].line = small_program.sites[SHARED_STORE].line;
+    for (uint32_t warp = 0; warp < 4; warp++) {
+        for (uint32_t half = 4; half > warp; half /= 2) {
+            touch_slots(warp, SHARED_LOAD, half * RT_WARP_LANES);
+            touch_slots(warp, SHARED_STORE, 0);
+        }
+    }
+    struct verdict verdict = analyze(directory);
+    assert_int_equal(verdict.explanation.remedy, REMEDY_SYNCTHREADS);
+    assert_int_equal(verdict.explanation.effect, EFFECT_REMOVED);
+    assert_int_equal(verdict.explanation.circumstances, IS_IN_NEXT_ROUND);
+    assert_true(verdict.is_writer_first);
 }
 
 static void order_event(uint32_t warp, enum rt_event_kind kind, uint64_t ticket) {
@@ -178,6 +203,7 @@ static void a_long_block_is_tried_near_its_witness(void **directory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_proposed_barrier_cures_the_loop),
+        TEST_IN_DIRECTORY(a_tree_sum_needs_one_barrier_at_the_end_of_its_loop),
         TEST_IN_DIRECTORY(a_barrier_shares_only_an_earlier_poll_of_another_thread),
         TEST_IN_DIRECTORY(a_copy_for_another_warp_needs_a_wait_and_a_barrier),
         TEST_IN_DIRECTORY(a_long_block_is_tried_near_its_witness),

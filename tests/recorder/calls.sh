@@ -15,7 +15,7 @@ expect_records() {
 }
 
 expect_records transfer cuMemcpy2DUnaligned_v2+
-has records '^frame .*function="main" .*module="write_calls" offset=0x4$'
+has records '^frame .*function="main" .*module="write_calls" offset=0x4 '
 expect_records 'transfer kind=2 kind=1' cuMemcpyDtoD_v2+ cuMemcpy2DUnaligned_v2
 expect_records 'kind=2 kind=1' cuMemcpyAtoD_v2
 expect_records kind=2 cuMemcpy3DBatchAsync_v2
