@@ -12,6 +12,7 @@
 #define TIMEOUT_VARIABLE "RACETAPE_HAS_TIMEOUT"
 #define NO_SOURCE_VARIABLE "RACETAPE_NO_SOURCE"
 #define RANGES_VARIABLE "RACETAPE_NVTX_RANGE" /* selection/filters.c has its siblings. */
+#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 /* An empty file in the trace, by which a process tells the launcher that recording failed. It can

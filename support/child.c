@@ -1,6 +1,7 @@
 #include "support/child.h"
 
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,4 +54,15 @@ int run_child(char *const argv[], int *status) {
     child_release(&child);
     *status = child.status;
     return 0;
+}
+
+char *command_line_of(char *const argv[]) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    for (size_t i = 0; out && argv[i]; i++)
+        fprintf(out, i ? " %s" : "%s", argv[i]);
+    if (out)
+        fclose(out);
+    return text;
 }

@@ -1,6 +1,7 @@
 #include "support/system.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <time.h>
 
 double seconds_now(void) {
@@ -17,4 +18,14 @@ void sleep_microseconds(uint32_t microseconds) {
 unsigned usable_processors(void) {
     cpu_set_t set;
     return sched_getaffinity(0, sizeof set, &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
+}
+
+int start_deaf_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
 }

@@ -1,6 +1,7 @@
 #ifndef RACETAPE_SUPPORT_SYSTEM_H
 #define RACETAPE_SUPPORT_SYSTEM_H
 
+#include <pthread.h>
 #include <stdint.h>
 
 /* Of a clock that never jumps. */
@@ -10,5 +11,8 @@ void sleep_microseconds(uint32_t microseconds);
 
 /* How many processors this process may use. */
 unsigned usable_processors(void);
+
+/* As pthread_create, for a thread that takes none of the program's signals. */
+int start_deaf_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 #endif

@@ -1,5 +1,7 @@
 #include "recorder/images/files.h"
 
+#include "format/container.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -24,12 +26,5 @@ char *read_whole_file(int file, size_t *size) {
 }
 
 bool write_whole(int file, const void *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(file, (const char *)bytes + done, size - done);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return false;
-    }
-    return true;
+    return rt_write_all(file, bytes, size) == 0;
 }

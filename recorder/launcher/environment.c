@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
-
 /* Frees `value`. */
 static bool set_variable(const char *name, char *value) {
     bool set = value && setenv(name, value, 1) == 0;

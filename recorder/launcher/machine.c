@@ -53,8 +53,7 @@ int check_program(const char *name) {
 }
 
 bool no_other_tool_attached(void) {
-    static const char *const variables[] = {"CUDA_INJECTION64_PATH",
-                                            "NV_SANITIZER_INJECTION_PORT_BASE"};
+    static const char *const variables[] = {INJECTION_VARIABLE, "NV_SANITIZER_INJECTION_PORT_BASE"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         if (value && *value) {

@@ -6,6 +6,7 @@
 #include "recorder/launcher/outcome.h"
 #include "recorder/launcher/supervision.h"
 #include "recorder/profile/plan.h"
+#include "support/child.h"
 #include "support/message.h"
 
 #include <stdio.h>
@@ -20,14 +21,7 @@ struct launcher {
 };
 
 static void write_run(struct launcher *launcher) {
-    char **words = launcher->options.command;
-    char *command = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&command, &size);
-    for (char **word = words; text && *word; word++)
-        fprintf(text, "%s%s", word == words ? "" : " ", *word);
-    if (text)
-        fclose(text);
+    char *command = command_line_of(launcher->options.command);
     launcher->told_launchers = seat_count_launchers(&launcher->seat);
     struct rt_run run = {command, PACKAGE_VERSION, launcher->options.selection,
                          launcher->told_launchers};

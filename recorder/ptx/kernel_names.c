@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *next_kernel(const char *source, size_t *length) {
+const char *next_kernel(const char *source, size_t *length) {
     static const char keyword[] = ".entry";
     const char *name = strstr(source, keyword);
     if (!name)

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -121,14 +120,9 @@ static void *keep_part(void *unused) {
 }
 
 static void start_keeper(void) {
-    sigset_t all;
-    sigset_t programs;
     pthread_t keeper;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    if (pthread_create(&keeper, NULL, keep_part, NULL) == 0)
+    if (start_deaf_thread(&keeper, keep_part, NULL) == 0)
         pthread_detach(keeper);
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
 }
 
 int InitializeInjection(void) {

@@ -4,14 +4,13 @@
 #include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
 #include "recorder/profile/collector/part.h"
+#include "recorder/ptx/kernel_names.h"
 #include "support/message.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define BLANKS " \t\r\n"
 
 /* What the parameters of all these calls start with. */
 struct loading {
@@ -41,16 +40,14 @@ CUptiResult watch_images(CUpti_SubscriberHandle subscriber) {
 }
 
 static void note_kernels_with_ptx(const void *image) {
-    static const char keyword[] = ".entry";
     struct ptx_source source;
     unsigned architecture = 10 * gpu_attribute(0, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                             gpu_attribute(0, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     if (ptx_source_find(image, architecture, &source))
         return;
-    for (const char *at = source.text; (at = strstr(at, keyword));) {
-        at += strlen(keyword);
-        at += strspn(at, BLANKS);
-        char *name = strndup(at, strcspn(at, "(" BLANKS));
+    size_t length = 0;
+    for (const char *at = source.text; (at = next_kernel(at, &length));) {
+        char *name = strndup(at, length);
         if (name)
             part_note_ptx(name);
         free(name);

@@ -2,6 +2,7 @@
 
 #include "recorder/launcher/machine.h"
 #include "recorder/profile/settings.h"
+#include "recorder/settings.h"
 #include "support/message.h"
 #include "support/paths.h"
 
@@ -11,13 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TOOL_VARIABLE "CUDA_INJECTION64_PATH"
-
 static bool export_all(const char *collector, const char *cupti, const char *parts,
                        uint64_t interval_cycles) {
     char interval[32];
     snprintf(interval, sizeof interval, "%" PRIu64, interval_cycles);
-    if (!collector || setenv(TOOL_VARIABLE, collector, 1) != 0 ||
+    if (!collector || setenv(INJECTION_VARIABLE, collector, 1) != 0 ||
         setenv(CUPTI_VARIABLE, cupti, 1) != 0 || setenv(PARTS_VARIABLE, parts, 1) != 0 ||
         setenv(INTERVAL_VARIABLE, interval, 1) != 0) {
         message("cannot set up the program's environment: %s", strerror(errno));
@@ -40,5 +39,5 @@ bool inject_collector(const char *parts, uint64_t interval_cycles) {
 }
 
 void stop_injecting(void) {
-    unsetenv(TOOL_VARIABLE);
+    unsetenv(INJECTION_VARIABLE);
 }

@@ -56,17 +56,6 @@ static bool claim_output(const struct profile_options *options, bool *is_new) {
     return *is_new;
 }
 
-static char *joined_words(char **words) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    for (size_t i = 0; out && words[i]; i++)
-        fprintf(out, i ? " %s" : "%s", words[i]);
-    if (out)
-        fclose(out);
-    return text;
-}
-
 static bool save(const struct profile *profile, const char *parts, const char *output) {
     char *draft = rt_join_path(parts, "whole");
     bool is_saved = draft && profile_save(profile, draft, output);
@@ -97,7 +86,7 @@ static int run_profiled(const struct profile_options *options, const char *parts
     if (error)
         return program_failed_to_start(options->command[0], error);
     struct profile profile = {.run_ns = (uint64_t)(1e9 * (seconds_now() - start)),
-                              .command = joined_words(options->command)};
+                              .command = command_line_of(options->command)};
     bool is_concluded = conclude(&profile, parts, options->output);
     profile_release(&profile);
     if (!is_concluded)
