@@ -21,6 +21,10 @@ char *hazard_title(const char *class_name, const char *kind, const char *space) 
     return format_text("failed API call (%s)", kind);
 }
 
+static char *file_name(const char *path) {
+    return not_null(strdup(basename(path)));
+}
+
 /* For GLOB, with the star as the only wildcard. */
 static char *glob_of(const char *pattern) {
     char *glob = not_null(calloc(strlen(pattern) * strlen("[?]") + 1, 1));
@@ -58,6 +62,7 @@ static const struct function {
     char *(*of_three)(const char *, const char *, const char *);
 } functions[] = {
     {"clean_path", clean_path},
+    {"file_name", file_name},
     {"glob_of", glob_of},
     {"hazard_title", .of_three = hazard_title},
     {"instance_name", instance_name},

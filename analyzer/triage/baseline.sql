@@ -55,7 +55,11 @@ run (run_doubt, call_doubt, order_doubt) AS MATERIALIZED (
            -- The database lists no calls that went well, so the kernels stand for the path taken.
            CASE WHEN exit_status != 0 THEN 'the program failed, perhaps before the call'
                 WHEN EXISTS (SELECT 1 FROM fates WHERE NOT has_run)
-                    THEN 'not all kernels ran again, so the call may not have been made' END,
+                    THEN 'not all kernels ran again, so the call may not have been made'
+                WHEN NOT EXISTS (SELECT 1 FROM fates) AND NOT EXISTS (
+                         SELECT file_name(file1) FROM baseline.hazards
+                         INTERSECT SELECT file_name(file) FROM main.frames WHERE file IS NOT NULL)
+                    THEN 'its file launched nothing, so the call may not have been made' END,
            (SELECT 'other work that bears on it was left out or not checked'
             FROM present WHERE lack IS NOT NULL)
     FROM main.summary
