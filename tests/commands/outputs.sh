@@ -20,6 +20,8 @@ expect 1 "$racetape" report racy.db --format json
 same "the JSON report" "$(jq -c '[.summary.errors, .summary.whole, (.hazards[0] | .line1, .line2, .kernel,
     (.witnesses[0] | .variable, .sides[1].role, (.launch_stack | map(select(.system | not))[0].line)))]' out)" \
     '[2,true,14,22,"deposit()","table","write",27]'
+same "the remedy in JSON" "$(jq -r '.hazards[0] | "\(.remedy),\(.outcome)"' out)" \
+    "$(ask racy.db 'SELECT remedy, outcome FROM explanations WHERE hazard = 1')"
 expect 3 "$racetape" report unchecked.db --format json
 same "the unchecked kernels" "$(jq -c '[.hazards, .unchecked[0].wholly]' out)" '[[],false]'
 

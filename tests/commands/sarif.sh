@@ -30,6 +30,7 @@ echo 'library=libcublas reason=reads ahead' >team.supp
 sarif 1 mixed --baseline old.db --suppressions team.supp
 holds '[.results[] | [.level, .baselineState, .suppressions[].justification]]' \
     '[["error","new"],["error","unchanged"],["note","new","reads ahead"],["note","new","reads ahead"]]'
+holds '.results[1].message.text | test(" Fix: .*__syncthreads")' true
 holds '.results[2].locations[0] | [.message.text, .physicalLocation.region.startLine]' '["call into libcublas",22]'
 
 database unchecked bulk_tensor_map kernel 'k<{lambda()#1}>[a](1)'
