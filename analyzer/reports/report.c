@@ -16,6 +16,9 @@ static const unsigned char json_report[] = {
 static const unsigned char json_hazards[] = {
 #include "analyzer/reports/json_hazards.sql.inc"
 };
+static const unsigned char json_stacks[] = {
+#include "analyzer/reports/json_stacks.sql.inc"
+};
 static const unsigned char json_diff[] = {
 #include "analyzer/reports/json_diff.sql.inc"
 };
@@ -32,6 +35,7 @@ static void print_document(struct database *database, sqlite3_stmt *row) {
 
 /* Row by row, since SQLite would copy one large text several times. */
 static void print_json_report(struct database *database) {
+    execute_script(database, (const char *)json_stacks);
     sqlite3_stmt *row = query(database, (const char *)json_report, NO_VALUES);
     if (!next_row(database, row))
         return;
