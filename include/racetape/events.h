@@ -5,6 +5,10 @@
 #include "racetape/records.h"
 #include "racetape/tokens.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A piece of one warp's stream. */
 struct rt_packet {
     uint32_t launch;
@@ -68,5 +72,9 @@ enum rt_status rt_next_event(struct rt_decoder *decoder, const struct rt_event *
 
 /* `lane` is one of the shape's lanes. */
 int64_t rt_lane_offset(const struct rt_shape *shape, unsigned lane);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

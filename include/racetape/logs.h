@@ -8,6 +8,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     RT_LOG_HEADER_WORDS = 3,
     RT_ENTRY_CELLS = 24, /* At most, with its header. */
@@ -111,5 +115,9 @@ struct rt_row {
 const uint64_t *rt_read_row(const uint64_t *words, const uint64_t *end, struct rt_row *row);
 
 void rt_row_values(const struct rt_row *row, int64_t values[RT_WARP_LANES]);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 
 #include "racetape/records.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The part that the launcher writes. Where several share a trace, each adds a dash and more. */
 #define RT_RUN_PART "run"
 
@@ -51,5 +55,9 @@ void rt_trace_close(struct rt_trace *trace);
 /* Verifies and decompresses a chunk into `content`, which has room for chunk->size bytes. */
 enum rt_status rt_read_chunk(const struct rt_trace *trace, const struct rt_part *part,
                              const struct rt_chunk *chunk, void *content);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,6 +9,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum rt_record_kind {
     RT_RECORD_RUN = 1,
     RT_RECORD_EXIT = 2,
@@ -409,5 +413,9 @@ struct rt_field {
 
 const char *rt_record_name(const struct rt_record *record);
 bool rt_record_field(const struct rt_record *record, size_t index, struct rt_field *field);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

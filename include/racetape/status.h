@@ -2,6 +2,10 @@
 #ifndef RACETAPE_STATUS_H
 #define RACETAPE_STATUS_H
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum rt_status {
     RT_OK,
     RT_END,     /* Nothing more to read; no error. */
@@ -16,5 +20,9 @@ enum rt_status {
 
 /* A phrase in lower case. For RT_SYSTEM it describes the current errno. */
 const char *rt_status_text(enum rt_status status);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include "racetape/records.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A hidden entry of a trace or a part whose name starts with this belongs to racetape. It means
  * nothing to a reader, and is deleted with the trace. */
 #define RT_PRIVATE_PREFIX ".racetape"
@@ -46,5 +50,9 @@ enum rt_status rt_trace_remove(const char *path);
  * stay. */
 enum rt_status rt_trace_may_be_removed(const char *path);
 enum rt_status rt_trace_remove_parts(const char *path);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
