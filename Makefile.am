@@ -24,4 +24,5 @@ include recorder/ptx/Makemodule.am
 include recorder/launcher/Makemodule.am
 include recorder/selection/Makemodule.am
 include recorder/profile/Makemodule.am
+include tests/html/Makemodule.am
 include tests/recorder/Makemodule.am

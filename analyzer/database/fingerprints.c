@@ -2,21 +2,8 @@
 
 #include "analyzer/base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <xxhash.h>
-
-/* Spacing and a comment at the end do not count. */
-static uint64_t hash_code(const char *line) {
-    char *code = not_null(strdup(line));
-    size_t length = 0;
-    for (const char *at = line; *at && !(at[0] == '/' && at[1] == '/'); at++)
-        if (!isspace((unsigned char)*at))
-            code[length++] = *at;
-    uint64_t hash = XXH3_64bits(code, length);
-    free(code);
-    return hash;
-}
 
 struct trait {
     uint64_t outline, name;
@@ -74,7 +61,7 @@ static struct trait *find_traits(const struct locations *locations) {
         const struct rt_frame *frame = &locations->frames.items[locations->list.items[i].frame];
         bool repeats_name = i && frame_has_line(frame) == frame_has_line(traits[i - 1].frame) &&
                             strcmp(frame->function, traits[i - 1].frame->function) == 0;
-        traits[i] = (struct trait){frame_has_line(frame) ? hash_code(frame->text) : 0,
+        traits[i] = (struct trait){frame_has_line(frame) ? rt_code_hash(frame) : 0,
                                    repeats_name ? traits[i - 1].name : hash_name(frame), frame, i};
     }
     rank_traits(locations, traits + 1, count - 1);

@@ -1,17 +1,11 @@
 #include "analyzer/database/frame_rows.h"
 
 #include "analyzer/base/text.h"
-#include "analyzer/model/recording.h"
-
-static const struct excerpts *excerpts_of(const struct frame_rows *rows) {
-    const char *recording = (const char *)rows->locations - offsetof(struct recording, locations);
-    return &((const struct recording *)recording)->excerpts;
-}
 
 static void write_excerpt(const struct frame_rows *rows, const struct rt_frame *frame) {
     uint64_t first = frame->line > RT_EXCERPT_CONTEXT ? frame->line - RT_EXCERPT_CONTEXT : 1;
     for (uint64_t line = first; line < frame->line + RT_EXCERPT_CONTEXT + 1; line++) {
-        const char *source = excerpt_at(excerpts_of(rows), frame->file, line);
+        const char *source = excerpt_at(rows->excerpts, frame->file, line);
         if (source)
             execute(rows->database, "INSERT OR IGNORE INTO excerpts VALUES (?, ?, ?)",
                     VALUES(text(frame->file), number(line), text(source)));

@@ -3,12 +3,14 @@
 #define RACETAPE_DATABASE_FRAME_ROWS_H
 
 #include "analyzer/database/statements.h"
+#include "analyzer/model/excerpts.h"
 #include "analyzer/model/locations.h"
 
 struct frame_rows {
     struct database *database;
-    const struct locations *locations; /* Those of a recording. */
-    bool *written;                     /* A flag for each frame. */
+    const struct locations *locations;
+    const struct excerpts *excerpts;
+    bool *written; /* A flag for each frame. */
 };
 
 /* The id to store: NULL for frame 0. */

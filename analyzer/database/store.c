@@ -47,7 +47,7 @@ static void fill(struct database *database, const struct recording *recording) {
                               (const char *)explanations, (const char *)excerpts);
     execute_script(database, start);
     free(start);
-    struct frame_rows frames = {database, &recording->locations,
+    struct frame_rows frames = {database, &recording->locations, &recording->excerpts,
                                 zeroed(recording->locations.frames.count, sizeof(bool))};
     write_run(&frames, recording);
     write_profile(database, recording);

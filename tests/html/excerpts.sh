@@ -54,3 +54,4 @@ expect 0 "$racetape" dump bare.tape
 has out '^frame .*line=12 text="" .*code_hash=0x[0-9a-f]{8}'
 same "source in the trace" "$(grep -c '^excerpt \|text="[^"]' out)" 0
 same "source in the database" "$(grep -ac 'threadIdx\|<<<' bare.db)" 0
+same "the fingerprint without source" "$(fingerprint_of bare.db)" "$(fingerprint_of sample.db)"
