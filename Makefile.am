@@ -16,7 +16,9 @@ include format/Makemodule.am
 include analyzer/Makemodule.am
 include recorder/Makemodule.am
 include man/Makemodule.am
+include completion/Makemodule.am
 include tests/Makemodule.am
+include tests/release/Makemodule.am
 include analyzer/explain/Makemodule.am
 include analyzer/html/Makemodule.am
 include recorder/images/Makemodule.am

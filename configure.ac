@@ -70,7 +70,13 @@ AS_IF([test -n "$recorder"], [profiler="no: it needs the recorder"],
     [test -z "$CUPTI_DIR"], [profiler="no: CUPTI is missing; install it, or give --with-cupti"],
     [cuda_major=`sed -n 's/^.define CUDA_VERSION \(.*\)...$/\1/p' "$CUDA_INCLUDE/cuda.h"`])
 AC_SUBST([CUPTI_DIR])
-AC_DEFINE_UNQUOTED([CONFIGURED_CUPTI_DIRECTORY], ["$CUPTI_DIR"], [Where its headers were found.])
+AC_ARG_ENABLE([toolkit-paths],
+    [AS_HELP_STRING([--disable-toolkit-paths],
+        [for packages: never look for NVIDIA's libraries where this machine has them])])
+AS_IF([test "$enable_toolkit_paths" = no],
+    [CPPFLAGS="$CPPFLAGS -UCONFIGURED_SANITIZER_DIRECTORY -DCONFIGURED_SANITIZER_DIRECTORY=NULL"
+     kept_cupti=NULL], [kept_cupti="\"$CUPTI_DIR\""])
+AC_DEFINE_UNQUOTED([CONFIGURED_CUPTI_DIRECTORY], [$kept_cupti], [Where its headers were found.])
 AC_DEFINE_UNQUOTED([CUPTI_LIBRARY], ["libcupti.so.$cuda_major"], [The one that fits the headers.])
 AM_CONDITIONAL([BUILD_PROFILER], [test -z "$profiler"])
 

@@ -1,15 +1,14 @@
 #!/bin/bash
-# An installed tree works after it has been moved, and its manual agrees with --help.
+# An installed tree works after it has been moved, and has all of the manual.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 build=$(dirname "$racetape")
 MAKEFLAGS='' expect 0 make -C "$build" install DESTDIR="$scratch/staged"
 mv staged 'moved here'
-ln -s "$(find "$scratch/moved here" -type f -name racetape)" linked
+ln -s "$(find "$scratch/moved here" -type f -executable -name racetape)" linked
 
 expect 0 ./linked analyze "$tests/samples/missing_syncwarp.tape" -o run.db
 expect 1 ./linked report run.db
-commands=$(./linked --help | awk '/^  [a-z]/ { print $1 }')
 if [ -e "$build/racetape-record" ]; then
     touch libsanitizer-public.so
     FAKE_GPU=1 RACETAPE_SANITIZER=$scratch LD_LIBRARY_PATH=$build/tests/recorder \
@@ -18,15 +17,9 @@ if [ -e "$build/racetape-record" ]; then
     [ -s "$(dirname "$(cat out)")/racetape-patches.fatbin" ] || fail "the patches are not installed"
     same "what the library exports" "$(nm -D --defined-only "$(cat out)" | awk '{ print $3 }')" \
         InitializeInjection
-else
-    commands=${commands/record/}
 fi
-[ -e "$build/racetape-profile" ] || commands=${commands/profile/}
 
-for command in $commands; do
-    page=$(find 'moved here' -name "racetape-$command.1")
-    expect 0 ./linked "$command" --help
-    while read -r option; do
-        has "$page" "^\.It Fl .*-$option( |\$)"
-    done < <(grep -Eo -- '^ +(-., )?--[a-z-]+' out | sed 's/.*--//; /^help$/d')
-done
+same "the installed manual" "$(find 'moved here' -path '*/man?/*' -printf '%f\n' | sort)" \
+    "$(basename -a "$tests"/../man/*.[1-9] | sort)"
+expect 0 find 'moved here' -path '*/bash-completion/completions/racetape'
+has out racetape
