@@ -17,6 +17,7 @@ include analyzer/Makemodule.am
 include recorder/Makemodule.am
 include man/Makemodule.am
 include completion/Makemodule.am
+include debian/Makemodule.am
 include tests/Makemodule.am
 include tests/release/Makemodule.am
 include analyzer/explain/Makemodule.am
