@@ -60,6 +60,8 @@ void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
         return;
     int code = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
     bool has_faulted = is_kernel_fault(code) && returns_status(call->functionName);
+    if (code == CUDA_ERROR_OUT_OF_MEMORY)
+        launch_lacked_memory();
     launch_call_ended(code != 0 && !has_faulted); /* A blocking launch reports its own fault. */
     graph_call_ended(code != 0);
     /* Programs poll for readiness by the million. */

@@ -2,6 +2,7 @@
 
 #include "recorder/device/state.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/patching.h"
 #include "recorder/selection/choices.h"
 
 #include <string.h>
@@ -70,10 +71,9 @@ static bool upload_state(struct context *context, struct device_ring ring) {
 bool context_set_up(struct context *context) {
     void *memory = NULL;
     size_t size = (POOL_HEADER_WORDS + pool_words) * sizeof(uint64_t);
-    if (!succeeded(nvidia.sanitizerAddPatchesFromFile(patches, context->handle),
-                   "load the patches for this GPU") ||
+    if (!load_patches(patches, context->handle) ||
         !succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size + TABLES_BYTES),
-                   "allocate the pool"))
+                   "pin host memory for the pool (--pool sets its size)"))
         return false;
     note_tables_init(&context->tables, (char *)memory + size);
     uint64_t *pool = memset(memory, 0, size);

@@ -17,8 +17,12 @@ enum {
 #define PATIENCE_SECONDS 5.0
 #define PATIENCE_BEFORE_ASKING_SECONDS 0.05
 
-static atomic_bool kernels_abandoned;
+/* How long an exiting program waits for one that keeps sending, which may be meant to run for ever.
+ */
+#define EXIT_SECONDS 60.0
+
 static atomic_uint_fast64_t last_id;
+static atomic_uint_fast64_t last_abandoned_id;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context *contexts; /* Guarded by list_lock, as is each `handle`. */
 
@@ -28,6 +32,7 @@ void context_created(CUcontext handle) {
         return;
     context->handle = handle;
     context->id = ++last_id;
+    pthread_mutex_init(&context->rescue_lock, NULL);
     flights_init(&context->flights);
     context->flights.drops_strays = selection()->omits_launches;
     if (!context_set_up(context)) {
@@ -71,7 +76,7 @@ uint64_t context_id(CUcontext handle) {
 }
 
 void contexts_abandon_kernels(void) {
-    kernels_abandoned = true;
+    last_abandoned_id = last_id;
 }
 
 bool has_timeout(void) {
@@ -91,8 +96,11 @@ static struct context *next_open(const struct context *context, CUcontext *handl
 
 void contexts_find_faults(void) {
     CUcontext handle = NULL;
-    for (struct context *context = NULL; (context = next_open(context, &handle));)
+    for (struct context *context = NULL; (context = next_open(context, &handle));) {
+        pthread_mutex_lock(&context->rescue_lock);
         rescue_if_faulted(context, handle);
+        pthread_mutex_unlock(&context->rescue_lock);
+    }
 }
 
 bool contexts_are_stalled(double seconds) {
@@ -105,13 +113,16 @@ bool contexts_are_stalled(double seconds) {
 
 void contexts_rescue(enum rt_stall_cause cause) {
     CUcontext handle = NULL;
-    for (struct context *context = NULL; (context = next_open(context, &handle));)
+    for (struct context *context = NULL; (context = next_open(context, &handle));) {
+        pthread_mutex_lock(&context->rescue_lock);
         rescue(context, handle, cause);
+        pthread_mutex_unlock(&context->rescue_lock);
+    }
 }
 
 /* A program may exit without asking how its last kernel went. */
 static void find_unreported_faults(void) {
-    for (double start = seconds_now(); !kernels_abandoned && contexts_are_stalled(0);) {
+    for (double start = seconds_now(); last_abandoned_id < last_id && contexts_are_stalled(0);) {
         if (seconds_now() - start > PATIENCE_BEFORE_ASKING_SECONDS) {
             contexts_find_faults();
             return;
@@ -123,7 +134,12 @@ static void find_unreported_faults(void) {
 void context_close(CUcontext handle) {
     if (!handle)
         find_unreported_faults();
-    for (struct context *context; (context = find(handle, true));)
-        drain_stop(atomic_exchange(&context->drain, NULL),
-                   kernels_abandoned ? 0 : PATIENCE_SECONDS);
+    for (struct context *context; (context = find(handle, true));) {
+        pthread_mutex_lock(&context->rescue_lock);
+        struct drain *drain = atomic_exchange(&context->drain, NULL);
+        pthread_mutex_unlock(&context->rescue_lock);
+        if (drain && !handle)
+            drain_set_deadline(drain, EXIT_SECONDS);
+        drain_stop(drain, context->id <= last_abandoned_id ? 0 : PATIENCE_SECONDS);
+    }
 }

@@ -20,6 +20,7 @@ struct context {
     atomic_int resting;      /* These two belong to switching.c. */
     atomic_bool is_restless;
     _Atomic(struct drain *) drain; /* Whoever takes it stops it. */
+    pthread_mutex_t rescue_lock;   /* Keeps the context and its pool until a rescue is over. */
 };
 
 void context_created(CUcontext handle);
@@ -33,7 +34,8 @@ struct context *context_find(CUcontext handle);
 /* 0 if it could not be set up. */
 uint64_t context_id(CUcontext handle);
 
-/* Kernels that have faulted will send nothing more, so closing need not wait for them. */
+/* Kernels that have faulted will send nothing more, so closing need not wait for those of the
+ * contexts that exist now. */
 void contexts_abandon_kernels(void);
 
 /* The program has been told of a kernel's fault. */

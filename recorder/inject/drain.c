@@ -18,13 +18,17 @@ enum {
 #define IDLE_FLUSH_SECONDS 0.01
 #define SWEEP_SECONDS 0.5
 
+/* As the drained position, it lets every warp go on. They add the capacity to it. */
+#define NEVER_FULL ((uint64_t)INT64_MAX)
+
 struct drain {
     const uint64_t *words;
     uint64_t capacity;
     uint64_t *drained;
     struct flights *flights;
     pthread_t thread;
-    double patience; /* These two are set before `stopping`. */
+    double patience; /* These three are set before `stopping`. */
+    double deadline; /* Or 0. */
     uint64_t cut;    /* The position at which it stops although packets still arrive. */
     atomic_bool stopping;
 
@@ -90,7 +94,6 @@ static uint32_t take_packet(struct drain *drain, uint64_t *out) {
         return 0;
     uint32_t count = (uint32_t)rt_unpack(out[0], RT_PACKET_WORDS);
     if (count < RT_PACKET_HEADER_WORDS || count > LONGEST_PACKET) {
-        recording_failed("the program has overwritten the recorder's memory");
         drain->position = UINT64_MAX;
         return 0;
     }
@@ -112,7 +115,8 @@ static bool move_batch(struct drain *drain) {
     }
     if (!taken)
         return false;
-    __atomic_store_n(drain->drained, drain->position, __ATOMIC_RELEASE);
+    __atomic_store_n(drain->drained, drain->position < NEVER_FULL ? drain->position : NEVER_FULL,
+                     __ATOMIC_RELEASE);
     if (kept)
         output_packets(drain->batch, kept);
     return true;
@@ -125,6 +129,13 @@ static void sweep(struct drain *drain, double now) {
     drain->swept_at = now;
     drain->recent = NULL;
     flights_sweep(drain->flights);
+}
+
+static bool is_overdue(const struct drain *drain, double now) {
+    bool is_late = drain->deadline > 0 && now >= drain->deadline;
+    if (is_late)
+        message("the program has exited, and its kernels are still running: the trace ends here");
+    return is_late;
 }
 
 static void *run(void *argument) {
@@ -144,7 +155,7 @@ static void *run(void *argument) {
         }
         if (drain->stopping) {
             stopped_at = stopped_at > 0 ? stopped_at : now;
-            if (drain->position >= drain->cut ||
+            if (drain->position >= drain->cut || is_overdue(drain, now) ||
                 (!moved && (idle || (now - stopped_at >= drain->patience &&
                                      now - arrived_at >= drain->patience))))
                 break;
@@ -154,7 +165,9 @@ static void *run(void *argument) {
             sleep_microseconds(idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
         }
     }
-    __atomic_store_n(drain->drained, INT64_MAX, __ATOMIC_RELEASE);
+    __atomic_store_n(drain->drained, NEVER_FULL, __ATOMIC_RELEASE);
+    if (drain->position == UINT64_MAX)
+        recording_failed("the program has overwritten the recorder's memory");
     return NULL;
 }
 
@@ -187,6 +200,10 @@ bool drain_stop_at(struct drain *drain, uint64_t position, double patience) {
 
 void drain_stop(struct drain *drain, double patience) {
     drain_stop_at(drain, UINT64_MAX, patience);
+}
+
+void drain_set_deadline(struct drain *drain, double seconds) {
+    drain->deadline = seconds_now() + seconds;
 }
 
 uint64_t drain_horizon(const struct drain *drain) {

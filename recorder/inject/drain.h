@@ -18,6 +18,9 @@ void drain_stop(struct drain *drain, double patience);
 /* The same, but it also stops at that position of the pool, and tells whether it got there. */
 bool drain_stop_at(struct drain *drain, uint64_t position, double patience);
 
+/* Before stopping: that will wait no longer than this for packets that keep arriving. */
+void drain_set_deadline(struct drain *drain, double seconds);
+
 /* No word at or beyond this position has been written yet. */
 uint64_t drain_horizon(const struct drain *drain);
 

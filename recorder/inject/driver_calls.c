@@ -27,6 +27,7 @@ enum role {
     ROLE_EXPORTS,
     ROLE_ENCODES_TENSOR_MAP,
     ROLE_MOVES_TENSOR_MAP,
+    ROLE_ORDERS_CONTEXT, /* With CUDA 12.9, no callback tells of it. */
     ROLE_MAY_COPY_ARRAY, /* No callback tells of a copy to or from an array. */
 };
 
@@ -53,6 +54,8 @@ static const struct known_call calls[] = {
     {"cuMemAlloc*Async*", ROLE_ALLOCATES},
     {"cuEventQuery*", ROLE_ASKS_EVENT},
     {"cuEventElapsedTime*", ROLE_TIMES_EVENTS},
+    {"cu*CtxRecordEvent*", ROLE_ORDERS_CONTEXT},
+    {"cu*CtxWaitEvent*", ROLE_ORDERS_CONTEXT},
     {"cuIpcGetMemHandle*", ROLE_EXPORTS},
     {"cuMemPoolExport*", ROLE_EXPORTS},
     {"cuMemGetHandleForAddressRange*", ROLE_EXPORTS},
@@ -78,6 +81,8 @@ static void call_entered(const struct known_call *known, const Sanitizer_Callbac
         replace_file((const char **)parameter(call, known->parameter));
     } else if (known->role == ROLE_MAY_COPY_ARRAY) {
         take_reported_copy();
+    } else if (known->role == ROLE_ORDERS_CONTEXT) {
+        take_reported_event();
     } else if (known->role == ROLE_MOVES_TENSOR_MAP) {
         tensor_map_moving(*parameter(call, 0));
     } else if (known->role == ROLE_ALLOCATES) {
@@ -108,6 +113,8 @@ static void call_succeeded(const struct known_call *known, const Sanitizer_Callb
         tensor_map_moved(*parameter(call, 0), *parameter(call, 1));
     } else if (role == ROLE_EXPORTS) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
+    } else if (role == ROLE_ORDERS_CONTEXT && !take_reported_event()) {
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
     } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported_copy()) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});

@@ -3,6 +3,7 @@
 #include "recorder/inject/allocations.h"
 #include "recorder/inject/api_calls.h"
 #include "recorder/inject/context_memory.h"
+#include "recorder/inject/forks.h"
 #include "recorder/inject/graphs.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/modules.h"
@@ -10,6 +11,7 @@
 #include "recorder/inject/shutdown.h"
 #include "recorder/inject/stacks.h"
 #include "recorder/inject/streams.h"
+#include "recorder/inject/thread.h"
 #include "recorder/inject/transfers.h"
 #include "recorder/selection/choices.h"
 #include "recorder/settings.h"
@@ -19,7 +21,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 int InitializeInjection(void);
 
@@ -83,29 +84,34 @@ static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, c
     } else if (domain == SANITIZER_CB_DOMAIN_EVENTS) {
         event_used(id, data);
     }
+    /* The pool goes with its context, and the thread that shuts down may still be draining it. */
+    if (domain == SANITIZER_CB_DOMAIN_RESOURCE &&
+        id == SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING && has_shut_down())
+        shut_down();
 }
 
+/* A thread that was cancelled in here could take a lock with it that the drain needs. */
 static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain,
                                      Sanitizer_CallbackId id, const void *data) {
     (void)unused;
-    if (is_in_recorder)
+    if (is_in_recorder || is_forked_child())
         return;
     int program_errno = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     is_in_recorder = true;
     dispatch(domain, id, data);
     is_in_recorder = false;
+    pthread_setcancelstate(cancel_state, NULL);
     errno = program_errno;
 }
 
 static void write_process(void) {
     char *program = realpath("/proc/self/exe", NULL);
-    struct rt_process process = {
-        .pid = (uint64_t)getpid(),
+    output_process((struct rt_process){
         .program = program ? basename(program) : NULL,
         .kinds = (UINT64_C(2) << RT_RECORD_UNSEEN) - (UINT64_C(1) << RT_RECORD_PROCESS),
-    };
-    output_identify(&process);
-    output_record(&(struct rt_record){RT_RECORD_PROCESS, .process = process});
+    });
     free(program);
 }
 
@@ -115,6 +121,13 @@ static void subscribe(void) {
     bool attached = succeeded(nvidia.sanitizerSubscribe(&subscriber, on_callback, NULL), task);
     for (size_t i = 0; attached && i < COUNT_OF(domains); i++)
         attached = succeeded(nvidia.sanitizerEnableDomain(1, subscriber, domains[i]), task);
+}
+
+static bool start_selection(void) {
+    bool is_started = selection_start();
+    if (!is_started)
+        recording_failed("the selection of launches cannot be read");
+    return is_started;
 }
 
 int InitializeInjection(void) {
@@ -128,12 +141,11 @@ int InitializeInjection(void) {
         return 1;
     }
     Dl_info self;
-    if (atomic_flag_test_and_set(&started) || !dladdr(domains, &self) || !output_open(trace) ||
-        !stacks_start())
+    if (atomic_flag_test_and_set(&started) || !dladdr(domains, &self) || !output_open(trace))
         return 1;
     write_process();
-    if (!selection_start()) {
-        recording_failed("the selection of launches cannot be read");
+    if (!stacks_start() || !start_selection()) {
+        output_close();
         return 1;
     }
     contexts_configure(path_beside(self.dli_fname, PATCHES_FILE), strtoull(pool, NULL, 10));

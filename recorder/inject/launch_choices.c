@@ -2,6 +2,7 @@
 
 #include "recorder/inject/gate.h"
 #include "recorder/inject/switching.h"
+#include "recorder/inject/thread.h"
 #include "recorder/inject/twins.h"
 #include "recorder/selection/choices.h"
 

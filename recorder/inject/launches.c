@@ -152,6 +152,13 @@ struct rt_graph_place place_in_graph(void) {
     return call.place;
 }
 
+void launch_lacked_memory(void) {
+    static atomic_flag has_told = ATOMIC_FLAG_INIT;
+    if (call.context && !atomic_flag_test_and_set(&has_told))
+        message("a launch has failed for lack of GPU memory. A recorded kernel needs more local "
+                "memory than it does alone, so leave more free");
+}
+
 void launch_call_ended(bool failed) {
     if (failed && call.context)
         flights_cancel(&call.context->flights, call.flight);

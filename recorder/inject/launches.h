@@ -21,6 +21,9 @@ struct rt_graph_place place_in_graph(void);
 /* The stack of this thread's present API call. */
 uint64_t stack_of_call(void);
 
+/* This thread's present API call has run out of memory, which may be the recorder's doing. */
+void launch_lacked_memory(void);
+
 /* This thread's outermost API call has returned, or the next one begins. */
 void launch_call_ended(bool failed);
 

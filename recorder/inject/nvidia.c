@@ -7,7 +7,6 @@
 #include <string.h>
 
 struct nvidia nvidia;
-_Thread_local bool is_in_recorder;
 
 static bool bind(void *library, const char *name, void *pointer) {
     void *function = library ? dlsym(library, name) : NULL;
@@ -20,7 +19,7 @@ static bool bind(void *library, const char *name, void *pointer) {
 
 bool nvidia_load(const char *sanitizer_path) {
     bool bound = true;
-#define BIND(name) bound &= bind(library, #name, &nvidia.name);
+#define BIND(name) bound = bound && bind(library, #name, &nvidia.name);
     void *library = dlopen(sanitizer_path, RTLD_NOW | RTLD_LOCAL);
     SANITIZER_FUNCTIONS(BIND)
     library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
@@ -44,7 +43,7 @@ static const char *remedy(SanitizerResult result) {
     case SANITIZER_ERROR_MAX_LIMIT_REACHED:
         return "; another tool is attached to CUDA, so run the program without it";
     case SANITIZER_ERROR_OUT_OF_MEMORY:
-        return "; free some GPU memory, or choose a smaller --pool";
+        return "; leave more memory free";
     case SANITIZER_ERROR_NOT_INITIALIZED:
     case SANITIZER_ERROR_NOT_SUPPORTED:
     case SANITIZER_ERROR_NOT_COMPATIBLE:

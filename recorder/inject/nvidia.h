@@ -62,9 +62,6 @@ struct nvidia {
 
 extern struct nvidia nvidia;
 
-/* This thread's calls are not the program's, and their callbacks are ignored. */
-extern _Thread_local bool is_in_recorder;
-
 uint32_t device_attribute(CUdevice device, CUdevice_attribute which);
 
 /* The compute capability times ten. */

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MESSAGE_BYTES = 1024,
@@ -78,20 +79,21 @@ bool output_open(const char *trace) {
     return status == RT_OK;
 }
 
-void output_identify(struct rt_process *process) {
-    process->host = host_name();
-    process->rank = rank_in_job();
+/* A small first chunk fits even a full trace, so that each part tells whose it is. */
+void output_process(struct rt_process process) {
+    process.pid = (uint64_t)getpid();
+    process.host = host_name();
+    process.rank = rank_in_job();
+    output_record(&(struct rt_record){RT_RECORD_PROCESS, .process = process});
+    output_flush();
 }
 
 bool output_is_full(void) {
     return is_full;
 }
 
-/* A small first chunk fits even a full trace, so that each part tells whose it is. */
 void output_record(const struct rt_record *record) {
     check(write_record(record));
-    if (record->kind == RT_RECORD_PROCESS)
-        output_flush();
 }
 
 static void write_packets(const uint64_t *words, size_t count) {

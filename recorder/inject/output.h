@@ -16,8 +16,8 @@ void output_flush(void);
 void output_cut_off(bool is_program_ending);
 void output_close(void);
 
-/* Fills in the host and the rank. */
-void output_identify(struct rt_process *process);
+/* The part's first record. It fills in the pid, the host and the rank. */
+void output_process(struct rt_process process);
 
 /* True once the trace takes nothing more, so that launches need not be recorded. */
 bool output_is_full(void);

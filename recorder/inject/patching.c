@@ -54,6 +54,14 @@ static const char *function_of(size_t index) {
     return patches[index].function;
 }
 
+bool load_patches(const char *path, CUcontext context) {
+    pthread_mutex_lock(&patch_lock);
+    bool loaded = succeeded(nvidia.sanitizerAddPatchesFromFile(path, context),
+                            "load the patches for this GPU");
+    pthread_mutex_unlock(&patch_lock);
+    return loaded;
+}
+
 bool patch_module(CUmodule handle, const struct cubin *cubin) {
     bool sees_releases = has_timeout() || (cubin && has_barrier_arrive(cubin));
     size_t count = COUNT_OF(patches) - !sees_releases;

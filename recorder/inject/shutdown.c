@@ -1,6 +1,7 @@
 #include "recorder/inject/shutdown.h"
 
 #include "recorder/inject/contexts.h"
+#include "recorder/inject/forks.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"
 #include "recorder/inject/thread.h"
@@ -10,7 +11,6 @@
 
 #include <semaphore.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -27,7 +27,6 @@
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool started, finished;
 static atomic_int stall_cause; /* 0 if the program exits. */
-static bool is_forked_child;
 static sem_t dying;
 static double last_interrupt; /* Belongs to the watcher. */
 
@@ -57,30 +56,25 @@ bool has_shut_down(void) {
     return started;
 }
 
+void shut_down(void) {
+    pthread_once(&once, close_all);
+}
+
+/* For a thread that a signal has interrupted. */
+static void let_watcher_close(void) {
+    sem_post(&dying);
+    for (double start = seconds_now(); !finished && seconds_now() - start < DYING_SECONDS;)
+        sleep_microseconds(1000);
+}
+
+/* A thread that exits from within the recorder does so in a signal handler of the program's. */
 static void at_exit(void) {
-    if (!finished)
-        pthread_once(&once, close_all);
-}
-
-/* Under the recorder, a child would hang in the exit handlers that it inherits. */
-static void leave_forked_child(int status, void *unused) {
-    (void)unused;
-    if (is_forked_child) {
-        fflush(NULL);
-        _exit(status);
-    }
-}
-
-/* The last handler to be registered is the first to run. */
-static void before_fork(void) {
-    if (!is_forked_child)
-        on_exit(leave_forked_child, NULL);
-}
-
-/* A forked child has none of the recorder's threads, and must leave the trace alone. */
-static void in_forked_child(void) {
-    is_forked_child = true;
-    started = finished = true;
+    if (is_forked_child())
+        return;
+    if (is_in_recorder)
+        let_watcher_close();
+    else
+        shut_down();
 }
 
 /* A program that handles the signal is left alone, unless a kernel keeps it from ever doing so. */
@@ -117,17 +111,14 @@ static void *watch(void *unused) {
     part_tell_saving(has_hung);
     output_cut_off(!has_hung);
     stall_cause = (int)cause;
-    pthread_once(&once, close_all);
+    shut_down();
     part_tell_closed();
     return NULL;
 }
 
 static void on_fatal_signal(int number) {
-    if (!finished) {
-        sem_post(&dying);
-        for (double start = seconds_now(); !finished && seconds_now() - start < DYING_SECONDS;)
-            sleep_microseconds(1000);
-    }
+    if (!is_forked_child())
+        let_watcher_close();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -135,7 +126,7 @@ static void on_fatal_signal(int number) {
 void shutdown_arm(void) {
     static const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL,
                                 SIGINT,  SIGTERM, SIGHUP, SIGQUIT};
-    pthread_atfork(before_fork, NULL, in_forked_child);
+    forks_watch();
     atexit(at_exit);
     last_interrupt = marker_time(INTERRUPT_MARKER);
     pthread_t watcher;

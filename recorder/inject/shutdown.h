@@ -7,6 +7,11 @@
 #include <stdbool.h>
 
 void shutdown_arm(void);
+
+/* True from when closing begins. */
 bool has_shut_down(void);
+
+/* Returns once the trace is closed, by this thread or another. */
+void shut_down(void);
 
 #endif

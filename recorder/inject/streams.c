@@ -3,7 +3,23 @@
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/output.h"
 
+/* The headers of CUDA 12.9 have no names for these. */
+enum {
+    CONTEXT_RECORDS_EVENT = 6,
+    GREEN_CONTEXT_RECORDS_EVENT = 7,
+    CONTEXT_AWAITS_EVENT = 8,
+    GREEN_CONTEXT_AWAITS_EVENT = 9,
+    HOST_AWAITS_CONTEXT_EVENT = 10,
+};
+
 static _Thread_local CUstream stream_of_call;
+static _Thread_local bool has_used_event;
+
+bool take_reported_event(void) {
+    bool reported = has_used_event;
+    has_used_event = false;
+    return reported;
+}
 
 void stream_call_entered(CUstream stream) {
     stream_of_call = stream ? stream : CU_STREAM_LEGACY;
@@ -54,22 +70,23 @@ void event_used(Sanitizer_CallbackId id, const Sanitizer_EventData *data) {
                                .event_use = {(uintptr_t)data->event, context_id(data->context)}};
     switch (id) {
     case SANITIZER_CBID_EVENTS_RECORD:
-    case SANITIZER_CBID_CTX_RECORD_EVENT:
-    case SANITIZER_CBID_GREEN_CTX_RECORD_EVENT:
+    case CONTEXT_RECORDS_EVENT:
+    case GREEN_CONTEXT_RECORDS_EVENT:
         record.kind = RT_RECORD_EVENT_RECORD;
         break;
     case SANITIZER_CBID_EVENTS_STREAM_WAIT:
-    case SANITIZER_CBID_CTX_WAIT_EVENT:
-    case SANITIZER_CBID_GREEN_CTX_WAIT_EVENT:
+    case CONTEXT_AWAITS_EVENT:
+    case GREEN_CONTEXT_AWAITS_EVENT:
         break;
     case SANITIZER_CBID_EVENTS_SYNCHRONIZE:
-    case SANITIZER_CBID_CTX_EVENT_SYNCHRONIZE:
+    case HOST_AWAITS_CONTEXT_EVENT:
         record.event_use.context = 0;
         break;
     default:
         return;
     }
     record.event_use.stream = record.event_use.context ? present_stream(data->context) : 0;
+    has_used_event = true;
     output_record(&record);
 }
 

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+_Thread_local bool is_in_recorder;
+
 bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     int error = start_deaf_thread(thread, run, argument);
     if (error)

@@ -18,7 +18,7 @@
 #define NO_GPU_REMEDY "Record on a machine with an NVIDIA GPU; the trace can be analyzed anywhere"
 
 enum {
-    MOST_PLACES = 8,
+    MOST_PLACES = 9,
 };
 
 /* The real path of a program, found as the shell would, or NULL. */
@@ -151,7 +151,8 @@ char *find_cupti_library(void) {
         .package = "CUPTI (package cuda-cupti)",
         .variable = CUPTI_VARIABLE,
         .places = {"", "lib64/", "lib/", "extras/CUPTI/lib64/", "../lib64/", "../lib/",
-                   "../extras/CUPTI/lib64/", "../lib/x86_64-linux-gnu/"},
+                   "../extras/CUPTI/lib64/", "../lib/x86_64-linux-gnu/",
+                   "../lib/aarch64-linux-gnu/"},
         .configured = CONFIGURED_CUPTI_DIRECTORY,
     });
 }

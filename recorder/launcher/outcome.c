@@ -40,8 +40,11 @@ const char *recording_failure(const struct options *options, const struct seat *
     clear_recorder_environment();
     if (!survey->has_packets && !is_job_starter(options->command[0]) && !gpu_is_usable())
         return "the machine had no usable GPU";
-    if (marker_time(FAILED_MARKER, seat->part) > 0)
+    if (marker_time(FAILED_MARKER, seat->part) > 0) {
+        /* What the process said may have gone to a file of the program's. */
+        message("a process could not be recorded to its end, so the trace is not whole");
         return "a process could not be recorded";
+    }
     if (has_unrecorded_host(seat)) {
         message(
             "recording failed: on some hosts of the job, no process was recorded. They must see "

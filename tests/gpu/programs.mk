@@ -29,14 +29,15 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) choices crowd engines many other_writers predicted pressure primitives stalls: %: %.cu ; $(COMPILE) -lineinfo -g
-choices many pressure pressure.recursive: $(TESTS)/gpu/check.cuh
+$(CASES) choices crowd engines guest many other_writers predicted pressure primitives stalls: %: %.cu ; $(COMPILE) -lineinfo -g
+choices guest many pressure pressure.recursive: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@
 %.virtual: %.cu ; $(NVCC) -arch=compute_$(number) $< -o $@
 %.older: %.cu ; $(NVCC) -arch=compute_75 $< -o $@
 %.real: %.cu ; $(NVCC) -arch=compute_$(number) -code=sm_$(number) $< -o $@
+%.ptx: %.cu ; $(NVCC) -arch=sm_$(number) -I$(TESTS)/gpu -lineinfo --ptx $< -o $@
 %.bare: %.cu ; $(COMPILE)
 %.debug: %.cu ; $(COMPILE) -G -g
 %.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true

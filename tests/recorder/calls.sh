@@ -21,6 +21,8 @@ expect_records 'kind=2 kind=1' cuMemcpyAtoD_v2
 expect_records kind=2 cuMemcpy3DBatchAsync_v2
 expect_records kind=3 cuIpcGetMemHandle
 expect_records '' cuMemcpyDtoDAsync_v2
+expect_records '' 'cuCtxRecordEvent!'
+expect_records 'kind=1 kind=1' 'cuEventCreate!' cuCtxWaitEvent cuGreenCtxRecordEvent
 
 # One record for each new map of a kind that is modelled, and one for its bits as CUTLASS patches them.
 expect_records '' tensors

@@ -3,15 +3,8 @@
 # prints "a+" for a launch that sends packets, "a-" for one with idle patches, and else the name.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-mocks=$(dirname "$racetape")/tests/recorder
-[ -x "$mocks/play_launches" ] || skip "this racetape has no recorder"
-fake_gpu
-RACETAPE_PTXAS=$(toolkit_ptxas)
-export RACETAPE_PTXAS XDG_CACHE_HOME=$scratch/cache
-
-printf '.version 8.0\n.target sm_90\n.address_size 64\n' >inline
-printf '.visible .entry %s() { ret; }\n' a b >>inline
-expect 0 "$RACETAPE_PTXAS" -arch sm_90 inline -o binary
+# shellcheck source=tests/recorder/mocked.sh
+. "$tests/recorder/mocked.sh"
 
 # play IMAGE 'OPTIONS' 'ACTIONS' PRINTED OMISSIONS [UNFINISHED]: a fault at the end shows those.
 play() {

@@ -1,15 +1,54 @@
 #include "tests/recorder/mock_cuda.h"
 
+#include "racetape/writer.h"
+#include "support/system.h"
+
 #include <assert.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 
 struct mock mock;
-static void *allocations[2];
+_Thread_local struct mock_launch mock_launch;
+static void *device_memory, *pool;
+static size_t pool_size;
+static atomic_int patchers;
+static _Thread_local int signal_in_write;
+
+void mock_free_context(void) {
+    free(device_memory);
+    mprotect(pool, pool_size, PROT_NONE);
+    device_memory = mock.state = NULL;
+    mock.has_faulted = false;
+}
+
+void mock_interrupt_write(int signal) {
+    signal_in_write = signal;
+}
+
+static bool fails(const char *name) {
+    const char *failing = getenv("MOCK_FAILS");
+    return failing && strcmp(failing, name) == 0;
+}
+
+/* No two threads may be in the calls that load or apply patches. */
+static void use_patches_alone(void) {
+    int others = patchers++;
+    assert(others == 0);
+    sleep_microseconds(50);
+    patchers--;
+}
+
+static void *allocate_pool(size_t size) {
+    pool_size = size;
+    return pool = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
 
 CUfunction mock_function(const char *name) {
     struct mock_function *function = mock.functions;
@@ -21,7 +60,8 @@ CUfunction mock_function(const char *name) {
 
 static SanitizerResult change_patches(bool is_patched) {
     assert(mock.is_patched != is_patched && !mock.is_busy && !mock.is_capturing &&
-           !mock.is_launching);
+           !mock_launch.has_begun);
+    use_patches_alone();
     puts(is_patched ? "patch" : "unpatch");
     mock.is_patched = is_patched;
     return SANITIZER_SUCCESS;
@@ -36,16 +76,19 @@ static SanitizerResult change_patches(bool is_patched) {
         nvidia.name = mock_##name;                                                                 \
     }
 #define TOOL(name, parameters, ...)                                                                \
-    MOCK(SanitizerResult, sanitizer##name, parameters, __VA_ARGS__; return SANITIZER_SUCCESS)
+    MOCK(SanitizerResult, sanitizer##name, parameters,                                             \
+         if (fails(#name)) return SANITIZER_ERROR_OUT_OF_MEMORY;                                   \
+         __VA_ARGS__; return SANITIZER_SUCCESS)
 #define DRIVER(name, parameters, ...)                                                              \
     MOCK(CUresult, cu##name, parameters, __VA_ARGS__; return CUDA_SUCCESS)
 
 /* clang-format off */
 TOOL(Subscribe, (Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc callback, void *data),
      mock.callback = callback)
+TOOL(GetResultString, (SanitizerResult result, const char **text), *text = "out of memory")
 TOOL(EnableDomain, (uint32_t on, Sanitizer_SubscriberHandle handle, Sanitizer_CallbackDomain domain), )
-TOOL(Alloc, (CUcontext context, void **memory, size_t size), *memory = allocations[0] = malloc(size))
-TOOL(AllocHost, (CUcontext context, void **memory, size_t size), *memory = allocations[1] = malloc(size))
+TOOL(Alloc, (CUcontext context, void **memory, size_t size), *memory = device_memory = malloc(size))
+TOOL(AllocHost, (CUcontext context, void **memory, size_t size), *memory = allocate_pool(size))
 TOOL(Memset, (void *memory, int value, size_t size, Sanitizer_StreamHandle stream),
      mock.state = memset(memory, value, size))
 TOOL(MemcpyHostToDeviceAsync, (void *to, void *from, size_t size, Sanitizer_StreamHandle stream),
@@ -54,13 +97,14 @@ TOOL(MemcpyDeviceToHost, (void *to, void *from, size_t size, Sanitizer_StreamHan
      memcpy(to, from, size))
 TOOL(GetStreamHandle, (CUcontext context, CUstream stream, Sanitizer_StreamHandle *handle), )
 TOOL(StreamSynchronize, (Sanitizer_StreamHandle stream), )
-TOOL(AddPatchesFromFile, (const char *path, CUcontext context), )
-TOOL(PatchInstructions, (const Sanitizer_InstructionId id, CUmodule module, const char *function), )
+TOOL(AddPatchesFromFile, (const char *path, CUcontext context), use_patches_alone())
+TOOL(PatchInstructions, (const Sanitizer_InstructionId id, CUmodule module, const char *function),
+     use_patches_alone())
 TOOL(PatchModule, (CUmodule module), change_patches(true))
 TOOL(UnpatchModule, (CUmodule module), change_patches(false))
 TOOL(SetLaunchCallbackData,
      (Sanitizer_LaunchHandle launch, CUfunction function, Sanitizer_StreamHandle stream, const void *data),
-     mock.callback_word = (uintptr_t)data)
+     mock_launch.callback_word = (uintptr_t)data)
 TOOL(GetFunctionPcAndSize, (CUmodule module, const char *name, uint64_t *pc, uint64_t *size),
      *pc = (uintptr_t)mock_function(name) << 12)
 
@@ -80,7 +124,7 @@ DRIVER(EventDestroy_v2, (CUevent event), )
 DRIVER(CtxRecordEvent, (CUcontext context, CUevent event), assert(!mock.is_capturing))
 DRIVER(EventQuery, (CUevent event), if (mock.is_busy) return CUDA_ERROR_NOT_READY)
 DRIVER(ModuleGetGlobal_v2, (CUdeviceptr *address, size_t *size, CUmodule module, const char *name),
-       static uint64_t variable; *address = (uintptr_t)&variable)
+       *address = (uintptr_t)&mock.state_variable)
 DRIVER(ModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
        assert(!mock.is_busy); *function = mock_function(name))
 DRIVER(FuncGetModule, (CUmodule *module, CUfunction function), *module = MOCK_MODULE)
@@ -94,8 +138,26 @@ DRIVER(FuncSetAttribute, (CUfunction function, CUfunction_attribute which, int v
 
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
 
-/* The linker puts it in the place of nvidia_load. */
-bool __wrap_nvidia_load(const char *path);  /* NOLINT(*-reserved-identifier,cert-dcl*) */
-bool __wrap_nvidia_load(const char *path) { /* NOLINT(*-reserved-identifier,cert-dcl*) */
+/* The linker puts these in the place of the real ones. */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*) */
+__typeof__(nvidia_load) __wrap_nvidia_load;
+__typeof__(rt_write_record) __wrap_rt_write_record, __real_rt_write_record;
+__typeof__(rt_write_packets) __wrap_rt_write_packets, __real_rt_write_packets;
+
+bool __wrap_nvidia_load(const char *path) {
     return path;
 }
+
+enum rt_status __wrap_rt_write_record(struct rt_writer *writer, const struct rt_record *record) {
+    if (signal_in_write)
+        raise(signal_in_write);
+    return __real_rt_write_record(writer, record);
+}
+
+/* A warp that saw a position so high that its limit overflows would never find room again. */
+enum rt_status __wrap_rt_write_packets(struct rt_writer *writer, const uint64_t *words,
+                                       size_t count) {
+    assert(__atomic_load_n((const uint64_t *)pool, __ATOMIC_RELAXED) <= INT64_MAX);
+    return __real_rt_write_packets(writer, words, count);
+}
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */

@@ -1,5 +1,6 @@
 /* Stands in for the driver and the Sanitizer API, with one context and one module. It prints what
- * the recorder does to the module, and aborts where the real ones would hang or crash. */
+ * the recorder does to the module, and aborts where the real ones would hang or crash. The
+ * function of the Sanitizer API that MOCK_FAILS names, less its prefix, is out of memory. */
 #ifndef RACETAPE_TESTS_MOCK_CUDA_H
 #define RACETAPE_TESTS_MOCK_CUDA_H
 
@@ -14,16 +15,29 @@ struct mock_function {
 struct mock {
     Sanitizer_CallbackFunc callback;
     struct device_state *state;
-    uintptr_t callback_word;
-    bool is_patched, is_busy, is_capturing, is_launching, has_faulted;
+    uint64_t state_variable; /* Of a rewritten module. */
+    bool is_patched, is_busy, is_capturing, has_faulted, lacks_memory;
     struct mock_function functions[8];
 };
 
+/* The launch that a thread is in. */
+struct mock_launch {
+    bool has_begun;
+    uintptr_t callback_word;
+};
+
 extern struct mock mock;
+extern _Thread_local struct mock_launch mock_launch;
 
 #define MOCK_CONTEXT ((CUcontext)&mock.state)
 #define MOCK_MODULE ((CUmodule)&mock.is_patched)
 
 CUfunction mock_function(const char *name);
+
+/* What the driver does once a context is destroyed. */
+void mock_free_context(void);
+
+/* This thread gets the signal within its next write to the trace. */
+void mock_interrupt_write(int signal);
 
 #endif

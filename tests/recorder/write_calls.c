@@ -1,11 +1,13 @@
 /* write_calls TRACE CALL...: writes a frame of its own, and what the recorder makes of driver calls
- * that succeed. A name that ends in + also has a copy reported. The name "tensors" stands for calls
- * that encode tensor maps, whose bits are made up; a number after it adds so many. */
+ * that succeed. A name that ends in + also has a copy reported, and one in ! an event. The name
+ * "tensors" stands for calls that encode tensor maps, whose bits are made up; a number after it
+ * adds so many. */
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/driver_calls.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/replacements.h"
+#include "recorder/inject/streams.h"
 #include "recorder/inject/symbols.h"
 #include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/transfers.h"
@@ -105,6 +107,8 @@ int main(int argc, char **argv) {
         driver_call_reported((Sanitizer_CallbackId)i, &call);
         if (strchr(argv[i], '+'))
             copy_starting(&(Sanitizer_MemcpyData){.size = 8});
+        if (strchr(argv[i], '!'))
+            event_used(SANITIZER_CBID_EVENTS_RECORD, &(Sanitizer_EventData){0});
         call.callbackSite = SANITIZER_API_EXIT;
         driver_call_reported((Sanitizer_CallbackId)i, &call);
     }

@@ -42,15 +42,13 @@ static bool is_call(enum rt_record_kind kind) {
 }
 
 static void replay_record(struct rt_record record) {
-    if (record.kind == RT_RECORD_PROCESS) {
-        record.process.pid = (uint64_t)getpid();
-        output_identify(&record.process);
-    } else if (record.kind == RT_RECORD_LAUNCH) {
+    if (record.kind == RT_RECORD_LAUNCH)
         last_launch = record.launch.id += launch_offset;
-    } else if (record.kind == RT_RECORD_LAUNCH_FAILED) {
+    else if (record.kind == RT_RECORD_LAUNCH_FAILED)
         record.launch_failed.launch += launch_offset;
-    }
-    if (is_call(record.kind) || !launch_offset)
+    if (record.kind == RT_RECORD_PROCESS && !launch_offset)
+        output_process(record.process);
+    else if (is_call(record.kind) || !launch_offset)
         output_record(&record);
     if (is_call(record.kind))
         end_step();

@@ -1,0 +1,170 @@
+#include "tests/recorder/mock_program.h"
+
+#include "recorder/images/elf_image.h"
+#include "recorder/images/files.h"
+#include "recorder/inject/flights.h"
+#include "recorder/ptx/rewrite.h"
+#include "support/system.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCKS = 7,
+};
+
+struct module_files module_files;
+static bool is_rewritten;
+static _Atomic uint64_t last_grid = 100;
+
+static void report(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
+    if (mock.callback)
+        mock.callback(NULL, domain, id, data);
+}
+
+static void report_call(const char *name, void *parameters, Sanitizer_ApiCallbackSite site) {
+    CUresult result = mock.has_faulted    ? CUDA_ERROR_ILLEGAL_ADDRESS
+                      : mock.lacks_memory ? CUDA_ERROR_OUT_OF_MEMORY
+                                          : CUDA_SUCCESS;
+    report(strstr(name, "cuda") ? SANITIZER_CB_DOMAIN_RUNTIME_API : SANITIZER_CB_DOMAIN_DRIVER_API,
+           UINT32_MAX,
+           &(Sanitizer_CallbackData){site, name, parameters, &result, NULL, MOCK_CONTEXT});
+}
+
+void call(const char *name, void *parameters) {
+    report_call(name, parameters, SANITIZER_API_ENTER);
+    report_call(name, parameters, SANITIZER_API_EXIT);
+}
+
+void create_context(CUcontext handle) {
+    report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED,
+           &(Sanitizer_ResourceContextData){handle});
+}
+
+void destroy_context(void) {
+    report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+           &(Sanitizer_ResourceContextData){MOCK_CONTEXT});
+    mock_free_context();
+}
+
+static char *content_of(const char *path) {
+    size_t size = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    return file < 0 ? NULL : read_whole_file(file, &size);
+}
+
+void load_module(void) {
+    char *image = content_of(module_files.image);
+    char *original = content_of(module_files.cubin);
+    mock.is_patched = false;
+    mock.state_variable = 0;
+    char *parameters[] = {NULL, image};
+    report_call("cuModuleLoadData", parameters, SANITIZER_API_ENTER);
+    is_rewritten = parameters[1] != image;
+    const char *cubin = is_rewritten ? parameters[1] : original;
+    report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_MODULE_LOADED,
+           &(Sanitizer_ResourceModuleData){MOCK_CONTEXT, MOCK_MODULE,
+                                           elf_image_size(cubin, SIZE_MAX), cubin});
+    report_call("cuModuleLoadData", parameters, SANITIZER_API_EXIT);
+    free(image);
+    free(original);
+}
+
+void unload_module(void) {
+    report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+           &(Sanitizer_ResourceModuleData){MOCK_CONTEXT, MOCK_MODULE});
+}
+
+/* As a warp does, it waits for room. The first word comes last, so all lines arrive at once. */
+void publish(const uint64_t *words, size_t count) {
+    struct device_ring *ring = &mock.state->ring;
+    uint64_t start = __atomic_fetch_add(&ring->reserved, count, __ATOMIC_RELAXED);
+    while (start + count > __atomic_load_n(ring->drained, __ATOMIC_ACQUIRE) + ring->capacity)
+        sleep_microseconds(100);
+    for (size_t i = count; i-- > 0;)
+        __atomic_store_n(&ring->words[(start + i) & (ring->capacity - 1)],
+                         words[i] | ring_lap_bit(start + i, ring->capacity), __ATOMIC_RELEASE);
+}
+
+/* The one warp of each block in the sample only exits. */
+static void send_packets(uint64_t name) {
+    for (uint64_t block = 0; block < BLOCKS; block++) {
+        uint64_t words[RING_ALIGN_WORDS] = {
+            name | rt_pack(is_rewritten ? 3 : 4, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST),
+            block,
+            is_rewritten
+                ? UINT32_MAX
+                : rt_pack(RT_TOKEN_EVENT, RT_TOKEN_TYPE) | rt_pack(RT_EVENT_EXIT, RT_EVENT_KIND),
+            UINT32_MAX};
+        if (rt_is_sampled(block, mock.state->block_step))
+            publish(words, RING_ALIGN_WORDS);
+    }
+}
+
+static void run(const Sanitizer_LaunchData *launch) {
+    const struct mock_function *function = (const void *)launch->function;
+    const char *unwanted = getenv("UNWANTED");
+    bool sends = is_rewritten
+                     ? mock.state_variable && !strstr(function->name, PLAIN_PREFIX) &&
+                           !(unwanted && strcmp(unwanted, function->name) == 0)
+                     : mock.is_patched && rt_unpack(mock_launch.callback_word, CALLBACK_GENUINE);
+    printf("%s%s%.0d\n", function->name,
+           sends             ? "+"
+           : mock.is_patched ? "-"
+                             : "",
+           function->attributes[SHARED_BYTES]);
+    uint32_t serial = (uint32_t)rt_unpack(mock_launch.callback_word, CALLBACK_SERIAL);
+    if (sends && !mock.is_busy && !mock.lacks_memory)
+        send_packets(is_rewritten ? logged_flight_name(launch->gridId) |
+                                        rt_pack(RT_PACKET_LOG, RING_PACKET_KIND)
+                                  : flight_name(serial, launch->gridId));
+}
+
+static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {
+    return (Sanitizer_LaunchData){MOCK_CONTEXT,
+                                  .module = MOCK_MODULE,
+                                  function,
+                                  ((struct mock_function *)function)->name,
+                                  BLOCKS,
+                                  1,
+                                  1,
+                                  RT_WARP_LANES,
+                                  1,
+                                  1,
+                                  .gridId = grid};
+}
+
+void launch(const char *name) {
+    CUlaunchConfig config = {BLOCKS, 1, 1, RT_WARP_LANES, 1, 1};
+    void *parameters[] = {&config, mock_function(name)};
+    report_call("cuLaunchKernelEx", parameters, SANITIZER_API_ENTER);
+    Sanitizer_LaunchData data = launch_of(parameters[1], ++last_grid);
+    mock_launch = (struct mock_launch){true};
+    if (!mock.is_capturing) {
+        report(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN, &data);
+        run(&data);
+    }
+    mock_launch.has_begun = false;
+    report_call("cuLaunchKernelEx", parameters, SANITIZER_API_EXIT);
+}
+
+void launch_graph(const char *names) {
+    CUgraphExec instance = (CUgraphExec)&last_grid;
+    Sanitizer_GraphNodeLaunchData nodes[8];
+    report_call("cuGraphLaunch", &instance, SANITIZER_API_ENTER);
+    mock_launch = (struct mock_launch){true};
+    report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN,
+           &(Sanitizer_GraphLaunchData){MOCK_CONTEXT, .graphExec = instance});
+    for (size_t i = 0; names[i]; i++) {
+        nodes[i] = (Sanitizer_GraphNodeLaunchData){
+            instance, .node = (CUgraphNode)&nodes[i], CU_GRAPH_NODE_TYPE_KERNEL,
+            .launchData = launch_of(mock_function((char[]){names[i], '\0'}), i)};
+        report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN, &nodes[i]);
+    }
+    for (size_t i = 0; names[i]; i++)
+        run(&nodes[i].launchData);
+    mock_launch.has_begun = false;
+    report_call("cuGraphLaunch", &instance, SANITIZER_API_EXIT);
+}
