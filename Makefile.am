@@ -29,3 +29,4 @@ include recorder/selection/Makemodule.am
 include recorder/profile/Makemodule.am
 include tests/html/Makemodule.am
 include tests/recorder/Makemodule.am
+include tests/faults/Makemodule.am

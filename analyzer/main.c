@@ -1,7 +1,9 @@
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/database/guards.h"
 #include "support/message.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,7 +34,14 @@ static void print_usage(FILE *out) {
     fputs("\nStart with 'racetape check -- ./program'. Each command has --help.\n", out);
 }
 
+/* With it, a write beyond `ulimit -f` fails as others do. Children would inherit SIG_IGN. */
+static void pass_over(int signal) {
+    (void)signal;
+}
+
 int main(int argc, char **argv) {
+    signal(SIGXFSZ, pass_over);
+    guard_sqlite();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_TROUBLE;

@@ -129,16 +129,18 @@ static int replace_segment(const char *trace, struct part_scan *scan, size_t tai
     return error;
 }
 
-static void delete_before(const char *trace, const char *part, uint32_t base) {
+/* If they stayed, the caller would find no more room than before, and drop them again for ever. */
+static int delete_before(const char *trace, const char *part, uint32_t base) {
     struct segment_list list;
-    rt_list_segments(trace, part, &list);
-    for (size_t i = 0; i < list.count && list.numbers[i] < base; i++) {
+    int error = rt_list_segments(trace, part, &list) ? 0 : errno;
+    for (size_t i = 0; !error && i < list.count && list.numbers[i] < base; i++) {
         char *path = rt_segment_path(trace, part, list.numbers[i]);
-        if (path)
-            unlink(path);
+        if (!path || (unlink(path) != 0 && !rt_has_vanished(errno)))
+            error = errno;
         free(path);
     }
     free(list.numbers);
+    return error;
 }
 
 /* A base must not hide damage, which may have cost tables. */
@@ -154,7 +156,7 @@ int rt_drop_segments(const char *trace, const char *part, uint32_t through, size
     if (status == RT_OK && is_sound(&scan, through))
         error = replace_segment(trace, &scan, tail_bytes);
     if (!error)
-        delete_before(trace, part, through);
+        error = delete_before(trace, part, through);
     rt_release_part(&scan.part);
     return rt_has_vanished(error) ? ESTALE : error;
 }

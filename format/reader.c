@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* Adds the part if `name` is a directory with segments. */
 static enum rt_status add_part(struct rt_trace *trace, const char *name) {
@@ -69,6 +70,14 @@ void rt_trace_close(struct rt_trace *trace) {
     free(trace);
 }
 
+static enum rt_status decompress(const struct rt_chunk *chunk, const void *stored, void *content) {
+    size_t size = ZSTD_decompress(content, chunk->size, stored, chunk->stored_size);
+    if (ZSTD_getErrorCode(size) != ZSTD_error_memory_allocation)
+        return size == chunk->size ? RT_OK : RT_CORRUPT;
+    errno = ENOMEM;
+    return RT_SYSTEM;
+}
+
 enum rt_status rt_read_chunk(const struct rt_trace *trace, const struct rt_part *part,
                              const struct rt_chunk *chunk, void *content) {
     int file = rt_open_segment(trace->path, part->name, chunk->segment);
@@ -78,9 +87,8 @@ enum rt_status rt_read_chunk(const struct rt_trace *trace, const struct rt_part 
     ssize_t size = stored ? pread(file, stored, chunk->stored_size, (off_t)chunk->offset) : -1;
     enum rt_status status = size < 0 ? RT_SYSTEM : RT_CORRUPT;
     if (size == (ssize_t)chunk->stored_size &&
-        XXH3_64bits(stored, chunk->stored_size) == chunk->checksum &&
-        ZSTD_decompress(content, chunk->size, stored, chunk->stored_size) == chunk->size)
-        status = RT_OK;
+        XXH3_64bits(stored, chunk->stored_size) == chunk->checksum)
+        status = decompress(chunk, stored, content);
     free(stored);
     close(file);
     return status;

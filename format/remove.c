@@ -21,21 +21,22 @@ static int is_private(const struct dirent *entry) {
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
     (void)info, (void)type, (void)place;
-    return remove(path);
+    return remove(path) == 0 || rt_has_vanished(errno) ? 0 : -1;
 }
 
 /* Another hidden file keeps its directory, which readers pass over. */
 static enum rt_status remove_with_private_entries(const char *path) {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_private, NULL);
-    for (int i = 0; i < count; i++) {
+    bool is_cleared = count >= 0 || errno == ENOTDIR;
+    for (int i = 0; i < count && is_cleared; i++) {
         char *child = rt_join_path(path, entries[i]->d_name);
-        if (child)
-            nftw(child, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+        is_cleared = child && (nftw(child, remove_entry, 2, FTW_DEPTH | FTW_PHYS) == 0 ||
+                               errno == ENOTEMPTY || rt_has_vanished(errno));
         free(child);
     }
     rt_free_listing(entries, count);
-    return remove(path) == 0 || errno == ENOTEMPTY ? RT_OK : RT_SYSTEM;
+    return is_cleared && (remove(path) == 0 || errno == ENOTEMPTY) ? RT_OK : RT_SYSTEM;
 }
 
 /* Checks that `path` is what a trace has at this depth, and deletes its parts if `deleting`. */

@@ -4,6 +4,7 @@
 #include "format/container.h"
 #include "format/scan.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -44,27 +45,35 @@ static void add_segment(struct part_usage *part, int file, const struct segment_
     part->drop_through = list->numbers[index];
 }
 
-static void measure_part(const char *trace, struct part_usage *part) {
+/* What is gone or another user's is passed over, but a lack of means must not look like room. */
+static bool is_lack_of_means(int error) {
+    return error == ENOMEM || error == EMFILE || error == ENFILE;
+}
+
+static bool measure_part(const char *trace, struct part_usage *part) {
     struct segment_list list;
-    rt_list_segments(trace, part->name, &list);
-    for (size_t i = 0; i < list.count; i++) {
+    bool is_measured = rt_list_segments(trace, part->name, &list) || !is_lack_of_means(errno);
+    for (size_t i = 0; is_measured && i < list.count; i++) {
         int file = rt_open_segment(trace, part->name, list.numbers[i]);
+        is_measured = file >= 0 || !is_lack_of_means(errno);
         if (file < 0)
             continue;
         add_segment(part, file, &list, i);
         close(file);
     }
     free(list.numbers);
+    return is_measured;
 }
 
 bool rt_usage_measure(const char *trace, struct usage *usage) {
     usage->count = rt_list_directory(trace, &usage->entries);
     usage->parts = usage->count < 0 ? NULL : calloc((size_t)usage->count + 1, sizeof *usage->parts);
-    for (int i = 0; usage->parts && i < usage->count; i++) {
+    bool is_measured = usage->parts != NULL;
+    for (int i = 0; is_measured && i < usage->count; i++) {
         usage->parts[i].name = usage->entries[i]->d_name;
-        measure_part(trace, &usage->parts[i]);
+        is_measured = measure_part(trace, &usage->parts[i]);
     }
-    return usage->parts != NULL;
+    return is_measured;
 }
 
 void rt_usage_release(struct usage *usage) {

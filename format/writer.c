@@ -47,9 +47,7 @@ static void submit_both(struct rt_writer *writer) {
 static uint8_t *reserve(struct rt_writer *writer, struct open_chunk *chunk, size_t size) {
     if (chunk->header.size + size > rt_queue_chunk_bytes(writer->queue))
         submit_both(writer);
-    if (!chunk->content)
-        chunk->content = malloc(CHUNK_BYTES);
-    if (!chunk->content)
+    if (!writer->error && !chunk->content && !(chunk->content = malloc(CHUNK_BYTES)))
         writer->error = ENOMEM;
     if (writer->error)
         return NULL;

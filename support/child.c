@@ -1,7 +1,7 @@
 #include "support/child.h"
 
+#include <argz.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,10 +59,7 @@ int run_child(char *const argv[], int *status) {
 char *command_line_of(char *const argv[]) {
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    for (size_t i = 0; out && argv[i]; i++)
-        fprintf(out, i ? " %s" : "%s", argv[i]);
-    if (out)
-        fclose(out);
+    if (argz_create(argv, &text, &size) == 0)
+        argz_stringify(text, size, ' ');
     return text;
 }

@@ -1,15 +1,14 @@
 #include "analyzer/base/memory.h"
 
-#include "analyzer/base/exit_status.h"
 #include "analyzer/base/spill.h"
-#include "support/message.h"
+#include "analyzer/base/trouble.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would fight for the sum. */
@@ -19,10 +18,15 @@ static int64_t heap_limit = INT64_MAX;
 static _Atomic int64_t heap_bytes;
 
 void *not_null(void *allocated) {
-    if (allocated)
-        return allocated;
-    message("out of memory");
-    _exit(EXIT_TROUBLE);
+    if (!allocated)
+        end_without_memory();
+    return allocated;
+}
+
+enum rt_status unless_out_of_memory(enum rt_status status) {
+    if (status == RT_SYSTEM && errno == ENOMEM)
+        end_without_memory();
+    return status;
 }
 
 char *format_text(const char *format, ...) {
@@ -62,7 +66,7 @@ static bool fits_heap(size_t bytes) {
 static size_t bytes_of(size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        not_null(NULL);
+        end_without_memory();
     return bytes ? bytes : 1;
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/base/names.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -53,8 +54,7 @@ static bool is_version_scope(const char *at, size_t length) {
 /* Each list is replaced by its stand-in, or kept where that is NULL. */
 static char *abridge(const char *name, const char *arguments, const char *parameters) {
     char *text = NULL;
-    size_t size = 0;
-    FILE *out = not_null(open_memstream(&text, &size));
+    FILE *out = open_text(&text);
     for (const char *at = name + prefix_length(name, "void "); *at;) {
         size_t length = token_length(at);
         const char *stand_in = NULL;
@@ -73,7 +73,7 @@ static char *abridge(const char *name, const char *arguments, const char *parame
         at += length;
     }
     fclose(out);
-    return not_null(text);
+    return text;
 }
 
 char *short_name(const char *name) {

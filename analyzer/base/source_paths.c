@@ -1,8 +1,10 @@
 #include "analyzer/base/source_paths.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/trouble.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,6 +33,8 @@ char *clean_path(const char *path) {
 
 char *absolute_path(const char *path) {
     char *directory = *path == '/' ? NULL : get_current_dir_name();
+    if (*path != '/' && !directory && errno == ENOMEM)
+        end_without_memory();
     char *absolute = format_text("%s/%s", directory ? directory : "", path);
     free(directory);
     return absolute;

@@ -1,6 +1,6 @@
 #include "analyzer/base/spill.h"
 
-#include "analyzer/base/exit_status.h"
+#include "analyzer/base/trouble.h"
 #include "support/message.h"
 #include "support/system.h"
 
@@ -53,7 +53,7 @@ bool is_spilled(const void *memory) {
 static _Noreturn void give_up(int error) {
     message("cannot spill to a file in %s: %s. Raise --memory, or set TMPDIR to another place",
             directory_path, strerror(error));
-    _exit(EXIT_TROUBLE);
+    end_in_trouble();
 }
 
 /* That is how a full disk shows. */
@@ -91,7 +91,6 @@ static void open_arena(void) {
     if (start == MAP_FAILED)
         give_up(errno);
     arena = start;
-    signal(SIGXFSZ, SIG_IGN);
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
               NULL);
     pthread_t watcher;

@@ -1,16 +1,49 @@
 #include "analyzer/base/text.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/trouble.h"
 
 #include <iconv.h>
 #include <libiberty/demangle.h>
 #include <stdbool.h>
 #include <string.h>
 
+struct text_stream {
+    char **text;
+    size_t size, capacity;
+};
+
+static ssize_t add_to_text(void *cookie, const char *bytes, size_t size) {
+    struct text_stream *stream = cookie;
+    if (stream->size + size >= stream->capacity) {
+        stream->capacity = 2 * stream->size + size + 1;
+        *stream->text = not_null(realloc(*stream->text, stream->capacity));
+    }
+    *(char *)mempcpy(*stream->text + stream->size, bytes, size) = '\0';
+    stream->size += size;
+    return (ssize_t)size;
+}
+
+static int close_text(void *cookie) {
+    free(cookie);
+    return 0;
+}
+
+/* open_memstream would drop what it has no memory for, and report no error. */
+FILE *open_text(char **text) {
+    struct text_stream *stream = not_null(malloc(sizeof *stream));
+    *text = not_null(calloc(1, 1));
+    *stream = (struct text_stream){text, 0, 1};
+    return not_null(fopencookie(
+        stream, "w", (cookie_io_functions_t){.write = add_to_text, .close = close_text}));
+}
+
 static size_t convert(const char *to, const char *from, const char *in, size_t left, char *out,
                       size_t room) {
     char *start = out;
     iconv_t converter = iconv_open(to, from);
+    if ((intptr_t)converter == -1)
+        end_without_memory();
     iconv(converter, (char **)&in, &left, &out, &room);
     iconv_close(converter);
     return (size_t)(out - start);
@@ -27,9 +60,19 @@ char *valid_text(const char *bytes) {
     return text;
 }
 
+static void add_demangled(const char *piece, size_t size, void *stream) {
+    add_to_text(stream, piece, size);
+}
+
+/* cplus_demangle_v3 would answer a lack of memory as it does a name that is not mangled. */
 static char *demangle_with(const char *name, int options) {
-    char *demangled = cplus_demangle_v3(name, options | DMGL_ANSI);
-    return demangled ? demangled : not_null(strdup(name));
+    char *text = NULL;
+    if (cplus_demangle_v3_callback(name, options | DMGL_ANSI, add_demangled,
+                                   &(struct text_stream){&text}) &&
+        text)
+        return text;
+    free(text);
+    return not_null(strdup(name));
 }
 
 char *demangle(const char *name) {

@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+/* A stream that cannot fail. Once it is closed, `text` has all that was written to it. */
+FILE *open_text(char **text);
+
 /* Without the bytes that are not UTF-8. */
 char *valid_text(const char *bytes);
 

@@ -101,6 +101,18 @@ static struct recording *analyze_until_end(const struct task *task) {
     }
 }
 
+/* SQLite leaves its journal behind after a write that failed. */
+static bool remove_notes(const char *path) {
+    char *journal = format_text("%s-journal", path);
+    bool is_removed = unlink(path) == 0;
+    if (is_removed)
+        unlink(journal);
+    else
+        message("cannot remove %s: %s", path, strerror(errno));
+    free(journal);
+    return is_removed;
+}
+
 /* A shard is its notes, whereas a database can do without them. */
 static bool store_result(struct task *task, struct recording *recording) {
     struct shard shard = task->analysis.shard;
@@ -110,12 +122,9 @@ static bool store_result(struct task *task, struct recording *recording) {
     bool has_misled = notebook_has_misled(task->analysis.notebook);
     bool is_kept = notebook_close(task->analysis.notebook);
     task->analysis.notebook = NULL;
-    if (shard.count ? !is_kept : has_misled || !store_recording(recording, task->output))
-        return false;
-    if ((shard.count ? rename(task->notes, task->output) : unlink(task->notes)) == 0)
-        return true;
-    message("cannot %s %s: %s", shard.count ? "rename" : "remove", task->notes, strerror(errno));
-    return false;
+    if (shard.count)
+        return is_kept && put_in_place(task->notes, task->output);
+    return !has_misled && store_recording(recording, task->output) && remove_notes(task->notes);
 }
 
 static bool analyze(struct task *task) {
@@ -124,7 +133,7 @@ static bool analyze(struct task *task) {
     bool is_stored = recording && store_result(task, recording);
     recording_close(recording);
     if (task->analysis.notebook && notebook_is_empty(task->analysis.notebook))
-        unlink(task->notes);
+        remove_notes(task->notes);
     notebook_close(task->analysis.notebook);
     return is_stored;
 }

@@ -20,9 +20,13 @@ enum {
 };
 
 int finish(int status) {
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    bool has_lost_some = ferror(stdout);
+    /* Some file systems report a failed write only at the close. */
+    bool has_failed = fflush(stdout) != 0 || (fclose(stdout) != 0 && errno != EBADF);
+    if (!has_failed && !has_lost_some)
         return status;
-    message("cannot write to standard output: %s", strerror(errno));
+    message("cannot write to standard output: %s",
+            has_failed ? strerror(errno) : "a part of it was lost");
     return EXIT_TROUBLE;
 }
 

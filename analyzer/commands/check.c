@@ -1,3 +1,4 @@
+#include "analyzer/base/trouble.h"
 #include "analyzer/checks/analysis.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
@@ -116,13 +117,20 @@ static enum exit_status analyze_and_report(const struct arguments *arguments,
     return failed && status != EXIT_HAZARDS ? EXIT_TROUBLE : status;
 }
 
+static void tell_of_trace(const char *trace) {
+    message("the recording is kept in %s, for 'racetape analyze'", trace);
+}
+
 static enum exit_status check_in(const struct arguments *arguments, const struct triage *triage,
                                  const struct paths *paths) {
     int launcher_status = 0;
     bool recorded = record(arguments, paths->trace, &launcher_status);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
+    struct last_wish wish = {tell_of_trace, paths->trace};
+    make_last_wish(&wish);
     enum exit_status status =
         recorded ? analyze_and_report(arguments, triage, paths, launcher_status) : EXIT_TROUBLE;
+    revoke_last_wish(&wish);
     if (recorded && arguments->output && !keep(paths, arguments->output))
         return EXIT_TROUBLE;
     rt_trace_remove(paths->trace);

@@ -42,7 +42,7 @@ static void print_record(const struct rt_record *record) {
     putchar('\n');
 }
 
-static void print_records(const struct rt_trace *trace, const struct rt_part *part) {
+static void print_records(struct recording *recording, const struct rt_part *part) {
     fputs("part ", stdout);
     print_text(stdout, part->name);
     putchar('\n');
@@ -53,9 +53,12 @@ static void print_records(const struct rt_trace *trace, const struct rt_part *pa
         uint8_t *content = zeroed(chunk->size, 1);
         struct rt_cursor cursor = {content, content + chunk->size};
         struct rt_record record;
-        if (rt_read_chunk(trace, part, chunk, content) == RT_OK)
-            while (rt_next_record(&cursor, &record) == RT_OK)
-                print_record(&record);
+        enum rt_status status =
+            unless_out_of_memory(rt_read_chunk(recording->trace, part, chunk, content));
+        if (status != RT_OK)
+            add_chunk_problem(recording, part, chunk, rt_status_text(status));
+        while (status == RT_OK && rt_next_record(&cursor, &record) == RT_OK)
+            print_record(&record);
         discard(content);
     }
 }
@@ -213,7 +216,7 @@ int command_dump(int argc, char **argv) {
     struct pass pass = {
         .context = streams, .result_size = 1, .wants = wants_all, .collect = print_block};
     for (size_t i = 0; i < recording->trace->part_count; i++) {
-        print_records(recording->trace, &recording->trace->parts[i]);
+        print_records(recording, &recording->trace->parts[i]);
         FOR_EACH (process, recording->processes)
             if ((*process)->part == &recording->trace->parts[i])
                 replay_blocks(&replay, *process, &pass);

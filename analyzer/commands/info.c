@@ -1,3 +1,4 @@
+#include "analyzer/base/names.h"
 #include "analyzer/base/text.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
@@ -6,6 +7,8 @@
 #include "analyzer/reports/printing.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
 
 static const struct syntax syntax = {
     .usage = "TRACE",
@@ -40,15 +43,42 @@ static void print_engine_reason(const struct kernel *kernel) {
     free(reason);
 }
 
-static void print_kernel(const struct kernel *kernel, const struct totals *totals) {
-    char *name = demangle(kernel->name ? kernel->name : "(unknown)");
+static char *name_of(const struct kernel *kernel) {
+    return demangle(kernel->name ? kernel->name : "(unknown)");
+}
+
+/* Of what print_name shows at least. */
+static uint64_t hash_shown(const char *name) {
+    char *shortened = short_name(name);
+    uint64_t hash = XXH3_64bits(shortened, strnlen(shortened, MAX_NAME_BYTES));
+    free(shortened);
+    return hash;
+}
+
+static struct map count_shown_names(const struct process *process) {
+    struct map counts = {0};
+    FOR_EACH (kernel, process->kernels) {
+        char *name = name_of(*kernel);
+        uint64_t hash = hash_shown(name);
+        map_put(&counts, hash, map_get(&counts, hash) + 1);
+        free(name);
+    }
+    return counts;
+}
+
+static void print_kernel(const struct kernel *kernel, const struct totals *totals,
+                         const struct map *shown_names) {
+    char *name = name_of(kernel);
     const char *engine = engine_name(kernel->engine);
     printf("%-6s %10" PRIu64 " %14" PRIu64 "  ",
            engine             ? engine
            : totals->launches ? "?"
                               : "-",
            totals->launches, totals->warp_events);
-    print_name(name);
+    if (map_get(shown_names, hash_shown(name)) > 1)
+        print_text(stdout, name);
+    else
+        print_name(name);
     putchar('\n');
     print_engine_reason(kernel);
     FOR_EACH_BIT (bit, totals->gaps)
@@ -77,6 +107,7 @@ static void print_process(const struct process *process) {
     printf("%-12s %" PRIu64 " bytes in %zu chunks\n", "Size", process->part->stored_bytes,
            process->part->chunk_count);
     printf("%-6s %10s %14s  %s\n", "Engine", "Launches", "Warp events", "Kernel");
+    struct map shown_names = count_shown_names(process);
     FOR_EACH (kernel, process->kernels) {
         struct totals totals = {0};
         FOR_EACH (launch, process->launches) {
@@ -86,8 +117,9 @@ static void print_process(const struct process *process) {
             totals.warp_events += launch->warp_events;
             totals.gaps |= reported_gaps(launch);
         }
-        print_kernel(*kernel, &totals);
+        print_kernel(*kernel, &totals, &shown_names);
     }
+    map_release(&shown_names);
 }
 
 int command_info(int argc, char **argv) {

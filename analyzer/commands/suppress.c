@@ -2,11 +2,14 @@
 #include "analyzer/base/text.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
+#include "format/container.h"
 #include "support/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const struct syntax syntax = {
@@ -31,7 +34,9 @@ static bool choose(struct database *database, char **names) {
                             "INSERT INTO chosen SELECT id FROM findings"
                             " WHERE id = ltrim(?1, '#') OR fingerprint = lower(?1) RETURNING id",
                             VALUES(text(*names)))) {
-            message("%s has no hazard '%s'; 'racetape report' lists them", database->path, *names);
+            if (!database->failed)
+                message("%s has no hazard '%s'; 'racetape report' lists them", database->path,
+                        *names);
             return false;
         }
     }
@@ -86,22 +91,27 @@ static bool try_out(struct database *database, const char *lines) {
     return !missed && !database->failed;
 }
 
+/* Half a line could suppress more than the whole, so a failure leaves the file as it was. */
 static bool append(const char *path, const char *lines) {
-    FILE *file = fopen(path, "a");
+    struct stat before = {0};
+    bool is_new = stat(path, &before) != 0;
     /* The file may lack its last newline. */
-    bool is_written =
-        file && (!*lines || fprintf(file, "%s%s", ftell(file) > 0 ? "\n" : "", lines) > 0);
-    if ((file && fclose(file) != 0) || !is_written) {
-        message("cannot write %s: %s", path, strerror(errno));
-        return false;
-    }
-    return true;
+    char *text = format_text("%s%s", before.st_size && *lines ? "\n" : "", lines);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int error = file < 0 ? errno : rt_write_all(file, text, strlen(text));
+    if (file >= 0 && close(file) != 0 && !error)
+        error = errno;
+    free(text);
+    if (error)
+        message("cannot write %s: %s", path, strerror(error));
+    if (error && file >= 0 && (is_new ? unlink(path) : truncate(path, before.st_size)) != 0)
+        message("%s may end in part of a line", path);
+    return !error;
 }
 
 static bool write_suppressions(struct database *database, const struct arguments *arguments) {
     char *lines = NULL;
-    size_t size = 0;
-    FILE *draft = not_null(open_memstream(&lines, &size));
+    FILE *draft = open_text(&lines);
     bool is_composed =
         choose(database, arguments->operands + 1) && compose(database, arguments, draft);
     fclose(draft);

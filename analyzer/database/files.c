@@ -12,13 +12,17 @@ static bool refuse(struct database *database, const char *cause) {
     return false;
 }
 
-static bool has_content(struct database *database) {
+static bool has_content(struct database *database, int64_t kind) {
     struct stat info;
     if (stat(database->path, &info) != 0)
         return refuse(database, strerror(errno));
     if (S_ISDIR(info.st_mode))
         return refuse(database,
-                      "a directory; if it is a trace, run 'racetape analyze' on it first");
+                      kind == APPLICATION_ID
+                          ? "a directory; if it is a trace, run 'racetape analyze' on it first"
+                          : "a directory; if it is a trace, run 'racetape analyze --shard' on it");
+    if (!S_ISREG(info.st_mode))
+        return refuse(database, "it is no regular file");
     return info.st_size > 0 || refuse(database, "the file is empty");
 }
 
@@ -48,8 +52,10 @@ static const char *cause_of_mismatch(int64_t wanted, int64_t found) {
 }
 
 static bool is_of_kind(struct database *database, int64_t wanted) {
-    if (sqlite3_exec(database->handle, "PRAGMA application_id", NULL, NULL, NULL) == SQLITE_NOTADB)
-        return refuse(database, cause_of_mismatch(wanted, 0));
+    int code = sqlite3_exec(database->handle, "PRAGMA application_id", NULL, NULL, NULL);
+    if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+        return refuse(database,
+                      code == SQLITE_NOTADB ? cause_of_mismatch(wanted, 0) : sqlite3_errstr(code));
     int64_t application = execute(database, "PRAGMA application_id", NO_VALUES);
     int64_t version = execute(database, "PRAGMA user_version", NO_VALUES);
     if (database->failed)
@@ -62,7 +68,7 @@ static bool is_of_kind(struct database *database, int64_t wanted) {
 
 static bool open_for_reading(struct database *database, const char *path, int64_t kind) {
     *database = (struct database){.path = path};
-    return has_content(database) &&
+    return has_content(database, kind) &&
            connect_to(database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX) &&
            is_of_kind(database, kind);
 }

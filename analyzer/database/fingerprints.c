@@ -36,7 +36,10 @@ static int compare_looks(const struct trait *a, const struct trait *b) {
 static int compare_traits(const void *left, const void *right) {
     const struct trait *a = left;
     const struct trait *b = right;
-    return compare_looks(a, b) ? compare_looks(a, b) : compare_places(a->frame, b->frame);
+    int order = compare_looks(a, b);
+    order = order ? order : compare_places(a->frame, b->frame);
+    /* qsort keeps equals in their order only while it has memory to spare. */
+    return order ? order : COMPARE(a->location, b->location);
 }
 
 static int compare_locations(const void *left, const void *right) {

@@ -3,13 +3,17 @@
 #include "analyzer/base/text.h"
 #include "support/message.h"
 
+#include <errno.h>
 #include <string.h>
 
 bool database_check(struct database *database, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
         return true;
+    /* sqlite3_system_errno misses the failures of a commit. */
+    bool is_of_system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
     if (!database->failed)
-        message("%s: %s", database->path, sqlite3_errmsg(database->handle));
+        message("%s: %s", database->path,
+                is_of_system && errno ? strerror(errno) : sqlite3_errmsg(database->handle));
     database->failed = true;
     return false;
 }

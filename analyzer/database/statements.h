@@ -2,6 +2,7 @@
 #ifndef RACETAPE_DATABASE_STATEMENTS_H
 #define RACETAPE_DATABASE_STATEMENTS_H
 
+#include "analyzer/base/file_kinds.h"
 #include "analyzer/base/memory.h"
 
 #include <sqlite3.h>
@@ -9,8 +10,6 @@
 #include <stdint.h>
 
 enum {
-    APPLICATION_ID = 0x52544150,       /* "RTAP" */
-    NOTES_APPLICATION_ID = 0x5254414e, /* "RTAN" */
     DATABASE_VERSION = 1,
 };
 

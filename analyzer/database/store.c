@@ -1,5 +1,6 @@
 #include "analyzer/database/store.h"
 
+#include "analyzer/base/trouble.h"
 #include "analyzer/database/hazard_rows.h"
 #include "analyzer/database/owner_rows.h"
 #include "analyzer/database/profile_rows.h"
@@ -8,6 +9,7 @@
 #include "support/paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -57,19 +59,32 @@ static void fill(struct database *database, const struct recording *recording) {
     discard(frames.written);
 }
 
+bool put_in_place(const char *draft, const char *path) {
+    int file = open(draft, O_RDONLY | O_CLOEXEC);
+    bool is_placed = file >= 0 && fsync(file) == 0 && rename(draft, path) == 0;
+    if (!is_placed)
+        message("cannot create %s: %s", path, strerror(errno));
+    if (file >= 0)
+        close(file);
+    return is_placed;
+}
+
+static void remove_draft(const char *draft) {
+    unlink(draft);
+}
+
 bool store_recording(const struct recording *recording, const char *path) {
     char *draft = format_text("%s%s.%d.draft", path[0] == '/' ? "" : "./", path, (int)getpid());
     struct database database = {.path = path};
-    unlink(draft);
+    struct last_wish wish = {remove_draft, draft};
+    make_last_wish(&wish);
+    remove_draft(draft);
     if (database_check(&database, sqlite3_open(draft, &database.handle)))
         fill(&database, recording);
-    bool stored = database_close(&database);
-    if (stored && rename(draft, path) != 0) {
-        message("cannot create %s: %s", path, strerror(errno));
-        stored = false;
-    }
+    bool stored = database_close(&database) && put_in_place(draft, path);
     if (!stored)
-        unlink(draft);
+        remove_draft(draft);
+    revoke_last_wish(&wish);
     free(draft);
     return stored;
 }

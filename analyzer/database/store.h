@@ -10,4 +10,7 @@ bool may_store(const char *path, bool force);
  */
 bool store_recording(const struct recording *recording, const char *path);
 
+/* Renames a finished file once it is on the disk. False after a message. */
+bool put_in_place(const char *draft, const char *path);
+
 #endif

@@ -1,5 +1,6 @@
 #include "analyzer/explain/wording.h"
 
+#include "analyzer/base/text.h"
 #include "analyzer/explain/phrases.h"
 #include "analyzer/sync/script.h"
 
@@ -112,15 +113,14 @@ static void say(const struct speaker *speaker, const char *phrase) {
 /* Up to a NULL. Those that are empty are passed over. */
 static char *text_of(struct speaker speaker, const char *const *sentences) {
     char *text = NULL;
-    size_t size = 0;
-    speaker.out = not_null(open_memstream(&text, &size));
+    speaker.out = open_text(&text);
     for (const char *const *sentence = sentences; *sentence; sentence++) {
         if (**sentence && sentence > sentences)
             fputc(' ', speaker.out);
         say(&speaker, *sentence);
     }
     fclose(speaker.out);
-    return not_null(text);
+    return text;
 }
 
 #define TEXT(speaker, ...) text_of(speaker, (const char *const[]){__VA_ARGS__, NULL})

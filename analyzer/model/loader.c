@@ -224,6 +224,7 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
     enum rt_status status = source->read
                                 ? source->read(source->context, chunk, content)
                                 : rt_read_chunk(loader->recording->trace, part, chunk, content);
+    unless_out_of_memory(status);
     loader->records = digest_chained(loader->records, status == RT_OK ? chunk->checksum : 0);
     struct rt_cursor cursor = {content,
                                content + (chunk->kind == RT_CHUNK_RECORDS ? chunk->size : 0)};

@@ -1,5 +1,6 @@
 #include "analyzer/model/recording.h"
 
+#include "analyzer/base/file_kinds.h"
 #include "analyzer/model/footprints.h"
 #include "analyzer/model/loader.h"
 #include "racetape/tokens.h"
@@ -80,7 +81,7 @@ struct recording *recording_open(const char *path) {
     struct rt_trace *trace = NULL;
     enum rt_status status = rt_trace_open(path, &trace);
     if (status != RT_OK) {
-        message("cannot read %s: %s", path, rt_status_text(status));
+        message("cannot read %s: %s", path, why_no_trace(path, status));
         return NULL;
     }
     return recording_of(trace, (struct chunk_source){0});

@@ -84,7 +84,7 @@ static void remember_records(struct notebook *notebook, const struct rt_trace *t
         if (chunk->kind == RT_CHUNK_PACKETS)
             continue;
         struct content content = {chunk, zeroed(chunk->size, 1)};
-        content.status = rt_read_chunk(trace, part, chunk, content.bytes);
+        content.status = unless_out_of_memory(rt_read_chunk(trace, part, chunk, content.bytes));
         content.error = errno;
         remember(notebook, key_of_content(chunk), carry_content, &content);
         discard(content.bytes);

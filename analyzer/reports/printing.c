@@ -9,7 +9,6 @@
 
 enum {
     MAX_FRAMES_SHOWN = 12,
-    MAX_NAME_BYTES = 140,
     MAX_COLUMN_NAME_BYTES = 16,
 };
 

@@ -6,6 +6,10 @@
 
 #define LABEL "  %-10s "
 
+enum {
+    MAX_NAME_BYTES = 140,
+};
+
 void print_column(sqlite3_stmt *row, const char *name);
 
 /* A function's name, shortened if it is too long to read. */

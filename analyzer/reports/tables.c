@@ -11,7 +11,7 @@ static char *cell_text(struct database *database, sqlite3_stmt *rows, int column
         return valid_text(sqlite3_column_name(rows, column));
     sqlite3_stmt *shown =
         query(database, "SELECT iif(typeof(?1) = 'blob', hex(?1), ?1) AS cell", NO_VALUES);
-    sqlite3_bind_value(shown, 1, sqlite3_column_value(rows, column));
+    database_check(database, sqlite3_bind_value(shown, 1, sqlite3_column_value(rows, column)));
     return valid_text(next_row(database, shown) ? column_text(shown, "cell") : "");
 }
 

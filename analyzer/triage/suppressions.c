@@ -5,7 +5,6 @@
 #include "support/message.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -23,6 +22,14 @@ static bool is_line_number(const char *value) {
            strtol(value, NULL, 10) > 0;
 }
 
+static bool is_class(const char *value) {
+    static const char *const classes[] = {"race", "barrier", "uninit", "bounds", "api"};
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (strcasecmp(value, classes[i]) == 0)
+            return true;
+    return false;
+}
+
 /* What the key takes, if this is not it. */
 static const char *wanted_instead(enum suppression_key key, const char *value) {
     if (key == KEY_FINGERPRINT &&
@@ -30,8 +37,7 @@ static const char *wanted_instead(enum suppression_key key, const char *value) {
         return "16 hexadecimal digits";
     if (key == KEY_LINE && !is_line_number(value))
         return "a number from 1";
-    if (key == KEY_CLASS &&
-        fnmatch("@(race|barrier|uninit|bounds|api)", value, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+    if (key == KEY_CLASS && !is_class(value))
         return "race, barrier, uninit, bounds or api";
     return NULL;
 }
@@ -118,7 +124,7 @@ bool read_suppressions(struct suppressions *suppressions, const char *path) {
     size_t room = 0;
     /* A zero byte ends it early, and makes its line a bad one. */
     ssize_t size = file ? getdelim(&bytes, &room, '\0', file) : -1;
-    bool is_read = file && !ferror(file);
+    bool is_read = file && !ferror(file) && (size >= 0 || feof(file));
     if (!is_read)
         message("cannot read %s: %s", path, strerror(errno));
     else if (size > 0 && !parse_suppressions(suppressions, bytes, (size_t)size))

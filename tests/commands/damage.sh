@@ -48,19 +48,3 @@ has out '^Summary: 2 errors.*not whole'
 fresh_copy $sample
 touch bad.tape/.DS_Store bad.tape/run/._000000.seg bad.tape/README
 expect 0 "$racetape" verify bad.tape/
-
-mkdir empty && touch nothing && echo text >text
-for pair in 'missing:No such file' 'empty:empty directory' 'text:not a racetape trace'; do
-    expect 2 "$racetape" analyze "${pair%%:*}" -o never.db
-    has err "${pair#*:}"
-    expect 2 "$racetape" verify "${pair%%:*}"
-done
-[ ! -e never.db ] || fail "a database came from no trace"
-
-cp bad.db newer.db && printf '\143' | dd of=newer.db bs=1 seek=63 conv=notrunc status=none
-head -c 9000 bad.db >cut.db
-for pair in 'missing:No such file' 'nothing:is empty' 'text:not a racetape database' \
-    'bad.tape:run .racetape analyze' 'newer.db:newer racetape' 'cut.db:malformed'; do
-    expect 2 "$racetape" report "${pair%%:*}"
-    has err "${pair#*:}"
-done

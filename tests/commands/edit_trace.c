@@ -1,6 +1,7 @@
 /* edit_trace FROM TO EDIT VALUE: simulates, from a sample with one process, a trace that another
  * option of the recorder, or another program, would have given. The edits are listed in `main`. */
 #include "analyzer/base/memory.h"
+#include "format/container.h"
 #include "racetape/events.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"
@@ -8,6 +9,7 @@
 #include "support/paths.h"
 #include "support/system.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -19,7 +21,8 @@ enum {
 
 struct edits {
     uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
-    const char *kernel, *source, *module; /* These take a text. */
+    uint64_t version;
+    const char *kernel, *instances, *source, *module; /* These take a text. */
 };
 
 static struct edits edits;
@@ -44,6 +47,9 @@ static void put(struct rt_record record) {
 static void reword(struct rt_record *record) {
     if (record->kind == RT_RECORD_KERNEL && edits.kernel)
         record->kernel.name = edits.kernel;
+    if (record->kind == RT_RECORD_KERNEL && edits.instances)
+        record->kernel.name = PUSH(contents) =
+            format_text("void %s<%d>(int)", edits.instances, (int)record->kernel.id);
     if (record->kind == RT_RECORD_LAUNCH && edits.blocks)
         record->launch.grid[0] = edits.blocks;
     if (record->kind == RT_RECORD_FRAME && edits.module) {
@@ -198,6 +204,14 @@ static void put_trace(const char *path, const char *edit) {
     must(rt_writer_close(run));
 }
 
+static void put_version(const char *trace) {
+    struct segment_header header = rt_make_segment_header((uint32_t)edits.version, 0);
+    char *path = not_null(rt_segment_path(trace, RT_RUN_PART, 0));
+    FILE *file = fopen(path, "r+");
+    must(file && fwrite(&header, sizeof header, 1, file) && fclose(file) == 0 ? RT_OK : RT_SYSTEM);
+    free(path);
+}
+
 int main(int argc, char **argv) {
     const struct {
         const char *name;
@@ -215,6 +229,7 @@ int main(int argc, char **argv) {
         {"shift", &edits.shift},     /* All source lines move down. */
         {"blocks", &edits.blocks},   /* Grids have only so many. */
         {"status", &edits.status},   /* The program exits with it. */
+        {"version", &edits.version}, /* Of the format. */
     };
     if (argc != 5)
         return 2;
@@ -224,6 +239,7 @@ int main(int argc, char **argv) {
     edits.kernel = strcmp(argv[3], "kernel") == 0 ? argv[4] : NULL; /* Every kernel's name. */
     edits.source = strcmp(argv[3], "source") == 0 ? argv[4] : NULL; /* Every path and line. */
     edits.module = strcmp(argv[3], "module") == 0 ? argv[4] : NULL; /* All is its closed code. */
+    edits.instances = strcmp(argv[3], "instances") == 0 ? argv[4] : NULL; /* Of that template. */
     struct rt_trace *trace = NULL;
     must(rt_trace_open(argv[1], &trace));
     for (size_t i = 0; i < trace->part_count; i++)
@@ -231,5 +247,7 @@ int main(int argc, char **argv) {
             load(trace, &trace->parts[i]);
     rt_trace_close(trace);
     put_trace(argv[2], argv[3]);
+    if (edits.version)
+        put_version(argv[2]);
     return 0;
 }

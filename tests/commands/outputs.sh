@@ -63,6 +63,13 @@ expect 0 "$tests/demo.sh" "$racetape"
 has out '^(No GPU|Recording).*(sample|GPU)'
 has out '^#1 error: race in shared memory'
 
+template=a_template_whose_name_is_too_long_to_be_shown_with_its_arguments
+expect 0 "$edit_trace" "$tests/samples/cross_stream_no_event.tape" two.tape instances $template
+expect 0 "$racetape" info two.tape
+same "the instances told apart" "$(grep -o "$template<[0-9]*>" out | sort -u | wc -l)" 2
+expect 0 "$edit_trace" "$racy" one.tape instances $template
+expect 0 "$racetape" info one.tape
+has out " $template<\.\.\.>"
 expect 0 "$racetape" info "$racy"
 has out '^binary +1 +[0-9]+  deposit\(\)$'
 expect 0 "$racetape" dump "$racy"

@@ -112,6 +112,9 @@ static void names_and_bytes_become_text(void **state) {
     expect_text(plain_name("_ZN2ns6kernelINS_1TEEEvv"), "kernel");
     expect_text(demangle("i"), "i");
     expect_text(valid_text("a\xf4\x90\x80\x80\xed\xa0\x80\xf0\x9f\x98\x80"), "a\xf0\x9f\x98\x80");
+    expect_text(valid_text("\xc0\xaf\xe0\x80\xaf\xf0\x8f\xbf\xbf\xf8\x88\x80\x80\x80\xe2\x82"
+                           "a\xf4\x8f\xbf\xbf"),
+                "a\xf4\x8f\xbf\xbf");
     expect_text(valid_text("gr\xc3\xbc\xc3\x9f na\xefve \xc3"), "gr\xc3\xbc\xc3\x9f nave ");
 }
 
