@@ -27,6 +27,7 @@ include recorder/ptx/Makemodule.am
 include recorder/launcher/Makemodule.am
 include recorder/selection/Makemodule.am
 include recorder/profile/Makemodule.am
+include tests/fuzz/Makemodule.am
 include tests/html/Makemodule.am
 include tests/recorder/Makemodule.am
 include tests/faults/Makemodule.am

@@ -55,9 +55,10 @@ static void add_call_spans(struct gatherer *gatherer, const struct work *work, u
     uint32_t usage = usage_of(site_of_call(gatherer, (uint32_t)transfer->stack),
                               is_target ? MODE_WRITE : MODE_READ);
     uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
-    uint64_t width = pitch <= transfer->width ? extent.end - extent.start : transfer->width;
-    uint64_t step = pitch > width ? pitch : width;
-    for (uint64_t start = extent.start; start < extent.end; start += step)
+    bool has_gaps = pitch > transfer->width;
+    uint64_t width = has_gaps ? transfer->width : extent.end - extent.start;
+    uint64_t rows = has_gaps ? transfer->height : 1;
+    for (uint64_t start = extent.start; rows > 0; rows--, start += pitch)
         PUSH(gatherer->result.spans.list) =
             (struct span){start, start + width, work->chain, usage, number};
 }

@@ -41,7 +41,8 @@ static const struct {
     {GAP_EARLY_LAUNCH, 0,
      "it shares memory with the launch before it, and the trace does not show when it waits"},
     {GAP_INCOMPLETE, HIDES_WRITES, "the trace does not hold all of its events"},
-    {GAP_TOO_LARGE, HIDES_BOTH, "its grid, cluster or block is larger than racetape supports"},
+    {GAP_TOO_LARGE, HIDES_BOTH,
+     "its grid, cluster, block or number of events is larger than racetape supports"},
 };
 
 uint32_t gaps_of_kernel(uint64_t unrecorded) {

@@ -1,6 +1,7 @@
 #include "analyzer/model/loader.h"
 
 #include "analyzer/model/clusters.h"
+#include "analyzer/model/limits.h"
 #include "analyzer/model/origins.h"
 #include "analyzer/model/tables.h"
 #include "racetape/tokens.h"
@@ -216,6 +217,19 @@ static void add_record(struct loader *loader, const struct rt_record *record) {
     }
 }
 
+/* NULL, or why the record and the rest of its chunk are refused. */
+static const char *fault_of(const struct loader *loader, const struct rt_record *record) {
+    if (record->kind == RT_RECORD_TRANSFER)
+        return excess_of_transfer(&record->transfer);
+    if (record->kind == RT_RECORD_FRAME &&
+        map_get(&loader->tables.depths, record->frame.caller) >= limits.frame_depth)
+        return "a stack is deeper than racetape supports";
+    if (record->kind == RT_RECORD_LAUNCH && loader->process &&
+        find_launch(loader->process, record->launch.id))
+        return "two launches have one id";
+    return NULL;
+}
+
 static bool load_chunk(struct loader *loader, const struct rt_part *part,
                        const struct rt_chunk *chunk) {
     uint8_t *content = zeroed(chunk->size, 1);
@@ -229,10 +243,12 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
     struct rt_cursor cursor = {content,
                                content + (chunk->kind == RT_CHUNK_RECORDS ? chunk->size : 0)};
     struct rt_record record;
-    while (status == RT_OK && (status = rt_next_record(&cursor, &record)) == RT_OK)
+    const char *fault = NULL;
+    while (status == RT_OK && (status = rt_next_record(&cursor, &record)) == RT_OK &&
+           !(fault = fault_of(loader, &record)))
         add_record(loader, &record);
     if (status != RT_END)
-        add_chunk_problem(loader->recording, part, chunk, rt_status_text(status));
+        add_chunk_problem(loader->recording, part, chunk, fault ? fault : rt_status_text(status));
     return status == RT_END;
 }
 
@@ -256,6 +272,11 @@ static void resolve_stacks(const struct loader *loader) {
 }
 
 void load_part(struct recording *recording, const struct rt_part *part) {
+    const char *excess = excess_of_part(part);
+    if (excess) {
+        add_problem(recording, format_text("%s: not read, since %s", part->name, excess));
+        return;
+    }
     struct loader loader = {.recording = recording, .takes_profile = !recording->timings.count};
     if (!rt_is_run_part(part->name)) {
         loader.tables.process = loader.process = zeroed(1, sizeof *loader.process);

@@ -15,6 +15,7 @@ struct kernel *kernel_of(struct tables *tables, uint64_t id) {
 
 static void load_frame(struct tables *tables, struct rt_frame frame) {
     struct locations *locations = &tables->process->recording->locations;
+    map_put(&tables->depths, frame.id, map_get(&tables->depths, frame.caller) + 1);
     frame.caller = map_get(&tables->frames, frame.caller);
     map_put(&tables->frames, frame.id, (uint32_t)locations->frames.count);
     add_frame(locations, &frame);
@@ -82,6 +83,7 @@ void load_table_record(struct tables *tables, const struct rt_record *record) {
 
 void tables_release(struct tables *tables) {
     map_release(&tables->frames);
+    map_release(&tables->depths);
     map_release(&tables->stacks);
     map_release(&tables->kernels);
 }

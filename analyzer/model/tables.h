@@ -8,6 +8,7 @@
 struct tables {
     struct process *process;
     struct map frames, stacks, kernels; /* From ids to indexes; to 1 + index for kernels. */
+    struct map depths;                  /* From a frame's id to 1 + the number of its callers. */
 };
 
 /* Passes over records of other kinds. */

@@ -85,7 +85,7 @@ static void remember_records(struct notebook *notebook, const struct rt_trace *t
             continue;
         struct content content = {chunk, zeroed(chunk->size, 1)};
         content.status = unless_out_of_memory(rt_read_chunk(trace, part, chunk, content.bytes));
-        content.error = errno;
+        content.error = content.status == RT_SYSTEM ? errno : 0;
         remember(notebook, key_of_content(chunk), carry_content, &content);
         discard(content.bytes);
     }

@@ -1,6 +1,8 @@
 #include "analyzer/replay/block_survey.h"
 
 #include "analyzer/model/footprints.h"
+#include "analyzer/model/limits.h"
+#include "analyzer/replay/claims.h"
 #include "analyzer/replay/passages.h"
 
 enum {
@@ -131,7 +133,8 @@ static void survey_warp(struct surveyor *surveyor, unsigned warp) {
     struct recent_loads recent;
     recent.count = 0;
     uint32_t site = NO_SITE;
-    for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
+    for (const struct rt_event *event;
+         survey->warp_events <= limits.warp_events && (event = next_event(streams, warp, &site));) {
         digest_event(&surveyor->digester, event, site);
         survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
         note_sync(&survey->sync, sync_of(event));
@@ -180,8 +183,12 @@ struct block_survey survey_block(struct surveyor *surveyor, unsigned worker,
                                             .first_range = surveyor->batch_ranges.count,
                                             .first_feed = surveyor->batch_feeds.count};
     streams_open(&surveyor->streams, block);
-    for (unsigned warp = 0, warps = warps_per_block(block->launch); warp < warps; warp++)
-        survey_warp(surveyor, warp);
+    unsigned warps = warps_per_block(block->launch);
+    if ((block->launch->gaps & GAP_TOO_LARGE) || block_claims_too_much(&surveyor->streams, warps))
+        surveyor->block.gaps |= GAP_TOO_LARGE;
+    else
+        for (unsigned warp = 0; warp < warps; warp++)
+            survey_warp(surveyor, warp);
     keep_lists(surveyor);
     surveyor->block.digests = digest_end_of_block(&surveyor->digester, block->index);
     return surveyor->block;

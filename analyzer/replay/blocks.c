@@ -4,6 +4,7 @@
 #include "analyzer/model/clusters.h"
 #include "analyzer/model/origins.h"
 #include "analyzer/replay/batches.h"
+#include "analyzer/replay/claims.h"
 
 #include <errno.h>
 #include <string.h>
@@ -110,10 +111,14 @@ static void end_predicted_block(struct sorter *sorter, struct launch *launch, ui
 
 static void predict_rest(struct sorter *sorter, struct launch *launch) {
     struct tally *tally = tally_of(sorter, launch);
+    if (prediction_claims_too_much(tally->lessons, launch)) {
+        launch->gaps |= GAP_TOO_LARGE;
+        return;
+    }
     uint64_t *has_ended = zeroed(launch->blocks / 64 + 1, sizeof *has_ended);
     FOR_EACH (index, tally->ended_blocks)
         has_ended[*index / 64] |= UINT64_C(1) << *index % 64;
-    for (uint32_t index = 0; index < launch->blocks; index++)
+    for (uint32_t index = 0; index < launch->blocks && !(launch->gaps & GAP_TOO_LARGE); index++)
         if (!(has_ended[index / 64] >> index % 64 & 1) && scene_of(sorter, launch, index) == index)
             end_predicted_block(sorter, launch, index);
     discard(has_ended);

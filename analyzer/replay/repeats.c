@@ -218,8 +218,7 @@ static void copy_ranges(struct ranges *copy, const struct ranges *ranges) {
         PUSH(copy->list) = *range;
 }
 
-void copy_survey(struct launch *repeat) {
-    const struct launch *original = repeat->original;
+void copy_survey(struct launch *repeat, const struct launch *original) {
     repeat->gaps = original->gaps;
     repeat->blocks_seen = original->blocks_seen;
     repeat->warp_events = original->warp_events;

@@ -10,6 +10,6 @@
 bool *find_repeats(struct replay *replay, struct process *process);
 
 /* Once the survey of the original is complete. */
-void copy_survey(struct launch *repeat);
+void copy_survey(struct launch *repeat, const struct launch *original);
 
 #endif

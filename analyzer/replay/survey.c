@@ -4,6 +4,7 @@
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/look_alikes.h"
 #include "analyzer/model/footprints.h"
+#include "analyzer/model/limits.h"
 #include "analyzer/model/origins.h"
 #include "analyzer/notes/results.h"
 #include "analyzer/replay/block_survey.h"
@@ -77,6 +78,7 @@ static void collect(void *context, const struct block *block, void *result) {
     struct launch *launch = block->launch;
     launch->gaps |= survey->gaps;
     launch->warp_events += survey->warp_events;
+    launch->gaps |= launch->warp_events > limits.warp_events ? GAP_TOO_LARGE : 0;
     note_sync(&launch->sync, survey->sync);
     launch->has_fences |= survey->has_fences;
     launch->has_cluster_barriers |= survey->has_cluster_barriers;
@@ -118,13 +120,23 @@ static void end_batch(void *context) {
     }
 }
 
+/* How far its survey got depends on the number of threads. */
+static void forget_survey(struct launch *launch) {
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        RELEASE(cover_of(launch, list)->list);
+    copy_survey(launch, &(struct launch){.gaps = launch->kernel->gaps | GAP_TOO_LARGE});
+    launch->owner_of_looks = NULL;
+}
+
 static void finish_launches(struct recording *recording, struct process *process) {
     uint64_t incomplete = 0;
     FOR_EACH (launch, process->launches) {
+        if (launch->gaps & GAP_TOO_LARGE)
+            forget_survey(launch);
         ranges_settle(&launch->heap);
         ranges_add_all(&process->heap, &launch->heap);
         if (launch->original)
-            copy_survey(launch);
+            copy_survey(launch, launch->original);
         footprint_settle(&launch->footprint);
         ranges_settle(&launch->polled);
         ranges_settle(&launch->published);

@@ -155,7 +155,7 @@ static void play_access(struct stage *stage, const struct move *move) {
         knowledge_of(cast, move->place),
         .touch = {part.index, .instruction_lanes = move->lanes, .usage = access->usage,
                   .time = move->time, .seat = cast->first_seat + move->place.rank,
-                  .warp = move->place.warp, .agent = agent,
+                  .warp = move->place.warp, .agent = (uint8_t)agent,
                   .is_joint = is_warp_wide || agent == AGENT_MBARRIER},
         .checks_proxy_fences = (site_flags & RT_SITE_ASYNC_PROXY) && !playback->always_acquires,
         .context = stage,

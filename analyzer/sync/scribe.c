@@ -99,8 +99,9 @@ void scribe_add_access(struct scribe *scribe, struct place place, uint32_t lanes
                        struct access access) {
     struct warp_notes *notes = notes_of(scribe, place);
     enum agent agent = agent_of(scribe->launch->kernel, access.usage);
-    struct move move = {MOVE_ACCESS, place, lanes,
-                        .access = {0, (uint16_t)notes->mbarrier, agent, notes->is_publishing}};
+    struct move move = {
+        MOVE_ACCESS, place, lanes,
+        .access = {0, (uint16_t)notes->mbarrier, (uint8_t)agent, notes->is_publishing}};
     if (usage_mode(access.usage) != MODE_READ)
         ranges_add(&scribe->written, without_rank(extent_of_access(&access)));
     /* A run stands where it began, and must not seem pending during what came before its rest. */

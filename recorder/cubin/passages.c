@@ -182,7 +182,8 @@ bool visit_passages(const struct flow *flow, const uint32_t *prospects, passage_
         if (instruction->acquires && instruction->control.is_predicated)
             search.fence_guards |= 1U << instruction->control.guard % GUARD_NEGATED;
     }
-    if (!search.overflowed && flow->count && prospect_at(flow, prospects, flow->entry))
+    if (!search.overflowed && flow->entry < flow->count &&
+        prospect_at(flow, prospects, flow->entry))
         search_from(&search, FROM_THE_START, visit, context);
     for (uint32_t i = 0; !search.overflowed && i < flow->count; i++)
         if (prospects[i] && may_call_back(flow->steps[i].instruction))

@@ -13,6 +13,7 @@ enum {
     MAGIC_BYTES = 4,
     WRAPPER_OF_LINKED_UNITS = 2,
     LARGEST_ENTRY = INT_MAX - 1,
+    BEST_PACKING = 1 << 15, /* With zstd, 4 bytes can stand for 128 KiB. */
 };
 
 enum entry_flag {
@@ -130,7 +131,8 @@ static bool unpack_into(char *bytes, const struct fatbin_entry *entry) {
 }
 
 char *fatbin_unpack(const struct fatbin_entry *entry) {
-    if (entry->size > LARGEST_ENTRY || entry->stored_size > LARGEST_ENTRY)
+    if (entry->size > LARGEST_ENTRY || entry->stored_size > LARGEST_ENTRY ||
+        entry->size > entry->stored_size * BEST_PACKING)
         return NULL;
     char *bytes = malloc(entry->size + 1);
     if (!bytes || !unpack_into(bytes, entry)) {

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    BLOCK_BYTES = 64 << 10,
-};
+/* The fuzzers set it to 0, so that each object has bounds of its own. */
+#ifndef ARENA_BLOCK_BYTES
+#define ARENA_BLOCK_BYTES (64 << 10)
+#endif
 
 struct arena_block {
     struct arena_block *next;
@@ -27,7 +28,7 @@ void *arena_take(struct arena *arena, size_t count, size_t size) {
     size_t bytes = units * alignof(max_align_t);
     struct arena_block *block = arena->blocks;
     if (!block || block->size - block->used < bytes) {
-        size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        size_t room = bytes > ARENA_BLOCK_BYTES ? bytes : ARENA_BLOCK_BYTES;
         if (!(block = calloc(1, sizeof *block + room)))
             refuse(arena, "memory ran out while its PTX was rewritten");
         *block = (struct arena_block){arena->blocks, 0, room};

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    MAX_REGISTERS_IN_A_DECLARATION = 1 << 22,
+    MAX_REGISTERS = 1 << 22, /* Of a function. */
+    MAX_NESTING = 1 << 10,
 };
 
 struct declaration {
@@ -20,7 +21,8 @@ struct parser {
     struct arena *arena;
     struct function *function;
     LIST(struct declaration) declarations; /* Those in reach. */
-    uint32_t scope;
+    int64_t registers;
+    uint32_t scope, depth;
     uint32_t origin;
 };
 
@@ -68,8 +70,11 @@ static void parse_registers(struct parser *parser, struct text keyword, bool is_
             declaration.count = expect_integer(lexer);
             expect_token(lexer, ">");
         }
-        if (declaration.count < 0 || declaration.count > MAX_REGISTERS_IN_A_DECLARATION)
+        if (declaration.count < 0)
             refuse_syntax(lexer);
+        if (declaration.count >= MAX_REGISTERS - parser->registers)
+            refuse(parser->arena, "a function has more registers than racetape supports");
+        parser->registers += declaration.count + 1;
         declaration.regs = arena_take(parser->arena, (size_t)declaration.count + 1, sizeof like);
         for (int64_t i = 0; i <= declaration.count; i++)
             declaration.regs[i] = like;
@@ -215,6 +220,8 @@ static void parse_origin(struct parser *parser) {
 }
 
 static void open_scope(struct parser *parser, struct text brace) {
+    if (++parser->depth > MAX_NESTING)
+        refuse(parser->arena, "a function nests deeper than racetape supports");
     APPEND(parser->arena, parser->function->scopes, {parser->scope, brace});
     parser->scope = (uint32_t)parser->function->scopes.count - 1;
 }
@@ -222,6 +229,7 @@ static void open_scope(struct parser *parser, struct text brace) {
 /* False for the body's. */
 static bool close_scope(struct parser *parser, struct text brace) {
     uint32_t closed = parser->scope;
+    parser->depth--;
     while (parser->declarations.count &&
            parser->declarations.items[parser->declarations.count - 1].scope == closed)
         parser->declarations.count--;

@@ -111,7 +111,8 @@ static const char *copy_of_body(const struct rewriter *rewriter) {
     const struct statement *end = next ? next + rewriter->function->statements.count : NULL;
     for (int depth = 0; lexer.token.end < body.end;) {
         struct text token = advance(&lexer);
-        next += next < end && token.start >= next->text.end;
+        if (next < end && token.start >= next->text.end)
+            next++;
         bool is_within = next < end && token.start >= next->text.start;
         depth += is_within ? 0 : text_is(token, "{") - text_is(token, "}");
         if (is_within ? opcode_is(next, "setmaxnreg") : !depth && is_shared_declaration(token)) {

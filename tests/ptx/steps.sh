@@ -36,6 +36,8 @@ refused 'recursive' sm_80 '.func f() { call f; }' 'call f;'
 refused 'elsewhere, which is not in its PTX' sm_80 '.extern .func elsewhere();' 'call elsewhere;'
 refused 'lacks the label nowhere' sm_80 '' 'bra nowhere;'
 refused 'cannot parse line 8' sm_80 '' '? ret;'
+refused 'more registers than' sm_80 '' '.reg .b32 x<3000000>, y<3000000>;'
+refused 'nests deeper than' sm_80 '' "$(printf '{%.0s' {1..2000})"
 
 module sm_80 '' 'setmaxnreg.inc.sync.aligned.u32 240;' '.maxntid 256, 1, 1 .minnctapersm 4'
 expect 0 "$rewrite" module.ptx

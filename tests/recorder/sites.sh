@@ -38,6 +38,14 @@ has tables '^kernel .*name="launches_child" .*unrecorded=0x10 '
 has tables '^kernel .*name="reads_texture" .*unrecorded=0x100 '
 has tables '^kernel .*name="discards_line" .*unrecorded=0x200 '
 
+# A kernel whose section has been emptied. The size is at byte 32 of its header.
+describe "$tests/cases/lock_missing_release.cu" -arch=sm_90
+headers=$(readelf -h cubin | awk '/Start of section headers/ { print $5 }')
+section=$(readelf -SW cubin 2>/dev/null | sed -n 's/^ *\[ *\([0-9]*\)\] \.text\..*/\1/p' | tail -n 1)
+dd if=/dev/zero of=cubin bs=1 count=8 seek=$((headers + section * 64 + 32)) conv=notrunc status=none
+rm -rf tape && mkdir tape
+expect 0 "$write_sites" cubin tape
+
 summarise() {
     awk -v architecture="${gpu//[a-z_]/}" -f "$tests/recorder/fields.awk" \
         -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort

@@ -1,0 +1,70 @@
+/* All that the recorder reads from a cubin: instructions, jumps, notes, lines and variables. */
+#include "recorder/images/elf_image.h"
+#include "recorder/images/registers.h"
+#include "recorder/inject/site_tables.h"
+#include "recorder/profile/command/dependence.h"
+#include "tests/fuzz/fuzzer.h"
+#include "tests/recorder/mapped_cubin.h"
+
+#include <string.h>
+
+static bool find_pc(void *cubin, const char *function, uint64_t *pc) {
+    *pc = (uint64_t)cubin_find_function(cubin, function) << 24;
+    return true;
+}
+
+static uint32_t keep_table(void *tables, const struct note_table *table) {
+    (void)tables;
+    return table != NULL;
+}
+
+/* Of a random section, most often one with code. The whole image if that fails. */
+static Elf64_Shdr choose_section(const uint8_t *data, size_t size, unsigned *seed) {
+    Elf64_Shdr section = {0};
+    Elf64_Ehdr header = {0};
+    if (elf_image_size(data, size))
+        memcpy(&header, data, sizeof header);
+    for (size_t tries = random_below(seed, 40);
+         header.e_shnum && tries-- && !(section.sh_flags & SHF_EXECINSTR);)
+        memcpy(&section,
+               data + header.e_shoff + random_below(seed, header.e_shnum) * sizeof section,
+               sizeof section);
+    bool fits = section.sh_offset < size && section.sh_size - 1 < size - section.sh_offset;
+    return fits ? section : (Elf64_Shdr){.sh_size = size};
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    if (!size)
+        return LLVMFuzzerMutate(data, size, room);
+    Elf64_Shdr section = choose_section(data, size, &seed);
+    uint8_t *bytes = data + section.sh_offset;
+    size_t count = section.sh_size / INSTRUCTION_BYTES;
+    size_t length = count ? INSTRUCTION_BYTES : section.sh_size;
+    uint8_t *target = bytes + random_below(&seed, count) * INSTRUCTION_BYTES;
+    if (random_below(&seed, 4))
+        LLVMFuzzerMutate(target, length, length);
+    else
+        memmove(target, bytes + random_below(&seed, count) * INSTRUCTION_BYTES, length);
+    return size;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct cubin *cubin = cubin_open(data, size);
+    if (!cubin)
+        return 0;
+    has_barrier_arrive(cubin);
+    struct loaded_code loaded = {cubin, lines_open(cubin), find_pc, cubin, keep_table};
+    for (size_t i = 1; i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        if (!has_own_section(&symbol))
+            continue;
+        write_kernel(&loaded, i, symbol.name, NULL);
+        cubin_registers(cubin, symbol.name);
+        struct code code = decode_function(cubin, i);
+        free(code.instructions ? find_data_bound_accesses(&code) : NULL);
+        free(code.instructions);
+    }
+    lines_close(loaded.lines);
+    cubin_close(cubin);
+    return 0;
+}
