@@ -18,6 +18,7 @@ void fingerprinter_init(struct fingerprinter *fingerprinter, const struct locati
 
 void fingerprinter_release(struct fingerprinter *fingerprinter) {
     discard(fingerprinter->traits);
+    map_release(&fingerprinter->taken);
 }
 
 /* All instances of a template share a line, but each has its own instructions. */
@@ -93,5 +94,10 @@ uint64_t fingerprint_of(struct fingerprinter *fingerprinter, const struct findin
     uint64_t a = hash_party(fingerprinter, key->parties[0], key->class_id);
     uint64_t b = hash_party(fingerprinter, key->parties[1], key->class_id);
     const uint64_t parts[] = {key->class_id, key->space, a < b ? a : b, a < b ? b : a};
-    return XXH3_64bits(parts, sizeof parts);
+    uint64_t fingerprint = XXH3_64bits(parts, sizeof parts);
+    /* Ranks cannot tell lines apart whose events do what none of their sites says. */
+    while (map_get(&fingerprinter->taken, fingerprint))
+        fingerprint = XXH3_64bits_withSeed(parts, sizeof parts, fingerprint);
+    map_put(&fingerprinter->taken, fingerprint, 1);
+    return fingerprint;
 }

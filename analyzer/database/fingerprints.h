@@ -10,10 +10,13 @@
 struct fingerprinter {
     const struct locations *locations;
     struct trait *traits; /* For each location, from the first fingerprint on. */
+    struct map taken;
 };
 
 void fingerprinter_init(struct fingerprinter *fingerprinter, const struct locations *locations);
 void fingerprinter_release(struct fingerprinter *fingerprinter);
+
+/* Once for each hazard. No two get the same. */
 uint64_t fingerprint_of(struct fingerprinter *fingerprinter, const struct finding_key *key);
 
 #endif
