@@ -13,7 +13,7 @@ struct barrier_trial {
 
     bool both_repeat; /* Within a phase, in what may be one loop. */
     bool has_rounds;  /* A thread has come back to the first place. */
-bool is_partial;
+    bool is_partial;
 };
 
 bool barrier_removes_race(const struct reel *reel, struct barrier_trial *trial);

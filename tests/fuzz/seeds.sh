@@ -11,6 +11,7 @@ for sample in "$tests"/samples/*.tape; do
     "$build/tests/fuzz/flatten" "$sample" >"trace/$(basename "$sample" .tape)"
 done
 find trace -size +48k -delete
+cp "$tests/fuzz/predicted.simulated" trace # No small recording has predicted blocks.
 cat "$tests"/samples/loop_carried_scalar.tape/*/*.seg >segments/binary
 cat "$tests"/samples/loop_carried_scalar.inline.tape/process-*/*.seg >segments/inline
 

@@ -41,7 +41,8 @@ static void write_packet(struct rt_writer *writer, uint64_t *words, uint32_t cou
 }
 
 /* In a grid of more than one block, two teach and the others are predicted. */
-static struct recording *analyze_claim(const char *directory, struct claim claim, unsigned threads) {
+static struct recording *analyze_claim(const char *directory, struct claim claim,
+                                       unsigned threads) {
     struct rt_writer *writer = begin_simulation(directory);
     write_loop(writer, claim.blocks);
     uint64_t words[RT_LOG_HEADER_WORDS + 2 * MOST_ENTRIES] = {[2] = UINT32_MAX};
@@ -113,7 +114,8 @@ static void expect_refused_copy(const char *directory, struct rt_transfer transf
 }
 
 static void huge_copies_are_refused(void **directory) {
-    struct rt_transfer copy = {.width = 1, .height = UINT64_C(1) << 40, .target = 8, .target_pitch = 2};
+    struct rt_transfer copy = {
+        .width = 1, .height = UINT64_C(1) << 40, .target = 8, .target_pitch = 2};
     expect_refused_copy(*directory, copy, "more rows than");
     copy.height = 1000;
     copy.target_pitch = UINT64_C(1) << 60;
