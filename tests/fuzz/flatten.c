@@ -19,6 +19,8 @@ int main(int argc, char **argv) {
     struct rt_trace *trace = NULL;
     REQUIRE(argc == 2 && rt_trace_open(argv[1], &trace) == RT_OK);
     const struct rt_part *part = trace->parts;
+    while (part + 1 < trace->parts + trace->part_count && rt_is_run_part(part->name))
+        part++;
     uint32_t record_bytes = 0;
     for (size_t i = 0; i < part->chunk_count; i++)
         record_bytes += part->chunks[i].kind == RT_CHUNK_RECORDS ? part->chunks[i].size : 0;
