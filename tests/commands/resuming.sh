@@ -40,7 +40,7 @@ for sample in cross_stream_no_event lock_missing_release.inline; do
 done
 
 # A trace that lacks its end keeps the follower waiting until it is killed.
-cp -r all.tape open.tape && rm -r open.tape/run
+cp -r all.tape open.tape && rm -r open.tape/run follower
 "$racetape" analyze open.tape -o resumed.db --follow 2>follower &
 follower=$!
 await grep -qs 'hazards in the first' follower
