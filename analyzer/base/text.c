@@ -8,6 +8,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+enum {
+    LAST_CHARACTER = 0x10ffff,
+};
+
 struct text_stream {
     char **text;
     size_t size, capacity;
@@ -38,24 +42,27 @@ FILE *open_text(char **text) {
         stream, "w", (cookie_io_functions_t){.write = add_to_text, .close = close_text}));
 }
 
-static size_t convert(const char *to, const char *from, const char *in, size_t left, char *out,
-                      size_t room) {
-    char *start = out;
+static void convert(const char *to, const char *from, const void *in, size_t left, void *out,
+                    size_t room) {
     iconv_t converter = iconv_open(to, from);
     if ((intptr_t)converter == -1)
         end_without_memory();
-    iconv(converter, (char **)&in, &left, &out, &room);
+    iconv(converter, &(char *){(char *)in}, &left, &(char *){out}, &room);
     iconv_close(converter);
-    return (size_t)(out - start);
 }
 
-/* By way of UTF-16, since glibc's UTF-8 goes beyond Unicode's last character. */
+/* glibc's UTF-8 goes beyond Unicode's last character, and its UTF-16 is a module that small
+ * systems lack. */
 char *valid_text(const char *bytes) {
     size_t size = strlen(bytes);
-    char *wide = not_null(calloc(size + 1, 2));
+    wchar_t *wide = not_null(calloc(size + 1, sizeof *wide));
     char *text = not_null(calloc(size + 1, 1));
-    size_t wide_size = convert("UTF-16LE//IGNORE", "UTF-8", bytes, size, wide, 2 * size);
-    convert("UTF-8", "UTF-16LE", wide, wide_size, text, size);
+    convert("WCHAR_T//IGNORE", "UTF-8", bytes, size, wide, size * sizeof *wide);
+    size_t count = 0;
+    for (const wchar_t *at = wide; *at; at++)
+        if (*at <= LAST_CHARACTER)
+            wide[count++] = *at;
+    convert("UTF-8", "WCHAR_T", wide, count * sizeof *wide, text, size);
     free(wide);
     return text;
 }
