@@ -18,6 +18,7 @@
 
 enum {
     ARENA_BITS = 40,
+    FEWEST_ARENA_BITS = 30,
     LARGE_BITS = 20, /* From here on, a free block gives up its place on the disk. */
     GROWTH_BYTES = 64 << 20,
     WATCH_MICROSECONDS = 2000,
@@ -33,6 +34,7 @@ struct block {
 static char directory_path[PATH_MAX];
 static uint64_t max_resident;
 static char *_Atomic arena;
+static uint64_t arena_bytes; /* Set before `arena`. */
 static _Atomic uint64_t file_bytes;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
@@ -46,8 +48,8 @@ void spill_configure(const char *directory, uint64_t max_resident_bytes) {
 }
 
 bool is_spilled(const void *memory) {
-    const char *start = atomic_load_explicit(&arena, memory_order_relaxed);
-    return start && ((uintptr_t)memory - (uintptr_t)start) >> ARENA_BITS == 0;
+    const char *start = atomic_load_explicit(&arena, memory_order_acquire);
+    return start && (uintptr_t)memory - (uintptr_t)start < arena_bytes;
 }
 
 static _Noreturn void give_up(int error) {
@@ -86,8 +88,12 @@ static void open_arena(void) {
     file = mkostemp(path, O_CLOEXEC);
     if (file < 0 || unlink(path) != 0)
         give_up(errno);
-    void *start =
-        mmap(NULL, UINT64_C(1) << ARENA_BITS, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    /* Under `ulimit -v`, or with the 39 address bits of some Arm kernels, there is less room. */
+    void *start = MAP_FAILED;
+    for (unsigned bits = ARENA_BITS; start == MAP_FAILED && bits >= FEWEST_ARENA_BITS; bits--) {
+        arena_bytes = UINT64_C(1) << bits;
+        start = mmap(NULL, arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    }
     if (start == MAP_FAILED)
         give_up(errno);
     arena = start;
@@ -105,7 +111,7 @@ static struct block *fresh_block(uint64_t bytes) {
         open_arena();
     uint64_t start = used_bytes + (bytes >> LARGE_BITS ? -used_bytes % (1U << LARGE_BITS) : 0);
     used_bytes = start + bytes;
-    if ((used_bytes + GROWTH_BYTES) >> ARENA_BITS)
+    if (used_bytes + GROWTH_BYTES >= arena_bytes)
         give_up(EFBIG);
     if (used_bytes > file_bytes) {
         if (ftruncate(file, (off_t)(used_bytes + GROWTH_BYTES)) != 0)

@@ -12,6 +12,12 @@ join_samples all.tape
 expect 0 "$racetape" analyze all.tape -o plain.db
 expect 0 "$racetape" analyze all.tape -o spilled.db --memory 1M -j 3
 alike spilled.db
+# A sanitizer cannot even start in so little address space.
+confined=(prlimit --as=$((16 << 30)) "$racetape")
+if "${confined[@]}" --version &>/dev/null; then
+    expect 0 "${confined[@]}" analyze all.tape -o confined.db --memory 1M -j 3
+    alike confined.db
+fi
 TMPDIR=$scratch/missing expect 2 "$racetape" analyze all.tape -o bad.db --memory 1M
 has err 'cannot spill to a file in .*missing: No such file'
 expect 2 "$racetape" analyze all.tape -o bad.db --memory lots

@@ -25,11 +25,11 @@ expect 0 env -C build PKG_CONFIG_LIBDIR="$libraries/pkgconfig" PKG_CONFIG_SYSROO
 expect 0 make -C build -j "$(nproc)" check TESTS=
 [ "$failures" = 0 ] || exit
 
-# Scripts stand in for the programs, so the kernel needs no binfmt entry. Grace has pages of 64 KiB.
+# Scripts stand in for the programs, so the kernel needs no binfmt entry.
 while read -r program; do
     mv "$program" "$program.aarch64"
-    printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/%s -p %s "%s" "$@"\n' \
-        $target "${PAGE_BYTES:-65536}" "$program.aarch64" >"$program"
+    printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/%s "%s" "$@"\n' \
+        $target "$program.aarch64" >"$program"
     chmod +x "$program"
 done < <(find "$scratch/build/racetape" "$scratch/build/tests" -type f -executable)
 
