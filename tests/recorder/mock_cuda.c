@@ -54,7 +54,8 @@ CUfunction mock_function(const char *name) {
     struct mock_function *function = mock.functions;
     while (*function->name && strcmp(function->name, name) != 0)
         function++;
-    snprintf(function->name, sizeof function->name, "%s", name);
+    if (!*function->name) /* Other threads may be reading it. */
+        snprintf(function->name, sizeof function->name, "%s", name);
     return (CUfunction)function;
 }
 
