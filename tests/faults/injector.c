@@ -20,8 +20,11 @@
     type failing_##name parameters __asm__(#name);                                                 \
     UNWATCHED type failing_##name parameters {                                                     \
         static __typeof__(failing_##name) *next;                                                   \
-        if (!next)                                                                                 \
+        static _Thread_local bool has_asked;                                                       \
+        if (!next && !has_asked) {                                                                 \
+            has_asked = true;                                                                      \
             next = __extension__(__typeof__(next)) dlsym(RTLD_NEXT, #name);                        \
+        }                                                                                          \
         __VA_ARGS__;                                                                               \
     }
 
@@ -35,14 +38,14 @@ enum {
 static struct fault armed;
 static _Atomic uint64_t *calls; /* Shared with children. */
 static _Atomic int64_t blocks, threads;
-static _Thread_local bool was_cut_short;
+static _Thread_local bool was_cut_short, is_spared;
 
 UNWATCHED int error_of(enum fault_kind kind) {
     return kind == FAULT_ALLOCATION ? ENOMEM : kind == FAULT_WRITE ? EDQUOT : EROFS;
 }
 
 UNWATCHED static bool fails(enum fault_kind kind) {
-    if (armed.kind != kind)
+    if (armed.kind != kind || is_spared)
         return false;
     uint64_t call = ++*calls;
     if (!armed.nth || call < armed.nth || (call > armed.nth && !armed.lasts))
@@ -75,7 +78,8 @@ STAND_IN(void *, malloc, (size_t size), return counted(ALLOCATED(next(size))))
 STAND_IN(void *, calloc, (size_t count, size_t size), return counted(ALLOCATED(next(count, size))))
 STAND_IN(void *, realloc, (void *old, size_t size),
          return old ? ALLOCATED(next(old, size)) : failing_malloc(size))
-STAND_IN(void, free, (void *block), blocks -= block != NULL; next(block))
+/* dlsym frees the text of its last error, even while it looks for free. */
+STAND_IN(void, free, (void *block), blocks -= block != NULL; if (next) next(block))
 
 /* A sanitizer's own versions of these two would not pass through the above. */
 STAND_IN(void *, reallocarray, (void *old, size_t count, size_t size),
@@ -91,6 +95,10 @@ STAND_IN(int, pthread_create,
          threads += !error; return error)
 STAND_IN(int, pthread_join, (pthread_t thread, void **result), threads--;
          return next(thread, result))
+
+/* A sanitizer calls it in each new thread, and dies if it lacks memory. */
+STAND_IN(int, pthread_getattr_np, (pthread_t thread, pthread_attr_t *attributes), is_spared = true;
+         int error = next(thread, attributes); is_spared = false; return error)
 
 STAND_IN(ssize_t, write, (int file, const void *data, size_t size),
          return fails_to_write(&size) ? -1 : next(file, data, size))
