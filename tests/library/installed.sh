@@ -28,7 +28,8 @@ for header in "$headers"/*.h; do
         expect 0 "${compile[@]}" -Wpedantic -fsyntax-only -x $language "$header" "${flags[@]}"
     done
 done
-expect 0 "${compile[@]}" -x c++ "$tests/library/simulate_strides.c" -o simulate "${flags[@]}"
+expect 0 "${compile[@]}" -x c++ -fno-exceptions "$tests/library/simulate_strides.c" -o simulate \
+    "${flags[@]}"
 expect 0 "${compile[@]}" "$example" -o conflicts "${flags[@]}"
 expect 0 readelf -d conflicts
 has out 'NEEDED.*\[libracetape\.so\.0\]'
