@@ -3,9 +3,11 @@
 #include "support/message.h"
 
 #include <fnmatch.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Paths are those of the machine that compiled the program, so only their form can tell. */
 static const char *const system_sources[] = {
@@ -43,4 +45,14 @@ char *path_beside_program(const char *name) {
     char *path = program ? path_beside(program, name) : NULL;
     free(program);
     return path;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
+    (void)info, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+bool remove_tree(const char *path) {
+    return nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 && access(path, F_OK) != 0;
 }

@@ -12,4 +12,7 @@ char *path_beside(const char *file, const char *name);
 /* `name` in the directory of the running program, with links resolved. */
 char *path_beside_program(const char *name);
 
+/* Removes all that it can, without following links. False if something stays. */
+bool remove_tree(const char *path);
+
 #endif

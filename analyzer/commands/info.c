@@ -43,10 +43,6 @@ static void print_engine_reason(const struct kernel *kernel) {
     free(reason);
 }
 
-static char *name_of(const struct kernel *kernel) {
-    return demangle(kernel->name ? kernel->name : "(unknown)");
-}
-
 /* Of what print_name shows at least. */
 static uint64_t hash_shown(const char *name) {
     char *shortened = short_name(name);
@@ -58,7 +54,7 @@ static uint64_t hash_shown(const char *name) {
 static struct map count_shown_names(const struct process *process) {
     struct map counts = {0};
     FOR_EACH (kernel, process->kernels) {
-        char *name = name_of(*kernel);
+        char *name = kernel_name(*kernel);
         uint64_t hash = hash_shown(name);
         map_put(&counts, hash, map_get(&counts, hash) + 1);
         free(name);
@@ -68,7 +64,7 @@ static struct map count_shown_names(const struct process *process) {
 
 static void print_kernel(const struct kernel *kernel, const struct totals *totals,
                          const struct map *shown_names) {
-    char *name = name_of(kernel);
+    char *name = kernel_name(kernel);
     const char *engine = engine_name(kernel->engine);
     printf("%-6s %10" PRIu64 " %14" PRIu64 "  ",
            engine             ? engine

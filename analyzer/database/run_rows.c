@@ -8,6 +8,10 @@ enum {
     TIMEOUT_STATUS = 124,
 };
 
+char *kernel_name(const struct kernel *kernel) {
+    return demangle(kernel->name ? kernel->name : "(unknown)");
+}
+
 const char *engine_name(uint64_t engine) {
     return engine == RT_ENGINE_INLINE ? "inline" : engine == RT_ENGINE_BINARY ? "binary" : NULL;
 }
@@ -20,7 +24,7 @@ const char *space_name(uint64_t space) {
 static void write_kernel(struct database *database, struct kernel *kernel) {
     if (kernel->row)
         return;
-    char *name = demangle(kernel->name ? kernel->name : "(unknown)");
+    char *name = kernel_name(kernel);
     char *shortened = short_name(name);
     kernel->row =
         (uint32_t)execute(database,

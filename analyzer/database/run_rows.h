@@ -7,6 +7,9 @@
 
 void write_run(const struct frame_rows *frames, const struct recording *recording);
 
+/* Demangled. The caller frees it. */
+char *kernel_name(const struct kernel *kernel);
+
 /* As the database and racetape info give an enum rt_engine. NULL if it is none. */
 const char *engine_name(uint64_t engine);
 

@@ -4,8 +4,7 @@
 
 static uint64_t claim_of_entry(const struct stretches *stretches, const uint64_t *words,
                                const uint64_t *end) {
-    uint32_t place = map_get(&stretches->index, rt_unpack(*words, RT_ENTRY_STRETCH));
-    const struct stretch *stretch = place ? &stretches->list.items[place - 1] : NULL;
+    const struct stretch *stretch = stretch_of_entry(stretches, words);
     struct rt_row path;
     if (!stretch || !stretch->repeats || !rt_read_row(words + 1, end, &path))
         return stretch ? stretch->steps.count : 0;

@@ -48,8 +48,7 @@ static bool has_one_stride(const struct rt_row *row) {
 
 bool load_entry(struct entry *entry, const struct stretches *stretches, const uint64_t *words,
                 const uint64_t *end) {
-    uint32_t place = map_get(&stretches->index, rt_unpack(*words, RT_ENTRY_STRETCH));
-    const struct stretch *stretch = place ? &stretches->list.items[place - 1] : NULL;
+    const struct stretch *stretch = stretch_of_entry(stretches, words);
     uint32_t length = (uint32_t)rt_unpack(*words++, RT_ENTRY_LENGTH);
     if (!stretch || length < stretch->cells)
         return false;

@@ -36,6 +36,13 @@ struct entry {
 /* Returns the word after the entry, or NULL if it is damaged. */
 const uint64_t *skip_entry(const uint64_t *words, const uint64_t *end);
 
+/* NULL if the kernel has none of that number. */
+static inline const struct stretch *stretch_of_entry(const struct stretches *stretches,
+                                                     const uint64_t *words) {
+    uint32_t place = map_get(&stretches->index, rt_unpack(*words, RT_ENTRY_STRETCH));
+    return place ? &stretches->list.items[place - 1] : NULL;
+}
+
 /* After skip_entry has accepted it. False if it fits no stretch. */
 bool load_entry(struct entry *entry, const struct stretches *stretches, const uint64_t *words,
                 const uint64_t *end);

@@ -1,6 +1,7 @@
 #include "tests/fuzz/fuzzer.h"
 
-#include <ftw.h>
+#include "support/paths.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,13 +15,8 @@ char *copy_of(const void *data, size_t size) {
     return memcpy(copy, data, size);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
-    (void)info, (void)type, (void)place;
-    return remove(path);
-}
-
 static void remove_scratch(void) {
-    nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(scratch);
 }
 
 void enter_scratch_directory(void) {

@@ -15,17 +15,7 @@ cp "$tests/fuzz/predicted.simulated" trace # No small recording has predicted bl
 cat "$tests"/samples/loop_carried_scalar.tape/*/*.seg >segments/binary
 cat "$tests"/samples/loop_carried_scalar.inline.tape/process-*/*.seg >segments/inline
 
-cat >profile/small <<'END'
-racetape-profile 1
-run 1 1 16384 3 900000000 ./app%20--fast
-kernel 1 5000000 100 40 10 _Z4stepPf
-code 50 4 2 0 1 1 0 1
-executed 2621440 200000 100000 0 50000 50000 0 40000
-shape 100 1 1 256 1 1 50 5000000 700000 48 7200000
-line 12 100 60 10 /src/app.cu
-pc 1 2 160 9 5 3 2 1
-end
-END
+sed '$i pc 1 2 160 9 5 3 2 1' "$tests/profile/small.prof" >profile/small
 printf '\xef\xbb\xbf# Ours\r\n\r\nFingerprint=0123456789abcdef reason="a \\"b\\""\r\n%s\n%s\n' \
     'kernel=scan* file=a.cu line=12 class=race reason=known' 'library=libcublas* reason=theirs' \
     >suppressions/small

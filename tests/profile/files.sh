@@ -2,16 +2,7 @@
 # Profiles as users save them, and files that are none.
 # shellcheck source=tests/profile/mocked.sh
 . "$(dirname "$0")/mocked.sh"
-cat >run.prof <<'END'
-racetape-profile 1
-run 1 1 16384 3 900000000 ./app%20--fast
-kernel 1 5000000 100 40 10 _Z4stepPf
-code 50 4 2 0 1 1 0 1
-executed 2621440 200000 100000 0 50000 50000 0 40000
-shape 100 1 1 256 1 1 50 5000000 700000 48 7200000
-line 12 100 60 10 /src/my%20app.cu
-end
-END
+cat "$tests/profile/small.prof" >run.prof
 expect 0 "$profiler" --show run.prof
 has out '^Program: +./app --fast$'
 has out '3 more were lost'

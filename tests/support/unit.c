@@ -1,6 +1,7 @@
 #include "tests/support/unit.h"
 
-#include <ftw.h>
+#include "support/paths.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,13 +42,8 @@ int make_directory(void **state) {
     return path && mkdtemp(path) ? 0 : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
-    (void)info, (void)type, (void)place;
-    return remove(path);
-}
-
 int remove_directory(void **state) {
-    int result = nftw(*state, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    int result = remove_tree(*state) ? 0 : -1;
     free(*state);
     return result;
 }

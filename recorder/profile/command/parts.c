@@ -7,10 +7,10 @@
 #include "recorder/profile/settings.h"
 #include "recorder/settings.h"
 #include "support/message.h"
+#include "support/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,12 +72,6 @@ bool gather_parts(const char *directory, struct profile *profile) {
     return false;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
-    (void)info, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
 void remove_parts(const char *directory) {
-    nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    remove_tree(directory);
 }
