@@ -58,7 +58,9 @@ AS_IF([test "$enable_recorder" = no], [recorder="no: disabled"],
     [test -z "$NVCC"], [recorder="no: the CUDA Toolkit is missing; put nvcc on PATH"],
     [test -z "$CUDA_INCLUDE"], [recorder="no: the toolkit of $NVCC has no cuda.h"],
     [test -z "$SANITIZER_DIR"],
-    [recorder="no: the Sanitizer API is missing; install it, or give --with-sanitizer"])
+    [recorder="no: the Sanitizer API is missing; install it, or give --with-sanitizer"],
+    [! grep -q BULK_COPY_SHARED_TO_GLOBAL "$SANITIZER_DIR/include/sanitizer_patching.h"],
+    [recorder="no: the Sanitizer API in $SANITIZER_DIR is older than that of CUDA 12.9"])
 AS_IF([test -n "$recorder" && test "$enable_recorder" = yes], [AC_MSG_ERROR([recorder: $recorder])])
 AM_CONDITIONAL([BUILD_RECORDER], [test -z "$recorder"])
 

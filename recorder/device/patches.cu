@@ -129,14 +129,24 @@ PATCH racetape_await(void *callback_data, uint64_t pc, uint32_t groups_left) {
     return SANITIZER_PATCH_SUCCESS;
 }
 
+// From version 13.2 on, a bar.arrive calls back too. An earlier site has signalled for it.
+DEVICE bool only_arrives(void *callback_data, uint64_t pc) {
+    struct warp_slot *slot = is_genuine(callback_data) ? own_slot(callback_data) : NULL;
+    return slot && slot->table && slot->table->signalled_barriers &&
+           !(note_of({slot, 0, site_of_pc(pc)}) & NOTE_MAY_BE_SIGNALLED);
+}
+
 PATCH racetape_barrier(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads, uint32_t) {
     uint64_t argument = rt_pack(id, RT_BARRIER_ID) | rt_pack(threads, RT_BARRIER_THREADS);
-    record_event(callback_data, pc, RT_EVENT_BARRIER, (uint32_t)argument, 0, 0);
+    if (!only_arrives(callback_data, pc))
+        record_event(callback_data, pc, RT_EVENT_BARRIER, (uint32_t)argument, 0, 0);
     return SANITIZER_PATCH_SUCCESS;
 }
 
 // After the wait, and only with a timeout or in a module that has a bar.arrive.
 PATCH racetape_resume(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads, uint32_t) {
+    if (only_arrives(callback_data, pc))
+        return SANITIZER_PATCH_SUCCESS;
     struct call call = call_of(callback_data, pc);
     if (call.lanes)
         call.slot->waits[own_lane()] &= ~rt_pack(UINT64_MAX, WAIT_SITE);

@@ -63,6 +63,7 @@ static const struct known_call calls[] = {
     {"cuMemcpy*Batch*", ROLE_WRITES_UNSEEN},
     {"cuMemBatchDecompress*", ROLE_WRITES_UNSEEN},
     {"cuMemcpy[23]D*", ROLE_MAY_COPY_ARRAY},
+    {"cuMemcpyWithAttributes*", ROLE_MAY_COPY_ARRAY},
     {"cuMemcpy?toA*", ROLE_MAY_COPY_ARRAY},
     {"cuMemcpyAto*", ROLE_MAY_COPY_ARRAY},
     /* Not by a pattern: another version may have other parameters. */

@@ -22,7 +22,7 @@ struct job {
 
 bool is_kernel_fault(int code) {
     return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           code == CUDA_ERROR_ASSERT ||
+           code == CUDA_ERROR_ASSERT || code == CUDA_ERROR_TENSOR_MEMORY_LEAK ||
            (code >= CUDA_ERROR_HARDWARE_STACK_ERROR && code <= CUDA_ERROR_LAUNCH_FAILED);
 }
 

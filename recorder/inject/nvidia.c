@@ -44,6 +44,8 @@ static const char *remedy(SanitizerResult result) {
         return "; another tool is attached to CUDA, so run the program without it";
     case SANITIZER_ERROR_OUT_OF_MEMORY:
         return "; leave more memory free";
+    case SANITIZER_ERROR_INVALID_PARAMETER:
+        return "; check that the Sanitizer API is that of CUDA 12.9 or later";
     case SANITIZER_ERROR_NOT_INITIALIZED:
     case SANITIZER_ERROR_NOT_SUPPORTED:
     case SANITIZER_ERROR_NOT_COMPATIBLE:
