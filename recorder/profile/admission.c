@@ -68,7 +68,8 @@ static struct paced_launch estimate_launch(const char *name, const uint64_t size
     double warm_up = 1e-9 * (double)shape->first_advance_ns - cost.native_seconds;
     return (struct paced_launch){cost.native_seconds * fmin(scale, 1),
                                  sustained_seconds(&cost) * fmax(scale, 1), true,
-                                 shape->link.key == key_of_shape(sizes) ? fmax(warm_up, 0) : 0};
+                                 shape->link.key == key_of_shape(sizes) ? fmax(warm_up, 0) : 0,
+                                 cost.analysis_seconds * fmax(scale, 1)};
 }
 
 /* NULL if memory runs out. */
@@ -89,8 +90,10 @@ bool plan_admits(const char *name, const uint64_t grid[3], const uint64_t block[
     pthread_mutex_lock(&admission.lock);
     struct seen_shape *seen = see_launch(name, grid, block);
     bool is_admitted = !seen || pacer_admits(&admission.pacer, &seen->next, seconds_now());
-    if (seen)
-        seen->next = (struct paced_launch){seen->next.native, seen->next.added};
+    if (seen) {
+        seen->next.is_first = false;
+        seen->next.warm_up = 0;
+    }
     pthread_mutex_unlock(&admission.lock);
     return is_admitted;
 }

@@ -10,23 +10,29 @@ static const struct {
     double cell_seconds;     /* and for each of its global accesses that no loop folds. */
     double global_bytes;     /* For an access whose addresses nothing predicts, */
     double shared_bytes;     /* in either space. */
+    double edge_bytes;       /* For a clamped one in a block at the grid's edge. */
     double bytes_per_second; /* Across the bus. */
-} inline_engine = {15e-6, 0.3, 0.18e-9, 0.14e-9, 95, 48, 28e9};
+} inline_engine = {15e-6, 0.3, 0.18e-9, 0.14e-9, 95, 48, 10, 28e9};
 
 static const struct {
     double launch_seconds;
     double event_seconds;   /* When the GPU is full of warps. */
     double latency_seconds; /* Between two events of one warp, when it is not. */
-    double event_bytes;
+    double event_bytes, product_bytes;
     double patch_seconds; /* For a module, of which each kernel may have its own. */
-} binary_engine = {25e-6, 3.3e-9, 4e-6, 0.1, 2e-3};
+} binary_engine = {25e-6, 3.3e-9, 4e-6, 0.04, 1, 2e-3};
+
+/* Of a launch like an earlier one, which costs the inline engine's logs only their reading. */
+static const struct {
+    double byte_seconds, event_seconds, product_seconds;
+} analysis = {2.5e-9, 12e-9, 190e-9};
 
 static const struct {
     double pool_bytes;       /* The default pool, in bytes as they are stored. */
     double bytes_per_second; /* That the compressors and the disk take. */
     double launch_bytes;
     double kernel_bytes, site_bytes; /* Of its tables. */
-} storage = {210e6, 1.7e9, 60, 2000, 40};
+} storage = {210e6, 1.7e9, 25, 2800, 15};
 
 /* For a kernel without samples. */
 static const struct {
@@ -42,6 +48,7 @@ enum {
 
 struct workload {
     double seconds, warps;
+    double edge_share; /* Of its blocks. */
     double executed[INSTRUCTION_KINDS];
 };
 
@@ -49,6 +56,13 @@ double warps_of(const uint64_t sizes[SHAPE_SIZES]) {
     double blocks = (double)sizes[0] * (double)sizes[1] * (double)sizes[2];
     double threads = (double)sizes[3] * (double)sizes[4] * (double)sizes[5];
     return fmax(blocks * ceil(threads / WARP_THREADS), 1);
+}
+
+static double edge_share_of(const uint64_t grid[3]) {
+    double inner = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        inner *= grid[axis] > 1 ? 1 - 2 / (double)grid[axis] : 1;
+    return 1 - inner;
 }
 
 /* Without a loop, no warp runs an instruction twice. */
@@ -64,7 +78,7 @@ static double guess_instructions(const struct profiled_kernel *kernel,
 static struct workload workload_of(const struct profiled_kernel *kernel,
                                    const struct shape *shape) {
     struct workload work = {1e-9 * (double)shape->nanoseconds / (double)shape->launches,
-                            warps_of(shape->sizes)};
+                            warps_of(shape->sizes), edge_share_of(shape->sizes)};
     bool is_sampled = kernel->executed[ANY_INSTRUCTION] && kernel->sampled_ns &&
                       kernel->busy >= FEWEST_BUSY_SAMPLES;
     const uint64_t *mix = is_sampled ? kernel->executed : kernel->in_code;
@@ -80,7 +94,8 @@ static struct workload workload_of(const struct profiled_kernel *kernel,
 
 static double unpredictable_bytes(const struct workload *work) {
     return work->executed[DATA_BOUND_GLOBAL] * inline_engine.global_bytes +
-           work->executed[DATA_BOUND_SHARED] * inline_engine.shared_bytes;
+           work->executed[DATA_BOUND_SHARED] * inline_engine.shared_bytes +
+           work->executed[CLAMPED_GLOBAL] * work->edge_share * inline_engine.edge_bytes;
 }
 
 static double inline_seconds(const struct profiled_kernel *kernel, const struct workload *work) {
@@ -106,13 +121,17 @@ struct recording_cost cost_of_launch(const struct profiled_kernel *kernel,
     struct workload work = workload_of(kernel, shape);
     bool is_inline = kernel->has_ptx && may_rewrite;
     double steady = (double)shape->steady_launches;
+    double events = is_inline ? 0 : events_of(&work);
+    double products = is_inline ? 0 : work.executed[MATRIX_PRODUCT];
     return (struct recording_cost){
         .kernel_seconds = work.seconds,
         .native_seconds =
             steady > 0 ? 1e-9 * (double)shape->steady_advance_ns / steady : work.seconds,
         .added_seconds = is_inline ? inline_seconds(kernel, &work) : binary_seconds(&work),
         .bytes = storage.launch_bytes + unpredictable_bytes(&work) +
-                 (is_inline ? 0 : events_of(&work) * binary_engine.event_bytes),
+                 events * binary_engine.event_bytes + products * binary_engine.product_bytes,
+        .analysis_seconds = unpredictable_bytes(&work) * analysis.byte_seconds +
+                            events * analysis.event_seconds + products * analysis.product_seconds,
     };
 }
 
@@ -121,6 +140,7 @@ static void add_cost(struct recording_cost *sum, const struct recording_cost *co
     sum->native_seconds += times * cost->native_seconds;
     sum->added_seconds += times * cost->added_seconds;
     sum->bytes += times * cost->bytes;
+    sum->analysis_seconds += times * cost->analysis_seconds;
 }
 
 struct recording_cost cost_of_kernel(const struct profiled_kernel *kernel, bool may_rewrite,

@@ -9,6 +9,7 @@ struct recording_cost {
     double native_seconds; /* By which the program advances, with the host's share. */
     double added_seconds;  /* While the pool has room. */
     double bytes;
+    double analysis_seconds; /* On 16 cores. */
 };
 
 double warps_of(const uint64_t sizes[SHAPE_SIZES]);

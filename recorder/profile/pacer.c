@@ -85,7 +85,9 @@ bool pacer_admits(struct pacer *pacer, const struct paced_launch *launch, double
     double begins = arrive(pacer, launch, now);
     double slack = pacer->earned - (begins + launch->native - pacer->start);
     double charge = CAUTION * launch->added;
-    bool is_admitted = launch->is_first || admits_repeat(pacer, slack, charge, now);
+    double later = launch->is_first ? 0 : fmax(launch->analysis - launch->added, 0);
+    bool is_admitted = launch->is_first || admits_repeat(pacer, slack, charge + later, now);
+    pacer->earned -= is_admitted ? later : 0;
     enqueue(pacer, begins, launch->native + (is_admitted ? charge : 0));
     return is_admitted;
 }

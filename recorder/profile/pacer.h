@@ -2,6 +2,7 @@
  *
  * Each launch earns a multiple of its native time, and the clock spends it. Launches are
  * asynchronous, so the latest are charged with their estimates until the clock must have seen them.
+ * Where a repeat takes longer to analyze than to record, it pays for that instead.
  * Repeats are recorded while there is slack, and then left out until there is enough for a burst.
  */
 #ifndef RACETAPE_PROFILE_PACER_H
@@ -19,6 +20,7 @@ struct paced_launch {
     double native, added;
     bool is_first;  /* Of its kernel and shape. */
     double warm_up; /* What preceded the first one in the profile. */
+    double analysis;
 };
 
 struct pacer {

@@ -23,13 +23,13 @@ struct profile_plan {
 
 /* Seconds, from the first launch to the last. */
 struct forecast {
-    double native, added_by_firsts, added_by_repeats;
+    double native, analysis, added_by_firsts, added_by_repeats;
     size_t shapes;
 };
 
 static struct forecast forecast_run(const struct profile *profile, bool may_rewrite) {
     struct recording_cost all = cost_of_run(profile, may_rewrite);
-    struct forecast forecast = {all.native_seconds};
+    struct forecast forecast = {all.native_seconds, all.analysis_seconds};
     FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels) {
         FOR_EACH_VALUE (const struct shape, shape, kernel->shapes) {
             double firsts = fmin((double)shape->launches, fmax((double)profile->processes, 1));
@@ -53,7 +53,8 @@ static void tell_plan(const struct profile_plan *plan, const char *name, bool ma
     double least = 1 + run.added_by_firsts / run.native;
     double most = least + run.added_by_repeats / run.native;
     double aim = aim_of_budget(plan->budget);
-    double share = most <= aim ? 1 : least < aim ? (aim - least) / (most - least) : 0;
+    double wanted = fmax(run.added_by_repeats, run.analysis) / run.native;
+    double share = least + wanted <= aim ? 1 : least < aim ? (aim - least) / wanted : 0;
     message(
         "plan for %gx: each kernel and launch shape once (%zu in the profile), and up to %.*f%% "
         "of the repeats; recording all would take about %.1fx",

@@ -46,6 +46,7 @@ enum instruction_kind {
     DATA_BOUND_GLOBAL, /* Those of the accesses whose addresses depend on loaded data. */
     DATA_BOUND_SHARED,
     BACKWARD_JUMP,
+    CLAMPED_GLOBAL, /* Those whose addresses pass a minimum or maximum, as at a grid's edges. */
     INSTRUCTION_KINDS,
 };
 

@@ -61,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         write_kernel(&loaded, i, symbol.name, NULL);
         cubin_registers(cubin, symbol.name);
         struct code code = decode_function(cubin, i);
-        free(code.instructions ? find_data_bound_accesses(&code) : NULL);
+        free(code.instructions ? find_addressings(&code) : NULL);
         free(code.instructions);
     }
     lines_close(loaded.lines);

@@ -23,6 +23,11 @@ extern "C" __global__ void chase(const unsigned *next, unsigned *out, int rounds
     out[threadIdx.x] = at;
 }
 
+extern "C" __global__ void smooth(const float *in, float *out, int last) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = in[i] + in[min(i + 1, last)];
+}
+
 extern "C" __global__ void count(const unsigned *keys, unsigned *bins) {
     __shared__ unsigned local[256];
     local[threadIdx.x] = 0;

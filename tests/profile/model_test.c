@@ -67,10 +67,20 @@ static void only_data_bound_addresses_make_a_large_trace(void **state) {
             assert_true(estimate(at, 100, true).bytes < 2e6);
 }
 
+static void clamped_addresses_cost_at_the_edges_of_the_grid(void **state) {
+    (void)state;
+    struct profiled_kernel kernel = {.has_ptx = 1, .sampled_ns = 88000, .busy = 1000};
+    struct shape shape = {.sizes = {128, 512, 1, 32, 8, 1}, 1, 88000};
+    kernel.executed[ANY_INSTRUCTION] = 44000000;
+    kernel.executed[CLAMPED_GLOBAL] = 11 * 128 * 512;
+    expect_within_two("stencil", cost_of_launch(&kernel, &shape, true).bytes, 139000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_are_within_a_factor_of_two),
         cmocka_unit_test(only_data_bound_addresses_make_a_large_trace),
+        cmocka_unit_test(clamped_addresses_cost_at_the_edges_of_the_grid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

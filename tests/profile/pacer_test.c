@@ -19,6 +19,7 @@ struct job {
     double patching;    /* At each burst. */
     double idling;      /* Before each launch; the profile has none of it. */
     unsigned selected;  /* Unless 0, only so many kernels are offered. */
+    double analysis;    /* Of a launch, over native. */
 };
 
 struct outcome {
@@ -47,7 +48,8 @@ static struct outcome simulate(struct job job) {
         unsigned kernel = i % KERNELS;
         double seconds = job.native * (0.2 + 0.4 * (kernel % 5));
         double added = seconds * job.slowdown * (0.25 + 0.5 * (kernel % 4));
-        struct paced_launch launch = {seconds, added / job.misjudgment, i < KERNELS};
+        struct paced_launch launch = {seconds, added / job.misjudgment, i < KERNELS, 0,
+                                      seconds * job.analysis};
         bool is_offered = !job.selected || kernel < job.selected;
         now = fmax(now, ends[i % job.ahead]) + job.idling;
         bool is_recorded = is_offered && pacer_admits(&pacer, &launch, 1000 + now);
@@ -126,6 +128,13 @@ static void launches_that_are_passed_over_earn_slack(void **state) {
     assert_true(outcome.recorded > 3900);
 }
 
+static void analysis_of_repeats_fits_the_budget(void **state) {
+    (void)state;
+    struct job job = {3, 600000, 100, 1e-4, 30, 1, .analysis = 400};
+    double analysis = simulate(job).recorded * job.analysis / job.launches;
+    assert_true(analysis > 0.8 && analysis < 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(budget_holds_in_runs_of_any_length),
@@ -134,6 +143,7 @@ int main(void) {
         cmocka_unit_test(budget_of_one_records_only_first_launches),
         cmocka_unit_test(idle_program_still_gets_repeats),
         cmocka_unit_test(launches_that_are_passed_over_earn_slack),
+        cmocka_unit_test(analysis_of_repeats_fits_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

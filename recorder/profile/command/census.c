@@ -32,12 +32,15 @@ unsigned kinds_of_instruction(const struct instruction *instruction) {
 }
 
 /* The jump to itself that ends each function is no loop. */
-static unsigned kinds_in_context(const struct code *code, size_t index, bool is_data_bound) {
+static unsigned kinds_in_context(const struct code *code, size_t index,
+                                 enum addressing addressing) {
     const struct instruction *instruction = &code->instructions[index];
     unsigned kinds = kinds_of_instruction(instruction);
-    if (is_data_bound)
-        kinds |=
-            1U << (instruction->space == RT_SPACE_SHARED ? DATA_BOUND_SHARED : DATA_BOUND_GLOBAL);
+    bool is_shared = instruction->space == RT_SPACE_SHARED;
+    if (addressing == ADDRESSING_DATA_BOUND)
+        kinds |= 1U << (is_shared ? DATA_BOUND_SHARED : DATA_BOUND_GLOBAL);
+    if (addressing == ADDRESSING_CLAMPED && !is_shared)
+        kinds |= 1U << CLAMPED_GLOBAL;
     return jump_target(code, index) < index ? kinds | 1U << BACKWARD_JUMP : kinds;
 }
 
@@ -75,11 +78,12 @@ static void share_within_blocks(const struct code *code, struct tally *tallies) 
 }
 
 static void count_kinds(struct profiled_kernel *kernel, const struct code *code,
-                        const struct tally *tallies, const bool *is_data_bound, double executed) {
+                        const struct tally *tallies, const enum addressing *addressings,
+                        double executed) {
     double weights[INSTRUCTION_KINDS] = {0};
     bool is_counted = kernel->in_code[ANY_INSTRUCTION] != 0; /* In another module. */
     for (size_t i = 0; i < code->count; i++) {
-        unsigned kinds = kinds_in_context(code, i, is_data_bound[i]);
+        unsigned kinds = kinds_in_context(code, i, addressings[i]);
         for (size_t kind = 0; kind < INSTRUCTION_KINDS; kind++) {
             weights[kind] += kinds >> kind & 1 ? tallies[i].weight : 0;
             kernel->in_code[kind] += is_counted ? 0 : kinds >> kind & 1;
@@ -91,15 +95,15 @@ static void count_kinds(struct profiled_kernel *kernel, const struct code *code,
 
 bool take_census(struct profiled_kernel *kernel, const struct code *code, uint64_t cubin,
                  uint64_t interval_cycles) {
-    bool *is_data_bound = find_data_bound_accesses(code);
-    struct tally *tallies = is_data_bound ? calloc(code->count + 1, sizeof *tallies) : NULL;
+    enum addressing *addressings = find_addressings(code);
+    struct tally *tallies = addressings ? calloc(code->count + 1, sizeof *tallies) : NULL;
     if (tallies) {
         double busy = weigh_instructions(kernel, code, cubin, tallies);
         share_within_blocks(code, tallies);
-        count_kinds(kernel, code, tallies, is_data_bound,
+        count_kinds(kernel, code, tallies, addressings,
                     fmin(busy * (double)interval_cycles * SCHEDULERS_PER_SM, MOST_INSTRUCTIONS));
     }
-    free(is_data_bound);
+    free(addressings);
     free(tallies);
     return tallies != NULL;
 }

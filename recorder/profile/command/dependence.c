@@ -17,6 +17,9 @@ enum {
     FORM_OF_REGISTERS = 1,
     SIZE_OF_TWO_WORDS = 5,
     SIZE_OF_FOUR_WORDS = 6,
+    OPCODE_IMNMX = 0x017,
+    OPCODE_VIADDMNMX = 0x046,
+    OPCODE_VIMNMX = 0x048,
     OPCODE_S2R = 0x119,
     OPCODE_SHFL = 0x189,
     OPCODE_MATCH = 0x1a1,
@@ -26,7 +29,8 @@ enum {
 enum lanes {
     LANES_EQUAL = 0,
     LANES_REGULAR = 1, /* A function of the thread's index. */
-    LANES_LOADED = 3,
+    LANES_CLAMPED = 3,
+    LANES_LOADED = 7,
 };
 
 enum operand {
@@ -47,20 +51,20 @@ static const struct {
     uint16_t first, last;
     uint8_t operands;
 } operand_ranges[] = {
-    {0x002, 0x002, FROM_ONE},               /* MOV */
-    {0x005, 0x006, FROM_NONE},              /* CS2R, VOTE */
-    {0x007, 0x00a, FROM_TWO},               /* SEL to FSET */
-    {0x013, 0x013, FROM_ONE},               /* IABS */
-    {0x017, 0x017, FROM_TWO},               /* IMNMX */
-    {0x00f, 0x019, FROM_THREE},             /* IADD3, LEA, LOP3, PRMT, SHF */
-    {0x01a, 0x01b, FROM_TWO},               /* SGXT, BMSK */
-    {0x023, 0x027, FROM_THREE},             /* FFMA, IMAD */
-    {0x020, 0x029, FROM_TWO},               /* FMUL to DADD */
-    {0x030, 0x032, FROM_TWO},               /* HADD2 to HMUL2 */
-    {0x035, 0x036, FROM_TWO},               /* HFMA2.MMA, VIADD */
-    {0x045, 0x045, FROM_ONE},               /* I2FP */
-    {0x046, 0x046, FROM_THREE},             /* VIADDMNMX */
-    {0x048, 0x048, FROM_TWO},               /* VIMNMX */
+    {0x002, 0x002, FROM_ONE},  /* MOV */
+    {0x005, 0x006, FROM_NONE}, /* CS2R, VOTE */
+    {0x007, 0x00a, FROM_TWO},  /* SEL to FSET */
+    {0x013, 0x013, FROM_ONE},  /* IABS */
+    {OPCODE_IMNMX, OPCODE_IMNMX, FROM_TWO},
+    {0x00f, 0x019, FROM_THREE}, /* IADD3, LEA, LOP3, PRMT, SHF */
+    {0x01a, 0x01b, FROM_TWO},   /* SGXT, BMSK */
+    {0x023, 0x027, FROM_THREE}, /* FFMA, IMAD */
+    {0x020, 0x029, FROM_TWO},   /* FMUL to DADD */
+    {0x030, 0x032, FROM_TWO},   /* HADD2 to HMUL2 */
+    {0x035, 0x036, FROM_TWO},   /* HFMA2.MMA, VIADD */
+    {0x045, 0x045, FROM_ONE},   /* I2FP */
+    {OPCODE_VIADDMNMX, OPCODE_VIADDMNMX, FROM_THREE},
+    {OPCODE_VIMNMX, OPCODE_VIMNMX, FROM_TWO},
     {0x100, 0x101, FROM_ONE},               /* FLO, BREV */
     {0x104, 0x113, FROM_ONE},               /* Conversions, MUFU, POPC */
     {0x182, 0x183, HAS_RESULT | HAS_FIRST}, /* LDC, LDL */
@@ -89,7 +93,8 @@ static bool names_lane(uint64_t special) {
 
 static unsigned computed_lanes(const struct registers *before, const uint64_t words[2],
                                unsigned operands) {
-    if (rt_unpack(words[0], OPCODE) == OPCODE_S2R)
+    uint64_t opcode = rt_unpack(words[0], OPCODE);
+    if (opcode == OPCODE_S2R)
         return names_lane(rt_unpack(words[1], SPECIAL_REGISTER)) ? LANES_REGULAR : LANES_EQUAL;
     uint64_t form = rt_unpack(words[0], OPERAND_FORM);
     unsigned lanes = operands & HAS_FIRST ? before->lanes[rt_unpack(words[0], FIRST_SOURCE)] : 0;
@@ -97,7 +102,8 @@ static unsigned computed_lanes(const struct registers *before, const uint64_t wo
         lanes |= before->lanes[rt_unpack(words[0], SECOND_SOURCE)];
     if (operands & HAS_THIRD)
         lanes |= before->lanes[rt_unpack(words[1], THIRD_SOURCE)];
-    return lanes;
+    bool clamps = opcode == OPCODE_IMNMX || opcode == OPCODE_VIADDMNMX || opcode == OPCODE_VIMNMX;
+    return lanes && clamps ? lanes | LANES_CLAMPED : lanes;
 }
 
 static bool has_address_register(const struct instruction *instruction) {
@@ -168,14 +174,21 @@ static bool sweep(const struct code *code, struct registers *before) {
     return has_changed;
 }
 
-bool *find_data_bound_accesses(const struct code *code) {
+static enum addressing addressing_of(const struct registers *before,
+                                     const struct instruction *instruction) {
+    unsigned lanes = has_address_register(instruction) ? address_lanes(before, instruction) : 0;
+    return lanes == LANES_LOADED    ? ADDRESSING_DATA_BOUND
+           : lanes == LANES_CLAMPED ? ADDRESSING_CLAMPED
+                                    : ADDRESSING_REGULAR;
+}
+
+enum addressing *find_addressings(const struct code *code) {
     struct registers *before = calloc(code->count + 1, sizeof *before);
-    bool *is_bound = before ? calloc(code->count + 1, sizeof *is_bound) : NULL;
-    while (is_bound && sweep(code, before))
+    enum addressing *addressings = before ? calloc(code->count + 1, sizeof *addressings) : NULL;
+    while (addressings && sweep(code, before))
         continue;
-    for (size_t i = 0; is_bound && i < code->count; i++)
-        is_bound[i] = has_address_register(&code->instructions[i]) &&
-                      address_lanes(&before[i], &code->instructions[i]) == LANES_LOADED;
+    for (size_t i = 0; addressings && i < code->count; i++)
+        addressings[i] = addressing_of(&before[i], &code->instructions[i]);
     free(before);
-    return is_bound;
+    return addressings;
 }

@@ -1,5 +1,5 @@
-/* Which accesses have lanes whose addresses come from loaded data, so that nothing predicts them.
- * It follows registers only, and knows their fields well enough for an estimate. */
+/* How well the addresses of each access can be predicted. It follows registers only, and knows
+ * their fields well enough for an estimate. */
 #ifndef RACETAPE_PROFILE_DEPENDENCE_H
 #define RACETAPE_PROFILE_DEPENDENCE_H
 
@@ -8,7 +8,13 @@
 /* The instruction to which this one may jump, or `code->count`. */
 size_t jump_target(const struct code *code, size_t index);
 
-/* A flag for each instruction, for the caller to free. NULL if memory runs out. */
-bool *find_data_bound_accesses(const struct code *code);
+enum addressing {
+    ADDRESSING_REGULAR,
+    ADDRESSING_CLAMPED,
+    ADDRESSING_DATA_BOUND,
+};
+
+/* One for each instruction, for the caller to free. NULL if memory runs out. */
+enum addressing *find_addressings(const struct code *code);
 
 #endif
