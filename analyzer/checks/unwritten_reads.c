@@ -1,12 +1,5 @@
 #include "analyzer/checks/unwritten_reads.h"
 
-/* Anything less that is unwritten is likely to be padding. Structs with wide members are copied
- * through global memory, while the compiler joins loads of single words from shared arrays. */
-enum {
-    SHARED_WORD_BYTES = 4,
-    GLOBAL_WORD_BYTES = 8,
-};
-
 void unwritten_begin_block(struct unwritten_reads *reads, const struct launch *launch) {
     uint64_t end = launch->shared.end <= MAX_SHARED_BYTES ? launch->shared.end : 0;
     reads->shared = (struct range){SHARED_BASE + launch->shared.start, SHARED_BASE + end};
@@ -149,27 +142,4 @@ void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *ph
         if (is_of_interest(reads, phase->block->launch, extent_of_access(run)))
             check(reads, phase, run, 1, run->count);
     reads->runs.count = 0;
-}
-
-static bool is_explained(const struct findings *findings, const struct finding *read) {
-    uint32_t location = read->key.parties[0].location;
-    FOR_EACH (race, findings->list)
-        if (race->key.class_id == CLASS_RACE && race->key.space == read->key.space &&
-            (race->key.parties[0].location == location ||
-             race->key.parties[1].location == location))
-            return true;
-    const struct witness *witness = best_witness(read);
-    return gaps_hide_writes(witness->launch->gaps) ||
-           (read->key.space == RT_SPACE_GLOBAL &&
-            ranges_touch(&witness->launch->suspects,
-                         (struct range){witness->address, witness->address + GLOBAL_WORD_BYTES}));
-}
-
-void drop_explained_reads(struct kernel *kernel) {
-    struct findings kept = {0};
-    FOR_EACH (finding, kernel->findings.list)
-        if (finding->key.class_id != CLASS_UNINIT || !is_explained(&kernel->findings, finding))
-            findings_add(&kept, finding, true);
-    findings_release(&kernel->findings);
-    kernel->findings = kept;
 }

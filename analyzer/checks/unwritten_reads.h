@@ -6,6 +6,13 @@
 #include "analyzer/checks/phase.h"
 #include "analyzer/checks/written_bytes.h"
 
+/* Anything less that is unwritten is likely to be padding. Structs with wide members are copied
+ * through global memory, while the compiler joins loads of single words from shared arrays. */
+enum {
+    SHARED_WORD_BYTES = 4,
+    GLOBAL_WORD_BYTES = 8,
+};
+
 /* Ready when zeroed. */
 struct unwritten_reads {
     struct range shared; /* What is checked of it, as accesses name it. */
@@ -18,10 +25,5 @@ void unwritten_take_access(struct unwritten_reads *reads, const struct phase *ph
                            const struct access *access);
 void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *phase);
 void unwritten_release(struct unwritten_reads *reads);
-
-/* A block alone cannot tell a read that is too early from one that races with its write, or gets it
- * through a flag. Once the kernel's races and suspects are known, this drops such reads, and those
- * of launches whose writes are in doubt. */
-void drop_explained_reads(struct kernel *kernel);
 
 #endif

@@ -81,6 +81,8 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct l
     uint32_t by_class[CLASS_BOUNDS + 1] = {0};
     FOR_EACH (finding, launch->kernel->findings.list) {
         const struct finding_key *key = &finding->key;
+        if (key->class_id == CLASS_RACE && best_witness(finding)->severity == SEVERITY_INFO)
+            continue;
         for (size_t i = 0; i < 2 && key->space == RT_SPACE_SHARED && key->parties[i].location; i++)
             by_class[key->class_id] |= 1U << (party_of(locations, key->parties[i]) &
                                               (key->class_id == CLASS_RACE ? ~1U : ~0U));

@@ -22,6 +22,19 @@ static void one_value_from_one_instruction_is_an_info(void **directory) {
     assert_int_equal(run(directory).severity, SEVERITY_ERROR);
 }
 
+static void a_harmless_race_does_not_hide_an_unwritten_read(void **directory) {
+    begin(1, 32);
+    small_program.sites[SHARED_STORE].line = small_program.sites[SHARED_LOAD].line;
+    small_program.sites[SHARED_STORE].flags |= RT_ACCESS_SAME_VALUE;
+    event(0, (struct warp_event){RT_EVENT_DYNAMIC_SHARED, 0, UINT32_MAX, 64});
+    touch(0, UINT32_MAX, SHARED_LOAD, 0);
+    touch(0, UINT32_MAX, SHARED_STORE, 32);
+    struct outcome outcome = run(directory);
+    assert_int_equal(outcome.rows, 2);
+    assert_int_equal(outcome.severity, SEVERITY_WARNING);
+    assert_string_equal(outcome.kind, "read");
+}
+
 static void only_the_last_load_belongs_to_a_swap(void **directory) {
     for (size_t plain_reads = 0; plain_reads < 2; plain_reads++) {
         begin(2, 32);
@@ -104,6 +117,7 @@ static void an_unknown_instruction_leaves_the_launch_unchecked(void **directory)
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(one_value_from_one_instruction_is_an_info),
+        TEST_IN_DIRECTORY(a_harmless_race_does_not_hide_an_unwritten_read),
         TEST_IN_DIRECTORY(only_the_last_load_belongs_to_a_swap),
         TEST_IN_DIRECTORY(a_neighbour_does_not_hide_a_race_with_another_cluster),
         TEST_IN_DIRECTORY(a_writer_that_has_read_makes_it_war),
