@@ -4,103 +4,34 @@
 #include "analyzer/base/trouble.h"
 
 #include <iconv.h>
-#include <libiberty/demangle.h>
-#include <stdbool.h>
 #include <string.h>
 
-enum {
-    LAST_CHARACTER = 0x10ffff,
-};
-
-struct text_stream {
-    char **text;
-    size_t size, capacity;
-};
-
-static ssize_t add_to_text(void *cookie, const char *bytes, size_t size) {
-    struct text_stream *stream = cookie;
-    if (stream->size + size >= stream->capacity) {
-        stream->capacity = 2 * stream->size + size + 1;
-        *stream->text = not_null(realloc(*stream->text, stream->capacity));
-    }
-    *(char *)mempcpy(*stream->text + stream->size, bytes, size) = '\0';
-    stream->size += size;
-    return (ssize_t)size;
-}
-
-static int close_text(void *cookie) {
-    free(cookie);
-    return 0;
-}
-
-/* open_memstream would drop what it has no memory for, and report no error. */
-FILE *open_text(char **text) {
-    struct text_stream *stream = not_null(malloc(sizeof *stream));
-    *text = not_null(calloc(1, 1));
-    *stream = (struct text_stream){text, 0, 1};
-    return not_null(fopencookie(
-        stream, "w", (cookie_io_functions_t){.write = add_to_text, .close = close_text}));
-}
-
-static void convert(const char *to, const char *from, const void *in, size_t left, void *out,
-                    size_t room) {
-    iconv_t converter = iconv_open(to, from);
-    if ((intptr_t)converter == -1)
-        end_without_memory();
-    iconv(converter, &(char *){(char *)in}, &left, &(char *){out}, &room);
-    iconv_close(converter);
-}
-
-/* glibc's UTF-8 goes beyond Unicode's last character, and its UTF-16 is a module that small
- * systems lack. */
-char *valid_text(const char *bytes) {
-    size_t size = strlen(bytes);
-    wchar_t *wide = not_null(calloc(size + 1, sizeof *wide));
-    char *text = not_null(calloc(size + 1, 1));
-    convert("WCHAR_T//IGNORE", "UTF-8", bytes, size, wide, size * sizeof *wide);
-    size_t count = 0;
-    for (const wchar_t *at = wide; *at; at++)
-        if (*at <= LAST_CHARACTER)
-            wide[count++] = *at;
-    convert("UTF-8", "WCHAR_T", wide, count * sizeof *wide, text, size);
-    free(wide);
-    return text;
-}
-
-static void add_demangled(const char *piece, size_t size, void *stream) {
-    add_to_text(stream, piece, size);
-}
-
-/* cplus_demangle_v3 would answer a lack of memory as it does a name that is not mangled. */
-static char *demangle_with(const char *name, int options) {
-    char *text = NULL;
-    if (cplus_demangle_v3_callback(name, options | DMGL_ANSI, add_demangled,
-                                   &(struct text_stream){&text}) &&
-        text)
-        return text;
-    free(text);
-    return not_null(strdup(name));
-}
-
-char *demangle(const char *name) {
-    return demangle_with(name, DMGL_PARAMS);
-}
-
-char *plain_name(const char *name) {
-    char *text = demangle_with(name, 0);
-    char *out = text;
-    unsigned depth = 0;
-    for (const char *in = text; *in; in++) {
-        if (*in == '<')
-            depth++;
-        else if (*in == '>' && depth > 0)
-            depth--;
-        else if (depth == 0 && *in == ':')
-            out = text;
-        else if (depth == 0)
-            *out++ = *in;
+/* glibc's UTF-8 goes on beyond U+10FFFF. */
+static void drop_beyond_unicode(char *text) {
+    char *out = text + strcspn(text, "\xf4\xf5\xf6\xf7\xf8\xf9\xfa\xfb\xfc\xfd");
+    bool is_beyond = false;
+    for (const char *at = out; *at; at++) {
+        if (!continues_character(*at))
+            is_beyond = memcmp(at, "\xf4\x90", 2) >= 0;
+        if (!is_beyond)
+            *out++ = *at;
     }
     *out = '\0';
+}
+
+/* With //IGNORE, glibc would stop early in a long text. */
+char *valid_text(const char *bytes) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-8");
+    if ((intptr_t)converter == -1)
+        end_without_memory();
+    size_t left = strlen(bytes);
+    size_t room = left;
+    char *text = not_null(calloc(room + 1, 1));
+    char *in = (char *)bytes;
+    for (char *out = text; iconv(converter, &in, &left, &out, &room) == (size_t)-1; left--)
+        in++;
+    iconv_close(converter);
+    drop_beyond_unicode(text);
     return text;
 }
 
@@ -126,7 +57,7 @@ size_t print_text(FILE *out, const char *text) {
     size_t width = 0;
     for (size_t length; *text; text += length ? length : 1) {
         length = control_length(text);
-        width += length ? strlen(length == 3 ? "\\uNNNN" : "\\xNN") : (*text & 0xc0) != 0x80;
+        width += length ? strlen(length == 3 ? "\\uNNNN" : "\\xNN") : !continues_character(*text);
         if (out && length)
             fprintf(out, length == 3 ? "\\u%04x" : "\\x%02x", control_code(text));
         else if (out)

@@ -1,20 +1,16 @@
-/* Names and other text from a trace, made fit to store and to show. The caller frees results. */
+/* Text from a trace, made fit to store and to show. */
 #ifndef RACETAPE_BASE_TEXT_H
 #define RACETAPE_BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
-/* A stream that cannot fail. Once it is closed, `text` has all that was written to it. */
-FILE *open_text(char **text);
+static inline bool continues_character(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
 
-/* Without the bytes that are not UTF-8. */
+/* Without the bytes that are not UTF-8. The caller frees it. */
 char *valid_text(const char *bytes);
-
-/* A name that is not mangled comes back as it is. */
-char *demangle(const char *name);
-
-/* Demangled, without scope, template arguments and parameters. */
-char *plain_name(const char *name);
 
 /* Prints control characters as \xNN, so that they cannot steer a terminal. Returns the number of
  * characters; with `out` NULL it only counts. */

@@ -1,5 +1,6 @@
 #include "analyzer/base/source_paths.h"
 #include "analyzer/base/text.h"
+#include "analyzer/base/text_stream.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
 #include "format/container.h"

@@ -1,6 +1,6 @@
 #include "analyzer/database/fingerprints.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/names.h"
 
 #include <string.h>
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 #include "analyzer/database/frame_rows.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/names.h"
 
 static void write_excerpt(const struct frame_rows *rows, const struct rt_frame *frame) {
     uint64_t first = frame->line > RT_EXCERPT_CONTEXT ? frame->line - RT_EXCERPT_CONTEXT : 1;

@@ -1,6 +1,6 @@
 #include "analyzer/database/profile_rows.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/names.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/database/variables.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/names.h"
 #include "analyzer/model/regions.h"
 
 #include <inttypes.h>

@@ -16,7 +16,7 @@ static size_t print_within(const char *text, size_t width) {
     char *shown = not_null(strndup(text, 4 * width));
     bool is_cut = print_text(NULL, text) > width;
     for (size_t length = strlen(shown); is_cut && print_text(NULL, shown) + 3 > width;) {
-        while (length > 1 && (shown[length - 1] & 0xc0) == 0x80)
+        while (length > 1 && continues_character(shown[length - 1]))
             length--;
         shown[--length] = '\0';
     }

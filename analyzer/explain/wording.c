@@ -1,6 +1,6 @@
 #include "analyzer/explain/wording.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/text_stream.h"
 #include "analyzer/explain/phrases.h"
 #include "analyzer/sync/script.h"
 

@@ -1,6 +1,6 @@
 #include "analyzer/model/locations.h"
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/names.h"
 #include "support/message.h"
 #include "support/paths.h"
 

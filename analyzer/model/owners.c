@@ -1,7 +1,6 @@
 #include "analyzer/model/owners.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/base/text.h"
 #include "support/message.h"
 
 #include <fnmatch.h>

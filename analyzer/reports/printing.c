@@ -19,7 +19,7 @@ void print_column(sqlite3_stmt *row, const char *name) {
 void print_name(const char *full_name) {
     char *name = short_name(full_name);
     size_t length = strnlen(name, MAX_NAME_BYTES);
-    while ((name[length] & 0xc0) == 0x80 && length > 0)
+    while (continues_character(name[length]) && length > 0)
         length--;
     char *shown = format_text("%.*s%s", (int)length, name, name[length] ? "..." : "");
     print_text(stdout, shown);

@@ -118,6 +118,15 @@ static void names_and_bytes_become_text(void **state) {
     expect_text(valid_text("gr\xc3\xbc\xc3\x9f na\xefve \xc3"), "gr\xc3\xbc\xc3\x9f nave ");
 }
 
+static void long_text_loses_only_its_bad_bytes(void **state) {
+    (void)state;
+    char *bytes = format_text("\xff%50000s\xff%50000s", "a", "b");
+    char *wanted = format_text("%50000s%50000s", "a", "b");
+    expect_text(valid_text(bytes), wanted);
+    free(wanted);
+    free(bytes);
+}
+
 static void long_names_lose_their_lists(void **state) {
     (void)state;
     const char *reduce =
@@ -200,6 +209,7 @@ int main(void) {
         cmocka_unit_test(probing_is_no_hazard),
         cmocka_unit_test(names_and_bytes_become_text),
         cmocka_unit_test(paths_become_relative_and_uris),
+        cmocka_unit_test(long_text_loses_only_its_bad_bytes),
         cmocka_unit_test(long_names_lose_their_lists),
         cmocka_unit_test(libraries_are_told_from_the_users_code),
     };
