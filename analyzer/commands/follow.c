@@ -1,5 +1,6 @@
 #include "analyzer/commands/follow.h"
 
+#include "analyzer/base/reading.h"
 #include "support/message.h"
 #include "support/system.h"
 
@@ -45,7 +46,7 @@ struct recording *await_growth(struct following *following) {
     for (bool is_first = true;; is_first = false) {
         struct rt_trace *trace = NULL;
         following->opened_at = seconds_now();
-        enum rt_status status = unless_out_of_memory(rt_trace_open(following->path, &trace));
+        enum rt_status status = open_trace(following->path, &trace);
         bool is_absent = status == RT_EMPTY || (status == RT_SYSTEM && errno == ENOENT);
         if (status != RT_OK && !is_absent)
             return open_last(following);

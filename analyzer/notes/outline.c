@@ -1,10 +1,9 @@
 #include "analyzer/notes/outline.h"
 
-#include <errno.h>
+#include "analyzer/base/reading.h"
+#include "format/container.h"
 
-enum {
-    MAX_CHUNK_SIZE = 64 << 20,
-};
+#include <errno.h>
 
 struct content {
     const struct rt_chunk *chunk;
@@ -33,7 +32,7 @@ static void carry_label(struct note *note, void *subject) {
 
 static void carry_chunk(struct note *note, struct rt_chunk *chunk) {
     chunk->kind = (uint32_t)carry(note, chunk->kind);
-    chunk->size = (uint32_t)carry_below(note, chunk->size, MAX_CHUNK_SIZE + 1);
+    chunk->size = (uint32_t)carry_below(note, chunk->size, MAX_CHUNK_BYTES + 1);
     chunk->first_launch = (uint32_t)carry(note, chunk->first_launch);
     chunk->last_launch = (uint32_t)carry(note, chunk->last_launch);
     chunk->segment = (uint32_t)carry(note, chunk->segment);
@@ -84,7 +83,7 @@ static void remember_records(struct notebook *notebook, const struct rt_trace *t
         if (chunk->kind == RT_CHUNK_PACKETS)
             continue;
         struct content content = {chunk, zeroed(chunk->size, 1)};
-        content.status = unless_out_of_memory(rt_read_chunk(trace, part, chunk, content.bytes));
+        content.status = read_chunk(trace, part, chunk, content.bytes);
         content.error = content.status == RT_SYSTEM ? errno : 0;
         remember(notebook, key_of_content(chunk), carry_content, &content);
         discard(content.bytes);

@@ -1,6 +1,7 @@
 #include "analyzer/replay/batches.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/base/reading.h"
 
 #include <errno.h>
 
@@ -26,8 +27,7 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
     struct loaded_chunk *loaded = &batch->chunks.items[index];
     RESERVE(loaded->content, loaded->chunk->size / sizeof(uint64_t) + 1);
     uint8_t *bytes = (uint8_t *)loaded->content.items;
-    loaded->status =
-        unless_out_of_memory(rt_read_chunk(batch->trace, batch->part, loaded->chunk, bytes));
+    loaded->status = read_chunk(batch->trace, batch->part, loaded->chunk, bytes);
     loaded->error = errno;
     loaded->packets.count = 0;
     struct rt_cursor cursor = {bytes, bytes + loaded->chunk->size};

@@ -1,0 +1,12 @@
+#include "analyzer/base/reading.h"
+
+#include "analyzer/base/memory.h"
+
+enum rt_status open_trace(const char *path, struct rt_trace **trace) {
+    return unless_out_of_memory(rt_trace_open(path, trace));
+}
+
+enum rt_status read_chunk(const struct rt_trace *trace, const struct rt_part *part,
+                          const struct rt_chunk *chunk, void *content) {
+    return unless_out_of_memory(rt_read_chunk(trace, part, chunk, content));
+}
