@@ -4,8 +4,8 @@
 #include "analyzer/checks/scenes.h"
 #include "analyzer/checks/twins.h"
 #include "analyzer/checks/verdicts.h"
-#include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/notes/results.h"
+#include "analyzer/replay/wanted_chunks.h"
 #include "support/message.h"
 
 struct testimony {
@@ -23,14 +23,13 @@ struct trial {
 
 struct court {
     const struct replay *replay;
-    const struct process *process;
     struct scene_checker *workers;
     struct trial *trials; /* One for each launch. */
     VECTOR(struct trial *) due;
 };
 
 static struct trial *trial_of(const struct court *court, const struct launch *launch) {
-    return &court->trials[launch - court->process->launches.items];
+    return &court->trials[index_of_launch(launch)];
 }
 
 static bool wants(void *context, const struct launch *launch) {
@@ -135,7 +134,7 @@ static void open_trial(const struct court *court, struct launch *launch) {
 }
 
 void try_suspects(struct replay *replay, struct process *process, const struct timeline *timeline) {
-    struct court court = {replay, process, scene_checkers_create(replay),
+    struct court court = {replay, scene_checkers_create(replay),
                           zeroed(process->launches.count, sizeof *court.trials)};
     bool any = false;
     FOR_EACH (work, timeline->works)
@@ -145,8 +144,16 @@ void try_suspects(struct replay *replay, struct process *process, const struct t
         open_trial(&court, launch);
         any |= wants(&court, launch);
     }
-    struct pass pass = {&court,    sizeof(struct testimony), wants, examine, collect,
-                        end_batch, "following flags",        true};
+    struct pass pass = {
+        .context = &court,
+        .result_size = sizeof(struct testimony),
+        .wants = wants,
+        .examine = examine,
+        .collect = collect,
+        .end_batch = end_batch,
+        .activity = "following flags",
+        .by_scene = true,
+    };
     if (any)
         replay_wanted_chunks(replay, process, &pass);
     for (size_t i = 0; i < process->launches.count; i++) {

@@ -2,8 +2,8 @@
 
 #include "analyzer/checks/accesses.h"
 #include "analyzer/checks/overlaps.h"
-#include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/notes/results.h"
+#include "analyzer/replay/wanted_chunks.h"
 #include "support/message.h"
 
 struct watcher {
@@ -127,8 +127,14 @@ void fill_watches(struct replay *replay, struct process *process, struct watch *
     if (!any)
         return;
     watching.workers = zeroed(replay->threads, sizeof *watching.workers);
-    struct pass pass = {&watching, sizeof(struct watch), wants, examine, collect,
-                        NULL,      "comparing launches"};
+    struct pass pass = {
+        .context = &watching,
+        .result_size = sizeof(struct watch),
+        .wants = wants,
+        .examine = examine,
+        .collect = collect,
+        .activity = "comparing launches",
+    };
     replay_wanted_chunks(replay, process, &pass);
     for (unsigned worker = 0; worker < replay->threads; worker++) {
         streams_release(&watching.workers[worker].streams);

@@ -20,7 +20,7 @@ struct watch *watches_create(const struct process *process);
 void watches_free(struct watch *watches, const struct process *process);
 
 static inline struct watch *watch_of(struct watch *watches, const struct launch *launch) {
-    return &watches[launch - launch->process->launches.items];
+    return &watches[index_of_launch(launch)];
 }
 
 /* Without `keeps_threads` the spans are far fewer, but their owners and threads mean nothing. */

@@ -3,9 +3,9 @@
 #include "analyzer/checks/between_blocks.h"
 #include "analyzer/checks/scenes.h"
 #include "analyzer/checks/twins.h"
-#include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/model/footprints.h"
 #include "analyzer/notes/results.h"
+#include "analyzer/replay/wanted_chunks.h"
 
 struct checking {
     struct replay *replay;
@@ -70,8 +70,16 @@ static void end_batch(void *context) {
 
 void check_blocks(struct replay *replay, struct process *process) {
     struct checking checking = {replay, scene_checkers_create(replay)};
-    struct pass pass = {&checking, sizeof(struct block_result), wants, examine, collect,
-                        end_batch, "checking blocks",           true};
+    struct pass pass = {
+        .context = &checking,
+        .result_size = sizeof(struct block_result),
+        .wants = wants,
+        .examine = examine,
+        .collect = collect,
+        .end_batch = end_batch,
+        .activity = "checking blocks",
+        .by_scene = true,
+    };
     FOR_EACH (launch, process->launches) {
         if (!wants(NULL, launch))
             continue;

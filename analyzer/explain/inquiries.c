@@ -2,9 +2,9 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/scenes.h"
-#include "analyzer/checks/wanted_chunks.h"
 #include "analyzer/explain/remedies.h"
 #include "analyzer/model/clusters.h"
+#include "analyzer/replay/wanted_chunks.h"
 #include "support/message.h"
 
 enum {
@@ -27,7 +27,6 @@ struct dossier {
 
 struct office {
     const struct replay *replay;
-    const struct process *process;
     struct scene_checker *workers;
     struct dossier *dossiers;
     VECTOR(struct dossier *) complete;
@@ -36,7 +35,7 @@ struct office {
 };
 
 static struct dossier *dossier_of(const struct office *office, const struct launch *launch) {
-    return &office->dossiers[launch - office->process->launches.items];
+    return &office->dossiers[index_of_launch(launch)];
 }
 
 static uint32_t scene_of(const struct side *side) {
@@ -159,20 +158,22 @@ static void open_inquiry(struct office *office, struct finding *finding) {
 }
 
 void explain_races(struct replay *replay, struct process *process) {
-    struct office office = {replay, process, scene_checkers_create(replay),
+    struct office office = {replay, scene_checkers_create(replay),
                             zeroed(process->launches.count, sizeof *office.dossiers)};
     FOR_EACH (kernel, process->kernels)
         FOR_EACH (finding, (*kernel)->findings.list)
             open_inquiry(&office, finding);
-    struct pass pass = {&office,
-                        sizeof(struct script),
-                        wants,
-                        examine,
-                        collect,
-                        end_batch,
-                        "explaining",
-                        true,
-                        .tasks_left = &office.scripts_missing};
+    struct pass pass = {
+        .context = &office,
+        .result_size = sizeof(struct script),
+        .wants = wants,
+        .examine = examine,
+        .collect = collect,
+        .end_batch = end_batch,
+        .activity = "explaining",
+        .by_scene = true,
+        .tasks_left = &office.scripts_missing,
+    };
     replay_wanted_chunks(replay, process, &pass);
     /* Their blocks may have been lost since the earlier passes. */
     FOR_EACH (launch, process->launches)

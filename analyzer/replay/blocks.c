@@ -39,7 +39,7 @@ static struct block *open_block(struct sorter *sorter, struct launch *launch, ui
 }
 
 static struct tally *tally_of(const struct sorter *sorter, const struct launch *launch) {
-    return &sorter->tallies[launch - sorter->process->launches.items];
+    return &sorter->tallies[index_of_launch(launch)];
 }
 
 static void end_block(struct sorter *sorter, struct block *block) {

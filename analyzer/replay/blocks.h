@@ -17,14 +17,21 @@ struct block {
     VECTOR(const uint64_t *) recent; /* Those that still lie in their chunks. */
 };
 
+/* For what a pass keeps of each of a process's launches. */
+static inline size_t index_of_launch(const struct launch *launch) {
+    return (size_t)(launch - launch->process->launches.items);
+}
+
 static inline uint32_t packet_words(const uint64_t *packet) {
     return (uint32_t)rt_unpack(packet[0], RT_PACKET_WORDS);
 }
 
+typedef bool launch_filter(void *context, const struct launch *launch);
+
 struct pass {
     void *context;
     size_t result_size;
-    bool (*wants)(void *context, const struct launch *launch);
+    launch_filter *wants;
     /* On any thread. `result` starts zeroed. May be NULL. */
     void (*examine)(void *context, unsigned worker, const struct block *block, void *result);
     /* On the calling thread, in an order that depends on the trace alone. */

@@ -4,6 +4,7 @@
 #include "analyzer/model/origins.h"
 #include "analyzer/replay/batches.h"
 #include "analyzer/replay/log_digests.h"
+#include "analyzer/replay/wanted_chunks.h"
 
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
@@ -57,7 +58,7 @@ static void group_by_shape(const struct search *search) {
         const struct rt_chunk *chunk = &process->part->chunks[i];
         const struct launch *launch = find_launch(process, chunk->first_launch);
         if (launch && chunk->first_launch == chunk->last_launch)
-            search->candidates[launch - process->launches.items].own_bytes += chunk->size;
+            search->candidates[index_of_launch(launch)].own_bytes += chunk->size;
     }
     struct digest_table firsts = {0};
     for (size_t i = 0; i < process->launches.count; i++) {
@@ -97,25 +98,21 @@ static void remember_sum(const struct search *search, size_t index) {
     remember(search->replay->notebook, key_of_sum(candidate->launch), carry_sum, candidate);
 }
 
-static void choose_chunks(const struct search *search, bool *skipped) {
-    const struct process *process = search->process;
-    struct ranges ids = {0};
-    for (size_t i = 0; i < process->launches.count; i++) {
-        struct launch *launch = &process->launches.items[i];
-        struct candidate *candidate = &search->candidates[i];
+static void recall_sums(const struct search *search) {
+    FOR_EACH (launch, search->process->launches) {
+        struct candidate *candidate = &search->candidates[index_of_launch(launch)];
         if (!may_have_equal(launch, candidate))
             continue;
         launch->was_met_before =
             recall(search->replay->notebook, key_of_sum(launch), carry_sum, candidate);
         candidate->is_worth_reading = !launch->was_met_before;
-        if (candidate->is_worth_reading)
-            ranges_add(&ids, (struct range){launch->record.id, launch->record.id + 1});
     }
-    ranges_settle(&ids);
-    for (size_t i = 0; i < process->part->chunk_count; i++)
-        skipped[i] = !has_packets(search->replay) ||
-                     !ranges_touch(&ids, launches_of_chunk(&process->part->chunks[i]));
-    RELEASE(ids.list);
+}
+
+static bool wants(void *context, const struct launch *launch) {
+    const struct search *search = context;
+    return has_packets(search->replay) &&
+           search->candidates[index_of_launch(launch)].is_worth_reading;
 }
 
 static void digest_chunk(void *context, unsigned worker, size_t index) {
@@ -139,7 +136,7 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
                     packet->launch <= loaded->chunk->last_launch;
         if (!launch)
             continue;
-        size_t index = (size_t)(launch - process->launches.items);
+        size_t index = index_of_launch(launch);
         struct candidate *candidate = &search->candidates[index];
         if (candidate->is_worth_reading && log_sum_add(&candidate->sum, launch, packet, digests[i]))
             PUSH(search->ended) = index;
@@ -198,14 +195,13 @@ static void match_sums(const struct search *search) {
 }
 
 bool *find_repeats(struct replay *replay, struct process *process) {
-    bool *skipped = zeroed(process->part->chunk_count, sizeof *skipped);
-    struct search search = {replay,
-                            process,
+    struct search search = {replay, process,
                             zeroed(process->launches.count, sizeof *search.candidates),
-                            zeroed(process->part->chunk_count, sizeof *search.sound_chunks),
-                            {replay->recording->trace, process->part, skipped}};
+                            zeroed(process->part->chunk_count, sizeof *search.sound_chunks)};
     group_by_shape(&search);
-    choose_chunks(&search, skipped);
+    recall_sums(&search);
+    bool *skipped = find_unwanted_chunks(process, wants, &search);
+    search.batch = (struct batch){replay->recording->trace, process->part, skipped};
     sum_launches(&search);
     match_sums(&search);
     discard(search.candidates);

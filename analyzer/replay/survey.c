@@ -10,6 +10,7 @@
 #include "analyzer/replay/block_survey.h"
 #include "analyzer/replay/passages.h"
 #include "analyzer/replay/repeats.h"
+#include "analyzer/replay/wanted_chunks.h"
 
 #include <inttypes.h>
 
@@ -41,7 +42,7 @@ static struct ranges *cover_of(struct launch *launch, size_t list) {
 }
 
 static struct bundle *bundles_of(const struct surveying *surveying, const struct launch *launch) {
-    return surveying->open_bundles[launch - launch->process->launches.items];
+    return surveying->open_bundles[index_of_launch(launch)];
 }
 
 static void collect_lists(struct surveying *surveying, struct launch *launch,
@@ -164,22 +165,17 @@ static void finish_launches(struct recording *recording, struct process *process
 /* For each chunk, whether it is known to be sound and holds nothing that is wanted. */
 static bool *find_needless_chunks(struct replay *replay, struct process *process) {
     bool *needless = find_repeats(replay, process);
-    struct ranges wanted = {0};
     FOR_EACH (launch, process->launches) {
         launch->is_surveyed = !launch->original &&
                               recall(replay->notebook, key_of_survey(launch), carry_survey, launch);
         launch->was_met_before |= launch->is_surveyed;
         launch->was_met_before &= !launch->is_near_damage;
-        if (wants(NULL, launch))
-            ranges_add(&wanted, (struct range){launch->record.id, launch->record.id + 1});
     }
-    ranges_settle(&wanted);
-    for (size_t i = 0; i < process->part->chunk_count; i++) {
-        const struct rt_chunk *chunk = &process->part->chunks[i];
-        needless[i] |= was_chunk_met_before(process, chunk);
-        needless[i] &= !ranges_touch(&wanted, launches_of_chunk(chunk));
-    }
-    RELEASE(wanted.list);
+    bool *unwanted = find_unwanted_chunks(process, wants, NULL);
+    for (size_t i = 0; i < process->part->chunk_count; i++)
+        needless[i] = unwanted[i] &&
+                      (needless[i] || was_chunk_met_before(process, &process->part->chunks[i]));
+    discard(unwanted);
     return needless;
 }
 
@@ -196,11 +192,16 @@ void survey_process(struct replay *replay, struct process *process) {
     FOR_EACH (kernel, process->kernels)
         find_step_traits(*kernel);
     bool *skipped_chunks = find_needless_chunks(replay, process);
-    struct pass pass = {&surveying,    sizeof(struct block_survey),
-                        wants,         examine,
-                        collect,       end_batch,
-                        "reading",     false,
-                        skipped_chunks};
+    struct pass pass = {
+        .context = &surveying,
+        .result_size = sizeof(struct block_survey),
+        .wants = wants,
+        .examine = examine,
+        .collect = collect,
+        .end_batch = end_batch,
+        .activity = "reading",
+        .skipped_chunks = skipped_chunks,
+    };
     replay_blocks(replay, process, &pass);
     discard(skipped_chunks);
     FOR_EACH (launch, process->launches) {
