@@ -34,3 +34,10 @@ void digest_table_release(struct digest_table *table) {
     RELEASE(table->entries);
     map_release(&table->index);
 }
+
+size_t first_with_digest(struct digest_table *firsts, struct digest digest, size_t index) {
+    size_t place = digest_table_get(firsts, digest);
+    if (!place)
+        digest_table_put(firsts, digest, index + 1);
+    return place ? place - 1 : index;
+}

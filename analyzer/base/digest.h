@@ -66,4 +66,7 @@ size_t digest_table_get(const struct digest_table *table, struct digest digest);
 void digest_table_put(struct digest_table *table, struct digest digest, size_t value);
 void digest_table_release(struct digest_table *table);
 
+/* For a table of indexes: the first that came with this digest, which may be `index` itself. */
+size_t first_with_digest(struct digest_table *firsts, struct digest digest, size_t index);
+
 #endif

@@ -86,6 +86,11 @@ void ranges_add_all(struct ranges *ranges, const struct ranges *more) {
         ranges_add(ranges, *range);
 }
 
+void ranges_copy(struct ranges *copy, const struct ranges *ranges) {
+    FOR_EACH (range, ranges->list)
+        PUSH(copy->list) = *range;
+}
+
 size_t ranges_find(const struct ranges *ranges, uint64_t address) {
     size_t low = 0;
     for (size_t high = ranges->list.count; low < high;) {

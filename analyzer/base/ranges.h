@@ -19,6 +19,9 @@ struct ranges {
 void ranges_add(struct ranges *ranges, struct range range);
 void ranges_add_all(struct ranges *ranges, const struct ranges *more);
 
+/* Into an empty one, just as they are. */
+void ranges_copy(struct ranges *copy, const struct ranges *ranges);
+
 /* Must come between adding and all that follows. */
 void ranges_settle(struct ranges *ranges);
 

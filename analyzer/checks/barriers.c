@@ -3,7 +3,7 @@
 #include <string.h>
 
 void barriers_reset(struct barriers *barriers, const struct launch *launch) {
-    barriers->all = UINT32_MAX >> (RT_BLOCK_WARPS - warps_per_block(launch));
+    barriers->all = all_warps(launch);
     barriers->exited = barriers->waiting = barriers->gone = 0;
     barriers->places.count = 0;
     memset(barriers->arrived, 0, sizeof barriers->arrived);

@@ -132,8 +132,7 @@ static void name_thread(struct side *side, const struct watch *watch, uint64_t a
     const struct kernel *kernel = side->launch->kernel;
     FOR_EACH (span, watch->spans.list) {
         struct party party = usage_party(kernel, span->usage);
-        if (span->start <= address && address < span->end &&
-            party.location == side->party.location && party.writes == side->party.writes) {
+        if (span->start <= address && address < span->end && is_same_party(party, side->party)) {
             *side = (struct side){party, usage_site(kernel, span->usage)->frame, span->owner,
                                   thread_at(span, address), side->launch};
             return;

@@ -16,10 +16,9 @@ void block_replay_begin(struct block_replay *replay, const struct block *block,
     unwritten_begin_block(&replay->unwritten, block->launch);
     FOR_EACH_BIT (index, replay->barriers.all) {
         struct warp_replay *warp = &replay->warps[index];
-        uint32_t threads = block->launch->threads - index * RT_WARP_LANES;
         warp->replay = replay;
         warp->place = (struct place){rank, (uint8_t)index};
-        warp->all = threads >= RT_WARP_LANES ? UINT32_MAX : (1U << threads) - 1;
+        warp->all = lanes_of_warp(block->launch, index);
         warp->exited = warp->at_barrier = warp->at_syncwarp = 0;
         warp->held = NULL;
         warp->copies.list.count = 0;

@@ -22,8 +22,7 @@ static bool is_ordered(void *context, const struct span *earlier, const struct s
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
     (void)address;
     struct contests *contests = context;
-    struct range common =
-        common_range((struct range){a->start, a->end}, (struct range){b->start, b->end});
+    struct range common = common_range(range_of_span(a), range_of_span(b));
     if (a->usage == usage_of(SITE_POLL, MODE_READ) || b->usage == usage_of(SITE_POLL, MODE_READ))
         ranges_add(&contests->signalled, common);
     else if (usage_mode(a->usage) != MODE_ATOMIC || usage_mode(b->usage) != MODE_ATOMIC)

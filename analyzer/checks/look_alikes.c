@@ -16,24 +16,22 @@ void note_looks(struct launch *launch, uint32_t block, struct digest inner_event
 }
 
 void share_looks(struct digest_table *firsts, struct launch *launch) {
-    struct launch *launches = launch->process->launches.items;
-    size_t place = digest_table_get(firsts, launch->events);
-    if (place) {
-        launch->owner_of_looks = &launches[place - 1];
-        RELEASE(launch->looks);
-    } else {
-        digest_table_put(firsts, launch->events, (size_t)(launch - launches) + 1);
-    }
+    size_t first = first_with_digest(firsts, launch->events, index_of_launch(launch));
+    if (first == index_of_launch(launch))
+        return;
+    launch->owner_of_looks = &launch->process->launches.items[first];
+    RELEASE(launch->looks);
 }
 
-static bool is_whole(const struct launch *launch) {
+static bool has_each_block_once(const struct launch *launch) {
     return launch->blocks_seen == launch->recorded_blocks && !launch->repeats_blocks;
 }
 
 bool find_looks(const struct block *block, struct digest *looks) {
     const struct launch *launch = block->launch;
     const struct launch *owner = launch->owner_of_looks ? launch->owner_of_looks : launch;
-    if (!is_whole(launch) || !is_whole(owner) || block->index >= owner->looks.count)
+    if (!has_each_block_once(launch) || !has_each_block_once(owner) ||
+        block->index >= owner->looks.count)
         return false;
     struct digest events = owner->looks.items[block->index];
     const uint64_t facts[] = {events.low,      events.high,          (uintptr_t)launch->kernel,

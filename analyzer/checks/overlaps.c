@@ -12,10 +12,6 @@ static uint32_t *class_places(struct overlap_search *search, const struct kernel
     return search->class_places.items;
 }
 
-static bool share_cluster(const struct launch *launch, const struct span *a, const struct span *b) {
-    return first_block_of_cluster(launch, a->owner) == first_block_of_cluster(launch, b->owner);
-}
-
 /* Meets `span` with the open classes, and closes those that end before it. */
 static void meet(struct open_classes *classes, uint32_t *places, const struct span *span,
                  const struct overlap_handler *handler) {
@@ -31,7 +27,7 @@ static void meet(struct open_classes *classes, uint32_t *places, const struct sp
         if (other && other->end > span->start)
             handler->found(handler->context, other, span, span->start);
         if (open->outsider && open->outsider != other && open->outsider->end > span->start &&
-            share_cluster(handler->clustered, open->furthest, span))
+            share_cluster(handler->clustered, open->furthest->owner, span->owner))
             handler->found(handler->context, open->outsider, span, span->start);
         i++;
     }
@@ -62,7 +58,7 @@ static void enter(struct open_classes *classes, uint32_t *places, const struct s
     keep_second(&open->runner_up, open->furthest, span, open->furthest->owner == span->owner);
     if (handler->clustered)
         keep_second(&open->outsider, open->furthest, span,
-                    share_cluster(handler->clustered, open->furthest, span));
+                    share_cluster(handler->clustered, open->furthest->owner, span->owner));
     if (span->end > open->furthest->end)
         open->furthest = span;
 }

@@ -17,10 +17,8 @@ static void put_writer_first(struct race *race) {
 static enum rt_scope scope_between(const struct race *race) {
     if (race->reach < REACH_GRID || race->address >= SHARED_BASE)
         return RT_SCOPE_BLOCK;
-    return first_block_of_cluster(race->launch, race->blocks[0]) ==
-                   first_block_of_cluster(race->launch, race->blocks[1])
-               ? RT_SCOPE_CLUSTER
-               : RT_SCOPE_DEVICE;
+    return share_cluster(race->launch, race->blocks[0], race->blocks[1]) ? RT_SCOPE_CLUSTER
+                                                                         : RT_SCOPE_DEVICE;
 }
 
 enum severity severity_of_race(const struct race *race) {

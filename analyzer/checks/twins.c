@@ -1,5 +1,7 @@
 #include "analyzer/checks/twins.h"
 
+#include "support/message.h"
+
 static void add_words(struct digester *digester, const uint64_t *words, size_t count) {
     memcpy(digester_extend(digester, count), words, count * sizeof *words);
 }
@@ -26,7 +28,7 @@ static struct digest digest_of_launch(struct digester *digester, const struct la
         /* The caller decides on the severity. */
         launch->unwritten.list.count ? frame_in_process(launch->process, launch->frame) : 0,
     };
-    add_words(digester, facts, sizeof facts / sizeof *facts);
+    add_words(digester, facts, COUNT_OF(facts));
     add_words(digester, launch->record.grid, 3);
     add_words(digester, launch->record.cluster, 3);
     add_ranges(digester, &launch->unwritten);
@@ -40,13 +42,11 @@ void find_twins(struct process *process) {
     for (size_t i = 0; i < process->launches.count; i++) {
         struct launch *launch = &process->launches.items[i];
         launch->situation = digest_of_launch(&digester, launch);
-        size_t place = digest_table_get(&firsts, launch->situation);
-        if (place) {
-            launch->first_twin = &process->launches.items[place - 1];
-            launch->first_twin->later_twins++;
-        } else {
-            digest_table_put(&firsts, launch->situation, i + 1);
-        }
+        size_t first = first_with_digest(&firsts, launch->situation, i);
+        if (first == i)
+            continue;
+        launch->first_twin = &process->launches.items[first];
+        launch->first_twin->later_twins++;
     }
     digest_table_release(&firsts);
 }
@@ -66,7 +66,6 @@ void inform_twins(struct process *process) {
         if (!first)
             continue;
         launch->gaps = first->gaps;
-        FOR_EACH (range, first->suspects.list)
-            PUSH(launch->suspects.list) = *range;
+        ranges_copy(&launch->suspects, &first->suspects);
     }
 }

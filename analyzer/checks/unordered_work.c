@@ -29,11 +29,11 @@ static void drop_lone_reads(struct spans *spans) {
     struct ranges written = {0};
     FOR_EACH (span, spans->list)
         if (usage_mode(span->usage) != MODE_READ)
-            ranges_add(&written, (struct range){span->start, span->end});
+            ranges_add(&written, range_of_span(span));
     ranges_settle(&written);
     size_t kept = 0;
     FOR_EACH (span, spans->list)
-        if (ranges_touch(&written, (struct range){span->start, span->end}))
+        if (ranges_touch(&written, range_of_span(span)))
             spans->list.items[kept++] = *span;
     spans->list.count = kept;
     RELEASE(written.list);

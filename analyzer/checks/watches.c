@@ -42,7 +42,7 @@ static void watch_access(const struct watching *watching, struct watcher *watche
     FOR_EACH (span, watcher->expanded.list) {
         if (!watching->keeps_threads)
             span->thread = span->step = 0;
-        if (ranges_touch(result->ranges, (struct range){span->start, span->end}))
+        if (ranges_touch(result->ranges, range_of_span(span)))
             PUSH(result->spans.list) = *span;
     }
     compact_grown_spans(&watcher->search, &result->spans, &result->compacted,

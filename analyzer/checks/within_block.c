@@ -30,8 +30,7 @@ static bool reads_before_writing(const struct phase *phase, const struct span *w
     for (uint32_t time = 0; time < write->time; time++) {
         const struct access *access = access_at(phase, time);
         struct party party = usage_party(kernel, access->usage);
-        if (access->warp == access_at(phase, write->time)->warp && !party.writes &&
-            party.location == reader.location)
+        if (access->warp == access_at(phase, write->time)->warp && is_same_party(party, reader))
             return true;
     }
     return false;

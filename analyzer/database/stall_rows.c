@@ -1,6 +1,6 @@
 #include "analyzer/database/stall_rows.h"
 
-#include "analyzer/replay/tallies.h"
+#include "analyzer/model/warps.h"
 
 /* Threads of one block with consecutive numbers, which wait at one place. */
 struct crowd {

@@ -83,7 +83,7 @@ static bool is_signal(const struct move *move) {
 static struct move new_barrier(const struct rehearsal *rehearsal, uint8_t rank, uint32_t time) {
     return (struct move){MOVE_MEET_WARPS,
                          {rank, 0},
-                         UINT32_MAX >> (RT_BLOCK_WARPS - warps_per_block(&rehearsal->launch)),
+                         all_warps(&rehearsal->launch),
                          time,
                          .slot = barrier_slot(rank, BARRIER_IDS - 1)};
 }

@@ -39,8 +39,7 @@ static struct dossier *dossier_of(const struct office *office, const struct laun
 }
 
 static uint32_t scene_of(const struct side *side) {
-    return blocks_per_scene(side->launch) > 1 ? first_block_of_cluster(side->launch, side->block)
-                                              : side->block;
+    return first_block_of_scene(side->launch, side->block);
 }
 
 static struct script *script_of(const struct dossier *dossier, uint32_t scene) {

@@ -91,16 +91,25 @@ uint32_t user_frame(const struct locations *locations, uint32_t frame) {
     return without_line ? without_line : frame;
 }
 
-bool is_users_code(const struct locations *locations, uint32_t frame) {
-    if (locations->is_system.items[frame])
-        frame = (uint32_t)locations->frames.items[frame].caller;
+bool is_users_line(const struct locations *locations, uint32_t frame) {
     return frame_has_line(&locations->frames.items[frame]) && !locations->is_system.items[frame];
 }
 
-bool is_called_by_library(const struct locations *locations, const char *program, uint32_t stack) {
+bool is_users_code(const struct locations *locations, uint32_t frame) {
+    if (locations->is_system.items[frame])
+        frame = (uint32_t)locations->frames.items[frame].caller;
+    return is_users_line(locations, frame);
+}
+
+uint32_t past_system_frames(const struct locations *locations, uint32_t stack) {
     while (stack && locations->is_system.items[stack])
         stack = (uint32_t)locations->frames.items[stack].caller;
-    return strcmp(locations->frames.items[stack].module, program) != 0;
+    return stack;
+}
+
+bool is_called_by_library(const struct locations *locations, const char *program, uint32_t stack) {
+    uint32_t caller = past_system_frames(locations, stack);
+    return strcmp(locations->frames.items[caller].module, program) != 0;
 }
 
 int compare_places(const struct rt_frame *a, const struct rt_frame *b) {

@@ -34,9 +34,13 @@ bool frame_has_line(const struct rt_frame *frame);
 /* The frame in this chain that a user would look for. */
 uint32_t user_frame(const struct locations *locations, uint32_t frame);
 
-/* Whether the frame has a line in the user's sources, or lies in a function called right there. */
+/* Whether the frame has a line in the user's sources. */
+bool is_users_line(const struct locations *locations, uint32_t frame);
+
+/* Likewise, or it lies in a function that is called right there. */
 bool is_users_code(const struct locations *locations, uint32_t frame);
 
+uint32_t past_system_frames(const struct locations *locations, uint32_t stack);
 bool is_called_by_library(const struct locations *locations, const char *program, uint32_t stack);
 
 uint32_t locate(struct locations *locations, uint32_t frame, enum location_use use);

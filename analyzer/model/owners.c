@@ -10,10 +10,6 @@ static bool is_like(const char *text, const char *pattern) {
     return fnmatch(pattern, text, 0) == 0;
 }
 
-static bool is_users_line(const struct locations *locations, uint32_t frame) {
-    return frame_has_line(&locations->frames.items[frame]) && !locations->is_system.items[frame];
-}
-
 /* An interpreter may have line info, and what it launches is its user's. */
 static bool is_interpreter(const char *module) {
     return is_like(module, "python*") || is_like(module, "libpython*") ||
@@ -38,8 +34,7 @@ static const char *library_of_entry(const char *function) {
 /* Only the module that made the call counts: further out, a library may have called the user. */
 static char *library_of_stack(const struct locations *locations, uint32_t stack) {
     const struct rt_frame *frames = locations->frames.items;
-    while (stack && locations->is_system.items[stack])
-        stack = (uint32_t)frames[stack].caller;
+    stack = past_system_frames(locations, stack);
     const char *module = frames[stack].module;
     if (is_like(module, "lib*.so*") && !is_interpreter(module) && !frame_has_line(&frames[stack]))
         return not_null(strndup(module, strcspn(module, ".")));

@@ -93,9 +93,7 @@ static void pass_ended_blocks(struct sorter *sorter) {
 }
 
 static uint32_t scene_of(const struct sorter *sorter, const struct launch *launch, uint32_t block) {
-    return sorter->pass->by_scene && blocks_per_scene(launch) > 1
-               ? first_block_of_cluster(launch, block)
-               : block;
+    return sorter->pass->by_scene ? first_block_of_scene(launch, block) : block;
 }
 
 static void end_predicted_block(struct sorter *sorter, struct launch *launch, uint32_t index) {

@@ -44,14 +44,6 @@ static struct digest digest_with_shape(const struct launch *launch, struct diges
     return digest_of(facts, sizeof facts);
 }
 
-/* The index of the first launch that was entered with this digest. */
-static size_t first_with(struct digest_table *firsts, struct digest digest, size_t index) {
-    size_t place = digest_table_get(firsts, digest);
-    if (!place)
-        digest_table_put(firsts, digest, index + 1);
-    return place ? place - 1 : index;
-}
-
 static void group_by_shape(const struct search *search) {
     const struct process *process = search->process;
     for (size_t i = 0; i < process->part->chunk_count; i++) {
@@ -65,7 +57,7 @@ static void group_by_shape(const struct search *search) {
         struct digest shape = digest_with_shape(&process->launches.items[i], (struct digest){0});
         struct candidate *candidate = &search->candidates[i];
         candidate->launch = &process->launches.items[i];
-        candidate->first = &search->candidates[first_with(&firsts, shape, i)];
+        candidate->first = &search->candidates[first_with_digest(&firsts, shape, i)];
         candidate->first->shape_launches++;
         candidate->first->shape_bytes += candidate->own_bytes;
     }
@@ -182,9 +174,10 @@ static void match_sums(const struct search *search) {
     struct digest_table firsts = {0};
     for (size_t i = 0; i < search->process->launches.count; i++) {
         struct log_sum *sum = &search->candidates[i].sum;
-        size_t first = sum->state == LOG_SUM_ENDED
-                           ? first_with(&firsts, digest_with_shape(&launches[i], sum->digest), i)
-                           : i;
+        size_t first =
+            sum->state == LOG_SUM_ENDED
+                ? first_with_digest(&firsts, digest_with_shape(&launches[i], sum->digest), i)
+                : i;
         if (first != i)
             launches[i].original = &launches[first];
         if (sum->state == LOG_SUM_SPOILED && search->candidates[i].is_worth_reading)
@@ -209,11 +202,6 @@ bool *find_repeats(struct replay *replay, struct process *process) {
     return search.sound_chunks;
 }
 
-static void copy_ranges(struct ranges *copy, const struct ranges *ranges) {
-    FOR_EACH (range, ranges->list)
-        PUSH(copy->list) = *range;
-}
-
 void copy_survey(struct launch *repeat, const struct launch *original) {
     repeat->gaps = original->gaps;
     repeat->blocks_seen = original->blocks_seen;
@@ -222,9 +210,9 @@ void copy_survey(struct launch *repeat, const struct launch *original) {
     repeat->has_fences = original->has_fences;
     repeat->has_cluster_barriers = original->has_cluster_barriers;
     for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
-        copy_ranges(&repeat->footprint.parts[part], &original->footprint.parts[part]);
-    copy_ranges(&repeat->polled, &original->polled);
-    copy_ranges(&repeat->published, &original->published);
+        ranges_copy(&repeat->footprint.parts[part], &original->footprint.parts[part]);
+    ranges_copy(&repeat->polled, &original->polled);
+    ranges_copy(&repeat->published, &original->published);
     repeat->shared = original->shared;
     repeat->events = original->events;
     repeat->owner_of_looks = original->owner_of_looks ? original->owner_of_looks : original;

@@ -3,6 +3,7 @@
 #ifndef RACETAPE_REPLAY_TALLIES_H
 #define RACETAPE_REPLAY_TALLIES_H
 
+#include "analyzer/model/warps.h"
 #include "analyzer/replay/lessons.h"
 
 /* Ready when zeroed. */
@@ -13,11 +14,6 @@ struct tally {
     VECTOR(uint32_t) ended_blocks;
     struct lessons *lessons;
 };
-
-static inline uint32_t lanes_of_warp(const struct launch *launch, unsigned warp) {
-    uint32_t threads = launch->threads - warp * RT_WARP_LANES;
-    return threads >= RT_WARP_LANES ? UINT32_MAX : (1U << threads) - 1;
-}
 
 static inline bool fits_launch(const struct launch *launch, const struct rt_packet *packet) {
     return packet->block < launch->blocks && packet->warp < warps_per_block(launch) &&
