@@ -49,16 +49,8 @@ struct overlap_search {
 void find_overlaps(struct overlap_search *search, struct spans *spans,
                    const struct overlap_handler *handler);
 
-/* For owners that are ordered in part; slower. The spans are in order of time. */
-void find_unordered_overlaps(struct overlap_search *search, const struct spans *spans,
-                             const struct overlap_handler *handler);
-
-/* Sorts one owner's spans, and joins or drops those that add nothing to their class. */
-void compact_spans(struct overlap_search *search, struct spans *spans, const struct kernel *kernel);
-
-/* The same, once there are about twice as many as the last time left. */
-void compact_grown_spans(struct overlap_search *search, struct spans *spans, size_t *left,
-                         const struct kernel *kernel);
+/* With room for each of the kernel's classes. */
+uint32_t *class_places(struct overlap_search *search, const struct kernel *kernel);
 
 void overlap_search_release(struct overlap_search *search);
 

@@ -1,5 +1,6 @@
 #include "analyzer/checks/phase.h"
 
+#include "analyzer/checks/compaction.h"
 #include "analyzer/checks/within_block.h"
 #include "analyzer/model/footprints.h"
 

@@ -1,7 +1,7 @@
 #include "analyzer/checks/watches.h"
 
 #include "analyzer/checks/accesses.h"
-#include "analyzer/checks/overlaps.h"
+#include "analyzer/checks/compaction.h"
 #include "analyzer/notes/results.h"
 #include "analyzer/replay/wanted_chunks.h"
 #include "support/message.h"

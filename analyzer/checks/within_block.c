@@ -3,6 +3,7 @@
 #include "analyzer/checks/within_block.h"
 
 #include "analyzer/checks/races.h"
+#include "analyzer/checks/unordered_overlaps.h"
 
 struct level {
     struct phase *phase;

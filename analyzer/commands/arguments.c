@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory_limit.h"
 #include "analyzer/base/parallel.h"
+#include "analyzer/commands/help.h"
 #include "analyzer/commands/options.h"
 #include "support/message.h"
 #include "support/paths.h"
@@ -40,35 +41,6 @@ void bound_memory_for(const struct arguments *arguments, const char *database) {
     bound_memory(arguments->memory_bytes ? arguments->memory_bytes : memory_limit(),
                  temporary && *temporary ? temporary : beside);
     free(beside);
-}
-
-static bool accepts(const struct syntax *syntax, const struct known_option *option) {
-    return (syntax->options & option->flag) == option->flag;
-}
-
-static void show_option(const struct syntax *syntax, const struct known_option *option) {
-    char *spelling = format_text("%s%s%s", option->name, option->value ? " " : "",
-                                 option->value ? option->value : "");
-    if (option->code < LONG_FORMAT)
-        printf("  -%c, ", option->code);
-    else
-        fputs("      ", stdout);
-    printf("--%-*s %s\n", option->flag == OPTION_RECORDING ? 28 : 20, spelling,
-           option->help                    ? option->help
-           : option->flag == OPTION_OUTPUT ? syntax->output_help
-                                           : syntax->formats);
-    free(spelling);
-}
-
-static _Noreturn void show_help(const char *command, const struct syntax *syntax) {
-    printf("Usage: racetape %s %s\n%s\n\n", command, syntax->usage, syntax->purpose);
-    for (const struct known_option *option = known_options; option->name; option++) {
-        if (accepts(syntax, option))
-            show_option(syntax, option);
-        if (option->code == 'h' && (syntax->options & OPTION_RECORDING))
-            puts("\nAs in 'racetape record':");
-    }
-    exit(finish(EXIT_CLEAN));
 }
 
 static _Noreturn void reject(const char *command, const struct syntax *syntax) {
@@ -216,8 +188,10 @@ struct arguments parse_arguments(int argc, char **argv, const struct syntax *syn
         const struct known_option *option = known_options;
         while (option->name && getopt_code(option) != code)
             option++;
-        if (code == 'h')
-            show_help(command, syntax);
+        if (code == 'h') {
+            print_help(command, syntax);
+            exit(finish(EXIT_CLEAN));
+        }
         if (!option->name || !take_option(option, syntax, &arguments))
             reject(command, syntax); /* Of an unknown one, getopt has said why. */
     }

@@ -1,7 +1,5 @@
 #include "analyzer/commands/options.h"
 
-#include "analyzer/commands/arguments.h"
-
 const struct known_option known_options[MAX_OPTIONS] = {
     {OPTION_OUTPUT, 'o', "output", "PATH", NULL},
     {OPTION_JOBS, 'j', "jobs", "N", "threads for the analysis (default: all usable processors)"},

@@ -2,6 +2,8 @@
 #ifndef RACETAPE_COMMANDS_OPTIONS_H
 #define RACETAPE_COMMANDS_OPTIONS_H
 
+#include "analyzer/commands/arguments.h"
+
 /* The codes of those without a letter. */
 enum {
     LONG_FORMAT = 256,
@@ -34,5 +36,9 @@ enum {
 
 /* Up to one without a name. */
 extern const struct known_option known_options[MAX_OPTIONS];
+
+static inline bool accepts(const struct syntax *syntax, const struct known_option *option) {
+    return (syntax->options & option->flag) == option->flag;
+}
 
 #endif
