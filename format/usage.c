@@ -37,8 +37,9 @@ static void add_segment(struct part_usage *part, int file, const struct segment_
     part->base_bytes = is_base ? (uint64_t)info.st_size : part->base_bytes;
     part->written_at = info.st_mtime;
     part->is_closed = is_last && ends_part(file, info.st_size);
-    if (is_spent || (is_last && !part->is_closed) ||
-        (part->can_drop && (is_last || index > list->count / DROPPED_FRACTION) && !is_base))
+    bool is_being_written = is_last && !part->is_closed;
+    bool has_enough = part->can_drop && (is_last || index > list->count / DROPPED_FRACTION);
+    if (is_spent || is_being_written || (has_enough && !is_base))
         return;
     part->oldest = part->can_drop ? part->oldest : info.st_mtim;
     part->can_drop = true;

@@ -85,7 +85,8 @@ static void check_by_script(struct scene_checker *checker, const struct block *b
     struct ranges *written = &checker->ensemble.scribe.written;
     ranges_settle(written);
     play_script(&(struct playback){blocks->launch, checker->locations, script, &checker->pool,
-                                   written, false, true, &result->suspects, &result->findings});
+                                   written, .doubts_fences = true, .suspects = &result->suspects,
+                                   .findings = &result->findings});
 }
 
 /* Flags only add order, so a block in which barriers leave no suspect needs no script. */

@@ -113,6 +113,30 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
     }
 }
 
+/* False at a barrier that does not match the one where other lanes wait. */
+static bool apply_event(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
+    switch (event->kind) {
+    case RT_EVENT_SYNCWARP:
+        check_syncwarp_mask(&warp->replay->phase, warp->place.warp, event, site);
+        warp->syncwarp_frame = frame_of_site(warp, site);
+        reach_syncwarp(warp, event->shape.lanes, (uint32_t)event->operands[0]);
+        return true;
+    case RT_EVENT_EXIT:
+        warp->exited |= event->shape.lanes;
+        release_syncwarps(warp, 0);
+        return true;
+    case RT_EVENT_MALLOC:
+    case RT_EVENT_FREE:
+        use_heap(warp, event, site);
+        return true;
+    case RT_EVENT_BARRIER:
+    case RT_EVENT_ARRIVE:
+        return reach_barrier(warp, event, site);
+    default:
+        return true;
+    }
+}
+
 static enum stop take_event(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
     struct block_replay *replay = warp->replay;
     struct phase *phase = &replay->phase;
@@ -134,19 +158,8 @@ static enum stop take_event(struct warp_replay *warp, const struct rt_event *eve
         copies_take_event(&warp->copies, phase, event);
         phase_end_segment(phase);
     }
-    if (event->kind == RT_EVENT_SYNCWARP) {
-        check_syncwarp_mask(phase, warp->place.warp, event, site);
-        warp->syncwarp_frame = frame_of_site(warp, site);
-        reach_syncwarp(warp, lanes, (uint32_t)event->operands[0]);
-    } else if (event->kind == RT_EVENT_EXIT) {
-        warp->exited |= lanes;
-        release_syncwarps(warp, 0);
-    } else if (event->kind == RT_EVENT_MALLOC || event->kind == RT_EVENT_FREE) {
-        use_heap(warp, event, site);
-    } else if ((event->kind == RT_EVENT_BARRIER || event->kind == RT_EVENT_ARRIVE) &&
-               !reach_barrier(warp, event, site)) {
+    if (!apply_event(warp, event, site))
         return STOP_UNMATCHED;
-    }
     if ((warp->at_barrier | warp->exited) != warp->all)
         return STOP_NOT_YET;
     return warp->at_barrier ? STOP_AT_BARRIER : STOP_EXITED;

@@ -75,23 +75,25 @@ static char *numbered(const char *path, uint32_t number) {
     return format_text("%.*s.%" PRIu32 "%s", (int)stem, path, number, path + stem);
 }
 
-char *choose_shard(const char *option, const char *output, struct shard *shard) {
-    *shard = (struct shard){0};
-    if (option && strcasecmp(option, "auto") != 0)
-        return strcasecmp(option, "none") == 0 || parse_shard(option, shard)
-                   ? format_text("%s", output)
-                   : NULL;
-    struct shard found = shard_of_job();
-    if (option && !found.count) {
-        message(
-            "--shard auto needs mpirun, srun or a Slurm job array; elsewhere, give --shard I/N");
-        return NULL;
-    }
-    if (!option && found.count < 2)
-        return format_text("%s", output);
+static char *join_job(struct shard found, const char *output, struct shard *shard) {
     *shard = found;
     char *path = numbered(output, found.index);
     message("writing shard %" PRIu32 "/%" PRIu32 " of this job to %s", found.index, found.count,
             path);
     return path;
+}
+
+char *choose_shard(const char *option, const char *output, struct shard *shard) {
+    *shard = (struct shard){0};
+    struct shard found = shard_of_job();
+    if (!option)
+        return found.count < 2 ? format_text("%s", output) : join_job(found, output, shard);
+    if (strcasecmp(option, "auto") != 0) {
+        bool is_valid = strcasecmp(option, "none") == 0 || parse_shard(option, shard);
+        return is_valid ? format_text("%s", output) : NULL;
+    }
+    if (found.count)
+        return join_job(found, output, shard);
+    message("--shard auto needs mpirun, srun or a Slurm job array; elsewhere, give --shard I/N");
+    return NULL;
 }

@@ -65,6 +65,16 @@ static void say_side(const struct speaker *speaker, const struct side *side, con
         say_thing(speaker, noun_of(speaker->witness, side), side->frame);
 }
 
+static void say_deadline(const struct speaker *speaker) {
+    const struct explanation *explanation = speaker->explanation;
+    uint32_t barrier = explanation->landmarks[LANDMARK_BETWEEN];
+    if (barrier && explanation->agent != AGENT_MBARRIER &&
+        !(explanation->circumstances & NEEDS_BARRIER_TOO))
+        say_thing(speaker, "barrier", barrier);
+    else
+        say_side(speaker, speaker->second, "");
+}
+
 static void say_name(const struct speaker *speaker, const char *name) {
     const struct explanation *explanation = speaker->explanation;
     const uint32_t *landmarks = explanation->landmarks;
@@ -91,11 +101,8 @@ static void say_name(const struct speaker *speaker, const char *name) {
         fputs(is_within_block(speaker) ? "block" : "blocks", speaker->out);
     } else if (strcmp(name, "wait") == 0) {
         fputs(wait_phrase(explanation->agent), speaker->out);
-    } else if (landmarks[LANDMARK_BETWEEN] && explanation->agent != AGENT_MBARRIER &&
-               !(explanation->circumstances & NEEDS_BARRIER_TOO)) {
-        say_thing(speaker, "barrier", landmarks[LANDMARK_BETWEEN]); /* The deadline. */
-    } else {
-        say_side(speaker, speaker->second, "");
+    } else if (strcmp(name, "deadline") == 0) {
+        say_deadline(speaker);
     }
 }
 
@@ -159,6 +166,34 @@ static const char *account_of_trial(const struct speaker *speaker, enum effect e
                  "the hazard.";
 }
 
+static char *word_cause(const struct speaker *speaker, const char *why) {
+    bool is_guess = (speaker->explanation->circumstances & IS_UNSEEN) && strstr(why, "{opener}");
+    char *text =
+        TEXT(*speaker, is_guess ? "No barrier that holds both threads lies between the two." : why,
+             if_any(speaker, IS_IN_NEXT_ROUND,
+                    "In the loop, {second} belongs to the next round, and may overtake {first} of "
+                    "this one."));
+    text[0] = (char)toupper((unsigned char)text[0]);
+    return text;
+}
+
+static char *word_fix(const struct speaker *speaker, const char *fix, bool spans_launches) {
+    const char *barrier =
+        if_any(speaker, NEEDS_BARRIER_TOO, "Then let the threads meet at a barrier.");
+    return TEXT(*speaker, fix, speaker->explanation->agent == AGENT_MBARRIER ? "" : barrier,
+                addition_to_fix(speaker, spans_launches));
+}
+
+static char *word_trial(const struct speaker *speaker, bool spans_launches, bool goes_on) {
+    enum effect effect = speaker->explanation->effect;
+    const char *in_part =
+        if_any(speaker, IS_TRIED_IN_PART, "Only the events near the example were used.");
+    const char *rest =
+        "But the same two places also race in another way, which needs a fix of its own.";
+    return TEXT(*speaker, account_of_trial(speaker, effect, spans_launches), effect ? in_part : "",
+                goes_on ? rest : "");
+}
+
 /* A trial sees one witness's threads, or only whole launches. */
 static bool occurs_beyond_trial(const struct finding *finding, const struct witness *best) {
     const struct witness *between_launches = &finding->witnesses[REACH_PROCESS];
@@ -180,30 +215,13 @@ struct wording wording_of(const struct locations *locations, const struct findin
         NULL, locations, witness, explanation, &witness->sides[first], &witness->sides[!first]};
     bool spans_launches = witness == &finding->witnesses[REACH_PROCESS];
     bool goes_on = explanation->effect == EFFECT_REMOVED && occurs_beyond_trial(finding, witness);
-    bool is_guess = (explanation->circumstances & IS_UNSEEN) && strstr(phrases->why, "{opener}");
-    struct wording wording = {
-        phrases->name,
-        outcomes[goes_on ? EFFECT_REMAINS : explanation->effect],
-        TEXT(speaker,
-             is_guess ? "No barrier that holds both threads lies between the two." : phrases->why,
-             if_any(&speaker, IS_IN_NEXT_ROUND,
-                    "In the loop, {second} belongs to the next round, and may overtake {first} of "
-                    "this one.")),
-        TEXT(speaker, phrases->fix,
-             explanation->agent == AGENT_MBARRIER
-                 ? ""
-                 : if_any(&speaker, NEEDS_BARRIER_TOO, "Then let the threads meet at a barrier."),
-             addition_to_fix(&speaker, spans_launches)),
-        TEXT(speaker, account_of_trial(&speaker, explanation->effect, spans_launches),
-             explanation->effect
-                 ? if_any(&speaker, IS_TRIED_IN_PART, "Only the events near the example were used.")
-                 : "",
-             goes_on
-                 ? "But the same two places also race in another way, which needs a fix of its own."
-                 : ""),
+    return (struct wording){
+        .remedy = phrases->name,
+        .outcome = outcomes[goes_on ? EFFECT_REMAINS : explanation->effect],
+        .why = word_cause(&speaker, phrases->why),
+        .fix = word_fix(&speaker, phrases->fix, spans_launches),
+        .trial = word_trial(&speaker, spans_launches, goes_on),
     };
-    wording.why[0] = (char)toupper((unsigned char)wording.why[0]);
-    return wording;
 }
 
 void wording_release(struct wording *wording) {

@@ -127,6 +127,32 @@ static bool is_in_passage(const struct streams *streams, const struct warp_strea
            stream->tensor.stage == TENSOR_DONE && !streams->kernel->has_compare_and_swap;
 }
 
+static void survey_event(struct surveyor *surveyor, struct recent_loads *recent,
+                         const struct rt_event *event, uint32_t site) {
+    struct block_survey *survey = &surveyor->block;
+    digest_event(&surveyor->digester, event, site);
+    survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
+    note_sync(&survey->sync, sync_of(event));
+    survey->has_fences |=
+        event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
+    survey->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
+    if (event->kind > RT_EVENT_AWAIT_BULK)
+        survey->gaps |= GAP_NEWER_FEATURE;
+    else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
+        survey->gaps |= GAP_UNKNOWN_SITE;
+    else if (event->kind == RT_EVENT_ACCESS)
+        survey_access(surveyor, recent, event, site);
+    else if (is_unfollowed_tensor_copy(event))
+        survey->gaps |= GAP_TENSOR_MAP;
+    else if (event->kind == RT_EVENT_BARRIER)
+        recent->count = 0;
+    else if (event->kind == RT_EVENT_MALLOC && event->operands[0])
+        ranges_add(&surveyor->lists[LIST_HEAP],
+                   (struct range){event->operands[0], event->operands[0] + event->operands[1]});
+    else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
+        survey->shared = shared_memory_of(surveyor->streams.kernel, event->argument);
+}
+
 static void survey_warp(struct surveyor *surveyor, unsigned warp) {
     struct block_survey *survey = &surveyor->block;
     struct streams *streams = &surveyor->streams;
@@ -135,27 +161,7 @@ static void survey_warp(struct surveyor *surveyor, unsigned warp) {
     uint32_t site = NO_SITE;
     for (const struct rt_event *event;
          survey->warp_events <= limits.warp_events && (event = next_event(streams, warp, &site));) {
-        digest_event(&surveyor->digester, event, site);
-        survey->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
-        note_sync(&survey->sync, sync_of(event));
-        survey->has_fences |=
-            event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
-        survey->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
-        if (event->kind > RT_EVENT_AWAIT_BULK)
-            survey->gaps |= GAP_NEWER_FEATURE;
-        else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
-            survey->gaps |= GAP_UNKNOWN_SITE;
-        else if (event->kind == RT_EVENT_ACCESS)
-            survey_access(surveyor, &recent, event, site);
-        else if (is_unfollowed_tensor_copy(event))
-            survey->gaps |= GAP_TENSOR_MAP;
-        else if (event->kind == RT_EVENT_BARRIER)
-            recent.count = 0;
-        else if (event->kind == RT_EVENT_MALLOC && event->operands[0])
-            ranges_add(&surveyor->lists[LIST_HEAP],
-                       (struct range){event->operands[0], event->operands[0] + event->operands[1]});
-        else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
-            survey->shared = shared_memory_of(streams->kernel, event->argument);
+        survey_event(surveyor, &recent, event, site);
         if (is_in_passage(streams, &streams->warps[warp]))
             survey_passage(surveyor, &streams->warps[warp].weaver);
     }

@@ -129,30 +129,37 @@ static void forget_survey(struct launch *launch) {
     launch->owner_of_looks = NULL;
 }
 
+static void settle_lists(struct launch *launch) {
+    ranges_settle(&launch->heap);
+    footprint_settle(&launch->footprint);
+    ranges_settle(&launch->polled);
+    ranges_settle(&launch->published);
+}
+
+static void note_missing_events(struct launch *launch) {
+    launch->failed &= launch->blocks_seen == 0;
+    if (launch->blocks_seen != launch->recorded_blocks && !launch->failed &&
+        !(launch->gaps & GAP_TOO_LARGE))
+        launch->gaps |= GAP_INCOMPLETE;
+    /* A load may have lost the compare-and-swap that it belongs to. */
+    if ((launch->gaps & GAP_INCOMPLETE) &&
+        (launch->sync >= SYNC_FLAGS || launch->kernel->has_compare_and_swap))
+        launch->gaps |= GAP_BROKEN_ORDER;
+}
+
 static void finish_launches(struct recording *recording, struct process *process) {
     uint64_t incomplete = 0;
     FOR_EACH (launch, process->launches) {
         if (launch->gaps & GAP_TOO_LARGE)
             forget_survey(launch);
-        ranges_settle(&launch->heap);
-        ranges_add_all(&process->heap, &launch->heap);
         if (launch->original)
             copy_survey(launch, launch->original);
-        footprint_settle(&launch->footprint);
-        ranges_settle(&launch->polled);
-        ranges_settle(&launch->published);
-        launch->failed &= launch->blocks_seen == 0;
-        if (launch->blocks_seen != launch->recorded_blocks && !launch->failed &&
-            !(launch->gaps & GAP_TOO_LARGE))
-            launch->gaps |= GAP_INCOMPLETE;
+        settle_lists(launch);
+        ranges_add_all(&process->heap, &launch->heap);
         if (launch->sync == SYNC_FLAGS && launch->cluster_blocks > 1)
             launch->sync = SYNC_SCRIPTED;
-        if (!(launch->gaps & GAP_INCOMPLETE))
-            continue;
-        /* A load may have lost the compare-and-swap that it belongs to. */
-        if (launch->sync >= SYNC_FLAGS || launch->kernel->has_compare_and_swap)
-            launch->gaps |= GAP_BROKEN_ORDER;
-        incomplete += !is_cut_by_limit(launch);
+        note_missing_events(launch);
+        incomplete += (launch->gaps & GAP_INCOMPLETE) && !is_cut_by_limit(launch);
     }
     ranges_settle(&process->heap);
     if (incomplete)
