@@ -1,7 +1,6 @@
 /* Races in global memory between the blocks of a launch, which only flags could order. The spans
  * that the blocks export are dealt into buckets by address, and the buckets are searched in
- * parallel.
- */
+ * parallel. */
 #ifndef RACETAPE_CHECKS_BETWEEN_BLOCKS_H
 #define RACETAPE_CHECKS_BETWEEN_BLOCKS_H
 
@@ -24,8 +23,7 @@ void add_exports(struct exports *exports, struct launch *launch, struct spans *s
 /* Moves them into the buckets of their launches. */
 void deal_exports(struct exports *exports, unsigned threads);
 
-/* Adds the findings or suspects to the launches, and frees the buckets, which each
- * must have. */
+/* Adds the findings or suspects to the launches, and frees the buckets that each must have. */
 void find_races_between_blocks(const struct replay *replay, struct launch **launches, size_t count);
 
 #endif

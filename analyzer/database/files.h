@@ -10,8 +10,7 @@ bool database_open(struct database *database, const char *path);
 /* Adds another, which database_open accepts, as the schema "baseline". */
 bool attach_baseline(struct database *database, const char *path);
 
-/* A shard, or the notes of an analysis. One that is for writing is created if need be, and locked.
- */
+/* A shard, or the notes of an analysis. For writing, it is created if need be, and locked. */
 bool database_open_notes(struct database *database, const char *path, bool for_writing);
 
 #endif

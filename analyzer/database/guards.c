@@ -17,8 +17,7 @@ static void *reallocate(void *old, int size) {
     return not_null(allocator.xRealloc(old, size));
 }
 
-/* SQLite tries to read a file that it could not create, and would report only that it is missing.
- */
+/* SQLite goes on to read a file that it could not create, and would report it as missing. */
 static int open_file(const char *path, int flags, int mode) {
     static _Thread_local int creation_error;
     int file = open(path, flags, mode);

@@ -82,8 +82,7 @@ static const struct phrases remedies[REMEDY_COUNT] = {
          "Blocks run in any order, and no flag with a release and an acquire lies between {first} "
          "and {second}.",
          "no barrier can help, because the threads are in different blocks. Give each block its "
-         "own "
-         "bytes, use atomics, or put a grid sync or a new launch between the two."},
+         "own bytes, use atomics, or put a grid sync or a new launch between the two."},
     [REMEDY_EVENT] = {"event",
                       "{first work} and {second work} are in different streams, and neither an "
                       "event nor the host makes one wait for the other.",

@@ -139,8 +139,7 @@ static void follow_transfer(struct follower *follower, struct rt_transfer transf
         queues_synchronize(&follower->queues, place);
 }
 
-/* A pool hands out freed memory only once the free has happened, or else it makes the stream wait.
- */
+/* A pool reuses memory only once its free has happened, or else it makes the stream wait. */
 static void follow_reuse(struct follower *follower, struct range range,
                          struct knowledge *knowledge) {
     size_t kept = 0;

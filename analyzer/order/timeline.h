@@ -22,8 +22,7 @@ enum work_kind {
 struct work {
     enum work_kind kind;
     struct launch *launch;
-    struct rt_transfer
-        transfer; /* For all calls that touch memory. A side that is 0 is left out. */
+    struct rt_transfer transfer; /* For any call that touches memory. A side may be 0. */
     size_t memory_events;
     bool has_prologue;
     bool may_wait;      /* For something that the trace does not show. */
@@ -84,8 +83,7 @@ void timeline_mark_concurrent(struct timeline *timeline);
 bool is_before(const struct timeline *timeline, const struct work *earlier,
                const struct work *later);
 
-/* Once `may_wait` is final. Two works may be ordered if only one follows some work that may wait.
- */
+/* Once `may_wait` is final. Two works may be ordered if only one follows a work that may wait. */
 void timeline_mark_waiters(struct timeline *timeline);
 bool may_be_ordered(const struct timeline *timeline, const struct work *a, const struct work *b);
 

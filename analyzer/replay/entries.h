@@ -25,8 +25,8 @@ struct entry {
     bool has_one_path; /* For all lanes. */
     bool has_runs;     /* Its rounds can be told as runs. */
     uint32_t length;   /* In cells. */
-    const uint64_t
-        *rows[RT_ENTRY_CELLS + 1]; /* Where each cell's words begin, and the last ends. */
+    /* Where each cell's words begin, and the last ends. */
+    const uint64_t *rows[RT_ENTRY_CELLS + 1];
     uint32_t known_bits;
     uint32_t lanes_of_bit[RT_PATH_BITS + 1];
     int64_t paths[RT_WARP_LANES]; /* Only the first if there is one. */
@@ -62,8 +62,7 @@ static inline uint32_t like_first(uint32_t lanes, uint32_t mask) {
 /* Those of `lanes` that run more than `rounds`, and the fewest that any of them runs. */
 uint32_t lanes_beyond(const struct entry *entry, uint32_t lanes, uint32_t rounds, uint32_t *fewest);
 
-/* Clears all else. Compilers clear a whole event with a string instruction, which is slow to start.
- */
+/* Clears all else by hand: compilers would use a string instruction, which is slow to start. */
 static inline void begin_event(struct rt_event *event, enum rt_event_kind kind, uint32_t lanes) {
     event->kind = kind;
     event->shape = (struct rt_shape){.lanes = lanes};
@@ -82,8 +81,7 @@ enum step_outcome {
     OUTCOME_DAMAGE,
 };
 
-/* Makes an access of `count` rounds from `round` on, for as many of `lanes` as one event can hold.
- */
+/* An access of `count` rounds from `round` on, for as many of `lanes` as one event can hold. */
 enum step_outcome make_access(struct entry *entry, const struct stretch_step *step, uint32_t lanes,
                               uint32_t round, uint32_t count, struct rt_event *event);
 

@@ -1,5 +1,4 @@
-/* All loops have fixed counts and 32-bit values, so that the compiler unrolls or vectorises them.
- */
+/* Loops have fixed counts and 32-bit values, so that the compiler unrolls or vectorises them. */
 #include "analyzer/replay/packed_rows.h"
 
 #include "analyzer/base/memory.h"

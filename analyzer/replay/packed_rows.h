@@ -13,8 +13,7 @@ struct warp_offsets {
     int32_t stride;
 };
 
-/* Of `addresses` plus `round` times `strides`, which may be NULL. False if it takes the long way.
- */
+/* Of `addresses` plus `round` times `strides`, which may be NULL. False for the long way. */
 bool find_warp_offsets(const struct rt_row *addresses, const struct rt_row *strides, uint32_t round,
                        struct warp_offsets *offsets);
 

@@ -45,8 +45,8 @@ static void print_selection(struct database *database) {
               "SELECT *, launches - recorded - named AS dropped FROM"
               " (SELECT selection, stopped_at_limit, launches + left_out_launches AS launches,"
               "  launches AS recorded, kernels FROM summary),"
-              " (SELECT total(in_part) AS in_part, total(left_out) AS named, count(*) AS "
-              "all_kernels FROM coverage)",
+              " (SELECT total(in_part) AS in_part, total(left_out) AS named,"
+              "  count(*) AS all_kernels FROM coverage)",
               NO_VALUES);
     if (!next_row(database, row) || !column_number(row, "launches"))
         return;

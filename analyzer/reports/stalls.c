@@ -17,8 +17,8 @@ enum {
 static void print_blocks(struct database *database, uint64_t launch, sqlite3_stmt *barrier) {
     for (sqlite3_stmt *row =
              query(database,
-                   "SELECT block, group_concat(first_thread || iif(last_thread > first_thread, '-' "
-                   "|| last_thread, ''), ', ') AS threads"
+                   "SELECT block, group_concat(first_thread"
+                   " || iif(last_thread > first_thread, '-' || last_thread, ''), ', ') AS threads"
                    " FROM waiting_threads WHERE launch = ? AND CAST(" BARRIER " AS TEXT) = ?"
                    " GROUP BY block ORDER BY length(block), block LIMIT ?",
                    VALUES(number(launch), text(column_text(barrier, "barrier")),

@@ -1,5 +1,4 @@
-/* The committed groups of one warp's cp.async, bulk copies or wgmma, and the waits that end them.
- */
+/* The committed groups of a warp's cp.async, bulk copies or wgmma, and the waits for them. */
 #ifndef RACETAPE_SYNC_GROUPS_H
 #define RACETAPE_SYNC_GROUPS_H
 

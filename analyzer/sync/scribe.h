@@ -51,9 +51,7 @@ void scribe_begin_access(struct scribe *scribe, struct place place, const struct
 void scribe_add_access(struct scribe *scribe, struct place place, uint32_t lanes,
                        struct access access);
 
-/* Whether the event waits for a group of wgmma that another warp of the warpgroup has yet to
- * commit.
- */
+/* Whether the event waits for wgmma that another warp of the warpgroup has yet to commit. */
 bool scribe_awaits_warpgroup(struct scribe *scribe, struct place place,
                              const struct rt_event *event);
 
