@@ -1,10 +1,10 @@
 #include "analyzer/base/file_kinds.h"
 
-#include "analyzer/base/memory.h"
 #include "format/container.h"
 
 #include <endian.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
