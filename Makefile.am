@@ -20,12 +20,14 @@ include completion/Makemodule.am
 include debian/Makemodule.am
 include tests/Makemodule.am
 include tests/release/Makemodule.am
+include analyzer/confirm/Makemodule.am
 include analyzer/explain/Makemodule.am
 include analyzer/html/Makemodule.am
 include recorder/images/Makemodule.am
 include recorder/ptx/Makemodule.am
 include recorder/launcher/Makemodule.am
 include recorder/selection/Makemodule.am
+include recorder/probes/Makemodule.am
 include recorder/profile/Makemodule.am
 include tests/fuzz/Makemodule.am
 include tests/html/Makemodule.am

@@ -19,6 +19,7 @@ static const struct {
     {"merge", command_merge, "join the shards of an analysis into one database"},
     {"report", command_report, "show the hazards in a database"},
     {"explain", command_explain, "show why a hazard is one, and what fixes it"},
+    {"confirm", command_confirm, "flip the order of a race, and see whether the results change"},
     {"suppress", command_suppress, "write suppressions for hazards that need no fix"},
     {"query", command_query, "run SQL on a database"},
     {"diff", command_diff, "show new, fixed and unchanged hazards"},

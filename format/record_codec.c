@@ -129,6 +129,20 @@ static const struct record_layout layouts[] = {
                             NUMBER(samples, at_barriers)}},
     [RT_RECORD_EXCERPT] = {"excerpt",
                            {TEXT(excerpt, file), NUMBER(excerpt, line), TEXT(excerpt, text)}},
+    [RT_RECORD_DIGEST] = {"digest",
+                          {NUMBER(digest, launch), NUMBER(digest, values),
+                           NUMBER(digest, placement)}},
+    [RT_RECORD_CLASH] = {"clash",
+                         {NUMBER(clash, launch), NUMBER(clash, spans_launches),
+                          NUMBER(clash, space), NUMBER(clash, address), NUMBER(clash, frames[0]),
+                          NUMBER(clash, frames[1]), NUMBER(clash, values[0]),
+                          NUMBER(clash, values[1])}},
+    [RT_RECORD_COMPARED] = {"compared",
+                            {NUMBER(compared, launch), NUMBER(compared, clashes),
+                             NUMBER(compared, with_other_launches)}},
+    [RT_RECORD_PASS] = {"pass",
+                        {NUMBER(pass, launch), NUMBER(pass, side), NUMBER(pass, address),
+                         NUMBER(pass, value)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

@@ -3,7 +3,6 @@
 #include "analyzer/base/spill.h"
 #include "analyzer/base/trouble.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -21,12 +20,6 @@ void *not_null(void *allocated) {
     if (!allocated)
         end_without_memory();
     return allocated;
-}
-
-enum rt_status unless_out_of_memory(enum rt_status status) {
-    if (status == RT_SYSTEM && errno == ENOMEM)
-        end_without_memory();
-    return status;
 }
 
 char *format_text(const char *format, ...) {

@@ -2,17 +2,12 @@
 #ifndef RACETAPE_BASE_MEMORY_H
 #define RACETAPE_BASE_MEMORY_H
 
-#include "racetape/status.h"
-
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 
 void *not_null(void *allocated) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
-
-/* For reading a chunk, which would otherwise count as lost. */
-enum rt_status unless_out_of_memory(enum rt_status status);
 
 /* These and all vectors count against the bound, and go back through discard, never free. */
 void *zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,6 +1,14 @@
 #include "analyzer/base/reading.h"
 
-#include "analyzer/base/memory.h"
+#include "analyzer/base/trouble.h"
+
+#include <errno.h>
+
+static enum rt_status unless_out_of_memory(enum rt_status status) {
+    if (status == RT_SYSTEM && errno == ENOMEM)
+        end_without_memory();
+    return status;
+}
 
 enum rt_status open_trace(const char *path, struct rt_trace **trace) {
     return unless_out_of_memory(rt_trace_open(path, trace));

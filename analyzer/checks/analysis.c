@@ -7,6 +7,7 @@
 #include "analyzer/checks/explained_reads.h"
 #include "analyzer/checks/memory_states.h"
 #include "analyzer/checks/rules.h"
+#include "analyzer/checks/stored_values.h"
 #include "analyzer/checks/suspects.h"
 #include "analyzer/checks/twins.h"
 #include "analyzer/checks/within_launches.h"
@@ -31,10 +32,12 @@ static void check_process(struct replay *replay, struct process *process, struct
     deal_launches(process, shard, stint);
     check_blocks(replay, process);
     try_suspects(replay, process, &timeline);
+    judge_stored_values(process);
     FOR_EACH (kernel, process->kernels)
         drop_explained_reads(*kernel);
     if (leads(shard, stint) && has_global_memory(process))
         find_races_between_launches(replay, process, &timeline, &contested);
+    judge_stored_values(process);
     explain_races(replay, process);
     find_api_hazards(replay->recording, process);
     timeline_release(&timeline);

@@ -17,8 +17,9 @@ void group_sites(struct kernel *kernel) {
     struct map groups = {0};
     FOR_EACH (site, kernel->sites) {
         uint64_t key = (uint64_t)site->location << 32 |
-                       (uint64_t)(site->flags & RULING_FLAGS) << 4 | scope_of(kernel, site) << 1 |
-                       !site->feeds;
+                       (uint64_t)(site->flags & RULING_FLAGS) << 5 |
+                       (site->operation == RT_OP_ASYNC_COPY ? 1U << 4 : 0) |
+                       scope_of(kernel, site) << 1 | !site->feeds;
         if (!map_get(&groups, key))
             map_put(&groups, key, ++kernel->group_count);
         site->group = map_get(&groups, key) - 1;

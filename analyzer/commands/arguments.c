@@ -14,6 +14,8 @@
 #include <string.h>
 
 #define DEFAULT_PATIENCE_SECONDS 600
+#define DEFAULT_DELAY_SECONDS 0.2
+#define LONGEST_DELAY_SECONDS 3600
 
 enum {
     SMALLEST_MEMORY = 1 << 20,
@@ -114,6 +116,13 @@ static bool take_option(const struct known_option *option, const struct syntax *
             return false;
         arguments->hazard_status = (int)status;
         return true;
+    case LONG_DELAY:
+        return is_valid(parse_duration(optarg, &arguments->delay_seconds) &&
+                            arguments->delay_seconds <= LONGEST_DELAY_SECONDS,
+                        option, "a time up to an hour, such as 0.5s or 1m");
+    case LONG_VALUES_AT:
+        arguments->values_at = optarg;
+        return true;
     case LONG_SHARD:
         arguments->shard = optarg;
         return true;
@@ -173,6 +182,20 @@ static struct spellings spellings_of(const struct syntax *syntax) {
     return spellings;
 }
 
+static int fewest_operands(const struct syntax *syntax) {
+    switch (syntax->operands) {
+    case PROGRAM_AND_ARGUMENTS:
+    case ONE_OR_MORE:
+        return 1;
+    case TWO_OR_MORE:
+        return 2;
+    case HAZARD_AND_PROGRAM:
+        return 3;
+    default:
+        return syntax->operands;
+    }
+}
+
 struct arguments parse_arguments(int argc, char **argv, const struct syntax *syntax) {
     static char program_name[] = "racetape"; /* For getopt's messages. */
     const char *command = argv[0];
@@ -182,6 +205,7 @@ struct arguments parse_arguments(int argc, char **argv, const struct syntax *syn
                                   .by = "fingerprint",
                                   .jobs = default_threads(),
                                   .patience_seconds = DEFAULT_PATIENCE_SECONDS,
+                                  .delay_seconds = DEFAULT_DELAY_SECONDS,
                                   .hazard_status = EXIT_HAZARDS};
     for (int code;
          (code = getopt_long(argc, argv, spellings.letters, spellings.options, NULL)) != -1;) {
@@ -196,11 +220,30 @@ struct arguments parse_arguments(int argc, char **argv, const struct syntax *syn
             reject(command, syntax); /* Of an unknown one, getopt has said why. */
     }
     int given = argc - optind;
-    int fewest = syntax->operands == TWO_OR_MORE ? 2 : syntax->operands < 0 ? 1 : syntax->operands;
+    int fewest = fewest_operands(syntax);
     if (given < fewest || (syntax->operands >= 0 && given > fewest)) {
         message("too %s arguments", given > fewest ? "many" : "few");
         reject(command, syntax);
     }
     arguments.operands = argv + optind;
     return arguments;
+}
+
+void arguments_release(struct arguments *arguments) {
+    FOR_EACH (option, arguments->recording)
+        free(*option);
+    RELEASE(arguments->recording);
+}
+
+const char *find_values_at(int argc, char **argv) {
+    struct spellings spellings =
+        spellings_of(&(struct syntax){.operands = PROGRAM_AND_ARGUMENTS,
+                                      .options = OPTION_OUTPUT | OPTION_FORCE | OPTION_RECORDING});
+    const char *database = NULL;
+    opterr = 0;
+    for (int code;
+         (code = getopt_long(argc, argv, spellings.letters, spellings.options, NULL)) != -1;)
+        if (code >= LONG_FORMAT && known_options[code - LONG_FORMAT].code == LONG_VALUES_AT)
+            database = optarg;
+    return database;
 }

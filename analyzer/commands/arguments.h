@@ -23,12 +23,14 @@ enum option_flag {
     OPTION_BASELINE = 1 << 11,
     OPTION_SOURCE_ROOT = 1 << 12,
     OPTION_SUPPRESS = 1 << 13,
+    OPTION_DELAY = 1 << 14,
 };
 
 enum {
     PROGRAM_AND_ARGUMENTS = -1,
     ONE_OR_MORE = -2,
     TWO_OR_MORE = -3,
+    HAZARD_AND_PROGRAM = -4, /* A database, a hazard in it, and a program. */
 };
 
 struct syntax {
@@ -43,11 +45,11 @@ struct syntax {
 struct arguments {
     char **operands;
     char *output;
-    const char *shard, *source_root, *reason, *by;
+    const char *shard, *source_root, *reason, *by, *values_at;
     struct triage_options triage;
-    VECTOR(char *) recording; /* Those options, each as one word. They belong to the caller. */
+    VECTOR(char *) recording; /* Those options, each as one word. */
     uint64_t memory_bytes;
-    double patience_seconds;
+    double patience_seconds, delay_seconds;
     int hazard_status;
     unsigned jobs;
     unsigned format; /* An index into the syntax's formats. */
@@ -56,6 +58,12 @@ struct arguments {
 
 /* Ends the program after --help, and after wrong usage. */
 struct arguments parse_arguments(int argc, char **argv, const struct syntax *syntax);
+
+/* Due if the syntax has OPTION_RECORDING. */
+void arguments_release(struct arguments *arguments);
+
+/* For record, whose launcher reads all other options. NULL if it is not given. */
+const char *find_values_at(int argc, char **argv);
 
 /* With --error-exitcode applied. */
 int status_for_user(const struct arguments *arguments, enum exit_status status);

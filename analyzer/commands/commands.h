@@ -4,6 +4,7 @@
 
 int command_analyze(int argc, char **argv);
 int command_check(int argc, char **argv);
+int command_confirm(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_dump(int argc, char **argv);
 int command_explain(int argc, char **argv);

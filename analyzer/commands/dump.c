@@ -1,3 +1,4 @@
+#include "analyzer/base/reading.h"
 #include "analyzer/base/text.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
@@ -16,8 +17,9 @@ static const struct syntax syntax = {
 
 static bool is_hexadecimal(const char *field) {
     static const char *const fields[] = {
-        "address", "key",   "offset", "stream", "unrecorded", "kinds",       "source",
-        "target",  "event", "graph",  "from",   "to",         "fingerprint", "code_hash"};
+        "address", "key",       "offset", "stream",    "unrecorded", "kinds",       "source",
+        "target",  "event",     "graph",  "from",      "to",         "fingerprint", "code_hash",
+        "values",  "placement", "value",  "values[0]", "values[1]"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0)
             return true;
@@ -53,8 +55,7 @@ static void print_records(struct recording *recording, const struct rt_part *par
         uint8_t *content = zeroed(chunk->size, 1);
         struct rt_cursor cursor = {content, content + chunk->size};
         struct rt_record record;
-        enum rt_status status =
-            unless_out_of_memory(rt_read_chunk(recording->trace, part, chunk, content));
+        enum rt_status status = read_chunk(recording->trace, part, chunk, content);
         if (status != RT_OK)
             add_chunk_problem(recording, part, chunk, rt_status_text(status));
         while (status == RT_OK && rt_next_record(&cursor, &record) == RT_OK)

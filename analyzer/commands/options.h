@@ -20,6 +20,8 @@ enum {
     LONG_SOURCE_ROOT,
     LONG_REASON,
     LONG_BY,
+    LONG_DELAY,
+    LONG_VALUES_AT,
 };
 
 struct known_option {

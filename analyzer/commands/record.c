@@ -1,5 +1,6 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/launcher.h"
+#include "analyzer/commands/recording_runs.h"
 #include "support/message.h"
 
 #include <errno.h>
@@ -7,24 +8,34 @@
 #include <string.h>
 #include <unistd.h>
 
-static int become(const char *program, char **argv) {
+/* `option` goes first, unless it is NULL. */
+static int become(const char *program, char **argv, char *option) {
     static char name[] = "racetape";
     char *launcher = find_launcher(program);
+    VECTOR(char *) words = {0};
+    PUSH(words) = name;
+    if (option)
+        PUSH(words) = option;
+    do
+        PUSH(words) = *++argv;
+    while (*argv);
     if (launcher) {
-        argv[0] = name;
-        execv(launcher, argv);
+        execv(launcher, words.items);
         message("cannot run %s: %s", launcher, strerror(errno));
     }
+    RELEASE(words);
     free(launcher);
+    free(option);
     return EXIT_RECORDING_FAILED;
 }
 
 int command_record(int argc, char **argv) {
-    (void)argc;
-    return become(RECORD_LAUNCHER, argv);
+    const char *database = find_values_at(argc, argv);
+    char *option = database ? option_to_compare(database) : NULL;
+    return database && !option ? EXIT_RECORDING_FAILED : become(RECORD_LAUNCHER, argv, option);
 }
 
 int command_profile(int argc, char **argv) {
     (void)argc;
-    return become(PROFILE_LAUNCHER, argv);
+    return become(PROFILE_LAUNCHER, argv, NULL);
 }

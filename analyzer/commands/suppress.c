@@ -3,6 +3,7 @@
 #include "analyzer/base/text_stream.h"
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/database/lookup.h"
 #include "format/container.h"
 #include "support/message.h"
 
@@ -31,15 +32,12 @@ static bool choose(struct database *database, char **names) {
     for (; *names; names++) {
         if (strcasecmp(*names, "all") == 0) {
             execute(database, "INSERT INTO chosen SELECT id FROM findings", NO_VALUES);
-        } else if (!execute(database,
-                            "INSERT INTO chosen SELECT id FROM findings"
-                            " WHERE id = ltrim(?1, '#') OR fingerprint = lower(?1) RETURNING id",
-                            VALUES(text(*names)))) {
-            if (!database->failed)
-                message("%s has no hazard '%s'; 'racetape report' lists them", database->path,
-                        *names);
-            return false;
+            continue;
         }
+        int64_t id = find_hazard(database, *names);
+        if (!id)
+            return false;
+        execute(database, "INSERT INTO chosen VALUES (?)", VALUES(number((uint64_t)id)));
     }
     return true;
 }

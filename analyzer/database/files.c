@@ -26,8 +26,7 @@ static bool has_content(struct database *database, int64_t kind) {
     return info.st_size > 0 || refuse(database, "the file is empty");
 }
 
-/* SQLite would take a name that starts with "file:" for a URI. */
-static char *literal_name(const char *path) {
+char *literal_name(const char *path) {
     return format_text("%s%s", path[0] == '/' ? "" : "./", path);
 }
 

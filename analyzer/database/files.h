@@ -4,6 +4,9 @@
 
 #include "analyzer/database/statements.h"
 
+/* SQLite would take a name that starts with "file:" for a URI. */
+char *literal_name(const char *path);
+
 /* A database of hazards, for reading only. */
 bool database_open(struct database *database, const char *path);
 

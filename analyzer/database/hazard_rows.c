@@ -64,18 +64,22 @@ static struct value launch_row(const struct launch *launch) {
 static void write_witness(const struct frame_rows *frames, uint64_t id,
                           const struct finding *finding, const struct witness *witness) {
     const struct launch *launch = witness->launch;
+    const struct rt_clash *clash = witness->clash;
     bool in_memory = finding->key.space != RT_SPACE_NONE;
     struct variable variable = find_variable(frames->locations, witness, &finding->key);
     struct value origin = frame_row(frames, variable.frame);
     int64_t example = execute(
         frames->database,
-        "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         VALUES(
             number(id), text(severity_names[witness->severity]),
             text(side_count(&finding->key) > 1 ? reach_names[witness - finding->witnesses] : NULL),
             launch_row(launch), text(witness->call), number_if(in_memory, witness->address),
             text(variable.name), number_if(variable.name, witness->address - variable.address),
-            number_if(variable.size, variable.size), origin, text(witness->cause)));
+            number_if(variable.size, variable.size), origin, text(witness->cause),
+            number_if(clash || witness->has_same_values, !clash),
+            number_if(clash, clash ? clash->values[0] : 0),
+            number_if(clash, clash ? clash->values[1] : 0)));
     free(variable.name);
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];

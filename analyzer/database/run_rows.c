@@ -1,7 +1,6 @@
 #include "analyzer/database/run_rows.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/base/text.h"
 #include "analyzer/database/stall_rows.h"
 
 enum {
@@ -42,14 +41,15 @@ static void write_launch(const struct frame_rows *frames, const struct launch *l
     const uint64_t *grid = launch->record.grid;
     const uint64_t *block = launch->record.block;
     write_kernel(frames->database, launch->kernel);
-    execute(
-        frames->database, "INSERT INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        VALUES(number(launch->ordinal), number(process), number(launch->kernel->row),
-               frame_row(frames, launch->frame), number(grid[0]), number(grid[1]), number(grid[2]),
-               number(block[0]), number(block[1]), number(block[2]), number(launch->warp_events),
-               number(launch->blocks ? launch->recorded_blocks : grid[0] * grid[1] * grid[2]),
-               text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
-               number(is_cut_by_limit(launch))));
+    execute(frames->database,
+            "INSERT INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            VALUES(number(launch->ordinal), number(process), number(launch->kernel->row),
+                   frame_row(frames, launch->frame), number(grid[0]), number(grid[1]),
+                   number(grid[2]), number(block[0]), number(block[1]), number(block[2]),
+                   number(launch->warp_events),
+                   number(launch->blocks ? launch->recorded_blocks : grid[0] * grid[1] * grid[2]),
+                   text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
+                   number(is_cut_by_limit(launch)), number(launch->record.id)));
     FOR_EACH_BIT (bit, reported_gaps(launch))
         execute(frames->database, "INSERT INTO gaps VALUES (?, ?, ?)",
                 VALUES(number(launch->ordinal), text(gap_reason(bit)),
@@ -69,6 +69,16 @@ static void write_omissions(struct database *database, struct kernel *kernel) {
     }
 }
 
+static void write_digests(struct database *database, const struct process *process) {
+    FOR_EACH (digest, process->probes.digests) {
+        const struct launch *launch = find_launch(process, digest->launch);
+        if (launch && !launch->failed)
+            execute(
+                database, "INSERT OR IGNORE INTO launch_digests VALUES (?, ?, ?)",
+                VALUES(number(launch->ordinal), number(digest->values), number(digest->placement)));
+    }
+}
+
 static void write_process(const struct frame_rows *frames, const struct process *process,
                           uint64_t id) {
     execute(frames->database, "INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -81,6 +91,7 @@ static void write_process(const struct frame_rows *frames, const struct process 
             write_launch(frames, launch, id);
     FOR_EACH (kernel, process->kernels)
         write_omissions(frames->database, *kernel);
+    write_digests(frames->database, process);
     write_stalls(frames, process);
 }
 

@@ -52,7 +52,14 @@ CREATE TABLE launches (
     warp_events INTEGER NOT NULL,
     recorded_blocks INTEGER NOT NULL,
     only_space TEXT,
-    is_cut_by_limit INTEGER NOT NULL
+    is_cut_by_limit INTEGER NOT NULL,
+    number INTEGER -- In its process.
+);
+
+CREATE TABLE launch_digests (
+    launch_id INTEGER PRIMARY KEY REFERENCES launches,
+    of_values INTEGER NOT NULL,
+    of_placement INTEGER NOT NULL
 );
 
 CREATE TABLE omissions (
@@ -138,7 +145,10 @@ CREATE TABLE examples (
     offset INTEGER,
     size INTEGER,
     allocation_frame_id INTEGER REFERENCES frames,
-    cause TEXT
+    cause TEXT,
+    same_values INTEGER,
+    value1 INTEGER,
+    value2 INTEGER
 );
 CREATE INDEX examples_by_finding ON examples (finding_id);
 
@@ -179,7 +189,8 @@ LEFT JOIN frames c ON c.id = o.caller_frame_id;
 CREATE VIEW witnesses AS
 SELECT e.id, e.finding_id AS hazard, e.severity, e.between_what, e.launch_id AS launch,
        k.name AS kernel, e.call, e.address, e.variable, e.offset, e.size,
-       l.frame_id AS launch_stack, e.allocation_frame_id AS allocation_stack, e.cause
+       l.frame_id AS launch_stack, e.allocation_frame_id AS allocation_stack, e.cause,
+       e.same_values, e.value1, e.value2
 FROM examples e
 LEFT JOIN launches l ON l.id = e.launch_id
 LEFT JOIN kernels k ON k.id = l.kernel_id;
@@ -242,6 +253,13 @@ FROM (SELECT kernel_id, count(*) AS recorded, count(reason) AS in_part, 0 AS lef
       UNION ALL SELECT kernel_id, 0, 0, launches, reason FROM omissions)
 JOIN kernels k ON k.id = kernel_id
 GROUP BY k.id;
+
+CREATE VIEW digests AS
+SELECT l.id AS launch, k.name AS kernel, printf('%016x', of_values) AS of_values,
+       printf('%016x', of_placement) AS of_placement, l.frame_id AS launch_stack
+FROM launch_digests
+JOIN launches l ON l.id = launch_id
+JOIN kernels k ON k.id = l.kernel_id;
 
 CREATE VIEW stalled AS
 SELECT l.id AS launch, k.name AS kernel, s.cause, l.frame_id AS launch_stack

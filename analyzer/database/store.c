@@ -1,6 +1,7 @@
 #include "analyzer/database/store.h"
 
 #include "analyzer/base/trouble.h"
+#include "analyzer/database/files.h"
 #include "analyzer/database/hazard_rows.h"
 #include "analyzer/database/owner_rows.h"
 #include "analyzer/database/profile_rows.h"
@@ -74,7 +75,9 @@ static void remove_draft(const char *draft) {
 }
 
 bool store_recording(const struct recording *recording, const char *path) {
-    char *draft = format_text("%s%s.%d.draft", path[0] == '/' ? "" : "./", path, (int)getpid());
+    char *name = literal_name(path);
+    char *draft = format_text("%s.%d.draft", name, (int)getpid());
+    free(name);
     struct database database = {.path = path};
     struct last_wish wish = {remove_draft, draft};
     make_last_wish(&wish);

@@ -102,6 +102,11 @@ static const struct phrases same_value = {
     "none", "The lanes store one value with one instruction, so their order does not matter.",
     "none is needed. Letting one lane store would say what is meant."};
 
+static const struct phrases same_values = {
+    "none", "Nothing orders the two, but in this run they stored only the same values.",
+    "none is needed while that holds for all inputs. Letting one thread store would say what is "
+    "meant."};
+
 static const struct phrases divergent = {
     "one-barrier",
     "Threads of one block meet at the barriers at {first place} and {second place}. CUDA defines "
@@ -137,6 +142,8 @@ const struct phrases *phrases_for(const struct finding_key *key, const struct wi
     default:
         break;
     }
+    if (witness->has_same_values)
+        return &same_values;
     const struct side *sides = witness->sides;
     bool is_same_value = witness->explanation->remedy == REMEDY_NEEDLESS &&
                          is_same_party(sides[0].party, sides[1].party) &&

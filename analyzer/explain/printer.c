@@ -104,6 +104,7 @@ static void print_witness(struct database *database, sqlite3_stmt *witness) {
         print_column(witness, "variable");
         printf(", byte %" PRId64 "\n", column_number(witness, "offset"));
     }
+    print_stored_values(witness);
     if (!spans_launches)
         print_launch(database, witness);
 }

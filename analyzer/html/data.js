@@ -39,6 +39,7 @@
  * @property {?string} between
  * @property {string[]} alsoBetween
  * @property {?string} cause
+ * @property {?string} values
  * @property {?string} call
  * @property {?string} address
  * @property {?number} offset

@@ -30,6 +30,8 @@ side_lists (witness, sides) AS MATERIALIZED (
 details (hazard, details) AS MATERIALIZED (
     SELECT w.hazard, pooled(json_object(
         'between', between_what, 'cause', cause, 'call', call, 'sides', json(sides),
+        'values', iif(same_values, 'always the same', iif(NOT same_values,
+                      printf('differ, such as 0x%x and 0x%x', value1, value2), NULL)),
         'address', iif(address IS NULL, NULL, printf('0x%x', address)),
         'offset', offset, 'size', size, 'allocationStack', allocation_stack,
         'alsoBetween', json((

@@ -94,6 +94,7 @@ function makeFacts(hazard, details) {
         ...sideFacts(details),
         textFact("between", details.between && details.between + also),
         textFact("cause", details.cause),
+        textFact("values", details.values),
         stackFact("allocated", details.allocationStack),
         textFact("seen", counted(hazard.occurrences, "time")),
         textFact(

@@ -63,7 +63,9 @@ struct witness {
     const struct region *region;    /* If it need not be looked up from the launch. */
     uint64_t heap_start, heap_size; /* If the block took the memory from the device heap. */
     uint32_t heap_frame;
-    const char *cause;               /* Of a race whose sides are ordered, but not well enough. */
+    const char *cause;            /* Of a race whose sides are ordered, but not well enough. */
+    const struct rt_clash *clash; /* Of its two lines, if their stored values were compared. */
+    bool has_same_values;
     struct explanation *explanation; /* Of a race's best witness. The recording owns it. */
     bool is_turned;                  /* Its sides have changed places since. */
 };

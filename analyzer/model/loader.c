@@ -1,5 +1,6 @@
 #include "analyzer/model/loader.h"
 
+#include "analyzer/base/reading.h"
 #include "analyzer/model/clusters.h"
 #include "analyzer/model/limits.h"
 #include "analyzer/model/origins.h"
@@ -119,6 +120,21 @@ static void add_limit(struct process *process, const struct rt_limit *limit) {
     add_submission(process, &(struct rt_record){RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WRITES}});
 }
 
+static void add_probe_record(struct loader *loader, struct rt_record record) {
+    struct probes *probes = &loader->process->probes;
+    if (record.kind == RT_RECORD_DIGEST) {
+        PUSH(probes->digests) = record.digest;
+    } else if (record.kind == RT_RECORD_COMPARED) {
+        PUSH(probes->compared) = record.compared;
+    } else if (record.kind == RT_RECORD_PASS) {
+        PUSH(probes->passes) = record.pass;
+    } else {
+        for (size_t side = 0; side < 2; side++)
+            record.clash.frames[side] = map_get(&loader->tables.frames, record.clash.frames[side]);
+        PUSH(probes->clashes) = record.clash;
+    }
+}
+
 static void add_process_record(struct loader *loader, const struct rt_record *record) {
     struct process *process = loader->process;
     switch (record->kind) {
@@ -166,6 +182,12 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         break;
     case RT_RECORD_WAITER:
         PUSH(process->coverage.waiters) = record->waiter;
+        break;
+    case RT_RECORD_DIGEST:
+    case RT_RECORD_CLASH:
+    case RT_RECORD_COMPARED:
+    case RT_RECORD_PASS:
+        add_probe_record(loader, *record);
         break;
     default:
         load_table_record(&loader->tables, record);
@@ -237,8 +259,7 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
     const struct chunk_source *source = &loader->recording->source;
     enum rt_status status = source->read
                                 ? source->read(source->context, chunk, content)
-                                : rt_read_chunk(loader->recording->trace, part, chunk, content);
-    unless_out_of_memory(status);
+                                : read_chunk(loader->recording->trace, part, chunk, content);
     loader->records = digest_chained(loader->records, status == RT_OK ? chunk->checksum : 0);
     struct rt_cursor cursor = {content,
                                content + (chunk->kind == RT_CHUNK_RECORDS ? chunk->size : 0)};

@@ -140,6 +140,7 @@ static void free_process(struct process *process) {
     RELEASE(process->coverage.stalls);
     RELEASE(process->coverage.waiters);
     tensor_maps_release(&process->tensor_maps);
+    probes_release(&process->probes);
     discard(process);
 }
 

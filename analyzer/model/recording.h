@@ -10,6 +10,7 @@
 #include "analyzer/model/findings.h"
 #include "analyzer/model/gaps.h"
 #include "analyzer/model/locations.h"
+#include "analyzer/model/probes.h"
 #include "analyzer/model/stretches.h"
 #include "analyzer/model/tensor_maps.h"
 #include "racetape/reader.h"
@@ -179,6 +180,7 @@ struct process {
     struct ranges heap; /* What kernels took with malloc. */
     VECTOR(struct rt_api_error) api_errors;
     struct tensor_maps tensor_maps;
+    struct probes probes;
 };
 
 /* From 1, or 0 for none. */
@@ -195,7 +197,7 @@ struct chunk_source {
 struct recording {
     struct rt_trace *trace;
     struct chunk_source source; /* If it has one, the trace is borrowed and has no packets. */
-    VECTOR(void *) chunks;      /* Hold all strings. */
+    VECTOR(void *) chunks;      /* Hold all strings and explanations. */
     struct rt_run run;
     struct rt_exit exit; /* The first that tells of a failure, with the parts of all. */
     uint64_t exit_count;

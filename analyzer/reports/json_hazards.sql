@@ -12,6 +12,8 @@ SELECT json_object(
         SELECT json_group_array(json_object(
             'severity', severity, 'between', between_what, 'launch', launch, 'kernel', kernel,
             'cause', cause, 'call', call,
+            'same_values', json(iif(same_values, 'true', iif(NOT same_values, 'false', NULL))),
+            'value1', value1, 'value2', value2,
             'address', iif(address IS NULL, NULL, printf('0x%x', address)),
             'variable', variable, 'offset', offset, 'size', size,
             'sides', json((

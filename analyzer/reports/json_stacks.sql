@@ -1,4 +1,4 @@
--- The stacks that json_hazards.sql looks up.
+-- The stacks that json_hazards.sql and json_diff.sql look up.
 CREATE TEMP TABLE json_stacks (stack INTEGER PRIMARY KEY, frames TEXT);
 
 WITH RECURSIVE
@@ -6,7 +6,8 @@ chain (stack, depth, id) AS (
     SELECT id, 0, id
     FROM (SELECT stack AS id FROM witness_sides
           UNION SELECT launch_stack FROM witness_sides
-          UNION SELECT allocation_stack FROM witnesses)
+          UNION SELECT allocation_stack FROM witnesses
+          UNION SELECT launch_stack FROM digests)
     UNION ALL
     SELECT stack, depth + 1, caller_id FROM chain JOIN frames USING (id) WHERE caller_id < id
 )

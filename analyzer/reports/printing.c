@@ -120,6 +120,15 @@ void print_launch(struct database *database, sqlite3_stmt *row) {
     print_stack(database, "launched", column_number(row, "launch_stack"), 0);
 }
 
+void print_stored_values(sqlite3_stmt *witness) {
+    if (column_number(witness, "same_values"))
+        printf(LABEL "always the same\n", "values");
+    else if (*column_text(witness, "same_values"))
+        printf(LABEL "differ, such as 0x%" PRIx64 " and 0x%" PRIx64 "\n", "values",
+               (uint64_t)column_number(witness, "value1"),
+               (uint64_t)column_number(witness, "value2"));
+}
+
 void print_source(sqlite3_stmt *row) {
     if (!*column_text(row, "source"))
         return;

@@ -33,6 +33,9 @@ void print_stack(struct database *database, const char *label, int64_t id, int s
 /* From the columns launch, kernel and launch_stack. */
 void print_launch(struct database *database, sqlite3_stmt *row);
 
+/* From a row of the view witnesses, if its values were compared. */
+void print_stored_values(sqlite3_stmt *witness);
+
 /* From the column source, if it has any. */
 void print_source(sqlite3_stmt *row);
 

@@ -4,6 +4,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/html/html_report.h"
 #include "analyzer/reports/coverage.h"
+#include "analyzer/reports/partings.h"
 #include "analyzer/reports/text_report.h"
 #include "analyzer/reports/triage_report.h"
 
@@ -35,7 +36,6 @@ static void print_document(struct database *database, sqlite3_stmt *row) {
 
 /* Row by row, since SQLite would copy one large text several times. */
 static void print_json_report(struct database *database) {
-    execute_script(database, (const char *)json_stacks);
     sqlite3_stmt *row = query(database, (const char *)json_report, NO_VALUES);
     if (!next_row(database, row))
         return;
@@ -64,11 +64,16 @@ static void print_text_diff(struct database *database) {
     print_change_counts(database);
     putchar('\n');
     print_changes(database, true);
+    print_partings(database);
     print_coverage(database);
     print_suppressed(database);
 }
 
 static void print_report(struct database *database, const struct report_options *options) {
+    if (options->is_diff)
+        find_partings(database);
+    if (options->format == REPORT_JSON)
+        execute_script(database, (const char *)json_stacks);
     if (options->format == REPORT_JSON && options->is_diff)
         print_document(database, query(database, (const char *)json_diff, NO_VALUES));
     else if (options->format == REPORT_JSON)

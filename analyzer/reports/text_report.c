@@ -104,6 +104,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_sides(database, witness, spans_launches);
     print_cause(witness);
     print_memory(witness);
+    print_stored_values(witness);
     if (!spans_launches)
         print_launch(database, witness);
     print_heat(hazard);

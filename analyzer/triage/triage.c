@@ -50,7 +50,8 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     const struct triage_options *options = &triage->options;
     if (!database_open(database, path))
         return false;
-    if (!execute(database, "SELECT 1 FROM sqlite_schema WHERE name = 'owners'", NO_VALUES)) {
+    if (!execute(database, "SELECT 1 FROM sqlite_schema WHERE name = 'launch_digests'",
+                 NO_VALUES)) {
         message("%s is from an older racetape; run 'racetape analyze' on its trace again", path);
         database->failed = true;
         return false;

@@ -45,6 +45,10 @@ enum rt_record_kind {
     RT_RECORD_TIMING = 29,
     RT_RECORD_SAMPLES = 30,
     RT_RECORD_EXCERPT = 31,
+    RT_RECORD_DIGEST = 32,
+    RT_RECORD_CLASH = 33,
+    RT_RECORD_COMPARED = 34,
+    RT_RECORD_PASS = 35,
 };
 
 enum rt_space {
@@ -101,6 +105,7 @@ enum rt_site_flag {
     RT_SITE_POLLED = 1 << 10, /* A shared load that a loop repeats until another thread stores. */
     RT_SITE_BULK_GROUP = 1 << 11,  /* Its accesses end with a group of bulk copies. */
     RT_SITE_ASYNC_PROXY = 1 << 12, /* It needs a proxy fence after other accesses. */
+    RT_SITE_COMPARED = 1 << 13,    /* The values that it stores are. */
 };
 
 enum rt_launch_flag {
@@ -356,6 +361,27 @@ struct rt_samples {
     uint64_t line, all, at_memory, at_barriers;
 };
 
+/* Of what a launch stored to global memory. */
+struct rt_digest {
+    uint64_t launch, values, placement;
+};
+
+/* Two sites stored different values to one word, and may have raced. */
+struct rt_clash {
+    uint64_t launch, spans_launches, space, address;
+    uint64_t frames[2], values[2];
+};
+
+/* The launch has no clashes but its records. */
+struct rt_compared {
+    uint64_t launch, clashes, with_other_launches;
+};
+
+/* A side of the race that is being confirmed is about to make its access. */
+struct rt_pass {
+    uint64_t launch, side, address, value;
+};
+
 struct rt_record {
     enum rt_record_kind kind;
     union {
@@ -389,6 +415,10 @@ struct rt_record {
         struct rt_timing timing;
         struct rt_samples samples;
         struct rt_excerpt excerpt;
+        struct rt_digest digest;
+        struct rt_clash clash;
+        struct rt_compared compared;
+        struct rt_pass pass;
     };
 };
 

@@ -80,4 +80,17 @@ DEVICE void record_event(void *callback_data, uint64_t pc, enum rt_event_kind ki
     }
 }
 
+// From version 13.2 on, a bar.arrive calls back too. An earlier site has signalled for it.
+DEVICE bool only_arrives(void *callback_data, uint64_t pc) {
+    struct warp_slot *slot = is_genuine(callback_data) ? own_slot(callback_data) : NULL;
+    return slot && slot->table && slot->table->signalled_barriers &&
+           !(note_of({slot, 0, site_of_pc(pc)}) & NOTE_MAY_BE_SIGNALLED);
+}
+
+DEVICE void record_barrier(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads) {
+    uint64_t argument = rt_pack(id, RT_BARRIER_ID) | rt_pack(threads, RT_BARRIER_THREADS);
+    if (!only_arrives(callback_data, pc))
+        record_event(callback_data, pc, RT_EVENT_BARRIER, (uint32_t)argument, 0, 0);
+}
+
 #endif

@@ -3,6 +3,7 @@
 // Patches get few registers, and a warp-wide operation is much cheaper with a constant mask. So a
 // whole warp at a site without notes takes a short inlined path, and everything else is
 // kept out of line.
+#include "recorder/device/probed_patches.cuh"
 #include "recorder/device/tables.cuh"
 #include "recorder/device/transfers.cuh"
 
@@ -41,9 +42,7 @@ PATCH racetape_enter(void *callback_data, uint64_t pc) {
         slot->table = table_at(state, table);
         if (table)
             add_trail(&slot->trails, lanes, KERNEL_START, 0);
-        uint64_t launch_bits = rt_pack(serial_of(callback_data), RING_PACKET_SERIAL) |
-                               rt_pack(own_grid(), RING_PACKET_GRID);
-        encoder_start(&slot->encoder, launch_bits, own_block(), own_warp());
+        encoder_start(&slot->encoder, ring_name_of(callback_data), own_block(), own_warp());
         if (own_block() == 0 && own_warp() == 0)
             encode_event(&slot->encoder, lanes, RT_EVENT_DYNAMIC_SHARED, 0, dynamic_shared_bytes(),
                          0, 0);
@@ -129,17 +128,8 @@ PATCH racetape_await(void *callback_data, uint64_t pc, uint32_t groups_left) {
     return SANITIZER_PATCH_SUCCESS;
 }
 
-// From version 13.2 on, a bar.arrive calls back too. An earlier site has signalled for it.
-DEVICE bool only_arrives(void *callback_data, uint64_t pc) {
-    struct warp_slot *slot = is_genuine(callback_data) ? own_slot(callback_data) : NULL;
-    return slot && slot->table && slot->table->signalled_barriers &&
-           !(note_of({slot, 0, site_of_pc(pc)}) & NOTE_MAY_BE_SIGNALLED);
-}
-
 PATCH racetape_barrier(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads, uint32_t) {
-    uint64_t argument = rt_pack(id, RT_BARRIER_ID) | rt_pack(threads, RT_BARRIER_THREADS);
-    if (!only_arrives(callback_data, pc))
-        record_event(callback_data, pc, RT_EVENT_BARRIER, (uint32_t)argument, 0, 0);
+    record_barrier(callback_data, pc, id, threads);
     return SANITIZER_PATCH_SUCCESS;
 }
 

@@ -5,8 +5,7 @@
 #ifndef RACETAPE_DEVICE_SLOTS_CUH
 #define RACETAPE_DEVICE_SLOTS_CUH
 
-#include "recorder/device/state.h"
-#include "recorder/device/warp.h"
+#include "recorder/device/identity.cuh"
 
 enum {
     LOCK_WAIT_NS = 40,
@@ -27,18 +26,9 @@ DEVICE uint32_t serial_of(void *callback_data) {
     return (uint32_t)rt_unpack((uint64_t)callback_data, CALLBACK_SERIAL);
 }
 
-DEVICE uint32_t own_grid(void) {
-    uint64_t grid;
-    asm("mov.u64 %0, %%gridid;" : "=l"(grid));
-    return (uint32_t)grid;
-}
-
-DEVICE uint64_t own_block(void) {
-    return (uint64_t)(blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-}
-
-DEVICE uint32_t own_warp(void) {
-    return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) / RT_WARP_LANES;
+DEVICE uint64_t ring_name_of(void *callback_data) {
+    return rt_pack(serial_of(callback_data), RING_PACKET_SERIAL) |
+           rt_pack(own_grid(), RING_PACKET_GRID);
 }
 
 // Always above MAX_SM.

@@ -4,6 +4,7 @@
 
 #include "racetape/logs.h"
 #include "recorder/device/notes.h"
+#include "recorder/device/probes.h"
 
 enum {
     PAGE_WORDS = 256,
@@ -160,6 +161,8 @@ struct device_state {
     uint32_t block_step;
     uint32_t padding[27];
     uint64_t last_ticket;
+    uint64_t more_padding[15];
+    struct probe_state probes;
 };
 
 /* A launch's callback data is one word, so that a launch needs no copy to the GPU. The nodes of a

@@ -2,6 +2,7 @@
 
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
+#include "recorder/probes/buffers.h"
 
 static _Thread_local bool is_requested;
 
@@ -24,11 +25,13 @@ static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_m
         .stream = (uintptr_t)stream,
     };
     output_record(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
+    buffer_added(data->address, data->size);
 }
 
 static void write_free(uint64_t address, Sanitizer_StreamHandle stream) {
     struct rt_free freed = {address, stream ? stack_of_call() : 0, (uintptr_t)stream};
     output_record(&(struct rt_record){RT_RECORD_FREE, .free = freed});
+    buffer_freed(address);
 }
 
 void memory_reported(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *data) {

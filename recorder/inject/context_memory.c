@@ -3,13 +3,17 @@
 #include "recorder/device/state.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/patching.h"
+#include "recorder/probes/tasks.h"
 #include "recorder/selection/choices.h"
 
 #include <string.h>
 
 enum {
     POOL_HEADER_WORDS = 512, /* Keeps the host's progress word away from what the GPU writes. */
+    SIDES_AT_WORD = 64,
 };
+_Static_assert(2 * sizeof(struct side_sites) <= sizeof(uint64_t[POOL_HEADER_WORDS - SIDES_AT_WORD]),
+               "the sides lie in the pool's header");
 
 static const char *patches;
 static uint64_t pool_words;
@@ -39,6 +43,7 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         .warps_per_sm = warps,
         .host_tables = context->tables.memory,
         .block_step = selection()->block_step,
+        .probes = initial_probe_state(context->sides),
     };
     if (!state.slot_count) {
         recording_failed("the driver does not tell the size of the GPU");
@@ -79,6 +84,7 @@ bool context_set_up(struct context *context) {
     uint64_t *pool = memset(memory, 0, size);
     struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
     context->drained = pool;
+    context->sides = (struct side_sites *)(pool + SIDES_AT_WORD);
     if (upload_state(context, ring))
         context->drain = drain_start(ring.words, pool_words, pool, &context->flights);
     return context->drain != NULL;

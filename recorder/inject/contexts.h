@@ -15,6 +15,7 @@ struct context {
     uintptr_t device_state;
     uint32_t slot_count;
     struct note_tables tables;
+    struct side_sites *sides; /* Two, in pinned memory. */
     struct flights flights;
     const uint64_t *drained; /* How far the pool has been. */
     atomic_int resting;      /* These two belong to switching.c. */

@@ -66,13 +66,18 @@ static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
 
 /* Puts the launch's id into a packet's header; one that no launch announced gets 0. Logs have no
  * state that could number them on the GPU, so they are numbered here, through their launch.
- * False if the packet is to be dropped. */
+ * False if the packet is to be dropped, as that of a probe always is. */
 static bool resolve_header(struct drain *drain, uint64_t *packet) {
     uint64_t name = packet[0] & logged_flight_name(UINT64_MAX);
     enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
     if (!drain->recent || drain->recent->name != name)
         drain->recent = flights_find(drain->flights, name);
     struct flight *flight = drain->recent;
+    if (rt_unpack(packet[0], RING_PACKET_IS_PROBE)) {
+        probed_launch_take(flight ? flight->probed : NULL, packet,
+                           rt_unpack(packet[0], RT_PACKET_WORDS));
+        return false;
+    }
     packet[0] &= rt_pack(UINT64_MAX, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST);
     packet[0] |= rt_pack(kind, RT_PACKET_KIND);
     if (!flight)
@@ -82,6 +87,7 @@ static bool resolve_header(struct drain *drain, uint64_t *packet) {
     if (kind != RT_PACKET_TOKENS)
         packet[1] |= rt_pack(flight->packets++, RT_PACKET_SEQUENCE);
     if ((flight->left -= ended_by(packet, kind)) == 0) {
+        probed_launch_write(flight->probed);
         flights_remove(drain->flights, flight);
         drain->recent = NULL;
     }

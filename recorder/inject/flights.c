@@ -19,10 +19,15 @@ void flights_init(struct flights *flights) {
     *flights = (struct flights){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
+static void free_flight(struct flight *flight) {
+    probed_launch_free(flight->probed);
+    free(flight);
+}
+
 void flights_destroy(struct flights *flights) {
     for (struct flight *flight = flights->oldest, *next = NULL; flight; flight = next) {
         next = flight->newer;
-        free(flight);
+        free_flight(flight);
     }
 }
 
@@ -39,13 +44,17 @@ static void discount(struct flights *flights, const struct flight *flight) {
         lead_from(flights, flight->newer);
 }
 
-void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size) {
+void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size,
+                 struct probed_launch *probed) {
     struct flight *flight = allocate_or_fail(1, sizeof *flight);
-    if (!flight)
+    if (!flight) {
+        probed_launch_free(probed);
         return;
+    }
     pthread_mutex_lock(&flights->lock);
     struct flight **link = bucket_of(flights, name);
-    *flight = (struct flight){*link, flights->newest, .name = name, .launch = launch, .left = size};
+    *flight = (struct flight){*link,        flights->newest, .name = name, .launch = launch,
+                              .left = size, .probed = probed};
     *link = flight;
     *(flights->newest ? &flights->newest->newer : &flights->oldest) = flight;
     flights->newest = flight;
@@ -85,7 +94,7 @@ static void unlink_flight(struct flights *flights, struct flight *flight) {
     *(flight->newer ? &flight->newer->older : &flights->newest) = flight->older;
     if (!flight->cancelled)
         discount(flights, flight);
-    free(flight);
+    free_flight(flight);
 }
 
 void flights_remove(struct flights *flights, struct flight *flight) {

@@ -2,6 +2,8 @@
 #ifndef RACETAPE_INJECT_FLIGHTS_H
 #define RACETAPE_INJECT_FLIGHTS_H
 
+#include "recorder/probes/probed_launch.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -19,6 +21,7 @@ struct flight {
     uint32_t launch;
     uint32_t packets; /* These two belong to the drain. */
     uint64_t left;    /* Warps, or with the inline engine threads. */
+    struct probed_launch *probed;
     bool cancelled;
     bool is_stale; /* It was already cancelled at the last sweep. */
 };
@@ -37,7 +40,10 @@ uint64_t flight_name(uint32_t serial, uint64_t grid_id);
 
 void flights_init(struct flights *flights);
 void flights_destroy(struct flights *flights);
-void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size);
+
+/* It takes `probed`. */
+void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size,
+                 struct probed_launch *probed);
 void flights_cancel(struct flights *flights, uint64_t name);
 
 /* Of several with one name, as the launches of a graph's node are, the oldest sends first.

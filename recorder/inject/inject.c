@@ -13,6 +13,7 @@
 #include "recorder/inject/streams.h"
 #include "recorder/inject/thread.h"
 #include "recorder/inject/transfers.h"
+#include "recorder/probes/tasks.h"
 #include "recorder/selection/choices.h"
 #include "recorder/settings.h"
 #include "support/paths.h"
@@ -124,9 +125,9 @@ static void subscribe(void) {
 }
 
 static bool start_selection(void) {
-    bool is_started = selection_start();
+    bool is_started = selection_start() && probes_start();
     if (!is_started)
-        recording_failed("the selection of launches cannot be read");
+        recording_failed("the options of the recording cannot be read");
     return is_started;
 }
 

@@ -62,12 +62,13 @@ static void write_launch(struct rt_launch *launch) {
 
 /* `senders` are the threads or warps of a block. */
 static void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t name,
-                           uint64_t senders) {
+                           uint64_t grid_id, uint64_t senders) {
     uint64_t blocks = launch->grid[0] * launch->grid[1] * launch->grid[2];
     call.context = context;
     call.flight = name;
     flights_add(&context->flights, name, launch->omission ? MUTED : (uint32_t)launch->id,
-                rt_sampled_blocks(blocks, launch->block_step) * senders);
+                rt_sampled_blocks(blocks, launch->block_step) * senders,
+                probed_launch_begin(launch, grid_id, context->sides));
 }
 
 /* The nodes of a graph share one word, so it stays genuine once one is recorded. Packets of those
@@ -120,9 +121,9 @@ static void announce(const Sanitizer_LaunchData *data, struct choice choice,
     uint64_t threads = launch.block[0] * launch.block[1] * launch.block[2];
     call.context = NULL;
     if (module->plan && choice.kernel->is_wanted && !is_twin(data->functionName))
-        expect_packets(context, &launch, logged_flight_name(data->gridId), threads);
+        expect_packets(context, &launch, logged_flight_name(data->gridId), data->gridId, threads);
     if (!module->plan && !launch.omission)
-        expect_packets(context, &launch, flight_name(call.serial, data->gridId),
+        expect_packets(context, &launch, flight_name(call.serial, data->gridId), data->gridId,
                        (threads + RT_WARP_LANES - 1) / RT_WARP_LANES);
     if (!module->plan && !module->rest)
         attach_patches(context, data, &launch, kernel);

@@ -5,6 +5,7 @@
 #include "recorder/inject/patching.h"
 #include "recorder/inject/replacements.h"
 #include "recorder/inject/step_tables.h"
+#include "recorder/probes/buffers.h"
 #include "recorder/ptx/rewrite.h"
 #include "recorder/selection/choices.h"
 
@@ -53,6 +54,7 @@ static void write_global_variables(const struct module *module) {
             continue;
         output_record(&(struct rt_record){
             RT_RECORD_VARIABLE, .variable = {0, symbol.name, RT_SPACE_GLOBAL, address, size}});
+        buffer_added(address, size);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "recorder/cubin/code.h"
 #include "recorder/inject/contexts.h"
+#include "recorder/probes/tasks.h"
 #include "recorder/selection/choices.h"
 #include "support/message.h"
 
@@ -51,6 +52,13 @@ static const char *function_of(size_t index) {
         return "racetape_shared_order";
     if (only == RT_SPACE_GLOBAL && instruction == SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS)
         return "racetape_matrix_order";
+    if (probe_tasks() && instruction == SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS)
+        return "racetape_global_probed";
+    if ((probe_tasks() & ~(uint32_t)PROBE_DIGEST) &&
+        instruction == SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS)
+        return "racetape_shared_probed";
+    if ((probe_tasks() & PROBE_COMPARE) && instruction == SANITIZER_INSTRUCTION_BARRIER)
+        return "racetape_barrier_probed";
     return patches[index].function;
 }
 

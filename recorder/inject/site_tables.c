@@ -8,6 +8,8 @@
 #include "recorder/device/state.h"
 #include "recorder/inject/frames.h"
 #include "recorder/inject/output.h"
+#include "recorder/probes/sites.h"
+#include "recorder/probes/tasks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +31,8 @@ static struct symbol routine_at(const struct cubin *cubin, const struct symbol *
     return routine;
 }
 
-static uint64_t write_site_frames(const struct loaded_code *code, const struct symbol *function,
-                                  struct symbol *routine, uint64_t offset) {
+static void write_site(const struct loaded_code *code, const struct symbol *function,
+                       struct symbol *routine, uint64_t offset, struct rt_site site) {
     struct source_place places[MAX_INLINE_DEPTH];
     size_t count = lines_lookup(code->lines, function->section, offset, places, COUNT_OF(places));
     if (count == 0) {
@@ -40,7 +42,12 @@ static uint64_t write_site_frames(const struct loaded_code *code, const struct s
             *routine = routine_at(code->cubin, function, offset);
         places[count - 1].function = routine->name;
     }
-    return write_frames(places, count, NULL, offset, 0);
+    site.frame = write_frames(places, count, NULL, offset, 0);
+    struct place_finder finder = {offset};
+    for (size_t i = 0; probe_tasks() && i < count; i++)
+        consider_place(&finder, places[i].file, places[i].line);
+    note_probed_site(&site, finder.number);
+    output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
 }
 
 static void write_sites(const struct loaded_code *code, const struct code *decoded,
@@ -60,11 +67,10 @@ static void write_sites(const struct loaded_code *code, const struct code *decod
             .operation = instruction.operation,
             .space = instruction.space,
             .scope = instruction.scope,
-            .frame = write_site_frames(code, function, &routine, at),
             .flags =
                 instruction.flags | grid_flags(is_kernel ? waits->facts[i] : waits->in_callees),
         };
-        output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
+        write_site(code, function, &routine, at, site);
     }
 }
 

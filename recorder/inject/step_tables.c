@@ -4,6 +4,8 @@
 #include "recorder/inject/frames.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"
+#include "recorder/probes/sites.h"
+#include "recorder/ptx/probes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,9 +36,11 @@ static void write_function(const struct function_plan *function, unsigned varian
         struct rt_site site = planned->site;
         site.kernel = kernel->id;
         site.frame = write_site_frames(function, planned);
+        note_probed_site(&site, number_of_place(planned->place, planned->offset));
+        uint64_t flags = site.flags;
         for (unsigned variant = 0; variant < RT_SITE_VARIANTS; variant++) {
             site.key = planned->site.key + variant;
-            site.flags = planned->site.flags | flags_of_variant(variant);
+            site.flags = flags | flags_of_variant(variant);
             if (!(variant & ~variants) &&
                 !((variant & RT_VARIANT_WAITED) && (variant & RT_VARIANT_MET_OTHERS)))
                 output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});

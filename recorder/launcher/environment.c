@@ -65,6 +65,12 @@ static bool set_limits(const struct options *options) {
            set_or_unset(TIMEOUT_VARIABLE, options->timeout_seconds > 0 ? "1" : NULL);
 }
 
+static bool set_probes(const struct options *options) {
+    return set_or_unset(DIGESTS_VARIABLE, options->digests ? "1" : NULL) &&
+           set_or_unset(COMPARE_VARIABLE, options->compared_places) &&
+           set_or_unset(DELAY_VARIABLE, options->delay);
+}
+
 static bool attach_to_nvtx(void) {
     const char *other = getenv(NVTX_VARIABLE);
     if (!other || !*other)
@@ -88,7 +94,7 @@ bool set_recorder_environment(const struct options *options) {
            set_bytes(POOL_VARIABLE, options->pool_bytes) &&
            set_variable(ENGINE_VARIABLE, strdup(options->engine)) && set_ptxas(options->engine) &&
            set_or_unset(NO_SOURCE_VARIABLE, options->no_source ? "1" : NULL) &&
-           set_limits(options) && set_selection(options->by_hand) &&
+           set_probes(options) && set_limits(options) && set_selection(options->by_hand) &&
            set_library(INJECTION_VARIABLE, INJECTED_LIBRARY);
 }
 

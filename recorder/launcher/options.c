@@ -1,6 +1,7 @@
 #include "recorder/launcher/options.h"
 
 #include "support/message.h"
+#include "support/places.h"
 #include "support/sizes.h"
 
 #include <getopt.h>
@@ -37,6 +38,10 @@ static const char help[] =
     "      --no-source      leave source text out of the trace\n"
     "  -f, --force          replace an existing trace\n"
     "  -h, --help           show this text\n"
+    "\n"
+    "Values:\n"
+    "      --values-at DATABASE  compare what the sides of its races between writes store\n"
+    "      --digests             sum up what each launch stores, for 'racetape diff'\n"
     "\n"
     "Limits:\n"
     "      --max-size SIZE    stop recording when the trace has this size, from 1M\n"
@@ -123,6 +128,17 @@ static bool take_option(int option, struct reading *reading) {
     case 'n':
         options->no_source = true;
         return true;
+    case 'v': /* racetape has read it, and hands on its places. */
+        return true;
+    case 'C':
+        options->compared_places = optarg;
+        return true;
+    case 'D':
+        options->delay = optarg;
+        return true;
+    case 'd':
+        options->digests = true;
+        return true;
     case 'P':
         options->profile = optarg;
         return true;
@@ -157,6 +173,10 @@ static bool take_options(int argc, char **argv, struct reading *reading) {
         {"max-size", required_argument, NULL, 'm'},
         {"keep-last", no_argument, NULL, 'k'},
         {"no-source", no_argument, NULL, 'n'},
+        {"values-at", required_argument, NULL, 'v'},
+        {COMPARE_OPTION, required_argument, NULL, 'C'},
+        {DELAY_OPTION, required_argument, NULL, 'D'},
+        {"digests", no_argument, NULL, 'd'},
         {"profile", required_argument, NULL, 'P'},
         {"budget", required_argument, NULL, 'b'},
         {"error-exitcode", optional_argument, NULL, 'x'},
@@ -176,6 +196,13 @@ static bool take_options(int argc, char **argv, struct reading *reading) {
     return true;
 }
 
+static bool lacks_global_memory(const struct options *options) {
+    const char *space = options->by_hand->values[FILTER_SPACE];
+    struct filters filters = {0};
+    return space && parse_filter(&filters, FILTER_SPACE, space) &&
+           filters.only_space == RT_SPACE_SHARED;
+}
+
 static bool is_complete(const struct options *options) {
     if (!options->trace || !*options->command)
         message("record needs %s; see 'racetape record --help'",
@@ -185,6 +212,8 @@ static bool is_complete(const struct options *options) {
     else if (options->budget > 0 && !options->profile)
         message(
             "--budget needs --profile; make one with 'racetape profile -o run.prof -- PROGRAM'");
+    else if (options->digests && lacks_global_memory(options))
+        message("digests are of global memory, which --space shared leaves out");
     else
         return true;
     return false;

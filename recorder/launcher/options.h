@@ -19,9 +19,10 @@ struct options {
     uint64_t max_bytes; /* 0 without a limit, as are the next two. */
     double timeout_seconds, budget;
     const char *profile;
-    const char *selection; /* As struct rt_run has it; NULL if nothing is left out. */
+    const char *selection;               /* As struct rt_run has it; NULL if nothing is left out. */
+    const char *compared_places, *delay; /* As in support/places.h, or NULL. */
     struct selection_request *by_hand;
-    bool keep_last, no_source, force;
+    bool keep_last, no_source, digests, force;
     char **command;
 };
 

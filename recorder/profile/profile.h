@@ -2,7 +2,7 @@
 #ifndef RACETAPE_PROFILE_PROFILE_H
 #define RACETAPE_PROFILE_PROFILE_H
 
-#include "recorder/profile/table.h"
+#include "recorder/table.h"
 
 #include <stdbool.h>
 

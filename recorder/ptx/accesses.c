@@ -1,6 +1,8 @@
 /* Loads, stores and atomics, and those of matrices. */
 #include "recorder/ptx/steps.h"
 
+#include "recorder/ptx/probes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,13 +10,6 @@ void add_access_steps(struct rewriter *rewriter, struct rt_step step, uint64_t b
     for (; bytes; bytes >>= UNIT_BYTES, step.offset += UNIT_BYTES)
         if ((step.bytes = bytes & first_bytes(UNIT_BYTES)))
             add_step(rewriter, step);
-}
-
-static unsigned vector_length(const struct statement *statement) {
-    return has_modifier(statement, "v8")   ? 8
-           : has_modifier(statement, "v4") ? 4
-           : has_modifier(statement, "v2") ? 2
-                                           : 1;
 }
 
 /* The compiler widens loads, and never looks at what it has added. */
@@ -112,6 +107,7 @@ void record_access(struct rewriter *rewriter) {
                                             .space = meaning.space,
                                             .scope = meaning.scope,
                                             .flags = flags | flags_of_site(statement, &meaning)});
+    probe_access(rewriter);
     bool has_tickets = takes_tickets(rewriter->census, meaning.space);
     if (has_tickets && meaning.writes_strongly)
         publish(rewriter, &meaning, step);

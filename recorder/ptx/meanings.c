@@ -110,6 +110,13 @@ enum rt_space space_of_instruction(const struct statement *statement) {
     return has_modifier(statement, "global") ? RT_SPACE_GLOBAL : RT_SPACE_GENERIC;
 }
 
+unsigned vector_length(const struct statement *statement) {
+    return has_modifier(statement, "v8")   ? 8
+           : has_modifier(statement, "v4") ? 4
+           : has_modifier(statement, "v2") ? 2
+                                           : 1;
+}
+
 unsigned type_bits(const struct statement *statement) {
     unsigned bits = 0;
     for (const char *at = statement->opcode; (at = strchr(at, '.'));) {

@@ -43,6 +43,8 @@ struct meaning meaning_of(const struct arena *arena, const struct statement *sta
 
 enum rt_space space_of_instruction(const struct statement *statement);
 
+unsigned vector_length(const struct statement *statement);
+
 /* Of the last type among its modifiers. */
 unsigned type_bits(const struct statement *statement);
 

@@ -1,6 +1,8 @@
 /* Fences, barriers and mbarriers. */
 #include "recorder/ptx/steps.h"
 
+#include "recorder/ptx/probes.h"
+
 #include <inttypes.h>
 
 static uint64_t plain_site(struct rewriter *rewriter, enum rt_operation operation) {
@@ -51,6 +53,8 @@ void record_barrier(struct rewriter *rewriter) {
     set_argument(rewriter, &step, operand(rewriter, reduces),
                  has_count ? operand(rewriter, reduces + 1) : NULL, 8);
     add_step(rewriter, step);
+    if (step.kind == RT_EVENT_BARRIER && !has_count && rewriter->probes_barriers)
+        probe_barrier(rewriter, step.site);
     if (step.kind == RT_EVENT_BARRIER)
         mark_wait(rewriter, step.site);
 }

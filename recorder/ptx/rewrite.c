@@ -1,7 +1,9 @@
 #include "recorder/ptx/rewrite.h"
 
+#include "recorder/probes/tasks.h"
 #include "recorder/ptx/bit_tests.h"
 #include "recorder/ptx/plain.h"
+#include "recorder/ptx/probes.h"
 #include "recorder/ptx/walk.h"
 
 #include <stdlib.h>
@@ -23,6 +25,9 @@ enum {
 
 static const unsigned char runtime[] = {
 #include "recorder/device/runtime.inc"
+};
+static const unsigned char probe_runtime[] = {
+#include "recorder/device/probe_runtime.inc"
 };
 
 static unsigned number_in(struct text text) {
@@ -110,6 +115,8 @@ static void edit_header(const struct rewriting *rewriting, const struct module *
         edits, end, SIDE_AFTER,
         arena_text(module->arena, OPAQUE_ZERO ".visible .global .b8 %s;\n", rewriting->marker));
     add_edit(edits, end, SIDE_AFTER, (const char *)runtime);
+    if (probe_tasks())
+        add_edit(edits, end, SIDE_AFTER, (const char *)probe_runtime);
 }
 
 /* A function may be declared before it is defined, and so must its copy. */
@@ -138,6 +145,7 @@ static void rewrite_function(const struct rewriting *rewriting, struct rewriter 
         limit_registers(rewriting, rewriter);
     if (!rewriter->census->is_recorded)
         return;
+    rewriter->probes_barriers = may_compare(rewriter);
     add_recording(rewriter);
     disguise_bit_tests(rewriter);
     if (wishes->block_step > 1)

@@ -85,6 +85,7 @@ struct rewriter {
     unsigned architecture;               /* Of the PTX. */
     const struct planned_place **places; /* For each origin, once it is needed. */
     const struct wishes *wishes;
+    bool probes_barriers;
 
     struct stretch *stretch;
     const void *loop; /* While the stretch is one. */

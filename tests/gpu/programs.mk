@@ -27,9 +27,11 @@ builds: $(BUILDS)
 copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/cases/%.cu always ; $(copy)
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
+%.cu: $(TESTS)/probes/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-$(CASES) choices crowd engines guest many other_writers predicted pressure primitives stalls: %: %.cu ; $(COMPILE) -lineinfo -g
+OTHERS := choices crowd engines guest many other_writers pipeline predicted pressure primitives stalls stores
+$(CASES) $(OTHERS): %: %.cu ; $(COMPILE) -lineinfo -g
 choices guest many pressure pressure.recursive: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE

@@ -72,7 +72,7 @@ static void clamped_addresses_cost_at_the_edges_of_the_grid(void **state) {
     struct profiled_kernel kernel = {.has_ptx = 1, .sampled_ns = 88000, .busy = 1000};
     struct shape shape = {.sizes = {128, 512, 1, 32, 8, 1}, 1, 88000};
     kernel.executed[ANY_INSTRUCTION] = 44000000;
-    kernel.executed[CLAMPED_GLOBAL] = 11 * 128 * 512;
+    kernel.executed[CLAMPED_GLOBAL] = UINT64_C(11) * 128 * 512;
     expect_within_two("stencil", cost_of_launch(&kernel, &shape, true).bytes, 139000);
 }
 

@@ -1,9 +1,10 @@
 /* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] PTX [CUBIN]: prints the rewritten module, and
  * its steps on standard error. WANTED is a pattern for kernels, and the others are as in struct
- * wishes. */
+ * wishes. Probes are those of the recorder's variables. */
 #include "recorder/ptx/rewrite.h"
 
 #include "recorder/images/registers.h"
+#include "recorder/probes/tasks.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -62,6 +63,8 @@ static struct wishes read_wishes(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     struct wishes wishes = read_wishes(argc, argv);
+    if (!probes_start())
+        return 2;
     argc -= optind - 1;
     argv += optind - 1;
     size_t size = 0;

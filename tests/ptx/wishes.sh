@@ -1,5 +1,5 @@
 #!/bin/bash
-# Plain twins, sampled blocks, one space and marked waits: ptxas takes each, and each does its part.
+# Plain twins, sampled blocks, one space, marked waits and probes: ptxas takes each, and each does its part.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 rewrite=$(dirname "$racetape")/tests/ptx/rewrite
@@ -65,8 +65,16 @@ same "the steps for global memory" "$(kinds steps)" 'global barrier global barri
 rewritten -w source.ptx
 same "the marks and their clearing" "$(body first | grep -c 'st.volatile.global.*rt_mark')" 4
 
-for source in debug.ptx "$tests/ptx/steps.ptx"; do
+same "the probes without a task" "$(grep -c racetape_probe rewritten.ptx)" 0
+RACETAPE_DIGESTS=1 rewritten source.ptx
+cmp -s steps all || fail "probes change the steps"
+same "the probes of a digest" "$(body first | grep -c 'call racetape_probe')" 2
+
+# Without line info, a place is the number of a statement.
+expect 0 "$nvcc" -ptx -arch=sm_90 "$tests/probes/stores.cu" -o stores.ptx
+for source in debug.ptx stores.ptx "$tests/ptx/steps.ptx"; do
     rewritten -k '*' -b 3 -s global -w "$source"
+    RACETAPE_DIGESTS=1 RACETAPE_COMPARE=$(seq -s, 300) rewritten "$source"
 done
 
 printf '.version 7.0\n.target sm_80\n.address_size 64\n.entry k() { .global .b32 own; ret; }\n' >own.ptx

@@ -27,7 +27,7 @@ static void the_deadline_stops_a_drain_whose_packets_keep_arriving(void **state)
     (void)state;
     static struct flights flights;
     flights_init(&flights);
-    flights_add(&flights, 0, 1, 1);
+    flights_add(&flights, 0, 1, 1, NULL);
     pthread_t kernel;
     assert_int_equal(pthread_create(&kernel, NULL, send_for_ever, NULL), 0);
     double start = seconds_now();

@@ -94,9 +94,9 @@ static void assert_salvaged(const char *directory, enum task task, const char *e
     struct look second = {0, WARPS, COUNT_OF(marks[1]), views[1], marks[1]};
     look(1);
     flights_init(&flights);
-    flights_add(&flights, flight_name(SERIAL, GRID), LAUNCH, WARPS);
-    flights_add(&flights, logged_flight_name(GRID), LOGGED_LAUNCH, 1);
-    flights_add(&flights, logged_flight_name(GRID + 1), MUTED, 1);
+    flights_add(&flights, flight_name(SERIAL, GRID), LAUNCH, WARPS, NULL);
+    flights_add(&flights, logged_flight_name(GRID), LOGGED_LAUNCH, 1, NULL);
+    flights_add(&flights, logged_flight_name(GRID + 1), MUTED, 1, NULL);
     assert_true(output_open(directory));
     if (task == PAGES)
         write_pages(&flights, &first, &second);

@@ -84,10 +84,10 @@ static void nothing_is_lost_in_a_full_pool(void **directory) {
     for (uint32_t warp = 0; warp <= WARPS; warp++) {
         warps[warp] = warp;
         if (warp > 0) /* Nobody announces the first. */
-            flights_add(&flights, flight_name(SERIAL, warp), warp, 1);
+            flights_add(&flights, flight_name(SERIAL, warp), warp, 1, NULL);
         assert_int_equal(pthread_create(&threads[warp], NULL, publish, &warps[warp]), 0);
     }
-    flights_add(&flights, flight_name(SERIAL + 1, 0), 9, 1);
+    flights_add(&flights, flight_name(SERIAL + 1, 0), 9, 1, NULL);
     flights_cancel(&flights, flight_name(SERIAL + 1, 0));
     for (size_t warp = 0; warp <= WARPS; warp++)
         pthread_join(threads[warp], NULL);
@@ -168,8 +168,8 @@ static void logs_are_numbered_through_their_launch(void **directory) {
         {far, RT_PACKET_LOG, true, 0x0f | shared_size, 2, 1},
     };
     flights_init(&flights);
-    flights_add(&flights, logged_flight_name(7), 1, 40);
-    flights_add(&flights, logged_flight_name(far), 2, 8);
+    flights_add(&flights, logged_flight_name(7), 1, 40, NULL);
+    flights_add(&flights, logged_flight_name(far), 2, 8, NULL);
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
@@ -181,7 +181,7 @@ static void replays_of_a_graph_are_served_oldest_first(void **directory) {
     };
     flights_init(&flights);
     for (uint32_t launch = 1; launch <= 4; launch++) {
-        flights_add(&flights, logged_flight_name(7), launch, RT_WARP_LANES);
+        flights_add(&flights, logged_flight_name(7), launch, RT_WARP_LANES, NULL);
         if (launch == 2)
             flights_cancel(&flights, logged_flight_name(7));
     }
@@ -195,8 +195,8 @@ static void a_rest_packet_ends_its_flight(void **directory) {
         {7, RT_PACKET_LOG, true, 1, 2, 0},
     };
     flights_init(&flights);
-    flights_add(&flights, logged_flight_name(7), 1, 1000);
-    flights_add(&flights, logged_flight_name(7), 2, 1);
+    flights_add(&flights, logged_flight_name(7), 1, 1000, NULL);
+    flights_add(&flights, logged_flight_name(7), 2, 1, NULL);
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
@@ -208,8 +208,8 @@ static void packets_of_launches_that_are_left_out_are_dropped(void **directory) 
     };
     flights_init(&flights);
     flights.drops_strays = true;
-    flights_add(&flights, logged_flight_name(7), MUTED, RT_WARP_LANES);
-    flights_add(&flights, logged_flight_name(7), 2, 1);
+    flights_add(&flights, logged_flight_name(7), MUTED, RT_WARP_LANES, NULL);
+    flights_add(&flights, logged_flight_name(7), 2, 1, NULL);
     put_logged_packets(packets, COUNT_OF(packets));
     assert_true(output_open(*directory));
     assert_true(drain_stop_at(drain_start(pool, CAPACITY, &drained, &flights),
@@ -224,8 +224,8 @@ static void packets_of_launches_that_are_left_out_are_dropped(void **directory) 
 static void failed_launches_neither_stall_nor_stay(void **state) {
     (void)state;
     flights_init(&flights);
-    flights_add(&flights, 1, 1, 1);
-    flights_add(&flights, 2, 2, 1);
+    flights_add(&flights, 1, 1, 1, NULL);
+    flights_add(&flights, 2, 2, 1, NULL);
     flights_cancel(&flights, 1);
     assert_int_equal(flights.leader->launch, 2);
     assert_true(flights_stalled_seconds(&flights) >= 0);

@@ -1,6 +1,6 @@
 /* Items that are found by a number and kept in the order of their arrival. Empty when zeroed. */
-#ifndef RACETAPE_PROFILE_TABLE_H
-#define RACETAPE_PROFILE_TABLE_H
+#ifndef RACETAPE_RECORDER_TABLE_H
+#define RACETAPE_RECORDER_TABLE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "recorder/profile/table.h"
+#include "recorder/table.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,0 +1,125 @@
+#include "analyzer/commands/commands.h"
+#include "analyzer/commands/recording_runs.h"
+#include "analyzer/confirm/verdict.h"
+#include "analyzer/database/files.h"
+#include "analyzer/database/lookup.h"
+#include "analyzer/database/store.h"
+#include "analyzer/reports/printing.h"
+#include "racetape/writer.h"
+#include "support/message.h"
+#include "support/paths.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+static const struct syntax syntax = {
+    .usage = "[OPTIONS] DATABASE ID -- PROGRAM [ARGS...]",
+    .purpose = "Run a program with each side of a race delayed, and tell whether that flips their\n"
+               "order and changes the results. ID is its number in the report, or its fingerprint.",
+    .operands = HAZARD_AND_PROGRAM,
+    .options = OPTION_DELAY | OPTION_RECORDING,
+};
+
+enum {
+    RUNS = 3, /* The last repeats the second, to tell whether results vary by themselves. */
+};
+
+struct lab {
+    struct arguments arguments;
+    struct suspect suspect;
+    char *work;
+    struct experiment runs[RUNS];
+};
+
+static bool was_interrupted(const struct recording *recording) {
+    return recording->exit.signal == SIGINT || recording->exit.signal == SIGTERM;
+}
+
+static bool read_run(struct experiment *run, const char *trace, int launcher_status) {
+    struct recording *recording = recording_open(trace);
+    if (recording && was_interrupted(recording))
+        message("the program was ended, so nothing is confirmed");
+    bool is_read = recording && !was_interrupted(recording) &&
+                   !has_recording_failed(recording, launcher_status) &&
+                   store_recording(recording, run->database);
+    if (is_read) {
+        run->order = order_in(recording);
+        run->exit_status = recording->exit.status;
+    }
+    recording_close(recording);
+    return is_read;
+}
+
+static bool make_run(struct lab *lab, unsigned index) {
+    struct arguments *arguments = &lab->arguments;
+    char *trace = format_text("%s/run.tape", lab->work);
+    char *delay = option_to_delay(lab->suspect, index > 0, arguments->delay_seconds);
+    int status = 0;
+    lab->runs[index].database = format_text("%s/%u.db", lab->work, index);
+    PUSH(arguments->recording) = delay;
+    bool is_made = run_launcher(arguments, arguments->operands + 2, trace, &status) &&
+                   read_run(&lab->runs[index], trace, status);
+    arguments->recording.count--;
+    rt_trace_remove(trace);
+    free(delay);
+    free(trace);
+    return is_made;
+}
+
+static void print_heading(struct database *database, int64_t id) {
+    sqlite3_stmt *hazard =
+        query(database, "SELECT * FROM hazards WHERE id = ?", VALUES(number((uint64_t)id)));
+    if (!next_row(database, hazard))
+        return;
+    printf("#%" PRId64 " ", id);
+    print_in_brief(hazard);
+    putchar('\n');
+}
+
+static enum exit_status experiment(struct lab *lab, struct database *database, int64_t id) {
+    struct change change = {0};
+    struct change noise = {0};
+    bool is_done = make_run(lab, 0) && make_run(lab, 1) &&
+                   find_change(&lab->suspect, &lab->runs[0], &lab->runs[1], &change);
+    if (is_done && has_flipped(lab->runs) && change.text)
+        is_done =
+            make_run(lab, 2) && find_change(&lab->suspect, &lab->runs[1], &lab->runs[2], &noise);
+    signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
+    if (is_done)
+        print_heading(database, id);
+    enum exit_status status =
+        is_done ? print_verdict(&lab->suspect, lab->runs, &change, &noise) : EXIT_TROUBLE;
+    free(change.text);
+    free(noise.text);
+    return status;
+}
+
+static enum exit_status confirm(struct lab *lab, struct database *database) {
+    int64_t id = find_hazard(database, lab->arguments.operands[1]);
+    if (!id || !load_suspect(database, id, &lab->suspect) || !resolve_values_at(&lab->arguments) ||
+        !(lab->work = make_work_directory(NULL)))
+        return EXIT_TROUBLE;
+    PUSH(lab->arguments.recording) = format_text("--digests");
+    if (lab->suspect.needs_binary_engine)
+        PUSH(lab->arguments.recording) = format_text("--engine=binary");
+    enum exit_status status = experiment(lab, database, id);
+    remove_tree(lab->work);
+    return status;
+}
+
+int command_confirm(int argc, char **argv) {
+    struct lab lab = {parse_arguments(argc, argv, &syntax)};
+    struct database database;
+    enum exit_status status = database_open(&database, lab.arguments.operands[0])
+                                  ? confirm(&lab, &database)
+                                  : EXIT_TROUBLE;
+    for (struct experiment *run = lab.runs; run < lab.runs + RUNS; run++) {
+        order_release(&run->order);
+        free(run->database);
+    }
+    suspect_release(&lab.suspect);
+    free(lab.work);
+    arguments_release(&lab.arguments);
+    return database_close(&database) ? (int)status : EXIT_TROUBLE;
+}

@@ -1,0 +1,18 @@
+/* In which order the two sides of a race came in a run, and with which values. */
+#ifndef RACETAPE_CONFIRM_ORDERS_H
+#define RACETAPE_CONFIRM_ORDERS_H
+
+#include "analyzer/model/recording.h"
+
+struct order {
+    bool has_passed[2];
+    /* Of the pairs of an access by each side to one address: in how many that side came first. */
+    uint64_t leads[2];
+    VECTOR(uint64_t) values[2];   /* Of each side's accesses to those addresses. */
+    VECTOR(uint64_t) last_values; /* Of the last access to each of them. */
+};
+
+struct order order_in(const struct recording *recording);
+void order_release(struct order *order);
+
+#endif

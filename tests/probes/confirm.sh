@@ -1,0 +1,68 @@
+#!/bin/bash
+# What confirm makes of simulated runs. tests/probes/gpu.sh has real ones.
+# shellcheck source=tests/probes/simulated.sh
+. "$(dirname "$0")/simulated.sh"
+for name in loop_carried_scalar blocks_write_back blas_unchecked_copy; do
+    expect 0 "$racetape" analyze "$tests/samples/$name.tape" -o $name.db
+done
+
+# confirm STATUS RUN...: of the hazard in `race`.
+confirm() {
+    local run=0 lines
+    for lines in "${@:2}"; do script "run$((++run))" "$lines"; done
+    expect "$1" "$racetape" confirm "${race[@]}" -- run
+    same "the runs that were not made" "$(echo run?)" 'run?'
+    same "what was left behind" "$(ls tmp)" ''
+}
+race=(loop_carried_scalar.db 1)
+late='pass 2 64 3; pass 1 64 3' early='pass 1 64 2; pass 2 64 3'
+
+confirm 1 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 2 2; $early"
+has out '^Run 1 delayed the read by thread \(32,0,0\) of block \(0,0,0\): it came last\.$'
+has out '^Order: +flipped'
+has out '^Read: +got 0x3 in run 1 and 0x2 in run 2'
+has out '^Results: +changed: launch 1, of k, stored something else'
+has err '^option --digests$'
+has err '^option --internal-delay=0,200000000,1,1024,[0-9]+,0,1,0,32,[0-9]+,1,1,0,0$'
+has err '^option --internal-delay=1,'
+
+confirm 0 "launch k 1 1; $late" "launch k 1 1; $early"
+has out '^Results: +unchanged'
+confirm 1 "launch k 1 1; $late; exit 7" "launch k 1 1; $early" "launch k 1 1; $early"
+has out 'exited with 7 and with 0'
+confirm 3 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 3 3; $early"
+has out '^Results: +vary even with the same delay'
+confirm 1 "launch k 1 1; $late; launch z 4 4" "launch k 2 2; $early; launch z 5 5" \
+    "launch k 2 2; $early; launch z 6 6"
+confirm 3 "launch k 1 1; $late; launch z" "launch k 1 1; $early; launch z"
+has out '^Results: +not known'
+confirm 3 "launch k 1 1; $early" "launch k 2 2; $early"
+has out '^Order: +not flipped'
+has out 'longer --delay'
+confirm 3 'launch k 1 1; pass 1 64 0; pass 2 320 0' 'launch k 1 1'
+has out 'the two touched different addresses'
+has out 'it was not seen'
+
+# Both runs store the same two values, and only the order tells which stays.
+race=(blocks_write_back.db "$(ask blocks_write_back.db "SELECT fingerprint FROM hazards WHERE kind = 'WAW'")" --delay 3s)
+confirm 1 'launch k 1 1; pass 2 8 5; pass 1 8 6' 'launch k 1 1; pass 1 8 6; pass 2 8 5' \
+    'launch k 1 1; pass 1 8 6; pass 2 8 5'
+has out 'the later write left 0x6 in one run and 0x5 in the other'
+has err '^option --internal-delay=0,3000000000,0,'
+
+confirm 2
+for wrong in 'loop_carried_scalar.db 9:has no hazard' 'blas_unchecked_copy.db 1:is no race between two threads' \
+    'missing.db 1:cannot read' 'loop_carried_scalar.db 1 --delay soon:--delay takes'; do
+    read -ra words <<<"${wrong%%:*}"
+    expect 2 "$racetape" confirm "${words[@]}" -- run
+    has err "${wrong#*:}"
+done
+
+# --values-at hands on the places of races between writes.
+script plain 'launch k'
+expect 0 "$racetape" record --values-at blocks_write_back.db --output one.tape -- plain
+has err '^option --internal-compare=[0-9]+$'
+expect 0 "$racetape" check --values-at=loop_carried_scalar.db -- plain
+has err 'no race between two writes'
+expect 125 "$racetape" record --values-at missing.db --output two.tape plain
+has err 'cannot read missing.db'
