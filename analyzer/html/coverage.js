@@ -112,8 +112,8 @@ function makeStalls() {
 
 /** Those that were thinned out come first. */
 function makeKernels() {
-    const rows = run.coverage
-        .toSorted((a, b) => Number(!a.reasons) - Number(!b.reasons))
+    const rows = [...run.coverage]
+        .sort((a, b) => Number(!a.reasons) - Number(!b.reasons))
         .map(({ kernel, launches, recorded, inPart, reasons }) => [
             makeKernelName(kernel),
             `${digits(recorded)} of ${digits(launches)}${inPart ? ` (${digits(inPart)} in part)` : ""}`,

@@ -102,8 +102,8 @@ function byId(id) {
 }
 
 /** @type {Run} */
-const run = JSON.parse(byId("report").textContent);
-const poolLines = byId("pool").textContent.split("\n");
+const run = JSON.parse(byId("report").textContent ?? "");
+const poolLines = (byId("pool").textContent ?? "").split("\n");
 const parsedLines = new Array(poolLines.length);
 
 /**

@@ -103,9 +103,9 @@ function makeFacts(hazard, details) {
         ),
         ["fingerprint", make("a", { href: `#${fingerprint}` }, make("code", {}, fingerprint))],
     ];
-    const terms = facts
-        .filter((fact) => fact !== null)
-        .flatMap(([label, ...contents]) => [make("dt", {}, label), make("dd", {}, ...contents)]);
+    const terms = facts.flatMap((fact) =>
+        fact ? [make("dt", {}, fact[0]), make("dd", {}, ...fact.slice(1))] : [],
+    );
     return makeSection("Witness", "facts", make("dl", {}, ...terms));
 }
 

@@ -82,7 +82,7 @@ function makeRow(hazard) {
 
 class HazardList {
     /** In the order shown. At first that is the database's, with the new ones in front. */
-    hazards = run.hazards.toSorted(
+    hazards = [...run.hazards].sort(
         (a, b) => Number(b.change === "new") - Number(a.change === "new") || a.id - b.id,
     );
     /** @type {(hazard: Hazard) => boolean} */
