@@ -48,6 +48,8 @@ _racetape() {
 
     if [[ $split == true ]]; then
         return
+    elif [[ $usage == *DATABASE*PROGRAM* && $cur != -* ]]; then
+        _filedir
     elif [[ $usage == *PROGRAM* ]]; then
         COMPREPLY=($(compgen -W "-- $options" -- "$cur"))
     elif [[ $cur == -* ]]; then

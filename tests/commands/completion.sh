@@ -48,6 +48,8 @@ offers 'report --source-root r' run.tape
 offers 'report --baseline r' run.db,run.tape
 offers 'check --engine=binary -- realpat' realpath
 offers 'check --allow' --allow-unchecked
+offers 'confirm r' run.db,run.tape
+offers 'confirm run.db 1 --del' --delay
 offers 'nonsense --' ''
 if [ -e "$racetape-record" ]; then
     offers 'record --engine ' auto,binary,inline
