@@ -1,7 +1,7 @@
 #!/bin/bash
 # Fingerprints from run to run, diff, --baseline and --fail-on.
-# shellcheck source=tests/commands/databases.sh
-. "$(dirname "$0")/databases.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 
 # changes STATUS OLD NEW SUMMARY [WHY]
 changes() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs each query in the cookbook of racetape-db(5), as the page has it.
-# shellcheck source=tests/commands/databases.sh
-. "$(dirname "$0")/databases.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 
 awk '/^\.Sh/ { in_cookbook = $2 == "COOKBOOK" }
      /^\.Ed/ { file = "" }

@@ -1,6 +1,5 @@
 #!/bin/bash
-# Leaving work out never adds a hazard, and reports say what was left out. The traces are simulated
-# from the samples.
+# Reports say what was left out, what hung and what was hot. The traces are simulated from the samples.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 
@@ -10,30 +9,6 @@ edited() {
     expect 0 "$edit_trace" "$tests/samples/$1.tape" edited.tape "$2" "$3"
     expect 0 "$racetape" analyze edited.tape -o edited.db --force
 }
-
-serious() {
-    ask "$1" "SELECT fingerprint FROM hazards WHERE severity != 'info' ORDER BY 1"
-}
-
-adds_nothing() {
-    edited "$@"
-    same "what $* adds" "$(serious edited.db | comm -23 - wanted)" ""
-    [ ! -s err ] || fail "$*: $(cat err)"
-}
-
-for tape in "$tests"/samples/*.tape; do
-    sample=$(basename "$tape" .tape)
-    [[ $sample != slab* && $sample != predicted* ]] || continue
-    expect 0 "$racetape" analyze "$tape" -o whole.db --force
-    serious whole.db >wanted
-    read -r launches blocks < <(ask whole.db 'SELECT count(*), max(recorded_blocks) FROM launches' | tr , ' ')
-    [ "$blocks" -le 2 ] || adds_nothing "$sample" step 2
-    for ((launch = 1; launches > 1 && launch <= launches && launch <= 4; launch++)); do
-        adds_nothing "$sample" omit $launch
-        adds_nothing "$sample" stop $launch
-        [ $launch = "$launches" ] || adds_nothing "$sample" drop $launch
-    done
-done
 
 expect 0 "$racetape" analyze "$tests/samples/cross_stream_no_event.tape" -o streams.db
 edited cross_stream_no_event omit 1

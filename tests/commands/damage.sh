@@ -28,7 +28,7 @@ for offset in 0 9 $(seq 30 $((size / 12)) "$size") $((size - 1)); do
     truncate -s "$offset" "$segment"
     expect_incomplete
     fresh_copy $sample
-    printf 'damage' | dd of="$segment" bs=1 seek="$offset" conv=notrunc status=none
+    overwrite "$segment" "$offset" damage
     expect_incomplete
 done
 

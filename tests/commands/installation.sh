@@ -10,9 +10,8 @@ ln -s "$(find "$scratch/moved here" -type f -executable -name racetape)" linked
 expect 0 ./linked analyze "$tests/samples/missing_syncwarp.tape" -o run.db
 expect 1 ./linked report run.db
 if [ -e "$build/racetape-record" ]; then
-    touch libsanitizer-public.so
-    FAKE_GPU=1 RACETAPE_SANITIZER=$scratch LD_LIBRARY_PATH=$build/tests/recorder \
-        expect 0 ./linked record -o run.tape -- printenv CUDA_INJECTION64_PATH
+    fake_gpu
+    expect 0 ./linked record -o run.tape -- printenv CUDA_INJECTION64_PATH
     has out '/moved here/.*racetape-inject.so$'
     [ -s "$(dirname "$(cat out)")/racetape-patches.fatbin" ] || fail "the patches are not installed"
     same "what the library exports" "$(nm -D --defined-only "$(cat out)" | awk '{ print $3 }')" \

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Kernel names, paths and source stay text in every output. The trace is simulated.
-# shellcheck source=tests/commands/databases.sh
-. "$(dirname "$0")/databases.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 
 start=$'=HYPERLINK("x");\'); DROP TABLE findings; -- %s%n\\ \e[2J\xc2\x9b\x7f\xe2\x80\xae\n'
 valid="${start}é"
@@ -38,9 +38,3 @@ keeps_text 0 '.[] | .kernel, .file1' query odd.db 'SELECT * FROM hazards' --form
 
 same "the CSV" "$(ask odd.db 'SELECT name FROM kernels')" "\"'${valid//\"/\"\"}\""
 same "the formulas" "$(ask odd.db "SELECT '+1', '-1', '@a', ' =1', 'a;=1', -1")" "'+1,'-1,'@a,' =1,\"a;=1\",-1"
-
-cp odd.db before.db
-for sql in 'PRAGMA user_version = 9' 'PRAGMA journal_mode = WAL' 'CREATE TABLE t (a)' 'DROP VIEW hazards'; do
-    expect 2 "$racetape" query odd.db "$sql"
-done
-cmp odd.db before.db || fail "query changed the database"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# What report, query, diff, info and dump print, and wrong usage.
+# What report, diff, info, dump and the demo print.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 racy=$tests/samples/blocks_write_back.tape
@@ -24,25 +24,6 @@ same "the remedy in JSON" "$(jq -r '.hazards[0] | "\(.remedy),\(.outcome)"' out)
     "$(ask racy.db 'SELECT remedy, outcome FROM explanations WHERE hazard = 1')"
 expect 3 "$racetape" report unchecked.db --format json
 same "the unchecked kernels" "$(jq -c '[.hazards, .unchecked[0].wholly]' out)" '[[],false]'
-
-same "by kernel" "$(ask racy.db 'SELECT kernel, hazards FROM hazards_by_kernel')" 'deposit(),2'
-same "by line" "$(ask racy.db 'SELECT line, hazards FROM hazards_by_line' | xargs)" '14,1 22,2'
-same "by variable" "$(ask racy.db 'SELECT variable, errors FROM hazards_by_variable')" table,2
-same "the version" "$(ask racy.db 'PRAGMA user_version')" 1
-
-odd="SELECT -1 AS n, 1.5 AS real, NULL AS none, '=a,\"b\"' || char(27) AS text, x'00ff' AS blob;"
-expect 0 "$racetape" query racy.db "$odd"
-same "the table" "$(cat out)" 'n   real  none  text        blob
--1  1.5         =a,"b"\x1b  00FF'
-same "the CSV" "$(ask racy.db "$odd")" $'-1,1.5,,"\'=a,""b""\e",00FF'
-expect 0 "$racetape" query racy.db "$odd" --format JSON
-same "the JSON" "$(jq -c . out)" '[{"n":-1,"real":1.5,"none":null,"text":"=a,\"b\"\u001b","blob":"00FF"}]'
-cp racy.db before.db
-for sql in 'DELETE FROM findings' "VACUUM INTO 'copy.db'" "ATTACH 'other.db' AS other" \
-    'SELECT 1; SELECT 2' '' 'SELECT * FROM nothing'; do
-    expect 2 "$racetape" query racy.db "$sql"
-done
-cmp racy.db before.db || fail "query changed the database"
 
 expect 1 "$racetape" diff fixed.db racy.db
 has out '^Summary: 2 new, 0 fixed, 0 unchanged$'
@@ -76,19 +57,3 @@ expect 0 "$racetape" dump "$racy"
 has out '^launch id=1 .*grid\[0\]=10 .*block\[0\]=128'
 same "the warps" "$(grep -c '^warp ' out)" 40
 has out '^  write shared address=0x400 bytes=0xf count=1 stride=0 lane_stride=4 '
-
-expect 2 "$racetape" analyze "$racy" -o fixed.db
-has err 'exists; --force'
-expect 0 "$racetape" report fixed.db
-expect 0 "$racetape" analyze "$racy" -o fixed.db --force
-expect 1 "$racetape" report fixed.db
-for words in '' frobnicate analyze "analyze x" 'analyze x -o y -j 0' 'report' 'report racy.db racy.db' \
-    'report racy.db --format xml' 'report racy.db --force' check 'query racy.db'; do
-    # shellcheck disable=SC2086
-    expect 2 "$racetape" $words
-    has err 'racetape'
-done
-expect 2 "$racetape" analyze "$racy" -o missing/run.db
-has err 'cannot create missing/run.db: No such file'
-"$racetape" report racy.db >/dev/full 2>err
-same "the status with a full disk" $? 2

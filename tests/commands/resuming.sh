@@ -61,7 +61,7 @@ cp resumed.db.resume stale.db.resume
 cp -r all.tape/run open.tape
 expect 0 "$racetape" analyze open.tape -o plain.db --force
 segment=$(find open.tape -name '*.seg' -size +20k | sort | tail -n 1)
-printf 'damage' | dd of="$segment" bs=1 seek=$(($(wc -c <"$segment") - 400)) conv=notrunc status=none
+overwrite "$segment" $(($(wc -c <"$segment") - 400)) damage
 expect 0 "$racetape" analyze open.tape -o resumed.db
 has err 'resuming from resumed.db.resume'
 alike resumed.db

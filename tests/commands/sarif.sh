@@ -1,7 +1,7 @@
 #!/bin/bash
 # The SARIF report. SARIF_SCHEMA names the schema to validate against; .ci/run fetches it.
-# shellcheck source=tests/commands/databases.sh
-. "$(dirname "$0")/databases.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 
 # sarif STATUS NAME OPTION...: keeps the report as NAME.sarif.
 sarif() {

@@ -26,7 +26,7 @@ done
 
 cp -r all.tape damaged.tape
 for segment in damaged.tape/process-*[05]/000000.seg; do
-    printf 'damage' | dd of="$segment" bs=1 seek=$(($(wc -c <"$segment") * 9 / 10)) conv=notrunc status=none
+    overwrite "$segment" $(($(wc -c <"$segment") * 9 / 10)) damage
 done
 merges_alike damaged.tape 3
 has err 'not whole'

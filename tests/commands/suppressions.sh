@@ -1,7 +1,7 @@
 #!/bin/bash
 # Whose hazards are, what suppressions match, and the command that writes them.
-# shellcheck source=tests/commands/databases.sh
-. "$(dirname "$0")/databases.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 
 # matches DATABASE IDS CONDITIONS
 matches() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # check reads its suppressions and its baseline before it runs the program.
-# shellcheck source=tests/commands/databases.sh
-. "$(dirname "$0")/databases.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 
 echo 'class=race' >bad.supp
 expect 2 "$racetape" check -o kept --suppressions bad.supp -- touch ran

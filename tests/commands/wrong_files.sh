@@ -18,9 +18,9 @@ expect 0 "$racetape" analyze run.tape -o run.db
 expect 0 "$racetape" analyze run.tape -o shard.db --shard 0/1
 for kind in run shard; do
     cp $kind.db newer_$kind.db
-    printf '\143' | dd of=newer_$kind.db bs=1 seek=63 conv=notrunc status=none
+    overwrite newer_$kind.db 63 '\x63'
 done
-cp run.db foreign.db && printf 'else' | dd of=foreign.db bs=1 seek=68 conv=notrunc status=none
+cp run.db foreign.db && overwrite foreign.db 68 ELSE
 head -c 9000 run.db >cut.db
 mkdir hollow folder && touch nothing folder/file && echo text >text && mkfifo pipe
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The HTML report in a real browser, on samples and on databases that are edited from them.
-# shellcheck source=tests/support/shell.sh
-. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/databases.sh
+. "$(dirname "$0")/../support/databases.sh"
 # shellcheck source=tests/html/browser.sh
 . "$tests/html/browser.sh"
 helpers=$(dirname "$racetape")/tests/html
@@ -22,7 +22,7 @@ derive() {
 
 start_browser
 
-expect 0 "$racetape" analyze "$sample" -o sample.db
+database sample loop_carried_scalar
 publish sample 1
 visit sample.html
 shows h1 '1 error'
@@ -110,8 +110,7 @@ shows '.command, .hazard code, .variable:is(td), figcaption, .marked .code, .why
     "$(yes $'</script><!--<script><b>"\'&lt;\\\\x0a\\x1b\\u202e\xef\xbf\xbd"' | head -n 8 | paste -sd '|')"
 holds "document.querySelectorAll('b').length" 0
 
-expect 0 "$edit_trace" "$sample" stalled.tape stall 1
-expect 0 "$racetape" analyze stalled.tape -o stalled.db
+database stalled loop_carried_scalar stall 1
 publish stalled 3
 visit stalled.html
 shows h1 'No hazards in what was checked'
@@ -120,12 +119,8 @@ shows '.unchecked td:last-child' 'checked in part: the trace does not hold all o
 shows '.stalls td:last-child' '48 threads of block (0,0,0) at loop_carried_scalar.cu:11 __syncthreads();'
 
 # Hazards of every class open without an error, and fit a telephone.
-mkdir all.tape && cp -r "$sample/run" all.tape
-for name in arrive_slot_freed_early blas_unchecked_copy blocks_write_back bounds_before_shared \
-    bounds_use_after_free cross_stream_no_event stream_columns_overlap syncwarp_mask_lacks_lane; do
-    cp -r "$tests/samples/$name.tape"/process-* "all.tape/process-$name"
-done
-expect 0 "$racetape" analyze all.tape -o all.db
+joined all arrive_slot_freed_early blas_unchecked_copy blocks_write_back bounds_before_shared \
+    bounds_use_after_free cross_stream_no_event stream_columns_overlap syncwarp_mask_lacks_lane
 same "the classes" "$(ask all.db 'SELECT count(DISTINCT class) FROM hazards')" 5
 publish all 1
 resize 360

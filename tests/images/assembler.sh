@@ -45,7 +45,7 @@ runs 0 ./ptxas module.ptx sm_90
 cmp assembled.cubin first.cubin || fail "the cache changed the cubin"
 same "the lines that nobody asked for" "$(grep -c lineinfo options)" 0
 entry=$(echo "$cache"/*)
-printf x | dd of="$entry" bs=1 seek=1000 conv=notrunc status=none
+overwrite "$entry" 1000 x
 runs 1 ./ptxas module.ptx sm_90
 truncate -s 3 "$entry"
 runs 1 ./ptxas module.ptx sm_90

@@ -30,7 +30,7 @@ refuses() {
 # patched FILE OFFSET BYTES: copies it to the file patched, with BYTES in place of its own.
 patched() {
     cp "$1" patched
-    printf %b "$3" | dd of=patched bs=1 seek=$(($2)) conv=notrunc status=none
+    overwrite patched "$2" "$3"
 }
 
 pack plain -arch=sm_90 --compress-mode=none --keep

@@ -14,7 +14,7 @@ kernels_with() {
 # patched OFFSET BYTES: copies cubin to the file patched, with BYTES in place of its own.
 patched() {
     cp cubin patched
-    printf %b "$2" | dd of=patched bs=1 seek=$(($1)) conv=notrunc status=none
+    overwrite patched "$1" "$2"
 }
 
 expect 0 "${NVCC:-nvcc}" -cubin -arch=sm_90 -o cubin "$tests/recorder/grid_waits.cu"

@@ -36,7 +36,7 @@ run_job() {
 expect_ranks() {
     expect 0 "$racetape" verify run.tape
     records_in run.tape
-    same "the ranks" "$(grep -o 'host=.* rank=[0-9]*' records | sed 's/.*=//' | sort | xargs)" "$*"
+    same "the ranks" "$(recorded_ranks)" "$*"
     same "the run parts" "$(count_parts run.tape 'run*')" $#
     same "the exits" "$(grep -c 'exit status=0 signal=0 parts=1' records)" $#
     has records "launchers=$(($# > 1 ? $# : 0))"

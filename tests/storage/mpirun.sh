@@ -12,7 +12,7 @@ program=("$replay" "$(sample lock_missing_release)")
 expect_job() {
     expect 0 "$racetape" verify "$1"
     records_in "$1"
-    same "the ranks" "$(grep -o 'host=.* rank=[0-9]*' records | sed 's/.*=//' | sort | xargs)" '1 2 3 4'
+    same "the ranks" "$(recorded_ranks)" '1 2 3 4'
     same "the run parts" "$(count_parts "$1" 'run*')" "$2"
 }
 

@@ -58,6 +58,11 @@ records_in() {
     "$racetape" dump "$1" 2>/dev/null | grep -Ev '^(warp| +[a-z_]+ .*lanes=0x)' >records
 }
 
+# Those in the file records, each plus one.
+recorded_ranks() {
+    grep -o 'host=.* rank=[0-9]*' records | sed 's/.*=//' | sort | xargs
+}
+
 count_parts() {
     find "$1" -mindepth 1 -maxdepth 1 -name "$2" | wc -l
 }

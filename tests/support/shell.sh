@@ -51,6 +51,11 @@ ask() {
     "$racetape" query "$1" "$2" --format csv | tail -n +2
 }
 
+# overwrite FILE OFFSET BYTES: in place. BYTES may have the escapes of printf.
+overwrite() {
+    printf %b "$3" | dd of="$1" bs=1 seek=$(($2)) conv=notrunc status=none
+}
+
 # await COMMAND...: until it succeeds.
 await() {
     local deadline=$((SECONDS + 60))

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # For tests that need databases, made from the samples or from traces simulated from them.
 # shellcheck source=tests/support/shell.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/shell.sh"
 
 # database NAME SAMPLE [EDIT VALUE]...: makes NAME.db, after those edits of edit_trace.
 database() {
