@@ -1,5 +1,6 @@
 /* edit_trace FROM TO EDIT VALUE: simulates, from a sample with one process, a trace that another
- * option of the recorder, or another program, would have given. The edits are listed in `main`. */
+ * option of the recorder, or another program, would have given. The edits are listed in `choose`.
+ */
 #include "analyzer/base/memory.h"
 #include "format/container.h"
 #include "racetape/events.h"
@@ -22,7 +23,7 @@ enum {
 struct edits {
     uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
     uint64_t version;
-    const char *kernel, *instances, *source, *module; /* These take a text. */
+    const char *kernel, *instances, *source, *module;
 };
 
 static struct edits edits;
@@ -212,34 +213,45 @@ static void put_version(const char *trace) {
     free(path);
 }
 
-int main(int argc, char **argv) {
+static bool choose(const char *edit, const char *value) {
     const struct {
         const char *name;
         uint64_t *number;
+        const char **text;
     } known[] = {
-        {"omit", &edits.omit},       /* That launch is left out. */
-        {"step", &edits.step},       /* One block in so many is kept. */
-        {"space", &edits.space},     /* Launches claim only that space. */
-        {"stop", &edits.stop},       /* The size limit is reached within that launch. */
-        {"drop", &edits.drop},       /* The launches up to it are given up. */
-        {"stall", &edits.stall},     /* It hangs. */
-        {"heat", &edits.heat},       /* A profile has its samples on that line. */
-        {"repeat", &edits.repeat},   /* All launches run so many times. */
-        {"trickle", &edits.trickle}, /* Likewise, with pauses. */
-        {"shift", &edits.shift},     /* All source lines move down. */
-        {"blocks", &edits.blocks},   /* Grids have only so many. */
-        {"status", &edits.status},   /* The program exits with it. */
-        {"version", &edits.version}, /* Of the format. */
+        {"omit", &edits.omit},                   /* That launch is left out. */
+        {"step", &edits.step},                   /* One block in so many is kept. */
+        {"space", &edits.space},                 /* Launches claim only that space. */
+        {"stop", &edits.stop},                   /* The size limit is reached within that launch. */
+        {"drop", &edits.drop},                   /* The launches up to it are given up. */
+        {"stall", &edits.stall},                 /* It hangs. */
+        {"heat", &edits.heat},                   /* A profile has its samples on that line. */
+        {"repeat", &edits.repeat},               /* All launches run so many times. */
+        {"trickle", &edits.trickle},             /* Likewise, with pauses. */
+        {"shift", &edits.shift},                 /* All source lines move down. */
+        {"blocks", &edits.blocks},               /* Grids have only so many. */
+        {"status", &edits.status},               /* The program exits with it. */
+        {"version", &edits.version},             /* Of the format. */
+        {"kernel", .text = &edits.kernel},       /* Every kernel's name. */
+        {"source", .text = &edits.source},       /* Every path and line. */
+        {"module", .text = &edits.module},       /* All is its closed code. */
+        {"instances", .text = &edits.instances}, /* Of that template. */
     };
-    if (argc != 5)
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (strcmp(edit, known[i].name) != 0)
+            continue;
+        if (known[i].text)
+            *known[i].text = value;
+        else
+            *known[i].number = strtoull(value, NULL, 10);
+        return true;
+    }
+    return false;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 5 || !choose(argv[3], argv[4]))
         return 2;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strcmp(argv[3], known[i].name) == 0)
-            *known[i].number = strtoull(argv[4], NULL, 10);
-    edits.kernel = strcmp(argv[3], "kernel") == 0 ? argv[4] : NULL; /* Every kernel's name. */
-    edits.source = strcmp(argv[3], "source") == 0 ? argv[4] : NULL; /* Every path and line. */
-    edits.module = strcmp(argv[3], "module") == 0 ? argv[4] : NULL; /* All is its closed code. */
-    edits.instances = strcmp(argv[3], "instances") == 0 ? argv[4] : NULL; /* Of that template. */
     struct rt_trace *trace = NULL;
     must(rt_trace_open(argv[1], &trace));
     for (size_t i = 0; i < trace->part_count; i++)

@@ -5,6 +5,7 @@
 
 export ASAN_OPTIONS=${ASAN_OPTIONS:-}:max_allocation_size_mb=256
 for finding in "$tests"/fuzz/findings/*/*; do
-    fuzzer=$(dirname "$racetape")/tests/fuzz/$(basename "$(dirname "$finding")")
-    [ ! -x "$fuzzer" ] || expect 0 timeout 120 "$fuzzer" "$finding"
+    name=$(basename "$(dirname "$finding")")
+    [[ ! $name =~ ^(fatbin|instructions|ptx)$ ]] || [ -e "$racetape-record" ] || continue
+    expect 0 timeout 120 "$(dirname "$racetape")/tests/fuzz/$name" "$finding"
 done

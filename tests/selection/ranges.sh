@@ -2,7 +2,8 @@
 # --nvtx-range, against the toolkit's own NVTX.
 # shellcheck source=tests/selection/playing.sh
 . "$(dirname "$0")/playing.sh"
-"$build/tests/selection/play" pop: || skip "this toolkit has no NVTX"
+"$build/tests/selection/play" pop:
+[ $? != 77 ] || skip "this toolkit has no NVTX"
 
 plays rRRRr --nvtx-range step -- a push:step a push:inner a pop: a pop: a
 plays RRr --nvtx-range step -- push:step push:step a pop: a pop: a
