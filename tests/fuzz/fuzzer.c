@@ -2,9 +2,7 @@
 
 #include "support/paths.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static char *scratch;
@@ -25,21 +23,6 @@ void enter_scratch_directory(void) {
         return;
     REQUIRE(mkdtemp(name) && (scratch = realpath(name, NULL)) && chdir(scratch) == 0);
     atexit(remove_scratch);
-}
-
-void write_file(const char *path, const void *data, size_t size) {
-    FILE *file = fopen(path, "wb");
-    REQUIRE(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
-}
-
-uint8_t *read_file(const char *path, size_t *size) {
-    struct stat info;
-    FILE *file = fopen(path, "rb");
-    REQUIRE(file && fstat(fileno(file), &info) == 0);
-    *size = (size_t)info.st_size;
-    uint8_t *data = malloc(*size + !*size);
-    REQUIRE(data && fread(data, 1, *size, file) == *size && fclose(file) == 0);
-    return data;
 }
 
 size_t random_below(unsigned *seed, size_t end) {

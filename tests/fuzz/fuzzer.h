@@ -18,11 +18,6 @@ char *copy_of(const void *data, size_t size);
 /* An empty directory, which becomes the current one at the first call and goes at exit. */
 void enter_scratch_directory(void);
 
-void write_file(const char *path, const void *data, size_t size);
-
-/* For the caller to free. */
-uint8_t *read_file(const char *path, size_t *size);
-
 size_t random_below(unsigned *seed, size_t end);
 
 #endif

@@ -8,11 +8,6 @@
 
 #include <string.h>
 
-static bool find_pc(void *cubin, const char *function, uint64_t *pc) {
-    *pc = (uint64_t)cubin_find_function(cubin, function) << 24;
-    return true;
-}
-
 static uint32_t keep_table(void *tables, const struct note_table *table) {
     (void)tables;
     return table != NULL;

@@ -2,6 +2,7 @@
 #include "recorder/profile/file.h"
 #include "recorder/profile/model.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/support/files.h"
 
 #include <math.h>
 

@@ -3,6 +3,7 @@
 #include "racetape/events.h"
 #include "racetape/reader.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/support/files.h"
 
 #include <string.h>
 #include <sys/stat.h>

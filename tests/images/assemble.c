@@ -3,11 +3,10 @@
  * program that -i ignores SIGCHLD, -r reaps every child, -c has closed its standard input and
  * error, or -t assembles on several threads. */
 #include "recorder/images/assembler.h"
-#include "recorder/images/files.h"
 #include "recorder/images/registers.h"
+#include "tests/support/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -71,7 +70,8 @@ static int show_result(const struct task *task, char **kernels) {
     for (; cubin && *kernels; kernels++)
         printf("%s %u\n", *kernels, cubin_registers(cubin, *kernels));
     cubin_close(cubin);
-    return write_whole(creat("assembled.cubin", 0666), task->cubin, task->size) ? 0 : 2;
+    write_file("assembled.cubin", task->cubin, task->size);
+    return 0;
 }
 
 int main(int argc, char **argv) {
@@ -79,10 +79,9 @@ int main(int argc, char **argv) {
     for (int option; (option = getopt(argc, argv, "lirct")) != -1;)
         given[option] = true;
     char **words = argv + optind;
-    size_t size = 0;
-    char *text = argc - optind >= 3 ? read_whole_file(open(words[1], O_RDONLY), &size) : NULL;
-    if (!text)
+    if (argc - optind < 3)
         return 2;
+    char *text = read_file(words[1], NULL);
     if (given['i'] || given['r'])
         sigaction(SIGCHLD, &(struct sigaction){.sa_handler = given['i'] ? SIG_IGN : reap}, NULL);
     if (given['c']) {

@@ -1,9 +1,8 @@
 /* find_ptx IMAGE ARCHITECTURE [WRAPPER_VERSION]: writes found.ptx and found.cubin and prints the
  * target, or prints the refusal and returns 1. */
-#include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
+#include "tests/support/files.h"
 
-#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,15 +16,14 @@ struct wrapper {
 
 static void save(const char *path, const void *bytes, size_t size) {
     unlink(path);
-    if (bytes && !write_whole(creat(path, 0666), bytes, size))
-        exit(2);
+    if (bytes)
+        write_file(path, bytes, size);
 }
 
 int main(int argc, char **argv) {
-    size_t size = 0;
-    char *image = argc > 2 ? read_whole_file(open(argv[1], O_RDONLY), &size) : NULL;
-    if (!image)
+    if (argc < 3)
         return 2;
+    char *image = read_file(argv[1], NULL);
     struct wrapper wrapper = {0x466243b1, argc > 3 ? (uint32_t)strtoul(argv[3], NULL, 10) : 0,
                               image};
     struct ptx_source source;

@@ -5,6 +5,7 @@
 
 #include "recorder/images/registers.h"
 #include "recorder/probes/tasks.h"
+#include "tests/support/files.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -13,18 +14,6 @@
 #include <unistd.h>
 
 static const char *wanted;
-
-static char *read_whole(const char *path, size_t *size) {
-    FILE *file = fopen(path, "rb");
-    if (!file || fseek(file, 0, SEEK_END) != 0)
-        exit(2);
-    *size = (size_t)ftell(file);
-    char *bytes = calloc(*size + 1, 1);
-    if (!bytes || fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, *size, file) != *size)
-        exit(2);
-    fclose(file);
-    return bytes;
-}
 
 static unsigned registers_of(void *cubin, const char *kernel) {
     return cubin ? cubin_registers(cubin, kernel) : 0;
@@ -68,9 +57,9 @@ int main(int argc, char **argv) {
     argc -= optind - 1;
     argv += optind - 1;
     size_t size = 0;
-    char *image = argc > 2 ? read_whole(argv[2], &size) : NULL;
+    char *image = argc > 2 ? read_file(argv[2], &size) : NULL;
     struct cubin *cubin = image ? cubin_open(image, size) : NULL;
-    char *source = read_whole(argv[1], &size);
+    char *source = read_file(argv[1], NULL);
     struct rewriting rewriting = {source, "racetape_module", registers_of, cubin, .wishes = wishes};
     bool is_rewritten = rewrite_module(&rewriting);
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);

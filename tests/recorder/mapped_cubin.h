@@ -15,6 +15,12 @@ static inline struct cubin *map_cubin(const char *path) {
     return image == MAP_FAILED ? NULL : cubin_open(image, size);
 }
 
+/* For struct loaded_code. Each function lies at its symbol's number times 2^24. */
+static inline bool find_pc(void *cubin, const char *function, uint64_t *pc) {
+    *pc = (uint64_t)cubin_find_function(cubin, function) << 24;
+    return true;
+}
+
 static inline bool has_own_section(const struct symbol *symbol) {
     return symbol->type == STT_FUNC && symbol->section != SHN_UNDEF && symbol->name[0] != '$';
 }

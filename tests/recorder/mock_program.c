@@ -1,12 +1,11 @@
 #include "tests/recorder/mock_program.h"
 
 #include "recorder/images/elf_image.h"
-#include "recorder/images/files.h"
 #include "recorder/inject/flights.h"
 #include "recorder/ptx/rewrite.h"
 #include "support/system.h"
+#include "tests/support/files.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,15 +48,9 @@ void destroy_context(void) {
     mock_free_context();
 }
 
-static char *content_of(const char *path) {
-    size_t size = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    return file < 0 ? NULL : read_whole_file(file, &size);
-}
-
 void load_module(void) {
-    char *image = content_of(module_files.image);
-    char *original = content_of(module_files.cubin);
+    char *image = read_file(module_files.image, NULL);
+    char *original = read_file(module_files.cubin, NULL);
     mock.is_patched = false;
     mock.state_variable = 0;
     char *parameters[] = {NULL, image};

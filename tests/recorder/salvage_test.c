@@ -1,14 +1,12 @@
 /* What is made of two looks at the slots and marks of launches that have not ended. */
-#include "racetape/events.h"
-#include "racetape/reader.h"
 #include "recorder/device/encoder.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/salvage.h"
+#include "tests/support/part_reader.h"
 #include "tests/support/unit.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -52,33 +50,23 @@ static void look(size_t which) {
         view_slot(&slots[i], &views[which][i]);
 }
 
-static void print_chunk(const struct rt_chunk *chunk, struct rt_cursor cursor, FILE *text) {
-    struct rt_record record;
-    for (struct rt_packet packet;
-         chunk->kind == RT_CHUNK_PACKETS && rt_next_packet(&cursor, &packet) == RT_OK;)
-        fprintf(text, "page %u:%u.%u#%u ", packet.launch, (unsigned)packet.block, packet.warp,
-                packet.sequence);
-    while (chunk->kind == RT_CHUNK_RECORDS && rt_next_record(&cursor, &record) == RT_OK)
-        if (record.kind == RT_RECORD_WAITER)
-            fprintf(text, "%" PRIu64 ":%" PRIu64 ".%" PRIu64 "/%" PRIx64 "@%" PRIu64 " ",
-                    record.waiter.launch, record.waiter.block, record.waiter.warp,
-                    record.waiter.lanes, record.waiter.site);
+static void print_page(void *text, const struct rt_packet *packet) {
+    fprintf(text, "page %u:%u.%u#%u ", packet->launch, (unsigned)packet->block, packet->warp,
+            packet->sequence);
+}
+
+static void print_waiter(void *text, const struct rt_record *record) {
+    if (record->kind == RT_RECORD_WAITER)
+        fprintf(text, "%" PRIu64 ":%" PRIu64 ".%" PRIu64 "/%" PRIx64 "@%" PRIu64 " ",
+                record->waiter.launch, record->waiter.block, record->waiter.warp,
+                record->waiter.lanes, record->waiter.site);
 }
 
 static void assert_trace(const char *directory, const char *expected) {
     char printed[512] = "";
     FILE *text = fmemopen(printed, sizeof printed, "w");
-    struct rt_trace *trace = NULL;
-    assert_int_equal(rt_trace_open(directory, &trace), RT_OK);
-    for (size_t i = 0; i < trace->parts->chunk_count; i++) {
-        const struct rt_chunk *chunk = &trace->parts->chunks[i];
-        uint8_t *content = malloc(chunk->size + 1);
-        if (rt_read_chunk(trace, trace->parts, chunk, content) == RT_OK)
-            print_chunk(chunk, (struct rt_cursor){content, content + chunk->size}, text);
-        free(content);
-    }
+    assert_true(read_first_part(directory, (struct part_visitor){print_waiter, print_page, text}));
     fclose(text);
-    rt_trace_close(trace);
     assert_string_equal(printed, expected);
 }
 

@@ -1,16 +1,11 @@
 /* write_sites CUBIN TRACE: writes the site tables of all kernels in a cubin, as the recorder would,
- * and prints their notes. Each function lies at its symbol's number times 2^24. */
+ * and prints their notes. */
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"
 #include "tests/recorder/mapped_cubin.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-static bool find_pc(void *cubin, const char *function, uint64_t *pc) {
-    *pc = (uint64_t)cubin_find_function(cubin, function) << 24;
-    return true;
-}
 
 static uint32_t print_table(void *kernel, const struct note_table *table) {
     const struct note *notes = (const struct note *)(table + 1);

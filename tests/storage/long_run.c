@@ -1,9 +1,8 @@
 #include "tests/storage/long_run.h"
 
-#include "racetape/events.h"
+#include "tests/support/part_reader.h"
 #include "tests/support/unit.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
 enum {
@@ -81,7 +80,8 @@ static void read_launch(struct reading *reading, const struct rt_launch *launch)
     reading->kept.launch_records++;
 }
 
-static void read_record(struct reading *reading, const struct rt_record *record) {
+static void read_record(void *context, const struct rt_record *record) {
+    struct reading *reading = context;
     struct kept_run *kept = &reading->kept;
     assert_false(kept->has_stopped);
     kept->has_process |= record->kind == RT_RECORD_PROCESS;
@@ -103,7 +103,8 @@ static void read_record(struct reading *reading, const struct rt_record *record)
     }
 }
 
-static void read_packet(struct reading *reading, const struct rt_packet *packet) {
+static void read_packet(void *context, const struct rt_packet *packet) {
+    struct reading *reading = context;
     if (packet->launch <= reading->kept.last_dropped)
         return;
     assert_true(packet->launch <= reading->last_launch);
@@ -115,19 +116,8 @@ static void read_packet(struct reading *reading, const struct rt_packet *packet)
 }
 
 struct kept_run read_long_run(const struct rt_trace *trace, const struct rt_part *part) {
-    struct reading reading = {.kept.is_readable = true};
-    for (size_t i = 0; i < part->chunk_count && reading.kept.is_readable; i++) {
-        const struct rt_chunk *chunk = &part->chunks[i];
-        uint8_t *content = malloc(chunk->size + 1);
-        reading.kept.is_readable = rt_read_chunk(trace, part, chunk, content) == RT_OK;
-        struct rt_cursor cursor = {content, content + (reading.kept.is_readable ? chunk->size : 0)};
-        struct rt_record record;
-        struct rt_packet packet;
-        while (chunk->kind == RT_CHUNK_RECORDS && rt_next_record(&cursor, &record) == RT_OK)
-            read_record(&reading, &record);
-        while (chunk->kind == RT_CHUNK_PACKETS && rt_next_packet(&cursor, &packet) == RT_OK)
-            read_packet(&reading, &packet);
-        free(content);
-    }
+    struct reading reading = {0};
+    reading.kept.is_readable =
+        read_part(trace, part, (struct part_visitor){read_record, read_packet, &reading});
     return reading.kept;
 }

@@ -5,13 +5,12 @@
  *   -d N  sleeps N microseconds there   -H    hangs in the first launch
  *   -c    catches SIGINT and SIGTERM    -f    forks a child that exits, past a handler that hangs
  */
-#include "racetape/events.h"
-#include "racetape/reader.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/shutdown.h"
 #include "recorder/settings.h"
 #include "support/system.h"
 #include "tests/storage/fake_contexts.h"
+#include "tests/support/part_reader.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -41,7 +40,9 @@ static bool is_call(enum rt_record_kind kind) {
     return kind >= RT_RECORD_LAUNCH && kind <= RT_RECORD_UNSEEN;
 }
 
-static void replay_record(struct rt_record record) {
+static void replay_record(void *unused, const struct rt_record *original) {
+    (void)unused;
+    struct rt_record record = *original;
     if (record.kind == RT_RECORD_LAUNCH)
         last_launch = record.launch.id += launch_offset;
     else if (record.kind == RT_RECORD_LAUNCH_FAILED)
@@ -65,7 +66,8 @@ static void hang(void) {
         recording_failed("a kernel was launched while the program was exiting");
 }
 
-static void replay_packet(const struct rt_packet *packet) {
+static void replay_packet(void *unused, const struct rt_packet *packet) {
+    (void)unused;
     uint64_t words[1024];
     memcpy(words, packet->words, packet->word_count * sizeof *words);
     words[0] += rt_pack(launch_offset, RT_PACKET_LAUNCH);
@@ -77,21 +79,8 @@ static void replay_packet(const struct rt_packet *packet) {
 }
 
 static void replay_round(const struct rt_trace *trace) {
-    const struct rt_part *part = trace->parts;
-    for (size_t i = 0; i < part->chunk_count; i++) {
-        const struct rt_chunk *chunk = &part->chunks[i];
-        uint8_t *content = malloc(chunk->size + 1);
-        if (!content || rt_read_chunk(trace, part, chunk, content) != RT_OK)
-            abort();
-        struct rt_cursor cursor = {content, content + chunk->size};
-        struct rt_record record;
-        struct rt_packet packet;
-        while (chunk->kind == RT_CHUNK_RECORDS && rt_next_record(&cursor, &record) == RT_OK)
-            replay_record(record);
-        while (chunk->kind == RT_CHUNK_PACKETS && rt_next_packet(&cursor, &packet) == RT_OK)
-            replay_packet(&packet);
-        free(content);
-    }
+    if (!read_part(trace, trace->parts, (struct part_visitor){replay_record, replay_packet}))
+        abort();
     fake_flight(0);
     output_record(&(struct rt_record){RT_RECORD_SYNC}); /* For all contexts. */
     launch_offset = last_launch;

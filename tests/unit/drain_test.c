@@ -1,13 +1,11 @@
 /* The drain against threads that stand in for warps, in a pool that holds two full pages. */
-#include "racetape/events.h"
-#include "racetape/reader.h"
 #include "recorder/device/state.h"
 #include "recorder/inject/drain.h"
 #include "recorder/inject/output.h"
 #include "support/system.h"
+#include "tests/support/part_reader.h"
 #include "tests/support/unit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -50,23 +48,12 @@ static void *publish(void *argument) {
     return NULL;
 }
 
-static void read_packets(const char *directory, void (*check)(const struct rt_packet *, void *),
+static void read_packets(const char *directory, void (*check)(void *, const struct rt_packet *),
                          void *context) {
-    struct rt_trace *trace = NULL;
-    assert_int_equal(rt_trace_open(directory, &trace), RT_OK);
-    const struct rt_part *part = trace->parts;
-    for (const struct rt_chunk *chunk = part->chunks; chunk->kind == RT_CHUNK_PACKETS; chunk++) {
-        uint8_t *content = malloc(chunk->size);
-        assert_int_equal(rt_read_chunk(trace, part, chunk, content), RT_OK);
-        struct rt_cursor cursor = {content, content + chunk->size};
-        for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
-            check(&packet, context);
-        free(content);
-    }
-    rt_trace_close(trace);
+    assert_true(read_first_part(directory, (struct part_visitor){NULL, check, context}));
 }
 
-static void check_packet(const struct rt_packet *packet, void *context) {
+static void check_packet(void *context, const struct rt_packet *packet) {
     uint32_t *counts = context;
     assert_in_range(packet->launch, 0, WARPS);
     assert_int_equal(packet->sequence, counts[packet->launch]++);
@@ -130,7 +117,7 @@ struct expected_packets {
     size_t count, seen;
 };
 
-static void check_logged_packet(const struct rt_packet *packet, void *context) {
+static void check_logged_packet(void *context, const struct rt_packet *packet) {
     struct expected_packets *all = context;
     if (all->seen++ >= all->count)
         return;

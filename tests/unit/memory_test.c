@@ -2,9 +2,9 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/memory_limit.h"
 #include "analyzer/base/spill.h"
+#include "tests/support/files.h"
 #include "tests/support/unit.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,21 +14,19 @@ enum {
     STEPS = 4000,
 };
 
-static void write_file(const char *directory, const char *name, const char *content) {
+static void write_below(const char *directory, const char *name, const char *content) {
     char *path = format_text("%s/%s", directory, name);
     for (char *slash = path + 1; (slash = strchr(slash, '/')); slash++) {
         *slash = '\0';
         mkdir(path, 0777);
         *slash = '/';
     }
-    FILE *file = not_null(fopen(path, "w"));
-    fputs(content, file);
-    assert_int_equal(fclose(file), 0);
+    write_file(path, content, strlen(content));
     free(path);
 }
 
 static uint64_t limit_as_member_of(const char *root, const char *groups) {
-    write_file(root, "memberships", groups);
+    write_below(root, "memberships", groups);
     char *memberships = format_text("%s/memberships", root);
     uint64_t limit = cgroup_memory_limit(memberships, root);
     free(memberships);
@@ -36,15 +34,15 @@ static uint64_t limit_as_member_of(const char *root, const char *groups) {
 }
 
 static void the_lowest_limit_of_any_group_above_counts(void **directory) {
-    write_file(*directory, "slurm/job 7/memory.max", "4294967296\n");
-    write_file(*directory, "slurm/job 7/step/memory.max", "8589934592\n");
-    write_file(*directory, "slurm/job 7/step/task/memory.max", "max\n");
-    write_file(*directory, "memory/old/memory.limit_in_bytes", "1000000\n");
+    write_below(*directory, "slurm/job 7/memory.max", "4294967296\n");
+    write_below(*directory, "slurm/job 7/step/memory.max", "8589934592\n");
+    write_below(*directory, "slurm/job 7/step/task/memory.max", "max\n");
+    write_below(*directory, "memory/old/memory.limit_in_bytes", "1000000\n");
     assert_int_equal(limit_as_member_of(*directory, "0::/slurm/job 7/step/task\n"), 4294967296);
     assert_int_equal(limit_as_member_of(*directory, "0::/slurm\n"), UINT64_MAX);
     assert_int_equal(limit_as_member_of(*directory, "5:cpu:/slurm/job 7\n4:memory:/old/job\n"),
                      1000000);
-    write_file(*directory, "memory.max", "2000000\n");
+    write_below(*directory, "memory.max", "2000000\n");
     assert_int_equal(limit_as_member_of(*directory, "0::/\n"), 2000000);
 }
 

@@ -1,0 +1,26 @@
+#include "tests/support/files.h"
+
+#include "recorder/images/files.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    EXIT_HARD_ERROR = 99,
+};
+
+char *read_file(const char *path, size_t *size) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *bytes = file < 0 ? NULL : read_whole_file(file, size ? size : &(size_t){0});
+    if (!bytes)
+        err(EXIT_HARD_ERROR, "cannot read %s", path);
+    close(file);
+    return bytes;
+}
+
+void write_file(const char *path, const void *bytes, size_t size) {
+    int file = creat(path, 0666);
+    if (file < 0 || !write_whole(file, bytes, size) || close(file) != 0)
+        err(EXIT_HARD_ERROR, "cannot write %s", path);
+}
