@@ -24,10 +24,7 @@ struct verdict {
 };
 
 static struct verdict analyze(void **directory) {
-    for (uint32_t block = 0; block < small_program.blocks; block++)
-        for (uint32_t warp = 0; warp < small_program.threads / RT_WARP_LANES; warp++)
-            event(block * PROGRAM_WARPS + warp,
-                  (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
+    exit_all_warps();
     struct recording *recording = simulate_and_analyze(*directory, &small_program, 1, 0, 1);
     struct verdict verdict = {0};
     FOR_EACH (finding, recording->processes.items[0]->kernels.items[0]->findings.list) {
@@ -52,10 +49,7 @@ struct loop {
 };
 
 static void touch_slots(uint32_t warp, enum site_name site, uint32_t first) {
-    touch(warp, UINT32_MAX, site, 0);
-    struct warp_access *access = &small_program.steps.items[small_program.steps.count - 1].access;
-    for (uint32_t lane = 0; lane < RT_WARP_LANES; lane++)
-        access->addresses[lane] = UINT64_C(4) * (first + warp * RT_WARP_LANES + lane);
+    touch_row(warp, site, UINT64_C(4) * (first + warp * RT_WARP_LANES), 4);
 }
 
 static void meet(const struct loop *loop, uint32_t warp, enum spot spot) {

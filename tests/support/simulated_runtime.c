@@ -25,7 +25,7 @@ static uint64_t stages[RT_WARP_LANES][STAGE_BYTES / CELL_BYTES];
 
 static struct {
     struct thread_place place;
-    struct log_packets packets;
+    struct packets packets;
     uint32_t sequence, waits;
 } launch;
 
@@ -174,7 +174,7 @@ DEVICE void pause_for(uint32_t nanoseconds) {
 
 void begin_logged_launch(uint32_t id, const uint32_t grid[RT_AXES], uint32_t threads) {
     launch.place = (struct thread_place){{0}, {grid[0], grid[1], grid[2]}, 0, threads, id};
-    launch.packets = (struct log_packets){0};
+    launch.packets = (struct packets){0};
     launch.sequence = launch.waits = 0;
 }
 
@@ -186,7 +186,7 @@ static void assert_free(const struct ledger *ledger) {
         assert_int_equal(ledger->lessons[warp].state | ledger->lessons[warp].arrivals, 0);
 }
 
-struct log_packets end_logged_launch(void) {
+struct packets end_logged_launch(void) {
     while (drained < simulated_ring.reserved)
         assert_true(drain_packet());
     assert_int_equal(simulated_ledgers.lock, 0);

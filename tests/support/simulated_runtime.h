@@ -2,9 +2,8 @@
 #ifndef RACETAPE_TESTS_SIMULATED_RUNTIME_H
 #define RACETAPE_TESTS_SIMULATED_RUNTIME_H
 
-#include "analyzer/base/memory.h"
-#include "racetape/events.h"
 #include "racetape/logs.h"
+#include "tests/support/packets.h"
 
 enum {
     LOG_CELLS = 256,
@@ -22,20 +21,11 @@ struct logging_warp {
     struct lane_log logs[RT_WARP_LANES];
 };
 
-struct log_packets {
-    VECTOR(uint64_t) words;
-};
-
-static inline struct rt_cursor cursor_of(const struct log_packets *packets) {
-    const uint8_t *bytes = (const uint8_t *)packets->words.items;
-    return (struct rt_cursor){bytes, bytes + packets->words.count * sizeof(uint64_t)};
-}
-
 /* Packets carry `id` both as their launch and as its %gridid. */
 void begin_logged_launch(uint32_t id, const uint32_t grid[RT_AXES], uint32_t threads);
 
 /* Returns the packets as the drain would write them. Fails unless all ledgers are free. */
-struct log_packets end_logged_launch(void);
+struct packets end_logged_launch(void);
 
 /* `lanes` open an entry of `length` cells together, and add all but its header afterwards. */
 void open_entry(struct logging_warp *warp, uint32_t lanes, uint32_t stretch, uint32_t length);

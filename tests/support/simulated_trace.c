@@ -43,8 +43,7 @@ void write_simulated_kernel(struct rt_writer *writer, const struct program *prog
 
 void write_simulated_packets(struct rt_writer *writer, struct packets *packets,
                              uint32_t loss_odds) {
-    const uint8_t *bytes = (const uint8_t *)packets->words.items;
-    struct rt_cursor cursor = {bytes, bytes + packets->words.count * sizeof(uint64_t)};
+    struct rt_cursor cursor = cursor_of(packets);
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
         if (!loss_odds || !one_in(loss_odds))
             assert_int_equal(rt_write_packets(writer, packet.words, packet.word_count), RT_OK);

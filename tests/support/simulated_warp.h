@@ -2,14 +2,10 @@
 #ifndef RACETAPE_TESTS_SIMULATED_WARP_H
 #define RACETAPE_TESTS_SIMULATED_WARP_H
 
-#include "analyzer/base/memory.h"
 #include "recorder/device/state.h"
+#include "tests/support/packets.h"
 
 #include <stdbool.h>
-
-struct packets {
-    VECTOR(uint64_t) words;
-};
 
 struct warp_access {
     uint32_t site, lanes;

@@ -34,16 +34,29 @@ void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address)
     PUSH(small_program.steps) = step;
 }
 
+struct warp_access *touch_row(uint32_t warp, enum site_name site, uint64_t address,
+                              uint64_t lane_stride) {
+    touch(warp, UINT32_MAX, site, address);
+    struct warp_access *access = &small_program.steps.items[small_program.steps.count - 1].access;
+    for (uint64_t lane = 0; lane < RT_WARP_LANES; lane++)
+        access->addresses[lane] += lane * lane_stride;
+    return access;
+}
+
 void event(uint32_t warp, struct warp_event what) {
     PUSH(small_program.steps) =
         (struct step){STEP_EVENT, warp / PROGRAM_WARPS, warp % PROGRAM_WARPS, .event = what};
 }
 
-struct outcome run_after(void **directory, struct rt_writer *writer) {
+void exit_all_warps(void) {
     for (uint32_t block = 0; block < small_program.blocks; block++)
-        for (uint32_t warp = 0; warp < small_program.threads / 32; warp++)
+        for (uint32_t warp = 0; warp < small_program.threads / RT_WARP_LANES; warp++)
             event(block * PROGRAM_WARPS + warp,
                   (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
+}
+
+struct outcome run_after(void **directory, struct rt_writer *writer) {
+    exit_all_warps();
     write_simulated_kernel(writer, &small_program, (struct rt_launch){1});
     write_simulated_events(writer, &small_program, 1, 0);
     struct recording *recording = analyze_simulation(*directory, writer, 1);

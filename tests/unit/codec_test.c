@@ -79,11 +79,6 @@ static void make_set(struct facts *facts) {
     facts->list.count = kept;
 }
 
-static struct rt_cursor cursor_over(const struct packets *packets) {
-    const uint8_t *bytes = (const uint8_t *)packets->words.items;
-    return (struct rt_cursor){bytes, bytes + packets->words.count * sizeof(uint64_t)};
-}
-
 static void start(struct stream *stream) {
     *stream = (struct stream){0};
     warp_start(&encoder, 7, 123456, 31);
@@ -96,7 +91,7 @@ static size_t finish_and_compare(struct stream *stream) {
     FOR_EACH (word, stream->packets.words)
         assert_int_equal(*word >> 63, 0);
     struct facts decoded = {0};
-    struct rt_cursor cursor = cursor_over(&stream->packets);
+    struct rt_cursor cursor = cursor_of(&stream->packets);
     struct rt_packet packet;
     rt_decoder_reset(&decoder);
     for (uint32_t sequence = 0; rt_next_packet(&cursor, &packet) == RT_OK; sequence++) {

@@ -75,7 +75,7 @@ static struct sent simulate(uint64_t block_bytes) {
     for (uint32_t block = 1; block <= BLOCKS; block++)
         for (uint32_t number = 0; number < THREADS / RT_WARP_LANES; number++)
             run_warp(block % BLOCKS, number, block_bytes);
-    struct log_packets packets = end_logged_launch();
+    struct packets packets = end_logged_launch();
     struct rt_cursor cursor = cursor_of(&packets);
     struct sent sent = {NONE};
     for (size_t i = 0; i < PACKETS; i++) {

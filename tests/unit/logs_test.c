@@ -136,7 +136,7 @@ static uint32_t assert_round_trip(uint32_t lanes, bool in_parts) {
     begin_logged_launch(1, (uint32_t[]){1, 2, 3}, RT_BLOCK_WARPS * RT_WARP_LANES);
     for (uint32_t rest = lanes, part = 0; rest; rest &= ~part)
         flush_lanes(&warp, part = in_parts ? random_subset(rest) : rest, true);
-    struct log_packets packets = end_logged_launch();
+    struct packets packets = end_logged_launch();
     struct rt_cursor cursor = cursor_of(&packets);
     uint32_t count = 0;
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
@@ -293,7 +293,7 @@ static unsigned turn_of(const struct plan *plan, uint32_t block, uint32_t number
     return quirk_of(plan, block, number) == QUIRK_ENDS_FIRST ? 0 : teaches(plan, block) ? 1 : 2;
 }
 
-static struct log_packets run_plan(const struct plan *plan) {
+static struct packets run_plan(const struct plan *plan) {
     static uint32_t id;
     struct launch launch = launch_of(plan);
     begin_logged_launch(id += 8, plan->grid, plan->threads); /* Ledgers serve again and again. */
@@ -306,7 +306,7 @@ static struct log_packets run_plan(const struct plan *plan) {
 }
 
 /* Returns the count in the rest packet, which must be the last, or 0 if there is none. */
-static uint64_t learn(const struct log_packets *packets, const struct launch *launch,
+static uint64_t learn(const struct packets *packets, const struct launch *launch,
                       struct lessons *lessons) {
     struct rt_cursor cursor = cursor_of(packets);
     uint64_t silent = 0;
@@ -320,7 +320,7 @@ static uint64_t learn(const struct log_packets *packets, const struct launch *la
 }
 
 /* False if it has sent nothing. */
-static bool decode_warp(const struct log_packets *packets, uint32_t block, uint32_t number) {
+static bool decode_warp(const struct packets *packets, uint32_t block, uint32_t number) {
     struct rt_cursor cursor = cursor_of(packets);
     bool has_spoken = false;
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
@@ -335,7 +335,7 @@ static bool decode_warp(const struct log_packets *packets, uint32_t block, uint3
 /* Returns the number of silent threads. */
 static uint64_t assert_all_logs_are_known(const struct plan *plan) {
     struct launch launch = launch_of(plan);
-    struct log_packets packets = run_plan(plan);
+    struct packets packets = run_plan(plan);
     struct lessons *lessons = zeroed(1, sizeof *lessons);
     uint64_t counted = learn(&packets, &launch, lessons);
     uint64_t silent = 0;

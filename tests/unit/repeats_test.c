@@ -36,22 +36,13 @@ struct space {
 static const struct space shared = {SHARED_LOAD, SHARED_STORE, 0, 0};
 static const struct space global = {LOAD, STORE, CELL, AREA};
 
-static struct warp_access *add_row(uint32_t warp, enum site_name site, uint64_t address,
-                                   uint64_t lane_stride) {
-    touch(warp, ALL_LANES, site, address);
-    struct warp_access *access = &small_program.steps.items[small_program.steps.count - 1].access;
-    for (uint64_t lane = 0; lane < RT_WARP_LANES; lane++)
-        access->addresses[lane] += lane * lane_stride;
-    return access;
-}
-
 /* These keep just below `limit`, unless they are flawed. */
 static void add_near_misses(uint32_t warp, enum site_name site, uint64_t limit, enum flaw flaw) {
-    add_row(warp, site, limit - ROW + (flaw == OTHER_ADDRESS), WORD);
-    add_row(warp, site, limit - 1, 0)->byte_mask = flaw == OTHER_BYTES ? 3 : 1;
-    add_row(warp, site, limit - 2 * WORD, WORD)->lanes = flaw == OTHER_LANES ? 7 : 3;
-    add_row(warp, site, limit - ROW, flaw == OTHER_LANE_STRIDE ? 2 * WORD : 2);
-    add_row(warp, site, limit - ROW, WORD)->addresses[9] =
+    touch_row(warp, site, limit - ROW + (flaw == OTHER_ADDRESS), WORD);
+    touch_row(warp, site, limit - 1, 0)->byte_mask = flaw == OTHER_BYTES ? 3 : 1;
+    touch_row(warp, site, limit - 2 * WORD, WORD)->lanes = flaw == OTHER_LANES ? 7 : 3;
+    touch_row(warp, site, limit - ROW, flaw == OTHER_LANE_STRIDE ? 2 * WORD : 2);
+    touch_row(warp, site, limit - ROW, WORD)->addresses[9] =
         flaw == OTHER_PATTERN ? limit : limit - WORD;
     for (uint64_t i = 0; i < (flaw == OTHER_COUNT ? 5 : 4); i++)
         touch(warp, 1, site, limit - 4 * WORD + i * WORD * (flaw == OTHER_STRIDE ? 2 : 1));
@@ -67,22 +58,15 @@ static void add_block(uint32_t block, struct space space, enum flaw flaw) {
     uint64_t base = space.base + block * space.block_stride;
     uint32_t barrier = flaw == OTHER_BARRIER ? (uint32_t)rt_pack(32, RT_BARRIER_THREADS) : 0;
     add_near_misses(first, space.load, base + 2 * ROW, flaw);
-    add_row(first, flaw == OTHER_SITE ? space.store : space.load, base, WORD);
-    add_row(first + 1, space.load, base, WORD);
-    add_row(first + 1, space.store, base + 2 * ROW, WORD);
+    touch_row(first, flaw == OTHER_SITE ? space.store : space.load, base, WORD);
+    touch_row(first + 1, space.load, base, WORD);
+    touch_row(first + 1, space.store, base + 2 * ROW, WORD);
     meet(first + 1, barrier);
     if (flaw != LATE_BARRIER)
         meet(first, barrier);
-    add_row(first, space.load, base + 2 * ROW, WORD);
+    touch_row(first, space.load, base + 2 * ROW, WORD);
     if (flaw == LATE_BARRIER)
         meet(first, barrier);
-}
-
-static void end_blocks(void) {
-    for (uint32_t block = 0; block < small_program.blocks; block++)
-        for (uint32_t warp = 0; warp < small_program.threads / RT_WARP_LANES; warp++)
-            event(block * PROGRAM_WARPS + warp,
-                  (struct warp_event){RT_EVENT_EXIT, 0, ALL_LANES, .last = true});
 }
 
 static void add_blocks(struct space space, enum flaw flaw_of_odd_block) {
@@ -116,7 +100,7 @@ static void launch_program(const struct program *program) {
 }
 
 static void launch(void) {
-    end_blocks();
+    exit_all_warps();
     launch_program(&small_program);
 }
 

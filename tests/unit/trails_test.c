@@ -95,8 +95,7 @@ static void expect(const char *wanted) {
     size_t size = 0;
     FILE *out = not_null(open_memstream(&text, &size));
     encoder_flush(&slot.encoder, NULL, UINT32_MAX, true);
-    const uint8_t *bytes = (const uint8_t *)packets.words.items;
-    struct rt_cursor cursor = {bytes, bytes + packets.words.count * sizeof(uint64_t)};
+    struct rt_cursor cursor = cursor_of(&packets);
     rt_decoder_reset(&decoder);
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
         rt_decoder_feed(&decoder, &packet);

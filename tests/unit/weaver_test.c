@@ -18,7 +18,7 @@ enum site_key {
 static struct kernel kernel;
 static struct launch launch = {.kernel = &kernel, .blocks = 2, .threads = RT_WARP_LANES};
 static struct logging_warp warp;
-static struct log_packets packets;
+static struct packets packets;
 static struct streams streams;
 
 /* Each key is its own index. */
