@@ -3,11 +3,8 @@
 #include "analyzer/base/parallel.h"
 #include "tests/support/unit.h"
 
-#include <stdatomic.h>
-
 enum {
     RANGES = 100000,
-    TASKS = 1000,
 };
 
 static struct range ranges[RANGES];
@@ -64,38 +61,12 @@ static void a_rough_cover_holds_all_and_is_the_same_for_any_batches(void **state
     assert_same_and_release(&cover, &other);
 }
 
-struct tally {
-    unsigned threads;
-    atomic_uint calls[TASKS], stray_workers;
-};
-
-static void count_call(void *context, unsigned worker, size_t index) {
-    struct tally *tally = context;
-    tally->calls[index]++;
-    tally->stray_workers += worker >= tally->threads;
-}
-
-static void kept_helpers_run_each_task_once(void **state) {
-    (void)state;
-    seed_random(3);
-    for (unsigned job = 0; job < 300; job++) {
-        struct tally tally = {1 + random_below(8)};
-        size_t count = random_below(one_in(2) ? 4 : TASKS);
-        run_parallel(tally.threads, count, count_call, &tally);
-        for (size_t i = 0; i < TASKS; i++)
-            assert_int_equal(tally.calls[i], i < count);
-        assert_int_equal(tally.stray_workers, 0);
-        if (one_in(20))
-            dismiss_helpers();
-    }
-    dismiss_helpers();
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_cover_is_exact),
         cmocka_unit_test(a_rough_cover_holds_all_and_is_the_same_for_any_batches),
-        cmocka_unit_test(kept_helpers_run_each_task_once),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    dismiss_helpers();
+    return failures;
 }

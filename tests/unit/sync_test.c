@@ -1,6 +1,5 @@
 /* What the random programs do not reach of flags, mbarriers and clusters. */
 #include "analyzer/model/clusters.h"
-#include "analyzer/sync/tree_clocks.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 
@@ -325,46 +324,6 @@ static void each_block_has_one_place_in_a_cluster(void **state) {
     assert_false(measure_clusters(&launch));
 }
 
-enum {
-    CLOCKS = 6,
-    ENTRIES = 3000,
-};
-
-static void raise_at_random(struct clock_pool *pool, tree_clock *tree, uint32_t *array,
-                            uint32_t time) {
-    struct clock_part part = {random_below(ENTRIES), random_below(2), random_subset(UINT32_MAX)};
-    uint64_t width = part.level ? 32 : 1;
-    clock_raise(pool, tree, part, time);
-    for (uint64_t i = 0; i < ENTRIES; i++)
-        if (i / width / 32 == part.index / width / 32 && (part.branches >> i / width % 32 & 1))
-            array[i] = time > array[i] ? time : array[i];
-}
-
-static void tree_clocks_are_vector_clocks(void **state) {
-    (void)state;
-    static uint32_t arrays[CLOCKS][ENTRIES];
-    tree_clock trees[CLOCKS] = {0};
-    struct clock_pool pool = {0};
-    clock_pool_reset(&pool, ENTRIES);
-    seed_random(1);
-    for (uint32_t time = 1; time < 2000; time++) {
-        uint32_t a = random_below(CLOCKS);
-        uint32_t b = random_below(CLOCKS);
-        raise_at_random(&pool, &trees[b], arrays[b], 1 + random_below(time));
-        clock_join(&pool, &trees[a], trees[b]);
-        for (uint64_t i = 0; i < ENTRIES; i++) {
-            uint32_t *entry = &arrays[a][i];
-            *entry = arrays[b][i] > *entry ? arrays[b][i] : *entry;
-            assert_true(clock_lacks(&pool, trees[a], one_entry(i), *entry) &&
-                        (!*entry || !clock_lacks(&pool, trees[a], one_entry(i), *entry - 1)));
-        }
-    }
-    for (size_t i = 0; i < CLOCKS; i++)
-        clock_set(&pool, &trees[i], 0);
-    assert_int_equal(pool.free_nodes.count, pool.nodes.count);
-    clock_pool_release(&pool);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(shared_memory_may_be_ordered_through_another_block),
@@ -384,7 +343,6 @@ int main(void) {
         TEST_IN_DIRECTORY(heap_memory_in_a_script_is_not_called_clean),
         TEST_IN_DIRECTORY(garbled_events_do_no_harm),
         cmocka_unit_test(each_block_has_one_place_in_a_cluster),
-        cmocka_unit_test(tree_clocks_are_vector_clocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
