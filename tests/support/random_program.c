@@ -59,8 +59,7 @@ static void add_loop(struct generator *generator, uint32_t warp, uint32_t lanes)
                 (uint32_t)(at + 2 * PROGRAM_BYTES) % (PROGRAM_BYTES - MAX_WIDTH);
         }
         add_step(generator, STEP_ACCESS, warp)->access = access;
-        /* An event that waits for nothing keeps copies from folding, which would blur their order.
-         */
+        /* An empty wait keeps copies from folding, which would blur their order. */
         if (sites[site].operation == RT_OP_ASYNC_COPY)
             add_step(generator, STEP_EVENT, warp)->event =
                 (struct warp_event){RT_EVENT_AWAIT_COPIES, 0, lanes, PROGRAM_MAX_GROUPS};

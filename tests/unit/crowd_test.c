@@ -168,7 +168,7 @@ static void one_block_syncs_without_release(void **directory) {
     assert_int_equal(run(directory, RESIDENT_BLOCKS, sync_the_grid, 7), SEVERITY_ERROR);
 }
 
-int main(int argc, char **argv) {
+int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(all_take_one_lock),
         TEST_IN_DIRECTORY(one_of_them_does_not_release),
@@ -177,7 +177,5 @@ int main(int argc, char **argv) {
         TEST_IN_DIRECTORY(a_full_gpu_syncs_again_and_again),
         TEST_IN_DIRECTORY(one_block_syncs_without_release),
     };
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,8 +24,7 @@ static uint32_t length_of(uint64_t warp, uint64_t sequence) {
     return RT_PACKET_HEADER_WORDS + (uint32_t)((sequence * 37 + warp) % (PAGE_WORDS - 1));
 }
 
-/* Each warp is a launch of its own. It writes every other packet backwards: the bus keeps no order.
- */
+/* Each warp is a launch. It writes every other packet backwards: the bus keeps no order. */
 static void *publish(void *argument) {
     uint64_t warp = *(const uint64_t *)argument;
     for (uint64_t sequence = 0; sequence < PACKETS; sequence++) {

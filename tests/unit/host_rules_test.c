@@ -1,5 +1,4 @@
-/* The rules between launches that the random hosts do not reach, each on a small simulated trace.
- */
+/* The rules between launches that the random hosts do not reach, on small simulated traces. */
 #include "tests/support/simulated_host.h"
 #include "tests/support/unit.h"
 

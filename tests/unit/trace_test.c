@@ -123,26 +123,14 @@ static void other_things_than_traces_are_told_apart(void **trace) {
 
 static void records_may_grow_and_shrink(void **state) {
     (void)state;
+    /* clang-format off */
     const uint8_t bytes[] = {
-        99,
-        2,
-        1,
-        2, /* An unknown kind. */
-        RT_RECORD_FREE,
-        5,
-        5,
-        6,
-        7,
-        8,
-        9, /* Two unknown fields. */
-        RT_RECORD_KERNEL,
-        1,
-        9, /* All but the first missing. */
-        RT_RECORD_FAILURE,
-        2,
-        'n',
-        'o' /* A string without its end. */
+        99, 2, 1, 2,                      /* An unknown kind. */
+        RT_RECORD_FREE, 5, 5, 6, 7, 8, 9, /* Two unknown fields. */
+        RT_RECORD_KERNEL, 1, 9,           /* All but the first missing. */
+        RT_RECORD_FAILURE, 2, 'n', 'o',   /* A string without its end. */
     };
+    /* clang-format on */
     struct rt_cursor cursor = {bytes, bytes + sizeof bytes};
     struct rt_record record;
     assert_int_equal(rt_next_record(&cursor, &record), RT_OK);
