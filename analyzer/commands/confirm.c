@@ -21,15 +21,11 @@ static const struct syntax syntax = {
     .options = OPTION_DELAY | OPTION_RECORDING,
 };
 
-enum {
-    RUNS = 3, /* The last repeats the second, to tell whether results vary by themselves. */
-};
-
 struct lab {
     struct arguments arguments;
     struct suspect suspect;
     char *work;
-    struct experiment runs[RUNS];
+    struct experiment runs[ALL_RUNS];
 };
 
 static bool was_interrupted(const struct recording *recording) {
@@ -54,7 +50,7 @@ static bool read_run(struct experiment *run, const char *trace, int launcher_sta
 static bool make_run(struct lab *lab, unsigned index) {
     struct arguments *arguments = &lab->arguments;
     char *trace = format_text("%s/run.tape", lab->work);
-    char *delay = option_to_delay(lab->suspect, index > 0, arguments->delay_seconds);
+    char *delay = option_to_delay(lab->suspect, index % FIRST_RUNS, arguments->delay_seconds);
     int status = 0;
     lab->runs[index].database = format_text("%s/%u.db", lab->work, index);
     PUSH(arguments->recording) = delay;
@@ -79,19 +75,21 @@ static void print_heading(struct database *database, int64_t id) {
 
 static enum exit_status experiment(struct lab *lab, struct database *database, int64_t id) {
     struct change change = {0};
-    struct change noise = {0};
-    bool is_done = make_run(lab, 0) && make_run(lab, 1) &&
-                   find_change(&lab->suspect, &lab->runs[0], &lab->runs[1], &change);
-    if (is_done && has_flipped(lab->runs) && change.text)
-        is_done =
-            make_run(lab, 2) && find_change(&lab->suspect, &lab->runs[1], &lab->runs[2], &noise);
+    struct change noises[FIRST_RUNS] = {{0}};
+    const struct experiment *runs = lab->runs;
+    bool is_done = make_run(lab, 0) && make_run(lab, 1) && find_change(&runs[0], &runs[1], &change);
+    bool repeats = is_done && needs_repetitions(&lab->suspect, runs, &change);
+    for (unsigned i = 0; is_done && repeats && i < FIRST_RUNS; i++)
+        is_done = make_run(lab, FIRST_RUNS + i) &&
+                  find_change(&runs[i], &runs[FIRST_RUNS + i], &noises[i]);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
     if (is_done)
         print_heading(database, id);
     enum exit_status status =
-        is_done ? print_verdict(&lab->suspect, lab->runs, &change, &noise) : EXIT_TROUBLE;
+        is_done ? print_verdict(&lab->suspect, runs, &change, noises) : EXIT_TROUBLE;
     free(change.text);
-    free(noise.text);
+    free(noises[0].text);
+    free(noises[1].text);
     return status;
 }
 
@@ -114,7 +112,7 @@ int command_confirm(int argc, char **argv) {
     enum exit_status status = database_open(&database, lab.arguments.operands[0])
                                   ? confirm(&lab, &database)
                                   : EXIT_TROUBLE;
-    for (struct experiment *run = lab.runs; run < lab.runs + RUNS; run++) {
+    for (struct experiment *run = lab.runs; run < lab.runs + ALL_RUNS; run++) {
         order_release(&run->order);
         free(run->database);
     }

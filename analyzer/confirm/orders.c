@@ -2,7 +2,7 @@
 
 struct spot {
     uint64_t passes[2];
-    uint64_t last_value;
+    uint64_t last_values[2];
 };
 
 static unsigned side_of(const struct rt_pass *pass) {
@@ -22,14 +22,14 @@ static void add_process(struct order *order, const struct probes *probes) {
         order->has_passed[side] = true;
         order->leads[!side] += spot->passes[!side];
         spot->passes[side]++;
-        spot->last_value = pass->value;
+        spot->last_values[side] = pass->value;
     }
     FOR_EACH (pass, probes->passes)
         if (is_contested(ITEM_OF(spots, index, pass->address)))
             PUSH(order->values[side_of(pass)]) = pass->value;
     FOR_EACH (spot, spots)
-        if (is_contested(spot))
-            PUSH(order->last_values) = spot->last_value;
+        if (is_contested(spot) && spot->last_values[0] != spot->last_values[1])
+            memcpy(order->unequal_values, spot->last_values, sizeof order->unequal_values);
     RELEASE(spots);
     map_release(&index);
 }
@@ -44,5 +44,4 @@ struct order order_in(const struct recording *recording) {
 void order_release(struct order *order) {
     RELEASE(order->values[0]);
     RELEASE(order->values[1]);
-    RELEASE(order->last_values);
 }

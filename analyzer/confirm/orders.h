@@ -9,7 +9,8 @@ struct order {
     /* Of the pairs of an access by each side to one address: in how many that side came first. */
     uint64_t leads[2];
     VECTOR(uint64_t) values[2];   /* Of each side's accesses to those addresses. */
-    VECTOR(uint64_t) last_values; /* Of the last access to each of them. */
+    /* Of the last accesses by either side to one of them, if any two differ. */
+    uint64_t unequal_values[2];
 };
 
 struct order order_in(const struct recording *recording);

@@ -11,19 +11,11 @@
 #include <string.h>
 
 #define HEADING "%-9s"
+#define CHANGES_RESULTS "The race is real, and it changes the results."
 
-bool has_flipped(const struct experiment runs[2]) {
+static bool has_flipped(const struct experiment runs[FIRST_RUNS]) {
     return runs[0].order.leads[1] > runs[1].order.leads[1] &&
            runs[1].order.leads[0] > runs[0].order.leads[0];
-}
-
-/* The first place at which they differ, or SIZE_MAX. */
-static size_t first_difference(const uint64_t *a, size_t a_count, const uint64_t *b,
-                               size_t b_count) {
-    for (size_t i = 0; i < a_count && i < b_count; i++)
-        if (a[i] != b[i])
-            return i;
-    return SIZE_MAX;
 }
 
 static bool find_parting(const char *path, const char *other, struct change *change) {
@@ -36,7 +28,7 @@ static bool find_parting(const char *path, const char *other, struct change *cha
                                    NO_VALUES);
         sqlite3_stmt *row = query(&database, "SELECT * FROM partings", NO_VALUES);
         if (next_row(&database, row)) {
-            char *kernel = short_name(column_text(row, "kernel"));
+            char *kernel = scoped_name(column_text(row, "kernel"));
             change->launch_number = column_number(row, "number");
             change->text =
                 format_text("launch %" PRId64 ", of %s, %s", change->launch_number, kernel,
@@ -49,28 +41,49 @@ static bool find_parting(const char *path, const char *other, struct change *cha
     return database_close(&database);
 }
 
-/* A digest has all stores, and does not tell which of two came last. */
-static char *change_of_last_store(const struct order *a, const struct order *b) {
-    size_t at = first_difference(a->last_values.items, a->last_values.count, b->last_values.items,
-                                 b->last_values.count);
-    return at == SIZE_MAX ? NULL
-                          : format_text("the later write left 0x%" PRIx64
-                                        " in one run and 0x%" PRIx64 " in the other",
-                                        a->last_values.items[at], b->last_values.items[at]);
-}
-
-bool find_change(const struct suspect *suspect, const struct experiment *a,
-                 const struct experiment *b, struct change *change) {
+bool find_change(const struct experiment *a, const struct experiment *b, struct change *change) {
     *change = (struct change){0};
     if (!find_parting(a->database, b->database, change))
         return false;
     if (!change->text && a->exit_status != b->exit_status)
         change->text = format_text("the program exited with %" PRIu64 " and with %" PRIu64,
                                    a->exit_status, b->exit_status);
-    if (!change->text && side_writes(suspect, 0) && side_writes(suspect, 1) &&
-        !suspect->fields[DELAY_IS_SHARED])
-        change->text = change_of_last_store(&a->order, &b->order);
     return true;
+}
+
+static bool is_between_writes(const struct suspect *suspect) {
+    return field_of(suspect, 0, SIDE_WRITES) && field_of(suspect, 1, SIDE_WRITES);
+}
+
+/* Two values of the race's own word that its order decides between, if it does. */
+static bool find_rivals(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
+                        uint64_t rivals[2]) {
+    memcpy(rivals, runs[0].order.unequal_values, sizeof runs[0].order.unequal_values);
+    if (is_between_writes(suspect))
+        return rivals[0] != rivals[1];
+    size_t reader = field_of(suspect, 0, SIDE_WRITES);
+    const struct order *a = &runs[0].order;
+    const struct order *b = &runs[1].order;
+    for (size_t i = 0; i < a->values[reader].count && i < b->values[reader].count; i++) {
+        rivals[0] = a->values[reader].items[i];
+        rivals[1] = b->values[reader].items[i];
+        if (rivals[0] != rivals[1])
+            return true;
+    }
+    return false;
+}
+
+/* A digest has all stores, and does not tell which of two came last. */
+static bool decides_what_stays(const struct suspect *suspect,
+                               const struct experiment runs[FIRST_RUNS]) {
+    uint64_t rivals[2];
+    return is_between_writes(suspect) && !suspect->fields[DELAY_IS_SHARED] &&
+           find_rivals(suspect, runs, rivals);
+}
+
+bool needs_repetitions(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
+                       const struct change *change) {
+    return has_flipped(runs) && change->text && !decides_what_stays(suspect, runs);
 }
 
 static void print_run(const struct suspect *suspect, const struct order *order, unsigned delayed) {
@@ -87,24 +100,23 @@ static void print_run(const struct suspect *suspect, const struct order *order, 
                order->leads[!delayed], pairs);
 }
 
-static void print_values_read(const struct suspect *suspect, const struct experiment runs[2]) {
-    unsigned reader = side_writes(suspect, 0);
-    if (side_writes(suspect, reader))
-        return;
-    const uint64_t *values[] = {runs[0].order.values[reader].items,
-                                runs[1].order.values[reader].items};
-    size_t at = first_difference(values[0], runs[0].order.values[reader].count, values[1],
-                                 runs[1].order.values[reader].count);
-    if (at == SIZE_MAX)
-        printf(HEADING "got the same in both runs\n", "Read:");
+/* True if they differ. */
+static bool print_values(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS]) {
+    uint64_t rivals[2];
+    bool differ = find_rivals(suspect, runs, rivals);
+    printf(HEADING, "Values:");
+    if (!differ)
+        puts(is_between_writes(suspect) ? "both stored the same" : "the read got the same");
+    else if (is_between_writes(suspect))
+        printf("one stored 0x%" PRIx64 " and the other 0x%" PRIx64 "\n", rivals[0], rivals[1]);
     else
-        printf(HEADING "got 0x%" PRIx64 " in run 1 and 0x%" PRIx64 " in run 2\n",
-               "Read:", values[0][at], values[1][at]);
+        printf("the read got 0x%" PRIx64 " in run 1 and 0x%" PRIx64 " in run 2\n", rivals[0], rivals[1]);
+    return differ;
 }
 
 static const char *reason_for_one_order(const struct suspect *suspect,
-                                        const struct experiment runs[2]) {
-    for (const struct experiment *run = runs; run < runs + 2; run++)
+                                        const struct experiment runs[FIRST_RUNS]) {
+    for (const struct experiment *run = runs; run < runs + FIRST_RUNS; run++)
         if (!run->order.leads[0] && !run->order.leads[1])
             return "The sides did not meet. Give the program and options that made the database; "
                    "only loads, stores and atomics can be delayed.";
@@ -126,21 +138,39 @@ static bool drowns(const struct change *noise, const struct change *change) {
                            (noise->launch_number && noise->launch_number <= change->launch_number));
 }
 
-enum exit_status print_verdict(const struct suspect *suspect, const struct experiment runs[2],
-                               const struct change *change, const struct change *noise) {
+static bool is_in_own_launch(const struct suspect *suspect, const struct change *change) {
+    return (uint64_t)change->launch_number == field_of(suspect, 0, SIDE_LAUNCH) ||
+           (uint64_t)change->launch_number == field_of(suspect, 1, SIDE_LAUNCH);
+}
+
+static enum exit_status judge_change(const struct suspect *suspect, const struct change *change,
+                                     const struct change noises[FIRST_RUNS], bool values_differ) {
+    for (const struct change *noise = noises; noise < noises + FIRST_RUNS; noise++)
+        if (drowns(noise, change))
+            return conclude("vary even with the same delay", noise->text,
+                            values_differ
+                                ? "The race is real, and decides a value. Other races or changing inputs hide what follows."
+                                : "The race is real. Other races or changing inputs hide whether it matters.",
+                            EXIT_INCOMPLETE);
+    if (!values_differ && change->launch_number && !is_in_own_launch(suspect, change))
+        return conclude("differ elsewhere", change->text,
+                        "The race is real, but nothing ties that difference to it.", EXIT_INCOMPLETE);
+    return conclude("changed", change->text, CHANGES_RESULTS, EXIT_HAZARDS);
+}
+
+enum exit_status print_verdict(const struct suspect *suspect,
+                               const struct experiment runs[FIRST_RUNS],
+                               const struct change *change, const struct change noises[FIRST_RUNS]) {
     print_run(suspect, &runs[0].order, 0);
     print_run(suspect, &runs[1].order, 1);
     printf("\n" HEADING "%s\n", "Order:", has_flipped(runs) ? "flipped" : "not flipped");
     if (!has_flipped(runs))
         return conclude("not compared", NULL, reason_for_one_order(suspect, runs), EXIT_INCOMPLETE);
-    print_values_read(suspect, runs);
-    if (change->text && drowns(noise, change))
-        return conclude("vary even with the same delay", noise->text,
-                        "The race is real, but other races or inputs hide what it changes.",
-                        EXIT_INCOMPLETE);
+    bool values_differ = print_values(suspect, runs);
+    if (decides_what_stays(suspect, runs))
+        return conclude("changed", "the order decides which of these stays", CHANGES_RESULTS, EXIT_HAZARDS);
     if (change->text)
-        return conclude("changed", change->text, "The race is real, and it changes the results.",
-                        EXIT_HAZARDS);
+        return judge_change(suspect, change, noises, values_differ);
     if (!change->is_known)
         return conclude("not known for all launches", NULL, "The race is real.", EXIT_INCOMPLETE);
     return conclude("unchanged", NULL,

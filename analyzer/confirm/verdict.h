@@ -12,6 +12,11 @@ struct experiment {
     char *database; /* With its launches and digests. */
 };
 
+enum {
+    FIRST_RUNS = 2, /* With either side delayed. */
+    ALL_RUNS = 4,   /* Each again, to tell whether results vary by themselves. */
+};
+
 /* How the results of two runs differ. */
 struct change {
     int64_t launch_number; /* In its process, of the first launch that differs; or 0. */
@@ -19,14 +24,15 @@ struct change {
     bool is_known;         /* All launches could be compared. */
 };
 
-bool has_flipped(const struct experiment runs[2]);
-
 /* False after a message. The caller frees the text. */
-bool find_change(const struct suspect *suspect, const struct experiment *a,
-                 const struct experiment *b, struct change *change);
+bool find_change(const struct experiment *a, const struct experiment *b, struct change *change);
 
-/* `noise` is how a repetition of the second run differs from it. */
-enum exit_status print_verdict(const struct suspect *suspect, const struct experiment runs[2],
-                               const struct change *change, const struct change *noise);
+bool needs_repetitions(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
+                       const struct change *change);
+
+/* `noises` are how the repetitions differ from the first runs. */
+enum exit_status print_verdict(const struct suspect *suspect,
+                               const struct experiment runs[FIRST_RUNS],
+                               const struct change *change, const struct change noises[FIRST_RUNS]);
 
 #endif

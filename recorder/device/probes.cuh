@@ -153,7 +153,8 @@ DEVICE void pass_side(struct prober prober, struct probed_access access) {
                                                              : 2;
     if (side == probes->delayed_side)
         delay(probes);
-    converge(prober.lanes);
+    if (__any_sync(prober.lanes, side == probes->delayed_side))
+        __threadfence(); // Or a load may find in the cache what was there before the delay.
     uint64_t value = 0;
     if (side < 2 && access.value)
         value = access.size == 8 ? wide_word_of_value(access, 0)

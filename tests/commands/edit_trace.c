@@ -22,7 +22,7 @@ enum {
 
 struct edits {
     uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
-    uint64_t version;
+    uint64_t version, lose;
     const char *kernel, *instances, *source, *module;
 };
 
@@ -231,6 +231,7 @@ static bool choose(const char *edit, const char *value) {
         {"shift", &edits.shift},                 /* All source lines move down. */
         {"blocks", &edits.blocks},               /* Grids have only so many. */
         {"status", &edits.status},               /* The program exits with it. */
+        {"lose", &edits.lose}, /* All records of this kind. */
         {"version", &edits.version},             /* Of the format. */
         {"kernel", .text = &edits.kernel},       /* Every kernel's name. */
         {"source", .text = &edits.source},       /* Every path and line. */

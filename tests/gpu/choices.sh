@@ -83,6 +83,7 @@ for engine in ${ENGINES:-inline binary}; do
         names) names ;;
         parts) parts ;;
         handshake) handshake ;;
+        *) fail "there is no part '$part'" ;;
         esac
     done
 done

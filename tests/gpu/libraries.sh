@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs libraries primitives
+build_programs libraries primitives || fail "cannot build the programs"
 
 for name in cub algorithms groups wmma cublas cufft; do
     expect 0 timeout 120 "$racetape" check -- "$programs/libraries" $name

@@ -173,7 +173,7 @@ int main(int argc, char **argv) {
     unsigned *data;
     CHECK(cudaMalloc(&data, result.size() * sizeof *data));
     CHECK(cudaMemset(data, 0, result.size() * sizeof *data));
-    if (is("barriers") || is("abort") || is("reset") || is("fork")) {
+    if (is("barriers") || is("abort") || is("reset")) {
         launch_full_grid(barriers, data, 30);
     } else if (is("grid_sync")) {
         launch_full_grid(grid_sync, data, 10);
@@ -205,8 +205,6 @@ int main(int argc, char **argv) {
     fflush(stdout);
     if (is("abort"))
         abort();
-    if (is("fork") && fork() != 0)
-        wait(nullptr);
     if (is("reset")) {
         CHECK(cudaDeviceReset());
         CHECK(cudaMalloc(&data, result.size() * sizeof *data));

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs unchecked.linked
+build_programs unchecked.linked || fail "cannot build the program"
 
 # expect_reason KERNEL PATTERN
 expect_reason() {

@@ -17,10 +17,15 @@ confirm() {
 race=(loop_carried_scalar.db 1)
 late='pass 2 64 3; pass 1 64 3' early='pass 1 64 2; pass 2 64 3'
 
-confirm 1 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 2 2; $early"
+# twice STATUS RUN RUN
+twice() {
+    confirm "$@" "${@:2}"
+}
+
+twice 1 "launch k 1 1; $late" "launch k 2 2; $early"
 has out '^Run 1 delayed the read by thread \(32,0,0\) of block \(0,0,0\): it came last\.$'
 has out '^Order: +flipped'
-has out '^Read: +got 0x3 in run 1 and 0x2 in run 2'
+has out '^Values: +the read got 0x3 in run 1 and 0x2 in run 2'
 has out '^Results: +changed: launch 1, of k, stored something else'
 has err '^option --digests$'
 has err '^option --internal-delay=0,200000000,1,1024,[0-9]+,0,1,0,32,[0-9]+,1,1,0,0$'
@@ -28,12 +33,14 @@ has err '^option --internal-delay=1,'
 
 confirm 0 "launch k 1 1; $late" "launch k 1 1; $early"
 has out '^Results: +unchanged'
-confirm 1 "launch k 1 1; $late; exit 7" "launch k 1 1; $early" "launch k 1 1; $early"
+twice 1 "launch k 1 1; $late; exit 7" "launch k 1 1; $early"
 has out 'exited with 7 and with 0'
-confirm 3 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 3 3; $early"
+confirm 3 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 1 1; $late" "launch k 3 3; $early"
 has out '^Results: +vary even with the same delay'
 confirm 1 "launch k 1 1; $late; launch z 4 4" "launch k 2 2; $early; launch z 5 5" \
-    "launch k 2 2; $early; launch z 6 6"
+    "launch k 1 1; $late; launch z 6 6" "launch k 2 2; $early; launch z 7 7"
+twice 3 'launch k 1 1; pass 2 64 3; pass 1 64 3; launch z 4 4' 'launch k 1 1; pass 1 64 3; pass 2 64 3; launch z 5 5'
+has out '^Results: +differ elsewhere'
 confirm 3 "launch k 1 1; $late; launch z" "launch k 1 1; $early; launch z"
 has out '^Results: +not known'
 confirm 3 "launch k 1 1; $early" "launch k 2 2; $early"
@@ -45,9 +52,8 @@ has out 'it was not seen'
 
 # Both runs store the same two values, and only the order tells which stays.
 race=(blocks_write_back.db "$(ask blocks_write_back.db "SELECT fingerprint FROM hazards WHERE kind = 'WAW'")" --delay 3s)
-confirm 1 'launch k 1 1; pass 2 8 5; pass 1 8 6' 'launch k 1 1; pass 1 8 6; pass 2 8 5' \
-    'launch k 1 1; pass 1 8 6; pass 2 8 5'
-has out 'the later write left 0x6 in one run and 0x5 in the other'
+confirm 1 'launch k 1 1; pass 2 8 5; pass 1 8 6' 'launch k 1 1; pass 1 8 6; pass 2 8 5'
+has out '^Values: +one stored 0x6 and the other 0x5'
 has err '^option --internal-delay=0,3000000000,0,'
 
 confirm 2

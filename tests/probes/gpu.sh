@@ -47,7 +47,6 @@ confirms() {
     expect "$1" timeout 60 "$racetape" confirm --engine "$engine" race/run.db 1 -- "$programs/$3" "${@:4}"
     has out '^Order: +flipped'
     has out "^Results: +$2"
-    cat out
 }
 
 confirm() {
@@ -55,7 +54,7 @@ confirm() {
     confirms 1 'changed: launch 1, of iterate' stores flip
     confirms 1 'changed: launch 1, of iterate' stores.bare flip
     confirms 0 unchanged loop_carried_scalar # Its scales are all 0.
-    confirms 1 'changed: the later write left' stores overwrite
+    confirms 1 'changed: the order decides' stores overwrite
     confirms 1 'changed: launch 2, of pass_on' stores streams
 }
 
@@ -65,6 +64,7 @@ for engine in ${ENGINES:-inline binary}; do
         values) values ;;
         digests) digests ;;
         confirm) confirm ;;
+        *) fail "there is no part '$part'" ;;
         esac
     done
 done

@@ -1,5 +1,5 @@
 /* Stands in for the launcher, and writes a simulated trace. Its "program" is a
- * file of lines, or one for each run of confirm, whose names then end in 1, 2 and 3:
+ * file of lines, or one for each run of confirm, whose names then end in 1 to 4:
  *
  *   process                          begins another one
  *   launch KERNEL [VALUES PLACEMENT] with its digest
@@ -102,7 +102,7 @@ static void play(FILE *script) {
 /* Each file serves once. */
 static FILE *open_script(const char *name) {
     FILE *script = fopen(name, "r");
-    for (unsigned run = 1; !script && run <= 3; run++) {
+    for (unsigned run = 1; !script && run <= 4; run++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s%u", name, run);
         script = fopen(path, "r");

@@ -56,7 +56,7 @@ __global__ void overwrite(float *out) {
 }
 
 __global__ void pass_on(const float *in, float *out) {
-    *out = *in + 1;
+    *out = *in + 100;
 }
 
 int main(int argc, char **argv) {

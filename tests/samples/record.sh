@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs cases predicted workloads || exit 1
+build_programs cases predicted stores workloads || exit 1
 samples=$tests/samples
 
 # record NAME ENGINE COMMAND...
@@ -22,4 +22,10 @@ done
 record slab100 binary ./workloads slab 100
 record slab100 inline ./workloads slab 100
 record predicted inline ./predicted plane 1
-[ "$failures" = 0 ] && rm -rf "$samples"/*.tape && mv ./*.tape "$samples"
+mkdir values
+for engine in inline binary; do
+    expect 1 timeout 60 "$racetape" check --engine $engine -f -o first -- "$programs/stores"
+    expect 0 timeout 60 "$racetape" record --engine $engine --values-at first/run.db \
+        -o values/$engine.tape -- "$programs/stores"
+done
+[ "$failures" = 0 ] && rm -rf "${samples:?}"/{*.tape,values} && mv ./*.tape values "$samples"
