@@ -6,7 +6,7 @@
 #include "recorder/inject/replacements.h"
 #include "recorder/inject/streams.h"
 #include "recorder/inject/tensor_maps.h"
-#include "recorder/inject/transfers.h"
+#include "recorder/inject/unseen.h"
 #include "support/message.h"
 
 #include <string.h>
@@ -81,9 +81,9 @@ static void call_entered(const struct known_call *known, const Sanitizer_Callbac
     } else if (known->role == ROLE_LOADS_FILE) {
         replace_file((const char **)parameter(call, known->parameter));
     } else if (known->role == ROLE_MAY_COPY_ARRAY) {
-        take_reported_copy();
+        take_reported(EFFECT_COPY);
     } else if (known->role == ROLE_ORDERS_CONTEXT) {
-        take_reported_event();
+        take_reported(EFFECT_EVENT);
     } else if (known->role == ROLE_MOVES_TENSOR_MAP) {
         tensor_map_moving(*parameter(call, 0));
     } else if (known->role == ROLE_ALLOCATES) {
@@ -114,9 +114,9 @@ static void call_succeeded(const struct known_call *known, const Sanitizer_Callb
         tensor_map_moved(*parameter(call, 0), *parameter(call, 1));
     } else if (role == ROLE_EXPORTS) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
-    } else if (role == ROLE_ORDERS_CONTEXT && !take_reported_event()) {
+    } else if (role == ROLE_ORDERS_CONTEXT && !take_reported(EFFECT_EVENT)) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
-    } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported_copy()) {
+    } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported(EFFECT_COPY)) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
     }

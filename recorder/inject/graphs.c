@@ -5,8 +5,8 @@
 #include "recorder/inject/graph_edges.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
-#include "recorder/inject/streams.h"
 #include "recorder/inject/transfers.h"
+#include "recorder/inject/unseen.h"
 
 #include <stdlib.h>
 

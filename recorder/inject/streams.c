@@ -2,6 +2,7 @@
 
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/unseen.h"
 
 /* The headers of CUDA 12.9 have no names for these. */
 enum {
@@ -13,13 +14,6 @@ enum {
 };
 
 static _Thread_local CUstream stream_of_call;
-static _Thread_local bool has_used_event;
-
-bool take_reported_event(void) {
-    bool reported = has_used_event;
-    has_used_event = false;
-    return reported;
-}
 
 void stream_call_entered(CUstream stream) {
     stream_of_call = stream ? stream : CU_STREAM_LEGACY;
@@ -86,10 +80,6 @@ void event_used(Sanitizer_CallbackId id, const Sanitizer_EventData *data) {
         return;
     }
     record.event_use.stream = record.event_use.context ? present_stream(data->context) : 0;
-    has_used_event = true;
+    effect_reported(EFFECT_EVENT);
     output_record(&record);
-}
-
-void write_unseen(struct rt_unseen unseen) {
-    output_record(&(struct rt_record){RT_RECORD_UNSEEN, .unseen = unseen});
 }

@@ -5,7 +5,6 @@
 #ifndef RACETAPE_INJECT_STREAMS_H
 #define RACETAPE_INJECT_STREAMS_H
 
-#include "racetape/records.h"
 #include "recorder/inject/nvidia.h"
 
 /* This thread is in a call about this stream, or has left it. */
@@ -18,13 +17,8 @@ void stream_ending(CUcontext context);
 void stream_may_wait_unseen(CUcontext context);
 void event_used(Sanitizer_CallbackId id, const Sanitizer_EventData *data);
 
-/* Whether an event was used since the last call of this on this thread. */
-bool take_reported_event(void);
-
 /* Without a stream, for the whole context. */
 void host_waited(CUcontext context, Sanitizer_StreamHandle stream);
 void host_waited_for_event(CUevent event);
-
-void write_unseen(struct rt_unseen unseen);
 
 #endif

@@ -4,14 +4,7 @@
 #include "recorder/inject/launches.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/streams.h"
-
-static _Thread_local bool has_copied;
-
-bool take_reported_copy(void) {
-    bool reported = has_copied;
-    has_copied = false;
-    return reported;
-}
+#include "recorder/inject/unseen.h"
 
 static void write_transfer(struct rt_transfer transfer) {
     transfer.stack = stack_of_call();
@@ -50,7 +43,7 @@ void copy_starting(const Sanitizer_MemcpyData *data) {
         .target = data->dstAddress,
         .target_pitch = data->dstPitch,
     };
-    has_copied = true;
+    effect_reported(EFFECT_COPY);
     separate_peers(data);
     write_transfer(transfer);
     separate_peers(data);

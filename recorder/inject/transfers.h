@@ -7,7 +7,4 @@
 void copy_starting(const Sanitizer_MemcpyData *data);
 void fill_starting(const Sanitizer_MemsetData *data);
 
-/* Whether this thread has started a copy since it last asked. */
-bool take_reported_copy(void);
-
 #endif
