@@ -61,6 +61,17 @@ static uint64_t judge_volatile(const struct rewriter *rewriter, struct meaning *
     return is_polled ? RT_SITE_POLLED : 0;
 }
 
+static void add_ticket_step(struct rewriter *rewriter, enum rt_event_kind kind,
+                            struct rt_step access, enum rt_scope scope, uint32_t ticket) {
+    add_step(rewriter, (struct rt_step){.site = access.site,
+                                        .kind = kind,
+                                        .flags = access.flags,
+                                        .address_cell = access.address_cell,
+                                        .argument = scope,
+                                        .operand_cell = ticket,
+                                        .operand_count = 1});
+}
+
 /* A spin keeps the ticket of its first round. */
 static void publish(struct rewriter *rewriter, const struct meaning *meaning,
                     struct rt_step access) {
@@ -70,26 +81,15 @@ static void publish(struct rewriter *rewriter, const struct meaning *meaning,
     uint32_t ticket = cell_of_ticket(rewriter);
     if (skip)
         emit(rewriter, "%s:\n", skip);
-    add_step(rewriter, (struct rt_step){.site = access.site,
-                                        .kind = RT_EVENT_PUBLISH,
-                                        .flags = access.flags,
-                                        .address_cell = access.address_cell,
-                                        .argument = meaning->releases ? meaning->scope : 0,
-                                        .operand_cell = ticket,
-                                        .operand_count = 1});
+    add_ticket_step(rewriter, RT_EVENT_PUBLISH, access,
+                    meaning->releases ? meaning->scope : RT_SCOPE_WEAK, ticket);
 }
 
 static void observe(struct rewriter *rewriter, const struct meaning *meaning,
                     struct rt_step access) {
     rewriter->side = SIDE_AFTER;
-    uint32_t ticket = cell_of_ticket(rewriter);
-    add_step(rewriter, (struct rt_step){.site = access.site,
-                                        .kind = RT_EVENT_OBSERVE,
-                                        .flags = access.flags,
-                                        .address_cell = access.address_cell,
-                                        .argument = meaning->acquires ? meaning->scope : 0,
-                                        .operand_cell = ticket,
-                                        .operand_count = 1});
+    add_ticket_step(rewriter, RT_EVENT_OBSERVE, access,
+                    meaning->acquires ? meaning->scope : RT_SCOPE_WEAK, cell_of_ticket(rewriter));
 }
 
 void record_access(struct rewriter *rewriter) {

@@ -101,7 +101,7 @@ static unsigned bits_of(const struct cell *cell) {
     return cell->is_narrow ? 32 : 64;
 }
 
-#define FOR_EACH_VALUE(index, cell, stretch)                                                       \
+#define FOR_EACH_CELL(index, cell, stretch)                                                        \
     for (uint32_t index = RT_PATH_CELL + 1;                                                        \
          (cell) = &(stretch)->cells[index], (index) < (stretch)->length; (index)++)
 
@@ -111,7 +111,7 @@ static const char *code_to_begin_loop(struct arena *arena, const struct stretch 
     add(&code,
         "mov.u32 %%rt_rounds, %d;\nmov.u32 %%rt_round_path, 0;\nmov.u32 %%rt_last_path, 0;\n",
         MAX_ROUNDS);
-    FOR_EACH_VALUE (i, cell, stretch) {
+    FOR_EACH_CELL(i, cell, stretch) {
         unsigned bits = bits_of(cell);
         add(&code, "mov.b%u %%rt_now%u_%u, 0;\n", bits, bits, i);
         if (cell->is_varying)
@@ -128,9 +128,9 @@ const char *code_to_open(struct rewriter *rewriter, const struct stretch *stretc
     const struct cell *cell = NULL;
     add_header(&code, rewriter, stretch, log);
     add(&code, "mov.u32 %%rt_path, 0;\nadd.u32 %%rt_path_at, %%rt_at, 8;\n");
-    FOR_EACH_VALUE (i, cell, stretch)
-        if (cell->is_conditional)
-            add(&code, "st.local.u64 [%%rt_at+%u], 0;\n", 8 * i);
+    FOR_EACH_CELL(i, cell, stretch)
+    if (cell->is_conditional)
+        add(&code, "st.local.u64 [%%rt_at+%u], 0;\n", 8 * i);
     if (stretch->mode == STRETCH_SPIN)
         add(&code, "mov.pred %%rt_has_published, 0;\n");
     return code.text;
@@ -144,7 +144,7 @@ static void add_comparisons(struct code *code, const struct stretch *stretch) {
     if (stretch->bits)
         add(code, "setp.ne.or.u32 %%rt_q, %%rt_round_path, %%rt_last_path, %%rt_q;\n");
     add(code, "mov.pred %%rt_p, %%rt_q;\n");
-    FOR_EACH_VALUE (i, cell, stretch) {
+    FOR_EACH_CELL(i, cell, stretch) {
         unsigned bits = bits_of(cell);
         const char *step = cell->is_narrow ? "%rt_w" : "%rt_v";
         if (cell->is_varying)
@@ -160,13 +160,13 @@ static void add_comparisons(struct code *code, const struct stretch *stretch) {
 
 static void add_stride_stores(struct code *code, const struct stretch *stretch) {
     const struct cell *cell = NULL;
-    FOR_EACH_VALUE (i, cell, stretch)
-        if (cell->is_varying)
-            add(code,
-                cell->is_narrow
-                    ? "cvt.s64.s32 %%rt_v, %%rt_stride32_%u;\nst.local.u64 [%%rt_at+%u], %%rt_v;\n"
-                    : "mov.b64 %%rt_v, %%rt_stride64_%u;\nst.local.u64 [%%rt_at+%u], %%rt_v;\n",
-                i, 8 * stride_cell_of(stretch, i));
+    FOR_EACH_CELL(i, cell, stretch)
+    if (cell->is_varying)
+        add(code,
+            cell->is_narrow
+                ? "cvt.s64.s32 %%rt_v, %%rt_stride32_%u;\nst.local.u64 [%%rt_at+%u], %%rt_v;\n"
+                : "mov.b64 %%rt_v, %%rt_stride64_%u;\nst.local.u64 [%%rt_at+%u], %%rt_v;\n",
+            i, 8 * stride_cell_of(stretch, i));
     add(code, "st.local.u32 [%%rt_at+4], %" PRIu64 ";\nadd.u32 %%rt_end, %%rt_at, %u;\n",
         tag_of(stretch, stretch->length + stretch->strides),
         8 * (stretch->length + stretch->strides));
@@ -177,7 +177,7 @@ static void add_first_round(struct code *code, const struct stretch *stretch) {
     add(code,
         "st.local.u32 [%%rt_at+8], %%rt_round_path;\nmov.u32 %%rt_last_path, %%rt_round_path;\n"
         "mov.u32 %%rt_rounds, 0;\n");
-    FOR_EACH_VALUE (i, cell, stretch) {
+    FOR_EACH_CELL(i, cell, stretch) {
         add(code,
             cell->is_narrow ? "st.local.v2.u32 [%%rt_at+%u], {%%rt_now32_%u, 0};\n"
                             : "st.local.u64 [%%rt_at+%u], %%rt_now64_%u;\n",

@@ -171,7 +171,6 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
             &rewriting->plan.functions.items[i],
             &edits,
             &numbering,
-            number_in(module.target),
             arena_take(arena, function->origins.count, sizeof(struct planned_place *)),
             &rewriting->wishes,
         };

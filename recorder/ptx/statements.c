@@ -1,5 +1,4 @@
 /* Adds the recording to each statement of a block. */
-#include "recorder/ptx/logging.h"
 #include "recorder/ptx/steps.h"
 #include "recorder/ptx/walker.h"
 
@@ -74,8 +73,7 @@ static void visit_statement(struct walk *walk, const struct statement *statement
     } else if (kind == KIND_END) {
         emit_guarded(rewriter, code_to_leave(rewriter, statement));
     } else if (callee == CALLEE_FAILS || (callee >= 0 && rewriter->all[callee].is_recorded)) {
-        emit(rewriter, "%s", code_to_flush());
-        rewriter->stretch = NULL;
+        send_log(rewriter);
     }
     if (has_destination(statement))
         FOR_EACH_IN (term, statement->operands.items[0].terms)

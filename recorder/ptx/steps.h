@@ -56,7 +56,7 @@ void mark_wait(struct rewriter *rewriter, uint64_t site);
 /* calls.c */
 void record_heap_call(struct rewriter *rewriter);
 
-/* With the braces around its parameters. */
+/* With the stores of its parameters and the loads of its results. */
 struct text text_of_call(const struct function *function, const struct statement *call);
 
 #endif

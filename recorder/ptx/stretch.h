@@ -82,7 +82,6 @@ struct rewriter {
     struct function_plan *planned;
     struct edits *edits;
     struct numbering *numbering;
-    unsigned architecture;               /* Of the PTX. */
     const struct planned_place **places; /* For each origin, once it is needed. */
     const struct wishes *wishes;
     bool probes_barriers;

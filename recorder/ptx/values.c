@@ -6,7 +6,6 @@
 
 enum {
     MAX_DERIVATION = 6,
-    FIRST_WITH_CLUSTERS = 90,
 };
 
 const struct operand *operand(const struct rewriter *rewriter, size_t index) {
@@ -100,7 +99,7 @@ void load_address(struct rewriter *rewriter, const struct operand *address, enum
 
 /* The hardware has a block's rank where the trace has RT_SHARED_PEER. */
 static void convert_rank(struct rewriter *rewriter) {
-    if (rewriter->architecture >= FIRST_WITH_CLUSTERS)
+    if (rewriter->plan->sees_clusters)
         emit(rewriter, "shr.u32 %%rt_x, %%rt_w, 24;\n"
                        "mov.u32 %%rt_y, %%cluster_ctarank;\n"
                        "setp.eq.u32 %%rt_p, %%rt_x, %%rt_y;\n"
@@ -110,7 +109,7 @@ static void convert_rank(struct rewriter *rewriter) {
 
 /* Parameters and constants lie within the global window. */
 static void convert_generic(struct rewriter *rewriter) {
-    const char *reach = rewriter->architecture >= FIRST_WITH_CLUSTERS ? "::cluster" : "";
+    const char *reach = rewriter->plan->sees_clusters ? "::cluster" : "";
     emit(rewriter, "cvta.to.shared%s.u64 %%rt_u, %%rt_v;\ncvt.u32.u64 %%rt_w, %%rt_u;\n", reach);
     convert_rank(rewriter);
     emit(rewriter,

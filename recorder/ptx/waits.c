@@ -1,7 +1,6 @@
 /* With a timeout, shows the host where threads wait. A log is out of its reach, so it is sent
  * first. */
 #include "recorder/device/state.h"
-#include "recorder/ptx/logging.h"
 #include "recorder/ptx/rewrite.h"
 #include "recorder/ptx/steps.h"
 #include "recorder/ptx/walker.h"
@@ -11,11 +10,6 @@
 static bool waits_at_barrier(const struct statement *statement, enum kind kind) {
     return (kind == KIND_BARRIER && !has_modifier(statement, "arrive")) ||
            (kind == KIND_CLUSTER_BARRIER && has_modifier(statement, "wait"));
-}
-
-static void send_log(struct rewriter *rewriter) {
-    emit(rewriter, "%s", code_to_flush());
-    rewriter->stretch = NULL;
 }
 
 /* Within a loop that is one stretch, that would cost a packet in each round. */

@@ -1,5 +1,6 @@
 #include "recorder/ptx/walker.h"
 
+#include "recorder/ptx/logging.h"
 #include "recorder/ptx/steps.h"
 
 struct block_notes *notes_of(const struct walk *walk, const struct block *block) {
@@ -48,4 +49,9 @@ size_t emit_guarded(struct rewriter *rewriter, const char *code) {
     size_t edit = emit(rewriter, "%s", code);
     end_condition(rewriter, guard);
     return edit;
+}
+
+void send_log(struct rewriter *rewriter) {
+    emit(rewriter, "%s", code_to_flush());
+    rewriter->stretch = NULL;
 }

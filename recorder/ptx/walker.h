@@ -39,6 +39,9 @@ void open_stretch(struct walk *walk, enum stretch_mode mode);
 /* Before the present statement, if its guard lets that run. */
 size_t emit_guarded(struct rewriter *rewriter, const char *code);
 
+/* Empties the log, which ends the stretch. */
+void send_log(struct rewriter *rewriter);
+
 /* statements.c */
 void visit_block(struct walk *walk, const struct block *block);
 
