@@ -1,12 +1,9 @@
-/* What goes on behind a thread: cp.async, bulk and tensor copies, st.async and wgmma. */
+/* What goes on behind a thread: cp.async, bulk and tensor copies, st.async, and their groups. */
 #include "recorder/ptx/steps.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
-    PRODUCT_ROWS = 64,
-    PRODUCT_ROW_BYTES = 32,
     TENSOR_MAP_WORDS = 16,
 };
 
@@ -48,8 +45,8 @@ void record_copy(struct rewriter *rewriter) {
     add_access_steps(rewriter, read, first_bytes((uint64_t)(varying ? size : amount)->number));
 }
 
-static void add_span(struct rewriter *rewriter, struct rt_step step, uint64_t site, uint64_t flags,
-                     const struct operand *size) {
+void add_span(struct rewriter *rewriter, struct rt_step step, uint64_t site, uint64_t flags,
+              const struct operand *size) {
     step.site = site;
     step.flags |= flags | RT_STEP_SPAN;
     step.bytes = first_bytes(UNIT_BYTES);
@@ -193,30 +190,6 @@ void record_remote_store(struct rewriter *rewriter) {
                                    .flags = RT_SITE_TRANSFER | (reduces ? RT_SITE_NO_RESULT : 0U)});
     step.flags |= RT_ACCESS_WRITE | (reduces ? RT_ACCESS_READ : 0U);
     add_access_steps(rewriter, step, first_bytes(size));
-}
-
-/* As in the binary engine, an operand counts as lying in one piece. */
-static void add_product_operand(struct rewriter *rewriter, uint64_t site,
-                                const struct operand *descriptor, uint64_t bytes) {
-    load_number(rewriter, "%rt_w", descriptor);
-    emit(rewriter, "and.b32 %%rt_w, %%rt_w, 0x3fff;\nshl.b32 %%rt_w, %%rt_w, 4;\n");
-    struct rt_step step = step_at_loaded(rewriter, FORM_SHARED, is_invariant(rewriter, descriptor));
-    step.lanes = 1;
-    step.argument = bytes;
-    add_span(rewriter, step, site, RT_ACCESS_READ, NULL);
-}
-
-void record_product(struct rewriter *rewriter) {
-    uint64_t site =
-        add_site(rewriter, (struct rt_site){.operation = RT_OP_LOAD,
-                                            .space = RT_SPACE_SHARED,
-                                            .flags = RT_SITE_MATRIX | RT_SITE_ASYNC_PROXY});
-    uint64_t density = has_modifier(rewriter->statement, "sp") ? 2 : 1;
-    if (*operand(rewriter, 1)->text.start != '{')
-        add_product_operand(rewriter, site, operand(rewriter, 1),
-                            (uint64_t)PRODUCT_ROWS * PRODUCT_ROW_BYTES);
-    add_product_operand(rewriter, site, operand(rewriter, 2),
-                        columns_of_product(rewriter) * PRODUCT_ROW_BYTES * density);
 }
 
 void record_group(struct rewriter *rewriter) {

@@ -11,9 +11,6 @@ enum {
 
 /* accesses.c */
 void record_access(struct rewriter *rewriter);
-void record_matrix_rows(struct rewriter *rewriter);
-void record_matrix_tile(struct rewriter *rewriter);
-uint64_t columns_of_product(const struct rewriter *rewriter);
 
 /* As many steps as `bytes`, a mask of up to 64, needs. */
 void add_access_steps(struct rewriter *rewriter, struct rt_step step, uint64_t bytes);
@@ -31,8 +28,16 @@ void record_copy(struct rewriter *rewriter);
 void record_bulk_copy(struct rewriter *rewriter);
 void record_tensor_copy(struct rewriter *rewriter);
 void record_remote_store(struct rewriter *rewriter);
-void record_product(struct rewriter *rewriter);
 void record_group(struct rewriter *rewriter);
+
+/* Without `size`, the step's argument has it. */
+void add_span(struct rewriter *rewriter, struct rt_step step, uint64_t site, uint64_t flags,
+              const struct operand *size);
+
+/* matrices.c */
+void record_matrix_rows(struct rewriter *rewriter);
+void record_matrix_tile(struct rewriter *rewriter);
+void record_product(struct rewriter *rewriter);
 
 /* meetings.c */
 void record_fence(struct rewriter *rewriter);
