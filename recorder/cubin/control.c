@@ -3,8 +3,7 @@
 
 #include "recorder/cubin/fields.h"
 
-#define FORM 9, 3 /* In the first word */
-#define PREDICATE 12, 4
+#define PREDICATE 12, 4    /* In the first word */
 #define LOW_DISTANCE 16, 8 /* From Hopper on. */
 #define BRANCH_MODE 32, 2
 #define DISTANCE 34, 30
@@ -37,7 +36,7 @@ struct control decode_control(const uint64_t words[2], unsigned architecture) {
         .exits = rt_unpack(words[0], OPCODE) == OPCODE_EXIT,
     };
     bool is_certain = rt_unpack(words[1], SECOND_PREDICATE) == GUARD_ALWAYS;
-    bool is_immediate = rt_unpack(words[0], FORM) == FORM_IMMEDIATE;
+    bool is_immediate = rt_unpack(words[0], OPERAND_FORM) == FORM_IMMEDIATE;
     switch (rt_unpack(words[0], OPCODE)) {
     case OPCODE_CALL_REL:
         control.target = is_immediate ? TARGET_AT_DISTANCE : TARGET_ANY_CALLEE;

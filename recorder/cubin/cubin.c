@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    ABI_OF_CUDA_13 = 8,
     SYMBOL_IS_ENTRY = 0x10,
 };
 

@@ -5,6 +5,12 @@
 #include <gelf.h>
 #include <stdbool.h>
 
+#define PTX_SECTION ".nv_debug_ptx_txt"
+
+enum {
+    ABI_OF_CUDA_13 = 8,
+};
+
 struct cubin {
     char *image; /* A copy, in which the line table gets relocated. */
     Elf *elf;

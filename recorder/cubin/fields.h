@@ -10,6 +10,8 @@ enum {
 };
 
 #define OPCODE 0, OPCODE_BITS
+#define OPERAND_FORM 9, 3
 #define RESULT 16, 8
+#define FIRST_SOURCE 24, 8 /* Of an access, its base. */
 
 #endif

@@ -1,17 +1,8 @@
 #include "recorder/cubin/jumps.h"
 
+#include "recorder/cubin/attributes.h"
+
 #include <string.h>
-
-enum {
-    SIZED_ATTRIBUTE = 4,
-    BRANCH_TARGETS = 0x34,
-};
-
-/* A section .nv.info is a row of these. A sized one is followed by `value` bytes. */
-struct attribute {
-    uint8_t format, kind;
-    uint16_t value;
-};
 
 /* `count` targets follow it. */
 struct branch_table {
@@ -47,15 +38,8 @@ static void visit_indirect_branches(const struct visit *visit) {
     const Elf_Data *info =
         cubin_named_data(visit->code->cubin, ".nv.info.", visit->code->function.name);
     struct attribute attribute;
-    for (size_t at = 0; info && info->d_buf && at + sizeof attribute <= info->d_size;) {
-        const char *bytes = info->d_buf;
-        memcpy(&attribute, bytes + at, sizeof attribute);
-        at += sizeof attribute;
-        size_t size = attribute.format == SIZED_ATTRIBUTE ? attribute.value : 0;
-        if (attribute.kind == BRANCH_TARGETS && at + size <= info->d_size)
-            visit_tables(visit, bytes + at, size);
-        at += size;
-    }
+    for (size_t at = 0; next_attribute(info, ATTRIBUTE_BRANCH_TARGETS, &at, &attribute);)
+        visit_tables(visit, attribute.body, attribute.size);
 }
 
 static void visit_callees(const struct visit *visit, uint64_t from) {

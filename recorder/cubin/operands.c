@@ -3,8 +3,7 @@
 #include "recorder/cubin/fields.h"
 #include "support/message.h"
 
-#define BASE 24, 8 /* In the first word */
-#define UNIFORM_BASE 32, 6
+#define UNIFORM_BASE 32, 6 /* In the first word */
 #define ADDRESS 24, 40
 #define FIRST_PREDICATE 17, 3 /* In the second */
 #define SECOND_PREDICATE 20, 3
@@ -63,7 +62,7 @@ bool may_move_address(const struct instruction *instruction,
         is_among(instruction, set_no_register, COUNT_OF(set_no_register)))
         return false;
     if (!is_uniform(instruction))
-        return result == rt_unpack(shared_load->words[0], BASE);
+        return result == rt_unpack(shared_load->words[0], FIRST_SOURCE);
     return rt_unpack(shared_load->words[1], HAS_UNIFORM_BASE) &&
            result == rt_unpack(shared_load->words[0], UNIFORM_BASE);
 }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SHARED_SECTION ".nv.shared." /* Before a kernel's name. */
+
 enum {
     MAX_VARIABLES = 128,
     RESERVED_BYTES = 1024, /* For the driver, from Ampere on. */
@@ -34,7 +36,7 @@ static uint64_t program_start(const struct cubin *cubin) {
 }
 
 void measure_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel) {
-    const Elf_Data *section = cubin_named_data(cubin, ".nv.shared.", kernel->name);
+    const Elf_Data *section = cubin_named_data(cubin, SHARED_SECTION, kernel->name);
     kernel->shared_start = kernel->shared_end = program_start(cubin);
     if (section && section->d_size > kernel->shared_end)
         kernel->shared_end = section->d_size;
@@ -111,8 +113,8 @@ static void place(struct layout *layout, struct lines text, struct lines body, b
 
 static void visit_declared(const struct cubin *cubin, const char *kernel, variable_visitor *visit,
                            void *context) {
-    const Elf_Data *ptx = cubin_named_data(cubin, ".nv_debug_ptx_txt", "");
-    const Elf_Data *section = cubin_named_data(cubin, ".nv.shared.", kernel);
+    const Elf_Data *ptx = cubin_named_data(cubin, PTX_SECTION, "");
+    const Elf_Data *section = cubin_named_data(cubin, SHARED_SECTION, kernel);
     const char *last = ptx && ptx->d_buf && section ? memrchr(ptx->d_buf, 0, ptx->d_size) : NULL;
     if (!last)
         return;
@@ -136,15 +138,14 @@ static void visit_declared(const struct cubin *cubin, const char *kernel, variab
 
 void visit_shared_variables(const struct cubin *cubin, const char *kernel, variable_visitor *visit,
                             void *context) {
-    static const char prefix[] = ".nv.shared.";
     bool found = false;
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
         const char *section = symbol.size && symbol.type == STT_OBJECT
                                   ? cubin_section_name(cubin, symbol.section)
                                   : "";
-        if (strncmp(section, prefix, strlen(prefix)) == 0 &&
-            strcmp(section + strlen(prefix), kernel) == 0) {
+        if (strncmp(section, SHARED_SECTION, strlen(SHARED_SECTION)) == 0 &&
+            strcmp(section + strlen(SHARED_SECTION), kernel) == 0) {
             visit(context, symbol.name, symbol.value, symbol.size);
             found = true;
         }

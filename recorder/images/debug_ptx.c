@@ -5,7 +5,6 @@
 #include "recorder/images/debug_ptx.h"
 
 #include "recorder/images/directives.h"
-#include "recorder/images/elf_image.h"
 #include "recorder/images/line_code.h"
 #include "support/message.h"
 

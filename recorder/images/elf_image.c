@@ -1,11 +1,11 @@
 #include "recorder/images/elf_image.h"
 
-#include <gelf.h>
+#include "recorder/cubin/cubin.h"
+
 #include <string.h>
 
 enum {
-    ABI_WITH_NOTES = 8,
-    PTX_ARCHITECTURE_SHIFT = 16, /* In e_flags, before that ABI. */
+    PTX_ARCHITECTURE_SHIFT = 16, /* In e_flags, before CUDA 13. */
 };
 
 struct origin_note {
@@ -91,7 +91,7 @@ struct cubin_origin read_cubin_origin(const void *image, size_t size) {
     size_t names = 0;
     if (elf && gelf_getehdr(elf, &header) && elf_getshdrstrndx(elf, &names) == 0) {
         origin.is_separate = header.e_type == ET_REL;
-        if (header.e_ident[EI_ABIVERSION] < ABI_WITH_NOTES)
+        if (header.e_ident[EI_ABIVERSION] < ABI_OF_CUDA_13)
             origin.ptx_architecture = header.e_flags >> PTX_ARCHITECTURE_SHIFT & 0xff;
         read_sections(elf, names, &origin);
     }

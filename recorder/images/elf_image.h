@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define PTX_SECTION ".nv_debug_ptx_txt"
-
 struct cubin_origin {
     unsigned ptx_architecture; /* That of the PTX it was compiled from, or 0. */
     bool holds_ptx;

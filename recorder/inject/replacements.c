@@ -1,10 +1,10 @@
 #include "recorder/inject/replacements.h"
 
+#include "recorder/cubin/attributes.h"
 #include "recorder/images/assembler.h"
 #include "recorder/images/elf_image.h"
 #include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
-#include "recorder/images/registers.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/output.h"
 #include "recorder/ptx/kernel_names.h"

@@ -2,9 +2,9 @@
  * of each kernel, or prints the error and returns 1. -l asks for lines. The other options make it a
  * program that -i ignores SIGCHLD, -r reaps every child, -c has closed its standard input and
  * error, or -t assembles on several threads. */
+#include "recorder/cubin/attributes.h"
 #include "recorder/images/assembler.h"
 #include "recorder/images/files.h"
-#include "recorder/images/registers.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
  * wishes. Probes are those of the recorder's variables. */
 #include "recorder/ptx/rewrite.h"
 
-#include "recorder/images/registers.h"
+#include "recorder/cubin/attributes.h"
 #include "recorder/probes/tasks.h"
 
 #include <fnmatch.h>

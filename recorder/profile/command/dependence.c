@@ -5,10 +5,8 @@
 
 #include <stdlib.h>
 
-#define OPERAND_FORM 9, 3 /* In the first word */
-#define FIRST_SOURCE 24, 8
-#define SECOND_SOURCE 32, 8
-#define THIRD_SOURCE 0, 8 /* In the second */
+#define SECOND_SOURCE 32, 8 /* In the first word */
+#define THIRD_SOURCE 0, 8   /* In the second */
 #define SPECIAL_REGISTER 8, 8
 #define ACCESS_SIZE 9, 3
 
