@@ -3,6 +3,7 @@
 #include "format/container.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,6 +23,15 @@ char *read_whole_file(int file, size_t *size) {
     }
     if (bytes)
         bytes[*size] = '\0';
+    return bytes;
+}
+
+char *read_file_at(const char *path, size_t *size) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    char *bytes = read_whole_file(file, size);
+    close(file);
     return bytes;
 }
 

@@ -6,6 +6,7 @@
 #include "recorder/images/debug_ptx.h"
 #include "recorder/images/elf_image.h"
 #include "recorder/images/fatbin.h"
+#include "recorder/images/files.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -159,4 +160,19 @@ void ptx_source_release(struct ptx_source *source) {
     free(source->text);
     free(source->cubin);
     *source = (struct ptx_source){0};
+}
+
+/* Nothing tells whether a fatbin's headers keep within its file. */
+static bool is_whole_image(const char *image, size_t size) {
+    return is_elf_image(image) ? elf_image_size(image, size) != 0
+                               : strlen(image) == size && ptx_target(image).architecture;
+}
+
+char *read_image(const char *path) {
+    size_t size = 0;
+    char *image = read_file_at(path, &size);
+    if (image && is_whole_image(image, size))
+        return image;
+    free(image);
+    return NULL;
 }

@@ -18,4 +18,7 @@ const char *ptx_source_find(const void *image, unsigned architecture, struct ptx
 
 void ptx_source_release(struct ptx_source *source);
 
+/* The image in a file, for the caller to free. NULL unless it is a whole cubin or PTX. */
+char *read_image(const char *path);
+
 #endif

@@ -2,7 +2,6 @@
 
 #include "recorder/cubin/attributes.h"
 #include "recorder/images/assembler.h"
-#include "recorder/images/elf_image.h"
 #include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
 #include "recorder/inject/contexts.h"
@@ -12,7 +11,6 @@
 #include "recorder/selection/choices.h"
 #include "recorder/settings.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -141,25 +139,13 @@ void replace_image(const void **image) {
         *image = replacement->cubin;
 }
 
-/* Nothing tells whether a fatbin's headers keep within its file. */
-static bool is_whole_image(const char *image, size_t size) {
-    return is_elf_image(image) ? elf_image_size(image, size) != 0
-                               : strlen(image) == size && strstr(image, ".version");
-}
-
-/* A thread's file stays open until it loads the next. The driver reads it before the call returns.
- */
+/* The driver reads the file within the call, so it stays open until this thread loads the next. */
 void replace_file(const char **path) {
     static _Thread_local char stand_in[sizeof "/proc/self/fd/2147483647"];
     static _Thread_local int kept = -1;
-    size_t size = 0;
-    int file = *path ? open(*path, O_RDONLY | O_CLOEXEC) : -1;
-    char *image = file >= 0 ? read_whole_file(file, &size) : NULL;
-    const struct replacement *replacement =
-        image && is_whole_image(image, size) ? replacement_for(image) : NULL;
+    char *image = *path ? read_image(*path) : NULL;
+    const struct replacement *replacement = replacement_for(image);
     free(image);
-    if (file >= 0)
-        close(file);
     if (!replacement)
         return;
     if (kept >= 0)

@@ -1,16 +1,12 @@
 #include "recorder/profile/collector/modules.h"
 
-#include "recorder/images/elf_image.h"
-#include "recorder/images/files.h"
 #include "recorder/images/ptx_source.h"
 #include "recorder/profile/collector/part.h"
 #include "recorder/ptx/kernel_names.h"
 #include "support/message.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* What the parameters of all these calls start with. */
 struct loading {
@@ -55,15 +51,9 @@ static void note_kernels_with_ptx(const void *image) {
     ptx_source_release(&source);
 }
 
-/* As in recording, a file counts only if it is a cubin or PTX. */
 static void note_file(const char *path) {
-    size_t size = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    char *image = read_whole_file(file, &size);
-    close(file);
-    if (image && (is_elf_image(image) ? elf_image_size(image, size) != 0 : strlen(image) == size))
+    char *image = read_image(path);
+    if (image)
         note_kernels_with_ptx(image);
     free(image);
 }

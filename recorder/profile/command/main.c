@@ -9,6 +9,7 @@
 #include "recorder/profile/file.h"
 #include "support/child.h"
 #include "support/message.h"
+#include "support/paths.h"
 #include "support/system.h"
 
 #include <errno.h>
@@ -100,7 +101,7 @@ static int run_with_parts(const struct profile_options *options) {
         return EXIT_RECORDING_FAILED;
     int status = inject_collector(parts, options->interval_cycles) ? run_profiled(options, parts)
                                                                    : EXIT_RECORDING_FAILED;
-    remove_parts(parts);
+    remove_tree(parts);
     free(parts);
     return status;
 }

@@ -7,10 +7,8 @@
 #include "recorder/profile/settings.h"
 #include "recorder/settings.h"
 #include "support/message.h"
-#include "support/paths.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,14 +27,11 @@ char *create_parts(const char *output) {
 
 static bool gather_cubin(struct profile *profile, const char *path) {
     size_t size = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    char *image = file >= 0 ? read_whole_file(file, &size) : NULL;
+    char *image = read_file_at(path, &size);
     bool is_gathered =
         image && attribute_to_cubin(profile, strtoull(basename(path), NULL, 16), image, size);
     if (!is_gathered)
         message("cannot read %s: %s", path, strerror(errno));
-    if (file >= 0)
-        close(file);
     free(image);
     return is_gathered;
 }
@@ -70,8 +65,4 @@ bool gather_parts(const char *directory, struct profile *profile) {
         return is_whole;
     message("cannot place the samples: %s", strerror(errno));
     return false;
-}
-
-void remove_parts(const char *directory) {
-    remove_tree(directory);
 }

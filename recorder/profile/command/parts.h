@@ -11,6 +11,4 @@ char *create_parts(const char *output);
 /* Adds all that it can. False if a process has failed or a part is unreadable, after a message. */
 bool gather_parts(const char *directory, struct profile *profile);
 
-void remove_parts(const char *directory);
-
 #endif
