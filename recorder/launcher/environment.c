@@ -1,6 +1,6 @@
 #include "recorder/launcher/environment.h"
 
-#include "recorder/launcher/machine.h"
+#include "recorder/launcher/toolkit.h"
 #include "recorder/profile/plan.h"
 #include "recorder/settings.h"
 #include "support/message.h"
@@ -100,8 +100,4 @@ bool set_recorder_environment(const struct options *options) {
 
 bool set_trace_environment(const char *trace) {
     return set_variable(TRACE_VARIABLE, realpath(trace, NULL));
-}
-
-void clear_recorder_environment(void) {
-    unsetenv(INJECTION_VARIABLE);
 }

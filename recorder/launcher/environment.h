@@ -8,7 +8,4 @@
 bool set_recorder_environment(const struct options *options);
 bool set_trace_environment(const char *trace);
 
-/* So that the launcher's own use of the driver is not recorded. */
-void clear_recorder_environment(void);
-
 #endif

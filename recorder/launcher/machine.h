@@ -4,21 +4,10 @@
 
 #include <stdbool.h>
 
-/* 0, or the exit status for a program that cannot be started. */
-int check_program(const char *name);
-int program_failed_to_start(const char *name, int error);
-
 bool no_other_tool_attached(void);
 bool driver_is_installed(void);
 
-/* Slow, since it starts the driver. */
+/* Slow, since it starts the driver. No program is injected afterwards. */
 bool gpu_is_usable(void);
-
-/* The caller frees the path. */
-char *find_sanitizer_library(void);
-char *find_cupti_library(void);
-
-/* The same. That it finds none is worth a message only if it is required, or the user chose one. */
-char *find_ptxas(const char *sanitizer_library, bool is_required);
 
 #endif

@@ -4,6 +4,7 @@
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/other_hosts.h"
 #include "recorder/launcher/outcome.h"
+#include "recorder/launcher/programs.h"
 #include "recorder/launcher/supervision.h"
 #include "recorder/profile/plan.h"
 #include "support/child.h"

@@ -7,9 +7,11 @@
 #include <stdint.h>
 
 enum launcher_exit {
+    EXIT_TIMED_OUT = 124,
     EXIT_RECORDING_FAILED = 125,
     EXIT_CANNOT_EXECUTE = 126,
     EXIT_NOT_FOUND = 127,
+    EXIT_BY_SIGNAL = 128, /* Plus its number. */
 };
 
 struct options {

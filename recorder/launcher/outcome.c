@@ -1,7 +1,6 @@
 #include "recorder/launcher/outcome.h"
 
 #include "racetape/reader.h"
-#include "recorder/launcher/environment.h"
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/other_hosts.h"
 #include "recorder/storage/markers.h"
@@ -37,7 +36,6 @@ static void warn_of_little(const struct options *options, const struct survey *s
 
 const char *recording_failure(const struct options *options, const struct seat *seat,
                               const struct survey *survey) {
-    clear_recorder_environment();
     if (!survey->has_packets && !is_job_starter(options->command[0]) && !gpu_is_usable())
         return "the machine had no usable GPU";
     if (marker_time(FAILED_MARKER, seat->part) > 0) {

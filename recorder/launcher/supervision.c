@@ -10,8 +10,6 @@
 #include <unistd.h>
 
 enum {
-    EXIT_TIMED_OUT = 124,
-    SIGNAL_EXIT_BASE = 128,
     PROGRESS_SECONDS = 10,
 };
 
@@ -107,12 +105,12 @@ static struct rt_exit await_exit(struct supervisor *supervisor) {
             return (struct rt_exit){EXIT_TIMED_OUT, (uint64_t)end_program(supervisor)};
         }
         if (end_if_hung(supervisor))
-            return (struct rt_exit){SIGNAL_EXIT_BASE + SIGINT, SIGINT};
+            return (struct rt_exit){EXIT_BY_SIGNAL + SIGINT, SIGINT};
         pause_briefly(supervisor);
     }
     uint64_t signal = WIFSIGNALED(child->status) ? (uint64_t)WTERMSIG(child->status) : 0;
-    return (struct rt_exit){
-        signal ? SIGNAL_EXIT_BASE + signal : (uint64_t)WEXITSTATUS(child->status), signal};
+    return (struct rt_exit){signal ? EXIT_BY_SIGNAL + signal : (uint64_t)WEXITSTATUS(child->status),
+                            signal};
 }
 
 int supervise(const struct options *options, const struct seat *seat, struct rt_exit *exit) {

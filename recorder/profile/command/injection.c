@@ -1,6 +1,6 @@
 #include "recorder/profile/command/injection.h"
 
-#include "recorder/launcher/machine.h"
+#include "recorder/launcher/toolkit.h"
 #include "recorder/profile/settings.h"
 #include "recorder/settings.h"
 #include "support/message.h"
@@ -36,8 +36,4 @@ bool inject_collector(const char *parts, uint64_t interval_cycles) {
     free(collector);
     free(cupti);
     return is_injected;
-}
-
-void stop_injecting(void) {
-    unsetenv(INJECTION_VARIABLE);
 }

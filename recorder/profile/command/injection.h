@@ -8,7 +8,4 @@
 /* False after a message. */
 bool inject_collector(const char *parts, uint64_t interval_cycles);
 
-/* So that the launcher's own use of the driver is not profiled. */
-void stop_injecting(void);
-
 #endif

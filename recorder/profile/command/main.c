@@ -2,6 +2,7 @@
 #include "format/container.h"
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/options.h"
+#include "recorder/launcher/programs.h"
 #include "recorder/profile/command/injection.h"
 #include "recorder/profile/command/options.h"
 #include "recorder/profile/command/parts.h"
@@ -23,7 +24,6 @@
 
 enum {
     EXIT_UNREADABLE = 2,
-    EXIT_BY_SIGNAL = 128,
 };
 
 static int show(const char *path) {
@@ -69,7 +69,6 @@ static bool save(const struct profile *profile, const char *parts, const char *o
 /* The tables go to standard error, since standard output is the program's. */
 static bool conclude(struct profile *profile, const char *parts, const char *output) {
     bool is_whole = gather_parts(parts, profile);
-    stop_injecting();
     if (!profile->kernels.count && (!is_whole || !gpu_is_usable()))
         return false;
     is_whole &= save(profile, parts, output);
