@@ -3,6 +3,8 @@
  * the module that it uses. Such a layout is trusted only if it ends where the section does. */
 #include "recorder/cubin/shared_layout.h"
 
+#include "support/text.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,7 +146,7 @@ void visit_shared_variables(const struct cubin *cubin, const char *kernel, varia
         const char *section = symbol.size && symbol.type == STT_OBJECT
                                   ? cubin_section_name(cubin, symbol.section)
                                   : "";
-        if (strncmp(section, SHARED_SECTION, strlen(SHARED_SECTION)) == 0 &&
+        if (starts_with(section, SHARED_SECTION) &&
             strcmp(section + strlen(SHARED_SECTION), kernel) == 0) {
             visit(context, symbol.name, symbol.value, symbol.size);
             found = true;

@@ -5,6 +5,7 @@
 #include "recorder/images/tool_run.h"
 #include "support/message.h"
 #include "support/system.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -82,7 +83,7 @@ static char *first_error(char *messages) {
 static char *describe_failure(struct tool_run *run) {
     static const char with_path[] = "ptxas " TOOL_INPUT ",";
     const char *line = first_error(run->messages);
-    if (line && strncmp(line, with_path, strlen(with_path)) == 0)
+    if (line && starts_with(line, with_path))
         return format_error("ptxas%s", line + strlen(with_path));
     if (line)
         return strdup(line);

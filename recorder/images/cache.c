@@ -3,6 +3,7 @@
 #include "recorder/images/cache.h"
 
 #include "recorder/images/files.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -74,7 +75,7 @@ void *cache_load(XXH128_hash_t key, size_t *size) {
 /* Also the unfinished ones, which a killed process may have left. */
 static int is_entry(const struct dirent *file) {
     return strspn(file->d_name, "0123456789abcdef") == KEY_DIGITS &&
-           strncmp(file->d_name + KEY_DIGITS, ENTRY_SUFFIX, strlen(ENTRY_SUFFIX)) == 0;
+           starts_with(file->d_name + KEY_DIGITS, ENTRY_SUFFIX);
 }
 
 static int compare_latest_first(const void *left, const void *right) {

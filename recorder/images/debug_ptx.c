@@ -7,6 +7,7 @@
 #include "recorder/images/directives.h"
 #include "recorder/images/line_code.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,10 +40,6 @@ static bool split_lines(struct text *text, const Elf_Data *section) {
     for (size_t i = 0; text->lines && i < text->count; i++)
         text->lines[i] = i ? strchr(text->lines[i - 1], 0) + 1 : start;
     return text->lines != NULL;
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static void scan_line(struct scan *scan, const char *line) {

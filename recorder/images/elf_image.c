@@ -1,6 +1,7 @@
 #include "recorder/images/elf_image.h"
 
 #include "recorder/cubin/cubin.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -79,7 +80,7 @@ static void read_sections(Elf *elf, size_t names, struct cubin_origin *origin) {
             origin->ptx_architecture = noted_architecture(section);
         origin->holds_ptx |= strcmp(name, PTX_SECTION) == 0;
         /* Each unit's text has a number, so that the linker keeps them apart. */
-        origin->is_separate |= strncmp(name, PTX_SECTION ".", strlen(PTX_SECTION ".")) == 0;
+        origin->is_separate |= starts_with(name, PTX_SECTION ".");
     }
 }
 

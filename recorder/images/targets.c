@@ -1,5 +1,7 @@
 #include "recorder/images/targets.h"
 
+#include "support/text.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +26,7 @@ static const char *skip_comments(const char *at) {
 /* What follows `word`, or NULL if it does not come next. */
 static const char *after_word(const char *at, const char *word) {
     at = at ? skip_comments(at) : NULL;
-    return at && strncmp(at, word, strlen(word)) == 0 ? skip_comments(at + strlen(word)) : NULL;
+    return at && starts_with(at, word) ? skip_comments(at + strlen(word)) : NULL;
 }
 
 struct gpu_target ptx_target(const char *text) {

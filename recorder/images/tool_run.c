@@ -2,6 +2,7 @@
 
 #include "recorder/images/files.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +26,7 @@ static const char *const inherited[] = {"PATH=", "LD_LIBRARY_PATH=", "TMPDIR="};
 
 static char *find_variable(const char *prefix) {
     for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, prefix, strlen(prefix)) == 0)
+        if (starts_with(*variable, prefix))
             return *variable;
     return NULL;
 }

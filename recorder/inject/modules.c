@@ -8,6 +8,7 @@
 #include "recorder/probes/buffers.h"
 #include "recorder/ptx/rewrite.h"
 #include "recorder/selection/choices.h"
+#include "support/text.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -47,9 +48,9 @@ static void write_global_variables(const struct module *module) {
         CUdeviceptr address = 0;
         size_t size = 0;
         bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_") ||
-                          (module->plan && strstr(symbol.name, "racetape_") == symbol.name);
+                          (module->plan && starts_with(symbol.name, "racetape_"));
         if (symbol.type != STT_OBJECT || is_literal ||
-            strncmp(cubin_section_name(cubin, symbol.section), prefix, strlen(prefix)) != 0 ||
+            !starts_with(cubin_section_name(cubin, symbol.section), prefix) ||
             nvidia.cuModuleGetGlobal_v2(&address, &size, module->handle, symbol.name) != 0)
             continue;
         output_record(&(struct rt_record){

@@ -10,6 +10,7 @@
 #include "recorder/ptx/rewrite.h"
 #include "recorder/selection/choices.h"
 #include "recorder/settings.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -160,8 +161,7 @@ const struct plan *plan_of_module(const struct cubin *cubin) {
     for (size_t i = 1; replacements && cubin && i < cubin->symbol_count; i++) {
         const char *name = cubin_symbol(cubin, i).name;
         const struct replacement *replacement =
-            strncmp(name, MARKER_PREFIX, strlen(MARKER_PREFIX)) == 0 ? find_replacement(name)
-                                                                     : NULL;
+            starts_with(name, MARKER_PREFIX) ? find_replacement(name) : NULL;
         if (replacement)
             return &replacement->rewriting.plan;
     }

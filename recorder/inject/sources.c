@@ -3,6 +3,7 @@
 #include "recorder/inject/output.h"
 #include "recorder/settings.h"
 #include "support/paths.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <pthread.h>
@@ -46,9 +47,7 @@ static size_t indentation_of(const char *line) {
 }
 
 static char *bounded_copy(const char *line) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-        line += strlen(byte_order_mark);
+    line += byte_order_mark_length(line);
     if (indentation_of(line) > MAX_INDENTATION_BYTES)
         line += indentation_of(line) - MAX_INDENTATION_BYTES;
     size_t length = strnlen(line, indentation_of(line) + RT_MAX_CODE_BYTES);

@@ -4,6 +4,7 @@
 #include "recorder/inject/functions.h"
 #include "recorder/inject/output.h"
 #include "recorder/settings.h"
+#include "support/text.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -44,7 +45,7 @@ static Dwfl_Module *find_module(uint64_t address) {
 static bool is_plumbing(const char *module) {
     static const char *const prefixes[] = {"libcuda.so", "libsanitizer-", INJECTED_LIBRARY};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(module, prefixes[i], strlen(prefixes[i])) == 0)
+        if (starts_with(module, prefixes[i]))
             return true;
     return false;
 }

@@ -2,10 +2,10 @@
 
 #include "recorder/inject/switching.h"
 #include "recorder/ptx/rewrite.h"
+#include "support/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const CUfunction_attribute settable[] = {
     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -24,7 +24,7 @@ void kernel_settings_changed(void) {
 }
 
 bool is_twin(const char *name) {
-    return name && strncmp(name, PLAIN_PREFIX, strlen(PLAIN_PREFIX)) == 0;
+    return name && starts_with(name, PLAIN_PREFIX);
 }
 
 static bool copy_settings(CUfunction kernel, CUfunction twin) {

@@ -2,6 +2,7 @@
 
 #include "recorder/storage/markers.h"
 #include "support/system.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -80,7 +81,7 @@ static enum verdict try_seat(const struct membership *member, const struct seat 
 
 static void remove_old_marker(const char *name, void *unused) {
     (void)unused;
-    if (strncmp(name, GENERATION_PREFIX, strlen(GENERATION_PREFIX)) != 0)
+    if (!starts_with(name, GENERATION_PREFIX))
         marker_remove("%s", name);
 }
 

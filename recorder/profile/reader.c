@@ -2,15 +2,14 @@
 
 #include "recorder/profile/rows.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define LARGEST_TOTAL                                                                              \
-    (UINT64_C(1) << 62) /* Of all numbers in a file, so that no sum overflows.                     \
-                         */
+/* Of all numbers in a file, so that no sum overflows. */
+#define LARGEST_TOTAL (UINT64_C(1) << 62)
 
 enum {
     MOST_NUMBERS = SHAPE_SIZES + 5,
@@ -185,10 +184,10 @@ static const char *read_heading(FILE *in) {
     char heading[64];
     if (!fgets(heading, sizeof heading, in))
         return "is empty; 'racetape profile' makes a profile";
-    char *rest = heading + (strncmp(heading, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+    char *rest = heading + byte_order_mark_length(heading);
     const char *tag = take_row_tag(&rest);
     uint64_t version = 0;
-    if (feof(in) && *tag && strncmp(tag, PROFILE_MAGIC, strlen(tag)) == 0)
+    if (feof(in) && *tag && starts_with(PROFILE_MAGIC, tag))
         return cut_short;
     if (strcmp(tag, PROFILE_MAGIC) != 0 || !take_row_numbers(&rest, &version, 1) || !version)
         return foreign;

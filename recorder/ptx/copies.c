@@ -1,5 +1,6 @@
 /* What goes on behind a thread: cp.async, bulk and tensor copies, st.async, and their groups. */
 #include "recorder/ptx/steps.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -63,8 +64,7 @@ static enum form form_of_target(const struct statement *statement) {
     const char *global = strstr(statement->opcode, ".global");
     if (!shared || (global && global < shared))
         return FORM_GLOBAL;
-    return strncmp(shared, ".shared::cluster", strlen(".shared::cluster")) == 0 ? FORM_CLUSTER
-                                                                                : FORM_SHARED;
+    return starts_with(shared, ".shared::cluster") ? FORM_CLUSTER : FORM_SHARED;
 }
 
 static uint64_t bulk_site(struct rewriter *rewriter, enum form target, bool reduces) {

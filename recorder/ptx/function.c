@@ -1,5 +1,6 @@
 /* Parses a function, and ties each mention of a register to its declaration. */
 #include "recorder/ptx/module.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +49,7 @@ bool has_destination(const struct statement *statement) {
 
 /* Of a type such as ".b32" or ".f16x2". */
 static uint32_t bits_of_type(const char *type) {
-    if (strncmp(type, ".pred", strlen(".pred")) == 0)
+    if (starts_with(type, ".pred"))
         return 1;
     char *rest = NULL;
     uint32_t bits = (uint32_t)strtoul(type + strspn(type, ".bfsu"), &rest, 10);

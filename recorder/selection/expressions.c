@@ -1,6 +1,7 @@
 #include "recorder/selection/expressions.h"
 
 #include "support/message.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,7 @@ static const struct replacement within_brackets[] = {
 static size_t translate_piece(const char *in, char **out, bool *in_brackets) {
     for (const struct replacement *at = *in_brackets ? within_brackets : outside_brackets; at->from;
          at++)
-        if (strncmp(in, at->from, strlen(at->from)) == 0) {
+        if (starts_with(in, at->from)) {
             *out = stpcpy(*out, at->to);
             return strlen(at->from);
         }

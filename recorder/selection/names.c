@@ -1,6 +1,7 @@
 #include "recorder/selection/names.h"
 
 #include "recorder/selection/wildcards.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
@@ -49,7 +50,7 @@ bool spell_name(const char *mangled, struct spellings *spellings) {
     *spellings = (struct spellings){{whole, NULL, bare, NULL}};
     if (!whole || !bare)
         return false;
-    bool has_result = strncmp(whole, RESULT_TYPE, strlen(RESULT_TYPE)) == 0;
+    bool has_result = starts_with(whole, RESULT_TYPE);
     char *signature = spellings->texts[1] = strdup(whole + (has_result ? strlen(RESULT_TYPE) : 0));
     char *plain = spellings->texts[3] = strdup(bare);
     if (!signature || !plain)

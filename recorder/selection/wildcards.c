@@ -1,10 +1,10 @@
 #include "recorder/selection/wildcards.h"
 
+#include "support/text.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool fits_wildcards(const char *pattern, const char *name) {
     return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
@@ -20,9 +20,7 @@ char *trim_blanks(char *text) {
 
 char *next_pattern_line(char **rest) {
     for (char *line; (line = strsep(rest, "\n"));) {
-        if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-            line += strlen(BYTE_ORDER_MARK);
-        line = trim_blanks(line);
+        line = trim_blanks(line + byte_order_mark_length(line));
         if (*line)
             return line;
     }

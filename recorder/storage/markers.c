@@ -1,5 +1,7 @@
 #include "recorder/storage/markers.h"
 
+#include "support/text.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -83,7 +85,7 @@ unsigned markers_visit(void (*visit)(const char *rest, void *context), void *con
     unsigned found = 0;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        bool matches = name[0] != '.' && strncmp(name, prefix, strlen(prefix)) == 0;
+        bool matches = name[0] != '.' && starts_with(name, prefix);
         found += matches;
         if (matches && visit)
             visit(name + strlen(prefix), context);

@@ -3,6 +3,7 @@
 #include "recorder/cubin/lines.h"
 #include "recorder/profile/command/census.h"
 #include "support/paths.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,7 +77,7 @@ static bool attribute_function(struct sampled_module *module, struct profiled_ke
 static bool move_to_caller(const struct sampled_module *module, struct profiled_kernel *callee,
                            const struct symbol *symbol) {
     const char *section = cubin_section_name(module->cubin, symbol->section);
-    if (strncmp(section, CODE_SECTION, strlen(CODE_SECTION)) != 0)
+    if (!starts_with(section, CODE_SECTION))
         return true;
     struct profiled_kernel *caller = kernel_named(module->profile, section + strlen(CODE_SECTION));
     FOR_EACH_VALUE (struct spot, spot, callee->spots) {
