@@ -1,6 +1,7 @@
 #include "recorder/inject/launches.h"
 
 #include "recorder/device/state.h"
+#include "recorder/inject/kernels.h"
 #include "recorder/inject/launch_choices.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/stacks.h"

@@ -1,4 +1,4 @@
-/* Patches or connects each module as it loads, and describes its kernels as they are launched. */
+/* Patches or connects each module as it loads, and keeps its kernels. */
 #ifndef RACETAPE_INJECT_MODULES_H
 #define RACETAPE_INJECT_MODULES_H
 
@@ -49,8 +49,5 @@ uint64_t unloaded_modules(void);
 
 /* NULL if its module could not be set up. Without a name, the driver is asked. */
 struct kernel *find_kernel(CUmodule module, CUfunction function, const char *name);
-
-/* Writes what the trace still lacks for a launch of it. */
-struct known_kernel describe_kernel(struct kernel *kernel, bool is_recorded);
 
 #endif
