@@ -7,7 +7,6 @@
 #include "recorder/inject/streams.h"
 #include "recorder/inject/tensor_maps.h"
 #include "recorder/inject/unseen.h"
-#include "support/message.h"
 
 #include <string.h>
 

@@ -40,7 +40,6 @@ static void free_module(struct module *module) {
 }
 
 static void write_global_variables(const struct module *module) {
-    static const char prefix[] = ".nv.global";
     const struct cubin *cubin = module->code.cubin;
     for (size_t i = 1; cubin && i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
@@ -49,7 +48,7 @@ static void write_global_variables(const struct module *module) {
         bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_") ||
                           (module->plan && starts_with(symbol.name, "racetape_"));
         if (symbol.type != STT_OBJECT || is_literal ||
-            !starts_with(cubin_section_name(cubin, symbol.section), prefix) ||
+            !starts_with(cubin_section_name(cubin, symbol.section), ".nv.global") ||
             nvidia.cuModuleGetGlobal_v2(&address, &size, module->handle, symbol.name) != 0)
             continue;
         output_record(&(struct rt_record){

@@ -10,7 +10,6 @@
 #include "support/child.h"
 #include "support/message.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 struct launcher {

@@ -1,6 +1,5 @@
 #include "recorder/ptx/places.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The escapes are those of C, of which compilers write only these. */
