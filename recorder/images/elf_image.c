@@ -1,11 +1,12 @@
 #include "recorder/images/elf_image.h"
 
-#include <gelf.h>
+#include "recorder/cubin/cubin.h"
+#include "support/text.h"
+
 #include <string.h>
 
 enum {
-    ABI_WITH_NOTES = 8,
-    PTX_ARCHITECTURE_SHIFT = 16, /* In e_flags, before that ABI. */
+    PTX_ARCHITECTURE_SHIFT = 16, /* In e_flags, before CUDA 13. */
 };
 
 struct origin_note {
@@ -79,7 +80,7 @@ static void read_sections(Elf *elf, size_t names, struct cubin_origin *origin) {
             origin->ptx_architecture = noted_architecture(section);
         origin->holds_ptx |= strcmp(name, PTX_SECTION) == 0;
         /* Each unit's text has a number, so that the linker keeps them apart. */
-        origin->is_separate |= strncmp(name, PTX_SECTION ".", strlen(PTX_SECTION ".")) == 0;
+        origin->is_separate |= starts_with(name, PTX_SECTION ".");
     }
 }
 
@@ -91,7 +92,7 @@ struct cubin_origin read_cubin_origin(const void *image, size_t size) {
     size_t names = 0;
     if (elf && gelf_getehdr(elf, &header) && elf_getshdrstrndx(elf, &names) == 0) {
         origin.is_separate = header.e_type == ET_REL;
-        if (header.e_ident[EI_ABIVERSION] < ABI_WITH_NOTES)
+        if (header.e_ident[EI_ABIVERSION] < ABI_OF_CUDA_13)
             origin.ptx_architecture = header.e_flags >> PTX_ARCHITECTURE_SHIFT & 0xff;
         read_sections(elf, names, &origin);
     }

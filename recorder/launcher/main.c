@@ -4,12 +4,12 @@
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/other_hosts.h"
 #include "recorder/launcher/outcome.h"
+#include "recorder/launcher/programs.h"
 #include "recorder/launcher/supervision.h"
 #include "recorder/profile/plan.h"
 #include "support/child.h"
 #include "support/message.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 struct launcher {

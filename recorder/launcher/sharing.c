@@ -2,13 +2,13 @@
 
 #include "recorder/storage/markers.h"
 #include "support/system.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -80,7 +80,7 @@ static enum verdict try_seat(const struct membership *member, const struct seat 
 
 static void remove_old_marker(const char *name, void *unused) {
     (void)unused;
-    if (strncmp(name, GENERATION_PREFIX, strlen(GENERATION_PREFIX)) != 0)
+    if (!starts_with(name, GENERATION_PREFIX))
         marker_remove("%s", name);
 }
 
