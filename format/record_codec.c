@@ -142,7 +142,7 @@ static const struct record_layout layouts[] = {
                              NUMBER(compared, with_other_launches)}},
     [RT_RECORD_PASS] = {"pass",
                         {NUMBER(pass, launch), NUMBER(pass, side), NUMBER(pass, address),
-                         NUMBER(pass, value)}},
+                         NUMBER(pass, value), NUMBER(pass, value_bytes)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

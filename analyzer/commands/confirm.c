@@ -99,6 +99,7 @@ static enum exit_status confirm(struct lab *lab, struct database *database) {
         !(lab->work = make_work_directory(NULL)))
         return EXIT_TROUBLE;
     PUSH(lab->arguments.recording) = format_text("--digests");
+    PUSH(lab->arguments.recording) = format_text("--space=all"); /* Results are in global memory. */
     if (lab->suspect.needs_binary_engine)
         PUSH(lab->arguments.recording) = format_text("--engine=binary");
     enum exit_status status = experiment(lab, database, id);

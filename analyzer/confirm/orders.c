@@ -19,6 +19,8 @@ static void add_process(struct order *order, const struct probes *probes) {
     FOR_EACH (pass, probes->passes) {
         struct spot *spot = ITEM_OF(spots, index, pass->address);
         unsigned side = side_of(pass);
+        if (!order->has_passed[side] || pass->value_bytes < order->value_bytes[side])
+            order->value_bytes[side] = pass->value_bytes;
         order->has_passed[side] = true;
         order->leads[!side] += spot->passes[!side];
         spot->passes[side]++;

@@ -8,9 +8,10 @@ struct order {
     bool has_passed[2];
     /* Of the pairs of an access by each side to one address: in how many that side came first. */
     uint64_t leads[2];
-    VECTOR(uint64_t) values[2];   /* Of each side's accesses to those addresses. */
+    VECTOR(uint64_t) values[2]; /* Of each side's accesses to those addresses. */
     /* Of the last accesses by either side to one of them, if any two differ. */
     uint64_t unequal_values[2];
+    uint64_t value_bytes[2]; /* The fewest that each side's values have had; 0 if one is unknown. */
 };
 
 struct order order_in(const struct recording *recording);

@@ -16,7 +16,8 @@ struct suspect {
 bool load_suspect(struct database *database, int64_t hazard, struct suspect *suspect);
 void suspect_release(struct suspect *suspect);
 
-static inline uint64_t field_of(const struct suspect *suspect, unsigned side, enum side_field field) {
+static inline uint64_t field_of(const struct suspect *suspect, unsigned side,
+                                enum side_field field) {
     return suspect->fields[DELAY_SIDES + side * SIDE_FIELDS + field];
 }
 

@@ -55,9 +55,17 @@ static bool is_between_writes(const struct suspect *suspect) {
     return field_of(suspect, 0, SIDE_WRITES) && field_of(suspect, 1, SIDE_WRITES);
 }
 
+static bool has_values(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS]) {
+    const uint64_t *bytes = runs[0].order.value_bytes;
+    return is_between_writes(suspect) ? bytes[0] && bytes[0] == bytes[1]
+                                      : bytes[field_of(suspect, 0, SIDE_WRITES)] != 0;
+}
+
 /* Two values of the race's own word that its order decides between, if it does. */
 static bool find_rivals(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
                         uint64_t rivals[2]) {
+    if (!has_values(suspect, runs))
+        return false;
     memcpy(rivals, runs[0].order.unequal_values, sizeof runs[0].order.unequal_values);
     if (is_between_writes(suspect))
         return rivals[0] != rivals[1];
@@ -105,12 +113,15 @@ static bool print_values(const struct suspect *suspect, const struct experiment 
     uint64_t rivals[2];
     bool differ = find_rivals(suspect, runs, rivals);
     printf(HEADING, "Values:");
-    if (!differ)
+    if (!has_values(suspect, runs))
+        puts("not comparable");
+    else if (!differ)
         puts(is_between_writes(suspect) ? "both stored the same" : "the read got the same");
     else if (is_between_writes(suspect))
         printf("one stored 0x%" PRIx64 " and the other 0x%" PRIx64 "\n", rivals[0], rivals[1]);
     else
-        printf("the read got 0x%" PRIx64 " in run 1 and 0x%" PRIx64 " in run 2\n", rivals[0], rivals[1]);
+        printf("the read got 0x%" PRIx64 " in run 1 and 0x%" PRIx64 " in run 2\n", rivals[0],
+               rivals[1]);
     return differ;
 }
 
@@ -147,20 +158,24 @@ static enum exit_status judge_change(const struct suspect *suspect, const struct
                                      const struct change noises[FIRST_RUNS], bool values_differ) {
     for (const struct change *noise = noises; noise < noises + FIRST_RUNS; noise++)
         if (drowns(noise, change))
-            return conclude("vary even with the same delay", noise->text,
-                            values_differ
-                                ? "The race is real, and decides a value. Other races or changing inputs hide what follows."
-                                : "The race is real. Other races or changing inputs hide whether it matters.",
-                            EXIT_INCOMPLETE);
+            return conclude(
+                "vary even with the same delay", noise->text,
+                values_differ
+                    ? "The race is real, and decides a value. Other races or changing inputs hide "
+                      "what follows."
+                    : "The race is real. Other races or changing inputs hide whether it matters.",
+                EXIT_INCOMPLETE);
     if (!values_differ && change->launch_number && !is_in_own_launch(suspect, change))
         return conclude("differ elsewhere", change->text,
-                        "The race is real, but nothing ties that difference to it.", EXIT_INCOMPLETE);
+                        "The race is real, but nothing ties that difference to it.",
+                        EXIT_INCOMPLETE);
     return conclude("changed", change->text, CHANGES_RESULTS, EXIT_HAZARDS);
 }
 
 enum exit_status print_verdict(const struct suspect *suspect,
                                const struct experiment runs[FIRST_RUNS],
-                               const struct change *change, const struct change noises[FIRST_RUNS]) {
+                               const struct change *change,
+                               const struct change noises[FIRST_RUNS]) {
     print_run(suspect, &runs[0].order, 0);
     print_run(suspect, &runs[1].order, 1);
     printf("\n" HEADING "%s\n", "Order:", has_flipped(runs) ? "flipped" : "not flipped");
@@ -168,11 +183,16 @@ enum exit_status print_verdict(const struct suspect *suspect,
         return conclude("not compared", NULL, reason_for_one_order(suspect, runs), EXIT_INCOMPLETE);
     bool values_differ = print_values(suspect, runs);
     if (decides_what_stays(suspect, runs))
-        return conclude("changed", "the order decides which of these stays", CHANGES_RESULTS, EXIT_HAZARDS);
+        return conclude("changed", "the order decides which of these stays", CHANGES_RESULTS,
+                        EXIT_HAZARDS);
     if (change->text)
         return judge_change(suspect, change, noises, values_differ);
     if (!change->is_known)
         return conclude("not known for all launches", NULL, "The race is real.", EXIT_INCOMPLETE);
+    if (values_differ || !has_values(suspect, runs))
+        return conclude("the same, as far as digests show", NULL,
+                        "The race is real, and may change what atomics or copies leave.",
+                        EXIT_INCOMPLETE);
     return conclude("unchanged", NULL,
                     "The race is real. With this input, these two threads changed no result.",
                     EXIT_CLEAN);

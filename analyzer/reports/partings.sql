@@ -14,11 +14,13 @@ coverage (is_complete) AS (
     FROM main.summary n, baseline.summary o
 ),
 runs AS (
-    SELECT 'new' AS run, l.id, process_id, number, name, engine, of_values, of_placement
+    SELECT 'new' AS run, l.id, process_id, number, name, engine, of_values, of_placement,
+           nullif(recorded_blocks, grid_x * grid_y * grid_z) AS sample
     FROM main.launches l JOIN main.kernels k ON k.id = kernel_id
     LEFT JOIN main.launch_digests ON launch_id = l.id
     UNION ALL
-    SELECT 'old', l.id, process_id, number, name, engine, of_values, of_placement
+    SELECT 'old', l.id, process_id, number, name, engine, of_values, of_placement,
+           nullif(recorded_blocks, grid_x * grid_y * grid_z) AS sample
     FROM baseline.launches l JOIN baseline.kernels k ON k.id = kernel_id
     LEFT JOIN baseline.launch_digests ON launch_id = l.id
 ),
@@ -31,7 +33,8 @@ SELECT max(id) FILTER (WHERE run = 'new') AS launch,
        max(id) FILTER (WHERE run = 'old') AS old_launch,
        process, min(number) AS number, name AS kernel,
        CASE WHEN count(*) = 1 THEN iif(is_complete, 'unpaired', 'unknown')
-            WHEN count(of_values) < 2 OR min(engine) != max(engine) THEN 'unknown'
+            WHEN count(of_values) < 2 OR min(engine) != max(engine)
+                 OR count(sample) = 1 OR min(sample) != max(sample) THEN 'unknown'
             WHEN min(of_values) != max(of_values) THEN 'values'
             WHEN min(of_placement) != max(of_placement) THEN 'placement'
             ELSE 'same' END AS difference

@@ -3,11 +3,10 @@
 #include "analyzer/base/text.h"
 #include "analyzer/triage/key_values.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     FINGERPRINT_DIGITS = 16,
@@ -96,10 +95,8 @@ static char *parse_bytes(struct suppressions *suppressions, size_t number, const
                          size_t size) {
     char *raw = not_null(strndup(bytes, size));
     char *line = valid_text(raw);
-    size_t mark = strlen(BYTE_ORDER_MARK);
     char *fault = strlen(line) == size
-                      ? parse_line(suppressions, number,
-                                   line + (strncmp(line, BYTE_ORDER_MARK, mark) == 0 ? mark : 0))
+                      ? parse_line(suppressions, number, line + byte_order_mark_length(line))
                       : format_text("this is not UTF-8 text; save the file as UTF-8");
     free(line);
     free(raw);

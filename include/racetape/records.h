@@ -379,7 +379,7 @@ struct rt_compared {
 
 /* A side of the race that is being confirmed is about to make its access. */
 struct rt_pass {
-    uint64_t launch, side, address, value;
+    uint64_t launch, side, address, value, value_bytes;
 };
 
 struct rt_record {

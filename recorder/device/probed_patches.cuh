@@ -46,6 +46,15 @@ PATCH racetape_shared_probed(void *callback_data, uint64_t pc, void *offset, uin
     return SANITIZER_PATCH_SUCCESS;
 }
 
+PATCH racetape_remote_probed(void *callback_data, uint64_t pc, void *remote, uint32_t size,
+                             uint32_t direction, const void *data) {
+    uint32_t address = cluster_address((uint32_t)(uint64_t)remote);
+    probe_callback(callback_data, pc, address | rt_pack(1, RT_CELL_SHARED), size, direction, data,
+                   NULL);
+    record_access(callback_data, pc, address, size, direction, RT_ACCESS_SHARED, data);
+    return SANITIZER_PATCH_SUCCESS;
+}
+
 OUT_OF_LINE void probe_barrier(void *callback_data, uint64_t pc, uint32_t threads) {
     struct call call = call_of(callback_data, pc);
     if (!call.lanes)

@@ -14,6 +14,7 @@ struct prober {
     struct device_state *state;
     uint64_t launch; // Its name in the ring.
     uint32_t lanes, site;
+    uint32_t value_bytes;
 };
 
 struct probed_access {
@@ -28,7 +29,8 @@ DEVICE uint64_t probe_header_word(struct prober prober, enum probe kind, uint32_
                ? prober.launch | rt_pack(1, RING_PACKET_IS_PROBE) | rt_pack(words, RT_PACKET_WORDS)
            : index == 1
                ? rt_pack(own_block(), RT_PACKET_BLOCK) | rt_pack(own_warp(), RT_PACKET_WARP)
-           : index == 2 ? rt_pack(prober.site, PROBE_SITE) | rt_pack(kind, PROBE_KIND)
+           : index == 2 ? rt_pack(prober.site, PROBE_SITE) | rt_pack(kind, PROBE_KIND) |
+                              rt_pack(prober.value_bytes, PROBE_VALUE_BYTES)
            : index == 3 ? prober.lanes
                         : 0;
 }
@@ -143,6 +145,13 @@ DEVICE void delay(struct probe_state *probes) {
         __nanosleep(DELAY_STEP_NS);
 }
 
+// A hash, if it has more than 8 bytes.
+DEVICE uint64_t whole_value(struct probed_access access) {
+    uint64_t low = wide_word_of_value(access, 0);
+    return access.size > 8 ? low * UINT64_C(0x9e3779b97f4a7c15) + wide_word_of_value(access, 8)
+                           : low;
+}
+
 // The lanes that run with the delayed one wait too.
 DEVICE void pass_side(struct prober prober, struct probed_access access) {
     struct probe_state *probes = &prober.state->probes;
@@ -155,10 +164,7 @@ DEVICE void pass_side(struct prober prober, struct probed_access access) {
         delay(probes);
     if (__any_sync(prober.lanes, side == probes->delayed_side))
         __threadfence(); // Or a load may find in the cache what was there before the delay.
-    uint64_t value = 0;
-    if (side < 2 && access.value)
-        value = access.size == 8 ? wide_word_of_value(access, 0)
-                                 : word_of_value(access, offset / 4 * 4);
+    uint64_t value = side < 2 && prober.value_bytes ? whole_value(access) : 0;
     send_items(prober, PROBE_DELAY,
                side < 2 ? (access.address + offset) | rt_pack(side, ITEM_SIDE) |
                               rt_pack(value >> 63, ITEM_TOP_BIT)
@@ -168,6 +174,7 @@ DEVICE void pass_side(struct prober prober, struct probed_access access) {
 
 // A lane whose address is 0 takes no part.
 DEVICE void probe_access(struct prober prober, uint32_t tasks, struct probed_access access) {
+    prober.value_bytes = access.value && !(tasks & PROBE_OF_ATOMIC) ? access.size : 0;
     if (tasks & PROBE_DELAY)
         pass_side(prober, access);
     if (tasks & PROBE_DIGEST)

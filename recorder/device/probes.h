@@ -10,6 +10,7 @@ enum probe {
     PROBE_COMPARE = 2,
     PROBE_DELAY = 4,
     PROBE_BARRIER = 8,
+    PROBE_OF_ATOMIC = 16, /* Only a task: the value is an operand, and not what will stay. */
 };
 
 /* The first two words are those of any packet. Each item after the header has two more. */
@@ -23,7 +24,8 @@ enum {
 #define RING_PACKET_IS_PROBE 23, 1
 #define PROBE_SITE 0, 32 /* Word 2 */
 #define PROBE_KIND 32, 4
-#define PROBE_LANES 0, 32 /* Word 3 */
+#define PROBE_VALUE_BYTES 36, 5 /* Of a delay; 0 if its value is not known. */
+#define PROBE_LANES 0, 32       /* Word 3 */
 
 #define ITEM_ADDRESS 0, 59 /* First word, with RT_CELL_SHARED */
 /* Of a digest: the second word is a value that may be an address, and not a granule's sum. */

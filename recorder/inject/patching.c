@@ -40,6 +40,20 @@ static const struct {
     {SANITIZER_INSTRUCTION_BARRIER_RELEASE, "racetape_resume"}, /* Last, to be left out. */
 };
 
+static const struct {
+    Sanitizer_InstructionId instruction;
+    uint32_t tasks; /* For any of which it stands in. */
+    const char *function;
+} probed_patches[] = {
+    {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, PROBE_DIGEST | PROBE_COMPARE | PROBE_DELAY,
+     "racetape_global_probed"},
+    {SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, PROBE_COMPARE | PROBE_DELAY,
+     "racetape_shared_probed"},
+    {SANITIZER_INSTRUCTION_REMOTE_SHARED_MEMORY_ACCESS, PROBE_COMPARE | PROBE_DELAY,
+     "racetape_remote_probed"},
+    {SANITIZER_INSTRUCTION_BARRIER, PROBE_COMPARE, "racetape_barrier_probed"},
+};
+
 static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
 
 /* An access to a space that is left out is recorded only if it may order others. */
@@ -52,13 +66,10 @@ static const char *function_of(size_t index) {
         return "racetape_shared_order";
     if (only == RT_SPACE_GLOBAL && instruction == SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS)
         return "racetape_matrix_order";
-    if (probe_tasks() && instruction == SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS)
-        return "racetape_global_probed";
-    if ((probe_tasks() & ~(uint32_t)PROBE_DIGEST) &&
-        instruction == SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS)
-        return "racetape_shared_probed";
-    if ((probe_tasks() & PROBE_COMPARE) && instruction == SANITIZER_INSTRUCTION_BARRIER)
-        return "racetape_barrier_probed";
+    for (size_t i = 0; i < COUNT_OF(probed_patches); i++)
+        if (probed_patches[i].instruction == instruction &&
+            (probed_patches[i].tasks & probe_tasks()))
+            return probed_patches[i].function;
     return patches[index].function;
 }
 

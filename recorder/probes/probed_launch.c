@@ -39,10 +39,14 @@ struct probed_launch *probed_launch_begin(const struct rt_launch *launch, uint64
     return probed;
 }
 
-static void write_pass(const struct probed_launch *probed, const uint64_t item[2]) {
-    struct rt_pass pass = {probed->digest.launch, rt_unpack(item[0], ITEM_SIDE) + 1,
-                           rt_unpack(item[0], RT_SHAPE_ADDRESS),
-                           rt_unpack(item[0], ITEM_TOP_BIT) << 63 | item[1]};
+/* The sides may name the block that owns shared memory in different ways. */
+static void write_pass(const struct probed_launch *probed, const uint64_t *packet,
+                       const uint64_t item[2]) {
+    struct rt_pass pass = {
+        probed->digest.launch, rt_unpack(item[0], ITEM_SIDE) + 1,
+        rt_unpack(item[0], RT_CELL_SHARED) ? rt_unpack(item[0], RT_SHARED_OFFSET)
+                                           : rt_unpack(item[0], RT_SHAPE_ADDRESS),
+        rt_unpack(item[0], ITEM_TOP_BIT) << 63 | item[1], rt_unpack(packet[2], PROBE_VALUE_BYTES)};
     output_record(&(struct rt_record){RT_RECORD_PASS, .pass = pass});
 }
 
@@ -60,7 +64,7 @@ void probed_launch_take(struct probed_launch *probed, const uint64_t *packet, si
             add_to_digest(&probed->digest, probed->buffers, packet + at);
         } else if (probed->passes < MAX_PASSES) {
             probed->passes++;
-            write_pass(probed, packet + at);
+            write_pass(probed, packet, packet + at);
         }
     }
 }

@@ -14,7 +14,8 @@ uint32_t number_of_place(const struct planned_place *place, uint64_t offset) {
     return finder.number;
 }
 
-bool may_compare(struct rewriter *rewriter) {
+/* Whether the function's barriers may lie between stores that are compared. */
+static bool may_compare(struct rewriter *rewriter) {
     const struct function *function = rewriter->function;
     if (!(probe_tasks() & PROBE_COMPARE))
         return false;
@@ -25,6 +26,15 @@ bool may_compare(struct rewriter *rewriter) {
                                         (uint64_t)(statement - function->statements.items))))
             return true;
     return !function->is_kernel || rewriter->census->calls_recorded;
+}
+
+/* ptxas would not let variables of inner scopes share their place. */
+void begin_probes(struct rewriter *rewriter) {
+    struct text body = rewriter->function->scopes.items[0].text;
+    rewriter->probes_barriers = may_compare(rewriter);
+    if (probe_tasks())
+        add_edit(rewriter->edits, (struct text){body.start, body.start + 1}, SIDE_AFTER,
+                 ".local .align 16 .b8 rt_operand[16];\n");
 }
 
 /* The address is in %rt_v, and the pointer to the value in rt_pointer. */
@@ -53,7 +63,7 @@ void probe_barrier(struct rewriter *rewriter, uint64_t site) {
 static void point_to_operand(struct rewriter *rewriter, const struct operand *value) {
     unsigned length = vector_length(rewriter->statement);
     emit(rewriter,
-         ".local .align 16 .b8 rt_operand[16];\nst.local%s.b%u [rt_operand], " TEXT_FORMAT ";\n"
+         "st.local%s.b%u [rt_operand], " TEXT_FORMAT ";\n"
          "cvta.local.u64 rt_pointer, rt_operand;\n",
          length > 1 ? arena_text(rewriter->arena, ".v%u", length) : "",
          type_bits(rewriter->statement), TEXT_OF(value->text));
@@ -106,5 +116,6 @@ void probe_access(struct rewriter *rewriter) {
     if (form >= FORM_SHARED)
         emit(rewriter, "mov.b64 %%rt_v, {%%rt_w, %" PRIu64 "};\n",
              rt_pack(1, RT_CELL_SHARED) >> 32);
+    tasks |= planned->site.operation >= RT_OP_ATOMIC ? PROBE_OF_ATOMIC : 0U;
     call_probe(rewriter, tasks, planned->site.key, size);
 }

@@ -4,14 +4,14 @@
 
 #include "recorder/ptx/stretch.h"
 
+/* Once for each function, before the others. */
+void begin_probes(struct rewriter *rewriter);
+
 /* For the site that was added last. */
 void probe_access(struct rewriter *rewriter);
 
 /* For a barrier of the whole block, with this site. */
 void probe_barrier(struct rewriter *rewriter, uint64_t site);
-
-/* Whether the present function's barriers may lie between stores that are compared. */
-bool may_compare(struct rewriter *rewriter);
 
 /* As support/places.h has it. */
 uint32_t number_of_place(const struct planned_place *place, uint64_t offset);

@@ -73,7 +73,7 @@ static void rewrite_function(const struct rewriting *rewriting, struct rewriter 
         limit_registers(rewriting, rewriter);
     if (!rewriter->census->is_recorded)
         return;
-    rewriter->probes_barriers = may_compare(rewriter);
+    begin_probes(rewriter);
     add_recording(rewriter);
     disguise_bit_tests(rewriter);
     if (wishes->block_step > 1)

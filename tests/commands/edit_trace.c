@@ -42,7 +42,8 @@ static void must(enum rt_status status) {
 }
 
 static void put(struct rt_record record) {
-    must(rt_write_record(writer, &record));
+    if (record.kind != edits.lose)
+        must(rt_write_record(writer, &record));
 }
 
 static void reword(struct rt_record *record) {
@@ -231,7 +232,7 @@ static bool choose(const char *edit, const char *value) {
         {"shift", &edits.shift},                 /* All source lines move down. */
         {"blocks", &edits.blocks},               /* Grids have only so many. */
         {"status", &edits.status},               /* The program exits with it. */
-        {"lose", &edits.lose}, /* All records of this kind. */
+        {"lose", &edits.lose},                   /* All records of this kind. */
         {"version", &edits.version},             /* Of the format. */
         {"kernel", .text = &edits.kernel},       /* Every kernel's name. */
         {"source", .text = &edits.source},       /* Every path and line. */

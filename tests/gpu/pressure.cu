@@ -9,7 +9,6 @@
 #include <cstring>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 #include <vector>

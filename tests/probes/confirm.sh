@@ -31,7 +31,9 @@ has err '^option --digests$'
 has err '^option --internal-delay=0,200000000,1,1024,[0-9]+,0,1,0,32,[0-9]+,1,1,0,0$'
 has err '^option --internal-delay=1,'
 
-confirm 0 "launch k 1 1; $late" "launch k 1 1; $early"
+confirm 3 "launch k 1 1; $late" "launch k 1 1; $early"
+has out '^Results: +the same, as far as digests show'
+confirm 0 "launch k 1 1; $late" 'launch k 1 1; pass 1 64 3; pass 2 64 3'
 has out '^Results: +unchanged'
 twice 1 "launch k 1 1; $late; exit 7" "launch k 1 1; $early"
 has out 'exited with 7 and with 0'
@@ -55,6 +57,12 @@ race=(blocks_write_back.db "$(ask blocks_write_back.db "SELECT fingerprint FROM 
 confirm 1 'launch k 1 1; pass 2 8 5; pass 1 8 6' 'launch k 1 1; pass 1 8 6; pass 2 8 5'
 has out '^Values: +one stored 0x6 and the other 0x5'
 has err '^option --internal-delay=0,3000000000,0,'
+confirm 0 'launch k 1 1; pass 2 8 5; pass 2 264 7; pass 1 8 5; pass 1 264 7' \
+    'launch k 1 1; pass 1 264 7; pass 1 8 5; pass 2 264 7; pass 2 8 5'
+for bytes in 0 8; do # An atomic, and a wider store.
+    confirm 3 "launch k 1 1; pass 2 8 5 $bytes; pass 1 8 6" "launch k 1 1; pass 1 8 6; pass 2 8 5 $bytes"
+    has out '^Values: +not comparable'
+done
 
 confirm 2
 for wrong in 'loop_carried_scalar.db 9:has no hazard' 'blas_unchecked_copy.db 1:is no race between two threads' \

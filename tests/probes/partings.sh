@@ -50,3 +50,6 @@ for launch in 1 2; do
     expect 0 "$racetape" diff same.db other.db
     has out "^  after +$( ((launch == 1)) && echo 'no hazard' || echo '[0-9a-f]{16} error: race in global')"
 done
+expect 0 "$edit" other.db 'UPDATE launches SET grid_x = 2 * grid_x'
+expect 0 "$racetape" diff same.db other.db
+has out '^Digests: 0 launches stored the same, 0 did not, and 2 cannot be compared'

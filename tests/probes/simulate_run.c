@@ -4,7 +4,7 @@
  *   process                          begins another one
  *   launch KERNEL [VALUES PLACEMENT] with its digest
  *   omit KERNEL                      a launch that is left out
- *   pass SIDE ADDRESS VALUE          in the last launch
+ *   pass SIDE ADDRESS VALUE [BYTES]  in the last launch
  *   exit STATUS
  */
 #include "racetape/logs.h"
@@ -79,6 +79,8 @@ static void pass(void) {
     struct rt_pass record = {launches, next_number()};
     record.address = next_number();
     record.value = next_number();
+    const char *bytes = strtok(NULL, " \n");
+    record.value_bytes = bytes ? strtoull(bytes, NULL, 0) : 4;
     put((struct rt_record){RT_RECORD_PASS, .pass = record});
 }
 

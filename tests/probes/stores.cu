@@ -52,7 +52,7 @@ __global__ void iterate(const float *scales, float *out, int rounds) {
 }
 
 __global__ void overwrite(float *out) {
-    *out = blockIdx.x;
+    *(float4 *)out = {1, 1, 1, (float)blockIdx.x};
 }
 
 __global__ void pass_on(const float *in, float *out) {

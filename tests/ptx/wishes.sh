@@ -69,6 +69,10 @@ same "the probes without a task" "$(grep -c racetape_probe rewritten.ptx)" 0
 RACETAPE_DIGESTS=1 rewritten source.ptx
 cmp -s steps all || fail "probes change the steps"
 same "the probes of a digest" "$(body first | grep -c 'call racetape_probe')" 2
+{ printf '.version 8.0\n.target sm_90\n.address_size 64\n.entry many(.param .u64 p) {\n.reg .b64 a;\n'
+    echo 'ld.param.u64 a, [p];' && seq -f 'st.global.u32 [a+%g], 1;' 0 4 400 && echo '}'; } >many.ptx
+RACETAPE_DIGESTS=1 rewritten many.ptx
+(($(need many 'cumulative stack') < 1024)) || fail "the stack grows with the probes: $(cat needs)"
 
 # Without line info, a place is the number of a statement.
 expect 0 "$nvcc" -ptx -arch=sm_90 "$tests/probes/stores.cu" -o stores.ptx

@@ -11,11 +11,9 @@ enum {
 };
 
 char *read_file(const char *path, size_t *size) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    char *bytes = file < 0 ? NULL : read_whole_file(file, size ? size : &(size_t){0});
+    char *bytes = read_file_at(path, size ? size : &(size_t){0});
     if (!bytes)
         err(EXIT_HARD_ERROR, "cannot read %s", path);
-    close(file);
     return bytes;
 }
 
