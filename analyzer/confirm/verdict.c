@@ -154,18 +154,30 @@ static bool is_in_own_launch(const struct suspect *suspect, const struct change 
            (uint64_t)change->launch_number == field_of(suspect, 1, SIDE_LAUNCH);
 }
 
+static bool precedes_race(const struct suspect *suspect, const struct change *change) {
+    return change->launch_number &&
+           (uint64_t)change->launch_number < field_of(suspect, 0, SIDE_LAUNCH) &&
+           (uint64_t)change->launch_number < field_of(suspect, 1, SIDE_LAUNCH);
+}
+
+/* The same race between other threads often makes a launch vary whatever the delay. */
 static enum exit_status judge_change(const struct suspect *suspect, const struct change *change,
                                      const struct change noises[FIRST_RUNS], bool values_differ) {
-    for (const struct change *noise = noises; noise < noises + FIRST_RUNS; noise++)
-        if (drowns(noise, change))
-            return conclude(
-                "vary even with the same delay", noise->text,
-                values_differ
-                    ? "The race is real, and decides a value. Other races or changing inputs hide "
-                      "what follows."
-                    : "The race is real. Other races or changing inputs hide whether it matters.",
-                EXIT_INCOMPLETE);
-    if (!values_differ && change->launch_number && !is_in_own_launch(suspect, change))
+    const struct change *noise = drowns(&noises[0], change)   ? &noises[0]
+                                 : drowns(&noises[1], change) ? &noises[1]
+                                                              : NULL;
+    if (noise && values_differ && is_in_own_launch(suspect, change) &&
+        !precedes_race(suspect, noise))
+        return conclude("changed", change->text,
+                        "The race is real, and decides a value. The results vary with the same "
+                        "delay too, so other threads or races have a part.",
+                        EXIT_HAZARDS);
+    if (noise)
+        return conclude("vary even with the same delay", noise->text,
+                        "The race is real. Other races or changing inputs hide whether it matters.",
+                        EXIT_INCOMPLETE);
+    if (precedes_race(suspect, change) ||
+        (!values_differ && change->launch_number && !is_in_own_launch(suspect, change)))
         return conclude("differ elsewhere", change->text,
                         "The race is real, but nothing ties that difference to it.",
                         EXIT_INCOMPLETE);

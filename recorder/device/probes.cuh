@@ -152,22 +152,21 @@ DEVICE uint64_t whole_value(struct probed_access access) {
                            : low;
 }
 
-// The lanes that run with the delayed one wait too.
+// It waits only at the race's own byte, and the lanes that run with it wait too.
 DEVICE void pass_side(struct prober prober, struct probed_access access) {
     struct probe_state *probes = &prober.state->probes;
     uint32_t offset = (probes->address - (uint32_t)access.address) % GRANULE_BYTES;
-    uint32_t side = !access.address || offset >= access.size ? 2
-                    : is_side(prober, 0)                     ? 0
-                    : is_side(prober, 1)                     ? 1
-                                                             : 2;
-    if (side == probes->delayed_side)
+    bool has_byte = offset < access.size;
+    uint32_t side = !access.address ? 2 : is_side(prober, 0) ? 0 : is_side(prober, 1) ? 1 : 2;
+    bool waits = has_byte && side == probes->delayed_side;
+    if (waits)
         delay(probes);
-    if (__any_sync(prober.lanes, side == probes->delayed_side))
+    if (__any_sync(prober.lanes, waits))
         __threadfence(); // Or a load may find in the cache what was there before the delay.
     uint64_t value = side < 2 && prober.value_bytes ? whole_value(access) : 0;
     send_items(prober, PROBE_DELAY,
-               side < 2 ? (access.address + offset) | rt_pack(side, ITEM_SIDE) |
-                              rt_pack(value >> 63, ITEM_TOP_BIT)
+               side < 2 ? (access.address + (has_byte ? offset : 0)) | rt_pack(side, ITEM_SIDE) |
+                              rt_pack(value >> 63, ITEM_TOP_BIT) | rt_pack(has_byte, ITEM_HAS_BYTE)
                         : 0,
                value);
 }

@@ -32,6 +32,7 @@ enum {
 #define ITEM_IS_WIDE_VALUE 59, 1
 #define ITEM_SIDE 59, 1 /* Of a delay, whose second word has the rest of the value. */
 #define ITEM_TOP_BIT 60, 1
+#define ITEM_HAS_BYTE 61, 1 /* Its address may be the race's own. */
 
 #define ITEM_VALUE 0, 32 /* Second word, of a comparison */
 #define ITEM_BYTES 32, 4

@@ -17,7 +17,7 @@ struct probed_launch {
     struct buffers *buffers;
     struct comparison comparison;
     bool compares;
-    uint32_t passes;
+    uint32_t passes[2][2]; /* Of each side, elsewhere and at the race's byte. */
 };
 
 struct probed_launch *probed_launch_begin(const struct rt_launch *launch, uint64_t grid_id,
@@ -40,8 +40,13 @@ struct probed_launch *probed_launch_begin(const struct rt_launch *launch, uint64
 }
 
 /* The sides may name the block that owns shared memory in different ways. */
-static void write_pass(const struct probed_launch *probed, const uint64_t *packet,
+static void write_pass(struct probed_launch *probed, const uint64_t *packet,
                        const uint64_t item[2]) {
+    uint32_t *count =
+        &probed->passes[rt_unpack(item[0], ITEM_SIDE)][rt_unpack(item[0], ITEM_HAS_BYTE)];
+    if (*count == MAX_PASSES)
+        return;
+    ++*count;
     struct rt_pass pass = {
         probed->digest.launch, rt_unpack(item[0], ITEM_SIDE) + 1,
         rt_unpack(item[0], RT_CELL_SHARED) ? rt_unpack(item[0], RT_SHARED_OFFSET)
@@ -60,12 +65,10 @@ void probed_launch_take(struct probed_launch *probed, const uint64_t *packet, si
         return;
     }
     for (size_t at = PROBE_HEADER_WORDS; at + 1 < words; at += 2) {
-        if (kind == PROBE_DIGEST) {
+        if (kind == PROBE_DIGEST)
             add_to_digest(&probed->digest, probed->buffers, packet + at);
-        } else if (probed->passes < MAX_PASSES) {
-            probed->passes++;
+        else
             write_pass(probed, packet, packet + at);
-        }
     }
 }
 

@@ -20,7 +20,7 @@ static const struct {
     double latency_seconds; /* Between two events of one warp, when it is not. */
     double event_bytes, product_bytes;
     double patch_seconds; /* For a module, of which each kernel may have its own. */
-} binary_engine = {25e-6, 3.3e-9, 4e-6, 0.04, 1, 2e-3};
+} binary_engine = {12e-6, 3.3e-9, 4e-6, 0.04, 1, 2e-3};
 
 /* Of a launch like an earlier one, which costs the inline engine's logs only their reading. */
 static const struct {

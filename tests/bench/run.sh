@@ -151,9 +151,9 @@ many() {
     done
 }
 
-# estimated NAME SCALE: the seconds and bytes of a recording.
+# estimated NAME SCALE: the seconds and bytes of a recording. Runs this short need dense samples.
 estimated() {
-    timeout 600 "$racetape" profile -o run.prof --force -- "$programs/workloads" "$@" 2>&1 | awk '
+    timeout 600 "$racetape" profile -o run.prof --force --interval 2048 -- "$programs/workloads" "$@" 2>&1 | awk '
         BEGIN { split("us 1e-6 ms 1e-3 s 1 kB 1e3 MB 1e6 GB 1e9 TB 1e12", words)
                 for (i = 1; i in words; i += 2) unit[words[i]] = words[i + 1] }
         $1 == "Recording:" { sub(/,/, "", $4); seconds = $3 * unit[$4]; bytes = $(NF - 3) * unit[$(NF - 2)] }
@@ -186,10 +186,9 @@ budget() {
     trained steps "$steps" "$racetape" record --profile run.prof --budget 3x -f -o run.tape -- |
         awk -v native="$seconds" -v whole="$whole" \
             '{ printf "--budget 3x: %.2f x native, %.2f x with start-up\n", $1 / native, $3 / whole }'
-    "$racetape" analyze run.tape -o run.db --force
-    echo "$(trace_bytes) bytes; $(ask run.db "SELECT count(*) FROM hazards WHERE kernel = 'racy_once'")" \
+    echo "$(trace_bytes) bytes, analyzed in $(analyzed | cut -d' ' -f1) s; $(ask run.db "SELECT count(*) FROM hazards WHERE kernel = 'racy_once'")" \
         "hazards in the kernel that is launched once"
-    "$racetape" report run.db | sed '/^$/q'
+    "$racetape" report run.db | sed '/^Coverage/q'
 }
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1

@@ -26,7 +26,7 @@ for build in $(case_builds) {byte_halo_overlap,lock_missing_release}.{debug,link
 done
 
 expect 1 timeout 60 "$racetape" check -- "$programs/byte_halo_overlap.bare"
-has out 'write +clear_rows\(char\*, char\*, int\)\+0x[0-9a-f]+ by thread'
+has out 'write +fill\(char\*, int\)\+0x[0-9a-f]+ by thread'
 
 expect 1 timeout 60 "$racetape" check -- "$programs/uninit_accumulator.bare"
 has out 'warning: read of global memory that nothing wrote'

@@ -15,7 +15,7 @@ confirm() {
     same "what was left behind" "$(ls tmp)" ''
 }
 race=(loop_carried_scalar.db 1)
-late='pass 2 64 3; pass 1 64 3' early='pass 1 64 2; pass 2 64 3'
+late='pass 2 64 3; pass 1 64 3' early='pass 1 64 2; pass 2 64 3' alike='pass 1 64 3; pass 2 64 3'
 
 # twice STATUS RUN RUN
 twice() {
@@ -33,15 +33,17 @@ has err '^option --internal-delay=1,'
 
 confirm 3 "launch k 1 1; $late" "launch k 1 1; $early"
 has out '^Results: +the same, as far as digests show'
-confirm 0 "launch k 1 1; $late" 'launch k 1 1; pass 1 64 3; pass 2 64 3'
+confirm 0 "launch k 1 1; $late" "launch k 1 1; $alike"
 has out '^Results: +unchanged'
 twice 1 "launch k 1 1; $late; exit 7" "launch k 1 1; $early"
 has out 'exited with 7 and with 0'
-confirm 3 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 1 1; $late" "launch k 3 3; $early"
+confirm 1 "launch k 1 1; $late" "launch k 2 2; $early" "launch k 1 1; $late" "launch k 3 3; $early"
+has out 'vary with the same delay too'
+confirm 3 "launch k 1 1; $late" "launch k 2 2; $alike" "launch k 4 4; $late" "launch k 2 2; $alike"
 has out '^Results: +vary even with the same delay'
 confirm 1 "launch k 1 1; $late; launch z 4 4" "launch k 2 2; $early; launch z 5 5" \
     "launch k 1 1; $late; launch z 6 6" "launch k 2 2; $early; launch z 7 7"
-twice 3 'launch k 1 1; pass 2 64 3; pass 1 64 3; launch z 4 4' 'launch k 1 1; pass 1 64 3; pass 2 64 3; launch z 5 5'
+twice 3 "launch k 1 1; $late; launch z 4 4" "launch k 1 1; $alike; launch z 5 5"
 has out '^Results: +differ elsewhere'
 confirm 3 "launch k 1 1; $late; launch z" "launch k 1 1; $early; launch z"
 has out '^Results: +not known'
