@@ -1,6 +1,7 @@
 #!/bin/bash
 # Times the workloads natively, under racetape and under racecheck.
 #   tests/bench/run.sh [once] [sustained] [racecheck] [large] [excluded] [many] [estimates] [budget]
+#                      [bounded] [probes]
 # The default is all of them. WORKLOADS narrows the list, ENGINE chooses one, and LOOP_SECONDS
 # shortens the training loop.
 # racetape-performance(7) explains the columns.
@@ -9,7 +10,7 @@
 export LC_ALL=C
 need_gpu
 build_programs workloads crowd many || exit 1
-[ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget
+[ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
 
 # The scale at which racecheck needs 10 s or more on an H100.
@@ -179,9 +180,9 @@ trained() {
 budget() {
     local seconds steps whole
     read -r seconds steps whole < <(trained loop "${LOOP_SECONDS:-60}")
-    trained steps 10 "$racetape" profile -f -o run.prof -- >/dev/null
+    trained steps 10 "$racetape" profile -f -o run.prof -- >/dev/null 2>&1
     echo "native: $steps steps in $seconds s, $whole s with start-up"
-    trained steps 2 "$racetape" record -f -o run.tape -- |
+    trained steps 30 "$racetape" record -f -o run.tape -- |
         awk -v native="$seconds" -v steps="$steps" '{ printf "in full: %.1f x native\n", $1 / $2 * steps / native }'
     trained steps "$steps" "$racetape" record --profile run.prof --budget 3x -f -o run.tape -- |
         awk -v native="$seconds" -v whole="$whole" \
@@ -189,6 +190,36 @@ budget() {
     echo "$(trace_bytes) bytes, analyzed in $(analyzed | cut -d' ' -f1) s; $(ask run.db "SELECT count(*) FROM hazards WHERE kernel = 'racy_once'")" \
         "hazards in the kernel that is launched once"
     "$racetape" report run.db | sed '/^Coverage/q'
+}
+
+# measured OPTION...: the seconds and peak MiB of an analysis, and a hash of its rows.
+measured() {
+    python3 -c 'import resource, subprocess, sys, time
+start = time.time()
+subprocess.run(sys.argv[1:], check=True)
+print(f"{time.time() - start:.1f}", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10, end=" ")' \
+        "$racetape" analyze run.tape -o run.db --force "$@"
+    for view in hazards witnesses witness_sides launches; do ask run.db "SELECT * FROM $view"; done | cksum
+}
+
+bounded() {
+    echo "trace MB; seconds, peak MiB and checksum of the rows with --memory 2G; without; hazards"
+    for scale in 19 190; do # No two of its launches are alike, so each is checked.
+        rm -rf run.tape
+        timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- \
+            sh -c "'$programs/workloads' sort $scale; '$programs/workloads' slab 10" >/dev/null
+        echo "$(($(trace_bytes) / 1000000)); $(measured --memory 2G); $(measured);" \
+            "$(ask run.db 'SELECT count(*) FROM hazards')"
+    done
+}
+
+probes() {
+    echo "scale 1   record ms  with --digests"
+    for name in "${workloads[@]}"; do
+        recorded "$name" 1 --digests >/dev/null
+        echo "$name $(recorded "$name" 1) $(recorded "$name" 1 --digests)" |
+            awk '{ printf "%-9s %9.2f %15.2f\n", $1, 1e3 * $2, 1e3 * $5 }'
+    done
 }
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1
@@ -204,6 +235,8 @@ for part; do
     many) many ;;
     estimates) estimates ;;
     budget) budget ;;
+    bounded) bounded ;;
+    probes) probes ;;
     *) fail "there is no part '$part'" ;;
     esac
 done
