@@ -35,6 +35,23 @@ static void a_harmless_race_does_not_hide_an_unwritten_read(void **directory) {
     assert_string_equal(outcome.kind, "read");
 }
 
+/* A store to a polled address is an info, which must not stand for the copy too. */
+static void a_copy_stays_apart_from_a_store_on_its_line(void **directory) {
+    for (uint32_t copy = 0; copy < 3; copy++) {
+        begin(1, 64);
+        small_program.sites[SHARED_LOAD].site_flags = RT_SITE_POLLED;
+        small_program.sites[BULK_STORE].site_flags = 0;
+        small_program.sites[BULK_STORE].line = small_program.sites[SHARED_STORE].line;
+        for (uint32_t step = 1; step < 3; step++) {
+            touch(0, 1, step == copy ? BULK_STORE : SHARED_STORE, 0);
+            event(0, (struct warp_event){RT_EVENT_COMMIT_COPIES, BARRIER, 1});
+            event(0, (struct warp_event){RT_EVENT_AWAIT_COPIES, BARRIER, 1});
+        }
+        touch(1, 1, SHARED_LOAD, 0);
+        assert_int_equal(run(directory).severity, copy ? SEVERITY_ERROR : SEVERITY_INFO);
+    }
+}
+
 static void only_the_last_load_belongs_to_a_swap(void **directory) {
     for (size_t plain_reads = 0; plain_reads < 2; plain_reads++) {
         begin(2, 32);
@@ -118,6 +135,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(one_value_from_one_instruction_is_an_info),
         TEST_IN_DIRECTORY(a_harmless_race_does_not_hide_an_unwritten_read),
+        TEST_IN_DIRECTORY(a_copy_stays_apart_from_a_store_on_its_line),
         TEST_IN_DIRECTORY(only_the_last_load_belongs_to_a_swap),
         TEST_IN_DIRECTORY(a_neighbour_does_not_hide_a_race_with_another_cluster),
         TEST_IN_DIRECTORY(a_writer_that_has_read_makes_it_war),
