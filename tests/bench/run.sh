@@ -203,13 +203,13 @@ print(f"{time.time() - start:.1f}", resource.getrusage(resource.RUSAGE_CHILDREN)
 }
 
 bounded() {
-    echo "trace MB; seconds, peak MiB and checksum of the rows with --memory 2G; without; hazards"
+    echo "trace MB; seconds, peak MiB and checksum of the rows with --memory 2G; without; errors, warnings, infos"
     for scale in 19 190; do # No two of its launches are alike, so each is checked.
         rm -rf run.tape
         timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- \
             sh -c "'$programs/workloads' sort $scale; '$programs/workloads' slab 10" >/dev/null
         echo "$(($(trace_bytes) / 1000000)); $(measured --memory 2G); $(measured);" \
-            "$(ask run.db 'SELECT count(*) FROM hazards')"
+            "$(ask run.db 'SELECT errors, warnings, infos FROM summary')"
     done
 }
 
