@@ -14,10 +14,5 @@ int command_diff(int argc, char **argv) {
     struct arguments arguments = parse_arguments(argc, argv, &syntax);
     arguments.triage.baseline = arguments.operands[0];
     struct report_options options = {arguments.format, arguments.allow_unchecked, .is_diff = true};
-    struct triage triage;
-    enum exit_status status = triage_load(&triage, &arguments.triage)
-                                  ? report_database(arguments.operands[1], &triage, &options)
-                                  : EXIT_TROUBLE;
-    triage_release(&triage);
-    return (int)status;
+    return (int)triage_and_report(arguments.operands[1], &arguments.triage, &options);
 }

@@ -16,10 +16,6 @@ int command_report(int argc, char **argv) {
     struct report_options options = {arguments.format, arguments.allow_unchecked,
                                      .kept_path = arguments.operands[0],
                                      .source_root = arguments.source_root};
-    struct triage triage;
-    enum exit_status status = triage_load(&triage, &arguments.triage)
-                                  ? report_database(arguments.operands[0], &triage, &options)
-                                  : EXIT_TROUBLE;
-    triage_release(&triage);
-    return status_for_user(&arguments, status);
+    return status_for_user(&arguments,
+                           triage_and_report(arguments.operands[0], &arguments.triage, &options));
 }

@@ -115,3 +115,13 @@ enum exit_status report_database(const char *path, const struct triage *triage,
     }
     return database_close(&database) ? status : EXIT_TROUBLE;
 }
+
+enum exit_status triage_and_report(const char *path, const struct triage_options *triage_options,
+                                   const struct report_options *options) {
+    struct triage triage;
+    enum exit_status status = triage_load(&triage, triage_options)
+                                  ? report_database(path, &triage, options)
+                                  : EXIT_TROUBLE;
+    triage_release(&triage);
+    return status;
+}

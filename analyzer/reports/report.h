@@ -26,4 +26,8 @@ struct report_options {
 enum exit_status report_database(const char *path, const struct triage *triage,
                                  const struct report_options *options);
 
+/* The same, with the triage loaded for this one report. */
+enum exit_status triage_and_report(const char *path, const struct triage_options *triage_options,
+                                   const struct report_options *options);
+
 #endif
