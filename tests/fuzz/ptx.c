@@ -1,7 +1,9 @@
-/* A module is rewritten, or refused with a reason. Its size chooses the wishes. */
+/* A module is rewritten, or refused with a reason. Its size chooses the wishes and probes. */
 #include "recorder/images/targets.h"
+#include "recorder/probes/tasks.h"
 #include "recorder/ptx/kernel_names.h"
 #include "recorder/ptx/rewrite.h"
+#include "recorder/settings.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <string.h>
@@ -15,8 +17,21 @@ static bool is_wanted(const char *kernel) {
     return strlen(kernel) % 2;
 }
 
+static void set_variable(const char *name, const char *value) {
+    REQUIRE((value ? setenv(name, value, 1) : unsetenv(name)) == 0);
+}
+
+/* Without line info, a place is the number of a statement. */
+static void choose_probes(size_t lot) {
+    set_variable(DIGESTS_VARIABLE, lot & 1 ? "1" : NULL);
+    set_variable(COMPARE_VARIABLE, lot & 2 ? "4,8,12,16,20,24,28,32" : NULL);
+    set_variable(DELAY_VARIABLE, lot & 4 ? "0,1000,0,0,16,0,1,0,0,20,1,1,0,1" : NULL);
+    REQUIRE(probes_start());
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *source = copy_of(data, size);
+    choose_probes(size % 11);
     ptx_target(source);
     defines_wanted_kernel(source, is_wanted);
     struct wishes wishes = {size % 5 ? NULL : is_wanted, size % 7 ? 0 : 4, size % 3, size % 2};

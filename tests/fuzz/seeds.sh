@@ -7,7 +7,9 @@ nvcc=$(sed -n 's/^NVCC = //p' "$build/Makefile")
 mkdir -p "$2"/{fatbin,instructions,profile,ptx,segments,suppressions,trace}
 cd "$2"
 
-for sample in "$tests"/samples/*.tape; do
+"$build/tests/probes/simulate_run" --output probed.tape \
+    <(printf '%s\n' 'launch a 1 2' 'pass 0 4096 7' 'pass 1 4096 8 2' 'omit b' 'launch a 3 4') 2>/dev/null
+for sample in probed.tape "$tests"/samples/{,values/}*.tape; do
     "$build/tests/fuzz/flatten" "$sample" >"trace/$(basename "$sample" .tape)"
 done
 find trace -size +48k -delete
