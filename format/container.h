@@ -1,8 +1,7 @@
-/* The files of a trace, as racetape-trace(5) specifies them. */
+/* The headers of segments and chunks, as racetape-trace(5) specifies them. */
 #ifndef RACETAPE_FORMAT_CONTAINER_H
 #define RACETAPE_FORMAT_CONTAINER_H
 
-#include <dirent.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -45,11 +44,6 @@ struct chunk_header {
     uint64_t header_checksum;
 };
 
-struct segment_list {
-    uint32_t *numbers; /* Rising. The caller frees them. */
-    size_t count;
-};
-
 uint64_t rt_base_header_checksum(const struct base_header *header);
 uint64_t rt_segment_header_checksum(const struct segment_header *header);
 uint64_t rt_chunk_header_checksum(const struct chunk_header *header);
@@ -58,24 +52,5 @@ struct segment_header rt_make_segment_header(uint32_t version, uint32_t number);
 
 /* False if the file is no base. */
 bool rt_read_base_header(int file, struct base_header *header);
-
-/* The caller frees the result, which is NULL when memory runs out. */
-char *rt_join_path(const char *directory, const char *name);
-char *rt_segment_path(const char *trace, const char *part, uint32_t number);
-
-bool rt_parse_segment_name(const char *name, uint32_t *number);
-
-/* Like scandir, sorted and without hidden names, which file managers leave behind. */
-int rt_list_directory(const char *path, struct dirent ***entries);
-void rt_free_listing(struct dirent **entries, int count);
-
-/* False with errno. */
-bool rt_list_segments(const char *trace, const char *part, struct segment_list *list);
-
-/* Whether an errno value says that the file has been deleted, here or on another host. */
-bool rt_has_vanished(int error);
-
-/* 0 or an errno value. */
-int rt_write_all(int file, const void *data, size_t size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "format/dropping.h"
 
 #include "format/cutoff.h"
+#include "format/files.h"
 #include "format/record_codec.h"
 #include "format/scan.h"
 #include "format/sealing.h"

@@ -1,6 +1,7 @@
 #include "format/quota.h"
 
 #include "format/dropping.h"
+#include "format/files.h"
 #include "format/sealing.h"
 #include "format/usage.h"
 #include "racetape/reader.h"

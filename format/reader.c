@@ -1,6 +1,6 @@
 #include "racetape/reader.h"
 
-#include "format/container.h"
+#include "format/files.h"
 #include "format/scan.h"
 
 #include <errno.h>

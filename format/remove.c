@@ -1,6 +1,6 @@
 #include "racetape/writer.h"
 
-#include "format/container.h"
+#include "format/files.h"
 
 #include <errno.h>
 #include <ftw.h>

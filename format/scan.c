@@ -4,6 +4,7 @@
 #include "format/scan.h"
 
 #include "format/container.h"
+#include "format/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "format/segments.h"
 
 #include "format/container.h"
+#include "format/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 #include "format/usage.h"
 
 #include "format/container.h"
+#include "format/files.h"
 #include "format/scan.h"
 
 #include <errno.h>

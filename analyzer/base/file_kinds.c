@@ -1,6 +1,7 @@
 #include "analyzer/base/file_kinds.h"
 
 #include "format/container.h"
+#include "format/files.h"
 
 #include <endian.h>
 #include <fcntl.h>

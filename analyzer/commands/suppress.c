@@ -4,7 +4,7 @@
 #include "analyzer/commands/arguments.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/database/lookup.h"
-#include "format/container.h"
+#include "format/files.h"
 #include "support/message.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "recorder/images/files.h"
 
-#include "format/container.h"
+#include "format/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

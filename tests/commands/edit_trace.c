@@ -3,6 +3,7 @@
  */
 #include "analyzer/base/memory.h"
 #include "format/container.h"
+#include "format/files.h"
 #include "racetape/events.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"

@@ -1,6 +1,6 @@
 /* Whichever call fails, the trace library returns its cause, gives back all that it held, and
  * leaves what can be read. */
-#include "format/container.h"
+#include "format/files.h"
 #include "tests/faults/injector.h"
 #include "tests/storage/long_run.h"
 #include "tests/support/unit.h"

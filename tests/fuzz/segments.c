@@ -1,5 +1,6 @@
 /* The files of a part, joined. An input of odd size gets its checksums repaired. */
 #include "format/container.h"
+#include "format/files.h"
 #include "racetape/events.h"
 #include "racetape/reader.h"
 #include "tests/fuzz/fuzzer.h"

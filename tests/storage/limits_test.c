@@ -1,6 +1,7 @@
 /* Writers under a size limit: what is kept stands on its own, at every moment. */
 #include "format/container.h"
 #include "format/dropping.h"
+#include "format/files.h"
 #include "tests/storage/long_run.h"
 #include "tests/support/unit.h"
 

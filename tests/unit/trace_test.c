@@ -1,5 +1,6 @@
 /* Records, chunks and files: what is written can be read, and damage is noticed. */
 #include "format/container.h"
+#include "format/files.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"
 #include "tests/support/unit.h"

@@ -1,5 +1,5 @@
 /* racetape profile: runs the program with the collector, and joins what its processes leave. */
-#include "format/container.h"
+#include "format/files.h"
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/options.h"
 #include "recorder/launcher/programs.h"

@@ -1,6 +1,6 @@
 #include "recorder/profile/command/parts.h"
 
-#include "format/container.h"
+#include "format/files.h"
 #include "recorder/images/files.h"
 #include "recorder/profile/command/attribution.h"
 #include "recorder/profile/file.h"

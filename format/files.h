@@ -1,0 +1,34 @@
+/* Names, lists and writes the files in a trace's directory. */
+#ifndef RACETAPE_FORMAT_FILES_H
+#define RACETAPE_FORMAT_FILES_H
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct segment_list {
+    uint32_t *numbers; /* Rising. The caller frees them. */
+    size_t count;
+};
+
+/* The caller frees the result, which is NULL when memory runs out. */
+char *rt_join_path(const char *directory, const char *name);
+char *rt_segment_path(const char *trace, const char *part, uint32_t number);
+
+bool rt_parse_segment_name(const char *name, uint32_t *number);
+
+/* Like scandir, sorted and without hidden names, which file managers leave behind. */
+int rt_list_directory(const char *path, struct dirent ***entries);
+void rt_free_listing(struct dirent **entries, int count);
+
+/* False with errno. */
+bool rt_list_segments(const char *trace, const char *part, struct segment_list *list);
+
+/* Whether an errno value says that the file has been deleted, here or on another host. */
+bool rt_has_vanished(int error);
+
+/* 0 or an errno value. */
+int rt_write_all(int file, const void *data, size_t size);
+
+#endif
