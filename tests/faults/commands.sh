@@ -1,13 +1,14 @@
 #!/bin/bash
 # Whichever allocation or write fails, a command gives the right result or a clear error.
 # FAULT_TRIALS=all tries every one, and not just some of each command.
-# shellcheck source=tests/support/shell.sh
-. "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/probes/simulated.sh
+. "$(dirname "$0")/../probes/simulated.sh"
+cp "$build/tests/faults/sweep" bin # It looks for the launcher beside itself.
 
 # sweep COMMAND...: in the directory "work", whose files are the earlier ones. It is empty afterwards.
 sweep() {
     echo "== $*"
-    (cd work && "$(dirname "$racetape")/tests/faults/sweep" "${FAULT_TRIALS:-40}" "$@") ||
+    (cd work && ../bin/sweep "${FAULT_TRIALS:-40}" "$@") ||
         fail "under faults: $*"
     rm -rf work && mkdir work
 }
@@ -22,11 +23,16 @@ for shard in 0 1; do
 done
 expect 0 "$racetape" suppress streams.db 1 --reason known -o known.txt
 echo 'class=api reason=handled' >>known.txt
+for digest in 1 2; do
+    script run$digest.txt "launch a 5 5; launch b $digest 1; pass 2 64 3; pass 1 64 3"
+    expect 0 "$racetape" check -o digests$digest -- run$digest.txt
+done
 
 cp streams.db work/run.db
 sweep analyze "$small" -o run.db --force -j 1
 sweep analyze "$tests/samples/lock_missing_release.inline.tape" -o run.db --force -j 3
 sweep analyze "$streams" -o run.db --force -j 1 --memory 1M
+sweep analyze "$tests/samples/values/inline.tape" -o run.db --force -j 1
 cp part1.db work/part.db
 printf '#!/bin/sh\n"%s" merge -fo ../merged.db part.db ../part1.db && cmp ../merged.db ../streams.db\n' \
     "$racetape" >judge && chmod +x judge
@@ -41,8 +47,10 @@ for format in text json sarif html; do
     sweep report ../small.db --format $format
 done
 sweep explain ../small.db 1
+sweep confirm ../small.db 1 -- ../run1.txt
 for format in text json; do
     sweep diff ../small.db ../streams.db --format $format
+    sweep diff ../digests{1,2}/run.db --format $format
 done
 for format in table csv json; do
     sweep query ../small.db 'SELECT * FROM hazards' --format $format

@@ -3,8 +3,9 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../support/shell.sh"
 mkdir bin tmp
+build=$(dirname "$racetape")
 cp "$racetape" bin/racetape
-cp "$(dirname "$racetape")/tests/probes/simulate_run" bin/racetape-record
+cp "$build/tests/probes/simulate_run" bin/racetape-record
 racetape=$PWD/bin/racetape
 export TMPDIR=$PWD/tmp
 
