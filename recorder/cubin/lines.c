@@ -40,7 +40,8 @@ static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Da
     for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
         struct symbol symbol = cubin_symbol(cubin, ELF64_R_SYM(relocation.r_info));
         uint64_t address = relocation.r_offset << SEQUENCE_ADDRESS_SHIFT;
-        if (symbol.type != STT_FUNC || relocation.r_offset + sizeof address > lines->d_size)
+        if (symbol.type != STT_FUNC || relocation.r_offset > lines->d_size ||
+            lines->d_size - relocation.r_offset < sizeof address)
             continue;
         char *field = (char *)lines->d_buf + relocation.r_offset;
         if (!has_addends)

@@ -96,3 +96,14 @@ for offset in 0x17 0x1f 0x23 0x4a 0x4f; do
 done
 patched plain $((0x50 + 0x2c)) '\x7f' # Where the cubin's sections are.
 refuses damaged patched 90
+
+# A relocation outside the line table is ignored, also one whose end wraps around into it.
+relocations=$(readelf -rW lines.cubin 2>/dev/null | sed -n "s/.*'.rela.debug_line' at offset \([^ ]*\) .*/\1/p")
+patched lines.cubin "$relocations + 3" '\x7f'
+finds patched 90 sm_90a sm_90a cubin
+mv found.ptx unrelocated.ptx
+for lowest in f8 fc ff; do
+    patched lines.cubin "$relocations" "\x$lowest\xff\xff\xff\xff\xff\xff\xff"
+    finds patched 90 sm_90a sm_90a cubin
+    cmp found.ptx unrelocated.ptx || fail "a relocation before the line table was applied"
+done
