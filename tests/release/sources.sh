@@ -9,6 +9,7 @@ shift
 mkdir tarball && tar -xzf "$tarball" -C tarball --strip-components 1
 same "what the tarball lacks" \
     "$(git -C "$checkout" ls-files ':!.*' | grep -vxFf <(find tarball -type f -printf '%P\n'))" ''
+same "the tests' logs in the tarball" "$(find tarball -name '*.log' -o -name '*.trs')" ''
 expect 0 git clone "file://$checkout" clone
 expect 0 autoreconf --install clone
 
