@@ -3,18 +3,14 @@
 #include "recorder/inject/output.h"
 #include "recorder/inject/symbols.h"
 #include "recorder/inject/thread.h"
+#include "recorder/inject/unwinding.h"
 
-#include <execinfo.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_DEPTH = 64,
-};
-
 struct stack {
-    void *addresses[MAX_DEPTH]; /* Return addresses, innermost first, then NULL. */
+    uintptr_t addresses[MAX_STACK_DEPTH];
     uint64_t id;
     struct stack *next_unwritten;
 };
@@ -29,7 +25,7 @@ static uint64_t last_id;
 static bool finishing;
 
 static int compare_stacks(const void *left, const void *right) {
-    return memcmp(left, right, MAX_DEPTH * sizeof(void *));
+    return memcmp(left, right, MAX_STACK_DEPTH * sizeof(uintptr_t));
 }
 
 static uint64_t add_stack(const struct stack *captured) {
@@ -50,7 +46,7 @@ static uint64_t add_stack(const struct stack *captured) {
 
 uint64_t capture_stack(void) {
     struct stack captured = {0};
-    backtrace(captured.addresses, MAX_DEPTH);
+    unwind(captured.addresses);
     pthread_mutex_lock(&lock);
     struct stack **found = tfind(&captured, &known, compare_stacks);
     uint64_t id = found ? (*found)->id : add_stack(&captured);
@@ -75,17 +71,15 @@ static void *write_stacks(void *unused) {
     (void)unused;
     for (const struct stack *stack; (stack = take_unwritten());) {
         uint64_t frame = 0;
-        for (size_t i = MAX_DEPTH; i-- > 0;)
+        for (size_t i = MAX_STACK_DEPTH; i-- > 0;)
             if (stack->addresses[i])
-                frame = write_host_frames((uintptr_t)stack->addresses[i] - 1, frame);
+                frame = write_host_frames(stack->addresses[i] - 1, frame);
         output_record(&(struct rt_record){RT_RECORD_STACK, .stack = {stack->id, frame}});
     }
     return NULL;
 }
 
 bool stacks_start(void) {
-    void *address = NULL;
-    backtrace(&address, 1); /* Its first call loads a library, which is safer outside callbacks. */
     return start_thread(&writer, write_stacks, NULL);
 }
 
