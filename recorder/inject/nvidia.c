@@ -2,19 +2,18 @@
 
 #include "recorder/inject/output.h"
 #include "recorder/settings.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 struct nvidia nvidia;
 
 static bool bind(void *library, const char *name, void *pointer) {
-    void *function = library ? dlsym(library, name) : NULL;
-    memcpy(pointer, &function, sizeof function);
-    if (!function)
+    bool is_found = find_function(library, name, pointer);
+    if (!is_found)
         recording_failed("%s; install a CUDA Toolkit and driver of version 12.9 or later",
                          dlerror());
-    return function != NULL;
+    return is_found;
 }
 
 bool nvidia_load(const char *sanitizer_path) {

@@ -2,10 +2,10 @@
 
 #include "recorder/settings.h"
 #include "support/message.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define NO_GPU_REMEDY "Record on a machine with an NVIDIA GPU; the trace can be analyzed anywhere"
 
@@ -33,8 +33,7 @@ bool driver_is_installed(void) {
 bool gpu_is_usable(void) {
     unsetenv(INJECTION_VARIABLE); /* The launcher's own use of the driver is not the program's. */
     int (*initialize)(unsigned) = NULL;
-    void *symbol = dlsym(dlopen(DRIVER_LIBRARY, RTLD_LAZY), "cuInit");
-    memcpy(&initialize, &symbol, sizeof symbol);
+    find_function(dlopen(DRIVER_LIBRARY, RTLD_LAZY), "cuInit", (void *)&initialize);
     int error = initialize ? initialize(0) : -1;
     if (error)
         message("no GPU: the NVIDIA driver finds none that it can use (cuInit gave error %d). "

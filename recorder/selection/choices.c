@@ -5,6 +5,7 @@
 #include "recorder/selection/filters.h"
 #include "recorder/settings.h"
 #include "support/message.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -35,11 +36,10 @@ static atomic_bool is_profiler_on;
 static bool load_ranges(void) {
     const char *path = getenv(NVTX_VARIABLE);
     void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
-    void *symbol = library ? dlsym(library, "racetape_is_in_range") : NULL;
-    memcpy(&is_in_range, &symbol, sizeof symbol);
-    if (!symbol)
+    bool is_found = find_function(library, "racetape_is_in_range", (void *)&is_in_range);
+    if (!is_found)
         message("cannot follow NVTX ranges: %s", path ? dlerror() : NVTX_VARIABLE " was unset");
-    return symbol != NULL;
+    return is_found;
 }
 
 bool selection_start(void) {

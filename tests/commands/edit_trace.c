@@ -10,6 +10,7 @@
 #include "support/message.h"
 #include "support/paths.h"
 #include "support/system.h"
+#include "tests/support/must.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -34,13 +35,6 @@ static VECTOR(struct rt_packet) packets;
 static struct rt_writer *writer;
 static uint64_t launch_count;
 static bool is_sampled[MAX_LAUNCHES];
-
-static void must(enum rt_status status) {
-    if (status == RT_OK)
-        return;
-    message("%s", rt_status_text(status));
-    exit(2);
-}
 
 static void put(struct rt_record record) {
     if (record.kind != edits.lose)

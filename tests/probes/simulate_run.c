@@ -11,6 +11,7 @@
 #include "racetape/reader.h"
 #include "racetape/writer.h"
 #include "support/message.h"
+#include "tests/support/must.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -23,13 +24,6 @@ static struct rt_writer *writer;
 static const char *trace;
 static struct rt_exit outcome;
 static uint64_t launches;
-
-static void must(enum rt_status status) {
-    if (status == RT_OK)
-        return;
-    message("%s", rt_status_text(status));
-    exit(2);
-}
 
 static void put(struct rt_record record) {
     must(rt_write_record(writer, &record));

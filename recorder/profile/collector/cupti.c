@@ -3,19 +3,18 @@
 #include "recorder/settings.h"
 #include "support/message.h"
 #include "support/paths.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct cupti cupti;
 
 static bool look_up(void *library, const char *name, void *pointer) {
-    void *function = library ? dlsym(library, name) : NULL;
-    memcpy(pointer, &function, sizeof function);
-    if (!function)
+    bool is_found = find_function(library, name, pointer);
+    if (!is_found)
         message("cannot profile: %s. Install the CUDA Toolkit's CUPTI", dlerror());
-    return function != NULL;
+    return is_found;
 }
 
 /* PyTorch brings a CUPTI of its own, and a process has room for one. */
