@@ -15,11 +15,13 @@ for path in "$checkout" "$packages" ${SANITIZER_DIR:+"$SANITIZER_DIR"}; do
     same "the files that name $path" "$(grep -rlF "$path" unpacked)" ''
 done
 
-# inside ROOT DIRECTORY COMMAND...: its mounts end with it.
+# inside ROOT DIRECTORY COMMAND...: its mounts end with it. Our variables, such as NVCC, name files
+# that are not there, so only apt's proxy goes in.
 inside() {
     # shellcheck disable=SC2016
-    unshare --mount sh -ec 'mount -t proc proc "$0/proc" && exec chroot "$0" env -C "$@"' "$1" "$2" \
-        PATH=/usr/sbin:/usr/bin LC_ALL=C.UTF-8 TMPDIR=/tmp DEBIAN_FRONTEND=noninteractive "${@:3}"
+    unshare --mount sh -ec 'mount -t proc proc "$0/proc" && exec chroot "$0" env -i -C "$@"' "$1" "$2" \
+        HOME=/root PATH=/usr/sbin:/usr/bin LC_ALL=C.UTF-8 TMPDIR=/tmp DEBIAN_FRONTEND=noninteractive \
+        ${http_proxy:+"http_proxy=$http_proxy"} "${@:3}"
 }
 install_inside() {
     expect 0 inside with-packages /tmp sh -c "apt-get install -y --no-install-recommends $*"
@@ -46,6 +48,7 @@ has out '^1 passes, 1 would do: .*loop_carried_scalar.cu:12$'
 
 expect 0 git clone "file://$checkout" with-clone/racetape
 expect 0 inside with-clone /racetape ./bootstrap demo
+has out 'recorder: no: the CUDA Toolkit is missing'
 has out 'error: race in shared memory'
 expect 0 inside with-clone /racetape ./bootstrap check
 grep '^# \(PASS\|SKIP\|FAIL\)' out
