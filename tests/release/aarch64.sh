@@ -25,11 +25,15 @@ expect 0 env -C build PKG_CONFIG_LIBDIR="$libraries/pkgconfig" PKG_CONFIG_SYSROO
 expect 0 make -C build -j "$(nproc)" check TESTS=
 [ "$failures" = 0 ] || exit
 
-# Scripts stand in for the programs, so the kernel needs no binfmt entry.
+# Scripts stand in for the programs, so the kernel needs no binfmt entry. A copy of one runs a copy
+# of its program, since racetape looks for the launcher beside itself.
 while read -r program; do
     mv "$program" "$program.aarch64"
-    printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/%s "%s" "$@"\n' \
-        $target "$program.aarch64" >"$program"
+    cat >"$program" <<END
+#!/bin/sh
+[ -e "\$0.aarch64" ] || cp "$program.aarch64" "\$0.aarch64"
+exec qemu-aarch64 -L /usr/$target "\$0.aarch64" "\$@"
+END
     chmod +x "$program"
 done < <(find "$scratch/build/racetape" "$scratch/build/tests" -type f -executable)
 
