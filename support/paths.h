@@ -9,7 +9,7 @@ bool is_system_source(const char *path);
 /* `name` in the directory of `file`. The caller frees it; NULL when memory runs out. */
 char *path_beside(const char *file, const char *name);
 
-/* `name` in the directory of the running program, with links resolved. */
+/* `name` in the directory of the running program, with links resolved. NULL sets errno. */
 char *path_beside_program(const char *name);
 
 /* Removes all that it can, without following links. False if something stays. */

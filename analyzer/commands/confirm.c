@@ -28,16 +28,19 @@ struct lab {
     struct experiment runs[ALL_RUNS];
 };
 
-static bool was_interrupted(const struct recording *recording) {
-    return recording->exit.signal == SIGINT || recording->exit.signal == SIGTERM;
+static bool is_usable(const struct recording *recording, int launcher_status) {
+    if (recording->exit.signal == SIGINT || recording->exit.signal == SIGTERM)
+        message("the program was ended, so nothing is confirmed");
+    else if (has_recording_failed(recording, launcher_status))
+        message("the recording failed, so nothing is confirmed");
+    else
+        return true;
+    return false;
 }
 
 static bool read_run(struct experiment *run, const char *trace, int launcher_status) {
     struct recording *recording = recording_open(trace);
-    if (recording && was_interrupted(recording))
-        message("the program was ended, so nothing is confirmed");
-    bool is_read = recording && !was_interrupted(recording) &&
-                   !has_recording_failed(recording, launcher_status) &&
+    bool is_read = recording && is_usable(recording, launcher_status) &&
                    store_recording(recording, run->database);
     if (is_read) {
         run->order = order_in(recording);
@@ -49,7 +52,8 @@ static bool read_run(struct experiment *run, const char *trace, int launcher_sta
 
 static bool make_run(struct lab *lab, unsigned index) {
     struct arguments *arguments = &lab->arguments;
-    char *trace = format_text("%s/run.tape", lab->work);
+    /* A name of its own, since an earlier trace may have resisted its removal. */
+    char *trace = format_text("%s/%u.tape", lab->work, index);
     char *delay = option_to_delay(lab->suspect, index % FIRST_RUNS, arguments->delay_seconds);
     int status = 0;
     lab->runs[index].database = format_text("%s/%u.db", lab->work, index);

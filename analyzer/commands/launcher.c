@@ -4,6 +4,7 @@
 #include "support/message.h"
 #include "support/paths.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,8 +14,10 @@ char *find_launcher(const char *name) {
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char *relative = format_text("%s%s", places[i], name);
         char *path = path_beside_program(relative);
+        if (!path)
+            message("cannot find the directory that racetape is in: %s", strerror(errno));
         free(relative);
-        if (path && access(path, X_OK) == 0)
+        if (!path || access(path, X_OK) == 0)
             return path;
         free(path);
     }

@@ -47,6 +47,7 @@ for format in text json sarif html; do
     sweep report ../small.db --format $format
 done
 sweep explain ../small.db 1
+sweep check -j 1 -- ../run1.txt
 sweep confirm ../small.db 1 -- ../run1.txt
 for format in text json; do
     sweep diff ../small.db ../streams.db --format $format

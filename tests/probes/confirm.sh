@@ -82,3 +82,18 @@ expect 0 "$racetape" check --values-at=loop_carried_scalar.db -- plain
 has err 'no race between two writes'
 expect 125 "$racetape" record --values-at missing.db --output two.tape plain
 has err 'cannot read missing.db'
+
+# then_launcher COMMAND: what it does after each run from now on. $2 is the trace.
+mv bin/racetape-record bin/simulate
+then_launcher() {
+    printf '#!/bin/sh\n"%s" "$@"\n%s\n' "$PWD/bin/simulate" "$1" >bin/racetape-record
+    chmod +x bin/racetape-record
+}
+race=(loop_carried_scalar.db 1)
+# A trace that cannot be removed is not taken for the next run's.
+then_launcher "touch \"\$2/foreign\""
+twice 1 "launch k 1 1; $late" "launch k 2 2; $early"
+has out '^Order: +flipped'
+then_launcher 'kill -KILL $$'
+confirm 2 "launch k 1 1; $late"
+has err 'the recording failed, so nothing is confirmed'

@@ -72,3 +72,10 @@ expect 2 "$racetape" check -o kept -- true
 expect 2 "$racetape" check -o kept --force -- no-such-program
 expect 0 "$racetape" verify kept/run.tape
 expect 4 "$racetape" check -o kept --force -- false
+
+# Whatever keeps racetape from finding itself is not called a missing recorder.
+cp "$racetape" removed
+exec 9<removed
+rm removed
+expect 125 /proc/self/fd/9 record -o removed.tape -- true
+has err 'cannot find the directory that racetape is in: No such file'
