@@ -10,7 +10,6 @@
 #include "racetape/logs.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"
-#include "support/message.h"
 #include "tests/support/must.h"
 
 #include <limits.h>

@@ -12,6 +12,7 @@
 #include "recorder/images/files.h"
 #include "recorder/profile/settings.h"
 #include "support/child.h"
+#include "support/symbols.h"
 #include "support/system.h"
 #include "tests/profile/mock.h"
 
@@ -150,9 +151,8 @@ static void play(const char *verb) {
 
 int main(void) {
     int (*initialize)(void) = NULL;
-    void *symbol = dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection");
-    memcpy(&initialize, &symbol, sizeof symbol);
-    if (!initialize || !initialize())
+    void *library = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
+    if (!find_function(library, "InitializeInjection", (void *)&initialize) || !initialize())
         return 1;
     for (char line[4096]; fgets(line, sizeof line, stdin);)
         play(strtok(line, " \n"));
