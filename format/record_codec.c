@@ -6,7 +6,6 @@
 
 enum {
     MAX_FIELDS = 26, /* With the empty one that ends them. */
-    MAX_VARINT_BYTES = 10,
 };
 
 struct field_layout {
@@ -149,19 +148,27 @@ const char *rt_record_name(const struct rt_record *record) {
     return layouts[record->kind].name;
 }
 
+static uint64_t number_in(const struct rt_record *record, const struct field_layout *field) {
+    uint64_t number = 0;
+    memcpy(&number, (const char *)record + field->offset, sizeof number);
+    return number;
+}
+
+static const char *text_in(const struct rt_record *record, const struct field_layout *field) {
+    const char *text = NULL;
+    memcpy(&text, (const char *)record + field->offset, sizeof text);
+    return text ? text : "";
+}
+
 bool rt_record_field(const struct rt_record *record, size_t index, struct rt_field *field) {
     if (index >= MAX_FIELDS || !layouts[record->kind].fields[index].name)
         return false;
     const struct field_layout *layout = &layouts[record->kind].fields[index];
-    const char *member = (const char *)record + layout->offset;
     *field = (struct rt_field){.name = layout->name};
-    if (!layout->is_text) {
-        memcpy(&field->number, member, sizeof field->number);
-        return true;
-    }
-    memcpy(&field->text, member, sizeof field->text);
-    if (!field->text)
-        field->text = "";
+    if (layout->is_text)
+        field->text = text_in(record, layout);
+    else
+        field->number = number_in(record, layout);
     return true;
 }
 
@@ -173,8 +180,7 @@ static uint8_t *put_varint(uint8_t *out, uint64_t value) {
 }
 
 static size_t varint_size(uint64_t value) {
-    uint8_t scratch[MAX_VARINT_BYTES];
-    return (size_t)(put_varint(scratch, value) - scratch);
+    return value < 0x80 ? 1 : (size_t)(63 - __builtin_clzll(value)) / 7 + 1;
 }
 
 static bool get_varint(struct rt_cursor *cursor, uint64_t *value) {
@@ -190,9 +196,9 @@ static bool get_varint(struct rt_cursor *cursor, uint64_t *value) {
 
 static size_t body_size(const struct rt_record *record) {
     size_t size = 0;
-    struct rt_field field;
-    for (size_t i = 0; rt_record_field(record, i, &field); i++)
-        size += field.text ? strlen(field.text) + 1 : varint_size(field.number);
+    for (const struct field_layout *field = layouts[record->kind].fields; field->name; field++)
+        size += field->is_text ? strlen(text_in(record, field)) + 1
+                               : varint_size(number_in(record, field));
     return size;
 }
 
@@ -201,12 +207,18 @@ size_t rt_encoded_record_size(const struct rt_record *record) {
     return varint_size(record->kind) + varint_size(body) + body;
 }
 
+/* The length nearly always takes one byte, so the body is written before it is known. */
 void rt_encode_record(const struct rt_record *record, uint8_t *out) {
-    out = put_varint(put_varint(out, record->kind), body_size(record));
-    struct rt_field field;
-    for (size_t i = 0; rt_record_field(record, i, &field); i++)
-        out = field.text ? mempcpy(out, field.text, strlen(field.text) + 1)
-                         : put_varint(out, field.number);
+    uint8_t *length = put_varint(out, record->kind);
+    uint8_t *body = length + 1;
+    uint8_t *end = body;
+    for (const struct field_layout *field = layouts[record->kind].fields; field->name; field++)
+        end = field->is_text ? (uint8_t *)stpcpy((char *)end, text_in(record, field)) + 1
+                             : put_varint(end, number_in(record, field));
+    size_t size = (size_t)(end - body);
+    if (varint_size(size) > 1)
+        memmove(length + varint_size(size), body, size);
+    put_varint(length, size);
 }
 
 static bool decode_field(struct rt_cursor *body, bool is_text, char *member) {

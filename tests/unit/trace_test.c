@@ -1,6 +1,7 @@
 /* Records, chunks and files: what is written can be read, and damage is noticed. */
 #include "format/container.h"
 #include "format/files.h"
+#include "format/record_codec.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"
 #include "tests/support/unit.h"
@@ -141,6 +142,34 @@ static void records_may_grow_and_shrink(void **state) {
     assert_int_equal(rt_next_record(&cursor, &record), RT_CORRUPT);
 }
 
+/* Into exactly as many bytes as were promised, so that a sanitizer sees one too many. */
+static void expect_round_trip(uint64_t id, const char *name) {
+    const struct rt_record written = {RT_RECORD_KERNEL, .kernel = {id, name, .steps = ~id}};
+    size_t size = rt_encoded_record_size(&written);
+    uint8_t *bytes = malloc(size);
+    rt_encode_record(&written, bytes);
+    struct rt_cursor cursor = {bytes, bytes + size};
+    struct rt_record read;
+    assert_int_equal(rt_next_record(&cursor, &read), RT_OK);
+    assert_ptr_equal(cursor.next, cursor.end);
+    assert_true(read.kernel.id == id && read.kernel.steps == ~id);
+    assert_string_equal(read.kernel.name, name);
+    free(bytes);
+}
+
+static void numbers_and_lengths_of_each_size_survive(void **state) {
+    (void)state;
+    static char name[(1 << 14) + 2];
+    for (unsigned bit = 0; bit < 64; bit++) {
+        expect_round_trip(UINT64_C(1) << bit, name);
+        expect_round_trip((UINT64_C(1) << bit) - 1, name);
+    }
+    for (size_t i = 0; i < sizeof name - 1; i++) {
+        name[i] = (char)('a' + i % 26);
+        expect_round_trip(1, name);
+    }
+}
+
 static void nothing_but_a_trace_is_removed(void **directory) {
     char *trace = rt_join_path(*directory, "run.tape");
     char *notes = rt_join_path(trace, "part/notes.txt");
@@ -165,6 +194,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_damaged_byte_costs_one_chunk_at_most),
         TEST_IN_DIRECTORY(other_things_than_traces_are_told_apart),
         cmocka_unit_test(records_may_grow_and_shrink),
+        cmocka_unit_test(numbers_and_lengths_of_each_size_survive),
         TEST_IN_DIRECTORY(nothing_but_a_trace_is_removed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
