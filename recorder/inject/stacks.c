@@ -28,11 +28,11 @@ static int compare_stacks(const void *left, const void *right) {
     return memcmp(left, right, MAX_STACK_DEPTH * sizeof(uintptr_t));
 }
 
-static uint64_t add_stack(const struct stack *captured) {
+static uint64_t add_stack(const uintptr_t addresses[MAX_STACK_DEPTH]) {
     struct stack *stack = allocate_or_fail(1, sizeof *stack);
     if (!stack)
         return 0;
-    *stack = *captured;
+    memcpy(stack->addresses, addresses, sizeof stack->addresses);
     if (!tsearch(stack, &known, compare_stacks)) {
         free(stack);
         return 0;
@@ -45,13 +45,14 @@ static uint64_t add_stack(const struct stack *captured) {
 }
 
 uint64_t capture_stack(void) {
-    struct stack captured = {0};
-    unwind(captured.addresses);
-    pthread_mutex_lock(&lock);
-    struct stack **found = tfind(&captured, &known, compare_stacks);
-    uint64_t id = found ? (*found)->id : add_stack(&captured);
-    pthread_mutex_unlock(&lock);
-    return id;
+    struct unwound *captured = unwind();
+    if (!captured->id) {
+        pthread_mutex_lock(&lock);
+        struct stack **found = tfind(captured->addresses, &known, compare_stacks);
+        captured->id = found ? (*found)->id : add_stack(captured->addresses);
+        pthread_mutex_unlock(&lock);
+    }
+    return captured->id;
 }
 
 static const struct stack *take_unwritten(void) {

@@ -3,7 +3,7 @@
 #include "recorder/inject/unwinding.h"
 
 #include <stdbool.h>
-#include <string.h>
+#include <stddef.h>
 #include <unwind.h>
 
 enum {
@@ -14,7 +14,7 @@ struct trail {
     uintptr_t start; /* The frame of `unwind`. */
     size_t depth;
     const uintptr_t *slots[MAX_STACK_DEPTH];
-    uintptr_t addresses[MAX_STACK_DEPTH];
+    struct unwound stack;
 };
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argument) {
@@ -24,7 +24,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argume
     if (address && (trail->depth || callee_top > trail->start)) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         trail->slots[trail->depth] = (const uintptr_t *)callee_top - 1;
-        trail->addresses[trail->depth++] = address;
+        trail->stack.addresses[trail->depth++] = address;
     }
     return trail->depth < MAX_STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
@@ -34,12 +34,12 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argume
  * a signal's does and many on Arm, never matches. */
 __attribute__((no_sanitize("address"))) static bool is_on_stack(const struct trail *trail) {
     size_t same = 0;
-    while (same < trail->depth && *trail->slots[same] == trail->addresses[same])
+    while (same < trail->depth && *trail->slots[same] == trail->stack.addresses[same])
         same++;
     return same == trail->depth;
 }
 
-__attribute__((noinline)) void unwind(uintptr_t addresses[MAX_STACK_DEPTH]) {
+__attribute__((noinline)) struct unwound *unwind(void) {
     static _Thread_local struct trail recents[RECENT_TRAILS];
     static _Thread_local size_t oldest;
     uintptr_t start = (uintptr_t)__builtin_frame_address(0);
@@ -52,5 +52,5 @@ __attribute__((noinline)) void unwind(uintptr_t addresses[MAX_STACK_DEPTH]) {
         *trail = (struct trail){start};
         _Unwind_Backtrace(add_frame, trail);
     }
-    memcpy(addresses, trail->addresses, sizeof trail->addresses);
+    return &trail->stack;
 }

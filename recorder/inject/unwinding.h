@@ -8,7 +8,13 @@ enum {
     MAX_STACK_DEPTH = 64,
 };
 
-/* Innermost first, from the one into the caller; then zeros. */
-void unwind(uintptr_t addresses[MAX_STACK_DEPTH]);
+struct unwound {
+    /* Innermost first, from the one into the caller; then zeros. */
+    uintptr_t addresses[MAX_STACK_DEPTH];
+    uint64_t id; /* 0, or what the caller left here when it last had these addresses. */
+};
+
+/* It lasts until this thread's next call. */
+struct unwound *unwind(void);
 
 #endif

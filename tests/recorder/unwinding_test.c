@@ -1,4 +1,4 @@
-/* A stack that is known again must be the one that the C library finds. */
+/* A stack that is known again must be the one that the C library finds, with no other's id. */
 #include "recorder/inject/unwinding.h"
 
 #include "tests/support/unit.h"
@@ -16,12 +16,16 @@ enum {
 /* The sanitizers' backtrace adds a frame of its own, and the two calls return to two places. */
 __attribute__((noinline)) static void compare_here(void) {
     void *wanted[MAX_STACK_DEPTH + 1] = {0};
-    uintptr_t found[MAX_STACK_DEPTH];
     backtrace(wanted, MAX_STACK_DEPTH + 1);
-    unwind(found);
+    struct unwound *found = unwind();
+    uint64_t hash = 0;
     size_t caller = wanted[1] == __builtin_return_address(0) ? 1 : 2;
-    for (size_t i = 1; i < MAX_STACK_DEPTH; i++)
-        assert_int_equal(found[i], (uintptr_t)wanted[caller + i - 1]);
+    for (size_t i = 1; i < MAX_STACK_DEPTH; i++) {
+        assert_int_equal(found->addresses[i], (uintptr_t)wanted[caller + i - 1]);
+        hash = hash * 31 + found->addresses[i];
+    }
+    assert_true(found->id == 0 || found->id == hash);
+    found->id = hash;
 }
 
 /* Each bit of the path chooses one of two calls, so paths of one length differ in no size. */
