@@ -23,8 +23,7 @@ enum {
 
 static atomic_uint_fast64_t last_id;
 static atomic_uint_fast64_t last_abandoned_id;
-static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct context *contexts; /* Guarded by list_lock, as is each `handle`. */
+static _Atomic(struct context *) contexts; /* They are only ever added, at the front. */
 
 void context_created(CUcontext handle) {
     struct context *context = allocate_or_fail(1, sizeof *context);
@@ -39,14 +38,12 @@ void context_created(CUcontext handle) {
         free(context);
         return;
     }
-    pthread_mutex_lock(&list_lock);
-    context->next = contexts;
-    contexts = context;
-    pthread_mutex_unlock(&list_lock);
+    while (!atomic_compare_exchange_weak(&contexts, &context->next, context))
+        continue;
 }
 
 void context_describe(struct context *context, CUdevice device) {
-    if (atomic_flag_test_and_set(&context->is_described))
+    if (context->is_described || atomic_exchange(&context->is_described, true))
         return;
     char name[DEVICE_NAME_BYTES] = "";
     nvidia.cuDeviceGetName(name, sizeof name, device);
@@ -54,20 +51,11 @@ void context_describe(struct context *context, CUdevice device) {
                                       .context = {context->id, name, architecture_of(device)}});
 }
 
-/* A NULL handle matches any open context. */
-static struct context *find(CUcontext handle, bool closing) {
-    pthread_mutex_lock(&list_lock);
-    struct context *context = contexts;
-    while (context && (!context->handle || (handle && context->handle != handle)))
-        context = context->next;
-    if (context && closing)
-        context->handle = NULL;
-    pthread_mutex_unlock(&list_lock);
-    return context;
-}
-
 struct context *context_find(CUcontext handle) {
-    return handle ? find(handle, false) : NULL;
+    struct context *context = handle ? contexts : NULL;
+    while (context && context->handle != handle)
+        context = context->next;
+    return context;
 }
 
 uint64_t context_id(CUcontext handle) {
@@ -83,14 +71,11 @@ bool has_timeout(void) {
     return getenv(TIMEOUT_VARIABLE);
 }
 
-/* The open context after `context`, or the first. Contexts are only ever added at the front. */
+/* The open context after `context`, or the first. */
 static struct context *next_open(const struct context *context, CUcontext *handle) {
-    pthread_mutex_lock(&list_lock);
     struct context *next = context ? context->next : contexts;
-    while (next && !next->handle)
+    while (next && !(*handle = next->handle))
         next = next->next;
-    *handle = next ? next->handle : NULL;
-    pthread_mutex_unlock(&list_lock);
     return next;
 }
 
@@ -134,7 +119,10 @@ static void find_unreported_faults(void) {
 void context_close(CUcontext handle) {
     if (!handle)
         find_unreported_faults();
-    for (struct context *context; (context = find(handle, true));) {
+    CUcontext open = NULL;
+    for (struct context *context = NULL; (context = next_open(context, &open));) {
+        if ((handle && open != handle) || !atomic_exchange(&context->handle, NULL))
+            continue;
         pthread_mutex_lock(&context->rescue_lock);
         struct drain *drain = atomic_exchange(&context->drain, NULL);
         pthread_mutex_unlock(&context->rescue_lock);

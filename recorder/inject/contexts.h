@@ -9,9 +9,9 @@
 
 struct context {
     struct context *next;
-    CUcontext handle; /* NULL once it is closed. */
+    _Atomic(CUcontext) handle; /* NULL once it is closed. */
     uint64_t id;
-    atomic_flag is_described;
+    atomic_bool is_described;
     uintptr_t device_state;
     uint32_t slot_count;
     struct note_tables tables;
