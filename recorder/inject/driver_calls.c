@@ -1,7 +1,6 @@
 #include "recorder/inject/driver_calls.h"
 
 #include "recorder/inject/allocations.h"
-#include "recorder/inject/known_calls.h"
 #include "recorder/inject/launches.h"
 #include "recorder/inject/replacements.h"
 #include "recorder/inject/streams.h"
@@ -71,6 +70,8 @@ static const struct known_call calls[] = {
     {"*", ROLE_NONE},
 };
 
+static struct calls_by_id by_id;
+
 static void call_entered(const struct known_call *known, const Sanitizer_CallbackData *call) {
     if (known->role == ROLE_CONFIGURES_LAUNCH) {
         launches_configured(*parameter(call, 0));
@@ -123,8 +124,15 @@ static void call_succeeded(const struct known_call *known, const Sanitizer_Callb
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
 }
 
+enum attention attention_to_driver_call(Sanitizer_CallbackId id,
+                                        const Sanitizer_CallbackData *call) {
+    enum role role = (enum role)look_up(calls, &by_id, id, call->functionName)->role;
+    if (role == ROLE_CONFIGURES_LAUNCH || role == ROLE_NAMES_STREAM)
+        return ATTENTION_BRIEF;
+    return role == ROLE_NONE ? ATTENTION_NONE : ATTENTION_FULL;
+}
+
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
-    static struct calls_by_id by_id;
     const struct known_call *known = look_up(calls, &by_id, id, call->functionName);
     if (known->role == ROLE_NONE)
         return;

@@ -2,8 +2,10 @@
 #ifndef RACETAPE_INJECT_DRIVER_CALLS_H
 #define RACETAPE_INJECT_DRIVER_CALLS_H
 
-#include "recorder/inject/nvidia.h"
+#include "recorder/inject/known_calls.h"
 
+enum attention attention_to_driver_call(Sanitizer_CallbackId id,
+                                        const Sanitizer_CallbackData *call);
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
 
 #endif

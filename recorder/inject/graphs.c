@@ -35,6 +35,10 @@ static void write_graph_launch(void) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
 }
 
+bool is_graph_call(void) {
+    return call.instance || call.nodes;
+}
+
 void graph_call_ended(bool failed) {
     if (call.instantiated && !failed)
         describe_graph(call.instance, call.instantiated);

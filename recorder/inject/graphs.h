@@ -7,6 +7,9 @@
 /* Any callback of the graph domain. */
 void graph_reported(Sanitizer_CallbackId id, const void *data);
 
+/* Whether graph_call_ended has anything to do. */
+bool is_graph_call(void);
+
 /* This thread's outermost API call has returned, so the driver holds no lock for it. */
 void graph_call_ended(bool failed);
 

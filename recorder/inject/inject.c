@@ -27,8 +27,8 @@ int InitializeInjection(void);
 
 static const Sanitizer_CallbackDomain domains[] = {
     SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
-    SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_LAUNCH,      SANITIZER_CB_DOMAIN_GRAPHS,
-    SANITIZER_CB_DOMAIN_MEMCPY,      SANITIZER_CB_DOMAIN_MEMSET,      SANITIZER_CB_DOMAIN_EVENTS,
+    SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_GRAPHS,      SANITIZER_CB_DOMAIN_MEMCPY,
+    SANITIZER_CB_DOMAIN_MEMSET,      SANITIZER_CB_DOMAIN_EVENTS,
 };
 
 static void on_resource(Sanitizer_CallbackId id, const void *data) {
@@ -91,18 +91,27 @@ static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, c
         shut_down();
 }
 
+static bool is_routine(struct thread_state *thread, Sanitizer_CallbackDomain domain,
+                       Sanitizer_CallbackId id, const void *data) {
+    if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
+        return pass_routine_call(thread, RT_API_DRIVER, id, data);
+    return domain == SANITIZER_CB_DOMAIN_RUNTIME_API &&
+           pass_routine_call(thread, RT_API_RUNTIME, id, data);
+}
+
 /* A thread that was cancelled in here could take a lock with it that the drain needs. */
 static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain,
                                      Sanitizer_CallbackId id, const void *data) {
     (void)unused;
-    if (is_in_recorder || is_forked_child())
+    struct thread_state *thread = &this_thread;
+    if (is_forked_child() || thread->is_in_recorder || is_routine(thread, domain, id, data))
         return;
     int program_errno = errno;
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    is_in_recorder = true;
+    thread->is_in_recorder = thread->call_had_effect = true;
     dispatch(domain, id, data);
-    is_in_recorder = false;
+    thread->is_in_recorder = false;
     pthread_setcancelstate(cancel_state, NULL);
     errno = program_errno;
 }
@@ -122,6 +131,10 @@ static void subscribe(void) {
     bool attached = succeeded(nvidia.sanitizerSubscribe(&subscriber, on_callback, NULL), task);
     for (size_t i = 0; attached && i < COUNT_OF(domains); i++)
         attached = succeeded(nvidia.sanitizerEnableDomain(1, subscriber, domains[i]), task);
+    if (attached)
+        succeeded(nvidia.sanitizerEnableCallback(1, subscriber, SANITIZER_CB_DOMAIN_LAUNCH,
+                                                 SANITIZER_CBID_LAUNCH_BEGIN),
+                  task);
 }
 
 static bool start_selection(void) {

@@ -12,6 +12,15 @@ enum {
     MAX_CALLS = 2048,
 };
 
+/* What a callback needs besides a look at the call's result, from the least to the most. */
+enum attention {
+    ATTENTION_UNKNOWN,
+    ATTENTION_NONE,
+    ATTENTION_GATE,
+    ATTENTION_BRIEF, /* Its handlers change no more than the gate and this thread's variables. */
+    ATTENTION_FULL,
+};
+
 /* A table ends with the pattern "*". */
 struct known_call {
     const char *pattern;

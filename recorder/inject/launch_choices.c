@@ -23,11 +23,11 @@ static _Thread_local struct choice pending;
 static struct kernel *ask_driver(CUfunction handle) {
     CUmodule module = NULL;
     CUfunction function = handle;
-    is_in_recorder = false;
+    this_thread.is_in_recorder = false;
     if (nvidia.cuFuncGetModule(&module, function) != CUDA_SUCCESS &&
         nvidia.cuKernelGetFunction(&function, (CUkernel)handle) == CUDA_SUCCESS)
         nvidia.cuFuncGetModule(&module, function);
-    is_in_recorder = true;
+    this_thread.is_in_recorder = true;
     return module ? find_kernel(module, function, NULL) : NULL;
 }
 

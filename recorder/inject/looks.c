@@ -68,7 +68,7 @@ static bool read_all(struct job *job, CUstream stream) {
 static void *run(void *argument) {
     struct job *job = argument;
     CUstream stream = NULL;
-    is_in_recorder = true;
+    this_thread.is_in_recorder = true;
     nvidia.cuCtxSetCurrent(job->handle);
     CUresult status = nvidia.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
     if (status == CUDA_SUCCESS) {

@@ -11,6 +11,7 @@
 #define SANITIZER_FUNCTIONS(X)                                                                     \
     X(sanitizerSubscribe)                                                                          \
     X(sanitizerEnableDomain)                                                                       \
+    X(sanitizerEnableCallback)                                                                     \
     X(sanitizerGetResultString)                                                                    \
     X(sanitizerAlloc)                                                                              \
     X(sanitizerAllocHost)                                                                          \

@@ -1,7 +1,6 @@
 #include "recorder/inject/requests.h"
 
 #include "recorder/inject/gate.h"
-#include "recorder/inject/known_calls.h"
 #include "recorder/inject/launch_choices.h"
 #include "recorder/inject/switching.h"
 #include "recorder/inject/twins.h"
@@ -24,7 +23,9 @@ enum request {
 static const struct known_call requests[] = {
     {"cu*ProfilerStart*", REQUEST_PROFILER_ON},
     {"cu*ProfilerStop*", REQUEST_PROFILER_OFF},
+    {"cudaFuncGet*", REQUEST_GATED}, /* Once, and not for each attribute that it asks for. */
     {"cuda*", REQUEST_NONE},
+    {"cu*GetName*", REQUEST_NONE},
     /* Not by a pattern: another version may have other parameters. */
     {"cuLaunchKernel", REQUEST_LAUNCH},
     {"cuLaunchKernel_ptsz", REQUEST_LAUNCH},
@@ -96,8 +97,12 @@ static bool has_ended_capture(enum request request, CUresult result) {
             result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
 }
 
+static bool is_launch(enum request request) {
+    return request == REQUEST_LAUNCH || request == REQUEST_CONFIGURED_LAUNCH;
+}
+
 static void request_ends(enum request request, CUresult result) {
-    if (request == REQUEST_LAUNCH || request == REQUEST_CONFIGURED_LAUNCH)
+    if (is_launch(request))
         launch_request_ended();
     else if (request == REQUEST_KERNEL_SETTING)
         kernel_settings_changed();
@@ -105,11 +110,24 @@ static void request_ends(enum request request, CUresult result) {
         count_captures(-1);
 }
 
+static enum request request_of(enum rt_api api, Sanitizer_CallbackId id, const char *name) {
+    static struct calls_by_id by_id[2];
+    return (enum request)look_up(requests, &by_id[api == RT_API_DRIVER], id, name)->role;
+}
+
+enum attention attention_to_request(enum rt_api api, Sanitizer_CallbackId id,
+                                    const Sanitizer_CallbackData *call) {
+    enum request request = request_of(api, id, call->functionName);
+    if (request == REQUEST_GATED)
+        return ATTENTION_GATE;
+    if (is_launch(request) && call->callbackSite == SANITIZER_API_EXIT)
+        return ATTENTION_BRIEF;
+    return request == REQUEST_NONE ? ATTENTION_NONE : ATTENTION_FULL;
+}
+
 void request_reported(enum rt_api api, Sanitizer_CallbackId id,
                       const Sanitizer_CallbackData *call) {
-    static struct calls_by_id by_id[2];
-    enum request request =
-        (enum request)look_up(requests, &by_id[api == RT_API_DRIVER], id, call->functionName)->role;
+    enum request request = request_of(api, id, call->functionName);
     bool enters = call->callbackSite == SANITIZER_API_ENTER;
     if (!enters && (request == REQUEST_PROFILER_ON || request == REQUEST_PROFILER_OFF))
         profiler_switched(request == REQUEST_PROFILER_ON);

@@ -3,8 +3,10 @@
 #define RACETAPE_INJECT_REQUESTS_H
 
 #include "racetape/records.h"
-#include "recorder/inject/nvidia.h"
+#include "recorder/inject/known_calls.h"
 
+enum attention attention_to_request(enum rt_api api, Sanitizer_CallbackId id,
+                                    const Sanitizer_CallbackData *call);
 void request_reported(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
 
 #endif

@@ -71,7 +71,7 @@ static void let_watcher_close(void) {
 static void at_exit(void) {
     if (is_forked_child())
         return;
-    if (is_in_recorder)
+    if (this_thread.is_in_recorder)
         let_watcher_close();
     else
         shut_down();

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-_Thread_local bool is_in_recorder;
+_Thread_local struct thread_state this_thread;
 
 bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     int error = start_deaf_thread(thread, run, argument);

@@ -53,7 +53,7 @@ static CUfunction load_twin(const struct kernel *kernel) {
 }
 
 void prepare_twin(struct kernel *kernel) {
-    if (atomic_flag_test_and_set(&kernel->has_prepared_twin) ||
+    if (kernel->twin || atomic_flag_test_and_set(&kernel->has_prepared_twin) ||
         !begin_switch_if_idle(kernel->module->context))
         return;
     kernel->twin = load_twin(kernel);

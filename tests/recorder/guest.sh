@@ -103,8 +103,8 @@ overwriting() {
 }
 
 failing() {
-    local call calls=(Subscribe EnableDomain AddPatchesFromFile AllocHost Alloc GetStreamHandle
-        Memset MemcpyHostToDeviceAsync StreamSynchronize)
+    local call calls=(Subscribe EnableDomain EnableCallback AddPatchesFromFile AllocHost Alloc
+        GetStreamHandle Memset MemcpyHostToDeviceAsync StreamSynchronize)
     [ "$1" = inline ] || calls+=(PatchInstructions PatchModule SetLaunchCallbackData)
     for call in "${calls[@]}"; do
         MOCK_FAILS=$call host 125 "$1" a b fault

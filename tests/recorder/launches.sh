@@ -35,6 +35,10 @@ play binary '--profile-from-start off' 'a cudaProfilerStart a cuProfilerStop a' 
 play binary '-c 1' 'a busy b b idle' 'patch a+ b- b-' 022
 play binary '-s 1 -c 1' 'a cuStreamBeginCapture a b cuStreamEndCapture b' 'patch unpatch a patch b+' 20
 
+# Other threads hold nothing back once their calls have returned.
+expect 0 "$racetape" record -f -o tape -c 320 -- "$mocks/play_launches" binary binary threads b
+same "what runs after the threads" "$(tail -n 2 out | xargs)" 'unpatch b'
+
 # A module whose kernel is in a graph keeps its patches. The nodes of one launch share their data.
 play binary '-s 4 -c 2' 'a cuStreamBeginCapture a b cuStreamEndCapture graph:ab graph:ab graph:ab a' \
     'patch unpatch a patch a- b- a+ b+ a+ b+ a-' 22220022
@@ -54,4 +58,19 @@ for image in binary inline; do
     for told in 'fault cuCtxSynchronize' ''; do
         play $image '' "a busy b a $told" "${patch}a+ b+ a+" 000 '2 3'
     done
+done
+
+# A call that has become routine still ends what happened in it, and still tells of its failure.
+for options in '' '--kernel-name ?'; do
+    read -ra options <<<"$options"
+    expect 0 "$racetape" record -f -o tape "${options[@]}" -- "$mocks/play_launches" binary binary \
+        a a graph:a graph:b graph:a a cudaGetDevice cuFuncGetName exhaust cudaGetDevice cuFuncGetName b
+    "$racetape" dump tape >text
+    same "the launches of graphs" "$(sed -n 's/^graph_launch id=\(.\).*/\1/p' text | xargs)" '1 2 3'
+    same "the graphs of launches" "$(sed -n 's/^launch .*graph.launch=\(.\).*/\1/p' text | xargs)" \
+        '0 0 1 2 3 0 0'
+    same "the stacks of launches" "$(grep '^launch ' text | grep -o 'stack=[0-9]*' | uniq | wc -l)" 3
+    same "the failed launches" "$(grep '^launch_failed' text)" 'launch_failed launch=7'
+    same "the failed calls" "$(sed -n 's/^api_error .*function=\([^ ]*\).*/\1/p' text | xargs)" \
+        'cudaGetDevice cuFuncGetName cudaLaunchKernel'
 done

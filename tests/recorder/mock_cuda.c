@@ -88,6 +88,8 @@ TOOL(Subscribe, (Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc call
      mock.callback = callback)
 TOOL(GetResultString, (SanitizerResult result, const char **text), *text = "out of memory")
 TOOL(EnableDomain, (uint32_t on, Sanitizer_SubscriberHandle handle, Sanitizer_CallbackDomain domain), )
+TOOL(EnableCallback,
+     (uint32_t on, Sanitizer_SubscriberHandle handle, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id), )
 TOOL(Alloc, (CUcontext context, void **memory, size_t size), *memory = device_memory = malloc(size))
 TOOL(AllocHost, (CUcontext context, void **memory, size_t size), *memory = allocate_pool(size))
 TOOL(Memset, (void *memory, int value, size_t size, Sanitizer_StreamHandle stream),

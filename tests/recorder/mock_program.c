@@ -2,6 +2,7 @@
 
 #include "recorder/images/elf_image.h"
 #include "recorder/inject/flights.h"
+#include "recorder/inject/known_calls.h"
 #include "recorder/ptx/rewrite.h"
 #include "support/system.h"
 #include "tests/support/files.h"
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     BLOCKS = 7,
@@ -23,12 +25,17 @@ static void report(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, con
         mock.callback(NULL, domain, id, data);
 }
 
+/* Only a call with an id below MAX_CALLS can take the recorder's short path. */
+static Sanitizer_CallbackId id_of_call(const char *name) {
+    return XXH32(name, strlen(name), 0) % MAX_CALLS;
+}
+
 static void report_call(const char *name, void *parameters, Sanitizer_ApiCallbackSite site) {
     CUresult result = mock.has_faulted    ? CUDA_ERROR_ILLEGAL_ADDRESS
                       : mock.lacks_memory ? CUDA_ERROR_OUT_OF_MEMORY
                                           : CUDA_SUCCESS;
     report(strstr(name, "cuda") ? SANITIZER_CB_DOMAIN_RUNTIME_API : SANITIZER_CB_DOMAIN_DRIVER_API,
-           UINT32_MAX,
+           id_of_call(name),
            &(Sanitizer_CallbackData){site, name, parameters, &result, NULL, MOCK_CONTEXT});
 }
 
@@ -132,6 +139,8 @@ static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {
 void launch(const char *name) {
     CUlaunchConfig config = {BLOCKS, 1, 1, RT_WARP_LANES, 1, 1};
     void *parameters[] = {&config, mock_function(name)};
+    report_call("cudaLaunchKernel", NULL, SANITIZER_API_ENTER);
+    call("cuKernelGetFunction", NULL);
     report_call("cuLaunchKernelEx", parameters, SANITIZER_API_ENTER);
     Sanitizer_LaunchData data = launch_of(parameters[1], ++last_grid);
     mock_launch = (struct mock_launch){true};
@@ -141,11 +150,13 @@ void launch(const char *name) {
     }
     mock_launch.has_begun = false;
     report_call("cuLaunchKernelEx", parameters, SANITIZER_API_EXIT);
+    report_call("cudaLaunchKernel", NULL, SANITIZER_API_EXIT);
 }
 
 void launch_graph(const char *names) {
     CUgraphExec instance = (CUgraphExec)&last_grid;
     Sanitizer_GraphNodeLaunchData nodes[8];
+    report_call("cudaGraphLaunch", NULL, SANITIZER_API_ENTER);
     report_call("cuGraphLaunch", &instance, SANITIZER_API_ENTER);
     mock_launch = (struct mock_launch){true};
     report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN,
@@ -160,4 +171,5 @@ void launch_graph(const char *names) {
         run(&nodes[i].launchData);
     mock_launch.has_begun = false;
     report_call("cuGraphLaunch", &instance, SANITIZER_API_EXIT);
+    report_call("cudaGraphLaunch", NULL, SANITIZER_API_EXIT);
 }
