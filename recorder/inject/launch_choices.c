@@ -31,14 +31,20 @@ static struct kernel *ask_driver(CUfunction handle) {
     return module ? find_kernel(module, function, NULL) : NULL;
 }
 
-static struct kernel *kernel_of_handle(const struct context *context, CUfunction handle) {
+/* Its kernel is NULL if the driver must be asked. */
+static struct recent_kernel *recall(const struct context *context, CUfunction handle) {
     static _Thread_local struct recent_kernel recents[1 << RECENT_BITS];
     struct recent_kernel *recent =
         &recents[(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
     uint64_t unloaded = unloaded_modules();
-    if (!recent->kernel || recent->handle != handle || recent->context != context ||
+    if (recent->handle != handle || recent->context != context ||
         recent->unloaded_modules != unloaded)
-        *recent = (struct recent_kernel){handle, context, unloaded, ask_driver(handle)};
+        *recent = (struct recent_kernel){handle, context, unloaded};
+    return recent;
+}
+
+static struct kernel *kernel_of(struct recent_kernel *recent) {
+    recent->kernel = recent->kernel ? recent->kernel : ask_driver(recent->handle);
     return recent->kernel;
 }
 
@@ -63,7 +69,7 @@ static void provide_code(struct kernel *kernel, enum rt_omission omission, CUfun
 
 /* The call may be no launch at all. If it is one, it is chosen when it begins. */
 static void requested_in_capture(const struct context *context, CUfunction function) {
-    struct kernel *kernel = kernel_of_handle(context, function);
+    struct kernel *kernel = kernel_of(recall(context, function));
     if (kernel)
         kernel->module->is_in_graph = true;
     else
@@ -75,8 +81,10 @@ void launch_requested(struct context *context, CUfunction *function, const CUlau
         requested_in_capture(context, *function);
         return;
     }
+    struct recent_kernel *recent = recall(context, *function);
+    bool is_unwanted = recent->kernel && !recent->kernel->is_wanted; /* In any context. */
     struct kernel *kernel =
-        is_stream_of(context, config->hStream) ? kernel_of_handle(context, *function) : NULL;
+        is_unwanted || is_stream_of(context, config->hStream) ? kernel_of(recent) : NULL;
     if (!kernel || kernel->module->context != context) {
         wake_modules(context);
         return;
@@ -84,7 +92,7 @@ void launch_requested(struct context *context, CUfunction *function, const CUlau
     pending = (struct choice){kernel,
                               {config->gridDimX, config->gridDimY, config->gridDimZ},
                               {config->blockDimX, config->blockDimY, config->blockDimZ}};
-    pending.omission = choose_launch(kernel->name, pending.grid, pending.block);
+    pending.omission = choose_launch(kernel->named, kernel->name, pending.grid, pending.block);
     provide_code(kernel, pending.omission, function);
 }
 
@@ -101,7 +109,8 @@ struct choice choose_late(const Sanitizer_LaunchData *data) {
                             {data->gridDim_x, data->gridDim_y, data->gridDim_z},
                             {data->blockDim_x, data->blockDim_y, data->blockDim_z}};
     if (choice.kernel && selection()->omits_launches)
-        choice.omission = choose_launch(choice.kernel->name, choice.grid, choice.block);
+        choice.omission =
+            choose_launch(choice.kernel->named, choice.kernel->name, choice.grid, choice.block);
     return choice;
 }
 

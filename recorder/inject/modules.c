@@ -124,6 +124,7 @@ static struct kernel *add_kernel(struct module *module, CUfunction function, con
     kernel->handle = function;
     kernel->module = module;
     kernel->is_wanted = is_kernel_wanted(name);
+    kernel->named = find_named_kernel(name);
     memcpy(kernel->name, name, strlen(name) + 1);
     if (handles_add(&module->kernels, kernel))
         return kernel;

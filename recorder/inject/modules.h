@@ -33,6 +33,7 @@ struct kernel {
     CUfunction handle;
     struct module *module;
     bool is_wanted;
+    struct named_kernel *named;
     struct known_kernel known;
     _Atomic(CUfunction) twin; /* These three belong to twins.c. */
     atomic_flag has_prepared_twin;

@@ -89,8 +89,7 @@ static struct named_kernel *add_kernel(const char *name) {
     return NULL;
 }
 
-/* NULL if no option looks at names. */
-static struct named_kernel *kernel_named(const char *name) {
+struct named_kernel *find_named_kernel(const char *name) {
     if (!name || (!filters.included && !filters.excluded && !filters.per_kernel))
         return NULL;
     pthread_mutex_lock(&kernels_lock);
@@ -101,7 +100,7 @@ static struct named_kernel *kernel_named(const char *name) {
 }
 
 bool is_kernel_wanted(const char *name) {
-    const struct named_kernel *kernel = kernel_named(name);
+    const struct named_kernel *kernel = find_named_kernel(name);
     return !kernel || kernel->is_wanted;
 }
 
@@ -112,8 +111,7 @@ static bool is_counted_in(struct named_kernel *kernel) {
     return !kernel || !filters.per_kernel || kernel->launches++ < filters.per_kernel;
 }
 
-static enum rt_omission choose_by_hand(const char *name) {
-    struct named_kernel *kernel = kernel_named(name);
+static enum rt_omission choose_by_hand(struct named_kernel *kernel) {
     if (kernel && !kernel->is_wanted)
         return RT_OMITTED_BY_NAME;
     if ((filters.needs_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
@@ -121,12 +119,13 @@ static enum rt_omission choose_by_hand(const char *name) {
     return is_counted_in(kernel) ? RT_RECORDED : RT_OMITTED_BY_COUNT;
 }
 
-enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
+                               const uint64_t grid[3], const uint64_t block[3]) {
     if (!chosen.omits_launches)
         return RT_RECORDED;
     if (output_is_full())
         return RT_OMITTED_BY_SIZE;
-    enum rt_omission omission = choose_by_hand(name);
+    enum rt_omission omission = choose_by_hand(kernel);
     if (omission == RT_RECORDED)
         return plan_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
     plan_passes_over(name ? name : "", grid, block);

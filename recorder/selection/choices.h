@@ -18,8 +18,12 @@ const struct selection *selection(void);
 /* False if no launch of the kernel will be recorded. Names are mangled. */
 bool is_kernel_wanted(const char *name);
 
+/* What the options know of the kernel, or NULL if none looks at names. It lasts for ever. */
+struct named_kernel *find_named_kernel(const char *name);
+
 /* Call it once for each launch, on the thread that makes it. */
-enum rt_omission choose_launch(const char *name, const uint64_t grid[3], const uint64_t block[3]);
+enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
+                               const uint64_t grid[3], const uint64_t block[3]);
 
 /* The program has called cudaProfilerStart or cudaProfilerStop. */
 void profiler_switched(bool on);

@@ -43,7 +43,7 @@ static void start_selection(void) {
 
 static void *launch_many(void *name) {
     for (unsigned i = 0; i < CROWD_LAUNCHES; i++)
-        crowd_recorded += choose_launch(name, ones, ones) == RT_RECORDED;
+        crowd_recorded += choose_launch(find_named_kernel(name), name, ones, ones) == RT_RECORDED;
     return NULL;
 }
 
@@ -73,7 +73,7 @@ static void play(char *step) {
         return;
     pthread_once(&once, start_selection);
     if (!step)
-        putchar("Rncrbs"[choose_launch(call, ones, ones)]);
+        putchar("Rncrbs"[choose_launch(find_named_kernel(call), call, ones, ones)]);
     else if (strcmp(call, "wanted") == 0)
         putchar(is_kernel_wanted(step) ? 'y' : 'n');
     else if (strcmp(call, "profiler") == 0)
