@@ -18,6 +18,11 @@ enum {
 #define IDLE_FLUSH_SECONDS 0.01
 #define SWEEP_SECONDS 0.5
 
+/* Polling takes some percent of a core, which may be the program's. After this long without a
+ * packet the next launch wakes the drain instead; it still looks now and then, for strays. */
+#define QUIET_SECONDS 0.05
+#define NAP_SECONDS 0.02
+
 /* As the drained position, it lets every warp go on. They add the capacity to it. */
 #define NEVER_FULL ((uint64_t)INT64_MAX)
 
@@ -144,6 +149,13 @@ static bool is_overdue(const struct drain *drain, double now) {
     return is_late;
 }
 
+static void pause_drain(struct drain *drain, bool is_idle, double silent_seconds) {
+    if (is_idle && silent_seconds > QUIET_SECONDS)
+        flights_await(drain->flights, NAP_SECONDS);
+    else
+        sleep_microseconds(is_idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
+}
+
 static void *run(void *argument) {
     struct drain *drain = argument;
     double arrived_at = seconds_now();
@@ -168,7 +180,7 @@ static void *run(void *argument) {
         }
         if (!moved) {
             sweep(drain, now);
-            sleep_microseconds(idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
+            pause_drain(drain, idle, now - arrived_at);
         }
     }
     __atomic_store_n(drain->drained, NEVER_FULL, __ATOMIC_RELEASE);
@@ -198,6 +210,7 @@ bool drain_stop_at(struct drain *drain, uint64_t position, double patience) {
     drain->patience = patience;
     drain->cut = position;
     drain->stopping = true;
+    flights_end_wait(drain->flights);
     pthread_join(drain->thread, NULL);
     bool is_reached = drain->position >= position && drain->position != UINT64_MAX;
     free(drain);

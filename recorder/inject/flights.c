@@ -2,6 +2,7 @@
 
 #include "recorder/device/state.h"
 #include "recorder/inject/output.h"
+#include "recorder/inject/thread.h"
 #include "support/system.h"
 
 #include <stdlib.h>
@@ -16,7 +17,8 @@ static struct flight **bucket_of(struct flights *flights, uint64_t name) {
 }
 
 void flights_init(struct flights *flights) {
-    *flights = (struct flights){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *flights =
+        (struct flights){.awaited = PTHREAD_COND_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static void free_flight(struct flight *flight) {
@@ -61,6 +63,19 @@ void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64
     if (flights->count++ == 0)
         lead_from(flights, flight);
     pthread_mutex_unlock(&flights->lock);
+    flights_end_wait(flights);
+}
+
+void flights_await(struct flights *flights, double seconds) {
+    struct timespec deadline = deadline_in(seconds);
+    pthread_mutex_lock(&flights->lock);
+    if (flights->count == 0)
+        pthread_cond_timedwait(&flights->awaited, &flights->lock, &deadline);
+    pthread_mutex_unlock(&flights->lock);
+}
+
+void flights_end_wait(struct flights *flights) {
+    pthread_cond_signal(&flights->awaited);
 }
 
 void flights_cancel(struct flights *flights, uint64_t name) {

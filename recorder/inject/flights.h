@@ -29,7 +29,8 @@ struct flight {
 struct flights {
     atomic_uint_fast64_t count; /* Of those not cancelled. */
     bool drops_strays;          /* Packets of no flight come from launches that are left out. */
-    pthread_mutex_t lock;       /* Guards the rest, the links and `cancelled`. */
+    pthread_cond_t awaited;
+    pthread_mutex_t lock; /* Guards the rest, the links and `cancelled`. */
     struct flight *oldest, *newest;
     const struct flight *leader; /* The oldest that is not cancelled. */
     double leading_since;
@@ -53,6 +54,10 @@ void flights_remove(struct flights *flights, struct flight *flight);
 
 /* For the drain too. A cancelled flight may have sent packets, so it is kept until the second. */
 void flights_sweep(struct flights *flights);
+
+/* Sleeps while there is no flight, for at most that long. flights_end_wait may cut it short. */
+void flights_await(struct flights *flights, double seconds);
+void flights_end_wait(struct flights *flights);
 
 /* For how long the oldest flight has been the oldest; negative if there is none. */
 double flights_stalled_seconds(struct flights *flights);

@@ -7,6 +7,7 @@
 #include "tests/support/unit.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     CAPACITY = 2 * PAGE_WORDS,
@@ -225,6 +226,29 @@ static void failed_launches_neither_stall_nor_stay(void **state) {
     assert_null(flights.newest);
 }
 
+static void *add_flight_soon(void *unused) {
+    sleep_microseconds(10000);
+    flights_add(&flights, 1, 1, 1, NULL);
+    return unused;
+}
+
+/* Otherwise the alarm ends the test. */
+static void a_flight_ends_the_wait_for_one(void **state) {
+    (void)state;
+    const unsigned hour = 3600;
+    pthread_t launcher;
+    flights_init(&flights);
+    alarm(60);
+    flights_await(&flights, 0.001);
+    assert_int_equal(pthread_create(&launcher, NULL, add_flight_soon, NULL), 0);
+    flights_await(&flights, hour);
+    pthread_join(launcher, NULL);
+    flights_await(&flights, hour);
+    alarm(0);
+    assert_int_equal(flights.count, 1);
+    flights_destroy(&flights);
+}
+
 static void sampled_blocks_are_counted_as_they_are_chosen(void **state) {
     (void)state;
     for (uint64_t step = 0; step < 9; step++)
@@ -240,6 +264,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_rest_packet_ends_its_flight),
         TEST_IN_DIRECTORY(packets_of_launches_that_are_left_out_are_dropped),
         cmocka_unit_test(failed_launches_neither_stall_nor_stay),
+        cmocka_unit_test(a_flight_ends_the_wait_for_one),
         cmocka_unit_test(sampled_blocks_are_counted_as_they_are_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
