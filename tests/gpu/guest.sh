@@ -2,7 +2,7 @@
 # Whatever a program does to its process, and however recording fails, it computes what it does alone.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-need_gpu
+need_gpu_alone
 build_programs guest guest.ptx || fail "cannot build the program"
 
 # All paths have spaces, racetape's own too.

@@ -129,6 +129,14 @@ expect_verdict() {
 need_gpu() {
     nvidia-smi -L 2>/dev/null | grep -q '^GPU' || skip "this machine has no GPU"
     "$racetape" record --help >/dev/null 2>&1 || skip "this racetape has no recorder"
+    exec {gpu_lock}<"$tests/gpu"
+    flock --shared "$gpu_lock"
+}
+
+# For a script that fills the GPU's memory or times it, since make runs tests side by side.
+need_gpu_alone() {
+    need_gpu
+    flock --exclusive "$gpu_lock"
 }
 
 # build_programs TARGET...: they appear in $programs, which is kept from run to run.
