@@ -8,7 +8,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
-need_gpu
+need_gpu_alone
 build_programs workloads crowd many || exit 1
 [ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
@@ -129,16 +129,38 @@ large() {
     at_scale crowd lock 100000
 }
 
-# No kernel is wanted; only one that makes input is; all are, but each launch is skipped.
+# left_out WAY NAME: its seconds. No kernel is wanted; only one that makes input is; all are, but each
+# launch is skipped.
+left_out() {
+    local -A options=([module]='--kernel-name none' [name]='--kernel-name scramble'
+        [count]='--launch-skip 1000000000')
+    local tool=()
+    read -ra tool <<<"${options[$1]:-}"
+    [ "$1" = native ] || tool=("$racetape" record "${engine[@]}" "${tool[@]}" -f -o run.tape --)
+    case $2 in
+    tiny) timeout 600 "${tool[@]}" "$programs/many" launches 100000 ;;
+    launches) timed "$2" 20 "${tool[@]}" ;;
+    *) timed "$2" 200 "${tool[@]}" ;;
+    esac | cut -d' ' -f1
+}
+
+# The host's pace drifts by more than is measured here, so the four ways take turns at random.
 excluded() {
-    for name in "${workloads[@]}"; do
-        scale=$([ "$name" = launches ] && echo 5 || echo 200)
-        echo "$name $(timed "$name" "$scale") $(recorded "$name" "$scale" --kernel-name none)" \
-            "$(recorded "$name" "$scale" --kernel-name scramble)" \
-            "$(recorded "$name" "$scale" --launch-skip 1000000000)" |
-            awk '{ print $1, 1e3 * $2, $5 / $2, $8 / $2, $11 / $2 }'
+    for name in "${workloads[@]}" tiny; do
+        runs=$([[ $name = @(launches|tiny) ]] && echo 15 || echo 3)
+        rm -f seconds.*
+        for _ in $(seq "$runs"); do
+            for way in $(shuf -e native module name count); do
+                left_out "$way" "$name" >>"seconds.$way"
+            done
+        done
+        for way in native module name count; do
+            sort -g "seconds.$way" | sed -n "1p; $(((runs + 1) / 2))p; \$p"
+        done | xargs | awk -v name="$name" '{ printf "%s %f %f %f %f %.2f-%.2f %.2f-%.2f\n", name, 1e3 * $2,
+            $5 / $2, $8 / $2, $11 / $2, $1 / $2, $3 / $2, $4 / $2, $6 / $2 }'
     done 2> >(grep -v 'no CUDA kernel was recorded' >&2) |
-        table "x native  native ms  whole module  by name  by count" "%-9s %9.1f %13.2f %8.2f %9.2f" 3 4 5
+        table "x native  native ms  whole module  by name  by count  native runs  module runs" \
+            "%-9s %9.1f %13.2f %8.2f %9.2f %12s %12s" 3 4 5
 }
 
 many() {
