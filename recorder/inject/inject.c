@@ -25,12 +25,6 @@
 
 int InitializeInjection(void);
 
-static const Sanitizer_CallbackDomain domains[] = {
-    SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
-    SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_GRAPHS,      SANITIZER_CB_DOMAIN_MEMCPY,
-    SANITIZER_CB_DOMAIN_MEMSET,      SANITIZER_CB_DOMAIN_EVENTS,
-};
-
 static void on_resource(Sanitizer_CallbackId id, const void *data) {
     const Sanitizer_ResourceContextData *context = data;
     const Sanitizer_ResourceModuleData *module = data;
@@ -125,18 +119,6 @@ static void write_process(void) {
     free(program);
 }
 
-static void subscribe(void) {
-    const char *task = "attach to CUDA";
-    Sanitizer_SubscriberHandle subscriber = NULL;
-    bool attached = succeeded(nvidia.sanitizerSubscribe(&subscriber, on_callback, NULL), task);
-    for (size_t i = 0; attached && i < COUNT_OF(domains); i++)
-        attached = succeeded(nvidia.sanitizerEnableDomain(1, subscriber, domains[i]), task);
-    if (attached)
-        succeeded(nvidia.sanitizerEnableCallback(1, subscriber, SANITIZER_CB_DOMAIN_LAUNCH,
-                                                 SANITIZER_CBID_LAUNCH_BEGIN),
-                  task);
-}
-
 static bool start_selection(void) {
     bool is_started = selection_start() && probes_start();
     if (!is_started)
@@ -155,7 +137,7 @@ int InitializeInjection(void) {
         return 1;
     }
     Dl_info self;
-    if (atomic_flag_test_and_set(&started) || !dladdr(domains, &self) || !output_open(trace))
+    if (atomic_flag_test_and_set(&started) || !dladdr(&started, &self) || !output_open(trace))
         return 1;
     write_process();
     if (!stacks_start() || !start_selection()) {
@@ -164,7 +146,7 @@ int InitializeInjection(void) {
     }
     contexts_configure(path_beside(self.dli_fname, PATCHES_FILE), strtoull(pool, NULL, 10));
     if (nvidia_load(sanitizer))
-        subscribe();
+        nvidia_subscribe(on_callback);
     shutdown_arm();
     return 1;
 }

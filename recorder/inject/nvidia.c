@@ -8,6 +8,12 @@
 
 struct nvidia nvidia;
 
+static const Sanitizer_CallbackDomain domains[] = {
+    SANITIZER_CB_DOMAIN_DRIVER_API,  SANITIZER_CB_DOMAIN_RUNTIME_API, SANITIZER_CB_DOMAIN_RESOURCE,
+    SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_GRAPHS,      SANITIZER_CB_DOMAIN_MEMCPY,
+    SANITIZER_CB_DOMAIN_MEMSET,      SANITIZER_CB_DOMAIN_EVENTS,
+};
+
 static bool bind(void *library, const char *name, void *pointer) {
     bool is_found = find_function(library, name, pointer);
     if (!is_found)
@@ -24,6 +30,18 @@ bool nvidia_load(const char *sanitizer_path) {
     library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     DRIVER_FUNCTIONS(BIND)
     return bound;
+}
+
+void nvidia_subscribe(Sanitizer_CallbackFunc callback) {
+    const char *task = "attach to CUDA";
+    Sanitizer_SubscriberHandle subscriber = NULL;
+    bool attached = succeeded(nvidia.sanitizerSubscribe(&subscriber, callback, NULL), task);
+    for (size_t i = 0; attached && i < COUNT_OF(domains); i++)
+        attached = succeeded(nvidia.sanitizerEnableDomain(1, subscriber, domains[i]), task);
+    if (attached)
+        succeeded(nvidia.sanitizerEnableCallback(1, subscriber, SANITIZER_CB_DOMAIN_LAUNCH,
+                                                 SANITIZER_CBID_LAUNCH_BEGIN),
+                  task);
 }
 
 uint32_t device_attribute(CUdevice device, CUdevice_attribute which) {

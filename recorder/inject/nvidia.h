@@ -68,8 +68,9 @@ uint32_t device_attribute(CUdevice device, CUdevice_attribute which);
 /* The compute capability times ten. */
 uint32_t architecture_of(CUdevice device);
 
-/* Both report a failure. `task` completes "cannot ...". */
+/* These report a failure. `task` completes "cannot ...". */
 bool nvidia_load(const char *sanitizer_path);
+void nvidia_subscribe(Sanitizer_CallbackFunc callback);
 bool succeeded(SanitizerResult result, const char *task);
 
 #endif

@@ -12,6 +12,7 @@ need_gpu_alone
 build_programs workloads crowd many || exit 1
 [ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
+idle_subscriber=$(dirname "$racetape")/tests/recorder/idle-subscriber.so
 
 # The scale at which racecheck needs 10 s or more on an H100.
 declare -A slow_scale=([slab]=1 [matmul]=1 [reduce]=6 [transpose]=26 [stencil]=10 [histogram]=480
@@ -130,37 +131,41 @@ large() {
 }
 
 # left_out WAY NAME: its seconds. No kernel is wanted; only one that makes input is; all are, but each
-# launch is skipped.
+# launch is skipped; or an idle subscriber stands in for the recorder.
 left_out() {
     local -A options=([module]='--kernel-name none' [name]='--kernel-name scramble'
         [count]='--launch-skip 1000000000')
     local tool=()
     read -ra tool <<<"${options[$1]:-}"
     [ "$1" = native ] || tool=("$racetape" record "${engine[@]}" "${tool[@]}" -f -o run.tape --)
+    [ "$1" != idle ] || tool+=(env "CUDA_INJECTION64_PATH=$idle_subscriber")
     case $2 in
     tiny) timeout 600 "${tool[@]}" "$programs/many" launches 100000 ;;
     launches) timed "$2" 20 "${tool[@]}" ;;
     *) timed "$2" 200 "${tool[@]}" ;;
-    esac | cut -d' ' -f1
+    esac | awk '{ seconds = $1 } END { print NR ? seconds : "nan" }'
 }
 
-# The host's pace drifts by more than is measured here, so the four ways take turns at random.
+# The host's pace drifts by more than is measured here, so the ways take turns at random.
 excluded() {
+    local ways=(native module name count idle)
+    [ -f "$idle_subscriber" ] || { fail "$idle_subscriber is missing; run make bench" && return; }
     for name in "${workloads[@]}" tiny; do
         runs=$([[ $name = @(launches|tiny) ]] && echo 15 || echo 3)
         rm -f seconds.*
         for _ in $(seq "$runs"); do
-            for way in $(shuf -e native module name count); do
+            for way in $(shuf -e "${ways[@]}"); do
                 left_out "$way" "$name" >>"seconds.$way"
             done
         done
-        for way in native module name count; do
+        for way in "${ways[@]}"; do
             sort -g "seconds.$way" | sed -n "1p; $(((runs + 1) / 2))p; \$p"
-        done | xargs | awk -v name="$name" '{ printf "%s %f %f %f %f %.2f-%.2f %.2f-%.2f\n", name, 1e3 * $2,
-            $5 / $2, $8 / $2, $11 / $2, $1 / $2, $3 / $2, $4 / $2, $6 / $2 }'
-    done 2> >(grep -v 'no CUDA kernel was recorded' >&2) |
-        table "x native  native ms  whole module  by name  by count  native runs  module runs" \
-            "%-9s %9.1f %13.2f %8.2f %9.2f %12s %12s" 3 4 5
+        done | xargs | awk -v name="$name" '{ printf "%s %f %f %f %f %f %.2f-%.2f %.2f-%.2f %.2f-%.2f\n",
+            name, 1e3 * $2, $5 / $2, $8 / $2, $11 / $2, $14 / $2,
+            $1 / $2, $3 / $2, $4 / $2, $6 / $2, $13 / $2, $15 / $2 }'
+    done 2> >(grep -v '^racetape: no CUDA kernel' >&2) |
+        table "x native  native ms  whole module  by name  by count  idle  native runs  module runs  idle runs" \
+            "%-9s %9.1f %13.2f %8.2f %9.2f %5.2f %12s %12s %10s" 3 4 5 6
 }
 
 many() {
