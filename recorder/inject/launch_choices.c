@@ -60,7 +60,7 @@ static void provide_code(struct kernel *kernel, enum rt_omission omission, CUfun
         rest_module(kernel->module, omission);
     } else if (!kernel->module->plan) {
         wake_module(kernel->module);
-    } else if (kernel->is_wanted) {
+    } else if (is_named_kernel_wanted(kernel->named)) {
         prepare_twin(kernel);
         CUfunction twin = omission ? twin_of(kernel) : NULL;
         *function = twin ? twin : *function;
@@ -82,7 +82,8 @@ void launch_requested(struct context *context, CUfunction *function, const CUlau
         return;
     }
     struct recent_kernel *recent = recall(context, *function);
-    bool is_unwanted = recent->kernel && !recent->kernel->is_wanted; /* In any context. */
+    /* Such a kernel is left out in any context. */
+    bool is_unwanted = recent->kernel && !is_named_kernel_wanted(recent->kernel->named);
     struct kernel *kernel =
         is_unwanted || is_stream_of(context, config->hStream) ? kernel_of(recent) : NULL;
     if (!kernel || kernel->module->context != context) {

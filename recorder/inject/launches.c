@@ -121,7 +121,8 @@ static void announce(const Sanitizer_LaunchData *data, struct choice choice,
     write_launch(&launch);
     uint64_t threads = launch.block[0] * launch.block[1] * launch.block[2];
     call.context = NULL;
-    if (module->plan && choice.kernel->is_wanted && !is_twin(data->functionName))
+    if (module->plan && is_named_kernel_wanted(choice.kernel->named) &&
+        !is_twin(data->functionName))
         expect_packets(context, &launch, logged_flight_name(data->gridId), data->gridId, threads);
     if (!module->plan && !launch.omission)
         expect_packets(context, &launch, flight_name(call.serial, data->gridId), data->gridId,

@@ -123,7 +123,6 @@ static struct kernel *add_kernel(struct module *module, CUfunction function, con
         return NULL;
     kernel->handle = function;
     kernel->module = module;
-    kernel->is_wanted = is_kernel_wanted(name);
     kernel->named = find_named_kernel(name);
     memcpy(kernel->name, name, strlen(name) + 1);
     if (handles_add(&module->kernels, kernel))

@@ -32,7 +32,6 @@ struct known_kernel {
 struct kernel {
     CUfunction handle;
     struct module *module;
-    bool is_wanted;
     struct named_kernel *named;
     struct known_kernel known;
     _Atomic(CUfunction) twin; /* These three belong to twins.c. */

@@ -99,9 +99,12 @@ struct named_kernel *find_named_kernel(const char *name) {
     return kernel;
 }
 
-bool is_kernel_wanted(const char *name) {
-    const struct named_kernel *kernel = find_named_kernel(name);
+bool is_named_kernel_wanted(const struct named_kernel *kernel) {
     return !kernel || kernel->is_wanted;
+}
+
+bool is_kernel_wanted(const char *name) {
+    return is_named_kernel_wanted(find_named_kernel(name));
 }
 
 static bool is_counted_in(struct named_kernel *kernel) {
@@ -112,7 +115,7 @@ static bool is_counted_in(struct named_kernel *kernel) {
 }
 
 static enum rt_omission choose_by_hand(struct named_kernel *kernel) {
-    if (kernel && !kernel->is_wanted)
+    if (!is_named_kernel_wanted(kernel))
         return RT_OMITTED_BY_NAME;
     if ((filters.needs_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
         return RT_OMITTED_BY_RANGE;

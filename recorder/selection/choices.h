@@ -20,6 +20,7 @@ bool is_kernel_wanted(const char *name);
 
 /* What the options know of the kernel, or NULL if none looks at names. It lasts for ever. */
 struct named_kernel *find_named_kernel(const char *name);
+bool is_named_kernel_wanted(const struct named_kernel *kernel);
 
 /* Call it once for each launch, on the thread that makes it. */
 enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
