@@ -12,6 +12,7 @@ need_gpu_alone
 build_programs workloads crowd many || exit 1
 [ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
+record=("$racetape" record "${engine[@]}" -o run.tape)
 idle_subscriber=$(dirname "$racetape")/tests/recorder/idle-subscriber.so
 
 # The scale at which racecheck needs 10 s or more on an H100.
@@ -42,7 +43,7 @@ median_of_three() {
 # recorded NAME SCALE [OPTION...]
 recorded() {
     rm -rf run.tape
-    timed "$1" "$2" "$racetape" record "${engine[@]}" "${@:3}" -o run.tape --
+    timed "$1" "$2" "${record[@]}" "${@:3}" --
 }
 
 trace_bytes() {
@@ -110,7 +111,7 @@ racecheck() {
 at_scale() {
     rm -rf run.tape
     local start=$EPOCHREALTIME
-    timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- "$programs/$1" "${@:2}" >/dev/null
+    timeout 600 "${record[@]}" -- "$programs/$1" "${@:2}" >/dev/null
     echo "$(since "$start") $(trace_bytes) $(warp_events) $(analyzed) $(analyzed taskset -c 0)" |
         awk -v name="$*" '{ printf "%-22s %8.1f %9.1f %9.1f %10.2f %11.2f %6d\n", name, $1, $2 / 1e6,
             $3 / 1e6, $4, $6, $5 }'
@@ -137,7 +138,7 @@ left_out() {
         [count]='--launch-skip 1000000000')
     local tool=()
     read -ra tool <<<"${options[$1]:-}"
-    [ "$1" = native ] || tool=("$racetape" record "${engine[@]}" "${tool[@]}" -f -o run.tape --)
+    [ "$1" = native ] || tool=("${record[@]}" "${tool[@]}" -f --)
     [ "$1" != idle ] || tool+=(env "CUDA_INJECTION64_PATH=$idle_subscriber")
     case $2 in
     tiny) timeout 600 "${tool[@]}" "$programs/many" launches 100000 ;;
@@ -174,7 +175,7 @@ many() {
         rm -rf run.tape
         command=("$programs/many" "${run%:*}" "${run#*:}")
         echo "${run/:/ } $("${command[@]}")" \
-            "$(timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- "${command[@]}")" |
+            "$(timeout 600 "${record[@]}" -- "${command[@]}")" |
             awk '{ printf "%-9s %8d %9.2f %9.2f %22.1f %11.1f\n", $1, $2, $3, $6, $7, $8 }'
     done
 }
@@ -233,7 +234,7 @@ bounded() {
     echo "trace MB; seconds, peak MiB and checksum of the rows with --memory 2G; without; errors, warnings, infos"
     for scale in 19 190; do # No two of its launches are alike, so each is checked.
         rm -rf run.tape
-        timeout 600 "$racetape" record "${engine[@]}" -o run.tape -- \
+        timeout 600 "${record[@]}" -- \
             sh -c "'$programs/workloads' sort $scale; '$programs/workloads' slab 10" >/dev/null
         echo "$(($(trace_bytes) / 1000000)); $(measured --memory 2G); $(measured);" \
             "$(ask run.db 'SELECT errors, warnings, infos FROM summary')"
