@@ -89,9 +89,13 @@ static bool decides_what_stays(const struct suspect *suspect,
            find_rivals(suspect, runs, rivals);
 }
 
+/* Equal digests can be chance: another thread that races freely may store what the delayed one
+ * stored in the other run. */
 bool needs_repetitions(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
                        const struct change *change) {
-    return has_flipped(runs) && change->text && !decides_what_stays(suspect, runs);
+    uint64_t rivals[2];
+    return has_flipped(runs) && !decides_what_stays(suspect, runs) &&
+           (change->text || find_rivals(suspect, runs, rivals));
 }
 
 static void print_run(const struct suspect *suspect, const struct order *order, unsigned delayed) {
@@ -199,6 +203,10 @@ enum exit_status print_verdict(const struct suspect *suspect,
                         EXIT_HAZARDS);
     if (change->text)
         return judge_change(suspect, change, noises, values_differ);
+    /* The first runs agree, so a repetition that differs from one differs from both. */
+    const struct change *earliest = drowns(&noises[1], &noises[0]) ? &noises[1] : &noises[0];
+    if (earliest->text)
+        return judge_change(suspect, earliest, noises, values_differ);
     if (!change->is_known)
         return conclude("not known for all launches", NULL, "The race is real.", EXIT_INCOMPLETE);
     if (values_differ || !has_values(suspect, runs))

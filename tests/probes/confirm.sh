@@ -31,8 +31,17 @@ has err '^option --digests$'
 has err '^option --internal-delay=0,200000000,1,1024,[0-9]+,0,1,0,32,[0-9]+,1,1,0,0$'
 has err '^option --internal-delay=1,'
 
-confirm 3 "launch k 1 1; $late" "launch k 1 1; $early"
+twice 3 "launch k 1 1; $late" "launch k 1 1; $early"
 has out '^Results: +the same, as far as digests show'
+# The first two digests are equal by chance.
+for digests in '2 1' '1 2'; do
+    confirm 1 "launch k 1 1; $late" "launch k 1 1; $early" \
+        "launch k ${digests% *} 1; $late" "launch k ${digests#* } 1; $early"
+    has out '^Results: +changed: launch 1, of k'
+done
+confirm 3 "launch k 1 1; $late; launch z 4 4" "launch k 1 1; $early; launch z 4 4" \
+    "launch k 1 1; $late; launch z 5 5" "launch k 1 1; $early; launch z 4 4"
+has out '^Results: +vary even with the same delay: launch 2, of z'
 confirm 0 "launch k 1 1; $late" "launch k 1 1; $alike"
 has out '^Results: +unchanged'
 twice 1 "launch k 1 1; $late; exit 7" "launch k 1 1; $early"
@@ -45,7 +54,7 @@ confirm 1 "launch k 1 1; $late; launch z 4 4" "launch k 2 2; $early; launch z 5 
     "launch k 1 1; $late; launch z 6 6" "launch k 2 2; $early; launch z 7 7"
 twice 3 "launch k 1 1; $late; launch z 4 4" "launch k 1 1; $alike; launch z 5 5"
 has out '^Results: +differ elsewhere'
-confirm 3 "launch k 1 1; $late; launch z" "launch k 1 1; $early; launch z"
+twice 3 "launch k 1 1; $late; launch z" "launch k 1 1; $early; launch z"
 has out '^Results: +not known'
 confirm 3 "launch k 1 1; $early" "launch k 2 2; $early"
 has out '^Order: +not flipped'
