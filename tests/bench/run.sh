@@ -9,7 +9,7 @@
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
 need_gpu_alone
-build_programs workloads crowd many || exit 1
+build_programs workloads crowd many queued || exit 1
 [ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
 record=("$racetape" record "${engine[@]}" -o run.tape)
@@ -142,6 +142,7 @@ left_out() {
     [ "$1" != idle ] || tool+=(env "CUDA_INJECTION64_PATH=$idle_subscriber")
     case $2 in
     tiny) timeout 600 "${tool[@]}" "$programs/many" launches 100000 ;;
+    gpu-*) timeout 600 "${tool[@]}" "$programs/queued" "${2#gpu-}" ;;
     launches) timed "$2" 20 "${tool[@]}" ;;
     *) timed "$2" 200 "${tool[@]}" ;;
     esac | awk '{ seconds = $1 } END { print NR ? seconds : "nan" }'
@@ -151,7 +152,7 @@ left_out() {
 excluded() {
     local ways=(native module name count idle)
     [ -f "$idle_subscriber" ] || { fail "$idle_subscriber is missing; run make bench" && return; }
-    for name in "${workloads[@]}" tiny; do
+    for name in "${workloads[@]}" tiny gpu-blas gpu-tiny; do
         runs=$([[ $name = @(launches|tiny) ]] && echo 15 || echo 3)
         rm -f seconds.*
         for _ in $(seq "$runs"); do

@@ -30,9 +30,9 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/probes/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-OTHERS := choices crowd engines guest many other_writers pipeline predicted pressure primitives stalls stores
+OTHERS := choices crowd engines guest many other_writers pipeline predicted pressure primitives queued stalls stores
 $(CASES) $(OTHERS): %: %.cu ; $(COMPILE) -lineinfo -g
-choices guest many pressure pressure.recursive: $(TESTS)/gpu/check.cuh
+choices guest many pressure pressure.recursive queued: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@
