@@ -2,7 +2,6 @@
 #ifndef RACETAPE_BASE_DIGEST_H
 #define RACETAPE_BASE_DIGEST_H
 
-#include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 
 #include <stdbool.h>

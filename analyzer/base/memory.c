@@ -1,7 +1,6 @@
 #include "analyzer/base/memory.h"
 
 #include "analyzer/base/spill.h"
-#include "analyzer/base/trouble.h"
 
 #include <malloc.h>
 #include <stdarg.h>
@@ -13,7 +12,7 @@ enum {
     MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would fight for the sum. */
 };
 
-static int64_t heap_limit = INT64_MAX;
+static int64_t heap_limit;
 static _Atomic int64_t heap_bytes;
 
 void *not_null(void *allocated) {
@@ -31,10 +30,22 @@ char *format_text(const char *format, ...) {
     return not_null(length < 0 ? NULL : text);
 }
 
-/* The rest is for malloc's waste, the libraries, and the pages of the file that are in use. */
-void bound_memory(uint64_t bytes, const char *directory) {
-    heap_limit = (int64_t)(bytes / 3);
-    spill_configure(directory, bytes - bytes / 4);
+void *zeroed(size_t count, size_t size) {
+    return not_null(try_zeroed(count, size));
+}
+
+void *uninitialised(size_t count, size_t size) {
+    return not_null(try_uninitialised(count, size));
+}
+
+void map_put(struct map *map, uint64_t key, uint32_t number) {
+    if (!map_try_put(map, key, number))
+        end_without_memory();
+}
+
+void map_put_item(struct map *map, uint64_t key, void *item) {
+    if (!map_try_put_item(map, key, item))
+        end_without_memory();
 }
 
 static void count_heap(int64_t change) {
@@ -56,43 +67,36 @@ static bool fits_heap(size_t bytes) {
            heap_limit - llabs(atomic_load_explicit(&heap_bytes, memory_order_relaxed));
 }
 
-static size_t bytes_of(size_t count, size_t size) {
-    size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        end_without_memory();
-    return bytes ? bytes : 1;
+static void *allocate_bounded(size_t bytes, bool zeroes) {
+    if (!fits_heap(bytes))
+        return spill_allocate(bytes, zeroes);
+    return counted(zeroes ? calloc(1, bytes) : malloc(bytes));
 }
 
-void *zeroed(size_t count, size_t size) {
-    size_t bytes = bytes_of(count, size);
-    return fits_heap(bytes) ? counted(calloc(1, bytes)) : spill_allocate(bytes, true);
-}
-
-void *uninitialised(size_t count, size_t size) {
-    size_t bytes = bytes_of(count, size);
-    return fits_heap(bytes) ? counted(malloc(bytes)) : spill_allocate(bytes, false);
-}
-
-void discard(void *memory) {
-    if (is_spilled(memory)) {
-        spill_free(memory);
-    } else if (memory) {
-        count_heap(-(int64_t)malloc_usable_size(memory));
-        free(memory);
+static void release_bounded(void *block) {
+    if (is_spilled(block)) {
+        spill_free(block);
+    } else {
+        count_heap(-(int64_t)malloc_usable_size(block));
+        free(block);
     }
 }
 
-void *grow_items(void *items, size_t *capacity, size_t needed, size_t size) {
-    size_t old_bytes = items ? *capacity * size : 0;
-    *capacity = (needed > 2 * *capacity ? needed : 2 * *capacity) + 2;
-    size_t bytes = bytes_of(*capacity, size);
-    if (!is_spilled(items) && fits_heap(bytes)) {
-        count_heap(-(int64_t)malloc_usable_size(items));
-        return counted(realloc(items, bytes));
+static void *resize_bounded(void *block, size_t old_bytes, size_t bytes) {
+    if (!is_spilled(block) && fits_heap(bytes)) {
+        count_heap(-(int64_t)malloc_usable_size(block));
+        return counted(realloc(block, bytes));
     }
-    void *moved = uninitialised(bytes, 1);
-    if (items)
-        memcpy(moved, items, old_bytes);
-    discard(items);
+    void *moved = allocate_bounded(bytes, false);
+    if (block)
+        memcpy(moved, block, old_bytes < bytes ? old_bytes : bytes);
+    discard(block);
     return moved;
+}
+
+/* The rest is for malloc's waste, the libraries, and the pages of the file that are in use. */
+void bound_memory(uint64_t bytes, const char *directory) {
+    heap_limit = (int64_t)(bytes / 3);
+    spill_configure(directory, bytes - bytes / 4);
+    set_allocator(&(struct allocator){allocate_bounded, resize_bounded, release_bounded});
 }

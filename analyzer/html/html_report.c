@@ -3,7 +3,7 @@
  * once, and the browser parses only what it shows. */
 #include "analyzer/html/html_report.h"
 
-#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
 
 #include <stdio.h>
 #include <xxhash.h>

@@ -2,7 +2,6 @@
 #ifndef RACETAPE_MODEL_STRETCHES_H
 #define RACETAPE_MODEL_STRETCHES_H
 
-#include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "racetape/logs.h"
 #include "racetape/records.h"

@@ -2,7 +2,6 @@
 #ifndef RACETAPE_MODEL_TENSOR_MAPS_H
 #define RACETAPE_MODEL_TENSOR_MAPS_H
 
-#include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "racetape/records.h"
 

@@ -2,7 +2,7 @@
  * allocation and each write failing in turn. If there are more of a kind than TRIALS, which may be
  * "all", it takes so many at even distances. The linker puts this main in front of racetape's. */
 #include "analyzer/base/exit_status.h"
-#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
 #include "support/child.h"
 #include "tests/faults/trial.h"
 

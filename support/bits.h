@@ -1,0 +1,10 @@
+#ifndef RACETAPE_SUPPORT_BITS_H
+#define RACETAPE_SUPPORT_BITS_H
+
+/* The positions of the set bits of 32, from the lowest. */
+#define FOR_EACH_BIT(bit, mask)                                                                    \
+    for (unsigned bit##_rest = (mask), (bit) = 0;                                                  \
+         bit##_rest && ((bit) = (unsigned)__builtin_ctz(bit##_rest), 1);                           \
+         bit##_rest &= bit##_rest - 1)
+
+#endif

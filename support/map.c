@@ -1,0 +1,106 @@
+#include "support/map.h"
+
+#include "support/allocator.h"
+
+#include <assert.h>
+
+struct map_entry {
+    uint64_t key;
+    union {
+        uintptr_t value; /* 0 in a free entry. */
+        void *item;
+    };
+};
+
+static size_t size_of(const struct map *map) {
+    return map->entries ? (size_t)1 << map->bits : 0;
+}
+
+static size_t home_of(const struct map *map, uint64_t key) {
+    return (size_t)((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - map->bits));
+}
+
+static size_t place_of(const struct map *map, uint64_t key) {
+    size_t at = home_of(map, key);
+    while (map->entries[at].value && map->entries[at].key != key)
+        at = (at + 1) & (size_of(map) - 1);
+    return at;
+}
+
+static struct map_entry entry_of(const struct map *map, uint64_t key) {
+    return map->entries ? map->entries[place_of(map, key)] : (struct map_entry){0};
+}
+
+uint32_t map_get(const struct map *map, uint64_t key) {
+    return (uint32_t)entry_of(map, key).value;
+}
+
+void *map_get_item(const struct map *map, uint64_t key) {
+    return entry_of(map, key).item;
+}
+
+static bool grow(struct map *map) {
+    struct map larger = {NULL, map->count, map->entries ? map->bits + 1 : 3};
+    larger.entries = try_zeroed((size_t)1 << larger.bits, sizeof *larger.entries);
+    if (!larger.entries)
+        return false;
+    for (size_t i = 0; map->entries && i < size_of(map); i++)
+        if (map->entries[i].value)
+            larger.entries[place_of(&larger, map->entries[i].key)] = map->entries[i];
+    discard(map->entries);
+    *map = larger;
+    return true;
+}
+
+static bool put(struct map *map, struct map_entry entry) {
+    assert(entry.value);
+    if ((!map->entries || map->count * 2 >= size_of(map)) && !grow(map))
+        return false;
+    struct map_entry *place = &map->entries[place_of(map, entry.key)];
+    map->count += !place->value;
+    *place = entry;
+    return true;
+}
+
+bool map_try_put(struct map *map, uint64_t key, uint32_t number) {
+    return put(map, (struct map_entry){key, .value = number});
+}
+
+bool map_try_put_item(struct map *map, uint64_t key, void *item) {
+    return put(map, (struct map_entry){key, .item = item});
+}
+
+/* Later entries move up into the hole, so that no search stops short of them. */
+void map_remove(struct map *map, uint64_t key) {
+    if (!entry_of(map, key).value)
+        return;
+    size_t mask = size_of(map) - 1;
+    size_t hole = place_of(map, key);
+    for (size_t at = (hole + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
+        if (((at - home_of(map, map->entries[at].key)) & mask) >= ((at - hole) & mask)) {
+            map->entries[hole] = map->entries[at];
+            hole = at;
+        }
+    }
+    map->entries[hole].value = 0;
+    map->count--;
+}
+
+void map_release(struct map *map) {
+    discard(map->entries);
+    *map = (struct map){0};
+}
+
+uint64_t map_key_for(const struct map *map, uint64_t hash, const void *wanted,
+                     bool (*equals)(const void *item, const void *wanted)) {
+    for (const void *item; (item = map_get_item(map, hash)) && !equals(item, wanted);)
+        hash++;
+    return hash;
+}
+
+void *map_next_item(const struct map *map, size_t *cursor) {
+    while (*cursor < size_of(map))
+        if (map->entries[(*cursor)++].value)
+            return map->entries[*cursor - 1].item;
+    return NULL;
+}

@@ -1,0 +1,35 @@
+/* A hash table from 64-bit keys to either numbers other than zero, or pointers other than NULL.
+ * It is empty when zeroed, takes no lock, and does not own what it points to. */
+#ifndef RACETAPE_SUPPORT_MAP_H
+#define RACETAPE_SUPPORT_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct map {
+    struct map_entry *entries;
+    size_t count;
+    unsigned bits;
+};
+
+/* Zero or NULL if the key is absent. */
+uint32_t map_get(const struct map *map, uint64_t key);
+void *map_get_item(const struct map *map, uint64_t key);
+
+/* False if memory runs out, which leaves the map as it was. */
+bool map_try_put(struct map *map, uint64_t key, uint32_t number);
+bool map_try_put_item(struct map *map, uint64_t key, void *item);
+
+void map_remove(struct map *map, uint64_t key);
+void map_release(struct map *map);
+
+/* For items with a longer key, such as a text, in a map from which none is removed: the key under
+ * which the item that equals `wanted` is, or else belongs. */
+uint64_t map_key_for(const struct map *map, uint64_t hash, const void *wanted,
+                     bool (*equals)(const void *item, const void *wanted));
+
+/* The items in no particular order, then NULL. `cursor` starts at 0; the map must not change. */
+void *map_next_item(const struct map *map, size_t *cursor);
+
+#endif

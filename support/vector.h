@@ -1,0 +1,46 @@
+/* A growing array, empty when zeroed. The macros evaluate their arguments more than once. */
+#ifndef RACETAPE_SUPPORT_VECTOR_H
+#define RACETAPE_SUPPORT_VECTOR_H
+
+#include "support/allocator.h"
+
+#include <stdlib.h>
+
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+#define ITEM_SIZE(vector) sizeof(__typeof__(*(vector).items))
+
+/* Returns the old items, and leaves the capacity, if memory runs out. */
+void *vector_grow(void *items, size_t *capacity, size_t needed, size_t size);
+
+#define HAS_ROOM(vector, needed) ((vector).items && (needed) <= (vector).capacity)
+
+/* False if memory runs out, which leaves the vector as it was. */
+#define TRY_RESERVE(vector, needed)                                                                \
+    (HAS_ROOM(vector, needed) ||                                                                   \
+     ((vector).items = vector_grow((vector).items, &(vector).capacity, needed, ITEM_SIZE(vector)), \
+      HAS_ROOM(vector, needed)))
+
+/* Adds a last item. False if memory runs out. */
+#define TRY_PUSH(vector, ...)                                                                      \
+    (TRY_RESERVE(vector, (vector).count + 1) &&                                                    \
+     ((vector).items[(vector).count] = __VA_ARGS__, ++(vector).count))
+
+#define RELEASE(vector)                                                                            \
+    (discard((vector).items), (vector).items = NULL, (vector).count = (vector).capacity = 0)
+
+#define FOR_EACH(item, vector)                                                                     \
+    for (__typeof__(*(vector).items) *(item) = (vector).items;                                     \
+         (item) && (item) < (vector).items + (vector).count; (item)++)
+
+#define SORT(vector, compare)                                                                      \
+    ((vector).count > 1 ? qsort((vector).items, (vector).count, ITEM_SIZE(vector), compare)        \
+                        : (void)0)
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif
