@@ -18,10 +18,6 @@ include analyzer/confirm/Makemodule.am
 include analyzer/explain/Makemodule.am
 include analyzer/html/Makemodule.am
 include recorder/Makemodule.am
-include recorder/images/Makemodule.am
-include recorder/ptx/Makemodule.am
-include recorder/launcher/Makemodule.am
-include recorder/selection/Makemodule.am
 include man/Makemodule.am
 include completion/Makemodule.am
 include debian/Makemodule.am
@@ -34,6 +30,8 @@ include tests/fuzz/Makemodule.am
 include tests/html/Makemodule.am
 include tests/images/Makemodule.am
 include tests/library/Makemodule.am
+include tests/probes/Makemodule.am
+include tests/profile/Makemodule.am
 include tests/ptx/Makemodule.am
 include tests/recorder/Makemodule.am
 include tests/release/Makemodule.am
@@ -41,7 +39,3 @@ include tests/selection/Makemodule.am
 include tests/storage/Makemodule.am
 include tests/support/Makemodule.am
 include tests/unit/Makemodule.am
-
-# These two list their tests themselves.
-include recorder/probes/Makemodule.am
-include recorder/profile/Makemodule.am

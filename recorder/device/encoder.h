@@ -9,7 +9,7 @@
 #ifndef RACETAPE_DEVICE_ENCODER_H
 #define RACETAPE_DEVICE_ENCODER_H
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/device/warp.h"
 
 enum {

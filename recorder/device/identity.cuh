@@ -2,7 +2,7 @@
 #ifndef RACETAPE_DEVICE_IDENTITY_CUH
 #define RACETAPE_DEVICE_IDENTITY_CUH
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/device/warp.h"
 
 DEVICE uint32_t own_grid(void) {

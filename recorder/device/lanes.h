@@ -3,7 +3,7 @@
 #ifndef RACETAPE_DEVICE_LANES_H
 #define RACETAPE_DEVICE_LANES_H
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/device/warp.h"
 
 enum {

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_DEVICE_TABLES_CUH
 #define RACETAPE_DEVICE_TABLES_CUH
 
-#include "recorder/device/notes.h"
+#include "recorder/abi/site_annotations.h"
 #include "recorder/device/slots.cuh"
 
 enum presence {

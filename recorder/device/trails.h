@@ -6,8 +6,8 @@
 #ifndef RACETAPE_DEVICE_TRAILS_H
 #define RACETAPE_DEVICE_TRAILS_H
 
+#include "recorder/abi/site_annotations.h"
 #include "recorder/device/encoder.h"
-#include "recorder/device/notes.h"
 
 enum {
     BLOCK_SCOPE = 1,

@@ -1,6 +1,6 @@
 #include "recorder/inject/context_memory.h"
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/patching.h"
 #include "recorder/probes/tasks.h"

@@ -1,6 +1,6 @@
 #include "recorder/inject/drain.h"
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/thread.h"
 #include "support/system.h"

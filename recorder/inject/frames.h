@@ -2,7 +2,7 @@
 #ifndef RACETAPE_INJECT_FRAMES_H
 #define RACETAPE_INJECT_FRAMES_H
 
-#include "recorder/cubin/lines.h"
+#include "recorder/code/cubin/lines.h"
 
 enum {
     MAX_INLINE_DEPTH = 64,

@@ -1,6 +1,6 @@
 #include "recorder/inject/launches.h"
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/kernels.h"
 #include "recorder/inject/launch_choices.h"
 #include "recorder/inject/output.h"

@@ -1,11 +1,11 @@
 #include "recorder/inject/modules.h"
 
+#include "recorder/code/ptx/rewrite.h"
 #include "recorder/inject/context_memory.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/patching.h"
 #include "recorder/inject/replacements.h"
 #include "recorder/probes/buffers.h"
-#include "recorder/ptx/rewrite.h"
 #include "recorder/selection/choices.h"
 #include "support/text.h"
 

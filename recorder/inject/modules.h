@@ -2,10 +2,10 @@
 #ifndef RACETAPE_INJECT_MODULES_H
 #define RACETAPE_INJECT_MODULES_H
 
+#include "recorder/code/ptx/plan.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/handles.h"
 #include "recorder/inject/site_tables.h"
-#include "recorder/ptx/plan.h"
 
 /* Both start with the handle by which their trees are sorted, and last until the module unloads. */
 struct module {

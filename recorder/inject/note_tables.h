@@ -2,7 +2,7 @@
 #ifndef RACETAPE_INJECT_NOTE_TABLES_H
 #define RACETAPE_INJECT_NOTE_TABLES_H
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 
 #include <pthread.h>
 

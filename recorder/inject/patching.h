@@ -2,7 +2,7 @@
 #ifndef RACETAPE_INJECT_PATCHING_H
 #define RACETAPE_INJECT_PATCHING_H
 
-#include "recorder/cubin/cubin.h"
+#include "recorder/code/cubin/cubin.h"
 #include "recorder/inject/nvidia.h"
 
 /* Once for each context, before its modules. */

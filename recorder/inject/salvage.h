@@ -4,7 +4,7 @@
 #define RACETAPE_INJECT_SALVAGE_H
 
 #include "racetape/records.h"
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/flights.h"
 
 /* Of a slot. All zero if it is free. */

@@ -3,8 +3,8 @@
 #define RACETAPE_INJECT_SITE_TABLES_H
 
 #include "racetape/records.h"
-#include "recorder/cubin/lines.h"
-#include "recorder/device/notes.h"
+#include "recorder/abi/site_annotations.h"
+#include "recorder/code/cubin/lines.h"
 
 struct loaded_code {
     struct cubin *cubin;      /* May be NULL. */

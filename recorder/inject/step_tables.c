@@ -1,11 +1,11 @@
 #include "recorder/inject/step_tables.h"
 
 #include "racetape/logs.h"
+#include "recorder/code/ptx/probes.h"
 #include "recorder/inject/frames.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"
 #include "recorder/probes/sites.h"
-#include "recorder/ptx/probes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef RACETAPE_INJECT_STEP_TABLES_H
 #define RACETAPE_INJECT_STEP_TABLES_H
 
-#include "recorder/cubin/cubin.h"
-#include "recorder/ptx/plan.h"
+#include "recorder/code/cubin/cubin.h"
+#include "recorder/code/ptx/plan.h"
 
 void write_inline_kernel(const struct plan *plan, const struct cubin *cubin, uint64_t id,
                          const char *name);

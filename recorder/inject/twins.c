@@ -1,7 +1,7 @@
 #include "recorder/inject/twins.h"
 
+#include "recorder/code/ptx/rewrite.h"
 #include "recorder/inject/switching.h"
-#include "recorder/ptx/rewrite.h"
 #include "support/text.h"
 
 #include <stdio.h>

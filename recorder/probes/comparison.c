@@ -1,6 +1,6 @@
 #include "recorder/probes/comparison.h"
 
-#include "recorder/device/probes.h"
+#include "recorder/abi/probes.h"
 #include "recorder/inject/output.h"
 #include "recorder/probes/sites.h"
 

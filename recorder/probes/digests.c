@@ -1,6 +1,6 @@
 #include "recorder/probes/digests.h"
 
-#include "recorder/device/probes.h"
+#include "recorder/abi/probes.h"
 
 enum {
     SIZE_OF_POINTER_HALF = 5, /* Unlike that of any number. */

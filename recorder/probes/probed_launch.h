@@ -3,7 +3,7 @@
 #define RACETAPE_PROBES_PROBED_LAUNCH_H
 
 #include "racetape/records.h"
-#include "recorder/device/probes.h"
+#include "recorder/abi/probes.h"
 
 /* Before the launch, whose grid id it may put into `sides`. NULL in a recording without probes, and
  * the others accept that. */

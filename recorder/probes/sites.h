@@ -3,7 +3,7 @@
 #define RACETAPE_PROBES_SITES_H
 
 #include "racetape/records.h"
-#include "recorder/device/probes.h"
+#include "recorder/abi/probes.h"
 
 /* Before its record is written, since it may get a flag. */
 void note_probed_site(struct rt_site *site, uint32_t place);

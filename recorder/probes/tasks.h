@@ -3,7 +3,7 @@
 #define RACETAPE_PROBES_TASKS_H
 
 #include "racetape/records.h"
-#include "recorder/device/probes.h"
+#include "recorder/abi/probes.h"
 #include "support/places.h"
 
 /* False if memory runs out. */

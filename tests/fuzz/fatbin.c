@@ -1,9 +1,9 @@
 /* A fatbin or cubin gives its PTX, or a reason why not. The driver is not told an image's size, so
  * one whose outermost header claims more than there is cannot be read by anyone. */
-#include "recorder/images/fatbin.h"
+#include "recorder/code/images/fatbin.h"
 
-#include "recorder/images/elf_image.h"
-#include "recorder/images/ptx_source.h"
+#include "recorder/code/images/elf_image.h"
+#include "recorder/code/images/ptx_source.h"
 #include "tests/fuzz/fuzzer.h"
 
 static bool is_as_large_as_it_says(const char *image, size_t size) {

@@ -1,6 +1,6 @@
 /* All that the recorder reads from a cubin: instructions, jumps, notes, lines and variables. */
-#include "recorder/cubin/attributes.h"
-#include "recorder/images/elf_image.h"
+#include "recorder/code/cubin/attributes.h"
+#include "recorder/code/images/elf_image.h"
 #include "recorder/inject/site_tables.h"
 #include "recorder/profile/command/dependence.h"
 #include "tests/fuzz/fuzzer.h"

@@ -1,8 +1,8 @@
 /* A module is rewritten, or refused with a reason. Its size chooses the wishes and probes. */
-#include "recorder/images/targets.h"
+#include "recorder/code/images/targets.h"
+#include "recorder/code/ptx/kernel_names.h"
+#include "recorder/code/ptx/rewrite.h"
 #include "recorder/probes/tasks.h"
-#include "recorder/ptx/kernel_names.h"
-#include "recorder/ptx/rewrite.h"
 #include "recorder/settings.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -1,6 +1,6 @@
 /* find_ptx IMAGE ARCHITECTURE [WRAPPER_VERSION]: writes found.ptx and found.cubin and prints the
  * target, or prints the refusal and returns 1. */
-#include "recorder/images/ptx_source.h"
+#include "recorder/code/images/ptx_source.h"
 #include "tests/support/files.h"
 
 #include <stdint.h>

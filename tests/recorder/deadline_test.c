@@ -1,5 +1,5 @@
 /* A kernel that never ends must not keep its program from exiting. */
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/drain.h"
 #include "support/system.h"
 #include "tests/support/unit.h"

@@ -1,5 +1,5 @@
 /* list_jumps CUBIN: prints for each function its jumps, and the instructions that end a path. */
-#include "recorder/cubin/jumps.h"
+#include "recorder/code/cubin/jumps.h"
 #include "tests/recorder/mapped_cubin.h"
 
 #include <stdio.h>

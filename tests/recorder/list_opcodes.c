@@ -1,7 +1,7 @@
 /* list_opcodes ARCHITECTURE: makes up instructions with every opcode and form of operands. Prints
  * for each its bytes in hexadecimal, and what it decodes to: operation, unrecorded bits, and order.
  */
-#include "recorder/cubin/instruction.h"
+#include "recorder/code/cubin/instruction.h"
 #include "support/message.h"
 
 #include <stdio.h>

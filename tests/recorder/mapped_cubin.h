@@ -2,7 +2,7 @@
 #ifndef RACETAPE_TESTS_MAPPED_CUBIN_H
 #define RACETAPE_TESTS_MAPPED_CUBIN_H
 
-#include "recorder/cubin/cubin.h"
+#include "recorder/code/cubin/cubin.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

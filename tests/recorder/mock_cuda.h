@@ -4,7 +4,7 @@
 #ifndef RACETAPE_TESTS_MOCK_CUDA_H
 #define RACETAPE_TESTS_MOCK_CUDA_H
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/nvidia.h"
 
 struct mock_function {

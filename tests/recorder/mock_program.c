@@ -1,9 +1,9 @@
 #include "tests/recorder/mock_program.h"
 
-#include "recorder/images/elf_image.h"
+#include "recorder/code/images/elf_image.h"
+#include "recorder/code/ptx/rewrite.h"
 #include "recorder/inject/flights.h"
 #include "recorder/inject/known_calls.h"
-#include "recorder/ptx/rewrite.h"
 #include "support/system.h"
 #include "tests/support/files.h"
 

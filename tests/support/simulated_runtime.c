@@ -1,6 +1,6 @@
 #include "tests/support/simulated_runtime.h"
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "tests/support/fibers.h"
 #include "tests/support/unit.h"
 

@@ -2,7 +2,7 @@
 #ifndef RACETAPE_TESTS_SIMULATED_WARP_H
 #define RACETAPE_TESTS_SIMULATED_WARP_H
 
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "tests/support/packets.h"
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* The drain against threads that stand in for warps, in a pool that holds two full pages. */
-#include "recorder/device/state.h"
+#include "recorder/abi/state.h"
 #include "recorder/inject/drain.h"
 #include "recorder/inject/output.h"
 #include "support/system.h"

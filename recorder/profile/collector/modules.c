@@ -1,8 +1,8 @@
 #include "recorder/profile/collector/modules.h"
 
-#include "recorder/images/ptx_source.h"
+#include "recorder/code/images/ptx_source.h"
+#include "recorder/code/ptx/kernel_names.h"
 #include "recorder/profile/collector/part.h"
-#include "recorder/ptx/kernel_names.h"
 #include "support/message.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "recorder/profile/collector/part.h"
 
-#include "recorder/images/files.h"
+#include "recorder/code/images/files.h"
 #include "recorder/profile/file.h"
 #include "recorder/profile/settings.h"
 #include "recorder/settings.h"

@@ -1,6 +1,6 @@
 #include "recorder/profile/command/attribution.h"
 
-#include "recorder/cubin/lines.h"
+#include "recorder/code/cubin/lines.h"
 #include "recorder/profile/command/census.h"
 #include "support/paths.h"
 #include "support/text.h"

@@ -1,6 +1,6 @@
 #include "recorder/profile/command/dependence.h"
 
-#include "recorder/cubin/fields.h"
+#include "recorder/code/cubin/fields.h"
 #include "support/message.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "recorder/profile/command/parts.h"
 
 #include "format/files.h"
-#include "recorder/images/files.h"
+#include "recorder/code/images/files.h"
 #include "recorder/profile/command/attribution.h"
 #include "recorder/profile/file.h"
 #include "recorder/profile/settings.h"

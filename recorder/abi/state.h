@@ -1,0 +1,236 @@
+/* What the recorder keeps on the GPU. The host allocates it, zeroed, once for each context. */
+#ifndef RACETAPE_ABI_STATE_H
+#define RACETAPE_ABI_STATE_H
+
+#include "racetape/logs.h"
+#include "recorder/abi/probes.h"
+#include "recorder/abi/site_annotations.h"
+
+enum {
+    PAGE_WORDS = 256,
+    LONGEST_PACKET = 1008,
+    /* Packets start on a host cache line, which spares the bus partial writes. */
+    RING_ALIGN_WORDS = 8,
+    POOL_WAIT_NS = 2000,
+    /* A free slot's owner is the number of the multiprocessor that used it last. */
+    MAX_SM = 0xffff,
+};
+
+/* The last access of one instruction, against which its next one is predicted. */
+struct shape_entry {
+    uint64_t key;      /* The token's first word, without its type and entry. */
+    uint64_t position; /* Of the token that holds the last access. */
+    uint64_t address;  /* Of the first lane. */
+    uint32_t lanes;
+    int32_t lane_stride; /* Or FIRST_PATTERN plus an index into `patterns`. */
+};
+
+struct pattern_entry {
+    uint64_t position; /* Of the token that defined it. */
+    uint32_t lanes;
+    uint32_t hash;
+};
+
+/* Below every stride that a token can hold. */
+#define FIRST_PATTERN INT32_MIN
+
+/* Positions count the words that an encoder ever wrote, so that moving a mark forgets everything
+ * before it at no cost. */
+struct encoder {
+    uint64_t end;
+    uint64_t page_start;
+    uint64_t ordered_at;   /* Tokens before this lie behind a synchronising event. */
+    uint64_t forgotten_at; /* Entries from before this are free. */
+    uint32_t entries_used;
+    uint32_t next_pattern;
+    uint64_t header[RT_PACKET_HEADER_WORDS]; /* Of the next packet, without its length. */
+    uint64_t padding[5];
+    uint64_t page[PAGE_WORDS];
+    struct shape_entry entries[RT_SHAPE_ENTRIES];
+    struct pattern_entry patterns[RT_LANE_PATTERNS];
+    int32_t offsets[RT_LANE_PATTERNS][RT_WARP_LANES];
+};
+
+/* Lanes whose last site still matters; see trails.h. */
+struct trail {
+    uint32_t lanes;
+    uint32_t site;
+    uint32_t read_site; /* Of the strong read whose ticket is still to be taken, or 0. */
+    uint32_t owed;      /* The passages of the rounds in which that read was only repeated. */
+};
+
+struct trails {
+    uint32_t lanes; /* Of all trails. No lane is in two. */
+    uint32_t count;
+    uint64_t padding[15];
+    struct trail list[RT_WARP_LANES];
+    uint64_t read_addresses[RT_WARP_LANES];
+};
+
+/* The barrier that a lane has reached last, in a word. */
+#define WAIT_SITE 0, 32 /* 0 once the lane is known to have passed it. */
+#define WAIT_BARRIER 32, 4
+#define WAIT_HAS_MET_PART 36, 1 /* This or an earlier one was for a part of the block. */
+#define WAIT_ARRIVALS 37, 27
+
+/* One for each warp that the GPU can hold. A warp owns a slot from its start to its exit. */
+struct warp_slot {
+    uint32_t lock;         /* Between diverged parts of the warp; away from what they all read. */
+    uint64_t without_slot; /* A warp whose home this is, and which need not search. */
+    uint64_t padding[14];
+    uint64_t owner;
+    uint32_t live_lanes;
+    uint32_t detour; /* From this slot to the one that its hardware warp used last. */
+    const struct note_table *table; /* NULL if the kernel needs none. */
+    struct device_state *state;
+    struct encoder encoder;
+    struct trails trails;
+    uint64_t waits[RT_WARP_LANES];
+};
+
+/* With a timeout, a lane of the inline engine has one while it waits at a barrier. It is found by
+ * the hardware's numbers, so after preemption it may be lost, but is never left behind. */
+struct wait_mark {
+    uint32_t site; /* 0 if nobody waits. */
+    uint32_t clock;
+    uint64_t place; /* Its block and warp as in a packet's word 1, and MARK_GRID. */
+};
+
+#define MARK_GRID 45, 19
+enum {
+    MARKS_PER_SM = 64 * RT_WARP_LANES,
+    MARK_COUNT = 256 * MARKS_PER_SM,
+};
+
+/* The pool: a ring of words in pinned host memory. Positions count words and never wrap. */
+struct device_ring {
+    uint64_t *words;
+    const uint64_t *drained; /* Written by the host. */
+    uint64_t capacity;       /* A power of two. */
+    uint64_t padding[13];
+    uint64_t reserved;
+    uint64_t more_padding[15];
+    uint64_t known_drained; /* Spares most warps a read across the bus. */
+    uint64_t last_padding[15];
+};
+
+enum {
+    LEDGER_COUNT = 16,
+    LEDGER_COUNTERS = 128,
+    LESSON_CELLS = 40,
+};
+
+struct taught_cell {
+    uint64_t origin;
+    uint64_t steps; /* Along x and y, in a half each. */
+};
+
+/* For the warps of one number; see lessons.h. */
+struct lesson {
+    uint64_t state; /* 0, the launch's name once it is made, or the complement if there is none. */
+    uint64_t padding[15];
+    uint64_t arrivals;
+    uint64_t forms[RT_TEACHERS];
+    uint64_t more_padding[11];
+    struct taught_cell cells[LESSON_CELLS][RT_WARP_LANES];
+    uint64_t steps_along_z[LESSON_CELLS][RT_WARP_LANES];
+    uint64_t logs[RT_TEACHERS][LESSON_CELLS][RT_WARP_LANES];
+};
+
+struct ledger {
+    uint64_t counters[LEDGER_COUNTERS][16];
+    uint64_t total;
+    uint64_t padding[15];
+    struct lesson lessons[RT_BLOCK_WARPS];
+};
+
+struct ledgers {
+    uint64_t owners[LEDGER_COUNT]; /* 1 + a launch's %gridid, or 0. */
+    uint64_t lock;                 /* For claiming one. */
+    uint64_t padding[15];
+    struct ledger list[LEDGER_COUNT];
+};
+
+/* The note tables follow it, each at a multiple of TABLE_UNIT, then the ledgers, the marks and the
+ * slots. */
+struct device_state {
+    struct device_ring ring;
+    uint32_t slot_count;
+    uint32_t warps_per_sm;
+    const char *host_tables; /* Pinned memory that has each table at the same offset. */
+    uint32_t block_step;
+    uint32_t padding[27];
+    uint64_t last_ticket;
+    uint64_t more_padding[15];
+    struct probe_state probes;
+};
+
+/* A launch's callback data is one word, so that a launch needs no copy to the GPU. The nodes of a
+ * graph can only share one such word; in the ring, a packet names its launch by the serial and the
+ * low bits of %gridid, which the drain replaces by the launch. */
+#define CALLBACK_GENUINE 0, 1
+#define CALLBACK_TABLE 1, 16 /* In units, or one of enum table_number. */
+#define CALLBACK_STATE 17, 27
+#define CALLBACK_SERIAL 44, 20
+#define RING_PACKET_SERIAL 0, 20
+#define RING_PACKET_IS_LOGGED 20, 1 /* Then the serial's place has more bits of %gridid. */
+#define RING_PACKET_KIND 21, 2
+#define RING_PACKET_GRID 43, 20
+enum {
+    NO_CALLBACKS = 2, /* A word that is not genuine, for a launch that is left out. */
+    STATE_ALIGN_BITS = 21,
+    TABLE_UNIT = 256,
+    TABLES_BYTES = TABLE_UNIT << 16,
+    MARKS_OFFSET = TABLES_BYTES + sizeof(struct ledgers),
+    SLOTS_OFFSET = MARKS_OFFSET + MARK_COUNT * sizeof(struct wait_mark),
+};
+
+/* The directory is a table at the start of the pinned memory. For the first site of each kernel in
+ * a graph, it has 1 + the number of the kernel's table. */
+enum table_number {
+    NO_TABLE,
+    SEE_DIRECTORY,
+    DIRECTORY_CAPACITY = 1 << 16,
+    FIRST_TABLE = DIRECTORY_CAPACITY * sizeof(struct note) / TABLE_UNIT + 1,
+};
+
+RT_INLINE uint64_t callback_word(uint64_t state, uint32_t table, uint32_t serial) {
+    return rt_pack(1, CALLBACK_GENUINE) | rt_pack(table, CALLBACK_TABLE) |
+           rt_pack(state >> STATE_ALIGN_BITS, CALLBACK_STATE) | rt_pack(serial, CALLBACK_SERIAL);
+}
+
+RT_INLINE uint64_t state_address(uint64_t word) {
+    return rt_unpack(word, CALLBACK_STATE) << STATE_ALIGN_BITS;
+}
+
+RT_INLINE struct ledgers *ledgers_of(struct device_state *state) {
+    return (struct ledgers *)((char *)state + TABLES_BYTES);
+}
+
+/* The inline engine has no callback data. A graph's node has the same name each time. */
+RT_INLINE uint64_t logged_flight_name(uint64_t grid_id) {
+    return rt_pack(grid_id, RING_PACKET_GRID) | rt_pack(grid_id >> 20, RING_PACKET_SERIAL) |
+           rt_pack(1, RING_PACKET_IS_LOGGED);
+}
+
+/* Bit 63 of a ring word flips with each lap, so a word shows by itself that it has arrived and
+ * the GPU needs no fence. */
+RT_INLINE uint64_t ring_lap_bit(uint64_t position, uint64_t capacity) {
+    return position & capacity ? 0 : UINT64_C(1) << 63;
+}
+
+RT_INLINE uint32_t ring_footprint(uint32_t packet_words) {
+    return (packet_words + RING_ALIGN_WORDS - 1) / RING_ALIGN_WORDS * RING_ALIGN_WORDS;
+}
+
+/* `threads` is 0 for the whole block. */
+RT_INLINE uint64_t next_wait(uint64_t last, uint32_t site, uint32_t barrier, uint32_t threads) {
+    return ((last + rt_pack(1, WAIT_ARRIVALS)) & -rt_pack(1, WAIT_HAS_MET_PART)) |
+           rt_pack(threads != 0, WAIT_HAS_MET_PART) | rt_pack(barrier, WAIT_BARRIER) | site;
+}
+
+RT_INLINE uint32_t site_of_pc(uint64_t pc) {
+    return (uint32_t)(pc >> 4);
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* An entry is a file, named by its key, with the bytes and then their checksum. It appears by
+ * renaming, so there are no locks, and its modification time is that of its last use. */
+#include "recorder/code/images/cache.h"
+
+#include "recorder/code/images/files.h"
+#include "support/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CACHE_BYTES (UINT64_C(1) << 30)
+#define ENTRY_SUFFIX ".cubin"
+
+enum {
+    KEY_DIGITS = 32,
+};
+
+struct entry {
+    const char *name;
+    struct timespec used;
+    uint64_t size;
+};
+
+/* A relative directory would move with the program's own. */
+static const char *absolute_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && value[0] == '/' ? value : NULL;
+}
+
+static bool entry_path(XXH128_hash_t key, const char *suffix, char path[PATH_MAX]) {
+    const char *caches = absolute_variable("XDG_CACHE_HOME");
+    const char *base = caches ? caches : absolute_variable("HOME");
+    return base && snprintf(path, PATH_MAX, "%s%s/racetape/%016" PRIx64 "%016" PRIx64 "%s", base,
+                            caches ? "" : "/.cache", key.high64, key.low64, suffix) < PATH_MAX;
+}
+
+/* With the key in it, a file under the wrong name counts as damaged. */
+static uint64_t checksum(XXH128_hash_t key, const void *bytes, size_t size) {
+    return XXH3_64bits_withSeed(bytes, size, key.low64);
+}
+
+static bool ends_with_checksum(XXH128_hash_t key, const char *bytes, size_t size) {
+    uint64_t sum = 0;
+    if (size < sizeof sum)
+        return false;
+    memcpy(&sum, bytes + size - sizeof sum, sizeof sum);
+    return sum == checksum(key, bytes, size - sizeof sum);
+}
+
+void *cache_load(XXH128_hash_t key, size_t *size) {
+    char path[PATH_MAX];
+    int file = entry_path(key, ENTRY_SUFFIX, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return NULL;
+    size_t file_size = 0;
+    char *bytes = read_whole_file(file, &file_size);
+    futimens(file, NULL);
+    close(file);
+    if (!bytes || !ends_with_checksum(key, bytes, file_size)) {
+        free(bytes);
+        return NULL;
+    }
+    *size = file_size - sizeof(uint64_t);
+    return bytes;
+}
+
+/* Also the unfinished ones, which a killed process may have left. */
+static int is_entry(const struct dirent *file) {
+    return strspn(file->d_name, "0123456789abcdef") == KEY_DIGITS &&
+           starts_with(file->d_name + KEY_DIGITS, ENTRY_SUFFIX);
+}
+
+static int compare_latest_first(const void *left, const void *right) {
+    const struct timespec *a = &((const struct entry *)left)->used;
+    const struct timespec *b = &((const struct entry *)right)->used;
+    if (a->tv_sec != b->tv_sec)
+        return a->tv_sec > b->tv_sec ? -1 : 1;
+    return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
+}
+
+static void drop_oldest(int directory, struct dirent **files, size_t count) {
+    struct entry *entries = calloc(count, sizeof *entries);
+    if (!entries)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        struct stat info = {0};
+        fstatat(directory, files[i]->d_name, &info, AT_SYMLINK_NOFOLLOW);
+        entries[i] = (struct entry){files[i]->d_name, info.st_mtim, (uint64_t)info.st_size};
+    }
+    qsort(entries, count, sizeof *entries, compare_latest_first);
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((total += entries[i].size) > CACHE_BYTES)
+            unlinkat(directory, entries[i].name, 0);
+    free(entries);
+}
+
+static void trim(const char *path) {
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return;
+    struct dirent **files = NULL;
+    int count = scandirat(directory, ".", &files, is_entry, NULL);
+    if (count > 0)
+        drop_oldest(directory, files, (size_t)count);
+    for (int i = 0; i < count; i++)
+        free(files[i]);
+    free(files);
+    close(directory);
+}
+
+/* They are private, since the entries hold the user's code and get run. */
+static void make_parents(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+}
+
+void cache_store(XXH128_hash_t key, const void *bytes, size_t size) {
+    char path[PATH_MAX];
+    char unfinished[PATH_MAX];
+    if (!entry_path(key, ENTRY_SUFFIX, path) ||
+        !entry_path(key, ENTRY_SUFFIX ".XXXXXX", unfinished))
+        return;
+    make_parents(path);
+    int file = mkostemp(unfinished, O_CLOEXEC);
+    if (file < 0)
+        return;
+    uint64_t sum = checksum(key, bytes, size);
+    bool written = write_whole(file, bytes, size) && write_whole(file, &sum, sizeof sum);
+    if (close(file) != 0 || !written || rename(unfinished, path) != 0)
+        unlink(unfinished);
+    trim(dirname(path));
+}

@@ -1,0 +1,19 @@
+/* Adds the calls of recorder/device/probe_runtime.cu, before the present statement. */
+#ifndef RACETAPE_PTX_PROBES_H
+#define RACETAPE_PTX_PROBES_H
+
+#include "recorder/code/ptx/stretch.h"
+
+/* Once for each function, before the others. */
+void begin_probes(struct rewriter *rewriter);
+
+/* For the site that was added last. */
+void probe_access(struct rewriter *rewriter);
+
+/* For a barrier of the whole block, with this site. */
+void probe_barrier(struct rewriter *rewriter, uint64_t site);
+
+/* As support/places.h has it. */
+uint32_t number_of_place(const struct planned_place *place, uint64_t offset);
+
+#endif
