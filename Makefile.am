@@ -14,9 +14,6 @@ EXTRA_DIST = LICENSE bootstrap
 include support/Makemodule.am
 include format/Makemodule.am
 include analyzer/Makemodule.am
-include analyzer/confirm/Makemodule.am
-include analyzer/explain/Makemodule.am
-include analyzer/html/Makemodule.am
 include recorder/Makemodule.am
 include man/Makemodule.am
 include completion/Makemodule.am

@@ -1,5 +1,5 @@
 AC_INIT([racetape], [0.1.0])
-AC_CONFIG_SRCDIR([analyzer/main.c])
+AC_CONFIG_SRCDIR([analyzer/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])

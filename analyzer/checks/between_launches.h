@@ -3,7 +3,7 @@
 #define RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 
 #include "analyzer/order/timeline.h"
-#include "analyzer/replay/blocks.h"
+#include "analyzer/reader/blocks.h"
 
 /* Where the trace leaves the order in doubt, it marks a launch as unchecked instead. */
 void find_races_between_launches(struct replay *replay, struct process *process,

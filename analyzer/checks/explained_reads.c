@@ -1,6 +1,6 @@
 #include "analyzer/checks/explained_reads.h"
 
-#include "analyzer/checks/unwritten_reads.h"
+#include "analyzer/replay/unwritten_reads.h"
 
 /* An info only shares the line: it never stands for a read that came too early. */
 static bool may_be_race_of(const struct finding *race, const struct finding *read) {

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CHECKS_LOOK_ALIKES_H
 #define RACETAPE_CHECKS_LOOK_ALIKES_H
 
-#include "analyzer/replay/blocks.h"
+#include "analyzer/reader/blocks.h"
 
 /* For the survey, once for each block. */
 void note_looks(struct launch *launch, uint32_t block, struct digest inner_events);

@@ -1,11 +1,11 @@
 #include "analyzer/checks/suspects.h"
 
 #include "analyzer/base/parallel.h"
-#include "analyzer/checks/scenes.h"
+#include "analyzer/cache/results.h"
 #include "analyzer/checks/twins.h"
 #include "analyzer/checks/verdicts.h"
-#include "analyzer/notes/results.h"
-#include "analyzer/replay/wanted_chunks.h"
+#include "analyzer/reader/wanted_chunks.h"
+#include "analyzer/replay/scenes.h"
 #include "support/message.h"
 
 struct testimony {

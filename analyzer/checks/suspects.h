@@ -4,7 +4,7 @@
 #define RACETAPE_CHECKS_SUSPECTS_H
 
 #include "analyzer/order/timeline.h"
-#include "analyzer/replay/blocks.h"
+#include "analyzer/reader/blocks.h"
 
 void try_suspects(struct replay *replay, struct process *process, const struct timeline *timeline);
 

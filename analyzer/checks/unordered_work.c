@@ -2,7 +2,7 @@
  * once, together with the earlier spans that some later work may still meet. */
 #include "analyzer/checks/unordered_work.h"
 
-#include "analyzer/checks/unordered_overlaps.h"
+#include "analyzer/accesses/unordered_overlaps.h"
 
 enum {
     MIN_WINDOW_SPANS = 1024,

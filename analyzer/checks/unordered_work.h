@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CHECKS_UNORDERED_WORK_H
 #define RACETAPE_CHECKS_UNORDERED_WORK_H
 
-#include "analyzer/checks/overlaps.h"
+#include "analyzer/accesses/overlaps.h"
 #include "analyzer/order/timeline.h"
 
 /* The handler may find more order than the timeline has, but no less. Some spans are removed. */

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CHECKS_VERDICTS_H
 #define RACETAPE_CHECKS_VERDICTS_H
 
-#include "analyzer/sync/playback.h"
+#include "analyzer/clocks/playback.h"
 
 /* Adds to the playback's findings, and returns gaps. `may_wait` is that of the launch's work. */
 uint32_t reach_verdict(struct playback playback, bool may_wait);

@@ -1,9 +1,9 @@
 #include "analyzer/checks/watches.h"
 
-#include "analyzer/checks/accesses.h"
-#include "analyzer/checks/compaction.h"
-#include "analyzer/notes/results.h"
-#include "analyzer/replay/wanted_chunks.h"
+#include "analyzer/accesses/accesses.h"
+#include "analyzer/accesses/compaction.h"
+#include "analyzer/cache/results.h"
+#include "analyzer/reader/wanted_chunks.h"
 #include "support/message.h"
 
 struct watcher {

@@ -2,8 +2,8 @@
 #ifndef RACETAPE_CHECKS_WATCHES_H
 #define RACETAPE_CHECKS_WATCHES_H
 
-#include "analyzer/checks/spans.h"
-#include "analyzer/replay/blocks.h"
+#include "analyzer/accesses/spans.h"
+#include "analyzer/reader/blocks.h"
 
 struct watch {
     const struct ranges *ranges; /* NULL for a launch that is not watched. */

@@ -1,11 +1,11 @@
 #include "analyzer/checks/within_launches.h"
 
-#include "analyzer/checks/between_blocks.h"
-#include "analyzer/checks/scenes.h"
+#include "analyzer/cache/results.h"
 #include "analyzer/checks/twins.h"
+#include "analyzer/interval/between_blocks.h"
 #include "analyzer/model/footprints.h"
-#include "analyzer/notes/results.h"
-#include "analyzer/replay/wanted_chunks.h"
+#include "analyzer/reader/wanted_chunks.h"
+#include "analyzer/replay/scenes.h"
 
 struct checking {
     struct replay *replay;

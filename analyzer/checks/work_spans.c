@@ -1,6 +1,6 @@
 #include "analyzer/checks/work_spans.h"
 
-#include "analyzer/checks/rules.h"
+#include "analyzer/accesses/rules.h"
 #include "analyzer/model/footprints.h"
 #include "analyzer/order/prologues.h"
 

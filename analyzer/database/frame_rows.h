@@ -2,9 +2,9 @@
 #ifndef RACETAPE_DATABASE_FRAME_ROWS_H
 #define RACETAPE_DATABASE_FRAME_ROWS_H
 
-#include "analyzer/database/statements.h"
 #include "analyzer/model/excerpts.h"
 #include "analyzer/model/locations.h"
+#include "analyzer/sql/statements.h"
 
 struct frame_rows {
     struct database *database;

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_DATABASE_FUNCTIONS_H
 #define RACETAPE_DATABASE_FUNCTIONS_H
 
-#include "analyzer/database/statements.h"
+#include "analyzer/sql/statements.h"
 
 void add_functions(struct database *database);
 

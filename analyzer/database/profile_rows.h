@@ -2,8 +2,8 @@
 #ifndef RACETAPE_DATABASE_PROFILE_ROWS_H
 #define RACETAPE_DATABASE_PROFILE_ROWS_H
 
-#include "analyzer/database/statements.h"
 #include "analyzer/model/recording.h"
+#include "analyzer/sql/statements.h"
 
 void write_profile(struct database *database, const struct recording *recording);
 

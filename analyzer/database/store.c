@@ -1,11 +1,11 @@
 #include "analyzer/database/store.h"
 
 #include "analyzer/base/trouble.h"
-#include "analyzer/database/files.h"
 #include "analyzer/database/hazard_rows.h"
 #include "analyzer/database/owner_rows.h"
 #include "analyzer/database/profile_rows.h"
 #include "analyzer/database/run_rows.h"
+#include "analyzer/sql/files.h"
 #include "support/message.h"
 #include "support/paths.h"
 

@@ -2,7 +2,7 @@
 #ifndef RACETAPE_EXPLAIN_ENCOUNTER_H
 #define RACETAPE_EXPLAIN_ENCOUNTER_H
 
-#include "analyzer/sync/playback.h"
+#include "analyzer/clocks/playback.h"
 
 struct actor {
     const struct script *script; /* Of its scene, which may be the other's too. */

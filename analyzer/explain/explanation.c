@@ -1,7 +1,7 @@
 #include "analyzer/explain/explanation.h"
 
-#include "analyzer/notes/results.h"
-#include "analyzer/sync/script.h"
+#include "analyzer/cache/results.h"
+#include "analyzer/clocks/script.h"
 
 struct explanation *explanation_create(struct recording *recording) {
     return PUSH(recording->chunks) = zeroed(1, sizeof(struct explanation));

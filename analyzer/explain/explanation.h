@@ -2,8 +2,8 @@
 #ifndef RACETAPE_EXPLAIN_EXPLANATION_H
 #define RACETAPE_EXPLAIN_EXPLANATION_H
 
+#include "analyzer/cache/note.h"
 #include "analyzer/model/recording.h"
-#include "analyzer/notes/note.h"
 
 enum remedy {
     REMEDY_NEEDLESS,

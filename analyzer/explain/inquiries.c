@@ -1,10 +1,10 @@
 #include "analyzer/explain/inquiries.h"
 
 #include "analyzer/base/parallel.h"
-#include "analyzer/checks/scenes.h"
 #include "analyzer/explain/remedies.h"
 #include "analyzer/model/clusters.h"
-#include "analyzer/replay/wanted_chunks.h"
+#include "analyzer/reader/wanted_chunks.h"
+#include "analyzer/replay/scenes.h"
 #include "support/message.h"
 
 enum {

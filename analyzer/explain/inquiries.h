@@ -2,7 +2,7 @@
 #ifndef RACETAPE_EXPLAIN_INQUIRIES_H
 #define RACETAPE_EXPLAIN_INQUIRIES_H
 
-#include "analyzer/replay/blocks.h"
+#include "analyzer/reader/blocks.h"
 
 /* Those within the process's launches. */
 void explain_races(struct replay *replay, struct process *process);

@@ -1,6 +1,6 @@
 #include "analyzer/explain/phrases.h"
 
-#include "analyzer/sync/script.h"
+#include "analyzer/clocks/script.h"
 
 #define AFTER_OPENER "Both come after {opener}, the last point that the two threads share"
 #define THROUGH_FLAG "{first} is to reach the other thread through {signal}, "

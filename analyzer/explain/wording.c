@@ -1,8 +1,8 @@
 #include "analyzer/explain/wording.h"
 
 #include "analyzer/base/text_stream.h"
+#include "analyzer/clocks/script.h"
 #include "analyzer/explain/phrases.h"
-#include "analyzer/sync/script.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* A file either has suppressions that all give a reason, or a bad line that is named. */
-#include "analyzer/triage/suppressions.h"
+#include "analyzer/report/triage/suppressions.h"
 
 #include "tests/fuzz/fuzzer.h"
 

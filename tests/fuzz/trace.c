@@ -1,10 +1,10 @@
 /* The whole analysis, of a flat trace that gets sound checksums. The limits are low, so an input
  * that takes long has found work which none of them bounds. */
 #include "analyzer/base/parallel.h"
-#include "analyzer/checks/analysis.h"
 #include "analyzer/database/store.h"
 #include "analyzer/model/limits.h"
-#include "analyzer/reports/report.h"
+#include "analyzer/pipeline/analysis.h"
+#include "analyzer/report/report.h"
 #include "format/sealing.h"
 #include "tests/fuzz/flat_trace.h"
 #include "tests/fuzz/fuzzer.h"

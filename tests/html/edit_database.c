@@ -1,5 +1,5 @@
 /* edit_database DATABASE SQL: runs statements that `racetape query` refuses, since they write. */
-#include "analyzer/database/statements.h"
+#include "analyzer/sql/statements.h"
 
 int main(int argc, char **argv) {
     if (argc != 3)

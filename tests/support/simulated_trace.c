@@ -1,6 +1,6 @@
 #include "tests/support/simulated_trace.h"
 
-#include "analyzer/checks/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 #include "racetape/events.h"
 #include "tests/support/unit.h"
 

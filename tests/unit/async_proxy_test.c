@@ -1,5 +1,5 @@
 /* Bulk groups, tensor-map copies and proxy fences, in simulated traces. */
-#include "analyzer/sync/proxies.h"
+#include "analyzer/clocks/proxies.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /* The decoder of rows and the host's predictions against the device code that packs logs and keeps
  * silent. Whatever way a log takes, each lane must get back exactly its own cells, in order. */
-#include "analyzer/replay/blocks.h"
+#include "analyzer/reader/blocks.h"
 #include "tests/support/simulated_runtime.h"
 #include "tests/support/unit.h"
 

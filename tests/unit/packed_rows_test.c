@@ -1,5 +1,5 @@
 /* The short way to a warp's offsets agrees with the values of its rows, or declines. */
-#include "analyzer/replay/packed_rows.h"
+#include "analyzer/decode/packed_rows.h"
 #include "tests/support/unit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Blocks and launches that repeat share a verdict, and those that nearly do must not. */
-#include "analyzer/replay/event_digests.h"
+#include "analyzer/summary/event_digests.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 

@@ -1,5 +1,5 @@
 /* The sieve against a comparison of all pairs. */
-#include "analyzer/checks/sieve.h"
+#include "analyzer/interval/sieve.h"
 #include "tests/support/unit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The parser of suppressions. */
-#include "analyzer/triage/suppressions.h"
+#include "analyzer/report/triage/suppressions.h"
 #include "support/message.h"
 #include "tests/support/unit.h"
 

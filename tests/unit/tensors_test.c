@@ -1,6 +1,6 @@
 /* The rows that a tensor-map copy is spelled out in, against its box taken element by element. */
-#include "analyzer/replay/blocks.h"
-#include "analyzer/replay/tensors.h"
+#include "analyzer/decode/tensors.h"
+#include "analyzer/reader/blocks.h"
 #include "tests/support/unit.h"
 
 #include <string.h>

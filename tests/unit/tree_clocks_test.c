@@ -1,5 +1,5 @@
 /* Clocks that share their subtrees, against plain arrays. */
-#include "analyzer/sync/tree_clocks.h"
+#include "analyzer/clocks/tree_clocks.h"
 #include "tests/support/unit.h"
 
 enum {

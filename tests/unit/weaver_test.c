@@ -1,5 +1,5 @@
 /* The events that one warp's logs stand for, given the steps of its kernel. */
-#include "analyzer/replay/streams.h"
+#include "analyzer/decode/streams.h"
 #include "tests/support/simulated_runtime.h"
 #include "tests/support/unit.h"
 

@@ -1,0 +1,149 @@
+#include "analyzer/accesses/accesses.h"
+
+enum {
+    MIN_TILED_COUNT = 4, /* Shorter runs are cheaper to expand than to merge. */
+};
+
+void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[RT_WARP_LANES]) {
+    if (!shape->offsets) {
+        int64_t offset = -(int64_t)shape->lane_stride * __builtin_ctz(shape->lanes);
+        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++, offset += shape->lane_stride)
+            offsets[lane] = offset;
+        return;
+    }
+    unsigned rank = 0;
+    FOR_EACH_BIT (lane, shape->lanes) {
+        uint64_t half = shape->offsets[rank / 2] >> (rank % 2 * 32);
+        offsets[lane] = rt_unpack_signed(half, RT_SHAPE_OFFSET);
+        rank++;
+    }
+}
+
+bool extend_access(struct access *last, const struct access *run) {
+    int64_t stride = last->count > 1 ? last->stride : (int64_t)(run->address - last->address);
+    if (stride != (int32_t)stride || (run->count > 1 && run->stride != stride) ||
+        last->count > UINT32_MAX - run->count ||
+        last->address + (uint64_t)(stride * last->count) != run->address)
+        return false;
+    last->stride = (int32_t)stride;
+    last->count += run->count;
+    return true;
+}
+
+/* Zero if only address and width differ. */
+static int compare_runs(const struct tile *left, const struct tile *right) {
+    const struct access *a = left->access;
+    const struct access *b = right->access;
+    int order = COMPARE(left->class_id, right->class_id);
+    order = order ? order : COMPARE(a->shape.lanes, b->shape.lanes);
+    order = order ? order : COMPARE(a->shape.lane_stride, b->shape.lane_stride);
+    order = order ? order : COMPARE((uintptr_t)a->shape.offsets, (uintptr_t)b->shape.offsets);
+    order = order ? order : COMPARE(a->stride, b->stride);
+    return order ? order : COMPARE(a->count, b->count);
+}
+
+static int compare_tiles(const void *left, const void *right) {
+    const struct access *a = ((const struct tile *)left)->access;
+    const struct access *b = ((const struct tile *)right)->access;
+    int order = compare_runs(left, right);
+    order = order ? order : COMPARE(a->address, b->address);
+    return order ? order : COMPARE(a, b);
+}
+
+/* The earlier of the two stands for both. */
+static bool join_tiles(struct tile *low, struct tile *high) {
+    struct access *a = low->access;
+    struct access *b = high->access;
+    if (compare_runs(low, high) != 0 || a->address + a->width != b->address ||
+        a->width > UINT32_MAX - b->width)
+        return false;
+    high->access = a < b ? a : b;
+    high->access->width = a->width + b->width;
+    high->access->address = a->address;
+    (a < b ? b : a)->count = 0;
+    return true;
+}
+
+/* A run without gaps is one wide access. */
+static void flatten(struct access *access) {
+    uint64_t distance = (uint64_t)llabs(access->stride);
+    uint64_t width = distance * (access->count - 1) + access->width;
+    if (distance > access->width || width > UINT32_MAX)
+        return;
+    access->address -= access->stride < 0 ? width - access->width : 0;
+    access->width = (uint32_t)width;
+    access->count = 1;
+}
+
+void merge_unrolled(struct accesses *accesses, size_t first, const struct kernel *kernel) {
+    accesses->tiles.count = 0;
+    for (size_t i = first; i < accesses->list.count; i++) {
+        struct access *access = &accesses->list.items[i];
+        if (access->count > 1)
+            flatten(access);
+        if (access->count >= MIN_TILED_COUNT)
+            PUSH(accesses->tiles) = (struct tile){access, usage_class(kernel, access->usage)};
+    }
+    SORT(accesses->tiles, compare_tiles);
+    for (size_t i = 0; i < accesses->tiles.count; i++) {
+        struct tile *tile = &accesses->tiles.items[i];
+        if (i + 1 == accesses->tiles.count || !join_tiles(tile, tile + 1))
+            flatten(tile->access);
+    }
+}
+
+static void add_repeated(struct spans *spans, const struct access *access, struct span span) {
+    RESERVE(spans->list, spans->list.count + access->count);
+    for (uint32_t i = 0; i < access->count; i++) {
+        spans->list.items[spans->list.count++] = span;
+        span.start += (uint64_t)(int64_t)access->stride;
+        span.end += (uint64_t)(int64_t)access->stride;
+    }
+}
+
+static struct span span_of_lane(const struct access *access, unsigned lane, uint32_t time,
+                                uint32_t owner) {
+    struct range range = range_of_lane(access, lane, 0);
+    uint16_t thread = (uint16_t)(access->warp * RT_WARP_LANES + lane);
+    return (struct span){range.start, range.end, owner, access->usage, time, thread, 0};
+}
+
+void add_lane_spans(struct spans *spans, const struct access *access, uint32_t time,
+                    bool lanes_are_alike) {
+    uint32_t lanes = access->shape.lanes;
+    if (lanes_are_alike && access->shape.lowest == access->shape.highest) {
+        uint32_t after_first = lanes & (lanes - 1);
+        lanes ^= after_first & (after_first - 1);
+    }
+    FOR_EACH_BIT (lane, lanes)
+        add_repeated(spans, access, span_of_lane(access, lane, time, lane));
+}
+
+void add_joint_spans(struct spans *spans, const struct access *access, uint32_t time,
+                     uint32_t owner) {
+    const struct rt_shape *shape = &access->shape;
+    unsigned first = (unsigned)__builtin_ctz(shape->lanes);
+    struct span open = span_of_lane(access, first, time, owner);
+    bool may_step = access->width <= UINT16_MAX;
+    uint32_t rest = shape->lowest == shape->highest ? 0 : shape->lanes & (shape->lanes - 1);
+    if (may_step && is_coalesced(access)) {
+        open.end += (uint64_t)shape->highest;
+        open.step = (uint16_t)access->width;
+        rest = 0;
+    }
+    unsigned previous = first;
+    FOR_EACH_BIT (lane, rest) {
+        struct span next = span_of_lane(access, lane, time, owner);
+        if (next.start >= open.start && next.end <= open.end)
+            continue;
+        if (may_step && next.start == open.end && lane == previous + 1) {
+            open.end = next.end;
+            open.step = (uint16_t)access->width;
+        } else {
+            add_repeated(spans, access, open);
+            open = next;
+        }
+        previous = lane;
+    }
+    add_repeated(spans, access, open);
+}

@@ -1,0 +1,77 @@
+#include "analyzer/accesses/races.h"
+
+#include "analyzer/accesses/accesses.h"
+#include "analyzer/model/clusters.h"
+
+static void put_writer_first(struct race *race) {
+    if (usage_mode(race->spans[0]->usage) != MODE_READ)
+        return;
+    struct race given = *race;
+    for (size_t i = 0; i < 2; i++) {
+        race->spans[i] = given.spans[1 - i];
+        race->blocks[i] = given.blocks[1 - i];
+    }
+}
+
+/* Machine code gives shared memory no scope, so there any strong access reaches the cluster. */
+static enum rt_scope scope_between(const struct race *race) {
+    if (race->reach < REACH_GRID || race->address >= SHARED_BASE)
+        return RT_SCOPE_BLOCK;
+    return share_cluster(race->launch, race->blocks[0], race->blocks[1]) ? RT_SCOPE_CLUSTER
+                                                                         : RT_SCOPE_DEVICE;
+}
+
+enum severity severity_of_race(const struct race *race) {
+    if (race->severity)
+        return race->severity;
+    return judge_race(race->launch->kernel, race->spans[0]->usage, race->spans[1]->usage,
+                      race->is_pending ? REACH_BLOCK : race->reach, scope_between(race),
+                      race->same_lanes);
+}
+
+struct witness *note_race(struct findings *findings, struct race *race) {
+    const struct kernel *kernel = race->launch->kernel;
+    enum severity severity = severity_of_race(race);
+    if (severity == SEVERITY_NONE)
+        return NULL;
+    if (race->suspects && severity > SEVERITY_INFO) {
+        ranges_add(race->suspects,
+                   common_range(range_of_span(race->spans[0]), range_of_span(race->spans[1])));
+        return NULL;
+    }
+    put_writer_first(race);
+    struct finding_key key = {
+        .class_id = CLASS_RACE,
+        .space = (uint8_t)space_of(race->address),
+        .parties = {usage_party(kernel, race->spans[0]->usage),
+                    usage_party(kernel, race->spans[1]->usage)},
+    };
+    struct witness *witness = &findings_note(findings, &key)->witnesses[race->reach];
+    if (witness->severity >= severity)
+        return NULL;
+    *witness = (struct witness){
+        .severity = severity,
+        .kind = key.parties[1].writes ? "WAW" : "RAW",
+        .launch = race->launch,
+        .address = race->address % SHARED_BASE,
+    };
+    for (size_t i = 0; i < 2; i++)
+        witness->sides[i] =
+            (struct side){key.parties[i], usage_site(kernel, race->spans[i]->usage)->frame,
+                          race->blocks[i], thread_at(race->spans[i], race->address), race->launch};
+    return witness;
+}
+
+void turn_into_war(struct witness *witness) {
+    struct side writer = witness->sides[0];
+    witness->sides[0] = witness->sides[1];
+    witness->sides[1] = writer;
+    witness->kind = "WAR";
+}
+
+void order_by_code(struct witness *witness, const struct locations *locations) {
+    const struct rt_frame *frames = locations->frames.items;
+    if (!witness->sides[1].party.writes &&
+        frames[witness->sides[1].frame].offset < frames[witness->sides[0].frame].offset)
+        turn_into_war(witness);
+}

@@ -1,0 +1,23 @@
+#include "analyzer/cli/arguments.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/database/lookup.h"
+#include "analyzer/report/explanation.h"
+#include "analyzer/sql/files.h"
+
+static const struct syntax syntax = {
+    .usage = "DATABASE ID",
+    .purpose = "Show why nothing orders a hazard's two sides, and the smallest fix.\n"
+               "ID is its number in the report, or its fingerprint.",
+    .operands = 2,
+};
+
+int command_explain(int argc, char **argv) {
+    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    struct database database;
+    int64_t id = database_open(&database, arguments.operands[0])
+                     ? find_hazard(&database, arguments.operands[1])
+                     : 0;
+    if (id)
+        print_explanation(&database, id);
+    return database_close(&database) && id ? EXIT_CLEAN : EXIT_TROUBLE;
+}

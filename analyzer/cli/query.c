@@ -1,0 +1,44 @@
+#include "analyzer/cli/arguments.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/report/tables.h"
+#include "analyzer/sql/files.h"
+#include "support/message.h"
+
+static const struct syntax syntax = {
+    .usage = "DATABASE SQL [OPTIONS]",
+    .purpose = "Run one SQL query on a database. racetape-db(5) lists the views.",
+    .operands = 2,
+    .options = OPTION_FORMAT,
+    .formats = "table|csv|json",
+};
+
+static void (*const printers[])(struct database *, sqlite3_stmt *) = {print_table, print_csv,
+                                                                      print_json};
+
+static bool run_query(struct database *database, const char *sql, unsigned format) {
+    sqlite3_stmt *first = NULL;
+    sqlite3_stmt *second = NULL;
+    bool usable =
+        database_check(database, sqlite3_prepare_v2(database->handle, sql, -1, &first, &sql)) &&
+        database_check(database, sqlite3_prepare_v2(database->handle, sql, -1, &second, NULL));
+    if (usable && (!first || second)) {
+        message("query takes exactly one SQL statement");
+        usable = false;
+    } else if (usable && !sqlite3_stmt_readonly(first)) {
+        message("query only reads, and this statement would write");
+        usable = false;
+    }
+    if (usable)
+        printers[format](database, first);
+    sqlite3_finalize(first);
+    sqlite3_finalize(second);
+    return usable;
+}
+
+int command_query(int argc, char **argv) {
+    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    struct database database;
+    bool ran = database_open(&database, arguments.operands[0]) &&
+               run_query(&database, arguments.operands[1], arguments.format);
+    return database_close(&database) && ran ? EXIT_CLEAN : EXIT_TROUBLE;
+}

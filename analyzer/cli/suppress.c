@@ -1,0 +1,139 @@
+#include "analyzer/base/source_paths.h"
+#include "analyzer/base/text.h"
+#include "analyzer/base/text_stream.h"
+#include "analyzer/cli/arguments.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/database/lookup.h"
+#include "format/files.h"
+#include "support/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct syntax syntax = {
+    .usage = "DATABASE ID... --reason TEXT [OPTIONS]",
+    .purpose = "Write suppressions for hazards.\n"
+               "ID is a number in the report, a fingerprint, or 'all'.",
+    .operands = TWO_OR_MORE,
+    .options = OPTION_OUTPUT | OPTION_SUPPRESS | OPTION_SOURCE_ROOT,
+    .output_help = "add them to this file (default: print them)",
+};
+
+static const unsigned char suppress[] = {
+#include "analyzer/cli/suppress.sql.inc"
+};
+
+static bool choose(struct database *database, char **names) {
+    execute(database, "CREATE TEMP TABLE chosen (id)", NO_VALUES);
+    for (; *names; names++) {
+        if (strcasecmp(*names, "all") == 0) {
+            execute(database, "INSERT INTO chosen SELECT id FROM findings", NO_VALUES);
+            continue;
+        }
+        int64_t id = find_hazard(database, *names);
+        if (!id)
+            return false;
+        execute(database, "INSERT INTO chosen VALUES (?)", VALUES(number((uint64_t)id)));
+    }
+    return true;
+}
+
+static bool compose(struct database *database, const struct arguments *arguments, FILE *out) {
+    char *root = absolute_path(arguments->source_root);
+    sqlite3_stmt *row = query(database, (const char *)suppress,
+                              VALUES(text(arguments->by), text(root), text(arguments->reason)));
+    free(root);
+    while (next_row(database, row)) {
+        if (!*column_text(row, "suppression")) {
+            message("hazard #%" PRId64 " has no %s; suppress it by fingerprint",
+                    column_number(row, "id"), arguments->by);
+            return false;
+        }
+        fputs("# ", out);
+        print_text(out, column_text(row, "description"));
+        fputc('\n', out);
+        print_text(out, column_text(row, "suppression"));
+        fputc('\n', out);
+    }
+    return !database->failed;
+}
+
+/* Reads the lines back, and tells if they match fewer hazards than were chosen, or more. */
+static bool try_out(struct database *database, const char *lines) {
+    struct suppressions suppressions = {0};
+    execute(database,
+            "CREATE TEMP TABLE open AS SELECT hazard FROM standings WHERE suppressed ISNULL",
+            NO_VALUES);
+    parse_suppressions(&suppressions, lines, strlen(lines));
+    apply_suppressions(database, &suppressions);
+    suppressions_release(&suppressions);
+    int64_t missed = execute(database,
+                             "SELECT min(hazard) FROM standings"
+                             " WHERE hazard IN open AND hazard IN chosen AND suppressed IS NULL",
+                             NO_VALUES);
+    int64_t others = execute(database,
+                             "SELECT count(suppressed) FROM standings"
+                             " WHERE hazard IN open AND hazard NOT IN chosen",
+                             NO_VALUES);
+    if (missed)
+        message("hazard #%" PRId64 " would not match, as when it is in more than one kernel; "
+                "suppress it by fingerprint",
+                missed);
+    else if (others)
+        message("note: this suppresses %" PRId64 " more than the hazards that were named", others);
+    else if (!*lines)
+        message("note: there is no hazard left to suppress");
+    return !missed && !database->failed;
+}
+
+/* Half a line could suppress more than the whole, so a failure leaves the file as it was. */
+static bool append(const char *path, const char *lines) {
+    struct stat before = {0};
+    bool is_new = stat(path, &before) != 0;
+    /* The file may lack its last newline. */
+    char *text = format_text("%s%s", before.st_size && *lines ? "\n" : "", lines);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int error = file < 0 ? errno : rt_write_all(file, text, strlen(text));
+    if (file >= 0 && close(file) != 0 && !error)
+        error = errno;
+    free(text);
+    if (error)
+        message("cannot write %s: %s", path, strerror(error));
+    if (error && file >= 0 && (is_new ? unlink(path) : truncate(path, before.st_size)) != 0)
+        message("%s may end in part of a line", path);
+    return !error;
+}
+
+static bool write_suppressions(struct database *database, const struct arguments *arguments) {
+    char *lines = NULL;
+    FILE *draft = open_text(&lines);
+    bool is_composed =
+        choose(database, arguments->operands + 1) && compose(database, arguments, draft);
+    fclose(draft);
+    bool is_written =
+        is_composed && try_out(database, lines) &&
+        (arguments->output ? append(arguments->output, lines) : fputs(lines, stdout) >= 0);
+    free(lines);
+    return is_written;
+}
+
+int command_suppress(int argc, char **argv) {
+    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    if (!arguments.reason || !arguments.reason[strspn(arguments.reason, " \t")]) {
+        message("suppress needs --reason TEXT; see 'racetape suppress --help'");
+        return EXIT_TROUBLE;
+    }
+    if (arguments.output && access(arguments.output, F_OK) == 0)
+        arguments.triage.suppressions = arguments.output;
+    struct triage triage;
+    struct database database = {0};
+    bool is_written = triage_load(&triage, &arguments.triage) &&
+                      open_with_triage(&database, arguments.operands[0], &triage) &&
+                      write_suppressions(&database, &arguments);
+    triage_release(&triage);
+    return database_close(&database) && is_written ? EXIT_CLEAN : EXIT_TROUBLE;
+}

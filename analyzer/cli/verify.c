@@ -1,0 +1,22 @@
+#include "analyzer/cli/arguments.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/summary/survey.h"
+
+#include <stdio.h>
+
+static const struct syntax syntax = {
+    .usage = "TRACE",
+    .purpose = "Read all of a trace, and tell whether it holds the whole run.",
+    .operands = 1,
+};
+
+int command_verify(int argc, char **argv) {
+    struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
+    if (!recording)
+        return EXIT_TROUBLE;
+    survey_recording(recording);
+    bool whole = is_whole_or_complain(recording);
+    puts(whole ? "The trace is whole." : "The trace is damaged or cut short.");
+    recording_close(recording);
+    return whole ? EXIT_CLEAN : EXIT_INCOMPLETE;
+}

@@ -1,0 +1,18 @@
+/* A passage is a series of steps that touch only shared memory. Most blocks and rounds go through
+ * it with the same cells, so the survey weaves it once and remembers the outcome. */
+#ifndef RACETAPE_DECODE_PASSAGES_H
+#define RACETAPE_DECODE_PASSAGES_H
+
+#include "analyzer/decode/weaver.h"
+
+enum {
+    MIN_PASSAGE_STEPS = 4, /* Fewer are cheaper to weave than to look up. */
+};
+
+/* Once all steps and sites are loaded. */
+void find_step_traits(struct kernel *kernel);
+
+/* Of all that decides the events of the passage that the weaver is in. */
+struct digest digest_of_passage(struct digester *digester, const struct weaver *weaver);
+
+#endif

@@ -1,0 +1,61 @@
+/* Spells out a tensor-map copy as the events of bulk copies: for each block that receives it a
+ * transfer and the whole box, and each row of the box that lies within the tensor. */
+#ifndef RACETAPE_DECODE_TENSORS_H
+#define RACETAPE_DECODE_TENSORS_H
+
+#include "analyzer/reader/blocks.h"
+#include "racetape/events.h"
+
+enum {
+    /* Joins the argument of a copy whose accesses cannot be told. */
+    TENSOR_NOT_FOLLOWED = 1 << 30,
+    /* Joins the flags of a read whose bytes are in part thrown away. */
+    ACCESS_PARTLY_UNUSED = 1 << 7,
+};
+
+enum tensor_stage {
+    TENSOR_DONE,
+    TENSOR_TRANSFER,
+    TENSOR_BOX,
+    TENSOR_ROWS,
+};
+
+/* The part of a box that lies within its tensor. */
+struct tensor_rows {
+    uint64_t address;
+    uint64_t strides[RT_TENSOR_DIMENSIONS];
+    uint32_t counts[RT_TENSOR_DIMENSIONS];
+    uint32_t row_bytes, count;
+};
+
+/* That of one warp. Only `stage` and `site` are for others to read. */
+struct tensor_copy {
+    enum tensor_stage stage;
+    uint32_t site;
+
+    const struct launch *launch;
+    uint32_t block;
+    enum rt_tensor_action action;
+    uint64_t ticket;
+    uint32_t mbarrier, box, box_bytes;
+    uint32_t receivers; /* The ranks of a multicast that are still to come. */
+    struct tensor_rows rows;
+    uint32_t next_row, done_of_row;
+    uint32_t reader; /* The rank whose transfer ends the reads of a multicast. */
+    struct rt_event event;
+};
+
+void tensor_copy_reset(struct tensor_copy *copy, const struct block *block);
+
+/* Returns the event again, with TENSOR_NOT_FOLLOWED if that applies. `site` is only kept. */
+const struct rt_event *tensor_copy_begin(struct tensor_copy *copy, const struct rt_event *event,
+                                         uint32_t site);
+
+/* Only until the stage is TENSOR_DONE. The event is valid until the next call. */
+const struct rt_event *tensor_copy_next(struct tensor_copy *copy);
+
+static inline bool is_unfollowed_tensor_copy(const struct rt_event *event) {
+    return event->kind == RT_EVENT_TENSOR_COPY && (event->argument & TENSOR_NOT_FOLLOWED);
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "analyzer/interval/heap.h"
+
+#include <string.h>
+
+enum {
+    ALIAS_GAP = 64, /* An access that overruns one alias must not land in the next. */
+};
+
+#define MAX_ALLOCATION_BYTES (UINT64_C(1) << 40)
+
+void heap_reset(struct heap *heap) {
+    heap->live.count = heap->all.count = 0;
+    heap->largest = 0;
+    heap->bounds = (struct range){UINT64_MAX, 0};
+}
+
+void heap_release(struct heap *heap) {
+    RELEASE(heap->live);
+    RELEASE(heap->all);
+}
+
+/* How many live allocations start at or below `address`. */
+static size_t count_up_to(const struct heap *heap, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = heap->live.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (heap->live.items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void heap_allocate(struct heap *heap, struct heap_allocation allocation) {
+    if (!allocation.address || allocation.size > MAX_ALLOCATION_BYTES)
+        return;
+    const struct heap_allocation *last =
+        heap->all.count ? &heap->all.items[heap->all.count - 1] : NULL;
+    allocation.alias = (last ? last->alias + last->size : HEAP_BASE) + ALIAS_GAP;
+    PUSH(heap->all) = allocation;
+    size_t place = count_up_to(heap, allocation.address);
+    RESERVE(heap->live, heap->live.count + 1);
+    memmove(&heap->live.items[place + 1], &heap->live.items[place],
+            (heap->live.count++ - place) * sizeof allocation);
+    heap->live.items[place] = allocation;
+    if (allocation.size > heap->largest)
+        heap->largest = allocation.size;
+    heap->bounds = hull(heap->bounds,
+                        (struct range){allocation.address, allocation.address + allocation.size});
+}
+
+/* Warps are replayed one after another, so several may seem to hold an address at once. A warp
+ * means its own newest, or else one that a barrier has made known to it. */
+static struct heap_allocation *find_live(const struct heap *heap, uint64_t address, uint32_t warp,
+                                         uint32_t phase) {
+    struct heap_allocation *best = NULL;
+    int best_rank = -1;
+    for (size_t i = count_up_to(heap, address);
+         i-- > 0 && address - heap->live.items[i].address < heap->largest;) {
+        struct heap_allocation *candidate = &heap->live.items[i];
+        int rank = candidate->phase < phase ? 1 : candidate->warp == warp ? 2 : 0;
+        if (address - candidate->address < candidate->size && rank > best_rank) {
+            best = candidate;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+void heap_free(struct heap *heap, uint64_t address, uint32_t warp, uint32_t phase) {
+    struct heap_allocation *freed = find_live(heap, address, warp, phase);
+    if (freed)
+        memmove(freed, freed + 1,
+                (--heap->live.count - (size_t)(freed - heap->live.items)) * sizeof *freed);
+}
+
+bool heap_may_hold(const struct heap *heap, struct range range) {
+    return overlap(range, heap->bounds);
+}
+
+/* How many repetitions of a one-lane access stay within the allocation in which they start. */
+static uint32_t count_inside(const struct access *access, const struct heap_allocation *holder) {
+    uint64_t offset = access->address - holder->address;
+    uint64_t room = access->stride < 0 ? offset : holder->size - 1 - offset;
+    uint64_t count = access->stride ? room / (uint64_t)llabs(access->stride) + 1 : access->count;
+    return count < access->count ? (uint32_t)count : access->count;
+}
+
+void heap_add_access(const struct heap *heap, struct accesses *accesses,
+                     const struct access *access, uint32_t phase) {
+    FOR_EACH_BIT (lane, access->shape.lanes) {
+        struct access rest = access_of_lane(access, lane);
+        while (rest.count > 0) {
+            const struct heap_allocation *holder = find_live(heap, rest.address, rest.warp, phase);
+            struct access piece = rest;
+            piece.count = holder ? count_inside(&rest, holder) : 1;
+            piece.address += holder ? holder->alias - holder->address : 0;
+            PUSH(accesses->list) = piece;
+            rest.address += (uint64_t)((int64_t)rest.stride * piece.count);
+            rest.count -= piece.count;
+        }
+    }
+}
+
+const struct heap_allocation *heap_find_alias(const struct heap *heap, uint64_t alias) {
+    for (size_t i = heap->all.count; i-- > 0;)
+        if (heap->all.items[i].alias <= alias)
+            return &heap->all.items[i];
+    return NULL;
+}

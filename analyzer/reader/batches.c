@@ -1,0 +1,62 @@
+#include "analyzer/reader/batches.h"
+
+#include "analyzer/base/parallel.h"
+#include "analyzer/base/reading.h"
+
+#include <errno.h>
+
+enum {
+    BATCH_BYTES_PER_THREAD = 8 << 20,
+};
+
+static bool is_wanted(const struct batch *batch, size_t index) {
+    return batch->part->chunks[index].kind == RT_CHUNK_PACKETS &&
+           !(batch->skipped && batch->skipped[index]);
+}
+
+uint64_t batch_total_bytes(const struct batch *batch) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < batch->part->chunk_count; i++)
+        bytes += is_wanted(batch, i) ? batch->part->chunks[i].size : 0;
+    return bytes;
+}
+
+static void load_chunk(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    const struct batch *batch = context;
+    struct loaded_chunk *loaded = &batch->chunks.items[index];
+    RESERVE(loaded->content, loaded->chunk->size / sizeof(uint64_t) + 1);
+    uint8_t *bytes = (uint8_t *)loaded->content.items;
+    loaded->status = read_chunk(batch->trace, batch->part, loaded->chunk, bytes);
+    loaded->error = errno;
+    loaded->packets.count = 0;
+    struct rt_cursor cursor = {bytes, bytes + loaded->chunk->size};
+    struct rt_packet packet;
+    while (loaded->status == RT_OK && (loaded->status = rt_next_packet(&cursor, &packet)) == RT_OK)
+        PUSH(loaded->packets) = packet;
+}
+
+bool batch_advance(struct batch *batch, unsigned threads) {
+    size_t room = (size_t)BATCH_BYTES_PER_THREAD * threads;
+    batch->count = 0;
+    for (size_t bytes = 0; batch->next_chunk < batch->part->chunk_count && bytes < room;
+         batch->next_chunk++) {
+        if (!is_wanted(batch, batch->next_chunk))
+            continue;
+        const struct rt_chunk *chunk = &batch->part->chunks[batch->next_chunk];
+        if (batch->count == batch->chunks.count)
+            PUSH(batch->chunks) = (struct loaded_chunk){0};
+        batch->chunks.items[batch->count++].chunk = chunk;
+        bytes += chunk->size;
+    }
+    run_parallel(threads, batch->count, load_chunk, batch);
+    return batch->count != 0;
+}
+
+void batch_release(struct batch *batch) {
+    FOR_EACH (loaded, batch->chunks) {
+        RELEASE(loaded->content);
+        RELEASE(loaded->packets);
+    }
+    RELEASE(batch->chunks);
+}

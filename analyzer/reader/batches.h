@@ -1,0 +1,45 @@
+/* Reads a part's chunks of packets in order, several at a time. */
+#ifndef RACETAPE_READER_BATCHES_H
+#define RACETAPE_READER_BATCHES_H
+
+#include "analyzer/base/memory.h"
+#include "racetape/events.h"
+#include "racetape/reader.h"
+
+struct loaded_chunk {
+    const struct rt_chunk *chunk;
+    VECTOR(uint64_t) content;
+    VECTOR(struct rt_packet) packets; /* Up to the first damage. */
+    enum rt_status status;            /* RT_END if there is none. */
+    int error;
+};
+
+/* Ready when zeroed and given its first three. */
+struct batch {
+    const struct rt_trace *trace;
+    const struct rt_part *part;
+    const bool *skipped; /* For each of the part's chunks. May be NULL. */
+    size_t next_chunk;
+    VECTOR(struct loaded_chunk) chunks; /* Their memory serves all batches. */
+    size_t count;                       /* Of those that belong to this one. */
+};
+
+/* For a loop over the packets that reads their words, which have left the cache by then. */
+static inline const struct rt_packet *packet_in_turn(const struct loaded_chunk *loaded,
+                                                     size_t index) {
+    enum {
+        AHEAD = 12
+    };
+    if (index + AHEAD < loaded->packets.count)
+        __builtin_prefetch(loaded->packets.items[index + AHEAD].words + RT_PACKET_HEADER_WORDS);
+    return &loaded->packets.items[index];
+}
+
+/* Of all batches together. */
+uint64_t batch_total_bytes(const struct batch *batch);
+
+/* Replaces the batch by the next. False if there is none. */
+bool batch_advance(struct batch *batch, unsigned threads);
+void batch_release(struct batch *batch);
+
+#endif

@@ -1,0 +1,219 @@
+#include "analyzer/report/confirm/verdict.h"
+
+#include "analyzer/base/names.h"
+#include "analyzer/base/text.h"
+#include "analyzer/report/partings.h"
+#include "analyzer/report/printing.h"
+#include "analyzer/sql/files.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define HEADING "%-9s"
+#define CHANGES_RESULTS "The race is real, and it changes the results."
+
+static bool has_flipped(const struct experiment runs[FIRST_RUNS]) {
+    return runs[0].order.leads[1] > runs[1].order.leads[1] &&
+           runs[1].order.leads[0] > runs[0].order.leads[0];
+}
+
+static bool find_parting(const char *path, const char *other, struct change *change) {
+    struct database database;
+    if (database_open(&database, path) && attach_baseline(&database, other)) {
+        find_partings(&database);
+        change->is_known = execute(&database,
+                                   "SELECT min(difference != 'unknown' OR launch IS NULL"
+                                   " OR old_launch IS NULL) FROM pairs",
+                                   NO_VALUES);
+        sqlite3_stmt *row = query(&database, "SELECT * FROM partings", NO_VALUES);
+        if (next_row(&database, row)) {
+            char *kernel = scoped_name(column_text(row, "kernel"));
+            change->launch_number = column_number(row, "number");
+            change->text =
+                format_text("launch %" PRId64 ", of %s, %s", change->launch_number, kernel,
+                            strcmp(column_text(row, "difference"), "unpaired") == 0
+                                ? "is in only one of the runs"
+                                : "stored something else");
+            free(kernel);
+        }
+    }
+    return database_close(&database);
+}
+
+bool find_change(const struct experiment *a, const struct experiment *b, struct change *change) {
+    *change = (struct change){0};
+    if (!find_parting(a->database, b->database, change))
+        return false;
+    if (!change->text && a->exit_status != b->exit_status)
+        change->text = format_text("the program exited with %" PRIu64 " and with %" PRIu64,
+                                   a->exit_status, b->exit_status);
+    return true;
+}
+
+static bool is_between_writes(const struct suspect *suspect) {
+    return field_of(suspect, 0, SIDE_WRITES) && field_of(suspect, 1, SIDE_WRITES);
+}
+
+static bool has_values(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS]) {
+    const uint64_t *bytes = runs[0].order.value_bytes;
+    return is_between_writes(suspect) ? bytes[0] && bytes[0] == bytes[1]
+                                      : bytes[field_of(suspect, 0, SIDE_WRITES)] != 0;
+}
+
+/* Two values of the race's own word that its order decides between, if it does. */
+static bool find_rivals(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
+                        uint64_t rivals[2]) {
+    if (!has_values(suspect, runs))
+        return false;
+    memcpy(rivals, runs[0].order.unequal_values, sizeof runs[0].order.unequal_values);
+    if (is_between_writes(suspect))
+        return rivals[0] != rivals[1];
+    size_t reader = field_of(suspect, 0, SIDE_WRITES);
+    const struct order *a = &runs[0].order;
+    const struct order *b = &runs[1].order;
+    for (size_t i = 0; i < a->values[reader].count && i < b->values[reader].count; i++) {
+        rivals[0] = a->values[reader].items[i];
+        rivals[1] = b->values[reader].items[i];
+        if (rivals[0] != rivals[1])
+            return true;
+    }
+    return false;
+}
+
+/* A digest has all stores, and does not tell which of two came last. */
+static bool decides_what_stays(const struct suspect *suspect,
+                               const struct experiment runs[FIRST_RUNS]) {
+    uint64_t rivals[2];
+    return is_between_writes(suspect) && !suspect->fields[DELAY_IS_SHARED] &&
+           find_rivals(suspect, runs, rivals);
+}
+
+/* Equal digests can be chance: another thread that races freely may store what the delayed one
+ * stored in the other run. */
+bool needs_repetitions(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
+                       const struct change *change) {
+    uint64_t rivals[2];
+    return has_flipped(runs) && !decides_what_stays(suspect, runs) &&
+           (change->text || find_rivals(suspect, runs, rivals));
+}
+
+static void print_run(const struct suspect *suspect, const struct order *order, unsigned delayed) {
+    printf("Run %u delayed %s: ", delayed + 1, suspect->names[delayed]);
+    uint64_t pairs = order->leads[0] + order->leads[1];
+    if (!order->has_passed[delayed] || !order->has_passed[!delayed])
+        printf("%s was not seen.\n", order->has_passed[delayed] ? "the other side" : "it");
+    else if (!pairs)
+        puts("the two touched different addresses.");
+    else if (!order->leads[0] || !order->leads[1])
+        printf("it came %s.\n", order->leads[delayed] ? "first" : "last");
+    else
+        printf("it came last in %" PRIu64 " of %" PRIu64 " pairs of their accesses.\n",
+               order->leads[!delayed], pairs);
+}
+
+/* True if they differ. */
+static bool print_values(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS]) {
+    uint64_t rivals[2];
+    bool differ = find_rivals(suspect, runs, rivals);
+    printf(HEADING, "Values:");
+    if (!has_values(suspect, runs))
+        puts("not comparable");
+    else if (!differ)
+        puts(is_between_writes(suspect) ? "both stored the same" : "the read got the same");
+    else if (is_between_writes(suspect))
+        printf("one stored 0x%" PRIx64 " and the other 0x%" PRIx64 "\n", rivals[0], rivals[1]);
+    else
+        printf("the read got 0x%" PRIx64 " in run 1 and 0x%" PRIx64 " in run 2\n", rivals[0],
+               rivals[1]);
+    return differ;
+}
+
+static const char *reason_for_one_order(const struct suspect *suspect,
+                                        const struct experiment runs[FIRST_RUNS]) {
+    for (const struct experiment *run = runs; run < runs + FIRST_RUNS; run++)
+        if (!run->order.leads[0] && !run->order.leads[1])
+            return "The sides did not meet. Give the program and options that made the database; "
+                   "only loads, stores and atomics can be delayed.";
+    return suspect->is_within_warp
+               ? "The lanes ran together on this GPU, which nothing promises."
+               : "A longer --delay may flip it, unless this GPU's scheduling keeps the order.";
+}
+
+static enum exit_status conclude(const char *results, const char *detail, const char *verdict,
+                                 enum exit_status status) {
+    printf(HEADING "%s%s", "Results:", results, detail ? ": " : "");
+    print_text(stdout, detail ? detail : "");
+    printf("\n" HEADING "%s\n", "Verdict:", verdict);
+    return status;
+}
+
+static bool drowns(const struct change *noise, const struct change *change) {
+    return noise->text && (!change->launch_number ||
+                           (noise->launch_number && noise->launch_number <= change->launch_number));
+}
+
+static bool is_in_own_launch(const struct suspect *suspect, const struct change *change) {
+    return (uint64_t)change->launch_number == field_of(suspect, 0, SIDE_LAUNCH) ||
+           (uint64_t)change->launch_number == field_of(suspect, 1, SIDE_LAUNCH);
+}
+
+static bool precedes_race(const struct suspect *suspect, const struct change *change) {
+    return change->launch_number &&
+           (uint64_t)change->launch_number < field_of(suspect, 0, SIDE_LAUNCH) &&
+           (uint64_t)change->launch_number < field_of(suspect, 1, SIDE_LAUNCH);
+}
+
+/* The same race between other threads often makes a launch vary whatever the delay. */
+static enum exit_status judge_change(const struct suspect *suspect, const struct change *change,
+                                     const struct change noises[FIRST_RUNS], bool values_differ) {
+    const struct change *noise = drowns(&noises[0], change)   ? &noises[0]
+                                 : drowns(&noises[1], change) ? &noises[1]
+                                                              : NULL;
+    if (noise && values_differ && is_in_own_launch(suspect, change) &&
+        !precedes_race(suspect, noise))
+        return conclude("changed", change->text,
+                        "The race is real, and decides a value. The results vary with the same "
+                        "delay too, so other threads or races have a part.",
+                        EXIT_HAZARDS);
+    if (noise)
+        return conclude("vary even with the same delay", noise->text,
+                        "The race is real. Other races or changing inputs hide whether it matters.",
+                        EXIT_INCOMPLETE);
+    if (precedes_race(suspect, change) ||
+        (!values_differ && change->launch_number && !is_in_own_launch(suspect, change)))
+        return conclude("differ elsewhere", change->text,
+                        "The race is real, but nothing ties that difference to it.",
+                        EXIT_INCOMPLETE);
+    return conclude("changed", change->text, CHANGES_RESULTS, EXIT_HAZARDS);
+}
+
+enum exit_status print_verdict(const struct suspect *suspect,
+                               const struct experiment runs[FIRST_RUNS],
+                               const struct change *change,
+                               const struct change noises[FIRST_RUNS]) {
+    print_run(suspect, &runs[0].order, 0);
+    print_run(suspect, &runs[1].order, 1);
+    printf("\n" HEADING "%s\n", "Order:", has_flipped(runs) ? "flipped" : "not flipped");
+    if (!has_flipped(runs))
+        return conclude("not compared", NULL, reason_for_one_order(suspect, runs), EXIT_INCOMPLETE);
+    bool values_differ = print_values(suspect, runs);
+    if (decides_what_stays(suspect, runs))
+        return conclude("changed", "the order decides which of these stays", CHANGES_RESULTS,
+                        EXIT_HAZARDS);
+    if (change->text)
+        return judge_change(suspect, change, noises, values_differ);
+    /* The first runs agree, so a repetition that differs from one differs from both. */
+    const struct change *earliest = drowns(&noises[1], &noises[0]) ? &noises[1] : &noises[0];
+    if (earliest->text)
+        return judge_change(suspect, earliest, noises, values_differ);
+    if (!change->is_known)
+        return conclude("not known for all launches", NULL, "The race is real.", EXIT_INCOMPLETE);
+    if (values_differ || !has_values(suspect, runs))
+        return conclude("the same, as far as digests show", NULL,
+                        "The race is real, and may change what atomics or copies leave.",
+                        EXIT_INCOMPLETE);
+    return conclude("unchanged", NULL,
+                    "The race is real. With this input, these two threads changed no result.",
+                    EXIT_CLEAN);
+}

@@ -1,0 +1,9 @@
+#ifndef RACETAPE_REPORT_EXPLANATION_H
+#define RACETAPE_REPORT_EXPLANATION_H
+
+#include "analyzer/sql/statements.h"
+
+/* Of the hazard with this id, to standard output. */
+void print_explanation(struct database *database, int64_t id);
+
+#endif

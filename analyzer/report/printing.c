@@ -1,0 +1,138 @@
+#include "analyzer/report/printing.h"
+
+#include "analyzer/base/names.h"
+#include "analyzer/base/text.h"
+#include "analyzer/database/functions.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MAX_FRAMES_SHOWN = 12,
+    MAX_COLUMN_NAME_BYTES = 16,
+};
+
+void print_column(sqlite3_stmt *row, const char *name) {
+    print_text(stdout, column_text(row, name));
+}
+
+void print_name(const char *full_name) {
+    char *name = short_name(full_name);
+    size_t length = strnlen(name, MAX_NAME_BYTES);
+    while (continues_character(name[length]) && length > 0)
+        length--;
+    char *shown = format_text("%.*s%s", (int)length, name, name[length] ? "..." : "");
+    print_text(stdout, shown);
+    free(shown);
+    free(name);
+}
+
+void print_count(int64_t count, const char *one, const char *many) {
+    printf("%" PRId64 " %s", count, count == 1 ? one : many);
+}
+
+static const char *suffixed(char name[MAX_COLUMN_NAME_BYTES], const char *stem,
+                            const char *suffix) {
+    snprintf(name, MAX_COLUMN_NAME_BYTES, "%s%s", stem, suffix);
+    return name;
+}
+
+void print_place(sqlite3_stmt *row, const char *suffix) {
+    char name[MAX_COLUMN_NAME_BYTES];
+    const char *file = column_text(row, suffixed(name, "file", suffix));
+    if (*file) {
+        print_text(stdout, file);
+        printf(":%" PRId64, column_number(row, suffixed(name, "line", suffix)));
+        return;
+    }
+    const char *function = column_text(row, suffixed(name, "function", suffix));
+    print_name(*function ? function : "?");
+    printf("+0x%" PRIx64, (uint64_t)column_number(row, suffixed(name, "offset", suffix)));
+}
+
+void print_title(sqlite3_stmt *hazard) {
+    char *title = hazard_title(column_text(hazard, "class"), column_text(hazard, "kind"),
+                               column_text(hazard, "space"));
+    print_text(stdout, title);
+    free(title);
+}
+
+void print_in_brief(sqlite3_stmt *hazard) {
+    print_column(hazard, "severity");
+    fputs(": ", stdout);
+    print_title(hazard);
+    fputs(" at ", stdout);
+    print_place(hazard, "1");
+    if (*column_text(hazard, "offset2")) {
+        fputs(" and ", stdout);
+        print_place(hazard, "2");
+    }
+}
+
+static void print_frame(sqlite3_stmt *frame) {
+    const char *function = column_text(frame, "function");
+    if (*column_text(frame, "file")) {
+        print_name(*function ? function : "?");
+        fputs(" at ", stdout);
+        print_place(frame, "");
+    } else if (!*function) {
+        print_column(frame, "module");
+        printf("+0x%" PRIx64, (uint64_t)column_number(frame, "offset"));
+    } else {
+        print_place(frame, "");
+        if (*column_text(frame, "module"))
+            fputs(" in ", stdout);
+        print_column(frame, "module");
+    }
+    putchar('\n');
+}
+
+void print_stack(struct database *database, const char *label, int64_t id, int skip) {
+    for (int shown = 0; id;) {
+        sqlite3_stmt *frame =
+            query(database, "SELECT * FROM frames WHERE id = ?", VALUES(number((uint64_t)id)));
+        if (!next_row(database, frame))
+            return;
+        int64_t caller = column_number(frame, "caller_id");
+        id = caller < id ? caller : 0;
+        if (column_number(frame, "is_system") || skip-- > 0)
+            continue;
+        printf(LABEL, shown ? "" : label);
+        if (shown++ == MAX_FRAMES_SHOWN) {
+            puts("...");
+            return;
+        }
+        print_frame(frame);
+    }
+}
+
+void print_launch(struct database *database, sqlite3_stmt *row) {
+    sqlite3_stmt *launch = query(database,
+                                 "SELECT printf('launch %d, grid (%d,%d,%d), block (%d,%d,%d)', id,"
+                                 " grid_x, grid_y, grid_z, block_x, block_y, block_z) AS shape"
+                                 " FROM launches WHERE id = ?",
+                                 VALUES(number((uint64_t)column_number(row, "launch"))));
+    if (!next_row(database, launch))
+        return;
+    printf(LABEL, "kernel");
+    print_name(column_text(row, "kernel"));
+    printf(", %s\n", column_text(launch, "shape"));
+    print_stack(database, "launched", column_number(row, "launch_stack"), 0);
+}
+
+void print_stored_values(sqlite3_stmt *witness) {
+    if (column_number(witness, "same_values"))
+        printf(LABEL "always the same\n", "values");
+    else if (*column_text(witness, "same_values"))
+        printf(LABEL "differ, such as 0x%" PRIx64 " and 0x%" PRIx64 "\n", "values",
+               (uint64_t)column_number(witness, "value1"),
+               (uint64_t)column_number(witness, "value2"));
+}
+
+void print_source(sqlite3_stmt *row) {
+    if (!*column_text(row, "source"))
+        return;
+    printf(LABEL "| ", "");
+    print_column(row, "source");
+    putchar('\n');
+}

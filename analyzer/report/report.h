@@ -1,0 +1,33 @@
+/* Prints a database's hazards on standard output, and gives the verdict. */
+#ifndef RACETAPE_REPORT_REPORT_H
+#define RACETAPE_REPORT_REPORT_H
+
+#include "analyzer/base/exit_status.h"
+#include "analyzer/report/triage/triage.h"
+
+#define REPORT_FORMATS "text|json|sarif|html"
+
+enum report_format {
+    REPORT_TEXT,
+    REPORT_JSON,
+    REPORT_SARIF,
+    REPORT_HTML,
+};
+
+struct report_options {
+    enum report_format format;
+    bool allow_unchecked;
+    bool judges_program; /* A program that failed changes the exit status. */
+    bool is_diff;
+    const char *kept_path; /* Where the user will find the database; NULL if nowhere. */
+    const char *source_root;
+};
+
+enum exit_status report_database(const char *path, const struct triage *triage,
+                                 const struct report_options *options);
+
+/* The same, with the triage loaded for this one report. */
+enum exit_status triage_and_report(const char *path, const struct triage_options *triage_options,
+                                   const struct report_options *options);
+
+#endif

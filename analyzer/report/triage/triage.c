@@ -1,0 +1,82 @@
+#include "analyzer/report/triage/triage.h"
+
+#include "analyzer/database/functions.h"
+#include "analyzer/sql/files.h"
+#include "support/message.h"
+
+#include <inttypes.h>
+
+static const unsigned char standings[] = {
+#include "analyzer/report/triage/standings.sql.inc"
+};
+static const unsigned char matching[] = {
+#include "analyzer/report/triage/matching.sql.inc"
+};
+static const unsigned char baseline[] = {
+#include "analyzer/report/triage/baseline.sql.inc"
+};
+
+static bool is_readable(const char *path) {
+    struct database database;
+    if (database_open(&database, path))
+        execute(&database, "SELECT count(*) FROM hazards, summary", NO_VALUES);
+    return database_close(&database);
+}
+
+bool triage_load(struct triage *triage, const struct triage_options *options) {
+    *triage = (struct triage){*options};
+    return (!options->suppressions ||
+            read_suppressions(&triage->suppressions, options->suppressions)) &&
+           (!options->baseline || is_readable(options->baseline));
+}
+
+void triage_release(struct triage *triage) {
+    suppressions_release(&triage->suppressions);
+}
+
+void apply_suppressions(struct database *database, const struct suppressions *suppressions) {
+    execute(database, "DELETE FROM suppressions", NO_VALUES);
+    FOR_EACH (suppression, suppressions->list) {
+        struct value values[1 + KEY_COUNT] = {number(suppression->line)};
+        for (enum suppression_key key = 0; key < KEY_COUNT; key++)
+            values[1 + key] = text(suppression->values[key]);
+        execute(database, "INSERT INTO suppressions VALUES (?, lower(?), ?, ?, ?, ?, lower(?), ?)",
+                values, COUNT_OF(values));
+    }
+    execute_script(database, (const char *)matching);
+}
+
+bool open_with_triage(struct database *database, const char *path, const struct triage *triage) {
+    const struct triage_options *options = &triage->options;
+    if (!database_open(database, path))
+        return false;
+    if (!execute(database, "SELECT 1 FROM sqlite_schema WHERE name = 'launch_digests'",
+                 NO_VALUES)) {
+        message("%s is from an older racetape; run 'racetape analyze' on its trace again", path);
+        database->failed = true;
+        return false;
+    }
+    add_functions(database);
+    execute_script(database, (const char *)standings);
+    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(lower(?), 'warning'))",
+            VALUES(text(options->suppressions), text(options->baseline), text(options->fail_on)));
+    if (triage->suppressions.list.count)
+        apply_suppressions(database, &triage->suppressions);
+    if (options->baseline && attach_baseline(database, options->baseline))
+        execute_script(database, (const char *)baseline);
+    return !database->failed;
+}
+
+void note_unused_suppressions(struct database *database) {
+    for (sqlite3_stmt *row = query(database,
+                                   "SELECT suppressions_file, id FROM settings, suppressions"
+                                   " WHERE id NOT IN (SELECT suppression FROM matches) ORDER BY id",
+                                   NO_VALUES);
+         next_row(database, row);)
+        message("%s:%" PRId64 ": note: this suppression matches no hazard",
+                column_text(row, "suppressions_file"), column_number(row, "id"));
+}
+
+bool has_failing_hazards(struct database *database) {
+    return execute(database, "SELECT failing FROM tally", NO_VALUES) > 0;
+}

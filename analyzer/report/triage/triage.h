@@ -1,0 +1,35 @@
+/* Decides which hazards count: those that are neither suppressed nor known from a baseline. The
+ * results are temporary tables, which standings.sql describes; the database itself stays as it is.
+ */
+#ifndef RACETAPE_TRIAGE_TRIAGE_H
+#define RACETAPE_TRIAGE_TRIAGE_H
+
+#include "analyzer/report/triage/suppressions.h"
+#include "analyzer/sql/statements.h"
+
+/* Each may be NULL. */
+struct triage_options {
+    const char *suppressions, *baseline;
+    const char *fail_on; /* The least severity that fails, or "never". */
+};
+
+struct triage {
+    struct triage_options options;
+    struct suppressions suppressions;
+};
+
+/* Reads and checks the files. False after a message; release it in any case. */
+bool triage_load(struct triage *triage, const struct triage_options *options);
+void triage_release(struct triage *triage);
+
+/* Opens a database as database_open does, and adds the tables. */
+bool open_with_triage(struct database *database, const char *path, const struct triage *triage);
+
+/* Puts these in the place of the earlier ones. */
+void apply_suppressions(struct database *database, const struct suppressions *suppressions);
+
+void note_unused_suppressions(struct database *database);
+
+bool has_failing_hazards(struct database *database);
+
+#endif
