@@ -1,6 +1,6 @@
 #include "recorder/inject/modules.h"
 
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/inject/context_memory.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/patching.h"

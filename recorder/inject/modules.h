@@ -2,7 +2,7 @@
 #ifndef RACETAPE_INJECT_MODULES_H
 #define RACETAPE_INJECT_MODULES_H
 
-#include "recorder/code/ptx/plan.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/handles.h"
 #include "recorder/inject/site_tables.h"

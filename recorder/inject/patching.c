@@ -1,6 +1,6 @@
 #include "recorder/inject/patching.h"
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/probes/tasks.h"
 #include "recorder/selection/choices.h"

@@ -1,11 +1,10 @@
 #include "recorder/inject/replacements.h"
 
-#include "recorder/code/cubin/attributes.h"
+#include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/assembler.h"
 #include "recorder/code/images/files.h"
 #include "recorder/code/images/ptx_source.h"
-#include "recorder/code/ptx/kernel_names.h"
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/inject/contexts.h"
 #include "recorder/inject/output.h"
 #include "recorder/selection/choices.h"

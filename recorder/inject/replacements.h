@@ -3,7 +3,7 @@
 #define RACETAPE_INJECT_REPLACEMENTS_H
 
 #include "recorder/code/cubin/cubin.h"
-#include "recorder/code/ptx/plan.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 /* `image` is the parameter of a call that is about to load it. What takes its place stays for good,
  * since the driver may read it at any later time. */

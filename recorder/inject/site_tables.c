@@ -1,9 +1,9 @@
 #include "recorder/inject/site_tables.h"
 
 #include "recorder/abi/state.h"
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/annotations.h"
+#include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/cubin/grid_waits.h"
-#include "recorder/code/cubin/kernel_notes.h"
 #include "recorder/code/cubin/polls.h"
 #include "recorder/code/cubin/shared_layout.h"
 #include "recorder/inject/frames.h"

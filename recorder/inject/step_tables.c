@@ -1,7 +1,7 @@
 #include "recorder/inject/step_tables.h"
 
 #include "racetape/logs.h"
-#include "recorder/code/ptx/probes.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/inject/frames.h"
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"

@@ -3,7 +3,7 @@
 #define RACETAPE_INJECT_STEP_TABLES_H
 
 #include "recorder/code/cubin/cubin.h"
-#include "recorder/code/ptx/plan.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 void write_inline_kernel(const struct plan *plan, const struct cubin *cubin, uint64_t id,
                          const char *name);

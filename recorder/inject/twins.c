@@ -1,6 +1,6 @@
 #include "recorder/inject/twins.h"
 
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/inject/switching.h"
 #include "support/text.h"
 

@@ -1,7 +1,7 @@
 /* A module is rewritten, or refused with a reason. Its size chooses the wishes and probes. */
+#include "recorder/code/images/ptx_source.h"
 #include "recorder/code/images/targets.h"
-#include "recorder/code/ptx/kernel_names.h"
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/probes/tasks.h"
 #include "recorder/settings.h"
 #include "tests/fuzz/fuzzer.h"

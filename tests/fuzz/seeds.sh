@@ -30,7 +30,7 @@ for case in cases/{lock_missing_release,cp_async_zero_fill,bulk_store_not_awaite
     "$nvcc" -lineinfo -arch=sm_90a -cubin "ptx/${case##*/}.ptx" -o "instructions/${case##*/}"
 done
 for gpu in 75 120; do
-    "$nvcc" -arch=sm_$gpu -rdc=true -cubin "$tests/recorder/jumps.cu" -o instructions/jumps$gpu
+    "$nvcc" -arch=sm_$gpu -rdc=true -cubin "$tests/cubin/jumps.cu" -o instructions/jumps$gpu
 done
 "$nvcc" -arch=sm_90 -lineinfo -cubin "$tests/images/module.cu" -o fatbin/cubin
 for mode in none speed size; do

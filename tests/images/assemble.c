@@ -2,7 +2,7 @@
  * of each kernel, or prints the error and returns 1. -l asks for lines. The other options make it a
  * program that -i ignores SIGCHLD, -r reaps every child, -c has closed its standard input and
  * error, or -t assembles on several threads. */
-#include "recorder/code/cubin/attributes.h"
+#include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/assembler.h"
 #include "tests/support/files.h"
 

@@ -1,9 +1,9 @@
 /* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] PTX [CUBIN]: prints the rewritten module, and
  * its steps on standard error. WANTED is a pattern for kernels, and the others are as in struct
  * wishes. Probes are those of the recorder's variables. */
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 
-#include "recorder/code/cubin/attributes.h"
+#include "recorder/code/cubin/cubin.h"
 #include "recorder/probes/tasks.h"
 #include "tests/support/files.h"
 

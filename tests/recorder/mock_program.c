@@ -1,7 +1,7 @@
 #include "tests/recorder/mock_program.h"
 
 #include "recorder/code/images/elf_image.h"
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/inject/flights.h"
 #include "recorder/inject/known_calls.h"
 #include "support/system.h"

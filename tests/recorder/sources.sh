@@ -2,7 +2,7 @@
 # The source that is written with the site tables of a real cubin.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-write_sites=$(dirname "$racetape")/tests/recorder/write_sites
+write_sites=$(dirname "$racetape")/tests/cubin/write_sites
 [ -x "$write_sites" ] || skip "this racetape has no recorder"
 
 # Leaves the records in the file tables.

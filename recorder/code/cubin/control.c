@@ -1,4 +1,4 @@
-/* tests/recorder/paths.sh holds this against nvdisasm. */
+/* tests/cubin/paths.sh holds this against nvdisasm. */
 #include "recorder/code/cubin/control.h"
 
 #include "recorder/code/cubin/fields.h"

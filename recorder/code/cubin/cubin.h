@@ -55,4 +55,21 @@ bool read_relocation(const Elf_Data *relocations, size_t index, Elf64_Rela *relo
 /* Sets `reached`, which has a flag for each symbol, for `function` and all that it may call. */
 void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reached);
 
+enum attribute_kind {
+    ATTRIBUTE_REGISTER_COUNT = 0x2f,
+    ATTRIBUTE_BRANCH_TARGETS = 0x34,
+};
+
+struct attribute {
+    const char *body;
+    size_t size;
+};
+
+/* The next of that kind from offset `*at`, which it moves on. `info` may be NULL. */
+bool next_attribute(const Elf_Data *info, enum attribute_kind kind, size_t *at,
+                    struct attribute *attribute);
+
+/* How many each thread of a kernel has, or 0 if the cubin does not tell. */
+unsigned cubin_registers(const struct cubin *cubin, const char *kernel);
+
 #endif

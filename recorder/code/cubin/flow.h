@@ -2,7 +2,7 @@
 #ifndef RACETAPE_CUBIN_FLOW_H
 #define RACETAPE_CUBIN_FLOW_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 struct step {
     struct instruction *instruction;

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CUBIN_GRID_WAITS_H
 #define RACETAPE_CUBIN_GRID_WAITS_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 struct grid_waits {
     uint8_t *facts;     /* For each instruction in the kernel's section. The caller frees them. */

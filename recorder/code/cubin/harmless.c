@@ -1,5 +1,5 @@
 /* One table serves sm_75 to sm_121: where an opcode has several meanings, all of them are harmless.
- * tests/recorder/opcodes.sh holds that against nvdisasm. */
+ * tests/cubin/opcodes.sh holds that against nvdisasm. */
 #include "recorder/code/cubin/harmless.h"
 
 #include "support/message.h"

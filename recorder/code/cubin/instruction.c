@@ -1,5 +1,5 @@
 /* The low 9 bits of an instruction are its operation and the next 3 the form of its operands.
- * What is neither in this table nor harmless is unknown. tests/recorder/sites.sh and opcodes.sh
+ * What is neither in this table nor harmless is unknown. tests/cubin/sites.sh and opcodes.sh
  * hold that against nvdisasm. */
 #include "recorder/code/cubin/instruction.h"
 

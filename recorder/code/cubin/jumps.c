@@ -1,6 +1,6 @@
 #include "recorder/code/cubin/jumps.h"
 
-#include "recorder/code/cubin/attributes.h"
+#include "recorder/code/cubin/cubin.h"
 
 #include <string.h>
 

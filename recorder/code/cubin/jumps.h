@@ -2,7 +2,7 @@
 #ifndef RACETAPE_CUBIN_JUMPS_H
 #define RACETAPE_CUBIN_JUMPS_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 /* `from` and `to` count instructions. Calls within the section are jumps too; returns are not. */
 typedef void jump_visitor(void *context, size_t from, size_t to);

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CUBIN_PATHS_H
 #define RACETAPE_CUBIN_PATHS_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 /* Facts are bits, each of which says that some path has a property. */
 struct path_rule {

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_CUBIN_POLLS_H
 #define RACETAPE_CUBIN_POLLS_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 /* Makes such loads strong, and gives them RT_SITE_POLLED. */
 void mark_polls(struct code *code);

@@ -2,6 +2,7 @@
 #ifndef RACETAPE_IMAGES_PTX_SOURCE_H
 #define RACETAPE_IMAGES_PTX_SOURCE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct ptx_source {
@@ -20,5 +21,11 @@ void ptx_source_release(struct ptx_source *source);
 
 /* The image in a file, for the caller to free. NULL unless it is a whole cubin or PTX. */
 char *read_image(const char *path);
+
+/* The name of the first, or NULL. */
+const char *next_kernel(const char *source, size_t *length);
+
+bool defines_kernel(const char *source, const char *kernel);
+bool defines_wanted_kernel(const char *source, bool (*is_wanted)(const char *kernel));
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "recorder/code/ptx/graph.h"
 #include "recorder/code/ptx/meanings.h"
-#include "recorder/code/ptx/plan.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 /* Spaces are masks here, since RT_SPACE_GENERIC is both of the others. */
 struct strong_uses {

@@ -1,6 +1,6 @@
 #include "recorder/code/ptx/plain.h"
 
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

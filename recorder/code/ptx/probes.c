@@ -1,8 +1,8 @@
 #include "recorder/code/ptx/probes.h"
 
 #include "recorder/code/ptx/places.h"
-#include "recorder/code/ptx/rewrite.h"
 #include "recorder/code/ptx/steps.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/probes/tasks.h"
 
 #include <inttypes.h>

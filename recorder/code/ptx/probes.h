@@ -13,7 +13,4 @@ void probe_access(struct rewriter *rewriter);
 /* For a barrier of the whole block, with this site. */
 void probe_barrier(struct rewriter *rewriter, uint64_t site);
 
-/* As support/places.h has it. */
-uint32_t number_of_place(const struct planned_place *place, uint64_t offset);
-
 #endif

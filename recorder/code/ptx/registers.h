@@ -2,8 +2,8 @@
 #ifndef RACETAPE_PTX_REGISTERS_H
 #define RACETAPE_PTX_REGISTERS_H
 
-#include "recorder/code/ptx/rewrite.h"
 #include "recorder/code/ptx/stretch.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 /* For the present function, which has a body. */
 void limit_registers(const struct rewriting *rewriting, const struct rewriter *rewriter);

@@ -9,7 +9,7 @@
 #include "racetape/logs.h"
 #include "recorder/code/ptx/census.h"
 #include "recorder/code/ptx/edits.h"
-#include "recorder/code/ptx/wishes.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 enum form {
     FORM_GLOBAL,

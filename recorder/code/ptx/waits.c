@@ -1,9 +1,9 @@
 /* With a timeout, shows the host where threads wait. A log is out of its reach, so it is sent
  * first. */
 #include "recorder/abi/state.h"
-#include "recorder/code/ptx/rewrite.h"
 #include "recorder/code/ptx/steps.h"
 #include "recorder/code/ptx/walker.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,6 @@
 #include "recorder/profile/collector/modules.h"
 
 #include "recorder/code/images/ptx_source.h"
-#include "recorder/code/ptx/kernel_names.h"
 #include "recorder/profile/collector/part.h"
 #include "support/message.h"
 

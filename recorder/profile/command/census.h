@@ -2,7 +2,7 @@
 #ifndef RACETAPE_PROFILE_CENSUS_H
 #define RACETAPE_PROFILE_CENSUS_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 #include "recorder/profile/profile.h"
 
 /* Bit N stands for enum instruction_kind N. Only the kinds that need no context. */

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_PROFILE_DEPENDENCE_H
 #define RACETAPE_PROFILE_DEPENDENCE_H
 
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 /* The instruction to which this one may jump, or `code->count`. */
 size_t jump_target(const struct code *code, size_t index);

@@ -1,6 +1,6 @@
 /* Opens a cubin file for the helper programs. */
-#ifndef RACETAPE_TESTS_MAPPED_CUBIN_H
-#define RACETAPE_TESTS_MAPPED_CUBIN_H
+#ifndef RACETAPE_CUBIN_MAPPED_CUBIN_H
+#define RACETAPE_CUBIN_MAPPED_CUBIN_H
 
 #include "recorder/code/cubin/cubin.h"
 

@@ -1,6 +1,6 @@
 /* list_jumps CUBIN: prints for each function its jumps, and the instructions that end a path. */
 #include "recorder/code/cubin/jumps.h"
-#include "tests/recorder/mapped_cubin.h"
+#include "tests/cubin/mapped_cubin.h"
 
 #include <stdio.h>
 #include <stdlib.h>

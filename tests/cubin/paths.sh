@@ -2,22 +2,22 @@
 # Where accesses stand to grid waits and triggers; then jumps against nvdisasm, for every architecture.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-helpers=$(dirname "$racetape")/tests/recorder
+helpers=$(dirname "$racetape")/tests/cubin
 [ -x "$helpers/list_jumps" ] || skip "this racetape has no recorder"
 gpus=${CUDA_ARCHITECTURES:-sm_90}
 
 places() {
-    awk -f "$tests/recorder/fields.awk" -f "$tests/recorder/places.awk" | sort -u | sort -n
+    awk -f "$tests/cubin/fields.awk" -f "$tests/cubin/places.awk" | sort -u | sort -n
 }
 
-awk '/\/\/ is / { sub(/.*\/\/ is /, ""); print NR, $0 }' "$tests/recorder/grid_waits.cu" >wanted
+awk '/\/\/ is / { sub(/.*\/\/ is /, ""); print NR, $0 }' "$tests/cubin/grid_waits.cu" >wanted
 has wanted ' maybe-after-trigger$'
 for gpu in $gpus; do
     [ "${gpu#sm_}" -ge 90 ] || continue
     for options in -lineinfo '-lineinfo -rdc=true'; do
         rm -rf tape && mkdir tape
         # shellcheck disable=SC2086
-        expect 0 "${NVCC:-nvcc}" -cubin -arch="$gpu" $options -o cubin "$tests/recorder/grid_waits.cu"
+        expect 0 "${NVCC:-nvcc}" -cubin -arch="$gpu" $options -o cubin "$tests/cubin/grid_waits.cu"
         expect 0 "$helpers/write_sites" cubin tape
         "$racetape" dump tape 2>/dev/null | places | diff wanted - || fail "the places for $gpu $options"
     done
@@ -26,8 +26,8 @@ done
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"
 for gpu in $gpus; do
     for options in '' -G; do
-        expect 0 "${NVCC:-nvcc}" -cubin -arch="$gpu" $options -o cubin "$tests/recorder/jumps.cu"
-        nvdisasm -c cubin | awk -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/jumps.awk" |
+        expect 0 "${NVCC:-nvcc}" -cubin -arch="$gpu" $options -o cubin "$tests/cubin/jumps.cu"
+        nvdisasm -c cubin | awk -f "$tests/cubin/mnemonics.awk" -f "$tests/cubin/jumps.awk" |
             sort >wanted
         has wanted '^tables [0-9a-f]+ [0-9a-f]+$'
         "$helpers/list_jumps" cubin | sort | diff wanted - || fail "the jumps for $gpu $options"

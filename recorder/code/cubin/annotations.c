@@ -1,4 +1,4 @@
-#include "recorder/code/cubin/kernel_notes.h"
+#include "recorder/code/cubin/annotations.h"
 
 #include "recorder/code/cubin/passages.h"
 

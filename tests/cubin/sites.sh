@@ -2,7 +2,7 @@
 # Site tables against nvdisasm, for every architecture; then callees and shared variables.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-write_sites=$(dirname "$racetape")/tests/recorder/write_sites
+write_sites=$(dirname "$racetape")/tests/cubin/write_sites
 [ -x "$write_sites" ] || skip "this racetape has no recorder"
 
 # describe SOURCE OPTION...: leaves the tables in the file tables.
@@ -15,14 +15,14 @@ describe() {
 
 for options in '-lineinfo' '-lineinfo -rdc=true' '-G'; do
     # shellcheck disable=SC2086
-    describe "$tests/recorder/callees.cu" -arch=sm_90 $options
+    describe "$tests/cubin/callees.cu" -arch=sm_90 $options
     has out '^note calls_fence '
     same "the notes of a kernel that calls no fence" "$(grep -c '^note calls_nothing ' out)" 0
     has tables '^kernel .*name="calls_nothing" .*unrecorded=0x0 '
 done
 has tables '^variable .*name="[^"]*odd" space=1 address=0x[0-9a-f]+ size=3$'
 
-describe "$tests/recorder/callees.cu" -arch=sm_90 -lineinfo
+describe "$tests/cubin/callees.cu" -arch=sm_90 -lineinfo
 has tables '^frame .*function="_Z7publishPi" .*text="\*p = 1;"'
 same "the shared variables" "$(awk '/^variable/ { print $3, $5, $6 }' tables | xargs)" \
     "$(xargs <<'END'
@@ -47,14 +47,14 @@ rm -rf tape && mkdir tape
 expect 0 "$write_sites" cubin tape
 
 summarise() {
-    awk -v architecture="${gpu//[a-z_]/}" -f "$tests/recorder/fields.awk" \
-        -f "$tests/recorder/mnemonics.awk" -f "$tests/recorder/sites.awk" | sort
+    awk -v architecture="${gpu//[a-z_]/}" -f "$tests/cubin/fields.awk" \
+        -f "$tests/cubin/mnemonics.awk" -f "$tests/cubin/sites.awk" | sort
 }
 
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"
 for gpu in ${CUDA_ARCHITECTURES:-sm_90}; do
     [ "${gpu#sm_}" -lt 90 ] || gpu+=a # With the instructions that only this GPU has.
-    describe "$tests/recorder/instructions.cu" -arch="$gpu" -lineinfo
+    describe "$tests/cubin/instructions.cu" -arch="$gpu" -lineinfo
     nvdisasm -c -gi cubin | summarise >wanted
     summarise <tables >actual
     has wanted 'global_accesses.* 4 2 1 '

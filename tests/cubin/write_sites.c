@@ -2,7 +2,7 @@
  * and prints their notes. */
 #include "recorder/inject/output.h"
 #include "recorder/inject/site_tables.h"
-#include "tests/recorder/mapped_cubin.h"
+#include "tests/cubin/mapped_cubin.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The decoded instructions of a function's section, without the padding at its end. */
-#ifndef RACETAPE_CUBIN_CODE_H
-#define RACETAPE_CUBIN_CODE_H
+#ifndef RACETAPE_CUBIN_DISASSEMBLY_H
+#define RACETAPE_CUBIN_DISASSEMBLY_H
 
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/instruction.h"

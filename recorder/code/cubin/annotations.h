@@ -1,6 +1,6 @@
 /* Decides which of a kernel's accesses take tickets, and writes the table for its patches. */
-#ifndef RACETAPE_CUBIN_KERNEL_NOTES_H
-#define RACETAPE_CUBIN_KERNEL_NOTES_H
+#ifndef RACETAPE_CUBIN_ANNOTATIONS_H
+#define RACETAPE_CUBIN_ANNOTATIONS_H
 
 #include "recorder/abi/site_annotations.h"
 #include "recorder/code/cubin/flow.h"

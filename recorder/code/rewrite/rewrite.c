@@ -1,4 +1,4 @@
-#include "recorder/code/ptx/rewrite.h"
+#include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/ptx/bit_tests.h"
 #include "recorder/code/ptx/plain.h"

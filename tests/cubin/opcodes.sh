@@ -2,7 +2,7 @@
 # Every opcode that nvdisasm can name against the decoder, for every architecture; then unknown ones.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
-helpers=$(dirname "$racetape")/tests/recorder
+helpers=$(dirname "$racetape")/tests/cubin
 [ -x "$helpers/list_opcodes" ] || skip "this racetape has no recorder"
 
 # kernels_with BITS CUBIN: the names of the kernels whose unrecorded bits are just these.
@@ -17,7 +17,7 @@ patched() {
     overwrite patched "$1" "$2"
 }
 
-expect 0 "${NVCC:-nvcc}" -cubin -arch=sm_90 -o cubin "$tests/recorder/grid_waits.cu"
+expect 0 "${NVCC:-nvcc}" -cubin -arch=sm_90 -o cubin "$tests/cubin/grid_waits.cu"
 same "the unknown kernels" "$(kernels_with 0x200 cubin)" ""
 start=$(readelf -SW cubin 2>/dev/null | awk '/ \.text\.never_waits / { sub(/.*PROGBITS/, ""); print $2 }')
 patched "0x$start" '\xff\x7f'
@@ -37,8 +37,8 @@ disagreements() {
     disassemble "$1" "all$1" 2>&1 | awk 'NR == FNR { illegal[$NF]; next }
         !(sprintf("0x%08x", (FNR - 1) * 16) in illegal)' - "all$1" >"legal$1"
     disassemble "$1" "legal$1" |
-        awk -v architecture="$1" -f "$tests/recorder/mnemonics.awk" \
-            -f "$tests/recorder/opcodes.awk" "legal$1" -
+        awk -v architecture="$1" -f "$tests/cubin/mnemonics.awk" \
+            -f "$tests/cubin/opcodes.awk" "legal$1" -
 }
 
 command -v nvdisasm >/dev/null || skip "nvdisasm is not installed"

@@ -1,4 +1,4 @@
-#include "recorder/code/cubin/code.h"
+#include "recorder/code/cubin/disassembly.h"
 
 #include <stdlib.h>
 

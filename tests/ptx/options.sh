@@ -6,8 +6,8 @@ rewrite=$(dirname "$racetape")/tests/ptx/rewrite
 [ -x "$rewrite" ] || skip "this racetape has no recorder"
 nvcc=${NVCC:-nvcc}
 ptxas=$(toolkit_ptxas)
-expect 0 "$nvcc" -ptx -arch=sm_90 -lineinfo "$tests/ptx/wishes.cu" -o source.ptx
-expect 0 "$nvcc" -ptx -arch=sm_75 -G "$tests/ptx/wishes.cu" -o debug.ptx
+expect 0 "$nvcc" -ptx -arch=sm_90 -lineinfo "$tests/ptx/options.cu" -o source.ptx
+expect 0 "$nvcc" -ptx -arch=sm_75 -G "$tests/ptx/options.cu" -o debug.ptx
 
 # assemble PTX: leaves each kernel's registers, stack and shared memory in the file needs.
 assemble() {
