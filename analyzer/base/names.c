@@ -2,9 +2,9 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text_stream.h"
+#include "support/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,27 +13,12 @@ enum {
     MAX_READABLE_BYTES = 60,
 };
 
-static void add_demangled(const char *piece, size_t size, void *stream) {
-    add_to_text(stream, piece, size);
-}
-
-/* cplus_demangle_v3 would answer a lack of memory as it does a name that is not mangled. */
-static char *demangle_with(const char *name, int options) {
-    char *text = NULL;
-    if (cplus_demangle_v3_callback(name, options | DMGL_ANSI, add_demangled,
-                                   &(struct text_stream){&text}) &&
-        text)
-        return text;
-    free(text);
-    return not_null(strdup(name));
-}
-
 char *demangle(const char *name) {
-    return demangle_with(name, DMGL_PARAMS);
+    return not_null(try_demangle(name, WITH_PARAMETERS));
 }
 
 char *plain_name(const char *name) {
-    char *text = demangle_with(name, 0);
+    char *text = not_null(try_demangle(name, WITHOUT_PARAMETERS));
     char *out = text;
     unsigned depth = 0;
     for (const char *in = text; *in; in++) {
