@@ -1,4 +1,4 @@
-// Moves a full page into the pool; recorder/inject/drain.c is the other end.
+// Moves a full page into the pool; recorder/transport/drain.c is the other end.
 //
 // A warp holds pool space only while it copies, never while it waits for the program. Space is
 // granted in the order it was reserved, so the oldest reservation always gets through.

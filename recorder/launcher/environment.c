@@ -1,8 +1,9 @@
 #include "recorder/launcher/environment.h"
 
-#include "recorder/launcher/toolkit.h"
-#include "recorder/profile/plan.h"
-#include "recorder/settings.h"
+#include "recorder/code/probe_tasks.h"
+#include "recorder/config/budget/budget.h"
+#include "recorder/config/settings.h"
+#include "recorder/launcher/machine.h"
 #include "support/message.h"
 #include "support/paths.h"
 

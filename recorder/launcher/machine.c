@@ -1,11 +1,19 @@
 #include "recorder/launcher/machine.h"
 
-#include "recorder/settings.h"
+#include "recorder/config/settings.h"
+#include "recorder/launcher/options.h"
 #include "support/message.h"
+#include "support/paths.h"
 #include "support/symbols.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define NO_GPU_REMEDY "Record on a machine with an NVIDIA GPU; the trace can be analyzed anywhere"
 
@@ -40,4 +48,143 @@ bool gpu_is_usable(void) {
                 "Check nvidia-smi and CUDA_VISIBLE_DEVICES. " NO_GPU_REMEDY,
                 error);
     return !error;
+}
+
+char *find_program(const char *name) {
+    if (strchr(name, '/'))
+        return realpath(name, NULL);
+    const char *directories = getenv("PATH");
+    for (const char *at = directories ? directories : "/bin:/usr/bin";; at++) {
+        int length = (int)strcspn(at, ":");
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s%s", length, at, length ? "/" : "", name);
+        if (access(path, X_OK) == 0)
+            return realpath(path, NULL);
+        at += length;
+        if (!*at)
+            return NULL;
+    }
+}
+
+int program_failed_to_start(const char *name, int error) {
+    message("cannot run '%s': %s", name, strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+}
+
+int check_program(const char *name) {
+    char *path = find_program(name);
+    int error = path && access(path, X_OK) == 0 ? 0 : errno;
+    free(path);
+    if (error && !strchr(name, '/'))
+        error = ENOENT;
+    return error ? program_failed_to_start(name, error) : 0;
+}
+
+enum {
+    MOST_PLACES = 9,
+};
+
+struct toolkit_library {
+    const char *file, *title, *package, *variable;
+    const char *places[MOST_PLACES]; /* From a toolkit's root, and from its programs. */
+    const char *program, *configured;
+};
+
+static char *library_under(const struct toolkit_library *library, const char *directory) {
+    char *found = NULL;
+    for (size_t i = 0; directory && !found && i < MOST_PLACES && library->places[i]; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s%s", directory, library->places[i], library->file);
+        found = realpath(path, NULL);
+    }
+    return found;
+}
+
+static char *library_near_program(const struct toolkit_library *library, const char *name) {
+    char *program = name ? find_program(name) : NULL;
+    char *directory = program ? path_beside(program, "") : NULL;
+    char *found = library_under(library, directory);
+    free(directory);
+    free(program);
+    return found;
+}
+
+static char *search_toolkits(const struct toolkit_library *library) {
+    char *found = library_under(library, getenv("CUDA_HOME"));
+    found = found ? found : library_under(library, getenv("CUDA_PATH"));
+    found = found ? found : library_near_program(library, library->program);
+    found = found ? found : library_near_program(library, "nvcc");
+    found = found ? found : library_under(library, "/usr/local/cuda");
+    return found ? found : library_under(library, library->configured);
+}
+
+static char *find_library(const struct toolkit_library *library) {
+    const char *chosen = getenv(library->variable);
+    bool is_chosen = chosen && *chosen;
+    char *found = is_chosen ? library_under(library, chosen) : search_toolkits(library);
+    if (!found && is_chosen)
+        found = realpath(chosen, NULL);
+    if (!found)
+        message("cannot find %s%s%s. Install the CUDA Toolkit's %s, or set %s to the path of %s",
+                library->title, is_chosen ? " at " : "", is_chosen ? chosen : "", library->package,
+                library->variable, library->file);
+    return found;
+}
+
+char *find_sanitizer_library(void) {
+    return find_library(&(struct toolkit_library){
+        .file = "libsanitizer-public.so",
+        .title = "the Sanitizer library",
+        .package = "Compute Sanitizer (package cuda-sanitizer)",
+        .variable = SANITIZER_VARIABLE,
+        .places = {"", "compute-sanitizer/", "../compute-sanitizer/"},
+        .program = "compute-sanitizer",
+        .configured = CONFIGURED_SANITIZER_DIRECTORY,
+    });
+}
+
+char *find_cupti_library(void) {
+    return find_library(&(struct toolkit_library){
+        .file = CUPTI_LIBRARY,
+        .title = "CUPTI",
+        .package = "CUPTI (package cuda-cupti)",
+        .variable = CUPTI_VARIABLE,
+        .places = {"", "lib64/", "lib/", "extras/CUPTI/lib64/", "../lib64/", "../lib/",
+                   "../extras/CUPTI/lib64/", "../lib/x86_64-linux-gnu/",
+                   "../lib/aarch64-linux-gnu/"},
+        .configured = CONFIGURED_CUPTI_DIRECTORY,
+    });
+}
+
+/* The real path of `directory` and `name` joined, if that is a program. */
+static char *program_at(const char *directory, const char *name) {
+    char path[PATH_MAX];
+    struct stat info;
+    if (!directory || !*directory)
+        return NULL;
+    snprintf(path, sizeof path, "%s%s", directory, name);
+    bool is_program = stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+    return is_program ? realpath(path, NULL) : NULL;
+}
+
+static char *search_ptxas(const char *sanitizer_library) {
+    char *toolkit = path_beside(sanitizer_library, "..");
+    char *found = program_at(toolkit, "/bin/ptxas");
+    free(toolkit);
+    found = found ? found : program_at(getenv("CUDA_HOME"), "/bin/ptxas");
+    found = found ? found : program_at(getenv("CUDA_PATH"), "/bin/ptxas");
+    found = found ? found : find_program("ptxas");
+    return found ? found : program_at("/usr/local/cuda", "/bin/ptxas");
+}
+
+char *find_ptxas(const char *sanitizer_library, bool is_required) {
+    const char *chosen = getenv(PTXAS_VARIABLE);
+    bool is_chosen = chosen && *chosen;
+    char *found = is_chosen ? program_at(chosen, "") : search_ptxas(sanitizer_library);
+    if (!found && (is_required || is_chosen))
+        message("cannot find ptxas%s%s, %s. Install the CUDA Toolkit's compiler (package "
+                "cuda-nvcc), or set " PTXAS_VARIABLE " to the path of ptxas",
+                is_chosen ? " at " : "", is_chosen ? chosen : "",
+                is_required ? "which --engine inline needs" : "so the binary engine records all");
+    return found;
 }

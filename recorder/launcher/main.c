@@ -1,12 +1,11 @@
 /* racetape record: creates the trace, runs the program, and writes down how it ended. */
 #include "racetape/writer.h"
+#include "recorder/config/budget/budget.h"
 #include "recorder/launcher/environment.h"
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/other_hosts.h"
 #include "recorder/launcher/outcome.h"
-#include "recorder/launcher/programs.h"
 #include "recorder/launcher/supervision.h"
-#include "recorder/profile/plan.h"
 #include "support/child.h"
 #include "support/message.h"
 

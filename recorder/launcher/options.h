@@ -1,7 +1,7 @@
 #ifndef RACETAPE_LAUNCHER_OPTIONS_H
 #define RACETAPE_LAUNCHER_OPTIONS_H
 
-#include "recorder/selection/request.h"
+#include "recorder/config/selection/filters.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "recorder/launcher/other_hosts.h"
 
-#include "recorder/storage/markers.h"
-#include "recorder/storage/ranks.h"
+#include "recorder/output/markers.h"
+#include "recorder/output/ranks.h"
 
 #include <errno.h>
 #include <fnmatch.h>

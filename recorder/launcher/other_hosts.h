@@ -2,7 +2,7 @@
 #ifndef RACETAPE_LAUNCHER_OTHER_HOSTS_H
 #define RACETAPE_LAUNCHER_OTHER_HOSTS_H
 
-#include "recorder/launcher/seat.h"
+#include "recorder/launcher/rank_slot.h"
 
 /* Then this machine needs no GPU. */
 bool is_job_starter(const char *program);

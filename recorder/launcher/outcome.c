@@ -3,8 +3,8 @@
 #include "racetape/reader.h"
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/other_hosts.h"
-#include "recorder/storage/markers.h"
-#include "recorder/storage/parts.h"
+#include "recorder/output/markers.h"
+#include "recorder/output/output.h"
 
 struct survey survey_trace(const char *path, const struct seat *seat) {
     struct survey survey = {0};

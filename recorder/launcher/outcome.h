@@ -2,7 +2,7 @@
 #ifndef RACETAPE_LAUNCHER_OUTCOME_H
 #define RACETAPE_LAUNCHER_OUTCOME_H
 
-#include "recorder/launcher/seat.h"
+#include "recorder/launcher/rank_slot.h"
 
 struct survey {
     uint64_t processes, unclosed, bytes;

@@ -1,7 +1,7 @@
 /* write_sites CUBIN TRACE: writes the site tables of all kernels in a cubin, as the recorder would,
  * and prints their notes. */
-#include "recorder/inject/output.h"
-#include "recorder/inject/site_tables.h"
+#include "recorder/engines/site_tables.h"
+#include "recorder/output/output.h"
 #include "tests/cubin/mapped_cubin.h"
 
 #include <inttypes.h>

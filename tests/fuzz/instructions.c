@@ -1,7 +1,7 @@
 /* All that the recorder reads from a cubin: instructions, jumps, notes, lines and variables. */
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/elf_image.h"
-#include "recorder/inject/site_tables.h"
+#include "recorder/engines/site_tables.h"
 #include "recorder/profile/command/dependence.h"
 #include "tests/cubin/mapped_cubin.h"
 #include "tests/fuzz/fuzzer.h"

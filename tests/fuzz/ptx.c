@@ -1,9 +1,9 @@
 /* A module is rewritten, or refused with a reason. Its size chooses the wishes and probes. */
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/code/images/targets.h"
+#include "recorder/code/probe_tasks.h"
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/probes/tasks.h"
-#include "recorder/settings.h"
+#include "recorder/config/settings.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* reread_sources FROM TO: copies a sample's process into the trace TO, with the source that the
  * recorder's code finds for its frames now. Their files are sought in the current directory. */
-#include "recorder/inject/output.h"
-#include "recorder/inject/sources.h"
+#include "recorder/output/output.h"
+#include "recorder/output/sources.h"
 #include "tests/support/part_reader.h"
 
 #include <string.h>

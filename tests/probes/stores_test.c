@@ -1,5 +1,5 @@
 /* The memory of stored values against a list of all stores. */
-#include "recorder/probes/stores.h"
+#include "recorder/transport/probes/store_history.h"
 #include "tests/support/unit.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@
  *   kill TEXT                  itself, once a file of the profile holds the text
  */
 #include "recorder/code/images/files.h"
-#include "recorder/profile/settings.h"
+#include "recorder/config/settings.h"
 #include "support/child.h"
 #include "support/symbols.h"
 #include "support/system.h"

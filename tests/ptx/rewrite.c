@@ -4,7 +4,7 @@
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
-#include "recorder/probes/tasks.h"
+#include "recorder/code/probe_tasks.h"
 #include "tests/support/files.h"
 
 #include <fnmatch.h>

@@ -12,6 +12,6 @@ configured() {
 
 "${CC:-cc}" -fsyntax-only -std=c11 -Wall -Wextra -Wno-missing-field-initializers -Werror \
     -include "$build/config.h" -I"$build" "${includes[@]}" -idirafter "$(configured CUDA_INCLUDE)" \
-    recorder/inject/*.c
+    recorder/{transport,engines,intercept}/*.c
 "$(configured NVCC)" --ptx -arch=sm_90 --compile-as-tools-patch -Werror all-warnings \
     "${includes[@]}" -o /dev/null recorder/device/patches.cu

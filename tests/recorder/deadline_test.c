@@ -1,6 +1,6 @@
 /* A kernel that never ends must not keep its program from exiting. */
 #include "recorder/abi/state.h"
-#include "recorder/inject/drain.h"
+#include "recorder/transport/drain.h"
 #include "support/system.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 #include "tests/recorder/habits.h"
 
-#include "recorder/inject/shutdown.h"
+#include "recorder/intercept/shutdown.h"
 #include "support/message.h"
 #include "support/system.h"
 #include "tests/recorder/mock_program.h"

@@ -1,8 +1,8 @@
 /* Takes the recorder's place under `racetape record` in the benchmark, to tell the
  * Sanitizer API's cost from the recorder's. It gets the same callbacks, and ignores them. */
-#include "recorder/inject/nvidia.h"
-#include "recorder/inject/output.h"
-#include "recorder/settings.h"
+#include "recorder/config/settings.h"
+#include "recorder/output/output.h"
+#include "recorder/transport/nvidia.h"
 
 #include <err.h>
 #include <stdarg.h>

@@ -5,7 +5,7 @@
 #define RACETAPE_TESTS_MOCK_CUDA_H
 
 #include "recorder/abi/state.h"
-#include "recorder/inject/nvidia.h"
+#include "recorder/transport/nvidia.h"
 
 struct mock_function {
     char name[64];

@@ -2,8 +2,8 @@
 
 #include "recorder/code/images/elf_image.h"
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/inject/flights.h"
-#include "recorder/inject/known_calls.h"
+#include "recorder/intercept/known_calls.h"
+#include "recorder/transport/in_flight.h"
 #include "support/system.h"
 #include "tests/support/files.h"
 

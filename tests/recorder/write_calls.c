@@ -2,15 +2,15 @@
  * that succeed. A name that ends in + also has a copy reported, and one in ! an event. The name
  * "tensors" stands for calls that encode tensor maps, whose bits are made up; a number after it
  * adds so many. */
-#include "recorder/inject/contexts.h"
-#include "recorder/inject/driver_calls.h"
-#include "recorder/inject/launches.h"
-#include "recorder/inject/output.h"
-#include "recorder/inject/replacements.h"
-#include "recorder/inject/streams.h"
-#include "recorder/inject/symbols.h"
-#include "recorder/inject/tensor_maps.h"
-#include "recorder/inject/transfers.h"
+#include "recorder/engines/replacements.h"
+#include "recorder/intercept/driver_calls.h"
+#include "recorder/intercept/launches.h"
+#include "recorder/intercept/memory_calls.h"
+#include "recorder/intercept/streams.h"
+#include "recorder/intercept/tensor_maps.h"
+#include "recorder/output/frames.h"
+#include "recorder/output/output.h"
+#include "recorder/transport/contexts.h"
 
 #include <stdlib.h>
 #include <string.h>

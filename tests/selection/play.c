@@ -9,9 +9,9 @@
  *   thread:N              later steps run on thread N, from 1, or on the main thread for 0.
  *   quit:                 the present thread ends, and the main one goes on.
  * As with CUDA, the selection starts only when it is first needed. */
-#include "recorder/inject/output.h"
-#include "recorder/selection/choices.h"
-#include "recorder/settings.h"
+#include "recorder/config/selection/selection.h"
+#include "recorder/config/settings.h"
+#include "recorder/output/output.h"
 #include "tests/selection/annotations.h"
 
 #include <pthread.h>
@@ -43,7 +43,8 @@ static void start_selection(void) {
 
 static void *launch_many(void *name) {
     for (unsigned i = 0; i < CROWD_LAUNCHES; i++)
-        crowd_recorded += choose_launch(find_named_kernel(name), name, ones, ones) == RT_RECORDED;
+        crowd_recorded += choose_launch(find_named_kernel(name), name, ones, ones,
+                                        output_is_full()) == RT_RECORDED;
     return NULL;
 }
 
@@ -73,7 +74,8 @@ static void play(char *step) {
         return;
     pthread_once(&once, start_selection);
     if (!step)
-        putchar("Rncrbs"[choose_launch(find_named_kernel(call), call, ones, ones)]);
+        putchar(
+            "Rncrbs"[choose_launch(find_named_kernel(call), call, ones, ones, output_is_full())]);
     else if (strcmp(call, "wanted") == 0)
         putchar(is_kernel_wanted(step) ? 'y' : 'n');
     else if (strcmp(call, "profiler") == 0)

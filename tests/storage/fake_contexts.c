@@ -1,8 +1,8 @@
 #include "tests/storage/fake_contexts.h"
 
-#include "recorder/inject/contexts.h"
-#include "recorder/inject/output.h"
-#include "recorder/inject/stacks.h"
+#include "recorder/output/output.h"
+#include "recorder/output/stacks.h"
+#include "recorder/transport/contexts.h"
 #include "support/system.h"
 
 static atomic_uint_fast64_t flight;

@@ -1,4 +1,4 @@
-/* Stands in for the engines, as far as recorder/inject/shutdown.c needs them. */
+/* Stands in for the engines, as far as recorder/intercept/shutdown.c needs them. */
 #ifndef RACETAPE_TESTS_FAKE_CONTEXTS_H
 #define RACETAPE_TESTS_FAKE_CONTEXTS_H
 

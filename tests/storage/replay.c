@@ -5,9 +5,9 @@
  *   -d N  sleeps N microseconds there   -H    hangs in the first launch
  *   -c    catches SIGINT and SIGTERM    -f    forks a child that exits, past a handler that hangs
  */
-#include "recorder/inject/output.h"
-#include "recorder/inject/shutdown.h"
-#include "recorder/settings.h"
+#include "recorder/config/settings.h"
+#include "recorder/intercept/shutdown.h"
+#include "recorder/output/output.h"
 #include "support/system.h"
 #include "tests/storage/fake_contexts.h"
 #include "tests/support/part_reader.h"

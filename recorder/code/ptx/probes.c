@@ -1,9 +1,9 @@
 #include "recorder/code/ptx/probes.h"
 
+#include "recorder/code/probe_tasks.h"
 #include "recorder/code/ptx/places.h"
 #include "recorder/code/ptx/steps.h"
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/probes/tasks.h"
 
 #include <inttypes.h>
 

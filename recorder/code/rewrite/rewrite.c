@@ -1,11 +1,11 @@
 #include "recorder/code/rewrite/rewrite.h"
 
+#include "recorder/code/probe_tasks.h"
 #include "recorder/code/ptx/bit_tests.h"
 #include "recorder/code/ptx/plain.h"
 #include "recorder/code/ptx/probes.h"
 #include "recorder/code/ptx/registers.h"
 #include "recorder/code/ptx/walk.h"
-#include "recorder/probes/tasks.h"
 
 enum {
     OLDEST_ARCHITECTURE = 70,

@@ -1,10 +1,10 @@
 /* The entry point that the driver calls in the profiled program, and CUPTI's callback. The part is
  * saved all along, since a program may end without running its exit handlers. */
+#include "recorder/config/settings.h"
 #include "recorder/profile/collector/activity.h"
 #include "recorder/profile/collector/modules.h"
 #include "recorder/profile/collector/part.h"
 #include "recorder/profile/collector/samplers.h"
-#include "recorder/profile/settings.h"
 #include "support/message.h"
 #include "support/system.h"
 

@@ -1,6 +1,6 @@
 #include "recorder/profile/collector/cupti.h"
 
-#include "recorder/settings.h"
+#include "recorder/config/settings.h"
 #include "support/message.h"
 #include "support/paths.h"
 #include "support/symbols.h"

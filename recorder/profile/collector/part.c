@@ -1,9 +1,8 @@
 #include "recorder/profile/collector/part.h"
 
 #include "recorder/code/images/files.h"
-#include "recorder/profile/file.h"
-#include "recorder/profile/settings.h"
-#include "recorder/settings.h"
+#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/settings.h"
 #include "support/message.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef RACETAPE_COLLECTOR_PART_H
 #define RACETAPE_COLLECTOR_PART_H
 
-#include "recorder/profile/profile.h"
+#include "recorder/config/budget/profile.h"
 
 /* These two return false after a message. */
 bool part_open(const char *directory);

@@ -2,8 +2,8 @@
 #ifndef RACETAPE_COLLECTOR_REASONS_H
 #define RACETAPE_COLLECTOR_REASONS_H
 
+#include "recorder/config/budget/profile.h"
 #include "recorder/profile/collector/cupti.h"
-#include "recorder/profile/profile.h"
 
 enum {
     MOST_REASONS = 128,

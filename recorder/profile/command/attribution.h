@@ -2,7 +2,7 @@
 #ifndef RACETAPE_PROFILE_ATTRIBUTION_H
 #define RACETAPE_PROFILE_ATTRIBUTION_H
 
-#include "recorder/profile/profile.h"
+#include "recorder/config/budget/profile.h"
 
 /* Both return false if memory runs out. An image that is no cubin is passed over. */
 bool attribute_to_cubin(struct profile *profile, uint64_t checksum, const void *image, size_t size);

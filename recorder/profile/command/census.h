@@ -3,7 +3,7 @@
 #define RACETAPE_PROFILE_CENSUS_H
 
 #include "recorder/code/cubin/disassembly.h"
-#include "recorder/profile/profile.h"
+#include "recorder/config/budget/profile.h"
 
 /* Bit N stands for enum instruction_kind N. Only the kinds that need no context. */
 unsigned kinds_of_instruction(const struct instruction *instruction);

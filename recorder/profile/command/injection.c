@@ -1,8 +1,7 @@
 #include "recorder/profile/command/injection.h"
 
-#include "recorder/launcher/toolkit.h"
-#include "recorder/profile/settings.h"
-#include "recorder/settings.h"
+#include "recorder/config/settings.h"
+#include "recorder/launcher/machine.h"
 #include "support/message.h"
 #include "support/paths.h"
 

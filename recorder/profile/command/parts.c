@@ -2,10 +2,9 @@
 
 #include "format/files.h"
 #include "recorder/code/images/files.h"
+#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/settings.h"
 #include "recorder/profile/command/attribution.h"
-#include "recorder/profile/file.h"
-#include "recorder/profile/settings.h"
-#include "recorder/settings.h"
 #include "support/message.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef RACETAPE_PROFILE_PARTS_H
 #define RACETAPE_PROFILE_PARTS_H
 
-#include "recorder/profile/profile.h"
+#include "recorder/config/budget/profile.h"
 
 /* Beside the output, where all hosts of a job can write. An absolute path for the caller to free,
  * or NULL after a message. */

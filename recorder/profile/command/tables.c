@@ -1,7 +1,7 @@
 #include "recorder/profile/command/tables.h"
 
+#include "recorder/config/budget/cost_model.h"
 #include "recorder/profile/command/cells.h"
-#include "recorder/profile/model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #ifndef RACETAPE_PROFILE_TABLES_H
 #define RACETAPE_PROFILE_TABLES_H
 
-#include "recorder/profile/profile.h"
+#include "recorder/config/budget/profile.h"
 
 #include <stdio.h>
 

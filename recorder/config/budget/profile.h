@@ -1,0 +1,89 @@
+/* What a profile holds: counts, and no estimates. It is empty when zeroed. */
+#ifndef RACETAPE_BUDGET_PROFILE_H
+#define RACETAPE_BUDGET_PROFILE_H
+
+#include "recorder/table.h"
+
+#include <stdbool.h>
+
+enum {
+    SHAPE_SIZES = 6, /* Of the grid, then of the block. */
+};
+
+/* A launch's advance is how much later it ended than all that its process had launched before, so
+ * it includes the host's time, and leaves out what overlapped. */
+struct shape {
+    struct table_link link;
+    uint64_t sizes[SHAPE_SIZES];
+    uint64_t launches, nanoseconds;
+    uint64_t first_advance_ns;
+    uint64_t steady_launches, steady_advance_ns; /* Without the first and the longest. */
+    uint64_t longest_advance_ns;                 /* Is not saved. */
+};
+
+/* The samples of one instruction. */
+struct spot {
+    struct table_link link;
+    uint64_t cubin, offset;
+    uint64_t samples;
+    uint64_t busy;                     /* Its scheduler issued for some warp. */
+    uint64_t issued;                   /* For the sampled one. */
+    uint64_t for_memory, for_barriers; /* It stalled, waiting for an earlier instruction. */
+};
+
+struct source_line {
+    struct table_link link;
+    uint64_t number, samples, at_memory, at_barriers;
+    char file[]; /* Empty without line info. */
+};
+
+enum instruction_kind {
+    ANY_INSTRUCTION,
+    GLOBAL_ACCESS,
+    SHARED_ACCESS,
+    MATRIX_PRODUCT,
+    SYNCHRONIZATION,
+    DATA_BOUND_GLOBAL, /* Those of the accesses whose addresses depend on loaded data. */
+    DATA_BOUND_SHARED,
+    BACKWARD_JUMP,
+    CLAMPED_GLOBAL, /* Those whose addresses pass a minimum or maximum, as at a grid's edges. */
+    INSTRUCTION_KINDS,
+};
+
+/* Or a sampled function that is no kernel, and has no launches. */
+struct profiled_kernel {
+    struct table_link link;
+    uint64_t has_ptx;
+    uint64_t sampled_ns; /* Of its time, in processes that took samples. */
+    uint64_t samples, busy, issued;
+    uint64_t in_code[INSTRUCTION_KINDS];
+    uint64_t executed[INSTRUCTION_KINDS]; /* By a warp, in sampled_ns. */
+    struct table shapes, spots, lines;
+    char name[];
+};
+
+struct profile {
+    uint64_t processes, sampled_processes;
+    uint64_t interval_cycles, lost_samples;
+    uint64_t run_ns;
+    char *command;
+    struct table kernels;
+};
+
+uint64_t key_of_kernel(const char *name);
+uint64_t key_of_shape(const uint64_t sizes[SHAPE_SIZES]);
+
+/* These add what is new, and return NULL if memory runs out. */
+struct profiled_kernel *kernel_named(struct profile *profile, const char *name);
+struct shape *shape_of(struct profiled_kernel *kernel, const uint64_t sizes[SHAPE_SIZES]);
+struct source_line *line_at(struct table *lines, const char *file, uint64_t number);
+
+/* To those that the kernel has at their cubin and offset. False if memory runs out. */
+bool add_samples(struct profiled_kernel *kernel, const struct spot *samples);
+
+/* Its launches and their time. */
+struct shape all_shapes(const struct profiled_kernel *kernel);
+
+void profile_release(struct profile *profile);
+
+#endif

@@ -1,0 +1,181 @@
+#include "recorder/engines/replacements.h"
+
+#include "recorder/code/cubin/cubin.h"
+#include "recorder/code/images/assembler.h"
+#include "recorder/code/images/files.h"
+#include "recorder/code/images/ptx_source.h"
+#include "recorder/code/rewrite/rewrite.h"
+#include "recorder/config/selection/selection.h"
+#include "recorder/config/settings.h"
+#include "recorder/output/output.h"
+#include "recorder/transport/contexts.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define MARKER_PREFIX "racetape_module_"
+
+/* One for each PTX text. It does not change once it is listed. */
+struct replacement {
+    struct replacement *next;
+    char marker[sizeof MARKER_PREFIX + 32];
+    char *source;
+    void *cubin; /* NULL if the rewriting has failed, and holds the reason. */
+    size_t cubin_size;
+    struct rewriting rewriting;
+};
+
+static _Atomic(struct replacement *) replacements;
+
+static bool engine_is(const char *name) {
+    const char *engine = getenv(ENGINE_VARIABLE);
+    return engine && strcmp(engine, name) == 0;
+}
+
+bool is_inline_engine_demanded(void) {
+    return engine_is("inline");
+}
+
+/* A library is loaded for all GPUs at once. 0 if they differ. */
+static unsigned common_architecture(void) {
+    int count = 0;
+    unsigned common = 0;
+    nvidia.cuDeviceGetCount(&count);
+    for (CUdevice device = 0; device < count; device++) {
+        if (device && architecture_of(device) != common)
+            return 0;
+        common = architecture_of(device);
+    }
+    return common;
+}
+
+static const char *reason_for_all_modules(void) {
+    if (engine_is("binary"))
+        return "--engine binary was given";
+    if (!getenv(PTXAS_VARIABLE))
+        return "ptxas was not found";
+    return common_architecture() ? NULL : "the GPUs are of different architectures";
+}
+
+static struct replacement *find_replacement(const char *marker) {
+    struct replacement *replacement = replacements;
+    while (replacement && strcmp(replacement->marker, marker) != 0)
+        replacement = replacement->next;
+    return replacement;
+}
+
+static bool assemble(struct replacement *replacement, const char *text, const char *target,
+                     void **cubin, size_t *size) {
+    char *error = NULL;
+    bool is_assembled = assemble_ptx(getenv(PTXAS_VARIABLE), text, target,
+                                     replacement->rewriting.has_lines, cubin, size, &error);
+    if (!is_assembled)
+        snprintf(replacement->rewriting.escape.reason, REFUSAL_BYTES,
+                 "its module did not compile: %s", error ? error : "out of memory");
+    free(error);
+    return is_assembled;
+}
+
+static unsigned registers_of(void *cubin, const char *kernel) {
+    return cubin ? cubin_registers(cubin, kernel) : 0;
+}
+
+/* Where the driver would compile the PTX, ptxas tells how many registers that would have taken. */
+static void rewrite(struct replacement *replacement, struct ptx_source *source) {
+    bool is_jitted = !source->cubin;
+    if (is_jitted &&
+        !assemble(replacement, source->text, source->target, &source->cubin, &source->cubin_size))
+        return;
+    struct cubin *original = cubin_open(source->cubin, source->cubin_size);
+    struct rewriting *rewriting = &replacement->rewriting;
+    *rewriting =
+        (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
+    rewriting->wishes =
+        (struct wishes){selection()->omits_launches ? is_kernel_wanted : NULL,
+                        selection()->block_step, selection()->only_space, has_timeout()};
+    if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source->target,
+                                               &replacement->cubin, &replacement->cubin_size))
+        arena_release(&rewriting->plan.arena);
+    free(rewriting->text);
+    cubin_close(original);
+}
+
+/* Two threads may both make one, and theirs are alike. */
+static const struct replacement *replacement_for(const void *image) {
+    struct ptx_source source;
+    if (!image || reason_for_all_modules() ||
+        ptx_source_find(image, common_architecture(), &source))
+        return NULL;
+    char marker[sizeof replacements->marker];
+    XXH128_hash_t hash = XXH3_128bits_withSeed(source.text, strlen(source.text),
+                                               XXH3_64bits(source.cubin, source.cubin_size));
+    snprintf(marker, sizeof marker, MARKER_PREFIX "%016" PRIx64 "%016" PRIx64, hash.high64,
+             hash.low64);
+    struct replacement *replacement = find_replacement(marker);
+    if (!replacement &&
+        (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted)) &&
+        (replacement = allocate_or_fail(1, sizeof *replacement))) {
+        memcpy(replacement->marker, marker, sizeof marker);
+        rewrite(replacement, &source);
+        replacement->source = source.text;
+        source.text = NULL;
+        while (!atomic_compare_exchange_weak(&replacements, &replacement->next, replacement))
+            continue;
+    }
+    ptx_source_release(&source);
+    return replacement && replacement->cubin ? replacement : NULL;
+}
+
+void replace_image(const void **image) {
+    const struct replacement *replacement = replacement_for(*image);
+    if (replacement)
+        *image = replacement->cubin;
+}
+
+/* The driver reads the file within the call, so it stays open until this thread loads the next. */
+void replace_file(const char **path) {
+    static _Thread_local char stand_in[sizeof "/proc/self/fd/2147483647"];
+    static _Thread_local int kept = -1;
+    char *image = *path ? read_image(*path) : NULL;
+    const struct replacement *replacement = replacement_for(image);
+    free(image);
+    if (!replacement)
+        return;
+    if (kept >= 0)
+        close(kept);
+    kept = memfd_create("racetape", MFD_CLOEXEC);
+    snprintf(stand_in, sizeof stand_in, "/proc/self/fd/%d", kept);
+    if (kept >= 0 && write_whole(kept, replacement->cubin, replacement->cubin_size))
+        *path = stand_in;
+}
+
+const struct plan *plan_of_module(const struct cubin *cubin) {
+    for (size_t i = 1; replacements && cubin && i < cubin->symbol_count; i++) {
+        const char *name = cubin_symbol(cubin, i).name;
+        const struct replacement *replacement =
+            starts_with(name, MARKER_PREFIX) ? find_replacement(name) : NULL;
+        if (replacement)
+            return &replacement->rewriting.plan;
+    }
+    return NULL;
+}
+
+const char *reason_for_binary_engine(const struct cubin *cubin, const char *kernel) {
+    const char *reason = reason_for_all_modules();
+    for (const struct replacement *at = replacements; at && !reason; at = at->next)
+        if (defines_kernel(at->source, kernel))
+            reason = at->cubin ? "the driver did not take the rewritten module"
+                               : at->rewriting.escape.reason;
+    struct ptx_source source = {0};
+    if (!reason && cubin)
+        reason = ptx_source_find(cubin->image, common_architecture(), &source);
+    ptx_source_release(&source);
+    return reason ? reason : "its module was loaded in a way that racetape cannot replace";
+}

@@ -1,0 +1,93 @@
+#include "recorder/engines/step_tables.h"
+
+#include "racetape/logs.h"
+#include "recorder/code/rewrite/rewrite.h"
+#include "recorder/engines/site_tables.h"
+#include "recorder/output/frames.h"
+#include "recorder/output/output.h"
+#include "recorder/transport/probes/probed_sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t write_site_frames(const struct function_plan *function,
+                                  const struct planned_site *site) {
+    struct source_place places[MAX_INLINE_DEPTH] = {{function->name}};
+    size_t count = 0;
+    for (const struct planned_place *at = site->place; at; at = at->caller) {
+        count -= count == COUNT_OF(places); /* The outermost matter most. */
+        places[count++] = (struct source_place){at->function, at->file, at->file_size, at->line};
+    }
+    return write_frames(places, count ? count : 1, NULL, site->offset, 0);
+}
+
+static uint64_t flags_of_variant(unsigned variant) {
+    uint64_t flags = variant & RT_VARIANT_TRIGGERED ? RT_SITE_AFTER_TRIGGER : 0U;
+    if (variant & RT_VARIANT_WAITED)
+        return flags;
+    return flags |
+           (variant & RT_VARIANT_MET_OTHERS ? RT_SITE_MAYBE_BEFORE_WAIT : RT_SITE_BEFORE_WAIT);
+}
+
+/* `variants` has each enum rt_site_variant that the kernel can reach. */
+static void write_function(const struct function_plan *function, unsigned variants,
+                           struct rt_kernel *kernel) {
+    FOR_EACH_IN (planned, function->sites) {
+        struct rt_site site = planned->site;
+        site.kernel = kernel->id;
+        site.frame = write_site_frames(function, planned);
+        note_probed_site(&site, number_of_place(planned->place, planned->offset));
+        uint64_t flags = site.flags;
+        for (unsigned variant = 0; variant < RT_SITE_VARIANTS; variant++) {
+            site.key = planned->site.key + variant;
+            site.flags = flags | flags_of_variant(variant);
+            if (!(variant & ~variants) &&
+                !((variant & RT_VARIANT_WAITED) && (variant & RT_VARIANT_MET_OTHERS)))
+                output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
+        }
+    }
+    FOR_EACH_IN (step, function->steps) {
+        struct rt_record record = {RT_RECORD_STEP, .step = *step};
+        record.step.kernel = kernel->id;
+        output_record(&record);
+    }
+    kernel->steps += function->steps.count;
+    kernel->unrecorded |= function->unrecorded;
+}
+
+/* Lists the kernel and all that it calls, and returns how many. */
+static size_t find_functions(const struct plan *plan, const char *name,
+                             const struct function_plan **found) {
+    size_t count = 0;
+    FOR_EACH_IN (function, plan->functions)
+        if (!count && function->is_kernel && strcmp(function->name, name) == 0)
+            found[count++] = function;
+    for (size_t i = 0; i < count; i++) {
+        FOR_EACH_IN (callee, found[i]->callees) {
+            size_t at = 0;
+            while (at < count && found[at] != &plan->functions.items[*callee])
+                at++;
+            found[at] = &plan->functions.items[*callee];
+            count += at == count;
+        }
+    }
+    return count;
+}
+
+void write_inline_kernel(const struct plan *plan, const struct cubin *cubin, uint64_t id,
+                         const char *name) {
+    const struct function_plan **functions =
+        allocate_or_fail(plan->functions.count + 1, sizeof(struct function_plan *));
+    size_t count = functions ? find_functions(plan, name, functions) : 0;
+    struct rt_kernel kernel = {id, name, RT_ENGINE_INLINE, count ? 0 : RT_UNRECORDED_CODE};
+    unsigned variants = 0;
+    for (size_t i = 0; i < count; i++)
+        variants |=
+            (functions[i]->waits_for_grid ? RT_VARIANT_MET_OTHERS | RT_VARIANT_WAITED : 0U) |
+            (functions[i]->triggers_grid ? RT_VARIANT_TRIGGERED : 0U);
+    for (size_t i = 0; i < count; i++)
+        write_function(functions[i], variants, &kernel);
+    free(functions);
+    write_shared_memory(cubin, &kernel);
+    output_record(&(struct rt_record){RT_RECORD_KERNEL, .kernel = kernel});
+}

@@ -1,0 +1,146 @@
+#include "recorder/intercept/driver_calls.h"
+
+#include "recorder/engines/replacements.h"
+#include "recorder/intercept/launches.h"
+#include "recorder/intercept/memory_calls.h"
+#include "recorder/intercept/streams.h"
+#include "recorder/intercept/tensor_maps.h"
+
+#include <string.h>
+
+enum role {
+    ROLE_NONE,
+    ROLE_CONFIGURES_LAUNCH,
+    ROLE_LOADS_IMAGE,
+    ROLE_LOADS_FILE,
+    ROLE_CREATES_STREAM,
+    ROLE_NAMES_STREAM,
+    ROLE_SIGNALS,
+    ROLE_SIGNALS_BY_WRITING,
+    ROLE_ALLOCATES,
+    ROLE_ASKS_EVENT,
+    ROLE_TIMES_EVENTS,
+    ROLE_WRITES_UNSEEN,
+    ROLE_EXPORTS,
+    ROLE_ENCODES_TENSOR_MAP,
+    ROLE_MOVES_TENSOR_MAP,
+    ROLE_ORDERS_CONTEXT, /* With CUDA 12.9, no callback tells of it. */
+    ROLE_MAY_COPY_ARRAY, /* No callback tells of a copy to or from an array. */
+};
+
+/* The parameter is an image, a new stream's flags, or else the stream. */
+static const struct known_call calls[] = {
+    {"cuLaunchKernelEx*", ROLE_CONFIGURES_LAUNCH},
+    {"cuLibraryLoadData*", ROLE_LOADS_IMAGE, 1},
+    {"cuModuleLoadData*", ROLE_LOADS_IMAGE, 1},
+    {"cuModuleLoadFatBinary*", ROLE_LOADS_IMAGE, 1},
+    {"cuModuleLoad", ROLE_LOADS_FILE, 1},
+    {"cuStreamCreate*", ROLE_CREATES_STREAM, 1},
+    {"cuGreenCtxStreamCreate*", ROLE_CREATES_STREAM, 2},
+    {"cuStreamDestroy*", ROLE_NAMES_STREAM, 0},
+    {"cuEventRecord*", ROLE_NAMES_STREAM, 1},
+    {"cuStreamWaitEvent*", ROLE_NAMES_STREAM, 0},
+    {"cuLaunchHostFunc*", ROLE_SIGNALS, 0},
+    {"cuStreamAddCallback*", ROLE_SIGNALS, 0},
+    {"cuStreamWaitValue*", ROLE_SIGNALS, 0},
+    {"cu*ExternalSemaphoresAsync*", ROLE_SIGNALS, 3},
+    {"cuStreamWriteValue*", ROLE_SIGNALS_BY_WRITING, 0},
+    {"cuStreamBatchMemOp*", ROLE_SIGNALS_BY_WRITING, 0},
+    {"cuMemAlloc_v*", ROLE_ALLOCATES},
+    {"cuMemAllocPitch*", ROLE_ALLOCATES},
+    {"cuMemAlloc*Async*", ROLE_ALLOCATES},
+    {"cuEventQuery*", ROLE_ASKS_EVENT},
+    {"cuEventElapsedTime*", ROLE_TIMES_EVENTS},
+    {"cu*CtxRecordEvent*", ROLE_ORDERS_CONTEXT},
+    {"cu*CtxWaitEvent*", ROLE_ORDERS_CONTEXT},
+    {"cuIpcGetMemHandle*", ROLE_EXPORTS},
+    {"cuMemPoolExport*", ROLE_EXPORTS},
+    {"cuMemGetHandleForAddressRange*", ROLE_EXPORTS},
+    {"cuPointerSetAttribute*", ROLE_EXPORTS}, /* Before another device's DMA. */
+    {"cuMemcpy*Batch*", ROLE_WRITES_UNSEEN},
+    {"cuMemBatchDecompress*", ROLE_WRITES_UNSEEN},
+    {"cuMemcpy[23]D*", ROLE_MAY_COPY_ARRAY},
+    {"cuMemcpyWithAttributes*", ROLE_MAY_COPY_ARRAY},
+    {"cuMemcpy?toA*", ROLE_MAY_COPY_ARRAY},
+    {"cuMemcpyAto*", ROLE_MAY_COPY_ARRAY},
+    /* Not by a pattern: another version may have other parameters. */
+    {"cuTensorMapEncodeTiled", ROLE_ENCODES_TENSOR_MAP},
+    {"cuTensorMapReplaceAddress", ROLE_MOVES_TENSOR_MAP},
+    {"*", ROLE_NONE},
+};
+
+static struct calls_by_id by_id;
+
+static void call_entered(const struct known_call *known, const Sanitizer_CallbackData *call) {
+    if (known->role == ROLE_CONFIGURES_LAUNCH) {
+        launches_configured(*parameter(call, 0));
+    } else if (known->role == ROLE_LOADS_IMAGE) {
+        /* The driver goes on with what it finds here, though NVIDIA does not promise that. */
+        replace_image((const void **)parameter(call, known->parameter));
+    } else if (known->role == ROLE_LOADS_FILE) {
+        replace_file((const char **)parameter(call, known->parameter));
+    } else if (known->role == ROLE_MAY_COPY_ARRAY) {
+        take_reported(EFFECT_COPY);
+    } else if (known->role == ROLE_ORDERS_CONTEXT) {
+        take_reported(EFFECT_EVENT);
+    } else if (known->role == ROLE_MOVES_TENSOR_MAP) {
+        tensor_map_moving(*parameter(call, 0));
+    } else if (known->role == ROLE_ALLOCATES) {
+        allocations_are_requested(true);
+    } else if (known->role >= ROLE_NAMES_STREAM && known->role <= ROLE_SIGNALS_BY_WRITING) {
+        CUstream stream = *parameter(call, known->parameter);
+        bool is_own = !stream && strstr(call->functionName, "_ptsz");
+        stream_call_entered(is_own ? CU_STREAM_PER_THREAD : stream);
+    }
+}
+
+static void call_succeeded(const struct known_call *known, const Sanitizer_CallbackData *call) {
+    enum role role = (enum role)known->role;
+    if (role == ROLE_CREATES_STREAM) {
+        stream_call_entered(*(CUstream *)*parameter(call, 0));
+        stream_created(call->context, *(const unsigned *)parameter(call, known->parameter));
+    } else if (role == ROLE_ASKS_EVENT) {
+        host_waited_for_event(*parameter(call, 0));
+    } else if (role == ROLE_TIMES_EVENTS) {
+        host_waited_for_event(*parameter(call, 1));
+        host_waited_for_event(*parameter(call, 2));
+    } else if (role == ROLE_SIGNALS || role == ROLE_SIGNALS_BY_WRITING) {
+        stream_may_wait_unseen(call->context);
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+    } else if (role == ROLE_ENCODES_TENSOR_MAP) {
+        tensor_map_encoded(call->functionParams);
+    } else if (role == ROLE_MOVES_TENSOR_MAP) {
+        tensor_map_moved(*parameter(call, 0), *parameter(call, 1));
+    } else if (role == ROLE_EXPORTS) {
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
+    } else if (role == ROLE_ORDERS_CONTEXT && !take_reported(EFFECT_EVENT)) {
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+    } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported(EFFECT_COPY)) {
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+    }
+    if (role == ROLE_SIGNALS_BY_WRITING || role == ROLE_WRITES_UNSEEN)
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
+}
+
+enum attention attention_to_driver_call(Sanitizer_CallbackId id,
+                                        const Sanitizer_CallbackData *call) {
+    enum role role = (enum role)look_up(calls, &by_id, id, call->functionName)->role;
+    if (role == ROLE_CONFIGURES_LAUNCH || role == ROLE_NAMES_STREAM)
+        return ATTENTION_BRIEF;
+    return role == ROLE_NONE ? ATTENTION_NONE : ATTENTION_FULL;
+}
+
+void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
+    const struct known_call *known = look_up(calls, &by_id, id, call->functionName);
+    if (known->role == ROLE_NONE)
+        return;
+    if (call->callbackSite == SANITIZER_API_ENTER) {
+        call_entered(known, call);
+        return;
+    }
+    if (*(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
+        call_succeeded(known, call);
+    allocations_are_requested(false);
+    stream_call_left();
+}

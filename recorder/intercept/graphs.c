@@ -1,0 +1,214 @@
+#include "recorder/intercept/graphs.h"
+
+#include "recorder/engines/handles.h"
+#include "recorder/intercept/launches.h"
+#include "recorder/intercept/memory_calls.h"
+#include "recorder/intercept/streams.h"
+#include "recorder/output/output.h"
+#include "recorder/transport/contexts.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct instance {
+    CUgraphExec handle; /* First, since the tree is sorted by it. */
+    void *nodes;        /* A tree of those that are described. */
+    bool has_children;
+};
+
+/* The program keeps each instance to one thread. */
+static struct handles instances = {PTHREAD_MUTEX_INITIALIZER};
+
+static int compare_nodes(const void *left, const void *right) {
+    return memcmp(&left, &right, sizeof left);
+}
+
+static void keep_node(void *node) {
+    (void)node;
+}
+
+void forget_graph(CUgraphExec instance) {
+    struct instance *known = handles_take(&instances, instance);
+    if (known)
+        tdestroy(known->nodes, keep_node);
+    free(known);
+}
+
+static void write_edge(const struct instance *instance, uint64_t from, uint64_t to,
+                       const CUgraphEdgeData *data) {
+    bool is_programmatic = data && data->type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    struct rt_graph_edge edge = {(uintptr_t)instance->handle, from, to,
+                                 is_programmatic ? RT_EDGE_PROGRAMMATIC : 0};
+    output_record(&(struct rt_record){RT_RECORD_GRAPH_EDGE, .graph_edge = edge});
+}
+
+static CUgraph child_of(CUgraphNode node) {
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+    CUgraph child = NULL;
+    if (nvidia.cuGraphNodeGetType(node, &type) == CUDA_SUCCESS && type == CU_GRAPH_NODE_TYPE_GRAPH)
+        nvidia.cuGraphChildGraphNodeGetGraph(node, &child);
+    return child;
+}
+
+/* A child graph's nodes lie between its own node and one made up for its end. */
+static uint64_t end_of(CUgraphNode node) {
+    return (uintptr_t)node + (child_of(node) != NULL);
+}
+
+/* The edges into a node. With `parent`, that is also one from the node that holds its graph. */
+static void write_node(struct instance *instance, CUgraphNode node, CUgraphNode parent) {
+    size_t count = 0;
+    tsearch(node, &instance->nodes, compare_nodes);
+    if (nvidia.cuGraphNodeGetDependencies_v2(node, NULL, NULL, &count) != CUDA_SUCCESS)
+        return;
+    CUgraphNode *sources = allocate_or_fail(count + 1, sizeof(CUgraphNode));
+    CUgraphEdgeData *data = allocate_or_fail(count + 1, sizeof *data);
+    if (sources && data &&
+        (!count ||
+         nvidia.cuGraphNodeGetDependencies_v2(node, sources, data, &count) == CUDA_SUCCESS)) {
+        write_edge(instance, (uintptr_t)parent, (uintptr_t)node, NULL);
+        for (size_t i = 0; i < count; i++)
+            write_edge(instance, end_of(sources[i]), (uintptr_t)node, &data[i]);
+    }
+    free(data);
+    free(sources);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the program has nested its graphs. */
+static void write_graph(struct instance *instance, CUgraph graph, CUgraphNode parent) {
+    size_t count = 0;
+    nvidia.cuGraphGetNodes(graph, NULL, &count);
+    CUgraphNode *nodes = allocate_or_fail(count + 1, sizeof(CUgraphNode));
+    if (!count || !nodes || nvidia.cuGraphGetNodes(graph, nodes, &count) != CUDA_SUCCESS)
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        CUgraph child = child_of(nodes[i]);
+        write_node(instance, nodes[i], parent);
+        if (child) {
+            instance->has_children = true;
+            write_edge(instance, (uintptr_t)nodes[i], end_of(nodes[i]), NULL);
+            write_graph(instance, child, nodes[i]);
+        }
+        if (parent)
+            write_edge(instance, end_of(nodes[i]), end_of(parent), NULL);
+    }
+    free(nodes);
+}
+
+void describe_graph(CUgraphExec instance, CUgraph graph) {
+    forget_graph(instance);
+    struct instance *known = allocate_or_fail(1, sizeof *known);
+    if (!known)
+        return;
+    known->handle = instance;
+    write_edge(known, 0, 0, NULL);
+    write_graph(known, graph, NULL);
+    handles_add(&instances, known);
+}
+
+void describe_node(CUgraphExec instance, CUgraphNode node) {
+    struct instance *known = handles_find(&instances, instance);
+    /* A copy does not tell which child graph it is part of. */
+    if (known && !known->has_children && !tfind(node, &known->nodes, compare_nodes))
+        write_node(known, node, NULL);
+}
+
+struct launched_node {
+    struct launched_node *next;
+    CUgraphNode handle;
+};
+
+struct graph_call {
+    CUgraphExec instance;
+    CUgraph instantiated;
+    struct rt_graph_launch launch;
+    struct launched_node *nodes;
+    bool signals; /* With the host, or through events or values outside the graph. */
+};
+
+static _Thread_local struct graph_call call;
+static atomic_uint_fast64_t last_launch;
+
+/* Its record comes last, so that it finds its nodes and their edges. */
+static void write_graph_launch(void) {
+    if (call.signals)
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT, call.launch.context, call.launch.stream});
+    output_record(&(struct rt_record){RT_RECORD_GRAPH_LAUNCH, .graph_launch = call.launch});
+    if (call.signals)
+        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
+}
+
+bool is_graph_call(void) {
+    return call.instance || call.nodes;
+}
+
+void graph_call_ended(bool failed) {
+    if (call.instantiated && !failed)
+        describe_graph(call.instance, call.instantiated);
+    for (struct launched_node *node = call.nodes, *next = NULL; node; node = next) {
+        next = node->next;
+        describe_node(call.instance, node->handle);
+        free(node);
+    }
+    if (call.launch.id)
+        write_graph_launch();
+    call = (struct graph_call){0};
+}
+
+static void graph_launching(const Sanitizer_GraphLaunchData *data) {
+    submission_starting();
+    if (data->isGraphUpload)
+        return;
+    call.instance = data->graphExec;
+    call.launch = (struct rt_graph_launch){++last_launch, (uintptr_t)data->graphExec,
+                                           context_id(data->context), (uintptr_t)data->hStream};
+}
+
+static void node_launching(const Sanitizer_GraphNodeLaunchData *data) {
+    struct launched_node *node = allocate_or_fail(1, sizeof *node);
+    if (node) {
+        *node = (struct launched_node){call.nodes, data->node};
+        call.nodes = node;
+    }
+    node_starting((struct rt_graph_place){call.launch.id, (uintptr_t)data->node});
+    switch (data->nodeType) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        graph_kernel_launching(&data->launchData);
+        break;
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        fill_starting(&data->memsetData);
+        break;
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        graph_allocating(&data->memAllocData);
+        break;
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        copy_starting(&data->memcpyData);
+        break;
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+        break;
+    case CU_GRAPH_NODE_TYPE_HOST:
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        call.signals = true;
+        break;
+    default:
+        call.signals = true;
+        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
+    }
+}
+
+void graph_reported(Sanitizer_CallbackId id, const void *data) {
+    const Sanitizer_GraphExecData *exec = data;
+    const Sanitizer_GraphNodeLaunchData *node = data;
+    if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED)
+        call = (struct graph_call){exec->graphExec, exec->graph};
+    else if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_DESTROYING)
+        forget_graph(exec->graphExec);
+    else if (id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN)
+        graph_launching(data);
+    else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN && !node->isGraphUpload)
+        node_launching(node);
+}

@@ -1,0 +1,155 @@
+/* The entry point that the driver calls in the recorded program, and the Sanitizer API's callback.
+ */
+#include "recorder/code/probe_tasks.h"
+#include "recorder/config/selection/selection.h"
+#include "recorder/config/settings.h"
+#include "recorder/engines/binary_engine.h"
+#include "recorder/engines/modules.h"
+#include "recorder/intercept/api_calls.h"
+#include "recorder/intercept/graphs.h"
+#include "recorder/intercept/launches.h"
+#include "recorder/intercept/memory_calls.h"
+#include "recorder/intercept/shutdown.h"
+#include "recorder/intercept/streams.h"
+#include "recorder/output/output.h"
+#include "recorder/output/stacks.h"
+#include "recorder/output/threads.h"
+#include "recorder/transport/contexts.h"
+#include "support/paths.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+int InitializeInjection(void);
+
+static const char *patches_path;
+
+static void on_resource(Sanitizer_CallbackId id, const void *data) {
+    const Sanitizer_ResourceContextData *context = data;
+    const Sanitizer_ResourceModuleData *module = data;
+    switch (id) {
+    case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
+        if (load_patches(patches_path, context->context))
+            context_created(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        host_waited(context->context, NULL);
+        context_close(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING:
+        stream_ending(((const Sanitizer_ResourceStreamData *)data)->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
+        module_loaded(module);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+        module_unloading(module->module);
+        break;
+    default:
+        memory_reported(id, data);
+    }
+}
+
+static void on_synchronized(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *data) {
+    bool of_stream = id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED;
+    host_waited(data->context, of_stream ? data->hStream : NULL);
+}
+
+static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
+    bool is_launch = domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN;
+    if (has_shut_down()) {
+        if (is_launch)
+            recording_failed("a kernel was launched while the program was exiting");
+    } else if (is_launch) {
+        kernel_launching(data);
+    } else if (domain == SANITIZER_CB_DOMAIN_DRIVER_API) {
+        api_call_reported(RT_API_DRIVER, id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_RUNTIME_API) {
+        api_call_reported(RT_API_RUNTIME, id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_RESOURCE) {
+        on_resource(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_SYNCHRONIZE) {
+        on_synchronized(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_GRAPHS) {
+        graph_reported(id, data);
+    } else if (domain == SANITIZER_CB_DOMAIN_MEMCPY) {
+        copy_starting(data);
+    } else if (domain == SANITIZER_CB_DOMAIN_MEMSET) {
+        fill_starting(data);
+    } else if (domain == SANITIZER_CB_DOMAIN_EVENTS) {
+        event_used(id, data);
+    }
+    /* The pool goes with its context, and the thread that shuts down may still be draining it. */
+    if (domain == SANITIZER_CB_DOMAIN_RESOURCE &&
+        id == SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING && has_shut_down())
+        shut_down();
+}
+
+static bool is_routine(struct thread_state *thread, Sanitizer_CallbackDomain domain,
+                       Sanitizer_CallbackId id, const void *data) {
+    if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
+        return pass_routine_call(thread, RT_API_DRIVER, id, data);
+    return domain == SANITIZER_CB_DOMAIN_RUNTIME_API &&
+           pass_routine_call(thread, RT_API_RUNTIME, id, data);
+}
+
+/* A thread that was cancelled in here could take a lock with it that the drain needs. */
+static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain,
+                                     Sanitizer_CallbackId id, const void *data) {
+    (void)unused;
+    struct thread_state *thread = &this_thread;
+    if (is_forked_child() || thread->is_in_recorder || is_routine(thread, domain, id, data))
+        return;
+    int program_errno = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    thread->is_in_recorder = thread->call_had_effect = true;
+    dispatch(domain, id, data);
+    thread->is_in_recorder = false;
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = program_errno;
+}
+
+static void write_process(void) {
+    char *program = realpath("/proc/self/exe", NULL);
+    output_process((struct rt_process){
+        .program = program ? basename(program) : NULL,
+        .kinds = (UINT64_C(2) << RT_RECORD_UNSEEN) - (UINT64_C(1) << RT_RECORD_PROCESS),
+    });
+    free(program);
+}
+
+static bool start_selection(void) {
+    bool is_started = selection_start() && probes_start();
+    if (!is_started)
+        recording_failed("the options of the recording cannot be read");
+    return is_started;
+}
+
+int InitializeInjection(void) {
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    const char *trace = getenv(TRACE_VARIABLE);
+    const char *pool = getenv(POOL_VARIABLE);
+    const char *sanitizer = getenv(SANITIZER_VARIABLE);
+    if (!trace || !pool || !sanitizer) {
+        message("not recording: start the program with 'racetape record', and keep its "
+                "RACETAPE_ variables in the environment");
+        return 1;
+    }
+    Dl_info self;
+    if (atomic_flag_test_and_set(&started) || !dladdr(&started, &self) || !output_open(trace))
+        return 1;
+    write_process();
+    if (!stacks_start() || !start_selection()) {
+        output_close();
+        return 1;
+    }
+    patches_path = path_beside(self.dli_fname, PATCHES_FILE);
+    contexts_configure(strtoull(pool, NULL, 10));
+    if (nvidia_load(sanitizer))
+        nvidia_subscribe(on_callback);
+    shutdown_arm();
+    return 1;
+}

@@ -1,0 +1,210 @@
+#include "recorder/output/frames.h"
+
+#include "recorder/config/settings.h"
+#include "recorder/output/output.h"
+#include "recorder/output/sources.h"
+#include "support/text.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <search.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static atomic_uint_fast64_t last_id;
+
+uint64_t write_frames(const struct source_place *places, size_t count, const char *module,
+                      uint64_t offset, uint64_t caller) {
+    while (count-- > 0) {
+        const struct source_place *place = &places[count];
+        struct rt_frame frame = {
+            .id = ++last_id,
+            .caller = caller,
+            .function = place->function,
+            .file = place->file,
+            .line = place->line,
+            .module = module,
+            .offset = offset,
+        };
+        add_source(&frame, place->file_size);
+        output_record(&(struct rt_record){RT_RECORD_FRAME, .frame = frame});
+        caller = frame.id;
+    }
+    return caller;
+}
+
+struct table {
+    size_t count;
+    struct host_function functions[];
+};
+
+/* Of several names for one function the last counts, since global symbols follow local ones. */
+static int compare_functions(const void *left, const void *right) {
+    const struct host_function *a = left;
+    const struct host_function *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return a->symbol < b->symbol ? -1 : 1;
+}
+
+static struct table *read_table(Dwfl_Module *module) {
+    int symbols = dwfl_module_getsymtab(module);
+    struct table *table = allocate_or_fail(1, sizeof *table + (symbols > 0 ? (size_t)symbols : 0) *
+                                                                  sizeof *table->functions);
+    for (int i = 0; table && i < symbols; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start = 0;
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            symbol.st_size > 0)
+            table->functions[table->count++] =
+                (struct host_function){start, symbol.st_size, name, (size_t)i};
+    }
+    if (table)
+        qsort(table->functions, table->count, sizeof *table->functions, compare_functions);
+    return table;
+}
+
+const struct host_function *find_host_function(Dwfl_Module *module, uint64_t address) {
+    void **kept = NULL;
+    dwfl_module_info(module, &kept, NULL, NULL, NULL, NULL, NULL, NULL);
+    if (!*kept)
+        *kept = read_table(module);
+    const struct table *table = *kept;
+    size_t low = 0;
+    for (size_t high = table ? table->count : 0; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (table->functions[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct host_function *last = low ? &table->functions[low - 1] : NULL;
+    return last && address - last->start < last->size ? last : NULL;
+}
+
+/* Its strings belong to `process`, which never drops a module. */
+struct description {
+    uint64_t address;
+    const char *module;
+    uint64_t offset; /* In its function, or in the module where that is unknown. */
+    size_t count;
+    struct source_place places[];
+};
+
+static Dwfl *process;
+static void *descriptions;
+
+static Dwfl_Module *find_module(uint64_t address) {
+    /* The standard search for debug files would ask servers, from inside the user's program. */
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                             .find_debuginfo = dwfl_build_id_find_debuginfo};
+    if (!process)
+        process = dwfl_begin(&callbacks);
+    Dwfl_Module *module = process ? dwfl_addrmodule(process, address) : NULL;
+    Dwarf_Addr end = 0;
+    dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
+    if (address < end || !process)
+        return module;
+    dwfl_report_begin_add(process);
+    dwfl_linux_proc_report(process, getpid());
+    dwfl_report_end(process, NULL, NULL);
+    return dwfl_addrmodule(process, address);
+}
+
+static bool is_plumbing(const char *module) {
+    static const char *const prefixes[] = {"libcuda.so", "libsanitizer-", INJECTED_LIBRARY};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(module, prefixes[i]))
+            return true;
+    return false;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &value);
+    return value;
+}
+
+static const char *function_of(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    return name ? name : dwarf_diename(die);
+}
+
+/* places[0] is known. Adds the call site of each function that is inlined there. */
+static size_t add_inlined_calls(Dwfl_Module *module, uint64_t address,
+                                struct source_place *places) {
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Dwarf_Files *files = NULL;
+    Dwarf_Die *innermost = NULL;
+    Dwarf_Die *scopes = NULL;
+    int scope_count = 0;
+    if (unit && dwarf_getsrcfiles(unit, &files, NULL) == 0 &&
+        dwarf_getscopes(unit, address - bias, &innermost) > 0)
+        scope_count = dwarf_getscopes_die(innermost, &scopes);
+    size_t count = 1;
+    for (int i = 0; i < scope_count && count < MAX_INLINE_DEPTH; i++) {
+        if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+            continue;
+        places[count - 1].function = function_of(&scopes[i]);
+        places[count++] = (struct source_place){
+            .file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL),
+            .line = number_of(&scopes[i], DW_AT_call_line),
+        };
+    }
+    free(scopes);
+    free(innermost);
+    return count;
+}
+
+static size_t find_places(Dwfl_Module *module, uint64_t address, struct source_place *places,
+                          uint64_t *offset) {
+    int line = 0;
+    Dwfl_Line *row = dwfl_module_getsrc(module, address);
+    places[0] = (struct source_place){.file = dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL)};
+    places[0].line = (uint64_t)line;
+    size_t count = row ? add_inlined_calls(module, address, places) : 1;
+    const struct host_function *function = find_host_function(module, address);
+    if (function) {
+        places[count - 1].function = function->name;
+        *offset = address - function->start;
+    }
+    return count;
+}
+
+static struct description *describe(uint64_t address) {
+    Dwfl_Module *module = find_module(address);
+    Dwarf_Addr start = 0;
+    const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
+    const char *name = path ? basename(path) : "";
+    struct source_place places[MAX_INLINE_DEPTH];
+    uint64_t offset = address - start;
+    size_t count = module && !is_plumbing(name) ? find_places(module, address, places, &offset) : 0;
+    struct description *description =
+        allocate_or_fail(1, sizeof *description + count * sizeof *places);
+    if (description) {
+        *description = (struct description){address, name, offset, count};
+        memcpy(description->places, places, count * sizeof *places);
+    }
+    return description;
+}
+
+static int compare_addresses(const void *left, const void *right) {
+    return memcmp(left, right, sizeof(uint64_t));
+}
+
+uint64_t write_host_frames(uint64_t address, uint64_t caller) {
+    struct description **known = tfind(&address, &descriptions, compare_addresses);
+    struct description *at = known ? *known : describe(address);
+    if (!at)
+        return caller;
+    caller = write_frames(at->places, at->count, at->module, at->offset, caller);
+    if (!known && !tsearch(at, &descriptions, compare_addresses))
+        free(at);
+    return caller;
+}

@@ -1,0 +1,23 @@
+#include "recorder/output/threads.h"
+
+#include "recorder/output/output.h"
+#include "support/system.h"
+
+#include <string.h>
+
+_Thread_local struct thread_state this_thread;
+
+bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    int error = start_deaf_thread(thread, run, argument);
+    if (error)
+        recording_failed("cannot start a thread: %s", strerror(error));
+    return !error;
+}
+
+struct timespec deadline_in(double seconds) {
+    const long billion = 1000000000;
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    long nanoseconds = time.tv_nsec + (long)(seconds * (double)billion);
+    return (struct timespec){time.tv_sec + nanoseconds / billion, nanoseconds % billion};
+}

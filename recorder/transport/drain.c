@@ -1,0 +1,230 @@
+#include "recorder/transport/drain.h"
+
+#include "recorder/abi/state.h"
+#include "recorder/output/output.h"
+#include "recorder/output/threads.h"
+#include "support/system.h"
+
+#include <stdlib.h>
+
+enum {
+    BATCH_WORDS = 32768,
+    BUSY_POLL_MICROSECONDS = 20,
+    IDLE_POLL_MICROSECONDS = 500,
+};
+
+/* What a killed program loses: this much of a running kernel, and less of one that has ended. */
+#define BUSY_FLUSH_SECONDS 0.5
+#define IDLE_FLUSH_SECONDS 0.01
+#define SWEEP_SECONDS 0.5
+
+/* Polling takes some percent of a core, which may be the program's. After this long without a
+ * packet the next launch wakes the drain instead; it still looks now and then, for strays. */
+#define QUIET_SECONDS 0.05
+#define NAP_SECONDS 0.02
+
+/* As the drained position, it lets every warp go on. They add the capacity to it. */
+#define NEVER_FULL ((uint64_t)INT64_MAX)
+
+struct drain {
+    const uint64_t *words;
+    uint64_t capacity;
+    uint64_t *drained;
+    struct flights *flights;
+    pthread_t thread;
+    double patience; /* These three are set before `stopping`. */
+    double deadline; /* Or 0. */
+    uint64_t cut;    /* The position at which it stops although packets still arrive. */
+    atomic_bool stopping;
+
+    uint64_t position;
+    struct flight *recent;
+    double swept_at;
+    uint64_t batch[BATCH_WORDS];
+};
+
+/* Copies words without their lap bits, and tells whether all of them had arrived. */
+static bool copy_words(const struct drain *drain, uint64_t position, uint32_t count,
+                       uint64_t *out) {
+    uint64_t stale = 0;
+    for (uint32_t done = 0; done < count; done += RING_ALIGN_WORDS) {
+        const uint64_t *line = &drain->words[(position + done) & (drain->capacity - 1)];
+        uint64_t lap = ring_lap_bit(position + done, drain->capacity);
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < RING_ALIGN_WORDS; i++) {
+            uint64_t word = __atomic_load_n(&line[i], __ATOMIC_RELAXED) ^ lap;
+            out[done + i] = word;
+            stale |= word;
+        }
+    }
+    return stale >> 63 == 0;
+}
+
+/* What a packet takes from the size of its flight. */
+static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
+    if (kind == RT_PACKET_REST)
+        return packet[2];
+    if (!rt_unpack(packet[0], RT_PACKET_LAST))
+        return 0;
+    return kind == RT_PACKET_TOKENS ? 1 : (uint64_t)__builtin_popcount((uint32_t)packet[2]);
+}
+
+/* Puts the launch's id into a packet's header; one that no launch announced gets 0. Logs have no
+ * state that could number them on the GPU, so they are numbered here, through their launch.
+ * False if the packet is to be dropped, as that of a probe always is. */
+static bool resolve_header(struct drain *drain, uint64_t *packet) {
+    uint64_t name = packet[0] & logged_flight_name(UINT64_MAX);
+    enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
+    if (!drain->recent || drain->recent->name != name)
+        drain->recent = flights_find(drain->flights, name);
+    struct flight *flight = drain->recent;
+    if (rt_unpack(packet[0], RING_PACKET_IS_PROBE)) {
+        probed_launch_take(flight ? flight->probed : NULL, packet,
+                           rt_unpack(packet[0], RT_PACKET_WORDS));
+        return false;
+    }
+    packet[0] &= rt_pack(UINT64_MAX, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST);
+    packet[0] |= rt_pack(kind, RT_PACKET_KIND);
+    if (!flight)
+        return !drain->flights->drops_strays;
+    bool is_kept = flight->launch != MUTED;
+    packet[0] |= rt_pack(flight->launch, RT_PACKET_LAUNCH);
+    if (kind != RT_PACKET_TOKENS)
+        packet[1] |= rt_pack(flight->packets++, RT_PACKET_SEQUENCE);
+    if ((flight->left -= ended_by(packet, kind)) == 0) {
+        probed_launch_write(flight->probed);
+        flights_remove(drain->flights, flight);
+        drain->recent = NULL;
+    }
+    return is_kept;
+}
+
+/* Moves the next packet to `out`, and returns its length, or 0 if it has not arrived. */
+static uint32_t take_packet(struct drain *drain, uint64_t *out) {
+    if (!copy_words(drain, drain->position, RING_ALIGN_WORDS, out))
+        return 0;
+    uint32_t count = (uint32_t)rt_unpack(out[0], RT_PACKET_WORDS);
+    if (count < RT_PACKET_HEADER_WORDS || count > LONGEST_PACKET) {
+        drain->position = UINT64_MAX;
+        return 0;
+    }
+    uint32_t footprint = ring_footprint(count);
+    if (!copy_words(drain, drain->position + RING_ALIGN_WORDS, footprint - RING_ALIGN_WORDS,
+                    out + RING_ALIGN_WORDS))
+        return 0;
+    drain->position += footprint;
+    return count;
+}
+
+static bool move_batch(struct drain *drain) {
+    uint32_t taken = 0;
+    uint32_t kept = 0;
+    for (uint32_t count = 0; taken + LONGEST_PACKET <= BATCH_WORDS; taken += count) {
+        if ((count = take_packet(drain, drain->batch + kept)) == 0)
+            break;
+        kept += resolve_header(drain, drain->batch + kept) ? count : 0;
+    }
+    if (!taken)
+        return false;
+    __atomic_store_n(drain->drained, drain->position < NEVER_FULL ? drain->position : NEVER_FULL,
+                     __ATOMIC_RELEASE);
+    if (kept)
+        output_packets(drain->batch, kept);
+    return true;
+}
+
+/* Only with an empty pool, where no packet of a cancelled flight is waiting. */
+static void sweep(struct drain *drain, double now) {
+    if (now - drain->swept_at < SWEEP_SECONDS)
+        return;
+    drain->swept_at = now;
+    drain->recent = NULL;
+    flights_sweep(drain->flights);
+}
+
+static bool is_overdue(const struct drain *drain, double now) {
+    bool is_late = drain->deadline > 0 && now >= drain->deadline;
+    if (is_late)
+        message("the program has exited, and its kernels are still running: the trace ends here");
+    return is_late;
+}
+
+static void pause_drain(struct drain *drain, bool is_idle, double silent_seconds) {
+    if (is_idle && silent_seconds > QUIET_SECONDS)
+        flights_await(drain->flights, NAP_SECONDS);
+    else
+        sleep_microseconds(is_idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
+}
+
+static void *run(void *argument) {
+    struct drain *drain = argument;
+    double arrived_at = seconds_now();
+    double flushed_at = arrived_at;
+    double stopped_at = 0;
+    while (drain->position != UINT64_MAX) {
+        bool moved = move_batch(drain);
+        bool idle = drain->flights->count == 0;
+        double now = seconds_now();
+        arrived_at = moved ? now : arrived_at;
+        if (now - flushed_at > BUSY_FLUSH_SECONDS ||
+            (idle && flushed_at <= arrived_at && now - arrived_at > IDLE_FLUSH_SECONDS)) {
+            output_flush();
+            flushed_at = now;
+        }
+        if (drain->stopping) {
+            stopped_at = stopped_at > 0 ? stopped_at : now;
+            if (drain->position >= drain->cut || is_overdue(drain, now) ||
+                (!moved && (idle || (now - stopped_at >= drain->patience &&
+                                     now - arrived_at >= drain->patience))))
+                break;
+        }
+        if (!moved) {
+            sweep(drain, now);
+            pause_drain(drain, idle, now - arrived_at);
+        }
+    }
+    __atomic_store_n(drain->drained, NEVER_FULL, __ATOMIC_RELEASE);
+    if (drain->position == UINT64_MAX)
+        recording_failed("the program has overwritten the recorder's memory");
+    return NULL;
+}
+
+struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *drained,
+                          struct flights *flights) {
+    struct drain *drain = allocate_or_fail(1, sizeof *drain);
+    if (!drain)
+        return NULL;
+    drain->words = words;
+    drain->capacity = capacity;
+    drain->drained = drained;
+    drain->flights = flights;
+    if (start_thread(&drain->thread, run, drain))
+        return drain;
+    free(drain);
+    return NULL;
+}
+
+bool drain_stop_at(struct drain *drain, uint64_t position, double patience) {
+    if (!drain)
+        return false;
+    drain->patience = patience;
+    drain->cut = position;
+    drain->stopping = true;
+    flights_end_wait(drain->flights);
+    pthread_join(drain->thread, NULL);
+    bool is_reached = drain->position >= position && drain->position != UINT64_MAX;
+    free(drain);
+    return is_reached;
+}
+
+void drain_stop(struct drain *drain, double patience) {
+    drain_stop_at(drain, UINT64_MAX, patience);
+}
+
+void drain_set_deadline(struct drain *drain, double seconds) {
+    drain->deadline = seconds_now() + seconds;
+}
+
+uint64_t drain_horizon(const struct drain *drain) {
+    return __atomic_load_n(drain->drained, __ATOMIC_ACQUIRE) + drain->capacity;
+}

@@ -1,0 +1,44 @@
+/* Remembers the last value that each site stored to each word, to find stores that may race and
+ * have different values. It knows no order but that of a thread and of barriers for a whole block.
+ * So it finds too many, and never too few. */
+#ifndef RACETAPE_PROBES_STORE_HISTORY_H
+#define RACETAPE_PROBES_STORE_HISTORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SEVERAL_THREADS = UINT16_MAX,
+};
+
+struct store {
+    uint64_t word;  /* Any number but 0 that tells words apart. */
+    uint32_t frame; /* Of its site; not 0. */
+    uint32_t value;
+    uint32_t owner; /* Nothing orders the stores of different ones. */
+    uint32_t phase; /* The barriers that its thread has passed. */
+    uint16_t thread;
+    uint8_t bytes; /* A mask. */
+};
+
+/* Empty when zeroed. */
+struct stores {
+    struct memo *memos;
+    size_t count, capacity;
+    bool is_full; /* Then some were not compared. */
+};
+
+typedef void tell_clash(void *context, const struct store *store, uint32_t other_frame,
+                        uint32_t other_value);
+
+/* Those of one owner must come in the order of their phases. */
+void stores_add(struct stores *stores, const struct store *store, tell_clash *tell, void *context);
+
+/* For the caller's own counts, by numbers that are no store's word. */
+void stores_count_up(struct stores *stores, uint64_t counter);
+uint32_t stores_count_of(const struct stores *stores, uint64_t counter);
+
+void stores_release(struct stores *stores);
+
+#endif
