@@ -46,7 +46,7 @@ static void write_site(const struct loaded_code *code, const struct symbol *func
     struct place_finder finder = {offset};
     for (size_t i = 0; probe_tasks() && i < count; i++)
         consider_place(&finder, places[i].file, places[i].line);
-    note_probed_site(&site, finder.number);
+    register_probed_site(&site, finder.number);
     output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
 }
 

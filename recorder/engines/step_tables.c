@@ -36,7 +36,7 @@ static void write_function(const struct function_plan *function, unsigned varian
         struct rt_site site = planned->site;
         site.kernel = kernel->id;
         site.frame = write_site_frames(function, planned);
-        note_probed_site(&site, number_of_place(planned->place, planned->offset));
+        register_probed_site(&site, number_of_place(planned->place, planned->offset));
         uint64_t flags = site.flags;
         for (unsigned variant = 0; variant < RT_SITE_VARIANTS; variant++) {
             site.key = planned->site.key + variant;

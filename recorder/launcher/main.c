@@ -13,7 +13,7 @@
 
 struct launcher {
     struct options options;
-    struct profile_plan *plan;
+    struct budget_plan *plan;
     struct seat seat;
     struct rt_writer *writer;
     uint64_t told_launchers;
@@ -52,7 +52,7 @@ static int give_up(struct launcher *launcher, int code) {
 static int record(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     write_run(launcher);
-    if ((launcher->plan && !plan_hand_over(launcher->plan, options->trace, launcher->writer)) ||
+    if ((launcher->plan && !budget_plan_export(launcher->plan, options->trace, launcher->writer)) ||
         (!launcher->seat.is_shared && !forward_variables(options->command)))
         return give_up(launcher, EXIT_RECORDING_FAILED);
     rt_writer_flush(launcher->writer);
@@ -74,7 +74,7 @@ static bool prepare(struct launcher *launcher) {
         !set_recorder_environment(options))
         return false;
     if (options->profile)
-        launcher->plan = plan_prepare(options->profile, options->budget, options->engine);
+        launcher->plan = budget_plan_make(options->profile, options->budget, options->engine);
     if ((options->profile && !launcher->plan) || !seat_take(options, &launcher->seat))
         return false;
     enum rt_status status =
@@ -91,6 +91,6 @@ int main(int argc, char **argv) {
     int code = check_program(launcher.options.command[0]);
     if (!code)
         code = prepare(&launcher) ? record(&launcher) : EXIT_RECORDING_FAILED;
-    plan_free(launcher.plan);
+    budget_plan_free(launcher.plan);
     return code;
 }

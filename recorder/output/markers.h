@@ -8,7 +8,6 @@
 #include "support/message.h"
 
 #define MARKERS_DIRECTORY RT_PRIVATE_PREFIX
-#define LAUNCHER_VARIABLE "RACETAPE_LAUNCHER" /* The name of its run part. */
 
 #define TIMEOUT_MARKER "timeout"
 #define INTERRUPT_MARKER "interrupt" /* Touched at each. */

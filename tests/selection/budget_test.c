@@ -2,6 +2,7 @@
 #include "racetape/reader.h"
 #include "recorder/config/budget/budget.h"
 #include "recorder/config/budget/profile_file.h"
+#include "recorder/config/settings.h"
 #include "tests/support/unit.h"
 
 #include <limits.h>
@@ -24,7 +25,7 @@ static void save_profile(const char *path) {
         shape->launches = 500;
         shape->nanoseconds = 2000000;
     }
-    struct source_line *line = line_at(&kernel->lines, "/src/50% hot.cu", 7);
+    struct source_line *line = line_at(kernel, "/src/50% hot.cu", 7);
     line->samples = 90;
     line->at_memory = 60;
     line->at_barriers = 10;
@@ -38,13 +39,13 @@ static void hand_over(const char *directory, double budget) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/.profile", directory);
     save_profile(path);
-    struct profile_plan *plan = plan_prepare(path, budget, "auto");
+    struct budget_plan *plan = budget_plan_make(path, budget, "auto");
     struct rt_writer *writer = NULL;
     assert_non_null(plan);
     assert_int_equal(rt_writer_open(directory, RT_RUN_PART, 1, &writer), RT_OK);
-    assert_true(plan_hand_over(plan, directory, writer));
+    assert_true(budget_plan_export(plan, directory, writer));
     assert_int_equal(rt_writer_close(writer), RT_OK);
-    plan_free(plan);
+    budget_plan_free(plan);
 }
 
 static void timings_and_samples_reach_the_trace(void **state) {
@@ -69,17 +70,17 @@ static void timings_and_samples_reach_the_trace(void **state) {
 
 static void without_a_budget_nothing_is_left_out(void **state) {
     hand_over(*state, 0);
-    assert_true(plan_start());
-    assert_false(plan_is_active());
+    assert_true(budget_start());
+    assert_false(budget_is_active());
     for (unsigned i = 0; i < 3; i++)
-        assert_true(plan_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block));
+        assert_true(budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block));
 }
 
 static void *launch_all_shapes(void *admitted) {
     for (uint64_t round = 0; round < 3 * (uint64_t)SHAPES; round++) {
         uint64_t shape = round % SHAPES;
-        ((unsigned *)admitted)[shape] += plan_admits(shape % 2 ? "_Z3hotPf" : "unseen",
-                                                     (uint64_t[]){1 + shape / 2, 1, 1}, block);
+        ((unsigned *)admitted)[shape] += budget_admits(shape % 2 ? "_Z3hotPf" : "unseen",
+                                                       (uint64_t[]){1 + shape / 2, 1, 1}, block);
     }
     return NULL;
 }
@@ -89,8 +90,8 @@ static void each_kernel_and_shape_is_recorded_once(void **state) {
     static unsigned admitted[THREADS][SHAPES];
     pthread_t threads[THREADS];
     hand_over(*state, 1);
-    assert_true(plan_start() && plan_is_active());
-    plan_passes_over("_Z3hotPf", (uint64_t[]){1, 1, 1}, block);
+    assert_true(budget_start() && budget_is_active());
+    budget_count_omitted("_Z3hotPf", (uint64_t[]){1, 1, 1}, block);
     for (unsigned i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, launch_all_shapes, admitted[i]), 0);
     for (unsigned i = 0; i < THREADS; i++)
@@ -105,10 +106,10 @@ static void each_kernel_and_shape_is_recorded_once(void **state) {
 
 static void missing_profile_is_refused(void **state) {
     (void)state;
-    assert_null(plan_prepare("/nonexistent/run.prof", 3, "auto"));
+    assert_null(budget_plan_make("/nonexistent/run.prof", 3, "auto"));
     setenv(PROFILE_VARIABLE, "/nonexistent/run.prof", 1);
     setenv(BUDGET_VARIABLE, "3000", 1);
-    assert_false(plan_start());
+    assert_false(budget_start());
 }
 
 int main(void) {

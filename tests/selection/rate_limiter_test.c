@@ -1,4 +1,4 @@
-/* The pacer against a simulated host and GPU, whose true costs it does not know. */
+/* The rate limiter against a simulated host and GPU, whose true costs it does not know. */
 #include "recorder/config/budget/rate_limiter.h"
 #include "support/message.h"
 #include "tests/support/unit.h"
@@ -37,24 +37,24 @@ static void count_launch(struct outcome *outcome, unsigned *burst, bool is_recor
 }
 
 static struct outcome simulate(struct job job) {
-    static struct pacer pacer;
+    static struct rate_limiter limiter;
     struct outcome outcome = {.shortest_burst = UINT32_MAX};
     double ends[QUEUED_LAUNCHES] = {0};
     double now = 0;
     double gpu = 0;
     double native = 0;
-    pacer_init(&pacer, job.budget, job.patching);
+    rate_limiter_init(&limiter, job.budget, job.patching);
     for (unsigned i = 0, burst = 0; i < job.launches; i++) {
         unsigned kernel = i % KERNELS;
         double seconds = job.native * (0.2 + 0.4 * (kernel % 5));
         double added = seconds * job.slowdown * (0.25 + 0.5 * (kernel % 4));
-        struct paced_launch launch = {seconds, added / job.misjudgment, i < KERNELS, 0,
-                                      seconds * job.analysis};
+        struct launch_estimate launch = {seconds, added / job.misjudgment, i < KERNELS, 0,
+                                         seconds * job.analysis};
         bool is_offered = !job.selected || kernel < job.selected;
         now = fmax(now, ends[i % job.ahead]) + job.idling;
-        bool is_recorded = is_offered && pacer_admits(&pacer, &launch, 1000 + now);
+        bool is_recorded = is_offered && rate_limiter_admits(&limiter, &launch, 1000 + now);
         if (!is_offered)
-            pacer_passes_over(&pacer, &launch, 1000 + now);
+            rate_limiter_count_omitted(&limiter, &launch, 1000 + now);
         assert_true(is_recorded || !is_offered || !launch.is_first);
         now += is_recorded && !burst && i ? job.patching : 0;
         ends[i % job.ahead] = gpu = fmax(gpu, now) + seconds + (is_recorded ? added : 0);
@@ -122,7 +122,7 @@ static void idle_program_still_gets_repeats(void **state) {
     assert_true(outcome.ratio < 1.5);
 }
 
-static void launches_that_are_passed_over_earn_slack(void **state) {
+static void omitted_launches_earn_slack(void **state) {
     (void)state;
     struct outcome outcome = simulate((struct job){3, 100000, 1, 1e-4, 10, 1, .selected = 2});
     assert_true(outcome.recorded > 3900);
@@ -142,7 +142,7 @@ int main(void) {
         cmocka_unit_test(cheap_recording_is_not_thinned),
         cmocka_unit_test(budget_of_one_records_only_first_launches),
         cmocka_unit_test(idle_program_still_gets_repeats),
-        cmocka_unit_test(launches_that_are_passed_over_earn_slack),
+        cmocka_unit_test(omitted_launches_earn_slack),
         cmocka_unit_test(analysis_of_repeats_fits_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,11 +15,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The launcher's half of the plan. */
-
 #define LARGEST_BUDGET 1e12
 
-struct profile_plan {
+struct budget_plan {
     struct profile profile;
     char *path;
     double budget;
@@ -34,8 +32,8 @@ struct forecast {
 static struct forecast forecast_run(const struct profile *profile, bool may_rewrite) {
     struct recording_cost all = cost_of_run(profile, may_rewrite);
     struct forecast forecast = {all.native_seconds, all.analysis_seconds};
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels) {
-        FOR_EACH_VALUE (const struct shape, shape, kernel->shapes) {
+    FOR_EACH (kernel, profile->kernels) {
+        FOR_EACH (shape, kernel->shapes) {
             double firsts = fmin((double)shape->launches, fmax((double)profile->processes, 1));
             forecast.added_by_firsts +=
                 firsts * cost_of_launch(kernel, shape, may_rewrite).added_seconds;
@@ -46,7 +44,7 @@ static struct forecast forecast_run(const struct profile *profile, bool may_rewr
     return forecast;
 }
 
-static void tell_plan(const struct profile_plan *plan, const char *name, bool may_rewrite) {
+static void print_plan(const struct budget_plan *plan, const char *name, bool may_rewrite) {
     struct forecast run = forecast_run(&plan->profile, may_rewrite);
     if (run.native <= 0) {
         message("%s has no launches, so the plan records each kernel and launch shape once, and "
@@ -56,9 +54,9 @@ static void tell_plan(const struct profile_plan *plan, const char *name, bool ma
     }
     double least = 1 + run.added_by_firsts / run.native;
     double most = least + run.added_by_repeats / run.native;
-    double aim = aim_of_budget(plan->budget);
+    double target = target_of_budget(plan->budget);
     double wanted = fmax(run.added_by_repeats, run.analysis) / run.native;
-    double share = least + wanted <= aim ? 1 : least < aim ? (aim - least) / wanted : 0;
+    double share = least + wanted <= target ? 1 : least < target ? (target - least) / wanted : 0;
     message(
         "plan for %gx: each kernel and launch shape once (%zu in the profile), and up to %.*f%% "
         "of the repeats; recording all would take about %.1fx",
@@ -70,7 +68,7 @@ static void tell_plan(const struct profile_plan *plan, const char *name, bool ma
 }
 
 /* Each recorded process reads the profile for itself. */
-static bool find_path(struct profile_plan *plan, const char *profile) {
+static bool find_path(struct budget_plan *plan, const char *profile) {
     struct stat info;
     plan->path = realpath(profile, NULL);
     if (plan->path && stat(plan->path, &info) == 0 && S_ISREG(info.st_mode))
@@ -79,18 +77,18 @@ static bool find_path(struct profile_plan *plan, const char *profile) {
     return false;
 }
 
-struct profile_plan *plan_prepare(const char *profile, double budget, const char *engine) {
-    struct profile_plan *plan = calloc(1, sizeof *plan);
+struct budget_plan *budget_plan_make(const char *profile, double budget, const char *engine) {
+    struct budget_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         message("cannot read the profile %s: %s", profile, strerror(errno));
     if (!plan || !profile_load(&plan->profile, profile) ||
         (budget > 0 && !find_path(plan, profile))) {
-        plan_free(plan);
+        budget_plan_free(plan);
         return NULL;
     }
     plan->budget = fmin(budget, LARGEST_BUDGET);
     if (budget > 0)
-        tell_plan(plan, profile, strcmp(engine, "binary") != 0);
+        print_plan(plan, profile, strcmp(engine, "binary") != 0);
     return plan;
 }
 
@@ -100,7 +98,7 @@ static enum rt_status write_kernel_records(const struct profiled_kernel *kernel,
     struct rt_record record = {RT_RECORD_TIMING,
                                .timing = {kernel->name, all.launches, all.nanoseconds}};
     enum rt_status status = all.launches ? rt_write_record(writer, &record) : RT_OK;
-    FOR_EACH_VALUE (const struct source_line, line, kernel->lines) {
+    FOR_EACH (line, kernel->lines) {
         struct rt_samples samples = {kernel->name,    *line->file ? line->file : NULL,
                                      line->number,    line->samples,
                                      line->at_memory, line->at_barriers};
@@ -110,7 +108,7 @@ static enum rt_status write_kernel_records(const struct profiled_kernel *kernel,
     return status;
 }
 
-static bool set_plan_variables(const struct profile_plan *plan) {
+static bool set_plan_variables(const struct budget_plan *plan) {
     char budget[32];
     snprintf(budget, sizeof budget, "%.0f", 1000 * plan->budget);
     if (plan->budget <= 0)
@@ -121,8 +119,8 @@ static bool set_plan_variables(const struct profile_plan *plan) {
     return false;
 }
 
-bool plan_hand_over(struct profile_plan *plan, const char *trace, struct rt_writer *run_part) {
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, plan->profile.kernels) {
+bool budget_plan_export(struct budget_plan *plan, const char *trace, struct rt_writer *run_part) {
+    FOR_EACH (kernel, plan->profile.kernels) {
         enum rt_status status = write_kernel_records(kernel, run_part);
         if (status != RT_OK) {
             message("cannot write %s: %s", trace, rt_status_text(status));
@@ -132,7 +130,7 @@ bool plan_hand_over(struct profile_plan *plan, const char *trace, struct rt_writ
     return set_plan_variables(plan);
 }
 
-void plan_free(struct profile_plan *plan) {
+void budget_plan_free(struct budget_plan *plan) {
     if (!plan)
         return;
     profile_release(&plan->profile);
@@ -140,102 +138,93 @@ void plan_free(struct profile_plan *plan) {
     free(plan);
 }
 
-/* The recorded process's half of the plan. */
-
-/* For a kernel that the profile has not seen: as short as any, and dear to record. */
+/* For a kernel that the profile has not seen: as short as any, and costly to record. */
 #define UNKNOWN_NATIVE_SECONDS 2e-6
 #define UNKNOWN_ADDED_SECONDS 1e-3
 
-struct seen_shape {
-    struct table_link link;
-    struct paced_launch next;
-};
-
 static struct {
-    pthread_mutex_t lock; /* Guards the shapes and the pacer. The rest is fixed at the start. */
-    struct table shapes;
-    struct pacer pacer;
+    pthread_mutex_t lock; /* Guards the next three. The rest is fixed at the start. */
+    VECTOR(struct launch_estimate) estimates; /* For the next launch of each kernel and shape. */
+    struct map numbers;                       /* From their keys to 1 + an index. */
+    struct rate_limiter limiter;
     struct profile profile;
     bool is_active, may_rewrite;
 } admission = {PTHREAD_MUTEX_INITIALIZER};
 
-bool plan_start(void) {
+bool budget_start(void) {
     const char *path = getenv(PROFILE_VARIABLE);
     const char *budget = getenv(BUDGET_VARIABLE);
     if (!path || !budget)
         return true;
     admission.is_active = profile_load(&admission.profile, path);
     admission.may_rewrite = getenv(PTXAS_VARIABLE) != NULL;
-    pacer_init(&admission.pacer, (double)strtoull(budget, NULL, 10) / 1000,
-               patching_seconds(&admission.profile, admission.may_rewrite));
+    rate_limiter_init(&admission.limiter, (double)strtoull(budget, NULL, 10) / 1000,
+                      patching_seconds(&admission.profile, admission.may_rewrite));
     return admission.is_active;
 }
 
-bool plan_is_active(void) {
+bool budget_is_active(void) {
     return admission.is_active;
 }
 
-/* The shape itself, or else the one with the most launches. */
-static const struct shape *nearest_shape(const struct profiled_kernel *kernel, uint64_t key) {
-    const struct shape *nearest = table_find(&kernel->shapes, key);
-    if (nearest)
-        return nearest;
-    FOR_EACH_VALUE (const struct shape, shape, kernel->shapes)
-        if (!nearest || shape->launches > nearest->launches)
-            nearest = shape;
-    return nearest;
+static const struct shape *commonest_shape(const struct profiled_kernel *kernel) {
+    const struct shape *commonest = NULL;
+    FOR_EACH (shape, kernel->shapes)
+        if (!commonest || shape->launches > commonest->launches)
+            commonest = shape;
+    return commonest;
 }
 
 /* Another size earns no more than the profiled one, and is charged no less. */
-static struct paced_launch estimate_launch(const char *name, const uint64_t sizes[SHAPE_SIZES]) {
-    const struct profiled_kernel *kernel =
-        table_find(&admission.profile.kernels, key_of_kernel(name));
-    const struct shape *shape = kernel ? nearest_shape(kernel, key_of_shape(sizes)) : NULL;
+static struct launch_estimate estimate_launch(const char *name, const uint64_t sizes[SHAPE_SIZES]) {
+    const struct profiled_kernel *kernel = find_profiled_kernel(&admission.profile, name);
+    const struct shape *same = kernel ? find_shape(kernel, sizes) : NULL;
+    const struct shape *shape = kernel && !same ? commonest_shape(kernel) : same;
     if (!shape)
-        return (struct paced_launch){UNKNOWN_NATIVE_SECONDS, UNKNOWN_ADDED_SECONDS, true};
+        return (struct launch_estimate){UNKNOWN_NATIVE_SECONDS, UNKNOWN_ADDED_SECONDS, true};
     struct recording_cost cost = cost_of_launch(kernel, shape, admission.may_rewrite);
     double scale = warps_of(sizes) / warps_of(shape->sizes);
     double warm_up = 1e-9 * (double)shape->first_advance_ns - cost.native_seconds;
-    return (struct paced_launch){cost.native_seconds * fmin(scale, 1),
-                                 sustained_seconds(&cost) * fmax(scale, 1), true,
-                                 shape->link.key == key_of_shape(sizes) ? fmax(warm_up, 0) : 0,
-                                 cost.analysis_seconds * fmax(scale, 1)};
+    return (struct launch_estimate){
+        cost.native_seconds * fmin(scale, 1), sustained_seconds(&cost) * fmax(scale, 1), true,
+        same ? fmax(warm_up, 0) : 0, cost.analysis_seconds * fmax(scale, 1)};
 }
 
 /* NULL if memory runs out. */
-static struct seen_shape *see_launch(const char *name, const uint64_t grid[3],
-                                     const uint64_t block[3]) {
+static struct launch_estimate *find_estimate(const char *name, const uint64_t grid[3],
+                                             const uint64_t block[3]) {
     const uint64_t sizes[SHAPE_SIZES] = {grid[0], grid[1], grid[2], block[0], block[1], block[2]};
-    size_t known = admission.shapes.count;
-    struct seen_shape *seen =
-        table_at(&admission.shapes, key_of_kernel(name) + key_of_shape(sizes), sizeof *seen);
-    if (admission.shapes.count > known)
-        seen->next = estimate_launch(name, sizes);
-    return seen;
+    uint64_t key = key_of_kernel(name) + key_of_shape(sizes);
+    uint32_t number = map_get(&admission.numbers, key);
+    if (!number && TRY_PUSH(admission.estimates, estimate_launch(name, sizes)) &&
+        map_try_put(&admission.numbers, key, (uint32_t)admission.estimates.count))
+        number = (uint32_t)admission.estimates.count;
+    return number ? &admission.estimates.items[number - 1] : NULL;
 }
 
-bool plan_admits(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
     if (!admission.is_active)
         return true;
     pthread_mutex_lock(&admission.lock);
-    struct seen_shape *seen = see_launch(name, grid, block);
-    bool is_admitted = !seen || pacer_admits(&admission.pacer, &seen->next, seconds_now());
-    if (seen) {
-        seen->next.is_first = false;
-        seen->next.warm_up = 0;
+    struct launch_estimate *estimate = find_estimate(name, grid, block);
+    bool is_admitted =
+        !estimate || rate_limiter_admits(&admission.limiter, estimate, seconds_now());
+    if (estimate) {
+        estimate->is_first = false;
+        estimate->warm_up = 0;
     }
     pthread_mutex_unlock(&admission.lock);
     return is_admitted;
 }
 
-void plan_passes_over(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+void budget_count_omitted(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
     if (!admission.is_active)
         return;
     pthread_mutex_lock(&admission.lock);
-    struct seen_shape *seen = see_launch(name, grid, block);
-    if (seen) {
-        pacer_passes_over(&admission.pacer, &seen->next, seconds_now());
-        seen->next.warm_up = 0;
+    struct launch_estimate *estimate = find_estimate(name, grid, block);
+    if (estimate) {
+        rate_limiter_count_omitted(&admission.limiter, estimate, seconds_now());
+        estimate->warm_up = 0;
     }
     pthread_mutex_unlock(&admission.lock);
 }

@@ -146,7 +146,7 @@ static void add_cost(struct recording_cost *sum, const struct recording_cost *co
 struct recording_cost cost_of_kernel(const struct profiled_kernel *kernel, bool may_rewrite,
                                      double seconds_per_byte) {
     struct recording_cost sum = {0};
-    FOR_EACH_VALUE (const struct shape, shape, kernel->shapes) {
+    FOR_EACH (shape, kernel->shapes) {
         struct recording_cost cost = cost_of_launch(kernel, shape, may_rewrite);
         add_cost(&sum, &cost, (double)shape->launches);
     }
@@ -159,7 +159,7 @@ struct recording_cost cost_of_kernel(const struct profiled_kernel *kernel, bool 
 static struct recording_cost cost_of_kernels(const struct profile *profile, bool may_rewrite,
                                              double seconds_per_byte) {
     struct recording_cost sum = {0};
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels) {
+    FOR_EACH (kernel, profile->kernels) {
         struct recording_cost cost = cost_of_kernel(kernel, may_rewrite, seconds_per_byte);
         add_cost(&sum, &cost, 1);
     }
@@ -183,7 +183,7 @@ double sustained_seconds(const struct recording_cost *cost) {
 
 double patching_seconds(const struct profile *profile, bool may_rewrite) {
     double seconds = 0;
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels)
+    FOR_EACH (kernel, profile->kernels)
         if (kernel->shapes.count && !(kernel->has_ptx && may_rewrite))
             seconds += binary_engine.patch_seconds;
     return seconds;

@@ -1,4 +1,5 @@
-/* What recording would cost, from a profile's counts. */
+/* Estimates what recording would cost, in time and bytes, from a profile's counts. The budget and
+ * the tables of racetape profile use it. */
 #ifndef RACETAPE_BUDGET_COST_MODEL_H
 #define RACETAPE_BUDGET_COST_MODEL_H
 

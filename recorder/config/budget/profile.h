@@ -1,19 +1,23 @@
-/* What a profile holds: counts, and no estimates. It is empty when zeroed. */
+/* A profile: the timings and PC samples of a native run, by kernel. It holds counts and no
+ * estimates, and is empty when zeroed.
+ *
+ * Kernels, and each kernel's shapes, sampled instructions and source lines, are vectors in the
+ * order of their arrival. Beside each is a map from an item's key to 1 + its index. Adding an item
+ * may move the others of its vector. */
 #ifndef RACETAPE_BUDGET_PROFILE_H
 #define RACETAPE_BUDGET_PROFILE_H
 
-#include "recorder/table.h"
-
-#include <stdbool.h>
+#include "support/map.h"
+#include "support/vector.h"
 
 enum {
     SHAPE_SIZES = 6, /* Of the grid, then of the block. */
 };
 
-/* A launch's advance is how much later it ended than all that its process had launched before, so
+/* The launches of one kernel with the same grid and block.
+ * A launch's advance is how much later it ended than all that its process had launched before, so
  * it includes the host's time, and leaves out what overlapped. */
 struct shape {
-    struct table_link link;
     uint64_t sizes[SHAPE_SIZES];
     uint64_t launches, nanoseconds;
     uint64_t first_advance_ns;
@@ -23,7 +27,6 @@ struct shape {
 
 /* The samples of one instruction. */
 struct spot {
-    struct table_link link;
     uint64_t cubin, offset;
     uint64_t samples;
     uint64_t busy;                     /* Its scheduler issued for some warp. */
@@ -32,9 +35,8 @@ struct spot {
 };
 
 struct source_line {
-    struct table_link link;
     uint64_t number, samples, at_memory, at_barriers;
-    char file[]; /* Empty without line info. */
+    char *file; /* Empty without line info. */
 };
 
 enum instruction_kind {
@@ -52,14 +54,16 @@ enum instruction_kind {
 
 /* Or a sampled function that is no kernel, and has no launches. */
 struct profiled_kernel {
-    struct table_link link;
     uint64_t has_ptx;
     uint64_t sampled_ns; /* Of its time, in processes that took samples. */
     uint64_t samples, busy, issued;
     uint64_t in_code[INSTRUCTION_KINDS];
     uint64_t executed[INSTRUCTION_KINDS]; /* By a warp, in sampled_ns. */
-    struct table shapes, spots, lines;
-    char name[];
+    VECTOR(struct shape) shapes;
+    VECTOR(struct spot) pcs;
+    VECTOR(struct source_line) lines;
+    struct map shape_numbers, pc_numbers, line_numbers;
+    char *name;
 };
 
 struct profile {
@@ -67,16 +71,22 @@ struct profile {
     uint64_t interval_cycles, lost_samples;
     uint64_t run_ns;
     char *command;
-    struct table kernels;
+    VECTOR(struct profiled_kernel) kernels;
+    struct map kernel_numbers;
 };
 
 uint64_t key_of_kernel(const char *name);
 uint64_t key_of_shape(const uint64_t sizes[SHAPE_SIZES]);
+uint64_t key_of_line(const char *file, uint64_t number);
+
+/* These return NULL if there is none. */
+struct profiled_kernel *find_profiled_kernel(const struct profile *profile, const char *name);
+struct shape *find_shape(const struct profiled_kernel *kernel, const uint64_t sizes[SHAPE_SIZES]);
 
 /* These add what is new, and return NULL if memory runs out. */
 struct profiled_kernel *kernel_named(struct profile *profile, const char *name);
 struct shape *shape_of(struct profiled_kernel *kernel, const uint64_t sizes[SHAPE_SIZES]);
-struct source_line *line_at(struct table *lines, const char *file, uint64_t number);
+struct source_line *line_at(struct profiled_kernel *kernel, const char *file, uint64_t number);
 
 /* To those that the kernel has at their cubin and offset. False if memory runs out. */
 bool add_samples(struct profiled_kernel *kernel, const struct spot *samples);

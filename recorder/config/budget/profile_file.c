@@ -11,10 +11,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#define PROFILE_MAGIC "racetape-profile"
 #define BLANKS " \t\r\n"
 
-void write_row(FILE *out, const char *tag, const uint64_t *numbers, size_t count,
-               const char *text) {
+/* Of all numbers in a file, so that no sum overflows. */
+#define LARGEST_TOTAL (UINT64_C(1) << 62)
+
+enum {
+    PROFILE_VERSION = 1,
+    LONGEST_ROW_TEXT = 1 << 16, /* Longer ones are cut. */
+    LONGEST_ROW = 4 * LONGEST_ROW_TEXT,
+    MOST_NUMBERS = SHAPE_SIZES + 5,
+    LARGEST_BLOCK_SIZE = 1 << 12,
+};
+
+static void write_row(FILE *out, const char *tag, const uint64_t *numbers, size_t count,
+                      const char *text) {
     fputs(tag, out);
     for (size_t i = 0; i < count; i++)
         fprintf(out, " %" PRIu64, numbers[i]);
@@ -30,6 +42,7 @@ void write_row(FILE *out, const char *tag, const uint64_t *numbers, size_t count
     fputc('\n', out);
 }
 
+/* This and the next functions take their fields off the front of `*rest`. */
 static char *take_word(char **rest) {
     char *word = *rest + strspn(*rest, BLANKS);
     char *end = word + strcspn(word, BLANKS);
@@ -38,12 +51,8 @@ static char *take_word(char **rest) {
     return word;
 }
 
-const char *take_row_tag(char **rest) {
-    return take_word(rest);
-}
-
-/* One that is too large becomes the largest. */
-bool take_row_numbers(char **rest, uint64_t *numbers, size_t count) {
+/* A number that is too large becomes the largest. */
+static bool take_row_numbers(char **rest, uint64_t *numbers, size_t count) {
     for (size_t i = 0; i < count; i++) {
         char *word = take_word(rest);
         char *end = NULL;
@@ -61,7 +70,8 @@ static char escaped_byte(const char *digits) {
     return (char)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
 }
 
-const char *take_row_text(char **rest) {
+/* It takes all the rest, and decodes it in place. NULL if it is malformed. */
+static const char *take_row_text(char **rest) {
     char *text = take_word(rest);
     size_t length = 0;
     for (const char *in = text; *in; in++) {
@@ -97,16 +107,16 @@ static void write_kernel(FILE *out, const struct profiled_kernel *kernel) {
         write_row(out, "code", kernel->in_code, INSTRUCTION_KINDS, NULL);
     if (kernel->executed[ANY_INSTRUCTION])
         write_row(out, "executed", kernel->executed, INSTRUCTION_KINDS, NULL);
-    FOR_EACH_VALUE (const struct shape, shape, kernel->shapes)
+    FOR_EACH (shape, kernel->shapes)
         write_shape(out, shape);
-    FOR_EACH_VALUE (const struct source_line, line, kernel->lines)
+    FOR_EACH (line, kernel->lines)
         write_row(out, "line",
                   NUMBERS(line->number, line->samples, line->at_memory, line->at_barriers),
                   line->file);
-    FOR_EACH_VALUE (const struct spot, spot, kernel->spots)
+    FOR_EACH (pc, kernel->pcs)
         write_row(out, "pc",
-                  NUMBERS(spot->cubin >> 32, spot->cubin & UINT32_MAX, spot->offset, spot->samples,
-                          spot->busy, spot->issued, spot->for_memory, spot->for_barriers),
+                  NUMBERS(pc->cubin >> 32, pc->cubin & UINT32_MAX, pc->offset, pc->samples,
+                          pc->busy, pc->issued, pc->for_memory, pc->for_barriers),
                   NULL);
 }
 
@@ -116,8 +126,8 @@ static void write_profile(FILE *out, const struct profile *profile) {
               NUMBERS(profile->processes, profile->sampled_processes, profile->interval_cycles,
                       profile->lost_samples, profile->run_ns),
               profile->command);
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels)
-        if (kernel->shapes.count || kernel->lines.count || kernel->spots.count)
+    FOR_EACH (kernel, profile->kernels)
+        if (kernel->shapes.count || kernel->lines.count || kernel->pcs.count)
             write_kernel(out, kernel);
     write_row(out, "end", NULL, 0, NULL);
 }
@@ -135,14 +145,6 @@ bool profile_save(const struct profile *profile, const char *draft, const char *
     errno = error;
     return false;
 }
-
-/* Of all numbers in a file, so that no sum overflows. */
-#define LARGEST_TOTAL (UINT64_C(1) << 62)
-
-enum {
-    MOST_NUMBERS = SHAPE_SIZES + 5,
-    LARGEST_BLOCK_SIZE = 1 << 12,
-};
 
 static const char malformed[] = "is malformed";
 static const char impossible[] = "holds impossible numbers";
@@ -224,7 +226,7 @@ static const char *add_shape(struct loader *loader) {
 
 static const char *add_line(struct loader *loader) {
     const uint64_t *numbers = loader->numbers;
-    struct source_line *line = line_at(&loader->kernel->lines, loader->text, numbers[0]);
+    struct source_line *line = line_at(loader->kernel, loader->text, numbers[0]);
     if (!line)
         return no_memory;
     line->samples += numbers[1];
@@ -233,19 +235,18 @@ static const char *add_line(struct loader *loader) {
     return numbers[0] > UINT32_MAX || numbers[2] + numbers[3] > numbers[1] ? impossible : NULL;
 }
 
-static const char *add_spot(struct loader *loader) {
+static const char *add_pc(struct loader *loader) {
     const uint64_t *numbers = loader->numbers;
-    struct spot spot = {.cubin = numbers[0] << 32 | numbers[1],
-                        .offset = numbers[2],
-                        .samples = numbers[3],
-                        .busy = numbers[4],
-                        .issued = numbers[5],
-                        .for_memory = numbers[6],
-                        .for_barriers = numbers[7]};
-    if (spot.busy > spot.samples || spot.issued > spot.busy ||
-        spot.for_memory + spot.for_barriers > spot.samples)
+    struct spot pc = {.cubin = numbers[0] << 32 | numbers[1],
+                      .offset = numbers[2],
+                      .samples = numbers[3],
+                      .busy = numbers[4],
+                      .issued = numbers[5],
+                      .for_memory = numbers[6],
+                      .for_barriers = numbers[7]};
+    if (pc.busy > pc.samples || pc.issued > pc.busy || pc.for_memory + pc.for_barriers > pc.samples)
         return impossible;
-    return add_samples(loader->kernel, &spot) ? NULL : no_memory;
+    return add_samples(loader->kernel, &pc) ? NULL : no_memory;
 }
 
 static const char *add_end(struct loader *loader) {
@@ -265,12 +266,12 @@ static const struct row_form {
     {"executed", add_executed, INSTRUCTION_KINDS, false, true},
     {"shape", add_shape, SHAPE_SIZES + 5, false, true},
     {"line", add_line, 4, true, true},
-    {"pc", add_spot, 8, false, true},
+    {"pc", add_pc, 8, false, true},
     {"end", add_end, 0, false, false},
 };
 
 static const char *add_row(struct loader *loader, char *rest) {
-    const char *tag = take_row_tag(&rest);
+    const char *tag = take_word(&rest);
     const struct row_form *form = forms;
     while (form < forms + COUNT_OF(forms) && strcmp(form->tag, tag) != 0)
         form++;
@@ -313,7 +314,7 @@ static const char *read_heading(FILE *in) {
     if (!fgets(heading, sizeof heading, in))
         return "is empty; 'racetape profile' makes a profile";
     char *rest = heading + byte_order_mark_length(heading);
-    const char *tag = take_row_tag(&rest);
+    const char *tag = take_word(&rest);
     uint64_t version = 0;
     if (feof(in) && *tag && starts_with(PROFILE_MAGIC, tag))
         return cut_short;

@@ -98,13 +98,8 @@ bool parse_filter(struct filters *filters, enum filter_kind kind, const char *te
     }
 }
 
-void free_filters(struct filters *filters) {
-    free_kernel_patterns(filters->included);
-    free_kernel_patterns(filters->excluded);
-}
-
 bool filters_omit_launches(const struct filters *filters) {
-    return filters->included || filters->excluded || filters->needs_range ||
+    return filters->included.list.count || filters->excluded.list.count || filters->needs_range ||
            filters->needs_profiler || filters->skip || filters->count || filters->per_kernel;
 }
 
@@ -123,7 +118,8 @@ bool request_filter(struct selection_request *request, enum filter_kind kind, co
     struct filters filters = {0};
     bool is_valid = parse_filter(&filters, kind, text);
     bool leaves_out = filters_omit_launches(&filters) || filters.block_step || filters.only_space;
-    free_filters(&filters);
+    free_kernel_patterns(&filters.included);
+    free_kernel_patterns(&filters.excluded);
     if (!filter_options[kind].repeats) {
         free(request->values[kind]);
         request->values[kind] = NULL;

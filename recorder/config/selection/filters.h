@@ -1,3 +1,6 @@
+/* Filters are the options that select launches, blocks and spaces, such as --kernel-name. The
+ * launcher checks their texts and hands them on in environment variables, from which each recorded
+ * process parses them again. So one parser serves both sides. */
 #ifndef RACETAPE_SELECTION_FILTERS_H
 #define RACETAPE_SELECTION_FILTERS_H
 
@@ -5,9 +8,6 @@
 #include "recorder/config/selection/patterns.h"
 
 #include <stdio.h>
-
-/* The options of selection by hand. The launcher checks their texts and hands them on in variables,
- * from which each recorded process parses them again. */
 
 enum filter_kind {
     FILTER_KERNEL_NAME,
@@ -31,7 +31,7 @@ extern const struct filter_option filter_options[FILTER_KINDS];
 
 /* With all zero, nothing is left out. */
 struct filters {
-    struct kernel_pattern *included, *excluded;
+    struct kernel_patterns included, excluded;
     bool needs_range, needs_profiler;
     uint64_t skip, count, per_kernel, block_step;
     enum rt_space only_space;
@@ -39,12 +39,10 @@ struct filters {
 
 /* False after a message. */
 bool parse_filter(struct filters *filters, enum filter_kind kind, const char *text);
-void free_filters(struct filters *filters);
 
 bool filters_omit_launches(const struct filters *filters);
 
-/* The launcher's side of selection by hand: what the user asked for, as text. */
-
+/* The launcher's side: what the user asked for, as text. */
 struct selection_request {
     char *values[FILTER_KINDS]; /* For their variables. NULL where an option leaves nothing out. */
 };

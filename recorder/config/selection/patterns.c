@@ -1,17 +1,30 @@
 #include "recorder/config/selection/patterns.h"
 
 #include "recorder/config/selection/wildcards.h"
+#include "support/demangle.h"
 #include "support/message.h"
 #include "support/text.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define RESULT_TYPE "void " /* Of every kernel. Only templates show it. */
 
-unsigned span_outside_brackets(const char *text, const char *stops) {
+enum {
+    SPELLINGS = 4,
+    MOST_GROWTH = 6, /* Of a regular expression, when it is translated. */
+};
+
+/* A kernel's demangled name without blanks, and the same with less and less of it: no result type,
+ * no parameters, no template arguments. */
+struct spellings {
+    char *texts[SPELLINGS];
+};
+
+/* The offset of the first of `stops` outside all brackets, or of the end. */
+static unsigned span_outside_brackets(const char *text, const char *stops) {
     unsigned depth = 0;
     unsigned length = 0;
     for (; text[length] && (depth || !strchr(stops, text[length])); length++)
@@ -22,7 +35,7 @@ unsigned span_outside_brackets(const char *text, const char *stops) {
     return length;
 }
 
-void remove_blanks(char *text) {
+static void remove_blanks(char *text) {
     char *out = text;
     for (const char *in = text; *in; in++)
         if (!isspace((unsigned char)*in))
@@ -40,14 +53,10 @@ static void remove_template_arguments(char *text) {
     *out = '\0';
 }
 
-static char *demangled_or_same(const char *name, int options) {
-    char *demangled = cplus_demangle_v3(name, options | DMGL_ANSI);
-    return demangled ? demangled : strdup(name);
-}
-
-bool spell_name(const char *mangled, struct spellings *spellings) {
-    char *whole = demangled_or_same(mangled, DMGL_PARAMS);
-    char *bare = demangled_or_same(mangled, 0);
+/* False if memory runs out. Either way the caller frees the texts. */
+static bool spell_name(const char *mangled, struct spellings *spellings) {
+    char *whole = try_demangle(mangled, WITH_PARAMETERS);
+    char *bare = try_demangle(mangled, WITHOUT_PARAMETERS);
     *spellings = (struct spellings){{whole, NULL, bare, NULL}};
     if (!whole || !bare)
         return false;
@@ -62,12 +71,8 @@ bool spell_name(const char *mangled, struct spellings *spellings) {
     return true;
 }
 
-void free_spellings(struct spellings *spellings) {
-    for (size_t i = 0; i < SPELLINGS; i++)
-        free(spellings->texts[i]);
-}
-
-bool is_spelled(const struct spellings *spellings, const char *pattern) {
+/* The pattern has no blanks, and may leave out the leading namespaces. */
+static bool is_spelled(const struct spellings *spellings, const char *pattern) {
     for (size_t i = 0; i < SPELLINGS; i++)
         for (const char *name = spellings->texts[i]; *name; name += strspn(name, ":")) {
             if (fits_wildcards(pattern, name))
@@ -76,10 +81,6 @@ bool is_spelled(const struct spellings *spellings, const char *pattern) {
         }
     return false;
 }
-
-enum {
-    MOST_GROWTH = 6
-}; /* Of the text, by the replacements. */
 
 struct replacement {
     const char *from, *to;
@@ -109,7 +110,9 @@ static size_t translate_piece(const char *in, char **out, bool *in_brackets) {
     return length;
 }
 
-bool compile_expression(regex_t *compiled, const char *option, const char *text) {
+/* Compiles an extended regular expression that may also have \d, \D, classes such as \w within
+ * brackets, and (?:...), as those written for NVIDIA's tools do. False after a message. */
+static bool compile_expression(regex_t *compiled, const char *option, const char *text) {
     char *posix = calloc(strlen(text) + 1, MOST_GROWTH);
     char *out = posix;
     bool in_brackets = false;
@@ -135,7 +138,6 @@ enum form {
 };
 
 struct kernel_pattern {
-    struct kernel_pattern *next;
     enum form form;
     regex_t expression;
     char text[];
@@ -164,7 +166,7 @@ static bool is_meant_as_expression(const char *text) {
            strstr(text, ".*");
 }
 
-static bool is_sound(const char *option, struct key key, const char *value) {
+static bool is_valid(const char *option, struct key key, const char *value) {
     if (!*value)
         message("--%s: nothing follows '%s'", option, key.prefix);
     else if (key.form == WILDCARDS && value[span_outside_brackets(value, "=")])
@@ -179,12 +181,13 @@ static bool is_sound(const char *option, struct key key, const char *value) {
     return false;
 }
 
-static bool add_pattern(struct kernel_pattern **list, const char *option, enum form form,
+static bool add_pattern(struct kernel_patterns *patterns, const char *option, enum form form,
                         const char *value) {
     struct kernel_pattern *pattern = calloc(1, sizeof *pattern + strlen(value) + 1);
-    if (!pattern)
+    bool has_memory = pattern && TRY_RESERVE(patterns->list, patterns->list.count + 1);
+    if (!has_memory)
         message("--%s: out of memory", option);
-    if (!pattern ||
+    if (!has_memory ||
         (form == EXPRESSION && !compile_expression(&pattern->expression, option, value))) {
         free(pattern);
         return false;
@@ -192,13 +195,12 @@ static bool add_pattern(struct kernel_pattern **list, const char *option, enum f
     memcpy(pattern->text, value, strlen(value) + 1);
     remove_blanks(pattern->text);
     pattern->form = form;
-    pattern->next = *list;
-    *list = pattern;
+    patterns->list.items[patterns->list.count++] = pattern;
     return true;
 }
 
 /* Commas separate items, except in brackets and in an expression, which takes the rest. */
-static bool add_line(struct kernel_pattern **list, const char *option, char *line) {
+static bool add_line(struct kernel_patterns *patterns, const char *option, char *line) {
     while (*(line += strspn(line, ", \t"))) {
         struct key key = key_of(line);
         char *value = line + strlen(key.prefix);
@@ -206,31 +208,31 @@ static bool add_line(struct kernel_pattern **list, const char *option, char *lin
         if (*line)
             *line++ = '\0';
         value = trim_blanks(value);
-        if (!is_sound(option, key, value) || !add_pattern(list, option, key.form, value))
+        if (!is_valid(option, key, value) || !add_pattern(patterns, option, key.form, value))
             return false;
     }
     return true;
 }
 
-bool add_kernel_patterns(struct kernel_pattern **list, const char *option, const char *text) {
-    const struct kernel_pattern *before = *list;
+bool add_kernel_patterns(struct kernel_patterns *patterns, const char *option, const char *text) {
+    size_t before = patterns->list.count;
     char *copy = strdup(text);
     bool added = true;
     for (char *rest = copy, *line; added && (line = next_pattern_line(&rest));)
-        added = add_line(list, option, line);
+        added = add_line(patterns, option, line);
     free(copy);
-    if (added && *list == before)
+    if (added && patterns->list.count == before)
         message("--%s takes a pattern, not '%s'", option, text);
-    return added && *list != before;
+    return added && patterns->list.count > before;
 }
 
-void free_kernel_patterns(struct kernel_pattern *list) {
-    for (struct kernel_pattern *next; list; list = next) {
-        next = list->next;
-        if (list->form == EXPRESSION)
-            regfree(&list->expression);
-        free(list);
+void free_kernel_patterns(struct kernel_patterns *patterns) {
+    FOR_EACH (pattern, patterns->list) {
+        if ((*pattern)->form == EXPRESSION)
+            regfree(&(*pattern)->expression);
+        free(*pattern);
     }
+    RELEASE(patterns->list);
 }
 
 static bool matches(const struct kernel_pattern *pattern, const char *mangled,
@@ -247,9 +249,21 @@ static bool matches(const struct kernel_pattern *pattern, const char *mangled,
     }
 }
 
-bool any_pattern_matches(const struct kernel_pattern *list, const char *mangled,
-                         const struct spellings *spellings) {
-    while (list && !matches(list, mangled, spellings))
-        list = list->next;
-    return list != NULL;
+static bool any_matches(const struct kernel_patterns *patterns, const char *mangled,
+                        const struct spellings *spellings) {
+    FOR_EACH (pattern, patterns->list)
+        if (matches(*pattern, mangled, spellings))
+            return true;
+    return false;
+}
+
+bool passes_patterns(const struct kernel_patterns *included, const struct kernel_patterns *excluded,
+                     const char *mangled) {
+    struct spellings spellings;
+    bool passes = !spell_name(mangled, &spellings) ||
+                  ((!included->list.count || any_matches(included, mangled, &spellings)) &&
+                   !any_matches(excluded, mangled, &spellings));
+    for (size_t i = 0; i < SPELLINGS; i++)
+        free(spellings.texts[i]);
+    return passes;
 }

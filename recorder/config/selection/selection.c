@@ -3,22 +3,22 @@
 #include "recorder/config/budget/budget.h"
 #include "recorder/config/selection/filters.h"
 #include "recorder/config/settings.h"
+#include "support/map.h"
 #include "support/message.h"
 #include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* One for each name, however many modules and contexts have the kernel. */
 struct named_kernel {
-    const char *name;
     bool is_wanted;
     _Atomic uint64_t launches;
-    char text[];
+    char name[];
 };
 
 /* These three are constant after selection_start. */
@@ -27,7 +27,7 @@ static struct selection chosen;
 static bool (*is_in_range)(void);
 
 static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *kernels; /* Guarded by kernels_lock. */
+static struct map kernels; /* Guarded by kernels_lock. */
 static _Atomic uint64_t matching_launches;
 static atomic_bool is_profiler_on;
 
@@ -47,11 +47,11 @@ bool selection_start(void) {
         if (text && !parse_filter(&filters, kind, text))
             return false;
     }
-    if ((filters.needs_range && !load_ranges()) || !plan_start())
+    if ((filters.needs_range && !load_ranges()) || !budget_start())
         return false;
     bool stops_when_full = getenv(MAX_SIZE_VARIABLE) && !getenv(KEEP_LAST_VARIABLE);
     chosen = (struct selection){
-        .omits_launches = filters_omit_launches(&filters) || stops_when_full || plan_is_active(),
+        .omits_launches = filters_omit_launches(&filters) || stops_when_full || budget_is_active(),
         .block_step = (uint32_t)filters.block_step,
         .only_space = filters.only_space,
     };
@@ -62,38 +62,31 @@ const struct selection *selection(void) {
     return &chosen;
 }
 
-/* Where memory runs out, here and below, the kernel is recorded. */
-static bool passes_patterns(const char *name) {
-    struct spellings spellings;
-    bool passes = !spell_name(name, &spellings) ||
-                  ((!filters.included || any_pattern_matches(filters.included, name, &spellings)) &&
-                   !any_pattern_matches(filters.excluded, name, &spellings));
-    free_spellings(&spellings);
-    return passes;
+static bool has_name(const void *kernel, const void *name) {
+    return strcmp(((const struct named_kernel *)kernel)->name, name) == 0;
 }
 
-static int compare_names(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static struct named_kernel *add_kernel(const char *name) {
+/* Where memory runs out, the kernel is recorded. */
+static struct named_kernel *add_kernel(uint64_t key, const char *name) {
     struct named_kernel *kernel = calloc(1, sizeof *kernel + strlen(name) + 1);
     if (!kernel)
         return NULL;
-    kernel->name = memcpy(kernel->text, name, strlen(name) + 1);
-    kernel->is_wanted = passes_patterns(name);
-    if (tsearch(kernel, &kernels, compare_names))
+    memcpy(kernel->name, name, strlen(name) + 1);
+    kernel->is_wanted = passes_patterns(&filters.included, &filters.excluded, name);
+    if (map_try_put_item(&kernels, key, kernel))
         return kernel;
     free(kernel);
     return NULL;
 }
 
 struct named_kernel *find_named_kernel(const char *name) {
-    if (!name || (!filters.included && !filters.excluded && !filters.per_kernel))
+    if (!name ||
+        (!filters.included.list.count && !filters.excluded.list.count && !filters.per_kernel))
         return NULL;
     pthread_mutex_lock(&kernels_lock);
-    struct named_kernel **found = tfind(&name, &kernels, compare_names);
-    struct named_kernel *kernel = found ? *found : add_kernel(name);
+    uint64_t key = map_key_for(&kernels, XXH3_64bits(name, strlen(name)), name, has_name);
+    struct named_kernel *kernel = map_get_item(&kernels, key);
+    kernel = kernel ? kernel : add_kernel(key, name);
     pthread_mutex_unlock(&kernels_lock);
     return kernel;
 }
@@ -113,7 +106,7 @@ static bool is_counted_in(struct named_kernel *kernel) {
     return !kernel || !filters.per_kernel || kernel->launches++ < filters.per_kernel;
 }
 
-static enum rt_omission choose_by_hand(struct named_kernel *kernel) {
+static enum rt_omission apply_filters(struct named_kernel *kernel) {
     if (!is_named_kernel_wanted(kernel))
         return RT_OMITTED_BY_NAME;
     if ((filters.needs_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
@@ -128,10 +121,10 @@ enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
         return RT_RECORDED;
     if (is_trace_full)
         return RT_OMITTED_BY_SIZE;
-    enum rt_omission omission = choose_by_hand(kernel);
+    enum rt_omission omission = apply_filters(kernel);
     if (omission == RT_RECORDED)
-        return plan_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
-    plan_passes_over(name ? name : "", grid, block);
+        return budget_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
+    budget_count_omitted(name ? name : "", grid, block);
     return omission;
 }
 

@@ -1,4 +1,6 @@
-/* Which of a process's work is recorded. Any thread may call these. */
+/* Decides which of a process's launches are recorded. A launch must pass the filters (filters.h),
+ * fit into the trace, and be admitted by the budget (budget.h). Any thread may call these
+ * functions. */
 #ifndef RACETAPE_SELECTION_SELECTION_H
 #define RACETAPE_SELECTION_SELECTION_H
 
@@ -18,7 +20,8 @@ const struct selection *selection(void);
 /* False if no launch of the kernel will be recorded. Names are mangled. */
 bool is_kernel_wanted(const char *name);
 
-/* What the options know of the kernel, or NULL if none looks at names. It lasts for ever. */
+/* The filters' state for kernels of that name, or NULL if no filter needs one. It lasts for ever.
+ */
 struct named_kernel *find_named_kernel(const char *name);
 bool is_named_kernel_wanted(const struct named_kernel *kernel);
 

@@ -1,4 +1,5 @@
-/* What the patterns of kernels and of NVTX ranges share. */
+/* Wildcards, and lists of them with one on each line. The patterns of kernels and those of NVTX
+ * ranges share this, though they are in different libraries. */
 #ifndef RACETAPE_SELECTION_WILDCARDS_H
 #define RACETAPE_SELECTION_WILDCARDS_H
 

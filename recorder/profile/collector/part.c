@@ -23,7 +23,7 @@ static struct {
     pthread_mutex_t lock; /* Guards all that follows the paths. */
     char directory[PATH_MAX], draft[PATH_MAX], path[PATH_MAX + sizeof PART_SUFFIX];
     struct profile profile;
-    struct table kernels_with_ptx;
+    struct map kernels_with_ptx; /* A set of their keys. */
     uint64_t shapes, latest_end_ns;
     bool is_sampling;
 } part = {PTHREAD_MUTEX_INITIALIZER};
@@ -51,8 +51,8 @@ void part_fail(void) {
 
 bool part_save(void) {
     pthread_mutex_lock(&part.lock);
-    FOR_EACH_VALUE (struct profiled_kernel, kernel, part.profile.kernels)
-        kernel->has_ptx = table_find(&part.kernels_with_ptx, kernel->link.key) != NULL;
+    FOR_EACH (kernel, part.profile.kernels)
+        kernel->has_ptx = map_get(&part.kernels_with_ptx, key_of_kernel(kernel->name));
     bool is_saved = profile_save(&part.profile, part.draft, part.path);
     if (!is_saved) {
         message("cannot write %s: %s", part.path, strerror(errno));
@@ -65,7 +65,7 @@ bool part_save(void) {
 static struct shape *bounded_shape(struct profiled_kernel *kernel,
                                    const uint64_t sizes[SHAPE_SIZES]) {
     static const uint64_t others[SHAPE_SIZES];
-    struct shape *shape = table_find(&kernel->shapes, key_of_shape(sizes));
+    struct shape *shape = find_shape(kernel, sizes);
     return shape ? shape : shape_of(kernel, part.shapes++ < MOST_SHAPES ? sizes : others);
 }
 
@@ -132,7 +132,7 @@ void part_note_sampling(uint64_t interval_cycles) {
 
 void part_note_ptx(const char *kernel) {
     pthread_mutex_lock(&part.lock);
-    table_at(&part.kernels_with_ptx, key_of_kernel(kernel), sizeof(struct table_link));
+    map_try_put(&part.kernels_with_ptx, key_of_kernel(kernel), 1);
     pthread_mutex_unlock(&part.lock);
 }
 

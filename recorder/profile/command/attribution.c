@@ -35,20 +35,20 @@ static struct source_place place_of(const struct sampled_module *module, size_t 
 }
 
 /* A warp that waits for a load or at a barrier is sampled at a later instruction. */
-static bool move_to_line(struct profiled_kernel *kernel, struct spot *spot,
-                         struct source_place place, unsigned kinds) {
+static bool move_to_line(struct profiled_kernel *kernel, struct spot *pc, struct source_place place,
+                         unsigned kinds) {
     struct source_line *line =
-        line_at(&kernel->lines, place.file ? place.file : "", place.file ? place.line : 0);
+        line_at(kernel, place.file ? place.file : "", place.file ? place.line : 0);
     if (!line)
         return false;
-    uint64_t own = spot->samples - spot->for_memory - spot->for_barriers;
-    line->samples += spot->samples;
-    line->at_memory += spot->for_memory + (kinds & MEMORY_KINDS ? own : 0);
-    line->at_barriers += spot->for_barriers + (kinds & 1 << SYNCHRONIZATION ? own : 0);
-    kernel->samples += spot->samples;
-    kernel->busy += spot->busy;
-    kernel->issued += spot->issued;
-    *spot = (struct spot){spot->link};
+    uint64_t own = pc->samples - pc->for_memory - pc->for_barriers;
+    line->samples += pc->samples;
+    line->at_memory += pc->for_memory + (kinds & MEMORY_KINDS ? own : 0);
+    line->at_barriers += pc->for_barriers + (kinds & 1 << SYNCHRONIZATION ? own : 0);
+    kernel->samples += pc->samples;
+    kernel->busy += pc->busy;
+    kernel->issued += pc->issued;
+    *pc = (struct spot){0};
     return true;
 }
 
@@ -57,36 +57,36 @@ static bool attribute_function(struct sampled_module *module, struct profiled_ke
     struct code code = decode_function(module->cubin, symbol);
     if (!code.instructions)
         return true;
-    if (kernel->spots.count && !module->has_opened_lines) {
+    if (kernel->pcs.count && !module->has_opened_lines) {
         module->lines = lines_open(module->cubin);
         module->has_opened_lines = true;
     }
     bool is_done = take_census(kernel, &code, module->checksum, module->profile->interval_cycles);
-    FOR_EACH_VALUE (struct spot, spot, kernel->spots) {
-        uint64_t index = spot->offset / INSTRUCTION_BYTES;
-        if (spot->cubin == module->checksum && spot->samples && index < code.count)
-            is_done &=
-                move_to_line(kernel, spot, place_of(module, code.function.section, spot->offset),
-                             kinds_of_instruction(&code.instructions[index]));
+    FOR_EACH (pc, kernel->pcs) {
+        uint64_t index = pc->offset / INSTRUCTION_BYTES;
+        if (pc->cubin == module->checksum && pc->samples && index < code.count)
+            is_done &= move_to_line(kernel, pc, place_of(module, code.function.section, pc->offset),
+                                    kinds_of_instruction(&code.instructions[index]));
     }
     free(code.instructions);
     return is_done;
 }
 
 /* For a copy of a callee in its caller's section. */
-static bool move_to_caller(const struct sampled_module *module, struct profiled_kernel *callee,
-                           const struct symbol *symbol) {
+static bool move_to_caller(const struct sampled_module *module, const struct symbol *symbol) {
     const char *section = cubin_section_name(module->cubin, symbol->section);
     if (!starts_with(section, CODE_SECTION))
         return true;
     struct profiled_kernel *caller = kernel_named(module->profile, section + strlen(CODE_SECTION));
-    FOR_EACH_VALUE (struct spot, spot, callee->spots) {
-        if (spot->cubin != module->checksum || caller == callee)
+    /* Only now, since adding the caller may move the callee. */
+    struct profiled_kernel *callee = find_profiled_kernel(module->profile, symbol->name);
+    FOR_EACH (pc, callee->pcs) {
+        if (pc->cubin != module->checksum || caller == callee)
             continue;
-        spot->offset += symbol->value;
-        if (!caller || !add_samples(caller, spot))
+        pc->offset += symbol->value;
+        if (!caller || !add_samples(caller, pc))
             return false;
-        *spot = (struct spot){spot->link};
+        *pc = (struct spot){0};
     }
     return true;
 }
@@ -96,10 +96,10 @@ static bool attribute_functions(struct sampled_module *module, bool copies) {
         struct symbol symbol = cubin_symbol(module->cubin, i);
         struct profiled_kernel *kernel =
             symbol.type == STT_FUNC && (symbol.name[0] == '$') == copies
-                ? table_find(&module->profile->kernels, key_of_kernel(symbol.name))
+                ? find_profiled_kernel(module->profile, symbol.name)
                 : NULL;
-        if (kernel && !(copies ? move_to_caller(module, kernel, &symbol)
-                               : attribute_function(module, kernel, i)))
+        if (kernel &&
+            !(copies ? move_to_caller(module, &symbol) : attribute_function(module, kernel, i)))
             return false;
     }
     return true;
@@ -116,11 +116,12 @@ bool attribute_to_cubin(struct profile *profile, uint64_t checksum, const void *
 }
 
 bool attribute_the_rest(struct profile *profile) {
-    FOR_EACH_VALUE (struct profiled_kernel, kernel, profile->kernels) {
-        FOR_EACH_VALUE (struct spot, spot, kernel->spots)
-            if (spot->samples && !move_to_line(kernel, spot, (struct source_place){0}, 0))
+    FOR_EACH (kernel, profile->kernels) {
+        FOR_EACH (pc, kernel->pcs)
+            if (pc->samples && !move_to_line(kernel, pc, (struct source_place){0}, 0))
                 return false;
-        table_release(&kernel->spots);
+        RELEASE(kernel->pcs);
+        map_release(&kernel->pc_numbers);
     }
     return true;
 }

@@ -49,15 +49,15 @@ static double weigh_instructions(const struct profiled_kernel *kernel, const str
                                  uint64_t cubin, struct tally *tallies) {
     double samples = 0;
     double busy = 0;
-    FOR_EACH_VALUE (const struct spot, spot, kernel->spots)
-        samples += spot->cubin == cubin ? (double)spot->samples : 0;
-    FOR_EACH_VALUE (const struct spot, spot, kernel->spots) {
-        uint64_t index = spot->offset / INSTRUCTION_BYTES;
-        if (spot->cubin != cubin || !spot->samples || index >= code->count)
+    FOR_EACH (pc, kernel->pcs)
+        samples += pc->cubin == cubin ? (double)pc->samples : 0;
+    FOR_EACH (pc, kernel->pcs) {
+        uint64_t index = pc->offset / INSTRUCTION_BYTES;
+        if (pc->cubin != cubin || !pc->samples || index >= code->count)
             continue;
         tallies[index].weight +=
-            (double)spot->issued + ASSUMED_ISSUES * (double)spot->samples / samples;
-        busy += (double)spot->busy;
+            (double)pc->issued + ASSUMED_ISSUES * (double)pc->samples / samples;
+        busy += (double)pc->busy;
     }
     return busy;
 }

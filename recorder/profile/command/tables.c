@@ -28,10 +28,14 @@ struct sample_sums {
 
 /* A line's samples from all kernels. */
 struct hot_line {
-    struct table_link link;
     const struct source_line *place;
     struct sample_sums samples;
     double seconds;
+};
+
+struct hot_lines {
+    VECTOR(struct hot_line) list;
+    struct map numbers; /* From key_of_line to 1 + an index. */
 };
 
 static void add_line_samples(struct sample_sums *sums, const struct source_line *line) {
@@ -42,7 +46,7 @@ static void add_line_samples(struct sample_sums *sums, const struct source_line 
 
 static struct sample_sums samples_of(const struct profiled_kernel *kernel,
                                      struct sample_sums sums) {
-    FOR_EACH_VALUE (const struct source_line, line, kernel->lines)
+    FOR_EACH (line, kernel->lines)
         add_line_samples(&sums, line);
     return sums;
 }
@@ -69,7 +73,7 @@ static void print_totals(const struct page *page) {
     const struct recording_cost *all = &page->all;
     struct sample_sums samples = {0};
     uint64_t launches = 0;
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, profile->kernels) {
+    FOR_EACH (kernel, profile->kernels) {
         samples = samples_of(kernel, samples);
         launches += all_shapes(kernel).launches;
     }
@@ -119,11 +123,15 @@ static void print_omitted(const struct page *page, size_t rows) {
 }
 
 static bool print_kernels(const struct page *page) {
-    void **kernels = table_sorted(&page->profile->kernels, compare_kernels);
+    VECTOR(const struct profiled_kernel *) kernels = {0};
+    bool has_memory = true;
+    FOR_EACH (kernel, page->profile->kernels)
+        has_memory = has_memory && TRY_PUSH(kernels, kernel);
+    SORT(kernels, compare_kernels);
     double seconds_per_byte = wait_per_byte(page->profile, true);
     size_t rows = 0;
-    for (size_t i = 0; kernels && i < page->profile->kernels.count; i++) {
-        const struct profiled_kernel *kernel = kernels[i];
+    for (size_t i = 0; has_memory && i < kernels.count; i++) {
+        const struct profiled_kernel *kernel = kernels.items[i];
         if (kernel->shapes.count && !rows)
             fprintf(page->out, "\n" KERNEL_ROW "kernel\n", "time", "share", "launches", "memory",
                     "barriers", "engine", "recorded", "slower", "trace");
@@ -131,21 +139,23 @@ static bool print_kernels(const struct page *page) {
             print_kernel(page, kernel, seconds_per_byte);
     }
     print_omitted(page, rows);
-    free((void *)kernels);
-    return kernels != NULL;
+    RELEASE(kernels);
+    return has_memory;
 }
 
 /* A kernel's time is dealt out to its lines as its samples are. */
-static bool gather_lines(struct table *hot_lines, const struct profiled_kernel *kernel) {
+static bool gather_lines(struct hot_lines *hot_lines, const struct profiled_kernel *kernel) {
     double samples = samples_of(kernel, (struct sample_sums){0}).all;
     double seconds = 1e-9 * (double)all_shapes(kernel).nanoseconds;
-    FOR_EACH_VALUE (const struct source_line, line, kernel->lines) {
+    FOR_EACH (line, kernel->lines) {
         if (!*line->file || !line->samples)
             continue;
-        struct hot_line *hot = table_at(hot_lines, line->link.key, sizeof *hot);
-        if (!hot)
+        uint64_t key = key_of_line(line->file, line->number);
+        if (!map_get(&hot_lines->numbers, key) &&
+            !(TRY_PUSH(hot_lines->list, (struct hot_line){line}) &&
+              map_try_put(&hot_lines->numbers, key, (uint32_t)hot_lines->list.count)))
             return false;
-        hot->place = line;
+        struct hot_line *hot = &hot_lines->list.items[map_get(&hot_lines->numbers, key) - 1];
         hot->seconds += seconds * (double)line->samples / samples;
         add_line_samples(&hot->samples, line);
     }
@@ -153,8 +163,8 @@ static bool gather_lines(struct table *hot_lines, const struct profiled_kernel *
 }
 
 static int compare_lines(const void *left, const void *right) {
-    const struct hot_line *a = *(const struct hot_line *const *)left;
-    const struct hot_line *b = *(const struct hot_line *const *)right;
+    const struct hot_line *a = left;
+    const struct hot_line *b = right;
     if (a->seconds != b->seconds)
         return a->seconds < b->seconds ? 1 : -1;
     int order = strcmp(a->place->file, b->place->file);
@@ -173,25 +183,25 @@ static void print_line(const struct page *page, const struct hot_line *hot) {
 }
 
 static bool print_lines(const struct page *page) {
-    struct table hot_lines = {0};
+    struct hot_lines hot_lines = {0};
     bool is_gathered = true;
     bool has_samples = false;
-    FOR_EACH_VALUE (const struct profiled_kernel, kernel, page->profile->kernels) {
+    FOR_EACH (kernel, page->profile->kernels) {
         is_gathered &= gather_lines(&hot_lines, kernel);
         has_samples |= kernel->lines.count > 0;
     }
-    void **sorted = is_gathered ? table_sorted(&hot_lines, compare_lines) : NULL;
-    if (hot_lines.count)
+    SORT(hot_lines.list, compare_lines);
+    if (hot_lines.list.count)
         fprintf(page->out, "\n" LINE_ROW "line\n", "time", "share", "samples", "memory",
                 "barriers");
     else if (has_samples)
         fputs("\nFor time by source line, build the kernels with -lineinfo.\n", page->out);
-    for (size_t i = 0; sorted && i < hot_lines.count && i < page->most_rows; i++)
-        print_line(page, sorted[i]);
-    print_omitted(page, hot_lines.count);
-    free((void *)sorted);
-    table_release(&hot_lines);
-    return sorted != NULL;
+    for (size_t i = 0; is_gathered && i < hot_lines.list.count && i < page->most_rows; i++)
+        print_line(page, &hot_lines.list.items[i]);
+    print_omitted(page, hot_lines.list.count);
+    RELEASE(hot_lines.list);
+    map_release(&hot_lines.numbers);
+    return is_gathered;
 }
 
 bool print_profile(FILE *out, const struct profile *profile, bool is_brief) {

@@ -6,7 +6,7 @@
 #include "recorder/abi/probes.h"
 
 /* Before its record is written, since it may get a flag. */
-void note_probed_site(struct rt_site *site, uint32_t place);
+void register_probed_site(struct rt_site *site, uint32_t place);
 
 bool has_compared_sites(uint64_t kernel);
 

@@ -32,11 +32,11 @@ static uint64_t word_in_block(enum word_kind kind, uint64_t block, uint64_t offs
 static void write_clash(void *context, const struct store *store, uint32_t frame, uint32_t value) {
     const struct teller *teller = context;
     struct comparison *comparison = teller->comparison;
-    struct table *known = &comparison->clashes[teller->spans_launches];
+    struct map *known = &comparison->clashes[teller->spans_launches];
     bool is_shared = rt_unpack(teller->address, RT_CELL_SHARED);
     size_t count = known->count;
-    comparison->has_failed |= !table_at(
-        known, ((uint64_t)store->frame << 32 | frame) << 1 | is_shared, sizeof(struct table_link));
+    comparison->has_failed |=
+        !map_try_put(known, ((uint64_t)store->frame << 32 | frame) << 1 | is_shared, 1);
     struct rt_clash clash = {comparison->launch,
                              teller->spans_launches,
                              is_shared ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
@@ -123,6 +123,6 @@ void comparison_write(const struct comparison *comparison) {
 
 void comparison_release(struct comparison *comparison) {
     stores_release(&comparison->stores);
-    table_release(&comparison->clashes[0]);
-    table_release(&comparison->clashes[1]);
+    map_release(&comparison->clashes[0]);
+    map_release(&comparison->clashes[1]);
 }

@@ -3,14 +3,14 @@
 #ifndef RACETAPE_PROBES_VALUE_COMPARISON_H
 #define RACETAPE_PROBES_VALUE_COMPARISON_H
 
-#include "recorder/table.h"
 #include "recorder/transport/probes/store_history.h"
+#include "support/map.h"
 
 /* Ready when zeroed and given the first two. */
 struct comparison {
     uint64_t launch, kernel;
     struct stores stores;
-    struct table clashes[2]; /* Within the launch, and with others. */
+    struct map clashes[2]; /* Sets of pairs of sites: within the launch, and with others. */
     bool has_parted_barriers, has_failed;
 };
 
