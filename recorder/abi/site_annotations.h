@@ -12,24 +12,24 @@ enum {
 };
 
 enum site_note {
-    NOTE_OPENS_PASSAGES = 1 << 0,
-    NOTE_PUBLISHES = 1 << 1,
-    NOTE_OBSERVES = 1 << 2,
-    NOTE_ACQUIRES = 1 << 3, /* Within the block, which takes no instruction. */
-    NOTE_MERGED = 1 << 4,   /* The highest of some lanes may make this atomic for them all. */
-    NOTE_ARRIVES = 1 << 5,  /* At an mbarrier, and counts. */
-    NOTE_MAY_BE_SIGNALLED = 1 << 6, /* A barrier in a kernel that has a bar.arrive. */
+    SITE_STARTS_PATHS = 1 << 0,
+    SITE_PUBLISHES = 1 << 1,
+    SITE_OBSERVES = 1 << 2,
+    SITE_ACQUIRES = 1 << 3, /* Within the block, which takes no instruction. */
+    SITE_MERGED = 1 << 4,   /* The highest of some lanes may make this atomic for them all. */
+    SITE_ARRIVES = 1 << 5,  /* At an mbarrier, and counts. */
+    SITE_MAY_BE_SIGNALLED = 1 << 6, /* A barrier in a kernel that has a bar.arrive. */
 };
-#define NOTE_SIGNALS                                                                               \
+#define SITE_SIGNALS                                                                               \
     16, 16 /* The barriers of each bar.arrive that may come before the next site. */
 
 /* A passage's numbers are unary, so that OR and AND give the most and the least of several. */
-#define PASSAGE_RELEASES 0, 4 /* Scopes */
-#define PASSAGE_ACQUIRES 4, 4
-#define PASSAGE_COMMITS 8, 4 /* Of bulk copies; the last bit stands for any number. */
-#define PASSAGE_ON_SOME_PATH 0, 12
-#define PASSAGE_ON_EVERY_PATH 12, 12
-#define PASSAGE_EXISTS 24, 1
+#define PATH_RELEASES 0, 4 /* Scopes */
+#define PATH_ACQUIRES 4, 4
+#define PATH_COMMITS 8, 4 /* Of bulk copies; the last bit stands for any number. */
+#define PATH_POSSIBLE 0, 12
+#define PATH_CERTAIN 12, 12
+#define PATH_EXISTS 24, 1
 
 struct note {
     uint64_t key;

@@ -70,7 +70,7 @@ OUT_OF_LINE void record_noted_access(struct call call, uint64_t key, uint64_t ad
                                      const void *data) {
     const unsigned reach_bits = 30;
     uint32_t note = note_of(call);
-    bool is_strong = note & (NOTE_PUBLISHES | NOTE_OBSERVES);
+    bool is_strong = note & (SITE_PUBLISHES | SITE_OBSERVES);
     call.lanes = __match_any_sync(call.lanes, (uint32_t)is_strong);
     if (is_strong) {
         take_turns(call, address >> reach_bits, [=](struct call turn) {

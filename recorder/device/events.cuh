@@ -84,7 +84,7 @@ DEVICE void record_event(void *callback_data, uint64_t pc, enum rt_event_kind ki
 DEVICE bool only_arrives(void *callback_data, uint64_t pc) {
     struct warp_slot *slot = is_genuine(callback_data) ? own_slot(callback_data) : NULL;
     return slot && slot->table && slot->table->signalled_barriers &&
-           !(note_of({slot, 0, site_of_pc(pc)}) & NOTE_MAY_BE_SIGNALLED);
+           !(note_of({slot, 0, site_of_pc(pc)}) & SITE_MAY_BE_SIGNALLED);
 }
 
 DEVICE void record_barrier(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads) {

@@ -45,7 +45,7 @@ PATCH racetape_mbarrier(void *callback_data, uint64_t pc, void *address, uint32_
                         own_address(barrier));
     else if (kind == SANITIZER_CUDA_BARRIER_WAIT)
         record_mbarrier(call, barrier, RT_MBARRIER_WAIT, 0);
-    else if (note_of(call) & NOTE_ARRIVES)
+    else if (note_of(call) & SITE_ARRIVES)
         record_mbarrier(call, barrier, RT_MBARRIER_ARRIVE, count);
     return SANITIZER_PATCH_SUCCESS;
 }
@@ -53,7 +53,7 @@ PATCH racetape_mbarrier(void *callback_data, uint64_t pc, void *address, uint32_
 PATCH racetape_track(void *callback_data, uint64_t pc, uint32_t barrier) {
     struct call call = call_of(callback_data, pc);
     if (call.lanes)
-        record_mbarrier(call, barrier, RT_MBARRIER_TRACK_COPIES, !!(note_of(call) & NOTE_ARRIVES));
+        record_mbarrier(call, barrier, RT_MBARRIER_TRACK_COPIES, !!(note_of(call) & SITE_ARRIVES));
     return SANITIZER_PATCH_SUCCESS;
 }
 

@@ -53,15 +53,15 @@ DEVICE void put_fence(struct call turn, uint32_t lanes, uint64_t direction, uint
 
 /* Acquiring first gives all the order that any sequence of these fences could. */
 DEVICE void put_passage(struct call turn, uint32_t lanes, uint32_t passage) {
-    uint64_t certain = rt_unpack(passage, PASSAGE_ON_EVERY_PATH);
-    uint64_t commits = rt_unpack(passage, PASSAGE_COMMITS);
-    put_fence(turn, lanes, rt_pack(1, RT_FENCE_ACQUIRES), rt_unpack(certain, PASSAGE_ACQUIRES),
-              rt_unpack(passage, PASSAGE_ACQUIRES));
-    put_fence(turn, lanes, rt_pack(1, RT_FENCE_RELEASES), rt_unpack(certain, PASSAGE_RELEASES),
-              rt_unpack(passage, PASSAGE_RELEASES));
+    uint64_t certain = rt_unpack(passage, PATH_CERTAIN);
+    uint64_t commits = rt_unpack(passage, PATH_COMMITS);
+    put_fence(turn, lanes, rt_pack(1, RT_FENCE_ACQUIRES), rt_unpack(certain, PATH_ACQUIRES),
+              rt_unpack(passage, PATH_ACQUIRES));
+    put_fence(turn, lanes, rt_pack(1, RT_FENCE_RELEASES), rt_unpack(certain, PATH_RELEASES),
+              rt_unpack(passage, PATH_RELEASES));
     uint32_t count = lane_count((uint32_t)commits);
-    for (count = commits == rt_field_max(PASSAGE_COMMITS) ? (uint32_t)MANY_COMMITS : count;
-         count > 0; count--)
+    for (count = commits == rt_field_max(PATH_COMMITS) ? (uint32_t)MANY_COMMITS : count; count > 0;
+         count--)
         put_event(turn, lanes, RT_EVENT_COMMIT_COPIES, 0, 0);
 }
 
@@ -82,7 +82,7 @@ DEVICE void catch_up(struct call turn, uint32_t party) {
             continue;
         if (trail->read_site) {
             bool acquires =
-                find_note(turn.slot->table, THE_SITE_ITSELF, trail->read_site) & NOTE_ACQUIRES;
+                find_note(turn.slot->table, THE_SITE_ITSELF, trail->read_site) & SITE_ACQUIRES;
             put_event(turn, lanes, RT_EVENT_OBSERVE, acquires ? BLOCK_SCOPE : 0, 0);
         }
         put_passage(turn, lanes, passage_of(turn, trail));
@@ -99,7 +99,7 @@ DEVICE void add_trail(struct trails *trails, uint32_t lanes, uint32_t site, uint
 /* Called by one lane. Voters keep their site, since they may as well have gone another way. */
 DEVICE void renew_trails(struct call turn, uint32_t voters, uint32_t note) {
     struct trails *trails = &turn.slot->trails;
-    uint32_t read_site = note & NOTE_OBSERVES ? turn.site : 0;
+    uint32_t read_site = note & SITE_OBSERVES ? turn.site : 0;
     trails->lanes &= ~turn.lanes;
     for (uint32_t i = trails->count; i-- > 0;) {
         struct trail old = trails->list[i];
@@ -109,7 +109,7 @@ DEVICE void renew_trails(struct call turn, uint32_t voters, uint32_t note) {
         if (old.lanes & voters)
             add_trail(trails, old.lanes & voters, old.site, read_site);
     }
-    if (note & (NOTE_OPENS_PASSAGES | NOTE_OBSERVES))
+    if (note & (SITE_STARTS_PATHS | SITE_OBSERVES))
         add_trail(trails, turn.lanes, turn.site, read_site);
 }
 
@@ -125,7 +125,7 @@ OUT_OF_LINE void reach_site(struct call turn, uint32_t voters, uint32_t note) {
 DEVICE uint32_t find_voters(struct call turn, uint32_t note) {
     const struct trails *trails = &turn.slot->trails;
     uint32_t voters = 0;
-    if (!(note & NOTE_MERGED) || lane_count(turn.lanes) > 1)
+    if (!(note & SITE_MERGED) || lane_count(turn.lanes) > 1)
         return 0;
     for (uint32_t i = 0; i < trails->count; i++)
         if (find_note(turn.slot->table, trails->list[i].site, turn.site))
@@ -162,7 +162,7 @@ DEVICE void make_strong_access(struct call turn, uint32_t note, uint64_t key, pe
     reach_site(turn, voters, note);
     FOR_EACH_LANE (lane, turn.lanes)
         turn.slot->trails.read_addresses[lane] = LANE_VALUE(addresses, lane);
-    if (note & NOTE_PUBLISHES)
+    if (note & SITE_PUBLISHES)
         put_event(turn, turn.lanes | voters, RT_EVENT_PUBLISH, 0, 0);
     encode_access(&turn.slot->encoder, turn.lanes, key, addresses);
     make_room(turn);

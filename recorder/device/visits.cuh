@@ -48,7 +48,7 @@ OUT_OF_LINE void record_ticketed(struct call call, enum rt_event_kind kind, uint
 OUT_OF_LINE void begin_site(struct call call) {
     uint32_t note = note_of(call);
     if (__any_sync(call.lanes,
-                   (note & NOTE_OPENS_PASSAGES) || (call.slot->trails.lanes & call.lanes)))
+                   (note & SITE_STARTS_PATHS) || (call.slot->trails.lanes & call.lanes)))
         take_turns(call, 0, [=](struct call turn) { reach_site(turn, 0, note); });
 }
 
@@ -56,7 +56,7 @@ OUT_OF_LINE void begin_site(struct call call) {
 DEVICE void end_site(struct call call) {
     if (!call.slot->table || !call.slot->table->signalled_barriers)
         return;
-    uint32_t barriers = (uint32_t)rt_unpack(note_of(call), NOTE_SIGNALS);
+    uint32_t barriers = (uint32_t)rt_unpack(note_of(call), SITE_SIGNALS);
     record_ticketed(call, barriers ? RT_EVENT_SIGNAL : RT_EVENT_ACCESS, barriers, 0);
 }
 

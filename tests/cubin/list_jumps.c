@@ -1,21 +1,23 @@
 /* list_jumps CUBIN: prints for each function its jumps, and the instructions that end a path. */
-#include "recorder/code/cubin/jumps.h"
+#include "recorder/code/cubin/disassembly.h"
+#include "support/vector.h"
 #include "tests/cubin/mapped_cubin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static void print_jump(void *code, size_t from, size_t to) {
-    printf("%s %04zx %04zx\n", ((const struct code *)code)->function.name, from * INSTRUCTION_BYTES,
-           to * INSTRUCTION_BYTES);
-}
-
 static void list(const struct cubin *cubin, size_t function) {
     struct code code = decode_function(cubin, function);
-    visit_jumps(&code, print_jump, &code);
-    for (size_t i = 0; i < code.count; i++)
+    struct flow_graph *graph = build_section_graph(&code);
+    for (size_t i = 0; i < code.count; i++) {
+        FOR_EACH (edge, graph->nodes[i].out)
+            if (edge->kind == FLOW_JUMP || edge->kind == FLOW_INDIRECT)
+                printf("%s %04zx %04x\n", code.function.name, i * INSTRUCTION_BYTES,
+                       edge->to * INSTRUCTION_BYTES);
         if (code.instructions[i].control.ends_path)
             printf("%s %04zx ends\n", code.function.name, i * INSTRUCTION_BYTES);
+    }
+    free(graph);
     free(code.instructions);
 }
 

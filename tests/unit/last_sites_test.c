@@ -53,7 +53,7 @@ static void note(uint32_t from, uint32_t to, uint64_t value) {
 }
 
 static void passage(uint32_t from, uint32_t to, uint64_t possible, uint64_t certain) {
-    note(from, to, possible | rt_pack(certain, PASSAGE_ON_EVERY_PATH) | rt_pack(1, PASSAGE_EXISTS));
+    note(from, to, possible | rt_pack(certain, PATH_CERTAIN) | rt_pack(1, PATH_EXISTS));
 }
 
 static void run(uint32_t lanes, enum site site, uint64_t address) {
@@ -62,7 +62,7 @@ static void run(uint32_t lanes, enum site site, uint64_t address) {
     uint64_t addresses[RT_WARP_LANES];
     for (size_t lane = 0; lane < RT_WARP_LANES; lane++)
         addresses[lane] = address;
-    if (own & (NOTE_PUBLISHES | NOTE_OBSERVES)) {
+    if (own & (SITE_PUBLISHES | SITE_OBSERVES)) {
         make_strong_access(turn, own, access_key(site, 1, 0), addresses);
         return;
     }
@@ -110,8 +110,8 @@ static void expect(const char *wanted) {
 
 static void only_lanes_that_came_by_a_fence_get_it(void **unused) {
     (void)unused;
-    note(THE_SITE_ITSELF, STORE, NOTE_OPENS_PASSAGES);
-    passage(STORE, LOAD, DEVICE_WIDE | rt_pack(3, PASSAGE_COMMITS), 1);
+    note(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    passage(STORE, LOAD, DEVICE_WIDE | rt_pack(3, PATH_COMMITS), 1);
     run(0x3, STORE, 0);
     run(0x2, POLL, 0);
     run(0xf, LOAD, 0);
@@ -121,8 +121,8 @@ static void only_lanes_that_came_by_a_fence_get_it(void **unused) {
 
 static void a_spin_leaves_its_first_write_and_its_last_read(void **unused) {
     (void)unused;
-    const uint64_t acquire = rt_pack(DEVICE_WIDE, PASSAGE_ACQUIRES);
-    note(THE_SITE_ITSELF, POLL, NOTE_PUBLISHES | NOTE_OBSERVES);
+    const uint64_t acquire = rt_pack(DEVICE_WIDE, PATH_ACQUIRES);
+    note(THE_SITE_ITSELF, POLL, SITE_PUBLISHES | SITE_OBSERVES);
     passage(POLL, POLL, acquire, acquire);
     for (int round = 0; round < 1000; round++)
         run(round < 500 ? 0x3 : 0x1, POLL, 8);
@@ -135,9 +135,9 @@ static void a_spin_leaves_its_first_write_and_its_last_read(void **unused) {
 
 static void lower_lanes_that_may_have_voted_share_an_atomic(void **unused) {
     (void)unused;
-    const uint64_t acquire = rt_pack(DEVICE_WIDE, PASSAGE_ACQUIRES);
-    note(THE_SITE_ITSELF, STORE, NOTE_OPENS_PASSAGES);
-    note(THE_SITE_ITSELF, COUNT, NOTE_PUBLISHES | NOTE_OBSERVES | NOTE_MERGED);
+    const uint64_t acquire = rt_pack(DEVICE_WIDE, PATH_ACQUIRES);
+    note(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    note(THE_SITE_ITSELF, COUNT, SITE_PUBLISHES | SITE_OBSERVES | SITE_MERGED);
     passage(STORE, COUNT, DEVICE_WIDE, DEVICE_WIDE);
     passage(COUNT, LOAD, acquire, acquire);
     run(0x1d, STORE, 0);
@@ -149,8 +149,8 @@ static void lower_lanes_that_may_have_voted_share_an_atomic(void **unused) {
 
 static void every_lane_may_have_a_trail_of_its_own(void **unused) {
     (void)unused;
-    note(THE_SITE_ITSELF, STORE, NOTE_OPENS_PASSAGES);
-    note(THE_SITE_ITSELF, COUNT, NOTE_PUBLISHES | NOTE_OBSERVES | NOTE_MERGED);
+    note(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    note(THE_SITE_ITSELF, COUNT, SITE_PUBLISHES | SITE_OBSERVES | SITE_MERGED);
     passage(STORE, COUNT, 0, 0);
     seed_random(1);
     for (int round = 0; round < 10000; round++) {

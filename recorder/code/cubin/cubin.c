@@ -5,6 +5,7 @@
 
 enum {
     SYMBOL_IS_ENTRY = 0x10,
+    FORMAT_WITH_BODY = 4, /* Of an attribute. */
 };
 
 /* .nv.callgraph is pairs of numbers, in lists that each start with 0 and one of these. */
@@ -131,10 +132,6 @@ void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reache
     while (graph && graph->d_buf && mark_one_level(cubin, graph, reached))
         continue;
 }
-
-enum {
-    FORMAT_WITH_BODY = 4,
-};
 
 struct attribute_header {
     uint8_t format, kind;

@@ -1,4 +1,5 @@
-/* A module's ELF image: its functions, their callees and its variables. Not thread-safe. */
+/* A cubin is the ELF image of a module's machine code. This reads its symbols, sections,
+ * relocations, call graph and attributes. A struct cubin is not thread-safe. */
 #ifndef RACETAPE_CUBIN_CUBIN_H
 #define RACETAPE_CUBIN_CUBIN_H
 
@@ -55,6 +56,7 @@ bool read_relocation(const Elf_Data *relocations, size_t index, Elf64_Rela *relo
 /* Sets `reached`, which has a flag for each symbol, for `function` and all that it may call. */
 void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reached);
 
+/* The sections .nv.info hold attributes of the module and of each function. */
 enum attribute_kind {
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
     ATTRIBUTE_BRANCH_TARGETS = 0x34,
@@ -65,11 +67,11 @@ struct attribute {
     size_t size;
 };
 
-/* The next of that kind from offset `*at`, which it moves on. `info` may be NULL. */
+/* Finds the next of that kind from offset `*at`, and advances that. `info` may be NULL. */
 bool next_attribute(const Elf_Data *info, enum attribute_kind kind, size_t *at,
                     struct attribute *attribute);
 
-/* How many each thread of a kernel has, or 0 if the cubin does not tell. */
+/* The registers of each of a kernel's threads, or 0 if the cubin does not tell. */
 unsigned cubin_registers(const struct cubin *cubin, const char *kernel);
 
 #endif

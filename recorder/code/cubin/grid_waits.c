@@ -1,27 +1,29 @@
 #include "recorder/code/cubin/grid_waits.h"
 
-#include "recorder/code/cubin/paths.h"
+#include "recorder/code/flow/dataflow.h"
+
+#include <stdlib.h>
 
 enum fact {
     NOT_WAITED = 1 << 0,
     WAITED = 1 << 1,
-    MET_OTHERS = 1 << 2, /* Who may have waited. */
+    SYNCHRONIZED = 1 << 2, /* With other threads, which may have waited. */
     NOT_TRIGGERED = 1 << 3,
     TRIGGERED = 1 << 4,
 };
 
-/* The facts that instructions may add. */
-struct additions {
-    uint8_t anywhere, in_callees;
+struct analysis {
+    const struct code *kernel;
+    uint64_t anywhere, in_callees; /* The facts that instructions there may add. */
 };
 
-static uint8_t added_by(const struct instruction *instruction) {
+static uint64_t added_by(const struct instruction *instruction) {
     return (instruction->waits_for_grid ? WAITED : 0) |
            (instruction->triggers_next_grid ? TRIGGERED : 0);
 }
 
-static uint8_t added_from(const struct code *code, size_t first) {
-    uint8_t added = 0;
+static uint64_t added_from(const struct code *code, size_t first) {
+    uint64_t added = 0;
     for (size_t i = first; i < code->count; i++)
         added |= added_by(&code->instructions[i]);
     return added;
@@ -37,36 +39,48 @@ static size_t first_callee(const struct code *code) {
     return first;
 }
 
-static uint8_t after(const struct instruction *instruction, uint8_t facts, const void *context) {
-    const struct additions *additions = context;
+/* For a call, these are the facts after its return. */
+static uint64_t after(const struct analysis *analysis, size_t index, uint64_t facts) {
+    const struct instruction *instruction = &analysis->kernel->instructions[index];
     if (instruction->waits_for_grid && !instruction->control.is_predicated)
-        facts &= (uint8_t)~NOT_WAITED;
+        facts &= ~(uint64_t)NOT_WAITED;
     if (instruction->triggers_next_grid && !instruction->control.is_predicated)
-        facts &= (uint8_t)~NOT_TRIGGERED;
+        facts &= ~(uint64_t)NOT_TRIGGERED;
     if (instruction->operation == RT_OP_BARRIER || instruction->unrecorded ||
         instruction->acquires || (instruction->traits & TRAIT_MEETS))
-        facts |= additions->anywhere & WAITED ? MET_OTHERS : 0;
-    return facts | added_by(instruction) | (instruction->calls ? additions->in_callees : 0);
+        facts |= analysis->anywhere & WAITED ? SYNCHRONIZED : 0;
+    return facts | added_by(instruction) | (instruction->calls ? analysis->in_callees : 0);
+}
+
+/* A node without facts has not been reached. */
+static void transfer(const void *analysis, const struct flow_edge *edge, uint64_t *facts) {
+    if (*facts && (edge->kind == FLOW_NEXT || edge->kind == FLOW_SKIP))
+        *facts = after(analysis, edge->from, *facts);
 }
 
 struct grid_waits find_grid_waits(const struct code *functions, size_t count, size_t entry) {
     const struct code *kernel = &functions[entry];
-    struct additions additions = {added_from(kernel, 0)};
+    struct analysis analysis = {kernel, added_from(kernel, 0)};
     for (size_t i = 0; i < count; i++)
-        additions.in_callees |= added_from(&functions[i], i == entry ? first_callee(kernel) : 0);
-    additions.anywhere |= additions.in_callees;
-    struct grid_waits waits = {
-        follow_paths(kernel, &(struct path_rule){NOT_WAITED | NOT_TRIGGERED, after, &additions})};
+        analysis.in_callees |= added_from(&functions[i], i == entry ? first_callee(kernel) : 0);
+    analysis.anywhere |= analysis.in_callees;
+    struct flow_graph *graph = build_section_graph(kernel);
+    struct grid_waits waits = {graph ? calloc(flow_fact_words(graph, 1), sizeof(uint64_t)) : NULL};
+    if (waits.facts) {
+        waits.facts[0] = NOT_WAITED | NOT_TRIGGERED;
+        flow_solve(graph, (struct flow_problem){FLOW_FORWARD, 1, transfer, &analysis}, waits.facts);
+    }
+    free(graph);
     for (size_t i = 0; waits.facts && i < kernel->count; i++)
         if (kernel->instructions[i].calls)
-            waits.in_callees |= after(&kernel->instructions[i], waits.facts[i], &additions);
+            waits.in_callees |= after(&analysis, i, waits.facts[i]);
     return waits;
 }
 
-unsigned grid_flags(uint8_t facts) {
+unsigned grid_flags(uint64_t facts) {
     unsigned flags = facts ? 0 : RT_SITE_MAYBE_BEFORE_WAIT; /* No known path leads there. */
     if (facts & NOT_WAITED)
-        flags |= facts & (WAITED | MET_OTHERS) ? RT_SITE_MAYBE_BEFORE_WAIT : RT_SITE_BEFORE_WAIT;
+        flags |= facts & (WAITED | SYNCHRONIZED) ? RT_SITE_MAYBE_BEFORE_WAIT : RT_SITE_BEFORE_WAIT;
     if (facts & TRIGGERED)
         flags |= facts & NOT_TRIGGERED ? RT_SITE_MAYBE_AFTER_TRIGGER : RT_SITE_AFTER_TRIGGER;
     return flags;

@@ -1,12 +1,16 @@
-/* The low 9 bits of an instruction are its operation and the next 3 the form of its operands.
- * What is neither in this table nor harmless is unknown. tests/cubin/sites.sh and opcodes.sh
- * hold that against nvdisasm. */
+/* The low 9 bits of an instruction are its opcode, and the next 3 the form of its operands. The
+ * tests in tests/cubin hold both tables and the decoding of branches against nvdisasm. */
 #include "recorder/code/cubin/instruction.h"
 
-#include "recorder/code/cubin/fields.h"
-#include "recorder/code/cubin/harmless.h"
+#include "support/message.h"
 
 #include <string.h>
+
+#define PREDICATE 12, 4    /* In the first word */
+#define LOW_DISTANCE 16, 8 /* From Hopper on. */
+#define BRANCH_MODE 32, 2
+#define DISTANCE 34, 30
+#define SECOND_PREDICATE 23, 4 /* In the second */
 
 enum {
     NEWEST_ARCHITECTURE = 121, /* A later one may give any opcode another meaning. */
@@ -29,12 +33,20 @@ enum {
     BARRIER_ID_SHIFT = 54, /* In the first word. */
     BARRIER_ID_IS_IMMEDIATE = 1 << 11,
     FIRST_WITH_MBARRIER_UNIT = 90,
+    DISTANCE_UNIT = 4,
+    FORM_IMMEDIATE = 4,
     OPCODE_VOTE = 0x006,
     OPCODE_LDSM = 0x03b,
     OPCODE_STSM = 0x044,
     OPCODE_VOTEU = 0x086,
     OPCODE_NOP = 0x118,
     OPCODE_BAR = 0x11d,
+    OPCODE_CALL_REL = 0x144,
+    OPCODE_BRA = 0x147,
+    OPCODE_BRX = 0x149,
+    OPCODE_EXIT = 0x14d,
+    OPCODE_RET = 0x150,
+    OPCODE_BRXU = 0x158,
     OPCODE_ATOMS = 0x18c,
     OPCODE_CCTL = 0x18f,
     OPCODE_MEMBAR = 0x192,
@@ -55,7 +67,7 @@ enum {
     { RT_OP_ATOMIC, RT_SPACE_GLOBAL, .flags = RT_SITE_NO_RESULT }
 #define HAS(what)                                                                                  \
     { .traits = TRAIT_##what }
-#define MEETING(more)                                                                              \
+#define SYNCHRONIZER(more)                                                                         \
     { .traits = TRAIT_CALLS_BACK | TRAIT_MEETS | (more) }
 #define BULK_SITE(what, how)                                                                       \
     { RT_OP_##what, RT_SPACE_GENERIC, .flags = (how) }
@@ -64,6 +76,7 @@ enum {
 #define PRODUCT                                                                                    \
     { RT_OP_LOAD, RT_SPACE_SHARED, .flags = RT_SITE_WARP_WIDE | RT_SITE_MATRIX }
 
+/* The instructions that the recorder must know of. */
 static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x02d] = {.triggers_next_grid = true},           /* PREEXIT */
     [0x02e] = {.waits_for_grid = true},               /* ACQBULK */
@@ -118,12 +131,12 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x1a2] = SITE(ATOMIC, GENERIC),                  /* ATOM, floating point */
     [0x1a3] = SITE(ATOMIC, GLOBAL),                   /* ATOMG, floating point */
     [0x1a6] = REDUCTION,                              /* REDG, floating point */
-    [0x1a7] = MEETING(TRAIT_ARRIVES),                 /* SYNCS */
+    [0x1a7] = SYNCHRONIZER(TRAIT_ARRIVES),            /* SYNCS */
     [0x1a8] = SITE(ATOMIC, GLOBAL),                   /* ATOMG */
     [0x1a9] = SITE(COMPARE_AND_SWAP, GLOBAL),         /* ATOMG.CAS */
     [0x1ae] = SITE(ASYNC_COPY, GENERIC),              /* LDGSTS */
     [0x1af] = HAS(CALLS_BACK),                        /* LDGDEPBAR */
-    [0x1b0] = MEETING(0),                             /* ARRIVES */
+    [0x1b0] = SYNCHRONIZER(0),                        /* ARRIVES */
     [0x1b1] = HAS(MEETS),                             /* SYNCS.CCTL */
     [0x1b2] = HAS(MEETS),                             /* SYNCS.EXCH */
     [0x1b4] = HIDES(BULK_COPY),                       /* UTMALDG */
@@ -135,13 +148,13 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x1bd] = REMOTE_SITE(STORE, 0),                  /* STAS */
     [0x1be] = REMOTE_SITE(ATOMIC, RT_SITE_NO_RESULT), /* REDAS */
     [0x1c5] = HAS(CALLS_BACK),                        /* WARPGROUP */
-    [0x1c7] = MEETING(0),                             /* UCGABAR */
+    [0x1c7] = SYNCHRONIZER(0),                        /* UCGABAR */
     [0x1cb] = HIDES(BULK_COPY),                       /* UMEMSETS, which is st.bulk */
     [0x1e3] = HIDES(MATRIX),                          /* UTCATOMSWS */
     [0x1e6] = HIDES(MATRIX),                          /* UTCSHIFT */
     [0x1e7] = HIDES(MATRIX),                          /* UTCCP */
     [0x1e9] = HIDES(MBARRIER),                        /* UTCBAR */
-    [0x1ea] = HIDES(MATRIX),                          /* UTCHMMA and its kin */
+    [0x1ea] = HIDES(MATRIX),                          /* UTCHMMA and similar */
     [0x1ed] = HIDES(MATRIX),                          /* STTM */
     [0x1ee] = HIDES(MATRIX),                          /* LDTM */
     [0x1f0] = PRODUCT,                                /* HGMMA */
@@ -149,6 +162,108 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x1f2] = PRODUCT,                                /* BGMMA */
     [0x1f3] = PRODUCT,                                /* QGMMA */
 };
+
+/* The instructions that neither touch shared or global memory nor order threads, in ascending
+ * order. Where an opcode stands for different instructions on different GPUs, that holds for all
+ * of them. Of a long range, the first and the last are named. */
+static const struct {
+    uint16_t first, last;
+} irrelevant_opcodes[] = {
+    /* Arithmetic and moves, on registers and then on uniform registers. */
+    {0x001, 0x00d}, /* PMTRIG to CSMTEST */
+    {0x00f, 0x017}, /* VIMNMX3 to IMNMX */
+    {0x019, 0x02b}, /* SHF to DFMA */
+    {0x02f, 0x03a}, /* ELECT to MOVM */
+    {0x03c, 0x040}, /* HMMA to HMNMX2 */
+    {0x043, 0x043}, /* F2IP */
+    {0x045, 0x056}, /* I2FP to UFMUL */
+    {0x059, 0x05e}, /* UF2IP to UI2FP */
+    {0x076, 0x077}, /* FMNMX3, ACQSHMINIT */
+    {0x07a, 0x07d}, /* QMMA to QADD4 */
+    {0x07f, 0x07f}, /* OMMA */
+    {0x082, 0x087}, /* UMOV to USEL */
+    {0x08c, 0x08c}, /* UISETP */
+    {0x090, 0x092}, /* UIADD3, ULEA, ULOP3 */
+    {0x096, 0x097}, /* UPRMT, UIADD3 */
+    {0x099, 0x09f}, /* USHF to UPLOP3 */
+    {0x0a4, 0x0a6}, /* UIMAD */
+    {0x0b8, 0x0bf}, /* ULDC to UPOPC */
+    {0x0ca, 0x0cc}, /* R2UR, CS2UR, CREDUX */
+    {0x100, 0x102}, /* FLO, BREV, FCHK */
+    {0x104, 0x109}, /* F2F to POPC */
+    {0x110, 0x113}, /* F2F to FRND, for 64 bits */
+    /* A warp's own state, and control flow. */
+    {0x119, 0x11c}, /* S2R, DEPBAR, ENDCOLLECTIVE, B2R */
+    {0x11f, 0x11f}, /* SETCTAID */
+    {0x13f, 0x142}, /* CCTL for constants, BSYNC, BREAK */
+    {0x145, 0x147}, /* BSSY, YIELD, BRA */
+    {0x149, 0x14a}, /* BRX, JMP */
+    {0x14c, 0x14e}, /* JMX, EXIT, LEPC */
+    {0x150, 0x150}, /* RET */
+    {0x152, 0x159}, /* RPCMOV to JMXU */
+    {0x15b, 0x15e}, /* KILL, BPT, NANOSLEEP, WARPGROUPSET */
+    /* Queries, caches, constant and local memory, and the rest. */
+    {0x169, 0x16b}, /* TMML */
+    {0x16f, 0x174}, /* TXQ, FOOTPRINT */
+    {0x182, 0x183}, /* LDC, LDL */
+    {0x187, 0x187}, /* STL */
+    {0x189, 0x189}, /* SHFL */
+    {0x18f, 0x191}, /* CCTL, CCTLL, CCTLT */
+    {0x1a1, 0x1a1}, /* MATCH */
+    {0x1aa, 0x1ac}, /* QSPC, ERRBAR, LDCU */
+    {0x1b3, 0x1b3}, /* SUQUERY */
+    {0x1b7, 0x1b9}, /* UTMACMDFLUSH, UTMAPF, UTMACCTL */
+    {0x1bc, 0x1bc}, /* UBLKPF */
+    {0x1c0, 0x1c6}, /* GETLMEMBASE to FENCE, which is between proxies and not threads. */
+    {0x1c8, 0x1c9}, /* USETMAXREG, USETSHMSZ */
+    {0x1ce, 0x1ce}, /* ULEPC */
+};
+
+static bool is_irrelevant(unsigned opcode) {
+    for (size_t i = 0; i < COUNT_OF(irrelevant_opcodes); i++)
+        if (opcode <= irrelevant_opcodes[i].last)
+            return opcode >= irrelevant_opcodes[i].first;
+    return false;
+}
+
+static int32_t distance_of(uint64_t word, unsigned architecture) {
+    int64_t units = rt_unpack_signed(word, DISTANCE);
+    if (architecture >= 90)
+        units = units * 256 + (int64_t)rt_unpack(word, LOW_DISTANCE);
+    return (int32_t)(units * DISTANCE_UNIT);
+}
+
+static struct control decode_control(const uint64_t words[2], unsigned architecture) {
+    struct control control = {
+        .distance = distance_of(words[0], architecture),
+        .guard = (uint8_t)rt_unpack(words[0], PREDICATE),
+        .is_predicated = rt_unpack(words[0], PREDICATE) != GUARD_ALWAYS,
+        .returns = rt_unpack(words[0], OPCODE) == OPCODE_RET,
+        .exits = rt_unpack(words[0], OPCODE) == OPCODE_EXIT,
+    };
+    bool is_certain = rt_unpack(words[1], SECOND_PREDICATE) == GUARD_ALWAYS;
+    bool is_immediate = rt_unpack(words[0], OPERAND_FORM) == FORM_IMMEDIATE;
+    switch (rt_unpack(words[0], OPCODE)) {
+    case OPCODE_CALL_REL:
+        control.target = is_immediate ? TARGET_AT_DISTANCE : TARGET_ANY_CALLEE;
+        break;
+    case OPCODE_BRA:
+        control.target = TARGET_AT_DISTANCE;
+        /* The other forms and modes ask a uniform predicate, or whether the warp has diverged. */
+        control.diverts = is_certain && is_immediate && !rt_unpack(words[0], BRANCH_MODE);
+        break;
+    case OPCODE_BRX:
+    case OPCODE_BRXU:
+    case OPCODE_EXIT:
+    case OPCODE_RET:
+        control.diverts = is_certain;
+        break;
+    default:
+        break;
+    }
+    control.ends_path = control.diverts && !control.is_predicated;
+    return control;
+}
 
 static uint8_t scope_of_strength(unsigned strength, unsigned architecture) {
     static const uint8_t turing[16] = {
@@ -190,7 +305,7 @@ static bool is_known(const uint64_t words[2]) {
         return false;
     const struct instruction *entry = &opcodes[opcode];
     return entry->operation || entry->unrecorded || entry->calls || entry->waits_for_grid ||
-           entry->triggers_next_grid || entry->traits || entry->acquires || is_harmless(opcode);
+           entry->triggers_next_grid || entry->traits || entry->acquires || is_irrelevant(opcode);
 }
 
 static void decode_access(struct instruction *decoded, unsigned architecture) {
@@ -265,4 +380,20 @@ struct instruction decode_instruction(const uint8_t *code, unsigned architecture
     if (architecture > NEWEST_ARCHITECTURE || !is_known(words))
         decoded.unrecorded |= RT_UNRECORDED_INSTRUCTION;
     return decoded;
+}
+
+bool may_call_back(const struct instruction *instruction) {
+    if (instruction->control.guard == GUARD_NEVER)
+        return false;
+    return (instruction->operation && !instruction->signals) || instruction->control.exits ||
+           (instruction->traits & TRAIT_CALLS_BACK);
+}
+
+/* A weak generic access may be to local memory, and a wait calls back only if it succeeds. */
+bool surely_calls_back(const struct instruction *instruction) {
+    if (instruction->traits & TRAIT_SKIPS_LANES)
+        return false;
+    if (instruction->space == RT_SPACE_GENERIC && instruction->operation != RT_OP_ASYNC_COPY)
+        return instruction->scope;
+    return instruction->space || (instruction->operation == RT_OP_BARRIER && !instruction->signals);
 }

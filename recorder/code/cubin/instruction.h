@@ -1,24 +1,64 @@
-/* Reads from an instruction what the Sanitizer API's callbacks do not tell. */
+/* Decodes one machine instruction, of any architecture from sm_75 to sm_121.
+ *
+ * The Sanitizer API's callbacks tell an access's address and size, but not its strength or
+ * scope, and fences and branches have no callback. This module reads those from the
+ * instruction's two 64-bit words. An instruction that it does not know is marked as unrecorded,
+ * so that its kernel cannot pass as checked. A new one goes into one of the two tables in
+ * instruction.c. */
 #ifndef RACETAPE_CUBIN_INSTRUCTION_H
 #define RACETAPE_CUBIN_INSTRUCTION_H
 
 #include "racetape/records.h"
-#include "recorder/code/cubin/control.h"
+#include "racetape/tokens.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 enum {
     INSTRUCTION_BYTES = 16,
+    OPCODE_BITS = 9,
+    ZERO_REGISTER = 0xff,
+};
+
+/* Fields of the first word, as rt_unpack takes them. */
+#define OPCODE 0, OPCODE_BITS
+#define OPERAND_FORM 9, 3
+#define RESULT 16, 8
+#define FIRST_SOURCE 24, 8 /* Of an access, its base. */
+
+enum target {
+    TARGET_NONE, /* Or in another section. */
+    TARGET_AT_DISTANCE,
+    TARGET_ANY_CALLEE,
+};
+
+enum {
+    GUARD_ALWAYS = 7,
+    GUARD_NEGATED = 8,
+    GUARD_NEVER = GUARD_ALWAYS | GUARD_NEGATED,
+};
+
+/* Where a thread goes after the instruction. */
+struct control {
+    int32_t distance; /* In bytes, from the next instruction. */
+    uint8_t target;
+    uint8_t guard; /* A predicate, plus GUARD_NEGATED. */
+    bool is_predicated;
+    bool diverts;   /* A thread that runs it does not fall through. A call does, in the end. */
+    bool ends_path; /* It diverts, and has no guard. */
+    bool returns, exits;
 };
 
 /* What an instruction does besides its access, if it has one. */
 enum trait {
-    TRAIT_CALLS_BACK = 1 << 0, /* Or may, although it is no site. */
-    TRAIT_MEETS = 1 << 1,      /* At an mbarrier or the cluster's barrier. */
-    TRAIT_ARRIVES = 1 << 2,    /* At an mbarrier, if the callback says so. */
-    TRAIT_COMMITS = 1 << 3,    /* A group of bulk copies. */
-    TRAIT_LISTS_LANES = 1 << 4,
+    TRAIT_CALLS_BACK = 1 << 0,  /* It may have a callback, although it is no site. */
+    TRAIT_MEETS = 1 << 1,       /* At an mbarrier or the cluster's barrier. */
+    TRAIT_ARRIVES = 1 << 2,     /* At an mbarrier, if the callback says so. */
+    TRAIT_COMMITS = 1 << 3,     /* A group of bulk copies. */
+    TRAIT_LISTS_LANES = 1 << 4, /* A vote that gives the mask of active lanes. */
     TRAIT_YIELDS = 1 << 5,
     TRAIT_RETRIES = 1 << 6,     /* The compiler's own compare-and-swap, in a loop. */
-    TRAIT_SKIPS_LANES = 1 << 7, /* Not all name a row of its matrices. */
+    TRAIT_SKIPS_LANES = 1 << 7, /* Only some lanes name a row of its matrices. */
 };
 
 struct instruction {
@@ -39,6 +79,10 @@ static inline bool is_atomic(const struct instruction *instruction) {
     return instruction->operation == RT_OP_ATOMIC ||
            instruction->operation == RT_OP_COMPARE_AND_SWAP;
 }
+
+/* Whether a thread that reaches it may have a callback there, and whether each that runs it has. */
+bool may_call_back(const struct instruction *instruction);
+bool surely_calls_back(const struct instruction *instruction);
 
 bool is_nop(const uint8_t *code);
 bool is_barrier_arrive(const uint8_t *code);

@@ -3,6 +3,8 @@
  * of its own here, rising in the order of the table. */
 #include "recorder/code/cubin/lines.h"
 
+#include "support/vector.h"
+
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,21 +23,12 @@ struct sequence {
 
 struct line_table {
     Dwarf *dwarf;
-    struct sequence *sequences; /* Sorted by section and start. */
-    size_t count;
+    VECTOR(struct sequence) sequences; /* Sorted by section and start. */
 };
 
 static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Data *lines,
                      Elf_Data *relocations) {
-    if (!relocations)
-        return true;
-    bool has_addends = relocations->d_type == ELF_T_RELA;
-    struct sequence *sequences =
-        reallocarray(table->sequences, table->count + relocations->d_size / sizeof(Elf64_Rel) + 1,
-                     sizeof *sequences);
-    if (!sequences)
-        return false;
-    table->sequences = sequences;
+
     Elf64_Rela relocation;
     for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
         struct symbol symbol = cubin_symbol(cubin, ELF64_R_SYM(relocation.r_info));
@@ -44,11 +37,12 @@ static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Da
             lines->d_size - relocation.r_offset < sizeof address)
             continue;
         char *field = (char *)lines->d_buf + relocation.r_offset;
-        if (!has_addends)
+        if (relocations->d_type != ELF_T_RELA)
             memcpy(&relocation.r_addend, field, sizeof relocation.r_addend);
         memcpy(field, &address, sizeof address);
-        table->sequences[table->count++] = (struct sequence){
-            symbol.section, symbol.value + (uint64_t)relocation.r_addend, address, NULL, 0};
+        uint64_t start = symbol.value + (uint64_t)relocation.r_addend;
+        if (!TRY_PUSH(table->sequences, (struct sequence){symbol.section, start, address}))
+            return false;
     }
     return true;
 }
@@ -60,11 +54,11 @@ static void attach_rows(struct line_table *table) {
     for (Dwarf_Off start = 0, end = 0;
          dwarf_next_lines(table->dwarf, start, &end, &unit, NULL, NULL, &rows, &row_count) == 0;
          start = end) {
-        for (size_t i = 0; i < table->count; i++) {
-            uint64_t position = table->sequences[i].address >> SEQUENCE_ADDRESS_SHIFT;
+        FOR_EACH (sequence, table->sequences) {
+            uint64_t position = sequence->address >> SEQUENCE_ADDRESS_SHIFT;
             if (position >= start && position < end) {
-                table->sequences[i].rows = rows;
-                table->sequences[i].row_count = row_count;
+                sequence->rows = rows;
+                sequence->row_count = row_count;
             }
         }
     }
@@ -73,9 +67,7 @@ static void attach_rows(struct line_table *table) {
 static int compare_sequences(const void *left, const void *right) {
     const struct sequence *a = left;
     const struct sequence *b = right;
-    if (a->section != b->section)
-        return a->section < b->section ? -1 : 1;
-    return (a->start > b->start) - (a->start < b->start);
+    return a->section != b->section ? COMPARE(a->section, b->section) : COMPARE(a->start, b->start);
 }
 
 struct line_table *lines_open(struct cubin *cubin) {
@@ -85,14 +77,14 @@ struct line_table *lines_open(struct cubin *cubin) {
                                cubin_named_data(cubin, ".rel", ".debug_line")};
     struct line_table *table = lines && lines->d_buf ? calloc(1, sizeof *table) : NULL;
     if (table && relocate(table, cubin, lines, relocations[0]) &&
-        relocate(table, cubin, lines, relocations[1]) && table->count)
+        relocate(table, cubin, lines, relocations[1]) && table->sequences.count)
         table->dwarf = dwarf_begin_elf(cubin->elf, DWARF_C_READ, NULL);
     if (!table || !table->dwarf) {
         lines_close(table);
         return NULL;
     }
     attach_rows(table);
-    qsort(table->sequences, table->count, sizeof *table->sequences, compare_sequences);
+    SORT(table->sequences, compare_sequences);
     return table;
 }
 
@@ -100,22 +92,23 @@ void lines_close(struct line_table *table) {
     if (!table)
         return;
     dwarf_end(table->dwarf);
-    free(table->sequences);
+    RELEASE(table->sequences);
     free(table);
 }
 
 static const struct sequence *find_sequence(const struct line_table *table, size_t section,
                                             uint64_t offset) {
+    const struct sequence *sequences = table->sequences.items;
     struct sequence wanted = {.section = section, .start = offset};
     size_t low = 0;
-    for (size_t high = table->count; low < high;) {
+    for (size_t high = table->sequences.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (compare_sequences(&table->sequences[middle], &wanted) <= 0)
+        if (compare_sequences(&sequences[middle], &wanted) <= 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low && table->sequences[low - 1].section == section ? &table->sequences[low - 1] : NULL;
+    return low && sequences[low - 1].section == section ? &sequences[low - 1] : NULL;
 }
 
 static size_t rows_below(const struct sequence *sequence, uint64_t limit) {

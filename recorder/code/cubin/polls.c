@@ -4,9 +4,10 @@
 
 enum {
     LONGEST_LOOP = 64,
-    LONGEST_APPROACH = 24, /* From a copy of the first round's load to the loop. */
+    LONGEST_APPROACH = 24, /* From a load that was peeled off a loop to that loop. */
 };
 
+/* From the target of a backward branch to that branch. */
 struct loop {
     struct instruction *first, *last;
 };
@@ -20,9 +21,9 @@ static bool is_shared_load(const struct instruction *instruction) {
 static bool waits_for_shared_memory(struct loop loop) {
     bool yields = false;
     for (const struct instruction *at = loop.first; at <= loop.last; at++) {
-        bool is_plain_load = at->operation == RT_OP_LOAD && !at->scope;
+        bool is_weak_load = at->operation == RT_OP_LOAD && !at->scope;
         if (at->calls || (at->traits & TRAIT_MEETS) ||
-            (at->operation && at->operation != RT_OP_SYNCWARP && !is_plain_load &&
+            (at->operation && at->operation != RT_OP_SYNCWARP && !is_weak_load &&
              !is_shared_load(at)))
             return false;
         yields |= at->traits & TRAIT_YIELDS;
@@ -42,7 +43,7 @@ static void mark(struct instruction *load) {
     load->flags |= RT_SITE_POLLED;
 }
 
-static void mark_first_round(const struct code *code, struct loop loop,
+static void mark_peeled_load(const struct code *code, struct loop loop,
                              const struct instruction *load) {
     for (struct instruction *at = loop.first;
          at > code->instructions && loop.first - at < LONGEST_APPROACH;) {
@@ -56,19 +57,17 @@ static void mark_first_round(const struct code *code, struct loop loop,
 }
 
 void mark_polls(struct code *code) {
-    for (size_t end = 1; end <= code->count; end++) {
-        struct instruction *last = &code->instructions[end - 1];
-        int64_t length = -(int64_t)last->control.distance / INSTRUCTION_BYTES;
-        if (last->control.target != TARGET_AT_DISTANCE || length < 1 || length > LONGEST_LOOP ||
-            (size_t)length > end)
+    for (size_t last = 0; last < code->count; last++) {
+        size_t first = jump_target(code, last);
+        if (first > last || last - first >= LONGEST_LOOP)
             continue;
-        struct loop loop = {last + 1 - length, last};
+        struct loop loop = {&code->instructions[first], &code->instructions[last]};
         if (!waits_for_shared_memory(loop))
             continue;
         for (struct instruction *load = loop.first; load <= loop.last; load++) {
             if (is_shared_load(load) && keeps_address(loop, load)) {
                 mark(load);
-                mark_first_round(code, loop, load);
+                mark_peeled_load(code, loop, load);
             }
         }
     }

@@ -105,7 +105,7 @@ void record_access(struct rewriter *rewriter) {
                                             .scope = meaning.scope,
                                             .flags = flags | flags_of_site(statement, &meaning)});
     probe_access(rewriter);
-    bool has_tickets = takes_tickets(rewriter->census, meaning.space);
+    bool has_tickets = ptx_takes_tickets(rewriter->census, meaning.space);
     if (has_tickets && meaning.writes_strongly)
         publish(rewriter, &meaning, step);
     step.flags |= (meaning.operation == RT_OP_STORE ? 0U : RT_ACCESS_READ) |

@@ -36,7 +36,7 @@ ptrdiff_t callee_of(const struct module *module, const struct statement *call) {
            TEXT_OF(name->text));
 }
 
-bool takes_tickets(const struct census *census, enum rt_space space) {
+bool ptx_takes_tickets(const struct census *census, enum rt_space space) {
     unsigned spaces = census->uses.read_spaces & space;
     return (spaces & census->uses.written_spaces) || (spaces && census->uses.has_order);
 }

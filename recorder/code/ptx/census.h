@@ -41,6 +41,6 @@ const struct term *callee_name(const struct module *module, const struct stateme
 ptrdiff_t callee_of(const struct module *module, const struct statement *call);
 
 /* Without a reader no write passes anything on. A reader without a writer waits for other work. */
-bool takes_tickets(const struct census *census, enum rt_space space);
+bool ptx_takes_tickets(const struct census *census, enum rt_space space);
 
 #endif

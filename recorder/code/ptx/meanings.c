@@ -82,7 +82,7 @@ const struct operand *operand_at(const struct arena *arena, const struct stateme
     return &statement->operands.items[index];
 }
 
-static bool is_harmless(const char *opcode) {
+static bool is_irrelevant(const char *opcode) {
     char word[32] = " ";
     size_t length = strcspn(opcode, ".");
     if (length + 3 > sizeof word)
@@ -93,7 +93,7 @@ static bool is_harmless(const char *opcode) {
 }
 
 static enum kind kind_of(const struct statement *statement) {
-    if (!statement->opcode || is_harmless(statement->opcode))
+    if (!statement->opcode || is_irrelevant(statement->opcode))
         return KIND_HARMLESS;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (opcode_is(statement, kinds[i].opcode))
