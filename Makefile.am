@@ -10,6 +10,7 @@ noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
 EXTRA_DIST = LICENSE bootstrap
+dist_doc_DATA = NEWS
 
 include support/Makemodule.am
 include format/Makemodule.am
@@ -32,6 +33,7 @@ include tests/profile/Makemodule.am
 include tests/ptx/Makemodule.am
 include tests/recorder/Makemodule.am
 include tests/release/Makemodule.am
+include tests/released/Makemodule.am
 include tests/selection/Makemodule.am
 include tests/storage/Makemodule.am
 include tests/support/Makemodule.am
