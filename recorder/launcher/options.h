@@ -1,10 +1,12 @@
+/* The command line of `racetape record`, and the exit statuses of both launchers. */
 #ifndef RACETAPE_LAUNCHER_OPTIONS_H
 #define RACETAPE_LAUNCHER_OPTIONS_H
 
 #include "recorder/config/selection/filters.h"
+#include "support/options.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum launcher_exit {
     EXIT_TIMED_OUT = 124,
@@ -14,21 +16,16 @@ enum launcher_exit {
     EXIT_BY_SIGNAL = 128, /* Plus its number. */
 };
 
-struct options {
-    const char *trace;
-    uint64_t pool_bytes;
-    const char *engine; /* As ENGINE_VARIABLE has it. */
-    uint64_t max_bytes; /* 0 without a limit, as are the next two. */
-    double timeout_seconds, budget;
-    const char *profile;
-    const char *selection;               /* As struct rt_run has it; NULL if nothing is left out. */
-    const char *compared_places, *delay; /* As in support/places.h, or NULL. */
-    struct selection_request *by_hand;
-    bool keep_last, no_source, digests, force;
-    char **command;
-};
+/* Ends the program after --help. */
+static inline bool is_parsed(enum parse_result result) {
+    if (result == PARSE_HELP)
+        exit(fflush(stdout) != 0 || ferror(stdout) ? EXIT_RECORDING_FAILED : 0);
+    return result == PARSE_OK;
+}
 
-/* Call it once. False after a message. Exits after --help. */
+/* Call it once, with `filters` zeroed. False after a message. */
+bool parse_record_options(int argc, char **argv, struct options *options,
+                          struct selection_request *filters);
 bool parse_options(int argc, char **argv, struct options *options);
 
 #endif
