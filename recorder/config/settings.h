@@ -5,6 +5,8 @@
 #define RACETAPE_CONFIG_SETTINGS_H
 
 #include <inttypes.h>
+#include <stdbool.h>
+#include <stdlib.h>
 
 /* For racetape record. */
 #define TRACE_VARIABLE "RACETAPE_TRACE"
@@ -42,5 +44,10 @@
 /* An empty file by which a process tells its launcher that it has failed. It can be made even when
  * the disk has no room for a record that says so. */
 #define FAILURE_MARKER ".failed"
+
+/* Then the engines must show where threads wait, at some cost. */
+static inline bool has_timeout(void) {
+    return getenv(TIMEOUT_VARIABLE);
+}
 
 #endif

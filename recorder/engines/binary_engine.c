@@ -3,6 +3,7 @@
 #include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
+#include "recorder/config/settings.h"
 #include "recorder/engines/quiescence.h"
 #include "recorder/transport/contexts.h"
 #include "support/message.h"
@@ -167,12 +168,12 @@ static bool may_switch(const struct module *module) {
 
 void rest_module(struct module *module, enum rt_omission reason) {
     struct context *context = module->context;
-    if (module->rest || !may_switch(module) || context->is_restless ||
+    if (module->rest || !may_switch(module) || context->has_long_kernels ||
         !begin_optional_switch(context))
         return;
     if (!module->rest && may_switch(module) && unpatch_module(module->handle)) {
         module->rest = reason;
-        context->resting++;
+        context->unpatched_modules++;
     }
     end_switch();
 }
@@ -181,11 +182,11 @@ void rest_module(struct module *module, enum rt_omission reason) {
 static bool begin_waking(struct context *context) {
     if (is_capturing() || has_stopped)
         return false;
-    if (context->is_restless)
+    if (context->has_long_kernels)
         return begin_optional_switch(context);
     if (begin_switch(context, long_patience))
         return true;
-    context->is_restless = true;
+    context->has_long_kernels = true;
     return false;
 }
 
@@ -193,7 +194,7 @@ static void patch_again(void *item, void *context) {
     struct module *module = item;
     if (module->context != context || !module->rest || !may_switch(module))
         return;
-    module->context->resting--;
+    module->context->unpatched_modules--;
     if (patch_module(module->handle, module->code.cubin))
         module->rest = RT_RECORDED;
     else
@@ -209,9 +210,9 @@ void wake_module(struct module *module) {
 }
 
 void wake_modules(struct context *context) {
-    while (context->resting && begin_waking(context)) {
+    while (context->unpatched_modules && begin_waking(context)) {
         visit_modules(patch_again, context);
-        context->resting = 0; /* Some may be unloaded, or in a graph. */
+        context->unpatched_modules = 0; /* Some may be unloaded, or in a graph. */
         end_switch();
     }
 }

@@ -92,7 +92,7 @@ void module_loaded(const Sanitizer_ResourceModuleData *data) {
         .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .code = {cubin_open(data->pCubin, data->cubinSize), NULL, find_pc, data->module,
-                 note_tables_keep, &context->tables},
+                 annotation_tables_add, &context->tables},
         .kernels = {PTHREAD_MUTEX_INITIALIZER},
     };
     if (!set_up(module)) {

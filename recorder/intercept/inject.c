@@ -25,6 +25,7 @@
 int InitializeInjection(void);
 
 static const char *patches_path;
+static uint64_t pool_bytes;
 
 static void on_resource(Sanitizer_CallbackId id, const void *data) {
     const Sanitizer_ResourceContextData *context = data;
@@ -32,7 +33,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
     switch (id) {
     case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
         if (load_patches(patches_path, context->context))
-            context_created(context->context);
+            context_created(context->context, pool_bytes);
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         host_waited(context->context, NULL);
@@ -133,7 +134,9 @@ int InitializeInjection(void) {
     const char *trace = getenv(TRACE_VARIABLE);
     const char *pool = getenv(POOL_VARIABLE);
     const char *sanitizer = getenv(SANITIZER_VARIABLE);
-    if (!trace || !pool || !sanitizer) {
+    pool_bytes = pool ? strtoull(pool, NULL, 10) : 0;
+    if (!trace || !sanitizer || pool_bytes < sizeof(uint64_t[RING_ALIGN_WORDS]) ||
+        (pool_bytes & (pool_bytes - 1))) {
         message("not recording: start the program with 'racetape record', and keep its "
                 "RACETAPE_ variables in the environment");
         return 1;
@@ -147,7 +150,6 @@ int InitializeInjection(void) {
         return 1;
     }
     patches_path = path_beside(self.dli_fname, PATCHES_FILE);
-    contexts_configure(strtoull(pool, NULL, 10));
     if (nvidia_load(sanitizer))
         nvidia_subscribe(on_callback);
     shutdown_arm();

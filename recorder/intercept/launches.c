@@ -67,9 +67,10 @@ static void expect_packets(struct context *context, const struct rt_launch *laun
     uint64_t blocks = launch->grid[0] * launch->grid[1] * launch->grid[2];
     call.context = context;
     call.flight = name;
-    flights_add(&context->flights, name, launch->omission ? MUTED : (uint32_t)launch->id,
-                rt_sampled_blocks(blocks, launch->block_step) * senders,
-                probed_launch_begin(launch, grid_id, context->sides));
+    in_flight_add(&context->in_flight, name,
+                  launch->omission ? OMITTED_LAUNCH : (uint32_t)launch->id,
+                  rt_sampled_blocks(blocks, launch->block_step) * senders,
+                  probed_launch_begin(launch, grid_id, context->sides));
 }
 
 /* The nodes of a graph share one word, so it stays genuine once one is recorded. Packets of those
@@ -77,7 +78,7 @@ static void expect_packets(struct context *context, const struct rt_launch *laun
 static void attach_patches(struct context *context, const Sanitizer_LaunchData *data,
                            const struct rt_launch *launch, struct known_kernel kernel) {
     if (launch->graph.node)
-        note_tables_list(&context->tables, kernel.first_pc, kernel.table);
+        annotation_tables_list(&context->tables, kernel.first_pc, kernel.table);
     call.has_recorded_patches =
         !launch->omission || (launch->graph.node && call.has_recorded_patches);
     uintptr_t bits =
@@ -92,9 +93,9 @@ static void attach_patches(struct context *context, const Sanitizer_LaunchData *
 }
 
 static enum rt_omission omission_of(const struct choice *choice) {
-    static atomic_flag has_told = ATOMIC_FLAG_INIT;
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     enum rt_omission rest = choice->kernel->module->rest;
-    if (!choice->omission && rest && !atomic_flag_test_and_set(&has_told))
+    if (!choice->omission && rest && !atomic_flag_test_and_set(&has_warned))
         message("leaving out chosen launches of %s, and perhaps others: the GPU did not come to "
                 "rest for their code to be patched again",
                 choice->kernel->name);
@@ -125,7 +126,7 @@ static void announce(const Sanitizer_LaunchData *data, struct choice choice,
         !is_twin(data->functionName))
         expect_packets(context, &launch, logged_flight_name(data->gridId), data->gridId, threads);
     if (!module->plan && !launch.omission)
-        expect_packets(context, &launch, flight_name(call.serial, data->gridId), data->gridId,
+        expect_packets(context, &launch, binary_launch_tag(call.serial, data->gridId), data->gridId,
                        (threads + RT_WARP_LANES - 1) / RT_WARP_LANES);
     if (!module->plan && !module->rest)
         attach_patches(context, data, &launch, kernel);
@@ -156,15 +157,15 @@ struct rt_graph_place place_in_graph(void) {
 }
 
 void launch_lacked_memory(void) {
-    static atomic_flag has_told = ATOMIC_FLAG_INIT;
-    if (call.context && !atomic_flag_test_and_set(&has_told))
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (call.context && !atomic_flag_test_and_set(&has_warned))
         message("a launch has failed for lack of GPU memory. A recorded kernel needs more local "
                 "memory than it does alone, so leave more free");
 }
 
 void launch_call_ended(bool failed) {
     if (failed && call.context)
-        flights_cancel(&call.context->flights, call.flight);
+        in_flight_cancel(&call.context->in_flight, call.flight);
     if (failed && call.launch)
         output_record(&(struct rt_record){RT_RECORD_LAUNCH_FAILED, .launch_failed = {call.launch}});
     call = (struct api_call){0};

@@ -80,7 +80,7 @@ static void close_all(void) {
     if (cause == RT_STALL_TIMEOUT)
         let_launches_land();
     if (cause) {
-        contexts_rescue(cause);
+        contexts_dump_unfinished(cause);
         contexts_abandon_kernels();
     }
     context_close(NULL);
@@ -145,11 +145,11 @@ static void *watch(void *unused) {
     if (has_hung)
         message("a kernel of process %d seems to hang: saving its events, and recording no more",
                 (int)getpid());
-    part_tell_saving(has_hung);
+    output_mark_saving(has_hung);
     output_cut_off(!has_hung);
     stall_cause = (int)cause;
     shut_down();
-    part_tell_closed();
+    output_mark_closed();
     return NULL;
 }
 

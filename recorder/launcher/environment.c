@@ -57,7 +57,7 @@ static bool set_bytes(const char *name, uint64_t bytes) {
 }
 
 static bool set_limits(const struct options *options) {
-    if (!options->profile) { /* Otherwise these are the plan's. */
+    if (!options->profile) { /* Otherwise budget_plan_export sets them. */
         unsetenv(PROFILE_VARIABLE);
         unsetenv(BUDGET_VARIABLE);
     }
@@ -89,13 +89,14 @@ static bool set_selection(const struct selection_request *request) {
     return !request->values[FILTER_NVTX_RANGE] || attach_to_nvtx();
 }
 
-bool set_recorder_environment(const struct options *options) {
+bool set_recorder_environment(const struct options *options,
+                              const struct selection_request *filters) {
     char *sanitizer = find_sanitizer_library();
     return sanitizer && set_variable(SANITIZER_VARIABLE, sanitizer) &&
            set_bytes(POOL_VARIABLE, options->pool_bytes) &&
            set_variable(ENGINE_VARIABLE, strdup(options->engine)) && set_ptxas(options->engine) &&
            set_or_unset(NO_SOURCE_VARIABLE, options->no_source ? "1" : NULL) &&
-           set_probes(options) && set_limits(options) && set_selection(options->by_hand) &&
+           set_probes(options) && set_limits(options) && set_selection(filters) &&
            set_library(INJECTION_VARIABLE, INJECTED_LIBRARY);
 }
 

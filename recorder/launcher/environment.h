@@ -5,7 +5,8 @@
 #include "recorder/launcher/options.h"
 
 /* These return false after a message. */
-bool set_recorder_environment(const struct options *options);
+bool set_recorder_environment(const struct options *options,
+                              const struct selection_request *filters);
 bool set_trace_environment(const char *trace);
 
 #endif

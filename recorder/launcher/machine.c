@@ -50,7 +50,8 @@ bool gpu_is_usable(void) {
     return !error;
 }
 
-char *find_program(const char *name) {
+/* As the shell would. */
+static char *find_program(const char *name) {
     if (strchr(name, '/'))
         return realpath(name, NULL);
     const char *directories = getenv("PATH");

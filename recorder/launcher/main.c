@@ -13,24 +13,25 @@
 
 struct launcher {
     struct options options;
+    struct selection_request filters;
     struct budget_plan *plan;
-    struct seat seat;
+    struct rank_slot slot;
     struct rt_writer *writer;
-    uint64_t told_launchers;
+    uint64_t written_launchers;
 };
 
 static void write_run(struct launcher *launcher) {
-    char *command = command_line_of(launcher->options.command);
-    launcher->told_launchers = seat_count_launchers(&launcher->seat);
+    char *command = command_line_of(launcher->options.operands);
+    launcher->written_launchers = rank_slot_count_launchers(&launcher->slot);
     struct rt_run run = {command, PACKAGE_VERSION, launcher->options.selection,
-                         launcher->told_launchers};
+                         launcher->written_launchers};
     rt_write_record(launcher->writer, &(struct rt_record){RT_RECORD_RUN, .run = run});
     free(command);
 }
 
 /* False after a message. */
 static bool close_run(struct launcher *launcher, struct rt_exit exit, const char *failure) {
-    if (seat_count_launchers(&launcher->seat) > launcher->told_launchers)
+    if (rank_slot_count_launchers(&launcher->slot) > launcher->written_launchers)
         write_run(launcher);
     if (failure)
         rt_write_record(launcher->writer,
@@ -38,31 +39,32 @@ static bool close_run(struct launcher *launcher, struct rt_exit exit, const char
     rt_write_record(launcher->writer, &(struct rt_record){RT_RECORD_EXIT, .exit = exit});
     enum rt_status status = rt_writer_close(launcher->writer);
     if (status != RT_OK)
-        message("cannot write %s: %s", launcher->options.trace, rt_status_text(status));
-    return seat_leave(&launcher->seat, launcher->options.trace) && status == RT_OK;
+        message("cannot write %s: %s", launcher->options.output, rt_status_text(status));
+    return rank_slot_leave(&launcher->slot, launcher->options.output) && status == RT_OK;
 }
 
 static int give_up(struct launcher *launcher, int code) {
     close_run(launcher, (struct rt_exit){(uint64_t)code}, "the program of a rank did not start");
-    if (!launcher->seat.is_shared)
-        rt_trace_remove(launcher->options.trace);
+    if (!launcher->slot.is_shared)
+        rt_trace_remove(launcher->options.output);
     return code;
 }
 
 static int record(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     write_run(launcher);
-    if ((launcher->plan && !budget_plan_export(launcher->plan, options->trace, launcher->writer)) ||
-        (!launcher->seat.is_shared && !forward_variables(options->command)))
+    if ((launcher->plan &&
+         !budget_plan_export(launcher->plan, options->output, launcher->writer)) ||
+        (!launcher->slot.is_shared && !forward_variables(options->operands)))
         return give_up(launcher, EXIT_RECORDING_FAILED);
     rt_writer_flush(launcher->writer);
     struct rt_exit exit;
-    int error = supervise(options, &launcher->seat, &exit);
+    int error = supervise(options, &launcher->slot, &exit);
     if (error)
-        return give_up(launcher, program_failed_to_start(options->command[0], error));
-    struct survey survey = survey_trace(options->trace, &launcher->seat);
-    const char *failure = recording_failure(options, &launcher->seat, &survey);
-    exit.parts = survey.processes;
+        return give_up(launcher, program_failed_to_start(options->operands[0], error));
+    struct trace_totals totals = total_up_trace(options->output, &launcher->slot);
+    const char *failure = recording_failure(options, &launcher->slot, &totals);
+    exit.parts = totals.processes;
     return close_run(launcher, exit, failure) && !failure ? (int)exit.status
                                                           : EXIT_RECORDING_FAILED;
 }
@@ -70,25 +72,25 @@ static int record(struct launcher *launcher) {
 static bool prepare(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     if (!no_other_tool_attached() ||
-        !(is_job_starter(options->command[0]) || driver_is_installed()) ||
-        !set_recorder_environment(options))
+        !(is_job_starter(options->operands[0]) || driver_is_installed()) ||
+        !set_recorder_environment(options, &launcher->filters))
         return false;
     if (options->profile)
         launcher->plan = budget_plan_make(options->profile, options->budget, options->engine);
-    if ((options->profile && !launcher->plan) || !seat_take(options, &launcher->seat))
+    if ((options->profile && !launcher->plan) || !rank_slot_take(options, &launcher->slot))
         return false;
     enum rt_status status =
-        rt_writer_open(options->trace, launcher->seat.part, 1, &launcher->writer);
+        rt_writer_open(options->output, launcher->slot.part, 1, &launcher->writer);
     if (status != RT_OK)
-        message("cannot write %s: %s", options->trace, rt_status_text(status));
+        message("cannot write %s: %s", options->output, rt_status_text(status));
     return status == RT_OK;
 }
 
 int main(int argc, char **argv) {
     static struct launcher launcher;
-    if (!parse_options(argc, argv, &launcher.options))
+    if (!parse_record_options(argc, argv, &launcher.options, &launcher.filters))
         return EXIT_RECORDING_FAILED;
-    int code = check_program(launcher.options.command[0]);
+    int code = check_program(launcher.options.operands[0]);
     if (!code)
         code = prepare(&launcher) ? record(&launcher) : EXIT_RECORDING_FAILED;
     budget_plan_free(launcher.plan);

@@ -16,10 +16,10 @@
 #define LIST_VARIABLE "OMPI_MCA_" LIST_PARAMETER
 #define FILES_VARIABLE "OMPI_MCA_mca_base_envar_file_prefix"
 
-struct census {
+struct host_count {
     uint64_t own_job;
     uint64_t job, missing;
-    bool has_lacked;
+    bool has_missed;
 };
 
 bool is_job_starter(const char *program) {
@@ -79,24 +79,24 @@ bool forward_variables(char *const command[]) {
 
 /* The markers of one job come together. */
 static void count_host(const char *numbers, void *context) {
-    struct census *census = context;
+    struct host_count *count = context;
     char *next = NULL;
     uint64_t job = strtoull(numbers, &next, 16);
     uint64_t total = strtoull(next + (*next != '\0'), &next, 16);
     uint64_t here = strtoull(next + (*next != '\0'), NULL, 16);
-    if (job == census->own_job)
+    if (job == count->own_job)
         return;
-    if (job != census->job) {
-        census->has_lacked |= census->missing > 0;
-        census->job = job;
-        census->missing = total;
+    if (job != count->job) {
+        count->has_missed |= count->missing > 0;
+        count->job = job;
+        count->missing = total;
     }
-    census->missing -= here < census->missing ? here : census->missing;
+    count->missing -= here < count->missing ? here : count->missing;
 }
 
-bool has_unrecorded_host(const struct seat *seat) {
+bool has_unrecorded_host(const struct rank_slot *slot) {
     struct spread own;
-    struct census census = {find_spread(&own) ? own.job : 0};
-    markers_visit(count_host, &census, SPREAD_PREFIX, seat->part);
-    return census.has_lacked || census.missing > 0;
+    struct host_count count = {find_spread(&own) ? own.job : 0};
+    markers_visit(count_host, &count, SPREAD_PREFIX, slot->part);
+    return count.has_missed || count.missing > 0;
 }

@@ -12,6 +12,6 @@ bool is_job_starter(const char *program);
 bool forward_variables(char *const command[]);
 
 /* Whether a job under this launcher had a host without any recorded process. */
-bool has_unrecorded_host(const struct seat *seat);
+bool has_unrecorded_host(const struct rank_slot *slot);
 
 #endif

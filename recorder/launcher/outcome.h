@@ -4,15 +4,15 @@
 
 #include "recorder/launcher/rank_slot.h"
 
-struct survey {
+struct trace_totals {
     uint64_t processes, unclosed, bytes;
     bool has_packets;
 };
 
-struct survey survey_trace(const char *path, const struct seat *seat);
+struct trace_totals total_up_trace(const char *path, const struct rank_slot *slot);
 
 /* NULL if it did not fail. The user has been told the details. */
-const char *recording_failure(const struct options *options, const struct seat *seat,
-                              const struct survey *survey);
+const char *recording_failure(const struct options *options, const struct rank_slot *slot,
+                              const struct trace_totals *totals);
 
 #endif

@@ -16,13 +16,14 @@
 #include <unistd.h>
 
 enum {
-    MAX_STRANGERS = 256,
+    MAX_UNRELATED = 256,
     MAX_GENERATIONS = 1024,
+    PROGRESS_SECONDS = 10,
 };
 
 /* Children of a shell that has made itself the launcher by exec, such as a tee of its output. */
-static pid_t strangers[MAX_STRANGERS];
-static size_t stranger_count;
+static pid_t unrelated[MAX_UNRELATED];
+static size_t unrelated_count;
 
 /* 0 if it is gone. */
 static pid_t parent_of(pid_t process) {
@@ -36,10 +37,12 @@ static pid_t parent_of(pid_t process) {
     return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
 }
 
+/* Descendants share the launcher's process group, so that they can read the terminal, and may leave
+ * it. So they are found through /proc. */
 static bool is_descendant(pid_t process) {
     for (unsigned generation = 0; process > 1 && generation < MAX_GENERATIONS; generation++) {
-        for (size_t i = 0; i < stranger_count; i++)
-            if (strangers[i] == process)
+        for (size_t i = 0; i < unrelated_count; i++)
+            if (unrelated[i] == process)
                 return false;
         process = parent_of(process);
         if (process == getpid())
@@ -59,17 +62,18 @@ static pid_t next_descendant(DIR *processes) {
     return 0;
 }
 
-void descendants_adopt(void) {
+/* Before the program starts. From then on its orphans become the launcher's children. */
+static void adopt_descendants(void) {
     siginfo_t info;
     bool has_children = waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
     DIR *processes = has_children ? opendir("/proc") : NULL;
     for (pid_t process; (process = next_descendant(processes));)
-        if (stranger_count < MAX_STRANGERS)
-            strangers[stranger_count++] = process;
+        if (unrelated_count < MAX_UNRELATED)
+            unrelated[unrelated_count++] = process;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-void descendants_reap(pid_t program) {
+static void reap_descendants(pid_t program) {
     for (;;) {
         siginfo_t info = {0};
         waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
@@ -79,17 +83,14 @@ void descendants_reap(pid_t program) {
     }
 }
 
-unsigned descendants_signal(int signal) {
+/* Returns how many are alive. Signal 0 only counts. */
+static unsigned signal_descendants(int signal) {
     unsigned count = 0;
     DIR *processes = opendir("/proc");
     for (pid_t process; (process = next_descendant(processes));)
         count += kill(process, signal) == 0;
     return count;
 }
-
-enum {
-    PROGRESS_SECONDS = 10,
-};
 
 #define POLL_SECONDS 0.1
 #define ANSWER_SECONDS 2.0 /* For a process to begin saving. One that does not is dead. */
@@ -98,7 +99,7 @@ enum {
 
 struct supervisor {
     const struct options *options;
-    const struct seat *seat;
+    const struct rank_slot *slot;
     struct child child;
     double started_at;
     unsigned reports;
@@ -107,22 +108,22 @@ struct supervisor {
 
 static void pause_briefly(struct supervisor *supervisor) {
     int signal = child_await(&supervisor->child, POLL_SECONDS);
-    descendants_reap(supervisor->child.has_ended ? 0 : supervisor->child.pid);
+    reap_descendants(supervisor->child.has_ended ? 0 : supervisor->child.pid);
     if (signal && signal != SIGCHLD)
         marker_touch(INTERRUPT_MARKER);
     supervisor->has_ctrl_c |= signal == SIGINT;
 }
 
 /* Whole lines, since the program shares the terminal. */
-static void show_life(struct supervisor *supervisor) {
+static void show_progress(struct supervisor *supervisor) {
     unsigned seconds = (supervisor->reports + 1) * PROGRESS_SECONDS;
     if (seconds_now() - supervisor->started_at < seconds)
         return;
     supervisor->reports++;
-    seat_keep_warm(supervisor->seat);
+    rank_slot_heartbeat(supervisor->slot);
     if (isatty(STDERR_FILENO))
         message("recording for %u s, %.1f MB so far", seconds,
-                (double)survey_trace(supervisor->options->trace, supervisor->seat).bytes / 1e6);
+                (double)total_up_trace(supervisor->options->output, supervisor->slot).bytes / 1e6);
 }
 
 /* The first launcher of a job to time out does so for all, since mpirun kills the others then. */
@@ -143,16 +144,16 @@ static void await_saving(struct supervisor *supervisor) {
 
 /* False if some are left. SIGKILL is repeated, for those that were forked meanwhile. */
 static bool end_with(struct supervisor *supervisor, int signal) {
-    descendants_signal(signal);
+    signal_descendants(signal);
     for (double start = seconds_now(); seconds_now() - start < GRACE_SECONDS;) {
         pause_briefly(supervisor);
-        if (!descendants_signal(signal == SIGKILL ? SIGKILL : 0) && supervisor->child.has_ended)
+        if (!signal_descendants(signal == SIGKILL ? SIGKILL : 0) && supervisor->child.has_ended)
             return true;
     }
     return false;
 }
 
-/* Returns the signal that it took. */
+/* Returns the signal that ended it. */
 static int end_program(struct supervisor *supervisor) {
     await_saving(supervisor);
     if (end_with(supervisor, SIGTERM))
@@ -163,19 +164,19 @@ static int end_program(struct supervisor *supervisor) {
     return SIGKILL;
 }
 
-/* Whoever sends SIGTERM follows it up, but Ctrl-C has no such sequel. */
+/* Whoever sends SIGTERM will send SIGKILL if need be, but nothing follows Ctrl-C. */
 static bool end_if_hung(struct supervisor *supervisor) {
-    if (!supervisor->has_ctrl_c || marker_time(HUNG_MARKER, supervisor->seat->part) == 0)
+    if (!supervisor->has_ctrl_c || marker_time(HUNG_MARKER, supervisor->slot->part) == 0)
         return false;
     message("ending the program, which cannot act on Ctrl-C while a kernel hangs");
     end_program(supervisor);
-    marker_remove(HUNG_MARKER, supervisor->seat->part);
+    marker_remove(HUNG_MARKER, supervisor->slot->part);
     return true;
 }
 
 static struct rt_exit await_exit(struct supervisor *supervisor) {
     struct child *child = &supervisor->child;
-    for (; !child->has_ended; show_life(supervisor)) {
+    for (; !child->has_ended; show_progress(supervisor)) {
         if (has_timed_out(supervisor)) {
             if (marker_add(TIMEOUT_MARKER))
                 message("timed out after %g s: saving the trace and ending the program",
@@ -191,15 +192,15 @@ static struct rt_exit await_exit(struct supervisor *supervisor) {
                             signal};
 }
 
-int supervise(const struct options *options, const struct seat *seat, struct rt_exit *exit) {
-    struct supervisor supervisor = {options, seat, .started_at = seconds_now()};
-    descendants_adopt();
-    int error = child_start(&supervisor.child, options->command);
+int supervise(const struct options *options, const struct rank_slot *slot, struct rt_exit *exit) {
+    struct supervisor supervisor = {options, slot, .started_at = seconds_now()};
+    adopt_descendants();
+    int error = child_start(&supervisor.child, options->operands);
     if (error)
         return error;
     *exit = await_exit(&supervisor);
     /* A script may die of Ctrl-C at once, while the process that it started is still saving. */
-    if (marker_time(INTERRUPT_MARKER) > 0 && !seat->is_shared) {
+    if (marker_time(INTERRUPT_MARKER) > 0 && !slot->is_shared) {
         await_saving(&supervisor);
         end_if_hung(&supervisor);
     }

@@ -3,11 +3,11 @@
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
 #include "recorder/output/sources.h"
+#include "support/map.h"
 #include "support/text.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,15 @@ uint64_t write_frames(const struct source_place *places, size_t count, const cha
     return caller;
 }
 
-struct table {
+struct host_function {
+    uint64_t start, size;
+    const char *name;
+    size_t symbol;
+};
+
+/* A module's functions by address, kept in its user data. libdw would search all symbols for each
+ * address, and a large library has hundreds of thousands. */
+struct function_table {
     size_t count;
     struct host_function functions[];
 };
@@ -49,10 +57,10 @@ static int compare_functions(const void *left, const void *right) {
     return a->symbol < b->symbol ? -1 : 1;
 }
 
-static struct table *read_table(Dwfl_Module *module) {
+static struct function_table *read_table(Dwfl_Module *module) {
     int symbols = dwfl_module_getsymtab(module);
-    struct table *table = allocate_or_fail(1, sizeof *table + (symbols > 0 ? (size_t)symbols : 0) *
-                                                                  sizeof *table->functions);
+    struct function_table *table = allocate_or_fail(
+        1, sizeof *table + (symbols > 0 ? (size_t)symbols : 0) * sizeof *table->functions);
     for (int i = 0; table && i < symbols; i++) {
         GElf_Sym symbol;
         GElf_Addr start = 0;
@@ -67,12 +75,12 @@ static struct table *read_table(Dwfl_Module *module) {
     return table;
 }
 
-const struct host_function *find_host_function(Dwfl_Module *module, uint64_t address) {
+static const struct host_function *find_host_function(Dwfl_Module *module, uint64_t address) {
     void **kept = NULL;
     dwfl_module_info(module, &kept, NULL, NULL, NULL, NULL, NULL, NULL);
     if (!*kept)
         *kept = read_table(module);
-    const struct table *table = *kept;
+    const struct function_table *table = *kept;
     size_t low = 0;
     for (size_t high = table ? table->count : 0; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -87,7 +95,6 @@ const struct host_function *find_host_function(Dwfl_Module *module, uint64_t add
 
 /* Its strings belong to `process`, which never drops a module. */
 struct description {
-    uint64_t address;
     const char *module;
     uint64_t offset; /* In its function, or in the module where that is unknown. */
     size_t count;
@@ -95,7 +102,7 @@ struct description {
 };
 
 static Dwfl *process;
-static void *descriptions;
+static struct map descriptions; /* By their addresses. */
 
 static Dwfl_Module *find_module(uint64_t address) {
     /* The standard search for debug files would ask servers, from inside the user's program. */
@@ -114,7 +121,7 @@ static Dwfl_Module *find_module(uint64_t address) {
     return dwfl_addrmodule(process, address);
 }
 
-static bool is_plumbing(const char *module) {
+static bool is_driver_or_recorder(const char *module) {
     static const char *const prefixes[] = {"libcuda.so", "libsanitizer-", INJECTED_LIBRARY};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(module, prefixes[i]))
@@ -184,27 +191,24 @@ static struct description *describe(uint64_t address) {
     const char *name = path ? basename(path) : "";
     struct source_place places[MAX_INLINE_DEPTH];
     uint64_t offset = address - start;
-    size_t count = module && !is_plumbing(name) ? find_places(module, address, places, &offset) : 0;
+    size_t count =
+        module && !is_driver_or_recorder(name) ? find_places(module, address, places, &offset) : 0;
     struct description *description =
         allocate_or_fail(1, sizeof *description + count * sizeof *places);
     if (description) {
-        *description = (struct description){address, name, offset, count};
+        *description = (struct description){name, offset, count};
         memcpy(description->places, places, count * sizeof *places);
     }
     return description;
 }
 
-static int compare_addresses(const void *left, const void *right) {
-    return memcmp(left, right, sizeof(uint64_t));
-}
-
 uint64_t write_host_frames(uint64_t address, uint64_t caller) {
-    struct description **known = tfind(&address, &descriptions, compare_addresses);
-    struct description *at = known ? *known : describe(address);
+    struct description *known = map_get_item(&descriptions, address);
+    struct description *at = known ? known : describe(address);
     if (!at)
         return caller;
     caller = write_frames(at->places, at->count, at->module, at->offset, caller);
-    if (!known && !tsearch(at, &descriptions, compare_addresses))
+    if (!known && !map_try_put_item(&descriptions, address, at))
         free(at);
     return caller;
 }

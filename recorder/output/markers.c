@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SPELL(name, format)                                                                        \
+#define FORMAT_NAME(name, format)                                                                  \
     char(name)[NAME_MAX + 1];                                                                      \
     va_list arguments;                                                                             \
     va_start(arguments, format);                                                                   \
@@ -46,14 +46,14 @@ static int open_marker(const char *name, int flags) {
 }
 
 bool marker_add(const char *format, ...) {
-    SPELL(name, format);
+    FORMAT_NAME(name, format);
     int file = open_marker(name, O_WRONLY | O_CREAT | O_EXCL);
     close_quietly(file);
     return file >= 0;
 }
 
 void marker_touch(const char *format, ...) {
-    SPELL(name, format);
+    FORMAT_NAME(name, format);
     int file = open_marker(name, O_WRONLY | O_CREAT);
     if (file >= 0)
         futimens(file, NULL);
@@ -61,7 +61,7 @@ void marker_touch(const char *format, ...) {
 }
 
 void marker_remove(const char *format, ...) {
-    SPELL(name, format);
+    FORMAT_NAME(name, format);
     int parent = open_directory();
     if (parent >= 0)
         unlinkat(parent, name, 0);
@@ -69,7 +69,7 @@ void marker_remove(const char *format, ...) {
 }
 
 double marker_time(const char *format, ...) {
-    SPELL(name, format);
+    FORMAT_NAME(name, format);
     struct stat info;
     int file = open_marker(name, O_RDONLY);
     bool exists = file >= 0 && fstat(file, &info) == 0;
@@ -79,7 +79,7 @@ double marker_time(const char *format, ...) {
 
 unsigned markers_visit(void (*visit)(const char *rest, void *context), void *context,
                        const char *format, ...) {
-    SPELL(prefix, format);
+    FORMAT_NAME(prefix, format);
     struct dirent **entries = NULL;
     int count = scandir(directory, &entries, NULL, versionsort);
     unsigned found = 0;

@@ -1,5 +1,5 @@
-/* Empty files in a private directory of the trace, by which launchers and recorded processes tell
- * each other things. They reach other hosts, need no lock, and fit on a full disk. */
+/* Markers are empty files in a private directory of the trace, by which launchers and recorded
+ * processes signal each other. They reach other hosts, need no lock, and fit on a full disk. */
 #ifndef RACETAPE_OUTPUT_MARKERS_H
 #define RACETAPE_OUTPUT_MARKERS_H
 
@@ -18,7 +18,7 @@
 #define OPEN_PREFIX "open-" /* These two before a part's name. */
 #define SAVING_PREFIX "saving-"
 
-/* For the functions below, whose arguments spell a marker's name. */
+/* For the functions below, whose arguments format a marker's name. */
 void markers_use(const char *trace);
 
 /* False with errno, which is EEXIST if it was there. Of several callers, exactly one succeeds. */

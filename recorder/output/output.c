@@ -20,11 +20,16 @@ enum {
     MAX_COMPRESSORS = 12,
     LAUNCHER_BYTES = 64,
     NAME_BYTES = 192,
+    MESSAGE_BYTES = 1024,
 };
 
 static char own_launcher[LAUNCHER_BYTES];
-static char name[NAME_BYTES];
+static char part_name[NAME_BYTES];
 static struct rt_size_limit limit;
+static pthread_rwlock_t open_lock = PTHREAD_RWLOCK_INITIALIZER;
+static struct rt_writer *writer; /* Guarded by open_lock. */
+static atomic_flag has_failed = ATOMIC_FLAG_INIT;
+static atomic_bool is_full, is_cut_off, ignores_failures;
 
 static bool is_alone(const char *launcher) {
     return strcmp(launcher, RT_RUN_PART) == 0;
@@ -45,20 +50,20 @@ static void read_settings(void) {
 
 static void choose_name(unsigned attempt) {
     bool is_shared = !is_alone(own_launcher);
-    snprintf(name, sizeof name, "process-%.*s-%d-%u%s%s", (int)strcspn(host_name(), "./"),
+    snprintf(part_name, sizeof part_name, "process-%.*s-%d-%u%s%s", (int)strcspn(host_name(), "./"),
              host_name(), (int)getpid(), attempt, is_shared ? "." : "",
              is_shared ? own_launcher : "");
 }
 
-/* From these the launcher learns whether each host of the job has a recorded process. */
-static void tell_spread(void) {
+/* From these the launcher finds out whether each host of the job has a recorded process. */
+static void mark_spread(void) {
     struct spread spread;
     if (find_spread(&spread))
         marker_add(SPREAD_PREFIX "%016" PRIx64 "-%" PRIx64 "-%" PRIx64 "-%" PRIx64, own_launcher,
                    spread.job, spread.total, spread.here, spread.host);
 }
 
-enum rt_status part_open(const char *trace, struct rt_writer **writer) {
+static enum rt_status open_part(const char *trace) {
     markers_use(trace);
     read_settings();
     unsigned threads = (usable_processors() * 3 + 3) / 4;
@@ -67,16 +72,17 @@ enum rt_status part_open(const char *trace, struct rt_writer **writer) {
     unsigned attempt = 0;
     do { /* A process keeps its pid across exec, and containers may agree in pid and host. */
         choose_name(attempt++);
-        status = rt_writer_open_limited(trace, name, threads, limit, writer);
+        status = rt_writer_open_limited(trace, part_name, threads, limit, &writer);
     } while (status == RT_SYSTEM && errno == EEXIST);
     if (status == RT_OK) {
-        marker_add(OPEN_PREFIX "%s", name);
-        tell_spread();
+        marker_add(OPEN_PREFIX "%s", part_name);
+        mark_spread();
     }
     return status;
 }
 
-void part_tell_full(void) {
+/* Of all processes that share the limit, only the first tells the user. */
+static void report_full(void) {
     if (!marker_add(FULL_MARKER) && errno == EEXIST)
         return;
     if (limit.keeps_last)
@@ -87,29 +93,16 @@ void part_tell_full(void) {
                 "--keep-last would keep the newest launches instead");
 }
 
-void part_tell_failure(void) {
-    marker_add(FAILED_MARKER, own_launcher);
-}
-
-void part_tell_saving(bool has_hung) {
-    marker_add(SAVING_PREFIX "%s", name);
+void output_mark_saving(bool has_hung) {
+    marker_add(SAVING_PREFIX "%s", part_name);
     if (has_hung)
         marker_add(HUNG_MARKER, own_launcher);
 }
 
-void part_tell_closed(void) {
-    marker_remove(OPEN_PREFIX "%s", name);
-    marker_remove(SAVING_PREFIX "%s", name);
+void output_mark_closed(void) {
+    marker_remove(OPEN_PREFIX "%s", part_name);
+    marker_remove(SAVING_PREFIX "%s", part_name);
 }
-
-enum {
-    MESSAGE_BYTES = 1024,
-};
-
-static pthread_rwlock_t open_lock = PTHREAD_RWLOCK_INITIALIZER;
-static struct rt_writer *writer; /* Guarded by open_lock. */
-static atomic_flag has_failed = ATOMIC_FLAG_INIT;
-static atomic_bool is_full, is_cut_off, is_doomed;
 
 static enum rt_status write_record(const struct rt_record *record) {
     pthread_rwlock_rdlock(&open_lock);
@@ -118,21 +111,21 @@ static enum rt_status write_record(const struct rt_record *record) {
     return status;
 }
 
-static void tell_failure(const char *text) {
+static void report_failure(const char *text) {
     message("recording failed: %s", text);
     write_record(&(struct rt_record){RT_RECORD_FAILURE, .failure.message = text});
-    part_tell_failure();
+    marker_add(FAILED_MARKER, own_launcher);
 }
 
 void recording_failed(const char *format, ...) {
-    if (is_doomed || atomic_flag_test_and_set(&has_failed))
+    if (ignores_failures || atomic_flag_test_and_set(&has_failed))
         return;
     char text[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    tell_failure(is_cut_off ? "the program went on after a kernel seemed to hang" : text);
+    report_failure(is_cut_off ? "the program went on after a kernel seemed to hang" : text);
 }
 
 static void check(enum rt_status status) {
@@ -145,14 +138,14 @@ static void check(enum rt_status status) {
     if (atomic_exchange(&is_full, true))
         return;
     if (status == RT_FULL) {
-        part_tell_full();
+        report_full();
         return;
     }
     char text[MESSAGE_BYTES];
     snprintf(text, sizeof text,
              "cannot write the trace: %s. The program runs on, and what was written is usable",
              rt_status_text(status));
-    tell_failure(text);
+    report_failure(text);
 }
 
 void *allocate_or_fail(size_t count, size_t size) {
@@ -163,7 +156,7 @@ void *allocate_or_fail(size_t count, size_t size) {
 }
 
 bool output_open(const char *trace) {
-    enum rt_status status = part_open(trace, &writer);
+    enum rt_status status = open_part(trace);
     if (status != RT_OK)
         recording_failed("cannot write to %s on %s: %s", trace, host_name(),
                          rt_status_text(status));
@@ -213,7 +206,7 @@ void output_flush(void) {
 }
 
 void output_cut_off(bool is_program_ending) {
-    is_doomed = is_program_ending;
+    ignores_failures = is_program_ending;
     is_cut_off = true;
 }
 
@@ -223,5 +216,5 @@ void output_close(void) {
     writer = NULL;
     pthread_rwlock_unlock(&open_lock);
     check(rt_writer_close(closing));
-    part_tell_closed();
+    output_mark_closed();
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* The names of the variables that it sets. */
+/* A program that starts the ranks of a job, by the names of the variables that it sets. */
 struct starter {
     const char *rank, *size;
     const char *proof; /* A batch script has a rank too, and so may anything by chance. */

@@ -2,8 +2,10 @@
 
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
+#include "support/map.h"
 #include "support/paths.h"
 #include "support/text.h"
+#include "support/vector.h"
 
 #include <ctype.h>
 #include <pthread.h>
@@ -12,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
 enum {
     MAX_FILE_BYTES = 16 << 20,
@@ -25,15 +28,13 @@ struct line {
 };
 
 struct source {
-    struct source *next;
     uint64_t size;
-    struct line *lines;
-    size_t line_count;
+    VECTOR(struct line) lines;
     char path[];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct source *sources; /* Guarded by `lock`. */
+static struct map sources; /* By their paths. Guarded by `lock`. */
 static atomic_size_t excerpt_bytes;
 static bool is_withheld;
 
@@ -66,38 +67,36 @@ static void read_lines(struct source *source) {
         return;
     source->size = (uint64_t)info.st_size;
     char *line = NULL;
-    for (size_t line_size = 0, capacity = 0; getline(&line, &line_size, file) >= 0;) {
-        if (source->line_count == capacity) {
-            capacity = 2 * capacity + 64;
-            struct line *grown = reallocarray(source->lines, capacity, sizeof *grown);
-            if (!grown)
-                break;
-            source->lines = grown;
-        }
-        source->lines[source->line_count++] = (struct line){bounded_copy(line)};
-    }
+    for (size_t size = 0;
+         getline(&line, &size, file) >= 0 && TRY_RESERVE(source->lines, source->lines.count + 1);)
+        source->lines.items[source->lines.count++] = (struct line){bounded_copy(line)};
     free(line);
     fclose(file);
 }
 
+static bool has_path(const void *source, const void *path) {
+    return strcmp(((const struct source *)source)->path, path) == 0;
+}
+
 static const struct source *find_source(const char *path) {
-    for (const struct source *source = sources; source; source = source->next)
-        if (strcmp(source->path, path) == 0)
-            return source;
-    struct source *source = calloc(1, sizeof *source + strlen(path) + 1);
-    if (!source)
+    uint64_t key = map_key_for(&sources, XXH3_64bits(path, strlen(path)), path, has_path);
+    struct source *source = map_get_item(&sources, key);
+    if (source)
+        return source;
+    source = calloc(1, sizeof *source + strlen(path) + 1);
+    if (!source || !map_try_put_item(&sources, key, source)) {
+        free(source);
         return NULL;
+    }
     memcpy(source->path, path, strlen(path) + 1);
     read_lines(source);
-    source->next = sources;
-    sources = source;
     return source;
 }
 
 static void write_excerpt(const struct source *source, uint64_t middle) {
     uint64_t number = middle > RT_EXCERPT_CONTEXT ? middle - RT_EXCERPT_CONTEXT : 1;
-    for (; number <= middle + RT_EXCERPT_CONTEXT && number <= source->line_count; number++) {
-        struct line *line = &source->lines[number - 1];
+    for (; number <= middle + RT_EXCERPT_CONTEXT && number <= source->lines.count; number++) {
+        struct line *line = &source->lines.items[number - 1];
         if (!line->text || atomic_exchange(&line->is_written, true))
             continue;
         excerpt_bytes += strlen(line->text) + 1;
@@ -112,10 +111,10 @@ void add_source(struct rt_frame *frame, uint64_t compiled_size) {
     pthread_mutex_lock(&lock);
     const struct source *source = find_source(frame->file);
     pthread_mutex_unlock(&lock);
-    if (!source || frame->line > source->line_count ||
+    if (!source || frame->line > source->lines.count ||
         (compiled_size && compiled_size != source->size))
         return;
-    const char *text = source->lines[frame->line - 1].text;
+    const char *text = source->lines.items[frame->line - 1].text;
     if (!text)
         return;
     frame->text = text + indentation_of(text);

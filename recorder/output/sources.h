@@ -1,3 +1,5 @@
+/* Copies lines of the user's source files into the trace, so that a report can quote them on
+ * another machine. */
 #ifndef RACETAPE_OUTPUT_SOURCES_H
 #define RACETAPE_OUTPUT_SOURCES_H
 

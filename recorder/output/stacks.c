@@ -4,42 +4,46 @@
 #include "recorder/output/output.h"
 #include "recorder/output/threads.h"
 #include "recorder/output/unwinding.h"
+#include "support/map.h"
+#include "support/vector.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 struct stack {
     uintptr_t addresses[MAX_STACK_DEPTH];
     uint64_t id;
-    struct stack *next_unwritten;
 };
 
 static pthread_t writer;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static void *known;
-static struct stack *unwritten;
-static struct stack **unwritten_end = &unwritten;
-static uint64_t last_id;
+static VECTOR(struct stack *) stacks; /* Each id is 1 + an index. */
+static struct map by_addresses;
+static size_t written;
 static bool finishing;
 
-static int compare_stacks(const void *left, const void *right) {
-    return memcmp(left, right, MAX_STACK_DEPTH * sizeof(uintptr_t));
+static bool has_addresses(const void *stack, const void *addresses) {
+    return memcmp(((const struct stack *)stack)->addresses, addresses,
+                  sizeof(uintptr_t[MAX_STACK_DEPTH])) == 0;
 }
 
-static uint64_t add_stack(const uintptr_t addresses[MAX_STACK_DEPTH]) {
-    struct stack *stack = allocate_or_fail(1, sizeof *stack);
-    if (!stack)
-        return 0;
-    memcpy(stack->addresses, addresses, sizeof stack->addresses);
-    if (!tsearch(stack, &known, compare_stacks)) {
+static uint64_t id_of_stack(const uintptr_t addresses[MAX_STACK_DEPTH]) {
+    uint64_t hash = XXH3_64bits(addresses, sizeof(uintptr_t[MAX_STACK_DEPTH]));
+    uint64_t key = map_key_for(&by_addresses, hash, addresses, has_addresses);
+    struct stack *stack = map_get_item(&by_addresses, key);
+    if (stack)
+        return stack->id;
+    stack = allocate_or_fail(1, sizeof *stack);
+    if (!stack || !TRY_RESERVE(stacks, stacks.count + 1) ||
+        !map_try_put_item(&by_addresses, key, stack)) {
         free(stack);
         return 0;
     }
-    stack->id = ++last_id;
-    *unwritten_end = stack;
-    unwritten_end = &stack->next_unwritten;
+    memcpy(stack->addresses, addresses, sizeof stack->addresses);
+    stacks.items[stacks.count++] = stack;
+    stack->id = stacks.count;
     pthread_cond_signal(&changed);
     return stack->id;
 }
@@ -48,8 +52,7 @@ uint64_t capture_stack(void) {
     struct unwound *captured = unwind();
     if (!captured->id) {
         pthread_mutex_lock(&lock);
-        struct stack **found = tfind(captured->addresses, &known, compare_stacks);
-        captured->id = found ? (*found)->id : add_stack(captured->addresses);
+        captured->id = id_of_stack(captured->addresses);
         pthread_mutex_unlock(&lock);
     }
     return captured->id;
@@ -57,13 +60,9 @@ uint64_t capture_stack(void) {
 
 static const struct stack *take_unwritten(void) {
     pthread_mutex_lock(&lock);
-    while (!unwritten && !finishing)
+    while (written == stacks.count && !finishing)
         pthread_cond_wait(&changed, &lock);
-    const struct stack *stack = unwritten;
-    if (stack)
-        unwritten = stack->next_unwritten;
-    if (!unwritten)
-        unwritten_end = &unwritten;
+    const struct stack *stack = written < stacks.count ? stacks.items[written++] : NULL;
     pthread_mutex_unlock(&lock);
     return stack;
 }

@@ -1,4 +1,6 @@
-/* Host stacks. Capturing is quick; a thread of its own names each new stack and writes it. */
+/* The host stacks of API calls. Capturing one only gives its return addresses an id, which is
+ * quick. A thread of its own turns each new stack into frames and writes it, so a stack's record
+ * may come later than the records that use its id. */
 #ifndef RACETAPE_OUTPUT_STACKS_H
 #define RACETAPE_OUTPUT_STACKS_H
 

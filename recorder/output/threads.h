@@ -1,3 +1,4 @@
+/* The recorder's state for each thread of the process, and its own threads. */
 #ifndef RACETAPE_OUTPUT_THREADS_H
 #define RACETAPE_OUTPUT_THREADS_H
 

@@ -1,4 +1,7 @@
-/* The calling thread's return addresses, quickly if it has lately come the same way. */
+/* Finds the calling thread's return addresses. Unwinding takes microseconds, as much as a whole
+ * call to CUDA, but a loop calls from the same few stacks. So each thread caches its last ones with
+ * the stack slots that held their return addresses, and reuses one whose slots still hold the
+ * same. */
 #ifndef RACETAPE_OUTPUT_UNWINDING_H
 #define RACETAPE_OUTPUT_UNWINDING_H
 

@@ -3,7 +3,6 @@
 #include "recorder/abi/state.h"
 #include "recorder/code/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
-#include "recorder/config/settings.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/hang_dump.h"
 #include "support/system.h"
@@ -14,15 +13,21 @@
 enum {
     POOL_HEADER_WORDS = 512, /* Keeps the host's progress word away from what the GPU writes. */
     SIDES_AT_WORD = 64,
+    DEVICE_NAME_BYTES = 256,
 };
 _Static_assert(2 * sizeof(struct side_sites) <= sizeof(uint64_t[POOL_HEADER_WORDS - SIDES_AT_WORD]),
                "the sides lie in the pool's header");
 
-static uint64_t pool_words;
+/* How long closing waits for a silent kernel that the program did not wait for. */
+#define QUIET_SECONDS 5.0
+#define FAULT_CHECK_SECONDS 0.05
 
-void contexts_configure(uint64_t pool_bytes) {
-    pool_words = pool_bytes / sizeof(uint64_t);
-}
+/* How long an exiting program waits for one that keeps sending, perhaps for ever. */
+#define EXIT_SECONDS 60.0
+
+static atomic_uint_fast64_t last_id;
+static atomic_uint_fast64_t last_abandoned_id;
+static _Atomic(struct context *) contexts; /* They are only ever added, at the front. */
 
 /* The callback's field for the context's device moves from one release to the next. */
 static uint32_t largest_attribute(CUdevice_attribute which) {
@@ -74,19 +79,19 @@ static bool upload_state(struct context *context, struct device_ring ring) {
            succeeded(nvidia.sanitizerStreamSynchronize(stream), task);
 }
 
-static bool context_set_up(struct context *context) {
+static bool set_up(struct context *context, uint64_t pool_words) {
     void *memory = NULL;
     size_t size = (POOL_HEADER_WORDS + pool_words) * sizeof(uint64_t);
     if (!succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size + TABLES_BYTES),
                    "pin host memory for the pool (--pool sets its size)"))
         return false;
-    note_tables_init(&context->tables, (char *)memory + size);
+    annotation_tables_init(&context->tables, (char *)memory + size);
     uint64_t *pool = memset(memory, 0, size);
     struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
     context->drained = pool;
     context->sides = (struct side_sites *)(pool + SIDES_AT_WORD);
     if (upload_state(context, ring))
-        context->drain = drain_start(ring.words, pool_words, pool, &context->flights);
+        context->drain = drain_start(ring.words, pool_words, pool, &context->in_flight);
     return context->drain != NULL;
 }
 
@@ -108,32 +113,16 @@ bool context_send_state(struct context *context, CUdeviceptr variable) {
     return is_sent;
 }
 
-enum {
-    DEVICE_NAME_BYTES = 256,
-};
-
-/* How long closing waits for a silent kernel that the program did not wait for. */
-#define PATIENCE_SECONDS 5.0
-#define PATIENCE_BEFORE_ASKING_SECONDS 0.05
-
-/* How long an exiting program waits for one that keeps sending, which may be meant to run for ever.
- */
-#define EXIT_SECONDS 60.0
-
-static atomic_uint_fast64_t last_id;
-static atomic_uint_fast64_t last_abandoned_id;
-static _Atomic(struct context *) contexts; /* They are only ever added, at the front. */
-
-void context_created(CUcontext handle) {
+void context_created(CUcontext handle, uint64_t pool_bytes) {
     struct context *context = allocate_or_fail(1, sizeof *context);
     if (!context)
         return;
     context->handle = handle;
     context->id = ++last_id;
-    pthread_mutex_init(&context->rescue_lock, NULL);
-    flights_init(&context->flights);
-    context->flights.drops_strays = selection()->omits_launches;
-    if (!context_set_up(context)) {
+    pthread_mutex_init(&context->dump_lock, NULL);
+    in_flight_init(&context->in_flight);
+    context->in_flight.drops_unannounced = selection()->omits_launches;
+    if (!set_up(context, pool_bytes / sizeof(uint64_t))) {
         free(context);
         return;
     }
@@ -166,10 +155,6 @@ void contexts_abandon_kernels(void) {
     last_abandoned_id = last_id;
 }
 
-bool has_timeout(void) {
-    return getenv(TIMEOUT_VARIABLE);
-}
-
 /* The open context after `context`, or the first. */
 static struct context *next_open(const struct context *context, CUcontext *handle) {
     struct context *next = context ? context->next : contexts;
@@ -181,33 +166,33 @@ static struct context *next_open(const struct context *context, CUcontext *handl
 void contexts_find_faults(void) {
     CUcontext handle = NULL;
     for (struct context *context = NULL; (context = next_open(context, &handle));) {
-        pthread_mutex_lock(&context->rescue_lock);
-        rescue_if_faulted(context, handle);
-        pthread_mutex_unlock(&context->rescue_lock);
+        pthread_mutex_lock(&context->dump_lock);
+        dump_if_faulted(context, handle);
+        pthread_mutex_unlock(&context->dump_lock);
     }
 }
 
 bool contexts_are_stalled(double seconds) {
     CUcontext handle = NULL;
     for (struct context *context = NULL; (context = next_open(context, &handle));)
-        if (context->drain && flights_stalled_seconds(&context->flights) >= seconds)
+        if (context->drain && in_flight_stalled_seconds(&context->in_flight) >= seconds)
             return true;
     return false;
 }
 
-void contexts_rescue(enum rt_stall_cause cause) {
+void contexts_dump_unfinished(enum rt_stall_cause cause) {
     CUcontext handle = NULL;
     for (struct context *context = NULL; (context = next_open(context, &handle));) {
-        pthread_mutex_lock(&context->rescue_lock);
-        rescue(context, handle, cause);
-        pthread_mutex_unlock(&context->rescue_lock);
+        pthread_mutex_lock(&context->dump_lock);
+        dump_unfinished(context, handle, cause);
+        pthread_mutex_unlock(&context->dump_lock);
     }
 }
 
 /* A program may exit without asking how its last kernel went. */
 static void find_unreported_faults(void) {
     for (double start = seconds_now(); last_abandoned_id < last_id && contexts_are_stalled(0);) {
-        if (seconds_now() - start > PATIENCE_BEFORE_ASKING_SECONDS) {
+        if (seconds_now() - start > FAULT_CHECK_SECONDS) {
             contexts_find_faults();
             return;
         }
@@ -222,11 +207,11 @@ void context_close(CUcontext handle) {
     for (struct context *context = NULL; (context = next_open(context, &open));) {
         if ((handle && open != handle) || !atomic_exchange(&context->handle, NULL))
             continue;
-        pthread_mutex_lock(&context->rescue_lock);
+        pthread_mutex_lock(&context->dump_lock);
         struct drain *drain = atomic_exchange(&context->drain, NULL);
-        pthread_mutex_unlock(&context->rescue_lock);
+        pthread_mutex_unlock(&context->dump_lock);
         if (drain && !handle)
             drain_set_deadline(drain, EXIT_SECONDS);
-        drain_stop(drain, context->id <= last_abandoned_id ? 0 : PATIENCE_SECONDS);
+        drain_stop(drain, context->id <= last_abandoned_id ? 0 : QUIET_SECONDS);
     }
 }

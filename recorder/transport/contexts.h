@@ -1,3 +1,9 @@
+/* What the recorder keeps for each CUDA context, whichever engine records its kernels: a struct
+ * device_state on the GPU, and in pinned memory the pool and the annotation tables. Each context
+ * has its own drain and its own launches in flight.
+ *
+ * A struct context is never freed, so pointers to it need no lock. Closing one clears its
+ * handle. */
 #ifndef RACETAPE_TRANSPORT_CONTEXTS_H
 #define RACETAPE_TRANSPORT_CONTEXTS_H
 
@@ -6,17 +12,6 @@
 #include "recorder/transport/drain.h"
 #include "recorder/transport/nvidia.h"
 
-/* Gives a context the patches, its state on the GPU, and a pool with its drain. */
-
-void contexts_configure(uint64_t pool_bytes);
-
-struct context;
-
-/* Stores the address of its state in a variable on the GPU, and waits for that. */
-bool context_send_state(struct context *context, CUdeviceptr variable);
-
-/* What the recorder keeps for each CUDA context: the patches, the warps' slots and the pool. */
-
 struct context {
     struct context *next;
     _Atomic(CUcontext) handle; /* NULL once it is closed. */
@@ -24,43 +19,42 @@ struct context {
     atomic_bool is_described;
     uintptr_t device_state;
     uint32_t slot_count;
-    struct note_tables tables;
+    struct annotation_tables tables;
     struct side_sites *sides; /* Two, in pinned memory. */
-    struct flights flights;
-    const uint64_t *drained; /* How far the pool has been. */
-    atomic_int resting;      /* These two belong to switching.c. */
-    atomic_bool is_restless;
+    struct in_flight in_flight;
+    const uint64_t *drained;      /* The position up to which the pool has been drained. */
+    atomic_int unpatched_modules; /* These two belong to the binary engine. */
+    atomic_bool has_long_kernels;
     _Atomic(struct drain *) drain; /* Whoever takes it stops it. */
-    pthread_mutex_t rescue_lock;   /* Keeps the context and its pool until a rescue is over. */
+    pthread_mutex_t dump_lock;     /* Keeps the context and its pool until a hang dump is over. */
 };
 
-void context_created(CUcontext handle);
+/* It reports a failure. `pool_bytes` is a power of two. */
+void context_created(CUcontext handle, uint64_t pool_bytes);
 
 /* Writes the context's record, the first time. */
 void context_describe(struct context *context, CUdevice device);
 
-/* NULL if it could not be set up. A context stays in memory for the life of the process. */
+/* NULL or 0 if it could not be set up. */
 struct context *context_find(CUcontext handle);
-
-/* 0 if it could not be set up. */
 uint64_t context_id(CUcontext handle);
+
+/* Stores the address of its state in a variable on the GPU, and waits for that. It reports a
+ * failure. */
+bool context_send_state(struct context *context, CUdeviceptr variable);
 
 /* Kernels that have faulted will send nothing more, so closing need not wait for those of the
  * contexts that exist now. */
 void contexts_abandon_kernels(void);
 
-/* The program has been told of a kernel's fault. */
+/* Writes a hang dump for each context in which a kernel has faulted. */
 void contexts_find_faults(void);
-
-/* Whether the engines must show where threads wait, at some cost. */
-bool has_timeout(void);
 
 /* Whether some launch has been in flight, as the oldest of its context, for that long. */
 bool contexts_are_stalled(double seconds);
 
-/* Saves what the warps of unfinished launches have recorded, and writes which launches those are
- * and where their lanes wait. It waits for no kernel. Only closing may follow. */
-void contexts_rescue(enum rt_stall_cause cause);
+/* Writes a hang dump for each context with launches in flight. Only closing may follow. */
+void contexts_dump_unfinished(enum rt_stall_cause cause);
 
 /* Drains what is left. NULL closes all contexts. */
 void context_close(CUcontext handle);

@@ -5,6 +5,7 @@
 #include "recorder/output/threads.h"
 #include "support/system.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -19,9 +20,10 @@ enum {
 #define SWEEP_SECONDS 0.5
 
 /* Polling takes some percent of a core, which may be the program's. After this long without a
- * packet the next launch wakes the drain instead; it still looks now and then, for strays. */
+ * packet the next launch wakes the drain instead; it still polls now and then, for unannounced
+ * packets. */
 #define QUIET_SECONDS 0.05
-#define NAP_SECONDS 0.02
+#define AWAIT_SECONDS 0.02
 
 /* As the drained position, it lets every warp go on. They add the capacity to it. */
 #define NEVER_FULL ((uint64_t)INT64_MAX)
@@ -30,15 +32,15 @@ struct drain {
     const uint64_t *words;
     uint64_t capacity;
     uint64_t *drained;
-    struct flights *flights;
+    struct in_flight *in_flight;
     pthread_t thread;
-    double patience; /* These three are set before `stopping`. */
-    double deadline; /* Or 0. */
-    uint64_t cut;    /* The position at which it stops although packets still arrive. */
+    double quiet_seconds;   /* These three are set before `stopping`. */
+    double deadline;        /* Or 0. */
+    uint64_t stop_position; /* The position at which it stops although packets still arrive. */
     atomic_bool stopping;
 
-    uint64_t position;
-    struct flight *recent;
+    uint64_t position; /* UINT64_MAX once it has found the pool damaged. */
+    struct launch_in_flight *recent;
     double swept_at;
     uint64_t batch[BATCH_WORDS];
 };
@@ -46,6 +48,7 @@ struct drain {
 /* Copies words without their lap bits, and tells whether all of them had arrived. */
 static bool copy_words(const struct drain *drain, uint64_t position, uint32_t count,
                        uint64_t *out) {
+    assert(position % RING_ALIGN_WORDS == 0 && count % RING_ALIGN_WORDS == 0);
     uint64_t stale = 0;
     for (uint32_t done = 0; done < count; done += RING_ALIGN_WORDS) {
         const uint64_t *line = &drain->words[(position + done) & (drain->capacity - 1)];
@@ -60,7 +63,7 @@ static bool copy_words(const struct drain *drain, uint64_t position, uint32_t co
     return stale >> 63 == 0;
 }
 
-/* What a packet takes from the size of its flight. */
+/* What a packet takes from the senders that its launch has left. */
 static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
     if (kind == RT_PACKET_REST)
         return packet[2];
@@ -73,27 +76,27 @@ static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
  * state that could number them on the GPU, so they are numbered here, through their launch.
  * False if the packet is to be dropped, as that of a probe always is. */
 static bool resolve_header(struct drain *drain, uint64_t *packet) {
-    uint64_t name = packet[0] & logged_flight_name(UINT64_MAX);
+    uint64_t tag = packet[0] & logged_flight_name(UINT64_MAX);
     enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
-    if (!drain->recent || drain->recent->name != name)
-        drain->recent = flights_find(drain->flights, name);
-    struct flight *flight = drain->recent;
+    if (!drain->recent || drain->recent->tag != tag)
+        drain->recent = in_flight_find(drain->in_flight, tag);
+    struct launch_in_flight *launch = drain->recent;
     if (rt_unpack(packet[0], RING_PACKET_IS_PROBE)) {
-        probed_launch_take(flight ? flight->probed : NULL, packet,
+        probed_launch_take(launch ? launch->probed : NULL, packet,
                            rt_unpack(packet[0], RT_PACKET_WORDS));
         return false;
     }
     packet[0] &= rt_pack(UINT64_MAX, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST);
     packet[0] |= rt_pack(kind, RT_PACKET_KIND);
-    if (!flight)
-        return !drain->flights->drops_strays;
-    bool is_kept = flight->launch != MUTED;
-    packet[0] |= rt_pack(flight->launch, RT_PACKET_LAUNCH);
+    if (!launch)
+        return !drain->in_flight->drops_unannounced;
+    bool is_kept = launch->id != OMITTED_LAUNCH;
+    packet[0] |= rt_pack(launch->id, RT_PACKET_LAUNCH);
     if (kind != RT_PACKET_TOKENS)
-        packet[1] |= rt_pack(flight->packets++, RT_PACKET_SEQUENCE);
-    if ((flight->left -= ended_by(packet, kind)) == 0) {
-        probed_launch_write(flight->probed);
-        flights_remove(drain->flights, flight);
+        packet[1] |= rt_pack(launch->packets++, RT_PACKET_SEQUENCE);
+    if ((launch->left -= ended_by(packet, kind)) == 0) {
+        probed_launch_write(launch->probed);
+        in_flight_remove(drain->in_flight, launch);
         drain->recent = NULL;
     }
     return is_kept;
@@ -124,6 +127,7 @@ static bool move_batch(struct drain *drain) {
             break;
         kept += resolve_header(drain, drain->batch + kept) ? count : 0;
     }
+    assert(kept <= taken && taken <= BATCH_WORDS);
     if (!taken)
         return false;
     __atomic_store_n(drain->drained, drain->position < NEVER_FULL ? drain->position : NEVER_FULL,
@@ -133,13 +137,13 @@ static bool move_batch(struct drain *drain) {
     return true;
 }
 
-/* Only with an empty pool, where no packet of a cancelled flight is waiting. */
+/* Only with an empty pool, where no packet of a cancelled launch is waiting. */
 static void sweep(struct drain *drain, double now) {
     if (now - drain->swept_at < SWEEP_SECONDS)
         return;
     drain->swept_at = now;
     drain->recent = NULL;
-    flights_sweep(drain->flights);
+    in_flight_sweep(drain->in_flight);
 }
 
 static bool is_overdue(const struct drain *drain, double now) {
@@ -151,7 +155,7 @@ static bool is_overdue(const struct drain *drain, double now) {
 
 static void pause_drain(struct drain *drain, bool is_idle, double silent_seconds) {
     if (is_idle && silent_seconds > QUIET_SECONDS)
-        flights_await(drain->flights, NAP_SECONDS);
+        in_flight_await(drain->in_flight, AWAIT_SECONDS);
     else
         sleep_microseconds(is_idle ? IDLE_POLL_MICROSECONDS : BUSY_POLL_MICROSECONDS);
 }
@@ -163,7 +167,7 @@ static void *run(void *argument) {
     double stopped_at = 0;
     while (drain->position != UINT64_MAX) {
         bool moved = move_batch(drain);
-        bool idle = drain->flights->count == 0;
+        bool idle = drain->in_flight->count == 0;
         double now = seconds_now();
         arrived_at = moved ? now : arrived_at;
         if (now - flushed_at > BUSY_FLUSH_SECONDS ||
@@ -173,9 +177,9 @@ static void *run(void *argument) {
         }
         if (drain->stopping) {
             stopped_at = stopped_at > 0 ? stopped_at : now;
-            if (drain->position >= drain->cut || is_overdue(drain, now) ||
-                (!moved && (idle || (now - stopped_at >= drain->patience &&
-                                     now - arrived_at >= drain->patience))))
+            if (drain->position >= drain->stop_position || is_overdue(drain, now) ||
+                (!moved && (idle || (now - stopped_at >= drain->quiet_seconds &&
+                                     now - arrived_at >= drain->quiet_seconds))))
                 break;
         }
         if (!moved) {
@@ -190,35 +194,37 @@ static void *run(void *argument) {
 }
 
 struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *drained,
-                          struct flights *flights) {
+                          struct in_flight *in_flight) {
+    assert(capacity >= RING_ALIGN_WORDS && (capacity & (capacity - 1)) == 0);
     struct drain *drain = allocate_or_fail(1, sizeof *drain);
     if (!drain)
         return NULL;
     drain->words = words;
     drain->capacity = capacity;
     drain->drained = drained;
-    drain->flights = flights;
+    drain->in_flight = in_flight;
     if (start_thread(&drain->thread, run, drain))
         return drain;
     free(drain);
     return NULL;
 }
 
-bool drain_stop_at(struct drain *drain, uint64_t position, double patience) {
+bool drain_stop_at(struct drain *drain, uint64_t position, double quiet_seconds) {
     if (!drain)
         return false;
-    drain->patience = patience;
-    drain->cut = position;
+    assert(!drain->stopping);
+    drain->quiet_seconds = quiet_seconds;
+    drain->stop_position = position;
     drain->stopping = true;
-    flights_end_wait(drain->flights);
+    in_flight_end_wait(drain->in_flight);
     pthread_join(drain->thread, NULL);
     bool is_reached = drain->position >= position && drain->position != UINT64_MAX;
     free(drain);
     return is_reached;
 }
 
-void drain_stop(struct drain *drain, double patience) {
-    drain_stop_at(drain, UINT64_MAX, patience);
+void drain_stop(struct drain *drain, double quiet_seconds) {
+    drain_stop_at(drain, UINT64_MAX, quiet_seconds);
 }
 
 void drain_set_deadline(struct drain *drain, double seconds) {

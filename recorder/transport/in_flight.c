@@ -5,143 +5,161 @@
 #include "recorder/output/threads.h"
 #include "support/system.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-uint64_t flight_name(uint32_t serial, uint64_t grid_id) {
+uint64_t binary_launch_tag(uint32_t serial, uint64_t grid_id) {
     return rt_pack(serial, RING_PACKET_SERIAL) | rt_pack(grid_id, RING_PACKET_GRID);
 }
 
-static struct flight **bucket_of(struct flights *flights, uint64_t name) {
-    uint64_t hash = rt_unpack(name, RING_PACKET_SERIAL) * 30 + rt_unpack(name, RING_PACKET_GRID);
-    return &flights->buckets[hash % FLIGHT_BUCKETS];
+void in_flight_init(struct in_flight *all) {
+    *all =
+        (struct in_flight){.awaited = PTHREAD_COND_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-void flights_init(struct flights *flights) {
-    *flights =
-        (struct flights){.awaited = PTHREAD_COND_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+static void free_launch(struct launch_in_flight *launch) {
+    probed_launch_free(launch->probed);
+    free(launch);
 }
 
-static void free_flight(struct flight *flight) {
-    probed_launch_free(flight->probed);
-    free(flight);
-}
-
-void flights_destroy(struct flights *flights) {
-    for (struct flight *flight = flights->oldest, *next = NULL; flight; flight = next) {
-        next = flight->newer;
-        free_flight(flight);
+void in_flight_destroy(struct in_flight *all) {
+    for (struct launch_in_flight *launch = all->oldest, *next = NULL; launch; launch = next) {
+        next = launch->newer;
+        free_launch(launch);
     }
+    map_release(&all->newest_by_tag);
 }
 
-static void lead_from(struct flights *flights, const struct flight *flight) {
-    while (flight && flight->cancelled)
-        flight = flight->newer;
-    flights->leader = flight;
-    flights->leading_since = flight ? seconds_now() : 0;
+static void move_head_to(struct in_flight *all, const struct launch_in_flight *launch) {
+    while (launch && launch->cancelled)
+        launch = launch->newer;
+    all->head = launch;
+    all->head_since = launch ? seconds_now() : 0;
 }
 
-static void discount(struct flights *flights, const struct flight *flight) {
-    flights->count--;
-    if (flights->leader == flight)
-        lead_from(flights, flight->newer);
+static void discount(struct in_flight *all, const struct launch_in_flight *launch) {
+    assert(all->count > 0);
+    all->count--;
+    if (all->head == launch)
+        move_head_to(all, launch->newer);
+    assert(!all->head == !all->count);
 }
 
-void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size,
-                 struct probed_launch *probed) {
-    struct flight *flight = allocate_or_fail(1, sizeof *flight);
-    if (!flight) {
+void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t senders,
+                   struct probed_launch *probed) {
+    struct launch_in_flight *launch = allocate_or_fail(1, sizeof *launch);
+    if (!launch) {
         probed_launch_free(probed);
         return;
     }
-    pthread_mutex_lock(&flights->lock);
-    struct flight **link = bucket_of(flights, name);
-    *flight = (struct flight){*link,        flights->newest, .name = name, .launch = launch,
-                              .left = size, .probed = probed};
-    *link = flight;
-    *(flights->newest ? &flights->newest->newer : &flights->oldest) = flight;
-    flights->newest = flight;
-    if (flights->count++ == 0)
-        lead_from(flights, flight);
-    pthread_mutex_unlock(&flights->lock);
-    flights_end_wait(flights);
-}
-
-void flights_await(struct flights *flights, double seconds) {
-    struct timespec deadline = deadline_in(seconds);
-    pthread_mutex_lock(&flights->lock);
-    if (flights->count == 0)
-        pthread_cond_timedwait(&flights->awaited, &flights->lock, &deadline);
-    pthread_mutex_unlock(&flights->lock);
-}
-
-void flights_end_wait(struct flights *flights) {
-    pthread_cond_signal(&flights->awaited);
-}
-
-void flights_cancel(struct flights *flights, uint64_t name) {
-    pthread_mutex_lock(&flights->lock);
-    struct flight *flight = *bucket_of(flights, name);
-    while (flight && flight->name != name)
-        flight = flight->next;
-    if (flight && !flight->cancelled) {
-        flight->cancelled = true;
-        discount(flights, flight);
+    pthread_mutex_lock(&all->lock);
+    *launch = (struct launch_in_flight){map_get_item(&all->newest_by_tag, tag),
+                                        all->newest,
+                                        .tag = tag,
+                                        .id = id,
+                                        .left = senders,
+                                        .probed = probed};
+    if (!map_try_put_item(&all->newest_by_tag, tag, launch)) {
+        pthread_mutex_unlock(&all->lock);
+        free_launch(launch);
+        recording_failed("out of host memory");
+        return;
     }
-    pthread_mutex_unlock(&flights->lock);
+    *(all->newest ? &all->newest->newer : &all->oldest) = launch;
+    all->newest = launch;
+    if (all->count++ == 0)
+        move_head_to(all, launch);
+    pthread_mutex_unlock(&all->lock);
+    in_flight_end_wait(all);
 }
 
-struct flight *flights_find(struct flights *flights, uint64_t name) {
-    pthread_mutex_lock(&flights->lock);
-    struct flight *oldest = NULL;
-    for (struct flight *flight = *bucket_of(flights, name); flight; flight = flight->next)
-        if (flight->name == name && (!oldest || !flight->cancelled))
-            oldest = flight;
-    pthread_mutex_unlock(&flights->lock);
+void in_flight_await(struct in_flight *all, double seconds) {
+    struct timespec deadline = deadline_in(seconds);
+    pthread_mutex_lock(&all->lock);
+    if (all->count == 0)
+        pthread_cond_timedwait(&all->awaited, &all->lock, &deadline);
+    pthread_mutex_unlock(&all->lock);
+}
+
+void in_flight_end_wait(struct in_flight *all) {
+    pthread_cond_signal(&all->awaited);
+}
+
+void in_flight_cancel(struct in_flight *all, uint64_t tag) {
+    pthread_mutex_lock(&all->lock);
+    struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag);
+    if (launch && !launch->cancelled) {
+        launch->cancelled = true;
+        discount(all, launch);
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+struct launch_in_flight *in_flight_find(struct in_flight *all, uint64_t tag) {
+    pthread_mutex_lock(&all->lock);
+    struct launch_in_flight *oldest = NULL;
+    for (struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag); launch;
+         launch = launch->older_with_tag)
+        if (!oldest || !launch->cancelled)
+            oldest = launch;
+    pthread_mutex_unlock(&all->lock);
     return oldest;
 }
 
-static void unlink_flight(struct flights *flights, struct flight *flight) {
-    struct flight **link = bucket_of(flights, flight->name);
-    while (*link && *link != flight)
-        link = &(*link)->next;
-    *link = flight->next;
-    *(flight->older ? &flight->older->newer : &flights->oldest) = flight->newer;
-    *(flight->newer ? &flight->newer->older : &flights->newest) = flight->older;
-    if (!flight->cancelled)
-        discount(flights, flight);
-    free_flight(flight);
-}
-
-void flights_remove(struct flights *flights, struct flight *flight) {
-    pthread_mutex_lock(&flights->lock);
-    unlink_flight(flights, flight);
-    pthread_mutex_unlock(&flights->lock);
-}
-
-void flights_sweep(struct flights *flights) {
-    pthread_mutex_lock(&flights->lock);
-    for (struct flight *flight = flights->oldest, *next = NULL; flight; flight = next) {
-        next = flight->newer;
-        if (flight->is_stale)
-            unlink_flight(flights, flight);
-        else
-            flight->is_stale = flight->cancelled;
+static void unlink_from_tag(struct in_flight *all, const struct launch_in_flight *launch) {
+    struct launch_in_flight *newer = map_get_item(&all->newest_by_tag, launch->tag);
+    if (newer == launch) {
+        /* The removal makes room, so the map need not grow and cannot fail. */
+        map_remove(&all->newest_by_tag, launch->tag);
+        if (launch->older_with_tag)
+            map_try_put_item(&all->newest_by_tag, launch->tag, launch->older_with_tag);
+        return;
     }
-    pthread_mutex_unlock(&flights->lock);
+    while (newer && newer->older_with_tag != launch)
+        newer = newer->older_with_tag;
+    assert(newer);
+    newer->older_with_tag = launch->older_with_tag;
 }
 
-double flights_stalled_seconds(struct flights *flights) {
-    pthread_mutex_lock(&flights->lock);
-    double seconds = flights->leader ? seconds_now() - flights->leading_since : -1;
-    pthread_mutex_unlock(&flights->lock);
+static void unlink_launch(struct in_flight *all, struct launch_in_flight *launch) {
+    unlink_from_tag(all, launch);
+    *(launch->older ? &launch->older->newer : &all->oldest) = launch->newer;
+    *(launch->newer ? &launch->newer->older : &all->newest) = launch->older;
+    if (!launch->cancelled)
+        discount(all, launch);
+    free_launch(launch);
+}
+
+void in_flight_remove(struct in_flight *all, struct launch_in_flight *launch) {
+    pthread_mutex_lock(&all->lock);
+    unlink_launch(all, launch);
+    pthread_mutex_unlock(&all->lock);
+}
+
+void in_flight_sweep(struct in_flight *all) {
+    pthread_mutex_lock(&all->lock);
+    for (struct launch_in_flight *launch = all->oldest, *next = NULL; launch; launch = next) {
+        next = launch->newer;
+        if (launch->is_stale)
+            unlink_launch(all, launch);
+        else
+            launch->is_stale = launch->cancelled;
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+double in_flight_stalled_seconds(struct in_flight *all) {
+    pthread_mutex_lock(&all->lock);
+    double seconds = all->head ? seconds_now() - all->head_since : -1;
+    pthread_mutex_unlock(&all->lock);
     return seconds;
 }
 
-void flights_visit(struct flights *flights, void (*visit)(const struct flight *, void *),
-                   void *context) {
-    pthread_mutex_lock(&flights->lock);
-    for (const struct flight *flight = flights->leader; flight; flight = flight->newer)
-        if (!flight->cancelled)
-            visit(flight, context);
-    pthread_mutex_unlock(&flights->lock);
+void in_flight_visit(struct in_flight *all, void (*visit)(const struct launch_in_flight *, void *),
+                     void *context) {
+    pthread_mutex_lock(&all->lock);
+    for (const struct launch_in_flight *launch = all->head; launch; launch = launch->newer)
+        if (!launch->cancelled)
+            visit(launch, context);
+    pthread_mutex_unlock(&all->lock);
 }

@@ -1,69 +1,78 @@
-/* The launches whose warps have not all ended, by the name that their packets carry. */
+/* The launches in flight of one context: those that have begun, and of which the drain has not yet
+ * seen every warp end.
+ *
+ * The GPU does not know a launch's id in the trace. Its packets carry a tag instead, made of the
+ * launch's %gridid and, with the binary engine, a serial number. Tags need not be unique: a graph's
+ * node has the same one at each replay. Of the launches with one tag, the oldest sends first.
+ *
+ * The program's threads add and cancel launches. Only the drain removes them, so a launch that it
+ * has found stays valid without the lock. Each launch is in the list by age, and in the chain of
+ * its tag. */
 #ifndef RACETAPE_TRANSPORT_IN_FLIGHT_H
 #define RACETAPE_TRANSPORT_IN_FLIGHT_H
 
 #include "recorder/transport/probes/probed_launch.h"
+#include "support/map.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 enum {
-    FLIGHT_BUCKETS = 1024,
-    MUTED = 0, /* In the place of a launch that is left out, and sends packets all the same. */
+    OMITTED_LAUNCH = 0, /* The id for a launch that is left out, and sends packets all the same. */
 };
 
-struct flight {
-    struct flight *next;
-    struct flight *older, *newer;
-    uint64_t name;
-    uint32_t launch;
+struct launch_in_flight {
+    struct launch_in_flight *older_with_tag;
+    struct launch_in_flight *older, *newer;
+    uint64_t tag;
+    uint32_t id;
     uint32_t packets; /* These two belong to the drain. */
-    uint64_t left;    /* Warps, or with the inline engine threads. */
+    uint64_t left;    /* Warps that have not ended, or with the inline engine threads. */
     struct probed_launch *probed;
-    bool cancelled;
-    bool is_stale; /* It was already cancelled at the last sweep. */
+    bool cancelled; /* Its API call has failed. */
+    bool is_stale;  /* It was already cancelled at the last sweep. */
 };
 
-struct flights {
+struct in_flight {
     atomic_uint_fast64_t count; /* Of those not cancelled. */
-    bool drops_strays;          /* Packets of no flight come from launches that are left out. */
+    bool drops_unannounced; /* Packets with an unknown tag come from launches that are left out. */
     pthread_cond_t awaited;
     pthread_mutex_t lock; /* Guards the rest, the links and `cancelled`. */
-    struct flight *oldest, *newest;
-    const struct flight *leader; /* The oldest that is not cancelled. */
-    double leading_since;
-    struct flight *buckets[FLIGHT_BUCKETS];
+    struct launch_in_flight *oldest, *newest;
+    const struct launch_in_flight *head; /* The oldest that is not cancelled. */
+    double head_since;
+    struct map newest_by_tag;
 };
 
-uint64_t flight_name(uint32_t serial, uint64_t grid_id);
+uint64_t binary_launch_tag(uint32_t serial, uint64_t grid_id);
 
-void flights_init(struct flights *flights);
-void flights_destroy(struct flights *flights);
+void in_flight_init(struct in_flight *all);
+void in_flight_destroy(struct in_flight *all);
 
-/* It takes `probed`. */
-void flights_add(struct flights *flights, uint64_t name, uint32_t launch, uint64_t size,
-                 struct probed_launch *probed);
-void flights_cancel(struct flights *flights, uint64_t name);
+/* `senders` is the number of warps or threads that must end. It takes `probed`. */
+void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t senders,
+                   struct probed_launch *probed);
 
-/* Of several with one name, as the launches of a graph's node are, the oldest sends first.
- * For the drain alone, so a flight that it has found stays valid. */
-struct flight *flights_find(struct flights *flights, uint64_t name);
-void flights_remove(struct flights *flights, struct flight *flight);
+/* Cancels the newest with the tag. */
+void in_flight_cancel(struct in_flight *all, uint64_t tag);
 
-/* For the drain too. A cancelled flight may have sent packets, so it is kept until the second. */
-void flights_sweep(struct flights *flights);
+/* For the drain: the launch to which the next packet with the tag belongs, or NULL. */
+struct launch_in_flight *in_flight_find(struct in_flight *all, uint64_t tag);
+void in_flight_remove(struct in_flight *all, struct launch_in_flight *launch);
 
-/* Sleeps while there is no flight, for at most that long. flights_end_wait may cut it short. */
-void flights_await(struct flights *flights, double seconds);
-void flights_end_wait(struct flights *flights);
+/* For the drain too. A cancelled launch may have sent packets, so only a second sweep removes it.
+ */
+void in_flight_sweep(struct in_flight *all);
 
-/* For how long the oldest flight has been the oldest; negative if there is none. */
-double flights_stalled_seconds(struct flights *flights);
+/* Sleeps while there is no launch, for at most that long. in_flight_end_wait may cut it short. */
+void in_flight_await(struct in_flight *all, double seconds);
+void in_flight_end_wait(struct in_flight *all);
+
+/* For how long the head has been the head; negative if there is none. */
+double in_flight_stalled_seconds(struct in_flight *all);
 
 /* Those that are not cancelled, oldest first. */
-void flights_visit(struct flights *flights, void (*visit)(const struct flight *, void *),
-                   void *context);
+void in_flight_visit(struct in_flight *all, void (*visit)(const struct launch_in_flight *, void *),
+                     void *context);
 
 #endif

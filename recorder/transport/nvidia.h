@@ -1,4 +1,5 @@
-/* NVIDIA's libraries, found at run time. */
+/* The functions of the driver and of the Sanitizer API that the recorder calls. They are looked up
+ * at run time, so nothing of NVIDIA's is linked. To use another, add it to a list below. */
 #ifndef RACETAPE_TRANSPORT_NVIDIA_H
 #define RACETAPE_TRANSPORT_NVIDIA_H
 

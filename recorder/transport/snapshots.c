@@ -19,38 +19,40 @@ void view_slot(const struct warp_slot *slot, struct warp_view *view) {
     view->packet[1] = encoder->header[1] & INT64_MAX;
 }
 
-void look_release(struct look *look) {
-    free(look->warps);
-    free(look->marks);
-    *look = (struct look){0};
+void snapshot_release(struct snapshot *snapshot) {
+    free(snapshot->warps);
+    free(snapshot->marks);
+    *snapshot = (struct snapshot){0};
 }
 
-static void write_stall(const struct flight *flight, void *cause) {
-    struct rt_stall stall = {flight->launch, *(const enum rt_stall_cause *)cause};
-    if (flight->launch != MUTED)
+static void write_stall(const struct launch_in_flight *launch, void *cause) {
+    struct rt_stall stall = {launch->id, *(const enum rt_stall_cause *)cause};
+    if (launch->id != OMITTED_LAUNCH)
         output_record(&(struct rt_record){RT_RECORD_STALL, .stall = stall});
 }
 
-void write_stalls(struct flights *flights, enum rt_stall_cause cause) {
-    flights_visit(flights, write_stall, &cause);
+void write_stalls(struct in_flight *in_flight, enum rt_stall_cause cause) {
+    in_flight_visit(in_flight, write_stall, &cause);
 }
 
-static uint64_t name_of(const struct warp_view *view) {
-    return view->packet[0] & flight_name(UINT32_MAX, UINT64_MAX);
+static uint64_t tag_of(const struct warp_view *view) {
+    return view->packet[0] & binary_launch_tag(UINT32_MAX, UINT64_MAX);
 }
 
-static uint32_t launch_of(struct flights *flights, const struct warp_view *view) {
-    const struct flight *flight = view->live_lanes ? flights_find(flights, name_of(view)) : NULL;
-    return flight && !flight->cancelled ? flight->launch : MUTED;
+static uint32_t launch_of(struct in_flight *in_flight, const struct warp_view *view) {
+    const struct launch_in_flight *launch =
+        view->live_lanes ? in_flight_find(in_flight, tag_of(view)) : NULL;
+    return launch && !launch->cancelled ? launch->id : OMITTED_LAUNCH;
 }
 
-void write_pages(struct flights *flights, const struct look *first, const struct look *second) {
+void write_pages(struct in_flight *in_flight, const struct snapshot *first,
+                 const struct snapshot *second) {
     for (size_t i = 0; i < first->warp_count && i < second->warp_count; i++) {
         uint64_t packet[PAGE_WORDS];
         memcpy(packet, second->warps[i].packet, sizeof packet);
         uint64_t words = rt_unpack(packet[0], RT_PACKET_WORDS);
-        uint32_t launch = launch_of(flights, &second->warps[i]);
-        if (launch == MUTED || words == RT_PACKET_HEADER_WORDS ||
+        uint32_t launch = launch_of(in_flight, &second->warps[i]);
+        if (launch == OMITTED_LAUNCH || words == RT_PACKET_HEADER_WORDS ||
             memcmp(packet, first->warps[i].packet, sizeof packet) != 0)
             continue;
         packet[0] = rt_pack(launch, RT_PACKET_LAUNCH) | rt_pack(words, RT_PACKET_WORDS);
@@ -60,7 +62,7 @@ void write_pages(struct flights *flights, const struct look *first, const struct
 
 /* `sites` has 0 for each lane that does not wait. */
 static void write_warp(uint32_t launch, uint64_t place, uint32_t sites[RT_WARP_LANES]) {
-    for (unsigned first = 0; launch != MUTED && first < RT_WARP_LANES; first++) {
+    for (unsigned first = 0; launch != OMITTED_LAUNCH && first < RT_WARP_LANES; first++) {
         struct rt_waiter waiter = {launch, rt_unpack(place, RT_PACKET_BLOCK),
                                    rt_unpack(place, RT_PACKET_WARP), 0, sites[first]};
         for (unsigned lane = first; waiter.site && lane < RT_WARP_LANES; lane++) {
@@ -73,12 +75,12 @@ static void write_warp(uint32_t launch, uint64_t place, uint32_t sites[RT_WARP_L
 }
 
 static bool share_block(const struct warp_view *a, const struct warp_view *b) {
-    return b->live_lanes && name_of(a) == name_of(b) &&
+    return b->live_lanes && tag_of(a) == tag_of(b) &&
            !rt_unpack(a->packet[1] ^ b->packet[1], RT_PACKET_BLOCK);
 }
 
-/* The lanes that have neither exited nor reached or left a barrier between the looks. */
-static uint32_t steady_lanes(const struct warp_view *first, const struct warp_view *second) {
+/* The lanes that have neither exited nor reached or left a barrier between the snapshots. */
+static uint32_t unchanged_lanes(const struct warp_view *first, const struct warp_view *second) {
     uint32_t lanes = 0;
     if (!share_block(second, first) ||
         rt_unpack(first->packet[1] ^ second->packet[1], RT_PACKET_WARP))
@@ -89,7 +91,7 @@ static uint32_t steady_lanes(const struct warp_view *first, const struct warp_vi
 }
 
 /* A barrier for the whole block cannot end while a lane has reached one fewer, or another one. */
-static bool holds_up(uint64_t other, uint64_t wait) {
+static bool is_awaited(uint64_t other, uint64_t wait) {
     if (rt_unpack(other | wait, WAIT_HAS_MET_PART))
         return false;
     if (rt_unpack(other ^ wait, WAIT_ARRIVALS))
@@ -97,71 +99,71 @@ static bool holds_up(uint64_t other, uint64_t wait) {
     return rt_unpack(other ^ wait, WAIT_BARRIER);
 }
 
-static bool is_held_up(const struct look *first, const struct look *second,
-                       const struct warp_view *view, uint64_t wait) {
+static bool must_wait(const struct snapshot *first, const struct snapshot *second,
+                      const struct warp_view *view, uint64_t wait) {
     for (size_t i = 0; i < second->warp_count; i++) {
         const struct warp_view *other = &second->warps[i];
-        uint32_t lanes = share_block(view, other) ? steady_lanes(&first->warps[i], other) : 0;
+        uint32_t lanes = share_block(view, other) ? unchanged_lanes(&first->warps[i], other) : 0;
         for (; lanes; lanes &= lanes - 1)
-            if (holds_up(other->waits[__builtin_ctz(lanes)], wait))
+            if (is_awaited(other->waits[__builtin_ctz(lanes)], wait))
                 return true;
     }
     return false;
 }
 
-static void write_slot(struct flights *flights, const struct look *first, const struct look *second,
-                       size_t index, bool sees_releases) {
+static void write_slot(struct in_flight *in_flight, const struct snapshot *first,
+                       const struct snapshot *second, size_t index, bool sees_releases) {
     const struct warp_view *view = &second->warps[index];
     uint32_t sites[RT_WARP_LANES] = {0};
-    uint64_t judged = 0;
+    uint64_t last_wait = 0;
     bool waits = false;
-    for (uint32_t lanes = steady_lanes(&first->warps[index], view); lanes; lanes &= lanes - 1) {
+    for (uint32_t lanes = unchanged_lanes(&first->warps[index], view); lanes; lanes &= lanes - 1) {
         uint64_t wait = view->waits[__builtin_ctz(lanes)];
-        if (wait != judged)
-            waits = sees_releases || is_held_up(first, second, view, wait);
-        judged = wait;
+        if (wait != last_wait)
+            waits = sees_releases || must_wait(first, second, view, wait);
+        last_wait = wait;
         sites[__builtin_ctz(lanes)] = waits ? (uint32_t)rt_unpack(wait, WAIT_SITE) : 0;
     }
-    write_warp(launch_of(flights, view), view->packet[1], sites);
+    write_warp(launch_of(in_flight, view), view->packet[1], sites);
 }
 
 struct search {
     uint64_t grid;
-    const struct flight *found;
+    const struct launch_in_flight *found;
     bool is_ambiguous;
 };
 
-static void match_grid(const struct flight *flight, void *context) {
+static void match_grid(const struct launch_in_flight *launch, void *context) {
     struct search *search = context;
-    if (!rt_unpack(flight->name, RING_PACKET_IS_LOGGED) ||
-        (rt_unpack(flight->name, RING_PACKET_GRID) & rt_field_max(MARK_GRID)) != search->grid)
+    if (!rt_unpack(launch->tag, RING_PACKET_IS_LOGGED) ||
+        (rt_unpack(launch->tag, RING_PACKET_GRID) & rt_field_max(MARK_GRID)) != search->grid)
         return;
-    search->is_ambiguous |= search->found && search->found->name != flight->name;
-    search->found = search->found ? search->found : flight;
+    search->is_ambiguous |= search->found && search->found->tag != launch->tag;
+    search->found = search->found ? search->found : launch;
 }
 
-static void write_marks(struct flights *flights, const struct wait_mark *first,
+static void write_marks(struct in_flight *in_flight, const struct wait_mark *first,
                         const struct wait_mark *second) {
     uint32_t sites[RT_WARP_LANES] = {0};
-    const struct wait_mark *leader = NULL;
+    const struct wait_mark *first_mark = NULL;
     for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
         if (!second[lane].site || memcmp(&first[lane], &second[lane], sizeof *first) != 0)
             continue;
-        leader = leader ? leader : &second[lane];
-        sites[lane] = second[lane].place == leader->place ? second[lane].site : 0;
+        first_mark = first_mark ? first_mark : &second[lane];
+        sites[lane] = second[lane].place == first_mark->place ? second[lane].site : 0;
     }
-    if (!leader)
+    if (!first_mark)
         return;
-    struct search search = {rt_unpack(leader->place, MARK_GRID)};
-    flights_visit(flights, match_grid, &search);
+    struct search search = {rt_unpack(first_mark->place, MARK_GRID)};
+    in_flight_visit(in_flight, match_grid, &search);
     if (search.found && !search.is_ambiguous)
-        write_warp(search.found->launch, leader->place, sites);
+        write_warp(search.found->id, first_mark->place, sites);
 }
 
-void write_waiters(struct flights *flights, const struct look *first, const struct look *second,
-                   bool sees_releases) {
+void write_waiters(struct in_flight *in_flight, const struct snapshot *first,
+                   const struct snapshot *second, bool sees_releases) {
     for (size_t i = 0; first->warp_count == second->warp_count && i < first->warp_count; i++)
-        write_slot(flights, first, second, i, sees_releases);
+        write_slot(in_flight, first, second, i, sees_releases);
     for (size_t i = 0; i < first->mark_count && i < second->mark_count; i += RT_WARP_LANES)
-        write_marks(flights, &first->marks[i], &second->marks[i]);
+        write_marks(in_flight, &first->marks[i], &second->marks[i]);
 }

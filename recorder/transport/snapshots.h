@@ -1,5 +1,7 @@
-/* Writes what two looks at the GPU's memory tell of launches that have not ended. The kernels run
- * on meanwhile, so only what both looks agree on is trusted. */
+/* A snapshot is a copy of the recorder's memory on the GPU: the slots of the binary engine's warps,
+ * and the marks that the inline engine's threads set while they wait at a barrier. This writes what
+ * two snapshots show of launches that have not ended. The kernels run on meanwhile, so only what
+ * both agree on is trusted. hang_dump.c takes them; nothing here needs CUDA. */
 #ifndef RACETAPE_TRANSPORT_SNAPSHOTS_H
 #define RACETAPE_TRANSPORT_SNAPSHOTS_H
 
@@ -14,7 +16,7 @@ struct warp_view {
     uint64_t packet[PAGE_WORDS]; /* As the warp would send it now. */
 };
 
-struct look {
+struct snapshot {
     uint64_t reserved; /* Of the pool. */
     size_t warp_count, mark_count;
     struct warp_view *warps;
@@ -22,16 +24,17 @@ struct look {
 };
 
 void view_slot(const struct warp_slot *slot, struct warp_view *view);
-void look_release(struct look *look);
+void snapshot_release(struct snapshot *snapshot);
 
 /* For all of these the drain must have stopped. */
-void write_stalls(struct flights *flights, enum rt_stall_cause cause);
+void write_stalls(struct in_flight *in_flight, enum rt_stall_cause cause);
 
-/* It must have stopped between the looks, and after all that was reserved at the first. */
-void write_pages(struct flights *flights, const struct look *first, const struct look *second);
+/* It must have stopped between the snapshots, and after all that was reserved at the first. */
+void write_pages(struct in_flight *in_flight, const struct snapshot *first,
+                 const struct snapshot *second);
 
 /* `sees_releases`: the patches clear each wait that is over. */
-void write_waiters(struct flights *flights, const struct look *first, const struct look *second,
-                   bool sees_releases);
+void write_waiters(struct in_flight *in_flight, const struct snapshot *first,
+                   const struct snapshot *second, bool sees_releases);
 
 #endif

@@ -19,7 +19,7 @@ static struct rt_digest digest_of(uint64_t first, uint64_t second, uint32_t stri
     struct rt_digest digest = {0};
     buffer_added(first, BYTES + 8);
     buffer_added(second, BYTES);
-    struct buffers *buffers = buffers_hold();
+    struct buffers *buffers = buffers_retain();
     buffer_freed(first); /* The launch may still be running. */
     buffer_freed(second + 1);
     for (uint32_t i = 0; i < WORDS; i++) {
@@ -31,7 +31,7 @@ static struct rt_digest digest_of(uint64_t first, uint64_t second, uint32_t stri
     }
     add_to_digest(&digest, buffers,
                   (uint64_t[]){(first + BYTES) | rt_pack(1, ITEM_IS_WIDE_VALUE), second + pointed});
-    buffers_let_go(buffers);
+    buffers_release(buffers);
     return digest;
 }
 

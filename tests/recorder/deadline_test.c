@@ -25,18 +25,18 @@ static void *send_for_ever(void *unused) {
 
 static void the_deadline_stops_a_drain_whose_packets_keep_arriving(void **state) {
     (void)state;
-    static struct flights flights;
-    flights_init(&flights);
-    flights_add(&flights, 0, 1, 1, NULL);
+    static struct in_flight in_flight;
+    in_flight_init(&in_flight);
+    in_flight_add(&in_flight, 0, 1, 1, NULL);
     pthread_t kernel;
     assert_int_equal(pthread_create(&kernel, NULL, send_for_ever, NULL), 0);
     double start = seconds_now();
-    struct drain *drain = drain_start(pool, CAPACITY, &drained, &flights);
+    struct drain *drain = drain_start(pool, CAPACITY, &drained, &in_flight);
     drain_set_deadline(drain, 0.3);
     drain_stop(drain, 60);
     assert_in_range((seconds_now() - start) * 1000, 300, 30000);
     pthread_join(kernel, NULL);
-    flights_destroy(&flights);
+    in_flight_destroy(&in_flight);
 }
 
 int main(void) {

@@ -18,7 +18,7 @@ enum {
 
 static uint64_t pool[CAPACITY];
 static uint64_t drained;
-static struct flights flights;
+static struct in_flight in_flight;
 static atomic_uint_fast64_t reserved;
 
 static uint32_t length_of(uint64_t warp, uint64_t sequence) {
@@ -30,7 +30,8 @@ static void *publish(void *argument) {
     uint64_t warp = *(const uint64_t *)argument;
     for (uint64_t sequence = 0; sequence < PACKETS; sequence++) {
         uint32_t count = length_of(warp, sequence);
-        uint64_t words[PAGE_WORDS] = {flight_name(SERIAL, warp) | rt_pack(count, RT_PACKET_WORDS) |
+        uint64_t words[PAGE_WORDS] = {binary_launch_tag(SERIAL, warp) |
+                                          rt_pack(count, RT_PACKET_WORDS) |
                                           rt_pack(sequence == PACKETS - 1, RT_PACKET_LAST),
                                       rt_pack(sequence, RT_PACKET_SEQUENCE)};
         for (uint32_t i = RT_PACKET_HEADER_WORDS; i < count; i++)
@@ -63,26 +64,26 @@ static void check_packet(void *context, const struct rt_packet *packet) {
 }
 
 static void nothing_is_lost_in_a_full_pool(void **directory) {
-    flights_init(&flights);
+    in_flight_init(&in_flight);
     assert_true(output_open(*directory));
-    struct drain *drain = drain_start(pool, CAPACITY, &drained, &flights);
+    struct drain *drain = drain_start(pool, CAPACITY, &drained, &in_flight);
     pthread_t threads[WARPS + 1];
     uint64_t warps[WARPS + 1];
     for (uint32_t warp = 0; warp <= WARPS; warp++) {
         warps[warp] = warp;
         if (warp > 0) /* Nobody announces the first. */
-            flights_add(&flights, flight_name(SERIAL, warp), warp, 1, NULL);
+            in_flight_add(&in_flight, binary_launch_tag(SERIAL, warp), warp, 1, NULL);
         assert_int_equal(pthread_create(&threads[warp], NULL, publish, &warps[warp]), 0);
     }
-    flights_add(&flights, flight_name(SERIAL + 1, 0), 9, 1, NULL);
-    flights_cancel(&flights, flight_name(SERIAL + 1, 0));
+    in_flight_add(&in_flight, binary_launch_tag(SERIAL + 1, 0), 9, 1, NULL);
+    in_flight_cancel(&in_flight, binary_launch_tag(SERIAL + 1, 0));
     for (size_t warp = 0; warp <= WARPS; warp++)
         pthread_join(threads[warp], NULL);
     drain_stop(drain, 0);
     output_close();
-    assert_int_equal(flights.count, 0);
+    assert_int_equal(in_flight.count, 0);
     assert_true(drained == INT64_MAX);
-    flights_destroy(&flights);
+    in_flight_destroy(&in_flight);
 
     uint32_t counts[WARPS + 1] = {0};
     read_packets(*directory, check_packet, counts);
@@ -129,15 +130,15 @@ static void check_logged_packet(void *context, const struct rt_packet *packet) {
     assert_int_equal(packet->words[2], expected->lanes_or_silent);
 }
 
-/* All flights must end. */
+/* All launches must end. */
 static void assert_drained_as(const char *directory, const struct logged_packet *packets,
                               size_t count) {
     put_logged_packets(packets, count);
     assert_true(output_open(directory));
-    drain_stop(drain_start(pool, CAPACITY, &drained, &flights), 0);
+    drain_stop(drain_start(pool, CAPACITY, &drained, &in_flight), 0);
     output_close();
-    assert_int_equal(flights.count, 0);
-    flights_destroy(&flights);
+    assert_int_equal(in_flight.count, 0);
+    in_flight_destroy(&in_flight);
     struct expected_packets expected = {packets, count};
     read_packets(directory, check_logged_packet, &expected);
     assert_int_equal(expected.seen, count);
@@ -154,9 +155,9 @@ static void logs_are_numbered_through_their_launch(void **directory) {
         {7, RT_PACKET_LESSON, true, 0xff, 1, 2},
         {far, RT_PACKET_LOG, true, 0x0f | shared_size, 2, 1},
     };
-    flights_init(&flights);
-    flights_add(&flights, logged_flight_name(7), 1, 40, NULL);
-    flights_add(&flights, logged_flight_name(far), 2, 8, NULL);
+    in_flight_init(&in_flight);
+    in_flight_add(&in_flight, logged_flight_name(7), 1, 40, NULL);
+    in_flight_add(&in_flight, logged_flight_name(far), 2, 8, NULL);
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
@@ -166,24 +167,24 @@ static void replays_of_a_graph_are_served_oldest_first(void **directory) {
         {7, RT_PACKET_LOG, false, UINT32_MAX, 3, 0}, {7, RT_PACKET_LOG, true, UINT32_MAX, 3, 1},
         {7, RT_PACKET_LOG, true, UINT32_MAX, 4, 0},
     };
-    flights_init(&flights);
+    in_flight_init(&in_flight);
     for (uint32_t launch = 1; launch <= 4; launch++) {
-        flights_add(&flights, logged_flight_name(7), launch, RT_WARP_LANES, NULL);
+        in_flight_add(&in_flight, logged_flight_name(7), launch, RT_WARP_LANES, NULL);
         if (launch == 2)
-            flights_cancel(&flights, logged_flight_name(7));
+            in_flight_cancel(&in_flight, logged_flight_name(7));
     }
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
-static void a_rest_packet_ends_its_flight(void **directory) {
+static void a_rest_packet_ends_its_launch(void **directory) {
     const struct logged_packet packets[] = {
         {7, RT_PACKET_LESSON, true, UINT32_MAX, 1, 0},
         {7, RT_PACKET_REST, false, 1000 - RT_WARP_LANES, 1, 1},
         {7, RT_PACKET_LOG, true, 1, 2, 0},
     };
-    flights_init(&flights);
-    flights_add(&flights, logged_flight_name(7), 1, 1000, NULL);
-    flights_add(&flights, logged_flight_name(7), 2, 1, NULL);
+    in_flight_init(&in_flight);
+    in_flight_add(&in_flight, logged_flight_name(7), 1, 1000, NULL);
+    in_flight_add(&in_flight, logged_flight_name(7), 2, 1, NULL);
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
@@ -193,16 +194,17 @@ static void packets_of_launches_that_are_left_out_are_dropped(void **directory) 
         {8, RT_PACKET_LOG, true, UINT32_MAX},
         {7, RT_PACKET_LOG, true, 1, 2, 0},
     };
-    flights_init(&flights);
-    flights.drops_strays = true;
-    flights_add(&flights, logged_flight_name(7), MUTED, RT_WARP_LANES, NULL);
-    flights_add(&flights, logged_flight_name(7), 2, 1, NULL);
+    in_flight_init(&in_flight);
+    in_flight.drops_unannounced = true;
+    in_flight_add(&in_flight, logged_flight_name(7), OMITTED_LAUNCH, RT_WARP_LANES, NULL);
+    in_flight_add(&in_flight, logged_flight_name(7), 2, 1, NULL);
     put_logged_packets(packets, COUNT_OF(packets));
     assert_true(output_open(*directory));
-    assert_true(drain_stop_at(drain_start(pool, CAPACITY, &drained, &flights),
+    assert_true(drain_stop_at(drain_start(pool, CAPACITY, &drained, &in_flight),
                               COUNT_OF(packets) * RING_ALIGN_WORDS, 0));
     output_close();
-    assert_null(flights.oldest);
+    assert_null(in_flight.oldest);
+    in_flight_destroy(&in_flight);
     struct expected_packets expected = {&packets[2], 1};
     read_packets(*directory, check_logged_packet, &expected);
     assert_int_equal(expected.seen, 1);
@@ -210,43 +212,66 @@ static void packets_of_launches_that_are_left_out_are_dropped(void **directory) 
 
 static void failed_launches_neither_stall_nor_stay(void **state) {
     (void)state;
-    flights_init(&flights);
-    flights_add(&flights, 1, 1, 1, NULL);
-    flights_add(&flights, 2, 2, 1, NULL);
-    flights_cancel(&flights, 1);
-    assert_int_equal(flights.leader->launch, 2);
-    assert_true(flights_stalled_seconds(&flights) >= 0);
-    flights_remove(&flights, flights_find(&flights, 2));
-    assert_true(flights_stalled_seconds(&flights) < 0);
-    flights_sweep(&flights);
-    assert_non_null(flights_find(&flights, 1));
-    flights_sweep(&flights);
-    assert_null(flights_find(&flights, 1));
-    assert_null(flights.oldest);
-    assert_null(flights.newest);
+    in_flight_init(&in_flight);
+    in_flight_add(&in_flight, 1, 1, 1, NULL);
+    in_flight_add(&in_flight, 2, 2, 1, NULL);
+    in_flight_cancel(&in_flight, 1);
+    assert_int_equal(in_flight.head->id, 2);
+    assert_true(in_flight_stalled_seconds(&in_flight) >= 0);
+    in_flight_remove(&in_flight, in_flight_find(&in_flight, 2));
+    assert_true(in_flight_stalled_seconds(&in_flight) < 0);
+    in_flight_sweep(&in_flight);
+    assert_non_null(in_flight_find(&in_flight, 1));
+    in_flight_sweep(&in_flight);
+    assert_null(in_flight_find(&in_flight, 1));
+    assert_null(in_flight.oldest);
+    assert_null(in_flight.newest);
+    in_flight_destroy(&in_flight);
 }
 
-static void *add_flight_soon(void *unused) {
+static void a_cancelled_launch_may_leave_from_any_place_among_those_of_its_tag(void **state) {
+    (void)state;
+    for (uint32_t cancelled = 1; cancelled <= 3; cancelled++) {
+        in_flight_init(&in_flight);
+        for (uint32_t id = 1; id <= 3; id++) {
+            in_flight_add(&in_flight, 7, id, 1, NULL);
+            if (id == cancelled)
+                in_flight_cancel(&in_flight, 7);
+        }
+        in_flight_sweep(&in_flight);
+        in_flight_sweep(&in_flight);
+        for (uint32_t id = 1; id <= 3; id++) {
+            if (id == cancelled)
+                continue;
+            assert_int_equal(in_flight_find(&in_flight, 7)->id, id);
+            in_flight_remove(&in_flight, in_flight_find(&in_flight, 7));
+        }
+        assert_null(in_flight_find(&in_flight, 7));
+        in_flight_destroy(&in_flight);
+    }
+}
+
+static void *add_launch_soon(void *unused) {
     sleep_microseconds(10000);
-    flights_add(&flights, 1, 1, 1, NULL);
+    in_flight_add(&in_flight, 1, 1, 1, NULL);
     return unused;
 }
 
 /* Otherwise the alarm ends the test. */
-static void a_flight_ends_the_wait_for_one(void **state) {
+static void a_launch_ends_the_wait_for_one(void **state) {
     (void)state;
     const unsigned hour = 3600;
     pthread_t launcher;
-    flights_init(&flights);
+    in_flight_init(&in_flight);
     alarm(60);
-    flights_await(&flights, 0.001);
-    assert_int_equal(pthread_create(&launcher, NULL, add_flight_soon, NULL), 0);
-    flights_await(&flights, hour);
+    in_flight_await(&in_flight, 0.001);
+    assert_int_equal(pthread_create(&launcher, NULL, add_launch_soon, NULL), 0);
+    in_flight_await(&in_flight, hour);
     pthread_join(launcher, NULL);
-    flights_await(&flights, hour);
+    in_flight_await(&in_flight, hour);
     alarm(0);
-    assert_int_equal(flights.count, 1);
-    flights_destroy(&flights);
+    assert_int_equal(in_flight.count, 1);
+    in_flight_destroy(&in_flight);
 }
 
 static void sampled_blocks_are_counted_as_they_are_chosen(void **state) {
@@ -261,10 +286,11 @@ int main(void) {
         TEST_IN_DIRECTORY(nothing_is_lost_in_a_full_pool),
         TEST_IN_DIRECTORY(logs_are_numbered_through_their_launch),
         TEST_IN_DIRECTORY(replays_of_a_graph_are_served_oldest_first),
-        TEST_IN_DIRECTORY(a_rest_packet_ends_its_flight),
+        TEST_IN_DIRECTORY(a_rest_packet_ends_its_launch),
         TEST_IN_DIRECTORY(packets_of_launches_that_are_left_out_are_dropped),
         cmocka_unit_test(failed_launches_neither_stall_nor_stay),
-        cmocka_unit_test(a_flight_ends_the_wait_for_one),
+        cmocka_unit_test(a_cancelled_launch_may_leave_from_any_place_among_those_of_its_tag),
+        cmocka_unit_test(a_launch_ends_the_wait_for_one),
         cmocka_unit_test(sampled_blocks_are_counted_as_they_are_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,7 +119,7 @@ static void run(const Sanitizer_LaunchData *launch) {
     if (sends && !mock.is_busy && !mock.lacks_memory)
         send_packets(is_rewritten ? logged_flight_name(launch->gridId) |
                                         rt_pack(RT_PACKET_LOG, RING_PACKET_KIND)
-                                  : flight_name(serial, launch->gridId));
+                                  : binary_launch_tag(serial, launch->gridId));
 }
 
 static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {

@@ -1,4 +1,4 @@
-/* What is made of two looks at the slots and marks of launches that have not ended. */
+/* What is made of two snapshots of the slots and marks of launches that have not ended. */
 #include "recorder/device/encoder.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/snapshots.h"
@@ -33,7 +33,7 @@ static int start_warps(void **directory) {
     for (uint32_t i = 0; i < WARPS; i++) {
         slots[i].owner = UINT64_MAX - i;
         slots[i].live_lanes = UINT32_MAX;
-        encoder_start(&slots[i].encoder, flight_name(SERIAL, GRID), i / 2, i % 2);
+        encoder_start(&slots[i].encoder, binary_launch_tag(SERIAL, GRID), i / 2, i % 2);
     }
     return make_directory(directory);
 }
@@ -45,7 +45,7 @@ static void reach(unsigned warp, uint32_t lanes, uint32_t site, uint32_t barrier
         slots[warp].waits[lane] = next_wait(slots[warp].waits[lane], site, barrier, threads);
 }
 
-static void look(size_t which) {
+static void take_snapshot(size_t which) {
     for (size_t i = 0; i < WARPS; i++)
         view_slot(&slots[i], &views[which][i]);
 }
@@ -76,22 +76,22 @@ enum task {
     WAITERS_WITH_RELEASES,
 };
 
-static void assert_salvaged(const char *directory, enum task task, const char *expected) {
-    static struct flights flights;
-    struct look first = {0, WARPS, COUNT_OF(marks[0]), views[0], marks[0]};
-    struct look second = {0, WARPS, COUNT_OF(marks[1]), views[1], marks[1]};
-    look(1);
-    flights_init(&flights);
-    flights_add(&flights, flight_name(SERIAL, GRID), LAUNCH, WARPS, NULL);
-    flights_add(&flights, logged_flight_name(GRID), LOGGED_LAUNCH, 1, NULL);
-    flights_add(&flights, logged_flight_name(GRID + 1), MUTED, 1, NULL);
+static void assert_dumped(const char *directory, enum task task, const char *expected) {
+    static struct in_flight in_flight;
+    struct snapshot first = {0, WARPS, COUNT_OF(marks[0]), views[0], marks[0]};
+    struct snapshot second = {0, WARPS, COUNT_OF(marks[1]), views[1], marks[1]};
+    take_snapshot(1);
+    in_flight_init(&in_flight);
+    in_flight_add(&in_flight, binary_launch_tag(SERIAL, GRID), LAUNCH, WARPS, NULL);
+    in_flight_add(&in_flight, logged_flight_name(GRID), LOGGED_LAUNCH, 1, NULL);
+    in_flight_add(&in_flight, logged_flight_name(GRID + 1), OMITTED_LAUNCH, 1, NULL);
     assert_true(output_open(directory));
     if (task == PAGES)
-        write_pages(&flights, &first, &second);
+        write_pages(&in_flight, &first, &second);
     else
-        write_waiters(&flights, &first, &second, task == WAITERS_WITH_RELEASES);
+        write_waiters(&in_flight, &first, &second, task == WAITERS_WITH_RELEASES);
     output_close();
-    flights_destroy(&flights);
+    in_flight_destroy(&in_flight);
     assert_trace(directory, expected);
 }
 
@@ -100,9 +100,9 @@ static void only_pages_that_stand_still_are_kept(void **directory) {
     for (unsigned warp = 0; warp < WARPS; warp++)
         reach(warp, UINT32_MAX, 7, 0, 0);
     slots[3].owner = 0;
-    look(0);
+    take_snapshot(0);
     reach(2, UINT32_MAX, 8, 0, 0);
-    assert_salvaged(*directory, PAGES, "page 5:0.0#0 page 5:0.1#1 ");
+    assert_dumped(*directory, PAGES, "page 5:0.0#0 page 5:0.1#1 ");
 }
 
 static void lanes_wait_for_those_that_lag(void **directory) {
@@ -110,15 +110,15 @@ static void lanes_wait_for_those_that_lag(void **directory) {
         reach(warp, UINT32_MAX, 7, 0, 0);
     reach(0, UINT32_MAX, 8, 0, 0);
     reach(1, 0xff, 9, 0, 0);
-    look(0);
-    assert_salvaged(*directory, WAITERS, "5:0.0/ffffffff@8 5:0.1/ff@9 ");
+    take_snapshot(0);
+    assert_dumped(*directory, WAITERS, "5:0.0/ffffffff@8 5:0.1/ff@9 ");
 }
 
 static void lanes_wait_for_those_at_another_barrier(void **directory) {
     reach(0, UINT32_MAX, 7, 0, 0);
     reach(1, UINT32_MAX, 8, 1, 0);
-    look(0);
-    assert_salvaged(*directory, WAITERS, "5:0.0/ffffffff@7 5:0.1/ffffffff@8 ");
+    take_snapshot(0);
+    assert_dumped(*directory, WAITERS, "5:0.0/ffffffff@7 5:0.1/ffffffff@8 ");
 }
 
 static void nobody_waits_for_lanes_that_have_exited_or_come(void **directory) {
@@ -126,17 +126,17 @@ static void nobody_waits_for_lanes_that_have_exited_or_come(void **directory) {
     reach(1, 0xff, 7, 0, 0);
     slots[1].live_lanes = 0xff;
     reach(2, UINT32_MAX, 7, 0, 0);
-    look(0);
+    take_snapshot(0);
     reach(3, UINT32_MAX, 7, 0, 0);
-    assert_salvaged(*directory, WAITERS, "");
+    assert_dumped(*directory, WAITERS, "");
 }
 
 static void barriers_for_a_part_of_the_block_prove_nothing(void **directory) {
     reach(0, UINT32_MAX, 7, 1, 32);
     reach(0, UINT32_MAX, 8, 0, 0);
     reach(1, UINT32_MAX, 8, 0, 0);
-    look(0);
-    assert_salvaged(*directory, WAITERS, "");
+    take_snapshot(0);
+    assert_dumped(*directory, WAITERS, "");
 }
 
 static void releases_tell_exactly(void **directory) {
@@ -144,11 +144,11 @@ static void releases_tell_exactly(void **directory) {
     reach(1, UINT32_MAX, 7, 2, 32);
     for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
         slots[1].waits[lane] &= ~rt_pack(UINT64_MAX, WAIT_SITE);
-    look(0);
-    assert_salvaged(*directory, WAITERS_WITH_RELEASES, "5:0.0/ffff@7 ");
+    take_snapshot(0);
+    assert_dumped(*directory, WAITERS_WITH_RELEASES, "5:0.0/ffff@7 ");
 }
 
-/* The second warp has gone round a loop, the third is left out, and the fourth has no flight. */
+/* The second warp has gone round a loop, the third is left out, and the fourth is not in flight. */
 static void marks_count_if_they_stay(void **directory) {
     for (unsigned i = 0; i < 2 * WARPS * RT_WARP_LANES; i++) {
         unsigned warp = i / 2 / RT_WARP_LANES;
@@ -156,8 +156,8 @@ static void marks_count_if_they_stay(void **directory) {
                          rt_pack(GRID + (warp < 2 ? 0 : warp - 1), MARK_GRID);
         marks[i % 2][i / 2] = (struct wait_mark){i / 2 % 4 * 8 % 24, warp == 1 ? i : 0, place};
     }
-    look(0);
-    assert_salvaged(*directory, WAITERS, "6:11.0/22222222@8 6:11.0/44444444@16 ");
+    take_snapshot(0);
+    assert_dumped(*directory, WAITERS, "6:11.0/22222222@8 6:11.0/44444444@16 ");
 }
 
 #define TEST(test) cmocka_unit_test_setup_teardown(test, start_warps, remove_directory)

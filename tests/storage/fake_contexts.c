@@ -5,20 +5,20 @@
 #include "recorder/transport/contexts.h"
 #include "support/system.h"
 
-static atomic_uint_fast64_t flight;
-static _Atomic double flying_since;
+static atomic_uint_fast64_t in_flight;
+static _Atomic double in_flight_since;
 
-void fake_flight(uint64_t launch) {
-    flying_since = seconds_now();
-    flight = launch;
+void fake_launch_in_flight(uint64_t launch) {
+    in_flight_since = seconds_now();
+    in_flight = launch;
 }
 
 bool contexts_are_stalled(double seconds) {
-    return flight && seconds_now() - flying_since >= seconds;
+    return in_flight && seconds_now() - in_flight_since >= seconds;
 }
 
-void contexts_rescue(enum rt_stall_cause cause) {
-    uint64_t launch = flight;
+void contexts_dump_unfinished(enum rt_stall_cause cause) {
+    uint64_t launch = in_flight;
     if (launch)
         output_record(&(struct rt_record){RT_RECORD_STALL, .stall = {launch, cause}});
 }

@@ -71,7 +71,7 @@ static void replay_packet(void *unused, const struct rt_packet *packet) {
     uint64_t words[1024];
     memcpy(words, packet->words, packet->word_count * sizeof *words);
     words[0] += rt_pack(launch_offset, RT_PACKET_LAUNCH);
-    fake_flight(packet->launch + launch_offset);
+    fake_launch_in_flight(packet->launch + launch_offset);
     if (hangs)
         hang();
     output_packets(words, packet->word_count);
@@ -81,7 +81,7 @@ static void replay_packet(void *unused, const struct rt_packet *packet) {
 static void replay_round(const struct rt_trace *trace) {
     if (!read_part(trace, trace->parts, (struct part_visitor){replay_record, replay_packet}))
         abort();
-    fake_flight(0);
+    fake_launch_in_flight(0);
     output_record(&(struct rt_record){RT_RECORD_SYNC}); /* For all contexts. */
     launch_offset = last_launch;
 }

@@ -6,13 +6,15 @@
 
 #include "recorder/config/selection/wildcards.h"
 #include "recorder/config/settings.h"
+#include "support/map.h"
+#include "support/vector.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     SLOTS = 64, /* Patterns beyond these share them. */
@@ -28,22 +30,22 @@ struct range_stack {
     int levels[SLOTS];
 };
 
-static char *pattern_lines, **patterns;
-static int pattern_count;
+static char *pattern_lines;
+static VECTOR(const char *) patterns;
 static pthread_key_t stacks_key;
 static atomic_uint pushed[SLOTS]; /* By how many stacks. */
-static atomic_uint started;
+static atomic_size_t started;     /* The count of started_ids, for reading without the lock. */
 static _Atomic uint64_t last_id;
 
-static pthread_mutex_t trees_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *names, *started_ids; /* Guarded by trees_lock. */
+static pthread_mutex_t maps_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map names, started_ids; /* Guarded by maps_lock. */
 
-static void lock_trees(void) {
-    pthread_mutex_lock(&trees_lock);
+static void lock_maps(void) {
+    pthread_mutex_lock(&maps_lock);
 }
 
-static void unlock_trees(void) {
-    pthread_mutex_unlock(&trees_lock);
+static void unlock_maps(void) {
+    pthread_mutex_unlock(&maps_lock);
 }
 
 static void close_from(struct range_stack *stack, int level) {
@@ -68,25 +70,27 @@ static void thread_ended(void *stacks) {
 __attribute__((constructor)) static void start_ranges(void) {
     const char *text = getenv(RANGES_VARIABLE);
     char *rest = pattern_lines = text ? strdup(text) : NULL;
-    patterns = rest ? calloc(strlen(rest) + 1, sizeof *patterns) : NULL;
-    while (patterns && (patterns[pattern_count] = next_pattern_line(&rest)))
-        pattern_count++;
+    for (const char *line; (line = next_pattern_line(&rest)) && TRY_PUSH(patterns, line);)
+        continue;
     pthread_key_create(&stacks_key, thread_ended);
-    pthread_atfork(lock_trees, unlock_trees, unlock_trees);
+    pthread_atfork(lock_maps, unlock_maps, unlock_maps);
 }
 
-static int compare_names(const void *left, const void *right) {
-    return strcmp(left, right);
+static bool is_same_name(const void *interned, const void *name) {
+    return strcmp(interned, name) == 0;
 }
 
 const char *intern_name(const char *name) {
-    char *copy = name ? strdup(name) : NULL;
-    lock_trees();
-    char **found = copy ? tsearch(copy, &names, compare_names) : NULL;
-    const char *interned = found ? *found : NULL;
-    unlock_trees();
-    if (interned != copy)
-        free(copy);
+    if (!name)
+        return NULL;
+    lock_maps();
+    uint64_t key = map_key_for(&names, XXH3_64bits(name, strlen(name)), name, is_same_name);
+    char *interned = map_get_item(&names, key);
+    if (!interned && (interned = strdup(name)) && !map_try_put_item(&names, key, interned)) {
+        free(interned);
+        interned = NULL;
+    }
+    unlock_maps();
     return interned;
 }
 
@@ -94,12 +98,13 @@ static int slot_of(const char *domain, const char *name) {
     char *qualified = NULL;
     if (!name || (domain && asprintf(&qualified, "%s@%s", domain, name) < 0))
         return NO_SLOT;
-    int i = 0;
-    while (i < pattern_count && !fits_wildcards(patterns[i], name) &&
-           !(qualified && strchr(patterns[i], '@') && fits_wildcards(patterns[i], qualified)))
+    size_t i = 0;
+    while (i < patterns.count && !fits_wildcards(patterns.items[i], name) &&
+           !(qualified && strchr(patterns.items[i], '@') &&
+             fits_wildcards(patterns.items[i], qualified)))
         i++;
     free(qualified);
-    return i < pattern_count ? i % SLOTS : NO_SLOT;
+    return i < patterns.count ? (int)(i % SLOTS) : NO_SLOT;
 }
 
 static struct range_stack *stack_in(const char *domain) {
@@ -137,32 +142,22 @@ int pop_range(const char *domain) {
     return stack->depth;
 }
 
-static int compare_ids(const void *left, const void *right) {
-    return memcmp(left, right, sizeof(uint64_t));
-}
-
 uint64_t start_range(const char *domain, const char *name) {
     uint64_t id = ++last_id;
-    uint64_t *kept = slot_of(domain, name) == NO_SLOT ? NULL : malloc(sizeof id);
-    if (kept) {
-        *kept = id;
-        lock_trees();
-        started += tsearch(kept, &started_ids, compare_ids) != NULL;
-        unlock_trees();
+    if (slot_of(domain, name) != NO_SLOT) {
+        lock_maps();
+        map_try_put(&started_ids, id, 1);
+        started = started_ids.count;
+        unlock_maps();
     }
     return id;
 }
 
 void end_range(uint64_t id) {
-    lock_trees();
-    uint64_t **found = tfind(&id, &started_ids, compare_ids);
-    uint64_t *kept = found ? *found : NULL;
-    if (kept) {
-        tdelete(kept, &started_ids, compare_ids);
-        started--;
-    }
-    unlock_trees();
-    free(kept);
+    lock_maps();
+    map_remove(&started_ids, id);
+    started = started_ids.count;
+    unlock_maps();
 }
 
 bool racetape_is_in_range(void) {
@@ -172,7 +167,7 @@ bool racetape_is_in_range(void) {
             return true;
         own_slots |= at->own_slots;
     }
-    for (int slot = 0; slot < pattern_count && slot < SLOTS; slot++)
+    for (size_t slot = 0; slot < patterns.count && slot < SLOTS; slot++)
         if (pushed[slot] > 0 && !(own_slots >> slot & 1))
             return true;
     return started > 0;

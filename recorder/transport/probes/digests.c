@@ -4,6 +4,7 @@
 #include "recorder/code/probe_tasks.h"
 #include "recorder/output/output.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@ struct buffer {
 };
 
 struct buffers {
-    atomic_uint holders;
+    atomic_uint references;
     size_t count;
     struct buffer list[]; /* In order, and apart. */
 };
@@ -43,7 +44,7 @@ static void replace(struct buffer range, bool keeps_range) {
     size_t first = first_ending_after(old, range.start);
     live = allocate_or_fail(1, sizeof *live + (count + 1) * sizeof range);
     if (live) {
-        live->holders = 1;
+        live->references = 1;
         for (size_t i = 0; i <= count; i++) {
             if (i == first && keeps_range)
                 live->list[live->count++] = range;
@@ -52,7 +53,7 @@ static void replace(struct buffer range, bool keeps_range) {
         }
     }
     pthread_mutex_unlock(&lock);
-    buffers_let_go(old);
+    buffers_release(old);
 }
 
 void buffer_added(uint64_t address, uint64_t size) {
@@ -63,21 +64,23 @@ void buffer_freed(uint64_t address) {
     replace((struct buffer){address, address + 1}, false);
 }
 
-struct buffers *buffers_hold(void) {
+struct buffers *buffers_retain(void) {
     pthread_mutex_lock(&lock);
     struct buffers *held = live;
     if (held)
-        held->holders++;
+        held->references++;
     pthread_mutex_unlock(&lock);
     return held;
 }
 
-void buffers_let_go(struct buffers *buffers) {
-    if (buffers && --buffers->holders == 0)
+void buffers_release(struct buffers *buffers) {
+    assert(!buffers || buffers->references > 0);
+    if (buffers && --buffers->references == 0)
         free(buffers);
 }
 
-bool find_offset(const struct buffers *buffers, uint64_t address, uint64_t *offset) {
+/* False if the address is in none. */
+static bool find_offset(const struct buffers *buffers, uint64_t address, uint64_t *offset) {
     size_t index = first_ending_after(buffers, address);
     if (!buffers || index == buffers->count || buffers->list[index].start > address)
         return false;

@@ -27,7 +27,7 @@ struct probed_launch *probed_launch_begin(const struct rt_launch *launch, uint64
     if (!probed)
         return NULL;
     *probed = (struct probed_launch){{launch->id},
-                                     buffers_hold(),
+                                     buffers_retain(),
                                      {launch->id, launch->kernel},
                                      has_compared_sites(launch->kernel)};
     for (unsigned side = 0; side < 2; side++) {
@@ -82,7 +82,7 @@ void probed_launch_write(const struct probed_launch *probed) {
 void probed_launch_free(struct probed_launch *probed) {
     if (!probed)
         return;
-    buffers_let_go(probed->buffers);
+    buffers_release(probed->buffers);
     comparison_release(&probed->comparison);
     free(probed);
 }

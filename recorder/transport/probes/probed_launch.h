@@ -1,4 +1,7 @@
-/* Turns the packets of a launch's probes into records. */
+/* Probes are the device code behind --digests, --values-at and racetape confirm. They send the
+ * values that a kernel stores, in packets of their own (abi/probes.h). Values would dwarf the
+ * trace, so the drain hands those packets to their launch's struct probed_launch, which writes only
+ * conclusions. */
 #ifndef RACETAPE_PROBES_PROBED_LAUNCH_H
 #define RACETAPE_PROBES_PROBED_LAUNCH_H
 

@@ -1,6 +1,6 @@
-/* Remembers the last value that each site stored to each word, to find stores that may race and
- * have different values. It knows no order but that of a thread and of barriers for a whole block.
- * So it finds too many, and never too few. */
+/* Remembers the last value that each site stored to each word, to find clashes: stores that may
+ * race and have different values. The only order that it considers is that of a thread, and of
+ * barriers for a whole block. So it finds too many clashes, and never too few. */
 #ifndef RACETAPE_PROBES_STORE_HISTORY_H
 #define RACETAPE_PROBES_STORE_HISTORY_H
 
@@ -24,16 +24,17 @@ struct store {
 
 /* Empty when zeroed. */
 struct stores {
-    struct memo *memos;
+    struct store_entry *entries;
     size_t count, capacity;
     bool is_full; /* Then some were not compared. */
 };
 
-typedef void tell_clash(void *context, const struct store *store, uint32_t other_frame,
-                        uint32_t other_value);
+typedef void report_clash(void *context, const struct store *store, uint32_t other_frame,
+                          uint32_t other_value);
 
 /* Those of one owner must come in the order of their phases. */
-void stores_add(struct stores *stores, const struct store *store, tell_clash *tell, void *context);
+void stores_add(struct stores *stores, const struct store *store, report_clash *report,
+                void *context);
 
 /* For the caller's own counts, by numbers that are no store's word. */
 void stores_count_up(struct stores *stores, uint64_t counter);

@@ -11,7 +11,7 @@ struct comparison {
     uint64_t launch, kernel;
     struct stores stores;
     struct map clashes[2]; /* Sets of pairs of sites: within the launch, and with others. */
-    bool has_parted_barriers, has_failed;
+    bool has_divergent_barriers, has_failed;
 };
 
 /* A packet of PROBE_COMPARE or PROBE_BARRIER. */
