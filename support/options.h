@@ -33,9 +33,7 @@ struct options {
         char **operands; /* Up to a NULL. */
         char **command;
     };
-    union {
-        const char *output, *trace;
-    };
+    const char *output;
     bool force;
 
     /* Analysis */
@@ -58,7 +56,6 @@ struct options {
     bool keep_last, no_source, digests;
     const char *compared_places, *delay; /* As support/places.h describes them. */
     const char *selection; /* The launcher's summary of the options that leave work out. */
-    struct selection_request *by_hand;
 
     /* Profiling */
     const char *shown;

@@ -85,10 +85,3 @@ bool parse_record_options(int argc, char **argv, struct options *options,
     return is_parsed(parse_command_line(argc, argv, &syntax, options, keep_text, &reading)) &&
            is_complete(options, filters) && describe_selection(&reading);
 }
-
-bool parse_options(int argc, char **argv, struct options *options) {
-    static struct selection_request filters;
-    bool is_valid = parse_record_options(argc, argv, options, &filters);
-    options->by_hand = &filters;
-    return is_valid;
-}

@@ -26,6 +26,5 @@ static inline bool is_parsed(enum parse_result result) {
 /* Call it once, with `filters` zeroed. False after a message. */
 bool parse_record_options(int argc, char **argv, struct options *options,
                           struct selection_request *filters);
-bool parse_options(int argc, char **argv, struct options *options);
 
 #endif
