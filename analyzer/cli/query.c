@@ -1,6 +1,6 @@
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/report/tables.h"
+#include "analyzer/report/query_rows.h"
 #include "analyzer/sql/files.h"
 #include "support/message.h"
 

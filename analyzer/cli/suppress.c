@@ -66,17 +66,17 @@ static bool compose(struct database *database, const struct arguments *arguments
 static bool try_out(struct database *database, const char *lines) {
     struct suppressions suppressions = {0};
     execute(database,
-            "CREATE TEMP TABLE open AS SELECT hazard FROM standings WHERE suppressed ISNULL",
+            "CREATE TEMP TABLE open AS SELECT hazard FROM statuses WHERE suppressed ISNULL",
             NO_VALUES);
     parse_suppressions(&suppressions, lines, strlen(lines));
     apply_suppressions(database, &suppressions);
     suppressions_release(&suppressions);
     int64_t missed = execute(database,
-                             "SELECT min(hazard) FROM standings"
+                             "SELECT min(hazard) FROM statuses"
                              " WHERE hazard IN open AND hazard IN chosen AND suppressed IS NULL",
                              NO_VALUES);
     int64_t others = execute(database,
-                             "SELECT count(suppressed) FROM standings"
+                             "SELECT count(suppressed) FROM statuses"
                              " WHERE hazard IN open AND hazard NOT IN chosen",
                              NO_VALUES);
     if (missed)

@@ -1,6 +1,5 @@
 #include "analyzer/report/explanation.h"
 
-#include "analyzer/base/text.h"
 #include "analyzer/report/printing.h"
 
 #include <inttypes.h>
@@ -42,19 +41,19 @@ static char *place_of(sqlite3_stmt *row) {
     return format_text("%s", "");
 }
 
-static void print_moment(sqlite3_stmt *moment) {
-    int64_t side = column_number(moment, "side");
-    bool is_conflict = strcmp(column_text(moment, "kind"), "conflict") == 0;
-    char *place = place_of(moment);
-    bool is_shared = side == BOTH && strcmp(column_text(moment, "kind"), "gap") != 0;
+static void print_timeline_event(sqlite3_stmt *event) {
+    int64_t side = column_number(event, "side");
+    bool is_conflict = strcmp(column_text(event, "kind"), "conflict") == 0;
+    char *place = place_of(event);
+    bool is_shared = side == BOTH && strcmp(column_text(event, "kind"), "gap") != 0;
     char *line = format_text("%s%s%s%s",
                              is_shared     ? "== "
                              : is_conflict ? "!! "
                                            : "   ",
-                             column_text(moment, "what"), place, is_shared ? " ==" : "");
-    char *source = format_text("   | %s", column_text(moment, "source"));
+                             column_text(event, "what"), place, is_shared ? " ==" : "");
+    char *source = format_text("   | %s", column_text(event, "source"));
     print_cell(side, line);
-    if (side != BOTH && *column_text(moment, "source"))
+    if (side != BOTH && *column_text(event, "source"))
         print_cell(side, source);
     free(source);
     free(line);
@@ -69,12 +68,12 @@ static sqlite3_stmt *query_sides(struct database *database, int64_t witness) {
 }
 
 static void print_timeline(struct database *database, int64_t id, int64_t witness) {
-    sqlite3_stmt *moment =
+    sqlite3_stmt *event =
         query(database,
               "SELECT t.*, file = file1 AND file = file2 AS is_in_only_file"
               " FROM timelines t JOIN hazards ON id = hazard WHERE id = ? ORDER BY step",
               VALUES(number((uint64_t)id)));
-    if (!next_row(database, moment))
+    if (!next_row(database, event))
         return;
     fputs("\n  ", stdout);
     size_t padding = 0;
@@ -84,8 +83,8 @@ static void print_timeline(struct database *database, int64_t id, int64_t witnes
     }
     putchar('\n');
     do
-        print_moment(moment);
-    while (next_row(database, moment));
+        print_timeline_event(event);
+    while (next_row(database, event));
 }
 
 static void print_witness(struct database *database, sqlite3_stmt *witness) {

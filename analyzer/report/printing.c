@@ -1,7 +1,6 @@
 #include "analyzer/report/printing.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/base/text.h"
 #include "analyzer/database/functions.h"
 
 #include <inttypes.h>

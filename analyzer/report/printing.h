@@ -1,9 +1,12 @@
-/* Pieces of the text reports. They print to standard output. */
+/* Pieces of the text reports, most of them taken from the columns of a query's current row. They
+ * print to standard output, with all text from the database escaped as print_text does. */
 #ifndef RACETAPE_REPORT_PRINTING_H
 #define RACETAPE_REPORT_PRINTING_H
 
 #include "analyzer/sql/statements.h"
+#include "support/text.h"
 
+/* The format of the label that opens an indented line. */
 #define LABEL "  %-10s "
 
 enum {

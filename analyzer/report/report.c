@@ -1,91 +1,29 @@
 #include "analyzer/report/report.h"
 
-#include "analyzer/base/source_paths.h"
-#include "analyzer/base/text.h"
-#include "analyzer/report/coverage.h"
-#include "analyzer/report/html/html_report.h"
-#include "analyzer/report/partings.h"
-#include "analyzer/report/text_report.h"
-#include "analyzer/report/triage_report.h"
+#include "support/message.h"
 
-#include <stdio.h>
-#include <string.h>
-
-static const unsigned char json_report[] = {
-#include "analyzer/report/json_report.sql.inc"
-};
-static const unsigned char json_hazards[] = {
-#include "analyzer/report/json_hazards.sql.inc"
-};
-static const unsigned char json_stacks[] = {
-#include "analyzer/report/json_stacks.sql.inc"
-};
-static const unsigned char json_diff[] = {
-#include "analyzer/report/json_diff.sql.inc"
-};
-static const unsigned char sarif_report[] = {
-#include "analyzer/report/sarif_report.sql.inc"
+struct format {
+    const char *name;
+    report_printer *print;
 };
 
-static void print_document(struct database *database, sqlite3_stmt *row) {
-    if (!next_row(database, row))
-        return;
-    print_json_text(column_text(row, "report"));
-    putchar('\n');
-}
-
-/* Row by row, since SQLite would copy one large text several times. */
-static void print_json_report(struct database *database) {
-    sqlite3_stmt *row = query(database, (const char *)json_report, NO_VALUES);
-    if (!next_row(database, row))
-        return;
-    char *head = not_null(strdup(column_text(row, "report")));
-    *strrchr(head, '}') = '\0';
-    print_json_text(head);
-    free(head);
-    fputs(",\"hazards\":[", stdout);
-    row = query(database, (const char *)json_hazards, NO_VALUES);
-    for (const char *separator = ""; next_row(database, row); separator = ",") {
-        fputs(separator, stdout);
-        print_json_text(column_text(row, "hazard"));
-    }
-    puts("]}");
-}
-
-static void print_sarif_report(struct database *database, const char *source_root) {
-    char *root = absolute_path(source_root);
-    print_document(database, query(database, (const char *)sarif_report,
-                                   VALUES(text(root), text(PACKAGE_VERSION))));
-    free(root);
-}
-
-static void print_text_diff(struct database *database) {
-    fputs("Summary: ", stdout);
-    print_change_counts(database);
-    putchar('\n');
-    print_changes(database, true);
-    print_partings(database);
-    print_coverage(database);
-    print_suppressed(database);
-}
+/* The values of --format, with the default first. */
+static const struct format report_formats[] = {
+    {"text", print_text_report},
+    {"json", print_json_report},
+    {"sarif", print_sarif_report},
+    {"html", print_html_report},
+};
+static const struct format diff_formats[] = {
+    {"text", print_text_diff},
+    {"json", print_json_diff},
+};
 
 static void print_report(struct database *database, const struct report_options *options) {
     if (options->is_diff)
-        find_partings(database);
-    if (options->format == REPORT_JSON)
-        execute_script(database, (const char *)json_stacks);
-    if (options->format == REPORT_JSON && options->is_diff)
-        print_document(database, query(database, (const char *)json_diff, NO_VALUES));
-    else if (options->format == REPORT_JSON)
-        print_json_report(database);
-    else if (options->format == REPORT_SARIF)
-        print_sarif_report(database, options->source_root);
-    else if (options->format == REPORT_HTML)
-        print_html_report(database);
-    else if (options->is_diff)
-        print_text_diff(database);
-    else
-        print_text_report(database, options->kept_path);
+        compare_digests(database);
+    (options->is_diff ? diff_formats : report_formats)[options->format].print(
+        database, &(struct report_paths){options->kept_path, options->source_root});
 }
 
 /* The status of a run in which no hazard fails. */

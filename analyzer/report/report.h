@@ -3,6 +3,7 @@
 #define RACETAPE_REPORT_REPORT_H
 
 #include "analyzer/base/exit_status.h"
+#include "analyzer/report/formats.h"
 #include "analyzer/report/triage/triage.h"
 
 #define REPORT_FORMATS "text|json|sarif|html"

@@ -1,14 +1,83 @@
-#include "analyzer/report/text_report.h"
+/* The text report: a summary, what was not covered, and each hazard with its first witness. */
+#include "analyzer/report/formats.h"
 
 #include "analyzer/base/text.h"
-#include "analyzer/report/coverage.h"
-#include "analyzer/report/overview.h"
 #include "analyzer/report/printing.h"
-#include "analyzer/report/triage_report.h"
+#include "analyzer/report/text_sections.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
+
+enum {
+    MAX_HAZARDS_TO_READ = 20,
+    MAX_NAMES_SHOWN = 10,
+};
+
+static const unsigned char worst_kernels[] = {
+#include "analyzer/report/worst_kernels.sql.inc"
+};
+
+static void print_severities(sqlite3_stmt *row) {
+    print_count(column_number(row, "errors"), "error, ", "errors, ");
+    print_count(column_number(row, "warnings"), "warning, ", "warnings, ");
+    print_count(column_number(row, "infos"), "info", "infos");
+}
+
+static void print_summary(struct database *database) {
+    sqlite3_stmt *row =
+        query(database,
+              "SELECT command, exit_status, launches, kernels, unchecked_kernels,"
+              " left_out_launches, stopped_at_limit, whole, timed_out, baseline_file,"
+              " totals.* FROM summary, totals, settings",
+              NO_VALUES);
+    if (!next_row(database, row))
+        return;
+    fputs("Summary: ", stdout);
+    print_severities(row);
+    fputs(" in ", stdout);
+    print_count(column_number(row, "launches"), "launch of ", "launches of ");
+    print_count(column_number(row, "kernels"), "kernel", "kernels");
+    if (column_number(row, "suppressed"))
+        printf("; %" PRId64 " suppressed", column_number(row, "suppressed"));
+    if (column_number(row, "unchecked_kernels") > 0)
+        printf("; %" PRId64 " unchecked", column_number(row, "unchecked_kernels"));
+    if (column_number(row, "left_out_launches") > 0)
+        printf("; %" PRId64 " left out", column_number(row, "left_out_launches"));
+    if (column_number(row, "stopped_at_limit"))
+        fputs("; stopped at the size limit", stdout);
+    if (!column_number(row, "whole"))
+        fputs("; the trace is not whole", stdout);
+    if (*column_text(row, "baseline_file")) {
+        fputs("\nBaseline: ", stdout);
+        print_change_counts(database);
+    }
+    fputs("\nProgram: ", stdout);
+    print_column(row, "command");
+    if (column_number(row, "timed_out"))
+        fputs(" (ended at the timeout)", stdout);
+    else if (column_number(row, "exit_status") != 0)
+        printf(" (failed with status %" PRId64 ")", column_number(row, "exit_status"));
+    putchar('\n');
+}
+
+/* If there are too many hazards to read, the kernels and libraries to start with. */
+static void print_worst_kernels(struct database *database) {
+    const char *heading = "\nWhere to start:\n";
+    int64_t names = 0;
+    for (sqlite3_stmt *row =
+             query(database, (const char *)worst_kernels, VALUES(number(MAX_NAMES_SHOWN)));
+         next_row(database, row) && column_number(row, "hazards") > MAX_HAZARDS_TO_READ;
+         heading = "") {
+        printf("%s  #%-6" PRId64 " ", heading, column_number(row, "first"));
+        print_severities(row);
+        fputs(" in ", stdout);
+        print_name(column_text(row, "name"));
+        putchar('\n');
+        names = column_number(row, "names");
+    }
+    if (names > MAX_NAMES_SHOWN)
+        printf("  and %" PRId64 " more, which the view hazards_by_kernel lists\n",
+               names - MAX_NAMES_SHOWN);
+}
 
 static void print_sides(struct database *database, sqlite3_stmt *witness, bool with_launches) {
     const char *sql = "SELECT * FROM witness_sides WHERE witness = ? ORDER BY side";
@@ -58,7 +127,7 @@ static void print_cause(sqlite3_stmt *witness) {
     putchar('\n');
 }
 
-static void print_heat(sqlite3_stmt *hazard) {
+static void print_time_share(sqlite3_stmt *hazard) {
     if (!*column_text(hazard, "time_share"))
         return;
     printf(LABEL "%.1f%% of the kernel time", "profile",
@@ -107,7 +176,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_stored_values(witness);
     if (!spans_launches)
         print_launch(database, witness);
-    print_heat(hazard);
+    print_time_share(hazard);
     while (next_row(database, witness)) {
         printf(LABEL "between ", "also");
         print_column(witness, "between_what");
@@ -121,7 +190,7 @@ static int64_t print_hazards(struct database *database) {
     for (sqlite3_stmt *hazard = query(
              database,
              "SELECT *, library IS NOT lag(library) OVER (ORDER BY library, id) AS opens_group"
-             " FROM hazards JOIN standings ON hazard = id"
+             " FROM hazards JOIN statuses ON hazard = id"
              " WHERE suppressed IS NULL AND change IS NOT 'unchanged' ORDER BY library, id",
              NO_VALUES);
          next_row(database, hazard);) {
@@ -145,7 +214,7 @@ static void point_to_explain(const char *kept_path, int64_t id) {
     free(path);
 }
 
-void print_text_report(struct database *database, const char *kept_path) {
+void print_text_report(struct database *database, const struct report_paths *paths) {
     print_summary(database);
     print_coverage(database);
     print_worst_kernels(database);
@@ -154,5 +223,5 @@ void print_text_report(struct database *database, const char *kept_path) {
         print_changes(database, false);
     print_suppressed(database);
     if (first)
-        point_to_explain(kept_path, first);
+        point_to_explain(paths->database, first);
 }

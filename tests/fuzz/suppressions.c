@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         FOR_EACH (suppression, suppressions.list)
             REQUIRE(suppression->line && suppression->values[KEY_REASON]);
     } else {
-        REQUIRE(suppressions.bad_line && suppressions.bad_line <= size && suppressions.fault);
+        REQUIRE(suppressions.bad_line && suppressions.bad_line <= size && suppressions.error);
     }
     suppressions_release(&suppressions);
     return 0;

@@ -52,13 +52,13 @@ static void a_bad_line_is_named(void **state) {
         char *file = format_text("class=api reason=good\r\n\r\n%s\r\n", cases[i][0]);
         assert_false(parse_suppressions(&parsed, file, strlen(file)));
         assert_int_equal(parsed.bad_line, 3);
-        assert_non_null(strstr(parsed.fault, cases[i][1]));
+        assert_non_null(strstr(parsed.error, cases[i][1]));
         suppressions_release(&parsed);
         free(file);
     }
 }
 
-static void damage_gives_a_fault_or_whole_suppressions(void **state) {
+static void damage_gives_an_error_or_whole_suppressions(void **state) {
     (void)state;
     static const char sample[] = "kernel='a''b' reason = x # c\nfile=a.cu:3 class=api reason=\"y\"";
     static const char damage[] = "\0\"'=# \r\n:\xff";
@@ -73,7 +73,7 @@ static void damage_gives_a_fault_or_whole_suppressions(void **state) {
             FOR_EACH (suppression, parsed.list)
                 assert_non_null(suppression->values[KEY_REASON]);
         } else {
-            assert_true(parsed.bad_line && *parsed.fault);
+            assert_true(parsed.bad_line && *parsed.error);
         }
         suppressions_release(&parsed);
         free(bytes);
@@ -84,7 +84,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_spellings_mean_the_same),
         cmocka_unit_test(a_bad_line_is_named),
-        cmocka_unit_test(damage_gives_a_fault_or_whole_suppressions),
+        cmocka_unit_test(damage_gives_an_error_or_whole_suppressions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,9 @@
 #include "analyzer/report/confirm/verdict.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/base/text.h"
-#include "analyzer/report/partings.h"
-#include "analyzer/report/printing.h"
+#include "analyzer/report/triage/triage.h"
 #include "analyzer/sql/files.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,15 +17,15 @@ static bool has_flipped(const struct experiment runs[FIRST_RUNS]) {
            runs[1].order.leads[0] > runs[0].order.leads[0];
 }
 
-static bool find_parting(const char *path, const char *other, struct change *change) {
+static bool find_divergence(const char *path, const char *other, struct change *change) {
     struct database database;
     if (database_open(&database, path) && attach_baseline(&database, other)) {
-        find_partings(&database);
+        compare_digests(&database);
         change->is_known = execute(&database,
                                    "SELECT min(difference != 'unknown' OR launch IS NULL"
                                    " OR old_launch IS NULL) FROM pairs",
                                    NO_VALUES);
-        sqlite3_stmt *row = query(&database, "SELECT * FROM partings", NO_VALUES);
+        sqlite3_stmt *row = query(&database, "SELECT * FROM divergences", NO_VALUES);
         if (next_row(&database, row)) {
             char *kernel = scoped_name(column_text(row, "kernel"));
             change->launch_number = column_number(row, "number");
@@ -43,7 +42,7 @@ static bool find_parting(const char *path, const char *other, struct change *cha
 
 bool find_change(const struct experiment *a, const struct experiment *b, struct change *change) {
     *change = (struct change){0};
-    if (!find_parting(a->database, b->database, change))
+    if (!find_divergence(a->database, b->database, change))
         return false;
     if (!change->text && a->exit_status != b->exit_status)
         change->text = format_text("the program exited with %" PRIu64 " and with %" PRIu64,

@@ -1,9 +1,9 @@
-// The contested bytes: where they lie in their variable, and their pattern in rows of memory.
+// The bytes in conflict: where they lie in their variable, and their pattern in rows of memory.
 
 const ROW_BYTES = 128; // A word for each lane of a warp, and for each bank of shared memory.
 
 /**
- * @typedef {object} Band Rows that look alike and lie at equal distances.
+ * @typedef {object} Band Rows that have the same pieces and lie at equal distances.
  * @property {number} first
  * @property {number} count
  * @property {number} step
@@ -34,14 +34,14 @@ function cutIntoRows(ranges) {
 }
 
 /** @param {Band[]} bands */
-function joinAlike(bands) {
+function joinEqualRows(bands) {
     /** @type {Band[]} */
     const joined = [];
     for (const band of bands) {
         const last = joined.at(-1);
         const step = last ? (band.first - last.first) / last.count : 0;
-        const isAlike = band.count === 1 && String(last?.pieces) === String(band.pieces);
-        if (last && isAlike && (last.count === 1 || step === last.step))
+        const isEqual = band.count === 1 && String(last?.pieces) === String(band.pieces);
+        if (last && isEqual && (last.count === 1 || step === last.step))
             Object.assign(last, { step, count: last.count + 1 });
         else joined.push(band);
     }
@@ -123,7 +123,7 @@ function makeAddresses({ variable }, { address, offset, size, conflicts }) {
     const total = ranges.reduce((sum, [, bytes]) => sum + bytes, 0);
     const isOutside = own < 0 || (size !== null && own >= size);
     const position = `byte ${digits(own)}${size ? ` of ${digits(size)}` : ""}`;
-    const bands = joinAlike(cutIntoRows(ranges)).map((band) => makeBand(band, nameOffset));
+    const bands = joinEqualRows(cutIntoRows(ranges)).map((band) => makeBand(band, nameOffset));
     return makeSection(
         "Memory",
         "addresses",

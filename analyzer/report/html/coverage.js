@@ -1,7 +1,7 @@
 // The verdict at the top of the page, and at its end what the verdict does not cover.
 
 /** Why a hazard may be missing. */
-function doubts() {
+function gaps() {
     const unchecked = new Set(run.unchecked.map(({ kernel }) => kernel)).size;
     const inPart = run.coverage.reduce((sum, kernel) => sum + kernel.inPart, 0);
     return [
@@ -16,16 +16,16 @@ function doubts() {
 }
 
 function verdict() {
-    const standing = run.hazards.filter((hazard) => hazard.suppressed === null);
+    const unsuppressed = run.hazards.filter((hazard) => hazard.suppressed === null);
     const counts = SEVERITIES.flatMap((severity) => {
-        const count = standing.filter((hazard) => hazard.severity === severity).length;
+        const count = unsuppressed.filter((hazard) => hazard.severity === severity).length;
         return count ? [counted(count, severity)] : [];
     });
-    const fresh = standing.filter((hazard) => hazard.change === "new").length;
-    const suppressed = run.hazards.length - standing.length;
+    const fresh = unsuppressed.filter((hazard) => hazard.change === "new").length;
+    const suppressed = run.hazards.length - unsuppressed.length;
     return [
-        counts.join(", ") || (doubts().length ? "No hazards in what was checked" : "No hazards"),
-        standing.some((hazard) => hazard.change) && `${digits(fresh)} new`,
+        counts.join(", ") || (gaps().length ? "No hazards in what was checked" : "No hazards"),
+        unsuppressed.some((hazard) => hazard.change) && `${digits(fresh)} new`,
         run.fixed && `${digits(run.fixed)} fixed`,
         run.notCovered && `${digits(run.notCovered)} not covered`,
         suppressed && `${digits(suppressed)} suppressed`,
@@ -48,8 +48,8 @@ function drawSummary() {
         ),
     );
     const link = make("a", { href: "#coverage" }, "Hazards may be missing");
-    if (doubts().length)
-        byId("summary").append(make("p", { class: "notice" }, link, `: ${doubts().join("; ")}.`));
+    if (gaps().length)
+        byId("summary").append(make("p", { class: "notice" }, link, `: ${gaps().join("; ")}.`));
 }
 
 /**

@@ -9,7 +9,7 @@
  * @typedef {[name: ?string, file: ?string, line: ?number, offset: ?number, source: ?string]} Place
  * @typedef {[shortened: string, full: string]} KernelName
  * @typedef {[place: Pooled<Place>, caller: ?number, isSystem: number, module: ?string]} Frame
- * @typedef {[side: ?number, kind: string, what: string, place: ?Pooled<Place>]} Moment
+ * @typedef {[side: ?number, kind: string, what: string, place: ?Pooled<Place>]} TimelineEvent
  * @typedef {[start: number, bytes: number]} ByteRange
  */
 
@@ -46,7 +46,7 @@
  * @property {?number} size
  * @property {?number} allocationStack
  * @property {?Pooled<{why: string, fix: string, outcome: string, trial: string}>} explanation
- * @property {Pooled<Pooled<Moment>[]>} timeline
+ * @property {Pooled<Pooled<TimelineEvent>[]>} timeline
  * @property {Pooled<ByteRange[]>} conflicts They count from the address.
  */
 

@@ -99,9 +99,9 @@ SELECT json_object(
         FROM hazards h
         JOIN findings f USING (id)
         JOIN details ON details.hazard = h.id
-        JOIN standings ON standings.hazard = h.id
+        JOIN statuses ON statuses.hazard = h.id
         LEFT JOIN kernel_names USING (kernel)
         LEFT JOIN places a ON a.id = f.frame1_id
         LEFT JOIN places b ON b.id = f.frame2_id))
 ) AS report
-FROM summary, tally
+FROM summary, totals

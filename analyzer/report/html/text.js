@@ -64,7 +64,7 @@ function shortPlaceText(place) {
 
 /**
  * @param {Place} place
- * @param {?string} usualFile It goes without saying.
+ * @param {?string} usualFile A place in this file is shown by its line alone.
  */
 function makePlace(place, usualFile = null) {
     const text = usualFile && place[1] === usualFile ? `line ${place[2]}` : shortPlaceText(place);

@@ -1,10 +1,10 @@
 // What the two threads of a race did, side by side, with time running down.
 
 /**
- * @param {Moment} moment
+ * @param {TimelineEvent} event
  * @param {?string} usualFile
  */
-function makeMoment([side, kind, what, pooledPlace], usualFile) {
+function makeTimelineEvent([side, kind, what, pooledPlace], usualFile) {
     const place = pooledPlace ? pooled(pooledPlace) : null;
     const source = kind !== "sync" && place?.[4];
     const cell = make(
@@ -20,8 +20,8 @@ function makeMoment([side, kind, what, pooledPlace], usualFile) {
 
 /** @param {Details} details */
 function makeTimeline({ sides, timeline }) {
-    const moments = pooled(timeline).map(pooled);
-    if (!moments.length) return null;
+    const events = pooled(timeline).map(pooled);
+    if (!events.length) return null;
     const [first, second] = sides.map((side) => pooled(side.place)[1]);
     const usualFile = first === second ? first : null;
     const headings = sides.map((side, index) =>
@@ -31,7 +31,7 @@ function makeTimeline({ sides, timeline }) {
         "table",
         {},
         make("thead", {}, make("tr", {}, ...headings)),
-        make("tbody", {}, ...moments.map((moment) => makeMoment(moment, usualFile))),
+        make("tbody", {}, ...events.map((event) => makeTimelineEvent(event, usualFile))),
     );
     return makeSection("Timeline", "timeline", table);
 }

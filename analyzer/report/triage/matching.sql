@@ -30,7 +30,7 @@ in_kernels (suppression, hazard) AS MATERIALIZED (
     GROUP BY suppression, hazard
     HAVING count(*) = part_count
 ),
-subjects AS MATERIALIZED (
+targets AS MATERIALIZED (
     SELECT id, fingerprint, class, lower(library) AS library, line1, line2,
            '/' || clean_path(file1) AS path1, '/' || clean_path(file2) AS path2,
            (SELECT max(between_what) FROM examples WHERE finding_id = h.id) IS NULL AS has_one_side
@@ -49,7 +49,7 @@ INSERT INTO matches
 SELECT h.id, r.id
 FROM candidates c
 CROSS JOIN rules r ON r.id = c.suppression
-CROSS JOIN subjects h ON h.id = c.hazard
+CROSS JOIN targets h ON h.id = c.hazard
 WHERE (r.class IS NULL OR r.class = h.class)
   AND (r.kernel IS NULL OR (r.id, h.id) IN in_kernels)
   AND (library_glob IS NULL OR library GLOB library_glob OR library GLOB 'lib' || library_glob)
@@ -58,6 +58,6 @@ WHERE (r.class IS NULL OR r.class = h.class)
            ELSE (line1 = r.line AND path1 GLOB file_glob)
                 OR (line2 = r.line AND path2 GLOB file_glob) END;
 
-UPDATE standings SET suppressed = (
+UPDATE statuses SET suppressed = (
     SELECT reason FROM matches m JOIN suppressions ON id = suppression
-    WHERE m.hazard = standings.hazard ORDER BY id);
+    WHERE m.hazard = statuses.hazard ORDER BY id);

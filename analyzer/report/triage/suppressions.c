@@ -1,10 +1,10 @@
 #include "analyzer/report/triage/suppressions.h"
 
 #include "analyzer/base/text.h"
-#include "analyzer/report/triage/key_values.h"
 #include "support/message.h"
 #include "support/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -15,6 +15,78 @@ enum {
 
 static const char *const key_names[KEY_COUNT] = {"fingerprint", "kernel", "file",  "line",
                                                  "library",     "class",  "reason"};
+
+/* Either a key and a value, or an error. The caller frees them. */
+struct key_value {
+    char *key, *value, *error;
+};
+
+static const char *past_blanks(const char *at) {
+    return at + strspn(at, " \t");
+}
+
+static const char *before_blanks(const char *start, const char *end) {
+    while (end > start && isblank((unsigned char)end[-1]))
+        end--;
+    return end;
+}
+
+/* A quote within it is doubled. Returns its end, or NULL if it has none. */
+static const char *take_quoted(const char *start, char **value) {
+    char *out = *value = not_null(calloc(strlen(start), 1));
+    for (const char *at = start + 1; *at; *out++ = *at++)
+        if (*at == *start && *++at != *start)
+            return at;
+    return NULL;
+}
+
+/* In "bug #12" there is none. */
+static bool starts_comment(const char *at) {
+    return *at == '#' && isblank((unsigned char)at[-1]) &&
+           (!at[1] || isblank((unsigned char)at[1]));
+}
+
+/* It ends before the next key. Any other '=' may be a key that was meant to narrow the line, and
+ * gives NULL. */
+static const char *take_bare(const char *start, char **value) {
+    const char *end = start;
+    while (*end && *end != '=' && !starts_comment(end))
+        end++;
+    if (*end == '=') {
+        end = before_blanks(start, end);
+        while (end > start && isalpha((unsigned char)end[-1]))
+            end--;
+        if (!isblank((unsigned char)end[-1]) || !isalpha((unsigned char)*end))
+            return NULL;
+    }
+    *value = not_null(strndup(start, (size_t)(before_blanks(start, end) - start)));
+    return end;
+}
+
+/* Takes the next pair from a line like: kernel = scan<float>(int)  reason="x = 1"  # comment
+ * False at the end of the line. */
+static bool next_key_value(const char **rest, struct key_value *pair) {
+    *pair = (struct key_value){0};
+    const char *at = past_blanks(*rest);
+    if (!*at || *at == '#')
+        return false;
+    size_t length = strcspn(at, "= \t");
+    const char *sign = past_blanks(at + length);
+    if (*sign != '=' || !length) {
+        pair->error = format_text("expected KEY=VALUE at '%.40s'", at);
+        return true;
+    }
+    pair->key = not_null(strndup(at, length));
+    at = past_blanks(sign + 1);
+    bool is_quoted = *at == '"' || *at == '\'';
+    *rest = is_quoted ? take_quoted(at, &pair->value) : take_bare(at, &pair->value);
+    if (!*rest)
+        pair->error =
+            format_text("the value of '%s' %s", pair->key,
+                        is_quoted ? "lacks its closing quote"
+                                  : "has a '='; put it in quotes, or a space before a key");
+    return true;
+}
 
 static bool is_line_number(const char *value) {
     return !value[strspn(value, "0123456789")] && strlen(value) <= MAX_LINE_DIGITS &&
@@ -41,7 +113,7 @@ static const char *wanted_instead(enum suppression_key key, const char *value) {
     return NULL;
 }
 
-/* This and the next ones return a fault, or NULL. */
+/* This and the next ones return an error message, or NULL. */
 static char *set_value(struct suppression *suppression, const char *name, const char *value) {
     enum suppression_key key = 0;
     while (key < KEY_COUNT && strcasecmp(name, key_names[key]) != 0)
@@ -80,39 +152,39 @@ static char *complete(struct suppression *suppression) {
 
 static char *parse_line(struct suppressions *suppressions, size_t number, const char *line) {
     struct suppression *suppression = NULL;
-    char *fault = NULL;
-    for (struct key_value pair; !fault && next_key_value(&line, &pair);) {
+    char *error = NULL;
+    for (struct key_value pair; !error && next_key_value(&line, &pair);) {
         if (!suppression)
             *(suppression = &PUSH(suppressions->list)) = (struct suppression){number};
-        fault = pair.fault ? pair.fault : set_value(suppression, pair.key, pair.value);
+        error = pair.error ? pair.error : set_value(suppression, pair.key, pair.value);
         free(pair.key);
         free(pair.value);
     }
-    return fault || !suppression ? fault : complete(suppression);
+    return error || !suppression ? error : complete(suppression);
 }
 
 static char *parse_bytes(struct suppressions *suppressions, size_t number, const char *bytes,
                          size_t size) {
     char *raw = not_null(strndup(bytes, size));
     char *line = valid_text(raw);
-    char *fault = strlen(line) == size
+    char *error = strlen(line) == size
                       ? parse_line(suppressions, number, line + byte_order_mark_length(line))
                       : format_text("this is not UTF-8 text; save the file as UTF-8");
     free(line);
     free(raw);
-    return fault;
+    return error;
 }
 
 bool parse_suppressions(struct suppressions *suppressions, const char *bytes, size_t size) {
-    for (size_t start = 0, number = 1; start < size && !suppressions->fault; number++) {
+    for (size_t start = 0, number = 1; start < size && !suppressions->error; number++) {
         size_t end = start;
         while (end < size && bytes[end] != '\n' && bytes[end] != '\r')
             end++;
-        suppressions->fault = parse_bytes(suppressions, number, bytes + start, end - start);
-        suppressions->bad_line = suppressions->fault ? number : 0;
+        suppressions->error = parse_bytes(suppressions, number, bytes + start, end - start);
+        suppressions->bad_line = suppressions->error ? number : 0;
         start = end + 1 + (end + 1 < size && bytes[end] == '\r' && bytes[end + 1] == '\n');
     }
-    return !suppressions->fault;
+    return !suppressions->error;
 }
 
 bool read_suppressions(struct suppressions *suppressions, const char *path) {
@@ -126,11 +198,11 @@ bool read_suppressions(struct suppressions *suppressions, const char *path) {
         message("cannot read %s: %s", path, strerror(errno));
     else if (size > 0 && !parse_suppressions(suppressions, bytes, (size_t)size))
         message_as_text(
-            format_text("%s:%zu: %s", path, suppressions->bad_line, suppressions->fault));
+            format_text("%s:%zu: %s", path, suppressions->bad_line, suppressions->error));
     free(bytes);
     if (file)
         fclose(file);
-    return is_read && !suppressions->fault;
+    return is_read && !suppressions->error;
 }
 
 void suppressions_release(struct suppressions *suppressions) {
@@ -138,6 +210,6 @@ void suppressions_release(struct suppressions *suppressions) {
         for (enum suppression_key key = 0; key < KEY_COUNT; key++)
             free(suppression->values[key]);
     RELEASE(suppressions->list);
-    free(suppressions->fault);
+    free(suppressions->error);
     *suppressions = (struct suppressions){0};
 }

@@ -27,7 +27,7 @@ struct suppression {
 struct suppressions {
     VECTOR(struct suppression) list;
     size_t bad_line;
-    char *fault; /* What is wrong with it. */
+    char *error; /* What is wrong with that line. */
 };
 
 /* Stops at the first bad line, and is false then. Release them in any case. */

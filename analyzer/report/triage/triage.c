@@ -6,14 +6,17 @@
 
 #include <inttypes.h>
 
-static const unsigned char standings[] = {
-#include "analyzer/report/triage/standings.sql.inc"
+static const unsigned char tables[] = {
+#include "analyzer/report/triage/tables.sql.inc"
 };
 static const unsigned char matching[] = {
 #include "analyzer/report/triage/matching.sql.inc"
 };
 static const unsigned char baseline[] = {
 #include "analyzer/report/triage/baseline.sql.inc"
+};
+static const unsigned char digests[] = {
+#include "analyzer/report/triage/digests.sql.inc"
 };
 
 static bool is_readable(const char *path) {
@@ -57,7 +60,7 @@ bool open_with_triage(struct database *database, const char *path, const struct 
         return false;
     }
     add_functions(database);
-    execute_script(database, (const char *)standings);
+    execute_script(database, (const char *)tables);
     execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(lower(?), 'warning'))",
             VALUES(text(options->suppressions), text(options->baseline), text(options->fail_on)));
     if (triage->suppressions.list.count)
@@ -65,6 +68,10 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     if (options->baseline && attach_baseline(database, options->baseline))
         execute_script(database, (const char *)baseline);
     return !database->failed;
+}
+
+void compare_digests(struct database *database) {
+    execute_script(database, (const char *)digests);
 }
 
 void note_unused_suppressions(struct database *database) {
@@ -78,5 +85,5 @@ void note_unused_suppressions(struct database *database) {
 }
 
 bool has_failing_hazards(struct database *database) {
-    return execute(database, "SELECT failing FROM tally", NO_VALUES) > 0;
+    return execute(database, "SELECT failing FROM totals", NO_VALUES) > 0;
 }

@@ -1,6 +1,6 @@
-/* Decides which hazards count: those that are neither suppressed nor known from a baseline. The
- * results are temporary tables, which standings.sql describes; the database itself stays as it is.
- */
+/* Triage decides which hazards count: those that no suppression matches, and that a baseline (the
+ * database of an earlier run) does not have. The results are temporary tables, which tables.sql
+ * describes, so the database itself stays as it is. */
 #ifndef RACETAPE_TRIAGE_TRIAGE_H
 #define RACETAPE_TRIAGE_TRIAGE_H
 
@@ -27,6 +27,9 @@ bool open_with_triage(struct database *database, const char *path, const struct 
 
 /* Puts these in the place of the earlier ones. */
 void apply_suppressions(struct database *database, const struct suppressions *suppressions);
+
+/* Adds the tables of digests.sql to a database that has a baseline attached. */
+void compare_digests(struct database *database);
 
 void note_unused_suppressions(struct database *database);
 

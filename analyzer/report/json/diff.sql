@@ -12,14 +12,14 @@ SELECT json_object(
     'digests', json((
         SELECT json_object(
             'same', sum(difference = 'same'), 'unknown', sum(difference = 'unknown'),
-            'different', (SELECT count(*) FROM partings),
+            'different', (SELECT count(*) FROM divergences),
             'parting', json((
                 SELECT json_object(
                     'launch', launch, 'old_launch', old_launch, 'kernel', kernel,
                     'difference', difference,
                     'launch_stack', json((SELECT frames FROM json_stacks WHERE stack = launch_stack)),
                     'hazards', json((SELECT json_group_array(fingerprint) FROM earlier_hazards)))
-                FROM partings LIMIT 1)))
+                FROM divergences LIMIT 1)))
         FROM pairs GROUP BY NULL))
 ) AS report
-FROM tally
+FROM totals

@@ -1,4 +1,4 @@
-#include "analyzer/report/tables.h"
+#include "analyzer/report/query_rows.h"
 
 #include "analyzer/base/text.h"
 
@@ -82,7 +82,7 @@ static void print_json_value(struct database *database, sqlite3_stmt *rows, int 
     if (is_number)
         fputs(cell, stdout);
     else if (next_row(database, quoted))
-        print_json_text(column_text(quoted, "json"));
+        print_json_text(stdout, column_text(quoted, "json"));
     free(cell);
 }
 

@@ -1,9 +1,9 @@
 -- SARIF 2.1.0. ?1 is the source root, ?2 racetape's version. json_patch drops the nulls.
 WITH RECURSIVE
 firsts (hazard, witness) AS (SELECT finding_id, min(id) FROM examples GROUP BY finding_id),
-parties AS MATERIALIZED (SELECT hazard, s.* FROM firsts JOIN witness_sides s USING (witness)),
+first_sides AS MATERIALIZED (SELECT hazard, s.* FROM firsts JOIN witness_sides s USING (witness)),
 outward (stack, id) AS (
-    SELECT DISTINCT launch_stack, launch_stack FROM parties
+    SELECT DISTINCT launch_stack, launch_stack FROM first_sides
     UNION ALL
     SELECT stack, caller_id FROM outward JOIN frames USING (id)
     WHERE (file IS NULL OR is_system) AND caller_id < id
@@ -19,10 +19,10 @@ places (hazard, position, file, line, source, label) AS (
     UNION ALL
     SELECT hazard, side, file, line, source,
            role || coalesce(' by thread ' || thread || ' of block ' || block, '')
-    FROM parties WHERE file IS NOT NULL
+    FROM first_sides WHERE file IS NOT NULL
     UNION ALL
     SELECT DISTINCT hazard, 3, l.file, l.line, NULL, 'launch'
-    FROM parties p JOIN launchers l ON l.stack = launch_stack
+    FROM first_sides p JOIN launchers l ON l.stack = launch_stack
     WHERE hazard NOT IN (SELECT finding_id FROM owners)
 ),
 locations AS MATERIALIZED (
@@ -52,7 +52,7 @@ results AS (
                || coalesce(' in ' || short_kernel, '') || coalesce(' of ' || library, '') || '.'
                || coalesce(' Fix: ' || fix, '') AS sentence
     FROM hazards h
-    JOIN standings s ON s.hazard = h.id
+    JOIN statuses s ON s.hazard = h.id
     JOIN examples w ON w.id = (SELECT min(id) FROM examples WHERE finding_id = h.id)
     LEFT JOIN location_lists l ON l.hazard = h.id
     LEFT JOIN explanations e ON e.hazard = h.id

@@ -7,11 +7,11 @@ SELECT json_object(
         'selection', selection, 'left_out_launches', left_out_launches,
         'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false')),
         'timed_out', json(iif(timed_out, 'true', 'false')),
-        'suppressed', (SELECT suppressed FROM tally), 'failing', (SELECT failing FROM tally)),
+        'suppressed', (SELECT suppressed FROM totals), 'failing', (SELECT failing FROM totals)),
     'baseline', json((
         SELECT json_object('new', new, 'fixed', fixed, 'unchanged', unchanged,
                            'not_covered', not_covered)
-        FROM tally, settings WHERE baseline_file IS NOT NULL)),
+        FROM totals, settings WHERE baseline_file IS NOT NULL)),
     'suppressions', json((
         SELECT json_group_array(json_object('line', id, 'reason', reason, 'hazards', hazards))
         FROM (SELECT id, reason, count(hazard) AS hazards

@@ -32,6 +32,6 @@ SELECT json_object(
         FROM (SELECT * FROM witnesses WHERE hazard = h.id ORDER BY id) w))
 ) AS hazard
 FROM hazards h
-JOIN standings s ON s.hazard = h.id
+JOIN statuses s ON s.hazard = h.id
 LEFT JOIN explanations e ON e.hazard = h.id
 ORDER BY h.id

@@ -1,9 +1,8 @@
-/* The page is its template, its styles, its scripts and two blocks of JSON: the report, and a pool
- * with one value on each line. The report names those by their line, so that what repeats is there
- * once, and the browser parses only what it shows. */
-#include "analyzer/report/html/html_report.h"
-
-#include "analyzer/base/memory.h"
+/* The HTML report is one self-contained page, from the files in html/: its template, its styles,
+ * its scripts and two blocks of JSON: the report, and a pool with one value on each line. The
+ * report names those by their line, so that what repeats is there once, and the browser parses only
+ * what it shows. */
+#include "analyzer/report/formats.h"
 
 #include <stdio.h>
 #include <xxhash.h>
@@ -107,7 +106,8 @@ static void print_page(const char *report, const struct pool *pool) {
     printf("</script>\n%s", body_end);
 }
 
-void print_html_report(struct database *database) {
+void print_html_report(struct database *database, const struct report_paths *paths) {
+    (void)paths;
     struct pool pool = {0};
     database_check(database, sqlite3_create_function(database->handle, "pooled", 1, SQLITE_UTF8,
                                                      &pool, add_to_pool, NULL, NULL));

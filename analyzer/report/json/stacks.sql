@@ -1,4 +1,4 @@
--- The stacks that json_hazards.sql and json_diff.sql look up.
+-- The stacks that hazards.sql and diff.sql look up.
 CREATE TEMP TABLE json_stacks (stack INTEGER PRIMARY KEY, frames TEXT);
 
 WITH RECURSIVE

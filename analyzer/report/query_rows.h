@@ -1,6 +1,6 @@
 /* Prints the rows of any query on standard output. */
-#ifndef RACETAPE_REPORT_TABLES_H
-#define RACETAPE_REPORT_TABLES_H
+#ifndef RACETAPE_REPORT_QUERY_ROWS_H
+#define RACETAPE_REPORT_QUERY_ROWS_H
 
 #include "analyzer/sql/statements.h"
 

@@ -1,8 +1,11 @@
-/* What suppressions and a baseline add to the text reports. These need open_with_triage. */
-#ifndef RACETAPE_REPORT_TRIAGE_REPORT_H
-#define RACETAPE_REPORT_TRIAGE_REPORT_H
+/* The sections that the text report and the text of `racetape diff` have in common. */
+#ifndef RACETAPE_REPORT_TEXT_SECTIONS_H
+#define RACETAPE_REPORT_TEXT_SECTIONS_H
 
 #include "analyzer/sql/statements.h"
+
+/* What was recorded, and what keeps a run from being called clean. */
+void print_coverage(struct database *database);
 
 /* "1 new, 0 fixed, 2 unchanged", without a newline. */
 void print_change_counts(struct database *database);

@@ -1,6 +1,6 @@
 -- Pairs the launches of two runs that have digests. The old run is attached as baseline.
 
-CREATE TEMP VIEW process_turns (run, process_id, process) AS
+CREATE TEMP VIEW process_ordinals (run, process_id, process) AS
 SELECT 'new', id, row_number() OVER (ORDER BY rank, id) FROM main.processes
 UNION ALL SELECT 'old', id, row_number() OVER (ORDER BY rank, id) FROM baseline.processes;
 
@@ -24,10 +24,10 @@ runs AS (
     FROM baseline.launches l JOIN baseline.kernels k ON k.id = kernel_id
     LEFT JOIN baseline.launch_digests ON launch_id = l.id
 ),
-turns AS (
+ordinals AS (
     SELECT *, iif(is_complete, row_number() OVER (PARTITION BY run, process, name ORDER BY id),
-                  number) AS turn
-    FROM runs JOIN process_turns USING (run, process_id), coverage
+                  number) AS ordinal
+    FROM runs JOIN process_ordinals USING (run, process_id), coverage
 )
 SELECT max(id) FILTER (WHERE run = 'new') AS launch,
        max(id) FILTER (WHERE run = 'old') AS old_launch,
@@ -38,19 +38,20 @@ SELECT max(id) FILTER (WHERE run = 'new') AS launch,
             WHEN min(of_values) != max(of_values) THEN 'values'
             WHEN min(of_placement) != max(of_placement) THEN 'placement'
             ELSE 'same' END AS difference
-FROM turns
+FROM ordinals
 WHERE EXISTS (SELECT 1 FROM main.launch_digests) AND EXISTS (SELECT 1 FROM baseline.launch_digests)
-GROUP BY process, name, turn;
+GROUP BY process, name, ordinal;
 
-CREATE TEMP VIEW partings AS
+-- The pairs that differ, in the order of their launches.
+CREATE TEMP VIEW divergences AS
 SELECT p.*, l.frame_id AS launch_stack
 FROM pairs p LEFT JOIN main.launches l ON l.id = p.launch
 WHERE difference NOT IN ('same', 'unknown')
 ORDER BY p.number, process, launch IS NULL;
 
--- Of either run, with an example in the first parting's process, no later than that.
+-- Of either run, with an example in the first divergence's process, no later than that.
 CREATE TEMP VIEW earlier_hazards AS
-WITH sightings AS (
+WITH examples_by_run AS (
     SELECT 'new' AS run, fingerprint, l.id, process_id, l.number
     FROM main.findings f JOIN main.examples ON finding_id = f.id
     JOIN main.launches l ON l.id = launch_id
@@ -60,6 +61,6 @@ WITH sightings AS (
     JOIN baseline.launches l ON l.id = launch_id
 )
 SELECT DISTINCT fingerprint
-FROM sightings s JOIN process_turns USING (run, process_id)
-JOIN (SELECT * FROM partings LIMIT 1) first USING (process)
+FROM examples_by_run s JOIN process_ordinals USING (run, process_id)
+JOIN (SELECT * FROM divergences LIMIT 1) first USING (process)
 WHERE coalesce(s.id <= iif(run = 'new', launch, old_launch), s.number <= first.number);
