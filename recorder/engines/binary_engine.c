@@ -1,7 +1,7 @@
 #include "recorder/engines/binary_engine.h"
 
 #include "recorder/code/cubin/disassembly.h"
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
 #include "recorder/engines/quiescence.h"

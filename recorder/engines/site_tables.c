@@ -6,7 +6,7 @@
 #include "recorder/code/cubin/grid_waits.h"
 #include "recorder/code/cubin/polls.h"
 #include "recorder/code/cubin/shared_layout.h"
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/frames.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/probes/probed_sites.h"

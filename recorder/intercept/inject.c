@@ -1,6 +1,6 @@
 /* The entry point that the driver calls in the recorded program, and the Sanitizer API's callback.
  */
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
 #include "recorder/engines/binary_engine.h"

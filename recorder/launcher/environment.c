@@ -1,6 +1,6 @@
 #include "recorder/launcher/environment.h"
 
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/budget/budget.h"
 #include "recorder/config/settings.h"
 #include "recorder/launcher/machine.h"

@@ -1,7 +1,7 @@
 #include "recorder/transport/contexts.h"
 
 #include "recorder/abi/state.h"
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/hang_dump.h"

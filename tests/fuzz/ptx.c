@@ -1,7 +1,7 @@
 /* A module is rewritten, or refused with a reason. Its size chooses the wishes and probes. */
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/code/images/targets.h"
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/settings.h"
 #include "tests/fuzz/fuzzer.h"

@@ -1,5 +1,5 @@
 /* A digest follows what is stored at which offset, and neither order nor where buffers lie. */
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/settings.h"
 #include "recorder/transport/probes/digests.h"
 #include "tests/support/unit.h"

@@ -47,7 +47,7 @@ export nvcc rewrite gpus
 same "what went wrong" "$(cat problems)" ""
 [ "$(find . -maxdepth 1 -name '*.120.cubin' | wc -l)" -gt 100 ] || fail "too few programs were built"
 
-# See recorder/code/ptx/bit_tests.h.
+# See disguise_bit_tests in recorder/code/rewrite/rewrite.c.
 nvdisasm workloads90-O3.90.cubin >workloads.sass
 has workloads.sass 'WARPSYNC.COLLECTIVE'
 same "the loads of all predicates at once" "$(grep -c 'R2P PR, .*0x[4-7][0-9a-f] ' workloads.sass)" 0

@@ -4,7 +4,7 @@
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "tests/support/files.h"
 
 #include <fnmatch.h>
@@ -23,7 +23,7 @@ static void print_step(const struct function_plan *function, const struct rt_ste
     struct rt_record record = {RT_RECORD_STEP, .step = *step};
     struct rt_field field;
     fputs(function->name, stderr);
-    FOR_EACH_IN (site, function->sites)
+    FOR_EACH (site, function->sites)
         if (site->site.key == step->site && site->place)
             fprintf(stderr, " line=%" PRIu64, site->place->line);
     for (size_t i = 0; rt_record_field(&record, i, &field); i++)
@@ -65,8 +65,8 @@ int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (is_rewritten) {
         fputs(rewriting.text, stdout);
-        FOR_EACH_IN (function, rewriting.plan.functions)
-            FOR_EACH_IN (step, function->steps)
+        FOR_EACH (function, rewriting.plan.functions)
+            FOR_EACH (step, function->steps)
                 print_step(function, step);
     } else {
         fprintf(stderr, "refused: %s\n", rewriting.escape.reason);

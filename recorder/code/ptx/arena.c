@@ -1,5 +1,6 @@
 #include "recorder/code/ptx/arena.h"
 
+#include <assert.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ void *arena_take(struct arena *arena, size_t count, size_t size) {
         arena->blocks = block;
     }
     block->used += bytes;
+    assert(block->used <= block->size);
     return (char *)block->bytes + block->used - bytes;
 }
 

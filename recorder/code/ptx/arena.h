@@ -1,9 +1,11 @@
-/* Memory that is freed all at once. Rewriting gives up by a jump, when that runs out or when the
- * module has something that it cannot record, so its code has no error paths. */
+/* An arena is memory that is freed all at once. The parser and the rewriter keep all their data
+ * in arenas, and give up by a long jump when memory runs out or the module has something that
+ * they cannot record. So their code has no error paths. */
 #ifndef RACETAPE_PTX_ARENA_H
 #define RACETAPE_PTX_ARENA_H
 
 #include "support/message.h"
+#include "support/vector.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,6 +15,7 @@ enum {
     REFUSAL_BYTES = 256,
 };
 
+/* Where `refuse` jumps to. */
 struct escape {
     jmp_buf target;
     char reason[REFUSAL_BYTES];
@@ -25,25 +28,21 @@ struct arena {
 
 void arena_release(struct arena *arena);
 
-/* Zeroed. */
+/* Returns zeroed memory. */
 void *arena_take(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 char *arena_text(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_text_of(struct arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
-/* The reason completes "the binary engine recorded this kernel because". */
+/* Jumps to the escape. The reason completes "the binary engine recorded this kernel because". */
 _Noreturn void refuse(const struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
-
-/* A growing array in an arena, empty when zeroed. */
-#define LIST(type)                                                                                 \
-    struct {                                                                                       \
-        __typeof__(type) *items;                                                                   \
-        size_t count, capacity;                                                                    \
-    }
 
 void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
 
+#define FOR_EACH_IN FOR_EACH
+
+/* Adds a last item to a VECTOR whose items lie in the arena, and which must not be released. */
 #define APPEND(arena, list, ...)                                                                   \
     do {                                                                                           \
         __typeof__(*(list).items) appended = __VA_ARGS__;                                          \
@@ -52,9 +51,5 @@ void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t size
                 arena_grow(arena, (list).items, &(list).capacity, sizeof(__typeof__(appended)));   \
         (list).items[(list).count++] = appended;                                                   \
     } while (0)
-
-#define FOR_EACH_IN(item, list)                                                                    \
-    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
-         (item) && (item) < (list).items + (list).count; (item)++)
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A piece of the source. */
+/* A range of the source. */
 struct text {
     const char *start, *end;
 };
@@ -32,7 +32,8 @@ struct lexer {
 
 void lexer_start(struct lexer *lexer, struct arena *arena, const char *source);
 
-/* Returns the token that it passes. There must be one. */
+/* Returns the token that it passes. It refuses the module at the end of the source, and the
+ * `expect` functions do so at any other token than theirs. */
 struct text advance(struct lexer *lexer);
 bool skip_token(struct lexer *lexer, const char *token);
 void expect_token(struct lexer *lexer, const char *token);

@@ -1,11 +1,13 @@
 #include "recorder/code/rewrite/rewrite.h"
 
-#include "recorder/code/probe_tasks.h"
-#include "recorder/code/ptx/bit_tests.h"
-#include "recorder/code/ptx/plain.h"
-#include "recorder/code/ptx/probes.h"
-#include "recorder/code/ptx/registers.h"
-#include "recorder/code/ptx/walk.h"
+#include "recorder/code/rewrite/clones.h"
+#include "recorder/code/rewrite/probe_calls.h"
+#include "recorder/code/rewrite/probe_tasks.h"
+#include "recorder/code/rewrite/registers.h"
+#include "recorder/code/rewrite/stretches.h"
+
+/* A zero that ptxas cannot see through. */
+#define OPAQUE_ZERO ".visible .const .u32 racetape_zero;\n"
 
 enum {
     OLDEST_ARCHITECTURE = 70,
@@ -47,48 +49,97 @@ static void edit_header(const struct rewriting *rewriting, const struct module *
         add_edit(edits, end, SIDE_AFTER, (const char *)probe_runtime);
 }
 
-/* A function may be declared before it is defined, and so must its copy. */
+static bool has_warp_operations(const struct function *function) {
+    FOR_EACH (statement, function->statements)
+        if (opcode_is(statement, "vote") || opcode_is(statement, "shfl") ||
+            opcode_is(statement, "match") || opcode_is(statement, "redux") ||
+            opcode_is(statement, "elect") || opcode_is(statement, "bar.warp"))
+            return true;
+    return false;
+}
+
+static bool compares_word_with_zero(const struct statement *statement) {
+    return (opcode_is(statement, "setp.eq") || opcode_is(statement, "setp.ne")) &&
+           type_bits(statement) == 32 && statement->operands.count >= 3 &&
+           statement->operands.items[2].is_number && !statement->operands.items[2].number;
+}
+
+static bool is_masked(const struct operand *operand) {
+    const struct reg *reg = operand->terms.count ? operand->terms.items[0].reg : NULL;
+    return reg && reg->definition && (reg->definitions > 1 || opcode_is(reg->definition, "and"));
+}
+
+/* Avoids a fault of ptxas 13.0. It may load seven tests of one word's bits into all its
+ * predicates at once, and then use one of those for a shuffle or vote of a diverged warp. Recording
+ * makes warps diverge that never would, and CUB's radix sort then ranks its keys wrongly. */
+static void disguise_bit_tests(struct rewriter *rewriter) {
+    if (!has_warp_operations(rewriter->function))
+        return;
+    FOR_EACH (statement, rewriter->function->statements) {
+        if (!compares_word_with_zero(statement) || !is_masked(&statement->operands.items[1]))
+            continue;
+        add_edit(rewriter->edits, statement->text, SIDE_BEFORE,
+                 "ld.const.u32 %rt_x, [racetape_zero];\n");
+        add_edit(rewriter->edits, statement->operands.items[2].text, SIDE_INSTEAD, "%rt_x");
+    }
+}
+
+/* A function may be declared before it is defined, and so must its clone. */
 static bool is_defined_as_recorded(const struct rewriter *rewriter) {
-    FOR_EACH_IN (function, rewriter->module->functions)
+    FOR_EACH (function, rewriter->module->functions)
         if (function->body && compare_texts(function->name, rewriter->function->name) == 0)
-            return rewriter->all[function - rewriter->module->functions.items].is_recorded;
+            return rewriter->summaries[function - rewriter->module->functions.items].is_recorded;
     return false;
 }
 
 static void rewrite_function(const struct rewriting *rewriting, struct rewriter *rewriter) {
     const struct function *function = rewriter->function;
-    const struct wishes *wishes = rewriter->wishes;
-    if (wishes->is_wanted && rewriter->planned->is_kernel &&
-        !wishes->is_wanted(rewriter->planned->name)) {
+    const struct wishes *options = rewriter->options;
+    if (options->is_wanted && rewriter->planned->is_kernel &&
+        !options->is_wanted(rewriter->planned->name)) {
         add_edit(rewriter->edits, function->scopes.items[0].text, SIDE_BEFORE,
-                 plain_tuning(rewriting, rewriter));
-        call_plain_copies(rewriter);
+                 directive_to_keep_registers(rewriting, rewriter));
+        call_clones(rewriter);
         return;
     }
-    if (wishes->is_wanted &&
-        (function->body ? rewriter->census->is_recorded
+    if (options->is_wanted &&
+        (function->body ? rewriter->summary->is_recorded
                         : !function->is_kernel && is_defined_as_recorded(rewriter)))
-        add_plain_copy(rewriter, plain_tuning(rewriting, rewriter));
+        add_clone(rewriter, directive_to_keep_registers(rewriting, rewriter));
     if (function->body)
         limit_registers(rewriting, rewriter);
-    if (!rewriter->census->is_recorded)
+    if (!rewriter->summary->is_recorded)
         return;
     begin_probes(rewriter);
     add_recording(rewriter);
     disguise_bit_tests(rewriter);
-    if (wishes->block_step > 1)
-        add_plain_body(rewriter);
+    if (options->block_step > 1)
+        add_unsampled_body(rewriter);
+}
+
+/* Without its sites and steps. */
+static struct function_plan plan_function(struct arena *arena, const struct function *function,
+                                          const struct summary *summary) {
+    struct function_plan planned = {arena_text(arena, TEXT_FORMAT, TEXT_OF(function->name)),
+                                    function->is_kernel && function->body, summary->waits_for_grid,
+                                    summary->triggers_grid,
+                                    summary->has_textures ? RT_UNRECORDED_TEXTURE : 0U};
+    FOR_EACH (callee, summary->callees)
+        APPEND(arena, planned.callees, *callee);
+    return planned;
 }
 
 static void rewrite(struct rewriting *rewriting, struct arena *arena) {
     struct module module = parse_module(arena, rewriting->source);
-    struct census *all = take_census(&module, &rewriting->plan);
+    const struct summary *all = summarize_module(&module);
     struct edits edits = {arena};
     struct numbering numbering = {0};
     edit_header(rewriting, &module, &edits);
     rewriting->plan.sees_clusters = number_in(module.target) >= FIRST_WITH_CLUSTERS;
     for (size_t i = 0; i < module.functions.count; i++) {
         const struct function *function = &module.functions.items[i];
+        APPEND(&rewriting->plan.arena, rewriting->plan.functions,
+               plan_function(&rewriting->plan.arena, function, &all[i]));
         struct rewriter rewriter = {
             arena,
             &module,
@@ -99,7 +150,7 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
             &rewriting->plan.functions.items[i],
             &edits,
             &numbering,
-            arena_take(arena, function->origins.count, sizeof(struct planned_place *)),
+            arena_take(arena, function->locations.count, sizeof(struct planned_place *)),
             &rewriting->wishes,
         };
         rewrite_function(rewriting, &rewriter);

@@ -1,12 +1,19 @@
-/* Adds recording to a PTX module. */
+/* The compiler of the inline engine: it adds recording to a PTX module.
+ *
+ * The module is parsed and summarised (recorder/code/ptx). Each function is then partitioned
+ * into stretches (stretches.h), and each instruction that matters gets steps and the code that
+ * logs its operands (steps.h). The result is the edited text, with the device runtime in it, and
+ * a plan. The plan has the sites and steps that the host writes into the trace, by which a log
+ * is decoded. */
 #ifndef RACETAPE_REWRITE_REWRITE_H
 #define RACETAPE_REWRITE_REWRITE_H
 
 #include "racetape/records.h"
 #include "recorder/code/ptx/arena.h"
 
+/* What is to be recorded. All zero stands for everything. */
 struct wishes {
-    /* If set, the kernels that it turns down stay as they are, and the others get a plain twin. */
+    /* If set, the kernels that it rejects stay as they are, and the others get a clone. */
     bool (*is_wanted)(const char *kernel);
     uint32_t block_step; /* As in struct rt_launch, and so is only_space. */
     enum rt_space only_space;
@@ -30,28 +37,28 @@ struct function_plan {
     bool is_kernel;
     bool waits_for_grid, triggers_grid;
     uint32_t unrecorded;
-    LIST(size_t) callees;
-    LIST(struct planned_site) sites;
-    LIST(struct rt_step) steps; /* Those of one stretch are in order. */
+    VECTOR(size_t) callees;
+    VECTOR(struct planned_site) sites;
+    VECTOR(struct rt_step) steps; /* Those of one stretch are in order. */
 };
 
-/* It owns its arena. */
+/* All of it lies in its own arena. */
 struct plan {
     struct arena arena;
-    LIST(struct function_plan) functions;
+    VECTOR(struct function_plan) functions;
     bool sees_clusters; /* Its PTX is for a GPU that has them. */
 };
 
 /* The module gets a variable of this name, for the address of its context's struct device_state. */
 #define STATE_VARIABLE "racetape_state"
 
-/* Before the name of a function's copy without recording. */
+/* Before the name of a function's uninstrumented clone. */
 #define PLAIN_PREFIX "racetape_plain_"
 
 struct rewriting {
     const char *source;
     const char *marker; /* The name of a variable by which the module will be known. */
-    /* How many a kernel had without recording, or 0 if that is not known. */
+    /* How many registers a kernel had without recording, or 0 if that is not known. */
     unsigned (*registers_of)(void *context, const char *kernel);
     void *context;
     bool may_have_fewer_registers; /* By an option of the driver's compiler. */
@@ -63,9 +70,10 @@ struct rewriting {
     struct escape escape; /* Its reason, after a failure. */
 };
 
+/* False if the module cannot be rewritten. */
 bool rewrite_module(struct rewriting *rewriting);
 
-/* As support/places.h has it. */
+/* The number that support/places.h gives to the place that reports name. */
 uint32_t number_of_place(const struct planned_place *place, uint64_t offset);
 
 #endif

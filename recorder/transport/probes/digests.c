@@ -1,7 +1,7 @@
 #include "recorder/transport/probes/digests.h"
 
 #include "recorder/abi/probes.h"
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/output.h"
 
 #include <assert.h>

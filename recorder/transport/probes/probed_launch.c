@@ -1,6 +1,6 @@
 #include "recorder/transport/probes/probed_launch.h"
 
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/probes/digests.h"
 #include "recorder/transport/probes/probed_sites.h"

@@ -1,6 +1,6 @@
 #include "recorder/transport/probes/probed_sites.h"
 
-#include "recorder/code/probe_tasks.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/output.h"
 #include "support/map.h"
 #include "support/vector.h"

@@ -1,0 +1,110 @@
+/* Parses a PTX module into functions, statements and operands, and ties each mention of a
+ * register to its declaration.
+ *
+ * The parser knows the syntax of instructions, and semantics.h knows what they do. Every text
+ * points into the source, so the rewriter can edit the source in place and leave all else as it
+ * was. */
+#ifndef RACETAPE_PTX_PARSER_H
+#define RACETAPE_PTX_PARSER_H
+
+#include "recorder/code/ptx/lexer.h"
+
+struct reg {
+    uint32_t bits; /* 1 for a predicate, 0 for a vector. */
+    uint32_t mentions, definitions;
+    const struct statement *definition; /* The last one. */
+    /* These two are the rewriter's. */
+    uint32_t version; /* How many of its definitions the rewriter has passed. */
+    const void *loop; /* The header of the last loop that was found to define it. */
+};
+
+/* A name or a number. */
+struct term {
+    struct text text;
+    struct reg *reg; /* NULL unless it is one. */
+};
+
+struct operand {
+    struct text text;
+    VECTOR(struct term) terms; /* Without an address's offset. */
+    int64_t number;            /* Its value, or an address's offset. */
+    bool is_number, is_address;
+    bool is_expression; /* Then its terms and number do not tell its value. */
+};
+
+/* A .loc directive. */
+struct location {
+    int64_t file, line, column;
+    struct text function;  /* The label of its name, if it is inlined. */
+    int64_t function_skip; /* From that label. */
+    uint32_t caller;       /* 1 + the index of an location, or 0. */
+};
+
+/* An instruction or a label. */
+struct statement {
+    struct text text;
+    struct text label;           /* Empty for an instruction. */
+    VECTOR(struct text) targets; /* Of a label before .branchtargets. */
+    uint32_t scope;
+    uint32_t location; /* 1 + an index, or 0. */
+
+    struct term guard;
+    bool is_guard_negated;
+    const char *opcode; /* With its modifiers. NULL for a label. */
+    VECTOR(struct operand) operands;
+};
+
+/* What a pair of braces encloses. */
+struct scope {
+    uint32_t parent;
+    struct text text;
+};
+
+struct function {
+    struct text name;
+    struct text text; /* From its first keyword to its end. */
+    bool is_kernel;
+    bool has_variables;    /* In global or constant memory, which a clone would not share. */
+    const char *body;      /* Its opening brace, or NULL if it is only declared. */
+    uint64_t most_threads; /* In a block; 0 if it does not say. */
+    VECTOR(struct text) register_hints; /* The directives that limit its registers. */
+    VECTOR(struct statement) statements;
+    VECTOR(struct scope) scopes; /* The first is the body. */
+    VECTOR(struct location) locations;
+};
+
+struct source_file {
+    int64_t number;
+    struct text path; /* With its quotes. */
+    int64_t size;
+    const char *kept_path; /* Unquoted, once the rewriter has needed it. */
+};
+
+struct debug_string {
+    struct text label;
+    VECTOR(char) bytes;
+};
+
+struct module {
+    struct arena *arena;
+    struct text source;
+    struct text version, target;
+    struct text debug_option; /* With its comma; empty if there is none. */
+    const char *header_end;
+    VECTOR(struct function) functions;
+    VECTOR(struct source_file) files;
+    VECTOR(struct debug_string) strings;
+};
+
+struct module parse_module(struct arena *arena, const char *source);
+
+/* Whether the opcode is this one, with or without further modifiers. */
+bool opcode_is(const struct statement *statement, const char *name);
+
+/* A modifier "shared" also stands for "shared::cta" and its like. */
+bool has_modifier(const struct statement *statement, const char *modifier);
+
+/* Whether its first operand is a result. */
+bool has_destination(const struct statement *statement);
+
+#endif

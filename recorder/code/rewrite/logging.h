@@ -1,0 +1,29 @@
+/* The added code that keeps a function's log. The log is an array in the function's frame, which
+ * recorder/device/runtime.cu empties when it is full, before a call of a function that records,
+ * and at the function's end. */
+#ifndef RACETAPE_REWRITE_LOGGING_H
+#define RACETAPE_REWRITE_LOGGING_H
+
+#include "recorder/code/rewrite/rewriter.h"
+
+struct log {
+    uint32_t cells;
+    bool may_fill; /* Then each entry must first ask for room. */
+};
+
+const char *code_to_begin_function(struct arena *arena, struct log log);
+
+/* Adds the code that empties the log, which ends the stretch. */
+void send_log(struct rewriter *rewriter);
+/* `end` is a ret, exit or trap, or NULL where the function ends without one. */
+const char *code_to_leave(const struct rewriter *rewriter, const struct statement *end);
+
+/* Leaves the ticket in %rt_v. */
+const char *code_to_take_ticket(void);
+
+/* Opens an entry. A folded loop is only prepared by this, and opens entries as rounds end. */
+const char *code_to_open(struct rewriter *rewriter, const struct stretch *stretch, struct log log);
+const char *code_to_end_round(struct rewriter *rewriter, const struct stretch *stretch,
+                              struct log log);
+
+#endif
