@@ -3,6 +3,7 @@
 #include "analyzer/base/names.h"
 #include "analyzer/base/source_paths.h"
 #include "analyzer/base/text.h"
+#include "analyzer/base/text_stream.h"
 #include "tests/support/unit.h"
 
 static void expect_text(char *actual, const char *wanted) {
@@ -29,6 +30,24 @@ static void long_text_loses_only_its_bad_bytes(void **state) {
     expect_text(valid_text(bytes), wanted);
     free(wanted);
     free(bytes);
+}
+
+static void expect_printed(const char *bytes, size_t most, const char *wanted, size_t width) {
+    char *printed = NULL;
+    FILE *out = open_text(&printed);
+    assert_int_equal(print_text_start(out, bytes, most), width);
+    assert_int_equal(print_text_start(NULL, bytes, most), width);
+    fclose(out);
+    expect_text(printed, wanted);
+}
+
+static void printed_text_cannot_steer_a_terminal(void **state) {
+    (void)state;
+    expect_printed("\x1b[J\t\x7f\xc2\x9b", SIZE_MAX, "\\x1b[J \\x7f\\x9b", 15);
+    expect_printed("\xe2\x80\xa8\xc3\xa9\x9b\xe2\x80", SIZE_MAX, "\\u2028\xc3\xa9\\x9b\\xe2\\x80",
+                   19);
+    expect_printed("\xc3\xa9\nz", 2, "\xc3\xa9\\x0a...", 8);
+    expect_printed("ab", 2, "ab", 2);
 }
 
 static void long_names_lose_their_lists(void **state) {
@@ -61,6 +80,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_and_bytes_become_text),
         cmocka_unit_test(long_text_loses_only_its_bad_bytes),
+        cmocka_unit_test(printed_text_cannot_steer_a_terminal),
         cmocka_unit_test(long_names_lose_their_lists),
         cmocka_unit_test(paths_become_relative_and_uris),
     };
