@@ -20,13 +20,16 @@ include man/Makemodule.am
 include completion/Makemodule.am
 include debian/Makemodule.am
 
+# Tests start in this order, so the two folders with the longest ones come first.
 include tests/Makemodule.am
+include tests/unit/Makemodule.am
 include tests/commands/Makemodule.am
 include tests/explain/Makemodule.am
 include tests/faults/Makemodule.am
 include tests/fuzz/Makemodule.am
 include tests/html/Makemodule.am
 include tests/images/Makemodule.am
+include tests/layers/Makemodule.am
 include tests/library/Makemodule.am
 include tests/probes/Makemodule.am
 include tests/profile/Makemodule.am
@@ -37,4 +40,3 @@ include tests/released/Makemodule.am
 include tests/selection/Makemodule.am
 include tests/storage/Makemodule.am
 include tests/support/Makemodule.am
-include tests/unit/Makemodule.am
