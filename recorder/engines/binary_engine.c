@@ -1,13 +1,19 @@
-#include "recorder/engines/binary_engine.h"
-
+/* The binary engine has the Sanitizer API patch each module as it loads, so that instructions call
+ * the functions of recorder/device/patches.cu. A launch tells them where to record through one word
+ * of callback data.
+ *
+ * Even patches that return at once cost tens of times the kernel. So a module is unpatched while
+ * its launches are left out, and patched again for one that is to be recorded. Unpatching breaks a
+ * graph that has one of the module's kernels. */
 #include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
+#include "recorder/engines/modules.h"
 #include "recorder/engines/quiescence.h"
-#include "recorder/transport/contexts.h"
+#include "recorder/engines/replacements.h"
+#include "recorder/engines/site_tables.h"
 #include "support/message.h"
-#include "support/system.h"
 
 static const struct {
     Sanitizer_InstructionId instruction;
@@ -58,6 +64,7 @@ static const struct {
 };
 
 static pthread_mutex_t patch_lock = PTHREAD_MUTEX_INITIALIZER; /* The Sanitizer API asks for it. */
+static atomic_bool is_frozen;
 
 /* An access to a space that is left out is recorded only if it may order others. */
 static const char *function_of(size_t index) {
@@ -76,143 +83,208 @@ static const char *function_of(size_t index) {
     return patches[index].function;
 }
 
-bool load_patches(const char *path, CUcontext context) {
+bool engines_prepare_context(CUcontext context, const char *patches_path) {
     pthread_mutex_lock(&patch_lock);
-    bool loaded = succeeded(nvidia.sanitizerAddPatchesFromFile(path, context),
+    bool loaded = succeeded(nvidia.sanitizerAddPatchesFromFile(patches_path, context),
                             "load the patches for this GPU");
     pthread_mutex_unlock(&patch_lock);
     return loaded;
 }
 
-bool patch_module(CUmodule handle, const struct cubin *cubin) {
-    bool sees_releases = has_timeout() || (cubin && has_barrier_arrive(cubin));
+static bool patch_module(const struct module *module) {
+    bool sees_releases = has_timeout() || (module->cubin && has_barrier_arrive(module->cubin));
     size_t count = COUNT_OF(patches) - !sees_releases;
     const char *task = "patch a module";
     bool patched = true;
     pthread_mutex_lock(&patch_lock);
     for (size_t i = 0; patched && i < count; i++)
-        patched = succeeded(
-            nvidia.sanitizerPatchInstructions(patches[i].instruction, handle, function_of(i)),
-            task);
-    patched = patched && succeeded(nvidia.sanitizerPatchModule(handle), task);
+        patched = succeeded(nvidia.sanitizerPatchInstructions(patches[i].instruction,
+                                                              module->handle, function_of(i)),
+                            task);
+    patched = patched && succeeded(nvidia.sanitizerPatchModule(module->handle), task);
     pthread_mutex_unlock(&patch_lock);
     return patched;
 }
 
-bool unpatch_module(CUmodule handle) {
+static bool unpatch_module(const struct module *module) {
     pthread_mutex_lock(&patch_lock);
-    bool unpatched = succeeded(nvidia.sanitizerUnpatchModule(handle), "unpatch a module");
+    bool unpatched = succeeded(nvidia.sanitizerUnpatchModule(module->handle), "unpatch a module");
     pthread_mutex_unlock(&patch_lock);
     return unpatched;
 }
 
-/* Switching, and waiting in vain for it, is paid from an allowance that grows with time. */
-#define ALLOWED_SHARE 0.2
-#define FIRST_ALLOWANCE_SECONDS 0.5
-#define LARGEST_ALLOWANCE_SECONDS 2.0
-
-/* Recorded launches take long, but send packets. So may a kernel that waits for ever. */
-static const struct patience no_patience = {0.001, 0.001};
-static const struct patience short_patience = {2, 30};
-static const struct patience long_patience = {10, 60};
-
-static atomic_bool has_stopped;
-static pthread_mutex_t allowance_lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the next two. */
-static double allowance = FIRST_ALLOWANCE_SECONDS;
-static double counted_at;
-static _Thread_local double switch_began_at;
-
-/* Tells whether some is left. */
-static bool spend(double seconds) {
-    pthread_mutex_lock(&allowance_lock);
-    double now = seconds_now();
-    allowance += counted_at > 0 ? ALLOWED_SHARE * (now - counted_at) : 0;
-    allowance = allowance < LARGEST_ALLOWANCE_SECONDS ? allowance : LARGEST_ALLOWANCE_SECONDS;
-    allowance -= seconds;
-    counted_at = now;
-    bool is_left = allowance > 0;
-    pthread_mutex_unlock(&allowance_lock);
-    return is_left;
+static bool has_only_unwanted_kernels(const struct cubin *cubin) {
+    bool has_kernels = false;
+    for (size_t i = 1; selection()->omits_launches && cubin && i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        if (symbol.type != STT_FUNC || !symbol.is_kernel)
+            continue;
+        if (is_kernel_wanted(symbol.name))
+            return false;
+        has_kernels = true;
+    }
+    return has_kernels;
 }
 
-/* A wait that succeeds is free, since the GPU works meanwhile. */
-static bool begin_switch(struct context *context, struct patience patience) {
-    double start = seconds_now();
-    bool has_begun = gate_close(context, patience);
-    switch_began_at = seconds_now();
-    if (!has_begun)
-        spend(2 * (switch_began_at - start));
-    return has_begun;
+static bool load_module(struct module *module) {
+    bool is_wanted = !has_only_unwanted_kernels(module->cubin);
+    module->binary.is_patchable = is_wanted;
+    module->binary.unpatched_for = is_wanted ? RT_RECORDED : RT_OMITTED_BY_NAME;
+    return !is_wanted || patch_module(module);
 }
 
-bool begin_optional_switch(struct context *context) {
-    return spend(0) && begin_switch(context, short_patience);
+static void unload_module(struct module *module) {
+    lines_close(module->binary.lines);
 }
 
-bool begin_switch_if_idle(struct context *context) {
-    return begin_switch(context, no_patience);
+void engines_freeze_code(void) {
+    is_frozen = true;
 }
 
-void end_switch(void) {
-    gate_open();
-    spend(seconds_now() - switch_began_at);
+static bool may_change(const struct module *module) {
+    return module->binary.is_patchable && !module->is_in_graph && !is_frozen;
 }
 
-void stop_switching(void) {
-    has_stopped = true;
-}
-
-static bool may_switch(const struct module *module) {
-    return !module->plan && module->is_wanted && !module->is_in_graph && !has_stopped;
-}
-
-void rest_module(struct module *module, enum rt_omission reason) {
+static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission reason) {
+    struct module *module = kernel->module;
     struct context *context = module->context;
-    if (module->rest || !may_switch(module) || context->has_long_kernels ||
-        !begin_optional_switch(context))
-        return;
-    if (!module->rest && may_switch(module) && unpatch_module(module->handle)) {
-        module->rest = reason;
+    if (module->binary.unpatched_for || !may_change(module) || context->has_long_kernels ||
+        !begin_code_change(context, IF_AFFORDABLE))
+        return NULL;
+    if (!module->binary.unpatched_for && may_change(module) && unpatch_module(module)) {
+        module->binary.unpatched_for = reason;
         context->unpatched_modules++;
     }
-    end_switch();
+    end_code_change();
+    return NULL;
 }
 
-/* Kernels that have once outlasted the patience will do so again. */
-static bool begin_waking(struct context *context) {
-    if (is_capturing() || has_stopped)
+/* Kernels that have once outlasted the longest wait will do so again. */
+static bool begin_repatching(struct context *context) {
+    if (is_capturing() || is_frozen)
         return false;
     if (context->has_long_kernels)
-        return begin_optional_switch(context);
-    if (begin_switch(context, long_patience))
+        return begin_code_change(context, IF_AFFORDABLE);
+    if (begin_code_change(context, REQUIRED))
         return true;
     context->has_long_kernels = true;
     return false;
 }
 
-static void patch_again(void *item, void *context) {
+static void repatch(void *item, void *context) {
     struct module *module = item;
-    if (module->context != context || !module->rest || !may_switch(module))
+    if (module->context != context || !module->binary.unpatched_for || !may_change(module))
         return;
     module->context->unpatched_modules--;
-    if (patch_module(module->handle, module->code.cubin))
-        module->rest = RT_RECORDED;
+    if (patch_module(module))
+        module->binary.unpatched_for = RT_RECORDED;
     else
-        module->is_wanted = false;
+        module->binary.is_patchable = false;
 }
 
-/* Another thread may close the gate again before this one is back through it. */
-void wake_module(struct module *module) {
-    while (module->rest && may_switch(module) && begin_waking(module->context)) {
-        patch_again(module, module->context);
-        end_switch();
+/* Another thread may unpatch it again before this one has the shared lock back. */
+static void provide_recording_code(struct kernel *kernel) {
+    struct module *module = kernel->module;
+    while (module->binary.unpatched_for && may_change(module) &&
+           begin_repatching(module->context)) {
+        repatch(module, module->context);
+        end_code_change();
     }
 }
 
-void wake_modules(struct context *context) {
-    while (context->unpatched_modules && begin_waking(context)) {
-        visit_modules(patch_again, context);
+void engines_expect_any_launch(struct context *context) {
+    while (context->unpatched_modules && begin_repatching(context)) {
+        visit_modules(repatch, context);
         context->unpatched_modules = 0; /* Some may be unloaded, or in a graph. */
-        end_switch();
+        end_code_change();
     }
 }
+
+static bool is_launched(const struct kernel *kernel, const Sanitizer_LaunchData *data) {
+    return data->function == kernel->handle;
+}
+
+static enum rt_omission final_omission(const struct kernel *kernel, enum rt_omission chosen) {
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    enum rt_omission unpatched_for = kernel->module->binary.unpatched_for;
+    if (!chosen && unpatched_for && !atomic_flag_test_and_set(&has_warned))
+        message("leaving out chosen launches of %s, and perhaps others: the GPU did not come to "
+                "rest for their code to be patched again",
+                kernel->name);
+    return chosen ? chosen : unpatched_for;
+}
+
+static bool find_pc(void *handle, const char *function, uint64_t *pc) {
+    uint64_t size = 0;
+    return nvidia.sanitizerGetFunctionPcAndSize(handle, function, pc, &size) == SANITIZER_SUCCESS;
+}
+
+static void describe(struct kernel *kernel, bool needs_sites) {
+    struct module *module = kernel->module;
+    if (!module->binary.unpatched_for && !kernel->binary.first_pc) {
+        uint64_t pc = 0;
+        find_pc(module->handle, kernel->name, &pc);
+        kernel->binary.first_pc = pc;
+    }
+    if (!needs_sites)
+        return;
+    const char *reason = reason_for_binary_engine(module->cubin, kernel->name);
+    if (is_inline_engine_demanded())
+        message("the binary engine records %s: %s", kernel->name, reason);
+    if (!module->binary.has_opened_lines && module->cubin)
+        module->binary.lines = lines_open(module->cubin);
+    module->binary.has_opened_lines = true;
+    struct loaded_code code = {module->cubin,  module->binary.lines,  find_pc,
+                               module->handle, annotation_tables_add, &module->context->tables};
+    kernel->binary.table = write_kernel(&code, kernel->id, kernel->name, reason);
+}
+
+static bool sees_clusters(const struct kernel *kernel) {
+    (void)kernel;
+    return true;
+}
+
+/* The nodes of a graph share one word, so the patches stay active once one of them is recorded. The
+ * drain drops the packets of those that are left out, which are not in flight. */
+static void set_callback_data(const struct kernel *kernel, const struct rt_launch *launch,
+                              const Sanitizer_LaunchData *data, struct submission *submission) {
+    struct context *context = kernel->module->context;
+    uint32_t table = kernel->binary.table;
+    if (launch->graph.node)
+        annotation_tables_list(&context->tables, kernel->binary.first_pc, table);
+    submission->has_recorded_patches =
+        !launch->omission || (launch->graph.node && submission->has_recorded_patches);
+    uintptr_t bits =
+        submission->has_recorded_patches
+            ? callback_word(context->device_state, launch->graph.node ? SEE_DIRECTORY : table,
+                            submission->serial)
+            : NO_CALLBACKS;
+    const void *callback_data = (const void *)bits; /* NOLINT(performance-no-int-to-ptr) */
+    succeeded(nvidia.sanitizerSetLaunchCallbackData(data->hLaunch, data->function, data->hStream,
+                                                    callback_data),
+              "attach the recorder to a launch");
+}
+
+static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
+                         const Sanitizer_LaunchData *data, struct submission *submission) {
+    uint64_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    if (!launch->omission)
+        expect_packets(kernel->module->context, launch, data->gridId,
+                       binary_launch_tag(submission->serial, data->gridId),
+                       (threads + RT_WARP_LANES - 1) / RT_WARP_LANES, submission);
+    if (!kernel->module->binary.unpatched_for)
+        set_callback_data(kernel, launch, data, submission);
+}
+
+const struct engine binary_engine = {
+    .id = RT_ENGINE_BINARY,
+    .load_module = load_module,
+    .unload_module = unload_module,
+    .provide_recording_code = provide_recording_code,
+    .provide_native_code = provide_native_code,
+    .is_launched = is_launched,
+    .final_omission = final_omission,
+    .describe_kernel = describe,
+    .sees_clusters = sees_clusters,
+    .begin_launch = begin_launch,
+};

@@ -1,18 +1,18 @@
-/* Finds what the recorder keeps about an object of the driver's. Each item starts with its handle.
- */
+/* A map with a lock, from the driver's handles to what the recorder keeps about their objects. */
 #ifndef RACETAPE_ENGINES_HANDLES_H
 #define RACETAPE_ENGINES_HANDLES_H
 
+#include "support/map.h"
+
 #include <pthread.h>
-#include <stdbool.h>
 
 struct handles {
-    pthread_mutex_t lock; /* Guards the tree, and not its items. */
-    void *tree;
+    pthread_mutex_t lock; /* Guards the map, and not its items. */
+    struct map map;
 };
 
 /* False if memory runs out. */
-bool handles_add(struct handles *handles, void *item);
+bool handles_add(struct handles *handles, const void *handle, void *item);
 
 /* These return NULL where there is none. */
 void *handles_find(struct handles *handles, const void *handle);

@@ -1,7 +1,16 @@
-#include "recorder/engines/inline_engine.h"
-
+/* The inline engine records modules whose PTX was rewritten as they were loaded (replacements.h).
+ * Such a module finds the pool through a variable, so a launch needs nothing from the host.
+ *
+ * If launches may be left out, each kernel has a clone in its module: a copy without
+ * instrumentation. To run natively, a launch call gets the clone in place of the kernel. Where that
+ * is not possible, as in a graph, the kernel sends its packets and the drain drops them. A kernel
+ * that the filters exclude by name is not rewritten at all. */
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/engines/binary_engine.h"
+#include "recorder/config/selection/selection.h"
+#include "recorder/engines/modules.h"
+#include "recorder/engines/quiescence.h"
+#include "recorder/engines/step_tables.h"
+#include "recorder/output/output.h"
 #include "support/text.h"
 
 #include <stdio.h>
@@ -17,58 +26,112 @@ static const CUfunction_attribute settable[] = {
     CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
 };
 
-static atomic_uint_fast64_t settings = 1;
+static atomic_uint_fast64_t attributes_version = 1;
 
-void kernel_settings_changed(void) {
-    settings++;
+static bool load_module(struct module *module) {
+    CUdeviceptr variable = 0;
+    size_t size = 0;
+    if (nvidia.cuModuleGetGlobal_v2(&variable, &size, module->handle, STATE_VARIABLE) ==
+        CUDA_SUCCESS)
+        return context_send_state(module->context, variable);
+    recording_failed("cannot find the recorder's variable in a rewritten module");
+    return false;
 }
 
-bool is_twin(const char *name) {
-    return name && starts_with(name, PLAIN_PREFIX);
+void engines_attributes_changed(void) {
+    attributes_version++;
 }
 
-static bool copy_settings(CUfunction kernel, CUfunction twin) {
+static bool copy_attributes(CUfunction kernel, CUfunction clone) {
     for (size_t i = 0; i < COUNT_OF(settable); i++) {
         int wanted = 0;
         int present = 0;
         nvidia.cuFuncGetAttribute(&wanted, settable[i], kernel);
-        nvidia.cuFuncGetAttribute(&present, settable[i], twin);
+        nvidia.cuFuncGetAttribute(&present, settable[i], clone);
         if (wanted != present &&
-            nvidia.cuFuncSetAttribute(twin, settable[i], wanted) != CUDA_SUCCESS)
+            nvidia.cuFuncSetAttribute(clone, settable[i], wanted) != CUDA_SUCCESS)
             return false;
     }
     return true;
 }
 
-/* Within a switch, since loading may wait for running kernels. Reading attributes completes it. */
-static CUfunction load_twin(const struct kernel *kernel) {
+/* Loading may wait for running kernels, so it counts as a change of code. Reading the attributes
+ * completes it. */
+static void load_clone(struct kernel *kernel, enum urgency urgency) {
+    if (!begin_code_change(kernel->module->context, urgency))
+        return;
     char *name = NULL;
-    CUfunction twin = NULL;
+    CUfunction clone = NULL;
     if (asprintf(&name, PLAIN_PREFIX "%s", kernel->name) >= 0) {
-        if (nvidia.cuModuleGetFunction(&twin, kernel->module->handle, name) == CUDA_SUCCESS)
-            copy_settings(kernel->handle, twin);
+        if (nvidia.cuModuleGetFunction(&clone, kernel->module->handle, name) == CUDA_SUCCESS)
+            copy_attributes(kernel->handle, clone);
         free(name);
     }
-    return twin;
+    kernel->clone.handle = clone;
+    end_code_change();
 }
 
-void prepare_twin(struct kernel *kernel) {
-    if (kernel->twin || atomic_flag_test_and_set(&kernel->has_prepared_twin) ||
-        !begin_switch_if_idle(kernel->module->context))
-        return;
-    kernel->twin = load_twin(kernel);
-    end_switch();
+/* The kernel itself always records. But loading the clone at its first launch, if nothing runs,
+ * spares a wait later. */
+static void preload_clone(struct kernel *kernel) {
+    if (!kernel->clone.handle && !atomic_flag_test_and_set(&kernel->clone.was_preloaded))
+        load_clone(kernel, ONLY_IF_IDLE);
 }
 
-CUfunction twin_of(struct kernel *kernel) {
-    uint64_t present = settings;
-    if (!kernel->twin && begin_optional_switch(kernel->module->context)) {
-        kernel->twin = load_twin(kernel);
-        end_switch();
-    }
-    if (!kernel->twin ||
-        (kernel->twin_settings != present && !copy_settings(kernel->handle, kernel->twin)))
+static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission reason) {
+    (void)reason;
+    if (!is_named_kernel_wanted(kernel->named))
         return NULL;
-    kernel->twin_settings = present;
-    return kernel->twin;
+    preload_clone(kernel);
+    uint64_t version = attributes_version;
+    if (!kernel->clone.handle)
+        load_clone(kernel, IF_AFFORDABLE);
+    if (!kernel->clone.handle || (kernel->clone.attributes_version != version &&
+                                  !copy_attributes(kernel->handle, kernel->clone.handle)))
+        return NULL;
+    kernel->clone.attributes_version = version;
+    return kernel->clone.handle;
 }
+
+static bool is_clone(const Sanitizer_LaunchData *data) {
+    return data->functionName && starts_with(data->functionName, PLAIN_PREFIX);
+}
+
+static bool is_launched(const struct kernel *kernel, const Sanitizer_LaunchData *data) {
+    return data->function == kernel->handle || is_clone(data);
+}
+
+static enum rt_omission final_omission(const struct kernel *kernel, enum rt_omission chosen) {
+    (void)kernel;
+    return chosen;
+}
+
+static void describe(struct kernel *kernel, bool needs_sites) {
+    if (needs_sites)
+        write_inline_kernel(kernel->module->plan, kernel->module->cubin, kernel->id, kernel->name);
+}
+
+static bool sees_clusters(const struct kernel *kernel) {
+    return kernel->module->plan->sees_clusters;
+}
+
+static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
+                         const Sanitizer_LaunchData *data, struct submission *submission) {
+    if (is_named_kernel_wanted(kernel->named) && !is_clone(data))
+        expect_packets(kernel->module->context, launch, data->gridId,
+                       logged_flight_name(data->gridId),
+                       launch->block[0] * launch->block[1] * launch->block[2], submission);
+}
+
+const struct engine inline_engine = {
+    .id = RT_ENGINE_INLINE,
+    .variable_prefix = "racetape_",
+    .load_module = load_module,
+    .provide_recording_code = preload_clone,
+    .provide_native_code = provide_native_code,
+    .is_launched = is_launched,
+    .final_omission = final_omission,
+    .describe_kernel = describe,
+    .sees_clusters = sees_clusters,
+    .begin_launch = begin_launch,
+};

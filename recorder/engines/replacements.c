@@ -7,8 +7,8 @@
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
+#include "recorder/engines/engine.h"
 #include "recorder/output/output.h"
-#include "recorder/transport/contexts.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -27,7 +27,7 @@ struct replacement {
     struct replacement *next;
     char marker[sizeof MARKER_PREFIX + 32];
     char *source;
-    void *cubin; /* NULL if the rewriting has failed, and holds the reason. */
+    void *cubin; /* NULL if the rewriting has failed. That holds the reason. */
     size_t cubin_size;
     struct rewriting rewriting;
 };
@@ -133,14 +133,14 @@ static const struct replacement *replacement_for(const void *image) {
     return replacement && replacement->cubin ? replacement : NULL;
 }
 
-void replace_image(const void **image) {
+void engines_image_loading(const void **image) {
     const struct replacement *replacement = replacement_for(*image);
     if (replacement)
         *image = replacement->cubin;
 }
 
 /* The driver reads the file within the call, so it stays open until this thread loads the next. */
-void replace_file(const char **path) {
+void engines_file_loading(const char **path) {
     static _Thread_local char stand_in[sizeof "/proc/self/fd/2147483647"];
     static _Thread_local int kept = -1;
     char *image = *path ? read_image(*path) : NULL;

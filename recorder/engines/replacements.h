@@ -1,16 +1,15 @@
-/* Has the driver load rewritten modules in the place of the program's, and remembers why not. */
+/* Has the driver load rewritten modules in place of the program's. A replacement is the cubin that
+ * ptxas has made of one rewritten PTX text, or the reason why there is none. It is kept for the
+ * life of the process, since the driver may read it at any later time.
+ *
+ * NVIDIA does not promise that the driver takes a replaced parameter. So each replacement has a
+ * marker, a variable named after its hash, and a module counts as rewritten only if it arrives with
+ * one. */
 #ifndef RACETAPE_ENGINES_REPLACEMENTS_H
 #define RACETAPE_ENGINES_REPLACEMENTS_H
 
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/rewrite/rewrite.h"
-
-/* `image` is the parameter of a call that is about to load it. What takes its place stays for good,
- * since the driver may read it at any later time. */
-void replace_image(const void **image);
-
-/* The same for a call that names a file. */
-void replace_file(const char **path);
 
 /* NULL unless it is a rewritten module. */
 const struct plan *plan_of_module(const struct cubin *cubin);

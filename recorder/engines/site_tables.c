@@ -92,15 +92,16 @@ static struct code read_function(const struct loaded_code *code, size_t symbol,
     return decoded;
 }
 
-static uint32_t keep_notes(const struct loaded_code *code, const struct code *functions,
-                           size_t entry, struct rt_kernel *kernel) {
+static uint32_t keep_annotations(const struct loaded_code *code, const struct code *functions,
+                                 size_t entry, struct rt_kernel *kernel) {
     struct flow flow;
-    struct kernel_notes notes = {NULL, RT_UNRECORDED_CODE};
+    struct kernel_notes annotations = {NULL, RT_UNRECORDED_CODE};
     if (flow_build(&flow, functions, code->cubin->symbol_count, entry))
-        notes = make_notes(&flow);
-    uint32_t table = notes.table ? code->keep_table(code->tables, notes.table) : 0;
-    kernel->unrecorded |= notes.unrecorded | (notes.table && !table ? RT_UNRECORDED_FENCE : 0);
-    free(notes.table);
+        annotations = make_notes(&flow);
+    uint32_t table = annotations.table ? code->keep_table(code->tables, annotations.table) : 0;
+    kernel->unrecorded |=
+        annotations.unrecorded | (annotations.table && !table ? RT_UNRECORDED_FENCE : 0);
+    free(annotations.table);
     flow_release(&flow);
     return table;
 }
@@ -117,7 +118,7 @@ static uint32_t write_functions(const struct loaded_code *code, size_t entry, co
     for (size_t i = 0; i < count; i++)
         if (reached[i])
             decoded[i] = read_function(code, i, kernel);
-    uint32_t table = keep_notes(code, decoded, entry, kernel);
+    uint32_t table = keep_annotations(code, decoded, entry, kernel);
     struct grid_waits waits = find_grid_waits(decoded, count, entry);
     kernel->unrecorded |= waits.facts ? 0 : RT_UNRECORDED_CODE;
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,6 @@
-/* Describes a kernel in the trace: its sites and those of its callees, and its shared variables. */
+/* Describes a kernel of the binary engine in the trace, from its machine code: its sites and those
+ * of its callees, and its shared variables. It also makes the kernel's annotation table for the
+ * patches. It calls nothing in CUDA, so the tests run it on cubins. */
 #ifndef RACETAPE_ENGINES_SITE_TABLES_H
 #define RACETAPE_ENGINES_SITE_TABLES_H
 
@@ -17,7 +19,7 @@ struct loaded_code {
     void *tables;
 };
 
-/* Returns the number of its note table, or 0. */
+/* Returns the number of its annotation table, or 0. */
 uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name,
                       const char *engine_reason);
 

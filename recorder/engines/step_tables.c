@@ -32,7 +32,7 @@ static uint64_t flags_of_variant(unsigned variant) {
 /* `variants` has each enum rt_site_variant that the kernel can reach. */
 static void write_function(const struct function_plan *function, unsigned variants,
                            struct rt_kernel *kernel) {
-    FOR_EACH_IN (planned, function->sites) {
+    FOR_EACH (planned, function->sites) {
         struct rt_site site = planned->site;
         site.kernel = kernel->id;
         site.frame = write_site_frames(function, planned);
@@ -46,7 +46,7 @@ static void write_function(const struct function_plan *function, unsigned varian
                 output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
         }
     }
-    FOR_EACH_IN (step, function->steps) {
+    FOR_EACH (step, function->steps) {
         struct rt_record record = {RT_RECORD_STEP, .step = *step};
         record.step.kernel = kernel->id;
         output_record(&record);
@@ -59,11 +59,11 @@ static void write_function(const struct function_plan *function, unsigned varian
 static size_t find_functions(const struct plan *plan, const char *name,
                              const struct function_plan **found) {
     size_t count = 0;
-    FOR_EACH_IN (function, plan->functions)
+    FOR_EACH (function, plan->functions)
         if (!count && function->is_kernel && strcmp(function->name, name) == 0)
             found[count++] = function;
     for (size_t i = 0; i < count; i++) {
-        FOR_EACH_IN (callee, found[i]->callees) {
+        FOR_EACH (callee, found[i]->callees) {
             size_t at = 0;
             while (at < count && found[at] != &plan->functions.items[*callee])
                 at++;

@@ -1,4 +1,5 @@
-/* Describes a kernel of a rewritten module in the trace: its sites and steps, and its callees'. */
+/* Describes a kernel of the inline engine in the trace, from its module's plan: its sites and
+ * steps, and those of its callees. */
 #ifndef RACETAPE_ENGINES_STEP_TABLES_H
 #define RACETAPE_ENGINES_STEP_TABLES_H
 

@@ -31,12 +31,13 @@ static const char *error_name(enum rt_api api, int code) {
     return name;
 }
 
-bool returns_status(const char *function) {
+/* A few calls return something else. */
+static bool returns_status(const char *function) {
     return !strstr(function, "GetErrorString") && !strstr(function, "GetErrorName") &&
            !strstr(function, "CreateChannelDesc");
 }
 
-void write_if_failed(enum rt_api api, const char *function, int code) {
+static void write_if_failed(enum rt_api api, const char *function, int code) {
     /* Programs poll for readiness by the million. */
     if (code == 0 || code == CUDA_ERROR_NOT_READY || !returns_status(function))
         return;
@@ -57,38 +58,37 @@ static void run_handlers(enum rt_api api, Sanitizer_CallbackId id,
         driver_call_reported(id, call);
 }
 
-static enum attention attention_to(enum rt_api api, Sanitizer_CallbackId id,
-                                   const Sanitizer_CallbackData *call) {
-    static _Atomic(enum attention) by_id[MAX_CALLS][2][2];
+static enum handling handling_of(enum rt_api api, Sanitizer_CallbackId id,
+                                 const Sanitizer_CallbackData *call) {
+    static _Atomic(enum handling) by_id[MAX_CALLS][2][2];
     if (id >= MAX_CALLS)
-        return ATTENTION_FULL;
+        return HANDLING_FULL;
     bool is_driver = api == RT_API_DRIVER;
-    _Atomic(enum attention) *known =
+    _Atomic(enum handling) *cached =
         &by_id[id][is_driver][call->callbackSite == SANITIZER_API_ENTER];
-    if (*known == ATTENTION_UNKNOWN) {
-        enum attention request =
-            selection()->omits_launches ? attention_to_request(api, id, call) : ATTENTION_NONE;
-        enum attention effect = is_driver ? attention_to_driver_call(id, call) : ATTENTION_NONE;
-        *known = request > effect ? request : effect;
+    if (*cached == HANDLING_UNKNOWN) {
+        enum handling request =
+            selection()->omits_launches ? handling_of_request(api, id, call) : HANDLING_NONE;
+        enum handling effect = is_driver ? handling_of_driver_call(id, call) : HANDLING_NONE;
+        *cached = request > effect ? request : effect;
     }
-    return *known;
+    return *cached;
 }
 
-/* True when the thread's outermost call has returned: what the runtime asks of the driver is its
- * own affair. The call that loaded the recorder may leave without having entered. */
-static inline bool follow_call(struct thread_state *thread, enum attention attention,
-                               enum rt_api api, Sanitizer_CallbackId id,
-                               const Sanitizer_CallbackData *call) {
+/* True when the thread's outermost call has returned: what the runtime asks of the driver is not
+ * the program's doing. The call that loaded the recorder may leave without having entered. */
+static inline bool follow_call(struct thread_state *thread, enum handling handling, enum rt_api api,
+                               Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
     bool enters = call->callbackSite == SANITIZER_API_ENTER;
     if (enters && thread->call_depth++ == 0 && thread->call_had_effect)
         launch_call_ended(false);
-    if (attention >= ATTENTION_BRIEF) {
+    if (handling >= HANDLING_FAST) {
         thread->call_had_effect = true;
         run_handlers(api, id, call);
-    } else if (attention == ATTENTION_GATE && enters) {
-        gate_enter();
-    } else if (attention == ATTENTION_GATE) {
-        gate_leave();
+    } else if (handling == HANDLING_LOCK && enters) {
+        quiescence_enter();
+    } else if (handling == HANDLING_LOCK) {
+        quiescence_leave();
     }
     return !enters && (thread->call_depth == 0 || --thread->call_depth == 0);
 }
@@ -99,12 +99,12 @@ static bool ends_failure_or_graph(const struct thread_state *thread,
            (result_of(call) != 0 || (thread->call_had_effect && is_graph_call()));
 }
 
-bool pass_routine_call(struct thread_state *thread, enum rt_api api, Sanitizer_CallbackId id,
-                       const Sanitizer_CallbackData *call) {
-    enum attention attention = attention_to(api, id, call);
-    if (attention == ATTENTION_FULL || ends_failure_or_graph(thread, call))
+bool try_fast_path(struct thread_state *thread, enum rt_api api, Sanitizer_CallbackId id,
+                   const Sanitizer_CallbackData *call) {
+    enum handling handling = handling_of(api, id, call);
+    if (handling == HANDLING_FULL || ends_failure_or_graph(thread, call))
         return false;
-    if (follow_call(thread, attention, api, id, call) && thread->call_had_effect) {
+    if (follow_call(thread, handling, api, id, call) && thread->call_had_effect) {
         thread->call_had_effect = false;
         launch_call_ended(false);
     }
@@ -113,7 +113,7 @@ bool pass_routine_call(struct thread_state *thread, enum rt_api api, Sanitizer_C
 
 void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
                        const Sanitizer_CallbackData *call) {
-    if (!follow_call(&this_thread, ATTENTION_FULL, api, id, call))
+    if (!follow_call(&this_thread, HANDLING_FULL, api, id, call))
         return;
     this_thread.call_had_effect = false;
     int code = result_of(call);

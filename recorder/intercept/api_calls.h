@@ -1,3 +1,6 @@
+/* Follows the nested calls of the driver and runtime APIs. It hands each to driver_calls.h and
+ * launch_requests.h, and ends what the thread's outermost call has begun when that returns. If it
+ * has failed, a record says so, and the analyzer judges it. */
 #ifndef RACETAPE_INTERCEPT_API_CALLS_H
 #define RACETAPE_INTERCEPT_API_CALLS_H
 
@@ -5,19 +8,10 @@
 #include "recorder/output/threads.h"
 #include "recorder/transport/nvidia.h"
 
-/* Records the calls of the driver and runtime APIs that fail. The analyzer judges them. */
-
-/* A few calls return something else. */
-bool returns_status(const char *function);
-
-void write_if_failed(enum rt_api api, const char *function, int code);
-
-/* Follows the nested calls of the driver and runtime APIs, and hands each to its handlers. */
-
 /* One call of a library may cause dozens of callbacks. This does all that most of them need, with
  * no cancellation point and no change to errno. After false, api_call_reported must follow. */
-bool pass_routine_call(struct thread_state *thread, enum rt_api api, Sanitizer_CallbackId id,
-                       const Sanitizer_CallbackData *call);
+bool try_fast_path(struct thread_state *thread, enum rt_api api, Sanitizer_CallbackId id,
+                   const Sanitizer_CallbackData *call);
 
 void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
                        const Sanitizer_CallbackData *call);

@@ -1,6 +1,6 @@
 #include "recorder/intercept/driver_calls.h"
 
-#include "recorder/engines/replacements.h"
+#include "recorder/engines/engine.h"
 #include "recorder/intercept/launches.h"
 #include "recorder/intercept/memory_calls.h"
 #include "recorder/intercept/streams.h"
@@ -29,7 +29,7 @@ enum role {
 };
 
 /* The parameter is an image, a new stream's flags, or else the stream. */
-static const struct known_call calls[] = {
+static const struct call_rule calls[] = {
     {"cuLaunchKernelEx*", ROLE_CONFIGURES_LAUNCH},
     {"cuLibraryLoadData*", ROLE_LOADS_IMAGE, 1},
     {"cuModuleLoadData*", ROLE_LOADS_IMAGE, 1},
@@ -69,36 +69,36 @@ static const struct known_call calls[] = {
     {"*", ROLE_NONE},
 };
 
-static struct calls_by_id by_id;
+static struct rule_cache by_id;
 
-static void call_entered(const struct known_call *known, const Sanitizer_CallbackData *call) {
-    if (known->role == ROLE_CONFIGURES_LAUNCH) {
+static void call_entered(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
+    if (rule->role == ROLE_CONFIGURES_LAUNCH) {
         launches_configured(*parameter(call, 0));
-    } else if (known->role == ROLE_LOADS_IMAGE) {
+    } else if (rule->role == ROLE_LOADS_IMAGE) {
         /* The driver goes on with what it finds here, though NVIDIA does not promise that. */
-        replace_image((const void **)parameter(call, known->parameter));
-    } else if (known->role == ROLE_LOADS_FILE) {
-        replace_file((const char **)parameter(call, known->parameter));
-    } else if (known->role == ROLE_MAY_COPY_ARRAY) {
+        engines_image_loading((const void **)parameter(call, rule->parameter));
+    } else if (rule->role == ROLE_LOADS_FILE) {
+        engines_file_loading((const char **)parameter(call, rule->parameter));
+    } else if (rule->role == ROLE_MAY_COPY_ARRAY) {
         take_reported(EFFECT_COPY);
-    } else if (known->role == ROLE_ORDERS_CONTEXT) {
+    } else if (rule->role == ROLE_ORDERS_CONTEXT) {
         take_reported(EFFECT_EVENT);
-    } else if (known->role == ROLE_MOVES_TENSOR_MAP) {
+    } else if (rule->role == ROLE_MOVES_TENSOR_MAP) {
         tensor_map_moving(*parameter(call, 0));
-    } else if (known->role == ROLE_ALLOCATES) {
+    } else if (rule->role == ROLE_ALLOCATES) {
         allocations_are_requested(true);
-    } else if (known->role >= ROLE_NAMES_STREAM && known->role <= ROLE_SIGNALS_BY_WRITING) {
-        CUstream stream = *parameter(call, known->parameter);
+    } else if (rule->role >= ROLE_NAMES_STREAM && rule->role <= ROLE_SIGNALS_BY_WRITING) {
+        CUstream stream = *parameter(call, rule->parameter);
         bool is_own = !stream && strstr(call->functionName, "_ptsz");
         stream_call_entered(is_own ? CU_STREAM_PER_THREAD : stream);
     }
 }
 
-static void call_succeeded(const struct known_call *known, const Sanitizer_CallbackData *call) {
-    enum role role = (enum role)known->role;
+static void call_succeeded(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
+    enum role role = (enum role)rule->role;
     if (role == ROLE_CREATES_STREAM) {
         stream_call_entered(*(CUstream *)*parameter(call, 0));
-        stream_created(call->context, *(const unsigned *)parameter(call, known->parameter));
+        stream_created(call->context, *(const unsigned *)parameter(call, rule->parameter));
     } else if (role == ROLE_ASKS_EVENT) {
         host_waited_for_event(*parameter(call, 0));
     } else if (role == ROLE_TIMES_EVENTS) {
@@ -123,24 +123,23 @@ static void call_succeeded(const struct known_call *known, const Sanitizer_Callb
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
 }
 
-enum attention attention_to_driver_call(Sanitizer_CallbackId id,
-                                        const Sanitizer_CallbackData *call) {
-    enum role role = (enum role)look_up(calls, &by_id, id, call->functionName)->role;
+enum handling handling_of_driver_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
+    enum role role = (enum role)find_rule(calls, &by_id, id, call->functionName)->role;
     if (role == ROLE_CONFIGURES_LAUNCH || role == ROLE_NAMES_STREAM)
-        return ATTENTION_BRIEF;
-    return role == ROLE_NONE ? ATTENTION_NONE : ATTENTION_FULL;
+        return HANDLING_FAST;
+    return role == ROLE_NONE ? HANDLING_NONE : HANDLING_FULL;
 }
 
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
-    const struct known_call *known = look_up(calls, &by_id, id, call->functionName);
-    if (known->role == ROLE_NONE)
+    const struct call_rule *rule = find_rule(calls, &by_id, id, call->functionName);
+    if (rule->role == ROLE_NONE)
         return;
     if (call->callbackSite == SANITIZER_API_ENTER) {
-        call_entered(known, call);
+        call_entered(rule, call);
         return;
     }
     if (*(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
-        call_succeeded(known, call);
+        call_succeeded(rule, call);
     allocations_are_requested(false);
     stream_call_left();
 }

@@ -6,33 +6,24 @@
 #include "recorder/intercept/streams.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/contexts.h"
+#include "support/vector.h"
 
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct instance {
-    CUgraphExec handle; /* First, since the tree is sorted by it. */
-    void *nodes;        /* A tree of those that are described. */
+    CUgraphExec handle;
+    struct map nodes; /* The set of those that are described. */
     bool has_children;
 };
 
 /* The program keeps each instance to one thread. */
 static struct handles instances = {PTHREAD_MUTEX_INITIALIZER};
 
-static int compare_nodes(const void *left, const void *right) {
-    return memcmp(&left, &right, sizeof left);
-}
-
-static void keep_node(void *node) {
-    (void)node;
-}
-
-void forget_graph(CUgraphExec instance) {
-    struct instance *known = handles_take(&instances, instance);
-    if (known)
-        tdestroy(known->nodes, keep_node);
-    free(known);
+static void forget_graph(CUgraphExec handle) {
+    struct instance *instance = handles_take(&instances, handle);
+    if (instance)
+        map_release(&instance->nodes);
+    free(instance);
 }
 
 static void write_edge(const struct instance *instance, uint64_t from, uint64_t to,
@@ -59,7 +50,7 @@ static uint64_t end_of(CUgraphNode node) {
 /* The edges into a node. With `parent`, that is also one from the node that holds its graph. */
 static void write_node(struct instance *instance, CUgraphNode node, CUgraphNode parent) {
     size_t count = 0;
-    tsearch(node, &instance->nodes, compare_nodes);
+    map_try_put(&instance->nodes, (uintptr_t)node, 1);
     if (nvidia.cuGraphNodeGetDependencies_v2(node, NULL, NULL, &count) != CUDA_SUCCESS)
         return;
     CUgraphNode *sources = allocate_or_fail(count + 1, sizeof(CUgraphNode));
@@ -96,35 +87,32 @@ static void write_graph(struct instance *instance, CUgraph graph, CUgraphNode pa
     free(nodes);
 }
 
-void describe_graph(CUgraphExec instance, CUgraph graph) {
-    forget_graph(instance);
-    struct instance *known = allocate_or_fail(1, sizeof *known);
-    if (!known)
+static void describe_graph(CUgraphExec handle, CUgraph graph) {
+    forget_graph(handle);
+    struct instance *instance = allocate_or_fail(1, sizeof *instance);
+    if (!instance)
         return;
-    known->handle = instance;
-    write_edge(known, 0, 0, NULL);
-    write_graph(known, graph, NULL);
-    handles_add(&instances, known);
+    instance->handle = handle;
+    write_edge(instance, 0, 0, NULL);
+    write_graph(instance, graph, NULL);
+    handles_add(&instances, handle, instance);
 }
 
-void describe_node(CUgraphExec instance, CUgraphNode node) {
-    struct instance *known = handles_find(&instances, instance);
+/* Once the program has destroyed a graph, its instance launches copies of the nodes. This describes
+ * a node that describe_graph has not seen, if it can. */
+static void describe_node(CUgraphExec handle, CUgraphNode node) {
+    struct instance *instance = handles_find(&instances, handle);
     /* A copy does not tell which child graph it is part of. */
-    if (known && !known->has_children && !tfind(node, &known->nodes, compare_nodes))
-        write_node(known, node, NULL);
+    if (instance && !instance->has_children && !map_get(&instance->nodes, (uintptr_t)node))
+        write_node(instance, node, NULL);
 }
-
-struct launched_node {
-    struct launched_node *next;
-    CUgraphNode handle;
-};
 
 struct graph_call {
     CUgraphExec instance;
     CUgraph instantiated;
     struct rt_graph_launch launch;
-    struct launched_node *nodes;
-    bool signals; /* With the host, or through events or values outside the graph. */
+    VECTOR(CUgraphNode) nodes; /* Those that it has launched. */
+    bool signals;              /* With the host, or through events or values outside the graph. */
 };
 
 static _Thread_local struct graph_call call;
@@ -140,17 +128,15 @@ static void write_graph_launch(void) {
 }
 
 bool is_graph_call(void) {
-    return call.instance || call.nodes;
+    return call.instance || call.nodes.count;
 }
 
 void graph_call_ended(bool failed) {
     if (call.instantiated && !failed)
         describe_graph(call.instance, call.instantiated);
-    for (struct launched_node *node = call.nodes, *next = NULL; node; node = next) {
-        next = node->next;
-        describe_node(call.instance, node->handle);
-        free(node);
-    }
+    for (size_t i = call.nodes.count; i-- > 0;)
+        describe_node(call.instance, call.nodes.items[i]);
+    RELEASE(call.nodes);
     if (call.launch.id)
         write_graph_launch();
     call = (struct graph_call){0};
@@ -166,11 +152,8 @@ static void graph_launching(const Sanitizer_GraphLaunchData *data) {
 }
 
 static void node_launching(const Sanitizer_GraphNodeLaunchData *data) {
-    struct launched_node *node = allocate_or_fail(1, sizeof *node);
-    if (node) {
-        *node = (struct launched_node){call.nodes, data->node};
-        call.nodes = node;
-    }
+    if (!TRY_PUSH(call.nodes, data->node))
+        report_out_of_memory();
     node_starting((struct rt_graph_place){call.launch.id, (uintptr_t)data->node});
     switch (data->nodeType) {
     case CU_GRAPH_NODE_TYPE_KERNEL:

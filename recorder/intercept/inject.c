@@ -1,9 +1,9 @@
-/* The entry point that the driver calls in the recorded program, and the Sanitizer API's callback.
- */
+/* The injected library's entry point, which the driver calls in the recorded program, and the one
+ * callback through which the Sanitizer API reports all that the program does. It hands each event
+ * to the module of this folder that records it. */
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
-#include "recorder/engines/binary_engine.h"
 #include "recorder/engines/modules.h"
 #include "recorder/intercept/api_calls.h"
 #include "recorder/intercept/graphs.h"
@@ -32,7 +32,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
     const Sanitizer_ResourceModuleData *module = data;
     switch (id) {
     case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
-        if (load_patches(patches_path, context->context))
+        if (engines_prepare_context(context->context, patches_path))
             context_created(context->context, pool_bytes);
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
@@ -88,12 +88,12 @@ static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, c
         shut_down();
 }
 
-static bool is_routine(struct thread_state *thread, Sanitizer_CallbackDomain domain,
-                       Sanitizer_CallbackId id, const void *data) {
+static bool takes_fast_path(struct thread_state *thread, Sanitizer_CallbackDomain domain,
+                            Sanitizer_CallbackId id, const void *data) {
     if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
-        return pass_routine_call(thread, RT_API_DRIVER, id, data);
+        return try_fast_path(thread, RT_API_DRIVER, id, data);
     return domain == SANITIZER_CB_DOMAIN_RUNTIME_API &&
-           pass_routine_call(thread, RT_API_RUNTIME, id, data);
+           try_fast_path(thread, RT_API_RUNTIME, id, data);
 }
 
 /* A thread that was cancelled in here could take a lock with it that the drain needs. */
@@ -101,7 +101,7 @@ static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain doma
                                      Sanitizer_CallbackId id, const void *data) {
     (void)unused;
     struct thread_state *thread = &this_thread;
-    if (is_forked_child() || thread->is_in_recorder || is_routine(thread, domain, id, data))
+    if (is_forked_child() || thread->is_in_recorder || takes_fast_path(thread, domain, id, data))
         return;
     int program_errno = errno;
     int cancel_state = 0;

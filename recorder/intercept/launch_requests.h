@@ -1,32 +1,26 @@
+/* Chooses whether to record a launch, and follows the API calls that matter only if launches may be
+ * left out. A request is the entry to a launch call. The choice is made there, while the engine can
+ * still change the code, and is kept on the thread until the launch begins. */
 #ifndef RACETAPE_INTERCEPT_LAUNCH_REQUESTS_H
 #define RACETAPE_INTERCEPT_LAUNCH_REQUESTS_H
 
-#include "racetape/records.h"
-#include "recorder/engines/modules.h"
-#include "recorder/intercept/known_calls.h"
-
-/* Decides on a launch when the program asks for it, while its code can still be changed. */
+#include "recorder/engines/engine.h"
+#include "recorder/intercept/call_tables.h"
 
 struct choice {
-    struct kernel *kernel; /* NULL if none has been made. */
+    struct kernel *kernel; /* NULL if its module could not be set up. */
     uint64_t grid[3], block[3];
     enum rt_omission omission;
 };
 
-/* `function` is the call's parameter, which the driver reads afterwards. */
-void launch_requested(struct context *context, CUfunction *function, const CUlaunchConfig *config);
-void launch_request_ended(void);
+enum handling handling_of_request(enum rt_api api, Sanitizer_CallbackId id,
+                                  const Sanitizer_CallbackData *call);
+void request_reported(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
 
 /* For the launch that is beginning on this thread. */
 struct choice take_launch_choice(const Sanitizer_LaunchData *data);
 
-/* For one that was not foreseen, as the nodes of a graph are not. */
-struct choice choose_late(const Sanitizer_LaunchData *data);
-
-/* The API calls that matter only where launches are left out, at any depth. */
-
-enum attention attention_to_request(enum rt_api api, Sanitizer_CallbackId id,
-                                    const Sanitizer_CallbackData *call);
-void request_reported(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
+/* For one that had no request, as the nodes of a graph have not. */
+struct choice choose_at_begin(const Sanitizer_LaunchData *data);
 
 #endif

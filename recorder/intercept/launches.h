@@ -1,4 +1,5 @@
-/* Announces each launch to the trace, the drain and the patches. */
+/* Writes each launch's record and hands the launch to its kernel's engine. It also keeps what the
+ * thread's present API call has launched, since the call may still fail. */
 #ifndef RACETAPE_INTERCEPT_LAUNCHES_H
 #define RACETAPE_INTERCEPT_LAUNCHES_H
 

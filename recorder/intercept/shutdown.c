@@ -47,30 +47,26 @@ static void in_child(void) {
     after_fork();
 }
 
-void forks_watch(void) {
-    pthread_atfork(before_fork, after_fork, in_child);
-}
-
-/* The dying thread may hold a lock that closing needs. */
-#define DYING_SECONDS 10.0
+/* The thread that got the signal may hold a lock that closing needs. */
+#define CLOSING_SECONDS 10.0
 #define POLL_SECONDS 0.2
 
 /* A launch counts as hung once it has been the oldest for this long. */
 #define HUNG_SECONDS 2.0
 
 /* How long launches that keep ending may delay a timeout. */
-#define LANDING_SECONDS 5.0
+#define ENDING_SECONDS 5.0
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool started, finished;
 static atomic_int stall_cause; /* 0 if the program exits. */
-static sem_t dying;
+static sem_t close_requested;
 static double last_interrupt; /* Belongs to the watcher. */
 
-static void let_launches_land(void) {
+static void await_launches(void) {
     double start = seconds_now();
     while (contexts_are_stalled(0) && !contexts_are_stalled(HUNG_SECONDS) &&
-           seconds_now() - start < LANDING_SECONDS)
+           seconds_now() - start < ENDING_SECONDS)
         sleep_microseconds(1000);
 }
 
@@ -78,7 +74,7 @@ static void close_all(void) {
     enum rt_stall_cause cause = (enum rt_stall_cause)stall_cause;
     started = true;
     if (cause == RT_STALL_TIMEOUT)
-        let_launches_land();
+        await_launches();
     if (cause) {
         contexts_dump_unfinished(cause);
         contexts_abandon_kernels();
@@ -99,8 +95,8 @@ void shut_down(void) {
 
 /* For a thread that a signal has interrupted. */
 static void let_watcher_close(void) {
-    sem_post(&dying);
-    for (double start = seconds_now(); !finished && seconds_now() - start < DYING_SECONDS;)
+    sem_post(&close_requested);
+    for (double start = seconds_now(); !finished && seconds_now() - start < CLOSING_SECONDS;)
         sleep_microseconds(1000);
 }
 
@@ -127,7 +123,7 @@ static bool is_interrupted_in_hang(double *watched_until) {
 static enum rt_stall_cause await_end(bool *has_hung) {
     for (double watched_until = 0; !*has_hung;) {
         struct timespec deadline = deadline_in(POLL_SECONDS);
-        if (sem_timedwait(&dying, &deadline) == 0 || started)
+        if (sem_timedwait(&close_requested, &deadline) == 0 || started)
             break;
         if (marker_time(TIMEOUT_MARKER) > 0)
             return RT_STALL_TIMEOUT;
@@ -163,11 +159,11 @@ static void on_fatal_signal(int number) {
 void shutdown_arm(void) {
     static const int fatal[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL,
                                 SIGINT,  SIGTERM, SIGHUP, SIGQUIT};
-    forks_watch();
+    pthread_atfork(before_fork, after_fork, in_child);
     atexit(at_exit);
     last_interrupt = marker_time(INTERRUPT_MARKER);
     pthread_t watcher;
-    if (sem_init(&dying, 0, 0) != 0 || !start_thread(&watcher, watch, NULL))
+    if (sem_init(&close_requested, 0, 0) != 0 || !start_thread(&watcher, watch, NULL))
         return;
     pthread_detach(watcher);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {

@@ -1,12 +1,12 @@
+/* Records what orders the work of streams: their kinds, events, and the host's waits.
+ *
+ * In the callbacks for streams and events, the stream's field moves from one release to the next.
+ * So it is taken from the driver call around them. */
 #ifndef RACETAPE_INTERCEPT_STREAMS_H
 #define RACETAPE_INTERCEPT_STREAMS_H
 
 #include "racetape/records.h"
 #include "recorder/transport/nvidia.h"
-
-#include <stdbool.h>
-
-/* Records that a call may have written or waited in a way that no callback reports. */
 
 /* Some calls get a callback for these only with certain parameters or releases. */
 enum effect {
@@ -20,12 +20,8 @@ void effect_reported(enum effect effect);
 /* Whether this thread has had that callback since it last asked. */
 bool take_reported(enum effect effect);
 
+/* A call may have written or waited in a way that no callback reports. */
 void write_unseen(struct rt_unseen unseen);
-
-/* Records what orders the work of streams: their kinds, events, and the host's waits.
- *
- * In the callbacks for streams and events, the stream's field moves from one release to the next.
- * So it is taken from the driver call around them. */
 
 /* This thread is in a call about this stream, or has left it. */
 void stream_call_entered(CUstream stream);

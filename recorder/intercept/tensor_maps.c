@@ -1,10 +1,11 @@
 #include "recorder/intercept/tensor_maps.h"
 
 #include "racetape/tokens.h"
-#include "recorder/engines/handles.h"
 #include "recorder/output/output.h"
+#include "support/map.h"
+#include "support/vector.h"
 
-#include <search.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,13 +19,9 @@ enum {
  * CUDA 13.1. It has no bearing on what is copied. */
 #define PATCHED_BIT (UINT64_C(1) << 21)
 
-_Static_assert(offsetof(struct rt_tensor_map, fingerprint) == 0 &&
-                   sizeof(uint64_t) == sizeof(void *),
-               "a fingerprint serves as a handle");
-
-static struct handles written = {PTHREAD_MUTEX_INITIALIZER};
-static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER; /* Guards them and their count. */
-static size_t kept_count;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the next two. */
+static VECTOR(struct rt_tensor_map) written;
+static struct map numbers;                        /* From a fingerprint to 1 + an index. */
 static _Thread_local struct rt_tensor_map moving; /* Without a rank if it is unknown. */
 
 static uint64_t fingerprint_of(const CUtensorMap *map, uint64_t cleared_bits) {
@@ -37,36 +34,25 @@ static uint64_t fingerprint_of(const CUtensorMap *map, uint64_t cleared_bits) {
     return fingerprint;
 }
 
-static const struct rt_tensor_map *find_written(uint64_t fingerprint) {
-    const void *handle = NULL;
-    memcpy((void *)&handle, &fingerprint, sizeof handle);
-    return handles_find(&written, handle);
-}
-
 static void write_once(struct rt_tensor_map described, uint64_t fingerprint) {
-    struct rt_tensor_map *kept =
-        find_written(fingerprint) ? NULL : allocate_or_fail(1, sizeof *kept);
-    if (!kept)
+    if (map_get(&numbers, fingerprint))
         return;
     described.fingerprint = fingerprint;
-    *kept = described;
     output_record(&(struct rt_record){RT_RECORD_TENSOR_MAP, .tensor_map = described});
-    if (handles_add(&written, kept))
-        kept_count++;
-    else
-        free(kept);
+    if (!TRY_PUSH(written, described) ||
+        !map_try_put(&numbers, fingerprint, (uint32_t)written.count))
+        report_out_of_memory();
 }
 
 static void write_map(const struct rt_tensor_map *described, const CUtensorMap *map) {
-    pthread_mutex_lock(&writing);
-    if (kept_count >= MOST_KEPT) {
-        tdestroy(written.tree, free);
-        written.tree = NULL;
-        kept_count = 0;
+    pthread_mutex_lock(&lock);
+    if (written.count >= MOST_KEPT) {
+        RELEASE(written);
+        map_release(&numbers);
     }
     write_once(*described, fingerprint_of(map, 0));
     write_once(*described, fingerprint_of(map, PATCHED_BIT));
-    pthread_mutex_unlock(&writing);
+    pthread_mutex_unlock(&lock);
 }
 
 /* 0 for the types that pack several elements into a byte. */
@@ -120,10 +106,10 @@ void tensor_map_encoded(const struct tiled_encoding *encoding) {
 }
 
 void tensor_map_moving(const CUtensorMap *map) {
-    pthread_mutex_lock(&writing);
-    const struct rt_tensor_map *known = map ? find_written(fingerprint_of(map, 0)) : NULL;
-    moving = known ? *known : (struct rt_tensor_map){0};
-    pthread_mutex_unlock(&writing);
+    pthread_mutex_lock(&lock);
+    uint32_t number = map ? map_get(&numbers, fingerprint_of(map, 0)) : 0;
+    moving = number ? written.items[number - 1] : (struct rt_tensor_map){0};
+    pthread_mutex_unlock(&lock);
 }
 
 void tensor_map_moved(const CUtensorMap *map, const void *address) {

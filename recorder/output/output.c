@@ -148,10 +148,14 @@ static void check(enum rt_status status) {
     report_failure(text);
 }
 
+void report_out_of_memory(void) {
+    recording_failed("out of host memory");
+}
+
 void *allocate_or_fail(size_t count, size_t size) {
     void *memory = calloc(count, size);
     if (!memory)
-        recording_failed("out of host memory");
+        report_out_of_memory();
     return memory;
 }
 

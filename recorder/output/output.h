@@ -33,6 +33,7 @@ void output_mark_closed(void);
 
 /* Tells the user, the trace and the launcher, once. */
 void recording_failed(const char *format, ...) PRINTF_LIKE(1);
+void report_out_of_memory(void);
 
 /* calloc, which reports a failure. */
 void *allocate_or_fail(size_t count, size_t size);

@@ -62,7 +62,7 @@ void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t se
     if (!map_try_put_item(&all->newest_by_tag, tag, launch)) {
         pthread_mutex_unlock(&all->lock);
         free_launch(launch);
-        recording_failed("out of host memory");
+        report_out_of_memory();
         return;
     }
     *(all->newest ? &all->newest->newer : &all->oldest) = launch;

@@ -13,7 +13,7 @@ play() {
     read -ra actions <<<"$3"
     expect 0 "$racetape" record -f -o tape --pool 64K "${options[@]}" -- \
         "$mocks/play_launches" "$1" binary "${actions[@]}" fault
-    same "what runs in $1 $2 $3" "$(xargs <out | sed 's/racetape_plain_/twin_/g')" "$4"
+    same "what runs in $1 $2 $3" "$(xargs <out | sed 's/racetape_plain_/clone_/g')" "$4"
     "$racetape" dump tape >text 2>err
     same "the omissions in $1 $2 $3" "$(sed -n 's/^launch .* omission=\(.\).*/\1/p' text | tr -d '\n')" "$5"
     [ -n "${6:-}" ] || same "the senders in $1 $2 $3" \
@@ -31,7 +31,7 @@ play binary '--kernel-name-exclude a --kernel-name-exclude b' 'a b cuStreamBegin
 play binary '--profile-from-start off' 'a cudaProfilerStart a cuProfilerStop a' \
     'patch unpatch a patch a+ unpatch a' 303
 
-# Nothing is switched beside a running kernel or in a capture, and a captured launch does not count.
+# No code is changed beside a running kernel or in a capture, and a captured launch does not count.
 play binary '-c 1' 'a busy b b idle' 'patch a+ b- b-' 022
 play binary '-s 1 -c 1' 'a cuStreamBeginCapture a b cuStreamEndCapture b' 'patch unpatch a patch b+' 20
 
@@ -44,10 +44,13 @@ play binary '-s 4 -c 2' 'a cuStreamBeginCapture a b cuStreamEndCapture graph:ab 
     'patch unpatch a patch a- b- a+ b+ a+ b+ a-' 22220022
 play binary '-c 1' 'a b cuGraphAddKernelNode b' 'patch a+ unpatch b patch b-' 022
 
-play inline '-s 1 -c 1' 'grow a a grow a b' 'twin_a1 a+1 twin_a2 twin_b' 2022
+play inline '-s 1 -c 1' 'grow a a grow a b' 'clone_a1 a+1 clone_a2 clone_b' 2022
 play inline '-s 3 -c 1' 'graph:ab graph:ab graph:ab' 'a+ b+ a+ b+ a+ b+' 222022
 UNWANTED=b play inline '--kernel-name a' 'a b graph:ba' 'a+ b b a+' 0110
 play inline '--kernel-name-exclude ?' 'a b' 'a b' 11
+
+# A kernel's clone is loaded only while nothing runs, and launches of it are not in flight.
+play inline '-s 1 -c 1' 'a busy b a idle' 'clone_a b+ clone_a' 202 2
 
 for image in binary inline; do
     patch=$([ $image = inline ] || echo 'patch ')
@@ -55,12 +58,19 @@ for image in binary inline; do
     has text '^launch .* block_step=3 only_space=1$'
     same "the sampled blocks in $image" \
         "$(grep -B 1 '^  ' text | sed -n 's/^warp.* block=\([0-9]*\).*/\1/p' | xargs)" '0 1 6'
+    # Nodes that a graph did not have when it was instantiated are described once, as they launch.
+    play $image '' 'instantiate graph:abab graph:abab destroy graph:ababa' \
+        "$patch$(printf 'a+ b+ %.0s' {1..6})a+" 0000000000000
+    same "the edges in $image" \
+        "$(sed -n 's/^graph_edge .*from=0x\(.\) to=0x\(.\) .*/\1\2/p' text | xargs)" '00 01 02 12 04 34 03 23'
+    same "the engine of $image" "$(sed -n 's/^kernel .* engine=\([^ ]*\).*/\1/p' text | sort -u)" \
+        "$([ $image = inline ] && echo 2 || echo 1)"
     for told in 'fault cuCtxSynchronize' ''; do
         play $image '' "a busy b a $told" "${patch}a+ b+ a+" 000 '2 3'
     done
 done
 
-# A call that has become routine still ends what happened in it, and still tells of its failure.
+# A call that takes the fast path still ends what happened in it, and still tells of its failure.
 for options in '' '--kernel-name ?'; do
     read -ra options <<<"$options"
     expect 0 "$racetape" record -f -o tape "${options[@]}" -- "$mocks/play_launches" binary binary \

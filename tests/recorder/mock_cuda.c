@@ -59,6 +59,10 @@ CUfunction mock_function(const char *name) {
     return (CUfunction)function;
 }
 
+CUgraphNode mock_node(size_t index) {
+    return (CUgraphNode)(index + 1); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static SanitizerResult change_patches(bool is_patched) {
     assert(mock.is_patched != is_patched && !mock.is_busy && !mock.is_capturing &&
            !mock_launch.has_begun);
@@ -137,6 +141,11 @@ DRIVER(FuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction fun
        *value = ((struct mock_function *)function)->attributes[which])
 DRIVER(FuncSetAttribute, (CUfunction function, CUfunction_attribute which, int value),
        ((struct mock_function *)function)->attributes[which] = value)
+DRIVER(GraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count),
+       *count = 2; for (size_t i = 0; nodes && i < 2; i++) nodes[i] = mock_node(i))
+DRIVER(GraphNodeGetType, (CUgraphNode node, CUgraphNodeType *type), *type = CU_GRAPH_NODE_TYPE_KERNEL)
+DRIVER(GraphNodeGetDependencies_v2, (CUgraphNode node, CUgraphNode *sources, CUgraphEdgeData *data, size_t *count),
+       *count = node != mock_node(0); if (sources) *sources = mock_node((uintptr_t)node - 2))
 /* clang-format on */
 
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

@@ -34,6 +34,10 @@ extern _Thread_local struct mock_launch mock_launch;
 
 CUfunction mock_function(const char *name);
 
+/* Each node of a graph follows the one before. A graph has the first two when it is instantiated.
+ */
+CUgraphNode mock_node(size_t index);
+
 /* What the driver does once a context is destroyed. */
 void mock_free_context(void);
 

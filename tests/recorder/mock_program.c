@@ -2,7 +2,7 @@
 
 #include "recorder/code/images/elf_image.h"
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/intercept/known_calls.h"
+#include "recorder/intercept/call_tables.h"
 #include "recorder/transport/in_flight.h"
 #include "support/system.h"
 #include "tests/support/files.h"
@@ -19,6 +19,7 @@ enum {
 struct module_files module_files;
 static bool is_rewritten;
 static _Atomic uint64_t last_grid = 100;
+static CUgraphExec instance = (CUgraphExec)&last_grid;
 
 static void report(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
     if (mock.callback)
@@ -153,8 +154,19 @@ void launch(const char *name) {
     report_call("cudaLaunchKernel", NULL, SANITIZER_API_EXIT);
 }
 
+void instantiate_graph(void) {
+    report_call("cuGraphInstantiateWithFlags", NULL, SANITIZER_API_ENTER);
+    report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED,
+           &(Sanitizer_GraphExecData){.graph = (CUgraph)&is_rewritten, .graphExec = instance});
+    report_call("cuGraphInstantiateWithFlags", NULL, SANITIZER_API_EXIT);
+}
+
+void destroy_graph(void) {
+    report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_DESTROYING,
+           &(Sanitizer_GraphExecData){.graphExec = instance});
+}
+
 void launch_graph(const char *names) {
-    CUgraphExec instance = (CUgraphExec)&last_grid;
     Sanitizer_GraphNodeLaunchData nodes[8];
     report_call("cudaGraphLaunch", NULL, SANITIZER_API_ENTER);
     report_call("cuGraphLaunch", &instance, SANITIZER_API_ENTER);
@@ -163,7 +175,7 @@ void launch_graph(const char *names) {
            &(Sanitizer_GraphLaunchData){MOCK_CONTEXT, .graphExec = instance});
     for (size_t i = 0; names[i]; i++) {
         nodes[i] = (Sanitizer_GraphNodeLaunchData){
-            instance, .node = (CUgraphNode)&nodes[i], CU_GRAPH_NODE_TYPE_KERNEL,
+            instance, .node = mock_node(i), CU_GRAPH_NODE_TYPE_KERNEL,
             .launchData = launch_of(mock_function((char[]){names[i], '\0'}), i)};
         report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN, &nodes[i]);
     }

@@ -23,6 +23,9 @@ void unload_module(void);
 void call(const char *name, void *parameters);
 void launch(const char *name);
 
+void instantiate_graph(void);
+void destroy_graph(void);
+
 /* Its kernels have one-letter names. */
 void launch_graph(const char *names);
 

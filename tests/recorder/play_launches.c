@@ -1,9 +1,9 @@
 /* play_launches IMAGE CUBIN ACTION...: a simulated program for `racetape record`, with the recorder
  * linked in. It loads the image, which compiles to the cubin, and prints how each kernel runs. An
  * action is a kernel's name, "graph:" and the one-letter names of the graph's kernels, or one of
- * the words in `act` or habits.c. */
-#include "tests/recorder/habits.h"
+ * the words in `act` or scenarios.c. */
 #include "tests/recorder/mock_program.h"
+#include "tests/recorder/scenarios.h"
 
 #include <string.h>
 
@@ -12,6 +12,10 @@ int InitializeInjection(void);
 static void act(const char *action) {
     if (strncmp(action, "graph:", strlen("graph:")) == 0) {
         launch_graph(action + strlen("graph:"));
+    } else if (strcmp(action, "instantiate") == 0) {
+        instantiate_graph();
+    } else if (strcmp(action, "destroy") == 0) {
+        destroy_graph();
     } else if (strcmp(action, "busy") == 0 || strcmp(action, "idle") == 0) {
         mock.is_busy = *action == 'b';
     } else if (strcmp(action, "fault") == 0) {
@@ -22,7 +26,7 @@ static void act(const char *action) {
     } else if (strncmp(action, "cu", 2) == 0) {
         call(action, NULL);
         mock.is_capturing = strcmp(action, "cuStreamBeginCapture") == 0;
-    } else if (!indulge(action)) {
+    } else if (!run_scenario(action)) {
         launch(action);
     }
 }

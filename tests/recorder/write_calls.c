@@ -2,7 +2,7 @@
  * that succeed. A name that ends in + also has a copy reported, and one in ! an event. The name
  * "tensors" stands for calls that encode tensor maps, whose bits are made up; a number after it
  * adds so many. */
-#include "recorder/engines/replacements.h"
+#include "recorder/engines/engine.h"
 #include "recorder/intercept/driver_calls.h"
 #include "recorder/intercept/launches.h"
 #include "recorder/intercept/memory_calls.h"
@@ -29,11 +29,11 @@ struct rt_graph_place place_in_graph(void) {
     return (struct rt_graph_place){0};
 }
 
-void replace_image(const void **image) {
+void engines_image_loading(const void **image) {
     (void)image;
 }
 
-void replace_file(const char **path) {
+void engines_file_loading(const char **path) {
     (void)path;
 }
 

@@ -36,7 +36,7 @@ void register_probed_site(struct rt_site *site, uint32_t place) {
         is_added = !sides[side] || TRY_PUSH(kernel->sides[side], (uint32_t)site->key);
     pthread_mutex_unlock(&lock);
     if (!is_added)
-        recording_failed("out of host memory");
+        report_out_of_memory();
     else if (compares)
         site->flags |= RT_SITE_COMPARED;
 }

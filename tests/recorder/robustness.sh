@@ -1,17 +1,18 @@
 #!/bin/bash
-# The recorder as a guest of a simulated program, whose habits are in habits.c. The mock of the driver
-# prints "a+" for a launch that sends packets. tests/gpu/guest.sh is the same for a real one.
+# The recorder in a simulated program that forks, resets, exits early and so on (scenarios.c). The mock
+# of the driver prints "a+" for a launch that sends packets.
+# tests/gpu/guest.sh is the same for a real one.
 # shellcheck source=tests/storage/replaying.sh
 . "$(dirname "$0")/../storage/replaying.sh"
 use_fake_driver
 # shellcheck source=tests/recorder/mocked.sh
 . "$tests/recorder/mocked.sh"
 
-# host STATUS IMAGE ACTION...: leaves the program's output in "said" and the messages in "told".
-host() {
+# play STATUS IMAGE ACTION...: leaves the program's output in "printed" and the messages in "messages".
+play() {
     expect "$1" timeout 60 "$racetape" record -f -o 'a run.tape' --pool 64K "${options[@]}" -- \
         "$mocks/play_launches" "$scratch/$2" "$scratch/binary" "${@:3}"
-    mv out said && mv err told
+    mv out printed && mv err messages
     "$racetape" dump 'a run.tape' >text 2>err
 }
 options=()
@@ -24,32 +25,32 @@ expect_trace() {
 }
 
 threads() {
-    host 0 "$1" threads
+    play 0 "$1" threads
     expect_trace 0 320
 }
 
 choosing_among_threads() {
     options=(--launch-skip 100 --launch-count 50)
-    host 0 inline a threads
+    play 0 inline a threads
     same "the chosen launches" "$(grep -c '^launch .* omission=0' text)" 50
 }
 
 forks() {
-    host 0 "$1" a forks b
+    play 0 "$1" a forks b
     expect_trace 0 2
 }
 
 leaving() {
-    host 0 "$1" a _exit
-    has told 'cut short'
+    play 0 "$1" a _exit
+    has messages 'cut short'
     expect_trace 3 1
-    host 0 "$1" a exec
+    play 0 "$1" a exec
     same "the processes" "$(grep -c '^process ' text)" 2
     expect_trace 3 2
 }
 
 resetting() {
-    host 0 "$1" a reset b reload a reload reset b
+    play 0 "$1" a reset b reload a reload reset b
     expect_trace 0 4
     same "the contexts" "$(grep -c '^context ' text)" 3
     same "the kernels" "$(grep -c '^kernel ' text)" 4
@@ -57,48 +58,48 @@ resetting() {
 
 # The drain still reads the pool, as it waits for a kernel that never reports.
 resetting_during_exit() {
-    host 0 "$1" busy a reset_during_exit
-    ! grep 'cut short' told || fail "the part was not closed"
+    play 0 "$1" busy a reset_during_exit
+    ! grep 'cut short' messages || fail "the part was not closed"
 }
 
-patience_after_fault() {
+waiting_after_fault() {
     local start=$SECONDS
-    host 0 "$1" a fault cuCtxSynchronize reset busy b
+    play 0 "$1" a fault cuCtxSynchronize reset busy b
     ((SECONDS - start >= 5)) || fail "exiting did not wait for the new context's kernel"
 }
 
 second_context() {
-    host 0 binary second_context
+    play 0 binary second_context
     expect_trace 0 0
 }
 
 cancelling() {
-    host 0 "$1" cancel a
-    has said returned
+    play 0 "$1" cancel a
+    has printed returned
     expect_trace 0 1
 }
 
 # The interrupted thread holds a lock that closing needs. The status is the number of SIGUSR1.
 exiting_in_handler() {
-    host "$(kill -l USR1)" "$1" a exit_in_handler b
+    play "$(kill -l USR1)" "$1" a exit_in_handler b
     expect_trace 3 1
 }
 
 exhausting() {
-    host 0 "$1" exhaust a b
-    same "the hints" "$(grep -c 'failed for lack of GPU memory' told)" 1
+    play 0 "$1" exhaust a b
+    same "the hints" "$(grep -c 'failed for lack of GPU memory' messages)" 1
 }
 
 expect_failure() {
-    has told "^racetape: recording failed: $1"
-    has told 'a process could not be recorded'
-    same "the launches that ran" "$(grep -c '^[ab][-+]*$' said)" "$2"
+    has messages "^racetape: recording failed: $1"
+    has messages 'a process could not be recorded'
+    same "the launches that ran" "$(grep -c '^[ab][-+]*$' printed)" "$2"
     has text '^failure '
 }
 
 # The launches after it would wait for ever for room in the pool.
 overwriting() {
-    host 125 "$1" a overwrite threads
+    play 125 "$1" a overwrite threads
     expect_failure 'the program has overwritten' 321
 }
 
@@ -107,7 +108,7 @@ failing() {
         GetStreamHandle Memset MemcpyHostToDeviceAsync StreamSynchronize)
     [ "$1" = inline ] || calls+=(PatchInstructions PatchModule SetLaunchCallbackData)
     for call in "${calls[@]}"; do
-        MOCK_FAILS=$call host 125 "$1" a b fault
+        MOCK_FAILS=$call play 125 "$1" a b fault
         expect_failure 'cannot .*: out of memory; leave more memory free' 2
     done
 }
@@ -120,7 +121,7 @@ paths_with_spaces() {
     same "the engine" "$(ask 'my files/the run/run.db' 'SELECT engine FROM kernels')" inline
 }
 
-host 0 inline # Fills the cache.
-side_by_side {exiting_in_handler,forks,resetting_during_exit,patience_after_fault}\ binary \
+play 0 inline # Fills the cache.
+side_by_side {exiting_in_handler,forks,resetting_during_exit,waiting_after_fault}\ binary \
     {threads,leaving,resetting,exhausting,overwriting,failing}\ {binary,inline} \
     'cancelling inline' choosing_among_threads second_context paths_with_spaces

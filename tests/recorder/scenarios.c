@@ -1,4 +1,4 @@
-#include "tests/recorder/habits.h"
+#include "tests/recorder/scenarios.h"
 
 #include "recorder/intercept/shutdown.h"
 #include "support/message.h"
@@ -73,18 +73,18 @@ static void fork_from_threads(void) {
 }
 
 /* The last half second may be lost. */
-static void settle(void) {
+static void await_flush(void) {
     fflush(stdout);
     sleep(2);
 }
 
 static void leave_at_once(void) {
-    settle();
+    await_flush();
     _exit(0);
 }
 
-static void start_anew(void) {
-    settle();
+static void exec_self(void) {
+    await_flush();
     execl("/proc/self/exe", "play_launches", module_files.image, module_files.cubin, "b", NULL);
     abort();
 }
@@ -126,7 +126,7 @@ static void cancel_thread(void) {
 }
 
 static void exit_in_handler(void) {
-    settle();
+    await_flush();
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = exit}, NULL);
     mock_interrupt_write(SIGUSR1);
 }
@@ -141,16 +141,16 @@ static void overwrite_pool(void) {
     publish(words, COUNT_OF(words));
 }
 
-bool indulge(const char *name) {
+bool run_scenario(const char *name) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } habits[] = {
+    } scenarios[] = {
         {"threads", launch_from_threads},
         {"second_context", load_beside_new_context},
         {"forks", fork_from_threads},
         {"_exit", leave_at_once},
-        {"exec", start_anew},
+        {"exec", exec_self},
         {"reset", reset},
         {"reload", reload},
         {"reset_during_exit", reset_during_exit},
@@ -159,9 +159,9 @@ bool indulge(const char *name) {
         {"exhaust", exhaust_memory},
         {"overwrite", overwrite_pool},
     };
-    for (size_t i = 0; i < COUNT_OF(habits); i++) {
-        if (strcmp(name, habits[i].name) == 0) {
-            habits[i].run();
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        if (strcmp(name, scenarios[i].name) == 0) {
+            scenarios[i].run();
             return true;
         }
     }

@@ -1,0 +1,117 @@
+/* An engine makes kernels send their events to the pool. There are two. The inline engine rewrites
+ * a module's PTX before the driver loads it. The binary engine has the Sanitizer API patch machine
+ * code. This is all that recorder/intercept sees of either.
+ *
+ * Each kernel names its engine, and all that concerns a launch goes through that pointer. A kernel
+ * now gets its module's engine (modules.c), but the two engines keep their state side by side, so
+ * that they can share a module.
+ *
+ * A launch meets its engine twice. When the program asks for it, its code can still be changed, and
+ * the engine provides code that records or code that runs natively, whatever the reason for that
+ * is. This step is skipped if no launch is ever left out, and for the nodes of a graph. When the
+ * launch begins, the engine describes the kernel and tells the drain what packets to expect. */
+#ifndef RACETAPE_ENGINES_ENGINE_H
+#define RACETAPE_ENGINES_ENGINE_H
+
+#include "recorder/engines/handles.h"
+#include "recorder/transport/contexts.h"
+
+/* It lasts until the driver unloads it, and so do its kernels. */
+struct module {
+    CUmodule handle;
+    struct context *context;
+    struct cubin *cubin; /* NULL if it cannot be read. */
+    const struct engine *engine;
+    struct handles kernels;
+    atomic_bool is_in_graph; /* Then its code must stay as it is. */
+    pthread_mutex_t lock;    /* Held while one of its kernels is added or described. */
+
+    const struct plan *plan; /* The inline engine's: what it has made of the PTX. */
+    struct {
+        atomic_bool is_patchable;
+        _Atomic(enum rt_omission) unpatched_for; /* RT_RECORDED while it has its patches. */
+        struct line_table *lines;                /* These two are guarded by the lock. */
+        bool has_opened_lines;
+    } binary;
+};
+
+struct kernel {
+    CUfunction handle;
+    struct module *module;
+    const struct engine *engine;
+    struct named_kernel *named;
+    uint64_t id; /* 0 until the trace has its name. These two are guarded by the module's lock. */
+    bool has_sites;
+
+    struct {
+        _Atomic(CUfunction) handle;
+        atomic_flag was_preloaded;
+        atomic_uint_fast64_t attributes_version;
+    } clone; /* The inline engine's. */
+    struct {
+        atomic_uint_fast64_t first_pc;
+        atomic_uint table; /* The number of its annotation table. */
+    } binary;
+    char name[];
+};
+
+/* What one API call launches: a kernel, or all those of a graph. */
+struct submission {
+    uint32_t serial;
+    bool has_recorded_patches; /* In a launch so far. */
+    struct context *context;   /* With the tag, its last launch, if that is in flight. */
+    uint64_t tag;
+};
+
+struct engine {
+    enum rt_engine id;
+    const char *variable_prefix; /* Of the variables that it adds to a module, or NULL. */
+
+    /* Within the driver's callbacks. False after reporting a failure. The second may be NULL. */
+    bool (*load_module)(struct module *module);
+    void (*unload_module)(struct module *module);
+
+    /* On entry to a launch call, with the quiescence lock. The second returns the function that the
+     * call is to launch in place of its own, or NULL. Either may fail to change the code. */
+    void (*provide_recording_code)(struct kernel *kernel);
+    CUfunction (*provide_native_code)(struct kernel *kernel, enum rt_omission reason);
+
+    /* The rest are for a launch that begins, in this order. Whether it is one of this kernel: */
+    bool (*is_launched)(const struct kernel *kernel, const Sanitizer_LaunchData *data);
+
+    /* `chosen`, unless that is RT_RECORDED and the kernel's present code cannot record. */
+    enum rt_omission (*final_omission)(const struct kernel *kernel, enum rt_omission chosen);
+
+    /* With the module's lock. If `needs_sites`, it writes the kernel's tables and then its record.
+     */
+    void (*describe_kernel)(struct kernel *kernel, bool needs_sites);
+
+    /* Whether the kernel's code can tell that it runs in a cluster. */
+    bool (*sees_clusters)(const struct kernel *kernel);
+
+    /* After the launch's record is written. */
+    void (*begin_launch)(const struct kernel *kernel, const struct rt_launch *launch,
+                         const Sanitizer_LaunchData *data, struct submission *submission);
+};
+
+extern const struct engine inline_engine, binary_engine;
+
+/* These events concern no single kernel. Each is defined by the engine that has to act on it. */
+
+/* Before a context is set up. False after reporting a failure. */
+bool engines_prepare_context(CUcontext context, const char *patches_path);
+
+/* The argument is the parameter of a call that is about to load a module, and may be replaced. */
+void engines_image_loading(const void **image);
+void engines_file_loading(const char **path);
+
+/* The present call may launch any kernel of the context. It holds the quiescence lock. */
+void engines_expect_any_launch(struct context *context);
+
+/* A graph has got kernels that are not identified, so all code must stay as it is. */
+void engines_freeze_code(void);
+
+/* The program has set an attribute of some kernel. */
+void engines_attributes_changed(void);
+
+#endif
