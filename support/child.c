@@ -26,10 +26,10 @@ int child_start(struct child *child, char *const argv[]) {
 }
 
 int child_await(struct child *child, double seconds) {
-    struct timespec patience = {(time_t)seconds};
-    patience.tv_nsec = (long)((seconds - (double)patience.tv_sec) * 1e9);
+    struct timespec timeout = {(time_t)seconds};
+    timeout.tv_nsec = (long)((seconds - (double)timeout.tv_sec) * 1e9);
     siginfo_t info;
-    int signal = sigtimedwait(&child->watched, &info, &patience);
+    int signal = sigtimedwait(&child->watched, &info, &timeout);
     if (!child->has_ended)
         child->has_ended = waitpid(child->pid, &child->status, WNOHANG) != 0;
     /* What the terminal sent has reached the child already. */

@@ -1,3 +1,4 @@
+/* Runs another program, and passes signals on to it. */
 #ifndef RACETAPE_SUPPORT_CHILD_H
 #define RACETAPE_SUPPORT_CHILD_H
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* The program may have been built again elsewhere. */
+/* Only the base name counts, since the program may have been rebuilt in another directory. */
 uint32_t place_number(const char *file, uint64_t line, uint64_t offset) {
     if (!file || !*file || !line)
         return (uint32_t)offset;

@@ -1,5 +1,6 @@
-/* Names a place in a kernel by a number, which a database and a later recording arrive at alike.
- * Places may share one. */
+/* How racetape tells the recorder about the sides of a race, for `--values-at` and `confirm`. A
+ * place is a source line or, without one, an instruction. Its number is a hash that both a database
+ * and a later recording can compute, so two places may share one. */
 #ifndef RACETAPE_SUPPORT_PLACES_H
 #define RACETAPE_SUPPORT_PLACES_H
 

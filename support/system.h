@@ -12,7 +12,7 @@ void sleep_microseconds(uint32_t microseconds);
 /* How many processors this process may use. */
 unsigned usable_processors(void);
 
-/* As pthread_create, for a thread that takes none of the program's signals. */
+/* As pthread_create, for a thread in which all signals are blocked. */
 int start_deaf_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 #endif

@@ -2,20 +2,22 @@
 
 #include "analyzer/base/parallel.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
-    FULL_BUNDLE = 1 << 15, /* Far more than are left of it once it is settled. */
+    FULL_BATCH = 1 << 15, /* Far more than are left of it once it is normalized. */
 };
 
 void bundle_add(struct bundles *closed, struct bundle *open, const struct range *ranges,
                 size_t count) {
+    assert(open->cover);
     if (!open->is_borrower)
         PUSH(closed->borrowers) = open;
     open->is_borrower = true;
     PUSH(open->borrowed) = (struct range_slice){ranges, count};
     open->count += count;
-    if (open->count >= FULL_BUNDLE)
+    if (open->count >= FULL_BATCH)
         bundle_close(closed, open);
 }
 
@@ -26,15 +28,16 @@ void bundle_close(struct bundles *closed, struct bundle *open) {
     *open = (struct bundle){open->cover, .is_borrower = open->is_borrower};
 }
 
-static void copy_borrowed(struct bundle *bundle) {
-    FOR_EACH (slice, bundle->borrowed) {
-        RESERVE(bundle->ranges.list, bundle->count);
-        memcpy(bundle->ranges.list.items + bundle->ranges.list.count, slice->items,
+static void copy_borrowed(struct bundle *batch) {
+    FOR_EACH (slice, batch->borrowed) {
+        RESERVE(batch->ranges.list, batch->count);
+        memcpy(batch->ranges.list.items + batch->ranges.list.count, slice->items,
                slice->count * sizeof *slice->items);
-        bundle->ranges.list.count += slice->count;
+        batch->ranges.list.count += slice->count;
     }
-    RELEASE(bundle->borrowed);
-    bundle->is_borrower = false;
+    assert(batch->ranges.list.count == batch->count);
+    RELEASE(batch->borrowed);
+    batch->is_borrower = false;
 }
 
 static void prepare(void *context, unsigned worker, size_t index) {
@@ -51,9 +54,9 @@ static void prepare(void *context, unsigned worker, size_t index) {
 void bundles_deliver(struct bundles *closed, unsigned threads) {
     run_parallel(threads, closed->list.count + closed->borrowers.count, prepare, closed);
     RELEASE(closed->borrowers);
-    FOR_EACH (bundle, closed->list) {
-        ranges_add_all(bundle->cover, &bundle->ranges);
-        RELEASE(bundle->ranges.list);
+    FOR_EACH (batch, closed->list) {
+        ranges_add_all(batch->cover, &batch->ranges);
+        RELEASE(batch->ranges.list);
     }
     RELEASE(closed->list);
 }

@@ -1,9 +1,10 @@
-/* Hashes that are wide enough to stand for what they were made of. */
+/* A digest is a hash of 128 bits. That is wide enough to take equal digests for equal contents. */
 #ifndef RACETAPE_BASE_DIGEST_H
 #define RACETAPE_BASE_DIGEST_H
 
 #include "analyzer/base/memory.h"
 
+#include <assert.h>
 #include <stdbool.h>
 
 struct digest {
@@ -45,6 +46,7 @@ struct digest digester_end(struct digester *digester);
 static inline uint64_t *digester_extend(struct digester *digester, size_t count) {
     if (digester->count + count > DIGESTER_WORDS)
         digester_shrink(digester);
+    assert(digester->count + count <= DIGESTER_WORDS);
     digester->count += count;
     return &digester->words[digester->count - count];
 }
@@ -54,7 +56,8 @@ struct digest_entry {
     size_t value;
 };
 
-/* From digests to numbers other than zero. It may forget one. Empty when zeroed. */
+/* From digests to numbers other than zero. A digest replaces any other with the same low half,
+ * so this suits a cache. Empty when zeroed. */
 struct digest_table {
     VECTOR(struct digest_entry) entries;
     struct map index;

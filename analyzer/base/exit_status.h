@@ -1,3 +1,4 @@
+/* The exit statuses of all commands but `record` and `profile`; racetape(1) explains them. */
 #ifndef RACETAPE_BASE_EXIT_STATUS_H
 #define RACETAPE_BASE_EXIT_STATUS_H
 

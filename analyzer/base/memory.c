@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would fight for the sum. */
+    MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would contend for the sum. */
 };
 
 static int64_t heap_limit;

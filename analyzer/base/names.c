@@ -74,23 +74,24 @@ static bool is_version_scope(const char *at, size_t length) {
     return has_prefix && memmem(at, length, "_SM_", strlen("_SM_"));
 }
 
-/* Each list is replaced by its stand-in, or kept where that is NULL. */
+/* Puts these texts in place of the lists of template arguments and of parameters. NULL keeps a
+ * list as it is. */
 static char *abridge(const char *name, const char *arguments, const char *parameters) {
     char *text = NULL;
     FILE *out = open_text(&text);
     for (const char *at = name + prefix_length(name, "void "); *at;) {
         size_t length = token_length(at);
-        const char *stand_in = NULL;
+        const char *replacement = NULL;
         if (length == 1 && (*at == '<' || *at == '(')) {
             length = list_length(at);
-            stand_in = *at == '<' ? arguments : parameters;
+            replacement = *at == '<' ? arguments : parameters;
         } else if (at > name && at[-1] == ':' && at[length] == ':' &&
                    is_version_scope(at, length)) {
             length += strspn(at + length, ":");
-            stand_in = "";
+            replacement = "";
         }
-        if (stand_in && (length > 2 || !*stand_in))
-            fputs(stand_in, out);
+        if (replacement && (length > 2 || !*replacement))
+            fputs(replacement, out);
         else
             fwrite(at, 1, length, out);
         at += length;

@@ -2,12 +2,13 @@
 
 #include "support/system.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 
 enum {
-    TURNS_PER_THREAD = 64, /* Enough to balance the load, and few enough to share one counter. */
+    STEPS_PER_THREAD = 64, /* Enough to balance the load, and few enough to share one counter. */
 };
 
 struct job {
@@ -18,13 +19,13 @@ struct job {
     atomic_uint next_worker;
 };
 
-/* Helpers stay between jobs, of which each launch may bring several. */
-static struct crew {
-    pthread_t helpers[MAX_THREADS];
+/* The threads stay between jobs, since each launch may bring several jobs. */
+static struct pool {
+    pthread_t threads[MAX_THREADS];
     unsigned count;
-    sem_t calls, returns;
-    struct job *job; /* Changes only while no call is out. NULL sends the helpers home. */
-} crew;
+    sem_t wakeups, completions;
+    struct job *job; /* Changes only while all threads wait. NULL makes them exit. */
+} pool;
 
 unsigned default_threads(void) {
     unsigned processors = usable_processors();
@@ -43,43 +44,46 @@ static void await(sem_t *semaphore) {
         continue;
 }
 
-static void *help(void *unused) {
-    for (await(&crew.calls); crew.job; await(&crew.calls)) {
-        work(crew.job);
-        sem_post(&crew.returns);
+static void *run_pool_thread(void *unused) {
+    for (await(&pool.wakeups); pool.job; await(&pool.wakeups)) {
+        work(pool.job);
+        sem_post(&pool.completions);
     }
     return unused;
 }
 
-/* Returns how many it has called, which are fewer if threads cannot be had. */
-static unsigned call_helpers(unsigned wanted, struct job *job) {
-    if (wanted && !crew.count) {
-        sem_init(&crew.calls, 0, 0);
-        sem_init(&crew.returns, 0, 0);
+/* Returns how many it has woken, which are fewer if threads cannot be created. */
+static unsigned wake_threads(unsigned wanted, struct job *job) {
+    if (wanted && !pool.count) {
+        sem_init(&pool.wakeups, 0, 0);
+        sem_init(&pool.completions, 0, 0);
     }
-    while (crew.count < wanted && pthread_create(&crew.helpers[crew.count], NULL, help, NULL) == 0)
-        crew.count++;
-    unsigned called = wanted < crew.count ? wanted : crew.count;
-    crew.job = job;
-    for (unsigned i = 0; i < called; i++)
-        sem_post(&crew.calls);
-    return called;
+    while (pool.count < wanted &&
+           pthread_create(&pool.threads[pool.count], NULL, run_pool_thread, NULL) == 0)
+        pool.count++;
+    unsigned woken = wanted < pool.count ? wanted : pool.count;
+    pool.job = job;
+    for (unsigned i = 0; i < woken; i++)
+        sem_post(&pool.wakeups);
+    return woken;
 }
 
 void run_parallel(unsigned threads, size_t count, parallel_task *task, void *context) {
+    assert(threads >= 1 && threads <= MAX_THREADS && !pool.job);
     if (!count)
         return;
-    struct job job = {task, context, count, count / threads / TURNS_PER_THREAD + 1, 0, 0};
-    unsigned called = call_helpers((count < threads ? (unsigned)count : threads) - 1, &job);
+    struct job job = {task, context, count, count / threads / STEPS_PER_THREAD + 1, 0, 0};
+    unsigned woken = wake_threads((count < threads ? (unsigned)count : threads) - 1, &job);
     work(&job);
-    for (; called > 0; called--)
-        if (sem_trywait(&crew.calls) != 0) /* A call that nobody has taken yet needs no answer. */
-            await(&crew.returns);
-    crew.job = NULL;
+    for (; woken > 0; woken--)
+        if (sem_trywait(&pool.wakeups) != 0) /* It takes back a wakeup that no thread has. */
+            await(&pool.completions);
+    pool.job = NULL;
 }
 
 void dismiss_helpers(void) {
-    call_helpers(crew.count, NULL);
-    while (crew.count > 0)
-        pthread_join(crew.helpers[--crew.count], NULL);
+    assert(!pool.job);
+    wake_threads(pool.count, NULL);
+    while (pool.count > 0)
+        pthread_join(pool.threads[--pool.count], NULL);
 }

@@ -10,7 +10,7 @@
 #define CLEAR_LINE "\r\033[K"
 
 enum {
-    MIN_REPORTED = 1 << 14, /* Threads that reported every bit would fight for the counter. */
+    MIN_REPORTED = 1 << 14, /* Threads that reported every bit would contend for the counter. */
 };
 
 void progress_start(struct progress *progress) {

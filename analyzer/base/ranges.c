@@ -1,9 +1,10 @@
 #include "analyzer/base/ranges.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
-    MAX_SETTLED = 2048,
+    MAX_COVER_RANGES = 2048,
     RECENT = 4, /* A loop tends to walk a few arrays side by side. */
 };
 
@@ -35,7 +36,7 @@ static size_t merge_runs(const struct range *from, struct range *to, size_t coun
     return runs;
 }
 
-/* Ranges mostly come in long runs: those of a warp's loop, or those that were settled before. */
+/* Ranges mostly come in long runs: those of a warp's loop, or those that were sorted before. */
 static void sort_by_start(struct ranges *ranges) {
     size_t count = ranges->list.count;
     if (end_of_run(ranges->list.items, 0, count) == count)
@@ -64,11 +65,13 @@ static void close_gaps(struct ranges *ranges, uint64_t gap) {
 void ranges_settle(struct ranges *ranges) {
     sort_by_start(ranges);
     close_gaps(ranges, 0);
-    for (uint64_t gap = 64; ranges->list.count > MAX_SETTLED; gap *= 4)
+    for (uint64_t gap = 64; ranges->list.count > MAX_COVER_RANGES; gap *= 4)
         close_gaps(ranges, gap);
+    ranges->has_additions = false;
 }
 
 void ranges_add(struct ranges *ranges, struct range range) {
+    ranges->has_additions = true;
     for (size_t back = 1; back <= RECENT && back <= ranges->list.count; back++) {
         struct range *recent = &ranges->list.items[ranges->list.count - back];
         if (adjoin_or_overlap(range, *recent)) {
@@ -77,7 +80,7 @@ void ranges_add(struct ranges *ranges, struct range range) {
         }
     }
     PUSH(ranges->list) = range;
-    if (ranges->list.count >= 2 * (size_t)MAX_SETTLED)
+    if (ranges->list.count >= 2 * (size_t)MAX_COVER_RANGES)
         ranges_settle(ranges);
 }
 
@@ -87,11 +90,13 @@ void ranges_add_all(struct ranges *ranges, const struct ranges *more) {
 }
 
 void ranges_copy(struct ranges *copy, const struct ranges *ranges) {
+    copy->has_additions = ranges->has_additions;
     FOR_EACH (range, ranges->list)
         PUSH(copy->list) = *range;
 }
 
 size_t ranges_find(const struct ranges *ranges, uint64_t address) {
+    assert(!ranges->has_additions || !ranges->list.count);
     size_t low = 0;
     for (size_t high = ranges->list.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -119,6 +124,7 @@ bool ranges_touch_any(const struct ranges *ranges, const struct ranges *others) 
 static void replace(struct ranges *ranges, struct range range, bool kept) {
     size_t first = ranges_find(ranges, range.start);
     size_t last = first;
+    ranges->has_additions = false; /* It may have been emptied since them. */
     while (last < ranges->list.count && ranges->list.items[last].start < range.end)
         last++;
     if (range.start >= range.end || (first == last && !kept))

@@ -1,5 +1,9 @@
-/* A cover of some addresses. It holds all that were added, and beyond a limit also the smallest
- * gaps between them. It is empty when zeroed. */
+/* Sets of addresses, as lists of half-open ranges. A list is normalized if its ranges are sorted
+ * and do not overlap, and only then can it be searched. A zeroed list is empty and normalized.
+ *
+ * There are two ways to fill one. Insertion is exact and keeps the list normalized. Addition is
+ * much faster, but gives a cover: a superset of what was added, since beyond some thousand ranges
+ * the smallest gaps between them are filled in. */
 #ifndef RACETAPE_BASE_RANGES_H
 #define RACETAPE_BASE_RANGES_H
 
@@ -14,26 +18,28 @@ struct range {
 
 struct ranges {
     VECTOR(struct range) list;
+    bool has_additions; /* Since it was last normalized. */
 };
 
+/* The list must be normalized after the last addition, before any other use. */
 void ranges_add(struct ranges *ranges, struct range range);
 void ranges_add_all(struct ranges *ranges, const struct ranges *more);
-
-/* Into an empty one, just as they are. */
-void ranges_copy(struct ranges *copy, const struct ranges *ranges);
-
-/* Must come between adding and all that follows. */
 void ranges_settle(struct ranges *ranges);
 
-/* The index of the first that ends beyond `address`. */
+/* Into an empty list, range for range. */
+void ranges_copy(struct ranges *copy, const struct ranges *ranges);
+
+/* The index of the first range that ends beyond `address`. */
 size_t ranges_find(const struct ranges *ranges, uint64_t address);
 bool ranges_touch(const struct ranges *ranges, struct range range);
 bool ranges_touch_any(const struct ranges *ranges, const struct ranges *others);
 
-/* These are exact, and leave the ranges settled. */
+/* These are exact. */
 void ranges_insert(struct ranges *ranges, struct range range);
 void ranges_remove(struct ranges *ranges, struct range range);
 void ranges_remove_all(struct ranges *ranges, const struct ranges *others);
+
+/* Inserts the intersection of the two. It searches `many` once for each range of `few`. */
 void ranges_insert_common(struct ranges *ranges, const struct ranges *few,
                           const struct ranges *many);
 

@@ -4,6 +4,7 @@
 #include "support/message.h"
 #include "support/system.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -21,7 +22,7 @@ enum {
     FEWEST_ARENA_BITS = 30,
     LARGE_BITS = 20, /* From here on, a free block gives up its place on the disk. */
     GROWTH_BYTES = 64 << 20,
-    WATCH_MICROSECONDS = 2000,
+    POLL_MICROSECONDS = 2000,
     STATM_BYTES = 128,
 };
 
@@ -52,17 +53,17 @@ bool is_spilled(const void *memory) {
     return start && (uintptr_t)memory - (uintptr_t)start < arena_bytes;
 }
 
-static _Noreturn void give_up(int error) {
+static _Noreturn void fail_to_spill(int error) {
     message("cannot spill to a file in %s: %s. Raise --memory, or set TMPDIR to another place",
             directory_path, strerror(error));
     end_in_trouble();
 }
 
-/* That is how a full disk shows. */
+/* A write to the mapping raises SIGBUS if the disk is full. */
 static void on_bus_error(int number, siginfo_t *info, void *unused) {
     (void)unused;
     if (is_spilled(info->si_addr))
-        give_up(ENOSPC);
+        fail_to_spill(ENOSPC);
     signal(number, SIG_DFL);
 }
 
@@ -72,11 +73,11 @@ static uint64_t resident_bytes(int statm) {
     return second ? (uint64_t)strtoull(second, NULL, 10) * (unsigned)getpagesize() : 0;
 }
 
-static _Noreturn void *watch(void *unused) {
+static _Noreturn void *limit_resident_pages(void *unused) {
     (void)unused;
     int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     for (;;) {
-        sleep_microseconds(WATCH_MICROSECONDS);
+        sleep_microseconds(POLL_MICROSECONDS);
         if (resident_bytes(statm) > max_resident)
             madvise(arena, file_bytes, MADV_DONTNEED);
     }
@@ -87,7 +88,7 @@ static void open_arena(void) {
     snprintf(path, sizeof path, "%s/.racetape-XXXXXX", directory_path);
     file = mkostemp(path, O_CLOEXEC);
     if (file < 0 || unlink(path) != 0)
-        give_up(errno);
+        fail_to_spill(errno);
     /* Under `ulimit -v`, or with the 39 address bits of some Arm kernels, there is less room. */
     void *start = MAP_FAILED;
     for (unsigned bits = ARENA_BITS; start == MAP_FAILED && bits >= FEWEST_ARENA_BITS; bits--) {
@@ -95,15 +96,15 @@ static void open_arena(void) {
         start = mmap(NULL, arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     }
     if (start == MAP_FAILED)
-        give_up(errno);
+        fail_to_spill(errno);
     arena = start;
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
               NULL);
-    pthread_t watcher;
-    int error = pthread_create(&watcher, NULL, watch, NULL);
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, limit_resident_pages, NULL);
     if (error)
-        give_up(error);
-    pthread_detach(watcher);
+        fail_to_spill(error);
+    pthread_detach(thread);
 }
 
 static struct block *fresh_block(uint64_t bytes) {
@@ -112,10 +113,10 @@ static struct block *fresh_block(uint64_t bytes) {
     uint64_t start = used_bytes + (bytes >> LARGE_BITS ? -used_bytes % (1U << LARGE_BITS) : 0);
     used_bytes = start + bytes;
     if (used_bytes + GROWTH_BYTES >= arena_bytes)
-        give_up(EFBIG);
+        fail_to_spill(EFBIG);
     if (used_bytes > file_bytes) {
         if (ftruncate(file, (off_t)(used_bytes + GROWTH_BYTES)) != 0)
-            give_up(errno);
+            fail_to_spill(errno);
         file_bytes = used_bytes + GROWTH_BYTES;
     }
     return (struct block *)(void *)(arena + start);
@@ -124,7 +125,7 @@ static struct block *fresh_block(uint64_t bytes) {
 void *spill_allocate(size_t bytes, bool zeroes) {
     unsigned bits = 64 - (unsigned)__builtin_clzll(bytes + sizeof(struct block) - 1);
     if (bits > ARENA_BITS)
-        give_up(EFBIG);
+        fail_to_spill(EFBIG);
     pthread_mutex_lock(&lock);
     struct block *reused = free_blocks[bits];
     struct block *block = reused ? reused : fresh_block(UINT64_C(1) << bits);
@@ -138,6 +139,7 @@ void *spill_allocate(size_t bytes, bool zeroes) {
 void spill_free(void *memory) {
     struct block *block = (struct block *)memory - 1;
     uint64_t bits = block->bits;
+    assert(is_spilled(memory) && bits <= ARENA_BITS);
     if (bits >= LARGE_BITS)
         madvise(block, UINT64_C(1) << bits, MADV_REMOVE);
     pthread_mutex_lock(&lock);

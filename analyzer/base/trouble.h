@@ -1,17 +1,18 @@
-/* Ending the command at once, from any thread, when it has run out of room. */
+/* Ends the command at once, from any thread, when memory or disk space has run out. Nothing is
+ * unwound, so what must happen even then, such as removing a half-written file, is an exit hook. */
 #ifndef RACETAPE_BASE_TROUBLE_H
 #define RACETAPE_BASE_TROUBLE_H
 
-/* What must be done even then. It may not allocate. */
+/* `run` may not allocate. */
 struct last_wish {
-    void (*fulfil)(const char *path);
+    void (*run)(const char *path);
     const char *path;
     struct last_wish *earlier;
 };
 
-/* Wishes nest. No other thread may be at work during these calls. */
-void make_last_wish(struct last_wish *wish);
-void revoke_last_wish(struct last_wish *wish);
+/* Hooks form a stack. No other thread may be running during these calls. */
+void make_last_wish(struct last_wish *hook);
+void revoke_last_wish(struct last_wish *hook);
 
 /* The caller has said why. */
 _Noreturn void end_in_trouble(void);
