@@ -75,14 +75,14 @@ static void flatten(struct access *access) {
     access->count = 1;
 }
 
-void merge_unrolled(struct accesses *accesses, size_t first, const struct kernel *kernel) {
+void merge_unrolled(struct accesses *accesses, size_t first, const struct site_table *table) {
     accesses->tiles.count = 0;
     for (size_t i = first; i < accesses->list.count; i++) {
         struct access *access = &accesses->list.items[i];
         if (access->count > 1)
             flatten(access);
         if (access->count >= MIN_TILED_COUNT)
-            PUSH(accesses->tiles) = (struct tile){access, usage_class(kernel, access->usage)};
+            PUSH(accesses->tiles) = (struct tile){access, usage_class(table, access->usage)};
     }
     SORT(accesses->tiles, compare_tiles);
     for (size_t i = 0; i < accesses->tiles.count; i++) {

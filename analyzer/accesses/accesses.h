@@ -3,9 +3,9 @@
 #ifndef RACETAPE_ACCESSES_ACCESSES_H
 #define RACETAPE_ACCESSES_ACCESSES_H
 
-#include "analyzer/accesses/rules.h"
 #include "analyzer/accesses/spans.h"
 #include "analyzer/decode/streams.h"
+#include "analyzer/model/rules.h"
 
 /* One range of numbers serves for all memory that a block can reach. */
 #define HEAP_BASE (UINT64_C(1) << 60)
@@ -87,7 +87,7 @@ bool extend_access(struct access *last, const struct access *run);
 
 /* Merges what an unrolled loop has spread over many sites. Nothing orders the accesses from `first`
  * on, which are of one warp. */
-void merge_unrolled(struct accesses *accesses, size_t first, const struct kernel *kernel);
+void merge_unrolled(struct accesses *accesses, size_t first, const struct site_table *table);
 
 /* Spans whose owners are the lanes. If they are alike in what orders them, two stand for all that
  * touch one address. */

@@ -16,15 +16,15 @@ static bool absorb(struct span *last, const struct span *next) {
 }
 
 void compact_spans(struct overlap_search *search, struct spans *spans,
-                   const struct kernel *kernel) {
+                   const struct site_table *table) {
     sort_spans(spans, &search->scratch);
-    uint32_t *places = class_places(search, kernel);
+    uint32_t *places = class_places(search, table);
     struct span *list = spans->list.items;
     FOR_EACH (span, spans->list)
-        places[usage_class(kernel, span->usage)] = 0;
+        places[usage_class(table, span->usage)] = 0;
     size_t kept = 0;
     FOR_EACH (span, spans->list) {
-        uint32_t *place = &places[usage_class(kernel, span->usage)];
+        uint32_t *place = &places[usage_class(table, span->usage)];
         if (*place && absorb(&list[*place - 1], span))
             continue;
         list[kept++] = *span;
@@ -34,9 +34,9 @@ void compact_spans(struct overlap_search *search, struct spans *spans,
 }
 
 void compact_grown_spans(struct overlap_search *search, struct spans *spans, size_t *left,
-                         const struct kernel *kernel) {
+                         const struct site_table *table) {
     if (spans->list.count > 2 * *left + MIN_SPANS_TO_COMPACT) {
-        compact_spans(search, spans, kernel);
+        compact_spans(search, spans, table);
         *left = spans->list.count;
     }
 }

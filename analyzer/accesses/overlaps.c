@@ -1,9 +1,9 @@
 #include "analyzer/accesses/overlaps.h"
 
-#include "analyzer/model/clusters.h"
+#include "analyzer/model/launch.h"
 
-uint32_t *class_places(struct overlap_search *search, const struct kernel *kernel) {
-    while (search->class_places.count < (size_t)kernel->group_count * MODE_COUNT)
+uint32_t *class_places(struct overlap_search *search, const struct site_table *table) {
+    while (search->class_places.count < (size_t)table->group_count * MODE_COUNT)
         PUSH(search->class_places) = 0;
     return search->class_places.items;
 }
@@ -42,7 +42,7 @@ static void keep_second(const struct span **second, const struct span *furthest,
 
 static void enter(struct open_classes *classes, uint32_t *places, const struct span *span,
                   const struct overlap_handler *handler) {
-    uint32_t class_id = usage_class(handler->kernel, span->usage);
+    uint32_t class_id = usage_class(handler->table, span->usage);
     size_t place = places[class_id];
     if (!place || place > classes->list.count ||
         classes->list.items[place - 1].class_id != class_id) {
@@ -62,7 +62,7 @@ static void enter(struct open_classes *classes, uint32_t *places, const struct s
 void find_overlaps(struct overlap_search *search, struct spans *spans,
                    const struct overlap_handler *handler) {
     sort_spans(spans, &search->scratch);
-    uint32_t *places = class_places(search, handler->kernel);
+    uint32_t *places = class_places(search, handler->table);
     search->readers.list.count = search->writers.list.count = 0;
     FOR_EACH (span, spans->list) {
         bool writes = usage_mode(span->usage) != MODE_READ;

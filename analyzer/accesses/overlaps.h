@@ -4,11 +4,11 @@
 #ifndef RACETAPE_ACCESSES_OVERLAPS_H
 #define RACETAPE_ACCESSES_OVERLAPS_H
 
-#include "analyzer/accesses/rules.h"
 #include "analyzer/accesses/spans.h"
+#include "analyzer/model/rules.h"
 
 struct overlap_handler {
-    const struct kernel *kernel;
+    const struct site_table *table;
     void *context;
     void (*found)(void *context, const struct span *a, const struct span *b, uint64_t address);
     /* Only for find_unordered_overlaps. */
@@ -50,7 +50,7 @@ void find_overlaps(struct overlap_search *search, struct spans *spans,
                    const struct overlap_handler *handler);
 
 /* With room for each of the kernel's classes. */
-uint32_t *class_places(struct overlap_search *search, const struct kernel *kernel);
+uint32_t *class_places(struct overlap_search *search, const struct site_table *table);
 
 void overlap_search_release(struct overlap_search *search);
 

@@ -1,7 +1,7 @@
 #include "analyzer/accesses/races.h"
 
 #include "analyzer/accesses/accesses.h"
-#include "analyzer/model/clusters.h"
+#include "analyzer/model/launch.h"
 
 static void put_writer_first(struct race *race) {
     if (usage_mode(race->spans[0]->usage) != MODE_READ)
@@ -17,20 +17,20 @@ static void put_writer_first(struct race *race) {
 static enum rt_scope scope_between(const struct race *race) {
     if (race->reach < REACH_GRID || race->address >= SHARED_BASE)
         return RT_SCOPE_BLOCK;
-    return share_cluster(race->launch, race->blocks[0], race->blocks[1]) ? RT_SCOPE_CLUSTER
-                                                                         : RT_SCOPE_DEVICE;
+    return share_cluster(race->facts->launch, race->blocks[0], race->blocks[1]) ? RT_SCOPE_CLUSTER
+                                                                                : RT_SCOPE_DEVICE;
 }
 
 enum severity severity_of_race(const struct race *race) {
     if (race->severity)
         return race->severity;
-    return judge_race(race->launch->kernel, race->spans[0]->usage, race->spans[1]->usage,
+    return judge_race(race->facts->table, race->spans[0]->usage, race->spans[1]->usage,
                       race->is_pending ? REACH_BLOCK : race->reach, scope_between(race),
                       race->same_lanes);
 }
 
 struct witness *note_race(struct findings *findings, struct race *race) {
-    const struct kernel *kernel = race->launch->kernel;
+    const struct site_table *table = race->facts->table;
     enum severity severity = severity_of_race(race);
     if (severity == SEVERITY_NONE)
         return NULL;
@@ -43,8 +43,8 @@ struct witness *note_race(struct findings *findings, struct race *race) {
     struct finding_key key = {
         .class_id = CLASS_RACE,
         .space = (uint8_t)space_of(race->address),
-        .parties = {usage_party(kernel, race->spans[0]->usage),
-                    usage_party(kernel, race->spans[1]->usage)},
+        .parties = {usage_party(table, race->spans[0]->usage),
+                    usage_party(table, race->spans[1]->usage)},
     };
     struct witness *witness = &findings_note(findings, &key)->witnesses[race->reach];
     if (witness->severity >= severity)
@@ -52,13 +52,13 @@ struct witness *note_race(struct findings *findings, struct race *race) {
     *witness = (struct witness){
         .severity = severity,
         .kind = key.parties[1].writes ? "WAW" : "RAW",
-        .launch = race->launch,
+        .launch = race->facts->launch,
         .address = race->address % SHARED_BASE,
     };
     for (size_t i = 0; i < 2; i++)
-        witness->sides[i] =
-            (struct side){key.parties[i], usage_site(kernel, race->spans[i]->usage)->frame,
-                          race->blocks[i], thread_at(race->spans[i], race->address), race->launch};
+        witness->sides[i] = (struct side){
+            key.parties[i], usage_site(table, race->spans[i]->usage)->frame, race->blocks[i],
+            thread_at(race->spans[i], race->address), race->facts->launch};
     return witness;
 }
 

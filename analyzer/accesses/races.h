@@ -2,11 +2,11 @@
 #ifndef RACETAPE_ACCESSES_RACES_H
 #define RACETAPE_ACCESSES_RACES_H
 
-#include "analyzer/accesses/rules.h"
 #include "analyzer/accesses/spans.h"
+#include "analyzer/summary/facts.h"
 
 struct race {
-    const struct launch *launch;
+    const struct launch_facts *facts;
     enum reach reach;
     const struct span *spans[2];
     uint32_t blocks[2];

@@ -30,7 +30,7 @@ static size_t piece_at(const struct spans *edges, uint64_t address) {
 /* What is ordered after an owner's last span is ordered after its earlier ones. */
 static void visit_piece(struct overlap_search *search, size_t piece, const struct span *span,
                         const struct overlap_handler *handler) {
-    uint32_t class_id = usage_class(handler->kernel, span->usage);
+    uint32_t class_id = usage_class(handler->table, span->usage);
     bool writes = usage_mode(span->usage) != MODE_READ;
     bool replaced = false;
     for (uint32_t at = search->first_cells.items[piece]; at;) {

@@ -39,14 +39,15 @@ static bool is_probing(const struct locations *locations, const struct process *
             is_called_by_library(locations, process->program, (uint32_t)error->stack));
 }
 
-void find_api_hazards(struct recording *recording, const struct process *process) {
+struct findings find_api_hazards(const struct process *process, struct locations *locations) {
+    struct findings findings = {0};
     FOR_EACH (error, process->api_errors) {
-        if (is_probing(&recording->locations, process, error))
+        if (is_probing(locations, process, error))
             continue;
         uint32_t frame = (uint32_t)error->stack;
-        struct party caller = {.location = locate(&recording->locations, frame, USE_OTHER)};
+        struct party caller = {.location = locate(locations, frame, USE_OTHER)};
         struct finding_key key = {CLASS_API, RT_SPACE_NONE, {caller}};
-        struct finding *finding = findings_note(&recording->host_findings, &key);
+        struct finding *finding = findings_note(&findings, &key);
         struct witness *witness = &finding->witnesses[REACH_GRID];
         if (witness->severity == SEVERITY_NONE)
             *witness = (struct witness){SEVERITY_ERROR, error->name[0] ? error->name : "failed",
@@ -54,4 +55,5 @@ void find_api_hazards(struct recording *recording, const struct process *process
         else
             finding->occurrences++;
     }
+    return findings;
 }

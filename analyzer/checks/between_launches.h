@@ -1,12 +1,28 @@
-/* Races between launches, copies and other works that nothing orders. */
+/* Races between launches, copies and other works that nothing orders. Where their footprints
+ * overlap, one pass gathers the exact bytes by site, and another finds the threads of the
+ * witnesses. A program without concurrent works pays for neither. */
 #ifndef RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 #define RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 
-#include "analyzer/order/timeline.h"
-#include "analyzer/reader/blocks.h"
+#include "analyzer/checks/concurrency.h"
+#include "analyzer/reader/context.h"
+#include "analyzer/summary/facts.h"
 
-/* Where the trace leaves the order in doubt, it marks a launch as unchecked instead. */
-void find_races_between_launches(struct replay *replay, struct process *process,
-                                 const struct timeline *timeline, const struct ranges *contested);
+struct work_races {
+    struct findings findings;
+    /* Where the trace leaves the order in doubt, there is a gap and no finding. */
+    uint32_t *gaps; /* By the launch's index. */
+    bool has_doubt_about_calls;
+};
+
+/* `facts` are by the launch's index; only those of concurrent launches are read. The calls that
+ * touch contested memory are added to `locations`. */
+struct work_races find_races_between_launches(struct pass_context *context,
+                                              const struct summaries *summaries,
+                                              const struct concurrency *concurrency,
+                                              const struct launch_facts *facts,
+                                              struct locations *locations);
+
+void work_races_release(struct work_races *races);
 
 #endif

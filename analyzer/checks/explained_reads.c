@@ -1,6 +1,18 @@
 #include "analyzer/checks/explained_reads.h"
 
+#include "analyzer/model/gaps.h"
 #include "analyzer/replay/unwritten_reads.h"
+
+void mark_reads_in_doubt(struct findings *findings, uint32_t gaps,
+                         const struct ranges *candidates) {
+    FOR_EACH (finding, findings->list) {
+        struct witness *witness = &finding->witnesses[REACH_GRID];
+        struct range word = {witness->address, witness->address + GLOBAL_WORD_BYTES};
+        witness->is_in_doubt = finding->key.class_id == CLASS_UNINIT &&
+                               (gaps_hide_writes(gaps) || (finding->key.space == RT_SPACE_GLOBAL &&
+                                                           ranges_touch(candidates, word)));
+    }
+}
 
 /* An info only shares the line: it never stands for a read that came too early. */
 static bool may_be_race_of(const struct finding *race, const struct finding *read) {
@@ -15,18 +27,14 @@ static bool is_explained(const struct findings *findings, const struct finding *
     FOR_EACH (race, findings->list)
         if (may_be_race_of(race, read))
             return true;
-    const struct witness *witness = best_witness(read);
-    return gaps_hide_writes(witness->launch->gaps) ||
-           (read->key.space == RT_SPACE_GLOBAL &&
-            ranges_touch(&witness->launch->suspects,
-                         (struct range){witness->address, witness->address + GLOBAL_WORD_BYTES}));
+    return best_witness(read)->is_in_doubt;
 }
 
-void drop_explained_reads(struct kernel *kernel) {
+void drop_explained_reads(struct findings *findings) {
     struct findings kept = {0};
-    FOR_EACH (finding, kernel->findings.list)
-        if (finding->key.class_id != CLASS_UNINIT || !is_explained(&kernel->findings, finding))
+    FOR_EACH (finding, findings->list)
+        if (finding->key.class_id != CLASS_UNINIT || !is_explained(findings, finding))
             findings_add(&kept, finding, true);
-    findings_release(&kernel->findings);
-    kernel->findings = kept;
+    findings_release(findings);
+    *findings = kept;
 }

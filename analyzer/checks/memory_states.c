@@ -6,11 +6,10 @@
  * pages, a stray access faults, or else meets memory that the recorder was not told of. */
 #define PAGE_BYTES (UINT64_C(2) << 20)
 
-struct states {
+struct tracker {
     struct live_regions live;
     struct ranges pages, allocated, ever_allocated, unwritten;
     bool is_shared; /* With another process or device, which may write at any time. */
-    bool has_hidden_company;
 };
 
 static struct range pages_of(struct range range) {
@@ -18,28 +17,28 @@ static struct range pages_of(struct range range) {
                           (range.end + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES};
 }
 
-static void unmap_empty_pages(struct states *states, struct range freed) {
+static void unmap_empty_pages(struct tracker *tracker, struct range freed) {
     struct range empty = pages_of(freed);
-    if (ranges_touch(&states->allocated, (struct range){empty.start, empty.start + PAGE_BYTES}))
+    if (ranges_touch(&tracker->allocated, (struct range){empty.start, empty.start + PAGE_BYTES}))
         empty.start += PAGE_BYTES;
-    if (ranges_touch(&states->allocated, (struct range){empty.end - PAGE_BYTES, empty.end}))
+    if (ranges_touch(&tracker->allocated, (struct range){empty.end - PAGE_BYTES, empty.end}))
         empty.end -= PAGE_BYTES;
-    ranges_remove(&states->pages, empty);
+    ranges_remove(&tracker->pages, empty);
 }
 
-static void take_event(struct states *states, const struct process *process) {
-    const struct region *event = &process->memory_events.items[states->live.events];
-    const struct region *region = live_regions_step(&states->live, process);
+static void take_event(struct tracker *tracker, const struct process *process) {
+    const struct region *event = &process->memory_events.items[tracker->live.events];
+    const struct region *region = live_regions_step(&tracker->live, process);
     if (!region)
         return;
     struct range range = range_of_region(region);
-    (event->freed ? ranges_remove : ranges_insert)(&states->allocated, range);
-    (event->is_blank && !states->is_shared ? ranges_insert : ranges_remove)(&states->unwritten,
-                                                                            range);
+    (event->freed ? ranges_remove : ranges_insert)(&tracker->allocated, range);
+    (event->is_blank && !tracker->is_shared ? ranges_insert : ranges_remove)(&tracker->unwritten,
+                                                                             range);
     if (event->is_blank)
-        ranges_insert(&states->pages, pages_of(range));
+        ranges_insert(&tracker->pages, pages_of(range));
     else if (event->freed && !region->is_pooled)
-        unmap_empty_pages(states, range);
+        unmap_empty_pages(tracker, range);
 }
 
 static void remove_common(struct ranges *ranges, const struct ranges *many) {
@@ -49,60 +48,69 @@ static void remove_common(struct ranges *ranges, const struct ranges *many) {
     RELEASE(common.list);
 }
 
-static void describe_launch(const struct states *states, const struct work *work,
-                            const struct ranges *contested) {
-    struct launch *launch = work->launch;
-    const struct ranges *parts = launch->footprint.parts;
+static struct memory_state state_for(const struct tracker *tracker,
+                                     const struct summaries *summaries,
+                                     const struct concurrency *concurrency,
+                                     const struct work *work) {
+    const struct summary *summary = summary_of(summaries, work->launch);
+    const struct ranges *parts = summary->footprint.parts;
+    struct memory_state state = {0};
     for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
-        ranges_insert_common(&launch->unallocated, &parts[part], &states->pages);
+        ranges_insert_common(&state.unallocated, &parts[part], &tracker->pages);
     /* A kernel that waits may be handed memory that did not exist at its launch. */
-    remove_common(&launch->unallocated,
-                  work->may_wait ? &states->ever_allocated : &states->allocated);
-    remove_common(&launch->unallocated, &launch->process->heap);
-    if (is_hidden(work) || (work->is_concurrent && states->has_hidden_company))
-        return;
-    ranges_insert_common(&launch->unwritten, &parts[FOOTPRINT_READS], &states->unwritten);
-    ranges_insert_common(&launch->unwritten, &parts[FOOTPRINT_ATOMICS], &states->unwritten);
-    remove_common(&launch->unwritten, &launch->published);
+    remove_common(&state.unallocated,
+                  may_wait(concurrency, work) ? &tracker->ever_allocated : &tracker->allocated);
+    remove_common(&state.unallocated, &summaries->heap);
+    if (work->is_hidden || (work->is_concurrent && concurrency->timeline->has_hidden_concurrency))
+        return state;
+    ranges_insert_common(&state.unwritten, &parts[FOOTPRINT_READS], &tracker->unwritten);
+    ranges_insert_common(&state.unwritten, &parts[FOOTPRINT_ATOMICS], &tracker->unwritten);
+    remove_common(&state.unwritten, &summary->published);
     if (work->is_concurrent)
-        remove_common(&launch->unwritten, contested);
+        remove_common(&state.unwritten, &concurrency->contested);
+    return state;
 }
 
-static void take_work(struct states *states, const struct work *work) {
-    const struct launch *launch = work->launch;
-    states->is_shared |= work->kind == WORK_UNSEEN_WRITER;
-    if (states->is_shared || work->kind == WORK_UNSEEN_WRITES || is_hidden(work) ||
-        (launch && gaps_hide_writes(launch->gaps))) {
-        states->unwritten.list.count = 0;
-    } else if (work->kind == WORK_KERNEL && launch) {
-        ranges_remove_all(&states->unwritten, &launch->footprint.parts[FOOTPRINT_WRITES]);
-        ranges_remove_all(&states->unwritten, &launch->footprint.parts[FOOTPRINT_ATOMICS]);
+static void take_work(struct tracker *tracker, const struct summaries *summaries,
+                      const struct timeline *timeline, const struct work *work) {
+    const struct summary *summary = work->launch ? summary_of(summaries, work->launch) : NULL;
+    tracker->is_shared |= work->kind == WORK_UNSEEN_WRITER;
+    if (tracker->is_shared || work->kind == WORK_UNSEEN_WRITES || work->is_hidden ||
+        (summary && gaps_hide_writes(summary->gaps | timeline->gaps[work->launch->index]))) {
+        tracker->unwritten.list.count = 0;
+    } else if (work->kind == WORK_KERNEL && summary) {
+        ranges_remove_all(&tracker->unwritten, &summary->footprint.parts[FOOTPRINT_WRITES]);
+        ranges_remove_all(&tracker->unwritten, &summary->footprint.parts[FOOTPRINT_ATOMICS]);
     } else if (work->kind == WORK_COPY || work->kind == WORK_FILL) {
         struct range written = extent_of_side(&work->transfer, true);
-        const struct region *region = live_region_at(&states->live, written.start);
+        const struct region *region = live_region_at(&tracker->live, written.start);
         if (region && (work->transfer.flags & RT_TRANSFER_INEXACT))
             written.end = range_of_region(region).end;
-        ranges_remove(&states->unwritten, written);
+        ranges_remove(&tracker->unwritten, written);
     }
 }
 
-void find_memory_states(const struct process *process, const struct timeline *timeline,
-                        const struct ranges *contested) {
+struct memory_state *find_memory_states(const struct summaries *summaries,
+                                        const struct concurrency *concurrency) {
+    const struct process *process = summaries->process;
+    const struct timeline *timeline = concurrency->timeline;
+    struct memory_state *states = zeroed(process->launches.count, sizeof *states);
     if (!process->has_all_submissions)
-        return;
-    struct states states = {.has_hidden_company = timeline->has_hidden_company};
+        return states;
+    struct tracker tracker = {0};
     FOR_EACH (event, process->memory_events)
-        ranges_insert(&states.ever_allocated, range_of_region(event));
+        ranges_insert(&tracker.ever_allocated, range_of_region(event));
     FOR_EACH (work, timeline->works) {
-        while (states.live.events < work->memory_events)
-            take_event(&states, process);
+        while (tracker.live.events < work->memory_events)
+            take_event(&tracker, process);
         if (work->kind == WORK_KERNEL)
-            describe_launch(&states, work, contested);
-        take_work(&states, work);
+            states[work->launch->index] = state_for(&tracker, summaries, concurrency, work);
+        take_work(&tracker, summaries, timeline, work);
     }
-    RELEASE(states.live.list);
-    RELEASE(states.pages.list);
-    RELEASE(states.allocated.list);
-    RELEASE(states.ever_allocated.list);
-    RELEASE(states.unwritten.list);
+    RELEASE(tracker.live.list);
+    RELEASE(tracker.pages.list);
+    RELEASE(tracker.allocated.list);
+    RELEASE(tracker.ever_allocated.list);
+    RELEASE(tracker.unwritten.list);
+    return states;
 }

@@ -1,11 +1,13 @@
-/* Follows which global memory is allocated, and which of it nothing has written. */
+/* Follows along the timeline which global memory is allocated, and which of it nothing has written.
+ */
 #ifndef RACETAPE_CHECKS_MEMORY_STATES_H
 #define RACETAPE_CHECKS_MEMORY_STATES_H
 
-#include "analyzer/order/timeline.h"
+#include "analyzer/checks/concurrency.h"
+#include "analyzer/summary/facts.h"
 
-/* Gives each launch its `unwritten` and `unallocated`. Both leave out whatever is in doubt. */
-void find_memory_states(const struct process *process, const struct timeline *timeline,
-                        const struct ranges *contested);
+/* For each launch, by its index. The caller discards the array. */
+struct memory_state *find_memory_states(const struct summaries *summaries,
+                                        const struct concurrency *concurrency);
 
 #endif

@@ -57,38 +57,38 @@ static struct queue_of_works *queue_works(const struct spans *spans, size_t chai
 }
 
 /* The last work of the chain that all to come on other chains follow. */
-static uint32_t last_settled(const struct timeline *timeline, const struct queue_of_works *queues,
-                             size_t chain) {
+static uint32_t last_before_rest(const struct timeline *timeline,
+                                 const struct queue_of_works *queues, size_t chain) {
     uint32_t last = UINT32_MAX;
     for (size_t other = 0; other < timeline->chain_ends.count && last; other++) {
         if (other == chain || !queues[other].numbers.count)
             continue;
         uint32_t next = queues[other].numbers.items[queues[other].numbers.count - 1];
-        uint32_t known = known_to(timeline, work_numbered(timeline, next), chain);
+        uint32_t known = clock_entry_of(timeline, work_numbered(timeline, next), chain);
         last = known < last ? known : last;
     }
     return last;
 }
 
-static void drop_settled(struct search *search, const struct queue_of_works *queues) {
-    struct map settled = {0}; /* For each chain, plus 1. */
+static void drop_finished(struct search *search, const struct queue_of_works *queues) {
+    struct map limits = {0}; /* For each chain, plus 1. */
     size_t kept = 0;
     FOR_EACH (span, search->window.list) {
-        if (!map_get(&settled, span->owner)) {
-            uint32_t last = last_settled(search->timeline, queues, span->owner);
-            map_put(&settled, span->owner, last + (last < UINT32_MAX));
+        if (!map_get(&limits, span->owner)) {
+            uint32_t last = last_before_rest(search->timeline, queues, span->owner);
+            map_put(&limits, span->owner, last + (last < UINT32_MAX));
         }
-        if (span->time >= map_get(&settled, span->owner))
+        if (span->time >= map_get(&limits, span->owner))
             search->window.list.items[kept++] = *span;
     }
     search->window.list.count = kept;
-    map_release(&settled);
+    map_release(&limits);
 }
 
 void find_unordered_work(const struct timeline *timeline, struct spans *spans,
                          const struct overlap_handler *handler) {
     struct search search = {timeline, handler};
-    struct overlap_handler within_window = {handler->kernel, &search, found, is_old_or_ordered};
+    struct overlap_handler within_window = {handler->table, &search, found, is_old_or_ordered};
     drop_lone_reads(spans);
     struct queue_of_works *queues = queue_works(spans, timeline->chain_ends.count);
     FOR_EACH (span, spans->list) {
@@ -100,7 +100,7 @@ void find_unordered_work(const struct timeline *timeline, struct spans *spans,
         if (!is_last && search.window.list.count < 2 * search.old_count + MIN_WINDOW_SPANS)
             continue;
         find_unordered_overlaps(&search.memory, &search.window, &within_window);
-        drop_settled(&search, queues);
+        drop_finished(&search, queues);
         search.old_count = search.window.list.count;
     }
     for (size_t chain = 0; chain < timeline->chain_ends.count; chain++)

@@ -1,102 +1,102 @@
 #include "analyzer/checks/within_launches.h"
 
-#include "analyzer/cache/results.h"
-#include "analyzer/checks/twins.h"
+#include "analyzer/cache/codecs.h"
 #include "analyzer/interval/between_blocks.h"
-#include "analyzer/model/footprints.h"
-#include "analyzer/reader/wanted_chunks.h"
-#include "analyzer/replay/scenes.h"
+#include "analyzer/reader/blocks.h"
 
-struct checking {
-    struct replay *replay;
-    struct scene_checker *workers;
-    struct exports exports;
-    VECTOR(struct launch *) ended, exporters; /* In the batch. */
+struct check_task {
+    struct launch_task task;
+    const struct launch_facts *facts;
+    struct launch_check *check;
+    struct pool *pool;
+    struct grid_search grid;
 };
 
-static bool wants(void *context, const struct launch *launch) {
-    (void)context;
-    return !launch->first_twin && !gaps_hide_order(launch->gaps) && launch->blocks_seen &&
-           !launch->is_checked && !launch->is_elsewhere;
+struct check_pass {
+    struct pass_context *context;
+    struct scene_checker *workers;
+    struct exports exports;
+};
+
+static void serialize_check(struct cache_entry *entry, void *subject) {
+    const struct check_task *task = subject;
+    task->check->gaps = (uint32_t)serialize_word(entry, task->check->gaps);
+    serialize_ranges(entry, &task->check->candidates);
+    serialize_findings(entry, task->pool, task->task.launch, &task->check->findings);
 }
 
-static void examine(void *context, unsigned worker, const struct block *block, void *result) {
-    check_scene(&((struct checking *)context)->workers[worker], block, result);
+static struct digest key_of_check(const struct check_task *task) {
+    return launch_entry_key("check", task->facts, NULL, 0);
 }
 
-static void collect(void *context, const struct block *block, void *outcome) {
-    struct checking *checking = context;
-    struct block_result *result = outcome;
-    struct launch *launch = block->launch;
-    launch->gaps_in_blocks |= result->gaps;
-    findings_merge(&launch->findings, &result->findings, true);
-    add_exports(&checking->exports, launch, &result->exports);
-    ranges_add_all(&launch->suspects, &result->suspects);
-    launch->blocks_checked += blocks_per_scene(launch);
-    if (launch->blocks_checked == launch->blocks_seen) {
-        PUSH(checking->ended) = launch;
-        if (launch->buckets)
-            PUSH(checking->exporters) = launch;
-    }
-    block_result_release(result);
+static void examine(void *state, unsigned worker, const struct block *block, void *result) {
+    check_scene(&((struct check_pass *)state)->workers[worker],
+                ((struct check_task *)block->task)->facts, block, result);
 }
 
-static void carry_check(struct note *note, void *subject) {
-    struct launch *launch = subject;
-    launch->gaps_in_blocks = (uint32_t)carry(note, launch->gaps_in_blocks);
-    carry_ranges(note, &launch->suspects);
-    carry_findings(note, launch, &launch->findings);
+static bool collect(void *state, const struct block *block, void *result) {
+    struct check_task *task = (struct check_task *)block->task;
+    struct launch_check *check = task->check;
+    struct block_result *found = result;
+    check->gaps |= found->gaps;
+    findings_merge(&check->findings, &found->findings, true);
+    add_exports(&((struct check_pass *)state)->exports, &task->grid, &found->exports);
+    ranges_add_all(&check->candidates, &found->suspects);
+    block_result_release(found);
+    check->blocks += blocks_per_unit(task->facts);
+    return check->blocks == task->facts->summary->blocks;
 }
 
-static struct digest key_of_check(const struct launch *launch) {
-    return key_for("check", (const struct digest[]){launch->origin, launch->situation}, 2);
+static void search_grids(struct check_pass *pass, const struct launch_tasks *tasks) {
+    deal_exports(&pass->exports, pass->context->threads);
+    VECTOR(struct grid_search *) grids = {0};
+    FOR_EACH (task, tasks->list)
+        if (((struct check_task *)*task)->grid.buckets)
+            PUSH(grids) = &((struct check_task *)*task)->grid;
+    find_races_between_blocks(&pass->context->recording->locations, pass->context->threads,
+                              grids.items, grids.count);
+    RELEASE(grids);
 }
 
-static void credit(struct launch *launch) {
-    credit_findings(launch, &launch->findings, (uint64_t)launch->later_twins + 1);
+static void finish(void *state, const struct launch_tasks *complete) {
+    struct check_pass *pass = state;
+    search_grids(pass, complete);
+    FOR_EACH (task, complete->list)
+        cache_store(pass->context->cache, key_of_check((struct check_task *)*task), serialize_check,
+                    *task);
 }
 
-static void end_batch(void *context) {
-    struct checking *checking = context;
-    deal_exports(&checking->exports, checking->replay->threads);
-    find_races_between_blocks(checking->replay, checking->exporters.items,
-                              checking->exporters.count);
-    FOR_EACH (launch, checking->ended) {
-        remember(checking->replay->notebook, key_of_check(*launch), carry_check, *launch);
-        credit(*launch);
-    }
-    checking->ended.count = checking->exporters.count = 0;
-}
-
-void check_blocks(struct replay *replay, struct process *process) {
-    struct checking checking = {replay, scene_checkers_create(replay)};
-    struct pass pass = {
-        .context = &checking,
-        .result_size = sizeof(struct block_result),
-        .wants = wants,
-        .examine = examine,
-        .collect = collect,
-        .end_batch = end_batch,
-        .activity = "checking blocks",
-        .by_scene = true,
-    };
-    FOR_EACH (launch, process->launches) {
-        if (!wants(NULL, launch))
+struct launch_check *check_launches(struct pass_context *context, struct scene_checker *workers,
+                                    const struct process *process,
+                                    const struct launch_facts *const *launches, size_t count) {
+    struct launch_check *checks = zeroed(count, sizeof *checks);
+    struct check_task *tasks = uninitialised(count, sizeof *tasks);
+    struct launch_tasks wanted = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct launch_facts *facts = launches[i];
+        if (!facts || gaps_hide_order(facts->gaps) || !facts->summary->blocks)
             continue;
-        launch->has_idle_reads = are_reads_idle(launch);
-        launch->is_checked = recall(replay->notebook, key_of_check(launch), carry_check, launch);
-        credit(launch);
+        tasks[i] = (struct check_task){{facts->launch, blocks_per_unit(facts) > 1},
+                                       facts,
+                                       &checks[i],
+                                       context->pool,
+                                       {facts, &checks[i].findings, &checks[i].candidates}};
+        if (!load_result(context, key_of_check(&tasks[i]), serialize_check, &tasks[i]))
+            PUSH(wanted.list) = &tasks[i].task;
     }
-    replay_wanted_chunks(replay, process, &pass);
-    FOR_EACH (launch, process->launches) {
-        launch->gaps |= launch->gaps_in_blocks;
-        /* A chunk may have been lost since the first pass. */
-        if (launch->buckets)
-            find_races_between_blocks(replay, &(struct launch *){launch}, 1);
-        credit(launch);
-    }
-    inform_twins(process);
-    scene_checkers_free(checking.workers, replay);
-    RELEASE(checking.ended);
-    RELEASE(checking.exporters);
+    struct check_pass pass = {context, workers};
+    read_blocks(context, process, &wanted,
+                &(struct block_pass){&pass, "checking blocks", sizeof(struct block_result), examine,
+                                     collect, finish});
+    search_grids(&pass, &wanted); /* A chunk may have been lost since the summary. */
+    RELEASE(wanted.list);
+    discard(tasks);
+    for (size_t i = 0; i < count; i++)
+        ranges_settle(&checks[i].candidates);
+    return checks;
+}
+
+void launch_check_release(struct launch_check *check) {
+    findings_release(&check->findings);
+    RELEASE(check->candidates.list);
 }

@@ -1,10 +1,10 @@
-#include "analyzer/cache/outline.h"
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/follow.h"
 #include "analyzer/cli/shard_option.h"
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
+#include "analyzer/pipeline/manifest.h"
 #include "support/message.h"
 
 #include <errno.h>
@@ -25,84 +25,65 @@ static const struct syntax syntax = {
 struct task {
     const struct arguments *arguments;
     struct analysis analysis;
-    char *output, *notes;
+    char *output, *cache_path;
 };
 
-static void carry_nothing(struct note *note, void *subject) {
+static void serialize_nothing(struct cache_entry *entry, void *subject) {
     (void)subject;
-    carry(note, 0);
+    serialize_word(entry, 0);
 }
 
-/* Notes vouch for the database of a growing trace, which they may replace without --force. */
+/* The cache names the database that was written while the trace grew, which may then be replaced
+ * without --force. */
 static struct digest key_of_interim(const char *path) {
     struct stat info = {0};
     stat(path, &info);
     const struct digest inputs[] = {
         {info.st_ino, (uint64_t)info.st_size},
         {(uint64_t)info.st_mtim.tv_sec, (uint64_t)info.st_mtim.tv_nsec}};
-    return key_for("interim", inputs, COUNT_OF(inputs));
+    return entry_key("interim", inputs, COUNT_OF(inputs));
 }
 
-static bool open_notes(struct task *task) {
-    bool resumes = access(task->notes, F_OK) == 0;
+static bool open_cache(struct task *task) {
+    bool resumes = access(task->cache_path, F_OK) == 0;
     if (!resumes && !may_store(task->output, task->arguments->force))
         return false;
-    struct notebook *notebook = task->analysis.notebook = notebook_open(task->notes);
-    if (!notebook || !resumes)
-        return notebook;
-    bool is_interim = recall(notebook, key_of_interim(task->output), carry_nothing, NULL);
+    struct cache *cache = task->analysis.cache = cache_open(task->cache_path);
+    if (!cache || !resumes)
+        return cache;
+    bool is_interim = cache_load(cache, key_of_interim(task->output), serialize_nothing, NULL);
     if (!may_store(task->output, task->arguments->force || is_interim))
         return false;
-    message("resuming from %s", task->notes);
+    message("resuming from %s", task->cache_path);
     return true;
 }
 
-static void show_interim(const struct recording *recording, size_t *shown) {
-    struct findings all = all_findings(recording);
+static void show_interim(const struct results *results, size_t *shown) {
+    struct findings all = all_findings(results);
     if (all.list.count != *shown)
-        message("hazards in the first %" PRIu32 " launches: %zu", recording->launch_count,
+        message("hazards in the first %" PRIu32 " launches: %zu", results->recording->launch_count,
                 all.list.count);
     *shown = all.list.count;
     findings_release(&all);
 }
 
-static bool store_interim(const struct task *task, const struct recording *recording,
-                          size_t *shown) {
-    struct notebook *notebook = task->analysis.notebook;
-    if (notebook_has_misled(notebook))
+static bool store_interim(const struct task *task, const struct results *results, size_t *shown) {
+    struct cache *cache = task->analysis.cache;
+    if (cache_is_damaged(cache))
         return false;
     if (!task->analysis.shard.count) {
-        if (!store_recording(recording, task->output))
+        if (!store_results(results, task->output))
             return false;
-        remember(notebook, key_of_interim(task->output), carry_nothing, NULL);
+        cache_store(cache, key_of_interim(task->output), serialize_nothing, NULL);
     }
-    notebook_save(notebook);
+    cache_commit(cache);
     if (!task->analysis.shard.count)
-        show_interim(recording, shown);
+        show_interim(results, shown);
     return true;
 }
 
-/* Returns the last recording, analyzed. NULL after a message. */
-static struct recording *analyze_until_end(const struct task *task) {
-    const struct arguments *arguments = task->arguments;
-    struct following following = {arguments->operands[0], arguments->patience_seconds,
-                                  .is_over = !arguments->follow};
-    for (size_t shown = 0;;) {
-        struct recording *recording =
-            following.is_over ? recording_open(following.path) : await_growth(&following);
-        if (recording)
-            run_analysis(recording, &task->analysis);
-        if (!recording || following.is_over)
-            return recording;
-        bool is_stored = store_interim(task, recording, &shown);
-        recording_close(recording);
-        if (!is_stored)
-            return NULL;
-    }
-}
-
 /* SQLite leaves its journal behind after a write that failed. */
-static bool remove_notes(const char *path) {
+static bool remove_cache(const char *path) {
     char *journal = format_text("%s-journal", path);
     bool is_removed = unlink(path) == 0;
     if (is_removed)
@@ -113,28 +94,47 @@ static bool remove_notes(const char *path) {
     return is_removed;
 }
 
-/* A shard is its notes, whereas a database can do without them. */
-static bool store_result(struct task *task, struct recording *recording) {
+/* A shard is its cache, whereas a database can do without one. */
+static bool store_final(struct task *task, struct results *results) {
     struct shard shard = task->analysis.shard;
-    is_whole_or_complain(recording);
+    is_whole_or_complain(&results->problems);
     if (shard.count)
-        remember_shard(task->analysis.notebook, recording, shard);
-    bool has_misled = notebook_has_misled(task->analysis.notebook);
-    bool is_kept = notebook_close(task->analysis.notebook);
-    task->analysis.notebook = NULL;
+        store_manifest(task->analysis.cache, results, shard);
+    bool is_damaged = cache_is_damaged(task->analysis.cache);
+    bool is_kept = cache_close(task->analysis.cache);
+    task->analysis.cache = NULL;
     if (shard.count)
-        return is_kept && put_in_place(task->notes, task->output);
-    return !has_misled && store_recording(recording, task->output) && remove_notes(task->notes);
+        return is_kept && put_in_place(task->cache_path, task->output);
+    return !is_damaged && store_results(results, task->output) && remove_cache(task->cache_path);
+}
+
+static bool analyze_until_end(struct task *task) {
+    const struct arguments *arguments = task->arguments;
+    struct following following = {arguments->operands[0], arguments->patience_seconds,
+                                  .is_over = !arguments->follow};
+    size_t shown = 0;
+    bool is_stored = false;
+    do {
+        struct recording *recording =
+            following.is_over ? recording_open(following.path) : await_growth(&following);
+        if (!recording)
+            return false;
+        struct results *results = results_create(recording);
+        run_analysis(results, &task->analysis);
+        is_stored =
+            following.is_over ? store_final(task, results) : store_interim(task, results, &shown);
+        results_free(results);
+        recording_close(recording);
+    } while (is_stored && !following.is_over);
+    return is_stored;
 }
 
 static bool analyze(struct task *task) {
     bound_memory_for(task->arguments, task->output);
-    struct recording *recording = open_notes(task) ? analyze_until_end(task) : NULL;
-    bool is_stored = recording && store_result(task, recording);
-    recording_close(recording);
-    if (task->analysis.notebook && notebook_is_empty(task->analysis.notebook))
-        remove_notes(task->notes);
-    notebook_close(task->analysis.notebook);
+    bool is_stored = open_cache(task) && analyze_until_end(task);
+    if (task->analysis.cache && cache_is_empty(task->analysis.cache))
+        remove_cache(task->cache_path);
+    cache_close(task->analysis.cache);
     return is_stored;
 }
 
@@ -148,9 +148,9 @@ int command_analyze(int argc, char **argv) {
     task.output = choose_shard(arguments.shard, arguments.output, &task.analysis.shard);
     if (!task.output)
         return EXIT_TROUBLE;
-    task.notes = format_text("%s.resume", task.output);
+    task.cache_path = format_text("%s.resume", task.output);
     bool is_stored = analyze(&task);
-    free(task.notes);
+    free(task.cache_path);
     free(task.output);
     return is_stored ? EXIT_CLEAN : EXIT_TROUBLE;
 }

@@ -74,9 +74,11 @@ static enum exit_status analyze_and_report(const struct arguments *arguments,
         return EXIT_TROUBLE;
     bool failed = has_recording_failed(recording, launcher_status);
     bool is_worthless = failed && recording->launch_count == 0;
+    struct results *results = results_create(recording);
     if (!is_worthless)
-        analyze_recording(recording, arguments->jobs);
-    bool stored = !is_worthless && store_recording(recording, paths->database);
+        run_analysis(results, &(struct analysis){arguments->jobs});
+    bool stored = !is_worthless && store_results(results, paths->database);
+    results_free(results);
     recording_close(recording);
     if (!stored)
         return EXIT_TROUBLE;

@@ -40,12 +40,14 @@ static bool is_usable(const struct recording *recording, int launcher_status) {
 
 static bool read_run(struct experiment *run, const char *trace, int launcher_status) {
     struct recording *recording = recording_open(trace);
-    bool is_read = recording && is_usable(recording, launcher_status) &&
-                   store_recording(recording, run->database);
+    struct results *results = recording ? results_create(recording) : NULL;
+    bool is_read =
+        recording && is_usable(recording, launcher_status) && store_results(results, run->database);
     if (is_read) {
         run->order = order_in(recording);
         run->exit_status = recording->exit.status;
     }
+    results_free(results);
     recording_close(recording);
     return is_read;
 }

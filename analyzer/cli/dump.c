@@ -3,7 +3,8 @@
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/decode/streams.h"
-#include "analyzer/summary/survey.h"
+#include "analyzer/pipeline/analysis.h"
+#include "analyzer/reader/blocks.h"
 #include "support/message.h"
 
 #include <inttypes.h>
@@ -44,7 +45,7 @@ static void print_record(const struct rt_record *record) {
     putchar('\n');
 }
 
-static void print_records(struct recording *recording, const struct rt_part *part) {
+static void print_records(struct results *results, const struct rt_part *part) {
     fputs("part ", stdout);
     print_text(stdout, part->name);
     putchar('\n');
@@ -55,9 +56,9 @@ static void print_records(struct recording *recording, const struct rt_part *par
         uint8_t *content = zeroed(chunk->size, 1);
         struct rt_cursor cursor = {content, content + chunk->size};
         struct rt_record record;
-        enum rt_status status = read_chunk(recording->trace, part, chunk, content);
+        enum rt_status status = read_chunk(results->recording->trace, part, chunk, content);
         if (status != RT_OK)
-            add_chunk_problem(recording, part, chunk, rt_status_text(status));
+            add_chunk_problem(&results->problems, part, chunk, rt_status_text(status));
         while (status == RT_OK && rt_next_record(&cursor, &record) == RT_OK)
             print_record(&record);
         discard(content);
@@ -188,7 +189,7 @@ static void print_event(const struct rt_event *event) {
     printf(" site=0x%" PRIx32 " lanes=0x%08" PRIx32 "\n", event->site, event->shape.lanes);
 }
 
-static void print_block(void *streams, const struct block *block, void *result) {
+static bool print_block(void *streams, const struct block *block, void *result) {
     (void)result;
     streams_open(streams, block);
     for (unsigned warp = 0; warp < warps_per_block(block->launch) && !ferror(stdout); warp++) {
@@ -200,32 +201,41 @@ static void print_block(void *streams, const struct block *block, void *result) 
             print_event(event);
         }
     }
+    return false;
 }
 
-static bool wants_all(void *context, const struct launch *launch) {
-    (void)context;
-    (void)launch;
-    return true;
+static void print_blocks(struct results *results, const struct process *process) {
+    struct launch_task *tasks = zeroed(process->launches.count, sizeof *tasks);
+    struct launch_tasks all = {0};
+    FOR_EACH (launch, process->launches) {
+        tasks[launch->index] =
+            (struct launch_task){launch, .is_too_large = launch->static_gaps & GAP_TOO_LARGE};
+        PUSH(all.list) = &tasks[launch->index];
+    }
+    struct streams *streams = zeroed(1, sizeof *streams);
+    read_blocks(&(struct pass_context){results->recording, 1, .problems = &results->problems},
+                process, &all,
+                &(struct block_pass){streams, .result_size = 1, .collect = print_block});
+    streams_release(streams);
+    discard(streams);
+    RELEASE(all.list);
+    discard(tasks);
 }
 
 int command_dump(int argc, char **argv) {
     struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
     if (!recording)
         return EXIT_TROUBLE;
-    struct streams *streams = zeroed(1, sizeof *streams);
-    struct replay replay = {.recording = recording, .threads = 1};
-    struct pass pass = {
-        .context = streams, .result_size = 1, .wants = wants_all, .collect = print_block};
+    struct results *results = results_create(recording);
     for (size_t i = 0; i < recording->trace->part_count; i++) {
-        print_records(recording, &recording->trace->parts[i]);
+        print_records(results, &recording->trace->parts[i]);
         FOR_EACH (process, recording->processes)
             if ((*process)->part == &recording->trace->parts[i])
-                replay_blocks(&replay, *process, &pass);
+                print_blocks(results, *process);
     }
-    streams_release(streams);
-    discard(streams);
-    survey_recording(recording);
-    bool whole = is_whole_or_complain(recording);
+    run_summary(results);
+    bool whole = is_whole_or_complain(&results->problems);
+    results_free(results);
     recording_close(recording);
     return whole ? EXIT_CLEAN : EXIT_INCOMPLETE;
 }

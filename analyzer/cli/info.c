@@ -2,9 +2,9 @@
 #include "analyzer/base/text.h"
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/database/run_rows.h"
+#include "analyzer/model/public_names.h"
+#include "analyzer/pipeline/analysis.h"
 #include "analyzer/report/printing.h"
-#include "analyzer/summary/survey.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -86,7 +86,7 @@ static void print_kernel(const struct kernel *kernel, const struct totals *total
     free(name);
 }
 
-static void print_process(const struct process *process) {
+static void print_process(const struct results *results, const struct process *process) {
     putchar('\n');
     print_line("Process", process->part->name);
     print_line("Program", process->program);
@@ -107,11 +107,11 @@ static void print_process(const struct process *process) {
     FOR_EACH (kernel, process->kernels) {
         struct totals totals = {0};
         FOR_EACH (launch, process->launches) {
-            if (launch->kernel != *kernel || launch->failed)
+            if (launch->kernel != *kernel || result_of(results, launch)->has_failed)
                 continue;
             totals.launches++;
-            totals.warp_events += launch->warp_events;
-            totals.gaps |= reported_gaps(launch);
+            totals.warp_events += result_of(results, launch)->warp_events;
+            totals.gaps |= reported_gaps(results, launch);
         }
         print_kernel(*kernel, &totals, &shown_names);
     }
@@ -122,8 +122,9 @@ int command_info(int argc, char **argv) {
     struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
     if (!recording)
         return EXIT_TROUBLE;
-    survey_recording(recording);
-    bool whole = is_whole_or_complain(recording);
+    struct results *results = results_create(recording);
+    run_summary(results);
+    bool whole = is_whole_or_complain(&results->problems);
     print_line("Command", recording->run.command);
     if (recording->has_exit)
         printf("%-12s %" PRIu64 "\n", "Exit status", recording->exit.status);
@@ -132,7 +133,8 @@ int command_info(int argc, char **argv) {
     print_line("Recorder", recording->run.version);
     print_line("State", whole ? "whole" : "damaged or cut short");
     FOR_EACH (process, recording->processes)
-        print_process(*process);
+        print_process(results, *process);
+    results_free(results);
     recording_close(recording);
     return whole ? EXIT_CLEAN : EXIT_INCOMPLETE;
 }

@@ -1,8 +1,8 @@
-#include "analyzer/cache/outline.h"
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
+#include "analyzer/pipeline/manifest.h"
 #include "support/message.h"
 
 #include <inttypes.h>
@@ -17,46 +17,46 @@ static const struct syntax syntax = {
 };
 
 struct gathering {
-    struct notebook *notebook;
-    struct label first;
+    struct cache *cache;
+    struct shard_manifest first;
     const char *first_path;
     const char **paths; /* Of each shard. */
 };
 
-static bool admit(struct gathering *gathering, const char *path, struct label label) {
+static bool admit(struct gathering *gathering, const char *path, struct shard_manifest manifest) {
     if (!gathering->paths) {
-        gathering->first = label;
+        gathering->first = manifest;
         gathering->first_path = path;
-        gathering->paths = zeroed(label.shard.count, sizeof *gathering->paths);
+        gathering->paths = zeroed(manifest.shard.count, sizeof *gathering->paths);
     }
-    if (!digests_are_equal(label.trace, gathering->first.trace)) {
+    if (!digests_are_equal(manifest.trace, gathering->first.trace)) {
         message("%s and %s are shards of different traces, or the trace grew between them",
                 gathering->first_path, path);
-    } else if (label.shard.count != gathering->first.shard.count) {
+    } else if (manifest.shard.count != gathering->first.shard.count) {
         message("%s is one of %" PRIu32 " shards, but %s one of %" PRIu32, gathering->first_path,
-                gathering->first.shard.count, path, label.shard.count);
-    } else if (gathering->paths[label.shard.index]) {
-        message("%s and %s are the same shard", gathering->paths[label.shard.index], path);
+                gathering->first.shard.count, path, manifest.shard.count);
+    } else if (gathering->paths[manifest.shard.index]) {
+        message("%s and %s are the same shard", gathering->paths[manifest.shard.index], path);
     } else {
-        gathering->paths[label.shard.index] = path;
+        gathering->paths[manifest.shard.index] = path;
         return true;
     }
     return false;
 }
 
 static bool gather(struct gathering *gathering, const char *path) {
-    struct notebook *shard = notebook_read(path);
+    struct cache *shard = cache_open_to_read(path);
     if (!shard)
         return false;
-    struct label label = {0};
-    bool has_label = recall_label(shard, &label);
-    if (!has_label)
+    struct shard_manifest manifest = {0};
+    bool has_manifest = load_manifest(shard, &manifest);
+    if (!has_manifest)
         message("%s is no finished shard, or comes from another version of racetape", path);
-    bool is_admitted = has_label && notebook_is_sound(shard) && admit(gathering, path, label);
-    if (gathering->notebook)
-        notebook_absorb(gathering->notebook, shard);
+    bool is_admitted = has_manifest && cache_is_sound(shard) && admit(gathering, path, manifest);
+    if (gathering->cache)
+        cache_absorb(gathering->cache, shard);
     else
-        gathering->notebook = shard;
+        gathering->cache = shard;
     return is_admitted;
 }
 
@@ -77,20 +77,22 @@ static bool are_all_there(const struct gathering *gathering) {
 }
 
 static bool merge(const struct gathering *gathering, const char *output) {
-    struct notebook *notebook = gathering->notebook;
-    struct rt_trace *trace = recall_outline(notebook);
-    struct recording *recording = recording_of_outline(notebook, trace);
+    struct cache *cache = gathering->cache;
+    struct rt_trace *trace = load_trace_index(cache);
+    struct recording *recording = recording_of_shards(cache, trace);
+    struct results *results = results_create(recording);
     for (uint32_t index = 0; index < gathering->first.shard.count; index++)
-        recall_problems(notebook, index, recording);
-    bool is_complete = run_analysis(recording, &(struct analysis){1, notebook});
-    bool is_sound = notebook_is_sound(notebook);
+        load_problems(cache, index, &results->problems);
+    bool is_complete = run_analysis(results, &(struct analysis){1, cache});
+    bool is_sound = cache_is_sound(cache);
     if (is_sound)
-        is_whole_or_complain(recording);
+        is_whole_or_complain(&results->problems);
     if (is_sound && !is_complete)
         message("a shard lacks results, as when it lost sight of the trace; make the shards again");
-    bool is_stored = is_sound && is_complete && store_recording(recording, output);
+    bool is_stored = is_sound && is_complete && store_results(results, output);
+    results_free(results);
     recording_close(recording);
-    outline_free(trace);
+    trace_index_free(trace);
     return is_stored;
 }
 
@@ -115,7 +117,7 @@ int command_merge(int argc, char **argv) {
         is_going_well = gather(&gathering, *path);
     is_going_well =
         is_going_well && are_all_there(&gathering) && merge(&gathering, arguments.output);
-    notebook_close(gathering.notebook);
+    cache_close(gathering.cache);
     discard(gathering.paths);
     return is_going_well ? EXIT_CLEAN : EXIT_TROUBLE;
 }

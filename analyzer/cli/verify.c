@@ -1,6 +1,6 @@
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/summary/survey.h"
+#include "analyzer/pipeline/analysis.h"
 
 #include <stdio.h>
 
@@ -14,9 +14,11 @@ int command_verify(int argc, char **argv) {
     struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
     if (!recording)
         return EXIT_TROUBLE;
-    survey_recording(recording);
-    bool whole = is_whole_or_complain(recording);
+    struct results *results = results_create(recording);
+    run_summary(results);
+    bool whole = is_whole_or_complain(&results->problems);
     puts(whole ? "The trace is whole." : "The trace is damaged or cut short.");
+    results_free(results);
     recording_close(recording);
     return whole ? EXIT_CLEAN : EXIT_INCOMPLETE;
 }

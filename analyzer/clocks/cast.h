@@ -45,7 +45,7 @@ struct cast {
     VECTOR(struct legacy) slots;
 };
 
-void cast_begin(struct cast *cast, struct clock_pool *pool, const struct launch *launch,
+void cast_begin(struct cast *cast, struct clock_pool *pool, const struct launch_facts *facts,
                 uint32_t first_seat);
 void cast_end(struct cast *cast);
 

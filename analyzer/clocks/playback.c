@@ -4,7 +4,7 @@
 #include "analyzer/clocks/proxies.h"
 #include "analyzer/clocks/shadow.h"
 #include "analyzer/clocks/turns.h"
-#include "analyzer/model/clusters.h"
+#include "analyzer/model/launch.h"
 
 /* A scene that has begun. */
 struct stage {
@@ -26,8 +26,8 @@ struct theatre {
 };
 
 static uint32_t block_in_seat(const struct playback *playback, uint32_t seat) {
-    uint32_t blocks = blocks_per_scene(playback->launch);
-    return block_of_rank(playback->launch,
+    uint32_t blocks = blocks_per_unit(playback->facts);
+    return block_of_rank(playback->facts->launch,
                          playback->script->scenes.items[seat / blocks].first_block, seat % blocks);
 }
 
@@ -53,7 +53,7 @@ static void tell_listener(struct theatre *theatre, const struct clash *clash,
     for (size_t i = 0; i < 2; i++) {
         const struct touch *touch = i ? clash->later : clash->earlier;
         collision.sides[i].place =
-            (struct place){(uint8_t)(touch->seat % blocks_per_scene(race->launch)), touch->warp};
+            (struct place){(uint8_t)(touch->seat % blocks_per_unit(race->facts)), touch->warp};
         collision.sides[i].block = race->blocks[i];
         collision.sides[i].thread = race->spans[i]->thread;
         collision.sides[i].time = touch->time;
@@ -73,7 +73,7 @@ static enum severity judge(void *context, const struct clash *clash) {
     struct span spans[] = {span_of(earlier, clash->lanes[0], bytes),
                            span_of(later, clash->lanes[1], bytes)};
     struct race race = {
-        .launch = playback->launch,
+        .facts = playback->facts,
         .reach = earlier->seat != later->seat   ? REACH_GRID
                  : earlier->warp != later->warp ? REACH_BLOCK
                                                 : REACH_WARP,
@@ -85,8 +85,8 @@ static enum severity judge(void *context, const struct clash *clash) {
         .suspects = playback->suspects,
     };
     if (clash->lacks_proxy_fence)
-        race.severity = severity_of_missing_fence(
-            playback->locations, usage_site(playback->launch->kernel, later->usage));
+        race.severity = severity_of_missing_fence(playback->locations,
+                                                  usage_site(playback->facts->table, later->usage));
     enum severity severity = severity_of_race(&race);
     if (playback->listener)
         tell_listener(stage->theatre, clash, &race, severity);
@@ -130,7 +130,7 @@ static void visit_repetitions(struct stage *stage, const struct move *move,
         if (move->access.is_published)
             visitor->touch.flag_write =
                 flags_number_write(&stage->flags, move->place, range.start,
-                                   usage_site(visitor->kernel, access->usage)->scope);
+                                   usage_site(visitor->table, access->usage)->scope);
         shadow_visit(shadow, visitor, range);
     }
 }
@@ -141,15 +141,15 @@ static void play_access(struct stage *stage, const struct move *move) {
     if (!ranges_touch(playback->wanted, without_rank(extent_of_access(access))))
         return;
     const struct cast *cast = &stage->cast;
-    const struct kernel *kernel = playback->launch->kernel;
+    const struct site_table *table = playback->facts->table;
     enum agent agent = (enum agent)move->access.agent;
-    uint32_t site_flags = usage_site(kernel, access->usage)->flags;
+    uint32_t site_flags = usage_site(table, access->usage)->flags;
     bool is_warp_wide = site_flags & RT_SITE_WARP_WIDE;
     struct clock_part part = agent == AGENT_MBARRIER
                                  ? entry_of_mbarrier(cast, move->access.mbarrier)
                                  : entries_of(cast, move->place, agent, UINT32_MAX);
     struct visitor visitor = {
-        kernel,
+        table,
         cast,
         &stage->theatre->flags,
         knowledge_of(cast, move->place),
@@ -185,8 +185,8 @@ static struct stage *open_stage(struct theatre *theatre, uint32_t scene) {
     stage->theatre = theatre;
     stage->next_move = playback->script->scenes.items[scene].first_move;
     stage->flags.launch = &theatre->flags;
-    cast_begin(&stage->cast, playback->pool, playback->launch,
-               scene * blocks_per_scene(playback->launch));
+    cast_begin(&stage->cast, playback->pool, playback->facts,
+               scene * blocks_per_unit(playback->facts));
     return stage;
 }
 
@@ -251,7 +251,7 @@ static void make_room_in_clocks(const struct playback *playback, uint64_t entrie
 
 void play_script(struct playback *playback) {
     const struct script *script = playback->script;
-    uint64_t seats = (uint64_t)script->scenes.count * blocks_per_scene(playback->launch);
+    uint64_t seats = (uint64_t)script->scenes.count * blocks_per_unit(playback->facts);
     struct theatre theatre = {
         playback,
         {.first_entry = seats * ENTRIES_PER_BLOCK, .always_acquires = playback->always_acquires},

@@ -16,7 +16,7 @@ struct collision {
 };
 
 struct playback {
-    const struct launch *launch;
+    const struct launch_facts *facts;
     const struct locations *locations;
     const struct script *script;
     struct clock_pool *pool;

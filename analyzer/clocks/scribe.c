@@ -1,7 +1,7 @@
 #include "analyzer/clocks/scribe.h"
 
 static struct warp_notes *notes_of(struct scribe *scribe, struct place place) {
-    return &scribe->warps.items[place.rank * warps_per_block(scribe->launch) + place.warp];
+    return &scribe->warps.items[place.rank * warps_per_block(scribe->facts->launch) + place.warp];
 }
 
 static void forget_cluster(struct scribe *scribe) {
@@ -16,13 +16,13 @@ static void forget_cluster(struct scribe *scribe) {
     mbarriers_release(&scribe->mbarriers);
 }
 
-void scribe_begin(struct scribe *scribe, const struct launch *launch, uint32_t first_block) {
+void scribe_begin(struct scribe *scribe, const struct launch_facts *facts, uint32_t first_block) {
     forget_cluster(scribe);
     script_begin(&scribe->script, first_block);
-    scribe->launch = launch;
+    scribe->facts = facts;
     scribe->is_confused = false;
     scribe->last_ticket = 0;
-    while (scribe->warps.count < (size_t)blocks_per_scene(launch) * warps_per_block(launch))
+    while (scribe->warps.count < (size_t)blocks_per_unit(facts) * warps_per_block(facts->launch))
         PUSH(scribe->warps) = (struct warp_notes){0};
 }
 
@@ -37,7 +37,7 @@ uint64_t scribe_resolve(struct scribe *scribe, struct place place, uint64_t addr
     if (address < SHARED_BASE)
         return address;
     uint64_t peer = rt_unpack(address, RT_SHARED_PEER);
-    bool exists = peer <= blocks_per_scene(scribe->launch) && address - SHARED_BASE <= UINT32_MAX;
+    bool exists = peer <= blocks_per_unit(scribe->facts) && address - SHARED_BASE <= UINT32_MAX;
     scribe->is_confused |= !exists;
     return SHARED_BASE + rt_pack(peer && exists ? peer - 1 : place.rank, RT_SHARED_PEER) +
            rt_unpack(address, RT_SHARED_OFFSET);
@@ -84,8 +84,8 @@ void scribe_begin_access(struct scribe *scribe, struct place place, const struct
     add_flag_moves(&scribe->script, publication, flags);
 }
 
-static enum agent agent_of(const struct kernel *kernel, uint32_t usage) {
-    const struct site *site = usage_site(kernel, usage);
+static enum agent agent_of(const struct site_table *table, uint32_t usage) {
+    const struct site *site = usage_site(table, usage);
     if (site->flags & RT_SITE_TRANSFER)
         return AGENT_MBARRIER;
     if (site->flags & RT_SITE_MATRIX)
@@ -98,7 +98,7 @@ static enum agent agent_of(const struct kernel *kernel, uint32_t usage) {
 void scribe_add_access(struct scribe *scribe, struct place place, uint32_t lanes,
                        struct access access) {
     struct warp_notes *notes = notes_of(scribe, place);
-    enum agent agent = agent_of(scribe->launch->kernel, access.usage);
+    enum agent agent = agent_of(scribe->facts->table, access.usage);
     struct move move = {
         MOVE_ACCESS, place, lanes,
         .access = {0, (uint16_t)notes->mbarrier, (uint8_t)agent, notes->is_publishing}};
@@ -180,7 +180,7 @@ static void take_ticketed_event(struct scribe *scribe, struct move move,
 }
 
 static bool is_in_warpgroup(const struct scribe *scribe, struct place place) {
-    return (place.warp | (WARPGROUP_WARPS - 1U)) < warps_per_block(scribe->launch);
+    return (place.warp | (WARPGROUP_WARPS - 1U)) < warps_per_block(scribe->facts->launch);
 }
 
 bool scribe_awaits_warpgroup(struct scribe *scribe, struct place place,
@@ -280,7 +280,7 @@ void scribe_take_event(struct scribe *scribe, struct place place, const struct r
         script_add(script, move);
         break;
     case RT_EVENT_EXIT:
-        if (scribe->launch->has_cluster_barriers)
+        if (scribe->facts->summary->has_cluster_barriers)
             meet_cluster(script, notes, move, MOVE_GIVE);
         break;
     default:

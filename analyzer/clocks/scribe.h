@@ -33,13 +33,13 @@ struct scribe {
     bool is_confused;      /* The events do not fit together, so the script may lack some order. */
     bool only_retells;     /* It then checks nothing, and keeps the flags that cannot race too. */
 
-    const struct launch *launch;
+    const struct launch_facts *facts;
     uint64_t last_ticket;
     struct mbarriers mbarriers;
     VECTOR(struct warp_notes) warps;
 };
 
-void scribe_begin(struct scribe *scribe, const struct launch *launch, uint32_t first_block);
+void scribe_begin(struct scribe *scribe, const struct launch_facts *facts, uint32_t first_block);
 void scribe_release(struct scribe *scribe);
 
 /* Gives an address, as an access of that place names it, the rank of its block. */

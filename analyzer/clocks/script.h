@@ -5,6 +5,7 @@
 #define RACETAPE_CLOCKS_SCRIPT_H
 
 #include "analyzer/accesses/accesses.h"
+#include "analyzer/summary/facts.h"
 
 /* On whose time an access is made. */
 enum agent {

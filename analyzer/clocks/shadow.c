@@ -57,7 +57,7 @@ static bool may_clash(const struct visitor *visitor, uint32_t usage, uint64_t ad
     uint32_t own = visitor->touch.usage;
     enum rt_scope widest = address >= SHARED_BASE ? RT_SCOPE_BLOCK : RT_SCOPE_DEVICE;
     return (usage_mode(usage) != MODE_READ || usage_mode(own) != MODE_READ) &&
-           judge_race(visitor->kernel, usage, own, REACH_GRID, widest, false) != SEVERITY_NONE;
+           judge_race(visitor->table, usage, own, REACH_GRID, widest, false) != SEVERITY_NONE;
 }
 
 /* One grave race stands for the rest of the pile, which keeps a racy program's cost linear. */
@@ -76,8 +76,8 @@ static void search_pile(const struct shadow *shadow, const struct visitor *visit
 /* Those that the visitor follows, or does not race with because its warp acts as one. */
 static uint32_t preceding_lanes(const struct visitor *visitor, const struct touch *touch) {
     const struct touch *now = &visitor->touch;
-    uint32_t flags = usage_site(visitor->kernel, touch->usage)->flags |
-                     usage_site(visitor->kernel, now->usage)->flags;
+    uint32_t flags = usage_site(visitor->table, touch->usage)->flags |
+                     usage_site(visitor->table, now->usage)->flags;
     uint32_t own = flags & RT_SITE_WARP_WIDE ? UINT32_MAX : now->lanes;
     return (are_of_one_warp(touch, now) ? own : 0) | ~lacking_lanes(visitor, visitor->known, touch);
 }
@@ -86,7 +86,7 @@ static uint32_t preceding_lanes(const struct visitor *visitor, const struct touc
 static void search_unfenced(const struct shadow *shadow, const struct visitor *visitor,
                             const struct pile *pile, struct range bytes) {
     if (usage_mode(pile->usage) == MODE_READ ||
-        (usage_site(visitor->kernel, pile->usage)->flags & RT_SITE_ASYNC_PROXY))
+        (usage_site(visitor->table, pile->usage)->flags & RT_SITE_ASYNC_PROXY))
         return;
     for (uint32_t at = pile->top; at; at = shadow->touches.items[at - 1].next) {
         const struct touch *write = &shadow->touches.items[at - 1];
@@ -111,7 +111,7 @@ static uint32_t replaced_lanes(const struct visitor *visitor, const struct touch
                                bool asks_clock) {
     const struct touch *now = &visitor->touch;
     if (old->agent != now->agent ||
-        (old->seat != now->seat && depends_on_block(visitor->kernel, now->usage)))
+        (old->seat != now->seat && depends_on_block(visitor->table, now->usage)))
         return 0;
     uint32_t own = are_of_one_warp(old, now) && old->agent == AGENT_THREAD
                        ? (old->is_joint ? UINT32_MAX : now->lanes)
@@ -170,7 +170,7 @@ static struct range hull_of_bytes(uint64_t start, uint32_t bytes) {
 
 static void visit_granule(struct shadow *shadow, const struct visitor *visitor, uint64_t start,
                           uint16_t bytes) {
-    uint32_t class_id = usage_class(visitor->kernel, visitor->touch.usage);
+    uint32_t class_id = usage_class(visitor->table, visitor->touch.usage);
     uint32_t first = map_get(&shadow->first_piles, start);
     uint32_t own = 0;
     for (uint32_t at = first; at; at = shadow->piles.items[at - 1].next) {

@@ -42,7 +42,7 @@ struct clash {
 };
 
 struct visitor {
-    const struct kernel *kernel;
+    const struct site_table *table;
     const struct cast *cast;
     const struct launch_flags *flags;
     const struct warp_knowledge *warp;

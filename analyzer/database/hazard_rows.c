@@ -1,10 +1,9 @@
-#include "analyzer/database/hazard_rows.h"
+#include "analyzer/database/rows.h"
 
-#include "analyzer/database/explanation_rows.h"
 #include "analyzer/database/fingerprints.h"
-#include "analyzer/database/profile_rows.h"
-#include "analyzer/database/run_rows.h"
 #include "analyzer/database/variables.h"
+#include "analyzer/explain/wording.h"
+#include "analyzer/model/public_names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -31,7 +30,7 @@ static void order_sides(const struct locations *locations, struct witness *witne
         struct side first = sides[1];
         sides[1] = sides[0];
         sides[0] = first;
-        witness->is_turned = true;
+        witness->is_swapped = true;
     }
 }
 
@@ -61,15 +60,15 @@ static struct value launch_row(const struct launch *launch) {
     return number_if(launch, launch ? launch->ordinal : 0);
 }
 
-static void write_witness(const struct frame_rows *frames, uint64_t id,
-                          const struct finding *finding, const struct witness *witness) {
+static void write_witness(struct row_writer *writer, uint64_t id, const struct finding *finding,
+                          const struct witness *witness) {
     const struct launch *launch = witness->launch;
     const struct rt_clash *clash = witness->clash;
     bool in_memory = finding->key.space != RT_SPACE_NONE;
-    struct variable variable = find_variable(frames->locations, witness, &finding->key);
-    struct value origin = frame_row(frames, variable.frame);
+    struct variable variable = find_variable(writer->locations, witness, &finding->key);
+    struct value origin = frame_row(writer, variable.frame);
     int64_t example = execute(
-        frames->database,
+        writer->database,
         "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         VALUES(
             number(id), text(severity_names[witness->severity]),
@@ -83,55 +82,95 @@ static void write_witness(const struct frame_rows *frames, uint64_t id,
     free(variable.name);
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];
-        execute(frames->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        execute(writer->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(number((uint64_t)example), number(i + 1),
-                       text(role_of(finding->key.class_id, side)), frame_row(frames, side->frame),
-                       frame_row(frames, user_frame(frames->locations, side->frame)),
+                       text(role_of(finding->key.class_id, side)), frame_row(writer, side->frame),
+                       frame_row(writer, user_frame(writer->locations, side->frame)),
                        number_if(side->launch, side->block), number_if(side->launch, side->thread),
                        launch_row(side->launch), text(side->work)));
     }
 }
 
-static void write_row(const struct frame_rows *frames, struct fingerprinter *fingerprinter,
-                      uint64_t id, const struct row *row) {
-    const struct finding *finding = row->finding;
-    const struct launch *launch = row->witness->launch;
-    const struct rt_frame *first_frame = frames->locations->frames.items;
-    char fingerprint[sizeof(uint64_t) * 2 + 1];
-    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64,
-             fingerprint_of(fingerprinter, &finding->key));
-    execute(frames->database, "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            VALUES(number(id), text(fingerprint), text(class_names[finding->key.class_id]),
-                   text(row->witness->kind), text(space_name(finding->key.space)),
-                   text(severity_names[row->witness->severity]),
-                   number_if(launch, launch ? launch->kernel->row : 0),
-                   frame_row(frames, (uint32_t)(row->places[0] - first_frame)),
-                   frame_row(frames, (uint32_t)(row->places[1] - first_frame)),
-                   number(finding->occurrences), number_if(row->has_samples, row->heat.samples)));
-    write_witness(frames, id, finding, row->witness);
-    write_explanation(frames, id, finding);
-    for (size_t reach = REACH_COUNT; reach-- > 0;) {
-        const struct witness *other = &finding->witnesses[reach];
-        if (other != row->witness && other->severity != SEVERITY_NONE)
-            write_witness(frames, id, finding, other);
+static const char *kind_of(const struct moment *moment) {
+    if (moment->kind == MOMENT_GAP || moment->kind == MOMENT_CONFLICT)
+        return moment->kind == MOMENT_GAP ? "gap" : "conflict";
+    return moment->kind < MOMENT_START ? "access" : "sync";
+}
+
+static void write_moments(struct row_writer *writer, uint64_t id, const struct witness *witness) {
+    for (size_t step = 0; step < witness->explanation->moment_count; step++) {
+        const struct moment *moment = &witness->explanation->moments[step];
+        unsigned side = (moment->side & 1U) ^ witness->is_swapped;
+        uint32_t frame =
+            moment->kind == MOMENT_CONFLICT ? witness->sides[side].frame : moment->frame;
+        char *label = label_of_moment(witness, moment);
+        execute(writer->database, "INSERT INTO moments VALUES (?, ?, ?, ?, ?, ?)",
+                VALUES(number(id), number(step + 1),
+                       number_if(moment->side != BOTH_SIDES, side + 1), text(kind_of(moment)),
+                       text(label), frame_row(writer, user_frame(writer->locations, frame))));
+        free(label);
     }
 }
 
-static void write_sightings(struct database *database, const struct recording *recording,
-                            const struct map *ids) {
-    FOR_EACH (process, recording->processes)
-        FOR_EACH (kernel, (*process)->kernels)
-            FOR_EACH (finding, (*kernel)->findings.list)
-                execute(database,
-                        "INSERT INTO sightings VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
-                        " SET occurrences = occurrences + excluded.occurrences",
-                        VALUES(number(map_get(ids, finding_number(&finding->key))),
-                               number((*kernel)->row), number(finding->occurrences)));
+static void write_explanation(struct row_writer *writer, uint64_t id,
+                              const struct finding *finding) {
+    struct wording wording = wording_of(writer->locations, finding);
+    execute(writer->database, "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)",
+            VALUES(number(id), text(wording.why), text(wording.remedy), text(wording.fix),
+                   text(wording.outcome), text(wording.trial)));
+    wording_release(&wording);
+    const struct witness *witness = best_witness(finding);
+    if (!witness->explanation)
+        return;
+    write_moments(writer, id, witness);
+    for (size_t i = 0; i < witness->explanation->contested_count; i++) {
+        struct range range = witness->explanation->contested[i];
+        execute(writer->database, "INSERT OR IGNORE INTO contested VALUES (?, ?, ?)",
+                VALUES(number(id), number(range.start), number(range.end - range.start)));
+    }
 }
 
-void write_hazards(const struct frame_rows *frames, const struct recording *recording) {
-    const struct locations *locations = &recording->locations;
-    struct findings all = all_findings(recording);
+static void write_row(struct row_writer *writer, struct fingerprinter *fingerprinter, uint64_t id,
+                      const struct row *row) {
+    const struct finding *finding = row->finding;
+    const struct launch *launch = row->witness->launch;
+    const struct rt_frame *first_frame = writer->locations->frames.items;
+    char fingerprint[sizeof(uint64_t) * 2 + 1];
+    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64,
+             fingerprint_of(fingerprinter, &finding->key));
+    execute(writer->database, "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            VALUES(number(id), text(fingerprint), text(class_names[finding->key.class_id]),
+                   text(row->witness->kind), text(space_name(finding->key.space)),
+                   text(severity_names[row->witness->severity]),
+                   launch ? kernel_row(writer, launch->kernel) : number_if(false, 0),
+                   frame_row(writer, (uint32_t)(row->places[0] - first_frame)),
+                   frame_row(writer, (uint32_t)(row->places[1] - first_frame)),
+                   number(finding->occurrences), number_if(row->has_samples, row->heat.samples)));
+    write_witness(writer, id, finding, row->witness);
+    write_explanation(writer, id, finding);
+    for (size_t reach = REACH_COUNT; reach-- > 0;) {
+        const struct witness *other = &finding->witnesses[reach];
+        if (other != row->witness && other->severity != SEVERITY_NONE)
+            write_witness(writer, id, finding, other);
+    }
+}
+
+static void write_sightings(struct row_writer *writer, const struct process *process,
+                            const struct map *ids) {
+    FOR_EACH (kernel, process->kernels)
+        FOR_EACH (finding,
+                  writer->results->processes[process->index].kernels[(*kernel)->index].list)
+            execute(writer->database,
+                    "INSERT INTO sightings VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+                    " SET occurrences = occurrences + excluded.occurrences",
+                    VALUES(number(map_get(ids, finding_number(&finding->key))),
+                           kernel_row(writer, *kernel), number(finding->occurrences)));
+}
+
+void write_hazards(struct row_writer *writer) {
+    const struct recording *recording = writer->results->recording;
+    const struct locations *locations = writer->locations;
+    struct findings all = all_findings(writer->results);
 
     VECTOR(struct row) rows = {0};
     FOR_EACH (finding, all.list) {
@@ -143,7 +182,7 @@ void write_hazards(const struct frame_rows *frames, const struct recording *reco
                 &locations->frames.items[user_frame(locations, row.witness->sides[i].frame)];
         row.has_samples = recording->samples.count && row.witness->launch;
         if (row.witness->launch)
-            row.heat = heat_of(frames->database, row.witness->launch->kernel, row.places);
+            row.heat = heat_of(writer, row.witness->launch->kernel, row.places);
         PUSH(rows) = row;
     }
     SORT(rows, compare_rows);
@@ -153,10 +192,11 @@ void write_hazards(const struct frame_rows *frames, const struct recording *reco
     fingerprinter_init(&fingerprinter, locations);
     FOR_EACH (row, rows) {
         uint32_t id = (uint32_t)(row - rows.items) + 1;
-        write_row(frames, &fingerprinter, id, row);
+        write_row(writer, &fingerprinter, id, row);
         map_put(&ids, finding_number(&row->finding->key), id);
     }
-    write_sightings(frames->database, recording, &ids);
+    FOR_EACH (process, recording->processes)
+        write_sightings(writer, *process, &ids);
     map_release(&ids);
     fingerprinter_release(&fingerprinter);
     RELEASE(rows);

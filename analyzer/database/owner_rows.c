@@ -1,8 +1,6 @@
-#include "analyzer/database/owner_rows.h"
+#include "analyzer/database/rows.h"
 
 #include "analyzer/model/owners.h"
-
-#include <string.h>
 
 static int compare_ordinal(const void *ordinal, const void *launch) {
     return COMPARE(*(const int64_t *)ordinal, ((const struct launch *)launch)->ordinal);
@@ -26,38 +24,37 @@ static bool is_order_implied(const struct launch *a, const struct launch *b) {
 }
 
 /* All sides of all examples must lie in one library. */
-static void write_owner(const struct frame_rows *frames, const struct recording *recording,
-                        uint64_t id) {
+static void write_owner(struct row_writer *writer, uint64_t id) {
     char *library = NULL;
     uint32_t caller = 0;
     bool is_owned = true;
     const struct launch *previous = NULL;
     for (sqlite3_stmt *side =
-             query(frames->database,
+             query(writer->database,
                    "SELECT s.frame_id, s.launch_id, process_id,"
                    " side = 2 AND between_what = 'launches' AS is_other_launch FROM examples e"
                    " JOIN sides s ON example_id = e.id LEFT JOIN launches l ON l.id = s.launch_id"
                    " WHERE finding_id = ? ORDER BY e.id, side",
                    VALUES(number(id)));
-         next_row(frames->database, side);) {
-        const struct launch *launch = launch_of(recording, side);
+         next_row(writer->database, side);) {
+        const struct launch *launch = launch_of(writer->results->recording, side);
         uint32_t frame = (uint32_t)column_number(side, "frame_id");
-        char *own = library_of(frames->locations, launch, frame);
+        char *own = library_of(writer->locations, launch, frame);
         is_owned = is_owned && own && (!library || strcmp(own, library) == 0) &&
                    (!column_number(side, "is_other_launch") || is_order_implied(previous, launch));
-        caller = caller ? caller : calling_frame(frames->locations, launch ? launch->frame : frame);
+        caller = caller ? caller : calling_frame(writer->locations, launch ? launch->frame : frame);
         free(library);
         library = own;
         previous = launch;
     }
     if (library && is_owned)
-        execute(frames->database, "INSERT INTO owners VALUES (?, ?, ?)",
-                VALUES(number(id), text(library), frame_row(frames, caller)));
+        execute(writer->database, "INSERT INTO owners VALUES (?, ?, ?)",
+                VALUES(number(id), text(library), frame_row(writer, caller)));
     free(library);
 }
 
-void write_owners(const struct frame_rows *frames, const struct recording *recording) {
-    int64_t count = execute(frames->database, "SELECT count(*) FROM findings", NO_VALUES);
+void write_owners(struct row_writer *writer) {
+    int64_t count = execute(writer->database, "SELECT count(*) FROM findings", NO_VALUES);
     for (int64_t id = 1; id <= count; id++)
-        write_owner(frames, recording, (uint64_t)id);
+        write_owner(writer, (uint64_t)id);
 }

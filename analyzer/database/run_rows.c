@@ -1,110 +1,152 @@
-#include "analyzer/database/run_rows.h"
+#include "analyzer/database/rows.h"
 
-#include "analyzer/base/names.h"
-#include "analyzer/database/stall_rows.h"
+#include "analyzer/model/public_names.h"
 
 enum {
     TIMEOUT_STATUS = 124,
 };
 
-char *kernel_name(const struct kernel *kernel) {
-    return demangle(kernel->name ? kernel->name : "(unknown)");
+/* NULL if there is none with this id. */
+static const struct launch *launch_that_ran(const struct row_writer *writer,
+                                            const struct process *process, uint64_t id) {
+    const struct launch *launch = find_launch(process, id);
+    return launch && !result_of(writer->results, launch)->has_failed ? launch : NULL;
 }
 
-const char *engine_name(uint64_t engine) {
-    return engine == RT_ENGINE_INLINE ? "inline" : engine == RT_ENGINE_BINARY ? "binary" : NULL;
-}
-
-const char *space_name(uint64_t space) {
-    return space == RT_SPACE_SHARED ? "shared" : space == RT_SPACE_GLOBAL ? "global" : "none";
-}
-
-/* Kernels of one name share a row, although their modules or processes may differ. */
-static void write_kernel(struct database *database, struct kernel *kernel) {
-    if (kernel->row)
-        return;
-    char *name = kernel_name(kernel);
-    char *shortened = short_name(name);
-    kernel->row =
-        (uint32_t)execute(database,
-                          "INSERT INTO kernels VALUES (NULL, ?1, ?2, ?3, ?4)"
-                          " ON CONFLICT DO UPDATE SET engine_reason = coalesce(engine_reason, ?3),"
-                          " engine = iif(engine != ?2, 'both', coalesce(engine, ?2)) RETURNING id",
-                          VALUES(text(name), text(engine_name(kernel->engine)),
-                                 text_unless_empty(kernel->engine_reason), text(shortened)));
-    free(shortened);
-    free(name);
-}
-
-static void write_launch(const struct frame_rows *frames, const struct launch *launch,
-                         uint64_t process) {
+static void write_launch(struct row_writer *writer, const struct launch *launch, uint64_t process) {
     const uint64_t *grid = launch->record.grid;
     const uint64_t *block = launch->record.block;
-    write_kernel(frames->database, launch->kernel);
-    execute(frames->database,
+    const struct launch_result *result = result_of(writer->results, launch);
+    struct value kernel = kernel_row(writer, launch->kernel);
+    execute(writer->database,
             "INSERT INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            VALUES(number(launch->ordinal), number(process), number(launch->kernel->row),
-                   frame_row(frames, launch->frame), number(grid[0]), number(grid[1]),
+            VALUES(number(launch->ordinal), number(process), kernel,
+                   frame_row(writer, launch->frame), number(grid[0]), number(grid[1]),
                    number(grid[2]), number(block[0]), number(block[1]), number(block[2]),
-                   number(launch->warp_events),
+                   number(result->warp_events),
                    number(launch->blocks ? launch->recorded_blocks : grid[0] * grid[1] * grid[2]),
                    text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
-                   number(is_cut_by_limit(launch)), number(launch->record.id)));
-    FOR_EACH_BIT (bit, reported_gaps(launch))
-        execute(frames->database, "INSERT INTO gaps VALUES (?, ?, ?)",
+                   number(is_cut_by_limit(launch, result->gaps)), number(launch->record.id)));
+    FOR_EACH_BIT (bit, reported_gaps(writer->results, launch))
+        execute(writer->database, "INSERT INTO gaps VALUES (?, ?, ?)",
                 VALUES(number(launch->ordinal), text(gap_reason(bit)),
                        number(gaps_hide_order(1U << bit))));
 }
 
-static void write_omissions(struct database *database, struct kernel *kernel) {
+static void write_omissions(struct row_writer *writer, const struct kernel *kernel) {
     for (unsigned reason = RT_OMITTED_BY_NAME; reason < OMISSION_COUNT; reason++) {
         if (!kernel->omitted[reason])
             continue;
-        write_kernel(database, kernel);
-        execute(database,
+        struct value row = kernel_row(writer, kernel);
+        execute(writer->database,
                 "INSERT INTO omissions VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
                 " SET launches = launches + excluded.launches",
-                VALUES(number(kernel->row), text(omission_name(reason)),
-                       number(kernel->omitted[reason])));
+                VALUES(row, text(omission_name(reason)), number(kernel->omitted[reason])));
     }
 }
 
-static void write_digests(struct database *database, const struct process *process) {
+static void write_digests(struct row_writer *writer, const struct process *process) {
     FOR_EACH (digest, process->probes.digests) {
-        const struct launch *launch = find_launch(process, digest->launch);
-        if (launch && !launch->failed)
+        const struct launch *launch = launch_that_ran(writer, process, digest->launch);
+        if (launch)
             execute(
-                database, "INSERT OR IGNORE INTO launch_digests VALUES (?, ?, ?)",
+                writer->database, "INSERT OR IGNORE INTO launch_digests VALUES (?, ?, ?)",
                 VALUES(number(launch->ordinal), number(digest->values), number(digest->placement)));
     }
 }
 
-static void write_process(const struct frame_rows *frames, const struct process *process,
-                          uint64_t id) {
-    execute(frames->database, "INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+/* Threads of one block with consecutive numbers, which wait at one place. */
+struct thread_range {
+    uint32_t launch, frame, location;
+    uint32_t block, first, last;
+};
+
+struct thread_ranges {
+    VECTOR(struct thread_range) list;
+};
+
+static void add_waiter(struct thread_ranges *ranges, const struct launch *launch,
+                       const struct rt_waiter *waiter) {
+    if (!launch || waiter->block >= launch->blocks || waiter->warp >= warps_per_block(launch))
+        return;
+    size_t place = map_get(&launch->kernel->site_index, waiter->site);
+    struct site site = place ? launch->kernel->sites.items[place - 1] : (struct site){0};
+    FOR_EACH_BIT (lane, (uint32_t)waiter->lanes & lanes_of_warp(launch, (unsigned)waiter->warp)) {
+        uint32_t thread = (uint32_t)waiter->warp * RT_WARP_LANES + lane;
+        PUSH(ranges->list) = (struct thread_range){
+            launch->ordinal, site.frame, site.location, (uint32_t)waiter->block, thread, thread};
+    }
+}
+
+static int compare_groups(const struct thread_range *a, const struct thread_range *b) {
+    int order = COMPARE(a->launch, b->launch);
+    order = order ? order : COMPARE(a->block, b->block);
+    return order ? order : COMPARE(a->location, b->location);
+}
+
+static int compare_ranges(const void *left, const void *right) {
+    const struct thread_range *a = left;
+    const struct thread_range *b = right;
+    int order = compare_groups(a, b);
+    return order ? order : COMPARE(a->first, b->first);
+}
+
+static void write_waiters(struct row_writer *writer, const struct process *process) {
+    struct thread_ranges ranges = {0};
+    FOR_EACH (waiter, process->coverage.waiters)
+        add_waiter(&ranges, launch_that_ran(writer, process, waiter->launch), waiter);
+    SORT(ranges.list, compare_ranges);
+    FOR_EACH (range, ranges.list) {
+        struct thread_range *next = range + 1;
+        if (next < ranges.list.items + ranges.list.count && compare_groups(range, next) == 0 &&
+            next->first <= range->last + 1) {
+            next->first = range->first;
+            continue;
+        }
+        execute(writer->database, "INSERT INTO waiters VALUES (?, ?, ?, ?, ?)",
+                VALUES(number(range->launch),
+                       frame_row(writer, user_frame(writer->locations, range->frame)),
+                       number(range->block), number(range->first), number(range->last)));
+    }
+    RELEASE(ranges.list);
+}
+
+static void write_stalls(struct row_writer *writer, const struct process *process) {
+    FOR_EACH (stall, process->coverage.stalls) {
+        const struct launch *launch = launch_that_ran(writer, process, stall->launch);
+        if (launch)
+            execute(writer->database, "INSERT OR IGNORE INTO stalls VALUES (?, ?)",
+                    VALUES(number(launch->ordinal), text(stall_cause_name(stall->cause))));
+    }
+    write_waiters(writer, process);
+}
+
+static void write_process(struct row_writer *writer, const struct process *process, uint64_t id) {
+    execute(writer->database, "INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             VALUES(number(id), number(process->pid), text(process->program),
                    text_unless_empty(process->device), text_unless_empty(process->host),
                    number_if(process->rank, process->rank - 1),
                    number(process->coverage.is_stopped), number(process->coverage.last_dropped)));
     FOR_EACH (launch, process->launches)
-        if (!launch->failed)
-            write_launch(frames, launch, id);
+        if (!result_of(writer->results, launch)->has_failed)
+            write_launch(writer, launch, id);
     FOR_EACH (kernel, process->kernels)
-        write_omissions(frames->database, *kernel);
-    write_digests(frames->database, process);
-    write_stalls(frames, process);
+        write_omissions(writer, *kernel);
+    write_digests(writer, process);
+    write_stalls(writer, process);
 }
 
-void write_run(const struct frame_rows *frames, const struct recording *recording) {
-    struct database *database = frames->database;
+void write_run(struct row_writer *writer) {
+    const struct recording *recording = writer->results->recording;
+    struct database *database = writer->database;
     execute(database, "INSERT INTO recording VALUES (?, ?, ?, ?, ?, ?)",
             VALUES(text(recording->run.command),
                    number_if(recording->has_exit, recording->exit.status),
                    text(recording->run.version), text(PACKAGE_VERSION),
                    text_unless_empty(recording->run.selection),
                    number(recording->exit.status == TIMEOUT_STATUS && recording->exit.signal)));
-    FOR_EACH (problem, recording->problems)
+    FOR_EACH (problem, writer->results->problems.texts)
         execute(database, "INSERT INTO problems VALUES (?)", VALUES(text(*problem)));
     for (size_t i = 0; i < recording->processes.count; i++)
-        write_process(frames, recording->processes.items[i], i + 1);
+        write_process(writer, recording->processes.items[i], i + 1);
 }

@@ -1,10 +1,7 @@
 #include "analyzer/database/store.h"
 
 #include "analyzer/base/trouble.h"
-#include "analyzer/database/hazard_rows.h"
-#include "analyzer/database/owner_rows.h"
-#include "analyzer/database/profile_rows.h"
-#include "analyzer/database/run_rows.h"
+#include "analyzer/database/rows.h"
 #include "analyzer/sql/files.h"
 #include "support/message.h"
 #include "support/paths.h"
@@ -43,21 +40,22 @@ bool may_store(const char *path, bool force) {
     return may;
 }
 
-static void fill(struct database *database, const struct recording *recording) {
+static void fill(struct database *database, const struct results *results) {
     char *start = format_text("PRAGMA journal_mode = OFF; PRAGMA application_id = %d;"
                               "PRAGMA user_version = %d; BEGIN; %s%s%s",
                               APPLICATION_ID, DATABASE_VERSION, (const char *)schema,
                               (const char *)explanations, (const char *)excerpts);
     execute_script(database, start);
     free(start);
-    struct frame_rows frames = {database, &recording->locations, &recording->excerpts,
-                                zeroed(recording->locations.frames.count, sizeof(bool))};
-    write_run(&frames, recording);
-    write_profile(database, recording);
-    write_hazards(&frames, recording);
-    write_owners(&frames, recording);
+    struct row_writer writer = {database, results, &results->locations,
+                                zeroed(results->locations.frames.count, sizeof(bool))};
+    write_run(&writer);
+    write_profile(&writer);
+    write_hazards(&writer);
+    write_owners(&writer);
     execute(database, "COMMIT", NO_VALUES);
-    discard(frames.written);
+    discard(writer.written_frames);
+    map_release(&writer.kernel_rows);
 }
 
 bool put_in_place(const char *draft, const char *path) {
@@ -74,7 +72,7 @@ static void remove_draft(const char *draft) {
     unlink(draft);
 }
 
-bool store_recording(const struct recording *recording, const char *path) {
+bool store_results(const struct results *results, const char *path) {
     char *name = literal_name(path);
     char *draft = format_text("%s.%d.draft", name, (int)getpid());
     free(name);
@@ -83,7 +81,7 @@ bool store_recording(const struct recording *recording, const char *path) {
     make_last_wish(&wish);
     remove_draft(draft);
     if (database_check(&database, sqlite3_open(draft, &database.handle)))
-        fill(&database, recording);
+        fill(&database, results);
     bool stored = database_close(&database) && put_in_place(draft, path);
     if (!stored)
         remove_draft(draft);

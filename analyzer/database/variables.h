@@ -2,7 +2,7 @@
 #ifndef RACETAPE_DATABASE_VARIABLES_H
 #define RACETAPE_DATABASE_VARIABLES_H
 
-#include "analyzer/model/recording.h"
+#include "analyzer/model/results.h"
 
 struct variable {
     char *name; /* NULL if nothing is known. The caller frees it. */

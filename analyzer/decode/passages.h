@@ -9,9 +9,6 @@ enum {
     MIN_PASSAGE_STEPS = 4, /* Fewer are cheaper to weave than to look up. */
 };
 
-/* Once all steps and sites are loaded. */
-void find_step_traits(struct kernel *kernel);
-
 /* Of all that decides the events of the passage that the weaver is in. */
 struct digest digest_of_passage(struct digester *digester, const struct weaver *weaver);
 

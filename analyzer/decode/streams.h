@@ -2,9 +2,10 @@
 #ifndef RACETAPE_DECODE_STREAMS_H
 #define RACETAPE_DECODE_STREAMS_H
 
+#include "analyzer/decode/block.h"
+#include "analyzer/decode/lessons.h"
 #include "analyzer/decode/tensors.h"
 #include "analyzer/decode/weaver.h"
-#include "analyzer/reader/blocks.h"
 
 #define NO_SITE UINT32_MAX
 

@@ -4,7 +4,7 @@
 #define RACETAPE_DECODE_TALLIES_H
 
 #include "analyzer/decode/lessons.h"
-#include "analyzer/model/warps.h"
+#include "analyzer/model/launch.h"
 
 /* Ready when zeroed. */
 struct tally {

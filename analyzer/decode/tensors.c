@@ -1,6 +1,6 @@
 #include "analyzer/decode/tensors.h"
 
-#include "analyzer/model/clusters.h"
+#include "analyzer/model/recording.h"
 
 enum {
     UNIT_BYTES = 16,

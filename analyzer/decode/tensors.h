@@ -3,7 +3,7 @@
 #ifndef RACETAPE_DECODE_TENSORS_H
 #define RACETAPE_DECODE_TENSORS_H
 
-#include "analyzer/reader/blocks.h"
+#include "analyzer/decode/block.h"
 #include "racetape/events.h"
 
 enum {

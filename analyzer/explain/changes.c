@@ -23,9 +23,9 @@ void add_wait(struct rehearsal *rehearsal) {
 }
 
 static void copy_sites(struct rehearsal *rehearsal) {
-    memset(&rehearsal->kernel.sites, 0, sizeof rehearsal->kernel.sites);
-    FOR_EACH (site, rehearsal->reel->encounter->launch->kernel->sites)
-        PUSH(rehearsal->kernel.sites) = *site;
+    memset(&rehearsal->table.sites, 0, sizeof rehearsal->table.sites);
+    FOR_EACH (site, rehearsal->reel->encounter->facts->table->sites)
+        PUSH(rehearsal->table.sites) = *site;
 }
 
 static void widen(uint8_t *scope) {
@@ -35,7 +35,7 @@ static void widen(uint8_t *scope) {
 
 void widen_scopes(struct rehearsal *rehearsal) {
     copy_sites(rehearsal);
-    FOR_EACH (site, rehearsal->kernel.sites)
+    FOR_EACH (site, rehearsal->table.sites)
         widen(&site->scope);
     FOR_EACH (move, rehearsal->script.moves) {
         if (move->kind == MOVE_FENCE)
@@ -49,7 +49,7 @@ void widen_scopes(struct rehearsal *rehearsal) {
 
 void make_atomic(struct rehearsal *rehearsal) {
     copy_sites(rehearsal);
-    FOR_EACH (site, rehearsal->kernel.sites)
+    FOR_EACH (site, rehearsal->table.sites)
         if (site->location == rehearsal->first.location ||
             site->location == rehearsal->second.location)
             site->scope = RT_SCOPE_DEVICE;
@@ -83,7 +83,7 @@ static bool is_signal(const struct move *move) {
 static struct move new_barrier(const struct rehearsal *rehearsal, uint8_t rank, uint32_t time) {
     return (struct move){MOVE_MEET_WARPS,
                          {rank, 0},
-                         all_warps(&rehearsal->launch),
+                         all_warps(rehearsal->facts.launch),
                          time,
                          .slot = barrier_slot(rank, BARRIER_IDS - 1)};
 }
@@ -139,7 +139,7 @@ static void hold_until_barrier(struct rehearsal *rehearsal, const struct move *m
     (void)context;
     struct held_moves held[MAX_CLUSTER_BLOCKS] = {0};
     for (const struct move *move = moves; move < moves + count; move++) {
-        if (is_block_barrier(&rehearsal->launch, move) || is_cluster_wait(move))
+        if (is_block_barrier(rehearsal->facts.launch, move) || is_cluster_wait(move))
             let_go_behind_barrier(rehearsal, &held[move->place.rank], move->time - 1);
         if (is_made_by(rehearsal, move, rehearsal->second))
             PUSH(held[move->place.rank].list) = *move;

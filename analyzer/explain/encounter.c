@@ -1,6 +1,6 @@
 #include "analyzer/explain/encounter.h"
 
-#include "analyzer/model/clusters.h"
+#include "analyzer/model/launch.h"
 
 bool is_block_barrier(const struct launch *launch, const struct move *move) {
     return move->kind == MOVE_MEET_WARPS &&
@@ -53,11 +53,11 @@ static struct access racing_piece(const struct encounter *encounter, const struc
                : (struct access){0};
 }
 
-void listen_to(const struct encounter *encounter, const struct launch *launch,
+void listen_to(const struct encounter *encounter, const struct launch_facts *facts,
                const struct script *script,
                bool (*listener)(void *context, const struct collision *collision), void *context) {
     struct range all = {0, UINT64_MAX};
-    play_script(&(struct playback){launch, encounter->locations, script, encounter->pool,
+    play_script(&(struct playback){facts, encounter->locations, script, encounter->pool,
                                    &(struct ranges){{&all, 1, 1}}, .listener = listener,
                                    .context = context});
 }
@@ -132,11 +132,11 @@ static void find_meetings(struct encounter *encounter) {
     }
 }
 
-static struct actor actor_of(const struct launch *launch, const struct side *side,
+static struct actor actor_of(const struct launch_facts *facts, const struct side *side,
                              const struct script *script) {
     uint8_t rank = 0;
-    while (rank + 1U < blocks_per_scene(launch) &&
-           block_of_rank(launch, script->scenes.items[0].first_block, rank) != side->block)
+    while (rank + 1U < blocks_per_unit(facts) &&
+           block_of_rank(facts->launch, script->scenes.items[0].first_block, rank) != side->block)
         rank++;
     return (struct actor){script,
                           side->party,
@@ -151,12 +151,12 @@ bool find_encounter(struct encounter *encounter, const struct witness *witness,
     if (!scripts[0]->scenes.count || !scripts[1]->scenes.count)
         return false;
     for (size_t i = 0; i < 2; i++)
-        encounter->actors[i] = actor_of(encounter->launch, &witness->sides[i], scripts[i]);
+        encounter->actors[i] = actor_of(encounter->facts, &witness->sides[i], scripts[i]);
     struct script bare = {0};
     for (size_t i = 0; i < (share_scene(encounter) ? 1U : 2U); i++)
         add_bare_scene(&bare, encounter, scripts[i]);
     encounter->leader = 2;
-    listen_to(encounter, encounter->launch, &bare, look_for_witness, encounter);
+    listen_to(encounter, encounter->facts, &bare, look_for_witness, encounter);
     script_release(&bare);
     if (encounter->leader == 2)
         return false;

@@ -18,7 +18,7 @@ struct actor {
 };
 
 struct encounter {
-    const struct launch *launch;
+    const struct launch_facts *facts;
     const struct locations *locations;
     struct clock_pool *pool;
     uint64_t address; /* As scripts have it, without a rank. */
@@ -37,14 +37,14 @@ static inline bool share_scene(const struct encounter *encounter) {
 static inline const struct site *site_of_move(const struct encounter *encounter,
                                               const struct script *script,
                                               const struct move *move) {
-    return usage_site(encounter->launch->kernel, access_of_move(script, move)->usage);
+    return usage_site(encounter->facts->table, access_of_move(script, move)->usage);
 }
 
 static inline bool is_access_of(const struct encounter *encounter, const struct script *script,
                                 const struct move *move, struct party party) {
     return move->kind == MOVE_ACCESS &&
-           is_same_party(
-               usage_party(encounter->launch->kernel, access_of_move(script, move)->usage), party);
+           is_same_party(usage_party(encounter->facts->table, access_of_move(script, move)->usage),
+                         party);
 }
 
 static inline bool is_cluster_wait(const struct move *move) {
@@ -61,7 +61,7 @@ bool is_meeting(const struct encounter *encounter, const struct actor *actor,
                 const struct move *move);
 
 /* Calls the listener for each race in the script, until it returns false. */
-void listen_to(const struct encounter *encounter, const struct launch *launch,
+void listen_to(const struct encounter *encounter, const struct launch_facts *facts,
                const struct script *script,
                bool (*listener)(void *context, const struct collision *collision), void *context);
 

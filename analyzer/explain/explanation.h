@@ -2,8 +2,8 @@
 #ifndef RACETAPE_EXPLAIN_EXPLANATION_H
 #define RACETAPE_EXPLAIN_EXPLANATION_H
 
-#include "analyzer/cache/note.h"
-#include "analyzer/model/recording.h"
+#include "analyzer/cache/codecs.h"
+#include "analyzer/model/results.h"
 
 enum remedy {
     REMEDY_NEEDLESS,
@@ -112,15 +112,15 @@ struct explanation {
     struct range contested[MAX_CONTESTED];
 };
 
-/* Zeroed, and owned by the recording. */
-struct explanation *explanation_create(struct recording *recording);
+/* Zeroed, and owned by the pool. */
+struct explanation *explanation_create(struct pool *pool);
 
 void add_moment(struct explanation *explanation, struct moment moment);
 
 /* Keeps the lowest of the settled ranges, without the mark of shared memory. */
 void set_contested(struct explanation *explanation, const struct ranges *bytes);
 
-void carry_explanation(struct note *note, const struct process *process,
-                       struct explanation *explanation);
+void serialize_explanation(struct cache_entry *entry, const struct process *process,
+                           struct explanation *explanation);
 
 #endif

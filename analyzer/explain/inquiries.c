@@ -2,8 +2,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/explain/remedies.h"
-#include "analyzer/model/clusters.h"
-#include "analyzer/reader/wanted_chunks.h"
+#include "analyzer/reader/blocks.h"
 #include "analyzer/replay/scenes.h"
 #include "support/message.h"
 
@@ -11,90 +10,75 @@ enum {
     MAX_MOVES_OF_SCENE = 1 << 18,
 };
 
-struct inquiry {
+struct explain_job {
+    struct explain_task *task;
     const struct witness *witness;
     enum rt_space space;
-    struct explanation *explanation;
 };
 
-/* Of one launch. */
-struct dossier {
-    VECTOR(struct inquiry) inquiries;
+struct explain_task {
+    struct launch_task task;
+    const struct launch_facts *facts;
+    VECTOR(struct explain_job) jobs;
     VECTOR(struct script) scripts;
-    struct map script_index; /* From a scene's first block to 1 + an index. */
+    struct map script_index; /* From a unit's first block to 1 + an index. */
     size_t scripts_missing;
 };
 
-struct office {
-    const struct replay *replay;
+struct explain_pass {
+    struct pass_context *context;
     struct scene_checker *workers;
-    struct dossier *dossiers;
-    VECTOR(struct dossier *) complete;
-    VECTOR(struct inquiry) due;
-    size_t scripts_missing;
+    struct launch_tasks tasks;
+    struct map task_index; /* By the launch's index. */
+    VECTOR(struct explain_job) due;
 };
 
-static struct dossier *dossier_of(const struct office *office, const struct launch *launch) {
-    return &office->dossiers[index_of_launch(launch)];
+static struct script *script_of(const struct explain_task *task, uint32_t block) {
+    uint32_t place = map_get(&task->script_index, first_block_of_unit(task->facts, block));
+    return place ? &task->scripts.items[place - 1] : NULL;
 }
 
-static uint32_t scene_of(const struct side *side) {
-    return first_block_of_scene(side->launch, side->block);
-}
-
-static struct script *script_of(const struct dossier *dossier, uint32_t scene) {
-    uint32_t place = map_get(&dossier->script_index, scene);
-    return place ? &dossier->scripts.items[place - 1] : NULL;
-}
-
-static bool wants(void *context, const struct launch *launch) {
-    return dossier_of(context, launch)->inquiries.count;
-}
-
-static void examine(void *context, unsigned worker, const struct block *blocks, void *result) {
-    const struct office *office = context;
-    if (!script_of(dossier_of(office, blocks->launch), blocks->index))
+static void examine(void *state, unsigned index, const struct block *blocks, void *result) {
+    const struct explain_task *task = (struct explain_task *)blocks->task;
+    if (!script_of(task, blocks->index))
         return;
+    struct scene_checker *worker = &((struct explain_pass *)state)->workers[index];
     struct script *script = result;
     struct block_result found_before = {0};
-    struct scribe *scribe = &office->workers[worker].ensemble.scribe;
-    scribe->only_retells = true;
-    script->max_moves = scribe->script.max_moves = MAX_MOVES_OF_SCENE;
-    script_append(script, write_scene(&office->workers[worker], blocks, &found_before), NULL);
+    worker->ensemble.scribe.only_retells = true;
+    script->max_moves = worker->ensemble.scribe.script.max_moves = MAX_MOVES_OF_SCENE;
+    script_append(script, write_scene(worker, task->facts, blocks, &found_before), NULL);
     block_result_release(&found_before);
 }
 
-static void collect(void *context, const struct block *blocks, void *result) {
-    struct office *office = context;
-    struct dossier *dossier = dossier_of(office, blocks->launch);
-    struct script *script = script_of(dossier, blocks->index);
+static bool collect(void *state, const struct block *blocks, void *result) {
+    (void)state;
+    struct explain_task *task = (struct explain_task *)blocks->task;
+    struct script *script = script_of(task, blocks->index);
     if (!script || script->scenes.count) {
         script_release(result);
-        return;
+        return false;
     }
     *script = *(struct script *)result;
-    office->scripts_missing--;
-    if (--dossier->scripts_missing == 0)
-        PUSH(office->complete) = dossier;
+    return --task->scripts_missing == 0;
 }
 
-static void answer(void *context, unsigned worker, size_t index) {
-    const struct office *office = context;
-    const struct inquiry *inquiry = &office->due.items[index];
-    const struct witness *witness = inquiry->witness;
-    const struct dossier *dossier = dossier_of(office, witness->launch);
-    const struct script *const scripts[] = {script_of(dossier, scene_of(&witness->sides[0])),
-                                            script_of(dossier, scene_of(&witness->sides[1]))};
+static void run_job(void *state, unsigned worker, size_t index) {
+    const struct explain_pass *pass = state;
+    const struct explain_job *job = &pass->due.items[index];
+    const struct witness *witness = job->witness;
+    const struct script *const scripts[] = {script_of(job->task, witness->sides[0].block),
+                                            script_of(job->task, witness->sides[1].block)};
     struct encounter encounter = {
-        witness->launch, &office->replay->recording->locations, &office->workers[worker].pool,
-        witness->address + (inquiry->space == RT_SPACE_SHARED ? SHARED_BASE : 0)};
+        job->task->facts, &pass->context->recording->locations, &pass->workers[worker].pool,
+        witness->address + (job->space == RT_SPACE_SHARED ? SHARED_BASE : 0)};
     if (find_encounter(&encounter, witness, scripts))
-        explain_encounter(&encounter, witness, inquiry->explanation);
+        explain_encounter(&encounter, witness, witness->explanation);
 }
 
-static void carry_inquiry(struct note *note, void *subject) {
-    const struct inquiry *inquiry = subject;
-    carry_explanation(note, inquiry->witness->launch->process, inquiry->explanation);
+static void serialize_job(struct cache_entry *entry, void *subject) {
+    const struct witness *witness = ((const struct explain_job *)subject)->witness;
+    serialize_explanation(entry, witness->launch->process, witness->explanation);
 }
 
 static struct digest digest_of_side(const struct side *side) {
@@ -103,84 +87,83 @@ static struct digest digest_of_side(const struct side *side) {
                            (uint64_t)side->block << 32 | side->thread};
 }
 
-static struct digest key_of(const struct inquiry *inquiry) {
-    const struct witness *witness = inquiry->witness;
-    const struct digest inputs[] = {witness->launch->origin,
-                                    witness->launch->situation,
-                                    digest_of_side(&witness->sides[0]),
+static struct digest key_of(const struct launch_facts *facts, const struct explain_job *job) {
+    const struct witness *witness = job->witness;
+    const struct digest extras[] = {digest_of_side(&witness->sides[0]),
                                     digest_of_side(&witness->sides[1]),
-                                    {witness->address, inquiry->space}};
-    return key_for("explanation", inputs, COUNT_OF(inputs));
+                                    {witness->address, job->space}};
+    return launch_entry_key("explanation", facts, extras, COUNT_OF(extras));
 }
 
-static void close_dossier(struct dossier *dossier) {
-    FOR_EACH (script, dossier->scripts)
-        script_release(script);
-    RELEASE(dossier->scripts);
-    RELEASE(dossier->inquiries);
-    map_release(&dossier->script_index);
-}
-
-static void end_batch(void *context) {
-    struct office *office = context;
-    FOR_EACH (dossier, office->complete)
-        FOR_EACH (inquiry, (*dossier)->inquiries)
-            PUSH(office->due) = *inquiry;
-    run_parallel(office->replay->threads, office->due.count, answer, office);
-    FOR_EACH (inquiry, office->due)
-        remember(office->replay->notebook, key_of(inquiry), carry_inquiry, inquiry);
-    FOR_EACH (dossier, office->complete)
-        close_dossier(*dossier);
-    office->complete.count = office->due.count = 0;
-}
-
-static void open_inquiry(struct office *office, struct finding *finding) {
-    struct witness *witness = &finding->witnesses[best_witness(finding) - finding->witnesses];
-    if (finding->key.class_id != CLASS_RACE || witness == &finding->witnesses[REACH_PROCESS])
-        return;
-    struct inquiry inquiry = {witness, finding->key.space,
-                              explanation_create(office->replay->recording)};
-    witness->explanation = inquiry.explanation;
-    guess_explanation(witness, inquiry.space, inquiry.explanation);
-    if (witness->severity == SEVERITY_INFO ||
-        recall(office->replay->notebook, key_of(&inquiry), carry_inquiry, &inquiry))
-        return;
-    struct dossier *dossier = dossier_of(office, witness->launch);
-    PUSH(dossier->inquiries) = inquiry;
-    for (const struct side *side = witness->sides; side < witness->sides + 2; side++) {
-        if (script_of(dossier, scene_of(side)))
-            continue;
-        PUSH(dossier->scripts) = (struct script){0};
-        office->scripts_missing++;
-        map_put(&dossier->script_index, scene_of(side), (uint32_t)++dossier->scripts_missing);
+static void finish(void *state, const struct launch_tasks *complete) {
+    struct explain_pass *pass = state;
+    FOR_EACH (task, complete->list)
+        FOR_EACH (job, ((struct explain_task *)*task)->jobs)
+            PUSH(pass->due) = *job;
+    run_parallel(pass->context->threads, pass->due.count, run_job, pass);
+    FOR_EACH (job, pass->due)
+        cache_store(pass->context->cache, key_of(job->task->facts, job), serialize_job, job);
+    pass->due.count = 0;
+    FOR_EACH (each, complete->list) {
+        struct explain_task *task = (struct explain_task *)*each;
+        FOR_EACH (script, task->scripts)
+            script_release(script);
+        RELEASE(task->scripts);
+        RELEASE(task->jobs);
+        map_release(&task->script_index);
     }
 }
 
-void explain_races(struct replay *replay, struct process *process) {
-    struct office office = {replay, scene_checkers_create(replay),
-                            zeroed(process->launches.count, sizeof *office.dossiers)};
-    FOR_EACH (kernel, process->kernels)
-        FOR_EACH (finding, (*kernel)->findings.list)
-            open_inquiry(&office, finding);
-    struct pass pass = {
-        .context = &office,
-        .result_size = sizeof(struct script),
-        .wants = wants,
-        .examine = examine,
-        .collect = collect,
-        .end_batch = end_batch,
-        .activity = "explaining",
-        .by_scene = true,
-        .tasks_left = &office.scripts_missing,
-    };
-    replay_wanted_chunks(replay, process, &pass);
-    /* Their blocks may have been lost since the earlier passes. */
-    FOR_EACH (launch, process->launches)
-        if (wants(&office, launch))
-            PUSH(office.complete) = dossier_of(&office, launch);
-    end_batch(&office);
-    scene_checkers_free(office.workers, replay);
-    discard(office.dossiers);
-    RELEASE(office.complete);
-    RELEASE(office.due);
+static struct explain_task *task_for(struct explain_pass *pass, const struct launch_facts *facts) {
+    struct explain_task *task = map_get_item(&pass->task_index, facts->launch->index);
+    if (!task) {
+        task = uninitialised(1, sizeof *task);
+        *task = (struct explain_task){{facts->launch, blocks_per_unit(facts) > 1}, facts};
+        map_put_item(&pass->task_index, facts->launch->index, task);
+        PUSH(pass->tasks.list) = &task->task;
+    }
+    return task;
+}
+
+static void add_job(struct explain_pass *pass, const struct launch_facts *launches,
+                    struct finding *finding) {
+    struct witness *witness = &finding->witnesses[best_witness(finding) - finding->witnesses];
+    if (finding->key.class_id != CLASS_RACE || witness == &finding->witnesses[REACH_PROCESS])
+        return;
+    const struct launch_facts *facts = &launches[witness->launch->index];
+    assert(facts->summary);
+    struct explain_job job = {NULL, witness, finding->key.space};
+    witness->explanation = explanation_create(pass->context->pool);
+    guess_explanation(witness, job.space, witness->explanation);
+    if (witness->severity == SEVERITY_INFO ||
+        load_result(pass->context, key_of(facts, &job), serialize_job, &job))
+        return;
+    struct explain_task *task = job.task = task_for(pass, facts);
+    PUSH(task->jobs) = job;
+    for (const struct side *side = witness->sides; side < witness->sides + 2; side++) {
+        if (script_of(task, side->block))
+            continue;
+        PUSH(task->scripts) = (struct script){0};
+        map_put(&task->script_index, first_block_of_unit(facts, side->block),
+                (uint32_t)++task->scripts_missing);
+    }
+}
+
+void explain_races(struct pass_context *context, const struct process *process,
+                   const struct launch_facts *facts, struct process_results *results) {
+    struct explain_pass pass = {
+        context, scene_checkers_create(&context->recording->locations, context->threads, false)};
+    for (size_t i = 0; i < process->kernels.count; i++)
+        FOR_EACH (finding, results->kernels[i].list)
+            add_job(&pass, facts, finding);
+    read_blocks(context, process, &pass.tasks,
+                &(struct block_pass){&pass, "explaining", sizeof(struct script), examine, collect,
+                                     finish, .skips_rest = true});
+    finish(&pass, &pass.tasks); /* Blocks may have been lost since the earlier passes. */
+    FOR_EACH (task, pass.tasks.list)
+        discard(*task);
+    RELEASE(pass.tasks.list);
+    map_release(&pass.task_index);
+    RELEASE(pass.due);
+    scene_checkers_free(pass.workers, context->threads);
 }

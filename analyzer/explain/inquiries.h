@@ -2,9 +2,12 @@
 #ifndef RACETAPE_EXPLAIN_INQUIRIES_H
 #define RACETAPE_EXPLAIN_INQUIRIES_H
 
-#include "analyzer/reader/blocks.h"
+#include "analyzer/reader/context.h"
+#include "analyzer/summary/facts.h"
 
-/* Those within the process's launches. */
-void explain_races(struct replay *replay, struct process *process);
+/* Gives an explanation to those witnesses among the kernels' findings that lie within a launch.
+ * `facts` are by the launch's index; only those of launches with a race are read. */
+void explain_races(struct pass_context *context, const struct process *process,
+                   const struct launch_facts *facts, struct process_results *results);
 
 #endif

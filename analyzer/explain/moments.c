@@ -55,7 +55,7 @@ static struct moment moment_of(const struct encounter *encounter, const struct a
         return (struct moment){MOMENT_SYNCWARP, .frame = move->frame};
     case MOVE_MEET_WARPS:
         return (struct moment){move->slot == barrier_slot(move->place.rank, 0) &&
-                                       is_block_barrier(encounter->launch, move)
+                                       is_block_barrier(encounter->facts->launch, move)
                                    ? MOMENT_SYNCTHREADS
                                    : MOMENT_NAMED_BARRIER,
                                .frame = move->frame};

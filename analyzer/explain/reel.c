@@ -47,7 +47,7 @@ static size_t start_of_window(const struct encounter *encounter, const struct sc
     FOR_EACH (move, script->moves)
         cost += cost_of(encounter, script, move);
     size_t start = cost > BUDGET ? moves_of_witness(encounter, script).start : 0;
-    while (start && !is_block_barrier(encounter->launch, &script->moves.items[start]))
+    while (start && !is_block_barrier(encounter->facts->launch, &script->moves.items[start]))
         start--;
     return start;
 }
@@ -76,7 +76,7 @@ static void add_access(struct reel *reel, const struct script *script, const str
 static void add_scene(struct reel *reel, const struct script *script) {
     const struct encounter *encounter = reel->encounter;
     /* A chain of flags into another scene may pass through any move. */
-    bool needs_all_order = !share_scene(encounter) && encounter->launch->sync >= SYNC_FLAGS;
+    bool needs_all_order = !share_scene(encounter) && encounter->facts->summary->sync >= SYNC_FLAGS;
     size_t start = start_of_window(encounter, script);
     size_t least_end =
         needs_all_order ? script->moves.count : moves_of_witness(encounter, script).end;
@@ -112,8 +112,8 @@ struct audience {
 static bool watch(void *context, const struct collision *collision) {
     struct audience *audience = context;
     const struct actor *actors = audience->encounter->actors;
-    struct party a = usage_party(audience->encounter->launch->kernel, collision->sides[0].usage);
-    struct party b = usage_party(audience->encounter->launch->kernel, collision->sides[1].usage);
+    struct party a = usage_party(audience->encounter->facts->table, collision->sides[0].usage);
+    struct party b = usage_party(audience->encounter->facts->table, collision->sides[1].usage);
     bool is_hazard = (is_same_party(a, actors[0].party) && is_same_party(b, actors[1].party)) ||
                      (is_same_party(a, actors[1].party) && is_same_party(b, actors[0].party));
 
@@ -127,14 +127,14 @@ static bool watch(void *context, const struct collision *collision) {
 }
 
 void find_contested_bytes(const struct reel *reel, struct ranges *bytes) {
-    listen_to(reel->encounter, reel->encounter->launch, &reel->script, watch,
+    listen_to(reel->encounter, reel->encounter->facts, &reel->script, watch,
               &(struct audience){reel->encounter, .bytes = bytes});
     ranges_settle(bytes);
 }
 
 bool still_races(const struct rehearsal *rehearsal, race_filter *filter, const void *context) {
     struct audience audience = {rehearsal->reel->encounter, filter, context};
-    listen_to(audience.encounter, &rehearsal->launch, &rehearsal->script, watch, &audience);
+    listen_to(audience.encounter, &rehearsal->facts, &rehearsal->script, watch, &audience);
     return audience.has_seen_race;
 }
 
@@ -166,14 +166,14 @@ void rehearsal_begin(struct rehearsal *rehearsal, const struct reel *reel, unsig
     const struct encounter *encounter = reel->encounter;
     *rehearsal =
         (struct rehearsal){reel, encounter->actors[first].party, encounter->actors[!first].party,
-                           .launch = *encounter->launch, .kernel = *encounter->launch->kernel};
-    rehearsal->launch.kernel = &rehearsal->kernel;
+                           .facts = *encounter->facts, .table = *encounter->facts->table};
+    rehearsal->facts.table = &rehearsal->table;
     edit_from(rehearsal, &reel->script, copy_scene, NULL);
 }
 
 void rehearsal_end(struct rehearsal *rehearsal) {
-    if (rehearsal->kernel.sites.items != rehearsal->reel->encounter->launch->kernel->sites.items)
-        RELEASE(rehearsal->kernel.sites);
+    if (rehearsal->table.sites.items != rehearsal->reel->encounter->facts->table->sites.items)
+        RELEASE(rehearsal->table.sites);
     RELEASE(rehearsal->script.moves);
     RELEASE(rehearsal->script.scenes);
 }

@@ -22,8 +22,8 @@ struct rehearsal {
     const struct reel *reel;
     struct party first, second;
     struct script script;
-    struct launch launch;
-    struct kernel kernel;
+    struct launch_facts facts;
+    struct site_table table;
 };
 
 void rehearsal_begin(struct rehearsal *rehearsal, const struct reel *reel, unsigned first);

@@ -62,7 +62,7 @@ static bool try_wait(const struct search *search) {
 static bool may_fit(const struct encounter *encounter, enum remedy remedy, unsigned first) {
     if (remedy == REMEDY_BARRIER_AFTER_POLL)
         return is_poll_left_to_another(encounter, !first);
-    return remedy == REMEDY_SCOPE || encounter->launch->sync >= SYNC_FLAGS;
+    return remedy == REMEDY_SCOPE || encounter->facts->summary->sync >= SYNC_FLAGS;
 }
 
 static bool try_flags(const struct search *search) {

@@ -69,7 +69,7 @@ static void keep_stage(struct rehearsal *rehearsal, const struct move *moves, si
     memset(staging->warps, 0, sizeof staging->warps);
     for (const struct move *move = moves; move < moves + count; move++) {
         if (move->kind != MOVE_ACCESS) {
-            follow_meeting(staging, &rehearsal->launch, move);
+            follow_meeting(staging, rehearsal->facts.launch, move);
             script_push(&rehearsal->script, *move);
             continue;
         }

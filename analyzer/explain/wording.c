@@ -25,7 +25,7 @@ static const char *noun_of(const struct witness *witness, const struct side *sid
     if (side->work)
         return side->work;
     if (explanation && explanation->agent != AGENT_THREAD &&
-        side == &witness->sides[explanation->first ^ witness->is_turned])
+        side == &witness->sides[explanation->first ^ witness->is_swapped])
         return explanation->agent == AGENT_MATRICES ? "wgmma" : "copy";
     return side->party.writes ? "write" : "read";
 }
@@ -210,7 +210,7 @@ struct wording wording_of(const struct locations *locations, const struct findin
     const struct witness *witness = best_witness(finding);
     const struct phrases *phrases = phrases_for(&finding->key, witness);
     const struct explanation *explanation = witness->explanation ? witness->explanation : &none;
-    unsigned first = explanation->first ^ witness->is_turned;
+    unsigned first = explanation->first ^ witness->is_swapped;
     struct speaker speaker = {
         NULL, locations, witness, explanation, &witness->sides[first], &witness->sides[!first]};
     bool spans_launches = witness == &finding->witnesses[REACH_PROCESS];
@@ -234,6 +234,6 @@ char *label_of_moment(const struct witness *witness, const struct moment *moment
     static const char *const scopes[] = {"", " (block)", " (cluster)", " (device)", " (system)"};
     if (moment->kind == MOMENT_CONFLICT)
         return format_text(
-            "%s", noun_of(witness, &witness->sides[(moment->side & 1) ^ witness->is_turned]));
+            "%s", noun_of(witness, &witness->sides[(moment->side & 1) ^ witness->is_swapped]));
     return format_text("%s%s", moment_phrase(moment->kind), scopes[moment->scope]);
 }

@@ -10,9 +10,13 @@ enum {
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
     struct phase *phase = context;
     uint32_t block = phase->block->index;
-    struct race race = {
-        phase->block->launch,       REACH_WARP, {a, b}, {block, block}, address, .is_pending = true,
-        .suspects = phase->suspects};
+    struct race race = {phase->facts,
+                        REACH_WARP,
+                        {a, b},
+                        {block, block},
+                        address,
+                        .is_pending = true,
+                        .suspects = phase->suspects};
     struct witness *witness = note_race(&phase->result->findings, &race);
     if (witness && race.spans[1]->owner == OWNER_COPY && !witness->sides[1].party.writes)
         turn_into_war(witness);
@@ -26,14 +30,14 @@ static void compare(struct phase *phase, const struct pending_copy *copy,
     add_joint_spans(&phase->spans, &started, 0, OWNER_COPY);
     add_joint_spans(&phase->spans, access, 0, OWNER_WARP);
     find_overlaps(&phase->search, &phase->spans,
-                  &(struct overlap_handler){phase->block->launch->kernel, phase, found, NULL});
+                  &(struct overlap_handler){phase->facts->table, phase, found, NULL});
 }
 
 void copies_take_access(struct async_copies *copies, struct phase *phase,
                         const struct access *access) {
-    const struct launch *launch = phase->block->launch;
-    bool is_copy = usage_site(launch->kernel, access->usage)->operation == RT_OP_ASYNC_COPY;
-    if ((!is_copy && !copies->list.count) || !may_race(launch, access))
+
+    bool is_copy = usage_site(phase->facts->table, access->usage)->operation == RT_OP_ASYNC_COPY;
+    if ((!is_copy && !copies->list.count) || !may_race(phase->facts, access))
         return;
     struct range extent = extent_of_access(access);
     FOR_EACH (copy, copies->list)

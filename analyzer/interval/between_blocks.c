@@ -10,7 +10,7 @@ enum {
 };
 
 struct bucket {
-    const struct launch *launch;
+    const struct launch_facts *facts;
     const struct locations *locations;
     struct spans spans;
     struct findings findings;
@@ -22,17 +22,17 @@ struct buckets {
 };
 
 struct job {
-    const struct replay *replay;
-    struct launch **launches;
+    const struct locations *locations;
+    struct grid_search **grids;
     struct overlap_search *searches;
 };
 
-void add_exports(struct exports *exports, struct launch *launch, struct spans *spans) {
+void add_exports(struct exports *exports, struct grid_search *grid, struct spans *spans) {
     if (!spans->list.count)
         return;
-    if (!launch->buckets)
-        launch->buckets = zeroed(1, sizeof *launch->buckets);
-    PUSH(exports->list) = (struct export){launch, *spans};
+    if (!grid->buckets)
+        grid->buckets = zeroed(1, sizeof *grid->buckets);
+    PUSH(exports->list) = (struct export){grid, *spans};
     *spans = (struct spans){0};
 }
 
@@ -61,7 +61,7 @@ static void deal(void *context, unsigned worker, size_t dealer) {
     FOR_EACH (export, dealing->exports->list)
         FOR_EACH (span, export->spans.list)
             FOR_EACH_BIT (bucket, buckets_of(span) & own)
-                PUSH(export->launch->buckets->list[bucket].spans.list) = *span;
+                PUSH(export->grid->buckets->list[bucket].spans.list) = *span;
 }
 
 void deal_exports(struct exports *exports, unsigned threads) {
@@ -75,9 +75,12 @@ void deal_exports(struct exports *exports, unsigned threads) {
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
     struct bucket *bucket = context;
     struct race race = {
-        bucket->launch, REACH_GRID,
-        {a, b},         {a->owner, b->owner},
-        address,        .suspects = bucket->launch->sync >= SYNC_FLAGS ? &bucket->suspects : NULL};
+        bucket->facts,
+        REACH_GRID,
+        {a, b},
+        {a->owner, b->owner},
+        address,
+        .suspects = bucket->facts->summary->sync >= SYNC_FLAGS ? &bucket->suspects : NULL};
     struct witness *witness = note_race(&bucket->findings, &race);
     if (witness)
         order_by_code(witness, bucket->locations);
@@ -85,39 +88,40 @@ static void found(void *context, const struct span *a, const struct span *b, uin
 
 static void search_bucket(void *context, unsigned worker, size_t index) {
     const struct job *job = context;
-    const struct launch *launch = job->launches[index / BUCKET_COUNT];
-    struct bucket *bucket = &launch->buckets->list[index % BUCKET_COUNT];
-    bucket->launch = launch;
-    bucket->locations = &job->replay->recording->locations;
-    struct overlap_handler handler = {launch->kernel, bucket, found, NULL};
-    if (launch->cluster_blocks > 1 && launch->kernel->has_narrow_scopes)
+    const struct grid_search *grid = job->grids[index / BUCKET_COUNT];
+    const struct launch *launch = grid->facts->launch;
+    struct bucket *bucket = &grid->buckets->list[index % BUCKET_COUNT];
+    bucket->facts = grid->facts;
+    bucket->locations = job->locations;
+    struct overlap_handler handler = {grid->facts->table, bucket, found, NULL};
+    if (launch->cluster_blocks > 1 && grid->facts->table->has_narrow_scopes)
         handler.clustered = launch;
     find_overlaps(&job->searches[worker], &bucket->spans, &handler);
     RELEASE(bucket->spans.list);
 }
 
-static void collect_buckets(struct launch *launch) {
+static void collect_buckets(struct grid_search *grid) {
     struct findings findings = {0};
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
-        struct bucket *bucket = &launch->buckets->list[i];
+        struct bucket *bucket = &grid->buckets->list[i];
         findings_merge(&findings, &bucket->findings, false);
-        ranges_add_all(&launch->suspects, &bucket->suspects);
+        ranges_add_all(grid->suspects, &bucket->suspects);
         findings_release(&bucket->findings);
         RELEASE(bucket->suspects.list);
     }
-    findings_merge(&launch->findings, &findings, true);
+    findings_merge(grid->findings, &findings, true);
     findings_release(&findings);
-    discard(launch->buckets);
-    launch->buckets = NULL;
+    discard(grid->buckets);
+    grid->buckets = NULL;
 }
 
-void find_races_between_blocks(const struct replay *replay, struct launch **launches,
-                               size_t count) {
-    struct job job = {replay, launches, zeroed(replay->threads, sizeof *job.searches)};
-    run_parallel(replay->threads, count * BUCKET_COUNT, search_bucket, &job);
+void find_races_between_blocks(const struct locations *locations, unsigned threads,
+                               struct grid_search **grids, size_t count) {
+    struct job job = {locations, grids, zeroed(threads, sizeof *job.searches)};
+    run_parallel(threads, count * BUCKET_COUNT, search_bucket, &job);
     for (size_t i = 0; i < count; i++)
-        collect_buckets(launches[i]);
-    for (unsigned worker = 0; worker < replay->threads; worker++)
+        collect_buckets(grids[i]);
+    for (unsigned worker = 0; worker < threads; worker++)
         overlap_search_release(&job.searches[worker]);
     discard(job.searches);
 }

@@ -5,10 +5,18 @@
 #define RACETAPE_INTERVAL_BETWEEN_BLOCKS_H
 
 #include "analyzer/accesses/spans.h"
-#include "analyzer/reader/blocks.h"
+#include "analyzer/summary/facts.h"
+
+/* Of one launch. Ready when given its first three. */
+struct grid_search {
+    const struct launch_facts *facts;
+    struct findings *findings;
+    struct ranges *suspects;
+    struct buckets *buckets; /* NULL while it has no spans. */
+};
 
 struct export {
-    struct launch *launch;
+    struct grid_search *grid;
     struct spans spans;
 };
 
@@ -18,12 +26,13 @@ struct exports {
 };
 
 /* Takes the spans. */
-void add_exports(struct exports *exports, struct launch *launch, struct spans *spans);
+void add_exports(struct exports *exports, struct grid_search *grid, struct spans *spans);
 
 /* Moves them into the buckets of their launches. */
 void deal_exports(struct exports *exports, unsigned threads);
 
-/* Adds the findings or suspects to the launches, and frees the buckets that each must have. */
-void find_races_between_blocks(const struct replay *replay, struct launch **launches, size_t count);
+/* Adds the findings or suspects, and frees the buckets that each must have. */
+void find_races_between_blocks(const struct locations *locations, unsigned threads,
+                               struct grid_search **grids, size_t count);
 
 #endif

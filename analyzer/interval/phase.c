@@ -2,7 +2,7 @@
 
 #include "analyzer/accesses/compaction.h"
 #include "analyzer/interval/within_block.h"
-#include "analyzer/model/footprints.h"
+#include "analyzer/model/footprint.h"
 
 void block_result_release(struct block_result *result) {
     findings_release(&result->findings);
@@ -18,15 +18,16 @@ static void restart(struct phase *phase) {
     clocks_reset(&phase->clocks);
 }
 
-void phase_begin_block(struct phase *phase, const struct block *block,
-                       struct block_result *result) {
+void phase_begin_block(struct phase *phase, const struct launch_facts *facts,
+                       const struct block *block, struct block_result *result) {
     phase->block = block;
     phase->result = result;
-    phase->suspects = block->launch->sync >= SYNC_FLAGS ? &result->suspects : NULL;
+    phase->facts = facts;
+    phase->suspects = facts->summary->sync >= SYNC_FLAGS ? &result->suspects : NULL;
     phase->number = 0;
     phase->exports.list.count = 0;
     phase->compacted_exports = 0;
-    while (phase->last_of_site.count < block->launch->kernel->sites.count)
+    while (phase->last_of_site.count < facts->table->sites.count)
         PUSH(phase->last_of_site) = 0;
     heap_reset(&phase->heap);
     restart(phase);
@@ -43,17 +44,17 @@ static bool extend_last(struct phase *phase, uint32_t site, const struct access 
            last->shape.lane_stride == run->shape.lane_stride && extend_access(last, run);
 }
 
-bool may_race(const struct launch *launch, const struct access *access) {
-    const struct site *site = usage_site(launch->kernel, access->usage);
+bool may_race(const struct launch_facts *facts, const struct access *access) {
+    const struct site *site = usage_site(facts->table, access->usage);
     unsigned flags = usage_mode(access->usage) == MODE_READ ? RT_ACCESS_READ : RT_ACCESS_WRITE;
-    return !is_part_of_atomic(launch->kernel, site) &&
+    return !is_part_of_atomic(facts->table, access->usage) &&
            (access->address >= SHARED_BASE ||
-            footprint_may_conflict(&launch->footprint, footprint_part_of(site, flags),
+            footprint_may_conflict(&facts->summary->footprint, footprint_part_of(site, flags),
                                    extent_of_access(access)));
 }
 
 void phase_add_access(struct phase *phase, struct access access) {
-    if (!may_race(phase->block->launch, &access))
+    if (!may_race(phase->facts, &access))
         return;
     uint32_t site_index = usage_site_index(access.usage);
     access.lane_clocks = phase->lane_clocks;
@@ -70,8 +71,8 @@ struct witness witness_of_thread(const struct phase *phase, uint32_t site, uint3
     const struct launch *launch = phase->block->launch;
     struct side side = {.block = phase->block->index, .thread = thread, .launch = launch};
     if (site != NO_SITE) {
-        side.party.location = launch->kernel->sites.items[site].location;
-        side.frame = launch->kernel->sites.items[site].frame;
+        side.party.location = phase->facts->table->sites.items[site].location;
+        side.frame = phase->facts->table->sites.items[site].frame;
     }
     return (struct witness){SEVERITY_ERROR, .launch = launch, .sides = {side}};
 }
@@ -85,7 +86,7 @@ struct witness witness_of_lane(const struct phase *phase, const struct access *a
 }
 
 void phase_end_segment(struct phase *phase) {
-    merge_unrolled(&phase->accesses, phase->segment, phase->block->launch->kernel);
+    merge_unrolled(&phase->accesses, phase->segment, phase->facts->table);
     phase->segment = phase->accesses.list.count;
 }
 
@@ -112,7 +113,8 @@ void phase_export(struct phase *phase, const struct access *access) {
     if (launch->blocks == 1 || !access->count || access->address >= HEAP_BASE)
         return;
     add_joint_spans(&phase->exports, access, 0, phase->block->index);
-    compact_grown_spans(&phase->search, &phase->exports, &phase->compacted_exports, launch->kernel);
+    compact_grown_spans(&phase->search, &phase->exports, &phase->compacted_exports,
+                        phase->facts->table);
 }
 
 void phase_end(struct phase *phase) {
@@ -125,7 +127,7 @@ void phase_end(struct phase *phase) {
 
 void phase_end_block(struct phase *phase) {
     phase_end(phase);
-    compact_spans(&phase->search, &phase->exports, phase->block->launch->kernel);
+    compact_spans(&phase->search, &phase->exports, phase->facts->table);
     struct spans *kept = &phase->result->exports;
     if (phase->exports.list.count)
         RESERVE(kept->list, kept->list.count + phase->exports.list.count);

@@ -7,6 +7,7 @@
 #include "analyzer/interval/clocks.h"
 #include "analyzer/interval/heap.h"
 #include "analyzer/interval/sieve.h"
+#include "analyzer/summary/facts.h"
 
 struct block_result {
     struct findings findings;
@@ -21,6 +22,7 @@ void block_result_release(struct block_result *result);
  * time adds to it. */
 struct phase {
     const struct locations *locations;
+    const struct launch_facts *facts;
     const struct block *block;
     struct block_result *result;
     struct ranges *suspects; /* The result's, if flags may order what seems to race. */
@@ -43,10 +45,11 @@ struct phase {
     VECTOR(uint32_t) cluster;
 };
 
-void phase_begin_block(struct phase *phase, const struct block *block, struct block_result *result);
+void phase_begin_block(struct phase *phase, const struct launch_facts *facts,
+                       const struct block *block, struct block_result *result);
 
 /* False if the launch's footprint already tells that nothing conflicts with it. */
-bool may_race(const struct launch *launch, const struct access *access);
+bool may_race(const struct launch_facts *facts, const struct access *access);
 void phase_add_access(struct phase *phase, struct access access);
 
 /* Leaves the other accesses folded as they would be with this one. */

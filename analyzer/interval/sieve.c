@@ -22,10 +22,10 @@ struct grid {
     unsigned shift;
 };
 
-static unsigned mark_of_usage(const struct kernel *kernel, uint32_t usage) {
+static unsigned mark_of_usage(const struct site_table *table, uint32_t usage) {
     if (usage_mode(usage) == MODE_READ)
         return READS;
-    bool is_strong = usage_site(kernel, usage)->scope >= RT_SCOPE_BLOCK;
+    bool is_strong = usage_site(table, usage)->scope >= RT_SCOPE_BLOCK;
     return usage_mode(usage) == MODE_ATOMIC && is_strong ? ATOMICS : CONFLICTS;
 }
 
@@ -47,7 +47,7 @@ static bool mark_range(struct grid grid, uint64_t start, uint32_t width, unsigne
 
 static bool mark_access(struct grid grid, const struct sieve_load *load,
                         const struct access *access) {
-    unsigned usage = mark_of_usage(load->kernel, access->usage);
+    unsigned usage = mark_of_usage(load->table, access->usage);
     int64_t offsets[RT_WARP_LANES];
     find_lane_offsets(&access->shape, offsets);
     uint64_t address = access->address;

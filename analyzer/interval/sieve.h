@@ -12,7 +12,7 @@ struct sieve {
 
 /* The accesses with these indexes. Their owners are lanes at REACH_WARP, and else warps. */
 struct sieve_load {
-    const struct kernel *kernel;
+    const struct site_table *table;
     const struct access *accesses;
     const uint32_t *indexes;
     size_t count;

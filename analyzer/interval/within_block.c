@@ -27,10 +27,10 @@ static bool is_ordered(void *context, const struct span *earlier, const struct s
 /* Whether the writer's warp had passed the reading line in this phase. */
 static bool reads_before_writing(const struct phase *phase, const struct span *write,
                                  struct party reader) {
-    const struct kernel *kernel = phase->block->launch->kernel;
+    const struct site_table *table = phase->facts->table;
     for (uint32_t time = 0; time < write->time; time++) {
         const struct access *access = access_at(phase, time);
-        struct party party = usage_party(kernel, access->usage);
+        struct party party = usage_party(table, access->usage);
         if (access->warp == access_at(phase, write->time)->warp && is_same_party(party, reader))
             return true;
     }
@@ -41,7 +41,7 @@ static void found(void *context, const struct span *a, const struct span *b, uin
     const struct level *level = context;
     struct phase *phase = level->phase;
     struct race race = {
-        .launch = phase->block->launch,
+        .facts = phase->facts,
         .reach = level->reach,
         .spans = {a, b},
         .blocks = {phase->block->index, phase->block->index},
@@ -96,8 +96,8 @@ static int compare_times(const void *left, const void *right) {
 }
 
 static bool passes_sieve(struct phase *phase, enum reach reach) {
-    struct sieve_load load = {phase->block->launch->kernel, phase->accesses.list.items,
-                              phase->cluster.items, phase->cluster.count, reach};
+    struct sieve_load load = {phase->facts->table, phase->accesses.list.items, phase->cluster.items,
+                              phase->cluster.count, reach};
     return sieve_clears(&phase->sieve, &load);
 }
 
@@ -125,7 +125,7 @@ static void check_cluster(struct phase *phase, enum reach reach) {
             add_joint_spans(&phase->spans, access, *time, access->warp);
     }
     struct level level = {phase, reach};
-    struct overlap_handler handler = {phase->block->launch->kernel, &level, found, is_ordered};
+    struct overlap_handler handler = {phase->facts->table, &level, found, is_ordered};
     if (has_order)
         find_unordered_overlaps(&phase->search, &phase->spans, &handler);
     else

@@ -1,6 +1,6 @@
 #include "analyzer/model/findings.h"
 
-#include "analyzer/model/recording.h"
+#include "analyzer/model/launch.h"
 
 enum {
     PARTY_BITS = 29,

@@ -30,6 +30,7 @@ enum reach {
     REACH_COUNT,
 };
 
+/* The part that a location plays in a finding. */
 struct party {
     uint32_t location;
     bool writes;
@@ -44,6 +45,7 @@ struct finding_key {
     struct party parties[2]; /* In any order. */
 };
 
+/* One of the two accesses or calls of a witness. */
 struct side {
     struct party party;
     uint32_t frame;
@@ -52,6 +54,7 @@ struct side {
     const char *work;            /* What a call had the GPU do, such as "copy". */
 };
 
+/* One concrete occurrence of a finding. The database calls it an example. */
 struct witness {
     enum severity severity; /* SEVERITY_NONE if there is no witness. */
     const char *kind;
@@ -65,8 +68,9 @@ struct witness {
     const char *cause;            /* Of a race whose sides are ordered, but not well enough. */
     const struct rt_clash *clash; /* Of its two lines, if their stored values were compared. */
     bool has_same_values;
-    struct explanation *explanation; /* Of a race's best witness. The recording owns it. */
-    bool is_turned;                  /* Its sides have changed places since. */
+    bool is_in_doubt; /* An unwritten read whose launch may have written the bytes after all. */
+    struct explanation *explanation; /* Of a race's best witness. It lies in the results' pool. */
+    bool is_swapped;                 /* Its sides have changed places since it was explained. */
 };
 
 struct finding {

@@ -1,9 +1,7 @@
 #include "analyzer/model/loader.h"
 
 #include "analyzer/base/reading.h"
-#include "analyzer/model/clusters.h"
 #include "analyzer/model/limits.h"
-#include "analyzer/model/origins.h"
 #include "analyzer/model/tables.h"
 #include "racetape/tokens.h"
 
@@ -14,15 +12,6 @@ struct loader {
     struct digest records; /* Of the chunks so far. */
     bool takes_profile, has_launched;
 };
-
-/* 0 if it is beyond `limit`. */
-static uint32_t volume(const uint64_t sides[3], uint64_t limit) {
-    uint64_t product = 1;
-    for (size_t i = 0; i < 3; i++)
-        if (__builtin_mul_overflow(product, sides[i], &product) || product > limit)
-            return 0;
-    return (uint32_t)product;
-}
 
 /* A launch keeps its number in the run, however many before it are gone. */
 static uint32_t next_ordinal(struct loader *loader, const struct rt_launch *record) {
@@ -48,23 +37,19 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
         .process = process,
         .kernel = kernel_of(&loader->tables, record->kernel),
         .ordinal = next_ordinal(loader, record),
-        .blocks = volume(record->grid, UINT32_MAX),
-        .threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES),
+        .index = (uint32_t)process->launches.count,
         .memory_events = process->memory_events.count,
-        .origin = digest_chained(loader->records, record->id),
+        .trace_digest = digest_chained(loader->records, record->id),
     };
-    bool is_supported = measure_clusters(&launch) && launch.blocks && launch.threads;
-    launch.recorded_blocks = (uint32_t)rt_sampled_blocks(launch.blocks, record->block_step);
-    is_supported &= launch.recorded_blocks == launch.blocks || launch.cluster_blocks == 1;
-    launch.gaps = launch.kernel->gaps | (is_supported ? 0 : GAP_TOO_LARGE);
+    launch.static_gaps = launch.kernel->gaps | (measure_launch(&launch) ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
     map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
 }
 
 static void fail_launch(struct process *process, uint64_t id) {
-    struct launch *launch = find_launch(process, id);
+    const struct launch *launch = find_launch(process, id);
     if (launch)
-        launch->failed = true;
+        process->launches.items[launch->index].seems_failed = true;
 }
 
 static void add_variable(struct loader *loader, const struct rt_variable *variable) {
@@ -231,7 +216,8 @@ static void add_record(struct loader *loader, const struct rt_record *record) {
         recording->has_failure = true;
         if (loader->process)
             loader->process->has_all_submissions = false;
-        add_problem(recording, format_text("recording failed: %s", record->failure.message));
+        add_problem(&recording->problems,
+                    format_text("recording failed: %s", record->failure.message));
     } else if (loader->process) {
         add_process_record(loader, record);
     } else {
@@ -269,7 +255,8 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
            !(fault = fault_of(loader, &record)))
         add_record(loader, &record);
     if (status != RT_END)
-        add_chunk_problem(loader->recording, part, chunk, fault ? fault : rt_status_text(status));
+        add_chunk_problem(&loader->recording->problems, part, chunk,
+                          fault ? fault : rt_status_text(status));
     return status == RT_END;
 }
 
@@ -292,18 +279,56 @@ static void resolve_stacks(const struct loader *loader) {
     }
 }
 
+/* From this launch id on, the sum over the chunks changes by so much. */
+struct change {
+    uint64_t launch;
+    struct digest by;
+};
+
+static int compare_changes(const void *left, const void *right) {
+    return COMPARE(((const struct change *)left)->launch, ((const struct change *)right)->launch);
+}
+
+static void add_chunks_to_digests(struct process *process) {
+    VECTOR(struct change) changes = {0};
+    for (size_t i = 0; i < process->part->chunk_count; i++) {
+        const struct rt_chunk *chunk = &process->part->chunks[i];
+        if (chunk->kind != RT_CHUNK_PACKETS)
+            continue;
+        struct digest by =
+            digest_chained((struct digest){chunk->checksum, chunk->segment}, chunk->offset);
+        PUSH(changes) = (struct change){launches_of_chunk(chunk).start, by};
+        PUSH(changes) = (struct change){launches_of_chunk(chunk).end, {-by.low, -by.high}};
+    }
+    SORT(changes, compare_changes);
+    struct digest sum = {0};
+    size_t next = 0;
+    FOR_EACH (launch, process->launches) {
+        for (; next < changes.count && changes.items[next].launch <= launch->record.id; next++)
+            sum = digest_sum(sum, changes.items[next].by);
+        launch->trace_digest = digest_sum(launch->trace_digest, sum);
+    }
+    RELEASE(changes);
+}
+
 void load_part(struct recording *recording, const struct rt_part *part) {
     const char *excess = excess_of_part(part);
     if (excess) {
-        add_problem(recording, format_text("%s: not read, since %s", part->name, excess));
+        add_problem(&recording->problems,
+                    format_text("%s: not read, since %s", part->name, excess));
         return;
     }
-    struct loader loader = {.recording = recording, .takes_profile = !recording->timings.count};
+    struct loader loader = {.recording = recording,
+                            .tables.locations = &recording->locations,
+                            .takes_profile = !recording->timings.count};
     if (!rt_is_run_part(part->name)) {
         loader.tables.process = loader.process = zeroed(1, sizeof *loader.process);
-        *loader.process = (struct process){
-            recording,     part,         (uint32_t)recording->locations.frames.count,
-            .program = "", .device = "", .host = ""};
+        *loader.process = (struct process){recording->processes.count,
+                                           part,
+                                           (uint32_t)recording->locations.frames.count,
+                                           .program = "",
+                                           .device = "",
+                                           .host = ""};
         PUSH(recording->processes) = loader.process;
     }
     bool has_all = !part->missing_chunks;
@@ -314,9 +339,11 @@ void load_part(struct recording *recording, const struct rt_part *part) {
         loader.process->frame_count =
             (uint32_t)recording->locations.frames.count - loader.process->first_frame;
         resolve_stacks(&loader);
-        add_chunks_to_origins(loader.process);
+        FOR_EACH (kernel, loader.process->kernels)
+            find_step_traits(*kernel);
+        add_chunks_to_digests(loader.process);
         FOR_EACH (launch, loader.process->launches)
-            launch->failed |= launch->record.id <= loader.process->coverage.last_dropped;
+            launch->seems_failed |= launch->record.id <= loader.process->coverage.last_dropped;
         loader.process->has_all_submissions &= has_all;
     }
     tables_release(&loader.tables);

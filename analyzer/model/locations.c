@@ -5,13 +5,7 @@
 #include "support/paths.h"
 
 #include <fnmatch.h>
-#include <search.h>
 #include <string.h>
-
-struct known_place {
-    struct rt_frame frame;
-    uint32_t location;
-};
 
 void locations_init(struct locations *locations) {
     *locations = (struct locations){0};
@@ -25,7 +19,7 @@ void locations_release(struct locations *locations) {
     RELEASE(locations->frames);
     RELEASE(locations->is_system);
     RELEASE(locations->list);
-    tdestroy(locations->tree, discard);
+    digest_table_release(&locations->index);
 }
 
 bool frame_has_line(const struct rt_frame *frame) {
@@ -57,7 +51,7 @@ static bool is_system(const struct rt_frame *frame) {
 
 /* nvcc launches a kernel through a host function of the kernel's name and line, which calls a stub
  * named after it. Optimisation may leave only the stub. */
-static bool stands_in_for_kernel(const struct rt_frame *caller, const struct rt_frame *callee) {
+static bool is_launch_wrapper(const struct rt_frame *caller, const struct rt_frame *callee) {
     static const char marker[] = "__device_stub_";
     const char *kernel = strstr(callee->function, marker);
     if (!kernel || !caller->function[0])
@@ -72,7 +66,7 @@ static bool stands_in_for_kernel(const struct rt_frame *caller, const struct rt_
 }
 
 void add_frame(struct locations *locations, const struct rt_frame *frame) {
-    if (stands_in_for_kernel(&locations->frames.items[frame->caller], frame))
+    if (is_launch_wrapper(&locations->frames.items[frame->caller], frame))
         locations->is_system.items[frame->caller] = true;
     PUSH(locations->frames) = *frame;
     PUSH(locations->is_system) = is_system(frame);
@@ -124,21 +118,37 @@ int compare_places(const struct rt_frame *a, const struct rt_frame *b) {
     return order ? order : COMPARE(a->offset, b->offset);
 }
 
-static int compare_known(const void *left, const void *right) {
-    return compare_places(left, right);
+/* Equal for frames that compare_places takes for equal. */
+static struct digest digest_of_place(const struct rt_frame *frame) {
+    if (frame_has_line(frame))
+        return digest_chained(digest_of(frame->file, strlen(frame->file)), frame->line);
+    const struct digest parts[] = {digest_of(frame->function, strlen(frame->function)),
+                                   digest_of(frame->module, strlen(frame->module)),
+                                   {frame->offset}};
+    return digest_of(parts, sizeof parts);
+}
+
+static uint32_t add_location(struct locations *locations, struct location location) {
+    struct digest digest = digest_of_place(&locations->frames.items[location.frame]);
+    size_t index = first_with_digest(&locations->index, digest, locations->list.count);
+    if (index == locations->list.count)
+        PUSH(locations->list) = location;
+    locations->list.items[index].uses |= location.uses;
+    return (uint32_t)index;
 }
 
 uint32_t locate(struct locations *locations, uint32_t frame, enum location_use use) {
-    frame = user_frame(locations, frame);
-    struct known_place **found =
-        tfind(&locations->frames.items[frame], &locations->tree, compare_known);
-    if (!found) {
-        struct known_place *place = zeroed(1, sizeof *place);
-        *place =
-            (struct known_place){locations->frames.items[frame], (uint32_t)locations->list.count};
-        found = not_null(tsearch(place, &locations->tree, compare_known));
-        PUSH(locations->list) = (struct location){frame, 0};
-    }
-    locations->list.items[(*found)->location].uses |= use;
-    return (*found)->location;
+    return add_location(locations, (struct location){user_frame(locations, frame), use});
+}
+
+struct locations locations_copy(const struct locations *locations) {
+    struct locations copy = {0};
+    FOR_EACH (frame, locations->frames)
+        PUSH(copy.frames) = *frame;
+    FOR_EACH (is_system, locations->is_system)
+        PUSH(copy.is_system) = *is_system;
+    PUSH(copy.list) = locations->list.items[0];
+    for (size_t i = 1; i < locations->list.count; i++)
+        add_location(&copy, locations->list.items[i]);
+    return copy;
 }

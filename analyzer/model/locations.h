@@ -3,7 +3,7 @@
 #ifndef RACETAPE_MODEL_LOCATIONS_H
 #define RACETAPE_MODEL_LOCATIONS_H
 
-#include "analyzer/base/memory.h"
+#include "analyzer/base/digest.h"
 #include "racetape/records.h"
 
 enum location_use {
@@ -22,10 +22,11 @@ struct locations {
     /* For each frame: in a toolkit or system header, the CUDA runtime, or code that nvcc wrote. */
     VECTOR(bool) is_system;
     VECTOR(struct location) list;
-    void *tree;
+    struct digest_table index;
 };
 
 void locations_init(struct locations *locations);
+struct locations locations_copy(const struct locations *locations);
 void locations_release(struct locations *locations);
 
 void add_frame(struct locations *locations, const struct rt_frame *frame);
@@ -43,6 +44,7 @@ bool is_users_code(const struct locations *locations, uint32_t frame);
 uint32_t past_system_frames(const struct locations *locations, uint32_t stack);
 bool is_called_by_library(const struct locations *locations, const char *program, uint32_t stack);
 
+/* The location of the user's frame in this chain. It is added if it is new. */
 uint32_t locate(struct locations *locations, uint32_t frame, enum location_use use);
 
 /* Orders frames as locations: by file and line, or else by function and offset. */

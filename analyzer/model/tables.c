@@ -1,10 +1,13 @@
 #include "analyzer/model/tables.h"
 
+#include "analyzer/model/footprint.h"
+
 struct kernel *kernel_of(struct tables *tables, uint64_t id) {
     size_t place = map_get(&tables->kernels, id);
     if (!place) {
         struct kernel *kernel = zeroed(1, sizeof *kernel);
         kernel->id = id;
+        kernel->index = tables->process->kernels.count;
         kernel->gaps = GAP_UNKNOWN_SITE;
         PUSH(tables->process->kernels) = kernel;
         place = tables->process->kernels.count;
@@ -14,7 +17,7 @@ struct kernel *kernel_of(struct tables *tables, uint64_t id) {
 }
 
 static void load_frame(struct tables *tables, struct rt_frame frame) {
-    struct locations *locations = &tables->process->recording->locations;
+    struct locations *locations = tables->locations;
     map_put(&tables->depths, frame.id, map_get(&tables->depths, frame.caller) + 1);
     frame.caller = map_get(&tables->frames, frame.caller);
     map_put(&tables->frames, frame.id, (uint32_t)locations->frames.count);
@@ -52,8 +55,7 @@ static void add_site(struct tables *tables, const struct rt_site *record) {
         return; /* Its chunk is lost. Without the site, its launches go unchecked. */
     PUSH(kernel->sites) = (struct site){
         .frame = frame,
-        .location =
-            locate(&tables->process->recording->locations, frame, use_of(record->operation)),
+        .location = locate(tables->locations, frame, use_of(record->operation)),
         .operation = (uint8_t)record->operation,
         .space = (uint8_t)record->space,
         .flags = (uint32_t)record->flags,
@@ -79,6 +81,54 @@ void load_table_record(struct tables *tables, const struct rt_record *record) {
         add_site(tables, &record->site);
     else if (record->kind == RT_RECORD_STEP)
         add_step(tables, &record->step);
+}
+
+static bool has_fixed_space(const struct stretch_step *step) {
+    return step->kind == RT_EVENT_ACCESS && !(step->flags & (RT_STEP_GENERIC | RT_STEP_SPAN));
+}
+
+static bool is_shared(const struct stretch_step *step) {
+    return has_fixed_space(step) && (step->flags & RT_ACCESS_SHARED);
+}
+
+static uint8_t traits_of(const struct kernel *kernel, const struct stretch_step *step,
+                         const bool *leaves_shared) {
+    if (step->site >= kernel->sites.count || !has_fixed_space(step))
+        return 0;
+    if (is_shared(step))
+        return leaves_shared[step->site] ? 0 : STEP_ONLY_SHARED;
+    return footprint_part_of(&kernel->sites.items[step->site], step->flags) == FOOTPRINT_READS
+               ? STEP_READS_GLOBAL
+               : 0;
+}
+
+static uint32_t cells_of(const struct stretch_step *step) {
+    uint32_t path = step->condition_bit || step->same_value_bit ? 1U << RT_PATH_CELL : 0;
+    return (path | 1U << step->address_cell | 1U << step->stride_cell) & ~1U;
+}
+
+static void find_passages(const struct kernel *kernel, struct stretch *stretch,
+                          const bool *leaves_shared) {
+    uint32_t steps = 0;
+    uint32_t cells = 0;
+    for (size_t i = stretch->steps.count; i-- > 0;) {
+        struct stretch_step *step = &stretch->steps.items[i];
+        step->traits = traits_of(kernel, step, leaves_shared);
+        bool belongs = step->traits & STEP_ONLY_SHARED;
+        step->passage_steps = steps = belongs ? steps + 1 : 0;
+        step->passage_cells = cells = belongs ? cells | cells_of(step) : 0;
+    }
+}
+
+void find_step_traits(struct kernel *kernel) {
+    bool *leaves_shared = zeroed(kernel->sites.count, sizeof *leaves_shared);
+    FOR_EACH (stretch, kernel->stretches.list)
+        FOR_EACH (step, stretch->steps)
+            if (step->site < kernel->sites.count && !is_shared(step))
+                leaves_shared[step->site] = true;
+    FOR_EACH (stretch, kernel->stretches.list)
+        find_passages(kernel, stretch, leaves_shared);
+    discard(leaves_shared);
 }
 
 void tables_release(struct tables *tables) {

@@ -1,12 +1,10 @@
 #include "analyzer/order/graphs.h"
 
-#include "analyzer/order/prologues.h"
-
 struct node_run {
     const struct work *work; /* NULL if it touches no memory. */
     uint32_t sources_done;
     bool is_early;
-    struct knowledge knowledge, early;
+    struct chain_clock clock, early;
 };
 
 static void clear_graph(struct graph *graph) {
@@ -44,32 +42,32 @@ static void run_node(struct timeline *timeline, const struct graph_node *node, s
     FOR_EACH (edge, node->edges) {
         runs[edge->to].is_early |= edge->is_programmatic;
         if (edge->is_programmatic)
-            learn(&runs[edge->to].early, &run->knowledge);
+            chain_clock_join(&runs[edge->to].early, &run->clock);
     }
     if (run->work && run->work->launch)
-        add_kernel_work(timeline, *run->work, run->is_early ? &run->early : NULL, &run->knowledge);
+        timeline_add_kernel(timeline, *run->work, run->is_early ? &run->early : NULL, &run->clock);
     else if (run->work)
-        timeline_add(timeline, *run->work, &run->knowledge);
+        timeline_add(timeline, *run->work, &run->clock);
     FOR_EACH (edge, node->edges) {
-        learn(&runs[edge->to].knowledge, &run->knowledge);
+        chain_clock_join(&runs[edge->to].clock, &run->clock);
         if (!edge->is_programmatic)
-            learn(&runs[edge->to].early, &run->knowledge);
+            chain_clock_join(&runs[edge->to].early, &run->clock);
     }
 }
 
 static void run_nodes(struct timeline *timeline, const struct graph *graph, struct node_run *runs,
-                      struct knowledge *knowledge) {
+                      struct chain_clock *clock) {
     VECTOR(uint32_t) ready = {0};
     for (uint32_t i = (uint32_t)graph->nodes.count; i-- > 0;) {
         if (graph->nodes.items[i].sources == 0) {
-            learn(&runs[i].knowledge, knowledge);
+            chain_clock_join(&runs[i].clock, clock);
             PUSH(ready) = i;
         }
     }
     while (ready.count) {
         uint32_t i = ready.items[--ready.count];
         run_node(timeline, &graph->nodes.items[i], &runs[i], runs);
-        learn(knowledge, &runs[i].knowledge);
+        chain_clock_join(clock, &runs[i].clock);
         FOR_EACH (edge, graph->nodes.items[i].edges)
             if (++runs[edge->to].sources_done == graph->nodes.items[edge->to].sources)
                 PUSH(ready) = edge->to;
@@ -79,20 +77,20 @@ static void run_nodes(struct timeline *timeline, const struct graph *graph, stru
 
 /* Without edges, only the driver's own streams tell whether there were branches. */
 static void run_in_turn(struct graphs *graphs, struct timeline *timeline, uint64_t launch,
-                        struct knowledge *knowledge) {
+                        struct chain_clock *clock) {
     const struct node_work *first = NULL;
     FOR_EACH (node, graphs->waiting) {
         if (node->place.launch != launch)
             continue;
         first = first ? first : node;
         if (node->work.launch && node->stream != first->stream)
-            node->work.launch->gaps |= GAP_UNSEEN_ORDER;
-        timeline_add(timeline, node->work, knowledge);
+            timeline->gaps[node->work.launch->index] |= GAP_UNSEEN_ORDER;
+        timeline_add(timeline, node->work, clock);
     }
 }
 
 void graphs_launch(struct graphs *graphs, struct timeline *timeline,
-                   const struct submission *launch, struct knowledge *knowledge) {
+                   const struct submission *launch, struct chain_clock *clock) {
     uint64_t id = launch->record.graph_launch.id;
     struct graph *graph = graph_of(graphs, launch->record.graph_launch.graph);
     struct node_run *runs = zeroed(graph->nodes.count, sizeof *runs);
@@ -106,15 +104,15 @@ void graphs_launch(struct graphs *graphs, struct timeline *timeline,
         if (place)
             runs[place - 1].work = &node->work;
     }
-    learn(knowledge, &graph->last_launch);
+    chain_clock_join(clock, &graph->last_launch);
     if (all_known)
-        run_nodes(timeline, graph, runs, knowledge);
+        run_nodes(timeline, graph, runs, clock);
     else
-        run_in_turn(graphs, timeline, id, knowledge);
-    learn(&graph->last_launch, knowledge);
+        run_in_turn(graphs, timeline, id, clock);
+    chain_clock_join(&graph->last_launch, clock);
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        RELEASE(runs[i].knowledge.of);
+        RELEASE(runs[i].clock.of);
         RELEASE(runs[i].early.of);
     }
     discard(runs);

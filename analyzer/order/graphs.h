@@ -17,7 +17,7 @@ struct graph_node {
 struct graph {
     VECTOR(struct graph_node) nodes;
     struct map node_index;
-    struct knowledge last_launch; /* An instance never runs twice at once. */
+    struct chain_clock last_launch; /* An instance never runs twice at once. */
 };
 
 struct node_work {
@@ -35,9 +35,9 @@ struct graphs {
 
 void graphs_add_edge(struct graphs *graphs, const struct rt_graph_edge *edge);
 
-/* Adds the launch's works after `knowledge`, which then holds them too. */
+/* Adds the launch's works after `clock`, which then holds them too. */
 void graphs_launch(struct graphs *graphs, struct timeline *timeline,
-                   const struct submission *launch, struct knowledge *knowledge);
+                   const struct submission *launch, struct chain_clock *clock);
 
 void graphs_release(struct graphs *graphs);
 

@@ -1,43 +1,44 @@
 #include "analyzer/order/timeline.h"
 
-static uint32_t entry(const struct knowledge *knowledge, size_t chain) {
-    return chain < knowledge->of.count ? knowledge->of.items[chain] : 0;
+static uint32_t entry(const struct chain_clock *clock, size_t chain) {
+    return chain < clock->of.count ? clock->of.items[chain] : 0;
 }
 
-static void raise_entry(struct knowledge *knowledge, size_t chain, uint32_t number) {
-    while (knowledge->of.count <= chain)
-        PUSH(knowledge->of) = 0;
-    if (number > knowledge->of.items[chain])
-        knowledge->of.items[chain] = number;
+static void raise_entry(struct chain_clock *clock, size_t chain, uint32_t number) {
+    while (clock->of.count <= chain)
+        PUSH(clock->of) = 0;
+    if (number > clock->of.items[chain])
+        clock->of.items[chain] = number;
 }
 
-uint32_t known_to(const struct timeline *timeline, const struct work *work, size_t chain) {
+uint32_t clock_entry_of(const struct timeline *timeline, const struct work *work, size_t chain) {
     if (chain == work->chain)
         return number_of_work(timeline, work);
-    return chain < work->known_count ? timeline->known.items[work->known_at + chain] : 0;
+    return chain < work->entry_count ? timeline->clock_entries.items[work->first_entry + chain] : 0;
 }
 
-void learn(struct knowledge *knowledge, const struct knowledge *more) {
+void chain_clock_join(struct chain_clock *clock, const struct chain_clock *more) {
     for (size_t chain = more->of.count; chain-- > 0;)
-        raise_entry(knowledge, chain, more->of.items[chain]);
+        raise_entry(clock, chain, more->of.items[chain]);
 }
 
-void learn_work(struct knowledge *knowledge, const struct timeline *timeline, uint32_t number) {
+void chain_clock_join_work(struct chain_clock *clock, const struct timeline *timeline,
+                           uint32_t number) {
     for (size_t chain = 0; chain < timeline->chain_ends.count; chain++)
-        raise_entry(knowledge, chain, known_to(timeline, work_numbered(timeline, number), chain));
+        raise_entry(clock, chain, clock_entry_of(timeline, work_numbered(timeline, number), chain));
 }
 
-bool knows_work(const struct knowledge *knowledge, const struct timeline *timeline,
-                uint32_t number) {
-    return entry(knowledge, work_numbered(timeline, number)->chain) >= number;
+bool chain_clock_covers(const struct chain_clock *clock, const struct timeline *timeline,
+                        uint32_t number) {
+    return entry(clock, work_numbered(timeline, number)->chain) >= number;
 }
 
 /* Of the chains that have ended, the latest: that tends to be the work's own stream. */
-static uint32_t choose_chain(struct timeline *timeline, const struct knowledge *knowledge) {
+static uint32_t choose_chain(struct timeline *timeline, const struct chain_clock *clock) {
     uint32_t latest = 0;
     for (size_t chain = 0; chain < timeline->chain_ends.count; chain++) {
         uint32_t end = timeline->chain_ends.items[chain];
-        if (end > latest && entry(knowledge, chain) == end)
+        if (end > latest && entry(clock, chain) == end)
             latest = end;
     }
     if (latest)
@@ -46,33 +47,53 @@ static uint32_t choose_chain(struct timeline *timeline, const struct knowledge *
     return (uint32_t)timeline->chain_ends.count - 1;
 }
 
-/* A work that has learnt nothing about other chains shares the entries of the one before. */
-static void keep_knowledge(struct timeline *timeline, struct work *work,
-                           const struct knowledge *knowledge) {
+/* A work that follows nothing new on other chains shares the entries of the one before. */
+static void keep_clock(struct timeline *timeline, struct work *work,
+                       const struct chain_clock *clock) {
     uint32_t previous = timeline->chain_ends.items[work->chain];
     bool is_same = previous != 0;
-    for (size_t chain = 0; is_same && chain < knowledge->of.count; chain++)
-        is_same =
-            known_to(timeline, work_numbered(timeline, previous), chain) == entry(knowledge, chain);
-    work->known_at = is_same ? work_numbered(timeline, previous)->known_at : timeline->known.count;
-    work->known_count =
-        is_same ? work_numbered(timeline, previous)->known_count : knowledge->of.count;
-    for (size_t chain = 0; !is_same && chain < knowledge->of.count; chain++)
-        PUSH(timeline->known) = entry(knowledge, chain);
+    for (size_t chain = 0; is_same && chain < clock->of.count; chain++)
+        is_same = clock_entry_of(timeline, work_numbered(timeline, previous), chain) ==
+                  entry(clock, chain);
+    work->first_entry =
+        is_same ? work_numbered(timeline, previous)->first_entry : timeline->clock_entries.count;
+    work->entry_count = is_same ? work_numbered(timeline, previous)->entry_count : clock->of.count;
+    for (size_t chain = 0; !is_same && chain < clock->of.count; chain++)
+        PUSH(timeline->clock_entries) = entry(clock, chain);
 }
 
-void timeline_add(struct timeline *timeline, struct work work, struct knowledge *knowledge) {
-    work.chain = choose_chain(timeline, knowledge);
-    keep_knowledge(timeline, &work, knowledge);
+void timeline_add(struct timeline *timeline, struct work work, struct chain_clock *clock) {
+    work.chain = choose_chain(timeline, clock);
+    keep_clock(timeline, &work, clock);
     PUSH(timeline->works) = work;
     uint32_t number = (uint32_t)timeline->works.count;
+    assert(entry(clock, work.chain) == timeline->chain_ends.items[work.chain]);
     timeline->chain_ends.items[work.chain] = number;
-    raise_entry(knowledge, work.chain, number);
+    raise_entry(clock, work.chain, number);
+}
+
+static bool has_prologue(const struct kernel *kernel) {
+    FOR_EACH (site, kernel->sites)
+        if (site->space >= RT_SPACE_GLOBAL && may_come_before_wait(site))
+            return true;
+    return false;
+}
+
+void timeline_add_kernel(struct timeline *timeline, struct work work, struct chain_clock *early,
+                         struct chain_clock *clock) {
+    work.has_prologue = early && has_prologue(work.launch->kernel);
+    if (work.has_prologue) {
+        struct work prologue = work;
+        prologue.kind = WORK_PROLOGUE;
+        timeline_add(timeline, prologue, early);
+        chain_clock_join(clock, early);
+    }
+    timeline_add(timeline, work, clock);
 }
 
 bool is_before(const struct timeline *timeline, const struct work *earlier,
                const struct work *later) {
-    return known_to(timeline, later, earlier->chain) >= number_of_work(timeline, earlier);
+    return clock_entry_of(timeline, later, earlier->chain) >= number_of_work(timeline, earlier);
 }
 
 /* `nearest` has for each chain the work that was visited last. */
@@ -94,38 +115,14 @@ void timeline_mark_concurrent(struct timeline *timeline) {
     for (size_t i = timeline->works.count; i-- > 0;)
         compare_with_nearest(timeline, &timeline->works.items[i], later);
     FOR_EACH (work, timeline->works)
-        timeline->has_hidden_company |= work->is_concurrent && is_hidden(work);
+        timeline->has_hidden_concurrency |= work->is_concurrent && work->is_hidden;
     discard(earlier);
     discard(later);
-}
-
-void timeline_mark_waiters(struct timeline *timeline) {
-    uint32_t *last = zeroed(timeline->chain_ends.count, sizeof *last);
-    FOR_EACH (work, timeline->works) {
-        if (work->may_wait && !last[work->chain])
-            PUSH(timeline->waiting_chains) = work->chain;
-        if (work->may_wait)
-            last[work->chain] = number_of_work(timeline, work);
-        work->last_waiter = last[work->chain];
-    }
-    discard(last);
-}
-
-bool may_be_ordered(const struct timeline *timeline, const struct work *a, const struct work *b) {
-    FOR_EACH (chain, timeline->waiting_chains) {
-        uint32_t first = known_to(timeline, a, *chain);
-        uint32_t second = known_to(timeline, b, *chain);
-        if (first != second &&
-            work_numbered(timeline, first > second ? first : second)->last_waiter >
-                (first > second ? second : first))
-            return true;
-    }
-    return false;
 }
 
 void timeline_release(struct timeline *timeline) {
     RELEASE(timeline->works);
     RELEASE(timeline->chain_ends);
-    RELEASE(timeline->waiting_chains);
-    RELEASE(timeline->known);
+    discard(timeline->gaps);
+    RELEASE(timeline->clock_entries);
 }

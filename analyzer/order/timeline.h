@@ -1,14 +1,18 @@
-/* The work that a process gave its GPUs, and what is known to come before what. The works are dealt
- * into chains, within which each follows the one before; a chain is reused wherever it can be, so
- * there are about as many as things ran at once. A work's number is 1 + its index. */
+/* Happens-before between the works that a process gave its GPUs: launches, copies, fills and the
+ * like. It is kept in vector clocks over chains. A chain is a series of works in which each happens
+ * before the next. A chain is reused wherever it can be, so there are about as many as things ran
+ * at once, however many streams or graph nodes there are. A work's number is 1 + its index. */
 #ifndef RACETAPE_ORDER_TIMELINE_H
 #define RACETAPE_ORDER_TIMELINE_H
 
+#include "analyzer/base/ranges.h"
 #include "analyzer/model/recording.h"
+
+#include <assert.h>
 
 enum work_kind {
     WORK_KERNEL,
-    WORK_PROLOGUE, /* What a kernel does before it waits for the one before it. */
+    WORK_PROLOGUE, /* What a dependent launch does before it waits for its predecessor. */
     WORK_LEFT_OUT, /* A kernel that may have done anything. */
     WORK_COPY,
     WORK_FILL,
@@ -21,33 +25,32 @@ enum work_kind {
 
 struct work {
     enum work_kind kind;
-    struct launch *launch;
+    const struct launch *launch;
     struct rt_transfer transfer; /* For any call that touches memory. A side may be 0. */
     size_t memory_events;
     bool has_prologue;
-    bool may_wait;      /* For something that the trace does not show. */
+    bool is_hidden;     /* A kernel whose accesses the trace does not show in full. */
+    bool waits_unseen;  /* It may wait for something outside the trace, such as the host. */
     bool is_concurrent; /* With any other. */
-
     uint32_t chain;
-    uint32_t last_waiter; /* In its chain, up to itself. */
-    size_t known_at, known_count;
+    size_t first_entry, entry_count; /* Its clock, among the timeline's entries. */
 };
 
-/* For each chain, the number of the last work that has ended. Empty when zeroed. */
-struct knowledge {
+/* For each chain, the number of the last work that happens before. Empty when zeroed. */
+struct chain_clock {
     VECTOR(uint32_t) of;
 };
 
-/* Empty when zeroed. */
 struct timeline {
-    VECTOR(struct work) works;
+    VECTOR(struct work) works; /* Each comes after all that happen before it. */
     VECTOR(uint32_t) chain_ends;
-    VECTOR(uint32_t) waiting_chains;
-    VECTOR(uint32_t) known;
-    bool has_hidden_company; /* Work that the trace does not show in full runs beside other work. */
+    VECTOR(uint32_t) clock_entries;
+    uint32_t *gaps;              /* For each launch: why its place here is in doubt. */
+    bool has_hidden_concurrency; /* A hidden work is concurrent. */
 };
 
-static inline struct work *work_numbered(const struct timeline *timeline, uint32_t number) {
+static inline const struct work *work_numbered(const struct timeline *timeline, uint32_t number) {
+    assert(number >= 1 && number <= timeline->works.count);
     return &timeline->works.items[number - 1];
 }
 
@@ -55,8 +58,8 @@ static inline uint32_t number_of_work(const struct timeline *timeline, const str
     return (uint32_t)(work - timeline->works.items) + 1;
 }
 
-static inline bool is_hidden(const struct work *work) {
-    return work->kind == WORK_LEFT_OUT || (work->launch && is_partly_seen(work->launch));
+static inline bool may_come_before_wait(const struct site *site) {
+    return site->flags & (RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT);
 }
 
 /* From the first to the last byte of one side of a transfer; empty if it has no such side. */
@@ -68,24 +71,26 @@ static inline struct range extent_of_side(const struct rt_transfer *transfer, bo
 }
 
 /* The last work of the chain that is `work` or comes before it. */
-uint32_t known_to(const struct timeline *timeline, const struct work *work, size_t chain);
+uint32_t clock_entry_of(const struct timeline *timeline, const struct work *work, size_t chain);
 
-void learn(struct knowledge *knowledge, const struct knowledge *more);
-void learn_work(struct knowledge *knowledge, const struct timeline *timeline, uint32_t number);
-bool knows_work(const struct knowledge *knowledge, const struct timeline *timeline,
-                uint32_t number);
+void chain_clock_join(struct chain_clock *clock, const struct chain_clock *more);
+void chain_clock_join_work(struct chain_clock *clock, const struct timeline *timeline,
+                           uint32_t number);
+bool chain_clock_covers(const struct chain_clock *clock, const struct timeline *timeline,
+                        uint32_t number);
 
-/* Adds a work that follows all of `knowledge`, which then holds it too. */
-void timeline_add(struct timeline *timeline, struct work work, struct knowledge *knowledge);
+/* Adds a work that follows all of `clock`, which then holds it too. */
+void timeline_add(struct timeline *timeline, struct work work, struct chain_clock *clock);
+
+/* The same for a kernel. With `early`, it has a prologue that follows only that clock. */
+void timeline_add_kernel(struct timeline *timeline, struct work work, struct chain_clock *early,
+                         struct chain_clock *clock);
 
 /* Once all are added. */
 void timeline_mark_concurrent(struct timeline *timeline);
+
 bool is_before(const struct timeline *timeline, const struct work *earlier,
                const struct work *later);
-
-/* Once `may_wait` is final. Two works may be ordered if only one follows a work that may wait. */
-void timeline_mark_waiters(struct timeline *timeline);
-bool may_be_ordered(const struct timeline *timeline, const struct work *a, const struct work *b);
 
 void timeline_release(struct timeline *timeline);
 

@@ -1,62 +1,120 @@
 #include "analyzer/pipeline/analysis.h"
 
-#include "analyzer/accesses/rules.h"
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/checks/between_launches.h"
-#include "analyzer/checks/contests.h"
 #include "analyzer/checks/explained_reads.h"
 #include "analyzer/checks/memory_states.h"
 #include "analyzer/checks/stored_values.h"
-#include "analyzer/checks/suspects.h"
-#include "analyzer/checks/twins.h"
-#include "analyzer/checks/within_launches.h"
 #include "analyzer/explain/inquiries.h"
 #include "analyzer/order/submissions.h"
-#include "analyzer/summary/survey.h"
+#include "analyzer/pipeline/windows.h"
+#include "analyzer/summary/summarize.h"
+
+static struct launch_facts *gather_facts(const struct summaries *summaries,
+                                         const struct concurrency *concurrency) {
+    struct memory_state *memory = find_memory_states(summaries, concurrency);
+    struct launch_facts *facts = uninitialised(summaries->process->launches.count, sizeof *facts);
+    FOR_EACH (launch, summaries->process->launches)
+        facts[launch->index] = facts_of(
+            summaries, launch, concurrency->timeline->gaps[launch->index], memory[launch->index]);
+    discard(memory);
+    return facts;
+}
 
 static bool has_global_memory(const struct process *process) {
     return !process->launches.count || is_space_recorded(process->launches.items, RT_SPACE_GLOBAL);
 }
 
-static void check_process(struct replay *replay, struct process *process, struct shard shard,
-                          struct stint stint) {
-    replay->notes_everything = shard.count && leads(shard, stint);
-    survey_process(replay, process);
-    struct timeline timeline = timeline_of(process);
-    struct ranges contested = find_contested_memory(&timeline);
-    find_memory_states(process, &timeline, &contested);
-    FOR_EACH (kernel, process->kernels)
-        group_sites(*kernel);
-    find_twins(process);
-    deal_launches(process, shard, stint);
-    check_blocks(replay, process);
-    try_suspects(replay, process, &timeline);
-    judge_stored_values(process);
-    FOR_EACH (kernel, process->kernels)
-        drop_explained_reads(*kernel);
-    if (leads(shard, stint) && has_global_memory(process))
-        find_races_between_launches(replay, process, &timeline, &contested);
-    judge_stored_values(process);
-    explain_races(replay, process);
-    find_api_hazards(replay->recording, process);
+static void add_work_races(const struct process *process, const struct work_races *races,
+                           struct process_results *own, struct findings *host_findings) {
+    FOR_EACH (finding, races->findings.list) {
+        const struct launch *launch = finding->witnesses[REACH_PROCESS].launch;
+        findings_add(launch ? &own->kernels[launch->kernel->index] : host_findings, finding, true);
+    }
+    /* Only launches that ran can be listed as unchecked, so the last of those stands for calls. */
+    uint32_t call_gaps = races->has_doubt_about_calls ? GAP_UNSEEN_COPY_ORDER : 0;
+    for (size_t i = process->launches.count; i-- > 0;) {
+        if (own->launches[i].has_failed)
+            continue;
+        own->launches[i].gaps |= races->gaps[i] | call_gaps;
+        call_gaps = 0;
+    }
+}
+
+/* All passes, in order. Each takes what those before it have returned. */
+static void analyze_process(struct pass_context *context, const struct process *process,
+                            struct shard_range range, struct results *results) {
+    bool is_first_shard = is_first_shard_of_process(range);
+    struct summaries summaries =
+        summarize_launches(context, process, range.shard.count && is_first_shard);
+    struct timeline timeline = build_timeline(&summaries);
+    struct concurrency concurrency = find_concurrency(&timeline, &summaries);
+    struct launch_facts *facts = gather_facts(&summaries, &concurrency);
+    struct process_results own = check_in_windows(context, &summaries, facts, &concurrency, range);
+
+    struct stored_values values = gather_stored_values(context->recording, process, own.launches);
+    for (size_t i = 0; i < process->kernels.count; i++) {
+        apply_stored_values(&values, &own.kernels[i]);
+        drop_explained_reads(&own.kernels[i]);
+    }
+    if (is_first_shard && has_global_memory(process)) {
+        struct work_races races = find_races_between_launches(context, &summaries, &concurrency,
+                                                              facts, &results->locations);
+        apply_stored_values(&values, &races.findings);
+        add_work_races(process, &races, &own, &results->host_findings);
+        work_races_release(&races);
+    }
+    explain_races(context, process, facts, &own);
+    results_replace(results, process, own);
+
+    struct findings failed_calls = find_api_hazards(process, &results->locations);
+    findings_merge(&results->host_findings, &failed_calls, true);
+
+    findings_release(&failed_calls);
+    stored_values_release(&values);
+    for (size_t i = 0; i < process->launches.count; i++)
+        facts_release(&facts[i]);
+    discard(facts);
+    concurrency_release(&concurrency);
     timeline_release(&timeline);
-    RELEASE(contested.list);
+    summaries_release(&summaries);
 }
 
-bool run_analysis(struct recording *recording, const struct analysis *analysis) {
-    struct replay replay = {recording, analysis->threads, .notebook = analysis->notebook};
-    struct stint *stints = find_stints(recording, analysis->shard);
-    progress_start(&replay.progress);
-    for (size_t i = 0; i < recording->processes.count; i++)
-        if (takes_part(analysis->shard, stints[i]))
-            check_process(&replay, recording->processes.items[i], analysis->shard, stints[i]);
+static void context_begin(struct pass_context *context, struct results *results, unsigned threads,
+                          struct cache *cache) {
+    *context = (struct pass_context){
+        results->recording, threads,       !getenv("RACETAPE_TEST_NO_REUSE"), cache,
+        &results->problems, &results->pool};
+    progress_start(&context->progress);
+}
+
+static void context_end(struct pass_context *context) {
     dismiss_helpers();
-    progress_end(&replay.progress);
-    discard(stints);
-    return !replay.lacks_notes;
+    progress_end(&context->progress);
 }
 
-void analyze_recording(struct recording *recording, unsigned threads) {
-    run_analysis(recording, &(struct analysis){threads});
+bool run_analysis(struct results *results, const struct analysis *analysis) {
+    struct pass_context context;
+    context_begin(&context, results, analysis->threads, analysis->cache);
+    struct shard_range *ranges = find_shard_ranges(results->recording, analysis->shard);
+    FOR_EACH (process, results->recording->processes)
+        if (has_part_of_process(ranges[(*process)->index]))
+            analyze_process(&context, *process, ranges[(*process)->index], results);
+    discard(ranges);
+    context_end(&context);
+    return !context.lacks_entries;
+}
+
+void run_summary(struct results *results) {
+    struct pass_context context;
+    context_begin(&context, results, default_threads(), NULL);
+    FOR_EACH (process, results->recording->processes) {
+        struct summaries summaries = summarize_launches(&context, *process, false);
+        FOR_EACH (launch, (*process)->launches)
+            results->processes[(*process)->index].launches[launch->index] =
+                result_of_summary(&summaries, launch);
+        summaries_release(&summaries);
+    }
+    context_end(&context);
 }

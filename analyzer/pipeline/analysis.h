@@ -1,20 +1,24 @@
+/* Runs the passes over a recording. Their results depend neither on the number of threads, nor on
+ * the cache, nor on which results were reused. Tests hold the last by setting
+ * RACETAPE_TEST_NO_REUSE, under which each launch and block is decoded and checked by itself. */
 #ifndef RACETAPE_PIPELINE_ANALYSIS_H
 #define RACETAPE_PIPELINE_ANALYSIS_H
 
-#include "analyzer/cache/notebook.h"
+#include "analyzer/cache/cache.h"
+#include "analyzer/model/results.h"
 #include "analyzer/pipeline/shards.h"
 
 struct analysis {
     unsigned threads;
-    struct notebook *notebook; /* May be NULL. */
-    struct shard shard;        /* Then the notes are the only result. */
+    struct cache *cache; /* May be NULL. */
+    struct shard shard;  /* Then the cache entries are all that counts. */
 };
 
-/* Adds findings, gaps and problems to the recording. They depend neither on the threads nor on the
- * notes. False if the recording has no packets, and a note is missing. */
-bool run_analysis(struct recording *recording, const struct analysis *analysis);
+/* Adds all findings, gaps and problems to fresh results. False if the recording has no packets, and
+ * a cache entry is missing. */
+bool run_analysis(struct results *results, const struct analysis *analysis);
 
-/* All of it, without notes. */
-void analyze_recording(struct recording *recording, unsigned threads);
+/* Without findings, for commands that only ask what the trace holds. */
+void run_summary(struct results *results);
 
 #endif

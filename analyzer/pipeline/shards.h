@@ -1,6 +1,6 @@
-/* Deals the work of an analysis to its shards. All processes lie end to end on a line, each as long
- * as its part, and the line is cut into equal pieces. So a shard reads only the parts that it
- * meets, and shares out the launches of those that it does not have to itself. */
+/* Divides an analysis among its shards. All processes lie end to end on a line, each as long as its
+ * part, and the line is cut into equal pieces. So a shard reads only the parts that it meets, and
+ * divides the launches of those that it does not have to itself. */
 #ifndef RACETAPE_PIPELINE_SHARDS_H
 #define RACETAPE_PIPELINE_SHARDS_H
 
@@ -15,19 +15,27 @@ struct shard {
 };
 
 /* A process's place on the line, in shards. */
-struct stint {
+struct shard_range {
+    struct shard shard;
     double start, end;
 };
 
 /* For each process. The caller discards them. */
-struct stint *find_stints(const struct recording *recording, struct shard shard);
+struct shard_range *find_shard_ranges(const struct recording *recording, struct shard shard);
 
-bool takes_part(struct shard shard, struct stint stint);
+static inline bool has_part_of_process(struct shard_range range) {
+    return (uint32_t)range.start <= range.shard.index && range.shard.index <= (uint32_t)range.end;
+}
 
-/* One shard compares the launches of the process, and notes those that are not whole. */
-bool leads(struct shard shard, struct stint stint);
+/* That one compares the launches of the process, and caches those that are not whole. */
+static inline bool is_first_shard_of_process(struct shard_range range) {
+    return (uint32_t)range.start == range.shard.index;
+}
 
-/* Sets `is_elsewhere`, once the twins are found. */
-void deal_launches(struct process *process, struct shard shard, struct stint stint);
+/* Whether the shard checks the launch that lies at this fraction of the process's work. */
+static inline bool has_launch_at(struct shard_range range, double fraction) {
+    double place = range.start + fraction * (range.end - range.start);
+    return (uint32_t)(place < range.end ? place : range.end) == range.shard.index;
+}
 
 #endif

@@ -10,11 +10,14 @@ enum {
 };
 
 static bool is_wanted(const struct batch *batch, size_t index) {
-    return batch->part->chunks[index].kind == RT_CHUNK_PACKETS &&
-           !(batch->skipped && batch->skipped[index]);
+    const struct rt_chunk *chunk = &batch->part->chunks[index];
+    return chunk->kind == RT_CHUNK_PACKETS &&
+           (ranges_touch(&batch->launch_ids, launches_of_chunk(chunk)) ||
+            (batch->also_wanted && batch->also_wanted[index]));
 }
 
-uint64_t batch_total_bytes(const struct batch *batch) {
+uint64_t batch_begin(struct batch *batch) {
+    ranges_settle(&batch->launch_ids);
     uint64_t bytes = 0;
     for (size_t i = 0; i < batch->part->chunk_count; i++)
         bytes += is_wanted(batch, i) ? batch->part->chunks[i].size : 0;
@@ -59,4 +62,5 @@ void batch_release(struct batch *batch) {
         RELEASE(loaded->packets);
     }
     RELEASE(batch->chunks);
+    RELEASE(batch->launch_ids.list);
 }

@@ -2,7 +2,7 @@
 #ifndef RACETAPE_READER_BATCHES_H
 #define RACETAPE_READER_BATCHES_H
 
-#include "analyzer/base/memory.h"
+#include "analyzer/model/recording.h"
 #include "racetape/events.h"
 #include "racetape/reader.h"
 
@@ -14,19 +14,20 @@ struct loaded_chunk {
     int error;
 };
 
-/* Ready when zeroed and given its first three. */
+/* Ready when zeroed, given a trace and a part, and told what is wanted. */
 struct batch {
     const struct rt_trace *trace;
     const struct rt_part *part;
-    const bool *skipped; /* For each of the part's chunks. May be NULL. */
+    struct ranges launch_ids; /* The chunks that may hold these are wanted. */
+    const bool *also_wanted;  /* For each of the part's chunks. May be NULL. */
     size_t next_chunk;
     VECTOR(struct loaded_chunk) chunks; /* Their memory serves all batches. */
     size_t count;                       /* Of those that belong to this one. */
 };
 
 /* For a loop over the packets that reads their words, which have left the cache by then. */
-static inline const struct rt_packet *packet_in_turn(const struct loaded_chunk *loaded,
-                                                     size_t index) {
+static inline const struct rt_packet *prefetched_packet(const struct loaded_chunk *loaded,
+                                                        size_t index) {
     enum {
         AHEAD = 12
     };
@@ -35,8 +36,12 @@ static inline const struct rt_packet *packet_in_turn(const struct loaded_chunk *
     return &loaded->packets.items[index];
 }
 
-/* Of all batches together. */
-uint64_t batch_total_bytes(const struct batch *batch);
+static inline void batch_want(struct batch *batch, const struct launch *launch) {
+    ranges_add(&batch->launch_ids, (struct range){launch->record.id, launch->record.id + 1});
+}
+
+/* Once all that is wanted is known. Returns the bytes of all batches together. */
+uint64_t batch_begin(struct batch *batch);
 
 /* Replaces the batch by the next. False if there is none. */
 bool batch_advance(struct batch *batch, unsigned threads);

@@ -2,18 +2,19 @@
 
 #include "analyzer/replay/warp_replay.h"
 
-void block_replay_begin(struct block_replay *replay, const struct block *block,
-                        struct ensemble *ensemble, uint8_t rank, struct block_result *result) {
+void block_replay_begin(struct block_replay *replay, const struct launch_facts *facts,
+                        const struct block *block, struct ensemble *ensemble, uint8_t rank,
+                        struct block_result *result) {
     replay->block = *block;
     replay->ensemble = ensemble;
     replay->skips_shared = false;
     replay->stopped = replay->awaiting = 0;
     streams_open(&replay->streams, block);
-    phase_begin_block(&replay->phase, &replay->block, result);
+    phase_begin_block(&replay->phase, facts, &replay->block, result);
     barriers_reset(&replay->barriers, block->launch);
     replay->barriers.script = ensemble ? &ensemble->scribe.script : NULL;
     replay->barriers.rank = rank;
-    unwritten_begin_block(&replay->unwritten, block->launch);
+    unwritten_begin_block(&replay->unwritten, facts);
     FOR_EACH_BIT (index, replay->barriers.all) {
         struct warp_replay *warp = &replay->warps[index];
         warp->replay = replay;

@@ -43,8 +43,9 @@ struct block_replay {
     struct warp_replay warps[RT_BLOCK_WARPS];
 };
 
-void block_replay_begin(struct block_replay *replay, const struct block *block,
-                        struct ensemble *ensemble, uint8_t rank, struct block_result *result);
+void block_replay_begin(struct block_replay *replay, const struct launch_facts *facts,
+                        const struct block *block, struct ensemble *ensemble, uint8_t rank,
+                        struct block_result *result);
 
 /* Until no warp can go on. */
 void block_replay_run(struct block_replay *replay);

@@ -3,20 +3,22 @@
 /* The first byte of `range` that the access has no right to, or else its end. */
 static uint64_t first_stray_byte(const struct phase *phase, const struct access *access,
                                  struct range range) {
-    const struct launch *launch = phase->block->launch;
+    const struct launch_facts *facts = phase->facts;
     if (access->address < SHARED_BASE) {
-        size_t at = ranges_find(&launch->unallocated, range.start);
-        bool strays = at < launch->unallocated.list.count &&
-                      overlap(launch->unallocated.list.items[at], range);
-        return strays ? common_range(launch->unallocated.list.items[at], range).start : range.end;
+        size_t at = ranges_find(&facts->memory.unallocated, range.start);
+        bool strays = at < facts->memory.unallocated.list.count &&
+                      overlap(facts->memory.unallocated.list.items[at], range);
+        return strays ? common_range(facts->memory.unallocated.list.items[at], range).start
+                      : range.end;
     }
-    struct range own = {SHARED_BASE + launch->shared.start, SHARED_BASE + launch->shared.end};
-    if (launch->shared.end && range.end > own.end)
+    struct range own = {SHARED_BASE + facts->summary->shared.start,
+                        SHARED_BASE + facts->summary->shared.end};
+    if (facts->summary->shared.end && range.end > own.end)
         return range.start > own.end ? range.start : own.end;
     /* What lies before is kept for the toolkit, whose code may use it. */
     bool takes_reserved =
         range.start < own.start &&
-        is_users_code(phase->locations, usage_site(launch->kernel, access->usage)->frame);
+        is_users_code(phase->locations, usage_site(facts->table, access->usage)->frame);
     return takes_reserved ? range.start : range.end;
 }
 

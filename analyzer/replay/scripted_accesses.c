@@ -26,8 +26,8 @@ static void take_piece(const struct warp_replay *warp, const struct rt_event *ev
     access.address = scribe_resolve(scribe, warp->place, access.address);
     if (!scribe->only_retells)
         check_piece(replay, event, access);
-    if (!may_race(scribe->launch, &access) &&
-        !(scribe->only_retells && usage_site(scribe->launch->kernel, access.usage)->scope))
+    if (!may_race(scribe->facts, &access) &&
+        !(scribe->only_retells && usage_site(scribe->facts->table, access.usage)->scope))
         return;
     if (heap_may_hold(&replay->phase.heap, extent_of_access(&access))) {
         replay->phase.result->gaps |= GAP_ORDERED_HEAP;

@@ -1,8 +1,8 @@
 #include "analyzer/replay/unwritten_reads.h"
 
-void unwritten_begin_block(struct unwritten_reads *reads, const struct launch *launch) {
-    uint64_t end = launch->shared.end <= MAX_SHARED_BYTES ? launch->shared.end : 0;
-    reads->shared = (struct range){SHARED_BASE + launch->shared.start, SHARED_BASE + end};
+void unwritten_begin_block(struct unwritten_reads *reads, const struct launch_facts *facts) {
+    uint64_t end = facts->summary->shared.end <= MAX_SHARED_BYTES ? facts->summary->shared.end : 0;
+    reads->shared = (struct range){SHARED_BASE + facts->summary->shared.start, SHARED_BASE + end};
     written_reset(&reads->written, end);
 }
 
@@ -11,13 +11,13 @@ void unwritten_release(struct unwritten_reads *reads) {
     RELEASE(reads->runs);
 }
 
-static bool was_unwritten(const struct unwritten_reads *reads, const struct launch *launch,
+static bool was_unwritten(const struct unwritten_reads *reads, const struct launch_facts *facts,
                           struct range range) {
     struct range holder = reads->shared;
     if (range.start < SHARED_BASE) {
-        size_t at = ranges_find(&launch->unwritten, range.start);
-        holder = at < launch->unwritten.list.count ? launch->unwritten.list.items[at]
-                                                   : (struct range){0};
+        size_t at = ranges_find(&facts->memory.unwritten, range.start);
+        holder = at < facts->memory.unwritten.list.count ? facts->memory.unwritten.list.items[at]
+                                                         : (struct range){0};
     }
     return contains(holder, range);
 }
@@ -38,8 +38,9 @@ static void note(const struct phase *phase, const struct access *access, unsigne
     witness.severity = severity_of(phase, witness.sides[0].frame, address);
     witness.kind = "read";
     /* No race would show that an atomic was replayed before the strong write that it follows. */
-    const struct site *site = usage_site(phase->block->launch->kernel, access->usage);
-    if (phase->suspects && address >= SHARED_BASE && (site->scope || site->feeds))
+    const struct site *site = usage_site(phase->facts->table, access->usage);
+    if (phase->suspects && address >= SHARED_BASE &&
+        (site->scope || feeds_cas(phase->facts->table, access->usage)))
         ranges_add(phase->suspects, (struct range){address, address + 1});
     findings_note_single(&phase->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
                          &witness);
@@ -51,8 +52,7 @@ static bool check_lane(const struct unwritten_reads *reads, const struct phase *
     size = access->width < size ? access->width : size;
     for (struct range word = {range.start, range.start + size}; word.end <= range.end;
          word = (struct range){word.end, word.end + size}) {
-        if (was_unwritten(reads, phase->block->launch, word) &&
-            !is_any_written(&reads->written, word)) {
+        if (was_unwritten(reads, phase->facts, word) && !is_any_written(&reads->written, word)) {
             note(phase, access, lane, word.start);
             return false;
         }
@@ -105,30 +105,30 @@ static void add_write(struct unwritten_reads *reads, const struct access *access
 
 /* A strong load may rightly look at a flag before anything has set it, and the bytes of a wgmma's
  * operand may include its padding. */
-static bool needs_value(const struct kernel *kernel, const struct access *access) {
-    const struct site *site = usage_site(kernel, access->usage);
+static bool needs_value(const struct site_table *table, const struct access *access) {
+    const struct site *site = usage_site(table, access->usage);
     if (site->flags & RT_SITE_MATRIX)
         return false;
     if (is_atomic(site))
         return !(site->flags & RT_SITE_EXCHANGE);
-    return usage_mode(access->usage) == MODE_READ && (site->scope == RT_SCOPE_WEAK || site->feeds);
+    return usage_mode(access->usage) == MODE_READ &&
+           (site->scope == RT_SCOPE_WEAK || feeds_cas(table, access->usage));
 }
 
-static bool is_of_interest(struct unwritten_reads *reads, const struct launch *launch,
+static bool is_of_interest(struct unwritten_reads *reads, const struct launch_facts *facts,
                            struct range extent) {
     if (extent.start < SHARED_BASE)
-        return ranges_touch(&launch->unwritten, extent);
+        return ranges_touch(&facts->memory.unwritten, extent);
     extent = common_range(extent, reads->shared);
     return extent.start < extent.end && !is_all_written(&reads->written, extent);
 }
 
 void unwritten_take_access(struct unwritten_reads *reads, const struct phase *phase,
                            const struct access *access) {
-    const struct launch *launch = phase->block->launch;
-    if (!is_of_interest(reads, launch, extent_of_access(access)))
+    if (!is_of_interest(reads, phase->facts, extent_of_access(access)))
         return;
     bool writes = usage_mode(access->usage) != MODE_READ;
-    if (needs_value(launch->kernel, access)) {
+    if (needs_value(phase->facts->table, access)) {
         check(reads, phase, access, 0, 1);
         if (!writes && access->count > 1 && access->stride)
             PUSH(reads->runs) = *access;
@@ -139,7 +139,7 @@ void unwritten_take_access(struct unwritten_reads *reads, const struct phase *ph
 
 void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *phase) {
     FOR_EACH (run, reads->runs)
-        if (is_of_interest(reads, phase->block->launch, extent_of_access(run)))
+        if (is_of_interest(reads, phase->facts, extent_of_access(run)))
             check(reads, phase, run, 1, run->count);
     reads->runs.count = 0;
 }

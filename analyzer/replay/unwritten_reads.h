@@ -20,7 +20,7 @@ struct unwritten_reads {
     VECTOR(struct access) runs;
 };
 
-void unwritten_begin_block(struct unwritten_reads *reads, const struct launch *launch);
+void unwritten_begin_block(struct unwritten_reads *reads, const struct launch_facts *facts);
 void unwritten_take_access(struct unwritten_reads *reads, const struct phase *phase,
                            const struct access *access);
 void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *phase);

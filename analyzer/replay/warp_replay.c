@@ -2,7 +2,7 @@
  * event of the last lane to arrive: what stands before that in the warp's stream came before it. */
 #include "analyzer/replay/warp_replay.h"
 
-#include "analyzer/model/footprints.h"
+#include "analyzer/model/footprint.h"
 #include "analyzer/replay/bounds.h"
 #include "analyzer/replay/scripted_accesses.h"
 
@@ -82,9 +82,9 @@ static void use_heap(const struct warp_replay *warp, const struct rt_event *even
                                                          warp->place.warp, phase->number});
 }
 
-static bool is_idle_read(const struct launch *launch, const struct site *site,
+static bool is_idle_read(const struct launch_facts *facts, const struct site *site,
                          const struct rt_event *event) {
-    return launch->has_idle_reads && !(event->flags & RT_ACCESS_SHARED) &&
+    return facts->has_safe_reads && !(event->flags & RT_ACCESS_SHARED) &&
            footprint_part_of(site, event->flags) == FOOTPRINT_READS;
 }
 
@@ -95,7 +95,7 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
         return;
     }
     const struct site *site = &replay->streams.kernel->sites.items[index];
-    if (!replay->ensemble && is_idle_read(replay->block.launch, site, event))
+    if (!replay->ensemble && is_idle_read(replay->phase.facts, site, event))
         return;
     uint32_t usage = usage_of(index, mode_of(site, event->flags));
     if (replay->ensemble)
@@ -179,12 +179,11 @@ static enum stop take_own_event(struct warp_replay *warp, const struct rt_event 
 /* Those that take_access would drop. While lanes wait, even such an access has an effect. */
 static uint8_t needless_steps(const struct warp_replay *warp) {
     const struct block_replay *replay = warp->replay;
-    const struct launch *launch = replay->block.launch;
-    if (replay->ensemble || warp->at_barrier || warp->at_syncwarp ||
-        (launch->gaps & GAP_INCOMPLETE))
+    const struct launch_facts *facts = replay->phase.facts;
+    if (replay->ensemble || warp->at_barrier || warp->at_syncwarp || (facts->gaps & GAP_INCOMPLETE))
         return 0;
     return (uint8_t)((replay->skips_shared ? STEP_ONLY_SHARED : 0) |
-                     (launch->has_idle_reads ? STEP_READS_GLOBAL : 0));
+                     (facts->has_safe_reads ? STEP_READS_GLOBAL : 0));
 }
 
 static enum stop take_next_event(struct warp_replay *warp) {

@@ -1,5 +1,5 @@
-/* Digests of a block's events, by which the second pass knows what it has checked before. All of an
- * event that a check reads must enter them. */
+/* Digests of a block's events, by which launches and blocks that were checked before are known. All
+ * of an event that a check reads must enter them. */
 #ifndef RACETAPE_SUMMARY_EVENT_DIGESTS_H
 #define RACETAPE_SUMMARY_EVENT_DIGESTS_H
 

@@ -1,15 +1,27 @@
-/* Finds the inline launches whose packets repeat those of an earlier one. They take over its
- * survey, and are not woven for one of their own. */
+/* Finds the inline launches whose packets repeat those of an earlier one. Hashing packets costs far
+ * less than decoding them, and a repeat shares the summary of its original. */
 #ifndef RACETAPE_SUMMARY_REPEATS_H
 #define RACETAPE_SUMMARY_REPEATS_H
 
-#include "analyzer/reader/blocks.h"
+#include "analyzer/reader/context.h"
 
-/* Sets each launch's `original`. Returns for each chunk whether it was read and is sound;
- * the caller discards that. */
-bool *find_repeats(struct replay *replay, struct process *process);
+/* A chunk must be read once, to find damage in it. These tell whether an analysis before this one
+ * has done that. */
+struct launch_history {
+    bool was_read;       /* The cache has an entry that was made from its chunks. */
+    bool is_near_damage; /* Its first chunk is read in every analysis, to meet the damage again. */
+};
 
-/* Once the survey of the original is complete. */
-void copy_survey(struct launch *repeat, const struct launch *original);
+struct repeats {
+    uint32_t *originals;            /* For each launch: the index of that one, or else its own. */
+    struct launch_history *history; /* For each launch. */
+    bool *sound_chunks;             /* For each of the part's: whether it was read, and is sound. */
+};
+
+struct repeats find_repeats(struct pass_context *context, const struct process *process);
+void repeats_release(struct repeats *repeats);
+
+void note_damaged_chunk(struct repeats *repeats, const struct process *process,
+                        const struct rt_chunk *chunk);
 
 #endif

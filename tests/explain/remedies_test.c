@@ -25,9 +25,9 @@ struct verdict {
 
 static struct verdict analyze(void **directory) {
     exit_all_warps();
-    struct recording *recording = simulate_and_analyze(*directory, &small_program, 1, 0, 1);
+    struct results *results = simulate_and_analyze(*directory, &small_program, 1, 0, 1);
     struct verdict verdict = {0};
-    FOR_EACH (finding, recording->processes.items[0]->kernels.items[0]->findings.list) {
+    FOR_EACH (finding, results->processes[0].kernels[0].list) {
         const struct witness *witness = best_witness(finding);
         if (finding->key.class_id != CLASS_RACE ||
             finding->key.parties[0].writes == finding->key.parties[1].writes)
@@ -36,7 +36,7 @@ static struct verdict analyze(void **directory) {
         verdict.explanation = *witness->explanation;
         verdict.is_writer_first = witness->sides[witness->explanation->first].party.writes;
     }
-    recording_close(recording);
+    end_simulation(results);
     return verdict;
 }
 

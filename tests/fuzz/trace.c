@@ -34,8 +34,8 @@ static void write_trace(const struct flat_trace *flat) {
     REQUIRE(fclose(file) == 0);
 }
 
-static void report(const struct recording *recording, enum report_format format) {
-    REQUIRE(store_recording(recording, "run.db"));
+static void report(const struct results *results, enum report_format format) {
+    REQUIRE(store_results(results, "run.db"));
     struct triage triage = {0};
     struct report_options options = {format, .source_root = "/"};
     REQUIRE(report_database("run.db", &triage, &options) != EXIT_TROUBLE);
@@ -52,10 +52,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     write_trace(&flat);
     struct recording *recording = recording_open(".");
     REQUIRE(recording);
-    analyze_recording(recording, 1);
+    struct results *results = results_create(recording);
+    run_analysis(results, &(struct analysis){1});
     uint64_t lot = XXH3_64bits(data, size);
     if (!LLVMFuzzerMutate || lot % INPUTS_PER_REPORT == 0)
-        report(recording, lot / INPUTS_PER_REPORT % (REPORT_HTML + 1));
+        report(results, lot / INPUTS_PER_REPORT % (REPORT_HTML + 1));
+    results_free(results);
     recording_close(recording);
     return 0;
 }

@@ -42,7 +42,7 @@ void simulate_work(struct simulated_host *host, struct simulated_work work) {
                            (struct rt_record){RT_RECORD_TRANSFER, .transfer = transfer});
 }
 
-uint32_t line_of_party(const struct recording *recording, struct party party) {
-    const struct locations *locations = &recording->locations;
+uint32_t line_of_party(const struct results *results, struct party party) {
+    const struct locations *locations = &results->locations;
     return (uint32_t)locations->frames.items[locations->list.items[party.location].frame].line;
 }

@@ -25,6 +25,6 @@ struct simulated_host {
 
 void simulate_work(struct simulated_host *host, struct simulated_work work);
 
-uint32_t line_of_party(const struct recording *recording, struct party party);
+uint32_t line_of_party(const struct results *results, struct party party);
 
 #endif

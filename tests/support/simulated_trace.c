@@ -84,19 +84,25 @@ struct rt_writer *begin_simulation(const char *directory) {
     return writer;
 }
 
-struct recording *analyze_simulation(const char *directory, struct rt_writer *writer,
-                                     unsigned threads) {
+struct results *analyze_simulation(const char *directory, struct rt_writer *writer,
+                                   unsigned threads) {
     char *path = path_in(directory);
     assert_int_equal(rt_writer_close(writer), RT_OK);
-    struct recording *recording = not_null(recording_open(path));
-    analyze_recording(recording, threads);
+    struct results *results = results_create(not_null(recording_open(path)));
+    run_analysis(results, &(struct analysis){threads});
     assert_int_equal(rt_trace_remove(path), RT_OK);
     free(path);
-    return recording;
+    return results;
 }
 
-struct recording *simulate_and_analyze(const char *directory, const struct program *programs,
-                                       size_t count, uint32_t loss_odds, unsigned threads) {
+void end_simulation(struct results *results) {
+    struct recording *recording = (struct recording *)results->recording;
+    results_free(results);
+    recording_close(recording);
+}
+
+struct results *simulate_and_analyze(const char *directory, const struct program *programs,
+                                     size_t count, uint32_t loss_odds, unsigned threads) {
     struct rt_writer *writer = begin_simulation(directory);
     for (uint32_t i = 0; i < count; i++) {
         write_simulated_kernel(writer, &programs[i], (struct rt_launch){i + 1});

@@ -59,17 +59,18 @@ struct outcome run_after(void **directory, struct rt_writer *writer) {
     exit_all_warps();
     write_simulated_kernel(writer, &small_program, (struct rt_launch){1});
     write_simulated_events(writer, &small_program, 1, 0);
-    struct recording *recording = analyze_simulation(*directory, writer, 1);
-    const struct launch *launch = &recording->processes.items[0]->launches.items[0];
-    struct outcome outcome = {.rows = launch->kernel->findings.list.count, .gaps = launch->gaps};
+    struct results *results = analyze_simulation(*directory, writer, 1);
+    const struct launch *launch = simulated_launch(results, 0);
+    struct outcome outcome = {.rows = findings_of(results, launch)->list.count,
+                              .gaps = result_of(results, launch)->gaps};
     if (outcome.rows) {
-        const struct witness *witness = best_witness(launch->kernel->findings.list.items);
+        const struct witness *witness = best_witness(findings_of(results, launch)->list.items);
         outcome.severity = witness->severity;
         outcome.kind = witness->kind;
         outcome.cause = witness->cause;
         outcome.address = witness->address;
     }
-    recording_close(recording);
+    end_simulation(results);
     return outcome;
 }
 

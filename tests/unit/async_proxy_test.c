@@ -358,11 +358,11 @@ static void a_box_races_with_another_launch(void **directory) {
             write_simulated_kernel(writer, &small_program, (struct rt_launch){id, 0, 1, id});
             write_simulated_events(writer, &small_program, id, 0);
         }
-        struct recording *recording = analyze_simulation(*directory, writer, 1);
-        struct findings all = all_findings(recording);
+        struct results *results = analyze_simulation(*directory, writer, 1);
+        struct findings all = all_findings(results);
         assert_int_equal(all.list.count, column == 7);
         findings_release(&all);
-        recording_close(recording);
+        end_simulation(results);
     }
 }
 

@@ -48,7 +48,7 @@ static void event(uint32_t warp, uint32_t lanes, enum rt_event_kind kind, uint32
                    kind, BARRIER, lanes, argument, {crowd.ticket}, kind == RT_EVENT_EXIT});
 }
 
-static void all_warps(enum rt_event_kind kind) {
+static void in_all_warps(enum rt_event_kind kind) {
     for (uint32_t warp = 0; warp < WARPS; warp++)
         event(warp, UINT32_MAX, kind, 0);
 }
@@ -78,23 +78,23 @@ static enum severity run(void **directory, uint32_t blocks,
         for (uint32_t warp = 0; warp < WARPS; warp++)
             warp_start(&crowd.encoders[warp], 1, block, warp);
         body(block, block == faulty);
-        all_warps(RT_EVENT_EXIT);
+        in_all_warps(RT_EVENT_EXIT);
         write_simulated_packets(crowd.writer, &crowd.packets, 0);
     }
-    struct recording *recording = analyze_simulation(*directory, crowd.writer, 2);
-    const struct launch *launch = &recording->processes.items[0]->launches.items[0];
-    assert_int_equal(launch->gaps, 0);
-    assert_int_equal(launch->blocks_checked, blocks);
+    struct results *results = analyze_simulation(*directory, crowd.writer, 2);
+    const struct launch *launch = simulated_launch(results, 0);
+    assert_int_equal(result_of(results, launch)->gaps, 0);
+    assert_int_equal(result_of(results, launch)->blocks_checked, blocks);
     enum severity worst = SEVERITY_NONE;
-    FOR_EACH (finding, launch->kernel->findings.list)
+    FOR_EACH (finding, findings_of(results, launch)->list)
         worst = best_witness(finding)->severity > worst ? best_witness(finding)->severity : worst;
-    recording_close(recording);
+    end_simulation(results);
     return worst;
 }
 
 static void add_under_lock(uint32_t block, bool is_faulty) {
     (void)block;
-    all_warps(RT_EVENT_BARRIER);
+    in_all_warps(RT_EVENT_BARRIER);
     touch(ATOMIC, FLAG);
     fence();
     touch(LOAD, DATA);
@@ -120,7 +120,7 @@ static void let_the_last_sum_up(uint32_t block, bool is_faulty) {
     bool is_last = block == crowd.blocks - 1;
     if (is_last && !is_faulty)
         fence();
-    all_warps(RT_EVENT_BARRIER);
+    in_all_warps(RT_EVENT_BARRIER);
     for (uint64_t other = 0; is_last && other < crowd.blocks; other++)
         touch(LOAD, DATA + 4 * other);
     if (is_last)
@@ -149,14 +149,14 @@ static void sync_the_grid(uint32_t block, bool is_faulty) {
         crowd.ticket = (2 * round * RESIDENT_BLOCKS + block) * TICKETS_PER_STEP;
         touch(LOAD, DATA + 4 * (2 * neighbour + (round + 1) % 2));
         touch(STORE, DATA + 4 * (2 * (uint64_t)block + round % 2));
-        all_warps(RT_EVENT_BARRIER);
+        in_all_warps(RT_EVENT_BARRIER);
         if (!is_faulty || round != 1)
             fence();
         touch(ATOMIC, FLAG);
         crowd.ticket += (uint64_t)RESIDENT_BLOCKS * TICKETS_PER_STEP;
         touch(POLL, FLAG);
         fence();
-        all_warps(RT_EVENT_BARRIER);
+        in_all_warps(RT_EVENT_BARRIER);
     }
 }
 

@@ -41,16 +41,16 @@ static void launch(uint64_t stream, enum rt_operation operation, uint64_t offset
 
 /* `classes` has a bit for each that must be found. */
 static void expect(void **directory, uint32_t classes, uint32_t gaps) {
-    struct recording *recording = analyze_simulation(*directory, host.writer, 1);
-    struct findings all = all_findings(recording);
+    struct results *results = analyze_simulation(*directory, host.writer, 1);
+    struct findings all = all_findings(results);
     uint32_t found_classes = 0;
     uint32_t found_gaps = 0;
     FOR_EACH (finding, all.list)
         found_classes |= 1U << finding->key.class_id;
-    FOR_EACH (each, recording->processes.items[0]->launches)
-        found_gaps |= each->failed ? 0 : each->gaps;
+    FOR_EACH (each, results->recording->processes.items[0]->launches)
+        found_gaps |= result_of(results, each)->has_failed ? 0 : result_of(results, each)->gaps;
     findings_release(&all);
-    recording_close(recording);
+    end_simulation(results);
     assert_int_equal(found_classes, classes);
     assert_int_equal(found_gaps, gaps);
 }
@@ -230,13 +230,13 @@ static void races_count_once_however_far_apart_in_a_long_run(void **directory) {
             put((struct rt_record){RT_RECORD_SYNC, .sync = {1, stream}});
     }
     launch(1, RT_OP_STORE, DATA);
-    struct recording *recording = analyze_simulation(*directory, host.writer, 1);
-    struct findings all = all_findings(recording);
+    struct results *results = analyze_simulation(*directory, host.writer, 1);
+    struct findings all = all_findings(results);
     assert_int_equal(all.list.count, ROUNDS + 1);
     FOR_EACH (finding, all.list)
         assert_int_equal(finding->occurrences, 1);
     findings_release(&all);
-    recording_close(recording);
+    end_simulation(results);
 }
 
 static void leave_out(uint64_t stream) {

@@ -41,8 +41,7 @@ static void write_packet(struct rt_writer *writer, uint64_t *words, uint32_t cou
 }
 
 /* In a grid of more than one block, two teach and the others are predicted. */
-static struct recording *analyze_claim(const char *directory, struct claim claim,
-                                       unsigned threads) {
+static struct results *analyze_claim(const char *directory, struct claim claim, unsigned threads) {
     struct rt_writer *writer = begin_simulation(directory);
     write_loop(writer, claim.blocks);
     uint64_t words[RT_LOG_HEADER_WORDS + 2 * MOST_ENTRIES] = {[2] = UINT32_MAX};
@@ -64,13 +63,13 @@ static struct recording *analyze_claim(const char *directory, struct claim claim
 
 static void expect_gaps(const char *directory, struct claim claim, uint32_t gaps) {
     for (unsigned threads = 1; threads <= 3; threads += 2) {
-        struct recording *recording = analyze_claim(directory, claim, threads);
-        const struct launch *launch = recording->processes.items[0]->launches.items;
-        assert_int_equal(launch->gaps, gaps);
-        assert_int_equal(launch->blocks_seen, gaps ? 0 : claim.blocks);
-        assert_int_equal(launch->warp_events > 0, !gaps);
-        assert_int_equal(recording->problems.count, 0);
-        recording_close(recording);
+        struct results *results = analyze_claim(directory, claim, threads);
+        const struct launch *launch = simulated_launch(results, 0);
+        assert_int_equal(result_of(results, launch)->gaps, gaps);
+        assert_int_equal(result_of(results, launch)->blocks_read, gaps ? 0 : claim.blocks);
+        assert_int_equal(result_of(results, launch)->warp_events > 0, !gaps);
+        assert_int_equal(results->problems.texts.count, 0);
+        end_simulation(results);
     }
 }
 
@@ -100,10 +99,10 @@ static void a_launch_that_outgrows_its_claim_is_unchecked(void **directory) {
 }
 
 static void expect_problem(const char *directory, struct rt_writer *writer, const char *phrase) {
-    struct recording *recording = analyze_simulation(directory, writer, 1);
-    assert_true(recording->problems.count > 0);
-    assert_non_null(strstr(recording->problems.items[0], phrase));
-    recording_close(recording);
+    struct results *results = analyze_simulation(directory, writer, 1);
+    assert_true(results->problems.texts.count > 0);
+    assert_non_null(strstr(results->problems.texts.items[0], phrase));
+    end_simulation(results);
 }
 
 static void expect_refused_copy(const char *directory, struct rt_transfer transfer,

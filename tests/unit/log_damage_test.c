@@ -115,11 +115,12 @@ static struct verdict judge(void **directory, const struct sent *sent) {
         if (!sent->packets[i].is_lost)
             assert_int_equal(rt_write_packets(writer, words, length_of(words)), RT_OK);
     }
-    struct recording *recording = analyze_simulation(*directory, writer, 1);
-    const struct launch *launch = recording->processes.items[0]->launches.items;
-    struct verdict verdict = {launch->kernel->findings.list.count, !recording->problems.count,
-                              launch->gaps, launch->warp_events};
-    recording_close(recording);
+    struct results *results = analyze_simulation(*directory, writer, 1);
+    const struct launch *launch = simulated_launch(results, 0);
+    struct verdict verdict = {findings_of(results, launch)->list.count,
+                              !results->problems.texts.count, result_of(results, launch)->gaps,
+                              result_of(results, launch)->warp_events};
+    end_simulation(results);
     return verdict;
 }
 

@@ -171,25 +171,27 @@ struct expectation {
 };
 
 static void expect(void **directory, struct expectation expected) {
-    struct recording *recording = analyze_simulation(*directory, simulation.writer, 2);
-    const struct process *process = recording->processes.items[0];
+    struct results *results = analyze_simulation(*directory, simulation.writer, 2);
+    const struct process *process = results->recording->processes.items[0];
     FOR_EACH (each, process->launches) {
         uint32_t bit = 1U << (each->ordinal - 1);
-        assert_int_equal(each->original ? bit : 0, expected.repeats & bit);
+        assert_int_equal(result_of(results, each)->reuses_summary ? bit : 0,
+                         expected.repeats & bit);
         /* The kernel has a compare-and-swap, which a load may have lost. */
-        assert_int_equal(each->gaps,
+        assert_int_equal(result_of(results, each)->gaps,
                          expected.incomplete & bit ? GAP_INCOMPLETE | GAP_BROKEN_ORDER : 0);
-        if (!each->gaps && !expected.racy_launch)
-            assert_int_equal(each->warp_events, BLOCKS * WARPS * EVENTS_PER_WARP + 1);
+        if (!result_of(results, each)->gaps && !expected.racy_launch)
+            assert_int_equal(result_of(results, each)->warp_events,
+                             BLOCKS * WARPS * EVENTS_PER_WARP + 1);
     }
-    const struct findings *findings = &process->kernels.items[0]->findings;
+    const struct findings *findings = &results->processes[0].kernels[0];
     assert_int_equal(findings->list.count != 0, expected.racy_launch != 0);
     FOR_EACH (finding, findings->list) {
         assert_int_equal(finding->key.class_id, CLASS_RACE);
         assert_int_equal(best_witness(finding)->launch->ordinal, expected.racy_launch);
         assert_int_equal(finding->occurrences, expected.racy_launches);
     }
-    recording_close(recording);
+    end_simulation(results);
 }
 
 static const struct plan kinds[] = {
@@ -243,15 +245,15 @@ static void a_repeat_in_other_memory_gets_its_own_verdict(void **directory) {
             RT_RECORD_ALLOCATION,
             .allocation = {CELL - ROW, PROGRAM_BYTES, RT_MEMORY_DEVICE, 0, RT_ALLOCATION_BLANK}});
     launch(kinds[0]);
-    struct recording *recording = analyze_simulation(*directory, simulation.writer, 1);
-    const struct launch *repeat = &recording->processes.items[0]->launches.items[1];
-    assert_non_null(repeat->original);
+    struct results *results = analyze_simulation(*directory, simulation.writer, 1);
+    const struct launch *repeat = simulated_launch(results, 1);
+    assert_true(result_of(results, repeat)->reuses_summary);
     bool is_found = false;
-    FOR_EACH (finding, repeat->kernel->findings.list)
+    FOR_EACH (finding, findings_of(results, repeat)->list)
         is_found |=
             finding->key.class_id == CLASS_UNINIT && best_witness(finding)->launch == repeat;
     assert_true(is_found);
-    recording_close(recording);
+    end_simulation(results);
 }
 
 int main(void) {

@@ -72,18 +72,18 @@ static void fingerprints_follow_the_line(void **state) {
 }
 
 static bool is_hazard(const char *function, uint64_t code, const char *calling_module) {
-    struct recording recording = {0};
+    struct locations locations;
     struct process process = {.program = "app"};
-    locations_init(&recording.locations);
-    uint32_t frame = push(&recording.locations, 0, "main", "/a.cu", 3, "app");
-    frame = push(&recording.locations, frame, "work", "", 0, calling_module);
-    frame = push(&recording.locations, frame, function, "", 0, "libcudart.so.13");
+    locations_init(&locations);
+    uint32_t frame = push(&locations, 0, "main", "/a.cu", 3, "app");
+    frame = push(&locations, frame, "work", "", 0, calling_module);
+    frame = push(&locations, frame, function, "", 0, "libcudart.so.13");
     PUSH(process.api_errors) = (struct rt_api_error){RT_API_RUNTIME, function, code, "", frame};
-    find_api_hazards(&recording, &process);
-    bool found = recording.host_findings.list.count > 0;
+    struct findings findings = find_api_hazards(&process, &locations);
+    bool found = findings.list.count > 0;
     RELEASE(process.api_errors);
-    findings_release(&recording.host_findings);
-    locations_release(&recording.locations);
+    findings_release(&findings);
+    locations_release(&locations);
     return found;
 }
 

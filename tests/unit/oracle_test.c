@@ -13,7 +13,7 @@ struct tally {
 
 struct comparison {
     void (*generate)(struct program *program);
-    void (*compare)(const struct program *program, const struct locations *locations,
+    void (*compare)(const struct program *program, const struct results *results,
                     const struct launch *launch, struct tally *tally);
     uint64_t seeds;
     uint32_t loss_odds;
@@ -58,8 +58,9 @@ static bool is_asynchronous(const struct program *program, const struct location
     return site->operation == RT_OP_ASYNC_COPY || (site->site_flags & RT_SITE_MATRIX);
 }
 
-static void check_witness(const struct program *program, const struct locations *locations,
+static void check_witness(const struct program *program, const struct results *results,
                           const struct finding *finding, enum reach reach) {
+    const struct locations *locations = &results->locations;
     const struct witness *witness = &finding->witnesses[reach];
     const struct side *sides = witness->sides;
     for (size_t i = 0; i < 2; i++)
@@ -68,7 +69,8 @@ static void check_witness(const struct program *program, const struct locations 
     assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
     if (reach != REACH_GRID) {
         assert_true(sides[0].thread != sides[1].thread ||
-                    ((witness->severity == SEVERITY_ERROR || witness->launch->sync >= SYNC_FLAGS) &&
+                    ((witness->severity == SEVERITY_ERROR ||
+                      result_of(results, witness->launch)->has_flags) &&
                      (is_asynchronous(program, locations, &sides[0]) ||
                       is_asynchronous(program, locations, &sides[1]))));
         assert_int_equal(sides[0].thread / 32 == sides[1].thread / 32, reach == REACH_WARP);
@@ -76,10 +78,11 @@ static void check_witness(const struct program *program, const struct locations 
 }
 
 /* Returns how many findings have one side. A read that races is reported as that alone. */
-static size_t compare_single_sides(const struct verdict *verdict, const struct locations *locations,
+static size_t compare_single_sides(const struct verdict *verdict, const struct results *results,
                                    const struct launch *launch, struct tally *tally) {
+    const struct locations *locations = &results->locations;
     uint32_t by_class[CLASS_BOUNDS + 1] = {0};
-    FOR_EACH (finding, launch->kernel->findings.list) {
+    FOR_EACH (finding, findings_of(results, launch)->list) {
         const struct finding_key *key = &finding->key;
         if (key->class_id == CLASS_RACE && best_witness(finding)->severity == SEVERITY_INFO)
             continue;
@@ -89,7 +92,7 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct l
     }
     assert_int_equal(by_class[CLASS_UNINIT] & ~verdict->not_written_before, 0);
     assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->strays, 0);
-    if (!launch->gaps && launch->cluster_blocks == 1) {
+    if (!result_of(results, launch)->gaps && launch->cluster_blocks == 1) {
         assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT] & ~by_class[CLASS_RACE],
                          0);
         assert_int_equal(by_class[CLASS_BOUNDS], verdict->strays);
@@ -101,29 +104,29 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct l
     return unwritten + strays;
 }
 
-static void compare_launch(const struct program *program, const struct locations *locations,
+static void compare_launch(const struct program *program, const struct results *results,
                            const struct launch *launch, struct tally *tally) {
     static struct verdict verdict;
     oracle_judge(program, false, &verdict);
-    bool whole = !(launch->gaps & GAP_INCOMPLETE);
-    assert_int_equal(launch->gaps & ~(uint32_t)GAP_INCOMPLETE, 0);
-    FOR_EACH (finding, launch->kernel->findings.list) {
+    bool whole = !(result_of(results, launch)->gaps & GAP_INCOMPLETE);
+    assert_int_equal(result_of(results, launch)->gaps & ~(uint32_t)GAP_INCOMPLETE, 0);
+    FOR_EACH (finding, findings_of(results, launch)->list) {
         if (finding->key.class_id >= CLASS_UNINIT)
             continue;
-        const struct oracle_row *row = row_of(&verdict, locations, &finding->key);
+        const struct oracle_row *row = row_of(&verdict, &results->locations, &finding->key);
         assert_in_range(finding->occurrences, whole ? occurrences_of(row) : 1, occurrences_of(row));
         for (enum reach reach = 0; finding->key.class_id == CLASS_RACE && reach < REACH_COUNT;
              reach++) {
             assert_in_range(finding->witnesses[reach].severity, whole ? row->severities[reach] : 0,
                             row->severities[reach]);
             if (finding->witnesses[reach].severity != SEVERITY_NONE)
-                check_witness(program, locations, finding, reach);
+                check_witness(program, results, finding, reach);
         }
     }
-    size_t single = compare_single_sides(&verdict, locations, launch, tally);
+    size_t single = compare_single_sides(&verdict, results, launch, tally);
     if (whole)
-        assert_int_equal(launch->kernel->findings.list.count - single, count_rows(&verdict));
-    tally->rows += launch->kernel->findings.list.count;
+        assert_int_equal(findings_of(results, launch)->list.count - single, count_rows(&verdict));
+    tally->rows += findings_of(results, launch)->list.count;
     tally->clean_launches += count_rows(&verdict) == 0;
 }
 
@@ -166,17 +169,17 @@ static bool may_be_volatile(const struct program *program, size_t a, size_t b) {
 }
 
 /* Infos may be found without regard to flags, and are not compared. */
-static void compare_ordered_launch(const struct program *program, const struct locations *locations,
+static void compare_ordered_launch(const struct program *program, const struct results *results,
                                    const struct launch *launch, struct tally *tally) {
     static struct verdict strict;
     static struct verdict lenient;
     oracle_judge(program, false, &strict);
     oracle_judge(program, true, &lenient);
     enum severity found[ORACLE_SPACES][ORACLE_PARTIES][ORACLE_PARTIES] = {0};
-    FOR_EACH (finding, launch->kernel->findings.list) {
+    FOR_EACH (finding, findings_of(results, launch)->list) {
         if (finding->key.class_id != CLASS_RACE)
             continue;
-        const struct oracle_row *row = row_of(&strict, locations, &finding->key);
+        const struct oracle_row *row = row_of(&strict, &results->locations, &finding->key);
         size_t at = (size_t)(row - strict.rows[finding->key.space][0]);
         found[finding->key.space][at / ORACLE_PARTIES][at % ORACLE_PARTIES] =
             best_witness(finding)->severity;
@@ -186,13 +189,13 @@ static void compare_ordered_launch(const struct program *program, const struct l
                 continue;
             assert_in_range(finding->witnesses[reach].severity, 0, row->severities[reach]);
             assert_true(!finding->witnesses[reach].cause || row->lacks_proxy_fence);
-            check_witness(program, locations, finding, reach);
+            check_witness(program, results, finding, reach);
         }
     }
-    compare_single_sides(&strict, locations, launch, tally);
-    if (launch->gaps & GAP_INCOMPLETE)
+    compare_single_sides(&strict, results, launch, tally);
+    if (result_of(results, launch)->gaps & GAP_INCOMPLETE)
         return;
-    assert_int_equal(launch->gaps, 0);
+    assert_int_equal(result_of(results, launch)->gaps, 0);
     size_t rows = tally->rows;
     for (size_t space = RT_SPACE_SHARED; space < ORACLE_SPACES; space++)
         for (size_t a = 0; a < ORACLE_PARTIES; a++)
@@ -209,15 +212,14 @@ static struct tally compare_many(const char *directory, struct comparison compar
         seed_random(seed);
         for (size_t i = 0; i < LAUNCHES; i++)
             comparison.generate(&programs[i]);
-        struct recording *recording = simulate_and_analyze(directory, programs, LAUNCHES,
-                                                           comparison.loss_odds, seed % 2 ? 1 : 8);
-        assert_int_equal(recording->problems.count, comparison.loss_odds ? 1 : 0);
-        const struct process *process = recording->processes.items[0];
+        struct results *results = simulate_and_analyze(directory, programs, LAUNCHES,
+                                                       comparison.loss_odds, seed % 2 ? 1 : 8);
+        assert_int_equal(results->problems.texts.count, comparison.loss_odds ? 1 : 0);
+        const struct process *process = results->recording->processes.items[0];
         assert_int_equal(process->launches.count, LAUNCHES);
         for (size_t i = 0; i < LAUNCHES; i++)
-            comparison.compare(&programs[i], &recording->locations, &process->launches.items[i],
-                               &tally);
-        recording_close(recording);
+            comparison.compare(&programs[i], results, &process->launches.items[i], &tally);
+        end_simulation(results);
     }
     print_message(
         "%zu rows, %zu for a missing acquire, %zu for a proxy fence; %zu clean launches\n",

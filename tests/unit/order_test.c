@@ -145,15 +145,15 @@ static bool conflict(const struct simulated_work *a, const struct simulated_work
 }
 
 /* Adds to `races` and `ordered` how many conflicts there are of each kind. */
-static void compare(const struct host *host, const struct recording *recording, size_t *races,
+static void compare(const struct host *host, const struct results *results, size_t *races,
                     size_t *ordered) {
     uint64_t found[MAX_WORKS + 1] = {0};
-    struct findings all = all_findings(recording);
+    struct findings all = all_findings(results);
     FOR_EACH (finding, all.list) {
         const struct witness *witness = &finding->witnesses[REACH_PROCESS];
         uint32_t lines[2];
         for (size_t i = 0; i < 2; i++) {
-            lines[i] = line_of_party(recording, witness->sides[i].party);
+            lines[i] = line_of_party(results, witness->sides[i].party);
             const struct simulated_work *work = &host->works[lines[i]];
             uint64_t word = (witness->address - PROGRAM_GLOBAL_BASE - work->offset) / 4;
             assert_true(word < work->words);
@@ -187,10 +187,10 @@ static void finds_the_pairs_that_nothing_orders(void **directory) {
         describe_graph(&host);
         while (host.simulated.lines + GRAPH_NODES < MAX_WORKS && host.call_count < MAX_CALLS)
             add_call(&host);
-        struct recording *recording =
+        struct results *results =
             analyze_simulation(*directory, host.simulated.writer, seed % 2 ? 1 : 4);
-        compare(&host, recording, &races, &ordered);
-        recording_close(recording);
+        compare(&host, results, &races, &ordered);
+        end_simulation(results);
     }
     print_message("%zu races; %zu ordered conflicts\n", races, ordered);
     assert_true(races > SEEDS && ordered > SEEDS);

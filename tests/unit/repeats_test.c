@@ -112,16 +112,17 @@ struct expectation {
 };
 
 static void expect(void **directory, struct expectation expected) {
-    struct recording *recording = analyze_simulation(*directory, simulation.writer, 1);
-    const struct process *process = recording->processes.items[0];
+    struct results *results = analyze_simulation(*directory, simulation.writer, 1);
+    const struct process *process = results->recording->processes.items[0];
     uint32_t twins = 0;
     FOR_EACH (each, process->launches) {
-        assert_int_equal(each->gaps, 0);
-        assert_int_equal(each->blocks_checked, each->first_twin ? 0 : each->blocks);
-        twins += each->first_twin != NULL;
+        assert_int_equal(result_of(results, each)->gaps, 0);
+        assert_int_equal(result_of(results, each)->blocks_checked,
+                         result_of(results, each)->reuses_check ? 0 : each->blocks);
+        twins += result_of(results, each)->reuses_check;
     }
     assert_int_equal(twins, expected.twins);
-    const struct findings *findings = &process->kernels.items[0]->findings;
+    const struct findings *findings = &results->processes[0].kernels[0];
     assert_int_equal(findings->list.count, expected.occurrences != 0);
     FOR_EACH (finding, findings->list) {
         assert_int_equal(finding->key.class_id, expected.class_id);
@@ -129,7 +130,7 @@ static void expect(void **directory, struct expectation expected) {
         assert_int_equal(best_witness(finding)->launch->ordinal, expected.launch);
         assert_int_equal(best_witness(finding)->sides[0].block, expected.block);
     }
-    recording_close(recording);
+    end_simulation(results);
 }
 
 static void a_block_that_differs_in_one_thing_gets_its_own_verdict(void **directory) {

@@ -42,7 +42,7 @@ static bool conflict(const struct access *a, const struct access *b, enum reach 
 static void clears_no_conflict_and_all_else_that_is_aligned(void **state) {
     (void)state;
     struct site site = {.scope = RT_SCOPE_BLOCK};
-    struct kernel kernel = {.sites = {&site, 1}};
+    struct site_table table = {.sites = {&site, 1}};
     struct sieve sieve = {0};
     unsigned cleared = 0;
     seed_random(1);
@@ -51,7 +51,7 @@ static void clears_no_conflict_and_all_else_that_is_aligned(void **state) {
         struct access accesses[ACCESSES];
         for (size_t i = 0; i < ACCESSES; i++)
             accesses[i] = random_access(is_aligned);
-        struct sieve_load load = {&kernel, accesses, (const uint32_t[]){0, 1, 2}, ACCESSES,
+        struct sieve_load load = {&table, accesses, (const uint32_t[]){0, 1, 2}, ACCESSES,
                                   one_in(2) ? REACH_WARP : REACH_BLOCK};
         bool has_conflict = false;
         for (size_t a = 0; a < ACCESSES; a++)

@@ -1,5 +1,5 @@
 /* What the random programs do not reach of flags, mbarriers and clusters. */
-#include "analyzer/model/clusters.h"
+#include "analyzer/model/launch.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 
@@ -307,21 +307,22 @@ static void garbled_events_do_no_harm(void **directory) {
                 garbled->operands[random_below(2)] ^= UINT64_C(1) << random_below(63);
             }
         }
-        struct recording *recording = simulate_and_analyze(*directory, programs, 50, 0, 2);
-        assert_int_equal(recording->problems.count, 0);
-        recording_close(recording);
+        struct results *results = simulate_and_analyze(*directory, programs, 50, 0, 2);
+        assert_int_equal(results->problems.texts.count, 0);
+        end_simulation(results);
     }
 }
 
 static void each_block_has_one_place_in_a_cluster(void **state) {
     (void)state;
-    struct launch launch = {.record = {.grid = {4, 6, 4}, .cluster = {2, 3, 2}}};
-    assert_true(measure_clusters(&launch));
+    struct launch launch = {
+        .record = {.grid = {4, 6, 4}, .block = {1, 1, 1}, .cluster = {2, 3, 2}}};
+    assert_true(measure_launch(&launch));
     assert_int_equal(launch.cluster_blocks, 12);
     assert_int_equal(first_block_of_cluster(&launch, 3 + 4 * (5 + 6 * 3)), 2 + 4 * (3 + 6 * 2));
     assert_int_equal(block_of_rank(&launch, 2, 1 + 2 * (2 + 3 * 1)), 3 + 4 * (2 + 6 * 1));
     launch.record.cluster[0] = 3;
-    assert_false(measure_clusters(&launch));
+    assert_false(measure_launch(&launch));
 }
 
 int main(void) {

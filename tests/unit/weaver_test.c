@@ -60,7 +60,7 @@ static void weave(uint32_t lanes) {
     if (lanes)
         flush_lanes(&warp, lanes, true);
     packets = end_logged_launch();
-    struct block block = {&launch, warp.block};
+    struct block block = {&launch, .index = warp.block};
     block.kept.items = packets.words.items;
     block.kept.count = packets.words.count;
     streams_open(&streams, &block);

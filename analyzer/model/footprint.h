@@ -1,0 +1,33 @@
+/* Where a launch reads and writes global memory. The ranges may cover more than it touched, so what
+ * cannot conflict by this measure needs no closer look. */
+#ifndef RACETAPE_MODEL_FOOTPRINT_H
+#define RACETAPE_MODEL_FOOTPRINT_H
+
+#include "analyzer/base/ranges.h"
+#include "analyzer/model/kernel.h"
+#include "racetape/events.h"
+
+enum footprint_part {
+    FOOTPRINT_READS,
+    FOOTPRINT_WRITES,
+    FOOTPRINT_ATOMICS, /* Of device scope or wider, which cannot race with each other. */
+    FOOTPRINT_PARTS,
+};
+
+struct footprint {
+    struct ranges parts[FOOTPRINT_PARTS];
+};
+
+static inline enum footprint_part footprint_part_of(const struct site *site,
+                                                    unsigned access_flags) {
+    if (is_atomic(site))
+        return site->scope >= RT_SCOPE_DEVICE ? FOOTPRINT_ATOMICS : FOOTPRINT_WRITES;
+    return access_flags & RT_ACCESS_WRITE ? FOOTPRINT_WRITES : FOOTPRINT_READS;
+}
+
+/* These need settled footprints. */
+bool footprint_may_conflict(const struct footprint *footprint, enum footprint_part part,
+                            struct range range);
+bool footprint_touches(const struct footprint *footprint, const struct ranges *ranges);
+
+#endif

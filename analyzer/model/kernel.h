@@ -1,0 +1,44 @@
+/* A kernel as its records describe it. A site is one of its instructions that accesses memory or
+ * synchronises; events name their site. */
+#ifndef RACETAPE_MODEL_KERNEL_H
+#define RACETAPE_MODEL_KERNEL_H
+
+#include "analyzer/model/gaps.h"
+#include "analyzer/model/stretches.h"
+#include "racetape/records.h"
+
+struct site {
+    uint32_t frame, location;
+    uint8_t operation, space, scope;
+    uint32_t flags; /* enum rt_site_flag */
+};
+
+static inline bool is_atomic(const struct site *site) {
+    return site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP;
+}
+
+static inline bool may_poll(const struct site *site) {
+    return site->scope >= RT_SCOPE_DEVICE && site->operation != RT_OP_STORE &&
+           !(site->flags & (RT_SITE_NO_RESULT | RT_SITE_ASYNC_PROXY));
+}
+
+enum {
+    OMISSION_COUNT = RT_OMITTED_BY_SIZE + 2, /* The last stands for all newer reasons. */
+};
+
+struct kernel {
+    uint64_t id;
+    size_t index;              /* In its process. */
+    const char *name;          /* NULL if its record is lost. */
+    uint64_t engine;           /* enum rt_engine, or 0 if its record is lost. */
+    const char *engine_reason; /* Why it is not the inline engine. NULL or empty if unknown. */
+    uint32_t gaps;
+    uint64_t shared_start, shared_end, shared_slack;
+    VECTOR(struct site) sites;
+    struct map site_index; /* From a site's key to 1 + its index. */
+    struct stretches stretches;
+    bool has_compare_and_swap;
+    uint64_t omitted[OMISSION_COUNT]; /* Launches that were left out, by their reason. */
+};
+
+#endif

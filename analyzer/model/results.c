@@ -1,0 +1,61 @@
+#include "analyzer/model/results.h"
+
+struct process_results process_results_create(const struct process *process) {
+    struct process_results own = {zeroed(process->launches.count, sizeof *own.launches),
+                                  zeroed(process->kernels.count, sizeof *own.kernels)};
+    FOR_EACH (launch, process->launches)
+        own.launches[launch->index] =
+            (struct launch_result){.gaps = launch->static_gaps, .has_failed = launch->seems_failed};
+    return own;
+}
+
+void results_replace(struct results *results, const struct process *process,
+                     struct process_results own) {
+    struct process_results *old = &results->processes[process->index];
+    for (size_t i = 0; i < process->kernels.count; i++)
+        findings_release(&old->kernels[i]);
+    discard(old->kernels);
+    discard(old->launches);
+    *old = own;
+}
+
+struct results *results_create(const struct recording *recording) {
+    struct results *results = zeroed(1, sizeof *results);
+    *results =
+        (struct results){recording, zeroed(recording->processes.count, sizeof *results->processes),
+                         .locations = locations_copy(&recording->locations)};
+    FOR_EACH (text, recording->problems.texts)
+        add_problem(&results->problems, format_text("%s", *text));
+    FOR_EACH (process, recording->processes)
+        results->processes[(*process)->index] = process_results_create(*process);
+    return results;
+}
+
+void results_free(struct results *results) {
+    if (!results)
+        return;
+    FOR_EACH (process, results->recording->processes)
+        results_replace(results, *process, (struct process_results){0});
+    discard(results->processes);
+    findings_release(&results->host_findings);
+    locations_release(&results->locations);
+    problems_release(&results->problems);
+    FOR_EACH (block, results->pool.blocks)
+        discard(*block);
+    RELEASE(results->pool.blocks);
+    discard(results);
+}
+
+uint32_t reported_gaps(const struct results *results, const struct launch *launch) {
+    uint32_t gaps = result_of(results, launch)->gaps;
+    return is_cut_by_limit(launch, gaps) ? launch->kernel->gaps : gaps;
+}
+
+struct findings all_findings(const struct results *results) {
+    struct findings all = {0};
+    findings_merge(&all, &results->host_findings, true);
+    FOR_EACH (process, results->recording->processes)
+        for (size_t i = 0; i < (*process)->kernels.count; i++)
+            findings_merge(&all, &results->processes[(*process)->index].kernels[i], true);
+    return all;
+}

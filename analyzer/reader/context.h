@@ -1,0 +1,32 @@
+/* What every pass that reads packets is given. It holds no result of any pass. */
+#ifndef RACETAPE_READER_CONTEXT_H
+#define RACETAPE_READER_CONTEXT_H
+
+#include "analyzer/base/progress.h"
+#include "analyzer/cache/cache.h"
+#include "analyzer/model/results.h"
+
+struct pass_context {
+    const struct recording *recording;
+    unsigned threads;
+    bool reuses;               /* Whether one result may stand for another. Only tests say no. */
+    struct cache *cache;       /* May be NULL. */
+    struct problems *problems; /* Takes the damage that a pass meets. */
+    struct pool *pool;
+    struct progress progress;
+    bool lacks_entries; /* A pass needed packets, and the recording has none. */
+};
+
+/* A recording that is merged from shards has only their cache entries. */
+static inline bool has_packets(const struct pass_context *context) {
+    return !context->recording->source.read;
+}
+
+/* As cache_load. */
+static inline bool load_result(const struct pass_context *context, struct digest key,
+                               entry_codec *codec, void *subject) {
+    return (context->reuses || !has_packets(context)) &&
+           cache_load(context->cache, key, codec, subject);
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* What the summary pass finds in one block. */
+#ifndef RACETAPE_SUMMARY_BLOCK_SUMMARY_H
+#define RACETAPE_SUMMARY_BLOCK_SUMMARY_H
+
+#include "analyzer/decode/streams.h"
+#include "analyzer/summary/event_digests.h"
+#include "analyzer/summary/summary.h"
+
+enum {
+    KNOWN_PASSAGES = 1 << 12,
+};
+
+/* A load whose value a compare-and-swap expects, by their sites. */
+struct feed {
+    uint32_t load, swap;
+};
+
+/* Lists of ranges, beside the parts of the footprint. */
+enum {
+    LIST_POLLED = FOOTPRINT_PARTS,
+    LIST_PUBLISHED,
+    LIST_HEAP,
+    LIST_COUNT,
+};
+
+struct block_summary {
+    struct range shared;
+    uint64_t warp_events;
+    uint32_t gaps;
+    enum sync sync;
+    bool has_fences, has_cluster_barriers;
+    struct block_digests digests;
+
+    /* Its lists and feeds lie in those that its summarizer keeps for the batch. */
+    unsigned worker;
+    uint32_t range_counts[LIST_COUNT], feed_count;
+    size_t first_range, first_feed;
+};
+
+/* All that the events of a passage add to a summary. */
+struct known_passage {
+    struct digest digest;
+    uint64_t warp_events;
+    uint32_t gaps;
+    enum sync sync;
+};
+
+/* A worker keeps one for all its blocks, so that a block needs no memory of its own. */
+struct summarizer {
+    bool reuses; /* As in struct pass_context. */
+    struct block_summary block;
+    struct ranges lists[LIST_COUNT];
+    VECTOR(struct range) batch_ranges;
+    VECTOR(struct feed) batch_feeds;
+    struct event_digester digester;
+    struct digester passage_digester;
+    struct known_passage passages[KNOWN_PASSAGES];
+    struct streams streams;
+};
+
+struct block_summary summarize_block(struct summarizer *summarizer, unsigned worker,
+                                     const struct block *block);
+void summarizer_release(struct summarizer *summarizer);
+
+#endif

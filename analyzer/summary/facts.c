@@ -1,0 +1,100 @@
+#include "analyzer/summary/facts.h"
+
+#include "analyzer/cache/cache.h"
+#include "support/message.h"
+
+/* A field that a detector reads and no key covers would let one launch's verdict hide another's
+ * race. What a summary holds follows from its digest of events and the launch's shape. */
+static_assert(sizeof(struct launch_facts) == 96, "a new fact must enter the keys below");
+
+static void add_words(struct digester *digester, const uint64_t *words, size_t count) {
+    memcpy(digester_extend(digester, count), words, count * sizeof *words);
+}
+
+static void add_ranges(struct digester *digester, const struct ranges *ranges) {
+    *digester_extend(digester, 1) = ranges->list.count;
+    FOR_EACH (range, ranges->list)
+        add_words(digester, (const uint64_t[]){range->start, range->end}, 2);
+}
+
+static struct digest launch_key(const struct launch_facts *facts) {
+    const struct launch *launch = facts->launch;
+    const struct summary *summary = facts->summary;
+    const uint64_t words[] = {
+        summary->events.low,
+        summary->events.high,
+        launch->kernel->id,
+        facts->table->cas_loops.low,
+        launch->threads,
+        facts->gaps,
+        launch->record.block_step,
+        launch->record.only_space,
+        summary->shared.start,
+        summary->shared.end,
+        /* The caller decides how severe an unwritten read is. */
+        facts->memory.unwritten.list.count ? frame_in_process(launch->process, launch->frame) : 0,
+    };
+    struct digester digester;
+    digester.count = 0;
+    add_words(&digester, words, COUNT_OF(words));
+    add_words(&digester, launch->record.grid, 3);
+    add_words(&digester, launch->record.cluster, 3);
+    add_ranges(&digester, &facts->memory.unwritten);
+    add_ranges(&digester, &facts->memory.unallocated);
+    return digester_end(&digester);
+}
+
+struct digest key_of_packets(const struct launch *launch, struct digest packets) {
+    return launch_key(&(struct launch_facts){launch, &(struct summary){.events = packets},
+                                             &(struct site_table){.group_count = 0},
+                                             .gaps = launch->static_gaps});
+}
+
+bool find_block_key(const struct launch_facts *facts, uint32_t block, struct digest *key) {
+    const struct summary *summary = facts->summary;
+    const struct summary *owner = summary->signature_owner ? summary->signature_owner : summary;
+    if (!has_each_block_once(facts->launch, summary) || block >= owner->signatures.count)
+        return false;
+    struct digest signature = owner->signatures.items[block];
+    const uint64_t words[] = {
+        signature.low,          signature.high,        facts->launch->kernel->id,
+        facts->launch->threads, summary->shared.start, summary->shared.end};
+    *key = digest_of(words, sizeof words);
+    return signature.low != 0;
+}
+
+struct digest launch_entry_key(const char *kind, const struct launch_facts *facts,
+                               const struct digest *extras, size_t count) {
+    assert(count <= MAX_KEY_EXTRAS);
+    struct digest inputs[2 + MAX_KEY_EXTRAS] = {facts->launch->trace_digest, facts->key};
+    for (size_t i = 0; i < count; i++)
+        inputs[2 + i] = extras[i];
+    return entry_key(kind, inputs, 2 + count);
+}
+
+static bool are_reads_safe(const struct footprint *footprint, const struct memory_state *memory) {
+    FOR_EACH (range, footprint->parts[FOOTPRINT_READS].list)
+        if (footprint_may_conflict(footprint, FOOTPRINT_READS, *range) ||
+            ranges_touch(&memory->unwritten, *range) || ranges_touch(&memory->unallocated, *range))
+            return false;
+    return true;
+}
+
+struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
+                             uint32_t timeline_gaps, struct memory_state memory) {
+    const struct summary *summary = summary_of(summaries, launch);
+    struct launch_facts facts = {launch,
+                                 summary,
+                                 &summaries->tables[launch->kernel->index],
+                                 memory,
+                                 summary->gaps | timeline_gaps,
+                                 are_reads_safe(&summary->footprint, &memory)};
+    facts.key = launch_key(&facts);
+    return facts;
+}
+
+void facts_release(struct launch_facts *facts) {
+    RELEASE(facts->memory.unwritten.list);
+    RELEASE(facts->memory.unallocated.list);
+    *facts = (struct launch_facts){facts->launch};
+}

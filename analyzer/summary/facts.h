@@ -1,0 +1,56 @@
+/* The facts of a launch are all that the detectors may know of it beside its events. So launches
+ * with equal facts and events have the same findings, and likewise blocks. The two keys here say
+ * when that is so, and all reuse of a result goes by them. */
+#ifndef RACETAPE_SUMMARY_FACTS_H
+#define RACETAPE_SUMMARY_FACTS_H
+
+#include "analyzer/summary/summary.h"
+
+/* Of a launch's footprint, at its start. Both leave out whatever is in doubt. */
+struct memory_state {
+    struct ranges unwritten;   /* What holds no value yet. */
+    struct ranges unallocated; /* What lies outside all allocations. */
+};
+
+struct launch_facts {
+    const struct launch *launch;
+    const struct summary *summary;
+    const struct site_table *table;
+    struct memory_state memory;
+    uint32_t gaps; /* The summary's and the timeline's. */
+
+    /* These follow from the others. */
+    bool has_safe_reads; /* All global memory that it reads is allocated, written and unchanged. */
+    struct digest key;
+};
+
+/* Takes the memory state. */
+struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
+                             uint32_t timeline_gaps, struct memory_state memory);
+void facts_release(struct launch_facts *facts);
+
+/* Before a launch is summarized: equal for launches with the same summary, given the digest of
+ * their packets. */
+struct digest key_of_packets(const struct launch *launch, struct digest packets);
+
+/* Equal for blocks of a process that synchronise and use shared memory alike. False if unknown. */
+bool find_block_key(const struct launch_facts *facts, uint32_t block, struct digest *key);
+
+enum {
+    MAX_KEY_EXTRAS = 3,
+};
+
+/* For a cache entry with a result of this launch, which may also depend on `extras`. */
+struct digest launch_entry_key(const char *kind, const struct launch_facts *facts,
+                               const struct digest *extras, size_t count);
+
+/* A unit is what is replayed together: a block, or under SYNC_CLOCKS a cluster. */
+static inline uint32_t blocks_per_unit(const struct launch_facts *facts) {
+    return facts->summary->sync == SYNC_CLOCKS ? facts->launch->cluster_blocks : 1;
+}
+
+static inline uint32_t first_block_of_unit(const struct launch_facts *facts, uint32_t block) {
+    return blocks_per_unit(facts) > 1 ? first_block_of_cluster(facts->launch, block) : block;
+}
+
+#endif

@@ -1,0 +1,327 @@
+#include "analyzer/summary/summarize.h"
+
+#include "analyzer/base/bundles.h"
+#include "analyzer/cache/codecs.h"
+#include "analyzer/model/limits.h"
+#include "analyzer/reader/blocks.h"
+#include "analyzer/summary/block_summary.h"
+#include "analyzer/summary/repeats.h"
+
+#include <inttypes.h>
+
+/* Blocks end roughly in order. One that is far ahead gets no signature, so that memory stays in
+ * proportion to the trace. */
+enum {
+    MAX_BLOCKS_AHEAD = 1 << 14,
+};
+
+struct summary_task {
+    struct launch_task task;
+    struct summary *summary;
+    struct site_table *table;
+    struct launch_history *history;
+    bool shares_signatures;
+    struct bundle bundles[LIST_COUNT];
+};
+
+struct summary_pass {
+    struct pass_context *context;
+    bool caches_all;
+    struct summaries summaries;
+    struct repeats repeats;
+    VECTOR(struct summary_task) tasks;
+    struct summarizer *workers;
+    struct bundles closed_bundles;
+    struct digest_table ended_events; /* Of the launches that have ended. */
+};
+
+static struct ranges *list_of(struct summary *summary, size_t list) {
+    if (list < FOOTPRINT_PARTS)
+        return &summary->footprint.parts[list];
+    if (list == LIST_HEAP)
+        return &summary->heap;
+    return list == LIST_POLLED ? &summary->polled : &summary->published;
+}
+
+/* Any launch may be the one that shows which load feeds a compare-and-swap. The first counts. */
+static void add_feed(struct site_table *table, size_t load, uint32_t cas) {
+    if (!table->classes.items[load].cas)
+        table->classes.items[load].cas = cas;
+}
+
+static void serialize_feeds(struct cache_entry *entry, struct site_table *table) {
+    size_t count = table->classes.count;
+    for (size_t load = 0;; load++) {
+        while (load < count && !table->classes.items[load].cas)
+            load++;
+        if (!serialize_more(entry, load < count))
+            return;
+        uint64_t cas =
+            serialize_bounded(entry, load < count ? table->classes.items[load].cas : 0, count + 1);
+        load = serialize_bounded(entry, load, count);
+        add_feed(table, load, (uint32_t)cas);
+    }
+}
+
+static void serialize_summary(struct cache_entry *entry, void *subject) {
+    struct summary_task *task = subject;
+    struct summary *summary = task->summary;
+    summary->gaps = (uint32_t)serialize_word(entry, summary->gaps);
+    summary->blocks = (uint32_t)serialize_word(entry, summary->blocks);
+    summary->warp_events = serialize_word(entry, summary->warp_events);
+    summary->sync = (enum sync)serialize_bounded(entry, summary->sync, SYNC_CLOCKS + 1);
+    summary->has_fences = serialize_word(entry, summary->has_fences);
+    summary->has_cluster_barriers = serialize_word(entry, summary->has_cluster_barriers);
+    task->history->is_near_damage |= serialize_word(entry, task->history->is_near_damage);
+    summary->has_block_twice = serialize_word(entry, summary->has_block_twice);
+    serialize_bytes(entry, &summary->shared, sizeof summary->shared);
+    serialize_bytes(entry, &summary->events, sizeof summary->events);
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        serialize_ranges(entry, list_of(summary, list));
+    if (task->task.launch->kernel->has_compare_and_swap)
+        serialize_feeds(entry, task->table);
+    task->shares_signatures = serialize_word(entry, task->shares_signatures);
+    FOR_EACH_SERIALIZED (entry, signature, summary->signatures)
+        serialize_bytes(entry, signature, sizeof *signature);
+}
+
+static struct digest key_of_summary(const struct launch *launch) {
+    return entry_key("survey", &launch->trace_digest, 1);
+}
+
+static void examine(void *state, unsigned worker, const struct block *block, void *result) {
+    struct summarizer *summarizer = &((struct summary_pass *)state)->workers[worker];
+    *(struct block_summary *)result = summarize_block(summarizer, worker, block);
+}
+
+static void collect_lists(struct summary_pass *pass, struct summary_task *task,
+                          const struct block_summary *block) {
+    const struct summarizer *worker = &pass->workers[block->worker];
+    for (size_t list = 0, next = block->first_range; list < LIST_COUNT; list++) {
+        if (!block->range_counts[list])
+            continue;
+        task->bundles[list].cover = list_of(task->summary, list);
+        bundle_add(&pass->closed_bundles, &task->bundles[list], &worker->batch_ranges.items[next],
+                   block->range_counts[list]);
+        next += block->range_counts[list];
+    }
+    for (uint32_t i = 0; i < block->feed_count; i++) {
+        struct feed feed = worker->batch_feeds.items[block->first_feed + i];
+        add_feed(task->table, feed.load, feed.swap + 1);
+    }
+}
+
+static void collect_signature(struct summary_task *task, uint32_t block, struct digest signature) {
+    struct summary *summary = task->summary;
+    if (task->shares_signatures || block > 2 * (uint64_t)summary->blocks + MAX_BLOCKS_AHEAD)
+        return;
+    while (summary->signatures.count <= block)
+        PUSH(summary->signatures) = (struct digest){0};
+    summary->has_block_twice |= summary->signatures.items[block].low != 0;
+    summary->signatures.items[block] = signature;
+}
+
+static void close_bundles(struct summary_pass *pass, struct summary_task *task) {
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        bundle_close(&pass->closed_bundles, &task->bundles[list]);
+}
+
+static bool collect(void *state, const struct block *block, void *result) {
+    struct summary_pass *pass = state;
+    const struct block_summary *found = result;
+    struct summary_task *task = (struct summary_task *)block->task;
+    struct summary *summary = task->summary;
+    summary->gaps |= found->gaps;
+    summary->warp_events += found->warp_events;
+    task->task.is_too_large |=
+        (found->gaps & GAP_TOO_LARGE) || summary->warp_events > limits.warp_events;
+    raise_sync(&summary->sync, found->sync);
+    summary->has_fences |= found->has_fences;
+    summary->has_cluster_barriers |= found->has_cluster_barriers;
+    if (found->shared.end)
+        summary->shared = found->shared;
+    collect_lists(pass, task, found);
+    summary->events = digest_sum(summary->events, found->digests.whole);
+    collect_signature(task, block->index, found->digests.inner);
+    if (++summary->blocks != block->launch->recorded_blocks)
+        return false;
+    close_bundles(pass, task);
+    size_t index = block->launch->index;
+    task->shares_signatures =
+        first_with_digest(&pass->ended_events, summary->events, index) != index;
+    if (task->shares_signatures)
+        RELEASE(summary->signatures);
+    return true;
+}
+
+static void store_summary(const struct summary_pass *pass, struct summary_task *task) {
+    const struct launch *launch = task->task.launch;
+    struct summary *summary = task->summary;
+    summary->gaps |= task->task.is_too_large ? GAP_TOO_LARGE : 0;
+    if (pass->caches_all ||
+        (summary->blocks == launch->recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
+        cache_store(pass->context->cache, key_of_summary(launch), serialize_summary, task);
+}
+
+static void finish(void *state, const struct launch_tasks *complete) {
+    struct summary_pass *pass = state;
+    bundles_deliver(&pass->closed_bundles, pass->context->threads);
+    FOR_EACH (task, complete->list)
+        store_summary(pass, (struct summary_task *)*task);
+    for (unsigned worker = 0; worker < pass->context->threads; worker++)
+        pass->workers[worker].batch_ranges.count = pass->workers[worker].batch_feeds.count = 0;
+}
+
+static void note_damage(void *state, const struct rt_chunk *chunk) {
+    struct summary_pass *pass = state;
+    note_damaged_chunk(&pass->repeats, pass->summaries.process, chunk);
+}
+
+/* Gives the launch a summary: its original's, one from the cache, or an empty one with a task. */
+static void begin_launch(struct summary_pass *pass, const struct launch *launch) {
+    struct summaries *summaries = &pass->summaries;
+    uint32_t original = pass->repeats.originals[launch->index];
+    assert(original <= launch->index);
+    bool is_repeat = summaries->is_repeat[launch->index] = original != launch->index;
+    struct summary *summary = summaries->launches[launch->index] =
+        is_repeat ? summaries->launches[original] : zeroed(1, sizeof *summary);
+    summary->references++;
+    if (is_repeat)
+        return;
+    summary->gaps = launch->static_gaps;
+    struct summary_task task = {{launch, .is_too_large = launch->static_gaps & GAP_TOO_LARGE},
+                                summary,
+                                &summaries->tables[launch->kernel->index],
+                                &pass->repeats.history[launch->index]};
+    if (load_result(pass->context, key_of_summary(launch), serialize_summary, &task))
+        task.history->was_read = true;
+    else
+        PUSH(pass->tasks) = task;
+}
+
+static bool was_read_whole(const struct summary_pass *pass, uint64_t id) {
+    const struct launch *launch = find_launch(pass->summaries.process, id);
+    return launch && pass->repeats.history[launch->index].was_read &&
+           !pass->repeats.history[launch->index].is_near_damage;
+}
+
+/* A chunk holds packets of its first and its last launch, so neither was whole without it. */
+static bool *find_unverified_chunks(const struct summary_pass *pass) {
+    const struct rt_part *part = pass->summaries.process->part;
+    bool *unverified = zeroed(part->chunk_count, sizeof *unverified);
+    for (size_t i = 0; i < part->chunk_count; i++)
+        unverified[i] = !pass->repeats.sound_chunks[i] &&
+                        !(was_read_whole(pass, part->chunks[i].first_launch) &&
+                          was_read_whole(pass, part->chunks[i].last_launch));
+    return unverified;
+}
+
+static void read_launches(struct summary_pass *pass) {
+    unsigned threads = pass->context->threads;
+    pass->workers = zeroed(threads, sizeof *pass->workers);
+    for (unsigned worker = 0; worker < threads; worker++)
+        pass->workers[worker].reuses = pass->context->reuses;
+    struct launch_tasks tasks = {0};
+    FOR_EACH (task, pass->tasks)
+        PUSH(tasks.list) = &task->task;
+    bool *unverified = find_unverified_chunks(pass);
+    read_blocks(pass->context, pass->summaries.process, &tasks,
+                &(struct block_pass){pass, "reading", sizeof(struct block_summary), examine,
+                                     collect, finish, .extra_chunks = unverified,
+                                     .note_damage = note_damage});
+    discard(unverified);
+    tasks.list.count = 0;
+    FOR_EACH (task, pass->tasks) {
+        close_bundles(pass, task);
+        if (task->summary->blocks != task->task.launch->recorded_blocks ||
+            task->history->is_near_damage || task->task.is_too_large)
+            PUSH(tasks.list) = &task->task;
+    }
+    finish(pass, &tasks);
+    RELEASE(tasks.list);
+    for (unsigned worker = 0; worker < threads; worker++)
+        summarizer_release(&pass->workers[worker]);
+    discard(pass->workers);
+}
+
+/* Draws the conclusions that need all of the launch's blocks. */
+static void complete_summary(const struct launch *launch, struct summary *summary) {
+    /* How far such a summary got depends on the number of threads. */
+    if (summary->gaps & GAP_TOO_LARGE) {
+        summary_clear(summary);
+        summary->gaps = launch->kernel->gaps | GAP_TOO_LARGE;
+    } else if (summary->blocks != launch->recorded_blocks && !has_failed(launch, summary)) {
+        summary->gaps |= GAP_INCOMPLETE;
+    }
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        ranges_settle(list_of(summary, list));
+    if (summary->sync == SYNC_FLAGS && launch->cluster_blocks > 1)
+        summary->sync = SYNC_CLOCKS;
+    /* A load may have lost the compare-and-swap that it belongs to. */
+    if ((summary->gaps & GAP_INCOMPLETE) &&
+        (summary->sync >= SYNC_FLAGS || launch->kernel->has_compare_and_swap))
+        summary->gaps |= GAP_BROKEN_ORDER;
+}
+
+static void complete_summaries(struct summaries *summaries, struct problems *problems) {
+    const struct process *process = summaries->process;
+    uint64_t incomplete = 0;
+    FOR_EACH (launch, process->launches) {
+        struct summary *summary = summaries->launches[launch->index];
+        if (!summaries->is_repeat[launch->index]) {
+            complete_summary(launch, summary);
+            ranges_add_all(&summaries->heap, &summary->heap);
+        }
+        incomplete += (summary->gaps & GAP_INCOMPLETE) && !is_cut_by_limit(launch, summary->gaps);
+    }
+    ranges_settle(&summaries->heap);
+    if (incomplete)
+        add_problem(problems,
+                    format_text("%s: events are missing from %" PRIu64
+                                " of %zu launches, which were lost or did not end",
+                                process->part->name, incomplete, process->launches.count));
+}
+
+/* Only now, since the owner may have ended later or come from the cache. */
+static void find_signature_owners(const struct summaries *summaries) {
+    struct digest_table owners = {0};
+    FOR_EACH (launch, summaries->process->launches) {
+        const struct summary *summary = summaries->launches[launch->index];
+        if (summary->signatures.count && has_each_block_once(launch, summary))
+            first_with_digest(&owners, summary->events, launch->index);
+    }
+    FOR_EACH (launch, summaries->process->launches) {
+        struct summary *summary = summaries->launches[launch->index];
+        size_t owner = digest_table_get(&owners, summary->events);
+        if (owner && !summary->signatures.count && !summary->signature_owner) {
+            summary->signature_owner = summaries->launches[owner - 1];
+            summary->signature_owner->references++;
+        }
+    }
+    digest_table_release(&owners);
+}
+
+struct summaries summarize_launches(struct pass_context *context, const struct process *process,
+                                    bool caches_all) {
+    size_t count = process->launches.count;
+    struct summary_pass pass = {context,
+                                caches_all,
+                                {process, zeroed(count, sizeof(struct summary *)),
+                                 zeroed(count, sizeof(bool)),
+                                 zeroed(process->kernels.count, sizeof(struct site_table))},
+                                find_repeats(context, process)};
+    FOR_EACH (kernel, process->kernels)
+        FOR_EACH (site, (*kernel)->sites)
+            site_table_add(&pass.summaries.tables[(*kernel)->index], *site, 0);
+    FOR_EACH (launch, process->launches)
+        begin_launch(&pass, launch);
+    read_launches(&pass);
+    RELEASE(pass.tasks);
+    repeats_release(&pass.repeats);
+    digest_table_release(&pass.ended_events);
+    complete_summaries(&pass.summaries, context->problems);
+    find_signature_owners(&pass.summaries);
+    for (size_t i = 0; i < process->kernels.count; i++)
+        group_sites(&pass.summaries.tables[i]);
+    return pass.summaries;
+}

@@ -1,0 +1,84 @@
+/* The summary of a launch: what one look at all of its events shows, before any check. */
+#ifndef RACETAPE_SUMMARY_SUMMARY_H
+#define RACETAPE_SUMMARY_SUMMARY_H
+
+#include "analyzer/model/footprint.h"
+#include "analyzer/model/results.h"
+#include "analyzer/model/rules.h"
+
+#include <assert.h>
+
+/* What a launch synchronises with. Each may include those before it. */
+enum sync {
+    SYNC_BARRIERS,
+    SYNC_FLAGS,
+    SYNC_CLOCKS, /* What only vector clocks can follow: arrivals, clusters, mbarriers, wgmma. */
+};
+
+static inline void raise_sync(enum sync *most, enum sync sync) {
+    *most = sync > *most ? sync : *most;
+}
+
+/* Launches with the same packets share one. */
+struct summary {
+    uint32_t references;
+    uint32_t gaps;   /* With the launch's static ones. */
+    uint32_t blocks; /* That the trace has packets of. */
+    uint64_t warp_events;
+    enum sync sync;
+    bool has_fences, has_cluster_barriers;
+    struct footprint footprint;
+    struct ranges polled;    /* Where it may be waiting for a flag. */
+    struct ranges published; /* Where it sets values that an atomic may meet without a race. */
+    struct ranges heap;      /* What it took with malloc. */
+    struct range shared;     /* What a block owns; empty if that is not known. */
+    struct digest events;
+
+    /* A block's signature is a digest of its synchronisation and its accesses to shared memory; it
+     * is zero if unknown. Of summaries with the same events, one keeps the signatures for all. */
+    VECTOR(struct digest) signatures;
+    struct summary *signature_owner;
+    bool has_block_twice; /* Only in a damaged trace. */
+};
+
+/* Of a process. */
+struct summaries {
+    const struct process *process;
+    struct summary **launches; /* By the launch's index; NULL once it is dropped. */
+    bool *is_repeat;           /* Likewise: whether it shares an earlier launch's summary. */
+    struct site_table *tables; /* By the kernel's index. */
+    struct ranges heap;        /* What any launch took with malloc. */
+};
+
+static inline const struct summary *summary_of(const struct summaries *summaries,
+                                               const struct launch *launch) {
+    assert(launch->process == summaries->process && summaries->launches[launch->index]);
+    return summaries->launches[launch->index];
+}
+
+static inline bool has_failed(const struct launch *launch, const struct summary *summary) {
+    return launch->seems_failed && !summary->blocks;
+}
+
+/* Then it may have set or awaited a flag, and written anything, without a trace. */
+static inline bool is_partly_seen(const struct launch *launch, const struct summary *summary) {
+    return launch->recorded_blocks < launch->blocks ||
+           !is_space_recorded(launch, RT_SPACE_GLOBAL) || (summary->gaps & GAP_INCOMPLETE);
+}
+
+static inline bool has_each_block_once(const struct launch *launch, const struct summary *summary) {
+    return summary->blocks == launch->recorded_blocks && !summary->has_block_twice;
+}
+
+/* As far as the summary tells. */
+struct launch_result result_of_summary(const struct summaries *summaries,
+                                       const struct launch *launch);
+
+/* Releases all that it holds, and zeroes all but its count of references. */
+void summary_clear(struct summary *summary);
+
+/* The summary goes with the last launch that shares it. */
+void summaries_drop(struct summaries *summaries, const struct launch *launch);
+void summaries_release(struct summaries *summaries);
+
+#endif
