@@ -3,6 +3,7 @@
 #include "format/record_codec.h"
 #include "racetape/reader.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -67,6 +68,7 @@ static void append_in_turn(struct chunk_queue *queue, ZSTD_CCtx *zstd,
         error = append(queue, zstd, &chunk->header, sealed, size);
     pthread_mutex_lock(&queue->lock);
     queue->error = error;
+    assert(queue->spare_count < sizeof queue->spares / sizeof *queue->spares);
     queue->spares[queue->spare_count++] = queue->chunks[queue->written++ % queue->depth].content;
     pthread_cond_broadcast(&queue->has_written);
     pthread_mutex_unlock(&queue->lock);
@@ -132,6 +134,7 @@ int rt_queue_open(const char *trace, const char *part, unsigned threads, struct 
 
 int rt_queue_submit(struct chunk_queue *queue, struct open_chunk *chunk) {
     pthread_mutex_lock(&queue->lock);
+    assert(!queue->closing && queue->written <= queue->taken && queue->taken <= queue->submitted);
     while (queue->submitted - queue->written == queue->depth)
         pthread_cond_wait(&queue->has_written, &queue->lock);
     chunk->header.sequence = queue->submitted;

@@ -2,8 +2,8 @@
 #ifndef RACETAPE_FORMAT_CHUNK_QUEUE_H
 #define RACETAPE_FORMAT_CHUNK_QUEUE_H
 
+#include "format/container.h"
 #include "format/quota.h"
-#include "format/sealing.h"
 
 struct chunk_queue;
 

@@ -1,9 +1,12 @@
-/* The headers of segments and chunks, as racetape-trace(5) specifies them. */
+/* The layout of a trace's files, as racetape-trace(5) specifies it. A file, called a segment, is a
+ * header and then chunks. A chunk is a header and one zstd frame of records or packets. Every
+ * header and every frame has its own checksum, so a reader can skip damage. */
 #ifndef RACETAPE_FORMAT_CONTAINER_H
 #define RACETAPE_FORMAT_CONTAINER_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <zstd.h>
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "traces are read and written in place, which needs a little-endian processor"
@@ -16,7 +19,8 @@ enum {
     PLAIN_VERSION = 1, /* Only a base needs a newer reader. */
     BASE_VERSION = 2,
     FORMAT_VERSION = 2,
-    MAX_CHUNK_BYTES = 64 << 20,
+    MAX_CHUNK_BYTES = 64 << 20, /* That a reader accepts. */
+    CHUNK_BYTES = 2 << 20,      /* That a writer makes at most. */
 };
 
 struct segment_header {
@@ -26,7 +30,8 @@ struct segment_header {
     uint64_t header_checksum;
 };
 
-/* A base stands for itself and all segments before it. Its chunks are numbered from 0. */
+/* A base is a checkpoint: it replaces all segments up to its own number. Its chunks are numbered
+ * from 0. */
 struct base_header {
     struct segment_header segment;
     uint64_t chunks;
@@ -52,5 +57,17 @@ struct segment_header rt_make_segment_header(uint32_t version, uint32_t number);
 
 /* False if the file is no base. */
 bool rt_read_base_header(int file, struct base_header *header);
+
+#define SEALED_BYTES (sizeof(struct chunk_header) + ZSTD_compressBound(CHUNK_BYTES))
+
+/* The header's kind, size and launches describe `content`, which has room for CHUNK_BYTES. */
+struct open_chunk {
+    struct chunk_header header;
+    uint8_t *content;
+};
+
+/* Fills `out`, which has SEALED_BYTES, with header and frame. Returns their size, or 0 if `zstd` or
+ * `out` is NULL or memory runs out. */
+size_t rt_seal_chunk(ZSTD_CCtx *zstd, const struct open_chunk *chunk, uint8_t *out);
 
 #endif

@@ -1,7 +1,145 @@
 #include "format/cutoff.h"
 
-#include <stdlib.h>
+#include "format/record_codec.h"
+
 #include <string.h>
+
+enum {
+    PENDING_WAITS = 0, /* No kind of record has this place among the live ones. */
+};
+
+/* One record, or all edges of a graph. */
+struct live_state {
+    uint64_t order; /* In which the base has them. */
+    uint64_t name;
+    uint64_t context; /* Of a wait. */
+    struct encoded_records records;
+};
+
+static bool append(struct encoded_records *records, const struct rt_record *record) {
+    size_t size = records->bytes.count + rt_encoded_record_size(record);
+    if (!TRY_RESERVE(records->bytes, size))
+        return false;
+    rt_encode_record(record, records->bytes.items + records->bytes.count);
+    records->bytes.count = size;
+    return true;
+}
+
+static struct rt_cursor cursor_of(const struct encoded_records *records) {
+    const uint8_t *bytes = records->bytes.items;
+    return (struct rt_cursor){bytes, bytes ? bytes + records->bytes.count : NULL};
+}
+
+static void free_state(struct live_state *state) {
+    if (state)
+        RELEASE(state->records.bytes);
+    discard(state);
+}
+
+static void remove_state(struct map *live, uint64_t name) {
+    free_state(map_get_item(live, name));
+    map_remove(live, name);
+}
+
+static bool set_state(struct cutoff *cutoff, struct map *live, uint64_t name, uint64_t context,
+                      const struct rt_record *record) {
+    remove_state(live, name);
+    struct live_state *state = try_zeroed(1, sizeof *state);
+    if (!state || !map_try_put_item(live, name, state)) {
+        discard(state);
+        return false;
+    }
+    *state = (struct live_state){cutoff->live_added++, name, context};
+    return append(&state->records, record);
+}
+
+static bool keep_latest(struct cutoff *cutoff, uint64_t name, const struct rt_record *record) {
+    return set_state(cutoff, &cutoff->live[record->kind], name, 0, record);
+}
+
+/* What ordered it before the work of other streams is dropped, so it must leave its stream. */
+static bool keep_allocation(struct cutoff *cutoff, struct rt_record record) {
+    record.allocation.stream = 0;
+    return keep_latest(cutoff, record.allocation.address, &record);
+}
+
+static bool keep_edge(struct cutoff *cutoff, const struct rt_record *record) {
+    struct live_state *graph = map_get_item(&cutoff->live[record->kind], record->graph_edge.graph);
+    return graph && record->graph_edge.to ? append(&graph->records, record)
+                                          : keep_latest(cutoff, record->graph_edge.graph, record);
+}
+
+/* A stream may wait for something that later work does, which then precedes the stream's work. */
+static bool keep_wait(struct cutoff *cutoff, uint64_t context, uint64_t stream) {
+    struct rt_record wait = {RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WAIT, context, stream}};
+    struct map *waits = &cutoff->live[PENDING_WAITS];
+    return !context || map_get_item(waits, stream) ||
+           set_state(cutoff, waits, stream, context, &wait);
+}
+
+static void end_waits(struct cutoff *cutoff, struct rt_sync sync) {
+    struct map *waits = &cutoff->live[PENDING_WAITS];
+    if (sync.stream) {
+        remove_state(waits, sync.stream);
+        return;
+    }
+    size_t cursor = 0;
+    for (const struct live_state *wait; waits->count && (wait = map_next_item(waits, &cursor));) {
+        if (wait->context == sync.context) {
+            remove_state(waits, wait->name);
+            cursor = 0; /* The map has changed. */
+        }
+    }
+}
+
+/* Events matter only where they may pass such a wait on. */
+static bool update_by_event(struct cutoff *cutoff, const struct rt_record *record) {
+    const struct rt_event_use *use = &record->event_use;
+    struct map *events = &cutoff->live[RT_RECORD_EVENT_RECORD];
+    if (!cutoff->live[PENDING_WAITS].count) {
+        remove_state(events, use->event);
+        return true;
+    }
+    if (record->kind == RT_RECORD_EVENT_RECORD)
+        return keep_latest(cutoff, use->event, record);
+    return !map_get_item(events, use->event) || keep_wait(cutoff, use->context, use->stream);
+}
+
+static bool update_by_unseen(struct cutoff *cutoff, const struct rt_record *record) {
+    if (record->unseen.kind == RT_UNSEEN_WAIT)
+        return keep_wait(cutoff, record->unseen.context, record->unseen.stream);
+    return record->unseen.kind != RT_UNSEEN_WRITER || keep_latest(cutoff, 0, record);
+}
+
+/* Applies a dropped record to the live state. */
+static bool update_state(struct cutoff *cutoff, const struct rt_record *record) {
+    switch (record->kind) {
+    case RT_RECORD_ALLOCATION:
+        return keep_allocation(cutoff, *record);
+    case RT_RECORD_VARIABLE:
+        return keep_latest(cutoff, record->variable.address, record);
+    case RT_RECORD_FREE:
+        remove_state(&cutoff->live[RT_RECORD_ALLOCATION], record->free.address);
+        remove_state(&cutoff->live[RT_RECORD_VARIABLE], record->free.address);
+        return true;
+    case RT_RECORD_STREAM:
+        return keep_latest(cutoff, record->stream.id, record);
+    case RT_RECORD_GRAPH_EDGE:
+        return keep_edge(cutoff, record);
+    case RT_RECORD_API_ERROR: /* A hazard in itself, of which one for each place is enough. */
+        return keep_latest(cutoff, record->api_error.stack << 32 | record->api_error.code, record);
+    case RT_RECORD_UNSEEN:
+        return update_by_unseen(cutoff, record);
+    case RT_RECORD_EVENT_RECORD:
+    case RT_RECORD_EVENT_WAIT:
+        return update_by_event(cutoff, record);
+    case RT_RECORD_SYNC:
+        end_waits(cutoff, record->sync);
+        return true;
+    default:
+        return true;
+    }
+}
 
 static bool describes_process(const struct rt_record *record) {
     return record->kind == RT_RECORD_PROCESS || record->kind == RT_RECORD_FAILURE ||
@@ -28,12 +166,7 @@ static void pass_launch(struct cutoff *cutoff, uint64_t launch) {
 static bool drop(struct cutoff *cutoff, const struct rt_record *record) {
     if (record->kind == RT_RECORD_LAUNCH)
         pass_launch(cutoff, record->launch.id);
-    return cutoff->is_final || rt_survivors_follow(&cutoff->survivors, record);
-}
-
-static struct rt_cursor cursor_of(const struct encoded *encoded) {
-    return (struct rt_cursor){encoded->bytes,
-                              encoded->size ? encoded->bytes + encoded->size : encoded->bytes};
+    return cutoff->is_final || update_state(cutoff, record);
 }
 
 static bool halve_tail(struct cutoff *cutoff) {
@@ -43,13 +176,9 @@ static bool halve_tail(struct cutoff *cutoff) {
            rt_next_record(&cursor, &record) == RT_OK)
         if (!drop(cutoff, &record))
             return false;
-    cutoff->tail.size = (size_t)(cursor.end - cursor.next);
-    memmove(cutoff->tail.bytes, cursor.next, cutoff->tail.size);
+    cutoff->tail.bytes.count = (size_t)(cursor.end - cursor.next);
+    memmove(cutoff->tail.bytes.items, cursor.next, cutoff->tail.bytes.count);
     return true;
-}
-
-void rt_cutoff_begin(struct cutoff *cutoff) {
-    rt_survivors_init(&cutoff->survivors);
 }
 
 bool rt_cutoff_add(struct cutoff *cutoff, const struct rt_record *record) {
@@ -62,14 +191,14 @@ bool rt_cutoff_add(struct cutoff *cutoff, const struct rt_record *record) {
         cutoff->has_stopped |= record->limit.kind == RT_LIMIT_STOPPED;
         return true;
     }
-    if (cutoff->is_final || (!cutoff->tail.size && !awaits_packets(cutoff, record)))
+    if (cutoff->is_final || (!cutoff->tail.bytes.count && !awaits_packets(cutoff, record)))
         return drop(cutoff, record);
-    return rt_encoded_add(&cutoff->tail, record) &&
-           (cutoff->tail.size <= cutoff->tail_bytes || halve_tail(cutoff));
+    return append(&cutoff->tail, record) &&
+           (cutoff->tail.bytes.count <= cutoff->tail_bytes || halve_tail(cutoff));
 }
 
-static void keep_all(const struct cutoff *cutoff, const struct encoded *encoded) {
-    struct rt_cursor cursor = cursor_of(encoded);
+static void keep_all(const struct cutoff *cutoff, const struct encoded_records *records) {
+    struct rt_cursor cursor = cursor_of(records);
     for (struct rt_record record; rt_next_record(&cursor, &record) == RT_OK;)
         cutoff->keep(cutoff->context, &record);
 }
@@ -78,14 +207,40 @@ static void keep_limit(const struct cutoff *cutoff, struct rt_limit limit) {
     cutoff->keep(cutoff->context, &(struct rt_record){RT_RECORD_LIMIT, .limit = limit});
 }
 
-void rt_cutoff_end(struct cutoff *cutoff) {
-    const struct survivor *survivor = TAILQ_FIRST(&cutoff->survivors.in_order);
-    for (; survivor; survivor = TAILQ_NEXT(survivor, link))
-        keep_all(cutoff, &survivor->records);
+static int compare_orders(const void *left, const void *right) {
+    return COMPARE((*(struct live_state *const *)left)->order,
+                   (*(struct live_state *const *)right)->order);
+}
+
+/* Empties the maps, even if memory runs out. */
+static bool keep_live_state(struct cutoff *cutoff) {
+    VECTOR(struct live_state *) states = {0};
+    bool has_all = true;
+    for (struct map *live = cutoff->live; live <= &cutoff->live[RT_RECORD_UNSEEN]; live++) {
+        size_t cursor = 0;
+        for (struct live_state *state; (state = map_next_item(live, &cursor));) {
+            if (!TRY_PUSH(states, state)) {
+                free_state(state);
+                has_all = false;
+            }
+        }
+        map_release(live);
+    }
+    SORT(states, compare_orders);
+    FOR_EACH (state, states) {
+        keep_all(cutoff, &(*state)->records);
+        free_state(*state);
+    }
+    RELEASE(states);
+    return has_all;
+}
+
+bool rt_cutoff_end(struct cutoff *cutoff) {
+    bool has_all = keep_live_state(cutoff);
     keep_limit(cutoff, (struct rt_limit){RT_LIMIT_DROPPED, cutoff->launch});
     keep_all(cutoff, &cutoff->tail);
     if (cutoff->has_stopped)
         keep_limit(cutoff, (struct rt_limit){RT_LIMIT_STOPPED});
-    rt_survivors_release(&cutoff->survivors);
-    free(cutoff->tail.bytes);
+    RELEASE(cutoff->tail.bytes);
+    return has_all;
 }

@@ -1,12 +1,23 @@
-/* Chooses the records that stand in for dropped segments: the tables, the survivors, a limit
- * record, and a tail. The host runs ahead of the GPU, so a launch whose record is in a dropped
- * segment may have all its packets in kept ones. The tail is all records from the first such launch
- * on. */
+/* Chooses the records of a base, the checkpoint that replaces a part's oldest segments. It is given
+ * the records of those segments in order, and keeps:
+ *
+ * - the tables: frames, kernels, sites and the like;
+ * - the live state that later work depends on: memory, streams, graphs and pending waits;
+ * - a limit record, which names the last launch that is gone;
+ * - the tail. The host runs ahead of the GPU, so a launch whose record is in a dropped segment may
+ *   have all its packets in kept ones. The tail is all records from the first such launch on. */
 #ifndef RACETAPE_FORMAT_CUTOFF_H
 #define RACETAPE_FORMAT_CUTOFF_H
 
-#include "format/survivors.h"
+#include "racetape/records.h"
+#include "support/map.h"
+#include "support/vector.h"
 
+struct encoded_records {
+    VECTOR(uint8_t) bytes;
+};
+
+/* Ready when zeroed and given the members above the gap. */
 struct cutoff {
     uint64_t launch;   /* The last that is gone. At first, the last with a dropped packet. */
     size_t tail_bytes; /* Bounds the tail, since a launch may never send a packet. */
@@ -14,18 +25,17 @@ struct cutoff {
     void (*keep)(void *context, const struct rt_record *record);
     void *context;
 
-    struct survivors survivors;
-    struct encoded tail;
+    /* For each kind of record, the live ones by what names them, such as an address. */
+    struct map live[RT_RECORD_UNSEEN + 1];
+    uint64_t live_added;
+    struct encoded_records tail;
     bool has_stopped;
 };
 
-/* Once the members above the gap are set. */
-void rt_cutoff_begin(struct cutoff *cutoff);
-
-/* False when memory runs out. */
+/* False if memory runs out. */
 bool rt_cutoff_add(struct cutoff *cutoff, const struct rt_record *record);
 
-/* Hands over what was held back, and frees it. */
-void rt_cutoff_end(struct cutoff *cutoff);
+/* Keeps what was held back, and frees it. False if memory runs out. */
+bool rt_cutoff_end(struct cutoff *cutoff);
 
 #endif

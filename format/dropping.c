@@ -1,10 +1,10 @@
 #include "format/dropping.h"
 
+#include "format/container.h"
 #include "format/cutoff.h"
 #include "format/files.h"
 #include "format/record_codec.h"
 #include "format/scan.h"
-#include "format/sealing.h"
 #include "racetape/writer.h"
 
 #include <errno.h>
@@ -44,7 +44,7 @@ static void add_record(void *context, const struct rt_record *record) {
     base->chunk.header.size += (uint32_t)size;
 }
 
-static int follow_chunk(const struct rt_trace *trace, const struct rt_chunk *chunk,
+static int filter_chunk(const struct rt_trace *trace, const struct rt_chunk *chunk,
                         struct cutoff *cutoff) {
     uint8_t *content = malloc((size_t)chunk->size + 1);
     if (!content)
@@ -66,13 +66,13 @@ static void write_chunks(struct base *base, const struct rt_trace *trace, size_t
     for (size_t i = 0; i < part->chunk_count; i++)
         if (part->chunks[i].last_launch > cutoff.launch)
             cutoff.launch = part->chunks[i].last_launch;
-    rt_cutoff_begin(&cutoff);
     for (size_t i = 0; i < part->chunk_count && !base->error; i++) {
         const struct rt_chunk *chunk = &part->chunks[i];
-        int error = chunk->kind == RT_CHUNK_RECORDS ? follow_chunk(trace, chunk, &cutoff) : 0;
+        int error = chunk->kind == RT_CHUNK_RECORDS ? filter_chunk(trace, chunk, &cutoff) : 0;
         base->error = base->error ? base->error : error;
     }
-    rt_cutoff_end(&cutoff);
+    if (!rt_cutoff_end(&cutoff) && !base->error)
+        base->error = ENOMEM;
     end_chunk(base, RT_CHUNK_RECORDS);
     if (part->closed)
         end_chunk(base, RT_CHUNK_END);
@@ -99,7 +99,7 @@ static int write_base(int file, const char *path, struct part_scan *scan, size_t
 }
 
 /* mkstemp would hide the file from those who may read the other segments. */
-static int create_draft(const char *trace, const char *part, char **path) {
+static int create_temporary(const char *trace, const char *part, char **path) {
     for (unsigned attempt = 0;; attempt++) {
         if (asprintf(path, "%s/%s/" RT_PRIVATE_PREFIX "-%u", trace, part, attempt) < 0)
             return -1;
@@ -113,20 +113,20 @@ static int create_draft(const char *trace, const char *part, char **path) {
 }
 
 static int replace_segment(const char *trace, struct part_scan *scan, size_t tail_bytes) {
-    char *draft = NULL;
-    int file = create_draft(trace, scan->part.name, &draft);
+    char *temporary = NULL;
+    int file = create_temporary(trace, scan->part.name, &temporary);
     if (file < 0)
         return errno;
     int error = write_base(file, trace, scan, tail_bytes);
     if (close(file) != 0 && !error)
         error = errno;
     char *path = rt_segment_path(trace, scan->part.name, scan->last_segment);
-    if (!error && (!path || rename(draft, path) != 0))
+    if (!error && (!path || rename(temporary, path) != 0))
         error = errno;
     if (error)
-        unlink(draft);
+        unlink(temporary);
     free(path);
-    free(draft);
+    free(temporary);
     return error;
 }
 

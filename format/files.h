@@ -25,10 +25,27 @@ void rt_free_listing(struct dirent **entries, int count);
 /* False with errno. */
 bool rt_list_segments(const char *trace, const char *part, struct segment_list *list);
 
+/* -1 on failure. */
+int rt_open_segment(const char *trace, const char *part, uint32_t number);
+
 /* Whether an errno value says that the file has been deleted, here or on another host. */
 bool rt_has_vanished(int error);
 
 /* 0 or an errno value. */
 int rt_write_all(int file, const void *data, size_t size);
+
+/* Appends stored chunks to the segments of a new part. Not thread-safe. */
+struct segments {
+    char *trace, *part;
+    int file;
+    uint32_t count;
+    uint64_t file_bytes;
+};
+
+/* These return 0 or an errno value. rt_segments_close is due even if rt_segments_open failed. */
+int rt_segments_open(struct segments *segments, const char *trace, const char *part);
+int rt_segments_append(struct segments *segments, const void *chunk, size_t size);
+int rt_segments_begin_next(struct segments *segments);
+int rt_segments_close(struct segments *segments);
 
 #endif

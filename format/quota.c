@@ -1,13 +1,14 @@
 #include "format/quota.h"
 
+#include "format/container.h"
 #include "format/dropping.h"
-#include "format/files.h"
-#include "format/sealing.h"
-#include "format/usage.h"
 #include "racetape/reader.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     ENDS_BYTES = 512, /* Enough for the first and the last records of a part, which always fit. */
@@ -16,11 +17,103 @@ enum {
     CREDIT_SECONDS = 30,
     IDLE_SECONDS = 4 * CREDIT_SECONDS, /* Such a part has no credit, even if clocks disagree. */
     STALE_DROPS = 64, /* So many in a row tell of damage, not of other writers that were faster. */
+    DROPPED_FRACTION = 8,
+    EMPTY_FRAME_BYTES = 9,
 };
 
+/* How much space a part takes, and what could be dropped from it. */
+struct part_usage {
+    const char *name;
+    uint64_t bytes, base_bytes;
+    bool is_closed;
+    time_t written_at;
+
+    /* Its oldest segments, about an eighth of it: each drop has to copy the tables. */
+    bool can_drop;
+    uint32_t drop_through;
+    struct timespec oldest;
+};
+
+struct usage {
+    struct dirent **entries;
+    struct part_usage *parts; /* One for each entry. */
+    int count;
+};
+
+/* The size that the trace reaches if each writer uses one more share, and that share. */
 struct demand {
     uint64_t bytes, share;
 };
+
+static bool ends_part(int file, off_t size) {
+    struct chunk_header header;
+    off_t offset = size - EMPTY_FRAME_BYTES - (off_t)sizeof header;
+    return pread(file, &header, sizeof header, offset) == sizeof header &&
+           header.kind == RT_CHUNK_END &&
+           header.header_checksum == rt_chunk_header_checksum(&header);
+}
+
+static void add_segment(struct part_usage *part, int file, const struct segment_list *list,
+                        size_t index) {
+    struct stat info;
+    struct base_header base;
+    if (fstat(file, &info) != 0)
+        return;
+    bool is_last = index + 1 == list->count;
+    bool is_base = rt_read_base_header(file, &base);
+    /* A base that is not first tells of a drop that was interrupted, and is worth repeating. */
+    bool is_only_base = is_base && index == 0;
+    part->bytes += (uint64_t)info.st_size;
+    part->base_bytes = is_base ? (uint64_t)info.st_size : part->base_bytes;
+    part->written_at = info.st_mtime;
+    part->is_closed = is_last && ends_part(file, info.st_size);
+    bool is_being_written = is_last && !part->is_closed;
+    bool has_enough = part->can_drop && (is_last || index > list->count / DROPPED_FRACTION);
+    if (is_only_base || is_being_written || (has_enough && !is_base))
+        return;
+    part->oldest = part->can_drop ? part->oldest : info.st_mtim;
+    part->can_drop = true;
+    part->drop_through = list->numbers[index];
+}
+
+/* What is gone or another user's is passed over, but a lack of resources must not look like free
+ * space. */
+static bool is_lack_of_resources(int error) {
+    return error == ENOMEM || error == EMFILE || error == ENFILE;
+}
+
+/* Files are opened, not just looked at, since only that makes NFS ask its server. */
+static bool measure_part(const char *trace, struct part_usage *part) {
+    struct segment_list list;
+    bool is_measured = rt_list_segments(trace, part->name, &list) || !is_lack_of_resources(errno);
+    for (size_t i = 0; is_measured && i < list.count; i++) {
+        int file = rt_open_segment(trace, part->name, list.numbers[i]);
+        is_measured = file >= 0 || !is_lack_of_resources(errno);
+        if (file < 0)
+            continue;
+        add_segment(part, file, &list, i);
+        close(file);
+    }
+    free(list.numbers);
+    return is_measured;
+}
+
+/* False with errno. release_usage is due even then. */
+static bool measure_usage(const char *trace, struct usage *usage) {
+    usage->count = rt_list_directory(trace, &usage->entries);
+    usage->parts = usage->count < 0 ? NULL : calloc((size_t)usage->count + 1, sizeof *usage->parts);
+    bool is_measured = usage->parts != NULL;
+    for (int i = 0; is_measured && i < usage->count; i++) {
+        usage->parts[i].name = usage->entries[i]->d_name;
+        is_measured = measure_part(trace, &usage->parts[i]);
+    }
+    return is_measured;
+}
+
+static void release_usage(struct usage *usage) {
+    rt_free_listing(usage->entries, usage->count);
+    free(usage->parts);
+}
 
 /* Each writer looks at all segments once a share, so shares must not shrink too fast. */
 static uint64_t share_of(struct rt_size_limit limit, uint64_t writers) {
@@ -112,10 +205,9 @@ static int renew(struct quota *quota, struct segments *segments, size_t size) {
         return error;
     for (unsigned stale = 0; stale < STALE_DROPS; stale = error == ESTALE ? stale + 1 : 0) {
         struct usage usage;
-        error = rt_usage_measure(segments->trace, &usage)
-                    ? take_share(quota, segments, &usage, size)
-                    : errno;
-        rt_usage_release(&usage);
+        error = measure_usage(segments->trace, &usage) ? take_share(quota, segments, &usage, size)
+                                                       : errno;
+        release_usage(&usage);
         if (error != EAGAIN && error != ESTALE)
             return error;
     }

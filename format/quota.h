@@ -7,7 +7,7 @@
 #ifndef RACETAPE_FORMAT_QUOTA_H
 #define RACETAPE_FORMAT_QUOTA_H
 
-#include "format/segments.h"
+#include "format/files.h"
 #include "racetape/writer.h"
 
 #include <stdatomic.h>
@@ -19,8 +19,9 @@ enum {
 
 struct quota {
     struct rt_size_limit limit;
-    uint64_t share, credit;
-    int parts; /* When the share was worked out. */
+    uint64_t share;
+    uint64_t credit; /* What is left of the share. */
+    int parts;       /* When the share was worked out. */
     time_t granted_at, counted_at;
     atomic_size_t chunk_bytes; /* Content that fits a share. Any thread may read it. */
 };

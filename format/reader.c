@@ -1,7 +1,9 @@
+/* Opens a trace, and reads its chunks. */
 #include "racetape/reader.h"
 
 #include "format/files.h"
 #include "format/scan.h"
+#include "support/vector.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,28 +13,30 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+struct found_parts {
+    VECTOR(struct rt_part) list;
+};
+
 /* Adds the part if `name` is a directory with segments. */
-static enum rt_status add_part(struct rt_trace *trace, const char *name) {
-    struct rt_part *grown = reallocarray(trace->parts, trace->part_count + 1, sizeof *grown);
-    if (!grown)
+static enum rt_status add_part(struct found_parts *parts, const char *trace, const char *name) {
+    if (!TRY_RESERVE(parts->list, parts->list.count + 1))
         return RT_SYSTEM;
-    trace->parts = grown;
     struct part_scan scan;
-    enum rt_status status = rt_scan_part(trace->path, name, UINT32_MAX, &scan);
+    enum rt_status status = rt_scan_part(trace, name, UINT32_MAX, &scan);
     if (scan.part.name)
-        trace->parts[trace->part_count++] = scan.part;
+        parts->list.items[parts->list.count++] = scan.part;
     return status;
 }
 
-static enum rt_status add_parts(struct rt_trace *trace, bool of_launchers) {
+static enum rt_status add_parts(struct found_parts *parts, const char *trace, bool of_launchers) {
     struct dirent **entries = NULL;
-    int count = rt_list_directory(trace->path, &entries);
+    int count = rt_list_directory(trace, &entries);
     if (count < 0)
         return errno == ENOTDIR ? RT_FOREIGN : RT_SYSTEM;
     enum rt_status status = count ? RT_OK : RT_EMPTY;
     for (int i = 0; i < count && status == RT_OK; i++)
         if (rt_is_run_part(entries[i]->d_name) == of_launchers)
-            status = add_part(trace, entries[i]->d_name);
+            status = add_part(parts, trace, entries[i]->d_name);
     rt_free_listing(entries, count);
     return status;
 }
@@ -48,14 +52,17 @@ enum rt_status rt_trace_open(const char *path, struct rt_trace **trace) {
     if (!opened)
         return RT_SYSTEM;
     opened->path = strdup(path);
-    enum rt_status status = opened->path ? add_parts(opened, true) : RT_SYSTEM;
+    struct found_parts parts = {0};
+    enum rt_status status = opened->path ? add_parts(&parts, path, true) : RT_SYSTEM;
     if (status == RT_OK)
-        status = add_parts(opened, false);
+        status = add_parts(&parts, path, false);
+    SORT(parts.list, compare_parts);
+    opened->parts = parts.list.items;
+    opened->part_count = parts.list.count;
     if (status != RT_OK || opened->part_count == 0) {
         rt_trace_close(opened);
         return status == RT_OK ? RT_FOREIGN : status;
     }
-    qsort(opened->parts, opened->part_count, sizeof *opened->parts, compare_parts);
     *trace = opened;
     return RT_OK;
 }
@@ -65,7 +72,7 @@ void rt_trace_close(struct rt_trace *trace) {
         return;
     for (size_t i = 0; i < trace->part_count; i++)
         rt_release_part(&trace->parts[i]);
-    free(trace->parts);
+    discard(trace->parts);
     free(trace->path);
     free(trace);
 }

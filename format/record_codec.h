@@ -1,3 +1,4 @@
+/* Encodes records. racetape/records.h declares their decoding. */
 #ifndef RACETAPE_FORMAT_RECORD_CODEC_H
 #define RACETAPE_FORMAT_RECORD_CODEC_H
 

@@ -1,3 +1,4 @@
+/* Deletes a trace, and refuses to delete anything else. */
 #include "racetape/writer.h"
 
 #include "format/files.h"

@@ -1,13 +1,13 @@
 /* A chunk counts if its header checksum holds, it lies whole in its file, and its sequence number
  * is higher than the last. Anything else is skipped up to the next such chunk, and counted. A base
- * stands for all segments before it, so what was found in those is forgotten. */
+ * replaces all segments before it, so what was found in those is discarded. */
 #include "format/scan.h"
 
 #include "format/container.h"
 #include "format/files.h"
+#include "support/vector.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,9 +21,9 @@ enum {
 
 struct scan {
     struct rt_part *part;
-    size_t chunk_capacity;
+    VECTOR(struct rt_chunk) chunks; /* The part gets them at the end. */
     uint64_t next_sequence;
-    bool recognised;
+    bool has_segments;
     int file;
     uint32_t segment;
     uint64_t file_size;
@@ -60,14 +60,7 @@ static enum rt_status add_chunk(struct scan *scan, const struct chunk_header *he
     struct rt_part *part = scan->part;
     if (header->size > MAX_CHUNK_BYTES || header->stored_size > ZSTD_compressBound(MAX_CHUNK_BYTES))
         return RT_OVER_LIMIT;
-    if (part->chunk_count == scan->chunk_capacity) {
-        scan->chunk_capacity = 2 * scan->chunk_capacity + 8;
-        struct rt_chunk *grown = reallocarray(part->chunks, scan->chunk_capacity, sizeof *grown);
-        if (!grown)
-            return RT_SYSTEM;
-        part->chunks = grown;
-    }
-    part->chunks[part->chunk_count++] = (struct rt_chunk){
+    const struct rt_chunk chunk = {
         .kind = header->kind,
         .size = header->size,
         .stored_size = header->stored_size,
@@ -77,6 +70,8 @@ static enum rt_status add_chunk(struct scan *scan, const struct chunk_header *he
         .offset = offset + sizeof *header,
         .checksum = header->checksum,
     };
+    if (!TRY_PUSH(scan->chunks, chunk))
+        return RT_SYSTEM;
     part->missing_chunks += header->sequence - scan->next_sequence;
     part->closed = header->kind == RT_CHUNK_END;
     scan->next_sequence = header->sequence + 1;
@@ -102,7 +97,8 @@ static enum rt_status scan_chunks(struct scan *scan, uint64_t offset) {
 
 static enum rt_status scan_base(struct scan *scan, const struct base_header *base) {
     struct rt_part *part = scan->part;
-    *part = (struct rt_part){part->name, part->chunks, .stored_bytes = part->stored_bytes};
+    *part = (struct rt_part){part->name, .stored_bytes = part->stored_bytes};
+    scan->chunks.count = 0;
     scan->next_sequence = 0;
     enum rt_status status = scan_chunks(scan, sizeof *base);
     if (scan->next_sequence < base->chunks)
@@ -123,13 +119,6 @@ static enum rt_status scan_open_segment(struct scan *scan) {
                                                   : scan_chunks(scan, sizeof *header);
 }
 
-int rt_open_segment(const char *trace, const char *part, uint32_t number) {
-    char *path = rt_segment_path(trace, part, number);
-    int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    free(path);
-    return file;
-}
-
 /* RT_END if there is none. Whether it was lost or dropped, those after it will tell. */
 static enum rt_status scan_segment(const char *trace, struct scan *scan, uint32_t number) {
     scan->file = rt_open_segment(trace, scan->part->name, number);
@@ -138,7 +127,7 @@ static enum rt_status scan_segment(const char *trace, struct scan *scan, uint32_
     struct stat info;
     enum rt_status status = RT_SYSTEM;
     if (fstat(scan->file, &info) == 0) {
-        scan->recognised = true;
+        scan->has_segments = true;
         scan->segment = number;
         scan->file_size = (uint64_t)info.st_size;
         scan->part->stored_bytes += scan->file_size;
@@ -184,8 +173,10 @@ enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t throug
         scan = (struct scan){.part = scan.part};
         scan.part->name = strdup(name);
         status = scan.part->name ? scan_once(trace, &scan, through) : RT_SYSTEM;
+        scan.part->chunks = scan.chunks.items;
+        scan.part->chunk_count = scan.chunks.count;
     }
-    if (!scan.recognised)
+    if (!scan.has_segments)
         rt_release_part(scan.part);
     result->last_segment = scan.segment;
     result->next_sequence = scan.next_sequence;
@@ -194,6 +185,6 @@ enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t throug
 
 void rt_release_part(struct rt_part *part) {
     free(part->name);
-    free(part->chunks);
+    discard(part->chunks);
     memset(part, 0, sizeof *part);
 }

@@ -15,7 +15,4 @@ enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t throug
                             struct part_scan *result);
 void rt_release_part(struct rt_part *part);
 
-/* -1 on failure. */
-int rt_open_segment(const char *trace, const char *part, uint32_t number);
-
 #endif

@@ -1,4 +1,5 @@
-/* What the warps did: packets, and the events in them. */
+/* What the warps did: packets, events, and the decoder of the binary engine's tokens. blocks.h
+ * gives the events of both engines. */
 #ifndef RACETAPE_EVENTS_H
 #define RACETAPE_EVENTS_H
 

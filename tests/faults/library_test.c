@@ -2,11 +2,13 @@
  * leaves what can be read. */
 #include "format/files.h"
 #include "tests/faults/injector.h"
+#include "tests/library/read_blocks.h"
 #include "tests/storage/long_run.h"
 #include "tests/support/unit.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -68,6 +70,21 @@ static enum rt_status read_trace(const char *path) {
         status = rt_read_chunk(trace, trace->parts, &trace->parts->chunks[i], content);
     rt_trace_close(trace);
     return status;
+}
+
+static char *sample;
+static struct blocks_read wanted_blocks, found_blocks;
+
+static enum rt_status decode_sample(const char *unused) {
+    (void)unused;
+    return read_blocks(sample, &found_blocks);
+}
+
+static void check_decoded(const char *unused, bool has_succeeded) {
+    (void)unused;
+    assert_true(!has_succeeded ||
+                (found_blocks.blocks == wanted_blocks.blocks &&
+                 found_blocks.checksum == wanted_blocks.checksum && !found_blocks.losses));
 }
 
 static void make_trace_with_private_entries(const char *trace) {
@@ -150,6 +167,20 @@ static void reading(void **directory) {
     sweep(*directory, (struct scenario){make_trace, read_trace});
 }
 
+/* Tokens, logs with irregular addresses, and predicted blocks. */
+static void decoding(void **directory) {
+    static const char *const names[] = {"heap_reuse.tape", "uninit_shared_bins.inline.tape",
+                                        "predicted.inline.tape"};
+    const char *top = getenv("srcdir"); /* From make. */
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        assert_true(asprintf(&sample, "%s/tests/samples/%s", top ? top : "..", names[i]) > 0);
+        assert_int_equal(read_blocks(sample, &wanted_blocks), RT_END);
+        assert_true(wanted_blocks.blocks > 0);
+        sweep(*directory, (struct scenario){NULL, decode_sample, check_decoded, RT_END});
+        free(sample);
+    }
+}
+
 static void removing(void **directory) {
     limit = (struct rt_size_limit){0};
     sweep(*directory,
@@ -160,7 +191,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(writing),          TEST_IN_DIRECTORY(writing_up_to_a_limit),
         TEST_IN_DIRECTORY(keeping_the_last), TEST_IN_DIRECTORY(reading),
-        TEST_IN_DIRECTORY(removing),
+        TEST_IN_DIRECTORY(decoding),         TEST_IN_DIRECTORY(removing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,11 @@
 /* The files of a part, joined. An input of odd size gets its checksums repaired. */
 #include "format/container.h"
+#include "format/decode/launches.h"
 #include "format/files.h"
 #include "racetape/events.h"
 #include "racetape/reader.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/library/read_blocks.h"
 #include "tests/support/files.h"
 
 #include <string.h>
@@ -87,5 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         free(content);
     }
     rt_trace_close(trace);
+    decoding_limits = (struct decoding_limits){.predicted_warps = 1 << 11, .warp_events = 1 << 16};
+    read_blocks(".", &(struct blocks_read){0});
     return 0;
 }

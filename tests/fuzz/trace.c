@@ -5,9 +5,11 @@
 #include "analyzer/model/limits.h"
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/report/report.h"
-#include "format/sealing.h"
+#include "format/container.h"
+#include "format/decode/launches.h"
 #include "tests/fuzz/flat_trace.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/library/read_blocks.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -50,6 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     enter_scratch_directory();
     struct flat_trace flat = split_flat_trace(data, size);
     write_trace(&flat);
+    decoding_limits = (struct decoding_limits){limits.predicted_warps, limits.warp_events};
+    REQUIRE(read_blocks(".", &(struct blocks_read){0}) == RT_END);
     struct recording *recording = recording_open(".");
     REQUIRE(recording);
     struct results *results = results_create(recording);

@@ -16,6 +16,8 @@ declared=$(grep -Eho '^[a-z][^(]*\brt_\w+\(' "$headers"/*.h | grep -Eo 'rt_\w+\(
 same "what the library exports" \
     "$(nm -D --defined-only "$lib/libracetape.so" | awk '$2 != "A" { print $3 }' |
         sed -E 's/@@RACETAPE_[0-9.]+$/ versioned/' | sort)" "${declared//$'\n'/$' versioned\n'} versioned"
+same "what the archive exports" \
+    "$(nm -g --defined-only "$lib/libracetape.a" | awk 'NF == 3 { print $3 }' | sort)" "$declared"
 for function in $declared; do
     has "$(find staged -name libracetape.3)" "^\.(Fn|Fo) $function( |\$)"
 done
@@ -34,21 +36,25 @@ expect 0 "${compile[@]}" "$example" -o conflicts "${flags[@]}"
 expect 0 readelf -d conflicts
 has out 'NEEDED.*\[libracetape\.so\.0\]'
 read -ra flags < <(pkg-config --static --cflags --libs racetape)
-expect 0 "${compile[@]}" "$example" -o static_conflicts "${flags[@]/#-lracetape/-l:libracetape.a}"
+echo 'int map_get, discard, vector_grow, entry_end;' >own_names.c
+expect 0 "${compile[@]}" "$example" own_names.c -o static_conflicts \
+    "${flags[@]/#-lracetape/-l:libracetape.a}"
 
 # finds TRACE WANTED: for each line of source, "LINE:PASSES/FEWEST".
 finds() {
     for program in ./conflicts ./static_conflicts; do
         expect 0 $program "$1"
         same "the cost in $1" \
-            "$(sed -E 's/^(.*) passes, (.*) would do: .*:(.*)/\3:\1\/\2/' out | sort -u -V | xargs)" "$2"
+            "$(sed -E 's/^(.*) passes, (.*) would do: .*:(.*)/\3:\1\/\2/' out | sort -V | xargs)" "$2"
     done
 }
-# 16 lanes with 16 bytes each, side by side, are 64 words.
-finds "$tests/samples/ldmatrix_missing_barrier.tape" '12:2/2 19:2/2'
-has out '/ldmatrix_missing_barrier.cu:19$'
-# All lanes have the same word.
-finds "$tests/samples/loop_carried_scalar.tape" '10:1/1 12:1/1'
+for engine in '' .inline; do
+    # 16 lanes with 16 bytes each, side by side, are 64 words.
+    finds "$tests/samples/ldmatrix_missing_barrier$engine.tape" '12:2/2 19:2/2'
+    has out '/ldmatrix_missing_barrier.cu:19$'
+    # All lanes have the same word.
+    finds "$tests/samples/loop_carried_scalar$engine.tape" '10:1/1 12:1/1'
+done
 
 # No recorded sample has a conflict. Lanes that are S words apart share banks gcd(S, 32) ways.
 mkdir strides.tape
@@ -65,11 +71,6 @@ ffffffff ffff 32
 END
 finds strides.tape '1:1/1 2:2/1 3:4/1 4:32/1 5:1/1 6:5/1 7:8/4 8:1/1 9:2/1'
 
-for sample in loop_carried_scalar predicted; do
-    expect 2 ./conflicts "$tests/samples/$sample.inline.tape"
-    has err 'inline engine.*--engine binary'
-    same "the result for logs" "$(cat out)" ''
-done
 expect 2 ./conflicts "$tests/cases"
 has err 'cannot read the trace'
 

@@ -31,10 +31,9 @@ static void expect_kept(const char *wanted, struct cutoff cutoff, const struct r
     size_t size = 0;
     cutoff.keep = print_record;
     cutoff.context = open_memstream(&text, &size);
-    rt_cutoff_begin(&cutoff);
     for (size_t i = 0; i < count; i++)
         assert_true(rt_cutoff_add(&cutoff, &records[i]));
-    rt_cutoff_end(&cutoff);
+    assert_true(rt_cutoff_end(&cutoff));
     fclose(cutoff.context);
     assert_string_equal(text, wanted);
     free(text);

@@ -1,4 +1,4 @@
-/* Decodes what recorder/device/encoder.h writes. */
+/* Packet headers, and the binary engine's tokens, which recorder/device/encoder.h writes. */
 #include "racetape/events.h"
 
 #include "racetape/logs.h"

@@ -1,0 +1,65 @@
+/* The events of each warp of one block, in order and up to the first loss, whichever engine
+ * recorded them and whether or not they were predicted.
+ *
+ * Each warp has a decoder of its own, so the warps can be read in any interleaving. An event is
+ * valid until the next one of its warp, and the offsets of its shape until the next block. */
+#ifndef RACETAPE_DECODE_BLOCK_DECODER_H
+#define RACETAPE_DECODE_BLOCK_DECODER_H
+
+#include "format/decode/log_decoder.h"
+#include "format/decode/sorter.h"
+
+struct token_packet {
+    struct rt_packet packet;
+    size_t next; /* 1 + the index of its warp's next, or 0. */
+};
+
+struct warp_decoder {
+    /* RT_OK while no loss has shown. Otherwise RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
+    enum rt_status status;
+    bool is_logged;
+    struct log_decoder log;
+    struct packet_copy predicted;
+
+    size_t next_packet;               /* As in struct token_packet. */
+    uint32_t sites[RT_SHAPE_ENTRIES]; /* Of the token decoder's entries. */
+    struct rt_decoder tokens;
+};
+
+/* It is large, so one serves many blocks. Ready when zeroed. */
+struct block_decoder {
+    const struct launch_layout *layout;
+    VECTOR(struct token_packet) packets;
+    struct shape_pool offsets;
+    struct warp_decoder warps[RT_BLOCK_WARPS];
+};
+
+/* Begins the block with this index, whose packets are in `block` and must stay there. False if
+ * memory runs out. */
+bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block *block,
+                        uint32_t index);
+void block_decoder_release(struct block_decoder *decoder);
+
+/* Whether the logs of the open block alone exceed the limit on a launch's events. */
+bool block_decoder_is_too_large(const struct block_decoder *decoder);
+
+/* Bounds memory for a user that keeps no shapes: it ends the validity of all offsets so far. */
+void block_decoder_reuse_offsets(struct block_decoder *decoder);
+
+const struct rt_event *block_decoder_next_token(struct block_decoder *decoder,
+                                                struct warp_decoder *warp, uint32_t *site);
+
+/* NULL at the end, where the warp's status tells whether it was whole. `site` becomes what the
+ * layout's site index has for the event's key, or NO_SITE_INDEX. */
+static inline const struct rt_event *block_decoder_next(struct block_decoder *decoder,
+                                                        unsigned number, uint32_t *site) {
+    struct warp_decoder *warp = &decoder->warps[number];
+    if (!warp->is_logged)
+        return block_decoder_next_token(decoder, warp, site);
+    const struct rt_event *event = log_decoder_next(&warp->log, site);
+    if (!event)
+        warp->status = warp->log.status == RT_OK && warp->log.live ? RT_CORRUPT : warp->log.status;
+    return event;
+}
+
+#endif

@@ -1,0 +1,107 @@
+/* What the decoder keeps for a whole launch: its size, the counts that reveal lost packets, and the
+ * logs from which warps are predicted.
+ *
+ * In a regular kernel, the log of a warp is a linear function of its block's coordinates. So up to
+ * four reference blocks send their logs first (RT_PACKET_LESSON), and any warp whose log equals the
+ * extrapolation from those sends nothing. The launch's last packet (RT_PACKET_REST) counts these
+ * silent threads.
+ *
+ * A warp whose packets are lost must never be taken for a silent one. So the packets of a launch
+ * are numbered, all after a gap are ignored, and nothing is predicted unless the threads that have
+ * ended and the silent ones add up to the launch. */
+#ifndef RACETAPE_DECODE_LAUNCHES_H
+#define RACETAPE_DECODE_LAUNCHES_H
+
+#include "format/decode/steps.h"
+#include "racetape/events.h"
+
+/* Folded loops and predicted blocks let a few bytes stand for any amount of work, so it is measured
+ * before it is decoded. Both limits are for one launch. Only tests change them. */
+extern struct decoding_limits { uint64_t predicted_warps, warp_events; } decoding_limits;
+
+struct launch_layout {
+    const struct rt_launch *record;
+    const struct step_table *steps;
+    const struct map *site_index; /* From a key to 1 + the index of its site. */
+    uint32_t blocks, threads, cluster_blocks;
+    uint32_t recorded_blocks; /* Fewer than `blocks` if they are sampled. */
+};
+
+enum {
+    LARGEST_CLUSTER = 16, /* In blocks. */
+};
+
+/* Sets the four counts from the record. False if the launch is empty or beyond the format's limits,
+ * and so must not be decoded. */
+bool layout_measure(struct launch_layout *layout);
+
+/* The first block of the cluster that `block` belongs to. */
+uint32_t cluster_start(const struct rt_launch *launch, uint32_t block);
+
+static inline uint32_t warps_in_block(uint32_t threads) {
+    return (threads + RT_WARP_LANES - 1) / RT_WARP_LANES;
+}
+
+/* As a mask. Only a block's last warp can lack some. */
+static inline uint32_t lanes_in_warp(uint32_t block_threads, unsigned warp) {
+    uint32_t threads = block_threads - warp * RT_WARP_LANES;
+    return threads >= RT_WARP_LANES ? UINT32_MAX : (1U << threads) - 1;
+}
+
+static inline bool layout_admits(const struct launch_layout *layout,
+                                 const struct rt_packet *packet) {
+    return packet->block < layout->blocks && packet->warp < warps_in_block(layout->threads) &&
+           rt_is_sampled(packet->block, layout->record->block_step);
+}
+
+/* The lanes that exit with a packet, which is not of kind RT_PACKET_REST. */
+static inline uint32_t exiting_lanes(const struct launch_layout *layout,
+                                     const struct rt_packet *packet) {
+    uint32_t lanes = packet->kind == RT_PACKET_TOKENS ? UINT32_MAX : (uint32_t)packet->words[2];
+    return packet->last ? lanes & lanes_in_warp(layout->threads, packet->warp) : 0;
+}
+
+struct packet_copy {
+    VECTOR(uint64_t) words;
+};
+
+/* For each warp, the packets of the origin and of its neighbour along each axis. */
+struct reference_logs {
+    struct packet_copy of[RT_BLOCK_WARPS][RT_TEACHERS];
+};
+
+/* What a launch has sent so far. Ready when zeroed and given its layout. */
+struct launch_progress {
+    struct launch_layout layout;
+    struct reference_logs *references; /* NULL while there are none. */
+    VECTOR(uint32_t) ended_blocks;     /* Those that need no prediction. */
+    uint64_t ended_threads;
+    uint32_t log_packets;
+    uint32_t open_blocks;
+    bool has_lost_packets;
+};
+
+static inline bool launch_has_ended(const struct launch_progress *launch) {
+    return launch->ended_threads ==
+           (uint64_t)launch->layout.recorded_blocks * launch->layout.threads;
+}
+
+/* Counts a packet of the inline engine that the layout admits, and keeps it if it is a reference
+ * log. RT_CORRUPT from the first lost packet on; RT_SYSTEM if memory runs out. */
+enum rt_status launch_count_log(struct launch_progress *launch, const struct rt_packet *packet);
+
+/* Whether a packet of kind RT_PACKET_REST accounts for just the threads that have not ended. */
+bool launch_can_be_predicted(const struct launch_progress *launch, const struct rt_packet *rest);
+
+/* Whether it would exceed the decoding limits if each block did as the origin. */
+bool launch_prediction_is_too_large(const struct launch_progress *launch);
+
+/* Makes the packet that a silent warp did not send, with its words in `room`. RT_CORRUPT if a
+ * reference log is missing; RT_SYSTEM if memory runs out. */
+enum rt_status launch_predict(const struct launch_progress *launch, uint32_t block, unsigned warp,
+                              struct packet_copy *room, struct rt_packet *packet);
+
+/* Frees the reference logs and the list of blocks. The counts stay valid. */
+void launch_progress_release(struct launch_progress *launch);
+
+#endif

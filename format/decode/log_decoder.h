@@ -1,0 +1,82 @@
+/* Merges the logs of a warp's threads into one stream of events, as the binary engine would have
+ * recorded it.
+ *
+ * Logs keep only each lane's own order. Lanes that are at the same entry, round and step form a
+ * lane group, and the group that is furthest behind runs first. A group that reaches a barrier or a
+ * __syncwarp waits until the other members have, and one that reaches a ticket waits until no lower
+ * ticket can come. Groups split where their lanes differ, and join where they meet again.
+ *
+ * Groups are never empty and share no lane, so there are at most as many as lanes. Tickets never
+ * fall in the stream. */
+#ifndef RACETAPE_DECODE_LOG_DECODER_H
+#define RACETAPE_DECODE_LOG_DECODER_H
+
+#include "format/decode/entries.h"
+
+enum lane_group_state {
+    LANES_BETWEEN_ENTRIES,
+    LANES_RUNNABLE,
+    LANES_AT_BARRIER,
+    LANES_AT_SYNCWARP,
+    LANES_AT_TICKET,
+    LANES_HAVE_LOWEST_TICKET,
+};
+
+struct lane_group {
+    uint32_t lanes;
+    uint32_t entry, round, step;
+    uint32_t rounds; /* How many each of its events covers; 0 until that is computed. */
+    uint32_t done;   /* The lanes that have taken this step. */
+    enum lane_group_state state;
+    uint64_t awaited; /* The ticket, or the members. */
+};
+
+struct entry_words {
+    const uint64_t *words, *end; /* NULL where the lanes exit. */
+    uint32_t lanes;
+};
+
+/* Ready for log_decoder_reset when zeroed. */
+struct log_decoder {
+    const struct step_table *steps;
+    const struct map *site_index; /* From a key to 1 + the index of its site. */
+    VECTOR(struct entry_words) entries;
+    uint32_t live;          /* The lanes that have not exited. */
+    enum rt_status status;  /* RT_OK, RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
+    uint8_t ignored_traits; /* Set by the user: steps with one of them give no events. */
+    bool owes_shared_size;  /* The first warp of a launch begins with that event. */
+    uint32_t shared_size;
+    uint32_t met, waited, triggered; /* The lanes of each enum rt_site_variant. */
+    uint64_t last_ticket;
+    struct lane_group groups[RT_WARP_LANES];
+    unsigned group_count;
+    struct lane_group *running; /* NULL if one must be chosen. */
+    uint32_t loaded;            /* 1 + the index of `entry`. */
+    struct log_entry entry;
+    struct rt_event event;
+    uint64_t operands[MAX_LOGGED_OPERANDS];
+};
+
+void log_decoder_reset(struct log_decoder *decoder, const struct step_table *steps,
+                       const struct map *site_index, uint32_t lanes, struct shape_pool *pool);
+
+/* All packets come before the first event, and stay in memory until the next reset. The entries
+ * before any damage are still decoded. False if memory runs out. */
+bool log_decoder_feed(struct log_decoder *decoder, const struct rt_packet *packet);
+
+/* NULL at the end, where the log was whole if `status` is RT_OK and no lane is live. */
+const struct rt_event *log_decoder_next(struct log_decoder *decoder, uint32_t *site);
+
+/* The steps that are left of the segment (see struct log_step) at which the decoder stands. */
+static inline uint32_t log_decoder_segment_steps(const struct log_decoder *decoder) {
+    const struct lane_group *group = decoder->running;
+    return group && group->step < decoder->entry.stretch->steps.count
+               ? decoder->entry.stretch->steps.items[group->step].segment_steps
+               : 0;
+}
+
+/* These two are for a decoder that stands at a segment. The first returns NULL at its end. */
+const struct rt_event *log_decoder_next_in_segment(struct log_decoder *decoder, uint32_t *site);
+void log_decoder_skip_segment(struct log_decoder *decoder);
+
+#endif

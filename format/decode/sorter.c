@@ -1,0 +1,160 @@
+#include "format/decode/sorter.h"
+
+#include <assert.h>
+#include <string.h>
+
+bool sorted_block_copy_packets(struct sorted_block *block) {
+    if (!TRY_RESERVE(block->copied, block->word_count))
+        return false;
+    FOR_EACH (packet, block->borrowed) {
+        memcpy(block->copied.items + block->copied.count, *packet,
+               words_of_packet(*packet) * sizeof **packet);
+        block->copied.count += words_of_packet(*packet);
+    }
+    block->borrowed.count = 0;
+    assert(block->copied.count == block->word_count);
+    return true;
+}
+
+void sorted_block_release(struct sorted_block *block) {
+    RELEASE(block->copied);
+    RELEASE(block->borrowed);
+}
+
+static uint64_t key_of(const struct launch_progress *launch, uint32_t block) {
+    return launch->layout.record->id << 32 | block;
+}
+
+static struct sorted_block *find_block(const struct block_sorter *sorter,
+                                       const struct launch_progress *launch, uint32_t index) {
+    uint32_t place = sorter->open.count ? map_get(&sorter->open_index, key_of(launch, index)) : 0;
+    return place ? &sorter->open.items[place - 1] : NULL;
+}
+
+static struct sorted_block *open_block(struct block_sorter *sorter, struct launch_progress *launch,
+                                       uint32_t index) {
+    if (!TRY_PUSH(sorter->open, (struct sorted_block){launch, index}) ||
+        !map_try_put(&sorter->open_index, key_of(launch, index), (uint32_t)sorter->open.count))
+        return NULL;
+    launch->open_blocks++;
+    struct sorted_block *block = &sorter->open.items[sorter->open.count - 1];
+    return TRY_RESERVE(block->borrowed, warps_in_block(launch->layout.threads)) ? block : NULL;
+}
+
+/* The last open block takes its place. */
+static bool end_block(struct block_sorter *sorter, struct sorted_block *block) {
+    const struct sorted_block *last = &sorter->open.items[sorter->open.count - 1];
+    if (!map_try_put(&sorter->open_index, key_of(last->launch, last->index),
+                     (uint32_t)(block - sorter->open.items + 1)) ||
+        !TRY_PUSH(sorter->ended, *block))
+        return false;
+    map_remove(&sorter->open_index, key_of(block->launch, block->index));
+    assert(block->launch->open_blocks > 0);
+    block->launch->open_blocks--;
+    *block = *last;
+    sorter->open.count--;
+    return true;
+}
+
+static bool add_to_block(struct block_sorter *sorter, struct launch_progress *launch,
+                         const struct rt_packet *packet, bool by_cluster) {
+    const struct launch_layout *layout = &launch->layout;
+    uint32_t index = (uint32_t)packet->block;
+    index = by_cluster ? cluster_start(layout->record, index) : index;
+    struct sorted_block *block = find_block(sorter, launch, index);
+    if ((!block && !(block = open_block(sorter, launch, index))) ||
+        !TRY_PUSH(block->borrowed, packet->words))
+        return false;
+    block->word_count += packet->word_count;
+    if (!packet->last)
+        return true;
+    uint32_t threads = (uint32_t)__builtin_popcount(exiting_lanes(layout, packet));
+    launch->ended_threads += threads;
+    block->ended_threads += threads;
+    if (block->ended_threads != (by_cluster ? layout->cluster_blocks : 1) * layout->threads)
+        return true;
+    if (packet->kind != RT_PACKET_TOKENS && !TRY_PUSH(launch->ended_blocks, index))
+        return false;
+    if (launch_has_ended(launch))
+        launch_progress_release(launch);
+    return end_block(sorter, block);
+}
+
+static enum rt_status begin_prediction(struct block_sorter *sorter, struct launch_progress *launch,
+                                       bool by_cluster) {
+    if (launch_prediction_is_too_large(launch))
+        return RT_OVER_LIMIT;
+    sorter->has_ended = try_zeroed(launch->layout.blocks / 64 + 1, sizeof *sorter->has_ended);
+    if (!sorter->has_ended)
+        return RT_SYSTEM;
+    FOR_EACH (index, launch->ended_blocks)
+        sorter->has_ended[*index / 64] |= UINT64_C(1) << *index % 64;
+    sorter->predicted = launch;
+    sorter->next_block = 0;
+    sorter->predicts_clusters = by_cluster;
+    return RT_OK;
+}
+
+enum rt_status sorter_add(struct block_sorter *sorter, struct launch_progress *launch,
+                          const struct rt_packet *packet, bool by_cluster) {
+    assert(!sorter->predicted && packet->launch == launch->layout.record->id);
+    if (!layout_admits(&launch->layout, packet))
+        return RT_CORRUPT;
+    enum rt_status status =
+        packet->kind == RT_PACKET_TOKENS ? RT_OK : launch_count_log(launch, packet);
+    if (status != RT_OK) /* A loss needs no status: the launch will lack blocks. */
+        return status == RT_SYSTEM ? RT_SYSTEM : RT_OK;
+    if (packet->kind != RT_PACKET_REST)
+        return add_to_block(sorter, launch, packet, by_cluster) ? RT_OK : RT_SYSTEM;
+    return launch_can_be_predicted(launch, packet) ? begin_prediction(sorter, launch, by_cluster)
+                                                   : RT_OK;
+}
+
+bool sorter_predict(struct block_sorter *sorter, size_t most) {
+    struct launch_progress *launch = sorter->predicted;
+    assert(launch && launch->references);
+    for (; sorter->next_block < launch->layout.blocks; sorter->next_block++) {
+        uint32_t index = sorter->next_block;
+        if ((sorter->has_ended[index / 64] >> index % 64 & 1) ||
+            (sorter->predicts_clusters && cluster_start(launch->layout.record, index) != index))
+            continue;
+        if (sorter->ended.count >= most)
+            return true;
+        struct sorted_block *open = find_block(sorter, launch, index);
+        if (open ? !end_block(sorter, open)
+                 : !TRY_PUSH(sorter->ended, (struct sorted_block){launch, index}))
+            return false;
+        sorter->ended.items[sorter->ended.count - 1].is_predicted = true;
+    }
+    sorter_end_prediction(sorter);
+    return true;
+}
+
+void sorter_end_prediction(struct block_sorter *sorter) {
+    discard(sorter->has_ended);
+    sorter->has_ended = NULL;
+    sorter->predicted = NULL;
+}
+
+bool sorter_flush(struct block_sorter *sorter) {
+    if (!TRY_RESERVE(sorter->ended, sorter->ended.count + sorter->open.count))
+        return false;
+    FOR_EACH (block, sorter->open) {
+        block->launch->open_blocks--;
+        sorter->ended.items[sorter->ended.count++] = *block;
+    }
+    sorter->open.count = 0;
+    map_release(&sorter->open_index);
+    return true;
+}
+
+void sorter_release(struct block_sorter *sorter) {
+    FOR_EACH (block, sorter->open)
+        sorted_block_release(block);
+    FOR_EACH (block, sorter->ended)
+        sorted_block_release(block);
+    RELEASE(sorter->open);
+    RELEASE(sorter->ended);
+    map_release(&sorter->open_index);
+    sorter_end_prediction(sorter);
+}

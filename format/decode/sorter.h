@@ -1,0 +1,61 @@
+/* Sorts the interleaved packets of a process into blocks.
+ *
+ * A block is open from its first packet until all its threads have exited. Then it moves to
+ * `ended`, from where the user takes it, so memory is bounded by the blocks in flight. A block
+ * points to its packets where they lie, and copies them only if it outlasts their chunk.
+ *
+ * A packet may also declare the rest of its launch to be predicted. Those blocks can be millions,
+ * so the user asks for them in portions, before the next packet is added. */
+#ifndef RACETAPE_DECODE_SORTER_H
+#define RACETAPE_DECODE_SORTER_H
+
+#include "format/decode/launches.h"
+
+struct sorted_block {
+    struct launch_progress *launch;
+    uint32_t index;
+    uint32_t ended_threads;
+    bool is_predicted; /* Its warps without packets are silent, and not lost. */
+    uint64_t word_count;
+    VECTOR(uint64_t) copied;           /* Its earlier packets. */
+    VECTOR(const uint64_t *) borrowed; /* The later ones, which still lie in their chunks. */
+};
+
+static inline uint32_t words_of_packet(const uint64_t *packet) {
+    return (uint32_t)rt_unpack(packet[0], RT_PACKET_WORDS);
+}
+
+/* Due for each open block before a chunk is freed. False if memory runs out. */
+bool sorted_block_copy_packets(struct sorted_block *block);
+void sorted_block_release(struct sorted_block *block);
+
+/* Ready when zeroed. After RT_SYSTEM or false, for a lack of memory, it can only be released. */
+struct block_sorter {
+    VECTOR(struct sorted_block) open, ended;
+    struct map open_index; /* From a launch's id and a block to 1 + an index into `open`. */
+
+    struct launch_progress *predicted; /* The launch whose blocks are being predicted, or NULL. */
+    uint64_t *has_ended;               /* A bit for each of its blocks. */
+    uint32_t next_block;
+    bool predicts_clusters;
+};
+
+/* The launch must stay where it is while it has blocks here. With `by_cluster`, which is the same
+ * for all its packets, the first block of each cluster gets the packets of the whole cluster.
+ * RT_CORRUPT if the packet does not fit the launch; RT_OVER_LIMIT if it predicts too much. */
+enum rt_status sorter_add(struct block_sorter *sorter, struct launch_progress *launch,
+                          const struct rt_packet *packet, bool by_cluster);
+
+/* Ends predicted blocks until `ended` has `most`. After the last, `predicted` becomes NULL. They
+ * need the launch's reference logs, so the user releases those once it has decoded them. */
+bool sorter_predict(struct block_sorter *sorter, size_t most);
+
+/* Leaves out the blocks that are still to be predicted. */
+void sorter_end_prediction(struct block_sorter *sorter);
+
+/* Ends the open blocks, once there are no more packets. */
+bool sorter_flush(struct block_sorter *sorter);
+
+void sorter_release(struct block_sorter *sorter);
+
+#endif

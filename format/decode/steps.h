@@ -1,0 +1,69 @@
+/* The step table of a kernel of the inline engine, which gives its logs their meaning.
+ *
+ * The engine cuts a kernel into stretches: regions without a loop, or bodies of simple loops. A
+ * thread logs one entry for each stretch that it runs, with only the values that vary, called
+ * cells. The steps of the stretch hold the rest: each is one access or synchronisation, and names
+ * the cells from which its event is computed. racetape-trace(5) has the rules.
+ *
+ * The cells and path bits that a step in the table names are within the limits of an entry. */
+#ifndef RACETAPE_DECODE_STEPS_H
+#define RACETAPE_DECODE_STEPS_H
+
+#include "racetape/logs.h"
+#include "racetape/records.h"
+#include "support/map.h"
+#include "support/vector.h"
+
+#define NO_SITE_INDEX UINT32_MAX
+
+enum {
+    MAX_LOGGED_OPERANDS = RT_TENSOR_COORDINATES + RT_TENSOR_DIMENSIONS,
+};
+
+/* The fields of struct rt_step, in less room. */
+struct log_step {
+    uint32_t key;
+    uint32_t site; /* The index that the table's owner has for the key, or NO_SITE_INDEX. */
+    uint32_t lanes;
+    uint32_t argument;
+    int32_t offset;
+    uint16_t bytes, flags;
+    uint8_t kind, condition_bit, same_value_bit;
+    uint8_t address_cell, stride_cell, argument_cell, operand_cell, operand_count;
+
+    /* The owner may set these, to pass over steps cheaply. A segment is a series of accesses with
+     * the same traits, which the log decoder can skip as one. */
+    uint8_t traits;
+    uint32_t segment_steps; /* From this step to the end of its segment; 0 outside one. */
+    uint32_t segment_cells; /* The cells that those steps read, as a mask. */
+};
+
+struct log_stretch {
+    VECTOR(struct log_step) steps;
+    uint32_t stride_cells; /* As a mask. Those that an entry lacks are 0. */
+    uint32_t cells;        /* How many an entry must have. */
+    bool repeats;
+    bool needs_order; /* Its rounds must be decoded one by one, and not as runs. */
+};
+
+/* Empty when zeroed. */
+struct step_table {
+    VECTOR(struct log_stretch) stretches;
+    struct map index; /* From a stretch's number to 1 + its index. */
+    uint64_t step_count;
+    bool waits_for_grid;
+};
+
+/* False if memory runs out. An invalid step is left out, so that `step_count` falls short of what
+ * the kernel's record says. */
+bool step_table_add(struct step_table *table, const struct rt_step *record, uint32_t site);
+void step_table_release(struct step_table *table);
+
+/* The stretch that an entry's first word names, or NULL. */
+static inline const struct log_stretch *stretch_of_header(const struct step_table *table,
+                                                          uint64_t header) {
+    uint32_t place = map_get(&table->index, rt_unpack(header, RT_ENTRY_STRETCH));
+    return place ? &table->stretches.items[place - 1] : NULL;
+}
+
+#endif
