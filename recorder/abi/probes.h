@@ -1,4 +1,6 @@
-/* What a probe sends through the pool, and what it is told. Its packets end in the drain. */
+/* The packets that probes send through the ring, and the state that tells them what to do. A
+ * probe is device code that looks at the values of an access, or delays it. The host evaluates
+ * its packets as it drains the ring, and only conclusions reach the trace. */
 #ifndef RACETAPE_ABI_PROBES_H
 #define RACETAPE_ABI_PROBES_H
 
@@ -39,7 +41,8 @@ enum {
 #define ITEM_LANE 36, 5
 #define ITEM_HAS_PEERS 41, 1 /* Further lanes store the same. */
 
-/* In pinned memory, since the host learns them only as it launches. */
+/* The sites of one side of a race. They lie in pinned memory, since the host finds them only as it
+ * launches the kernel. */
 struct side_sites {
     uint32_t grid; /* 1 + the launch's %gridid, or 0 before it. */
     uint32_t count;

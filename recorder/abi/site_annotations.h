@@ -1,34 +1,39 @@
-/* What the patches must know of a kernel's machine code, as a hash table. A note describes a site,
- * or the passage from one site to the next: the instructions on the way that have no callback. */
+/* Site annotations: what the binary engine's patches must know of a kernel's machine code. The
+ * host finds them in the cubin (recorder/code/cubin/annotations.h), and the GPU looks them up in
+ * an open hash table whose key is a pair of sites.
+ *
+ * The key (THE_SITE_ITSELF, site) gives flags of that site. The key (from, to) gives a summary
+ * of the paths from one site to the next: the fences and commits on the way, which have no
+ * callback. The table is never more than half full, so every search ends. */
 #ifndef RACETAPE_ABI_SITE_ANNOTATIONS_H
 #define RACETAPE_ABI_SITE_ANNOTATIONS_H
 
 #include "racetape/tokens.h"
 
-/* In the place of a site. No code lies at their addresses. */
+/* These stand for a site in a key. No code lies at their addresses. */
 enum {
     THE_SITE_ITSELF = 0,
     KERNEL_START = 1,
 };
 
-enum site_note {
-    SITE_STARTS_PATHS = 1 << 0,
-    SITE_PUBLISHES = 1 << 1,
-    SITE_OBSERVES = 1 << 2,
-    SITE_ACQUIRES = 1 << 3, /* Within the block, which takes no instruction. */
-    SITE_MERGED = 1 << 4,   /* The highest of some lanes may make this atomic for them all. */
-    SITE_ARRIVES = 1 << 5,  /* At an mbarrier, and counts. */
+enum site_flag {
+    SITE_STARTS_PATHS = 1 << 0, /* Some key has it as `from`. */
+    SITE_PUBLISHES = 1 << 1,    /* It takes a ticket before its write. */
+    SITE_OBSERVES = 1 << 2,     /* It takes one after its read. */
+    SITE_ACQUIRES = 1 << 3,     /* Within the block, which takes no instruction. */
+    SITE_MERGED = 1 << 4,       /* The highest of some lanes may make this atomic for them all. */
+    SITE_ARRIVES = 1 << 5,      /* At an mbarrier, and counts. */
     SITE_MAY_BE_SIGNALLED = 1 << 6, /* A barrier in a kernel that has a bar.arrive. */
 };
-#define SITE_SIGNALS                                                                               \
-    16, 16 /* The barriers of each bar.arrive that may come before the next site. */
+/* The barriers of each bar.arrive that may come before the next site. */
+#define SITE_SIGNALS 16, 16
 
-/* A passage's numbers are unary, so that OR and AND give the most and the least of several. */
+/* The numbers in a summary are unary, so that OR and AND give the most and the least of several. */
 #define PATH_RELEASES 0, 4 /* Scopes */
 #define PATH_ACQUIRES 4, 4
-#define PATH_COMMITS 8, 4 /* Of bulk copies; the last bit stands for any number. */
-#define PATH_POSSIBLE 0, 12
-#define PATH_CERTAIN 12, 12
+#define PATH_COMMITS 8, 4   /* Of bulk copies; the last bit stands for any number. */
+#define PATH_POSSIBLE 0, 12 /* Those three, on some path. */
+#define PATH_CERTAIN 12, 12 /* The same, on every path. */
 #define PATH_EXISTS 24, 1
 
 struct note {
@@ -36,9 +41,9 @@ struct note {
     uint64_t value;
 };
 
-/* Its notes follow it, and some of them are empty. */
+/* Its entries follow it. An empty one has the key 0. */
 struct note_table {
-    uint32_t presence; /* See tables.cuh. */
+    uint32_t presence; /* See recorder/device/annotations.cuh. */
     uint32_t capacity; /* A power of two. */
     uint32_t signalled_barriers;
     uint32_t signals_any_barrier; /* A bar.arrive has its barrier in a register. */
@@ -48,13 +53,13 @@ RT_INLINE uint64_t note_key(uint32_t from, uint32_t to) {
     return (uint64_t)from << 32 | to;
 }
 
-/* Of the key's note, or of the empty one where it belongs. */
+/* The index of the key's entry, or of the empty one where it belongs. */
 RT_INLINE uint32_t note_index(const struct note_table *table, uint64_t key) {
-    const struct note *notes = (const struct note *)(table + 1);
+    const struct note *entries = (const struct note *)(table + 1);
     uint32_t index = (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
     for (;; index++) {
         index &= table->capacity - 1;
-        if (notes[index].key == key || !notes[index].key)
+        if (entries[index].key == key || !entries[index].key)
             return index;
     }
 }

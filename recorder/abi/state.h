@@ -1,4 +1,13 @@
-/* What the recorder keeps on the GPU. The host allocates it, zeroed, once for each context. */
+/* The recorder's memory on the GPU, as the host and the device code both see it. The host
+ * allocates it, zeroed, once for each context. It holds in turn:
+ *
+ *   struct device_state  with the ring through which packets reach the host
+ *   annotation tables    for the binary engine, each at a multiple of TABLE_UNIT
+ *   struct predictors    for the inline engine, to predict one block's log from others'
+ *   struct wait_mark     for the inline engine, to show where lanes wait
+ *   struct warp_slot     for the binary engine, one for each warp that the GPU can hold
+ *
+ * Padding keeps fields that different warps write in different cache lines. */
 #ifndef RACETAPE_ABI_STATE_H
 #define RACETAPE_ABI_STATE_H
 
@@ -34,8 +43,8 @@ struct pattern_entry {
 /* Below every stride that a token can hold. */
 #define FIRST_PATTERN INT32_MIN
 
-/* Positions count the words that an encoder ever wrote, so that moving a mark forgets everything
- * before it at no cost. */
+/* See recorder/device/encoder.h. Positions count the words that an encoder ever wrote, so one store
+ * to `forgotten_at` frees all entries. */
 struct encoder {
     uint64_t end;
     uint64_t page_start;
@@ -51,19 +60,19 @@ struct encoder {
     int32_t offsets[RT_LANE_PATTERNS][RT_WARP_LANES];
 };
 
-/* Lanes whose last site still matters; see trails.h. */
-struct trail {
+/* Lanes whose last site still matters; see recorder/device/last_sites.h. */
+struct last_site {
     uint32_t lanes;
     uint32_t site;
-    uint32_t read_site; /* Of the strong read whose ticket is still to be taken, or 0. */
-    uint32_t owed;      /* The passages of the rounds in which that read was only repeated. */
+    uint32_t read_site;     /* Of the strong read whose ticket is still to be taken, or 0. */
+    uint32_t pending_paths; /* The path summaries of the rounds that only repeated that read. */
 };
 
-struct trails {
-    uint32_t lanes; /* Of all trails. No lane is in two. */
+struct last_sites {
+    uint32_t lanes; /* Of the whole list. No lane is in two of its items. */
     uint32_t count;
     uint64_t padding[15];
-    struct trail list[RT_WARP_LANES];
+    struct last_site list[RT_WARP_LANES];
     uint64_t read_addresses[RT_WARP_LANES];
 };
 
@@ -73,18 +82,18 @@ struct trails {
 #define WAIT_HAS_MET_PART 36, 1 /* This or an earlier one was for a part of the block. */
 #define WAIT_ARRIVALS 37, 27
 
-/* One for each warp that the GPU can hold. A warp owns a slot from its start to its exit. */
+/* A warp owns a slot from its start to its exit. */
 struct warp_slot {
     uint32_t lock;         /* Between diverged parts of the warp; away from what they all read. */
     uint64_t without_slot; /* A warp whose home this is, and which need not search. */
     uint64_t padding[14];
     uint64_t owner;
     uint32_t live_lanes;
-    uint32_t detour; /* From this slot to the one that its hardware warp used last. */
+    uint32_t last_used;             /* The slot that the hardware warp of this one used last. */
     const struct note_table *table; /* NULL if the kernel needs none. */
     struct device_state *state;
     struct encoder encoder;
-    struct trails trails;
+    struct last_sites last_sites;
     uint64_t waits[RT_WARP_LANES];
 };
 
@@ -115,44 +124,43 @@ struct device_ring {
 };
 
 enum {
-    LEDGER_COUNT = 16,
-    LEDGER_COUNTERS = 128,
-    LESSON_CELLS = 40,
+    PREDICTOR_COUNT = 16,
+    EXIT_COUNTERS = 128,
+    PREDICTION_CELLS = 40,
 };
 
-struct taught_cell {
+struct predicted_cell {
     uint64_t origin;
     uint64_t steps; /* Along x and y, in a half each. */
 };
 
-/* For the warps of one number; see lessons.h. */
-struct lesson {
-    uint64_t state; /* 0, the launch's name once it is made, or the complement if there is none. */
+/* For the warps of one number in their blocks; see recorder/device/prediction.h. */
+struct prediction {
+    uint64_t state; /* 0, then the launch's tag, or its complement if there is no prediction. */
     uint64_t padding[15];
-    uint64_t arrivals;
-    uint64_t forms[RT_TEACHERS];
+    uint64_t arrivals;           /* Of reference warps. */
+    uint64_t forms[RT_TEACHERS]; /* Hashes of their packets, without the bases of rows. */
     uint64_t more_padding[11];
-    struct taught_cell cells[LESSON_CELLS][RT_WARP_LANES];
-    uint64_t steps_along_z[LESSON_CELLS][RT_WARP_LANES];
-    uint64_t logs[RT_TEACHERS][LESSON_CELLS][RT_WARP_LANES];
+    struct predicted_cell cells[PREDICTION_CELLS][RT_WARP_LANES];
+    uint64_t steps_along_z[PREDICTION_CELLS][RT_WARP_LANES];
+    uint64_t logs[RT_TEACHERS][PREDICTION_CELLS][RT_WARP_LANES];
 };
 
-struct ledger {
-    uint64_t counters[LEDGER_COUNTERS][16];
+/* Serves one launch at a time. */
+struct predictor {
+    uint64_t counters[EXIT_COUNTERS][16]; /* Of exited and of predicted threads. */
     uint64_t total;
     uint64_t padding[15];
-    struct lesson lessons[RT_BLOCK_WARPS];
+    struct prediction predictions[RT_BLOCK_WARPS];
 };
 
-struct ledgers {
-    uint64_t owners[LEDGER_COUNT]; /* 1 + a launch's %gridid, or 0. */
-    uint64_t lock;                 /* For claiming one. */
+struct predictors {
+    uint64_t owners[PREDICTOR_COUNT]; /* 1 + a launch's %gridid, or 0. */
+    uint64_t lock;                    /* For claiming one. */
     uint64_t padding[15];
-    struct ledger list[LEDGER_COUNT];
+    struct predictor list[PREDICTOR_COUNT];
 };
 
-/* The note tables follow it, each at a multiple of TABLE_UNIT, then the ledgers, the marks and the
- * slots. */
 struct device_state {
     struct device_ring ring;
     uint32_t slot_count;
@@ -177,11 +185,11 @@ struct device_state {
 #define RING_PACKET_KIND 21, 2
 #define RING_PACKET_GRID 43, 20
 enum {
-    NO_CALLBACKS = 2, /* A word that is not genuine, for a launch that is left out. */
+    NO_CALLBACKS = 2, /* A word that is not valid, for a launch that is left out. */
     STATE_ALIGN_BITS = 21,
     TABLE_UNIT = 256,
     TABLES_BYTES = TABLE_UNIT << 16,
-    MARKS_OFFSET = TABLES_BYTES + sizeof(struct ledgers),
+    MARKS_OFFSET = TABLES_BYTES + sizeof(struct predictors),
     SLOTS_OFFSET = MARKS_OFFSET + MARK_COUNT * sizeof(struct wait_mark),
 };
 
@@ -203,11 +211,11 @@ RT_INLINE uint64_t state_address(uint64_t word) {
     return rt_unpack(word, CALLBACK_STATE) << STATE_ALIGN_BITS;
 }
 
-RT_INLINE struct ledgers *ledgers_of(struct device_state *state) {
-    return (struct ledgers *)((char *)state + TABLES_BYTES);
+RT_INLINE struct predictors *predictors_of(struct device_state *state) {
+    return (struct predictors *)((char *)state + TABLES_BYTES);
 }
 
-/* The inline engine has no callback data. A graph's node has the same name each time. */
+/* The inline engine has no callback data. A graph's node has the same tag each time. */
 RT_INLINE uint64_t logged_flight_name(uint64_t grid_id) {
     return rt_pack(grid_id, RING_PACKET_GRID) | rt_pack(grid_id >> 20, RING_PACKET_SERIAL) |
            rt_pack(1, RING_PACKET_IS_LOGGED);
@@ -223,7 +231,7 @@ RT_INLINE uint32_t ring_footprint(uint32_t packet_words) {
     return (packet_words + RING_ALIGN_WORDS - 1) / RING_ALIGN_WORDS * RING_ALIGN_WORDS;
 }
 
-/* `threads` is 0 for the whole block. */
+/* A lane's wait word after it has reached a barrier. `threads` is 0 for the whole block. */
 RT_INLINE uint64_t next_wait(uint64_t last, uint32_t site, uint32_t barrier, uint32_t threads) {
     return ((last + rt_pack(1, WAIT_ARRIVALS)) & -rt_pack(1, WAIT_HAS_MET_PART)) |
            rt_pack(threads != 0, WAIT_HAS_MET_PART) | rt_pack(barrier, WAIT_BARRIER) | site;

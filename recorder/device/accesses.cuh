@@ -2,7 +2,7 @@
 #ifndef RACETAPE_DEVICE_ACCESSES_CUH
 #define RACETAPE_DEVICE_ACCESSES_CUH
 
-#include "recorder/device/visits.cuh"
+#include "recorder/device/annotations.cuh"
 
 #include <sanitizer_patching.h>
 
@@ -42,12 +42,12 @@ DEVICE uint32_t next_group(uint32_t lanes, uint32_t site, uint64_t address) {
 
 OUT_OF_LINE void flush_whole_warp(struct warp_slot *slot, bool last) {
     encoder_flush(&slot->encoder, &slot->state->ring, WHOLE_WARP, last);
-    if (last && leads(WHOLE_WARP))
+    if (last && is_leader(WHOLE_WARP))
         release_slot(slot);
 }
 
-DEVICE void record_parted_access(struct call call, uint64_t key, uint64_t address,
-                                 const void *data) {
+DEVICE void record_diverged_access(struct call call, uint64_t key, uint64_t address,
+                                   const void *data) {
     struct warp_slot *slot = call.slot;
     uint32_t lanes = call.lanes;
     bool locked = enter_slot(slot, lanes);
@@ -66,31 +66,31 @@ DEVICE void record_parted_access(struct call call, uint64_t key, uint64_t addres
     leave_slot(slot, lanes, locked);
 }
 
-OUT_OF_LINE void record_noted_access(struct call call, uint64_t key, uint64_t address,
-                                     const void *data) {
+OUT_OF_LINE void record_annotated_access(struct call call, uint64_t key, uint64_t address,
+                                         const void *data) {
     const unsigned reach_bits = 30;
-    uint32_t note = note_of(call);
-    bool is_strong = note & (SITE_PUBLISHES | SITE_OBSERVES);
+    uint32_t annotation = annotation_of(call);
+    bool is_strong = annotation & (SITE_PUBLISHES | SITE_OBSERVES);
     call.lanes = __match_any_sync(call.lanes, (uint32_t)is_strong);
     if (is_strong) {
         take_turns(call, address >> reach_bits, [=](struct call turn) {
-            make_strong_access(turn, note, key | same_value_flag(turn.lanes, key, address, data),
-                               address);
+            make_strong_access(turn, annotation,
+                               key | same_value_flag(turn.lanes, key, address, data), address);
         });
     } else {
         begin_site(call);
-        record_parted_access(call, key, address, data);
+        record_diverged_access(call, key, address, data);
     }
     end_site(call);
 }
 
-// Only the first access of an instruction `visits` its site.
-OUT_OF_LINE void record_any_access(struct call call, bool visits, uint64_t key, uint64_t address,
+// `is_first` is false for the later accesses of an instruction, which skip its annotations.
+OUT_OF_LINE void record_any_access(struct call call, bool is_first, uint64_t key, uint64_t address,
                                    const void *data) {
-    if (visits && needs_visit(call))
-        record_noted_access(call, key, address, data);
+    if (is_first && needs_annotations(call))
+        record_annotated_access(call, key, address, data);
     else
-        record_parted_access(call, key, address, data);
+        record_diverged_access(call, key, address, data);
 }
 
 DEVICE uint64_t key_of_access(uint64_t pc, uint32_t size, uint32_t direction, uint32_t flags,
@@ -107,8 +107,8 @@ DEVICE uint64_t key_of_access(uint64_t pc, uint32_t size, uint32_t direction, ui
 // A lane without a direction takes no part.
 DEVICE void record_access(void *callback_data, uint64_t pc, uint64_t address, uint32_t size,
                           uint32_t direction, uint32_t flags, const void *data,
-                          bool visits = true) {
-    bool wanted = is_genuine(callback_data) && direction &&
+                          bool is_first = true) {
+    bool wanted = is_valid(callback_data) && direction &&
                   !(direction & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH);
     uint32_t lanes = __ballot_sync(__activemask(), wanted);
     if (!wanted)
@@ -118,8 +118,8 @@ DEVICE void record_access(void *callback_data, uint64_t pc, uint64_t address, ui
     if (!slot)
         return;
     if (lanes != WHOLE_WARP || next_group(WHOLE_WARP, (uint32_t)key, address) != WHOLE_WARP ||
-        (visits && needs_visit({slot, WHOLE_WARP, (uint32_t)key}))) {
-        record_any_access({slot, lanes, (uint32_t)key}, visits, key, address, data);
+        (is_first && needs_annotations({slot, WHOLE_WARP, (uint32_t)key}))) {
+        record_any_access({slot, lanes, (uint32_t)key}, is_first, key, address, data);
         return;
     }
     key |= same_value_flag(WHOLE_WARP, key, address, data);
@@ -128,14 +128,14 @@ DEVICE void record_access(void *callback_data, uint64_t pc, uint64_t address, ui
         flush_whole_warp(slot, false);
 }
 
-// Only if it may order others: an atomic, or an access that the kernel's notes need.
+// Only if it may order others: an atomic, or an access that the kernel's annotations need.
 DEVICE void record_order(void *callback_data, uint64_t pc, uint64_t address, uint32_t size,
                          uint32_t direction, uint32_t flags, const void *data) {
     const uint32_t both = SANITIZER_MEMORY_DEVICE_FLAG_READ | SANITIZER_MEMORY_DEVICE_FLAG_WRITE;
     struct call call = call_of(callback_data, pc);
     if (!call.lanes)
         return;
-    if (needs_visit(call) || __any_sync(call.lanes, (direction & both) == both))
+    if (needs_annotations(call) || __any_sync(call.lanes, (direction & both) == both))
         record_access(callback_data, pc, address, size, direction, flags, data);
     converge(call.lanes);
 }

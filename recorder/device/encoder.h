@@ -16,7 +16,7 @@ enum {
     MAX_ENTRIES_USED = RT_SHAPE_ENTRIES * 3 / 4,
     SHAPE_WORDS = 3,
     EVENT_WORDS = 2,
-    PARTED_WORDS = 48,
+    DIVERGED_WORDS = 48,
     SPAN_ENTRY = 0,
     MAX_TOKEN_WORDS = SHAPE_WORDS + RT_WARP_LANES / 2,
 };
@@ -28,6 +28,7 @@ DEVICE void publish_packet(struct device_ring *ring, uint32_t lanes, const uint6
                            uint32_t count);
 
 DEVICE uint64_t *word_at(struct encoder *encoder, uint64_t position) {
+    ASSERT_ON_CPU(position - encoder->page_start < PAGE_WORDS - RT_PACKET_HEADER_WORDS);
     return &encoder->page[RT_PACKET_HEADER_WORDS + (uint32_t)(position - encoder->page_start)];
 }
 
@@ -49,7 +50,7 @@ DEVICE void encoder_start(struct encoder *encoder, uint64_t launch_bits, uint64_
 /* Must be asked after every token, so that the page always has room for one more. A few lanes
  * would send a page across the bus word by word, so a whole warp leaves them some room. */
 DEVICE bool page_is_full(const struct encoder *encoder, uint32_t lanes) {
-    uint32_t spare = MAX_TOKEN_WORDS + (lanes == UINT32_MAX ? PARTED_WORDS : 0);
+    uint32_t spare = MAX_TOKEN_WORDS + (lanes == UINT32_MAX ? DIVERGED_WORDS : 0);
     converge(lanes);
     return (uint32_t)(encoder->end - encoder->page_start) >
            PAGE_WORDS - RT_PACKET_HEADER_WORDS - spare;
@@ -59,8 +60,9 @@ DEVICE void encoder_flush(struct encoder *encoder, struct device_ring *ring, uin
                           bool last) {
     converge(lanes);
     uint32_t count = RT_PACKET_HEADER_WORDS + (uint32_t)(encoder->end - encoder->page_start);
+    ASSERT_ON_CPU(count <= PAGE_WORDS);
     converge(lanes);
-    if (leads(lanes)) {
+    if (is_leader(lanes)) {
         encoder->page[0] =
             encoder->header[0] | rt_pack(count, RT_PACKET_WORDS) | rt_pack(last, RT_PACKET_LAST);
         encoder->page[1] = encoder->header[1] & INT64_MAX;
@@ -78,6 +80,7 @@ DEVICE uint64_t access_key(uint32_t site, uint32_t byte_mask, uint32_t flags) {
 
 /* The key's entry, or the free one where it belongs. */
 DEVICE uint32_t find_entry(const struct encoder *encoder, uint64_t key) {
+    ASSERT_ON_CPU(encoder->entries_used < MAX_ENTRIES_USED);
     uint32_t index = (uint32_t)key * GOLDEN >> 24;
     while (encoder->entries[index].key != key &&
            encoder->entries[index].position >= encoder->forgotten_at)
@@ -137,10 +140,10 @@ DEVICE bool fold_access(struct encoder *encoder, uint32_t index, uint32_t lanes,
         return false;
     unsigned first = first_lane(lanes);
     uint64_t base = value_of_lane(lanes, addresses, first) - lane_offset(encoder, entry, first);
-    uint32_t strays = 0;
-    FIND_LANES(strays, lane, lanes,
+    uint32_t mismatches = 0;
+    FIND_LANES(mismatches, lane, lanes,
                LANE_VALUE(addresses, lane) != base + lane_offset(encoder, entry, lane));
-    if (strays)
+    if (mismatches)
         return false;
     int64_t stride = (int64_t)(base - entry->address);
     if (stride == 0 && entry->position >= encoder->ordered_at)
@@ -148,7 +151,7 @@ DEVICE bool fold_access(struct encoder *encoder, uint32_t index, uint32_t lanes,
     if (lanes != entry->lanes || !rt_fits_signed(stride, RT_RUN_STRIDE))
         return false;
     converge(lanes);
-    if (leads(lanes))
+    if (is_leader(lanes))
         extend_run(encoder, index, stride);
     return true;
 }
@@ -163,11 +166,11 @@ DEVICE int32_t fit_lane_stride(uint32_t lanes, per_lane addresses, uint64_t base
     int32_t stride = (int32_t)(value_of_lane(lanes, addresses, first_lane(others)) - base);
     if (gap > 1)
         stride /= gap;
-    uint32_t strays = 0;
-    FIND_LANES(strays, lane, lanes,
+    uint32_t mismatches = 0;
+    FIND_LANES(mismatches, lane, lanes,
                (int32_t)(LANE_VALUE(addresses, lane) - base) !=
                    (int64_t)stride * (int32_t)(lane - first));
-    return strays ? FIRST_PATTERN : stride;
+    return mismatches ? FIRST_PATTERN : stride;
 }
 
 DEVICE uint32_t hash_offsets(uint32_t lanes, per_lane addresses, uint64_t base) {
@@ -193,10 +196,10 @@ DEVICE uint32_t find_pattern(const struct encoder *encoder, uint32_t lanes, per_
         if (!found)
             continue;
         uint32_t index = (start + rank_of_lane(lanes, first_lane(found))) % RT_LANE_PATTERNS;
-        uint32_t strays = 0;
-        FIND_LANES(strays, lane, lanes,
+        uint32_t mismatches = 0;
+        FIND_LANES(mismatches, lane, lanes,
                    (int32_t)(LANE_VALUE(addresses, lane) - base) != encoder->offsets[index][lane]);
-        return strays ? (uint32_t)RT_LANE_PATTERNS : index;
+        return mismatches ? (uint32_t)RT_LANE_PATTERNS : index;
     }
     return RT_LANE_PATTERNS;
 }
@@ -213,7 +216,7 @@ DEVICE uint32_t define_pattern(struct encoder *encoder, uint32_t lanes, per_lane
         encoder->offsets[index][lane] = (int32_t)offset;
         halves[rank_of_lane(lanes, lane)] = (uint32_t)rt_pack(offset, RT_SHAPE_OFFSET);
     }
-    if (leads(lanes)) {
+    if (is_leader(lanes)) {
         if (lane_count(lanes) % 2)
             halves[lane_count(lanes)] = 0;
         encoder->patterns[index].position = encoder->end;
@@ -238,7 +241,7 @@ DEVICE void write_shape(struct encoder *encoder, uint32_t index, uint64_t key, u
         lane_stride = FIRST_PATTERN + (int32_t)pattern;
     }
     converge(lanes);
-    if (!leads(lanes))
+    if (!is_leader(lanes))
         return;
     struct shape_entry *entry = &encoder->entries[index];
     bool fresh = entry->position < encoder->forgotten_at;

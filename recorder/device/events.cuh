@@ -5,40 +5,40 @@
 #include "recorder/device/accesses.cuh"
 
 // Lanes whose instruction or operand differs get an event each.
-OUT_OF_LINE void record_parted_event(struct call call, enum rt_event_kind kind, uint32_t argument,
-                                     uint64_t operand, uint64_t second) {
+OUT_OF_LINE void record_diverged_event(struct call call, enum rt_event_kind kind, uint32_t argument,
+                                       uint64_t operand, uint64_t second) {
     struct warp_slot *slot = call.slot;
     uint32_t lanes = call.lanes, site = call.site;
     bool locked = enter_slot(slot, lanes);
     bool last = kind == RT_EVENT_EXIT && slot->live_lanes == lanes;
     for (uint32_t rest = lanes; rest;) {
         unsigned first = first_lane(rest);
-        bool alike = __shfl_sync(lanes, site, (int)first) == site;
-        alike &= value_of_lane(lanes, operand, first) == operand;
-        uint32_t group = __ballot_sync(lanes, alike) & rest;
+        bool is_equal = __shfl_sync(lanes, site, (int)first) == site;
+        is_equal &= value_of_lane(lanes, operand, first) == operand;
+        uint32_t group = __ballot_sync(lanes, is_equal) & rest;
         rest &= ~group;
-        if (leads(group))
+        if (is_leader(group))
             encode_event(&slot->encoder, group, kind, site, argument, operand, second);
         if (page_is_full(&slot->encoder, lanes) || (last && !rest))
             encoder_flush(&slot->encoder, &slot->state->ring, lanes, last && !rest);
     }
     converge(lanes);
-    if (kind == RT_EVENT_EXIT && !last && leads(lanes)) {
+    if (kind == RT_EVENT_EXIT && !last && is_leader(lanes)) {
         __threadfence_block(); // From the next line on, the other lanes may skip the lock.
         slot->live_lanes &= ~lanes;
     }
     leave_slot(slot, lanes, locked);
-    if (last && leads(lanes))
+    if (last && is_leader(lanes))
         release_slot(slot);
 }
 
-// Whether a bar.arrive may count at this barrier, so that its meetings cannot be counted off.
+// Whether a bar.arrive may count at this barrier, so that counting arrivals cannot tell its phases.
 DEVICE bool is_signalled(const struct note_table *table, uint32_t id, uint32_t threads) {
     return (table->signalled_barriers >> id & 1) && (threads || !table->signals_any_barrier);
 }
 
-OUT_OF_LINE void record_noted_event(struct call call, enum rt_event_kind kind, uint32_t argument,
-                                    uint64_t operand, uint64_t second) {
+OUT_OF_LINE void record_annotated_event(struct call call, enum rt_event_kind kind,
+                                        uint32_t argument, uint64_t operand, uint64_t second) {
     uint32_t id = (uint32_t)rt_unpack(argument, RT_BARRIER_ID);
     bool signals =
         kind == RT_EVENT_BARRIER &&
@@ -48,7 +48,7 @@ OUT_OF_LINE void record_noted_event(struct call call, enum rt_event_kind kind, u
     if (signals)
         record_ticketed(call, RT_EVENT_SIGNAL, 1U << id, 0);
     else
-        record_parted_event(call, kind, argument, operand, second);
+        record_diverged_event(call, kind, argument, operand, second);
     // The others have yet to wait, or are gone.
     if (kind != RT_EVENT_BARRIER && kind != RT_EVENT_SYNCWARP && kind != RT_EVENT_EXIT)
         end_site(call);
@@ -66,13 +66,13 @@ DEVICE void record_event(void *callback_data, uint64_t pc, enum rt_event_kind ki
     }
     bool from_heap = kind == RT_EVENT_MALLOC || kind == RT_EVENT_FREE;
     uint32_t identity = call.site ^ (uint32_t)operand;
-    if (needs_visit(call)) {
-        record_noted_event(call, kind, argument, operand, second);
+    if (needs_annotations(call)) {
+        record_annotated_event(call, kind, argument, operand, second);
     } else if (call.lanes != WHOLE_WARP || from_heap ||
                !__all_sync(WHOLE_WARP, __shfl_sync(WHOLE_WARP, identity, 0) == identity)) {
-        record_parted_event(call, kind, argument, operand, second);
+        record_diverged_event(call, kind, argument, operand, second);
     } else {
-        if (leads(WHOLE_WARP))
+        if (is_leader(WHOLE_WARP))
             encode_event(&call.slot->encoder, WHOLE_WARP, kind, call.site, argument, operand,
                          second);
         if (kind == RT_EVENT_EXIT || page_is_full(&call.slot->encoder, WHOLE_WARP))
@@ -82,9 +82,9 @@ DEVICE void record_event(void *callback_data, uint64_t pc, enum rt_event_kind ki
 
 // From version 13.2 on, a bar.arrive calls back too. An earlier site has signalled for it.
 DEVICE bool only_arrives(void *callback_data, uint64_t pc) {
-    struct warp_slot *slot = is_genuine(callback_data) ? own_slot(callback_data) : NULL;
+    struct warp_slot *slot = is_valid(callback_data) ? own_slot(callback_data) : NULL;
     return slot && slot->table && slot->table->signalled_barriers &&
-           !(note_of({slot, 0, site_of_pc(pc)}) & SITE_MAY_BE_SIGNALLED);
+           !(annotation_of({slot, 0, site_of_pc(pc)}) & SITE_MAY_BE_SIGNALLED);
 }
 
 DEVICE void record_barrier(void *callback_data, uint64_t pc, uint32_t id, uint32_t threads) {

@@ -43,8 +43,9 @@ DEVICE uint32_t put_entries(struct sink *sink, uint32_t at, uint32_t end) {
     return at;
 }
 
-/* As in publish.cuh. Returns the position of the words, once the pool has room for them. */
+/* As in ring.cuh. Returns the position of the words, once the pool has room for them. */
 DEVICE uint64_t reserve_together(struct device_ring *ring, uint32_t lanes, uint32_t count) {
+    ASSERT_ON_CPU(count <= LONGEST_PACKET && count % RING_ALIGN_WORDS == 0);
     uint64_t start = add_together(lanes, &ring->reserved, count);
     for (uint64_t limit = read_cached(&ring->known_drained) + ring->capacity;
          ballot(lanes, start + count > limit);) {

@@ -1,17 +1,12 @@
-// The functions that the Sanitizer API calls from patched kernels, mostly before the instruction.
+// The binary engine's patches: the functions that the Sanitizer API calls from patched kernels,
+// mostly before the instruction.
 //
 // Patches get few registers, and a warp-wide operation is much cheaper with a constant mask. So a
-// whole warp at a site without notes takes a short inlined path, and everything else is
+// whole warp at a site without annotations takes a short inlined path, and everything else is
 // kept out of line.
+#include "recorder/device/annotations.cuh"
 #include "recorder/device/probed_patches.cuh"
-#include "recorder/device/tables.cuh"
 #include "recorder/device/transfers.cuh"
-
-DEVICE uint32_t dynamic_shared_bytes(void) {
-    uint32_t bytes;
-    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
-    return bytes;
-}
 
 // A launch with clusters is recorded whole.
 DEVICE bool is_sampled(const struct device_state *state) {
@@ -24,27 +19,27 @@ DEVICE bool is_sampled(const struct device_state *state) {
 
 PATCH racetape_enter(void *callback_data, uint64_t pc) {
     uint32_t table = NO_TABLE;
-    if (!is_genuine(callback_data))
+    if (!is_valid(callback_data))
         return SANITIZER_PATCH_SUCCESS;
     struct device_state *state = state_of(callback_data);
     if (!is_sampled(state) || !find_table(callback_data, pc, &table)) {
-        slots_of(state)[home_slot(state)].without_slot = own_name(callback_data);
+        slots_of(state)[home_slot(state)].without_slot = owner_tag(callback_data);
         return SANITIZER_PATCH_SUCCESS;
     }
     uint32_t threads = blockDim.x * blockDim.y * blockDim.z - own_warp() * RT_WARP_LANES;
     uint32_t lanes = threads >= RT_WARP_LANES ? WHOLE_WARP : (1U << threads) - 1;
     struct warp_slot *slot = NULL;
-    if (leads(lanes)) {
-        slot = claim_slot(state, own_name(callback_data));
+    if (is_leader(lanes)) {
+        slot = claim_slot(state, owner_tag(callback_data));
         slot->live_lanes = lanes;
-        slot->trails.lanes = slot->trails.count = 0;
+        slot->last_sites.lanes = slot->last_sites.count = 0;
         slot->state = state;
         slot->table = table_at(state, table);
         if (table)
-            add_trail(&slot->trails, lanes, KERNEL_START, 0);
-        encoder_start(&slot->encoder, ring_name_of(callback_data), own_block(), own_warp());
+            add_last_site(&slot->last_sites, lanes, KERNEL_START, 0);
+        encoder_start(&slot->encoder, launch_tag_of(callback_data), own_block(), own_warp());
         if (own_block() == 0 && own_warp() == 0)
-            encode_event(&slot->encoder, lanes, RT_EVENT_DYNAMIC_SHARED, 0, dynamic_shared_bytes(),
+            encode_event(&slot->encoder, lanes, RT_EVENT_DYNAMIC_SHARED, 0, dynamic_shared_size(),
                          0, 0);
     }
     converge(lanes);

@@ -7,8 +7,7 @@ extern "C" __device__ __noinline__ void racetape_probe(struct device_state *stat
                                                        uint32_t size, const void *value) {
     if (!state)
         return;
-    uint64_t grid;
-    asm("mov.u64 %0, %%gridid;" : "=l"(grid));
+    uint64_t grid = own_grid_id();
     uint32_t lanes = __activemask();
     struct prober prober = {state, logged_flight_name(grid), __match_any_sync(lanes, site), site};
     if (tasks == PROBE_BARRIER)

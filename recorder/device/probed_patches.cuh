@@ -6,7 +6,7 @@
 #include "recorder/device/probes.cuh"
 
 DEVICE struct prober prober_of(void *callback_data, struct call call) {
-    return {call.slot->state, ring_name_of(callback_data), __match_any_sync(call.lanes, call.site),
+    return {call.slot->state, launch_tag_of(callback_data), __match_any_sync(call.lanes, call.site),
             call.site};
 }
 

@@ -2,8 +2,7 @@
 #ifndef RACETAPE_DEVICE_PROBES_CUH
 #define RACETAPE_DEVICE_PROBES_CUH
 
-#include "recorder/device/identity.cuh"
-#include "recorder/device/publish.cuh"
+#include "recorder/device/ring.cuh"
 
 enum {
     DELAY_STEP_NS = 1000,
@@ -12,7 +11,7 @@ enum {
 // Lanes at one site.
 struct prober {
     struct device_state *state;
-    uint64_t launch; // Its name in the ring.
+    uint64_t launch; // Its tag in the ring.
     uint32_t lanes, site;
     uint32_t value_bytes;
 };
@@ -47,7 +46,7 @@ DEVICE void send_items(struct prober prober, enum probe kind, uint64_t first, ui
     if (!senders && kind != PROBE_BARRIER)
         return;
     uint32_t words = PROBE_HEADER_WORDS + 2 * lane_count(senders);
-    uint64_t start = leads(prober.lanes) ? reserve_words(ring, ring_footprint(words)) : 0;
+    uint64_t start = is_leader(prober.lanes) ? reserve_words(ring, ring_footprint(words)) : 0;
     start = value_of_lane(prober.lanes, start, first_lane(prober.lanes));
     ROLLED
     for (uint32_t i = rank_of_lane(prober.lanes, own_lane()); i < ring_footprint(words);
@@ -99,7 +98,7 @@ DEVICE void send_digest(struct prober prober, struct probed_access access) {
         uint64_t part = value_of_lane(prober.lanes, own, first_lane(rest));
         sum += peers >> first_lane(rest) & 1 ? part : 0;
     }
-    send_items(prober, PROBE_DIGEST, leads(peers) ? granule : 0, sum);
+    send_items(prober, PROBE_DIGEST, is_leader(peers) ? granule : 0, sum);
 }
 
 DEVICE void send_values(struct prober prober, struct probed_access access) {
@@ -111,7 +110,7 @@ DEVICE void send_values(struct prober prober, struct probed_access access) {
         uint32_t value = access.address ? word_of_value(access, offset) << 8 * skip : 0;
         uint32_t peers = neighbours & __match_any_sync(prober.lanes, value);
         send_items(prober, PROBE_COMPARE,
-                   access.address && leads(peers) ? access.address - skip + offset : 0,
+                   access.address && is_leader(peers) ? access.address - skip + offset : 0,
                    rt_pack(value, ITEM_VALUE) | rt_pack(bytes, ITEM_BYTES) |
                        rt_pack(own_lane(), ITEM_LANE) |
                        rt_pack(lane_count(peers) > 1, ITEM_HAS_PEERS));

@@ -2,7 +2,7 @@
 #ifndef RACETAPE_DEVICE_ROWS_H
 #define RACETAPE_DEVICE_ROWS_H
 
-#include "recorder/device/lanes.h"
+#include "recorder/device/intrinsics.h"
 
 enum sink_mode {
     SINK_COUNTS, /* It also hashes all but the rows' bases. */
@@ -45,6 +45,7 @@ DEVICE void end_line(struct sink *sink) {
 }
 
 DEVICE void put_word(struct sink *sink, uint64_t word, bool is_base) {
+    ASSERT_ON_CPU(sink->filled < lane_count(sink->lanes));
     if (sink->mode == SINK_COUNTS)
         sink->held = mix(sink->held, is_base ? rt_unpack(word, RT_ROW_FORM) : word);
     else if (sink->rank == sink->filled)
@@ -114,8 +115,8 @@ DEVICE unsigned offsets_per_word(uint32_t lanes, int32_t offset) {
                                         : 1;
 }
 
-/* The host could not extrapolate a short row, so only staged packets have them, and no lesson is.
- */
+/* The host could not extrapolate a short row. So only staged packets have them, and a reference
+ * warp's packet is never staged. */
 DEVICE bool may_be_short(const struct sink *sink, uint64_t base, uint32_t present) {
     return sink->mode == SINK_STAGES && present == UINT32_MAX &&
            base <= rt_field_max(RT_SHORT_ROW_BASE);

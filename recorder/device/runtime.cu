@@ -1,11 +1,12 @@
-// The functions that rewritten kernels call. Their PTX becomes part of each such module.
+// The inline engine's runtime: the functions that rewritten kernels call, and the intrinsics on
+// the GPU. Its PTX becomes part of each rewritten module.
 #define DECLARE_STAGE(address)                                                                     \
     uint32_t address;                                                                              \
     asm(".local .align 8 .b8 rt_stage[%1]; mov.u32 %0, rt_stage;"                                  \
         : "=r"(address)                                                                            \
         : "n"((int)STAGE_BYTES))
 
-#include "recorder/device/lessons.h"
+#include "recorder/device/prediction.h"
 
 #define EXPORTED extern "C" __device__ __noinline__
 
@@ -45,19 +46,12 @@ DEVICE unsigned this_lane(void) {
 }
 
 DEVICE struct thread_place this_thread(void) {
-    uint64_t launch;
-    asm("mov.u64 %0, %%gridid;" : "=l"(launch));
+    uint64_t launch = own_grid_id();
     return {{blockIdx.x, blockIdx.y, blockIdx.z},
             {gridDim.x, gridDim.y, gridDim.z},
             (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x,
             blockDim.x * blockDim.y * blockDim.z,
             launch};
-}
-
-DEVICE uint32_t dynamic_shared_size(void) {
-    uint32_t bytes;
-    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
-    return bytes;
 }
 
 #define IF(operand) "{.reg .pred holds; setp.ne.u32 holds, " operand ", 0; @holds "
@@ -104,12 +98,12 @@ DEVICE uint64_t read_cached(const uint64_t *address) {
     return value;
 }
 
-DEVICE struct taught_cell read_taught_cell(const struct taught_cell *cell) {
-    struct taught_cell taught;
+DEVICE struct predicted_cell read_predicted_cell(const struct predicted_cell *cell) {
+    struct predicted_cell predicted;
     asm volatile("ld.global.ca.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(taught.origin), "=l"(taught.steps)
+                 : "=l"(predicted.origin), "=l"(predicted.steps)
                  : "l"(cell));
-    return taught;
+    return predicted;
 }
 
 DEVICE uint64_t *ring_words(const struct device_ring *ring) {
@@ -122,7 +116,7 @@ DEVICE uint64_t read_fresh(const uint64_t *address) {
     return value;
 }
 
-DEVICE void refresh(void) {
+DEVICE void fence_device(void) {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
@@ -142,10 +136,10 @@ EXPORTED void racetape_flush(uint32_t log, uint32_t end, uint32_t exits) {
 EXPORTED void racetape_finish(uint32_t log, uint32_t end, uint32_t has_flushed) {
     struct device_state *state = own_state();
     if (state)
-        finish_logs(&state->ring, ledgers_of(state), __activemask(), log, end, has_flushed);
+        finish_logs(&state->ring, predictors_of(state), __activemask(), log, end, has_flushed);
 }
 
-// It follows the lanes' reads, and precedes their next accesses.
+// The ticket is taken after the lanes' reads, and before their next accesses.
 EXPORTED uint64_t racetape_ticket(void) {
     uint32_t lanes = __activemask();
     struct device_state *state = own_state();

@@ -5,7 +5,8 @@
 #ifndef RACETAPE_DEVICE_SLOTS_CUH
 #define RACETAPE_DEVICE_SLOTS_CUH
 
-#include "recorder/device/identity.cuh"
+#include "recorder/abi/state.h"
+#include "recorder/device/warp.h"
 
 enum {
     LOCK_WAIT_NS = 40,
@@ -14,7 +15,7 @@ enum {
 // A launch that the host did not announce has no data. And after the patch for a generic access has
 // returned, the Sanitizer API may call that of another space with whatever is left in the
 // registers; the low half of the data is then the zero that the first one returned.
-DEVICE bool is_genuine(void *callback_data) {
+DEVICE bool is_valid(void *callback_data) {
     return rt_unpack((uint64_t)callback_data, CALLBACK_GENUINE);
 }
 
@@ -26,13 +27,13 @@ DEVICE uint32_t serial_of(void *callback_data) {
     return (uint32_t)rt_unpack((uint64_t)callback_data, CALLBACK_SERIAL);
 }
 
-DEVICE uint64_t ring_name_of(void *callback_data) {
+DEVICE uint64_t launch_tag_of(void *callback_data) {
     return rt_pack(serial_of(callback_data), RING_PACKET_SERIAL) |
            rt_pack(own_grid(), RING_PACKET_GRID);
 }
 
 // Always above MAX_SM.
-DEVICE uint64_t own_name(void *callback_data) {
+DEVICE uint64_t owner_tag(void *callback_data) {
     uint32_t launch = (serial_of(callback_data) + (own_grid() << 12)) & 0xffffff;
     return ~(own_block() << 29 | own_warp() << 24 | launch);
 }
@@ -74,7 +75,7 @@ DEVICE struct warp_slot *claim_slot(struct device_state *state, uint64_t name) {
     }
     if (vacant != own_sm())
         __threadfence(); // This multiprocessor's cache may hold an older state of the slot.
-    slots[home].detour = index;
+    slots[home].last_used = index;
     slots[home].without_slot = 0;
     return &slots[index];
 }
@@ -93,7 +94,7 @@ DEVICE struct warp_slot *find_slot(struct device_state *state, uint64_t name) {
         return &slots[home];
     if (slots[home].without_slot == name)
         return NULL;
-    uint32_t index = slots[home].detour;
+    uint32_t index = slots[home].last_used;
     for (uint32_t tried = 0; *(volatile uint64_t *)&slots[index].owner != name; tried++) {
         if (tried == state->slot_count) {
             slots[home].without_slot = name;
@@ -101,19 +102,19 @@ DEVICE struct warp_slot *find_slot(struct device_state *state, uint64_t name) {
         }
         index = next_slot(state, index);
     }
-    slots[home].detour = index;
+    slots[home].last_used = index;
     return &slots[index];
 }
 
 DEVICE struct warp_slot *own_slot(void *callback_data) {
-    return find_slot(state_of(callback_data), own_name(callback_data));
+    return find_slot(state_of(callback_data), owner_tag(callback_data));
 }
 
 // True if it took the lock, which a converged warp does without.
 DEVICE bool enter_slot(struct warp_slot *slot, uint32_t lanes) {
     if (__all_sync(lanes, slot->live_lanes == lanes))
         return false;
-    if (leads(lanes)) {
+    if (is_leader(lanes)) {
         while (atomicCAS_block(&slot->lock, 0, 1) != 0)
             __nanosleep(LOCK_WAIT_NS);
         __threadfence_block();
@@ -124,7 +125,7 @@ DEVICE bool enter_slot(struct warp_slot *slot, uint32_t lanes) {
 
 DEVICE void leave_slot(struct warp_slot *slot, uint32_t lanes, bool locked) {
     converge(lanes);
-    if (locked && leads(lanes)) {
+    if (locked && is_leader(lanes)) {
         __threadfence_block();
         atomicExch_block(&slot->lock, 0);
     }

@@ -1,8 +1,8 @@
-// The patches for what goes on behind a thread: st.async, bulk copies and wgmma.
+// The patches for asynchronous operations: st.async, bulk copies and wgmma.
 #ifndef RACETAPE_DEVICE_TRANSFERS_CUH
 #define RACETAPE_DEVICE_TRANSFERS_CUH
 
-#include "recorder/device/mbarriers.cuh"
+#include "recorder/device/clusters.cuh"
 
 #define BULK_UNITS 0, 16
 #define BULK_RECEIVERS 16, 16
@@ -54,7 +54,7 @@ DEVICE void put_span(struct call turn, uint32_t flags, uint64_t address, uint32_
 // For an instruction that the warp runs once, and not in each lane.
 template <class Work> DEVICE void once_for_site(struct call call, Work work) {
     take_turns(call, 0, [=](struct call turn) {
-        if (leads(turn.lanes))
+        if (is_leader(turn.lanes))
             work({turn.slot, 1U << own_lane(), turn.site});
         make_room(turn);
     });

@@ -1,8 +1,12 @@
-/* Warp-wide operations. On the GPU every active lane runs the code; on the CPU one call stands for
- * the whole warp, so that the tests can run the encoder itself. */
+/* The calling thread's identity, and warp-wide operations. On the GPU every active lane runs the
+ * code. On the CPU one call stands for the whole warp, so that the tests can run the encoder
+ * itself. */
 #ifndef RACETAPE_DEVICE_WARP_H
 #define RACETAPE_DEVICE_WARP_H
 
+#include "racetape/tokens.h"
+
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,6 +18,7 @@
 #define ROLLED _Pragma("unroll 1")
 #define UNROLLED _Pragma("unroll")
 #define UNROLLED_TWICE _Pragma("unroll 2")
+#define ASSERT_ON_CPU(condition)
 
 typedef uint64_t per_lane;
 
@@ -21,6 +26,30 @@ DEVICE unsigned own_lane(void) {
     unsigned lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
+}
+
+DEVICE uint64_t own_grid_id(void) {
+    uint64_t grid;
+    asm("mov.u64 %0, %%gridid;" : "=l"(grid));
+    return grid;
+}
+
+DEVICE uint32_t own_grid(void) {
+    return (uint32_t)own_grid_id();
+}
+
+DEVICE uint64_t own_block(void) {
+    return (uint64_t)(blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+}
+
+DEVICE uint32_t own_warp(void) {
+    return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) / RT_WARP_LANES;
+}
+
+DEVICE uint32_t dynamic_shared_size(void) {
+    uint32_t bytes;
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+    return bytes;
 }
 
 DEVICE unsigned first_lane(uint32_t lanes) {
@@ -35,7 +64,7 @@ DEVICE unsigned lane_count(uint32_t lanes) {
     return (unsigned)__popc(lanes);
 }
 
-DEVICE bool leads(uint32_t lanes) {
+DEVICE bool is_leader(uint32_t lanes) {
     return own_lane() == first_lane(lanes);
 }
 
@@ -61,6 +90,7 @@ DEVICE uint64_t value_of_lane(uint32_t lanes, per_lane values, unsigned lane) {
 #define ROLLED
 #define UNROLLED
 #define UNROLLED_TWICE
+#define ASSERT_ON_CPU(condition) assert(condition)
 
 typedef const uint64_t *per_lane;
 
@@ -76,7 +106,7 @@ DEVICE unsigned lane_count(uint32_t lanes) {
     return (unsigned)__builtin_popcount(lanes);
 }
 
-DEVICE bool leads(uint32_t lanes) {
+DEVICE bool is_leader(uint32_t lanes) {
     return lanes != 0;
 }
 

@@ -2,8 +2,8 @@
 
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/assembler.h"
-#include "recorder/code/images/files.h"
 #include "recorder/code/images/ptx_source.h"
+#include "recorder/code/images/whole_files.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"

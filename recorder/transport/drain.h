@@ -1,5 +1,5 @@
 /* The drain is the thread that empties a context's pool into the trace while kernels run;
- * recorder/device/publish.cuh is the other end.
+ * recorder/device/ring.cuh is the other end.
  *
  * The pool is a ring of words in pinned host memory, so the drain calls nothing in CUDA and waits
  * for none of its locks. Positions count words and never wrap. A warp reserves a range of

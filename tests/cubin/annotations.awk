@@ -23,14 +23,14 @@ function fence(key, name, possible, certain) {
     label(key, "polled", bits(field("flags"), 10, 1))
     label(key, "strong", field("space") == 1 && field("scope") == 1 && operation[key] <= 2)
 }
-/^note / && $3 == "0x0" {
+/^annotation / && $3 == "0x0" {
     label($4, "publishes", bits($5, 1, 1))
     label($4, "observes", bits($5, 2, 1))
     label($4, "acquires", bits($5, 3, 1))
     label($4, "merged", bits($5, 4, 1))
     label($4, "signals" bits($5, 16, 16), bits($5, 16, 16))
 }
-/^note / && $3 != "0x0" && operation[$3] <= 5 {
+/^annotation / && $3 != "0x0" && operation[$3] <= 5 {
     fence($4, "release", bits($5, 0, 4), bits($5, 12, 4))
     fence($4, "acquire", bits($5, 4, 4), bits($5, 16, 4))
 }

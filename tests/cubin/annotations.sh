@@ -1,5 +1,5 @@
 #!/bin/bash
-# The note tables against the labels in notes.cu, for every architecture.
+# The site annotations against the labels in annotations.cu, for every architecture.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 write_sites=$(dirname "$racetape")/tests/cubin/write_sites
@@ -16,8 +16,8 @@ for gpu in ${CUDA_ARCHITECTURES:-sm_90}; do
         expect 0 "$write_sites" cubin tape
         "$racetape" dump tape 2>/dev/null |
             awk -f "$tests/cubin/fields.awk" -f "$tests/cubin/annotations.awk" - out |
-            sort -u | diff wanted - || fail "the notes for $gpu $options"
-        same "the notes on a fence before the exit" "$(grep -c fence_before_exit out)" 0
+            sort -u | diff wanted - || fail "the annotations for $gpu $options"
+        same "the annotations on a fence before the exit" "$(grep -c fence_before_exit out)" 0
         [ "${gpu#sm_}" -lt 90 ] || has out fence_before_trigger
     done
 done

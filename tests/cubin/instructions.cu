@@ -76,7 +76,7 @@ __global__ void surface_reductions(cudaSurfaceObject_t surface) {
     asm volatile("sured.b.add.1d.u32.trap [%0, {%1}], 1;" ::"l"(surface), "r"(threadIdx.x));
 }
 
-__global__ void harmless(double *p, cudaTextureObject_t texture) {
+__global__ void irrelevant(double *p, cudaTextureObject_t texture) {
     unsigned width;
     asm volatile("txq.width.b32 %0, [%1];" : "=r"(width) : "l"(texture));
     asm volatile("prefetch.global.L2 [%0];" ::"l"(p));

@@ -12,7 +12,7 @@ function hides(bit) {
 }
 /^site / {
     frame = field("frame")
-    is_inferred = field("space") == 1 && field("operation") + 0 <= 2 # notes.sh tests that.
+    is_inferred = field("space") == 1 && field("operation") + 0 <= 2 # annotations.sh tests that.
     pending[count++] = offset[frame] " " field("operation") " " field("space") " " \
         (is_inferred ? 0 : field("scope")) " " int(field("flags") % 1024 / 8) * 8 "" chain[frame]
 }

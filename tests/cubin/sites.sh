@@ -16,8 +16,8 @@ describe() {
 for options in '-lineinfo' '-lineinfo -rdc=true' '-G'; do
     # shellcheck disable=SC2086
     describe "$tests/cubin/callees.cu" -arch=sm_90 $options
-    has out '^note calls_fence '
-    same "the notes of a kernel that calls no fence" "$(grep -c '^note calls_nothing ' out)" 0
+    has out '^annotation calls_fence '
+    same "the annotations of a kernel that calls no fence" "$(grep -c '^annotation calls_nothing ' out)" 0
     has tables '^kernel .*name="calls_nothing" .*unrecorded=0x0 '
 done
 has tables '^variable .*name="[^"]*odd" space=1 address=0x[0-9a-f]+ size=3$'
@@ -58,6 +58,6 @@ for gpu in ${CUDA_ARCHITECTURES:-sm_90}; do
     nvdisasm -c -gi cubin | summarise >wanted
     summarise <tables >actual
     has wanted 'global_accesses.* 4 2 1 '
-    has wanted 'harmless.* hides 0x0$'
+    has wanted 'irrelevant.* hides 0x0$'
     diff wanted actual || fail "the sites for $gpu"
 done

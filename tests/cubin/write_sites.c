@@ -1,5 +1,5 @@
 /* write_sites CUBIN TRACE: writes the site tables of all kernels in a cubin, as the recorder would,
- * and prints their notes. */
+ * and prints their annotations. */
 #include "recorder/engines/site_tables.h"
 #include "recorder/output/output.h"
 #include "tests/cubin/mapped_cubin.h"
@@ -8,12 +8,12 @@
 #include <stdio.h>
 
 static uint32_t print_table(void *kernel, const struct note_table *table) {
-    const struct note *notes = (const struct note *)(table + 1);
-    for (const struct note *note = notes; note < notes + table->capacity; note++)
-        if (note->key)
-            printf("note %s 0x%" PRIx64 " 0x%" PRIx32 " %" PRIu64 "\n",
-                   ((const struct symbol *)kernel)->name, note->key >> 32, (uint32_t)note->key,
-                   note->value);
+    const struct note *entries = (const struct note *)(table + 1);
+    for (const struct note *entry = entries; entry < entries + table->capacity; entry++)
+        if (entry->key)
+            printf("annotation %s 0x%" PRIx64 " 0x%" PRIx32 " %" PRIu64 "\n",
+                   ((const struct symbol *)kernel)->name, entry->key >> 32, (uint32_t)entry->key,
+                   entry->value);
     return 1;
 }
 

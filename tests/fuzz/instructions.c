@@ -1,4 +1,5 @@
-/* All that the recorder reads from a cubin: instructions, jumps, notes, lines and variables. */
+/* All that the recorder reads from a cubin: instructions, jumps, annotations, lines and variables.
+ */
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/elf_image.h"
 #include "recorder/engines/site_tables.h"

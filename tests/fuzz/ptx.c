@@ -1,4 +1,4 @@
-/* A module is rewritten, or refused with a reason. Its size chooses the wishes and probes. */
+/* A module is rewritten, or refused with a reason. Its size chooses the options and probes. */
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/code/images/targets.h"
 #include "recorder/code/rewrite/probe_tasks.h"

@@ -33,7 +33,7 @@ patched() {
     overwrite patched "$2" "$3"
 }
 
-pack plain -arch=sm_90 --compress-mode=none --keep
+pack unpacked -arch=sm_90 --compress-mode=none --keep
 for mode in none speed balance size default; do
     expect 0 "$nvcc" -fatbin -arch=sm_90 --compress-mode=$mode -Xfatbin -compress-all -o $mode module.ptx
     finds "$mode" 90 sm_90 sm_90 cubin
@@ -41,10 +41,10 @@ for mode in none speed balance size default; do
     same "the PTX of --compress-mode=$mode" "$(sed 's|//.*||' found.ptx | tr -d ' \t\n' | cksum)" \
         "$(sed 's|//.*||' module.ptx | tr -d ' \t\n' | cksum)"
 done
-finds plain 90 sm_90 sm_90 cubin 1
-finds plain 120 sm_120 sm_90 compiled
-CUDA_FORCE_PTX_JIT=1 finds plain 90 sm_90 sm_90 compiled
-refuses 'no PTX for this GPU' plain 89
+finds unpacked 90 sm_90 sm_90 cubin 1
+finds unpacked 120 sm_120 sm_90 compiled
+CUDA_FORCE_PTX_JIT=1 finds unpacked 90 sm_90 sm_90 compiled
+refuses 'no PTX for this GPU' unpacked 89
 
 finds module.ptx 100 sm_100 sm_90 compiled
 refuses 'no PTX for this GPU' module.ptx 86
@@ -94,7 +94,7 @@ for offset in 0x17 0x1f 0x23 0x4a 0x4f; do
         refuses damaged patched 90
     done
 done
-patched plain $((0x50 + 0x2c)) '\x7f' # Where the cubin's sections are.
+patched unpacked $((0x50 + 0x2c)) '\x7f' # Where the cubin's sections are.
 refuses damaged patched 90
 
 # A relocation outside the line table is ignored, also one whose end wraps around into it.

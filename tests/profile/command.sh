@@ -66,7 +66,7 @@ has err 'step$'
 same "what is left of the parts" "$(echo run.prof*)" run.prof
 
 play 0 <<<$'launch evil\e[2J\xc2\x9b\xff%s\xc3\xa9 1 1 1 1 1'
-has err ' evil\\x1b\[2J\\xc2\\x9b\\xff%sé$'
+has err ' evil\\x1b\[2J\\x9b\\xff%sé$'
 
 for i in $(seq 20); do echo "launch kernel_$i 1 1 1 ${i}000 0"; done >script
 play 0 <script

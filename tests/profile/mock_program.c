@@ -9,7 +9,7 @@
  *   run COMMAND                in a shell
  *   kill TEXT                  itself, once a file of the profile holds the text
  */
-#include "recorder/code/images/files.h"
+#include "recorder/code/images/whole_files.h"
 #include "recorder/config/settings.h"
 #include "support/child.h"
 #include "support/symbols.h"

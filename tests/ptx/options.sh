@@ -1,5 +1,5 @@
 #!/bin/bash
-# Plain twins, sampled blocks, one space, marked waits and probes: ptxas takes each, and each does its part.
+# Uninstrumented clones, sampled blocks, one space, marked waits and probes: ptxas takes each, and each does its part.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 rewrite=$(dirname "$racetape")/tests/ptx/rewrite
@@ -34,12 +34,12 @@ rewritten -k first source.ptx
 same "the kernels" "$(cut -d' ' -f1 needs | sort | xargs)" 'first racetape_plain_first second'
 same "the steps of the unwanted kernel" "$(grep -c '^second' steps)" 0
 for kernel in second racetape_plain_first; do
-    body $kernel >plain
-    has plain 'racetape_plain__Z4bumpPi'
-    same "the recording in $kernel" "$(grep -c '%rt_' plain)" 0
+    body $kernel >uninstrumented
+    has uninstrumented 'racetape_plain__Z4bumpPi'
+    same "the recording in $kernel" "$(grep -c '%rt_' uninstrumented)" 0
     same "the stack of $kernel" "$(need $kernel 'cumulative stack')" ''
 done
-same "the twin's shared memory" "$(need racetape_plain_first smem)" 4096
+same "the clone's shared memory" "$(need racetape_plain_first smem)" 4096
 
 rewritten source.ptx
 mv steps all
@@ -47,9 +47,9 @@ rewritten -b 4 source.ptx
 cmp -s steps all || fail "sampling changes the steps"
 same "the shared memory of both bodies" "$(need first smem)" 4096
 same "the predictions in a sample" "$(body first | grep -c racetape_finish)" 0
-body first | sed -n '/_unsampled/,$p' >plain
-has plain 'bar.sync'
-same "the recording in the second body" "$(grep -c '%rt_' plain)" 0
+body first | sed -n '/_unsampled/,$p' >uninstrumented
+has uninstrumented 'bar.sync'
+same "the recording in the second body" "$(grep -c '%rt_' uninstrumented)" 0
 
 # kinds STEPS: of the kernel's accesses and barriers. The last two are an atomic and a volatile store.
 kinds() {

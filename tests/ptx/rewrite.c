@@ -1,6 +1,6 @@
 /* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] PTX [CUBIN]: prints the rewritten module, and
- * its steps on standard error. WANTED is a pattern for kernels, and the others are as in struct
- * wishes. Probes are those of the recorder's variables. */
+ * its steps on standard error. WANTED is a pattern for kernels, and the others are the rewrite
+ * options. Probes are those of the recorder's variables. */
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
@@ -36,7 +36,7 @@ static bool is_wanted(const char *kernel) {
     return fnmatch(wanted, kernel, 0) == 0;
 }
 
-static struct wishes read_wishes(int argc, char **argv) {
+static struct wishes read_options(int argc, char **argv) {
     struct wishes wishes = {0};
     for (int option = 0; (option = getopt(argc, argv, "k:b:s:w")) != -1;) {
         wanted = option == 'k' ? optarg : wanted;
@@ -51,7 +51,7 @@ static struct wishes read_wishes(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    struct wishes wishes = read_wishes(argc, argv);
+    struct wishes wishes = read_options(argc, argv);
     if (!probes_start())
         return 2;
     argc -= optind - 1;

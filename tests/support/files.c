@@ -1,6 +1,6 @@
 #include "tests/support/files.h"
 
-#include "recorder/code/images/files.h"
+#include "recorder/code/images/whole_files.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 #include "tests/support/fibers.h"
 #include "tests/support/unit.h"
 
-/* It hides the constant of state.h, so that a launch of a few blocks has a ledger. */
-#define LEDGER_COUNTERS SIMULATED_COUNTERS
+/* It hides the constant of state.h, so that a launch of a few blocks has a predictor. */
+#define EXIT_COUNTERS SIMULATED_COUNTERS
 #define DECLARE_STAGE(address) uint32_t address = STAGE_ADDRESS
 
 enum {
@@ -14,13 +14,13 @@ enum {
     LOG_ADDRESS = 0x1000,
 };
 
-#include "recorder/device/lessons.h"
+#include "recorder/device/prediction.h"
 
 #define GARBAGE UINT64_C(0xdeadbeefdeadbeef)
 
 static uint64_t pool[POOL_WORDS], drained;
 static struct device_ring simulated_ring = {pool, &drained, POOL_WORDS};
-static struct ledgers simulated_ledgers;
+static struct predictors simulated_predictors;
 static uint64_t stages[RT_WARP_LANES][STAGE_BYTES / CELL_BYTES];
 
 static struct {
@@ -153,7 +153,7 @@ DEVICE uint64_t read_cached(const uint64_t *address) {
     return *address;
 }
 
-DEVICE struct taught_cell read_taught_cell(const struct taught_cell *cell) {
+DEVICE struct predicted_cell read_predicted_cell(const struct predicted_cell *cell) {
     return *cell;
 }
 
@@ -165,7 +165,7 @@ DEVICE uint64_t read_fresh(const uint64_t *address) {
     return *address;
 }
 
-DEVICE void refresh(void) {
+DEVICE void fence_device(void) {
 }
 
 DEVICE void pause_for(uint32_t nanoseconds) {
@@ -178,21 +178,22 @@ void begin_logged_launch(uint32_t id, const uint32_t grid[RT_AXES], uint32_t thr
     launch.sequence = launch.waits = 0;
 }
 
-static void assert_free(const struct ledger *ledger) {
-    assert_int_equal(ledger->total, 0);
-    for (unsigned i = 0; i < LEDGER_COUNTERS; i++)
-        assert_int_equal(ledger->counters[i][0], 0);
+static void assert_free(const struct predictor *predictor) {
+    assert_int_equal(predictor->total, 0);
+    for (unsigned i = 0; i < EXIT_COUNTERS; i++)
+        assert_int_equal(predictor->counters[i][0], 0);
     for (unsigned warp = 0; warp < RT_BLOCK_WARPS; warp++)
-        assert_int_equal(ledger->lessons[warp].state | ledger->lessons[warp].arrivals, 0);
+        assert_int_equal(predictor->predictions[warp].state | predictor->predictions[warp].arrivals,
+                         0);
 }
 
 struct packets end_logged_launch(void) {
     while (drained < simulated_ring.reserved)
         assert_true(drain_packet());
-    assert_int_equal(simulated_ledgers.lock, 0);
-    for (unsigned i = 0; i < LEDGER_COUNT; i++) {
-        assert_int_equal(simulated_ledgers.owners[i], 0);
-        assert_free(&simulated_ledgers.list[i]);
+    assert_int_equal(simulated_predictors.lock, 0);
+    for (unsigned i = 0; i < PREDICTOR_COUNT; i++) {
+        assert_int_equal(simulated_predictors.owners[i], 0);
+        assert_free(&simulated_predictors.list[i]);
     }
     return launch.packets;
 }
@@ -224,7 +225,7 @@ static void flush_in_lane(void) {
 }
 
 static void finish_in_lane(void) {
-    finish_logs(&simulated_ring, &simulated_ledgers, call.lanes, LOG_ADDRESS, end_of_log(),
+    finish_logs(&simulated_ring, &simulated_predictors, call.lanes, LOG_ADDRESS, end_of_log(),
                 call.has_flushed);
 }
 

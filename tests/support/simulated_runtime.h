@@ -7,7 +7,7 @@
 
 enum {
     LOG_CELLS = 256,
-    SIMULATED_COUNTERS = 4, /* In a ledger. A launch has one from 1024 threads a counter on. */
+    SIMULATED_COUNTERS = 4, /* In a predictor. A launch has one from 1024 threads a counter on. */
     SIMULATED_SHARED_BYTES = 4096,
 };
 
@@ -24,7 +24,7 @@ struct logging_warp {
 /* Packets carry `id` both as their launch and as its %gridid. */
 void begin_logged_launch(uint32_t id, const uint32_t grid[RT_AXES], uint32_t threads);
 
-/* Returns the packets as the drain would write them. Fails unless all ledgers are free. */
+/* Returns the packets as the drain would write them. Fails unless all predictors are free. */
 struct packets end_logged_launch(void);
 
 /* `lanes` open an entry of `length` cells together, and add all but its header afterwards. */

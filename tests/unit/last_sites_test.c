@@ -1,6 +1,6 @@
 /* The device's code for tickets and fences, run on the CPU. */
 #include "racetape/events.h"
-#include "recorder/device/trails.h"
+#include "recorder/device/last_sites.h"
 #include "tests/support/simulated_warp.h"
 #include "tests/support/unit.h"
 
@@ -22,7 +22,7 @@ static struct device_state state;
 static struct warp_slot slot;
 static struct {
     struct note_table head;
-    struct note notes[CAPACITY];
+    struct note entries[CAPACITY];
 } table;
 
 DEVICE void publish_packet(struct device_ring *ring, uint32_t lanes, const uint64_t *words,
@@ -42,18 +42,18 @@ static int begin(void **unused) {
     table.head.capacity = CAPACITY;
     slot.state = &state;
     slot.table = &table.head;
-    state.last_ticket = slot.trails.lanes = slot.trails.count = 0;
+    state.last_ticket = slot.last_sites.lanes = slot.last_sites.count = 0;
     encoder_start(&slot.encoder, 1, 0, 0);
     return 0;
 }
 
-static void note(uint32_t from, uint32_t to, uint64_t value) {
+static void annotate(uint32_t from, uint32_t to, uint64_t value) {
     uint64_t key = note_key(from, to);
-    table.notes[note_index(&table.head, key)] = (struct note){key, value};
+    table.entries[note_index(&table.head, key)] = (struct note){key, value};
 }
 
-static void passage(uint32_t from, uint32_t to, uint64_t possible, uint64_t certain) {
-    note(from, to, possible | rt_pack(certain, PATH_CERTAIN) | rt_pack(1, PATH_EXISTS));
+static void annotate_paths(uint32_t from, uint32_t to, uint64_t possible, uint64_t certain) {
+    annotate(from, to, possible | rt_pack(certain, PATH_CERTAIN) | rt_pack(1, PATH_EXISTS));
 }
 
 static void run(uint32_t lanes, enum site site, uint64_t address) {
@@ -110,8 +110,8 @@ static void expect(const char *wanted) {
 
 static void only_lanes_that_came_by_a_fence_get_it(void **unused) {
     (void)unused;
-    note(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
-    passage(STORE, LOAD, DEVICE_WIDE | rt_pack(3, PATH_COMMITS), 1);
+    annotate(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    annotate_paths(STORE, LOAD, DEVICE_WIDE | rt_pack(3, PATH_COMMITS), 1);
     run(0x3, STORE, 0);
     run(0x2, POLL, 0);
     run(0xf, LOAD, 0);
@@ -122,8 +122,8 @@ static void only_lanes_that_came_by_a_fence_get_it(void **unused) {
 static void a_spin_leaves_its_first_write_and_its_last_read(void **unused) {
     (void)unused;
     const uint64_t acquire = rt_pack(DEVICE_WIDE, PATH_ACQUIRES);
-    note(THE_SITE_ITSELF, POLL, SITE_PUBLISHES | SITE_OBSERVES);
-    passage(POLL, POLL, acquire, acquire);
+    annotate(THE_SITE_ITSELF, POLL, SITE_PUBLISHES | SITE_OBSERVES);
+    annotate_paths(POLL, POLL, acquire, acquire);
     for (int round = 0; round < 1000; round++)
         run(round < 500 ? 0x3 : 0x1, POLL, 8);
     run(0x2, LOAD, 0);
@@ -136,10 +136,10 @@ static void a_spin_leaves_its_first_write_and_its_last_read(void **unused) {
 static void lower_lanes_that_may_have_voted_share_an_atomic(void **unused) {
     (void)unused;
     const uint64_t acquire = rt_pack(DEVICE_WIDE, PATH_ACQUIRES);
-    note(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
-    note(THE_SITE_ITSELF, COUNT, SITE_PUBLISHES | SITE_OBSERVES | SITE_MERGED);
-    passage(STORE, COUNT, DEVICE_WIDE, DEVICE_WIDE);
-    passage(COUNT, LOAD, acquire, acquire);
+    annotate(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    annotate(THE_SITE_ITSELF, COUNT, SITE_PUBLISHES | SITE_OBSERVES | SITE_MERGED);
+    annotate_paths(STORE, COUNT, DEVICE_WIDE, DEVICE_WIDE);
+    annotate_paths(COUNT, LOAD, acquire, acquire);
     run(0x1d, STORE, 0);
     run(0x08, COUNT, 8);
     run(0x1f, LOAD, 0);
@@ -147,22 +147,22 @@ static void lower_lanes_that_may_have_voted_share_an_atomic(void **unused) {
            "load:1f ");
 }
 
-static void every_lane_may_have_a_trail_of_its_own(void **unused) {
+static void every_lane_may_have_a_last_site_of_its_own(void **unused) {
     (void)unused;
-    note(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
-    note(THE_SITE_ITSELF, COUNT, SITE_PUBLISHES | SITE_OBSERVES | SITE_MERGED);
-    passage(STORE, COUNT, 0, 0);
+    annotate(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    annotate(THE_SITE_ITSELF, COUNT, SITE_PUBLISHES | SITE_OBSERVES | SITE_MERGED);
+    annotate_paths(STORE, COUNT, 0, 0);
     seed_random(1);
     for (int round = 0; round < 10000; round++) {
         run(one_in(20) ? random_subset(UINT32_MAX) : 1U << random_below(RT_WARP_LANES),
             one_in(4) ? COUNT : STORE, random_below(2));
         uint32_t lanes = 0;
-        assert_in_range(slot.trails.count, 1, RT_WARP_LANES);
-        for (uint32_t i = 0; i < slot.trails.count; i++) {
-            assert_true(slot.trails.list[i].lanes && !(slot.trails.list[i].lanes & lanes));
-            lanes |= slot.trails.list[i].lanes;
+        assert_in_range(slot.last_sites.count, 1, RT_WARP_LANES);
+        for (uint32_t i = 0; i < slot.last_sites.count; i++) {
+            assert_true(slot.last_sites.list[i].lanes && !(slot.last_sites.list[i].lanes & lanes));
+            lanes |= slot.last_sites.list[i].lanes;
         }
-        assert_int_equal(lanes, slot.trails.lanes);
+        assert_int_equal(lanes, slot.last_sites.lanes);
     }
     RELEASE(packets.words);
 }
@@ -194,7 +194,7 @@ int main(void) {
         cmocka_unit_test_setup(only_lanes_that_came_by_a_fence_get_it, begin),
         cmocka_unit_test_setup(a_spin_leaves_its_first_write_and_its_last_read, begin),
         cmocka_unit_test_setup(lower_lanes_that_may_have_voted_share_an_atomic, begin),
-        cmocka_unit_test_setup(every_lane_may_have_a_trail_of_its_own, begin),
+        cmocka_unit_test_setup(every_lane_may_have_a_last_site_of_its_own, begin),
         cmocka_unit_test_setup(a_span_is_a_shape_and_a_run, begin),
         cmocka_unit_test_setup(an_access_whose_entry_a_span_took_starts_anew, begin),
     };

@@ -4,13 +4,150 @@
  * which starts no row where only the file or the caller changes. */
 #include "recorder/code/images/debug_ptx.h"
 
-#include "recorder/code/images/directives.h"
-#include "recorder/code/images/line_code.h"
+#include "recorder/code/cubin/instruction.h"
+#include "recorder/code/cubin/lines.h"
 #include "support/message.h"
 #include "support/text.h"
+#include "support/vector.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+typedef VECTOR(const char *) name_list;
+
+/* Writes .loc directives, and at the end the files and function names that they refer to, in the
+ * form that nvcc gives them. The names must last until then. */
+struct directives {
+    FILE *out;
+    name_list files, functions;
+    bool failed;
+};
+
+/* Its index among the names. */
+static size_t number_of(struct directives *directives, name_list *names, const char *name) {
+    for (size_t i = names->count; i-- > 0;)
+        if (names->items[i] == name || strcmp(names->items[i], name) == 0)
+            return i;
+    size_t number = names->count;
+    directives->failed |= !TRY_PUSH(*names, name);
+    return number;
+}
+
+/* The cubin has no columns. The depth of inlining stands in, so that an inlined_at names one .loc
+ * even where a function and its caller share a line. */
+static void write_place(struct directives *directives, const struct source_place *place,
+                        size_t depth) {
+    size_t file = number_of(directives, &directives->files, place->file ? place->file : "");
+    fprintf(directives->out, "%zu %" PRIu64 " %zu", file + 1, place->line, depth);
+}
+
+/* `places` are an instruction's and then those of the calls around it. */
+static void write_location(struct directives *directives, const struct source_place *places,
+                           size_t count) {
+    for (size_t depth = 0; depth < count; depth++) {
+        const struct source_place *place = &places[count - 1 - depth];
+        fputs("\t.loc\t", directives->out);
+        write_place(directives, place, depth);
+        if (depth) {
+            const char *function = place->function ? place->function : "";
+            fprintf(directives->out, ", function_name $L__info_string%zu, inlined_at ",
+                    number_of(directives, &directives->functions, function));
+            write_place(directives, place + 1, depth - 1);
+        }
+        fputc('\n', directives->out);
+    }
+}
+
+/* ptxas takes only ASCII, and has kept the escapes of the original as they were. */
+static void write_file(FILE *out, size_t number, const char *path) {
+    fprintf(out, "\t.file\t%zu \"", number);
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
+        bool is_printable = *at >= ' ' && *at <= '~' && *at != '"';
+        fprintf(out, is_printable ? "%c" : "\\%03o", *at);
+    }
+    fputs("\"\n", out);
+}
+
+static void write_function_names(FILE *out, const name_list *functions) {
+    fputs("\t.section\t.debug_str\n\t{\n", out);
+    for (size_t i = 0; i < functions->count; i++) {
+        fprintf(out, "$L__info_string%zu:\n.b8 ", i);
+        for (const char *at = functions->items[i]; *at; at++)
+            fprintf(out, "%u,", (unsigned char)*at);
+        fputs("0\n", out);
+    }
+    fputs("\t}\n", out);
+}
+
+/* False if memory has run out. */
+static bool finish_directives(struct directives *directives) {
+    for (size_t i = 0; i < directives->files.count; i++)
+        write_file(directives->out, i + 1, directives->files.items[i]);
+    if (directives->functions.count)
+        write_function_names(directives->out, &directives->functions);
+    RELEASE(directives->files);
+    RELEASE(directives->functions);
+    return !directives->failed;
+}
+
+/* An instruction that was made from a line of the PTX, and a site if the line has one. */
+struct code_position {
+    size_t section; /* 0 if the line left no instruction. */
+    uint64_t offset;
+    bool is_site;
+};
+
+/* .nv_debug_line_sass is a DWARF line table whose lines are those of the PTX. libdw knows sections
+ * only by name, so a copy of the cubin gets it in the place of .debug_line. */
+static void rename_sections(struct cubin *cubin) {
+    static const char wanted[] = ".nv_debug_line_sass";
+    static const char known[] = ".debug_line";
+    Elf_Data *names = cubin_section_data(cubin, cubin->section_names);
+    if (!names || !names->d_buf)
+        return;
+    char *end = (char *)names->d_buf + names->d_size;
+    for (char *at = names->d_buf; (at = memmem(at, (size_t)(end - at), known, sizeof known));)
+        *at = '_';
+    for (char *at = names->d_buf; (at = memmem(at, (size_t)(end - at), wanted, sizeof wanted));)
+        memcpy(at, known, sizeof known);
+}
+
+static void find_code_in_section(const struct cubin *cubin, const struct line_table *table,
+                                 size_t section, struct code_position *positions,
+                                 size_t line_count) {
+    const Elf_Data *code = cubin_section_data(cubin, section);
+    size_t size = code && code->d_buf ? code->d_size : 0;
+    for (size_t offset = 0; offset + INSTRUCTION_BYTES <= size; offset += INSTRUCTION_BYTES) {
+        struct source_place place;
+        if (!lines_lookup(table, section, offset, &place, 1) || place.line - 1 >= line_count)
+            continue;
+        struct code_position *position = &positions[place.line - 1];
+        const uint8_t *instruction = (const uint8_t *)code->d_buf + offset;
+        bool is_site = decode_instruction(instruction, cubin->architecture).operation != 0;
+        if (!position->section || (is_site && !position->is_site))
+            *position = (struct code_position){section, offset, is_site};
+    }
+}
+
+/* One for each line, for the caller to free. NULL if memory runs out or the image is no cubin. */
+static struct code_position *find_code_of_lines(const void *image, size_t size, size_t line_count) {
+    struct cubin *cubin = cubin_open(image, size);
+    if (!cubin)
+        return NULL;
+    rename_sections(cubin);
+    struct line_table *table = lines_open(cubin);
+    struct code_position *positions = calloc(line_count + 1, sizeof *positions);
+    for (Elf_Scn *section = NULL;
+         table && positions && (section = elf_nextscn(cubin->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            find_code_in_section(cubin, table, elf_ndxscn(section), positions, line_count);
+    }
+    lines_close(table);
+    cubin_close(cubin);
+    return positions;
+}
 
 enum {
     DEEPEST_INLINING = 256,
@@ -54,7 +191,7 @@ static void scan_line(struct scan *scan, const char *line) {
     }
 }
 
-/* The sections are empty shells, and one may have lost its closing brace with its data. */
+/* The debug sections have lost their data, and one may have lost its closing brace too. */
 static bool is_in_section(struct scan *scan, const char *line) {
     bool is_inside = starts_with(line, ".section") || (scan->in_section && line[0] != '.');
     scan->in_section = is_inside && !strchr(line, '}');
@@ -105,7 +242,7 @@ static const struct code_position *find_code_of_run(const struct text *text, siz
     return found;
 }
 
-/* A run that left no trace keeps the line of the one before. */
+/* A run that left no instruction keeps the line of the one before. */
 static void locate_run(const struct text *text, size_t first, struct directives *directives) {
     const struct code_position *code = find_code_of_run(text, first);
     struct source_place places[DEEPEST_INLINING];

@@ -1,4 +1,5 @@
-/* The PTX that -lineinfo and -G leave in a cubin. */
+/* Recovers the PTX that -lineinfo and -G leave in a cubin, for modules that come without any
+ * other. */
 #ifndef RACETAPE_IMAGES_DEBUG_PTX_H
 #define RACETAPE_IMAGES_DEBUG_PTX_H
 

@@ -61,7 +61,7 @@ size_t elf_image_size(const void *image, size_t limit) {
     return end;
 }
 
-static unsigned noted_architecture(Elf_Scn *section) {
+static unsigned architecture_in_note(Elf_Scn *section) {
     const Elf_Data *data = elf_rawdata(section, NULL);
     struct origin_note note = {0};
     if (data && data->d_buf && data->d_size >= sizeof note)
@@ -77,7 +77,7 @@ static void read_sections(Elf *elf, size_t names, struct cubin_origin *origin) {
         if (!name)
             continue;
         if (strcmp(name, ".note.nv.cuinfo") == 0 || strcmp(name, ".note.nv.cuver") == 0)
-            origin->ptx_architecture = noted_architecture(section);
+            origin->ptx_architecture = architecture_in_note(section);
         origin->holds_ptx |= strcmp(name, PTX_SECTION) == 0;
         /* Each unit's text has a number, so that the linker keeps them apart. */
         origin->is_separate |= starts_with(name, PTX_SECTION ".");

@@ -91,7 +91,7 @@ static struct fatbin_entry describe_entry(const char *start, const struct entry_
         .is_relocatable = header->kind == FATBIN_PTX && has_option(start, header, "--compile-only"),
         .packing = header->flags & ENTRY_ZSTD ? PACKED_ZSTD
                    : is_packed                ? PACKED_LZ4
-                                              : PACKED_PLAIN,
+                                              : PACKED_NONE,
         .stored = start + header->header_size,
         .stored_size = is_packed ? header->packed_size : header->padded_size,
         .size = is_packed ? header->unpacked_size : header->padded_size,

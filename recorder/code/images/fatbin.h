@@ -13,7 +13,7 @@ enum fatbin_kind {
 };
 
 enum fatbin_packing {
-    PACKED_PLAIN,
+    PACKED_NONE,
     PACKED_LZ4,
     PACKED_ZSTD,
 };

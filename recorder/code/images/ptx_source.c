@@ -6,7 +6,7 @@
 #include "recorder/code/images/debug_ptx.h"
 #include "recorder/code/images/elf_image.h"
 #include "recorder/code/images/fatbin.h"
-#include "recorder/code/images/files.h"
+#include "recorder/code/images/whole_files.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -96,7 +96,7 @@ static const char *find_behind_cubin(struct fatbin fatbin, const struct fatbin_e
                                      unsigned architecture, struct ptx_source *source) {
     /* Libraries hold hundreds of megabytes without PTX, which are not worth unpacking. */
     if (!ptx_behind(fatbin, code->target, 0, code->target.architecture).stored) {
-        if (code->packing == PACKED_PLAIN)
+        if (code->packing == PACKED_NONE)
             return find_in_cubin(code->stored, code->size, architecture, source);
         if (!code->names_source)
             return no_ptx;

@@ -1,4 +1,6 @@
-/* Finds the PTX behind the code that the driver would run for a module's image. */
+/* An image is what a program hands the driver to load a module: a fatbin, a cubin or PTX. This
+ * finds the PTX behind the code that the driver would run for an image, and the kernels that it
+ * defines. */
 #ifndef RACETAPE_IMAGES_PTX_SOURCE_H
 #define RACETAPE_IMAGES_PTX_SOURCE_H
 
@@ -22,7 +24,8 @@ void ptx_source_release(struct ptx_source *source);
 /* The image in a file, for the caller to free. NULL unless it is a whole cubin or PTX. */
 char *read_image(const char *path);
 
-/* The name of the first, or NULL. */
+/* These three only search the text, so they serve PTX that the parser would refuse too. This one
+ * returns the name of the first kernel, or NULL. */
 const char *next_kernel(const char *source, size_t *length);
 
 bool defines_kernel(const char *source, const char *kernel);

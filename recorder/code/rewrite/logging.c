@@ -63,7 +63,7 @@ void send_log(struct rewriter *rewriter) {
     rewriter->stretch = NULL;
 }
 
-/* Whether one block's log may be predicted from others'; see recorder/device/lessons.h. No two
+/* Whether one block's log may be predicted from others'; see recorder/device/prediction.h. No two
  * blocks share a ticket. */
 static bool is_predictable(const struct rewriter *rewriter) {
     const struct summary *summary = rewriter->summary;

@@ -8,7 +8,7 @@ enum {
     BUFFER_BYTES = 1 << 20,
 };
 
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
+static void CUPTIAPI provide_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
     *buffer = malloc(BUFFER_BYTES);
     *size = *buffer ? BUFFER_BYTES : 0;
     *most_records = 0;
@@ -39,7 +39,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 CUptiResult activity_start(void) {
     cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER,
                                     &(size_t){sizeof(uint8_t)}, &(uint8_t){0});
-    CUptiResult result = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+    CUptiResult result = cupti.cuptiActivityRegisterCallbacks(provide_buffer, take_buffer);
     return result ? result : cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 

@@ -2,7 +2,7 @@
  * saved all along, since a program may end without running its exit handlers. */
 #include "recorder/config/settings.h"
 #include "recorder/profile/collector/activity.h"
-#include "recorder/profile/collector/modules.h"
+#include "recorder/profile/collector/loaded_code.h"
 #include "recorder/profile/collector/part.h"
 #include "recorder/profile/collector/samplers.h"
 #include "support/message.h"
@@ -21,7 +21,7 @@
 
 int InitializeInjection(void);
 
-static pthread_mutex_t keeper_lock = PTHREAD_MUTEX_INITIALIZER; /* Held while the keeper works. */
+static pthread_mutex_t saver_lock = PTHREAD_MUTEX_INITIALIZER; /* Held while the saver works. */
 static atomic_bool is_exiting;
 static pid_t profiled_process; /* A forked child inherits the exit handlers. */
 static uint64_t interval_cycles;
@@ -29,7 +29,7 @@ static uint64_t interval_cycles;
 static void finish(void) {
     if (getpid() != profiled_process || atomic_exchange(&is_exiting, true))
         return;
-    pthread_mutex_lock(&keeper_lock);
+    pthread_mutex_lock(&saver_lock);
     activity_flush(true);
     sampler_stop(NULL);
     if (samplers_have_failed() && !part_has_launches()) {
@@ -37,7 +37,7 @@ static void finish(void) {
         part_fail();
     }
     part_save();
-    pthread_mutex_unlock(&keeper_lock);
+    pthread_mutex_unlock(&saver_lock);
 }
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
@@ -48,7 +48,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         sampler_stop(data->context);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-        keep_cubin(data->resourceDescriptor);
+        save_cubin(data->resourceDescriptor);
         samplers_drain(); /* It may have the addresses of an unloaded one. */
     }
 }
@@ -99,11 +99,11 @@ static void attach_again(void) {
     }
 }
 
-static void *keep_part(void *unused) {
+static void *save_periodically(void *unused) {
     (void)unused;
     double start = seconds_now();
     for (double due = start; !is_exiting; sleep_microseconds(DRAIN_MICROSECONDS)) {
-        pthread_mutex_lock(&keeper_lock);
+        pthread_mutex_lock(&saver_lock);
         double now = seconds_now();
         if (!is_exiting && samplers_have_failed())
             attach_again();
@@ -114,15 +114,15 @@ static void *keep_part(void *unused) {
             double wait = fmin((now - start) * UNSAVED_SHARE, LONGEST_UNSAVED_SECONDS);
             due = now + (part_save() ? wait : HUGE_VAL);
         }
-        pthread_mutex_unlock(&keeper_lock);
+        pthread_mutex_unlock(&saver_lock);
     }
     return NULL;
 }
 
-static void start_keeper(void) {
-    pthread_t keeper;
-    if (start_deaf_thread(&keeper, keep_part, NULL) == 0)
-        pthread_detach(keeper);
+static void start_saver(void) {
+    pthread_t saver;
+    if (start_deaf_thread(&saver, save_periodically, NULL) == 0)
+        pthread_detach(saver);
 }
 
 int InitializeInjection(void) {
@@ -140,7 +140,7 @@ int InitializeInjection(void) {
     interval_cycles = strtoull(interval, NULL, 10);
     profiled_process = getpid();
     if (cupti_load(library) && attach()) {
-        start_keeper();
+        start_saver();
         atexit(finish);
     } else {
         part_fail();

@@ -1,6 +1,6 @@
 #include "recorder/profile/collector/part.h"
 
-#include "recorder/code/images/files.h"
+#include "recorder/code/images/whole_files.h"
 #include "recorder/config/budget/profile_file.h"
 #include "recorder/config/settings.h"
 #include "support/message.h"
@@ -120,7 +120,7 @@ void part_add_lost_samples(uint64_t count) {
     pthread_mutex_unlock(&part.lock);
 }
 
-void part_note_sampling(uint64_t interval_cycles) {
+void part_set_sampling(uint64_t interval_cycles) {
     pthread_mutex_lock(&part.lock);
     part.is_sampling = interval_cycles != 0;
     if (part.is_sampling) {
@@ -130,7 +130,7 @@ void part_note_sampling(uint64_t interval_cycles) {
     pthread_mutex_unlock(&part.lock);
 }
 
-void part_note_ptx(const char *kernel) {
+void part_add_kernel_with_ptx(const char *kernel) {
     pthread_mutex_lock(&part.lock);
     map_try_put(&part.kernels_with_ptx, key_of_kernel(kernel), 1);
     pthread_mutex_unlock(&part.lock);

@@ -1,5 +1,6 @@
-/* This process's own profile. It grows with the code, and not with time. Any thread may call these,
- * and none of them calls CUDA. */
+/* A part is one process's own profile, in the directory that racetape profile joins at the end.
+ * It grows with the code, and not with time. Any thread may call these functions, and none of
+ * them calls CUDA. */
 #ifndef RACETAPE_COLLECTOR_PART_H
 #define RACETAPE_COLLECTOR_PART_H
 
@@ -17,8 +18,8 @@ void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint
 bool part_has_launches(void);
 void part_add_samples(const char *function, const struct spot *samples);
 void part_add_lost_samples(uint64_t count);
-void part_note_sampling(uint64_t interval_cycles); /* 0 once it has ended early. */
-void part_note_ptx(const char *kernel);
+void part_set_sampling(uint64_t interval_cycles); /* 0 once it has ended early. */
+void part_add_kernel_with_ptx(const char *kernel);
 
 /* Unless some process has done so. */
 void part_save_cubin(uint64_t checksum, const void *image, size_t size);

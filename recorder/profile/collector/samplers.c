@@ -1,13 +1,16 @@
 #include "recorder/profile/collector/samplers.h"
 
-#include "recorder/profile/collector/counters.h"
 #include "recorder/profile/collector/part.h"
 #include "recorder/profile/collector/reasons.h"
 #include "support/message.h"
+#include "support/vector.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -19,7 +22,6 @@ enum {
 };
 
 struct sampler {
-    struct sampler *next;
     CUcontext context;
     int claim;
     struct reasons reasons;
@@ -28,7 +30,7 @@ struct sampler {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the list and the batches. */
-static struct sampler *samplers;
+static VECTOR(struct sampler *) samplers;
 static _Atomic(CUptiResult) failure;
 
 /* The stall reasons follow the records in one allocation. */
@@ -139,6 +141,25 @@ static CUptiResult enable(struct sampler *sampler, uint64_t interval_cycles) {
     return result;
 }
 
+/* A GPU's counters serve one context at a time. CUPTI lets a second one try, and then ends all
+ * profiling in its process, so racetape's processes agree among themselves. The claim is an
+ * abstract socket's name, which needs no file and ends with its process. Returns a descriptor to
+ * close when sampling has ended, or -1 if another context has the counters. */
+static int claim_counters(CUcontext context) {
+    uint32_t gpu = 0;
+    cupti.cuptiGetDeviceId(context, &gpu);
+    struct sockaddr_un address = {AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "racetape-counters-%x:%x:%x",
+             gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+             gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+             gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
+    int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (claim < 0 || bind(claim, (const struct sockaddr *)&address, sizeof address) == 0)
+        return claim;
+    close(claim);
+    return -1;
+}
+
 bool sampler_start(CUcontext context, uint64_t interval_cycles) {
     struct sampler *sampler = failure ? NULL : malloc(sizeof *sampler);
     if (!sampler)
@@ -150,30 +171,34 @@ bool sampler_start(CUcontext context, uint64_t interval_cycles) {
         free_sampler(sampler);
         return false;
     }
-    part_note_sampling(interval_cycles);
+    part_set_sampling(interval_cycles);
     pthread_mutex_lock(&lock);
-    sampler->next = samplers;
-    samplers = sampler;
+    bool is_listed = TRY_PUSH(samplers, sampler);
     pthread_mutex_unlock(&lock);
-    return true;
+    if (!is_listed) {
+        disable(context);
+        free_sampler(sampler);
+    }
+    return is_listed;
 }
 
 void samplers_drain(void) {
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    for (struct sampler *sampler = samplers; sampler && !failure; sampler = sampler->next)
-        drain(sampler);
+    for (size_t i = 0; i < samplers.count && !failure; i++)
+        drain(samplers.items[i]);
     pthread_mutex_unlock(&lock);
 }
 
 static struct sampler *take_sampler(CUcontext context) {
     pthread_mutex_lock(&lock);
-    struct sampler **at = &samplers;
-    while (*at && context && (*at)->context != context)
-        at = &(*at)->next;
-    struct sampler *sampler = *at;
-    if (sampler)
-        *at = sampler->next;
+    struct sampler *sampler = NULL;
+    for (size_t i = samplers.count; !sampler && i-- > 0;) {
+        if (!context || samplers.items[i]->context == context) {
+            sampler = samplers.items[i];
+            samplers.items[i] = samplers.items[--samplers.count];
+        }
+    }
     pthread_mutex_unlock(&lock);
     return sampler;
 }
@@ -193,6 +218,6 @@ bool samplers_have_failed(void) {
     if (!failure || atomic_flag_test_and_set(&is_known))
         return false;
     explain_failure(failure);
-    part_note_sampling(0);
+    part_set_sampling(0);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "recorder/profile/command/attribution.h"
 
 #include "recorder/code/cubin/lines.h"
-#include "recorder/profile/command/census.h"
+#include "recorder/profile/command/instruction_mix.h"
 #include "support/paths.h"
 #include "support/text.h"
 
@@ -34,7 +34,8 @@ static struct source_place place_of(const struct sampled_module *module, size_t 
     return places[0];
 }
 
-/* A warp that waits for a load or at a barrier is sampled at a later instruction. */
+/* A warp that waits for a load or at a barrier is sampled at a later instruction, so such stalls
+ * count by their reason, and the other samples by the kind of their instruction. */
 static bool move_to_line(struct profiled_kernel *kernel, struct spot *pc, struct source_place place,
                          unsigned kinds) {
     struct source_line *line =
@@ -61,7 +62,8 @@ static bool attribute_function(struct sampled_module *module, struct profiled_ke
         module->lines = lines_open(module->cubin);
         module->has_opened_lines = true;
     }
-    bool is_done = take_census(kernel, &code, module->checksum, module->profile->interval_cycles);
+    bool is_done =
+        count_instructions(kernel, &code, module->checksum, module->profile->interval_cycles);
     FOR_EACH (pc, kernel->pcs) {
         uint64_t index = pc->offset / INSTRUCTION_BYTES;
         if (pc->cubin == module->checksum && pc->samples && index < code.count)

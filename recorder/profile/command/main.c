@@ -3,7 +3,6 @@
 #include "recorder/config/budget/profile_file.h"
 #include "recorder/launcher/machine.h"
 #include "recorder/launcher/options.h"
-#include "recorder/profile/command/injection.h"
 #include "recorder/profile/command/options.h"
 #include "recorder/profile/command/parts.h"
 #include "recorder/profile/command/tables.h"
@@ -14,7 +13,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,7 +36,7 @@ static int show(const char *path) {
 
 /* The empty file keeps a second launcher from choosing the name. An old profile stays as it is
  * until the new one is whole. */
-static bool claim_output(const struct profile_options *options, bool *is_new) {
+static bool claim_output(const struct options *options, bool *is_new) {
     struct stat info;
     int file = open(options->output, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     *is_new = file >= 0;
@@ -78,14 +76,14 @@ static bool conclude(struct profile *profile, const char *parts, const char *out
     return is_whole;
 }
 
-static int run_profiled(const struct profile_options *options, const char *parts) {
+static int run_profiled(const struct options *options, const char *parts) {
     int status = 0;
     double start = seconds_now();
-    int error = run_child(options->command, &status);
+    int error = run_child(options->operands, &status);
     if (error)
-        return program_failed_to_start(options->command[0], error);
+        return program_failed_to_start(options->operands[0], error);
     struct profile profile = {.run_ns = (uint64_t)(1e9 * (seconds_now() - start)),
-                              .command = command_line_of(options->command)};
+                              .command = command_line_of(options->operands)};
     bool is_concluded = conclude(&profile, parts, options->output);
     profile_release(&profile);
     if (!is_concluded)
@@ -93,7 +91,7 @@ static int run_profiled(const struct profile_options *options, const char *parts
     return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static int run_with_parts(const struct profile_options *options) {
+static int run_with_parts(const struct options *options) {
     char *parts = create_parts(options->output);
     if (!parts)
         return EXIT_RECORDING_FAILED;
@@ -105,15 +103,14 @@ static int run_with_parts(const struct profile_options *options) {
 }
 
 int main(int argc, char **argv) {
-    struct profile_options options;
+    struct options options;
     struct stat info;
     bool is_new = false;
-    setlocale(LC_CTYPE, "");
     if (!parse_profile_options(argc, argv, &options))
         return EXIT_RECORDING_FAILED;
     if (options.shown)
         return show(options.shown);
-    int status = check_program(options.command[0]);
+    int status = check_program(options.operands[0]);
     if (status)
         return status;
     if (!no_other_tool_attached() || !driver_is_installed() || !claim_output(&options, &is_new))

@@ -1,7 +1,9 @@
 #include "recorder/profile/command/tables.h"
 
 #include "recorder/config/budget/cost_model.h"
-#include "recorder/profile/command/cells.h"
+#include "support/demangle.h"
+#include "support/message.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,6 +39,56 @@ struct hot_lines {
     VECTOR(struct hot_line) list;
     struct map numbers; /* From key_of_line to 1 + an index. */
 };
+
+/* A number as a table shows it. */
+struct cell {
+    char text[24];
+};
+
+static struct cell count_cell(double count) {
+    struct cell cell;
+    snprintf(cell.text, sizeof cell.text, count < 1e9 ? "%.0f" : "%.3g", count);
+    return cell;
+}
+
+static int decimals_for(double value) {
+    return value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+}
+
+/* Each unit is a thousand of the one before. */
+static struct cell scaled_cell(double value, const char *const *units, size_t count) {
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < count; unit++)
+        value /= 1000;
+    struct cell cell;
+    if (value < 1e7)
+        snprintf(cell.text, sizeof cell.text, "%.*f%s", decimals_for(value), value, units[unit]);
+    else
+        snprintf(cell.text, sizeof cell.text, "%.1e%s", value, units[unit]);
+    return cell;
+}
+
+static struct cell time_cell(double seconds) {
+    static const char *const units[] = {" us", " ms", " s"};
+    return scaled_cell(seconds * 1e6, units, COUNT_OF(units));
+}
+
+static struct cell bytes_cell(double bytes) {
+    static const char *const units[] = {" kB", " MB", " GB", " TB"};
+    return scaled_cell(bytes / 1000, units, COUNT_OF(units));
+}
+
+/* This and the next are a dash if `whole` is 0. */
+static struct cell share_cell(double part, double whole) {
+    struct cell cell = {"-"};
+    if (whole > 0)
+        snprintf(cell.text, sizeof cell.text, "%.1f%%", 100 * part / whole);
+    return cell;
+}
+
+static struct cell ratio_cell(double part, double whole) {
+    return whole > 0 ? scaled_cell(part / whole, (const char *[]){"x"}, 1) : (struct cell){"-"};
+}
 
 static void add_line_samples(struct sample_sums *sums, const struct source_line *line) {
     sums->all += (double)line->samples;
@@ -78,7 +130,7 @@ static void print_totals(const struct page *page) {
         launches += all_shapes(kernel).launches;
     }
     fputs("Program:   ", page->out);
-    put_text(page->out, profile->command ? profile->command : "", page->most_characters);
+    print_text_start(page->out, profile->command ? profile->command : "", page->most_characters);
     fprintf(page->out, "\nRun:       %s, %" PRIu64 " process%s with CUDA\n",
             time_cell(1e-9 * (double)profile->run_ns).text, profile->processes,
             profile->processes == 1 ? "" : "es");
@@ -98,7 +150,7 @@ static int compare_kernels(const void *left, const void *right) {
     const struct profiled_kernel *b = *(const struct profiled_kernel *const *)right;
     uint64_t a_ns = all_shapes(a).nanoseconds;
     uint64_t b_ns = all_shapes(b).nanoseconds;
-    return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) : strcmp(a->name, b->name);
+    return a_ns != b_ns ? COMPARE(b_ns, a_ns) : strcmp(a->name, b->name);
 }
 
 static void print_kernel(const struct page *page, const struct profiled_kernel *kernel,
@@ -113,7 +165,9 @@ static void print_kernel(const struct page *page, const struct profiled_kernel *
             share_cell(samples.at_barriers, samples.all).text,
             kernel->has_ptx ? "inline" : "binary", time_cell(recorded).text,
             ratio_cell(recorded, cost.kernel_seconds).text, bytes_cell(cost.bytes).text);
-    put_kernel_name(page->out, kernel->name, page->most_characters);
+    char *name = try_demangle(kernel->name, WITHOUT_PARAMETERS);
+    print_text_start(page->out, name ? name : kernel->name, page->most_characters);
+    free(name);
     fputc('\n', page->out);
 }
 
@@ -143,7 +197,7 @@ static bool print_kernels(const struct page *page) {
     return has_memory;
 }
 
-/* A kernel's time is dealt out to its lines as its samples are. */
+/* A kernel's time is divided among its lines as its samples are. */
 static bool gather_lines(struct hot_lines *hot_lines, const struct profiled_kernel *kernel) {
     double samples = samples_of(kernel, (struct sample_sums){0}).all;
     double seconds = 1e-9 * (double)all_shapes(kernel).nanoseconds;
@@ -168,8 +222,7 @@ static int compare_lines(const void *left, const void *right) {
     if (a->seconds != b->seconds)
         return a->seconds < b->seconds ? 1 : -1;
     int order = strcmp(a->place->file, b->place->file);
-    return order ? order
-                 : (a->place->number > b->place->number) - (a->place->number < b->place->number);
+    return order ? order : COMPARE(a->place->number, b->place->number);
 }
 
 static void print_line(const struct page *page, const struct hot_line *hot) {
@@ -178,7 +231,7 @@ static void print_line(const struct page *page, const struct hot_line *hot) {
             count_cell(hot->samples.all).text,
             share_cell(hot->samples.at_memory, hot->samples.all).text,
             share_cell(hot->samples.at_barriers, hot->samples.all).text);
-    put_text(page->out, hot->place->file, SIZE_MAX);
+    print_text(page->out, hot->place->file);
     fprintf(page->out, ":%" PRIu64 "\n", hot->place->number);
 }
 

@@ -1,3 +1,4 @@
+/* Prints a profile, with the estimated cost of recording each kernel. */
 #ifndef RACETAPE_PROFILE_TABLES_H
 #define RACETAPE_PROFILE_TABLES_H
 

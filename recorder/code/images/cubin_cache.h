@@ -1,6 +1,6 @@
 /* Compiled modules on disk, shared by threads and processes. Any failure only costs time. */
-#ifndef RACETAPE_IMAGES_CACHE_H
-#define RACETAPE_IMAGES_CACHE_H
+#ifndef RACETAPE_IMAGES_CUBIN_CACHE_H
+#define RACETAPE_IMAGES_CUBIN_CACHE_H
 
 #include <stddef.h>
 #include <xxhash.h>

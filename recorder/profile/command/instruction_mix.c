@@ -1,7 +1,7 @@
 /* Once in an interval, each SM samples one warp of one of its schedulers. The samples in which that
  * scheduler was busy tell how many instructions ran, and those in which the sampled warp issued
  * tell which. The latter are few, so the instructions of a basic block share them. */
-#include "recorder/profile/command/census.h"
+#include "recorder/profile/command/instruction_mix.h"
 
 #include "recorder/profile/command/dependence.h"
 
@@ -93,8 +93,8 @@ static void count_kinds(struct profiled_kernel *kernel, const struct code *code,
         kernel->executed[kind] += (uint64_t)(executed * (weights[kind] / weights[ANY_INSTRUCTION]));
 }
 
-bool take_census(struct profiled_kernel *kernel, const struct code *code, uint64_t cubin,
-                 uint64_t interval_cycles) {
+bool count_instructions(struct profiled_kernel *kernel, const struct code *code, uint64_t cubin,
+                        uint64_t interval_cycles) {
     enum addressing *addressings = find_addressings(code);
     struct tally *tallies = addressings ? calloc(code->count + 1, sizeof *tallies) : NULL;
     if (tallies) {

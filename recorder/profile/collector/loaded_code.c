@@ -1,4 +1,4 @@
-#include "recorder/profile/collector/modules.h"
+#include "recorder/profile/collector/loaded_code.h"
 
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/profile/collector/part.h"
@@ -19,7 +19,7 @@ static const CUpti_CallbackId loading_calls[] = {
     CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadData, CUPTI_DRIVER_TRACE_CBID_cuModuleLoadFatBinary,
 };
 
-void keep_cubin(const CUpti_ModuleResourceData *module) {
+void save_cubin(const CUpti_ModuleResourceData *module) {
     CUpti_GetCubinCrcParams request = {CUpti_GetCubinCrcParamsSize, module->cubinSize,
                                        module->pCubin};
     if (module->pCubin && cupti.cuptiGetCubinCrc(&request) == CUPTI_SUCCESS)
@@ -34,7 +34,7 @@ CUptiResult watch_images(CUpti_SubscriberHandle subscriber) {
     return result;
 }
 
-static void note_kernels_with_ptx(const void *image) {
+static void add_kernels_with_ptx(const void *image) {
     struct ptx_source source;
     unsigned architecture = 10 * gpu_attribute(0, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                             gpu_attribute(0, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -44,16 +44,16 @@ static void note_kernels_with_ptx(const void *image) {
     for (const char *at = source.text; (at = next_kernel(at, &length));) {
         char *name = strndup(at, length);
         if (name)
-            part_note_ptx(name);
+            part_add_kernel_with_ptx(name);
         free(name);
     }
     ptx_source_release(&source);
 }
 
-static void note_file(const char *path) {
+static void add_file(const char *path) {
     char *image = read_image(path);
     if (image)
-        note_kernels_with_ptx(image);
+        add_kernels_with_ptx(image);
     free(image);
 }
 
@@ -64,7 +64,7 @@ void image_loading(CUpti_CallbackId call, const void *parameters) {
         return;
     if (call == CUPTI_DRIVER_TRACE_CBID_cuModuleLoad ||
         call == CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile)
-        note_file(loading.image_or_path);
+        add_file(loading.image_or_path);
     else
-        note_kernels_with_ptx(loading.image_or_path);
+        add_kernels_with_ptx(loading.image_or_path);
 }

@@ -1,9 +1,9 @@
-// Moves a full page into the pool; recorder/transport/drain.c is the other end.
+// Moves a full page into the ring; recorder/transport/drain.c is the other end.
 //
-// A warp holds pool space only while it copies, never while it waits for the program. Space is
+// A warp holds ring space only while it copies, never while it waits for the program. Space is
 // granted in the order it was reserved, so the oldest reservation always gets through.
-#ifndef RACETAPE_DEVICE_PUBLISH_CUH
-#define RACETAPE_DEVICE_PUBLISH_CUH
+#ifndef RACETAPE_DEVICE_RING_CUH
+#define RACETAPE_DEVICE_RING_CUH
 
 #include "recorder/device/encoder.h"
 
@@ -25,7 +25,7 @@ DEVICE uint64_t reserve_words(struct device_ring *ring, uint32_t count) {
 DEVICE void publish_packet(struct device_ring *ring, uint32_t lanes, const uint64_t *words,
                            uint32_t count) {
     uint32_t footprint = ring_footprint(count);
-    uint64_t start = leads(lanes) ? reserve_words(ring, footprint) : 0;
+    uint64_t start = is_leader(lanes) ? reserve_words(ring, footprint) : 0;
     start = value_of_lane(lanes, start, first_lane(lanes));
     volatile uint64_t *pool = ring->words;
     uint64_t capacity = ring->capacity;

@@ -1,9 +1,10 @@
 /* An entry is a file, named by its key, with the bytes and then their checksum. It appears by
  * renaming, so there are no locks, and its modification time is that of its last use. */
-#include "recorder/code/images/cache.h"
+#include "recorder/code/images/cubin_cache.h"
 
-#include "recorder/code/images/files.h"
+#include "recorder/code/images/whole_files.h"
 #include "support/text.h"
+#include "support/vector.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -81,9 +82,7 @@ static int is_entry(const struct dirent *file) {
 static int compare_latest_first(const void *left, const void *right) {
     const struct timespec *a = &((const struct entry *)left)->used;
     const struct timespec *b = &((const struct entry *)right)->used;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec > b->tv_sec ? -1 : 1;
-    return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
+    return a->tv_sec != b->tv_sec ? COMPARE(b->tv_sec, a->tv_sec) : COMPARE(b->tv_nsec, a->tv_nsec);
 }
 
 static void drop_oldest(int directory, struct dirent **files, size_t count) {

@@ -1,7 +1,7 @@
-/* What the inline engine's runtime asks of the GPU. The tests supply the same on the CPU, with a
- * coroutine for each lane. */
-#ifndef RACETAPE_DEVICE_LANES_H
-#define RACETAPE_DEVICE_LANES_H
+/* The operations that the inline engine's runtime needs of the GPU. runtime.cu defines them
+ * there, and the tests define them on the CPU, with a coroutine for each lane. */
+#ifndef RACETAPE_DEVICE_INTRINSICS_H
+#define RACETAPE_DEVICE_INTRINSICS_H
 
 #include "recorder/abi/state.h"
 #include "recorder/device/warp.h"
@@ -26,24 +26,24 @@ DEVICE unsigned this_lane(void);
 DEVICE struct thread_place this_thread(void);
 DEVICE uint32_t dynamic_shared_size(void);
 
-/* In the thread's local memory. The includer's DECLARE_STAGE(address) sets aside STAGE_BYTES of it.
- */
+/* These two address the thread's local memory. There the includer's DECLARE_STAGE(address) sets
+ * aside STAGE_BYTES, in which a whole warp builds a packet. */
 DEVICE uint64_t read_cell(uint32_t address);
 DEVICE void write_cell(uint32_t address, uint64_t value);
 
-/* They return 0 without their condition. */
+/* Where their condition is false, these do nothing and return 0. */
 DEVICE void write_if(bool condition, uint64_t *address, uint64_t value);
 DEVICE uint64_t fetch_and_add_if(bool condition, uint64_t *address, uint64_t value);
 DEVICE uint64_t exchange_if(bool condition, uint64_t *address, uint64_t value);
 DEVICE void raise_if(bool condition, uint64_t *address, uint64_t value);
 
-/* It may return what the multiprocessor saw at any time since the launch began, or since `refresh`.
- */
+/* It may return any value that the multiprocessor has seen since the launch began, or since the
+ * last `fence_device`. */
 DEVICE uint64_t read_cached(const uint64_t *address);
-DEVICE struct taught_cell read_taught_cell(const struct taught_cell *cell);
+DEVICE struct predicted_cell read_predicted_cell(const struct predicted_cell *cell);
 DEVICE uint64_t *ring_words(const struct device_ring *ring);
 DEVICE uint64_t read_fresh(const uint64_t *address);
-DEVICE void refresh(void);
+DEVICE void fence_device(void);
 DEVICE void pause_for(uint32_t nanoseconds);
 
 DEVICE bool is_first(uint32_t lanes) {

@@ -1,6 +1,6 @@
-/* Whole files. */
-#ifndef RACETAPE_IMAGES_FILES_H
-#define RACETAPE_IMAGES_FILES_H
+/* Reads and writes whole files. */
+#ifndef RACETAPE_IMAGES_WHOLE_FILES_H
+#define RACETAPE_IMAGES_WHOLE_FILES_H
 
 #include <stdbool.h>
 #include <stddef.h>

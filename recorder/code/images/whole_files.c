@@ -1,4 +1,4 @@
-#include "recorder/code/images/files.h"
+#include "recorder/code/images/whole_files.h"
 
 #include "format/files.h"
 
