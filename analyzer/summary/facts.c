@@ -5,7 +5,8 @@
 
 /* A field that a detector reads and no key covers would let one launch's verdict hide another's
  * race. What a summary holds follows from its digest of events and the launch's shape. */
-static_assert(sizeof(struct launch_facts) == 96, "a new fact must enter the keys below");
+static_assert(sizeof(struct launch_facts) == 48 + 2 * sizeof(struct ranges),
+              "a new fact must enter the keys below");
 
 static void add_words(struct digester *digester, const uint64_t *words, size_t count) {
     memcpy(digester_extend(digester, count), words, count * sizeof *words);
