@@ -3,8 +3,8 @@
  * code. This is all that recorder/intercept sees of either.
  *
  * Each kernel names its engine, and all that concerns a launch goes through that pointer. A kernel
- * now gets its module's engine (modules.c), but the two engines keep their state side by side, so
- * that they can share a module.
+ * gets its module's engine (modules.c), but the two engines keep their state side by side, so that
+ * they can share a module.
  *
  * A launch meets its engine twice. When the program asks for it, its code can still be changed, and
  * the engine provides code that records or code that runs natively, whatever the reason for that
@@ -76,7 +76,9 @@ struct engine {
     void (*provide_recording_code)(struct kernel *kernel);
     CUfunction (*provide_native_code)(struct kernel *kernel, enum rt_omission reason);
 
-    /* The rest are for a launch that begins, in this order. Whether it is one of this kernel: */
+    /* The rest are called in this order for a launch that begins. */
+
+    /* Whether the launched function is the kernel, or what provide_native_code gave for it. */
     bool (*is_launched)(const struct kernel *kernel, const Sanitizer_LaunchData *data);
 
     /* `chosen`, unless that is RT_RECORDED and the kernel's present code cannot record. */

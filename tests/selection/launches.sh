@@ -26,8 +26,8 @@ done
 plays rcRrcr --profile-from-start off -s 1 -c 1 -- "${profiled[@]}"
 plays rR --profile-from-start off -- thread:1 a thread:0 profiler:on thread:1 a
 
-plays 60000 -s 1000 -c 60000 -- crowd:a
-plays 7777777777 --launches-per-kernel 77777 -- crowd:a crowd:b
+plays 60000 -s 1000 -c 60000 -- concurrent:a
+plays 7777777777 --launches-per-kernel 77777 -- concurrent:a concurrent:b
 
 plays '0 0 0' -- show:
 plays '0 0 0' --sample-blocks 1 --space all -s 0 --profile-from-start on -- show:

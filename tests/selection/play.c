@@ -3,7 +3,7 @@
  *   wanted:NAME           prints y or n.
  *   profiler:on or :off
  *   push:NAME and so on   see annotations.h.
- *   crowd:NAME            four threads launch at once. Prints how many launches were recorded.
+ *   concurrent:NAME       four threads launch at once. Prints how many launches were recorded.
  *   fill:                 writes to the trace until it is full.
  *   show:                 prints struct selection.
  *   thread:N              later steps run on thread N, from 1, or on the main thread for 0.
@@ -23,12 +23,12 @@
 
 enum {
     THREADS = 4,
-    CROWD_LAUNCHES = 25000,
+    THREAD_LAUNCHES = 25000,
     MOST_RECORDS = 1 << 22,
 };
 
 static const uint64_t ones[3] = {1, 1, 1};
-static atomic_uint crowd_recorded;
+static atomic_uint concurrently_recorded;
 
 static struct player {
     pthread_t thread;
@@ -42,19 +42,19 @@ static void start_selection(void) {
 }
 
 static void *launch_many(void *name) {
-    for (unsigned i = 0; i < CROWD_LAUNCHES; i++)
-        crowd_recorded += choose_launch(find_named_kernel(name), name, ones, ones,
-                                        output_is_full()) == RT_RECORDED;
+    for (unsigned i = 0; i < THREAD_LAUNCHES; i++)
+        concurrently_recorded += choose_launch(find_named_kernel(name), name, ones, ones,
+                                               output_is_full()) == RT_RECORDED;
     return NULL;
 }
 
-static void launch_crowd(char *name) {
+static void launch_concurrently(char *name) {
     pthread_t threads[THREADS];
     for (unsigned i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, launch_many, name);
     for (unsigned i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    printf("%u", atomic_exchange(&crowd_recorded, 0));
+    printf("%u", atomic_exchange(&concurrently_recorded, 0));
 }
 
 static void fill_trace(void) {
@@ -80,8 +80,8 @@ static void play(char *step) {
         putchar(is_kernel_wanted(step) ? 'y' : 'n');
     else if (strcmp(call, "profiler") == 0)
         profiler_switched(strcmp(step, "on") == 0);
-    else if (strcmp(call, "crowd") == 0)
-        launch_crowd(step);
+    else if (strcmp(call, "concurrent") == 0)
+        launch_concurrently(step);
     else if (strcmp(call, "fill") == 0)
         fill_trace();
     else if (strcmp(call, "show") == 0)

@@ -3,7 +3,7 @@
 # shellcheck source=tests/storage/replaying.sh
 . "$(dirname "$0")/replaying.sh"
 use_fake_driver
-mpirun --version 2>/dev/null | grep -q 'Open MPI) 4' || skip "this machine has no Open MPI 4"
+env mpirun --version 2>/dev/null | grep -q 'Open MPI) 4' || skip "this machine has no Open MPI 4"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 TMPDIR=$scratch
 mpirun=(mpirun --oversubscribe --bind-to none --mca oob_tcp_if_include lo --mca opal_if_do_not_resolve 1)
 program=("$replay" "$(sample lock_missing_release)")

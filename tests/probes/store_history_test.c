@@ -1,4 +1,4 @@
-/* The memory of stored values against a list of all stores. */
+/* The history of stored values against a list of all stores. */
 #include "recorder/transport/probes/store_history.h"
 #include "tests/support/unit.h"
 
