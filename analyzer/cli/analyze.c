@@ -1,4 +1,3 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/follow.h"
 #include "analyzer/cli/shard_option.h"
@@ -14,16 +13,15 @@
 #include <unistd.h>
 
 static const struct syntax syntax = {
+    "analyze",
+    COMMAND_ANALYZE,
     .usage = "TRACE -o DATABASE [OPTIONS]",
     .purpose = "Find the hazards in a trace, and write them to an SQLite database.",
     .operands = 1,
-    .options =
-        OPTION_OUTPUT | OPTION_JOBS | OPTION_MEMORY | OPTION_FOLLOW | OPTION_SHARD | OPTION_FORCE,
-    .output_help = "the database to create, such as run.db",
 };
 
 struct task {
-    const struct arguments *arguments;
+    const struct options *options;
     struct analysis analysis;
     char *output, *cache_path;
 };
@@ -46,13 +44,13 @@ static struct digest key_of_interim(const char *path) {
 
 static bool open_cache(struct task *task) {
     bool resumes = access(task->cache_path, F_OK) == 0;
-    if (!resumes && !may_store(task->output, task->arguments->force))
+    if (!resumes && !may_store(task->output, task->options->force))
         return false;
     struct cache *cache = task->analysis.cache = cache_open(task->cache_path);
     if (!cache || !resumes)
         return cache;
     bool is_interim = cache_load(cache, key_of_interim(task->output), serialize_nothing, NULL);
-    if (!may_store(task->output, task->arguments->force || is_interim))
+    if (!may_store(task->output, task->options->force || is_interim))
         return false;
     message("resuming from %s", task->cache_path);
     return true;
@@ -109,9 +107,9 @@ static bool store_final(struct task *task, struct results *results) {
 }
 
 static bool analyze_until_end(struct task *task) {
-    const struct arguments *arguments = task->arguments;
-    struct following following = {arguments->operands[0], arguments->patience_seconds,
-                                  .is_over = !arguments->follow};
+    const struct options *options = task->options;
+    struct following following = {options->operands[0], options->patience_seconds,
+                                  .is_over = !options->follow};
     size_t shown = 0;
     bool is_stored = false;
     do {
@@ -130,7 +128,7 @@ static bool analyze_until_end(struct task *task) {
 }
 
 static bool analyze(struct task *task) {
-    bound_memory_for(task->arguments, task->output);
+    bound_memory_for(task->options, task->output);
     bool is_stored = open_cache(task) && analyze_until_end(task);
     if (task->analysis.cache && cache_is_empty(task->analysis.cache))
         remove_cache(task->cache_path);
@@ -139,13 +137,13 @@ static bool analyze(struct task *task) {
 }
 
 int command_analyze(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
-    if (!arguments.output || !*arguments.output) {
+    struct options options = parse_options(argc, argv, &syntax);
+    if (!options.output || !*options.output) {
         message("analyze needs -o DATABASE; see 'racetape analyze --help'");
         return EXIT_TROUBLE;
     }
-    struct task task = {&arguments, {arguments.jobs}};
-    task.output = choose_shard(arguments.shard, arguments.output, &task.analysis.shard);
+    struct task task = {&options, {threads_for(&options)}};
+    task.output = choose_shard(options.shard, options.output, &task.analysis.shard);
     if (!task.output)
         return EXIT_TROUBLE;
     task.cache_path = format_text("%s.resume", task.output);

@@ -1,7 +1,5 @@
 #include "analyzer/base/trouble.h"
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/recording_runs.h"
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/report/report.h"
@@ -16,14 +14,13 @@
 #include <unistd.h>
 
 static const struct syntax syntax = {
+    "check",
+    COMMAND_CHECK,
     .usage = "[OPTIONS] -- PROGRAM [ARGS...]",
     .purpose = "Record a CUDA program, analyze the trace and report its hazards.",
-    .operands = PROGRAM_AND_ARGUMENTS,
-    .options = OPTION_OUTPUT | OPTION_JOBS | OPTION_FORMAT | OPTION_RECORDING | OPTION_MEMORY |
-               OPTION_SOURCE_ROOT | OPTION_TRIAGE | OPTION_BASELINE | OPTION_ERROR_EXITCODE |
-               OPTION_ALLOW_UNCHECKED | OPTION_FORCE,
-    .output_help = "keep run.tape and run.db in this directory",
-    .formats = REPORT_FORMATS,
+    .operands = 1,
+    .more = PROGRAM_ARGUMENTS,
+    .format_name = report_format_name,
 };
 
 /* The run is made in a directory of its own and then moved, so that an old trace is never taken for
@@ -65,45 +62,46 @@ static bool keep(const struct paths *paths, const struct paths *kept) {
     return status == RT_OK;
 }
 
-static enum exit_status analyze_and_report(const struct arguments *arguments,
+static enum exit_status analyze_and_report(const struct options *options,
                                            const struct triage *triage, const struct paths *paths,
                                            const struct paths *kept, int launcher_status) {
-    bound_memory_for(arguments, paths->database);
+    bound_memory_for(options, paths->database);
     struct recording *recording = recording_open(paths->trace);
     if (!recording)
         return EXIT_TROUBLE;
     bool failed = has_recording_failed(recording, launcher_status);
-    bool is_worthless = failed && recording->launch_count == 0;
+    bool is_empty_failure = failed && recording->launch_count == 0;
     struct results *results = results_create(recording);
-    if (!is_worthless)
-        run_analysis(results, &(struct analysis){arguments->jobs});
-    bool stored = !is_worthless && store_results(results, paths->database);
+    if (!is_empty_failure)
+        run_analysis(results, &(struct analysis){threads_for(options)});
+    bool stored = !is_empty_failure && store_results(results, paths->database);
     results_free(results);
     recording_close(recording);
     if (!stored)
         return EXIT_TROUBLE;
-    struct report_options options = {arguments->format, arguments->allow_unchecked,
-                                     .judges_program = true, .kept_path = kept->database,
-                                     .source_root = arguments->source_root};
-    enum exit_status status = report_database(paths->database, triage, &options);
+    struct report_options report = {options->format, options->allow_unchecked,
+                                    .judges_program = true, .kept_path = kept->database,
+                                    .source_root = options->source_root};
+    enum exit_status status = report_database(paths->database, triage, &report);
     return failed && status != EXIT_HAZARDS ? EXIT_TROUBLE : status;
 }
 
-static void tell_of_trace(const char *trace) {
+static void report_kept_trace(const char *trace) {
     message("the recording is kept in %s, for 'racetape analyze'", trace);
 }
 
-static enum exit_status check_in(const struct arguments *arguments, const struct triage *triage,
-                                 const struct paths *paths, const struct paths *kept) {
+static enum exit_status check_in(const struct options *options,
+                                 const struct launcher_options *forwarded,
+                                 const struct triage *triage, const struct paths *paths,
+                                 const struct paths *kept) {
     int launcher_status = 0;
-    bool recorded = run_launcher(arguments, arguments->operands, paths->trace, &launcher_status);
+    bool recorded = run_launcher(forwarded, options->operands, paths->trace, &launcher_status);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
-    struct last_wish wish = {tell_of_trace, paths->trace};
-    make_last_wish(&wish);
+    struct last_wish hook = {report_kept_trace, paths->trace};
+    make_last_wish(&hook);
     enum exit_status status =
-        recorded ? analyze_and_report(arguments, triage, paths, kept, launcher_status)
-                 : EXIT_TROUBLE;
-    revoke_last_wish(&wish);
+        recorded ? analyze_and_report(options, triage, paths, kept, launcher_status) : EXIT_TROUBLE;
+    revoke_last_wish(&hook);
     if (recorded && kept->directory && !keep(paths, kept))
         return EXIT_TROUBLE;
     rt_trace_remove(paths->trace);
@@ -112,13 +110,16 @@ static enum exit_status check_in(const struct arguments *arguments, const struct
     return status;
 }
 
-static enum exit_status check(const struct arguments *arguments, const struct triage *triage) {
-    struct paths kept = arguments->output ? paths_in(arguments->output) : (struct paths){0};
-    char *work = !kept.directory || may_keep(&kept, arguments->force)
+static enum exit_status check(const struct options *options,
+                              const struct launcher_options *forwarded,
+                              const struct triage *triage) {
+    struct paths kept = options->output ? paths_in(options->output) : (struct paths){0};
+    char *work = !kept.directory || may_keep(&kept, options->force)
                      ? make_work_directory(kept.directory)
                      : NULL;
     struct paths paths = work ? paths_in(work) : (struct paths){0};
-    enum exit_status status = work ? check_in(arguments, triage, &paths, &kept) : EXIT_TROUBLE;
+    enum exit_status status =
+        work ? check_in(options, forwarded, triage, &paths, &kept) : EXIT_TROUBLE;
     paths_release(&paths);
     paths_release(&kept);
     free(work);
@@ -126,13 +127,14 @@ static enum exit_status check(const struct arguments *arguments, const struct tr
 }
 
 int command_check(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    struct launcher_options forwarded = {0};
+    struct options options = parse_and_forward(argc, argv, &syntax, &forwarded);
     struct triage triage;
     enum exit_status status =
-        triage_load(&triage, &arguments.triage) && resolve_values_at(&arguments)
-            ? check(&arguments, &triage)
+        triage_load(&triage, &options) && resolve_values_at(&forwarded, options.values_at)
+            ? check(&options, &forwarded, &triage)
             : EXIT_TROUBLE;
     triage_release(&triage);
-    arguments_release(&arguments);
-    return status_for_user(&arguments, status);
+    launcher_options_release(&forwarded);
+    return status_for_user(&options, status);
 }

@@ -1,6 +1,4 @@
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/recording_runs.h"
-#include "analyzer/database/lookup.h"
 #include "analyzer/database/store.h"
 #include "analyzer/report/confirm/verdict.h"
 #include "analyzer/report/printing.h"
@@ -14,18 +12,22 @@
 #include <stdio.h>
 
 static const struct syntax syntax = {
+    "confirm",
+    COMMAND_CONFIRM,
     .usage = "[OPTIONS] DATABASE ID -- PROGRAM [ARGS...]",
     .purpose = "Run a program with each side of a race delayed, and tell whether that flips their\n"
                "order and changes the results. ID is its number in the report, or its fingerprint.",
-    .operands = HAZARD_AND_PROGRAM,
-    .options = OPTION_DELAY | OPTION_RECORDING,
+    .operands = 3,
+    .more = ANY_MORE_OPERANDS,
 };
 
-struct lab {
-    struct arguments arguments;
-    struct suspect suspect;
+/* The state of the command. */
+struct confirmation {
+    struct options options;
+    struct launcher_options launcher;
+    struct target_race race;
     char *work;
-    struct experiment runs[ALL_RUNS];
+    struct delayed_run runs[ALL_RUNS];
 };
 
 static bool is_usable(const struct recording *recording, int launcher_status) {
@@ -38,7 +40,7 @@ static bool is_usable(const struct recording *recording, int launcher_status) {
     return false;
 }
 
-static bool read_run(struct experiment *run, const char *trace, int launcher_status) {
+static bool read_run(struct delayed_run *run, const char *trace, int launcher_status) {
     struct recording *recording = recording_open(trace);
     struct results *results = recording ? results_create(recording) : NULL;
     bool is_read =
@@ -52,17 +54,17 @@ static bool read_run(struct experiment *run, const char *trace, int launcher_sta
     return is_read;
 }
 
-static bool make_run(struct lab *lab, unsigned index) {
-    struct arguments *arguments = &lab->arguments;
-    /* A name of its own, since an earlier trace may have resisted its removal. */
-    char *trace = format_text("%s/%u.tape", lab->work, index);
-    char *delay = option_to_delay(lab->suspect, index % FIRST_RUNS, arguments->delay_seconds);
+static bool make_run(struct confirmation *state, unsigned index) {
+    const struct options *options = &state->options;
+    /* A name of its own, since an earlier trace may not have been removed. */
+    char *trace = format_text("%s/%u.tape", state->work, index);
+    char *delay = option_to_delay(state->race, index % FIRST_RUNS, options->delay_seconds);
     int status = 0;
-    lab->runs[index].database = format_text("%s/%u.db", lab->work, index);
-    PUSH(arguments->recording) = delay;
-    bool is_made = run_launcher(arguments, arguments->operands + 2, trace, &status) &&
-                   read_run(&lab->runs[index], trace, status);
-    arguments->recording.count--;
+    state->runs[index].database = format_text("%s/%u.db", state->work, index);
+    PUSH(state->launcher.words) = delay;
+    bool is_made = run_launcher(&state->launcher, options->operands + 2, trace, &status) &&
+                   read_run(&state->runs[index], trace, status);
+    state->launcher.words.count--;
     rt_trace_remove(trace);
     free(delay);
     free(trace);
@@ -79,52 +81,56 @@ static void print_heading(struct database *database, int64_t id) {
     putchar('\n');
 }
 
-static enum exit_status experiment(struct lab *lab, struct database *database, int64_t id) {
+static enum exit_status run_and_judge(struct confirmation *state, struct database *database,
+                                      int64_t id) {
     struct change change = {0};
     struct change noises[FIRST_RUNS] = {{0}};
-    const struct experiment *runs = lab->runs;
-    bool is_done = make_run(lab, 0) && make_run(lab, 1) && find_change(&runs[0], &runs[1], &change);
-    bool repeats = is_done && needs_repetitions(&lab->suspect, runs, &change);
+    const struct delayed_run *runs = state->runs;
+    bool is_done =
+        make_run(state, 0) && make_run(state, 1) && find_change(&runs[0], &runs[1], &change);
+    bool repeats = is_done && needs_repetitions(&state->race, runs, &change);
     for (unsigned i = 0; is_done && repeats && i < FIRST_RUNS; i++)
-        is_done = make_run(lab, FIRST_RUNS + i) &&
+        is_done = make_run(state, FIRST_RUNS + i) &&
                   find_change(&runs[i], &runs[FIRST_RUNS + i], &noises[i]);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
     if (is_done)
         print_heading(database, id);
     enum exit_status status =
-        is_done ? print_verdict(&lab->suspect, runs, &change, noises) : EXIT_TROUBLE;
+        is_done ? print_verdict(&state->race, runs, &change, noises) : EXIT_TROUBLE;
     free(change.text);
     free(noises[0].text);
     free(noises[1].text);
     return status;
 }
 
-static enum exit_status confirm(struct lab *lab, struct database *database) {
-    int64_t id = find_hazard(database, lab->arguments.operands[1]);
-    if (!id || !load_suspect(database, id, &lab->suspect) || !resolve_values_at(&lab->arguments) ||
-        !(lab->work = make_work_directory(NULL)))
+static enum exit_status confirm(struct confirmation *state, struct database *database) {
+    int64_t id = find_hazard(database, state->options.operands[1]);
+    if (!id || !load_target_race(database, id, &state->race) ||
+        !resolve_values_at(&state->launcher, state->options.values_at) ||
+        !(state->work = make_work_directory(NULL)))
         return EXIT_TROUBLE;
-    PUSH(lab->arguments.recording) = format_text("--digests");
-    PUSH(lab->arguments.recording) = format_text("--space=all"); /* Results are in global memory. */
-    if (lab->suspect.needs_binary_engine)
-        PUSH(lab->arguments.recording) = format_text("--engine=binary");
-    enum exit_status status = experiment(lab, database, id);
-    remove_tree(lab->work);
+    PUSH(state->launcher.words) = format_text("--digests");
+    PUSH(state->launcher.words) = format_text("--space=all"); /* Results are in global memory. */
+    if (state->race.needs_binary_engine)
+        PUSH(state->launcher.words) = format_text("--engine=binary");
+    enum exit_status status = run_and_judge(state, database, id);
+    remove_tree(state->work);
     return status;
 }
 
 int command_confirm(int argc, char **argv) {
-    struct lab lab = {parse_arguments(argc, argv, &syntax)};
+    struct confirmation state = {0};
+    state.options = parse_and_forward(argc, argv, &syntax, &state.launcher);
     struct database database;
-    enum exit_status status = database_open(&database, lab.arguments.operands[0])
-                                  ? confirm(&lab, &database)
+    enum exit_status status = database_open(&database, state.options.operands[0])
+                                  ? confirm(&state, &database)
                                   : EXIT_TROUBLE;
-    for (struct experiment *run = lab.runs; run < lab.runs + ALL_RUNS; run++) {
+    for (struct delayed_run *run = state.runs; run < state.runs + ALL_RUNS; run++) {
         order_release(&run->order);
         free(run->database);
     }
-    suspect_release(&lab.suspect);
-    free(lab.work);
-    arguments_release(&lab.arguments);
+    target_race_release(&state.race);
+    free(state.work);
+    launcher_options_release(&state.launcher);
     return database_close(&database) ? (int)status : EXIT_TROUBLE;
 }

@@ -1,10 +1,10 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/database/lookup.h"
 #include "analyzer/report/explanation.h"
 #include "analyzer/sql/files.h"
 
 static const struct syntax syntax = {
+    "explain",
+    COMMAND_WITHOUT_OPTIONS,
     .usage = "DATABASE ID",
     .purpose = "Show why nothing orders a hazard's two sides, and the smallest fix.\n"
                "ID is its number in the report, or its fingerprint.",
@@ -12,10 +12,10 @@ static const struct syntax syntax = {
 };
 
 int command_explain(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    struct options options = parse_options(argc, argv, &syntax);
     struct database database;
-    int64_t id = database_open(&database, arguments.operands[0])
-                     ? find_hazard(&database, arguments.operands[1])
+    int64_t id = database_open(&database, options.operands[0])
+                     ? find_hazard(&database, options.operands[1])
                      : 0;
     if (id)
         print_explanation(&database, id);

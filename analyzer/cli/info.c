@@ -1,6 +1,5 @@
 #include "analyzer/base/names.h"
 #include "analyzer/base/text.h"
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/model/public_names.h"
 #include "analyzer/pipeline/analysis.h"
@@ -11,8 +10,8 @@
 #include <xxhash.h>
 
 static const struct syntax syntax = {
-    .usage = "TRACE",
-    .purpose = "Summarize a trace: the program, its processes and their kernels.",
+    "info",           COMMAND_WITHOUT_OPTIONS,
+    .usage = "TRACE", .purpose = "Summarize a trace: the program, its processes and their kernels.",
     .operands = 1,
 };
 
@@ -119,7 +118,7 @@ static void print_process(const struct results *results, const struct process *p
 }
 
 int command_info(int argc, char **argv) {
-    struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
+    struct recording *recording = recording_open(parse_options(argc, argv, &syntax).operands[0]);
     if (!recording)
         return EXIT_TROUBLE;
     struct results *results = results_create(recording);

@@ -1,4 +1,3 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/sql/guards.h"
 #include "support/message.h"
@@ -35,13 +34,14 @@ static void print_usage(FILE *out) {
     fputs("\nStart with 'racetape check -- ./program'. Each command has --help.\n", out);
 }
 
-/* With it, a write beyond `ulimit -f` fails as others do. Children would inherit SIG_IGN. */
-static void pass_over(int signal) {
+/* With this handler, a write beyond `ulimit -f` fails as others do. Children would inherit SIG_IGN.
+ */
+static void ignore_signal(int signal) {
     (void)signal;
 }
 
 int main(int argc, char **argv) {
-    signal(SIGXFSZ, pass_over);
+    signal(SIGXFSZ, ignore_signal);
     guard_sqlite();
     if (argc < 2) {
         print_usage(stderr);
@@ -49,7 +49,7 @@ int main(int argc, char **argv) {
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
-            return finish(commands[i].run(argc - 1, argv + 1));
+            return close_output(commands[i].run(argc - 1, argv + 1));
     if (strcmp(argv[1], "--version") == 0) {
         puts("racetape " PACKAGE_VERSION);
     } else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
@@ -58,5 +58,5 @@ int main(int argc, char **argv) {
         message("there is no command '%s'; see 'racetape --help'", argv[1]);
         return EXIT_TROUBLE;
     }
-    return finish(EXIT_CLEAN);
+    return close_output(EXIT_CLEAN);
 }

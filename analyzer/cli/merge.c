@@ -1,4 +1,3 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
@@ -9,11 +8,12 @@
 #include <sys/resource.h>
 
 static const struct syntax syntax = {
+    "merge",
+    COMMAND_MERGE,
     .usage = "-o DATABASE [OPTIONS] SHARD...",
     .purpose = "Join all shards from 'racetape analyze --shard' into one database.",
-    .operands = ONE_OR_MORE,
-    .options = OPTION_OUTPUT | OPTION_MEMORY | OPTION_FORCE,
-    .output_help = "the database to create, such as all.db",
+    .operands = 1,
+    .more = ANY_MORE_OPERANDS,
 };
 
 struct gathering {
@@ -104,19 +104,18 @@ static void allow_many_files(void) {
 }
 
 int command_merge(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
-    if (!arguments.output || !*arguments.output) {
+    struct options options = parse_options(argc, argv, &syntax);
+    if (!options.output || !*options.output) {
         message("merge needs -o DATABASE; see 'racetape merge --help'");
         return EXIT_TROUBLE;
     }
-    bound_memory_for(&arguments, arguments.output);
+    bound_memory_for(&options, options.output);
     allow_many_files();
     struct gathering gathering = {0};
-    bool is_going_well = may_store(arguments.output, arguments.force);
-    for (char **path = arguments.operands; is_going_well && *path; path++)
+    bool is_going_well = may_store(options.output, options.force);
+    for (char **path = options.operands; is_going_well && *path; path++)
         is_going_well = gather(&gathering, *path);
-    is_going_well =
-        is_going_well && are_all_there(&gathering) && merge(&gathering, arguments.output);
+    is_going_well = is_going_well && are_all_there(&gathering) && merge(&gathering, options.output);
     cache_close(gathering.cache);
     discard(gathering.paths);
     return is_going_well ? EXIT_CLEAN : EXIT_TROUBLE;

@@ -1,19 +1,16 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/report/query_rows.h"
 #include "analyzer/sql/files.h"
 #include "support/message.h"
 
 static const struct syntax syntax = {
+    "query",
+    COMMAND_QUERY,
     .usage = "DATABASE SQL [OPTIONS]",
     .purpose = "Run one SQL query on a database. racetape-db(5) lists the views.",
     .operands = 2,
-    .options = OPTION_FORMAT,
-    .formats = "table|csv|json",
+    .format_name = row_format_name,
 };
-
-static void (*const printers[])(struct database *, sqlite3_stmt *) = {print_table, print_csv,
-                                                                      print_json};
 
 static bool run_query(struct database *database, const char *sql, unsigned format) {
     sqlite3_stmt *first = NULL;
@@ -29,16 +26,16 @@ static bool run_query(struct database *database, const char *sql, unsigned forma
         usable = false;
     }
     if (usable)
-        printers[format](database, first);
+        print_rows(database, first, format);
     sqlite3_finalize(first);
     sqlite3_finalize(second);
     return usable;
 }
 
 int command_query(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
+    struct options options = parse_options(argc, argv, &syntax);
     struct database database;
-    bool ran = database_open(&database, arguments.operands[0]) &&
-               run_query(&database, arguments.operands[1], arguments.format);
+    bool ran = database_open(&database, options.operands[0]) &&
+               run_query(&database, options.operands[1], options.format);
     return database_close(&database) && ran ? EXIT_CLEAN : EXIT_TROUBLE;
 }

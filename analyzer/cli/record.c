@@ -1,6 +1,5 @@
+/* `record` and `profile` replace this process by their launcher, which parses their options. */
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/launcher.h"
-#include "analyzer/cli/recording_runs.h"
 #include "support/message.h"
 
 #include <errno.h>
@@ -8,14 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* `option` goes first, unless it is NULL. */
-static int become(const char *program, char **argv, char *option) {
+/* `first` go before the options in argv. Returns only if it fails. */
+static int exec_launcher(const char *program, char **argv, const struct launcher_options *first) {
     static char name[] = "racetape";
     char *launcher = find_launcher(program);
     VECTOR(char *) words = {0};
     PUSH(words) = name;
-    if (option)
-        PUSH(words) = option;
+    FOR_EACH (word, first->words)
+        PUSH(words) = *word;
     do
         PUSH(words) = *++argv;
     while (*argv);
@@ -25,17 +24,20 @@ static int become(const char *program, char **argv, char *option) {
     }
     RELEASE(words);
     free(launcher);
-    free(option);
     return EXIT_RECORDING_FAILED;
 }
 
 int command_record(int argc, char **argv) {
-    const char *database = find_values_at(argc, argv);
-    char *option = database ? option_to_compare(database) : NULL;
-    return database && !option ? EXIT_RECORDING_FAILED : become(RECORD_LAUNCHER, argv, option);
+    struct launcher_options first = {0};
+    int status =
+        resolve_values_at(&first, find_option_value(argc, argv, COMMAND_RECORD, "values-at"))
+            ? exec_launcher(RECORD_LAUNCHER, argv, &first)
+            : EXIT_RECORDING_FAILED;
+    launcher_options_release(&first);
+    return status;
 }
 
 int command_profile(int argc, char **argv) {
     (void)argc;
-    return become(PROFILE_LAUNCHER, argv, NULL);
+    return exec_launcher(PROFILE_LAUNCHER, argv, &(struct launcher_options){0});
 }

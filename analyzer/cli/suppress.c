@@ -1,9 +1,8 @@
 #include "analyzer/base/source_paths.h"
 #include "analyzer/base/text.h"
 #include "analyzer/base/text_stream.h"
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/database/lookup.h"
+#include "analyzer/report/triage/triage.h"
 #include "format/files.h"
 #include "support/message.h"
 
@@ -15,12 +14,13 @@
 #include <unistd.h>
 
 static const struct syntax syntax = {
+    "suppress",
+    COMMAND_SUPPRESS,
     .usage = "DATABASE ID... --reason TEXT [OPTIONS]",
     .purpose = "Write suppressions for hazards.\n"
                "ID is a number in the report, a fingerprint, or 'all'.",
-    .operands = TWO_OR_MORE,
-    .options = OPTION_OUTPUT | OPTION_SUPPRESS | OPTION_SOURCE_ROOT,
-    .output_help = "add them to this file (default: print them)",
+    .operands = 2,
+    .more = ANY_MORE_OPERANDS,
 };
 
 static const unsigned char suppress[] = {
@@ -42,15 +42,15 @@ static bool choose(struct database *database, char **names) {
     return true;
 }
 
-static bool compose(struct database *database, const struct arguments *arguments, FILE *out) {
-    char *root = absolute_path(arguments->source_root);
+static bool compose(struct database *database, const struct options *options, FILE *out) {
+    char *root = absolute_path(options->source_root);
     sqlite3_stmt *row = query(database, (const char *)suppress,
-                              VALUES(text(arguments->by), text(root), text(arguments->reason)));
+                              VALUES(text(options->by), text(root), text(options->reason)));
     free(root);
     while (next_row(database, row)) {
         if (!*column_text(row, "suppression")) {
             message("hazard #%" PRId64 " has no %s; suppress it by fingerprint",
-                    column_number(row, "id"), arguments->by);
+                    column_number(row, "id"), options->by);
             return false;
         }
         fputs("# ", out);
@@ -63,7 +63,7 @@ static bool compose(struct database *database, const struct arguments *arguments
 }
 
 /* Reads the lines back, and tells if they match fewer hazards than were chosen, or more. */
-static bool try_out(struct database *database, const char *lines) {
+static bool verify_matches(struct database *database, const char *lines) {
     struct suppressions suppressions = {0};
     execute(database,
             "CREATE TEMP TABLE open AS SELECT hazard FROM statuses WHERE suppressed ISNULL",
@@ -108,32 +108,31 @@ static bool append(const char *path, const char *lines) {
     return !error;
 }
 
-static bool write_suppressions(struct database *database, const struct arguments *arguments) {
+static bool write_suppressions(struct database *database, const struct options *options) {
     char *lines = NULL;
     FILE *draft = open_text(&lines);
-    bool is_composed =
-        choose(database, arguments->operands + 1) && compose(database, arguments, draft);
+    bool is_composed = choose(database, options->operands + 1) && compose(database, options, draft);
     fclose(draft);
     bool is_written =
-        is_composed && try_out(database, lines) &&
-        (arguments->output ? append(arguments->output, lines) : fputs(lines, stdout) >= 0);
+        is_composed && verify_matches(database, lines) &&
+        (options->output ? append(options->output, lines) : fputs(lines, stdout) >= 0);
     free(lines);
     return is_written;
 }
 
 int command_suppress(int argc, char **argv) {
-    struct arguments arguments = parse_arguments(argc, argv, &syntax);
-    if (!arguments.reason || !arguments.reason[strspn(arguments.reason, " \t")]) {
+    struct options options = parse_options(argc, argv, &syntax);
+    if (!options.reason || !options.reason[strspn(options.reason, " \t")]) {
         message("suppress needs --reason TEXT; see 'racetape suppress --help'");
         return EXIT_TROUBLE;
     }
-    if (arguments.output && access(arguments.output, F_OK) == 0)
-        arguments.triage.suppressions = arguments.output;
+    if (options.output && access(options.output, F_OK) == 0)
+        options.suppressions = options.output;
     struct triage triage;
     struct database database = {0};
-    bool is_written = triage_load(&triage, &arguments.triage) &&
-                      open_with_triage(&database, arguments.operands[0], &triage) &&
-                      write_suppressions(&database, &arguments);
+    bool is_written = triage_load(&triage, &options) &&
+                      open_with_triage(&database, options.operands[0], &triage) &&
+                      write_suppressions(&database, &options);
     triage_release(&triage);
     return database_close(&database) && is_written ? EXIT_CLEAN : EXIT_TROUBLE;
 }

@@ -7,7 +7,7 @@ targets AS (
     WHERE id IN chosen AND suppressed IS NULL
 )
 SELECT min(id), *,
-       CASE lower(?1)
+       CASE ?1
                WHEN 'fingerprint' THEN 'fingerprint=' || fingerprint
                WHEN 'kernel' THEN 'kernel=' || quoted(scoped_name(kernel)) || ' class=' || class
                WHEN 'line' THEN 'file=' || quoted(path) || ' line=' || line || ' class=' || class

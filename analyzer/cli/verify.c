@@ -1,17 +1,16 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/pipeline/analysis.h"
 
 #include <stdio.h>
 
 static const struct syntax syntax = {
-    .usage = "TRACE",
-    .purpose = "Read all of a trace, and tell whether it holds the whole run.",
+    "verify",         COMMAND_WITHOUT_OPTIONS,
+    .usage = "TRACE", .purpose = "Read all of a trace, and tell whether it holds the whole run.",
     .operands = 1,
 };
 
 int command_verify(int argc, char **argv) {
-    struct recording *recording = recording_open(parse_arguments(argc, argv, &syntax).operands[0]);
+    struct recording *recording = recording_open(parse_options(argc, argv, &syntax).operands[0]);
     if (!recording)
         return EXIT_TROUBLE;
     struct results *results = results_create(recording);

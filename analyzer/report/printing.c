@@ -1,7 +1,7 @@
 #include "analyzer/report/printing.h"
 
 #include "analyzer/base/names.h"
-#include "analyzer/database/functions.h"
+#include "analyzer/report/triage/sql_functions.h"
 
 #include <inttypes.h>
 #include <string.h>

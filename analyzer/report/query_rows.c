@@ -1,6 +1,7 @@
 #include "analyzer/report/query_rows.h"
 
 #include "analyzer/base/text.h"
+#include "support/message.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@ static char *cell_text(struct database *database, sqlite3_stmt *rows, int column
     return valid_text(next_row(database, shown) ? column_text(shown, "cell") : "");
 }
 
-void print_table(struct database *database, sqlite3_stmt *rows) {
+static void print_table(struct database *database, sqlite3_stmt *rows) {
     size_t columns = (size_t)sqlite3_column_count(rows);
     size_t *widths = zeroed(columns, sizeof *widths);
     VECTOR(char *) cells = {0};
@@ -58,7 +59,7 @@ static void print_csv_cell(const char *cell, bool is_text, bool is_terminal) {
         putchar('"');
 }
 
-void print_csv(struct database *database, sqlite3_stmt *rows) {
+static void print_csv(struct database *database, sqlite3_stmt *rows) {
     int columns = sqlite3_column_count(rows);
     bool is_terminal = isatty(STDOUT_FILENO);
     for (bool heading = true; heading || next_row(database, rows); heading = false) {
@@ -86,7 +87,7 @@ static void print_json_value(struct database *database, sqlite3_stmt *rows, int 
     free(cell);
 }
 
-void print_json(struct database *database, sqlite3_stmt *rows) {
+static void print_json(struct database *database, sqlite3_stmt *rows) {
     putchar('[');
     for (const char *separator = ""; next_row(database, rows); separator = ",\n") {
         printf("%s{", separator);
@@ -99,4 +100,17 @@ void print_json(struct database *database, sqlite3_stmt *rows) {
         putchar('}');
     }
     puts("]");
+}
+
+static const struct {
+    const char *name;
+    void (*print)(struct database *database, sqlite3_stmt *rows);
+} formats[] = {{"table", print_table}, {"csv", print_csv}, {"json", print_json}};
+
+const char *row_format_name(unsigned index) {
+    return index < COUNT_OF(formats) ? formats[index].name : NULL;
+}
+
+void print_rows(struct database *database, sqlite3_stmt *rows, unsigned format) {
+    formats[format].print(database, rows);
 }

@@ -4,8 +4,10 @@
 
 #include "analyzer/sql/statements.h"
 
-void print_table(struct database *database, sqlite3_stmt *rows);
-void print_csv(struct database *database, sqlite3_stmt *rows);
-void print_json(struct database *database, sqlite3_stmt *rows);
+/* The values of --format, as `struct syntax` wants them. */
+const char *row_format_name(unsigned index);
+
+/* `format` is an index of those. */
+void print_rows(struct database *database, sqlite3_stmt *rows, unsigned format);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "support/message.h"
 
+#include <assert.h>
+
 struct format {
     const char *name;
     report_printer *print;
@@ -19,7 +21,16 @@ static const struct format diff_formats[] = {
     {"json", print_json_diff},
 };
 
+const char *report_format_name(unsigned index) {
+    return index < COUNT_OF(report_formats) ? report_formats[index].name : NULL;
+}
+
+const char *diff_format_name(unsigned index) {
+    return index < COUNT_OF(diff_formats) ? diff_formats[index].name : NULL;
+}
+
 static void print_report(struct database *database, const struct report_options *options) {
+    assert((options->is_diff ? diff_format_name : report_format_name)(options->format));
     if (options->is_diff)
         compare_digests(database);
     (options->is_diff ? diff_formats : report_formats)[options->format].print(
@@ -54,7 +65,7 @@ enum exit_status report_database(const char *path, const struct triage *triage,
     return database_close(&database) ? status : EXIT_TROUBLE;
 }
 
-enum exit_status triage_and_report(const char *path, const struct triage_options *triage_options,
+enum exit_status triage_and_report(const char *path, const struct options *triage_options,
                                    const struct report_options *options) {
     struct triage triage;
     enum exit_status status = triage_load(&triage, triage_options)

@@ -6,7 +6,9 @@
 #include "analyzer/report/formats.h"
 #include "analyzer/report/triage/triage.h"
 
-#define REPORT_FORMATS "text|json|sarif|html"
+/* The values of --format, as `struct syntax` wants them. */
+const char *report_format_name(unsigned index);
+const char *diff_format_name(unsigned index);
 
 enum report_format {
     REPORT_TEXT,
@@ -16,7 +18,7 @@ enum report_format {
 };
 
 struct report_options {
-    enum report_format format;
+    unsigned format; /* An index for one of those. */
     bool allow_unchecked;
     bool judges_program; /* A program that failed changes the exit status. */
     bool is_diff;
@@ -28,7 +30,7 @@ enum exit_status report_database(const char *path, const struct triage *triage,
                                  const struct report_options *options);
 
 /* The same, with the triage loaded for this one report. */
-enum exit_status triage_and_report(const char *path, const struct triage_options *triage_options,
+enum exit_status triage_and_report(const char *path, const struct options *triage_options,
                                    const struct report_options *options);
 
 #endif

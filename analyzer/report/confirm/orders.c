@@ -1,6 +1,6 @@
 #include "analyzer/report/confirm/orders.h"
 
-struct spot {
+struct address_state {
     uint64_t passes[2];
     uint64_t last_values[2];
 };
@@ -9,30 +9,31 @@ static unsigned side_of(const struct rt_pass *pass) {
     return pass->side > 1;
 }
 
-static bool is_contested(const struct spot *spot) {
-    return spot && spot->passes[0] && spot->passes[1];
+static bool has_both_sides(const struct address_state *address_state) {
+    return address_state && address_state->passes[0] && address_state->passes[1];
 }
 
 static void add_process(struct order *order, const struct probes *probes) {
-    VECTOR(struct spot) spots = {0};
+    VECTOR(struct address_state) states = {0};
     struct map index = {0};
     FOR_EACH (pass, probes->passes) {
-        struct spot *spot = ITEM_OF(spots, index, pass->address);
+        struct address_state *address_state = ITEM_OF(states, index, pass->address);
         unsigned side = side_of(pass);
         if (!order->has_passed[side] || pass->value_bytes < order->value_bytes[side])
             order->value_bytes[side] = pass->value_bytes;
         order->has_passed[side] = true;
-        order->leads[!side] += spot->passes[!side];
-        spot->passes[side]++;
-        spot->last_values[side] = pass->value;
+        order->times_first[!side] += address_state->passes[!side];
+        address_state->passes[side]++;
+        address_state->last_values[side] = pass->value;
     }
     FOR_EACH (pass, probes->passes)
-        if (is_contested(ITEM_OF(spots, index, pass->address)))
+        if (has_both_sides(ITEM_OF(states, index, pass->address)))
             PUSH(order->values[side_of(pass)]) = pass->value;
-    FOR_EACH (spot, spots)
-        if (is_contested(spot) && spot->last_values[0] != spot->last_values[1])
-            memcpy(order->unequal_values, spot->last_values, sizeof order->unequal_values);
-    RELEASE(spots);
+    FOR_EACH (address_state, states)
+        if (has_both_sides(address_state) &&
+            address_state->last_values[0] != address_state->last_values[1])
+            memcpy(order->unequal_values, address_state->last_values, sizeof order->unequal_values);
+    RELEASE(states);
     map_release(&index);
 }
 

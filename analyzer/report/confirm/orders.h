@@ -7,7 +7,7 @@
 struct order {
     bool has_passed[2];
     /* Of the pairs of an access by each side to one address: in how many that side came first. */
-    uint64_t leads[2];
+    uint64_t times_first[2];
     VECTOR(uint64_t) values[2]; /* Of each side's accesses to those addresses. */
     /* Of the last accesses by either side to one of them, if any two differ. */
     uint64_t unequal_values[2];

@@ -1,12 +1,15 @@
-/* Holds the runs with either side delayed against each other, and says what follows. */
+/* The verdict of `racetape confirm`. The program runs twice, each time with one side of the race
+ * delayed. If that flips the order of the sides and the results differ, each run is repeated with
+ * the same delay. What differs between a run and its repetition is noise, and is not blamed on the
+ * race. */
 #ifndef RACETAPE_CONFIRM_VERDICT_H
 #define RACETAPE_CONFIRM_VERDICT_H
 
 #include "analyzer/base/exit_status.h"
 #include "analyzer/report/confirm/orders.h"
-#include "analyzer/report/confirm/suspect.h"
+#include "analyzer/report/confirm/race.h"
 
-struct experiment {
+struct delayed_run {
     struct order order;
     uint64_t exit_status;
     char *database; /* With its launches and digests. */
@@ -25,14 +28,14 @@ struct change {
 };
 
 /* False after a message. The caller frees the text. */
-bool find_change(const struct experiment *a, const struct experiment *b, struct change *change);
+bool find_change(const struct delayed_run *a, const struct delayed_run *b, struct change *change);
 
-bool needs_repetitions(const struct suspect *suspect, const struct experiment runs[FIRST_RUNS],
+bool needs_repetitions(const struct target_race *race, const struct delayed_run runs[FIRST_RUNS],
                        const struct change *change);
 
 /* `noises` are how the repetitions differ from the first runs. */
-enum exit_status print_verdict(const struct suspect *suspect,
-                               const struct experiment runs[FIRST_RUNS],
+enum exit_status print_verdict(const struct target_race *race,
+                               const struct delayed_run runs[FIRST_RUNS],
                                const struct change *change, const struct change noises[FIRST_RUNS]);
 
 #endif

@@ -1,6 +1,6 @@
 #include "analyzer/report/triage/triage.h"
 
-#include "analyzer/database/functions.h"
+#include "analyzer/report/triage/sql_functions.h"
 #include "analyzer/sql/files.h"
 #include "support/message.h"
 
@@ -26,8 +26,8 @@ static bool is_readable(const char *path) {
     return database_close(&database);
 }
 
-bool triage_load(struct triage *triage, const struct triage_options *options) {
-    *triage = (struct triage){*options};
+bool triage_load(struct triage *triage, const struct options *options) {
+    *triage = (struct triage){options->suppressions, options->baseline, options->fail_on};
     return (!options->suppressions ||
             read_suppressions(&triage->suppressions, options->suppressions)) &&
            (!options->baseline || is_readable(options->baseline));
@@ -50,7 +50,6 @@ void apply_suppressions(struct database *database, const struct suppressions *su
 }
 
 bool open_with_triage(struct database *database, const char *path, const struct triage *triage) {
-    const struct triage_options *options = &triage->options;
     if (!database_open(database, path))
         return false;
     if (!execute(database, "SELECT 1 FROM sqlite_schema WHERE name = 'launch_digests'",
@@ -61,11 +60,12 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     }
     add_functions(database);
     execute_script(database, (const char *)tables);
-    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(lower(?), 'warning'))",
-            VALUES(text(options->suppressions), text(options->baseline), text(options->fail_on)));
+    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(?, 'warning'))",
+            VALUES(text(triage->suppressions_path), text(triage->baseline_path),
+                   text(triage->fail_on)));
     if (triage->suppressions.list.count)
         apply_suppressions(database, &triage->suppressions);
-    if (options->baseline && attach_baseline(database, options->baseline))
+    if (triage->baseline_path && attach_baseline(database, triage->baseline_path))
         execute_script(database, (const char *)baseline);
     return !database->failed;
 }

@@ -6,20 +6,16 @@
 
 #include "analyzer/report/triage/suppressions.h"
 #include "analyzer/sql/statements.h"
-
-/* Each may be NULL. */
-struct triage_options {
-    const char *suppressions, *baseline;
-    const char *fail_on; /* The least severity that fails, or "never". */
-};
+#include "support/options.h"
 
 struct triage {
-    struct triage_options options;
+    const char *suppressions_path, *baseline_path; /* Either may be NULL. */
+    const char *fail_on; /* The least severity that fails, or "never". NULL is "warning". */
     struct suppressions suppressions;
 };
 
 /* Reads and checks the files. False after a message; release it in any case. */
-bool triage_load(struct triage *triage, const struct triage_options *options);
+bool triage_load(struct triage *triage, const struct options *options);
 void triage_release(struct triage *triage);
 
 /* Opens a database as database_open does, and adds the tables. */

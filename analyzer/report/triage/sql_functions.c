@@ -1,4 +1,4 @@
-#include "analyzer/database/functions.h"
+#include "analyzer/report/triage/sql_functions.h"
 
 #include "analyzer/base/names.h"
 #include "analyzer/base/source_paths.h"

@@ -1,7 +1,7 @@
 /* Functions on names and paths for racetape's own queries. No view in a database may use them,
  * since other clients lack them. */
-#ifndef RACETAPE_DATABASE_FUNCTIONS_H
-#define RACETAPE_DATABASE_FUNCTIONS_H
+#ifndef RACETAPE_TRIAGE_SQL_FUNCTIONS_H
+#define RACETAPE_TRIAGE_SQL_FUNCTIONS_H
 
 #include "analyzer/sql/statements.h"
 
