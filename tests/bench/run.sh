@@ -9,7 +9,7 @@
 . "$(dirname "$0")/../support/shell.sh"
 export LC_ALL=C
 need_gpu_alone
-build_programs workloads crowd many queued || exit 1
+build_programs workloads contend many queued || exit 1
 [ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
 record=("$racetape" record "${engine[@]}" -o run.tape)
@@ -127,8 +127,8 @@ large() {
     at_scale workloads histogram 1
     at_scale workloads spmv 1
     at_scale workloads sort 2
-    at_scale crowd count 1000000
-    at_scale crowd lock 100000
+    at_scale contend count 1000000
+    at_scale contend lock 100000
 }
 
 # left_out WAY NAME: its seconds. No kernel is wanted; only one that makes input is; all are, but each

@@ -9,17 +9,20 @@ serious() {
 
 # adds_nothing SAMPLE EDIT VALUE
 adds_nothing() {
+    local fingerprint
     database edited "$@"
-    same "what $* adds" "$(serious edited.db | comm -23 - wanted)" ""
+    for fingerprint in $(serious edited.db); do
+        [[ $wanted = *"$fingerprint"* ]] || fail "$* adds $fingerprint"
+    done
     [ ! -s err ] || fail "$*: $(cat err)"
 }
 
 for tape in "$tests"/samples/*.tape; do
-    sample=$(basename "$tape" .tape)
+    sample=${tape##*/} sample=${sample%.tape}
     [[ $sample != slab* && $sample != predicted* ]] || continue
     database whole "$sample"
-    serious whole.db >wanted
-    read -r launches blocks < <(ask whole.db 'SELECT count(*), max(recorded_blocks) FROM launches' | tr , ' ')
+    wanted=$(serious whole.db)
+    IFS=, read -r launches blocks <<<"$(ask whole.db 'SELECT count(*), ifnull(max(recorded_blocks), 0) FROM launches')"
     [ "$blocks" -le 2 ] || adds_nothing "$sample" step 2
     for ((launch = 1; launches > 1 && launch <= launches && launch <= 4; launch++)); do
         adds_nothing "$sample" omit $launch

@@ -14,7 +14,8 @@ is_harmless() {
     expect "$1" "$racetape" "${@:2}"
     has out HYPERLINK
     iconv -f UTF-8 -t UTF-16 out >/dev/null || fail "no UTF-8 from ${*:2}"
-    ! LC_ALL=C grep -qP '[\x00-\x09\x0b-\x1f\x7f]|\xc2\x9b|\xe2\x80\xae' out || fail "controls from ${*:2}"
+    same "the lines with controls from ${*:2}" \
+        "$(LC_ALL=C grep -caP '[\x00-\x09\x0b-\x1f\x7f]|\xc2\x9b|\xe2\x80\xae' out)" 0
 }
 
 is_harmless 1 report odd.db

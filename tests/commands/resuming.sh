@@ -5,7 +5,7 @@
 
 alike() {
     cmp plain.db "$1" || fail "$1 differs from a plain analysis"
-    [ ! -e "$1.resume" ] || fail "the notes of $1 are left"
+    [ ! -e "$1.resume" ] || fail "$1.resume is left"
 }
 
 join_samples all.tape
@@ -24,7 +24,7 @@ expect 2 "$racetape" analyze all.tape -o bad.db --memory lots
 has err 'takes a size'
 same "what is left of spilling" "$(find . -name '.racetape-*')" ""
 
-# The notes outgrow the limit on files, and the database does not.
+# The .resume file outgrows the limit on files, and the database does not.
 expect 0 "$edit_trace" "$tests/samples/stream_double_buffer.tape" long.tape repeat 1500
 expect 0 "$racetape" analyze long.tape -o plain.db --force
 (
@@ -57,7 +57,7 @@ has err 'another analysis with the same output'
 kill -9 $follower && wait $follower 2>/dev/null
 cp resumed.db.resume stale.db.resume
 
-# What the notes hold is not read again, so wrecking the packets behind their back changes nothing.
+# Launches with a saved result are not read again, so damage to their packets changes nothing.
 cp -r all.tape/run open.tape
 expect 0 "$racetape" analyze open.tape -o plain.db --force
 segment=$(find open.tape -name '*.seg' -size +20k | sort | tail -n 1)
@@ -73,7 +73,7 @@ expect 0 "$racetape" analyze "$sample" -o stale.db
 alike stale.db
 echo precious >mine.db.resume
 expect 2 "$racetape" analyze "$sample" -o mine.db
-same "a file in the place of the notes" "$(cat mine.db.resume)" precious
+same "a file in the place of the .resume file" "$(cat mine.db.resume)" precious
 
 rm -r open.tape/run
 expect 0 "$racetape" analyze open.tape -o patient.db --follow --patience 0.3s

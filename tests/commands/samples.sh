@@ -1,6 +1,6 @@
 #!/bin/bash
 # Every recorded sample gets its verdict, the same rows from both engines, and the same database from
-# one thread and from eight.
+# one thread, from eight, and when no result is reused.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 
@@ -8,6 +8,8 @@ analyze_sample() {
     expect 0 "$racetape" analyze "$tests/samples/$1.tape" -o "$1.db" -j 1
     expect 0 "$racetape" analyze "$tests/samples/$1.tape" -o "$1.8.db" -j 8
     cmp "$1.db" "$1.8.db" || fail "-j changes the database of $1"
+    RACETAPE_TEST_NO_REUSE=1 expect 0 "$racetape" analyze "$tests/samples/$1.tape" -o "$1.afresh.db"
+    cmp "$1.db" "$1.afresh.db" || fail "the reuse of results changes the database of $1"
 }
 
 serious_rows() {

@@ -10,7 +10,7 @@ expect 2 "$racetape" check -o kept --baseline bad.supp -- touch ran
 has err 'not a racetape database'
 [[ ! -e ran && ! -e kept ]] || fail "check went on after a bad file"
 
-"$racetape" record --help >/dev/null 2>&1 || exit 0
+"$racetape" record --help >/dev/null 2>&1 || skip "the rest passed, but this racetape has no recorder"
 fake_gpu
 database racy blocks_write_back
 echo 'class=race reason=known' >good.supp

@@ -68,4 +68,4 @@ same "what the refusals left" "$(find . -name 'never*')" ""
 cp newer_shard.db next.db.resume
 expect 2 "$racetape" analyze run.tape -o next.db
 has err 'cannot read next.db.resume: .*newer racetape'
-cmp newer_shard.db next.db.resume || fail "the notes of a newer version were touched"
+cmp newer_shard.db next.db.resume || fail "the .resume file of a newer version was changed"

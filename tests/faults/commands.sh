@@ -35,8 +35,8 @@ sweep analyze "$streams" -o run.db --force -j 1 --memory 1M
 sweep analyze "$tests/samples/values/inline.tape" -o run.db --force -j 1
 cp part1.db work/part.db
 printf '#!/bin/sh\n"%s" merge -fo ../merged.db part.db ../part1.db && cmp ../merged.db ../streams.db\n' \
-    "$racetape" >judge && chmod +x judge
-JUDGE=../judge sweep analyze "$streams" -o part.db --force -j 1 --shard 0/2
+    "$racetape" >verifier && chmod +x verifier
+VERIFIER=../verifier sweep analyze "$streams" -o part.db --force -j 1 --shard 0/2
 cp part0.db work/run.db.resume
 sweep analyze "$streams" -o run.db --force -j 1 --follow
 cp small.db work/run.db

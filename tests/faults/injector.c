@@ -12,13 +12,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A sanitizer calls these before it is ready to watch them. */
-#define UNWATCHED __attribute__((no_sanitize("address", "thread", "undefined")))
+/* A sanitizer calls these before it has initialised itself. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 /* Defines `name` for the whole program. Its body finds the true one in `next`. */
 #define STAND_IN(type, name, parameters, ...)                                                      \
     type failing_##name parameters __asm__(#name);                                                 \
-    UNWATCHED type failing_##name parameters {                                                     \
+    UNSANITIZED type failing_##name parameters {                                                   \
         static __typeof__(failing_##name) *next;                                                   \
         static _Thread_local bool has_asked;                                                       \
         if (!next && !has_asked) {                                                                 \
@@ -40,11 +40,11 @@ static _Atomic uint64_t *calls; /* Shared with children. */
 static _Atomic int64_t blocks, threads;
 static _Thread_local bool was_cut_short, is_spared;
 
-UNWATCHED int error_of(enum fault_kind kind) {
+UNSANITIZED int error_of(enum fault_kind kind) {
     return kind == FAULT_ALLOCATION ? ENOMEM : kind == FAULT_WRITE ? EDQUOT : EROFS;
 }
 
-UNWATCHED static bool fails(enum fault_kind kind) {
+UNSANITIZED static bool fails(enum fault_kind kind) {
     if (armed.kind != kind || is_spared)
         return false;
     uint64_t call = ++*calls;
@@ -54,13 +54,13 @@ UNWATCHED static bool fails(enum fault_kind kind) {
     return true;
 }
 
-UNWATCHED static void *counted(void *block) {
+UNSANITIZED static void *counted(void *block) {
     blocks += block != NULL;
     return block;
 }
 
 /* As on a full disk, one write takes half of its bytes, and only the next fails. */
-UNWATCHED static bool fails_to_write(size_t *size) {
+UNSANITIZED static bool fails_to_write(size_t *size) {
     if (was_cut_short) {
         was_cut_short = false;
         errno = error_of(FAULT_WRITE);

@@ -19,10 +19,10 @@ enum {
 struct sweep {
     char **argv;
     uint64_t most_trials;
-    char *judge; /* A program for the files of a resumed run, if their bytes may differ. */
+    char *verifier; /* A program that checks a resumed run whose bytes may differ. */
     struct folder before;
     struct trial right;
-    struct map resumed; /* The states of the notes from which a run has gone on. */
+    struct map resumed; /* The hashes of the .resume files that were tried. */
 };
 
 int sweep_main(int argc, char **argv) __asm__("__wrap_main");
@@ -35,11 +35,11 @@ static bool are_equal(struct content left, struct content right) {
     return left.size == right.size && starts_with(left, right);
 }
 
-/* Of the notes for resuming, or of all other files. 0 if there are none. */
-static uint64_t hash_of(const struct folder *folder, bool of_notes) {
+/* Of the .resume file and its journal, or of all other files. 0 if there are none. */
+static uint64_t hash_of(const struct folder *folder, bool of_resume) {
     uint64_t hash = 0;
     FOR_EACH (file, folder->files) {
-        if ((strstr(file->name, ".resume") != NULL) != of_notes)
+        if ((strstr(file->name, ".resume") != NULL) != of_resume)
             continue;
         hash = XXH3_64bits_withSeed(file->name, strlen(file->name), hash + file->content.size);
         if (!strstr(file->name, "-journal")) /* It has random bytes. */
@@ -69,19 +69,19 @@ static bool blames_input(const char *messages) {
            strstr(messages, "malformed") || strstr(messages, "no hazard");
 }
 
-static bool is_approved(char *judge) {
+static bool is_verified(char *verifier) {
     int status = 0;
-    return run_child((char *[]){judge, NULL}, &status) == 0 && status == 0;
+    return run_child((char *[]){verifier, NULL}, &status) == 0 && status == 0;
 }
 
 static bool resumes_rightly(struct sweep *sweep, const struct trial *trial) {
-    uint64_t notes = hash_of(&trial->folder, true);
-    if (!notes || map_get(&sweep->resumed, notes))
+    uint64_t hash = hash_of(&trial->folder, true);
+    if (!hash || map_get(&sweep->resumed, hash))
         return true;
-    map_put(&sweep->resumed, notes, 1);
+    map_put(&sweep->resumed, hash, 1);
     struct trial again = run_trial(&trial->folder, sweep->argv, (struct fault){0});
     bool holds = !hash_of(&again.folder, true) &&
-                 (sweep->judge ? is_approved(sweep->judge) : is_right(sweep, &again));
+                 (sweep->verifier ? is_verified(sweep->verifier) : is_right(sweep, &again));
     trial_release(&again);
     return holds;
 }
@@ -100,7 +100,7 @@ static const char *flaw_of(struct sweep *sweep, const struct trial *trial, enum 
     if (!have_same_files(&trial->folder, &sweep->before) &&
         !have_same_files(&trial->folder, &sweep->right.folder))
         return "files that are neither the old nor the new";
-    return resumes_rightly(sweep, trial) ? NULL : "notes that spoil the next run";
+    return resumes_rightly(sweep, trial) ? NULL : "a .resume file that misleads the next run";
 }
 
 /* Returns the number of flaws. */
@@ -125,14 +125,14 @@ static uint64_t sweep_kind(struct sweep *sweep, const char *name, struct fault f
     printf("%s: %" PRIu64 " calls, %" PRIu64 " trials, %" PRIu64 " errors, %" PRIu64 " flaws\n",
            name, counting.calls, trials, errors, flaws);
     trial_release(&counting);
-    return flaws + !errors; /* A sweep that never hurts has shown nothing. */
+    return flaws + !errors; /* If no fault caused an error, the sweep has shown nothing. */
 }
 
 int sweep_main(int argc, char **argv) {
     if (argc < 3)
         return EXIT_TROUBLE;
     uint64_t most_trials = strtoull(argv[1], NULL, 10);
-    struct sweep sweep = {argv + 1, most_trials ? most_trials : UINT64_MAX, getenv("JUDGE"),
+    struct sweep sweep = {argv + 1, most_trials ? most_trials : UINT64_MAX, getenv("VERIFIER"),
                           read_folder()};
     sweep.right = run_trial(&sweep.before, sweep.argv, (struct fault){0});
     uint64_t flaws = sweep.right.status == EXIT_TROUBLE || sweep.right.status > EXIT_INCOMPLETE;

@@ -11,19 +11,28 @@ builds_for_hopper() {
     programs=$scratch/hopper build_programs ARCH=sm_90 "$1"
 }
 
+# check_build BUILD
+check_build() {
+    local engine run
+    for engine in $(engines_of_case "$1"); do
+        for run in $(seq -f "$1.$engine.%g" "${RECORDINGS:-1}"); do
+            timeout 60 "$racetape" check --engine "$engine" -o "$run" -- "$programs/$1" >out 2>err
+            [ -e "$run/run.db" ] || fail "$run has no database: $(cat err)"
+            expect_verdict "$1" "$run/run.db"
+        done
+    done
+}
+
+checks=()
 for build in $(case_builds) {byte_halo_overlap,lock_missing_release}.{debug,linked} \
     fence_look_back.linked; do
     if [ ! -x "$programs/$build" ] && builds_for_hopper "$build"; then
         echo "$build needs another GPU, such as Hopper"
-        continue
+    else
+        checks+=("check_build $build")
     fi
-    for engine in $(engines_of_case "$build"); do
-        for run in $(seq -f "$build.$engine.%g" "${RECORDINGS:-1}"); do
-            timeout 60 "$racetape" check --engine "$engine" -o "$run" -- "$programs/$build" >out 2>err
-            expect_verdict "$build" "$run/run.db"
-        done
-    done
 done
+AT_ONCE=${AT_ONCE:-8} side_by_side "${checks[@]}"
 
 expect 1 timeout 60 "$racetape" check -- "$programs/byte_halo_overlap.bare"
 has out 'write +fill\(char\*, int\)\+0x[0-9a-f]+ by thread'

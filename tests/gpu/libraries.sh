@@ -10,7 +10,7 @@ for name in cub algorithms groups wmma cublas cufft; do
 done
 expect 0 timeout 120 "$racetape" check -- "$programs/primitives"
 
-# racetape-model(7) shows that the merge sort of some versions races.
+# racetape-libraries(7) shows that the merge sort of some versions races.
 timeout 120 "$racetape" check -o thrust -- "$programs/libraries" thrust >out 2>err
 has out '^Summary'
 same "the other hazards in Thrust" "$(ask thrust/run.db "SELECT count(*) FROM hazards WHERE severity != 'info'

@@ -30,9 +30,10 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/probes/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-OTHERS := choices crowd engines guest many other_writers pipeline predicted pressure primitives queued stalls stores
+OTHERS := contend engines filters many other_writers pipeline predicted pressure primitives queued \
+	robustness stalls stores
 $(CASES) $(OTHERS): %: %.cu ; $(COMPILE) -lineinfo -g
-choices guest many pressure pressure.recursive queued: $(TESTS)/gpu/check.cuh
+filters many pressure pressure.recursive queued robustness: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@

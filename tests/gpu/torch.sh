@@ -1,6 +1,6 @@
 #!/bin/bash
 # PyTorch, its graphs and Triton record to their end, and raise no error and no warning but
-# the real ones of racetape-model(7).
+# the real ones of racetape-libraries(7).
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu

@@ -32,7 +32,9 @@ reread plain <"$original"
 wanted=$(grep -n '' "$original" | sed -n '2,16p;20,26p')
 same "the excerpts" "$(lines_of plain.db)" "$wanted"
 same "the fingerprint" "$(fingerprint_of plain.db)" "$(fingerprint_of sample.db)"
-same "repeated lines" "$("$racetape" dump plain.tape | grep '^excerpt ' | sort | uniq -d)" ""
+expect 0 "$racetape" dump plain.tape
+has out '^excerpt '
+same "repeated lines" "$(grep '^excerpt ' out | sort | uniq -d)" ""
 
 reread windows < <(sed 's/$/ \r/' "$original" | head -c -2)
 same "the excerpts with CRLF and no final newline" "$(lines_of windows.db)" "$wanted"

@@ -49,8 +49,8 @@ shows '.addresses tr' '03 rows, every 512 bytes|2,048|2,1767 rows|3,072'
 holds "[...document.querySelectorAll('.addresses td .contested')].map((span) =>
     Math.round((128 * span.offsetWidth) / span.parentNode.offsetWidth))" 4,64,128,64
 
-derive crowd explained
-visit crowd.html
+derive many explained
+visit many.html
 shows '.count' '290|10'
 shows '.hazard .id' '1|2|3' 3
 shows article ''
@@ -72,7 +72,7 @@ shows '.hazard small' libcublas
 click '#hazard-297 .where'
 shows '.marked th' '297|10'
 
-visit crowd.html
+visit many.html
 press / Tab ArrowDown ArrowDown
 shows '.hazard .id' '201|202' 2
 press /
@@ -87,16 +87,16 @@ shows article ''
 # A link reaches a hazard that a filter hides, or that lies beyond the first rows.
 holds "new Promise((done) => ((onhashchange = () => done(filters.words.value)), (location.hash = 150)))" ''
 shows '.marked .code' 'v150[i] = 0;' 1
-visit 'crowd.html#f000000000000127'
+visit 'many.html#f000000000000127'
 shows '.marked .code' 'v295[i] = 0;' 1
-visit 'crowd.html#0123456789abcdef'
+visit 'many.html#0123456789abcdef'
 shows '#missing' "This report has no hazard by the link's name."
 
-cp crowd.db old.db
+cp many.db old.db
 expect 0 "$helpers/edit_database" old.db "UPDATE findings SET fingerprint = id WHERE id IN (7, 250)"
-expect 0 "$racetape" suppress crowd.db 2 --reason 'any <b>writer</b> may win' -o known.supp
-publish crowd 1 --baseline old.db --suppressions known.supp
-visit crowd.html
+expect 0 "$racetape" suppress many.db 2 --reason 'any <b>writer</b> may win' -o known.supp
+publish many 1 --baseline old.db --suppressions known.supp
+visit many.html
 shows h1 '199 errors, 100 warnings; 2 new; 2 fixed; 1 suppressed'
 shows '.hazard .id' '7|250|1|3' 4
 click '#suppressed summary'

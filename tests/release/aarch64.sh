@@ -23,7 +23,7 @@ expect 0 env -C build PKG_CONFIG_LIBDIR="$libraries/pkgconfig" PKG_CONFIG_SYSROO
     "$checkout/configure" --host=$target --disable-recorder --enable-werror \
     CPPFLAGS="-isystem $scratch/root/usr/include" LDFLAGS="-L$libraries -Wl,-rpath,$libraries"
 expect 0 make -C build -j "$(nproc)" check TESTS=
-[ "$failures" = 0 ] || exit
+! has_failed || exit
 
 # Scripts stand in for the programs, so the kernel needs no binfmt entry. A copy of one runs a copy
 # of its program, since racetape looks for the launcher beside itself.

@@ -29,7 +29,7 @@ install_inside() {
 
 # shellcheck source=/dev/null
 expect 0 debootstrap --variant=minbase "$(. /etc/os-release && echo "$VERSION_CODENAME")" with-packages
-[ "$failures" = 0 ] || exit
+! has_failed || exit
 cp -a with-packages with-clone
 
 cp "$packages"/*.deb with-packages/tmp
@@ -52,4 +52,4 @@ has out 'recorder: no: the CUDA Toolkit is missing'
 has out 'error: race in shared memory'
 expect 0 inside with-clone /racetape ./bootstrap check
 grep '^# \(PASS\|SKIP\|FAIL\)' out
-[ "$failures" = 0 ] || cat with-clone/racetape/build/test-suite.log
+! has_failed || cat with-clone/racetape/build/test-suite.log

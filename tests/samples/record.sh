@@ -14,11 +14,16 @@ record() {
     expect 0 "$racetape" verify "$tape"
 }
 
-for build in $(case_builds); do
-    for engine in $(engines_of_case "$build"); do
-        record "$build" "$engine" "./$build"
+# record_case BUILD
+record_case() {
+    local engine
+    for engine in $(engines_of_case "$1"); do
+        record "$1" "$engine" "./$1"
     done
-done
+}
+
+mapfile -t builds < <(case_builds)
+AT_ONCE=${AT_ONCE:-8} side_by_side "${builds[@]/#/record_case }"
 record slab100 binary ./workloads slab 100
 record slab100 inline ./workloads slab 100
 record predicted inline ./predicted plane 1
@@ -28,4 +33,5 @@ for engine in inline binary; do
     expect 0 timeout 60 "$racetape" record --engine $engine --values-at first/run.db \
         -o values/$engine.tape -- "$programs/stores"
 done
-[ "$failures" = 0 ] && rm -rf "${samples:?}"/{*.tape,values} && mv ./*.tape values "$samples"
+"$samples/stamp.sh" >stamp || fail "cannot hash the sources"
+! has_failed && rm -rf "${samples:?}"/{*.tape,values} && mv ./*.tape values stamp "$samples"

@@ -2,15 +2,15 @@
 # For tests that need databases, made from the samples or from traces simulated from them.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "${BASH_SOURCE[0]}")/shell.sh"
+edits=0
 
 # database NAME SAMPLE [EDIT VALUE]...: makes NAME.db, after those edits of edit_trace.
 database() {
-    local name=$1 tape=$tests/samples/$2.tape work
-    work=$(mktemp -d -p .)
+    local name=$1 tape=$tests/samples/$2.tape
     shift 2
     while [ $# != 0 ]; do
-        expect 0 "$edit_trace" "$tape" "$work/$#" "$1" "$2"
-        tape=$work/$#
+        expect 0 "$edit_trace" "$tape" "$scratch/edit$((++edits))" "$1" "$2"
+        tape=$scratch/edit$edits
         shift 2
     done
     expect 0 "$racetape" analyze "$tape" -o "$name.db" --force

@@ -7,20 +7,35 @@ racetape=$(realpath "${RACETAPE:-$tests/../build/racetape}")
 # shellcheck disable=SC2034
 edit_trace=$(dirname "$racetape")/tests/commands/edit_trace
 scratch=$(mktemp -d)
-failures=0
+# A file and no variable, so that a failure in a subshell, such as $(ask ...), counts too.
+failure_log=$scratch.failures
 cd "$scratch" || exit 99
 
 leave() {
     local status=$?
     chmod -R u+w "$scratch"
-    rm -rf "$scratch"
-    exit $((failures ? 1 : status))
+    if has_failed; then
+        printf 'What failed:\n%s\n' "$(<"$failure_log")"
+        status=1
+    fi
+    rm -rf "$scratch" "$failure_log"
+    exit $status
 }
 trap leave EXIT
 
 fail() {
-    echo "FAILED: $*"
-    failures=$((failures + 1))
+    echo "FAILED: $*" >&2
+    echo "- ${*%%$'\n'*}" >>"$failure_log"
+}
+
+has_failed() {
+    [ -e "$failure_log" ]
+}
+
+# Bash calls this. Without it, a misspelt check would only print a message.
+command_not_found_handle() {
+    fail "there is no command $1"
+    return 127
 }
 
 skip() {
@@ -41,6 +56,13 @@ has() {
     grep -Eq -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -n 40 "$1")"
 }
 
+# lacks FILE PATTERN: unlike `! grep`, it fails for a missing file or a bad pattern.
+lacks() {
+    local found
+    found=$(grep -E -- "$2" "$1")
+    [ $? = 1 ] || fail "'$2' in $1:"$'\n'"$found"
+}
+
 # same WHAT ACTUAL WANTED
 same() {
     [ "$2" = "$3" ] || fail "$1 is '$2', not '$3'"
@@ -48,7 +70,10 @@ same() {
 
 # ask DATABASE SQL: the rows as CSV, without a heading.
 ask() {
-    "$racetape" query "$1" "$2" --format csv | tail -n +2
+    local table
+    table=$("$racetape" query "$1" "$2" --format csv && echo .) || fail "cannot ask $1: $2"
+    table=${table%.} # The dot kept $(...) from dropping empty rows at the end.
+    printf %s "${table#*$'\n'}"
 }
 
 # overwrite FILE OFFSET BYTES: in place. BYTES may have the escapes of printf.
@@ -65,6 +90,23 @@ await() {
     done
 }
 
+# side_by_side 'FUNCTION [ARGUMENTS]'...: each in a directory of its own, AT_ONCE or 16 at a time.
+side_by_side() {
+    local case words
+    (
+        for case; do
+            (($(jobs -rp | wc -l) < ${AT_ONCE:-16})) || wait -n
+            read -ra words <<<"$case"
+            (mkdir "$case" && cd "$case" && "${words[@]}" && touch ended) >"$case.log" 2>&1 &
+        done
+        wait
+    )
+    for case; do
+        [ -e "$case/ended" ] || fail "$case did not end well"
+        [[ -e $case/ended && $(<"$case.log") != *FAILED* ]] || echo "$case: $(<"$case.log")"
+    done
+}
+
 # From now on, the launcher finds a fake driver and an empty Sanitizer API.
 fake_gpu() {
     touch "$scratch/libsanitizer-public.so"
@@ -78,17 +120,20 @@ toolkit_ptxas() {
 
 # The builds of all cases: NAME, and NAME.fixed where there is one.
 case_builds() {
+    local source name
     for source in "$tests"/cases/*.cu; do
-        basename "$source" .cu
-        ! grep -q FIXED "$source" || echo "$(basename "$source" .cu).fixed"
+        name=${source##*/}
+        echo "${name%.cu}"
+        [[ $(<"$source") != *FIXED* ]] || echo "${name%.cu}.fixed"
     done
 }
 
 # engines_of_case BUILD: those that can give its verdict. cuBLAS has no PTX for the inline one.
 engines_of_case() {
-    local source=$tests/cases/${1%%.*}.cu
-    grep -q '^// engine: inline' "$source" || echo binary
-    grep -q cublas "$source" || echo inline
+    local text
+    text=$(<"$tests/cases/${1%%.*}.cu")
+    [[ $text = *$'\n// engine: inline'* ]] || echo binary
+    [[ $text = *cublas* ]] || echo inline
 }
 
 # sample_of BUILD ENGINE: its name in tests/samples.
@@ -106,12 +151,22 @@ join_samples() {
     chmod -R u+w "$1"
 }
 
+# is_unchecked BUILD DATABASE: whether unchecked.txt lists the build, for any engine or for this one.
+is_unchecked() {
+    local build engine
+    while read -r build engine; do
+        [ "$build" = "$1" ] || continue
+        [[ -z $engine || $engine = "$(ask "$2" 'SELECT max(engine) FROM kernels')" ]] && return 0
+    done <"$tests/cases/unchecked.txt"
+    return 1
+}
+
 # expect_verdict BUILD DATABASE: holds the database against the labels in the case's source.
 expect_verdict() {
     local name=${1%%.*} class space lines
     local source=$tests/cases/$name.cu serious="FROM hazards WHERE severity != 'info'"
     read -r _ _ class space <"$source"
-    if grep -Eqx "$1( $(ask "$2" 'SELECT max(engine) FROM kernels'))?" "$tests/cases/unchecked.txt"; then
+    if is_unchecked "$1" "$2"; then
         expect 3 "$racetape" report "$2"
         expect 0 "$racetape" report "$2" --allow-unchecked
         has out 'Kernels that are unchecked'
@@ -127,7 +182,7 @@ expect_verdict() {
 }
 
 need_gpu() {
-    nvidia-smi -L 2>/dev/null | grep -q '^GPU' || skip "this machine has no GPU"
+    env nvidia-smi -L 2>/dev/null | grep -q '^GPU' || skip "this machine has no GPU"
     "$racetape" record --help >/dev/null 2>&1 || skip "this racetape has no recorder"
     exec {gpu_lock}<"$tests/gpu"
     flock --shared "$gpu_lock"

@@ -1,4 +1,4 @@
-// guest HABIT [MODULE]: a program without hazards that makes life hard for the recorder. It prints
+// robustness MODE [MODULE]: a program without hazards that is hard on the recorder. It prints
 // what its kernels compute. MODULE is a file with this source's kernel.
 #include "check.cuh"
 
@@ -102,7 +102,7 @@ static void forks() {
 }
 
 // The recorder may lose the last half second.
-static void compute_and_settle() {
+static void compute_and_wait() {
     compute();
     sleep(2);
 }
@@ -154,24 +154,24 @@ static void fills_memory() {
 
 int main(int argc, char **argv) {
     arguments = argv;
-    std::string habit = argc > 1 ? argv[1] : "";
-    if (habit == "plain") {
+    std::string mode = argc > 1 ? argv[1] : "";
+    if (mode == "plain") {
         compute();
-    } else if (habit == "threads") {
+    } else if (mode == "threads") {
         many_threads();
-    } else if (habit == "forks") {
+    } else if (mode == "forks") {
         forks();
-    } else if (habit == "exec") {
-        compute_and_settle();
+    } else if (mode == "exec") {
+        compute_and_wait();
         start_anew();
-    } else if (habit == "_exit") {
-        compute_and_settle();
+    } else if (mode == "_exit") {
+        compute_and_wait();
         _exit(0);
-    } else if (habit == "resets") {
+    } else if (mode == "resets") {
         resets();
-    } else if (habit == "unloads" && argc > 2) {
+    } else if (mode == "unloads" && argc > 2) {
         unloads();
-    } else if (habit == "fills_memory") {
+    } else if (mode == "fills_memory") {
         fills_memory();
     } else {
         return 2;

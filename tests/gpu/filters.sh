@@ -3,13 +3,13 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs choices pressure || fail "cannot build the programs"
-"$programs/choices" stream >alone || fail "the program fails by itself"
+build_programs filters pressure || fail "cannot build the programs"
+"$programs/filters" stream >alone || fail "the program fails by itself"
 
 # record MODE OPTION...: leaves the trace in $tape, and its text in the file text.
 record() {
     tape=$engine.$((++runs)).tape
-    expect 0 timeout 60 "$racetape" record --engine "$engine" "${@:2}" -o "$tape" -- "$programs/choices" "$1"
+    expect 0 timeout 60 "$racetape" record --engine "$engine" "${@:2}" -o "$tape" -- "$programs/filters" "$1"
     same "the result of $engine $*" "$(cat out)" "$(cat alone)"
     "$racetape" dump "$tape" >text 2>err || fail "$engine $* is not whole: $(cat err)"
 }
@@ -18,8 +18,8 @@ launch_field() {
     sed -n "s/^launch .* $1=\([0-9]*\).*/\1/p" text | tr -d '\n'
 }
 
-# senders FIELD: the launches or blocks that have events.
-senders() {
+# with_events FIELD: the launches or blocks that have events.
+with_events() {
     grep -B 1 '^  ' text | sed -n "s/^warp.* $1=\([0-9]*\) .*/\1/p" | sort -nu | xargs
 }
 
@@ -32,7 +32,7 @@ counts() {
     for mode in stream graph threads; do
         record $mode --launch-skip 5 --launch-count 2
         same "the omissions of $engine $mode" "$(launch_field omission)" 222220022222
-        same "the senders of $engine $mode" "$(senders launch)" "6 7"
+        same "the launches with events of $engine $mode" "$(with_events launch)" "6 7"
         same "the races of $engine $mode" "$(spaces_with_races)" "global shared"
     done
 }
@@ -41,7 +41,7 @@ names() {
     for mode in stream graph; do
         record $mode --kernel-name tidy
         same "the omissions of $engine $mode by name" "$(launch_field omission)" 010101010101
-        same "the senders of $engine $mode by name" "$(senders launch)" "1 3 5 7 9 11"
+        same "the launches with events of $engine $mode by name" "$(with_events launch)" "1 3 5 7 9 11"
         same "the races of $engine $mode in tidy" "$(spaces_with_races)" ""
     done
     record stream --kernel-name-exclude '*y'
@@ -52,7 +52,7 @@ names() {
 parts() {
     record stream --sample-blocks 5
     same "the block steps of $engine" "$(launch_field block_step)" 555555555555
-    same "the sampled blocks of $engine" "$(senders block)" "0 1 10 11 20"
+    same "the sampled blocks of $engine" "$(with_events block)" "0 1 10 11 20"
     same "the races of $engine in a sample" "$(spaces_with_races)" "global shared"
     for space in shared global; do
         record stream --space $space

@@ -1,4 +1,4 @@
-// choices stream|graph|threads: twelve launches, in which two kernels of one module alternate.
+// filters stream|graph|threads: twelve launches, in which two kernels of one module alternate.
 // The one named racy has a race in each space, which leaves the printed result alone.
 #include "check.cuh"
 

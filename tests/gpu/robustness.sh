@@ -3,26 +3,26 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu_alone
-build_programs guest guest.ptx || fail "cannot build the program"
+build_programs robustness robustness.ptx || fail "cannot build the program"
 
 # All paths have spaces, racetape's own too.
 build=$(dirname "$racetape")
 mkdir 'my tools' 'my files'
 cp "$racetape" "$build"/racetape-{record,inject.so,patches.fatbin} 'my tools'
-cp "$programs"/guest{,.ptx} 'my files'
+cp "$programs"/robustness{,.ptx} 'my files'
 racetape="$scratch/my tools/racetape"
 export XDG_CACHE_HOME="$scratch/my cache"
 
-# host STATUS HABIT [OPTION...]: leaves the messages in "told". It runs under what is in `around`.
-host() {
-    local program=('my files/guest' "$2" 'my files/guest.ptx')
+# record STATUS MODE [OPTION...]: leaves the messages in "messages". It runs under what is in `around`.
+record() {
+    local program=('my files/robustness' "$2" 'my files/robustness.ptx')
     tape="my files/$engine $2.tape"
     expect 0 timeout -k 10 60 "${program[@]}"
     mv out alone
     expect "$1" timeout -k 10 120 "$racetape" record -f --engine "$engine" -o "$tape" "${@:3}" -- \
         "${around[@]}" "${program[@]}"
     same "the result of $tape" "$(cat out)" "$(cat alone)"
-    mv err told
+    mv err messages
 }
 around=()
 
@@ -36,26 +36,26 @@ expect_launches() {
 
 for engine in ${ENGINES:-inline binary}; do
     for run in threads:128 forks:2 unloads:20 fills_memory:1; do
-        host 0 "${run%:*}" --pool 64K
+        record 0 "${run%:*}" --pool 64K
         expect_launches 0 "${run#*:}"
     done
-    host 0 resets
+    record 0 resets
     expect_launches 0 16
     for run in _exit:1 exec:2; do
-        host 0 "${run%:*}"
-        has told 'cut short'
+        record 0 "${run%:*}"
+        has messages 'cut short'
         expect_launches 3 "${run#*:}"
     done
 
     # The disk fills while warps wait for the pool. The first recording has filled the cache.
     around=(bash -c 'ulimit -f 1024 && exec "$@"' -)
-    host 125 threads --pool 64K
-    has told 'recording failed: cannot write the trace'
+    record 125 threads --pool 64K
+    has messages 'recording failed: cannot write the trace'
     around=()
 
     # The context cannot be set up.
     mv 'my tools/racetape-patches.fatbin' patches
-    host 125 plain
-    has told 'recording failed: cannot load the patches'
+    record 125 plain
+    has messages 'recording failed: cannot load the patches'
     mv patches 'my tools/racetape-patches.fatbin'
 done

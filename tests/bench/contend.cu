@@ -1,5 +1,5 @@
 // Many blocks at one address.
-//   crowd lock|count BLOCKS
+//   contend lock|count BLOCKS
 #include <cstdlib>
 #include <cstring>
 
