@@ -1,6 +1,6 @@
 #!/bin/bash
 # Every case gets its verdict from a fresh recording by each engine, also when it is built in other ways.
-# RECORDINGS says how often.
+# RECORDINGS says how often. If SAMPLES names a directory, the traces of the usual builds stay there.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
@@ -16,10 +16,13 @@ check_build() {
     local engine run
     for engine in $(engines_of_case "$1"); do
         for run in $(seq -f "$1.$engine.%g" "${RECORDINGS:-1}"); do
-            timeout 60 "$racetape" check --engine "$engine" -o "$run" -- "$programs/$1" >out 2>err
+            env -C "$programs" timeout 60 "$racetape" check --engine "$engine" -o "$PWD/$run" -- \
+                "./$1" >out 2>err
             [ -e "$run/run.db" ] || fail "$run has no database: $(cat err)"
             expect_verdict "$1" "$run/run.db"
         done
+        [[ -z ${SAMPLES:-} || ${1%.fixed} = *.* ]] ||
+            mv "$run/run.tape" "$SAMPLES/$(sample_of "$1" "$engine").tape"
     done
 }
 

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
-build_programs cases predicted stores workloads || exit 1
+build_programs predicted stores workloads || exit 1
 samples=$tests/samples
 
 # record NAME ENGINE COMMAND...
@@ -14,16 +14,7 @@ record() {
     expect 0 "$racetape" verify "$tape"
 }
 
-# record_case BUILD
-record_case() {
-    local engine
-    for engine in $(engines_of_case "$1"); do
-        record "$1" "$engine" "./$1"
-    done
-}
-
-mapfile -t builds < <(case_builds)
-AT_ONCE=${AT_ONCE:-8} side_by_side "${builds[@]/#/record_case }"
+SAMPLES=$scratch "$tests/gpu/cases.sh" || fail "a case has the wrong verdict"
 record slab100 binary ./workloads slab 100
 record slab100 inline ./workloads slab 100
 record predicted inline ./predicted plane 1
