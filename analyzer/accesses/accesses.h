@@ -4,8 +4,8 @@
 #define RACETAPE_ACCESSES_ACCESSES_H
 
 #include "analyzer/accesses/spans.h"
-#include "analyzer/decode/streams.h"
 #include "analyzer/model/rules.h"
+#include "analyzer/reader/block_events.h"
 
 /* One range of numbers serves for all memory that a block can reach. */
 #define HEAP_BASE (UINT64_C(1) << 60)

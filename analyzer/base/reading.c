@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-static enum rt_status unless_out_of_memory(enum rt_status status) {
+enum rt_status unless_out_of_memory(enum rt_status status) {
     if (status == RT_SYSTEM && errno == ENOMEM)
         end_without_memory();
     return status;

@@ -5,6 +5,9 @@
 
 #include "racetape/reader.h"
 
+/* For the status of any other function of the format. */
+enum rt_status unless_out_of_memory(enum rt_status status);
+
 enum rt_status open_trace(const char *path, struct rt_trace **trace);
 enum rt_status read_chunk(const struct rt_trace *trace, const struct rt_part *part,
                           const struct rt_chunk *chunk, void *content);

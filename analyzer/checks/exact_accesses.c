@@ -2,7 +2,7 @@
 
 #include "analyzer/accesses/accesses.h"
 #include "analyzer/accesses/compaction.h"
-#include "analyzer/decode/streams.h"
+#include "analyzer/reader/block_events.h"
 #include "analyzer/reader/blocks.h"
 #include "support/message.h"
 
@@ -20,7 +20,7 @@ struct exact_task {
 };
 
 struct exact_worker {
-    struct streams streams;
+    struct block_events events;
     struct overlap_search search;
     struct spans expanded;
 };
@@ -52,10 +52,10 @@ static void examine(void *state, unsigned index, const struct block *block, void
     struct exact_worker *worker = &pass->workers[index];
     const struct site_table *table = ((struct exact_task *)block->task)->facts->table;
     struct gathered *result = outcome;
-    streams_open(&worker->streams, block);
-    for (unsigned warp = 0; warp < warps_per_block(block->launch); warp++) {
+    block_events_open(&worker->events, block);
+    for (unsigned warp = 0; warp < block->launch->layout.warps; warp++) {
         uint32_t site = NO_SITE;
-        for (const struct rt_event *event; (event = next_event(&worker->streams, warp, &site));) {
+        for (const struct rt_event *event; (event = next_event(&worker->events, warp, &site));) {
             if (event->kind != RT_EVENT_ACCESS || site == NO_SITE ||
                 (event->flags & RT_ACCESS_SHARED))
                 continue;
@@ -121,7 +121,7 @@ static void read_launches(struct exact_pass *pass, const struct process *process
                 &(struct block_pass){pass, "comparing launches", sizeof(struct gathered), examine,
                                      collect});
     for (struct exact_worker *worker = pass->workers; worker < pass->workers + threads; worker++) {
-        streams_release(&worker->streams);
+        block_events_release(&worker->events);
         overlap_search_release(&worker->search);
         RELEASE(worker->expanded.list);
     }

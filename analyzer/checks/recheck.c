@@ -120,7 +120,7 @@ static bool collect(void *state, const struct block *blocks, void *result) {
     task->all.found.gaps |= partial->found.gaps;
     partial_recheck_release(partial);
     task->blocks += blocks_per_unit(task->request->facts);
-    return task->blocks == blocks->launch->recorded_blocks;
+    return task->blocks == blocks->launch->layout.recorded_blocks;
 }
 
 static void replay_launch(void *state, unsigned worker, size_t index) {
@@ -166,7 +166,8 @@ struct launch_recheck *recheck_launches(struct pass_context *context, struct sce
             continue;
         tasks[i] = (struct recheck_task){
             {launch, blocks_per_unit(facts) > 1}, &requests[i], &results[i], context->pool};
-        if (launch->recorded_blocks < launch->blocks && facts->summary->polled.list.count)
+        if (launch->layout.recorded_blocks < launch->layout.blocks &&
+            facts->summary->polled.list.count)
             results[i].gaps = GAP_SAMPLED_FLAGS;
         else if (!load_result(context, key_of_recheck(&requests[i]), serialize_recheck, &tasks[i]))
             PUSH(wanted.list) = &tasks[i].task;

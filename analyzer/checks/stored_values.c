@@ -13,7 +13,7 @@ static unsigned doubts_of_launch(const struct launch *launch, const struct rt_co
                                  uint32_t clashes) {
     if (!compared || compared->clashes != clashes)
         return DOUBT_ALL;
-    return (launch->cluster_blocks > 1 ? DOUBT_SHARED : 0U) |
+    return (launch->layout.cluster_blocks > 1 ? DOUBT_SHARED : 0U) |
            (compared->with_other_launches ? 0U : DOUBT_OTHER_LAUNCHES);
 }
 

@@ -2,7 +2,6 @@
 #include "analyzer/base/text.h"
 #include "analyzer/cli/arguments.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/decode/streams.h"
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/reader/blocks.h"
 #include "support/message.h"
@@ -189,14 +188,14 @@ static void print_event(const struct rt_event *event) {
     printf(" site=0x%" PRIx32 " lanes=0x%08" PRIx32 "\n", event->site, event->shape.lanes);
 }
 
-static bool print_block(void *streams, const struct block *block, void *result) {
+static bool print_block(void *events, const struct block *block, void *result) {
     (void)result;
-    streams_open(streams, block);
-    for (unsigned warp = 0; warp < warps_per_block(block->launch) && !ferror(stdout); warp++) {
+    block_events_open(events, block);
+    for (unsigned warp = 0; warp < block->launch->layout.warps && !ferror(stdout); warp++) {
         printf("warp launch=%" PRIu64 " block=%" PRIu32 " warp=%u\n", block->launch->record.id,
                block->index, warp);
         uint32_t site = NO_SITE;
-        for (const struct rt_event *event; (event = next_event(streams, warp, &site));) {
+        for (const struct rt_event *event; (event = next_event(events, warp, &site));) {
             fputs("  ", stdout);
             print_event(event);
         }
@@ -208,16 +207,15 @@ static void print_blocks(struct results *results, const struct process *process)
     struct launch_task *tasks = zeroed(process->launches.count, sizeof *tasks);
     struct launch_tasks all = {0};
     FOR_EACH (launch, process->launches) {
-        tasks[launch->index] =
-            (struct launch_task){launch, .is_too_large = launch->static_gaps & GAP_TOO_LARGE};
+        tasks[launch->index].launch = launch;
         PUSH(all.list) = &tasks[launch->index];
     }
-    struct streams *streams = zeroed(1, sizeof *streams);
+    struct block_events *events = zeroed(1, sizeof *events);
     read_blocks(&(struct pass_context){results->recording, 1, .problems = &results->problems},
                 process, &all,
-                &(struct block_pass){streams, .result_size = 1, .collect = print_block});
-    streams_release(streams);
-    discard(streams);
+                &(struct block_pass){events, .result_size = 1, .collect = print_block});
+    block_events_release(events);
+    discard(events);
     RELEASE(all.list);
     discard(tasks);
 }

@@ -2,7 +2,7 @@
 
 void cast_begin(struct cast *cast, struct clock_pool *pool, const struct launch_facts *facts,
                 uint32_t first_seat) {
-    *cast = (struct cast){pool, first_seat, blocks_per_unit(facts), warps_per_block(facts->launch)};
+    *cast = (struct cast){pool, first_seat, blocks_per_unit(facts), facts->launch->layout.warps};
     size_t warps = (size_t)cast->blocks * cast->warps_per_block;
     cast->warps = uninitialised(warps, sizeof *cast->warps);
     for (size_t warp = 0; warp < warps; warp++)

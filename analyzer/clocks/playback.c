@@ -27,7 +27,7 @@ struct theatre {
 
 static uint32_t block_in_seat(const struct playback *playback, uint32_t seat) {
     uint32_t blocks = blocks_per_unit(playback->facts);
-    return block_of_rank(playback->facts->launch,
+    return block_of_rank(&playback->facts->launch->layout,
                          playback->script->scenes.items[seat / blocks].first_block, seat % blocks);
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/clocks/scribe.h"
 
 static struct warp_notes *notes_of(struct scribe *scribe, struct place place) {
-    return &scribe->warps.items[place.rank * warps_per_block(scribe->facts->launch) + place.warp];
+    return &scribe->warps.items[place.rank * scribe->facts->launch->layout.warps + place.warp];
 }
 
 static void forget_cluster(struct scribe *scribe) {
@@ -22,7 +22,7 @@ void scribe_begin(struct scribe *scribe, const struct launch_facts *facts, uint3
     scribe->facts = facts;
     scribe->is_confused = false;
     scribe->last_ticket = 0;
-    while (scribe->warps.count < (size_t)blocks_per_unit(facts) * warps_per_block(facts->launch))
+    while (scribe->warps.count < (size_t)blocks_per_unit(facts) * facts->launch->layout.warps)
         PUSH(scribe->warps) = (struct warp_notes){0};
 }
 
@@ -180,7 +180,7 @@ static void take_ticketed_event(struct scribe *scribe, struct move move,
 }
 
 static bool is_in_warpgroup(const struct scribe *scribe, struct place place) {
-    return (place.warp | (WARPGROUP_WARPS - 1U)) < warps_per_block(scribe->facts->launch);
+    return (place.warp | (WARPGROUP_WARPS - 1U)) < scribe->facts->launch->layout.warps;
 }
 
 bool scribe_awaits_warpgroup(struct scribe *scribe, struct place place,

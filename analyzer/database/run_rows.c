@@ -24,7 +24,8 @@ static void write_launch(struct row_writer *writer, const struct launch *launch,
                    frame_row(writer, launch->frame), number(grid[0]), number(grid[1]),
                    number(grid[2]), number(block[0]), number(block[1]), number(block[2]),
                    number(result->warp_events),
-                   number(launch->blocks ? launch->recorded_blocks : grid[0] * grid[1] * grid[2]),
+                   number(launch->layout.blocks ? launch->layout.recorded_blocks
+                                                : grid[0] * grid[1] * grid[2]),
                    text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
                    number(is_cut_by_limit(launch, result->gaps)), number(launch->record.id)));
     FOR_EACH_BIT (bit, reported_gaps(writer->results, launch))
@@ -67,11 +68,12 @@ struct thread_ranges {
 
 static void add_waiter(struct thread_ranges *ranges, const struct launch *launch,
                        const struct rt_waiter *waiter) {
-    if (!launch || waiter->block >= launch->blocks || waiter->warp >= warps_per_block(launch))
+    if (!launch || waiter->block >= launch->layout.blocks || waiter->warp >= launch->layout.warps)
         return;
-    size_t place = map_get(&launch->kernel->site_index, waiter->site);
+    size_t place = map_get(&launch->kernel->code.site_index, waiter->site);
     struct site site = place ? launch->kernel->sites.items[place - 1] : (struct site){0};
-    FOR_EACH_BIT (lane, (uint32_t)waiter->lanes & lanes_of_warp(launch, (unsigned)waiter->warp)) {
+    FOR_EACH_BIT (lane, (uint32_t)waiter->lanes &
+                            lanes_of_warp(&launch->layout, (unsigned)waiter->warp)) {
         uint32_t thread = (uint32_t)waiter->warp * RT_WARP_LANES + lane;
         PUSH(ranges->list) = (struct thread_range){
             launch->ordinal, site.frame, site.location, (uint32_t)waiter->block, thread, thread};

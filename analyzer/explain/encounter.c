@@ -4,7 +4,7 @@
 
 bool is_block_barrier(const struct launch *launch, const struct move *move) {
     return move->kind == MOVE_MEET_WARPS &&
-           (uint32_t)__builtin_popcount(move->lanes) == warps_per_block(launch);
+           (uint32_t)__builtin_popcount(move->lanes) == launch->layout.warps;
 }
 
 bool takes_part_in(const struct actor *actor, const struct move *move) {
@@ -136,7 +136,8 @@ static struct actor actor_of(const struct launch_facts *facts, const struct side
                              const struct script *script) {
     uint8_t rank = 0;
     while (rank + 1U < blocks_per_unit(facts) &&
-           block_of_rank(facts->launch, script->scenes.items[0].first_block, rank) != side->block)
+           block_of_rank(&facts->launch->layout, script->scenes.items[0].first_block, rank) !=
+               side->block)
         rank++;
     return (struct actor){script,
                           side->party,

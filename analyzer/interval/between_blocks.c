@@ -94,7 +94,7 @@ static void search_bucket(void *context, unsigned worker, size_t index) {
     bucket->facts = grid->facts;
     bucket->locations = job->locations;
     struct overlap_handler handler = {grid->facts->table, bucket, found, NULL};
-    if (launch->cluster_blocks > 1 && grid->facts->table->has_narrow_scopes)
+    if (launch->layout.cluster_blocks > 1 && grid->facts->table->has_narrow_scopes)
         handler.clustered = launch;
     find_overlaps(&job->searches[worker], &bucket->spans, &handler);
     RELEASE(bucket->spans.list);

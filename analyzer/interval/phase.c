@@ -110,7 +110,7 @@ void phase_join_warps(struct phase *phase, uint32_t warps) {
 
 void phase_export(struct phase *phase, const struct access *access) {
     const struct launch *launch = phase->block->launch;
-    if (launch->blocks == 1 || !access->count || access->address >= HEAP_BASE)
+    if (launch->layout.blocks == 1 || !access->count || access->address >= HEAP_BASE)
         return;
     add_joint_spans(&phase->exports, access, 0, phase->block->index);
     compact_grown_spans(&phase->search, &phase->exports, &phase->compacted_exports,

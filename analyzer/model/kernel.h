@@ -3,9 +3,9 @@
 #ifndef RACETAPE_MODEL_KERNEL_H
 #define RACETAPE_MODEL_KERNEL_H
 
+#include "analyzer/base/memory.h"
 #include "analyzer/model/gaps.h"
-#include "analyzer/model/stretches.h"
-#include "racetape/records.h"
+#include "format/decode/steps.h"
 
 struct site {
     uint32_t frame, location;
@@ -22,6 +22,13 @@ static inline bool may_poll(const struct site *site) {
            !(site->flags & (RT_SITE_NO_RESULT | RT_SITE_ASYNC_PROXY));
 }
 
+/* What all accesses of a step have in common, so that a pass may have the decoder skip it. A series
+ * of STEP_ONLY_SHARED steps is a shared-only segment. */
+enum step_trait {
+    STEP_ONLY_SHARED = 1, /* And its site touches no other memory. */
+    STEP_READS_GLOBAL = 2,
+};
+
 enum {
     OMISSION_COUNT = RT_OMITTED_BY_SIZE + 2, /* The last stands for all newer reasons. */
 };
@@ -35,10 +42,12 @@ struct kernel {
     uint32_t gaps;
     uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;
-    struct map site_index; /* From a site's key to 1 + its index. */
-    struct stretches stretches;
+    struct code_table code;
     bool has_compare_and_swap;
     uint64_t omitted[OMISSION_COUNT]; /* Launches that were left out, by their reason. */
 };
+
+/* Sets the traits and segments of its steps, once all steps and sites are loaded. */
+void find_step_traits(struct kernel *kernel);
 
 #endif

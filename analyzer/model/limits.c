@@ -5,8 +5,6 @@ struct limits limits = {
     .record_bytes = UINT64_C(16) << 30,
     .frame_depth = 1 << 10,
     .transfer_rows = 1 << 30,
-    .predicted_warps = 1 << 30,
-    .warp_events = UINT64_C(1) << 40,
 };
 
 const char *excess_of_part(const struct rt_part *part) {

@@ -1,5 +1,5 @@
-/* How much a trace may claim. Compression, folded loops and predicted blocks let a few bytes stand
- * for any amount of work, so it is measured before it is unfolded. See racetape-trace(5). */
+/* Limits on the records of a trace. Compression lets a few bytes stand for any amount of work, so
+ * it is measured first. format/decode has the limits on events; racetape-trace(5) lists all. */
 #ifndef RACETAPE_MODEL_LIMITS_H
 #define RACETAPE_MODEL_LIMITS_H
 
@@ -9,7 +9,6 @@ struct limits {
     uint64_t record_chunk_bytes, record_bytes; /* The second is of a part. */
     uint32_t frame_depth;
     uint64_t transfer_rows;
-    uint64_t predicted_warps, warp_events; /* Of a launch. */
 };
 
 /* Only tests change them. */

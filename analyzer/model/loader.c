@@ -2,16 +2,91 @@
 
 #include "analyzer/base/reading.h"
 #include "analyzer/model/limits.h"
-#include "analyzer/model/tables.h"
-#include "racetape/tokens.h"
 
 struct loader {
     struct recording *recording;
     struct process *process;
-    struct tables tables;
-    struct digest records; /* Of the chunks so far. */
+    struct map frames, stacks; /* From ids to indexes of frames. */
+    struct map depths;         /* From a frame's id to 1 + the number of its callers. */
+    struct map kernels;        /* By their ids. */
+    struct digest records;     /* Of the chunks so far. */
     bool takes_profile, has_launched;
 };
+
+/* One that has no record yet is made. */
+static struct kernel *kernel_of(struct loader *loader, uint64_t id) {
+    struct kernel *kernel = map_get_item(&loader->kernels, id);
+    if (!kernel) {
+        kernel = uninitialised(1, sizeof *kernel);
+        *kernel = (struct kernel){id, loader->process->kernels.count, .gaps = GAP_UNKNOWN_SITE};
+        PUSH(loader->process->kernels) = kernel;
+        map_put_item(&loader->kernels, id, kernel);
+    }
+    return kernel;
+}
+
+static void load_frame(struct loader *loader, struct rt_frame frame) {
+    struct locations *locations = &loader->recording->locations;
+    map_put(&loader->depths, frame.id, map_get(&loader->depths, frame.caller) + 1);
+    frame.caller = map_get(&loader->frames, frame.caller);
+    map_put(&loader->frames, frame.id, (uint32_t)locations->frames.count);
+    add_frame(locations, &frame);
+}
+
+static void add_stack(struct loader *loader, const struct rt_stack *stack) {
+    uint32_t frame = map_get(&loader->frames, stack->frame);
+    if (frame)
+        map_put(&loader->stacks, stack->id, frame);
+}
+
+static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
+    struct kernel *kernel = kernel_of(loader, record->id);
+    kernel->name = record->name;
+    kernel->engine = record->engine;
+    kernel->engine_reason = record->engine_reason;
+    kernel->gaps = gaps_of_kernel(record->unrecorded) |
+                   (kernel->code.step_count == record->steps ? 0 : GAP_UNKNOWN_SITE);
+    kernel->shared_start = record->shared_start;
+    kernel->shared_end = record->shared_end;
+    kernel->shared_slack = record->shared_slack;
+}
+
+static enum location_use use_of(uint64_t operation) {
+    if (operation == RT_OP_ASYNC_COPY)
+        return USE_READ | USE_WRITE;
+    return operation == RT_OP_LOAD ? USE_READ : operation < RT_OP_BARRIER ? USE_WRITE : USE_OTHER;
+}
+
+static void add_site(struct loader *loader, const struct rt_site *record) {
+    struct kernel *kernel = kernel_of(loader, record->kernel);
+    uint32_t frame = map_get(&loader->frames, record->frame);
+    if (!frame)
+        return; /* Its chunk is lost. Without the site, its launches go unchecked. */
+    PUSH(kernel->sites) = (struct site){
+        .frame = frame,
+        .location = locate(&loader->recording->locations, frame, use_of(record->operation)),
+        .operation = (uint8_t)record->operation,
+        .space = (uint8_t)record->space,
+        .flags = (uint32_t)record->flags,
+        .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
+    };
+    kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
+    map_put(&kernel->code.site_index, record->key, (uint32_t)kernel->sites.count);
+}
+
+static void add_code_record(struct loader *loader, const struct rt_record *record) {
+    if (record->kind == RT_RECORD_FRAME)
+        load_frame(loader, record->frame);
+    else if (record->kind == RT_RECORD_STACK)
+        add_stack(loader, &record->stack);
+    else if (record->kind == RT_RECORD_KERNEL)
+        add_kernel(loader, &record->kernel);
+    else if (record->kind == RT_RECORD_SITE)
+        add_site(loader, &record->site);
+    else if (record->kind == RT_RECORD_STEP &&
+             !code_table_add_step(&kernel_of(loader, record->step.kernel)->code, &record->step))
+        end_without_memory();
+}
 
 /* A launch keeps its number in the run, however many before it are gone. */
 static uint32_t next_ordinal(struct loader *loader, const struct rt_launch *record) {
@@ -25,7 +100,7 @@ static uint32_t next_ordinal(struct loader *loader, const struct rt_launch *reco
 
 static void count_omission(struct loader *loader, const struct rt_launch *record) {
     uint64_t reason = record->omission < OMISSION_COUNT ? record->omission : OMISSION_COUNT - 1;
-    kernel_of(&loader->tables, record->kernel)->omitted[reason] +=
+    kernel_of(loader, record->kernel)->omitted[reason] +=
         record->id > loader->process->coverage.last_dropped;
     next_ordinal(loader, record);
 }
@@ -35,13 +110,14 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
     struct launch launch = {
         .record = *record,
         .process = process,
-        .kernel = kernel_of(&loader->tables, record->kernel),
+        .kernel = kernel_of(loader, record->kernel),
         .ordinal = next_ordinal(loader, record),
         .index = (uint32_t)process->launches.count,
         .memory_events = process->memory_events.count,
         .trace_digest = digest_chained(loader->records, record->id),
     };
-    launch.static_gaps = launch.kernel->gaps | (measure_launch(&launch) ? 0 : GAP_TOO_LARGE);
+    launch.layout = layout_of(record, &launch.kernel->code);
+    launch.static_gaps = launch.kernel->gaps | (launch.layout.is_supported ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
     map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
 }
@@ -54,7 +130,7 @@ static void fail_launch(struct process *process, uint64_t id) {
 
 static void add_variable(struct loader *loader, const struct rt_variable *variable) {
     if (variable->space == RT_SPACE_SHARED) {
-        const struct kernel *kernel = kernel_of(&loader->tables, variable->kernel);
+        const struct kernel *kernel = kernel_of(loader, variable->kernel);
         PUSH(loader->process->shared_variables) = (struct shared_variable){kernel, *variable};
     } else {
         PUSH(loader->process->memory_events) = (struct region){
@@ -115,7 +191,7 @@ static void add_probe_record(struct loader *loader, struct rt_record record) {
         PUSH(probes->passes) = record.pass;
     } else {
         for (size_t side = 0; side < 2; side++)
-            record.clash.frames[side] = map_get(&loader->tables.frames, record.clash.frames[side]);
+            record.clash.frames[side] = map_get(&loader->frames, record.clash.frames[side]);
         PUSH(probes->clashes) = record.clash;
     }
 }
@@ -151,7 +227,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         PUSH(process->memory_events) = (struct region){record->free.address, .freed = true};
         break;
     case RT_RECORD_TENSOR_MAP:
-        tensor_maps_add(&process->tensor_maps, &record->tensor_map);
+        PUSH(process->tensor_maps) = record->tensor_map;
+        map_put(&process->tensor_map_index, record->tensor_map.fingerprint,
+                (uint32_t)process->tensor_maps.count);
         break;
     case RT_RECORD_API_ERROR:
         PUSH(process->api_errors) = record->api_error;
@@ -175,7 +253,7 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         add_probe_record(loader, *record);
         break;
     default:
-        load_table_record(&loader->tables, record);
+        add_code_record(loader, record);
     }
     if (is_submission(record->kind))
         add_submission(process, record);
@@ -230,7 +308,7 @@ static const char *fault_of(const struct loader *loader, const struct rt_record 
     if (record->kind == RT_RECORD_TRANSFER)
         return excess_of_transfer(&record->transfer);
     if (record->kind == RT_RECORD_FRAME &&
-        map_get(&loader->tables.depths, record->frame.caller) >= limits.frame_depth)
+        map_get(&loader->depths, record->frame.caller) >= limits.frame_depth)
         return "a stack is deeper than racetape supports";
     if (record->kind == RT_RECORD_LAUNCH && loader->process &&
         find_launch(loader->process, record->launch.id))
@@ -263,11 +341,11 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
 /* A stack's record may follow those that name it. */
 static void resolve_stacks(const struct loader *loader) {
     FOR_EACH (launch, loader->process->launches)
-        launch->frame = map_get(&loader->tables.stacks, launch->record.stack);
+        launch->frame = map_get(&loader->stacks, launch->record.stack);
     FOR_EACH (region, loader->process->memory_events)
-        region->frame = map_get(&loader->tables.stacks, region->frame);
+        region->frame = map_get(&loader->stacks, region->frame);
     FOR_EACH (error, loader->process->api_errors)
-        error->stack = map_get(&loader->tables.stacks, error->stack);
+        error->stack = map_get(&loader->stacks, error->stack);
     FOR_EACH (submission, loader->process->submissions) {
         struct rt_record *record = &submission->record;
         uint64_t *stack = record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
@@ -275,7 +353,7 @@ static void resolve_stacks(const struct loader *loader) {
                           : record->kind == RT_RECORD_FREE       ? &record->free.stack
                                                                  : NULL;
         if (stack)
-            *stack = map_get(&loader->tables.stacks, *stack);
+            *stack = map_get(&loader->stacks, *stack);
     }
 }
 
@@ -318,11 +396,9 @@ void load_part(struct recording *recording, const struct rt_part *part) {
                     format_text("%s: not read, since %s", part->name, excess));
         return;
     }
-    struct loader loader = {.recording = recording,
-                            .tables.locations = &recording->locations,
-                            .takes_profile = !recording->timings.count};
+    struct loader loader = {recording, .takes_profile = !recording->timings.count};
     if (!rt_is_run_part(part->name)) {
-        loader.tables.process = loader.process = zeroed(1, sizeof *loader.process);
+        loader.process = zeroed(1, sizeof *loader.process);
         *loader.process = (struct process){recording->processes.count,
                                            part,
                                            (uint32_t)recording->locations.frames.count,
@@ -346,5 +422,8 @@ void load_part(struct recording *recording, const struct rt_part *part) {
             launch->seems_failed |= launch->record.id <= loader.process->coverage.last_dropped;
         loader.process->has_all_submissions &= has_all;
     }
-    tables_release(&loader.tables);
+    map_release(&loader.frames);
+    map_release(&loader.stacks);
+    map_release(&loader.depths);
+    map_release(&loader.kernels);
 }

@@ -2,7 +2,6 @@
 
 #include "analyzer/base/file_kinds.h"
 #include "analyzer/model/loader.h"
-#include "racetape/tokens.h"
 #include "support/message.h"
 
 #include <inttypes.h>
@@ -64,8 +63,7 @@ struct recording *recording_of(struct rt_trace *trace, struct chunk_source sourc
 static void free_process(struct process *process) {
     FOR_EACH (kernel, process->kernels) {
         RELEASE((*kernel)->sites);
-        stretches_release(&(*kernel)->stretches);
-        map_release(&(*kernel)->site_index);
+        code_table_release(&(*kernel)->code);
         discard(*kernel);
     }
     RELEASE(process->kernels);
@@ -77,7 +75,8 @@ static void free_process(struct process *process) {
     RELEASE(process->api_errors);
     RELEASE(process->coverage.stalls);
     RELEASE(process->coverage.waiters);
-    tensor_maps_release(&process->tensor_maps);
+    RELEASE(process->tensor_maps);
+    map_release(&process->tensor_map_index);
     RELEASE(process->probes.digests);
     RELEASE(process->probes.clashes);
     RELEASE(process->probes.compared);

@@ -10,7 +10,6 @@
 #include "analyzer/model/launch.h"
 #include "analyzer/model/locations.h"
 #include "analyzer/model/problems.h"
-#include "analyzer/model/tensor_maps.h"
 
 /* An allocation, or a variable in global memory. */
 struct region {
@@ -65,7 +64,8 @@ struct process {
     VECTOR(struct submission) submissions;
     bool has_all_submissions;
     VECTOR(struct rt_api_error) api_errors;
-    struct tensor_maps tensor_maps;
+    VECTOR(struct rt_tensor_map) tensor_maps;
+    struct map tensor_map_index; /* From a fingerprint to 1 + an index. */
     struct probes probes;
 };
 

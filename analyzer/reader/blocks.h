@@ -5,16 +5,14 @@
 #ifndef RACETAPE_READER_BLOCKS_H
 #define RACETAPE_READER_BLOCKS_H
 
-#include "analyzer/decode/block.h"
-#include "analyzer/decode/tallies.h"
+#include "analyzer/reader/block_events.h"
 #include "analyzer/reader/context.h"
 
 /* The first member of what a pass keeps for a launch. */
 struct launch_task {
     const struct launch *launch;
-    bool by_cluster;   /* Then a block has its whole cluster's packets, and is the first of it. */
-    bool is_too_large; /* Set by the reader or the pass. Its other packets are then skipped. */
-    struct tally tally;
+    bool by_cluster; /* Then a block has its whole cluster's packets, and is the first of it. */
+    struct launch_progress progress; /* The reader's, but a pass may find it too large. */
 };
 
 struct launch_tasks {

@@ -9,7 +9,7 @@ void block_replay_begin(struct block_replay *replay, const struct launch_facts *
     replay->ensemble = ensemble;
     replay->skips_shared = false;
     replay->stopped = replay->awaiting = 0;
-    streams_open(&replay->streams, block);
+    block_events_open(&replay->events, block);
     phase_begin_block(&replay->phase, facts, &replay->block, result);
     barriers_reset(&replay->barriers, block->launch);
     replay->barriers.script = ensemble ? &ensemble->scribe.script : NULL;
@@ -19,7 +19,7 @@ void block_replay_begin(struct block_replay *replay, const struct launch_facts *
         struct warp_replay *warp = &replay->warps[index];
         warp->replay = replay;
         warp->place = (struct place){rank, (uint8_t)index};
-        warp->all = lanes_of_warp(block->launch, index);
+        warp->all = lanes_of_warp(&block->launch->layout, index);
         warp->exited = warp->at_barrier = warp->at_syncwarp = 0;
         warp->held = NULL;
         warp->copies.list.count = 0;
@@ -38,7 +38,8 @@ static void run(struct block_replay *replay, unsigned index) {
         turns_add(
             &replay->ensemble->turns,
             (struct turn){warp->held->operands[0], warp->place.rank * RT_BLOCK_WARPS + index});
-    else if (stop == STOP_UNMATCHED || (stop == STOP_LOST && replay->streams.warps[index].whole))
+    else if (stop == STOP_UNMATCHED ||
+             (stop == STOP_LOST && replay->events.decoder.warps[index].status == RT_OK))
         replay->phase.result->gaps |= GAP_BARRIERS;
     replay->stopped |= (uint32_t)(stop >= STOP_AT_TICKET) << index;
     replay->awaiting |= (uint32_t)(stop == STOP_FOR_WARPGROUP) << index;
@@ -87,7 +88,7 @@ void block_replay_end(struct block_replay *replay) {
 }
 
 void block_replay_release(struct block_replay *replay) {
-    streams_release(&replay->streams);
+    block_events_release(&replay->events);
     phase_release(&replay->phase);
     barriers_release(&replay->barriers);
     unwritten_release(&replay->unwritten);

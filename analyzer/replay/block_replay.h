@@ -34,7 +34,7 @@ struct block_replay {
     struct block block;
     struct ensemble *ensemble; /* NULL if the phase finds the races. */
     bool skips_shared;         /* Its accesses to shared memory are known to be sound. */
-    struct streams streams;
+    struct block_events events;
     struct phase phase;
     struct barriers barriers;
     struct unwritten_reads unwritten;

@@ -69,7 +69,7 @@ const struct script *write_scene(struct scene_checker *checker, const struct lau
     scribe_begin(&ensemble->scribe, facts, blocks->index);
     for (uint32_t rank = 0; rank < count; rank++) {
         struct block block = *blocks;
-        block.index = block_of_rank(blocks->launch, blocks->index, rank);
+        block.index = block_of_rank(&blocks->launch->layout, blocks->index, rank);
         block_replay_begin(member(checker, rank), facts, &block, ensemble, (uint8_t)rank, result);
     }
     run_ensemble(ensemble, count);

@@ -47,7 +47,7 @@ static void reach_syncwarp(struct warp_replay *warp, uint32_t lanes, uint32_t me
 }
 
 static uint32_t frame_of_site(const struct warp_replay *warp, uint32_t site) {
-    return site == NO_SITE ? 0 : warp->replay->streams.kernel->sites.items[site].frame;
+    return site == NO_SITE ? 0 : warp->replay->events.kernel->sites.items[site].frame;
 }
 
 static bool reach_barrier(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
@@ -66,7 +66,7 @@ static bool reach_barrier(struct warp_replay *warp, const struct rt_event *event
     if (waits && event->argument == 0)
         barriers_note_place(
             &warp->replay->barriers,
-            (struct arrival){&warp->replay->streams.kernel->sites.items[site], thread});
+            (struct arrival){&warp->replay->events.kernel->sites.items[site], thread});
     return true;
 }
 
@@ -94,7 +94,7 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
         phase_skip_access(&replay->phase, index);
         return;
     }
-    const struct site *site = &replay->streams.kernel->sites.items[index];
+    const struct site *site = &replay->events.kernel->sites.items[index];
     if (!replay->ensemble && is_idle_read(replay->phase.facts, site, event))
         return;
     uint32_t usage = usage_of(index, mode_of(site, event->flags));
@@ -187,9 +187,9 @@ static uint8_t needless_steps(const struct warp_replay *warp) {
 }
 
 static enum stop take_next_event(struct warp_replay *warp) {
-    warp->replay->streams.warps[warp->place.warp].weaver.ignored = needless_steps(warp);
+    warp->replay->events.decoder.warps[warp->place.warp].log.ignored_traits = needless_steps(warp);
     uint32_t site = NO_SITE;
-    const struct rt_event *event = next_event(&warp->replay->streams, warp->place.warp, &site);
+    const struct rt_event *event = next_event(&warp->replay->events, warp->place.warp, &site);
     struct ensemble *ensemble = warp->replay->ensemble;
     if (!event || (ensemble && is_script_full(&ensemble->scribe.script)))
         return STOP_LOST;

@@ -1,12 +1,9 @@
 #include "analyzer/summary/block_summary.h"
 
-#include "analyzer/decode/claims.h"
-#include "analyzer/decode/passages.h"
 #include "analyzer/model/footprint.h"
-#include "analyzer/model/limits.h"
-#include "analyzer/reader/blocks.h"
 
 enum {
+    MIN_SEGMENT_STEPS = 4, /* Fewer are cheaper to decode than to look up. */
     RECENT_LOADS = 8,
 };
 
@@ -56,7 +53,7 @@ static struct range shared_memory_of(const struct kernel *kernel, uint32_t dynam
 
 static void summarize_access(struct summarizer *summarizer, struct recent_loads *recent,
                              const struct rt_event *event, uint32_t index) {
-    const struct kernel *kernel = summarizer->streams.kernel;
+    const struct kernel *kernel = summarizer->events.kernel;
     const struct site *site = &kernel->sites.items[index];
     if (!(event->flags & RT_ACCESS_SHARED)) {
         struct range extent = extent_of_event(event);
@@ -91,40 +88,70 @@ static inline enum sync sync_of(const struct rt_event *event) {
     }
 }
 
-static struct known_passage weave_passage(struct weaver *weaver, struct digest digest) {
-    struct known_passage passage = {digest};
-    uint32_t site = NO_SITE;
-    for (const struct rt_event *event; (event = weaver_next_in_passage(weaver, &site));) {
-        passage.warp_events += event->count;
-        raise_sync(&passage.sync, sync_of(event));
-        if (site == NO_SITE)
-            passage.gaps |= GAP_UNKNOWN_SITE;
-        else if (needs_clocks(&weaver->kernel->sites.items[site]))
-            passage.sync = SYNC_CLOCKS;
-    }
-    if (weaver->is_damaged)
-        passage.digest.high = ~digest.high; /* The next weaver must meet the damage too. */
-    return passage;
+static bool is_zero(const struct rt_row *row) {
+    return !row->base && !row->stride && !row->rest;
 }
 
-/* The digests are the same whether this worker knows the passage or not. */
-static void summarize_passage(struct summarizer *summarizer, struct weaver *weaver) {
-    struct digest digest = digest_of_passage(&summarizer->passage_digester, weaver);
-    digest_passage(&summarizer->digester, digest);
-    struct known_passage *known = &summarizer->passages[digest.low % KNOWN_PASSAGES];
-    if (summarizer->reuses && digests_are_equal(known->digest, digest))
-        weaver_skip_passage(weaver);
+/* Of all that decides the events of the segment at which the decoder stands. A row's words tell its
+ * length, and the entry's length tells which rows are absent. */
+static struct digest digest_of_segment(struct digester *digester, const struct kernel *kernel,
+                                       const struct log_decoder *log) {
+    const struct lane_group *group = log->running;
+    const struct log_entry *entry = &log->entry;
+    const struct log_step *step = &entry->stretch->steps.items[group->step];
+    bool moves = false;
+    FOR_EACH_BIT (cell, step->segment_cells & ((1U << entry->length) - 1)) {
+        moves |= (entry->stretch->stride_cells >> cell & 1) && !is_zero(&entry->cells[cell].row);
+        for (const uint64_t *word = entry->rows[cell]; word < entry->rows[cell + 1]; word++)
+            *digester_extend(digester, 1) = *word;
+    }
+    uint64_t *words = digester_extend(digester, 6);
+    words[0] = (uint64_t)(entry->stretch - kernel->code.stretches.items) << 32 | group->step;
+    words[1] = (uint64_t)group->lanes << 32 | group->done;
+    words[2] = moves ? (uint64_t)group->round << 32 | group->rounds : 0;
+    words[3] = (uint64_t)log->met << 32 | log->waited;
+    words[4] = (uint64_t)log->triggered << 32 | entry->length;
+    words[5] = kernel->id;
+    return digester_end(digester);
+}
+
+static struct segment_summary decode_segment(const struct kernel *kernel, struct log_decoder *log,
+                                             struct digest digest) {
+    struct segment_summary segment = {digest};
+    uint32_t site = NO_SITE;
+    for (const struct rt_event *event; (event = log_decoder_next_in_segment(log, &site));) {
+        segment.warp_events += event->count;
+        raise_sync(&segment.sync, sync_of(event));
+        if (site == NO_SITE)
+            segment.gaps |= GAP_UNKNOWN_SITE;
+        else if (needs_clocks(&kernel->sites.items[site]))
+            segment.sync = SYNC_CLOCKS;
+    }
+    if (log->status != RT_OK)
+        segment.digest.high = ~digest.high; /* The next warp must meet the damage too. */
+    return segment;
+}
+
+/* The block's digests are the same whether this worker has the segment cached or not. */
+static void summarize_segment(struct summarizer *summarizer, struct log_decoder *log) {
+    const struct kernel *kernel = summarizer->events.kernel;
+    struct digest digest = digest_of_segment(&summarizer->segment_digester, kernel, log);
+    digest_segment(&summarizer->digester, digest);
+    struct segment_summary *cached = &summarizer->segments[digest.low % CACHED_SEGMENTS];
+    if (summarizer->reuses && digests_are_equal(cached->digest, digest))
+        log_decoder_skip_segment(log);
     else
-        *known = weave_passage(weaver, digest);
-    summarizer->block.warp_events += known->warp_events;
-    summarizer->block.gaps |= known->gaps;
-    raise_sync(&summarizer->block.sync, known->sync);
+        *cached = decode_segment(kernel, log, digest);
+    summarizer->block.warp_events += cached->warp_events;
+    summarizer->block.gaps |= cached->gaps;
+    raise_sync(&summarizer->block.sync, cached->sync);
 }
 
 /* Loads that may feed a compare-and-swap are needed one by one. */
-static bool is_in_passage(const struct streams *streams, const struct warp_stream *stream) {
-    return stream->is_logged && weaver_passage_steps(&stream->weaver) >= MIN_PASSAGE_STEPS &&
-           stream->tensor.stage == TENSOR_DONE && !streams->kernel->has_compare_and_swap;
+static bool is_at_segment(const struct block_events *events, unsigned warp) {
+    const struct warp_decoder *decoder = &events->decoder.warps[warp];
+    return decoder->is_logged && log_decoder_segment_steps(&decoder->log) >= MIN_SEGMENT_STEPS &&
+           events->copies[warp].stage == TENSOR_DONE && !events->kernel->has_compare_and_swap;
 }
 
 static void summarize_event(struct summarizer *summarizer, struct recent_loads *recent,
@@ -150,23 +177,24 @@ static void summarize_event(struct summarizer *summarizer, struct recent_loads *
         ranges_add(&summarizer->lists[LIST_HEAP],
                    (struct range){event->operands[0], event->operands[0] + event->operands[1]});
     else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
-        summary->shared = shared_memory_of(summarizer->streams.kernel, event->argument);
+        summary->shared = shared_memory_of(summarizer->events.kernel, event->argument);
 }
 
 static void summarize_warp(struct summarizer *summarizer, unsigned warp) {
     struct block_summary *summary = &summarizer->block;
-    struct streams *streams = &summarizer->streams;
+    struct block_events *events = &summarizer->events;
+    struct warp_decoder *decoder = &events->decoder.warps[warp];
     struct recent_loads recent;
     recent.count = 0;
     uint32_t site = NO_SITE;
-    for (const struct rt_event *event; summary->warp_events <= limits.warp_events &&
-                                       (event = next_event(streams, warp, &site));) {
+    for (const struct rt_event *event; summary->warp_events <= decoding_limits.warp_events &&
+                                       (event = next_event(events, warp, &site));) {
         summarize_event(summarizer, &recent, event, site);
-        if (is_in_passage(streams, &streams->warps[warp]))
-            summarize_passage(summarizer, &streams->warps[warp].weaver);
+        if (is_at_segment(events, warp))
+            summarize_segment(summarizer, &decoder->log);
     }
-    digest_end_of_warp(&summarizer->digester, streams->warps[warp].whole);
-    if (!streams->warps[warp].whole)
+    digest_end_of_warp(&summarizer->digester, decoder->status == RT_OK);
+    if (decoder->status != RT_OK)
         summary->gaps |= GAP_INCOMPLETE;
 }
 
@@ -188,12 +216,12 @@ struct block_summary summarize_block(struct summarizer *summarizer, unsigned wor
     summarizer->block = (struct block_summary){.worker = worker,
                                                .first_range = summarizer->batch_ranges.count,
                                                .first_feed = summarizer->batch_feeds.count};
-    streams_open(&summarizer->streams, block);
-    unsigned warps = warps_per_block(block->launch);
-    if (block->task->is_too_large || block_claims_too_much(&summarizer->streams, warps))
+    block_events_open(&summarizer->events, block);
+    if (block->packets->launch->is_too_large ||
+        block_decoder_is_too_large(&summarizer->events.decoder))
         summarizer->block.gaps |= GAP_TOO_LARGE;
     else
-        for (unsigned warp = 0; warp < warps; warp++)
+        for (unsigned warp = 0; warp < block->launch->layout.warps; warp++)
             summarize_warp(summarizer, warp);
     keep_lists(summarizer);
     summarizer->block.digests = digest_end_of_block(&summarizer->digester, block->index);
@@ -205,5 +233,5 @@ void summarizer_release(struct summarizer *summarizer) {
         RELEASE(summarizer->lists[list].list);
     RELEASE(summarizer->batch_ranges);
     RELEASE(summarizer->batch_feeds);
-    streams_release(&summarizer->streams);
+    block_events_release(&summarizer->events);
 }

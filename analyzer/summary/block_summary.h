@@ -2,12 +2,12 @@
 #ifndef RACETAPE_SUMMARY_BLOCK_SUMMARY_H
 #define RACETAPE_SUMMARY_BLOCK_SUMMARY_H
 
-#include "analyzer/decode/streams.h"
+#include "analyzer/reader/block_events.h"
 #include "analyzer/summary/event_digests.h"
 #include "analyzer/summary/summary.h"
 
 enum {
-    KNOWN_PASSAGES = 1 << 12,
+    CACHED_SEGMENTS = 1 << 12,
 };
 
 /* A load whose value a compare-and-swap expects, by their sites. */
@@ -37,8 +37,9 @@ struct block_summary {
     size_t first_range, first_feed;
 };
 
-/* All that the events of a passage add to a summary. */
-struct known_passage {
+/* All that the events of a shared-only segment add to a summary. Most blocks and rounds run a
+ * segment with the same cells, so a worker decodes it once and caches this. */
+struct segment_summary {
     struct digest digest;
     uint64_t warp_events;
     uint32_t gaps;
@@ -53,9 +54,9 @@ struct summarizer {
     VECTOR(struct range) batch_ranges;
     VECTOR(struct feed) batch_feeds;
     struct event_digester digester;
-    struct digester passage_digester;
-    struct known_passage passages[KNOWN_PASSAGES];
-    struct streams streams;
+    struct digester segment_digester;
+    struct segment_summary segments[CACHED_SEGMENTS];
+    struct block_events events;
 };
 
 struct block_summary summarize_block(struct summarizer *summarizer, unsigned worker,

@@ -6,7 +6,7 @@ enum tag {
     TAG_OTHER_EVENT = 2, /* Accesses have 0 and 1. */
     TAG_TICKET,
     TAG_END_OF_WARP,
-    TAG_PASSAGE,
+    TAG_SEGMENT,
 };
 
 void learn_pattern(struct known_pattern *known, const struct rt_shape *shape, uint64_t block) {
@@ -36,11 +36,11 @@ void digest_other_event(struct event_digester *digester, const struct rt_event *
         *digester_extend(&digester->inner, 1) = event->all_operands[i];
 }
 
-void digest_passage(struct event_digester *digester, struct digest passage) {
+void digest_segment(struct event_digester *digester, struct digest segment) {
     uint64_t *words = digester_extend(&digester->inner, 3);
-    words[0] = TAG_PASSAGE;
-    words[1] = passage.low;
-    words[2] = passage.high;
+    words[0] = TAG_SEGMENT;
+    words[1] = segment.low;
+    words[2] = segment.high;
     digester->inner_events++;
 }
 

@@ -75,8 +75,8 @@ static inline void digest_event(struct event_digester *digester, const struct rt
         digest_other_event(digester, event, site);
 }
 
-/* In the place of its events. */
-void digest_passage(struct event_digester *digester, struct digest passage);
+/* In the place of the events of a shared-only segment. */
+void digest_segment(struct event_digester *digester, struct digest segment);
 
 void digest_end_of_warp(struct event_digester *digester, bool is_whole);
 struct block_digests digest_end_of_block(struct event_digester *digester, uint32_t index);

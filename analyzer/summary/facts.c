@@ -26,7 +26,7 @@ static struct digest launch_key(const struct launch_facts *facts) {
         summary->events.high,
         launch->kernel->id,
         facts->table->cas_loops.low,
-        launch->threads,
+        launch->layout.threads,
         facts->gaps,
         launch->record.block_step,
         launch->record.only_space,
@@ -39,7 +39,7 @@ static struct digest launch_key(const struct launch_facts *facts) {
     digester.count = 0;
     add_words(&digester, words, COUNT_OF(words));
     add_words(&digester, launch->record.grid, 3);
-    add_words(&digester, launch->record.cluster, 3);
+    add_words(&digester, launch->layout.cluster, 3);
     add_ranges(&digester, &facts->memory.unwritten);
     add_ranges(&digester, &facts->memory.unallocated);
     return digester_end(&digester);
@@ -57,9 +57,12 @@ bool find_block_key(const struct launch_facts *facts, uint32_t block, struct dig
     if (!has_each_block_once(facts->launch, summary) || block >= owner->signatures.count)
         return false;
     struct digest signature = owner->signatures.items[block];
-    const uint64_t words[] = {
-        signature.low,          signature.high,        facts->launch->kernel->id,
-        facts->launch->threads, summary->shared.start, summary->shared.end};
+    const uint64_t words[] = {signature.low,
+                              signature.high,
+                              facts->launch->kernel->id,
+                              facts->launch->layout.threads,
+                              summary->shared.start,
+                              summary->shared.end};
     *key = digest_of(words, sizeof words);
     return signature.low != 0;
 }

@@ -46,11 +46,12 @@ struct digest launch_entry_key(const char *kind, const struct launch_facts *fact
 
 /* A unit is what is replayed together: a block, or under SYNC_CLOCKS a cluster. */
 static inline uint32_t blocks_per_unit(const struct launch_facts *facts) {
-    return facts->summary->sync == SYNC_CLOCKS ? facts->launch->cluster_blocks : 1;
+    return facts->summary->sync == SYNC_CLOCKS ? facts->launch->layout.cluster_blocks : 1;
 }
 
 static inline uint32_t first_block_of_unit(const struct launch_facts *facts, uint32_t block) {
-    return blocks_per_unit(facts) > 1 ? first_block_of_cluster(facts->launch, block) : block;
+    return blocks_per_unit(facts) > 1 ? first_block_of_cluster(&facts->launch->layout, block)
+                                      : block;
 }
 
 #endif

@@ -1,12 +1,47 @@
+/* Each launch gets a sum: a digest of its packets, made without decoding them. Launches of one
+ * kernel and shape with equal sums have the same events.
+ *
+ * Only the order within each warp counts. A log that equals its prediction counts as silence, since
+ * timing decides which warps find the reference logs in place. */
 #include "analyzer/summary/repeats.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/base/reading.h"
 #include "analyzer/reader/batches.h"
 #include "analyzer/summary/facts.h"
-#include "analyzer/summary/log_digests.h"
+#include "format/decode/launches.h"
 
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
+};
+
+/* A warp that sends several packets. */
+struct long_log {
+    struct digest chain;
+    uint32_t ended_lanes;
+};
+
+/* A warp that has sent one packet, which may turn out to equal its prediction. */
+struct short_log {
+    struct digest digest;
+    uint32_t block, warp;
+};
+
+enum log_sum_state {
+    LOG_SUM_OPEN,
+    LOG_SUM_ENDED,
+    LOG_SUM_SPOILED, /* The launch is damaged, and must be decoded. */
+};
+
+/* Ready when zeroed and its progress is. */
+struct log_sum {
+    enum log_sum_state state;
+    struct digest digest;
+    struct launch_progress progress;
+    VECTOR(struct short_log) short_logs;
+    VECTOR(struct long_log) long_logs;
+    struct map long_log_index;
+    size_t open_warps;
 };
 
 struct candidate {
@@ -30,8 +65,70 @@ struct search {
     struct repeats repeats;
     struct batch batch;
     VECTOR(struct chunk_digests) digests; /* For each chunk of the batch. */
-    VECTOR(size_t) ended;                 /* In the batch. */
+    VECTOR(struct candidate *) ended;     /* In the batch. */
 };
+
+/* Of all but its launch and its sequence number. */
+static struct digest digest_of_log(const struct rt_packet *packet) {
+    struct digest content =
+        digest_of(packet->words + RT_PACKET_HEADER_WORDS,
+                  (packet->word_count - RT_PACKET_HEADER_WORDS) * sizeof *packet->words);
+    const uint64_t facts[] = {content.low,  content.high, packet->block,
+                              packet->warp, packet->kind, packet->last};
+    return digest_of(facts, sizeof facts);
+}
+
+/* A warp's whole log in one packet waits for the end of the launch; several packets form a chain.
+ * False if the warp or one of the lanes had ended before. */
+static bool add_log(struct log_sum *sum, const struct rt_packet *packet, struct digest digest) {
+    uint64_t warp = packet->block * RT_BLOCK_WARPS + packet->warp;
+    uint32_t all = lanes_of_warp(sum->progress.layout, packet->warp);
+    uint32_t ending = exiting_lanes(sum->progress.layout, packet);
+    sum->progress.ended_threads += (uint32_t)__builtin_popcount(ending);
+    bool is_first = !map_get(&sum->long_log_index, warp);
+    if (is_first && ending == all) {
+        PUSH(sum->short_logs) = (struct short_log){digest, (uint32_t)packet->block, packet->warp};
+        return true;
+    }
+    struct long_log *log = ITEM_OF(sum->long_logs, sum->long_log_index, warp);
+    sum->open_warps += is_first;
+    if (log->ended_lanes == all || (log->ended_lanes & ending))
+        return false;
+    const struct digest links[] = {log->chain, digest};
+    log->chain = digest_of(links, sizeof links);
+    log->ended_lanes |= ending;
+    if (log->ended_lanes == all) {
+        sum->digest = digest_sum(sum->digest, log->chain);
+        sum->open_warps--;
+    }
+    return true;
+}
+
+/* Takes a launch's packets in order, each with its digest. */
+static enum log_sum_state next_state(struct log_sum *sum, const struct rt_packet *packet,
+                                     struct digest digest) {
+    struct launch_progress *progress = &sum->progress;
+    if (sum->state == LOG_SUM_SPOILED || packet->kind == RT_PACKET_TOKENS ||
+        !layout_admits(progress->layout, packet) ||
+        unless_out_of_memory(launch_count_log(progress, packet)) != RT_OK)
+        return LOG_SUM_SPOILED;
+    bool is_rest = packet->kind == RT_PACKET_REST;
+    if (sum->state == LOG_SUM_ENDED)
+        return is_rest ? LOG_SUM_ENDED : LOG_SUM_SPOILED;
+    if (is_rest ? !launch_can_be_predicted(progress, packet) : !add_log(sum, packet, digest))
+        return LOG_SUM_SPOILED;
+    if (!is_rest && !launch_has_ended(progress))
+        return LOG_SUM_OPEN;
+    return sum->open_warps ? LOG_SUM_SPOILED : LOG_SUM_ENDED;
+}
+
+/* The state and the digest stay. */
+static void log_sum_release(struct log_sum *sum) {
+    launch_progress_release(&sum->progress);
+    RELEASE(sum->short_logs);
+    RELEASE(sum->long_logs);
+    map_release(&sum->long_log_index);
+}
 
 static void group_by_shape(const struct search *search) {
     const struct process *process = search->process;
@@ -46,6 +143,7 @@ static void group_by_shape(const struct search *search) {
         struct digest shape = key_of_packets(&process->launches.items[i], (struct digest){0});
         struct candidate *candidate = &search->candidates[i];
         candidate->launch = &process->launches.items[i];
+        candidate->sum.progress = launch_begin(&candidate->launch->layout, false);
         candidate->history = &search->repeats.history[i];
         candidate->first = &search->candidates[first_with_digest(&firsts, shape, i)];
         candidate->first->shape_launches++;
@@ -57,7 +155,7 @@ static void group_by_shape(const struct search *search) {
 /* One that is far larger than all others of its shape together repeats none of them. */
 static bool may_have_equal(const struct launch *launch, const struct candidate *candidate) {
     uint64_t bytes_of_others = candidate->first->shape_bytes - candidate->own_bytes;
-    return launch->kernel->stretches.step_count && !(launch->static_gaps & GAP_TOO_LARGE) &&
+    return launch->kernel->code.step_count && !(launch->static_gaps & GAP_TOO_LARGE) &&
            launch->record.id > launch->process->coverage.last_dropped &&
            candidate->first->shape_launches > 1 &&
            candidate->own_bytes <= 2 * bytes_of_others + SIZE_SLACK_BYTES;
@@ -75,8 +173,7 @@ static struct digest key_of_sum(const struct launch *launch) {
     return entry_key("sum", &launch->trace_digest, 1);
 }
 
-static void store_sum(const struct search *search, size_t index) {
-    struct candidate *candidate = &search->candidates[index];
+static void store_sum(const struct search *search, struct candidate *candidate) {
     cache_store(search->context->cache, key_of_sum(candidate->launch), serialize_sum, candidate);
 }
 
@@ -113,12 +210,13 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
         const struct launch *launch = find_launch(process, packet->launch);
         is_sound &= launch && packet->launch >= loaded->chunk->first_launch &&
                     packet->launch <= loaded->chunk->last_launch;
-        if (!launch)
+        struct candidate *candidate = launch ? &search->candidates[launch->index] : NULL;
+        if (!candidate || !candidate->is_worth_reading)
             continue;
-        size_t index = launch->index;
-        struct candidate *candidate = &search->candidates[index];
-        if (candidate->is_worth_reading && log_sum_add(&candidate->sum, launch, packet, digests[i]))
-            PUSH(search->ended) = index;
+        bool was_open = candidate->sum.state == LOG_SUM_OPEN;
+        candidate->sum.state = next_state(&candidate->sum, packet, digests[i]);
+        if (was_open && candidate->sum.state == LOG_SUM_ENDED)
+            PUSH(search->ended) = candidate;
     }
     search->repeats.sound_chunks[loaded->chunk - process->part->chunks] = is_sound;
     if (!is_sound)
@@ -126,11 +224,20 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
     progress_add(&search->context->progress, loaded->chunk->size);
 }
 
+/* Adds the short logs that differ from their predictions, now that all reference logs are there. */
 static void finish_sum(void *context, unsigned worker, size_t index) {
     (void)worker;
-    const struct search *search = context;
-    size_t launch = search->ended.items[index];
-    log_sum_finish(&search->candidates[launch].sum, &search->process->launches.items[launch]);
+    struct log_sum *sum = &((const struct search *)context)->ended.items[index]->sum;
+    struct packet_copy room = {0};
+    struct rt_packet predicted;
+    FOR_EACH (log, sum->short_logs) {
+        enum rt_status status = unless_out_of_memory(
+            launch_predict(&sum->progress, log->block, log->warp, &room, &predicted));
+        if (status != RT_OK || !digests_are_equal(digest_of_log(&predicted), log->digest))
+            sum->digest = digest_sum(sum->digest, log->digest);
+    }
+    RELEASE(room.words);
+    log_sum_release(sum);
 }
 
 static void sum_launches(struct search *search) {
@@ -144,8 +251,8 @@ static void sum_launches(struct search *search) {
         for (size_t i = 0; i < batch->count; i++)
             sum_chunk(search, &batch->chunks.items[i], search->digests.items[i].of_packets.items);
         run_parallel(threads, search->ended.count, finish_sum, search);
-        FOR_EACH (index, search->ended)
-            store_sum(search, *index);
+        FOR_EACH (candidate, search->ended)
+            store_sum(search, *candidate);
         cache_commit_if_due(search->context->cache);
         search->ended.count = 0;
     }
@@ -167,7 +274,7 @@ static void match_sums(const struct search *search) {
                                               launch->index)
                 : launch->index;
         if (sum->state == LOG_SUM_SPOILED && candidate->is_worth_reading)
-            store_sum(search, launch->index); /* It may have seemed to end. */
+            store_sum(search, candidate); /* It may have seemed to end. */
         log_sum_release(sum);
     }
     digest_table_release(&firsts);

@@ -2,7 +2,6 @@
 
 #include "analyzer/base/bundles.h"
 #include "analyzer/cache/codecs.h"
-#include "analyzer/model/limits.h"
 #include "analyzer/reader/blocks.h"
 #include "analyzer/summary/block_summary.h"
 #include "analyzer/summary/repeats.h"
@@ -86,7 +85,7 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
-    return entry_key("survey", &launch->trace_digest, 1);
+    return entry_key("survey", &launch->trace_digest, 1); /* The word that released shards have. */
 }
 
 static void examine(void *state, unsigned worker, const struct block *block, void *result) {
@@ -133,8 +132,8 @@ static bool collect(void *state, const struct block *block, void *result) {
     struct summary *summary = task->summary;
     summary->gaps |= found->gaps;
     summary->warp_events += found->warp_events;
-    task->task.is_too_large |=
-        (found->gaps & GAP_TOO_LARGE) || summary->warp_events > limits.warp_events;
+    task->task.progress.is_too_large |=
+        (found->gaps & GAP_TOO_LARGE) || summary->warp_events > decoding_limits.warp_events;
     raise_sync(&summary->sync, found->sync);
     summary->has_fences |= found->has_fences;
     summary->has_cluster_barriers |= found->has_cluster_barriers;
@@ -143,7 +142,7 @@ static bool collect(void *state, const struct block *block, void *result) {
     collect_lists(pass, task, found);
     summary->events = digest_sum(summary->events, found->digests.whole);
     collect_signature(task, block->index, found->digests.inner);
-    if (++summary->blocks != block->launch->recorded_blocks)
+    if (++summary->blocks != block->launch->layout.recorded_blocks)
         return false;
     close_bundles(pass, task);
     size_t index = block->launch->index;
@@ -157,9 +156,9 @@ static bool collect(void *state, const struct block *block, void *result) {
 static void store_summary(const struct summary_pass *pass, struct summary_task *task) {
     const struct launch *launch = task->task.launch;
     struct summary *summary = task->summary;
-    summary->gaps |= task->task.is_too_large ? GAP_TOO_LARGE : 0;
+    summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
     if (pass->caches_all ||
-        (summary->blocks == launch->recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
+        (summary->blocks == launch->layout.recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
         cache_store(pass->context->cache, key_of_summary(launch), serialize_summary, task);
 }
 
@@ -189,7 +188,7 @@ static void begin_launch(struct summary_pass *pass, const struct launch *launch)
     if (is_repeat)
         return;
     summary->gaps = launch->static_gaps;
-    struct summary_task task = {{launch, .is_too_large = launch->static_gaps & GAP_TOO_LARGE},
+    struct summary_task task = {{launch},
                                 summary,
                                 &summaries->tables[launch->kernel->index],
                                 &pass->repeats.history[launch->index]};
@@ -233,8 +232,8 @@ static void read_launches(struct summary_pass *pass) {
     tasks.list.count = 0;
     FOR_EACH (task, pass->tasks) {
         close_bundles(pass, task);
-        if (task->summary->blocks != task->task.launch->recorded_blocks ||
-            task->history->is_near_damage || task->task.is_too_large)
+        if (task->summary->blocks != task->task.launch->layout.recorded_blocks ||
+            task->history->is_near_damage || task->task.progress.is_too_large)
             PUSH(tasks.list) = &task->task;
     }
     finish(pass, &tasks);
@@ -250,12 +249,12 @@ static void complete_summary(const struct launch *launch, struct summary *summar
     if (summary->gaps & GAP_TOO_LARGE) {
         summary_clear(summary);
         summary->gaps = launch->kernel->gaps | GAP_TOO_LARGE;
-    } else if (summary->blocks != launch->recorded_blocks && !has_failed(launch, summary)) {
+    } else if (summary->blocks != launch->layout.recorded_blocks && !has_failed(launch, summary)) {
         summary->gaps |= GAP_INCOMPLETE;
     }
     for (size_t list = 0; list < LIST_COUNT; list++)
         ranges_settle(list_of(summary, list));
-    if (summary->sync == SYNC_FLAGS && launch->cluster_blocks > 1)
+    if (summary->sync == SYNC_FLAGS && launch->layout.cluster_blocks > 1)
         summary->sync = SYNC_CLOCKS;
     /* A load may have lost the compare-and-swap that it belongs to. */
     if ((summary->gaps & GAP_INCOMPLETE) &&

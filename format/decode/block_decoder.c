@@ -2,57 +2,43 @@
 
 #include <assert.h>
 
-/* Links the packets of tokens into one list for each warp. */
-struct token_lists {
-    uint32_t closed; /* The warps that have ended, or lost a packet. */
-    size_t tails[RT_BLOCK_WARPS];
-    uint64_t sequences[RT_BLOCK_WARPS];
-};
-
 static bool add_log(struct block_decoder *decoder, const struct rt_packet *packet) {
     const struct launch_layout *layout = decoder->layout;
     struct warp_decoder *warp = &decoder->warps[packet->warp];
     if (!warp->is_logged)
-        log_decoder_reset(&warp->log, layout->steps, layout->site_index,
-                          lanes_in_warp(layout->threads, packet->warp), &decoder->offsets);
+        log_decoder_reset(&warp->log, layout->code, lanes_of_warp(layout, packet->warp),
+                          &decoder->offsets);
     warp->is_logged = true;
     warp->status = RT_OK;
     return log_decoder_feed(&warp->log, packet);
 }
 
-static bool add_tokens(struct block_decoder *decoder, struct token_lists *lists,
-                       const struct rt_packet *packet) {
-    unsigned warp = packet->warp;
-    if (packet->sequence != (lists->sequences[warp]++ & rt_field_max(RT_PACKET_SEQUENCE)))
-        lists->closed |= 1U << warp;
-    if (lists->closed >> warp & 1)
+static bool add_tokens(struct warp_decoder *warp, const struct rt_packet *packet) {
+    warp->is_closed |= packet->sequence != (warp->packets.count & rt_field_max(RT_PACKET_SEQUENCE));
+    if (warp->is_closed)
         return true;
-    lists->closed |= (uint32_t)packet->last << warp;
-    decoder->warps[warp].status = packet->last ? RT_OK : RT_CORRUPT;
-    if (!TRY_PUSH(decoder->packets, (struct token_packet){*packet}))
-        return false;
-    size_t *tail = &lists->tails[warp];
-    *(*tail ? &decoder->packets.items[*tail - 1].next : &decoder->warps[warp].next_packet) =
-        decoder->packets.count;
-    *tail = decoder->packets.count;
-    return true;
+    warp->is_closed = packet->last;
+    warp->status = packet->last ? RT_OK : RT_CORRUPT;
+    return TRY_PUSH(warp->packets, *packet);
 }
 
 /* Passes over the packets of other blocks of the cluster. */
-static bool add_packets(struct block_decoder *decoder, struct token_lists *lists, uint32_t index,
-                        const uint64_t *words, size_t count) {
+static bool add_packets(struct block_decoder *decoder, uint32_t index, const uint64_t *words,
+                        size_t count) {
     struct rt_cursor cursor = {(const uint8_t *)words, (const uint8_t *)(words + count)};
-    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;)
+    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
+        assert(packet.warp < decoder->layout->warps);
         if (packet.block == index &&
-            !(packet.kind == RT_PACKET_TOKENS ? add_tokens(decoder, lists, &packet)
+            !(packet.kind == RT_PACKET_TOKENS ? add_tokens(&decoder->warps[packet.warp], &packet)
                                               : add_log(decoder, &packet)))
             return false;
+    }
     return true;
 }
 
 static bool add_predicted_logs(struct block_decoder *decoder, const struct launch_progress *launch,
                                uint32_t index) {
-    for (unsigned warp = 0; warp < warps_in_block(launch->layout.threads); warp++) {
+    for (unsigned warp = 0; warp < launch->layout->warps; warp++) {
         if (decoder->warps[warp].is_logged)
             continue;
         struct rt_packet packet;
@@ -66,29 +52,28 @@ static bool add_predicted_logs(struct block_decoder *decoder, const struct launc
 
 bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block *block,
                         uint32_t index) {
-    decoder->layout = &block->launch->layout;
-    decoder->packets.count = decoder->offsets.used_words = 0;
-    unsigned warps = warps_in_block(decoder->layout->threads);
-    assert(warps >= 1 && warps <= RT_BLOCK_WARPS);
+    decoder->layout = block->launch->layout;
+    decoder->offsets.used_words = 0;
+    unsigned warps = decoder->layout->warps;
+    assert(decoder->layout->is_supported && index < decoder->layout->blocks);
     for (struct warp_decoder *warp = decoder->warps; warp < decoder->warps + warps; warp++) {
         warp->status = RT_CORRUPT;
-        warp->is_logged = false;
-        warp->next_packet = 0;
+        warp->is_logged = warp->is_closed = false;
+        warp->packets.count = warp->next_packet = 0;
         rt_decoder_reset(&warp->tokens);
     }
-    struct token_lists lists = {0};
     bool has_memory = !block->copied.count ||
-                      add_packets(decoder, &lists, index, block->copied.items, block->copied.count);
+                      add_packets(decoder, index, block->copied.items, block->copied.count);
     FOR_EACH (packet, block->borrowed)
-        has_memory &= add_packets(decoder, &lists, index, *packet, words_of_packet(*packet));
+        has_memory &= add_packets(decoder, index, *packet, words_of_packet(*packet));
     return has_memory &&
            (!block->is_predicted || add_predicted_logs(decoder, block->launch, index));
 }
 
 void block_decoder_release(struct block_decoder *decoder) {
-    RELEASE(decoder->packets);
     shape_pool_release(&decoder->offsets);
     for (unsigned warp = 0; warp < RT_BLOCK_WARPS; warp++) {
+        RELEASE(decoder->warps[warp].packets);
         RELEASE(decoder->warps[warp].log.entries);
         RELEASE(decoder->warps[warp].predicted.words);
     }
@@ -97,12 +82,12 @@ void block_decoder_release(struct block_decoder *decoder) {
 /* The sum stops once it is beyond the limit, so it cannot overflow. */
 bool block_decoder_is_too_large(const struct block_decoder *decoder) {
     uint64_t steps = 0;
-    for (unsigned warp = 0; warp < warps_in_block(decoder->layout->threads); warp++) {
+    for (unsigned warp = 0; warp < decoder->layout->warps; warp++) {
         if (!decoder->warps[warp].is_logged)
             continue;
         FOR_EACH (entry, decoder->warps[warp].log.entries) {
             if (entry->words)
-                steps += entry_count_steps(decoder->layout->steps, entry->words, entry->end);
+                steps += entry_count_steps(decoder->layout->code, entry->words, entry->end);
             if (steps > decoding_limits.warp_events)
                 return true;
         }
@@ -112,7 +97,7 @@ bool block_decoder_is_too_large(const struct block_decoder *decoder) {
 
 void block_decoder_reuse_offsets(struct block_decoder *decoder) {
     decoder->offsets.used_words = 0;
-    for (unsigned warp = 0; warp < warps_in_block(decoder->layout->threads); warp++)
+    for (unsigned warp = 0; warp < decoder->layout->warps; warp++)
         for (unsigned cell = 0; cell < RT_ENTRY_CELLS; cell++)
             decoder->warps[warp].log.entry.cells[cell].shape.lanes = 0;
 }
@@ -122,7 +107,7 @@ static uint32_t site_of(const struct block_decoder *decoder, struct warp_decoder
                         const struct rt_event *event) {
     if (event->continues)
         return warp->sites[event->entry];
-    uint32_t site = map_get(decoder->layout->site_index, event->site) - 1;
+    uint32_t site = find_site(decoder->layout->code, event->site);
     if (event->kind == RT_EVENT_ACCESS)
         warp->sites[event->entry] = site;
     return site;
@@ -132,14 +117,12 @@ const struct rt_event *block_decoder_next_token(struct block_decoder *decoder,
                                                 struct warp_decoder *warp, uint32_t *site) {
     const struct rt_event *event = NULL;
     enum rt_status status = RT_OK;
-    while ((status = rt_next_event(&warp->tokens, &event)) == RT_END && warp->next_packet) {
-        const struct token_packet *next = &decoder->packets.items[warp->next_packet - 1];
-        rt_decoder_feed(&warp->tokens, &next->packet);
-        warp->next_packet = next->next;
-    }
+    while ((status = rt_next_event(&warp->tokens, &event)) == RT_END &&
+           warp->next_packet < warp->packets.count)
+        rt_decoder_feed(&warp->tokens, &warp->packets.items[warp->next_packet++]);
     if (status == RT_CORRUPT) {
         warp->status = RT_CORRUPT;
-        warp->next_packet = 0;
+        warp->packets.count = 0;
     }
     if (event)
         *site = site_of(decoder, warp, event);

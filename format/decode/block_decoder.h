@@ -9,11 +9,6 @@
 #include "format/decode/log_decoder.h"
 #include "format/decode/sorter.h"
 
-struct token_packet {
-    struct rt_packet packet;
-    size_t next; /* 1 + the index of its warp's next, or 0. */
-};
-
 struct warp_decoder {
     /* RT_OK while no loss has shown. Otherwise RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
     enum rt_status status;
@@ -21,7 +16,9 @@ struct warp_decoder {
     struct log_decoder log;
     struct packet_copy predicted;
 
-    size_t next_packet;               /* As in struct token_packet. */
+    VECTOR(struct rt_packet) packets; /* Of tokens. */
+    size_t next_packet;
+    bool is_closed;                   /* It has ended, or lost a packet. */
     uint32_t sites[RT_SHAPE_ENTRIES]; /* Of the token decoder's entries. */
     struct rt_decoder tokens;
 };
@@ -29,13 +26,12 @@ struct warp_decoder {
 /* It is large, so one serves many blocks. Ready when zeroed. */
 struct block_decoder {
     const struct launch_layout *layout;
-    VECTOR(struct token_packet) packets;
     struct shape_pool offsets;
     struct warp_decoder warps[RT_BLOCK_WARPS];
 };
 
-/* Begins the block with this index, whose packets are in `block` and must stay there. False if
- * memory runs out. */
+/* Begins the block with this index, which is that of `block` or another of its cluster. The packets
+ * must stay where they are. False if memory runs out. */
 bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block *block,
                         uint32_t index);
 void block_decoder_release(struct block_decoder *decoder);
@@ -49,8 +45,8 @@ void block_decoder_reuse_offsets(struct block_decoder *decoder);
 const struct rt_event *block_decoder_next_token(struct block_decoder *decoder,
                                                 struct warp_decoder *warp, uint32_t *site);
 
-/* NULL at the end, where the warp's status tells whether it was whole. `site` becomes what the
- * layout's site index has for the event's key, or NO_SITE_INDEX. */
+/* NULL at the end, where the warp's status tells whether it was whole. `site` becomes what
+ * find_site gives for the event's key. */
 static inline const struct rt_event *block_decoder_next(struct block_decoder *decoder,
                                                         unsigned number, uint32_t *site) {
     struct warp_decoder *warp = &decoder->warps[number];

@@ -11,16 +11,16 @@
 struct kernel_tables {
     struct rt_kernel record; /* Without a name if it is lost. */
     VECTOR(struct rt_site) sites;
-    struct map site_index;
-    struct step_table steps;
+    struct code_table code;
 };
 
 struct open_launch {
     struct launch_progress progress; /* First, so that a sorted block leads here. */
     struct rt_launch record;
+    struct launch_layout layout;
     const struct kernel_tables *kernel;
     uint32_t blocks_read;
-    bool has_failed, is_too_large;
+    bool has_failed;
 };
 
 /* Ready when zeroed. */
@@ -81,13 +81,11 @@ static bool add_launch(struct rt_block_reader *reader, const struct rt_launch *r
     struct open_launch *launch = add_item(&part->launches, record->id, sizeof *launch);
     if (!launch)
         return false;
-    struct launch_layout *layout = &launch->progress.layout;
-    launch->record = *record;
-    launch->kernel = kernel;
-    *layout = (struct launch_layout){&launch->record, &kernel->steps, &kernel->site_index};
-    launch->is_too_large = !layout_measure(layout);
-    reader->losses |= (layout->recorded_blocks < layout->blocks ? RT_LOSS_LEFT_OUT : 0U) |
-                      (kernel->steps.step_count != kernel->record.steps ? RT_LOSS_INCOMPLETE : 0U);
+    *launch = (struct open_launch){.record = *record, layout_of(record, &kernel->code), kernel};
+    launch->progress = launch_begin(&launch->layout, false);
+    reader->losses |=
+        (launch->layout.recorded_blocks < launch->layout.blocks ? RT_LOSS_LEFT_OUT : 0U) |
+        (kernel->code.step_count != kernel->record.steps ? RT_LOSS_INCOMPLETE : 0U);
     return true;
 }
 
@@ -102,11 +100,11 @@ static bool add_record(struct rt_block_reader *reader, const struct rt_record *r
     case RT_RECORD_SITE:
         return (kernel = kernel_of(part, record->site.kernel)) &&
                TRY_PUSH(kernel->sites, record->site) &&
-               map_try_put(&kernel->site_index, record->site.key, (uint32_t)kernel->sites.count);
+               map_try_put(&kernel->code.site_index, record->site.key,
+                           (uint32_t)kernel->sites.count);
     case RT_RECORD_STEP:
         return (kernel = kernel_of(part, record->step.kernel)) &&
-               step_table_add(&kernel->steps, &record->step,
-                              map_get(&kernel->site_index, record->step.site) - 1);
+               code_table_add_step(&kernel->code, &record->step);
     case RT_RECORD_KERNEL:
         if ((kernel = kernel_of(part, record->kernel.id)))
             kernel->record = record->kernel;
@@ -198,14 +196,12 @@ static bool add_next_packet(struct rt_block_reader *reader) {
     if (packet.launch && packet.launch <= part->last_dropped)
         return true;
     struct open_launch *launch = map_get_item(&part->launches, packet.launch);
-    if (!launch) { /* A launch whose warps have all sent their logs is gone before its rest packet.
-                    */
+    if (!launch) {
+        /* A launch whose warps have all sent their logs is closed before its rest packet. */
         reader->losses |= packet.kind == RT_PACKET_REST ? 0U : RT_LOSS_INCOMPLETE;
         return true;
     }
-    if (!launch->is_too_large)
-        status = sorter_add(&part->sorter, &launch->progress, &packet, false);
-    launch->is_too_large |= status == RT_OVER_LIMIT;
+    status = sorter_add(&part->sorter, &launch->progress, &packet);
     reader->losses |= status == RT_CORRUPT ? RT_LOSS_INCOMPLETE : 0U;
     return status != RT_SYSTEM;
 }
@@ -216,14 +212,22 @@ static unsigned loss_of_missing_events(const struct part_state *part) {
 }
 
 static void close_launch(struct rt_block_reader *reader, struct open_launch *launch) {
-    if (launch->is_too_large)
+    if (launch->progress.is_too_large)
         reader->losses |= RT_LOSS_TOO_LARGE;
     else if (launch->record.id > reader->part.last_dropped &&
-             launch->blocks_read != launch->progress.layout.recorded_blocks &&
+             launch->blocks_read != launch->layout.recorded_blocks &&
              (launch->blocks_read || !launch->has_failed))
         reader->losses |= loss_of_missing_events(&reader->part);
     launch_progress_release(&launch->progress);
     discard(launch);
+}
+
+static void close_if_read(struct rt_block_reader *reader, struct open_launch *launch) {
+    if (launch->blocks_read == launch->layout.recorded_blocks && !launch->progress.open_blocks &&
+        reader->part.sorter.predicted != &launch->progress) {
+        map_remove(&reader->part.launches, launch->record.id);
+        close_launch(reader, launch);
+    }
 }
 
 static void close_part(struct rt_block_reader *reader) {
@@ -235,8 +239,7 @@ static void close_part(struct rt_block_reader *reader) {
     cursor = 0;
     for (struct kernel_tables *kernel; (kernel = map_next_item(&part->kernels, &cursor));) {
         RELEASE(kernel->sites);
-        map_release(&kernel->site_index);
-        step_table_release(&kernel->steps);
+        code_table_release(&kernel->code);
         discard(kernel);
     }
     FOR_EACH (content, part->contents)
@@ -254,8 +257,12 @@ static void close_part(struct rt_block_reader *reader) {
 static bool advance(struct rt_block_reader *reader) {
     struct part_state *part = &reader->part;
     const struct rt_part *source = &reader->trace->parts[reader->part_index];
-    if (part->sorter.predicted)
-        return sorter_predict(&part->sorter, 1);
+    struct open_launch *predicted = (struct open_launch *)part->sorter.predicted;
+    if (predicted) {
+        bool has_memory = sorter_predict(&part->sorter, 1);
+        close_if_read(reader, predicted);
+        return has_memory;
+    }
     if (part->packets)
         return add_next_packet(reader);
     if (part->next_chunk < source->chunk_count)
@@ -285,11 +292,7 @@ static void leave_block(struct rt_block_reader *reader) {
     if (part->next_ended < part->sorter.ended.count)
         return;
     part->next_ended = part->sorter.ended.count = 0;
-    if (launch->blocks_read == launch->progress.layout.recorded_blocks &&
-        !launch->progress.open_blocks && part->sorter.predicted != &launch->progress) {
-        map_remove(&part->launches, launch->record.id);
-        close_launch(reader, launch);
-    }
+    close_if_read(reader, launch);
 }
 
 static enum rt_status enter_next_block(struct rt_block_reader *reader) {
@@ -305,14 +308,13 @@ static enum rt_status enter_next_block(struct rt_block_reader *reader) {
     if (!block_decoder_open(&reader->decoder, block, block->index))
         return RT_SYSTEM;
     if (block_decoder_is_too_large(&reader->decoder)) {
-        launch->is_too_large = true;
+        launch->progress.is_too_large = true;
         return RT_OVER_LIMIT;
     }
     reader->kernel = launch->kernel;
     reader->abandoned_warps = 0;
     reader->block = (struct rt_block){&reader->trace->parts[reader->part_index], &launch->record,
-                                      &launch->kernel->record, block->index,
-                                      warps_in_block(launch->progress.layout.threads)};
+                                      &launch->kernel->record, block->index, launch->layout.warps};
     return RT_OK;
 }
 
@@ -344,11 +346,11 @@ enum rt_status rt_next_warp_event(struct rt_block_reader *reader, uint32_t warp,
     struct block_decoder *decoder = &reader->decoder;
     if (decoder->offsets.used_words >= OFFSET_PAGE_WORDS)
         block_decoder_reuse_offsets(decoder);
-    uint32_t index = NO_SITE_INDEX;
+    uint32_t index = NO_SITE;
     const struct rt_event *next = block_decoder_next(decoder, warp, &index);
-    if (next && (index != NO_SITE_INDEX || next->kind != RT_EVENT_ACCESS)) {
+    if (next && (index != NO_SITE || next->kind != RT_EVENT_ACCESS)) {
         *event = next;
-        *site = index == NO_SITE_INDEX ? NULL : &reader->kernel->sites.items[index];
+        *site = index == NO_SITE ? NULL : &reader->kernel->sites.items[index];
         return RT_OK;
     }
     enum rt_status status = next ? RT_CORRUPT : decoder->warps[warp].status;

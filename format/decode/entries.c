@@ -46,7 +46,7 @@ const uint64_t *entry_end(const uint64_t *words, const uint64_t *end) {
     return length <= RT_ENTRY_CELLS ? words : NULL;
 }
 
-uint64_t entry_count_steps(const struct step_table *table, const uint64_t *words,
+uint64_t entry_count_steps(const struct code_table *table, const uint64_t *words,
                            const uint64_t *end) {
     const struct log_stretch *stretch = stretch_of_header(table, *words);
     struct rt_row path;
@@ -73,7 +73,7 @@ static bool has_one_stride(const struct rt_row *row) {
     return !row->rest && !row->stride && rt_fits_signed(row->base, RT_RUN_STRIDE);
 }
 
-bool entry_load(struct log_entry *entry, const struct step_table *table, const uint64_t *words,
+bool entry_load(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
                 const uint64_t *end) {
     const struct log_stretch *stretch = stretch_of_header(table, *words);
     uint32_t length = (uint32_t)rt_unpack(*words++, RT_ENTRY_LENGTH);

@@ -46,9 +46,9 @@ const uint64_t *entry_end(const uint64_t *words, const uint64_t *end);
 
 /* These two take an entry that entry_end has accepted. The first tells how many steps it stands
  * for, in the lane with the most rounds. The second is false if it fits no stretch. */
-uint64_t entry_count_steps(const struct step_table *table, const uint64_t *words,
+uint64_t entry_count_steps(const struct code_table *table, const uint64_t *words,
                            const uint64_t *end);
-bool entry_load(struct log_entry *entry, const struct step_table *table, const uint64_t *words,
+bool entry_load(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
                 const uint64_t *end);
 
 uint32_t entry_find_lanes_of_bit(struct log_entry *entry, unsigned bit);

@@ -10,48 +10,10 @@ struct decoding_limits decoding_limits = {
     .warp_events = UINT64_C(1) << 40,
 };
 
-/* 0 if it is beyond `limit`. */
-static uint32_t volume(const uint64_t sides[RT_AXES], uint64_t limit) {
-    uint64_t product = 1;
-    for (unsigned axis = 0; axis < RT_AXES; axis++)
-        if (__builtin_mul_overflow(product, sides[axis], &product) || product > limit)
-            return 0;
-    return (uint32_t)product;
-}
-
-static uint64_t cluster_side(const struct rt_launch *launch, unsigned axis) {
-    return launch->cluster[axis] ? launch->cluster[axis] : 1;
-}
-
-bool layout_measure(struct launch_layout *layout) {
-    const struct rt_launch *record = layout->record;
-    uint64_t sides[RT_AXES];
-    bool tiles_grid = true;
-    for (unsigned axis = 0; axis < RT_AXES; axis++) {
-        sides[axis] = cluster_side(record, axis);
-        tiles_grid &= record->grid[axis] % sides[axis] == 0;
-    }
-    uint32_t cluster_blocks = tiles_grid ? volume(sides, LARGEST_CLUSTER) : 0;
-    layout->cluster_blocks = cluster_blocks ? cluster_blocks : 1;
-    layout->blocks = volume(record->grid, UINT32_MAX);
-    layout->threads = volume(record->block, (uint64_t)RT_BLOCK_WARPS * RT_WARP_LANES);
-    layout->recorded_blocks = (uint32_t)rt_sampled_blocks(layout->blocks, record->block_step);
-    return cluster_blocks && layout->blocks && layout->threads &&
-           (layout->recorded_blocks == layout->blocks || cluster_blocks == 1);
-}
-
-uint32_t cluster_start(const struct rt_launch *launch, uint32_t block) {
-    uint64_t first = block;
-    uint64_t step = 1;
-    for (unsigned axis = 0; axis < RT_AXES; step *= launch->grid[axis++])
-        first -= block / step % launch->grid[axis] % cluster_side(launch, axis) * step;
-    return (uint32_t)first;
-}
-
-static void distances_from_origin(const struct rt_launch *launch, uint32_t block,
+static void distances_from_origin(const struct launch_layout *layout, uint32_t block,
                                   int32_t distances[RT_AXES]) {
     for (unsigned axis = 0; axis < RT_AXES; axis++) {
-        uint32_t side = (uint32_t)launch->grid[axis];
+        uint32_t side = (uint32_t)layout->grid[axis];
         distances[axis] = (int32_t)(block % side - rt_origin(side));
         block /= side;
     }
@@ -70,14 +32,14 @@ static bool keep_reference(struct launch_progress *launch, const struct rt_packe
     if (!launch->references && !(launch->references = try_zeroed(1, sizeof *launch->references)))
         return false;
     int32_t distances[RT_AXES];
-    distances_from_origin(launch->layout.record, (uint32_t)packet->block, distances);
+    distances_from_origin(launch->layout, (uint32_t)packet->block, distances);
     unsigned which = rt_teacher_at(distances[0], distances[1], distances[2]);
     return which == RT_TEACHERS || copy_words(&launch->references->of[packet->warp][which],
                                               packet->words, packet->word_count);
 }
 
 enum rt_status launch_count_log(struct launch_progress *launch, const struct rt_packet *packet) {
-    assert(packet->kind != RT_PACKET_TOKENS && packet->warp < RT_BLOCK_WARPS);
+    assert(packet->kind != RT_PACKET_TOKENS && packet->warp < launch->layout->warps);
     launch->has_lost_packets |=
         packet->sequence != (launch->log_packets++ & rt_field_max(RT_PACKET_SEQUENCE));
     if (launch->has_lost_packets)
@@ -86,7 +48,7 @@ enum rt_status launch_count_log(struct launch_progress *launch, const struct rt_
 }
 
 bool launch_can_be_predicted(const struct launch_progress *launch, const struct rt_packet *rest) {
-    const struct launch_layout *layout = &launch->layout;
+    const struct launch_layout *layout = launch->layout;
     uint64_t silent_threads = rest->words[2];
     return launch->references && layout->recorded_blocks == layout->blocks &&
            launch->ended_threads + silent_threads == (uint64_t)layout->blocks * layout->threads;
@@ -94,27 +56,27 @@ bool launch_can_be_predicted(const struct launch_progress *launch, const struct 
 
 /* The sum stops once it is beyond the limit, so it cannot overflow. */
 bool launch_prediction_is_too_large(const struct launch_progress *launch) {
-    const struct launch_layout *layout = &launch->layout;
-    unsigned warps = warps_in_block(layout->threads);
+    const struct launch_layout *layout = launch->layout;
     uint64_t steps = 0;
-    for (unsigned warp = 0; warp < warps; warp++) {
+    for (unsigned warp = 0; warp < layout->warps; warp++) {
         const struct packet_copy *origin = &launch->references->of[warp][0];
         if (!origin->words.count)
             continue;
         const uint64_t *end = origin->words.items + origin->words.count;
         for (const uint64_t *at = origin->words.items + RT_LOG_HEADER_WORDS, *next = NULL;
              at < end && (next = entry_end(at, end)); at = next) {
-            steps += entry_count_steps(layout->steps, at, next);
+            steps += entry_count_steps(layout->code, at, next);
             if (steps > decoding_limits.warp_events / layout->blocks)
                 return true;
         }
     }
-    return (uint64_t)layout->blocks * warps > decoding_limits.predicted_warps;
+    return (uint64_t)layout->blocks * layout->warps > decoding_limits.predicted_warps;
 }
 
 /* The reference logs differ only in the bases of their rows, so all words are treated as bases. */
 enum rt_status launch_predict(const struct launch_progress *launch, uint32_t block, unsigned warp,
                               struct packet_copy *room, struct rt_packet *packet) {
+    assert(block < launch->layout->blocks && warp < launch->layout->warps);
     const struct packet_copy *logs = launch->references ? launch->references->of[warp] : NULL;
     size_t count = logs ? logs[0].words.count : 0;
     if (!count)
@@ -124,7 +86,7 @@ enum rt_status launch_predict(const struct launch_progress *launch, uint32_t blo
         return RT_SYSTEM;
     uint64_t *words = room->words.items;
     int32_t distances[RT_AXES];
-    distances_from_origin(launch->layout.record, block, distances);
+    distances_from_origin(launch->layout, block, distances);
     for (unsigned axis = 0; axis < RT_AXES; axis++) {
         const uint64_t *next = logs[1 + axis].words.items;
         if (distances[axis] && logs[1 + axis].words.count != count)

@@ -1,5 +1,5 @@
-/* What the decoder keeps for a whole launch: its size, the counts that reveal lost packets, and the
- * logs from which warps are predicted.
+/* What the decoder keeps for a whole launch: the counts that reveal lost packets, and the logs
+ * from which warps are predicted.
  *
  * In a regular kernel, the log of a warp is a linear function of its block's coordinates. So up to
  * four reference blocks send their logs first (RT_PACKET_LESSON), and any warp whose log equals the
@@ -12,53 +12,28 @@
 #ifndef RACETAPE_DECODE_LAUNCHES_H
 #define RACETAPE_DECODE_LAUNCHES_H
 
-#include "format/decode/steps.h"
+#include "format/decode/layout.h"
 #include "racetape/events.h"
 
 /* Folded loops and predicted blocks let a few bytes stand for any amount of work, so it is measured
  * before it is decoded. Both limits are for one launch. Only tests change them. */
-extern struct decoding_limits { uint64_t predicted_warps, warp_events; } decoding_limits;
-
-struct launch_layout {
-    const struct rt_launch *record;
-    const struct step_table *steps;
-    const struct map *site_index; /* From a key to 1 + the index of its site. */
-    uint32_t blocks, threads, cluster_blocks;
-    uint32_t recorded_blocks; /* Fewer than `blocks` if they are sampled. */
+struct decoding_limits {
+    uint64_t predicted_warps, warp_events;
 };
 
-enum {
-    LARGEST_CLUSTER = 16, /* In blocks. */
-};
-
-/* Sets the four counts from the record. False if the launch is empty or beyond the format's limits,
- * and so must not be decoded. */
-bool layout_measure(struct launch_layout *layout);
-
-/* The first block of the cluster that `block` belongs to. */
-uint32_t cluster_start(const struct rt_launch *launch, uint32_t block);
-
-static inline uint32_t warps_in_block(uint32_t threads) {
-    return (threads + RT_WARP_LANES - 1) / RT_WARP_LANES;
-}
-
-/* As a mask. Only a block's last warp can lack some. */
-static inline uint32_t lanes_in_warp(uint32_t block_threads, unsigned warp) {
-    uint32_t threads = block_threads - warp * RT_WARP_LANES;
-    return threads >= RT_WARP_LANES ? UINT32_MAX : (1U << threads) - 1;
-}
+extern struct decoding_limits decoding_limits;
 
 static inline bool layout_admits(const struct launch_layout *layout,
                                  const struct rt_packet *packet) {
-    return packet->block < layout->blocks && packet->warp < warps_in_block(layout->threads) &&
-           rt_is_sampled(packet->block, layout->record->block_step);
+    return packet->block < layout->blocks && packet->warp < layout->warps &&
+           rt_is_sampled(packet->block, layout->block_step);
 }
 
 /* The lanes that exit with a packet, which is not of kind RT_PACKET_REST. */
 static inline uint32_t exiting_lanes(const struct launch_layout *layout,
                                      const struct rt_packet *packet) {
     uint32_t lanes = packet->kind == RT_PACKET_TOKENS ? UINT32_MAX : (uint32_t)packet->words[2];
-    return packet->last ? lanes & lanes_in_warp(layout->threads, packet->warp) : 0;
+    return packet->last ? lanes & lanes_of_warp(layout, packet->warp) : 0;
 }
 
 struct packet_copy {
@@ -70,20 +45,27 @@ struct reference_logs {
     struct packet_copy of[RT_BLOCK_WARPS][RT_TEACHERS];
 };
 
-/* What a launch has sent so far. Ready when zeroed and given its layout. */
+/* What a launch has sent so far. */
 struct launch_progress {
-    struct launch_layout layout;
+    const struct launch_layout *layout;
+    bool by_cluster;   /* The first block of each cluster gets the packets of the whole cluster. */
+    bool is_too_large; /* Set by the sorter or its user. No further blocks are then sorted. */
+    bool has_lost_packets;
     struct reference_logs *references; /* NULL while there are none. */
     VECTOR(uint32_t) ended_blocks;     /* Those that need no prediction. */
     uint64_t ended_threads;
     uint32_t log_packets;
     uint32_t open_blocks;
-    bool has_lost_packets;
 };
+
+static inline struct launch_progress launch_begin(const struct launch_layout *layout,
+                                                  bool by_cluster) {
+    return (struct launch_progress){layout, by_cluster, !layout->is_supported};
+}
 
 static inline bool launch_has_ended(const struct launch_progress *launch) {
     return launch->ended_threads ==
-           (uint64_t)launch->layout.recorded_blocks * launch->layout.threads;
+           (uint64_t)launch->layout->recorded_blocks * launch->layout->threads;
 }
 
 /* Counts a packet of the inline engine that the layout admits, and keeps it if it is a reference

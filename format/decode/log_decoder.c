@@ -4,11 +4,10 @@
 
 #include <assert.h>
 
-void log_decoder_reset(struct log_decoder *decoder, const struct step_table *steps,
-                       const struct map *site_index, uint32_t lanes, struct shape_pool *pool) {
+void log_decoder_reset(struct log_decoder *decoder, const struct code_table *code, uint32_t lanes,
+                       struct shape_pool *pool) {
     assert(lanes);
-    decoder->steps = steps;
-    decoder->site_index = site_index;
+    decoder->code = code;
     decoder->entries.count = 0;
     decoder->live = lanes;
     decoder->status = RT_OK;
@@ -139,6 +138,7 @@ static struct lane_group *choose(struct log_decoder *decoder) {
     uint32_t behind = 0;
     for (struct lane_group *group = decoder->groups; group < decoder->groups + decoder->group_count;
          behind |= group++->lanes) {
+        assert(group->lanes && !(group->lanes & behind));
         if (group->state == LANES_RUNNABLE &&
             (group->round || group->step || !(decoder->entries.items[group->entry].lanes & behind)))
             return group;
@@ -209,13 +209,13 @@ static inline void choose_variant(struct log_decoder *decoder, const struct log_
              : *lanes & decoder->met  ? RT_VARIANT_MET_OTHERS
                                       : 0U) +
             (*lanes & decoder->triggered ? RT_VARIANT_TRIGGERED : 0U);
-    *site = map_get(decoder->site_index, *key) - 1;
+    *site = find_site(decoder->code, *key);
 }
 
 static void pass_lanes(struct log_decoder *decoder, struct lane_group *group,
                        const struct rt_event *event) {
     group->done |= event->shape.lanes;
-    if (decoder->steps->waits_for_grid &&
+    if (decoder->code->waits_for_grid &&
         (event->kind == RT_EVENT_BARRIER || event->kind == RT_EVENT_SYNCWARP ||
          rt_has_ticket(event->kind)))
         decoder->met |= event->shape.lanes;
@@ -295,6 +295,7 @@ take_step(struct log_decoder *decoder, struct lane_group *group, uint32_t *site)
 }
 
 static enum decoded take_exit(struct log_decoder *decoder, struct lane_group *group) {
+    assert(group->lanes && !(group->lanes & ~decoder->live));
     reset_event(&decoder->event, RT_EVENT_EXIT, group->lanes);
     decoder->live &= ~group->lanes;
     drop(decoder, group);
@@ -303,11 +304,11 @@ static enum decoded take_exit(struct log_decoder *decoder, struct lane_group *gr
 
 static enum decoded run(struct log_decoder *decoder, struct lane_group *group, uint32_t *site) {
     const struct entry_words *logged = &decoder->entries.items[group->entry];
-    *site = NO_SITE_INDEX;
+    *site = NO_SITE;
     if (decoder->loaded != group->entry + 1) {
         if (!logged->words)
             return take_exit(decoder, group);
-        if (!entry_load(&decoder->entry, decoder->steps, logged->words, logged->end))
+        if (!entry_load(&decoder->entry, decoder->code, logged->words, logged->end))
             return DECODED_DAMAGE;
         decoder->loaded = group->entry + 1;
     }
@@ -331,7 +332,7 @@ const struct rt_event *log_decoder_next(struct log_decoder *decoder, uint32_t *s
         decoder->event = (struct rt_event){.kind = RT_EVENT_DYNAMIC_SHARED,
                                            .shape.lanes = decoder->live,
                                            .argument = decoder->shared_size};
-        *site = NO_SITE_INDEX;
+        *site = NO_SITE;
         return &decoder->event;
     }
     while (decoder->running || (decoder->running = schedule(decoder))) {

@@ -38,8 +38,7 @@ struct entry_words {
 
 /* Ready for log_decoder_reset when zeroed. */
 struct log_decoder {
-    const struct step_table *steps;
-    const struct map *site_index; /* From a key to 1 + the index of its site. */
+    const struct code_table *code;
     VECTOR(struct entry_words) entries;
     uint32_t live;          /* The lanes that have not exited. */
     enum rt_status status;  /* RT_OK, RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
@@ -57,8 +56,8 @@ struct log_decoder {
     uint64_t operands[MAX_LOGGED_OPERANDS];
 };
 
-void log_decoder_reset(struct log_decoder *decoder, const struct step_table *steps,
-                       const struct map *site_index, uint32_t lanes, struct shape_pool *pool);
+void log_decoder_reset(struct log_decoder *decoder, const struct code_table *code, uint32_t lanes,
+                       struct shape_pool *pool);
 
 /* All packets come before the first event, and stay in memory until the next reset. The entries
  * before any damage are still decoded. False if memory runs out. */

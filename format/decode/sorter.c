@@ -22,7 +22,7 @@ void sorted_block_release(struct sorted_block *block) {
 }
 
 static uint64_t key_of(const struct launch_progress *launch, uint32_t block) {
-    return launch->layout.record->id << 32 | block;
+    return launch->layout->id << 32 | block;
 }
 
 static struct sorted_block *find_block(const struct block_sorter *sorter,
@@ -38,7 +38,7 @@ static struct sorted_block *open_block(struct block_sorter *sorter, struct launc
         return NULL;
     launch->open_blocks++;
     struct sorted_block *block = &sorter->open.items[sorter->open.count - 1];
-    return TRY_RESERVE(block->borrowed, warps_in_block(launch->layout.threads)) ? block : NULL;
+    return TRY_RESERVE(block->borrowed, launch->layout->warps) ? block : NULL;
 }
 
 /* The last open block takes its place. */
@@ -57,10 +57,10 @@ static bool end_block(struct block_sorter *sorter, struct sorted_block *block) {
 }
 
 static bool add_to_block(struct block_sorter *sorter, struct launch_progress *launch,
-                         const struct rt_packet *packet, bool by_cluster) {
-    const struct launch_layout *layout = &launch->layout;
+                         const struct rt_packet *packet) {
+    const struct launch_layout *layout = launch->layout;
     uint32_t index = (uint32_t)packet->block;
-    index = by_cluster ? cluster_start(layout->record, index) : index;
+    index = launch->by_cluster ? first_block_of_cluster(layout, index) : index;
     struct sorted_block *block = find_block(sorter, launch, index);
     if ((!block && !(block = open_block(sorter, launch, index))) ||
         !TRY_PUSH(block->borrowed, packet->words))
@@ -71,7 +71,7 @@ static bool add_to_block(struct block_sorter *sorter, struct launch_progress *la
     uint32_t threads = (uint32_t)__builtin_popcount(exiting_lanes(layout, packet));
     launch->ended_threads += threads;
     block->ended_threads += threads;
-    if (block->ended_threads != (by_cluster ? layout->cluster_blocks : 1) * layout->threads)
+    if (block->ended_threads != (launch->by_cluster ? layout->cluster_blocks : 1) * layout->threads)
         return true;
     if (packet->kind != RT_PACKET_TOKENS && !TRY_PUSH(launch->ended_blocks, index))
         return false;
@@ -80,60 +80,59 @@ static bool add_to_block(struct block_sorter *sorter, struct launch_progress *la
     return end_block(sorter, block);
 }
 
-static enum rt_status begin_prediction(struct block_sorter *sorter, struct launch_progress *launch,
-                                       bool by_cluster) {
-    if (launch_prediction_is_too_large(launch))
-        return RT_OVER_LIMIT;
-    sorter->has_ended = try_zeroed(launch->layout.blocks / 64 + 1, sizeof *sorter->has_ended);
+static bool begin_prediction(struct block_sorter *sorter, struct launch_progress *launch) {
+    launch->is_too_large = launch_prediction_is_too_large(launch);
+    if (launch->is_too_large)
+        return true;
+    sorter->has_ended = try_zeroed(launch->layout->blocks / 64 + 1, sizeof *sorter->has_ended);
     if (!sorter->has_ended)
-        return RT_SYSTEM;
+        return false;
     FOR_EACH (index, launch->ended_blocks)
         sorter->has_ended[*index / 64] |= UINT64_C(1) << *index % 64;
     sorter->predicted = launch;
     sorter->next_block = 0;
-    sorter->predicts_clusters = by_cluster;
-    return RT_OK;
+    return true;
 }
 
 enum rt_status sorter_add(struct block_sorter *sorter, struct launch_progress *launch,
-                          const struct rt_packet *packet, bool by_cluster) {
-    assert(!sorter->predicted && packet->launch == launch->layout.record->id);
-    if (!layout_admits(&launch->layout, packet))
+                          const struct rt_packet *packet) {
+    assert(!sorter->predicted && packet->launch == launch->layout->id);
+    if (launch->is_too_large)
+        return RT_OK;
+    if (!layout_admits(launch->layout, packet))
         return RT_CORRUPT;
     enum rt_status status =
         packet->kind == RT_PACKET_TOKENS ? RT_OK : launch_count_log(launch, packet);
-    if (status != RT_OK) /* A loss needs no status: the launch will lack blocks. */
+    if (status != RT_OK)
         return status == RT_SYSTEM ? RT_SYSTEM : RT_OK;
     if (packet->kind != RT_PACKET_REST)
-        return add_to_block(sorter, launch, packet, by_cluster) ? RT_OK : RT_SYSTEM;
-    return launch_can_be_predicted(launch, packet) ? begin_prediction(sorter, launch, by_cluster)
-                                                   : RT_OK;
+        return add_to_block(sorter, launch, packet) ? RT_OK : RT_SYSTEM;
+    return !launch_can_be_predicted(launch, packet) || begin_prediction(sorter, launch) ? RT_OK
+                                                                                        : RT_SYSTEM;
 }
 
 bool sorter_predict(struct block_sorter *sorter, size_t most) {
     struct launch_progress *launch = sorter->predicted;
-    assert(launch && launch->references);
-    for (; sorter->next_block < launch->layout.blocks; sorter->next_block++) {
-        uint32_t index = sorter->next_block;
+    assert(launch && launch->references && most > 0);
+    while (sorter->next_block < launch->layout->blocks && !launch->is_too_large &&
+           sorter->ended.count < most) {
+        uint32_t index = sorter->next_block++;
         if ((sorter->has_ended[index / 64] >> index % 64 & 1) ||
-            (sorter->predicts_clusters && cluster_start(launch->layout.record, index) != index))
+            (launch->by_cluster && first_block_of_cluster(launch->layout, index) != index))
             continue;
-        if (sorter->ended.count >= most)
-            return true;
         struct sorted_block *open = find_block(sorter, launch, index);
         if (open ? !end_block(sorter, open)
                  : !TRY_PUSH(sorter->ended, (struct sorted_block){launch, index}))
             return false;
         sorter->ended.items[sorter->ended.count - 1].is_predicted = true;
     }
-    sorter_end_prediction(sorter);
+    if (!sorter->ended.count) {
+        launch_progress_release(launch);
+        discard(sorter->has_ended);
+        sorter->has_ended = NULL;
+        sorter->predicted = NULL;
+    }
     return true;
-}
-
-void sorter_end_prediction(struct block_sorter *sorter) {
-    discard(sorter->has_ended);
-    sorter->has_ended = NULL;
-    sorter->predicted = NULL;
 }
 
 bool sorter_flush(struct block_sorter *sorter) {
@@ -156,5 +155,5 @@ void sorter_release(struct block_sorter *sorter) {
     RELEASE(sorter->open);
     RELEASE(sorter->ended);
     map_release(&sorter->open_index);
-    sorter_end_prediction(sorter);
+    discard(sorter->has_ended);
 }

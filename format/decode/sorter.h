@@ -37,21 +37,16 @@ struct block_sorter {
     struct launch_progress *predicted; /* The launch whose blocks are being predicted, or NULL. */
     uint64_t *has_ended;               /* A bit for each of its blocks. */
     uint32_t next_block;
-    bool predicts_clusters;
 };
 
-/* The launch must stay where it is while it has blocks here. With `by_cluster`, which is the same
- * for all its packets, the first block of each cluster gets the packets of the whole cluster.
- * RT_CORRUPT if the packet does not fit the launch; RT_OVER_LIMIT if it predicts too much. */
+/* The launch must stay where it is while it has blocks here. RT_CORRUPT if the packet does not fit
+ * it. Other losses show only as blocks that are missing or incomplete. */
 enum rt_status sorter_add(struct block_sorter *sorter, struct launch_progress *launch,
-                          const struct rt_packet *packet, bool by_cluster);
+                          const struct rt_packet *packet);
 
-/* Ends predicted blocks until `ended` has `most`. After the last, `predicted` becomes NULL. They
- * need the launch's reference logs, so the user releases those once it has decoded them. */
+/* Due while `predicted` is set. It ends predicted blocks until `ended` has `most`. Those need the
+ * launch's reference logs, so the prediction ends with the first call that leaves `ended` empty. */
 bool sorter_predict(struct block_sorter *sorter, size_t most);
-
-/* Leaves out the blocks that are still to be predicted. */
-void sorter_end_prediction(struct block_sorter *sorter);
 
 /* Ends the open blocks, once there are no more packets. */
 bool sorter_flush(struct block_sorter *sorter);

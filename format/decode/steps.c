@@ -20,20 +20,20 @@ static bool is_valid(const struct rt_step *step) {
 }
 
 /* NULL if memory runs out. */
-static struct log_stretch *find_or_add_stretch(struct step_table *table, uint64_t number) {
-    if (!map_get(&table->index, number) &&
+static struct log_stretch *find_or_add_stretch(struct code_table *table, uint64_t number) {
+    if (!map_get(&table->stretch_index, number) &&
         !(TRY_PUSH(table->stretches, (struct log_stretch){0}) &&
-          map_try_put(&table->index, number, (uint32_t)table->stretches.count)))
+          map_try_put(&table->stretch_index, number, (uint32_t)table->stretches.count)))
         return NULL;
-    return &table->stretches.items[map_get(&table->index, number) - 1];
+    return &table->stretches.items[map_get(&table->stretch_index, number) - 1];
 }
 
-bool step_table_add(struct step_table *table, const struct rt_step *record, uint32_t site) {
+bool code_table_add_step(struct code_table *table, const struct rt_step *record) {
     if (!is_valid(record))
         return true;
     const struct log_step step = {
         .key = (uint32_t)record->site,
-        .site = site,
+        .site = find_site(table, record->site),
         .lanes = record->lanes ? (uint32_t)record->lanes : UINT32_MAX,
         .argument = (uint32_t)record->argument,
         .offset = (int32_t)record->offset,
@@ -60,9 +60,10 @@ bool step_table_add(struct step_table *table, const struct rt_step *record, uint
     return true;
 }
 
-void step_table_release(struct step_table *table) {
+void code_table_release(struct code_table *table) {
     FOR_EACH (stretch, table->stretches)
         RELEASE(stretch->steps);
     RELEASE(table->stretches);
-    map_release(&table->index);
+    map_release(&table->stretch_index);
+    map_release(&table->site_index);
 }

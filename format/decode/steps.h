@@ -1,9 +1,9 @@
-/* The step table of a kernel of the inline engine, which gives its logs their meaning.
+/* What the decoder knows of a kernel's code: its sites, and the steps that give logs their meaning.
  *
- * The engine cuts a kernel into stretches: regions without a loop, or bodies of simple loops. A
- * thread logs one entry for each stretch that it runs, with only the values that vary, called
- * cells. The steps of the stretch hold the rest: each is one access or synchronisation, and names
- * the cells from which its event is computed. racetape-trace(5) has the rules.
+ * The inline engine cuts a kernel into stretches: regions without a loop, or bodies of simple
+ * loops. A thread logs one entry for each stretch that it runs, with only the values that vary,
+ * called cells. The steps of the stretch hold the rest: each is one access or synchronisation, and
+ * names the cells from which its event is computed. racetape-trace(5) has the rules.
  *
  * The cells and path bits that a step in the table names are within the limits of an entry. */
 #ifndef RACETAPE_DECODE_STEPS_H
@@ -14,7 +14,7 @@
 #include "support/map.h"
 #include "support/vector.h"
 
-#define NO_SITE_INDEX UINT32_MAX
+#define NO_SITE UINT32_MAX
 
 enum {
     MAX_LOGGED_OPERANDS = RT_TENSOR_COORDINATES + RT_TENSOR_DIMENSIONS,
@@ -23,7 +23,7 @@ enum {
 /* The fields of struct rt_step, in less room. */
 struct log_step {
     uint32_t key;
-    uint32_t site; /* The index that the table's owner has for the key, or NO_SITE_INDEX. */
+    uint32_t site; /* As find_site gives it for the key. */
     uint32_t lanes;
     uint32_t argument;
     int32_t offset;
@@ -47,22 +47,28 @@ struct log_stretch {
 };
 
 /* Empty when zeroed. */
-struct step_table {
+struct code_table {
+    struct map site_index; /* Filled by the owner: from a key to 1 + the index of its site. */
     VECTOR(struct log_stretch) stretches;
-    struct map index; /* From a stretch's number to 1 + its index. */
+    struct map stretch_index; /* From a stretch's number to 1 + its index. */
     uint64_t step_count;
     bool waits_for_grid;
 };
 
 /* False if memory runs out. An invalid step is left out, so that `step_count` falls short of what
  * the kernel's record says. */
-bool step_table_add(struct step_table *table, const struct rt_step *record, uint32_t site);
-void step_table_release(struct step_table *table);
+bool code_table_add_step(struct code_table *table, const struct rt_step *record);
+void code_table_release(struct code_table *table);
+
+/* An index into the owner's sites, or NO_SITE. */
+static inline uint32_t find_site(const struct code_table *table, uint64_t key) {
+    return map_get(&table->site_index, key) - 1;
+}
 
 /* The stretch that an entry's first word names, or NULL. */
-static inline const struct log_stretch *stretch_of_header(const struct step_table *table,
+static inline const struct log_stretch *stretch_of_header(const struct code_table *table,
                                                           uint64_t header) {
-    uint32_t place = map_get(&table->index, rt_unpack(header, RT_ENTRY_STRETCH));
+    uint32_t place = map_get(&table->stretch_index, rt_unpack(header, RT_ENTRY_STRETCH));
     return place ? &table->stretches.items[place - 1] : NULL;
 }
 

@@ -217,7 +217,7 @@ static bool choose(const char *edit, const char *value) {
     } known[] = {
         {"omit", &edits.omit},                   /* That launch is left out. */
         {"step", &edits.step},                   /* One block in so many is kept. */
-        {"space", &edits.space},                 /* Launches claim only that space. */
+        {"space", &edits.space},                 /* Launches have only that space. */
         {"stop", &edits.stop},                   /* The size limit is reached within that launch. */
         {"drop", &edits.drop},                   /* The launches up to it are given up. */
         {"stall", &edits.stall},                 /* It hangs. */

@@ -47,12 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size > CHUNK_BYTES)
         return 0;
     limits.transfer_rows = 1 << 10;
-    limits.predicted_warps = 1 << 11;
-    limits.warp_events = 1 << 16;
+    decoding_limits = (struct decoding_limits){.predicted_warps = 1 << 11, .warp_events = 1 << 16};
     enter_scratch_directory();
     struct flat_trace flat = split_flat_trace(data, size);
     write_trace(&flat);
-    decoding_limits = (struct decoding_limits){limits.predicted_warps, limits.warp_events};
     REQUIRE(read_blocks(".", &(struct blocks_read){0}) == RT_END);
     struct recording *recording = recording_open(".");
     REQUIRE(recording);

@@ -1,8 +1,8 @@
-/* Simulated traces of a few hundred bytes that claim a huge run. Unfolding one would take hours. */
+/* Simulated traces of a few hundred bytes that stand for a huge run, too long to decode. */
 #include "analyzer/model/limits.h"
 
 #include "analyzer/model/gaps.h"
-#include "racetape/logs.h"
+#include "format/decode/launches.h"
 #include "tests/support/simulated_trace.h"
 #include "tests/support/unit.h"
 
@@ -14,7 +14,7 @@ enum {
     MOST_ENTRIES = 64,
 };
 
-struct claim {
+struct launch_size {
     uint32_t blocks, entries, rounds; /* Each warp has those entries of one loop. */
 };
 
@@ -40,62 +40,63 @@ static void write_packet(struct rt_writer *writer, uint64_t *words, uint32_t cou
     assert_int_equal(rt_write_packets(writer, words, count), RT_OK);
 }
 
-/* In a grid of more than one block, two teach and the others are predicted. */
-static struct results *analyze_claim(const char *directory, struct claim claim, unsigned threads) {
+/* In a grid of more than one block, two are reference blocks and the others are predicted. */
+static struct results *analyze_size(const char *directory, struct launch_size size,
+                                    unsigned threads) {
     struct rt_writer *writer = begin_simulation(directory);
-    write_loop(writer, claim.blocks);
+    write_loop(writer, size.blocks);
     uint64_t words[RT_LOG_HEADER_WORDS + 2 * MOST_ENTRIES] = {[2] = UINT32_MAX};
     uint32_t count = RT_LOG_HEADER_WORDS;
-    for (uint32_t i = 0; i < claim.entries; i++) {
+    for (uint32_t i = 0; i < size.entries; i++) {
         words[count++] = rt_pack(UINT32_MAX, RT_ENTRY_LANES) | rt_pack(2, RT_ENTRY_LENGTH);
-        words[count++] = rt_pack(claim.rounds, RT_PATH_ROUNDS);
+        words[count++] = rt_pack(size.rounds, RT_PATH_ROUNDS);
     }
-    if (claim.blocks == 1) {
+    if (size.blocks == 1) {
         write_packet(writer, words, count, RT_PACKET_LOG, 0, 0);
     } else {
         for (uint32_t i = 0; i < 2; i++)
-            write_packet(writer, words, count, RT_PACKET_LESSON, rt_origin(claim.blocks) + i, i);
-        words[2] = (uint64_t)(claim.blocks - 2) * RT_WARP_LANES;
+            write_packet(writer, words, count, RT_PACKET_LESSON, rt_origin(size.blocks) + i, i);
+        words[2] = (uint64_t)(size.blocks - 2) * RT_WARP_LANES;
         write_packet(writer, words, RT_LOG_HEADER_WORDS, RT_PACKET_REST, 0, 2);
     }
     return analyze_simulation(directory, writer, threads);
 }
 
-static void expect_gaps(const char *directory, struct claim claim, uint32_t gaps) {
+static void expect_gaps(const char *directory, struct launch_size size, uint32_t gaps) {
     for (unsigned threads = 1; threads <= 3; threads += 2) {
-        struct results *results = analyze_claim(directory, claim, threads);
+        struct results *results = analyze_size(directory, size, threads);
         const struct launch *launch = simulated_launch(results, 0);
         assert_int_equal(result_of(results, launch)->gaps, gaps);
-        assert_int_equal(result_of(results, launch)->blocks_read, gaps ? 0 : claim.blocks);
+        assert_int_equal(result_of(results, launch)->blocks_read, gaps ? 0 : size.blocks);
         assert_int_equal(result_of(results, launch)->warp_events > 0, !gaps);
         assert_int_equal(results->problems.texts.count, 0);
         end_simulation(results);
     }
 }
 
-static void modest_claims_are_checked(void **directory) {
-    expect_gaps(*directory, (struct claim){1, 2, 3}, 0);
-    expect_gaps(*directory, (struct claim){100, 2, 3}, 0);
+static void modest_launches_are_checked(void **directory) {
+    expect_gaps(*directory, (struct launch_size){1, 2, 3}, 0);
+    expect_gaps(*directory, (struct launch_size){100, 2, 3}, 0);
 }
 
 static void a_warp_with_endless_loops_is_unchecked(void **directory) {
-    expect_gaps(*directory, (struct claim){1, MOST_ENTRIES, MOST_ROUNDS}, GAP_TOO_LARGE);
+    expect_gaps(*directory, (struct launch_size){1, MOST_ENTRIES, MOST_ROUNDS}, GAP_TOO_LARGE);
 }
 
 static void a_huge_predicted_grid_is_unchecked(void **directory) {
-    expect_gaps(*directory, (struct claim){UINT32_MAX, 0, 0}, GAP_TOO_LARGE);
+    expect_gaps(*directory, (struct launch_size){UINT32_MAX, 0, 0}, GAP_TOO_LARGE);
 }
 
 static void long_loops_in_a_large_predicted_grid_are_unchecked(void **directory) {
-    expect_gaps(*directory, (struct claim){1 << 20, 1, MOST_ROUNDS}, GAP_TOO_LARGE);
+    expect_gaps(*directory, (struct launch_size){1 << 20, 1, MOST_ROUNDS}, GAP_TOO_LARGE);
 }
 
 /* The exits are no steps, so only the running total shows it. */
-static void a_launch_that_outgrows_its_claim_is_unchecked(void **directory) {
-    struct limits usual = limits;
-    limits.warp_events = 1000;
-    expect_gaps(*directory, (struct claim){5000, 0, 0}, GAP_TOO_LARGE);
-    limits = usual;
+static void a_launch_that_outgrows_its_estimate_is_unchecked(void **directory) {
+    struct decoding_limits usual = decoding_limits;
+    decoding_limits.warp_events = 1000;
+    expect_gaps(*directory, (struct launch_size){5000, 0, 0}, GAP_TOO_LARGE);
+    decoding_limits = usual;
 }
 
 static void expect_problem(const char *directory, struct rt_writer *writer, const char *phrase) {
@@ -142,11 +143,11 @@ static void too_many_records_are_refused(void **directory) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST_IN_DIRECTORY(modest_claims_are_checked),
+        TEST_IN_DIRECTORY(modest_launches_are_checked),
         TEST_IN_DIRECTORY(a_warp_with_endless_loops_is_unchecked),
         TEST_IN_DIRECTORY(a_huge_predicted_grid_is_unchecked),
         TEST_IN_DIRECTORY(long_loops_in_a_large_predicted_grid_are_unchecked),
-        TEST_IN_DIRECTORY(a_launch_that_outgrows_its_claim_is_unchecked),
+        TEST_IN_DIRECTORY(a_launch_that_outgrows_its_estimate_is_unchecked),
         TEST_IN_DIRECTORY(huge_copies_are_refused),
         TEST_IN_DIRECTORY(a_bottomless_stack_is_refused),
         TEST_IN_DIRECTORY(too_many_records_are_refused),

@@ -69,7 +69,7 @@ static void run_warp(uint32_t block, uint32_t number, uint64_t block_bytes) {
     finish_lanes(&warp, UINT32_MAX, flushes);
 }
 
-/* Block 0 ends last, so that the teachers come first. */
+/* Block 0 ends last, so that the reference blocks come first. */
 static struct sent simulate(uint64_t block_bytes) {
     begin_logged_launch(1, (uint32_t[]){BLOCKS, 1, 1}, THREADS);
     for (uint32_t block = 1; block <= BLOCKS; block++)
@@ -175,9 +175,9 @@ static void a_rest_that_does_not_add_up_predicts_nothing(void **directory) {
     }
 }
 
-static void nothing_is_predicted_without_its_teachers(void **directory) {
-    const uint32_t teachers = 2 * THREADS / RT_WARP_LANES;
-    for (uint32_t missing = 1; missing < 1U << teachers; missing++) {
+static void nothing_is_predicted_without_its_reference_logs(void **directory) {
+    const uint32_t references = 2 * THREADS / RT_WARP_LANES;
+    for (uint32_t missing = 1; missing < 1U << references; missing++) {
         struct sent sent = intact;
         FOR_EACH_BIT (i, missing)
             set_field(sent.packets[i].words, RT_PACKET_LOG, RT_PACKET_KIND);
@@ -246,7 +246,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_lost_packet_is_noticed),
         TEST_IN_DIRECTORY(a_lost_exit_is_noticed_without_a_gap_in_the_numbers),
         TEST_IN_DIRECTORY(a_rest_that_does_not_add_up_predicts_nothing),
-        TEST_IN_DIRECTORY(nothing_is_predicted_without_its_teachers),
+        TEST_IN_DIRECTORY(nothing_is_predicted_without_its_reference_logs),
         TEST_IN_DIRECTORY(a_missing_step_leaves_the_launch_unchecked),
         TEST_IN_DIRECTORY(a_packet_that_ends_within_an_entry_is_noticed),
         TEST_IN_DIRECTORY(random_words_are_noticed),

@@ -1,4 +1,5 @@
-/* Inline launches and passages that repeat are woven once, and those that nearly do are not. */
+/* Inline launches and shared-only segments that repeat are decoded once, and those that nearly do
+ * are not. */
 #include "racetape/logs.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
@@ -9,7 +10,7 @@
 enum {
     BLOCKS = 8,
     WARPS = 2,
-    TEACHING_BLOCKS = 2,
+    REFERENCE_BLOCKS = 2,
     ODD_BLOCK = 5,
     ALL_BLOCKS = (1 << BLOCKS) - 1,
     SHARED_LOADS = 6,
@@ -34,17 +35,17 @@ enum flaw {
     NO_FLAW,
     OTHER_STORE,
     OTHER_GLOBAL_LOAD,
-    OTHER_END_OF_PASSAGE,
+    OTHER_END_OF_SEGMENT,
     OTHER_PATH,
     EARLY_BARRIER,
-    OTHER_LESSON,
+    OTHER_REFERENCE,
     FLAW_COUNT,
 };
 
 struct plan {
     enum flaw flaw;
     uint32_t silent_blocks; /* As a mask. */
-    bool has_lessons;
+    bool has_references;
     bool splits_logs; /* Into a packet for each entry. */
     bool runs_backwards;
     bool loses_packet;
@@ -107,14 +108,14 @@ static void add_row(uint64_t base) {
 }
 
 static void add_accesses(uint64_t block, uint64_t warp, uint64_t shared_row, enum flaw flaw) {
-    uint64_t own = CELL + ((flaw == OTHER_LESSON ? 0 : block) * WARPS + warp) * ROW;
+    uint64_t own = CELL + ((flaw == OTHER_REFERENCE ? 0 : block) * WARPS + warp) * ROW;
     uint64_t of_neighbour = own - WARPS * ROW;
     add_header(ACCESSES, CELL_COUNT, flaw == OTHER_PATH);
     add_row(flaw == OTHER_STORE ? of_neighbour : own);
     add_row(flaw == OTHER_GLOBAL_LOAD ? of_neighbour : CELL - ROW);
     add_row(shared_row * ROW);
     add_row(shared_row * ROW);
-    add_row((shared_row ^ (flaw == OTHER_END_OF_PASSAGE)) * ROW);
+    add_row((shared_row ^ (flaw == OTHER_END_OF_SEGMENT)) * ROW);
 }
 
 static void send(enum rt_packet_kind kind, uint32_t block, uint32_t warp, bool last,
@@ -133,8 +134,9 @@ static void send(enum rt_packet_kind kind, uint32_t block, uint32_t warp, bool l
 /* The warps swap their rows of shared memory at the barrier. */
 static void send_warp(struct plan plan, uint32_t block, uint32_t warp) {
     bool is_odd = block == ODD_BLOCK && warp == 0;
-    enum flaw flaw = is_odd || plan.flaw == OTHER_LESSON ? plan.flaw : NO_FLAW;
-    if (!(is_odd && flaw != NO_FLAW && flaw != OTHER_LESSON) && (plan.silent_blocks >> block & 1))
+    enum flaw flaw = is_odd || plan.flaw == OTHER_REFERENCE ? plan.flaw : NO_FLAW;
+    if (!(is_odd && flaw != NO_FLAW && flaw != OTHER_REFERENCE) &&
+        (plan.silent_blocks >> block & 1))
         return;
     for (uint32_t entry = 0; entry < 3; entry++) {
         if (entry == (flaw == EARLY_BARRIER ? 0 : 1))
@@ -145,7 +147,7 @@ static void send_warp(struct plan plan, uint32_t block, uint32_t warp) {
             send(RT_PACKET_LOG, block, warp, false, UINT32_MAX);
     }
     simulation.sequence += is_odd && plan.loses_packet;
-    send(plan.has_lessons && block < TEACHING_BLOCKS ? RT_PACKET_LESSON : RT_PACKET_LOG, block,
+    send(plan.has_references && block < REFERENCE_BLOCKS ? RT_PACKET_LESSON : RT_PACKET_LOG, block,
          warp, true, UINT32_MAX);
 }
 
@@ -158,7 +160,7 @@ static void launch(struct plan plan) {
     simulation.sequence = 0;
     for (uint32_t i = 0; i < BLOCKS * WARPS; i++)
         send_warp(plan, plan.runs_backwards ? BLOCKS - 1 - i / WARPS : i / WARPS, i % WARPS);
-    if (plan.has_lessons)
+    if (plan.has_references)
         send(RT_PACKET_REST, 0, 0, false,
              (uint64_t)(BLOCKS * WARPS - simulation.sequence) * RT_WARP_LANES);
     assert_int_equal(rt_writer_flush(simulation.writer), RT_OK);
@@ -195,16 +197,17 @@ static void expect(void **directory, struct expectation expected) {
 }
 
 static const struct plan kinds[] = {
-    {.has_lessons = true, .silent_blocks = ALL_BLOCKS >> TEACHING_BLOCKS << TEACHING_BLOCKS},
-    {.has_lessons = false},
+    {.has_references = true, .silent_blocks = ALL_BLOCKS >> REFERENCE_BLOCKS << REFERENCE_BLOCKS},
+    {.has_references = false},
     {.splits_logs = true},
 };
 
 static void it_does_not_matter_which_warps_spoke(void **directory) {
     start(directory);
     for (uint32_t i = 0; i < 8; i++)
-        launch((struct plan){
-            .has_lessons = true, .silent_blocks = 0xfc << i & ALL_BLOCKS, .runs_backwards = i % 2});
+        launch((struct plan){.has_references = true,
+                             .silent_blocks = 0xfc << i & ALL_BLOCKS,
+                             .runs_backwards = i % 2});
     expect(directory, (struct expectation){.repeats = 0xfe});
 }
 

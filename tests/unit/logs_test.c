@@ -1,6 +1,7 @@
 /* The decoder of rows and the host's predictions against the device code that packs logs and keeps
  * silent. Whatever way a log takes, each lane must get back exactly its own cells, in order. */
-#include "analyzer/reader/blocks.h"
+#include "analyzer/base/memory.h"
+#include "format/decode/launches.h"
 #include "tests/support/simulated_runtime.h"
 #include "tests/support/unit.h"
 
@@ -201,7 +202,7 @@ enum quirk {
     QUIRK_LONGER_LOG,
     QUIRK_HAS_FLUSHED,
     QUIRK_ENDS_IN_PARTS,
-    QUIRK_ENDS_FIRST, /* Before its teachers. */
+    QUIRK_ENDS_FIRST, /* Before the reference blocks. */
     QUIRKS,
 };
 
@@ -215,10 +216,10 @@ struct plan {
     int64_t spread;   /* What the distance between the lanes of one cell grows by along x. */
 };
 
-static struct launch launch_of(const struct plan *plan) {
-    return (struct launch){.record.grid = {plan->grid[0], plan->grid[1], plan->grid[2]},
-                           .blocks = plan->grid[0] * plan->grid[1] * plan->grid[2],
-                           .threads = plan->threads};
+static struct launch_layout launch_of(const struct plan *plan) {
+    struct rt_launch launch = {.grid = {plan->grid[0], plan->grid[1], plan->grid[2]},
+                               .block = {plan->threads, 1, 1}};
+    return layout_of(&launch, NULL);
 }
 
 static void find_place(const struct plan *plan, uint32_t block, int32_t place[RT_AXES]) {
@@ -226,7 +227,7 @@ static void find_place(const struct plan *plan, uint32_t block, int32_t place[RT
         place[axis] = (int32_t)(block % plan->grid[axis] - rt_origin(plan->grid[axis]));
 }
 
-static bool teaches(const struct plan *plan, uint32_t block) {
+static bool is_reference(const struct plan *plan, uint32_t block) {
     int32_t place[RT_AXES];
     find_place(plan, block, place);
     return rt_teacher_at(place[0], place[1], place[2]) < RT_TEACHERS;
@@ -252,7 +253,7 @@ static void add_moving_row(uint32_t lanes, const int32_t place[RT_AXES], int64_t
 
 /* Fills `warp`, the same way each time. */
 static void write_planned_log(const struct plan *plan, uint32_t block, uint32_t number) {
-    struct launch launch = launch_of(plan);
+    struct launch_layout launch = launch_of(plan);
     uint32_t lanes = lanes_of_warp(&launch, number);
     enum quirk quirk = quirk_of(plan, block, number);
     int32_t place[RT_AXES];
@@ -278,7 +279,7 @@ static void write_planned_log(const struct plan *plan, uint32_t block, uint32_t 
 }
 
 static void finish_planned_warp(const struct plan *plan, uint32_t block, uint32_t number) {
-    struct launch launch = launch_of(plan);
+    struct launch_layout launch = launch_of(plan);
     uint32_t lanes = lanes_of_warp(&launch, number);
     enum quirk quirk = quirk_of(plan, block, number);
     write_planned_log(plan, block, number);
@@ -290,30 +291,30 @@ static void finish_planned_warp(const struct plan *plan, uint32_t block, uint32_
 }
 
 static unsigned turn_of(const struct plan *plan, uint32_t block, uint32_t number) {
-    return quirk_of(plan, block, number) == QUIRK_ENDS_FIRST ? 0 : teaches(plan, block) ? 1 : 2;
+    return quirk_of(plan, block, number) == QUIRK_ENDS_FIRST ? 0
+           : is_reference(plan, block)                       ? 1
+                                                             : 2;
 }
 
 static struct packets run_plan(const struct plan *plan) {
     static uint32_t id;
-    struct launch launch = launch_of(plan);
+    struct launch_layout launch = launch_of(plan);
     begin_logged_launch(id += 8, plan->grid, plan->threads); /* Ledgers serve again and again. */
     for (unsigned turn = 0; turn < 3; turn++)
         for (uint32_t block = 0; block < launch.blocks; block++)
-            for (uint32_t number = 0; number < warps_per_block(&launch); number++)
+            for (uint32_t number = 0; number < launch.warps; number++)
                 if (turn_of(plan, block, number) == turn)
                     finish_planned_warp(plan, block, number);
     return end_logged_launch();
 }
 
 /* Returns the count in the rest packet, which must be the last, or 0 if there is none. */
-static uint64_t learn(const struct packets *packets, const struct launch *launch,
-                      struct lessons *lessons) {
+static uint64_t count_packets(const struct packets *packets, struct launch_progress *progress) {
     struct rt_cursor cursor = cursor_of(packets);
     uint64_t silent = 0;
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
         assert_int_equal(silent, 0);
-        if (packet.kind == RT_PACKET_LESSON)
-            lessons_keep(lessons, launch, &packet);
+        assert_int_equal(launch_count_log(progress, &packet), RT_OK);
         silent = packet.kind == RT_PACKET_REST ? packet.words[2] : 0;
     }
     return silent;
@@ -322,29 +323,30 @@ static uint64_t learn(const struct packets *packets, const struct launch *launch
 /* False if it has sent nothing. */
 static bool decode_warp(const struct packets *packets, uint32_t block, uint32_t number) {
     struct rt_cursor cursor = cursor_of(packets);
-    bool has_spoken = false;
+    bool has_sent = false;
     for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
         if (packet.kind != RT_PACKET_REST && packet.block == block && packet.warp == number) {
             decode_packet(&packet);
-            has_spoken = true;
+            has_sent = true;
         }
     }
-    return has_spoken;
+    return has_sent;
 }
 
 /* Returns the number of silent threads. */
 static uint64_t assert_all_logs_are_known(const struct plan *plan) {
-    struct launch launch = launch_of(plan);
+    struct launch_layout launch = launch_of(plan);
     struct packets packets = run_plan(plan);
-    struct lessons *lessons = zeroed(1, sizeof *lessons);
-    uint64_t counted = learn(&packets, &launch, lessons);
+    struct launch_progress progress = launch_begin(&launch, false);
+    uint64_t counted = count_packets(&packets, &progress);
     uint64_t silent = 0;
-    struct kept_log room = {0};
+    struct packet_copy room = {0};
     for (uint32_t block = 0; block < launch.blocks; block++) {
-        for (uint32_t number = 0; number < warps_per_block(&launch); number++) {
+        for (uint32_t number = 0; number < launch.warps; number++) {
             struct rt_packet predicted;
             if (!decode_warp(&packets, block, number)) {
-                assert_true(predict_packet(lessons, &launch, block, number, &room, &predicted));
+                assert_int_equal(launch_predict(&progress, block, number, &room, &predicted),
+                                 RT_OK);
                 decode_packet(&predicted);
                 silent += (uint32_t)__builtin_popcount(lanes_of_warp(&launch, number));
             }
@@ -355,11 +357,11 @@ static uint64_t assert_all_logs_are_known(const struct plan *plan) {
     assert_int_equal(counted, silent);
     RELEASE(room.words);
     RELEASE(packets.words);
-    lessons_free(lessons);
+    launch_progress_release(&progress);
     return silent;
 }
 
-static void only_teachers_speak_in_a_regular_launch(void **state) {
+static void only_reference_blocks_send_in_a_regular_launch(void **state) {
     (void)state;
     const struct plan plans[] = {
         {{64, 1, 1}, 64},
@@ -369,14 +371,14 @@ static void only_teachers_speak_in_a_regular_launch(void **state) {
         {{4, 1, 1}, 1024, .seed = 4},
     };
     for (const struct plan *plan = plans; plan < plans + sizeof plans / sizeof *plans; plan++) {
-        uint32_t pupils = launch_of(plan).blocks - 1;
+        uint32_t predicted = launch_of(plan).blocks - 1;
         for (unsigned axis = 0; axis < RT_AXES; axis++)
-            pupils -= plan->grid[axis] > 1;
-        assert_int_equal(assert_all_logs_are_known(plan), pupils * plan->threads);
+            predicted -= plan->grid[axis] > 1;
+        assert_int_equal(assert_all_logs_are_known(plan), predicted * plan->threads);
     }
 }
 
-static void a_warp_that_differs_speaks(void **state) {
+static void a_warp_that_differs_sends_its_log(void **state) {
     (void)state;
     for (enum quirk quirk = QUIRK_OTHER_CELL; quirk < QUIRKS; quirk++) {
         struct plan plan = {{8, 4, 2}, 64, quirk, 9 + 7 * quirk, quirk % 2, .seed = quirk};
@@ -384,7 +386,7 @@ static void a_warp_that_differs_speaks(void **state) {
     }
 }
 
-static void a_teacher_that_differs_makes_its_pupils_speak(void **state) {
+static void a_reference_warp_that_differs_predicts_nothing(void **state) {
     (void)state;
     for (enum quirk quirk = QUIRK_OTHER_CELL; quirk < QUIRK_ENDS_FIRST; quirk++) {
         struct plan plan = {{32, 1, 1}, 128, quirk, 1 + quirk % 2, 3, .seed = quirk};
@@ -392,7 +394,7 @@ static void a_teacher_that_differs_makes_its_pupils_speak(void **state) {
     }
 }
 
-static void all_speak_in_a_small_launch_or_one_with_far_steps(void **state) {
+static void all_send_in_a_small_launch_or_one_with_far_steps(void **state) {
     (void)state;
     struct plan small = {{SIMULATED_COUNTERS * RT_BLOCK_WARPS - 1, 1, 1}, RT_WARP_LANES};
     struct plan far = {{32, 1, 1}, 128, .far_step = INT64_C(1) << 31};
@@ -401,7 +403,7 @@ static void all_speak_in_a_small_launch_or_one_with_far_steps(void **state) {
 }
 
 /* Each lane could predict its own cell, but the host could not. */
-static void all_speak_if_the_teachers_differ_in_form(void **state) {
+static void all_send_if_the_reference_logs_differ_in_form(void **state) {
     (void)state;
     struct plan plan = {{32, 1, 1}, 128, .spread = 4};
     assert_int_equal(assert_all_logs_are_known(&plan), 0);
@@ -412,11 +414,11 @@ int main(void) {
         cmocka_unit_test(whole_warps_use_every_form_of_row),
         cmocka_unit_test(lanes_keep_their_own_order_when_they_diverge),
         cmocka_unit_test(long_logs_pass_through_a_full_pool),
-        cmocka_unit_test(only_teachers_speak_in_a_regular_launch),
-        cmocka_unit_test(a_warp_that_differs_speaks),
-        cmocka_unit_test(a_teacher_that_differs_makes_its_pupils_speak),
-        cmocka_unit_test(all_speak_in_a_small_launch_or_one_with_far_steps),
-        cmocka_unit_test(all_speak_if_the_teachers_differ_in_form),
+        cmocka_unit_test(only_reference_blocks_send_in_a_regular_launch),
+        cmocka_unit_test(a_warp_that_differs_sends_its_log),
+        cmocka_unit_test(a_reference_warp_that_differs_predicts_nothing),
+        cmocka_unit_test(all_send_in_a_small_launch_or_one_with_far_steps),
+        cmocka_unit_test(all_send_if_the_reference_logs_differ_in_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* The short way to a warp's offsets agrees with the values of its rows, or declines. */
-#include "analyzer/decode/packed_rows.h"
+/* The fast path to a warp's offsets agrees with the values of its rows, or declines. */
+#include "format/decode/rows.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -38,7 +38,7 @@ static void make_row(struct random_row *made) {
     rt_row_values(row, made->values);
 }
 
-static void expect_offsets(const struct warp_offsets *found, const uint64_t values[RT_WARP_LANES]) {
+static void expect_offsets(const struct row_offsets *found, const uint64_t values[RT_WARP_LANES]) {
     int64_t lowest = 0;
     int64_t highest = 0;
     bool is_strided = true;
@@ -64,8 +64,8 @@ static void offsets_are_those_of_the_values(void **state) {
         make_row(&addresses);
         make_row(&strides);
         uint32_t round = random_below(one_in(8) ? 1 << 27 : 4);
-        struct warp_offsets found;
-        if (!find_warp_offsets(&addresses.row, round ? &strides.row : NULL, round, &found))
+        struct row_offsets found;
+        if (!find_row_offsets(&addresses.row, round ? &strides.row : NULL, round, &found))
             continue;
         uint64_t values[RT_WARP_LANES];
         for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)

@@ -315,14 +315,14 @@ static void garbled_events_do_no_harm(void **directory) {
 
 static void each_block_has_one_place_in_a_cluster(void **state) {
     (void)state;
-    struct launch launch = {
-        .record = {.grid = {4, 6, 4}, .block = {1, 1, 1}, .cluster = {2, 3, 2}}};
-    assert_true(measure_launch(&launch));
-    assert_int_equal(launch.cluster_blocks, 12);
-    assert_int_equal(first_block_of_cluster(&launch, 3 + 4 * (5 + 6 * 3)), 2 + 4 * (3 + 6 * 2));
-    assert_int_equal(block_of_rank(&launch, 2, 1 + 2 * (2 + 3 * 1)), 3 + 4 * (2 + 6 * 1));
-    launch.record.cluster[0] = 3;
-    assert_false(measure_launch(&launch));
+    struct rt_launch launch = {.grid = {4, 6, 4}, .block = {1, 1, 1}, .cluster = {2, 3, 2}};
+    struct launch_layout layout = layout_of(&launch, NULL);
+    assert_true(layout.is_supported);
+    assert_int_equal(layout.cluster_blocks, 12);
+    assert_int_equal(first_block_of_cluster(&layout, 3 + 4 * (5 + 6 * 3)), 2 + 4 * (3 + 6 * 2));
+    assert_int_equal(block_of_rank(&layout, 2, 1 + 2 * (2 + 3 * 1)), 3 + 4 * (2 + 6 * 1));
+    launch.cluster[0] = 3;
+    assert_false(layout_of(&launch, NULL).is_supported);
 }
 
 int main(void) {

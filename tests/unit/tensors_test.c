@@ -1,6 +1,5 @@
-/* The rows that a tensor-map copy is spelled out in, against its box taken element by element. */
-#include "analyzer/decode/tensors.h"
-#include "analyzer/reader/blocks.h"
+/* The rows that a tensor-map copy is expanded into, against its box taken element by element. */
+#include "analyzer/reader/tensor_copies.h"
 #include "tests/support/unit.h"
 
 #include <string.h>
@@ -53,7 +52,7 @@ static uint64_t count_box(const struct rt_tensor_map *map, const uint64_t *coord
 }
 
 /* Returns the bytes in shared memory. */
-static uint64_t count_spelled(struct tensor_copy *copy, uint8_t *touches) {
+static uint64_t count_expanded(struct tensor_copy *copy, uint8_t *touches) {
     uint64_t bytes = 0;
     while (copy->stage != TENSOR_DONE) {
         const struct rt_event *access = tensor_copy_next(copy);
@@ -70,29 +69,31 @@ static uint64_t count_spelled(struct tensor_copy *copy, uint8_t *touches) {
 static void rows_hold_the_elements_within_the_tensor(void **state) {
     (void)state;
     static uint8_t wanted[MAX_TENSOR_BYTES];
-    static uint8_t spelled[MAX_TENSOR_BYTES];
+    static uint8_t expanded[MAX_TENSOR_BYTES];
     struct process process = {0};
     struct launch launch = {.process = &process};
+    RESERVE(process.tensor_maps, 1);
+    map_put(&process.tensor_map_index, FINGERPRINT, 1);
     size_t reaching = 0;
     seed_random(1);
     for (size_t round = 0; round < 3000; round++) {
         uint64_t operands[RT_TENSOR_COORDINATES + RT_TENSOR_DIMENSIONS] = {0, 0, FINGERPRINT, TILE};
         struct rt_tensor_map map = random_map(operands + RT_TENSOR_COORDINATES);
-        tensor_maps_add(&process.tensor_maps, &map);
+        process.tensor_maps.items[0] = map;
         struct rt_event store = {RT_EVENT_TENSOR_COPY, .shape.lanes = 1,
                                  .argument = RT_TENSOR_STORE, .all_operands = operands,
                                  .operand_count = RT_TENSOR_COORDINATES + (uint32_t)map.rank};
         struct tensor_copy copy;
-        tensor_copy_reset(&copy, &(struct block){&launch});
-        assert_false(is_unfollowed_tensor_copy(tensor_copy_begin(&copy, &store, 0)));
+        assert_false(is_unfollowed_tensor_copy(tensor_copy_begin(&copy, &launch, 0, &store, 0)));
         assert_int_equal(
-            count_spelled(&copy, memset(spelled, 0, sizeof spelled)),
+            count_expanded(&copy, memset(expanded, 0, sizeof expanded)),
             count_box(&map, operands + RT_TENSOR_COORDINATES, memset(wanted, 0, sizeof wanted)));
-        assert_int_equal(memcmp(spelled, wanted, sizeof wanted), 0);
+        assert_int_equal(memcmp(expanded, wanted, sizeof wanted), 0);
         reaching += memchr(wanted, 1, sizeof wanted) != NULL;
     }
     assert_in_range(reaching, 500, 2500);
-    tensor_maps_release(&process.tensor_maps);
+    RELEASE(process.tensor_maps);
+    map_release(&process.tensor_map_index);
 }
 
 int main(void) {

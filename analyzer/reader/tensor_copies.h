@@ -1,15 +1,15 @@
-/* Spells out a tensor-map copy as the events of bulk copies: for each block that receives it a
+/* Expands a tensor-map copy into the events of bulk copies: for each block that receives it a
  * transfer and the whole box, and each row of the box that lies within the tensor. */
-#ifndef RACETAPE_DECODE_TENSORS_H
-#define RACETAPE_DECODE_TENSORS_H
+#ifndef RACETAPE_READER_TENSOR_COPIES_H
+#define RACETAPE_READER_TENSOR_COPIES_H
 
-#include "analyzer/decode/block.h"
+#include "analyzer/model/recording.h"
 #include "racetape/events.h"
 
 enum {
-    /* Joins the argument of a copy whose accesses cannot be told. */
+    /* Added to the argument of a copy whose accesses are unknown. */
     TENSOR_NOT_FOLLOWED = 1 << 30,
-    /* Joins the flags of a read whose bytes are in part thrown away. */
+    /* Added to the flags of a read whose bytes are in part thrown away. */
     ACCESS_PARTLY_UNUSED = 1 << 7,
 };
 
@@ -33,8 +33,6 @@ struct tensor_copy {
     enum tensor_stage stage;
     uint32_t site;
 
-    const struct launch *launch;
-    uint32_t block;
     enum rt_tensor_action action;
     uint64_t ticket;
     uint32_t mbarrier, box, box_bytes;
@@ -45,10 +43,9 @@ struct tensor_copy {
     struct rt_event event;
 };
 
-void tensor_copy_reset(struct tensor_copy *copy, const struct block *block);
-
 /* Returns the event again, with TENSOR_NOT_FOLLOWED if that applies. `site` is only kept. */
-const struct rt_event *tensor_copy_begin(struct tensor_copy *copy, const struct rt_event *event,
+const struct rt_event *tensor_copy_begin(struct tensor_copy *copy, const struct launch *launch,
+                                         uint32_t block, const struct rt_event *event,
                                          uint32_t site);
 
 /* Only until the stage is TENSOR_DONE. The event is valid until the next call. */

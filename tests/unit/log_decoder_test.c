@@ -1,5 +1,6 @@
 /* The events that one warp's logs stand for, given the steps of its kernel. */
-#include "analyzer/decode/streams.h"
+#include "analyzer/base/memory.h"
+#include "format/decode/block_decoder.h"
 #include "tests/support/simulated_runtime.h"
 #include "tests/support/unit.h"
 
@@ -15,17 +16,19 @@ enum site_key {
     KEYS = 4 * RT_SITE_VARIANTS,
 };
 
-static struct kernel kernel;
-static struct launch launch = {.kernel = &kernel, .blocks = 2, .threads = RT_WARP_LANES};
+static struct code_table code;
+static struct launch_layout layout;
 static struct logging_warp warp;
 static struct packets packets;
-static struct streams streams;
+static struct block_decoder decoder;
 
 /* Each key is its own index. */
 static int begin(void **state) {
     (void)state;
     for (uint32_t key = 0; key < KEYS; key++)
-        map_put(&kernel.site_index, key, key + 1);
+        map_put(&code.site_index, key, key + 1);
+    layout =
+        layout_of(&(struct rt_launch){.grid = {2, 1, 1}, .block = {RT_WARP_LANES, 1, 1}}, &code);
     warp.block = 1;
     begin_logged_launch(1, (uint32_t[]){2, 1, 1}, RT_WARP_LANES);
     return 0;
@@ -33,9 +36,8 @@ static int begin(void **state) {
 
 static int end(void **state) {
     (void)state;
-    stretches_release(&kernel.stretches);
-    map_release(&kernel.site_index);
-    kernel = (struct kernel){0};
+    code_table_release(&code);
+    code = (struct code_table){0};
     RELEASE(packets.words);
     return 0;
 }
@@ -47,7 +49,7 @@ static void restart(void) {
 
 static void add_step(struct rt_step step) {
     step.bytes = step.kind == RT_EVENT_ACCESS ? 0xf : 0;
-    stretches_add(&kernel.stretches, &step, (uint32_t)step.site);
+    assert_true(code_table_add_step(&code, &step));
 }
 
 static void open_with_path(uint32_t lanes, uint32_t stretch, uint32_t length, uint64_t path) {
@@ -56,20 +58,19 @@ static void open_with_path(uint32_t lanes, uint32_t stretch, uint32_t length, ui
 }
 
 /* `lanes` exit first. */
-static void weave(uint32_t lanes) {
+static void decode(uint32_t lanes) {
     if (lanes)
         flush_lanes(&warp, lanes, true);
     packets = end_logged_launch();
-    struct block block = {&launch, .index = warp.block};
-    block.kept.items = packets.words.items;
-    block.kept.count = packets.words.count;
-    streams_open(&streams, &block);
+    struct sorted_block block = {&(struct launch_progress){&layout},
+                                 .copied = {packets.words.items, packets.words.count}};
+    assert_true(block_decoder_open(&decoder, &block, warp.block));
 }
 
 /* NULL at the end. */
 static const struct rt_event *next(void) {
     uint32_t site = 0;
-    const struct rt_event *event = next_event(&streams, 0, &site);
+    const struct rt_event *event = block_decoder_next(&decoder, 0, &site);
     if (event && event->kind == RT_EVENT_ACCESS)
         assert_int_equal(site, event->site);
     return event;
@@ -105,7 +106,7 @@ static const struct rt_event *expect_access(uint32_t key, uint32_t lanes, uint64
 
 static void expect_end(bool is_whole) {
     assert_null(next());
-    assert_int_equal(streams.warps[0].whole, is_whole);
+    assert_int_equal(decoder.warps[0].status, is_whole ? RT_OK : RT_CORRUPT);
 }
 
 static void expect_exit(void) {
@@ -134,7 +135,7 @@ static void a_folded_loop_is_one_run_for_each_step(void **state) {
     log_loop(1000000, -128);
     open_with_path(ALL, 0, 3, rt_pack(1, RT_PATH_ROUNDS)); /* One round has no strides. */
     add_strided_cells(&warp, ALL, BASE + 64, 4);
-    weave(ALL);
+    decode(ALL);
     assert_int_equal(expect_run(FIRST, ALL, BASE, 1000000, -128)->shape.lane_stride, 4);
     expect_run(SECOND, ALL, BASE - 8, 1000000, -128);
     expect_access(FIRST, ALL, BASE + 64);
@@ -145,7 +146,7 @@ static void a_folded_loop_is_one_run_for_each_step(void **state) {
 struct lane_loop {
     uint64_t address, stride;
     uint32_t rounds;
-    bool is_told;
+    bool is_complete;
 };
 
 static void log_random_loops(struct lane_loop loops[RT_WARP_LANES]) {
@@ -167,14 +168,14 @@ static void log_random_loops(struct lane_loop loops[RT_WARP_LANES]) {
     }
 }
 
-/* Rounds that stay in one place may be told once. */
+/* Rounds that stay in one place may give one event. */
 static void take_rounds(struct lane_loop *loop, const struct rt_event *event, unsigned lane) {
     uint64_t address = event->address + (uint64_t)rt_lane_offset(&event->shape, lane);
     assert_in_range(event->count, 1, loop->rounds);
     for (int64_t round = 0; round < event->count; round++, loop->address += loop->stride)
         assert_int_equal(address + (uint64_t)(round * event->stride), loop->address);
     loop->rounds -= event->count;
-    loop->is_told = !loop->rounds || !loop->stride;
+    loop->is_complete = !loop->rounds || !loop->stride;
 }
 
 static void each_lane_keeps_its_own_rounds_and_stride(void **state) {
@@ -184,23 +185,23 @@ static void each_lane_keeps_its_own_rounds_and_stride(void **state) {
         seed_random(seed);
         add_loop_step(FIRST, 0);
         log_random_loops(loops);
-        weave(ALL);
+        decode(ALL);
         for (const struct rt_event *event; (event = next());)
             FOR_EACH_BIT (lane, event->kind == RT_EVENT_ACCESS ? event->shape.lanes : 0)
                 take_rounds(&loops[lane], event, lane);
         for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-            assert_true(loops[lane].is_told);
+            assert_true(loops[lane].is_complete);
         expect_end(true);
     }
 }
 
-static void a_loop_with_a_barrier_is_told_round_by_round(void **state) {
+static void a_loop_with_a_barrier_is_decoded_round_by_round(void **state) {
     (void)state;
     add_loop_step(FIRST, 0);
     add_step((struct rt_step){.site = THIRD, .kind = RT_EVENT_BARRIER, .argument = 3});
     add_loop_step(SECOND, 4);
     log_loop(3, 128);
-    weave(ALL);
+    decode(ALL);
     for (uint64_t round = 0; round < 3; round++) {
         expect_access(FIRST, ALL, BASE + 128 * round);
         assert_int_equal(expect(RT_EVENT_BARRIER, ALL)->argument, 3);
@@ -220,7 +221,7 @@ static void conditions_choose_the_lanes_of_a_step(void **state) {
     add_strided_cells(&warp, LOW, 1, 0);
     add_strided_cells(&warp, HIGH, 1U << (RT_PATH_BITS - 1), 0);
     add_strided_cells(&warp, ALL, BASE, 4);
-    weave(ALL);
+    decode(ALL);
     expect_access(FIRST, LOW, BASE);
     expect_access(SECOND, 0x00ff0000, BASE + 64);
     assert_int_equal(expect_access(THIRD, LOW, BASE)->flags, RT_ACCESS_SAME_VALUE);
@@ -228,13 +229,13 @@ static void conditions_choose_the_lanes_of_a_step(void **state) {
     expect_exit();
 }
 
-static void add_meeting(enum rt_event_kind kind) {
+static void add_sync_steps(enum rt_event_kind kind) {
     add_step((struct rt_step){.site = FIRST, .address_cell = 2});
     add_step((struct rt_step){.site = THIRD, .kind = kind, .operand_cell = 3, .operand_count = 1});
     add_step((struct rt_step){.site = SECOND, .address_cell = 2});
 }
 
-static void send_meeting(uint32_t lanes, uint32_t members) {
+static void send_sync_entry(uint32_t lanes, uint32_t members) {
     open_with_path(lanes, 0, 4, 0);
     add_strided_cells(&warp, lanes, BASE, 4);
     add_strided_cells(&warp, lanes, members, 0);
@@ -244,10 +245,10 @@ static void send_meeting(uint32_t lanes, uint32_t members) {
 static void halves_that_send_apart_wait_for_each_other(void **state) {
     (void)state;
     for (enum rt_event_kind kind = RT_EVENT_BARRIER; kind <= RT_EVENT_SYNCWARP; kind++, restart()) {
-        add_meeting(kind);
-        send_meeting(HIGH, ALL);
-        send_meeting(LOW, ALL);
-        weave(ALL);
+        add_sync_steps(kind);
+        send_sync_entry(HIGH, ALL);
+        send_sync_entry(LOW, ALL);
+        decode(ALL);
         expect_access(FIRST, HIGH, BASE + 64);
         expect(kind, HIGH);
         expect_access(FIRST, LOW, BASE);
@@ -260,9 +261,9 @@ static void halves_that_send_apart_wait_for_each_other(void **state) {
 
 static void a_syncwarp_waits_only_for_its_members(void **state) {
     (void)state;
-    add_meeting(RT_EVENT_SYNCWARP);
-    send_meeting(LOW, LOW);
-    weave(ALL);
+    add_sync_steps(RT_EVENT_SYNCWARP);
+    send_sync_entry(LOW, LOW);
+    decode(ALL);
     expect_access(FIRST, LOW, BASE);
     assert_int_equal(expect(RT_EVENT_SYNCWARP, LOW)->operands[0], LOW);
     expect_access(SECOND, LOW, BASE);
@@ -272,10 +273,10 @@ static void a_syncwarp_waits_only_for_its_members(void **state) {
 static void a_barrier_waits_for_lost_lanes_but_not_for_those_that_exit(void **state) {
     (void)state;
     for (int high_exits = 0; high_exits < 2; high_exits++, restart()) {
-        add_meeting(RT_EVENT_BARRIER);
-        send_meeting(LOW, ALL);
+        add_sync_steps(RT_EVENT_BARRIER);
+        send_sync_entry(LOW, ALL);
         flush_lanes(&warp, LOW, true);
-        weave(high_exits ? HIGH : 0);
+        decode(high_exits ? HIGH : 0);
         expect_access(FIRST, LOW, BASE);
         expect(RT_EVENT_BARRIER, LOW);
         if (high_exits) {
@@ -303,7 +304,7 @@ static void tickets_rise_whatever_order_the_lanes_send_in(void **state) {
         }
         for (uint64_t quarter = 0; quarter < 4; quarter++)
             flush_lanes(&warp, 0xffU << 8 * ((quarter + seed) % 4), false);
-        weave(ALL);
+        decode(ALL);
         for (uint32_t i = 0; i < TICKETS;) {
             const struct rt_event *event = expect_some_event();
             if (event->kind == RT_EVENT_EXIT)
@@ -321,7 +322,7 @@ static void a_generic_address_tells_its_space_lane_by_lane(void **state) {
     open_with_path(ALL, 0, 3, 0);
     add_strided_cells(&warp, LOW, rt_pack(1, RT_CELL_SHARED) | 1024, 4);
     add_strided_cells(&warp, HIGH, BASE, 4);
-    weave(ALL);
+    decode(ALL);
     assert_int_equal(expect_access(FIRST, LOW, 1032)->flags, RT_ACCESS_READ | RT_ACCESS_SHARED);
     assert_int_equal(expect_access(FIRST, HIGH, BASE + 72)->flags, RT_ACCESS_READ);
     expect_exit();
@@ -334,7 +335,7 @@ static void only_an_optional_address_of_zero_is_no_access(void **state) {
     open_with_path(ALL, 0, 3, 0);
     add_strided_cells(&warp, LOW, 0, 0);
     add_strided_cells(&warp, HIGH, BASE, 4);
-    weave(ALL);
+    decode(ALL);
     expect_access(FIRST, HIGH, BASE + 64);
     expect_access(SECOND, LOW, 0);
     expect_access(SECOND, HIGH, BASE + 64);
@@ -348,7 +349,7 @@ static void a_span_is_a_run_for_each_lane(void **state) {
     open_with_path(0x7, 0, 4, 0);
     add_strided_cells(&warp, 0x7, BASE, 4096);
     add_strided_cells(&warp, 0x7, 512, -256);
-    weave(ALL);
+    decode(ALL);
     expect_run(FIRST, 0x1, BASE, 32, 16);
     expect_run(FIRST, 0x2, BASE + 4096, 16, 16);
     expect_exit();
@@ -367,7 +368,7 @@ static void waiting_for_the_grid_chooses_the_variant_of_a_site(void **state) {
     }
     open_with_path(ALL, 0, 3, 0);
     add_strided_cells(&warp, ALL, BASE, 0);
-    weave(ALL);
+    decode(ALL);
     expect_access(FIRST, ALL, BASE);
     expect_access(FIRST + RT_VARIANT_WAITED, LOW, BASE);
     expect_access(FIRST, HIGH, BASE);
@@ -383,7 +384,7 @@ static void waiting_for_the_grid_chooses_the_variant_of_a_site(void **state) {
 static void the_first_warp_tells_the_size_of_shared_memory(void **state) {
     (void)state;
     warp.block = 0;
-    weave(ALL);
+    decode(ALL);
     assert_int_equal(expect(RT_EVENT_DYNAMIC_SHARED, ALL)->argument, SIMULATED_SHARED_BYTES);
     expect_exit();
 }
@@ -404,7 +405,7 @@ static void events_end_at_an_entry_that_makes_no_sense(void **state) {
         else
             open_with_path(ALL, flaw == UNKNOWN_STRETCH, 2, 0);
         log_loop(2, 128);
-        weave(ALL);
+        decode(ALL);
         expect_run(FIRST, ALL, BASE, 2, 128);
         expect_end(false);
     }
@@ -457,7 +458,7 @@ static void random_steps_and_logs_end_and_spare_lanes_that_have_exited(void **st
             if (one_in(3))
                 flush_lanes(&warp, random_subset(ALL), false);
         }
-        weave(ALL);
+        decode(ALL);
         uint32_t live = ALL;
         uint32_t events_left = RT_WARP_LANES * (RANDOM_STEPS * RANDOM_ENTRIES * RANDOM_ROUNDS + 1);
         for (const struct rt_event *event; (event = next());) {
@@ -471,9 +472,9 @@ static void random_steps_and_logs_end_and_spare_lanes_that_have_exited(void **st
     assert_in_range(whole, 20, 180);
 }
 
-static int release_streams(void **state) {
+static int release_decoder(void **state) {
     (void)state;
-    streams_release(&streams);
+    block_decoder_release(&decoder);
     return 0;
 }
 
@@ -483,7 +484,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_folded_loop_is_one_run_for_each_step),
         TEST(each_lane_keeps_its_own_rounds_and_stride),
-        TEST(a_loop_with_a_barrier_is_told_round_by_round),
+        TEST(a_loop_with_a_barrier_is_decoded_round_by_round),
         TEST(conditions_choose_the_lanes_of_a_step),
         TEST(halves_that_send_apart_wait_for_each_other),
         TEST(a_syncwarp_waits_only_for_its_members),
@@ -497,5 +498,5 @@ int main(void) {
         TEST(events_end_at_an_entry_that_makes_no_sense),
         TEST(random_steps_and_logs_end_and_spare_lanes_that_have_exited),
     };
-    return cmocka_run_group_tests(tests, NULL, release_streams);
+    return cmocka_run_group_tests(tests, NULL, release_decoder);
 }
