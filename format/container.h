@@ -4,8 +4,9 @@
 #ifndef RACETAPE_FORMAT_CONTAINER_H
 #define RACETAPE_FORMAT_CONTAINER_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "racetape/records.h"
+
+#include <xxhash.h>
 #include <zstd.h>
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -49,14 +50,18 @@ struct chunk_header {
     uint64_t header_checksum;
 };
 
-uint64_t rt_base_header_checksum(const struct base_header *header);
-uint64_t rt_segment_header_checksum(const struct segment_header *header);
-uint64_t rt_chunk_header_checksum(const struct chunk_header *header);
+/* Of any of the three headers. */
+#define HEADER_CHECKSUM(header)                                                                    \
+    XXH3_64bits(header, offsetof(__typeof__(*(header)), header_checksum))
 
 struct segment_header rt_make_segment_header(uint32_t version, uint32_t number);
 
 /* False if the file is no base. */
 bool rt_read_base_header(int file, struct base_header *header);
+
+/* racetape/records.h declares the decoding. A NULL string is written as an empty one. */
+size_t rt_encoded_record_size(const struct rt_record *record);
+void rt_encode_record(const struct rt_record *record, uint8_t *out);
 
 #define SEALED_BYTES (sizeof(struct chunk_header) + ZSTD_compressBound(CHUNK_BYTES))
 

@@ -1,6 +1,6 @@
-#include "format/cutoff.h"
-
-#include "format/record_codec.h"
+/* Chooses the records of a base. */
+#include "format/container.h"
+#include "format/dropping.h"
 
 #include <string.h>
 

@@ -1,10 +1,7 @@
 #include "format/dropping.h"
 
 #include "format/container.h"
-#include "format/cutoff.h"
 #include "format/files.h"
-#include "format/record_codec.h"
-#include "format/scan.h"
 #include "racetape/writer.h"
 
 #include <errno.h>
@@ -88,7 +85,7 @@ static int write_base(int file, const char *path, struct part_scan *scan, size_t
         base.chunk.content && trace.path ? rt_write_all(file, &header, sizeof header) : ENOMEM;
     write_chunks(&base, &trace, tail_bytes);
     header.chunks = base.chunks;
-    header.header_checksum = rt_base_header_checksum(&header);
+    header.header_checksum = HEADER_CHECKSUM(&header);
     if (!base.error)
         base.error = lseek(file, 0, SEEK_SET) ? errno : rt_write_all(file, &header, sizeof header);
     free(trace.path);

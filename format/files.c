@@ -1,7 +1,6 @@
 #include "format/files.h"
 
 #include "format/container.h"
-#include "racetape/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

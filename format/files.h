@@ -1,11 +1,10 @@
-/* Names, lists and writes the files in a trace's directory. */
+/* Names, lists, scans and writes the files in a trace's directory. */
 #ifndef RACETAPE_FORMAT_FILES_H
 #define RACETAPE_FORMAT_FILES_H
 
+#include "racetape/reader.h"
+
 #include <dirent.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 struct segment_list {
     uint32_t *numbers; /* Rising. The caller frees them. */
@@ -33,6 +32,18 @@ bool rt_has_vanished(int error);
 
 /* 0 or an errno value. */
 int rt_write_all(int file, const void *data, size_t size);
+
+struct part_scan {
+    struct rt_part part; /* Without a name if there is no such part. */
+    uint32_t last_segment;
+    uint64_t next_sequence;
+};
+
+/* Finds the chunks of a part up to the segment `through`, while its files may grow, be replaced or
+ * vanish. rt_release_part is due even after a failure. */
+enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t through,
+                            struct part_scan *result);
+void rt_release_part(struct rt_part *part);
 
 /* Appends stored chunks to the segments of a new part. Not thread-safe. */
 struct segments {

@@ -49,8 +49,7 @@ static bool ends_part(int file, off_t size) {
     struct chunk_header header;
     off_t offset = size - EMPTY_FRAME_BYTES - (off_t)sizeof header;
     return pread(file, &header, sizeof header, offset) == sizeof header &&
-           header.kind == RT_CHUNK_END &&
-           header.header_checksum == rt_chunk_header_checksum(&header);
+           header.kind == RT_CHUNK_END && header.header_checksum == HEADER_CHECKSUM(&header);
 }
 
 static void add_segment(struct part_usage *part, int file, const struct segment_list *list,

@@ -2,7 +2,6 @@
 #include "racetape/reader.h"
 
 #include "format/files.h"
-#include "format/scan.h"
 #include "support/vector.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* A record is its kind, its length and its fields in the order of the table below. Readers skip
  * kinds and trailing fields that they do not know, and read missing fields as zero. */
-#include "format/record_codec.h"
+#include "format/container.h"
 
 #include <string.h>
 #include <xxhash.h>

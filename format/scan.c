@@ -1,8 +1,6 @@
 /* A chunk counts if its header checksum holds, it lies whole in its file, and its sequence number
  * is higher than the last. Anything else is skipped up to the next such chunk, and counted. A base
  * replaces all segments before it, so what was found in those is discarded. */
-#include "format/scan.h"
-
 #include "format/container.h"
 #include "format/files.h"
 #include "support/vector.h"
@@ -36,7 +34,7 @@ static bool read_at(int file, void *out, size_t size, uint64_t offset) {
 static bool read_chunk_header(const struct scan *scan, uint64_t offset,
                               struct chunk_header *header) {
     return read_at(scan->file, header, sizeof *header, offset) && header->magic == CHUNK_MAGIC &&
-           header->header_checksum == rt_chunk_header_checksum(header) &&
+           header->header_checksum == HEADER_CHECKSUM(header) &&
            header->sequence >= scan->next_sequence &&
            offset + sizeof *header + header->stored_size <= scan->file_size;
 }
@@ -111,7 +109,7 @@ static enum rt_status scan_open_segment(struct scan *scan) {
     struct base_header base;
     const struct segment_header *header = &base.segment;
     if (!read_at(scan->file, &base.segment, sizeof *header, 0) || header->magic != SEGMENT_MAGIC ||
-        header->header_checksum != rt_segment_header_checksum(header))
+        header->header_checksum != HEADER_CHECKSUM(header))
         return scan_chunks(scan, 0);
     if (header->version > FORMAT_VERSION)
         return RT_TOO_NEW;

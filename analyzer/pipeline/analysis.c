@@ -9,7 +9,7 @@
 #include "analyzer/explain/inquiries.h"
 #include "analyzer/order/submissions.h"
 #include "analyzer/pipeline/windows.h"
-#include "analyzer/summary/summarize.h"
+#include "analyzer/summary/summary.h"
 
 static struct launch_facts *gather_facts(const struct summaries *summaries,
                                          const struct concurrency *concurrency) {

@@ -37,6 +37,8 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
     struct rt_packet packet;
     while (loaded->status == RT_OK && (loaded->status = rt_next_packet(&cursor, &packet)) == RT_OK)
         PUSH(loaded->packets) = packet;
+    if (batch->after_load)
+        batch->after_load(loaded);
 }
 
 bool batch_advance(struct batch *batch, unsigned threads) {
@@ -60,6 +62,7 @@ void batch_release(struct batch *batch) {
     FOR_EACH (loaded, batch->chunks) {
         RELEASE(loaded->content);
         RELEASE(loaded->packets);
+        RELEASE(loaded->digests);
     }
     RELEASE(batch->chunks);
     RELEASE(batch->launch_ids.list);

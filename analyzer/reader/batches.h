@@ -4,12 +4,12 @@
 
 #include "analyzer/model/recording.h"
 #include "racetape/events.h"
-#include "racetape/reader.h"
 
 struct loaded_chunk {
     const struct rt_chunk *chunk;
     VECTOR(uint64_t) content;
     VECTOR(struct rt_packet) packets; /* Up to the first damage. */
+    VECTOR(struct digest) digests;    /* For `after_load` to fill. */
     enum rt_status status;            /* RT_END if there is none. */
     int error;
 };
@@ -20,6 +20,7 @@ struct batch {
     const struct rt_part *part;
     struct ranges launch_ids; /* The chunks that may hold these are wanted. */
     const bool *also_wanted;  /* For each of the part's chunks. May be NULL. */
+    void (*after_load)(struct loaded_chunk *loaded); /* On any thread. May be NULL. */
     size_t next_chunk;
     VECTOR(struct loaded_chunk) chunks; /* Their memory serves all batches. */
     size_t count;                       /* Of those that belong to this one. */

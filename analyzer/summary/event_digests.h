@@ -7,10 +7,20 @@
 #include "racetape/events.h"
 
 enum {
-    KNOWN_PATTERNS = 61, /* A prime, since patterns lie at even distances. */
+    CACHED_PATTERNS = 61, /* A prime, since patterns lie at even distances. */
 };
 
-struct known_pattern {
+/* The lowest byte of each item's first word tells how to read on, so that no two sequences of
+ * events give the same words. */
+enum tag {
+    TAG_OTHER_EVENT = 2, /* Accesses have 0 and 1. */
+    TAG_TICKET,
+    TAG_END_OF_WARP,
+    TAG_SEGMENT,
+};
+
+/* The digest of the offsets of an irregular shape. */
+struct cached_pattern {
     const uint64_t *offsets;
     uint64_t block;
     uint32_t lanes;
@@ -23,7 +33,7 @@ struct event_digester {
     struct digester outer; /* Tickets and global memory, and their places among the inner events. */
     uint64_t inner_events;
     uint64_t blocks;
-    struct known_pattern patterns[KNOWN_PATTERNS];
+    struct cached_pattern patterns[CACHED_PATTERNS];
 };
 
 struct block_digests {
@@ -31,17 +41,19 @@ struct block_digests {
     struct digest whole; /* With the block's index. */
 };
 
-void learn_pattern(struct known_pattern *known, const struct rt_shape *shape, uint64_t block);
-
 /* Within a block, offsets stay as they are. */
 static inline const struct digest *digest_of_pattern(struct event_digester *digester,
                                                      const struct rt_shape *shape) {
-    size_t place = (uintptr_t)shape->offsets / sizeof *shape->offsets % KNOWN_PATTERNS;
-    struct known_pattern *known = &digester->patterns[place];
-    if (known->offsets != shape->offsets || known->block != digester->blocks ||
-        known->lanes != shape->lanes)
-        learn_pattern(known, shape, digester->blocks);
-    return &known->digest;
+    size_t place = (uintptr_t)shape->offsets / sizeof *shape->offsets % CACHED_PATTERNS;
+    struct cached_pattern *cached = &digester->patterns[place];
+    if (cached->offsets != shape->offsets || cached->block != digester->blocks ||
+        cached->lanes != shape->lanes) {
+        size_t lanes =
+            shape->lanes == UINT32_MAX ? RT_WARP_LANES : (size_t)__builtin_popcount(shape->lanes);
+        *cached = (struct cached_pattern){shape->offsets, digester->blocks, shape->lanes,
+                                          digest_of(shape->offsets, lanes * sizeof(uint32_t))};
+    }
+    return &cached->digest;
 }
 
 /* `site` is an index into the kernel's sites. */
@@ -64,8 +76,25 @@ static inline void digest_access(struct event_digester *digester, const struct r
         memcpy(words, digest_of_pattern(digester, &event->shape), sizeof(struct digest));
 }
 
-void digest_other_event(struct event_digester *digester, const struct rt_event *event,
-                        uint32_t site);
+static inline void digest_other_event(struct event_digester *digester, const struct rt_event *event,
+                                      uint32_t site) {
+    uint64_t *words = digester_extend(&digester->inner, 2);
+    words[0] = (uint64_t)site << 32 | (uint64_t)event->operand_count << 16 |
+               (uint64_t)event->kind << 8 | TAG_OTHER_EVENT;
+    words[1] = (uint64_t)event->shape.lanes << 32 | event->argument;
+    digester->inner_events++;
+    bool has_ticket = rt_has_ticket(event->kind);
+    if (has_ticket) {
+        words = digester_extend(&digester->outer, 2);
+        words[0] = TAG_TICKET;
+        words[1] = event->operands[0];
+    }
+    words = digester_extend(&digester->inner, 2);
+    words[0] = has_ticket ? 0 : event->operands[0];
+    words[1] = event->operands[1];
+    for (uint32_t i = 2; i < event->operand_count; i++)
+        *digester_extend(&digester->inner, 1) = event->all_operands[i];
+}
 
 static inline void digest_event(struct event_digester *digester, const struct rt_event *event,
                                 uint32_t site) {
@@ -76,9 +105,29 @@ static inline void digest_event(struct event_digester *digester, const struct rt
 }
 
 /* In the place of the events of a shared-only segment. */
-void digest_segment(struct event_digester *digester, struct digest segment);
+static inline void digest_segment(struct event_digester *digester, struct digest segment) {
+    uint64_t *words = digester_extend(&digester->inner, 3);
+    words[0] = TAG_SEGMENT;
+    words[1] = segment.low;
+    words[2] = segment.high;
+    digester->inner_events++;
+}
 
-void digest_end_of_warp(struct event_digester *digester, bool is_whole);
-struct block_digests digest_end_of_block(struct event_digester *digester, uint32_t index);
+static inline void digest_end_of_warp(struct event_digester *digester, bool is_whole) {
+    *digester_extend(&digester->inner, 1) = (uint64_t)is_whole << 8 | TAG_END_OF_WARP;
+    digester->inner_events++;
+}
+
+static inline struct block_digests digest_end_of_block(struct event_digester *digester,
+                                                       uint32_t index) {
+    struct digest inner = digester_end(&digester->inner);
+    uint64_t *words = digester_extend(&digester->outer, 3);
+    words[0] = inner.low;
+    words[1] = inner.high;
+    words[2] = index;
+    digester->inner_events = 0;
+    digester->blocks++;
+    return (struct block_digests){inner, digester_end(&digester->outer)};
+}
 
 #endif

@@ -54,18 +54,13 @@ struct candidate {
     struct log_sum sum;
 };
 
-struct chunk_digests {
-    VECTOR(struct digest) of_packets;
-};
-
 struct search {
     struct pass_context *context;
     const struct process *process;
     struct candidate *candidates; /* For each launch. */
     struct repeats repeats;
     struct batch batch;
-    VECTOR(struct chunk_digests) digests; /* For each chunk of the batch. */
-    VECTOR(struct candidate *) ended;     /* In the batch. */
+    VECTOR(struct candidate *) ended; /* In the batch. */
 };
 
 /* Of all but its launch and its sequence number. */
@@ -191,18 +186,13 @@ static void choose_launches(struct search *search) {
     }
 }
 
-static void digest_chunk(void *context, unsigned worker, size_t index) {
-    (void)worker;
-    const struct search *search = context;
-    struct chunk_digests digests = search->digests.items[index];
-    digests.of_packets.count = 0;
-    FOR_EACH (packet, search->batch.chunks.items[index].packets)
-        PUSH(digests.of_packets) = digest_of_log(packet);
-    search->digests.items[index] = digests;
+static void digest_packets(struct loaded_chunk *loaded) {
+    RESERVE(loaded->digests, loaded->packets.count);
+    for (size_t i = 0; i < loaded->packets.count; i++)
+        loaded->digests.items[i] = digest_of_log(&loaded->packets.items[i]);
 }
 
-static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
-                      const struct digest *digests) {
+static void sum_chunk(struct search *search, const struct loaded_chunk *loaded) {
     const struct process *process = search->process;
     bool is_sound = loaded->status == RT_END;
     for (size_t i = 0; i < loaded->packets.count; i++) {
@@ -214,7 +204,7 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded,
         if (!candidate || !candidate->is_worth_reading)
             continue;
         bool was_open = candidate->sum.state == LOG_SUM_OPEN;
-        candidate->sum.state = next_state(&candidate->sum, packet, digests[i]);
+        candidate->sum.state = next_state(&candidate->sum, packet, loaded->digests.items[i]);
         if (was_open && candidate->sum.state == LOG_SUM_ENDED)
             PUSH(search->ended) = candidate;
     }
@@ -245,11 +235,8 @@ static void sum_launches(struct search *search) {
     struct batch *batch = &search->batch;
     progress_begin_step(&search->context->progress, "finding repeats", batch_begin(batch));
     while (batch_advance(batch, threads)) {
-        while (search->digests.count < batch->count)
-            PUSH(search->digests) = (struct chunk_digests){0};
-        run_parallel(threads, batch->count, digest_chunk, search);
         for (size_t i = 0; i < batch->count; i++)
-            sum_chunk(search, &batch->chunks.items[i], search->digests.items[i].of_packets.items);
+            sum_chunk(search, &batch->chunks.items[i]);
         run_parallel(threads, search->ended.count, finish_sum, search);
         FOR_EACH (candidate, search->ended)
             store_sum(search, *candidate);
@@ -257,9 +244,6 @@ static void sum_launches(struct search *search) {
         search->ended.count = 0;
     }
     batch_release(batch);
-    FOR_EACH (digests, search->digests)
-        RELEASE(digests->of_packets);
-    RELEASE(search->digests);
     RELEASE(search->ended);
 }
 
@@ -268,7 +252,7 @@ static void match_sums(const struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
         struct log_sum *sum = &candidate->sum;
-        search->repeats.originals[launch->index] =
+        candidate->history->original =
             sum->state == LOG_SUM_ENDED && !launch->seems_failed
                 ? (uint32_t)first_with_digest(&firsts, key_of_packets(launch, sum->digest),
                                               launch->index)
@@ -282,13 +266,13 @@ static void match_sums(const struct search *search) {
 
 struct repeats find_repeats(struct pass_context *context, const struct process *process) {
     size_t count = process->launches.count;
-    struct search search = {context,
-                            process,
-                            zeroed(count, sizeof *search.candidates),
-                            {zeroed(count, sizeof(uint32_t)),
-                             zeroed(count, sizeof(struct launch_history)),
-                             zeroed(process->part->chunk_count, sizeof(bool))},
-                            {context->recording->trace, process->part}};
+    struct search search = {
+        context,
+        process,
+        zeroed(count, sizeof *search.candidates),
+        {zeroed(count, sizeof(struct launch_history)),
+         zeroed(process->part->chunk_count, sizeof(bool))},
+        {context->recording->trace, process->part, .after_load = digest_packets}};
     group_by_shape(&search);
     if (context->reuses || !has_packets(context))
         choose_launches(&search);
@@ -299,7 +283,6 @@ struct repeats find_repeats(struct pass_context *context, const struct process *
 }
 
 void repeats_release(struct repeats *repeats) {
-    discard(repeats->originals);
     discard(repeats->history);
     discard(repeats->sound_chunks);
 }

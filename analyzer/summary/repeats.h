@@ -5,15 +5,16 @@
 
 #include "analyzer/reader/context.h"
 
-/* A chunk must be read once, to find damage in it. These tell whether an analysis before this one
- * has done that. */
 struct launch_history {
+    uint32_t original; /* The index of the launch that it repeats, or else its own. */
+
+    /* A chunk must be read once, to find damage in it. These tell whether an earlier analysis has
+     * done that. */
     bool was_read;       /* The cache has an entry that was made from its chunks. */
     bool is_near_damage; /* Its first chunk is read in every analysis, to meet the damage again. */
 };
 
 struct repeats {
-    uint32_t *originals;            /* For each launch: the index of that one, or else its own. */
     struct launch_history *history; /* For each launch. */
     bool *sound_chunks;             /* For each of the part's: whether it was read, and is sound. */
 };

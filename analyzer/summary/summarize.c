@@ -1,5 +1,6 @@
-#include "analyzer/summary/summarize.h"
-
+/* The summary pass. It decodes every event of a process, and finds for each launch whether the
+ * trace holds all of it, its footprint, its shared memory and how it synchronises; and for each
+ * kernel which loads belong to a compare-and-swap loop. */
 #include "analyzer/base/bundles.h"
 #include "analyzer/cache/codecs.h"
 #include "analyzer/reader/blocks.h"
@@ -179,7 +180,7 @@ static void note_damage(void *state, const struct rt_chunk *chunk) {
 /* Gives the launch a summary: its original's, one from the cache, or an empty one with a task. */
 static void begin_launch(struct summary_pass *pass, const struct launch *launch) {
     struct summaries *summaries = &pass->summaries;
-    uint32_t original = pass->repeats.originals[launch->index];
+    uint32_t original = pass->repeats.history[launch->index].original;
     assert(original <= launch->index);
     bool is_repeat = summaries->is_repeat[launch->index] = original != launch->index;
     struct summary *summary = summaries->launches[launch->index] =

@@ -50,6 +50,13 @@ struct summaries {
     struct ranges heap;        /* What any launch took with malloc. */
 };
 
+struct pass_context;
+
+/* The summary pass. Only summaries of whole launches are cached, unless `caches_all` says that a
+ * merge needs more. */
+struct summaries summarize_launches(struct pass_context *context, const struct process *process,
+                                    bool caches_all);
+
 static inline const struct summary *summary_of(const struct summaries *summaries,
                                                const struct launch *launch) {
     assert(launch->process == summaries->process && summaries->launches[launch->index]);

@@ -23,7 +23,7 @@ static void repair_chunk(char *at, size_t size) {
     if (header.magic != CHUNK_MAGIC || header.stored_size > size - sizeof header)
         return;
     header.checksum = XXH3_64bits(at + sizeof header, header.stored_size);
-    header.header_checksum = rt_chunk_header_checksum(&header);
+    header.header_checksum = HEADER_CHECKSUM(&header);
     memcpy(at, &header, sizeof header);
 }
 
@@ -32,9 +32,9 @@ static void repair_segment(char *bytes, size_t size) {
     if (size < sizeof base)
         return;
     memcpy(&base, bytes, sizeof base);
-    base.segment.header_checksum = rt_segment_header_checksum(&base.segment);
+    base.segment.header_checksum = HEADER_CHECKSUM(&base.segment);
     if (base.segment.version == BASE_VERSION)
-        base.header_checksum = rt_base_header_checksum(&base);
+        base.header_checksum = HEADER_CHECKSUM(&base);
     memcpy(bytes, &base, sizeof base);
     for (size_t at = 0; at + sizeof(struct chunk_header) <= size; at++)
         repair_chunk(bytes + at, size - at);

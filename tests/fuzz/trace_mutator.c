@@ -1,5 +1,5 @@
 /* Changes one record or packet of a flat trace, and keeps the others readable. */
-#include "format/record_codec.h"
+#include "format/container.h"
 #include "racetape/events.h"
 #include "tests/fuzz/flat_trace.h"
 #include "tests/fuzz/fuzzer.h"

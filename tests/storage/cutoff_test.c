@@ -1,5 +1,5 @@
 /* Which records outlive the work that is dropped. */
-#include "format/cutoff.h"
+#include "format/dropping.h"
 #include "support/message.h"
 #include "tests/support/unit.h"
 

@@ -1,7 +1,6 @@
 /* Records, chunks and files: what is written can be read, and damage is noticed. */
 #include "format/container.h"
 #include "format/files.h"
-#include "format/record_codec.h"
 #include "racetape/reader.h"
 #include "racetape/writer.h"
 #include "tests/support/unit.h"
@@ -115,7 +114,7 @@ static void other_things_than_traces_are_told_apart(void **trace) {
     assert_int_equal(read_sample(part).status, RT_FOREIGN);
     assert_int_equal(read_sample(segment).status, RT_FOREIGN);
     struct segment_header header = {SEGMENT_MAGIC, FORMAT_VERSION + 1, 0, 0};
-    header.header_checksum = rt_segment_header_checksum(&header);
+    header.header_checksum = HEADER_CHECKSUM(&header);
     assert_int_equal(pwrite(file, &header, sizeof header, 0), sizeof header);
     assert_int_equal(read_sample(*trace).status, RT_TOO_NEW);
     free(part);
