@@ -203,7 +203,8 @@ enum rt_status rt_writer_open_limited(const char *trace, const char *part, unsig
     opened->error = rt_segments_open(&opened->segments, trace, part);
     while (!opened->error && opened->thread_count < threads) {
         /* Signals belong to the program that the workers live in. */
-        opened->error = start_deaf_thread(&opened->threads[opened->thread_count], work, opened);
+        opened->error =
+            start_thread_without_signals(&opened->threads[opened->thread_count], work, opened);
         opened->thread_count += !opened->error;
     }
     if (opened->error)

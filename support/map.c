@@ -3,6 +3,9 @@
 #include "support/allocator.h"
 
 #include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
 
 struct map_entry {
     uint64_t key;
@@ -91,11 +94,19 @@ void map_release(struct map *map) {
     *map = (struct map){0};
 }
 
-uint64_t map_key_for(const struct map *map, uint64_t hash, const void *wanted,
-                     bool (*equals)(const void *item, const void *wanted)) {
-    for (const void *item; (item = map_get_item(map, hash)) && !equals(item, wanted);)
-        hash++;
-    return hash;
+void *map_intern(struct map *map, const char *text, size_t offset) {
+    size_t size = strlen(text) + 1;
+    uint64_t key = XXH3_64bits(text, size);
+    for (char *item; (item = map_get_item(map, key)); key++)
+        if (strcmp(item + offset, text) == 0)
+            return item;
+    char *item = calloc(1, offset + size);
+    if (!item || !map_try_put_item(map, key, item)) {
+        free(item);
+        return NULL;
+    }
+    memcpy(item + offset, text, size);
+    return item;
 }
 
 void *map_next_item(const struct map *map, size_t *cursor) {

@@ -24,10 +24,9 @@ bool map_try_put_item(struct map *map, uint64_t key, void *item);
 void map_remove(struct map *map, uint64_t key);
 void map_release(struct map *map);
 
-/* For items with a longer key, such as a text, in a map from which none is removed: the key under
- * which the item that equals `wanted` is, or else belongs. */
-uint64_t map_key_for(const struct map *map, uint64_t hash, const void *wanted,
-                     bool (*equals)(const void *item, const void *wanted));
+/* The item for a text, in a map from which none is removed; NULL if memory runs out. A new item is
+ * `offset` zeroed bytes and then a copy of the text. It comes from calloc. */
+void *map_intern(struct map *map, const char *text, size_t offset);
 
 /* The items in no particular order, then NULL. `cursor` starts at 0; the map must not change. */
 void *map_next_item(const struct map *map, size_t *cursor);

@@ -13,6 +13,7 @@
 #define TEXT(field) IN(VALUE_TEXT, const char *, field)
 #define SINGLE_TEXT(field) IN(VALUE_SINGLE_TEXT, const char *, field)
 #define COUNT(field) IN(VALUE_COUNT, uint64_t, field)
+#define LAUNCHES(field) COUNT(field), .expected = "a whole number from 0"
 #define SIZE(field) IN(VALUE_SIZE, uint64_t, field)
 #define SECONDS(field) IN(VALUE_SECONDS, double, field)
 #define CHOICE(field, ...)                                                                         \
@@ -124,8 +125,6 @@ const struct option_row option_rows[] = {
      .expected = "a factor from 1, such as 3x or 2.5x",
      .brief = "with a profile, take at most, say, 3x as long"},
 
-    /* These have no field: each recorded process parses their texts, with the recorder's filters.
-     */
     {.commands = COMMAND_RECORD, .help = "\nSelection (see 'man racetape-selection'):"},
     {"kernel-name", 0, "PATTERN", RECORDING,
      "only these kernels: a name with wildcards, or\n"
@@ -135,14 +134,19 @@ const struct option_row option_rows[] = {
     {"nvtx-range", 0, "PATTERN", RECORDING, "only launches within these NVTX ranges"},
     {"profile-from-start", 0, "on|off", RECORDING,
      "off: only from cudaProfilerStart to cudaProfilerStop",
-     .brief = "off: wait for cudaProfilerStart"},
-    {"launch-skip", 's', "N", RECORDING, "not the first N of those launches",
+     IN(VALUE_SWITCH, bool, profiles_from_start), .initial = "on",
+     .choices = (const char *const[]){"on yes true 1", "off no false 0", NULL},
+     .expected = "on or off", .brief = "off: wait for cudaProfilerStart"},
+    {"launch-skip", 's', "N", RECORDING, "not the first N of those launches", LAUNCHES(launch_skip),
      .brief = "not the first N launches"},
-    {"launch-count", 'c', "N", RECORDING, "only the next N"},
-    {"launches-per-kernel", 0, "N", RECORDING, "only the first N of each kernel"},
-    {"sample-blocks", 0, "N", RECORDING, "only one block in N"},
+    {"launch-count", 'c', "N", RECORDING, "only the next N", LAUNCHES(launch_count)},
+    {"launches-per-kernel", 0, "N", RECORDING, "only the first N of each kernel",
+     LAUNCHES(launches_per_kernel)},
+    {"sample-blocks", 0, "N", RECORDING, "only one block in N", COUNT(sample_blocks), .least = 1,
+     .most = UINT32_MAX, .expected = "a whole number N from 1 to 4294967295, for one block in N"},
     {"space", 0, "shared|global|all", RECORDING, "only accesses to this memory",
-     .brief_value = "SPACE", .brief = "shared, global or all"},
+     CHOICE(space, "shared", "global", "all"), .initial = "all",
+     .expected = "shared, global or all", .brief_value = "SPACE", .brief = "shared, global or all"},
     {.commands = COMMAND_RECORD, .help = "The options that take a pattern may be repeated."},
 
     {COMPARE_OPTION, 0, "PLACES", COMMAND_RECORD, NULL, TEXT(compared_places)},

@@ -5,11 +5,12 @@
 #include "support/options.h"
 
 enum value_kind {
-    VALUE_FOR_HANDLER, /* It has no field. */
+    VALUE_FOR_HANDLER, /* The handler checks and keeps it. */
     VALUE_FLAG,
     VALUE_TEXT,
     VALUE_SINGLE_TEXT, /* A second one is an error, where it would otherwise replace the first. */
     VALUE_CHOICE,
+    VALUE_SWITCH, /* Its two choices list the words for true, and those for false. */
     VALUE_FORMAT,
     VALUE_COUNT,
     VALUE_THREADS, /* A count that saturates. */
@@ -21,7 +22,7 @@ enum value_kind {
 };
 
 /* A row without a name is a line of the help. */
-struct option_row {
+struct option_row { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of a row. */
     const char *name;
     char letter;
     const char *value; /* What the help calls it; NULL if the option takes none. */

@@ -42,10 +42,12 @@ static const char *list_choices(const struct syntax *syntax, const struct option
 static bool set_choice(const struct syntax *syntax, const struct option_row *row, const char *text,
                        void *field) {
     unsigned index = 0;
-    while (choice(syntax, row, index) && strcasecmp(choice(syntax, row, index), text) != 0)
+    while (choice(syntax, row, index) && !is_one_of(text, choice(syntax, row, index)))
         index++;
     if (row->kind == VALUE_FORMAT)
         *(unsigned *)field = index;
+    else if (row->kind == VALUE_SWITCH)
+        *(bool *)field = index == 0;
     else
         *(const char **)field = row->choices[index];
     return choice(syntax, row, index) != NULL;
@@ -77,6 +79,7 @@ static bool set_field(const struct syntax *syntax, const struct option_row *row,
         *(const char **)field = text;
         return true;
     case VALUE_CHOICE:
+    case VALUE_SWITCH:
     case VALUE_FORMAT:
         return set_choice(syntax, row, text, field);
     case VALUE_COUNT:
@@ -242,8 +245,7 @@ enum parse_result parse_command_line(int argc, char **argv, const struct syntax 
             return PARSE_HELP;
         }
         struct given_option given = {row->name, row->value ? optarg : NULL,
-                                     is_forwarded(row, syntax->command),
-                                     row->kind != VALUE_FOR_HANDLER};
+                                     is_forwarded(row, syntax->command)};
         if (!take_value(syntax, row, optarg, options) || (handler && !handler(context, &given)))
             return PARSE_ERROR;
     }

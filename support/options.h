@@ -28,11 +28,8 @@ enum command {
 
 /* The field of an option that is not given has the default from its row, or else zero. Texts point
  * into argv. */
-struct options {
-    union {
-        char **operands; /* Up to a NULL. */
-        char **command;
-    };
+struct options {     /* NOLINT(clang-analyzer-optin.performance.Padding): grouped by purpose. */
+    char **operands; /* Up to a NULL. */
     const char *output;
     bool force;
 
@@ -56,6 +53,12 @@ struct options {
     bool keep_last, no_source, digests;
     const char *compared_places, *delay; /* As support/places.h describes them. */
     const char *selection; /* The launcher's summary of the options that leave work out. */
+
+    /* Selection. The launcher's handler gathers the patterns, one on each line. */
+    char *kernel_names, *excluded_kernel_names, *nvtx_ranges;
+    bool profiles_from_start;
+    uint64_t launch_skip, launch_count, launches_per_kernel, sample_blocks;
+    const char *space;
 
     /* Profiling */
     const char *shown;
@@ -85,7 +88,6 @@ struct given_option {
     const char *name;  /* In full, without dashes. */
     const char *value; /* NULL if it takes none. */
     bool is_forwarded;
-    bool has_field; /* If not, it is for the handler to check and keep the value. */
 };
 
 /* Sees each option in turn, after its field is set. It returns false after a message. */

@@ -8,12 +8,13 @@
 #define BLANKS " \t\r\n"
 #define BEYOND_64_BITS 0x1p64L
 
-static bool has_name(const struct unit *unit, const char *name, size_t length) {
-    for (const char *at = unit->names; *at; at += strspn(at, " ")) {
-        size_t known = strcspn(at, " ");
-        if (known == length && strncasecmp(at, name, length) == 0)
+bool is_one_of(const char *text, const char *words) {
+    text += strspn(text, BLANKS);
+    for (const char *at = words; *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (strncasecmp(text, at, length) == 0 && !text[length + strspn(text + length, BLANKS)])
             return true;
-        at += known;
+        at += length;
     }
     return false;
 }
@@ -25,14 +26,12 @@ bool parse_amount(const char *text, const struct unit *units, size_t count, long
     long double number = strtold(text, &end);
     if (end == text || end != text + strspn(text, "0123456789."))
         return false;
-    const char *name = end + strspn(end, BLANKS);
-    size_t length = strcspn(name, BLANKS);
-    long double factor = length ? 0 : 1;
+    long double factor = end[strspn(end, BLANKS)] ? 0 : 1;
     for (size_t i = 0; i < count; i++)
-        if (has_name(&units[i], name, length))
+        if (is_one_of(end, units[i].names))
             factor = units[i].factor;
     *amount = number * factor;
-    return factor > 0 && *amount < BEYOND_64_BITS && !name[length + strspn(name + length, BLANKS)];
+    return factor > 0 && *amount < BEYOND_64_BITS;
 }
 
 bool parse_size(const char *text, uint64_t *bytes) {

@@ -1,4 +1,4 @@
-/* Amounts as users type them. These print nothing. */
+/* Words and amounts as users type them. These print nothing. */
 #ifndef RACETAPE_SUPPORT_SIZES_H
 #define RACETAPE_SUPPORT_SIZES_H
 
@@ -6,9 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Its names are separated by blanks. */
+/* In any letter case, and with any blanks around it. `words` are separated by spaces. */
+bool is_one_of(const char *text, const char *words);
+
 struct unit {
-    const char *names;
+    const char *names; /* Separated by spaces. */
     double factor;
 };
 

@@ -20,7 +20,7 @@ unsigned usable_processors(void) {
     return sched_getaffinity(0, sizeof set, &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
 }
 
-int start_deaf_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+int start_thread_without_signals(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);

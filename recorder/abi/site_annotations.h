@@ -1,5 +1,5 @@
 /* Site annotations: what the binary engine's patches must know of a kernel's machine code. The
- * host finds them in the cubin (recorder/code/cubin/annotations.h), and the GPU looks them up in
+ * host finds them in the cubin (recorder/code/cubin/annotations.c), and the GPU looks them up in
  * an open hash table whose key is a pair of sites.
  *
  * The key (THE_SITE_ITSELF, site) gives flags of that site. The key (from, to) gives a summary
@@ -36,26 +36,26 @@ enum site_flag {
 #define PATH_CERTAIN 12, 12 /* The same, on every path. */
 #define PATH_EXISTS 24, 1
 
-struct note {
+struct annotation {
     uint64_t key;
     uint64_t value;
 };
 
 /* Its entries follow it. An empty one has the key 0. */
-struct note_table {
+struct annotation_table {
     uint32_t presence; /* See recorder/device/annotations.cuh. */
     uint32_t capacity; /* A power of two. */
     uint32_t signalled_barriers;
     uint32_t signals_any_barrier; /* A bar.arrive has its barrier in a register. */
 };
 
-RT_INLINE uint64_t note_key(uint32_t from, uint32_t to) {
+RT_INLINE uint64_t annotation_key(uint32_t from, uint32_t to) {
     return (uint64_t)from << 32 | to;
 }
 
 /* The index of the key's entry, or of the empty one where it belongs. */
-RT_INLINE uint32_t note_index(const struct note_table *table, uint64_t key) {
-    const struct note *entries = (const struct note *)(table + 1);
+RT_INLINE uint32_t annotation_index(const struct annotation_table *table, uint64_t key) {
+    const struct annotation *entries = (const struct annotation *)(table + 1);
     uint32_t index = (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
     for (;; index++) {
         index &= table->capacity - 1;
@@ -64,8 +64,10 @@ RT_INLINE uint32_t note_index(const struct note_table *table, uint64_t key) {
     }
 }
 
-RT_INLINE uint32_t find_note(const struct note_table *table, uint32_t from, uint32_t to) {
-    return (uint32_t)((const struct note *)(table + 1))[note_index(table, note_key(from, to))]
+RT_INLINE uint32_t find_annotation(const struct annotation_table *table, uint32_t from,
+                                   uint32_t to) {
+    return (uint32_t)((
+        const struct annotation *)(table + 1))[annotation_index(table, annotation_key(from, to))]
         .value;
 }
 

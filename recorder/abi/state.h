@@ -89,8 +89,8 @@ struct warp_slot {
     uint64_t padding[14];
     uint64_t owner;
     uint32_t live_lanes;
-    uint32_t last_used;             /* The slot that the hardware warp of this one used last. */
-    const struct note_table *table; /* NULL if the kernel needs none. */
+    uint32_t last_used; /* The slot that the hardware warp of this one used last. */
+    const struct annotation_table *table; /* NULL if the kernel needs none. */
     struct device_state *state;
     struct encoder encoder;
     struct last_sites last_sites;
@@ -181,7 +181,7 @@ struct device_state {
 #define CALLBACK_STATE 17, 27
 #define CALLBACK_SERIAL 44, 20
 #define RING_PACKET_SERIAL 0, 20
-#define RING_PACKET_IS_LOGGED 20, 1 /* Then the serial's place has more bits of %gridid. */
+#define RING_PACKET_IS_INLINE 20, 1 /* Then the serial's place has more bits of %gridid. */
 #define RING_PACKET_KIND 21, 2
 #define RING_PACKET_GRID 43, 20
 enum {
@@ -199,7 +199,7 @@ enum table_number {
     NO_TABLE,
     SEE_DIRECTORY,
     DIRECTORY_CAPACITY = 1 << 16,
-    FIRST_TABLE = DIRECTORY_CAPACITY * sizeof(struct note) / TABLE_UNIT + 1,
+    FIRST_TABLE = DIRECTORY_CAPACITY * sizeof(struct annotation) / TABLE_UNIT + 1,
 };
 
 RT_INLINE uint64_t callback_word(uint64_t state, uint32_t table, uint32_t serial) {
@@ -216,9 +216,9 @@ RT_INLINE struct predictors *predictors_of(struct device_state *state) {
 }
 
 /* The inline engine has no callback data. A graph's node has the same tag each time. */
-RT_INLINE uint64_t logged_flight_name(uint64_t grid_id) {
+RT_INLINE uint64_t inline_launch_tag(uint64_t grid_id) {
     return rt_pack(grid_id, RING_PACKET_GRID) | rt_pack(grid_id >> 20, RING_PACKET_SERIAL) |
-           rt_pack(1, RING_PACKET_IS_LOGGED);
+           rt_pack(1, RING_PACKET_IS_INLINE);
 }
 
 /* Bit 63 of a ring word flips with each lap, so a word shows by itself that it has arrived and

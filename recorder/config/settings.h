@@ -1,6 +1,7 @@
 /* The environment variables by which a launcher configures the library that it injects, and the
- * names of the files that both must find. The options of the selection have their variables in
- * selection/filters.c, and the probes have theirs in probe_tasks.h. */
+ * names of the files that both must find. The launcher has checked all values. A variable is unset
+ * if its number would be 0, or its option was not given. The probes have their variables in
+ * code/rewrite/probe_tasks.h. */
 #ifndef RACETAPE_CONFIG_SETTINGS_H
 #define RACETAPE_CONFIG_SETTINGS_H
 
@@ -16,12 +17,20 @@
 #define ENGINE_VARIABLE "RACETAPE_ENGINE"   /* "auto", "inline" or "binary" */
 #define PTXAS_VARIABLE "RACETAPE_PTXAS"     /* An absolute path. Unset if there is no ptxas. */
 #define PROFILE_VARIABLE "RACETAPE_PROFILE" /* An absolute path. */
-#define BUDGET_VARIABLE "RACETAPE_BUDGET_PERMILLE" /* Unset without a budget. */
-#define MAX_SIZE_VARIABLE "RACETAPE_MAX_BYTES"     /* Unset without a limit. */
-#define KEEP_LAST_VARIABLE "RACETAPE_KEEP_LAST"    /* Set or unset, as are the next two. */
+#define BUDGET_VARIABLE "RACETAPE_BUDGET_PERMILLE"
+#define MAX_SIZE_VARIABLE "RACETAPE_MAX_BYTES"
+#define KEEP_LAST_VARIABLE "RACETAPE_KEEP_LAST"
 #define TIMEOUT_VARIABLE "RACETAPE_HAS_TIMEOUT"
 #define NO_SOURCE_VARIABLE "RACETAPE_NO_SOURCE"
+#define KERNELS_VARIABLE "RACETAPE_KERNEL_NAME" /* These three have a pattern on each line. */
+#define EXCLUDED_KERNELS_VARIABLE "RACETAPE_KERNEL_NAME_EXCLUDE"
 #define RANGES_VARIABLE "RACETAPE_NVTX_RANGE"
+#define AWAITS_PROFILER_VARIABLE "RACETAPE_AWAITS_PROFILER"
+#define SKIP_VARIABLE "RACETAPE_LAUNCH_SKIP"
+#define COUNT_VARIABLE "RACETAPE_LAUNCH_COUNT"
+#define PER_KERNEL_VARIABLE "RACETAPE_LAUNCHES_PER_KERNEL"
+#define BLOCK_STEP_VARIABLE "RACETAPE_SAMPLE_BLOCKS"
+#define SPACE_VARIABLE "RACETAPE_SPACE" /* enum rt_space */
 #define INJECTED_LIBRARY "racetape-inject.so"
 #define NVTX_LIBRARY "racetape-nvtx.so"
 #define PATCHES_FILE "racetape-patches.fatbin"
@@ -32,7 +41,7 @@
 #define PART_SUFFIX ".part"
 #define CUBIN_SUFFIX ".cubin"
 #define CUBIN_PATH "%s/%016" PRIx64 CUBIN_SUFFIX
-#define INTERVAL_VARIABLE "RACETAPE_INTERVAL_CYCLES" /* A power of two, or 0 for no samples. */
+#define INTERVAL_VARIABLE "RACETAPE_INTERVAL_CYCLES" /* A power of two. */
 #define CUPTI_VARIABLE "RACETAPE_CUPTI"
 #define COLLECTOR_LIBRARY "racetape-collect.so"
 
@@ -44,6 +53,11 @@
 /* An empty file by which a process tells its launcher that it has failed. It can be made even when
  * the disk has no room for a record that says so. */
 #define FAILURE_MARKER ".failed"
+
+static inline uint64_t number_setting(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 10) : 0;
+}
 
 /* Then the engines must show where threads wait, at some cost. */
 static inline bool has_timeout(void) {

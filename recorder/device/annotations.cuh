@@ -8,15 +8,13 @@
 #include "recorder/device/ring.cuh"
 #include "recorder/device/slots.cuh"
 
-// Takes the lanes of a callback through what the annotation table asks for at their site.
-
 DEVICE uint64_t take_ticket(struct device_state *state) {
     __threadfence_block();
     return atomicAdd((unsigned long long *)&state->last_ticket, 1) + 1;
 }
 
 DEVICE uint32_t annotation_of(struct call call) {
-    return call.slot->table ? find_note(call.slot->table, THE_SITE_ITSELF, call.site) : 0;
+    return call.slot->table ? find_annotation(call.slot->table, THE_SITE_ITSELF, call.site) : 0;
 }
 
 DEVICE bool needs_annotations(struct call call) {
@@ -98,16 +96,16 @@ DEVICE bool find_table(void *callback_data, uint64_t first_pc, uint32_t *number)
     if (*number != SEE_DIRECTORY)
         return true;
     const char *directory = state_of(callback_data)->host_tables;
-    *number =
-        find_note((const struct note_table *)directory, THE_SITE_ITSELF, site_of_pc(first_pc));
+    *number = find_annotation((const struct annotation_table *)directory, THE_SITE_ITSELF,
+                              site_of_pc(first_pc));
     return (*number)--;
 }
 
-DEVICE struct note_table *table_at(struct device_state *state, uint32_t number) {
-    return number ? (struct note_table *)((char *)state + number * TABLE_UNIT) : NULL;
+DEVICE struct annotation_table *table_at(struct device_state *state, uint32_t number) {
+    return number ? (struct annotation_table *)((char *)state + number * TABLE_UNIT) : NULL;
 }
 
-DEVICE void copy_table(struct note_table *table, const struct note_table *original,
+DEVICE void copy_table(struct annotation_table *table, const struct annotation_table *original,
                        uint32_t lanes) {
     uint32_t capacity = original->capacity;
     for (uint32_t i = rank_of_lane(lanes, own_lane()); i < capacity; i += lane_count(lanes))
@@ -122,13 +120,13 @@ DEVICE void copy_table(struct note_table *table, const struct note_table *origin
 }
 
 OUT_OF_LINE void fetch_table(struct device_state *state, uint32_t number, uint32_t lanes) {
-    struct note_table *table = table_at(state, number);
+    struct annotation_table *table = table_at(state, number);
     volatile uint32_t *presence = &table->presence;
     bool is_first = is_leader(lanes) && *presence == TABLE_ABSENT &&
                     atomicCAS(&table->presence, TABLE_ABSENT, TABLE_COMING) == TABLE_ABSENT;
     const char *original = state->host_tables + number * TABLE_UNIT;
     if (__any_sync(lanes, is_first))
-        copy_table(table, (const struct note_table *)original, lanes);
+        copy_table(table, (const struct annotation_table *)original, lanes);
     while (*presence != TABLE_PRESENT)
         __nanosleep(LOCK_WAIT_NS);
     __threadfence_block(); // No cache holds an older state, since none has read the table yet.

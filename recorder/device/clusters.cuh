@@ -4,8 +4,6 @@
 
 #include "recorder/device/events.cuh"
 
-// Shared addresses, and the patches for a cluster's barrier and its peers' memory.
-
 // A shared address in machine code has its block's rank where the trace has RT_SHARED_PEER.
 #define ADDRESS_RANK 24, 8
 

@@ -33,7 +33,7 @@ OUT_OF_LINE void record_diverged_event(struct call call, enum rt_event_kind kind
 }
 
 // Whether a bar.arrive may count at this barrier, so that counting arrivals cannot tell its phases.
-DEVICE bool is_signalled(const struct note_table *table, uint32_t id, uint32_t threads) {
+DEVICE bool is_signalled(const struct annotation_table *table, uint32_t id, uint32_t threads) {
     return (table->signalled_barriers >> id & 1) && (threads || !table->signals_any_barrier);
 }
 

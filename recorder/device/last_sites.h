@@ -74,9 +74,9 @@ DEVICE void put_path_events(struct call turn, uint32_t lanes, uint32_t paths) {
 /* A merged lane has come from its own last site, or from that of the atomic. */
 DEVICE uint32_t paths_to(struct call turn, const struct last_site *last_site) {
     uint32_t paths =
-        last_site->pending_paths | find_note(turn.slot->table, last_site->site, turn.site);
+        last_site->pending_paths | find_annotation(turn.slot->table, last_site->site, turn.site);
     if (last_site->read_site && last_site->read_site != last_site->site)
-        paths |= find_note(turn.slot->table, last_site->read_site, turn.site);
+        paths |= find_annotation(turn.slot->table, last_site->read_site, turn.site);
     return paths;
 }
 
@@ -89,7 +89,8 @@ DEVICE void catch_up(struct call turn, uint32_t affected) {
             continue;
         if (last_site->read_site) {
             bool acquires =
-                find_note(turn.slot->table, THE_SITE_ITSELF, last_site->read_site) & SITE_ACQUIRES;
+                find_annotation(turn.slot->table, THE_SITE_ITSELF, last_site->read_site) &
+                SITE_ACQUIRES;
             put_event(turn, lanes, RT_EVENT_OBSERVE, acquires ? BLOCK_SCOPE : 0, 0);
         }
         put_path_events(turn, lanes, paths_to(turn, last_site));
@@ -138,7 +139,7 @@ DEVICE uint32_t find_merged_lanes(struct call turn, uint32_t annotation) {
     if (!(annotation & SITE_MERGED) || lane_count(turn.lanes) > 1)
         return 0;
     for (uint32_t i = 0; i < last_sites->count; i++)
-        if (find_note(turn.slot->table, last_sites->list[i].site, turn.site))
+        if (find_annotation(turn.slot->table, last_sites->list[i].site, turn.site))
             merged |= last_sites->list[i].lanes;
     return merged & (turn.lanes - 1);
 }

@@ -59,7 +59,7 @@ DEVICE uint64_t reserve_together(struct device_ring *ring, uint32_t lanes, uint3
 }
 
 DEVICE uint64_t first_header_word(enum rt_packet_kind kind, uint32_t words, bool last) {
-    return logged_flight_name(this_thread().launch) | rt_pack(kind, RING_PACKET_KIND) |
+    return inline_launch_tag(this_thread().launch) | rt_pack(kind, RING_PACKET_KIND) |
            rt_pack(words, RT_PACKET_WORDS) | rt_pack(last, RT_PACKET_LAST);
 }
 

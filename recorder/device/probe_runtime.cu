@@ -9,7 +9,7 @@ extern "C" __device__ __noinline__ void racetape_probe(struct device_state *stat
         return;
     uint64_t grid = own_grid_id();
     uint32_t lanes = __activemask();
-    struct prober prober = {state, logged_flight_name(grid), __match_any_sync(lanes, site), site};
+    struct prober prober = {state, inline_launch_tag(grid), __match_any_sync(lanes, site), site};
     if (tasks == PROBE_BARRIER)
         send_items(prober, PROBE_BARRIER, 0, 0);
     else

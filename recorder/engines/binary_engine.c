@@ -9,10 +9,10 @@
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
-#include "recorder/engines/modules.h"
+#include "recorder/engines/engine.h"
+#include "recorder/engines/kernel_tables.h"
 #include "recorder/engines/quiescence.h"
 #include "recorder/engines/replacements.h"
-#include "recorder/engines/site_tables.h"
 #include "support/message.h"
 
 static const struct {
@@ -208,8 +208,8 @@ static enum rt_omission final_omission(const struct kernel *kernel, enum rt_omis
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     enum rt_omission unpatched_for = kernel->module->binary.unpatched_for;
     if (!chosen && unpatched_for && !atomic_flag_test_and_set(&has_warned))
-        message("leaving out chosen launches of %s, and perhaps others: the GPU did not come to "
-                "rest for their code to be patched again",
+        message("leaving out chosen launches of %s, and perhaps others: the GPU did not become "
+                "idle for their code to be patched again",
                 kernel->name);
     return chosen ? chosen : unpatched_for;
 }
@@ -236,12 +236,7 @@ static void describe(struct kernel *kernel, bool needs_sites) {
     module->binary.has_opened_lines = true;
     struct loaded_code code = {module->cubin,  module->binary.lines,  find_pc,
                                module->handle, annotation_tables_add, &module->context->tables};
-    kernel->binary.table = write_kernel(&code, kernel->id, kernel->name, reason);
-}
-
-static bool sees_clusters(const struct kernel *kernel) {
-    (void)kernel;
-    return true;
+    kernel->binary.table = write_binary_kernel(&code, kernel->id, kernel->name, reason);
 }
 
 /* The nodes of a graph share one word, so the patches stay active once one of them is recorded. The
@@ -285,6 +280,5 @@ const struct engine binary_engine = {
     .is_launched = is_launched,
     .final_omission = final_omission,
     .describe_kernel = describe,
-    .sees_clusters = sees_clusters,
     .begin_launch = begin_launch,
 };

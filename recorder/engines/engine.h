@@ -24,6 +24,7 @@ struct module {
     const struct engine *engine;
     struct handles kernels;
     atomic_bool is_in_graph; /* Then its code must stay as it is. */
+    bool ignores_clusters;   /* Its code cannot tell that it runs in a cluster. */
     pthread_mutex_t lock;    /* Held while one of its kernels is added or described. */
 
     const struct plan *plan; /* The inline engine's: what it has made of the PTX. */
@@ -84,12 +85,8 @@ struct engine {
     /* `chosen`, unless that is RT_RECORDED and the kernel's present code cannot record. */
     enum rt_omission (*final_omission)(const struct kernel *kernel, enum rt_omission chosen);
 
-    /* With the module's lock. If `needs_sites`, it writes the kernel's tables and then its record.
-     */
+    /* With the module's lock. If `needs_sites`, it writes the kernel's tables and record. */
     void (*describe_kernel)(struct kernel *kernel, bool needs_sites);
-
-    /* Whether the kernel's code can tell that it runs in a cluster. */
-    bool (*sees_clusters)(const struct kernel *kernel);
 
     /* After the launch's record is written. */
     void (*begin_launch)(const struct kernel *kernel, const struct rt_launch *launch,
@@ -98,7 +95,7 @@ struct engine {
 
 extern const struct engine inline_engine, binary_engine;
 
-/* These events concern no single kernel. Each is defined by the engine that has to act on it. */
+/* These events concern no single kernel. The one engine that acts on each defines its function. */
 
 /* Before a context is set up. False after reporting a failure. */
 bool engines_prepare_context(CUcontext context, const char *patches_path);
@@ -115,5 +112,24 @@ void engines_freeze_code(void);
 
 /* The program has set an attribute of some kernel. */
 void engines_attributes_changed(void);
+
+/* modules.c keeps the loaded modules and their kernels, and gives each its engine. Thread-safe. */
+void module_loaded(const Sanitizer_ResourceModuleData *data);
+void module_unloading(CUmodule handle);
+void visit_modules(void (*visit)(void *module, void *context), void *context);
+
+/* Pointers to kernels stay valid while this does not change. */
+uint64_t unloaded_modules(void);
+
+/* NULL if its module could not be set up. Without a name, the driver is asked. */
+struct kernel *find_kernel(CUmodule module, CUfunction function, const char *name);
+
+/* Writes what the trace still lacks for a launch of the kernel, and returns the kernel's id. */
+uint64_t describe_kernel(struct kernel *kernel, bool is_recorded);
+
+/* For an engine's begin_launch: packets with that tag will come from `senders` threads or warps of
+ * each recorded block. */
+void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t grid_id,
+                    uint64_t tag, uint64_t senders, struct submission *submission);
 
 #endif

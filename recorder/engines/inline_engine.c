@@ -7,9 +7,9 @@
  * that the filters exclude by name is not rewritten at all. */
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/selection/selection.h"
-#include "recorder/engines/modules.h"
+#include "recorder/engines/engine.h"
+#include "recorder/engines/kernel_tables.h"
 #include "recorder/engines/quiescence.h"
-#include "recorder/engines/step_tables.h"
 #include "recorder/output/output.h"
 #include "support/text.h"
 
@@ -31,6 +31,7 @@ static atomic_uint_fast64_t attributes_version = 1;
 static bool load_module(struct module *module) {
     CUdeviceptr variable = 0;
     size_t size = 0;
+    module->ignores_clusters = !module->plan->sees_clusters;
     if (nvidia.cuModuleGetGlobal_v2(&variable, &size, module->handle, STATE_VARIABLE) ==
         CUDA_SUCCESS)
         return context_send_state(module->context, variable);
@@ -62,7 +63,7 @@ static void load_clone(struct kernel *kernel, enum urgency urgency) {
         return;
     char *name = NULL;
     CUfunction clone = NULL;
-    if (asprintf(&name, PLAIN_PREFIX "%s", kernel->name) >= 0) {
+    if (asprintf(&name, CLONE_PREFIX "%s", kernel->name) >= 0) {
         if (nvidia.cuModuleGetFunction(&clone, kernel->module->handle, name) == CUDA_SUCCESS)
             copy_attributes(kernel->handle, clone);
         free(name);
@@ -94,7 +95,7 @@ static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission re
 }
 
 static bool is_clone(const Sanitizer_LaunchData *data) {
-    return data->functionName && starts_with(data->functionName, PLAIN_PREFIX);
+    return data->functionName && starts_with(data->functionName, CLONE_PREFIX);
 }
 
 static bool is_launched(const struct kernel *kernel, const Sanitizer_LaunchData *data) {
@@ -111,15 +112,11 @@ static void describe(struct kernel *kernel, bool needs_sites) {
         write_inline_kernel(kernel->module->plan, kernel->module->cubin, kernel->id, kernel->name);
 }
 
-static bool sees_clusters(const struct kernel *kernel) {
-    return kernel->module->plan->sees_clusters;
-}
-
 static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
                          const Sanitizer_LaunchData *data, struct submission *submission) {
     if (is_named_kernel_wanted(kernel->named) && !is_clone(data))
         expect_packets(kernel->module->context, launch, data->gridId,
-                       logged_flight_name(data->gridId),
+                       inline_launch_tag(data->gridId),
                        launch->block[0] * launch->block[1] * launch->block[2], submission);
 }
 
@@ -132,6 +129,5 @@ const struct engine inline_engine = {
     .is_launched = is_launched,
     .final_omission = final_omission,
     .describe_kernel = describe,
-    .sees_clusters = sees_clusters,
     .begin_launch = begin_launch,
 };

@@ -1,9 +1,9 @@
-#include "recorder/engines/modules.h"
+#include "recorder/engines/engine.h"
 
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/replacements.h"
 #include "recorder/output/output.h"
-#include "recorder/transport/probes/digests.h"
+#include "recorder/transport/probes/probing.h"
 #include "support/text.h"
 
 #include <stdlib.h>

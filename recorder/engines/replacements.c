@@ -1,10 +1,8 @@
 #include "recorder/engines/replacements.h"
 
-#include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/assembler.h"
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/code/images/whole_files.h"
-#include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
 #include "recorder/engines/engine.h"
@@ -27,7 +25,7 @@ struct replacement {
     struct replacement *next;
     char marker[sizeof MARKER_PREFIX + 32];
     char *source;
-    void *cubin; /* NULL if the rewriting has failed. That holds the reason. */
+    void *cubin; /* NULL after a failure, whose reason is in `rewriting`. */
     size_t cubin_size;
     struct rewriting rewriting;
 };
@@ -97,9 +95,9 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     struct rewriting *rewriting = &replacement->rewriting;
     *rewriting =
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
-    rewriting->wishes =
-        (struct wishes){selection()->omits_launches ? is_kernel_wanted : NULL,
-                        selection()->block_step, selection()->only_space, has_timeout()};
+    rewriting->options =
+        (struct rewrite_options){selection()->omits_launches ? is_kernel_wanted : NULL,
+                                 selection()->block_step, selection()->only_space, has_timeout()};
     if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source->target,
                                                &replacement->cubin, &replacement->cubin_size))
         arena_release(&rewriting->plan.arena);
@@ -107,7 +105,7 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     cubin_close(original);
 }
 
-/* Two threads may both make one, and theirs are alike. */
+/* Two threads may make the same replacement at once, and either one serves. */
 static const struct replacement *replacement_for(const void *image) {
     struct ptx_source source;
     if (!image || reason_for_all_modules() ||

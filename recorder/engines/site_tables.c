@@ -1,15 +1,13 @@
-#include "recorder/engines/site_tables.h"
+#include "recorder/engines/kernel_tables.h"
 
 #include "recorder/abi/state.h"
-#include "recorder/code/cubin/annotations.h"
+#include "recorder/code/cubin/analyses.h"
+#include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/disassembly.h"
-#include "recorder/code/cubin/grid_waits.h"
-#include "recorder/code/cubin/polls.h"
-#include "recorder/code/cubin/shared_layout.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/frames.h"
 #include "recorder/output/output.h"
-#include "recorder/transport/probes/probed_sites.h"
+#include "recorder/transport/probes/probing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,15 +92,15 @@ static struct code read_function(const struct loaded_code *code, size_t symbol,
 
 static uint32_t keep_annotations(const struct loaded_code *code, const struct code *functions,
                                  size_t entry, struct rt_kernel *kernel) {
-    struct flow flow;
-    struct kernel_notes annotations = {NULL, RT_UNRECORDED_CODE};
-    if (flow_build(&flow, functions, code->cubin->symbol_count, entry))
-        annotations = make_notes(&flow);
+    struct kernel_graph graph;
+    struct kernel_annotations annotations = {NULL, RT_UNRECORDED_CODE};
+    if (build_kernel_graph(&graph, functions, code->cubin->symbol_count, entry))
+        annotations = annotate_kernel(&graph);
     uint32_t table = annotations.table ? code->keep_table(code->tables, annotations.table) : 0;
     kernel->unrecorded |=
         annotations.unrecorded | (annotations.table && !table ? RT_UNRECORDED_FENCE : 0);
     free(annotations.table);
-    flow_release(&flow);
+    release_kernel_graph(&graph);
     return table;
 }
 
@@ -143,8 +141,8 @@ void write_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel) {
 }
 
 /* The kernel's record comes last, so a trace that has it has the whole table. */
-uint32_t write_kernel(const struct loaded_code *code, uint64_t id, const char *name,
-                      const char *engine_reason) {
+uint32_t write_binary_kernel(const struct loaded_code *code, uint64_t id, const char *name,
+                             const char *engine_reason) {
     struct rt_kernel kernel = {
         .id = id, .name = name, .engine = RT_ENGINE_BINARY, .engine_reason = engine_reason};
     size_t entry = code->cubin ? cubin_find_function(code->cubin, name) : 0;

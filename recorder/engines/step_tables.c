@@ -1,11 +1,9 @@
-#include "recorder/engines/step_tables.h"
+#include "recorder/engines/kernel_tables.h"
 
 #include "racetape/logs.h"
-#include "recorder/code/rewrite/rewrite.h"
-#include "recorder/engines/site_tables.h"
 #include "recorder/output/frames.h"
 #include "recorder/output/output.h"
-#include "recorder/transport/probes/probed_sites.h"
+#include "recorder/transport/probes/probing.h"
 
 #include <stdlib.h>
 #include <string.h>

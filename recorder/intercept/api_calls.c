@@ -2,14 +2,11 @@
 
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/quiescence.h"
-#include "recorder/intercept/driver_calls.h"
-#include "recorder/intercept/graphs.h"
-#include "recorder/intercept/launch_requests.h"
-#include "recorder/intercept/launches.h"
+#include "recorder/intercept/host_work.h"
+#include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 #include "recorder/transport/contexts.h"
-#include "recorder/transport/hang_dump.h"
 #include "recorder/transport/nvidia.h"
 
 #include <string.h>
@@ -125,6 +122,6 @@ void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
     write_if_failed(api, call->functionName, code);
     if (has_faulted) {
         contexts_abandon_kernels();
-        contexts_find_faults();
+        contexts_dump_unfinished(RT_STALL_FAULT);
     }
 }

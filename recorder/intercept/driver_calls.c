@@ -1,10 +1,8 @@
-#include "recorder/intercept/driver_calls.h"
+#include "recorder/intercept/api_calls.h"
 
 #include "recorder/engines/engine.h"
-#include "recorder/intercept/launches.h"
-#include "recorder/intercept/memory_calls.h"
-#include "recorder/intercept/streams.h"
-#include "recorder/intercept/tensor_maps.h"
+#include "recorder/intercept/host_work.h"
+#include "recorder/intercept/launch_calls.h"
 
 #include <string.h>
 
@@ -70,6 +68,11 @@ static const struct call_rule calls[] = {
 };
 
 static struct rule_cache by_id;
+_Thread_local struct driver_call driver_call;
+
+static void set_stream(CUstream stream) {
+    driver_call.stream = stream ? stream : CU_STREAM_LEGACY;
+}
 
 static void call_entered(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
     if (rule->role == ROLE_CONFIGURES_LAUNCH) {
@@ -80,24 +83,24 @@ static void call_entered(const struct call_rule *rule, const Sanitizer_CallbackD
     } else if (rule->role == ROLE_LOADS_FILE) {
         engines_file_loading((const char **)parameter(call, rule->parameter));
     } else if (rule->role == ROLE_MAY_COPY_ARRAY) {
-        take_reported(EFFECT_COPY);
+        driver_call.has_reported_copy = false;
     } else if (rule->role == ROLE_ORDERS_CONTEXT) {
-        take_reported(EFFECT_EVENT);
+        driver_call.has_reported_event = false;
     } else if (rule->role == ROLE_MOVES_TENSOR_MAP) {
         tensor_map_moving(*parameter(call, 0));
     } else if (rule->role == ROLE_ALLOCATES) {
-        allocations_are_requested(true);
+        driver_call.allocates = true;
     } else if (rule->role >= ROLE_NAMES_STREAM && rule->role <= ROLE_SIGNALS_BY_WRITING) {
         CUstream stream = *parameter(call, rule->parameter);
         bool is_own = !stream && strstr(call->functionName, "_ptsz");
-        stream_call_entered(is_own ? CU_STREAM_PER_THREAD : stream);
+        set_stream(is_own ? CU_STREAM_PER_THREAD : stream);
     }
 }
 
 static void call_succeeded(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
     enum role role = (enum role)rule->role;
     if (role == ROLE_CREATES_STREAM) {
-        stream_call_entered(*(CUstream *)*parameter(call, 0));
+        set_stream(*(CUstream *)*parameter(call, 0));
         stream_created(call->context, *(const unsigned *)parameter(call, rule->parameter));
     } else if (role == ROLE_ASKS_EVENT) {
         host_waited_for_event(*parameter(call, 0));
@@ -113,9 +116,9 @@ static void call_succeeded(const struct call_rule *rule, const Sanitizer_Callbac
         tensor_map_moved(*parameter(call, 0), *parameter(call, 1));
     } else if (role == ROLE_EXPORTS) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
-    } else if (role == ROLE_ORDERS_CONTEXT && !take_reported(EFFECT_EVENT)) {
+    } else if (role == ROLE_ORDERS_CONTEXT && !driver_call.has_reported_event) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
-    } else if (role == ROLE_MAY_COPY_ARRAY && !take_reported(EFFECT_COPY)) {
+    } else if (role == ROLE_MAY_COPY_ARRAY && !driver_call.has_reported_copy) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
     }
@@ -140,6 +143,6 @@ void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData 
     }
     if (*(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
         call_succeeded(rule, call);
-    allocations_are_requested(false);
-    stream_call_left();
+    driver_call.allocates = false;
+    driver_call.stream = NULL;
 }

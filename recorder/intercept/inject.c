@@ -4,13 +4,11 @@
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
-#include "recorder/engines/modules.h"
+#include "recorder/engines/engine.h"
 #include "recorder/intercept/api_calls.h"
-#include "recorder/intercept/graphs.h"
-#include "recorder/intercept/launches.h"
-#include "recorder/intercept/memory_calls.h"
+#include "recorder/intercept/host_work.h"
+#include "recorder/intercept/launch_calls.h"
 #include "recorder/intercept/shutdown.h"
-#include "recorder/intercept/streams.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 #include "recorder/output/threads.h"
@@ -132,9 +130,8 @@ static bool start_selection(void) {
 int InitializeInjection(void) {
     static atomic_flag started = ATOMIC_FLAG_INIT;
     const char *trace = getenv(TRACE_VARIABLE);
-    const char *pool = getenv(POOL_VARIABLE);
     const char *sanitizer = getenv(SANITIZER_VARIABLE);
-    pool_bytes = pool ? strtoull(pool, NULL, 10) : 0;
+    pool_bytes = number_setting(POOL_VARIABLE);
     if (!trace || !sanitizer || pool_bytes < sizeof(uint64_t[RING_ALIGN_WORDS]) ||
         (pool_bytes & (pool_bytes - 1))) {
         message("not recording: start the program with 'racetape record', and keep its "

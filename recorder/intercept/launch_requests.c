@@ -1,8 +1,9 @@
-#include "recorder/intercept/launch_requests.h"
+#include "recorder/intercept/api_calls.h"
 
 #include "recorder/config/selection/selection.h"
-#include "recorder/engines/modules.h"
+#include "recorder/engines/engine.h"
 #include "recorder/engines/quiescence.h"
+#include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/output/threads.h"
 

@@ -1,23 +1,16 @@
-#include "recorder/intercept/memory_calls.h"
+#include "recorder/intercept/host_work.h"
 
-#include "recorder/intercept/launches.h"
-#include "recorder/intercept/streams.h"
+#include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/contexts.h"
-#include "recorder/transport/probes/digests.h"
-
-static _Thread_local bool is_requested;
-
-void allocations_are_requested(bool requested) {
-    is_requested = requested;
-}
+#include "recorder/transport/probes/probing.h"
 
 static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_memory memory,
                              Sanitizer_StreamHandle stream) {
     const uint32_t foreign =
         SANITIZER_MEMORY_FLAG_MODULE | SANITIZER_MEMORY_FLAG_CG_RUNTIME | SANITIZER_MEMORY_FLAG_CNP;
     memory = data->flags & SANITIZER_MEMORY_FLAG_MANAGED ? RT_MEMORY_MANAGED : memory;
-    bool is_blank = is_requested && memory == RT_MEMORY_DEVICE && !(data->flags & foreign);
+    bool is_blank = driver_call.allocates && memory == RT_MEMORY_DEVICE && !(data->flags & foreign);
     struct rt_allocation allocation = {
         .address = data->address,
         .size = data->size,
@@ -66,7 +59,7 @@ void graph_allocating(const Sanitizer_ResourceMemoryData *data) {
 static void write_transfer(struct rt_transfer transfer) {
     transfer.stack = stack_of_call();
     transfer.height = transfer.height ? transfer.height : 1;
-    transfer.graph = place_in_graph();
+    transfer.graph = this_call.place;
     /* Some of a graph's copies are reported both as a node and as a copy. */
     static _Thread_local struct rt_graph_place last;
     if (!transfer.width ||
@@ -78,7 +71,7 @@ static void write_transfer(struct rt_transfer transfer) {
 
 /* A synchronous copy between two contexts stands between the earlier and later work of both. */
 static void separate_peers(const Sanitizer_MemcpyData *data) {
-    if (data->isAsync || place_in_graph().launch || !data->srcContext || !data->dstContext ||
+    if (data->isAsync || this_call.place.launch || !data->srcContext || !data->dstContext ||
         data->srcContext == data->dstContext)
         return;
     host_waited(data->srcContext, NULL);
@@ -100,7 +93,7 @@ void copy_starting(const Sanitizer_MemcpyData *data) {
         .target = data->dstAddress,
         .target_pitch = data->dstPitch,
     };
-    effect_reported(EFFECT_COPY);
+    driver_call.has_reported_copy = true;
     separate_peers(data);
     write_transfer(transfer);
     separate_peers(data);

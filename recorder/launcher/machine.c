@@ -1,10 +1,9 @@
 #include "recorder/launcher/machine.h"
 
 #include "recorder/config/settings.h"
-#include "recorder/launcher/options.h"
 #include "support/message.h"
 #include "support/paths.h"
-#include "support/symbols.h"
+#include "support/system.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -188,4 +187,29 @@ char *find_ptxas(const char *sanitizer_library, bool is_required) {
                 is_chosen ? " at " : "", is_chosen ? chosen : "",
                 is_required ? "which --engine inline needs" : "so the binary engine records all");
     return found;
+}
+
+bool set_variable(const char *name, const char *value) {
+    bool is_set = (value ? setenv(name, value, 1) : unsetenv(name)) == 0;
+    if (!is_set)
+        message("cannot set %s: %s", name, strerror(errno));
+    return is_set;
+}
+
+bool set_number(const char *name, uint64_t number) {
+    char text[32];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    return set_variable(name, number ? text : NULL);
+}
+
+/* The driver and NVTX say nothing when they cannot load a library, so try that here. */
+bool set_library(const char *variable, const char *file, const char *title) {
+    char *path = path_beside_program(file);
+    bool is_loaded = path && dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!is_loaded)
+        message("cannot load %s: %s. Install what is missing, or reinstall racetape", title,
+                path ? dlerror() : strerror(errno));
+    bool is_set = is_loaded && set_variable(variable, path);
+    free(path);
+    return is_set;
 }

@@ -1,11 +1,8 @@
 /* racetape record: creates the trace, runs the program, and writes down how it ended. */
 #include "racetape/writer.h"
 #include "recorder/config/budget/budget.h"
-#include "recorder/launcher/environment.h"
+#include "recorder/launcher/launcher.h"
 #include "recorder/launcher/machine.h"
-#include "recorder/launcher/other_hosts.h"
-#include "recorder/launcher/outcome.h"
-#include "recorder/launcher/supervision.h"
 #include "support/child.h"
 #include "support/message.h"
 
@@ -13,8 +10,7 @@
 
 struct launcher {
     struct options options;
-    struct selection_request filters;
-    struct budget_plan *plan;
+    struct budget_plan plan;
     struct rank_slot slot;
     struct rt_writer *writer;
     uint64_t written_launchers;
@@ -53,8 +49,8 @@ static int give_up(struct launcher *launcher, int code) {
 static int record(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     write_run(launcher);
-    if ((launcher->plan &&
-         !budget_plan_export(launcher->plan, options->output, launcher->writer)) ||
+    if ((options->profile &&
+         !budget_plan_export(&launcher->plan, options->output, launcher->writer)) ||
         (!launcher->slot.is_shared && !forward_variables(options->operands)))
         return give_up(launcher, EXIT_RECORDING_FAILED);
     rt_writer_flush(launcher->writer);
@@ -73,11 +69,11 @@ static bool prepare(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     if (!no_other_tool_attached() ||
         !(is_job_starter(options->operands[0]) || driver_is_installed()) ||
-        !set_recorder_environment(options, &launcher->filters))
+        !set_recorder_environment(options))
         return false;
-    if (options->profile)
-        launcher->plan = budget_plan_make(options->profile, options->budget, options->engine);
-    if ((options->profile && !launcher->plan) || !rank_slot_take(options, &launcher->slot))
+    if ((options->profile &&
+         !budget_plan_make(&launcher->plan, options->profile, options->budget, options->engine)) ||
+        !rank_slot_take(options, &launcher->slot))
         return false;
     enum rt_status status =
         rt_writer_open(options->output, launcher->slot.part, 1, &launcher->writer);
@@ -88,11 +84,11 @@ static bool prepare(struct launcher *launcher) {
 
 int main(int argc, char **argv) {
     static struct launcher launcher;
-    if (!parse_record_options(argc, argv, &launcher.options, &launcher.filters))
+    if (!parse_record_options(argc, argv, &launcher.options))
         return EXIT_RECORDING_FAILED;
     int code = check_program(launcher.options.operands[0]);
     if (!code)
         code = prepare(&launcher) ? record(&launcher) : EXIT_RECORDING_FAILED;
-    budget_plan_free(launcher.plan);
+    profile_release(&launcher.plan.profile);
     return code;
 }

@@ -1,4 +1,4 @@
-#include "recorder/launcher/other_hosts.h"
+#include "recorder/launcher/launcher.h"
 
 #include "recorder/output/markers.h"
 #include "recorder/output/ranks.h"

@@ -1,8 +1,7 @@
-#include "recorder/launcher/outcome.h"
+#include "recorder/launcher/launcher.h"
 
 #include "racetape/reader.h"
 #include "recorder/launcher/machine.h"
-#include "recorder/launcher/other_hosts.h"
 #include "recorder/output/markers.h"
 #include "recorder/output/output.h"
 

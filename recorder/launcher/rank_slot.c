@@ -1,7 +1,7 @@
 #include "recorder/launcher/rank_slot.h"
 
 #include "racetape/reader.h"
-#include "recorder/launcher/environment.h"
+#include "recorder/launcher/launcher.h"
 #include "recorder/output/markers.h"
 #include "recorder/output/ranks.h"
 #include "support/system.h"
@@ -86,15 +86,15 @@ static enum join_result try_to_join(const struct membership *member, const struc
     return newest_generation() == generation ? JOINED : UNDECIDED;
 }
 
-static void remove_old_marker(const char *name, void *unused) {
-    (void)unused;
-    if (!starts_with(name, GENERATION_PREFIX))
+/* Unless it starts with `kept_prefix`, which may be NULL. */
+static void remove_marker(const char *name, void *kept_prefix) {
+    if (!kept_prefix || !starts_with(name, kept_prefix))
         marker_remove("%s", name);
 }
 
 /* No job has the hash 0, so after a failure the others try for themselves. */
 static enum join_result clear(const struct options *options, uint64_t job, unsigned generation) {
-    markers_visit(remove_old_marker, NULL, "%s", "");
+    markers_visit(remove_marker, (char[]){GENERATION_PREFIX}, "%s", "");
     enum rt_status status = options->force ? rt_trace_remove_parts(options->output) : RT_OK;
     bool is_clear = status == RT_OK || may_replace(options, status);
     marker_touch(GENERATION_PREFIX "%u", generation);
@@ -180,11 +180,6 @@ void rank_slot_heartbeat(const struct rank_slot *slot) {
 uint64_t rank_slot_count_launchers(const struct rank_slot *slot) {
     unsigned count = markers_visit(NULL, NULL, SLOT_PREFIX, slot->generation);
     return count > 1 ? count : 0;
-}
-
-static void remove_marker(const char *name, void *unused) {
-    (void)unused;
-    marker_remove("%s", name);
 }
 
 bool rank_slot_leave(const struct rank_slot *slot, const char *trace) {

@@ -8,7 +8,7 @@
 #ifndef RACETAPE_LAUNCHER_RANK_SLOT_H
 #define RACETAPE_LAUNCHER_RANK_SLOT_H
 
-#include "recorder/launcher/options.h"
+#include "support/options.h"
 
 enum {
     RUN_PART_BYTES = 48,

@@ -1,6 +1,6 @@
-#include "recorder/launcher/supervision.h"
+#include "recorder/launcher/launcher.h"
 
-#include "recorder/launcher/outcome.h"
+#include "recorder/launcher/machine.h"
 #include "recorder/output/markers.h"
 #include "support/child.h"
 #include "support/system.h"

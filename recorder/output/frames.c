@@ -5,6 +5,7 @@
 #include "recorder/output/sources.h"
 #include "support/map.h"
 #include "support/text.h"
+#include "support/vector.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -52,9 +53,7 @@ struct function_table {
 static int compare_functions(const void *left, const void *right) {
     const struct host_function *a = left;
     const struct host_function *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return a->symbol < b->symbol ? -1 : 1;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->symbol, b->symbol);
 }
 
 static struct function_table *read_table(Dwfl_Module *module) {

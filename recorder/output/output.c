@@ -42,10 +42,8 @@ bool is_part_of(const char *part, const char *launcher) {
 
 static void read_settings(void) {
     const char *launcher = getenv(LAUNCHER_VARIABLE);
-    const char *bytes = getenv(MAX_SIZE_VARIABLE);
     snprintf(own_launcher, sizeof own_launcher, "%s", launcher ? launcher : RT_RUN_PART);
-    limit =
-        (struct rt_size_limit){bytes ? strtoull(bytes, NULL, 10) : 0, getenv(KEEP_LAST_VARIABLE)};
+    limit = (struct rt_size_limit){number_setting(MAX_SIZE_VARIABLE), getenv(KEEP_LAST_VARIABLE)};
 }
 
 static void choose_name(unsigned attempt) {

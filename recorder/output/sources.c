@@ -14,7 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 enum {
     MAX_FILE_BYTES = 16 << 20,
@@ -74,22 +73,13 @@ static void read_lines(struct source *source) {
     fclose(file);
 }
 
-static bool has_path(const void *source, const void *path) {
-    return strcmp(((const struct source *)source)->path, path) == 0;
-}
-
 static const struct source *find_source(const char *path) {
-    uint64_t key = map_key_for(&sources, XXH3_64bits(path, strlen(path)), path, has_path);
-    struct source *source = map_get_item(&sources, key);
-    if (source)
-        return source;
-    source = calloc(1, sizeof *source + strlen(path) + 1);
-    if (!source || !map_try_put_item(&sources, key, source)) {
-        free(source);
-        return NULL;
-    }
-    memcpy(source->path, path, strlen(path) + 1);
-    read_lines(source);
+    pthread_mutex_lock(&lock);
+    size_t known = sources.count;
+    struct source *source = map_intern(&sources, path, offsetof(struct source, path));
+    if (sources.count > known)
+        read_lines(source);
+    pthread_mutex_unlock(&lock);
     return source;
 }
 
@@ -108,9 +98,7 @@ static void write_excerpt(const struct source *source, uint64_t middle) {
 void add_source(struct rt_frame *frame, uint64_t compiled_size) {
     if (!frame->file || !frame->line)
         return;
-    pthread_mutex_lock(&lock);
     const struct source *source = find_source(frame->file);
-    pthread_mutex_unlock(&lock);
     if (!source || frame->line > source->lines.count ||
         (compiled_size && compiled_size != source->size))
         return;

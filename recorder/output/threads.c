@@ -8,7 +8,7 @@
 _Thread_local struct thread_state this_thread;
 
 bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-    int error = start_deaf_thread(thread, run, argument);
+    int error = start_thread_without_signals(thread, run, argument);
     if (error)
         recording_failed("cannot start a thread: %s", strerror(error));
     return !error;

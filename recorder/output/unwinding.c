@@ -1,4 +1,4 @@
-#include "recorder/output/unwinding.h"
+#include "recorder/output/stacks.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -20,7 +20,7 @@ struct annotation_tables {
 void annotation_tables_init(struct annotation_tables *tables, char *memory);
 
 /* Copies a table, and returns its number, or 0 if there is no room. */
-uint32_t annotation_tables_add(void *tables, const struct note_table *table);
+uint32_t annotation_tables_add(void *tables, const struct annotation_table *table);
 
 /* For a kernel in a graph, before each launch: another module may have had its address. */
 void annotation_tables_list(struct annotation_tables *tables, uint64_t first_pc, uint32_t number);

@@ -4,7 +4,6 @@
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/output/output.h"
-#include "recorder/transport/hang_dump.h"
 #include "support/system.h"
 
 #include <stdlib.h>
@@ -155,45 +154,26 @@ void contexts_abandon_kernels(void) {
     last_abandoned_id = last_id;
 }
 
-/* The open context after `context`, or the first. */
-static struct context *next_open(const struct context *context, CUcontext *handle) {
+struct context *next_open_context(const struct context *context, CUcontext *handle) {
     struct context *next = context ? context->next : contexts;
     while (next && !(*handle = next->handle))
         next = next->next;
     return next;
 }
 
-void contexts_find_faults(void) {
-    CUcontext handle = NULL;
-    for (struct context *context = NULL; (context = next_open(context, &handle));) {
-        pthread_mutex_lock(&context->dump_lock);
-        dump_if_faulted(context, handle);
-        pthread_mutex_unlock(&context->dump_lock);
-    }
-}
-
 bool contexts_are_stalled(double seconds) {
     CUcontext handle = NULL;
-    for (struct context *context = NULL; (context = next_open(context, &handle));)
+    for (struct context *context = NULL; (context = next_open_context(context, &handle));)
         if (context->drain && in_flight_stalled_seconds(&context->in_flight) >= seconds)
             return true;
     return false;
-}
-
-void contexts_dump_unfinished(enum rt_stall_cause cause) {
-    CUcontext handle = NULL;
-    for (struct context *context = NULL; (context = next_open(context, &handle));) {
-        pthread_mutex_lock(&context->dump_lock);
-        dump_unfinished(context, handle, cause);
-        pthread_mutex_unlock(&context->dump_lock);
-    }
 }
 
 /* A program may exit without asking how its last kernel went. */
 static void find_unreported_faults(void) {
     for (double start = seconds_now(); last_abandoned_id < last_id && contexts_are_stalled(0);) {
         if (seconds_now() - start > FAULT_CHECK_SECONDS) {
-            contexts_find_faults();
+            contexts_dump_unfinished(RT_STALL_FAULT);
             return;
         }
         sleep_microseconds(100);
@@ -204,7 +184,7 @@ void context_close(CUcontext handle) {
     if (!handle)
         find_unreported_faults();
     CUcontext open = NULL;
-    for (struct context *context = NULL; (context = next_open(context, &open));) {
+    for (struct context *context = NULL; (context = next_open_context(context, &open));) {
         if ((handle && open != handle) || !atomic_exchange(&context->handle, NULL))
             continue;
         pthread_mutex_lock(&context->dump_lock);

@@ -29,7 +29,7 @@ struct context {
     pthread_mutex_t dump_lock;     /* Keeps the context and its pool until a hang dump is over. */
 };
 
-/* It reports a failure. `pool_bytes` is a power of two. */
+/* Sets it up, or reports a failure. `pool_bytes` is a power of two. */
 void context_created(CUcontext handle, uint64_t pool_bytes);
 
 /* Writes the context's record, the first time. */
@@ -39,6 +39,9 @@ void context_describe(struct context *context, CUdevice device);
 struct context *context_find(CUcontext handle);
 uint64_t context_id(CUcontext handle);
 
+/* The first if `context` is NULL. It copies the handle, since another thread may clear that. */
+struct context *next_open_context(const struct context *context, CUcontext *handle);
+
 /* Stores the address of its state in a variable on the GPU, and waits for that. It reports a
  * failure. */
 bool context_send_state(struct context *context, CUdeviceptr variable);
@@ -47,16 +50,21 @@ bool context_send_state(struct context *context, CUdeviceptr variable);
  * contexts that exist now. */
 void contexts_abandon_kernels(void);
 
-/* Writes a hang dump for each context in which a kernel has faulted. */
-void contexts_find_faults(void);
-
 /* Whether some launch has been in flight, as the oldest of its context, for that long. */
 bool contexts_are_stalled(double seconds);
 
-/* Writes a hang dump for each context with launches in flight. Only closing may follow. */
-void contexts_dump_unfinished(enum rt_stall_cause cause);
-
 /* Drains what is left. NULL closes all contexts. */
 void context_close(CUcontext handle);
+
+/* A hang dump ends a context's part of the trace while launches are still in flight, after a
+ * timeout, a signal or a kernel's fault. It writes which launches those are, the events that their
+ * warps have not yet sent, and where their lanes wait. It waits for no kernel. */
+
+/* This writes one for each context with launches in flight, after which only closing may follow.
+ * With RT_STALL_FAULT, it leaves alone the contexts in which no kernel has faulted. */
+void contexts_dump_unfinished(enum rt_stall_cause cause);
+
+/* Whether an API call's result means that a kernel has faulted. */
+bool is_kernel_fault(int code);
 
 #endif

@@ -63,7 +63,7 @@ static bool copy_words(const struct drain *drain, uint64_t position, uint32_t co
     return stale >> 63 == 0;
 }
 
-/* What a packet takes from the senders that its launch has left. */
+/* How many warps, or with the inline engine threads, a packet reports as ended. */
 static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
     if (kind == RT_PACKET_REST)
         return packet[2];
@@ -72,11 +72,11 @@ static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
     return kind == RT_PACKET_TOKENS ? 1 : (uint64_t)__builtin_popcount((uint32_t)packet[2]);
 }
 
-/* Puts the launch's id into a packet's header; one that no launch announced gets 0. Logs have no
- * state that could number them on the GPU, so they are numbered here, through their launch.
+/* Replaces the tag in a packet's header by its launch's id, or by 0 if no launch has that tag. The
+ * inline engine cannot number its packets on the GPU, so each launch's are numbered here.
  * False if the packet is to be dropped, as that of a probe always is. */
 static bool resolve_header(struct drain *drain, uint64_t *packet) {
-    uint64_t tag = packet[0] & logged_flight_name(UINT64_MAX);
+    uint64_t tag = packet[0] & inline_launch_tag(UINT64_MAX);
     enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
     if (!drain->recent || drain->recent->tag != tag)
         drain->recent = in_flight_find(drain->in_flight, tag);

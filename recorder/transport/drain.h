@@ -9,7 +9,7 @@
  * there.
  *
  * The drain replaces each packet's tag by the id of its launch (in_flight.h), and passes the
- * packets of probes to probes/probed_launch.h. The program can overwrite the pool, so its content
+ * packets of probes to probes/probing.h. The program can overwrite the pool, so its content
  * is never asserted. */
 #ifndef RACETAPE_TRANSPORT_DRAIN_H
 #define RACETAPE_TRANSPORT_DRAIN_H

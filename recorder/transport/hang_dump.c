@@ -1,4 +1,4 @@
-#include "recorder/transport/hang_dump.h"
+#include "recorder/transport/contexts.h"
 
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
@@ -126,7 +126,7 @@ struct engines {
 
 static void add_engine(const struct launch_in_flight *launch, void *context) {
     struct engines *engines = context;
-    bool is_inline = rt_unpack(launch->tag, RING_PACKET_IS_LOGGED);
+    bool is_inline = rt_unpack(launch->tag, RING_PACKET_IS_INLINE);
     engines->has_inline |= is_inline;
     engines->has_binary |= !is_inline;
 }
@@ -138,7 +138,7 @@ static void stop_without_snapshots(struct context *context, struct drain *drain,
     output_flush();
 }
 
-void dump_if_faulted(struct context *context, CUcontext handle) {
+static void dump_if_faulted(struct context *context, CUcontext handle) {
     if (!context->drain || !context->in_flight.count ||
         take_snapshot(handle, context->device_state, &(struct snapshot){0}) != SNAPSHOT_FOUND_FAULT)
         return;
@@ -147,7 +147,7 @@ void dump_if_faulted(struct context *context, CUcontext handle) {
         stop_without_snapshots(context, drain, RT_STALL_FAULT);
 }
 
-void dump_unfinished(struct context *context, CUcontext handle, enum rt_stall_cause cause) {
+static void dump_unfinished(struct context *context, CUcontext handle, enum rt_stall_cause cause) {
     struct drain *drain = context->in_flight.count ? atomic_exchange(&context->drain, NULL) : NULL;
     if (!drain)
         return;
@@ -174,4 +174,16 @@ void dump_unfinished(struct context *context, CUcontext handle, enum rt_stall_ca
     write_waiters(&context->in_flight, &first, &second, has_timeout());
     snapshot_release(&first);
     snapshot_release(&second);
+}
+
+void contexts_dump_unfinished(enum rt_stall_cause cause) {
+    CUcontext handle = NULL;
+    for (struct context *context = NULL; (context = next_open_context(context, &handle));) {
+        pthread_mutex_lock(&context->dump_lock);
+        if (cause == RT_STALL_FAULT)
+            dump_if_faulted(context, handle);
+        else
+            dump_unfinished(context, handle, cause);
+        pthread_mutex_unlock(&context->dump_lock);
+    }
 }

@@ -22,14 +22,6 @@ static void free_launch(struct launch_in_flight *launch) {
     free(launch);
 }
 
-void in_flight_destroy(struct in_flight *all) {
-    for (struct launch_in_flight *launch = all->oldest, *next = NULL; launch; launch = next) {
-        next = launch->newer;
-        free_launch(launch);
-    }
-    map_release(&all->newest_by_tag);
-}
-
 static void move_head_to(struct in_flight *all, const struct launch_in_flight *launch) {
     while (launch && launch->cancelled)
         launch = launch->newer;

@@ -11,7 +11,7 @@
 #ifndef RACETAPE_TRANSPORT_IN_FLIGHT_H
 #define RACETAPE_TRANSPORT_IN_FLIGHT_H
 
-#include "recorder/transport/probes/probed_launch.h"
+#include "recorder/transport/probes/probing.h"
 #include "support/map.h"
 
 #include <pthread.h>
@@ -47,7 +47,6 @@ struct in_flight {
 uint64_t binary_launch_tag(uint32_t serial, uint64_t grid_id);
 
 void in_flight_init(struct in_flight *all);
-void in_flight_destroy(struct in_flight *all);
 
 /* `senders` is the number of warps or threads that must end. It takes `probed`. */
 void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t senders,
@@ -60,8 +59,7 @@ void in_flight_cancel(struct in_flight *all, uint64_t tag);
 struct launch_in_flight *in_flight_find(struct in_flight *all, uint64_t tag);
 void in_flight_remove(struct in_flight *all, struct launch_in_flight *launch);
 
-/* For the drain too. A cancelled launch may have sent packets, so only a second sweep removes it.
- */
+/* For the drain. A cancelled launch may have sent packets, so only a second sweep removes it. */
 void in_flight_sweep(struct in_flight *all);
 
 /* Sleeps while there is no launch, for at most that long. in_flight_end_wait may cut it short. */

@@ -2,7 +2,7 @@
 
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
-#include "support/symbols.h"
+#include "support/system.h"
 
 #include <dlfcn.h>
 

@@ -135,7 +135,7 @@ struct search {
 
 static void match_grid(const struct launch_in_flight *launch, void *context) {
     struct search *search = context;
-    if (!rt_unpack(launch->tag, RING_PACKET_IS_LOGGED) ||
+    if (!rt_unpack(launch->tag, RING_PACKET_IS_INLINE) ||
         (rt_unpack(launch->tag, RING_PACKET_GRID) & rt_field_max(MARK_GRID)) != search->grid)
         return;
     search->is_ambiguous |= search->found && search->found->tag != launch->tag;

@@ -9,7 +9,7 @@
 #include "recorder/abi/state.h"
 #include "recorder/transport/in_flight.h"
 
-/* Of a slot. All zero if it is free. */
+/* What matters of a warp's slot. All zero if the slot is free. */
 struct warp_view {
     uint64_t live_lanes;
     uint64_t waits[RT_WARP_LANES];
@@ -17,7 +17,7 @@ struct warp_view {
 };
 
 struct snapshot {
-    uint64_t reserved; /* Of the pool. */
+    uint64_t reserved; /* The pool's position up to which warps have reserved room. */
     size_t warp_count, mark_count;
     struct warp_view *warps;
     struct wait_mark *marks;
@@ -29,7 +29,8 @@ void snapshot_release(struct snapshot *snapshot);
 /* For all of these the drain must have stopped. */
 void write_stalls(struct in_flight *in_flight, enum rt_stall_cause cause);
 
-/* It must have stopped between the snapshots, and after all that was reserved at the first. */
+/* The events that warps have not yet sent. The drain must have stopped between the snapshots,
+ * after taking all that was reserved at the first. */
 void write_pages(struct in_flight *in_flight, const struct snapshot *first,
                  const struct snapshot *second);
 

@@ -14,7 +14,7 @@ static void list(const struct cubin *cubin, size_t function) {
             if (edge->kind == FLOW_JUMP || edge->kind == FLOW_INDIRECT)
                 printf("%s %04zx %04x\n", code.function.name, i * INSTRUCTION_BYTES,
                        edge->to * INSTRUCTION_BYTES);
-        if (code.instructions[i].control.ends_path)
+        if (code.instructions[i].control.diverts && !code.instructions[i].control.is_predicated)
             printf("%s %04zx ends\n", code.function.name, i * INSTRUCTION_BYTES);
     }
     free(graph);

@@ -1,15 +1,15 @@
 /* write_sites CUBIN TRACE: writes the site tables of all kernels in a cubin, as the recorder would,
  * and prints their annotations. */
-#include "recorder/engines/site_tables.h"
+#include "recorder/engines/kernel_tables.h"
 #include "recorder/output/output.h"
 #include "tests/cubin/mapped_cubin.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static uint32_t print_table(void *kernel, const struct note_table *table) {
-    const struct note *entries = (const struct note *)(table + 1);
-    for (const struct note *entry = entries; entry < entries + table->capacity; entry++)
+static uint32_t print_table(void *kernel, const struct annotation_table *table) {
+    const struct annotation *entries = (const struct annotation *)(table + 1);
+    for (const struct annotation *entry = entries; entry < entries + table->capacity; entry++)
         if (entry->key)
             printf("annotation %s 0x%" PRIx64 " 0x%" PRIx32 " %" PRIu64 "\n",
                    ((const struct symbol *)kernel)->name, entry->key >> 32, (uint32_t)entry->key,
@@ -26,7 +26,7 @@ int main(int argc, char **argv) {
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         symbol = cubin_symbol(cubin, i);
         if (has_own_section(&symbol))
-            write_kernel(&code, i, symbol.name, NULL);
+            write_binary_kernel(&code, i, symbol.name, NULL);
     }
     output_close();
     lines_close(code.lines);

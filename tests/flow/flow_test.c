@@ -1,5 +1,5 @@
 /* The control-flow graph and its solver, on small graphs and against naive forms on random ones. */
-#include "recorder/code/flow/dataflow.h"
+#include "recorder/code/flow/graph.h"
 #include "support/message.h"
 #include "support/vector.h"
 #include "tests/support/unit.h"

@@ -1,8 +1,7 @@
 /* A fatbin or cubin gives its PTX, or a reason why not. The driver is not told an image's size, so
  * one whose outermost header claims more than there is cannot be read by anyone. */
-#include "recorder/code/images/fatbin.h"
+#include "recorder/code/images/forms.h"
 
-#include "recorder/code/images/elf_image.h"
 #include "recorder/code/images/ptx_source.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -1,15 +1,15 @@
 /* All that the recorder reads from a cubin: instructions, jumps, annotations, lines and variables.
  */
+#include "recorder/code/cubin/analyses.h"
 #include "recorder/code/cubin/cubin.h"
-#include "recorder/code/images/elf_image.h"
-#include "recorder/engines/site_tables.h"
-#include "recorder/profile/command/dependence.h"
+#include "recorder/code/images/forms.h"
+#include "recorder/engines/kernel_tables.h"
 #include "tests/cubin/mapped_cubin.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <string.h>
 
-static uint32_t keep_table(void *tables, const struct note_table *table) {
+static uint32_t keep_table(void *tables, const struct annotation_table *table) {
     (void)tables;
     return table != NULL;
 }
@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct symbol symbol = cubin_symbol(cubin, i);
         if (!has_own_section(&symbol))
             continue;
-        write_kernel(&loaded, i, symbol.name, NULL);
+        write_binary_kernel(&loaded, i, symbol.name, NULL);
         cubin_registers(cubin, symbol.name);
         struct code code = decode_function(cubin, i);
         free(code.instructions ? find_addressings(&code) : NULL);

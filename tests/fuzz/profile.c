@@ -1,6 +1,6 @@
 /* A profile that loads has a finite cost, and loads again once it is saved. */
+#include "recorder/config/budget/profile.h"
 #include "recorder/config/budget/cost_model.h"
-#include "recorder/config/budget/profile_file.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/files.h"
 

@@ -1,6 +1,6 @@
 /* A module is rewritten, or refused with a reason. Its size chooses the options and probes. */
+#include "recorder/code/images/forms.h"
 #include "recorder/code/images/ptx_source.h"
-#include "recorder/code/images/targets.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/settings.h"
@@ -34,8 +34,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     choose_probes(size % 11);
     ptx_target(source);
     defines_wanted_kernel(source, is_wanted);
-    struct wishes wishes = {size % 5 ? NULL : is_wanted, size % 7 ? 0 : 4, size % 3, size % 2};
-    struct rewriting rewriting = {source, "racetape_module", registers_of, .wishes = wishes};
+    struct rewrite_options options = {size % 5 ? NULL : is_wanted, size % 7 ? 0 : 4, size % 3,
+                                      size % 2};
+    struct rewriting rewriting = {source, "racetape_module", registers_of, .options = options};
     REQUIRE(rewrite_module(&rewriting) ? *rewriting.text : *rewriting.escape.reason);
     arena_release(&rewriting.plan.arena);
     free(rewriting.text);

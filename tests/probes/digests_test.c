@@ -1,7 +1,7 @@
 /* A digest follows what is stored at which offset, and neither order nor where buffers lie. */
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/settings.h"
-#include "recorder/transport/probes/digests.h"
+#include "recorder/transport/probes/probing.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>

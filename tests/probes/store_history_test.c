@@ -1,5 +1,5 @@
 /* The history of stored values against a list of all stores. */
-#include "recorder/transport/probes/store_history.h"
+#include "recorder/transport/probes/comparison.h"
 #include "tests/support/unit.h"
 
 #include <string.h>

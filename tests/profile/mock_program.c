@@ -12,7 +12,6 @@
 #include "recorder/code/images/whole_files.h"
 #include "recorder/config/settings.h"
 #include "support/child.h"
-#include "support/symbols.h"
 #include "support/system.h"
 #include "tests/profile/mock.h"
 

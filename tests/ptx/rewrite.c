@@ -36,22 +36,22 @@ static bool is_wanted(const char *kernel) {
     return fnmatch(wanted, kernel, 0) == 0;
 }
 
-static struct wishes read_options(int argc, char **argv) {
-    struct wishes wishes = {0};
+static struct rewrite_options read_options(int argc, char **argv) {
+    struct rewrite_options options = {0};
     for (int option = 0; (option = getopt(argc, argv, "k:b:s:w")) != -1;) {
         wanted = option == 'k' ? optarg : wanted;
         if (option == 'b')
-            wishes.block_step = (uint32_t)strtoul(optarg, NULL, 10);
+            options.block_step = (uint32_t)strtoul(optarg, NULL, 10);
         if (option == 's')
-            wishes.only_space = *optarg == 's' ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
-        wishes.shows_waits |= option == 'w';
+            options.only_space = *optarg == 's' ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
+        options.shows_waits |= option == 'w';
     }
-    wishes.is_wanted = wanted ? is_wanted : NULL;
-    return wishes;
+    options.is_wanted = wanted ? is_wanted : NULL;
+    return options;
 }
 
 int main(int argc, char **argv) {
-    struct wishes wishes = read_options(argc, argv);
+    struct rewrite_options options = read_options(argc, argv);
     if (!probes_start())
         return 2;
     argc -= optind - 1;
@@ -60,7 +60,8 @@ int main(int argc, char **argv) {
     char *image = argc > 2 ? read_file(argv[2], &size) : NULL;
     struct cubin *cubin = image ? cubin_open(image, size) : NULL;
     char *source = read_file(argv[1], NULL);
-    struct rewriting rewriting = {source, "racetape_module", registers_of, cubin, .wishes = wishes};
+    struct rewriting rewriting = {source, "racetape_module", registers_of, cubin,
+                                  .options = options};
     bool is_rewritten = rewrite_module(&rewriting);
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (is_rewritten) {

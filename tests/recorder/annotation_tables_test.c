@@ -11,10 +11,10 @@ static void tables_fill_the_memory_without_overlap(void **state) {
     const uint32_t capacity = 1 << 16;
     struct annotation_tables tables;
     annotation_tables_init(&tables, try_zeroed(1, TABLES_BYTES));
-    size_t size = sizeof(struct note_table) + capacity * sizeof(struct note);
-    struct note_table *table = memset(try_zeroed(1, size), 1, size);
+    size_t size = sizeof(struct annotation_table) + capacity * sizeof(struct annotation);
+    struct annotation_table *table = memset(try_zeroed(1, size), 1, size);
     table->capacity = capacity;
-    size_t end = sizeof(struct note_table) + DIRECTORY_CAPACITY * sizeof(struct note);
+    size_t end = sizeof(struct annotation_table) + DIRECTORY_CAPACITY * sizeof(struct annotation);
     for (size_t number; (number = annotation_tables_add(&tables, table));) {
         assert_in_range(number * TABLE_UNIT, end, TABLES_BYTES - size);
         assert_memory_equal(tables.memory + number * TABLE_UNIT, table, size);
@@ -31,12 +31,13 @@ static void the_directory_names_the_latest_kernel_at_an_address(void **state) {
     (void)state;
     struct annotation_tables tables;
     annotation_tables_init(&tables, try_zeroed(1, TABLES_BYTES));
-    const struct note_table *directory = (const struct note_table *)tables.memory;
+    const struct annotation_table *directory = (const struct annotation_table *)tables.memory;
     for (uint32_t number = FIRST_TABLE, round = 0; round < 2; round++, number = NO_TABLE) {
         annotation_tables_list(&tables, 0x1000, number);
-        assert_int_equal(find_note(directory, THE_SITE_ITSELF, site_of_pc(0x1000)), number + 1);
+        assert_int_equal(find_annotation(directory, THE_SITE_ITSELF, site_of_pc(0x1000)),
+                         number + 1);
     }
-    assert_int_equal(find_note(directory, THE_SITE_ITSELF, site_of_pc(0x2000)), 0);
+    assert_int_equal(find_annotation(directory, THE_SITE_ITSELF, site_of_pc(0x2000)), 0);
     free(tables.memory);
 }
 

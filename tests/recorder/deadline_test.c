@@ -2,6 +2,7 @@
 #include "recorder/abi/state.h"
 #include "recorder/transport/drain.h"
 #include "support/system.h"
+#include "tests/recorder/launches_in_flight.h"
 #include "tests/support/unit.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include "recorder/output/output.h"
 #include "recorder/transport/drain.h"
 #include "support/system.h"
+#include "tests/recorder/launches_in_flight.h"
 #include "tests/support/part_reader.h"
 #include "tests/support/unit.h"
 
@@ -104,7 +105,7 @@ static void put_logged_packets(const struct logged_packet *packets, size_t count
     memset(pool, 0, sizeof pool);
     for (size_t i = 0; i < count; i++) {
         uint64_t words[RING_ALIGN_WORDS] = {
-            logged_flight_name(packets[i].grid_id) | rt_pack(packets[i].kind, RING_PACKET_KIND) |
+            inline_launch_tag(packets[i].grid_id) | rt_pack(packets[i].kind, RING_PACKET_KIND) |
                 rt_pack(RT_LOG_HEADER_WORDS, RT_PACKET_WORDS) |
                 rt_pack(packets[i].last, RT_PACKET_LAST),
             rt_pack(i, RT_PACKET_BLOCK), packets[i].lanes_or_silent};
@@ -156,8 +157,8 @@ static void logs_are_numbered_through_their_launch(void **directory) {
         {far, RT_PACKET_LOG, true, 0x0f | shared_size, 2, 1},
     };
     in_flight_init(&in_flight);
-    in_flight_add(&in_flight, logged_flight_name(7), 1, 40, NULL);
-    in_flight_add(&in_flight, logged_flight_name(far), 2, 8, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(7), 1, 40, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(far), 2, 8, NULL);
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
@@ -169,9 +170,9 @@ static void replays_of_a_graph_are_served_oldest_first(void **directory) {
     };
     in_flight_init(&in_flight);
     for (uint32_t launch = 1; launch <= 4; launch++) {
-        in_flight_add(&in_flight, logged_flight_name(7), launch, RT_WARP_LANES, NULL);
+        in_flight_add(&in_flight, inline_launch_tag(7), launch, RT_WARP_LANES, NULL);
         if (launch == 2)
-            in_flight_cancel(&in_flight, logged_flight_name(7));
+            in_flight_cancel(&in_flight, inline_launch_tag(7));
     }
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
@@ -183,8 +184,8 @@ static void a_rest_packet_ends_its_launch(void **directory) {
         {7, RT_PACKET_LOG, true, 1, 2, 0},
     };
     in_flight_init(&in_flight);
-    in_flight_add(&in_flight, logged_flight_name(7), 1, 1000, NULL);
-    in_flight_add(&in_flight, logged_flight_name(7), 2, 1, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(7), 1, 1000, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(7), 2, 1, NULL);
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
@@ -196,8 +197,8 @@ static void packets_of_launches_that_are_left_out_are_dropped(void **directory) 
     };
     in_flight_init(&in_flight);
     in_flight.drops_unannounced = true;
-    in_flight_add(&in_flight, logged_flight_name(7), OMITTED_LAUNCH, RT_WARP_LANES, NULL);
-    in_flight_add(&in_flight, logged_flight_name(7), 2, 1, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(7), OMITTED_LAUNCH, RT_WARP_LANES, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(7), 2, 1, NULL);
     put_logged_packets(packets, COUNT_OF(packets));
     assert_true(output_open(*directory));
     assert_true(drain_stop_at(drain_start(pool, CAPACITY, &drained, &in_flight),

@@ -1,8 +1,8 @@
 #include "tests/recorder/mock_program.h"
 
-#include "recorder/code/images/elf_image.h"
+#include "recorder/code/images/forms.h"
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/intercept/call_tables.h"
+#include "recorder/intercept/api_calls.h"
 #include "recorder/transport/in_flight.h"
 #include "support/system.h"
 #include "tests/support/files.h"
@@ -108,7 +108,7 @@ static void run(const Sanitizer_LaunchData *launch) {
     const struct mock_function *function = (const void *)launch->function;
     const char *unwanted = getenv("UNWANTED");
     bool sends = is_rewritten
-                     ? mock.state_variable && !strstr(function->name, PLAIN_PREFIX) &&
+                     ? mock.state_variable && !strstr(function->name, CLONE_PREFIX) &&
                            !(unwanted && strcmp(unwanted, function->name) == 0)
                      : mock.is_patched && rt_unpack(mock_launch.callback_word, CALLBACK_GENUINE);
     printf("%s%s%.0d\n", function->name,
@@ -118,7 +118,7 @@ static void run(const Sanitizer_LaunchData *launch) {
            function->attributes[SHARED_BYTES]);
     uint32_t serial = (uint32_t)rt_unpack(mock_launch.callback_word, CALLBACK_SERIAL);
     if (sends && !mock.is_busy && !mock.lacks_memory)
-        send_packets(is_rewritten ? logged_flight_name(launch->gridId) |
+        send_packets(is_rewritten ? inline_launch_tag(launch->gridId) |
                                         rt_pack(RT_PACKET_LOG, RING_PACKET_KIND)
                                   : binary_launch_tag(serial, launch->gridId));
 }

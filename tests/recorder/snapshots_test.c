@@ -2,6 +2,7 @@
 #include "recorder/device/encoder.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/snapshots.h"
+#include "tests/recorder/launches_in_flight.h"
 #include "tests/support/part_reader.h"
 #include "tests/support/unit.h"
 
@@ -83,8 +84,8 @@ static void assert_dumped(const char *directory, enum task task, const char *exp
     take_snapshot(1);
     in_flight_init(&in_flight);
     in_flight_add(&in_flight, binary_launch_tag(SERIAL, GRID), LAUNCH, WARPS, NULL);
-    in_flight_add(&in_flight, logged_flight_name(GRID), LOGGED_LAUNCH, 1, NULL);
-    in_flight_add(&in_flight, logged_flight_name(GRID + 1), OMITTED_LAUNCH, 1, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(GRID), LOGGED_LAUNCH, 1, NULL);
+    in_flight_add(&in_flight, inline_launch_tag(GRID + 1), OMITTED_LAUNCH, 1, NULL);
     assert_true(output_open(directory));
     if (task == PAGES)
         write_pages(&in_flight, &first, &second);

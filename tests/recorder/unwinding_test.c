@@ -1,5 +1,5 @@
 /* A stack that is known again must be the one that the C library finds, with no other's id. */
-#include "recorder/output/unwinding.h"
+#include "recorder/output/stacks.h"
 
 #include "tests/support/unit.h"
 

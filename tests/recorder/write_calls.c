@@ -3,11 +3,9 @@
  * "tensors" stands for calls that encode tensor maps, whose bits are made up; a number after it
  * adds so many. */
 #include "recorder/engines/engine.h"
-#include "recorder/intercept/driver_calls.h"
-#include "recorder/intercept/launches.h"
-#include "recorder/intercept/memory_calls.h"
-#include "recorder/intercept/streams.h"
-#include "recorder/intercept/tensor_maps.h"
+#include "recorder/intercept/api_calls.h"
+#include "recorder/intercept/host_work.h"
+#include "recorder/intercept/launch_calls.h"
 #include "recorder/output/frames.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/contexts.h"
@@ -16,6 +14,7 @@
 #include <string.h>
 
 __typeof__(nvidia) nvidia;
+_Thread_local struct api_call this_call;
 
 uint64_t context_id(CUcontext handle) {
     return (uintptr_t)handle;
@@ -23,10 +22,6 @@ uint64_t context_id(CUcontext handle) {
 
 uint64_t stack_of_call(void) {
     return 0;
-}
-
-struct rt_graph_place place_in_graph(void) {
-    return (struct rt_graph_place){0};
 }
 
 void engines_image_loading(const void **image) {

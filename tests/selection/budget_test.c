@@ -1,7 +1,7 @@
 /* From a profile to the trace's records, and to the choices of a recorded process. */
 #include "racetape/reader.h"
 #include "recorder/config/budget/budget.h"
-#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/budget/profile.h"
 #include "recorder/config/settings.h"
 #include "tests/support/unit.h"
 
@@ -39,13 +39,13 @@ static void hand_over(const char *directory, double budget) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/.profile", directory);
     save_profile(path);
-    struct budget_plan *plan = budget_plan_make(path, budget, "auto");
+    struct budget_plan plan;
+    assert_true(budget_plan_make(&plan, path, budget, "auto"));
     struct rt_writer *writer = NULL;
-    assert_non_null(plan);
     assert_int_equal(rt_writer_open(directory, RT_RUN_PART, 1, &writer), RT_OK);
-    assert_true(budget_plan_export(plan, directory, writer));
+    assert_true(budget_plan_export(&plan, directory, writer));
     assert_int_equal(rt_writer_close(writer), RT_OK);
-    budget_plan_free(plan);
+    profile_release(&plan.profile);
 }
 
 static void timings_and_samples_reach_the_trace(void **state) {
@@ -73,14 +73,14 @@ static void without_a_budget_nothing_is_left_out(void **state) {
     assert_true(budget_start());
     assert_false(budget_is_active());
     for (unsigned i = 0; i < 3; i++)
-        assert_true(budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block));
+        assert_true(budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, true));
 }
 
 static void *launch_all_shapes(void *admitted) {
     for (uint64_t round = 0; round < 3 * (uint64_t)SHAPES; round++) {
         uint64_t shape = round % SHAPES;
-        ((unsigned *)admitted)[shape] += budget_admits(shape % 2 ? "_Z3hotPf" : "unseen",
-                                                       (uint64_t[]){1 + shape / 2, 1, 1}, block);
+        ((unsigned *)admitted)[shape] += budget_admits(
+            shape % 2 ? "_Z3hotPf" : "unseen", (uint64_t[]){1 + shape / 2, 1, 1}, block, true);
     }
     return NULL;
 }
@@ -91,7 +91,7 @@ static void each_kernel_and_shape_is_recorded_once(void **state) {
     pthread_t threads[THREADS];
     hand_over(*state, 1);
     assert_true(budget_start() && budget_is_active());
-    budget_count_omitted("_Z3hotPf", (uint64_t[]){1, 1, 1}, block);
+    assert_false(budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, false));
     for (unsigned i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, launch_all_shapes, admitted[i]), 0);
     for (unsigned i = 0; i < THREADS; i++)
@@ -106,7 +106,7 @@ static void each_kernel_and_shape_is_recorded_once(void **state) {
 
 static void missing_profile_is_refused(void **state) {
     (void)state;
-    assert_null(budget_plan_make("/nonexistent/run.prof", 3, "auto"));
+    assert_false(budget_plan_make(&(struct budget_plan){0}, "/nonexistent/run.prof", 3, "auto"));
     setenv(PROFILE_VARIABLE, "/nonexistent/run.prof", 1);
     setenv(BUDGET_VARIABLE, "3000", 1);
     assert_false(budget_start());

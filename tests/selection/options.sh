@@ -65,4 +65,6 @@ typed=$(selection_of --max-size '2 GiB' --keep-last -c 2 --kernel-name kns=a --k
     --nvtx-range "it's")
 same "the selection" "$typed" "--kernel-name kns=a --kernel-name 'b<*>' --nvtx-range 'it'\\''s' \
 --launch-count 2 --max-size '2 GiB' --keep-last"
+same "other spellings" "$(selection_of --space ' Shared ' --profile-from-start NO -s +03)" \
+    '--profile-from-start off --launch-skip 3 --space shared'
 same "the selection, typed again" "$(eval "selection_of $typed")" "$typed"

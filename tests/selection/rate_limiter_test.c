@@ -52,9 +52,8 @@ static struct outcome simulate(struct job job) {
                                          seconds * job.analysis};
         bool is_offered = !job.selected || kernel < job.selected;
         now = fmax(now, ends[i % job.ahead]) + job.idling;
-        bool is_recorded = is_offered && rate_limiter_admits(&limiter, &launch, 1000 + now);
-        if (!is_offered)
-            rate_limiter_count_omitted(&limiter, &launch, 1000 + now);
+        bool is_recorded = rate_limiter_admits(&limiter, &launch, is_offered, 1000 + now);
+        assert_true(is_offered || !is_recorded);
         assert_true(is_recorded || !is_offered || !launch.is_first);
         now += is_recorded && !burst && i ? job.patching : 0;
         ends[i % job.ahead] = gpu = fmax(gpu, now) + seconds + (is_recorded ? added : 0);

@@ -40,7 +40,7 @@ static uint64_t pool_word(uint64_t position) {
 }
 
 static uint64_t resolved_header(uint64_t word) {
-    if ((word & logged_flight_name(UINT64_MAX)) != logged_flight_name(launch.place.launch))
+    if ((word & inline_launch_tag(UINT64_MAX)) != inline_launch_tag(launch.place.launch))
         lane_misbehaves("names another launch");
     return (word & (rt_pack(UINT64_MAX, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST))) |
            rt_pack(rt_unpack(word, RING_PACKET_KIND), RT_PACKET_KIND) | launch.place.launch;

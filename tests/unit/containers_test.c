@@ -3,6 +3,7 @@
 #include "support/vector.h"
 #include "tests/support/unit.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -122,31 +123,31 @@ static void a_map_follows_puts_and_removals(void **state) {
     assert_int_equal(live_blocks, 0);
 }
 
-static bool are_equal(const void *item, const void *wanted) {
-    return *(const uint32_t *)item == *(const uint32_t *)wanted;
-}
+struct named {
+    uint32_t number;
+    char name[];
+};
 
-static void items_with_one_hash_stay_apart(void **state) {
+static void a_text_is_interned_once(void **state) {
     (void)state;
     seed_random(1);
     struct map map = {0};
-    uint32_t items[KEYS];
-    for (uint32_t i = 0; i < KEYS; i++) {
-        items[i] = i;
-        uint64_t key = map_key_for(&map, UINT64_MAX - i % 7, &i, are_equal);
-        assert_null(map_get_item(&map, key));
-        while (!map_try_put_item(&map, key, &items[i]))
+    for (uint32_t i = 0; i < 2 * KEYS; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%u", i % KEYS);
+        struct named *item = NULL;
+        while (!(item = map_intern(&map, name, offsetof(struct named, name))))
             continue;
+        assert_string_equal(item->name, name);
+        assert_int_equal(item->number, i < KEYS ? 0 : i - KEYS);
+        item->number = i % KEYS;
     }
     unsigned visits[KEYS] = {0};
     size_t cursor = 0;
-    for (const uint32_t *item; (item = map_next_item(&map, &cursor));)
-        visits[*item]++;
-    for (uint32_t i = 0; i < KEYS; i++) {
+    for (struct named *item; (item = map_next_item(&map, &cursor)); free(item))
+        visits[item->number]++;
+    for (uint32_t i = 0; i < KEYS; i++)
         assert_int_equal(visits[i], 1);
-        assert_ptr_equal(map_get_item(&map, map_key_for(&map, UINT64_MAX - i % 7, &i, are_equal)),
-                         &items[i]);
-    }
     map_release(&map);
 }
 
@@ -156,7 +157,7 @@ int main(void) {
         cmocka_unit_test(a_vector_keeps_its_items_when_it_cannot_grow),
         cmocka_unit_test(a_size_that_overflows_is_refused),
         cmocka_unit_test(a_map_follows_puts_and_removals),
-        cmocka_unit_test(items_with_one_hash_stay_apart),
+        cmocka_unit_test(a_text_is_interned_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

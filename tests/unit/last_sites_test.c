@@ -21,8 +21,8 @@ static struct packets packets;
 static struct device_state state;
 static struct warp_slot slot;
 static struct {
-    struct note_table head;
-    struct note entries[CAPACITY];
+    struct annotation_table head;
+    struct annotation entries[CAPACITY];
 } table;
 
 DEVICE void publish_packet(struct device_ring *ring, uint32_t lanes, const uint64_t *words,
@@ -48,8 +48,8 @@ static int begin(void **unused) {
 }
 
 static void annotate(uint32_t from, uint32_t to, uint64_t value) {
-    uint64_t key = note_key(from, to);
-    table.entries[note_index(&table.head, key)] = (struct note){key, value};
+    uint64_t key = annotation_key(from, to);
+    table.entries[annotation_index(&table.head, key)] = (struct annotation){key, value};
 }
 
 static void annotate_paths(uint32_t from, uint32_t to, uint64_t possible, uint64_t certain) {
@@ -58,7 +58,7 @@ static void annotate_paths(uint32_t from, uint32_t to, uint64_t possible, uint64
 
 static void run(uint32_t lanes, enum site site, uint64_t address) {
     struct call turn = {&slot, lanes, site};
-    uint32_t own = find_note(&table.head, THE_SITE_ITSELF, site);
+    uint32_t own = find_annotation(&table.head, THE_SITE_ITSELF, site);
     uint64_t addresses[RT_WARP_LANES];
     for (size_t lane = 0; lane < RT_WARP_LANES; lane++)
         addresses[lane] = address;

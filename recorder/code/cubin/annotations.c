@@ -1,4 +1,4 @@
-#include "recorder/code/cubin/annotations.h"
+#include "recorder/code/cubin/analyses.h"
 
 #include "recorder/code/cubin/site_paths.h"
 #include "recorder/code/flow/tickets.h"
@@ -19,9 +19,9 @@ struct features {
 };
 
 struct writer {
-    const struct flow *kernel;
+    const struct kernel_graph *kernel;
     struct features features;
-    struct note_table *table;
+    struct annotation_table *table;
     uint32_t count;
     uint32_t unrecorded;
 };
@@ -41,7 +41,7 @@ static bool is_shared_store(const struct instruction *instruction) {
            !instruction->flags;
 }
 
-static struct features find_features(const struct flow *kernel) {
+static struct features find_features(const struct kernel_graph *kernel) {
     struct features features = {0};
     for (uint32_t i = 0; i < kernel->count; i++) {
         const struct instruction *instruction = kernel->nodes[i].instruction;
@@ -54,7 +54,7 @@ static struct features find_features(const struct flow *kernel) {
         features.has_copies |=
             instruction->operation == RT_OP_ASYNC_COPY && !(instruction->flags & RT_SITE_TRANSFER);
         features.triggers |= instruction->triggers_next_grid;
-        features.synchronizes |= (instruction->traits & TRAIT_MEETS) != 0;
+        features.synchronizes |= (instruction->traits & TRAIT_SYNCHRONIZES) != 0;
     }
     return features;
 }
@@ -69,25 +69,26 @@ static bool publishes(const struct features *features, const struct instruction 
            (is_shared_store(instruction) && features->has_polls && features->has_releases);
 }
 
-static struct note *entries_of(struct note_table *table) {
-    return (struct note *)(table + 1);
+static struct annotation *entries_of(struct annotation_table *table) {
+    return (struct annotation *)(table + 1);
 }
 
 /* The GPU searches this table, so it cannot be a struct map. */
 static bool grow(struct writer *writer) {
-    struct note_table *old = writer->table;
+    struct annotation_table *old = writer->table;
     uint32_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
-    struct note_table *table =
-        capacity <= MAX_CAPACITY ? calloc(1, sizeof *table + capacity * sizeof(struct note)) : NULL;
+    struct annotation_table *table =
+        capacity <= MAX_CAPACITY ? calloc(1, sizeof *table + capacity * sizeof(struct annotation))
+                                 : NULL;
     if (!table) {
         writer->unrecorded |= RT_UNRECORDED_FENCE;
         return false;
     }
-    *table = (struct note_table){0, capacity, writer->features.signals,
-                                 writer->features.signals == UINT16_MAX};
+    *table = (struct annotation_table){0, capacity, writer->features.signals,
+                                       writer->features.signals == UINT16_MAX};
     for (uint32_t i = 0; old && i < old->capacity; i++)
         if (entries_of(old)[i].key)
-            entries_of(table)[note_index(table, entries_of(old)[i].key)] = entries_of(old)[i];
+            entries_of(table)[annotation_index(table, entries_of(old)[i].key)] = entries_of(old)[i];
     free(old);
     writer->table = table;
     return true;
@@ -98,9 +99,10 @@ static void annotate(struct writer *writer, uint32_t from, uint32_t to, uint64_t
         ((!writer->table || 2 * writer->count >= writer->table->capacity) && !grow(writer)))
         return;
     assert(writer->count < writer->table->capacity / 2);
-    struct note *entry = &entries_of(writer->table)[note_index(writer->table, note_key(from, to))];
+    struct annotation *entry =
+        &entries_of(writer->table)[annotation_index(writer->table, annotation_key(from, to))];
     writer->count += !entry->key;
-    *entry = (struct note){note_key(from, to), entry->value | value};
+    *entry = (struct annotation){annotation_key(from, to), entry->value | value};
 }
 
 /* A signal's ticket is taken before the read's, so it cannot pass on what that acquires. */
@@ -147,7 +149,7 @@ static uint64_t annotation_of_site(const struct features *features, const struct
     return annotation | (instruction->traits & TRAIT_ARRIVES ? SITE_ARRIVES : 0U);
 }
 
-struct kernel_notes make_notes(const struct flow *kernel) {
+struct kernel_annotations annotate_kernel(const struct kernel_graph *kernel) {
     struct writer writer = {kernel, find_features(kernel)};
     if (writer.features.synchronizes || writer.features.signals)
         grow(&writer);
@@ -159,5 +161,5 @@ struct kernel_notes make_notes(const struct flow *kernel) {
             annotate(&writer, THE_SITE_ITSELF, kernel->nodes[i].site,
                      annotation_of_site(&writer.features, &kernel->nodes[i], lookaheads[i]));
     free(lookaheads);
-    return (struct kernel_notes){writer.table, writer.unrecorded};
+    return (struct kernel_annotations){writer.table, writer.unrecorded};
 }

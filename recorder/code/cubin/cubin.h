@@ -3,6 +3,8 @@
 #ifndef RACETAPE_CUBIN_CUBIN_H
 #define RACETAPE_CUBIN_CUBIN_H
 
+#include "racetape/records.h"
+
 #include <gelf.h>
 #include <stdbool.h>
 
@@ -73,5 +75,17 @@ bool next_attribute(const Elf_Data *info, enum attribute_kind kind, size_t *at,
 
 /* The registers of each of a kernel's threads, or 0 if the cubin does not tell. */
 unsigned cubin_registers(const struct cubin *cubin, const char *kernel);
+
+/* A kernel's shared memory: its extent, and the names and places of its variables. */
+
+/* Sets the kernel's shared_start, shared_end and shared_slack. */
+void measure_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel);
+
+/* Dynamic shared memory has size 0. */
+typedef void variable_visitor(void *context, const char *name, uint64_t offset, uint64_t size);
+
+/* Visits nothing where the cubin does not tell. */
+void visit_shared_variables(const struct cubin *cubin, const char *kernel, variable_visitor *visit,
+                            void *context);
 
 #endif

@@ -176,7 +176,7 @@ static void add_function(struct builder *builder, struct section section, struct
     }
 }
 
-static void add_returns(struct builder *builder, const struct flow *kernel) {
+static void add_returns(struct builder *builder, const struct kernel_graph *kernel) {
     for (uint32_t i = 0; i < kernel->count; i++) {
         const struct instruction *instruction = kernel->nodes[i].instruction;
         struct flow_edge edge = {instruction->calls ? kernel->count : i,
@@ -198,10 +198,11 @@ static void describe_nodes(struct kernel_node *nodes, const struct code *code) {
     }
 }
 
-bool flow_build(struct flow *kernel, const struct code *functions, size_t count, size_t entry) {
+bool build_kernel_graph(struct kernel_graph *kernel, const struct code *functions, size_t count,
+                        size_t entry) {
     struct section *sections = calloc(count, sizeof *sections);
     struct builder builder = {.sections = sections, count, entry};
-    *kernel = (struct flow){0};
+    *kernel = (struct kernel_graph){0};
     for (size_t i = 0; sections && i < count; i++) {
         sections[i] = (struct section){&functions[i], kernel->count};
         kernel->count += (uint32_t)functions[i].count;
@@ -223,7 +224,7 @@ bool flow_build(struct flow *kernel, const struct code *functions, size_t count,
     return kernel->graph != NULL;
 }
 
-void flow_release(struct flow *kernel) {
+void release_kernel_graph(struct kernel_graph *kernel) {
     free(kernel->nodes);
     free(kernel->graph);
 }

@@ -39,7 +39,7 @@ struct kernel_node {
 
 /* A kernel and its callees in one graph. A call falls through only if its callee may be the
  * driver's. Every return leads to the extra node `count`, and that leads to behind every call. */
-struct flow {
+struct kernel_graph {
     struct flow_graph *graph;
     struct kernel_node *nodes;
     uint32_t count, entry;
@@ -47,7 +47,8 @@ struct flow {
 
 /* `functions` has one for each symbol, and most are empty. False if memory runs out; the graph
  * must be released in any case. */
-bool flow_build(struct flow *kernel, const struct code *functions, size_t count, size_t entry);
-void flow_release(struct flow *kernel);
+bool build_kernel_graph(struct kernel_graph *kernel, const struct code *functions, size_t count,
+                        size_t entry);
+void release_kernel_graph(struct kernel_graph *kernel);
 
 #endif

@@ -1,6 +1,6 @@
-#include "recorder/code/cubin/grid_waits.h"
+#include "recorder/code/cubin/analyses.h"
 
-#include "recorder/code/flow/dataflow.h"
+#include "recorder/code/flow/graph.h"
 
 #include <stdlib.h>
 
@@ -47,7 +47,7 @@ static uint64_t after(const struct analysis *analysis, size_t index, uint64_t fa
     if (instruction->triggers_next_grid && !instruction->control.is_predicated)
         facts &= ~(uint64_t)NOT_TRIGGERED;
     if (instruction->operation == RT_OP_BARRIER || instruction->unrecorded ||
-        instruction->acquires || (instruction->traits & TRAIT_MEETS))
+        instruction->acquires || (instruction->traits & TRAIT_SYNCHRONIZES))
         facts |= analysis->anywhere & WAITED ? SYNCHRONIZED : 0;
     return facts | added_by(instruction) | (instruction->calls ? analysis->in_callees : 0);
 }

@@ -68,7 +68,7 @@ enum {
 #define HAS(what)                                                                                  \
     { .traits = TRAIT_##what }
 #define SYNCHRONIZER(more)                                                                         \
-    { .traits = TRAIT_CALLS_BACK | TRAIT_MEETS | (more) }
+    { .traits = TRAIT_CALLS_BACK | TRAIT_SYNCHRONIZES | (more) }
 #define BULK_SITE(what, how)                                                                       \
     { RT_OP_##what, RT_SPACE_GENERIC, .flags = (how) }
 #define REMOTE_SITE(what, how)                                                                     \
@@ -137,8 +137,8 @@ static const struct instruction opcodes[1 << OPCODE_BITS] = {
     [0x1ae] = SITE(ASYNC_COPY, GENERIC),              /* LDGSTS */
     [0x1af] = HAS(CALLS_BACK),                        /* LDGDEPBAR */
     [0x1b0] = SYNCHRONIZER(0),                        /* ARRIVES */
-    [0x1b1] = HAS(MEETS),                             /* SYNCS.CCTL */
-    [0x1b2] = HAS(MEETS),                             /* SYNCS.EXCH */
+    [0x1b1] = HAS(SYNCHRONIZES),                      /* SYNCS.CCTL */
+    [0x1b2] = HAS(SYNCHRONIZES),                      /* SYNCS.EXCH */
     [0x1b4] = HIDES(BULK_COPY),                       /* UTMALDG */
     [0x1b5] = HIDES(BULK_COPY),                       /* UTMASTG */
     [0x1b6] = HIDES(BULK_COPY),                       /* UTMAREDG */
@@ -261,7 +261,6 @@ static struct control decode_control(const uint64_t words[2], unsigned architect
     default:
         break;
     }
-    control.ends_path = control.diverts && !control.is_predicated;
     return control;
 }
 

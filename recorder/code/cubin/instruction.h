@@ -44,18 +44,17 @@ struct control {
     uint8_t target;
     uint8_t guard; /* A predicate, plus GUARD_NEGATED. */
     bool is_predicated;
-    bool diverts;   /* A thread that runs it does not fall through. A call does, in the end. */
-    bool ends_path; /* It diverts, and has no guard. */
+    bool diverts; /* A thread that runs it does not fall through. A call does, in the end. */
     bool returns, exits;
 };
 
 /* What an instruction does besides its access, if it has one. */
 enum trait {
-    TRAIT_CALLS_BACK = 1 << 0,  /* It may have a callback, although it is no site. */
-    TRAIT_MEETS = 1 << 1,       /* At an mbarrier or the cluster's barrier. */
-    TRAIT_ARRIVES = 1 << 2,     /* At an mbarrier, if the callback says so. */
-    TRAIT_COMMITS = 1 << 3,     /* A group of bulk copies. */
-    TRAIT_LISTS_LANES = 1 << 4, /* A vote that gives the mask of active lanes. */
+    TRAIT_CALLS_BACK = 1 << 0,   /* It may have a callback, although it is no site. */
+    TRAIT_SYNCHRONIZES = 1 << 1, /* At an mbarrier or the cluster's barrier. */
+    TRAIT_ARRIVES = 1 << 2,      /* At an mbarrier, if the callback says so. */
+    TRAIT_COMMITS = 1 << 3,      /* A group of bulk copies. */
+    TRAIT_LISTS_LANES = 1 << 4,  /* A vote that gives the mask of active lanes. */
     TRAIT_YIELDS = 1 << 5,
     TRAIT_RETRIES = 1 << 6,     /* The compiler's own compare-and-swap, in a loop. */
     TRAIT_SKIPS_LANES = 1 << 7, /* Only some lanes name a row of its matrices. */
@@ -89,5 +88,34 @@ bool is_barrier_arrive(const uint8_t *code);
 
 /* `architecture` is the compute capability times ten. */
 struct instruction decode_instruction(const uint8_t *code, unsigned architecture);
+
+/* The registers and predicates that a machine instruction reads and writes. */
+
+/* These two err on the side of true. */
+bool may_set_predicate(const struct instruction *instruction, unsigned predicate);
+bool may_move_address(const struct instruction *instruction, const struct instruction *shared_load);
+
+bool have_one_address(const struct instruction *shared_load, const struct instruction *other);
+
+/* Whether its guard is one of the threads' predicates, and not one of the warp's. */
+bool has_thread_guard(const struct instruction *instruction);
+
+enum use_kind {
+    USE_UNKNOWN,    /* Then the rest is zero. */
+    USE_COMPUTES,   /* The result is a function of the sources. */
+    USE_CLAMPS,     /* That function is a minimum or maximum. */
+    USE_READS_LANE, /* The result is the thread's index or lane. */
+    USE_ACCESSES,   /* The first source is the address, and the results come from memory. */
+};
+
+struct register_use {
+    enum use_kind kind;
+    uint8_t sources[3]; /* ZERO_REGISTER stands for none. */
+    uint8_t result, result_count;
+};
+
+/* Good enough for an estimate, but not for a proof: it covers the common integer instructions and
+ * accesses, and ignores predicates, uniform registers and the high halves of 64-bit values. */
+struct register_use register_use_of(const struct instruction *instruction);
 
 #endif

@@ -28,7 +28,6 @@ struct line_table {
 
 static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Data *lines,
                      Elf_Data *relocations) {
-
     Elf64_Rela relocation;
     for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
         struct symbol symbol = cubin_symbol(cubin, ELF64_R_SYM(relocation.r_info));

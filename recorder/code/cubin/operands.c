@@ -1,6 +1,5 @@
-#include "recorder/code/cubin/operands.h"
-
 #include "recorder/code/cubin/instruction.h"
+
 #include "support/message.h"
 
 #define UNIFORM_BASE 32, 6 /* In the first word */

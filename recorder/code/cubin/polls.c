@@ -1,6 +1,6 @@
-#include "recorder/code/cubin/polls.h"
+#include "recorder/code/cubin/analyses.h"
 
-#include "recorder/code/cubin/operands.h"
+#include "recorder/code/cubin/instruction.h"
 
 enum {
     LONGEST_LOOP = 64,
@@ -22,7 +22,7 @@ static bool waits_for_shared_memory(struct loop loop) {
     bool yields = false;
     for (const struct instruction *at = loop.first; at <= loop.last; at++) {
         bool is_weak_load = at->operation == RT_OP_LOAD && !at->scope;
-        if (at->calls || (at->traits & TRAIT_MEETS) ||
+        if (at->calls || (at->traits & TRAIT_SYNCHRONIZES) ||
             (at->operation && at->operation != RT_OP_SYNCWARP && !is_weak_load &&
              !is_shared_load(at)))
             return false;

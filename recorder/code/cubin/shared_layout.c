@@ -1,7 +1,7 @@
 /* Only -G leaves symbols for shared variables. -lineinfo leaves the PTX, with a NUL after each
  * line, and ptxas places variables in the order of that text: first the kernel's own, then those of
  * the module that it uses. Such a layout is trusted only if it ends where the section does. */
-#include "recorder/code/cubin/shared_layout.h"
+#include "recorder/code/cubin/cubin.h"
 
 #include "support/text.h"
 

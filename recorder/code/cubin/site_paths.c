@@ -4,8 +4,8 @@
 #include "recorder/code/cubin/site_paths.h"
 
 #include "recorder/abi/site_annotations.h"
-#include "recorder/code/cubin/operands.h"
-#include "recorder/code/flow/dataflow.h"
+#include "recorder/code/cubin/instruction.h"
+#include "recorder/code/flow/graph.h"
 #include "support/vector.h"
 
 #include <assert.h>
@@ -30,7 +30,7 @@ struct state {
 };
 
 struct search {
-    const struct flow *kernel;
+    const struct kernel_graph *kernel;
     struct state *states;
     uint32_t count, capacity;
     uint32_t *latest;      /* For each node, 1 + its last state. */
@@ -40,7 +40,7 @@ struct search {
 };
 
 /* Turns the lookahead after a node into the one before it. */
-static uint64_t lookahead_before(const struct flow *kernel, uint32_t node, uint64_t after) {
+static uint64_t lookahead_before(const struct kernel_graph *kernel, uint32_t node, uint64_t after) {
     if (node == kernel->count)
         return after;
     const struct instruction *instruction = kernel->nodes[node].instruction;
@@ -54,7 +54,7 @@ static void transfer(const void *kernel, const struct flow_edge *edge, uint64_t 
     *lookahead = lookahead_before(kernel, edge->to, *lookahead);
 }
 
-uint64_t *find_lookaheads(const struct flow *kernel) {
+uint64_t *find_lookaheads(const struct kernel_graph *kernel) {
     uint64_t *facts = calloc(flow_fact_words(kernel->graph, 1), sizeof *facts);
     if (facts)
         flow_solve(kernel->graph, (struct flow_problem){FLOW_BACKWARD, 1, transfer, kernel}, facts);
@@ -165,8 +165,8 @@ static void search_from(struct search *search, uint32_t from, path_visitor *visi
     }
 }
 
-bool visit_site_paths(const struct flow *kernel, const uint64_t *lookaheads, path_visitor *visit,
-                      void *context) {
+bool visit_site_paths(const struct kernel_graph *kernel, const uint64_t *lookaheads,
+                      path_visitor *visit, void *context) {
     struct search search = {kernel, .capacity = (kernel->count + 1) * STATES_PER_NODE};
     search.states = malloc(search.capacity * sizeof *search.states);
     search.latest = calloc(kernel->count + 1, sizeof *search.latest);

@@ -19,14 +19,14 @@ enum lookahead {
 };
 
 /* One for each node, for the caller to free. NULL if memory runs out. */
-uint64_t *find_lookaheads(const struct flow *kernel);
+uint64_t *find_lookaheads(const struct kernel_graph *kernel);
 
 /* The node `to` may call back, or is a bar.arrive. */
 typedef void path_visitor(void *context, uint32_t from, uint32_t to, uint32_t summary);
 
 /* Summarises the paths from the start, and from each callback that has a lookahead. False if memory
  * runs out, or there are too many paths. */
-bool visit_site_paths(const struct flow *kernel, const uint64_t *lookaheads, path_visitor *visit,
-                      void *context);
+bool visit_site_paths(const struct kernel_graph *kernel, const uint64_t *lookaheads,
+                      path_visitor *visit, void *context);
 
 #endif

@@ -1,4 +1,4 @@
-#include "recorder/code/flow/dataflow.h"
+#include "recorder/code/flow/graph.h"
 
 #include "support/vector.h"
 

@@ -2,8 +2,7 @@
  * they are. Its files are in memory, so none is left behind however the program ends. */
 #include "recorder/code/images/assembler.h"
 
-#include "recorder/code/images/cubin_cache.h"
-#include "recorder/code/images/elf_image.h"
+#include "recorder/code/images/forms.h"
 #include "recorder/code/images/whole_files.h"
 #include "support/message.h"
 #include "support/system.h"

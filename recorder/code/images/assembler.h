@@ -4,10 +4,16 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <xxhash.h>
 
 /* Runs the program at the path `ptxas`, or finds the result in the cache. The caller frees
  * `*cubin`, or after false `*error`, which is one line, or NULL if memory ran out. */
 bool assemble_ptx(const char *ptxas, const char *text, const char *target, bool with_lines,
                   void **cubin, size_t *size, char **error);
+
+/* The cache is on disk, shared by threads and processes, and any failure only costs time. The
+ * caller frees what it loads, which is NULL if the entry is missing or damaged. */
+void *cache_load(XXH128_hash_t key, size_t *size);
+void cache_store(XXH128_hash_t key, const void *bytes, size_t size);
 
 #endif

@@ -1,13 +1,13 @@
 /* An entry is a file, named by its key, with the bytes and then their checksum. It appears by
  * renaming, so there are no locks, and its modification time is that of its last use. */
-#include "recorder/code/images/cubin_cache.h"
+#include "recorder/code/images/assembler.h"
 
 #include "recorder/code/images/whole_files.h"
 #include "support/text.h"
 #include "support/vector.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -22,12 +22,6 @@
 
 enum {
     KEY_DIGITS = 32,
-};
-
-struct entry {
-    const char *name;
-    struct timespec used;
-    uint64_t size;
 };
 
 /* A relative directory would move with the program's own. */
@@ -74,46 +68,28 @@ void *cache_load(XXH128_hash_t key, size_t *size) {
 }
 
 /* Also the unfinished ones, which a killed process may have left. */
-static int is_entry(const struct dirent *file) {
-    return strspn(file->d_name, "0123456789abcdef") == KEY_DIGITS &&
-           starts_with(file->d_name + KEY_DIGITS, ENTRY_SUFFIX);
+static bool is_entry(const FTSENT *file) {
+    return file->fts_info == FTS_F && strspn(file->fts_name, "0123456789abcdef") == KEY_DIGITS &&
+           starts_with(file->fts_name + KEY_DIGITS, ENTRY_SUFFIX);
 }
 
-static int compare_latest_first(const void *left, const void *right) {
-    const struct timespec *a = &((const struct entry *)left)->used;
-    const struct timespec *b = &((const struct entry *)right)->used;
-    return a->tv_sec != b->tv_sec ? COMPARE(b->tv_sec, a->tv_sec) : COMPARE(b->tv_nsec, a->tv_nsec);
+static int compare_latest_first(const FTSENT **left, const FTSENT **right) {
+    struct timespec a = is_entry(*left) ? (*left)->fts_statp->st_mtim : (struct timespec){0};
+    struct timespec b = is_entry(*right) ? (*right)->fts_statp->st_mtim : (struct timespec){0};
+    return a.tv_sec != b.tv_sec ? COMPARE(b.tv_sec, a.tv_sec) : COMPARE(b.tv_nsec, a.tv_nsec);
 }
 
-static void drop_oldest(int directory, struct dirent **files, size_t count) {
-    struct entry *entries = calloc(count, sizeof *entries);
-    if (!entries)
+static void drop_oldest(char *directory) {
+    FTS *walk = fts_open((char *[]){directory, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+                         compare_latest_first);
+    if (!walk)
         return;
-    for (size_t i = 0; i < count; i++) {
-        struct stat info = {0};
-        fstatat(directory, files[i]->d_name, &info, AT_SYMLINK_NOFOLLOW);
-        entries[i] = (struct entry){files[i]->d_name, info.st_mtim, (uint64_t)info.st_size};
-    }
-    qsort(entries, count, sizeof *entries, compare_latest_first);
     uint64_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        if ((total += entries[i].size) > CACHE_BYTES)
-            unlinkat(directory, entries[i].name, 0);
-    free(entries);
-}
-
-static void trim(const char *path) {
-    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0)
-        return;
-    struct dirent **files = NULL;
-    int count = scandirat(directory, ".", &files, is_entry, NULL);
-    if (count > 0)
-        drop_oldest(directory, files, (size_t)count);
-    for (int i = 0; i < count; i++)
-        free(files[i]);
-    free(files);
-    close(directory);
+    for (const FTSENT *file; (file = fts_read(walk));)
+        if (file->fts_level == 1 && is_entry(file) &&
+            (total += (uint64_t)file->fts_statp->st_size) > CACHE_BYTES)
+            unlink(file->fts_path);
+    fts_close(walk);
 }
 
 /* They are private, since the entries hold the user's code and get run. */
@@ -139,5 +115,5 @@ void cache_store(XXH128_hash_t key, const void *bytes, size_t size) {
     bool written = write_whole(file, bytes, size) && write_whole(file, &sum, sizeof sum);
     if (close(file) != 0 || !written || rename(unfinished, path) != 0)
         unlink(unfinished);
-    trim(dirname(path));
+    drop_oldest(dirname(path));
 }

@@ -2,7 +2,7 @@
  * and debug data. So the lines between two empty ones, a run, had one source line, and any
  * instruction that was made from the run tells which. That is as exact as the cubin's line table,
  * which starts no row where only the file or the caller changes. */
-#include "recorder/code/images/debug_ptx.h"
+#include "recorder/code/images/forms.h"
 
 #include "recorder/code/cubin/instruction.h"
 #include "recorder/code/cubin/lines.h"

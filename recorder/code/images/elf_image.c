@@ -1,4 +1,4 @@
-#include "recorder/code/images/elf_image.h"
+#include "recorder/code/images/forms.h"
 
 #include "recorder/code/cubin/cubin.h"
 #include "support/text.h"

@@ -1,4 +1,4 @@
-#include "recorder/code/images/fatbin.h"
+#include "recorder/code/images/forms.h"
 
 #include <limits.h>
 #include <lz4.h>

@@ -3,9 +3,7 @@
 #include "recorder/code/images/ptx_source.h"
 
 #include "recorder/code/cubin/cubin.h"
-#include "recorder/code/images/debug_ptx.h"
-#include "recorder/code/images/elf_image.h"
-#include "recorder/code/images/fatbin.h"
+#include "recorder/code/images/forms.h"
 #include "recorder/code/images/whole_files.h"
 
 #include <limits.h>

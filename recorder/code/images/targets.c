@@ -1,4 +1,4 @@
-#include "recorder/code/images/targets.h"
+#include "recorder/code/images/forms.h"
 
 #include "support/text.h"
 
@@ -10,13 +10,13 @@ enum {
     LARGEST_ARCHITECTURE = 9999,
 };
 
-static const char *skip_comments(const char *at) {
+const char *skip_ptx_space(const char *at) {
     for (;;) {
-        at += strspn(at, " \t\r\n");
-        const char *end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
-        if (end)
-            at = end + 2;
-        else if (strncmp(at, "//", 2) == 0)
+        at += strspn(at, " \t\n\r\f\v");
+        const char *close = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+        if (close)
+            at = close + 2;
+        else if (at[0] == '/' && at[1] == '/')
             at += strcspn(at, "\n");
         else
             return at;
@@ -25,8 +25,8 @@ static const char *skip_comments(const char *at) {
 
 /* What follows `word`, or NULL if it does not come next. */
 static const char *after_word(const char *at, const char *word) {
-    at = at ? skip_comments(at) : NULL;
-    return at && starts_with(at, word) ? skip_comments(at + strlen(word)) : NULL;
+    at = at ? skip_ptx_space(at) : NULL;
+    return at && starts_with(at, word) ? skip_ptx_space(at + strlen(word)) : NULL;
 }
 
 struct gpu_target ptx_target(const char *text) {

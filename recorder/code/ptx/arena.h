@@ -40,8 +40,6 @@ _Noreturn void refuse(const struct arena *arena, const char *format, ...) PRINTF
 void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
 
-#define FOR_EACH_IN FOR_EACH
-
 /* Adds a last item to a VECTOR whose items lie in the arena, and which must not be released. */
 #define APPEND(arena, list, ...)                                                                   \
     do {                                                                                           \

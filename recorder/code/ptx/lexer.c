@@ -1,5 +1,7 @@
 #include "recorder/code/ptx/lexer.h"
 
+#include "recorder/code/images/forms.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,19 +44,6 @@ bool read_integer(struct text token, int64_t *value) {
     return rest + (*rest == 'U') == token.end;
 }
 
-static const char *skip_space(const char *at) {
-    for (;;) {
-        at += strspn(at, " \t\n\r\f\v");
-        const char *close = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
-        if (close)
-            at = close + 2;
-        else if (at[0] == '/' && at[1] == '/')
-            at += strcspn(at, "\n");
-        else
-            return at;
-    }
-}
-
 static const char *end_of_token(const char *at) {
     if (*at == '"') {
         for (at++; *at && *at != '"'; at++)
@@ -70,7 +59,7 @@ static const char *end_of_token(const char *at) {
 
 static void read_token(struct lexer *lexer, const char *from) {
     lexer->previous_end = from;
-    lexer->token.start = skip_space(from);
+    lexer->token.start = skip_ptx_space(from);
     lexer->token.end = end_of_token(lexer->token.start);
 }
 

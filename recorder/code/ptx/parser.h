@@ -37,7 +37,7 @@ struct location {
     int64_t file, line, column;
     struct text function;  /* The label of its name, if it is inlined. */
     int64_t function_skip; /* From that label. */
-    uint32_t caller;       /* 1 + the index of an location, or 0. */
+    uint32_t caller;       /* 1 + the index of a location, or 0. */
 };
 
 /* An instruction or a label. */

@@ -1,4 +1,4 @@
-#include "recorder/code/rewrite/clones.h"
+#include "recorder/code/rewrite/passes.h"
 
 #include "recorder/code/rewrite/rewrite.h"
 
@@ -64,7 +64,7 @@ void call_clones(const struct rewriter *rewriter) {
     FOR_EACH (statement, rewriter->function->statements) {
         const char *name = cloned_callee(rewriter, statement);
         if (name)
-            add_edit(rewriter->edits, (struct text){name, name}, SIDE_INSTEAD, PLAIN_PREFIX);
+            add_edit(rewriter->edits, (struct text){name, name}, SIDE_INSTEAD, CLONE_PREFIX);
     }
 }
 
@@ -75,7 +75,7 @@ static void copy_statements(struct copy *copy) {
         lexer_start(&lexer, copy->rewriter->arena, statement->text.start);
         for (; lexer.token.start < statement->text.end; advance(&lexer)) {
             if (lexer.token.start == callee)
-                insert(copy, callee, PLAIN_PREFIX);
+                insert(copy, callee, CLONE_PREFIX);
             else
                 rename_label(copy, lexer.token);
         }
@@ -87,7 +87,7 @@ void add_clone(const struct rewriter *rewriter, const char *directives) {
     if (function->has_variables)
         refuse(rewriter->arena, "its PTX declares a global variable within a function");
     struct copy copy = begin_copy(rewriter, function->text.start, "_plain");
-    insert(&copy, function->name.start, PLAIN_PREFIX);
+    insert(&copy, function->name.start, CLONE_PREFIX);
     if (function->body)
         insert(&copy, function->body, directives);
     copy_statements(&copy);

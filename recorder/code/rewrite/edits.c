@@ -16,9 +16,7 @@ static int compare_edits(const void *left, const void *right) {
     const struct edit *b = right;
     if (a->old.start != b->old.start)
         return a->old.start < b->old.start ? -1 : 1;
-    if (a->side != b->side)
-        return a->side < b->side ? -1 : 1;
-    return a->number < b->number ? -1 : 1;
+    return a->side != b->side ? COMPARE(a->side, b->side) : COMPARE(a->number, b->number);
 }
 
 char *apply_edits(struct edits *edits, struct text source) {

@@ -1,8 +1,7 @@
-#include "recorder/code/rewrite/probe_calls.h"
+#include "recorder/code/rewrite/steps.h"
 
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/code/rewrite/rewrite.h"
-#include "recorder/code/rewrite/steps.h"
 
 #include <inttypes.h>
 
@@ -29,7 +28,6 @@ static bool may_compare(struct rewriter *rewriter) {
 
 /* One variable serves all probes, since ptxas would give each of an inner scope its own room. */
 void begin_probes(struct rewriter *rewriter) {
-
     rewriter->probes_barriers = may_compare(rewriter);
     if (probe_tasks())
         emit_prologue(rewriter, ".local .align 16 .b8 rt_operand[16];\n");

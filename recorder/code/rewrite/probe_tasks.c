@@ -1,6 +1,7 @@
 #include "recorder/code/rewrite/probe_tasks.h"
 
 #include "support/paths.h"
+#include "support/vector.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +25,7 @@ static size_t read_numbers(const char *text, uint64_t *numbers, size_t capacity)
 }
 
 static int compare_numbers(const void *left, const void *right) {
-    const uint64_t *a = left;
-    const uint64_t *b = right;
-    return (*a > *b) - (*a < *b);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 bool probes_start(void) {

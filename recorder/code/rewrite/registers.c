@@ -1,4 +1,4 @@
-#include "recorder/code/rewrite/registers.h"
+#include "recorder/code/rewrite/passes.h"
 
 enum {
     /* A multiprocessor has four schedulers, each with this many registers for each lane. */

@@ -1,10 +1,8 @@
 #include "recorder/code/rewrite/rewrite.h"
 
-#include "recorder/code/rewrite/clones.h"
-#include "recorder/code/rewrite/probe_calls.h"
+#include "recorder/code/rewrite/passes.h"
 #include "recorder/code/rewrite/probe_tasks.h"
-#include "recorder/code/rewrite/registers.h"
-#include "recorder/code/rewrite/stretches.h"
+#include "recorder/code/rewrite/steps.h"
 
 /* A zero that ptxas cannot see through. */
 #define OPAQUE_ZERO ".visible .const .u32 racetape_zero;\n"
@@ -94,7 +92,7 @@ static bool is_defined_as_recorded(const struct rewriter *rewriter) {
 
 static void rewrite_function(const struct rewriting *rewriting, struct rewriter *rewriter) {
     const struct function *function = rewriter->function;
-    const struct wishes *options = rewriter->options;
+    const struct rewrite_options *options = rewriter->options;
     if (options->is_wanted && rewriter->planned->is_kernel &&
         !options->is_wanted(rewriter->planned->name)) {
         add_edit(rewriter->edits, function->scopes.items[0].text, SIDE_BEFORE,
@@ -151,7 +149,7 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
             &edits,
             &numbering,
             arena_take(arena, function->locations.count, sizeof(struct planned_place *)),
-            &rewriting->wishes,
+            &rewriting->options,
         };
         rewrite_function(rewriting, &rewriter);
     }

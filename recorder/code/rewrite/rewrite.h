@@ -1,7 +1,7 @@
 /* The compiler of the inline engine: it adds recording to a PTX module.
  *
  * The module is parsed and summarised (recorder/code/ptx). Each function is then partitioned
- * into stretches (stretches.h), and each instruction that matters gets steps and the code that
+ * into stretches (passes.h), and each instruction that matters gets steps and the code that
  * logs its operands (steps.h). The result is the edited text, with the device runtime in it, and
  * a plan. The plan has the sites and steps that the host writes into the trace, by which a log
  * is decoded. */
@@ -12,7 +12,7 @@
 #include "recorder/code/ptx/arena.h"
 
 /* What is to be recorded. All zero stands for everything. */
-struct wishes {
+struct rewrite_options {
     /* If set, the kernels that it rejects stay as they are, and the others get a clone. */
     bool (*is_wanted)(const char *kernel);
     uint32_t block_step; /* As in struct rt_launch, and so is only_space. */
@@ -53,7 +53,7 @@ struct plan {
 #define STATE_VARIABLE "racetape_state"
 
 /* Before the name of a function's uninstrumented clone. */
-#define PLAIN_PREFIX "racetape_plain_"
+#define CLONE_PREFIX "racetape_plain_"
 
 struct rewriting {
     const char *source;
@@ -62,7 +62,7 @@ struct rewriting {
     unsigned (*registers_of)(void *context, const char *kernel);
     void *context;
     bool may_have_fewer_registers; /* By an option of the driver's compiler. */
-    struct wishes wishes;
+    struct rewrite_options options;
 
     char *text; /* The caller frees it, and releases the plan's arena. */
     struct plan plan;

@@ -15,7 +15,7 @@
 #define RACETAPE_REWRITE_REWRITER_H
 
 #include "racetape/logs.h"
-#include "recorder/code/ptx/summary.h"
+#include "recorder/code/ptx/function_summary.h"
 #include "recorder/code/rewrite/edits.h"
 #include "recorder/code/rewrite/rewrite.h"
 
@@ -93,7 +93,7 @@ struct rewriter {
     struct edits *edits;
     struct numbering *numbering;
     const struct planned_place **places; /* For each location, once it is needed. */
-    const struct wishes *options;
+    const struct rewrite_options *options;
     bool probes_barriers;
 
     struct stretch *stretch; /* NULL if no entry is open. */

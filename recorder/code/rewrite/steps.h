@@ -4,7 +4,7 @@
 #ifndef RACETAPE_REWRITE_STEPS_H
 #define RACETAPE_REWRITE_STEPS_H
 
-#include "recorder/code/rewrite/values.h"
+#include "recorder/code/rewrite/rewriter.h"
 
 enum {
     UNIT_BYTES = 16, /* The most that one step covers in a lane, unless it is a span. */
@@ -24,22 +24,22 @@ void add_access_steps(struct rewriter *rewriter, struct rt_step step, uint64_t b
 void add_span(struct rewriter *rewriter, struct rt_step step, uint64_t site, uint64_t flags,
               const struct operand *size);
 
-/* accesses.c */
+/* access_steps.c */
 void record_access(struct rewriter *rewriter);
 
-/* copies.c */
+/* copy_steps.c */
 void record_copy(struct rewriter *rewriter);
 void record_bulk_copy(struct rewriter *rewriter);
 void record_tensor_copy(struct rewriter *rewriter);
 void record_remote_store(struct rewriter *rewriter);
 void record_group(struct rewriter *rewriter);
 
-/* matrices.c */
+/* matrix_steps.c */
 void record_matrix_rows(struct rewriter *rewriter);
 void record_matrix_tile(struct rewriter *rewriter);
 void record_product(struct rewriter *rewriter);
 
-/* barriers.c */
+/* barrier_steps.c */
 void record_fence(struct rewriter *rewriter);
 void record_barrier(struct rewriter *rewriter);
 void record_syncwarp(struct rewriter *rewriter);
@@ -53,5 +53,49 @@ void load_mbarrier(struct rewriter *rewriter, const struct operand *mbarrier, en
 struct rt_step mbarrier_step(struct rewriter *rewriter, const struct operand *mbarrier,
                              enum form form, enum rt_mbarrier_action action, uint64_t value,
                              const struct operand *number);
+
+/* values.c adds the code that puts operands into cells. */
+
+/* Of the current statement, which is refused if it lacks it. */
+const struct operand *operand(const struct rewriter *rewriter, size_t index);
+
+/* Whether it is the same in all rounds of the current loop. */
+bool is_invariant(const struct rewriter *rewriter, const struct operand *operand);
+
+/* Loads the low 32 bits of a register, a number or a variable's address. */
+void load_narrow(struct rewriter *rewriter, const char *target, struct term term);
+void load_wide(struct rewriter *rewriter, const char *target, struct term term);
+void load_number(struct rewriter *rewriter, const char *target, const struct operand *number);
+
+/* Loads the address as the program has it, into %rt_w if the form is narrow and else into %rt_v. */
+void load_address(struct rewriter *rewriter, const struct operand *address, enum form form,
+                  int64_t added);
+
+/* Turns an address that has been loaded into the form that a cell holds. */
+void convert_address(struct rewriter *rewriter, enum form form);
+
+/* For a space among the modifiers of the current statement. */
+enum form form_of_space(const struct rewriter *rewriter, enum rt_space space);
+
+/* An access step with its cell, offset and the flags for its space. */
+struct rt_step step_at(struct rewriter *rewriter, const struct operand *address, enum form form);
+
+/* The same for an address that has been loaded, and may have been changed. */
+struct rt_step step_at_loaded(struct rewriter *rewriter, enum form form, bool is_invariant);
+
+uint32_t cell_of_number(struct rewriter *rewriter, const struct operand *number);
+uint32_t cell_of_ticket(struct rewriter *rewriter);
+
+/* probe_calls.c adds the calls of recorder/device/probe_runtime.cu before the accesses and barriers
+ * that probe_tasks.h selects. */
+
+/* Once for each function, before the others. */
+void begin_probes(struct rewriter *rewriter);
+
+/* For the site that was added last. */
+void probe_access(struct rewriter *rewriter);
+
+/* For a barrier of the whole block, with this site. */
+void probe_barrier(struct rewriter *rewriter, uint64_t site);
 
 #endif

@@ -1,6 +1,6 @@
-#include "recorder/code/rewrite/stretches.h"
+#include "recorder/code/rewrite/passes.h"
 
-#include "recorder/code/flow/dataflow.h"
+#include "recorder/code/flow/graph.h"
 #include "recorder/code/rewrite/logging.h"
 #include "recorder/code/rewrite/steps.h"
 
@@ -26,7 +26,7 @@ struct block_state {
 /* One pass over a function's blocks, in reverse postorder. */
 struct pass {
     struct rewriter *rewriter;
-    const struct block *blocks;
+    const struct basic_block *blocks;
     const struct flow_graph *graph;
     struct block_state *states;
     uint64_t *barrier_follows; /* For each block. */
@@ -118,7 +118,7 @@ static void record_statement(struct pass *pass, const struct statement *statemen
                 term->reg->version++;
 }
 
-static void record_block(struct pass *pass, const struct block *block) {
+static void record_block(struct pass *pass, const struct basic_block *block) {
     for (const struct statement *statement = block->first; statement < block->end; statement++)
         record_statement(pass, statement);
 }
@@ -126,7 +126,7 @@ static void record_block(struct pass *pass, const struct block *block) {
 /* Whether it has no way out but branches. It also marks the registers that the loop defines. */
 static bool is_simple(const struct pass *pass, const struct flow_loop *loop) {
     for (size_t i = 0; i < loop->count; i++) {
-        const struct block *block = &pass->blocks[loop->items[i]];
+        const struct basic_block *block = &pass->blocks[loop->items[i]];
         for (const struct statement *at = block->first; at < block->end; at++) {
             if (opcode_is(at, "call") || opcode_is(at, "brx") || ends_thread_or_call(at))
                 return false;
@@ -141,7 +141,7 @@ static bool is_simple(const struct pass *pass, const struct flow_loop *loop) {
 
 static bool may_wait(const struct pass *pass, const struct flow_loop *loop) {
     for (size_t i = 0; i < loop->count; i++) {
-        const struct block *block = &pass->blocks[loop->items[i]];
+        const struct basic_block *block = &pass->blocks[loop->items[i]];
         for (const struct statement *at = block->first; at < block->end; at++) {
             const struct semantics *semantics = semantics_at(pass->rewriter, at);
             if (semantics->reads_strongly || semantics->kind == KIND_MBARRIER ||
@@ -172,7 +172,7 @@ static bool leaves_round(const struct flow_loop *loop, uint32_t target) {
 
 /* Ends the round on each edge that leaves it, and lets the next begin after the loop's opening. */
 static void leave_loop_block(struct pass *pass, const struct flow_loop *loop,
-                             const struct block *block, const char *again) {
+                             const struct basic_block *block, const char *again) {
     struct rewriter *rewriter = pass->rewriter;
     uint32_t header = loop->items[0];
     bool jumps_out = leaves_round(loop, block->taken);
@@ -245,7 +245,7 @@ static struct stretch *common_stretch(const struct pass *pass, uint32_t node) {
     return common;
 }
 
-static bool has_barrier(const struct block *block) {
+static bool has_barrier(const struct basic_block *block) {
     for (const struct statement *at = block->first; at < block->end; at++)
         if (at->opcode && (has_modifier(at, "sync") || opcode_is(at, "bar") ||
                            opcode_is(at, "barrier") || opcode_is(at, "call")))
@@ -266,7 +266,7 @@ static void find_barriers(struct pass *pass) {
                pass->barrier_follows);
 }
 
-static bool only_returns(const struct block *block) {
+static bool only_returns(const struct basic_block *block) {
     const struct statement *first = block->first;
     while (first < block->end - 1 && !first->opcode)
         first++;
@@ -275,7 +275,7 @@ static bool only_returns(const struct block *block) {
 
 /* Gives threads that return early an exit of their own. At the common one, ptxas would have them
  * wait for threads that wait at a barrier. */
-static void split_early_return(struct pass *pass, const struct block *block) {
+static void split_early_return(struct pass *pass, const struct basic_block *block) {
     struct rewriter *rewriter = pass->rewriter;
     if (!rewriter->function->is_kernel || block->taken == NO_BLOCK || block->next == NO_BLOCK)
         return;
@@ -320,7 +320,7 @@ static void fill_in(struct pass *pass, size_t beginning) {
 }
 
 void add_recording(struct rewriter *rewriter) {
-    const struct blocks *blocks = &rewriter->summary->blocks;
+    const struct basic_blocks *blocks = &rewriter->summary->blocks;
     const struct flow_graph *graph = blocks->graph;
     struct pass pass = {rewriter, blocks->items, graph,
                         arena_take(rewriter->arena, graph->count, sizeof *pass.states)};

@@ -1,4 +1,4 @@
-#include "recorder/code/rewrite/values.h"
+#include "recorder/code/rewrite/steps.h"
 
 #include "recorder/code/rewrite/logging.h"
 

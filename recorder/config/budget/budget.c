@@ -1,7 +1,7 @@
 #include "recorder/config/budget/budget.h"
 
 #include "recorder/config/budget/cost_model.h"
-#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/budget/profile.h"
 #include "recorder/config/budget/rate_limiter.h"
 #include "recorder/config/settings.h"
 #include "support/message.h"
@@ -16,12 +16,6 @@
 #include <sys/stat.h>
 
 #define LARGEST_BUDGET 1e12
-
-struct budget_plan {
-    struct profile profile;
-    char *path;
-    double budget;
-};
 
 /* Seconds, from the first launch to the last. */
 struct forecast {
@@ -70,26 +64,20 @@ static void print_plan(const struct budget_plan *plan, const char *name, bool ma
 /* Each recorded process reads the profile for itself. */
 static bool find_path(struct budget_plan *plan, const char *profile) {
     struct stat info;
-    plan->path = realpath(profile, NULL);
-    if (plan->path && stat(plan->path, &info) == 0 && S_ISREG(info.st_mode))
+    if (realpath(profile, plan->path) && stat(plan->path, &info) == 0 && S_ISREG(info.st_mode))
         return true;
     message("--budget needs the profile as a regular file, and %s is none", profile);
     return false;
 }
 
-struct budget_plan *budget_plan_make(const char *profile, double budget, const char *engine) {
-    struct budget_plan *plan = calloc(1, sizeof *plan);
-    if (!plan)
-        message("cannot read the profile %s: %s", profile, strerror(errno));
-    if (!plan || !profile_load(&plan->profile, profile) ||
-        (budget > 0 && !find_path(plan, profile))) {
-        budget_plan_free(plan);
-        return NULL;
-    }
-    plan->budget = fmin(budget, LARGEST_BUDGET);
+bool budget_plan_make(struct budget_plan *plan, const char *profile, double budget,
+                      const char *engine) {
+    *plan = (struct budget_plan){.budget = fmin(budget, LARGEST_BUDGET)};
+    if (!profile_load(&plan->profile, profile) || (budget > 0 && !find_path(plan, profile)))
+        return false;
     if (budget > 0)
         print_plan(plan, profile, strcmp(engine, "binary") != 0);
-    return plan;
+    return true;
 }
 
 static enum rt_status write_kernel_records(const struct profiled_kernel *kernel,
@@ -130,14 +118,6 @@ bool budget_plan_export(struct budget_plan *plan, const char *trace, struct rt_w
     return set_plan_variables(plan);
 }
 
-void budget_plan_free(struct budget_plan *plan) {
-    if (!plan)
-        return;
-    profile_release(&plan->profile);
-    free(plan->path);
-    free(plan);
-}
-
 /* For a kernel that the profile has not seen: as short as any, and costly to record. */
 #define UNKNOWN_NATIVE_SECONDS 2e-6
 #define UNKNOWN_ADDED_SECONDS 1e-3
@@ -153,12 +133,12 @@ static struct {
 
 bool budget_start(void) {
     const char *path = getenv(PROFILE_VARIABLE);
-    const char *budget = getenv(BUDGET_VARIABLE);
-    if (!path || !budget)
+    uint64_t permille = number_setting(BUDGET_VARIABLE);
+    if (!path || !permille)
         return true;
     admission.is_active = profile_load(&admission.profile, path);
     admission.may_rewrite = getenv(PTXAS_VARIABLE) != NULL;
-    rate_limiter_init(&admission.limiter, (double)strtoull(budget, NULL, 10) / 1000,
+    rate_limiter_init(&admission.limiter, (double)permille / 1000,
                       patching_seconds(&admission.profile, admission.may_rewrite));
     return admission.is_active;
 }
@@ -175,7 +155,7 @@ static const struct shape *commonest_shape(const struct profiled_kernel *kernel)
     return commonest;
 }
 
-/* Another size earns no more than the profiled one, and is charged no less. */
+/* For a shape that the profile lacks, this errs towards less native time and a higher cost. */
 static struct launch_estimate estimate_launch(const char *name, const uint64_t sizes[SHAPE_SIZES]) {
     const struct profiled_kernel *kernel = find_profiled_kernel(&admission.profile, name);
     const struct shape *same = kernel ? find_shape(kernel, sizes) : NULL;
@@ -202,29 +182,18 @@ static struct launch_estimate *find_estimate(const char *name, const uint64_t gr
     return number ? &admission.estimates.items[number - 1] : NULL;
 }
 
-bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
+bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3],
+                   bool is_wanted) {
     if (!admission.is_active)
-        return true;
+        return is_wanted;
     pthread_mutex_lock(&admission.lock);
     struct launch_estimate *estimate = find_estimate(name, grid, block);
-    bool is_admitted =
-        !estimate || rate_limiter_admits(&admission.limiter, estimate, seconds_now());
+    bool is_admitted = is_wanted;
     if (estimate) {
-        estimate->is_first = false;
+        is_admitted = rate_limiter_admits(&admission.limiter, estimate, is_wanted, seconds_now());
+        estimate->is_first &= !is_wanted;
         estimate->warm_up = 0;
     }
     pthread_mutex_unlock(&admission.lock);
     return is_admitted;
-}
-
-void budget_count_omitted(const char *name, const uint64_t grid[3], const uint64_t block[3]) {
-    if (!admission.is_active)
-        return;
-    pthread_mutex_lock(&admission.lock);
-    struct launch_estimate *estimate = find_estimate(name, grid, block);
-    if (estimate) {
-        rate_limiter_count_omitted(&admission.limiter, estimate, seconds_now());
-        estimate->warm_up = 0;
-    }
-    pthread_mutex_unlock(&admission.lock);
 }

@@ -6,24 +6,30 @@
 #define RACETAPE_BUDGET_BUDGET_H
 
 #include "racetape/writer.h"
+#include "recorder/config/budget/profile.h"
 
-#include <stdbool.h>
+#include <limits.h>
 
-/* In the launcher. With a budget of 0, nothing is left out. NULL after a message. */
-struct budget_plan *budget_plan_make(const char *profile, double budget, const char *engine);
+struct budget_plan {
+    struct profile profile; /* The caller releases it, also after a failure. */
+    char path[PATH_MAX];
+    double budget;
+};
+
+/* In the launcher. With a budget of 0, nothing is left out. False after a message. */
+bool budget_plan_make(struct budget_plan *plan, const char *profile, double budget,
+                      const char *engine);
 
 /* Copies the timings and samples into the trace, and sets the variables. False after a message. */
 bool budget_plan_export(struct budget_plan *plan, const char *trace, struct rt_writer *run_part);
-
-void budget_plan_free(struct budget_plan *plan);
 
 /* In the recorded process. It returns true without a budget too, and false after a message. */
 bool budget_start(void);
 bool budget_is_active(void);
 
-/* Call one of these for each launch, from any thread; the second is for a launch that is left out
- * for another reason. The name is mangled. */
-bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3]);
-void budget_count_omitted(const char *name, const uint64_t grid[3], const uint64_t block[3]);
+/* Call it for each launch, from any thread. One that is not wanted is never admitted, but its time
+ * counts. The name is mangled. */
+bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3],
+                   bool is_wanted);
 
 #endif

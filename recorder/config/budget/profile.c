@@ -62,10 +62,10 @@ struct source_line *line_at(struct profiled_kernel *kernel, const char *file, ui
     return line;
 }
 
-bool add_samples(struct profiled_kernel *kernel, const struct spot *samples) {
+bool add_samples(struct profiled_kernel *kernel, const struct pc_samples *samples) {
     uint64_t key = samples->cubin + samples->offset;
-    struct spot *pc = NUMBERED(kernel->pcs, map_get(&kernel->pc_numbers, key));
-    if (!pc && !(pc = ADD(kernel->pcs, kernel->pc_numbers, key, (struct spot){0})))
+    struct pc_samples *pc = NUMBERED(kernel->pcs, map_get(&kernel->pc_numbers, key));
+    if (!pc && !(pc = ADD(kernel->pcs, kernel->pc_numbers, key, (struct pc_samples){0})))
         return false;
     pc->cubin = samples->cubin;
     pc->offset = samples->offset;

@@ -26,7 +26,7 @@ struct shape {
 };
 
 /* The samples of one instruction. */
-struct spot {
+struct pc_samples {
     uint64_t cubin, offset;
     uint64_t samples;
     uint64_t busy;                     /* Its scheduler issued for some warp. */
@@ -60,7 +60,7 @@ struct profiled_kernel {
     uint64_t in_code[INSTRUCTION_KINDS];
     uint64_t executed[INSTRUCTION_KINDS]; /* By a warp, in sampled_ns. */
     VECTOR(struct shape) shapes;
-    VECTOR(struct spot) pcs;
+    VECTOR(struct pc_samples) pcs;
     VECTOR(struct source_line) lines;
     struct map shape_numbers, pc_numbers, line_numbers;
     char *name;
@@ -89,11 +89,23 @@ struct shape *shape_of(struct profiled_kernel *kernel, const uint64_t sizes[SHAP
 struct source_line *line_at(struct profiled_kernel *kernel, const char *file, uint64_t number);
 
 /* To those that the kernel has at their cubin and offset. False if memory runs out. */
-bool add_samples(struct profiled_kernel *kernel, const struct spot *samples);
+bool add_samples(struct profiled_kernel *kernel, const struct pc_samples *samples);
 
 /* Its launches and their time. */
 struct shape all_shapes(const struct profiled_kernel *kernel);
 
 void profile_release(struct profile *profile);
+
+/* profile_file.c reads and writes a profile's file, which racetape-profile(1) specifies. Each line
+ * is a row: a tag, numbers, and perhaps a text. */
+
+/* Adds the file's counts to those of `profile`. False after a message. */
+bool profile_load(struct profile *profile, const char *path);
+
+/* Whether it starts as a profile of any version does. */
+bool is_profile_file(const char *path);
+
+/* Writes `draft` and renames it, so that `path` is always whole. On failure, errno tells why. */
+bool profile_save(const struct profile *profile, const char *draft, const char *path);
 
 #endif

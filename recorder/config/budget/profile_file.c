@@ -1,4 +1,4 @@
-#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/budget/profile.h"
 
 #include "support/message.h"
 #include "support/text.h"
@@ -237,13 +237,13 @@ static const char *add_line(struct loader *loader) {
 
 static const char *add_pc(struct loader *loader) {
     const uint64_t *numbers = loader->numbers;
-    struct spot pc = {.cubin = numbers[0] << 32 | numbers[1],
-                      .offset = numbers[2],
-                      .samples = numbers[3],
-                      .busy = numbers[4],
-                      .issued = numbers[5],
-                      .for_memory = numbers[6],
-                      .for_barriers = numbers[7]};
+    struct pc_samples pc = {.cubin = numbers[0] << 32 | numbers[1],
+                            .offset = numbers[2],
+                            .samples = numbers[3],
+                            .busy = numbers[4],
+                            .issued = numbers[5],
+                            .for_memory = numbers[6],
+                            .for_barriers = numbers[7]};
     if (pc.busy > pc.samples || pc.issued > pc.busy || pc.for_memory + pc.for_barriers > pc.samples)
         return impossible;
     return add_samples(loader->kernel, &pc) ? NULL : no_memory;

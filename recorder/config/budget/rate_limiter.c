@@ -84,18 +84,14 @@ static double arrive(struct rate_limiter *limiter, const struct launch_estimate 
 }
 
 bool rate_limiter_admits(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                         double now) {
+                         bool is_wanted, double now) {
     double begins = arrive(limiter, launch, now);
     double slack = limiter->credit - (begins + launch->native - limiter->start);
     double charge = SAFETY_FACTOR * launch->added;
     double later = launch->is_first ? 0 : fmax(launch->analysis - launch->added, 0);
-    bool is_admitted = launch->is_first || admits_repeat(limiter, slack, charge + later, now);
+    bool is_admitted =
+        is_wanted && (launch->is_first || admits_repeat(limiter, slack, charge + later, now));
     limiter->credit -= is_admitted ? later : 0;
     enqueue(limiter, begins, launch->native + (is_admitted ? charge : 0));
     return is_admitted;
-}
-
-void rate_limiter_count_omitted(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                                double now) {
-    enqueue(limiter, arrive(limiter, launch, now), launch->native);
 }

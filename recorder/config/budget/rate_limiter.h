@@ -47,8 +47,6 @@ double target_of_budget(double budget);
 
 void rate_limiter_init(struct rate_limiter *limiter, double budget, double patching);
 bool rate_limiter_admits(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                         double now);
-void rate_limiter_count_omitted(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                                double now);
+                         bool is_wanted, double now);
 
 #endif

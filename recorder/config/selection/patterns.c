@@ -1,6 +1,5 @@
 #include "recorder/config/selection/patterns.h"
 
-#include "recorder/config/selection/wildcards.h"
 #include "support/demangle.h"
 #include "support/message.h"
 #include "support/text.h"

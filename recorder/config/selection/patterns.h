@@ -6,6 +6,8 @@
 
 #include "support/vector.h"
 
+#include <stdbool.h>
+
 struct kernel_patterns {
     VECTOR(struct kernel_pattern *) list;
 };
@@ -18,5 +20,17 @@ void free_kernel_patterns(struct kernel_patterns *patterns);
  * if memory runs out. */
 bool passes_patterns(const struct kernel_patterns *included, const struct kernel_patterns *excluded,
                      const char *mangled);
+
+/* Wildcards, and lists of them with one on each line. The patterns of kernels and those of NVTX
+ * ranges share this, though they are in different libraries. */
+
+/* Names have brackets of their own, so a name also fits itself. */
+bool fits_wildcards(const char *pattern, const char *name);
+
+/* Cuts off white space at both ends, in place. */
+char *trim_blanks(char *text);
+
+/* As strsep, for the next line that is not blank, trimmed. */
+char *next_pattern_line(char **rest);
 
 #endif

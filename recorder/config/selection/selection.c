@@ -1,18 +1,16 @@
 #include "recorder/config/selection/selection.h"
 
 #include "recorder/config/budget/budget.h"
-#include "recorder/config/selection/filters.h"
+#include "recorder/config/selection/patterns.h"
 #include "recorder/config/settings.h"
 #include "support/map.h"
 #include "support/message.h"
-#include "support/symbols.h"
+#include "support/system.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
 
 /* One for each name, however many modules and contexts have the kernel. */
 struct named_kernel {
@@ -22,7 +20,11 @@ struct named_kernel {
 };
 
 /* These three are constant after selection_start. */
-static struct filters filters;
+static struct {
+    struct kernel_patterns included, excluded;
+    bool awaits_profiler;
+    uint64_t skip, count, per_kernel;
+} filters;
 static struct selection chosen;
 static bool (*is_in_range)(void);
 
@@ -41,19 +43,28 @@ static bool load_ranges(void) {
     return is_found;
 }
 
+static bool read_patterns(struct kernel_patterns *patterns, const char *option,
+                          const char *variable) {
+    return !getenv(variable) || add_kernel_patterns(patterns, option, getenv(variable));
+}
+
 bool selection_start(void) {
-    for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++) {
-        const char *text = getenv(filter_options[kind].variable);
-        if (text && !parse_filter(&filters, kind, text))
-            return false;
-    }
-    if ((filters.needs_range && !load_ranges()) || !budget_start())
+    if (!read_patterns(&filters.included, "kernel-name", KERNELS_VARIABLE) ||
+        !read_patterns(&filters.excluded, "kernel-name-exclude", EXCLUDED_KERNELS_VARIABLE) ||
+        (getenv(RANGES_VARIABLE) && !load_ranges()) || !budget_start())
         return false;
+    filters.awaits_profiler = getenv(AWAITS_PROFILER_VARIABLE);
+    filters.skip = number_setting(SKIP_VARIABLE);
+    filters.count = number_setting(COUNT_VARIABLE);
+    filters.per_kernel = number_setting(PER_KERNEL_VARIABLE);
+    bool has_filters = filters.included.list.count || filters.excluded.list.count || is_in_range ||
+                       filters.awaits_profiler || filters.skip || filters.count ||
+                       filters.per_kernel;
     bool stops_when_full = getenv(MAX_SIZE_VARIABLE) && !getenv(KEEP_LAST_VARIABLE);
     chosen = (struct selection){
-        .omits_launches = filters_omit_launches(&filters) || stops_when_full || budget_is_active(),
-        .block_step = (uint32_t)filters.block_step,
-        .only_space = filters.only_space,
+        .omits_launches = has_filters || stops_when_full || budget_is_active(),
+        .block_step = (uint32_t)number_setting(BLOCK_STEP_VARIABLE),
+        .only_space = (enum rt_space)number_setting(SPACE_VARIABLE),
     };
     return true;
 }
@@ -62,31 +73,16 @@ const struct selection *selection(void) {
     return &chosen;
 }
 
-static bool has_name(const void *kernel, const void *name) {
-    return strcmp(((const struct named_kernel *)kernel)->name, name) == 0;
-}
-
 /* Where memory runs out, the kernel is recorded. */
-static struct named_kernel *add_kernel(uint64_t key, const char *name) {
-    struct named_kernel *kernel = calloc(1, sizeof *kernel + strlen(name) + 1);
-    if (!kernel)
-        return NULL;
-    memcpy(kernel->name, name, strlen(name) + 1);
-    kernel->is_wanted = passes_patterns(&filters.included, &filters.excluded, name);
-    if (map_try_put_item(&kernels, key, kernel))
-        return kernel;
-    free(kernel);
-    return NULL;
-}
-
 struct named_kernel *find_named_kernel(const char *name) {
     if (!name ||
         (!filters.included.list.count && !filters.excluded.list.count && !filters.per_kernel))
         return NULL;
     pthread_mutex_lock(&kernels_lock);
-    uint64_t key = map_key_for(&kernels, XXH3_64bits(name, strlen(name)), name, has_name);
-    struct named_kernel *kernel = map_get_item(&kernels, key);
-    kernel = kernel ? kernel : add_kernel(key, name);
+    size_t known = kernels.count;
+    struct named_kernel *kernel = map_intern(&kernels, name, offsetof(struct named_kernel, name));
+    if (kernels.count > known)
+        kernel->is_wanted = passes_patterns(&filters.included, &filters.excluded, name);
     pthread_mutex_unlock(&kernels_lock);
     return kernel;
 }
@@ -109,7 +105,7 @@ static bool is_counted_in(struct named_kernel *kernel) {
 static enum rt_omission apply_filters(struct named_kernel *kernel) {
     if (!is_named_kernel_wanted(kernel))
         return RT_OMITTED_BY_NAME;
-    if ((filters.needs_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
+    if ((filters.awaits_profiler && !is_profiler_on) || (is_in_range && !is_in_range()))
         return RT_OMITTED_BY_RANGE;
     return is_counted_in(kernel) ? RT_RECORDED : RT_OMITTED_BY_COUNT;
 }
@@ -122,10 +118,8 @@ enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
     if (is_trace_full)
         return RT_OMITTED_BY_SIZE;
     enum rt_omission omission = apply_filters(kernel);
-    if (omission == RT_RECORDED)
-        return budget_admits(name ? name : "", grid, block) ? RT_RECORDED : RT_OMITTED_BY_BUDGET;
-    budget_count_omitted(name ? name : "", grid, block);
-    return omission;
+    bool is_admitted = budget_admits(name ? name : "", grid, block, omission == RT_RECORDED);
+    return omission || is_admitted ? omission : RT_OMITTED_BY_BUDGET;
 }
 
 void profiler_switched(bool on) {

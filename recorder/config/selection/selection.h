@@ -1,6 +1,6 @@
-/* Decides which of a process's launches are recorded. A launch must pass the filters (filters.h),
- * fit into the trace, and be admitted by the budget (budget.h). Any thread may call these
- * functions. */
+/* Decides which of a process's launches are recorded. A launch must pass the filters, which are
+ * options such as --kernel-name, fit into the trace, and be admitted by the budget (budget.h). Any
+ * thread may call these functions. */
 #ifndef RACETAPE_SELECTION_SELECTION_H
 #define RACETAPE_SELECTION_SELECTION_H
 
@@ -20,8 +20,7 @@ const struct selection *selection(void);
 /* False if no launch of the kernel will be recorded. Names are mangled. */
 bool is_kernel_wanted(const char *name);
 
-/* The filters' state for kernels of that name, or NULL if no filter needs one. It lasts for ever.
- */
+/* The filters' state for kernels of that name, which is never freed. NULL if they need none. */
 struct named_kernel *find_named_kernel(const char *name);
 bool is_named_kernel_wanted(const struct named_kernel *kernel);
 

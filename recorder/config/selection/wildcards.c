@@ -1,4 +1,4 @@
-#include "recorder/config/selection/wildcards.h"
+#include "recorder/config/selection/patterns.h"
 
 #include "support/text.h"
 

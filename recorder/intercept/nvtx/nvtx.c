@@ -8,16 +8,12 @@
 #include <wchar.h>
 
 enum {
-    CALLBACKS_EXPORT = 1
-};
-enum {
+    CALLBACKS_EXPORT = 1,
     CORE_MODULE = 1,
-    DOMAINS_MODULE = 5
-};
-enum {
+    DOMAINS_MODULE = 5,
     NARROW_TEXT = 1,
     WIDE_TEXT = 2,
-    REGISTERED_TEXT = 3
+    REGISTERED_TEXT = 3,
 };
 
 typedef void (*any_function)(void);

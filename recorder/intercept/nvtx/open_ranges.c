@@ -4,7 +4,7 @@
  * range of that pattern while no other thread has one. */
 #include "recorder/intercept/nvtx/open_ranges.h"
 
-#include "recorder/config/selection/wildcards.h"
+#include "recorder/config/selection/patterns.h"
 #include "recorder/config/settings.h"
 #include "support/map.h"
 #include "support/vector.h"
@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 enum {
     SLOTS = 64, /* Patterns beyond these share them. */
@@ -76,20 +75,11 @@ __attribute__((constructor)) static void start_ranges(void) {
     pthread_atfork(lock_maps, unlock_maps, unlock_maps);
 }
 
-static bool is_same_name(const void *interned, const void *name) {
-    return strcmp(interned, name) == 0;
-}
-
 const char *intern_name(const char *name) {
     if (!name)
         return NULL;
     lock_maps();
-    uint64_t key = map_key_for(&names, XXH3_64bits(name, strlen(name)), name, is_same_name);
-    char *interned = map_get_item(&names, key);
-    if (!interned && (interned = strdup(name)) && !map_try_put_item(&names, key, interned)) {
-        free(interned);
-        interned = NULL;
-    }
+    const char *interned = map_intern(&names, name, 0);
     unlock_maps();
     return interned;
 }

@@ -1,4 +1,4 @@
-#include "recorder/profile/collector/activity.h"
+#include "recorder/profile/collector/collector.h"
 
 #include "recorder/profile/collector/part.h"
 

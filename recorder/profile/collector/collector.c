@@ -1,10 +1,8 @@
 /* The entry point that the driver calls in the profiled program, and CUPTI's callback. The part is
  * saved all along, since a program may end without running its exit handlers. */
+#include "recorder/profile/collector/collector.h"
 #include "recorder/config/settings.h"
-#include "recorder/profile/collector/activity.h"
-#include "recorder/profile/collector/loaded_code.h"
 #include "recorder/profile/collector/part.h"
-#include "recorder/profile/collector/samplers.h"
 #include "support/message.h"
 #include "support/system.h"
 
@@ -121,7 +119,7 @@ static void *save_periodically(void *unused) {
 
 static void start_saver(void) {
     pthread_t saver;
-    if (start_deaf_thread(&saver, save_periodically, NULL) == 0)
+    if (start_thread_without_signals(&saver, save_periodically, NULL) == 0)
         pthread_detach(saver);
 }
 
@@ -129,15 +127,14 @@ int InitializeInjection(void) {
     static atomic_flag has_started = ATOMIC_FLAG_INIT;
     const char *parts = getenv(PARTS_VARIABLE);
     const char *library = getenv(CUPTI_VARIABLE);
-    const char *interval = getenv(INTERVAL_VARIABLE);
-    if (!parts || !library || !interval) {
+    if (!parts || !library) {
         message("not profiling: start the program with 'racetape profile', and keep its "
                 "RACETAPE_ variables in the environment");
         return 1;
     }
     if (atomic_flag_test_and_set(&has_started) || !part_open(parts))
         return 1;
-    interval_cycles = strtoull(interval, NULL, 10);
+    interval_cycles = number_setting(INTERVAL_VARIABLE);
     profiled_process = getpid();
     if (cupti_load(library) && attach()) {
         start_saver();

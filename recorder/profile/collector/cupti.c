@@ -3,7 +3,7 @@
 #include "recorder/config/settings.h"
 #include "support/message.h"
 #include "support/paths.h"
-#include "support/symbols.h"
+#include "support/system.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "recorder/profile/collector/loaded_code.h"
+#include "recorder/profile/collector/collector.h"
 
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/profile/collector/part.h"

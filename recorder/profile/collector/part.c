@@ -1,7 +1,7 @@
 #include "recorder/profile/collector/part.h"
 
 #include "recorder/code/images/whole_files.h"
-#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/budget/profile.h"
 #include "recorder/config/settings.h"
 #include "support/message.h"
 
@@ -69,8 +69,8 @@ static struct shape *bounded_shape(struct profiled_kernel *kernel,
     return shape ? shape : shape_of(kernel, part.shapes++ < MOST_SHAPES ? sizes : others);
 }
 
-/* Loading, compiling and tuning come before a first launch, and seldom before more than one other.
- */
+/* The steady time leaves out the first advance and the longest, since those include loading,
+ * compiling and tuning. */
 static void add_advance(struct shape *shape, uint64_t advance_ns) {
     uint64_t longest_ns = shape->longest_advance_ns;
     if (shape->launches == 0)
@@ -106,7 +106,7 @@ bool part_has_launches(void) {
     return has_launches;
 }
 
-void part_add_samples(const char *function, const struct spot *samples) {
+void part_add_samples(const char *function, const struct pc_samples *samples) {
     pthread_mutex_lock(&part.lock);
     struct profiled_kernel *kernel = kernel_named(&part.profile, function);
     if (kernel)

@@ -1,7 +1,6 @@
-#include "recorder/profile/collector/samplers.h"
+#include "recorder/profile/collector/collector.h"
 
 #include "recorder/profile/collector/part.h"
-#include "recorder/profile/collector/reasons.h"
 #include "support/message.h"
 #include "support/vector.h"
 
@@ -9,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -19,7 +19,86 @@ enum {
     BATCH_PCS = 1 << 12,
     LAST_PCS = 1 << 16, /* CUPTI discards what does not fit when sampling ends. */
     MOST_BATCHES = 1 << 10,
+    MOST_REASONS = 128,
 };
+
+/* CUPTI counts an instruction's samples by the reason for which its warp stalled. Each sample has
+ * one of the kinds from REASON_ISSUED on. */
+enum reason_kind {
+    REASON_NONE, /* A sum of others, or a count of lost samples. */
+    REASON_IDLE, /* Those of a stall's samples in which no other warp issued either. */
+    REASON_ISSUED,
+    REASON_MEMORY,
+    REASON_BARRIER,
+    REASON_OTHER,
+};
+
+struct reasons {
+    size_t count;
+    uint32_t indices[MOST_REASONS];
+    enum reason_kind kinds[MOST_REASONS];
+};
+
+static const struct {
+    const char *name;
+    enum reason_kind kind;
+} stalls[] = {
+    {"selected", REASON_ISSUED},         {"long_scoreboard", REASON_MEMORY},
+    {"short_scoreboard", REASON_MEMORY}, {"drain", REASON_MEMORY},
+    {"barrier", REASON_BARRIER},         {"membar", REASON_BARRIER},
+};
+
+static enum reason_kind kind_of_reason(const char *name) {
+    static const char infix[] = "_issue_stalled_";
+    const char *stall = strstr(name, infix);
+    if (!stall)
+        return REASON_NONE;
+    if (strstr(stall, "_not_issued"))
+        return REASON_IDLE;
+    for (size_t i = 0; i < COUNT_OF(stalls); i++)
+        if (strcmp(stall + strlen(infix), stalls[i].name) == 0)
+            return stalls[i].kind;
+    return REASON_OTHER;
+}
+
+/* Without permission, some drivers name no reasons instead of refusing. */
+static CUptiResult find_reasons(CUcontext context, struct reasons *reasons) {
+    char names[MOST_REASONS][CUPTI_STALL_REASON_STRING_SIZE] = {0};
+    char *pointers[MOST_REASONS];
+    for (size_t i = 0; i < MOST_REASONS; i++)
+        pointers[i] = names[i];
+    CUptiResult result =
+        cupti.cuptiPCSamplingGetNumStallReasons(&(CUpti_PCSamplingGetNumStallReasonsParams){
+            CUpti_PCSamplingGetNumStallReasonsParamsSize, NULL, context, &reasons->count});
+    if (result || !reasons->count)
+        return result ? result : CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
+    if (reasons->count > MOST_REASONS)
+        return CUPTI_ERROR_NOT_SUPPORTED;
+    result = cupti.cuptiPCSamplingGetStallReasons(&(CUpti_PCSamplingGetStallReasonsParams){
+        CUpti_PCSamplingGetStallReasonsParamsSize, NULL, context, reasons->count, reasons->indices,
+        pointers});
+    for (size_t i = 0; i < reasons->count; i++)
+        reasons->kinds[i] = kind_of_reason(names[i]);
+    return result;
+}
+
+static struct pc_samples count_samples(const struct reasons *reasons,
+                                       const CUpti_PCSamplingPCData *data) {
+    uint64_t sums[REASON_OTHER + 1] = {0};
+    for (size_t i = 0; i < data->stallReasonCount; i++)
+        for (size_t j = 0; j < reasons->count; j++)
+            if (reasons->indices[j] == data->stallReason[i].pcSamplingStallReasonIndex)
+                sums[reasons->kinds[j]] += data->stallReason[i].samples;
+    uint64_t stalled = sums[REASON_MEMORY] + sums[REASON_BARRIER] + sums[REASON_OTHER];
+    uint64_t idle = sums[REASON_IDLE] < stalled ? sums[REASON_IDLE] : stalled;
+    return (struct pc_samples){.cubin = data->cubinCrc,
+                               .offset = data->pcOffset,
+                               .samples = sums[REASON_ISSUED] + stalled,
+                               .busy = sums[REASON_ISSUED] + stalled - idle,
+                               .issued = sums[REASON_ISSUED],
+                               .for_memory = sums[REASON_MEMORY],
+                               .for_barriers = sums[REASON_BARRIER]};
+}
 
 struct sampler {
     CUcontext context;
@@ -79,7 +158,7 @@ static void take_samples(const struct sampler *sampler, const CUpti_PCSamplingDa
     part_add_lost_samples(data->droppedSamples);
     for (size_t i = 0; i < data->totalNumPcs && i < data->collectNumPcs; i++) {
         const CUpti_PCSamplingPCData *record = &data->pPcData[i];
-        struct spot samples = count_samples(&sampler->reasons, record);
+        struct pc_samples samples = count_samples(&sampler->reasons, record);
         if (record->functionName && samples.samples)
             part_add_samples(record->functionName, &samples);
     }

@@ -1,7 +1,6 @@
-#include "recorder/profile/command/attribution.h"
+#include "recorder/profile/command/command.h"
 
 #include "recorder/code/cubin/lines.h"
-#include "recorder/profile/command/instruction_mix.h"
 #include "support/paths.h"
 #include "support/text.h"
 
@@ -36,8 +35,8 @@ static struct source_place place_of(const struct sampled_module *module, size_t 
 
 /* A warp that waits for a load or at a barrier is sampled at a later instruction, so such stalls
  * count by their reason, and the other samples by the kind of their instruction. */
-static bool move_to_line(struct profiled_kernel *kernel, struct spot *pc, struct source_place place,
-                         unsigned kinds) {
+static bool move_to_line(struct profiled_kernel *kernel, struct pc_samples *pc,
+                         struct source_place place, unsigned kinds) {
     struct source_line *line =
         line_at(kernel, place.file ? place.file : "", place.file ? place.line : 0);
     if (!line)
@@ -49,7 +48,7 @@ static bool move_to_line(struct profiled_kernel *kernel, struct spot *pc, struct
     kernel->samples += pc->samples;
     kernel->busy += pc->busy;
     kernel->issued += pc->issued;
-    *pc = (struct spot){0};
+    *pc = (struct pc_samples){0};
     return true;
 }
 
@@ -88,7 +87,7 @@ static bool move_to_caller(const struct sampled_module *module, const struct sym
         pc->offset += symbol->value;
         if (!caller || !add_samples(caller, pc))
             return false;
-        *pc = (struct spot){0};
+        *pc = (struct pc_samples){0};
     }
     return true;
 }

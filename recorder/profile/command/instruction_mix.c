@@ -1,9 +1,9 @@
 /* Once in an interval, each SM samples one warp of one of its schedulers. The samples in which that
  * scheduler was busy tell how many instructions ran, and those in which the sampled warp issued
  * tell which. The latter are few, so the instructions of a basic block share them. */
-#include "recorder/profile/command/instruction_mix.h"
+#include "recorder/profile/command/command.h"
 
-#include "recorder/profile/command/dependence.h"
+#include "recorder/code/cubin/analyses.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ unsigned kinds_of_instruction(const struct instruction *instruction) {
         return kinds | 1U << GLOBAL_ACCESS;
     bool synchronizes = instruction->operation == RT_OP_BARRIER ||
                         instruction->operation == RT_OP_SYNCWARP || instruction->releases ||
-                        instruction->traits & (TRAIT_MEETS | TRAIT_CALLS_BACK);
+                        instruction->traits & (TRAIT_SYNCHRONIZES | TRAIT_CALLS_BACK);
     return synchronizes ? kinds | 1U << SYNCHRONIZATION : kinds;
 }
 

@@ -1,11 +1,8 @@
 /* racetape profile: runs the program with the collector, and joins what its processes leave. */
 #include "format/files.h"
-#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/budget/profile.h"
 #include "recorder/launcher/machine.h"
-#include "recorder/launcher/options.h"
-#include "recorder/profile/command/options.h"
-#include "recorder/profile/command/parts.h"
-#include "recorder/profile/command/tables.h"
+#include "recorder/profile/command/command.h"
 #include "support/child.h"
 #include "support/message.h"
 #include "support/paths.h"
@@ -22,6 +19,33 @@
 enum {
     EXIT_UNREADABLE = 2,
 };
+
+static const struct syntax syntax = {
+    "profile",
+    COMMAND_PROFILE,
+    .usage = "-o PROFILE [OPTIONS] -- PROGRAM [ARGS...]\n       racetape profile --show PROFILE",
+    .purpose =
+        "Time and sample a CUDA program's kernels, and estimate what recording them would cost.",
+    .more = PROGRAM_ARGUMENTS,
+};
+
+static const char *usage_error(const struct options *options) {
+    if (options->shown)
+        return options->output || *options->operands ? "--show takes no -o and no program" : NULL;
+    if (!options->output)
+        return "needs -o PROFILE, or --show PROFILE";
+    return *options->operands ? NULL : "needs a program to run";
+}
+
+/* False after a message. With `shown` there is no output and no program. */
+static bool parse_profile_options(int argc, char **argv, struct options *options) {
+    if (!is_parsed(parse_command_line(argc, argv, &syntax, options, NULL, NULL)))
+        return false;
+    const char *error = usage_error(options);
+    if (error)
+        message("profile %s; see 'racetape profile --help'", error);
+    return !error;
+}
 
 static int show(const char *path) {
     struct profile profile = {0};

@@ -1,15 +1,12 @@
-#include "recorder/profile/command/parts.h"
+#include "recorder/profile/command/command.h"
 
 #include "format/files.h"
 #include "recorder/code/images/whole_files.h"
-#include "recorder/config/budget/profile_file.h"
+#include "recorder/config/budget/profile.h"
 #include "recorder/config/settings.h"
 #include "recorder/launcher/machine.h"
-#include "recorder/profile/command/attribution.h"
 #include "support/message.h"
-#include "support/paths.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,28 +66,12 @@ bool gather_parts(const char *directory, struct profile *profile) {
     return false;
 }
 
-static bool export_all(const char *collector, const char *cupti, const char *parts,
-                       uint64_t interval_cycles) {
-    char interval[32];
-    snprintf(interval, sizeof interval, "%" PRIu64, interval_cycles);
-    if (!collector || setenv(INJECTION_VARIABLE, collector, 1) != 0 ||
-        setenv(CUPTI_VARIABLE, cupti, 1) != 0 || setenv(PARTS_VARIABLE, parts, 1) != 0 ||
-        setenv(INTERVAL_VARIABLE, interval, 1) != 0) {
-        message("cannot set up the program's environment: %s", strerror(errno));
-        return false;
-    }
-    if (dlopen(collector, RTLD_NOW | RTLD_LOCAL)) /* The driver would fail in silence. */
-        return true;
-    message("cannot load the profiler: %s. Install what is missing, or reinstall racetape",
-            dlerror());
-    return false;
-}
-
 bool inject_collector(const char *parts, uint64_t interval_cycles) {
     char *cupti = find_cupti_library();
-    char *collector = path_beside_program(COLLECTOR_LIBRARY);
-    bool is_injected = cupti && export_all(collector, cupti, parts, interval_cycles);
-    free(collector);
+    bool is_injected = cupti && set_variable(CUPTI_VARIABLE, cupti) &&
+                       set_variable(PARTS_VARIABLE, parts) &&
+                       set_number(INTERVAL_VARIABLE, interval_cycles) &&
+                       set_library(INJECTION_VARIABLE, COLLECTOR_LIBRARY, "the profiler");
     free(cupti);
     return is_injected;
 }

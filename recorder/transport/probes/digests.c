@@ -1,4 +1,4 @@
-#include "recorder/transport/probes/digests.h"
+#include "recorder/transport/probes/probing.h"
 
 #include "recorder/abi/probes.h"
 #include "recorder/code/rewrite/probe_tasks.h"

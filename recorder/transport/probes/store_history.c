@@ -1,4 +1,4 @@
-#include "recorder/transport/probes/store_history.h"
+#include "recorder/transport/probes/comparison.h"
 
 #include <stdlib.h>
 

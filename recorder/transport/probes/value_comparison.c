@@ -1,8 +1,8 @@
-#include "recorder/transport/probes/value_comparison.h"
+#include "recorder/transport/probes/comparison.h"
 
 #include "recorder/abi/probes.h"
 #include "recorder/output/output.h"
-#include "recorder/transport/probes/probed_sites.h"
+#include "recorder/transport/probes/probing.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,0 +1,53 @@
+/* The analyses of a kernel's machine code. Each has a file of its own in this folder. */
+#ifndef RACETAPE_CUBIN_ANALYSES_H
+#define RACETAPE_CUBIN_ANALYSES_H
+
+#include "recorder/abi/site_annotations.h"
+#include "recorder/code/cubin/disassembly.h"
+
+/* Makes the table of site annotations that a kernel's patches read on the GPU: which accesses
+ * take tickets, and which fences lie between sites. recorder/abi/site_annotations.h defines the
+ * table. */
+struct kernel_annotations {
+    struct annotation_table *table; /* NULL if the kernel needs none. The caller frees it. */
+    uint32_t unrecorded;
+};
+
+/* It also makes a shared store strong if a release precedes it and shared memory may hold flags. */
+struct kernel_annotations annotate_kernel(const struct kernel_graph *kernel);
+
+/* A kernel may start before the previous grid of its stream has ended. It then waits for that
+ * grid at one instruction, and lets the next grid start at another, its trigger. Neither has a
+ * callback, so this finds for each instruction whether they precede it on all, some or none of
+ * the paths to it. */
+struct grid_waits {
+    uint64_t *facts;     /* For each instruction in the kernel's section. The caller frees them. */
+    uint64_t in_callees; /* For those in other sections. */
+};
+
+/* `functions` are the kernel, which is at `entry`, and its callees. Some may be empty.
+ * `facts` is NULL if memory runs out. */
+struct grid_waits find_grid_waits(const struct code *functions, size_t count, size_t entry);
+
+/* The flags of a site with these facts, of enum rt_site_flag. */
+unsigned grid_flags(uint64_t facts);
+
+/* Finds the shared loads that poll a flag. Machine code does not show that a shared load is
+ * volatile or atomic. But the compiler would have moved any other load out of a loop that
+ * repeats it at one address and stores nothing. It makes such loads strong, and gives them
+ * RT_SITE_POLLED. */
+void mark_polls(struct code *code);
+
+/* Estimates how well each access's addresses can be predicted, and so how much trace it will
+ * make. It follows values through registers, from the thread's index and from loads to
+ * addresses. */
+enum addressing {
+    ADDRESSING_REGULAR,
+    ADDRESSING_CLAMPED,    /* Regular, but for a minimum or maximum. */
+    ADDRESSING_DATA_BOUND, /* It depends on values that differ among the lanes and were loaded. */
+};
+
+/* One for each instruction, for the caller to free. NULL if memory runs out. */
+enum addressing *find_addressings(const struct code *code);
+
+#endif
