@@ -42,7 +42,7 @@ const char *why_no_trace(const char *path, enum rt_status status) {
     peek(path, APPLICATION_ID_OFFSET, &application, sizeof application);
     if (be32toh(application) == APPLICATION_ID)
         return "it is a database, not a trace; 'racetape report' shows it";
-    if (be32toh(application) == NOTES_APPLICATION_ID)
+    if (be32toh(application) == CACHE_APPLICATION_ID)
         return "it is a shard of an analysis, not a trace; 'racetape merge' joins all shards";
     return is_part_of_trace(path) ? "it is only a piece of a trace; name the whole directory"
                                   : rt_status_text(status);

@@ -7,7 +7,7 @@
 /* In the header of an SQLite file. */
 enum {
     APPLICATION_ID = 0x52544150,       /* "RTAP" */
-    NOTES_APPLICATION_ID = 0x5254414e, /* "RTAN" */
+    CACHE_APPLICATION_ID = 0x5254414e, /* "RTAN" */
 };
 
 /* What to say of `path`, for which rt_trace_open has returned `status`. */

@@ -2,11 +2,12 @@
 #ifndef RACETAPE_BASE_MEMORY_H
 #define RACETAPE_BASE_MEMORY_H
 
-#include "analyzer/base/trouble.h"
+#include "analyzer/base/exit_status.h"
 #include "support/bits.h"
 #include "support/map.h"
 #include "support/vector.h"
 
+#include <stdint.h>
 #include <string.h>
 
 void *not_null(void *allocated) __attribute__((returns_nonnull));
@@ -32,5 +33,11 @@ void map_put_item(struct map *map, uint64_t key, void *item);
     (map_get(&(index), key) ? &(vector).items[map_get(&(index), key) - 1]                          \
                             : (map_put(&(index), key, (uint32_t)(vector).count + 1),               \
                                memset(&PUSH(vector), 0, sizeof *(vector).items)))
+
+/* The machine's memory, or the lowest limit of the process's control groups if that is less. */
+uint64_t memory_limit(void);
+
+/* Likewise, from files like /proc/self/cgroup and /sys/fs/cgroup. UINT64_MAX if they set none. */
+uint64_t cgroup_memory_limit(const char *memberships, const char *root);
 
 #endif

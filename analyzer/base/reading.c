@@ -1,6 +1,6 @@
 #include "analyzer/base/reading.h"
 
-#include "analyzer/base/trouble.h"
+#include "analyzer/base/exit_status.h"
 
 #include <errno.h>
 

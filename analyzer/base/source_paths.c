@@ -1,7 +1,7 @@
 #include "analyzer/base/source_paths.h"
 
+#include "analyzer/base/exit_status.h"
 #include "analyzer/base/memory.h"
-#include "analyzer/base/trouble.h"
 
 #include <ctype.h>
 #include <errno.h>

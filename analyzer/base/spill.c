@@ -1,6 +1,6 @@
 #include "analyzer/base/spill.h"
 
-#include "analyzer/base/trouble.h"
+#include "analyzer/base/exit_status.h"
 #include "support/message.h"
 #include "support/system.h"
 
@@ -56,7 +56,7 @@ bool is_spilled(const void *memory) {
 static _Noreturn void fail_to_spill(int error) {
     message("cannot spill to a file in %s: %s. Raise --memory, or set TMPDIR to another place",
             directory_path, strerror(error));
-    end_in_trouble();
+    end_with_error();
 }
 
 /* A write to the mapping raises SIGBUS if the disk is full. */

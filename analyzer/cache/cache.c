@@ -195,14 +195,14 @@ static struct cache *cache_of(struct database file, bool is_writable) {
 
 struct cache *cache_open(const char *path) {
     struct database file;
-    if (database_open_notes(&file, path, true))
+    if (database_open_cache(&file, path, true))
         execute(&file, "BEGIN", NO_VALUES);
     return cache_of(file, true);
 }
 
 struct cache *cache_open_to_read(const char *path) {
     struct database file;
-    database_open_notes(&file, path, false);
+    database_open_cache(&file, path, false);
     return cache_of(file, false);
 }
 

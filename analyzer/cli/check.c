@@ -1,4 +1,4 @@
-#include "analyzer/base/trouble.h"
+#include "analyzer/base/exit_status.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
@@ -97,11 +97,11 @@ static enum exit_status check_in(const struct options *options,
     int launcher_status = 0;
     bool recorded = run_launcher(forwarded, options->operands, paths->trace, &launcher_status);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
-    struct last_wish hook = {report_kept_trace, paths->trace};
-    make_last_wish(&hook);
+    struct exit_hook hook = {report_kept_trace, paths->trace};
+    push_exit_hook(&hook);
     enum exit_status status =
         recorded ? analyze_and_report(options, triage, paths, kept, launcher_status) : EXIT_TROUBLE;
-    revoke_last_wish(&hook);
+    pop_exit_hook(&hook);
     if (recorded && kept->directory && !keep(paths, kept))
         return EXIT_TROUBLE;
     rt_trace_remove(paths->trace);

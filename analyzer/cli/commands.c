@@ -1,6 +1,6 @@
 #include "analyzer/cli/commands.h"
 
-#include "analyzer/base/memory_limit.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/base/parallel.h"
 #include "support/message.h"
 #include "support/paths.h"

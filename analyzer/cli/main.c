@@ -1,5 +1,5 @@
 #include "analyzer/cli/commands.h"
-#include "analyzer/sql/guards.h"
+#include "analyzer/sql/files.h"
 #include "support/message.h"
 
 #include <signal.h>

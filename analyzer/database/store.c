@@ -1,6 +1,6 @@
 #include "analyzer/database/store.h"
 
-#include "analyzer/base/trouble.h"
+#include "analyzer/base/exit_status.h"
 #include "analyzer/database/rows.h"
 #include "analyzer/sql/files.h"
 #include "support/message.h"
@@ -77,15 +77,15 @@ bool store_results(const struct results *results, const char *path) {
     char *draft = format_text("%s.%d.draft", name, (int)getpid());
     free(name);
     struct database database = {.path = path};
-    struct last_wish wish = {remove_draft, draft};
-    make_last_wish(&wish);
+    struct exit_hook hook = {remove_draft, draft};
+    push_exit_hook(&hook);
     remove_draft(draft);
     if (database_check(&database, sqlite3_open(draft, &database.handle)))
         fill(&database, results);
     bool stored = database_close(&database) && put_in_place(draft, path);
     if (!stored)
         remove_draft(draft);
-    revoke_last_wish(&wish);
+    pop_exit_hook(&hook);
     free(draft);
     return stored;
 }

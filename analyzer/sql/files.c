@@ -2,7 +2,10 @@
 
 #include "support/message.h"
 
+#include "analyzer/base/memory.h"
 #include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -41,13 +44,13 @@ static bool connect_to(struct database *database, int flags) {
 }
 
 static const char *cause_of_mismatch(int64_t wanted, int64_t found) {
-    if (found == NOTES_APPLICATION_ID)
+    if (found == CACHE_APPLICATION_ID)
         return "it is only a shard of an analysis. 'racetape merge' joins all shards, and "
                "'racetape analyze --shard none' makes none";
     if (found == APPLICATION_ID)
         return "it is a whole analysis, not a shard from 'racetape analyze --shard'";
     return wanted == APPLICATION_ID ? "not a racetape database, which 'racetape analyze' makes"
-                                    : "not a shard, nor the notes of an analysis";
+                                    : "not a shard, nor the saved results of an analysis";
 }
 
 static bool is_of_kind(struct database *database, int64_t wanted) {
@@ -92,20 +95,20 @@ static bool run_script(struct database *database, const char *sql) {
     return code == SQLITE_NOTADB || database_check(database, code);
 }
 
-static bool create_notes(struct database *database) {
+static bool create_cache(struct database *database) {
     char *sql = format_text("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;"
                             "CREATE TABLE notes (low, high, checksum, words); COMMIT",
-                            NOTES_APPLICATION_ID, DATABASE_VERSION);
+                            CACHE_APPLICATION_ID, DATABASE_VERSION);
     bool is_created = run_script(database, sql);
     free(sql);
     return is_created;
 }
 
-bool database_open_notes(struct database *database, const char *path, bool for_writing) {
+bool database_open_cache(struct database *database, const char *path, bool for_writing) {
     if (!for_writing)
-        return open_for_reading(database, path, NOTES_APPLICATION_ID);
+        return open_for_reading(database, path, CACHE_APPLICATION_ID);
     *database = (struct database){.path = path};
-    /* An analysis that was just killed may hold its lock for a moment. Notes have checksums, so
+    /* An analysis that was just killed may hold its lock for a moment. Entries have checksums, so
      * they need not wait for the disk. */
     if (!connect_to(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) ||
         !run_script(database, "PRAGMA busy_timeout = 3000; PRAGMA locking_mode = EXCLUSIVE;"
@@ -113,5 +116,36 @@ bool database_open_notes(struct database *database, const char *path, bool for_w
         return false;
     struct stat info;
     bool is_new = stat(path, &info) == 0 && info.st_size == 0;
-    return is_new ? create_notes(database) : is_of_kind(database, NOTES_APPLICATION_ID);
+    return is_new ? create_cache(database) : is_of_kind(database, CACHE_APPLICATION_ID);
+}
+
+static sqlite3_mem_methods allocator;
+
+/* Many of SQLite's functions would answer a lack of memory as they do a column that is NULL. */
+static void *allocate(int size) {
+    return not_null(allocator.xMalloc(size));
+}
+
+static void *reallocate(void *old, int size) {
+    return not_null(allocator.xRealloc(old, size));
+}
+
+/* SQLite goes on to read a file that it could not create, and would report it as missing. */
+static int open_file(const char *path, int flags, int mode) {
+    static _Thread_local int creation_error;
+    int file = open(path, flags, mode);
+    if (file < 0 && errno == ENOENT && creation_error)
+        errno = creation_error;
+    creation_error = file < 0 && (flags & O_CREAT) ? errno : 0;
+    return file;
+}
+
+void guard_sqlite(void) {
+    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &allocator);
+    sqlite3_mem_methods guarded = allocator;
+    guarded.xMalloc = allocate;
+    guarded.xRealloc = reallocate;
+    sqlite3_config(SQLITE_CONFIG_MALLOC, &guarded);
+    sqlite3_vfs *files = sqlite3_vfs_find(NULL);
+    files->xSetSystemCall(files, "open", (sqlite3_syscall_ptr)open_file);
 }

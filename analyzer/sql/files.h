@@ -13,7 +13,10 @@ bool database_open(struct database *database, const char *path);
 /* Adds another, which database_open accepts, as the schema "baseline". */
 bool attach_baseline(struct database *database, const char *path);
 
-/* A shard, or the notes of an analysis. For writing, it is created if need be, and locked. */
-bool database_open_notes(struct database *database, const char *path, bool for_writing);
+/* A shard, or the cache of an analysis. For writing, it is created if need be, and locked. */
+bool database_open_cache(struct database *database, const char *path, bool for_writing);
+
+/* Keeps SQLite from hiding why something failed. It comes before any other use of SQLite. */
+void guard_sqlite(void);
 
 #endif

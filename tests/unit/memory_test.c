@@ -1,6 +1,5 @@
 /* The bound on the analyzer's memory, and its default. */
 #include "analyzer/base/memory.h"
-#include "analyzer/base/memory_limit.h"
 #include "analyzer/base/spill.h"
 #include "tests/support/files.h"
 #include "tests/support/unit.h"

@@ -1,4 +1,3 @@
-#include "analyzer/base/trouble.h"
 
 #include "analyzer/base/exit_status.h"
 #include "support/message.h"
@@ -6,25 +5,25 @@
 #include <assert.h>
 #include <unistd.h>
 
-static struct last_wish *latest;
+static struct exit_hook *latest;
 
-void make_last_wish(struct last_wish *hook) {
+void push_exit_hook(struct exit_hook *hook) {
     hook->earlier = latest;
     latest = hook;
 }
 
-void revoke_last_wish(struct last_wish *hook) {
+void pop_exit_hook(struct exit_hook *hook) {
     assert(hook == latest);
     latest = hook->earlier;
 }
 
-void end_in_trouble(void) {
-    for (const struct last_wish *hook = latest; hook; hook = hook->earlier)
+void end_with_error(void) {
+    for (const struct exit_hook *hook = latest; hook; hook = hook->earlier)
         hook->run(hook->path);
     _exit(EXIT_TROUBLE);
 }
 
 void end_without_memory(void) {
     message("out of memory");
-    end_in_trouble();
+    end_with_error();
 }
