@@ -3,6 +3,7 @@
 #include "recorder/abi/state.h"
 #include "support/vector.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -179,6 +180,7 @@ static void add_function(struct builder *builder, struct section section, struct
 static void add_returns(struct builder *builder, const struct kernel_graph *kernel) {
     for (uint32_t i = 0; i < kernel->count; i++) {
         const struct instruction *instruction = kernel->nodes[i].instruction;
+        assert(instruction);
         struct flow_edge edge = {instruction->calls ? kernel->count : i,
                                  instruction->calls ? i + 1 : kernel->count, FLOW_RETURN};
         if (instruction->control.returns || (instruction->calls && i + 1 < kernel->count))

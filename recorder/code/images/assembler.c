@@ -97,7 +97,8 @@ static int run_tool(const char *const arguments[], const char *input, struct too
     struct tool_files files = {open_memory_file(), open_memory_file(), open_memory_file()};
     bool is_ready = files.input >= 0 && files.messages >= 0 && files.output >= 0 &&
                     write_whole(files.input, input, strlen(input));
-    int error = is_ready ? run_with_files(arguments, &files, run) : errno ? errno : EIO;
+    int cause = errno;
+    int error = is_ready ? run_with_files(arguments, &files, run) : cause ? cause : EIO;
     const int opened[] = {files.input, files.messages, files.output};
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         if (opened[i] >= 0)
