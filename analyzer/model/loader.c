@@ -1,3 +1,5 @@
+/* Reads the records of one part into the model. It turns their ids into indexes, and refuses those
+ * that are beyond the limits. */
 #include "analyzer/model/loader.h"
 
 #include "analyzer/base/reading.h"

@@ -299,7 +299,7 @@ static unsigned turn_of(const struct plan *plan, uint32_t block, uint32_t number
 static struct packets run_plan(const struct plan *plan) {
     static uint32_t id;
     struct launch_layout launch = launch_of(plan);
-    begin_logged_launch(id += 8, plan->grid, plan->threads); /* Ledgers serve again and again. */
+    begin_logged_launch(id += 8, plan->grid, plan->threads); /* So that predictors are reused. */
     for (unsigned turn = 0; turn < 3; turn++)
         for (uint32_t block = 0; block < launch.blocks; block++)
             for (uint32_t number = 0; number < launch.warps; number++)
