@@ -37,6 +37,16 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t size);
     for (__typeof__(*(vector).items) *(item) = (vector).items;                                     \
          (item) && (item) < (vector).items + (vector).count; (item)++)
 
+/* Removes the items for which the condition is false. The others keep their order. */
+#define KEEP_IF(item, vector, condition)                                                           \
+    do {                                                                                           \
+        size_t item##_kept = 0;                                                                    \
+        FOR_EACH (item, vector)                                                                    \
+            if (condition)                                                                         \
+                (vector).items[item##_kept++] = *(item);                                           \
+        (vector).count = item##_kept;                                                              \
+    } while (0)
+
 #define SORT(vector, compare)                                                                      \
     ((vector).count > 1 ? qsort((vector).items, (vector).count, ITEM_SIZE(vector), compare)        \
                         : (void)0)

@@ -25,6 +25,17 @@ void bound_memory(uint64_t bytes, const char *directory);
 /* The new last item, not initialised. */
 #define PUSH(vector) (*(RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++]))
 
+/* Pushes all items of another vector. */
+#define APPEND(vector, more)                                                                       \
+    do {                                                                                           \
+        if ((more).count) {                                                                        \
+            RESERVE(vector, (vector).count + (more).count);                                        \
+            memcpy((vector).items + (vector).count, (more).items,                                  \
+                   (more).count * ITEM_SIZE(vector));                                              \
+            (vector).count += (more).count;                                                        \
+        }                                                                                          \
+    } while (0)
+
 void map_put(struct map *map, uint64_t key, uint32_t number);
 void map_put_item(struct map *map, uint64_t key, void *item);
 

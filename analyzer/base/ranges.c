@@ -95,7 +95,7 @@ void ranges_copy(struct ranges *copy, const struct ranges *ranges) {
         PUSH(copy->list) = *range;
 }
 
-size_t ranges_find(const struct ranges *ranges, uint64_t address) {
+inline size_t ranges_find(const struct ranges *ranges, uint64_t address) {
     assert(!ranges->has_additions || !ranges->list.count);
     size_t low = 0;
     for (size_t high = ranges->list.count; low < high;) {
