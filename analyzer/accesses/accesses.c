@@ -1,7 +1,7 @@
 #include "analyzer/accesses/accesses.h"
 
 enum {
-    MIN_TILED_COUNT = 4, /* Shorter runs are cheaper to expand than to merge. */
+    MIN_MERGED_COUNT = 4, /* Shorter runs are cheaper to expand than to merge. */
 };
 
 void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[RT_WARP_LANES]) {
@@ -30,8 +30,13 @@ bool extend_access(struct access *last, const struct access *run) {
     return true;
 }
 
+struct classified_run {
+    struct access *access;
+    uint32_t class_id;
+};
+
 /* Zero if only address and width differ. */
-static int compare_runs(const struct tile *left, const struct tile *right) {
+static int compare_shapes(const struct classified_run *left, const struct classified_run *right) {
     const struct access *a = left->access;
     const struct access *b = right->access;
     int order = COMPARE(left->class_id, right->class_id);
@@ -42,19 +47,19 @@ static int compare_runs(const struct tile *left, const struct tile *right) {
     return order ? order : COMPARE(a->count, b->count);
 }
 
-static int compare_tiles(const void *left, const void *right) {
-    const struct access *a = ((const struct tile *)left)->access;
-    const struct access *b = ((const struct tile *)right)->access;
-    int order = compare_runs(left, right);
+static int compare_runs(const void *left, const void *right) {
+    const struct access *a = ((const struct classified_run *)left)->access;
+    const struct access *b = ((const struct classified_run *)right)->access;
+    int order = compare_shapes(left, right);
     order = order ? order : COMPARE(a->address, b->address);
     return order ? order : COMPARE(a, b);
 }
 
 /* The earlier of the two stands for both. */
-static bool join_tiles(struct tile *low, struct tile *high) {
+static bool join_runs(struct classified_run *low, struct classified_run *high) {
     struct access *a = low->access;
     struct access *b = high->access;
-    if (compare_runs(low, high) != 0 || a->address + a->width != b->address ||
+    if (compare_shapes(low, high) != 0 || a->address + a->width != b->address ||
         a->width > UINT32_MAX - b->width)
         return false;
     high->access = a < b ? a : b;
@@ -76,19 +81,20 @@ static void flatten(struct access *access) {
 }
 
 void merge_unrolled(struct accesses *accesses, size_t first, const struct site_table *table) {
-    accesses->tiles.count = 0;
+    accesses->runs.count = 0;
     for (size_t i = first; i < accesses->list.count; i++) {
         struct access *access = &accesses->list.items[i];
         if (access->count > 1)
             flatten(access);
-        if (access->count >= MIN_TILED_COUNT)
-            PUSH(accesses->tiles) = (struct tile){access, usage_class(table, access->usage)};
+        if (access->count >= MIN_MERGED_COUNT)
+            PUSH(accesses->runs) =
+                (struct classified_run){access, usage_class(table, access->usage)};
     }
-    SORT(accesses->tiles, compare_tiles);
-    for (size_t i = 0; i < accesses->tiles.count; i++) {
-        struct tile *tile = &accesses->tiles.items[i];
-        if (i + 1 == accesses->tiles.count || !join_tiles(tile, tile + 1))
-            flatten(tile->access);
+    SORT(accesses->runs, compare_runs);
+    for (size_t i = 0; i < accesses->runs.count; i++) {
+        struct classified_run *run = &accesses->runs.items[i];
+        if (i + 1 == accesses->runs.count || !join_runs(run, run + 1))
+            flatten(run->access);
     }
 }
 

@@ -1,5 +1,7 @@
-/* The accesses of a block in one phase, the time between two barriers of the whole block. They stay
- * folded for as long as they can. */
+/* An access is what a warp did at one site, kept folded: a pattern of lanes, which a loop may
+ * repeat with a constant stride. Such repetitions are a run. The decoder gives a run where its
+ * first repetition stood; the others came at any time before the warp's next event that is no
+ * access. */
 #ifndef RACETAPE_ACCESSES_ACCESSES_H
 #define RACETAPE_ACCESSES_ACCESSES_H
 
@@ -7,11 +9,11 @@
 #include "analyzer/model/rules.h"
 #include "analyzer/reader/block_events.h"
 
-/* One range of numbers serves for all memory that a block can reach. */
+/* One address space holds global memory, the aliases of heap.h, and shared memory. */
 #define HEAP_BASE (UINT64_C(1) << 60)
 #define SHARED_BASE (UINT64_C(1) << 62)
 
-/* `count` times, `stride` bytes apart, each lane of `shape` touches `width` bytes. */
+/* `count` times, `stride` bytes apart, each lane of `shape` accesses `width` bytes. */
 struct access {
     uint64_t address;
     struct rt_shape shape;
@@ -20,24 +22,20 @@ struct access {
     uint32_t width;
     uint32_t usage;
     uint32_t warp;
-    uint32_t lane_clocks, warp_clock;
-};
-
-struct tile {
-    struct access *access;
-    uint32_t class_id;
+    uint32_t lane_clocks, warp_clock; /* Only in the interval detector. */
 };
 
 struct accesses {
     VECTOR(struct access) list;
-    VECTOR(struct tile) tiles;
+    VECTOR(struct classified_run) runs; /* Scratch space of merge_unrolled. */
 };
 
 static inline struct range extent_of_access(const struct access *access) {
     return extent_of(&access->shape, access->address, access->width, access->stride, access->count);
 }
 
-/* The first stretch of the event's bytes that is still in `bytes`, from which it is removed. */
+/* The first contiguous range of the event's bytes that is still in `bytes`, from which it is
+ * removed. */
 static inline struct access next_access(const struct rt_event *event, uint32_t usage, unsigned warp,
                                         uint32_t *bytes) {
     unsigned skip = (unsigned)__builtin_ctz(*bytes);
@@ -54,6 +52,15 @@ static inline struct access next_access(const struct rt_event *event, uint32_t u
     };
 }
 
+static inline bool is_write(const struct access *access) {
+    return usage_mode(access->usage) != MODE_READ;
+}
+
+/* How many of the repetitions lie at different addresses. */
+static inline uint32_t distinct_repetitions(const struct access *access) {
+    return access->stride ? access->count : 1;
+}
+
 static inline enum rt_space space_of(uint64_t address) {
     return address >= SHARED_BASE ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
 }
@@ -67,7 +74,7 @@ static inline bool is_coalesced(const struct access *access) {
            access->shape.lane_stride == (int64_t)access->width;
 }
 
-/* What a lane touches in one repetition. */
+/* What a lane accesses in one repetition. */
 static inline struct range range_of_lane(const struct access *access, unsigned lane,
                                          uint32_t repetition) {
     uint64_t start = access->address + (uint64_t)(rt_lane_offset(&access->shape, lane) +
@@ -90,7 +97,7 @@ bool extend_access(struct access *last, const struct access *run);
 void merge_unrolled(struct accesses *accesses, size_t first, const struct site_table *table);
 
 /* Spans whose owners are the lanes. If they are alike in what orders them, two stand for all that
- * touch one address. */
+ * access one address. */
 void add_lane_spans(struct spans *spans, const struct access *access, uint32_t time,
                     bool lanes_are_alike);
 

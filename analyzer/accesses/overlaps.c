@@ -1,38 +1,48 @@
-#include "analyzer/accesses/overlaps.h"
+#include "analyzer/accesses/spans.h"
 
 #include "analyzer/model/launch.h"
 
-uint32_t *class_places(struct overlap_search *search, const struct site_table *table) {
-    while (search->class_places.count < (size_t)table->group_count * MODE_COUNT)
-        PUSH(search->class_places) = 0;
-    return search->class_places.items;
-}
+/* A class with a span that reaches the sweep's position. Any span that conflicts with the class
+ * there conflicts with one of these three. */
+struct open_class {
+    uint32_t class_id;
+    const struct span *furthest;                    /* The one that ends last. */
+    const struct span *other_owner, *other_cluster; /* The furthest of those unlike that one. */
+};
 
-/* Meets `span` with the open classes, and closes those that end before it. */
-static void meet(struct open_classes *classes, uint32_t *places, const struct span *span,
-                 const struct overlap_handler *handler) {
-    for (size_t i = 0; i < classes->list.count;) {
-        struct open_class *open = &classes->list.items[i];
+/* The latest span of one class and owner over a piece of memory. */
+struct last_span {
+    const struct span *span;
+    uint32_t class_id;
+    uint32_t next; /* Of the same piece: 1 + an index, or 0. */
+};
+
+/* Also closes the classes that end before the span. */
+static void compare_with_open(struct overlap_search *search, bool writers, const struct span *span,
+                              const struct overlap_handler *handler) {
+    for (size_t i = 0; i < search->open[writers].count;) {
+        struct open_class *open = &search->open[writers].items[i];
         if (open->furthest->end <= span->start) {
-            *open = classes->list.items[--classes->list.count];
-            places[open->class_id] = (uint32_t)i + 1;
+            *open = search->open[writers].items[--search->open[writers].count];
+            search->class_places.items[open->class_id] = (uint32_t)i + 1;
             continue;
         }
         const struct span *other =
-            open->furthest->owner != span->owner ? open->furthest : open->runner_up;
+            open->furthest->owner != span->owner ? open->furthest : open->other_owner;
         if (other && other->end > span->start)
             handler->found(handler->context, other, span, span->start);
-        if (open->outsider && open->outsider != other && open->outsider->end > span->start &&
+        if (open->other_cluster && open->other_cluster != other &&
+            open->other_cluster->end > span->start &&
             share_cluster(handler->clustered, open->furthest->owner, span->owner))
-            handler->found(handler->context, open->outsider, span, span->start);
+            handler->found(handler->context, open->other_cluster, span, span->start);
         i++;
     }
 }
 
-/* `second` stays the furthest span that is not akin to the furthest of all, once `span` is in. */
+/* `second` stays the furthest span that is unlike the furthest of all, once `span` is in. */
 static void keep_second(const struct span **second, const struct span *furthest,
-                        const struct span *span, bool are_akin) {
-    if (are_akin)
+                        const struct span *span, bool are_alike) {
+    if (are_alike)
         return;
     if (span->end > furthest->end)
         *second = furthest;
@@ -40,20 +50,21 @@ static void keep_second(const struct span **second, const struct span *furthest,
         *second = span;
 }
 
-static void enter(struct open_classes *classes, uint32_t *places, const struct span *span,
-                  const struct overlap_handler *handler) {
+static void add_to_open(struct overlap_search *search, bool writers, const struct span *span,
+                        const struct overlap_handler *handler) {
     uint32_t class_id = usage_class(handler->table, span->usage);
+    uint32_t *places = search->class_places.items;
     size_t place = places[class_id];
-    if (!place || place > classes->list.count ||
-        classes->list.items[place - 1].class_id != class_id) {
-        PUSH(classes->list) = (struct open_class){class_id, span, NULL, NULL};
-        places[class_id] = (uint32_t)classes->list.count;
+    if (!place || place > search->open[writers].count ||
+        search->open[writers].items[place - 1].class_id != class_id) {
+        PUSH(search->open[writers]) = (struct open_class){class_id, span, NULL, NULL};
+        places[class_id] = (uint32_t)search->open[writers].count;
         return;
     }
-    struct open_class *open = &classes->list.items[place - 1];
-    keep_second(&open->runner_up, open->furthest, span, open->furthest->owner == span->owner);
+    struct open_class *open = &search->open[writers].items[place - 1];
+    keep_second(&open->other_owner, open->furthest, span, open->furthest->owner == span->owner);
     if (handler->clustered)
-        keep_second(&open->outsider, open->furthest, span,
+        keep_second(&open->other_cluster, open->furthest, span,
                     share_cluster(handler->clustered, open->furthest->owner, span->owner));
     if (span->end > open->furthest->end)
         open->furthest = span;
@@ -61,24 +72,74 @@ static void enter(struct open_classes *classes, uint32_t *places, const struct s
 
 void find_overlaps(struct overlap_search *search, struct spans *spans,
                    const struct overlap_handler *handler) {
-    sort_spans(spans, &search->scratch);
-    uint32_t *places = class_places(search, handler->table);
-    search->readers.list.count = search->writers.list.count = 0;
+    sort_spans(search, spans);
+    class_places(search, handler->table);
+    search->open[0].count = search->open[1].count = 0;
     FOR_EACH (span, spans->list) {
         bool writes = usage_mode(span->usage) != MODE_READ;
-        meet(&search->writers, places, span, handler);
+        compare_with_open(search, true, span, handler);
         if (writes)
-            meet(&search->readers, places, span, handler);
-        enter(writes ? &search->writers : &search->readers, places, span, handler);
+            compare_with_open(search, false, span, handler);
+        add_to_open(search, writes, span, handler);
     }
 }
 
-void overlap_search_release(struct overlap_search *search) {
-    RELEASE(search->scratch.list);
-    RELEASE(search->edges.list);
-    RELEASE(search->readers.list);
-    RELEASE(search->writers.list);
-    RELEASE(search->class_places);
-    RELEASE(search->cells);
-    RELEASE(search->first_cells);
+/* The distinct starts and ends, in order. Between two neighbours lies a piece. */
+static void find_edges(struct overlap_search *search, const struct spans *spans) {
+    search->edges.list.count = 0;
+    FOR_EACH (span, spans->list) {
+        PUSH(search->edges.list) = (struct span){.start = span->start};
+        PUSH(search->edges.list) = (struct span){.start = span->end};
+    }
+    sort_spans(search, &search->edges);
+    KEEP_IF(edge, search->edges.list,
+            edge == search->edges.list.items || edge[-1].start != edge->start);
+}
+
+static size_t piece_at(const struct spans *edges, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = edges->list.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (edges->list.items[middle].start < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* What is ordered after an owner's last span is ordered after its earlier ones. */
+static void visit_piece(struct overlap_search *search, size_t piece, const struct span *span,
+                        bool is_new, const struct overlap_handler *handler) {
+    uint32_t class_id = usage_class(handler->table, span->usage);
+    bool writes = usage_mode(span->usage) != MODE_READ;
+    bool replaced = false;
+    for (uint32_t at = search->pieces.items[piece]; at;) {
+        struct last_span *last = &search->last_spans.items[at - 1];
+        at = last->next;
+        if (last->span->owner == span->owner) {
+            last->span = last->class_id == class_id ? span : last->span;
+            replaced |= last->class_id == class_id;
+        } else if (is_new && (writes || usage_mode(last->class_id) != MODE_READ) &&
+                   !handler->is_ordered(handler->context, last->span, span)) {
+            handler->found(handler->context, last->span, span,
+                           search->edges.list.items[piece].start);
+        }
+    }
+    if (!replaced) {
+        PUSH(search->last_spans) = (struct last_span){span, class_id, search->pieces.items[piece]};
+        search->pieces.items[piece] = (uint32_t)search->last_spans.count;
+    }
+}
+
+void find_unordered_overlaps(struct overlap_search *search, const struct spans *spans,
+                             size_t first_new, const struct overlap_handler *handler) {
+    find_edges(search, spans);
+    search->last_spans.count = search->pieces.count = 0;
+    while (search->pieces.count < search->edges.list.count)
+        PUSH(search->pieces) = 0;
+    FOR_EACH (span, spans->list)
+        for (size_t piece = piece_at(&search->edges, span->start);
+             search->edges.list.items[piece].start < span->end; piece++)
+            visit_piece(search, piece, span, span >= spans->list.items + first_new, handler);
 }

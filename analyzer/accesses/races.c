@@ -1,7 +1,38 @@
 #include "analyzer/accesses/races.h"
 
-#include "analyzer/accesses/accesses.h"
-#include "analyzer/model/launch.h"
+void check_result_release(struct check_result *result) {
+    findings_release(&result->findings);
+    RELEASE(result->candidates.list);
+    RELEASE(result->global_spans.list);
+    *result = (struct check_result){0};
+}
+
+struct witness witness_of_thread(const struct checked_block *block, uint32_t site,
+                                 uint32_t thread) {
+    struct side side = {.block = block->index, .thread = thread, .launch = block->facts->launch};
+    if (site != NO_SITE) {
+        side.party.location = block->facts->table->sites.items[site].location;
+        side.frame = block->facts->table->sites.items[site].frame;
+    }
+    return (struct witness){SEVERITY_ERROR, .launch = side.launch, .sides = {side}};
+}
+
+struct witness witness_of_lane(const struct checked_block *block, const struct access *access,
+                               unsigned lane, uint64_t address) {
+    struct witness witness = witness_of_thread(block, usage_site_index(access->usage),
+                                               access->warp * RT_WARP_LANES + lane);
+    witness.address = address % SHARED_BASE;
+    return witness;
+}
+
+bool may_race(const struct launch_facts *facts, const struct access *access) {
+    const struct site *site = usage_site(facts->table, access->usage);
+    unsigned flags = is_write(access) ? RT_ACCESS_WRITE : RT_ACCESS_READ;
+    return !is_part_of_atomic(facts->table, access->usage) &&
+           (access->address >= SHARED_BASE ||
+            footprint_may_conflict(&facts->summary->footprint, footprint_part_of(site, flags),
+                                   extent_of_access(access)));
+}
 
 static void put_writer_first(struct race *race) {
     if (usage_mode(race->spans[0]->usage) != MODE_READ)
@@ -30,12 +61,13 @@ enum severity severity_of_race(const struct race *race) {
 }
 
 struct witness *note_race(struct findings *findings, struct race *race) {
+    assert(race->reach == REACH_GRID || race->blocks[0] == race->blocks[1]);
     const struct site_table *table = race->facts->table;
     enum severity severity = severity_of_race(race);
     if (severity == SEVERITY_NONE)
         return NULL;
-    if (race->suspects && severity > SEVERITY_INFO) {
-        ranges_add(race->suspects,
+    if (race->candidates && severity > SEVERITY_INFO) {
+        ranges_add(race->candidates,
                    common_range(range_of_span(race->spans[0]), range_of_span(race->spans[1])));
         return NULL;
     }
@@ -46,6 +78,7 @@ struct witness *note_race(struct findings *findings, struct race *race) {
         .parties = {usage_party(table, race->spans[0]->usage),
                     usage_party(table, race->spans[1]->usage)},
     };
+    assert(key.parties[0].writes);
     struct witness *witness = &findings_note(findings, &key)->witnesses[race->reach];
     if (witness->severity >= severity)
         return NULL;

@@ -1,21 +1,55 @@
-/* Turns two overlapping spans into a finding. */
+/* What the detectors and the other checks of a launch return, and how they add to it. */
 #ifndef RACETAPE_ACCESSES_RACES_H
 #define RACETAPE_ACCESSES_RACES_H
 
-#include "analyzer/accesses/spans.h"
+#include "analyzer/accesses/accesses.h"
 #include "analyzer/summary/facts.h"
 
+/* Of some blocks, or of a whole launch. Empty when zeroed. */
+struct check_result {
+    struct findings findings;
+    /* The bytes of races that flags may yet order, without ranks. A recheck decides on them. */
+    struct ranges candidates;
+    struct spans global_spans; /* What blocks did that may race with other blocks. */
+    uint32_t gaps, blocks;
+};
+
+void check_result_release(struct check_result *result);
+
+/* NULL in a launch that has only barriers, where each race is certain. */
+static inline struct ranges *candidates_of(const struct launch_facts *facts,
+                                           struct check_result *result) {
+    return facts->summary->sync >= SYNC_FLAGS ? &result->candidates : NULL;
+}
+
+struct checked_block {
+    const struct launch_facts *facts;
+    const struct locations *locations;
+    uint32_t index;
+    struct check_result *result;
+};
+
+/* An error with one side, which is that thread of the block. `site` may be NO_SITE. */
+struct witness witness_of_thread(const struct checked_block *block, uint32_t site, uint32_t thread);
+
+/* The same for one lane of an access, at `address` as the access names it. */
+struct witness witness_of_lane(const struct checked_block *block, const struct access *access,
+                               unsigned lane, uint64_t address);
+
+/* False if the launch's footprint already tells that nothing conflicts with it. */
+bool may_race(const struct launch_facts *facts, const struct access *access);
+
+/* Two conflicting spans that nothing orders. */
 struct race {
     const struct launch_facts *facts;
     enum reach reach;
     const struct span *spans[2];
     uint32_t blocks[2];
     uint64_t address;
+    struct ranges *candidates; /* If set, an error or warning only adds its bytes here. */
     bool same_lanes;
-    bool is_pending; /* One side runs apart from its warp, as if it were another. */
-    /* If flags may yet order the two, an error or warning only adds its bytes here. */
-    struct ranges *suspects;
-    enum severity severity; /* If set, it stands in the place of what the rules say. */
+    bool is_pending;        /* One side is asynchronous, and so counts as another warp's. */
+    enum severity severity; /* If set, it overrides the rules. */
 };
 
 enum severity severity_of_race(const struct race *race);

@@ -1,11 +1,10 @@
 #include "analyzer/accesses/spans.h"
 
-#include <stdbool.h>
-
 enum {
     FEW_SPANS = 48,
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
+    MIN_SPANS_TO_COMPACT = 4096,
 };
 
 static void insertion_sort(struct span *spans, size_t count) {
@@ -30,7 +29,8 @@ static void distribute(const struct span *from, struct span *to, size_t count, u
         to[places[from[i].start >> shift & (DIGITS - 1)]++] = from[i];
 }
 
-void sort_spans(struct spans *spans, struct spans *scratch) {
+void sort_spans(struct overlap_search *search, struct spans *spans) {
+    struct spans *scratch = &search->scratch;
     size_t count = spans->list.count;
     uint64_t varying_bits = 0;
     bool sorted = true;
@@ -49,9 +49,60 @@ void sort_spans(struct spans *spans, struct spans *scratch) {
     while (varying_bits) {
         unsigned shift = (unsigned)__builtin_ctzll(varying_bits);
         distribute(spans->list.items, scratch->list.items, count, shift);
-        struct spans emptied = *spans;
-        *spans = *scratch;
-        *scratch = emptied;
+        __typeof__(spans->list) emptied = spans->list;
+        spans->list = scratch->list;
+        scratch->list = emptied;
         varying_bits &= ~((uint64_t)(DIGITS - 1) << shift);
     }
+}
+
+uint32_t *class_places(struct overlap_search *search, const struct site_table *table) {
+    while (search->class_places.count < (size_t)table->group_count * MODE_COUNT)
+        PUSH(search->class_places) = 0;
+    return search->class_places.items;
+}
+
+static bool absorb(struct span *last, const struct span *next) {
+    if (next->end <= last->end)
+        return true;
+    bool in_step = !last->step || (next->start - last->start) % last->step == 0;
+    if (next->start > last->end || next->step != last->step || !in_step ||
+        thread_at(last, next->start) != next->thread)
+        return false;
+    last->end = next->end;
+    return true;
+}
+
+void compact_spans(struct overlap_search *search, struct spans *spans,
+                   const struct site_table *table) {
+    sort_spans(search, spans);
+    uint32_t *places = class_places(search, table);
+    struct span *list = spans->list.items;
+    FOR_EACH (span, spans->list)
+        places[usage_class(table, span->usage)] = 0;
+    size_t kept = 0;
+    FOR_EACH (span, spans->list) {
+        uint32_t *place = &places[usage_class(table, span->usage)];
+        if (*place && absorb(&list[*place - 1], span))
+            continue;
+        list[kept++] = *span;
+        *place = (uint32_t)kept;
+    }
+    spans->compacted = spans->list.count = kept;
+}
+
+void compact_grown_spans(struct overlap_search *search, struct spans *spans,
+                         const struct site_table *table) {
+    if (spans->list.count > 2 * spans->compacted + MIN_SPANS_TO_COMPACT)
+        compact_spans(search, spans, table);
+}
+
+void overlap_search_release(struct overlap_search *search) {
+    RELEASE(search->scratch.list);
+    RELEASE(search->edges.list);
+    RELEASE(search->open[0]);
+    RELEASE(search->open[1]);
+    RELEASE(search->class_places);
+    RELEASE(search->last_spans);
+    RELEASE(search->pieces);
 }

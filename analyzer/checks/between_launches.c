@@ -1,8 +1,6 @@
 #include "analyzer/checks/between_launches.h"
 
-#include "analyzer/checks/exact_accesses.h"
-#include "analyzer/checks/unordered_work.h"
-#include "analyzer/explain/works.h"
+#include "analyzer/explain/explain_pass.h"
 #include "analyzer/model/regions.h"
 
 static const char *const work_names[] = {
@@ -21,8 +19,8 @@ struct comparison {
     struct locations *locations;
     struct work_races races;
 
-    /* What the works do in contested memory. A span's owner is a chain, and its time the number of
-     * a work. The table has the sites of every kernel and call in the spans. */
+    /* What all work does where footprints overlap. A span's owner is a chain, and its time the
+     * number of a work. The table has the sites of every kernel and call in the spans. */
     struct spans spans;
     struct site_table table;
     struct map kernel_sites, call_sites; /* To 1 + the index of the first site in the table. */
@@ -67,7 +65,7 @@ static void add_call_spans(struct comparison *comparison, const struct work *wor
                            bool is_target) {
     const struct rt_transfer *transfer = &work->transfer;
     struct range extent = extent_of_side(transfer, is_target);
-    if (extent.start >= extent.end || !ranges_touch(&comparison->concurrency->contested, extent))
+    if (extent.start >= extent.end || !ranges_touch(&comparison->concurrency->overlaps, extent))
         return;
     uint32_t usage = usage_of(site_of_call(comparison, (uint32_t)transfer->stack),
                               is_target ? MODE_WRITE : MODE_READ);
@@ -87,9 +85,9 @@ static void gather_spans(struct comparison *comparison) {
     for (size_t i = 0; i < process->launches.count; i++)
         wanted[i] =
             concurrency->launches[i].is_concurrent &&
-            footprint_touches(&comparison->facts[i].summary->footprint, &concurrency->contested);
+            footprint_touches(&comparison->facts[i].summary->footprint, &concurrency->overlaps);
     struct spans *exact = gather_exact_accesses(comparison->context, process, comparison->facts,
-                                                wanted, &concurrency->contested, false);
+                                                wanted, &concurrency->overlaps, false);
     FOR_EACH (work, comparison->timeline->works) {
         uint32_t number = number_of_work(comparison->timeline, work);
         if (work->is_concurrent && work->launch) {
@@ -109,8 +107,8 @@ static const struct work *work_of(const struct comparison *comparison, const str
 }
 
 /* Whether `later` is a prologue, and nothing but its kernel's wait orders it after `earlier`. */
-static bool overtakes(const struct comparison *comparison, const struct span *earlier,
-                      const struct span *later) {
+static bool starts_early(const struct comparison *comparison, const struct span *earlier,
+                         const struct span *later) {
     const struct work *prologue = work_of(comparison, later);
     return prologue->kind == WORK_PROLOGUE &&
            is_before(comparison->timeline, work_of(comparison, earlier), prologue + 1);
@@ -127,12 +125,12 @@ static bool is_ordered(void *context, const struct span *earlier, const struct s
     const struct comparison *comparison = context;
     return is_before(comparison->timeline, work_of(comparison, earlier),
                      work_of(comparison, later)) ||
-           (overtakes(comparison, earlier, later) &&
+           (starts_early(comparison, earlier, later) &&
             is_read_without(comparison, earlier,
                             RT_SITE_AFTER_TRIGGER | RT_SITE_MAYBE_AFTER_TRIGGER));
 }
 
-/* A fence before the trigger hands the next grid what was written before it. */
+/* A fence before the trigger releases the earlier writes to the next grid. */
 static bool may_have_fences(const struct launch_facts *facts) {
     return facts->summary->has_fences || is_partly_seen(facts->launch, facts->summary) ||
            gaps_hide_order(facts->gaps & ~(uint32_t)GAP_BROKEN_ORDER);
@@ -141,7 +139,7 @@ static bool may_have_fences(const struct launch_facts *facts) {
 static uint32_t doubt_about(const struct comparison *comparison, const struct span *earlier,
                             const struct span *later) {
     const struct work *first = work_of(comparison, earlier);
-    if (overtakes(comparison, earlier, later) &&
+    if (starts_early(comparison, earlier, later) &&
         ((usage_site(&comparison->table, later->usage)->flags & RT_SITE_MAYBE_BEFORE_WAIT) ||
          is_read_without(comparison, earlier, RT_SITE_AFTER_TRIGGER) ||
          (first->launch && may_have_fences(&comparison->facts[first->launch->index]))))
@@ -151,7 +149,7 @@ static uint32_t doubt_about(const struct comparison *comparison, const struct sp
     return is_certain ? 0 : GAP_UNSEEN_ORDER;
 }
 
-static const struct launch *launch_to_blame(const struct comparison *comparison,
+static const struct launch *reported_launch(const struct comparison *comparison,
                                             const struct span *earlier, const struct span *later) {
     const struct launch *launch = work_of(comparison, later)->launch;
     return launch ? launch : work_of(comparison, earlier)->launch;
@@ -173,21 +171,21 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
     finding->occurrences += counted && counted != later->time;
     map_put(&comparison->counted, finding_number(&key), later->time);
     struct witness *kept = &finding->witnesses[REACH_PROCESS];
-    struct racing_works pair = {comparison->timeline,
-                                {work_of(comparison, earlier), work_of(comparison, later)},
-                                {key.parties[0], key.parties[1]},
-                                common_range(range_of_span(earlier), range_of_span(later)),
-                                overtakes(comparison, earlier, later)};
+    struct stream_race race = {comparison->timeline,
+                               {work_of(comparison, earlier), work_of(comparison, later)},
+                               key.parties[0],
+                               common_range(range_of_span(earlier), range_of_span(later)),
+                               starts_early(comparison, earlier, later)};
     if (witness.severity > kept->severity) {
         witness.kind = !key.parties[0].writes ? "WAR" : key.parties[1].writes ? "WAW" : "RAW";
         witness.region = region_holding(comparison->summaries->process,
-                                        pair.works[0]->memory_events, witness.address);
+                                        race.works[0]->memory_events, witness.address);
         witness.explanation = explanation_create(comparison->context->pool);
-        explain_works(&pair, witness.explanation);
+        explain_stream_race(&race, witness.explanation);
         *kept = witness;
     }
     if (witness.severity == kept->severity)
-        try_remedy_on_works(&pair, kept, kept->explanation);
+        try_stream_remedy(&race, kept);
 }
 
 static void found(void *context, const struct span *earlier, const struct span *later,
@@ -195,11 +193,11 @@ static void found(void *context, const struct span *earlier, const struct span *
     struct comparison *comparison = context;
     enum severity severity = judge_race(&comparison->table, earlier->usage, later->usage,
                                         REACH_PROCESS, RT_SCOPE_DEVICE, false);
-    /* The device heap orders its users in ways that are not recorded. */
+    /* The device heap orders its callers in ways that are not recorded. */
     if (severity == SEVERITY_NONE ||
         ranges_touch(&comparison->summaries->heap, (struct range){address, address + 1}))
         return;
-    const struct launch *launch = launch_to_blame(comparison, earlier, later);
+    const struct launch *launch = reported_launch(comparison, earlier, later);
     uint32_t doubt = doubt_about(comparison, earlier, later);
     if (!doubt)
         add_race(

@@ -1,12 +1,11 @@
-/* Races between launches, copies and other works that nothing orders. Where their footprints
+/* Races between launches, copies and other work that nothing orders. Where their footprints
  * overlap, one pass gathers the exact bytes by site, and another finds the threads of the
- * witnesses. A program without concurrent works pays for neither. */
+ * witnesses. A program without concurrent work pays for neither. */
 #ifndef RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 #define RACETAPE_CHECKS_BETWEEN_LAUNCHES_H
 
 #include "analyzer/checks/concurrency.h"
 #include "analyzer/reader/context.h"
-#include "analyzer/summary/facts.h"
 
 struct work_races {
     struct findings findings;
@@ -16,7 +15,7 @@ struct work_races {
 };
 
 /* `facts` are by the launch's index; only those of concurrent launches are read. The calls that
- * touch contested memory are added to `locations`. */
+ * access memory where footprints overlap are added to `locations`. */
 struct work_races find_races_between_launches(struct pass_context *context,
                                               const struct summaries *summaries,
                                               const struct concurrency *concurrency,
@@ -24,5 +23,13 @@ struct work_races find_races_between_launches(struct pass_context *context,
                                               struct locations *locations);
 
 void work_races_release(struct work_races *races);
+
+/* The pass that both use. It returns spans for each launch of the process, by its index, as `facts`
+ * and `wanted` are. Each span overlaps the ranges, and its owner is a block. Without
+ * `keeps_threads` the spans are far fewer, but their owners and threads mean nothing. */
+struct spans *gather_exact_accesses(struct pass_context *context, const struct process *process,
+                                    const struct launch_facts *facts, const bool *wanted,
+                                    const struct ranges *ranges, bool keeps_threads);
+void exact_accesses_free(struct spans *spans, const struct process *process);
 
 #endif

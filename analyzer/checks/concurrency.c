@@ -1,7 +1,5 @@
 #include "analyzer/checks/concurrency.h"
 
-#include "analyzer/checks/unordered_work.h"
-
 enum {
     SITE_ACCESS,
     SITE_POLL,
@@ -10,7 +8,7 @@ enum {
 
 struct footprint_overlaps {
     const struct timeline *timeline;
-    struct ranges contested;
+    struct ranges conflicting;
     struct ranges signalled; /* What one work polls and another writes. */
 };
 
@@ -27,7 +25,7 @@ static void found(void *context, const struct span *a, const struct span *b, uin
     if (a->usage == usage_of(SITE_POLL, MODE_READ) || b->usage == usage_of(SITE_POLL, MODE_READ))
         ranges_add(&overlaps->signalled, common);
     else if (usage_mode(a->usage) != MODE_ATOMIC || usage_mode(b->usage) != MODE_ATOMIC)
-        ranges_add(&overlaps->contested, common);
+        ranges_add(&overlaps->conflicting, common);
 }
 
 static void add_span(struct spans *spans, struct span span, uint32_t usage, struct range range) {
@@ -68,7 +66,7 @@ static struct footprint_overlaps find_footprint_overlaps(const struct timeline *
     find_unordered_work(timeline, &spans,
                         &(struct overlap_handler){&table, &overlaps, found, is_ordered});
     RELEASE(spans.list);
-    ranges_settle(&overlaps.contested);
+    ranges_settle(&overlaps.conflicting);
     ranges_settle(&overlaps.signalled);
     return overlaps;
 }
@@ -87,7 +85,7 @@ struct concurrency find_concurrency(const struct timeline *timeline,
                                     const struct summaries *summaries) {
     struct footprint_overlaps overlaps = find_footprint_overlaps(timeline, summaries);
     struct concurrency concurrency = {
-        timeline, overlaps.contested,
+        timeline, overlaps.conflicting,
         zeroed(summaries->process->launches.count, sizeof *concurrency.launches),
         zeroed(timeline->works.count, sizeof *concurrency.last_waiters)};
     uint32_t *last = zeroed(timeline->chain_ends.count, sizeof *last);
@@ -109,7 +107,7 @@ struct concurrency find_concurrency(const struct timeline *timeline,
 }
 
 void concurrency_release(struct concurrency *concurrency) {
-    RELEASE(concurrency->contested.list);
+    RELEASE(concurrency->overlaps.list);
     discard(concurrency->launches);
     discard(concurrency->last_waiters);
     RELEASE(concurrency->waiting_chains);

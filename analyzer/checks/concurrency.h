@@ -1,10 +1,11 @@
-/* A first look at the works that nothing orders, by their footprints alone: where they overlap, and
- * which kernels may be waiting for another through memory. */
+/* What follows from the timeline and the footprints alone: where unordered work overlaps, which
+ * kernels may be waiting for another through memory, and the state of memory at each launch. */
 #ifndef RACETAPE_CHECKS_CONCURRENCY_H
 #define RACETAPE_CHECKS_CONCURRENCY_H
 
+#include "analyzer/accesses/spans.h"
 #include "analyzer/order/timeline.h"
-#include "analyzer/summary/summary.h"
+#include "analyzer/summary/facts.h"
 
 struct launch_concurrency {
     bool is_concurrent;
@@ -13,7 +14,7 @@ struct launch_concurrency {
 
 struct concurrency {
     const struct timeline *timeline;
-    struct ranges contested;             /* Covers all memory on which two works may race. */
+    struct ranges overlaps;              /* Covers all memory on which unordered work may race. */
     struct launch_concurrency *launches; /* By the launch's index. */
     uint32_t *last_waiters; /* For each work: the last in its chain, up to itself, that may wait. */
     VECTOR(uint32_t) waiting_chains;
@@ -28,8 +29,19 @@ static inline bool may_wait(const struct concurrency *concurrency, const struct 
     return concurrency->last_waiters[number - 1] == number;
 }
 
-/* Two concurrent works may be ordered after all if only one follows a work that may wait. */
+/* Two concurrent pieces of work may be ordered after all if only one follows work that may wait. */
 bool may_be_ordered(const struct concurrency *concurrency, const struct work *a,
                     const struct work *b);
+
+/* Follows along the timeline which global memory is allocated, and which of it nothing has written.
+ * Returns a state for each launch, by its index. The caller discards the array. */
+struct memory_state *find_memory_states(const struct summaries *summaries,
+                                        const struct concurrency *concurrency);
+
+/* find_unordered_overlaps for a whole run, in about linear time. A span's time is the number of its
+ * work, and its owner that work's chain. The handler may find more order than the timeline has, but
+ * no less. Some spans are removed. */
+void find_unordered_work(const struct timeline *timeline, struct spans *spans,
+                         const struct overlap_handler *handler);
 
 #endif

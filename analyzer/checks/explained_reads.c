@@ -1,7 +1,6 @@
-#include "analyzer/checks/explained_reads.h"
+#include "analyzer/checks/within_launches.h"
 
-#include "analyzer/model/gaps.h"
-#include "analyzer/replay/unwritten_reads.h"
+#include "analyzer/replay/access_checks.h"
 
 void mark_reads_in_doubt(struct findings *findings, uint32_t gaps,
                          const struct ranges *candidates) {

@@ -1,9 +1,10 @@
-#include "analyzer/checks/memory_states.h"
+#include "analyzer/checks/concurrency.h"
 
 #include "analyzer/model/regions.h"
 
 /* The driver maps device memory in pages of this size and cuts allocations from them. Beyond those
- * pages, a stray access faults, or else meets memory that the recorder was not told of. */
+ * pages, an access out of bounds faults, or else reaches memory that the recorder was not told of.
+ */
 #define PAGE_BYTES (UINT64_C(2) << 20)
 
 struct tracker {
@@ -67,7 +68,7 @@ static struct memory_state state_for(const struct tracker *tracker,
     ranges_insert_common(&state.unwritten, &parts[FOOTPRINT_ATOMICS], &tracker->unwritten);
     remove_common(&state.unwritten, &summary->published);
     if (work->is_concurrent)
-        remove_common(&state.unwritten, &concurrency->contested);
+        remove_common(&state.unwritten, &concurrency->overlaps);
     return state;
 }
 

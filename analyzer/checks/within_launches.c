@@ -1,102 +1,207 @@
 #include "analyzer/checks/within_launches.h"
 
+#include "analyzer/base/parallel.h"
 #include "analyzer/cache/codecs.h"
 #include "analyzer/interval/between_blocks.h"
 #include "analyzer/reader/blocks.h"
 
+/* The recheck of one unit, or of a launch that is not yet complete. */
+struct partial_recheck {
+    struct linear_trace trace;
+    struct check_result found;
+};
+
 struct check_task {
     struct launch_task task;
-    const struct launch_facts *facts;
-    struct launch_check *check;
-    struct pool *pool;
+    const struct check_request *request;
+    struct check_result *result;
+    struct pass_context *context;
+    bool is_recheck;
     struct grid_search grid;
+    struct partial_recheck all;
 };
 
 struct check_pass {
     struct pass_context *context;
-    struct scene_checker *workers;
-    struct exports exports;
+    struct replayer *workers;
+    struct check_task *tasks;
+    struct launch_tasks wanted;
+    struct grid_searches grids;
+    const struct launch_tasks *complete;
 };
 
-static void serialize_check(struct cache_entry *entry, void *subject) {
+static struct check_task *task_of(struct launch_task *task) {
+    return (struct check_task *)task;
+}
+
+static void serialize_result(struct cache_entry *entry, void *subject) {
     const struct check_task *task = subject;
-    task->check->gaps = (uint32_t)serialize_word(entry, task->check->gaps);
-    serialize_ranges(entry, &task->check->candidates);
-    serialize_findings(entry, task->pool, task->task.launch, &task->check->findings);
+    task->result->gaps = (uint32_t)serialize_word(entry, task->result->gaps);
+    if (!task->is_recheck)
+        serialize_ranges(entry, &task->result->candidates);
+    serialize_findings(entry, task->context->pool, task->task.launch, &task->result->findings);
 }
 
-static struct digest key_of_check(const struct check_task *task) {
-    return launch_entry_key("check", task->facts, NULL, 0);
+/* Released shards have these names. */
+static struct digest key_of(const struct check_task *task) {
+    return launch_entry_key(task->is_recheck ? "trial" : "check", task->request->facts,
+                            &(struct digest){task->request->may_wait}, task->is_recheck);
 }
 
-static void examine(void *state, unsigned worker, const struct block *block, void *result) {
-    check_scene(&((struct check_pass *)state)->workers[worker],
-                ((struct check_task *)block->task)->facts, block, result);
+static void want(struct check_pass *pass, const struct check_request *request,
+                 struct check_result *result, bool is_recheck) {
+    const struct launch_facts *facts = request->facts;
+    struct check_task *task = &pass->tasks[pass->wanted.list.count];
+    *task = (struct check_task){{facts->launch, blocks_per_unit(facts) > 1},
+                                request,
+                                result,
+                                pass->context,
+                                is_recheck,
+                                .grid = {facts, result}};
+    if (!load_result(pass->context, key_of(task), serialize_result, task))
+        PUSH(pass->wanted.list) = &task->task;
 }
 
-static bool collect(void *state, const struct block *block, void *result) {
-    struct check_task *task = (struct check_task *)block->task;
-    struct launch_check *check = task->check;
-    struct block_result *found = result;
-    check->gaps |= found->gaps;
-    findings_merge(&check->findings, &found->findings, true);
-    add_exports(&((struct check_pass *)state)->exports, &task->grid, &found->exports);
-    ranges_add_all(&check->candidates, &found->suspects);
-    block_result_release(found);
-    check->blocks += blocks_per_unit(task->facts);
-    return check->blocks == task->facts->summary->blocks;
-}
-
-static void search_grids(struct check_pass *pass, const struct launch_tasks *tasks) {
-    deal_exports(&pass->exports, pass->context->threads);
-    VECTOR(struct grid_search *) grids = {0};
-    FOR_EACH (task, tasks->list)
-        if (((struct check_task *)*task)->grid.buckets)
-            PUSH(grids) = &((struct check_task *)*task)->grid;
-    find_races_between_blocks(&pass->context->recording->locations, pass->context->threads,
-                              grids.items, grids.count);
-    RELEASE(grids);
-}
-
-static void finish(void *state, const struct launch_tasks *complete) {
-    struct check_pass *pass = state;
-    search_grids(pass, complete);
+static void store_results(const struct launch_tasks *complete) {
     FOR_EACH (task, complete->list)
-        cache_store(pass->context->cache, key_of_check((struct check_task *)*task), serialize_check,
+        cache_store(task_of(*task)->context->cache, key_of(task_of(*task)), serialize_result,
                     *task);
 }
 
-struct launch_check *check_launches(struct pass_context *context, struct scene_checker *workers,
-                                    const struct process *process,
-                                    const struct launch_facts *const *launches, size_t count) {
-    struct launch_check *checks = zeroed(count, sizeof *checks);
-    struct check_task *tasks = uninitialised(count, sizeof *tasks);
-    struct launch_tasks wanted = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct launch_facts *facts = launches[i];
-        if (!facts || gaps_hide_order(facts->gaps) || !facts->summary->blocks)
-            continue;
-        tasks[i] = (struct check_task){{facts->launch, blocks_per_unit(facts) > 1},
-                                       facts,
-                                       &checks[i],
-                                       context->pool,
-                                       {facts, &checks[i].findings, &checks[i].candidates}};
-        if (!load_result(context, key_of_check(&tasks[i]), serialize_check, &tasks[i]))
-            PUSH(wanted.list) = &tasks[i].task;
-    }
-    struct check_pass pass = {context, workers};
-    read_blocks(context, process, &wanted,
-                &(struct block_pass){&pass, "checking blocks", sizeof(struct block_result), examine,
-                                     collect, finish});
-    search_grids(&pass, &wanted); /* A chunk may have been lost since the summary. */
-    RELEASE(wanted.list);
-    discard(tasks);
-    for (size_t i = 0; i < count; i++)
-        ranges_settle(&checks[i].candidates);
-    return checks;
+/* Moves a unit's result into its launch's, and returns how many blocks that has now. */
+static uint32_t add_unit(struct check_result *all, struct check_result *unit,
+                         const struct launch_facts *facts) {
+    all->gaps |= unit->gaps;
+    findings_merge(&all->findings, &unit->findings, true);
+    ranges_add_all(&all->candidates, &unit->candidates);
+    check_result_release(unit);
+    return all->blocks += blocks_per_unit(facts);
 }
 
-void launch_check_release(struct launch_check *check) {
-    findings_release(&check->findings);
-    RELEASE(check->candidates.list);
+static void examine_for_check(void *state, unsigned worker, const struct block *blocks,
+                              void *result) {
+    const struct check_pass *pass = state;
+    check_unit(&pass->workers[worker], task_of(blocks->task)->request->facts, blocks, result);
+}
+
+static bool collect_check(void *state, const struct block *blocks, void *result) {
+    struct check_task *task = task_of(blocks->task);
+    struct check_result *unit = result;
+    add_block_spans(&((struct check_pass *)state)->grids, &task->grid, &unit->global_spans);
+    return add_unit(task->result, unit, task->request->facts) ==
+           task->request->facts->summary->blocks;
+}
+
+static void search_grids(struct check_pass *pass, const struct launch_tasks *tasks) {
+    FOR_EACH (task, tasks->list)
+        PUSH(pass->grids.complete) = &task_of(*task)->grid;
+    find_races_between_blocks(&pass->grids);
+}
+
+static void finish_checks(void *state, const struct launch_tasks *complete) {
+    search_grids(state, complete);
+    store_results(complete);
+}
+
+struct check_result *check_launches(struct pass_context *context, struct replayer *workers,
+                                    const struct check_request *requests, size_t count) {
+    struct check_result *results = zeroed(count, sizeof *results);
+    struct check_pass pass = {context, workers, uninitialised(count, sizeof *pass.tasks),
+                              .grids = {&context->recording->locations, context->threads}};
+    for (size_t i = 0; i < count; i++)
+        if (!requests[i].skips_check && !gaps_hide_order(requests[i].facts->gaps) &&
+            requests[i].facts->summary->blocks)
+            want(&pass, &requests[i], &results[i], false);
+    read_blocks(context, requests->facts->launch->process, &pass.wanted,
+                &(struct block_pass){&pass, "checking blocks", sizeof(struct check_result),
+                                     examine_for_check, collect_check, finish_checks});
+    search_grids(&pass, &pass.wanted); /* A chunk may have been lost since the summary. */
+    RELEASE(pass.wanted.list);
+    discard(pass.tasks);
+    for (size_t i = 0; i < count; i++)
+        ranges_settle(&results[i].candidates);
+    return results;
+}
+
+static void decide(const struct check_pass *pass, unsigned worker,
+                   const struct check_request *request, struct partial_recheck *partial) {
+    struct clock_check check = {request->facts, &pass->context->recording->locations,
+                                &pass->workers[worker].pool, &partial->trace,
+                                &request->check->candidates};
+    if (!gaps_hide_order(partial->found.gaps))
+        confirm_candidates(check, request->may_wait, &partial->found);
+    linear_trace_release(&partial->trace);
+}
+
+/* Then each is decided by itself, in parallel, and no trace of the whole launch is kept. */
+static bool are_units_independent(const struct check_request *request) {
+    return !request->may_wait && !request->facts->summary->polled.list.count &&
+           request->check->candidates.list.items[0].start >= SHARED_BASE;
+}
+
+static void examine_for_recheck(void *state, unsigned worker, const struct block *blocks,
+                                void *result) {
+    const struct check_pass *pass = state;
+    const struct check_request *request = task_of(blocks->task)->request;
+    struct partial_recheck *unit = result;
+    unit->found.gaps = trace_unit(&pass->workers[worker], request->facts, blocks,
+                                  &request->check->candidates, &unit->trace);
+    if (are_units_independent(request))
+        decide(pass, worker, request, unit);
+}
+
+static bool collect_recheck(void *state, const struct block *blocks, void *result) {
+    (void)state;
+    struct check_task *task = task_of(blocks->task);
+    struct partial_recheck *unit = result;
+    if (unit->trace.units.count)
+        append_unit(&task->all.trace, &unit->trace, NULL);
+    linear_trace_release(&unit->trace);
+    return add_unit(&task->all.found, &unit->found, task->request->facts) ==
+           blocks->launch->layout.recorded_blocks;
+}
+
+static void decide_launch(void *state, unsigned worker, size_t index) {
+    const struct check_pass *pass = state;
+    struct check_task *task = task_of(pass->complete->list.items[index]);
+    if (!are_units_independent(task->request))
+        decide(pass, worker, task->request, &task->all);
+    if (gaps_hide_order(task->all.found.gaps))
+        findings_release(&task->all.found.findings);
+    *task->result = task->all.found;
+    task->all.found = (struct check_result){.blocks = task->result->blocks};
+}
+
+static void finish_rechecks(void *state, const struct launch_tasks *complete) {
+    struct check_pass *pass = state;
+    pass->complete = complete;
+    run_parallel(pass->context->threads, complete->list.count, decide_launch, pass);
+    store_results(complete);
+}
+
+struct check_result *recheck_launches(struct pass_context *context, struct replayer *workers,
+                                      const struct check_request *requests, size_t count) {
+    struct check_result *results = zeroed(count, sizeof *results);
+    struct check_pass pass = {context, workers, uninitialised(count, sizeof *pass.tasks)};
+    for (size_t i = 0; i < count; i++) {
+        const struct launch_facts *facts = requests[i].facts;
+        if (!requests[i].check->candidates.list.count ||
+            gaps_hide_order(facts->gaps | requests[i].check->gaps))
+            continue;
+        if (facts->launch->layout.recorded_blocks < facts->launch->layout.blocks &&
+            facts->summary->polled.list.count)
+            results[i].gaps = GAP_SAMPLED_FLAGS;
+        else
+            want(&pass, &requests[i], &results[i], true);
+    }
+    read_blocks(context, requests->facts->launch->process, &pass.wanted,
+                &(struct block_pass){&pass, "following flags", sizeof(struct partial_recheck),
+                                     examine_for_recheck, collect_recheck, finish_rechecks});
+    FOR_EACH (task, pass.wanted.list) {
+        linear_trace_release(&task_of(*task)->all.trace);
+        check_result_release(&task_of(*task)->all.found);
+    }
+    RELEASE(pass.wanted.list);
+    discard(pass.tasks);
+    return results;
 }

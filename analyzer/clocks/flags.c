@@ -1,4 +1,5 @@
-#include "analyzer/clocks/flags.h"
+/* Release and acquire through flags, with the scopes and fences of the PTX memory model. */
+#include "analyzer/clocks/thread_clocks.h"
 
 static bool reaches(unsigned scope, unsigned level) {
     return scope >= RT_SCOPE_BLOCK + level;
@@ -6,114 +7,91 @@ static bool reaches(unsigned scope, unsigned level) {
 
 /* Machine code gives shared memory no scope, and nothing beyond the cluster can reach it. */
 static unsigned widest_level(uint64_t address, unsigned scope) {
+    assert(scope >= RT_SCOPE_BLOCK);
     if (address >= SHARED_BASE)
         return LEVEL_CLUSTER;
     return reaches(scope, LEVEL_DEVICE) ? LEVEL_DEVICE : scope - RT_SCOPE_BLOCK;
 }
 
-static bool flag_works_at(const struct cast *cast, const struct move *move, unsigned level) {
-    return level <= widest_level(move->flag.address, move->flag.scope) &&
-           (level != LEVEL_CLUSTER || cast->blocks > 1);
-}
-
-static struct flag *item_of(struct flag_table *table, uint64_t key) {
-    return ITEM_OF(table->list, table->index, key);
-}
-
-static struct flag *widest_flag(struct scene_flags *flags, uint64_t address) {
-    return item_of(address >= SHARED_BASE ? &flags->cluster : &flags->launch->table, address);
+static bool works_at(const struct thread_clocks *threads, const struct op *op, unsigned level) {
+    return level <= widest_level(op->flag.address, op->flag.scope) &&
+           (level != LEVEL_CLUSTER || threads->blocks > 1);
 }
 
 /* Addresses have 57 bits, apart from the one for shared memory. */
-static struct flag *flag_at(struct scene_flags *flags, const struct move *move, unsigned level) {
-    if (level == LEVEL_BLOCK)
-        return item_of(&flags->blocks, move->flag.address | rt_pack(move->place.rank, 57, 5));
-    return item_of(level == LEVEL_CLUSTER ? &flags->cluster : &flags->launch->table,
-                   move->flag.address);
+static struct flag *flag_at(struct thread_clocks *threads, struct warp_id id, uint64_t address,
+                            unsigned level) {
+    struct flag_table *table = level == LEVEL_DEVICE ? &threads->launch->flags : &threads->flags;
+    uint64_t key = address | rt_pack(level == LEVEL_BLOCK ? id.rank + 1U : 0, 57, 5);
+    return ITEM_OF(table->list, table->index, key);
 }
 
-static void fence(const struct cast *cast, const struct move *move) {
-    struct warp_knowledge *warp = knowledge_of(cast, move->place);
-    unsigned levels = move->fence.scope < LEVEL_COUNT ? move->fence.scope : LEVEL_COUNT;
-    FOR_EACH_BIT (lane, move->lanes) {
-        struct fences *fences = fences_of(warp, lane);
-        for (unsigned level = levels; move->fence.acquires && level-- > 0;) {
-            clock_join(cast->pool, &warp->known[lane], fences->observed[level]);
-            clock_set(cast->pool, &fences->observed[level], 0);
+void apply_fence(const struct thread_clocks *threads, const struct op *op) {
+    struct warp_clocks *warp = clocks_of(threads, op->issuer);
+    unsigned levels = op->fence.scope < LEVEL_COUNT ? op->fence.scope : LEVEL_COUNT;
+    FOR_EACH_BIT (lane, op->lanes) {
+        struct fence_clocks *fences = fences_of(warp, lane);
+        for (unsigned level = levels; op->fence.acquires && level-- > 0;) {
+            clock_join(threads->pool, &warp->lanes[lane], fences->observed[level]);
+            clock_set(threads->pool, &fences->observed[level], 0);
         }
-        for (unsigned level = 0; move->fence.releases && level < levels; level++) {
-            clock_set(cast->pool, &fences->released[level], warp->known[lane]);
-            fences->released_at[level] = move->time;
+        for (unsigned level = 0; op->fence.releases && level < levels; level++) {
+            clock_set(threads->pool, &fences->released[level], warp->lanes[lane]);
+            fences->released_at[level] = op->time;
         }
     }
 }
 
-static void publish(struct scene_flags *flags, const struct cast *cast, const struct move *move) {
-    widest_flag(flags, move->flag.address)->is_published = true;
+void apply_publish(struct thread_clocks *threads, const struct op *op) {
+    unsigned widest = widest_level(op->flag.address, RT_SCOPE_DEVICE);
+    flag_at(threads, op->issuer, op->flag.address, widest)->is_published = true;
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
-        if (!flag_works_at(cast, move, level))
+        if (!works_at(threads, op, level))
             continue;
-        struct flag *flag = flag_at(flags, move, level);
-        if (reaches(move->flag.ordering_scope, level))
-            cast_give(cast, move, &flag->released);
+        struct flag *flag = flag_at(threads, op->issuer, op->flag.address, level);
+        if (reaches(op->flag.ordering_scope, level))
+            release_to(threads, op, &flag->released);
         else
-            cast_gather_released(cast, move->place, move->lanes, level, &flag->released);
+            join_fenced(threads, op->issuer, op->lanes, level, &flag->released);
     }
 }
 
-static struct clock_part entry_of_flag(const struct launch_flags *flags, uint32_t number) {
-    return one_entry(flags->first_entry + number - 1);
+static struct clock_part entry_of_flag(const struct launch_clocks *launch, uint32_t number) {
+    return one_entry(launch->first_flag_entry + number - 1);
 }
 
-static void observe(struct scene_flags *flags, const struct cast *cast, const struct move *move) {
-    struct warp_knowledge *warp = knowledge_of(cast, move->place);
+void apply_observe(struct thread_clocks *threads, const struct op *op) {
+    struct warp_clocks *warp = clocks_of(threads, op->issuer);
     for (unsigned level = LEVEL_COUNT; level-- > 0;) {
-        if (!flag_works_at(cast, move, level))
+        if (!works_at(threads, op, level))
             continue;
-        tree_clock released = flag_at(flags, move, level)->released;
-        if (flags->launch->always_acquires || reaches(move->flag.ordering_scope, level))
-            cast_take(cast, move, released);
+        vclock released = flag_at(threads, op->issuer, op->flag.address, level)->released;
+        if (threads->launch->always_acquires || reaches(op->flag.ordering_scope, level))
+            acquire(threads, op, released);
         else
-            FOR_EACH_BIT (lane, move->lanes)
-                clock_join(cast->pool, &fences_of(warp, lane)->observed[level], released);
+            FOR_EACH_BIT (lane, op->lanes)
+                clock_join(threads->pool, &fences_of(warp, lane)->observed[level], released);
     }
-    widest_flag(flags, move->flag.address)->is_observed = true;
-    for (unsigned level = 0; level <= widest_level(move->flag.address, RT_SCOPE_DEVICE); level++) {
-        const struct flag *flag = flag_at(flags, move, level);
+    for (unsigned level = 0; level <= widest_level(op->flag.address, RT_SCOPE_DEVICE); level++) {
+        struct flag *flag = flag_at(threads, op->issuer, op->flag.address, level);
+        flag->is_observed = true;
         if (flag->number)
-            cast_raise(cast, move, entry_of_flag(flags->launch, flag->number), flag->writes);
+            acquire_entries(threads, op, entry_of_flag(threads->launch, flag->number),
+                            flag->writes);
     }
 }
 
-void flags_play(struct scene_flags *flags, const struct cast *cast, const struct move *move) {
-    if (move->kind == MOVE_FENCE)
-        fence(cast, move);
-    else if (move->kind == MOVE_PUBLISH)
-        publish(flags, cast, move);
-    else
-        observe(flags, cast, move);
-}
-
-struct flag_write flags_number_write(struct scene_flags *flags, struct place place,
-                                     uint64_t address, uint8_t scope) {
-    struct move write = {.place = place, .flag.address = address};
-    struct flag *flag = flag_at(flags, &write, widest_level(address, scope));
+struct flag_write count_flag_write(struct thread_clocks *threads, struct warp_id id,
+                                   uint64_t address, uint8_t scope) {
+    struct flag *flag = flag_at(threads, id, address, widest_level(address, scope));
     if (!flag->number)
-        flag->number = ++flags->launch->numbered;
+        flag->number = ++threads->launch->numbered_flags;
     return (struct flag_write){flag->number, flag->writes++};
 }
 
-bool has_seen_write(const struct launch_flags *flags, const struct clock_pool *pool,
-                    tree_clock known, struct flag_write write) {
+bool has_seen_write(const struct launch_clocks *launch, vclock clock, struct flag_write write) {
     return write.flag &&
-           !clock_lacks(pool, known, entry_of_flag(flags, write.flag), write.sequence);
-}
-
-bool reads_foreign_flag(const struct launch_flags *flags) {
-    FOR_EACH (flag, flags->table.list)
-        if (flag->is_observed && !flag->is_published)
-            return true;
-    return false;
+           !clock_lacks(launch->pool, clock, entry_of_flag(launch, write.flag), write.sequence);
 }
 
 void flag_table_release(struct flag_table *table, struct clock_pool *pool) {

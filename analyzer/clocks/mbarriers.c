@@ -1,56 +1,65 @@
-/* A phase is ended only when the next use shows that it must have. That keeps it open for the
- * accesses of its last transfer, and ends it even if its bytes came by a copy that is not recorded.
- */
-#include "analyzer/clocks/mbarriers.h"
+/* Follows the phases of a unit's mbarriers, in the order of the tickets. A phase is ended only when
+ * the next use shows that it must have. That keeps it open for the accesses of its last transfer,
+ * and ends it even if its bytes came by a copy that is not recorded. */
+#include "analyzer/clocks/trace_builder.h"
 
-/* An mbarrier's slots. */
+/* An mbarrier's sync objects. */
 enum {
     LAST_EVEN_PHASE,
     LAST_ODD_PHASE,
-    ALL_SO_FAR,
-    SLOT_COUNT,
+    ALL_ARRIVALS,
+    OBJECT_COUNT,
 };
 
-/* In the place of a count. Then a phase ends when a use has seen the next one. */
-#define UNTOLD UINT32_MAX
+/* With this count, a phase ends when a use has seen the next one. */
+#define UNKNOWN_COUNT UINT32_MAX
 
-static const struct mbarrier untold = {UNTOLD, UNTOLD, .is_unseen = true};
+struct mbarrier {
+    uint32_t expected, pending; /* Arrivals. */
+    int64_t pending_bytes;
+    bool expects_unknown_bytes;
+    uint8_t parity; /* Of the phase that is open. */
+    bool has_unknown_parity;
+};
 
-struct user {
-    struct script *script;
-    const struct mbarrier_use *use;
+static const struct mbarrier unknown = {UNKNOWN_COUNT, UNKNOWN_COUNT, .has_unknown_parity = true};
+
+struct use {
+    struct linear_trace *trace;
+    struct warp_id issuer;
+    uint32_t lanes;
+    enum rt_mbarrier_action action;
+    uint32_t value;
+    uint32_t open_phase; /* As RT_MBARRIER_OPEN_PHASE. */
     struct mbarrier *mbarrier;
     uint32_t index;
 };
 
-static uint32_t slot_of(const struct user *user, uint32_t which) {
-    return FIRST_MBARRIER_SLOT + user->index * SLOT_COUNT + which;
+static void push(const struct use *use, enum op_kind kind, uint32_t lanes, uint32_t object) {
+    uint32_t first = FIRST_MBARRIER_OBJECT + use->index * OBJECT_COUNT;
+    push_next_op(use->trace,
+                 (struct op){(uint8_t)kind, use->issuer, BY_COPIES, lanes, .object = first + object,
+                             .arrivals = first + ALL_ARRIVALS, .mbarrier = use->index});
 }
 
-static void add_move(const struct user *user, enum move_kind kind, uint32_t lanes, uint32_t slot) {
-    script_add(user->script,
-               (struct move){(uint8_t)kind, user->use->place, lanes, .slot = slot_of(user, slot),
-                             .open_slot = slot_of(user, ALL_SO_FAR), .mbarrier = user->index});
-}
-
-static void end_phase_if_all_arrived(const struct user *user) {
-    struct mbarrier *mbarrier = user->mbarrier;
+static void end_phase_if_all_arrived(const struct use *use) {
+    struct mbarrier *mbarrier = use->mbarrier;
     if (mbarrier->pending)
         return;
-    add_move(user, MOVE_END_PHASE, 0, mbarrier->parity);
+    push(use, OP_END_PHASE, 0, mbarrier->parity);
     *mbarrier =
         (struct mbarrier){mbarrier->expected, mbarrier->expected, .parity = mbarrier->parity ^ 1};
 }
 
-static void align(struct mbarrier *mbarrier, uint32_t parity) {
-    mbarrier->parity = mbarrier->is_unseen ? parity % 2 : mbarrier->parity;
-    mbarrier->is_unseen = false;
+static void learn_parity(struct mbarrier *mbarrier, uint32_t parity) {
+    mbarrier->parity = mbarrier->has_unknown_parity ? parity % 2 : mbarrier->parity;
+    mbarrier->has_unknown_parity = false;
 }
 
-static void see_next_phase(const struct user *user) {
-    if (user->mbarrier->expected == UNTOLD)
-        user->mbarrier->pending = 0;
-    end_phase_if_all_arrived(user);
+static void see_next_phase(const struct use *use) {
+    if (use->mbarrier->expected == UNKNOWN_COUNT)
+        use->mbarrier->pending = 0;
+    end_phase_if_all_arrived(use);
 }
 
 static uint32_t minus(uint32_t count, uint32_t less) {
@@ -58,85 +67,90 @@ static uint32_t minus(uint32_t count, uint32_t less) {
 }
 
 /* The lanes of one instruction may fill several phases. */
-static void arrive(const struct user *user, enum move_kind kind) {
-    struct mbarrier *mbarrier = user->mbarrier;
+static void arrive(const struct use *use, enum op_kind kind) {
+    struct mbarrier *mbarrier = use->mbarrier;
     uint32_t lanes = 0;
-    if (user->use->open_phase)
-        align(mbarrier, user->use->open_phase - 1);
-    if (user->use->open_phase == 1U + !mbarrier->parity)
-        see_next_phase(user);
-    FOR_EACH_BIT (lane, user->use->lanes) {
+    if (use->open_phase)
+        learn_parity(mbarrier, use->open_phase - 1);
+    if (use->open_phase == 1U + !mbarrier->parity)
+        see_next_phase(use);
+    FOR_EACH_BIT (lane, use->lanes) {
         if (lanes && !mbarrier->pending) {
-            add_move(user, kind, lanes, ALL_SO_FAR);
+            push(use, kind, lanes, ALL_ARRIVALS);
             lanes = 0;
         }
-        end_phase_if_all_arrived(user);
+        end_phase_if_all_arrived(use);
         lanes |= 1U << lane;
-        mbarrier->pending = minus(mbarrier->pending, user->use->value);
-        if (user->use->action == RT_MBARRIER_DROP)
-            mbarrier->expected = minus(mbarrier->expected, user->use->value);
+        mbarrier->pending = minus(mbarrier->pending, use->value);
+        if (use->action == RT_MBARRIER_DROP)
+            mbarrier->expected = minus(mbarrier->expected, use->value);
     }
-    add_move(user, kind, lanes, ALL_SO_FAR);
+    push(use, kind, lanes, ALL_ARRIVALS);
 }
 
-static void pass(const struct user *user, uint32_t parity) {
-    align(user->mbarrier, parity);
-    if (parity >= RT_UNKNOWN_PARITY || parity == user->mbarrier->parity)
-        see_next_phase(user);
-    add_move(user, MOVE_TAKE, user->use->lanes,
-             parity < RT_UNKNOWN_PARITY ? parity : user->mbarrier->parity ^ 1U);
+static void end_wait(const struct use *use, uint32_t parity) {
+    learn_parity(use->mbarrier, parity);
+    if (parity >= RT_UNKNOWN_PARITY || parity == use->mbarrier->parity)
+        see_next_phase(use);
+    push(use, OP_ACQUIRE, use->lanes,
+         parity < RT_UNKNOWN_PARITY ? parity : use->mbarrier->parity ^ 1U);
 }
 
-static bool act(const struct user *user) {
-    const struct mbarrier_use *use = user->use;
-    struct mbarrier *mbarrier = user->mbarrier;
+/* False if the action is unknown. */
+static bool act(const struct use *use) {
+    struct mbarrier *mbarrier = use->mbarrier;
     int64_t bytes = (int64_t)use->value * __builtin_popcount(use->lanes);
     switch (use->action) {
     case RT_MBARRIER_INIT:
-        *mbarrier = use->value ? (struct mbarrier){use->value, use->value} : untold;
+        *mbarrier = use->value ? (struct mbarrier){use->value, use->value} : unknown;
         return true;
     case RT_MBARRIER_ARRIVE:
     case RT_MBARRIER_DROP:
-        arrive(user, MOVE_GIVE);
-        return true;
     case RT_MBARRIER_TRACK_COPIES:
-        arrive(user, MOVE_GIVE_COPIES);
+        arrive(use, use->action == RT_MBARRIER_TRACK_COPIES ? OP_RELEASE_ASYNC : OP_RELEASE);
         return true;
     case RT_MBARRIER_EXPECT:
-        end_phase_if_all_arrived(user);
+        end_phase_if_all_arrived(use);
         mbarrier->pending_bytes += bytes;
         mbarrier->expects_unknown_bytes |= !bytes;
         return true;
     case RT_MBARRIER_TRANSFER:
         if (bytes && !mbarrier->pending_bytes && !mbarrier->expects_unknown_bytes)
-            end_phase_if_all_arrived(user);
+            end_phase_if_all_arrived(use);
         mbarrier->pending_bytes -= bytes;
-        add_move(user, MOVE_GIVE, use->lanes, ALL_SO_FAR);
+        push(use, OP_RELEASE, use->lanes, ALL_ARRIVALS);
         return true;
     case RT_MBARRIER_WAIT:
-        pass(user, use->value);
+        end_wait(use, use->value);
         return true;
     default:
         return false;
     }
 }
 
-/* An initialisation without a count only starts a known mbarrier anew. */
-bool mbarriers_use(struct mbarriers *mbarriers, struct script *script,
-                   const struct mbarrier_use *use, uint32_t *index) {
-    bool is_new = !map_get(&mbarriers->index, use->address);
-    if (is_new && use->action == RT_MBARRIER_INIT && !use->value)
-        return true;
-    if (is_new && mbarriers->list.count == MAX_MBARRIERS)
-        return false;
-    struct mbarrier *mbarrier = ITEM_OF(mbarriers->list, mbarriers->index, use->address);
+void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
+                         const struct rt_event *event, uint32_t *index) {
+    struct use use = {&builder->trace,
+                      issuer,
+                      event->shape.lanes,
+                      (enum rt_mbarrier_action)rt_unpack(event->argument, RT_MBARRIER_ACTION),
+                      (uint32_t)rt_unpack(event->argument, RT_MBARRIER_VALUE),
+                      (uint32_t)rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE)};
+    uint64_t address = with_rank(builder, issuer,
+                                 SHARED_BASE + rt_unpack(event->operands[1], RT_MBARRIER_ADDRESS));
+    bool is_new = !map_get(&builder->mbarrier_index, address);
+    /* An initialisation without a count only starts a known mbarrier anew. */
+    if (is_new && use.action == RT_MBARRIER_INIT && !use.value)
+        return;
+    if (is_new && builder->mbarriers.count == MAX_MBARRIERS) {
+        builder->is_inconsistent = true;
+        return;
+    }
+    use.mbarrier = ITEM_OF(builder->mbarriers, builder->mbarrier_index, address);
+    use.index = (uint32_t)(use.mbarrier - builder->mbarriers.items);
     if (is_new)
-        *mbarrier = untold;
-    *index = (uint32_t)(mbarrier - mbarriers->list.items);
-    return act(&(struct user){script, use, mbarrier, *index});
-}
-
-void mbarriers_release(struct mbarriers *mbarriers) {
-    RELEASE(mbarriers->list);
-    map_release(&mbarriers->index);
+        *use.mbarrier = unknown;
+    if (use.action == RT_MBARRIER_TRANSFER)
+        *index = use.index;
+    builder->is_inconsistent |= !act(&use);
 }

@@ -91,23 +91,23 @@ static void write_witness(struct row_writer *writer, uint64_t id, const struct f
     }
 }
 
-static const char *kind_of(const struct moment *moment) {
-    if (moment->kind == MOMENT_GAP || moment->kind == MOMENT_CONFLICT)
-        return moment->kind == MOMENT_GAP ? "gap" : "conflict";
-    return moment->kind < MOMENT_START ? "access" : "sync";
+static const char *kind_of(const struct timeline_event *event) {
+    if (event->kind == TIMELINE_GAP || event->kind == TIMELINE_CONFLICT)
+        return event->kind == TIMELINE_GAP ? "gap" : "conflict";
+    return event->kind < TIMELINE_START ? "access" : "sync";
 }
 
-static void write_moments(struct row_writer *writer, uint64_t id, const struct witness *witness) {
-    for (size_t step = 0; step < witness->explanation->moment_count; step++) {
-        const struct moment *moment = &witness->explanation->moments[step];
-        unsigned side = (moment->side & 1U) ^ witness->is_swapped;
+static void write_timeline(struct row_writer *writer, uint64_t id, const struct witness *witness) {
+    for (size_t step = 0; step < witness->explanation->timeline_count; step++) {
+        const struct timeline_event *event = &witness->explanation->timeline[step];
+        unsigned side = (event->side & 1U) ^ witness->is_swapped;
         uint32_t frame =
-            moment->kind == MOMENT_CONFLICT ? witness->sides[side].frame : moment->frame;
-        char *label = label_of_moment(witness, moment);
+            event->kind == TIMELINE_CONFLICT ? witness->sides[side].frame : event->frame;
+        char *label = label_of_event(witness, event);
         execute(writer->database, "INSERT INTO moments VALUES (?, ?, ?, ?, ?, ?)",
-                VALUES(number(id), number(step + 1),
-                       number_if(moment->side != BOTH_SIDES, side + 1), text(kind_of(moment)),
-                       text(label), frame_row(writer, user_frame(writer->locations, frame))));
+                VALUES(number(id), number(step + 1), number_if(event->side != BOTH_SIDES, side + 1),
+                       text(kind_of(event)), text(label),
+                       frame_row(writer, user_frame(writer->locations, frame))));
         free(label);
     }
 }
@@ -118,13 +118,15 @@ static void write_explanation(struct row_writer *writer, uint64_t id,
     execute(writer->database, "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)",
             VALUES(number(id), text(wording.why), text(wording.remedy), text(wording.fix),
                    text(wording.outcome), text(wording.trial)));
-    wording_release(&wording);
+    free(wording.why);
+    free(wording.fix);
+    free(wording.trial);
     const struct witness *witness = best_witness(finding);
     if (!witness->explanation)
         return;
-    write_moments(writer, id, witness);
-    for (size_t i = 0; i < witness->explanation->contested_count; i++) {
-        struct range range = witness->explanation->contested[i];
+    write_timeline(writer, id, witness);
+    for (size_t i = 0; i < witness->explanation->conflict_count; i++) {
+        struct range range = witness->explanation->conflicts[i];
         execute(writer->database, "INSERT OR IGNORE INTO contested VALUES (?, ?, ?)",
                 VALUES(number(id), number(range.start), number(range.end - range.start)));
     }
@@ -155,8 +157,8 @@ static void write_row(struct row_writer *writer, struct fingerprinter *fingerpri
     }
 }
 
-static void write_sightings(struct row_writer *writer, const struct process *process,
-                            const struct map *ids) {
+static void write_kernel_counts(struct row_writer *writer, const struct process *process,
+                                const struct map *ids) {
     FOR_EACH (kernel, process->kernels)
         FOR_EACH (finding,
                   writer->results->processes[process->index].kernels[(*kernel)->index].list)
@@ -177,6 +179,7 @@ void write_hazards(struct row_writer *writer) {
         for (size_t reach = 0; reach < REACH_COUNT; reach++)
             order_sides(locations, &finding->witnesses[reach]);
         struct row row = {finding, best_witness(finding), {NULL}};
+        assert(row.witness->severity != SEVERITY_NONE);
         for (size_t i = 0; i < 2; i++)
             row.places[i] =
                 &locations->frames.items[user_frame(locations, row.witness->sides[i].frame)];
@@ -196,7 +199,7 @@ void write_hazards(struct row_writer *writer) {
         map_put(&ids, finding_number(&row->finding->key), id);
     }
     FOR_EACH (process, recording->processes)
-        write_sightings(writer, *process, &ids);
+        write_kernel_counts(writer, *process, &ids);
     map_release(&ids);
     fingerprinter_release(&fingerprinter);
     RELEASE(rows);

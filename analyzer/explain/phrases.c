@@ -1,8 +1,6 @@
-#include "analyzer/explain/phrases.h"
+#include "analyzer/explain/wording.h"
 
-#include "analyzer/clocks/script.h"
-
-#define AFTER_OPENER "Both come after {opener}, the last point that the two threads share"
+#define AFTER_BARRIER "Both come after {barrier before}, the last point that the two threads share"
 #define THROUGH_FLAG "{first} is to reach the other thread through {signal}, "
 
 static const struct phrases remedies[REMEDY_COUNT] = {
@@ -60,17 +58,18 @@ static const struct phrases remedies[REMEDY_COUNT] = {
                        "other thread writes between them is lost.",
                        "replace {update} by one atomic operation, such as atomicAdd."},
     [REMEDY_SYNCWARP] = {"syncwarp",
-                         AFTER_OPENER ". Lanes need not run in lockstep, and shuffles and votes "
-                                      "order no memory, so either may be first.",
+                         AFTER_BARRIER ". Lanes need not run in lockstep, and shuffles and votes "
+                                       "order no memory, so either may be first.",
                          "put __syncwarp() between {first} and {second}."},
     [REMEDY_SYNCTHREADS] = {"syncthreads",
-                            AFTER_OPENER
+                            AFTER_BARRIER
                             ". They are in different warps, and no barrier between the "
                             "two accesses holds both, so either may be first.",
                             "put __syncthreads() between {first} and {second}."},
     [REMEDY_CLUSTER_BARRIER] =
         {"cluster-barrier",
-         AFTER_OPENER ". They are in two blocks of a cluster, which __syncthreads() does not join.",
+         AFTER_BARRIER
+         ". They are in two blocks of a cluster, which __syncthreads() does not join.",
          "put a cluster barrier, cluster.sync(), between {first} and {second}."},
     [REMEDY_ONE_WRITER] = {"one-writer",
                            "Both threads make {first} to the same bytes, and which value stays is "
@@ -129,70 +128,61 @@ static const struct phrases failed_call = {
     "check-call", "The call at {first place} returned an error, so it has not done its work.",
     "correct its arguments, or the earlier fault that it reports, and check its result."};
 
-const struct phrases *phrases_for(const struct finding_key *key, const struct witness *witness) {
-    switch (key->class_id) {
-    case CLASS_BARRIER:
-        return key->parties[1].location ? &divergent : &wrong_mask;
-    case CLASS_UNINIT:
-        return &unwritten;
-    case CLASS_BOUNDS:
-        return &out_of_bounds;
-    case CLASS_API:
-        return &failed_call;
-    default:
-        break;
-    }
+const struct phrases *phrases_for(const struct finding *finding) {
+    static const struct phrases *const of_class[] = {[CLASS_BARRIER] = &wrong_mask,
+                                                     [CLASS_API] = &failed_call,
+                                                     [CLASS_UNINIT] = &unwritten,
+                                                     [CLASS_BOUNDS] = &out_of_bounds};
+    const struct finding_key *key = &finding->key;
+    if (key->class_id == CLASS_BARRIER && key->parties[1].location)
+        return &divergent;
+    if (key->class_id != CLASS_RACE)
+        return of_class[key->class_id];
+    const struct witness *witness = best_witness(finding);
     if (witness->has_same_values)
         return &same_values;
-    const struct side *sides = witness->sides;
+    assert(witness->explanation);
     bool is_same_value = witness->explanation->remedy == REMEDY_NEEDLESS &&
-                         is_same_party(sides[0].party, sides[1].party) &&
-                         sides[0].block == sides[1].block &&
-                         sides[0].thread / RT_WARP_LANES == sides[1].thread / RT_WARP_LANES;
+                         is_same_party(key->parties[0], key->parties[1]) &&
+                         witness == &finding->witnesses[REACH_WARP];
     return is_same_value ? &same_value : &remedies[witness->explanation->remedy];
 }
 
-const char *wait_phrase(uint8_t agent) {
-    static const char *const waits[AGENT_KINDS] = {
-        [AGENT_THREAD] = "its own wait",
-        [AGENT_COPIES] = "a cp.async.wait_group or __pipeline_wait_prior that covers its group",
-        [AGENT_MATRICES] = "wgmma.wait_group",
-        [AGENT_MBARRIER] = "its mbarrier",
-        [AGENT_BULK_READS] = "a cp.async.bulk.wait_group.read that covers its group",
-        [AGENT_BULK_WRITES] = "cp.async.bulk.wait_group, without .read",
-    };
-    return waits[agent];
-}
+const char *const wait_phrases[LOGICAL_THREAD_KINDS] = {
+    [BY_THREAD] = "its own wait",
+    [BY_COPIES] = "a cp.async.wait_group or __pipeline_wait_prior that covers its group",
+    [BY_MATRICES] = "wgmma.wait_group",
+    [BY_MBARRIER] = "its mbarrier",
+    [BY_BULK_READS] = "a cp.async.bulk.wait_group.read that covers its group",
+    [BY_BULK_WRITES] = "cp.async.bulk.wait_group, without .read",
+};
 
-const char *moment_phrase(enum moment_kind kind) {
-    static const char *const moments[MOMENT_KINDS] = {
-        [MOMENT_GAP] = "...",
-        [MOMENT_READ] = "read",
-        [MOMENT_WRITE] = "write",
-        [MOMENT_ATOMIC] = "atomic",
-        [MOMENT_FLAG_READ] = "strong read",
-        [MOMENT_FLAG_WRITE] = "strong write",
-        [MOMENT_START] = "start of the launch",
-        [MOMENT_END] = "end of the launch",
-        [MOMENT_SYNCWARP] = "__syncwarp",
-        [MOMENT_SYNCTHREADS] = "__syncthreads",
-        [MOMENT_NAMED_BARRIER] = "named barrier",
-        [MOMENT_BARRIER_ARRIVAL] = "bar.arrive",
-        [MOMENT_CLUSTER_ARRIVAL] = "cluster arrival",
-        [MOMENT_CLUSTER_BARRIER] = "cluster barrier",
-        [MOMENT_MBARRIER_ARRIVAL] = "mbarrier arrival",
-        [MOMENT_MBARRIER_WAIT] = "mbarrier wait",
-        [MOMENT_COPY_WAIT] = "wait for copies",
-        [MOMENT_MATRIX_WAIT] = "wait for wgmma",
-        [MOMENT_FENCE] = "fence",
-        [MOMENT_RELEASE] = "release",
-        [MOMENT_ACQUIRE] = "acquire",
-        [MOMENT_PROXY_FENCE] = "proxy fence",
-        [MOMENT_GRID_WAIT] = "wait for the previous grid",
-        [MOMENT_LAUNCH] = "launch",
-        [MOMENT_COPY] = "copy",
-        [MOMENT_FILL] = "fill",
-        [MOMENT_CALL] = "allocation or free",
-    };
-    return moments[kind];
-}
+const char *const timeline_phrases[TIMELINE_KINDS] = {
+    [TIMELINE_GAP] = "...",
+    [TIMELINE_READ] = "read",
+    [TIMELINE_WRITE] = "write",
+    [TIMELINE_ATOMIC] = "atomic",
+    [TIMELINE_FLAG_READ] = "strong read",
+    [TIMELINE_FLAG_WRITE] = "strong write",
+    [TIMELINE_START] = "start of the launch",
+    [TIMELINE_END] = "end of the launch",
+    [TIMELINE_SYNCWARP] = "__syncwarp",
+    [TIMELINE_SYNCTHREADS] = "__syncthreads",
+    [TIMELINE_NAMED_BARRIER] = "named barrier",
+    [TIMELINE_BARRIER_ARRIVAL] = "bar.arrive",
+    [TIMELINE_CLUSTER_ARRIVAL] = "cluster arrival",
+    [TIMELINE_CLUSTER_BARRIER] = "cluster barrier",
+    [TIMELINE_MBARRIER_ARRIVAL] = "mbarrier arrival",
+    [TIMELINE_MBARRIER_WAIT] = "mbarrier wait",
+    [TIMELINE_COPY_WAIT] = "wait for copies",
+    [TIMELINE_MATRIX_WAIT] = "wait for wgmma",
+    [TIMELINE_FENCE] = "fence",
+    [TIMELINE_RELEASE] = "release",
+    [TIMELINE_ACQUIRE] = "acquire",
+    [TIMELINE_PROXY_FENCE] = "proxy fence",
+    [TIMELINE_GRID_WAIT] = "wait for the previous grid",
+    [TIMELINE_LAUNCH] = "launch",
+    [TIMELINE_COPY] = "copy",
+    [TIMELINE_FILL] = "fill",
+    [TIMELINE_CALL] = "allocation or free",
+};

@@ -1,197 +1,199 @@
 #include "analyzer/explain/wording.h"
 
 #include "analyzer/base/text_stream.h"
-#include "analyzer/clocks/script.h"
-#include "analyzer/explain/phrases.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-struct speaker {
+struct formatter {
     FILE *out;
     const struct locations *locations;
     const struct witness *witness;
     const struct explanation *explanation;
     const struct side *first, *second;
+    bool spans_launches;
 };
 
-static bool is_within_block(const struct speaker *speaker) {
-    return speaker->first->block == speaker->second->block;
+static bool is_within_block(const struct formatter *formatter) {
+    return formatter->first->block == formatter->second->block;
 }
 
 static const char *noun_of(const struct witness *witness, const struct side *side) {
     const struct explanation *explanation = witness->explanation;
     if (side->work)
         return side->work;
-    if (explanation && explanation->agent != AGENT_THREAD &&
+    if (explanation && explanation->by != BY_THREAD &&
         side == &witness->sides[explanation->first ^ witness->is_swapped])
-        return explanation->agent == AGENT_MATRICES ? "wgmma" : "copy";
+        return explanation->by == BY_MATRICES ? "wgmma" : "copy";
     return side->party.writes ? "write" : "read";
 }
 
-static const struct rt_frame *place_of(const struct speaker *speaker, uint32_t frame) {
-    return &speaker->locations->frames.items[user_frame(speaker->locations, frame)];
+static const struct rt_frame *place_of(const struct formatter *formatter, uint32_t frame) {
+    return &formatter->locations->frames.items[user_frame(formatter->locations, frame)];
 }
 
-static bool is_in_file_of(const struct speaker *speaker, const struct rt_frame *at,
+static bool is_in_file_of(const struct formatter *formatter, const struct rt_frame *at,
                           const struct side *side) {
-    return !side->frame || strcmp(at->file, place_of(speaker, side->frame)->file) == 0;
+    return !side->frame || strcmp(at->file, place_of(formatter, side->frame)->file) == 0;
 }
 
-static void say_place(const struct speaker *speaker, uint32_t frame) {
-    const struct rt_frame *at = place_of(speaker, frame);
-    if (frame_has_line(at) && is_in_file_of(speaker, at, speaker->first) &&
-        is_in_file_of(speaker, at, speaker->second))
-        fprintf(speaker->out, "line %" PRIu64, at->line);
+static void put_place(const struct formatter *formatter, uint32_t frame) {
+    const struct rt_frame *at = place_of(formatter, frame);
+    if (frame_has_line(at) && is_in_file_of(formatter, at, formatter->first) &&
+        is_in_file_of(formatter, at, formatter->second))
+        fprintf(formatter->out, "line %" PRIu64, at->line);
     else if (frame_has_line(at))
-        fprintf(speaker->out, "%s:%" PRIu64, basename(at->file), at->line);
+        fprintf(formatter->out, "%s:%" PRIu64, basename(at->file), at->line);
     else
-        fprintf(speaker->out, "offset 0x%" PRIx64, at->offset);
+        fprintf(formatter->out, "offset 0x%" PRIx64, at->offset);
 }
 
-static void say_thing(const struct speaker *speaker, const char *noun, uint32_t frame) {
-    fprintf(speaker->out, "the %s%s", noun, frame ? " at " : "");
+static void put_noun(const struct formatter *formatter, const char *noun, uint32_t frame) {
+    fprintf(formatter->out, "the %s%s", noun, frame ? " at " : "");
     if (frame)
-        say_place(speaker, frame);
+        put_place(formatter, frame);
 }
 
-static void say_side(const struct speaker *speaker, const struct side *side, const char *aspect) {
+static void put_side(const struct formatter *formatter, const struct side *side,
+                     const char *aspect) {
     if (strcmp(aspect, " place") == 0)
-        say_place(speaker, side->frame);
+        put_place(formatter, side->frame);
     else if (strcmp(aspect, " work") == 0 && side->launch)
-        say_thing(speaker, "launch", side->launch->frame);
+        put_noun(formatter, "launch", side->launch->frame);
     else
-        say_thing(speaker, noun_of(speaker->witness, side), side->frame);
+        put_noun(formatter, noun_of(formatter->witness, side), side->frame);
 }
 
-static void say_deadline(const struct speaker *speaker) {
-    const struct explanation *explanation = speaker->explanation;
-    uint32_t barrier = explanation->landmarks[LANDMARK_BETWEEN];
-    if (barrier && explanation->agent != AGENT_MBARRIER &&
-        !(explanation->circumstances & NEEDS_BARRIER_TOO))
-        say_thing(speaker, "barrier", barrier);
+static void put_deadline(const struct formatter *formatter) {
+    const struct explanation *explanation = formatter->explanation;
+    uint32_t barrier = explanation->related[RELATED_BETWEEN];
+    if (barrier && explanation->by != BY_MBARRIER && !(explanation->qualifiers & NEEDS_BARRIER_TOO))
+        put_noun(formatter, "barrier", barrier);
     else
-        say_side(speaker, speaker->second, "");
+        put_side(formatter, formatter->second, "");
 }
 
-static void say_name(const struct speaker *speaker, const char *name) {
-    const struct explanation *explanation = speaker->explanation;
-    const uint32_t *landmarks = explanation->landmarks;
+static void put_name(const struct formatter *formatter, const char *name) {
+    const struct explanation *explanation = formatter->explanation;
+    const uint32_t *related = explanation->related;
     if (strncmp(name, "first", strlen("first")) == 0) {
-        say_side(speaker, speaker->first, name + strlen("first"));
+        put_side(formatter, formatter->first, name + strlen("first"));
     } else if (strncmp(name, "second", strlen("second")) == 0) {
-        say_side(speaker, speaker->second, name + strlen("second"));
-    } else if (strcmp(name, "opener") == 0) {
-        say_thing(speaker, moment_phrase(explanation->moments[0].kind), landmarks[LANDMARK_OPENER]);
+        put_side(formatter, formatter->second, name + strlen("second"));
+    } else if (strcmp(name, "barrier before") == 0) {
+        put_noun(formatter, timeline_phrases[explanation->timeline[0].kind],
+                 related[RELATED_BEFORE]);
     } else if (strcmp(name, "signal") == 0) {
-        say_thing(speaker, "flag", landmarks[LANDMARK_SIGNAL]);
+        put_noun(formatter, "flag", related[RELATED_SIGNAL]);
     } else if (strcmp(name, "poll") == 0) {
-        say_thing(speaker, "read of the flag", landmarks[LANDMARK_POLL]);
+        put_noun(formatter, "read of the flag", related[RELATED_POLL]);
     } else if (strcmp(name, "narrow") == 0) {
-        say_thing(speaker, landmarks[LANDMARK_NARROW] ? "atomic" : "flag or a fence for the flag",
-                  landmarks[landmarks[LANDMARK_NARROW] ? LANDMARK_NARROW : LANDMARK_SIGNAL]);
+        put_noun(formatter, related[RELATED_NARROW] ? "atomic" : "flag or a fence for the flag",
+                 related[related[RELATED_NARROW] ? RELATED_NARROW : RELATED_SIGNAL]);
     } else if (strcmp(name, "update") == 0) {
-        say_thing(speaker, "read", landmarks[LANDMARK_LOAD]);
-        fputs(" and ", speaker->out);
-        say_thing(speaker, "write", landmarks[LANDMARK_STORE]);
+        put_noun(formatter, "read", related[RELATED_LOAD]);
+        fputs(" and ", formatter->out);
+        put_noun(formatter, "write", related[RELATED_STORE]);
     } else if (strcmp(name, "fence") == 0) {
-        fputs(is_within_block(speaker) ? "__threadfence_block()" : "__threadfence()", speaker->out);
-    } else if (strcmp(name, "scenes") == 0) {
-        fputs(is_within_block(speaker) ? "block" : "blocks", speaker->out);
+        fputs(is_within_block(formatter) ? "__threadfence_block()" : "__threadfence()",
+              formatter->out);
+    } else if (strcmp(name, "blocks") == 0) {
+        fputs(is_within_block(formatter) ? "block" : "blocks", formatter->out);
     } else if (strcmp(name, "wait") == 0) {
-        fputs(wait_phrase(explanation->agent), speaker->out);
+        fputs(wait_phrases[explanation->by], formatter->out);
     } else if (strcmp(name, "deadline") == 0) {
-        say_deadline(speaker);
+        put_deadline(formatter);
     }
 }
 
-static void say(const struct speaker *speaker, const char *phrase) {
+static void put_phrase(const struct formatter *formatter, const char *phrase) {
     for (size_t length; phrase[length = strcspn(phrase, "{")]; phrase = strchr(phrase, '}') + 1) {
-        fwrite(phrase, 1, length, speaker->out);
+        fwrite(phrase, 1, length, formatter->out);
         phrase += length + 1;
         char *name = not_null(strndup(phrase, strcspn(phrase, "}")));
-        say_name(speaker, name);
+        put_name(formatter, name);
         free(name);
     }
-    fputs(phrase, speaker->out);
+    fputs(phrase, formatter->out);
 }
 
 /* Up to a NULL. Those that are empty are passed over. */
-static char *text_of(struct speaker speaker, const char *const *sentences) {
+static char *text_of(struct formatter formatter, const char *const *sentences) {
     char *text = NULL;
-    speaker.out = open_text(&text);
+    formatter.out = open_text(&text);
     for (const char *const *sentence = sentences; *sentence; sentence++) {
         if (**sentence && sentence > sentences)
-            fputc(' ', speaker.out);
-        say(&speaker, *sentence);
+            fputc(' ', formatter.out);
+        put_phrase(&formatter, *sentence);
     }
-    fclose(speaker.out);
+    fclose(formatter.out);
     return text;
 }
 
-#define TEXT(speaker, ...) text_of(speaker, (const char *const[]){__VA_ARGS__, NULL})
+#define TEXT(formatter, ...) text_of(formatter, (const char *const[]){__VA_ARGS__, NULL})
 
-static const char *if_any(const struct speaker *speaker, uint32_t circumstances, const char *text) {
-    return speaker->explanation->circumstances & circumstances ? text : "";
+static const char *if_any(const struct formatter *formatter, uint32_t qualifiers,
+                          const char *text) {
+    return formatter->explanation->qualifiers & qualifiers ? text : "";
 }
 
-static const char *addition_to_fix(const struct speaker *speaker, bool spans_launches) {
-    const struct explanation *explanation = speaker->explanation;
-    if (spans_launches)
-        return if_any(speaker, NEEDS_BOTH_WAYS,
+static const char *addition_to_fix(const struct formatter *formatter) {
+    const struct explanation *explanation = formatter->explanation;
+    if (formatter->spans_launches)
+        return if_any(formatter, NEEDS_BOTH_WAYS,
                       "Do the same from {second work} to the next round.");
-    if (explanation->remedy == REMEDY_ATOMIC && !is_within_block(speaker))
+    if (explanation->remedy == REMEDY_ATOMIC && !is_within_block(formatter))
         return "No barrier can help, because the threads are in different blocks.";
-    if (explanation->circumstances & NEEDS_BOTH_WAYS)
+    if (explanation->qualifiers & NEEDS_BOTH_WAYS)
         return "Put a second barrier between {second} and the next round.";
-    return if_any(speaker, MAY_NEED_BOTH_WAYS, "If both are in one loop, its end needs another.");
+    return if_any(formatter, MAY_NEED_BOTH_WAYS, "If both are in one loop, its end needs another.");
 }
 
-static const char *account_of_trial(const struct speaker *speaker, enum effect effect,
-                                    bool spans_launches) {
-    if (effect == EFFECT_UNTRIED)
-        return (speaker->explanation->circumstances & IS_UNSEEN) &&
-                       speaker->witness->severity > SEVERITY_INFO
+static const char *describe_trial(const struct formatter *formatter) {
+    enum trial_outcome outcome = formatter->explanation->outcome;
+    if (outcome == OUTCOME_UNTRIED)
+        return (formatter->explanation->qualifiers & IS_GUESS) &&
+                       formatter->witness->severity > SEVERITY_INFO
                    ? "Not tried: the two accesses lie in heap memory, or too far into their blocks."
                    : "Not tried: this is no ordering of the recorded events.";
-    if (spans_launches)
-        return effect == EFFECT_REMOVED
+    if (formatter->spans_launches)
+        return outcome == OUTCOME_REMOVED
                    ? "Tried on the recorded launches, this removes the hazard."
                    : "Tried on the recorded launches, this orders these two, but the hazard "
                      "remains elsewhere.";
-    return effect == EFFECT_REMOVED
-               ? "Tried on the recorded events of the example's {scenes}, this removes the hazard."
-               : "Tried on the recorded events of the example's {scenes}, this does not remove "
+    return outcome == OUTCOME_REMOVED
+               ? "Tried on the recorded events of the example's {blocks}, this removes the hazard."
+               : "Tried on the recorded events of the example's {blocks}, this does not remove "
                  "the hazard.";
 }
 
-static char *word_cause(const struct speaker *speaker, const char *why) {
-    bool is_guess = (speaker->explanation->circumstances & IS_UNSEEN) && strstr(why, "{opener}");
-    char *text =
-        TEXT(*speaker, is_guess ? "No barrier that holds both threads lies between the two." : why,
-             if_any(speaker, IS_IN_NEXT_ROUND,
-                    "In the loop, {second} belongs to the next round, and may overtake {first} of "
-                    "this one."));
+static char *format_cause(const struct formatter *formatter, const char *why) {
+    bool is_guess =
+        (formatter->explanation->qualifiers & IS_GUESS) && strstr(why, "{barrier before}");
+    char *text = TEXT(
+        *formatter, is_guess ? "No barrier that holds both threads lies between the two." : why,
+        if_any(formatter, IS_IN_NEXT_ROUND,
+               "In the loop, {second} belongs to the next round, and may overtake {first} of "
+               "this one."));
     text[0] = (char)toupper((unsigned char)text[0]);
     return text;
 }
 
-static char *word_fix(const struct speaker *speaker, const char *fix, bool spans_launches) {
+static char *format_fix(const struct formatter *formatter, const char *fix) {
     const char *barrier =
-        if_any(speaker, NEEDS_BARRIER_TOO, "Then let the threads meet at a barrier.");
-    return TEXT(*speaker, fix, speaker->explanation->agent == AGENT_MBARRIER ? "" : barrier,
-                addition_to_fix(speaker, spans_launches));
+        if_any(formatter, NEEDS_BARRIER_TOO, "Then let the threads meet at a barrier.");
+    return TEXT(*formatter, fix, formatter->explanation->by == BY_MBARRIER ? "" : barrier,
+                addition_to_fix(formatter));
 }
 
-static char *word_trial(const struct speaker *speaker, bool spans_launches, bool goes_on) {
-    enum effect effect = speaker->explanation->effect;
+static char *format_trial(const struct formatter *formatter, bool occurs_elsewhere) {
     const char *in_part =
-        if_any(speaker, IS_TRIED_IN_PART, "Only the events near the example were used.");
+        if_any(formatter, IS_TRIED_IN_PART, "Only the events near the example were used.");
     const char *rest =
         "But the same two places also race in another way, which needs a fix of its own.";
-    return TEXT(*speaker, account_of_trial(speaker, effect, spans_launches), effect ? in_part : "",
-                goes_on ? rest : "");
+    return TEXT(*formatter, describe_trial(formatter),
+                formatter->explanation->outcome ? in_part : "", occurs_elsewhere ? rest : "");
 }
 
 /* A trial sees one witness's threads, or only whole launches. */
@@ -208,32 +210,27 @@ struct wording wording_of(const struct locations *locations, const struct findin
     static const char *const outcomes[] = {"untried", "removed", "remains"};
     static const struct explanation none;
     const struct witness *witness = best_witness(finding);
-    const struct phrases *phrases = phrases_for(&finding->key, witness);
+    const struct phrases *phrases = phrases_for(finding);
     const struct explanation *explanation = witness->explanation ? witness->explanation : &none;
     unsigned first = explanation->first ^ witness->is_swapped;
-    struct speaker speaker = {
+    struct formatter formatter = {
         NULL, locations, witness, explanation, &witness->sides[first], &witness->sides[!first]};
-    bool spans_launches = witness == &finding->witnesses[REACH_PROCESS];
-    bool goes_on = explanation->effect == EFFECT_REMOVED && occurs_beyond_trial(finding, witness);
+    formatter.spans_launches = witness == &finding->witnesses[REACH_PROCESS];
+    bool occurs_elsewhere =
+        explanation->outcome == OUTCOME_REMOVED && occurs_beyond_trial(finding, witness);
     return (struct wording){
         .remedy = phrases->name,
-        .outcome = outcomes[goes_on ? EFFECT_REMAINS : explanation->effect],
-        .why = word_cause(&speaker, phrases->why),
-        .fix = word_fix(&speaker, phrases->fix, spans_launches),
-        .trial = word_trial(&speaker, spans_launches, goes_on),
+        .outcome = outcomes[occurs_elsewhere ? OUTCOME_REMAINS : explanation->outcome],
+        .why = format_cause(&formatter, phrases->why),
+        .fix = format_fix(&formatter, phrases->fix),
+        .trial = format_trial(&formatter, occurs_elsewhere),
     };
 }
 
-void wording_release(struct wording *wording) {
-    free(wording->why);
-    free(wording->fix);
-    free(wording->trial);
-}
-
-char *label_of_moment(const struct witness *witness, const struct moment *moment) {
+char *label_of_event(const struct witness *witness, const struct timeline_event *event) {
     static const char *const scopes[] = {"", " (block)", " (cluster)", " (device)", " (system)"};
-    if (moment->kind == MOMENT_CONFLICT)
+    if (event->kind == TIMELINE_CONFLICT)
         return format_text(
-            "%s", noun_of(witness, &witness->sides[(moment->side & 1) ^ witness->is_swapped]));
-    return format_text("%s%s", moment_phrase(moment->kind), scopes[moment->scope]);
+            "%s", noun_of(witness, &witness->sides[(event->side & 1) ^ witness->is_swapped]));
+    return format_text("%s%s", timeline_phrases[event->kind], scopes[event->scope]);
 }

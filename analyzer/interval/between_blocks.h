@@ -1,38 +1,30 @@
-/* Races in global memory between the blocks of a launch, which only flags could order. The spans
- * that the blocks export are dealt into buckets by address, and the buckets are searched in
- * parallel. */
+/* Races in global memory between the blocks of a launch, which only flags could order. The blocks'
+ * spans are distributed into buckets by address, and the buckets are searched in parallel. */
 #ifndef RACETAPE_INTERVAL_BETWEEN_BLOCKS_H
 #define RACETAPE_INTERVAL_BETWEEN_BLOCKS_H
 
-#include "analyzer/accesses/spans.h"
-#include "analyzer/summary/facts.h"
+#include "analyzer/accesses/races.h"
 
-/* Of one launch. Ready when given its first three. */
+/* Of one launch. Ready when given its first two. */
 struct grid_search {
     const struct launch_facts *facts;
-    struct findings *findings;
-    struct ranges *suspects;
-    struct buckets *buckets; /* NULL while it has no spans. */
+    struct check_result *result;
+    struct bucket *buckets; /* NULL while it has no spans. */
 };
 
-struct export {
-    struct grid_search *grid;
-    struct spans spans;
-};
-
-/* Those of a batch of blocks. Empty when zeroed. */
-struct exports {
-    VECTOR(struct export) list;
+/* What awaits the next run. Ready when given its first two. */
+struct grid_searches {
+    const struct locations *locations;
+    unsigned threads;
+    VECTOR(struct block_spans) blocks;
+    VECTOR(struct grid_search *) complete; /* The caller adds those that have all their blocks. */
+    struct overlap_search *workers;
 };
 
 /* Takes the spans. */
-void add_exports(struct exports *exports, struct grid_search *grid, struct spans *spans);
+void add_block_spans(struct grid_searches *searches, struct grid_search *grid, struct spans *spans);
 
-/* Moves them into the buckets of their launches. */
-void deal_exports(struct exports *exports, unsigned threads);
-
-/* Adds the findings or suspects, and frees the buckets that each must have. */
-void find_races_between_blocks(const struct locations *locations, unsigned threads,
-                               struct grid_search **grids, size_t count);
+/* Adds the races of the complete launches to their results. Leaves both lists empty. */
+void find_races_between_blocks(struct grid_searches *searches);
 
 #endif

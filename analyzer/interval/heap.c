@@ -1,7 +1,5 @@
 #include "analyzer/interval/heap.h"
 
-#include <string.h>
-
 enum {
     ALIAS_GAP = 64, /* An access that overruns one alias must not land in the next. */
 };
@@ -12,11 +10,6 @@ void heap_reset(struct heap *heap) {
     heap->live.count = heap->all.count = 0;
     heap->largest = 0;
     heap->bounds = (struct range){UINT64_MAX, 0};
-}
-
-void heap_release(struct heap *heap) {
-    RELEASE(heap->live);
-    RELEASE(heap->all);
 }
 
 /* How many live allocations start at or below `address`. */
@@ -53,13 +46,13 @@ void heap_allocate(struct heap *heap, struct heap_allocation allocation) {
 /* Warps are replayed one after another, so several may seem to hold an address at once. A warp
  * means its own newest, or else one that a barrier has made known to it. */
 static struct heap_allocation *find_live(const struct heap *heap, uint64_t address, uint32_t warp,
-                                         uint32_t phase) {
+                                         uint32_t interval) {
     struct heap_allocation *best = NULL;
     int best_rank = -1;
     for (size_t i = count_up_to(heap, address);
          i-- > 0 && address - heap->live.items[i].address < heap->largest;) {
         struct heap_allocation *candidate = &heap->live.items[i];
-        int rank = candidate->phase < phase ? 1 : candidate->warp == warp ? 2 : 0;
+        int rank = candidate->interval < interval ? 1 : candidate->warp == warp ? 2 : 0;
         if (address - candidate->address < candidate->size && rank > best_rank) {
             best = candidate;
             best_rank = rank;
@@ -68,15 +61,11 @@ static struct heap_allocation *find_live(const struct heap *heap, uint64_t addre
     return best;
 }
 
-void heap_free(struct heap *heap, uint64_t address, uint32_t warp, uint32_t phase) {
-    struct heap_allocation *freed = find_live(heap, address, warp, phase);
+void heap_free(struct heap *heap, uint64_t address, uint32_t warp, uint32_t interval) {
+    struct heap_allocation *freed = find_live(heap, address, warp, interval);
     if (freed)
         memmove(freed, freed + 1,
                 (--heap->live.count - (size_t)(freed - heap->live.items)) * sizeof *freed);
-}
-
-bool heap_may_hold(const struct heap *heap, struct range range) {
-    return overlap(range, heap->bounds);
 }
 
 /* How many repetitions of a one-lane access stay within the allocation in which they start. */
@@ -88,11 +77,12 @@ static uint32_t count_inside(const struct access *access, const struct heap_allo
 }
 
 void heap_add_access(const struct heap *heap, struct accesses *accesses,
-                     const struct access *access, uint32_t phase) {
+                     const struct access *access, uint32_t interval) {
     FOR_EACH_BIT (lane, access->shape.lanes) {
         struct access rest = access_of_lane(access, lane);
         while (rest.count > 0) {
-            const struct heap_allocation *holder = find_live(heap, rest.address, rest.warp, phase);
+            const struct heap_allocation *holder =
+                find_live(heap, rest.address, rest.warp, interval);
             struct access piece = rest;
             piece.count = holder ? count_inside(&rest, holder) : 1;
             piece.address += holder ? holder->alias - holder->address : 0;

@@ -1,120 +1,121 @@
-#include "analyzer/replay/barriers.h"
+/* Matches the warps of a block at its barriers, and reports a divergent __syncthreads(). */
+#include "analyzer/replay/block_replay.h"
 
-#include <string.h>
-
-void barriers_reset(struct barriers *barriers, const struct launch *launch) {
-    barriers->all = all_warps(launch);
-    barriers->exited = barriers->waiting = barriers->gone = 0;
-    barriers->places.count = 0;
-    memset(barriers->arrived, 0, sizeof barriers->arrived);
-    memset(barriers->passed, 0, sizeof barriers->passed);
+static unsigned id_of(uint32_t argument) {
+    return (unsigned)rt_unpack(argument, RT_BARRIER_ID) % BARRIER_IDS;
 }
 
-void barriers_release(struct barriers *barriers) {
-    RELEASE(barriers->places);
-}
-
-void barriers_note_place(struct barriers *barriers, struct arrival arrival) {
-    FOR_EACH (known, barriers->places)
-        if (known->site->location == arrival.site->location)
+static void note_arrival(struct block_replay *replay, struct arrival arrival) {
+    const struct site *sites = replay->block.facts->table->sites.items;
+    assert(arrival.site != NO_SITE);
+    FOR_EACH (known, replay->arrivals)
+        if (sites[known->site].location == sites[arrival.site].location)
             return;
-    PUSH(barriers->places) = arrival;
+    PUSH(replay->arrivals) = arrival;
 }
 
-static void note_divergence(const struct phase *phase, const struct arrival *pair[2]) {
-    struct finding_key key = {.class_id = CLASS_BARRIER, .space = RT_SPACE_NONE};
-    struct witness witness = {SEVERITY_ERROR, "divergent", .launch = phase->block->launch};
-    for (size_t i = 0; i < 2; i++) {
-        const struct site *site = pair[i]->site;
-        key.parties[i].location = site->location;
-        witness.sides[i] = (struct side){key.parties[i], site->frame, phase->block->index,
-                                         pair[i]->thread, phase->block->launch};
-        /* Compilers duplicate barriers, and only a source line tells that two are one. */
-        if (!frame_has_line(&phase->locations->frames.items[site->frame]))
+bool lanes_reach_barrier(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
+    bool waits = event->kind == RT_EVENT_BARRIER;
+    if (warp->at_barrier &&
+        (warp->barrier_argument != event->argument || warp->waits_at_barrier != waits))
+        return false;
+    warp->at_barrier |= event->shape.lanes;
+    warp->barrier_argument = event->argument;
+    warp->waits_at_barrier = waits;
+    if (waits)
+        warp->replay->barriers[id_of(event->argument)].frame = frame_of_site(warp->replay, site);
+    uint32_t thread = warp->id.warp * RT_WARP_LANES + (uint32_t)__builtin_ctz(event->shape.lanes);
+    if (waits && event->argument == 0)
+        note_arrival(warp->replay, (struct arrival){site, thread});
+    return true;
+}
+
+static void note_divergence(const struct checked_block *block, struct arrival a, struct arrival b) {
+    struct witness witness = witness_of_thread(block, a.site, a.thread);
+    witness.sides[1] = witness_of_thread(block, b.site, b.thread).sides[0];
+    witness.kind = "divergent";
+    /* Compilers duplicate barriers, and only a source line tells that two are one. */
+    for (size_t i = 0; i < 2; i++)
+        if (!frame_has_line(&block->locations->frames.items[witness.sides[i].frame]))
             witness.severity = SEVERITY_INFO;
-    }
-    bool one_warp = pair[0]->thread / RT_WARP_LANES == pair[1]->thread / RT_WARP_LANES;
-    struct witness *kept = &findings_note(&phase->result->findings, &key)
-                                ->witnesses[one_warp ? REACH_WARP : REACH_BLOCK];
+    struct finding_key key = {
+        CLASS_BARRIER, RT_SPACE_NONE, {witness.sides[0].party, witness.sides[1].party}};
+    enum reach reach =
+        a.thread / RT_WARP_LANES == b.thread / RT_WARP_LANES ? REACH_WARP : REACH_BLOCK;
+    struct witness *kept = &findings_note(&block->result->findings, &key)->witnesses[reach];
     if (kept->severity == SEVERITY_NONE)
         *kept = witness;
 }
 
-void check_syncwarp_mask(const struct phase *phase, unsigned warp, const struct rt_event *event,
-                         uint32_t site) {
-    uint32_t unnamed = event->shape.lanes & ~(uint32_t)event->operands[0];
-    if (!unnamed)
-        return;
-    struct witness witness =
-        witness_of_thread(phase, site, warp * RT_WARP_LANES + (uint32_t)__builtin_ctz(unnamed));
-    witness.kind = "mask";
-    findings_note_single(&phase->result->findings, CLASS_BARRIER, RT_SPACE_NONE, &witness);
+static void push_barrier_op(const struct block_replay *replay, enum op_kind kind, uint8_t warp,
+                            uint32_t members, unsigned id) {
+    assert(replay->builder); /* An arrival without a wait makes a launch SYNC_CLOCKS. */
+    struct op op = {(uint8_t)kind, {replay->rank, warp}, .lanes = members};
+    op.object = barrier_object(replay->rank, id);
+    op.frame = replay->barriers[id].frame;
+    push_next_op(&replay->builder->trace, op);
 }
 
-static void add_move(const struct barriers *barriers, enum move_kind kind, unsigned warp,
-                     uint32_t members, unsigned id) {
-    script_add(barriers->script, (struct move){(uint8_t)kind,
-                                               {barriers->rank, (uint8_t)warp},
-                                               members,
-                                               .slot = barrier_slot(barriers->rank, id),
-                                               .frame = barriers->frames[id]});
-}
-
-static void complete(struct barriers *barriers, struct phase *phase, unsigned id, uint32_t warps) {
+static void complete(struct block_replay *replay, unsigned id, uint32_t warps) {
+    struct barrier *barrier = &replay->barriers[id];
+    assert(!(barrier->arrived & ~warps) && !(warps & ~replay->all));
     if (id == 0) {
-        FOR_EACH (a, barriers->places)
-            for (const struct arrival *b = barriers->places.items; b < a; b++)
-                note_divergence(phase, (const struct arrival *[2]){b, a});
-        barriers->places.count = 0;
+        FOR_EACH (later, replay->arrivals)
+            for (const struct arrival *earlier = replay->arrivals.items; earlier < later; earlier++)
+                note_divergence(&replay->block, *earlier, *later);
+        replay->arrivals.count = 0;
     }
-    if (barriers->script) {
-        add_move(barriers, MOVE_MEET_WARPS, 0, warps & ~barriers->passed[id], id);
-    } else if ((warps | barriers->gone) == barriers->all) {
-        phase_end(phase);
-        barriers->gone = barriers->exited;
+    if (replay->builder) {
+        push_barrier_op(replay, OP_SYNC_WARPS, 0, warps & ~barrier->passed, id);
+    } else if ((warps | replay->gone) == replay->all) {
+        end_barrier_interval(&replay->detector);
+        replay->gone = replay->exited;
     } else {
-        phase_join_warps(phase, warps);
+        sync_some_warps(&replay->detector, warps);
     }
-    barriers->waiting &= ~(barriers->arrived[id] & ~barriers->passed[id]);
-    barriers->arrived[id] = barriers->passed[id] = 0;
+    replay->waiting &= ~(barrier->arrived & ~barrier->passed);
+    barrier->arrived = barrier->passed = 0;
 }
 
-static void try_to_complete(struct barriers *barriers, struct phase *phase, unsigned id) {
-    uint32_t arrived = barriers->arrived[id];
-    if (arrived && barriers->needed[id] == (uint32_t)__builtin_popcount(arrived))
-        complete(barriers, phase, id, arrived);
-    else if (arrived && !barriers->needed[id] && (arrived | barriers->exited) == barriers->all)
-        complete(barriers, phase, id, barriers->all);
+static void try_to_complete(struct block_replay *replay, unsigned id) {
+    struct barrier barrier = replay->barriers[id];
+    if (barrier.arrived && barrier.needed == (uint32_t)__builtin_popcount(barrier.arrived))
+        complete(replay, id, barrier.arrived);
+    else if (barrier.arrived && !barrier.needed &&
+             (barrier.arrived | replay->exited) == replay->all)
+        complete(replay, id, replay->all);
 }
 
-bool barriers_arrive(struct barriers *barriers, struct phase *phase, unsigned warp,
-                     uint32_t argument, bool waits) {
-    unsigned id = (unsigned)rt_unpack(argument, RT_BARRIER_ID) % BARRIER_IDS;
-    if (barriers->arrived[id] >> warp & 1)
+bool warp_reaches_barrier(const struct warp_replay *warp) {
+    struct block_replay *replay = warp->replay;
+    unsigned id = id_of(warp->barrier_argument);
+    struct barrier *barrier = &replay->barriers[id];
+    if (barrier->arrived >> warp->id.warp & 1)
         return false;
-    uint32_t warps =
-        ((uint32_t)rt_unpack(argument, RT_BARRIER_THREADS) + RT_WARP_LANES - 1) / RT_WARP_LANES;
-    barriers->needed[id] = warps < (uint32_t)__builtin_popcount(barriers->all) ? warps : 0;
-    barriers->arrived[id] |= 1U << warp;
-    *(waits ? &barriers->waiting : &barriers->passed[id]) |= 1U << warp;
-    if (!waits)
-        add_move(barriers, MOVE_GIVE, warp, UINT32_MAX, id);
-    try_to_complete(barriers, phase, id);
+    uint32_t threads = (uint32_t)rt_unpack(warp->barrier_argument, RT_BARRIER_THREADS);
+    uint32_t warps = (threads + RT_WARP_LANES - 1) / RT_WARP_LANES;
+    barrier->needed = warps < (uint32_t)__builtin_popcount(replay->all) ? warps : 0;
+    barrier->arrived |= 1U << warp->id.warp;
+    *(warp->waits_at_barrier ? &replay->waiting : &barrier->passed) |= 1U << warp->id.warp;
+    if (!warp->waits_at_barrier)
+        push_barrier_op(replay, OP_RELEASE, warp->id.warp, UINT32_MAX, id);
+    try_to_complete(replay, id);
     return true;
 }
 
-void barriers_exit(struct barriers *barriers, struct phase *phase, unsigned warp) {
-    barriers->exited |= 1U << warp;
-    for (unsigned id = 0; barriers->waiting && id < BARRIER_IDS; id++)
-        try_to_complete(barriers, phase, id);
+void warp_exits(const struct warp_replay *warp) {
+    warp->replay->exited |= 1U << warp->id.warp;
+    for (unsigned id = 0; warp->replay->waiting && id < BARRIER_IDS; id++)
+        try_to_complete(warp->replay, id);
 }
 
-bool barriers_break_stall(struct barriers *barriers, struct phase *phase) {
-    for (unsigned id = 0; id < BARRIER_IDS; id++) {
-        uint32_t warps = barriers->arrived[id] | barriers->exited;
-        if ((barriers->arrived[id] & ~barriers->passed[id]) && barriers->needed[id] &&
-            (uint32_t)__builtin_popcount(warps) >= barriers->needed[id]) {
-            complete(barriers, phase, id, warps);
+bool break_stall(struct block_replay *replay) {
+    for (unsigned id = 0; replay->waiting && !replay->stopped && id < BARRIER_IDS; id++) {
+        struct barrier barrier = replay->barriers[id];
+        uint32_t warps = barrier.arrived | replay->exited;
+        if ((barrier.arrived & ~barrier.passed) && barrier.needed &&
+            (uint32_t)__builtin_popcount(warps) >= barrier.needed) {
+            complete(replay, id, warps);
             return true;
         }
     }

@@ -1,13 +1,79 @@
-#include "analyzer/replay/unwritten_reads.h"
+/* Reads of memory that nothing has written. */
+#include "analyzer/replay/access_checks.h"
+
+#define FIRST_SHARED_MASK (SHARED_BASE / BYTES_PER_MASK)
+
+#define FOR_EACH_MASK(mask, range)                                                                 \
+    for (uint64_t(mask) = (range).start / BYTES_PER_MASK; (mask)*BYTES_PER_MASK < (range).end;     \
+         (mask)++)
+
+static uint64_t bits_of(struct range range, uint64_t mask) {
+    uint64_t first = mask * BYTES_PER_MASK;
+    struct range part = common_range(range, (struct range){first, first + BYTES_PER_MASK});
+    return UINT64_MAX << (part.start - first) & UINT64_MAX >> (first + BYTES_PER_MASK - part.end);
+}
+
+static uint64_t written_bits(const struct unwritten_reads *reads, uint64_t mask) {
+    if (mask >= FIRST_SHARED_MASK)
+        return reads->shared_masks[mask - FIRST_SHARED_MASK];
+    size_t place = map_get(&reads->global_index, mask);
+    return place ? reads->global_masks.items[place - 1] : 0;
+}
+
+static void add_written(struct unwritten_reads *reads, struct range range) {
+    range = range.start < SHARED_BASE ? range : common_range(range, reads->shared);
+    if (range.start >= range.end)
+        return;
+    FOR_EACH_MASK (mask, range) {
+        uint64_t *bits = mask >= FIRST_SHARED_MASK
+                             ? &reads->shared_masks[mask - FIRST_SHARED_MASK]
+                             : ITEM_OF(reads->global_masks, reads->global_index, mask);
+        *bits |= bits_of(range, mask);
+    }
+}
+
+static bool lacks_bytes(const struct unwritten_reads *reads, struct range range) {
+    uint64_t first = range.start / BYTES_PER_MASK;
+    uint64_t last = (range.end - 1) / BYTES_PER_MASK;
+    for (uint64_t mask = first + 1; mask < last; mask++)
+        if (written_bits(reads, mask) != UINT64_MAX)
+            return true;
+    return (bits_of(range, first) & ~written_bits(reads, first)) ||
+           (bits_of(range, last) & ~written_bits(reads, last));
+}
+
+static bool is_all_written(struct unwritten_reads *reads, struct range range) {
+    struct range *longest = &reads->longest;
+    if (contains(*longest, range))
+        return true;
+    if (lacks_bytes(reads, range))
+        return false;
+    if (adjoin_or_overlap(range, *longest))
+        range = hull(range, *longest);
+    if (range.end - range.start > longest->end - longest->start)
+        *longest = range;
+    return true;
+}
+
+static bool is_any_written(const struct unwritten_reads *reads, struct range range) {
+    FOR_EACH_MASK (mask, range)
+        if (bits_of(range, mask) & written_bits(reads, mask))
+            return true;
+    return false;
+}
 
 void unwritten_begin_block(struct unwritten_reads *reads, const struct launch_facts *facts) {
     uint64_t end = facts->summary->shared.end <= MAX_SHARED_BYTES ? facts->summary->shared.end : 0;
     reads->shared = (struct range){SHARED_BASE + facts->summary->shared.start, SHARED_BASE + end};
-    written_reset(&reads->written, end);
+    memset(reads->shared_masks, 0, (end + BYTES_PER_MASK - 1) / BYTES_PER_MASK * sizeof(uint64_t));
+    reads->longest = (struct range){0};
+    reads->global_masks.count = 0;
+    map_release(&reads->global_index);
 }
 
 void unwritten_release(struct unwritten_reads *reads) {
-    written_release(&reads->written);
+    RELEASE(reads->global_masks);
+    map_release(&reads->global_index);
     RELEASE(reads->runs);
 }
 
@@ -23,44 +89,46 @@ static bool was_unwritten(const struct unwritten_reads *reads, const struct laun
 }
 
 /* Libraries load whole tiles and discard what they do not need, which a trace cannot show. */
-static enum severity severity_of(const struct phase *phase, uint32_t frame, uint64_t address) {
-    const struct launch *launch = phase->block->launch;
+static enum severity severity_of(const struct checked_block *block, uint32_t frame,
+                                 uint64_t address) {
+    const struct launch *launch = block->facts->launch;
     bool is_own =
-        is_users_code(phase->locations, frame) ||
+        is_users_code(block->locations, frame) ||
         (address < SHARED_BASE &&
-         !is_called_by_library(phase->locations, launch->process->program, launch->frame));
+         !is_called_by_library(block->locations, launch->process->program, launch->frame));
     return is_own ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
-static void note(const struct phase *phase, const struct access *access, unsigned lane,
+static void note(const struct checked_block *block, const struct access *access, unsigned lane,
                  uint64_t address) {
-    struct witness witness = witness_of_lane(phase, access, lane, address);
-    witness.severity = severity_of(phase, witness.sides[0].frame, address);
+    struct witness witness = witness_of_lane(block, access, lane, address);
+    witness.severity = severity_of(block, witness.sides[0].frame, address);
     witness.kind = "read";
     /* No race would show that an atomic was replayed before the strong write that it follows. */
-    const struct site *site = usage_site(phase->facts->table, access->usage);
-    if (phase->suspects && address >= SHARED_BASE &&
-        (site->scope || feeds_cas(phase->facts->table, access->usage)))
-        ranges_add(phase->suspects, (struct range){address, address + 1});
-    findings_note_single(&phase->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
+    const struct site *site = usage_site(block->facts->table, access->usage);
+    struct ranges *candidates = candidates_of(block->facts, block->result);
+    if (candidates && address >= SHARED_BASE &&
+        (site->scope || feeds_cas(block->facts->table, access->usage)))
+        ranges_add(candidates, (struct range){address, address + 1});
+    findings_note_single(&block->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
                          &witness);
 }
 
-static bool check_lane(const struct unwritten_reads *reads, const struct phase *phase,
+static bool check_lane(const struct unwritten_reads *reads, const struct checked_block *block,
                        const struct access *access, unsigned lane, struct range range) {
     uint64_t size = range.start < SHARED_BASE ? GLOBAL_WORD_BYTES : SHARED_WORD_BYTES;
     size = access->width < size ? access->width : size;
     for (struct range word = {range.start, range.start + size}; word.end <= range.end;
          word = (struct range){word.end, word.end + size}) {
-        if (was_unwritten(reads, phase->facts, word) && !is_any_written(&reads->written, word)) {
-            note(phase, access, lane, word.start);
+        if (was_unwritten(reads, block->facts, word) && !is_any_written(reads, word)) {
+            note(block, access, lane, word.start);
             return false;
         }
     }
     return true;
 }
 
-static void check(const struct unwritten_reads *reads, const struct phase *phase,
+static void check(const struct unwritten_reads *reads, const struct checked_block *block,
                   const struct access *access, uint32_t first, uint32_t end) {
     int64_t offsets[RT_WARP_LANES];
     find_lane_offsets(&access->shape, offsets);
@@ -68,17 +136,11 @@ static void check(const struct unwritten_reads *reads, const struct phase *phase
         uint64_t address = access->address + (uint64_t)((int64_t)access->stride * i);
         FOR_EACH_BIT (lane, access->shape.lanes) {
             uint64_t start = address + (uint64_t)offsets[lane];
-            if (!check_lane(reads, phase, access, lane,
+            if (!check_lane(reads, block, access, lane,
                             (struct range){start, start + access->width}))
                 return;
         }
     }
-}
-
-static void add_written(struct unwritten_reads *reads, struct range range) {
-    range = range.start < SHARED_BASE ? range : common_range(range, reads->shared);
-    if (range.start < range.end)
-        written_add(&reads->written, range);
 }
 
 static void add_repeated_write(struct unwritten_reads *reads, const struct access *access,
@@ -120,26 +182,25 @@ static bool is_of_interest(struct unwritten_reads *reads, const struct launch_fa
     if (extent.start < SHARED_BASE)
         return ranges_touch(&facts->memory.unwritten, extent);
     extent = common_range(extent, reads->shared);
-    return extent.start < extent.end && !is_all_written(&reads->written, extent);
+    return extent.start < extent.end && !is_all_written(reads, extent);
 }
 
-void unwritten_take_access(struct unwritten_reads *reads, const struct phase *phase,
+void unwritten_take_access(struct unwritten_reads *reads, const struct checked_block *block,
                            const struct access *access) {
-    if (!is_of_interest(reads, phase->facts, extent_of_access(access)))
+    if (!is_of_interest(reads, block->facts, extent_of_access(access)))
         return;
-    bool writes = usage_mode(access->usage) != MODE_READ;
-    if (needs_value(phase->facts->table, access)) {
-        check(reads, phase, access, 0, 1);
-        if (!writes && access->count > 1 && access->stride)
+    if (needs_value(block->facts->table, access)) {
+        check(reads, block, access, 0, 1);
+        if (!is_write(access) && distinct_repetitions(access) > 1)
             PUSH(reads->runs) = *access;
     }
-    if (writes)
+    if (is_write(access))
         add_write(reads, access);
 }
 
-void unwritten_end_segment(struct unwritten_reads *reads, const struct phase *phase) {
+void unwritten_end_epoch(struct unwritten_reads *reads, const struct checked_block *block) {
     FOR_EACH (run, reads->runs)
-        if (is_of_interest(reads, phase->facts, extent_of_access(run)))
-            check(reads, phase, run, 1, run->count);
+        if (is_of_interest(reads, block->facts, extent_of_access(run)))
+            check(reads, block, run, 1, run->count);
     reads->runs.count = 0;
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Each recorded race gets a fitting remedy from both engines, and each ordering survives its trial.
+# Each recorded race gets a fitting remedy from both engines, and each ordering is shown by its trial to remove the race.
 # The first pattern in remedies.txt that matches a case counts. The labels are model-labelled.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
@@ -57,8 +57,8 @@ same "the timeline of a loop" "$(timeline loop_carried_scalar.inline)" \
     ',sync,__syncthreads,11 1,conflict,read,12 2,access,read,12 2,conflict,write,10 ,sync,__syncthreads,11 '
 same "the timeline of two streams" "$(timeline cross_stream_no_event)" \
     ',sync,fill,23 1,sync,launch,29 1,conflict,write,8 2,sync,launch,36 2,conflict,read,12 ,sync,copy,39 '
-same "the contested bytes of a tile" "$(ask missing_syncwarp.db 'SELECT address, bytes FROM conflicts')" 1024,128
-same "the contested bytes of two launches" "$(ask cross_stream_no_event.db 'SELECT bytes FROM conflicts')" 512
+same "the conflicting bytes of a tile" "$(ask missing_syncwarp.db 'SELECT address, bytes FROM conflicts')" 1024,128
+same "the conflicting bytes of two launches" "$(ask cross_stream_no_event.db 'SELECT bytes FROM conflicts')" 512
 
 expect 0 "$racetape" analyze "$tests/samples/early_exit_barrier.tape" -o harmless.db
 same "the remedy for one value" "$(ask harmless.db 'SELECT remedy, outcome FROM explanations')" none,untried

@@ -48,11 +48,11 @@ struct loop {
     bool has_barrier[SPOTS];
 };
 
-static void touch_slots(uint32_t warp, enum site_name site, uint32_t first) {
-    touch_row(warp, site, UINT64_C(4) * (first + warp * RT_WARP_LANES), 4);
+static void access_slots(uint32_t warp, enum site_name site, uint32_t first) {
+    access_row(warp, site, UINT64_C(4) * (first + warp * RT_WARP_LANES), 4);
 }
 
-static void meet(const struct loop *loop, uint32_t warp, enum spot spot) {
+static void add_barrier(const struct loop *loop, uint32_t warp, enum spot spot) {
     uint32_t site = PROGRAM_SITES - PROGRAM_BARRIER_SITES + spot;
     small_program.sites[site] = (struct program_site){RT_OP_BARRIER, .line = 10 + 20 * spot};
     if (loop->has_barrier[spot])
@@ -67,13 +67,13 @@ static struct verdict run_loop(void **directory, const struct loop *loop) {
     for (uint32_t warp = 0; warp < loop->warps; warp++) {
         for (uint32_t round = 0; round < loop->rounds; round++) {
             for (enum spot spot = ABOVE; spot < BELOW; spot++) {
-                meet(loop, warp, spot);
+                add_barrier(loop, warp, spot);
                 if (loop->is_write_upper == (spot == ABOVE))
-                    touch_slots(warp, SHARED_STORE, round * loop->write_step);
+                    access_slots(warp, SHARED_STORE, round * loop->write_step);
                 else
-                    touch_slots(warp, SHARED_LOAD, round * loop->read_step + loop->read_shift);
+                    access_slots(warp, SHARED_LOAD, round * loop->read_step + loop->read_shift);
             }
-            meet(loop, warp, BELOW);
+            add_barrier(loop, warp, BELOW);
         }
     }
     return analyze(directory);
@@ -100,7 +100,7 @@ static bool hides_rounds(const struct loop *loop) {
     return is_folded(loop) && !(loop->write_step && loop->read_step);
 }
 
-static void a_proposed_barrier_cures_the_loop(void **directory) {
+static void a_proposed_barrier_fixes_the_loop(void **directory) {
     size_t racy = 0;
     size_t wrapping = 0;
     for (uint64_t seed = 1; seed <= LOOPS; seed++) {
@@ -109,21 +109,21 @@ static void a_proposed_barrier_cures_the_loop(void **directory) {
         struct verdict verdict = run_loop(directory, &loop);
         if (!verdict.rows || hides_rounds(&loop))
             continue;
-        uint32_t circumstances = verdict.explanation.circumstances;
+        uint32_t qualifiers = verdict.explanation.qualifiers;
         bool wraps = verdict.is_writer_first != loop.is_write_upper;
         assert_int_equal(verdict.explanation.remedy,
                          loop.warps > 1 ? REMEDY_SYNCTHREADS : REMEDY_SYNCWARP);
-        assert_int_equal(verdict.explanation.effect, EFFECT_REMOVED);
+        assert_int_equal(verdict.explanation.outcome, OUTCOME_REMOVED);
         assert_true(wraps || !loop.has_barrier[BETWEEN]);
-        assert_int_equal(!!(circumstances & IS_IN_NEXT_ROUND), wraps);
-        bool needs_two = (circumstances & NEEDS_BOTH_WAYS) && !is_folded(&loop);
+        assert_int_equal(!!(qualifiers & IS_IN_NEXT_ROUND), wraps);
+        bool needs_two = (qualifiers & NEEDS_BOTH_WAYS) && !is_folded(&loop);
         for (enum spot spot = BETWEEN; needs_two && spot <= BELOW; spot++) {
-            struct loop half_cured = loop;
-            half_cured.has_barrier[spot] = true;
-            assert_int_equal(run_loop(directory, &half_cured).rows, 1);
+            struct loop half_fixed = loop;
+            half_fixed.has_barrier[spot] = true;
+            assert_int_equal(run_loop(directory, &half_fixed).rows, 1);
         }
         loop.has_barrier[wraps ? BELOW : BETWEEN] = true;
-        if (circumstances & (NEEDS_BOTH_WAYS | MAY_NEED_BOTH_WAYS))
+        if (qualifiers & (NEEDS_BOTH_WAYS | MAY_NEED_BOTH_WAYS))
             loop.has_barrier[BELOW] = true;
         if (run_loop(directory, &loop).rows)
             fail_msg("seed %d still races", (int)seed);
@@ -139,14 +139,14 @@ static void a_tree_sum_needs_one_barrier_at_the_end_of_its_loop(void **directory
     small_program.sites[SHARED_LOAD].line = small_program.sites[SHARED_STORE].line;
     for (uint32_t warp = 0; warp < 4; warp++) {
         for (uint32_t half = 4; half > warp; half /= 2) {
-            touch_slots(warp, SHARED_LOAD, half * RT_WARP_LANES);
-            touch_slots(warp, SHARED_STORE, 0);
+            access_slots(warp, SHARED_LOAD, half * RT_WARP_LANES);
+            access_slots(warp, SHARED_STORE, 0);
         }
     }
     struct verdict verdict = analyze(directory);
     assert_int_equal(verdict.explanation.remedy, REMEDY_SYNCTHREADS);
-    assert_int_equal(verdict.explanation.effect, EFFECT_REMOVED);
-    assert_int_equal(verdict.explanation.circumstances, IS_IN_NEXT_ROUND);
+    assert_int_equal(verdict.explanation.outcome, OUTCOME_REMOVED);
+    assert_int_equal(verdict.explanation.qualifiers, IS_IN_NEXT_ROUND);
     assert_true(verdict.is_writer_first);
 }
 
@@ -158,11 +158,11 @@ static void order_event(uint32_t warp, enum rt_event_kind kind, uint64_t ticket)
 static struct verdict read_behind_flag(void **directory, uint32_t reading_warp, uint32_t line) {
     begin(2, 64);
     small_program.sites[LOAD].line = line;
-    touch(0, 1, STORE, CELL);
+    make_access(0, 1, STORE, CELL);
     order_event(0, RT_EVENT_PUBLISH, 1);
-    touch(0, 1, FLAG_STORE, CELL + 64);
-    touch(PROGRAM_WARPS + reading_warp, 1, LOAD, CELL);
-    touch(PROGRAM_WARPS, 1, FLAG_LOAD, CELL + 64);
+    make_access(0, 1, FLAG_STORE, CELL + 64);
+    make_access(PROGRAM_WARPS + reading_warp, 1, LOAD, CELL);
+    make_access(PROGRAM_WARPS, 1, FLAG_LOAD, CELL + 64);
     order_event(PROGRAM_WARPS, RT_EVENT_OBSERVE, 2);
     return analyze(directory);
 }
@@ -178,29 +178,52 @@ static void a_copy_for_another_warp_needs_a_wait_and_a_barrier(void **directory)
     begin(1, 64);
     small_program.sites[SHARED_STORE] =
         (struct program_site){RT_OP_ASYNC_COPY, .line = 1, 0xf, RT_ACCESS_WRITE | RT_ACCESS_SHARED};
-    touch(0, 1, SHARED_STORE, 0);
-    touch(1, 1, SHARED_LOAD, 0);
+    make_access(0, 1, SHARED_STORE, 0);
+    make_access(1, 1, SHARED_LOAD, 0);
     struct explanation explanation = analyze(directory).explanation;
     assert_int_equal(explanation.remedy, REMEDY_WAIT);
-    assert_int_equal(explanation.effect, EFFECT_REMOVED);
-    assert_int_equal(explanation.circumstances, NEEDS_BARRIER_TOO);
+    assert_int_equal(explanation.outcome, OUTCOME_REMOVED);
+    assert_int_equal(explanation.qualifiers, NEEDS_BARRIER_TOO);
 }
 
 static void a_long_block_is_tried_near_its_witness(void **directory) {
     struct loop loop = {2, 3000, true, .read_shift = RT_WARP_LANES,
                         .has_barrier = {[BETWEEN] = true}};
     struct explanation explanation = run_loop(directory, &loop).explanation;
-    assert_int_equal(explanation.effect, EFFECT_REMOVED);
-    assert_int_equal(explanation.circumstances, IS_IN_NEXT_ROUND | IS_TRIED_IN_PART);
+    assert_int_equal(explanation.outcome, OUTCOME_REMOVED);
+    assert_int_equal(explanation.qualifiers, IS_IN_NEXT_ROUND | IS_TRIED_IN_PART);
+}
+
+/* Only the first block waits at barrier 1. The second completes it by an exit and an arrival. */
+static void a_barrier_without_a_wait_has_no_line_of_another_block(void **directory) {
+    begin(2, 64);
+    for (uint32_t warp = 0; warp < 2; warp++) {
+        make_access(warp, 1, STORE, CELL);
+        event(warp, (struct warp_event){RT_EVENT_BARRIER, PROGRAM_SITES - 1, UINT32_MAX, 1});
+    }
+    make_access(PROGRAM_WARPS, 1, SHARED_LOAD, 0);
+    make_access(PROGRAM_WARPS + 1, 1, SHARED_STORE, 0);
+    event(PROGRAM_WARPS + 1,
+          (struct warp_event){RT_EVENT_ARRIVE, PROGRAM_SITES - 1, UINT32_MAX, 1});
+    struct explanation explanation = analyze(directory).explanation;
+    size_t barriers = 0;
+    for (size_t i = 0; i < explanation.timeline_count; i++) {
+        if (explanation.timeline[i].kind == TIMELINE_NAMED_BARRIER) {
+            assert_int_equal(explanation.timeline[i].frame, 0);
+            barriers++;
+        }
+    }
+    assert_int_equal(barriers, 1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST_IN_DIRECTORY(a_proposed_barrier_cures_the_loop),
+        TEST_IN_DIRECTORY(a_proposed_barrier_fixes_the_loop),
         TEST_IN_DIRECTORY(a_tree_sum_needs_one_barrier_at_the_end_of_its_loop),
         TEST_IN_DIRECTORY(a_barrier_shares_only_an_earlier_poll_of_another_thread),
         TEST_IN_DIRECTORY(a_copy_for_another_warp_needs_a_wait_and_a_barrier),
         TEST_IN_DIRECTORY(a_long_block_is_tried_near_its_witness),
+        TEST_IN_DIRECTORY(a_barrier_without_a_wait_has_no_line_of_another_block),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     RELEASE(small_program.steps);

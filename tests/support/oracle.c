@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-struct touch {
+struct lane_access {
     const struct step *step;
     unsigned lane;
     const struct program_site *site;
 };
 
 struct byte_history {
-    VECTOR(struct touch) touches;
+    VECTOR(struct lane_access) accesses;
 };
 
 struct oracle {
@@ -62,14 +62,14 @@ static struct oracle_row *note(struct oracle *oracle, enum rt_space space,
     return row;
 }
 
-static bool is_ordered(const struct oracle *oracle, const struct touch *past,
-                       const struct touch *now) {
+static bool is_ordered(const struct oracle *oracle, const struct lane_access *past,
+                       const struct lane_access *now) {
     return order_precedes(oracle->order, past->step, past->lane, now->step, now->lane);
 }
 
-/* Even its own thread does not follow it yet. A transfer is pending for all who do not. */
-static bool is_pending(const struct oracle *oracle, const struct touch *past,
-                       const struct touch *now) {
+/* It does not yet happen before even its own thread. A transfer is pending for all who do not. */
+static bool is_pending(const struct oracle *oracle, const struct lane_access *past,
+                       const struct lane_access *now) {
     return past->step != now->step &&
            ((past->site->site_flags & RT_SITE_TRANSFER) ||
             !order_precedes(oracle->order, past->step, past->lane, past->step, past->lane));
@@ -87,9 +87,9 @@ static enum reach reach_between(const struct step *a, const struct step *b) {
     return a->block != b->block ? REACH_GRID : a->warp != b->warp ? REACH_BLOCK : REACH_WARP;
 }
 
-/* Of two touches that are ordered. */
-static void judge_proxies(struct oracle *oracle, const struct touch *past,
-                          const struct touch *now) {
+/* Of two accesses that are ordered. */
+static void judge_proxies(struct oracle *oracle, const struct lane_access *past,
+                          const struct lane_access *now) {
     if (!(now->site->site_flags & RT_SITE_ASYNC_PROXY) || !writes(past->site) ||
         past->site->operation == RT_OP_ASYNC_COPY ||
         order_is_fenced(oracle->order, past->step, past->lane, now->step, now->lane))
@@ -101,7 +101,8 @@ static void judge_proxies(struct oracle *oracle, const struct touch *past,
     row->lacks_proxy_fence = true;
 }
 
-static void judge_pair(struct oracle *oracle, const struct touch *past, const struct touch *now) {
+static void judge_pair(struct oracle *oracle, const struct lane_access *past,
+                       const struct lane_access *now) {
     bool shared = now->site->flags & RT_ACCESS_SHARED;
     uint32_t block = now->step->block;
     enum reach reach = reach_between(past->step, now->step);
@@ -109,37 +110,38 @@ static void judge_pair(struct oracle *oracle, const struct touch *past, const st
                            : are_in_one_cluster(oracle->program, past->step->block, block)
                                ? RT_SCOPE_CLUSTER
                                : RT_SCOPE_DEVICE;
-    bool runs_apart = reach == REACH_WARP && is_pending(oracle, past, now);
+    bool is_async = reach == REACH_WARP && is_pending(oracle, past, now);
     note(oracle, shared ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
          (const uint32_t[]){party_of(past->site), party_of(now->site)}, reach,
-         severity_of(past->site, now->site, runs_apart ? REACH_BLOCK : reach, needed), block);
+         severity_of(past->site, now->site, is_async ? REACH_BLOCK : reach, needed), block);
 }
 
-static void touch_byte(struct oracle *oracle, struct touch now, uint64_t address) {
+static void access_byte(struct oracle *oracle, struct lane_access now, uint64_t address) {
     struct byte_history *history = history_of(oracle, now.step, address);
-    FOR_EACH (past, history->touches)
+    FOR_EACH (past, history->accesses)
         if (is_ordered(oracle, past, &now))
             judge_proxies(oracle, past, &now);
         else
             judge_pair(oracle, past, &now);
-    PUSH(history->touches) = now;
+    PUSH(history->accesses) = now;
 }
 
-static void judge_shared_byte(struct oracle *oracle, const struct touch *now, uint64_t address) {
+static void judge_shared_byte(struct oracle *oracle, const struct lane_access *now,
+                              uint64_t address) {
     uint32_t party = 1U << party_of(now->site);
     uint32_t owned = oracle->program->shared_bytes;
     if (owned && rt_unpack(address, RT_SHARED_OFFSET) >= owned)
-        oracle->verdict->strays |= party;
+        oracle->verdict->out_of_bounds |= party;
     bool is_written = false;
-    FOR_EACH (past, history_of(oracle, now->step, address)->touches)
+    FOR_EACH (past, history_of(oracle, now->step, address)->accesses)
         is_written |= writes(past->site) && is_ordered(oracle, past, now);
     if (!is_written && (now->site->flags & RT_ACCESS_READ))
         oracle->verdict->not_written_before |= 1U << 2 * now->site->line;
 }
 
 static bool is_ever_written(const struct byte_history *history) {
-    FOR_EACH (touch, history->touches)
-        if (writes(touch->site))
+    FOR_EACH (access, history->accesses)
+        if (writes(access->site))
             return true;
     return false;
 }
@@ -170,11 +172,11 @@ static void run_event(struct oracle *oracle, const struct step *step) {
 static void run_access(struct oracle *oracle, const struct step *step) {
     const struct program_site *site = &oracle->program->sites[step->access.site];
     FOR_EACH_BIT (lane, step->access.lanes) {
-        struct touch touch = {step, lane, site};
+        struct lane_access access = {step, lane, site};
         FOR_EACH_BIT (byte, site->flags & RT_ACCESS_SHARED ? step->access.byte_mask : 0)
-            judge_shared_byte(oracle, &touch, step->access.addresses[lane] + byte);
+            judge_shared_byte(oracle, &access, step->access.addresses[lane] + byte);
         FOR_EACH_BIT (byte, step->access.byte_mask)
-            touch_byte(oracle, touch, step->access.addresses[lane] + byte);
+            access_byte(oracle, access, step->access.addresses[lane] + byte);
     }
 }
 
@@ -204,9 +206,9 @@ void oracle_judge(const struct program *program, bool always_acquires, struct ve
         if (step->kind == STEP_ACCESS)
             find_never_written(oracle, step);
     for (size_t byte = 0; byte < PROGRAM_BYTES; byte++) {
-        free(oracle->global[byte].touches.items);
+        free(oracle->global[byte].accesses.items);
         for (size_t block = 0; block < PROGRAM_BLOCKS; block++)
-            free(oracle->shared[block][byte].touches.items);
+            free(oracle->shared[block][byte].accesses.items);
     }
     order_free(oracle->order);
     free(oracle);

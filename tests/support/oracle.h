@@ -19,14 +19,14 @@ struct oracle_row {
 
 struct verdict {
     struct oracle_row rows[ORACLE_SPACES][ORACLE_PARTIES][ORACLE_PARTIES]; /* Lower party first. */
-    uint32_t strays;             /* Parties that reach beyond the block's shared memory. */
+    uint32_t out_of_bounds;      /* Parties that reach beyond the block's shared memory. */
     uint32_t never_written;      /* Those that read a word of it which no thread writes at all. */
     uint32_t not_written_before; /* Those that read one with no write ordered before. */
 };
 
 void oracle_judge(const struct program *program, bool always_acquires, struct verdict *verdict);
 
-/* Whether that thread touched that byte, as that party. */
+/* Whether that thread accessed that byte, as that party. */
 bool oracle_confirms(const struct program *program, enum rt_space space, uint64_t address,
                      uint32_t party, const struct side *side);
 

@@ -7,9 +7,9 @@ enum {
     PLACES_PER_STEP = 2,
 };
 
-/* For each step, the lanes whose touches it holds; then for each step again, those whose touches it
- * holds with a proxy fence after them. NULL while it is empty. */
-typedef uint32_t *touch_set;
+/* For each step, the lanes whose accesses it holds; then for each step again, those whose accesses
+ * it holds with a proxy fence after them. NULL while it is empty. */
+typedef uint32_t *access_set;
 
 struct group_member {
     size_t step;
@@ -17,12 +17,12 @@ struct group_member {
 };
 
 /* All of it passes through barriers. */
-struct lore {
-    touch_set known, at_fence[SCOPES], awaiting_fence[SCOPES];
+struct history {
+    access_set before, at_fence[SCOPES], awaiting_fence[SCOPES];
 };
 
 struct thread {
-    struct lore lore;
+    struct history history;
     VECTOR(struct group_member) started; /* Its cp.async, bulk copies and wgmma. */
     const struct step *last_read;
     uint64_t last_flag;
@@ -33,7 +33,7 @@ struct release {
     uint64_t flag;
     uint32_t block;
     enum rt_scope scope; /* It is for the threads that this scope holds. */
-    touch_set touches;
+    access_set accesses;
     bool needs_no_acquire;
 };
 
@@ -41,8 +41,8 @@ struct order {
     const struct program *program;
     bool always_acquires;
     struct thread threads[PROGRAM_BLOCKS][THREADS];
-    VECTOR(struct lore) rounds;
-    struct lore signalled[PROGRAM_BLOCKS][BARRIERS];
+    VECTOR(struct history) rounds;
+    struct history signalled[PROGRAM_BLOCKS][BARRIERS];
     VECTOR(struct release) releases;
     const struct step *publication;
 };
@@ -54,26 +54,26 @@ struct order *order_create(const struct program *program, bool always_acquires) 
     return order;
 }
 
-static void forget(const struct lore *lore) {
-    free(lore->known);
+static void free_history(const struct history *history) {
+    free(history->before);
     for (size_t scope = 0; scope < SCOPES; scope++) {
-        free(lore->at_fence[scope]);
-        free(lore->awaiting_fence[scope]);
+        free(history->at_fence[scope]);
+        free(history->awaiting_fence[scope]);
     }
 }
 
 void order_free(struct order *order) {
     for (size_t i = 0; i < (size_t)PROGRAM_BLOCKS * THREADS; i++) {
         struct thread *thread = &order->threads[i / THREADS][i % THREADS];
-        forget(&thread->lore);
+        free_history(&thread->history);
         RELEASE(thread->started);
     }
     for (size_t i = 0; i < (size_t)PROGRAM_BLOCKS * BARRIERS; i++)
-        forget(&order->signalled[i / BARRIERS][i % BARRIERS]);
+        free_history(&order->signalled[i / BARRIERS][i % BARRIERS]);
     FOR_EACH (round, order->rounds)
-        forget(round);
+        free_history(round);
     FOR_EACH (release, order->releases)
-        free(release->touches);
+        free(release->accesses);
     RELEASE(order->rounds);
     RELEASE(order->releases);
     free(order);
@@ -87,22 +87,23 @@ static size_t place_count(const struct order *order) {
     return PLACES_PER_STEP * order->program->steps.count;
 }
 
-static void add(const struct order *order, touch_set *set, size_t step, uint32_t lanes) {
+static void add(const struct order *order, access_set *set, size_t step, uint32_t lanes) {
     *set = *set ? *set : zeroed(place_count(order), sizeof **set);
     (*set)[step] |= lanes;
 }
 
-static void unite(const struct order *order, touch_set *set, const uint32_t *more) {
+static void unite(const struct order *order, access_set *set, const uint32_t *more) {
     for (size_t step = 0; more && step < place_count(order); step++)
         if (more[step])
             add(order, set, step, more[step]);
 }
 
-static void tell(const struct order *order, struct lore *lore, const struct lore *more) {
-    unite(order, &lore->known, more->known);
+static void merge_history(const struct order *order, struct history *history,
+                          const struct history *more) {
+    unite(order, &history->before, more->before);
     for (size_t scope = 0; scope < SCOPES; scope++) {
-        unite(order, &lore->at_fence[scope], more->at_fence[scope]);
-        unite(order, &lore->awaiting_fence[scope], more->awaiting_fence[scope]);
+        unite(order, &history->at_fence[scope], more->at_fence[scope]);
+        unite(order, &history->awaiting_fence[scope], more->awaiting_fence[scope]);
     }
 }
 
@@ -114,9 +115,9 @@ static const struct program_site *site_of(const struct order *order, const struc
     return &order->program->sites[step->access.site];
 }
 
-static struct lore *round_of(struct order *order, uint32_t round) {
+static struct history *round_of(struct order *order, uint32_t round) {
     while (order->rounds.count <= round)
-        PUSH(order->rounds) = (struct lore){0};
+        PUSH(order->rounds) = (struct history){0};
     return &order->rounds.items[round];
 }
 
@@ -129,13 +130,13 @@ uint32_t owner_of(const struct program *program, const struct step *step, uint64
     return peer ? step->block - step->block % program->cluster + peer - 1 : step->block;
 }
 
-static bool is_known(const struct order *order, size_t place, unsigned lane,
-                     const struct step *later, unsigned later_lane) {
+static bool is_before_lane(const struct order *order, size_t place, unsigned lane,
+                           const struct step *later, unsigned later_lane) {
     bool is_warp_wide = site_of(order, later)->site_flags & RT_SITE_WARP_WIDE;
     FOR_EACH_BIT (any, is_warp_wide ? UINT32_MAX : 1U << later_lane) {
-        const uint32_t *known =
-            order->threads[later->block][later->warp * RT_WARP_LANES + any].lore.known;
-        if (known && (known[place] >> lane & 1))
+        const uint32_t *before =
+            order->threads[later->block][later->warp * RT_WARP_LANES + any].history.before;
+        if (before && (before[place] >> lane & 1))
             return true;
     }
     return false;
@@ -143,13 +144,13 @@ static bool is_known(const struct order *order, size_t place, unsigned lane,
 
 bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
                     const struct step *later, unsigned later_lane) {
-    return is_known(order, index_of(order, step), lane, later, later_lane);
+    return is_before_lane(order, index_of(order, step), lane, later, later_lane);
 }
 
 bool order_is_fenced(const struct order *order, const struct step *step, unsigned lane,
                      const struct step *later, unsigned later_lane) {
-    return is_known(order, order->program->steps.count + index_of(order, step), lane, later,
-                    later_lane);
+    return is_before_lane(order, order->program->steps.count + index_of(order, step), lane, later,
+                          later_lane);
 }
 
 /* A lane that only voted has the flag of the first that made the access. */
@@ -173,15 +174,15 @@ static void publish(struct order *order, const struct step *step, unsigned lane)
     const struct thread *thread = thread_of(order, step, lane);
     struct release release = {flag_of(order, step, lane), step->block};
     for (release.scope = RT_SCOPE_BLOCK; release.scope <= scope_of(order, step); release.scope++) {
-        release.touches = NULL;
-        unite(order, &release.touches,
+        release.accesses = NULL;
+        unite(order, &release.accesses,
               order->publication->event.argument >= release.scope
-                  ? thread->lore.known
-                  : thread->lore.at_fence[release.scope]);
+                  ? thread->history.before
+                  : thread->history.at_fence[release.scope]);
         PUSH(order->releases) = release;
     }
     release = (struct release){release.flag, step->block, scope_of(order, step), NULL, true};
-    add(order, &release.touches, index_of(order, step), step->access.lanes & 1U << lane);
+    add(order, &release.accesses, index_of(order, step), step->access.lanes & 1U << lane);
     PUSH(order->releases) = release;
 }
 
@@ -193,13 +194,13 @@ static void observe(struct order *order, const struct step *step, struct thread 
         if (release->flag != thread->last_flag || !is_for_it)
             continue;
         if (release->needs_no_acquire)
-            unite(order, &thread->lore.known, release->touches);
+            unite(order, &thread->history.before, release->accesses);
         else if (release->scope <= scope_of(order, thread->last_read))
             unite(order,
                   order->always_acquires || step->event.argument >= release->scope
-                      ? &thread->lore.known
-                      : &thread->lore.awaiting_fence[release->scope],
-                  release->touches);
+                      ? &thread->history.before
+                      : &thread->history.awaiting_fence[release->scope],
+                  release->accesses);
     }
 }
 
@@ -207,18 +208,18 @@ static void fence(const struct order *order, uint32_t argument, struct thread *t
     uint64_t widest = rt_unpack(argument, RT_ORDER_SCOPE);
     for (size_t scope = 0; scope < SCOPES && scope <= widest; scope++)
         if (rt_unpack(argument, RT_FENCE_ACQUIRES))
-            unite(order, &thread->lore.known, thread->lore.awaiting_fence[scope]);
+            unite(order, &thread->history.before, thread->history.awaiting_fence[scope]);
     for (size_t scope = 0; scope < SCOPES && scope <= widest; scope++)
         if (rt_unpack(argument, RT_FENCE_RELEASES))
-            unite(order, &thread->lore.at_fence[scope], thread->lore.known);
+            unite(order, &thread->history.at_fence[scope], thread->history.before);
 }
 
-static void fence_proxies(const struct order *order, uint32_t spaces, uint32_t *known) {
+static void fence_proxies(const struct order *order, uint32_t spaces, uint32_t *before) {
     size_t count = order->program->steps.count;
-    for (size_t step = 0; known && step < count; step++) {
+    for (size_t step = 0; before && step < count; step++) {
         bool is_shared = order->program->steps.items[step].access.flags & RT_ACCESS_SHARED;
         if (spaces & (is_shared ? RT_SPACE_SHARED : RT_SPACE_GLOBAL))
-            known[count + step] |= known[step];
+            before[count + step] |= before[step];
     }
 }
 
@@ -231,12 +232,13 @@ static void take_access(struct order *order, const struct step *step) {
     FOR_EACH_BIT (lane, step->access.lanes | publishers) {
         struct thread *thread = thread_of(order, step, lane);
         if (site->site_flags & RT_SITE_TRANSFER)
-            add(order, &round_of(order, step->last_round)->known, index_of(order, step),
+            add(order, &round_of(order, step->last_round)->before, index_of(order, step),
                 1U << lane);
         else if (site->operation == RT_OP_ASYNC_COPY || (site->site_flags & RT_SITE_MATRIX))
             PUSH(thread->started) = (struct group_member){index_of(order, step), 0};
         else
-            add(order, &thread->lore.known, index_of(order, step), step->access.lanes & 1U << lane);
+            add(order, &thread->history.before, index_of(order, step),
+                step->access.lanes & 1U << lane);
         if (site->scope && (site->flags & RT_ACCESS_READ)) {
             thread->last_read = step;
             thread->last_flag = flag_of(order, step, lane);
@@ -256,9 +258,9 @@ static void take_group_event(struct order *order, const struct step *step, unsig
         if (kind == RT_EVENT_COMMIT_COPIES || kind == RT_EVENT_COMMIT_MATRICES)
             member->commits++;
         else if (kind == RT_EVENT_MBARRIER)
-            add(order, &round_of(order, step->last_round)->known, member->step, 1U << lane);
+            add(order, &round_of(order, step->last_round)->before, member->step, 1U << lane);
         else if (member->commits > step->event.argument)
-            add(order, &thread->lore.known, member->step,
+            add(order, &thread->history.before, member->step,
                 is_for_matrices ? UINT32_MAX : 1U << lane);
     }
 }
@@ -275,24 +277,24 @@ static void take_bulk_event(struct order *order, const struct step *step, unsign
             member->commits++;
         else if (member->commits > rt_unpack(argument, RT_BULK_GROUPS_LEFT) &&
                  !(rt_unpack(argument, RT_BULK_READS_ONLY) && (site->flags & RT_ACCESS_WRITE)))
-            add(order, &thread->lore.known, member->step, 1U << lane);
+            add(order, &thread->history.before, member->step, 1U << lane);
     }
 }
 
-static void get_rounds(struct order *order, const struct step *step, struct lore *lore) {
+static void get_rounds(struct order *order, const struct step *step, struct history *history) {
     for (uint32_t round = step->first_round; round && round <= step->last_round; round++)
-        tell(order, lore, round_of(order, round));
+        merge_history(order, history, round_of(order, round));
 }
 
 static void take_mbarrier_event(struct order *order, const struct step *step, unsigned lane) {
     struct thread *thread = thread_of(order, step, lane);
     uint64_t action = rt_unpack(step->event.argument, RT_MBARRIER_ACTION);
     if (action == RT_MBARRIER_ARRIVE || action == RT_MBARRIER_TRANSFER)
-        tell(order, round_of(order, step->last_round), &thread->lore);
+        merge_history(order, round_of(order, step->last_round), &thread->history);
     else if (action == RT_MBARRIER_TRACK_COPIES)
         take_group_event(order, step, lane);
     else if (action == RT_MBARRIER_WAIT)
-        get_rounds(order, step, &thread->lore);
+        get_rounds(order, step, &thread->history);
 }
 
 static void count_exited_as_arrived(struct order *order, const struct step *step) {
@@ -300,7 +302,8 @@ static void count_exited_as_arrived(struct order *order, const struct step *step
         for (size_t i = 0; are_in_one_cluster(order->program, block, step->block) && i < THREADS;
              i++)
             if (order->threads[block][i].has_exited)
-                tell(order, round_of(order, step->last_round), &order->threads[block][i].lore);
+                merge_history(order, round_of(order, step->last_round),
+                              &order->threads[block][i].history);
 }
 
 static void take_event(struct order *order, const struct step *step, unsigned lane) {
@@ -320,7 +323,7 @@ static void take_event(struct order *order, const struct step *step, unsigned la
         take_bulk_event(order, step, lane);
         break;
     case RT_EVENT_PROXY_FENCE:
-        fence_proxies(order, step->event.argument, thread->lore.known);
+        fence_proxies(order, step->event.argument, thread->history.before);
         break;
     case RT_EVENT_FENCE:
         fence(order, step->event.argument, thread);
@@ -333,20 +336,21 @@ static void take_event(struct order *order, const struct step *step, unsigned la
         break;
     case RT_EVENT_ARRIVE:
     case RT_EVENT_CLUSTER_ARRIVE:
-        tell(order, round_of(order, step->last_round), &thread->lore);
+        merge_history(order, round_of(order, step->last_round), &thread->history);
         break;
     case RT_EVENT_CLUSTER_WAIT:
-        get_rounds(order, step, &thread->lore);
+        get_rounds(order, step, &thread->history);
         break;
     case RT_EVENT_MBARRIER:
         take_mbarrier_event(order, step, lane);
         break;
     case RT_EVENT_SIGNAL:
         FOR_EACH_BIT (id, step->event.argument)
-            tell(order, &order->signalled[step->block][id], &thread->lore);
+            merge_history(order, &order->signalled[step->block][id], &thread->history);
         break;
     case RT_EVENT_RESUME:
-        tell(order, &thread->lore, &order->signalled[step->block][step->event.argument]);
+        merge_history(order, &thread->history,
+                      &order->signalled[step->block][step->event.argument]);
         break;
     default:
         break;
@@ -354,15 +358,17 @@ static void take_event(struct order *order, const struct step *step, unsigned la
 }
 
 static void take_join(struct order *order, const struct step *step) {
-    struct lore joined = {0};
+    struct history joined = {0};
     get_rounds(order, step, &joined);
     for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
         FOR_EACH_BIT (lane, step->joined[warp])
-            tell(order, &joined, &order->threads[step->block][warp * RT_WARP_LANES + lane].lore);
+            merge_history(order, &joined,
+                          &order->threads[step->block][warp * RT_WARP_LANES + lane].history);
     for (uint32_t warp = 0; warp < PROGRAM_WARPS; warp++)
         FOR_EACH_BIT (lane, step->joined[warp])
-            tell(order, &order->threads[step->block][warp * RT_WARP_LANES + lane].lore, &joined);
-    forget(&joined);
+            merge_history(order, &order->threads[step->block][warp * RT_WARP_LANES + lane].history,
+                          &joined);
+    free_history(&joined);
 }
 
 void order_take(struct order *order, const struct step *step) {

@@ -1,5 +1,5 @@
-/* The oracle's happens-before. Each thread has the set of all touches that precede it, and whatever
- * passes order on is another such set. A touch is one lane's part of an access. */
+/* The oracle's happens-before. Each thread has the set of all accesses that precede it, and
+ * whatever passes order on is another such set. An access here is that of one lane. */
 #ifndef RACETAPE_TESTS_ORACLE_ORDER_H
 #define RACETAPE_TESTS_ORACLE_ORDER_H
 
@@ -13,7 +13,7 @@ void order_free(struct order *order);
 /* For every step. An access is judged before it is taken. */
 void order_take(struct order *order, const struct step *step);
 
-/* Of the touch by `lane` in an earlier step, to the touch by `later_lane` in the step at hand. */
+/* Of the access by `lane` in an earlier step, to the access by `later_lane` in the step at hand. */
 bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
                     const struct step *later, unsigned later_lane);
 

@@ -15,7 +15,7 @@ enum site_name {
 enum {
     FLAGS_AT = 128, /* The work now and then reaches them. */
     MBARRIER_AT = 1024,
-    FIRST_SIGNALLED_BARRIER = 14, /* No meeting is counted off at the last two. */
+    FIRST_SIGNALLED_BARRIER = 14, /* The arrivals at the last two are not counted. */
     SHARED_READ = RT_ACCESS_READ | RT_ACCESS_SHARED,
     SHARED_WRITE = RT_ACCESS_WRITE | RT_ACCESS_SHARED,
 };

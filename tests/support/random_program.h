@@ -29,7 +29,7 @@ struct program_site {
 enum step_kind {
     STEP_ACCESS,
     STEP_EVENT,
-    STEP_JOIN, /* The moment at which a barrier or __syncwarp lets its threads go. Not recorded. */
+    STEP_JOIN, /* The point at which a barrier or __syncwarp lets its threads go. Not recorded. */
 };
 
 struct step {
@@ -38,8 +38,8 @@ struct step {
     struct warp_access access;
     struct warp_event event;
     uint32_t joined[PROGRAM_WARPS]; /* The lanes of each warp. */
-    /* Each meeting at a barrier and each phase of an mbarrier is a round. An arrival or transfer is
-     * for the last of these, and a wait gets them all. Not recorded; 0 for none. */
+    /* Each completion of a barrier and each phase of an mbarrier is a round. An arrival or transfer
+     * is for the last of these, and a wait gets them all. Not recorded; 0 for none. */
     uint32_t first_round, last_round;
 };
 

@@ -26,7 +26,7 @@ void begin(uint32_t blocks, uint32_t threads) {
         }};
 }
 
-void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address) {
+void make_access(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address) {
     struct step step = {STEP_ACCESS, warp / PROGRAM_WARPS, warp % PROGRAM_WARPS,
                         .access = {site, lanes, 0xf, small_program.sites[site].flags}};
     for (size_t lane = 0; lane < RT_WARP_LANES; lane++)
@@ -34,9 +34,9 @@ void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address)
     PUSH(small_program.steps) = step;
 }
 
-struct warp_access *touch_row(uint32_t warp, enum site_name site, uint64_t address,
-                              uint64_t lane_stride) {
-    touch(warp, UINT32_MAX, site, address);
+struct warp_access *access_row(uint32_t warp, enum site_name site, uint64_t address,
+                               uint64_t lane_stride) {
+    make_access(warp, UINT32_MAX, site, address);
     struct warp_access *access = &small_program.steps.items[small_program.steps.count - 1].access;
     for (uint64_t lane = 0; lane < RT_WARP_LANES; lane++)
         access->addresses[lane] += lane * lane_stride;

@@ -32,13 +32,13 @@ struct outcome {
 extern struct program small_program;
 
 void begin(uint32_t blocks, uint32_t threads);
-void touch(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address);
+void make_access(uint32_t warp, uint32_t lanes, enum site_name site, uint64_t address);
 void event(uint32_t warp, struct warp_event what);
 void exit_all_warps(void);
 
 /* By all lanes. The result may be edited until the next step is added. */
-struct warp_access *touch_row(uint32_t warp, enum site_name site, uint64_t address,
-                              uint64_t lane_stride);
+struct warp_access *access_row(uint32_t warp, enum site_name site, uint64_t address,
+                               uint64_t lane_stride);
 
 /* Lets all warps exit, and analyzes the launch after what the writer holds already. */
 struct outcome run_after(void **directory, struct rt_writer *writer);

@@ -1,5 +1,5 @@
 /* Bulk groups, tensor-map copies and proxy fences, in simulated traces. */
-#include "analyzer/clocks/proxies.h"
+#include "analyzer/clocks/clock_detector.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 
@@ -53,14 +53,14 @@ static void expect_bytes(uint32_t warp, uint32_t bytes) {
     use_mbarrier(warp, RT_MBARRIER_ARRIVE, 1);
 }
 
-static void meet(void) {
+static void barrier(void) {
     for (uint32_t warp = 0; warp < small_program.threads / RT_WARP_LANES; warp++)
         event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX});
 }
 
 static void access_as(uint32_t warp, enum site_name site, uint8_t flags, uint64_t address) {
     small_program.sites[site].flags = flags;
-    touch(warp, 1, site, address);
+    make_access(warp, 1, site, address);
 }
 
 static void store_in_bulk(uint32_t warp, uint64_t target, uint64_t source) {
@@ -123,7 +123,7 @@ static void a_wait_for_reads_frees_only_the_source(void **directory) {
             store_in_bulk(0, CELL, TILE);
             lead(0, RT_EVENT_COMMIT_BULK, 0);
             lead(0, RT_EVENT_AWAIT_BULK, rt_pack(reads_only, RT_BULK_READS_ONLY));
-            touch(0, 1, uses_target ? LOAD : SHARED_STORE, uses_target ? CELL : TILE);
+            make_access(0, 1, uses_target ? LOAD : SHARED_STORE, uses_target ? CELL : TILE);
             expect_error_if(reads_only && uses_target, run(directory));
         }
     }
@@ -139,7 +139,7 @@ static void bulk_groups_are_apart_from_those_of_cp_async(void **directory) {
         access_as(0, TO_GLOBAL, SHARED_READ, TILE);
         lead(0, is_bulk_wait ? RT_EVENT_COMMIT_BULK : RT_EVENT_COMMIT_COPIES, 0);
         lead(0, is_bulk_wait ? RT_EVENT_AWAIT_BULK : RT_EVENT_AWAIT_COPIES, 0);
-        touch(0, 1, SHARED_STORE, TILE);
+        make_access(0, 1, SHARED_STORE, TILE);
         expect_error_if(is_bulk_copy != is_bulk_wait, run(directory));
     }
 }
@@ -157,10 +157,10 @@ static void a_fence_counts_anywhere_between_write_and_copy(void **directory) {
     for (uint32_t place = 0; place < PLACES; place++) {
         begin_with_copies(1, 96);
         lead(1, RT_EVENT_PROXY_FENCE, place == BEFORE_WRITE ? BOTH_SPACES : 0);
-        touch(1, 1, SHARED_STORE, TILE);
+        make_access(1, 1, SHARED_STORE, TILE);
         lead(1, RT_EVENT_PROXY_FENCE, place == BY_WRITER ? BOTH_SPACES : 0);
         lead(2, RT_EVENT_PROXY_FENCE, place == BY_BYSTANDER ? BOTH_SPACES : 0);
-        meet();
+        barrier();
         lead(1, RT_EVENT_PROXY_FENCE, place == BY_WRITER_LATE ? BOTH_SPACES : 0);
         lead(0, RT_EVENT_PROXY_FENCE, place == BY_ISSUER ? BOTH_SPACES : 0);
         store_in_bulk(0, CELL, TILE);
@@ -174,7 +174,7 @@ static void a_fence_covers_only_its_spaces(void **directory) {
         for (uint32_t fenced = 0; fenced <= BOTH_SPACES; fenced++) {
             bool is_shared = written == RT_SPACE_SHARED;
             begin_with_copies(1, 32);
-            touch(0, 1, is_shared ? SHARED_STORE : STORE, is_shared ? TILE : CELL);
+            make_access(0, 1, is_shared ? SHARED_STORE : STORE, is_shared ? TILE : CELL);
             if (fenced)
                 lead(0, RT_EVENT_PROXY_FENCE, fenced);
             load_in_bulk(0);
@@ -194,11 +194,11 @@ static void a_flag_passes_a_fence_on(void **directory) {
     };
     for (uint32_t fencer = NOBODY; fencer <= READER; fencer++) {
         begin_with_copies(2, 32);
-        touch(0, 1, STORE, CELL);
+        make_access(0, 1, STORE, CELL);
         lead(0, RT_EVENT_PROXY_FENCE, fencer == WRITER ? RT_SPACE_GLOBAL : 0);
         lead(0, RT_EVENT_PUBLISH, RT_SCOPE_DEVICE);
-        touch(0, 1, FLAG_STORE, FLAG);
-        touch(SECOND_BLOCK, 1, FLAG_LOAD, FLAG);
+        make_access(0, 1, FLAG_STORE, FLAG);
+        make_access(SECOND_BLOCK, 1, FLAG_LOAD, FLAG);
         lead(SECOND_BLOCK, RT_EVENT_OBSERVE, RT_SCOPE_DEVICE);
         lead(SECOND_BLOCK, RT_EVENT_PROXY_FENCE, fencer == READER ? RT_SPACE_GLOBAL : 0);
         load_in_bulk(SECOND_BLOCK);
@@ -208,8 +208,8 @@ static void a_flag_passes_a_fence_on(void **directory) {
 
 static void reads_and_cp_async_need_no_fence(void **directory) {
     begin_with_copies(1, 64);
-    touch(1, 1, SHARED_LOAD, TILE);
-    meet();
+    make_access(1, 1, SHARED_LOAD, TILE);
+    barrier();
     load_in_bulk(0);
     expect_missing_fence_if(false, run(directory));
 
@@ -219,11 +219,11 @@ static void reads_and_cp_async_need_no_fence(void **directory) {
         small_program.sites[SPARE] = (struct program_site){
             RT_OP_LOAD, RT_SCOPE_WEAK, 5,
             0xf,        SHARED_READ,   RT_SITE_MATRIX | RT_SITE_WARP_WIDE | RT_SITE_ASYNC_PROXY};
-        touch(1, 1, SHARED_STORE, TILE);
+        make_access(1, 1, SHARED_STORE, TILE);
         lead(1, RT_EVENT_COMMIT_COPIES, 0);
         lead(1, RT_EVENT_AWAIT_COPIES, 0);
-        meet();
-        touch(0, 1, SPARE, TILE);
+        barrier();
+        make_access(0, 1, SPARE, TILE);
         expect_missing_fence_if(!is_copy, run(directory));
     }
 }
@@ -252,13 +252,14 @@ static void the_copy_that_memcpy_async_chooses_gets_an_info(void **state) {
 }
 
 static void a_reduction_reads_its_source_weakly(void **directory) {
-    for (uint32_t meets = 0; meets < 2; meets++) {
+    for (uint32_t has_barrier = 0; has_barrier < 2; has_barrier++) {
         begin_with_copies(1, 64);
         access_as(1, SWAP, SHARED_READ | SHARED_WRITE, TILE);
-        if (meets)
-            meet();
+        if (has_barrier)
+            barrier();
         event(0, tensor_copy(RT_TENSOR_REDUCE, 0, 0));
-        expect_row_if(true, run_with_matrix(directory), meets ? SEVERITY_WARNING : SEVERITY_ERROR);
+        expect_row_if(true, run_with_matrix(directory),
+                      has_barrier ? SEVERITY_WARNING : SEVERITY_ERROR);
     }
 }
 
@@ -293,11 +294,11 @@ static void a_multicast_ends_with_each_receivers_phase(void **directory) {
         copy.operands[1] |= rt_pack(3, RT_TENSOR_RECEIVERS);
         event(SECOND_BLOCK, copy);
         use_mbarrier(SECOND_BLOCK, RT_MBARRIER_WAIT, 0);
-        touch(SECOND_BLOCK, 1, SHARED_LOAD, TILE);
-        touch(SECOND_BLOCK, 1, STORE, CELL);
+        make_access(SECOND_BLOCK, 1, SHARED_LOAD, TILE);
+        make_access(SECOND_BLOCK, 1, STORE, CELL);
         if (waits)
             use_mbarrier(0, RT_MBARRIER_WAIT, 0);
-        touch(0, 1, SHARED_LOAD, TILE + 124);
+        make_access(0, 1, SHARED_LOAD, TILE + 124);
         expect_error_if(!waits, run_with_matrix(directory));
     }
 }
@@ -310,11 +311,11 @@ static void an_unknown_map_raises_no_alarm_and_ends_its_phase(void **directory) 
     begin_with_copies(1, 64);
     own_shared_bytes(1024);
     expect_bytes(0, 128);
-    touch(0, 1, STORE, CELL);
+    make_access(0, 1, STORE, CELL);
     event(0, tensor_copy(RT_TENSOR_LOAD, 0, 0));
     use_mbarrier(1, RT_MBARRIER_WAIT, 0);
-    touch(1, 1, SHARED_LOAD, TILE);
-    touch(1, 1, LOAD, CELL);
+    make_access(1, 1, SHARED_LOAD, TILE);
+    make_access(1, 1, LOAD, CELL);
     struct outcome outcome = run(directory);
     assert_int_equal(outcome.rows, 0);
     assert_int_equal(outcome.gaps, GAP_TENSOR_MAP);
@@ -353,7 +354,7 @@ static void a_box_races_with_another_launch(void **directory) {
             if (id == 1)
                 event(0, tensor_copy(RT_TENSOR_STORE, 0, 0));
             else
-                touch(0, 1, LOAD, CELL + PITCH + 4 * column);
+                make_access(0, 1, LOAD, CELL + PITCH + 4 * column);
             event(0, (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
             write_simulated_kernel(writer, &small_program, (struct rt_launch){id, 0, 1, id});
             write_simulated_events(writer, &small_program, id, 0);
@@ -404,7 +405,7 @@ static void garbled_maps_and_copies_do_no_harm(void **directory) {
         struct warp_event copy = tensor_copy(RT_TENSOR_LOAD + random_below(3), 4, 2);
         garble_copy(&map, &copy);
         event(0, copy);
-        touch(SECOND_BLOCK, 1, STORE, CELL + PITCH + PITCH + 16);
+        make_access(SECOND_BLOCK, 1, STORE, CELL + PITCH + PITCH + 16);
         struct outcome outcome = run_after(directory, begin_with_map(directory, map));
         assert_int_equal(outcome.gaps & ~(uint32_t)(GAP_TENSOR_MAP | GAP_BROKEN_ORDER), 0);
         unfollowed += (outcome.gaps & GAP_TENSOR_MAP) != 0;

@@ -7,14 +7,14 @@ enum {
     LAUNCHES = 40,
 };
 
-struct tally {
-    size_t rows, clean_launches, unwritten, strays, missing_acquires, missing_proxy_fences;
+struct totals {
+    size_t rows, clean_launches, unwritten, out_of_bounds, missing_acquires, missing_proxy_fences;
 };
 
 struct comparison {
     void (*generate)(struct program *program);
     void (*compare)(const struct program *program, const struct results *results,
-                    const struct launch *launch, struct tally *tally);
+                    const struct launch *launch, struct totals *totals);
     uint64_t seeds;
     uint32_t loss_odds;
 };
@@ -79,7 +79,7 @@ static void check_witness(const struct program *program, const struct results *r
 
 /* Returns how many findings have one side. A read that races is reported as that alone. */
 static size_t compare_single_sides(const struct verdict *verdict, const struct results *results,
-                                   const struct launch *launch, struct tally *tally) {
+                                   const struct launch *launch, struct totals *totals) {
     const struct locations *locations = &results->locations;
     uint32_t by_class[CLASS_BOUNDS + 1] = {0};
     FOR_EACH (finding, findings_of(results, launch)->list) {
@@ -91,21 +91,21 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct r
                                               (key->class_id == CLASS_RACE ? ~1U : ~0U));
     }
     assert_int_equal(by_class[CLASS_UNINIT] & ~verdict->not_written_before, 0);
-    assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->strays, 0);
+    assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->out_of_bounds, 0);
     if (!result_of(results, launch)->gaps && launch->layout.cluster_blocks == 1) {
         assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT] & ~by_class[CLASS_RACE],
                          0);
-        assert_int_equal(by_class[CLASS_BOUNDS], verdict->strays);
+        assert_int_equal(by_class[CLASS_BOUNDS], verdict->out_of_bounds);
     }
     size_t unwritten = (size_t)__builtin_popcount(by_class[CLASS_UNINIT]);
-    size_t strays = (size_t)__builtin_popcount(by_class[CLASS_BOUNDS]);
-    tally->unwritten += unwritten;
-    tally->strays += strays;
-    return unwritten + strays;
+    size_t out_of_bounds = (size_t)__builtin_popcount(by_class[CLASS_BOUNDS]);
+    totals->unwritten += unwritten;
+    totals->out_of_bounds += out_of_bounds;
+    return unwritten + out_of_bounds;
 }
 
 static void compare_launch(const struct program *program, const struct results *results,
-                           const struct launch *launch, struct tally *tally) {
+                           const struct launch *launch, struct totals *totals) {
     static struct verdict verdict;
     oracle_judge(program, false, &verdict);
     bool whole = !(result_of(results, launch)->gaps & GAP_INCOMPLETE);
@@ -123,11 +123,11 @@ static void compare_launch(const struct program *program, const struct results *
                 check_witness(program, results, finding, reach);
         }
     }
-    size_t single = compare_single_sides(&verdict, results, launch, tally);
+    size_t single = compare_single_sides(&verdict, results, launch, totals);
     if (whole)
         assert_int_equal(findings_of(results, launch)->list.count - single, count_rows(&verdict));
-    tally->rows += findings_of(results, launch)->list.count;
-    tally->clean_launches += count_rows(&verdict) == 0;
+    totals->rows += findings_of(results, launch)->list.count;
+    totals->clean_launches += count_rows(&verdict) == 0;
 }
 
 static enum severity worst_of(const struct oracle_row *row) {
@@ -140,7 +140,7 @@ static enum severity worst_of(const struct oracle_row *row) {
 /* A later access stands for those of its kind before it, so a race may show between lanes although
  * it is also between warps. For a volatile pair, it is the other way round. */
 static void compare_row(const struct oracle_row *strict, const struct oracle_row *lenient,
-                        enum severity found, bool is_volatile, struct tally *tally) {
+                        enum severity found, bool is_volatile, struct totals *totals) {
     enum severity wanted = worst_of(lenient) == SEVERITY_ERROR    ? SEVERITY_ERROR
                            : worst_of(strict) >= SEVERITY_WARNING ? SEVERITY_WARNING
                                                                   : SEVERITY_NONE;
@@ -150,8 +150,8 @@ static void compare_row(const struct oracle_row *strict, const struct oracle_row
                     ? SEVERITY_NONE
                     : SEVERITY_WARNING;
     assert_in_range(found >= SEVERITY_WARNING ? found : SEVERITY_NONE, least, wanted);
-    tally->missing_acquires += worst_of(strict) == SEVERITY_ERROR && wanted == SEVERITY_WARNING;
-    tally->rows += wanted != SEVERITY_NONE;
+    totals->missing_acquires += worst_of(strict) == SEVERITY_ERROR && wanted == SEVERITY_WARNING;
+    totals->rows += wanted != SEVERITY_NONE;
 }
 
 static bool may_be_volatile(const struct program *program, size_t a, size_t b) {
@@ -170,7 +170,7 @@ static bool may_be_volatile(const struct program *program, size_t a, size_t b) {
 
 /* Infos may be found without regard to flags, and are not compared. */
 static void compare_ordered_launch(const struct program *program, const struct results *results,
-                                   const struct launch *launch, struct tally *tally) {
+                                   const struct launch *launch, struct totals *totals) {
     static struct verdict strict;
     static struct verdict lenient;
     oracle_judge(program, false, &strict);
@@ -183,7 +183,7 @@ static void compare_ordered_launch(const struct program *program, const struct r
         size_t at = (size_t)(row - strict.rows[finding->key.space][0]);
         found[finding->key.space][at / ORACLE_PARTIES][at % ORACLE_PARTIES] =
             best_witness(finding)->severity;
-        tally->missing_proxy_fences += best_witness(finding)->cause != NULL;
+        totals->missing_proxy_fences += best_witness(finding)->cause != NULL;
         for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
             if (finding->witnesses[reach].severity < SEVERITY_WARNING)
                 continue;
@@ -192,22 +192,22 @@ static void compare_ordered_launch(const struct program *program, const struct r
             check_witness(program, results, finding, reach);
         }
     }
-    compare_single_sides(&strict, results, launch, tally);
+    compare_single_sides(&strict, results, launch, totals);
     if (result_of(results, launch)->gaps & GAP_INCOMPLETE)
         return;
     assert_int_equal(result_of(results, launch)->gaps, 0);
-    size_t rows = tally->rows;
+    size_t rows = totals->rows;
     for (size_t space = RT_SPACE_SHARED; space < ORACLE_SPACES; space++)
         for (size_t a = 0; a < ORACLE_PARTIES; a++)
             for (size_t b = a; b < ORACLE_PARTIES; b++)
                 compare_row(&strict.rows[space][a][b], &lenient.rows[space][a][b],
-                            found[space][a][b], may_be_volatile(program, a, b), tally);
-    tally->clean_launches += rows == tally->rows;
+                            found[space][a][b], may_be_volatile(program, a, b), totals);
+    totals->clean_launches += rows == totals->rows;
 }
 
-static struct tally compare_many(const char *directory, struct comparison comparison) {
+static struct totals compare_many(const char *directory, struct comparison comparison) {
     static struct program programs[LAUNCHES];
-    struct tally tally = {0};
+    struct totals totals = {0};
     for (uint64_t seed = 1; seed <= comparison.seeds; seed++) {
         seed_random(seed);
         for (size_t i = 0; i < LAUNCHES; i++)
@@ -218,25 +218,25 @@ static struct tally compare_many(const char *directory, struct comparison compar
         const struct process *process = results->recording->processes.items[0];
         assert_int_equal(process->launches.count, LAUNCHES);
         for (size_t i = 0; i < LAUNCHES; i++)
-            comparison.compare(&programs[i], results, &process->launches.items[i], &tally);
+            comparison.compare(&programs[i], results, &process->launches.items[i], &totals);
         end_simulation(results);
     }
     print_message(
         "%zu rows, %zu for a missing acquire, %zu for a proxy fence; %zu clean launches\n",
-        tally.rows, tally.missing_acquires, tally.missing_proxy_fences, tally.clean_launches);
-    assert_true(comparison.loss_odds || tally.unwritten > 0);
-    assert_true(tally.rows > comparison.seeds * LAUNCHES / (comparison.loss_odds ? 4 : 1) &&
-                tally.clean_launches > comparison.seeds);
-    return tally;
+        totals.rows, totals.missing_acquires, totals.missing_proxy_fences, totals.clean_launches);
+    assert_true(comparison.loss_odds || totals.unwritten > 0);
+    assert_true(totals.rows > comparison.seeds * LAUNCHES / (comparison.loss_odds ? 4 : 1) &&
+                totals.clean_launches > comparison.seeds);
+    return totals;
 }
 
 static void finds_what_the_oracle_finds(void **directory) {
     struct comparison comparison = {generate_program, compare_launch, seed_count()};
-    assert_true(compare_many(*directory, comparison).strays > 0);
+    assert_true(compare_many(*directory, comparison).out_of_bounds > 0);
 }
 
 /* All blocks copy the first, and now and then an access lies elsewhere. */
-static void generate_look_alikes(struct program *program) {
+static void generate_equivalent_blocks(struct program *program) {
     generate_program(program);
     size_t count = 0;
     while (count < program->steps.count && program->steps.items[count].block == 0)
@@ -252,21 +252,21 @@ static void generate_look_alikes(struct program *program) {
     }
 }
 
-static void tells_look_alikes_apart_as_the_oracle_does(void **directory) {
+static void reuses_blocks_only_where_the_oracle_agrees(void **directory) {
     compare_many(*directory,
-                 (struct comparison){generate_look_alikes, compare_launch, seed_count()});
+                 (struct comparison){generate_equivalent_blocks, compare_launch, seed_count()});
 }
 
 static void lost_packets_invent_nothing(void **directory) {
     struct comparison comparison = {generate_program, compare_launch, seed_count() / 3, 6};
-    assert_true(compare_many(*directory, comparison).strays > 0);
+    assert_true(compare_many(*directory, comparison).out_of_bounds > 0);
 }
 
 static void follows_all_synchronisation_as_the_oracle_does(void **directory) {
     struct comparison comparison = {generate_ordered_program, compare_ordered_launch,
                                     4 * seed_count()};
-    struct tally tally = compare_many(*directory, comparison);
-    assert_true(tally.missing_acquires > 0 && tally.missing_proxy_fences > 0);
+    struct totals totals = compare_many(*directory, comparison);
+    assert_true(totals.missing_acquires > 0 && totals.missing_proxy_fences > 0);
 }
 
 static void lost_releases_invent_nothing(void **directory) {
@@ -277,7 +277,7 @@ static void lost_releases_invent_nothing(void **directory) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(finds_what_the_oracle_finds),
-        TEST_IN_DIRECTORY(tells_look_alikes_apart_as_the_oracle_does),
+        TEST_IN_DIRECTORY(reuses_blocks_only_where_the_oracle_agrees),
         TEST_IN_DIRECTORY(lost_packets_invent_nothing),
         TEST_IN_DIRECTORY(follows_all_synchronisation_as_the_oracle_does),
         TEST_IN_DIRECTORY(lost_releases_invent_nothing),

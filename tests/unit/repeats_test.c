@@ -38,17 +38,17 @@ static const struct space global = {LOAD, STORE, CELL, AREA};
 
 /* These keep just below `limit`, unless they are flawed. */
 static void add_near_misses(uint32_t warp, enum site_name site, uint64_t limit, enum flaw flaw) {
-    touch_row(warp, site, limit - ROW + (flaw == OTHER_ADDRESS), WORD);
-    touch_row(warp, site, limit - 1, 0)->byte_mask = flaw == OTHER_BYTES ? 3 : 1;
-    touch_row(warp, site, limit - 2 * WORD, WORD)->lanes = flaw == OTHER_LANES ? 7 : 3;
-    touch_row(warp, site, limit - ROW, flaw == OTHER_LANE_STRIDE ? 2 * WORD : 2);
-    touch_row(warp, site, limit - ROW, WORD)->addresses[9] =
+    access_row(warp, site, limit - ROW + (flaw == OTHER_ADDRESS), WORD);
+    access_row(warp, site, limit - 1, 0)->byte_mask = flaw == OTHER_BYTES ? 3 : 1;
+    access_row(warp, site, limit - 2 * WORD, WORD)->lanes = flaw == OTHER_LANES ? 7 : 3;
+    access_row(warp, site, limit - ROW, flaw == OTHER_LANE_STRIDE ? 2 * WORD : 2);
+    access_row(warp, site, limit - ROW, WORD)->addresses[9] =
         flaw == OTHER_PATTERN ? limit : limit - WORD;
     for (uint64_t i = 0; i < (flaw == OTHER_COUNT ? 5 : 4); i++)
-        touch(warp, 1, site, limit - 4 * WORD + i * WORD * (flaw == OTHER_STRIDE ? 2 : 1));
+        make_access(warp, 1, site, limit - 4 * WORD + i * WORD * (flaw == OTHER_STRIDE ? 2 : 1));
 }
 
-static void meet(uint32_t warp, uint32_t argument) {
+static void barrier_at(uint32_t warp, uint32_t argument) {
     event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, ALL_LANES, argument});
 }
 
@@ -58,15 +58,15 @@ static void add_block(uint32_t block, struct space space, enum flaw flaw) {
     uint64_t base = space.base + block * space.block_stride;
     uint32_t barrier = flaw == OTHER_BARRIER ? (uint32_t)rt_pack(32, RT_BARRIER_THREADS) : 0;
     add_near_misses(first, space.load, base + 2 * ROW, flaw);
-    touch_row(first, flaw == OTHER_SITE ? space.store : space.load, base, WORD);
-    touch_row(first + 1, space.load, base, WORD);
-    touch_row(first + 1, space.store, base + 2 * ROW, WORD);
-    meet(first + 1, barrier);
+    access_row(first, flaw == OTHER_SITE ? space.store : space.load, base, WORD);
+    access_row(first + 1, space.load, base, WORD);
+    access_row(first + 1, space.store, base + 2 * ROW, WORD);
+    barrier_at(first + 1, barrier);
     if (flaw != LATE_BARRIER)
-        meet(first, barrier);
-    touch_row(first, space.load, base + 2 * ROW, WORD);
+        barrier_at(first, barrier);
+    access_row(first, space.load, base + 2 * ROW, WORD);
     if (flaw == LATE_BARRIER)
-        meet(first, barrier);
+        barrier_at(first, barrier);
 }
 
 static void add_blocks(struct space space, enum flaw flaw_of_odd_block) {
@@ -108,20 +108,20 @@ struct expectation {
     enum hazard_class class_id;
     uint64_t occurrences; /* Of the only finding; 0 if there is none. */
     uint32_t launch, block;
-    uint32_t twins; /* The launches that were not checked themselves. */
+    uint32_t duplicates; /* The launches that were not checked themselves. */
 };
 
 static void expect(void **directory, struct expectation expected) {
     struct results *results = analyze_simulation(*directory, simulation.writer, 1);
     const struct process *process = results->recording->processes.items[0];
-    uint32_t twins = 0;
+    uint32_t duplicates = 0;
     FOR_EACH (each, process->launches) {
         assert_int_equal(result_of(results, each)->gaps, 0);
         assert_int_equal(result_of(results, each)->blocks_checked,
                          result_of(results, each)->reuses_check ? 0 : each->layout.blocks);
-        twins += result_of(results, each)->reuses_check;
+        duplicates += result_of(results, each)->reuses_check;
     }
-    assert_int_equal(twins, expected.twins);
+    assert_int_equal(duplicates, expected.duplicates);
     const struct findings *findings = &results->processes[0].kernels[0];
     assert_int_equal(findings->list.count, expected.occurrences != 0);
     FOR_EACH (finding, findings->list) {
@@ -142,7 +142,7 @@ static void a_block_that_differs_in_one_thing_gets_its_own_verdict(void **direct
     }
 }
 
-static void look_alikes_still_race_in_global_memory(void **directory) {
+static void equivalent_blocks_still_race_in_global_memory(void **directory) {
     for (enum flaw flaw = OTHER_ADDRESS; flaw <= LATE_BARRIER; flaw++) {
         start(directory);
         add_blocks(global, flaw);
@@ -151,7 +151,7 @@ static void look_alikes_still_race_in_global_memory(void **directory) {
     }
 }
 
-static void each_racy_look_alike_counts(void **directory) {
+static void each_racy_equivalent_block_counts(void **directory) {
     start(directory);
     begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
     for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
@@ -161,12 +161,12 @@ static void each_racy_look_alike_counts(void **directory) {
 }
 
 /* Only the first block tells how much there is. */
-static void look_alikes_with_less_shared_memory_overrun_it(void **directory) {
+static void equivalent_blocks_with_less_shared_memory_overrun_it(void **directory) {
     start(directory);
     for (uint32_t bytes = 2 * WORD; bytes > 0; bytes -= (uint32_t)WORD) {
         begin(2, RT_WARP_LANES);
         event(0, (struct warp_event){RT_EVENT_DYNAMIC_SHARED, 0, ALL_LANES, bytes});
-        touch(PROGRAM_WARPS, 1, SHARED_STORE, WORD);
+        make_access(PROGRAM_WARPS, 1, SHARED_STORE, WORD);
         launch();
     }
     expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 1});
@@ -179,33 +179,33 @@ static void a_launch_that_differs_in_one_thing_gets_its_own_verdict(void **direc
             add_blocks(i % 2 ? shared : global, id == 3 || id == 5 ? i / 2 : NO_FLAW);
             launch();
         }
-        expect(directory, (struct expectation){CLASS_RACE, 2, 3, ODD_BLOCK, .twins = 3});
+        expect(directory, (struct expectation){CLASS_RACE, 2, 3, ODD_BLOCK, .duplicates = 3});
     }
 }
 
-static void twins_count_their_races_between_blocks(void **directory) {
+static void duplicates_count_their_races_between_blocks(void **directory) {
     start(directory);
     for (unsigned id = 1; id <= 3; id++) {
         begin(2, RT_WARP_LANES);
-        touch(0, 1, STORE, CELL);
-        touch(PROGRAM_WARPS, 1, LOAD, CELL);
+        make_access(0, 1, STORE, CELL);
+        make_access(PROGRAM_WARPS, 1, LOAD, CELL);
         launch();
     }
-    expect(directory, (struct expectation){CLASS_RACE, 3, 1, 1, .twins = 2});
+    expect(directory, (struct expectation){CLASS_RACE, 3, 1, 1, .duplicates = 2});
 }
 
-/* With a flag, such a race is only a suspect after the second pass. */
-static void twins_are_all_tried_for_their_suspects(void **directory) {
+/* With a flag, such a race is only a candidate after the second pass. */
+static void duplicates_are_all_rechecked(void **directory) {
     start(directory);
     for (unsigned id = 1; id <= 3; id++) {
         begin(2, RT_WARP_LANES);
-        touch(0, 1, STORE, CELL);
+        make_access(0, 1, STORE, CELL);
         event(0, (struct warp_event){RT_EVENT_PUBLISH, 0, 1, 0, {1}});
-        touch(0, 1, FLAG_STORE, CELL + ROW);
-        touch(PROGRAM_WARPS, 1, LOAD, CELL);
+        make_access(0, 1, FLAG_STORE, CELL + ROW);
+        make_access(PROGRAM_WARPS, 1, LOAD, CELL);
         launch();
     }
-    expect(directory, (struct expectation){CLASS_RACE, 3, 1, 1, .twins = 2});
+    expect(directory, (struct expectation){CLASS_RACE, 3, 1, 1, .duplicates = 2});
 }
 
 static void allocate(uint64_t size, uint64_t flags) {
@@ -215,12 +215,12 @@ static void allocate(uint64_t size, uint64_t flags) {
                            .allocation = {CELL, size, RT_MEMORY_DEVICE, 0, flags}});
 }
 
-static void touch_twice_around_new_memory(void **directory, enum site_name site, uint64_t size) {
+static void access_twice_around_new_memory(void **directory, enum site_name site, uint64_t size) {
     start(directory);
     for (unsigned id = 1; id <= 2; id++) {
         allocate(id == 1 ? ROW : size, id == 1 ? 0 : RT_ALLOCATION_BLANK);
         begin(1, RT_WARP_LANES);
-        touch(0, 1, site, CELL + WORD);
+        make_access(0, 1, site, CELL + WORD);
         launch();
         write_simulated_record(simulation.writer,
                                (struct rt_record){RT_RECORD_FREE, .free = {CELL}});
@@ -228,14 +228,14 @@ static void touch_twice_around_new_memory(void **directory, enum site_name site,
 }
 
 static void the_same_events_in_other_memory_get_their_own_verdict(void **directory) {
-    touch_twice_around_new_memory(directory, LOAD, ROW);
+    access_twice_around_new_memory(directory, LOAD, ROW);
     expect(directory, (struct expectation){CLASS_UNINIT, 1, 2, 0});
-    touch_twice_around_new_memory(directory, LOAD, WORD);
+    access_twice_around_new_memory(directory, LOAD, WORD);
     expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 0});
-    touch_twice_around_new_memory(directory, STORE, WORD);
+    access_twice_around_new_memory(directory, STORE, WORD);
     expect(directory, (struct expectation){CLASS_BOUNDS, 1, 2, 0});
-    touch_twice_around_new_memory(directory, STORE, ROW);
-    expect(directory, (struct expectation){.twins = 1});
+    access_twice_around_new_memory(directory, STORE, ROW);
+    expect(directory, (struct expectation){.duplicates = 1});
 }
 
 /* In tokens, a run with another stride also begins elsewhere. In a log it need not. */
@@ -255,12 +255,12 @@ static void runs_from_one_address_differ_by_their_strides(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_block_that_differs_in_one_thing_gets_its_own_verdict),
-        TEST_IN_DIRECTORY(look_alikes_still_race_in_global_memory),
-        TEST_IN_DIRECTORY(each_racy_look_alike_counts),
-        TEST_IN_DIRECTORY(look_alikes_with_less_shared_memory_overrun_it),
+        TEST_IN_DIRECTORY(equivalent_blocks_still_race_in_global_memory),
+        TEST_IN_DIRECTORY(each_racy_equivalent_block_counts),
+        TEST_IN_DIRECTORY(equivalent_blocks_with_less_shared_memory_overrun_it),
         TEST_IN_DIRECTORY(a_launch_that_differs_in_one_thing_gets_its_own_verdict),
-        TEST_IN_DIRECTORY(twins_count_their_races_between_blocks),
-        TEST_IN_DIRECTORY(twins_are_all_tried_for_their_suspects),
+        TEST_IN_DIRECTORY(duplicates_count_their_races_between_blocks),
+        TEST_IN_DIRECTORY(duplicates_are_all_rechecked),
         TEST_IN_DIRECTORY(the_same_events_in_other_memory_get_their_own_verdict),
         cmocka_unit_test(runs_from_one_address_differ_by_their_strides),
     };

@@ -33,11 +33,11 @@ static void arrive_in_phase(uint32_t warp, uint32_t parity) {
 
 static void release(uint32_t warp, uint64_t flag) {
     ticketed(warp, 1, RT_EVENT_PUBLISH, RT_SCOPE_DEVICE);
-    touch(warp, 1, FLAG_STORE, flag);
+    make_access(warp, 1, FLAG_STORE, flag);
 }
 
 static void acquire(uint32_t warp, uint64_t flag) {
-    touch(warp, 1, FLAG_LOAD, flag);
+    make_access(warp, 1, FLAG_LOAD, flag);
     ticketed(warp, 1, RT_EVENT_OBSERVE, RT_SCOPE_DEVICE);
 }
 
@@ -49,12 +49,12 @@ static void expect(struct outcome outcome, size_t rows, uint32_t gaps) {
 static void shared_memory_may_be_ordered_through_another_block(void **directory) {
     for (size_t breaks = 0; breaks < 2; breaks++) {
         begin(2, 64);
-        touch(1, 1, SHARED_STORE, TILE);
+        make_access(1, 1, SHARED_STORE, TILE);
         release(1, FLAG);
         acquire(SECOND_BLOCK, FLAG + 8 * breaks);
         release(SECOND_BLOCK, FLAG + 4);
         acquire(0, FLAG + 4);
-        touch(0, 1, SHARED_LOAD, TILE);
+        make_access(0, 1, SHARED_LOAD, TILE);
         expect(run(directory), breaks, 0);
     }
 }
@@ -68,10 +68,10 @@ static void a_flag_from_the_host_leaves_races_in_doubt(void **directory) {
                 RT_RECORD_ALLOCATION,
                 .allocation = {FLAG, 8, is_host_memory ? RT_MEMORY_HOST : RT_MEMORY_DEVICE}});
         begin(2, 32);
-        touch(0, 1, STORE, CELL);
+        make_access(0, 1, STORE, CELL);
         release(0, FLAG);
         acquire(SECOND_BLOCK, FLAG + 4);
-        touch(SECOND_BLOCK, 1, LOAD, CELL);
+        make_access(SECOND_BLOCK, 1, LOAD, CELL);
         expect(run_after(directory, writer), !is_host_memory,
                is_host_memory ? GAP_FOREIGN_FLAG : 0);
     }
@@ -85,11 +85,11 @@ static void what_a_flag_hands_over_is_not_unwritten(void **directory) {
             (struct rt_record){RT_RECORD_ALLOCATION, .allocation = {CELL, 128, RT_MEMORY_DEVICE, 0,
                                                                     RT_ALLOCATION_BLANK}});
         begin(2, 32);
-        touch(SECOND_BLOCK, 1, STORE, CELL);
+        make_access(SECOND_BLOCK, 1, STORE, CELL);
         release(SECOND_BLOCK, FLAG);
         acquire(0, FLAG);
-        touch(0, 1, LOAD, CELL + 32 * reads_beside);
-        touch(0, 1, STORE, CELL + 32 * reads_beside);
+        make_access(0, 1, LOAD, CELL + 32 * reads_beside);
+        make_access(0, 1, STORE, CELL + 32 * reads_beside);
         expect(run_after(directory, writer), reads_beside, 0);
     }
 }
@@ -100,10 +100,10 @@ static void one_who_drops_out_is_not_awaited_again(void **directory) {
         mbarrier(0, 1, RT_MBARRIER_INIT, 2);
         mbarrier(1, 1, drops ? RT_MBARRIER_DROP : RT_MBARRIER_ARRIVE, 1);
         mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
-        touch(0, 1, SHARED_STORE, TILE);
+        make_access(0, 1, SHARED_STORE, TILE);
         mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
         mbarrier(2, 1, RT_MBARRIER_WAIT, RT_UNKNOWN_PARITY);
-        touch(2, 1, SHARED_LOAD, TILE);
+        make_access(2, 1, SHARED_LOAD, TILE);
         expect(run(directory), !drops, 0);
     }
 }
@@ -112,10 +112,10 @@ static void a_count_that_is_too_small_leaves_lanes_to_the_next_phase(void **dire
     for (uint32_t count = 24; count <= 32; count += 8) {
         begin(1, 64);
         mbarrier(0, 1, RT_MBARRIER_INIT, count);
-        touch(0, 1U << 31, SHARED_STORE, TILE);
+        make_access(0, 1U << 31, SHARED_STORE, TILE);
         mbarrier(0, UINT32_MAX, RT_MBARRIER_ARRIVE, 1);
         mbarrier(1, 1, RT_MBARRIER_WAIT, 0);
-        touch(1, 1, SHARED_LOAD, TILE);
+        make_access(1, 1, SHARED_LOAD, TILE);
         expect(run(directory), count < 32, 0);
     }
 }
@@ -127,9 +127,9 @@ static void a_wait_for_the_wrong_phase_does_not_end_a_copy(void **directory) {
         mbarrier(0, 1, RT_MBARRIER_EXPECT, 4);
         mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
         mbarrier(0, 1, RT_MBARRIER_TRANSFER, 4);
-        touch(0, 1, BULK_STORE, TILE);
+        make_access(0, 1, BULK_STORE, TILE);
         mbarrier(0, 1, RT_MBARRIER_WAIT, parity);
-        touch(0, 1, SHARED_LOAD, TILE);
+        make_access(0, 1, SHARED_LOAD, TILE);
         struct outcome outcome = run(directory);
         expect(outcome, parity, 0);
         assert_int_equal(outcome.severity, parity ? SEVERITY_ERROR : SEVERITY_NONE);
@@ -142,10 +142,10 @@ static void without_a_count_an_arrival_names_its_phase(void **directory) {
         arrive_in_phase(0, 1);
         mbarrier(0, 1, RT_MBARRIER_INIT, 0);
         arrive_in_phase(0, 0);
-        touch(1, 1, SHARED_STORE, TILE);
+        make_access(1, 1, SHARED_STORE, TILE);
         arrive_in_phase(1, parity);
         mbarrier(2, 1, RT_MBARRIER_WAIT, 0);
-        touch(2, 1, SHARED_LOAD, TILE);
+        make_access(2, 1, SHARED_LOAD, TILE);
         expect(run(directory), parity, 0);
     }
 }
@@ -155,10 +155,10 @@ static void without_a_count_a_wait_ends_the_phase(void **directory) {
         for (uint32_t first = 0; first < 2; first++) {
             begin(1, 64);
             mbarrier(1, 1, RT_MBARRIER_WAIT, !first);
-            touch(0, 1, SHARED_STORE, TILE);
+            make_access(0, 1, SHARED_STORE, TILE);
             mbarrier(0, 1, RT_MBARRIER_ARRIVE, 1);
             mbarrier(1, 1, RT_MBARRIER_WAIT, parity);
-            touch(1, 1, SHARED_LOAD, TILE);
+            make_access(1, 1, SHARED_LOAD, TILE);
             expect(run(directory), parity != first, 0);
         }
     }
@@ -176,11 +176,11 @@ static void a_wgmma_ends_for_its_whole_warpgroup(void **directory) {
         for (uint32_t warp = 0; warp < 4; warp++) {
             event(warp, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
             if (warp == 3)
-                touch(warp, 1, OTHER_LOAD, TILE);
+                make_access(warp, 1, OTHER_LOAD, TILE);
             event(warp, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
         }
         event(0, (struct warp_event){RT_EVENT_AWAIT_MATRICES, BARRIER, UINT32_MAX, left});
-        touch(0, 1, SHARED_STORE, TILE);
+        make_access(0, 1, SHARED_STORE, TILE);
         expect(run(directory), left, 0);
     }
 }
@@ -192,20 +192,20 @@ static void a_fence_serves_a_flag_beyond_a_barrier(void **directory) {
         begin(2, 64);
         for (uint32_t step = 0; step < 2; step++) {
             if (step == fences_first)
-                touch(1, 1, STORE, CELL);
+                make_access(1, 1, STORE, CELL);
             else
                 event(1, (struct warp_event){RT_EVENT_FENCE, BARRIER, 1, (uint32_t)fence});
         }
         for (uint32_t warp = 0; warp < 2; warp++)
             event(warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX});
         ticketed(0, 1, RT_EVENT_PUBLISH, 0);
-        touch(0, 1, FLAG_STORE, FLAG);
-        touch(SECOND_BLOCK, 1, FLAG_LOAD, FLAG);
+        make_access(0, 1, FLAG_STORE, FLAG);
+        make_access(SECOND_BLOCK, 1, FLAG_LOAD, FLAG);
         ticketed(SECOND_BLOCK, 1, RT_EVENT_OBSERVE, 0);
         for (uint32_t warp = 0; warp < 2; warp++)
             event(SECOND_BLOCK + warp, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX});
         event(SECOND_BLOCK + 1, (struct warp_event){RT_EVENT_FENCE, BARRIER, 1, (uint32_t)fence});
-        touch(SECOND_BLOCK + 1, 1, LOAD, CELL);
+        make_access(SECOND_BLOCK + 1, 1, LOAD, CELL);
         expect(run(directory), fences_first, 0);
     }
 }
@@ -216,12 +216,12 @@ static void a_fence_that_may_not_have_run_is_named_where_it_matters(void **direc
     for (uint32_t matters = 0; matters < 2; matters++) {
         for (uint32_t reader = 1; reader <= SECOND_BLOCK; reader += SECOND_BLOCK - 1) {
             begin(2, 64);
-            touch(0, 1, STORE, CELL);
+            make_access(0, 1, STORE, CELL);
             event(0, (struct warp_event){RT_EVENT_FENCE, BARRIER, 1, (uint32_t)fence});
             ticketed(0, 1, RT_EVENT_PUBLISH, matters ? 0 : RT_SCOPE_DEVICE);
-            touch(0, 1, FLAG_STORE, FLAG);
+            make_access(0, 1, FLAG_STORE, FLAG);
             acquire(reader, FLAG);
-            touch(reader, 1, LOAD, CELL);
+            make_access(reader, 1, LOAD, CELL);
             expect(run(directory), 0, matters ? GAP_UNCERTAIN_FENCE : 0);
         }
     }
@@ -232,12 +232,12 @@ static void a_plain_store_to_a_polled_flag_may_release(void **directory) {
         begin(1, 64);
         small_program.sites[OTHER_LOAD] = (struct program_site){
             RT_OP_LOAD, RT_SCOPE_BLOCK, 2, 0xf, RT_ACCESS_READ | RT_ACCESS_SHARED, RT_SITE_POLLED};
-        touch(0, 1, STORE, CELL);
+        make_access(0, 1, STORE, CELL);
         ticketed(0, 1, RT_EVENT_PUBLISH, fences ? RT_SCOPE_BLOCK : 0);
-        touch(0, 1, SHARED_STORE, TILE);
-        touch(1, 1, OTHER_LOAD, TILE);
+        make_access(0, 1, SHARED_STORE, TILE);
+        make_access(1, 1, OTHER_LOAD, TILE);
         ticketed(1, 1, RT_EVENT_OBSERVE, RT_SCOPE_BLOCK);
-        touch(1, 1, LOAD, CELL);
+        make_access(1, 1, LOAD, CELL);
         struct outcome outcome = run(directory);
         expect(outcome, fences ? 1 : 2, 0);
         assert_int_equal(outcome.severity, SEVERITY_INFO);
@@ -248,17 +248,17 @@ static void a_lane_at_a_barrier_has_not_voted(void **directory) {
     begin(1, 32);
     event(0, (struct warp_event){RT_EVENT_BARRIER, BARRIER, 1});
     ticketed(0, 3, RT_EVENT_PUBLISH, 0);
-    touch(0, 2, FLAG_STORE, FLAG);
+    make_access(0, 2, FLAG_STORE, FLAG);
     event(0, (struct warp_event){RT_EVENT_BARRIER, BARRIER, ~1U});
-    touch(0, 1, STORE, CELL);
-    touch(0, 2, LOAD, CELL);
+    make_access(0, 1, STORE, CELL);
+    make_access(0, 2, LOAD, CELL);
     expect(run(directory), 1, 0);
 }
 
 static void begin_with_race(void) {
     begin(1, 64);
-    touch(0, 1, STORE, CELL);
-    touch(1, 1, LOAD, CELL);
+    make_access(0, 1, STORE, CELL);
+    make_access(1, 1, LOAD, CELL);
 }
 
 static void events_that_do_not_fit_raise_no_alarm(void **directory) {
@@ -273,7 +273,7 @@ static void events_that_do_not_fit_raise_no_alarm(void **directory) {
     expect(run(directory), 0, GAP_BROKEN_ORDER);
 
     begin_with_race();
-    touch(0, 1, SHARED_LOAD, rt_pack(2, RT_SHARED_PEER));
+    make_access(0, 1, SHARED_LOAD, rt_pack(2, RT_SHARED_PEER));
     expect(run(directory), 0, GAP_BROKEN_ORDER);
 
     begin_with_race();
@@ -285,10 +285,10 @@ static void events_that_do_not_fit_raise_no_alarm(void **directory) {
 static void heap_memory_in_a_script_is_not_called_clean(void **directory) {
     begin(1, 64);
     event(0, (struct warp_event){RT_EVENT_MALLOC, BARRIER, 1, 0, .operands = {CELL, 64}});
-    touch(0, 1, STORE, CELL);
+    make_access(0, 1, STORE, CELL);
     release(0, FLAG);
     acquire(1, FLAG);
-    touch(1, 1, LOAD, CELL);
+    make_access(1, 1, LOAD, CELL);
     expect(run(directory), 0, GAP_ORDERED_HEAP);
 }
 

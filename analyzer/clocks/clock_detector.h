@@ -1,0 +1,51 @@
+/* The precise detector, for all that barriers alone cannot order: flags, arrivals, mbarriers,
+ * clusters and the async proxy. It works like ThreadSanitizer, on a linear trace.
+ *
+ * Each thread has a vector clock (thread_clocks.h). A release joins it into a sync object or a
+ * flag, and an acquire joins that into the acquiring thread's. Shadow memory (shadow.h) holds
+ * earlier accesses with their logical thread and time. A new access races with each conflicting
+ * entry that its clock does not cover. An asynchronous access belongs to a logical thread of its
+ * own, which its issuer acquires only at the wait.
+ *
+ * Invariants: each unit's operations run in order, and those on flags in the order of their tickets
+ * across units, so a release always runs before an acquire that may have seen it. A thread's clock
+ * only grows. The result depends on the trace alone, and the pool is unused before and after. */
+#ifndef RACETAPE_CLOCKS_CLOCK_DETECTOR_H
+#define RACETAPE_CLOCKS_CLOCK_DETECTOR_H
+
+#include "analyzer/accesses/races.h"
+#include "analyzer/clocks/linear_trace.h"
+#include "analyzer/clocks/vector_clocks.h"
+
+/* The earlier access is in front. Each span has the common bytes without ranks, the operation's
+ * time, and its block's rank as the owner. The severity is set. Returns whether to go on. */
+typedef bool race_listener(void *context, const struct race *race);
+
+struct clock_check {
+    const struct launch_facts *facts;
+    const struct locations *locations;
+    struct clock_pool *pool;
+    const struct linear_trace *trace;
+    const struct ranges *wanted; /* As for is_wanted. */
+    bool always_acquires;        /* Each read of a flag does; no proxy fence is missed then. */
+    bool skips_uncertain_fences;
+
+    /* With `candidates`, errors and warnings only add their bytes there, and the findings are the
+     * infos. Without, they are all but the infos. With a listener there are none. */
+    struct ranges *candidates;
+    race_listener *listener;
+    void *context;
+};
+
+struct clock_result {
+    struct findings findings;
+    bool has_uncertain_fences;
+    bool reads_foreign_flag; /* One in global memory that no thread of the launch published. */
+};
+
+struct clock_result detect_with_clocks(const struct clock_check *check);
+
+/* Of a write that the access at this site follows without a proxy fence. */
+enum severity severity_of_missing_fence(const struct locations *locations, const struct site *site);
+
+#endif

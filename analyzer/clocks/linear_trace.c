@@ -1,0 +1,60 @@
+#include "analyzer/clocks/linear_trace.h"
+
+void push_unit(struct linear_trace *trace, uint32_t first_block) {
+    PUSH(trace->units) = (struct unit_trace){first_block, trace->ops.count, trace->ops.count};
+}
+
+void push_op(struct linear_trace *trace, struct op op) {
+    assert(trace->units.count);
+    if (is_full(trace))
+        return;
+    PUSH(trace->ops) = op;
+    trace->units.items[trace->units.count - 1].end_op++;
+}
+
+void push_access(struct linear_trace *trace, struct op op, struct access access) {
+    if (is_full(trace))
+        return;
+    op.access.index = (uint32_t)trace->accesses.count;
+    op.access.usage = access.usage;
+    PUSH(trace->accesses) = access;
+    push_op(trace, op);
+}
+
+void push_next_op(struct linear_trace *trace, struct op op) {
+    op.time = ++trace->now;
+    push_op(trace, op);
+}
+
+static void append_access(struct linear_trace *trace, struct op op, const struct access *access,
+                          const struct ranges *wanted) {
+    if (!is_wanted(wanted, extent_of_access(access)))
+        return;
+    if (!access->shape.offsets) {
+        push_access(trace, op, *access);
+        return;
+    }
+    FOR_EACH_BIT (lane, access->shape.lanes) {
+        struct access part = access_of_lane(access, lane);
+        if (is_wanted(wanted, extent_of_access(&part)))
+            push_access(trace, op, part);
+    }
+}
+
+void append_unit(struct linear_trace *trace, const struct linear_trace *from,
+                 const struct ranges *wanted) {
+    assert(from->units.count == 1);
+    push_unit(trace, from->units.items[0].first_block);
+    FOR_EACH (op, from->ops) {
+        if (op->kind == OP_ACCESS)
+            append_access(trace, *op, access_of(from, op), wanted);
+        else
+            push_op(trace, *op);
+    }
+}
+
+void linear_trace_release(struct linear_trace *trace) {
+    RELEASE(trace->ops);
+    RELEASE(trace->accesses);
+    RELEASE(trace->units);
+}

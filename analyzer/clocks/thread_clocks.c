@@ -1,0 +1,251 @@
+#include "analyzer/clocks/thread_clocks.h"
+
+/* What a sync object holds. A fence on one side of a barrier serves a flag on the other, so the
+ * fence clocks pass through it too. */
+struct release_clock {
+    vclock clock;
+    vclock released[LEVEL_COUNT], observed[LEVEL_COUNT];
+};
+
+struct thread_clocks thread_clocks_create(struct launch_clocks *launch,
+                                          const struct launch_facts *facts, uint32_t unit) {
+    uint32_t blocks = blocks_per_unit(facts);
+    struct thread_clocks threads = {launch, launch->pool, unit * blocks, blocks,
+                                    facts->launch->layout.warps};
+    size_t warps = (size_t)blocks * threads.warps_per_block;
+    threads.warps = uninitialised(warps, sizeof *threads.warps);
+    for (size_t warp = 0; warp < warps; warp++)
+        memset(&threads.warps[warp], 0, offsetof(struct warp_clocks, fences));
+    return threads;
+}
+
+static void set_object(struct clock_pool *pool, struct release_clock *object,
+                       struct release_clock from) {
+    clock_set(pool, &object->clock, from.clock);
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        clock_set(pool, &object->released[level], from.released[level]);
+        clock_set(pool, &object->observed[level], from.observed[level]);
+    }
+}
+
+void thread_clocks_release(struct thread_clocks *threads) {
+    for (size_t i = 0; i < (size_t)threads->blocks * threads->warps_per_block; i++) {
+        struct warp_clocks *warp = &threads->warps[i];
+        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+            clock_set(threads->pool, &warp->lanes[lane], 0);
+        FOR_EACH_BIT (lane, warp->fenced_lanes) {
+            for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+                clock_set(threads->pool, &warp->fences[lane].released[level], 0);
+                clock_set(threads->pool, &warp->fences[lane].observed[level], 0);
+            }
+        }
+    }
+    FOR_EACH (object, threads->objects)
+        set_object(threads->pool, object, (struct release_clock){0});
+    RELEASE(threads->objects);
+    flag_table_release(&threads->flags, threads->pool);
+    discard(threads->warps);
+}
+
+struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane) {
+    if (!(warp->fenced_lanes >> lane & 1))
+        warp->fences[lane] = (struct fence_clocks){0};
+    warp->fenced_lanes |= 1U << lane;
+    return &warp->fences[lane];
+}
+
+struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,
+                             enum logical_thread by, uint32_t lanes) {
+    uint64_t slot = (uint64_t)threads->first_slot + id.rank;
+    uint64_t in_slot = (uint64_t)by * ENTRIES_PER_KIND + (uint64_t)id.warp * RT_WARP_LANES;
+    return (struct clock_part){slot * ENTRIES_PER_SLOT + in_slot, 0, lanes};
+}
+
+struct clock_part entry_of_mbarrier(const struct thread_clocks *threads, uint32_t mbarrier) {
+    assert(mbarrier < ENTRIES_PER_KIND);
+    return one_entry(entries_of(threads, (struct warp_id){0}, BY_MBARRIER, 0).index + mbarrier);
+}
+
+void join_lanes(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                vclock *clock) {
+    const vclock *clocks = clocks_of(threads, id)->lanes;
+    vclock previous = 0;
+    FOR_EACH_BIT (lane, lanes) {
+        if (clocks[lane] != previous)
+            clock_join(threads->pool, clock, clocks[lane]);
+        previous = clocks[lane];
+    }
+}
+
+void release_to(const struct thread_clocks *threads, const struct op *op, vclock *clock) {
+    join_lanes(threads, op->issuer, op->lanes, clock);
+    clock_raise(threads->pool, clock, entries_of(threads, op->issuer, BY_THREAD, op->lanes),
+                op->time);
+}
+
+/* Lanes that fenced at the same time are raised together. */
+void join_fenced(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                 unsigned level, vclock *clock) {
+    const struct warp_clocks *warp = clocks_of(threads, id);
+    vclock previous = 0;
+    for (uint32_t rest = lanes & warp->fenced_lanes, alike = 0; rest; rest &= ~alike) {
+        uint32_t time = warp->fences[__builtin_ctz(rest)].released_at[level];
+        alike = 0;
+        FOR_EACH_BIT (lane, rest)
+            alike |= (uint32_t)(warp->fences[lane].released_at[level] == time) << lane;
+        FOR_EACH_BIT (lane, alike) {
+            if (warp->fences[lane].released[level] != previous)
+                clock_join(threads->pool, clock, warp->fences[lane].released[level]);
+            previous = warp->fences[lane].released[level];
+        }
+        if (time)
+            clock_raise(threads->pool, clock, entries_of(threads, id, BY_THREAD, alike), time);
+    }
+}
+
+void acquire(const struct thread_clocks *threads, const struct op *op, vclock clock) {
+    vclock *clocks = clocks_of(threads, op->issuer)->lanes;
+    FOR_EACH_BIT (lane, op->lanes)
+        clock_join(threads->pool, &clocks[lane], clock);
+}
+
+void acquire_entries(const struct thread_clocks *threads, const struct op *op,
+                     struct clock_part part, uint32_t time) {
+    vclock entries = 0;
+    clock_raise(threads->pool, &entries, part, time);
+    acquire(threads, op, entries);
+    clock_set(threads->pool, &entries, 0);
+}
+
+static void release_fences(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                           struct release_clock *object) {
+    const struct warp_clocks *warp = clocks_of(threads, id);
+    for (unsigned level = 0; (lanes & warp->fenced_lanes) && level < LEVEL_COUNT; level++) {
+        join_fenced(threads, id, lanes, level, &object->released[level]);
+        FOR_EACH_BIT (lane, lanes & warp->fenced_lanes)
+            clock_join(threads->pool, &object->observed[level], warp->fences[lane].observed[level]);
+    }
+}
+
+static void release_object(const struct thread_clocks *threads, const struct op *op,
+                           struct release_clock *object) {
+    release_to(threads, op, &object->clock);
+    release_fences(threads, op->issuer, op->lanes, object);
+}
+
+/* `merge` is clock_join, or clock_set if the lanes have just released to the object. */
+static void acquire_object(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                           const struct release_clock *object,
+                           void (*merge)(struct clock_pool *, vclock *, vclock)) {
+    struct warp_clocks *warp = clocks_of(threads, id);
+    FOR_EACH_BIT (lane, lanes)
+        merge(threads->pool, &warp->lanes[lane], object->clock);
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        FOR_EACH_BIT (lane, object->released[level] || object->observed[level] ? lanes : 0) {
+            struct fence_clocks *fences = fences_of(warp, lane);
+            merge(threads->pool, &fences->released[level], object->released[level]);
+            merge(threads->pool, &fences->observed[level], object->observed[level]);
+        }
+    }
+}
+
+/* Valid until a higher one is named. */
+static struct release_clock *object_at(struct thread_clocks *threads, uint32_t number) {
+    while (threads->objects.count <= number)
+        PUSH(threads->objects) = (struct release_clock){0};
+    return &threads->objects.items[number];
+}
+
+static void sync_lanes(const struct thread_clocks *threads, const struct op *op) {
+    struct release_clock joined = {0};
+    release_object(threads, op, &joined);
+    acquire_object(threads, op->issuer, op->lanes, &joined, clock_set);
+    set_object(threads->pool, &joined, (struct release_clock){0});
+}
+
+static void sync_warps(struct thread_clocks *threads, const struct op *op) {
+    struct release_clock *joined = object_at(threads, op->object);
+    FOR_EACH_BIT (warp, op->lanes) {
+        struct warp_id id = {op->issuer.rank, (uint8_t)warp};
+        join_lanes(threads, id, UINT32_MAX, &joined->clock);
+        release_fences(threads, id, UINT32_MAX, joined);
+    }
+    struct clock_part warps = entries_of(threads, op->issuer, BY_THREAD, op->lanes);
+    warps.height = 1;
+    /* Raising the warps that do not exist as well makes the whole block one number. */
+    if (op->lanes == UINT32_MAX >> (RT_BLOCK_WARPS - threads->warps_per_block))
+        warps.branches = UINT32_MAX;
+    clock_raise(threads->pool, &joined->clock, warps, op->time);
+    FOR_EACH_BIT (warp, op->lanes)
+        acquire_object(threads, (struct warp_id){op->issuer.rank, (uint8_t)warp}, UINT32_MAX,
+                       joined, clock_set);
+    set_object(threads->pool, joined, (struct release_clock){0});
+}
+
+static void end_phase(struct thread_clocks *threads, const struct op *op) {
+    assert(op->object < op->arrivals);
+    struct release_clock *arrivals = object_at(threads, op->arrivals);
+    clock_raise(threads->pool, &arrivals->clock, entry_of_mbarrier(threads, op->mbarrier),
+                op->time);
+    set_object(threads->pool, object_at(threads, op->object), *arrivals);
+}
+
+/* A lane acquires only its own groups, but a whole warp shares those of wgmma. */
+static void complete_group(const struct thread_clocks *threads, struct op op) {
+    for (uint32_t rest = op.lanes; rest; rest &= ~op.lanes) {
+        op.lanes = op.by == BY_MATRICES ? rest : rest & -rest;
+        acquire_entries(threads, &op, entries_of(threads, op.issuer, op.by, op.lanes), op.before);
+    }
+}
+
+/* The async proxy sees an ordinary write only if a proxy fence lies on the chain that orders the
+ * two. So a fence copies its thread's clock into the proxy clock of each of its spaces, and
+ * whatever passes the clock on passes those on too. */
+static void fence_proxies(const struct thread_clocks *threads, struct op op) {
+    vclock *clocks = clocks_of(threads, op.issuer)->lanes;
+    FOR_EACH_BIT (lane, op.lanes) {
+        op.lanes = 1U << lane;
+        vclock before = 0;
+        release_to(threads, &op, &before);
+        for (unsigned space = RT_SPACE_SHARED; space <= RT_SPACE_GLOBAL; space++)
+            if (op.spaces & space)
+                clock_join_proxy(threads->pool, &clocks[lane], space, before);
+        clock_set(threads->pool, &before, 0);
+    }
+}
+
+void apply_sync(struct thread_clocks *threads, const struct op *op) {
+    switch (op->kind) {
+    case OP_SYNC_LANES:
+        sync_lanes(threads, op);
+        break;
+    case OP_SYNC_WARPS:
+        sync_warps(threads, op);
+        break;
+    case OP_RELEASE:
+        release_object(threads, op, object_at(threads, op->object));
+        break;
+    case OP_RELEASE_ASYNC:
+        clock_raise(threads->pool, &object_at(threads, op->object)->clock,
+                    entries_of(threads, op->issuer, op->by, op->lanes), op->time);
+        break;
+    case OP_ACQUIRE:
+        acquire_object(threads, op->issuer, op->lanes, object_at(threads, op->object), clock_join);
+        break;
+    case OP_END_PHASE:
+        end_phase(threads, op);
+        break;
+    case OP_COMPLETE_GROUP:
+        complete_group(threads, *op);
+        break;
+    case OP_FENCE:
+        apply_fence(threads, op);
+        break;
+    case OP_PROXY_FENCE:
+        fence_proxies(threads, *op);
+        break;
+    default:
+        assert(is_flag_op(op));
+        (op->kind == OP_PUBLISH ? apply_publish : apply_observe)(threads, op);
+    }
+}

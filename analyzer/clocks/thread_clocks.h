@@ -1,0 +1,116 @@
+/* The vector clocks of one unit's threads, sync objects and flags, and what each operation does to
+ * them. A thread's clock lacks its own entry, which would change with each event: its own accesses
+ * are added when it releases. So the lanes of a warp mostly share one clock. */
+#ifndef RACETAPE_CLOCKS_THREAD_CLOCKS_H
+#define RACETAPE_CLOCKS_THREAD_CLOCKS_H
+
+#include "analyzer/clocks/linear_trace.h"
+#include "analyzer/clocks/vector_clocks.h"
+
+/* The scope at which a release and an acquire synchronise. */
+enum level {
+    LEVEL_BLOCK,
+    LEVEL_CLUSTER,
+    LEVEL_DEVICE,
+    LEVEL_COUNT,
+};
+
+/* Each block of the linear trace has a slot of entries, and the flags' entries follow the last. */
+enum {
+    ENTRIES_PER_KIND = RT_BLOCK_WARPS * RT_WARP_LANES,
+    ENTRIES_PER_SLOT = LOGICAL_THREAD_KINDS * ENTRIES_PER_KIND,
+};
+
+/* Of one thread, at each level. */
+struct fence_clocks {
+    vclock released[LEVEL_COUNT]; /* Its clock at its last fence, for a relaxed write to release. */
+    vclock observed[LEVEL_COUNT]; /* What its relaxed reads saw, for its next fence to acquire. */
+    uint32_t released_at[LEVEL_COUNT];
+};
+
+struct warp_clocks {
+    vclock lanes[RT_WARP_LANES];
+    uint32_t fenced_lanes; /* The others' fence clocks are not initialised. */
+    struct fence_clocks fences[RT_WARP_LANES];
+};
+
+/* A flag is an address with strong accesses, at one level. It never forgets what was released to
+ * it: the trace does not show which write a read saw, only which it cannot have seen. */
+struct flag {
+    vclock released;
+    uint32_t number; /* From 1, if it has an entry in the clocks, which counts its writes. */
+    uint32_t writes;
+    bool is_published, is_observed;
+};
+
+struct flag_table {
+    VECTOR(struct flag) list;
+    struct map index;
+};
+
+/* What all units share. */
+struct launch_clocks {
+    struct clock_pool *pool;
+    struct flag_table flags; /* At LEVEL_DEVICE. */
+    uint64_t first_flag_entry;
+    uint32_t numbered_flags;
+    bool always_acquires;
+};
+
+struct thread_clocks {
+    struct launch_clocks *launch;
+    struct clock_pool *pool;
+    uint32_t first_slot, blocks, warps_per_block;
+    struct warp_clocks *warps;
+    VECTOR(struct release_clock) objects;
+    struct flag_table flags; /* At the lower levels. */
+};
+
+struct thread_clocks thread_clocks_create(struct launch_clocks *launch,
+                                          const struct launch_facts *facts, uint32_t unit);
+void thread_clocks_release(struct thread_clocks *threads);
+
+static inline struct warp_clocks *clocks_of(const struct thread_clocks *threads,
+                                            struct warp_id id) {
+    assert(id.rank < threads->blocks && id.warp < threads->warps_per_block);
+    return &threads->warps[id.rank * threads->warps_per_block + id.warp];
+}
+
+struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane);
+
+/* The entries of one logical thread of each of the lanes. */
+struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,
+                             enum logical_thread by, uint32_t lanes);
+struct clock_part entry_of_mbarrier(const struct thread_clocks *threads, uint32_t mbarrier);
+
+/* These join into `clock`: the lanes' clocks; those with all that the operation's lanes did before
+ * it; and what the lanes' fences have released. */
+void join_lanes(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                vclock *clock);
+void release_to(const struct thread_clocks *threads, const struct op *op, vclock *clock);
+void join_fenced(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                 unsigned level, vclock *clock);
+
+/* The operation's lanes acquire a clock, or the accesses of some entries before a time. */
+void acquire(const struct thread_clocks *threads, const struct op *op, vclock clock);
+void acquire_entries(const struct thread_clocks *threads, const struct op *op,
+                     struct clock_part part, uint32_t time);
+
+/* For any operation but an access. It calls the next three, which are in flags.c. */
+void apply_sync(struct thread_clocks *threads, const struct op *op);
+void apply_fence(const struct thread_clocks *threads, const struct op *op);
+void apply_publish(struct thread_clocks *threads, const struct op *op);
+void apply_observe(struct thread_clocks *threads, const struct op *op);
+
+/* A read of a flag follows the writes to the flag itself whose scope holds it, even unfenced. */
+struct flag_write {
+    uint32_t flag; /* Its number, or 0 for an access that is none. */
+    uint32_t sequence;
+};
+
+struct flag_write count_flag_write(struct thread_clocks *threads, struct warp_id id,
+                                   uint64_t address, uint8_t scope);
+bool has_seen_write(const struct launch_clocks *launch, vclock clock, struct flag_write write);
+void flag_table_release(struct flag_table *table, struct clock_pool *pool);
+
+#endif

@@ -1,0 +1,68 @@
+/* Persistent vector clocks, for launches of any size. A clock has an entry for each logical thread:
+ * the time before which that thread's accesses happen before the clock's owner.
+ *
+ * A clock is a radix tree that never changes once it is made, so clocks share their common
+ * subtrees, and a subtree of equal entries is one number. A copy costs nothing, and a join costs as
+ * much as the two differ. Nodes are reference counted. */
+#ifndef RACETAPE_CLOCKS_VECTOR_CLOCKS_H
+#define RACETAPE_CLOCKS_VECTOR_CLOCKS_H
+
+#include "analyzer/base/memory.h"
+
+enum {
+    CLOCK_DIGIT_BITS = 5,
+    CLOCK_BRANCHES = 1 << CLOCK_DIGIT_BITS,
+};
+
+/* Twice a time, or one more than twice the index of a node. 0 is the clock of all zeroes. A
+ * variable holds a reference to its clock until clock_set gives it another. */
+typedef uint32_t vclock;
+
+/* Ready for clock_pool_reset when zeroed. */
+struct clock_pool {
+    unsigned height;
+    bool has_proxy_clocks;
+    uint64_t last_serial;
+    VECTOR(struct clock_node) nodes;
+    VECTOR(struct node_header) headers;
+    VECTOR(uint32_t) free_nodes;
+    struct cached_join *joins;
+};
+
+/* Some branches of the node that lies `height` above the entries, on the path to entry `index`. */
+struct clock_part {
+    uint64_t index;
+    unsigned height;
+    uint32_t branches;
+};
+
+static inline struct clock_part one_entry(uint64_t index) {
+    return (struct clock_part){index, 0, 1U << index % CLOCK_BRANCHES};
+}
+
+static inline bool is_pool_unused(const struct clock_pool *pool) {
+    return pool->free_nodes.count == pool->nodes.count;
+}
+
+/* Only while it is unused. Its new clocks have at least this many entries. */
+void clock_pool_reset(struct clock_pool *pool, uint64_t entries, bool has_proxy_clocks);
+void clock_pool_release(struct clock_pool *pool);
+
+void clock_set(struct clock_pool *pool, vclock *clock, vclock value);
+void clock_join(struct clock_pool *pool, vclock *clock, vclock more);
+
+/* Raises all entries in the part to `time`, which is below 2^31. */
+void clock_raise(struct clock_pool *pool, vclock *clock, struct clock_part part, uint32_t time);
+
+/* Those of the part's entries that do not cover an access at `time`. The part is of height 0. */
+uint32_t clock_lacks(const struct clock_pool *pool, vclock clock, struct clock_part part,
+                     uint32_t time);
+
+/* A clock may carry proxy clocks, numbered from 1 to 31: further sets of all entries, which joins
+ * treat like the first. This joins the first set of `more` into one of them. */
+void clock_join_proxy(struct clock_pool *pool, vclock *clock, unsigned proxy, vclock more);
+
+/* Sets `clock` to a proxy clock of `from`, which is 0 in a pool without them. */
+void clock_set_to_proxy(struct clock_pool *pool, vclock *clock, vclock from, unsigned proxy);
+
+#endif

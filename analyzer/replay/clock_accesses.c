@@ -1,0 +1,62 @@
+/* An access on its way into a linear trace: it is split by the blocks whose shared memory it
+ * reaches, and gets the checks that need no clocks. */
+#include "analyzer/replay/block_replay.h"
+
+static void check_piece(struct block_replay *replay, const struct rt_event *event,
+                        struct access access) {
+    struct access local = access;
+    local.address = without_rank((struct range){access.address, access.address}).start;
+    struct block_replay *owner =
+        access.address < SHARED_BASE
+            ? replay
+            : replay->replayer->blocks[rt_unpack(access.address, RT_SHARED_PEER)];
+    check_bounds(&replay->block, &local);
+    /* The rest of a run would be judged at the owner's next event, not at this warp's. */
+    if (owner != replay && !is_write(&access))
+        local.count = 1;
+    if (!(event->flags & ACCESS_PARTLY_UNUSED))
+        unwritten_take_access(&owner->unwritten, &replay->block, &local);
+}
+
+/* All of the access lies in one block's shared memory, or in global memory. */
+static void take_piece(const struct warp_replay *warp, const struct rt_event *event,
+                       struct access access) {
+    struct block_replay *replay = warp->replay;
+    const struct launch_facts *facts = replay->block.facts;
+    access.address = with_rank(replay->builder, warp->id, access.address);
+    if (!replay->replayer->only_builds)
+        check_piece(replay, event, access);
+    if (!may_race(facts, &access) &&
+        !(replay->replayer->keeps_flags && usage_site(facts->table, access.usage)->scope))
+        return;
+    if (heap_may_hold(&replay->detector.heap, &access)) {
+        replay->block.result->gaps |= GAP_ORDERED_HEAP;
+        return;
+    }
+    if (!replay->replayer->only_builds)
+        add_global_spans(&replay->detector, &access);
+    builder_add_access(replay->builder, warp->id, event->shape.lanes, access);
+}
+
+static bool has_one_owner(const struct access *access) {
+    struct range starts =
+        extent_of(&access->shape, access->address, 0, access->stride, access->count);
+    return access->address < SHARED_BASE ||
+           (starts.start ^ starts.end) <= rt_field_max(RT_SHARED_OFFSET);
+}
+
+void build_access(const struct warp_replay *warp, const struct rt_event *event,
+                  const struct access *access) {
+    if (has_one_owner(access)) {
+        take_piece(warp, event, *access);
+        return;
+    }
+    FOR_EACH_BIT (lane, access->shape.lanes) {
+        struct access piece = access_of_lane(access, lane);
+        piece.count = has_one_owner(&piece) ? access->count : 1;
+        for (uint32_t done = 0; done < access->count; done += piece.count) {
+            take_piece(warp, event, piece);
+            piece.address += (uint64_t)(int64_t)piece.stride;
+        }
+    }
+}

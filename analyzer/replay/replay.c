@@ -1,0 +1,204 @@
+#include "analyzer/replay/block_replay.h"
+
+#include "analyzer/clocks/clock_detector.h"
+
+enum {
+    MAX_CLEAN_BLOCKS = 1 << 14,
+};
+
+static struct block_replay *begin_block(struct replayer *replayer, uint8_t rank,
+                                        const struct launch_facts *facts, const struct block *block,
+                                        struct check_result *result) {
+    if (!replayer->blocks[rank])
+        replayer->blocks[rank] = zeroed(1, sizeof(struct block_replay));
+    struct block_replay *replay = replayer->blocks[rank];
+    memset(replay, 0, offsetof(struct block_replay, arrivals));
+    replay->replayer = replayer;
+    replay->block = (struct checked_block){facts, replayer->locations, block->index, result};
+    replay->rank = rank;
+    replay->all = all_warps(facts->launch);
+    replay->arrivals.count = 0;
+    block_events_open(&replay->events, block);
+    interval_begin_block(&replay->detector, replay->block);
+    unwritten_begin_block(&replay->unwritten, facts);
+    FOR_EACH_BIT (warp, replay->all)
+        replay->warps[warp] = (struct warp_replay){
+            replay, {rank, (uint8_t)warp}, lanes_of_warp(&facts->launch->layout, warp)};
+    return replay;
+}
+
+static void run_to_stop(struct block_replay *replay, unsigned index) {
+    struct warp_replay *warp = &replay->warps[index];
+    enum stop stop = run_warp(warp);
+    if (stop == STOP_AT_BARRIER && !warp_reaches_barrier(warp))
+        stop = STOP_UNMATCHED;
+    if (stop == STOP_EXITED)
+        warp_exits(warp);
+    else if (stop == STOP_AT_TICKET)
+        ticket_queue_add(
+            &replay->replayer->tickets,
+            (struct ticket){warp->held->operands[0], replay->rank * RT_BLOCK_WARPS + index});
+    else if (stop == STOP_UNMATCHED ||
+             (stop == STOP_LOST && replay->events.decoder.warps[index].status == RT_OK))
+        replay->block.result->gaps |= GAP_BARRIERS;
+    replay->stopped |= (uint32_t)(stop >= STOP_AT_TICKET) << index;
+    replay->awaiting |= (uint32_t)(stop == STOP_FOR_WARPGROUP) << index;
+}
+
+static uint32_t runnable_warps(struct block_replay *replay) {
+    assert(!(replay->waiting & (replay->exited | replay->stopped)));
+    FOR_EACH_BIT (index, replay->awaiting) {
+        const struct warp_replay *warp = &replay->warps[index];
+        if (!awaits_warpgroup(replay->builder, warp->id, warp->held)) {
+            replay->awaiting &= ~(1U << index);
+            replay->stopped &= ~(1U << index);
+        }
+    }
+    return replay->all & ~(replay->exited | replay->waiting | replay->stopped);
+}
+
+/* Until no warp can go on. */
+static void run_block(struct block_replay *replay) {
+    for (uint32_t runnable; (runnable = runnable_warps(replay));) {
+        FOR_EACH_BIT (index, replay->builder ? 0 : replay->exited) {
+            copies_resume(&replay->detector, index);
+            end_warp_interval(&replay->detector);
+        }
+        FOR_EACH_BIT (index, runnable)
+            run_to_stop(replay, index);
+    }
+}
+
+/* Events with tickets are taken lowest first, whichever of the blocks they belong to. */
+static void run_blocks(struct replayer *replayer, uint32_t count) {
+    for (uint32_t rank = 0; rank < count; rank++)
+        run_block(replayer->blocks[rank]);
+    for (bool went_on = true; went_on;) {
+        while (replayer->tickets.heap.count) {
+            uint32_t holder = take_lowest_ticket(&replayer->tickets).holder;
+            replayer->blocks[holder / RT_BLOCK_WARPS]->stopped &= ~(1U << holder % RT_BLOCK_WARPS);
+            run_block(replayer->blocks[holder / RT_BLOCK_WARPS]);
+        }
+        went_on = false;
+        for (uint32_t rank = 0; rank < count; rank++) {
+            went_on |= break_stall(replayer->blocks[rank]);
+            run_block(replayer->blocks[rank]);
+        }
+    }
+    for (uint32_t rank = 0; rank < count; rank++) {
+        struct block_replay *replay = replayer->blocks[rank];
+        if ((replay->waiting || replay->awaiting) && replay->stopped == replay->awaiting)
+            replay->block.result->gaps |= GAP_BARRIERS;
+        interval_end_block(&replay->detector);
+    }
+}
+
+/* True if it has found nothing. */
+static bool replay_intervals(struct replayer *replayer, const struct launch_facts *facts,
+                             const struct block *block, bool skips_shared,
+                             struct check_result *result) {
+    begin_block(replayer, 0, facts, block, result)->skips_shared = skips_shared;
+    run_blocks(replayer, 1);
+    return !result->findings.list.count && !result->candidates.list.count && !result->gaps;
+}
+
+/* A block with the key of a clean one need not have its shared memory checked. Which blocks a
+ * worker has seen depends on -j, and skipping may change a witness, so it is redone if anything is
+ * found. */
+static void check_by_intervals(struct replayer *replayer, const struct launch_facts *facts,
+                               const struct block *block, struct check_result *result) {
+    struct digest key;
+    bool has_key = replayer->reuses && find_block_key(facts, block->index, &key);
+    if (has_key && digest_table_get(&replayer->clean_blocks, key)) {
+        if (replay_intervals(replayer, facts, block, true, result))
+            return;
+        check_result_release(result);
+    }
+    if (!replay_intervals(replayer, facts, block, false, result) || !has_key)
+        return;
+    if (replayer->clean_blocks.entries.count == MAX_CLEAN_BLOCKS)
+        digest_table_release(&replayer->clean_blocks);
+    digest_table_put(&replayer->clean_blocks, key, 1);
+}
+
+static void build_trace(struct replayer *replayer, const struct launch_facts *facts,
+                        const struct block *blocks, struct check_result *result) {
+    builder_begin(&replayer->builder, facts, blocks->index);
+    for (uint32_t rank = 0; rank < blocks_per_unit(facts); rank++) {
+        struct block block = *blocks;
+        block.index = block_of_rank(&blocks->launch->layout, blocks->index, rank);
+        begin_block(replayer, (uint8_t)rank, facts, &block, result)->builder = &replayer->builder;
+    }
+    run_blocks(replayer, blocks_per_unit(facts));
+    result->gaps |= replayer->builder.is_inconsistent ? GAP_BROKEN_ORDER : 0;
+}
+
+static void check_by_clocks(struct replayer *replayer, const struct launch_facts *facts,
+                            const struct block *blocks, struct check_result *result) {
+    build_trace(replayer, facts, blocks, result);
+    ranges_settle(&replayer->builder.written);
+    struct clock_result found = detect_with_clocks(
+        &(struct clock_check){facts, replayer->locations, &replayer->pool, &replayer->builder.trace,
+                              &replayer->builder.written, .skips_uncertain_fences = true,
+                              .candidates = &result->candidates});
+    findings_merge(&result->findings, &found.findings, true);
+    findings_release(&found.findings);
+}
+
+/* Flags only add order, so a block in which barriers leave no candidate needs no clocks. */
+void check_unit(struct replayer *replayer, const struct launch_facts *facts,
+                const struct block *blocks, struct check_result *result) {
+    enum sync sync = facts->summary->sync;
+    if (sync != SYNC_CLOCKS)
+        check_by_intervals(replayer, facts, blocks, result);
+    assert(sync == SYNC_FLAGS || !result->candidates.list.count);
+    if (sync == SYNC_CLOCKS || result->candidates.list.count) {
+        check_result_release(result);
+        check_by_clocks(replayer, facts, blocks, result);
+    }
+    /* A warp that has stopped may have had a release still to come. */
+    if (sync >= SYNC_FLAGS && (result->gaps & GAP_BARRIERS))
+        result->gaps |= GAP_BROKEN_ORDER;
+}
+
+uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
+                    const struct block *blocks, const struct ranges *wanted,
+                    struct linear_trace *trace) {
+    struct check_result result = {0};
+    replayer->only_builds = true;
+    replayer->keeps_flags = !wanted;
+    replayer->builder.trace.max_ops = trace->max_ops;
+    build_trace(replayer, facts, blocks, &result);
+    append_unit(trace, &replayer->builder.trace, wanted);
+    replayer->only_builds = replayer->keeps_flags = false;
+    replayer->builder.trace.max_ops = 0;
+    uint32_t gaps = result.gaps;
+    check_result_release(&result);
+    return gaps;
+}
+
+struct replayer *replayers_create(const struct locations *locations, unsigned threads,
+                                  bool reuses) {
+    struct replayer *replayers = zeroed(threads, sizeof *replayers);
+    for (unsigned worker = 0; worker < threads; worker++)
+        replayers[worker] = (struct replayer){locations, reuses};
+    return replayers;
+}
+
+void replayers_free(struct replayer *replayers, unsigned threads) {
+    for (struct replayer *replayer = replayers; replayer < replayers + threads; replayer++) {
+        for (size_t rank = 0; rank < MAX_CLUSTER_BLOCKS && replayer->blocks[rank]; rank++) {
+            struct block_replay *replay = replayer->blocks[rank];
+            RELEASE(replay->arrivals);
+            block_events_release(&replay->events);
+            interval_detector_release(&replay->detector);
+            unwritten_release(&replay->unwritten);
+            discard(replay);
+        }
+        digest_table_release(&replayer->clean_blocks);
+        builder_release(&replayer->builder);
+        RELEASE(replayer->tickets.heap);
+        clock_pool_release(&replayer->pool);
+    }
+    discard(replayers);
+}

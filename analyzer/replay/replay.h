@@ -1,0 +1,35 @@
+/* Replays the events of one unit (facts.h): matches its warps and lanes at their barriers, checks
+ * each access by itself, and hands the accesses to the cheapest detector that will do. */
+#ifndef RACETAPE_REPLAY_REPLAY_H
+#define RACETAPE_REPLAY_REPLAY_H
+
+#include "analyzer/accesses/races.h"
+#include "analyzer/clocks/trace_builder.h"
+#include "analyzer/clocks/vector_clocks.h"
+
+/* A worker keeps one for all its units. */
+struct replayer {
+    const struct locations *locations;
+    bool reuses; /* Whether a clean block stands for those with its key. */
+    struct digest_table clean_blocks;
+    struct block_replay *blocks[MAX_CLUSTER_BLOCKS]; /* By rank. */
+    struct trace_builder builder;
+    struct ticket_queue tickets; /* A holder is RT_BLOCK_WARPS times the rank, plus the warp. */
+    struct clock_pool pool;
+    bool only_builds, keeps_flags; /* For trace_unit. */
+};
+
+struct replayer *replayers_create(const struct locations *locations, unsigned threads, bool reuses);
+void replayers_free(struct replayer *replayers, unsigned threads);
+
+/* Fills an empty result. In a launch with flags, errors and warnings are only candidates. */
+void check_unit(struct replayer *replayer, const struct launch_facts *facts,
+                const struct block *blocks, struct check_result *result);
+
+/* Checks nothing, appends the unit to `trace` as append_unit does, and returns its gaps. Without
+ * `wanted`, even the accesses to flags that cannot race are kept. */
+uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
+                    const struct block *blocks, const struct ranges *wanted,
+                    struct linear_trace *trace);
+
+#endif

@@ -1,0 +1,181 @@
+/* Simulated launches in which very many blocks synchronise through one address. Work for each pair
+ * of blocks would not end; RACETAPE_TEST_BLOCKS asks for more of them. */
+#include "tests/support/simulated_trace.h"
+#include "tests/support/unit.h"
+
+enum site_name {
+    LOAD,
+    STORE,
+    ATOMIC,
+    POLL,
+    BARRIER,
+};
+
+enum {
+    WARPS = 4,
+    WHOLE_FENCE = RT_SCOPE_DEVICE | 1 << 3 | 1 << 4,
+};
+
+#define FLAG PROGRAM_GLOBAL_BASE
+#define DATA (PROGRAM_GLOBAL_BASE + 4096)
+
+static struct grid {
+    struct rt_writer *writer;
+    uint32_t blocks;
+    struct packets packets;
+    struct encoder encoders[WARPS];
+    uint64_t ticket;
+} grid;
+
+static struct program program = {
+    .threads = WARPS * RT_WARP_LANES,
+    .sites = {
+        [LOAD] = {RT_OP_LOAD, RT_SCOPE_WEAK, 1, 0xf, RT_ACCESS_READ},
+        [STORE] = {RT_OP_STORE, RT_SCOPE_WEAK, 2, 0xf, RT_ACCESS_WRITE},
+        [ATOMIC] = {RT_OP_ATOMIC, RT_SCOPE_DEVICE, 3, 0xf, RT_ACCESS_READ | RT_ACCESS_WRITE},
+        [POLL] = {RT_OP_LOAD, RT_SCOPE_DEVICE, 4, 0xf, RT_ACCESS_READ},
+        [BARRIER] = {RT_OP_BARRIER, RT_SCOPE_WEAK, 5},
+    }};
+
+static uint32_t many_blocks(void) {
+    const char *wanted = getenv("RACETAPE_TEST_BLOCKS");
+    return wanted ? (uint32_t)strtoul(wanted, NULL, 10) : 20000;
+}
+
+static void event(uint32_t warp, uint32_t lanes, enum rt_event_kind kind, uint32_t argument) {
+    warp_event(
+        &grid.encoders[warp], &grid.packets,
+        &(struct warp_event){kind, BARRIER, lanes, argument, {grid.ticket}, kind == RT_EVENT_EXIT});
+}
+
+static void in_all_warps(enum rt_event_kind kind) {
+    for (uint32_t warp = 0; warp < WARPS; warp++)
+        event(warp, UINT32_MAX, kind, 0);
+}
+
+/* These are by the first thread. */
+static void fence(void) {
+    event(0, 1, RT_EVENT_FENCE, WHOLE_FENCE);
+}
+
+static void make_access(enum site_name site, uint64_t address) {
+    grid.ticket++;
+    if (site == ATOMIC)
+        event(0, 1, RT_EVENT_PUBLISH, 0);
+    warp_access(&grid.encoders[0], &grid.packets,
+                &(struct warp_access){site, 1, 0xf, program.sites[site].flags, {address}});
+    if (site == ATOMIC || site == POLL)
+        event(0, 1, RT_EVENT_OBSERVE, 0);
+}
+
+/* The most severe finding. The faulty block, if there is one, leaves out a fence. */
+static enum severity run(void **directory, uint32_t blocks,
+                         void (*body)(uint32_t block, bool is_faulty), uint32_t faulty) {
+    grid.writer = begin_simulation(*directory);
+    program.blocks = grid.blocks = blocks;
+    write_simulated_kernel(grid.writer, &program, (struct rt_launch){1});
+    for (uint32_t block = 0; block < blocks; block++) {
+        for (uint32_t warp = 0; warp < WARPS; warp++)
+            warp_start(&grid.encoders[warp], 1, block, warp);
+        body(block, block == faulty);
+        in_all_warps(RT_EVENT_EXIT);
+        write_simulated_packets(grid.writer, &grid.packets, 0);
+    }
+    struct results *results = analyze_simulation(*directory, grid.writer, 2);
+    const struct launch *launch = simulated_launch(results, 0);
+    assert_int_equal(result_of(results, launch)->gaps, 0);
+    assert_int_equal(result_of(results, launch)->blocks_checked, blocks);
+    enum severity worst = SEVERITY_NONE;
+    FOR_EACH (finding, findings_of(results, launch)->list)
+        worst = best_witness(finding)->severity > worst ? best_witness(finding)->severity : worst;
+    end_simulation(results);
+    return worst;
+}
+
+static void add_under_lock(uint32_t block, bool is_faulty) {
+    (void)block;
+    in_all_warps(RT_EVENT_BARRIER);
+    make_access(ATOMIC, FLAG);
+    fence();
+    make_access(LOAD, DATA);
+    make_access(STORE, DATA);
+    if (!is_faulty)
+        fence();
+    make_access(ATOMIC, FLAG);
+}
+
+static void all_take_one_lock(void **directory) {
+    assert_int_equal(run(directory, many_blocks(), add_under_lock, UINT32_MAX), SEVERITY_NONE);
+}
+
+static void one_of_them_does_not_release(void **directory) {
+    assert_int_equal(run(directory, many_blocks(), add_under_lock, many_blocks() / 2),
+                     SEVERITY_ERROR);
+}
+
+static void let_the_last_sum_up(uint32_t block, bool is_faulty) {
+    make_access(STORE, DATA + 4 * (uint64_t)block);
+    fence();
+    make_access(ATOMIC, FLAG);
+    bool is_last = block == grid.blocks - 1;
+    if (is_last && !is_faulty)
+        fence();
+    in_all_warps(RT_EVENT_BARRIER);
+    for (uint64_t other = 0; is_last && other < grid.blocks; other++)
+        make_access(LOAD, DATA + 4 * other);
+    if (is_last)
+        make_access(STORE, FLAG);
+}
+
+static void all_count_and_the_last_resets(void **directory) {
+    assert_int_equal(run(directory, many_blocks(), let_the_last_sum_up, UINT32_MAX), SEVERITY_NONE);
+}
+
+static void the_last_does_not_acquire(void **directory) {
+    assert_int_equal(run(directory, many_blocks(), let_the_last_sum_up, many_blocks() - 1),
+                     SEVERITY_WARNING);
+}
+
+enum {
+    RESIDENT_BLOCKS = 1056,
+    TICKETS_PER_STEP = 4,
+};
+
+/* In each round a block writes its cell and reads its neighbour's from the round before. */
+static void sync_the_grid(uint32_t block, bool is_faulty) {
+    uint64_t rounds = many_blocks() / RESIDENT_BLOCKS + 2;
+    for (uint64_t round = 0; round < rounds; round++) {
+        uint64_t neighbour = (block + 1) % RESIDENT_BLOCKS;
+        grid.ticket = (2 * round * RESIDENT_BLOCKS + block) * TICKETS_PER_STEP;
+        make_access(LOAD, DATA + 4 * (2 * neighbour + (round + 1) % 2));
+        make_access(STORE, DATA + 4 * (2 * (uint64_t)block + round % 2));
+        in_all_warps(RT_EVENT_BARRIER);
+        if (!is_faulty || round != 1)
+            fence();
+        make_access(ATOMIC, FLAG);
+        grid.ticket += (uint64_t)RESIDENT_BLOCKS * TICKETS_PER_STEP;
+        make_access(POLL, FLAG);
+        fence();
+        in_all_warps(RT_EVENT_BARRIER);
+    }
+}
+
+static void a_full_gpu_syncs_again_and_again(void **directory) {
+    assert_int_equal(run(directory, RESIDENT_BLOCKS, sync_the_grid, UINT32_MAX), SEVERITY_NONE);
+}
+
+static void one_block_syncs_without_release(void **directory) {
+    assert_int_equal(run(directory, RESIDENT_BLOCKS, sync_the_grid, 7), SEVERITY_ERROR);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(all_take_one_lock),
+        TEST_IN_DIRECTORY(one_of_them_does_not_release),
+        TEST_IN_DIRECTORY(all_count_and_the_last_resets),
+        TEST_IN_DIRECTORY(the_last_does_not_acquire),
+        TEST_IN_DIRECTORY(a_full_gpu_syncs_again_and_again),
+        TEST_IN_DIRECTORY(one_block_syncs_without_release),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
