@@ -81,7 +81,7 @@ void run_parallel(unsigned threads, size_t count, parallel_task *task, void *con
     pool.job = NULL;
 }
 
-void dismiss_helpers(void) {
+void end_pool_threads(void) {
     assert(!pool.job);
     wake_threads(pool.count, NULL);
     while (pool.count > 0)

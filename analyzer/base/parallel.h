@@ -19,6 +19,6 @@ typedef void parallel_task(void *context, unsigned worker, size_t index);
 void run_parallel(unsigned threads, size_t count, parallel_task *task, void *context);
 
 /* Ends the threads that run_parallel has kept. */
-void dismiss_helpers(void);
+void end_pool_threads(void);
 
 #endif

@@ -62,7 +62,7 @@ static void close_gaps(struct ranges *ranges, uint64_t gap) {
     ranges->list.count = kept;
 }
 
-void ranges_settle(struct ranges *ranges) {
+void ranges_normalize(struct ranges *ranges) {
     sort_by_start(ranges);
     close_gaps(ranges, 0);
     for (uint64_t gap = 64; ranges->list.count > MAX_COVER_RANGES; gap *= 4)
@@ -81,7 +81,7 @@ void ranges_add(struct ranges *ranges, struct range range) {
     }
     PUSH(ranges->list) = range;
     if (ranges->list.count >= 2 * (size_t)MAX_COVER_RANGES)
-        ranges_settle(ranges);
+        ranges_normalize(ranges);
 }
 
 void ranges_add_all(struct ranges *ranges, const struct ranges *more) {
@@ -108,14 +108,14 @@ inline size_t ranges_find(const struct ranges *ranges, uint64_t address) {
     return low;
 }
 
-bool ranges_touch(const struct ranges *ranges, struct range range) {
+bool ranges_overlap(const struct ranges *ranges, struct range range) {
     size_t first = ranges_find(ranges, range.start);
     return first < ranges->list.count && ranges->list.items[first].start < range.end;
 }
 
-bool ranges_touch_any(const struct ranges *ranges, const struct ranges *others) {
+bool ranges_overlap_any(const struct ranges *ranges, const struct ranges *others) {
     FOR_EACH (range, others->list)
-        if (ranges_touch(ranges, *range))
+        if (ranges_overlap(ranges, *range))
             return true;
     return false;
 }

@@ -24,15 +24,15 @@ struct ranges {
 /* The list must be normalized after the last addition, before any other use. */
 void ranges_add(struct ranges *ranges, struct range range);
 void ranges_add_all(struct ranges *ranges, const struct ranges *more);
-void ranges_settle(struct ranges *ranges);
+void ranges_normalize(struct ranges *ranges);
 
 /* Into an empty list, range for range. */
 void ranges_copy(struct ranges *copy, const struct ranges *ranges);
 
 /* The index of the first range that ends beyond `address`. */
 size_t ranges_find(const struct ranges *ranges, uint64_t address);
-bool ranges_touch(const struct ranges *ranges, struct range range);
-bool ranges_touch_any(const struct ranges *ranges, const struct ranges *others);
+bool ranges_overlap(const struct ranges *ranges, struct range range);
+bool ranges_overlap_any(const struct ranges *ranges, const struct ranges *others);
 
 /* These are exact. */
 void ranges_insert(struct ranges *ranges, struct range range);

@@ -65,7 +65,7 @@ static void add_call_spans(struct comparison *comparison, const struct work *wor
                            bool is_target) {
     const struct rt_transfer *transfer = &work->transfer;
     struct range extent = extent_of_side(transfer, is_target);
-    if (extent.start >= extent.end || !ranges_touch(&comparison->concurrency->overlaps, extent))
+    if (extent.start >= extent.end || !ranges_overlap(&comparison->concurrency->overlaps, extent))
         return;
     uint32_t usage = usage_of(site_of_call(comparison, (uint32_t)transfer->stack),
                               is_target ? MODE_WRITE : MODE_READ);
@@ -83,9 +83,9 @@ static void gather_spans(struct comparison *comparison) {
     const struct concurrency *concurrency = comparison->concurrency;
     bool *wanted = zeroed(process->launches.count, sizeof *wanted);
     for (size_t i = 0; i < process->launches.count; i++)
-        wanted[i] =
-            concurrency->launches[i].is_concurrent &&
-            footprint_touches(&comparison->facts[i].summary->footprint, &concurrency->overlaps);
+        wanted[i] = concurrency->launches[i].is_concurrent &&
+                    footprint_overlaps_any(&comparison->facts[i].summary->footprint,
+                                           &concurrency->overlaps);
     struct spans *exact = gather_exact_accesses(comparison->context, process, comparison->facts,
                                                 wanted, &concurrency->overlaps, false);
     FOR_EACH (work, comparison->timeline->works) {
@@ -195,7 +195,7 @@ static void found(void *context, const struct span *earlier, const struct span *
                                         REACH_PROCESS, RT_SCOPE_DEVICE, false);
     /* The device heap orders its callers in ways that are not recorded. */
     if (severity == SEVERITY_NONE ||
-        ranges_touch(&comparison->summaries->heap, (struct range){address, address + 1}))
+        ranges_overlap(&comparison->summaries->heap, (struct range){address, address + 1}))
         return;
     const struct launch *launch = reported_launch(comparison, earlier, later);
     uint32_t doubt = doubt_about(comparison, earlier, later);

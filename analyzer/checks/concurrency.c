@@ -66,8 +66,8 @@ static struct footprint_overlaps find_footprint_overlaps(const struct timeline *
     find_unordered_work(timeline, &spans,
                         &(struct overlap_handler){&table, &overlaps, found, is_ordered});
     RELEASE(spans.list);
-    ranges_settle(&overlaps.conflicting);
-    ranges_settle(&overlaps.signalled);
+    ranges_normalize(&overlaps.conflicting);
+    ranges_normalize(&overlaps.signalled);
     return overlaps;
 }
 
@@ -78,7 +78,7 @@ static bool polls_other_work(const struct footprint_overlaps *overlaps,
     const struct ranges *polled = &summary_of(summaries, work->launch)->polled;
     return overlaps->timeline->has_hidden_concurrency
                ? polled->list.count > 0
-               : ranges_touch_any(&overlaps->signalled, polled);
+               : ranges_overlap_any(&overlaps->signalled, polled);
 }
 
 struct concurrency find_concurrency(const struct timeline *timeline,

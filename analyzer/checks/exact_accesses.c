@@ -33,7 +33,7 @@ static void add_access(const struct exact_pass *pass, struct exact_worker *worke
     FOR_EACH (span, worker->expanded.list) {
         if (!pass->keeps_threads)
             span->thread = span->step = 0;
-        if (ranges_touch(pass->ranges, range_of_span(span)))
+        if (ranges_overlap(pass->ranges, range_of_span(span)))
             PUSH(result->list) = *span;
     }
     compact_grown_spans(&worker->search, result, ((struct exact_task *)block->task)->facts->table);
@@ -53,7 +53,7 @@ static void examine(void *state, unsigned index, const struct block *block, void
                 continue;
             uint32_t usage = usage_of(site, mode_of(&table->sites.items[site], event->flags));
             if (is_part_of_atomic(table, usage) ||
-                !ranges_touch(pass->ranges, extent_of_event(event)))
+                !ranges_overlap(pass->ranges, extent_of_event(event)))
                 continue;
             for (uint32_t bytes = certain_bytes(&table->sites.items[site], event); bytes;) {
                 struct access access = next_access(event, usage, warp, &bytes);

@@ -9,7 +9,7 @@ void mark_reads_in_doubt(struct findings *findings, uint32_t gaps,
         struct range word = {witness->address, witness->address + GLOBAL_WORD_BYTES};
         witness->is_in_doubt = finding->key.class_id == CLASS_UNINIT &&
                                (gaps_hide_writes(gaps) || (finding->key.space == RT_SPACE_GLOBAL &&
-                                                           ranges_touch(candidates, word)));
+                                                           ranges_overlap(candidates, word)));
     }
 }
 

@@ -20,9 +20,9 @@ static struct range pages_of(struct range range) {
 
 static void unmap_empty_pages(struct tracker *tracker, struct range freed) {
     struct range empty = pages_of(freed);
-    if (ranges_touch(&tracker->allocated, (struct range){empty.start, empty.start + PAGE_BYTES}))
+    if (ranges_overlap(&tracker->allocated, (struct range){empty.start, empty.start + PAGE_BYTES}))
         empty.start += PAGE_BYTES;
-    if (ranges_touch(&tracker->allocated, (struct range){empty.end - PAGE_BYTES, empty.end}))
+    if (ranges_overlap(&tracker->allocated, (struct range){empty.end - PAGE_BYTES, empty.end}))
         empty.end -= PAGE_BYTES;
     ranges_remove(&tracker->pages, empty);
 }

@@ -16,8 +16,8 @@ static void drop_lone_reads(struct spans *spans) {
     FOR_EACH (span, spans->list)
         if (usage_mode(span->usage) != MODE_READ)
             ranges_add(&written, range_of_span(span));
-    ranges_settle(&written);
-    KEEP_IF(span, spans->list, ranges_touch(&written, range_of_span(span)));
+    ranges_normalize(&written);
+    KEEP_IF(span, spans->list, ranges_overlap(&written, range_of_span(span)));
     RELEASE(written.list);
 }
 

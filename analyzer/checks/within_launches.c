@@ -119,7 +119,7 @@ struct check_result *check_launches(struct pass_context *context, struct replaye
     RELEASE(pass.wanted.list);
     discard(pass.tasks);
     for (size_t i = 0; i < count; i++)
-        ranges_settle(&results[i].candidates);
+        ranges_normalize(&results[i].candidates);
     return results;
 }
 

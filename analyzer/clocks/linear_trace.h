@@ -99,7 +99,7 @@ static inline struct range without_rank(struct range range) {
 
 /* `wanted` has no ranks. NULL stands for all memory. */
 static inline bool is_wanted(const struct ranges *wanted, struct range range) {
-    return !wanted || ranges_touch(wanted, without_rank(range));
+    return !wanted || ranges_overlap(wanted, without_rank(range));
 }
 
 static inline bool is_full(const struct linear_trace *trace) {

@@ -131,7 +131,7 @@ void explain_pair(const struct racing_pair *pair, const struct witness *witness)
     /* A trial shows nothing unless the slice has the race without a remedy. */
     if (what_if_run(&unchanged)) {
         *explanation = (struct explanation){0};
-        ranges_settle(&bytes);
+        ranges_normalize(&bytes);
         set_conflicts(explanation, &bytes);
         choose_remedy(&search, witness);
         explanation->qualifiers |= search.slice.is_partial ? IS_TRIED_IN_PART : 0;

@@ -25,9 +25,9 @@ static inline enum footprint_part footprint_part_of(const struct site *site,
     return access_flags & RT_ACCESS_WRITE ? FOOTPRINT_WRITES : FOOTPRINT_READS;
 }
 
-/* These need settled footprints. */
+/* These need normalized footprints. */
 bool footprint_may_conflict(const struct footprint *footprint, enum footprint_part part,
                             struct range range);
-bool footprint_touches(const struct footprint *footprint, const struct ranges *ranges);
+bool footprint_overlaps_any(const struct footprint *footprint, const struct ranges *ranges);
 
 #endif

@@ -46,8 +46,8 @@ static bool may_signal_host(const struct timeline_builder *builder, const struct
     if (work->is_hidden)
         return builder->host_memory.list.count && has_strong_write(launch, summary);
     const struct ranges *parts = summary->footprint.parts;
-    return ranges_touch_any(&builder->host_memory, &parts[FOOTPRINT_ATOMICS]) ||
-           (ranges_touch_any(&builder->host_memory, &parts[FOOTPRINT_WRITES]) &&
+    return ranges_overlap_any(&builder->host_memory, &parts[FOOTPRINT_ATOMICS]) ||
+           (ranges_overlap_any(&builder->host_memory, &parts[FOOTPRINT_WRITES]) &&
             has_strong_write(launch, summary));
 }
 
@@ -75,7 +75,7 @@ static void let_host_poll(struct timeline_builder *builder) {
 static bool may_wait_unseen(const struct timeline_builder *builder, const struct launch *launch) {
     const struct summary *summary = summary_of(builder->summaries, launch);
     if (!is_partly_seen(launch, summary))
-        return ranges_touch_any(&builder->host_memory, &summary->polled);
+        return ranges_overlap_any(&builder->host_memory, &summary->polled);
     FOR_EACH (site, launch->kernel->sites)
         if (may_poll(site))
             return true;

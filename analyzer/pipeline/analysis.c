@@ -89,7 +89,7 @@ static void context_begin(struct pass_context *context, struct results *results,
 }
 
 static void context_end(struct pass_context *context) {
-    dismiss_helpers();
+    end_pool_threads();
     progress_end(&context->progress);
 }
 

@@ -12,12 +12,12 @@ enum {
 static bool is_wanted(const struct batch *batch, size_t index) {
     const struct rt_chunk *chunk = &batch->part->chunks[index];
     return chunk->kind == RT_CHUNK_PACKETS &&
-           (ranges_touch(&batch->launch_ids, launches_of_chunk(chunk)) ||
+           (ranges_overlap(&batch->launch_ids, launches_of_chunk(chunk)) ||
             (batch->also_wanted && batch->also_wanted[index]));
 }
 
 uint64_t batch_begin(struct batch *batch) {
-    ranges_settle(&batch->launch_ids);
+    ranges_normalize(&batch->launch_ids);
     uint64_t bytes = 0;
     for (size_t i = 0; i < batch->part->chunk_count; i++)
         bytes += is_wanted(batch, i) ? batch->part->chunks[i].size : 0;

@@ -136,7 +136,7 @@ static void build_trace(struct replayer *replayer, const struct launch_facts *fa
 static void check_by_clocks(struct replayer *replayer, const struct launch_facts *facts,
                             const struct block *blocks, struct check_result *result) {
     build_trace(replayer, facts, blocks, result);
-    ranges_settle(&replayer->builder.written);
+    ranges_normalize(&replayer->builder.written);
     struct clock_result found = detect_with_clocks(
         &(struct clock_check){facts, replayer->locations, &replayer->pool, &replayer->builder.trace,
                               &replayer->builder.written, .skips_uncertain_fences = true,

@@ -180,7 +180,7 @@ static bool needs_value(const struct site_table *table, const struct access *acc
 static bool is_of_interest(struct unwritten_reads *reads, const struct launch_facts *facts,
                            struct range extent) {
     if (extent.start < SHARED_BASE)
-        return ranges_touch(&facts->memory.unwritten, extent);
+        return ranges_overlap(&facts->memory.unwritten, extent);
     extent = common_range(extent, reads->shared);
     return extent.start < extent.end && !is_all_written(reads, extent);
 }

@@ -201,7 +201,7 @@ static void summarize_warp(struct summarizer *summarizer, unsigned warp) {
 static void keep_lists(struct summarizer *summarizer) {
     for (size_t list = 0; list < LIST_COUNT; list++) {
         struct ranges *ranges = &summarizer->lists[list];
-        ranges_settle(ranges);
+        ranges_normalize(ranges);
         FOR_EACH (range, ranges->list)
             PUSH(summarizer->batch_ranges) = *range;
         summarizer->block.range_counts[list] = (uint32_t)ranges->list.count;

@@ -79,7 +79,8 @@ struct digest launch_entry_key(const char *kind, const struct launch_facts *fact
 static bool are_reads_safe(const struct footprint *footprint, const struct memory_state *memory) {
     FOR_EACH (range, footprint->parts[FOOTPRINT_READS].list)
         if (footprint_may_conflict(footprint, FOOTPRINT_READS, *range) ||
-            ranges_touch(&memory->unwritten, *range) || ranges_touch(&memory->unallocated, *range))
+            ranges_overlap(&memory->unwritten, *range) ||
+            ranges_overlap(&memory->unallocated, *range))
             return false;
     return true;
 }

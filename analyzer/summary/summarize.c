@@ -1,7 +1,7 @@
 /* The summary pass. It decodes every event of a process, and finds for each launch whether the
  * trace holds all of it, its footprint, its shared memory and how it synchronises; and for each
  * kernel which loads belong to a compare-and-swap loop. */
-#include "analyzer/base/bundles.h"
+#include "analyzer/base/range_batches.h"
 #include "analyzer/cache/codecs.h"
 #include "analyzer/reader/blocks.h"
 #include "analyzer/summary/block_summary.h"
@@ -21,7 +21,7 @@ struct summary_task {
     struct site_table *table;
     struct launch_history *history;
     bool shares_signatures;
-    struct bundle bundles[LIST_COUNT];
+    struct range_batch range_batches[LIST_COUNT];
 };
 
 struct summary_pass {
@@ -31,7 +31,7 @@ struct summary_pass {
     struct repeats repeats;
     VECTOR(struct summary_task) tasks;
     struct summarizer *workers;
-    struct bundles closed_bundles;
+    struct pending_batches pending;
     struct digest_table ended_events; /* Of the launches that have ended. */
 };
 
@@ -100,9 +100,9 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
     for (size_t list = 0, next = block->first_range; list < LIST_COUNT; list++) {
         if (!block->range_counts[list])
             continue;
-        task->bundles[list].cover = list_of(task->summary, list);
-        bundle_add(&pass->closed_bundles, &task->bundles[list], &worker->batch_ranges.items[next],
-                   block->range_counts[list]);
+        task->range_batches[list].cover = list_of(task->summary, list);
+        range_batch_add(&pass->pending, &task->range_batches[list],
+                        &worker->batch_ranges.items[next], block->range_counts[list]);
         next += block->range_counts[list];
     }
     for (uint32_t i = 0; i < block->feed_count; i++) {
@@ -121,9 +121,9 @@ static void collect_signature(struct summary_task *task, uint32_t block, struct 
     summary->signatures.items[block] = signature;
 }
 
-static void close_bundles(struct summary_pass *pass, struct summary_task *task) {
+static void close_range_batches(struct summary_pass *pass, struct summary_task *task) {
     for (size_t list = 0; list < LIST_COUNT; list++)
-        bundle_close(&pass->closed_bundles, &task->bundles[list]);
+        range_batch_close(&pass->pending, &task->range_batches[list]);
 }
 
 static bool collect(void *state, const struct block *block, void *result) {
@@ -145,7 +145,7 @@ static bool collect(void *state, const struct block *block, void *result) {
     collect_signature(task, block->index, found->digests.inner);
     if (++summary->blocks != block->launch->layout.recorded_blocks)
         return false;
-    close_bundles(pass, task);
+    close_range_batches(pass, task);
     size_t index = block->launch->index;
     task->shares_signatures =
         first_with_digest(&pass->ended_events, summary->events, index) != index;
@@ -165,7 +165,7 @@ static void store_summary(const struct summary_pass *pass, struct summary_task *
 
 static void finish(void *state, const struct launch_tasks *complete) {
     struct summary_pass *pass = state;
-    bundles_deliver(&pass->closed_bundles, pass->context->threads);
+    merge_range_batches(&pass->pending, pass->context->threads);
     FOR_EACH (task, complete->list)
         store_summary(pass, (struct summary_task *)*task);
     for (unsigned worker = 0; worker < pass->context->threads; worker++)
@@ -232,7 +232,7 @@ static void read_launches(struct summary_pass *pass) {
     discard(unverified);
     tasks.list.count = 0;
     FOR_EACH (task, pass->tasks) {
-        close_bundles(pass, task);
+        close_range_batches(pass, task);
         if (task->summary->blocks != task->task.launch->layout.recorded_blocks ||
             task->history->is_near_damage || task->task.progress.is_too_large)
             PUSH(tasks.list) = &task->task;
@@ -254,7 +254,7 @@ static void complete_summary(const struct launch *launch, struct summary *summar
         summary->gaps |= GAP_INCOMPLETE;
     }
     for (size_t list = 0; list < LIST_COUNT; list++)
-        ranges_settle(list_of(summary, list));
+        ranges_normalize(list_of(summary, list));
     if (summary->sync == SYNC_FLAGS && launch->layout.cluster_blocks > 1)
         summary->sync = SYNC_CLOCKS;
     /* A load may have lost the compare-and-swap that it belongs to. */
@@ -274,7 +274,7 @@ static void complete_summaries(struct summaries *summaries, struct problems *pro
         }
         incomplete += (summary->gaps & GAP_INCOMPLETE) && !is_cut_by_limit(launch, summary->gaps);
     }
-    ranges_settle(&summaries->heap);
+    ranges_normalize(&summaries->heap);
     if (incomplete)
         add_problem(problems,
                     format_text("%s: events are missing from %" PRIu64

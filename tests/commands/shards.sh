@@ -23,6 +23,8 @@ for sample in cross_stream_no_event lock_missing_release.inline stream_double_bu
     merges_alike $sample.tape 4
     merges_alike "$tests/samples/$sample.tape" 3
 done
+expect 0 "$edit_trace" "$tests/samples/heap_reuse.tape" huge.tape blocks 4294967296
+merges_alike huge.tape 2
 
 cp -r all.tape damaged.tape
 for segment in damaged.tape/process-*[05]/000000.seg; do

@@ -30,9 +30,9 @@ static void kept_threads_run_each_task_once(void **state) {
             assert_int_equal(counts.calls[i], i < count);
         assert_int_equal(counts.stray_workers, 0);
         if (one_in(20))
-            dismiss_helpers();
+            end_pool_threads();
     }
-    dismiss_helpers();
+    end_pool_threads();
 }
 
 int main(void) {

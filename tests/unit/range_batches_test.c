@@ -1,6 +1,6 @@
 /* Covers that are gathered on several threads. */
-#include "analyzer/base/bundles.h"
 #include "analyzer/base/parallel.h"
+#include "analyzer/base/range_batches.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -18,16 +18,16 @@ static void scatter_ranges(uint32_t places) {
 
 static struct ranges cover_in_batches(size_t batch, unsigned threads) {
     struct ranges cover = {0};
-    struct bundle open = {&cover};
-    struct bundles closed = {0};
+    struct range_batch open = {&cover};
+    struct pending_batches closed = {0};
     for (size_t i = 0; i < RANGES; i++) {
-        bundle_add(&closed, &open, &ranges[i], 1);
+        range_batch_add(&closed, &open, &ranges[i], 1);
         if (i % batch == 0)
-            bundles_deliver(&closed, threads);
+            merge_range_batches(&closed, threads);
     }
-    bundle_close(&closed, &open);
-    bundles_deliver(&closed, threads);
-    ranges_settle(&cover);
+    range_batch_close(&closed, &open);
+    merge_range_batches(&closed, threads);
+    ranges_normalize(&cover);
     return cover;
 }
 
@@ -67,6 +67,6 @@ int main(void) {
         cmocka_unit_test(a_rough_cover_holds_all_and_is_the_same_for_any_batches),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    dismiss_helpers();
+    end_pool_threads();
     return failures;
 }

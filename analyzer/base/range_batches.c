@@ -1,4 +1,4 @@
-#include "analyzer/base/bundles.h"
+#include "analyzer/base/range_batches.h"
 
 #include "analyzer/base/parallel.h"
 
@@ -9,8 +9,8 @@ enum {
     FULL_BATCH = 1 << 15, /* Far more than are left of it once it is normalized. */
 };
 
-void bundle_add(struct bundles *closed, struct bundle *open, const struct range *ranges,
-                size_t count) {
+void range_batch_add(struct pending_batches *closed, struct range_batch *open,
+                     const struct range *ranges, size_t count) {
     assert(open->cover);
     if (!open->is_borrower)
         PUSH(closed->borrowers) = open;
@@ -18,17 +18,17 @@ void bundle_add(struct bundles *closed, struct bundle *open, const struct range 
     PUSH(open->borrowed) = (struct range_slice){ranges, count};
     open->count += count;
     if (open->count >= FULL_BATCH)
-        bundle_close(closed, open);
+        range_batch_close(closed, open);
 }
 
-void bundle_close(struct bundles *closed, struct bundle *open) {
+void range_batch_close(struct pending_batches *closed, struct range_batch *open) {
     if (!open->count)
         return;
     PUSH(closed->list) = *open;
-    *open = (struct bundle){open->cover, .is_borrower = open->is_borrower};
+    *open = (struct range_batch){open->cover, .is_borrower = open->is_borrower};
 }
 
-static void copy_borrowed(struct bundle *batch) {
+static void copy_borrowed(struct range_batch *batch) {
     FOR_EACH (slice, batch->borrowed) {
         RESERVE(batch->ranges.list, batch->count);
         memcpy(batch->ranges.list.items + batch->ranges.list.count, slice->items,
@@ -42,16 +42,16 @@ static void copy_borrowed(struct bundle *batch) {
 
 static void prepare(void *context, unsigned worker, size_t index) {
     (void)worker;
-    const struct bundles *closed = context;
+    const struct pending_batches *closed = context;
     if (index >= closed->list.count) {
         copy_borrowed(closed->borrowers.items[index - closed->list.count]);
         return;
     }
     copy_borrowed(&closed->list.items[index]);
-    ranges_settle(&closed->list.items[index].ranges);
+    ranges_normalize(&closed->list.items[index].ranges);
 }
 
-void bundles_deliver(struct bundles *closed, unsigned threads) {
+void merge_range_batches(struct pending_batches *closed, unsigned threads) {
     run_parallel(threads, closed->list.count + closed->borrowers.count, prepare, closed);
     RELEASE(closed->borrowers);
     FOR_EACH (batch, closed->list) {

@@ -5,8 +5,8 @@
  * Which gaps a cover fills depends on the order and grouping of its ranges. So that results do not
  * vary, a batch ends after a fixed count of ranges, whatever the threads and the times of merges.
  */
-#ifndef RACETAPE_BASE_BUNDLES_H
-#define RACETAPE_BASE_BUNDLES_H
+#ifndef RACETAPE_BASE_RANGE_BATCHES_H
+#define RACETAPE_BASE_RANGE_BATCHES_H
 
 #include "analyzer/base/ranges.h"
 
@@ -16,7 +16,7 @@ struct range_slice {
 };
 
 /* Ready when zeroed and given a `cover`. */
-struct bundle {
+struct range_batch {
     struct ranges *cover;
     struct ranges ranges;
     VECTOR(struct range_slice) borrowed; /* The caller's, until the next merge. */
@@ -25,19 +25,20 @@ struct bundle {
 };
 
 /* What awaits the next merge. Empty when zeroed. */
-struct bundles {
-    VECTOR(struct bundle) list;        /* The closed ones. */
-    VECTOR(struct bundle *) borrowers; /* The open ones that were added to since the last merge. */
+struct pending_batches {
+    VECTOR(struct range_batch) list; /* The closed ones. */
+    VECTOR(struct range_batch *)
+    borrowers; /* The open ones that were added to since the last merge. */
 };
 
 /* The ranges and the open batch must stay where they are until the next merge. */
-void bundle_add(struct bundles *closed, struct bundle *open, const struct range *ranges,
-                size_t count);
+void range_batch_add(struct pending_batches *closed, struct range_batch *open,
+                     const struct range *ranges, size_t count);
 
 /* The batch is then empty, and may take more. */
-void bundle_close(struct bundles *closed, struct bundle *open);
+void range_batch_close(struct pending_batches *closed, struct range_batch *open);
 
 /* Adds the closed batches to their covers, and frees them. */
-void bundles_deliver(struct bundles *closed, unsigned threads);
+void merge_range_batches(struct pending_batches *closed, unsigned threads);
 
 #endif
