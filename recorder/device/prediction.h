@@ -2,9 +2,9 @@
  *
  * A large launch claims a predictor. Up to four of its blocks are reference blocks: an origin,
  * and its neighbour along each axis. The trace format calls them teachers, and their packets
- * reference blocks. Their warps send their logs, and also leave them in the predictor. The last to
- * arrive of each warp number makes a prediction of them: each cell's value at the origin, and its
- * step along each axis.
+ * lessons. Their warps send their logs, and also leave them in the predictor. The last to arrive of
+ * each warp number makes a prediction of them: each cell's value at the origin, and its step along
+ * each axis.
  *
  * Any other warp of that number extrapolates the prediction to its own block. If that gives
  * exactly its own log, it sends nothing. Every thread counts its exit, and the last one tells
