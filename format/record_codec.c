@@ -52,7 +52,8 @@ static const struct record_layout layouts[] = {
                           {NUMBER(kernel, id), TEXT(kernel, name), NUMBER(kernel, engine),
                            NUMBER(kernel, unrecorded), NUMBER(kernel, shared_start),
                            NUMBER(kernel, shared_end), NUMBER(kernel, shared_slack),
-                           TEXT(kernel, engine_reason), NUMBER(kernel, steps)}},
+                           TEXT(kernel, engine_reason), NUMBER(kernel, steps),
+                           NUMBER(kernel, flags)}},
     [RT_RECORD_SITE] = {"site",
                         {NUMBER(site, kernel), NUMBER(site, key), NUMBER(site, operation),
                          NUMBER(site, space), NUMBER(site, scope), NUMBER(site, frame),
@@ -143,6 +144,17 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_PASS] = {"pass",
                         {NUMBER(pass, launch), NUMBER(pass, side), NUMBER(pass, address),
                          NUMBER(pass, value), NUMBER(pass, value_bytes)}},
+    [RT_RECORD_CONSTANT_READ] = {"constant_read",
+                                 {NUMBER(constant_read, kernel), NUMBER(constant_read, site),
+                                  NUMBER(constant_read, address), NUMBER(constant_read, size),
+                                  NUMBER(constant_read, flags)}},
+    [RT_RECORD_TENSOR_USE] = {"tensor_use",
+                              {NUMBER(tensor_use, kernel), NUMBER(tensor_use, site),
+                               NUMBER(tensor_use, action), NUMBER(tensor_use, parameter)}},
+    [RT_RECORD_FAULT] = {"fault",
+                         {NUMBER(fault, launch), NUMBER(fault, block), NUMBER(fault, thread),
+                          NUMBER(fault, site), NUMBER(fault, space), NUMBER(fault, address),
+                          NUMBER(fault, size), NUMBER(fault, is_misaligned)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

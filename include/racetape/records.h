@@ -3,6 +3,7 @@
 #ifndef RACETAPE_RECORDS_H
 #define RACETAPE_RECORDS_H
 
+#include "racetape/kernels.h"
 #include "racetape/status.h"
 
 #include <stdbool.h>
@@ -49,63 +50,9 @@ enum rt_record_kind {
     RT_RECORD_CLASH = 33,
     RT_RECORD_COMPARED = 34,
     RT_RECORD_PASS = 35,
-};
-
-enum rt_space {
-    RT_SPACE_NONE = 0,
-    RT_SPACE_SHARED = 1,
-    RT_SPACE_GLOBAL = 2,
-    RT_SPACE_GENERIC = 3,
-};
-
-enum rt_operation {
-    RT_OP_LOAD = 1,
-    RT_OP_STORE = 2,
-    RT_OP_ATOMIC = 3,
-    RT_OP_COMPARE_AND_SWAP = 4,
-    RT_OP_BARRIER = 5,
-    RT_OP_CALL = 6,
-    RT_OP_SYNCWARP = 7,
-    RT_OP_ASYNC_COPY = 8,
-};
-
-enum rt_scope {
-    RT_SCOPE_WEAK = 0,
-    RT_SCOPE_BLOCK = 1,
-    RT_SCOPE_CLUSTER = 2,
-    RT_SCOPE_DEVICE = 3,
-    RT_SCOPE_SYSTEM = 4,
-};
-
-/* What a kernel may do that its events do not show. */
-enum rt_unrecorded {
-    RT_UNRECORDED_FENCE = 1 << 0,
-    RT_UNRECORDED_BARRIER_ARRIVE = 1 << 1,
-    RT_UNRECORDED_MBARRIER = 1 << 2,
-    RT_UNRECORDED_CLUSTER = 1 << 3,
-    RT_UNRECORDED_CHILD_LAUNCH = 1 << 4,
-    RT_UNRECORDED_CODE = 1 << 5,
-    RT_UNRECORDED_BULK_COPY = 1 << 6,
-    RT_UNRECORDED_MATRIX = 1 << 7,
-    RT_UNRECORDED_TEXTURE = 1 << 8,
-    RT_UNRECORDED_INSTRUCTION = 1 << 9, /* One that the recorder does not know. */
-};
-
-enum rt_site_flag {
-    RT_SITE_BEFORE_WAIT = 1 << 0, /* For the previous grid, in a programmatic dependent launch. */
-    RT_SITE_MAYBE_BEFORE_WAIT = 1 << 1,
-    RT_SITE_AFTER_TRIGGER = 1 << 2, /* Which lets the next grid start. */
-    RT_SITE_EXCHANGE = 1 << 3,      /* An atomic whose result does not depend on the old value. */
-    RT_SITE_PARTIAL_SOURCE = 1 << 4,
-    RT_SITE_WARP_WIDE = 1 << 5, /* The warp makes the access, and its lanes only name the rows. */
-    RT_SITE_NO_RESULT = 1 << 6, /* An atomic that returns nothing. */
-    RT_SITE_TRANSFER = 1 << 7,  /* Its accesses end with a phase of an mbarrier. */
-    RT_SITE_MATRIX = 1 << 8,    /* Its accesses end with a group of wgmma. */
-    RT_SITE_MAYBE_AFTER_TRIGGER = 1 << 9,
-    RT_SITE_POLLED = 1 << 10, /* A shared load that a loop repeats until another thread stores. */
-    RT_SITE_BULK_GROUP = 1 << 11,  /* Its accesses end with a group of bulk copies. */
-    RT_SITE_ASYNC_PROXY = 1 << 12, /* It needs a proxy fence after other accesses. */
-    RT_SITE_COMPARED = 1 << 13,    /* The values that it stores are. */
+    RT_RECORD_CONSTANT_READ = 36,
+    RT_RECORD_TENSOR_USE = 37,
+    RT_RECORD_FAULT = 38,
 };
 
 enum rt_launch_flag {
@@ -162,11 +109,6 @@ enum rt_unseen_kind {
     RT_UNSEEN_WAIT = 1,
     RT_UNSEEN_WRITES = 2,
     RT_UNSEEN_WRITER = 3, /* Another process or device, from here on. */
-};
-
-enum rt_engine {
-    RT_ENGINE_BINARY = 1,
-    RT_ENGINE_INLINE = 2,
 };
 
 enum rt_api {
@@ -228,28 +170,6 @@ struct rt_excerpt {
 
 struct rt_stack {
     uint64_t id, frame;
-};
-
-struct rt_kernel {
-    uint64_t id;
-    const char *name;
-    uint64_t engine, unrecorded;
-    uint64_t shared_start, shared_end, shared_slack;
-    const char *engine_reason;
-    uint64_t steps;
-};
-
-struct rt_site {
-    uint64_t kernel, key, operation, space, scope, frame, flags;
-};
-
-/* One thing that a stretch of code does. A cell is a place in the stretch's log entry, and a bit is
- * 1 plus a place in its path; 0 means none. */
-struct rt_step {
-    uint64_t kernel, stretch, site, kind, flags;
-    uint64_t lanes, condition_bit, same_value_bit;
-    uint64_t bytes, address_cell, offset, stride_cell;
-    uint64_t argument, argument_cell, operand_cell, operand_count;
 };
 
 struct rt_variable {
@@ -419,6 +339,9 @@ struct rt_record {
         struct rt_clash clash;
         struct rt_compared compared;
         struct rt_pass pass;
+        struct rt_constant_read constant_read;
+        struct rt_tensor_use tensor_use;
+        struct rt_fault fault;
     };
 };
 

@@ -67,6 +67,21 @@ enum rt_event_kind {
     RT_EVENT_PROXY_FENCE = 21,
     RT_EVENT_COMMIT_BULK = 22,
     RT_EVENT_AWAIT_BULK = 23,
+    RT_EVENT_WRONG_MASK = 24, /* It orders nothing. Its operand is the mask. */
+};
+
+/* What is wrong with the lanes of a shuffle, vote, match or reduction. */
+enum rt_mask_fault {
+    RT_MASK_LACKS_LANES = 1,   /* They take part, but the mask does not name them. */
+    RT_MASK_AWAITS_OTHERS = 2, /* It also names lanes that neither take part nor exit. */
+    RT_MASK_LACKS_SOURCE = 3,  /* They use the value of a lane that takes no part. */
+};
+
+/* The earlier accesses that a release fence covers, or the later ones of an acquire fence. */
+enum rt_fence_restriction {
+    RT_FENCE_FOR_ALL = 0,
+    RT_FENCE_FOR_MBARRIER_INIT = 1,
+    RT_FENCE_FOR_SHARED = 2,
 };
 
 enum rt_mbarrier_action {
@@ -77,6 +92,7 @@ enum rt_mbarrier_action {
     RT_MBARRIER_EXPECT = 5,
     RT_MBARRIER_TRANSFER = 6,
     RT_MBARRIER_WAIT = 7,
+    RT_MBARRIER_INVALIDATE = 8,
 };
 
 enum rt_tensor_action {
@@ -129,7 +145,9 @@ enum {
 #define RT_ORDER_SCOPE 0, 3
 #define RT_FENCE_RELEASES 3, 1
 #define RT_FENCE_ACQUIRES 4, 1
-#define RT_FENCE_UNCERTAIN 5, 1
+#define RT_FENCE_UNCERTAIN 5, 1 /* Also of a proxy fence. */
+#define RT_FENCE_RESTRICTION 6, 2
+#define RT_PROXY_SPACES 0, 2
 #define RT_MBARRIER_ACTION 0, 4
 #define RT_MBARRIER_VALUE 4, 27
 #define RT_MBARRIER_ADDRESS 0, 32    /* Within the second operand */
