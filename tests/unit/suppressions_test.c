@@ -34,6 +34,21 @@ static void a_bad_line_is_named(void **state) {
         {"race:kernel", "expected KEY=VALUE"},
         {"class=race reason=x kernl=k", "'kernl' is no key"},
         {"class=race reason=x,kernel=k", "has a '='"},
+        {"class=race reason=ok kernel: other", "the key 'kernel'"},
+        {"class=race reason=ok, Kernel :other", "the key 'kernel'"},
+        {"reason=kernal: other class=race", "the key 'kernel'"},
+        {"class=race reason=ok kernel-name: other", "the key 'kernel'"},
+        {"class=race reason=ok kernel\uff1dother", "the key 'kernel'"},
+        {"class=race reason=ok kernel other", "the key 'kernel'"},
+        {"class=race reason=ok kernel-other", "the key 'kernel'"},
+        {"class=race reason=ok kernel -> other", "the key 'kernel'"},
+        {"class=race reason=ok --kernel scan<int, 2>", "the key 'kernel'"},
+        {"class=race reason=ok flie:a.cu", "the key 'file'"},
+        {"class=race reason=ok\tfile\ta.cu", "the key 'file'"},
+        {"file=a.cu reason=ok line 12 only", "the key 'line'"},
+        {"kernel=k reason=ok class uninit", "the key 'class'"},
+        {"class=race reason=ok library+libcublas", "the key 'library'"},
+        {"class=race reason=ok fingerprint 7fa86b430edea099", "the key 'fingerprint'"},
         {"kernel= class=race reason=x", "'kernel' has no value"},
         {"kernel=\"\" reason=x", "'kernel' has no value"},
         {"kernel=a kernel=b reason=x", "given twice"},
@@ -56,6 +71,21 @@ static void a_bad_line_is_named(void **state) {
         suppressions_release(&parsed);
         free(file);
     }
+}
+
+static void a_reason_may_speak_of_keys(void **state) {
+    (void)state;
+    static const char file[] = "class=race reason=\"ok kernel: other\"\n"
+                               "class=race reason=fine: the kernel retries\n"
+                               "class=race reason=kernel bug\n"
+                               "class=race reason=each cache line has one file at a time\n"
+                               "class=race reason=TODO: see https://host/12 on kernel::scan\n"
+                               "kernel=k reason=our kernel: harmless\n"
+                               "fingerprint=7fa86b430edea099 reason=see line 12\n";
+    struct suppressions parsed = {0};
+    assert_true(parse_suppressions(&parsed, file, strlen(file)));
+    assert_int_equal(parsed.list.count, 7);
+    suppressions_release(&parsed);
 }
 
 static void damage_gives_an_error_or_whole_suppressions(void **state) {
@@ -84,6 +114,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_spellings_mean_the_same),
         cmocka_unit_test(a_bad_line_is_named),
+        cmocka_unit_test(a_reason_may_speak_of_keys),
         cmocka_unit_test(damage_gives_an_error_or_whole_suppressions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

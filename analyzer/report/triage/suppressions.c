@@ -6,7 +6,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 enum {
     FINGERPRINT_DIGITS = 16,
@@ -19,6 +23,7 @@ static const char *const key_names[KEY_COUNT] = {"fingerprint", "kernel", "file"
 /* Either a key and a value, or an error. The caller frees them. */
 struct key_value {
     char *key, *value, *error;
+    bool is_quoted;
 };
 
 static const char *past_blanks(const char *at) {
@@ -78,7 +83,7 @@ static bool next_key_value(const char **rest, struct key_value *pair) {
     }
     pair->key = not_null(strndup(at, length));
     at = past_blanks(sign + 1);
-    bool is_quoted = *at == '"' || *at == '\'';
+    bool is_quoted = pair->is_quoted = *at == '"' || *at == '\'';
     *rest = is_quoted ? take_quoted(at, &pair->value) : take_bare(at, &pair->value);
     if (!*rest)
         pair->error =
@@ -113,6 +118,61 @@ static const char *wanted_instead(enum suppression_key key, const char *value) {
     return NULL;
 }
 
+/* Whether the word starts with the key, or has its first letter and about the same others. */
+static bool resembles(const char *word, size_t length, const char *key) {
+    int surplus[UCHAR_MAX + 1] = {0};
+    for (size_t i = 0; i < length; i++)
+        surplus[tolower((unsigned char)word[i])]++;
+    for (const char *at = key; *at; at++)
+        surplus[(unsigned char)*at]--;
+    int differences = 0;
+    for (size_t i = 0; i < COUNT_OF(surplus); i++)
+        differences += abs(surplus[i]);
+    return strncasecmp(word, key, strlen(key)) == 0 ||
+           (tolower((unsigned char)*word) == *key && differences <= (strlen(key) > 4 ? 2 : 1));
+}
+
+/* After a key and a blank, this tells `kernel scan` from `the kernel retries`. */
+static bool reads_as_value(enum suppression_key key, const char *before, const char *rest) {
+    char *value = not_null(strndup(rest, strcspn(rest, " \t")));
+    bool is_last = !*past_blanks(rest + strlen(value));
+    bool is_value = *value && !wanted_instead(key, value);
+    if (key == KEY_KERNEL || key == KEY_FILE || key == KEY_LIBRARY)
+        is_value &= (is_last || strpbrk(value, "_<(/*\"'")) && *before &&
+                    fnmatch("?(* )@(a|an|the|this|that|its|our|each|every|one|same|other)+( )",
+                            before, FNM_EXTMATCH | FNM_CASEFOLD) != 0;
+    free(value);
+    return is_value;
+}
+
+/* What is typed for '=' by mistake, also from East Asian keyboards. "::" belongs to a name. */
+static bool is_sign(const char *at) {
+    return (*at && strchr(":+~>", *at) && at[1] != ':') || starts_with(at, "->") ||
+           starts_with(at, "\uff1a") || starts_with(at, "\uff1d");
+}
+
+/* A reason without quotes runs to the end of the line, and so takes in a key whose '=' was
+ * mistyped. This finds such a key, if the suppression is wider without it. */
+static const char *swallowed_key(const struct suppression *suppression) {
+    const char *reason = suppression->values[KEY_REASON];
+    const char *found = NULL;
+    for (const char *word = reason; *word && !found && !suppression->values[KEY_FINGERPRINT];) {
+        size_t length = strspn(word, LETTERS);
+        const char *sign = past_blanks(word + strspn(word, LETTERS "_-"));
+        bool has_sign = is_sign(sign);
+        const char *rest = word + length + strspn(word + length, " \t-");
+        char *before = not_null(strndup(reason, (size_t)(word - reason)));
+        for (enum suppression_key key = 0; length && key < KEY_REASON; key++)
+            if (!suppression->values[key] && resembles(word, length, key_names[key]) &&
+                (has_sign || (length == strlen(key_names[key]) && rest > word + length &&
+                              reads_as_value(key, before, rest))))
+                found = key_names[key];
+        free(before);
+        word += length ? length : 1;
+    }
+    return found;
+}
+
 /* This and the next ones return an error message, or NULL. */
 static char *set_value(struct suppression *suppression, const char *name, const char *value) {
     enum suppression_key key = 0;
@@ -132,7 +192,7 @@ static char *set_value(struct suppression *suppression, const char *name, const 
     return NULL;
 }
 
-static char *complete(struct suppression *suppression) {
+static char *complete(struct suppression *suppression, bool has_bare_reason) {
     char *const *values = suppression->values;
     bool has_condition = false;
     for (enum suppression_key key = 0; key < KEY_REASON; key++)
@@ -143,6 +203,11 @@ static char *complete(struct suppression *suppression) {
         return format_text("no reason; add reason=WHY to this line");
     if (values[KEY_LINE] && !values[KEY_FILE])
         return format_text("'line' needs 'file'");
+    const char *key = has_bare_reason ? swallowed_key(suppression) : NULL;
+    if (key)
+        return format_text("the reason seems to hold the key '%s'; write %s=VALUE, or put the "
+                           "reason in quotes",
+                           key, key);
     char *colon = values[KEY_FILE] ? strrchr(values[KEY_FILE], ':') : NULL;
     if (!colon || !is_line_number(colon + 1))
         return NULL;
@@ -153,14 +218,16 @@ static char *complete(struct suppression *suppression) {
 static char *parse_line(struct suppressions *suppressions, size_t number, const char *line) {
     struct suppression *suppression = NULL;
     char *error = NULL;
+    bool has_bare_reason = false;
     for (struct key_value pair; !error && next_key_value(&line, &pair);) {
         if (!suppression)
             *(suppression = &PUSH(suppressions->list)) = (struct suppression){number};
         error = pair.error ? pair.error : set_value(suppression, pair.key, pair.value);
+        has_bare_reason |= !error && !pair.is_quoted && strcasecmp(pair.key, "reason") == 0;
         free(pair.key);
         free(pair.value);
     }
-    return error || !suppression ? error : complete(suppression);
+    return error || !suppression ? error : complete(suppression, has_bare_reason);
 }
 
 static char *parse_bytes(struct suppressions *suppressions, size_t number, const char *bytes,
