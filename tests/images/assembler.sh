@@ -49,6 +49,13 @@ overwrite "$entry" 1000 x
 runs 1 ./ptxas module.ptx sm_90
 truncate -s 3 "$entry"
 runs 1 ./ptxas module.ptx sm_90
+# An entry that another user could have written is compiled again.
+chmod g+w "$entry"
+runs 1 ./ptxas module.ptx sm_90
+mv "$entry" elsewhere && ln -s "$PWD/elsewhere" "$entry"
+runs 1 ./ptxas module.ptx sm_90
+! chown 54321 "$entry" 2>/dev/null || runs 1 ./ptxas module.ptx sm_90
+runs 0 ./ptxas module.ptx sm_90
 runs 1 -l ./ptxas module.ptx sm_90
 has options -lineinfo
 runs 1 ./ptxas module.ptx sm_90a

@@ -50,9 +50,20 @@ static bool ends_with_checksum(XXH128_hash_t key, const char *bytes, size_t size
     return sum == checksum(key, bytes, size - sizeof sum);
 }
 
+/* Anyone can compute a checksum, so an entry that another user could have written is never run. */
+static int open_own_entry(const char *path) {
+    struct stat info;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0 || (fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_uid == geteuid() &&
+                     !(info.st_mode & (S_IWGRP | S_IWOTH))))
+        return file;
+    close(file);
+    return -1;
+}
+
 void *cache_load(XXH128_hash_t key, size_t *size) {
     char path[PATH_MAX];
-    int file = entry_path(key, ENTRY_SUFFIX, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int file = entry_path(key, ENTRY_SUFFIX, path) ? open_own_entry(path) : -1;
     if (file < 0)
         return NULL;
     size_t file_size = 0;
