@@ -27,6 +27,10 @@ size_t rt_seal_chunk(ZSTD_CCtx *zstd, const struct open_chunk *chunk, uint8_t *o
                                       chunk->content, header.size, COMPRESSION_LEVEL);
     if (ZSTD_isError(stored))
         return 0;
+    struct run_tag tag = {TAG_MAGIC, sizeof tag - offsetof(struct run_tag, run), chunk->run};
+    tag.header_checksum = HEADER_CHECKSUM(&tag);
+    memcpy(out + sizeof header + stored, &tag, sizeof tag);
+    stored += sizeof tag;
     header.magic = CHUNK_MAGIC;
     header.stored_size = (uint32_t)stored;
     header.checksum = XXH3_64bits(out + sizeof header, stored);

@@ -1,6 +1,6 @@
 /* The layout of a trace's files, as racetape-trace(5) specifies it. A file, called a segment, is a
- * header and then chunks. A chunk is a header and one zstd frame of records or packets. Every
- * header and every frame has its own checksum, so a reader can skip damage. */
+ * header and then chunks. A chunk is a header, one zstd frame of records or packets, and a tag.
+ * Every header and every frame has its own checksum, so a reader can skip damage. */
 #ifndef RACETAPE_FORMAT_CONTAINER_H
 #define RACETAPE_FORMAT_CONTAINER_H
 
@@ -15,6 +15,7 @@
 
 #define SEGMENT_MAGIC UINT64_C(0x4550415445434152) /* "RACETAPE" */
 #define CHUNK_MAGIC UINT32_C(0x4b484389)           /* 0x89 "CHK" */
+#define TAG_MAGIC UINT32_C(0x184d2a52)             /* Of a skippable zstd frame. */
 
 enum {
     PLAIN_VERSION = 1, /* Only a base needs a newer reader. */
@@ -50,7 +51,14 @@ struct chunk_header {
     uint64_t header_checksum;
 };
 
-/* Of any of the three headers. */
+/* Ends a chunk's stored bytes, and names the run that wrote it. Older traces have none. */
+struct run_tag {
+    uint32_t magic, size;
+    uint64_t run; /* Random, or 0 if the writer was given none. */
+    uint64_t header_checksum;
+};
+
+/* Of any of the three headers, or a tag. */
 #define HEADER_CHECKSUM(header)                                                                    \
     XXH3_64bits(header, offsetof(__typeof__(*(header)), header_checksum))
 
@@ -63,16 +71,18 @@ bool rt_read_base_header(int file, struct base_header *header);
 size_t rt_encoded_record_size(const struct rt_record *record);
 void rt_encode_record(const struct rt_record *record, uint8_t *out);
 
-#define SEALED_BYTES (sizeof(struct chunk_header) + ZSTD_compressBound(CHUNK_BYTES))
+#define SEALED_BYTES                                                                               \
+    (sizeof(struct chunk_header) + ZSTD_compressBound(CHUNK_BYTES) + sizeof(struct run_tag))
 
 /* The header's kind, size and launches describe `content`, which has room for CHUNK_BYTES. */
 struct open_chunk {
     struct chunk_header header;
     uint8_t *content;
+    uint64_t run;
 };
 
-/* Fills `out`, which has SEALED_BYTES, with header and frame. Returns their size, or 0 if `zstd` or
- * `out` is NULL or memory runs out. */
+/* Fills `out`, which has SEALED_BYTES, with header, frame and tag. Returns their size, or 0 if
+ * `zstd` or `out` is NULL or memory runs out. */
 size_t rt_seal_chunk(ZSTD_CCtx *zstd, const struct open_chunk *chunk, uint8_t *out);
 
 #endif

@@ -76,7 +76,8 @@ static void write_chunks(struct base *base, const struct rt_trace *trace, size_t
 }
 
 static int write_base(int file, const char *path, struct part_scan *scan, size_t tail_bytes) {
-    struct base base = {file, .zstd = ZSTD_createCCtx(), .chunk.content = malloc(CHUNK_BYTES),
+    struct base base = {file, .zstd = ZSTD_createCCtx(),
+                        .chunk = {.content = malloc(CHUNK_BYTES), .run = scan->run},
                         .sealed = malloc(SEALED_BYTES)};
     struct base_header header = {rt_make_segment_header(BASE_VERSION, scan->last_segment), 0,
                                  scan->next_sequence};
@@ -144,7 +145,7 @@ static int delete_before(const char *trace, const char *part, uint32_t base) {
 /* A base must not hide damage, which may have cost tables. */
 static bool is_sound(const struct part_scan *scan, uint32_t through) {
     return scan->part.name && scan->last_segment == through && !scan->part.missing_chunks &&
-           !scan->part.skipped_bytes;
+           !scan->part.skipped_bytes && !scan->part.mixes_runs;
 }
 
 int rt_drop_segments(const char *trace, const char *part, uint32_t through, size_t tail_bytes) {

@@ -37,6 +37,7 @@ struct part_scan {
     struct rt_part part; /* Without a name if there is no such part. */
     uint32_t last_segment;
     uint64_t next_sequence;
+    uint64_t run; /* From the tags of its chunks, or 0. */
 };
 
 /* Finds the chunks of a part up to the segment `through`, while its files may grow, be replaced or

@@ -47,7 +47,7 @@ struct demand {
 
 static bool ends_part(int file, off_t size) {
     struct chunk_header header;
-    off_t offset = size - EMPTY_FRAME_BYTES - (off_t)sizeof header;
+    off_t offset = size - EMPTY_FRAME_BYTES - (off_t)(sizeof header + sizeof(struct run_tag));
     return pread(file, &header, sizeof header, offset) == sizeof header &&
            header.kind == RT_CHUNK_END && header.header_checksum == HEADER_CHECKSUM(&header);
 }

@@ -14,6 +14,8 @@
 
 struct found_parts {
     VECTOR(struct rt_part) list;
+    bool has_run;
+    uint64_t run; /* Of the first part with a chunk. */
 };
 
 /* Adds the part if `name` is a directory with segments. */
@@ -22,6 +24,12 @@ static enum rt_status add_part(struct found_parts *parts, const char *trace, con
         return RT_SYSTEM;
     struct part_scan scan;
     enum rt_status status = rt_scan_part(trace, name, UINT32_MAX, &scan);
+    if (scan.part.chunk_count) {
+        parts->run = parts->has_run ? parts->run : scan.run;
+        parts->has_run = true;
+        scan.part.mixes_runs |= scan.run != parts->run;
+        scan.part.closed &= !scan.part.mixes_runs;
+    }
     if (scan.part.name)
         parts->list.items[parts->list.count++] = scan.part;
     return status;

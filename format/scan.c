@@ -1,6 +1,8 @@
 /* A chunk counts if its header checksum holds, it lies whole in its file, and its sequence number
  * is higher than the last. Anything else is skipped up to the next such chunk, and counted. A base
- * replaces all segments before it, so what was found in those is discarded. */
+ * replaces all segments before it, so what was found in those is discarded.
+ *
+ * The first chunk that names a run decides the part's, and chunks of other runs are skipped. */
 #include "format/container.h"
 #include "format/files.h"
 #include "support/vector.h"
@@ -21,7 +23,8 @@ struct scan {
     struct rt_part *part;
     VECTOR(struct rt_chunk) chunks; /* The part gets them at the end. */
     uint64_t next_sequence;
-    bool has_segments;
+    uint64_t run;
+    bool has_segments, has_untagged_chunk;
     int file;
     uint32_t segment;
     uint64_t file_size;
@@ -53,11 +56,28 @@ static uint64_t find_magic(const struct scan *scan, uint64_t offset) {
     }
 }
 
+/* 0 without a sound tag. */
+static uint64_t run_of_chunk(const struct scan *scan, const struct chunk_header *header,
+                             uint64_t offset) {
+    struct run_tag tag;
+    bool has_tag = header->stored_size >= sizeof tag &&
+                   read_at(scan->file, &tag, sizeof tag,
+                           offset + sizeof *header + header->stored_size - sizeof tag) &&
+                   tag.magic == TAG_MAGIC && tag.header_checksum == HEADER_CHECKSUM(&tag);
+    return has_tag ? tag.run : 0;
+}
+
 static enum rt_status add_chunk(struct scan *scan, const struct chunk_header *header,
                                 uint64_t offset) {
     struct rt_part *part = scan->part;
     if (header->size > MAX_CHUNK_BYTES || header->stored_size > ZSTD_compressBound(MAX_CHUNK_BYTES))
         return RT_OVER_LIMIT;
+    uint64_t run = run_of_chunk(scan, header, offset);
+    scan->run = scan->run ? scan->run : run;
+    scan->has_untagged_chunk |= !run;
+    part->mixes_runs |= scan->run && (scan->has_untagged_chunk || run != scan->run);
+    if (run && run != scan->run)
+        return RT_OK;
     const struct rt_chunk chunk = {
         .kind = header->kind,
         .size = header->size,
@@ -97,6 +117,8 @@ static enum rt_status scan_base(struct scan *scan, const struct base_header *bas
     struct rt_part *part = scan->part;
     *part = (struct rt_part){part->name, .stored_bytes = part->stored_bytes};
     scan->chunks.count = 0;
+    scan->run = 0;
+    scan->has_untagged_chunk = false;
     scan->next_sequence = 0;
     enum rt_status status = scan_chunks(scan, sizeof *base);
     if (scan->next_sequence < base->chunks)
@@ -177,6 +199,7 @@ enum rt_status rt_scan_part(const char *trace, const char *name, uint32_t throug
     if (!scan.has_segments)
         rt_release_part(scan.part);
     result->last_segment = scan.segment;
+    result->run = scan.run;
     result->next_sequence = scan.next_sequence;
     return status == RT_END ? RT_OK : status;
 }

@@ -25,6 +25,7 @@ struct rt_writer {
     pthread_t threads[MAX_THREADS];
     unsigned thread_count;
     unsigned depth; /* Of the queue. */
+    uint64_t run;
 
     pthread_mutex_t lock; /* Guards the next two lines, and is taken before queue_lock. */
     struct open_chunk records, packets;
@@ -42,17 +43,19 @@ struct rt_writer {
 };
 
 /* Ends the part with the chunks of that number and the next. */
-static int append_stop(struct segments *segments, ZSTD_CCtx *zstd, uint64_t sequence,
+static int append_stop(struct rt_writer *writer, ZSTD_CCtx *zstd, uint64_t sequence,
                        uint8_t *sealed) {
     const struct rt_record limit = {RT_RECORD_LIMIT, .limit = {RT_LIMIT_STOPPED}};
     uint8_t content[sizeof limit];
     rt_encode_record(&limit, content);
-    struct open_chunk last = {.header = {.kind = RT_CHUNK_RECORDS, .sequence = sequence}, content};
+    struct open_chunk last = {
+        .header = {.kind = RT_CHUNK_RECORDS, .sequence = sequence}, content, writer->run};
     last.header.size = (uint32_t)rt_encoded_record_size(&limit);
-    struct open_chunk end = {.header = {.kind = RT_CHUNK_END, .sequence = sequence + 1}};
+    struct open_chunk end = {.header = {.kind = RT_CHUNK_END, .sequence = sequence + 1},
+                             .run = writer->run};
     size_t size = rt_seal_chunk(zstd, &last, sealed);
     size += rt_seal_chunk(zstd, &end, sealed + size);
-    return rt_segments_append(segments, sealed, size);
+    return rt_segments_append(&writer->segments, sealed, size);
 }
 
 static int append(struct rt_writer *writer, ZSTD_CCtx *zstd, const struct chunk_header *header,
@@ -62,7 +65,7 @@ static int append(struct rt_writer *writer, ZSTD_CCtx *zstd, const struct chunk_
         error = rt_quota_take(&writer->quota, &writer->segments, size);
     if (error != QUOTA_SPENT)
         return error ? error : rt_segments_append(&writer->segments, sealed, size);
-    error = append_stop(&writer->segments, zstd, header->sequence, sealed);
+    error = append_stop(writer, zstd, header->sequence, sealed);
     return error ? error : QUOTA_SPENT;
 }
 
@@ -131,6 +134,7 @@ static void submit(struct rt_writer *writer, struct open_chunk *chunk) {
     while (writer->submitted - writer->written == writer->depth)
         pthread_cond_wait(&writer->has_written, &writer->queue_lock);
     chunk->header.sequence = writer->submitted;
+    chunk->run = writer->run;
     writer->queue[writer->submitted++ % writer->depth] = *chunk;
     *chunk = (struct open_chunk){
         .header.kind = chunk->header.kind,
@@ -187,12 +191,19 @@ enum rt_status rt_writer_open(const char *trace, const char *part, unsigned thre
 
 enum rt_status rt_writer_open_limited(const char *trace, const char *part, unsigned threads,
                                       struct rt_size_limit limit, struct rt_writer **writer) {
+    return rt_writer_open_for_run(trace, part, threads, limit, 0, writer);
+}
+
+enum rt_status rt_writer_open_for_run(const char *trace, const char *part, unsigned threads,
+                                      struct rt_size_limit limit, uint64_t run,
+                                      struct rt_writer **writer) {
     *writer = NULL;
     struct rt_writer *opened = calloc(1, sizeof *opened);
     if (!opened)
         return RT_SYSTEM;
     threads = threads < 1 ? 1 : threads > MAX_THREADS ? MAX_THREADS : threads;
     opened->depth = 2 * threads;
+    opened->run = run;
     opened->records.header.kind = RT_CHUNK_RECORDS;
     opened->packets.header.kind = RT_CHUNK_PACKETS;
     rt_quota_init(&opened->quota, limit);

@@ -39,6 +39,7 @@ struct rt_part {
     uint64_t missing_chunks; /* Between those that were found. */
     uint64_t skipped_bytes;  /* That belong to no chunk. */
     bool closed;
+    bool mixes_runs; /* Not all of it bears the mark of the trace's run. Then it is not closed. */
 };
 
 /* The run is whole if the run part is there and closed, its exit record counts the other parts,

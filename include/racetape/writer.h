@@ -30,6 +30,12 @@ enum rt_status rt_writer_open(const char *trace, const char *part, unsigned thre
 enum rt_status rt_writer_open_limited(const char *trace, const char *part, unsigned threads,
                                       struct rt_size_limit limit, struct rt_writer **writer);
 
+/* Likewise, and each chunk names the run: a random number that all writers of the trace are given.
+ * Readers then notice what another run has written. The other two name no run. */
+enum rt_status rt_writer_open_for_run(const char *trace, const char *part, unsigned threads,
+                                      struct rt_size_limit limit, uint64_t run,
+                                      struct rt_writer **writer);
+
 enum rt_status rt_write_record(struct rt_writer *writer, const struct rt_record *record);
 
 /* Whole packets, up to RT_MAX_WRITE_BYTES. Earlier records reach the file before them. */
