@@ -1,6 +1,5 @@
 #include "support/child.h"
 
-#include <argz.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,12 +53,4 @@ int run_child(char *const argv[], int *status) {
     child_release(&child);
     *status = child.status;
     return 0;
-}
-
-char *command_line_of(char *const argv[]) {
-    char *text = NULL;
-    size_t size = 0;
-    if (argz_create(argv, &text, &size) == 0)
-        argz_stringify(text, size, ' ');
-    return text;
 }

@@ -24,7 +24,4 @@ void child_release(struct child *child);
 /* Waits that long at most, and returns the signal that came, or 0. */
 int child_await(struct child *child, double seconds);
 
-/* The words with spaces between them, for the caller to free. NULL if memory ran out. */
-char *command_line_of(char *const argv[]);
-
 #endif

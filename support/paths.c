@@ -2,11 +2,14 @@
 
 #include "support/message.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Paths are those of the machine that compiled the program, so only their form can tell. */
@@ -47,12 +50,25 @@ char *path_beside_program(const char *name) {
     return path;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
-    (void)info, (void)type, (void)place;
-    remove(path);
-    return 0;
+/* The functions of the C library that list a directory allocate, which a handler must not. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree. */
+static bool remove_at(int parent, const char *name) {
+    int directory = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (directory < 0)
+        return unlinkat(parent, name, 0) == 0 || errno == ENOENT;
+    _Alignas(struct dirent64) char entries[4 * sizeof(struct dirent64)];
+    for (long size; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
+        for (long offset = 0; offset < size;) {
+            const struct dirent64 *entry = (const void *)(entries + offset);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_at(directory, entry->d_name);
+            offset += entry->d_reclen;
+        }
+    }
+    close(directory);
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
 bool remove_tree(const char *path) {
-    return nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 && access(path, F_OK) != 0;
+    return remove_at(AT_FDCWD, path);
 }

@@ -20,6 +20,16 @@ unsigned usable_processors(void) {
     return sched_getaffinity(0, sizeof set, &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
 }
 
+static void do_nothing(int signal) {
+    (void)signal;
+}
+
+/* SIG_IGN would last across exec, and must if it was inherited. */
+void survive_file_size_limit(void) {
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 int start_thread_without_signals(pthread_t *thread, void *(*run)(void *), void *argument) {
     sigset_t all;
     sigset_t before;

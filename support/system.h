@@ -15,6 +15,9 @@ void sleep_microseconds(uint32_t microseconds);
 /* How many processors this process may use. */
 unsigned usable_processors(void);
 
+/* From now on, a write beyond `ulimit -f` fails as others do. Children are not affected. */
+void survive_file_size_limit(void);
+
 /* As pthread_create, with all signals blocked in the new thread. */
 int start_thread_without_signals(pthread_t *thread, void *(*run)(void *), void *argument);
 

@@ -23,6 +23,12 @@ static void peek(const char *path, off_t offset, void *bytes, size_t size) {
         close(file);
 }
 
+uint32_t application_id_of(const char *path) {
+    uint32_t application;
+    peek(path, APPLICATION_ID_OFFSET, &application, sizeof application);
+    return be32toh(application);
+}
+
 static bool is_part_of_trace(const char *path) {
     uint64_t magic;
     peek(path, 0, &magic, sizeof magic);
@@ -38,11 +44,10 @@ const char *why_no_trace(const char *path, enum rt_status status) {
         return rt_status_text(status);
     if (S_ISREG(info.st_mode) && info.st_size == 0)
         return "the file is empty, and a trace is a directory made by 'racetape record'";
-    uint32_t application;
-    peek(path, APPLICATION_ID_OFFSET, &application, sizeof application);
-    if (be32toh(application) == APPLICATION_ID)
+    uint32_t application = application_id_of(path);
+    if (application == APPLICATION_ID)
         return "it is a database, not a trace; 'racetape report' shows it";
-    if (be32toh(application) == CACHE_APPLICATION_ID)
+    if (application == CACHE_APPLICATION_ID)
         return "it is a shard of an analysis, not a trace; 'racetape merge' joins all shards";
     return is_part_of_trace(path) ? "it is only a piece of a trace; name the whole directory"
                                   : rt_status_text(status);

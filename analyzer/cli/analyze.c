@@ -23,7 +23,8 @@ static const struct syntax syntax = {
 struct task {
     const struct options *options;
     struct analysis analysis;
-    char *output, *cache_path;
+    struct output output;
+    char *cache_path;
 };
 
 static void serialize_nothing(struct cache_entry *entry, void *subject) {
@@ -42,15 +43,17 @@ static struct digest key_of_interim(const char *path) {
     return entry_key("interim", inputs, COUNT_OF(inputs));
 }
 
+/* The lock may have waited for another analysis, which has then written the output. */
 static bool open_cache(struct task *task) {
+    struct output *output = &task->output;
     bool resumes = access(task->cache_path, F_OK) == 0;
-    if (!resumes && !may_store(task->output, task->options->force))
+    if (!resumes && !claim_output(output, task->options->force))
         return false;
     struct cache *cache = task->analysis.cache = cache_open(task->cache_path);
     if (!cache || !resumes)
-        return cache;
-    bool is_interim = cache_load(cache, key_of_interim(task->output), serialize_nothing, NULL);
-    if (!may_store(task->output, task->options->force || is_interim))
+        return cache && is_still_claimed(output);
+    bool is_interim = cache_load(cache, key_of_interim(output->path), serialize_nothing, NULL);
+    if (!claim_output(output, task->options->force || is_interim))
         return false;
     message("resuming from %s", task->cache_path);
     return true;
@@ -65,14 +68,14 @@ static void show_interim(const struct results *results, size_t *shown) {
     findings_release(&all);
 }
 
-static bool store_interim(const struct task *task, const struct results *results, size_t *shown) {
+static bool store_interim(struct task *task, const struct results *results, size_t *shown) {
     struct cache *cache = task->analysis.cache;
     if (cache_is_damaged(cache))
         return false;
     if (!task->analysis.shard.count) {
-        if (!store_results(results, task->output))
+        if (!store_results(results, &task->output))
             return false;
-        cache_store(cache, key_of_interim(task->output), serialize_nothing, NULL);
+        cache_store(cache, key_of_interim(task->output.path), serialize_nothing, NULL);
     }
     cache_commit(cache);
     if (!task->analysis.shard.count)
@@ -83,7 +86,7 @@ static bool store_interim(const struct task *task, const struct results *results
 /* SQLite leaves its journal behind after a write that failed. */
 static bool remove_cache(const char *path) {
     char *journal = format_text("%s-journal", path);
-    bool is_removed = unlink(path) == 0;
+    bool is_removed = unlink(path) == 0 || errno == ENOENT;
     if (is_removed)
         unlink(journal);
     else
@@ -102,8 +105,8 @@ static bool store_final(struct task *task, struct results *results) {
     bool is_kept = cache_close(task->analysis.cache);
     task->analysis.cache = NULL;
     if (shard.count)
-        return is_kept && put_in_place(task->cache_path, task->output);
-    return !is_damaged && store_results(results, task->output) && remove_cache(task->cache_path);
+        return is_kept && place_output(&task->output, task->cache_path);
+    return !is_damaged && store_results(results, &task->output) && remove_cache(task->cache_path);
 }
 
 static bool analyze_until_end(struct task *task) {
@@ -128,12 +131,20 @@ static bool analyze_until_end(struct task *task) {
 }
 
 static bool analyze(struct task *task) {
-    bound_memory_for(task->options, task->output);
+    bound_memory_for(task->options, task->output.path);
     bool is_stored = open_cache(task) && analyze_until_end(task);
     if (task->analysis.cache && cache_is_empty(task->analysis.cache))
         remove_cache(task->cache_path);
     cache_close(task->analysis.cache);
     return is_stored;
+}
+
+/* The shards of a job get names of their own, and would leave an earlier database as it is. */
+static bool vacate(const struct options *options) {
+    struct output whole = {options->output};
+    struct stat info;
+    return lstat(whole.path, &info) != 0 ||
+           (claim_output(&whole, options->force) && set_aside(&whole));
 }
 
 int command_analyze(int argc, char **argv) {
@@ -143,12 +154,13 @@ int command_analyze(int argc, char **argv) {
         return EXIT_TROUBLE;
     }
     struct task task = {&options, {threads_for(&options)}};
-    task.output = choose_shard(options.shard, options.output, &task.analysis.shard);
-    if (!task.output)
+    char *path = choose_shard(options.shard, options.output, &task.analysis.shard);
+    if (!path)
         return EXIT_TROUBLE;
-    task.cache_path = format_text("%s.resume", task.output);
-    bool is_stored = analyze(&task);
+    task.output = (struct output){path, options.operands};
+    task.cache_path = format_text("%s.resume", path);
+    bool is_stored = (strcmp(path, options.output) == 0 || vacate(&options)) && analyze(&task);
     free(task.cache_path);
-    free(task.output);
+    free(path);
     return is_stored ? EXIT_CLEAN : EXIT_TROUBLE;
 }

@@ -4,7 +4,10 @@
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/report/report.h"
 #include "racetape/writer.h"
+#include "support/drafts.h"
 #include "support/message.h"
+#include "support/paths.h"
+#include "support/permissions.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -23,15 +26,24 @@ static const struct syntax syntax = {
     .format_name = report_format_name,
 };
 
-/* The run is made in a directory of its own and then moved, so that an old trace is never taken for
- * the new one, and is lost only once there is a new one. */
+/* The program is recorded in a directory of its own, so that an old trace is never taken for the
+ * new one, and is lost only once there is a new one. */
 struct paths {
-    const char *directory; /* NULL for a run that is not to be kept. */
     char *trace, *database;
 };
 
+/* The state of the command. */
+struct check {
+    struct options options;
+    struct launcher_options forwarded;
+    struct triage triage;
+    char *work, *stale_database;
+    struct paths made, kept; /* The latter are NULL without --output. */
+    bool replaces_trace, leaves_work;
+};
+
 static struct paths paths_in(const char *directory) {
-    return (struct paths){directory, format_text("%s/run.tape", directory),
+    return (struct paths){format_text("%s/run.tape", directory),
                           format_text("%s/run.db", directory)};
 }
 
@@ -40,101 +52,149 @@ static void paths_release(struct paths *paths) {
     free(paths->database);
 }
 
-static bool may_keep(const struct paths *kept, bool force) {
-    if (mkdir(kept->directory, 0777) != 0 && errno != EEXIST) {
-        message("cannot create %s: %s", kept->directory, strerror(errno));
+static bool may_replace_trace(struct check *check) {
+    const char *trace = check->kept.trace;
+    struct stat info;
+    check->replaces_trace = lstat(trace, &info) == 0;
+    if (!check->replaces_trace)
+        return true;
+    enum rt_status status = check->options.force ? rt_trace_may_be_removed(trace) : RT_OK;
+    if (!check->options.force)
+        message("%s exists; --force replaces it", trace);
+    else if (status != RT_OK)
+        message("will not replace %s: %s", trace, rt_status_text(status));
+    return check->options.force && status == RT_OK;
+}
+
+/* Whatever fails from here on, the earlier database cannot pass for the new one. It may still be
+ * needed as the baseline. */
+static bool set_database_aside(struct check *check) {
+    const char *baseline = check->triage.baseline_path;
+    struct output earlier = {check->kept.database};
+    struct stat info;
+    if (lstat(earlier.path, &info) != 0)
+        return true;
+    if (!claim_output(&earlier, check->options.force) || !set_aside(&earlier))
         return false;
+    check->stale_database = stale_path_of(earlier.path);
+    if (baseline && access(baseline, F_OK) != 0)
+        check->triage.baseline_path = check->stale_database;
+    return true;
+}
+
+static bool prepare(struct check *check) {
+    const char *directory = check->options.output;
+    bool has_inputs = triage_load(&check->triage, &check->options) &&
+                      resolve_values_at(&check->forwarded, check->options.values_at);
+    if (!directory)
+        return has_inputs;
+    check->kept = paths_in(directory);
+    if (!set_database_aside(check) || !may_replace_trace(check) || !has_inputs)
+        return false;
+    if (mkdir(directory, 0777) == 0 || errno == EEXIST)
+        return true;
+    message("cannot create %s: %s", directory, strerror(errno));
+    return false;
+}
+
+/* A recording that has failed, as on a full disk, is worth less than an earlier one. */
+static bool is_worth_keeping(const struct check *check, const struct recording *recording,
+                             bool has_failed) {
+    bool has_all = recording->launch_count > 0;
+    for (size_t i = 0; i < recording->trace->part_count; i++)
+        has_all &= recording->trace->parts[i].closed;
+    return check->kept.trace && (!has_failed || has_all || !check->replaces_trace);
+}
+
+/* Without a trace to replace, rename fails for one that has appeared since. */
+static bool keep_trace(struct check *check, struct rt_trace *trace) {
+    const char *kept = check->kept.trace;
+    char *earlier = format_text("%s/earlier.tape", check->work);
+    restrict_like(trace->path, kept);
+    bool is_aside = check->replaces_trace && rt_trace_may_be_removed(kept) == RT_OK &&
+                    rename(kept, earlier) == 0;
+    bool is_kept = rename(trace->path, kept) == 0;
+    if (is_kept) {
+        free(trace->path);
+        trace->path = format_text("%s", kept);
+    } else {
+        message("cannot replace %s: %s. The new trace is %s", kept, strerror(errno), trace->path);
     }
-    bool is_taken = !force && access(kept->trace, F_OK) == 0;
-    if (is_taken)
-        message("%s exists; --force replaces it", kept->trace);
-    return !is_taken && may_store(kept->database, force);
-}
-
-static bool keep(const struct paths *paths, const struct paths *kept) {
-    enum rt_status status = access(kept->trace, F_OK) == 0 ? rt_trace_remove(kept->trace) : RT_OK;
-    if (status == RT_OK && (rename(paths->trace, kept->trace) != 0 ||
-                            (rename(paths->database, kept->database) != 0 && errno != ENOENT)))
-        status = RT_SYSTEM;
-    if (status != RT_OK)
-        message("cannot replace %s: %s. The new run is in %s", kept->trace, rt_status_text(status),
-                paths->directory);
-    return status == RT_OK;
-}
-
-static enum exit_status analyze_and_report(const struct options *options,
-                                           const struct triage *triage, const struct paths *paths,
-                                           const struct paths *kept, int launcher_status) {
-    bound_memory_for(options, paths->database);
-    struct recording *recording = recording_open(paths->trace);
-    if (!recording)
-        return EXIT_TROUBLE;
-    bool failed = has_recording_failed(recording, launcher_status);
-    bool is_empty_failure = failed && recording->launch_count == 0;
-    struct results *results = results_create(recording);
-    if (!is_empty_failure)
-        run_analysis(results, &(struct analysis){threads_for(options)});
-    bool stored = !is_empty_failure && store_results(results, paths->database);
-    results_free(results);
-    recording_close(recording);
-    if (!stored)
-        return EXIT_TROUBLE;
-    struct report_options report = {options->format, options->allow_unchecked,
-                                    .judges_program = true, .kept_path = kept->database,
-                                    .source_root = options->source_root};
-    enum exit_status status = report_database(paths->database, triage, &report);
-    return failed && status != EXIT_HAZARDS ? EXIT_TROUBLE : status;
+    if (is_aside && (is_kept ? rt_trace_remove(earlier) != RT_OK : rename(earlier, kept) != 0))
+        message("what is left of the earlier trace is in %s", earlier);
+    check->leaves_work = !is_kept || access(earlier, F_OK) == 0;
+    free(earlier);
+    return is_kept;
 }
 
 static void report_kept_trace(const char *trace) {
     message("the recording is kept in %s, for 'racetape analyze'", trace);
 }
 
-static enum exit_status check_in(const struct options *options,
-                                 const struct launcher_options *forwarded,
-                                 const struct triage *triage, const struct paths *paths,
-                                 const struct paths *kept) {
-    int launcher_status = 0;
-    bool recorded = run_launcher(forwarded, options->operands, paths->trace, &launcher_status);
-    signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
-    struct exit_hook hook = {report_kept_trace, paths->trace};
-    push_exit_hook(&hook);
-    enum exit_status status =
-        recorded ? analyze_and_report(options, triage, paths, kept, launcher_status) : EXIT_TROUBLE;
-    pop_exit_hook(&hook);
-    if (recorded && kept->directory && !keep(paths, kept))
+static enum exit_status analyze_and_report(struct check *check, const struct recording *recording,
+                                           bool is_kept) {
+    const struct options *options = &check->options;
+    char *inputs[] = {recording->trace->path, NULL};
+    struct output output = {is_kept ? check->kept.database : check->made.database, inputs};
+    struct results *results = results_create(recording);
+    run_analysis(results, &(struct analysis){threads_for(options)});
+    bool is_stored = store_results(results, &output);
+    results_free(results);
+    if (!is_stored)
         return EXIT_TROUBLE;
-    rt_trace_remove(paths->trace);
-    unlink(paths->database);
-    rmdir(paths->directory);
+    struct report_options report = {
+        options->format, options->allow_unchecked, .judges_program = true,
+        .kept_path = is_kept ? output.path : NULL, .source_root = options->source_root};
+    enum exit_status status = report_database(output.path, &check->triage, &report);
+    remove_stale(output.path);
     return status;
 }
 
-static enum exit_status check(const struct options *options,
-                              const struct launcher_options *forwarded,
-                              const struct triage *triage) {
-    struct paths kept = options->output ? paths_in(options->output) : (struct paths){0};
-    char *work = !kept.directory || may_keep(&kept, options->force)
-                     ? make_work_directory(kept.directory)
-                     : NULL;
-    struct paths paths = work ? paths_in(work) : (struct paths){0};
-    enum exit_status status =
-        work ? check_in(options, forwarded, triage, &paths, &kept) : EXIT_TROUBLE;
-    paths_release(&paths);
-    paths_release(&kept);
-    free(work);
+static enum exit_status judge(struct check *check, int launcher_status) {
+    struct exit_hook hook = {report_kept_trace, check->made.trace};
+    push_exit_hook(&hook);
+    bound_memory_for(&check->options, check->made.database);
+    struct recording *recording = recording_open(check->made.trace);
+    bool has_failed = !recording || has_recording_failed(recording, launcher_status);
+    bool is_kept = recording && is_worth_keeping(check, recording, has_failed);
+    enum exit_status status = EXIT_TROUBLE;
+    if (recording && (!is_kept || keep_trace(check, recording->trace)) &&
+        (!has_failed || recording->launch_count)) {
+        hook.path = recording->trace->path;
+        status = analyze_and_report(check, recording, is_kept);
+    }
+    pop_exit_hook(&hook);
+    recording_close(recording);
+    return has_failed && status != EXIT_HAZARDS ? EXIT_TROUBLE : status;
+}
+
+static enum exit_status record_and_judge(struct check *check) {
+    struct draft draft;
+    push_draft(&draft, check->work);
+    check->made = paths_in(check->work);
+    int launcher_status = 0;
+    bool is_recorded = run_launcher(&check->forwarded, check->options.operands, check->made.trace,
+                                    &launcher_status);
+    signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
+    enum exit_status status = is_recorded ? judge(check, launcher_status) : EXIT_TROUBLE;
+    if (!check->leaves_work)
+        remove_tree(check->work);
+    pop_draft(&draft);
     return status;
 }
 
 int command_check(int argc, char **argv) {
-    struct launcher_options forwarded = {0};
-    struct options options = parse_and_forward(argc, argv, &syntax, &forwarded);
-    struct triage triage;
-    enum exit_status status =
-        triage_load(&triage, &options) && resolve_values_at(&forwarded, options.values_at)
-            ? check(&options, &forwarded, &triage)
-            : EXIT_TROUBLE;
-    triage_release(&triage);
-    launcher_options_release(&forwarded);
-    return status_for_user(&options, status);
+    struct check check = {0};
+    check.options = parse_and_forward(argc, argv, &syntax, &check.forwarded);
+    check.work = prepare(&check) ? make_work_directory(check.options.output) : NULL;
+    enum exit_status status = check.work ? record_and_judge(&check) : EXIT_TROUBLE;
+    if (check.stale_database && access(check.stale_database, F_OK) == 0)
+        message("the earlier database is now %s", check.stale_database);
+    paths_release(&check.made);
+    paths_release(&check.kept);
+    free(check.work);
+    free(check.stale_database);
+    triage_release(&check.triage);
+    launcher_options_release(&check.forwarded);
+    return status_for_user(&check.options, status);
 }

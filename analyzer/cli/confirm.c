@@ -4,6 +4,7 @@
 #include "analyzer/report/printing.h"
 #include "analyzer/sql/files.h"
 #include "racetape/writer.h"
+#include "support/drafts.h"
 #include "support/message.h"
 #include "support/paths.h"
 
@@ -33,7 +34,7 @@ struct confirmation {
 static bool is_usable(const struct recording *recording, int launcher_status) {
     if (recording->exit.signal == SIGINT || recording->exit.signal == SIGTERM)
         message("the program was ended, so nothing is confirmed");
-    else if (has_recording_failed(recording, launcher_status))
+    else if (recording->has_failure || has_recording_failed(recording, launcher_status))
         message("the recording failed, so nothing is confirmed");
     else
         return true;
@@ -43,8 +44,8 @@ static bool is_usable(const struct recording *recording, int launcher_status) {
 static bool read_run(struct delayed_run *run, const char *trace, int launcher_status) {
     struct recording *recording = recording_open(trace);
     struct results *results = recording ? results_create(recording) : NULL;
-    bool is_read =
-        recording && is_usable(recording, launcher_status) && store_results(results, run->database);
+    bool is_read = recording && is_usable(recording, launcher_status) &&
+                   store_results(results, &(struct output){run->database});
     if (is_read) {
         run->order = order_in(recording);
         run->exit_status = recording->exit.status;
@@ -113,8 +114,11 @@ static enum exit_status confirm(struct confirmation *state, struct database *dat
     PUSH(state->launcher.words) = format_text("--space=all"); /* Results are in global memory. */
     if (state->race.needs_binary_engine)
         PUSH(state->launcher.words) = format_text("--engine=binary");
+    struct draft draft;
+    push_draft(&draft, state->work);
     enum exit_status status = run_and_judge(state, database, id);
     remove_tree(state->work);
+    pop_draft(&draft);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/reader/blocks.h"
 #include "support/message.h"
+#include "support/secrets.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,6 +34,8 @@ static void print_record(const struct rt_record *record) {
         printf(" %s=", field.name);
         if (field.text) {
             char *value = valid_text(field.text);
+            if (record->kind == RT_RECORD_RUN && field.text == record->run.command)
+                hide_secrets(value);
             putchar('"');
             print_text(stdout, value);
             putchar('"');

@@ -8,12 +8,14 @@
 struct following {
     const char *path;
     double patience_seconds;
-    struct digest state; /* Of the trace, as it was last opened. */
+    struct digest state;   /* Of the trace, as it was last opened. */
+    struct digest earlier; /* Of a trace that had ended at the start. */
     double opened_at;
     bool is_over; /* The recording is the last one. */
 };
 
-/* Opens the trace once it differs from the last time. NULL after a message. */
+/* Opens the trace once it differs from the last time. One that has ended at the start may be an
+ * earlier run's, and is opened only if no other replaces it soon. NULL after a message. */
 struct recording *await_growth(struct following *following);
 
 #endif

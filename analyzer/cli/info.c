@@ -4,6 +4,7 @@
 #include "analyzer/model/public_names.h"
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/report/printing.h"
+#include "support/secrets.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -124,7 +125,10 @@ int command_info(int argc, char **argv) {
     struct results *results = results_create(recording);
     run_summary(results);
     bool whole = is_whole_or_complain(&results->problems);
-    print_line("Command", recording->run.command);
+    char *command = format_text("%s", recording->run.command);
+    hide_secrets(command);
+    print_line("Command", command);
+    free(command);
     if (recording->has_exit)
         printf("%-12s %" PRIu64 "\n", "Exit status", recording->exit.status);
     if (*recording->run.selection)

@@ -75,11 +75,12 @@ bool run_launcher(const struct launcher_options *options, char **program, char *
     return !error && access(trace, F_OK) == 0;
 }
 
-/* The program itself may have exited with the launcher's status for failure. */
+/* The program itself may have exited with the launcher's status for failure. With any other status,
+ * a failure in the trace only tells of a process that the recorder did not reach. */
 bool has_recording_failed(const struct recording *recording, int launcher_status) {
-    return recording->has_failure || !recording->has_exit || !WIFEXITED(launcher_status) ||
+    return !recording->has_exit || !WIFEXITED(launcher_status) ||
            (WEXITSTATUS(launcher_status) == EXIT_RECORDING_FAILED &&
-            recording->exit.status != EXIT_RECORDING_FAILED);
+            (recording->has_failure || recording->exit.status != EXIT_RECORDING_FAILED));
 }
 
 static char *list_places(struct database *database) {

@@ -1,8 +1,8 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/sql/files.h"
 #include "support/message.h"
+#include "support/system.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,14 +34,8 @@ static void print_usage(FILE *out) {
     fputs("\nStart with 'racetape check -- ./program'. Each command has --help.\n", out);
 }
 
-/* With this handler, a write beyond `ulimit -f` fails as others do. Children would inherit SIG_IGN.
- */
-static void ignore_signal(int signal) {
-    (void)signal;
-}
-
 int main(int argc, char **argv) {
-    signal(SIGXFSZ, ignore_signal);
+    survive_file_size_limit();
     guard_sqlite();
     if (argc < 2) {
         print_usage(stderr);

@@ -76,14 +76,15 @@ static bool are_all_there(const struct gathering *gathering) {
     return are_there;
 }
 
-static bool merge(const struct gathering *gathering, const char *output) {
+static bool merge(const struct gathering *gathering, struct output *output) {
     struct cache *cache = gathering->cache;
     struct rt_trace *trace = load_trace_index(cache);
     struct recording *recording = recording_of_shards(cache, trace);
     struct results *results = results_create(recording);
+    bool is_complete = trace->part_count > 0;
     for (uint32_t index = 0; index < gathering->first.shard.count; index++)
-        load_problems(cache, index, &results->problems);
-    bool is_complete = run_analysis(results, &(struct analysis){1, cache});
+        is_complete &= load_problems(cache, index, &results->problems);
+    is_complete &= run_analysis(results, &(struct analysis){1, cache});
     bool is_sound = cache_is_sound(cache);
     if (is_sound)
         is_whole_or_complain(&results->problems);
@@ -112,10 +113,13 @@ int command_merge(int argc, char **argv) {
     bound_memory_for(&options, options.output);
     allow_many_files();
     struct gathering gathering = {0};
-    bool is_going_well = may_store(options.output, options.force);
+    struct output output = {options.output, options.operands};
+    bool is_going_well = claim_output(&output, options.force);
     for (char **path = options.operands; is_going_well && *path; path++)
         is_going_well = gather(&gathering, *path);
-    is_going_well = is_going_well && are_all_there(&gathering) && merge(&gathering, options.output);
+    is_going_well = is_going_well && are_all_there(&gathering) && merge(&gathering, &output);
+    if (is_going_well)
+        remove_stale(output.path);
     cache_close(gathering.cache);
     discard(gathering.paths);
     return is_going_well ? EXIT_CLEAN : EXIT_TROUBLE;

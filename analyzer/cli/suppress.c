@@ -5,6 +5,7 @@
 #include "analyzer/report/triage/triage.h"
 #include "format/files.h"
 #include "support/message.h"
+#include "support/permissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,12 +92,14 @@ static bool verify_matches(struct database *database, const char *lines) {
 }
 
 /* Half a line could suppress more than the whole, so a failure leaves the file as it was. */
-static bool append(const char *path, const char *lines) {
+static bool append(const char *path, const char *lines, const char *source) {
     struct stat before = {0};
     bool is_new = stat(path, &before) != 0;
     /* The file may lack its last newline. */
     char *text = format_text("%s%s", before.st_size && *lines ? "\n" : "", lines);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file >= 0 && is_new)
+        restrict_like(path, source);
     int error = file < 0 ? errno : rt_write_all(file, text, strlen(text));
     if (file >= 0 && close(file) != 0 && !error)
         error = errno;
@@ -113,9 +116,9 @@ static bool write_suppressions(struct database *database, const struct options *
     FILE *draft = open_text(&lines);
     bool is_composed = choose(database, options->operands + 1) && compose(database, options, draft);
     fclose(draft);
-    bool is_written =
-        is_composed && verify_matches(database, lines) &&
-        (options->output ? append(options->output, lines) : fputs(lines, stdout) >= 0);
+    bool is_written = is_composed && verify_matches(database, lines) &&
+                      (options->output ? append(options->output, lines, database->path)
+                                       : fputs(lines, stdout) >= 0);
     free(lines);
     return is_written;
 }

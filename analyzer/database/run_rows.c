@@ -1,6 +1,7 @@
 #include "analyzer/database/rows.h"
 
 #include "analyzer/model/public_names.h"
+#include "support/secrets.h"
 
 enum {
     TIMEOUT_STATUS = 124,
@@ -141,12 +142,14 @@ static void write_process(struct row_writer *writer, const struct process *proce
 void write_run(struct row_writer *writer) {
     const struct recording *recording = writer->results->recording;
     struct database *database = writer->database;
+    char *command = format_text("%s", recording->run.command);
+    hide_secrets(command); /* An older recorder has left them in. */
     execute(database, "INSERT INTO recording VALUES (?, ?, ?, ?, ?, ?)",
-            VALUES(text(recording->run.command),
-                   number_if(recording->has_exit, recording->exit.status),
+            VALUES(text(command), number_if(recording->has_exit, recording->exit.status),
                    text(recording->run.version), text(PACKAGE_VERSION),
                    text_unless_empty(recording->run.selection),
                    number(recording->exit.status == TIMEOUT_STATUS && recording->exit.signal)));
+    free(command);
     FOR_EACH (problem, writer->results->problems.texts)
         execute(database, "INSERT INTO problems VALUES (?)", VALUES(text(*problem)));
     for (size_t i = 0; i < recording->processes.count; i++)

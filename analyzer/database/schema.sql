@@ -9,6 +9,9 @@ CREATE TABLE recording (
     timed_out INTEGER NOT NULL
 );
 
+-- See analyzer/sql/damage.h.
+CREATE TABLE checksum (hashes BLOB NOT NULL);
+
 CREATE TABLE problems (message TEXT NOT NULL);
 
 CREATE TABLE processes (

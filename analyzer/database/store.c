@@ -2,15 +2,10 @@
 
 #include "analyzer/base/exit_status.h"
 #include "analyzer/database/rows.h"
+#include "analyzer/sql/damage.h"
 #include "analyzer/sql/files.h"
-#include "support/message.h"
-#include "support/paths.h"
+#include "support/drafts.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const unsigned char schema[] = {
@@ -22,23 +17,6 @@ static const unsigned char explanations[] = {
 static const unsigned char excerpts[] = {
 #include "analyzer/database/excerpts.sql.inc"
 };
-
-bool may_store(const char *path, bool force) {
-    struct stat info;
-    bool exists = lstat(path, &info) == 0;
-    char *directory = not_null(path_beside(path, "."));
-    bool may = false;
-    if (exists && !S_ISREG(info.st_mode) && !S_ISLNK(info.st_mode))
-        message("will not replace %s: it is no regular file", path);
-    else if (exists && !force)
-        message("%s exists; --force replaces it", path);
-    else if (access(directory, W_OK) != 0)
-        message("cannot create %s: %s", path, strerror(errno));
-    else
-        may = true;
-    free(directory);
-    return may;
-}
 
 static void fill(struct database *database, const struct results *results) {
     char *start = format_text("PRAGMA journal_mode = OFF; PRAGMA application_id = %d;"
@@ -54,38 +32,32 @@ static void fill(struct database *database, const struct results *results) {
     write_hazards(&writer);
     write_owners(&writer);
     execute(database, "COMMIT", NO_VALUES);
+    add_checksum(database);
     discard(writer.written_frames);
     map_release(&writer.kernel_rows);
-}
-
-bool put_in_place(const char *draft, const char *path) {
-    int file = open(draft, O_RDONLY | O_CLOEXEC);
-    bool is_placed = file >= 0 && fsync(file) == 0 && rename(draft, path) == 0;
-    if (!is_placed)
-        message("cannot create %s: %s", path, strerror(errno));
-    if (file >= 0)
-        close(file);
-    return is_placed;
 }
 
 static void remove_draft(const char *draft) {
     unlink(draft);
 }
 
-bool store_results(const struct results *results, const char *path) {
-    char *name = literal_name(path);
-    char *draft = format_text("%s.%d.draft", name, (int)getpid());
+bool store_results(const struct results *results, struct output *output) {
+    char *name = literal_name(output->path);
+    char *path = draft_path_of(name);
     free(name);
-    struct database database = {.path = path};
-    struct exit_hook hook = {remove_draft, draft};
+    struct database database = {.path = output->path};
+    struct exit_hook hook = {remove_draft, path};
+    struct draft draft;
     push_exit_hook(&hook);
-    remove_draft(draft);
-    if (database_check(&database, sqlite3_open(draft, &database.handle)))
+    push_draft(&draft, path);
+    remove_draft(path);
+    if (database_check(&database, sqlite3_open(path, &database.handle)))
         fill(&database, results);
-    bool stored = database_close(&database) && put_in_place(draft, path);
+    bool stored = database_close(&database) && place_output(output, path);
     if (!stored)
-        remove_draft(draft);
+        remove_draft(path);
+    pop_draft(&draft);
     pop_exit_hook(&hook);
-    free(draft);
+    free(path);
     return stored;
 }

@@ -20,7 +20,10 @@ static void add_damage(struct recording *recording, const struct rt_part *part) 
     if (part->missing_chunks)
         add_problem(&recording->problems, format_text("%s: chunks are missing (%" PRIu64 ")",
                                                       part->name, part->missing_chunks));
-    if (!part->closed)
+    if (part->mixes_runs)
+        add_problem(&recording->problems,
+                    format_text("%s: it has chunks from another run, or damaged ones", part->name));
+    else if (!part->closed)
         add_problem(&recording->problems,
                     format_text("%s: cut short, its end is missing", part->name));
 }
@@ -56,6 +59,11 @@ struct recording *recording_of(struct rt_trace *trace, struct chunk_source sourc
     else if (recording->processes.count < recording->exit.parts)
         add_problem(&recording->problems,
                     format_text("it has %zu of the %" PRIu64 " recorded processes",
+                                recording->processes.count, recording->exit.parts));
+    else if (recording->processes.count > recording->exit.parts)
+        add_problem(&recording->problems,
+                    format_text("it has %zu processes, but its run had %" PRIu64
+                                ": one is from another run, or began after the end",
                                 recording->processes.count, recording->exit.parts));
     return recording;
 }

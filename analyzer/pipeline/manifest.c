@@ -2,6 +2,7 @@
 
 #include "analyzer/base/reading.h"
 #include "format/container.h"
+#include "support/secrets.h"
 
 #include <errno.h>
 
@@ -49,7 +50,9 @@ static void serialize_part(struct cache_entry *entry, struct rt_part *part) {
     part->stored_bytes = serialize_word(entry, part->stored_bytes);
     part->missing_chunks = serialize_word(entry, part->missing_chunks);
     part->skipped_bytes = serialize_word(entry, part->skipped_bytes);
-    part->closed = serialize_word(entry, part->closed);
+    uint64_t flags = serialize_word(entry, (uint64_t)part->mixes_runs << 1 | part->closed);
+    part->closed = flags & 1;
+    part->mixes_runs = flags >> 1;
     VECTOR(struct rt_chunk) chunks = {part->chunks, part->chunk_count, part->chunk_count};
     FOR_EACH_SERIALIZED (entry, chunk, chunks)
         serialize_chunk(entry, chunk);
@@ -78,6 +81,23 @@ static struct digest key_of_content(const struct rt_chunk *chunk) {
     return entry_key("content", &(struct digest){chunk->checksum, chunk->offset}, 1);
 }
 
+/* An older recorder has left them in the command. The later fields move up and the record keeps its
+ * length, since readers skip trailing fields. */
+static void hide_secrets_in(char *bytes, size_t size) {
+    struct rt_cursor cursor = {(uint8_t *)bytes, (uint8_t *)bytes + size};
+    for (struct rt_record record; rt_next_record(&cursor, &record) == RT_OK;) {
+        if (record.kind != RT_RECORD_RUN || !*record.run.command)
+            continue;
+        char *command = bytes + (record.run.command - bytes);
+        const char *rest = strchr(command, '\0');
+        size_t rest_size = (size_t)((const char *)cursor.next - rest);
+        hide_secrets(command);
+        char *end = strchr(command, '\0');
+        memmove(end, rest, rest_size);
+        memset(end + rest_size, 0, (size_t)(rest - end));
+    }
+}
+
 static void store_records(struct cache *cache, const struct rt_trace *trace,
                           const struct rt_part *part) {
     for (const struct rt_chunk *chunk = part->chunks; chunk < part->chunks + part->chunk_count;
@@ -87,6 +107,8 @@ static void store_records(struct cache *cache, const struct rt_trace *trace,
         struct content content = {chunk, zeroed(chunk->size, 1)};
         content.status = read_chunk(trace, part, chunk, content.bytes);
         content.error = content.status == RT_SYSTEM ? errno : 0;
+        if (content.status == RT_OK && rt_is_run_part(part->name))
+            hide_secrets_in(content.bytes, chunk->size);
         cache_store(cache, key_of_content(chunk), serialize_content, &content);
         discard(content.bytes);
     }
@@ -149,6 +171,6 @@ struct recording *recording_of_shards(struct cache *cache, struct rt_trace *trac
     return recording_of(trace, (struct chunk_source){load_content, cache});
 }
 
-void load_problems(struct cache *cache, uint32_t shard, struct problems *problems) {
-    cache_load(cache, key_of_problems(shard), serialize_problems, problems);
+bool load_problems(struct cache *cache, uint32_t shard, struct problems *problems) {
+    return cache_load(cache, key_of_problems(shard), serialize_problems, problems);
 }

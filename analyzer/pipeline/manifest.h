@@ -25,6 +25,7 @@ void trace_index_free(struct rt_trace *trace);
 struct recording *recording_of_shards(struct cache *cache, struct rt_trace *trace);
 
 /* Adds what a shard has found wrong with the trace. */
-void load_problems(struct cache *cache, uint32_t shard, struct problems *problems);
+/* False if the shard has lost them. */
+bool load_problems(struct cache *cache, uint32_t shard, struct problems *problems);
 
 #endif

@@ -40,12 +40,12 @@ static void print_report(struct database *database, const struct report_options 
 /* The status of a run in which no hazard fails. */
 static enum exit_status judge_coverage(struct database *database,
                                        const struct report_options *options) {
-    sqlite3_stmt *row = query(database, "SELECT * FROM summary", NO_VALUES);
+    sqlite3_stmt *row = query(database, "SELECT * FROM summary, program", NO_VALUES);
     if (!next_row(database, row))
         return EXIT_TROUBLE;
     if (!column_number(row, "whole"))
         return EXIT_INCOMPLETE;
-    if (options->judges_program && column_number(row, "exit_status") != 0)
+    if (column_number(row, options->judges_program ? "exit_status" : "is_cut_short"))
         return EXIT_PROGRAM_FAILED;
     bool has_gaps =
         (column_number(row, "unchecked_kernels") > 0 || column_number(row, "stopped_at_limit")) &&

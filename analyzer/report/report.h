@@ -20,7 +20,7 @@ enum report_format {
 struct report_options {
     unsigned format; /* An index for one of those. */
     bool allow_unchecked;
-    bool judges_program; /* A program that failed changes the exit status. */
+    bool judges_program; /* Any failure of the program counts, not only a crash or timeout. */
     bool is_diff;
     const char *kept_path; /* Where the user will find the database; NULL if nowhere. */
     const char *source_root;

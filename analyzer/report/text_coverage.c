@@ -150,6 +150,10 @@ void print_coverage(struct database *database) {
     }
     if (execute(database, "SELECT launches FROM summary", NO_VALUES) == 0)
         puts("\nNo kernel was recorded, so none was checked.");
+    sqlite3_stmt *program = query(database, "SELECT * FROM program WHERE is_cut_short", NO_VALUES);
+    if (next_row(database, program))
+        printf("\nThe program %s, so the rest of its work was not checked.\n",
+               column_text(program, "failure"));
     print_unchecked(database);
     print_stalls(database);
 }

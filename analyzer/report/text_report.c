@@ -23,12 +23,11 @@ static void print_severities(sqlite3_stmt *row) {
 }
 
 static void print_summary(struct database *database) {
-    sqlite3_stmt *row =
-        query(database,
-              "SELECT command, exit_status, launches, kernels, unchecked_kernels,"
-              " left_out_launches, stopped_at_limit, whole, timed_out, baseline_file,"
-              " totals.* FROM summary, totals, settings",
-              NO_VALUES);
+    sqlite3_stmt *row = query(database,
+                              "SELECT program.*, launches, kernels, unchecked_kernels,"
+                              " left_out_launches, stopped_at_limit, whole, baseline_file,"
+                              " totals.* FROM summary, program, totals, settings",
+                              NO_VALUES);
     if (!next_row(database, row))
         return;
     fputs("Summary: ", stdout);
@@ -46,16 +45,16 @@ static void print_summary(struct database *database) {
         fputs("; stopped at the size limit", stdout);
     if (!column_number(row, "whole"))
         fputs("; the trace is not whole", stdout);
+    if (*column_text(row, "failure"))
+        printf("; the program %s", column_text(row, "failure"));
     if (*column_text(row, "baseline_file")) {
         fputs("\nBaseline: ", stdout);
         print_change_counts(database);
     }
     fputs("\nProgram: ", stdout);
-    print_column(row, "command");
-    if (column_number(row, "timed_out"))
-        fputs(" (ended at the timeout)", stdout);
-    else if (column_number(row, "exit_status") != 0)
-        printf(" (failed with status %" PRId64 ")", column_number(row, "exit_status"));
+    print_column(row, "command_line");
+    if (*column_text(row, "ending"))
+        printf(" (%s)", column_text(row, "ending"));
     putchar('\n');
 }
 

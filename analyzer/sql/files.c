@@ -3,6 +3,7 @@
 #include "support/message.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/sql/damage.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -70,9 +71,11 @@ static bool is_of_kind(struct database *database, int64_t wanted) {
 
 static bool open_for_reading(struct database *database, const char *path, int64_t kind) {
     *database = (struct database){.path = path};
-    return has_content(database, kind) &&
-           connect_to(database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX) &&
-           is_of_kind(database, kind);
+    if (has_content(database, kind) &&
+        connect_to(database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX) &&
+        is_of_kind(database, kind) && is_damaged(database) && !database->failed)
+        refuse(database, "it is damaged; run 'racetape analyze' on its trace again");
+    return !database->failed;
 }
 
 bool database_open(struct database *database, const char *path) {
@@ -130,10 +133,11 @@ static void *reallocate(void *old, int size) {
     return not_null(allocator.xRealloc(old, size));
 }
 
-/* SQLite goes on to read a file that it could not create, and would report it as missing. */
+/* SQLite goes on to read a file that it could not create, and would report it as missing. A
+ * new file is private until it is complete. */
 static int open_file(const char *path, int flags, int mode) {
     static _Thread_local int creation_error;
-    int file = open(path, flags, mode);
+    int file = open(path, flags, mode & S_IRWXU);
     if (file < 0 && errno == ENOENT && creation_error)
         errno = creation_error;
     creation_error = file < 0 && (flags & O_CREAT) ? errno : 0;

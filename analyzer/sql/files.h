@@ -7,7 +7,7 @@
 /* SQLite would take a name that starts with "file:" for a URI. */
 char *literal_name(const char *path);
 
-/* A database of hazards, for reading only. */
+/* A database of hazards, for reading only. One that is damaged is refused. */
 bool database_open(struct database *database, const char *path);
 
 /* Adds another, which database_open accepts, as the schema "baseline". */

@@ -12,6 +12,7 @@
 /* For racetape record. */
 #define TRACE_VARIABLE "RACETAPE_TRACE"
 #define LAUNCHER_VARIABLE "RACETAPE_LAUNCHER" /* The name of its run part. */
+#define RUN_VARIABLE "RACETAPE_RUN"           /* The number by which chunks name their run. */
 #define POOL_VARIABLE "RACETAPE_POOL_BYTES"
 #define SANITIZER_VARIABLE "RACETAPE_SANITIZER"
 #define ENGINE_VARIABLE "RACETAPE_ENGINE"   /* "auto", "inline" or "binary" */

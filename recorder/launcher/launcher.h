@@ -2,7 +2,8 @@
 #ifndef RACETAPE_LAUNCHER_LAUNCHER_H
 #define RACETAPE_LAUNCHER_LAUNCHER_H
 
-#include "racetape/records.h"
+#include "racetape/writer.h"
+#include "recorder/launcher/descendants.h"
 #include "recorder/launcher/rank_slot.h"
 #include "support/options.h"
 
@@ -23,10 +24,17 @@ bool forward_variables(char *const command[]);
 /* Whether a job under this launcher had a host without any recorded process. */
 bool has_unrecorded_host(const struct rank_slot *slot);
 
+/* How a run has ended. */
+struct outcome {
+    struct rt_exit exit; /* Its status and signal. */
+    struct descendants cuda_users;
+    struct descendant survivor; /* One that the launcher has stopped waiting for. */
+};
+
 /* Runs the program, and ends it with all its descendants at the timeout, or when Ctrl-C finds a
  * kernel hung. Before that, the recorded processes get time to save their launches in flight.
- * It fills in status and signal. Returns 0, or the errno value for which it could not start. */
-int supervise(const struct options *options, const struct rank_slot *slot, struct rt_exit *exit);
+ * Returns 0, or the errno value for which it could not start. */
+int supervise(const struct options *options, const struct rank_slot *slot, struct outcome *outcome);
 
 /* What a launcher's processes have left in the trace. */
 struct trace_totals {
@@ -34,7 +42,12 @@ struct trace_totals {
     bool has_packets;
 };
 
-struct trace_totals total_up_trace(const char *path, const struct rank_slot *slot);
+/* Those of `cuda_users` that have a part lose their pid. It may be NULL. */
+struct trace_totals total_up_trace(const char *path, const struct rank_slot *slot,
+                                   struct descendants *cuda_users);
+
+/* Tells the user and the trace of descendants whose work it may lack. */
+void report_missed_descendants(const struct outcome *outcome, struct rt_writer *run_part);
 
 /* Why the recording has failed, for the trace, or NULL. The user has been told the details. */
 const char *recording_failure(const struct options *options, const struct rank_slot *slot,

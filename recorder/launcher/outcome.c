@@ -5,7 +5,17 @@
 #include "recorder/output/markers.h"
 #include "recorder/output/output.h"
 
-struct trace_totals total_up_trace(const char *path, const struct rank_slot *slot) {
+enum {
+    SENTENCE_BYTES = 256,
+};
+
+static void cross_out(struct descendants *cuda_users, pid_t recorded) {
+    FOR_EACH (user, cuda_users->list)
+        user->pid = user->pid == recorded ? 0 : user->pid;
+}
+
+struct trace_totals total_up_trace(const char *path, const struct rank_slot *slot,
+                                   struct descendants *cuda_users) {
     struct trace_totals totals = {0};
     struct rt_trace *trace = NULL;
     rt_trace_open(path, &trace);
@@ -13,6 +23,8 @@ struct trace_totals total_up_trace(const char *path, const struct rank_slot *slo
         const struct rt_part *part = &trace->parts[i];
         if (!is_part_of(part->name, slot->part))
             continue;
+        if (cuda_users)
+            cross_out(cuda_users, pid_of_part(part->name));
         totals.processes++;
         totals.unclosed += !part->closed;
         totals.bytes += part->stored_bytes;
@@ -21,6 +33,29 @@ struct trace_totals total_up_trace(const char *path, const struct rank_slot *slo
     }
     rt_trace_close(trace);
     return totals;
+}
+
+static void report_missed(const struct descendant *process, const char *why,
+                          struct rt_writer *run_part) {
+    char sentence[SENTENCE_BYTES];
+    snprintf(sentence, sizeof sentence, "%s (process %d) %s", process->name, (int)process->pid,
+             why);
+    message("the trace is not whole: %s", sentence);
+    rt_write_record(run_part, &(struct rt_record){RT_RECORD_FAILURE, .failure = {sentence}});
+}
+
+void report_missed_descendants(const struct outcome *outcome, struct rt_writer *run_part) {
+    FOR_EACH (user, outcome->cuda_users.list)
+        if (user->pid)
+            report_missed(user,
+                          "used CUDA without the recorder; it must inherit " INJECTION_VARIABLE
+                          " and all RACETAPE_ variables",
+                          run_part);
+    if (outcome->survivor.pid)
+        report_missed(&outcome->survivor,
+                      "outlived the recording, and may yet use CUDA; wait for it "
+                      "or end it in the program, or start it outside racetape",
+                      run_part);
 }
 
 static void warn_if_incomplete(const struct options *options, const struct trace_totals *totals) {

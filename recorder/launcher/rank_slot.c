@@ -1,19 +1,24 @@
 #include "recorder/launcher/rank_slot.h"
 
 #include "racetape/reader.h"
+#include "recorder/launcher/earlier_trace.h"
 #include "recorder/launcher/launcher.h"
+#include "recorder/launcher/machine.h"
 #include "recorder/output/markers.h"
 #include "recorder/output/ranks.h"
+#include "support/paths.h"
 #include "support/system.h"
 #include "support/text.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +26,7 @@
 #define GENERATION_PREFIX "generation-"
 #define SLOT_PREFIX "slot-%u-"
 #define JOB_PREFIX "job-%u-"
+#define RUN_PREFIX "identity-%u-"
 #define AGENT_PREFIX "agent-%u-%s+"
 
 enum {
@@ -47,13 +53,23 @@ static bool make_trace_directories(const char *trace, bool may_exist) {
     return false;
 }
 
-/* For a trace that exists. `status` is that of its removal, or of the check before. */
+/* For a trace that exists. `status` tells whether it may be removed. */
 static bool may_replace(const struct options *options, enum rt_status status) {
     if (!options->force)
         message("%s exists; --force replaces it", options->output);
     else if (status != RT_OK)
         message("will not replace %s: %s", options->output, rt_status_text(status));
     return options->force && status == RT_OK;
+}
+
+static uint64_t new_run(void) {
+    uint64_t run = 0;
+    getentropy(&run, sizeof run);
+    return run | 1;
+}
+
+static void read_run(const char *number, void *run) {
+    *(uint64_t *)run = strtoull(number, NULL, 16);
 }
 
 static unsigned newest_generation(void) {
@@ -95,10 +111,10 @@ static void remove_marker(const char *name, void *kept_prefix) {
 /* No job has the hash 0, so after a failure the others try for themselves. */
 static enum join_result clear(const struct options *options, uint64_t job, unsigned generation) {
     markers_visit(remove_marker, (char[]){GENERATION_PREFIX}, "%s", "");
-    enum rt_status status = options->force ? rt_trace_remove_parts(options->output) : RT_OK;
-    bool is_clear = status == RT_OK || may_replace(options, status);
+    bool is_clear = !options->force || set_earlier_trace_aside(options->output);
     marker_touch(GENERATION_PREFIX "%u", generation);
-    if (marker_add(JOB_PREFIX "%" PRIx64, generation, is_clear ? job : 0))
+    if (marker_add(RUN_PREFIX "%" PRIx64, generation, new_run()) &&
+        marker_add(JOB_PREFIX "%" PRIx64, generation, is_clear ? job : 0))
         return is_clear ? UNDECIDED : REFUSED;
     message("cannot write to %s: %s", options->output, strerror(errno));
     return REFUSED;
@@ -143,6 +159,8 @@ static bool join_trace(const struct options *options, const struct membership *m
             result = start_generation(options, member->job, slot->generation);
         else if (result == UNDECIDED)
             sleep_microseconds(POLL_MICROSECONDS);
+        if (result == JOINED)
+            markers_visit(read_run, &slot->run, RUN_PREFIX, slot->generation);
         if (result != UNDECIDED)
             return result == JOINED;
         if (polls == QUIET_POLLS)
@@ -151,12 +169,35 @@ static bool join_trace(const struct options *options, const struct membership *m
     }
 }
 
-static bool create_alone(const struct options *options) {
+/* The lock lasts as long as the launcher. A file system without locks gives another error. */
+static bool is_in_use(const char *trace) {
+    int directory = open(trace, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_locked =
+        directory >= 0 && flock(directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (is_locked)
+        message("will not replace %s: another racetape is recording to it", trace);
+    return is_locked;
+}
+
+static void remove_markers(const char *trace) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" MARKERS_DIRECTORY, trace);
+    remove_tree(path);
+}
+
+static bool create_alone(const struct options *options, struct rank_slot *slot) {
+    const char *trace = options->output;
     struct stat info;
-    bool exists = lstat(options->output, &info) == 0;
-    if (exists && !may_replace(options, options->force ? rt_trace_remove(options->output) : RT_OK))
+    bool exists = lstat(trace, &info) == 0;
+    if ((exists && !may_replace(options, rt_trace_may_be_removed(trace))) ||
+        !make_trace_directories(trace, options->force) || is_in_use(trace))
         return false;
-    return make_trace_directories(options->output, options->force);
+    slot->run = new_run();
+    markers_visit(remove_marker, NULL, "%s", "");
+    if (!exists || set_earlier_trace_aside(trace))
+        return true;
+    remove_markers(trace);
+    return false;
 }
 
 bool rank_slot_take(const struct options *options, struct rank_slot *slot) {
@@ -168,8 +209,9 @@ bool rank_slot_take(const struct options *options, struct rank_slot *slot) {
     else if (slot->is_shared)
         snprintf(slot->part, sizeof slot->part, RT_RUN_PART "-%" PRIu64, member.rank);
     markers_use(options->output);
-    return (slot->is_shared ? join_trace(options, &member, slot) : create_alone(options)) &&
-           set_trace_environment(options->output) && setenv(LAUNCHER_VARIABLE, slot->part, 1) == 0;
+    return (slot->is_shared ? join_trace(options, &member, slot) : create_alone(options, slot)) &&
+           set_trace_environment(options->output) && set_number(RUN_VARIABLE, slot->run) &&
+           setenv(LAUNCHER_VARIABLE, slot->part, 1) == 0;
 }
 
 void rank_slot_heartbeat(const struct rank_slot *slot) {
@@ -190,9 +232,6 @@ bool rank_slot_leave(const struct rank_slot *slot, const char *trace) {
             message("%s was replaced while this rank wrote to it; delete it and run again", trace);
         return !is_lost;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MARKERS_DIRECTORY, trace);
-    markers_visit(remove_marker, NULL, "%s", "");
-    rmdir(path);
+    remove_markers(trace);
     return true;
 }

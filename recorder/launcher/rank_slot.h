@@ -2,9 +2,9 @@
  * ranks of a job. Those agree on a trace with nothing but the exclusive creation of markers.
  *
  * Each job that writes to the directory is a generation. Whoever creates the marker of the next one
- * deletes the old parts, and then adds a marker that names its job. The others wait for that, and
- * each claims its slot with a marker. A generation's marker is never deleted, so no one can win it
- * twice. */
+ * sets the old parts aside, and then adds markers that name its run and its job. The others wait
+ * for that, and each claims its slot with a marker. A generation's marker is never deleted, so no
+ * one can win it twice. */
 #ifndef RACETAPE_LAUNCHER_RANK_SLOT_H
 #define RACETAPE_LAUNCHER_RANK_SLOT_H
 
@@ -17,6 +17,7 @@ enum {
 struct rank_slot {
     char part[RUN_PART_BYTES]; /* The name of the launcher's run part. */
     bool is_shared;
+    uint64_t run;        /* Random, and the same for all launchers of the job. */
     unsigned generation; /* Of a shared trace. */
 };
 

@@ -5,113 +5,46 @@
 #include "support/child.h"
 #include "support/system.h"
 
-#include <dirent.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    MAX_UNRELATED = 256,
-    MAX_GENERATIONS = 1024,
     PROGRESS_SECONDS = 10,
+    WATCHES_PER_PAUSE = 5,
 };
 
-/* Children of a shell that has made itself the launcher by exec, such as a tee of its output. */
-static pid_t unrelated[MAX_UNRELATED];
-static size_t unrelated_count;
-
-/* 0 if it is gone. */
-static pid_t parent_of(pid_t process) {
-    char text[256];
-    snprintf(text, sizeof text, "/proc/%d/stat", (int)process);
-    FILE *file = fopen(text, "re");
-    text[file ? fread(text, 1, sizeof text - 1, file) : 0] = '\0';
-    if (file)
-        fclose(file);
-    const char *name_end = strrchr(text, ')');
-    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
-}
-
-/* Descendants share the launcher's process group, so that they can read the terminal, and may leave
- * it. So they are found through /proc. */
-static bool is_descendant(pid_t process) {
-    for (unsigned generation = 0; process > 1 && generation < MAX_GENERATIONS; generation++) {
-        for (size_t i = 0; i < unrelated_count; i++)
-            if (unrelated[i] == process)
-                return false;
-        process = parent_of(process);
-        if (process == getpid())
-            return true;
-    }
-    return false;
-}
-
-static pid_t next_descendant(DIR *processes) {
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (is_descendant(process))
-            return process;
-    }
-    if (processes)
-        closedir(processes);
-    return 0;
-}
-
-/* Before the program starts. From then on its orphans become the launcher's children. */
-static void adopt_descendants(void) {
-    siginfo_t info;
-    bool has_children = waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-    DIR *processes = has_children ? opendir("/proc") : NULL;
-    for (pid_t process; (process = next_descendant(processes));)
-        if (unrelated_count < MAX_UNRELATED)
-            unrelated[unrelated_count++] = process;
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-}
-
-static void reap_descendants(pid_t program) {
-    for (;;) {
-        siginfo_t info = {0};
-        waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
-        if (!info.si_pid || info.si_pid == program)
-            return;
-        waitpid(info.si_pid, NULL, 0);
-    }
-}
-
-/* Returns how many are alive. Signal 0 only counts. */
-static unsigned signal_descendants(int signal) {
-    unsigned count = 0;
-    DIR *processes = opendir("/proc");
-    for (pid_t process; (process = next_descendant(processes));)
-        count += kill(process, signal) == 0;
-    return count;
-}
-
-#define POLL_SECONDS 0.1
 #define ANSWER_SECONDS 2.0 /* For a process to begin saving. One that does not is dead. */
 #define SAVING_SECONDS 60.0
-#define GRACE_SECONDS 5.0 /* For the program to act on a signal. */
+#define GRACE_SECONDS 5.0   /* For the program to act on a signal. */
+#define LINGER_SECONDS 10.0 /* For descendants to end after the program, or to record more. */
+#define NOTICE_SECONDS 1.0
 
 struct supervisor {
     const struct options *options;
     const struct rank_slot *slot;
+    struct outcome *outcome;
     struct child child;
     double started_at;
     unsigned reports;
     bool has_ctrl_c;
 };
 
+/* Until a signal comes, as when a child ends. */
 static void pause_briefly(struct supervisor *supervisor) {
-    int signal = child_await(&supervisor->child, POLL_SECONDS);
+    int signal = 0;
+    for (unsigned i = 0; i < WATCHES_PER_PAUSE && !signal; i++) {
+        signal = child_await(&supervisor->child, WATCH_SECONDS);
+        watch_descendants(&supervisor->outcome->cuda_users);
+    }
     reap_descendants(supervisor->child.has_ended ? 0 : supervisor->child.pid);
     if (signal && signal != SIGCHLD)
         marker_touch(INTERRUPT_MARKER);
     supervisor->has_ctrl_c |= signal == SIGINT;
+}
+
+static uint64_t recorded_bytes(const struct supervisor *supervisor) {
+    return total_up_trace(supervisor->options->output, supervisor->slot, NULL).bytes;
 }
 
 /* Whole lines, since the program shares the terminal. */
@@ -123,7 +56,7 @@ static void show_progress(struct supervisor *supervisor) {
     rank_slot_heartbeat(supervisor->slot);
     if (isatty(STDERR_FILENO))
         message("recording for %u s, %.1f MB so far", seconds,
-                (double)total_up_trace(supervisor->options->output, supervisor->slot).bytes / 1e6);
+                (double)recorded_bytes(supervisor) / 1e6);
 }
 
 /* The first launcher of a job to time out does so for all, since mpirun kills the others then. */
@@ -174,15 +107,18 @@ static bool end_if_hung(struct supervisor *supervisor) {
     return true;
 }
 
+static struct rt_exit time_out(struct supervisor *supervisor) {
+    if (marker_add(TIMEOUT_MARKER))
+        message("timed out after %g s: saving the trace and ending the program",
+                supervisor->options->timeout_seconds);
+    return (struct rt_exit){EXIT_TIMED_OUT, (uint64_t)end_program(supervisor)};
+}
+
 static struct rt_exit await_exit(struct supervisor *supervisor) {
     struct child *child = &supervisor->child;
     for (; !child->has_ended; show_progress(supervisor)) {
-        if (has_timed_out(supervisor)) {
-            if (marker_add(TIMEOUT_MARKER))
-                message("timed out after %g s: saving the trace and ending the program",
-                        supervisor->options->timeout_seconds);
-            return (struct rt_exit){EXIT_TIMED_OUT, (uint64_t)end_program(supervisor)};
-        }
+        if (has_timed_out(supervisor))
+            return time_out(supervisor);
         if (end_if_hung(supervisor))
             return (struct rt_exit){EXIT_BY_SIGNAL + SIGINT, SIGINT};
         pause_briefly(supervisor);
@@ -192,17 +128,60 @@ static struct rt_exit await_exit(struct supervisor *supervisor) {
                             signal};
 }
 
-int supervise(const struct options *options, const struct rank_slot *slot, struct rt_exit *exit) {
-    struct supervisor supervisor = {options, slot, .started_at = seconds_now()};
+/* One search can miss a process that is forked meanwhile by one that then ends. */
+static struct descendant find_survivor(struct supervisor *supervisor) {
+    if (!reap_descendants(0))
+        return (struct descendant){0};
+    struct descendant found = find_running_descendant();
+    if (found.pid)
+        return found;
+    pause_briefly(supervisor);
+    return find_running_descendant();
+}
+
+/* True if they have ended, or the user has interrupted the wait. */
+static bool await_descendants_for(struct supervisor *supervisor, double seconds) {
+    struct outcome *outcome = supervisor->outcome;
+    for (double start = seconds_now(); (outcome->survivor = find_survivor(supervisor)).pid;) {
+        if (seconds_now() - start >= seconds)
+            return false;
+        if (has_timed_out(supervisor) && outcome->exit.status != EXIT_TIMED_OUT)
+            outcome->exit = time_out(supervisor);
+        if (seconds_now() - start >= NOTICE_SECONDS && marker_time(INTERRUPT_MARKER) > 0)
+            break;
+        pause_briefly(supervisor);
+        show_progress(supervisor);
+    }
+    return true;
+}
+
+/* What the program has left running is part of the run, but may be a daemon that never ends. So
+ * the launcher waits only as long as the trace grows. */
+static void await_descendants(struct supervisor *supervisor) {
+    if (await_descendants_for(supervisor, NOTICE_SECONDS) || marker_time(INTERRUPT_MARKER) > 0)
+        return;
+    const struct descendant *survivor = &supervisor->outcome->survivor;
+    message("the program has ended; waiting for %s (process %d), which it started", survivor->name,
+            (int)survivor->pid);
+    for (uint64_t bytes = UINT64_MAX, now; (now = recorded_bytes(supervisor)) != bytes; bytes = now)
+        if (await_descendants_for(supervisor, LINGER_SECONDS))
+            return;
+}
+
+int supervise(const struct options *options, const struct rank_slot *slot,
+              struct outcome *outcome) {
+    struct supervisor supervisor = {options, slot, outcome, .started_at = seconds_now()};
     adopt_descendants();
     int error = child_start(&supervisor.child, options->operands);
     if (error)
         return error;
-    *exit = await_exit(&supervisor);
+    outcome->exit = await_exit(&supervisor);
+    await_descendants(&supervisor);
     /* A script may die of Ctrl-C at once, while the process that it started is still saving. */
     if (marker_time(INTERRUPT_MARKER) > 0 && !slot->is_shared) {
         await_saving(&supervisor);
         end_if_hung(&supervisor);
+        outcome->survivor = find_survivor(&supervisor);
     }
     child_release(&supervisor.child);
     return 0;

@@ -53,6 +53,12 @@ static void choose_name(unsigned attempt) {
              is_shared ? own_launcher : "");
 }
 
+pid_t pid_of_part(const char *part) {
+    const char *attempt = memrchr(part, '-', strcspn(part, "."));
+    const char *pid = attempt ? memrchr(part, '-', (size_t)(attempt - part)) : NULL;
+    return pid ? (pid_t)strtol(pid + 1, NULL, 10) : 0;
+}
+
 /* From these the launcher finds out whether each host of the job has a recorded process. */
 static void mark_spread(void) {
     struct spread spread;
@@ -70,7 +76,8 @@ static enum rt_status open_part(const char *trace) {
     unsigned attempt = 0;
     do { /* A process keeps its pid across exec, and containers may agree in pid and host. */
         choose_name(attempt++);
-        status = rt_writer_open_limited(trace, part_name, threads, limit, &writer);
+        status = rt_writer_open_for_run(trace, part_name, threads, limit,
+                                        number_setting(RUN_VARIABLE), &writer);
     } while (status == RT_SYSTEM && errno == EEXIST);
     if (status == RT_OK) {
         marker_add(OPEN_PREFIX "%s", part_name);

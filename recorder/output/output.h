@@ -10,6 +10,8 @@
 #include "racetape/records.h"
 #include "support/message.h"
 
+#include <sys/types.h>
+
 bool output_open(const char *trace);
 
 /* The part's first record. It fills in the pid, the host and the rank. */
@@ -40,5 +42,8 @@ void *allocate_or_fail(size_t count, size_t size);
 
 /* For a launcher: whether a process of its own wrote the part. `launcher` is its run part. */
 bool is_part_of(const char *part, const char *launcher);
+
+/* The process that wrote it, by its name. */
+pid_t pid_of_part(const char *part);
 
 #endif

@@ -25,7 +25,7 @@ enum {
 struct edits {
     uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
     uint64_t version, lose;
-    const char *kernel, *instances, *source, *module;
+    const char *command, *kernel, *instances, *source, *module;
 };
 
 static struct edits edits;
@@ -189,7 +189,8 @@ static void put_trace(const char *path, const char *edit) {
     struct rt_writer *run = NULL;
     must(mkdir(path, 0777) == 0 ? rt_writer_open(path, RT_RUN_PART, 1, &run) : RT_SYSTEM);
     writer = run;
-    put((struct rt_record){RT_RECORD_RUN, .run = {"simulated", PACKAGE_VERSION, edit}});
+    put((struct rt_record){RT_RECORD_RUN, .run = {edits.command ? edits.command : "simulated",
+                                                  PACKAGE_VERSION, edit}});
     if (edits.heat)
         put_profile();
     must(rt_writer_flush(run));
@@ -229,6 +230,7 @@ static bool choose(const char *edit, const char *value) {
         {"status", &edits.status},               /* The program exits with it. */
         {"lose", &edits.lose},                   /* All records of this kind. */
         {"version", &edits.version},             /* Of the format. */
+        {"command", .text = &edits.command},     /* Of the run. */
         {"kernel", .text = &edits.kernel},       /* Every kernel's name. */
         {"source", .text = &edits.source},       /* Every path and line. */
         {"module", .text = &edits.module},       /* All is its closed code. */

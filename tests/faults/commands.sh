@@ -38,7 +38,7 @@ printf '#!/bin/sh\n"%s" merge -fo ../merged.db part.db ../part1.db && cmp ../mer
     "$racetape" >verifier && chmod +x verifier
 VERIFIER=../verifier sweep analyze "$streams" -o part.db --force -j 1 --shard 0/2
 cp part0.db work/run.db.resume
-sweep analyze "$streams" -o run.db --force -j 1 --follow
+sweep analyze "$streams" -o run.db --force -j 1 --follow --patience 0
 cp small.db work/run.db
 sweep merge -o run.db --force ../part0.db ../part1.db
 

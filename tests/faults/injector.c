@@ -118,6 +118,8 @@ OPENING(open64)
 FALLIBLE(FAULT_WRITE, mkostemp, (char *pattern, int flags), (pattern, flags))
 FALLIBLE(FAULT_WRITE, mkdir, (const char *path, mode_t mode), (path, mode))
 FALLIBLE(FAULT_WRITE, rename, (const char *from, const char *to), (from, to))
+FALLIBLE(FAULT_WRITE, renameat2, (int old, const char *from, int new, const char *to, unsigned how),
+         (old, from, new, to, how))
 FALLIBLE(FAULT_WRITE, fsync, (int file), (file))
 FALLIBLE(FAULT_WRITE, fdatasync, (int file), (file))
 FALLIBLE(FAULT_WRITE, ftruncate, (int file, off_t size), (file, size))

@@ -37,7 +37,8 @@ static void write_trace(const struct flat_trace *flat) {
 }
 
 static void report(const struct results *results, enum report_format format) {
-    REQUIRE(store_results(results, "run.db"));
+    struct output output = {"run.db"};
+    REQUIRE(claim_output(&output, true) && store_results(results, &output));
     struct triage triage = {0};
     struct report_options options = {format, .source_root = "/"};
     REQUIRE(report_database("run.db", &triage, &options) != EXIT_TROUBLE);

@@ -10,7 +10,7 @@ holds run.profile profile_facts "$fixtures/run.prof"
 # settings_with OPTION...: the variables by which the launcher instructs the recorder.
 settings_with() {
     expect 0 "$racetape" record -o run.tape --force "$@" -- env
-    grep '^RACETAPE_' out | sort
+    grep '^RACETAPE_' out | grep -v '^RACETAPE_RUN=' | sort
 }
 
 for name in values.binary values.inline; do

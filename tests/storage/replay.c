@@ -4,6 +4,7 @@
  *   -r N  repeats the work N times      -s    makes a chunk of each call and packet
  *   -d N  sleeps N microseconds there   -H    hangs in the first launch
  *   -c    catches SIGINT and SIGTERM    -f    forks a child that exits, past a handler that hangs
+ *   -t    first starts a thread with the name of the driver's, and takes as long as a context does
  */
 #include "recorder/config/settings.h"
 #include "recorder/intercept/shutdown.h"
@@ -106,7 +107,16 @@ static bool forked_child_exits(void) {
     return wait(&status) > 0 && WEXITSTATUS(status) == CHILD_STATUS;
 }
 
+static void *be_driver_thread(void *unused) {
+    pthread_setname_np(pthread_self(), "cuda00001400006");
+    pause();
+    return unused;
+}
+
 static void take_option(int option) {
+    pthread_t thread;
+    if (option == 't' && start_thread_without_signals(&thread, be_driver_thread, NULL) == 0)
+        sleep_microseconds(500000);
     rounds = option == 'r' ? strtoul(optarg, NULL, 10) : rounds;
     delay = option == 'd' ? strtoul(optarg, NULL, 10) : delay;
     is_shredded |= option == 's';
@@ -120,7 +130,7 @@ static void take_option(int option) {
 }
 
 int main(int argc, char **argv) {
-    for (int option; (option = getopt(argc, argv, "r:d:sHcf")) != -1;)
+    for (int option; (option = getopt(argc, argv, "r:d:sHcft")) != -1;)
         take_option(option);
     struct rt_trace *sample = NULL;
     if (optind == argc || rt_trace_open(argv[optind], &sample) != RT_OK)

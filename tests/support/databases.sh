@@ -18,11 +18,10 @@ database() {
 
 # joined NAME SAMPLE...: makes NAME.db, as if one job had run these programs.
 joined() {
-    local name=$1 sample count=1000
-    mkdir "$name.tape"
+    local name=$1 sample traces=()
     for sample in "${@:2}"; do
-        cp -r "$tests/samples/$sample.tape"/process-* "$name.tape/process-$((count++))"
+        traces+=("$tests/samples/$sample.tape")
     done
-    cp -r "$tests/samples/$2.tape/run" "$name.tape"
+    expect 0 "${edit_trace%/*}/join_traces" "$name.tape" "${traces[@]}"
     expect 0 "$racetape" analyze "$name.tape" -o "$name.db"
 }

@@ -143,12 +143,11 @@ sample_of() {
 
 # join_samples TRACE: makes one trace of the processes of all but the largest sample.
 join_samples() {
-    local part count=1000
-    mkdir "$1" && cp -r "$tests/samples/heap_reuse.tape/run" "$1"
-    for part in "$tests"/samples/*.tape/process-*; do
-        [[ $part == */slab100.tape/* ]] || cp -r "$part" "$1/process-$((count++))"
+    local trace traces=()
+    for trace in "$tests"/samples/*.tape; do
+        [[ $trace == */slab100.tape ]] || traces+=("$trace")
     done
-    chmod -R u+w "$1"
+    "${edit_trace%/*}/join_traces" "$1" "${traces[@]}" || fail "cannot join the samples"
 }
 
 # is_unchecked BUILD DATABASE: whether unchecked.txt lists the build, for any engine or for this one.

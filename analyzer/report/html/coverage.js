@@ -6,6 +6,7 @@ function gaps() {
     const inPart = run.coverage.reduce((sum, kernel) => sum + kernel.inPart, 0);
     return [
         run.problems.length && "the trace is not whole",
+        run.isCutShort && `the program ${run.failure}`,
         !run.launches && "no kernel was recorded",
         unchecked && `${counted(unchecked, "kernel")} unchecked, wholly or in part`,
         run.leftOutLaunches && `${counted(run.leftOutLaunches, "launch")} left out`,
@@ -35,7 +36,6 @@ function verdict() {
 }
 
 function drawSummary() {
-    const failure = run.exitStatus ? `, which failed with status ${run.exitStatus}` : "";
     document.title = visible(`${verdict()}: ${run.command}`);
     byId("summary").append(
         make("h1", {}, verdict()),
@@ -44,7 +44,7 @@ function drawSummary() {
             {},
             `in ${counted(run.launches, "launch")} of ${counted(run.kernels, "kernel")} of `,
             make("code", { class: "command" }, run.command),
-            run.timedOut ? ", which was ended at the timeout" : failure,
+            run.ending && `, which ${run.ending}`,
         ),
     );
     const link = make("a", { href: "#coverage" }, "Hazards may be missing");

@@ -78,8 +78,9 @@
 /**
  * @typedef {object} Run
  * @property {string} command
- * @property {?number} exitStatus
- * @property {number} timedOut
+ * @property {?string} failure
+ * @property {?string} ending
+ * @property {number} isCutShort
  * @property {number} kernels
  * @property {number} launches
  * @property {number} leftOutLaunches

@@ -59,7 +59,7 @@ waits (launch, place, threads, blocks, block) AS MATERIALIZED (
     GROUP BY launch, file, line, iif(line IS NULL, offset, 0)
 )
 SELECT json_object(
-    'command', command, 'exitStatus', exit_status, 'timedOut', timed_out,
+    'command', command_line, 'failure', failure, 'ending', ending, 'isCutShort', is_cut_short,
     'kernels', kernels, 'launches', launches, 'leftOutLaunches', left_out_launches,
     'selection', selection, 'stoppedAtLimit', stopped_at_limit,
     'fixed', fixed, 'notCovered', not_covered,
@@ -104,4 +104,4 @@ SELECT json_object(
         LEFT JOIN places a ON a.id = f.frame1_id
         LEFT JOIN places b ON b.id = f.frame2_id))
 ) AS report
-FROM summary, totals
+FROM program, summary, totals

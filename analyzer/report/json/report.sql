@@ -1,7 +1,8 @@
 -- All of the JSON report but its hazards.
 SELECT json_object(
     'summary', json_object(
-        'command', command, 'exit_status', exit_status, 'errors', errors, 'warnings', warnings,
+        'command', command_line, 'exit_status', exit_status, 'failure', failure,
+        'errors', errors, 'warnings', warnings,
         'infos', infos, 'kernels', kernels, 'launches', launches,
         'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false')),
         'selection', selection, 'left_out_launches', left_out_launches,
@@ -37,4 +38,4 @@ SELECT json_object(
             'wholly', json(iif(wholly, 'true', 'false'))))
         FROM unchecked))
 ) AS report
-FROM summary
+FROM summary, program

@@ -65,13 +65,20 @@ rules (id, description) AS (
            ('bounds', 'An access outside the memory that the program owns'),
            ('api', 'A call to CUDA that failed')
 ),
-notices (sentence) AS (
-    SELECT 'The trace is not whole: ' || message FROM problems
-    UNION ALL SELECT 'No kernel was recorded' FROM summary WHERE launches = 0
-    UNION ALL SELECT 'Recording stopped at the size limit' FROM summary WHERE stopped_at_limit
-    UNION ALL SELECT 'Work was left out, with ' || selection
+notices (level, sentence) AS (
+    SELECT 'error', 'The program ' || failure || iif(is_cut_short,
+               ' (' || ending || '), so the rest of its work was not checked',
+               ' with status ' || exit_status)
+    FROM program, summary WHERE failure IS NOT NULL
+    UNION ALL SELECT 'warning', 'The trace is not whole: ' || message FROM problems
+    UNION ALL SELECT 'warning', 'No kernel was recorded' FROM summary WHERE launches = 0
+    UNION ALL SELECT 'warning', 'Recording stopped at the size limit'
+              FROM summary WHERE stopped_at_limit
+    UNION ALL SELECT 'warning', 'Work was left out, with ' || selection
               FROM summary WHERE selection IS NOT NULL
-    UNION ALL SELECT short_name(kernel) || ' is unchecked: ' || reason FROM unchecked
+    UNION ALL SELECT 'warning', 'A launch of ' || short_name(kernel) || ' had not ended: ' || cause
+              FROM stalled
+    UNION ALL SELECT 'warning', short_name(kernel) || ' is unchecked: ' || reason FROM unchecked
 )
 SELECT json_object(
     '$schema',
@@ -87,10 +94,11 @@ SELECT json_object(
         'originalUriBaseIds', json_object(
             'SRCROOT', json_object('uri', path_as_uri(rtrim(clean_path(?1), '/') || '/'))),
         'invocations', json_array(json_object(
-            'executionSuccessful', json(iif(whole AND launches > 0, 'true', 'false')),
+            'executionSuccessful',
+            json(iif(whole AND launches > 0 AND failure IS NULL, 'true', 'false')),
             'toolExecutionNotifications', json((
                 SELECT json_group_array(json_object(
-                    'level', 'warning', 'message', json_object('text', sarif_text(sentence))))
+                    'level', level, 'message', json_object('text', sarif_text(sentence))))
                 FROM notices)))),
         'results', json((
             SELECT json_group_array(json_patch('{}', json_object(
@@ -110,4 +118,4 @@ SELECT json_object(
                     'id', id, 'kind', kind, 'space', space, 'kernel', kernel, 'library', library))))
             FROM results, settings))))
 ) AS report
-FROM summary
+FROM summary, program

@@ -3,6 +3,7 @@
 #include "analyzer/base/names.h"
 #include "analyzer/base/source_paths.h"
 #include "support/message.h"
+#include "support/secrets.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -54,6 +55,16 @@ static char *sarif_text(const char *text) {
     return escaped;
 }
 
+static char *without_secrets(const char *command) {
+    char *copy = not_null(strdup(command));
+    hide_secrets(copy);
+    return copy;
+}
+
+static char *signal_name(const char *number) {
+    return not_null(strdup(strsignal((int)strtol(number, NULL, 10))));
+}
+
 /* Each takes texts, and gives NULL if one of them is. */
 static const struct function {
     const char *name;
@@ -72,6 +83,8 @@ static const struct function {
     {"sarif_text", sarif_text},
     {"scoped_name", scoped_name},
     {"short_name", short_name},
+    {"signal_name", signal_name},
+    {"without_secrets", without_secrets},
 };
 
 static void call(sqlite3_context *context, int count, sqlite3_value **values) {

@@ -43,3 +43,17 @@ SELECT count(suppressed) AS suppressed,
              AND level >= (SELECT level FROM settings JOIN severities ON severity = fail_on)
        ) AS failing
 FROM statuses JOIN findings ON id = hazard JOIN severities USING (severity);
+
+-- An older racetape has left secrets in the command. A program that is cut short, unlike one that
+-- chose to fail, has not done all its work. A shell reports a signal as 128 plus its number.
+CREATE TEMP VIEW program AS
+SELECT without_secrets(command) AS command_line, timed_out OR signal NOTNULL AS is_cut_short,
+       CASE WHEN timed_out THEN 'timed out'
+            WHEN signal IN (1, 2, 9, 15) THEN 'was killed'
+            WHEN signal THEN 'crashed'
+            WHEN exit_status THEN 'failed' END AS failure,
+       CASE WHEN timed_out THEN 'ended at the timeout'
+            WHEN exit_status THEN 'failed with status ' || exit_status
+                                      || coalesce(': ' || signal_name(signal), '') END AS ending
+FROM (SELECT *, iif(exit_status BETWEEN 129 AND 192, exit_status - 128, NULL) AS signal
+      FROM main.recording);

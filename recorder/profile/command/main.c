@@ -4,8 +4,11 @@
 #include "recorder/launcher/machine.h"
 #include "recorder/profile/command/command.h"
 #include "support/child.h"
+#include "support/drafts.h"
 #include "support/message.h"
 #include "support/paths.h"
+#include "support/permissions.h"
+#include "support/secrets.h"
 #include "support/system.h"
 
 #include <errno.h>
@@ -50,6 +53,8 @@ static bool parse_profile_options(int argc, char **argv, struct options *options
 static int show(const char *path) {
     struct profile profile = {0};
     bool is_loaded = profile_load(&profile, path);
+    if (profile.command)
+        hide_secrets(profile.command); /* An older racetape has left them in. */
     bool is_shown = is_loaded && print_profile(stdout, &profile, false) && fflush(stdout) == 0 &&
                     !ferror(stdout);
     if (is_loaded && !is_shown)
@@ -80,7 +85,12 @@ static bool claim_output(const struct options *options, bool *is_new) {
 
 static bool save(const struct profile *profile, const char *parts, const char *output) {
     char *draft = rt_join_path(parts, "whole");
-    bool is_saved = draft && profile_save(profile, draft, output);
+    int file = draft ? open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (file >= 0) {
+        close(file);
+        restrict_like(draft, output);
+    }
+    bool is_saved = file >= 0 && profile_save(profile, draft, output);
     if (!is_saved)
         message("cannot write %s: %s", output, strerror(errno));
     free(draft);
@@ -119,9 +129,12 @@ static int run_with_parts(const struct options *options) {
     char *parts = create_parts(options->output);
     if (!parts)
         return EXIT_RECORDING_FAILED;
+    struct draft draft;
+    push_draft(&draft, parts);
     int status = inject_collector(parts, options->interval_cycles) ? run_profiled(options, parts)
                                                                    : EXIT_RECORDING_FAILED;
     remove_tree(parts);
+    pop_draft(&draft);
     free(parts);
     return status;
 }
