@@ -31,11 +31,11 @@ mode_t denied_by(const char *source, gid_t group) {
     return denied;
 }
 
-void restrict_like(const char *output, const char *source) {
+void restrict_like(const char *path, const char *source) {
     struct stat info;
-    if (stat(output, &info) != 0)
+    if (stat(path, &info) != 0)
         return;
     mode_t denied = denied_by(source, info.st_gid);
     if (info.st_mode & denied)
-        chmod(output, info.st_mode & ALLPERMS & ~denied);
+        chmod(path, info.st_mode & ALLPERMS & ~denied);
 }

@@ -8,7 +8,7 @@
  * cannot read all of `source`, a file or a directory. None if there is no `source`. */
 mode_t denied_by(const char *source, gid_t group);
 
-/* Takes those from `output`. */
-void restrict_like(const char *output, const char *source);
+/* Takes those from `path`. */
+void restrict_like(const char *path, const char *source);
 
 #endif

@@ -226,7 +226,7 @@ static void scan_text(struct scan *scan) {
             scan_name(scan);
         } else if (!starts_with(scan->at, "://") || !hide_user_of_url(scan)) {
             if (is_one_of(character, QUOTES) && (!scan->quote || character == scan->quote))
-                scan->quote = scan->quote ? 0 : character;
+                scan->quote = (char)(scan->quote ? 0 : character);
             scan->takes_password &= !is_one_of(character, ";&|");
             scan->at++;
         }
@@ -246,7 +246,7 @@ char *command_line_of(char *const argv[]) {
     for (char *const *word = argv; line && *word; word++) {
         if (word > argv)
             *scan.at++ = ' ';
-        scan.start = strcpy(scan.at, *word);
+        scan.start = memcpy(scan.at, *word, strlen(*word) + 1);
         scan.quote = 0;
         /* After the -c of a shell or of Python comes a script. */
         scan.is_one_argument = word == argv || fnmatch("-*([a-z])c", word[-1], FNM_EXTMATCH) != 0;

@@ -160,6 +160,8 @@ int command_analyze(int argc, char **argv) {
     task.output = (struct output){path, options.operands};
     task.cache_path = format_text("%s.resume", path);
     bool is_stored = (strcmp(path, options.output) == 0 || vacate(&options)) && analyze(&task);
+    if (is_stored)
+        remove_stale(path);
     free(task.cache_path);
     free(path);
     return is_stored ? EXIT_CLEAN : EXIT_TROUBLE;

@@ -45,55 +45,77 @@ static struct recording *open_last(struct following *following) {
     return recording_open(following->path);
 }
 
-/* Not NULL if it has changed since the last time. */
-static struct recording *open_if_changed(struct following *following, struct rt_trace *trace) {
-    if (!trace || digests_are_equal(state_of(trace), following->state)) {
+/* What one look at the trace has found. */
+enum look {
+    LOOK_ABSENT, /* Also while it is being created or replaced. */
+    LOOK_UNREADABLE,
+    LOOK_UNCHANGED,
+    LOOK_CHANGED, /* Only then is there a recording. */
+};
+
+static enum look look_at(struct following *following, struct recording **recording) {
+    struct rt_trace *trace = NULL;
+    following->opened_at = seconds_now();
+    enum rt_status status = open_trace(following->path, &trace);
+    if (status == RT_EMPTY || (status == RT_SYSTEM && errno == ENOENT) ||
+        (status == RT_FOREIGN && rt_trace_may_be_removed(following->path) == RT_OK))
+        return LOOK_ABSENT;
+    if (status != RT_OK)
+        return LOOK_UNREADABLE;
+    if (digests_are_equal(state_of(trace), following->state)) {
         rt_trace_close(trace);
-        return NULL;
+        return LOOK_UNCHANGED;
     }
     following->state = state_of(trace);
-    return recording_of(trace, (struct chunk_source){0});
+    *recording = recording_of(trace, (struct chunk_source){0});
+    following->is_over = has_ended(*recording);
+    return LOOK_CHANGED;
+}
+
+static struct recording *unless_earlier(struct following *following, struct recording *recording) {
+    if (!digests_are_equal(following->state, following->earlier))
+        return recording;
+    message("%s is the earlier run again, so the new one was not recorded", following->path);
+    recording_close(recording);
+    return NULL;
+}
+
+/* `is_earlier`: what is there had ended at the start. */
+static struct recording *await_change(struct following *following, bool is_earlier) {
+    for (double since = seconds_now();; rest(10 * (seconds_now() - following->opened_at))) {
+        struct recording *recording = NULL;
+        enum look look = look_at(following, &recording);
+        if (look == LOOK_CHANGED)
+            return unless_earlier(following, recording);
+        if (look == LOOK_UNREADABLE)
+            return open_last(following);
+        is_earlier &= look != LOOK_ABSENT;
+        double waited = seconds_now() - since;
+        if (waited >= following->patience_seconds || (is_earlier && waited >= REPLACEMENT_SECONDS))
+            break;
+    }
+    if (is_earlier)
+        message("no new run has begun, so this analyzes the one that had ended");
+    else
+        message("%s has not grown for %g s; --patience waits longer", following->path,
+                following->patience_seconds);
+    return open_last(following);
 }
 
 struct recording *await_growth(struct following *following) {
-    const char *path = following->path;
-    bool is_start = following->opened_at <= 0;
-    if (!is_start)
+    if (following->opened_at > 0) {
         rest((seconds_now() - following->opened_at) / 2);
-    double since = seconds_now();
-    double patience = following->patience_seconds;
-    bool is_earlier = false; /* The trace had ended at the start. */
-    for (bool is_first = true;; is_first = false) {
-        struct rt_trace *trace = NULL;
-        following->opened_at = seconds_now();
-        enum rt_status status = open_trace(path, &trace);
-        bool is_absent = status == RT_EMPTY || (status == RT_SYSTEM && errno == ENOENT) ||
-                         (status == RT_FOREIGN && rt_trace_may_be_removed(path) == RT_OK);
-        if (status != RT_OK && !is_absent)
-            return open_last(following);
-        struct recording *recording = open_if_changed(following, trace);
-        if (recording && digests_are_equal(following->state, following->earlier)) {
-            message("%s is the earlier run again, so the new one was not recorded", path);
-            recording_close(recording);
-            return NULL;
-        }
-        following->is_over = recording && has_ended(recording);
-        if (recording && !(is_start && is_first && following->is_over))
-            return recording;
-        is_earlier = recording || (is_earlier && !is_absent);
-        following->earlier = recording ? following->state : following->earlier;
-        recording_close(recording);
-        if (is_first && (is_earlier || is_absent))
-            message(is_absent ? "waiting for %s" : "%s has ended already; waiting for a new run",
-                    path);
-        double waited = seconds_now() - since;
-        if (waited >= patience || (is_earlier && waited >= REPLACEMENT_SECONDS)) {
-            if (is_earlier)
-                message("no new run has begun, so this analyzes the one that had ended");
-            else
-                message("%s has not grown for %g s; --patience waits longer", path, patience);
-            return open_last(following);
-        }
-        rest(10 * (seconds_now() - following->opened_at));
+        return await_change(following, false);
     }
+    struct recording *recording = NULL;
+    enum look look = look_at(following, &recording);
+    if (look == LOOK_CHANGED && !following->is_over)
+        return recording;
+    recording_close(recording);
+    following->earlier = following->state;
+    if (look == LOOK_CHANGED)
+        message("%s has ended already; waiting for a new run", following->path);
+    else if (look == LOOK_ABSENT)
+        message("waiting for %s", following->path);
+    return await_change(following, look == LOOK_CHANGED);
 }

@@ -4,13 +4,13 @@
 . "$(dirname "$0")/../released/facts.sh"
 edit_database=$(dirname "$racetape")/tests/html/edit_database
 
-# each_sector FILE FUNCTION: calls it with each sector of bad.db zeroed, but for those that were zero.
+# each_sector FILE COMMAND...: calls it with each sector of bad.db zeroed, but for those that were zero.
 each_sector() {
     local sector count=0
     for sector in $(od -v -An -tx8 -w512 "$1" | grep -n '[1-9a-f]' | cut -d: -f1); do
         cp "$1" bad.db
         dd if=/dev/zero of=bad.db bs=512 seek=$((sector - 1)) count=1 conv=notrunc status=none
-        "$2" || fail "$2 of $1 with sector $((sector - 1)) zeroed"
+        "${@:2}" || fail "$2 of $1 with sector $((sector - 1)) zeroed"
         count=$((count + 1))
     done
     ((count > 2)) || fail "$1 has only $count sectors"
@@ -29,7 +29,7 @@ is_refused_or_right() {
 
 merges_rightly_or_not() {
     rm -f merged.db
-    "$racetape" merge -o merged.db bad.db "$other" 2>err
+    "$racetape" merge -o merged.db bad.db "$1" 2>err
     [ $? = 2 ] || cmp -s merged.db racy.db
 }
 
@@ -66,5 +66,5 @@ done
 for shard in 0 1; do
     expect 0 "$racetape" analyze "$racy" -o shard$shard.db --shard $shard/2
 done
-other=shard1.db each_sector shard0.db merges_rightly_or_not
-other=shard0.db each_sector shard1.db merges_rightly_or_not
+each_sector shard0.db merges_rightly_or_not shard1.db
+each_sector shard1.db merges_rightly_or_not shard0.db

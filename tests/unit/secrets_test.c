@@ -58,8 +58,8 @@ static void harmless_arguments_stay(void **state) {
     (void)state;
     static const char *const lines[] = {
         "python a.py --max-tokens 100 --tokenizer gpt2 --max_new_tokens=20 --token-budget 4096",
-        "a --num-key-value-heads 8 --key-size=32 --sort-key name --eos-token-id 2 "
-        "--keys-per-thread 4",
+        "a --num-key-value-heads 8 --key-size=32 --sort-key name --eos-token-id 2",
+        "a --keys-per-thread 4",
         "a --password-file /run/secret --token-path=t.txt --author me --passes 3 --monkey=1",
         "a --use-auth --verbose --auth -v",
         "a https://host:80/pkg@2 tcp://host:23456 https://host/?page=2&q=a@b git@host:repo",

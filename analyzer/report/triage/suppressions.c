@@ -20,7 +20,7 @@ enum {
 static const char *const key_names[KEY_COUNT] = {"fingerprint", "kernel", "file",  "line",
                                                  "library",     "class",  "reason"};
 
-/* Either a key and a value, or an error. The caller frees them. */
+/* A key with either a value or an error. The caller frees them. */
 struct key_value {
     char *key, *value, *error;
     bool is_quoted;
@@ -77,11 +77,11 @@ static bool next_key_value(const char **rest, struct key_value *pair) {
         return false;
     size_t length = strcspn(at, "= \t");
     const char *sign = past_blanks(at + length);
+    pair->key = not_null(strndup(at, length));
     if (*sign != '=' || !length) {
         pair->error = format_text("expected KEY=VALUE at '%.40s'", at);
         return true;
     }
-    pair->key = not_null(strndup(at, length));
     at = past_blanks(sign + 1);
     bool is_quoted = pair->is_quoted = *at == '"' || *at == '\'';
     *rest = is_quoted ? take_quoted(at, &pair->value) : take_bare(at, &pair->value);
@@ -153,8 +153,7 @@ static bool is_sign(const char *at) {
 
 /* A reason without quotes runs to the end of the line, and so takes in a key whose '=' was
  * mistyped. This finds such a key, if the suppression is wider without it. */
-static const char *swallowed_key(const struct suppression *suppression) {
-    const char *reason = suppression->values[KEY_REASON];
+static const char *swallowed_key(const struct suppression *suppression, const char *reason) {
     const char *found = NULL;
     for (const char *word = reason; *word && !found && !suppression->values[KEY_FINGERPRINT];) {
         size_t length = strspn(word, LETTERS);
@@ -203,7 +202,7 @@ static char *complete(struct suppression *suppression, bool has_bare_reason) {
         return format_text("no reason; add reason=WHY to this line");
     if (values[KEY_LINE] && !values[KEY_FILE])
         return format_text("'line' needs 'file'");
-    const char *key = has_bare_reason ? swallowed_key(suppression) : NULL;
+    const char *key = has_bare_reason ? swallowed_key(suppression, values[KEY_REASON]) : NULL;
     if (key)
         return format_text("the reason seems to hold the key '%s'; write %s=VALUE, or put the "
                            "reason in quotes",
@@ -222,8 +221,9 @@ static char *parse_line(struct suppressions *suppressions, size_t number, const 
     for (struct key_value pair; !error && next_key_value(&line, &pair);) {
         if (!suppression)
             *(suppression = &PUSH(suppressions->list)) = (struct suppression){number};
-        error = pair.error ? pair.error : set_value(suppression, pair.key, pair.value);
-        has_bare_reason |= !error && !pair.is_quoted && strcasecmp(pair.key, "reason") == 0;
+        error =
+            pair.value && !pair.error ? set_value(suppression, pair.key, pair.value) : pair.error;
+        has_bare_reason |= !pair.is_quoted && strcasecmp(pair.key, "reason") == 0;
         free(pair.key);
         free(pair.value);
     }
