@@ -3,8 +3,15 @@
 #define RACETAPE_MODEL_LAUNCH_H
 
 #include "analyzer/base/digest.h"
+#include "analyzer/base/ranges.h"
 #include "analyzer/model/kernel.h"
 #include "format/decode/layout.h"
+
+/* A further mapping of physical memory, and the address of its start in the canonical one. */
+struct alias {
+    struct range mapping;
+    uint64_t canonical;
+};
 
 struct launch {
     struct rt_launch record;
@@ -19,6 +26,8 @@ struct launch {
     bool seems_failed;    /* Its call failed, or it was dropped. It ran if it has events. */
     /* Of the records up to its own and of the chunks that may hold its packets. */
     struct digest trace_digest;
+    const struct alias *aliases; /* Sorted and disjoint. */
+    size_t alias_count;
 };
 
 /* As a mask. */

@@ -63,6 +63,7 @@ struct process {
     VECTOR(struct shared_variable) shared_variables;
     VECTOR(struct submission) submissions;
     bool has_all_submissions;
+    bool shares_memory; /* With another process or GPU. */
     VECTOR(struct rt_api_error) api_errors;
     VECTOR(struct rt_tensor_map) tensor_maps;
     struct map tensor_map_index; /* From a fingerprint to 1 + an index. */
