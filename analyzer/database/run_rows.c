@@ -125,11 +125,12 @@ static void write_stalls(struct row_writer *writer, const struct process *proces
 }
 
 static void write_process(struct row_writer *writer, const struct process *process, uint64_t id) {
-    execute(writer->database, "INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    execute(writer->database, "INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             VALUES(number(id), number(process->pid), text(process->program),
                    text_unless_empty(process->device), text_unless_empty(process->host),
                    number_if(process->rank, process->rank - 1),
-                   number(process->coverage.is_stopped), number(process->coverage.last_dropped)));
+                   number(process->coverage.is_stopped), number(process->coverage.last_dropped),
+                   number(process->shares_memory)));
     FOR_EACH (launch, process->launches)
         if (!result_of(writer->results, launch)->has_failed)
             write_launch(writer, launch, id);

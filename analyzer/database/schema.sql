@@ -22,7 +22,8 @@ CREATE TABLE processes (
     host TEXT,
     rank INTEGER,
     is_stopped INTEGER NOT NULL,
-    dropped_launches INTEGER NOT NULL
+    dropped_launches INTEGER NOT NULL,
+    shares_memory INTEGER NOT NULL
 );
 
 CREATE TABLE kernels (
@@ -292,5 +293,6 @@ SELECT command, exit_status,
        (SELECT coalesce(sum(launches), 0) FROM omissions)
            + (SELECT coalesce(sum(dropped_launches), 0) FROM processes) AS left_out_launches,
        EXISTS (SELECT 1 FROM processes WHERE is_stopped) AS stopped_at_limit,
-       timed_out
+       timed_out,
+       EXISTS (SELECT 1 FROM processes WHERE shares_memory) AS shares_memory
 FROM recording;

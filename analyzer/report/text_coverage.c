@@ -62,6 +62,8 @@ static void print_selection(struct database *database) {
         printf("  the first %" PRId64 " made room for newer ones\n", column_number(row, "dropped"));
     if (column_number(row, "stopped_at_limit"))
         puts("  recording stopped at the size limit, and later launches are not counted");
+    if (execute(database, "SELECT is_shared FROM sharing", NO_VALUES))
+        puts("  memory is shared with another process or GPU, and races with that are not checked");
     print_thinned_kernels(database);
 }
 

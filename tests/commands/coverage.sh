@@ -67,3 +67,16 @@ for line in 51 56; do
 done
 expect 1 "$racetape" report edited.db
 has out '^  profile +[0-9.]+% of the kernel time, 70 samples on these lines$'
+
+# Races with another process or GPU are not checked, and each report says so.
+expect 0 "$racetape" analyze "$tests/samples/loop_carried_scalar.fixed.tape" -o sharing.db
+for shares in 0 1; do
+    expect 0 "$(dirname "$racetape")/tests/html/edit_database" sharing.db \
+        "UPDATE processes SET shares_memory = $shares"
+    same "the summary" "$(ask sharing.db 'SELECT shares_memory FROM summary')" $shares
+    for row in 'text another process or GPU' 'sarif another process or GPU' \
+        'json "shares_memory":true' 'html "sharesMemory":1'; do
+        expect 0 "$racetape" report sharing.db --format "${row%% *}"
+        same "the mentions in ${row%% *}" "$(grep -c "${row#* }" out)" $shares
+    done
+done

@@ -12,6 +12,7 @@ function gaps() {
         run.leftOutLaunches && `${counted(run.leftOutLaunches, "launch")} left out`,
         inPart && `${counted(inPart, "launch")} recorded in part`,
         run.stoppedAtLimit && "recording stopped at the size limit",
+        run.sharesMemory && "races with another process or GPU are not checked",
         run.stalls.length && `${counted(run.stalls.length, "launch")} had not ended`,
     ].filter(Boolean);
 }
@@ -141,6 +142,8 @@ function drawCoverage() {
                 run.selection && ", with ",
                 run.selection && make("code", {}, run.selection),
                 run.stoppedAtLimit ? ". Launches after the size limit are not counted." : ".",
+                run.sharesMemory > 0 &&
+                    " Memory is shared with another process or GPU, and races with that are not checked.",
             ),
             run.problems.length > 0 && makeProblems(),
             run.unchecked.length > 0 && makeUnchecked(),

@@ -86,6 +86,7 @@
  * @property {number} leftOutLaunches
  * @property {?string} selection
  * @property {number} stoppedAtLimit
+ * @property {number} sharesMemory
  * @property {number} fixed
  * @property {number} notCovered
  * @property {string[]} problems

@@ -2,12 +2,13 @@
 SELECT json_object(
     'summary', json_object(
         'command', command_line, 'exit_status', exit_status, 'failure', failure,
-        'errors', errors, 'warnings', warnings,
-        'infos', infos, 'kernels', kernels, 'launches', launches,
+        'errors', errors, 'warnings', warnings, 'infos', infos,
+        'kernels', kernels, 'launches', launches,
         'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false')),
         'selection', selection, 'left_out_launches', left_out_launches,
         'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false')),
         'timed_out', json(iif(timed_out, 'true', 'false')),
+        'shares_memory', json(iif(is_shared, 'true', 'false')),
         'suppressed', (SELECT suppressed FROM totals), 'failing', (SELECT failing FROM totals)),
     'baseline', json((
         SELECT json_object('new', new, 'fixed', fixed, 'unchanged', unchanged,
@@ -38,4 +39,4 @@ SELECT json_object(
             'wholly', json(iif(wholly, 'true', 'false'))))
         FROM unchecked))
 ) AS report
-FROM summary, program
+FROM summary, program, sharing

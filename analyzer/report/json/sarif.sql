@@ -76,6 +76,8 @@ notices (level, sentence) AS (
               FROM summary WHERE stopped_at_limit
     UNION ALL SELECT 'warning', 'Work was left out, with ' || selection
               FROM summary WHERE selection IS NOT NULL
+    UNION ALL SELECT 'warning', 'Memory is shared with another process or GPU, and races with that'
+                  || ' are not checked' FROM sharing WHERE is_shared
     UNION ALL SELECT 'warning', 'A launch of ' || short_name(kernel) || ' had not ended: ' || cause
               FROM stalled
     UNION ALL SELECT 'warning', short_name(kernel) || ' is unchecked: ' || reason FROM unchecked

@@ -218,7 +218,7 @@ static char *parse_line(struct suppressions *suppressions, size_t number, const 
     struct suppression *suppression = NULL;
     char *error = NULL;
     bool has_bare_reason = false;
-    for (struct key_value pair; !error && next_key_value(&line, &pair);) {
+    for (struct key_value pair; line && !error && next_key_value(&line, &pair);) {
         if (!suppression)
             *(suppression = &PUSH(suppressions->list)) = (struct suppression){number};
         error =

@@ -57,3 +57,8 @@ SELECT without_secrets(command) AS command_line, timed_out OR signal NOTNULL AS 
                                       || coalesce(': ' || signal_name(signal), '') END AS ending
 FROM (SELECT *, iif(exit_status BETWEEN 129 AND 192, exit_status - 128, NULL) AS signal
       FROM main.recording);
+
+-- Where an older database lacks the column, its name means the outer query's.
+CREATE TEMP VIEW sharing AS
+SELECT EXISTS (SELECT 1 FROM main.processes WHERE shares_memory) AS is_shared
+FROM (SELECT 0 AS shares_memory);
