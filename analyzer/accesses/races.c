@@ -4,6 +4,8 @@ void check_result_release(struct check_result *result) {
     findings_release(&result->findings);
     RELEASE(result->candidates.list);
     RELEASE(result->global_spans.list);
+    RELEASE(result->uses.list);
+    map_release(&result->uses.index);
     *result = (struct check_result){0};
 }
 

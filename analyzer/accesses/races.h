@@ -5,12 +5,31 @@
 #include "analyzer/accesses/accesses.h"
 #include "analyzer/summary/facts.h"
 
+/* What one site did in one of the allocations that the facts list. */
+struct allocation_use {
+    uint32_t allocation, usage;
+    struct range extent;
+    uint64_t accesses; /* By one lane each. */
+    struct use_end {
+        uint32_t block, thread;
+        bool is_crossed; /* One instruction's lanes, or a bulk copy, went on beyond it. */
+    } ends[2];           /* The low one and the high one. */
+};
+
+struct allocation_uses {
+    VECTOR(struct allocation_use) list;
+    struct map index;
+    /* 1 + the usage that loads what may be pointers, UINT32_MAX if several do, or 0. */
+    uint32_t pointer_load;
+};
+
 /* Of some blocks, or of a whole launch. Empty when zeroed. */
 struct check_result {
     struct findings findings;
     /* The bytes of races that flags may yet order, without ranks. A recheck decides on them. */
     struct ranges candidates;
     struct spans global_spans; /* What blocks did that may race with other blocks. */
+    struct allocation_uses uses;
     uint32_t gaps, blocks;
 };
 

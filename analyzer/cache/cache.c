@@ -126,6 +126,10 @@ char *serialize_text(struct cache_entry *entry, const char *text) {
     return NULL;
 }
 
+bool serialize_has_rest(const struct cache_entry *entry) {
+    return !entry->is_read || entry->next < entry->count || entry->count == PIECE_WORDS;
+}
+
 bool serialize_more(struct cache_entry *entry, bool has_more) {
     return serialize_bounded(entry, has_more, 2);
 }

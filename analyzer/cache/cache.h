@@ -43,6 +43,9 @@ void serialize_bytes(struct cache_entry *entry, void *bytes, size_t size);
 /* Returns what is read, which the caller discards. NULL for none, and when writing. */
 char *serialize_text(struct cache_entry *entry, const char *text);
 
+/* Before what an entry has gained since a release. False when reading one that ends here. */
+bool serialize_has_rest(const struct cache_entry *entry);
+
 /* Before each item of a list, and once after. When reading, `has_more` is ignored. */
 bool serialize_more(struct cache_entry *entry, bool has_more);
 

@@ -4,6 +4,7 @@
 #include "analyzer/cache/codecs.h"
 #include "analyzer/interval/between_blocks.h"
 #include "analyzer/reader/blocks.h"
+#include "analyzer/replay/access_checks.h"
 
 /* The recheck of one unit, or of a launch that is not yet complete. */
 struct partial_recheck {
@@ -88,6 +89,7 @@ static bool collect_check(void *state, const struct block *blocks, void *result)
     struct check_task *task = task_of(blocks->task);
     struct check_result *unit = result;
     add_block_spans(&((struct check_pass *)state)->grids, &task->grid, &unit->global_spans);
+    merge_uses(&task->result->uses, &unit->uses);
     return add_unit(task->result, unit, task->request->facts) ==
            task->request->facts->summary->blocks;
 }
@@ -100,6 +102,8 @@ static void search_grids(struct check_pass *pass, const struct launch_tasks *tas
 
 static void finish_checks(void *state, const struct launch_tasks *complete) {
     search_grids(state, complete);
+    FOR_EACH (task, complete->list)
+        report_overruns(task_of(*task)->request->facts, task_of(*task)->result);
     store_results(complete);
 }
 

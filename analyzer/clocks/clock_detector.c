@@ -54,7 +54,7 @@ static void note_conflict(struct unit_state *unit, const struct conflict *confli
     if (!witness)
         return;
     if (conflict->lacks_proxy_fence)
-        witness->cause = "missing proxy fence";
+        witness->cause = CAUSE_PROXY_FENCE;
     else if (!conflict->is_pending)
         order_by_code(witness, unit->launch->check->locations);
     else if (usage_mode(conflict->earlier->usage) == MODE_READ)

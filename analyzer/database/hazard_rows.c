@@ -82,11 +82,12 @@ static void write_witness(struct row_writer *writer, uint64_t id, const struct f
     free(variable.name);
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];
+        bool has_thread = side->launch && !side->work;
         execute(writer->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(number((uint64_t)example), number(i + 1),
                        text(role_of(finding->key.class_id, side)), frame_row(writer, side->frame),
                        frame_row(writer, user_frame(writer->locations, side->frame)),
-                       number_if(side->launch, side->block), number_if(side->launch, side->thread),
+                       number_if(has_thread, side->block), number_if(has_thread, side->thread),
                        launch_row(side->launch), text(side->work)));
     }
 }

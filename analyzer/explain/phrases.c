@@ -95,6 +95,16 @@ static const struct phrases remedies[REMEDY_COUNT] = {
                           "{second work} may start while {first work} still runs, and {second} "
                           "comes before its wait for that grid.",
                           "put cudaGridDependencySynchronize() before {second}."},
+    [REMEDY_HOST_WAIT] = {"host-wait",
+                          "The host comes to {second} without having waited for {first work}, "
+                          "which may still use those bytes.",
+                          "synchronise the stream of {first work}, or an event after it, before "
+                          "{second}."},
+    [REMEDY_UPLOAD_WAIT] = {"upload-wait",
+                            "{first} is from pageable memory, so its call returns before the data "
+                            "has landed, and the stream of {second work} does not wait for it.",
+                            "make {first} with cudaMemcpyAsync in the stream of {second work}, or "
+                            "synchronise the default stream after it."},
 };
 
 static const struct phrases same_value = {
@@ -124,6 +134,12 @@ static const struct phrases out_of_bounds = {
     "bounds", "{first} lies outside the memory that is allocated at that time.",
     "check the index of {first} against the size, and that the memory is not freed yet."};
 
+static const struct phrases overrun = {
+    "bounds",
+    "{first} goes on beyond the edge of its buffer, into another allocation that happens to lie "
+    "there.",
+    "check the index of {first} against the size of its own buffer."};
+
 static const struct phrases failed_call = {
     "check-call", "The call at {first place} returned an error, so it has not done its work.",
     "correct its arguments, or the earlier fault that it reports, and check its result."};
@@ -136,9 +152,11 @@ const struct phrases *phrases_for(const struct finding *finding) {
     const struct finding_key *key = &finding->key;
     if (key->class_id == CLASS_BARRIER && key->parties[1].location)
         return &divergent;
+    const struct witness *witness = best_witness(finding);
+    if (has_cause(witness, CAUSE_OVERRUN))
+        return &overrun;
     if (key->class_id != CLASS_RACE)
         return of_class[key->class_id];
-    const struct witness *witness = best_witness(finding);
     if (witness->has_same_values)
         return &same_values;
     assert(witness->explanation);

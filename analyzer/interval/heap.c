@@ -7,9 +7,8 @@ enum {
 #define MAX_ALLOCATION_BYTES (UINT64_C(1) << 40)
 
 void heap_reset(struct heap *heap) {
-    heap->live.count = heap->all.count = 0;
+    heap->live.count = heap->all.count = heap->unique.count = 0;
     heap->largest = 0;
-    heap->bounds = (struct range){UINT64_MAX, 0};
 }
 
 /* How many live allocations start at or below `address`. */
@@ -25,9 +24,16 @@ static size_t count_up_to(const struct heap *heap, uint64_t address) {
     return low;
 }
 
-void heap_allocate(struct heap *heap, struct heap_allocation allocation) {
+void heap_allocate(struct heap *heap, const struct summary *summary,
+                   struct heap_allocation allocation) {
     if (!allocation.address || allocation.size > MAX_ALLOCATION_BYTES)
         return;
+    if (!ranges_overlap(&summary->reused,
+                        (struct range){allocation.address, allocation.address + allocation.size})) {
+        allocation.alias = allocation.address;
+        PUSH(heap->unique) = allocation;
+        return;
+    }
     const struct heap_allocation *last =
         heap->all.count ? &heap->all.items[heap->all.count - 1] : NULL;
     allocation.alias = (last ? last->alias + last->size : HEAP_BASE) + ALIAS_GAP;
@@ -39,8 +45,6 @@ void heap_allocate(struct heap *heap, struct heap_allocation allocation) {
     heap->live.items[place] = allocation;
     if (allocation.size > heap->largest)
         heap->largest = allocation.size;
-    heap->bounds = hull(heap->bounds,
-                        (struct range){allocation.address, allocation.address + allocation.size});
 }
 
 /* Warps are replayed one after another, so several may seem to hold an address at once. A warp
@@ -76,8 +80,9 @@ static uint32_t count_inside(const struct access *access, const struct heap_allo
     return count < access->count ? (uint32_t)count : access->count;
 }
 
-void heap_add_access(const struct heap *heap, struct accesses *accesses,
-                     const struct access *access, uint32_t interval) {
+bool heap_add_access(const struct heap *heap, const struct summary *summary,
+                     struct accesses *accesses, const struct access *access, uint32_t interval) {
+    bool is_own = true;
     FOR_EACH_BIT (lane, access->shape.lanes) {
         struct access rest = access_of_lane(access, lane);
         while (rest.count > 0) {
@@ -85,17 +90,23 @@ void heap_add_access(const struct heap *heap, struct accesses *accesses,
                 find_live(heap, rest.address, rest.warp, interval);
             struct access piece = rest;
             piece.count = holder ? count_inside(&rest, holder) : 1;
+            is_own &= holder || !is_in_reused_heap(summary, &piece) ||
+                      ranges_overlap(&summary->inherited, extent_of_access(&piece));
             piece.address += holder ? holder->alias - holder->address : 0;
             PUSH(accesses->list) = piece;
             rest.address += (uint64_t)((int64_t)rest.stride * piece.count);
             rest.count -= piece.count;
         }
     }
+    return is_own;
 }
 
-const struct heap_allocation *heap_find_alias(const struct heap *heap, uint64_t alias) {
+const struct heap_allocation *heap_find(const struct heap *heap, uint64_t address) {
+    FOR_EACH (allocation, heap->unique)
+        if (address - allocation->address < allocation->size)
+            return allocation;
     for (size_t i = heap->all.count; i-- > 0;)
-        if (heap->all.items[i].alias <= alias)
+        if (heap->all.items[i].alias <= address)
             return &heap->all.items[i];
     return NULL;
 }

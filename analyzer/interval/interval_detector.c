@@ -31,14 +31,23 @@ static bool extend_last(struct interval_detector *detector, size_t place,
            last->shape.lane_stride == run->shape.lane_stride && extend_access(last, run);
 }
 
+/* Only through a flag can a block get another's allocation without a race. */
+static void add_heap_access(struct interval_detector *detector, const struct access *access) {
+    const struct launch_facts *facts = detector->block.facts;
+    if (!heap_add_access(&detector->heap, facts->summary, &detector->accesses, access,
+                         detector->interval) &&
+        facts->summary->sync >= SYNC_FLAGS && facts->launch->layout.blocks > 1)
+        detector->block.result->gaps |= GAP_ORDERED_HEAP;
+}
+
 void interval_add_access(struct interval_detector *detector, struct access access) {
     if (!may_race(detector->block.facts, &access))
         return;
     size_t *last = &detector->last_of_site.items[usage_site_index(access.usage)];
     access.lane_clocks = detector->lane_clocks;
     access.warp_clock = detector->warp_clocks.of[access.warp];
-    if (heap_may_hold(&detector->heap, &access)) {
-        heap_add_access(&detector->heap, &detector->accesses, &access, detector->interval);
+    if (is_in_reused_heap(detector->block.facts->summary, &access)) {
+        add_heap_access(detector, &access);
     } else if (!extend_last(detector, *last, &access)) {
         PUSH(detector->accesses.list) = access;
         *last = detector->accesses.list.count;
@@ -122,6 +131,7 @@ void interval_detector_release(struct interval_detector *detector) {
     }
     RELEASE(detector->heap.live);
     RELEASE(detector->heap.all);
+    RELEASE(detector->heap.unique);
     RELEASE(detector->global_spans.list);
     RELEASE(detector->prefilter.cells);
     overlap_search_release(&detector->search);

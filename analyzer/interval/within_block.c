@@ -54,7 +54,7 @@ static void found(void *context, const struct span *a, const struct span *b, uin
     if (!witness->sides[1].party.writes &&
         reads_before_writing(detector, race.spans[0], witness->sides[1].party))
         turn_into_war(witness);
-    const struct heap_allocation *holder = heap_find_alias(&detector->heap, witness->address);
+    const struct heap_allocation *holder = heap_find(&detector->heap, witness->address);
     if (holder) {
         witness->address += holder->address - holder->alias;
         witness->heap_start = holder->address;

@@ -51,8 +51,12 @@ struct side {
     uint32_t frame;
     uint32_t block, thread;
     const struct launch *launch; /* NULL for a call. */
-    const char *work;            /* What a call had the GPU do, such as "copy". */
+    const char *work;            /* Such as "copy", for an access that has no event. */
 };
+
+/* What a witness may give as its cause. The database and shards hold these texts. */
+#define CAUSE_PROXY_FENCE "missing proxy fence"
+#define CAUSE_OVERRUN "overrun of the neighbouring allocation"
 
 /* One concrete occurrence of a finding. The database calls it an example. */
 struct witness {
@@ -65,13 +69,17 @@ struct witness {
     const struct region *region;    /* If it need not be looked up from the launch. */
     uint64_t heap_start, heap_size; /* If the block took the memory from the device heap. */
     uint32_t heap_frame;
-    const char *cause;            /* Of a race whose sides are ordered, but not well enough. */
+    const char *cause;            /* Where its class and kind alone would mislead. */
     const struct rt_clash *clash; /* Of its two lines, if their stored values were compared. */
     bool has_same_values;
     bool is_in_doubt; /* An unwritten read whose launch may have written the bytes after all. */
     struct explanation *explanation; /* Of a race's best witness. It lies in the results' pool. */
     bool is_swapped;                 /* Its sides have changed places since it was explained. */
 };
+
+static inline bool has_cause(const struct witness *witness, const char *cause) {
+    return witness->cause && strcmp(witness->cause, cause) == 0;
+}
 
 struct finding {
     struct finding_key key;

@@ -21,7 +21,7 @@ static const struct {
     {RT_UNRECORDED_CODE, HIDES_BOTH, "its machine code could not be read"},
     {RT_UNRECORDED_BULK_COPY, HIDES_WRITES,
      "the extents of tensor-map copies and st.bulk are not recorded"},
-    {RT_UNRECORDED_MATRIX, 0, "what tcgen05 reads is not recorded"},
+    {RT_UNRECORDED_MATRIX, 0, "what its wgmma or tcgen05 reads is not recorded"},
     {RT_UNRECORDED_TEXTURE, 0, "textures and surfaces are not recorded"},
     {RT_UNRECORDED_INSTRUCTION, HIDES_BOTH, "it has an instruction that racetape does not know"},
     {GAP_NEWER_FEATURE, HIDES_BOTH, "it needs a newer racetape"},
@@ -30,7 +30,9 @@ static const struct {
      "it copies through a tensor map that was changed after its encoding, or is of a rare kind"},
     {GAP_BARRIERS, HIDES_WRITES, "its barriers could not be matched"},
     {GAP_BROKEN_ORDER, HIDES_BOTH, "the trace does not show all of its synchronisation"},
-    {GAP_ORDERED_HEAP, 0, "memory from malloc is not checked against flags and arrivals"},
+    {GAP_ORDERED_HEAP, 0,
+     "memory that it takes from malloc, frees and takes again is not checked against flags and "
+     "arrivals"},
     {GAP_UNCERTAIN_FENCE, 0, "it needs a fence that the trace does not show to have run"},
     {GAP_SAMPLED_FLAGS, 0, "its threads may be ordered through blocks that were left out"},
     {GAP_FOREIGN_FLAG, 0, "its threads may be ordered by a flag that is set outside the launch"},
@@ -40,6 +42,13 @@ static const struct {
      "two copies in its process share memory, and the trace does not show whether one waits"},
     {GAP_EARLY_LAUNCH, 0,
      "it shares memory with the launch before it, and the trace does not show when it waits"},
+    {GAP_CONDITIONAL_GRAPH, 0,
+     "it runs in a graph's conditional node, and the trace does not show how often or in what "
+     "order"},
+    {GAP_UNSURE_EXTENT, 0,
+     "it shares a buffer with other work, and the trace does not show which part of it it "
+     "accesses"},
+    {GAP_ALIASED_MEMORY, 0, "it reaches the same memory through two mappings"},
     {GAP_INCOMPLETE, HIDES_WRITES, "the trace does not hold all of its events"},
     {GAP_TOO_LARGE, HIDES_BOTH,
      "its grid, cluster, block or number of events is larger than racetape supports"},

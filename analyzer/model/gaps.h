@@ -5,6 +5,9 @@
 #include "racetape/records.h"
 
 enum gap {
+    GAP_ALIASED_MEMORY = 1 << 14,
+    GAP_UNSURE_EXTENT = 1 << 15,
+    GAP_CONDITIONAL_GRAPH = 1 << 16,
     GAP_SAMPLED_FLAGS = 1 << 17,
     GAP_TENSOR_MAP = 1 << 18,
     GAP_UNCERTAIN_FENCE = 1 << 19,

@@ -10,7 +10,8 @@
 struct site {
     uint32_t frame, location;
     uint8_t operation, space, scope;
-    uint32_t flags; /* enum rt_site_flag */
+    uint32_t flags;  /* enum rt_site_flag */
+    bool is_foreign; /* Set in a site table: it has no line of the user's, and a library runs it. */
 };
 
 static inline bool is_atomic(const struct site *site) {
@@ -40,8 +41,10 @@ struct kernel {
     uint64_t engine;           /* enum rt_engine, or 0 if its record is lost. */
     const char *engine_reason; /* Why it is not the inline engine. NULL or empty if unknown. */
     uint32_t gaps;
+    uint64_t flags; /* enum rt_kernel_flag */
     uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;
+    VECTOR(struct static_access) static_accesses; /* As static_accesses.h describes them. */
     struct code_table code;
     bool has_compare_and_swap;
     uint64_t omitted[OMISSION_COUNT]; /* Launches that were left out, by their reason. */

@@ -1,8 +1,9 @@
 /* The events of a block as the passes see them: those of the format's block decoder, with each
- * tensor-map copy followed by its accesses. */
+ * tensor-map copy followed by its accesses, and global addresses in their canonical mapping. */
 #ifndef RACETAPE_READER_BLOCK_EVENTS_H
 #define RACETAPE_READER_BLOCK_EVENTS_H
 
+#include "analyzer/reader/aliases.h"
 #include "analyzer/reader/tensor_copies.h"
 #include "format/decode/block_decoder.h"
 
@@ -18,7 +19,9 @@ struct block_events {
     const struct launch *launch;
     const struct kernel *kernel;
     uint32_t block;
+    bool has_aliases;
     struct tensor_copy copies[RT_BLOCK_WARPS];
+    struct aliased_access aliased[RT_BLOCK_WARPS];
     struct block_decoder decoder;
 };
 
@@ -26,8 +29,11 @@ static inline void block_events_open(struct block_events *events, const struct b
     events->launch = block->launch;
     events->kernel = block->launch->kernel;
     events->block = block->index;
-    for (unsigned warp = 0; warp < block->launch->layout.warps; warp++)
+    events->has_aliases = block->launch->alias_count;
+    for (unsigned warp = 0; warp < block->launch->layout.warps; warp++) {
         events->copies[warp].stage = TENSOR_DONE;
+        events->aliased[warp].lanes = 0;
+    }
     if (!block_decoder_open(&events->decoder, block->packets, block->index))
         end_without_memory();
 }
@@ -36,9 +42,8 @@ static inline void block_events_release(struct block_events *events) {
     block_decoder_release(&events->decoder);
 }
 
-/* As block_decoder_next. `site` becomes an index into the kernel's sites, or NO_SITE. */
-static inline const struct rt_event *next_event(struct block_events *events, unsigned warp,
-                                                uint32_t *site) {
+static inline const struct rt_event *next_as_mapped(struct block_events *events, unsigned warp,
+                                                    uint32_t *site) {
     struct tensor_copy *copy = &events->copies[warp];
     if (copy->stage != TENSOR_DONE) {
         *site = copy->site;
@@ -50,6 +55,22 @@ static inline const struct rt_event *next_event(struct block_events *events, uns
     return event && event->kind == RT_EVENT_TENSOR_COPY
                ? tensor_copy_begin(copy, events->launch, events->block, event, *site)
                : event;
+}
+
+/* As block_decoder_next. `site` becomes an index into the kernel's sites, or NO_SITE. */
+static inline const struct rt_event *next_event(struct block_events *events, unsigned warp,
+                                                uint32_t *site) {
+    struct aliased_access *aliased = &events->aliased[warp];
+    if (events->has_aliases && aliased->lanes) {
+        *site = aliased->site;
+        return alias_next(aliased, events->launch);
+    }
+    const struct rt_event *event = next_as_mapped(events, warp, site);
+    if (!events->has_aliases || !event || event->kind != RT_EVENT_ACCESS ||
+        (event->flags & RT_ACCESS_SHARED))
+        return event;
+    aliased->site = *site;
+    return alias_begin(aliased, events->launch, event);
 }
 
 /* Covers all lanes and repetitions of an access whose lanes each touch `width` bytes. */

@@ -7,6 +7,12 @@
 /* Reports an access outside all allocations, or outside the block's shared memory. */
 void check_bounds(const struct checked_block *block, const struct access *access);
 
+/* Whether a site runs from one allocation into its neighbour shows only in the whole launch. So the
+ * blocks gather their uses, these are merged, and the last function reports. */
+void gather_uses(const struct checked_block *block, const struct access *access);
+void merge_uses(struct allocation_uses *all, const struct allocation_uses *more);
+void report_overruns(const struct launch_facts *facts, struct check_result *result);
+
 /* A read is reported if it has a whole word that nothing wrote: less is likely to be padding.
  * Structs with wide members are copied through global memory, while the compiler joins loads of
  * single words from shared arrays. */

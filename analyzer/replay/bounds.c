@@ -32,6 +32,8 @@ static void note(const struct checked_block *block, const struct access *access,
 }
 
 void check_bounds(const struct checked_block *block, const struct access *access) {
+    if (block->facts->memory.allocations.list.count && access->address < SHARED_BASE)
+        gather_uses(block, access);
     struct range extent = extent_of_access(access);
     if (first_invalid_byte(block, access, extent) == extent.end)
         return;

@@ -29,7 +29,7 @@ static void take_piece(const struct warp_replay *warp, const struct rt_event *ev
     if (!may_race(facts, &access) &&
         !(replay->replayer->keeps_flags && usage_site(facts->table, access.usage)->scope))
         return;
-    if (heap_may_hold(&replay->detector.heap, &access)) {
+    if (is_in_reused_heap(facts->summary, &access)) {
         replay->block.result->gaps |= GAP_ORDERED_HEAP;
         return;
     }

@@ -58,9 +58,10 @@ static void use_heap(const struct warp_replay *warp, const struct rt_event *even
     if (event->kind == RT_EVENT_FREE)
         heap_free(&detector->heap, address, warp->id.warp, detector->interval);
     else
-        heap_allocate(&detector->heap, (struct heap_allocation){address, event->operands[1], 0,
-                                                                frame_of_site(warp->replay, site),
-                                                                warp->id.warp, detector->interval});
+        heap_allocate(&detector->heap, detector->block.facts->summary,
+                      (struct heap_allocation){address, event->operands[1], 0,
+                                               frame_of_site(warp->replay, site), warp->id.warp,
+                                               detector->interval});
 }
 
 static bool is_safe_read(const struct launch_facts *facts, const struct site *site,

@@ -51,6 +51,29 @@ static struct range shared_memory_of(const struct kernel *kernel, uint32_t dynam
                           kernel->shared_end + dynamic_bytes + kernel->shared_slack};
 }
 
+static void extend_site(struct summarizer *summarizer, uint32_t site, struct range extent) {
+    size_t *place = &summarizer->extent_of_site.items[site];
+    struct site_extent *known = summarizer->batch_extents.items;
+    if (*place >= summarizer->block.first_extent && *place < summarizer->batch_extents.count &&
+        known[*place].site == site) {
+        known[*place].extent = hull(known[*place].extent, extent);
+    } else {
+        *place = summarizer->batch_extents.count;
+        PUSH(summarizer->batch_extents) = (struct site_extent){site, extent};
+    }
+}
+
+static void summarize_heap_call(struct summarizer *summarizer, const struct rt_event *event) {
+    uint64_t start = event->operands[0];
+    bool frees = event->kind == RT_EVENT_FREE;
+    uint64_t size = frees ? 1 : event->operands[1];
+    if (!start)
+        return;
+    ranges_add(&summarizer->lists[frees ? LIST_FREES : LIST_HEAP],
+               (struct range){start, start + size});
+    summarizer->block.malloc_bytes += frees ? 0 : size;
+}
+
 static void summarize_access(struct summarizer *summarizer, struct recent_loads *recent,
                              const struct rt_event *event, uint32_t index) {
     const struct kernel *kernel = summarizer->events.kernel;
@@ -58,6 +81,7 @@ static void summarize_access(struct summarizer *summarizer, struct recent_loads 
     if (!(event->flags & RT_ACCESS_SHARED)) {
         struct range extent = extent_of_event(event);
         ranges_add(&summarizer->lists[footprint_part_of(site, event->flags)], extent);
+        extend_site(summarizer, index, extent);
         if (may_poll(site))
             ranges_add(&summarizer->lists[LIST_POLLED], extent);
         if (publishes(site))
@@ -173,9 +197,8 @@ static void summarize_event(struct summarizer *summarizer, struct recent_loads *
         summary->gaps |= GAP_TENSOR_MAP;
     else if (event->kind == RT_EVENT_BARRIER)
         recent->count = 0;
-    else if (event->kind == RT_EVENT_MALLOC && event->operands[0])
-        ranges_add(&summarizer->lists[LIST_HEAP],
-                   (struct range){event->operands[0], event->operands[0] + event->operands[1]});
+    else if (event->kind == RT_EVENT_MALLOC || event->kind == RT_EVENT_FREE)
+        summarize_heap_call(summarizer, event);
     else if (event->kind == RT_EVENT_DYNAMIC_SHARED)
         summary->shared = shared_memory_of(summarizer->events.kernel, event->argument);
 }
@@ -209,13 +232,18 @@ static void keep_lists(struct summarizer *summarizer) {
     }
     summarizer->block.feed_count =
         (uint32_t)(summarizer->batch_feeds.count - summarizer->block.first_feed);
+    summarizer->block.extent_count =
+        (uint32_t)(summarizer->batch_extents.count - summarizer->block.first_extent);
 }
 
 struct block_summary summarize_block(struct summarizer *summarizer, unsigned worker,
                                      const struct block *block) {
     summarizer->block = (struct block_summary){.worker = worker,
                                                .first_range = summarizer->batch_ranges.count,
-                                               .first_feed = summarizer->batch_feeds.count};
+                                               .first_feed = summarizer->batch_feeds.count,
+                                               .first_extent = summarizer->batch_extents.count};
+    while (summarizer->extent_of_site.count < block->launch->kernel->sites.count)
+        PUSH(summarizer->extent_of_site) = 0;
     block_events_open(&summarizer->events, block);
     if (block->packets->launch->is_too_large ||
         block_decoder_is_too_large(&summarizer->events.decoder))
@@ -233,5 +261,7 @@ void summarizer_release(struct summarizer *summarizer) {
         RELEASE(summarizer->lists[list].list);
     RELEASE(summarizer->batch_ranges);
     RELEASE(summarizer->batch_feeds);
+    RELEASE(summarizer->batch_extents);
+    RELEASE(summarizer->extent_of_site);
     block_events_release(&summarizer->events);
 }

@@ -20,21 +20,27 @@ enum {
     LIST_POLLED = FOOTPRINT_PARTS,
     LIST_PUBLISHED,
     LIST_HEAP,
+    LIST_FREES, /* Released shards lack it. */
     LIST_COUNT,
+};
+
+struct site_extent {
+    uint32_t site;
+    struct range extent; /* Of its accesses to global memory. */
 };
 
 struct block_summary {
     struct range shared;
-    uint64_t warp_events;
+    uint64_t warp_events, malloc_bytes;
     uint32_t gaps;
     enum sync sync;
     bool has_fences, has_cluster_barriers;
     struct block_digests digests;
 
-    /* Its lists and feeds lie in those that its summarizer keeps for the batch. */
+    /* Its lists, feeds and extents lie in those that its summarizer keeps for the batch. */
     unsigned worker;
-    uint32_t range_counts[LIST_COUNT], feed_count;
-    size_t first_range, first_feed;
+    uint32_t range_counts[LIST_COUNT], feed_count, extent_count;
+    size_t first_range, first_feed, first_extent;
 };
 
 /* All that the events of a shared-only segment add to a summary. Most blocks and rounds run a
@@ -53,6 +59,8 @@ struct summarizer {
     struct ranges lists[LIST_COUNT];
     VECTOR(struct range) batch_ranges;
     VECTOR(struct feed) batch_feeds;
+    VECTOR(struct site_extent) batch_extents;
+    VECTOR(size_t) extent_of_site; /* An index into those; may be stale. */
     struct event_digester digester;
     struct digester segment_digester;
     struct segment_summary segments[CACHED_SEGMENTS];

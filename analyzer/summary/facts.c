@@ -5,7 +5,7 @@
 
 /* A field that a detector reads and no key covers would let one launch's verdict hide another's
  * race. What a summary holds follows from its digest of events and the launch's shape. */
-static_assert(sizeof(struct launch_facts) == 48 + 2 * sizeof(struct ranges),
+static_assert(sizeof(struct launch_facts) == 48 + 3 * sizeof(struct ranges),
               "a new fact must enter the keys below");
 
 static void add_words(struct digester *digester, const uint64_t *words, size_t count) {
@@ -42,6 +42,18 @@ static struct digest launch_key(const struct launch_facts *facts) {
     add_words(&digester, launch->layout.cluster, 3);
     add_ranges(&digester, &facts->memory.unwritten);
     add_ranges(&digester, &facts->memory.unallocated);
+    /* The keys in released shards end here, and most others. */
+    if (facts->memory.allocations.list.count || summary->inherited.list.count ||
+        launch->alias_count) {
+        add_ranges(&digester, &facts->memory.allocations);
+        add_ranges(&digester, &summary->inherited);
+        for (size_t i = 0; i < launch->alias_count; i++) {
+            struct alias alias = launch->aliases[i];
+            add_words(&digester,
+                      (const uint64_t[]){alias.mapping.start, alias.mapping.end, alias.canonical},
+                      3);
+        }
+    }
     return digester_end(&digester);
 }
 
@@ -82,12 +94,36 @@ static bool are_reads_safe(const struct footprint *footprint, const struct memor
             ranges_overlap(&memory->unwritten, *range) ||
             ranges_overlap(&memory->unallocated, *range))
             return false;
-    return true;
+    return !memory->allocations.list.count;
+}
+
+static bool is_touched(const struct footprint *footprint, struct range range) {
+    return footprint_may_conflict(footprint, FOOTPRINT_WRITES, range);
+}
+
+static bool is_crossed_between(const struct summary *summary, struct range low, struct range high) {
+    uint64_t edge = high.start;
+    return low.end == edge && ranges_overlap(&summary->crossed, (struct range){edge, edge + 1}) &&
+           is_touched(&summary->footprint, (struct range){edge - MAX_ELEMENT_GAP, edge}) &&
+           is_touched(&summary->footprint, (struct range){edge, edge + MAX_ELEMENT_GAP});
+}
+
+/* Releases `all`. */
+static struct ranges crossed_neighbours(const struct summary *summary, struct ranges all) {
+    struct ranges kept = {0};
+    const struct range *items = all.list.items;
+    for (size_t i = 0; i < all.list.count; i++)
+        if ((i > 0 && is_crossed_between(summary, items[i - 1], items[i])) ||
+            (i + 1 < all.list.count && is_crossed_between(summary, items[i], items[i + 1])))
+            PUSH(kept.list) = items[i];
+    RELEASE(all.list);
+    return kept;
 }
 
 struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
                              uint32_t timeline_gaps, struct memory_state memory) {
     const struct summary *summary = summary_of(summaries, launch);
+    memory.allocations = crossed_neighbours(summary, memory.allocations);
     struct launch_facts facts = {launch,
                                  summary,
                                  &summaries->tables[launch->kernel->index],
@@ -101,5 +137,6 @@ struct launch_facts facts_of(const struct summaries *summaries, const struct lau
 void facts_release(struct launch_facts *facts) {
     RELEASE(facts->memory.unwritten.list);
     RELEASE(facts->memory.unallocated.list);
+    RELEASE(facts->memory.allocations.list);
     *facts = (struct launch_facts){facts->launch};
 }

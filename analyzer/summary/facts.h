@@ -6,10 +6,13 @@
 
 #include "analyzer/summary/summary.h"
 
-/* Of a launch's footprint, at its start. Both leave out whatever is in doubt. */
+/* Of a launch's footprint, at its start. All leave out whatever is in doubt. */
 struct memory_state {
     struct ranges unwritten;   /* What holds no value yet. */
     struct ranges unallocated; /* What lies outside all allocations. */
+    /* One range for each, also where they adjoin. The facts keep only the neighbours whose common
+     * edge a site crosses. */
+    struct ranges allocations;
 };
 
 struct launch_facts {

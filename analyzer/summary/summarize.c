@@ -22,6 +22,7 @@ struct summary_task {
     struct launch_history *history;
     bool shares_signatures;
     struct range_batch range_batches[LIST_COUNT];
+    struct range *extents; /* For each site, or NULL. */
 };
 
 struct summary_pass {
@@ -38,8 +39,8 @@ struct summary_pass {
 static struct ranges *list_of(struct summary *summary, size_t list) {
     if (list < FOOTPRINT_PARTS)
         return &summary->footprint.parts[list];
-    if (list == LIST_HEAP)
-        return &summary->heap;
+    if (list >= LIST_HEAP)
+        return list == LIST_HEAP ? &summary->heap : &summary->frees;
     return list == LIST_POLLED ? &summary->polled : &summary->published;
 }
 
@@ -76,13 +77,18 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
     summary->has_block_twice = serialize_word(entry, summary->has_block_twice);
     serialize_bytes(entry, &summary->shared, sizeof summary->shared);
     serialize_bytes(entry, &summary->events, sizeof summary->events);
-    for (size_t list = 0; list < LIST_COUNT; list++)
+    for (size_t list = 0; list < LIST_FREES; list++)
         serialize_ranges(entry, list_of(summary, list));
     if (task->task.launch->kernel->has_compare_and_swap)
         serialize_feeds(entry, task->table);
     task->shares_signatures = serialize_word(entry, task->shares_signatures);
     FOR_EACH_SERIALIZED (entry, signature, summary->signatures)
         serialize_bytes(entry, signature, sizeof *signature);
+    if (!serialize_has_rest(entry))
+        return;
+    summary->malloc_bytes = serialize_word(entry, summary->malloc_bytes);
+    serialize_ranges(entry, &summary->frees);
+    serialize_ranges(entry, &summary->crossed);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -109,6 +115,13 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
         struct feed feed = worker->batch_feeds.items[block->first_feed + i];
         add_feed(task->table, feed.load, feed.swap + 1);
     }
+    if (block->extent_count && !task->extents)
+        task->extents = zeroed(task->table->sites.count, sizeof *task->extents);
+    for (uint32_t i = 0; i < block->extent_count; i++) {
+        const struct site_extent *own = &worker->batch_extents.items[block->first_extent + i];
+        struct range *all = &task->extents[own->site];
+        *all = all->end ? hull(*all, own->extent) : own->extent;
+    }
 }
 
 static void collect_signature(struct summary_task *task, uint32_t block, struct digest signature) {
@@ -133,6 +146,7 @@ static bool collect(void *state, const struct block *block, void *result) {
     struct summary *summary = task->summary;
     summary->gaps |= found->gaps;
     summary->warp_events += found->warp_events;
+    summary->malloc_bytes += found->malloc_bytes;
     task->task.progress.is_too_large |=
         (found->gaps & GAP_TOO_LARGE) || summary->warp_events > decoding_limits.warp_events;
     raise_sync(&summary->sync, found->sync);
@@ -158,6 +172,10 @@ static void store_summary(const struct summary_pass *pass, struct summary_task *
     const struct launch *launch = task->task.launch;
     struct summary *summary = task->summary;
     summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
+    if (task->extents)
+        summarize_site_extents(summary, task->table, task->extents);
+    discard(task->extents);
+    task->extents = NULL;
     if (pass->caches_all ||
         (summary->blocks == launch->layout.recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
         cache_store(pass->context->cache, key_of_summary(launch), serialize_summary, task);
@@ -168,8 +186,10 @@ static void finish(void *state, const struct launch_tasks *complete) {
     merge_range_batches(&pass->pending, pass->context->threads);
     FOR_EACH (task, complete->list)
         store_summary(pass, (struct summary_task *)*task);
-    for (unsigned worker = 0; worker < pass->context->threads; worker++)
-        pass->workers[worker].batch_ranges.count = pass->workers[worker].batch_feeds.count = 0;
+    for (unsigned index = 0; index < pass->context->threads; index++) {
+        struct summarizer *worker = &pass->workers[index];
+        worker->batch_ranges.count = worker->batch_feeds.count = worker->batch_extents.count = 0;
+    }
 }
 
 static void note_damage(void *state, const struct rt_chunk *chunk) {
@@ -308,11 +328,8 @@ struct summaries summarize_launches(struct pass_context *context, const struct p
                                 caches_all,
                                 {process, zeroed(count, sizeof(struct summary *)),
                                  zeroed(count, sizeof(bool)),
-                                 zeroed(process->kernels.count, sizeof(struct site_table))},
+                                 make_site_tables(&context->recording->locations, process)},
                                 find_repeats(context, process)};
-    FOR_EACH (kernel, process->kernels)
-        FOR_EACH (site, (*kernel)->sites)
-            site_table_add(&pass.summaries.tables[(*kernel)->index], *site, 0);
     FOR_EACH (launch, process->launches)
         begin_launch(&pass, launch);
     read_launches(&pass);
@@ -321,6 +338,7 @@ struct summaries summarize_launches(struct pass_context *context, const struct p
     digest_table_release(&pass.ended_events);
     complete_summaries(&pass.summaries, context->problems);
     find_signature_owners(&pass.summaries);
+    find_heap_uses(&pass.summaries);
     for (size_t i = 0; i < process->kernels.count; i++)
         group_sites(&pass.summaries.tables[i]);
     return pass.summaries;

@@ -17,6 +17,11 @@ void summary_clear(struct summary *summary) {
     RELEASE(summary->polled.list);
     RELEASE(summary->published.list);
     RELEASE(summary->heap.list);
+    RELEASE(summary->frees.list);
+    RELEASE(summary->crossed.list);
+    RELEASE(summary->freed.list);
+    RELEASE(summary->inherited.list);
+    RELEASE(summary->reused.list);
     RELEASE(summary->signatures);
     *summary = (struct summary){summary->references};
 }

@@ -19,6 +19,11 @@ static inline void raise_sync(enum sync *most, enum sync sync) {
     *most = sync > *most ? sync : *most;
 }
 
+enum {
+    MAX_ELEMENT_WIDTH = 16,
+    MAX_ELEMENT_GAP = 128, /* Between a site's accesses to two elements that count as neighbours. */
+};
+
 /* Launches with the same packets share one. */
 struct summary {
     uint32_t references;
@@ -31,8 +36,16 @@ struct summary {
     struct ranges polled;    /* Where it may be waiting for a flag. */
     struct ranges published; /* Where it sets values that an atomic may meet without a race. */
     struct ranges heap;      /* What it took with malloc. */
-    struct range shared;     /* What a block owns; empty if that is not known. */
+    struct ranges frees;     /* The first byte of what it gave to free. */
+    uint64_t malloc_bytes;
+    struct ranges crossed; /* Each address with accesses of one site below it, and at or above. */
+    struct range shared;   /* What a block owns; empty if that is not known. */
     struct digest events;
+
+    /* These follow from the launches before it too. */
+    struct ranges freed;     /* The whole of what it gave to free. */
+    struct ranges inherited; /* What of that an earlier launch may have taken. */
+    struct ranges reused;    /* What of its heap may have been two allocations in turn. */
 
     /* A block's signature is a digest of its synchronisation and its accesses to shared memory; it
      * is zero if unknown. Of summaries with the same events, one keeps the signatures for all. */
@@ -56,6 +69,14 @@ struct pass_context;
  * merge needs more. */
 struct summaries summarize_launches(struct pass_context *context, const struct process *process,
                                     bool caches_all);
+
+/* Its parts, in site_tables.c, site_extents.c and heap_uses.c. `extents` has for each site the hull
+ * of its accesses to global memory, and an empty range if there are none. */
+struct site_table *make_site_tables(const struct locations *locations,
+                                    const struct process *process);
+void summarize_site_extents(struct summary *summary, const struct site_table *table,
+                            const struct range *extents);
+void find_heap_uses(const struct summaries *summaries);
 
 static inline const struct summary *summary_of(const struct summaries *summaries,
                                                const struct launch *launch) {

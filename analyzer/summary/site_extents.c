@@ -1,0 +1,31 @@
+/* Where the extents of a launch's sites call for a closer look. Most launches need none. */
+#include "analyzer/summary/summary.h"
+
+static void add_crossed(struct summary *summary, struct range extent) {
+    if (extent.start + 1 < extent.end)
+        ranges_add(&summary->crossed, (struct range){extent.start + 1, extent.end});
+}
+
+/* The last round of an unrolled loop may have a site of its own. */
+static void add_last_round(struct summary *summary, const struct site_table *table,
+                           const struct range *extents, size_t last) {
+    struct range near = {extents[last].start - MAX_ELEMENT_GAP,
+                         extents[last].end + MAX_ELEMENT_GAP};
+    for (size_t i = 0; i < table->sites.count; i++)
+        if (overlap(near, extents[i]) &&
+            table->sites.items[i].location == table->sites.items[last].location)
+            add_crossed(summary, hull(extents[i], extents[last]));
+}
+
+void summarize_site_extents(struct summary *summary, const struct site_table *table,
+                            const struct range *extents) {
+    for (size_t i = 0; i < table->sites.count; i++) {
+        const struct site *site = &table->sites.items[i];
+        if (!extents[i].end)
+            continue;
+        add_crossed(summary, extents[i]);
+        if (extents[i].end - extents[i].start <= MAX_ELEMENT_WIDTH && !site->is_foreign)
+            add_last_round(summary, table, extents, i);
+    }
+    ranges_normalize(&summary->crossed);
+}
