@@ -87,7 +87,14 @@ enum rt_site_flag {
     RT_SITE_BESIDE_TRIGGER = 1 << 20,
     /* Only a named barrier, an mbarrier or a flag may keep it from that. */
     RT_SITE_MAYBE_BESIDE_TRIGGER = 1 << 21,
+
+    /* Of a strong access. A read with neither polls a flag, or nothing is known of it. */
+    RT_SITE_DATA = 1 << 22, /* A read that no guard tests, or a store that may differ by thread. */
+    RT_SITE_TESTED = 1 << 23, /* A read that a guard tests, but that ends no loop around it. */
 };
+
+/* Among the flags of a strong access: 1 + log2 of the bytes of one element, or 0 if not known. */
+#define RT_SITE_SCALAR 24, 3
 
 /* Where a kernel waits for the previous grid, and triggers the next. */
 enum rt_kernel_flag {
