@@ -1,6 +1,6 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/report/explanation.h"
-#include "analyzer/sql/files.h"
+#include "analyzer/report/triage/triage.h"
 
 static const struct syntax syntax = {
     "explain",
@@ -14,7 +14,7 @@ static const struct syntax syntax = {
 int command_explain(int argc, char **argv) {
     struct options options = parse_options(argc, argv, &syntax);
     struct database database;
-    int64_t id = database_open(&database, options.operands[0])
+    int64_t id = open_with_triage(&database, options.operands[0], &(struct triage){0})
                      ? find_hazard(&database, options.operands[1])
                      : 0;
     if (id)

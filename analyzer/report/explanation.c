@@ -92,7 +92,7 @@ static void print_witness(struct database *database, sqlite3_stmt *witness) {
     for (sqlite3_stmt *side = query_sides(database, column_number(witness, "id"));
          next_row(database, side);) {
         printf(LABEL, column_text(side, "role"));
-        print_place(side, "");
+        print_place_of_side(side);
         putchar('\n');
         print_source(side);
         if (spans_launches)
@@ -118,15 +118,16 @@ void print_explanation(struct database *database, int64_t id) {
     sqlite3_stmt *hazard =
         query(database, "SELECT * FROM hazards JOIN explanations ON hazard = id WHERE id = ?",
               VALUES(number((uint64_t)id)));
-    sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
-                                  VALUES(number((uint64_t)id)));
+    sqlite3_stmt *witness =
+        query(database, "SELECT * FROM worded_witnesses WHERE hazard = ? ORDER BY id",
+              VALUES(number((uint64_t)id)));
     if (!next_row(database, hazard) || !next_row(database, witness))
         return;
     printf("#%" PRId64 " ", id);
     print_column(hazard, "severity");
     fputs(": ", stdout);
     print_title(hazard);
-    print_line(*column_text(witness, "between_what") ? " between " : "", witness, "between_what");
+    print_line(*column_text(witness, "between_what") ? " between " : "", witness, "between_whom");
     print_witness(database, witness);
     print_timeline(database, id, column_number(witness, "id"));
     print_line("\nWhy: ", hazard, "why");

@@ -3,7 +3,7 @@
 
 #include "analyzer/sql/statements.h"
 
-/* Of the hazard with this id, to standard output. */
+/* Of the hazard with this id, to standard output. The database comes from open_with_triage. */
 void print_explanation(struct database *database, int64_t id);
 
 #endif

@@ -49,6 +49,13 @@ void print_place(sqlite3_stmt *row, const char *suffix) {
     printf("+0x%" PRIx64, (uint64_t)column_number(row, suffixed(name, "offset", suffix)));
 }
 
+void print_place_of_side(sqlite3_stmt *side) {
+    if (*column_text(side, "offset") || !*column_text(side, "work"))
+        print_place(side, "");
+    else
+        print_column(side, "work");
+}
+
 void print_title(sqlite3_stmt *hazard) {
     char *title = hazard_title(column_text(hazard, "class"), column_text(hazard, "kind"),
                                column_text(hazard, "space"));

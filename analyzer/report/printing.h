@@ -24,6 +24,9 @@ void print_count(int64_t count, const char *one, const char *many);
 /* From the columns file, line, function and offset, with `suffix` after each name. */
 void print_place(sqlite3_stmt *row, const char *suffix);
 
+/* From a row of the view witness_sides. One without a place, such as an exit, shows its work. */
+void print_place_of_side(sqlite3_stmt *side);
+
 /* "race in shared memory (RAW)" and the like, from a row of the view hazards. */
 void print_title(sqlite3_stmt *hazard);
 

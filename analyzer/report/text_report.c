@@ -83,11 +83,11 @@ static void print_sides(struct database *database, sqlite3_stmt *witness, bool w
     uint64_t id = (uint64_t)column_number(witness, "id");
     for (sqlite3_stmt *side = query(database, sql, VALUES(number(id))); next_row(database, side);) {
         printf(LABEL, column_text(side, "role"));
-        print_place(side, "");
+        print_place_of_side(side);
         if (*column_text(side, "thread"))
             printf(" by thread %s of block %s", column_text(side, "thread"),
                    column_text(side, "block"));
-        if (*column_text(side, "work")) {
+        if (*column_text(side, "work") && *column_text(side, "offset")) {
             fputs(" (", stdout);
             print_column(side, "work");
             putchar(')');
@@ -153,8 +153,9 @@ static void print_library(sqlite3_stmt *hazard) {
 }
 
 static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
-    sqlite3_stmt *witness = query(database, "SELECT * FROM witnesses WHERE hazard = ? ORDER BY id",
-                                  VALUES(number((uint64_t)column_number(hazard, "id"))));
+    sqlite3_stmt *witness =
+        query(database, "SELECT * FROM worded_witnesses WHERE hazard = ? ORDER BY id",
+              VALUES(number((uint64_t)column_number(hazard, "id"))));
     if (!next_row(database, witness))
         return;
     printf("\n#%" PRId64 " ", column_number(hazard, "id"));
@@ -164,7 +165,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     fputs(*column_text(witness, "call") ? " to " : "", stdout);
     print_column(witness, "call");
     fputs(*column_text(witness, "between_what") ? " between " : "", stdout);
-    print_column(witness, "between_what");
+    print_column(witness, "between_whom");
     fputs(", ", stdout);
     print_count(column_number(hazard, "occurrences"), "occurrence\n", "occurrences\n");
     print_library(hazard);
@@ -178,7 +179,7 @@ static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_time_share(hazard);
     while (next_row(database, witness)) {
         printf(LABEL "between ", "also");
-        print_column(witness, "between_what");
+        print_column(witness, "between_whom");
         putchar('\n');
     }
 }

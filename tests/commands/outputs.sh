@@ -57,3 +57,17 @@ expect 0 "$racetape" dump "$racy"
 has out '^launch id=1 .*grid\[0\]=10 .*block\[0\]=128'
 same "the warps" "$(grep -c '^warp ' out)" 40
 has out '^  write shared address=0x400 bytes=0xf count=1 stride=0 lane_stride=4 '
+
+# Sides that are no access of a kernel.
+expect 0 "$racetape" analyze "$tests/samples/stream_result_copied_early.tape" -o host.db
+edit_database=$(dirname "$racetape")/tests/html/edit_database
+expect 0 "$edit_database" host.db "UPDATE sides SET work = 'host read' WHERE work = 'copy'"
+for words in 'report host.db' 'report host.db --format sarif' 'report host.db --format html' 'explain host.db 1'; do
+    # shellcheck disable=SC2086
+    "$racetape" $words >out
+    has out 'between[ ":]*the host and the GPU'
+done
+expect 0 "$edit_database" racy.db \
+    "UPDATE sides SET work = 'exit', frame_id = NULL, user_frame_id = NULL, thread = NULL WHERE side = 2"
+expect 1 "$racetape" report racy.db
+has out '^  write +exit$'

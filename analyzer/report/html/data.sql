@@ -29,7 +29,7 @@ side_lists (witness, sides) AS MATERIALIZED (
 ),
 details (hazard, details) AS MATERIALIZED (
     SELECT w.hazard, pooled(json_object(
-        'between', between_what, 'cause', cause, 'call', call, 'sides', json(sides),
+        'between', between_whom, 'cause', cause, 'call', call, 'sides', json(sides),
         'values', iif(same_values, 'always the same', iif(NOT same_values,
                       printf('differ, such as 0x%x and 0x%x', value1, value2), NULL)),
         'address', iif(address IS NULL, NULL, printf('0x%x', address)),
@@ -48,7 +48,7 @@ details (hazard, details) AS MATERIALIZED (
         'conflicts', pooled((
             SELECT json_group_array(json_array(c.address - w.address, bytes))
             FROM conflicts c WHERE hazard = w.hazard))))
-    FROM witnesses w
+    FROM worded_witnesses w
     JOIN side_lists ON witness = w.id
     WHERE w.id IN (SELECT min(id) FROM witnesses GROUP BY hazard)
 ),

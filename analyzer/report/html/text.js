@@ -51,7 +51,8 @@ function counted(number, noun) {
 
 /** @param {Place} place */
 function placeText([name, file, line, offset]) {
-    return file ? `${file}:${line}` : `${name ?? "?"}+0x${(offset ?? 0).toString(16)}`;
+    if (offset === null) return "no source line";
+    return file ? `${file}:${line}` : `${name ?? "?"}+0x${offset.toString(16)}`;
 }
 
 /**

@@ -48,12 +48,12 @@ location_lists (hazard, own, related) AS MATERIALIZED (
 results AS (
     SELECT h.*, own, related, suppressed, change,
            hazard_title(class, kind, space) || coalesce(' to ' || w.call, '')
-               || coalesce(' between ' || w.between_what, '') || coalesce(' on ' || h.variable, '')
+               || coalesce(' between ' || w.between_whom, '') || coalesce(' on ' || h.variable, '')
                || coalesce(' in ' || short_kernel, '') || coalesce(' of ' || library, '') || '.'
                || coalesce(' Fix: ' || fix, '') AS sentence
     FROM hazards h
     JOIN statuses s ON s.hazard = h.id
-    JOIN examples w ON w.id = (SELECT min(id) FROM examples WHERE finding_id = h.id)
+    JOIN worded_witnesses w ON w.id = (SELECT min(id) FROM examples WHERE finding_id = h.id)
     LEFT JOIN location_lists l ON l.hazard = h.id
     LEFT JOIN explanations e ON e.hazard = h.id
     ORDER BY h.id

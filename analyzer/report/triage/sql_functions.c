@@ -13,7 +13,7 @@ char *hazard_title(const char *class_name, const char *kind, const char *space) 
         return format_text("race in %s memory (%s)", space, kind);
     if (strcmp(class_name, "barrier") == 0)
         return format_text("%s", strcmp(kind, "mask") == 0
-                                     ? "__syncwarp by a lane that its mask lacks"
+                                     ? "wrong mask of a __syncwarp, shuffle or vote"
                                      : "divergent barrier");
     if (strcmp(class_name, "uninit") == 0)
         return format_text("read of %s memory that nothing wrote", space);

@@ -62,3 +62,9 @@ FROM (SELECT *, iif(exit_status BETWEEN 129 AND 192, exit_status - 128, NULL) AS
 CREATE TEMP VIEW sharing AS
 SELECT EXISTS (SELECT 1 FROM main.processes WHERE shares_memory) AS is_shared
 FROM (SELECT 0 AS shares_memory);
+
+-- For sentences, in which an access of the host is no launch.
+CREATE TEMP VIEW worded_witnesses AS
+SELECT *, iif(EXISTS (SELECT 1 FROM main.sides WHERE example_id = w.id AND work GLOB 'host *'),
+              'the host and the GPU', between_what) AS between_whom
+FROM main.witnesses w;
