@@ -33,7 +33,9 @@ bool may_race(const struct launch_facts *facts, const struct access *access) {
     return !is_part_of_atomic(facts->table, access->usage) &&
            (access->address >= SHARED_BASE ||
             footprint_may_conflict(&facts->summary->footprint, footprint_part_of(site, flags),
-                                   extent_of_access(access)));
+                                   extent_of_access(access)) ||
+            (facts->summary->mixed.list.count &&
+             ranges_overlap(&facts->summary->mixed, extent_of_access(access))));
 }
 
 static void put_writer_first(struct race *race) {
@@ -52,6 +54,12 @@ static enum rt_scope scope_between(const struct race *race) {
         return RT_SCOPE_BLOCK;
     return share_cluster(race->facts->launch, race->blocks[0], race->blocks[1]) ? RT_SCOPE_CLUSTER
                                                                                 : RT_SCOPE_DEVICE;
+}
+
+const char *cause_of(const struct race *race) {
+    return race->cause ? race->cause
+                       : cause_of_race(race->facts->table, race->spans[0]->usage,
+                                       race->spans[1]->usage, race->reach, scope_between(race));
 }
 
 enum severity severity_of_race(const struct race *race) {
@@ -89,12 +97,37 @@ struct witness *note_race(struct findings *findings, struct race *race) {
         .kind = key.parties[1].writes ? "WAW" : "RAW",
         .launch = race->facts->launch,
         .address = race->address % SHARED_BASE,
+        .cause = severity > SEVERITY_INFO ? cause_of(race) : race->cause,
     };
     for (size_t i = 0; i < 2; i++)
         witness->sides[i] = (struct side){
             key.parties[i], usage_site(table, race->spans[i]->usage)->frame, race->blocks[i],
             thread_at(race->spans[i], race->address), race->facts->launch};
     return witness;
+}
+
+void note_race_with_exit(struct findings *findings, const struct race *race) {
+    const struct span *span = race->spans[0];
+    if (race->candidates) {
+        ranges_add(race->candidates, range_of_span(span));
+        return;
+    }
+    const struct launch *launch = race->facts->launch;
+    struct finding_key key = {
+        CLASS_RACE, RT_SPACE_SHARED, {usage_party(race->facts->table, span->usage), {0, true}}};
+    struct witness *witness =
+        &findings_note(findings, &key)
+             ->witnesses[race->reach == REACH_GRID ? REACH_GRID : REACH_BLOCK];
+    if (!witness->severity)
+        *witness = (struct witness){
+            SEVERITY_ERROR,
+            key.parties[0].writes ? "WAW" : "WAR",
+            .launch = launch,
+            .sides = {{key.parties[0], usage_site(race->facts->table, span->usage)->frame,
+                       race->blocks[0], span->thread, launch},
+                      {key.parties[1], .block = race->blocks[1], .launch = launch}},
+            .address = race->address % SHARED_BASE,
+            .cause = CAUSE_EXIT};
 }
 
 void turn_into_war(struct witness *witness) {

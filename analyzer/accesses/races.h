@@ -69,12 +69,17 @@ struct race {
     bool same_lanes;
     bool is_pending;        /* One side is asynchronous, and so counts as another warp's. */
     enum severity severity; /* If set, it overrides the rules. */
+    const char *cause;      /* Likewise. */
 };
 
 enum severity severity_of_race(const struct race *race);
+const char *cause_of(const struct race *race);
 
 /* Puts a writer first, and returns the witness if this race became one, as WAW or RAW. */
 struct witness *note_race(struct findings *findings, struct race *race);
+
+/* Likewise, where the second side is the exit of its block, and has no usage. */
+void note_race_with_exit(struct findings *findings, const struct race *race);
 
 /* Makes a RAW witness one in which the read comes first. */
 void turn_into_war(struct witness *witness);

@@ -2,6 +2,21 @@
  * run, under another assumption. */
 #include "analyzer/checks/within_launches.h"
 
+/* The block that finds by a counter that it is the last may read volatile data without a fence, as
+ * the CUDA programming guide does. */
+static struct clock_result detect(struct clock_check check) {
+    check.skips_volatile_races = true;
+    struct clock_result found = detect_with_clocks(&check);
+    if (!found.has_volatile_races)
+        return found;
+    check.skips_volatile_races = check.finds_unwritten = false;
+    check.keeps_only_volatile_races = check.counters_acquire = true;
+    struct findings more = detect_with_clocks(&check).findings;
+    findings_merge(&found.findings, &more, false);
+    findings_release(&more);
+    return found;
+}
+
 /* An error that goes away if every read of a flag acquires is a warning. */
 static void downgrade_missing_acquires(struct clock_check check, struct findings *findings) {
     bool has_errors = false;
@@ -14,7 +29,8 @@ static void downgrade_missing_acquires(struct clock_check check, struct findings
     }
     if (!has_errors)
         return;
-    check.always_acquires = true;
+    check.always_acquires = check.skips_volatile_races = true;
+    check.finds_unwritten = false;
     struct findings remaining = detect_with_clocks(&check).findings;
     findings_merge(findings, &remaining, false);
     findings_release(&remaining);
@@ -22,7 +38,7 @@ static void downgrade_missing_acquires(struct clock_check check, struct findings
 
 static bool relies_on_uncertain_fence(struct clock_check check, size_t finding_count) {
     check.skips_uncertain_fences = true;
-    struct findings without = detect_with_clocks(&check).findings;
+    struct findings without = detect(check).findings;
     bool relies = without.list.count > finding_count;
     findings_release(&without);
     return relies;
@@ -30,7 +46,7 @@ static bool relies_on_uncertain_fence(struct clock_check check, size_t finding_c
 
 void confirm_candidates(struct clock_check check, bool may_wait, struct check_result *result) {
     assert(!check.candidates && !result->findings.list.count);
-    struct clock_result found = detect_with_clocks(&check);
+    struct clock_result found = detect(check);
     if (found.has_uncertain_fences && relies_on_uncertain_fence(check, found.findings.list.count))
         result->gaps |= GAP_UNCERTAIN_FENCE;
     if (found.findings.list.count && may_wait && found.reads_foreign_flag) {

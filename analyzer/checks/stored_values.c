@@ -75,8 +75,8 @@ static void gather_clashes(struct stored_values *values, const struct probes *pr
 
 static void apply_to_witness(const struct stored_values *values, const struct finding_key *key,
                              struct witness *witness, bool spans_launches) {
-    if (!witness->severity || witness->cause || !witness->sides[0].launch ||
-        !witness->sides[1].launch)
+    if (!witness->severity || (witness->cause && !has_cause(witness, CAUSE_VOLATILE)) ||
+        !witness->sides[0].launch || !witness->sides[1].launch)
         return;
     uint32_t clash = map_get(&values->clashes[spans_launches], finding_number(key));
     unsigned doubts =

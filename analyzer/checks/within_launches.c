@@ -129,9 +129,14 @@ struct check_result *check_launches(struct pass_context *context, struct replaye
 
 static void decide(const struct check_pass *pass, unsigned worker,
                    const struct check_request *request, struct partial_recheck *partial) {
-    struct clock_check check = {request->facts, &pass->context->recording->locations,
-                                &pass->workers[worker].pool, &partial->trace,
-                                &request->check->candidates};
+    struct clock_check check = {
+        request->facts,
+        &pass->context->recording->locations,
+        &pass->workers[worker].pool,
+        &partial->trace,
+        &request->check->candidates,
+        .finds_unwritten = !gaps_hide_writes(request->facts->gaps) &&
+                           !is_partly_seen(request->facts->launch, request->facts->summary)};
     if (!gaps_hide_order(partial->found.gaps))
         confirm_candidates(check, request->may_wait, &partial->found);
     linear_trace_release(&partial->trace);

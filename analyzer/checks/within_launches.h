@@ -29,8 +29,9 @@ void confirm_candidates(struct clock_check check, bool may_wait, struct check_re
 
 /* A block alone cannot tell a read of unwritten memory from one that races with its write, or gets
  * the value through a flag. The first marks such reads among the findings of a launch, given all
- * its gaps. The second drops them from those of a kernel, once its races are known. */
+ * its gaps. The second drops them from those of a kernel, once its races are known, and with
+ * them the races with an exit whose access has another race to mend first. */
 void mark_reads_in_doubt(struct findings *findings, uint32_t gaps, const struct ranges *candidates);
-void drop_explained_reads(struct findings *findings);
+void drop_explained_findings(struct findings *findings);
 
 #endif

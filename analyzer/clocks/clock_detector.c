@@ -1,5 +1,6 @@
 #include "analyzer/clocks/clock_detector.h"
 
+#include "analyzer/clocks/barrier_counts.h"
 #include "analyzer/clocks/shadow.h"
 
 struct launch_state {
@@ -11,6 +12,8 @@ struct launch_state {
     struct findings between_blocks;
     struct clock_result result;
     bool is_stopped;
+    const struct map *known_ambiguous; /* As in barrier_counts.h, from an earlier run. */
+    struct map ambiguous;
 };
 
 struct unit_state {
@@ -18,6 +21,7 @@ struct unit_state {
     size_t next_op;
     struct thread_clocks threads;
     struct shadow shared;
+    struct barrier_counts counts;
     struct findings within[MAX_CLUSTER_BLOCKS]; /* A race counts once for each block. */
 };
 
@@ -51,19 +55,43 @@ static void note_conflict(struct unit_state *unit, const struct conflict *confli
     struct findings *findings = race->reach == REACH_GRID ? &unit->launch->between_blocks
                                                           : &unit->within[race->spans[1]->owner];
     struct witness *witness = note_race(findings, race);
-    if (!witness)
+    if (!witness || race->cause)
         return;
-    if (conflict->lacks_proxy_fence)
-        witness->cause = CAUSE_PROXY_FENCE;
-    else if (!conflict->is_pending)
+    if (!conflict->is_pending)
         order_by_code(witness, unit->launch->check->locations);
     else if (usage_mode(conflict->earlier->usage) == MODE_READ)
         turn_into_war(witness);
 }
 
-static enum severity report(void *context, const struct conflict *conflict) {
-    struct unit_state *unit = context;
-    const struct clock_check *check = unit->launch->check;
+static void judge(const struct clock_check *check, const struct conflict *conflict,
+                  struct race *race) {
+    const struct site *site = usage_site(check->facts->table, conflict->later->usage);
+    if (conflict->is_non_coherent) {
+        race->cause = CAUSE_NON_COHERENT;
+        race->severity = SEVERITY_WARNING;
+    } else if (conflict->lacks_proxy_fence) {
+        race->cause = CAUSE_PROXY_FENCE;
+        race->severity =
+            site->is_foreign && check->facts->launch->kernel->engine == RT_ENGINE_BINARY
+                ? SEVERITY_INFO
+                : severity_of_missing_fence(check->locations, site);
+    } else {
+        race->severity = severity_of_race(race);
+    }
+}
+
+/* False if this run is not about such races. */
+static bool counts(struct launch_state *launch, const struct race *race) {
+    const char *cause = race->severity == SEVERITY_WARNING ? cause_of(race) : NULL;
+    bool is_volatile = cause && strcmp(cause, CAUSE_VOLATILE) == 0;
+    launch->result.has_volatile_races |= is_volatile;
+    return is_volatile ? !launch->check->skips_volatile_races
+                       : !launch->check->keeps_only_volatile_races;
+}
+
+/* `spans` get its sides. */
+static struct race race_of(const struct clock_check *check, const struct conflict *conflict,
+                           struct span spans[2]) {
     const struct shadow_entry *earlier = conflict->earlier;
     const struct shadow_entry *later = conflict->later;
     struct race race = {
@@ -75,19 +103,74 @@ static enum severity report(void *context, const struct conflict *conflict) {
         .same_lanes = earlier->instruction_lanes == later->instruction_lanes,
         .is_pending = conflict->is_pending,
     };
-    struct span spans[2];
     for (size_t side = 0; side < 2; side++)
         add_side(&race, side, &spans[side], conflict, check->trace);
-    const struct site *site = usage_site(check->facts->table, later->usage);
-    race.severity = conflict->lacks_proxy_fence ? severity_of_missing_fence(check->locations, site)
-                                                : severity_of_race(&race);
-    if (!race.severity || unit->launch->is_stopped)
+    return race;
+}
+
+static enum severity report(void *context, const struct conflict *conflict) {
+    struct unit_state *unit = context;
+    const struct clock_check *check = unit->launch->check;
+    struct span spans[2];
+    struct race race = race_of(check, conflict, spans);
+    judge(check, conflict, &race);
+    if (!race.severity || unit->launch->is_stopped || !counts(unit->launch, &race))
         return race.severity;
     if (check->listener)
         unit->launch->is_stopped = !check->listener(check->context, &race);
-    else if (race.severity > SEVERITY_INFO || check->candidates)
+    else if (race.severity > SEVERITY_INFO || check->candidates || check->keeps_infos)
         note_conflict(unit, conflict, &race);
     return race.severity;
+}
+
+static enum severity report_exit(void *context, const struct conflict *conflict) {
+    struct unit_state *unit = context;
+    const struct clock_check *check = unit->launch->check;
+    struct span spans[2];
+    struct race race = race_of(check, conflict, spans);
+    if (usage_site(check->facts->table, spans[0].usage)->is_foreign)
+        return SEVERITY_NONE;
+    note_race_with_exit(&unit->within[spans[1].owner], &race);
+    return SEVERITY_ERROR;
+}
+
+/* A block's shared memory goes with its last thread. */
+static void check_exit(struct unit_state *unit, uint8_t rank) {
+    const struct thread_clocks *threads = &unit->threads;
+    struct current_access current = {unit->launch->check->facts->table,
+                                     threads,
+                                     .entry = {.slot = threads->first_slot + rank},
+                                     .is_shared = true,
+                                     .context = unit,
+                                     .report = report_exit};
+    for (uint8_t warp = 0; warp < threads->warps_per_block; warp++)
+        join_lanes(threads, (struct warp_id){rank, warp}, UINT32_MAX, &current.clock);
+    shadow_exit(&unit->shared, &current, rank);
+    clock_set(threads->pool, &current.clock, 0);
+}
+
+/* No block can tell by itself that flags do not bring it the value. Here all writes are in order.
+ */
+static void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
+                          struct range range) {
+    const struct clock_check *check = unit->launch->check;
+    const struct ranges *unwritten = &check->facts->memory.unwritten;
+    const struct access *access = access_of(check->trace, op);
+    size_t at = ranges_find(unwritten, range.start);
+    if (at == unwritten->list.count || !contains(unwritten->list.items[at], range) ||
+        !needs_value(check->facts->table, access->usage) ||
+        usage_site(check->facts->table, access->usage)->is_foreign ||
+        shadow_has_write(&unit->launch->global, range))
+        return;
+    uint32_t first_block =
+        check->trace->units.items[unit->threads.first_slot / unit->threads.blocks].first_block;
+    struct checked_block block = {
+        check->facts,
+        .index = block_of_rank(&check->facts->launch->layout, first_block, op->issuer.rank)};
+    struct witness witness = witness_of_lane(&block, access, lane, range.start);
+    witness.severity = SEVERITY_WARNING;
+    witness.kind = "read";
+    findings_note_single(&unit->launch->between_blocks, CLASS_UNINIT, RT_SPACE_GLOBAL, &witness);
 }
 
 /* Lanes that read the same bytes with the same clock make one entry. */
@@ -115,6 +198,9 @@ static void apply_repetitions(struct unit_state *unit, const struct op *op,
         struct range range = range_of_lane(access, lane, i);
         if (!is_wanted(unit->launch->check->wanted, range))
             continue;
+        if (i == 0 && unit->launch->check->finds_unwritten && !current->is_shared)
+            check_written(unit, op, lane, range);
+        current->entry.is_repetition = i > 0;
         if (op->access.is_published)
             current->entry.flag_write =
                 count_flag_write(&unit->threads, op->issuer, range.start,
@@ -142,7 +228,10 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
                   .time = op->time, .slot = threads->first_slot + op->issuer.rank,
                   .warp = op->issuer.warp, .by = op->by,
                   .is_joint = is_warp_wide || op->by == BY_MBARRIER},
-        .checks_proxy_fences = (site_flags & RT_SITE_ASYNC_PROXY) && !check->always_acquires,
+        .is_shared = access->address >= SHARED_BASE,
+        .checks_proxy_fences = (site_flags & RT_SITE_ASYNC_PROXY) && !op->access.is_to_mbarrier &&
+                               !check->always_acquires,
+        .checks_coherence = (site_flags & RT_SITE_NON_COHERENT) && !check->always_acquires,
         .context = unit,
         .report = report,
     };
@@ -153,7 +242,7 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
         current.entry.branches = current.entry.is_joint ? part.branches : current.entry.lanes;
         current.clock = is_warp_wide ? warp_clock : current.warp->lanes[__builtin_ctz(rest)];
         if (current.checks_proxy_fences)
-            clock_set_to_proxy(check->pool, &current.proxy_clock, current.clock,
+            clock_set_to_layer(check->pool, &current.proxy_clock, current.clock,
                                space_of(access->address));
         apply_repetitions(unit, op, access, &current);
     }
@@ -161,12 +250,29 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
     clock_set(check->pool, &warp_clock, 0);
 }
 
+static void apply(struct unit_state *unit, const struct op *op) {
+    struct launch_state *launch = unit->launch;
+    if ((op->kind == OP_SYNC_WARPS || op->kind == OP_RELEASE) && op->counted)
+        count_arrivals(&unit->counts, &unit->threads, op, &launch->ambiguous);
+    if (op->kind == OP_ACCESS)
+        apply_access(unit, op);
+    else if (op->kind == OP_SYNC_WARPS)
+        complete_barrier(&unit->threads, op, launch->known_ambiguous);
+    else if (!is_uncertain_fence(op) || !launch->check->skips_uncertain_fences)
+        apply_sync(&unit->threads, op);
+}
+
 static void end_unit(struct unit_state *unit) {
+    const struct clock_check *check = unit->launch->check;
     for (uint32_t rank = 0; rank < unit->threads.blocks; rank++) {
+        if (!check->listener && !check->keeps_only_volatile_races &&
+            check->facts->summary->sync == SYNC_CLOCKS)
+            check_exit(unit, (uint8_t)rank);
         findings_merge(&unit->launch->result.findings, &unit->within[rank], true);
         findings_release(&unit->within[rank]);
     }
     shadow_release(&unit->shared);
+    RELEASE(unit->counts.last);
     thread_clocks_release(&unit->threads);
     discard(unit);
 }
@@ -188,10 +294,7 @@ static void run_unit(struct launch_state *launch, struct ticket ticket) {
             ticket_queue_add(&launch->tickets, (struct ticket){op->flag.ticket, ticket.holder});
             return;
         }
-        if (op->kind == OP_ACCESS)
-            apply_access(unit, op);
-        else if (op->kind != OP_FENCE || !op->fence.is_uncertain || !check->skips_uncertain_fences)
-            apply_sync(&unit->threads, op);
+        apply(unit, op);
     }
     end_unit(unit);
 }
@@ -204,22 +307,25 @@ static uint64_t first_ticket(const struct linear_trace *trace, uint32_t unit) {
     return 0;
 }
 
-struct clock_result detect_with_clocks(const struct clock_check *check) {
+static struct launch_state run_launch(const struct clock_check *check,
+                                      const struct map *ambiguous) {
     const struct linear_trace *trace = check->trace;
     uint64_t entries =
         (uint64_t)trace->units.count * blocks_per_unit(check->facts) * ENTRIES_PER_SLOT;
     struct launch_state launch = {
         check,
-        {check->pool, .first_flag_entry = entries, .always_acquires = check->always_acquires},
+        {check->pool, .first_flag_entry = entries, .always_acquires = check->always_acquires,
+         .counters_acquire = check->counters_acquire,
+         .is_machine_code = check->facts->launch->kernel->engine == RT_ENGINE_BINARY},
         .units = zeroed(trace->units.count, sizeof(struct unit_state *)),
+        .known_ambiguous = ambiguous,
     };
-    bool has_proxy_fences = false;
     FOR_EACH (op, trace->ops) {
         entries += op->kind == OP_PUBLISH;
-        has_proxy_fences |= op->kind == OP_PROXY_FENCE;
-        launch.result.has_uncertain_fences |= op->kind == OP_FENCE && op->fence.is_uncertain;
+        launch.clocks.layers |= layers_of(op);
+        launch.result.has_uncertain_fences |= is_uncertain_fence(op);
     }
-    clock_pool_reset(check->pool, entries, has_proxy_fences);
+    clock_pool_reset(check->pool, entries, launch.clocks.layers);
     for (uint32_t unit = 0; unit < trace->units.count; unit++)
         ticket_queue_add(&launch.tickets, (struct ticket){first_ticket(trace, unit), unit});
     while (launch.tickets.heap.count)
@@ -234,5 +340,18 @@ struct clock_result detect_with_clocks(const struct clock_check *check) {
     RELEASE(launch.tickets.heap);
     discard(launch.units);
     assert(is_pool_unused(check->pool));
-    return launch.result;
+    return launch;
+}
+
+/* That a barrier is ambiguous shows only after it has been applied, so that takes a second run. */
+struct clock_result detect_with_clocks(const struct clock_check *check) {
+    struct launch_state first = run_launch(check, &(struct map){0});
+    if (first.ambiguous.count && !first.is_stopped) {
+        struct launch_state second = run_launch(check, &first.ambiguous);
+        findings_release(&first.result.findings);
+        first.result = second.result;
+        map_release(&second.ambiguous);
+    }
+    map_release(&first.ambiguous);
+    return first.result;
 }

@@ -27,19 +27,24 @@ struct clock_check {
     struct clock_pool *pool;
     const struct linear_trace *trace;
     const struct ranges *wanted; /* As for is_wanted. */
-    bool always_acquires;        /* Each read of a flag does; no proxy fence is missed then. */
+    bool always_acquires;  /* Each read of a flag and each wait does. Only races count then. */
+    bool counters_acquire; /* Those that is_counter names. */
     bool skips_uncertain_fences;
+    bool skips_volatile_races, keeps_only_volatile_races;
 
     /* With `candidates`, errors and warnings only add their bytes there, and the findings are the
-     * infos. Without, they are all but the infos. With a listener there are none. */
+     * infos. Without, they are all but the infos, unless `keeps_infos`. With a listener there are
+     * none. */
     struct ranges *candidates;
+    bool keeps_infos;
+    bool finds_unwritten; /* In global memory. It needs all units of the launch. */
     race_listener *listener;
     void *context;
 };
 
 struct clock_result {
     struct findings findings;
-    bool has_uncertain_fences;
+    bool has_uncertain_fences, has_volatile_races;
     bool reads_foreign_flag; /* One in global memory that no thread of the launch published. */
 };
 

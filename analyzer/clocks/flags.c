@@ -26,9 +26,31 @@ static struct flag *flag_at(struct thread_clocks *threads, struct warp_id id, ui
     return ITEM_OF(table->list, table->index, key);
 }
 
+static void apply_restricted_fence(const struct thread_clocks *threads, struct op op,
+                                   unsigned levels) {
+    struct warp_clocks *warp = clocks_of(threads, op.issuer);
+    enum layer layer =
+        op.fence.restriction == RT_FENCE_FOR_MBARRIER_INIT ? LAYER_INITS : LAYER_SHARED;
+    FOR_EACH_BIT (lane, op.lanes) {
+        struct fence_clocks *fences = fences_of(warp, lane);
+        for (unsigned level = 0; op.fence.acquires && level < levels; level++)
+            clock_join_as_layer(threads->pool, &warp->lanes[lane], layer, fences->observed[level]);
+        vclock past = 0;
+        op.lanes = 1U << lane;
+        release_to(threads, &op, &past);
+        for (unsigned level = 0; op.fence.releases && level < levels; level++)
+            clock_join_as_layer(threads->pool, &fences->released[level], layer, past);
+        clock_set(threads->pool, &past, 0);
+    }
+}
+
 void apply_fence(const struct thread_clocks *threads, const struct op *op) {
     struct warp_clocks *warp = clocks_of(threads, op->issuer);
     unsigned levels = op->fence.scope < LEVEL_COUNT ? op->fence.scope : LEVEL_COUNT;
+    if (op->fence.restriction) {
+        apply_restricted_fence(threads, *op, levels);
+        return;
+    }
     FOR_EACH_BIT (lane, op->lanes) {
         struct fence_clocks *fences = fences_of(warp, lane);
         for (unsigned level = levels; op->fence.acquires && level-- > 0;) {
@@ -62,11 +84,13 @@ static struct clock_part entry_of_flag(const struct launch_clocks *launch, uint3
 
 void apply_observe(struct thread_clocks *threads, const struct op *op) {
     struct warp_clocks *warp = clocks_of(threads, op->issuer);
+    bool acquires = threads->launch->always_acquires ||
+                    (threads->launch->counters_acquire && op->flag.is_counter);
     for (unsigned level = LEVEL_COUNT; level-- > 0;) {
         if (!works_at(threads, op, level))
             continue;
         vclock released = flag_at(threads, op->issuer, op->flag.address, level)->released;
-        if (threads->launch->always_acquires || reaches(op->flag.ordering_scope, level))
+        if (acquires || reaches(op->flag.ordering_scope, level))
             acquire(threads, op, released);
         else
             FOR_EACH_BIT (lane, op->lanes)
@@ -89,9 +113,10 @@ struct flag_write count_flag_write(struct thread_clocks *threads, struct warp_id
     return (struct flag_write){flag->number, flag->writes++};
 }
 
-bool has_seen_write(const struct launch_clocks *launch, vclock clock, struct flag_write write) {
-    return write.flag &&
-           !clock_lacks(launch->pool, clock, entry_of_flag(launch, write.flag), write.sequence);
+bool has_seen_write(const struct launch_clocks *launch, vclock clock, unsigned layers,
+                    struct flag_write write) {
+    return write.flag && !lacking_in_layers(launch, clock, layers,
+                                            entry_of_flag(launch, write.flag), write.sequence);
 }
 
 void flag_table_release(struct flag_table *table, struct clock_pool *pool) {

@@ -41,6 +41,14 @@ enum op_kind {
     OP_OBSERVE,
 };
 
+/* How much an OP_RELEASE or OP_ACQUIRE passes on. */
+enum ordering {
+    ORDERING_FULL,
+    ORDERING_BLOCK,   /* In full only within the block that has the mbarrier. */
+    ORDERING_RELAXED, /* In full only what fences release and acquire. */
+    ORDERING_ISSUE,   /* A transfer, which orders only its own bytes. */
+};
+
 struct warp_id {
     uint8_t rank; /* Of the block in its unit. */
     uint8_t warp;
@@ -57,21 +65,28 @@ struct op {
             uint32_t index, usage;
             uint16_t mbarrier;
             bool is_published;
+            bool is_to_mbarrier; /* To its own bytes, by the thread and in the generic proxy. */
         } access;
         struct {
             uint32_t object, arrivals, mbarrier;
-            uint32_t frame; /* Where the last thread came to a barrier or __syncwarp. */
+            uint32_t frame;   /* Where the last thread came to a barrier or __syncwarp. */
+            uint32_t counted; /* The warps that a block's barrier counts with this operation. */
+            uint8_t ordering;
+            bool is_remote;   /* From another block than the mbarrier's. */
+            bool lacks_bytes; /* The phase has expected fewer than its transfers have. */
         };
         uint32_t before; /* As in struct async_group. */
         struct {
             uint8_t scope;
             bool releases, acquires, is_uncertain;
+            uint8_t restriction; /* enum rt_fence_restriction */
+            uint8_t spaces;      /* That a proxy fence covers. */
         } fence;
-        uint32_t spaces; /* That a proxy fence covers. */
         struct {
             uint64_t ticket, address;
             uint8_t scope;
             uint8_t ordering_scope; /* Of its own release or acquire; 0 if it is relaxed. */
+            bool is_counter;        /* As in rules.h. */
         } flag;
     };
 };
@@ -108,6 +123,10 @@ static inline bool is_full(const struct linear_trace *trace) {
 
 static inline bool is_flag_op(const struct op *op) {
     return op->kind == OP_PUBLISH || op->kind == OP_OBSERVE;
+}
+
+static inline bool is_uncertain_fence(const struct op *op) {
+    return (op->kind == OP_FENCE || op->kind == OP_PROXY_FENCE) && op->fence.is_uncertain;
 }
 
 static inline const struct access *access_of(const struct linear_trace *trace,

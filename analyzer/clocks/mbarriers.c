@@ -31,15 +31,36 @@ struct use {
     enum rt_mbarrier_action action;
     uint32_t value;
     uint32_t open_phase; /* As RT_MBARRIER_OPEN_PHASE. */
+    enum ordering ordering;
+    bool is_remote;
     struct mbarrier *mbarrier;
     uint32_t index;
 };
 
+uint32_t arrivals_of_mbarrier(uint32_t index) {
+    return FIRST_MBARRIER_OBJECT + index * OBJECT_COUNT + ALL_ARRIVALS;
+}
+
+/* Such a phase can end while some of its bytes are still on their way. */
+static bool expects_too_few_bytes(const struct mbarrier *mbarrier) {
+    return mbarrier->pending_bytes < 0 && !mbarrier->expects_unknown_bytes;
+}
+
 static void push(const struct use *use, enum op_kind kind, uint32_t lanes, uint32_t object) {
-    uint32_t first = FIRST_MBARRIER_OBJECT + use->index * OBJECT_COUNT;
-    push_next_op(use->trace,
-                 (struct op){(uint8_t)kind, use->issuer, BY_COPIES, lanes, .object = first + object,
-                             .arrivals = first + ALL_ARRIVALS, .mbarrier = use->index});
+    uint32_t arrivals = arrivals_of_mbarrier(use->index);
+    struct op op = {(uint8_t)kind,
+                    use->issuer,
+                    BY_COPIES,
+                    lanes,
+                    .object = arrivals - ALL_ARRIVALS + object,
+                    .arrivals = arrivals,
+                    .mbarrier = use->index,
+                    .ordering = (uint8_t)use->ordering,
+                    .is_remote = use->is_remote};
+    if (kind == OP_RELEASE && op.ordering == ORDERING_BLOCK && !op.is_remote)
+        op.ordering = ORDERING_FULL;
+    op.lacks_bytes = kind == OP_END_PHASE && expects_too_few_bytes(use->mbarrier);
+    push_next_op(use->trace, op);
 }
 
 static void end_phase_if_all_arrived(const struct use *use) {
@@ -47,8 +68,11 @@ static void end_phase_if_all_arrived(const struct use *use) {
     if (mbarrier->pending)
         return;
     push(use, OP_END_PHASE, 0, mbarrier->parity);
+    /* Without a count, bytes may have been expected before the next phase was seen to be open. */
+    bool carries = mbarrier->expected == UNKNOWN_COUNT && mbarrier->pending_bytes > 0;
     *mbarrier =
-        (struct mbarrier){mbarrier->expected, mbarrier->expected, .parity = mbarrier->parity ^ 1};
+        (struct mbarrier){mbarrier->expected, mbarrier->expected,
+                          carries ? mbarrier->pending_bytes : 0, .parity = mbarrier->parity ^ 1};
 }
 
 static void learn_parity(struct mbarrier *mbarrier, uint32_t parity) {
@@ -123,21 +147,25 @@ static bool act(const struct use *use) {
     case RT_MBARRIER_WAIT:
         end_wait(use, use->value);
         return true;
+    case RT_MBARRIER_INVALIDATE:
+        return true;
     default:
         return false;
     }
 }
 
 void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
-                         const struct rt_event *event, uint32_t *index) {
+                         const struct rt_event *event, enum ordering ordering, uint32_t *index) {
     struct use use = {&builder->trace,
                       issuer,
                       event->shape.lanes,
                       (enum rt_mbarrier_action)rt_unpack(event->argument, RT_MBARRIER_ACTION),
                       (uint32_t)rt_unpack(event->argument, RT_MBARRIER_VALUE),
-                      (uint32_t)rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE)};
+                      (uint32_t)rt_unpack(event->operands[1], RT_MBARRIER_OPEN_PHASE),
+                      ordering};
     uint64_t address = with_rank(builder, issuer,
                                  SHARED_BASE + rt_unpack(event->operands[1], RT_MBARRIER_ADDRESS));
+    use.is_remote = rt_unpack(address, RT_SHARED_PEER) != issuer.rank;
     bool is_new = !map_get(&builder->mbarrier_index, address);
     /* An initialisation without a count only starts a known mbarrier anew. */
     if (is_new && use.action == RT_MBARRIER_INIT && !use.value)
@@ -150,7 +178,9 @@ void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
     use.index = (uint32_t)(use.mbarrier - builder->mbarriers.items);
     if (is_new)
         *use.mbarrier = unknown;
-    if (use.action == RT_MBARRIER_TRANSFER)
+    if (use.action == RT_MBARRIER_TRANSFER) {
         *index = use.index;
+        use.ordering = ORDERING_ISSUE;
+    }
     builder->is_inconsistent |= !act(&use);
 }

@@ -9,20 +9,40 @@ enum {
 struct shadow_cell {
     uint32_t newest, next; /* 1 + the index of an entry, and of the granule's next cell; or 0. */
     uint32_t class_id, usage;
+    uint32_t granule; /* The low half of its address. */
     uint16_t bytes;
 };
 
-/* The entry's lanes that do not happen before the clock's owner. */
-static uint32_t lacking_lanes(const struct current_access *current, vclock clock,
-                              const struct shadow_entry *entry) {
+static struct range hull_of_bytes(uint64_t start, uint32_t bytes) {
+    return (struct range){start + (unsigned)__builtin_ctz(bytes),
+                          start + 32 - (unsigned)__builtin_clz(bytes)};
+}
+
+/* The layers that order the entry before any access. */
+static unsigned layers_for(const struct current_access *current, const struct shadow_entry *entry) {
+    bool writes = usage_mode(entry->usage) != MODE_READ;
+    bool is_init = writes && usage_site(current->table, entry->usage)->operation == RT_OP_MBARRIER;
+    return (is_init ? 1U << LAYER_INITS : 0) | (current->is_shared ? 1U << LAYER_SHARED : 0) |
+           (!writes || entry->by == BY_MBARRIER ? 1U << LAYER_NARROW : 0);
+}
+
+/* The entry's lanes that do not happen before the clock's owner, even with some more layers. */
+static uint32_t lacking_with(const struct current_access *current, vclock clock,
+                             const struct shadow_entry *entry, unsigned layers) {
     assert(entry->lanes);
     const struct launch_clocks *launch = current->threads->launch;
+    layers |= launch->layers >= 1U << LAYER_INITS ? layers_for(current, entry) : 0;
     uint32_t lacking =
-        clock_lacks(launch->pool, clock,
-                    (struct clock_part){entry->clock_index, 0, entry->branches}, entry->time);
+        lacking_in_layers(launch, clock, layers,
+                          (struct clock_part){entry->clock_index, 0, entry->branches}, entry->time);
     if (entry->is_joint)
         lacking = lacking == entry->branches ? entry->lanes : 0;
-    return lacking && has_seen_write(launch, clock, entry->flag_write) ? 0 : lacking;
+    return lacking && has_seen_write(launch, clock, layers, entry->flag_write) ? 0 : lacking;
+}
+
+static uint32_t lacking_lanes(const struct current_access *current, vclock clock,
+                              const struct shadow_entry *entry) {
+    return lacking_with(current, clock, entry, 0);
 }
 
 static bool are_of_one_warp(const struct shadow_entry *a, const struct shadow_entry *b) {
@@ -43,8 +63,10 @@ static uint32_t pending_lanes(const struct current_access *current,
 }
 
 /* False if the two are ordered, or are those of one thread. */
-static bool find_lanes(const struct current_access *current, struct conflict *conflict) {
-    uint32_t earlier = lacking_lanes(current, current->clock, conflict->earlier);
+static bool find_lanes(const struct current_access *current, struct conflict *conflict,
+                       unsigned layers) {
+    layers |= usage_mode(conflict->later->usage) == MODE_READ ? 0 : 1U << LAYER_NARROW;
+    uint32_t earlier = lacking_with(current, current->clock, conflict->earlier, layers);
     uint32_t later = conflict->later->lanes;
     if (earlier && are_of_one_warp(conflict->earlier, conflict->later)) {
         uint32_t pending = pending_lanes(current, conflict->earlier, earlier);
@@ -70,13 +92,32 @@ static bool may_conflict(const struct current_access *current, uint32_t usage, u
            judge_race(current->table, usage, own, REACH_GRID, widest, false) != SEVERITY_NONE;
 }
 
+/* A transfer follows what was issued before it, and so orders that on its own bytes. */
+static bool has_later_transfer(const struct shadow *shadow, const struct current_access *current,
+                               const struct conflict *conflict) {
+    uint64_t start = conflict->bytes.start / GRANULE_BYTES * GRANULE_BYTES;
+    uint32_t blocks = current->threads->blocks;
+    for (uint32_t at = map_get(&shadow->first_cells, start); at;) {
+        const struct shadow_cell *cell = &shadow->cells.items[at - 1];
+        const struct shadow_entry *newest = &shadow->entries.items[cell->newest - 1];
+        if (newest->by == BY_MBARRIER && newest->time > conflict->earlier->time &&
+            newest->slot / blocks == conflict->earlier->slot / blocks &&
+            contains(hull_of_bytes(start, cell->bytes), conflict->bytes))
+            return true;
+        at = cell->next;
+    }
+    return false;
+}
+
 /* One severe race stands for the rest of the cell, which keeps a racy program's cost linear. */
 static void search_cell(const struct shadow *shadow, const struct current_access *current,
                         const struct shadow_cell *cell, struct range bytes) {
     for (uint32_t at = cell->newest; at; at = shadow->entries.items[at - 1].next) {
         struct conflict conflict = {&shadow->entries.items[at - 1], &current->entry,
                                     .bytes = bytes};
-        if (!find_lanes(current, &conflict))
+        if (!find_lanes(current, &conflict, 0) ||
+            (has_later_transfer(shadow, current, &conflict) &&
+             !find_lanes(current, &conflict, 1U << LAYER_ISSUED)))
             continue;
         enum severity severity = current->report(current->context, &conflict);
         if (severity == SEVERITY_ERROR ||
@@ -95,16 +136,32 @@ static uint32_t preceding_lanes(const struct current_access *current,
     return (are_of_one_warp(entry, now) ? own : 0) | ~lacking_lanes(current, current->clock, entry);
 }
 
-/* Only a thread's own writes count: CUTLASS and Triton feed wgmma by cp.async without a fence. */
-static void search_unfenced(const struct shadow *shadow, const struct current_access *current,
-                            const struct shadow_cell *cell, struct range bytes) {
-    if (usage_mode(cell->usage) == MODE_READ ||
-        (usage_site(current->table, cell->usage)->flags & RT_SITE_ASYNC_PROXY))
+/* The write's lanes that the access would not see even if it followed them. */
+static uint32_t unseen_lanes(const struct current_access *current,
+                             const struct shadow_entry *write) {
+    if (current->checks_coherence && write->by != BY_THREAD)
+        return write->lanes & ~lacking_lanes(current, current->clock, write);
+    if (current->checks_coherence)
+        return write->is_repetition && write->time == current->entry.time &&
+                       are_of_one_warp(write, &current->entry)
+                   ? 0
+                   : write->lanes;
+    /* Only a thread's own writes count: CUTLASS and Triton feed wgmma by cp.async without a fence,
+     * and an mbarrier's bytes are no data. */
+    const struct site *site = usage_site(current->table, write->usage);
+    return write->by == BY_THREAD && !(site->flags & RT_SITE_ASYNC_PROXY) &&
+                   site->operation != RT_OP_MBARRIER
+               ? lacking_lanes(current, current->proxy_clock, write)
+               : 0;
+}
+
+static void search_ordered_writes(const struct shadow *shadow, const struct current_access *current,
+                                  const struct shadow_cell *cell, struct range bytes) {
+    if (usage_mode(cell->usage) == MODE_READ)
         return;
     for (uint32_t at = cell->newest; at; at = shadow->entries.items[at - 1].next) {
         const struct shadow_entry *write = &shadow->entries.items[at - 1];
-        uint32_t lanes =
-            write->by == BY_THREAD ? lacking_lanes(current, current->proxy_clock, write) : 0;
+        uint32_t lanes = unseen_lanes(current, write);
         lanes = lanes ? lanes & preceding_lanes(current, write) : 0;
         if (!lanes)
             continue;
@@ -113,7 +170,8 @@ static void search_unfenced(const struct shadow *shadow, const struct current_ac
             &current->entry,
             {(unsigned)__builtin_ctz(lanes), (unsigned)__builtin_ctz(current->entry.lanes)},
             bytes,
-            .lacks_proxy_fence = true};
+            .lacks_proxy_fence = !current->checks_coherence,
+            .is_non_coherent = current->checks_coherence};
         current->report(current->context, &conflict);
         return;
     }
@@ -180,11 +238,6 @@ static void add_entry(struct shadow *shadow, const struct current_access *curren
     cell->newest = at;
 }
 
-static struct range hull_of_bytes(uint64_t start, uint32_t bytes) {
-    return (struct range){start + (unsigned)__builtin_ctz(bytes),
-                          start + 32 - (unsigned)__builtin_clz(bytes)};
-}
-
 static void access_granule(struct shadow *shadow, const struct current_access *current,
                            uint64_t start, uint16_t bytes) {
     uint32_t class_id = usage_class(current->table, current->entry.usage);
@@ -195,12 +248,13 @@ static void access_granule(struct shadow *shadow, const struct current_access *c
         uint32_t common = cell->bytes & bytes;
         if (common && may_conflict(current, cell->usage, start))
             search_cell(shadow, current, cell, hull_of_bytes(start, common));
-        if (common && current->checks_proxy_fences)
-            search_unfenced(shadow, current, cell, hull_of_bytes(start, common));
+        if (common && (current->checks_proxy_fences || current->checks_coherence))
+            search_ordered_writes(shadow, current, cell, hull_of_bytes(start, common));
         own = cell->bytes == bytes && cell->class_id == class_id ? at : own;
     }
     if (!own) {
-        PUSH(shadow->cells) = (struct shadow_cell){0, first, class_id, current->entry.usage, bytes};
+        PUSH(shadow->cells) =
+            (struct shadow_cell){0, first, class_id, current->entry.usage, (uint32_t)start, bytes};
         own = (uint32_t)shadow->cells.count;
         map_put(&shadow->first_cells, start, own);
     }
@@ -214,6 +268,47 @@ void shadow_access(struct shadow *shadow, const struct current_access *current,
         struct range part = common_range(range, (struct range){start, start + GRANULE_BYTES});
         access_granule(shadow, current, start,
                        (uint16_t)((1U << (part.end - start)) - (1U << (part.start - start))));
+    }
+}
+
+bool shadow_has_write(const struct shadow *shadow, struct range range) {
+    for (uint64_t start = range.start / GRANULE_BYTES * GRANULE_BYTES; start < range.end;
+         start += GRANULE_BYTES) {
+        for (uint32_t at = map_get(&shadow->first_cells, start); at;) {
+            const struct shadow_cell *cell = &shadow->cells.items[at - 1];
+            if (usage_mode(cell->usage) != MODE_READ &&
+                overlap(hull_of_bytes(start, cell->bytes), range))
+                return true;
+            at = cell->next;
+        }
+    }
+    return false;
+}
+
+/* Another block's access, or the read of a bulk copy's source. */
+static bool may_outlast_exit(const struct current_access *current,
+                             const struct shadow_entry *entry) {
+    return entry->slot != current->entry.slot || entry->by == BY_BULK_READS ||
+           (entry->by == BY_MBARRIER && usage_mode(entry->usage) == MODE_READ);
+}
+
+void shadow_exit(const struct shadow *shadow, const struct current_access *current, unsigned rank) {
+    FOR_EACH (cell, shadow->cells) {
+        if (rt_unpack(cell->granule, RT_SHARED_PEER) != rank)
+            continue;
+        for (uint32_t at = cell->newest; at; at = shadow->entries.items[at - 1].next) {
+            const struct shadow_entry *entry = &shadow->entries.items[at - 1];
+            uint32_t lanes = may_outlast_exit(current, entry)
+                                 ? lacking_with(current, current->clock, entry, PROGRESS_LAYERS)
+                                 : 0;
+            if (lanes)
+                current->report(
+                    current->context,
+                    &(struct conflict){entry,
+                                       &current->entry,
+                                       {(unsigned)__builtin_ctz(lanes)},
+                                       hull_of_bytes(SHARED_BASE + cell->granule, cell->bytes)});
+        }
     }
 }
 

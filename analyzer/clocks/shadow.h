@@ -15,7 +15,8 @@ struct shadow_entry {
     struct flag_write flag_write;
     uint32_t next; /* 1 + an index, or 0. */
     uint8_t warp, by;
-    bool is_joint; /* Any one branch will do. */
+    bool is_joint;      /* Any one branch will do. */
+    bool is_repetition; /* Of a run, so it may have come after what follows it at its time. */
 };
 
 /* Empty when zeroed. The lists are linked through two vectors, as a vector for each would cost an
@@ -31,8 +32,9 @@ struct conflict {
     const struct shadow_entry *earlier, *later;
     unsigned lanes[2];
     struct range bytes;
-    bool is_pending;        /* The earlier is asynchronous, and its thread has not waited for it. */
-    bool lacks_proxy_fence; /* Otherwise the two are ordered. */
+    bool is_pending; /* The earlier is asynchronous, and its thread has not waited for it. */
+    /* If one of these is set, the two are ordered. */
+    bool lacks_proxy_fence, is_non_coherent;
 };
 
 struct current_access {
@@ -41,7 +43,7 @@ struct current_access {
     const struct warp_clocks *warp;
     vclock clock;
     struct shadow_entry entry;
-    bool checks_proxy_fences;
+    bool is_shared, checks_proxy_fences, checks_coherence;
     vclock proxy_clock; /* What of `clock`, and of its own past, the async proxy sees. */
     void *context;
     enum severity (*report)(void *context, const struct conflict *conflict);
@@ -49,6 +51,11 @@ struct current_access {
 
 /* Reports the access's conflicts in the range, and then enters it there. */
 void shadow_access(struct shadow *shadow, const struct current_access *current, struct range range);
+bool shadow_has_write(const struct shadow *shadow, struct range range);
+
+/* Reports the accesses that may still need the shared memory of the block with that rank, when it
+ * has come to `current`, which stands for its exit. */
+void shadow_exit(const struct shadow *shadow, const struct current_access *current, unsigned rank);
 void shadow_release(struct shadow *shadow);
 
 #endif

@@ -4,6 +4,7 @@
  * fence clocks pass through it too. */
 struct release_clock {
     vclock clock;
+    vclock remote; /* From other blocks than an mbarrier's own. */
     vclock released[LEVEL_COUNT], observed[LEVEL_COUNT];
 };
 
@@ -22,6 +23,7 @@ struct thread_clocks thread_clocks_create(struct launch_clocks *launch,
 static void set_object(struct clock_pool *pool, struct release_clock *object,
                        struct release_clock from) {
     clock_set(pool, &object->clock, from.clock);
+    clock_set(pool, &object->remote, from.remote);
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
         clock_set(pool, &object->released[level], from.released[level]);
         clock_set(pool, &object->observed[level], from.observed[level]);
@@ -52,6 +54,27 @@ struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane) {
         warp->fences[lane] = (struct fence_clocks){0};
     warp->fenced_lanes |= 1U << lane;
     return &warp->fences[lane];
+}
+
+unsigned layers_of(const struct op *op) {
+    static const unsigned of_ordering[] = {
+        [ORDERING_BLOCK] = 1U << LAYER_NARROW,
+        [ORDERING_RELAXED] = 1U << LAYER_ISSUED | 1U << LAYER_INITS | 1U << LAYER_SHARED,
+        [ORDERING_ISSUE] = 1U << LAYER_ISSUED,
+    };
+    if (op->kind == OP_RELEASE || op->kind == OP_ACQUIRE)
+        return of_ordering[op->ordering];
+    if (op->kind == OP_FENCE && op->fence.restriction)
+        return 1U << LAYER_INITS | 1U << LAYER_SHARED;
+    return op->kind == OP_PROXY_FENCE ? 1U << RT_SPACE_SHARED | 1U << RT_SPACE_GLOBAL : 0;
+}
+
+uint32_t lacking_in_layers(const struct launch_clocks *launch, vclock clock, unsigned layers,
+                           struct clock_part part, uint32_t time) {
+    uint32_t lacking = clock_lacks(launch->pool, clock, part, time);
+    FOR_EACH_BIT (layer, lacking ? layers & launch->layers : 0)
+        lacking &= clock_lacks(launch->pool, clock, in_layer(launch->pool, part, layer), time);
+    return lacking;
 }
 
 struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,
@@ -129,8 +152,33 @@ static void release_fences(const struct thread_clocks *threads, struct warp_id i
 
 static void release_object(const struct thread_clocks *threads, const struct op *op,
                            struct release_clock *object) {
-    release_to(threads, op, &object->clock);
+    release_to(threads, op, op->is_remote ? &object->remote : &object->clock);
     release_fences(threads, op->issuer, op->lanes, object);
+}
+
+/* In machine code fence.mbarrier_init is no instruction, and a release that is restricted to shared
+ * memory is a fence of block scope. */
+static void release_unseen_fences(const struct thread_clocks *threads, const struct op *op,
+                                  vclock past, vclock *clock) {
+    vclock fenced = 0;
+    join_fenced(threads, op->issuer, op->lanes, LEVEL_BLOCK, &fenced);
+    clock_join_as_layer(threads->pool, clock, LAYER_SHARED, fenced);
+    clock_join_as_layer(threads->pool, clock, LAYER_INITS, past);
+    clock_set(threads->pool, &fenced, 0);
+}
+
+static void release_in_part(const struct thread_clocks *threads, const struct op *op,
+                            struct release_clock *object) {
+    vclock past = 0;
+    release_to(threads, op, &past);
+    clock_join_as_layer(threads->pool, &object->clock,
+                        op->ordering == ORDERING_BLOCK ? LAYER_NARROW : LAYER_ISSUED, past);
+    if (op->ordering == ORDERING_RELAXED && threads->launch->is_machine_code)
+        release_unseen_fences(threads, op, past, &object->clock);
+    if (op->ordering != ORDERING_ISSUE)
+        join_fenced(threads, op->issuer, op->lanes, op->is_remote ? LEVEL_CLUSTER : LEVEL_BLOCK,
+                    op->is_remote ? &object->remote : &object->clock);
+    clock_set(threads->pool, &past, 0);
 }
 
 /* `merge` is clock_join, or clock_set if the lanes have just released to the object. */
@@ -147,6 +195,34 @@ static void acquire_object(const struct thread_clocks *threads, struct warp_id i
             merge(threads->pool, &fences->observed[level], object->observed[level]);
         }
     }
+}
+
+/* What the wait itself cannot acquire, a later fence of that level can. */
+static void acquire_in_part(const struct thread_clocks *threads, const struct op *op,
+                            vclock released, enum level level) {
+    vclock part = 0;
+    if (!released)
+        return;
+    clock_join_as_layer(threads->pool, &part,
+                        op->ordering == ORDERING_BLOCK ? LAYER_NARROW : LAYER_ISSUED, released);
+    acquire(threads, op, part);
+    FOR_EACH_BIT (lane, op->lanes)
+        clock_join(threads->pool, &fences_of(clocks_of(threads, op->issuer), lane)->observed[level],
+                   released);
+    clock_set(threads->pool, &part, 0);
+}
+
+static void wait_at(const struct thread_clocks *threads, const struct op *op,
+                    const struct release_clock *object) {
+    enum ordering ordering = threads->launch->always_acquires ? ORDERING_FULL : op->ordering;
+    if (ordering == ORDERING_RELAXED)
+        acquire_in_part(threads, op, object->clock, LEVEL_BLOCK);
+    else
+        acquire_object(threads, op->issuer, op->lanes, object, clock_join);
+    if (ordering != ORDERING_FULL)
+        acquire_in_part(threads, op, object->remote, LEVEL_CLUSTER);
+    else if (object->remote)
+        acquire(threads, op, object->remote);
 }
 
 /* Valid until a higher one is named. */
@@ -185,8 +261,9 @@ static void sync_warps(struct thread_clocks *threads, const struct op *op) {
 static void end_phase(struct thread_clocks *threads, const struct op *op) {
     assert(op->object < op->arrivals);
     struct release_clock *arrivals = object_at(threads, op->arrivals);
-    clock_raise(threads->pool, &arrivals->clock, entry_of_mbarrier(threads, op->mbarrier),
-                op->time);
+    if (!op->lacks_bytes)
+        clock_raise(threads->pool, &arrivals->clock, entry_of_mbarrier(threads, op->mbarrier),
+                    op->time);
     set_object(threads->pool, object_at(threads, op->object), *arrivals);
 }
 
@@ -208,8 +285,8 @@ static void fence_proxies(const struct thread_clocks *threads, struct op op) {
         vclock before = 0;
         release_to(threads, &op, &before);
         for (unsigned space = RT_SPACE_SHARED; space <= RT_SPACE_GLOBAL; space++)
-            if (op.spaces & space)
-                clock_join_proxy(threads->pool, &clocks[lane], space, before);
+            if (op.fence.spaces & space)
+                clock_join_layer(threads->pool, &clocks[lane], space, before);
         clock_set(threads->pool, &before, 0);
     }
 }
@@ -223,14 +300,15 @@ void apply_sync(struct thread_clocks *threads, const struct op *op) {
         sync_warps(threads, op);
         break;
     case OP_RELEASE:
-        release_object(threads, op, object_at(threads, op->object));
+        (op->ordering ? release_in_part : release_object)(threads, op,
+                                                          object_at(threads, op->object));
         break;
     case OP_RELEASE_ASYNC:
         clock_raise(threads->pool, &object_at(threads, op->object)->clock,
                     entries_of(threads, op->issuer, op->by, op->lanes), op->time);
         break;
     case OP_ACQUIRE:
-        acquire_object(threads, op->issuer, op->lanes, object_at(threads, op->object), clock_join);
+        wait_at(threads, op, object_at(threads, op->object));
         break;
     case OP_END_PHASE:
         end_phase(threads, op);

@@ -15,6 +15,18 @@ enum level {
     LEVEL_COUNT,
 };
 
+/* A clock's layers hold order that counts only for some accesses. Those of RT_SPACE_SHARED and
+ * RT_SPACE_GLOBAL are the proxy clocks. */
+enum layer {
+    LAYER_INITS = RT_SPACE_GLOBAL + 1, /* For an mbarrier's init, through a restricted fence. */
+    LAYER_SHARED,                      /* Likewise for shared memory. */
+    LAYER_NARROW, /* Through too narrow a scope: for all but a read of what a thread wrote. */
+    LAYER_ISSUED, /* The access has been issued, and no more is known. */
+};
+
+/* Those that tell that a thread has come to some point. */
+#define PROGRESS_LAYERS (1U << LAYER_NARROW | 1U << LAYER_ISSUED)
+
 /* Each block of the linear trace has a slot of entries, and the flags' entries follow the last. */
 enum {
     ENTRIES_PER_KIND = RT_BLOCK_WARPS * RT_WARP_LANES,
@@ -54,7 +66,9 @@ struct launch_clocks {
     struct flag_table flags; /* At LEVEL_DEVICE. */
     uint64_t first_flag_entry;
     uint32_t numbered_flags;
-    bool always_acquires;
+    unsigned layers;                        /* That may hold anything, as a set. */
+    bool always_acquires, counters_acquire; /* As in struct clock_check. */
+    bool is_machine_code;
 };
 
 struct thread_clocks {
@@ -77,6 +91,13 @@ static inline struct warp_clocks *clocks_of(const struct thread_clocks *threads,
 }
 
 struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane);
+
+/* The layers that an operation may fill, as a set. */
+unsigned layers_of(const struct op *op);
+
+/* Those of the part's entries that neither the clock covers, nor one of these layers. */
+uint32_t lacking_in_layers(const struct launch_clocks *launch, vclock clock, unsigned layers,
+                           struct clock_part part, uint32_t time);
 
 /* The entries of one logical thread of each of the lanes. */
 struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,
@@ -110,7 +131,8 @@ struct flag_write {
 
 struct flag_write count_flag_write(struct thread_clocks *threads, struct warp_id id,
                                    uint64_t address, uint8_t scope);
-bool has_seen_write(const struct launch_clocks *launch, vclock clock, struct flag_write write);
+bool has_seen_write(const struct launch_clocks *launch, vclock clock, unsigned layers,
+                    struct flag_write write);
 void flag_table_release(struct flag_table *table, struct clock_pool *pool);
 
 #endif

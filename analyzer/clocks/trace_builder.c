@@ -3,6 +3,7 @@
 struct flag_access {
     uint64_t address;
     uint8_t scope; /* 0 if there has been none. */
+    bool is_counter;
 };
 
 struct deferred_run {
@@ -74,12 +75,14 @@ static void push_flag_ops(struct linear_trace *trace, struct op op,
         struct flag_access flag = flags[__builtin_ctz(rest)];
         op.lanes = 0;
         FOR_EACH_BIT (lane, rest) {
-            if (flags[lane].address != flag.address || flags[lane].scope != flag.scope)
+            if (flags[lane].address != flag.address || flags[lane].scope != flag.scope ||
+                flags[lane].is_counter != flag.is_counter)
                 break;
             op.lanes |= 1U << lane;
         }
         op.flag.address = flag.address;
         op.flag.scope = flag.scope;
+        op.flag.is_counter = flag.is_counter;
         if (flag.scope)
             push_next_op(trace, op);
     }
@@ -94,6 +97,11 @@ void builder_begin_access(struct trace_builder *builder, struct warp_id issuer,
     bool may_be_volatile = publication.lanes && (event->flags & RT_ACCESS_SHARED);
     uint8_t scope = site->scope || !may_be_volatile ? site->scope : (uint8_t)RT_SCOPE_BLOCK;
     warp->is_publishing = publication.lanes && site->scope;
+    /* Unlike that of a bulk copy, the completion of st.async releases. */
+    if ((site->flags & RT_SITE_TRANSFER) && !(site->flags & RT_SITE_ASYNC_PROXY) &&
+        site->operation != RT_OP_ASYNC_COPY)
+        push_next_op(&builder->trace, (struct op){OP_RELEASE, issuer, .lanes = event->shape.lanes,
+                                                  .object = arrivals_of_mbarrier(warp->mbarrier)});
     if (!scope)
         return;
     uint64_t last = event->address + (uint64_t)((int64_t)event->stride * (event->count - 1)) +
@@ -103,8 +111,8 @@ void builder_begin_access(struct trace_builder *builder, struct warp_id issuer,
     /* A lane without an access of its own has voted, and the first made it for all. */
     FOR_EACH_BIT (lane, event->shape.lanes | publication.lanes) {
         int64_t offset = event->shape.lanes >> lane & 1 ? rt_lane_offset(&event->shape, lane) : 0;
-        flags[lane] =
-            (struct flag_access){with_rank(builder, issuer, last + (uint64_t)offset), scope};
+        flags[lane] = (struct flag_access){with_rank(builder, issuer, last + (uint64_t)offset),
+                                           scope, is_counter(site)};
     }
     push_flag_ops(&builder->trace, publication, flags);
 }
@@ -129,13 +137,39 @@ void builder_add_access(struct trace_builder *builder, struct warp_id issuer, ui
     push_access(&builder->trace, op, access);
 }
 
-static void use_cluster_barrier(struct trace_builder *builder, struct op op, enum op_kind kind) {
+void builder_add_mbarrier_access(struct trace_builder *builder, struct warp_id issuer,
+                                 struct access access) {
+    struct op op = {OP_ACCESS, issuer, BY_THREAD, access.shape.lanes, builder->trace.now};
+    op.access.is_to_mbarrier = true;
+    if (is_write(&access))
+        ranges_add(&builder->written, without_rank(extent_of_access(&access)));
+    push_access(&builder->trace, op, access);
+}
+
+/* Of an arrival or wait. The table's sites lack the scopes of mbarriers, so this asks the kernel.
+ */
+static enum ordering ordering_at(const struct trace_builder *builder, uint32_t index) {
+    const struct site *site =
+        index == NO_SITE ? NULL : &builder->facts->launch->kernel->sites.items[index];
+    if (!site || (site->operation != RT_OP_MBARRIER && site->operation != RT_OP_CLUSTER_ARRIVE))
+        return ORDERING_FULL;
+    if (site->flags & RT_SITE_RELAXED)
+        return ORDERING_RELAXED;
+    return site->scope == RT_SCOPE_BLOCK && blocks_per_unit(builder->facts) > 1 ? ORDERING_BLOCK
+                                                                                : ORDERING_FULL;
+}
+
+static void use_cluster_barrier(struct trace_builder *builder, struct op op, enum op_kind kind,
+                                enum ordering ordering) {
     uint32_t *odd_phase = &state_of(builder, op.issuer)->odd_phase;
     for (uint32_t odd = 0; odd < 2; odd++) {
         uint32_t lanes = op.lanes & (odd ? *odd_phase : ~*odd_phase);
         if (lanes)
-            push_next_op(&builder->trace, (struct op){(uint8_t)kind, op.issuer, .lanes = lanes,
-                                                      .object = FIRST_CLUSTER_OBJECT + odd});
+            push_next_op(&builder->trace,
+                         (struct op){(uint8_t)kind, op.issuer, .lanes = lanes,
+                                     .object = FIRST_CLUSTER_OBJECT + odd,
+                                     .ordering = (uint8_t)ordering,
+                                     .is_remote = ordering && blocks_per_unit(builder->facts) > 1});
     }
     *odd_phase ^= kind == OP_ACQUIRE ? op.lanes : 0;
 }
@@ -189,7 +223,7 @@ static void sync_warpgroup(struct trace_builder *builder, struct op op,
 
 /* Barriers and __syncwarp are not here: the replay matches them, and pushes their operations. */
 static void push_ops_of_event(struct trace_builder *builder, struct op op,
-                              const struct rt_event *event) {
+                              const struct rt_event *event, uint32_t site) {
     struct warp_state *warp = state_of(builder, op.issuer);
     uint8_t scope = (uint8_t)rt_unpack(event->argument, RT_ORDER_SCOPE);
     switch (event->kind) {
@@ -199,11 +233,13 @@ static void push_ops_of_event(struct trace_builder *builder, struct op op,
         op.fence.releases = rt_unpack(event->argument, RT_FENCE_RELEASES);
         op.fence.acquires = rt_unpack(event->argument, RT_FENCE_ACQUIRES);
         op.fence.is_uncertain = rt_unpack(event->argument, RT_FENCE_UNCERTAIN);
+        op.fence.restriction = (uint8_t)rt_unpack(event->argument, RT_FENCE_RESTRICTION);
         push_next_op(&builder->trace, op);
         break;
     case RT_EVENT_PROXY_FENCE:
         op.kind = OP_PROXY_FENCE;
-        op.spaces = event->argument;
+        op.fence.spaces = (uint8_t)rt_unpack(event->argument, RT_PROXY_SPACES);
+        op.fence.is_uncertain = rt_unpack(event->argument, RT_FENCE_UNCERTAIN);
         push_next_op(&builder->trace, op);
         break;
     case RT_EVENT_PUBLISH:
@@ -218,12 +254,13 @@ static void push_ops_of_event(struct trace_builder *builder, struct op op,
         break;
     case RT_EVENT_EXIT:
         if (builder->facts->summary->has_cluster_barriers)
-            use_cluster_barrier(builder, op, OP_RELEASE);
+            use_cluster_barrier(builder, op, OP_RELEASE, ORDERING_FULL);
         break;
     case RT_EVENT_CLUSTER_ARRIVE:
+        use_cluster_barrier(builder, op, OP_RELEASE, ordering_at(builder, site));
+        break;
     case RT_EVENT_CLUSTER_WAIT:
-        use_cluster_barrier(builder, op,
-                            event->kind == RT_EVENT_CLUSTER_WAIT ? OP_ACQUIRE : OP_RELEASE);
+        use_cluster_barrier(builder, op, OP_ACQUIRE, ORDERING_FULL);
         break;
     case RT_EVENT_SIGNAL:
         use_uncounted_barriers(&builder->trace, op, OP_RELEASE, event->argument);
@@ -233,7 +270,7 @@ static void push_ops_of_event(struct trace_builder *builder, struct op op,
                                1U << event->argument % BARRIER_IDS);
         break;
     case RT_EVENT_MBARRIER:
-        take_mbarrier_event(builder, op.issuer, event, &warp->mbarrier);
+        take_mbarrier_event(builder, op.issuer, event, ordering_at(builder, site), &warp->mbarrier);
         break;
     case RT_EVENT_COMMIT_MATRICES:
     case RT_EVENT_AWAIT_MATRICES:
@@ -245,7 +282,7 @@ static void push_ops_of_event(struct trace_builder *builder, struct op op,
 }
 
 void builder_take_event(struct trace_builder *builder, struct warp_id issuer,
-                        const struct rt_event *event) {
+                        const struct rt_event *event, uint32_t site) {
     struct linear_trace *trace = &builder->trace;
     struct warp_state *warp = state_of(builder, issuer);
     FOR_EACH (rest, warp->deferred) {
@@ -262,5 +299,6 @@ void builder_take_event(struct trace_builder *builder, struct warp_id issuer,
     FOR_EACH (group, warp->groups.completed)
         push_next_op(trace, (struct op){OP_COMPLETE_GROUP, issuer, (uint8_t)group->by, group->lanes,
                                         .before = group->before});
-    push_ops_of_event(builder, (struct op){.issuer = issuer, .lanes = event->shape.lanes}, event);
+    push_ops_of_event(builder, (struct op){.issuer = issuer, .lanes = event->shape.lanes}, event,
+                      site);
 }

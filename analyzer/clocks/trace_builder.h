@@ -34,12 +34,19 @@ void builder_add_access(struct trace_builder *builder, struct warp_id issuer, ui
 bool awaits_warpgroup(const struct trace_builder *builder, struct warp_id issuer,
                       const struct rt_event *event);
 
-/* For every other event. Those with tickets come in the order of these. */
+/* For every other event. Those with tickets come in the order of these. `site` may be NO_SITE. */
 void builder_take_event(struct trace_builder *builder, struct warp_id issuer,
-                        const struct rt_event *event);
+                        const struct rt_event *event, uint32_t site);
+
+/* Before an mbarrier's event, for its access to the mbarrier's own bytes. */
+void builder_add_mbarrier_access(struct trace_builder *builder, struct warp_id issuer,
+                                 struct access access);
 
 /* Its part for RT_EVENT_MBARRIER. A transfer sets `index` to that of its mbarrier. */
 void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
-                         const struct rt_event *event, uint32_t *index);
+                         const struct rt_event *event, enum ordering ordering, uint32_t *index);
+
+/* The sync object to which that mbarrier's arrivals release. */
+uint32_t arrivals_of_mbarrier(uint32_t index);
 
 #endif

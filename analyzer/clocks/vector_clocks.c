@@ -36,11 +36,11 @@ static unsigned digit_of(uint64_t index, unsigned height) {
     return (index >> height * CLOCK_DIGIT_BITS) % CLOCK_BRANCHES;
 }
 
-/* Proxy clocks are the further branches of one more root, whose first holds the entries. */
-void clock_pool_reset(struct clock_pool *pool, uint64_t entries, bool has_proxy_clocks) {
+/* Layers are the further branches of one more root, whose first holds the entries. */
+void clock_pool_reset(struct clock_pool *pool, uint64_t entries, bool has_layers) {
     assert(is_pool_unused(pool));
-    pool->height = 1U + has_proxy_clocks;
-    pool->has_proxy_clocks = has_proxy_clocks;
+    pool->height = 1U + has_layers;
+    pool->has_layers = has_layers;
     while (entries > CLOCK_BRANCHES) {
         entries = (entries + CLOCK_BRANCHES - 1) / CLOCK_BRANCHES;
         pool->height++;
@@ -172,15 +172,26 @@ void clock_raise(struct clock_pool *pool, vclock *clock, struct clock_part part,
     clock_set(pool, clock, raised(pool, *clock, pool->height - 1, &part, time * 2));
 }
 
-void clock_join_proxy(struct clock_pool *pool, vclock *clock, unsigned proxy, vclock more) {
-    assert(pool->has_proxy_clocks && proxy > 0 && proxy < CLOCK_BRANCHES);
+void clock_join_layer(struct clock_pool *pool, vclock *clock, unsigned layer, vclock more) {
+    assert(pool->has_layers && layer > 0 && layer < CLOCK_BRANCHES);
     struct clock_node root = branches_of(pool, *clock);
-    root.branches[proxy] = joined(pool, root.branches[proxy], branch_of(pool, more, 0));
+    root.branches[layer] = joined(pool, root.branches[layer], branch_of(pool, more, 0));
     clock_set(pool, clock, make_clock(pool, &root));
 }
 
-void clock_set_to_proxy(struct clock_pool *pool, vclock *clock, vclock from, unsigned proxy) {
-    struct clock_node root = {{pool->has_proxy_clocks ? branch_of(pool, from, proxy) : 0}};
+void clock_join_as_layer(struct clock_pool *pool, vclock *clock, unsigned layer, vclock more) {
+    assert(pool->has_layers && layer > 0 && layer < CLOCK_BRANCHES);
+    struct clock_node root = branches_of(pool, more);
+    root.branches[layer] = joined(pool, root.branches[layer], root.branches[0]);
+    root.branches[0] = 0;
+    vclock moved = 0;
+    clock_set(pool, &moved, make_clock(pool, &root));
+    clock_join(pool, clock, moved);
+    clock_set(pool, &moved, 0);
+}
+
+void clock_set_to_layer(struct clock_pool *pool, vclock *clock, vclock from, unsigned layer) {
+    struct clock_node root = {{pool->has_layers ? branch_of(pool, from, layer) : 0}};
     clock_set(pool, clock, make_clock(pool, &root));
 }
 

@@ -21,7 +21,7 @@ typedef uint32_t vclock;
 /* Ready for clock_pool_reset when zeroed. */
 struct clock_pool {
     unsigned height;
-    bool has_proxy_clocks;
+    bool has_layers;
     uint64_t last_serial;
     VECTOR(struct clock_node) nodes;
     VECTOR(struct node_header) headers;
@@ -45,7 +45,7 @@ static inline bool is_pool_unused(const struct clock_pool *pool) {
 }
 
 /* Only while it is unused. Its new clocks have at least this many entries. */
-void clock_pool_reset(struct clock_pool *pool, uint64_t entries, bool has_proxy_clocks);
+void clock_pool_reset(struct clock_pool *pool, uint64_t entries, bool has_layers);
 void clock_pool_release(struct clock_pool *pool);
 
 void clock_set(struct clock_pool *pool, vclock *clock, vclock value);
@@ -58,11 +58,21 @@ void clock_raise(struct clock_pool *pool, vclock *clock, struct clock_part part,
 uint32_t clock_lacks(const struct clock_pool *pool, vclock clock, struct clock_part part,
                      uint32_t time);
 
-/* A clock may carry proxy clocks, numbered from 1 to 31: further sets of all entries, which joins
- * treat like the first. This joins the first set of `more` into one of them. */
-void clock_join_proxy(struct clock_pool *pool, vclock *clock, unsigned proxy, vclock more);
+/* A clock may carry layers, numbered from 1 to 31: further sets of all entries, which joins treat
+ * like the first. This joins the first set of `more` into one of them. */
+void clock_join_layer(struct clock_pool *pool, vclock *clock, unsigned layer, vclock more);
 
-/* Sets `clock` to a proxy clock of `from`, which is 0 in a pool without them. */
-void clock_set_to_proxy(struct clock_pool *pool, vclock *clock, vclock from, unsigned proxy);
+/* As clock_join, but the first set of `more` goes only into that layer. */
+void clock_join_as_layer(struct clock_pool *pool, vclock *clock, unsigned layer, vclock more);
+
+/* Sets `clock` to a layer of `from`, which is 0 in a pool without them. */
+void clock_set_to_layer(struct clock_pool *pool, vclock *clock, vclock from, unsigned layer);
+
+/* The same entries in a layer. */
+static inline struct clock_part in_layer(const struct clock_pool *pool, struct clock_part part,
+                                         unsigned layer) {
+    part.index += (uint64_t)layer << (pool->height - 1) * CLOCK_DIGIT_BITS;
+    return part;
+}
 
 #endif

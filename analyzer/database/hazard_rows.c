@@ -88,7 +88,7 @@ static void write_witness(struct row_writer *writer, uint64_t id, const struct f
                        text(role_of(finding->key.class_id, side)), frame_row(writer, side->frame),
                        frame_row(writer, user_frame(writer->locations, side->frame)),
                        number_if(has_thread, side->block), number_if(has_thread, side->thread),
-                       launch_row(side->launch), text(side->work)));
+                       launch_row(side->launch), text(work_of_side(witness, side))));
     }
 }
 

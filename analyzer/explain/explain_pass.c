@@ -133,7 +133,7 @@ static void add_job(struct explain_pass *pass, const struct launch_facts *launch
     struct explain_job job = {NULL, witness, reach, finding->key.space};
     witness->explanation = explanation_create(pass->context->pool);
     *witness->explanation = guess_explanation(witness, reach, job.space);
-    if (witness->severity == SEVERITY_INFO ||
+    if (witness->severity == SEVERITY_INFO || has_cause(witness, CAUSE_EXIT) ||
         load_result(pass->context, key_of(facts, &job), serialize_job, &job))
         return;
     struct explain_task *task = job.task = task_for(pass, facts);

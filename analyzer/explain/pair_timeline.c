@@ -23,6 +23,8 @@ static struct timeline_event event_of_access(const struct racing_pair *pair,
     const struct site *site = site_of(pair, op);
     if (op == side->op)
         return (struct timeline_event){TIMELINE_CONFLICT};
+    if (op->access.is_to_mbarrier && !is_write(access_of(side->trace, op)))
+        return (struct timeline_event){TIMELINE_GAP};
     if (!site->scope && !accesses_address(pair, side, op))
         return (struct timeline_event){TIMELINE_GAP};
     return (struct timeline_event){(uint8_t)kind_of_access(site, usage_mode(op->access.usage)),
@@ -64,6 +66,8 @@ static struct timeline_event event_of(const struct racing_pair *pair,
     case OP_RELEASE:
     case OP_RELEASE_ASYNC:
     case OP_ACQUIRE:
+        if (op->ordering == ORDERING_ISSUE)
+            return (struct timeline_event){TIMELINE_GAP};
         return (struct timeline_event){(uint8_t)kind_of_object(op->object, op->kind != OP_ACQUIRE)};
     case OP_COMPLETE_GROUP:
         return (struct timeline_event){op->by == BY_MATRICES ? TIMELINE_MATRIX_WAIT

@@ -1,5 +1,7 @@
 #include "analyzer/explain/wording.h"
 
+#include "support/message.h"
+
 #define AFTER_BARRIER "Both come after {barrier before}, the last point that the two threads share"
 #define THROUGH_FLAG "{first} is to reach the other thread through {signal}, "
 
@@ -105,6 +107,49 @@ static const struct phrases remedies[REMEDY_COUNT] = {
                             "has landed, and the stream of {second work} does not wait for it.",
                             "make {first} with cudaMemcpyAsync in the stream of {second work}, or "
                             "synchronise the default stream after it."},
+    [REMEDY_COHERENT_LOAD] =
+        {"coherent-load",
+         "{first} does come before {second}, but that one is a non-coherent load, ld.global.nc, "
+         "which need not see any write of its own launch, whatever lies between them.",
+         "make {second} an ordinary load: no __ldg, and no const __restrict__ on its pointer."},
+    [REMEDY_ONE_SIZE] = {"one-size",
+                         "{first} and {second} are both strong, but of different sizes. Only "
+                         "accesses to exactly the same bytes may meet without a race.",
+                         "give {first} and {second} one size, or order them."},
+    [REMEDY_BARRIER_ID] =
+        {"barrier-id",
+         "The barrier between {first} and {second} only counts arrivals, and more warps can come "
+         "to it than it counts. So either thread may pass it with other warps.",
+         "give each group of warps a barrier number of its own, and a count of all its threads."},
+    [REMEDY_EXPECT_BYTES] =
+        {"expect-bytes",
+         "The mbarrier's phase expects fewer bytes than its copies bring, so it can end while "
+         "{first} is still on its way.",
+         "let expect_tx name the bytes of all copies of the phase, before its last arrival."},
+    [REMEDY_FULL_FENCE] = {"fence",
+                           "A fence between {first} and {second} is restricted to mbarrier.init "
+                           "or to shared memory, and does not cover these bytes.",
+                           "use a fence without a restriction, or an arrival that releases."},
+    [REMEDY_ORDERED_ARRIVAL] =
+        {"fence",
+         "An arrival or a wait between {first} and {second} is relaxed, and so orders no memory.",
+         "drop .relaxed, or put a fence before the arrival and after the wait."},
+    [REMEDY_MBARRIER_SCOPE] =
+        {"scope",
+         "{first} is to reach another block through an mbarrier, but the arrival or the wait has "
+         "the scope .cta, which is the default.",
+         "give the arrival .release.cluster, and the wait .acquire.cluster."},
+    [REMEDY_EXIT_BARRIER] =
+        {"cluster-barrier",
+         "{first} is to another block's shared memory, which ends when that block exits. Nothing "
+         "keeps it from exiting first.",
+         "put a cluster barrier, cluster.sync(), after {first} and before the blocks exit."},
+    [REMEDY_EXIT_WAIT] =
+        {"wait",
+         "{first} belongs to a bulk copy, which runs apart from its thread. The block may exit "
+         "first, and its shared memory go to another.",
+         "wait for that copy before the block exits: with cp.async.bulk.wait_group.read, or if it "
+         "is to another block, with a cluster barrier after its mbarrier."},
 };
 
 static const struct phrases same_value = {
@@ -126,6 +171,21 @@ static const struct phrases wrong_mask = {
     "mask", "A lane calls __syncwarp at {first place} with a mask that does not name it.",
     "make the mask name exactly the lanes that call it, as __ballot_sync does before the branch."};
 
+static const struct phrases unnamed_lane = {
+    "mask", "A lane takes part in the shuffle or vote at {first place}, but the mask lacks it.",
+    "make the mask name exactly the lanes that come here, as __ballot_sync does before the "
+    "branch."};
+
+static const struct phrases absent_lane = {
+    "mask",
+    "The mask at {first place} names lanes that neither come to it with the same mask nor exit.",
+    "move the call out of the branch, or take its mask from __ballot_sync before the branch."};
+
+static const struct phrases absent_source = {
+    "mask",
+    "The shuffle at {first place} reads a lane that takes no part, so the value is undefined.",
+    "let all lanes take part, those without data with a neutral value, or discard that value."};
+
 static const struct phrases unwritten = {
     "initialize", "No thread, copy or fill wrote these bytes before {first}.",
     "write them first, or keep {first} to the part that is written."};
@@ -140,6 +200,14 @@ static const struct phrases overrun = {
     "there.",
     "check the index of {first} against the size of its own buffer."};
 
+static const struct phrases misaligned = {
+    "bounds", "The address of {first} is no multiple of its size, so the kernel has faulted.",
+    "align the pointer, or let {first} use a narrower type."};
+
+static const struct phrases outside_local = {
+    "bounds", "{first} lies outside the thread's local memory, so the kernel has faulted.",
+    "check the index of {first} against the size of its array, and the depth of any recursion."};
+
 static const struct phrases failed_call = {
     "check-call", "The call at {first place} returned an error, so it has not done its work.",
     "correct its arguments, or the earlier fault that it reports, and check its result."};
@@ -149,12 +217,22 @@ const struct phrases *phrases_for(const struct finding *finding) {
                                                      [CLASS_API] = &failed_call,
                                                      [CLASS_UNINIT] = &unwritten,
                                                      [CLASS_BOUNDS] = &out_of_bounds};
+    static const struct {
+        const char *cause;
+        const struct phrases *phrases;
+    } of_cause[] = {{CAUSE_OVERRUN, &overrun},
+                    {CAUSE_MISALIGNED, &misaligned},
+                    {CAUSE_LOCAL_MEMORY, &outside_local},
+                    {CAUSE_UNNAMED_LANE, &unnamed_lane},
+                    {CAUSE_ABSENT_LANE, &absent_lane},
+                    {CAUSE_ABSENT_SOURCE, &absent_source}};
     const struct finding_key *key = &finding->key;
     if (key->class_id == CLASS_BARRIER && key->parties[1].location)
         return &divergent;
     const struct witness *witness = best_witness(finding);
-    if (has_cause(witness, CAUSE_OVERRUN))
-        return &overrun;
+    for (size_t i = 0; i < COUNT_OF(of_cause); i++)
+        if (has_cause(witness, of_cause[i].cause))
+            return of_cause[i].phrases;
     if (key->class_id != CLASS_RACE)
         return of_class[key->class_id];
     if (witness->has_same_values)

@@ -46,6 +46,21 @@ static bool may_fit(const struct search *search, enum remedy remedy, unsigned fi
     return remedy == REMEDY_SCOPE || search->pair->facts->summary->sync >= SYNC_FLAGS;
 }
 
+/* Those that make an operation which the program has order more. */
+static bool try_strengthening(const struct search *search) {
+    static const enum remedy remedies[] = {REMEDY_BARRIER_ID, REMEDY_EXPECT_BYTES,
+                                           REMEDY_FULL_FENCE, REMEDY_ORDERED_ARRIVAL,
+                                           REMEDY_MBARRIER_SCOPE};
+    for (size_t i = 0; i < COUNT_OF(remedies); i++) {
+        bool fits = false;
+        FOR_EACH (op, search->slice.trace.ops)
+            fits |= would_strengthen(remedies[i], *op);
+        if (fits && try_remedy(search, remedies[i], search->pair->earlier))
+            return true;
+    }
+    return false;
+}
+
 /* Those that mend the synchronisation that the program has. */
 static bool try_repairs(const struct search *search) {
     static const struct {
@@ -106,11 +121,23 @@ static void try_barriers(const struct search *search) {
     *search->explanation = failed;
 }
 
+/* REMEDY_COUNT unless the witness's cause leaves only one. */
+static enum remedy remedy_of_cause(const struct witness *witness) {
+    if (has_cause(witness, CAUSE_EXIT))
+        return witness->sides[0].block == witness->sides[1].block ? REMEDY_EXIT_WAIT
+                                                                  : REMEDY_EXIT_BARRIER;
+    return has_cause(witness, CAUSE_PROXY_FENCE)    ? REMEDY_PROXY_FENCE
+           : has_cause(witness, CAUSE_NON_COHERENT) ? REMEDY_COHERENT_LOAD
+           : has_cause(witness, CAUSE_MIXED_SIZES)  ? REMEDY_ONE_SIZE
+                                                    : REMEDY_COUNT;
+}
+
 static void choose_remedy(const struct search *search, const struct witness *witness) {
     const struct racing_pair *pair = search->pair;
-    if (witness->cause) {
-        try_remedy(search, REMEDY_PROXY_FENCE, pair->earlier);
-    } else if (try_repairs(search)) {
+    if (remedy_of_cause(witness) != REMEDY_COUNT) {
+        try_remedy(search, remedy_of_cause(witness), pair->earlier);
+    } else if (try_strengthening(search) ||
+               (!has_cause(witness, CAUSE_MBARRIER_SETUP) && try_repairs(search))) {
         return;
     } else if (find_lost_update(pair, search->explanation->related)) {
         try_remedy(search, REMEDY_ATOMIC, 0);
@@ -146,12 +173,13 @@ struct explanation guess_explanation(const struct witness *witness, enum reach r
                                      enum rt_space space) {
     assert(reach < COUNT_OF(barriers));
     enum remedy remedy = is_one_location(witness) ? REMEDY_ONE_WRITER : barriers[reach];
-    if (witness->cause)
-        remedy = REMEDY_PROXY_FENCE;
+    if (remedy_of_cause(witness) != REMEDY_COUNT)
+        remedy = remedy_of_cause(witness);
     else if (witness->severity == SEVERITY_INFO)
         remedy = REMEDY_NEEDLESS;
     else if (reach == REACH_GRID && space != RT_SPACE_SHARED)
         remedy = REMEDY_NO_BARRIER;
-    return (struct explanation){(uint8_t)remedy, .qualifiers = IS_GUESS, .timeline_count = 2,
-                                .timeline = {{TIMELINE_CONFLICT, 0}, {TIMELINE_CONFLICT, 1}}};
+    return (struct explanation){
+        (uint8_t)remedy, .qualifiers = has_cause(witness, CAUSE_EXIT) ? 0 : IS_GUESS,
+        .timeline_count = 2, .timeline = {{TIMELINE_CONFLICT, 0}, {TIMELINE_CONFLICT, 1}}};
 }

@@ -7,7 +7,7 @@ struct held_ops {
 
 static bool is_signal(const struct op *op) {
     return op->kind == OP_PUBLISH ||
-           (op->kind == OP_RELEASE &&
+           (op->kind == OP_RELEASE && op->ordering != ORDERING_ISSUE &&
             (op->object < FIRST_WARPGROUP_OBJECT || op->object >= FIRST_MBARRIER_OBJECT));
 }
 
@@ -33,7 +33,7 @@ static void fence_before_second(struct what_if *what_if, const struct op *op,
     for (; op < end; op++) {
         if (is_access_of(what_if->pair, op, what_if->second))
             push_op(&what_if->trace, (struct op){OP_PROXY_FENCE, op->issuer, .lanes = op->lanes,
-                                                 op->time + 1, .spaces = RT_SPACE_GENERIC});
+                                                 op->time + 1, .fence.spaces = RT_SPACE_GENERIC});
         push_op(&what_if->trace, *op);
     }
 }
@@ -133,6 +133,33 @@ static void widen(uint8_t *scope) {
         *scope = RT_SCOPE_DEVICE;
 }
 
+static struct site as_atomic(struct site site) {
+    site.scope = RT_SCOPE_DEVICE;
+    site.flags &= ~(uint32_t)(RT_SITE_VOLATILE | rt_pack(UINT64_MAX, RT_SITE_SCALAR));
+    return site;
+}
+
+static bool strengthen(enum remedy remedy, struct op *op) {
+    bool passes_object = op->kind == OP_RELEASE || op->kind == OP_ACQUIRE;
+    if (remedy == REMEDY_BARRIER_ID && (op->kind == OP_SYNC_WARPS || passes_object) && op->counted)
+        op->counted = 0;
+    else if (remedy == REMEDY_EXPECT_BYTES && op->kind == OP_END_PHASE && op->lacks_bytes)
+        op->lacks_bytes = false;
+    else if (remedy == REMEDY_FULL_FENCE && op->kind == OP_FENCE && op->fence.restriction)
+        op->fence.restriction = RT_FENCE_FOR_ALL;
+    else if (passes_object &&
+             ((remedy == REMEDY_ORDERED_ARRIVAL && op->ordering == ORDERING_RELAXED) ||
+              (remedy == REMEDY_MBARRIER_SCOPE && op->ordering == ORDERING_BLOCK)))
+        op->ordering = ORDERING_FULL;
+    else
+        return false;
+    return true;
+}
+
+bool would_strengthen(enum remedy remedy, struct op op) {
+    return strengthen(remedy, &op);
+}
+
 void apply_remedy(struct what_if *what_if, enum remedy remedy) {
     what_if->remedy = remedy;
     FOR_EACH (site, what_if->table.sites) {
@@ -140,9 +167,14 @@ void apply_remedy(struct what_if *what_if, enum remedy remedy) {
             widen(&site->scope);
         if (remedy == REMEDY_ATOMIC && (site->location == what_if->first.location ||
                                         site->location == what_if->second.location))
-            site->scope = RT_SCOPE_DEVICE;
+            *site = as_atomic(*site);
+        if (remedy == REMEDY_COHERENT_LOAD)
+            site->flags &= ~(uint32_t)RT_SITE_NON_COHERENT;
+        if (remedy == REMEDY_ONE_SIZE)
+            site->flags &= ~(uint32_t)rt_pack(UINT64_MAX, RT_SITE_SCALAR);
     }
     FOR_EACH (op, what_if->trace.ops) {
+        strengthen(remedy, op);
         if (remedy == REMEDY_WAIT && is_access_of(what_if->pair, op, what_if->first))
             op->by = BY_THREAD;
         if (remedy == REMEDY_SCOPE && op->kind == OP_FENCE)

@@ -39,6 +39,9 @@ bool what_if_run(struct what_if *what_if);
 typedef void unit_editor(struct what_if *what_if, const struct op *begin, const struct op *end);
 void edit_units(struct what_if *what_if, unit_editor *editor);
 
+/* Whether the remedy would change that operation, if it is one that strengthens what is there. */
+bool would_strengthen(enum remedy remedy, struct op op);
+
 /* For any remedy but a barrier between the two locations. */
 void apply_remedy(struct what_if *what_if, enum remedy remedy);
 

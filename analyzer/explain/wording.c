@@ -21,8 +21,10 @@ static bool is_within_block(const struct formatter *formatter) {
 
 static const char *noun_of(const struct witness *witness, const struct side *side) {
     const struct explanation *explanation = witness->explanation;
-    if (side->work)
-        return side->work;
+    if (work_of_side(witness, side))
+        return work_of_side(witness, side);
+    if (has_cause(witness, CAUSE_MBARRIER_SETUP))
+        return side->party.writes ? "set-up of the mbarrier" : "use of the mbarrier";
     if (explanation && explanation->by != BY_THREAD &&
         side == &witness->sides[explanation->first ^ witness->is_swapped])
         return explanation->by == BY_MATRICES ? "wgmma" : "copy";
@@ -175,7 +177,10 @@ static char *format_cause(const struct formatter *formatter, const char *why) {
         *formatter, is_guess ? "No barrier that holds both threads lies between the two." : why,
         if_any(formatter, IS_IN_NEXT_ROUND,
                "In the loop, {second} belongs to the next round, and may overtake {first} of "
-               "this one."));
+               "this one."),
+        has_cause(formatter->witness, CAUSE_VOLATILE)
+            ? "The word volatile only keeps a value out of registers, and orders nothing."
+            : "");
     text[0] = (char)toupper((unsigned char)text[0]);
     return text;
 }

@@ -96,18 +96,24 @@ static int compare_times(const void *left, const void *right) {
 static void check_component(struct interval_detector *detector, enum reach reach) {
     uint32_t owners = 0;
     uint32_t modes = 0;
+    uint32_t scalars = 0;
     bool has_order = false;
+    const struct site_table *table = detector->block.facts->table;
     FOR_EACH (time, detector->component) {
         const struct access *access = access_at(detector, *time);
         owners |= reach == REACH_WARP ? access->shape.lanes : 1U << access->warp;
         modes |= 1U << usage_mode(access->usage);
+        scalars |= 1U << scalar_of(usage_site(table, access->usage)) >> 1;
         has_order |= (reach == REACH_WARP ? access->lane_clocks : access->warp_clock) != 0;
     }
-    const struct site_table *table = detector->block.facts->table;
-    if (!(owners & (owners - 1)) || modes == 1U << MODE_READ || modes == 1U << MODE_ATOMIC ||
-        (reach == REACH_WARP && lanes_keep_to_stripes(detector)) ||
-        prefilter_clears(&detector->prefilter, table, detector->accesses.list.items,
-                         detector->component.items, detector->component.count, reach))
+    if (!(owners & (owners - 1)) || modes == 1U << MODE_READ ||
+        (reach == REACH_WARP && lanes_keep_to_stripes(detector)))
+        return;
+    /* Both of these take it that atomics cannot race with each other. */
+    if (!(scalars & (scalars - 1)) &&
+        (modes == 1U << MODE_ATOMIC ||
+         prefilter_clears(&detector->prefilter, table, detector->accesses.list.items,
+                          detector->component.items, detector->component.count, reach)))
         return;
     if (has_order)
         SORT(detector->component, compare_times);

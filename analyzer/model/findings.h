@@ -56,6 +56,16 @@ struct side {
 
 /* What a witness may give as its cause. The database and shards hold these texts. */
 #define CAUSE_PROXY_FENCE "missing proxy fence"
+#define CAUSE_VOLATILE "volatile orders nothing"
+#define CAUSE_MIXED_SIZES "atomics of different sizes"
+#define CAUSE_NON_COHERENT "non-coherent load of what the launch writes"
+#define CAUSE_MBARRIER_SETUP "mbarrier in use while it is set up"
+#define CAUSE_EXIT "the block may have exited"
+#define CAUSE_UNNAMED_LANE "a lane takes part that the mask does not name"
+#define CAUSE_ABSENT_LANE "the mask names a lane that does not take part"
+#define CAUSE_ABSENT_SOURCE "a shuffle reads a lane that does not take part"
+#define CAUSE_MISALIGNED "misaligned address"
+#define CAUSE_LOCAL_MEMORY "outside local memory"
 #define CAUSE_OVERRUN "overrun of the neighbouring allocation"
 
 /* One concrete occurrence of a finding. The database calls it an example. */
@@ -81,10 +91,21 @@ static inline bool has_cause(const struct witness *witness, const char *cause) {
     return witness->cause && strcmp(witness->cause, cause) == 0;
 }
 
+/* A block's exit is a write of its shared memory, at no location. */
+static inline const char *work_of_side(const struct witness *witness, const struct side *side) {
+    return has_cause(witness, CAUSE_EXIT) && !side->party.location ? "exit" : side->work;
+}
+
 struct finding {
     struct finding_key key;
     uint64_t occurrences;
     struct witness witnesses[REACH_COUNT];
+};
+
+/* An unwritten read has no use for the other reaches. Until its kernel's races are known, this one
+ * holds a read of bytes that no thread writes at all, which no race can explain. */
+enum {
+    CERTAIN_READ = REACH_BLOCK,
 };
 
 /* Empty when zeroed. */

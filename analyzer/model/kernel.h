@@ -18,8 +18,19 @@ static inline bool is_atomic(const struct site *site) {
     return site->operation == RT_OP_ATOMIC || site->operation == RT_OP_COMPARE_AND_SWAP;
 }
 
+/* The size of the elements of a strong access, as a number that is 0 if that is not known. */
+static inline unsigned scalar_of(const struct site *site) {
+    return (unsigned)rt_unpack(site->flags, RT_SITE_SCALAR);
+}
+
+static inline bool is_volatile_data_load(const struct site *site) {
+    return site->operation == RT_OP_LOAD && (site->flags & RT_SITE_VOLATILE) &&
+           (site->flags & RT_SITE_DATA);
+}
+
 static inline bool may_poll(const struct site *site) {
     return site->scope >= RT_SCOPE_DEVICE && site->operation != RT_OP_STORE &&
+           !is_volatile_data_load(site) &&
            !(site->flags & (RT_SITE_NO_RESULT | RT_SITE_ASYNC_PROXY));
 }
 

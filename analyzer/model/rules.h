@@ -27,6 +27,7 @@ struct site_table {
     /* From here on, set by group_sites. */
     uint32_t group_count;
     bool has_narrow_scopes;
+    bool has_own_mbarriers;  /* They have sites, and not only a library's. */
     struct digest cas_loops; /* Of which load feeds which compare-and-swap. */
 };
 
@@ -78,6 +79,12 @@ static inline uint32_t certain_bytes(const struct site *site, const struct rt_ev
 /* Whether this is the load in the loop that the compiler makes of an atomic. */
 bool is_part_of_atomic(const struct site_table *table, uint32_t usage);
 
+/* Whether it is wrong to read unwritten memory like this. */
+bool needs_value(const struct site_table *table, uint32_t usage);
+
+/* Whether this is an atomic by which a thread learns, without waiting, that it has come last. */
+bool is_counter(const struct site *site);
+
 /* Whether it may be a race with another block's access, and none with the same in its own block. */
 bool depends_on_block(const struct site_table *table, uint32_t usage);
 
@@ -85,5 +92,9 @@ bool depends_on_block(const struct site_table *table, uint32_t usage);
  * set of lanes. */
 enum severity judge_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,
                          enum rt_scope needed, bool same_lanes);
+
+/* Of what judge_race has found to be a warning or an error. NULL for an ordinary race. */
+const char *cause_of_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,
+                          enum rt_scope needed);
 
 #endif

@@ -55,7 +55,7 @@ static void analyze_process(struct pass_context *context, const struct process *
     struct stored_values values = gather_stored_values(context->recording, process, own.launches);
     for (size_t i = 0; i < process->kernels.count; i++) {
         apply_stored_values(&values, &own.kernels[i]);
-        drop_explained_reads(&own.kernels[i]);
+        drop_explained_findings(&own.kernels[i]);
     }
     if (is_first_shard && has_global_memory(process)) {
         struct work_races races = find_races_between_launches(context, &summaries, &concurrency,

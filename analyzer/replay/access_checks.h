@@ -3,9 +3,14 @@
 #define RACETAPE_REPLAY_ACCESS_CHECKS_H
 
 #include "analyzer/accesses/races.h"
+#include "analyzer/replay/written_bytes.h"
 
 /* Reports an access outside all allocations, or outside the block's shared memory. */
 void check_bounds(const struct checked_block *block, const struct access *access);
+
+/* Reports a __syncwarp by lanes that its mask lacks, or an RT_EVENT_WRONG_MASK. */
+void check_mask(const struct checked_block *block, unsigned warp, const struct rt_event *event,
+                uint32_t site);
 
 /* Whether a site runs from one allocation into its neighbour shows only in the whole launch. So the
  * blocks gather their uses, these are merged, and the last function reports. */
@@ -21,25 +26,20 @@ enum {
     GLOBAL_WORD_BYTES = 8,
 };
 
-enum {
-    MAX_SHARED_BYTES = 1 << 18,
-    BYTES_PER_MASK = 64,
-};
-
-/* What a block has written, with a bit for each byte. Ready when zeroed. */
+/* Of one block's memory. Ready when zeroed, and when `written` has begun the block. */
 struct unwritten_reads {
-    struct range shared; /* What is checked of shared memory, as accesses name it. */
-    uint64_t shared_masks[MAX_SHARED_BYTES / BYTES_PER_MASK];
-    VECTOR(uint64_t) global_masks;
-    struct map global_index;
-    struct range longest;       /* That was found to be all written, which spares most searches. */
+    struct written_bytes written;
     VECTOR(struct access) runs; /* Reads whose later repetitions are judged at the epoch's end. */
+    VECTOR(struct early_read) early;
+    bool has_ended;
 };
 
-void unwritten_begin_block(struct unwritten_reads *reads, const struct launch_facts *facts);
 void unwritten_take_access(struct unwritten_reads *reads, const struct checked_block *block,
                            const struct access *access);
 void unwritten_end_epoch(struct unwritten_reads *reads, const struct checked_block *block);
+
+/* Finds the reads for CERTAIN_READ. */
+void unwritten_end_unit(struct unwritten_reads *reads);
 void unwritten_release(struct unwritten_reads *reads);
 
 #endif

@@ -30,14 +30,19 @@ bool lanes_reach_barrier(struct warp_replay *warp, const struct rt_event *event,
     return true;
 }
 
+/* Compilers duplicate barriers, but not aligned ones. A library's may rely on the hardware. */
+static bool must_be_only_barrier(const struct checked_block *block, uint32_t index) {
+    const struct site *site = &block->facts->table->sites.items[index];
+    return frame_has_line(&block->locations->frames.items[site->frame]) ||
+           ((site->flags & RT_SITE_ALIGNED) && !site->is_foreign);
+}
+
 static void note_divergence(const struct checked_block *block, struct arrival a, struct arrival b) {
     struct witness witness = witness_of_thread(block, a.site, a.thread);
     witness.sides[1] = witness_of_thread(block, b.site, b.thread).sides[0];
     witness.kind = "divergent";
-    /* Compilers duplicate barriers, and only a source line tells that two are one. */
-    for (size_t i = 0; i < 2; i++)
-        if (!frame_has_line(&block->locations->frames.items[witness.sides[i].frame]))
-            witness.severity = SEVERITY_INFO;
+    if (!must_be_only_barrier(block, a.site) || !must_be_only_barrier(block, b.site))
+        witness.severity = SEVERITY_INFO;
     struct finding_key key = {
         CLASS_BARRIER, RT_SPACE_NONE, {witness.sides[0].party, witness.sides[1].party}};
     enum reach reach =
@@ -52,7 +57,9 @@ static void push_barrier_op(const struct block_replay *replay, enum op_kind kind
     assert(replay->builder); /* An arrival without a wait makes a launch SYNC_CLOCKS. */
     struct op op = {(uint8_t)kind, {replay->rank, warp}, .lanes = members};
     op.object = barrier_object(replay->rank, id);
-    op.frame = replay->barriers[id].frame;
+    const struct barrier *barrier = &replay->barriers[id];
+    op.frame = barrier->frame;
+    op.counted = kind == OP_RELEASE ? 1U << warp : barrier->arrived & ~barrier->passed;
     push_next_op(&replay->builder->trace, op);
 }
 
@@ -65,6 +72,11 @@ static void complete(struct block_replay *replay, unsigned id, uint32_t warps) {
                 note_divergence(&replay->block, *earlier, *later);
         replay->arrivals.count = 0;
     }
+    /* Other warps than last time could have come first; see barrier_counts.h. */
+    replay->needs_clocks |= barrier->last_waiters && (barrier->arrived & ~barrier->last_waiters) &&
+                            barrier->last_interval == replay->detector.interval;
+    barrier->last_waiters = barrier->arrived;
+    barrier->last_interval = replay->detector.interval;
     if (replay->builder) {
         push_barrier_op(replay, OP_SYNC_WARPS, 0, warps & ~barrier->passed, id);
     } else if ((warps | replay->gone) == replay->all) {

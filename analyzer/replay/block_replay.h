@@ -27,14 +27,16 @@ struct warp_replay {
     uint32_t at_syncwarp, syncwarp_frame;
     uint32_t members[RT_WARP_LANES]; /* What each lane at a __syncwarp waits for. */
     const struct rt_event *held; /* Until its ticket is the lowest, or its warpgroup has come. */
+    uint32_t held_site;
 };
 
 /* One of a block's sixteen. Sets are of warps. */
 struct barrier {
     uint32_t arrived;
-    uint32_t passed; /* Those that have arrived without waiting. */
-    uint32_t needed; /* How many; 0 for the whole block. */
-    uint32_t frame;  /* Where the last came to wait. */
+    uint32_t passed;                      /* Those that have arrived without waiting. */
+    uint32_t needed;                      /* How many; 0 for the whole block. */
+    uint32_t frame;                       /* Where the last came to wait. */
+    uint32_t last_waiters, last_interval; /* Of its previous completion. */
 };
 
 struct arrival {
@@ -48,6 +50,7 @@ struct block_replay {
     struct checked_block block;
     uint8_t rank;
     bool skips_shared; /* Its accesses to shared memory are known to have no hazard. */
+    bool needs_clocks; /* The interval detector has met what it cannot judge. */
     uint32_t all, exited, waiting;
     uint32_t gone;     /* Exited before this barrier interval. */
     uint32_t stopped;  /* They hold an event, or have stopped for good without an exit. */
@@ -68,6 +71,10 @@ enum stop run_warp(struct warp_replay *warp);
 /* For a builder. `access` is a contiguous range of the event's bytes. */
 void build_access(const struct warp_replay *warp, const struct rt_event *event,
                   const struct access *access);
+
+/* Likewise, for what an RT_EVENT_MBARRIER does to the mbarrier's own bytes. */
+void build_mbarrier_access(const struct warp_replay *warp, const struct rt_event *event,
+                           uint32_t site);
 
 /* Some lanes have reached a barrier. False if others of the warp wait at a different one. */
 bool lanes_reach_barrier(struct warp_replay *warp, const struct rt_event *event, uint32_t site);

@@ -14,7 +14,7 @@ static void check_piece(struct block_replay *replay, const struct rt_event *even
     /* The rest of a run would be judged at the owner's next event, not at this warp's. */
     if (owner != replay && !is_write(&access))
         local.count = 1;
-    if (!(event->flags & ACCESS_PARTLY_UNUSED))
+    if (event->kind != RT_EVENT_ACCESS || !(event->flags & ACCESS_PARTLY_UNUSED))
         unwritten_take_access(&owner->unwritten, &replay->block, &local);
 }
 
@@ -59,4 +59,28 @@ void build_access(const struct warp_replay *warp, const struct rt_event *event,
             piece.address += (uint64_t)(int64_t)piece.stride;
         }
     }
+}
+
+/* Setting an mbarrier up is a plain write. Its uses race only with writes, so they count as reads.
+ */
+void build_mbarrier_access(const struct warp_replay *warp, const struct rt_event *event,
+                           uint32_t site) {
+    struct block_replay *replay = warp->replay;
+    const struct site_table *table = replay->block.facts->table;
+    if (!table->has_own_mbarriers || site == NO_SITE ||
+        (table->sites.items[site].operation != RT_OP_MBARRIER &&
+         !(table->sites.items[site].flags & RT_SITE_TRANSFER)))
+        return;
+    uint64_t action = rt_unpack(event->argument, RT_MBARRIER_ACTION);
+    bool writes = action == RT_MBARRIER_INIT || action == RT_MBARRIER_INVALIDATE;
+    uint64_t address = SHARED_BASE + rt_unpack(event->operands[1], RT_MBARRIER_ADDRESS);
+    struct access access = {with_rank(replay->builder, warp->id, address),
+                            {event->shape.lanes},
+                            .count = 1,
+                            .width = sizeof(uint64_t),
+                            .usage = usage_of(site, writes ? MODE_WRITE : MODE_READ),
+                            .warp = warp->id.warp};
+    if (!replay->replayer->only_builds)
+        check_piece(replay, event, access);
+    builder_add_mbarrier_access(replay->builder, warp->id, access);
 }

@@ -20,7 +20,7 @@ static struct block_replay *begin_block(struct replayer *replayer, uint8_t rank,
     replay->arrivals.count = 0;
     block_events_open(&replay->events, block);
     interval_begin_block(&replay->detector, replay->block);
-    unwritten_begin_block(&replay->unwritten, facts);
+    written_begin_block(&replay->unwritten.written, facts->summary->shared);
     FOR_EACH_BIT (warp, replay->all)
         replay->warps[warp] = (struct warp_replay){
             replay, {rank, (uint8_t)warp}, lanes_of_warp(&facts->launch->layout, warp)};
@@ -90,6 +90,7 @@ static void run_blocks(struct replayer *replayer, uint32_t count) {
         if ((replay->waiting || replay->awaiting) && replay->stopped == replay->awaiting)
             replay->block.result->gaps |= GAP_BARRIERS;
         interval_end_block(&replay->detector);
+        unwritten_end_unit(&replay->unwritten);
     }
 }
 
@@ -97,9 +98,11 @@ static void run_blocks(struct replayer *replayer, uint32_t count) {
 static bool replay_intervals(struct replayer *replayer, const struct launch_facts *facts,
                              const struct block *block, bool skips_shared,
                              struct check_result *result) {
-    begin_block(replayer, 0, facts, block, result)->skips_shared = skips_shared;
+    struct block_replay *replay = begin_block(replayer, 0, facts, block, result);
+    replay->skips_shared = skips_shared;
     run_blocks(replayer, 1);
-    return !result->findings.list.count && !result->candidates.list.count && !result->gaps;
+    return !result->findings.list.count && !result->candidates.list.count && !result->gaps &&
+           !replay->needs_clocks;
 }
 
 /* A block with the key of a clean one need not have its shared memory checked. Which blocks a
@@ -140,7 +143,7 @@ static void check_by_clocks(struct replayer *replayer, const struct launch_facts
     struct clock_result found = detect_with_clocks(
         &(struct clock_check){facts, replayer->locations, &replayer->pool, &replayer->builder.trace,
                               &replayer->builder.written, .skips_uncertain_fences = true,
-                              .candidates = &result->candidates});
+                              .candidates = candidates_of(facts, result), .keeps_infos = true});
     findings_merge(&result->findings, &found.findings, true);
     findings_release(&found.findings);
 }
@@ -152,7 +155,7 @@ void check_unit(struct replayer *replayer, const struct launch_facts *facts,
     if (sync != SYNC_CLOCKS)
         check_by_intervals(replayer, facts, blocks, result);
     assert(sync == SYNC_FLAGS || !result->candidates.list.count);
-    if (sync == SYNC_CLOCKS || result->candidates.list.count) {
+    if (sync == SYNC_CLOCKS || result->candidates.list.count || replayer->blocks[0]->needs_clocks) {
         check_result_release(result);
         check_by_clocks(replayer, facts, blocks, result);
     }

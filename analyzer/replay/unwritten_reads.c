@@ -1,85 +1,21 @@
 /* Reads of memory that nothing has written. */
 #include "analyzer/replay/access_checks.h"
 
-#define FIRST_SHARED_MASK (SHARED_BASE / BYTES_PER_MASK)
-
-#define FOR_EACH_MASK(mask, range)                                                                 \
-    for (uint64_t(mask) = (range).start / BYTES_PER_MASK; (mask)*BYTES_PER_MASK < (range).end;     \
-         (mask)++)
-
-static uint64_t bits_of(struct range range, uint64_t mask) {
-    uint64_t first = mask * BYTES_PER_MASK;
-    struct range part = common_range(range, (struct range){first, first + BYTES_PER_MASK});
-    return UINT64_MAX << (part.start - first) & UINT64_MAX >> (first + BYTES_PER_MASK - part.end);
-}
-
-static uint64_t written_bits(const struct unwritten_reads *reads, uint64_t mask) {
-    if (mask >= FIRST_SHARED_MASK)
-        return reads->shared_masks[mask - FIRST_SHARED_MASK];
-    size_t place = map_get(&reads->global_index, mask);
-    return place ? reads->global_masks.items[place - 1] : 0;
-}
-
-static void add_written(struct unwritten_reads *reads, struct range range) {
-    range = range.start < SHARED_BASE ? range : common_range(range, reads->shared);
-    if (range.start >= range.end)
-        return;
-    FOR_EACH_MASK (mask, range) {
-        uint64_t *bits = mask >= FIRST_SHARED_MASK
-                             ? &reads->shared_masks[mask - FIRST_SHARED_MASK]
-                             : ITEM_OF(reads->global_masks, reads->global_index, mask);
-        *bits |= bits_of(range, mask);
-    }
-}
-
-static bool lacks_bytes(const struct unwritten_reads *reads, struct range range) {
-    uint64_t first = range.start / BYTES_PER_MASK;
-    uint64_t last = (range.end - 1) / BYTES_PER_MASK;
-    for (uint64_t mask = first + 1; mask < last; mask++)
-        if (written_bits(reads, mask) != UINT64_MAX)
-            return true;
-    return (bits_of(range, first) & ~written_bits(reads, first)) ||
-           (bits_of(range, last) & ~written_bits(reads, last));
-}
-
-static bool is_all_written(struct unwritten_reads *reads, struct range range) {
-    struct range *longest = &reads->longest;
-    if (contains(*longest, range))
-        return true;
-    if (lacks_bytes(reads, range))
-        return false;
-    if (adjoin_or_overlap(range, *longest))
-        range = hull(range, *longest);
-    if (range.end - range.start > longest->end - longest->start)
-        *longest = range;
-    return true;
-}
-
-static bool is_any_written(const struct unwritten_reads *reads, struct range range) {
-    FOR_EACH_MASK (mask, range)
-        if (bits_of(range, mask) & written_bits(reads, mask))
-            return true;
-    return false;
-}
-
-void unwritten_begin_block(struct unwritten_reads *reads, const struct launch_facts *facts) {
-    uint64_t end = facts->summary->shared.end <= MAX_SHARED_BYTES ? facts->summary->shared.end : 0;
-    reads->shared = (struct range){SHARED_BASE + facts->summary->shared.start, SHARED_BASE + end};
-    memset(reads->shared_masks, 0, (end + BYTES_PER_MASK - 1) / BYTES_PER_MASK * sizeof(uint64_t));
-    reads->longest = (struct range){0};
-    reads->global_masks.count = 0;
-    map_release(&reads->global_index);
-}
+/* A read that was found to be unwritten. Its block may be another of the cluster. */
+struct early_read {
+    struct access access;
+    const struct checked_block *block;
+};
 
 void unwritten_release(struct unwritten_reads *reads) {
-    RELEASE(reads->global_masks);
-    map_release(&reads->global_index);
+    written_release(&reads->written);
     RELEASE(reads->runs);
+    RELEASE(reads->early);
 }
 
 static bool was_unwritten(const struct unwritten_reads *reads, const struct launch_facts *facts,
                           struct range range) {
-    struct range holder = reads->shared;
+    struct range holder = reads->written.shared;
     if (range.start < SHARED_BASE) {
         size_t at = ranges_find(&facts->memory.unwritten, range.start);
         holder = at < facts->memory.unwritten.list.count ? facts->memory.unwritten.list.items[at]
@@ -100,7 +36,7 @@ static enum severity severity_of(const struct checked_block *block, uint32_t fra
 }
 
 static void note(const struct checked_block *block, const struct access *access, unsigned lane,
-                 uint64_t address) {
+                 uint64_t address, bool is_certain) {
     struct witness witness = witness_of_lane(block, access, lane, address);
     witness.severity = severity_of(block, witness.sides[0].frame, address);
     witness.kind = "read";
@@ -110,26 +46,34 @@ static void note(const struct checked_block *block, const struct access *access,
     if (candidates && address >= SHARED_BASE &&
         (site->scope || feeds_cas(block->facts->table, access->usage)))
         ranges_add(candidates, (struct range){address, address + 1});
-    findings_note_single(&block->result->findings, CLASS_UNINIT, (uint8_t)space_of(address),
-                         &witness);
+    struct finding_key key = {CLASS_UNINIT, (uint8_t)space_of(address), {witness.sides[0].party}};
+    struct witness *kept = &findings_note(&block->result->findings, &key)
+                                ->witnesses[is_certain ? CERTAIN_READ : REACH_GRID];
+    if (witness.severity > kept->severity)
+        *kept = witness;
 }
 
+/* At the end of the unit, only what no other block may write counts either. */
 static bool check_lane(const struct unwritten_reads *reads, const struct checked_block *block,
                        const struct access *access, unsigned lane, struct range range) {
     uint64_t size = range.start < SHARED_BASE ? GLOBAL_WORD_BYTES : SHARED_WORD_BYTES;
     size = access->width < size ? access->width : size;
     for (struct range word = {range.start, range.start + size}; word.end <= range.end;
          word = (struct range){word.end, word.end + size}) {
-        if (was_unwritten(reads, block->facts, word) && !is_any_written(reads, word)) {
-            note(block, access, lane, word.start);
+        if (was_unwritten(reads, block->facts, word) && !is_any_written(&reads->written, word) &&
+            !(reads->has_ended &&
+              footprint_may_conflict(&block->facts->summary->footprint, FOOTPRINT_READS, word))) {
+            note(block, access, lane, word.start, reads->has_ended);
             return false;
         }
     }
     return true;
 }
 
-static void check(const struct unwritten_reads *reads, const struct checked_block *block,
-                  const struct access *access, uint32_t first, uint32_t end) {
+/* False at the first unwritten word. */
+static bool check_repetitions(const struct unwritten_reads *reads,
+                              const struct checked_block *block, const struct access *access,
+                              uint32_t first, uint32_t end) {
     int64_t offsets[RT_WARP_LANES];
     find_lane_offsets(&access->shape, offsets);
     for (uint32_t i = first; i < end; i++) {
@@ -138,64 +82,55 @@ static void check(const struct unwritten_reads *reads, const struct checked_bloc
             uint64_t start = address + (uint64_t)offsets[lane];
             if (!check_lane(reads, block, access, lane,
                             (struct range){start, start + access->width}))
-                return;
+                return false;
         }
     }
+    return true;
 }
 
-static void add_repeated_write(struct unwritten_reads *reads, const struct access *access,
-                               uint64_t start, uint32_t width) {
-    if ((uint64_t)llabs(access->stride) <= width) {
-        add_written(reads,
-                    extent_of(&(struct rt_shape){0}, start, width, access->stride, access->count));
-        return;
+static void check(struct unwritten_reads *reads, const struct checked_block *block,
+                  const struct access *access, uint32_t first, uint32_t end) {
+    if (!check_repetitions(reads, block, access, first, end) &&
+        !usage_site(block->facts->table, access->usage)->is_foreign)
+        PUSH(reads->early) = (struct early_read){*access, block};
+}
+
+/* A witness's second side names the write by which its own thread has updated the bytes. */
+static void note_update(const struct checked_block *block, const struct access *write) {
+    FOR_EACH (finding, block->result->findings.list) {
+        struct witness *read = &finding->witnesses[REACH_GRID];
+        unsigned lane = read->sides[0].thread % RT_WARP_LANES;
+        if (finding->key.class_id == CLASS_UNINIT && !read->sides[1].party.location &&
+            finding->key.space == space_of(write->address) &&
+            read->sides[0].block == block->index &&
+            read->sides[0].thread / RT_WARP_LANES == write->warp &&
+            (write->shape.lanes >> lane & 1) &&
+            read->address - range_of_lane(write, lane, 0).start % SHARED_BASE < write->width)
+            read->sides[1].party = usage_party(block->facts->table, write->usage);
     }
-    for (uint32_t i = 0; i < access->count; i++, start += (uint64_t)(int64_t)access->stride)
-        add_written(reads, (struct range){start, start + width});
-}
-
-static void add_write(struct unwritten_reads *reads, const struct access *access) {
-    if (is_coalesced(access) && access->width <= UINT32_MAX / RT_WARP_LANES) {
-        add_repeated_write(reads, access, access->address, access->width * RT_WARP_LANES);
-        return;
-    }
-    int64_t offsets[RT_WARP_LANES];
-    find_lane_offsets(&access->shape, offsets);
-    FOR_EACH_BIT (lane, access->shape.lanes)
-        add_repeated_write(reads, access, access->address + (uint64_t)offsets[lane], access->width);
-}
-
-/* A strong load may rightly look at a flag before anything has set it, and the bytes of a wgmma's
- * operand may include its padding. */
-static bool needs_value(const struct site_table *table, const struct access *access) {
-    const struct site *site = usage_site(table, access->usage);
-    if (site->flags & RT_SITE_MATRIX)
-        return false;
-    if (is_atomic(site))
-        return !(site->flags & RT_SITE_EXCHANGE);
-    return usage_mode(access->usage) == MODE_READ &&
-           (site->scope == RT_SCOPE_WEAK || feeds_cas(table, access->usage));
 }
 
 static bool is_of_interest(struct unwritten_reads *reads, const struct launch_facts *facts,
                            struct range extent) {
     if (extent.start < SHARED_BASE)
         return ranges_overlap(&facts->memory.unwritten, extent);
-    extent = common_range(extent, reads->shared);
-    return extent.start < extent.end && !is_all_written(reads, extent);
+    extent = common_range(extent, reads->written.shared);
+    return extent.start < extent.end && !is_all_written(&reads->written, extent);
 }
 
 void unwritten_take_access(struct unwritten_reads *reads, const struct checked_block *block,
                            const struct access *access) {
     if (!is_of_interest(reads, block->facts, extent_of_access(access)))
         return;
-    if (needs_value(block->facts->table, access)) {
+    if (needs_value(block->facts->table, access->usage)) {
         check(reads, block, access, 0, 1);
         if (!is_write(access) && distinct_repetitions(access) > 1)
             PUSH(reads->runs) = *access;
     }
-    if (is_write(access))
-        add_write(reads, access);
+    if (is_write(access)) {
+        note_update(block, access);
+        add_write(&reads->written, access);
+    }
 }
 
 void unwritten_end_epoch(struct unwritten_reads *reads, const struct checked_block *block) {
@@ -203,4 +138,13 @@ void unwritten_end_epoch(struct unwritten_reads *reads, const struct checked_blo
         if (is_of_interest(reads, block->facts, extent_of_access(run)))
             check(reads, block, run, 1, run->count);
     reads->runs.count = 0;
+}
+
+void unwritten_end_unit(struct unwritten_reads *reads) {
+    reads->has_ended = true;
+    FOR_EACH (read, reads->early)
+        check_repetitions(reads, read->block, &read->access, 0,
+                          distinct_repetitions(&read->access));
+    reads->early.count = 0;
+    reads->has_ended = false;
 }

@@ -31,15 +31,8 @@ static void complete_syncwarps(struct warp_replay *warp, uint32_t moving) {
 }
 
 static void reach_syncwarp(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
-    const struct checked_block *block = &warp->replay->block;
     uint32_t lanes = event->shape.lanes;
-    uint32_t unnamed = lanes & ~(uint32_t)event->operands[0];
-    if (unnamed) {
-        struct witness witness = witness_of_thread(
-            block, site, warp->id.warp * RT_WARP_LANES + (uint32_t)__builtin_ctz(unnamed));
-        witness.kind = "mask";
-        findings_note_single(&block->result->findings, CLASS_BARRIER, RT_SPACE_NONE, &witness);
-    }
+    check_mask(&warp->replay->block, warp->id.warp, event, site);
     warp->syncwarp_frame = frame_of_site(warp->replay, site);
     uint32_t members = ((uint32_t)event->operands[0] & warp->all) | lanes;
     if (lanes == members) {
@@ -70,6 +63,17 @@ static bool is_safe_read(const struct launch_facts *facts, const struct site *si
            footprint_part_of(site, event->flags) == FOOTPRINT_READS;
 }
 
+/* A non-coherent load races with earlier writes that are ordered too, which intervals miss. */
+static void watch_coherence(struct block_replay *replay, const struct access *access) {
+    const struct launch_facts *facts = replay->block.facts;
+    if (!ranges_overlap(&facts->summary->non_coherent, extent_of_access(access)))
+        return;
+    if (is_write(access))
+        add_write(&replay->unwritten.written, access);
+    else if (usage_site(facts->table, access->usage)->flags & RT_SITE_NON_COHERENT)
+        replay->needs_clocks |= touches_written(&replay->unwritten.written, access);
+}
+
 static void take_access(struct warp_replay *warp, const struct rt_event *event, uint32_t index) {
     struct block_replay *replay = warp->replay;
     if (replay->skips_shared && (event->flags & RT_ACCESS_SHARED)) {
@@ -90,6 +94,8 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
         }
         check_bounds(&replay->block, &access);
         unwritten_take_access(&replay->unwritten, &replay->block, &access);
+        if (replay->block.facts->summary->non_coherent.list.count)
+            watch_coherence(replay, &access);
         copies_take_access(&replay->detector, &access);
         interval_add_access(&replay->detector, access);
     }
@@ -100,6 +106,9 @@ static bool apply_event(struct warp_replay *warp, const struct rt_event *event, 
     switch (event->kind) {
     case RT_EVENT_SYNCWARP:
         reach_syncwarp(warp, event, site);
+        return true;
+    case RT_EVENT_WRONG_MASK:
+        check_mask(&warp->replay->block, warp->id.warp, event, site);
         return true;
     case RT_EVENT_EXIT:
         warp->exited |= event->shape.lanes;
@@ -133,7 +142,9 @@ static enum stop take_event(struct warp_replay *warp, const struct rt_event *eve
     }
     unwritten_end_epoch(&replay->unwritten, &replay->block);
     if (replay->builder) {
-        builder_take_event(replay->builder, warp->id, event);
+        if (event->kind == RT_EVENT_MBARRIER)
+            build_mbarrier_access(warp, event, site);
+        builder_take_event(replay->builder, warp->id, event, site);
     } else {
         copies_take_event(detector, warp->id.warp, event);
         end_epoch(detector);
@@ -176,12 +187,13 @@ static enum stop take_next_event(struct warp_replay *warp) {
     if (!builder || (!rt_has_ticket(event->kind) && !awaits_warpgroup(builder, warp->id, event)))
         return take_own_event(warp, event, site);
     warp->held = event;
+    warp->held_site = site;
     return rt_has_ticket(event->kind) ? STOP_AT_TICKET : STOP_FOR_WARPGROUP;
 }
 
 enum stop run_warp(struct warp_replay *warp) {
     struct block_replay *replay = warp->replay;
-    enum stop stop = warp->held ? take_own_event(warp, warp->held, NO_SITE) : STOP_NOT_YET;
+    enum stop stop = warp->held ? take_own_event(warp, warp->held, warp->held_site) : STOP_NOT_YET;
     warp->held = NULL;
     copies_resume(&replay->detector, warp->id.warp);
     while (stop == STOP_NOT_YET)

@@ -103,6 +103,7 @@ static inline enum sync sync_of(const struct rt_event *event) {
         return (event->flags & RT_ACCESS_SHARED) && names_peer(event) ? SYNC_CLOCKS : SYNC_BARRIERS;
     case RT_EVENT_FENCE:
     case RT_EVENT_PROXY_FENCE:
+    case RT_EVENT_WRONG_MASK:
         return SYNC_BARRIERS;
     case RT_EVENT_PUBLISH:
     case RT_EVENT_OBSERVE:
@@ -187,7 +188,7 @@ static void summarize_event(struct summarizer *summarizer, struct recent_loads *
     summary->has_fences |=
         event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
     summary->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
-    if (event->kind > RT_EVENT_AWAIT_BULK)
+    if (event->kind > RT_EVENT_WRONG_MASK)
         summary->gaps |= GAP_NEWER_FEATURE;
     else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
         summary->gaps |= GAP_UNKNOWN_SITE;

@@ -17,6 +17,16 @@ static void add_last_round(struct summary *summary, const struct site_table *tab
             add_crossed(summary, hull(extents[i], extents[last]));
 }
 
+static void add_mixed(struct summary *summary, const struct site_table *table,
+                      const struct range *extents, size_t wide) {
+    for (size_t i = 0; i < table->sites.count; i++) {
+        const struct site *narrow = &table->sites.items[i];
+        if (overlap(extents[wide], extents[i]) && is_atomic(narrow) && scalar_of(narrow) &&
+            scalar_of(narrow) < scalar_of(&table->sites.items[wide]))
+            ranges_insert(&summary->mixed, common_range(extents[wide], extents[i]));
+    }
+}
+
 void summarize_site_extents(struct summary *summary, const struct site_table *table,
                             const struct range *extents) {
     for (size_t i = 0; i < table->sites.count; i++) {
@@ -26,6 +36,10 @@ void summarize_site_extents(struct summary *summary, const struct site_table *ta
         add_crossed(summary, extents[i]);
         if (extents[i].end - extents[i].start <= MAX_ELEMENT_WIDTH && !site->is_foreign)
             add_last_round(summary, table, extents, i);
+        if (is_atomic(site) && scalar_of(site))
+            add_mixed(summary, table, extents, i);
+        if (site->flags & RT_SITE_NON_COHERENT)
+            ranges_insert(&summary->non_coherent, extents[i]);
     }
     ranges_normalize(&summary->crossed);
 }

@@ -1,11 +1,26 @@
 /* The sites of each kernel as the rules see them. */
 #include "analyzer/summary/summary.h"
 
+/* The flags that would give a warning which the user could do nothing about, or which the trace
+ * does not bear out: machine code does not tell a volatile access from a relaxed one. */
+static uint32_t ignored_flags(const struct locations *locations, const struct site *site) {
+    uint32_t flags = 0;
+    if (site->is_foreign)
+        flags = RT_SITE_NON_COHERENT | (uint32_t)rt_pack(UINT64_MAX, RT_SITE_SCALAR);
+    if (!is_atomic(site) && (locations->is_system.items[site->frame] ||
+                             (site->is_foreign && !(site->flags & RT_SITE_VOLATILE))))
+        flags |= RT_SITE_DATA | RT_SITE_TESTED;
+    return flags;
+}
+
 static void add_sites(struct site_table *table, const struct locations *locations,
                       const struct kernel *kernel, bool is_of_library) {
     FOR_EACH (recorded, kernel->sites) {
         struct site site = *recorded;
         site.is_foreign = is_of_library && !is_users_code(locations, site.frame);
+        site.flags &= ~ignored_flags(locations, &site);
+        /* That scope is for what it orders. Its own bytes are accessed as by a plain site. */
+        site.scope = site.operation == RT_OP_MBARRIER ? RT_SCOPE_WEAK : site.scope;
         site_table_add(table, site, 0);
     }
 }

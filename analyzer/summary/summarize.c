@@ -89,6 +89,8 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
     summary->malloc_bytes = serialize_word(entry, summary->malloc_bytes);
     serialize_ranges(entry, &summary->frees);
     serialize_ranges(entry, &summary->crossed);
+    serialize_ranges(entry, &summary->mixed);
+    serialize_ranges(entry, &summary->non_coherent);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -275,6 +277,8 @@ static void complete_summary(const struct launch *launch, struct summary *summar
     }
     for (size_t list = 0; list < LIST_COUNT; list++)
         ranges_normalize(list_of(summary, list));
+    KEEP_IF(range, summary->non_coherent.list,
+            footprint_may_conflict(&summary->footprint, FOOTPRINT_READS, *range));
     if (summary->sync == SYNC_FLAGS && launch->layout.cluster_blocks > 1)
         summary->sync = SYNC_CLOCKS;
     /* A load may have lost the compare-and-swap that it belongs to. */

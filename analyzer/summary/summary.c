@@ -19,6 +19,8 @@ void summary_clear(struct summary *summary) {
     RELEASE(summary->heap.list);
     RELEASE(summary->frees.list);
     RELEASE(summary->crossed.list);
+    RELEASE(summary->mixed.list);
+    RELEASE(summary->non_coherent.list);
     RELEASE(summary->freed.list);
     RELEASE(summary->inherited.list);
     RELEASE(summary->reused.list);

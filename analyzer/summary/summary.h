@@ -39,7 +39,9 @@ struct summary {
     struct ranges frees;     /* The first byte of what it gave to free. */
     uint64_t malloc_bytes;
     struct ranges crossed; /* Each address with accesses of one site below it, and at or above. */
-    struct range shared;   /* What a block owns; empty if that is not known. */
+    struct ranges mixed;   /* Where atomics of different sizes may meet. */
+    struct ranges non_coherent; /* Where ld.global.nc may meet a write. */
+    struct range shared;        /* What a block owns; empty if that is not known. */
     struct digest events;
 
     /* These follow from the launches before it too. */

@@ -8,6 +8,18 @@ struct step *add_step(struct generator *generator, enum step_kind kind, uint32_t
     return step;
 }
 
+uint32_t random_use(enum rt_operation operation, enum rt_scope scope) {
+    static const uint32_t uses[] = {0, RT_SITE_DATA, RT_SITE_TESTED};
+    if (!scope || one_in(4))
+        return 0;
+    uint32_t flags = uses[random_below(operation == RT_OP_STORE ? 2 : 3)] |
+                     (uint32_t)rt_pack(one_in(4) ? 4 : 3, RT_SITE_SCALAR);
+    if (operation == RT_OP_ATOMIC)
+        return flags;
+    return flags |
+           (scope == RT_SCOPE_SYSTEM && !one_in(4) ? RT_SITE_VOLATILE : RT_SITE_NOT_VOLATILE);
+}
+
 void begin_block(struct generator *generator) {
     for (uint32_t thread = 0; thread < generator->program->threads; thread++)
         generator->live[thread / 32] = generator->all[thread / 32] |= 1U << thread % 32;
@@ -48,10 +60,10 @@ void add_barrier(struct generator *generator, uint32_t warps) {
     uint32_t threads = (uint32_t)__builtin_popcount(warps) * RT_WARP_LANES;
     uint32_t argument =
         (uint32_t)(rt_pack(warps, RT_BARRIER_ID) | rt_pack(threads, RT_BARRIER_THREADS));
-    uint32_t site = ACCESS_SITES + random_below(PROGRAM_BARRIER_SITES);
+    uint32_t site = PROGRAM_ACCESS_SITES + random_below(PROGRAM_BARRIER_SITES);
     warps = warps ? warps : (1U << generator->warps) - 1;
     FOR_EACH_BIT (warp, warps) {
-        site = one_in(12) ? ACCESS_SITES + random_below(PROGRAM_BARRIER_SITES) : site;
+        site = one_in(12) ? PROGRAM_ACCESS_SITES + random_below(PROGRAM_BARRIER_SITES) : site;
         arrive(generator, warp,
                (struct warp_event){RT_EVENT_BARRIER, site, generator->live[warp], argument});
     }

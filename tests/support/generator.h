@@ -4,10 +4,6 @@
 
 #include "tests/support/random_program.h"
 
-enum {
-    ACCESS_SITES = PROGRAM_SITES - PROGRAM_BARRIER_SITES,
-};
-
 /* Of one block. Sets are of lanes. */
 struct generator {
     struct program *program;
@@ -15,6 +11,9 @@ struct generator {
     void (*add_work)(struct generator *generator, uint32_t warp, uint32_t lanes);
     uint32_t all[PROGRAM_WARPS], live[PROGRAM_WARPS];
 };
+
+/* Site flags that tell what a strong access is for, and its size; or some of that, or nothing. */
+uint32_t random_use(enum rt_operation operation, enum rt_scope scope);
 
 void begin_block(struct generator *generator);
 

@@ -18,6 +18,7 @@ struct oracle {
     const struct program *program;
     struct verdict *verdict;
     struct order *order;
+    struct order *volatile_order; /* Volatile data needs no acquire after a counter. */
     struct byte_history shared[PROGRAM_BLOCKS][PROGRAM_BYTES], global[PROGRAM_BYTES];
     uint32_t barrier_lines; /* Of those now at barrier 0. */
 };
@@ -30,19 +31,44 @@ static uint32_t party_of(const struct program_site *site) {
     return 2 * site->line + writes(site);
 }
 
+static bool covers(const struct program_site *site, enum rt_scope needed) {
+    return site->scope >= needed && site->operation != RT_OP_MBARRIER;
+}
+
+static bool is_volatile(const struct program_site *site) {
+    return site->scope == RT_SCOPE_SYSTEM && site->operation != RT_OP_ATOMIC &&
+           !(site->site_flags & RT_SITE_NOT_VOLATILE);
+}
+
+static bool differ_in_size(const struct program_site *a, const struct program_site *b) {
+    uint64_t left = rt_unpack(a->site_flags, RT_SITE_SCALAR);
+    uint64_t right = rt_unpack(b->site_flags, RT_SITE_SCALAR);
+    return left && right && left != right;
+}
+
+/* Of two strong accesses, one of which writes. */
+static bool is_volatile_data(const struct program_site *a, const struct program_site *b) {
+    const struct program_site *load = writes(a) ? b : a;
+    const struct program_site *write = writes(a) ? a : b;
+    bool are_volatile = is_volatile(a) && is_volatile(b);
+    if (writes(load))
+        return are_volatile && ((a->site_flags | b->site_flags) & RT_SITE_DATA);
+    if (load->site_flags & RT_SITE_DATA)
+        return are_volatile ||
+               ((load->site_flags & RT_SITE_VOLATILE) && (write->site_flags & RT_SITE_NO_RESULT));
+    return are_volatile && (load->site_flags & RT_SITE_TESTED) &&
+           (write->site_flags & RT_SITE_DATA);
+}
+
 static enum severity severity_of(const struct program_site *a, const struct program_site *b,
                                  enum reach reach, enum rt_scope needed) {
-    enum rt_scope narrower = a->scope < b->scope ? a->scope : b->scope;
-    bool covered = narrower >= needed;
-    bool both_volatile =
-        narrower == RT_SCOPE_SYSTEM && a->operation != RT_OP_ATOMIC && b->operation != RT_OP_ATOMIC;
     if ((!writes(a) && !writes(b)) ||
         (reach == REACH_WARP && ((a->site_flags | b->site_flags) & RT_SITE_WARP_WIDE)))
         return SEVERITY_NONE;
-    if (both_volatile)
-        return reach == REACH_WARP ? SEVERITY_WARNING : SEVERITY_INFO;
-    if (covered)
-        return SEVERITY_NONE;
+    if (is_volatile(a) && is_volatile(b))
+        return reach == REACH_WARP || is_volatile_data(a, b) ? SEVERITY_WARNING : SEVERITY_INFO;
+    if (covers(a, needed) && covers(b, needed))
+        return is_volatile_data(a, b) || differ_in_size(a, b) ? SEVERITY_WARNING : SEVERITY_NONE;
     if (reach == REACH_WARP)
         return SEVERITY_WARNING;
     bool has_store = a->operation == RT_OP_STORE || b->operation == RT_OP_STORE;
@@ -64,7 +90,7 @@ static struct oracle_row *note(struct oracle *oracle, enum rt_space space,
 
 static bool is_ordered(const struct oracle *oracle, const struct lane_access *past,
                        const struct lane_access *now) {
-    return order_precedes(oracle->order, past->step, past->lane, now->step, now->lane);
+    return order_precedes(oracle->order, past->step, past->lane, now->step, now->lane, 0);
 }
 
 /* It does not yet happen before even its own thread. A transfer is pending for all who do not. */
@@ -72,7 +98,7 @@ static bool is_pending(const struct oracle *oracle, const struct lane_access *pa
                        const struct lane_access *now) {
     return past->step != now->step &&
            ((past->site->site_flags & RT_SITE_TRANSFER) ||
-            !order_precedes(oracle->order, past->step, past->lane, past->step, past->lane));
+            !order_precedes(oracle->order, past->step, past->lane, past->step, past->lane, 0));
 }
 
 static struct byte_history *history_of(struct oracle *oracle, const struct step *step,
@@ -91,7 +117,7 @@ static enum reach reach_between(const struct step *a, const struct step *b) {
 static void judge_proxies(struct oracle *oracle, const struct lane_access *past,
                           const struct lane_access *now) {
     if (!(now->site->site_flags & RT_SITE_ASYNC_PROXY) || !writes(past->site) ||
-        past->site->operation == RT_OP_ASYNC_COPY ||
+        past->site->operation == RT_OP_ASYNC_COPY || past->site->operation == RT_OP_MBARRIER ||
         order_is_fenced(oracle->order, past->step, past->lane, now->step, now->lane))
         return;
     struct oracle_row *row =
@@ -101,8 +127,17 @@ static void judge_proxies(struct oracle *oracle, const struct lane_access *past,
     row->lacks_proxy_fence = true;
 }
 
+static void judge_coherence(struct oracle *oracle, const struct lane_access *past,
+                            const struct lane_access *now) {
+    if ((now->site->site_flags & RT_SITE_NON_COHERENT) && writes(past->site))
+        note(oracle, RT_SPACE_GLOBAL, (const uint32_t[]){party_of(past->site), party_of(now->site)},
+             reach_between(past->step, now->step), SEVERITY_WARNING, now->step->block)
+            ->is_non_coherent = true;
+}
+
+/* `planes` may order the two after all. */
 static void judge_pair(struct oracle *oracle, const struct lane_access *past,
-                       const struct lane_access *now) {
+                       const struct lane_access *now, unsigned planes) {
     bool shared = now->site->flags & RT_ACCESS_SHARED;
     uint32_t block = now->step->block;
     enum reach reach = reach_between(past->step, now->step);
@@ -110,6 +145,11 @@ static void judge_pair(struct oracle *oracle, const struct lane_access *past,
                            : are_in_one_cluster(oracle->program, past->step->block, block)
                                ? RT_SCOPE_CLUSTER
                                : RT_SCOPE_DEVICE;
+    bool needs_no_acquire = reach != REACH_WARP && covers(past->site, needed) &&
+                            covers(now->site, needed) && is_volatile_data(past->site, now->site);
+    if (order_precedes(needs_no_acquire ? oracle->volatile_order : oracle->order, past->step,
+                       past->lane, now->step, now->lane, planes))
+        return;
     bool is_async = reach == REACH_WARP && is_pending(oracle, past, now);
     note(oracle, shared ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
          (const uint32_t[]){party_of(past->site), party_of(now->site)}, reach,
@@ -118,11 +158,18 @@ static void judge_pair(struct oracle *oracle, const struct lane_access *past,
 
 static void access_byte(struct oracle *oracle, struct lane_access now, uint64_t address) {
     struct byte_history *history = history_of(oracle, now.step, address);
-    FOR_EACH (past, history->accesses)
-        if (is_ordered(oracle, past, &now))
+    unsigned planes = writes(now.site) ? 1U << PLANE_NARROW : 0;
+    for (size_t i = history->accesses.count; i-- > 0;) {
+        const struct lane_access *past = &history->accesses.items[i];
+        if (is_ordered(oracle, past, &now)) {
             judge_proxies(oracle, past, &now);
-        else
-            judge_pair(oracle, past, &now);
+            judge_coherence(oracle, past, &now);
+        } else {
+            judge_pair(oracle, past, &now, planes);
+        }
+        /* What was issued before a transfer of this byte comes before the transfer's end. */
+        planes |= past->site->site_flags & RT_SITE_TRANSFER ? 1U << PLANE_ISSUED : 0;
+    }
     PUSH(history->accesses) = now;
 }
 
@@ -163,6 +210,18 @@ static void find_never_written(struct oracle *oracle, const struct step *step) {
     }
 }
 
+static void judge_exit(struct oracle *oracle, uint32_t block, const struct byte_history *history) {
+    FOR_EACH (past, history->accesses) {
+        bool is_source = !writes(past->site) && (past->site->site_flags & RT_SITE_BULK_GROUP);
+        if ((past->step->block == block && !is_source) ||
+            order_precedes_exit(oracle->order, past->step, past->lane, block))
+            continue;
+        oracle->verdict->outlast_exit |= 1U << party_of(past->site);
+        oracle->verdict->outlast_with_value |= (uint32_t)is_ever_written(history)
+                                               << party_of(past->site);
+    }
+}
+
 static void run_event(struct oracle *oracle, const struct step *step) {
     const struct warp_event *event = &step->event;
     if (event->kind == RT_EVENT_BARRIER && event->argument == 0)
@@ -188,10 +247,21 @@ static void run_join(struct oracle *oracle, const struct step *step) {
     oracle->barrier_lines = 0;
 }
 
+static bool may_acquire_by_counter(const struct program *program) {
+    FOR_EACH (step, program->steps)
+        if (step->event.kind == RT_EVENT_OBSERVE && step > program->steps.items &&
+            program->sites[step[-1].access.site].operation == RT_OP_ATOMIC &&
+            program->sites[step[-1].access.site].site_flags)
+            return true;
+    return false;
+}
+
 void oracle_judge(const struct program *program, bool always_acquires, struct verdict *verdict) {
     struct oracle *oracle = zeroed(1, sizeof *oracle);
     oracle->program = program;
-    oracle->order = order_create(program, always_acquires);
+    oracle->order = order_create(program, always_acquires ? ALL_ACQUIRE : AS_WRITTEN);
+    bool is_apart = !always_acquires && may_acquire_by_counter(program);
+    oracle->volatile_order = is_apart ? order_create(program, COUNTERS_ACQUIRE) : oracle->order;
     oracle->verdict = memset(verdict, 0, sizeof *verdict);
     FOR_EACH (step, program->steps) {
         if (step->kind == STEP_ACCESS)
@@ -201,16 +271,22 @@ void oracle_judge(const struct program *program, bool always_acquires, struct ve
         else
             run_event(oracle, step);
         order_take(oracle->order, step);
+        if (is_apart)
+            order_take(oracle->volatile_order, step);
     }
     FOR_EACH (step, program->steps)
         if (step->kind == STEP_ACCESS)
             find_never_written(oracle, step);
     for (size_t byte = 0; byte < PROGRAM_BYTES; byte++) {
         free(oracle->global[byte].accesses.items);
-        for (size_t block = 0; block < PROGRAM_BLOCKS; block++)
+        for (size_t block = 0; block < PROGRAM_BLOCKS; block++) {
+            judge_exit(oracle, (uint32_t)block, &oracle->shared[block][byte]);
             free(oracle->shared[block][byte].accesses.items);
+        }
     }
     order_free(oracle->order);
+    if (is_apart)
+        order_free(oracle->volatile_order);
     free(oracle);
 }
 

@@ -14,7 +14,7 @@ enum {
 struct oracle_row {
     enum severity severities[REACH_COUNT];
     uint32_t blocks; /* A bit for each that has the hazard within itself. */
-    bool lacks_proxy_fence;
+    bool lacks_proxy_fence, is_non_coherent;
 };
 
 struct verdict {
@@ -22,6 +22,8 @@ struct verdict {
     uint32_t out_of_bounds;      /* Parties that reach beyond the block's shared memory. */
     uint32_t never_written;      /* Those that read a word of it which no thread writes at all. */
     uint32_t not_written_before; /* Those that read one with no write ordered before. */
+    /* Those that a block's exit need not follow, and of them those at bytes that are written. */
+    uint32_t outlast_exit, outlast_with_value;
 };
 
 void oracle_judge(const struct program *program, bool always_acquires, struct verdict *verdict);

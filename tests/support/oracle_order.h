@@ -7,15 +7,38 @@
 
 struct order;
 
-struct order *order_create(const struct program *program, bool always_acquires);
+/* Which strong reads acquire, whether or not the program says so. */
+enum leniency {
+    AS_WRITTEN,
+    COUNTERS_ACQUIRE,
+    ALL_ACQUIRE, /* And all waits. */
+};
+
+/* Some synchronisation orders only some accesses. What it passes on is kept apart, by these. */
+enum plane {
+    PLANE_ORDERED,
+    PLANE_FENCED, /* With a proxy fence for its space on the way. */
+    PLANE_INITS,  /* Through a fence for mbarrier.init. */
+    PLANE_SHARED, /* Through one for shared memory. */
+    PLANE_NARROW, /* Through an mbarrier whose scope does not hold both threads. */
+    PLANE_ISSUED, /* Through a relaxed arrival or wait, or a transfer. */
+    PLANES,
+};
+
+struct order *order_create(const struct program *program, enum leniency leniency);
 void order_free(struct order *order);
 
 /* For every step. An access is judged before it is taken. */
 void order_take(struct order *order, const struct step *step);
 
-/* Of the access by `lane` in an earlier step, to the access by `later_lane` in the step at hand. */
+/* Of the access by `lane` in an earlier step, to the access by `later_lane` in the step at hand.
+ * `planes` is a set of those that count beside the ones which always do for that earlier access. */
 bool order_precedes(const struct order *order, const struct step *step, unsigned lane,
-                    const struct step *later, unsigned later_lane);
+                    const struct step *later, unsigned later_lane, unsigned planes);
+
+/* Whether some thread of the block has learnt that the access was made. After all steps. */
+bool order_precedes_exit(const struct order *order, const struct step *step, unsigned lane,
+                         uint32_t block);
 
 /* The same, with a proxy fence for its space on the way. */
 bool order_is_fenced(const struct order *order, const struct step *step, unsigned lane,

@@ -10,6 +10,11 @@ enum site_name {
     FLAG_ATOMIC,
     TRANSFER,
     MATRIX,
+    MBARRIER_INIT = PROGRAM_ACCESS_SITES + PROGRAM_BARRIER_SITES,
+    MBARRIER_USE,
+    MBARRIER_ARRIVAL,
+    MBARRIER_WAIT,
+    CLUSTER_ARRIVAL,
 };
 
 enum {
@@ -30,6 +35,7 @@ static uint32_t barriers_used[PROGRAM_BLOCKS];
 static uint64_t last_ticket;
 static uint32_t last_round;
 static bool has_async_proxy;
+static bool has_sync_sites; /* As in old traces, they may be missing. */
 
 static uint32_t cluster_blocks(void) {
     return blocks->program->cluster ? blocks->program->cluster : 1;
@@ -59,7 +65,7 @@ static uint64_t shared_base(const struct party *party, const struct generator *o
 static struct step *add_event(struct party party, enum rt_event_kind kind, uint64_t argument) {
     static struct step nothing;
     struct step *step = party.lanes ? add_step(party.block, STEP_EVENT, party.warp) : &nothing;
-    step->event = (struct warp_event){kind, ACCESS_SITES, party.lanes, (uint32_t)argument,
+    step->event = (struct warp_event){kind, PROGRAM_ACCESS_SITES, party.lanes, (uint32_t)argument,
                                       .operands = {++last_ticket}};
     return step;
 }
@@ -83,9 +89,13 @@ static void add_work(struct generator *block, uint32_t warp, uint32_t lanes) {
     uint32_t site = random_below(WORK_SITES);
     uint64_t start = base_of(party, site, any_peer(block)) + (one_in(8) ? FLAGS_AT : 0);
     uint64_t stride = lanes & (lanes - 1) && !one_in(8) ? 4 : 0;
+    /* An empty wait keeps accesses from folding, which would blur their order. */
+    bool is_non_coherent = blocks->program->sites[site].site_flags & RT_SITE_NON_COHERENT;
     for (uint64_t i = 0, count = one_in(6) ? 3 : 1; lanes && i < count; i++) {
+        if (is_non_coherent)
+            add_event(party, RT_EVENT_AWAIT_COPIES, PROGRAM_MAX_GROUPS);
         add_access(party, site, start + i * 256, stride);
-        if (blocks->program->sites[site].operation == RT_OP_ASYNC_COPY)
+        if (is_non_coherent || blocks->program->sites[site].operation == RT_OP_ASYNC_COPY)
             add_event(party, RT_EVENT_AWAIT_COPIES, PROGRAM_MAX_GROUPS);
     }
 }
@@ -121,7 +131,9 @@ static void maybe_fence(struct party party) {
     if (!one_in(4))
         add_event(party, RT_EVENT_FENCE,
                   any_scope() | rt_pack(!one_in(8), RT_FENCE_RELEASES) |
-                      rt_pack(!one_in(8), RT_FENCE_ACQUIRES));
+                      rt_pack(!one_in(8), RT_FENCE_ACQUIRES) |
+                      rt_pack(has_sync_sites && one_in(4) ? 1 + random_below(2) : 0,
+                              RT_FENCE_RESTRICTION));
 }
 
 static void use_flag(struct party party, uint32_t site, const struct generator *owner) {
@@ -193,6 +205,37 @@ static void pass_named_barrier(struct generator *block) {
         join->joined[warp] = block->all[warp];
 }
 
+static void meet(struct generator *block, uint32_t warps, uint32_t id, bool is_shared) {
+    FOR_EACH_BIT (warp, warps) {
+        add_work(block, warp, block->live[warp]);
+        add_event(whole_warp(block, warp), RT_EVENT_BARRIER,
+                  rt_pack(id, RT_BARRIER_ID) | rt_pack(2 * RT_WARP_LANES, RT_BARRIER_THREADS));
+    }
+    struct step *join = add_step(block, STEP_JOIN, 0);
+    join->barrier = is_shared ? id : 0;
+    FOR_EACH_BIT (warp, warps)
+        join->joined[warp] = block->all[warp];
+}
+
+/* The second warp meets the first and then the third, which may have had to wait for its turn. */
+static void share_named_barrier(struct generator *block) {
+    if (running_warps(block) != 07 || barriers_used[block->block] + 2 >= FIRST_SIGNALLED_BARRIER)
+        return;
+    uint32_t id = ++barriers_used[block->block];
+    add_barrier(block, 0);
+    meet(block, 03, id, true);
+    if (one_in(2))
+        meet(block, 05, ++barriers_used[block->block], false);
+    meet(block, 06, id, true);
+    FOR_EACH_BIT (warp, 07U)
+        add_work(block, warp, block->live[warp]);
+}
+
+static struct step *at_site(struct step *step, enum site_name site) {
+    step->event.site = has_sync_sites ? site : step->event.site;
+    return step;
+}
+
 static void pass_signals(struct generator *block) {
     for (uint32_t signals = 1 + random_below(2); signals > 0; signals--) {
         struct party party = party_in(block);
@@ -205,14 +248,15 @@ static void pass_signals(struct generator *block) {
     work(party);
 }
 
-static void pass_cluster_barrier(const struct generator *member) {
+static void pass_cluster_barrier(const struct generator *member, uint32_t round) {
     struct generator *first = &blocks[member->block - member->block % cluster_blocks()];
-    uint32_t round = ++last_round;
     for (enum rt_event_kind kind = RT_EVENT_CLUSTER_ARRIVE; kind <= RT_EVENT_CLUSTER_WAIT; kind++) {
         for (struct generator *block = first; block < first + cluster_blocks(); block++) {
             FOR_EACH_BIT (warp, running_warps(block)) {
                 struct party some = {block, warp, random_subset(block->live[warp])};
-                set_rounds(add_event(some, kind, 0), round, round);
+                if (has_sync_sites && one_in(2))
+                    maybe_fence(some);
+                set_rounds(at_site(add_event(some, kind, 0), CLUSTER_ARRIVAL), round, round);
                 if (one_in(4))
                     work(some);
                 some.lanes ^= block->live[warp];
@@ -238,10 +282,17 @@ static struct party live_party_near(const struct mbarrier *mbarrier) {
 
 static struct step *use_mbarrier(struct party party, const struct mbarrier *mbarrier,
                                  enum rt_mbarrier_action action, uint64_t value) {
-    struct step *step =
-        add_event(party, RT_EVENT_MBARRIER, action | rt_pack(value, RT_MBARRIER_VALUE));
-    step->event.operands[1] =
+    uint64_t address =
         shared_base(&party, mbarrier->owner) + MBARRIER_AT + 8 * (uint64_t)mbarrier->first_round;
+    enum site_name site = action == RT_MBARRIER_INIT     ? MBARRIER_INIT
+                          : action == RT_MBARRIER_ARRIVE ? MBARRIER_ARRIVAL
+                          : action == RT_MBARRIER_WAIT   ? MBARRIER_WAIT
+                                                         : MBARRIER_USE;
+    if (has_sync_sites)
+        add_access(party, site, address, 0)->is_implied = true;
+    struct step *step = at_site(
+        add_event(party, RT_EVENT_MBARRIER, action | rt_pack(value, RT_MBARRIER_VALUE)), site);
+    step->event.operands[1] = address;
     if (mbarrier->is_untold && action != RT_MBARRIER_WAIT && one_in(2))
         step->event.operands[1] |=
             rt_pack(1 + (last_round - mbarrier->first_round) % 2, RT_MBARRIER_OPEN_PHASE);
@@ -255,16 +306,17 @@ static struct party one_lane_near(const struct mbarrier *mbarrier) {
     return party;
 }
 
-static void add_transfer(const struct mbarrier *mbarrier) {
+static void add_transfer(const struct mbarrier *mbarrier, uint32_t completing_round) {
     struct party party = one_lane_near(mbarrier);
     use_mbarrier(party, mbarrier, RT_MBARRIER_TRANSFER, mbarrier->is_untold ? 0 : 32);
     uint64_t start = shared_base(&party, mbarrier->owner) + 32 * (uint64_t)random_below(3);
     for (uint64_t i = 0; i < 2; i++)
-        set_rounds(add_access(party, TRANSFER, start + 16 * i, 0), last_round, last_round);
+        set_rounds(add_access(party, TRANSFER, start + 16 * i, 0), last_round, completing_round);
 }
 
-/* Its bytes may be announced without a number, and may come early, late, or unseen. */
-static void add_phase(const struct mbarrier *mbarrier) {
+/* Its bytes may be announced without a number, and may come early, late, or unseen. If too few are
+ * announced, only the next phase completes them. */
+static void add_phase(const struct mbarrier *mbarrier, bool expects_too_few) {
     uint32_t round = ++last_round;
     uint32_t parity = (round - mbarrier->first_round) % 2;
     enum {
@@ -272,11 +324,14 @@ static void add_phase(const struct mbarrier *mbarrier) {
         EARLY,
         LATE,
         UNSEEN
-    } bytes = random_below(4);
+    } bytes = expects_too_few ? EARLY + random_below(2) : random_below(4);
     if (bytes == EARLY)
-        add_transfer(mbarrier);
+        add_transfer(mbarrier, round + expects_too_few);
     if (bytes != NO_BYTES && !mbarrier->is_untold)
-        use_mbarrier(one_lane_near(mbarrier), mbarrier, RT_MBARRIER_EXPECT, one_in(3) ? 0 : 32);
+        use_mbarrier(one_lane_near(mbarrier), mbarrier, RT_MBARRIER_EXPECT,
+                     expects_too_few ? 16
+                     : one_in(3)     ? 0
+                                     : 32);
     for (uint32_t pending = mbarrier->count; pending > 0;) {
         struct party party = live_party_near(mbarrier);
         while ((uint32_t)__builtin_popcount(party.lanes) > pending)
@@ -284,6 +339,8 @@ static void add_phase(const struct mbarrier *mbarrier) {
         uint32_t lanes = (uint32_t)__builtin_popcount(party.lanes);
         uint32_t each = one_in(2) ? pending / lanes : 1;
         work(party);
+        if (has_sync_sites && one_in(2))
+            maybe_fence(party);
         if (one_in(4))
             use_mbarrier(party, mbarrier, RT_MBARRIER_TRACK_COPIES, 0);
         use_mbarrier(party, mbarrier, one_in(6) ? RT_MBARRIER_TRACK_COPIES : RT_MBARRIER_ARRIVE,
@@ -291,28 +348,34 @@ static void add_phase(const struct mbarrier *mbarrier) {
         pending -= lanes * each;
     }
     if (bytes == LATE)
-        add_transfer(mbarrier);
+        add_transfer(mbarrier, round + expects_too_few);
     if (one_in(4))
         use_mbarrier(live_party_near(mbarrier), mbarrier, RT_MBARRIER_WAIT, !parity)->last_round--;
     for (uint32_t waits = 1 + random_below(2); waits > 0; waits--) {
         struct party party = live_party_near(mbarrier);
         use_mbarrier(party, mbarrier, RT_MBARRIER_WAIT,
                      mbarrier->is_untold || one_in(2) ? parity : RT_UNKNOWN_PARITY);
+        if (has_sync_sites && one_in(2))
+            maybe_fence(party);
         work(party);
     }
 }
 
 static void pass_mbarrier(struct generator *owner) {
+    bool publishes = has_sync_sites && !one_in(4);
+    last_round += publishes;
     struct mbarrier mbarrier = {owner, 1 + random_below(one_in(2) ? 2 : 40), last_round + 1,
                                 one_in(2)};
     if (!running_warps(owner))
         return;
     use_mbarrier(one_lane_near(&mbarrier), &mbarrier, RT_MBARRIER_INIT,
                  mbarrier.is_untold ? 0 : mbarrier.count);
+    if (publishes)
+        pass_cluster_barrier(owner, mbarrier.first_round - 1);
     if (mbarrier.is_untold)
         use_mbarrier(one_lane_near(&mbarrier), &mbarrier, RT_MBARRIER_WAIT, 1);
     for (uint32_t phases = 1 + random_below(3); phases > 0; phases--)
-        add_phase(&mbarrier);
+        add_phase(&mbarrier, phases == 2 && !mbarrier.is_untold && one_in(3));
 }
 
 static void multiply(struct party party) {
@@ -336,6 +399,8 @@ static void add_episode(bool has_only_flags) {
         add_copy_events(party.block, party.warp);
     else if (choice < 7)
         add_syncwarp(party.block, party.warp);
+    else if (choice < 8)
+        share_named_barrier(party.block);
     else if (choice < 9)
         add_barrier(party.block, 0);
     else if (choice < 10)
@@ -343,7 +408,7 @@ static void add_episode(bool has_only_flags) {
     else if (choice < 11)
         pass_named_barrier(party.block);
     else if (choice < 13)
-        pass_cluster_barrier(party.block);
+        pass_cluster_barrier(party.block, ++last_round);
     else if (choice < 15)
         pass_mbarrier(party.block);
     else if (choice < 16)
@@ -379,8 +444,36 @@ static void choose_sites(struct program_site *sites) {
                                             0xffff,           SHARED_WRITE,  RT_SITE_TRANSFER};
     sites[MATRIX] = (struct program_site){
         RT_OP_LOAD, RT_SCOPE_WEAK, 10, 0xf, SHARED_READ, RT_SITE_MATRIX | RT_SITE_WARP_WIDE};
-    for (uint32_t i = ACCESS_SITES; i < PROGRAM_SITES; i++)
+    for (uint32_t i = PROGRAM_ACCESS_SITES; i < PROGRAM_SITES; i++)
         sites[i] = (struct program_site){RT_OP_BARRIER, .line = 1};
+}
+
+static void choose_sync_sites(struct program_site *sites) {
+    for (uint32_t i = MBARRIER_INIT; i < CLUSTER_ARRIVAL; i++)
+        sites[i] = (struct program_site){RT_OP_MBARRIER, RT_SCOPE_WEAK, 11, 0xff,
+                                         i == MBARRIER_INIT ? SHARED_WRITE : SHARED_READ};
+    sites[CLUSTER_ARRIVAL] = (struct program_site){RT_OP_CLUSTER_ARRIVE, .line = 11};
+    for (uint32_t i = MBARRIER_ARRIVAL; i <= CLUSTER_ARRIVAL; i++) {
+        if (i != CLUSTER_ARRIVAL)
+            sites[i].scope = one_in(2) ? RT_SCOPE_BLOCK : RT_SCOPE_CLUSTER;
+        sites[i].site_flags = one_in(3) ? RT_SITE_RELAXED : 0;
+    }
+}
+
+/* Volatile data, non-coherent loads, and st.async. */
+static void vary_sites(struct program_site *sites) {
+    bool is_volatile = one_in(2);
+    for (struct program_site *site = sites; site < sites + WORK_SITES; site++) {
+        if (is_volatile && site->operation != RT_OP_ASYNC_COPY) {
+            site->scope = RT_SCOPE_SYSTEM;
+            site->site_flags = RT_SITE_VOLATILE | RT_SITE_DATA;
+        } else if (site->operation == RT_OP_LOAD && site->flags == RT_ACCESS_READ) {
+            site->site_flags = RT_SITE_NON_COHERENT;
+        }
+    }
+    for (struct program_site *site = sites + FLAG_STORE; site <= sites + FLAG_ATOMIC; site++)
+        site->site_flags |= site->site_flags ? 0 : random_use(site->operation, site->scope);
+    sites[TRANSFER].operation = one_in(2) ? RT_OP_STORE : RT_OP_ASYNC_COPY;
 }
 
 static void choose_async_proxy_sites(struct program_site *sites) {
@@ -403,6 +496,11 @@ void generate_ordered_program(struct program *program) {
     has_async_proxy = one_in(3);
     if (has_async_proxy)
         choose_async_proxy_sites(program->sites);
+    else if (one_in(2))
+        vary_sites(program->sites);
+    has_sync_sites = one_in(2);
+    if (has_sync_sites)
+        choose_sync_sites(program->sites);
     for (uint32_t block = 0; block < program->blocks; block++) {
         blocks[block] = (struct generator){program, block, (program->threads + 31) / 32, add_work};
         barriers_used[block] = 0;
@@ -411,6 +509,9 @@ void generate_ordered_program(struct program *program) {
     bool has_only_flags = one_in(2);
     for (uint32_t episodes = 1 + random_below(8); episodes > 0; episodes--)
         add_episode(has_only_flags);
+    if (program->cluster && one_in(2))
+        for (uint32_t block = 0; block < program->blocks; block += program->cluster)
+            pass_cluster_barrier(&blocks[block], ++last_round);
     for (struct generator *block = blocks; block < blocks + program->blocks; block++)
         FOR_EACH_BIT (warp, running_warps(block))
             add_exit(block, warp, block->live[warp]);

@@ -19,9 +19,12 @@ static struct program_site random_access_site(bool has_copies) {
                                      1 + random_below(PROGRAM_LINES), 0xf,
                                      shared ? RT_ACCESS_WRITE | RT_ACCESS_SHARED : RT_ACCESS_READ};
     bool strong = operation == RT_OP_ATOMIC || one_in(4);
+    enum rt_scope scope = strong ? scopes[random_below(3)] : RT_SCOPE_WEAK;
     return (struct program_site){
         .operation = operation,
-        .scope = strong ? scopes[random_below(3)] : RT_SCOPE_WEAK,
+        .scope = scope,
+        .site_flags = random_use(operation, scope) |
+                      (operation == RT_OP_ATOMIC && one_in(2) ? RT_SITE_NO_RESULT : 0),
         .line = 1 + random_below(PROGRAM_LINES),
         .byte_mask = masks[random_below(sizeof masks / sizeof *masks)],
         .flags = (uint8_t)(directions[operation] | (shared ? RT_ACCESS_SHARED : 0)),
@@ -39,8 +42,8 @@ static void random_offsets(int32_t offsets[RT_WARP_LANES], int32_t width) {
 /* A loop, unrolled over neighbouring sites. */
 static void add_loop(struct generator *generator, uint32_t warp, uint32_t lanes) {
     const struct program_site *sites = generator->program->sites;
-    uint32_t first = random_below(ACCESS_SITES);
-    uint32_t unroll = first + 1 < ACCESS_SITES && one_in(3) ? 2 : 1;
+    uint32_t first = random_below(PROGRAM_ACCESS_SITES);
+    uint32_t unroll = first + 1 < PROGRAM_ACCESS_SITES && one_in(3) ? 2 : 1;
     int32_t width = 32 - __builtin_clz(sites[first].byte_mask);
     int32_t offsets[RT_WARP_LANES];
     random_offsets(offsets, width);
@@ -97,7 +100,7 @@ void generate_program(struct program *program) {
     program->steps.count = program->cluster = 0;
     bool has_copies = one_in(2);
     for (size_t i = 0; i < PROGRAM_SITES; i++) {
-        if (i >= ACCESS_SITES)
+        if (i >= PROGRAM_ACCESS_SITES)
             program->sites[i] = (struct program_site){RT_OP_BARRIER, .line = 1 + random_below(3)};
         else
             program->sites[i] =

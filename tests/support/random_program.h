@@ -6,9 +6,10 @@
 #include "tests/support/simulated_warp.h"
 
 enum {
-    PROGRAM_SITES = 14,
-    PROGRAM_BARRIER_SITES = 3, /* The last ones. */
-    PROGRAM_LINES = 10,        /* Numbered from 1. */
+    PROGRAM_SITES = 19,
+    PROGRAM_ACCESS_SITES = 11,
+    PROGRAM_BARRIER_SITES = 3, /* The next ones. */
+    PROGRAM_LINES = 11,        /* Numbered from 1. */
     PROGRAM_WARPS = 4,
     PROGRAM_BLOCKS = 4,
     PROGRAM_BYTES = 4096, /* In each space. */
@@ -23,7 +24,7 @@ struct program_site {
     uint32_t line;
     uint16_t byte_mask;
     uint8_t flags;
-    uint16_t site_flags;
+    uint32_t site_flags;
 };
 
 enum step_kind {
@@ -41,6 +42,8 @@ struct step {
     /* Each completion of a barrier and each phase of an mbarrier is a round. An arrival or transfer
      * is for the last of these, and a wait gets them all. Not recorded; 0 for none. */
     uint32_t first_round, last_round;
+    bool is_implied;  /* An access that is not recorded, since the next event stands for it. */
+    uint32_t barrier; /* For the join of a barrier that several groups use, its number. */
 };
 
 struct program {
@@ -52,11 +55,11 @@ struct program {
     uint32_t cluster; /* Its blocks, or 0. */
 };
 
-/* With barriers, __syncwarp and cp.async. */
+/* With barriers, __syncwarp, cp.async, volatile data and atomics of several sizes. */
 void generate_program(struct program *program);
 
-/* With flags, arrivals, mbarriers, transfers, wgmma, the async proxy and clusters too, and fewer
- * accesses. */
+/* With flags, arrivals, mbarriers, transfers, wgmma, the async proxy, non-coherent loads and
+ * clusters too, and fewer accesses. */
 void generate_ordered_program(struct program *program);
 
 #endif

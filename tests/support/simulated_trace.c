@@ -58,7 +58,7 @@ void write_simulated_events(struct rt_writer *writer, const struct program *prog
             warp_start(&encoders[block][warp], id, block, warp);
     struct packets packets = {0};
     FOR_EACH (step, program->steps) {
-        if (step->kind == STEP_ACCESS)
+        if (step->kind == STEP_ACCESS && !step->is_implied)
             warp_access(&encoders[step->block][step->warp], &packets, &step->access);
         else if (step->kind == STEP_EVENT)
             warp_event(&encoders[step->block][step->warp], &packets, &step->event);

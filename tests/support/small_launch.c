@@ -69,7 +69,13 @@ struct outcome run_after(void **directory, struct rt_writer *writer) {
         outcome.kind = witness->kind;
         outcome.cause = witness->cause;
         outcome.address = witness->address;
+        if (witness->explanation) {
+            outcome.remedy = witness->explanation->remedy;
+            outcome.is_removed = witness->explanation->outcome == OUTCOME_REMOVED;
+        }
     }
+    FOR_EACH (finding, findings_of(results, launch)->list)
+        outcome.classes |= 1U << finding->key.class_id;
     end_simulation(results);
     return outcome;
 }

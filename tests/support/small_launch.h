@@ -3,6 +3,7 @@
 #ifndef RACETAPE_TESTS_SMALL_LAUNCH_H
 #define RACETAPE_TESTS_SMALL_LAUNCH_H
 
+#include "analyzer/explain/explanation.h"
 #include "tests/support/simulated_trace.h"
 
 enum site_name {
@@ -27,6 +28,9 @@ struct outcome {
     const char *kind, *cause;
     uint64_t address;
     uint32_t gaps;
+    uint32_t classes;   /* A bit for that of each row. */
+    enum remedy remedy; /* Of the first row, if it is a race. */
+    bool is_removed;    /* By that. */
 };
 
 extern struct program small_program;

@@ -68,6 +68,11 @@ static void store_in_bulk(uint32_t warp, uint64_t target, uint64_t source) {
     access_as(warp, TO_GLOBAL, SHARED_READ, source);
 }
 
+static void await_bulk_groups(uint32_t warp) {
+    lead(warp, RT_EVENT_COMMIT_BULK, 0);
+    lead(warp, RT_EVENT_AWAIT_BULK, 0);
+}
+
 static void load_in_bulk(uint32_t warp) {
     expect_bytes(warp, 4);
     use_mbarrier(warp, RT_MBARRIER_TRANSFER, 4);
@@ -165,6 +170,7 @@ static void a_fence_counts_anywhere_between_write_and_copy(void **directory) {
         lead(0, RT_EVENT_PROXY_FENCE, place == BY_ISSUER ? BOTH_SPACES : 0);
         store_in_bulk(0, CELL, TILE);
         lead(0, RT_EVENT_PROXY_FENCE, place == AFTER_COPY ? BOTH_SPACES : 0);
+        await_bulk_groups(0);
         expect_missing_fence_if(place != BY_WRITER && place != BY_ISSUER, run(directory));
     }
 }
@@ -310,8 +316,8 @@ static void own_shared_bytes(uint32_t bytes) {
 static void an_unknown_map_raises_no_alarm_and_ends_its_phase(void **directory) {
     begin_with_copies(1, 64);
     own_shared_bytes(1024);
-    expect_bytes(0, 128);
     make_access(0, 1, STORE, CELL);
+    expect_bytes(0, 128);
     event(0, tensor_copy(RT_TENSOR_LOAD, 0, 0));
     use_mbarrier(1, RT_MBARRIER_WAIT, 0);
     make_access(1, 1, SHARED_LOAD, TILE);

@@ -9,6 +9,7 @@ enum {
 
 struct totals {
     size_t rows, clean_launches, unwritten, out_of_bounds, missing_acquires, missing_proxy_fences;
+    size_t volatile_data, mixed_sizes, non_coherent, mbarrier_setups, exits;
 };
 
 struct comparison {
@@ -55,7 +56,8 @@ static size_t count_rows(const struct verdict *verdict) {
 static bool is_asynchronous(const struct program *program, const struct locations *locations,
                             const struct side *side) {
     const struct program_site *site = &program->sites[locations->frames.items[side->frame].offset];
-    return site->operation == RT_OP_ASYNC_COPY || (site->site_flags & RT_SITE_MATRIX);
+    return site->operation == RT_OP_ASYNC_COPY ||
+           (site->site_flags & (RT_SITE_MATRIX | RT_SITE_TRANSFER));
 }
 
 static void check_witness(const struct program *program, const struct results *results,
@@ -68,7 +70,7 @@ static void check_witness(const struct program *program, const struct results *r
                                     party_of(locations, sides[i].party), &sides[i]));
     assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
     if (reach != REACH_GRID) {
-        assert_true(sides[0].thread != sides[1].thread ||
+        assert_true(sides[0].thread != sides[1].thread || has_cause(witness, CAUSE_NON_COHERENT) ||
                     ((witness->severity == SEVERITY_ERROR ||
                       result_of(results, witness->launch)->has_flags) &&
                      (is_asynchronous(program, locations, &sides[0]) ||
@@ -77,24 +79,20 @@ static void check_witness(const struct program *program, const struct results *r
     }
 }
 
-/* Returns how many findings have one side. A read that races is reported as that alone. */
+/* Returns how many findings have one side. */
 static size_t compare_single_sides(const struct verdict *verdict, const struct results *results,
                                    const struct launch *launch, struct totals *totals) {
     const struct locations *locations = &results->locations;
     uint32_t by_class[CLASS_BOUNDS + 1] = {0};
     FOR_EACH (finding, findings_of(results, launch)->list) {
         const struct finding_key *key = &finding->key;
-        if (key->class_id == CLASS_RACE && best_witness(finding)->severity == SEVERITY_INFO)
-            continue;
-        for (size_t i = 0; i < 2 && key->space == RT_SPACE_SHARED && key->parties[i].location; i++)
-            by_class[key->class_id] |= 1U << (party_of(locations, key->parties[i]) &
-                                              (key->class_id == CLASS_RACE ? ~1U : ~0U));
+        if (key->space == RT_SPACE_SHARED)
+            by_class[key->class_id] |= 1U << party_of(locations, key->parties[0]);
     }
     assert_int_equal(by_class[CLASS_UNINIT] & ~verdict->not_written_before, 0);
     assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->out_of_bounds, 0);
     if (!result_of(results, launch)->gaps && launch->layout.cluster_blocks == 1) {
-        assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT] & ~by_class[CLASS_RACE],
-                         0);
+        assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT], 0);
         assert_int_equal(by_class[CLASS_BOUNDS], verdict->out_of_bounds);
     }
     size_t unwritten = (size_t)__builtin_popcount(by_class[CLASS_UNINIT]);
@@ -168,6 +166,34 @@ static bool may_be_volatile(const struct program *program, size_t a, size_t b) {
     return is_volatile[0] && is_volatile[1];
 }
 
+static void count_causes(const struct witness *witness, struct totals *totals) {
+    totals->missing_proxy_fences += has_cause(witness, CAUSE_PROXY_FENCE);
+    totals->volatile_data += has_cause(witness, CAUSE_VOLATILE);
+    totals->mixed_sizes += has_cause(witness, CAUSE_MIXED_SIZES);
+    totals->non_coherent += has_cause(witness, CAUSE_NON_COHERENT);
+    totals->mbarrier_setups += has_cause(witness, CAUSE_MBARRIER_SETUP);
+    totals->exits += has_cause(witness, CAUSE_EXIT);
+}
+
+/* A race with an exit is reported only for a line that has no other. */
+static void compare_exits(const struct verdict *verdict, const struct results *results,
+                          const struct launch *launch) {
+    uint32_t found = 0;
+    uint32_t racing = 0;
+    FOR_EACH (finding, findings_of(results, launch)->list) {
+        const struct finding_key *key = &finding->key;
+        if (has_cause(best_witness(finding), CAUSE_EXIT))
+            found |= 1U << party_of(&results->locations, key->parties[0]);
+        else if (key->class_id == CLASS_RACE && key->space == RT_SPACE_SHARED &&
+                 best_witness(finding)->severity > SEVERITY_INFO)
+            for (size_t i = 0; i < 2; i++)
+                racing |= 3U << (party_of(&results->locations, key->parties[i]) & ~1U);
+    }
+    assert_int_equal(found & (racing | ~verdict->outlast_exit), 0);
+    if (!result_of(results, launch)->gaps)
+        assert_int_equal(verdict->outlast_with_value & ~(found | racing), 0);
+}
+
 /* Infos may be found without regard to flags, and are not compared. */
 static void compare_ordered_launch(const struct program *program, const struct results *results,
                                    const struct launch *launch, struct totals *totals) {
@@ -177,22 +203,26 @@ static void compare_ordered_launch(const struct program *program, const struct r
     oracle_judge(program, true, &lenient);
     enum severity found[ORACLE_SPACES][ORACLE_PARTIES][ORACLE_PARTIES] = {0};
     FOR_EACH (finding, findings_of(results, launch)->list) {
-        if (finding->key.class_id != CLASS_RACE)
+        count_causes(best_witness(finding), totals);
+        if (finding->key.class_id != CLASS_RACE || has_cause(best_witness(finding), CAUSE_EXIT))
             continue;
         const struct oracle_row *row = row_of(&strict, &results->locations, &finding->key);
         size_t at = (size_t)(row - strict.rows[finding->key.space][0]);
         found[finding->key.space][at / ORACLE_PARTIES][at % ORACLE_PARTIES] =
             best_witness(finding)->severity;
-        totals->missing_proxy_fences += best_witness(finding)->cause != NULL;
         for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
             if (finding->witnesses[reach].severity < SEVERITY_WARNING)
                 continue;
             assert_in_range(finding->witnesses[reach].severity, 0, row->severities[reach]);
-            assert_true(!finding->witnesses[reach].cause || row->lacks_proxy_fence);
+            assert_true(!has_cause(&finding->witnesses[reach], CAUSE_PROXY_FENCE) ||
+                        row->lacks_proxy_fence);
+            assert_true(!has_cause(&finding->witnesses[reach], CAUSE_NON_COHERENT) ||
+                        row->is_non_coherent);
             check_witness(program, results, finding, reach);
         }
     }
     compare_single_sides(&strict, results, launch, totals);
+    compare_exits(&strict, results, launch);
     if (result_of(results, launch)->gaps & GAP_INCOMPLETE)
         return;
     assert_int_equal(result_of(results, launch)->gaps, 0);
@@ -267,6 +297,8 @@ static void follows_all_synchronisation_as_the_oracle_does(void **directory) {
                                     4 * seed_count()};
     struct totals totals = compare_many(*directory, comparison);
     assert_true(totals.missing_acquires > 0 && totals.missing_proxy_fences > 0);
+    assert_true(totals.volatile_data > 0 && totals.mixed_sizes > 0 && totals.non_coherent > 0);
+    assert_true(totals.mbarrier_setups > 0 && totals.exits > 0);
 }
 
 static void lost_releases_invent_nothing(void **directory) {

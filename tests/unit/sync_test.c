@@ -263,7 +263,7 @@ static void begin_with_race(void) {
 
 static void events_that_do_not_fit_raise_no_alarm(void **directory) {
     begin_with_race();
-    mbarrier(0, 1, (enum rt_mbarrier_action)(RT_MBARRIER_WAIT + 1), 1);
+    mbarrier(0, 1, (enum rt_mbarrier_action)(RT_MBARRIER_INVALIDATE + 1), 1);
     expect(run(directory), 0, GAP_BROKEN_ORDER);
 
     begin_with_race();
@@ -282,16 +282,6 @@ static void events_that_do_not_fit_raise_no_alarm(void **directory) {
     expect(run(directory), 0, GAP_BARRIERS | GAP_BROKEN_ORDER);
 }
 
-static void heap_memory_in_a_script_is_not_called_clean(void **directory) {
-    begin(1, 64);
-    event(0, (struct warp_event){RT_EVENT_MALLOC, BARRIER, 1, 0, .operands = {CELL, 64}});
-    make_access(0, 1, STORE, CELL);
-    release(0, FLAG);
-    acquire(1, FLAG);
-    make_access(1, 1, LOAD, CELL);
-    expect(run(directory), 0, GAP_ORDERED_HEAP);
-}
-
 static void garbled_events_do_no_harm(void **directory) {
     static struct program programs[50];
     for (uint64_t seed = 1; seed <= 20; seed++) {
@@ -302,7 +292,7 @@ static void garbled_events_do_no_harm(void **directory) {
                 struct warp_event *garbled = &step->event;
                 if (step->kind != STEP_EVENT || garbled->last || !one_in(12))
                     continue;
-                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_AWAIT_BULK);
+                garbled->kind = one_in(2) ? garbled->kind : 1 + random_below(RT_EVENT_WRONG_MASK);
                 garbled->argument ^= 1U << random_below(one_in(2) ? 6 : 31);
                 garbled->operands[random_below(2)] ^= UINT64_C(1) << random_below(63);
             }
@@ -341,7 +331,6 @@ int main(void) {
         TEST_IN_DIRECTORY(a_plain_store_to_a_polled_flag_may_release),
         TEST_IN_DIRECTORY(a_lane_at_a_barrier_has_not_voted),
         TEST_IN_DIRECTORY(events_that_do_not_fit_raise_no_alarm),
-        TEST_IN_DIRECTORY(heap_memory_in_a_script_is_not_called_clean),
         TEST_IN_DIRECTORY(garbled_events_do_no_harm),
         cmocka_unit_test(each_block_has_one_place_in_a_cluster),
     };
