@@ -71,10 +71,7 @@ static void judge(const struct clock_check *check, const struct conflict *confli
         race->severity = SEVERITY_WARNING;
     } else if (conflict->lacks_proxy_fence) {
         race->cause = CAUSE_PROXY_FENCE;
-        race->severity =
-            site->is_foreign && check->facts->launch->kernel->engine == RT_ENGINE_BINARY
-                ? SEVERITY_INFO
-                : severity_of_missing_fence(check->locations, site);
+        race->severity = severity_of_missing_fence(check->locations, site);
     } else {
         race->severity = severity_of_race(race);
     }
@@ -89,12 +86,12 @@ static bool counts(struct launch_state *launch, const struct race *race) {
                        : !launch->check->keeps_only_volatile_races;
 }
 
-/* `spans` get its sides. */
-static struct race race_of(const struct clock_check *check, const struct conflict *conflict,
-                           struct span spans[2]) {
+/* `spans` get the sides of the race. */
+static inline void describe(const struct clock_check *check, const struct conflict *conflict,
+                            struct race *race, struct span spans[2]) {
     const struct shadow_entry *earlier = conflict->earlier;
     const struct shadow_entry *later = conflict->later;
-    struct race race = {
+    *race = (struct race){
         .facts = check->facts,
         .reach = earlier->slot != later->slot   ? REACH_GRID
                  : earlier->warp != later->warp ? REACH_BLOCK
@@ -104,15 +101,15 @@ static struct race race_of(const struct clock_check *check, const struct conflic
         .is_pending = conflict->is_pending,
     };
     for (size_t side = 0; side < 2; side++)
-        add_side(&race, side, &spans[side], conflict, check->trace);
-    return race;
+        add_side(race, side, &spans[side], conflict, check->trace);
 }
 
 static enum severity report(void *context, const struct conflict *conflict) {
     struct unit_state *unit = context;
     const struct clock_check *check = unit->launch->check;
     struct span spans[2];
-    struct race race = race_of(check, conflict, spans);
+    struct race race;
+    describe(check, conflict, &race, spans);
     judge(check, conflict, &race);
     if (!race.severity || unit->launch->is_stopped || !counts(unit->launch, &race))
         return race.severity;
@@ -127,7 +124,8 @@ static enum severity report_exit(void *context, const struct conflict *conflict)
     struct unit_state *unit = context;
     const struct clock_check *check = unit->launch->check;
     struct span spans[2];
-    struct race race = race_of(check, conflict, spans);
+    struct race race;
+    describe(check, conflict, &race, spans);
     if (usage_site(check->facts->table, spans[0].usage)->is_foreign)
         return SEVERITY_NONE;
     note_race_with_exit(&unit->within[spans[1].owner], &race);
@@ -230,7 +228,7 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
                   .is_joint = is_warp_wide || op->by == BY_MBARRIER},
         .is_shared = access->address >= SHARED_BASE,
         .checks_proxy_fences = (site_flags & RT_SITE_ASYNC_PROXY) && !op->access.is_to_mbarrier &&
-                               !check->always_acquires,
+                               !is_closed_code(check->facts) && !check->always_acquires,
         .checks_coherence = (site_flags & RT_SITE_NON_COHERENT) && !check->always_acquires,
         .context = unit,
         .report = report,
@@ -266,7 +264,7 @@ static void end_unit(struct unit_state *unit) {
     const struct clock_check *check = unit->launch->check;
     for (uint32_t rank = 0; rank < unit->threads.blocks; rank++) {
         if (!check->listener && !check->keeps_only_volatile_races &&
-            check->facts->summary->sync == SYNC_CLOCKS)
+            check->facts->summary->sync == SYNC_CLOCKS && check->facts->table->has_own_sites)
             check_exit(unit, (uint8_t)rank);
         findings_merge(&unit->launch->result.findings, &unit->within[rank], true);
         findings_release(&unit->within[rank]);

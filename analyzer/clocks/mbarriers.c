@@ -180,7 +180,8 @@ void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
         *use.mbarrier = unknown;
     if (use.action == RT_MBARRIER_TRANSFER) {
         *index = use.index;
-        use.ordering = ORDERING_ISSUE;
+        use.ordering = is_closed_code(builder->facts) ? ORDERING_FULL : ORDERING_ISSUE;
+        use.is_remote = false;
     }
     builder->is_inconsistent |= !act(&use);
 }

@@ -97,6 +97,8 @@ static bool has_later_transfer(const struct shadow *shadow, const struct current
                                const struct conflict *conflict) {
     uint64_t start = conflict->bytes.start / GRANULE_BYTES * GRANULE_BYTES;
     uint32_t blocks = current->threads->blocks;
+    if (!(current->threads->launch->layers >> LAYER_ISSUED & 1))
+        return false;
     for (uint32_t at = map_get(&shadow->first_cells, start); at;) {
         const struct shadow_cell *cell = &shadow->cells.items[at - 1];
         const struct shadow_entry *newest = &shadow->entries.items[cell->newest - 1];

@@ -69,14 +69,6 @@ unsigned layers_of(const struct op *op) {
     return op->kind == OP_PROXY_FENCE ? 1U << RT_SPACE_SHARED | 1U << RT_SPACE_GLOBAL : 0;
 }
 
-uint32_t lacking_in_layers(const struct launch_clocks *launch, vclock clock, unsigned layers,
-                           struct clock_part part, uint32_t time) {
-    uint32_t lacking = clock_lacks(launch->pool, clock, part, time);
-    FOR_EACH_BIT (layer, lacking ? layers & launch->layers : 0)
-        lacking &= clock_lacks(launch->pool, clock, in_layer(launch->pool, part, layer), time);
-    return lacking;
-}
-
 struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,
                              enum logical_thread by, uint32_t lanes) {
     uint64_t slot = (uint64_t)threads->first_slot + id.rank;

@@ -96,8 +96,13 @@ struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane);
 unsigned layers_of(const struct op *op);
 
 /* Those of the part's entries that neither the clock covers, nor one of these layers. */
-uint32_t lacking_in_layers(const struct launch_clocks *launch, vclock clock, unsigned layers,
-                           struct clock_part part, uint32_t time);
+static inline uint32_t lacking_in_layers(const struct launch_clocks *launch, vclock clock,
+                                         unsigned layers, struct clock_part part, uint32_t time) {
+    uint32_t lacking = clock_lacks(launch->pool, clock, part, time);
+    FOR_EACH_BIT (layer, lacking ? layers & launch->layers : 0)
+        lacking &= clock_lacks(launch->pool, clock, in_layer(launch->pool, part, layer), time);
+    return lacking;
+}
 
 /* The entries of one logical thread of each of the lanes. */
 struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,

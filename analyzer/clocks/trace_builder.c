@@ -240,7 +240,8 @@ static void push_ops_of_event(struct trace_builder *builder, struct op op,
         op.kind = OP_PROXY_FENCE;
         op.fence.spaces = (uint8_t)rt_unpack(event->argument, RT_PROXY_SPACES);
         op.fence.is_uncertain = rt_unpack(event->argument, RT_FENCE_UNCERTAIN);
-        push_next_op(&builder->trace, op);
+        if (!is_closed_code(builder->facts))
+            push_next_op(&builder->trace, op);
         break;
     case RT_EVENT_PUBLISH:
     case RT_EVENT_OBSERVE:

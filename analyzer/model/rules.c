@@ -50,8 +50,6 @@ static uint64_t key_of_group(const struct site_table *table, uint32_t usage) {
 void group_sites(struct site_table *table) {
     assert(!table->group_count && table->classes.count == table->sites.count);
     struct map groups = {0};
-    bool has_mbarriers = false;
-    bool has_own_sites = false;
     for (uint32_t i = 0; i < table->sites.count; i++) {
         const struct site *site = &table->sites.items[i];
         uint32_t cas = table->classes.items[i].cas;
@@ -62,12 +60,11 @@ void group_sites(struct site_table *table) {
         table->classes.items[i].group = map_get(&groups, key) - 1;
         table->has_narrow_scopes |=
             site->space != RT_SPACE_SHARED && site->scope && site->scope < RT_SCOPE_DEVICE;
-        has_mbarriers |= site->operation == RT_OP_MBARRIER;
-        has_own_sites |= !site->is_foreign;
+        table->has_mbarriers |= site->operation == RT_OP_MBARRIER;
+        table->has_own_sites |= !site->is_foreign;
         if (cas)
             table->cas_loops = digest_chained(table->cas_loops, (uint64_t)i << 32 | cas);
     }
-    table->has_own_mbarriers = has_mbarriers && has_own_sites;
     map_release(&groups);
 }
 

@@ -27,7 +27,8 @@ struct site_table {
     /* From here on, set by group_sites. */
     uint32_t group_count;
     bool has_narrow_scopes;
-    bool has_own_mbarriers;  /* They have sites, and not only a library's. */
+    bool has_mbarriers;      /* With sites of their own, which old traces lack. */
+    bool has_own_sites;      /* Some are not foreign. */
     struct digest cas_loops; /* Of which load feeds which compare-and-swap. */
 };
 

@@ -67,7 +67,7 @@ void build_mbarrier_access(const struct warp_replay *warp, const struct rt_event
                            uint32_t site) {
     struct block_replay *replay = warp->replay;
     const struct site_table *table = replay->block.facts->table;
-    if (!table->has_own_mbarriers || site == NO_SITE ||
+    if (!table->has_mbarriers || !table->has_own_sites || site == NO_SITE ||
         (table->sites.items[site].operation != RT_OP_MBARRIER &&
          !(table->sites.items[site].flags & RT_SITE_TRANSFER)))
         return;

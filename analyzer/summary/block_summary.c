@@ -52,15 +52,12 @@ static struct range shared_memory_of(const struct kernel *kernel, uint32_t dynam
 }
 
 static void extend_site(struct summarizer *summarizer, uint32_t site, struct range extent) {
-    size_t *place = &summarizer->extent_of_site.items[site];
-    struct site_extent *known = summarizer->batch_extents.items;
-    if (*place >= summarizer->block.first_extent && *place < summarizer->batch_extents.count &&
-        known[*place].site == site) {
-        known[*place].extent = hull(known[*place].extent, extent);
-    } else {
-        *place = summarizer->batch_extents.count;
-        PUSH(summarizer->batch_extents) = (struct site_extent){site, extent};
+    struct range *known = &summarizer->extents.items[site];
+    if (!known->end) {
+        PUSH(summarizer->batch_extents) = (struct site_extent){site};
+        known->start = extent.start;
     }
+    *known = hull(*known, extent);
 }
 
 static void summarize_heap_call(struct summarizer *summarizer, const struct rt_event *event) {
@@ -235,6 +232,11 @@ static void keep_lists(struct summarizer *summarizer) {
         (uint32_t)(summarizer->batch_feeds.count - summarizer->block.first_feed);
     summarizer->block.extent_count =
         (uint32_t)(summarizer->batch_extents.count - summarizer->block.first_extent);
+    for (size_t i = summarizer->block.first_extent; i < summarizer->batch_extents.count; i++) {
+        struct site_extent *kept = &summarizer->batch_extents.items[i];
+        kept->extent = summarizer->extents.items[kept->site];
+        summarizer->extents.items[kept->site] = (struct range){0};
+    }
 }
 
 struct block_summary summarize_block(struct summarizer *summarizer, unsigned worker,
@@ -243,8 +245,8 @@ struct block_summary summarize_block(struct summarizer *summarizer, unsigned wor
                                                .first_range = summarizer->batch_ranges.count,
                                                .first_feed = summarizer->batch_feeds.count,
                                                .first_extent = summarizer->batch_extents.count};
-    while (summarizer->extent_of_site.count < block->launch->kernel->sites.count)
-        PUSH(summarizer->extent_of_site) = 0;
+    while (summarizer->extents.count < block->launch->kernel->sites.count)
+        PUSH(summarizer->extents) = (struct range){0};
     block_events_open(&summarizer->events, block);
     if (block->packets->launch->is_too_large ||
         block_decoder_is_too_large(&summarizer->events.decoder))
@@ -263,6 +265,6 @@ void summarizer_release(struct summarizer *summarizer) {
     RELEASE(summarizer->batch_ranges);
     RELEASE(summarizer->batch_feeds);
     RELEASE(summarizer->batch_extents);
-    RELEASE(summarizer->extent_of_site);
+    RELEASE(summarizer->extents);
     block_events_release(&summarizer->events);
 }

@@ -60,7 +60,7 @@ struct summarizer {
     VECTOR(struct range) batch_ranges;
     VECTOR(struct feed) batch_feeds;
     VECTOR(struct site_extent) batch_extents;
-    VECTOR(size_t) extent_of_site; /* An index into those; may be stale. */
+    VECTOR(struct range) extents; /* For each site, in this block. Empty between blocks. */
     struct event_digester digester;
     struct digester segment_digester;
     struct segment_summary segments[CACHED_SEGMENTS];

@@ -47,6 +47,11 @@ enum {
 struct digest launch_entry_key(const char *kind, const struct launch_facts *facts,
                                const struct digest *extras, size_t count);
 
+/* A library's machine code. What only it could get wrong about the async proxy is not followed. */
+static inline bool is_closed_code(const struct launch_facts *facts) {
+    return !facts->table->has_own_sites && facts->launch->kernel->engine == RT_ENGINE_BINARY;
+}
+
 /* A unit is what is replayed together: a block, or under SYNC_CLOCKS a cluster. */
 static inline uint32_t blocks_per_unit(const struct launch_facts *facts) {
     return facts->summary->sync == SYNC_CLOCKS ? facts->launch->layout.cluster_blocks : 1;
