@@ -48,10 +48,11 @@ static void put_writer_first(struct race *race) {
     }
 }
 
-/* Machine code gives shared memory no scope, so there any strong access reaches the cluster. */
 static enum rt_scope scope_between(const struct race *race) {
-    if (race->reach < REACH_GRID || race->address >= SHARED_BASE)
+    if (race->reach < REACH_GRID)
         return RT_SCOPE_BLOCK;
+    if (race->address >= SHARED_BASE)
+        return scope_between_peers(race->facts->table);
     return share_cluster(race->facts->launch, race->blocks[0], race->blocks[1]) ? RT_SCOPE_CLUSTER
                                                                                 : RT_SCOPE_DEVICE;
 }

@@ -191,6 +191,7 @@ static uint32_t next_lanes(const struct warp_clocks *warp, const struct access *
 static void apply_repetitions(struct unit_state *unit, const struct op *op,
                               const struct access *access, struct current_access *current) {
     unsigned lane = (unsigned)__builtin_ctz(current->entry.lanes);
+    const struct site *site = usage_site(current->table, access->usage);
     struct shadow *shadow = access->address >= SHARED_BASE ? &unit->shared : &unit->launch->global;
     for (uint32_t i = 0; i < distinct_repetitions(access); i++) {
         struct range range = range_of_lane(access, lane, i);
@@ -200,9 +201,9 @@ static void apply_repetitions(struct unit_state *unit, const struct op *op,
             check_written(unit, op, lane, range);
         current->entry.is_repetition = i > 0;
         if (op->access.is_published)
-            current->entry.flag_write =
-                count_flag_write(&unit->threads, op->issuer, range.start,
-                                 usage_site(current->table, access->usage)->scope);
+            current->entry.flag_write = count_flag_write(
+                &unit->threads, op->issuer, range.start,
+                current->is_shared ? (uint8_t)scope_in_shared(current->table, site) : site->scope);
         shadow_access(shadow, current, range);
     }
 }

@@ -5,10 +5,10 @@ static bool reaches(unsigned scope, unsigned level) {
     return scope >= RT_SCOPE_BLOCK + level;
 }
 
-/* Machine code gives shared memory no scope, and nothing beyond the cluster can reach it. */
+/* Nothing beyond the cluster can reach shared memory. */
 static unsigned widest_level(uint64_t address, unsigned scope) {
     assert(scope >= RT_SCOPE_BLOCK);
-    if (address >= SHARED_BASE)
+    if (address >= SHARED_BASE && reaches(scope, LEVEL_CLUSTER))
         return LEVEL_CLUSTER;
     return reaches(scope, LEVEL_DEVICE) ? LEVEL_DEVICE : scope - RT_SCOPE_BLOCK;
 }

@@ -1,5 +1,5 @@
 /* Follows the phases of a unit's mbarriers, in the order of the tickets. A phase is ended only when
- * the next use shows that it must have. That keeps it open for the accesses of its last transfer,
+ * the next use shows that it must have. That keeps it open for every transfer before a wait,
  * and ends it even if its bytes came by a copy that is not recorded. */
 #include "analyzer/clocks/trace_builder.h"
 
@@ -139,8 +139,6 @@ static bool act(const struct use *use) {
         mbarrier->expects_unknown_bytes |= !bytes;
         return true;
     case RT_MBARRIER_TRANSFER:
-        if (bytes && !mbarrier->pending_bytes && !mbarrier->expects_unknown_bytes)
-            end_phase_if_all_arrived(use);
         mbarrier->pending_bytes -= bytes;
         push(use, OP_RELEASE, use->lanes, ALL_ARRIVALS);
         return true;

@@ -87,7 +87,9 @@ static bool find_lanes(const struct current_access *current, struct conflict *co
 
 static bool may_conflict(const struct current_access *current, uint32_t usage, uint64_t address) {
     uint32_t own = current->entry.usage;
-    enum rt_scope widest = address >= SHARED_BASE ? RT_SCOPE_BLOCK : RT_SCOPE_DEVICE;
+    enum rt_scope widest = address < SHARED_BASE          ? RT_SCOPE_DEVICE
+                           : current->threads->blocks > 1 ? scope_between_peers(current->table)
+                                                          : RT_SCOPE_BLOCK;
     return (usage_mode(usage) != MODE_READ || usage_mode(own) != MODE_READ) &&
            judge_race(current->table, usage, own, REACH_GRID, widest, false) != SEVERITY_NONE;
 }

@@ -95,7 +95,9 @@ void builder_begin_access(struct trace_builder *builder, struct warp_id issuer,
     struct op publication = warp->publication;
     warp->publication.lanes = 0;
     bool may_be_volatile = publication.lanes && (event->flags & RT_ACCESS_SHARED);
-    uint8_t scope = site->scope || !may_be_volatile ? site->scope : (uint8_t)RT_SCOPE_BLOCK;
+    uint8_t scope = site->scope;
+    if ((scope || may_be_volatile) && (event->flags & RT_ACCESS_SHARED))
+        scope = (uint8_t)scope_in_shared(builder->facts->table, site);
     warp->is_publishing = publication.lanes && site->scope;
     /* Unlike that of a bulk copy, the completion of st.async releases. */
     if ((site->flags & RT_SITE_TRANSFER) && !(site->flags & RT_SITE_ASYNC_PROXY) &&

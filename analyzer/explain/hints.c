@@ -186,7 +186,10 @@ void find_related_frames(const struct racing_pair *pair, struct explanation *exp
     related[RELATED_POLL] = frame_of_flag(pair, &pair->sides[!first], false);
     for (size_t i = 0; i < 2; i++) {
         const struct site *site = site_of(pair, pair->sides[i].op);
-        if (site->scope && site->scope < RT_SCOPE_DEVICE && pair->address < SHARED_BASE)
+        if (site->scope && site->scope < RT_SCOPE_DEVICE &&
+            (pair->address < SHARED_BASE ||
+             (pair->reach == REACH_GRID &&
+              scope_in_shared(pair->facts->table, site) == RT_SCOPE_BLOCK)))
             related[RELATED_NARROW] = site->frame;
     }
 }

@@ -60,6 +60,7 @@ void group_sites(struct site_table *table) {
         table->classes.items[i].group = map_get(&groups, key) - 1;
         table->has_narrow_scopes |=
             site->space != RT_SPACE_SHARED && site->scope && site->scope < RT_SCOPE_DEVICE;
+        table->has_narrow_shared_scopes |= scope_in_shared(table, site) == RT_SCOPE_BLOCK;
         table->has_mbarriers |= site->operation == RT_OP_MBARRIER;
         table->has_own_sites |= !site->is_foreign;
         if (cas)
@@ -160,13 +161,14 @@ static bool is_polled_for(const struct site *store, const struct site *load) {
 }
 
 bool depends_on_block(const struct site_table *table, uint32_t usage) {
-    return table->has_narrow_scopes && scope_of(table, usage) != RT_SCOPE_WEAK;
+    return (table->has_narrow_scopes || table->has_narrow_shared_scopes) &&
+           scope_of(table, usage) != RT_SCOPE_WEAK;
 }
 
 /* A bulk reduction is strong only at its target. */
 static bool is_strong(const struct site_table *table, uint32_t usage, enum rt_scope needed) {
     const struct site *site = usage_site(table, usage);
-    return scope_of(table, usage) >= needed &&
+    return (scope_of(table, usage) >= needed || (site->flags & RT_SITE_POLLED)) &&
            !((site->flags & RT_SITE_ASYNC_PROXY) && usage_mode(usage) == MODE_READ);
 }
 

@@ -24,9 +24,10 @@ struct site_class {
 struct site_table {
     VECTOR(struct site) sites;
     VECTOR(struct site_class) classes; /* For each site. */
+    bool lacks_shared_scopes;          /* As machine code does. */
     /* From here on, set by group_sites. */
     uint32_t group_count;
-    bool has_narrow_scopes;
+    bool has_narrow_scopes, has_narrow_shared_scopes;
     bool has_mbarriers;      /* With sites of their own, which old traces lack. */
     bool has_own_sites;      /* Some are not foreign. */
     struct digest cas_loops; /* Of which load feeds which compare-and-swap. */
@@ -79,6 +80,21 @@ static inline uint32_t certain_bytes(const struct site *site, const struct rt_ev
 
 /* Whether this is the load in the loop that the compiler makes of an atomic. */
 bool is_part_of_atomic(const struct site_table *table, uint32_t usage);
+
+/* Of a strong access to shared memory, which nothing beyond the cluster can reach. A polled load is
+ * volatile, whatever its site says. */
+static inline enum rt_scope scope_in_shared(const struct site_table *table,
+                                            const struct site *site) {
+    return site->scope == RT_SCOPE_BLOCK && !table->lacks_shared_scopes &&
+                   !(site->flags & RT_SITE_POLLED)
+               ? RT_SCOPE_BLOCK
+               : RT_SCOPE_CLUSTER;
+}
+
+/* The scope that a strong access needs to meet another block's in shared memory. */
+static inline enum rt_scope scope_between_peers(const struct site_table *table) {
+    return table->lacks_shared_scopes ? RT_SCOPE_BLOCK : RT_SCOPE_CLUSTER;
+}
 
 /* Whether it is wrong to read unwritten memory like this. */
 bool needs_value(const struct site_table *table, uint32_t usage);

@@ -186,6 +186,8 @@ static void report(const struct suspect *suspect, struct check_result *result) {
 
 void report_overruns(const struct launch_facts *facts, struct check_result *result) {
     const struct ranges *all = &facts->memory.allocations;
+    if (is_partly_seen(facts->launch, facts->summary))
+        return; /* What is missing may reach the neighbour's far end. */
     FOR_EACH (use, result->uses.list) {
         for (size_t end = LOW; end <= HIGH; end++) {
             uint32_t high = use->allocation + (uint32_t)end;

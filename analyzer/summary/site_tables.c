@@ -15,6 +15,7 @@ static uint32_t ignored_flags(const struct locations *locations, const struct si
 
 static void add_sites(struct site_table *table, const struct locations *locations,
                       const struct kernel *kernel, bool is_of_library) {
+    table->lacks_shared_scopes = kernel->engine == RT_ENGINE_BINARY;
     FOR_EACH (recorded, kernel->sites) {
         struct site site = *recorded;
         site.is_foreign = is_of_library && !is_users_code(locations, site.frame);

@@ -32,7 +32,8 @@ static uint32_t party_of(const struct program_site *site) {
 }
 
 static bool covers(const struct program_site *site, enum rt_scope needed) {
-    return site->scope >= needed && site->operation != RT_OP_MBARRIER;
+    return (site->scope >= needed || (site->site_flags & RT_SITE_POLLED)) &&
+           site->operation != RT_OP_MBARRIER;
 }
 
 static bool is_volatile(const struct program_site *site) {
@@ -141,7 +142,7 @@ static void judge_pair(struct oracle *oracle, const struct lane_access *past,
     bool shared = now->site->flags & RT_ACCESS_SHARED;
     uint32_t block = now->step->block;
     enum reach reach = reach_between(past->step, now->step);
-    enum rt_scope needed = reach != REACH_GRID || shared ? RT_SCOPE_BLOCK
+    enum rt_scope needed = reach != REACH_GRID ? RT_SCOPE_BLOCK
                            : are_in_one_cluster(oracle->program, past->step->block, block)
                                ? RT_SCOPE_CLUSTER
                                : RT_SCOPE_DEVICE;

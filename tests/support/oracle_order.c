@@ -225,9 +225,9 @@ static uint64_t flag_of(const struct order *order, const struct step *step, unsi
 }
 
 static enum rt_scope scope_of(const struct order *order, const struct step *step) {
-    enum rt_scope scope =
-        step->access.flags & RT_ACCESS_SHARED ? RT_SCOPE_CLUSTER : site_of(order, step)->scope;
-    return scope < RT_SCOPE_DEVICE ? scope : RT_SCOPE_DEVICE;
+    const struct program_site *site = site_of(order, step);
+    enum rt_scope widest = site->flags & RT_ACCESS_SHARED ? RT_SCOPE_CLUSTER : RT_SCOPE_DEVICE;
+    return site->scope < widest && !(site->site_flags & RT_SITE_POLLED) ? site->scope : widest;
 }
 
 static void publish(struct order *order, const struct step *step, unsigned lane) {
