@@ -55,6 +55,7 @@ enum qualifier {
     NEEDS_BARRIER_TOO = 1 << 3,  /* After a wait. */
     IS_TRIED_IN_PART = 1 << 4,
     IS_GUESS = 1 << 5, /* The two accesses were not found again, so the remedy is a guess. */
+    NEEDS_COHERENT_LOAD = 1 << 6,
 };
 
 /* The frames that the wording names, besides the two sides. Each may be 0. */

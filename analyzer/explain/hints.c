@@ -94,6 +94,16 @@ struct direction intended_direction(const struct racing_pair *pair) {
     return (struct direction){wraps ? !upper : upper, wraps};
 }
 
+bool is_hoisted_load(const struct racing_pair *pair, unsigned side) {
+    const struct site *load = site_of(pair, pair->sides[side].op);
+    uint32_t barrier = frame_of_barrier(pair->sides[side].barrier_after);
+    return (load->flags & RT_SITE_NON_COHERENT) &&
+           source_order(pair->locations, site_of(pair, pair->sides[!side].op)->frame, barrier) <
+               0 &&
+           source_order(pair->locations, barrier, load->frame) < 0 &&
+           !is_in_later_round(pair, &pair->sides[!side]);
+}
+
 enum update {
     UPDATE_NONE,
     UPDATE_ATOMIC,

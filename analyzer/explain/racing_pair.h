@@ -70,6 +70,10 @@ struct direction {
 
 struct direction intended_direction(const struct racing_pair *pair);
 
+/* Whether the side is a non-coherent load that stands below the next barrier in the source, and the
+ * other side above it. The compiler has then moved the load up. */
+bool is_hoisted_load(const struct racing_pair *pair, unsigned side);
+
 /* Whether both threads update the address, one of them by a load and a store. Sets those two. */
 bool find_lost_update(const struct racing_pair *pair, uint32_t related[RELATED_COUNT]);
 

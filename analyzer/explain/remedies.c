@@ -32,6 +32,11 @@ static bool propose(const struct search *search, enum remedy remedy, unsigned fi
     return is_removed;
 }
 
+static void propose_untried(const struct search *search, enum remedy remedy, unsigned first) {
+    propose(search, remedy, first, false);
+    search->explanation->outcome = OUTCOME_UNTRIED;
+}
+
 static bool try_remedy(const struct search *search, enum remedy remedy, unsigned first) {
     struct what_if what_if = what_if_create(&search->slice, first);
     apply_remedy(&what_if, remedy);
@@ -41,6 +46,10 @@ static bool try_remedy(const struct search *search, enum remedy remedy, unsigned
 static bool may_fit(const struct search *search, enum remedy remedy, unsigned first) {
     if (remedy == REMEDY_WAIT)
         return is_async(search, first);
+    /* A strong write would pass its own signal. */
+    if (remedy == REMEDY_MOVE_UP && search->pair->sides[first].op->access.is_published &&
+        find_lost_update(search->pair, (uint32_t[RELATED_COUNT]){0}))
+        return false;
     if (remedy == REMEDY_BARRIER_AFTER_POLL)
         return is_poll_left_to_another(search->pair, !first);
     return remedy == REMEDY_SCOPE || search->pair->facts->summary->sync >= SYNC_FLAGS;
@@ -136,6 +145,8 @@ static void choose_remedy(const struct search *search, const struct witness *wit
     const struct racing_pair *pair = search->pair;
     if (remedy_of_cause(witness) != REMEDY_COUNT) {
         try_remedy(search, remedy_of_cause(witness), pair->earlier);
+    } else if (is_hoisted_load(pair, 0) || is_hoisted_load(pair, 1)) {
+        propose_untried(search, REMEDY_COHERENT_LOAD, is_hoisted_load(pair, 0));
     } else if (try_strengthening(search) ||
                (!has_cause(witness, CAUSE_MBARRIER_SETUP) && try_repairs(search))) {
         return;
@@ -144,8 +155,7 @@ static void choose_remedy(const struct search *search, const struct witness *wit
     } else if (share_unit(pair) && !is_one_location(witness)) {
         try_barriers(search);
     } else {
-        propose(search, share_unit(pair) ? REMEDY_ONE_WRITER : REMEDY_NO_BARRIER, 0, false);
-        search->explanation->outcome = OUTCOME_UNTRIED;
+        propose_untried(search, share_unit(pair) ? REMEDY_ONE_WRITER : REMEDY_NO_BARRIER, 0);
     }
 }
 
@@ -162,6 +172,9 @@ void explain_pair(const struct racing_pair *pair, const struct witness *witness)
         set_conflicts(explanation, &bytes);
         choose_remedy(&search, witness);
         explanation->qualifiers |= search.slice.is_partial ? IS_TRIED_IN_PART : 0;
+        if (explanation->remedy != REMEDY_COHERENT_LOAD && explanation->outcome &&
+            (site_of(pair, pair->sides[!explanation->first].op)->flags & RT_SITE_NON_COHERENT))
+            explanation->qualifiers |= NEEDS_COHERENT_LOAD;
         find_related_frames(pair, explanation);
         fill_timeline(pair, explanation);
     }

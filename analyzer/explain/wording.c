@@ -189,7 +189,10 @@ static char *format_fix(const struct formatter *formatter, const char *fix) {
     const char *barrier =
         if_any(formatter, NEEDS_BARRIER_TOO, "Then let the threads meet at a barrier.");
     return TEXT(*formatter, fix, formatter->explanation->by == BY_MBARRIER ? "" : barrier,
-                addition_to_fix(formatter));
+                addition_to_fix(formatter),
+                if_any(formatter, NEEDS_COHERENT_LOAD,
+                       "And make {second} an ordinary load, since ld.global.nc need not see the "
+                       "write even then."));
 }
 
 static char *format_trial(const struct formatter *formatter, bool occurs_elsewhere) {

@@ -185,7 +185,7 @@ enum severity judge_race(const struct site_table *table, uint32_t a, uint32_t b,
             return severity;
     }
     if (sets_mbarrier_up(table, a) && sets_mbarrier_up(table, b))
-        return SEVERITY_INFO;
+        return SEVERITY_NONE;
     bool is_polled = is_polled_for(usage_site(table, a), usage_site(table, b)) ||
                      is_polled_for(usage_site(table, b), usage_site(table, a));
     if (reach != REACH_WARP)

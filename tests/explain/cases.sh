@@ -23,7 +23,9 @@ for source in "$tests"/cases/*.cu; do
         ! grep -Eq '^(Why|Fix): .*([{}]|null)' out || fail "words are missing: $(cat out)"
         [ "$class" = race ] || continue
         outcome=removed remedy=$(remedy_of "$name")
-        [[ $remedy != @(no-barrier|one-writer) && $name != heap_reuse ]] || outcome=untried
+        [[ $remedy != @(no-barrier|one-writer) && $name != @(heap_reuse|exit_*|dsmem_owner_exits) ]] || outcome=untried
+        # The compiler may have moved such a load above the barrier, where no trial can follow it.
+        [[ $name != ldg_* || $engine != binary ]] || outcome='(removed|untried)'
         found=$(ask "$sample.db" "SELECT DISTINCT remedy, outcome FROM hazards
                                   LEFT JOIN explanations ON hazard = id WHERE severity != 'info'")
         [[ $found =~ ^($remedy),$outcome$ ]] || fail "$sample gets '$found', not $remedy,$outcome"

@@ -63,7 +63,9 @@ static bool is_volatile_data(const struct program_site *a, const struct program_
 
 static enum severity severity_of(const struct program_site *a, const struct program_site *b,
                                  enum reach reach, enum rt_scope needed) {
-    if ((!writes(a) && !writes(b)) ||
+    bool are_inits =
+        a->operation == RT_OP_MBARRIER && b->operation == RT_OP_MBARRIER && writes(a) && writes(b);
+    if ((!writes(a) && !writes(b)) || are_inits ||
         (reach == REACH_WARP && ((a->site_flags | b->site_flags) & RT_SITE_WARP_WIDE)))
         return SEVERITY_NONE;
     if (is_volatile(a) && is_volatile(b))
