@@ -1,6 +1,7 @@
 #include "format/decode/entries.h"
 
 #include "format/decode/rows.h"
+#include "racetape/matrices.h"
 #include "support/bits.h"
 
 #include <assert.h>
@@ -98,6 +99,11 @@ bool entry_load(struct log_entry *entry, const struct code_table *table, const u
     entry->paths[0] = path->base;
     if (!entry->has_one_path)
         rt_row_values(path, entry->paths);
+    uint64_t any_path = (uint64_t)entry->paths[0];
+    for (unsigned lane = 1; !entry->has_one_path && !stretch->repeats && lane < RT_WARP_LANES;
+         lane++)
+        any_path |= (uint64_t)entry->paths[lane];
+    entry->is_cut = !stretch->repeats && rt_unpack(any_path, RT_PATH_ROUNDS);
     entry->cached_bits = 1;
     entry->lanes_of_bit[0] = UINT32_MAX;
     return true;
@@ -296,6 +302,38 @@ static inline uint64_t common_value(const struct rt_row *row, uint32_t *lanes) {
     FOR_EACH_BIT (lane, *lanes)
         *lanes &= ~((uint32_t)(values[lane] != value) << lane);
     return (uint64_t)value;
+}
+
+uint64_t entry_value(const struct log_entry *entry, const struct log_step *step, uint32_t round,
+                     uint32_t *lanes) {
+    uint64_t first = common_value(&entry->cells[step->address_cell].row, lanes);
+    return round ? first + round * common_value(&entry->cells[step->stride_cell].row, lanes)
+                 : first;
+}
+
+enum decoded entry_make_matrix(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
+                               uint32_t round, struct rt_event *event) {
+    uint64_t descriptor = entry_value(entry, step, round, &lanes);
+    struct rt_matrix_piece piece =
+        rt_matrix_piece(descriptor, step->argument, (uint32_t)step->offset, 0);
+    reset_event(event, RT_EVENT_ACCESS, lanes);
+    if (!piece.count || !(lanes & piece.lanes))
+        return DECODED_NOTHING;
+    int64_t addresses[RT_WARP_LANES];
+    FOR_EACH_BIT (lane, lanes & piece.lanes)
+        addresses[lane] =
+            (int64_t)RT_MATRIX_UNIT_BYTES *
+            rt_matrix_piece(descriptor, step->argument, (uint32_t)step->offset, lane).unit;
+    struct log_cell found;
+    if (!fit_shape(&found, entry->pool, lanes & piece.lanes, addresses))
+        return DECODED_NO_MEMORY;
+    event->shape = found.shape;
+    event->address = (uint64_t)found.first;
+    event->count = piece.stride ? piece.count : 1;
+    event->stride = event->count > 1 ? (int32_t)piece.stride * RT_MATRIX_UNIT_BYTES : 0;
+    event->byte_mask = UINT16_MAX;
+    event->flags = RT_ACCESS_READ | RT_ACCESS_SHARED;
+    return DECODED_EVENT;
 }
 
 enum decoded entry_make_event(struct log_entry *entry, const struct log_step *step, uint32_t lanes,

@@ -32,6 +32,7 @@ struct log_entry {
     struct shape_pool *pool;
     bool has_one_path; /* For all lanes. */
     bool has_runs;     /* Each step can give all its rounds as one event. */
+    bool is_cut;       /* Some lanes have run only its first steps. */
     uint32_t length;   /* In cells. */
     /* Where each cell's words begin, and the last ends. */
     const uint64_t *rows[RT_ENTRY_CELLS + 1];
@@ -91,6 +92,15 @@ enum decoded {
 /* An access of `count` rounds from `round` on. */
 enum decoded entry_make_access(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
                                uint32_t round, uint32_t count, struct rt_event *event);
+
+/* The step's address cell in that round. It narrows `lanes` to those that have the first's value.
+ */
+uint64_t entry_value(const struct log_entry *entry, const struct log_step *step, uint32_t round,
+                     uint32_t *lanes);
+
+/* The access of a step of the kind RT_STEP_MATRIX. */
+enum decoded entry_make_matrix(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
+                               uint32_t round, struct rt_event *event);
 
 /* Any other event. It points to `operands`, which get its operands. */
 enum decoded entry_make_event(struct log_entry *entry, const struct log_step *step, uint32_t lanes,

@@ -1,5 +1,6 @@
 #include "format/decode/log_decoder.h"
 
+#include "format/decode/collectives.h"
 #include "support/bits.h"
 
 #include <assert.h>
@@ -83,7 +84,7 @@ static int compare_places(const struct lane_group *a, const struct lane_group *b
 
 static bool can_join(const struct lane_group *a, const struct lane_group *b) {
     return a->state == LANES_RUNNABLE && b->state == LANES_RUNNABLE && compare_places(a, b) == 0 &&
-           a->rounds == b->rounds;
+           a->rounds == b->rounds && a->met == b->met;
 }
 
 static void sort_and_join(struct log_decoder *decoder) {
@@ -115,23 +116,33 @@ static uint32_t lanes_waiting(const struct log_decoder *decoder, enum lane_group
     return lanes;
 }
 
+static void release(struct lane_group *group, uint32_t arrived) {
+    group->met = group->state == LANES_AT_COLLECTIVE ? arrived : group->met;
+    group->state = LANES_RUNNABLE;
+}
+
+static bool awaits_members(const struct lane_group *group) {
+    return group->state == LANES_AT_SYNCWARP || group->state == LANES_AT_COLLECTIVE;
+}
+
 /* Those at which all live members have arrived. */
 static void release_barriers(struct log_decoder *decoder) {
     uint32_t released = 0;
+    uint32_t arrived[RT_WARP_LANES];
     for (unsigned i = 0; i < decoder->group_count; i++) {
         const struct lane_group *group = &decoder->groups[i];
-        if ((group->state == LANES_AT_BARRIER || group->state == LANES_AT_SYNCWARP) &&
-            !(group->awaited & decoder->live &
-              ~lanes_waiting(decoder, group->state, group->awaited)))
-            released |= 1U << i;
+        if (group->state != LANES_AT_BARRIER && !awaits_members(group))
+            continue;
+        arrived[i] = lanes_waiting(decoder, group->state, group->awaited);
+        released |= (uint32_t) !(group->awaited & decoder->live & ~arrived[i]) << i;
     }
     FOR_EACH_BIT (i, released)
-        decoder->groups[i].state = LANES_RUNNABLE;
+        release(&decoder->groups[i], arrived[i]);
 }
 
 /* The group to run next, or NULL at the end. Lanes that logged an entry together wait for each
- * other at its start, unless nothing else can run. So does a __syncwarp that cannot be matched,
- * which is for the user to judge. */
+ * other at its start, unless nothing else can run. So does a __syncwarp or collective that
+ * cannot be matched, which is for the user to judge. */
 static struct lane_group *choose(struct log_decoder *decoder) {
     struct lane_group *lowest_ticket = NULL;
     struct lane_group *stalled = NULL;
@@ -146,13 +157,13 @@ static struct lane_group *choose(struct log_decoder *decoder) {
             (!lowest_ticket || group->awaited < lowest_ticket->awaited))
             lowest_ticket = group;
         else if (group->state == LANES_RUNNABLE ? !stalled || stalled->state != LANES_RUNNABLE
-                                                : group->state == LANES_AT_SYNCWARP && !stalled)
+                                                : awaits_members(group) && !stalled)
             stalled = group;
     }
     if (lowest_ticket)
         lowest_ticket->state = LANES_HAVE_LOWEST_TICKET;
     else if (stalled && (stalled->state == LANES_RUNNABLE || behind == decoder->live))
-        stalled->state = LANES_RUNNABLE;
+        release(stalled, stalled->lanes);
     else
         return NULL;
     return lowest_ticket ? lowest_ticket : stalled;
@@ -189,7 +200,8 @@ static void end_round(struct log_decoder *decoder, struct lane_group *group) {
 static uint32_t rounds_at_once(const struct log_decoder *decoder, const struct lane_group *group) {
     uint32_t fewest = 0;
     const struct log_entry *entry = &decoder->entry;
-    return entry->stretch->repeats && entry->has_runs &&
+    bool may_meet_others = entry->stretch->has_collectives && group->lanes != decoder->live;
+    return entry->stretch->repeats && entry->has_runs && !may_meet_others &&
                    entry_lanes_beyond(entry, group->lanes, group->round, &fewest)
                ? fewest - group->round
                : 1;
@@ -227,7 +239,7 @@ static void block_lanes(struct log_decoder *decoder, struct lane_group *group,
     group->state = state;
     group->awaited = awaited;
     decoder->running = NULL;
-    if (state != LANES_AT_TICKET) {
+    if (state != LANES_AT_TICKET && state != LANES_AT_COLLECTIVE) {
         group->step++;
         group->done = 0;
     }
@@ -260,6 +272,34 @@ static bool synchronise(struct log_decoder *decoder, struct lane_group *group) {
     return (int)event->kind != RT_STEP_GRID_WAIT && (int)event->kind != RT_STEP_GRID_TRIGGER;
 }
 
+static void next_step(struct lane_group *group) {
+    group->step++;
+    group->done = group->met = 0;
+}
+
+/* Its lanes first wait for the other members, as they did on the GPU. */
+static enum decoded take_collective(struct log_decoder *decoder, struct lane_group *group,
+                                    const struct log_step *step, uint32_t lanes) {
+    struct collective collective = {lanes, group->met ? group->met : lanes | group->done,
+                                    decoder->live, step->argument};
+    collective.cell = entry_value(&decoder->entry, step, group->round, &collective.lanes) +
+                      (uint32_t)step->offset;
+    uint32_t mask = (uint32_t)rt_unpack(collective.cell, RT_COLLECTIVE_MASK);
+    if (group->met || (collective.lanes & ~mask) || !(mask & decoder->live & ~collective.present))
+        return judge_collective(collective, &decoder->event);
+    decoder->event.shape.lanes = collective.present & mask;
+    block_lanes(decoder, group, LANES_AT_COLLECTIVE, mask);
+    decoder->event.shape.lanes = 0;
+    return DECODED_NOTHING;
+}
+
+/* The entry of a thread that has faulted tells how many of its steps ran. */
+static uint32_t lanes_at_step(const struct log_entry *entry, uint32_t lanes, uint32_t step) {
+    uint32_t fewest = 0;
+    return (lanes & ~entry_lanes_beyond(entry, lanes, 0, &fewest)) |
+           entry_lanes_beyond(entry, lanes, step + 1, &fewest);
+}
+
 static inline __attribute__((always_inline)) enum decoded
 take_step(struct log_decoder *decoder, struct lane_group *group, uint32_t *site) {
     struct log_entry *entry = &decoder->entry;
@@ -271,26 +311,33 @@ take_step(struct log_decoder *decoder, struct lane_group *group, uint32_t *site)
     }
     uint32_t lanes = group->lanes & ~group->done & step->lanes &
                      entry_lanes_with_bit(entry, step->condition_bit);
-    if (!lanes) {
-        group->step++;
-        group->done = 0;
+    if (entry->is_cut)
+        lanes = lanes_at_step(entry, lanes, group->step);
+    if (!lanes || (step->is_for_whole_warp && lanes == UINT32_MAX)) {
+        next_step(group);
         return DECODED_NOTHING;
     }
     struct rt_event *event = &decoder->event;
-    uint32_t key = 0;
-    choose_variant(decoder, step, &lanes, &key, site);
-    enum decoded outcome =
-        step->kind == RT_EVENT_ACCESS
-            ? entry_make_access(entry, step, lanes, group->round, group->rounds, event)
-            : entry_make_event(entry, step, lanes, decoder->operands, event);
+    uint32_t key = step->key;
+    enum decoded outcome = DECODED_NOTHING;
+    if (step->kind == RT_STEP_COLLECTIVE) {
+        *site = step->site;
+        outcome = take_collective(decoder, group, step, lanes);
+    } else {
+        choose_variant(decoder, step, &lanes, &key, site);
+        outcome = step->kind == RT_EVENT_ACCESS
+                      ? entry_make_access(entry, step, lanes, group->round, group->rounds, event)
+                  : step->kind == RT_STEP_MATRIX
+                      ? entry_make_matrix(entry, step, lanes, group->round, event)
+                      : entry_make_event(entry, step, lanes, decoder->operands, event);
+    }
     event->site = key;
-    if (outcome == DECODED_EVENT && step->kind != RT_EVENT_ACCESS)
+    if (outcome == DECODED_EVENT && event->kind != RT_EVENT_ACCESS &&
+        event->kind != RT_EVENT_WRONG_MASK)
         return synchronise(decoder, group) ? DECODED_EVENT : DECODED_NOTHING;
     group->done |= event->shape.lanes;
-    if (group->done == group->lanes) {
-        group->step++;
-        group->done = 0;
-    }
+    if (group->done == group->lanes)
+        next_step(group);
     return outcome;
 }
 

@@ -2,9 +2,10 @@
  * recorded it.
  *
  * Logs keep only each lane's own order. Lanes that are at the same entry, round and step form a
- * lane group, and the group that is furthest behind runs first. A group that reaches a barrier or a
- * __syncwarp waits until the other members have, and one that reaches a ticket waits until no lower
- * ticket can come. Groups split where their lanes differ, and join where they meet again.
+ * lane group, and the group that is furthest behind runs first. A group that reaches a barrier, a
+ * __syncwarp or a collective waits until the other members have, and one that reaches a ticket
+ * waits until no lower ticket can come. Groups split where their lanes differ, and join where they
+ * meet again.
  *
  * Groups are never empty and share no lane, so there are at most as many as lanes. Tickets never
  * fall in the stream. */
@@ -18,6 +19,7 @@ enum lane_group_state {
     LANES_RUNNABLE,
     LANES_AT_BARRIER,
     LANES_AT_SYNCWARP,
+    LANES_AT_COLLECTIVE,
     LANES_AT_TICKET,
     LANES_HAVE_LOWEST_TICKET,
 };
@@ -29,6 +31,7 @@ struct lane_group {
     uint32_t done;   /* The lanes that have taken this step. */
     enum lane_group_state state;
     uint64_t awaited; /* The ticket, or the members. */
+    uint32_t met;     /* After waiting at a collective, all the lanes that have come to it. */
 };
 
 struct entry_words {
@@ -69,7 +72,7 @@ const struct rt_event *log_decoder_next(struct log_decoder *decoder, uint32_t *s
 /* The steps that are left of the segment (see struct log_step) at which the decoder stands. */
 static inline uint32_t log_decoder_segment_steps(const struct log_decoder *decoder) {
     const struct lane_group *group = decoder->running;
-    return group && group->step < decoder->entry.stretch->steps.count
+    return group && !decoder->entry.is_cut && group->step < decoder->entry.stretch->steps.count
                ? decoder->entry.stretch->steps.items[group->step].segment_steps
                : 0;
 }

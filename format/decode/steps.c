@@ -47,6 +47,8 @@ bool code_table_add_step(struct code_table *table, const struct rt_step *record)
         .argument_cell = (uint8_t)record->argument_cell,
         .operand_cell = (uint8_t)record->operand_cell,
         .operand_count = (uint8_t)record->operand_count,
+        .is_for_whole_warp =
+            record->kind == RT_STEP_COLLECTIVE && (uint32_t)record->offset == UINT32_MAX,
     };
     struct log_stretch *stretch = find_or_add_stretch(table, record->stretch);
     if (!stretch || !TRY_PUSH(stretch->steps, step))
@@ -54,7 +56,10 @@ bool code_table_add_step(struct code_table *table, const struct rt_step *record)
     stretch->stride_cells |= record->stride_cell ? 1U << record->stride_cell : 0;
     stretch->cells = (uint32_t)larger(stretch->cells, last_cell(record) + 1);
     stretch->repeats |= (record->flags & RT_STEP_REPEATS) != 0;
-    stretch->needs_order |= record->kind != RT_EVENT_ACCESS || (record->flags & RT_STEP_SPAN);
+    stretch->has_collectives |= record->kind == RT_STEP_COLLECTIVE;
+    stretch->needs_order |=
+        (record->kind != RT_EVENT_ACCESS && record->kind != RT_STEP_COLLECTIVE) ||
+        (record->flags & RT_STEP_SPAN);
     table->waits_for_grid |= record->kind == RT_STEP_GRID_WAIT;
     table->step_count++;
     return true;

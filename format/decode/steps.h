@@ -30,6 +30,7 @@ struct log_step {
     uint16_t bytes, flags;
     uint8_t kind, condition_bit, same_value_bit;
     uint8_t address_cell, stride_cell, argument_cell, operand_cell, operand_count;
+    bool is_for_whole_warp; /* A collective whose mask always names all lanes. */
 
     /* The owner may set these, to pass over steps cheaply. A segment is a series of accesses with
      * the same traits, which the log decoder can skip as one. */
@@ -42,7 +43,7 @@ struct log_stretch {
     VECTOR(struct log_step) steps;
     uint32_t stride_cells; /* As a mask. Those that an entry lacks are 0. */
     uint32_t cells;        /* How many an entry must have. */
-    bool repeats;
+    bool repeats, has_collectives;
     bool needs_order; /* Its rounds must be decoded one by one, and not as runs. */
 };
 

@@ -67,10 +67,30 @@ enum rt_step_flag {
     RT_STEP_REPEATS = 1 << 8,  /* The stretch is the body of a loop. */
 };
 
-/* Steps that are no events, beside enum rt_event_kind. They choose among the variants of sites. */
+/* Steps that are no events themselves, beside enum rt_event_kind. */
 enum rt_step_kind {
-    RT_STEP_GRID_WAIT = 128,
+    RT_STEP_GRID_WAIT = 128, /* These two choose among the variants of sites. */
     RT_STEP_GRID_TRIGGER = 129,
+    RT_STEP_MATRIX = 130,     /* A piece of an operand of wgmma; see matrices.h. */
+    RT_STEP_COLLECTIVE = 131, /* It gives an event only if its mask is wrong. */
+};
+
+#define RT_COLLECTIVE_MASK 0, 32 /* In a collective's cell */
+#define RT_COLLECTIVE_DELTA 32, 5
+#define RT_COLLECTIVE_HAS_DELTA 37, 1
+
+#define RT_SHUFFLE_MODE 0, 3 /* In its argument */
+#define RT_SHUFFLE_DELTA 3, 5
+#define RT_SHUFFLE_DELTA_IN_CELL 8, 1
+#define RT_SHUFFLE_CLAMP 9, 5
+#define RT_SHUFFLE_SEGMENTS 14, 5
+
+enum rt_shuffle_mode {
+    RT_SHUFFLE_NONE = 0, /* Also for a shuffle whose result may be discarded. */
+    RT_SHUFFLE_UP = 1,
+    RT_SHUFFLE_DOWN = 2,
+    RT_SHUFFLE_BUTTERFLY = 3,
+    RT_SHUFFLE_INDEX = 4,
 };
 
 /* Added to a site's key. */

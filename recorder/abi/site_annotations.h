@@ -14,6 +14,21 @@
 enum {
     THE_SITE_ITSELF = 0,
     KERNEL_START = 1,
+    /* The descriptor of a wgmma's operand, as in racetape/matrices.h. In place of its start it has
+     * the shape, without the groups. */
+    OPERAND_A = 2,
+    OPERAND_B = 3,
+    /* For a site that PATH_HAS_NARROW_MASK leads to: the collective's site, and above it its mask.
+     */
+    NARROW_MASK = 4,
+    EXPECTED_BYTES = 5, /* By an instruction on an mbarrier. */
+};
+
+/* The groups that a wait may be for. Machine code has one instruction for all. */
+enum awaited_groups {
+    AWAITS_COPIES = 1 << 0,
+    AWAITS_BULK_READS = 1 << 1,
+    AWAITS_BULK_WRITES = 1 << 2,
 };
 
 enum site_flag {
@@ -24,17 +39,22 @@ enum site_flag {
     SITE_MERGED = 1 << 4,       /* The highest of some lanes may make this atomic for them all. */
     SITE_ARRIVES = 1 << 5,      /* At an mbarrier, and counts. */
     SITE_MAY_BE_SIGNALLED = 1 << 6, /* A barrier in a kernel that has a bar.arrive. */
+    SITE_COUNTS_BYTES = 1 << 7,     /* All that the kernel expects and transfers is known. */
 };
+#define SITE_AWAITS 8, 3 /* enum awaited_groups, if the wait may be for bulk copies. */
+#define SITE_PROXIES_BEFORE_SIGNAL 11, 2 /* The spaces of the proxy fences before a bar.arrive. */
 /* The barriers of each bar.arrive that may come before the next site. */
 #define SITE_SIGNALS 16, 16
 
 /* The numbers in a summary are unary, so that OR and AND give the most and the least of several. */
 #define PATH_RELEASES 0, 4 /* Scopes */
 #define PATH_ACQUIRES 4, 4
-#define PATH_COMMITS 8, 4   /* Of bulk copies; the last bit stands for any number. */
-#define PATH_POSSIBLE 0, 12 /* Those three, on some path. */
-#define PATH_CERTAIN 12, 12 /* The same, on every path. */
-#define PATH_EXISTS 24, 1
+#define PATH_COMMITS 8, 4          /* Of bulk copies; the last bit stands for any number. */
+#define PATH_PROXIES 12, 2         /* The spaces of proxy fences, as a mask. */
+#define PATH_HAS_NARROW_MASK 14, 1 /* A collective whose mask lacks some lanes. */
+#define PATH_POSSIBLE 0, 15        /* All those, on some path. */
+#define PATH_CERTAIN 15, 15        /* The same, on every path. */
+#define PATH_EXISTS 30, 1
 
 struct annotation {
     uint64_t key;
@@ -64,11 +84,16 @@ RT_INLINE uint32_t annotation_index(const struct annotation_table *table, uint64
     }
 }
 
+RT_INLINE uint64_t find_wide_annotation(const struct annotation_table *table, uint32_t from,
+                                        uint32_t to) {
+    return ((const struct annotation *)(table +
+                                        1))[annotation_index(table, annotation_key(from, to))]
+        .value;
+}
+
 RT_INLINE uint32_t find_annotation(const struct annotation_table *table, uint32_t from,
                                    uint32_t to) {
-    return (uint32_t)((
-        const struct annotation *)(table + 1))[annotation_index(table, annotation_key(from, to))]
-        .value;
+    return (uint32_t)find_wide_annotation(table, from, to);
 }
 
 #endif

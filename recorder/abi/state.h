@@ -2,6 +2,7 @@
  * allocates it, zeroed, once for each context. It holds in turn:
  *
  *   struct device_state  with the ring through which packets reach the host
+ *   the page table       to foresee faults
  *   annotation tables    for the binary engine, each at a multiple of TABLE_UNIT
  *   struct predictors    for the inline engine, to predict one block's log from others'
  *   struct wait_mark     for the inline engine, to show where lanes wait
@@ -12,6 +13,7 @@
 #define RACETAPE_ABI_STATE_H
 
 #include "racetape/logs.h"
+#include "recorder/abi/faults.h"
 #include "recorder/abi/probes.h"
 #include "recorder/abi/site_annotations.h"
 
@@ -165,9 +167,11 @@ struct device_state {
     struct device_ring ring;
     uint32_t slot_count;
     uint32_t warps_per_sm;
-    const char *host_tables; /* Pinned memory that has each table at the same offset. */
+    const char *host_tables;    /* Pinned memory that has each table at the same offset. */
+    const uint32_t *host_pages; /* The page table in pinned memory. */
     uint32_t block_step;
-    uint32_t padding[27];
+    uint32_t false_alarms; /* Of doubtful accesses that did not fault. */
+    uint32_t padding[24];
     uint64_t last_ticket;
     uint64_t more_padding[15];
     struct probe_state probes;
@@ -187,6 +191,7 @@ struct device_state {
 enum {
     NO_CALLBACKS = 2, /* A word that is not valid, for a launch that is left out. */
     STATE_ALIGN_BITS = 21,
+    PAGES_OFFSET = PAGE_TABLE_BYTES, /* Only the host has the directory that would lie there. */
     TABLE_UNIT = 256,
     TABLES_BYTES = TABLE_UNIT << 16,
     MARKS_OFFSET = TABLES_BYTES + sizeof(struct predictors),
@@ -213,6 +218,10 @@ RT_INLINE uint64_t state_address(uint64_t word) {
 
 RT_INLINE struct predictors *predictors_of(struct device_state *state) {
     return (struct predictors *)((char *)state + TABLES_BYTES);
+}
+
+RT_INLINE uint32_t *page_entry(struct device_state *state, uint64_t address) {
+    return (uint32_t *)((char *)state + PAGES_OFFSET) + rt_unpack(address, ADDRESS_PAGE_ENTRY);
 }
 
 /* The inline engine has no callback data. A graph's node has the same tag each time. */

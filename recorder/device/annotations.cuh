@@ -59,7 +59,11 @@ OUT_OF_LINE void begin_site(struct call call) {
 DEVICE void end_site(struct call call) {
     if (!call.slot->table || !call.slot->table->signalled_barriers)
         return;
-    uint32_t barriers = (uint32_t)rt_unpack(annotation_of(call), SITE_SIGNALS);
+    uint32_t annotation = annotation_of(call);
+    uint32_t barriers = (uint32_t)rt_unpack(annotation, SITE_SIGNALS);
+    uint32_t spaces = (uint32_t)rt_unpack(annotation, SITE_PROXIES_BEFORE_SIGNAL);
+    if (__any_sync(call.lanes, spaces))
+        record_ticketed(call, spaces ? RT_EVENT_PROXY_FENCE : RT_EVENT_ACCESS, spaces, 0);
     record_ticketed(call, barriers ? RT_EVENT_SIGNAL : RT_EVENT_ACCESS, barriers, 0);
 }
 

@@ -78,6 +78,13 @@ OUT_OF_LINE void record_mbarrier(struct call call, uint32_t barrier, enum rt_mba
         uint32_t ended = is_own ? parity_of_last_phase(barrier) : (uint32_t)RT_UNKNOWN_PARITY;
         bool waits = action == RT_MBARRIER_WAIT;
         uint64_t open = rt_pack(is_own && !waits ? 1 + !ended : 0, RT_MBARRIER_OPEN_PHASE);
+        uint32_t bytes = annotation_of(call) & SITE_COUNTS_BYTES
+                             ? find_annotation(call.slot->table, EXPECTED_BYTES, call.site)
+                             : 0;
+        if (__any_sync(call.lanes, bytes))
+            record_ticketed(call, bytes ? RT_EVENT_MBARRIER : RT_EVENT_ACCESS,
+                            mbarrier_argument(RT_MBARRIER_EXPECT, bytes),
+                            cluster_address(barrier) | open);
         record_ticketed(call, RT_EVENT_MBARRIER, mbarrier_argument(action, waits ? ended : count),
                         cluster_address(barrier) | open);
     });
@@ -92,9 +99,12 @@ PATCH racetape_mbarrier(void *callback_data, uint64_t pc, void *address, uint32_
     if (!call.lanes || !call.slot->table)
         return SANITIZER_PATCH_SUCCESS;
     call.lanes = __match_any_sync(call.lanes, call.site);
-    if (kind == SANITIZER_CUDA_BARRIER_INIT)
-        record_ticketed(call, RT_EVENT_MBARRIER, mbarrier_argument(RT_MBARRIER_INIT, 0),
-                        own_address(barrier));
+    if (kind == SANITIZER_CUDA_BARRIER_INIT || kind == SANITIZER_CUDA_BARRIER_INVALIDATE)
+        record_ticketed(
+            call, RT_EVENT_MBARRIER,
+            mbarrier_argument(
+                kind == SANITIZER_CUDA_BARRIER_INIT ? RT_MBARRIER_INIT : RT_MBARRIER_INVALIDATE, 0),
+            own_address(barrier));
     else if (kind == SANITIZER_CUDA_BARRIER_WAIT)
         record_mbarrier(call, barrier, RT_MBARRIER_WAIT, 0);
     else if (annotation_of(call) & SITE_ARRIVES)

@@ -291,10 +291,19 @@ DEVICE void encode_span(struct encoder *encoder, uint32_t lane_bit, uint64_t key
     encoder->end += count ? SHAPE_WORDS + (uint32_t)(count > 1) : 0;
 }
 
+/* Called by one lane, after write_shape: that access repeats `count` more times. */
+DEVICE void encode_repeats(struct encoder *encoder, uint32_t index, uint32_t stride,
+                           uint32_t count) {
+    struct shape_entry *entry = &encoder->entries[index];
+    entry->address += (uint64_t)stride * count;
+    *word_at(encoder, encoder->end++) = run_token(index, stride) | rt_pack(count, RT_RUN_COUNT);
+}
+
 DEVICE uint32_t operand_count(enum rt_event_kind kind) {
     if (kind == RT_EVENT_MALLOC || kind == RT_EVENT_MBARRIER)
         return 2;
-    return kind == RT_EVENT_FREE || kind == RT_EVENT_SYNCWARP || rt_has_ticket(kind);
+    return kind == RT_EVENT_FREE || kind == RT_EVENT_SYNCWARP || kind == RT_EVENT_WRONG_MASK ||
+           rt_has_ticket(kind);
 }
 
 /* Called by one lane. The operands fit 63 bits. */

@@ -57,18 +57,39 @@ DEVICE void put_fence(struct call turn, uint32_t lanes, uint64_t direction, uint
                   0);
 }
 
+DEVICE void put_proxy_fence(struct call turn, uint32_t lanes, uint32_t certain, uint32_t possible) {
+    if (certain)
+        put_event(turn, lanes, RT_EVENT_PROXY_FENCE, certain, 0);
+    if (possible != certain)
+        put_event(turn, lanes, RT_EVENT_PROXY_FENCE,
+                  possible | (uint32_t)rt_pack(1, RT_FENCE_UNCERTAIN), 0);
+}
+
+DEVICE void put_wrong_mask(struct call turn, uint32_t lanes) {
+    uint64_t collective = find_wide_annotation(turn.slot->table, NARROW_MASK, turn.site);
+    uint32_t mask = (uint32_t)(collective >> 32);
+    if (mask && (lanes & ~mask) && is_leader(turn.lanes))
+        encode_event(&turn.slot->encoder, lanes & ~mask, RT_EVENT_WRONG_MASK, (uint32_t)collective,
+                     RT_MASK_LACKS_LANES, mask, 0);
+    make_room(turn);
+}
+
 /* Acquiring first gives all the order that any sequence of these fences could. */
 DEVICE void put_path_events(struct call turn, uint32_t lanes, uint32_t paths) {
     uint64_t certain = rt_unpack(paths, PATH_CERTAIN);
     uint64_t commits = rt_unpack(paths, PATH_COMMITS);
     put_fence(turn, lanes, rt_pack(1, RT_FENCE_ACQUIRES), rt_unpack(certain, PATH_ACQUIRES),
               rt_unpack(paths, PATH_ACQUIRES));
+    put_proxy_fence(turn, lanes, (uint32_t)rt_unpack(certain, PATH_PROXIES),
+                    (uint32_t)rt_unpack(paths, PATH_PROXIES));
     put_fence(turn, lanes, rt_pack(1, RT_FENCE_RELEASES), rt_unpack(certain, PATH_RELEASES),
               rt_unpack(paths, PATH_RELEASES));
     uint32_t count = lane_count((uint32_t)commits);
     for (count = commits == rt_field_max(PATH_COMMITS) ? (uint32_t)MANY_COMMITS : count; count > 0;
          count--)
-        put_event(turn, lanes, RT_EVENT_COMMIT_COPIES, 0, 0);
+        put_event(turn, lanes, RT_EVENT_COMMIT_BULK, 0, 0);
+    if (rt_unpack(certain, PATH_HAS_NARROW_MASK))
+        put_wrong_mask(turn, lanes & turn.lanes);
 }
 
 /* A merged lane has come from its own last site, or from that of the atomic. */

@@ -58,8 +58,14 @@ DEVICE uint64_t reserve_together(struct device_ring *ring, uint32_t lanes, uint3
     return start;
 }
 
-DEVICE uint64_t first_header_word(enum rt_packet_kind kind, uint32_t words, bool last) {
+/* Beside enum rt_packet_kind. */
+enum {
+    TENTATIVE_LOG = 4 | RT_PACKET_LOG,
+};
+
+DEVICE uint64_t first_header_word(unsigned kind, uint32_t words, bool last) {
     return inline_launch_tag(this_thread().launch) | rt_pack(kind, RING_PACKET_KIND) |
+           rt_pack(kind == TENTATIVE_LOG, RING_PACKET_IS_TENTATIVE) |
            rt_pack(words, RT_PACKET_WORDS) | rt_pack(last, RT_PACKET_LAST);
 }
 
@@ -82,7 +88,7 @@ DEVICE uint64_t joint_form(uint32_t lanes, uint64_t own) {
 /* Sends the logs, from `at` to `end` in each lane. `last`: the lanes exit.
  * Without a ring it only returns a hash of their form, or 0 if they take several packets. */
 OUT_OF_LINE uint64_t send_for_some_lanes(struct device_ring *ring, uint32_t lanes, uint32_t at,
-                                         uint32_t end, bool last, enum rt_packet_kind kind) {
+                                         uint32_t end, bool last, unsigned kind) {
     struct sink sink = {SINK_COUNTS, lanes, rank_of_lane(lanes, this_lane()), 0, 0, 0, 0, ring, 0};
     for (uint64_t first = 0;; sink.words = sink.filled = 0) {
         ROLLED

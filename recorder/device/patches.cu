@@ -4,6 +4,7 @@
 // Patches get few registers, and a warp-wide operation is much cheaper with a constant mask. So a
 // whole warp at a site without annotations takes a short inlined path, and everything else is
 // kept out of line.
+#include "recorder/device/address_tests.cuh"
 #include "recorder/device/annotations.cuh"
 #include "recorder/device/probed_patches.cuh"
 #include "recorder/device/transfers.cuh"
@@ -56,6 +57,7 @@ PATCH racetape_exit(void *callback_data, uint64_t pc) {
 
 PATCH racetape_global(void *callback_data, uint64_t pc, void *address, uint32_t size,
                       uint32_t direction, const void *data) {
+    test_address(callback_data, pc, RT_SPACE_GLOBAL, (uint64_t)address, size, direction);
     record_access(callback_data, pc, rt_pack((uint64_t)address, RT_SHAPE_ADDRESS), size, direction,
                   0, data);
     return SANITIZER_PATCH_SUCCESS;
@@ -63,6 +65,7 @@ PATCH racetape_global(void *callback_data, uint64_t pc, void *address, uint32_t 
 
 PATCH racetape_shared(void *callback_data, uint64_t pc, void *offset, uint32_t size,
                       uint32_t direction, const void *data) {
+    test_address(callback_data, pc, RT_SPACE_SHARED, (uint32_t)(uint64_t)offset, size, direction);
     record_access(callback_data, pc, own_address((uint64_t)offset), size, direction,
                   RT_ACCESS_SHARED, data);
     return SANITIZER_PATCH_SUCCESS;
@@ -72,8 +75,9 @@ PATCH racetape_shared(void *callback_data, uint64_t pc, void *offset, uint32_t s
 PATCH racetape_matrix(void *callback_data, uint64_t pc, uint32_t offset, uint32_t size,
                       uint32_t direction, uint32_t matrices, const void *) {
     uint32_t lanes = __activemask();
-    record_access(callback_data, pc, own_address(offset), size,
-                  own_lane() < 8 * matrices ? direction : 0, RT_ACCESS_SHARED, NULL);
+    direction = own_lane() < 8 * matrices ? direction : 0;
+    test_address(callback_data, pc, RT_SPACE_SHARED, offset, size, direction);
+    record_access(callback_data, pc, own_address(offset), size, direction, RT_ACCESS_SHARED, NULL);
     converge(lanes);
     return SANITIZER_PATCH_SUCCESS;
 }
@@ -104,22 +108,21 @@ PATCH racetape_matrix_order(void *callback_data, uint64_t pc, uint32_t offset, u
 PATCH racetape_copy(void *callback_data, uint64_t pc, void *source, uint32_t offset,
                     uint32_t size) {
     uint32_t lanes = __activemask();
+    uint32_t reads = source ? SANITIZER_MEMORY_DEVICE_FLAG_READ : 0;
+    test_address(callback_data, pc, RT_SPACE_SHARED, offset, size,
+                 SANITIZER_MEMORY_DEVICE_FLAG_WRITE);
+    test_address(callback_data, pc, RT_SPACE_GLOBAL, (uint64_t)source, size, reads);
     record_access(callback_data, pc, own_address(offset), size, SANITIZER_MEMORY_DEVICE_FLAG_WRITE,
                   RT_ACCESS_SHARED, NULL);
     converge(lanes);
-    record_access(callback_data, pc, rt_pack((uint64_t)source, RT_SHAPE_ADDRESS), size,
-                  source ? SANITIZER_MEMORY_DEVICE_FLAG_READ : 0, 0, NULL, false);
+    record_access(callback_data, pc, rt_pack((uint64_t)source, RT_SHAPE_ADDRESS), size, reads, 0,
+                  NULL, false);
     converge(lanes);
     return SANITIZER_PATCH_SUCCESS;
 }
 
 PATCH racetape_commit(void *callback_data, uint64_t pc) {
     record_event(callback_data, pc, RT_EVENT_COMMIT_COPIES, 0, 0, 0);
-    return SANITIZER_PATCH_SUCCESS;
-}
-
-PATCH racetape_await(void *callback_data, uint64_t pc, uint32_t groups_left) {
-    record_event(callback_data, pc, RT_EVENT_AWAIT_COPIES, groups_left, 0, 0);
     return SANITIZER_PATCH_SUCCESS;
 }
 

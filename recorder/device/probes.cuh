@@ -34,11 +34,6 @@ DEVICE uint64_t probe_header_word(struct prober prober, enum probe kind, uint32_
                         : 0;
 }
 
-DEVICE void write_probe_word(const struct device_ring *ring, uint64_t position, uint64_t word) {
-    ((volatile uint64_t *)ring->words)[position & (ring->capacity - 1)] =
-        (word & INT64_MAX) | ring_lap_bit(position, ring->capacity);
-}
-
 // A lane whose first word is 0 has no item.
 DEVICE void send_items(struct prober prober, enum probe kind, uint64_t first, uint64_t second) {
     struct device_ring *ring = &prober.state->ring;
@@ -52,11 +47,11 @@ DEVICE void send_items(struct prober prober, enum probe kind, uint64_t first, ui
     for (uint32_t i = rank_of_lane(prober.lanes, own_lane()); i < ring_footprint(words);
          i += lane_count(prober.lanes))
         if (i < PROBE_HEADER_WORDS || i >= words)
-            write_probe_word(ring, start + i, probe_header_word(prober, kind, words, i));
+            write_ring_word(ring, start + i, probe_header_word(prober, kind, words, i));
     if (first) {
         start += PROBE_HEADER_WORDS + 2 * rank_of_lane(senders, own_lane());
-        write_probe_word(ring, start, first);
-        write_probe_word(ring, start + 1, second);
+        write_ring_word(ring, start, first);
+        write_ring_word(ring, start + 1, second);
     }
     converge(prober.lanes);
 }
@@ -128,12 +123,6 @@ DEVICE bool is_side(struct prober prober, uint32_t side) {
     for (uint32_t i = sites->grid == own_grid() + 1 ? sites->count : 0; i && !is_listed; i--)
         is_listed = sites->keys[i - 1] == prober.site;
     return is_listed;
-}
-
-DEVICE uint64_t nanoseconds_now(void) {
-    uint64_t now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    return now;
 }
 
 // The Nth delay lasts 1/N of the first, so that even a long loop ends soon.

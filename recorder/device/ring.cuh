@@ -22,6 +22,11 @@ DEVICE uint64_t reserve_words(struct device_ring *ring, uint32_t count) {
     }
 }
 
+DEVICE void write_ring_word(const struct device_ring *ring, uint64_t position, uint64_t word) {
+    ((volatile uint64_t *)ring->words)[position & (ring->capacity - 1)] =
+        (word & INT64_MAX) | ring_lap_bit(position, ring->capacity);
+}
+
 DEVICE void publish_packet(struct device_ring *ring, uint32_t lanes, const uint64_t *words,
                            uint32_t count) {
     uint32_t footprint = ring_footprint(count);

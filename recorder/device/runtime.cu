@@ -6,17 +6,18 @@
         : "=r"(address)                                                                            \
         : "n"((int)STAGE_BYTES))
 
+#include "recorder/device/faults.cuh"
 #include "recorder/device/prediction.h"
 
 #define EXPORTED extern "C" __device__ __noinline__
 
 // The host sets it when the module loads. Until then, nothing is recorded.
 extern "C" {
-__device__ struct device_state *racetape_state;
+__constant__ struct device_state *racetape_state;
 }
 
 DEVICE struct device_state *own_state(void) {
-    return (struct device_state *)__ldg((const uint64_t *)&racetape_state);
+    return racetape_state;
 }
 
 DEVICE uint32_t ballot(uint32_t lanes, bool condition) {
@@ -150,8 +151,32 @@ EXPORTED uint64_t racetape_ticket(void) {
     return ticket;
 }
 
+// Before an access that may fault. The cells of the log from `written` on have no values yet.
+EXPORTED void racetape_examine(uint32_t log, uint32_t written, uint32_t end, uint32_t site,
+                               uint32_t kind, uint64_t address) {
+    uint32_t lanes = __activemask();
+    struct device_state *state = own_state();
+    struct tested_access access = {address, (uint32_t)rt_unpack(kind, ACCESS_BYTES),
+                                   (uint32_t)rt_unpack(kind, ACCESS_SPACE), site};
+    if (access.space == RT_SPACE_GENERIC && __isShared((const void *)address))
+        access = {__cvta_generic_to_shared((const void *)address), access.size, RT_SPACE_SHARED,
+                  site};
+    else if (access.space == RT_SPACE_GENERIC && __isGlobal((const void *)address))
+        access.space = RT_SPACE_GLOBAL;
+    auto save = [=] {
+        ROLLED
+        for (uint32_t at = written; at < end; at += CELL_BYTES)
+            write_cell(at, 0);
+        converge(lanes);
+        send_for_some_lanes(&state->ring, lanes, log, end, false, TENTATIVE_LOG);
+    };
+    if (state)
+        examine(state, inline_launch_tag(own_grid_id()), lanes, access, save, [] {});
+}
+
 // Only for a call through a pointer does ptxas have the callee save registers. With a direct one,
 // the caller would keep in memory all that lives across it, however rare it is.
 extern "C" {
-__device__ void *racetape_functions[] = {(void *)racetape_flush, (void *)racetape_ticket};
+__device__ void *racetape_functions[] = {(void *)racetape_flush, (void *)racetape_ticket,
+                                         (void *)racetape_examine};
 }

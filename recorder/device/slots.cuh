@@ -32,10 +32,12 @@ DEVICE uint64_t launch_tag_of(void *callback_data) {
            rt_pack(own_grid(), RING_PACKET_GRID);
 }
 
+#define OWNER_WARP 24, 5
+
 // Always above MAX_SM.
 DEVICE uint64_t owner_tag(void *callback_data) {
     uint32_t launch = (serial_of(callback_data) + (own_grid() << 12)) & 0xffffff;
-    return ~(own_block() << 29 | own_warp() << 24 | launch);
+    return ~(own_block() << 29 | rt_pack(own_warp(), OWNER_WARP) | launch);
 }
 
 DEVICE struct warp_slot *slots_of(struct device_state *state) {

@@ -2,6 +2,7 @@
 #ifndef RACETAPE_DEVICE_TRANSFERS_CUH
 #define RACETAPE_DEVICE_TRANSFERS_CUH
 
+#include "racetape/matrices.h"
 #include "recorder/device/clusters.cuh"
 
 #define BULK_UNITS 0, 16
@@ -15,8 +16,9 @@ enum {
     WRITES_SHARED = RT_ACCESS_WRITE | RT_ACCESS_SHARED,
 };
 
-OUT_OF_LINE void put_transfer(struct call turn, uint32_t barrier) {
-    put_event(turn, turn.lanes, RT_EVENT_MBARRIER, mbarrier_argument(RT_MBARRIER_TRANSFER, 0),
+OUT_OF_LINE void put_transfer(struct call turn, uint32_t barrier, uint32_t bytes) {
+    bytes = annotation_of(turn) & SITE_COUNTS_BYTES ? bytes : 0;
+    put_event(turn, turn.lanes, RT_EVENT_MBARRIER, mbarrier_argument(RT_MBARRIER_TRANSFER, bytes),
               barrier);
 }
 
@@ -24,7 +26,7 @@ OUT_OF_LINE void record_remote_store(struct call call, uint32_t address, uint32_
                                      uint32_t size, uint32_t flags) {
     at_site(call, [=] {
         take_turns(call, barrier, [=](struct call turn) {
-            put_transfer(turn, cluster_address(barrier));
+            put_transfer(turn, cluster_address(barrier), size);
             encode_access(&turn.slot->encoder, turn.lanes,
                           access_key(turn.site, (1U << size) - 1, flags), cluster_address(address));
             make_room(turn);
@@ -72,7 +74,7 @@ PATCH racetape_bulk_load(void *callback_data, uint64_t pc, uint64_t source, uint
         once_for_site(call, [=](struct call turn) {
             for (uint32_t rest = ranks; rest; rest &= rest - 1) {
                 uint32_t rank = first_lane(rest);
-                put_transfer(turn, address_in_block(barrier, rank));
+                put_transfer(turn, address_in_block(barrier, rank), units * UNIT_BYTES);
                 put_span(turn, WRITES_SHARED, address_in_block(target, rank), units);
                 put_span(turn, READS, source, rank == reader ? units : 0);
                 make_room(turn);
@@ -88,7 +90,7 @@ OUT_OF_LINE void record_bulk_store(struct call call, uint32_t source, uint64_t t
     at_site(call, [=] {
         once_for_site(call, [=](struct call turn) {
             if (flags & RT_ACCESS_SHARED)
-                put_transfer(turn, cluster_address(barrier));
+                put_transfer(turn, cluster_address(barrier), units * UNIT_BYTES);
             put_span(turn, flags, target, units);
             put_span(turn, READS_SHARED, own_address(source), units);
         });
@@ -121,21 +123,68 @@ PATCH racetape_bulk_remote_reduction(void *callback_data, uint64_t pc, uint32_t 
     return SANITIZER_PATCH_SUCCESS;
 }
 
-// The callback has no strides, so an operand counts as lying in one piece. ptxas commits an empty
-// group with a product of nothing, at address 0.
+// Without a descriptor, only the operand's first unit is known.
+OUT_OF_LINE void put_operand(struct call turn, uint32_t which, uint32_t address, uint32_t bytes) {
+    struct encoder *encoder = &turn.slot->encoder;
+    uint64_t key = access_key(turn.site, (1U << UNIT_BYTES) - 1, READS_SHARED);
+    uint64_t known =
+        turn.slot->table ? find_wide_annotation(turn.slot->table, which, turn.site) : 0;
+    uint32_t shape = (uint32_t)rt_unpack(known, RT_MATRIX_START);
+    uint64_t descriptor = known - shape + rt_pack(address / UNIT_BYTES, RT_MATRIX_START);
+    shape |= known ? bytes / (8 * UNIT_BYTES) / (uint32_t)rt_unpack(shape, RT_MATRIX_DEPTH) : 1;
+    for (uint32_t i = 0;; i++) {
+        struct rt_matrix_piece piece = rt_matrix_piece(descriptor, shape, i, own_lane());
+        uint32_t lanes = (known ? piece.lanes : 1) & turn.lanes;
+        if (!piece.count || !lanes)
+            return;
+        uint32_t index = find_entry(encoder, key);
+        converge(turn.lanes);
+        if (lanes >> own_lane() & 1)
+            write_shape(encoder, index, key, lanes, piece.unit * UNIT_BYTES);
+        make_room(turn);
+        if (piece.count > 1 && is_leader(turn.lanes))
+            encode_repeats(encoder, index, piece.stride * UNIT_BYTES, piece.count - 1);
+        make_room(turn);
+    }
+}
+
+// ptxas commits an empty group with a product of nothing, at address 0.
 PATCH racetape_product(void *callback_data, uint64_t pc, uint32_t a, uint32_t a_bytes, uint32_t b,
                        uint32_t b_bytes, uint32_t flags, uint32_t readers) {
     struct call call = call_of(callback_data, pc);
     at_site(call, [=] {
-        once_for_site(call, [=](struct call turn) {
-            bool reads = readers && (a || b);
-            put_span(turn, READS_SHARED, own_address(a), reads ? a_bytes / UNIT_BYTES : 0);
-            put_span(turn, READS_SHARED, own_address(b), reads ? b_bytes / UNIT_BYTES : 0);
+        take_turns(call, 0, [=](struct call turn) {
+            if (readers && (a || b) && a_bytes)
+                put_operand(turn, OPERAND_A, a, a_bytes);
+            if (readers && (a || b))
+                put_operand(turn, OPERAND_B, b, b_bytes);
             if (flags & SANITIZER_WARPGROUP_MMA_ASYNC_FLAG_COMMIT_GROUP)
-                encode_event(&turn.slot->encoder, call.lanes, RT_EVENT_COMMIT_MATRICES, turn.site,
-                             0, 0, 0);
+                put_event(turn, turn.lanes, RT_EVENT_COMMIT_MATRICES, 0, 0);
         });
     });
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+// For cp.async, bulk copies or both.
+OUT_OF_LINE void record_bulk_wait(struct call call, uint32_t groups_left) {
+    uint32_t awaited = (uint32_t)rt_unpack(annotation_of(call), SITE_AWAITS);
+    uint32_t reads_only = (uint32_t)rt_pack(!(awaited & AWAITS_BULK_WRITES), RT_BULK_READS_ONLY);
+    at_site(call, [=] {
+        take_turns(call, 0, [=](struct call turn) {
+            if (!awaited || (awaited & AWAITS_COPIES))
+                put_event(turn, turn.lanes, RT_EVENT_AWAIT_COPIES, groups_left, 0);
+            if (awaited)
+                put_event(turn, turn.lanes, RT_EVENT_AWAIT_BULK, groups_left | reads_only, 0);
+        });
+    });
+}
+
+PATCH racetape_await(void *callback_data, uint64_t pc, uint32_t groups_left) {
+    struct call call = call_of(callback_data, pc);
+    if (call.lanes && __any_sync(call.lanes, rt_unpack(annotation_of(call), SITE_AWAITS)))
+        record_bulk_wait(call, groups_left);
+    else if (call.lanes)
+        record_event(callback_data, pc, RT_EVENT_AWAIT_COPIES, groups_left, 0, 0);
     return SANITIZER_PATCH_SUCCESS;
 }
 

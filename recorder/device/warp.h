@@ -52,6 +52,12 @@ DEVICE uint32_t dynamic_shared_size(void) {
     return bytes;
 }
 
+DEVICE uint64_t nanoseconds_now(void) {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
 DEVICE unsigned first_lane(uint32_t lanes) {
     return (unsigned)__ffs((int)lanes) - 1;
 }

@@ -134,7 +134,7 @@ static bool load_module(struct module *module) {
 }
 
 static void unload_module(struct module *module) {
-    lines_close(module->binary.lines);
+    kept_ptx_release(&module->binary.ptx);
 }
 
 void engines_freeze_code(void) {
@@ -231,11 +231,12 @@ static void describe(struct kernel *kernel, bool needs_sites) {
     const char *reason = reason_for_binary_engine(module->cubin, kernel->name);
     if (is_inline_engine_demanded())
         message("the binary engine records %s: %s", kernel->name, reason);
-    if (!module->binary.has_opened_lines && module->cubin)
-        module->binary.lines = lines_open(module->cubin);
-    module->binary.has_opened_lines = true;
-    struct loaded_code code = {module->cubin,  module->binary.lines,  find_pc,
-                               module->handle, annotation_tables_add, &module->context->tables};
+    struct loaded_code code = code_of_kernel(kernel, true);
+    code.find_pc = find_pc;
+    code.module = module->handle;
+    code.keep_table = annotation_tables_add;
+    code.tables = &module->context->tables;
+    code.ptx = &module->binary.ptx;
     kernel->binary.table = write_binary_kernel(&code, kernel->id, kernel->name, reason);
 }
 

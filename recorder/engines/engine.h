@@ -14,6 +14,7 @@
 #define RACETAPE_ENGINES_ENGINE_H
 
 #include "recorder/engines/handles.h"
+#include "recorder/engines/kernel_tables.h"
 #include "recorder/transport/contexts.h"
 
 /* It lasts until the driver unloads it, and so do its kernels. */
@@ -21,18 +22,20 @@ struct module {
     CUmodule handle;
     struct context *context;
     struct cubin *cubin; /* NULL if it cannot be read. */
+    uint64_t *addresses; /* Of the variables among its symbols. */
     const struct engine *engine;
     struct handles kernels;
-    atomic_bool is_in_graph; /* Then its code must stay as it is. */
-    bool ignores_clusters;   /* Its code cannot tell that it runs in a cluster. */
-    pthread_mutex_t lock;    /* Held while one of its kernels is added or described. */
+    atomic_bool is_in_graph;  /* Then its code must stay as it is. */
+    bool ignores_clusters;    /* Its code cannot tell that it runs in a cluster. */
+    pthread_mutex_t lock;     /* Held while one of its kernels is added or described. */
+    struct line_table *lines; /* These two are guarded by the lock. */
+    bool has_opened_lines;
 
     const struct plan *plan; /* The inline engine's: what it has made of the PTX. */
     struct {
         atomic_bool is_patchable;
         _Atomic(enum rt_omission) unpatched_for; /* RT_RECORDED while it has its patches. */
-        struct line_table *lines;                /* These two are guarded by the lock. */
-        bool has_opened_lines;
+        struct kept_ptx ptx;                     /* Guarded by the lock. */
     } binary;
 };
 
@@ -43,6 +46,7 @@ struct kernel {
     struct named_kernel *named;
     uint64_t id; /* 0 until the trace has its name. These two are guarded by the module's lock. */
     bool has_sites;
+    tensor_map_offsets tensor_map_offsets; /* It no longer changes once the kernel has its sites. */
 
     struct {
         _Atomic(CUfunction) handle;
@@ -126,6 +130,9 @@ struct kernel *find_kernel(CUmodule module, CUfunction function, const char *nam
 
 /* Writes what the trace still lacks for a launch of the kernel, and returns the kernel's id. */
 uint64_t describe_kernel(struct kernel *kernel, bool is_recorded);
+
+/* For an engine's describe_kernel: what both need of a kernel's code. */
+struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines);
 
 /* For an engine's begin_launch: packets with that tag will come from `senders` threads or warps of
  * each recorded block. */

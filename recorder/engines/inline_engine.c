@@ -34,7 +34,9 @@ static bool load_module(struct module *module) {
     module->ignores_clusters = !module->plan->sees_clusters;
     if (nvidia.cuModuleGetGlobal_v2(&variable, &size, module->handle, STATE_VARIABLE) ==
         CUDA_SUCCESS)
-        return context_send_state(module->context, variable);
+        return succeeded(context_upload(module->context, variable, &module->context->device_state,
+                                        sizeof module->context->device_state),
+                         "connect a rewritten module");
     recording_failed("cannot find the recorder's variable in a rewritten module");
     return false;
 }
@@ -108,8 +110,11 @@ static enum rt_omission final_omission(const struct kernel *kernel, enum rt_omis
 }
 
 static void describe(struct kernel *kernel, bool needs_sites) {
-    if (needs_sites)
-        write_inline_kernel(kernel->module->plan, kernel->module->cubin, kernel->id, kernel->name);
+    if (!needs_sites)
+        return;
+    const struct plan *plan = kernel->module->plan;
+    struct loaded_code code = code_of_kernel(kernel, plan->copies_tensors);
+    write_inline_kernel(&code, plan, kernel->id, kernel->name);
 }
 
 static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,

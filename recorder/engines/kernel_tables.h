@@ -8,6 +8,10 @@
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/lines.h"
 #include "recorder/code/rewrite/rewrite.h"
+#include "recorder/engines/kept_ptx.h"
+
+/* Those in a kernel's parameters. */
+typedef VECTOR(uint32_t) tensor_map_offsets;
 
 struct loaded_code {
     struct cubin *cubin;      /* May be NULL. */
@@ -18,6 +22,9 @@ struct loaded_code {
     /* Copies a table to where the patches find it, and returns its number, or 0. */
     uint32_t (*keep_table)(void *tables, const struct annotation_table *table);
     void *tables;
+    const uint64_t *addresses;       /* Of each symbol that is a variable, or 0. May be NULL. */
+    struct kept_ptx *ptx;            /* For the binary engine. */
+    tensor_map_offsets *tensor_maps; /* Gets those that the kernel uses, unless it is NULL. */
 };
 
 /* For the binary engine, from machine code. Returns the number of its annotation table, or 0. */
@@ -27,8 +34,17 @@ uint32_t write_binary_kernel(const struct loaded_code *code, uint64_t id, const 
 /* Writes the kernel's shared variables, and sets their extent in its record. */
 void write_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel);
 
+/* For a rewritten kernel: through which maps its machine code copies. */
+void write_tensor_uses(const struct loaded_code *code, const struct rt_kernel *kernel);
+
+/* A site that reads constant memory, and then what it reads of a variable: these bytes, or with a
+ * size of 0 any. */
+void write_constant_site(struct rt_site site);
+void write_constant_read(const struct loaded_code *code, struct rt_site site, size_t symbol,
+                         struct rt_constant_read read);
+
 /* For the inline engine, from the module's plan, which also has the steps. */
-void write_inline_kernel(const struct plan *plan, const struct cubin *cubin, uint64_t id,
+void write_inline_kernel(const struct loaded_code *code, const struct plan *plan, uint64_t id,
                          const char *name);
 
 #endif

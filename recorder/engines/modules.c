@@ -3,6 +3,7 @@
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/replacements.h"
 #include "recorder/output/output.h"
+#include "recorder/transport/pages.h"
 #include "recorder/transport/probes/probing.h"
 #include "support/text.h"
 
@@ -16,31 +17,42 @@ static void free_module(struct module *module) {
     if (!module)
         return;
     size_t cursor = 0;
-    for (struct kernel *kernel; (kernel = map_next_item(&module->kernels.map, &cursor));)
+    for (struct kernel *kernel; (kernel = map_next_item(&module->kernels.map, &cursor));) {
+        RELEASE(kernel->tensor_map_offsets);
         free(kernel);
+    }
     map_release(&module->kernels.map);
     if (module->engine->unload_module)
         module->engine->unload_module(module);
+    lines_close(module->lines);
     cubin_close(module->cubin);
+    free(module->addresses);
     free(module);
 }
 
-static void write_global_variables(const struct module *module) {
+static bool has_variables(const char *section) {
+    return starts_with(section, ".nv.global") || strcmp(section, CONSTANTS_SECTION) == 0;
+}
+
+static void write_global_variables(struct module *module) {
     const struct cubin *cubin = module->cubin;
     const char *own_prefix = module->engine->variable_prefix;
-    for (size_t i = 1; cubin && i < cubin->symbol_count; i++) {
+    module->addresses = cubin ? allocate_or_fail(cubin->symbol_count + 1, sizeof(uint64_t)) : NULL;
+    for (size_t i = 1; module->addresses && i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
         CUdeviceptr address = 0;
         size_t size = 0;
         bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_") ||
                           (own_prefix && starts_with(symbol.name, own_prefix));
         if (symbol.type != STT_OBJECT || is_literal ||
-            !starts_with(cubin_section_name(cubin, symbol.section), ".nv.global") ||
+            !has_variables(cubin_section_name(cubin, symbol.section)) ||
             nvidia.cuModuleGetGlobal_v2(&address, &size, module->handle, symbol.name) != 0)
             continue;
         output_record(&(struct rt_record){
             RT_RECORD_VARIABLE, .variable = {0, symbol.name, RT_SPACE_GLOBAL, address, size}});
+        module->addresses[i] = address;
         buffer_added(address, size);
+        pages_mapped(address, size);
     }
 }
 
@@ -122,6 +134,15 @@ uint64_t describe_kernel(struct kernel *kernel, bool is_recorded) {
     kernel->has_sites |= is_recorded;
     pthread_mutex_unlock(&kernel->module->lock);
     return id;
+}
+
+struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines) {
+    struct module *module = kernel->module;
+    if (needs_lines && !module->has_opened_lines && module->cubin)
+        module->lines = lines_open(module->cubin);
+    module->has_opened_lines |= needs_lines;
+    return (struct loaded_code){module->cubin, module->lines, .addresses = module->addresses,
+                                .tensor_maps = &kernel->tensor_map_offsets};
 }
 
 void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t grid_id,

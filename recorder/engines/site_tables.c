@@ -29,8 +29,9 @@ static struct symbol routine_at(const struct cubin *cubin, const struct symbol *
     return routine;
 }
 
-static void write_site(const struct loaded_code *code, const struct symbol *function,
-                       struct symbol *routine, uint64_t offset, struct rt_site site) {
+/* Gives the site its frame, and returns the number of its place for the probes. */
+static uint32_t locate_site(const struct loaded_code *code, const struct symbol *function,
+                            struct symbol *routine, uint64_t offset, struct rt_site *site) {
     struct source_place places[MAX_INLINE_DEPTH];
     size_t count = lines_lookup(code->lines, function->section, offset, places, COUNT_OF(places));
     if (count == 0) {
@@ -40,12 +41,80 @@ static void write_site(const struct loaded_code *code, const struct symbol *func
             *routine = routine_at(code->cubin, function, offset);
         places[count - 1].function = routine->name;
     }
-    site.frame = write_frames(places, count, NULL, offset, 0);
+    site->frame = write_frames(places, count, NULL, offset, 0);
     struct place_finder finder = {offset};
     for (size_t i = 0; probe_tasks() && i < count; i++)
         consider_place(&finder, places[i].file, places[i].line);
-    register_probed_site(&site, finder.number);
+    return finder.number;
+}
+
+void write_constant_site(struct rt_site site) {
+    site.operation = RT_OP_LOAD;
+    site.space = RT_SPACE_GLOBAL;
     output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
+}
+
+void write_constant_read(const struct loaded_code *code, struct rt_site site, size_t symbol,
+                         struct rt_constant_read read) {
+    if (!code->addresses || !code->addresses[symbol])
+        return;
+    read.kernel = site.kernel;
+    read.site = site.key;
+    read.address += code->addresses[symbol];
+    read.flags |= read.size ? 0U : RT_CONSTANT_INDEXED;
+    read.size = read.size ? read.size : cubin_symbol(code->cubin, symbol).size;
+    output_record(&(struct rt_record){RT_RECORD_CONSTANT_READ, .constant_read = read});
+}
+
+/* For the accesses of a function that have no events. */
+struct silent_sites {
+    const struct loaded_code *code;
+    const struct code *function;
+    const struct grid_waits *waits; /* Without facts for a callee. */
+    uint64_t kernel;
+    struct symbol routine;
+    size_t last; /* 1 + the instruction that was visited last. */
+};
+
+static struct rt_site silent_site(struct silent_sites *sites, size_t instruction) {
+    const struct code *function = sites->function;
+    struct rt_site site = {sites->kernel,
+                           site_of_pc(function->pc + instruction * INSTRUCTION_BYTES)};
+    locate_site(sites->code, &function->function, &sites->routine, instruction * INSTRUCTION_BYTES,
+                &site);
+    return site;
+}
+
+static void write_read(void *context, size_t instruction, size_t variable,
+                       struct rt_constant_read read) {
+    struct silent_sites *sites = context;
+    struct rt_site site = silent_site(sites, instruction);
+    if (sites->last != instruction + 1)
+        write_constant_site(site);
+    sites->last = instruction + 1;
+    write_constant_read(sites->code, site, variable, read);
+}
+
+static void write_tensor_use(void *context, size_t instruction, struct rt_tensor_use use) {
+    struct silent_sites *sites = context;
+    struct rt_site site = silent_site(sites, instruction);
+    site.operation = RT_OP_ASYNC_COPY;
+    site.space = RT_SPACE_GENERIC;
+    site.scope = use.action == RT_TENSOR_REDUCE ? RT_SCOPE_DEVICE : RT_SCOPE_WEAK;
+    site.flags = grid_flags(sites->waits->facts ? sites->waits->facts[instruction]
+                                                : sites->waits->in_callees);
+    if (sites->last != instruction + 1)
+        output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
+    sites->last = instruction + 1;
+    use.kernel = site.kernel;
+    use.site = site.key;
+    output_record(&(struct rt_record){RT_RECORD_TENSOR_USE, .tensor_use = use});
+    tensor_map_offsets *offsets = sites->code->tensor_maps;
+    bool is_new = offsets && use.parameter;
+    for (size_t i = 0; is_new && i < offsets->count; i++)
+        is_new = offsets->items[i] != use.parameter - 1;
+    if (is_new && !TRY_PUSH(*offsets, (uint32_t)use.parameter - 1))
+        report_out_of_memory();
 }
 
 static void write_sites(const struct loaded_code *code, const struct code *decoded,
@@ -68,8 +137,27 @@ static void write_sites(const struct loaded_code *code, const struct code *decod
             .flags =
                 instruction.flags | grid_flags(is_kernel ? waits->facts[i] : waits->in_callees),
         };
-        write_site(code, function, &routine, at, site);
+        register_probed_site(&site, locate_site(code, function, &routine, at, &site));
+        output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
     }
+    struct grid_waits own = {is_kernel ? waits->facts : NULL, waits->in_callees};
+    visit_constant_reads(decoded, write_read,
+                         &(struct silent_sites){code, decoded, &own, kernel->id});
+    visit_tensor_uses(decoded, write_tensor_use,
+                      &(struct silent_sites){code, decoded, &own, kernel->id});
+}
+
+/* The keys lie above those of a rewritten module's sites. */
+void write_tensor_uses(const struct loaded_code *code, const struct rt_kernel *kernel) {
+    struct code decoded =
+        decode_function(code->cubin, cubin_find_function(code->cubin, kernel->name));
+    struct grid_waits waits =
+        decoded.count ? find_grid_waits(&decoded, 1, 0) : (struct grid_waits){0};
+    decoded.pc = (UINT64_C(1) << 31) * INSTRUCTION_BYTES;
+    visit_tensor_uses(&decoded, write_tensor_use,
+                      &(struct silent_sites){code, &decoded, &waits, kernel->id});
+    free(waits.facts);
+    free(decoded.instructions);
 }
 
 /* The result is empty for a function of the driver's, and for one that cannot be read. */
@@ -83,6 +171,9 @@ static struct code read_function(const struct loaded_code *code, size_t symbol,
     if (decoded.instructions && code->find_pc(code->module, function->name, &decoded.pc)) {
         decoded.pc -= function->value;
         mark_polls(&decoded);
+        find_modifiers(&decoded);
+        find_descriptors(&decoded);
+        consult_ptx(code->ptx, &decoded);
     } else if (function->section != SHN_UNDEF) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;
         decoded.count = 0;
@@ -119,6 +210,7 @@ static uint32_t write_functions(const struct loaded_code *code, size_t entry, co
     uint32_t table = keep_annotations(code, decoded, entry, kernel);
     struct grid_waits waits = find_grid_waits(decoded, count, entry);
     kernel->unrecorded |= waits.facts ? 0 : RT_UNRECORDED_CODE;
+    kernel->flags = waits.facts ? waits.kernel_flags : 0;
     for (size_t i = 0; i < count; i++) {
         if (decoded[i].count && waits.facts)
             write_sites(code, &decoded[i], &waits, kernel);

@@ -27,15 +27,26 @@ static uint64_t flags_of_variant(unsigned variant) {
            (variant & RT_VARIANT_MET_OTHERS ? RT_SITE_MAYBE_BEFORE_WAIT : RT_SITE_BEFORE_WAIT);
 }
 
+static void write_constant_reads(const struct loaded_code *code,
+                                 const struct function_plan *function, uint64_t kernel) {
+    FOR_EACH (read, function->constant_reads) {
+        struct rt_site site = {kernel, read->site.site.key,
+                               .frame = write_site_frames(function, &read->site)};
+        write_constant_site(site);
+        write_constant_read(code, site, cubin_find_symbol(code->cubin, STT_OBJECT, read->variable),
+                            (struct rt_constant_read){.address = read->offset, read->size});
+    }
+}
+
 /* `variants` has each enum rt_site_variant that the kernel can reach. */
 static void write_function(const struct function_plan *function, unsigned variants,
-                           struct rt_kernel *kernel) {
+                           uint64_t more_flags, struct rt_kernel *kernel) {
     FOR_EACH (planned, function->sites) {
         struct rt_site site = planned->site;
         site.kernel = kernel->id;
         site.frame = write_site_frames(function, planned);
         register_probed_site(&site, number_of_place(planned->place, planned->offset));
-        uint64_t flags = site.flags;
+        uint64_t flags = site.flags | more_flags;
         for (unsigned variant = 0; variant < RT_SITE_VARIANTS; variant++) {
             site.key = planned->site.key + variant;
             site.flags = flags | flags_of_variant(variant);
@@ -72,20 +83,24 @@ static size_t find_functions(const struct plan *plan, const char *name,
     return count;
 }
 
-void write_inline_kernel(const struct plan *plan, const struct cubin *cubin, uint64_t id,
+void write_inline_kernel(const struct loaded_code *code, const struct plan *plan, uint64_t id,
                          const char *name) {
     const struct function_plan **functions =
         allocate_or_fail(plan->functions.count + 1, sizeof(struct function_plan *));
     size_t count = functions ? find_functions(plan, name, functions) : 0;
     struct rt_kernel kernel = {id, name, RT_ENGINE_INLINE, count ? 0 : RT_UNRECORDED_CODE};
-    unsigned variants = 0;
-    for (size_t i = 0; i < count; i++)
-        variants |=
-            (functions[i]->waits_for_grid ? RT_VARIANT_MET_OTHERS | RT_VARIANT_WAITED : 0U) |
-            (functions[i]->triggers_grid ? RT_VARIANT_TRIGGERED : 0U);
-    for (size_t i = 0; i < count; i++)
-        write_function(functions[i], variants, &kernel);
+    for (size_t i = 0; i < count; i++) {
+        const struct function_plan *entry = functions[0];
+        unsigned variants =
+            (entry->waits_for_grid ? RT_VARIANT_MET_OTHERS | RT_VARIANT_WAITED : 0U) |
+            (entry->triggers_grid ? RT_VARIANT_TRIGGERED : 0U);
+        write_function(functions[i], variants, i ? entry->flags_in_callees : 0, &kernel);
+        write_constant_reads(code, functions[i], id);
+        kernel.flags = entry->kernel_flags;
+    }
     free(functions);
-    write_shared_memory(cubin, &kernel);
+    if (plan->copies_tensors)
+        write_tensor_uses(code, &kernel);
+    write_shared_memory(code->cubin, &kernel);
     output_record(&(struct rt_record){RT_RECORD_KERNEL, .kernel = kernel});
 }

@@ -4,6 +4,7 @@
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/output/output.h"
+#include "recorder/transport/pages.h"
 #include "support/system.h"
 
 #include <stdlib.h>
@@ -47,6 +48,7 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         .slot_count = warps * largest_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .warps_per_sm = warps,
         .host_tables = context->tables.memory,
+        .host_pages = context->pages,
         .block_step = selection()->block_step,
         .probes = initial_probe_state(context->sides),
     };
@@ -81,35 +83,37 @@ static bool upload_state(struct context *context, struct device_ring ring) {
 static bool set_up(struct context *context, uint64_t pool_words) {
     void *memory = NULL;
     size_t size = (POOL_HEADER_WORDS + pool_words) * sizeof(uint64_t);
-    if (!succeeded(nvidia.sanitizerAllocHost(context->handle, &memory, size + TABLES_BYTES),
+    if (!succeeded(nvidia.sanitizerAllocHost(context->handle, &memory,
+                                             size + TABLES_BYTES + PAGE_TABLE_BYTES),
                    "pin host memory for the pool (--pool sets its size)"))
         return false;
     annotation_tables_init(&context->tables, (char *)memory + size);
+    context->pages = (uint32_t *)((char *)memory + size + TABLES_BYTES);
     uint64_t *pool = memset(memory, 0, size);
     struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
     context->drained = pool;
     context->sides = (struct side_sites *)(pool + SIDES_AT_WORD);
     if (upload_state(context, ring))
-        context->drain = drain_start(ring.words, pool_words, pool, &context->in_flight);
+        context->drain =
+            drain_start(ring.words, pool_words, pool, &context->in_flight, &context->tentative);
     return context->drain != NULL;
 }
 
 /* Any stream of the program's may be waiting for the kernel that is about to be launched. */
-bool context_send_state(struct context *context, CUdeviceptr variable) {
-    const char *task = "connect a rewritten module";
+SanitizerResult context_upload(struct context *context, uintptr_t address, const void *bytes,
+                               size_t size) {
     CUstream stream = NULL;
     Sanitizer_StreamHandle handle = NULL;
-    void *target = (void *)variable; /* NOLINT(performance-no-int-to-ptr) */
+    void *target = (void *)address; /* NOLINT(performance-no-int-to-ptr) */
     nvidia.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
-    bool is_sent =
-        succeeded(nvidia.sanitizerGetStreamHandle(context->handle, stream, &handle), task) &&
-        succeeded(nvidia.sanitizerMemcpyHostToDeviceAsync(target, &context->device_state,
-                                                          sizeof context->device_state, handle),
-                  task) &&
-        succeeded(nvidia.sanitizerStreamSynchronize(handle), task);
+    SanitizerResult result = nvidia.sanitizerGetStreamHandle(context->handle, stream, &handle);
+    if (result == SANITIZER_SUCCESS)
+        result = nvidia.sanitizerMemcpyHostToDeviceAsync(target, (void *)bytes, size, handle);
+    if (result == SANITIZER_SUCCESS)
+        result = nvidia.sanitizerStreamSynchronize(handle);
     if (stream)
         nvidia.cuStreamDestroy_v2(stream);
-    return is_sent;
+    return result;
 }
 
 void context_created(CUcontext handle, uint64_t pool_bytes) {
@@ -127,6 +131,7 @@ void context_created(CUcontext handle, uint64_t pool_bytes) {
     }
     while (!atomic_compare_exchange_weak(&contexts, &context->next, context))
         continue;
+    pages_fill_table(context);
 }
 
 void context_describe(struct context *context, CUdevice device) {

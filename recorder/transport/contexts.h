@@ -21,7 +21,9 @@ struct context {
     uint32_t slot_count;
     struct annotation_tables tables;
     struct side_sites *sides; /* Two, in pinned memory. */
+    uint32_t *pages;          /* Its page table, in pinned memory. */
     struct in_flight in_flight;
+    struct tentative_packets tentative;
     const uint64_t *drained;      /* The position up to which the pool has been drained. */
     atomic_int unpatched_modules; /* These two belong to the binary engine. */
     atomic_bool has_long_kernels;
@@ -42,9 +44,9 @@ uint64_t context_id(CUcontext handle);
 /* The first if `context` is NULL. It copies the handle, since another thread may clear that. */
 struct context *next_open_context(const struct context *context, CUcontext *handle);
 
-/* Stores the address of its state in a variable on the GPU, and waits for that. It reports a
- * failure. */
-bool context_send_state(struct context *context, CUdeviceptr variable);
+/* Copies to the GPU in a stream of its own, and waits for that. The context must be current. */
+SanitizerResult context_upload(struct context *context, uintptr_t address, const void *bytes,
+                               size_t size);
 
 /* Kernels that have faulted will send nothing more, so closing need not wait for those of the
  * contexts that exist now. */

@@ -33,6 +33,7 @@ struct drain {
     uint64_t capacity;
     uint64_t *drained;
     struct in_flight *in_flight;
+    struct tentative_packets *tentative;
     pthread_t thread;
     double quiet_seconds;   /* These three are set before `stopping`. */
     double deadline;        /* Or 0. */
@@ -74,8 +75,12 @@ static uint64_t ended_by(const uint64_t *packet, enum rt_packet_kind kind) {
 
 /* Replaces the tag in a packet's header by its launch's id, or by 0 if no launch has that tag. The
  * inline engine cannot number its packets on the GPU, so each launch's are numbered here.
- * False if the packet is to be dropped, as that of a probe always is. */
+ * False if the packet is to be dropped, as that of a probe and a tentative one always are. */
 static bool resolve_header(struct drain *drain, uint64_t *packet) {
+    if (rt_unpack(packet[0], RING_PACKET_IS_TENTATIVE)) {
+        tentative_packets_take(drain->tentative, packet);
+        return false;
+    }
     uint64_t tag = packet[0] & inline_launch_tag(UINT64_MAX);
     enum rt_packet_kind kind = (enum rt_packet_kind)rt_unpack(packet[0], RING_PACKET_KIND);
     if (!drain->recent || drain->recent->tag != tag)
@@ -194,7 +199,7 @@ static void *run(void *argument) {
 }
 
 struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *drained,
-                          struct in_flight *in_flight) {
+                          struct in_flight *in_flight, struct tentative_packets *tentative) {
     assert(capacity >= RING_ALIGN_WORDS && (capacity & (capacity - 1)) == 0);
     struct drain *drain = allocate_or_fail(1, sizeof *drain);
     if (!drain)
@@ -203,6 +208,7 @@ struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *dr
     drain->capacity = capacity;
     drain->drained = drained;
     drain->in_flight = in_flight;
+    drain->tentative = tentative;
     if (start_thread(&drain->thread, run, drain))
         return drain;
     free(drain);

@@ -9,18 +9,18 @@
  * there.
  *
  * The drain replaces each packet's tag by the id of its launch (in_flight.h), and passes the
- * packets of probes to probes/probing.h. The program can overwrite the pool, so its content
- * is never asserted. */
+ * packets of probes to probes/probing.h and tentative ones to tentative_packets.h. The program can
+ * overwrite the pool, so its content is never asserted. */
 #ifndef RACETAPE_TRANSPORT_DRAIN_H
 #define RACETAPE_TRANSPORT_DRAIN_H
 
-#include "recorder/transport/in_flight.h"
+#include "recorder/transport/tentative_packets.h"
 
 struct drain;
 
 /* `words` is zeroed and has `capacity` elements, a power of two. NULL after a failure. */
 struct drain *drain_start(const uint64_t *words, uint64_t capacity, uint64_t *drained,
-                          struct in_flight *in_flight);
+                          struct in_flight *in_flight, struct tentative_packets *tentative);
 
 /* Waits until no launch is in flight or nothing has arrived for `quiet_seconds`, and frees the
  * drain. From then on the pool never fills, so no warp can be left waiting. */

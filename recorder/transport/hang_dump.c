@@ -134,6 +134,8 @@ static void add_engine(const struct launch_in_flight *launch, void *context) {
 static void stop_without_snapshots(struct context *context, struct drain *drain,
                                    enum rt_stall_cause cause) {
     drain_stop_at(drain, drain_horizon(drain), 0);
+    if (cause == RT_STALL_FAULT)
+        write_tentative_packets(&context->tentative, &context->in_flight);
     write_stalls(&context->in_flight, cause);
     output_flush();
 }

@@ -48,6 +48,7 @@
     X(cuModuleGetFunction)                                                                         \
     X(cuStreamGetCtx)                                                                              \
     X(cuThreadExchangeStreamCaptureMode)                                                           \
+    X(cuCtxGetCurrent)                                                                             \
     X(cuCtxSetCurrent)                                                                             \
     X(cuStreamQuery)                                                                               \
     X(cuStreamCreate)                                                                              \

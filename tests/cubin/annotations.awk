@@ -30,7 +30,7 @@ function fence(key, name, possible, certain) {
     label($4, "merged", bits($5, 4, 1))
     label($4, "signals" bits($5, 16, 16), bits($5, 16, 16))
 }
-/^annotation / && $3 != "0x0" && operation[$3] <= 5 {
-    fence($4, "release", bits($5, 0, 4), bits($5, 12, 4))
-    fence($4, "acquire", bits($5, 4, 4), bits($5, 16, 4))
+/^annotation / && $3 !~ /^0x[02-5]$/ && operation[$3] <= 5 {
+    fence($4, "release", bits($5, 0, 4), bits($5, 15, 4))
+    fence($4, "acquire", bits($5, 4, 4), bits($5, 19, 4))
 }

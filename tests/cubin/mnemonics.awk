@@ -22,6 +22,8 @@ function operation_of(name) {
     if (is(name, "CALL\\.ABS")) return 6
     if (is(name, "NOP|WARPSYNC")) return 7
     if (is(name, "LDGSTS|UBLKCP")) return 8
+    if (is(name, "SYNCS|ARRIVES")) return 9
+    if (is(name, "UCGABAR_ARV")) return 10
     return 0
 }
 

@@ -12,9 +12,12 @@ function hides(bit) {
 }
 /^site / {
     frame = field("frame")
-    is_inferred = field("space") == 1 && field("operation") + 0 <= 2 # annotations.sh tests that.
+    # annotations.sh and facts.sh test these.
+    is_inferred = (field("space") == 1 && field("operation") + 0 <= 2) || field("operation") == 9
+    if (field("operation") == 11) next
     pending[count++] = offset[frame] " " field("operation") " " field("space") " " \
-        (is_inferred ? 0 : field("scope")) " " int(field("flags") % 1024 / 8) * 8 "" chain[frame]
+        (is_inferred ? 0 : field("scope")) " " int(field("flags") % 1024 / 8) * 8 + \
+        int(field("flags") / 16384) % 2 * 16384 "" chain[frame]
 }
 /^kernel / {
     for (i = 0; i < count; i++) print field("name"), pending[i]
@@ -44,7 +47,13 @@ function hides(bit) {
     if (name ~ /^(ATOMS|REDAS)|STRONG\.(SM|CTA)/) scope = 1
     if (name ~ /STRONG\.GPU/) scope = 3
     if (name ~ /STRONG\.SYS/) scope = 4
-    if (name ~ /\.EXCH/) flags += 8
+    if (name ~ /^ATOM.*\.EXCH/) flags += 8
+    if (name ~ /^LDG.*\.CONSTANT/) flags += 16384
+    if (is(name, "UTMA(LDG|STG|REDG)")) {
+        operation = 8
+        space = 3
+        scope = name ~ /RED/ ? 3 : 0
+    }
     if (name ~ /^LDGSTS.*ZFILL/) flags += 16
     if (name ~ /^(LD|ST)SM/) flags += 32
     if (operation == 3 && (name ~ /^(UBLK)?RED/ || $0 ~ /ATOM[^ ]* (P., )?RZ,/)) flags += 64
@@ -56,7 +65,7 @@ function hides(bit) {
         printf "%s%s", nops, operation ? site : ""
         nops = ""
     }
-    hides(unrecorded_of(name))
+    hides(is(name, "[HIBQ]GMMA") ? 128 : unrecorded_of(name)) # Their descriptors are parameters.
 }
 
 END { for (kernel in unrecorded) printf "%s hides 0x%x\n", kernel, unrecorded[kernel] }

@@ -31,7 +31,7 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
 OTHERS := contend engines filters many other_writers pipeline predicted pressure primitives queued \
-	robustness stalls stores
+	faults robustness stalls stores
 $(CASES) $(OTHERS): %: %.cu ; $(COMPILE) -lineinfo -g
 filters many pressure pressure.recursive queued robustness: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED

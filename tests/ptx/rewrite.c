@@ -1,6 +1,7 @@
-/* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] PTX [CUBIN]: prints the rewritten module, and
- * its steps on standard error. WANTED is a pattern for kernels, and the others are the rewrite
- * options. Probes are those of the recorder's variables. */
+/* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] [-f] PTX [CUBIN]: prints the rewritten
+ * module, and its steps on standard error, or with -f its sites and kernels. WANTED is a pattern
+ * for kernels, and the others are the rewrite options. Probes are those of the recorder's
+ * variables. */
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 static const char *wanted;
+static bool prints_facts;
 
 static unsigned registers_of(void *cubin, const char *kernel) {
     return cubin ? cubin_registers(cubin, kernel) : 0;
@@ -32,18 +34,42 @@ static void print_step(const struct function_plan *function, const struct rt_ste
     fputc('\n', stderr);
 }
 
+static void print_site(const struct planned_site *planned) {
+    const struct planned_place *place = planned->place;
+    while (place && place->caller)
+        place = place->caller;
+    fprintf(stderr,
+            "frame id=1 caller=0 line=%" PRIu64 "\nsite key=0x1 operation=%" PRIu64
+            " scope=%" PRIu64 " frame=1 flags=%" PRIu64 "\n",
+            place ? place->line : 0, planned->site.operation, planned->site.scope,
+            planned->site.flags);
+}
+
+/* With the fields that tests/cubin/facts.awk reads. */
+static void print_facts(const struct function_plan *function) {
+    FOR_EACH (site, function->sites)
+        print_site(site);
+    FOR_EACH (read, function->constant_reads) {
+        print_site(&read->site);
+        fprintf(stderr, "constant_read site=1 address=0x%02" PRIx64 " size=%" PRIu64 " flags=%d\n",
+                read->offset, read->size, !read->size);
+    }
+    fprintf(stderr, "kernel name=%s flags=%" PRIu32 "\n", function->name, function->kernel_flags);
+}
+
 static bool is_wanted(const char *kernel) {
     return fnmatch(wanted, kernel, 0) == 0;
 }
 
 static struct rewrite_options read_options(int argc, char **argv) {
     struct rewrite_options options = {0};
-    for (int option = 0; (option = getopt(argc, argv, "k:b:s:w")) != -1;) {
+    for (int option = 0; (option = getopt(argc, argv, "k:b:s:wf")) != -1;) {
         wanted = option == 'k' ? optarg : wanted;
         if (option == 'b')
             options.block_step = (uint32_t)strtoul(optarg, NULL, 10);
         if (option == 's')
             options.only_space = *optarg == 's' ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
+        prints_facts |= option == 'f';
         options.shows_waits |= option == 'w';
     }
     options.is_wanted = wanted ? is_wanted : NULL;
@@ -66,9 +92,13 @@ int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (is_rewritten) {
         fputs(rewriting.text, stdout);
-        FOR_EACH (function, rewriting.plan.functions)
-            FOR_EACH (step, function->steps)
-                print_step(function, step);
+        FOR_EACH (function, rewriting.plan.functions) {
+            if (prints_facts)
+                print_facts(function);
+            else
+                FOR_EACH (step, function->steps)
+                    print_step(function, step);
+        }
     } else {
         fprintf(stderr, "refused: %s\n", rewriting.escape.reason);
     }

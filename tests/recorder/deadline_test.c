@@ -32,7 +32,8 @@ static void the_deadline_stops_a_drain_whose_packets_keep_arriving(void **state)
     pthread_t kernel;
     assert_int_equal(pthread_create(&kernel, NULL, send_for_ever, NULL), 0);
     double start = seconds_now();
-    struct drain *drain = drain_start(pool, CAPACITY, &drained, &in_flight);
+    struct drain *drain =
+        drain_start(pool, CAPACITY, &drained, &in_flight, &(struct tentative_packets){0});
     drain_set_deadline(drain, 0.3);
     drain_stop(drain, 60);
     assert_in_range((seconds_now() - start) * 1000, 300, 30000);

@@ -67,7 +67,8 @@ static void check_packet(void *context, const struct rt_packet *packet) {
 static void nothing_is_lost_in_a_full_pool(void **directory) {
     in_flight_init(&in_flight);
     assert_true(output_open(*directory));
-    struct drain *drain = drain_start(pool, CAPACITY, &drained, &in_flight);
+    struct drain *drain =
+        drain_start(pool, CAPACITY, &drained, &in_flight, &(struct tentative_packets){0});
     pthread_t threads[WARPS + 1];
     uint64_t warps[WARPS + 1];
     for (uint32_t warp = 0; warp <= WARPS; warp++) {
@@ -136,7 +137,8 @@ static void assert_drained_as(const char *directory, const struct logged_packet 
                               size_t count) {
     put_logged_packets(packets, count);
     assert_true(output_open(directory));
-    drain_stop(drain_start(pool, CAPACITY, &drained, &in_flight), 0);
+    drain_stop(drain_start(pool, CAPACITY, &drained, &in_flight, &(struct tentative_packets){0}),
+               0);
     output_close();
     assert_int_equal(in_flight.count, 0);
     in_flight_destroy(&in_flight);
@@ -201,8 +203,9 @@ static void packets_of_launches_that_are_left_out_are_dropped(void **directory) 
     in_flight_add(&in_flight, inline_launch_tag(7), 2, 1, NULL);
     put_logged_packets(packets, COUNT_OF(packets));
     assert_true(output_open(*directory));
-    assert_true(drain_stop_at(drain_start(pool, CAPACITY, &drained, &in_flight),
-                              COUNT_OF(packets) * RING_ALIGN_WORDS, 0));
+    assert_true(drain_stop_at(
+        drain_start(pool, CAPACITY, &drained, &in_flight, &(struct tentative_packets){0}),
+        COUNT_OF(packets) * RING_ALIGN_WORDS, 0));
     output_close();
     assert_null(in_flight.oldest);
     in_flight_destroy(&in_flight);

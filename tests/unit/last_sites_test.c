@@ -82,8 +82,11 @@ static void print_event(FILE *out, const struct rt_event *event) {
     else if (rt_has_ticket(event->kind))
         fprintf(out, "%s#%" PRIu64, event->kind == RT_EVENT_PUBLISH ? "publish" : "observe",
                 event->operands[0]);
+    else if (event->kind == RT_EVENT_PROXY_FENCE)
+        fprintf(out, "%sproxy%" PRIu64, rt_unpack(event->argument, RT_FENCE_UNCERTAIN) ? "?" : "",
+                rt_unpack(event->argument, RT_PROXY_SPACES));
     else
-        fputs("commit", out);
+        fputs(event->kind == RT_EVENT_COMMIT_BULK ? "commit" : "mask", out);
     if (event->count > 1)
         fprintf(out, "*%" PRIu32, event->count);
     fprintf(out, ":%" PRIx32 " ", event->shape.lanes);
@@ -117,6 +120,17 @@ static void only_lanes_that_came_by_a_fence_get_it(void **unused) {
     run(0xf, LOAD, 0);
     run(0xf, LOAD, 4);
     expect("store:3 poll:2 release1:1 ?release3:1 commit:1 commit:1 load:f load:f ");
+}
+
+static void a_path_tells_of_proxy_fences_and_narrow_masks(void **unused) {
+    (void)unused;
+    const uint64_t certain = rt_pack(1, PATH_PROXIES) | rt_pack(1, PATH_HAS_NARROW_MASK);
+    annotate(THE_SITE_ITSELF, STORE, SITE_STARTS_PATHS);
+    annotate_paths(STORE, LOAD, certain | rt_pack(2, PATH_PROXIES), certain);
+    annotate(NARROW_MASK, LOAD, UINT64_C(0x3) << 32 | POLL);
+    run(0x7, STORE, 0);
+    run(0xf, LOAD, 0);
+    expect("store:7 proxy1:7 ?proxy3:7 mask:4 load:f ");
 }
 
 static void a_spin_leaves_its_first_write_and_its_last_read(void **unused) {
@@ -192,6 +206,7 @@ static void an_access_whose_entry_a_span_took_starts_anew(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(only_lanes_that_came_by_a_fence_get_it, begin),
+        cmocka_unit_test_setup(a_path_tells_of_proxy_fences_and_narrow_masks, begin),
         cmocka_unit_test_setup(a_spin_leaves_its_first_write_and_its_last_read, begin),
         cmocka_unit_test_setup(lower_lanes_that_may_have_voted_share_an_atomic, begin),
         cmocka_unit_test_setup(every_lane_may_have_a_last_site_of_its_own, begin),

@@ -1,6 +1,7 @@
 /* The events that one warp's logs stand for, given the steps of its kernel. */
 #include "analyzer/base/memory.h"
 #include "format/decode/block_decoder.h"
+#include "racetape/matrices.h"
 #include "tests/support/simulated_runtime.h"
 #include "tests/support/unit.h"
 
@@ -419,8 +420,9 @@ enum {
 };
 
 static void add_random_step(void) {
-    const uint64_t kinds[] = {RT_EVENT_ACCESS,   RT_EVENT_ACCESS,  RT_EVENT_BARRIER,
-                              RT_EVENT_SYNCWARP, RT_EVENT_PUBLISH, RT_STEP_GRID_WAIT};
+    const uint64_t kinds[] = {RT_EVENT_ACCESS,   RT_EVENT_ACCESS,   RT_EVENT_BARRIER,
+                              RT_EVENT_SYNCWARP, RT_EVENT_PUBLISH,  RT_STEP_GRID_WAIT,
+                              RT_STEP_MATRIX,    RT_STEP_COLLECTIVE};
     add_step((struct rt_step){.stretch = random_below(2),
                               .site = FIRST,
                               .kind = kinds[random_below(sizeof kinds / sizeof *kinds)],
@@ -431,8 +433,105 @@ static void add_random_step(void) {
                               .address_cell = random_below(RANDOM_CELLS),
                               .stride_cell = random_below(RANDOM_CELLS + 1),
                               .argument_cell = random_below(RANDOM_CELLS),
+                              .argument = random_below(1 << 19),
                               .operand_cell = random_below(RANDOM_CELLS - 1),
                               .operand_count = 1 + random_below(2)});
+}
+
+static void add_shuffle(uint32_t mask, uint32_t condition_bit, enum rt_shuffle_mode mode,
+                        uint32_t delta) {
+    add_step((struct rt_step){.site = SECOND,
+                              .kind = RT_STEP_COLLECTIVE,
+                              .condition_bit = condition_bit,
+                              .offset = (uint64_t)(int64_t)(int32_t)mask,
+                              .argument = mode | rt_pack(delta, RT_SHUFFLE_DELTA) |
+                                          rt_pack(UINT64_MAX, RT_SHUFFLE_CLAMP)});
+}
+
+/* The lanes that have bit 1 log an entry by themselves, and the others have bit 2. */
+static void log_apart(uint32_t lanes) {
+    open_with_path(lanes, 0, 2, 1);
+    open_with_path(~lanes, 0, 2, 2);
+    decode(ALL);
+}
+
+static void expect_wrong_mask(enum rt_mask_fault fault, uint32_t lanes) {
+    const struct rt_event *event = NULL;
+    while ((event = expect_some_event())->kind != RT_EVENT_WRONG_MASK)
+        continue;
+    assert_int_equal(event->argument, fault);
+    assert_int_equal(event->shape.lanes, lanes);
+    assert_int_equal(event->site, SECOND);
+}
+
+static void expect_no_wrong_mask(void) {
+    for (const struct rt_event *event = NULL; (event = next());)
+        assert_int_not_equal(event->kind, RT_EVENT_WRONG_MASK);
+    assert_int_equal(decoder.warps[0].status, RT_OK);
+}
+
+static void a_collective_may_be_reached_apart_or_in_two_branches(void **state) {
+    (void)state;
+    add_shuffle(ALL, 0, RT_SHUFFLE_BUTTERFLY, 16);
+    add_shuffle(ALL, 1, RT_SHUFFLE_BUTTERFLY, 16);
+    add_shuffle(ALL, 2, RT_SHUFFLE_BUTTERFLY, 16);
+    add_shuffle(HIGH, 2, RT_SHUFFLE_DOWN, 8);
+    log_apart(LOW);
+    expect_no_wrong_mask();
+}
+
+static void a_mask_must_name_its_lanes_and_no_others_that_go_on(void **state) {
+    (void)state;
+    add_shuffle(0xff, 1, RT_SHUFFLE_NONE, 0);
+    add_shuffle(ALL, 1, RT_SHUFFLE_NONE, 0);
+    add_step((struct rt_step){.site = THIRD, .kind = RT_EVENT_BARRIER});
+    log_apart(LOW);
+    expect_wrong_mask(RT_MASK_LACKS_LANES, 0xff00);
+    expect_wrong_mask(RT_MASK_AWAITS_OTHERS, LOW);
+    expect_no_wrong_mask();
+}
+
+static void a_reduction_may_read_exited_lanes_only_for_sums_that_it_drops(void **state) {
+    (void)state;
+    add_shuffle(ALL, 1, RT_SHUFFLE_DOWN, 8);
+    add_shuffle(ALL, 1, RT_SHUFFLE_NONE, 16);
+    add_shuffle(ALL, 1, RT_SHUFFLE_DOWN, 16);
+    log_apart(0xfffff);
+    expect_wrong_mask(RT_MASK_LACKS_SOURCE, 0xfff0);
+    expect_no_wrong_mask();
+}
+
+static void the_entry_of_a_faulting_thread_ends_before_its_access(void **state) {
+    (void)state;
+    add_step((struct rt_step){.site = FIRST, .address_cell = 2});
+    add_step((struct rt_step){.site = SECOND, .address_cell = 3});
+    open_with_path(ALL, 0, 4, rt_pack(1 + 1, RT_PATH_ROUNDS));
+    add_strided_cells(&warp, ALL, BASE, 4);
+    add_strided_cells(&warp, ALL, 0, 0);
+    flush_lanes(&warp, ALL, false);
+    decode(0);
+    expect_access(FIRST, ALL, BASE);
+    expect_end(false);
+}
+
+/* The second step along K of 64 rows of 128 bytes. */
+static void a_swizzled_operand_has_two_units_of_each_row(void **state) {
+    (void)state;
+    add_step(
+        (struct rt_step){.site = FIRST,
+                         .kind = RT_STEP_MATRIX,
+                         .address_cell = 2,
+                         .argument = rt_pack(8, RT_MATRIX_GROUPS) | rt_pack(2, RT_MATRIX_DEPTH)});
+    open_with_path(ALL, 0, 3, 0);
+    add_strided_cells(&warp, ALL,
+                      64 + 2 + rt_pack(64, RT_MATRIX_STRIDE_OFFSET) + rt_pack(1, RT_MATRIX_SWIZZLE),
+                      0);
+    decode(ALL);
+    const struct rt_event *event = expect_run(FIRST, LOW, 1024 + 32, 8, 1024);
+    for (unsigned lane = 0; lane < 16; lane++)
+        assert_int_equal(32 + rt_lane_offset(&event->shape, lane),
+                         lane % 8 * 128 + 16 * ((2 + lane / 8) ^ lane % 8));
+    expect_exit();
 }
 
 static void log_random_entry(uint32_t lanes) {
@@ -483,6 +582,11 @@ static int release_decoder(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_folded_loop_is_one_run_for_each_step),
+        TEST(a_collective_may_be_reached_apart_or_in_two_branches),
+        TEST(a_mask_must_name_its_lanes_and_no_others_that_go_on),
+        TEST(a_reduction_may_read_exited_lanes_only_for_sums_that_it_drops),
+        TEST(the_entry_of_a_faulting_thread_ends_before_its_access),
+        TEST(a_swizzled_operand_has_two_units_of_each_row),
         TEST(each_lane_keeps_its_own_rounds_and_stride),
         TEST(a_loop_with_a_barrier_is_decoded_round_by_round),
         TEST(conditions_choose_the_lanes_of_a_step),

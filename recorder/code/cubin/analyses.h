@@ -4,6 +4,7 @@
 
 #include "recorder/abi/site_annotations.h"
 #include "recorder/code/cubin/disassembly.h"
+#include "recorder/code/cubin/ptx_lines.h"
 
 /* Makes the table of site annotations that a kernel's patches read on the GPU: which accesses
  * take tickets, and which fences lie between sites. recorder/abi/site_annotations.h defines the
@@ -23,6 +24,7 @@ struct kernel_annotations annotate_kernel(const struct kernel_graph *kernel);
 struct grid_waits {
     uint64_t *facts;     /* For each instruction in the kernel's section. The caller frees them. */
     uint64_t in_callees; /* For those in other sections. */
+    uint32_t kernel_flags;
 };
 
 /* `functions` are the kernel, which is at `entry`, and its callees. Some may be empty.
@@ -37,6 +39,23 @@ unsigned grid_flags(uint64_t facts);
  * repeats it at one address and stores nothing. It makes such loads strong, and gives them
  * RT_SITE_POLLED. */
 void mark_polls(struct code *code);
+
+/* These two complete the instructions with what their own words do not tell: whether barriers are
+ * aligned and arrivals relaxed, what a wait is for, and the like. The second needs the PTX. */
+void find_modifiers(struct code *code);
+void read_modifiers(struct code *code, const struct ptx_lines *ptx);
+
+/* Gives each wgmma its `matrices`, or else marks it as unrecorded. */
+void find_descriptors(struct code *code);
+
+/* The read's address is an offset in the variable, and its size is 0 if that is not known. */
+typedef void constant_visitor(void *context, size_t instruction, size_t variable,
+                              struct rt_constant_read read);
+void visit_constant_reads(const struct code *code, constant_visitor *visit, void *context);
+
+/* A copy that chooses among several maps is visited for each. */
+typedef void tensor_visitor(void *context, size_t instruction, struct rt_tensor_use use);
+void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *context);
 
 /* Estimates how well each access's addresses can be predicted, and so how much trace it will
  * make. It follows values through registers, from the thread's index and from loads to

@@ -15,7 +15,8 @@ enum {
 struct features {
     struct strong_uses uses;
     uint32_t signals;
-    bool has_releases, has_polls, has_copies, synchronizes, triggers;
+    bool has_releases, has_polls, has_bulk_groups, hides_bytes, uses_async_proxy, synchronizes,
+        triggers;
 };
 
 struct writer {
@@ -27,18 +28,18 @@ struct writer {
 };
 
 static bool reads_strongly(const struct instruction *instruction) {
-    return instruction->scope && instruction->operation != RT_OP_STORE &&
+    return instruction->space && instruction->scope && instruction->operation != RT_OP_STORE &&
            !(instruction->flags & RT_SITE_NO_RESULT) && !(instruction->traits & TRAIT_RETRIES);
 }
 
 static bool writes_strongly(const struct instruction *instruction) {
-    return instruction->scope && instruction->operation != RT_OP_LOAD &&
+    return instruction->space && instruction->scope && instruction->operation != RT_OP_LOAD &&
            !(instruction->traits & TRAIT_RETRIES);
 }
 
 static bool is_shared_store(const struct instruction *instruction) {
     return instruction->operation == RT_OP_STORE && instruction->space == RT_SPACE_SHARED &&
-           !instruction->flags;
+           !(instruction->flags & (RT_SITE_WARP_WIDE | RT_SITE_TRANSFER));
 }
 
 static struct features find_features(const struct kernel_graph *kernel) {
@@ -51,8 +52,10 @@ static struct features find_features(const struct kernel_graph *kernel) {
         features.has_releases |= instruction->releases != 0;
         features.uses.has_order |= instruction->acquires != 0;
         features.has_polls |= (instruction->flags & RT_SITE_POLLED) != 0;
-        features.has_copies |=
-            instruction->operation == RT_OP_ASYNC_COPY && !(instruction->flags & RT_SITE_TRANSFER);
+        features.has_bulk_groups |= (instruction->flags & RT_SITE_BULK_GROUP) != 0;
+        features.hides_bytes |= instruction->tensor_action == RT_TENSOR_LOAD ||
+                                instruction->expected_bytes == UINT32_MAX;
+        features.uses_async_proxy |= (instruction->flags & RT_SITE_ASYNC_PROXY) != 0;
         features.triggers |= instruction->triggers_next_grid;
         features.synchronizes |= (instruction->traits & TRAIT_SYNCHRONIZES) != 0;
     }
@@ -112,20 +115,46 @@ static bool acquires_before_signal(const struct features *features, const struct
            (read->scope == RT_SCOPE_BLOCK || rt_unpack(summary, PATH_ACQUIRES));
 }
 
+/* The others would only cost time. */
+static uint32_t needed_facts(const struct features *features, uint32_t summary) {
+    uint64_t needless = (features->has_bulk_groups ? 0 : rt_pack(UINT64_MAX, PATH_COMMITS)) |
+                        (features->uses_async_proxy ? 0 : rt_pack(UINT64_MAX, PATH_PROXIES)) |
+                        (~rt_unpack(summary, PATH_CERTAIN) & rt_pack(1, PATH_HAS_NARROW_MASK));
+    return summary & ~(uint32_t)(needless | rt_pack(needless, PATH_CERTAIN));
+}
+
+/* A summary does not tell which collective it has passed. So a lane must be outside the masks of
+ * all, and the last one before the site is named. */
+static void annotate_narrow_mask(struct writer *writer, uint32_t to) {
+    const struct kernel_node *nodes = writer->kernel->nodes;
+    uint64_t masks = 0;
+    uint32_t site = 0;
+    for (uint32_t i = 0; i < writer->kernel->count; i++) {
+        masks |= nodes[i].instruction->narrow_mask;
+        site = nodes[i].instruction->narrow_mask && (i < to || !site) ? nodes[i].site : site;
+    }
+    annotate(writer, NARROW_MASK, nodes[to].site, masks << 32 | site);
+}
+
 /* -G puts a fence before each exit, where it orders nothing unless the next grid has begun. */
 static void annotate_paths(void *context, uint32_t from, uint32_t to, uint32_t summary) {
     struct writer *writer = context;
     const struct kernel_node *source = from == FROM_THE_START ? NULL : &writer->kernel->nodes[from];
     const struct kernel_node *target = &writer->kernel->nodes[to];
+    summary = needed_facts(&writer->features, summary);
     if (target->instruction->signals) {
+        if (source)
+            annotate(writer, THE_SITE_ITSELF, source->site,
+                     rt_pack(rt_unpack(summary, PATH_PROXIES), SITE_PROXIES_BEFORE_SIGNAL));
         if (source && acquires_before_signal(&writer->features, source->instruction, summary))
             writer->unrecorded |= RT_UNRECORDED_BARRIER_ARRIVE;
         return;
     }
-    if (!writer->features.has_copies)
-        summary &= ~(uint32_t)rt_pack(UINT64_MAX, PATH_COMMITS);
+    bool has_narrow_mask = rt_unpack(summary, PATH_HAS_NARROW_MASK);
+    if (has_narrow_mask)
+        annotate_narrow_mask(writer, to);
     bool has_merged_lanes = target->is_merged && publishes(&writer->features, target->instruction);
-    if ((target->instruction->control.exits && !writer->features.triggers) ||
+    if ((target->instruction->control.exits && !writer->features.triggers && !has_narrow_mask) ||
         (!rt_unpack(summary, PATH_POSSIBLE) && !has_merged_lanes))
         return;
     annotate(writer, source ? source->site : KERNEL_START, target->site, summary);
@@ -146,6 +175,11 @@ static uint64_t annotation_of_site(const struct features *features, const struct
         annotation |= SITE_OBSERVES | (instruction->scope == RT_SCOPE_BLOCK ? SITE_ACQUIRES : 0U);
     if (instruction->operation == RT_OP_BARRIER && features->signals)
         annotation |= SITE_MAY_BE_SIGNALLED;
+    if (!features->hides_bytes &&
+        ((instruction->flags & RT_SITE_TRANSFER) || instruction->expected_bytes))
+        annotation |= SITE_COUNTS_BYTES;
+    if (features->has_bulk_groups && (instruction->awaited & AWAITS_BULK_READS))
+        annotation |= rt_pack(instruction->awaited, SITE_AWAITS);
     return annotation | (instruction->traits & TRAIT_ARRIVES ? SITE_ARRIVES : 0U);
 }
 
@@ -160,6 +194,14 @@ struct kernel_annotations annotate_kernel(const struct kernel_graph *kernel) {
         if (may_call_back(kernel->nodes[i].instruction))
             annotate(&writer, THE_SITE_ITSELF, kernel->nodes[i].site,
                      annotation_of_site(&writer.features, &kernel->nodes[i], lookaheads[i]));
+    for (uint32_t i = 0; i < kernel->count; i++) {
+        annotate(&writer, OPERAND_A, kernel->nodes[i].site,
+                 kernel->nodes[i].instruction->matrices[0]);
+        annotate(&writer, OPERAND_B, kernel->nodes[i].site,
+                 kernel->nodes[i].instruction->matrices[1]);
+        annotate(&writer, EXPECTED_BYTES, kernel->nodes[i].site,
+                 writer.features.hides_bytes ? 0 : kernel->nodes[i].instruction->expected_bytes);
+    }
     free(lookaheads);
     return (struct kernel_annotations){writer.table, writer.unrecorded};
 }

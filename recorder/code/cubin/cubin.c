@@ -67,10 +67,10 @@ struct symbol cubin_symbol(const struct cubin *cubin, size_t index) {
                            entry.st_size,    entry.st_other & SYMBOL_IS_ENTRY};
 }
 
-size_t cubin_find_function(const struct cubin *cubin, const char *name) {
+size_t cubin_find_symbol(const struct cubin *cubin, unsigned type, const char *name) {
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
-        if (symbol.type == STT_FUNC && strcmp(symbol.name, name) == 0)
+        if (symbol.type == type && strcmp(symbol.name, name) == 0)
             return i;
     }
     return 0;

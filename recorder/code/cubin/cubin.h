@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #define PTX_SECTION ".nv_debug_ptx_txt"
+#define CONSTANTS_SECTION ".nv.constant3" /* Those that the program declares. */
 
 enum {
     ABI_OF_CUDA_13 = 8,
@@ -44,7 +45,11 @@ static inline bool is_compiled_into(const struct symbol *symbol, const struct sy
 }
 
 /* The symbol's index, or 0. */
-size_t cubin_find_function(const struct cubin *cubin, const char *name);
+size_t cubin_find_symbol(const struct cubin *cubin, unsigned type, const char *name);
+
+static inline size_t cubin_find_function(const struct cubin *cubin, const char *name) {
+    return cubin_find_symbol(cubin, STT_FUNC, name);
+}
 
 const char *cubin_section_name(const struct cubin *cubin, size_t section);
 
@@ -60,6 +65,8 @@ void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reache
 
 /* The sections .nv.info hold attributes of the module and of each function. */
 enum attribute_kind {
+    ATTRIBUTE_MASKED_INSTRUCTIONS = 0x28, /* The offsets of those that need not be aligned. */
+    ATTRIBUTE_MASK_REGISTERS = 0x29,      /* One for each of those. */
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
     ATTRIBUTE_BRANCH_TARGETS = 0x34,
 };

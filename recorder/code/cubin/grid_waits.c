@@ -1,6 +1,6 @@
 #include "recorder/code/cubin/analyses.h"
 
-#include "recorder/code/flow/graph.h"
+#include "recorder/code/flow/triggers.h"
 
 #include <stdlib.h>
 
@@ -10,6 +10,7 @@ enum fact {
     SYNCHRONIZED = 1 << 2, /* With other threads, which may have waited. */
     NOT_TRIGGERED = 1 << 3,
     TRIGGERED = 1 << 4,
+    SITE_FLAGS = RT_SITE_BESIDE_TRIGGER | RT_SITE_MAYBE_BESIDE_TRIGGER, /* They ride along. */
 };
 
 struct analysis {
@@ -58,6 +59,35 @@ static void transfer(const void *analysis, const struct flow_edge *edge, uint64_
         *facts = after(analysis, edge->from, *facts);
 }
 
+static uint8_t role_of(const struct analysis *analysis, const struct instruction *instruction) {
+    uint64_t added = added_by(instruction) | (instruction->calls ? analysis->in_callees : 0);
+    bool joins = (instruction->traits & TRAIT_JOINS_BLOCK) && !instruction->signals;
+    bool synchronizes = instruction->operation == RT_OP_BARRIER || instruction->acquires ||
+                        (instruction->traits & TRAIT_SYNCHRONIZES);
+    return (uint8_t)((added & WAITED ? ROLE_WAITS : 0U) | (added & TRIGGERED ? ROLE_TRIGGERS : 0U) |
+                     (joins ? ROLE_JOINS_BLOCK : 0U) | (synchronizes ? ROLE_SYNCHRONIZES : 0U) |
+                     (instruction->control.exits ? ROLE_ENDS : 0U) |
+                     (instruction->control.is_predicated || instruction->calls ? ROLE_MAY_BE_SKIPPED
+                                                                               : 0U));
+}
+
+/* False if memory runs out. */
+static bool add_triggers(const struct analysis *analysis, const struct flow_graph *graph,
+                         struct grid_waits *waits) {
+    uint8_t *roles = calloc(graph->count + 1, sizeof *roles);
+    uint64_t *flags = calloc(flow_fact_words(graph, 1), sizeof *flags);
+    bool has_memory = roles && flags;
+    for (uint32_t i = 0; has_memory && i < graph->count; i++)
+        roles[i] = role_of(analysis, &analysis->kernel->instructions[i]);
+    if (has_memory)
+        waits->kernel_flags = find_triggers(graph, roles, flags);
+    for (uint32_t i = 0; has_memory && i < graph->count; i++)
+        waits->facts[i] |= flags[i];
+    free(roles);
+    free(flags);
+    return has_memory;
+}
+
 struct grid_waits find_grid_waits(const struct code *functions, size_t count, size_t entry) {
     const struct code *kernel = &functions[entry];
     struct analysis analysis = {kernel, added_from(kernel, 0)};
@@ -70,6 +100,11 @@ struct grid_waits find_grid_waits(const struct code *functions, size_t count, si
         waits.facts[0] = NOT_WAITED | NOT_TRIGGERED;
         flow_solve(graph, (struct flow_problem){FLOW_FORWARD, 1, transfer, &analysis}, waits.facts);
     }
+    waits.kernel_flags = RT_KERNEL_HAS_GRID_FLAGS | RT_KERNEL_MAY_SKIP_WAIT;
+    if (waits.facts && analysis.anywhere && !add_triggers(&analysis, graph, &waits)) {
+        free(waits.facts);
+        waits.facts = NULL;
+    }
     free(graph);
     for (size_t i = 0; waits.facts && i < kernel->count; i++)
         if (kernel->instructions[i].calls)
@@ -78,7 +113,9 @@ struct grid_waits find_grid_waits(const struct code *functions, size_t count, si
 }
 
 unsigned grid_flags(uint64_t facts) {
-    unsigned flags = facts ? 0 : RT_SITE_MAYBE_BEFORE_WAIT; /* No known path leads there. */
+    unsigned flags = facts & SITE_FLAGS;
+    if (!(facts & ~(uint64_t)SITE_FLAGS))
+        flags |= RT_SITE_MAYBE_BEFORE_WAIT; /* No known path leads there. */
     if (facts & NOT_WAITED)
         flags |= facts & (WAITED | SYNCHRONIZED) ? RT_SITE_MAYBE_BEFORE_WAIT : RT_SITE_BEFORE_WAIT;
     if (facts & TRIGGERED)

@@ -9,6 +9,7 @@
 #define PREDICATE 12, 4    /* In the first word */
 #define LOW_DISTANCE 16, 8 /* From Hopper on. */
 #define BRANCH_MODE 32, 2
+#define BARRIER_THREADS 42, 12
 #define DISTANCE 34, 30
 #define SECOND_PREDICATE 23, 4 /* In the second */
 
@@ -35,11 +36,14 @@ enum {
     FIRST_WITH_MBARRIER_UNIT = 90,
     DISTANCE_UNIT = 4,
     FORM_IMMEDIATE = 4,
+    FORM_OF_FIXED_BARRIER = 5,
+    PROXY_VIEW_SHIFT = 8,
     OPCODE_VOTE = 0x006,
     OPCODE_LDSM = 0x03b,
     OPCODE_STSM = 0x044,
     OPCODE_VOTEU = 0x086,
     OPCODE_NOP = 0x118,
+    OPCODE_DEPBAR = 0x11a,
     OPCODE_BAR = 0x11d,
     OPCODE_CALL_REL = 0x144,
     OPCODE_BRA = 0x147,
@@ -47,6 +51,7 @@ enum {
     OPCODE_EXIT = 0x14d,
     OPCODE_RET = 0x150,
     OPCODE_BRXU = 0x158,
+    OPCODE_LDG = 0x181,
     OPCODE_ATOMS = 0x18c,
     OPCODE_CCTL = 0x18f,
     OPCODE_MEMBAR = 0x192,
@@ -55,6 +60,8 @@ enum {
     OPCODE_ARRIVES = 0x1b0,
     OPCODE_UBLKCP = 0x1ba,
     OPCODE_UBLKRED = 0x1bb,
+    OPCODE_FENCE = 0x1c6,
+    OPCODE_UCGABAR = 0x1c7,
 };
 
 #define HIDES(what)                                                                                \
@@ -67,100 +74,108 @@ enum {
     { RT_OP_ATOMIC, RT_SPACE_GLOBAL, .flags = RT_SITE_NO_RESULT }
 #define HAS(what)                                                                                  \
     { .traits = TRAIT_##what }
-#define SYNCHRONIZER(more)                                                                         \
-    { .traits = TRAIT_CALLS_BACK | TRAIT_SYNCHRONIZES | (more) }
+#define SYNCHRONIZER(what, more)                                                                   \
+    { what, .traits = TRAIT_CALLS_BACK | TRAIT_SYNCHRONIZES | (more) }
+#define TENSOR_COPY(what)                                                                          \
+    { .tensor_action = RT_TENSOR_##what, .unrecorded = RT_UNRECORDED_BULK_COPY }
 #define BULK_SITE(what, how)                                                                       \
     { RT_OP_##what, RT_SPACE_GENERIC, .flags = (how) }
 #define REMOTE_SITE(what, how)                                                                     \
     { RT_OP_##what, RT_SPACE_SHARED, .flags = RT_SITE_TRANSFER | (how) }
 #define PRODUCT                                                                                    \
-    { RT_OP_LOAD, RT_SPACE_SHARED, .flags = RT_SITE_WARP_WIDE | RT_SITE_MATRIX }
+    {                                                                                              \
+        RT_OP_LOAD, RT_SPACE_SHARED,                                                               \
+            .flags = RT_SITE_WARP_WIDE | RT_SITE_MATRIX | RT_SITE_ASYNC_PROXY                      \
+    }
 
 /* The instructions that the recorder must know of. */
 static const struct instruction opcodes[1 << OPCODE_BITS] = {
-    [0x02d] = {.triggers_next_grid = true},           /* PREEXIT */
-    [0x02e] = {.waits_for_grid = true},               /* ACQBULK */
-    [0x03b] = MATRIX_SITE(LOAD),                      /* LDSM */
-    [0x044] = MATRIX_SITE(STORE),                     /* STSM */
-    [0x118] = SITE(SYNCWARP, NONE),                   /* NOP, which a __syncwarp often becomes */
-    [0x11a] = HAS(CALLS_BACK),                        /* DEPBAR */
-    [0x11d] = SITE(BARRIER, NONE),                    /* BAR */
-    [0x143] = {RT_OP_CALL, .calls = true},            /* CALL.ABS */
-    [0x144] = {.calls = true},                        /* CALL.REL */
-    [0x146] = HAS(YIELDS),                            /* YIELD */
-    [0x148] = SITE(SYNCWARP, NONE),                   /* WARPSYNC */
-    [0x15d] = HAS(YIELDS),                            /* NANOSLEEP */
-    [0x160] = HIDES(TEXTURE),                         /* TEX */
-    [0x161] = HIDES(TEXTURE),                         /* TEX */
-    [0x162] = HIDES(TEXTURE),                         /* TEX */
-    [0x163] = HIDES(TEXTURE),                         /* TLD4 */
-    [0x164] = HIDES(TEXTURE),                         /* TLD4 */
-    [0x165] = HIDES(TEXTURE),                         /* TLD4 */
-    [0x166] = HIDES(TEXTURE),                         /* TLD */
-    [0x167] = HIDES(TEXTURE),                         /* TLD */
-    [0x168] = HIDES(TEXTURE),                         /* TLD */
-    [0x16c] = HIDES(TEXTURE),                         /* TXD */
-    [0x16d] = HIDES(TEXTURE),                         /* TXD */
-    [0x16e] = HIDES(TEXTURE),                         /* TXD */
-    [0x180] = SITE(LOAD, GENERIC),                    /* LD */
-    [0x181] = SITE(LOAD, GLOBAL),                     /* LDG */
-    [0x184] = SITE(LOAD, SHARED),                     /* LDS */
-    [0x185] = SITE(STORE, GENERIC),                   /* ST */
-    [0x186] = SITE(STORE, GLOBAL),                    /* STG */
-    [0x188] = SITE(STORE, SHARED),                    /* STS */
-    [0x18a] = SITE(ATOMIC, GENERIC),                  /* ATOM */
-    [0x18b] = SITE(COMPARE_AND_SWAP, GENERIC),        /* ATOM.CAS */
-    [0x18c] = SITE(ATOMIC, SHARED),                   /* ATOMS */
-    [0x18d] = SITE(COMPARE_AND_SWAP, SHARED),         /* ATOMS.CAS */
-    [0x18e] = REDUCTION,                              /* RED */
-    [0x192] = {.acquires = RT_SCOPE_BLOCK},           /* MEMBAR */
-    [0x193] = HIDES(TEXTURE),                         /* SUATOM */
-    [0x194] = HIDES(TEXTURE),                         /* SUATOM */
-    [0x195] = HIDES(TEXTURE),                         /* SUATOM */
-    [0x196] = HIDES(TEXTURE),                         /* SUATOM */
-    [0x197] = HIDES(TEXTURE),                         /* SULD */
-    [0x198] = HIDES(TEXTURE),                         /* SULD */
-    [0x199] = HIDES(TEXTURE),                         /* SULD */
-    [0x19a] = HIDES(TEXTURE),                         /* SULD */
-    [0x19b] = HIDES(TEXTURE),                         /* SUST */
-    [0x19c] = HIDES(TEXTURE),                         /* SUST */
-    [0x19d] = HIDES(TEXTURE),                         /* SUST */
-    [0x19e] = HIDES(TEXTURE),                         /* SUST */
-    [0x19f] = HIDES(TEXTURE),                         /* SURED */
-    [0x1a0] = HIDES(TEXTURE),                         /* SURED */
-    [0x1a2] = SITE(ATOMIC, GENERIC),                  /* ATOM, floating point */
-    [0x1a3] = SITE(ATOMIC, GLOBAL),                   /* ATOMG, floating point */
-    [0x1a6] = REDUCTION,                              /* REDG, floating point */
-    [0x1a7] = SYNCHRONIZER(TRAIT_ARRIVES),            /* SYNCS */
-    [0x1a8] = SITE(ATOMIC, GLOBAL),                   /* ATOMG */
-    [0x1a9] = SITE(COMPARE_AND_SWAP, GLOBAL),         /* ATOMG.CAS */
-    [0x1ae] = SITE(ASYNC_COPY, GENERIC),              /* LDGSTS */
-    [0x1af] = HAS(CALLS_BACK),                        /* LDGDEPBAR */
-    [0x1b0] = SYNCHRONIZER(0),                        /* ARRIVES */
-    [0x1b1] = HAS(SYNCHRONIZES),                      /* SYNCS.CCTL */
-    [0x1b2] = HAS(SYNCHRONIZES),                      /* SYNCS.EXCH */
-    [0x1b4] = HIDES(BULK_COPY),                       /* UTMALDG */
-    [0x1b5] = HIDES(BULK_COPY),                       /* UTMASTG */
-    [0x1b6] = HIDES(BULK_COPY),                       /* UTMAREDG */
-    [0x1b7] = HAS(COMMITS),                           /* UTMACMDFLUSH */
-    [0x1ba] = BULK_SITE(ASYNC_COPY, 0),               /* UBLKCP */
-    [0x1bb] = BULK_SITE(ATOMIC, RT_SITE_NO_RESULT),   /* UBLKRED */
-    [0x1bd] = REMOTE_SITE(STORE, 0),                  /* STAS */
-    [0x1be] = REMOTE_SITE(ATOMIC, RT_SITE_NO_RESULT), /* REDAS */
-    [0x1c5] = HAS(CALLS_BACK),                        /* WARPGROUP */
-    [0x1c7] = SYNCHRONIZER(0),                        /* UCGABAR */
-    [0x1cb] = HIDES(BULK_COPY),                       /* UMEMSETS, which is st.bulk */
-    [0x1e3] = HIDES(MATRIX),                          /* UTCATOMSWS */
-    [0x1e6] = HIDES(MATRIX),                          /* UTCSHIFT */
-    [0x1e7] = HIDES(MATRIX),                          /* UTCCP */
-    [0x1e9] = HIDES(MBARRIER),                        /* UTCBAR */
-    [0x1ea] = HIDES(MATRIX),                          /* UTCHMMA and similar */
-    [0x1ed] = HIDES(MATRIX),                          /* STTM */
-    [0x1ee] = HIDES(MATRIX),                          /* LDTM */
-    [0x1f0] = PRODUCT,                                /* HGMMA */
-    [0x1f1] = PRODUCT,                                /* IGMMA */
-    [0x1f2] = PRODUCT,                                /* BGMMA */
-    [0x1f3] = PRODUCT,                                /* QGMMA */
+    [0x02d] = {.triggers_next_grid = true},    /* PREEXIT */
+    [0x02e] = {.waits_for_grid = true},        /* ACQBULK */
+    [0x03b] = MATRIX_SITE(LOAD),               /* LDSM */
+    [0x044] = MATRIX_SITE(STORE),              /* STSM */
+    [0x118] = SITE(SYNCWARP, NONE),            /* NOP, which a __syncwarp often becomes */
+    [0x11a] = HAS(CALLS_BACK),                 /* DEPBAR */
+    [0x11d] = SITE(BARRIER, NONE),             /* BAR */
+    [0x143] = {RT_OP_CALL, .calls = true},     /* CALL.ABS */
+    [0x144] = {.calls = true},                 /* CALL.REL */
+    [0x146] = HAS(YIELDS),                     /* YIELD */
+    [0x148] = SITE(SYNCWARP, NONE),            /* WARPSYNC */
+    [0x15d] = HAS(YIELDS),                     /* NANOSLEEP */
+    [0x160] = HIDES(TEXTURE),                  /* TEX */
+    [0x161] = HIDES(TEXTURE),                  /* TEX */
+    [0x162] = HIDES(TEXTURE),                  /* TEX */
+    [0x163] = HIDES(TEXTURE),                  /* TLD4 */
+    [0x164] = HIDES(TEXTURE),                  /* TLD4 */
+    [0x165] = HIDES(TEXTURE),                  /* TLD4 */
+    [0x166] = HIDES(TEXTURE),                  /* TLD */
+    [0x167] = HIDES(TEXTURE),                  /* TLD */
+    [0x168] = HIDES(TEXTURE),                  /* TLD */
+    [0x16c] = HIDES(TEXTURE),                  /* TXD */
+    [0x16d] = HIDES(TEXTURE),                  /* TXD */
+    [0x16e] = HIDES(TEXTURE),                  /* TXD */
+    [0x180] = SITE(LOAD, GENERIC),             /* LD */
+    [0x181] = SITE(LOAD, GLOBAL),              /* LDG */
+    [0x184] = SITE(LOAD, SHARED),              /* LDS */
+    [0x185] = SITE(STORE, GENERIC),            /* ST */
+    [0x186] = SITE(STORE, GLOBAL),             /* STG */
+    [0x188] = SITE(STORE, SHARED),             /* STS */
+    [0x189] = HAS(IS_COLLECTIVE),              /* SHFL */
+    [0x18a] = SITE(ATOMIC, GENERIC),           /* ATOM */
+    [0x18b] = SITE(COMPARE_AND_SWAP, GENERIC), /* ATOM.CAS */
+    [0x18c] = SITE(ATOMIC, SHARED),            /* ATOMS */
+    [0x18d] = SITE(COMPARE_AND_SWAP, SHARED),  /* ATOMS.CAS */
+    [0x18e] = REDUCTION,                       /* RED */
+    [0x192] = {.acquires = RT_SCOPE_BLOCK},    /* MEMBAR */
+    [0x193] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x194] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x195] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x196] = HIDES(TEXTURE),                  /* SUATOM */
+    [0x197] = HIDES(TEXTURE),                  /* SULD */
+    [0x198] = HIDES(TEXTURE),                  /* SULD */
+    [0x199] = HIDES(TEXTURE),                  /* SULD */
+    [0x19a] = HIDES(TEXTURE),                  /* SULD */
+    [0x19b] = HIDES(TEXTURE),                  /* SUST */
+    [0x19c] = HIDES(TEXTURE),                  /* SUST */
+    [0x19d] = HIDES(TEXTURE),                  /* SUST */
+    [0x19e] = HIDES(TEXTURE),                  /* SUST */
+    [0x19f] = HIDES(TEXTURE),                  /* SURED */
+    [0x1a0] = HIDES(TEXTURE),                  /* SURED */
+    [0x1a1] = HAS(IS_COLLECTIVE),              /* MATCH */
+    [0x1a2] = SITE(ATOMIC, GENERIC),           /* ATOM, floating point */
+    [0x1a3] = SITE(ATOMIC, GLOBAL),            /* ATOMG, floating point */
+    [0x1a6] = REDUCTION,                       /* REDG, floating point */
+    [0x1a7] = SYNCHRONIZER(RT_OP_MBARRIER, TRAIT_ARRIVES), /* SYNCS */
+    [0x1a8] = SITE(ATOMIC, GLOBAL),                        /* ATOMG */
+    [0x1a9] = SITE(COMPARE_AND_SWAP, GLOBAL),              /* ATOMG.CAS */
+    [0x1ae] = SITE(ASYNC_COPY, GENERIC),                   /* LDGSTS */
+    [0x1af] = HAS(CALLS_BACK),                             /* LDGDEPBAR */
+    [0x1b0] = SYNCHRONIZER(RT_OP_MBARRIER, 0),             /* ARRIVES */
+    [0x1b1] = SYNCHRONIZER(RT_OP_MBARRIER, 0),             /* SYNCS.CCTL */
+    [0x1b2] = SYNCHRONIZER(RT_OP_MBARRIER, 0),             /* SYNCS.EXCH */
+    [0x1b4] = TENSOR_COPY(LOAD),                           /* UTMALDG */
+    [0x1b5] = TENSOR_COPY(STORE),                          /* UTMASTG */
+    [0x1b6] = TENSOR_COPY(REDUCE),                         /* UTMAREDG */
+    [0x1b7] = HAS(COMMITS),                                /* UTMACMDFLUSH */
+    [0x1ba] = BULK_SITE(ASYNC_COPY, 0),                    /* UBLKCP */
+    [0x1bb] = BULK_SITE(ATOMIC, RT_SITE_NO_RESULT),        /* UBLKRED */
+    [0x1bd] = REMOTE_SITE(STORE, 0),                       /* STAS */
+    [0x1be] = REMOTE_SITE(ATOMIC, RT_SITE_NO_RESULT),      /* REDAS */
+    [0x1c4] = HAS(IS_COLLECTIVE),                          /* REDUX */
+    [0x1c5] = HAS(CALLS_BACK),                             /* WARPGROUP */
+    [0x1c7] = SYNCHRONIZER(0, 0),                          /* UCGABAR */
+    [0x1cb] = HIDES(BULK_COPY),                            /* UMEMSETS, which is st.bulk */
+    [0x1e3] = HIDES(MATRIX),                               /* UTCATOMSWS */
+    [0x1e6] = HIDES(MATRIX),                               /* UTCSHIFT */
+    [0x1e7] = HIDES(MATRIX),                               /* UTCCP */
+    [0x1e9] = HIDES(MBARRIER),                             /* UTCBAR */
+    [0x1ea] = HIDES(MATRIX),                               /* UTCHMMA and similar */
+    [0x1ed] = HIDES(MATRIX),                               /* STTM */
+    [0x1ee] = HIDES(MATRIX),                               /* LDTM */
+    [0x1f0] = PRODUCT,                                     /* HGMMA */
+    [0x1f1] = PRODUCT,                                     /* IGMMA */
+    [0x1f2] = PRODUCT,                                     /* BGMMA */
+    [0x1f3] = PRODUCT,                                     /* QGMMA */
 };
 
 /* The instructions that neither touch shared or global memory nor order threads, in ascending
@@ -276,6 +291,10 @@ static uint8_t scope_of_strength(unsigned strength, unsigned architecture) {
     return architecture < 80 ? turing[strength] : ampere[strength];
 }
 
+static bool is_non_coherent(unsigned strength, unsigned architecture) {
+    return architecture < 80 ? strength < 4 : strength == 4;
+}
+
 bool is_nop(const uint8_t *code) {
     uint16_t start = 0;
     memcpy(&start, code, sizeof start);
@@ -326,11 +345,33 @@ static void decode_modifiers(struct instruction *decoded, unsigned architecture)
     static const uint8_t fence_scopes[8] = {RT_SCOPE_BLOCK,  RT_SCOPE_BLOCK,  RT_SCOPE_DEVICE,
                                             RT_SCOPE_SYSTEM, RT_SCOPE_SYSTEM, RT_SCOPE_SYSTEM,
                                             RT_SCOPE_SYSTEM, RT_SCOPE_SYSTEM};
+    static const uint8_t proxy_views[4] = {RT_SPACE_GENERIC, RT_SPACE_GLOBAL};
     uint64_t modifiers = decoded->words[1];
     switch (rt_unpack(decoded->words[0], OPCODE)) {
     case OPCODE_VOTE:
     case OPCODE_VOTEU:
-        decoded->traits = (modifiers & VOTE_FIELDS) == VOTE_ANY_OF_ALL ? TRAIT_LISTS_LANES : 0;
+        decoded->traits =
+            (modifiers & VOTE_FIELDS) == VOTE_ANY_OF_ALL ? TRAIT_LISTS_LANES : TRAIT_IS_COLLECTIVE;
+        break;
+    case OPCODE_LDG:
+        decoded->flags = is_non_coherent(modifiers >> STRENGTH_SHIFT & 0xf, architecture)
+                             ? RT_SITE_NON_COHERENT
+                             : 0;
+        break;
+    case OPCODE_BAR:
+        if (rt_unpack(decoded->words[0], OPERAND_FORM) == FORM_OF_FIXED_BARRIER &&
+            !rt_unpack(decoded->words[0], BARRIER_THREADS))
+            decoded->traits = TRAIT_JOINS_BLOCK;
+        break;
+    case OPCODE_DEPBAR:
+        decoded->awaited = AWAITS_COPIES | AWAITS_BULK_READS;
+        break;
+    case OPCODE_FENCE:
+        decoded->proxy_spaces = proxy_views[modifiers >> PROXY_VIEW_SHIFT & 3];
+        break;
+    case OPCODE_UCGABAR:
+        if (rt_unpack(decoded->words[0], OPERAND_FORM) == FORM_IMMEDIATE)
+            decoded->operation = RT_OP_CLUSTER_ARRIVE;
         break;
     case OPCODE_LDSM:
     case OPCODE_STSM:
@@ -353,8 +394,9 @@ static void decode_modifiers(struct instruction *decoded, unsigned architecture)
         break;
     case OPCODE_UBLKCP:
     case OPCODE_UBLKRED:
-        decoded->flags = (uint16_t)((decoded->flags & RT_SITE_NO_RESULT) |
-                                    (modifiers >> BULK_TO_SHARED_SHIFT & 1 ? RT_SITE_TRANSFER : 0));
+        decoded->flags =
+            (decoded->flags & RT_SITE_NO_RESULT) | RT_SITE_ASYNC_PROXY |
+            (modifiers >> BULK_TO_SHARED_SHIFT & 1 ? RT_SITE_TRANSFER : RT_SITE_BULK_GROUP);
         decoded->scope = is_atomic(decoded) ? RT_SCOPE_DEVICE : RT_SCOPE_WEAK;
         decoded->traits = TRAIT_CALLS_BACK;
         break;
@@ -384,8 +426,8 @@ struct instruction decode_instruction(const uint8_t *code, unsigned architecture
 bool may_call_back(const struct instruction *instruction) {
     if (instruction->control.guard == GUARD_NEVER)
         return false;
-    return (instruction->operation && !instruction->signals) || instruction->control.exits ||
-           (instruction->traits & TRAIT_CALLS_BACK);
+    return (instruction->operation && !instruction->signals && !instruction->narrow_mask) ||
+           instruction->control.exits || (instruction->traits & TRAIT_CALLS_BACK);
 }
 
 /* A weak generic access may be to local memory, and a wait calls back only if it succeeds. */

@@ -9,7 +9,7 @@
 #define RACETAPE_CUBIN_INSTRUCTION_H
 
 #include "racetape/records.h"
-#include "racetape/tokens.h"
+#include "recorder/abi/site_annotations.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -58,18 +58,26 @@ enum trait {
     TRAIT_YIELDS = 1 << 5,
     TRAIT_RETRIES = 1 << 6,     /* The compiler's own compare-and-swap, in a loop. */
     TRAIT_SKIPS_LANES = 1 << 7, /* Only some lanes name a row of its matrices. */
+    TRAIT_JOINS_BLOCK = 1 << 8, /* A barrier without a count of threads. */
+    TRAIT_IS_COLLECTIVE = 1 << 9,
 };
 
 struct instruction {
     uint8_t operation; /* enum rt_operation, or 0 if the instruction is no site. */
     uint8_t space;
     uint8_t scope;
-    uint16_t flags; /* enum rt_site_flag */
+    uint32_t flags; /* enum rt_site_flag */
     bool calls, waits_for_grid, triggers_next_grid;
-    uint8_t traits;
+    uint16_t traits;
     uint8_t releases, acquires; /* The scopes of a fence. */
     uint16_t signals;           /* The barriers at which a bar.arrive may arrive. */
+    uint8_t proxy_spaces;       /* Those of a proxy fence. */
+    uint8_t tensor_action;      /* enum rt_tensor_action, or 0. */
+    uint8_t awaited;            /* enum awaited_groups */
     uint32_t unrecorded;
+    uint32_t expected_bytes; /* That it has an mbarrier expect; UINT32_MAX if that is not known. */
+    uint32_t narrow_mask;    /* Of a collective, if it is a number that lacks some lanes. */
+    uint64_t matrices[2];    /* The operands of a wgmma, as annotations; 0 if they are not known. */
     struct control control;
     uint64_t words[2];
 };
@@ -99,6 +107,33 @@ bool have_one_address(const struct instruction *shared_load, const struct instru
 
 /* Whether its guard is one of the threads' predicates, and not one of the warp's. */
 bool has_thread_guard(const struct instruction *instruction);
+
+/* One of the three sources of an arithmetic instruction. */
+struct source {
+    enum {
+        SOURCE_ZERO,
+        SOURCE_REGISTER,
+        SOURCE_UNIFORM,
+        SOURCE_IMMEDIATE,
+        SOURCE_CONSTANT
+    } kind;
+    unsigned reg;
+    bool is_negated; /* If the instruction is a sum. */
+};
+
+struct source source_of(const struct instruction *instruction, unsigned which);
+
+/* Which of the instruction's results the register gets, from 0, or -1 if none. */
+int result_index(const struct instruction *instruction, unsigned reg, bool is_uniform);
+
+struct constant_operand {
+    unsigned bank, offset, size;
+    unsigned index; /* A register that is added to the offset, or ZERO_REGISTER. */
+    bool has_uniform_index;
+};
+
+/* False if the instruction reads no constant memory. */
+bool find_constant_operand(const struct instruction *instruction, struct constant_operand *operand);
 
 enum use_kind {
     USE_UNKNOWN,    /* Then the rest is zero. */

@@ -5,12 +5,18 @@
 #define UNIFORM_BASE 32, 6 /* In the first word */
 #define ADDRESS 24, 40
 #define SECOND_SOURCE 32, 8
+#define CONSTANT_OFFSET 38, 16
+#define CONSTANT_BANK 54, 5
+#define UNIFORM_LOAD_OFFSET 37, 17 /* From Blackwell on. */
+#define SECOND_IS_NEGATED 63, 1
 #define FIRST_PREDICATE 17, 3 /* In the second */
 #define SECOND_PREDICATE 20, 3
 #define HAS_UNIFORM_BASE 27, 1
 #define THIRD_SOURCE 0, 8
 #define SPECIAL_REGISTER 8, 8
 #define ACCESS_SIZE 9, 3
+#define FIRST_IS_NEGATED 8, 1
+#define THIRD_IS_NEGATED 11, 1
 
 enum {
     FORM_OF_REGISTERS = 1,
@@ -18,11 +24,25 @@ enum {
     SIZE_OF_FOUR_WORDS = 6,
     OPCODE_R2P = 0x004,
     OPCODE_IMNMX = 0x017,
+    OPCODE_IMAD_WIDE = 0x025,
+    FIRST_DOUBLE_OPCODE = 0x028,
+    LAST_DOUBLE_OPCODE = 0x02b,
     OPCODE_VIADDMNMX = 0x046,
     OPCODE_VIMNMX = 0x048,
+    OPCODE_UIADD3_64 = 0x097,
+    OPCODE_UIMAD_WIDE = 0x0a5,
+    OPCODE_ULDC = 0x0b9,
+    OPCODE_ULDC_INDEXED = 0x0bb,
+    OPCODE_R2UR = 0x0ca,
+    LAST_ARITHMETIC_OPCODE = 0x113,
     OPCODE_S2R = 0x119,
+    OPCODE_LDC = 0x182,
+    OPCODE_LDL = 0x183,
     OPCODE_SHFL = 0x189,
     OPCODE_MATCH = 0x1a1,
+    OPCODE_LDCU = 0x1ac,
+    RETURNED_REGISTER = 4,
+    OLD_UNIFORM_ZERO = 0x3f, /* Before Blackwell. */
     FIRST_UNIFORM_OPCODE = 0x080,
     LAST_UNIFORM_OPCODE = 0x0bf,
 };
@@ -35,7 +55,7 @@ static const uint16_t set_no_predicate[] = {
     0x146, 0x147, 0x148, 0x14d, /* YIELD, BRA, WARPSYNC, EXIT */
     0x182, 0x184, 0x185, 0x186, /* LDC, LDS, ST, STG */
     0x188, 0x18e, 0x18f, 0x192, /* STS, RED, CCTL, MEMBAR */
-    0x1ab, 0x1c3,               /* ERRBAR, S2UR */
+    0x1ab, 0x1c3, 0x1c6,        /* ERRBAR, S2UR, FENCE */
 };
 
 /* Likewise for the result. */
@@ -86,7 +106,8 @@ bool have_one_address(const struct instruction *shared_load, const struct instru
 
 bool has_thread_guard(const struct instruction *instruction) {
     bool is_thread_site = instruction->operation && !(instruction->traits & TRAIT_CALLS_BACK);
-    return is_thread_site || instruction->acquires || instruction->control.diverts;
+    return is_thread_site || instruction->acquires || instruction->proxy_spaces ||
+           instruction->control.diverts;
 }
 
 enum operand {
@@ -175,4 +196,88 @@ struct register_use register_use_of(const struct instruction *instruction) {
     else
         use.result_count = is_atomic(instruction) && !(instruction->flags & RT_SITE_NO_RESULT);
     return use;
+}
+
+static struct source register_source(uint64_t reg, bool is_uniform, bool is_negated) {
+    bool is_zero = reg == ZERO_REGISTER || (is_uniform && reg == OLD_UNIFORM_ZERO);
+    return (struct source){is_zero      ? SOURCE_ZERO
+                           : is_uniform ? SOURCE_UNIFORM
+                                        : SOURCE_REGISTER,
+                           (unsigned)reg, is_negated};
+}
+
+/* The second source's field may hold any kind. Where the third has that kind, the two swap. */
+struct source source_of(const struct instruction *instruction, unsigned which) {
+    static const struct {
+        uint8_t kind, owner;
+    } forms[8] = {{SOURCE_REGISTER, 1}, {SOURCE_REGISTER, 1},  {SOURCE_IMMEDIATE, 2},
+                  {SOURCE_CONSTANT, 2}, {SOURCE_IMMEDIATE, 1}, {SOURCE_CONSTANT, 1},
+                  {SOURCE_UNIFORM, 1},  {SOURCE_UNIFORM, 2}};
+    const uint64_t *words = instruction->words;
+    uint64_t form = rt_unpack(words[0], OPERAND_FORM);
+    if (which == 0)
+        return register_source(rt_unpack(words[0], FIRST_SOURCE), is_uniform(instruction),
+                               rt_unpack(words[1], FIRST_IS_NEGATED));
+    if (which != forms[form].owner)
+        return register_source(rt_unpack(words[1], THIRD_SOURCE), is_uniform(instruction),
+                               rt_unpack(words[1], THIRD_IS_NEGATED));
+    if (forms[form].kind == SOURCE_IMMEDIATE || forms[form].kind == SOURCE_CONSTANT)
+        return (struct source){forms[form].kind};
+    return register_source(rt_unpack(words[0], SECOND_SOURCE),
+                           is_uniform(instruction) || forms[form].kind == SOURCE_UNIFORM,
+                           rt_unpack(words[0], SECOND_IS_NEGATED));
+}
+
+static bool loads_constant(uint64_t opcode) {
+    return opcode == OPCODE_LDC || opcode == OPCODE_LDCU || opcode == OPCODE_ULDC ||
+           opcode == OPCODE_ULDC_INDEXED;
+}
+
+static unsigned bytes_of_load(const struct instruction *instruction) {
+    static const uint8_t bytes[8] = {1, 1, 2, 2, 4, 8, 16, 16};
+    return bytes[rt_unpack(instruction->words[1], ACCESS_SIZE)];
+}
+
+int result_index(const struct instruction *instruction, unsigned reg, bool in_uniform) {
+    static const uint16_t also_uniform[] = {OPCODE_R2UR, 0x0cb, OPCODE_LDCU, 0x1c3,
+                                            0x1c4};                      /* CS2UR, S2UR, REDUX */
+    static const uint16_t set_only_predicates[] = {0x084, 0x08c, 0x09c}; /* UR2UP, UISETP, UPLOP3 */
+    uint64_t opcode = rt_unpack(instruction->words[0], OPCODE);
+    uint64_t first = rt_unpack(instruction->words[0], RESULT);
+    bool has_uniform_result =
+        is_uniform(instruction) || is_among(instruction, also_uniform, COUNT_OF(also_uniform));
+    unsigned count = has_uniform_result ? !is_among(instruction, set_only_predicates,
+                                                    COUNT_OF(set_only_predicates))
+                                        : register_use_of(instruction).result_count;
+    if (loads_constant(opcode) || opcode == OPCODE_LDL)
+        count = (bytes_of_load(instruction) + 3) / 4;
+    if (opcode == OPCODE_IMAD_WIDE || opcode == OPCODE_UIMAD_WIDE || opcode == OPCODE_UIADD3_64 ||
+        instruction->calls)
+        count = 2;
+    first = instruction->calls ? RETURNED_REGISTER : first;
+    return has_uniform_result == in_uniform && reg - first < count ? (int)(reg - first) : -1;
+}
+
+bool find_constant_operand(const struct instruction *instruction,
+                           struct constant_operand *operand) {
+    const uint64_t *words = instruction->words;
+    uint64_t opcode = rt_unpack(words[0], OPCODE);
+    bool loads = loads_constant(opcode);
+    if ((!loads && (opcode > LAST_ARITHMETIC_OPCODE || instruction->operation)) ||
+        (source_of(instruction, 1).kind != SOURCE_CONSTANT &&
+         source_of(instruction, 2).kind != SOURCE_CONSTANT))
+        return false;
+    struct source index =
+        register_source(rt_unpack(words[0], FIRST_SOURCE), opcode != OPCODE_LDC, false);
+    bool is_double = opcode >= FIRST_DOUBLE_OPCODE && opcode <= LAST_DOUBLE_OPCODE;
+    *operand = (struct constant_operand){
+        (unsigned)rt_unpack(words[0], CONSTANT_BANK),
+        (unsigned)(opcode == OPCODE_LDCU ? rt_unpack(words[0], UNIFORM_LOAD_OFFSET)
+                                         : rt_unpack(words[0], CONSTANT_OFFSET)),
+        loads       ? bytes_of_load(instruction)
+        : is_double ? 8
+                    : 4,
+        loads && opcode != OPCODE_ULDC && index.kind != SOURCE_ZERO ? index.reg : ZERO_REGISTER,
+        index.kind == SOURCE_UNIFORM};
+    return true;
 }

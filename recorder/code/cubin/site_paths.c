@@ -44,7 +44,8 @@ static uint64_t lookahead_before(const struct kernel_graph *kernel, uint32_t nod
     if (node == kernel->count)
         return after;
     const struct instruction *instruction = kernel->nodes[node].instruction;
-    bool is_fence = instruction->acquires || (instruction->traits & TRAIT_COMMITS);
+    bool is_fence = instruction->acquires || instruction->proxy_spaces ||
+                    instruction->narrow_mask || (instruction->traits & TRAIT_COMMITS);
     bool stops = surely_calls_back(instruction) && !instruction->control.is_predicated;
     return (stops ? 0 : after) | instruction->signals | (is_fence ? AHEAD_FENCE : 0U) |
            (kernel->nodes[node].is_merged ? AHEAD_MERGED_ATOMIC : 0U);
@@ -89,6 +90,8 @@ static uint16_t facts_after(const struct instruction *instruction, uint16_t fact
     uint64_t commits = rt_unpack(facts, PATH_COMMITS) * 2 + 1;
     return (uint16_t)(facts | rt_pack((1U << instruction->releases) - 1, PATH_RELEASES) |
                       rt_pack((1U << instruction->acquires) - 1, PATH_ACQUIRES) |
+                      rt_pack(instruction->proxy_spaces, PATH_PROXIES) |
+                      rt_pack(instruction->narrow_mask != 0, PATH_HAS_NARROW_MASK) |
                       rt_pack(instruction->traits & TRAIT_COMMITS ? commits : 0, PATH_COMMITS));
 }
 
@@ -174,7 +177,8 @@ bool visit_site_paths(const struct kernel_graph *kernel, const uint64_t *lookahe
     search.overflowed = !search.states || !search.latest || !search.summaries;
     for (uint32_t i = 0; i < kernel->count; i++) {
         const struct instruction *instruction = kernel->nodes[i].instruction;
-        if (instruction->acquires && instruction->control.is_predicated)
+        if ((instruction->acquires || instruction->proxy_spaces) &&
+            instruction->control.is_predicated)
             search.fence_guards |= 1U << instruction->control.guard % GUARD_NEGATED;
     }
     if (!search.overflowed && kernel->entry < kernel->count &&

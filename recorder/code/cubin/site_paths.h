@@ -14,7 +14,7 @@
 /* What may follow a node before the next callback. The low 16 bits are the barriers at which a
  * bar.arrive may arrive. */
 enum lookahead {
-    AHEAD_FENCE = 1 << 16, /* Or a commit. */
+    AHEAD_FENCE = 1 << 16, /* Or anything else that a summary has. */
     AHEAD_MERGED_ATOMIC = 1 << 17,
 };
 

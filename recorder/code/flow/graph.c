@@ -75,6 +75,17 @@ static bool is_back_edge(const struct flow_graph *graph, const struct flow_edge 
            graph->nodes[edge->from].rank >= graph->nodes[edge->to].rank;
 }
 
+/* Its nodes lie between the edge's ends in rank, and lead to the edge. */
+static void mark_loop(struct flow_graph *graph, const struct flow_edge *back) {
+    struct flow_node *nodes = graph->nodes;
+    uint32_t last = nodes[back->from].rank;
+    nodes[back->to].is_loop_header = nodes[back->from].may_repeat = true;
+    for (uint32_t rank = last; rank-- > nodes[back->to].rank;)
+        FOR_EACH (edge, nodes[graph->order[rank]].out)
+            nodes[edge->from].may_repeat |=
+                nodes[edge->to].may_repeat && nodes[edge->to].rank <= last;
+}
+
 void flow_graph_init(struct flow_graph *graph, uint32_t node_count, uint32_t entry,
                      struct flow_edges edges) {
     graph->count = node_count;
@@ -83,7 +94,8 @@ void flow_graph_init(struct flow_graph *graph, uint32_t node_count, uint32_t ent
         search_depth_first(graph, entry, (struct frame *)(graph->order + node_count));
     rank_nodes(graph);
     FOR_EACH (edge, edges)
-        graph->nodes[edge->to].is_loop_header |= is_back_edge(graph, edge);
+        if (is_back_edge(graph, edge))
+            mark_loop(graph, edge);
 }
 
 bool flow_loop_has(const struct flow_loop *loop, uint32_t node) {

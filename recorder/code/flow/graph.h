@@ -37,6 +37,7 @@ struct flow_node {
     struct flow_edges out, in; /* `in` has those from unreachable nodes too. */
     uint32_t rank;             /* Its index in `order`. */
     bool is_loop_header;       /* A reachable node of the same or a higher rank leads to it. */
+    bool may_repeat;           /* True for each node of a loop, and rarely for another. */
 };
 
 struct flow_graph {

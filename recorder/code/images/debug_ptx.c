@@ -5,7 +5,7 @@
 #include "recorder/code/images/forms.h"
 
 #include "recorder/code/cubin/instruction.h"
-#include "recorder/code/cubin/lines.h"
+#include "recorder/code/cubin/ptx_lines.h"
 #include "support/message.h"
 #include "support/text.h"
 #include "support/vector.h"
@@ -98,31 +98,13 @@ struct code_position {
     bool is_site;
 };
 
-/* .nv_debug_line_sass is a DWARF line table whose lines are those of the PTX. libdw knows sections
- * only by name, so a copy of the cubin gets it in the place of .debug_line. */
-static void rename_sections(struct cubin *cubin) {
-    static const char wanted[] = ".nv_debug_line_sass";
-    static const char known[] = ".debug_line";
-    Elf_Data *names = cubin_section_data(cubin, cubin->section_names);
-    if (!names || !names->d_buf)
-        return;
-    char *end = (char *)names->d_buf + names->d_size;
-    for (char *at = names->d_buf; (at = memmem(at, (size_t)(end - at), known, sizeof known));)
-        *at = '_';
-    for (char *at = names->d_buf; (at = memmem(at, (size_t)(end - at), wanted, sizeof wanted));)
-        memcpy(at, known, sizeof known);
-}
-
-static void find_code_in_section(const struct cubin *cubin, const struct line_table *table,
-                                 size_t section, struct code_position *positions,
-                                 size_t line_count) {
+static void find_code_in_section(const struct ptx_lines *ptx, size_t section,
+                                 struct code_position *positions) {
+    const struct cubin *cubin = ptx->copy;
     const Elf_Data *code = cubin_section_data(cubin, section);
     size_t size = code && code->d_buf ? code->d_size : 0;
     for (size_t offset = 0; offset + INSTRUCTION_BYTES <= size; offset += INSTRUCTION_BYTES) {
-        struct source_place place;
-        if (!lines_lookup(table, section, offset, &place, 1) || place.line - 1 >= line_count)
-            continue;
-        struct code_position *position = &positions[place.line - 1];
+        struct code_position *position = &positions[ptx_line_of(ptx, section, offset)];
         const uint8_t *instruction = (const uint8_t *)code->d_buf + offset;
         bool is_site = decode_instruction(instruction, cubin->architecture).operation != 0;
         if (!position->section || (is_site && !position->is_site))
@@ -130,22 +112,15 @@ static void find_code_in_section(const struct cubin *cubin, const struct line_ta
     }
 }
 
-/* One for each line, for the caller to free. NULL if memory runs out or the image is no cubin. */
-static struct code_position *find_code_of_lines(const void *image, size_t size, size_t line_count) {
-    struct cubin *cubin = cubin_open(image, size);
-    if (!cubin)
-        return NULL;
-    rename_sections(cubin);
-    struct line_table *table = lines_open(cubin);
-    struct code_position *positions = calloc(line_count + 1, sizeof *positions);
+/* One for each line and one more, for the caller to free. NULL if memory runs out. */
+static struct code_position *find_code_of_lines(const struct ptx_lines *ptx) {
+    struct code_position *positions = calloc(ptx->count + 1, sizeof *positions);
     for (Elf_Scn *section = NULL;
-         table && positions && (section = elf_nextscn(cubin->elf, section));) {
+         ptx->table && positions && (section = elf_nextscn(ptx->copy->elf, section));) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-            find_code_in_section(cubin, table, elf_ndxscn(section), positions, line_count);
+            find_code_in_section(ptx, elf_ndxscn(section), positions);
     }
-    lines_close(table);
-    cubin_close(cubin);
     return positions;
 }
 
@@ -167,17 +142,6 @@ struct scan {
     bool in_comment, in_statement, in_section;
     bool wants_location;
 };
-
-static bool split_lines(struct text *text, const Elf_Data *section) {
-    const char *start = section ? section->d_buf : NULL;
-    const char *last = start ? memrchr(start, 0, section->d_size) : NULL;
-    for (const char *line = start; last && line <= last; line += strlen(line) + 1)
-        text->count++;
-    text->lines = text->count ? calloc(text->count, sizeof *text->lines) : NULL;
-    for (size_t i = 0; text->lines && i < text->count; i++)
-        text->lines[i] = i ? strchr(text->lines[i - 1], 0) + 1 : start;
-    return text->lines != NULL;
-}
 
 static void scan_line(struct scan *scan, const char *line) {
     for (const char *at = line; *at && (scan->in_comment || !starts_with(at, "//")); at++) {
@@ -309,15 +273,16 @@ char *recover_ptx(const void *image, size_t size) {
     struct cubin *cubin = cubin_open(image, size);
     struct text text = {0};
     char *result = NULL;
-    if (cubin && split_lines(&text, cubin_named_data(cubin, PTX_SECTION, "")))
-        text.code = find_code_of_lines(image, size, text.count);
+    struct ptx_lines ptx = {0};
+    if (cubin && ptx_lines_open(&ptx, cubin))
+        text = (struct text){ptx.lines, ptx.count, find_code_of_lines(&ptx)};
     if (text.code && !has_lost_code(&text)) {
         text.sources = lines_open(cubin);
         result = format_text(&text);
     }
     lines_close(text.sources);
     free(text.code);
-    free(text.lines);
+    ptx_lines_close(&ptx);
     cubin_close(cubin);
     return result;
 }

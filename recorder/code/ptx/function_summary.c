@@ -1,6 +1,7 @@
 #include "recorder/code/ptx/function_summary.h"
 
 #include "recorder/code/flow/graph.h"
+#include "recorder/code/ptx/value_uses.h"
 
 enum {
     MAX_CALL_DEPTH = 256,
@@ -10,11 +11,9 @@ static const struct {
     const char *name;
     enum callee callee;
 } system_calls[] = {
-    {"vprintf", CALLEE_SILENT},
-    {"malloc", CALLEE_MALLOC},
-    {"__nv_aligned_device_malloc", CALLEE_MALLOC},
-    {"free", CALLEE_FREE},
-    {"__assertfail", CALLEE_FAILS},
+    {"vprintf", CALLEE_SILENT}, {"cudaGraphSetConditional", CALLEE_SILENT},
+    {"malloc", CALLEE_MALLOC},  {"__nv_aligned_device_malloc", CALLEE_MALLOC},
+    {"free", CALLEE_FREE},      {"__assertfail", CALLEE_FAILS},
 };
 
 const struct term *callee_name(const struct module *module, const struct statement *call) {
@@ -41,7 +40,7 @@ static bool is_relaxed_shared_atomic(const struct semantics *semantics) {
            !semantics->acquires && !semantics->releases;
 }
 
-static bool is_block_barrier(const struct statement *statement, const struct semantics *semantics) {
+bool is_block_barrier(const struct statement *statement, const struct semantics *semantics) {
     return semantics->kind == KIND_BARRIER && has_modifier(statement, "sync") &&
            statement->operands.count == 1 && !statement->guard.text.start;
 }
@@ -64,7 +63,8 @@ static bool scan_block(const struct relaxed_reads *reads, uint32_t node, bool ma
         else if (is_block_barrier(statement, semantics))
             matters = false;
         else
-            matters |= semantics->kind >= KIND_ACCESS && semantics->kind != KIND_SYNCWARP;
+            matters |= semantics->kind >= KIND_ACCESS && semantics->kind != KIND_SYNCWARP &&
+                       semantics->kind != KIND_COLLECTIVE;
     }
     return matters;
 }
@@ -96,6 +96,7 @@ static bool add_uses(struct strong_uses *uses, struct strong_uses more) {
 static void add_statement(const struct module *module, const struct statement *statement,
                           enum kind kind, struct summary *summary) {
     summary->has_ticketed_barriers |= kind == KIND_MBARRIER || kind == KIND_CLUSTER_BARRIER;
+    summary->has_barriers |= kind == KIND_BARRIER || summary->has_ticketed_barriers;
     summary->has_textures |= kind == KIND_TEXTURE;
     summary->waits_for_grid |= opcode_is(statement, "griddepcontrol.wait");
     summary->triggers_grid |= opcode_is(statement, "griddepcontrol.launch_dependents");
@@ -121,6 +122,7 @@ static struct summary summarize_function(const struct module *module,
         add_statement(module, statement, kind, &summary);
         may_have_remote_flags |= kind == KIND_CALL || opcode_is(statement, "mapa");
     }
+    summary.value_uses = find_value_uses(module->arena, function, &summary.blocks);
     if (function->is_kernel && !may_have_remote_flags)
         weaken_relaxed_reads(module->arena, (struct relaxed_reads){function, &summary});
     for (const struct semantics *at = summary.semantics; at < summary.semantics + count; at++) {
@@ -151,6 +153,9 @@ static void add_callees(const struct arena *arena, struct summary *all, enum pro
         add_callees(arena, all, progress, *callee, depth + 1);
         add_uses(&summary->uses, all[*callee].uses);
         summary->may_wait |= all[*callee].may_wait;
+        summary->has_barriers |= all[*callee].has_barriers;
+        summary->waits_for_grid |= all[*callee].waits_for_grid;
+        summary->triggers_grid |= all[*callee].triggers_grid;
         summary->calls_recorded |= all[*callee].is_recorded;
     }
     summary->is_recorded |= summary->calls_recorded;

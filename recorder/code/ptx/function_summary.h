@@ -31,15 +31,20 @@ bool ends_thread_or_call(const struct statement *statement);
 struct summary {
     struct basic_blocks blocks;
     struct semantics *semantics; /* For each statement. */
+    const uint32_t *value_uses;  /* Likewise; see value_uses.h. */
     VECTOR(size_t) callees;      /* Their indices, once for each call. */
     struct strong_uses uses;     /* Of all kernels that it is part of. */
     bool is_recorded;            /* It is a kernel, or it or a callee has something to record. */
     bool calls_recorded;
     bool may_wait; /* It or a callee may wait for threads outside its block. */
+    bool has_barriers, waits_for_grid, triggers_grid; /* Likewise. */
     /* The rest leaves out its callees. */
     bool has_ticketed_barriers; /* mbarriers or the cluster's barrier */
-    bool has_textures, waits_for_grid, triggers_grid;
+    bool has_textures;
 };
+
+/* One that every thread which reaches it waits at, for the whole block. */
+bool is_block_barrier(const struct statement *statement, const struct semantics *semantics);
 
 /* One for each function. */
 const struct summary *summarize_module(const struct module *module);

@@ -357,6 +357,14 @@ static void parse_section(struct lexer *lexer, struct module *module) {
     }
 }
 
+static void parse_constant(struct lexer *lexer, struct module *module) {
+    for (int64_t alignment = 0;
+         text_begins(lexer->token, ".") || read_integer(lexer->token, &alignment);)
+        advance(lexer);
+    APPEND(lexer->arena, module->constants, lexer->token);
+    skip_past(lexer, ";");
+}
+
 static void parse_declaration(struct lexer *lexer, struct module *module) {
     struct text keyword = advance(lexer);
     const char *start = keyword.start;
@@ -370,8 +378,10 @@ static void parse_declaration(struct lexer *lexer, struct module *module) {
         APPEND(lexer->arena, module->functions, function);
     } else if (text_is(keyword, ".alias")) {
         refuse(lexer->arena, "its PTX gives a function a second name");
-    } else if (text_begins(keyword, ".global") || text_begins(keyword, ".const") ||
-               text_begins(keyword, ".shared") || text_is(keyword, ".pragma")) {
+    } else if (text_begins(keyword, ".const")) {
+        parse_constant(lexer, module);
+    } else if (text_begins(keyword, ".global") || text_begins(keyword, ".shared") ||
+               text_is(keyword, ".pragma")) {
         skip_past(lexer, ";");
     } else if (!text_is(keyword, ";")) {
         refuse_syntax(lexer);

@@ -13,6 +13,7 @@ struct reg {
     uint32_t bits; /* 1 for a predicate, 0 for a vector. */
     uint32_t mentions, definitions;
     const struct statement *definition; /* The last one. */
+    unsigned facts;                     /* For value_uses.c. */
     /* These two are the rewriter's. */
     uint32_t version; /* How many of its definitions the rewriter has passed. */
     const void *loop; /* The header of the last loop that was found to define it. */
@@ -92,6 +93,7 @@ struct module {
     struct text debug_option; /* With its comma; empty if there is none. */
     const char *header_end;
     VECTOR(struct function) functions;
+    VECTOR(struct text) constants; /* The names of its variables in constant memory. */
     VECTOR(struct source_file) files;
     VECTOR(struct debug_string) strings;
 };

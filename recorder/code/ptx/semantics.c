@@ -7,11 +7,11 @@
 static const char irrelevant_opcodes[] =
     " abs activemask add addc alloca and applypriority bfe bfi bfind bmsk bra brev brkpt brx clz "
     "cnot copysign cos createpolicy cvt cvta div dp2a dp4a elect ex2 fma fns getctarank isspacep "
-    "istypep lg2 lop3 mad mad24 madc mapa match max min mma mov movmatrix mul mul24 nanosleep neg "
-    "not or pmevent popc prefetch prefetchu prmt rcp redux rem rsqrt sad selp set setp shf shfl "
-    "shl shr sin slct sqrt stackrestore stacksave sub subc suq szext tanh tensormap testp txq "
-    "vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 "
-    "vmin4 vote vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor ";
+    "istypep lg2 lop3 mad mad24 madc mapa max min mma mov movmatrix mul mul24 nanosleep neg not or "
+    "pmevent popc prefetch prefetchu prmt rcp rem rsqrt sad selp set setp shf shl shr sin slct "
+    "sqrt stackrestore stacksave sub subc suq szext tanh tensormap testp txq vabsdiff vabsdiff2 "
+    "vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 "
+    "vset4 vshl vshr vsub vsub2 vsub4 xor ";
 
 #define KIND_UNKNOWN KIND_COUNT
 
@@ -33,6 +33,10 @@ static const struct {
     {"exit", KIND_END},
     {"trap", KIND_END},
     {"bar.warp", KIND_SYNCWARP},
+    {"shfl", KIND_COLLECTIVE},
+    {"vote", KIND_COLLECTIVE},
+    {"match", KIND_COLLECTIVE},
+    {"redux", KIND_COLLECTIVE},
     {"barrier.cluster", KIND_CLUSTER_BARRIER},
     {"bar", KIND_BARRIER},
     {"barrier", KIND_BARRIER},
@@ -59,7 +63,6 @@ static const struct {
     {"cp.reduce.async.bulk", KIND_BULK_COPY},
     {"cp.async.mbarrier.arrive", KIND_MBARRIER},
     {"cp.async", KIND_COPY},
-    {"mbarrier.inval", KIND_IRRELEVANT},
     {"mbarrier.pending_count", KIND_IRRELEVANT},
     {"mbarrier", KIND_MBARRIER},
     {"griddepcontrol", KIND_GRID},
@@ -97,7 +100,9 @@ static enum kind kind_of(const struct statement *statement) {
         return KIND_IRRELEVANT;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (opcode_is(statement, kinds[i].opcode))
-            return kinds[i].kind;
+            return kinds[i].kind == KIND_COLLECTIVE && !has_modifier(statement, "sync")
+                       ? KIND_IRRELEVANT
+                       : kinds[i].kind;
     return KIND_UNKNOWN;
 }
 

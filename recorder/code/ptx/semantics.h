@@ -28,6 +28,7 @@ enum kind {
     KIND_FENCE,
     KIND_BARRIER,
     KIND_SYNCWARP,
+    KIND_COLLECTIVE, /* A shuffle, vote, match or reduction. It orders nothing. */
     KIND_CLUSTER_BARRIER,
     KIND_MBARRIER,
     KIND_GRID, /* griddepcontrol */

@@ -18,8 +18,12 @@ static uint64_t touched_bytes(const struct rewriter *rewriter, const struct sema
 
 static uint64_t flags_of_site(const struct statement *statement,
                               const struct semantics *semantics) {
+    if (has_modifier(statement, "volatile"))
+        return RT_SITE_VOLATILE;
+    if (has_modifier(statement, "nc") || opcode_is(statement, "ldu"))
+        return RT_SITE_NON_COHERENT;
     if (semantics->operation < RT_OP_ATOMIC)
-        return 0;
+        return semantics->scope ? RT_SITE_NOT_VOLATILE : 0U;
     return (has_modifier(statement, "exch") ? RT_SITE_EXCHANGE : 0U) |
            (semantics->reads_strongly ? 0U : RT_SITE_NO_RESULT);
 }
@@ -31,7 +35,8 @@ static bool decides_branch(const struct rewriter *rewriter) {
     for (const struct statement *at = rewriter->statement + 1; at < end; at++) {
         if (opcode_is(at, "bra"))
             return at->guard.text.start;
-        if (semantics_at(rewriter, at)->kind != KIND_IRRELEVANT && !opcode_is(at, "ld"))
+        enum kind kind = semantics_at(rewriter, at)->kind;
+        if (kind != KIND_IRRELEVANT && kind != KIND_COLLECTIVE && !opcode_is(at, "ld"))
             break;
     }
     return false;
@@ -172,7 +177,9 @@ static uint32_t compare_stored_values(struct rewriter *rewriter, uint32_t cell) 
 void record_access(struct rewriter *rewriter) {
     const struct statement *statement = rewriter->statement;
     struct semantics semantics = *semantics_at(rewriter, statement);
-    uint64_t flags = classify_volatile(rewriter, &semantics);
+    uint64_t flags =
+        classify_volatile(rewriter, &semantics) |
+        rewriter->summary->value_uses[statement - rewriter->function->statements.items];
     struct stretch *stretch = rewriter->stretch;
     stretch->strong_writes += semantics.writes_strongly;
     stretch->strong_reads += semantics.reads_strongly && !semantics.writes_strongly;

@@ -4,8 +4,19 @@
 
 #include <inttypes.h>
 
-static uint64_t add_sync_site(struct rewriter *rewriter, enum rt_operation operation) {
-    return add_site(rewriter, (struct rt_site){.operation = operation});
+static uint64_t add_sync_site(struct rewriter *rewriter, enum rt_operation operation,
+                              uint64_t flags) {
+    return add_site(rewriter, (struct rt_site){.operation = operation, .flags = flags});
+}
+
+static uint64_t relaxed_flag(const struct rewriter *rewriter) {
+    return has_modifier(rewriter->statement, "relaxed") ? RT_SITE_RELAXED : 0U;
+}
+
+static enum rt_fence_restriction restriction_of(const struct statement *fence) {
+    if (has_modifier(fence, "mbarrier_init"))
+        return RT_FENCE_FOR_MBARRIER_INIT;
+    return has_modifier(fence, "sync_restrict") ? RT_FENCE_FOR_SHARED : RT_FENCE_FOR_ALL;
 }
 
 void record_fence(struct rewriter *rewriter) {
@@ -13,10 +24,13 @@ void record_fence(struct rewriter *rewriter) {
     struct rt_step step = {.kind = RT_EVENT_FENCE};
     if (semantics.scope)
         step.argument = semantics.scope | rt_pack(semantics.releases, RT_FENCE_RELEASES) |
-                        rt_pack(semantics.acquires, RT_FENCE_ACQUIRES);
+                        rt_pack(semantics.acquires, RT_FENCE_ACQUIRES) |
+                        rt_pack(restriction_of(rewriter->statement), RT_FENCE_RESTRICTION);
     else
         step = (struct rt_step){.kind = RT_EVENT_PROXY_FENCE,
-                                .argument = space_of_instruction(rewriter->statement)};
+                                .argument = restriction_of(rewriter->statement)
+                                                ? RT_SPACE_SHARED
+                                                : space_of_instruction(rewriter->statement)};
     rewriter->stretch->fences++;
     add_step(rewriter, step);
 }
@@ -48,7 +62,7 @@ static const char *code_to_find_mark(struct arena *arena) {
                       "mov.u32 %%rt_x, %%smid;\nmov.u32 %%rt_y, %%warpid;\n"
                       "mad.lo.u32 %%rt_x, %%rt_x, %d, %%rt_y;\nmov.u32 %%rt_y, %%laneid;\n"
                       "mad.lo.u32 %%rt_x, %%rt_x, %d, %%rt_y;\nand.b32 %%rt_x, %%rt_x, %d;\n"
-                      "ld.global.nc.u64 %%rt_mark, [" STATE_VARIABLE "];\n"
+                      "ld.const.u64 %%rt_mark, [" STATE_VARIABLE "];\n"
                       "mad.wide.u32 %%rt_mark, %%rt_x, %zu, %%rt_mark;\n",
                       MARKS_PER_SM / RT_WARP_LANES, RT_WARP_LANES, MARK_COUNT - 1,
                       sizeof(struct wait_mark));
@@ -95,7 +109,9 @@ void record_barrier(struct rewriter *rewriter) {
     const struct statement *statement = rewriter->statement;
     size_t reduces = has_modifier(statement, "red");
     bool has_count = statement->operands.count > 1 + 2 * reduces;
-    struct rt_step step = {.site = add_sync_site(rewriter, RT_OP_BARRIER),
+    bool is_aligned = opcode_is(statement, "bar") || has_modifier(statement, "aligned");
+    struct rt_step step = {.site = add_sync_site(rewriter, RT_OP_BARRIER,
+                                                 is_aligned ? RT_SITE_ALIGNED : RT_SITE_UNALIGNED),
                            .kind = has_modifier(statement, "arrive") ? RT_EVENT_ARRIVE
                                                                      : RT_EVENT_BARRIER};
     set_argument(rewriter, &step, operand(rewriter, reduces),
@@ -119,7 +135,7 @@ void record_syncwarp(struct rewriter *rewriter) {
                        "mov.u32 %%rt_x, %%lanemask_eq;\nand.b32 %%rt_x, %%rt_x, " TEXT_FORMAT ";\n"
                        "setp.ne.u32 %%rt_p, %%rt_x, 0;\n@%%rt_p bar.warp.sync " TEXT_FORMAT ";",
                        TEXT_OF(mask->text), TEXT_OF(mask->text)));
-    add_step(rewriter, (struct rt_step){.site = add_sync_site(rewriter, RT_OP_SYNCWARP),
+    add_step(rewriter, (struct rt_step){.site = add_sync_site(rewriter, RT_OP_SYNCWARP, 0),
                                         .kind = RT_EVENT_SYNCWARP,
                                         .operand_cell = members,
                                         .operand_count = 1});
@@ -128,11 +144,14 @@ void record_syncwarp(struct rewriter *rewriter) {
 void record_cluster_barrier(struct rewriter *rewriter) {
     bool waits = has_modifier(rewriter->statement, "wait");
     if (waits && rewriter->options->shows_waits)
-        mark_wait(rewriter, add_sync_site(rewriter, RT_OP_BARRIER));
+        mark_wait(rewriter, add_sync_site(rewriter, RT_OP_BARRIER, 0));
     rewriter->side = waits ? SIDE_AFTER : SIDE_BEFORE;
     uint32_t ticket = cell_of_ticket(rewriter);
     add_step(rewriter,
-             (struct rt_step){.kind = waits ? RT_EVENT_CLUSTER_WAIT : RT_EVENT_CLUSTER_ARRIVE,
+             (struct rt_step){.site = waits ? 0
+                                            : add_sync_site(rewriter, RT_OP_CLUSTER_ARRIVE,
+                                                            relaxed_flag(rewriter)),
+                              .kind = waits ? RT_EVENT_CLUSTER_WAIT : RT_EVENT_CLUSTER_ARRIVE,
                               .operand_cell = ticket,
                               .operand_count = 1});
 }
@@ -164,6 +183,15 @@ struct rt_step mbarrier_step(struct rewriter *rewriter, const struct operand *mb
     return step;
 }
 
+/* Only an arrival or a wait has a scope, which is the block unless it names another. */
+static uint64_t add_mbarrier_site(struct rewriter *rewriter, bool has_scope) {
+    enum rt_scope scope =
+        has_modifier(rewriter->statement, "cluster") ? RT_SCOPE_CLUSTER : RT_SCOPE_BLOCK;
+    return add_site(rewriter, (struct rt_site){.operation = RT_OP_MBARRIER,
+                                               .scope = has_scope ? scope : RT_SCOPE_WEAK,
+                                               .flags = has_scope ? relaxed_flag(rewriter) : 0});
+}
+
 /* A wait is recorded only if it has succeeded. */
 static void record_wait(struct rewriter *rewriter, enum form form) {
     bool has_parity = has_modifier(rewriter->statement, "parity");
@@ -173,6 +201,7 @@ static void record_wait(struct rewriter *rewriter, enum form form) {
     struct rt_step step =
         mbarrier_step(rewriter, operand(rewriter, 1), form, RT_MBARRIER_WAIT, RT_UNKNOWN_PARITY,
                       has_parity ? operand(rewriter, 2) : NULL);
+    step.site = add_mbarrier_site(rewriter, true);
     add_step(rewriter, step);
     end_condition(rewriter, success);
 }
@@ -185,6 +214,7 @@ static void record_arrival(struct rewriter *rewriter, enum form form) {
     bool expects = has_modifier(statement, "expect_tx");
     struct rt_step step = mbarrier_step(rewriter, operand(rewriter, 1), form,
                                         expects ? RT_MBARRIER_EXPECT : action, 1, number);
+    step.site = add_mbarrier_site(rewriter, true);
     add_step(rewriter, step);
     if (expects) {
         set_action(rewriter, &step, action, 1, NULL);
@@ -200,18 +230,19 @@ void record_mbarrier(struct rewriter *rewriter) {
         return;
     }
     rewriter->stretch->others++;
-    if (opcode_is(statement, "cp")) {
-        add_step(rewriter,
-                 mbarrier_step(rewriter, operand(rewriter, 0), form, RT_MBARRIER_TRACK_COPIES,
-                               has_modifier(statement, "noinc"), NULL));
-    } else if (has_modifier(statement, "arrive") || has_modifier(statement, "arrive_drop")) {
+    bool tracks = opcode_is(statement, "cp");
+    if (!tracks && (has_modifier(statement, "arrive") || has_modifier(statement, "arrive_drop"))) {
         record_arrival(rewriter, form);
-    } else {
-        enum rt_mbarrier_action action = has_modifier(statement, "init") ? RT_MBARRIER_INIT
-                                         : has_modifier(statement, "expect_tx")
-                                             ? RT_MBARRIER_EXPECT
-                                             : RT_MBARRIER_TRANSFER;
-        add_step(rewriter, mbarrier_step(rewriter, operand(rewriter, 0), form, action, 0,
-                                         operand(rewriter, 1)));
+        return;
     }
+    enum rt_mbarrier_action action = tracks                             ? RT_MBARRIER_TRACK_COPIES
+                                     : has_modifier(statement, "init")  ? RT_MBARRIER_INIT
+                                     : has_modifier(statement, "inval") ? RT_MBARRIER_INVALIDATE
+                                     : has_modifier(statement, "expect_tx") ? RT_MBARRIER_EXPECT
+                                                                            : RT_MBARRIER_TRANSFER;
+    struct rt_step step = mbarrier_step(
+        rewriter, operand(rewriter, 0), form, action, has_modifier(statement, "noinc"),
+        statement->operands.count > 1 ? operand(rewriter, 1) : NULL);
+    step.site = add_mbarrier_site(rewriter, false);
+    add_step(rewriter, step);
 }

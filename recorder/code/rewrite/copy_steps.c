@@ -145,6 +145,7 @@ void record_tensor_copy(struct rewriter *rewriter) {
         .operand_cell = cell_of_ticket(rewriter),
         .operand_count = RT_TENSOR_COORDINATES + map->terms.count - 1,
     };
+    rewriter->plan->copies_tensors = true;
     store_tensor_mbarrier(rewriter, target);
     if (is_tiled(statement)) {
         store_fingerprint(rewriter, map);

@@ -1,5 +1,7 @@
 #include "recorder/code/rewrite/logging.h"
 
+#include "recorder/abi/faults.h"
+
 #include <inttypes.h>
 
 /* Outside a folded loop, an entry's path stays in a register until the entry is closed. */
@@ -83,6 +85,43 @@ const char *code_to_take_ticket(void) {
     return "{\nld.global.nc.u64 %rt_u, [racetape_functions+8];\n"
            "rt_type: .callprototype (.param .b64 _) _ ();\n.param .b64 rt_ticket;\n"
            "call (rt_ticket), %rt_u, (), rt_type;\nld.param.b64 %rt_v, [rt_ticket];\n}\n";
+}
+
+/* A loop's present round is left out. Any other entry tells how many of its steps have run. */
+struct open_log show_open_log(struct rewriter *rewriter) {
+    const struct stretch *stretch = rewriter->stretch;
+    bool is_cut = stretch && stretch->mode == STRETCH_ACYCLIC;
+    emit(rewriter,
+         "setp.ne.u32 %%rt_p, %%rt_path_at, 0;\n"
+         "@%%rt_p st.local.v2.u32 [%%rt_path_at], {%%rt_path, %u};\n",
+         is_cut ? 1 + stretch->steps : 0);
+    return (struct open_log){stretch && stretch->mode == STRETCH_SPIN ? "%rt_at" : "%rt_end",
+                             is_cut ? 8 * stretch->length : 0};
+}
+
+const char *code_to_examine(struct arena *arena, struct open_log log, uint64_t site) {
+    return arena_text(
+        arena,
+        "{\nld.global.nc.u64 %%rt_u, [racetape_functions+16];\nadd.u32 %%rt_x, %s, %u;\n"
+        "rt_type: .callprototype _ (.param .b32 _, .param .b32 _, .param .b32 _, .param .b32 _, "
+        ".param .b32 _, .param .b64 _);\n"
+        ".param .b32 rt_start;\n.param .b32 rt_written;\n.param .b32 rt_end;\n"
+        ".param .b32 rt_site;\n.param .b32 rt_access;\n.param .b64 rt_address;\n"
+        "st.param.b32 [rt_start], %%rt_start;\nst.param.b32 [rt_written], %%rt_x;\n"
+        "st.param.b32 [rt_end], %s;\nst.param.b32 [rt_site], %" PRIu64 ";\n"
+        "st.param.b32 [rt_access], %%rt_y;\nst.param.b64 [rt_address], %%rt_v;\n"
+        "call %%rt_u, (rt_start, rt_written, rt_end, rt_site, rt_access, rt_address), "
+        "rt_type;\n}\n",
+        log.written_bytes ? "%rt_at" : log.end, log.written_bytes, log.end, site);
+}
+
+const char *code_to_linger(struct rewriter *rewriter) {
+    const char *again = new_label(rewriter);
+    return arena_text(
+        rewriter->arena,
+        "mov.u32 %%rt_x, %d;\n%s:\n.pragma \"nounroll\";\nnanosleep.u32 1000000;\n"
+        "sub.u32 %%rt_x, %%rt_x, 1;\nsetp.ne.u32 %%rt_p, %%rt_x, 0;\n@%%rt_p bra %s;\n",
+        LINGER_MILLISECONDS, again, again);
 }
 
 static uint64_t tag_of(const struct stretch *stretch, uint32_t length) {

@@ -21,6 +21,21 @@ const char *code_to_leave(const struct rewriter *rewriter, const struct statemen
 /* Leaves the ticket in %rt_v. */
 const char *code_to_take_ticket(void);
 
+/* The log at a place within a stretch: how far it can be read. */
+struct open_log {
+    const char *end;        /* A register. */
+    uint32_t written_bytes; /* Of the open entry, or 0 if that has all its cells. */
+};
+
+/* Adds the code after which the log can be read as it is at the current statement. */
+struct open_log show_open_log(struct rewriter *rewriter);
+
+/* Has the runtime examine the address in %rt_v, for an access that %rt_y describes. */
+const char *code_to_examine(struct arena *arena, struct open_log log, uint64_t site);
+
+/* Before a thread ends its launch by a trap: it gives the other warps time to send their logs. */
+const char *code_to_linger(struct rewriter *rewriter);
+
 /* Opens an entry. A folded loop is only prepared by this, and opens entries as rounds end. */
 const char *code_to_open(struct rewriter *rewriter, const struct stretch *stretch, struct log log);
 const char *code_to_end_round(struct rewriter *rewriter, const struct stretch *stretch,

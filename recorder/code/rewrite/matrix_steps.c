@@ -1,12 +1,15 @@
 /* What a warp loads or stores as a matrix: ldmatrix, stmatrix, wmma and the operands of wgmma. */
 #include "recorder/code/rewrite/steps.h"
 
+#include "racetape/matrices.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     PRODUCT_ROWS = 64,
-    PRODUCT_ROW_BYTES = 32,
+    PRODUCT_DEPTH = 2,    /* In units. */
+    DEPTH_OF_HALVES = 16, /* In elements of 16 bits, which alone can be transposed. */
 };
 
 static void add_rows(struct rewriter *rewriter, struct rt_step step, uint64_t rows,
@@ -77,26 +80,37 @@ void record_matrix_tile(struct rewriter *rewriter) {
              length * bits / 8);
 }
 
-/* As in the binary engine, an operand counts as lying in one region. */
+/* Only the GPU knows the swizzle, and so how many pieces a transposed operand has. */
 static void add_product_operand(struct rewriter *rewriter, uint64_t site,
-                                const struct operand *descriptor, uint64_t bytes) {
-    load_number(rewriter, "%rt_w", descriptor);
-    emit(rewriter, "and.b32 %%rt_w, %%rt_w, 0x3fff;\nshl.b32 %%rt_w, %%rt_w, 4;\n");
-    struct rt_step step = step_at_loaded(rewriter, FORM_SHARED, is_invariant(rewriter, descriptor));
-    step.lanes = 1;
-    step.argument = bytes;
-    add_span(rewriter, step, site, RT_ACCESS_READ, NULL);
+                                const struct operand *descriptor, uint64_t rows, uint64_t depth,
+                                bool is_transposed) {
+    load_wide(rewriter, "%rt_v", (struct term){descriptor->text, descriptor->terms.items[0].reg});
+    emit(rewriter, "shr.u64 %%rt_u, %%rt_v, 62;\nand.b64 %%rt_v, %%rt_v, 0xe3fff3fff3fff;\n"
+                   "shl.b64 %%rt_u, %%rt_u, 52;\nor.b64 %%rt_v, %%rt_v, %%rt_u;\n");
+    struct rt_step step = step_at_loaded(rewriter, FORM_GLOBAL, is_invariant(rewriter, descriptor));
+    step.site = site;
+    step.kind = RT_STEP_MATRIX;
+    step.argument = rt_pack(rows / 8, RT_MATRIX_GROUPS) | rt_pack(depth, RT_MATRIX_DEPTH) |
+                    rt_pack(is_transposed, RT_MATRIX_TRANSPOSED);
+    do
+        add_step(rewriter, step);
+    while (is_transposed && ++step.offset < RT_MATRIX_PIECES && step.offset < rows / 8);
 }
 
 void record_product(struct rewriter *rewriter) {
+    const struct statement *statement = rewriter->statement;
     uint64_t site =
         add_site(rewriter, (struct rt_site){.operation = RT_OP_LOAD,
                                             .space = RT_SPACE_SHARED,
-                                            .flags = RT_SITE_MATRIX | RT_SITE_ASYNC_PROXY});
-    uint64_t density = has_modifier(rewriter->statement, "sp") ? 2 : 1;
+                                            .flags = RT_SITE_MATRIX | RT_SITE_WARP_WIDE |
+                                                     RT_SITE_ASYNC_PROXY});
+    struct shape shape = shape_of(rewriter);
+    uint64_t density = has_modifier(statement, "sp") ? 2 : 1;
+    bool may_transpose = shape.k == DEPTH_OF_HALVES * density;
+    size_t last = statement->operands.count - 1;
     if (*operand(rewriter, 1)->text.start != '{')
-        add_product_operand(rewriter, site, operand(rewriter, 1),
-                            (uint64_t)PRODUCT_ROWS * PRODUCT_ROW_BYTES);
-    add_product_operand(rewriter, site, operand(rewriter, 2),
-                        shape_of(rewriter).n * PRODUCT_ROW_BYTES * density);
+        add_product_operand(rewriter, site, operand(rewriter, 1), PRODUCT_ROWS, PRODUCT_DEPTH,
+                            may_transpose && operand(rewriter, last - 1)->number);
+    add_product_operand(rewriter, site, operand(rewriter, 2), shape.n, PRODUCT_DEPTH * density,
+                        may_transpose && operand(rewriter, last)->number);
 }

@@ -14,6 +14,10 @@
  * of a hung thread. */
 void add_recording(struct rewriter *rewriter);
 
+/* These two add to the plan what needs no code. The first follows add_recording. */
+void plan_grid_order(const struct rewriter *rewriter);
+void plan_constant_reads(struct rewriter *rewriter);
+
 /* Uninstrumented clones of functions, which run the launches and blocks that are left out of a
  * recording at native speed. A clone is named with CLONE_PREFIX, and calls only clones.
  * `directives` go before its body. */

@@ -38,7 +38,7 @@ static void call_probe(struct rewriter *rewriter, uint32_t tasks, uint64_t site,
     emit(rewriter,
          ".param .b64 rt_state;\n.param .b32 rt_tasks;\n.param .b32 rt_site;\n"
          ".param .b64 rt_address;\n.param .b32 rt_size;\n.param .b64 rt_value;\n"
-         "ld.global.nc.u64 %%rt_u, [" STATE_VARIABLE "];\nst.param.b64 [rt_state], %%rt_u;\n"
+         "ld.const.u64 %%rt_u, [" STATE_VARIABLE "];\nst.param.b64 [rt_state], %%rt_u;\n"
          "st.param.b32 [rt_tasks], %" PRIu32 ";\nst.param.b32 [rt_site], %" PRIu64 ";\n"
          "st.param.b64 [rt_address], %%rt_v;\nst.param.b32 [rt_size], %u;\n"
          "st.param.b64 [rt_value], rt_pointer;\n"

@@ -106,10 +106,12 @@ static void rewrite_function(const struct rewriting *rewriting, struct rewriter 
         add_clone(rewriter, directive_to_keep_registers(rewriting, rewriter));
     if (function->body)
         limit_registers(rewriting, rewriter);
+    plan_constant_reads(rewriter);
     if (!rewriter->summary->is_recorded)
         return;
     begin_probes(rewriter);
     add_recording(rewriter);
+    plan_grid_order(rewriter);
     disguise_bit_tests(rewriter);
     if (options->block_step > 1)
         add_unsampled_body(rewriter);

@@ -32,11 +32,19 @@ struct planned_site {
     const struct planned_place *place; /* May be NULL. */
 };
 
+struct planned_constant_read {
+    struct planned_site site; /* With only its key. */
+    const char *variable;
+    uint64_t offset, size; /* The size is 0 if the place within the variable is not known. */
+};
+
 struct function_plan {
     const char *name;
     bool is_kernel;
-    bool waits_for_grid, triggers_grid;
+    bool waits_for_grid, triggers_grid; /* With its callees. */
     uint32_t unrecorded;
+    uint32_t kernel_flags, flags_in_callees; /* Of a kernel; the second is for sites. */
+    VECTOR(struct planned_constant_read) constant_reads;
     VECTOR(size_t) callees;
     VECTOR(struct planned_site) sites;
     VECTOR(struct rt_step) steps; /* Those of one stretch are in order. */
@@ -46,10 +54,11 @@ struct function_plan {
 struct plan {
     struct arena arena;
     VECTOR(struct function_plan) functions;
+    bool copies_tensors;
     bool sees_clusters; /* Its PTX is for a GPU that has them. */
 };
 
-/* The module gets a variable of this name, for the address of its context's struct device_state. */
+/* The module gets a constant of this name, for the address of its context's struct device_state. */
 #define STATE_VARIABLE "racetape_state"
 
 /* Before the name of a function's uninstrumented clone. */

@@ -16,6 +16,15 @@ struct call_sequence sequence_of_call(const struct function *function,
     return sequence;
 }
 
+enum kind kind_to_record(const struct rewriter *rewriter, const struct statement *statement) {
+    struct semantics semantics = *semantics_at(rewriter, statement);
+    enum rt_space only = rewriter->options->only_space;
+    bool is_weak = semantics.kind == KIND_MATRIX_ROWS || semantics.kind == KIND_MATRIX_TILE ||
+                   (semantics.kind == KIND_ACCESS && !semantics.scope);
+    return only && is_weak && !(space_of_instruction(statement) & only) ? KIND_IRRELEVANT
+                                                                        : semantics.kind;
+}
+
 void move_to(struct rewriter *rewriter, const struct statement *statement, enum side side) {
     struct call_sequence sequence = opcode_is(statement, "call")
                                         ? sequence_of_call(rewriter->function, statement)
@@ -192,6 +201,7 @@ void add_step(struct rewriter *rewriter, struct rt_step step) {
         rewriter->region.bit = new_bit(rewriter);
         emit(rewriter, "%s", code_to_set_bit(rewriter, rewriter->region.bit));
     }
+    stretch->steps++;
     step.stretch = stretch->number;
     step.condition_bit = rewriter->region.bit;
     step.flags |= stretch->mode == STRETCH_FOLDED ? RT_STEP_REPEATS : 0U;

@@ -64,7 +64,8 @@ struct stretch {
     uint32_t head;         /* The region that always runs. */
     uint32_t bits, length; /* How many path bits and cells it has. */
     uint32_t strides;      /* Their cells follow the others, from the second round on. */
-    bool is_first;         /* No entry can be open before it. */
+    uint32_t steps;
+    bool is_first; /* No entry can be open before it. */
     struct cell cells[RT_ENTRY_CELLS];
     struct store_group groups[RT_PATH_BITS];
     uint32_t group_count;
@@ -108,6 +109,9 @@ static inline const struct semantics *semantics_at(const struct rewriter *rewrit
                                                    const struct statement *statement) {
     return &rewriter->summary->semantics[statement - rewriter->function->statements.items];
 }
+
+/* A weak access orders nothing, so it is dropped if only the other space is recorded. */
+enum kind kind_to_record(const struct rewriter *rewriter, const struct statement *statement);
 
 /* Makes it the current statement. */
 void move_to(struct rewriter *rewriter, const struct statement *statement, enum side side);

@@ -62,6 +62,7 @@ void record_instruction(struct rewriter *rewriter, enum kind kind) {
         [KIND_FENCE] = record_fence,
         [KIND_BARRIER] = record_barrier,
         [KIND_SYNCWARP] = record_syncwarp,
+        [KIND_COLLECTIVE] = record_collective,
         [KIND_CLUSTER_BARRIER] = record_cluster_barrier,
         [KIND_MBARRIER] = record_mbarrier,
         [KIND_GRID] = record_grid_control,
@@ -70,7 +71,8 @@ void record_instruction(struct rewriter *rewriter, enum kind kind) {
     struct condition guard = {0};
     if (statement->guard.text.start)
         guard = begin_condition(rewriter, statement->guard.text, !statement->is_guard_negated);
-    rewriter->stretch->others += kind != KIND_ACCESS && kind != KIND_FENCE && kind != KIND_MBARRIER;
+    rewriter->stretch->others += kind != KIND_ACCESS && kind != KIND_FENCE &&
+                                 kind != KIND_MBARRIER && kind != KIND_COLLECTIVE;
     assert(recorders[kind]);
     recorders[kind](rewriter);
     rewriter->side = SIDE_AFTER;

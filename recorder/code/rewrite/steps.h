@@ -39,6 +39,9 @@ void record_matrix_rows(struct rewriter *rewriter);
 void record_matrix_tile(struct rewriter *rewriter);
 void record_product(struct rewriter *rewriter);
 
+/* collective_steps.c */
+void record_collective(struct rewriter *rewriter);
+
 /* barrier_steps.c */
 void record_fence(struct rewriter *rewriter);
 void record_barrier(struct rewriter *rewriter);
@@ -58,6 +61,15 @@ struct rt_step mbarrier_step(struct rewriter *rewriter, const struct operand *mb
 
 /* Of the current statement, which is refused if it lacks it. */
 const struct operand *operand(const struct rewriter *rewriter, size_t index);
+
+/* Leaves its low 32 bits if it is. */
+bool is_constant(const struct operand *operand, int64_t *value);
+
+/* False for NULL. */
+bool is_arithmetic(const struct statement *statement);
+
+/* Leaves the value's distance from it. */
+struct base base_of(const struct operand *value, enum form form, int64_t *distance);
 
 /* Whether it is the same in all rounds of the current loop. */
 bool is_invariant(const struct rewriter *rewriter, const struct operand *operand);

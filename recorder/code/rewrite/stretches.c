@@ -1,6 +1,7 @@
 #include "recorder/code/rewrite/passes.h"
 
 #include "recorder/code/flow/graph.h"
+#include "recorder/code/rewrite/address_tests.h"
 #include "recorder/code/rewrite/logging.h"
 #include "recorder/code/rewrite/steps.h"
 
@@ -33,6 +34,7 @@ struct pass {
     VECTOR(struct stretch *) stretches;
     VECTOR(struct round_end) round_ends;
     bool has_passed_loop;
+    struct address_tests *tests;
 };
 
 /* What a failed attempt must take back. */
@@ -81,17 +83,6 @@ static void record_in_stretch(struct pass *pass, enum kind kind) {
         refuse_instruction(rewriter->arena, rewriter->statement);
 }
 
-/* A weak access orders nothing, so it is dropped if only the other space is recorded. */
-static enum kind kind_to_record(const struct rewriter *rewriter,
-                                const struct statement *statement) {
-    struct semantics semantics = *semantics_at(rewriter, statement);
-    enum rt_space only = rewriter->options->only_space;
-    bool is_weak = semantics.kind == KIND_MATRIX_ROWS || semantics.kind == KIND_MATRIX_TILE ||
-                   (semantics.kind == KIND_ACCESS && !semantics.scope);
-    return only && is_weak && !(space_of_instruction(statement) & only) ? KIND_IRRELEVANT
-                                                                        : semantics.kind;
-}
-
 static bool waits_at_barrier(const struct statement *statement, enum kind kind) {
     return (kind == KIND_BARRIER && !has_modifier(statement, "arrive")) ||
            (kind == KIND_CLUSTER_BARRIER && has_modifier(statement, "wait"));
@@ -104,6 +95,7 @@ static void record_statement(struct pass *pass, const struct statement *statemen
     /* Within a loop that is one stretch, this would cost a packet in each round. */
     if (rewriter->options->shows_waits && !rewriter->loop && waits_at_barrier(statement, kind))
         send_log(rewriter);
+    add_address_test(rewriter, pass->tests);
     ptrdiff_t callee = kind == KIND_CALL ? callee_of(rewriter->module, statement) : CALLEE_SILENT;
     if (kind >= KIND_ACCESS || callee == CALLEE_MALLOC || callee == CALLEE_FREE) {
         record_in_stretch(pass, kind);
@@ -112,6 +104,8 @@ static void record_statement(struct pass *pass, const struct statement *statemen
     } else if (callee == CALLEE_FAILS || (callee >= 0 && rewriter->summaries[callee].is_recorded)) {
         send_log(rewriter);
     }
+    if (callee == CALLEE_FAILS || opcode_is(statement, "trap"))
+        emit_guarded(rewriter, code_to_linger(rewriter));
     if (has_destination(statement))
         FOR_EACH (term, statement->operands.items[0].terms)
             if (term->reg)
@@ -326,6 +320,7 @@ void add_recording(struct rewriter *rewriter) {
                         arena_take(rewriter->arena, graph->count, sizeof *pass.states)};
     size_t beginning = emit_prologue(rewriter, "");
     find_barriers(&pass);
+    pass.tests = plan_address_tests(rewriter);
     for (uint32_t rank = 0; rank < graph->reachable_count; rank++) {
         uint32_t node = graph->order[rank];
         bool is_header = graph->nodes[node].is_loop_header;
@@ -343,4 +338,5 @@ void add_recording(struct rewriter *rewriter) {
     add_edit(rewriter->edits, (struct text){end - 1, end}, SIDE_BEFORE,
              code_to_leave(rewriter, NULL));
     fill_in(&pass, beginning);
+    finish_address_tests(rewriter, pass.tests);
 }

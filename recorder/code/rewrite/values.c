@@ -18,7 +18,41 @@ static const struct statement *only_definition(const struct reg *reg) {
                                                                               : NULL;
 }
 
-static bool is_arithmetic(const struct statement *statement) {
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_DERIVATION. */
+static bool evaluate(const struct operand *operand, int64_t *value, unsigned depth) {
+    if (operand->is_number || text_is(operand->text, "WARP_SZ")) {
+        *value = operand->is_number ? operand->number : RT_WARP_LANES;
+        return true;
+    }
+    const struct statement *definition = operand->terms.count == 1 && !operand->is_expression
+                                             ? only_definition(operand->terms.items[0].reg)
+                                             : NULL;
+    int64_t values[2] = {0};
+    if (!definition || depth == MAX_DERIVATION || definition->operands.count > 3 ||
+        definition->operands.items[0].terms.count != 1)
+        return false;
+    for (size_t i = 1; i < definition->operands.count; i++)
+        if (!evaluate(&definition->operands.items[i], &values[i - 1], depth + 1))
+            return false;
+    uint32_t a = (uint32_t)values[0];
+    uint32_t b = (uint32_t)values[1];
+    if (opcode_is(definition, "mov") || opcode_is(definition, "or"))
+        *value = a | b;
+    else if (opcode_is(definition, "add") || opcode_is(definition, "sub"))
+        *value = opcode_is(definition, "add") ? a + b : a - b;
+    else if (opcode_is(definition, "shl") && b < 32)
+        *value = a << b;
+    else
+        return false;
+    return true;
+}
+
+/* nvcc puts the numbers of an intrinsic into registers, and computes a shuffle's bounds. */
+bool is_constant(const struct operand *operand, int64_t *value) {
+    return evaluate(operand, value, 0);
+}
+
+bool is_arithmetic(const struct statement *statement) {
     static const char *const opcodes[] = {"add", "and", "cvt", "cvta", "mad", "mapa", "mov",
                                           "mul", "or",  "shl", "shr",  "sub", "xor"};
     for (size_t i = 0; statement && i < COUNT_OF(opcodes); i++)
@@ -159,7 +193,7 @@ static const struct term *source_of(const struct reg *reg, int64_t *distance) {
     return source;
 }
 
-static struct base base_of(const struct operand *value, enum form form, int64_t *distance) {
+struct base base_of(const struct operand *value, enum form form, int64_t *distance) {
     const struct term *term = value->terms.items;
     *distance = value->is_address ? value->number : 0;
     if (value->is_address && is_literal(*term))

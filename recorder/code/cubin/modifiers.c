@@ -1,0 +1,166 @@
+/* Some modifiers of PTX leave no mark in their instruction. They show in its neighbours, in the
+ * function's attributes, or in the PTX that the cubin may have kept. */
+#include "recorder/code/cubin/analyses.h"
+
+#include "recorder/code/cubin/values.h"
+
+#include <string.h>
+
+#define BYTES_REGISTER 32, 8 /* In the first word of an arrival */
+#define ARRIVAL_MODE 20, 3   /* In the second */
+
+/* What an instruction adds to the arrivals and to the bytes of an mbarrier. */
+enum arrival_mode {
+    ARRIVES_AND_EXPECTS = 0,
+    ONLY_EXPECTS = 3,
+    COMPLETES_BYTES = 4,
+};
+
+enum {
+    OPCODE_SYNCS = 0x1a7,
+    FORM_OF_ARRIVAL = 4,
+    NEIGHBOURS = 8, /* How far apart ptxas may put the instructions that it makes of one. */
+    VECTOR_REGISTER_TAG = 0x05, /* In the top byte of a mask's register. */
+};
+
+/* The nearest fence before or after an instruction, with no site or branch between, or NULL. */
+static const struct instruction *fence_beside(const struct code *code, size_t index,
+                                              int direction) {
+    for (unsigned distance = 0; distance < NEIGHBOURS && (index += (size_t)direction) < code->count;
+         distance++) {
+        const struct instruction *other = &code->instructions[index];
+        if (direction < 0 ? other->releases : other->acquires)
+            return other;
+        if (other->space || other->control.target || other->control.diverts ||
+            (other->traits & TRAIT_CALLS_BACK))
+            break;
+    }
+    return NULL;
+}
+
+static void look_at_neighbours(struct code *code, size_t index) {
+    struct instruction *instruction = &code->instructions[index];
+    if (instruction->operation == RT_OP_CLUSTER_ARRIVE || instruction->proxy_spaces) {
+        const struct instruction *fence = fence_beside(code, index, -1);
+        if (instruction->operation && (!fence || fence->releases == RT_SCOPE_BLOCK))
+            instruction->flags |= RT_SITE_RELAXED;
+        if (instruction->proxy_spaces == RT_SPACE_GENERIC && fence &&
+            fence->releases == RT_SCOPE_BLOCK)
+            instruction->proxy_spaces = RT_SPACE_SHARED;
+    }
+    if (instruction->awaited && fence_beside(code, index, 1))
+        instruction->awaited |= AWAITS_BULK_WRITES;
+    if (instruction->operation == RT_OP_BARRIER)
+        instruction->flags |= RT_SITE_ALIGNED;
+}
+
+static uint32_t word_of(struct attribute attribute, size_t index) {
+    uint32_t word = UINT32_MAX;
+    if (index < attribute.size / sizeof word)
+        memcpy(&word, attribute.body + index * sizeof word, sizeof word);
+    return word;
+}
+
+/* ptxas keeps a collective's mask in a register for tools, even where the code ignores it. */
+static void read_attributes(struct code *code, struct evaluator *evaluator) {
+    const Elf_Data *info = cubin_named_data(code->cubin, ".nv.info.", code->function.name);
+    struct attribute offsets = {0};
+    struct attribute registers = {0};
+    if (!next_attribute(info, ATTRIBUTE_MASKED_INSTRUCTIONS, &(size_t){0}, &offsets))
+        return;
+    if (!next_attribute(info, ATTRIBUTE_MASK_REGISTERS, &(size_t){0}, &registers))
+        registers.size = 0;
+    for (size_t i = 0, index = 0; (index = word_of(offsets, i) / INSTRUCTION_BYTES) < code->count;
+         i++) {
+        struct instruction *instruction = &code->instructions[index];
+        uint32_t reg = word_of(registers, i);
+        uint32_t mask = 0;
+        if (instruction->operation == RT_OP_BARRIER)
+            instruction->flags = RT_SITE_UNALIGNED;
+        if (!(instruction->traits & TRAIT_IS_COLLECTIVE) || reg >> 24 != VECTOR_REGISTER_TAG)
+            continue;
+        if (number_before(evaluator, index, reg & ZERO_REGISTER, &mask) && mask && ~mask) {
+            instruction->operation = RT_OP_COLLECTIVE;
+            instruction->narrow_mask = mask;
+        }
+    }
+}
+
+static void find_expected_bytes(struct code *code, size_t index, struct evaluator *evaluator) {
+    struct instruction *arrival = &code->instructions[index];
+    uint64_t mode = rt_unpack(arrival->words[1], ARRIVAL_MODE);
+    unsigned reg = (unsigned)rt_unpack(arrival->words[0], BYTES_REGISTER);
+    if (rt_unpack(arrival->words[0], OPCODE) != OPCODE_SYNCS ||
+        rt_unpack(arrival->words[0], OPERAND_FORM) != FORM_OF_ARRIVAL || reg == ZERO_REGISTER)
+        return;
+    if (mode == COMPLETES_BYTES ||
+        ((mode == ARRIVES_AND_EXPECTS || mode == ONLY_EXPECTS) &&
+         !number_before(evaluator, index, reg, &arrival->expected_bytes)))
+        arrival->expected_bytes = UINT32_MAX;
+}
+
+void find_modifiers(struct code *code) {
+    struct evaluator evaluator = {code};
+    for (size_t i = 0; i < code->count; i++) {
+        look_at_neighbours(code, i);
+        find_expected_bytes(code, i, &evaluator);
+    }
+    read_attributes(code, &evaluator);
+    evaluator_release(&evaluator);
+}
+
+static void read_strength(struct instruction *access, const char *line) {
+    bool is_volatile =
+        strstr(line, access->operation == RT_OP_LOAD ? "ld.volatile" : "st.volatile");
+    bool is_atomic =
+        strstr(line, ".relaxed") || strstr(line, ".acquire") || strstr(line, ".release");
+    if (is_volatile && !is_atomic && (access->space == RT_SPACE_SHARED || access->scope))
+        access->flags |= RT_SITE_VOLATILE;
+    else if (is_atomic && !is_volatile && access->scope)
+        access->flags |= RT_SITE_NOT_VOLATILE;
+}
+
+static void read_mbarrier(struct instruction *instruction, const char *line) {
+    const char *opcode = strstr(line, "mbarrier.");
+    if (!opcode || strstr(opcode + 1, "mbarrier.") || strstr(line, "cp.") ||
+        strstr(line, "fence.") || !(strstr(opcode, ".arrive") || strstr(opcode, "_wait")))
+        return;
+    instruction->scope = strstr(opcode, ".cluster") ? RT_SCOPE_CLUSTER : RT_SCOPE_BLOCK;
+    instruction->flags |= strstr(opcode, ".relaxed") ? RT_SITE_RELAXED : 0U;
+}
+
+static void read_wait(struct instruction *wait, const char *line) {
+    bool is_bulk = strstr(line, "cp.async.bulk.wait_group");
+    if (is_bulk != (strstr(line, "cp.async.wait_") != NULL))
+        wait->awaited =
+            !is_bulk ? AWAITS_COPIES
+                     : AWAITS_BULK_READS | (strstr(line, "wait_group ") ? AWAITS_BULK_WRITES : 0);
+}
+
+/* These fences leave no instruction, or one of a narrower scope. */
+static bool has_hidden_fences(const struct ptx_lines *ptx) {
+    for (size_t i = 0; i < ptx->count; i++)
+        if (strstr(ptx->lines[i], "fence.acquire") || strstr(ptx->lines[i], "sync_restrict"))
+            return true;
+    return false;
+}
+
+void read_modifiers(struct code *code, const struct ptx_lines *ptx) {
+    int hides_fences = -1; /* Until it is needed. */
+    for (size_t i = 0; ptx->table && i < code->count; i++) {
+        struct instruction *instruction = &code->instructions[i];
+        bool is_access =
+            instruction->operation == RT_OP_LOAD || instruction->operation == RT_OP_STORE;
+        size_t line = is_access || instruction->awaited || instruction->operation == RT_OP_MBARRIER
+                          ? ptx_line_of(ptx, code->function.section, i * INSTRUCTION_BYTES)
+                          : ptx->count;
+        if (line == ptx->count)
+            continue;
+        if (is_access)
+            read_strength(instruction, ptx->lines[line]);
+        else if (instruction->awaited)
+            read_wait(instruction, ptx->lines[line]);
+        else if (!(hides_fences = hides_fences < 0 ? has_hidden_fences(ptx) : hides_fences))
+            read_mbarrier(instruction, ptx->lines[line]);
+    }
+}

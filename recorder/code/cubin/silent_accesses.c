@@ -1,0 +1,93 @@
+/* The accesses that have no callback, but whose memory the code names. */
+#include "recorder/code/cubin/analyses.h"
+
+#include "recorder/code/cubin/values.h"
+
+#include <string.h>
+
+enum {
+    PROGRAM_BANK = 3, /* CONSTANTS_SECTION */
+};
+
+static bool is_constant_variable(const struct cubin *cubin, const struct symbol *symbol) {
+    return symbol->type == STT_OBJECT && symbol->size &&
+           strcmp(cubin_section_name(cubin, symbol->section), CONSTANTS_SECTION) == 0;
+}
+
+/* An index such as i - 1 moves the known part of an address into the variable before its own. */
+static void visit_variables(const struct cubin *cubin, size_t instruction, struct value address,
+                            unsigned size, constant_visitor *visit, void *context) {
+    size_t holder = 0;
+    size_t next = 0;
+    size_t count = 0;
+    int64_t offset = (int32_t)address.number;
+    for (size_t i = 1; i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        if (!is_constant_variable(cubin, &symbol))
+            continue;
+        count++;
+        if ((uint64_t)offset - symbol.value < symbol.size)
+            holder = i;
+        else if ((int64_t)symbol.value > offset &&
+                 (!next || symbol.value < cubin_symbol(cubin, next).value))
+            next = i;
+    }
+    struct symbol variable = cubin_symbol(cubin, holder);
+    uint64_t within = (uint64_t)offset - variable.value;
+    bool is_sure = count == 1 || (holder && (within < variable.size / 2 || !next));
+    if (holder && address.is_exact)
+        visit(context, instruction, holder,
+              (struct rt_constant_read){
+                  .address = within,
+                  .size = size < variable.size - within ? size : variable.size - within});
+    if (holder && !address.is_exact)
+        visit(context, instruction, holder,
+              (struct rt_constant_read){.flags = is_sure ? 0 : RT_CONSTANT_GUESSED});
+    if (next && !address.is_exact && !(holder && is_sure))
+        visit(context, instruction, next,
+              (struct rt_constant_read){.flags = is_sure ? 0 : RT_CONSTANT_GUESSED});
+}
+
+void visit_constant_reads(const struct code *code, constant_visitor *visit, void *context) {
+    struct evaluator evaluator = {code};
+    for (size_t i = 0; i < code->count; i++) {
+        struct constant_operand operand;
+        if (!find_constant_operand(&code->instructions[i], &operand) ||
+            operand.bank != PROGRAM_BANK)
+            continue;
+        struct values indices = {{{0, true}}, 1};
+        if (operand.index != ZERO_REGISTER) {
+            indices =
+                values_before(&evaluator, i,
+                              operand.index + (operand.has_uniform_index ? UNIFORM_REGISTERS : 0U));
+            operand.offset = (unsigned)(int16_t)operand.offset;
+        }
+        bool is_exact = true;
+        FOR_EACH (index, indices)
+            is_exact &= index->is_exact;
+        for (size_t j = 0; j < (is_exact ? indices.count : 1); j++)
+            visit_variables(code->cubin, i,
+                            (struct value){(indices.items[j].number + operand.offset), is_exact},
+                            operand.size, visit, context);
+    }
+    evaluator_release(&evaluator);
+}
+
+void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *context) {
+    struct evaluator evaluator = {code};
+    for (size_t i = 0; i < code->count; i++) {
+        const struct instruction *copy = &code->instructions[i];
+        if (!copy->tensor_action)
+            continue;
+        struct values maps = values_before(
+            &evaluator, i, UNIFORM_REGISTERS + (unsigned)rt_unpack(copy->words[0], FIRST_SOURCE));
+        FOR_EACH (map, maps)
+            visit(context, i,
+                  (struct rt_tensor_use){.action = copy->tensor_action,
+                                         .parameter = map->is_exact && map->in_parameters &&
+                                                              map->number <= UINT16_MAX
+                                                          ? 1 + map->number
+                                                          : 0});
+    }
+    evaluator_release(&evaluator);
+}

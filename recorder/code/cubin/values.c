@@ -1,0 +1,341 @@
+#include "recorder/code/cubin/values.h"
+
+#include "support/message.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define IMMEDIATE 32, 32 /* In the first word */
+#define LOGIC_TABLE 8, 8 /* In the second */
+#define SCALE_SHIFT 11, 5
+#define SCALE_IS_HIGH 16, 1
+
+enum {
+    LITERAL_BANK = 2,
+    DEEPEST_TRACE = 1024,
+    SMALL_TERM = 1 << 15,
+    RESULTS = 2, /* The registers of one instruction that are traced. */
+};
+
+/* The uniform instructions are these plus UNIFORM_OPCODES. */
+enum opcode {
+    OPCODE_MOV = 0x002,
+    OPCODE_SEL = 0x007,
+    OPCODE_IADD3 = 0x010,
+    OPCODE_LEA = 0x011,
+    OPCODE_LOP3 = 0x012,
+    OPCODE_PRMT = 0x016,
+    OPCODE_IMAD = 0x024,
+    OPCODE_IMAD_WIDE = 0x025,
+    OPCODE_HFMA2 = 0x031,
+    OPCODE_HFMA2_MMA = 0x035,
+    OPCODE_VIADD = 0x036,
+    UNIFORM_OPCODES = 0x080,
+    OPCODE_UIADD3_64 = 0x097,
+    OPCODE_R2UR = 0x0ca,
+};
+
+struct traced_result {
+    struct values values;
+    uint32_t pass; /* The last that has visited it. */
+    bool is_saturated;
+};
+
+static const struct values unknown = {.count = 1};
+
+static bool prepare(struct evaluator *evaluator) {
+    size_t count = evaluator->code->count;
+    if (!evaluator->pass) {
+        evaluator->pass++;
+        evaluator->graph = build_section_graph(evaluator->code);
+        evaluator->results = calloc(RESULTS * count + 1, sizeof *evaluator->results);
+        evaluator->searched = calloc(count + 1, sizeof *evaluator->searched);
+    }
+    return evaluator->graph && evaluator->results && evaluator->searched;
+}
+
+void evaluator_release(struct evaluator *evaluator) {
+    free(evaluator->graph);
+    free(evaluator->results);
+    free(evaluator->searched);
+    RELEASE(evaluator->pending);
+}
+
+static struct values exactly(uint32_t number) {
+    return (struct values){{{number, true}}, 1};
+}
+
+/* False if it is new, and there is no room for it. */
+static bool include(struct values *values, struct value value) {
+    FOR_EACH (known, *values)
+        if (known->number == value.number && known->is_exact == value.is_exact &&
+            known->in_parameters == value.in_parameters)
+            return true;
+    if (values->count == MOST_VALUES)
+        return false;
+    values->items[values->count++] = value;
+    return true;
+}
+
+static void include_roughly(struct values *values, struct value value) {
+    if (!include(values, value))
+        values->items[0].is_exact = false;
+}
+
+static struct value sum(const struct evaluator *evaluator, struct value a, struct value b) {
+    if (evaluator->is_coarse) {
+        a.number = a.number + SMALL_TERM < 2 * SMALL_TERM ? 0 : a.number;
+        b.number = b.number + SMALL_TERM < 2 * SMALL_TERM ? 0 : b.number;
+    }
+    return (struct value){a.number + b.number, a.is_exact && b.is_exact,
+                          a.in_parameters || b.in_parameters};
+}
+
+static struct value product(struct value a, struct value b) {
+    if (b.is_exact && b.number == 1)
+        return a;
+    bool is_exact = a.is_exact && b.is_exact && !a.in_parameters && !b.in_parameters;
+    return (struct value){is_exact ? a.number * b.number : 0, is_exact};
+}
+
+static uint32_t apply_logic(uint64_t table, uint32_t a, uint32_t b, uint32_t c) {
+    uint32_t result = 0;
+    for (unsigned row = 0; row < 8; row++)
+        if (table >> row & 1)
+            result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+    return result;
+}
+
+static uint32_t permute(uint32_t a, uint32_t selector, uint32_t c) {
+    uint32_t result = 0;
+    for (unsigned byte = 0; byte < 4; byte++)
+        result |= (uint32_t)(((uint64_t)c << 32 | a) >> 8 * (selector >> 4 * byte & 7) & 0xff)
+                  << 8 * byte;
+    return result;
+}
+
+static struct value compute(const struct evaluator *evaluator,
+                            const struct instruction *instruction, unsigned opcode,
+                            const struct value in[3]) {
+    uint64_t modifiers = instruction->words[1];
+    bool is_exact = in[0].is_exact && in[1].is_exact && in[2].is_exact && !in[0].in_parameters &&
+                    !in[1].in_parameters && !in[2].in_parameters;
+    struct value scale = {1U << rt_unpack(modifiers, SCALE_SHIFT),
+                          !rt_unpack(modifiers, SCALE_IS_HIGH)};
+    switch (opcode) {
+    case OPCODE_LEA:
+        return sum(evaluator, product(in[0], scale), in[1]);
+    case OPCODE_LOP3:
+        return (struct value){apply_logic(rt_unpack(modifiers, LOGIC_TABLE), in[0].number,
+                                          in[1].number, in[2].number),
+                              is_exact};
+    case OPCODE_PRMT:
+        return (struct value){permute(in[0].number, in[1].number, in[2].number), is_exact};
+    case OPCODE_IMAD:
+    case OPCODE_IMAD_WIDE:
+        return sum(evaluator, product(in[0], in[1]), in[2]);
+    default:
+        return sum(evaluator, sum(evaluator, in[0], in[1]), in[2]);
+    }
+}
+
+/* The driver keeps generic addresses in the first bank of constants, and ptxas numbers in another.
+ */
+static struct values value_of_constant(const struct code *code, struct constant_operand constant) {
+    static const struct {
+        unsigned architecture, offset; /* The first digits of the architecture. */
+        int32_t distance;              /* From the parameters. */
+    } pointers[] = {
+        {9, 0x198, 0}, {9, 0xc0, -0x210}, {10, 0x348, 0}, {11, 0x348, 0}, {12, 0x348, 0}};
+    const Elf_Data *literals =
+        constant.bank == LITERAL_BANK
+            ? cubin_named_data(code->cubin, ".nv.constant2.", code->function.name)
+            : NULL;
+    uint32_t literal = 0;
+    if (literals && literals->d_buf && constant.index == ZERO_REGISTER &&
+        constant.offset + sizeof literal <= literals->d_size) {
+        memcpy(&literal, (const char *)literals->d_buf + constant.offset, sizeof literal);
+        return exactly(literal);
+    }
+    for (size_t i = 0; !constant.bank && constant.index == ZERO_REGISTER && i < COUNT_OF(pointers);
+         i++)
+        if (pointers[i].architecture == code->cubin->architecture / 10 &&
+            pointers[i].offset == constant.offset)
+            return (struct values){{{(uint32_t)pointers[i].distance, true, true}}, 1};
+    return unknown;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): as deep as DEEPEST_TRACE. */
+static struct values trace(struct evaluator *evaluator, uint32_t user, unsigned reg,
+                           unsigned depth);
+
+/* `half` is 1 for the high word of a wide operand. */
+static struct values value_of_source(struct evaluator *evaluator, uint32_t index, unsigned which,
+                                     unsigned half, unsigned depth) {
+    const struct instruction *instruction = &evaluator->code->instructions[index];
+    struct source source = source_of(instruction, which);
+    struct constant_operand constant;
+    if (source.kind == SOURCE_IMMEDIATE)
+        return exactly(half ? 0 : (uint32_t)rt_unpack(instruction->words[0], IMMEDIATE));
+    if (source.kind == SOURCE_CONSTANT)
+        return !half && find_constant_operand(instruction, &constant)
+                   ? value_of_constant(evaluator->code, constant)
+                   : unknown;
+    if (source.kind == SOURCE_ZERO)
+        return exactly(0);
+    return trace(evaluator, index,
+                 source.reg + half + (source.kind == SOURCE_UNIFORM ? UNIFORM_REGISTERS : 0U),
+                 depth + 1);
+}
+
+/* The mask of an instruction's sources, or 0 if its result is not traced. */
+static unsigned sources_of(unsigned opcode) {
+    switch (opcode) {
+    case OPCODE_R2UR:
+        return 1;
+    case OPCODE_MOV:
+        return 2;
+    case OPCODE_SEL:
+    case OPCODE_LEA:
+    case OPCODE_VIADD:
+        return 3;
+    case OPCODE_IADD3:
+    case OPCODE_UIADD3_64:
+    case OPCODE_LOP3:
+    case OPCODE_PRMT:
+    case OPCODE_IMAD:
+    case OPCODE_IMAD_WIDE:
+        return 7;
+    default:
+        return 0;
+    }
+}
+
+static struct values evaluate(struct evaluator *evaluator, uint32_t index, unsigned half,
+                              unsigned depth) {
+    const struct instruction *instruction = &evaluator->code->instructions[index];
+    unsigned opcode = (unsigned)rt_unpack(instruction->words[0], OPCODE);
+    struct constant_operand constant;
+    /* ptxas also moves a number by adding it to a product of zeros. */
+    if ((opcode == OPCODE_HFMA2 || opcode == OPCODE_HFMA2_MMA) &&
+        source_of(instruction, 0).kind == SOURCE_ZERO &&
+        source_of(instruction, 1).kind == SOURCE_ZERO &&
+        source_of(instruction, 2).kind == SOURCE_IMMEDIATE)
+        opcode = OPCODE_IMAD;
+    if (!sources_of(opcode) && sources_of(opcode - UNIFORM_OPCODES))
+        opcode -= UNIFORM_OPCODES;
+    if (!sources_of(opcode))
+        return !half && find_constant_operand(instruction, &constant)
+                   ? value_of_constant(evaluator->code, constant)
+                   : unknown;
+    struct values in[3] = {exactly(0), exactly(0), exactly(0)};
+    for (unsigned i = 0; i < 3; i++) {
+        /* A wide product is an offset, whose high word is 0. */
+        if (!(sources_of(opcode) >> i & 1) || (opcode == OPCODE_IMAD_WIDE && half && i < 2))
+            continue;
+        in[i] = value_of_source(evaluator, index, i, half, depth);
+        bool is_negated = (opcode == OPCODE_IADD3 || opcode == OPCODE_UIADD3_64) &&
+                          source_of(instruction, i).is_negated;
+        FOR_EACH (value, in[i])
+            *value = is_negated ? product(*value, (struct value){UINT32_MAX, true}) : *value;
+    }
+    bool selects = opcode == OPCODE_SEL || opcode == OPCODE_MOV || opcode == OPCODE_R2UR;
+    struct values values = {0};
+    for (unsigned i = 0; selects && i < 2; i++)
+        for (size_t j = 0; (sources_of(opcode) >> i & 1) && j < in[i].count; j++)
+            include_roughly(&values, in[i].items[j]);
+    for (size_t i = 0; !selects && i < in[0].count * in[1].count * in[2].count; i++) {
+        const struct value one[] = {in[0].items[i % in[0].count],
+                                    in[1].items[i / in[0].count % in[1].count],
+                                    in[2].items[i / in[0].count / in[1].count]};
+        include_roughly(&values, compute(evaluator, instruction, opcode, one));
+    }
+    return values;
+}
+
+static const struct values *result_of(struct evaluator *evaluator, uint32_t index, unsigned half,
+                                      unsigned depth) {
+    if (half >= RESULTS || depth > DEEPEST_TRACE)
+        return &unknown;
+    struct traced_result *result = &evaluator->results[RESULTS * index + half];
+    if (result->pass == evaluator->pass || result->is_saturated)
+        return &result->values;
+    result->pass = evaluator->pass;
+    size_t before = result->values.count;
+    struct values found = evaluate(evaluator, index, half, depth);
+    FOR_EACH (value, found)
+        result->is_saturated |= !include(&result->values, *value);
+    if (result->is_saturated) {
+        result->values.items[0].is_exact = false;
+        result->values.count = 1;
+    }
+    evaluator->has_changed |= result->is_saturated || result->values.count != before;
+    return &result->values;
+}
+
+/* Leaves the instructions whose result the register may hold at the end of `pending`, from `first`
+ * on. False if memory runs out. */
+static bool find_definitions(struct evaluator *evaluator, uint32_t user, unsigned reg,
+                             size_t first) {
+    const struct instruction *instructions = evaluator->code->instructions;
+    size_t kept = first;
+    evaluator->search++;
+    bool has_memory = TRY_PUSH(evaluator->pending, user);
+    for (size_t at = first; has_memory && at < evaluator->pending.count; at++) {
+        uint32_t node = evaluator->pending.items[at];
+        const struct instruction *instruction = &instructions[node];
+        if (at > first &&
+            result_index(instruction, reg % UNIFORM_REGISTERS, reg >= UNIFORM_REGISTERS) >= 0) {
+            evaluator->pending.items[kept++] = node;
+            /* The guard of R2UR only picks the lane. */
+            if (!instruction->control.is_predicated ||
+                rt_unpack(instruction->words[0], OPCODE) == OPCODE_R2UR ||
+                instruction->control.guard == instructions[user].control.guard)
+                continue;
+        }
+        FOR_EACH (edge, evaluator->graph->nodes[node].in) {
+            if (evaluator->searched[edge->from] != evaluator->search)
+                has_memory &= TRY_PUSH(evaluator->pending, edge->from);
+            evaluator->searched[edge->from] = evaluator->search;
+        }
+    }
+    evaluator->pending.count = kept;
+    return has_memory;
+}
+
+static struct values trace(struct evaluator *evaluator, uint32_t user, unsigned reg,
+                           unsigned depth) {
+    size_t first = evaluator->pending.count;
+    struct values values = {0};
+    if (!find_definitions(evaluator, user, reg, first) || evaluator->pending.count == first)
+        values = unknown;
+    for (size_t at = first; at < evaluator->pending.count; at++) {
+        uint32_t index = evaluator->pending.items[at];
+        int half = result_index(&evaluator->code->instructions[index], reg % UNIFORM_REGISTERS,
+                                reg >= UNIFORM_REGISTERS);
+        const struct values *result = result_of(evaluator, index, (unsigned)half, depth);
+        FOR_EACH (value, *result)
+            include_roughly(&values, *value);
+    }
+    evaluator->pending.count = first;
+    return values;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* Loops make results depend on themselves, so passes are repeated until none has changed. */
+struct values values_before(struct evaluator *evaluator, size_t instruction, unsigned reg) {
+    struct values values = {0};
+    for (bool again = prepare(evaluator); again; again = evaluator->has_changed) {
+        evaluator->has_changed = false;
+        evaluator->pass++;
+        values = trace(evaluator, (uint32_t)instruction, reg, 0);
+    }
+    return values.count ? values : unknown;
+}
+
+bool number_before(struct evaluator *evaluator, size_t instruction, unsigned reg,
+                   uint32_t *number) {
+    struct values values = values_before(evaluator, instruction, reg);
+    *number = values.items[0].number;
+    return values.count == 1 && values.items[0].is_exact && !values.items[0].in_parameters;
+}

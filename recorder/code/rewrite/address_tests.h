@@ -1,0 +1,22 @@
+/* Adds the code that tests addresses before their accesses, so that a fault can be traced to its
+ * access; see recorder/abi/faults.h.
+ *
+ * A test ends in a branch, across which ptxas moves no load. So one test serves a group of accesses
+ * in a basic block, and the arithmetic of their addresses is repeated before the group's first.
+ * Accesses at fixed distances from one base are tested only at both ends of their range. */
+#ifndef RACETAPE_REWRITE_ADDRESS_TESTS_H
+#define RACETAPE_REWRITE_ADDRESS_TESTS_H
+
+#include "recorder/code/rewrite/rewriter.h"
+
+struct address_tests;
+
+struct address_tests *plan_address_tests(struct rewriter *rewriter);
+
+/* Before the current statement is recorded. It may be called again after a failed attempt. */
+void add_address_test(struct rewriter *rewriter, struct address_tests *tests);
+
+/* Once the function has all its sites. */
+void finish_address_tests(struct rewriter *rewriter, const struct address_tests *tests);
+
+#endif
