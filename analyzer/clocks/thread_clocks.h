@@ -122,8 +122,11 @@ void acquire(const struct thread_clocks *threads, const struct op *op, vclock cl
 void acquire_entries(const struct thread_clocks *threads, const struct op *op,
                      struct clock_part part, uint32_t time);
 
-/* For any operation but an access. It calls the next three, which are in flags.c. */
+/* In sync_ops.c. The first is for any operation but an access. */
 void apply_sync(struct thread_clocks *threads, const struct op *op);
+void sync_objects_release(struct thread_clocks *threads);
+
+/* Its parts in flags.c. */
 void apply_fence(const struct thread_clocks *threads, const struct op *op);
 void apply_publish(struct thread_clocks *threads, const struct op *op);
 void apply_observe(struct thread_clocks *threads, const struct op *op);

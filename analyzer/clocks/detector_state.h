@@ -1,0 +1,41 @@
+/* What the clock detector keeps while it runs, and how it reports. */
+#ifndef RACETAPE_CLOCKS_DETECTOR_STATE_H
+#define RACETAPE_CLOCKS_DETECTOR_STATE_H
+
+#include "analyzer/clocks/barrier_counts.h"
+#include "analyzer/clocks/clock_detector.h"
+#include "analyzer/clocks/shadow.h"
+
+struct launch_state {
+    const struct clock_check *check;
+    struct launch_clocks clocks;
+    struct shadow global;
+    struct ticket_queue tickets;
+    struct unit_state **units; /* Of those that have begun. */
+    struct findings between_blocks;
+    struct clock_result result;
+    bool is_stopped;
+    const struct map *known_ambiguous; /* As in barrier_counts.h, from an earlier run. */
+    struct map ambiguous;
+};
+
+struct unit_state {
+    struct launch_state *launch;
+    size_t next_op;
+    struct thread_clocks threads;
+    struct shadow shared;
+    struct barrier_counts counts;
+    struct findings within[MAX_CLUSTER_BLOCKS]; /* A race counts once for each block. */
+};
+
+/* For struct current_access, with the unit as its context. */
+enum severity report_conflict(void *context, const struct conflict *conflict);
+
+/* Reports what may use a block's shared memory after its last thread has exited. */
+void check_exit(struct unit_state *unit, uint8_t rank);
+
+/* Reports a lane's read of global memory if no write has come before it. No block can tell that by
+ * itself, since flags may bring it the value. */
+void check_written(struct unit_state *unit, const struct op *op, unsigned lane, struct range range);
+
+#endif
