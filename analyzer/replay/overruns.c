@@ -89,9 +89,9 @@ void gather_uses(const struct checked_block *block, const struct access *access)
     if (at == all->list.count || !overlap(all->list.items[at], extent))
         return;
     /* Only at an edge does it matter which lane went where. */
-    struct range inner = {all->list.items[at].start + MAX_ELEMENT_GAP,
-                          all->list.items[at].end - MAX_ELEMENT_GAP};
-    if (contains(inner, extent)) {
+    struct range middle = {all->list.items[at].start + MAX_ELEMENT_GAP,
+                           all->list.items[at].end - MAX_ELEMENT_GAP};
+    if (contains(middle, extent)) {
         add_use(&block->result->uses, use_of(block, access, at, extent, 0));
         return;
     }

@@ -136,6 +136,12 @@ static void maybe_fence(struct party party) {
                               RT_FENCE_RESTRICTION));
 }
 
+/* It matters only to arrivals and waits that do not order in full. */
+static void maybe_fence_beside_sync(struct party party) {
+    if (has_sync_sites && one_in(2))
+        maybe_fence(party);
+}
+
 static void use_flag(struct party party, uint32_t site, const struct generator *owner) {
     if (!party.lanes)
         return;
@@ -209,7 +215,8 @@ static void meet(struct generator *block, uint32_t warps, uint32_t id, bool is_s
     FOR_EACH_BIT (warp, warps) {
         add_work(block, warp, block->live[warp]);
         add_event(whole_warp(block, warp), RT_EVENT_BARRIER,
-                  rt_pack(id, RT_BARRIER_ID) | rt_pack(2 * RT_WARP_LANES, RT_BARRIER_THREADS));
+                  rt_pack(id, RT_BARRIER_ID) |
+                      rt_pack(UINT64_C(2) * RT_WARP_LANES, RT_BARRIER_THREADS));
     }
     struct step *join = add_step(block, STEP_JOIN, 0);
     join->barrier = is_shared ? id : 0;
@@ -254,8 +261,7 @@ static void pass_cluster_barrier(const struct generator *member, uint32_t round)
         for (struct generator *block = first; block < first + cluster_blocks(); block++) {
             FOR_EACH_BIT (warp, running_warps(block)) {
                 struct party some = {block, warp, random_subset(block->live[warp])};
-                if (has_sync_sites && one_in(2))
-                    maybe_fence(some);
+                maybe_fence_beside_sync(some);
                 set_rounds(at_site(add_event(some, kind, 0), CLUSTER_ARRIVAL), round, round);
                 if (one_in(4))
                     work(some);
@@ -306,12 +312,13 @@ static struct party one_lane_near(const struct mbarrier *mbarrier) {
     return party;
 }
 
-static void add_transfer(const struct mbarrier *mbarrier, uint32_t completing_round) {
+static void add_transfer(const struct mbarrier *mbarrier, bool ends_a_phase_late) {
     struct party party = one_lane_near(mbarrier);
     use_mbarrier(party, mbarrier, RT_MBARRIER_TRANSFER, mbarrier->is_untold ? 0 : 32);
     uint64_t start = shared_base(&party, mbarrier->owner) + 32 * (uint64_t)random_below(3);
     for (uint64_t i = 0; i < 2; i++)
-        set_rounds(add_access(party, TRANSFER, start + 16 * i, 0), last_round, completing_round);
+        set_rounds(add_access(party, TRANSFER, start + 16 * i, 0), last_round,
+                   last_round + ends_a_phase_late);
 }
 
 /* Its bytes may be announced without a number, and may come early, late, or unseen. If too few are
@@ -326,7 +333,7 @@ static void add_phase(const struct mbarrier *mbarrier, bool expects_too_few) {
         UNSEEN
     } bytes = expects_too_few ? EARLY + random_below(2) : random_below(4);
     if (bytes == EARLY)
-        add_transfer(mbarrier, round + expects_too_few);
+        add_transfer(mbarrier, expects_too_few);
     if (bytes != NO_BYTES && !mbarrier->is_untold)
         use_mbarrier(one_lane_near(mbarrier), mbarrier, RT_MBARRIER_EXPECT,
                      expects_too_few ? 16
@@ -339,8 +346,7 @@ static void add_phase(const struct mbarrier *mbarrier, bool expects_too_few) {
         uint32_t lanes = (uint32_t)__builtin_popcount(party.lanes);
         uint32_t each = one_in(2) ? pending / lanes : 1;
         work(party);
-        if (has_sync_sites && one_in(2))
-            maybe_fence(party);
+        maybe_fence_beside_sync(party);
         if (one_in(4))
             use_mbarrier(party, mbarrier, RT_MBARRIER_TRACK_COPIES, 0);
         use_mbarrier(party, mbarrier, one_in(6) ? RT_MBARRIER_TRACK_COPIES : RT_MBARRIER_ARRIVE,
@@ -348,15 +354,14 @@ static void add_phase(const struct mbarrier *mbarrier, bool expects_too_few) {
         pending -= lanes * each;
     }
     if (bytes == LATE)
-        add_transfer(mbarrier, round + expects_too_few);
+        add_transfer(mbarrier, expects_too_few);
     if (one_in(4))
         use_mbarrier(live_party_near(mbarrier), mbarrier, RT_MBARRIER_WAIT, !parity)->last_round--;
     for (uint32_t waits = 1 + random_below(2); waits > 0; waits--) {
         struct party party = live_party_near(mbarrier);
         use_mbarrier(party, mbarrier, RT_MBARRIER_WAIT,
                      mbarrier->is_untold || one_in(2) ? parity : RT_UNKNOWN_PARITY);
-        if (has_sync_sites && one_in(2))
-            maybe_fence(party);
+        maybe_fence_beside_sync(party);
         work(party);
     }
 }

@@ -50,9 +50,9 @@ struct program {
     uint32_t blocks, threads;
     uint32_t unrecorded;
     uint32_t shared_bytes; /* That a block owns; 0 if the trace does not tell. */
+    uint32_t cluster;      /* Its blocks, or 0. */
     struct program_site sites[PROGRAM_SITES];
     VECTOR(struct step) steps;
-    uint32_t cluster; /* Its blocks, or 0. */
 };
 
 /* With barriers, __syncwarp, cp.async, volatile data and atomics of several sizes. */
