@@ -5,6 +5,7 @@
 
 enum {
     MAX_COVER_RANGES = 2048,
+    FEW_REMOVALS = 16,
     RECENT = 4, /* A loop tends to walk a few arrays side by side. */
 };
 
@@ -157,7 +158,33 @@ void ranges_remove(struct ranges *ranges, struct range range) {
     replace(ranges, range, false);
 }
 
+/* In one pass over both, where a removal for each would move the rest of the list each time. */
+static void remove_many(struct ranges *ranges, const struct ranges *others) {
+    struct ranges kept = {0};
+    size_t next = 0;
+    FOR_EACH (range, ranges->list) {
+        uint64_t start = range->start;
+        while (next < others->list.count && others->list.items[next].end <= start)
+            next++;
+        for (size_t i = next; i < others->list.count && others->list.items[i].start < range->end;
+             i++) {
+            if (start < others->list.items[i].start)
+                PUSH(kept.list) = (struct range){start, others->list.items[i].start};
+            start = others->list.items[i].end;
+        }
+        if (start < range->end)
+            PUSH(kept.list) = (struct range){start, range->end};
+    }
+    RELEASE(ranges->list);
+    *ranges = kept;
+}
+
 void ranges_remove_all(struct ranges *ranges, const struct ranges *others) {
+    if (others->list.count > FEW_REMOVALS) {
+        assert(!others->has_additions);
+        remove_many(ranges, others);
+        return;
+    }
     FOR_EACH (range, others->list)
         ranges_remove(ranges, *range);
 }

@@ -2,12 +2,23 @@
 
 #include "analyzer/explain/explain_pass.h"
 #include "analyzer/model/regions.h"
+#include "analyzer/model/static_accesses.h"
+
+enum {
+    SURE_TRIGGER_FLAGS = RT_SITE_AFTER_TRIGGER | RT_SITE_BESIDE_TRIGGER,
+    TRIGGER_FLAGS = SURE_TRIGGER_FLAGS | RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_MAYBE_BESIDE_TRIGGER,
+};
 
 static const char *const work_names[] = {
-    [WORK_COPY] = "copy",
-    [WORK_FILL] = "fill",
-    [WORK_ALLOCATION] = "allocation",
+    [WORK_COPY] = "copy",           [WORK_FILL] = "fill",
+    [WORK_SIGNAL] = "stream write", [WORK_ALLOCATION] = "allocation",
     [WORK_FREE] = "free",
+};
+
+/* What a site of the comparison stands for, unless it is a kernel's and has events. */
+struct eventless_site {
+    const char *work;
+    enum certainty certainty;
 };
 
 struct comparison {
@@ -23,7 +34,9 @@ struct comparison {
      * number of a work. The table has the sites of every kernel and call in the spans. */
     struct spans spans;
     struct site_table table;
-    struct map kernel_sites, call_sites; /* To 1 + the index of the first site in the table. */
+    struct map kernel_sites, other_sites;    /* To 1 + the index of the first site in the table. */
+    VECTOR(struct eventless_site) eventless; /* For each site, up to the last such one. */
+    VECTOR(const struct work *) allocators;  /* The concurrent kernels that call malloc. */
 
     struct map counted; /* From a finding's number to the last work that counted for it. */
 };
@@ -40,13 +53,67 @@ static uint32_t first_site_of(struct comparison *comparison, const struct site_t
     return map_get(&comparison->kernel_sites, (uintptr_t)own) - 1;
 }
 
-static uint32_t site_of_call(struct comparison *comparison, uint32_t frame) {
-    if (!map_get(&comparison->call_sites, frame)) {
-        uint32_t location = locate(comparison->locations, frame, USE_READ | USE_WRITE);
-        site_table_add(&comparison->table, (struct site){frame, location}, 0);
-        map_put(&comparison->call_sites, frame, (uint32_t)comparison->table.sites.count);
+static uint32_t site_without_events(struct comparison *comparison, struct site site,
+                                    struct eventless_site meaning) {
+    const uint64_t words[] = {site.frame, site.operation, (uintptr_t)meaning.work,
+                              meaning.certainty};
+    uint64_t key = digest_of(words, sizeof words).low;
+    if (!map_get(&comparison->other_sites, key)) {
+        site.location = locate(comparison->locations, site.frame, USE_READ | USE_WRITE);
+        while (comparison->eventless.count < comparison->table.sites.count)
+            PUSH(comparison->eventless) = (struct eventless_site){0};
+        PUSH(comparison->eventless) = meaning;
+        site_table_add(&comparison->table, site, 0);
+        map_put(&comparison->other_sites, key, (uint32_t)comparison->table.sites.count);
     }
-    return map_get(&comparison->call_sites, frame) - 1;
+    return map_get(&comparison->other_sites, key) - 1;
+}
+
+static struct eventless_site meaning_of(const struct comparison *comparison,
+                                        const struct span *span) {
+    uint32_t site = usage_site_index(span->usage);
+    return site < comparison->eventless.count ? comparison->eventless.items[site]
+                                              : (struct eventless_site){0};
+}
+
+static void add_box_spans(struct comparison *comparison, const struct work *work,
+                          const struct box *box, enum mode mode, struct site site,
+                          struct eventless_site meaning) {
+    const struct ranges *overlaps = &comparison->concurrency->overlaps;
+    if (!box->rows || !ranges_overlap(overlaps, extent_of_box(box)))
+        return;
+    if (meaning.certainty == ACCESSES_SOME && box->rows > 1)
+        meaning.certainty = MAY_ACCESS; /* As far as any one row goes. */
+    uint32_t usage = usage_of(site_without_events(comparison, site, meaning), mode);
+    for (uint64_t i = 0; i < box->rows; i++) {
+        struct range row = row_of_box(box, i);
+        if (ranges_overlap(overlaps, row))
+            PUSH(comparison->spans.list) = (struct span){
+                row.start, row.end, work->chain, usage, number_of_work(comparison->timeline, work)};
+    }
+}
+
+static void add_static_spans(struct comparison *comparison, const struct work *work) {
+    static const enum mode modes[FOOTPRINT_PARTS] = {MODE_READ, MODE_WRITE, MODE_ATOMIC};
+    const struct launch *launch = work->launch;
+    FOR_EACH (access, launch->kernel->static_accesses) {
+        const struct site *own = &launch->kernel->sites.items[access->site];
+        struct site site = {own->frame, .flags = own->flags & TRIGGER_FLAGS};
+        if (access->part == FOOTPRINT_ATOMICS)
+            site = (struct site){site.frame, 0, RT_OP_ATOMIC, .scope = RT_SCOPE_DEVICE};
+        struct box box;
+        enum certainty certainty = find_static_box(launch, access, &box);
+        add_box_spans(comparison, work, &box, modes[access->part], site,
+                      (struct eventless_site){access->is_tensor ? "tensor copy" : "constant read",
+                                              certainty});
+    }
+    FOR_EACH (range, comparison->facts[launch->index].summary->freed.list) {
+        struct box box = box_of_range(*range);
+        add_box_spans(comparison, work, &box, MODE_WRITE, (struct site){launch->frame},
+                      (struct eventless_site){"device free"});
+    }
+    if (comparison->facts[launch->index].summary->heap.list.count)
+        PUSH(comparison->allocators) = work;
 }
 
 static void add_kernel_spans(struct comparison *comparison, const struct work *work,
@@ -61,21 +128,15 @@ static void add_kernel_spans(struct comparison *comparison, const struct work *w
     }
 }
 
-static void add_call_spans(struct comparison *comparison, const struct work *work, uint32_t number,
-                           bool is_target) {
-    const struct rt_transfer *transfer = &work->transfer;
-    struct range extent = extent_of_side(transfer, is_target);
-    if (extent.start >= extent.end || !ranges_overlap(&comparison->concurrency->overlaps, extent))
-        return;
-    uint32_t usage = usage_of(site_of_call(comparison, (uint32_t)transfer->stack),
-                              is_target ? MODE_WRITE : MODE_READ);
-    uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
-    bool has_gaps = pitch > transfer->width;
-    uint64_t width = has_gaps ? transfer->width : extent.end - extent.start;
-    uint64_t rows = has_gaps ? transfer->height : 1;
-    for (uint64_t start = extent.start; rows > 0; rows--, start += pitch)
-        PUSH(comparison->spans.list) =
-            (struct span){start, start + width, work->chain, usage, number};
+static void add_call_spans(struct comparison *comparison, const struct work *work, bool is_target) {
+    struct box box = box_of_side(&work->transfer, is_target);
+    struct site site = {(uint32_t)work->transfer.stack};
+    if (work->kind == WORK_SIGNAL)
+        site = (struct site){site.frame,          0, RT_OP_STORE, RT_SPACE_GLOBAL, RT_SCOPE_SYSTEM,
+                             RT_SITE_NOT_VOLATILE};
+    if (box.rows)
+        add_box_spans(comparison, work, &box, is_target ? MODE_WRITE : MODE_READ, site,
+                      (struct eventless_site){work_names[work->kind]});
 }
 
 static void gather_spans(struct comparison *comparison) {
@@ -92,9 +153,11 @@ static void gather_spans(struct comparison *comparison) {
         uint32_t number = number_of_work(comparison->timeline, work);
         if (work->is_concurrent && work->launch) {
             add_kernel_spans(comparison, work, number, &exact[work->launch->index]);
+            if (work->kind == WORK_KERNEL)
+                add_static_spans(comparison, work);
         } else if (work->is_concurrent) {
-            add_call_spans(comparison, work, number, false);
-            add_call_spans(comparison, work, number, true);
+            add_call_spans(comparison, work, false);
+            add_call_spans(comparison, work, true);
         }
     }
     group_sites(&comparison->table);
@@ -114,10 +177,16 @@ static bool starts_early(const struct comparison *comparison, const struct span 
            is_before(comparison->timeline, work_of(comparison, earlier), prologue + 1);
 }
 
-static bool is_read_without(const struct comparison *comparison, const struct span *span,
-                            uint32_t flags) {
-    return usage_mode(span->usage) == MODE_READ &&
-           !(usage_site(&comparison->table, span->usage)->flags & flags);
+/* Whether a read precedes the start of the later one, unless its site has one of these flags. A
+ * block of one warp has no other that could trigger for it. */
+static bool is_read_before_trigger(const struct comparison *comparison, const struct span *earlier,
+                                   const struct span *later, uint32_t flags) {
+    const struct launch *launch = work_of(comparison, earlier)->launch;
+    if (launch && launch->layout.warps == 1)
+        flags &= RT_SITE_AFTER_TRIGGER | RT_SITE_MAYBE_AFTER_TRIGGER;
+    return usage_mode(earlier->usage) == MODE_READ &&
+           earlier->time > work_of(comparison, later)->unread_until &&
+           !(usage_site(&comparison->table, earlier->usage)->flags & flags);
 }
 
 /* The next grid starts once this one has triggered, and so has read what it reads before that. */
@@ -126,8 +195,7 @@ static bool is_ordered(void *context, const struct span *earlier, const struct s
     return is_before(comparison->timeline, work_of(comparison, earlier),
                      work_of(comparison, later)) ||
            (starts_early(comparison, earlier, later) &&
-            is_read_without(comparison, earlier,
-                            RT_SITE_AFTER_TRIGGER | RT_SITE_MAYBE_AFTER_TRIGGER));
+            is_read_before_trigger(comparison, earlier, later, TRIGGER_FLAGS));
 }
 
 /* A fence before the trigger releases the earlier writes to the next grid. */
@@ -136,12 +204,25 @@ static bool may_have_fences(const struct launch_facts *facts) {
            gaps_hide_order(facts->gaps & ~(uint32_t)GAP_BROKEN_ORDER);
 }
 
+/* An access to some bytes of a span is sure to meet only what covers it all. */
+static bool is_sure_to_meet(const struct comparison *comparison, const struct span *span,
+                            const struct span *other) {
+    enum certainty certainty = meaning_of(comparison, span).certainty;
+    return certainty == ACCESSES_ALL ||
+           (certainty == ACCESSES_SOME && meaning_of(comparison, other).certainty == ACCESSES_ALL &&
+            contains(range_of_span(other), range_of_span(span)));
+}
+
 static uint32_t doubt_about(const struct comparison *comparison, const struct span *earlier,
                             const struct span *later) {
     const struct work *first = work_of(comparison, earlier);
+    if (!is_sure_to_meet(comparison, earlier, later) ||
+        !is_sure_to_meet(comparison, later, earlier))
+        return GAP_UNSURE_EXTENT;
     if (starts_early(comparison, earlier, later) &&
-        ((usage_site(&comparison->table, later->usage)->flags & RT_SITE_MAYBE_BEFORE_WAIT) ||
-         is_read_without(comparison, earlier, RT_SITE_AFTER_TRIGGER) ||
+        (earlier->time <= work_of(comparison, later)->doubtful_until ||
+         (usage_site(&comparison->table, later->usage)->flags & RT_SITE_MAYBE_BEFORE_WAIT) ||
+         is_read_before_trigger(comparison, earlier, later, SURE_TRIGGER_FLAGS) ||
          (first->launch && may_have_fences(&comparison->facts[first->launch->index]))))
         return GAP_EARLY_LAUNCH;
     bool is_certain = comparison->summaries->process->has_all_submissions &&
@@ -159,7 +240,7 @@ static struct side side_of(const struct comparison *comparison, const struct spa
     const struct work *work = work_of(comparison, span);
     return (struct side){usage_party(&comparison->table, span->usage),
                          usage_site(&comparison->table, span->usage)->frame, .launch = work->launch,
-                         .work = work_names[work->kind]};
+                         .work = meaning_of(comparison, span).work};
 }
 
 static void add_race(struct comparison *comparison, const struct span *earlier,
@@ -188,14 +269,30 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
         try_stream_remedy(&race, kept);
 }
 
+/* The device heap may have handed the bytes from one side to the other, and its own
+ * synchronisation is not recorded. */
+static bool may_be_reallocated(const struct comparison *comparison, const struct work *earlier,
+                               const struct work *later, uint64_t address) {
+    const struct timeline *timeline = comparison->timeline;
+    FOR_EACH (each, comparison->allocators) {
+        const struct work *work = *each;
+        bool is_apart = work->launch != earlier->launch && work->launch != later->launch &&
+                        ((is_before(timeline, work, earlier) && is_before(timeline, work, later)) ||
+                         (is_before(timeline, earlier, work) && is_before(timeline, later, work)));
+        if (!is_apart && ranges_overlap(&comparison->facts[work->launch->index].summary->heap,
+                                        (struct range){address, address + 1}))
+            return true;
+    }
+    return false;
+}
+
 static void found(void *context, const struct span *earlier, const struct span *later,
                   uint64_t address) {
     struct comparison *comparison = context;
     enum severity severity = judge_race(&comparison->table, earlier->usage, later->usage,
                                         REACH_PROCESS, RT_SCOPE_DEVICE, false);
-    /* The device heap orders its callers in ways that are not recorded. */
-    if (severity == SEVERITY_NONE ||
-        ranges_overlap(&comparison->summaries->heap, (struct range){address, address + 1}))
+    if (severity == SEVERITY_NONE || may_be_reallocated(comparison, work_of(comparison, earlier),
+                                                        work_of(comparison, later), address))
         return;
     const struct launch *launch = reported_launch(comparison, earlier, later);
     uint32_t doubt = doubt_about(comparison, earlier, later);
@@ -215,7 +312,8 @@ static void name_thread(struct side *side, const struct site_table *table,
                         const struct spans *exact, uint64_t address) {
     FOR_EACH (span, exact->list) {
         struct party party = usage_party(table, span->usage);
-        if (span->start <= address && address < span->end && is_same_party(party, side->party)) {
+        if (!side->work && span->start <= address && address < span->end &&
+            is_same_party(party, side->party)) {
             *side = (struct side){party, usage_site(table, span->usage)->frame, span->owner,
                                   thread_at(span, address), side->launch};
             return;
@@ -269,7 +367,9 @@ struct work_races find_races_between_launches(struct pass_context *context,
     RELEASE(comparison.spans.list);
     site_table_release(&comparison.table);
     map_release(&comparison.kernel_sites);
-    map_release(&comparison.call_sites);
+    map_release(&comparison.other_sites);
+    RELEASE(comparison.eventless);
+    RELEASE(comparison.allocators);
     map_release(&comparison.counted);
     name_threads(&comparison);
     return comparison.races;

@@ -1,5 +1,7 @@
 #include "analyzer/checks/concurrency.h"
 
+#include "analyzer/model/static_accesses.h"
+
 enum {
     SITE_ACCESS,
     SITE_POLL,
@@ -48,9 +50,17 @@ static void add_footprint(struct spans *spans, const struct summaries *summaries
     for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
         FOR_EACH (range, summary->footprint.parts[part].list)
             add_span(spans, span, usage_of(SITE_ACCESS, modes[part]), *range);
+    if (work->kind != WORK_KERNEL)
+        return;
     FOR_EACH (range, summary->polled.list)
-        if (work->kind == WORK_KERNEL)
-            add_span(spans, span, usage_of(SITE_POLL, MODE_READ), *range);
+        add_span(spans, span, usage_of(SITE_POLL, MODE_READ), *range);
+    FOR_EACH (range, summary->freed.list)
+        add_span(spans, span, usage_of(SITE_ACCESS, MODE_WRITE), *range);
+    FOR_EACH (access, work->launch->kernel->static_accesses) {
+        struct box box;
+        find_static_box(work->launch, access, &box);
+        add_span(spans, span, usage_of(SITE_ACCESS, modes[access->part]), extent_of_box(&box));
+    }
 }
 
 static struct footprint_overlaps find_footprint_overlaps(const struct timeline *timeline,

@@ -34,9 +34,11 @@ bool may_be_ordered(const struct concurrency *concurrency, const struct work *a,
                     const struct work *b);
 
 /* Follows along the timeline which global memory is allocated, and which of it nothing has written.
- * Returns a state for each launch, by its index. The caller discards the array. */
+ * Returns a state for each launch, by its index; the caller discards the array. What that shows of
+ * whole tensors, which have no events, is added to `tensor_findings`. */
 struct memory_state *find_memory_states(const struct summaries *summaries,
-                                        const struct concurrency *concurrency);
+                                        const struct concurrency *concurrency,
+                                        struct findings *tensor_findings);
 
 /* find_unordered_overlaps for a whole run, in about linear time. A span's time is the number of its
  * work, and its owner that work's chain. The handler may find more order than the timeline has, but

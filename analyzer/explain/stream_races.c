@@ -8,6 +8,10 @@ static uint64_t graph_launch_of(const struct work *work) {
 static enum remedy remedy_for(const struct stream_race *race) {
     if (race->starts_early)
         return REMEDY_GRID_WAIT;
+    if (race->works[0]->is_on_host || race->works[1]->is_on_host)
+        return REMEDY_HOST_WAIT;
+    if (race->works[0]->is_staged)
+        return REMEDY_UPLOAD_WAIT;
     uint64_t graph_launch = graph_launch_of(race->works[0]);
     return graph_launch && graph_launch == graph_launch_of(race->works[1]) ? REMEDY_GRAPH_EDGE
                                                                            : REMEDY_EVENT;

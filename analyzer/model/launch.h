@@ -21,9 +21,12 @@ struct launch {
     uint32_t index;   /* In its process. */
     uint32_t ordinal; /* From 1, through all processes, with those that were left out. */
     uint32_t frame;
-    uint32_t static_gaps; /* Those that the records show, without a look at its events. */
-    size_t memory_events; /* How many of the process's came before it. */
-    bool seems_failed;    /* Its call failed, or it was dropped. It ran if it has events. */
+    uint32_t static_gaps;  /* Those that the records show, without a look at its events. */
+    size_t memory_events;  /* How many of the process's came before it. */
+    uint64_t arguments_of; /* Its id, or for a conditional run that of the graph's kernel. */
+    /* It is a dense routine of NVIDIA's, and all tensors that it copies through maps are known. */
+    bool has_whole_tensors;
+    bool seems_failed; /* It failed, was dropped, or is conditional. It ran if it has events. */
     /* Of the records up to its own and of the chunks that may hold its packets. */
     struct digest trace_digest;
     const struct alias *aliases; /* Sorted and disjoint. */

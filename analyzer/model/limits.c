@@ -1,5 +1,7 @@
 #include "analyzer/model/limits.h"
 
+#include "analyzer/model/boxes.h"
+
 struct limits limits = {
     .record_chunk_bytes = 4 << 20,
     .record_bytes = UINT64_C(16) << 30,
@@ -18,21 +20,13 @@ const char *excess_of_part(const struct rt_part *part) {
     return bytes > limits.record_bytes ? "it has more records than racetape supports" : NULL;
 }
 
-static bool side_fits(const struct rt_transfer *transfer, uint64_t start, uint64_t pitch) {
-    uint64_t end = 0;
-    return !start || !transfer->height ||
-           (!__builtin_mul_overflow(transfer->height - 1, pitch, &end) &&
-            !__builtin_add_overflow(end, start, &end) &&
-            !__builtin_add_overflow(end, transfer->width, &end) && end <= INT64_MAX);
-}
-
 const char *excess_of_transfer(const struct rt_transfer *transfer) {
-    bool has_gaps =
-        transfer->source_pitch > transfer->width || transfer->target_pitch > transfer->width;
-    if (has_gaps && transfer->height > limits.transfer_rows)
-        return "a copy has more rows than racetape supports";
-    return side_fits(transfer, transfer->source, transfer->source_pitch) &&
-                   side_fits(transfer, transfer->target, transfer->target_pitch)
-               ? NULL
-               : "a copy reaches beyond all addresses";
+    struct box source;
+    struct box target;
+    if (!find_box_of_transfer(transfer, false, &source) ||
+        !find_box_of_transfer(transfer, true, &target))
+        return "a copy reaches beyond all addresses";
+    return source.rows > limits.transfer_rows || target.rows > limits.transfer_rows
+               ? "a copy has more rows than racetape supports"
+               : NULL;
 }

@@ -3,7 +3,9 @@
 #include "analyzer/model/loader.h"
 
 #include "analyzer/base/reading.h"
+#include "analyzer/model/calls.h"
 #include "analyzer/model/limits.h"
+#include "analyzer/model/static_accesses.h"
 
 struct loader {
     struct recording *recording;
@@ -12,6 +14,8 @@ struct loader {
     struct map depths;         /* From a frame's id to 1 + the number of its callers. */
     struct map kernels;        /* By their ids. */
     struct digest records;     /* Of the chunks so far. */
+    struct mappings mappings;
+    struct map conditionals; /* From a place in a graph to 1 + the index of its launch. */
     bool takes_profile, has_launched;
 };
 
@@ -45,6 +49,7 @@ static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
     struct kernel *kernel = kernel_of(loader, record->id);
     kernel->name = record->name;
     kernel->engine = record->engine;
+    kernel->flags = record->flags;
     kernel->engine_reason = record->engine_reason;
     kernel->gaps = gaps_of_kernel(record->unrecorded) |
                    (kernel->code.step_count == record->steps ? 0 : GAP_UNKNOWN_SITE);
@@ -85,6 +90,10 @@ static void add_code_record(struct loader *loader, const struct rt_record *recor
         add_kernel(loader, &record->kernel);
     else if (record->kind == RT_RECORD_SITE)
         add_site(loader, &record->site);
+    else if (record->kind == RT_RECORD_CONSTANT_READ)
+        add_constant_read(kernel_of(loader, record->constant_read.kernel), &record->constant_read);
+    else if (record->kind == RT_RECORD_TENSOR_USE)
+        add_tensor_use(kernel_of(loader, record->tensor_use.kernel), &record->tensor_use);
     else if (record->kind == RT_RECORD_STEP &&
              !code_table_add_step(&kernel_of(loader, record->step.kernel)->code, &record->step))
         end_without_memory();
@@ -107,8 +116,25 @@ static void count_omission(struct loader *loader, const struct rt_launch *record
     next_ordinal(loader, record);
 }
 
+/* The record of a run is written as its events arrive, so later calls may stand before it. */
+static void place_conditional(struct loader *loader, struct launch *launch) {
+    uint64_t place = digest_of(&launch->record.graph, sizeof launch->record.graph).low;
+    uint32_t number = map_get(&loader->conditionals, place);
+    if (launch->record.flags & RT_LAUNCH_CONDITIONAL) {
+        launch->seems_failed = true;
+        map_put(&loader->conditionals, place, launch->index + 1);
+    } else if (number) {
+        const struct launch *kernel = &loader->process->launches.items[number - 1];
+        launch->memory_events = kernel->memory_events;
+        launch->arguments_of = kernel->arguments_of;
+        launch->aliases = kernel->aliases;
+        launch->alias_count = kernel->alias_count;
+    }
+}
+
 static void add_launch(struct loader *loader, const struct rt_launch *record) {
     struct process *process = loader->process;
+    update_aliases(&loader->mappings, process);
     struct launch launch = {
         .record = *record,
         .process = process,
@@ -116,8 +142,13 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
         .ordinal = next_ordinal(loader, record),
         .index = (uint32_t)process->launches.count,
         .memory_events = process->memory_events.count,
+        .arguments_of = record->id,
+        .aliases = loader->mappings.aliases,
+        .alias_count = loader->mappings.alias_count,
         .trace_digest = digest_chained(loader->records, record->id),
     };
+    if (record->flags & (RT_LAUNCH_CONDITIONAL | RT_LAUNCH_CONDITIONAL_RUN))
+        place_conditional(loader, &launch);
     launch.layout = layout_of(record, &launch.kernel->code);
     launch.static_gaps = launch.kernel->gaps | (launch.layout.is_supported ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
@@ -140,47 +171,16 @@ static void add_variable(struct loader *loader, const struct rt_variable *variab
     }
 }
 
-static void add_allocation(struct process *process, const struct rt_allocation *allocation) {
-    PUSH(process->memory_events) = (struct region){
-        .address = allocation->address,
-        .size = allocation->size,
-        .frame = (uint32_t)allocation->stack,
-        .memory = (uint8_t)allocation->memory,
-        .is_blank = allocation->flags & RT_ALLOCATION_BLANK,
-        .is_pooled = allocation->stream,
-    };
-}
-
-static bool is_submission(enum rt_record_kind kind) {
-    return kind == RT_RECORD_LAUNCH || (kind >= RT_RECORD_ALLOCATION && kind <= RT_RECORD_UNSEEN &&
-                                        kind != RT_RECORD_API_ERROR);
-}
-
-static bool is_left_out_of_stream(const struct rt_record *record) {
-    return record->kind == RT_RECORD_LAUNCH && record->launch.omission &&
-           !record->launch.graph.launch;
-}
-
-/* Launches that were left out in a row order no more than one, and may be millions. */
-static void add_submission(struct process *process, const struct rt_record *record) {
-    if (process->submissions.count && is_left_out_of_stream(record)) {
-        const struct submission *last = &process->submissions.items[process->submissions.count - 1];
-        if (is_left_out_of_stream(&last->record) &&
-            last->record.launch.stream == record->launch.stream &&
-            last->memory_events == process->memory_events.count)
-            return;
-    }
-    PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
-}
-
-static void add_limit(struct process *process, const struct rt_limit *limit) {
+static void add_limit(struct loader *loader, const struct rt_limit *limit) {
+    struct process *process = loader->process;
     if (limit->kind != RT_LIMIT_DROPPED) {
         process->coverage.is_stopped = true;
         return;
     }
     if (limit->launch > process->coverage.last_dropped)
         process->coverage.last_dropped = limit->launch;
-    add_submission(process, &(struct rt_record){RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WRITES}});
+    add_call(process, &loader->mappings,
+             &(struct rt_record){RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WRITES}});
 }
 
 static void add_probe_record(struct loader *loader, struct rt_record record) {
@@ -222,11 +222,11 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_LAUNCH_FAILED:
         fail_launch(process, record->launch_failed.launch);
         break;
-    case RT_RECORD_ALLOCATION:
-        add_allocation(process, &record->allocation);
+    case RT_RECORD_FAULT:
+        PUSH(process->faults) = record->fault;
         break;
-    case RT_RECORD_FREE:
-        PUSH(process->memory_events) = (struct region){record->free.address, .freed = true};
+    case RT_RECORD_TENSOR_ARGUMENT:
+        add_tensor_argument(process, &record->tensor_argument);
         break;
     case RT_RECORD_TENSOR_MAP:
         PUSH(process->tensor_maps) = record->tensor_map;
@@ -240,7 +240,7 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         excerpts_add(&loader->recording->excerpts, &record->excerpt);
         break;
     case RT_RECORD_LIMIT:
-        add_limit(process, &record->limit);
+        add_limit(loader, &record->limit);
         break;
     case RT_RECORD_STALL:
         PUSH(process->coverage.stalls) = record->stall;
@@ -257,8 +257,7 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     default:
         add_code_record(loader, record);
     }
-    if (is_submission(record->kind))
-        add_submission(process, record);
+    add_call(process, &loader->mappings, record);
 }
 
 /* Each launcher counts those that it has seen join. */
@@ -349,11 +348,7 @@ static void resolve_stacks(const struct loader *loader) {
     FOR_EACH (error, loader->process->api_errors)
         error->stack = map_get(&loader->stacks, error->stack);
     FOR_EACH (submission, loader->process->submissions) {
-        struct rt_record *record = &submission->record;
-        uint64_t *stack = record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
-                          : record->kind == RT_RECORD_ALLOCATION ? &record->allocation.stack
-                          : record->kind == RT_RECORD_FREE       ? &record->free.stack
-                                                                 : NULL;
+        uint64_t *stack = stack_of_submission(submission);
         if (stack)
             *stack = map_get(&loader->stacks, *stack);
     }
@@ -419,6 +414,7 @@ void load_part(struct recording *recording, const struct rt_part *part) {
         resolve_stacks(&loader);
         FOR_EACH (kernel, loader.process->kernels)
             find_step_traits(*kernel);
+        find_whole_tensors(loader.process, &recording->locations);
         add_chunks_to_digests(loader.process);
         FOR_EACH (launch, loader.process->launches)
             launch->seems_failed |= launch->record.id <= loader.process->coverage.last_dropped;
@@ -428,4 +424,6 @@ void load_part(struct recording *recording, const struct rt_part *part) {
     map_release(&loader.stacks);
     map_release(&loader.depths);
     map_release(&loader.kernels);
+    map_release(&loader.conditionals);
+    mappings_release(&loader.mappings);
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static bool is_like(const char *text, const char *pattern) {
-    return fnmatch(pattern, text, 0) == 0;
+    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
 /* An interpreter may have line info, and what it launches is its user's. */
@@ -71,6 +71,21 @@ char *library_of(const struct locations *locations, const struct launch *launch,
     /* The stack of a graph's launch does not tell who put the kernel there. */
     return library || launch->record.graph.launch ? library
                                                   : library_of_stack(locations, launch->frame);
+}
+
+bool is_nvidia_call(const struct locations *locations, uint32_t stack) {
+    char *library = library_of_stack(locations, stack);
+    bool is_nvidia = library && is_like(library, "lib@(cu@(blas|dnn|fft|rand|solver|sparse|tensor)|"
+                                                 "nccl|npp|nvjpeg)*");
+    free(library);
+    return is_nvidia;
+}
+
+/* In a graph, only its name tells. */
+bool is_nvidia_launch(const struct locations *locations, const struct launch *launch) {
+    const char *name = launch->kernel->name;
+    return (name && is_like(name, "@(nvjet_|sm+([0-9])_xmma_|cudnn_|cutlass3x_)*")) ||
+           (!launch->record.graph.launch && is_nvidia_call(locations, launch->frame));
 }
 
 uint32_t calling_frame(const struct locations *locations, uint32_t stack) {

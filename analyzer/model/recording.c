@@ -71,6 +71,7 @@ struct recording *recording_of(struct rt_trace *trace, struct chunk_source sourc
 static void free_process(struct process *process) {
     FOR_EACH (kernel, process->kernels) {
         RELEASE((*kernel)->sites);
+        RELEASE((*kernel)->static_accesses);
         code_table_release(&(*kernel)->code);
         discard(*kernel);
     }
@@ -85,6 +86,11 @@ static void free_process(struct process *process) {
     RELEASE(process->coverage.waiters);
     RELEASE(process->tensor_maps);
     map_release(&process->tensor_map_index);
+    map_release(&process->tensor_arguments);
+    FOR_EACH (aliases, process->alias_lists)
+        discard(*aliases);
+    RELEASE(process->alias_lists);
+    RELEASE(process->faults);
     RELEASE(process->probes.digests);
     RELEASE(process->probes.clashes);
     RELEASE(process->probes.compared);

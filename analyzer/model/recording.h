@@ -18,7 +18,9 @@ struct region {
     uint32_t frame;
     uint8_t memory; /* enum rt_memory */
     bool is_blank, is_pooled;
-    bool freed; /* Then only the address counts. */
+    bool is_requested;  /* The program asked for just these bytes. */
+    bool is_registered; /* Its neighbours are the host's own memory. */
+    bool freed;         /* Then only the address counts. */
 };
 
 /* A record that gives the GPU work, or orders it. */
@@ -67,6 +69,9 @@ struct process {
     VECTOR(struct rt_api_error) api_errors;
     VECTOR(struct rt_tensor_map) tensor_maps;
     struct map tensor_map_index; /* From a fingerprint to 1 + an index. */
+    struct map tensor_arguments; /* These two belong to static_accesses.c and aliases.c. */
+    VECTOR(struct alias *) alias_lists;
+    VECTOR(struct rt_fault) faults;
     struct probes probes;
 };
 

@@ -6,8 +6,7 @@ static bool holds(const struct region *region, uint64_t address) {
     return address - region->address < region->size;
 }
 
-/* The index of the first that ends beyond `address`. */
-static size_t find(const struct live_regions *live, uint64_t address) {
+size_t find_live_region(const struct live_regions *live, uint64_t address) {
     size_t low = 0;
     for (size_t high = live->list.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -20,7 +19,7 @@ static size_t find(const struct live_regions *live, uint64_t address) {
 }
 
 const struct region *live_region_at(const struct live_regions *live, uint64_t address) {
-    size_t at = find(live, address);
+    size_t at = find_live_region(live, address);
     return at < live->list.count && holds(live->list.items[at], address) ? live->list.items[at]
                                                                          : NULL;
 }
@@ -40,7 +39,7 @@ static void splice(struct live_regions *live, size_t first, size_t last,
 const struct region *live_regions_step(struct live_regions *live, const struct process *process) {
     const struct region *event = &process->memory_events.items[live->events++];
     const struct region *present = live_region_at(live, event->address);
-    size_t first = find(live, event->address);
+    size_t first = find_live_region(live, event->address);
     if (event->freed) {
         if (!present || present->address != event->address)
             return NULL;
@@ -50,7 +49,7 @@ const struct region *live_regions_step(struct live_regions *live, const struct p
     struct range range = range_of_region(event);
     if (range.end <= range.start || (event->name && present))
         return NULL;
-    size_t last = first; /* Not every end is recorded: that of a graph's allocation, for one. */
+    size_t last = first; /* Not every end is recorded: a graph may free its own at its launch. */
     while (last < live->list.count && live->list.items[last]->address < range.end)
         last++;
     splice(live, first, last, event);

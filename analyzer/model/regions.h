@@ -19,6 +19,9 @@ static inline struct range range_of_region(const struct region *region) {
 const struct region *live_regions_step(struct live_regions *live, const struct process *process);
 const struct region *live_region_at(const struct live_regions *live, uint64_t address);
 
+/* The index in the list of the first that ends beyond `address`. */
+size_t find_live_region(const struct live_regions *live, uint64_t address);
+
 /* For a single question: the live region that holds `address`, else the last freed one that did,
  * else the nearest live one. NULL if there is none. */
 const struct region *nearest_region(const struct process *process, size_t events, uint64_t address,

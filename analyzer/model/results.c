@@ -48,7 +48,9 @@ void results_free(struct results *results) {
 
 uint32_t reported_gaps(const struct results *results, const struct launch *launch) {
     uint32_t gaps = result_of(results, launch)->gaps;
-    return is_cut_by_limit(launch, gaps) ? launch->kernel->gaps : gaps;
+    gaps = is_cut_by_limit(launch, gaps) ? launch->kernel->gaps : gaps;
+    /* What is left unseen of those copies is the library's own shared memory. */
+    return launch->has_whole_tensors ? gaps & ~(uint32_t)RT_UNRECORDED_BULK_COPY : gaps;
 }
 
 struct findings all_findings(const struct results *results) {

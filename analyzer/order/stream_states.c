@@ -8,7 +8,7 @@ static struct context_state *context_of(struct stream_states *states, uint64_t c
     return ITEM_OF(states->contexts, states->context_index, context);
 }
 
-static struct chain_clock *event_of(struct stream_states *states, uint64_t event) {
+static struct event_state *event_of(struct stream_states *states, uint64_t event) {
     return ITEM_OF(states->events, states->event_index, event);
 }
 
@@ -16,6 +16,7 @@ void reset_stream(struct stream_states *states, struct rt_stream stream) {
     struct stream_state *state = stream_of(states, stream.id);
     state->kind = (enum rt_stream_kind)stream.kind;
     state->clock.of.count = 0;
+    state->at_grid_wait.clock.of.count = 0;
     state->ends_in_kernel = false;
     state->context = 0;
 }
@@ -62,26 +63,78 @@ void synchronize_host(struct stream_states *states, struct rt_sync place) {
             chain_clock_join(&states->host, &context->all);
 }
 
+void submit_kernel(struct stream_states *states, struct timeline *timeline, struct work work) {
+    struct rt_sync place = {work.launch->record.context, work.launch->record.stream};
+    struct stream_state *state = stream_of(states, place.stream);
+    bool follows_trigger = state->ends_in_kernel && (work.launch->record.flags & RT_LAUNCH_EARLY);
+    bool follows_event = state->at_grid_wait.clock.of.count;
+    struct chain_clock *clock = stream_begin(states, place);
+    struct early_clock early = {0};
+    if (follows_trigger) {
+        early_clock_join(&early, &state->progress.trigger);
+        join_implicit_order(states, place, &early.clock);
+    } else if (follows_event) {
+        early = (struct early_clock){.doubtful_until = state->at_grid_wait.doubtful_until,
+                                     .unread_until = state->at_grid_wait.unread_until};
+        chain_clock_join(&early.clock, clock);
+    }
+    chain_clock_join(clock, &state->at_grid_wait.clock);
+    RELEASE(state->at_grid_wait.clock.of);
+    state->at_grid_wait = (struct early_clock){0};
+    state->ends_in_kernel = true;
+    timeline_add_kernel(timeline, work, follows_trigger || follows_event ? &early : NULL, clock,
+                        &state->progress);
+    stream_end(states, place);
+    RELEASE(early.clock.of);
+}
+
+void set_event(struct stream_states *states, uint64_t event, const struct chain_clock *clock) {
+    struct event_state *state = event_of(states, event);
+    state->clock.of.count = state->at_grid_wait.clock.of.count = 0;
+    chain_clock_join(&state->clock, clock);
+}
+
+void join_event(struct stream_states *states, uint64_t event, struct chain_clock *clock) {
+    chain_clock_join(clock, &event_of(states, event)->clock);
+}
+
+/* The stream's last kernel records it. */
+static void record_launch_event(struct stream_states *states, struct rt_event_use use) {
+    const struct stream_state *stream = stream_of(states, use.stream);
+    const struct early_clock *point = progress_at(&stream->progress, use.flags);
+    set_event(states, use.event, &point->clock);
+    if (!(use.flags & RT_EVENT_AT_TRIGGER))
+        return;
+    struct early_clock *at_wait = &event_of(states, use.event)->at_grid_wait;
+    chain_clock_join(&at_wait->clock, &stream->clock);
+    at_wait->doubtful_until = point->doubtful_until;
+    at_wait->unread_until = point->unread_until;
+}
+
 void record_event(struct stream_states *states, struct rt_event_use use) {
     struct rt_sync place = {use.context, use.stream};
-    struct chain_clock *event = event_of(states, use.event);
-    event->of.count = 0;
-    chain_clock_join(event, use.stream ? stream_begin(states, place)
-                                       : &context_of(states, use.context)->all);
-    if (use.stream)
+    if (!use.stream) {
+        set_event(states, use.event, &context_of(states, use.context)->all);
+    } else if (use.flags && stream_of(states, use.stream)->ends_in_kernel) {
+        record_launch_event(states, use);
+    } else {
+        set_event(states, use.event, stream_begin(states, place));
         stream_end(states, place);
+    }
 }
 
 void wait_for_event(struct stream_states *states, struct rt_event_use use) {
     struct rt_sync place = {use.context, use.stream};
-    const struct chain_clock *event = event_of(states, use.event);
     if (!use.context) {
-        chain_clock_join(&states->host, event);
+        join_event(states, use.event, &states->host);
     } else if (!use.stream) {
-        chain_clock_join(&context_of(states, use.context)->awaited, event);
-        chain_clock_join(&context_of(states, use.context)->all, event);
+        join_event(states, use.event, &context_of(states, use.context)->awaited);
+        join_event(states, use.event, &context_of(states, use.context)->all);
     } else {
-        chain_clock_join(stream_begin(states, place), event);
+        const struct early_clock *at_wait = &event_of(states, use.event)->at_grid_wait;
+        join_event(states, use.event, stream_begin(states, place));
+        if (at_wait->clock.of.count)
+            early_clock_join(&stream_of(states, use.stream)->at_grid_wait, at_wait);
         stream_end(states, place);
     }
 }
@@ -89,7 +142,8 @@ void wait_for_event(struct stream_states *states, struct rt_event_use use) {
 void stream_states_release(struct stream_states *states) {
     FOR_EACH (state, states->streams) {
         RELEASE(state->clock.of);
-        RELEASE(state->before_kernel.of);
+        RELEASE(state->at_grid_wait.clock.of);
+        progress_release(&state->progress);
     }
     FOR_EACH (context, states->contexts) {
         RELEASE(context->all.of);
@@ -97,8 +151,10 @@ void stream_states_release(struct stream_states *states) {
         RELEASE(context->legacy.of);
         RELEASE(context->awaited.of);
     }
-    FOR_EACH (event, states->events)
-        RELEASE(event->of);
+    FOR_EACH (event, states->events) {
+        RELEASE(event->clock.of);
+        RELEASE(event->at_grid_wait.clock.of);
+    }
     RELEASE(states->host.of);
     RELEASE(states->streams);
     RELEASE(states->contexts);

@@ -15,7 +15,13 @@ struct stream_state {
     uint64_t context;
     struct chain_clock clock;
     bool ends_in_kernel;
-    struct chain_clock before_kernel; /* The clock of the next kernel's prologue. */
+    struct kernel_progress progress; /* Of that kernel. */
+    struct early_clock at_grid_wait; /* What events have promised to the next kernel's wait. */
+};
+
+struct event_state {
+    struct chain_clock clock;
+    struct early_clock at_grid_wait; /* Of a programmatic event. */
 };
 
 /* Ready when zeroed. The maps lead from handles to 1 + an index. */
@@ -24,7 +30,7 @@ struct stream_states {
     uint64_t last_context;
     VECTOR(struct stream_state) streams;
     VECTOR(struct context_state) contexts;
-    VECTOR(struct chain_clock) events;
+    VECTOR(struct event_state) events;
     struct map stream_index, context_index, event_index;
 };
 
@@ -47,6 +53,12 @@ void stream_end(struct stream_states *states, struct rt_sync place);
 void synchronize_host(struct stream_states *states, struct rt_sync place);
 void record_event(struct stream_states *states, struct rt_event_use use);
 void wait_for_event(struct stream_states *states, struct rt_event_use use);
+
+/* The same for a graph's node. */
+void set_event(struct stream_states *states, uint64_t event, const struct chain_clock *clock);
+void join_event(struct stream_states *states, uint64_t event, struct chain_clock *clock);
+
+void submit_kernel(struct stream_states *states, struct timeline *timeline, struct work work);
 
 void stream_states_release(struct stream_states *states);
 

@@ -1,34 +1,85 @@
 #include "analyzer/order/submissions.h"
 
-#include "analyzer/model/regions.h"
-#include "analyzer/order/graphs.h"
-#include "analyzer/order/stream_states.h"
+#include "analyzer/model/owners.h"
+#include "analyzer/order/builder.h"
+#include "format/host_waits.h"
 
-struct timeline_builder {
-    const struct summaries *summaries;
-    struct timeline timeline;
-    struct stream_states states;
-    struct graphs graphs;
-    struct live_regions live;
-    struct ranges host_memory;   /* That the GPU can reach. */
-    VECTOR(uint32_t) pool_frees; /* Those that may not have happened yet. */
-};
-
-static void submit(struct timeline_builder *builder, struct rt_sync place, struct work work) {
-    timeline_add(&builder->timeline, work, stream_begin(&builder->states, place));
-    stream_end(&builder->states, place);
+static void wait_for_value(struct timeline_builder *builder, const struct operation *operation,
+                           struct chain_clock *clock) {
+    uint32_t signal = find_awaited_signal(builder, &operation->record->value_wait);
+    if (signal)
+        chain_clock_join_work(clock, &builder->timeline, signal);
+    else
+        timeline_add(&builder->timeline,
+                     (struct work){WORK_UNSEEN_WAIT, .memory_events = operation->work.memory_events,
+                                   .waits_unseen = true},
+                     clock);
 }
 
-static void submit_unseen(struct timeline_builder *builder, struct rt_unseen unseen) {
+/* The copies of a batch are unordered. To save chains, they follow one another unless they overlap.
+ */
+static void add_batched_copy(struct timeline_builder *builder, struct work work,
+                             struct chain_clock *clock) {
+    struct copy_batch *batch = &builder->batch;
+    struct range read = extent_of_side(&work.transfer, false);
+    struct range written = extent_of_side(&work.transfer, true);
+    if (!(work.transfer.flags & RT_TRANSFER_CONTINUES_BATCH) ||
+        batch->stream != work.transfer.stream) {
+        batch->stream = work.transfer.stream;
+        batch->before.of.count = batch->read.list.count = batch->written.list.count = 0;
+        chain_clock_join(&batch->before, clock);
+    }
+    bool overlaps = ranges_overlap(&batch->written, read) ||
+                    ranges_overlap(&batch->written, written) ||
+                    ranges_overlap(&batch->read, written);
+    struct chain_clock own = {0};
+    chain_clock_join(&own, overlaps ? &batch->before : clock);
+    timeline_add(&builder->timeline, work, &own);
+    chain_clock_join(clock, &own);
+    RELEASE(own.of);
+    ranges_insert(&batch->read, read);
+    ranges_insert(&batch->written, written);
+}
+
+void apply_operation(struct timeline_builder *builder, const struct operation *operation,
+                     struct chain_clock *clock) {
+    if (operation->kind == OPERATION_EVENT_RECORD)
+        set_event(&builder->states, operation->record->event_use.event, clock);
+    else if (operation->kind == OPERATION_EVENT_WAIT)
+        join_event(&builder->states, operation->record->event_use.event, clock);
+    else if (operation->kind == OPERATION_VALUE_WAIT)
+        wait_for_value(builder, operation, clock);
+    else if (operation->work.transfer.flags & RT_TRANSFER_BATCHED)
+        add_batched_copy(builder, operation->work, clock);
+    else if (operation->kind == OPERATION_WORK)
+        timeline_add(&builder->timeline, operation->work, clock);
+}
+
+/* To a graph's node if it has a place there, else to a stream, or without one to the host. */
+static void submit(struct timeline_builder *builder, struct rt_sync place,
+                   struct operation operation) {
+    operation.work.memory_events = builder->live.events;
+    operation.stream = place.stream;
+    if (operation.place.launch) {
+        PUSH(builder->graphs.waiting) = operation;
+    } else if (operation.work.launch) {
+        submit_kernel(&builder->states, &builder->timeline, operation.work);
+    } else if (place.stream) {
+        apply_operation(builder, &operation, stream_begin(&builder->states, place));
+        stream_end(&builder->states, place);
+    } else {
+        apply_operation(builder, &operation, &builder->states.host);
+    }
+}
+
+static void follow_unseen(struct timeline_builder *builder, struct rt_unseen unseen) {
     enum work_kind kind = unseen.kind == RT_UNSEEN_WAIT     ? WORK_UNSEEN_WAIT
                           : unseen.kind == RT_UNSEEN_WRITES ? WORK_UNSEEN_WRITES
                                                             : WORK_UNSEEN_WRITER;
-    struct work work = {kind, .memory_events = builder->live.events,
+    struct work work = {kind, .transfer.value = unseen.address,
                         .waits_unseen = kind == WORK_UNSEEN_WAIT};
-    if (unseen.stream)
-        submit(builder, (struct rt_sync){unseen.context, unseen.stream}, work);
-    else
-        timeline_add(&builder->timeline, work, &builder->states.host);
+    submit(builder, (struct rt_sync){unseen.context, unseen.stream},
+           (struct operation){.work = work, .place = unseen.graph});
 }
 
 static bool has_strong_write(const struct launch *launch, const struct summary *summary) {
@@ -40,6 +91,8 @@ static bool has_strong_write(const struct launch *launch, const struct summary *
 
 static bool may_signal_host(const struct timeline_builder *builder, const struct work *work) {
     const struct launch *launch = work->launch;
+    if (work->kind == WORK_SIGNAL)
+        return ranges_overlap(&builder->host_memory, extent_of_side(&work->transfer, true));
     if (!launch)
         return work->is_hidden && builder->host_memory.list.count;
     const struct summary *summary = summary_of(builder->summaries, launch);
@@ -51,25 +104,16 @@ static bool may_signal_host(const struct timeline_builder *builder, const struct
             has_strong_write(launch, summary));
 }
 
-static void submit_kernel(struct timeline_builder *builder, struct work work) {
-    struct rt_sync place = {work.launch->record.context, work.launch->record.stream};
-    struct stream_state *state = stream_of(&builder->states, place.stream);
-    bool is_early = state->ends_in_kernel && (work.launch->record.flags & RT_LAUNCH_EARLY);
-    struct chain_clock early = state->before_kernel;
-    if (is_early)
-        join_implicit_order(&builder->states, place, &early);
-    struct chain_clock *clock = stream_begin(&builder->states, place);
-    state->before_kernel = (struct chain_clock){0};
-    chain_clock_join(&state->before_kernel, clock);
-    state->ends_in_kernel = true;
-    timeline_add_kernel(&builder->timeline, work, is_early ? &early : NULL, clock);
-    stream_end(&builder->states, place);
-    RELEASE(early.of);
+/* The host may poll for what the GPU writes, and so come after it without any call. */
+static void let_host_poll(struct timeline_builder *builder) {
+    follow_unseen(builder, (struct rt_unseen){RT_UNSEEN_WAIT});
 }
 
-/* The host may poll for what a kernel writes, and so come after it without any call. */
-static void let_host_poll(struct timeline_builder *builder) {
-    submit_unseen(builder, (struct rt_unseen){RT_UNSEEN_WAIT});
+static void submit_work(struct timeline_builder *builder, struct rt_sync place,
+                        struct rt_graph_place node, struct work work) {
+    submit(builder, place, (struct operation){.work = work, .place = node});
+    if (!node.launch && may_signal_host(builder, &work))
+        let_host_poll(builder);
 }
 
 static bool may_wait_unseen(const struct timeline_builder *builder, const struct launch *launch) {
@@ -82,65 +126,102 @@ static bool may_wait_unseen(const struct timeline_builder *builder, const struct
     return gaps_hide_order(launch->kernel->gaps);
 }
 
-static void follow_launch(struct timeline_builder *builder, const struct rt_launch *record) {
-    struct work work = {WORK_LEFT_OUT, .memory_events = builder->live.events, .is_hidden = true,
-                        .waits_unseen = true};
-    if (!record->omission) {
-        const struct launch *launch = find_launch(builder->summaries->process, record->id);
-        const struct summary *summary = summary_of(builder->summaries, launch);
-        if (has_failed(launch, summary))
-            return;
-        work = (struct work){WORK_KERNEL, launch, .memory_events = work.memory_events,
-                             .is_hidden = is_partly_seen(launch, summary),
-                             .waits_unseen = may_wait_unseen(builder, launch)};
-    }
-    if (record->graph.launch) {
-        PUSH(builder->graphs.waiting) = (struct node_work){work, record->graph, record->stream};
-        return;
-    }
-    if (work.launch)
-        submit_kernel(builder, work);
-    else
-        submit(builder, (struct rt_sync){record->context, record->stream}, work);
-    if (may_signal_host(builder, &work))
-        let_host_poll(builder);
+struct work work_of_launch(const struct timeline_builder *builder, const struct launch *launch) {
+    return (struct work){WORK_KERNEL, launch,
+                         .is_hidden =
+                             is_partly_seen(launch, summary_of(builder->summaries, launch)),
+                         .waits_unseen = may_wait_unseen(builder, launch)};
 }
 
-static void follow_graph(struct timeline_builder *builder, const struct submission *submission) {
-    const struct rt_graph_launch *record = &submission->record.graph_launch;
+static void follow_launch(struct timeline_builder *builder, const struct rt_launch *record) {
+    const struct launch *launch =
+        record->omission ? NULL : find_launch(builder->summaries->process, record->id);
     struct rt_sync place = {record->context, record->stream};
-    bool signals = false;
-    FOR_EACH (node, builder->graphs.waiting)
-        signals |= node->place.launch == record->id && may_signal_host(builder, &node->work);
-    graphs_launch(&builder->graphs, &builder->timeline, submission,
+    if (!launch)
+        submit_work(builder, place, record->graph,
+                    (struct work){WORK_LEFT_OUT, .is_hidden = true, .waits_unseen = true});
+    else if (!has_failed(launch, summary_of(builder->summaries, launch)))
+        submit_work(builder, place, record->graph, work_of_launch(builder, launch));
+    else if (record->graph.launch && (record->flags & RT_LAUNCH_CONDITIONAL))
+        submit(builder, place,
+               (struct operation){OPERATION_CONDITIONAL_KERNEL, .place = record->graph});
+}
+
+static int compare_runs(const void *left, const void *right) {
+    const struct launch *a = *(const struct launch *const *)left;
+    const struct launch *b = *(const struct launch *const *)right;
+    int order = COMPARE(a->record.graph.launch, b->record.graph.launch);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+/* Each has a gap until it has found its place. */
+static void gather_runs(struct timeline_builder *builder) {
+    FOR_EACH (launch, builder->summaries->process->launches) {
+        if ((launch->record.flags & RT_LAUNCH_CONDITIONAL_RUN) &&
+            !has_failed(launch, summary_of(builder->summaries, launch))) {
+            PUSH(builder->runs) = launch;
+            builder->timeline.gaps[launch->index] |= GAP_CONDITIONAL_GRAPH;
+        }
+    }
+    SORT(builder->runs, compare_runs);
+}
+
+static size_t runs_before(const struct timeline_builder *builder, uint64_t graph_launch) {
+    size_t low = 0;
+    for (size_t high = builder->runs.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (builder->runs.items[middle]->record.graph.launch < graph_launch)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void follow_graph(struct timeline_builder *builder, const struct rt_graph_launch *record) {
+    struct rt_sync place = {record->context, record->stream};
+    size_t first_work = builder->timeline.works.count;
+    size_t first = runs_before(builder, record->id);
+    size_t end = record->id < UINT64_MAX ? runs_before(builder, record->id + 1) : first;
+    graphs_launch(builder, record, end > first ? builder->runs.items + first : NULL, end - first,
                   stream_begin(&builder->states, place));
     stream_end(&builder->states, place);
+    bool signals = false;
+    for (size_t i = first_work; !signals && i < builder->timeline.works.count; i++)
+        signals = may_signal_host(builder, &builder->timeline.works.items[i]);
     if (signals)
         let_host_poll(builder);
 }
 
-static bool is_on_device(const struct region *region) {
-    return region && region->memory == RT_MEMORY_DEVICE;
+static unsigned memory_at(const struct timeline_builder *builder, uint64_t address) {
+    const struct region *region = live_region_at(&builder->live, address);
+    return region ? region->memory : PAGEABLE_MEMORY;
 }
 
-/* Pageable memory is read or written before the call returns, so it races with nothing. */
+/* Outside a batch or a graph, pageable memory is read or written before the call returns, so it
+ * races with nothing. */
 static void follow_transfer(struct timeline_builder *builder, struct rt_transfer transfer) {
-    const struct region *source = live_region_at(&builder->live, transfer.source);
-    const struct region *target = live_region_at(&builder->live, transfer.target);
-    bool stays_on_device = is_on_device(target) && (!transfer.source || is_on_device(source));
-    bool host_waits =
-        transfer.flags & RT_TRANSFER_SYNCHRONOUS ? !stays_on_device : transfer.target && !target;
-    struct work work = {transfer.source ? WORK_COPY : WORK_FILL, .transfer = transfer,
-                        .memory_events = builder->live.events};
-    work.transfer.source = source ? transfer.source : 0;
-    work.transfer.target = target ? transfer.target : 0;
+    unsigned source = memory_at(builder, transfer.source);
+    unsigned target = memory_at(builder, transfer.target);
+    enum host_wait wait = host_wait_of_transfer(&transfer, source, target);
+    /* NVIDIA's libraries know what their own driver does. */
+    if (wait == WAITS_FOR_EARLIER_WORK &&
+        is_nvidia_call(builder->locations, (uint32_t)transfer.stack))
+        wait = WAITS_FOR_TRANSFER;
+    struct work work = {transfer.flags & RT_TRANSFER_SIGNAL ? WORK_SIGNAL
+                        : transfer.source                   ? WORK_COPY
+                                                            : WORK_FILL,
+                        .transfer = transfer, .is_staged = wait == WAITS_FOR_EARLIER_WORK};
+    if ((!source && !(transfer.flags & RT_TRANSFER_FROM_DEVICE)) ||
+        (transfer.flags & RT_TRANSFER_READS_IN_CALL))
+        work.transfer.source = 0;
+    if (!target && !(transfer.flags & RT_TRANSFER_TO_DEVICE))
+        work.transfer.target = 0;
     struct rt_sync place = {transfer.context, transfer.stream};
-    if (transfer.graph.launch) {
-        PUSH(builder->graphs.waiting) = (struct node_work){work, transfer.graph, transfer.stream};
-        return;
-    }
-    submit(builder, place, work);
-    if (host_waits)
+    if (wait == WAITS_FOR_EARLIER_WORK)
+        synchronize_host(&builder->states, place);
+    submit_work(builder, place, transfer.graph, work);
+    if (wait == WAITS_FOR_TRANSFER)
         synchronize_host(&builder->states, place);
 }
 
@@ -160,35 +241,65 @@ static void follow_reuse(struct timeline_builder *builder, struct range range,
     builder->pool_frees.count = kept;
 }
 
-/* `region` is what the record began or ended. */
-static void follow_memory(struct timeline_builder *builder, const struct rt_record *record,
-                          const struct region *region) {
-    bool frees = record->kind == RT_RECORD_FREE;
-    uint64_t stream = frees ? record->free.stream : record->allocation.stream;
-    if (frees && !stream)
-        synchronize_host(&builder->states, (struct rt_sync){0});
-    if (!region)
+/* An allocation or a free counts as a write of all its bytes. */
+static struct work work_on_region(enum work_kind kind, const struct region *region, uint64_t stack,
+                                  struct rt_graph_place node) {
+    return (struct work){kind, .transfer = {.stack = stack,
+                                            .width = region->size,
+                                            .height = 1,
+                                            .target = region->address,
+                                            .graph = node}};
+}
+
+static void follow_allocation(struct timeline_builder *builder, const struct rt_allocation *record,
+                              const struct region *region) {
+    if (region && region->memory != RT_MEMORY_DEVICE)
+        ranges_insert(&builder->host_memory, range_of_region(region));
+    if (!region || !region->is_pooled)
         return;
-    if (!is_on_device(region))
-        (frees ? ranges_remove : ranges_insert)(&builder->host_memory, range_of_region(region));
-    if (!stream)
-        return;
-    struct rt_sync place = place_of_stream(&builder->states, stream);
-    struct work work = {frees ? WORK_FREE : WORK_ALLOCATION, .memory_events = builder->live.events,
-                        .transfer = {.stack = frees ? record->free.stack : record->allocation.stack,
-                                     .width = region->size,
-                                     .height = 1,
-                                     .target = region->address}};
-    if (!frees)
+    struct rt_sync place = place_of_stream(&builder->states, record->stream);
+    if (!record->graph.launch)
         follow_reuse(builder, range_of_region(region), stream_begin(&builder->states, place));
-    submit(builder, place, work);
-    if (frees)
+    submit_work(builder, place, record->graph,
+                work_on_region(WORK_ALLOCATION, region, record->stack, record->graph));
+}
+
+/* Of the frees outside a stream, those of a pool's memory and of a mapping do not wait. */
+static void follow_free(struct timeline_builder *builder, const struct rt_free *record,
+                        const struct region *region) {
+    bool is_on_host = !record->stream && !record->graph.launch;
+    bool waits =
+        is_on_host && !(record->flags & RT_FREE_WITHOUT_WAIT) && !(region && region->is_pooled);
+    if (waits)
+        synchronize_host(&builder->states, (struct rt_sync){0});
+    if (region && region->memory != RT_MEMORY_DEVICE)
+        ranges_remove(&builder->host_memory, range_of_region(region));
+    if (!region || waits || (is_on_host && !record->stack))
+        return;
+    struct work work = work_on_region(WORK_FREE, region, record->stack, record->graph);
+    work.is_on_host = is_on_host;
+    submit_work(builder,
+                is_on_host ? (struct rt_sync){0}
+                           : place_of_stream(&builder->states, record->stream),
+                record->graph, work);
+    if (!is_on_host && !record->graph.launch)
         PUSH(builder->pool_frees) = (uint32_t)builder->timeline.works.count;
+}
+
+static void follow_event(struct timeline_builder *builder, const struct rt_record *record) {
+    const struct rt_event_use *use = &record->event_use;
+    bool records = record->kind == RT_RECORD_EVENT_RECORD;
+    if (use->graph.launch)
+        submit(builder, (struct rt_sync){use->context, use->stream},
+               (struct operation){records ? OPERATION_EVENT_RECORD : OPERATION_EVENT_WAIT,
+                                  .record = record, .place = use->graph});
+    else
+        (records ? record_event : wait_for_event)(&builder->states, *use);
 }
 
 static void follow(struct timeline_builder *builder, const struct submission *submission) {
     const struct rt_record *record = &submission->record;
-    const struct region *region = NULL;
+    const struct region *region = NULL; /* That the record began or ended. */
     while (builder->live.events < submission->memory_events)
         region = live_regions_step(&builder->live, builder->summaries->process);
     switch (record->kind) {
@@ -199,8 +310,10 @@ static void follow(struct timeline_builder *builder, const struct submission *su
         follow_transfer(builder, record->transfer);
         break;
     case RT_RECORD_ALLOCATION:
+        follow_allocation(builder, &record->allocation, region);
+        break;
     case RT_RECORD_FREE:
-        follow_memory(builder, record, region);
+        follow_free(builder, &record->free, region);
         break;
     case RT_RECORD_SYNC:
         synchronize_host(&builder->states, record->sync);
@@ -209,41 +322,52 @@ static void follow(struct timeline_builder *builder, const struct submission *su
         reset_stream(&builder->states, record->stream);
         break;
     case RT_RECORD_EVENT_RECORD:
-        record_event(&builder->states, record->event_use);
-        break;
     case RT_RECORD_EVENT_WAIT:
-        wait_for_event(&builder->states, record->event_use);
+        follow_event(builder, record);
+        break;
+    case RT_RECORD_VALUE_WAIT:
+        submit(builder, (struct rt_sync){record->value_wait.context, record->value_wait.stream},
+               (struct operation){OPERATION_VALUE_WAIT, .record = record,
+                                  .place = record->value_wait.graph});
         break;
     case RT_RECORD_GRAPH_EDGE:
         graphs_add_edge(&builder->graphs, &record->graph_edge);
         break;
     case RT_RECORD_GRAPH_LAUNCH:
-        follow_graph(builder, submission);
+        follow_graph(builder, &record->graph_launch);
         break;
     case RT_RECORD_UNSEEN:
-        submit_unseen(builder, record->unseen);
+        follow_unseen(builder, record->unseen);
         break;
     default:
         break;
     }
 }
 
-struct timeline build_timeline(const struct summaries *summaries) {
+struct timeline build_timeline(const struct summaries *summaries,
+                               const struct locations *locations) {
     const struct process *process = summaries->process;
     struct timeline_builder builder = {summaries,
+                                       locations,
                                        {.gaps = zeroed(process->launches.count, sizeof(uint32_t))},
                                        .states.last_context = process->first_context};
+    gather_runs(&builder);
     FOR_EACH (submission, process->submissions)
         follow(&builder, submission);
     /* Their graph's launch is not in the trace, which must have been cut short. */
-    FOR_EACH (node, builder.graphs.waiting)
-        if (node->work.launch)
-            builder.timeline.gaps[node->work.launch->index] |= GAP_INCOMPLETE;
+    FOR_EACH (operation, builder.graphs.waiting)
+        if (operation->work.launch)
+            builder.timeline.gaps[operation->work.launch->index] |= GAP_INCOMPLETE;
     timeline_mark_concurrent(&builder.timeline);
     stream_states_release(&builder.states);
     graphs_release(&builder.graphs);
+    signals_release(&builder.signals);
+    RELEASE(builder.batch.before.of);
+    RELEASE(builder.batch.read.list);
+    RELEASE(builder.batch.written.list);
     RELEASE(builder.live.list);
     RELEASE(builder.host_memory.list);
     RELEASE(builder.pool_frees);
+    RELEASE(builder.runs);
     return builder.timeline;
 }

@@ -6,6 +6,7 @@
 #include "analyzer/order/timeline.h"
 #include "analyzer/summary/summary.h"
 
-struct timeline build_timeline(const struct summaries *summaries);
+struct timeline build_timeline(const struct summaries *summaries,
+                               const struct locations *locations);
 
 #endif

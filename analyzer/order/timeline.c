@@ -79,16 +79,58 @@ static bool has_prologue(const struct kernel *kernel) {
     return false;
 }
 
-void timeline_add_kernel(struct timeline *timeline, struct work work, struct chain_clock *early,
-                         struct chain_clock *clock) {
+void early_clock_join(struct early_clock *early, const struct early_clock *more) {
+    chain_clock_join(&early->clock, &more->clock);
+    if (more->doubtful_until > early->doubtful_until)
+        early->doubtful_until = more->doubtful_until;
+    if (more->unread_until > early->unread_until)
+        early->unread_until = more->unread_until;
+}
+
+static void set_early_clock(struct early_clock *early, const struct early_clock *value) {
+    early->clock.of.count = 0;
+    early->doubtful_until = early->unread_until = 0;
+    early_clock_join(early, value);
+}
+
+/* A kernel that triggers before its wait lets the next start beside all that it started beside. So
+ * does one that never waits, since the end of a block is a trigger too. */
+static void set_trigger(struct early_clock *trigger, const struct timeline *timeline,
+                        const struct kernel *kernel, const struct early_clock *start,
+                        const struct early_clock *after_wait) {
+    uint64_t flags = kernel->flags & RT_KERNEL_HAS_GRID_FLAGS ? kernel->flags : RT_KERNEL_WAITS;
+    bool is_sure = !(flags & RT_KERNEL_WAITS) || (flags & RT_KERNEL_TRIGGERS_BEFORE_WAIT);
+    bool is_possible = is_sure || (flags & RT_KERNEL_MAY_TRIGGER_BEFORE_WAIT);
+    set_early_clock(trigger, is_possible ? start : after_wait);
+    if (is_possible && !is_sure)
+        trigger->doubtful_until = (uint32_t)timeline->works.count;
+}
+
+void timeline_add_kernel(struct timeline *timeline, struct work work,
+                         const struct early_clock *early, struct chain_clock *clock,
+                         struct kernel_progress *progress) {
+    const struct early_clock after_wait = {*clock};
+    set_early_clock(&progress->start, early ? early : &after_wait);
+    set_trigger(&progress->trigger, timeline, work.launch->kernel, &progress->start, &after_wait);
     work.has_prologue = early && has_prologue(work.launch->kernel);
     if (work.has_prologue) {
         struct work prologue = work;
+        struct chain_clock own = {0};
         prologue.kind = WORK_PROLOGUE;
-        timeline_add(timeline, prologue, early);
-        chain_clock_join(clock, early);
+        prologue.doubtful_until = early->doubtful_until;
+        prologue.unread_until = early->unread_until;
+        chain_clock_join(&own, &early->clock);
+        timeline_add(timeline, prologue, &own);
+        chain_clock_join(clock, &own);
+        RELEASE(own.of);
     }
     timeline_add(timeline, work, clock);
+    progress->start.unread_until = (uint32_t)timeline->works.count;
+}
+
+void progress_release(struct kernel_progress *progress) {
+    RELEASE(progress->start.clock.of);
+    RELEASE(progress->trigger.clock.of);
 }
 
 bool is_before(const struct timeline *timeline, const struct work *earlier,

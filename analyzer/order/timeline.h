@@ -5,7 +5,7 @@
 #ifndef RACETAPE_ORDER_TIMELINE_H
 #define RACETAPE_ORDER_TIMELINE_H
 
-#include "analyzer/base/ranges.h"
+#include "analyzer/model/boxes.h"
 #include "analyzer/model/recording.h"
 
 #include <assert.h>
@@ -16,6 +16,7 @@ enum work_kind {
     WORK_LEFT_OUT, /* A kernel that may have done anything. */
     WORK_COPY,
     WORK_FILL,
+    WORK_SIGNAL, /* A stream's write of one value. */
     WORK_ALLOCATION,
     WORK_FREE,
     WORK_UNSEEN_WAIT,
@@ -26,9 +27,13 @@ enum work_kind {
 struct work {
     enum work_kind kind;
     const struct launch *launch;
-    struct rt_transfer transfer; /* For any call that touches memory. A side may be 0. */
+    struct rt_transfer transfer; /* For any call that touches memory. A side may be 0. An unseen
+                                  * writer's value is its address. */
     size_t memory_events;
+    uint32_t doubtful_until, unread_until; /* Of a prologue, as in struct early_clock. */
     bool has_prologue;
+    bool is_on_host;    /* A free that takes place at its call. */
+    bool is_staged;     /* A copy that may not have arrived when its call returns. */
     bool is_hidden;     /* A kernel whose accesses the trace does not show in full. */
     bool waits_unseen;  /* It may wait for something outside the trace, such as the host. */
     bool is_concurrent; /* With any other. */
@@ -39,6 +44,18 @@ struct work {
 /* For each chain, the number of the last work that happens before. Empty when zeroed. */
 struct chain_clock {
     VECTOR(uint32_t) of;
+};
+
+/* What happens before a kernel that may start before the kernels that it depends on have ended. */
+struct early_clock {
+    struct chain_clock clock;
+    uint32_t doubtful_until; /* The works up to this number may happen before it all the same. */
+    uint32_t unread_until;   /* Those up to this one may not have reached their trigger. */
+};
+
+/* What a dependent launch can follow of a kernel, short of its end. */
+struct kernel_progress {
+    struct early_clock start, trigger;
 };
 
 struct timeline {
@@ -64,10 +81,8 @@ static inline bool may_come_before_wait(const struct site *site) {
 
 /* From the first to the last byte of one side of a transfer; empty if it has no such side. */
 static inline struct range extent_of_side(const struct rt_transfer *transfer, bool is_target) {
-    uint64_t start = is_target ? transfer->target : transfer->source;
-    uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
-    return (struct range){start,
-                          start ? start + (transfer->height - 1) * pitch + transfer->width : 0};
+    struct box box = box_of_side(transfer, is_target);
+    return extent_of_box(&box);
 }
 
 /* The last work of the chain that is `work` or comes before it. */
@@ -82,9 +97,21 @@ bool chain_clock_covers(const struct chain_clock *clock, const struct timeline *
 /* Adds a work that follows all of `clock`, which then holds it too. */
 void timeline_add(struct timeline *timeline, struct work work, struct chain_clock *clock);
 
-/* The same for a kernel. With `early`, it has a prologue that follows only that clock. */
-void timeline_add_kernel(struct timeline *timeline, struct work work, struct chain_clock *early,
-                         struct chain_clock *clock);
+/* The same for a kernel. With `early`, it has a prologue that follows only that clock, and `clock`
+ * is what it follows after its wait. Replaces `progress`. */
+void timeline_add_kernel(struct timeline *timeline, struct work work,
+                         const struct early_clock *early, struct chain_clock *clock,
+                         struct kernel_progress *progress);
+
+void early_clock_join(struct early_clock *early, const struct early_clock *more);
+
+/* `flags` are enum rt_event_use_flag, and not 0. */
+static inline const struct early_clock *progress_at(const struct kernel_progress *progress,
+                                                    uint64_t flags) {
+    return flags & RT_EVENT_AT_START ? &progress->start : &progress->trigger;
+}
+
+void progress_release(struct kernel_progress *progress);
 
 /* Once all are added. */
 void timeline_mark_concurrent(struct timeline *timeline);

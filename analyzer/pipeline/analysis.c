@@ -3,16 +3,19 @@
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/checks/between_launches.h"
+#include "analyzer/checks/faults.h"
 #include "analyzer/checks/stored_values.h"
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/explain/explain_pass.h"
 #include "analyzer/order/submissions.h"
 #include "analyzer/pipeline/windows.h"
 #include "analyzer/summary/summary.h"
+#include "support/message.h"
 
 static struct launch_facts *gather_facts(const struct summaries *summaries,
-                                         const struct concurrency *concurrency) {
-    struct memory_state *memory = find_memory_states(summaries, concurrency);
+                                         const struct concurrency *concurrency,
+                                         struct findings *tensor_findings) {
+    struct memory_state *memory = find_memory_states(summaries, concurrency, tensor_findings);
     struct launch_facts *facts = uninitialised(summaries->process->launches.count, sizeof *facts);
     FOR_EACH (launch, summaries->process->launches)
         facts[launch->index] = facts_of(
@@ -25,12 +28,18 @@ static bool has_global_memory(const struct process *process) {
     return !process->launches.count || is_space_recorded(process->launches.items, RT_SPACE_GLOBAL);
 }
 
-static void add_work_races(const struct process *process, const struct work_races *races,
-                           struct process_results *own, struct findings *host_findings) {
-    FOR_EACH (finding, races->findings.list) {
-        const struct launch *launch = finding->witnesses[REACH_PROCESS].launch;
+/* Each goes to the kernel of its witness, or else to the host. */
+static void add_findings(const struct findings *findings, struct process_results *own,
+                         struct findings *host_findings) {
+    FOR_EACH (finding, findings->list) {
+        const struct launch *launch = best_witness(finding)->launch;
         findings_add(launch ? &own->kernels[launch->kernel->index] : host_findings, finding, true);
     }
+}
+
+static void add_work_races(const struct process *process, const struct work_races *races,
+                           struct process_results *own, struct findings *host_findings) {
+    add_findings(&races->findings, own, host_findings);
     /* Only launches that ran can be listed as unchecked, so the last of those stands for calls. */
     uint32_t call_gaps = races->has_doubt_about_calls ? GAP_UNSEEN_COPY_ORDER : 0;
     for (size_t i = process->launches.count; i-- > 0;) {
@@ -47,9 +56,10 @@ static void analyze_process(struct pass_context *context, const struct process *
     bool is_first_shard = is_first_shard_of_process(range);
     struct summaries summaries =
         summarize_launches(context, process, range.shard.count && is_first_shard);
-    struct timeline timeline = build_timeline(&summaries);
+    struct timeline timeline = build_timeline(&summaries, &context->recording->locations);
     struct concurrency concurrency = find_concurrency(&timeline, &summaries);
-    struct launch_facts *facts = gather_facts(&summaries, &concurrency);
+    struct findings tensor_findings = {0};
+    struct launch_facts *facts = gather_facts(&summaries, &concurrency, &tensor_findings);
     struct process_results own = check_in_windows(context, &summaries, facts, &concurrency, range);
 
     struct stored_values values = gather_stored_values(context->recording, process, own.launches);
@@ -65,12 +75,15 @@ static void analyze_process(struct pass_context *context, const struct process *
         work_races_release(&races);
     }
     explain_races(context, process, facts, &own);
+
+    struct findings without_events[] = {tensor_findings, find_faults(process),
+                                        find_api_hazards(process, &results->locations)};
+    for (size_t i = 0; i < COUNT_OF(without_events); i++) {
+        add_findings(&without_events[i], &own, &results->host_findings);
+        findings_release(&without_events[i]);
+    }
     results_replace(results, process, own);
 
-    struct findings failed_calls = find_api_hazards(process, &results->locations);
-    findings_merge(&results->host_findings, &failed_calls, true);
-
-    findings_release(&failed_calls);
     stored_values_release(&values);
     for (size_t i = 0; i < process->launches.count; i++)
         facts_release(&facts[i]);

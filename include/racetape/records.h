@@ -53,10 +53,16 @@ enum rt_record_kind {
     RT_RECORD_CONSTANT_READ = 36,
     RT_RECORD_TENSOR_USE = 37,
     RT_RECORD_FAULT = 38,
+    RT_RECORD_TENSOR_ARGUMENT = 39,
+    RT_RECORD_VALUE_WAIT = 40,
 };
 
 enum rt_launch_flag {
     RT_LAUNCH_EARLY = 1, /* It may start before the previous one in its stream has ended. */
+    /* A kernel in the body of a graph's conditional node has no events of its own. Each time that
+     * it ran is a further launch with its place in the graph. */
+    RT_LAUNCH_CONDITIONAL = 2,
+    RT_LAUNCH_CONDITIONAL_RUN = 4,
 };
 
 /* Why a launch was left out on purpose. */
@@ -87,7 +93,13 @@ enum rt_memory {
 };
 
 enum rt_allocation_flag {
-    RT_ALLOCATION_BLANK = 1, /* The program asked for it, and only the GPU can write it. */
+    RT_ALLOCATION_BLANK = 1,      /* The program asked for it, and only the GPU can write it. */
+    RT_ALLOCATION_REQUESTED = 2,  /* The program asked for just these bytes. */
+    RT_ALLOCATION_REGISTERED = 4, /* The program's own memory, which it has pinned. */
+};
+
+enum rt_free_flag {
+    RT_FREE_WITHOUT_WAIT = 1, /* The call does not wait for the GPU, whatever the memory. */
 };
 
 enum rt_stream_kind {
@@ -99,16 +111,41 @@ enum rt_stream_kind {
 enum rt_transfer_flag {
     RT_TRANSFER_SYNCHRONOUS = 1,
     RT_TRANSFER_INEXACT = 2, /* Only its first slice is described. */
+    /* That side is no pageable memory, even if no allocation holds it. */
+    RT_TRANSFER_FROM_DEVICE = 4,
+    RT_TRANSFER_TO_DEVICE = 8,
+    RT_TRANSFER_BATCHED = 16,         /* The copies of a batch run in any order. */
+    RT_TRANSFER_CONTINUES_BATCH = 32, /* Of the stream's last copy. */
+    RT_TRANSFER_READS_IN_CALL = 64,   /* Its source has been read when the call returns. */
+    RT_TRANSFER_SIGNAL = 128,         /* A write of one value, which others may wait for. */
+};
+
+/* When the event of a launch's attribute fires. Otherwise an event follows the end of all work. */
+enum rt_event_use_flag {
+    RT_EVENT_AT_TRIGGER = 1, /* A kernel that follows it can still wait for the whole grid. */
+    RT_EVENT_AT_START = 2,
+};
+
+enum rt_wait_condition {
+    RT_WAIT_AT_LEAST = 0, /* As a signed difference. */
+    RT_WAIT_EQUAL = 1,
+    RT_WAIT_AND = 2,
+    RT_WAIT_NOR = 3,
 };
 
 enum rt_edge_flag {
-    RT_EDGE_PROGRAMMATIC = 1,
+    RT_EDGE_PROGRAMMATIC = RT_EVENT_AT_TRIGGER,
+    RT_EDGE_AT_START = RT_EVENT_AT_START,
+    /* These are about the body that begins at the node `to`. */
+    RT_EDGE_BODY_LOOPS = 4,
+    RT_EDGE_BODY_HAS_KERNELS = 8,
 };
 
 enum rt_unseen_kind {
     RT_UNSEEN_WAIT = 1,
     RT_UNSEEN_WRITES = 2,
     RT_UNSEEN_WRITER = 3, /* Another process or device, from here on. */
+    RT_UNSEEN_PEER = 4,   /* The process shares memory or events with one. */
 };
 
 enum rt_api {
@@ -198,10 +235,13 @@ struct rt_launch_failed {
 
 struct rt_allocation {
     uint64_t address, size, memory, stack, flags, stream;
+    struct rt_graph_place graph;
+    uint64_t physical; /* Mappings of the same physical memory have one value other than 0. */
 };
 
 struct rt_free {
-    uint64_t address, stack, stream;
+    uint64_t address, stack, stream, flags;
+    struct rt_graph_place graph;
 };
 
 struct rt_sync {
@@ -226,14 +266,24 @@ struct rt_transfer {
     uint64_t width, height;
     uint64_t source, source_pitch, target, target_pitch;
     struct rt_graph_place graph;
+    uint64_t depth, source_slice_pitch, target_slice_pitch;
+    uint64_t value; /* Of a signal. */
 };
 
 struct rt_event_use {
-    uint64_t event, context, stream;
+    uint64_t event, context, stream, flags;
+    struct rt_graph_place graph;
+};
+
+/* A stream waits until the value in memory meets the condition. */
+struct rt_value_wait {
+    uint64_t context, stream, address, size, value, condition;
+    struct rt_graph_place graph;
 };
 
 struct rt_graph_edge {
     uint64_t graph, from, to, flags;
+    uint64_t body; /* The node at which the innermost conditional body around `to` begins. */
 };
 
 struct rt_graph_launch {
@@ -242,6 +292,8 @@ struct rt_graph_launch {
 
 struct rt_unseen {
     uint64_t kind, context, stream;
+    struct rt_graph_place graph;
+    uint64_t address; /* Unless 0, a writer reaches only the allocation that holds it. */
 };
 
 enum {
@@ -253,6 +305,11 @@ struct rt_tensor_map {
     uint64_t fingerprint, address, element_bytes, rank, swizzle_bytes;
     uint64_t sizes[RT_TENSOR_DIMENSIONS], strides[RT_TENSOR_DIMENSIONS];
     uint64_t box[RT_TENSOR_DIMENSIONS], steps[RT_TENSOR_DIMENSIONS];
+};
+
+/* The tensor map in a launch's parameters. A fingerprint of 0 stands for a map that is not set. */
+struct rt_tensor_argument {
+    uint64_t launch, parameter, fingerprint;
 };
 
 /* The size limit was reached. With RT_LIMIT_DROPPED, the launches up to `launch` are gone. */
@@ -342,6 +399,8 @@ struct rt_record {
         struct rt_constant_read constant_read;
         struct rt_tensor_use tensor_use;
         struct rt_fault fault;
+        struct rt_tensor_argument tensor_argument;
+        struct rt_value_wait value_wait;
     };
 };
 

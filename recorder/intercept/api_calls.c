@@ -2,6 +2,7 @@
 
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/quiescence.h"
+#include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"

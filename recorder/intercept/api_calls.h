@@ -35,11 +35,14 @@ enum handling {
     HANDLING_FULL,
 };
 
-/* A table ends with the pattern "*". */
+typedef void call_handler(const Sanitizer_CallbackData *call);
+
+/* A table ends with the pattern "*". Patterns are the shell's, with its extensions. */
 struct call_rule {
     const char *pattern;
     int role;
     size_t parameter;
+    call_handler *succeeded, *entered; /* May be NULL. */
 };
 
 struct rule_cache {
@@ -52,7 +55,7 @@ static inline const struct call_rule *find_rule(const struct call_rule *table,
     const struct call_rule *rule = id < MAX_CALLS ? by_id->rules[id] : NULL;
     if (rule)
         return rule;
-    for (rule = table; fnmatch(rule->pattern, name, 0) != 0;)
+    for (rule = table; fnmatch(rule->pattern, name, FNM_EXTMATCH) != 0;)
         rule++;
     if (id < MAX_CALLS)
         by_id->rules[id] = rule;
@@ -64,9 +67,11 @@ static inline void *const *parameter(const Sanitizer_CallbackData *call, size_t 
     return (void *const *)call->functionParams + index;
 }
 
-/* Follows the driver calls whose effect no other callback reports, at any depth. To follow another
- * call, add a rule to the table in driver_calls.c, with a role that says what to do on entry and
- * after success. */
+static inline uint64_t number_parameter(const Sanitizer_CallbackData *call, size_t index) {
+    return (uintptr_t)*parameter(call, index);
+}
+
+/* Follows driver calls at any depth, by the table in driver_calls.c, which lists them all. */
 enum handling handling_of_driver_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
 

@@ -1,148 +1,194 @@
+/* Every entry point of the driver, by what it does to memory and to the order of work. A test holds
+ * the table against cuda.h. */
 #include "recorder/intercept/api_calls.h"
 
 #include "recorder/engines/engine.h"
+#include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/intercept/launch_calls.h"
+#include "recorder/output/output.h"
 
 #include <string.h>
 
-enum role {
-    ROLE_NONE,
-    ROLE_CONFIGURES_LAUNCH,
-    ROLE_LOADS_IMAGE,
-    ROLE_LOADS_FILE,
-    ROLE_CREATES_STREAM,
-    ROLE_NAMES_STREAM,
-    ROLE_SIGNALS,
-    ROLE_SIGNALS_BY_WRITING,
-    ROLE_ALLOCATES,
-    ROLE_ASKS_EVENT,
-    ROLE_TIMES_EVENTS,
-    ROLE_WRITES_UNSEEN,
-    ROLE_EXPORTS,
-    ROLE_ENCODES_TENSOR_MAP,
-    ROLE_MOVES_TENSOR_MAP,
-    ROLE_ORDERS_CONTEXT, /* With CUDA 12.9, no callback tells of it. */
-    ROLE_MAY_COPY_ARRAY, /* No callback tells of a copy to or from an array. */
-};
-
-/* The parameter is an image, a new stream's flags, or else the stream. */
-static const struct call_rule calls[] = {
-    {"cuLaunchKernelEx*", ROLE_CONFIGURES_LAUNCH},
-    {"cuLibraryLoadData*", ROLE_LOADS_IMAGE, 1},
-    {"cuModuleLoadData*", ROLE_LOADS_IMAGE, 1},
-    {"cuModuleLoadFatBinary*", ROLE_LOADS_IMAGE, 1},
-    {"cuModuleLoad", ROLE_LOADS_FILE, 1},
-    {"cuStreamCreate*", ROLE_CREATES_STREAM, 1},
-    {"cuGreenCtxStreamCreate*", ROLE_CREATES_STREAM, 2},
-    {"cuStreamDestroy*", ROLE_NAMES_STREAM, 0},
-    {"cuEventRecord*", ROLE_NAMES_STREAM, 1},
-    {"cuStreamWaitEvent*", ROLE_NAMES_STREAM, 0},
-    {"cuLaunchHostFunc*", ROLE_SIGNALS, 0},
-    {"cuStreamAddCallback*", ROLE_SIGNALS, 0},
-    {"cuStreamWaitValue*", ROLE_SIGNALS, 0},
-    {"cu*ExternalSemaphoresAsync*", ROLE_SIGNALS, 3},
-    {"cuStreamWriteValue*", ROLE_SIGNALS_BY_WRITING, 0},
-    {"cuStreamBatchMemOp*", ROLE_SIGNALS_BY_WRITING, 0},
-    {"cuMemAlloc_v*", ROLE_ALLOCATES},
-    {"cuMemAllocPitch*", ROLE_ALLOCATES},
-    {"cuMemAlloc*Async*", ROLE_ALLOCATES},
-    {"cuEventQuery*", ROLE_ASKS_EVENT},
-    {"cuEventElapsedTime*", ROLE_TIMES_EVENTS},
-    {"cu*CtxRecordEvent*", ROLE_ORDERS_CONTEXT},
-    {"cu*CtxWaitEvent*", ROLE_ORDERS_CONTEXT},
-    {"cuIpcGetMemHandle*", ROLE_EXPORTS},
-    {"cuMemPoolExport*", ROLE_EXPORTS},
-    {"cuMemGetHandleForAddressRange*", ROLE_EXPORTS},
-    {"cuPointerSetAttribute*", ROLE_EXPORTS}, /* Before another device's DMA. */
-    {"cuMemcpy*Batch*", ROLE_WRITES_UNSEEN},
-    {"cuMemBatchDecompress*", ROLE_WRITES_UNSEEN},
-    {"cuMemcpy[23]D*", ROLE_MAY_COPY_ARRAY},
-    {"cuMemcpyWithAttributes*", ROLE_MAY_COPY_ARRAY},
-    {"cuMemcpy?toA*", ROLE_MAY_COPY_ARRAY},
-    {"cuMemcpyAto*", ROLE_MAY_COPY_ARRAY},
-    /* Not by a pattern: another version may have other parameters. */
-    {"cuTensorMapEncodeTiled", ROLE_ENCODES_TENSOR_MAP},
-    {"cuTensorMapReplaceAddress", ROLE_MOVES_TENSOR_MAP},
-    {"*", ROLE_NONE},
-};
-
-static struct rule_cache by_id;
 _Thread_local struct driver_call driver_call;
 
-static void set_stream(CUstream stream) {
-    driver_call.stream = stream ? stream : CU_STREAM_LEGACY;
+/* The driver goes on with what it finds in the parameter, though NVIDIA does not promise that. */
+static void image_loading(const Sanitizer_CallbackData *call) {
+    engines_image_loading((const void **)parameter(call, 1));
 }
 
-static void call_entered(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
-    if (rule->role == ROLE_CONFIGURES_LAUNCH) {
-        launches_configured(*parameter(call, 0));
-    } else if (rule->role == ROLE_LOADS_IMAGE) {
-        /* The driver goes on with what it finds here, though NVIDIA does not promise that. */
-        engines_image_loading((const void **)parameter(call, rule->parameter));
-    } else if (rule->role == ROLE_LOADS_FILE) {
-        engines_file_loading((const char **)parameter(call, rule->parameter));
-    } else if (rule->role == ROLE_MAY_COPY_ARRAY) {
-        driver_call.has_reported_copy = false;
-    } else if (rule->role == ROLE_ORDERS_CONTEXT) {
-        driver_call.has_reported_event = false;
-    } else if (rule->role == ROLE_MOVES_TENSOR_MAP) {
-        tensor_map_moving(*parameter(call, 0));
-    } else if (rule->role == ROLE_ALLOCATES) {
-        driver_call.allocates = true;
-    } else if (rule->role >= ROLE_NAMES_STREAM && rule->role <= ROLE_SIGNALS_BY_WRITING) {
-        CUstream stream = *parameter(call, rule->parameter);
-        bool is_own = !stream && strstr(call->functionName, "_ptsz");
-        set_stream(is_own ? CU_STREAM_PER_THREAD : stream);
-    }
+static void file_loading(const Sanitizer_CallbackData *call) {
+    engines_file_loading((const char **)parameter(call, 1));
 }
 
-static void call_succeeded(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
-    enum role role = (enum role)rule->role;
-    if (role == ROLE_CREATES_STREAM) {
-        set_stream(*(CUstream *)*parameter(call, 0));
-        stream_created(call->context, *(const unsigned *)parameter(call, rule->parameter));
-    } else if (role == ROLE_ASKS_EVENT) {
-        host_waited_for_event(*parameter(call, 0));
-    } else if (role == ROLE_TIMES_EVENTS) {
-        host_waited_for_event(*parameter(call, 1));
-        host_waited_for_event(*parameter(call, 2));
-    } else if (role == ROLE_SIGNALS || role == ROLE_SIGNALS_BY_WRITING) {
-        stream_may_wait_unseen(call->context);
-        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
-    } else if (role == ROLE_ENCODES_TENSOR_MAP) {
-        tensor_map_encoded(call->functionParams);
-    } else if (role == ROLE_MOVES_TENSOR_MAP) {
-        tensor_map_moved(*parameter(call, 0), *parameter(call, 1));
-    } else if (role == ROLE_EXPORTS) {
-        write_unseen((struct rt_unseen){RT_UNSEEN_WRITER});
-    } else if (role == ROLE_ORDERS_CONTEXT && !driver_call.has_reported_event) {
-        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
-    } else if (role == ROLE_MAY_COPY_ARRAY && !driver_call.has_reported_copy) {
-        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
-        write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
-    }
-    if (role == ROLE_SIGNALS_BY_WRITING || role == ROLE_WRITES_UNSEEN)
-        write_unseen((struct rt_unseen){RT_UNSEEN_WRITES});
+static void unknown_work_submitted(const Sanitizer_CallbackData *call) {
+    if (!driver_call.has_reported_work)
+        recording_failed("the program calls %s, which needs a newer racetape", call->functionName);
+}
+
+/* With any default stream; and also in any version. A row that reads parameters which may differ
+ * in a later version names its versions. */
+#define EXACTLY(names) "cu@(" names ")?(_ptsz|_ptds)"
+#define ANY(names) "cu@(" names ")?(_v[0-9])?(_ptsz|_ptds)"
+
+#define QUEUES (HAS_STREAM | IS_CAPTURED)
+
+/* clang-format off */
+static const struct call_rule calls[] = {
+    /* Code and launches. The callbacks tell the rest. */
+    {ANY("LibraryLoadData|ModuleLoadData|ModuleLoadDataEx|ModuleLoadFatBinary"), .entered = image_loading},
+    {EXACTLY("ModuleLoad"), .entered = file_loading},
+    {EXACTLY("LaunchKernel"), IS_FAST, .entered = plain_launch_entered},
+    {EXACTLY("LaunchCooperativeKernel"), IS_FAST, .entered = cooperative_launch_entered},
+    {EXACTLY("LaunchKernelEx"), IS_FAST, .entered = configured_launch_entered},
+    {ANY("Launch|LaunchGrid|LaunchGridAsync|LaunchCooperativeKernelMultiDevice")},
+    {EXACTLY("TensorMapEncodeTiled"), 0, 0, tensor_map_encoded},
+    {EXACTLY("TensorMapReplaceAddress"), 0, 0, tensor_map_moved, tensor_map_moving},
+
+    /* Streams and events. */
+    {ANY("StreamCreate|StreamCreateWithPriority"), 0, 0, stream_created},
+    {ANY("GreenCtxStreamCreate"), 0, 0, green_stream_created},
+    {ANY("StreamDestroy"), HAS_STREAM | IS_FAST | DESTROYS_STREAM, 0},
+    {ANY("StreamWaitEvent"), HAS_STREAM | IS_FAST, 0},
+    {ANY("EventRecord|EventRecordWithFlags"), HAS_STREAM | IS_FAST, 1},
+    {ANY("EventQuery"), 0, 0, event_queried},
+    {ANY("EventElapsedTime"), 0, 0, events_timed},
+    {ANY("?(Green)Ctx@(Record|Wait)Event"), 0, 0, context_ordered},
+    {ANY("IpcGetEventHandle"), 0, 0, event_exported},
+    {ANY("IpcOpenEventHandle"), 0, 0, event_imported},
+    {ANY("EventCreate|@(Ctx|Stream|Event)Synchronize|StreamQuery|CtxDestroy|CtxDetach|"
+         "DevicePrimaryCtxRe@(set|lease)")},
+    {ANY("StreamWriteValue@(32|64)"), QUEUES, 0, value_written},
+    {ANY("StreamWaitValue@(32|64)"), QUEUES, 0, value_awaited},
+    {ANY("StreamBatchMemOp"), QUEUES, 0, memory_operations_queued},
+    /* These may wait for something outside CUDA, or signal to it. */
+    {ANY("LaunchHostFunc|StreamAddCallback"), QUEUES, 0, stream_met_outside},
+    {ANY("Graphics@(Map|Unmap)Resources"), QUEUES, 2, stream_met_outside},
+    {ANY("@(Signal|Wait)ExternalSemaphoresAsync"), QUEUES, 3, stream_met_outside},
+    /* These change no data, but in the legacy stream they order the other streams. */
+    {ANY("StreamAttachMemAsync"), QUEUES, 0, stream_used},
+    {ANY("GraphUpload"), QUEUES, 1, stream_used},
+    {ANY("MemMapArrayAsync"), QUEUES, 2, stream_used},
+    {EXACTLY("MemPrefetchAsync"), QUEUES, 3, stream_used},
+    {EXACTLY("MemPrefetchAsync_v2"), QUEUES, 4, stream_used},
+    {EXACTLY("MemPrefetchBatchAsync"), QUEUES, 7, stream_used},
+
+    /* Memory. */
+    {ANY("MemAlloc?(Pitch|Async|FromPoolAsync|Host|Managed)|MemHostAlloc"), ALLOCATES},
+    {ANY("MemHostRegister"), ALLOCATES | REGISTERS},
+    {ANY("MemFree?(Host)|MemHostUnregister|IpcCloseMemHandle|@(Module|Library)Unload"), FREES_AND_WAITS},
+    {ANY("ArrayDestroy"), 0, 0, array_destroyed},
+    {ANY("MemMap"), 0, 0, memory_mapped},
+    {ANY("MemUnmap"), UNMAPS},
+    {ANY("MemFreeAsync|MemSetAccess")},
+    {ANY("IpcGetMemHandle|MemPoolExportPointer|MemGetHandleForAddressRange"), 0, 0, memory_exported},
+    {ANY("PointerSetAttribute"), 0, 0, pointer_attribute_set},
+    {ANY("IpcOpenMemHandle|MemPoolImportPointer"), IMPORTS, 0, memory_shared},
+    {ANY("Mem@(ExportTo|ImportFrom)ShareableHandle|CtxEnablePeerAccess|ImportExternalMemory|"
+         "MulticastBind@(Mem|Addr)|GraphicsResourceGetMappedPointer"), 0, 0, memory_shared},
+
+    /* Copies and fills. */
+    {ANY("Memcpy?(HtoD|DtoH|DtoD|Peer)Async|MemsetD?(2D)@(8|16|32)Async")},
+    {ANY("Memcpy?(HtoD|DtoH|DtoD|Peer)|MemsetD?(2D)@(8|16|32)"), 0, 0, transferred_synchronously},
+    {EXACTLY("Memcpy2D?(Unaligned)_v2"), DESCRIBES_COPIES, 0, copied_2d},
+    {EXACTLY("Memcpy2DAsync_v2"), DESCRIBES_COPIES | QUEUES, 1, copied_2d},
+    {EXACTLY("Memcpy3D@(_v2|Peer)"), DESCRIBES_COPIES, 0, copied_3d},
+    {EXACTLY("Memcpy3D@(Async_v2|PeerAsync)"), DESCRIBES_COPIES | QUEUES, 1, copied_3d},
+    {EXACTLY("Memcpy[DH]toA_v2"), DESCRIBES_COPIES, 0, copied_to_array},
+    {EXACTLY("MemcpyHtoAAsync_v2"), DESCRIBES_COPIES | QUEUES, 4, copied_to_array},
+    {EXACTLY("MemcpyAto[DH]_v2"), DESCRIBES_COPIES, 0, copied_from_array},
+    {EXACTLY("MemcpyAtoHAsync_v2"), DESCRIBES_COPIES | QUEUES, 4, copied_from_array},
+    {EXACTLY("MemcpyAtoA_v2"), DESCRIBES_COPIES, 0, copied_between_arrays},
+    {EXACTLY("MemcpyBatchAsync"), DESCRIBES_COPIES | QUEUES, 8, copied_batch},
+    {EXACTLY("MemcpyBatchAsync_v2"), DESCRIBES_COPIES | QUEUES, 7, copied_batch},
+    {EXACTLY("Memcpy3DBatchAsync"), DESCRIBES_COPIES | QUEUES, 4, copied_3d_batch},
+    {EXACTLY("Memcpy3DBatchAsync_v2"), DESCRIBES_COPIES | QUEUES, 3, copied_3d_batch},
+    {EXACTLY("MemBatchDecompressAsync"), DESCRIBES_COPIES | QUEUES, 4, decompressed_batch},
+    {EXACTLY("MemDiscardBatchAsync"), QUEUES, 4, discarded_batch},
+    {EXACTLY("MemDiscardAndPrefetchBatchAsync"), QUEUES, 7, discarded_batch},
+
+    /* Graphs. Their nodes are read when they are instantiated. */
+    {ANY("GraphLaunch"), HAS_STREAM | IS_FAST, 1},
+    {EXACTLY("GraphAddNode"), 0, 0, node_added},
+    {EXACTLY("GraphAddNode_v2"), 0, 0, node_added_with_edge_data},
+    {ANY("GraphDestroy"), .entered = graph_destroying},
+    {ANY("GraphExecDestroy"), 0, 0, instance_destroyed, instance_destroying},
+    {ANY("GraphExecUpdate"), 0, 0, instance_updated},
+    {ANY("GraphExecKernelNodeSetParams"), 0, 0, kernel_node_set},
+    {ANY("GraphExecMemcpyNodeSetParams"), 0, 0, copy_node_set},
+    {ANY("GraphExecBatchMemOpNodeSetParams"), 0, 0, operations_node_set},
+    {ANY("GraphExecChildGraphNodeSetParams"), 0, 0, child_node_set},
+    {ANY("GraphExecNodeSetParams"), 0, 0, node_set},
+    {ANY("GraphInstantiate?(WithFlags|WithParams)|GraphAdd*Node|Graph*NodeSet*|GraphCreate|GraphClone|"
+         "Graph@(Add|Remove)Dependencies|GraphDestroyNode|GraphConditionalHandleCreate|"
+         "GraphKernelNodeCopyAttributes|Stream@(Begin|End)Capture?(ToGraph)|StreamUpdateCaptureDependencies")},
+
+    /* These touch none of the program's memory on the GPU, and promise no order. */
+    {ANY("*Get*|Occupancy*|Tex@(Ref|Object)*|Surf@(Ref|Object)*|Link*|Logs*|Coredump*|Checkpoint*|"
+         "*UserObject*|ParamSet*|@(Func|Kernel|Ctx|Device|DevicePrimaryCtx|Stream|MemPool)Set*|"
+         "*Enumerate@(Functions|Kernels)|Profiler@(Start|Stop|Initialize)|DevResourceGenerateDesc|"
+         "DevSmResourceSplit?(ByCount)|TensorMapEncodeIm2col?(Wide)")},
+    {ANY("Init|Device@(CanAccessPeer|ComputeCapability|TotalMem|GraphMemTrim|PrimaryCtxRetain)|"
+         "Device@(Register|Unregister)AsyncNotification|FlushGPUDirectRDMAWrites|"
+         "Ctx@(Create|Attach|PushCurrent|PopCurrent|DisablePeerAccess|ResetPersistingL2Cache|FromGreenCtx)|"
+         "GreenCtx@(Create|Destroy)|Func@(Load|IsLoaded)|LibraryLoadFromFile|EventDestroy|"
+         "Stream@(CopyAttributes|IsCapturing)|ThreadExchangeStreamCaptureMode|"
+         "Graph@(DebugDotPrint|NodeFindInClone)")},
+    {ANY("Array?(3D)Create|MipmappedArray@(Create|Destroy)|MemAddress@(Reserve|Free)|MemAdvise|"
+         "Mem@(Create|Release|RetainAllocationHandle|SetMemPool)|MemPool@(Create|Destroy|TrimTo)|"
+         "MemPool@(ExportTo|ImportFrom)ShareableHandle|Multicast@(Create|AddDevice|Unbind)|"
+         "ImportExternalSemaphore|DestroyExternal@(Memory|Semaphore)|"
+         "Graphics@(UnregisterResource|ResourceSetMapFlags)")},
+
+    /* What a newer driver adds must not pass unseen if its name says that it is work. */
+    {"cu@(Memcpy*|Memset*|Mem*Async*|*Launch*)", IS_UNKNOWN, 0, unknown_work_submitted},
+    {"*", IS_UNKNOWN},
+};
+/* clang-format on */
+
+const struct call_rule *rule_of_driver_call(Sanitizer_CallbackId id, const char *name) {
+    static struct rule_cache by_id;
+    return find_rule(calls, &by_id, id, name);
+}
+
+void write_call(const struct rt_record *record) {
+    output_record(record);
 }
 
 enum handling handling_of_driver_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
-    enum role role = (enum role)find_rule(calls, &by_id, id, call->functionName)->role;
-    if (role == ROLE_CONFIGURES_LAUNCH || role == ROLE_NAMES_STREAM)
+    const struct call_rule *rule = rule_of_driver_call(id, call->functionName);
+    if (rule->role & IS_FAST)
         return HANDLING_FAST;
-    return role == ROLE_NONE ? HANDLING_NONE : HANDLING_FULL;
+    return (rule->role & ~IS_UNKNOWN) || rule->entered || rule->succeeded ? HANDLING_FULL
+                                                                          : HANDLING_NONE;
+}
+
+static CUstream stream_of(const struct call_rule *rule, const Sanitizer_CallbackData *call) {
+    CUstream stream = rule->role & HAS_STREAM ? *parameter(call, rule->parameter) : NULL;
+    if (stream)
+        return stream;
+    return strstr(call->functionName, "_pt") ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+static bool is_captured(void) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (driver_call.traits & IS_CAPTURED)
+        nvidia.cuStreamIsCapturing(driver_call.stream, &status);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call) {
-    const struct call_rule *rule = find_rule(calls, &by_id, id, call->functionName);
-    if (rule->role == ROLE_NONE)
-        return;
+    const struct call_rule *rule = rule_of_driver_call(id, call->functionName);
     if (call->callbackSite == SANITIZER_API_ENTER) {
-        call_entered(rule, call);
+        driver_call = (struct driver_call){(unsigned)rule->role};
+        if ((rule->role & HAS_STREAM) || rule->succeeded)
+            driver_call.stream = stream_of(rule, call);
+        if (rule->entered)
+            rule->entered(call);
         return;
     }
-    if (*(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
-        call_succeeded(rule, call);
-    driver_call.allocates = false;
-    driver_call.stream = NULL;
+    if (rule->succeeded && *(const CUresult *)call->functionReturnValue == CUDA_SUCCESS &&
+        !is_captured())
+        rule->succeeded(call);
+    driver_call = (struct driver_call){0};
 }

@@ -6,6 +6,7 @@
 #include "recorder/config/settings.h"
 #include "recorder/engines/engine.h"
 #include "recorder/intercept/api_calls.h"
+#include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/intercept/shutdown.h"

@@ -2,6 +2,7 @@
 
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
+#include "recorder/intercept/host_work.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 
@@ -13,11 +14,42 @@ static atomic_uint last_serial;
 static pthread_mutex_t order_lock = PTHREAD_MUTEX_INITIALIZER; /* Ids rise through the trace. */
 static uint32_t last_launch;
 
-void launches_configured(const CUlaunchConfig *config) {
+enum {
+    ARGUMENTS_OF_PLAIN_LAUNCH = 6, /* After the function, seven numbers and the stream. */
+};
+
+void cooperative_launch_entered(const Sanitizer_CallbackData *call) {
+    this_call.passed = (struct passed_arguments){*parameter(call, ARGUMENTS_OF_PLAIN_LAUNCH)};
+}
+
+void plain_launch_entered(const Sanitizer_CallbackData *call) {
+    cooperative_launch_entered(call);
+    this_call.passed.extra = *parameter(call, ARGUMENTS_OF_PLAIN_LAUNCH + 1);
+}
+
+static void take_attribute(const CUlaunchAttribute *attribute) {
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+        attribute->value.programmaticStreamSerializationAllowed) {
+        this_call.flags |= RT_LAUNCH_EARLY;
+    } else if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
+        this_call.trigger_event = attribute->value.programmaticEvent.event;
+        this_call.triggers_at_start = attribute->value.programmaticEvent.triggerAtBlockStart;
+    } else if (attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
+        this_call.start_event = attribute->value.launchCompletionEvent.event;
+    }
+}
+
+void configured_launch_entered(const Sanitizer_CallbackData *call) {
+    const CUlaunchConfig *config = *parameter(call, 0);
+    this_call.passed = (struct passed_arguments){*parameter(call, 2), *parameter(call, 3)};
     for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++)
-        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
-            config->attrs[i].value.programmaticStreamSerializationAllowed)
-            this_call.flags |= RT_LAUNCH_EARLY;
+        take_attribute(&config->attrs[i]);
+}
+
+uint64_t flags_of_launch_event(CUevent event) {
+    if (this_call.launch && event == this_call.trigger_event)
+        return RT_EVENT_AT_TRIGGER | (this_call.triggers_at_start ? RT_EVENT_AT_START : 0);
+    return this_call.launch && event == this_call.start_event ? RT_EVENT_AT_START : 0;
 }
 
 uint64_t stack_of_call(void) {
@@ -36,22 +68,28 @@ static void choose_blocks(const struct kernel *kernel, const Sanitizer_LaunchDat
         memcpy(launch->cluster, cluster, sizeof cluster);
 }
 
-static void write_launch(struct rt_launch *launch) {
-    if (!launch->omission) {
-        launch->stack = stack_of_call();
-        launch->only_space = selection()->only_space;
-    }
+void write_launch(struct rt_launch *launch) {
     pthread_mutex_lock(&order_lock);
-    launch->id = this_call.launch = ++last_launch;
-    output_record(&(struct rt_record){RT_RECORD_LAUNCH, .launch = *launch});
+    launch->id = ++last_launch;
+    write_call(&(struct rt_record){RT_RECORD_LAUNCH, .launch = *launch});
     pthread_mutex_unlock(&order_lock);
 }
 
-static void begin_launch(const Sanitizer_LaunchData *data, struct choice choice,
-                         struct rt_launch launch) {
+/* The inline engine's events tell exactly what a kernel copies through its maps. */
+static bool needs_tensor_arguments(const struct kernel *kernel, const struct rt_launch *launch) {
+    return !launch->omission && kernel->engine->id == RT_ENGINE_BINARY &&
+           kernel->tensor_map_offsets.count;
+}
+
+/* Without `arguments`, they are those that the present call has passed, if any. */
+static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct choice choice,
+                                     struct rt_launch launch,
+                                     const struct kernel_arguments *arguments) {
+    this_call.submission.context = NULL;
+    driver_call.has_reported_work = true;
     if (!choice.kernel) {
         recording_failed("kernel %s could not be patched", data->functionName);
-        return;
+        return launch;
     }
     struct kernel *kernel = choice.kernel;
     struct context *context = kernel->module->context;
@@ -64,9 +102,20 @@ static void begin_launch(const Sanitizer_LaunchData *data, struct choice choice,
     memcpy(launch.grid, choice.grid, sizeof launch.grid);
     memcpy(launch.block, choice.block, sizeof launch.block);
     choose_blocks(kernel, data, &launch);
+    if (!launch.omission) {
+        launch.stack = stack_of_call();
+        launch.only_space = selection()->only_space;
+    }
     write_launch(&launch);
-    this_call.submission.context = NULL;
+    this_call.launch = (uint32_t)launch.id;
+    if (needs_tensor_arguments(kernel, &launch)) {
+        if (!arguments)
+            gather_arguments(&this_call.arguments, data->function, this_call.passed);
+        FOR_EACH (offset, kernel->tensor_map_offsets)
+            write_tensor_argument(launch.id, arguments ? arguments : &this_call.arguments, *offset);
+    }
     kernel->engine->begin_launch(kernel, &launch, data, &this_call.submission);
+    return launch;
 }
 
 void submission_starting(void) {
@@ -75,14 +124,18 @@ void submission_starting(void) {
 
 void kernel_launching(const Sanitizer_LaunchData *data) {
     submission_starting();
-    begin_launch(data, take_launch_choice(data), (struct rt_launch){.flags = this_call.flags});
+    struct rt_launch launch = begin_launch(data, take_launch_choice(data),
+                                           (struct rt_launch){.flags = this_call.flags}, NULL);
+    this_call.place = (struct rt_sync){launch.context, launch.stream};
 }
 
-void graph_kernel_launching(const Sanitizer_LaunchData *data) {
+struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, uint64_t flags,
+                                        const struct kernel_arguments *arguments) {
     struct choice choice = choose_at_begin(data);
     if (choice.kernel)
         choice.kernel->module->is_in_graph = true;
-    begin_launch(data, choice, (struct rt_launch){.graph = this_call.place});
+    return begin_launch(data, choice, (struct rt_launch){.flags = flags, .graph = this_call.node},
+                        arguments);
 }
 
 void launch_lacked_memory(void) {
@@ -98,5 +151,7 @@ void launch_call_ended(bool failed) {
     if (failed && this_call.launch)
         output_record(
             &(struct rt_record){RT_RECORD_LAUNCH_FAILED, .launch_failed = {this_call.launch}});
+    if (this_call.arguments.bytes.items)
+        RELEASE(this_call.arguments.bytes);
     this_call = (struct api_call){0};
 }

@@ -4,26 +4,41 @@
 #define RACETAPE_INTERCEPT_LAUNCH_CALLS_H
 
 #include "recorder/engines/engine.h"
+#include "recorder/intercept/api_calls.h"
+#include "recorder/intercept/kernel_arguments.h"
 
 /* What this thread's outermost API call has done so far. */
 struct api_call {
     uint64_t flags; /* For its launches. */
     uint64_t stack;
-    struct rt_graph_place place; /* The node that it is launching. */
+    struct rt_sync place;       /* Of its last launch, or of its graph. */
+    struct rt_graph_place node; /* That it is launching. */
+    bool has_copied;            /* In that node. */
     struct submission submission;
     uint32_t launch; /* The id of its last one. */
+    struct passed_arguments passed;
+    struct kernel_arguments arguments;
+    CUevent trigger_event, start_event; /* That its launch records. */
+    bool triggers_at_start;
 };
 
 extern _Thread_local struct api_call this_call;
 
-/* The launches of this thread's present API call have these attributes. */
-void launches_configured(const CUlaunchConfig *config);
+call_handler plain_launch_entered, cooperative_launch_entered, configured_launch_entered;
+
+/* When the present launch records the event, as enum rt_event_use_flag, or 0 if it does not. */
+uint64_t flags_of_launch_event(CUevent event);
 
 void kernel_launching(const Sanitizer_LaunchData *data);
 
-/* A graph is being launched, and the second follows for each of its kernels. */
+/* A graph is being launched, and the second follows for each of its kernels. That returns the
+ * record that it wrote. `arguments` may be NULL. */
 void submission_starting(void);
-void graph_kernel_launching(const Sanitizer_LaunchData *data);
+struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, uint64_t flags,
+                                        const struct kernel_arguments *arguments);
+
+/* Gives a launch the next id, and writes its record. Any thread may call it. */
+void write_launch(struct rt_launch *launch);
 
 /* The stack of this thread's present API call. */
 uint64_t stack_of_call(void);

@@ -1,12 +1,14 @@
 #include "recorder/intercept/host_work.h"
 
 #include "racetape/tokens.h"
+#include "recorder/intercept/tensor_layout.h"
 #include "recorder/output/output.h"
 #include "support/map.h"
 #include "support/vector.h"
 
 #include <pthread.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     MAP_WORDS = sizeof(CUtensorMap) / sizeof(uint64_t),
@@ -36,6 +38,10 @@ static uint64_t fingerprint_of(const CUtensorMap *map, uint64_t cleared_bits) {
 static void write_once(struct rt_tensor_map described, uint64_t fingerprint) {
     if (map_get(&numbers, fingerprint))
         return;
+    if (written.count >= MOST_KEPT) {
+        RELEASE(written);
+        map_release(&numbers);
+    }
     described.fingerprint = fingerprint;
     output_record(&(struct rt_record){RT_RECORD_TENSOR_MAP, .tensor_map = described});
     if (!TRY_PUSH(written, described) ||
@@ -45,10 +51,6 @@ static void write_once(struct rt_tensor_map described, uint64_t fingerprint) {
 
 static void write_map(const struct rt_tensor_map *described, const CUtensorMap *map) {
     pthread_mutex_lock(&lock);
-    if (written.count >= MOST_KEPT) {
-        RELEASE(written);
-        map_release(&numbers);
-    }
     write_once(*described, fingerprint_of(map, 0));
     write_once(*described, fingerprint_of(map, PATCHED_BIT));
     pthread_mutex_unlock(&lock);
@@ -86,7 +88,8 @@ static bool is_modelled(const struct tiled_encoding *encoding) {
            (!swizzle_bytes || swizzle_bytes == row_bytes);
 }
 
-void tensor_map_encoded(const struct tiled_encoding *encoding) {
+void tensor_map_encoded(const Sanitizer_CallbackData *call) {
+    const struct tiled_encoding *encoding = call->functionParams;
     if (!is_modelled(encoding))
         return;
     struct rt_tensor_map described = {
@@ -104,15 +107,32 @@ void tensor_map_encoded(const struct tiled_encoding *encoding) {
     write_map(&described, encoding->map);
 }
 
-void tensor_map_moving(const CUtensorMap *map) {
+void tensor_map_moving(const Sanitizer_CallbackData *call) {
+    const CUtensorMap *map = *parameter(call, 0);
     pthread_mutex_lock(&lock);
     uint32_t number = map ? map_get(&numbers, fingerprint_of(map, 0)) : 0;
     moving = number ? written.items[number - 1] : (struct rt_tensor_map){0};
     pthread_mutex_unlock(&lock);
 }
 
-void tensor_map_moved(const CUtensorMap *map, const void *address) {
-    moving.address = (uintptr_t)address;
+void tensor_map_moved(const Sanitizer_CallbackData *call) {
+    moving.address = number_parameter(call, 1);
     if (moving.rank)
-        write_map(&moving, map);
+        write_map(&moving, *parameter(call, 0));
+}
+
+void write_tensor_argument(uint64_t launch, const struct kernel_arguments *arguments,
+                           uint32_t offset) {
+    struct rt_tensor_map tensor;
+    if (offset + (size_t)TENSOR_LAYOUT_BYTES > arguments->bytes.count ||
+        !is_tensor_layout_known() || !decode_tensor(arguments->bytes.items + offset, &tensor))
+        return;
+    struct rt_tensor_argument argument = {launch, offset + UINT64_C(1)};
+    if (tensor.rank) {
+        argument.fingerprint = XXH3_64bits(&tensor, sizeof tensor);
+        pthread_mutex_lock(&lock);
+        write_once(tensor, argument.fingerprint);
+        pthread_mutex_unlock(&lock);
+    }
+    output_record(&(struct rt_record){RT_RECORD_TENSOR_ARGUMENT, .tensor_argument = argument});
 }

@@ -18,6 +18,8 @@ void in_flight_init(struct in_flight *all) {
 }
 
 static void free_launch(struct launch_in_flight *launch) {
+    if (launch->repetition)
+        launch->repetition->release(launch->repetition);
     probed_launch_free(launch->probed);
     free(launch);
 }
@@ -95,6 +97,11 @@ struct launch_in_flight *in_flight_find(struct in_flight *all, uint64_t tag) {
         if (!oldest || !launch->cancelled)
             oldest = launch;
     pthread_mutex_unlock(&all->lock);
+    if (oldest && oldest->repetition && !oldest->left) {
+        oldest->packets = 0;
+        oldest->left = oldest->repetition->senders;
+        oldest->repetition->begin_run(oldest->repetition, oldest);
+    }
     return oldest;
 }
 
@@ -119,13 +126,59 @@ static void unlink_launch(struct in_flight *all, struct launch_in_flight *launch
     *(launch->newer ? &launch->newer->older : &all->newest) = launch->older;
     if (!launch->cancelled)
         discount(all, launch);
+    all->repetitions -= launch->repetition != NULL;
     free_launch(launch);
+}
+
+static void await_run(struct in_flight *all, struct launch_in_flight *launch) {
+    probed_launch_free(launch->probed);
+    launch->probed = NULL;
+    launch->left = 0;
+    all->head_since = seconds_now();
 }
 
 void in_flight_remove(struct in_flight *all, struct launch_in_flight *launch) {
     pthread_mutex_lock(&all->lock);
-    unlink_launch(all, launch);
+    (launch->repetition ? await_run : unlink_launch)(all, launch);
     pthread_mutex_unlock(&all->lock);
+}
+
+void in_flight_repeat(struct in_flight *all, uint64_t tag, struct repetition *repetition) {
+    pthread_mutex_lock(&all->lock);
+    struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag);
+    if (launch) {
+        launch->repetition = repetition;
+        repetition->senders = launch->left;
+        all->repetitions++;
+        await_run(all, launch);
+    } else {
+        repetition->release(repetition);
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+/* Its last packets are drained once the pool has been empty, or has been drained once around, since
+ * the drain saw that it had ended. */
+bool in_flight_end_repetitions(struct in_flight *all, uint64_t position, uint64_t capacity,
+                               bool has_moved) {
+    if (!all->repetitions)
+        return false;
+    bool has_removed = false;
+    pthread_mutex_lock(&all->lock);
+    for (struct launch_in_flight *launch = all->oldest, *next = NULL; launch; launch = next) {
+        next = launch->newer;
+        struct repetition *repetition = launch->repetition;
+        if (!repetition || !*repetition->has_ended)
+            continue;
+        if (!repetition->limit) {
+            repetition->limit = position + capacity;
+        } else if (!has_moved || position >= repetition->limit) {
+            unlink_launch(all, launch);
+            has_removed = true;
+        }
+    }
+    pthread_mutex_unlock(&all->lock);
+    return has_removed;
 }
 
 void in_flight_sweep(struct in_flight *all) {
@@ -151,7 +204,7 @@ void in_flight_visit(struct in_flight *all, void (*visit)(const struct launch_in
                      void *context) {
     pthread_mutex_lock(&all->lock);
     for (const struct launch_in_flight *launch = all->head; launch; launch = launch->newer)
-        if (!launch->cancelled)
+        if (!launch->cancelled && (launch->left || !launch->repetition))
             visit(launch, context);
     pthread_mutex_unlock(&all->lock);
 }

@@ -21,6 +21,18 @@ enum {
     OMITTED_LAUNCH = 0, /* The id for a launch that is left out, and sends packets all the same. */
 };
 
+struct launch_in_flight;
+
+/* Of a kernel that runs an unknown number of times under one tag, as in a graph's loop. */
+struct repetition {
+    /* On the drain's thread, for a run's first packet. It sets `id` and `probed`. */
+    void (*begin_run)(struct repetition *repetition, struct launch_in_flight *launch);
+    void (*release)(struct repetition *repetition);
+    const atomic_bool *has_ended; /* Then the packets of its last run are in the pool. */
+    uint64_t senders;             /* Of each run. in_flight_repeat sets it. */
+    uint64_t limit;               /* The drain's: a position beyond those packets, or 0. */
+};
+
 struct launch_in_flight {
     struct launch_in_flight *older_with_tag;
     struct launch_in_flight *older, *newer;
@@ -29,12 +41,14 @@ struct launch_in_flight {
     uint32_t packets; /* These two belong to the drain. */
     uint64_t left;    /* Warps that have not ended, or with the inline engine threads. */
     struct probed_launch *probed;
-    bool cancelled; /* Its API call has failed. */
-    bool is_stale;  /* It was already cancelled at the last sweep. */
+    struct repetition *repetition; /* Or NULL. Between its runs, `left` is 0. */
+    bool cancelled;                /* Its API call has failed. */
+    bool is_stale;                 /* It was already cancelled at the last sweep. */
 };
 
 struct in_flight {
     atomic_uint_fast64_t count; /* Of those not cancelled. */
+    atomic_uint repetitions;
     bool drops_unannounced; /* Packets with an unknown tag come from launches that are left out. */
     pthread_cond_t awaited;
     pthread_mutex_t lock; /* Guards the rest, the links and `cancelled`. */
@@ -51,6 +65,13 @@ void in_flight_init(struct in_flight *all);
 /* `senders` is the number of warps or threads that must end. It takes `probed`. */
 void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t senders,
                    struct probed_launch *probed);
+
+/* The newest with the tag, which has not begun to run, stays until its repetition has ended. */
+void in_flight_repeat(struct in_flight *all, uint64_t tag, struct repetition *repetition);
+
+/* For the drain, after each try to move packets. True if it has removed a launch. */
+bool in_flight_end_repetitions(struct in_flight *all, uint64_t position, uint64_t capacity,
+                               bool has_moved);
 
 /* Cancels the newest with the tag. */
 void in_flight_cancel(struct in_flight *all, uint64_t tag);

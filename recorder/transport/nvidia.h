@@ -35,6 +35,19 @@
     X(cuGraphChildGraphNodeGetGraph)                                                               \
     X(cuGraphNodeGetDependencies_v2)                                                               \
     X(cuGraphGetNodes)                                                                             \
+    X(cuArray3DGetDescriptor_v2)                                                                   \
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetFlags)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuGraphBatchMemOpNodeGetParams)                                                              \
+    X(cuGraphCreate)                                                                               \
+    X(cuGraphDestroy)                                                                              \
+    X(cuGraphKernelNodeGetParams_v2)                                                               \
+    X(cuGraphMemcpyNodeGetParams)                                                                  \
+    X(cuLaunchHostFunc)                                                                            \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuTensorMapEncodeTiled)                                                                      \
     X(cuGraphNodeGetType)                                                                          \
     X(cuCtxRecordEvent)                                                                            \
     X(cuEventCreate)                                                                               \

@@ -1,0 +1,32 @@
+#include "analyzer/checks/faults.h"
+
+static void add_fault(struct findings *findings, const struct launch *launch,
+                      const struct rt_fault *fault) {
+    uint32_t number = map_get(&launch->kernel->code.site_index, fault->site);
+    if (!number || fault->block >= launch->layout.blocks || fault->thread >= launch->layout.threads)
+        return;
+    const struct site *site = &launch->kernel->sites.items[number - 1];
+    bool is_local = fault->space != RT_SPACE_SHARED && fault->space != RT_SPACE_GLOBAL;
+    struct party party = {site->location, site->operation == RT_OP_STORE || is_atomic(site) ||
+                                              (site->operation == RT_OP_ASYNC_COPY &&
+                                               fault->space == RT_SPACE_SHARED)};
+    struct witness witness = {
+        SEVERITY_ERROR,
+        party.writes ? "write" : "read",
+        .launch = launch,
+        .sides = {{party, site->frame, (uint32_t)fault->block, (uint32_t)fault->thread, launch}},
+        .address = fault->address,
+        .cause = fault->is_misaligned ? CAUSE_MISALIGNED
+                 : is_local           ? CAUSE_LOCAL_MEMORY
+                                      : NULL};
+    findings_note_single(findings, CLASS_BOUNDS, is_local ? RT_SPACE_NONE : (uint8_t)fault->space,
+                         &witness);
+}
+
+struct findings find_faults(const struct process *process) {
+    struct findings findings = {0};
+    FOR_EACH (fault, process->faults)
+        if (find_launch(process, fault->launch))
+            add_fault(&findings, find_launch(process, fault->launch), fault);
+    return findings;
+}

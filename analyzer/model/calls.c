@@ -1,0 +1,102 @@
+#include "analyzer/model/calls.h"
+
+static bool is_left_out_of_stream(const struct rt_record *record) {
+    return record->kind == RT_RECORD_LAUNCH && record->launch.omission &&
+           !record->launch.graph.launch;
+}
+
+/* Launches that were left out in a row order no more than one, and may be millions. */
+static void add_submission(struct process *process, const struct rt_record *record) {
+    if (process->submissions.count && is_left_out_of_stream(record)) {
+        const struct submission *last = &process->submissions.items[process->submissions.count - 1];
+        if (is_left_out_of_stream(&last->record) &&
+            last->record.launch.stream == record->launch.stream &&
+            last->memory_events == process->memory_events.count)
+            return;
+    }
+    PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
+}
+
+static void add_allocation(struct process *process, const struct rt_allocation *allocation) {
+    PUSH(process->memory_events) = (struct region){
+        .address = allocation->address,
+        .size = allocation->size,
+        .frame = (uint32_t)allocation->stack,
+        .memory = (uint8_t)allocation->memory,
+        .is_blank = allocation->flags & RT_ALLOCATION_BLANK,
+        .is_pooled = allocation->stream || allocation->graph.launch,
+        .is_requested = allocation->flags & (RT_ALLOCATION_BLANK | RT_ALLOCATION_REQUESTED),
+        .is_registered = allocation->flags & RT_ALLOCATION_REGISTERED,
+    };
+}
+
+/* The work that still uses the memory may do so through another mapping. */
+static void add_free(struct process *process, struct mappings *mappings, struct rt_record record) {
+    PUSH(process->memory_events) = (struct region){record.free.address, .freed = true};
+    if (remove_mapping(mappings, record.free.address))
+        record.free.stack = 0;
+    add_submission(process, &record);
+}
+
+/* A linear one is cut where it leaves a mapping. */
+static void add_transfer(struct process *process, struct mappings *mappings,
+                         struct rt_transfer rest) {
+    update_aliases(mappings, process);
+    do {
+        struct rt_transfer piece = rest;
+        uint64_t *width = rest.height <= 1 && rest.depth <= 1 ? &piece.width : NULL;
+        if (rest.source)
+            piece.source =
+                canonical_address(mappings->aliases, mappings->alias_count, rest.source, width);
+        if (rest.target)
+            piece.target =
+                canonical_address(mappings->aliases, mappings->alias_count, rest.target, width);
+        add_submission(process, &(struct rt_record){RT_RECORD_TRANSFER, .transfer = piece});
+        rest.source += rest.source ? piece.width : 0;
+        rest.target += rest.target ? piece.width : 0;
+        rest.width -= piece.width;
+    } while (rest.width);
+}
+
+void add_call(struct process *process, struct mappings *mappings, const struct rt_record *record) {
+    switch (record->kind) {
+    case RT_RECORD_ALLOCATION:
+        add_allocation(process, &record->allocation);
+        add_mapping(mappings, &record->allocation);
+        break;
+    case RT_RECORD_FREE:
+        add_free(process, mappings, *record);
+        return;
+    case RT_RECORD_TRANSFER:
+        add_transfer(process, mappings, record->transfer);
+        return;
+    case RT_RECORD_LAUNCH: /* A run takes its place from its graph's launch. */
+        if (record->launch.flags & RT_LAUNCH_CONDITIONAL_RUN)
+            return;
+        break;
+    case RT_RECORD_UNSEEN:
+        process->shares_memory |= record->unseen.kind == RT_UNSEEN_PEER;
+        if (record->unseen.kind == RT_UNSEEN_PEER)
+            return;
+        break;
+    case RT_RECORD_SYNC:
+    case RT_RECORD_STREAM:
+    case RT_RECORD_EVENT_RECORD:
+    case RT_RECORD_EVENT_WAIT:
+    case RT_RECORD_GRAPH_EDGE:
+    case RT_RECORD_GRAPH_LAUNCH:
+    case RT_RECORD_VALUE_WAIT:
+        break;
+    default:
+        return;
+    }
+    add_submission(process, record);
+}
+
+uint64_t *stack_of_submission(struct submission *submission) {
+    struct rt_record *record = &submission->record;
+    return record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
+           : record->kind == RT_RECORD_ALLOCATION ? &record->allocation.stack
+           : record->kind == RT_RECORD_FREE       ? &record->free.stack
+                                                  : NULL;
+}

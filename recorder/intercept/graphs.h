@@ -1,0 +1,60 @@
+/* Records CUDA graphs: the edges of each graph that is instantiated, and its launches, node by
+ * node. Reading a graph takes calls to the driver, so that waits until the thread has left its API
+ * call. */
+#ifndef RACETAPE_INTERCEPT_GRAPHS_H
+#define RACETAPE_INTERCEPT_GRAPHS_H
+
+#include "racetape/records.h"
+#include "recorder/intercept/api_calls.h"
+#include "recorder/intercept/kernel_arguments.h"
+
+/* graph_launches.c follows the callbacks of the graph domain. */
+
+void graph_reported(Sanitizer_CallbackId id, const void *data);
+
+/* Whether graph_call_ended has anything to do. */
+bool is_graph_call(void);
+
+/* This thread's outermost API call has returned, so the driver holds no lock for it. */
+void graph_call_ended(bool failed);
+
+/* graph_instances.c keeps what a launch's callbacks do not tell of an instance's nodes. The program
+ * keeps each instance to one thread. */
+
+struct instance_node {
+    CUgraphNodeType type;
+    bool is_in_body; /* Of a conditional node. */
+    bool is_known;   /* What its type has of the following; or the bodies of a conditional one. */
+    size_t descendants; /* Of a child graph. They follow it. */
+    CUfunction function;
+    struct kernel_arguments arguments;
+    CUDA_MEMCPY3D *copy;
+    VECTOR(CUstreamBatchMemOpParams) operations;
+};
+
+/* Writes the edges, and reads the nodes. */
+void describe_instance(CUgraphExec handle, CUgraph graph);
+void forget_instance(CUgraphExec handle);
+
+/* NULL if describe_instance has not seen it. */
+const struct instance_node *find_instance_node(CUgraphExec handle, CUgraphNode node);
+
+/* Writes the edges into such a node, if it can. */
+void describe_late_node(CUgraphExec handle, CUgraphNode node);
+
+call_handler node_added, node_added_with_edge_data, graph_destroying, instance_destroying,
+    instance_destroyed;
+call_handler instance_updated, kernel_node_set, copy_node_set, operations_node_set, child_node_set,
+    node_set;
+
+/* graph_loops.c gives each run of a kernel in a conditional body a launch record of its own. */
+
+struct graph_end;
+
+/* For the kernel that this thread has just launched. It makes `end` if that is NULL. */
+void expect_runs(struct graph_end **end, const struct rt_launch *launch, uint64_t grid_id);
+
+/* After the graph's launch call. Without a stream, that has failed. It accepts NULL. */
+void await_graph_end(struct graph_end *end, CUstream stream);
+
+#endif
