@@ -1,0 +1,363 @@
+#include "analyzer/checks/host_races.h"
+
+#include "analyzer/checks/between_launches.h"
+#include "analyzer/explain/explanation.h"
+#include "analyzer/model/regions.h"
+
+enum {
+    LARGEST_FLAG_BYTES = 8,
+};
+
+/* What one site of a work does in memory that the host can reach. */
+struct use {
+    struct party party;
+    uint32_t frame;
+    bool is_flag;
+    struct ranges bytes;
+};
+
+/* A work that is outstanding during some of the host's accesses, which have these indexes. */
+struct pending {
+    const struct work *work;
+    size_t first, end;
+    VECTOR(struct use) uses;
+    struct ranges flags;  /* That it sets. */
+    struct ranges closed; /* Where all of the host's accesses were seen. */
+    size_t waits_until;   /* It may start or go on only after the accesses before this index. */
+};
+
+struct search {
+    struct pass_context *context;
+    const struct process *process;
+    const struct concurrency *concurrency;
+    const struct timeline *timeline;
+    const struct launch_facts *facts;
+    struct locations *locations;
+    struct findings *findings;
+    struct ranges host_memory, managed, accessed;
+    struct map polls;   /* The set of stacks whose reads are polls. */
+    struct map counted; /* From a finding's number to the last work that counted for it. */
+    VECTOR(struct pending) works;
+    VECTOR(struct pending *) outstanding;
+    struct chain_clock learned; /* What the host follows by flags. */
+};
+
+static struct range bytes_of(const struct host_access *access) {
+    return (struct range){access->record.address, access->record.address + access->record.size};
+}
+
+static uint32_t number_of(const struct search *search, const struct pending *pending) {
+    return number_of_work(search->timeline, pending->work);
+}
+
+static const struct summary *summary_of_work(const struct search *search, const struct work *work) {
+    return search->facts[work->launch->index].summary;
+}
+
+static bool may_set_flag(const struct summary *summary, const struct site *site) {
+    return site->operation != RT_OP_LOAD && site->space != RT_SPACE_SHARED &&
+           (site->scope == RT_SCOPE_SYSTEM || (site->flags & RT_SITE_EXCHANGE) ||
+            summary->has_fences || (summary->gaps & RT_UNRECORDED_FENCE));
+}
+
+static bool needs_exact_accesses(const struct search *search, const struct work *work) {
+    const struct summary *summary = summary_of_work(search, work);
+    if (footprint_overlaps_any(&summary->footprint, &search->accessed))
+        return true;
+    if (footprint_overlaps_any(&summary->footprint, &search->host_memory))
+        FOR_EACH (site, work->launch->kernel->sites)
+            if (may_set_flag(summary, site))
+                return true;
+    return false;
+}
+
+static void add_use(struct pending *pending, struct use kind, struct range bytes) {
+    struct use *use = pending->uses.items;
+    while (use && use < pending->uses.items + pending->uses.count &&
+           !(is_same_party(use->party, kind.party) && use->is_flag == kind.is_flag))
+        use++;
+    if (!use || use == pending->uses.items + pending->uses.count) {
+        PUSH(pending->uses) = kind;
+        use = &pending->uses.items[pending->uses.count - 1];
+    }
+    ranges_insert(&use->bytes, bytes);
+    if (kind.is_flag && kind.party.writes)
+        ranges_insert(&pending->flags, bytes);
+}
+
+static int compare_starts(const void *left, const void *right) {
+    return COMPARE(((const struct span *)left)->start, ((const struct span *)right)->start);
+}
+
+static void add_kernel_uses(const struct search *search, struct pending *pending,
+                            struct spans *exact) {
+    const struct launch_facts *facts = &search->facts[pending->work->launch->index];
+    SORT(exact->list, compare_starts);
+    FOR_EACH (span, exact->list) {
+        const struct site *site = usage_site(facts->table, span->usage);
+        bool is_single = is_atomic(site) || span->end - span->start <= LARGEST_FLAG_BYTES;
+        bool is_flag = (site->scope == RT_SCOPE_SYSTEM && !(site->flags & RT_SITE_DATA)) ||
+                       (is_single && may_set_flag(facts->summary, site));
+        add_use(pending, (struct use){usage_party(facts->table, span->usage), site->frame, is_flag},
+                range_of_span(span));
+    }
+}
+
+static void add_call_uses(const struct search *search, struct pending *pending, bool is_target) {
+    const struct rt_transfer *transfer = &pending->work->transfer;
+    struct range extent = extent_of_side(transfer, is_target);
+    if (extent.start >= extent.end || !ranges_overlap(&search->accessed, extent))
+        return;
+    uint32_t frame = (uint32_t)transfer->stack;
+    struct use use = {{locate(search->locations, frame, USE_READ | USE_WRITE), is_target}, frame};
+    uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
+    if (pitch <= transfer->width)
+        add_use(pending, use, extent);
+    for (uint64_t row = 0; pitch > transfer->width && row < transfer->height; row++)
+        add_use(pending, use,
+                (struct range){extent.start + row * pitch,
+                               extent.start + row * pitch + transfer->width});
+}
+
+static void gather_works(struct search *search) {
+    const struct timeline *timeline = search->timeline;
+    bool *wanted = zeroed(search->process->launches.count, sizeof *wanted);
+    FOR_EACH (work, timeline->works) {
+        struct range accesses = host_accesses_during(timeline, work);
+        struct pending pending = {work, accesses.start, accesses.end};
+        if (pending.first >= pending.end || work->kind == WORK_PROLOGUE)
+            continue;
+        PUSH(search->works) = pending;
+        if (work->launch)
+            wanted[work->launch->index] = needs_exact_accesses(search, work);
+    }
+    struct spans *exact = gather_exact_accesses(search->context, search->process, search->facts,
+                                                wanted, &search->host_memory, false);
+    FOR_EACH (pending, search->works) {
+        if (pending->work->launch) {
+            add_kernel_uses(search, pending, &exact[pending->work->launch->index]);
+        } else {
+            add_call_uses(search, pending, false);
+            add_call_uses(search, pending, true);
+        }
+    }
+    exact_accesses_free(exact, search->process);
+    discard(wanted);
+}
+
+/* A launch's records of closed memory come just before its own. */
+static void gather_closed(const struct search *search, struct pending *pending) {
+    const struct host_access *accesses = search->timeline->host_accesses.items;
+    for (size_t i = pending->first;
+         i-- > 0 &&
+         accesses[i].submitted + 1 + pending->work->has_prologue >= number_of(search, pending);) {
+        if (!(accesses[i].record.flags & RT_HOST_CLOSED) ||
+            accesses[i].record.launch != pending->work->launch->record.id)
+            continue;
+        ranges_insert(&pending->closed, bytes_of(&accesses[i]));
+        if (!accesses[i].record.size)
+            FOR_EACH (range, search->managed.list)
+                ranges_insert(&pending->closed, *range);
+    }
+}
+
+static bool is_closed(const struct pending *pending, const struct ranges *bytes) {
+    FOR_EACH (range, bytes->list) {
+        size_t index = ranges_find(&pending->closed, range->start);
+        if (index == pending->closed.list.count ||
+            !contains(pending->closed.list.items[index], *range))
+            return false;
+    }
+    return true;
+}
+
+/* A kernel whose accesses are partly hidden waits for the host only if what is seen says so. */
+static size_t end_of_waiting(const struct search *search, const struct pending *pending) {
+    const struct work *work = pending->work;
+    if (!work->launch)
+        return work->waits_unseen ? pending->end : 0;
+    const struct ranges *polled = &summary_of_work(search, work)->polled;
+    if (!ranges_overlap_any(&search->host_memory, polled))
+        return may_wait(search->concurrency, work) && !work->is_hidden ? pending->end : 0;
+    if (!is_closed(pending, polled))
+        return pending->end;
+    for (size_t i = pending->end; i-- > pending->first;) {
+        const struct host_access *access = &search->timeline->host_accesses.items[i];
+        if ((access->record.flags & (RT_HOST_WRITE | RT_HOST_OPENED)) &&
+            ranges_overlap(polled, bytes_of(access)))
+            return i + 1;
+    }
+    return 0;
+}
+
+static void learn(struct search *search, const struct pending *pending) {
+    if (!chain_clock_covers(&search->learned, search->timeline, number_of(search, pending)))
+        chain_clock_join_work(&search->learned, search->timeline, number_of(search, pending));
+}
+
+static void begin_work(struct search *search, struct pending *pending) {
+    const struct work *work = pending->work;
+    if (work->launch)
+        gather_closed(search, pending);
+    pending->waits_until = end_of_waiting(search, pending);
+    if (work->launch ? !is_closed(pending, &pending->flags) : work->waits_unseen)
+        learn(search, pending);
+    if (pending->uses.count || pending->waits_until)
+        PUSH(search->outstanding) = pending;
+}
+
+/* A kernel that the host has waited for may itself have waited for another. */
+static void learn_through(struct search *search, const struct pending *awaited) {
+    const struct ranges *polled = &summary_of_work(search, awaited->work)->polled;
+    FOR_EACH (pending, search->outstanding)
+        if ((*pending)->work->launch &&
+            footprint_overlaps_any(&summary_of_work(search, (*pending)->work)->footprint, polled))
+            learn(search, *pending);
+}
+
+static bool is_held_back(const struct search *search, const struct pending *pending, size_t index) {
+    FOR_EACH (waiter, search->outstanding)
+        if ((*waiter)->waits_until > index &&
+            is_before(search->timeline, (*waiter)->work, pending->work))
+            return true;
+    return false;
+}
+
+static struct explanation *explain(const struct search *search, const struct work *work,
+                                   struct range bytes) {
+    struct explanation *explanation = explanation_create(search->context->pool);
+    *explanation = (struct explanation){REMEDY_HOST_WAIT, OUTCOME_REMOVED, .conflict_count = 1,
+                                        .conflicts = {bytes}};
+    if (work->launch)
+        add_to_timeline(explanation,
+                        (struct timeline_event){TIMELINE_LAUNCH, .frame = work->launch->frame});
+    add_to_timeline(explanation, (struct timeline_event){TIMELINE_CONFLICT, 0});
+    add_to_timeline(explanation, (struct timeline_event){TIMELINE_CONFLICT, 1});
+    return explanation;
+}
+
+static void add_race(struct search *search, const struct pending *pending, const struct use *use,
+                     const struct host_access *access) {
+    const struct work *work = pending->work;
+    uint32_t frame = (uint32_t)access->record.stack;
+    bool writes = access->record.flags & RT_HOST_WRITE;
+    struct party host = {locate(search->locations, frame, USE_READ | USE_WRITE), writes};
+    struct finding_key key = {CLASS_RACE, RT_SPACE_GLOBAL, {use->party, host}};
+    struct finding *finding = findings_note(search->findings, &key);
+    uint32_t counted = map_get(&search->counted, finding_number(&key));
+    finding->occurrences += counted && counted < number_of(search, pending);
+    if (counted < number_of(search, pending))
+        map_put(&search->counted, finding_number(&key), number_of(search, pending));
+    if (finding->witnesses[REACH_PROCESS].severity)
+        return;
+    struct range bytes = common_range(
+        use->bytes.list.items[ranges_find(&use->bytes, access->record.address)], bytes_of(access));
+    const char *noun = access->record.flags & RT_HOST_COMPARED ? "host write before the wait"
+                       : writes                                ? "host write"
+                                                               : "host read";
+    finding->witnesses[REACH_PROCESS] = (struct witness){
+        SEVERITY_ERROR,
+        !use->party.writes ? "WAR"
+        : writes           ? "WAW"
+                           : "RAW",
+        .launch = work->launch,
+        .sides = {{use->party, use->frame, .launch = work->launch, .work = name_of_work(work)},
+                  {host, frame, .work = noun}},
+        .address = bytes.start,
+        .region = region_holding(search->process, work->memory_events, bytes.start),
+        .explanation = explain(search, work, bytes),
+    };
+}
+
+static void follow_flags(struct search *search, const struct host_access *access) {
+    bool is_poll = map_get(&search->polls, access->record.stack);
+    bool may_read = !(access->record.flags & (RT_HOST_WRITE | RT_HOST_CLOSED | RT_HOST_UNSEEN));
+    FOR_EACH (pending, search->outstanding)
+        FOR_EACH (use, (*pending)->uses)
+            if (may_read && use->party.writes && (use->is_flag || is_poll) &&
+                ranges_overlap(&use->bytes, bytes_of(access)))
+                learn(search, *pending);
+}
+
+static void check_access(struct search *search, size_t index) {
+    const struct host_access *access = &search->timeline->host_accesses.items[index];
+    bool writes = access->record.flags & RT_HOST_WRITE;
+    FOR_EACH (pending, search->outstanding)
+        FOR_EACH (use, (*pending)->uses)
+            if (!use->is_flag && (writes || use->party.writes) &&
+                ranges_overlap(&use->bytes, bytes_of(access)) &&
+                !chain_clock_covers(&search->learned, search->timeline,
+                                    number_of(search, *pending)) &&
+                !is_held_back(search, *pending, index))
+                add_race(search, *pending, use, access);
+}
+
+static void check_accesses(struct search *search) {
+    struct pending *next = search->works.items;
+    for (size_t i = 0; i < search->timeline->host_accesses.count; i++) {
+        for (; next && next < search->works.items + search->works.count && next->first <= i; next++)
+            begin_work(search, next);
+        FOR_EACH (pending, search->outstanding)
+            if ((*pending)->end <= i && (*pending)->waits_until && (*pending)->work->launch)
+                learn_through(search, *pending);
+        size_t kept = 0;
+        FOR_EACH (pending, search->outstanding)
+            if ((*pending)->end > i)
+                search->outstanding.items[kept++] = *pending;
+        search->outstanding.count = kept;
+        const struct host_access *access = &search->timeline->host_accesses.items[i];
+        follow_flags(search, access);
+        if (is_host_access(&access->record))
+            check_access(search, i);
+    }
+}
+
+static void survey(struct search *search) {
+    FOR_EACH (region, search->process->memory_events) {
+        if (region->memory == RT_MEMORY_HOST || region->memory == RT_MEMORY_MANAGED)
+            ranges_insert(&search->host_memory, range_of_region(region));
+        if (region->memory == RT_MEMORY_MANAGED)
+            ranges_insert(&search->managed, range_of_region(region));
+    }
+    FOR_EACH (access, search->timeline->host_accesses) {
+        if (is_host_access(&access->record))
+            ranges_add(&search->accessed, bytes_of(access));
+        if (access->record.flags & RT_HOST_POLL)
+            map_put(&search->polls, access->record.stack, 1);
+        if (access->record.flags & RT_HOST_UNSEEN)
+            add_problem(search->context->problems,
+                        format_text("%s: the host's accesses to pinned or managed memory could not "
+                                    "be watched. That takes an x86-64, racetape's library in "
+                                    "LD_PRELOAD, and for managed memory protection keys",
+                                    search->process->part->name));
+    }
+    ranges_normalize(&search->accessed);
+}
+
+void find_host_races(struct pass_context *context, const struct process *process,
+                     const struct concurrency *concurrency, const struct launch_facts *facts,
+                     struct locations *locations, struct findings *findings) {
+    struct search search = {context, process,   concurrency, concurrency->timeline,
+                            facts,   locations, findings};
+    if (search.timeline->host_accesses.count)
+        survey(&search);
+    if (search.accessed.list.count) {
+        gather_works(&search);
+        check_accesses(&search);
+    }
+    FOR_EACH (pending, search.works) {
+        FOR_EACH (use, pending->uses)
+            RELEASE(use->bytes.list);
+        RELEASE(pending->uses);
+        RELEASE(pending->flags.list);
+        RELEASE(pending->closed.list);
+    }
+    RELEASE(search.works);
+    RELEASE(search.outstanding);
+    RELEASE(search.learned.of);
+    RELEASE(search.host_memory.list);
+    RELEASE(search.managed.list);
+    RELEASE(search.accessed.list);
+    map_release(&search.polls);
+    map_release(&search.counted);
+}

@@ -1,0 +1,132 @@
+#include "recorder/host/allocations.h"
+
+#include "recorder/host/accesses.h"
+#include "recorder/output/output.h"
+#include "support/vector.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static VECTOR(struct host_allocation) allocations; /* In order. */
+static size_t managed_count;
+
+static size_t first_ending_after(uintptr_t address) {
+    size_t low = 0;
+    for (size_t high = allocations.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (allocations.items[middle].bytes.end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Opening a page gives it these permissions, so it must have had just those. */
+static bool is_plain_memory(struct extent extent) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL;
+    size_t room = 0;
+    while (maps && !is_empty(extent) && getline(&line, &room, maps) > 0) {
+        char *next = NULL;
+        uintptr_t start = strtoumax(line, &next, 16);
+        uintptr_t end = strtoumax(next + 1, &next, 16);
+        if (start <= extent.start && extent.start < end && strncmp(next, " rw-", 4) == 0 &&
+            !strstr(next, "[stack]"))
+            extent.start = end;
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return is_empty(extent);
+}
+
+/* Linux cannot deliver a signal to a thread whose stack has grown into a closed page. */
+static bool is_on_own_stack(uintptr_t address) {
+    pthread_attr_t attributes;
+    void *stack = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return true;
+    pthread_attr_getstack(&attributes, &stack, &size);
+    pthread_attr_destroy(&attributes);
+    return address - (uintptr_t)stack < size;
+}
+
+/* glibc gives a large block a mapping of its own, which begins with a header of two words: zero,
+ * and the mapping's size with the flag 2. Returns that mapping, or else the bytes themselves. */
+__attribute__((no_sanitize("address"))) static struct extent
+with_malloc_mapping(struct extent bytes) {
+    const size_t *header = pointer_to(bytes.start - 2 * sizeof(size_t));
+    if ((uintptr_t)header % PAGE_BYTES || header[0] || header[1] % PAGE_BYTES != 2)
+        return bytes;
+    uintptr_t end = (uintptr_t)header + header[1] - 2;
+    return (struct extent){(uintptr_t)header, end - bytes.end < PAGE_BYTES ? end : bytes.end};
+}
+
+/* A page at either end may hold anything else: a lock, a buffer of stdio, the recorder's own data.
+ * The last test fails for huge pages, of which no part can be opened. */
+static struct extent watchable_part(struct extent bytes) {
+    struct extent own = with_malloc_mapping(bytes);
+    struct extent pages = {(own.start + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES,
+                           own.end & -(uintptr_t)PAGE_BYTES};
+    bool is_watchable = !is_empty(pages) && is_plain_memory(pages) &&
+                        !is_on_own_stack(pages.start) &&
+                        mprotect(pointer_to(pages.start), PAGE_BYTES, PROT_READ) == 0 &&
+                        mprotect(pointer_to(pages.start), PAGE_BYTES, PROT_READ | PROT_WRITE) == 0;
+    return is_watchable ? common_extent(pages, bytes) : (struct extent){bytes.end, bytes.end};
+}
+
+void allocations_add(const struct rt_allocation *record) {
+    struct extent bytes = {record->address, record->address + record->size};
+    struct host_allocation allocation = {bytes, bytes, record->memory == RT_MEMORY_MANAGED,
+                                         record->flags & RT_ALLOCATION_REGISTERED};
+    size_t place = first_ending_after(bytes.start);
+    if (place < allocations.count && allocations.items[place].bytes.start < bytes.end)
+        return; /* It is reported for each context that can reach it. */
+    if (!TRY_RESERVE(allocations, allocations.count + 1)) {
+        report_out_of_memory();
+        return;
+    }
+    if (can_see_accesses() && allocation.is_registered)
+        allocation.watched = watchable_part(bytes);
+    allocation.is_unseen =
+        !can_see_accesses() ||
+        (!is_empty(allocation.watched) && !pages_add(allocation.watched, allocation.is_managed));
+    if (allocation.is_unseen)
+        allocation.watched = (struct extent){bytes.end, bytes.end};
+    memmove(allocations.items + place + 1, allocations.items + place,
+            (allocations.count++ - place) * sizeof allocation);
+    allocations.items[place] = allocation;
+    managed_count += allocation.is_managed;
+}
+
+void allocations_remove(const struct host_allocation *allocation) {
+    size_t place = (size_t)(allocation - allocations.items);
+    if (!is_empty(allocation->watched))
+        pages_remove(allocation->watched);
+    managed_count -= allocation->is_managed;
+    memmove(allocations.items + place, allocation + 1,
+            (--allocations.count - place) * sizeof *allocation);
+}
+
+const struct host_allocation *allocation_at(uintptr_t address) {
+    size_t place = first_ending_after(address);
+    return place < allocations.count && allocations.items[place].bytes.start <= address
+               ? &allocations.items[place]
+               : NULL;
+}
+
+bool has_allocations(void) {
+    return allocations.count > 0;
+}
+
+const struct host_allocation *any_managed_allocation(void) {
+    static size_t place;
+    while (managed_count && (place >= allocations.count || !allocations.items[place].is_managed))
+        place = (place + 1) % allocations.count;
+    return managed_count ? &allocations.items[place] : NULL;
+}

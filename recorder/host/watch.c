@@ -1,0 +1,201 @@
+#include "recorder/host/watch.h"
+
+#include "recorder/host/uses.h"
+#include "recorder/output/output.h"
+#include "support/map.h"
+#include "support/system.h"
+#include "support/vector.h"
+
+#include <stdatomic.h>
+
+/* A stack's first submissions are watched even when the allowance is used up, within this debt. */
+enum {
+    FREE_SUBMISSIONS = 8,
+};
+#define LARGEST_DEBT_SECONDS 1.0
+
+struct planned_use {
+    struct extent bytes;
+    bool writes;
+};
+
+/* Of the work that this thread is submitting, until its stream is known. A graph's comes last. */
+static _Thread_local VECTOR(struct planned_use) planned;
+static _Thread_local uint64_t planned_stack;
+
+static pthread_mutex_t lock =
+    PTHREAD_MUTEX_INITIALIZER;   /* Guards these, and uses.h with all it includes. */
+static VECTOR(uintptr_t) mapped; /* Where the allocations of all kernels begin. */
+static struct map submissions;   /* Counts by stack. */
+static atomic_bool is_stopped;
+
+static void plan_use(struct extent bytes, bool writes) {
+    if (allocation_at(bytes.start) && !TRY_PUSH(planned, (struct planned_use){bytes, writes}))
+        report_out_of_memory();
+}
+
+static void plan_allocation(uintptr_t address) {
+    const struct host_allocation *allocation = allocation_at(address);
+    if (allocation && !allocation->is_managed)
+        plan_use(allocation->bytes, true);
+}
+
+static void plan_side(const struct rt_transfer *transfer, uint64_t start, uint64_t pitch,
+                      bool writes) {
+    plan_use((struct extent){start, start + (transfer->height - 1) * pitch + transfer->width},
+             writes);
+}
+
+static bool is_affordable(void) {
+    uint32_t count = map_get(&submissions, planned_stack);
+    if (count < FREE_SUBMISSIONS)
+        map_try_put(&submissions, planned_stack, count + 1);
+    return spend_allowance(0) > (count < FREE_SUBMISSIONS ? -LARGEST_DEBT_SECONDS : 0);
+}
+
+/* So the analyzer can tell a flag that the host has not touched from one that was not watched. */
+static void write_closed(const struct host_allocation *allocation, uint64_t launch) {
+    struct extent bytes = allocation->is_managed ? (struct extent){0} : allocation->watched;
+    struct rt_host_access closed = {bytes.start, bytes.end - bytes.start, RT_HOST_CLOSED,
+                                    .launch = launch};
+    if (!is_empty(allocation->watched) && !has_held_pages())
+        output_record(&(struct rt_record){RT_RECORD_HOST_ACCESS, .host_access = closed});
+}
+
+static void submit(struct rt_sync place, uint64_t launch) {
+    static bool has_told;
+    if (!planned.count)
+        return;
+    double start = seconds_now();
+    struct ticket ticket = take_ticket(place);
+    bool closes = can_see_accesses() && is_affordable();
+    if (closes)
+        expect_accesses();
+    FOR_EACH (use, planned) {
+        const struct host_allocation *allocation = allocation_at(use->bytes.start);
+        uses_add(ticket, use->bytes, use->writes, closes);
+        if (allocation && closes && launch)
+            write_closed(allocation, launch);
+        if (allocation && allocation->is_unseen && !has_told) {
+            has_told = true;
+            write_host_access(use->bytes, RT_HOST_UNSEEN);
+        }
+    }
+    RELEASE(planned);
+    if (closes)
+        spend_allowance(seconds_now() - start);
+}
+
+static void follow_wait(const struct rt_record *record) {
+    if (!follow_order(record))
+        return;
+    double start = seconds_now();
+    if (uses_end_awaited())
+        spend_allowance(seconds_now() - start);
+}
+
+static void follow_transfer(const struct rt_transfer *transfer) {
+    struct rt_sync place = {transfer->context, transfer->stream};
+    if (transfer->flags & RT_TRANSFER_SYNCHRONOUS && !transfer->graph.launch) {
+        if (allocation_at(transfer->source) || allocation_at(transfer->target))
+            follow_wait(&(struct rt_record){RT_RECORD_SYNC, .sync = place});
+        return;
+    }
+    plan_side(transfer, transfer->source, transfer->source_pitch, false);
+    plan_side(transfer, transfer->target, transfer->target_pitch, true);
+    planned_stack = transfer->stack;
+    if (!transfer->graph.launch)
+        submit(place, 0);
+}
+
+static void follow_launch(const struct rt_launch *launch) {
+    if (launch->omission) {
+        if (!launch->graph.launch)
+            RELEASE(planned);
+        return;
+    }
+    FOR_EACH (address, mapped)
+        plan_allocation(*address);
+    const struct host_allocation *managed = any_managed_allocation();
+    if (managed)
+        plan_use(managed->bytes, true);
+    planned_stack = launch->stack;
+    if (!launch->graph.launch)
+        submit((struct rt_sync){launch->context, launch->stream}, launch->id);
+}
+
+static void follow_free(const struct rt_free *freed) {
+    if (!freed->stream)
+        follow_wait(&(struct rt_record){RT_RECORD_SYNC});
+    const struct host_allocation *allocation = allocation_at(freed->address);
+    if (!allocation)
+        return;
+    FOR_EACH (address, mapped)
+        if (*address == allocation->bytes.start)
+            *address = mapped.items[--mapped.count];
+    uses_end_within(allocation->bytes);
+    allocations_remove(allocation);
+}
+
+static void follow(const struct rt_record *record) {
+    switch (record->kind) {
+    case RT_RECORD_ALLOCATION:
+        if (record->allocation.memory != RT_MEMORY_DEVICE)
+            allocations_add(&record->allocation);
+        break;
+    case RT_RECORD_FREE:
+        follow_free(&record->free);
+        break;
+    case RT_RECORD_TRANSFER:
+        follow_transfer(&record->transfer);
+        break;
+    case RT_RECORD_LAUNCH:
+        follow_launch(&record->launch);
+        break;
+    case RT_RECORD_GRAPH_LAUNCH:
+        submit((struct rt_sync){record->graph_launch.context, record->graph_launch.stream}, 0);
+        break;
+    default:
+        follow_wait(record);
+    }
+}
+
+void watch_record(const struct rt_record *record) {
+    if (is_stopped)
+        return;
+    pthread_mutex_lock(&lock);
+    follow(record);
+    pthread_mutex_unlock(&lock);
+}
+
+void watch_start(void) {
+    pthread_atfork(NULL, NULL, pages_open_all_in_child);
+}
+
+void watch_stop(void) {
+    is_stopped = true;
+    pages_open_all();
+}
+
+void watch_kernel_arguments(const void *arguments, size_t size) {
+    pthread_mutex_lock(&lock);
+    for (size_t at = 0; has_allocations() && at + sizeof(uintptr_t) <= size;
+         at += sizeof(uintptr_t)) {
+        uintptr_t word = 0;
+        memcpy(&word, (const char *)arguments + at, sizeof word);
+        plan_allocation(word);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* Registered memory may be given back to malloc without a call that tells us. */
+void watch_in_all_kernels(const void *address) {
+    pthread_mutex_lock(&lock);
+    const struct host_allocation *allocation = allocation_at((uintptr_t)address);
+    bool is_new = allocation && !allocation->is_registered;
+    FOR_EACH (known, mapped)
+        is_new = is_new && *known != allocation->bytes.start;
+    if (is_new && !TRY_PUSH(mapped, allocation->bytes.start))
+        report_out_of_memory();
+    pthread_mutex_unlock(&lock);
+}
