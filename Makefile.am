@@ -27,6 +27,7 @@ include tests/commands/Makemodule.am
 include tests/explain/Makemodule.am
 include tests/faults/Makemodule.am
 include tests/fuzz/Makemodule.am
+include tests/host/Makemodule.am
 include tests/html/Makemodule.am
 include tests/images/Makemodule.am
 include tests/layers/Makemodule.am

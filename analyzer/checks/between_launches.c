@@ -1,5 +1,6 @@
 #include "analyzer/checks/between_launches.h"
 
+#include "analyzer/checks/host_races.h"
 #include "analyzer/explain/explain_pass.h"
 #include "analyzer/model/regions.h"
 #include "analyzer/model/static_accesses.h"
@@ -20,6 +21,10 @@ struct eventless_site {
     const char *work;
     enum certainty certainty;
 };
+
+const char *name_of_work(const struct work *work) {
+    return work_names[work->kind];
+}
 
 struct comparison {
     struct pass_context *context;
@@ -371,6 +376,8 @@ struct work_races find_races_between_launches(struct pass_context *context,
     RELEASE(comparison.eventless);
     RELEASE(comparison.allocators);
     map_release(&comparison.counted);
+    find_host_races(context, summaries->process, concurrency, facts, locations,
+                    &comparison.races.findings);
     name_threads(&comparison);
     return comparison.races;
 }

@@ -24,6 +24,9 @@ struct work_races find_races_between_launches(struct pass_context *context,
 
 void work_races_release(struct work_races *races);
 
+/* For struct side. NULL for a kernel. */
+const char *name_of_work(const struct work *work);
+
 /* The pass that both use. It returns spans for each launch of the process, by its index, as `facts`
  * and `wanted` are. Each span overlaps the ranges, and its owner is a block. Without
  * `keeps_threads` the spans are far fewer, but their owners and threads mean nothing. */

@@ -107,7 +107,9 @@ struct concurrency find_concurrency(const struct timeline *timeline,
             last[work->chain] = number_of_work(timeline, work);
         concurrency.last_waiters[work - timeline->works.items] = last[work->chain];
         if (work->launch) {
-            concurrency.launches[work->launch->index].is_concurrent |= work->is_concurrent;
+            struct range accesses = host_accesses_during(timeline, work);
+            concurrency.launches[work->launch->index].is_concurrent |=
+                work->is_concurrent || accesses.start < accesses.end;
             concurrency.launches[work->launch->index].may_wait |= waits;
         }
     }

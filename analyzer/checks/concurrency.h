@@ -8,8 +8,8 @@
 #include "analyzer/summary/facts.h"
 
 struct launch_concurrency {
-    bool is_concurrent;
-    bool may_wait; /* For something outside the launch that the timeline does not show. */
+    bool is_concurrent; /* With other work, or with an access of the host's. */
+    bool may_wait;      /* For something outside the launch that the timeline does not show. */
 };
 
 struct concurrency {

@@ -86,6 +86,7 @@ void add_call(struct process *process, struct mappings *mappings, const struct r
     case RT_RECORD_GRAPH_EDGE:
     case RT_RECORD_GRAPH_LAUNCH:
     case RT_RECORD_VALUE_WAIT:
+    case RT_RECORD_HOST_ACCESS:
         break;
     default:
         return;
@@ -98,5 +99,6 @@ uint64_t *stack_of_submission(struct submission *submission) {
     return record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
            : record->kind == RT_RECORD_ALLOCATION ? &record->allocation.stack
            : record->kind == RT_RECORD_FREE       ? &record->free.stack
+ : record->kind == RT_RECORD_HOST_ACCESS ? &record->host_access.stack
                                                   : NULL;
 }

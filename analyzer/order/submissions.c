@@ -336,6 +336,9 @@ static void follow(struct timeline_builder *builder, const struct submission *su
     case RT_RECORD_GRAPH_LAUNCH:
         follow_graph(builder, &record->graph_launch);
         break;
+    case RT_RECORD_HOST_ACCESS:
+        timeline_add_host_access(&builder->timeline, record->host_access, &builder->states.host);
+        break;
     case RT_RECORD_UNSEEN:
         follow_unseen(builder, record->unseen);
         break;

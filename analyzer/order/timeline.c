@@ -133,6 +133,37 @@ void progress_release(struct kernel_progress *progress) {
     RELEASE(progress->trigger.clock.of);
 }
 
+void timeline_add_host_access(struct timeline *timeline, struct rt_host_access record,
+                              const struct chain_clock *host) {
+    struct host_access access = {record, (uint32_t)timeline->works.count};
+    chain_clock_join(&access.clock, host);
+    PUSH(timeline->host_accesses) = access;
+    timeline->has_host_accesses |= is_host_access(&record);
+}
+
+/* The host's clock only rises, so a bisection finds it. */
+static size_t first_access_after(const struct timeline *timeline, uint32_t number,
+                                 bool is_awaited) {
+    size_t low = 0;
+    for (size_t high = timeline->host_accesses.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const struct host_access *access = &timeline->host_accesses.items[middle];
+        if (is_awaited ? chain_clock_covers(&access->clock, timeline, number)
+                       : access->submitted >= number)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+struct range host_accesses_during(const struct timeline *timeline, const struct work *work) {
+    uint32_t number = number_of_work(timeline, work);
+    return timeline->has_host_accesses ? (struct range){first_access_after(timeline, number, false),
+                                                        first_access_after(timeline, number, true)}
+                                       : (struct range){0};
+}
+
 bool is_before(const struct timeline *timeline, const struct work *earlier,
                const struct work *later) {
     return clock_entry_of(timeline, later, earlier->chain) >= number_of_work(timeline, earlier);
@@ -164,6 +195,9 @@ void timeline_mark_concurrent(struct timeline *timeline) {
 
 void timeline_release(struct timeline *timeline) {
     RELEASE(timeline->works);
+    FOR_EACH (access, timeline->host_accesses)
+        RELEASE(access->clock.of);
+    RELEASE(timeline->host_accesses);
     RELEASE(timeline->chain_ends);
     discard(timeline->gaps);
     RELEASE(timeline->clock_entries);

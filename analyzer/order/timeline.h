@@ -58,11 +58,24 @@ struct kernel_progress {
     struct early_clock start, trigger;
 };
 
+/* It is no work: nothing but the host waits for it, and the host is past it at once. */
+struct host_access {
+    struct rt_host_access record;
+    uint32_t submitted; /* The works before it in the trace. */
+    struct chain_clock clock;
+};
+
+static inline bool is_host_access(const struct rt_host_access *record) {
+    return !(record->flags & (RT_HOST_CLOSED | RT_HOST_OPENED | RT_HOST_UNSEEN));
+}
+
 struct timeline {
     VECTOR(struct work) works; /* Each comes after all that happen before it. */
+    VECTOR(struct host_access) host_accesses;
     VECTOR(uint32_t) chain_ends;
     VECTOR(uint32_t) clock_entries;
     uint32_t *gaps;              /* For each launch: why its place here is in doubt. */
+    bool has_host_accesses;      /* That are more than notes on what was watched. */
     bool has_hidden_concurrency; /* A hidden work is concurrent. */
 };
 
@@ -112,6 +125,12 @@ static inline const struct early_clock *progress_at(const struct kernel_progress
 }
 
 void progress_release(struct kernel_progress *progress);
+
+void timeline_add_host_access(struct timeline *timeline, struct rt_host_access record,
+                              const struct chain_clock *host);
+
+/* The indexes of the host's accesses between a work's submission and the wait for it. */
+struct range host_accesses_during(const struct timeline *timeline, const struct work *work);
 
 /* Once all are added. */
 void timeline_mark_concurrent(struct timeline *timeline);

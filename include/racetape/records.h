@@ -55,6 +55,7 @@ enum rt_record_kind {
     RT_RECORD_FAULT = 38,
     RT_RECORD_TENSOR_ARGUMENT = 39,
     RT_RECORD_VALUE_WAIT = 40,
+    RT_RECORD_HOST_ACCESS = 41,
 };
 
 enum rt_launch_flag {
@@ -146,6 +147,16 @@ enum rt_unseen_kind {
     RT_UNSEEN_WRITES = 2,
     RT_UNSEEN_WRITER = 3, /* Another process or device, from here on. */
     RT_UNSEEN_PEER = 4,   /* The process shares memory or events with one. */
+};
+
+enum rt_host_access_flag {
+    RT_HOST_WRITE = 1,
+    RT_HOST_POLL = 2,     /* It was repeated until the value changed. */
+    RT_HOST_COMPARED = 4, /* It was found at a wait, and the stack is that of the wait. */
+    /* The others are no accesses. */
+    RT_HOST_CLOSED = 8,  /* All are seen during `launch`. No size: to any managed memory. */
+    RT_HOST_OPENED = 16, /* Further ones may be missing. */
+    RT_HOST_UNSEEN = 32, /* None can be seen in this process. */
 };
 
 enum rt_api {
@@ -359,6 +370,11 @@ struct rt_pass {
     uint64_t launch, side, address, value, value_bytes;
 };
 
+/* By the host itself, to pinned or managed memory that outstanding work may use. */
+struct rt_host_access {
+    uint64_t address, size, flags, stack, launch;
+};
+
 struct rt_record {
     enum rt_record_kind kind;
     union {
@@ -396,6 +412,7 @@ struct rt_record {
         struct rt_clash clash;
         struct rt_compared compared;
         struct rt_pass pass;
+        struct rt_host_access host_access;
         struct rt_constant_read constant_read;
         struct rt_tensor_use tensor_use;
         struct rt_fault fault;

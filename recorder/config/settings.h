@@ -34,6 +34,7 @@
 #define SPACE_VARIABLE "RACETAPE_SPACE" /* enum rt_space */
 #define INJECTED_LIBRARY "racetape-inject.so"
 #define NVTX_LIBRARY "racetape-nvtx.so"
+#define PRELOADED_LIBRARY "racetape-preload.so"
 #define PATCHES_FILE "racetape-patches.fatbin"
 
 /* For racetape profile. The parts are a directory, in which each process keeps a profile of its own

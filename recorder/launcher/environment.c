@@ -4,9 +4,12 @@
 #include "recorder/config/settings.h"
 #include "recorder/launcher/machine.h"
 #include "support/message.h"
+#include "support/paths.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,12 +68,38 @@ static bool set_selection(const struct options *options) {
            set_number(SPACE_VARIABLE, space) && (!options->nvtx_ranges || attach_to_nvtx());
 }
 
+static bool append_to(const char *variable, const char *item) {
+    const char *earlier = getenv(variable);
+    char *list = NULL;
+    if (!earlier || !*earlier)
+        return set_variable(variable, item);
+    if (asprintf(&list, "%s:%s", earlier, item) < 0) {
+        message("cannot set %s: %s", variable, strerror(errno));
+        return false;
+    }
+    bool is_set = set_variable(variable, list);
+    free(list);
+    return is_set;
+}
+
+/* LD_PRELOAD is split at spaces too. AddressSanitizer refuses to come after a preloaded library,
+ * and the program may replace the default options by which ours allows that. */
+static bool preload(void) {
+    char *path = path_beside_program(PRELOADED_LIBRARY);
+    bool has_space = path && strchr(path, ' ');
+    bool is_set = path && append_to("LD_PRELOAD", has_space ? PRELOADED_LIBRARY : path) &&
+                  (!has_space || append_to("LD_LIBRARY_PATH", dirname(path))) &&
+                  append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+    free(path);
+    return is_set;
+}
+
 bool set_recorder_environment(const struct options *options) {
     return set_toolkit(options->engine) && set_number(POOL_VARIABLE, options->pool_bytes) &&
            set_variable(ENGINE_VARIABLE, options->engine) &&
            set_number(NO_SOURCE_VARIABLE, options->no_source) && set_probes(options) &&
            set_limits(options) && set_selection(options) &&
-           set_library(INJECTION_VARIABLE, INJECTED_LIBRARY, "the recorder");
+           set_library(INJECTION_VARIABLE, INJECTED_LIBRARY, "the recorder") && preload();
 }
 
 bool set_trace_environment(const char *trace) {

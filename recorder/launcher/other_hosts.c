@@ -28,7 +28,7 @@ bool is_job_starter(const char *program) {
 }
 
 static void print_variables(FILE *out, const char *before, const char *after) {
-    const char *ours = "@(RACETAPE_*|CUDA_INJECTION64_PATH|" NVTX_VARIABLE ")=*";
+    const char *ours = "@(RACETAPE_*|CUDA_INJECTION64_PATH|LD_PRELOAD|" NVTX_VARIABLE ")=*";
     for (char **variable = environ; *variable; variable++)
         if (fnmatch(ours, *variable, FNM_EXTMATCH) == 0)
             fprintf(out, "%s%.*s%s", before, (int)strcspn(*variable, "="), *variable, after);
