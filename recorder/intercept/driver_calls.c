@@ -3,6 +3,7 @@
 #include "recorder/intercept/api_calls.h"
 
 #include "recorder/engines/engine.h"
+#include "recorder/host/watch.h"
 #include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/intercept/launch_calls.h"
@@ -19,6 +20,10 @@ static void image_loading(const Sanitizer_CallbackData *call) {
 
 static void file_loading(const Sanitizer_CallbackData *call) {
     engines_file_loading((const char **)parameter(call, 1));
+}
+
+static void device_pointer_asked(const Sanitizer_CallbackData *call) {
+    watch_in_all_kernels(*parameter(call, 1));
 }
 
 static void unknown_work_submitted(const Sanitizer_CallbackData *call) {
@@ -76,6 +81,7 @@ static const struct call_rule calls[] = {
     /* Memory. */
     {ANY("MemAlloc?(Pitch|Async|FromPoolAsync|Host|Managed)|MemHostAlloc"), ALLOCATES},
     {ANY("MemHostRegister"), ALLOCATES | REGISTERS},
+    {ANY("MemHostGetDevicePointer"), 0, 0, device_pointer_asked},
     {ANY("MemFree?(Host)|MemHostUnregister|IpcCloseMemHandle|@(Module|Library)Unload"), FREES_AND_WAITS},
     {ANY("ArrayDestroy"), 0, 0, array_destroyed},
     {ANY("MemMap"), 0, 0, memory_mapped},
@@ -152,6 +158,7 @@ const struct call_rule *rule_of_driver_call(Sanitizer_CallbackId id, const char 
 }
 
 void write_call(const struct rt_record *record) {
+    watch_record(record);
     output_record(record);
 }
 

@@ -3,6 +3,7 @@
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
 #include "recorder/intercept/host_work.h"
+#include "recorder/host/watch.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 
@@ -106,14 +107,17 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
         launch.stack = stack_of_call();
         launch.only_space = selection()->only_space;
     }
+    bool is_watched = !launch.omission && watch_needs_arguments();
+    if (!arguments && (is_watched || needs_tensor_arguments(kernel, &launch)))
+        gather_arguments(&this_call.arguments, data->function, this_call.passed);
+    arguments = arguments ? arguments : &this_call.arguments;
+    if (is_watched)
+        watch_kernel_arguments(arguments->bytes.items, arguments->bytes.count);
     write_launch(&launch);
     this_call.launch = (uint32_t)launch.id;
-    if (needs_tensor_arguments(kernel, &launch)) {
-        if (!arguments)
-            gather_arguments(&this_call.arguments, data->function, this_call.passed);
+    if (needs_tensor_arguments(kernel, &launch))
         FOR_EACH (offset, kernel->tensor_map_offsets)
-            write_tensor_argument(launch.id, arguments ? arguments : &this_call.arguments, *offset);
-    }
+            write_tensor_argument(launch.id, arguments, *offset);
     kernel->engine->begin_launch(kernel, &launch, data, &this_call.submission);
     return launch;
 }

@@ -1,5 +1,6 @@
 #include "recorder/intercept/shutdown.h"
 
+#include "recorder/host/watch.h"
 #include "recorder/output/markers.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
@@ -73,6 +74,7 @@ static void await_launches(void) {
 static void close_all(void) {
     enum rt_stall_cause cause = (enum rt_stall_cause)stall_cause;
     started = true;
+    watch_stop();
     if (cause == RT_STALL_TIMEOUT)
         await_launches();
     if (cause) {
