@@ -106,10 +106,13 @@ static void add_kernel_uses(const struct search *search, struct pending *pending
 static void add_call_uses(const struct search *search, struct pending *pending, bool is_target) {
     const struct rt_transfer *transfer = &pending->work->transfer;
     struct range extent = extent_of_side(transfer, is_target);
-    if (extent.start >= extent.end || !ranges_overlap(&search->accessed, extent))
+    bool is_flag = transfer->flags & RT_TRANSFER_SIGNAL;
+    if (extent.start >= extent.end ||
+        !ranges_overlap(is_flag ? &search->host_memory : &search->accessed, extent))
         return;
     uint32_t frame = (uint32_t)transfer->stack;
-    struct use use = {{locate(search->locations, frame, USE_READ | USE_WRITE), is_target}, frame};
+    struct use use = {
+        {locate(search->locations, frame, USE_READ | USE_WRITE), is_target}, frame, is_flag};
     uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
     if (pitch <= transfer->width)
         add_use(pending, use, extent);
@@ -200,7 +203,7 @@ static void begin_work(struct search *search, struct pending *pending) {
     if (work->launch)
         gather_closed(search, pending);
     pending->waits_until = end_of_waiting(search, pending);
-    if (work->launch ? !is_closed(pending, &pending->flags) : work->waits_unseen)
+    if (!is_closed(pending, &pending->flags) || (!work->launch && work->waits_unseen))
         learn(search, pending);
     if (pending->uses.count || pending->waits_until)
         PUSH(search->outstanding) = pending;

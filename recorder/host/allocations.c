@@ -120,10 +120,6 @@ const struct host_allocation *allocation_at(uintptr_t address) {
                : NULL;
 }
 
-bool has_allocations(void) {
-    return allocations.count > 0;
-}
-
 const struct host_allocation *any_managed_allocation(void) {
     static size_t place;
     while (managed_count && (place >= allocations.count || !allocations.items[place].is_managed))

@@ -19,7 +19,6 @@ void allocations_remove(const struct host_allocation *allocation);
 /* Or NULL. Valid until one is added or removed. */
 const struct host_allocation *allocation_at(uintptr_t address);
 
-bool has_allocations(void);
 const struct host_allocation *any_managed_allocation(void);
 
 #endif

@@ -91,7 +91,8 @@ static void record_event(struct rt_event_use use) {
     struct clock *event = item_of(&events, use.event, sizeof *event);
     if (event)
         event->of.count = 0;
-    join(event, advance((struct rt_sync){use.context, use.stream}, NULL));
+    if (use.context && !use.flags) /* Else it is new, or fires before the work has ended. */
+        join(event, advance((struct rt_sync){use.context, use.stream}, NULL));
 }
 
 bool follow_order(const struct rt_record *record) {

@@ -1,5 +1,6 @@
 #include "recorder/host/watch.h"
 
+#include "format/host_waits.h"
 #include "recorder/host/uses.h"
 #include "recorder/output/output.h"
 #include "support/map.h"
@@ -27,7 +28,7 @@ static pthread_mutex_t lock =
     PTHREAD_MUTEX_INITIALIZER;   /* Guards these, and uses.h with all it includes. */
 static VECTOR(uintptr_t) mapped; /* Where the allocations of all kernels begin. */
 static struct map submissions;   /* Counts by stack. */
-static atomic_bool is_stopped;
+static atomic_bool has_pinned_memory, is_stopped;
 
 static void plan_use(struct extent bytes, bool writes) {
     if (allocation_at(bytes.start) && !TRY_PUSH(planned, (struct planned_use){bytes, writes}))
@@ -40,10 +41,13 @@ static void plan_allocation(uintptr_t address) {
         plan_use(allocation->bytes, true);
 }
 
-static void plan_side(const struct rt_transfer *transfer, uint64_t start, uint64_t pitch,
-                      bool writes) {
-    plan_use((struct extent){start, start + (transfer->height - 1) * pitch + transfer->width},
-             writes);
+static void plan_side(const struct rt_transfer *transfer, bool is_target) {
+    uint64_t start = is_target ? transfer->target : transfer->source;
+    uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
+    uint64_t slice = is_target ? transfer->target_slice_pitch : transfer->source_slice_pitch;
+    uint64_t last_row =
+        (transfer->depth ? transfer->depth - 1 : 0) * slice + (transfer->height - 1) * pitch;
+    plan_use((struct extent){start, start + last_row + transfer->width}, is_target);
 }
 
 static bool is_affordable(void) {
@@ -94,26 +98,30 @@ static void follow_wait(const struct rt_record *record) {
         spend_allowance(seconds_now() - start);
 }
 
+static unsigned memory_at(uintptr_t address) {
+    const struct host_allocation *allocation = allocation_at(address);
+    if (!allocation)
+        return PAGEABLE_MEMORY; /* Or the transfer's flags say that it is the device's. */
+    return allocation->is_managed ? RT_MEMORY_MANAGED : RT_MEMORY_HOST;
+}
+
 static void follow_transfer(const struct rt_transfer *transfer) {
     struct rt_sync place = {transfer->context, transfer->stream};
-    if (transfer->flags & RT_TRANSFER_SYNCHRONOUS && !transfer->graph.launch) {
-        if (allocation_at(transfer->source) || allocation_at(transfer->target))
-            follow_wait(&(struct rt_record){RT_RECORD_SYNC, .sync = place});
+    if (host_wait_of_transfer(transfer, memory_at(transfer->source), memory_at(transfer->target))) {
+        follow_wait(&(struct rt_record){RT_RECORD_SYNC, .sync = place});
         return;
     }
-    plan_side(transfer, transfer->source, transfer->source_pitch, false);
-    plan_side(transfer, transfer->target, transfer->target_pitch, true);
+    if (!(transfer->flags & RT_TRANSFER_READS_IN_CALL))
+        plan_side(transfer, false);
+    plan_side(transfer, true);
     planned_stack = transfer->stack;
     if (!transfer->graph.launch)
         submit(place, 0);
 }
 
 static void follow_launch(const struct rt_launch *launch) {
-    if (launch->omission) {
-        if (!launch->graph.launch)
-            RELEASE(planned);
+    if (launch->omission)
         return;
-    }
     FOR_EACH (address, mapped)
         plan_allocation(*address);
     const struct host_allocation *managed = any_managed_allocation();
@@ -125,7 +133,7 @@ static void follow_launch(const struct rt_launch *launch) {
 }
 
 static void follow_free(const struct rt_free *freed) {
-    if (!freed->stream)
+    if (!freed->stream && !(freed->flags & RT_FREE_WITHOUT_WAIT))
         follow_wait(&(struct rt_record){RT_RECORD_SYNC});
     const struct host_allocation *allocation = allocation_at(freed->address);
     if (!allocation)
@@ -140,6 +148,7 @@ static void follow_free(const struct rt_free *freed) {
 static void follow(const struct rt_record *record) {
     switch (record->kind) {
     case RT_RECORD_ALLOCATION:
+        has_pinned_memory = has_pinned_memory || record->allocation.memory == RT_MEMORY_HOST;
         if (record->allocation.memory != RT_MEMORY_DEVICE)
             allocations_add(&record->allocation);
         break;
@@ -177,10 +186,13 @@ void watch_stop(void) {
     pages_open_all();
 }
 
+bool watch_needs_arguments(void) {
+    return has_pinned_memory;
+}
+
 void watch_kernel_arguments(const void *arguments, size_t size) {
     pthread_mutex_lock(&lock);
-    for (size_t at = 0; has_allocations() && at + sizeof(uintptr_t) <= size;
-         at += sizeof(uintptr_t)) {
+    for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
         uintptr_t word = 0;
         memcpy(&word, (const char *)arguments + at, sizeof word);
         plan_allocation(word);

@@ -17,6 +17,7 @@ void watch_stop(void);
 void watch_record(const struct rt_record *record);
 
 /* For the kernel whose record comes next on this thread. */
+bool watch_needs_arguments(void);
 void watch_kernel_arguments(const void *arguments, size_t size);
 
 /* The program has asked for the device's pointer to this pinned memory. */

@@ -74,6 +74,7 @@ static void copy(uint64_t stream, const void *bytes, size_t size, bool downloads
     struct rt_transfer transfer = {1,
                                    stream,
                                    ++stack,
+                                   downloads ? RT_TRANSFER_FROM_DEVICE : RT_TRANSFER_TO_DEVICE,
                                    .width = size,
                                    .height = 1,
                                    .source = downloads ? DEVICE : (uintptr_t)bytes,
