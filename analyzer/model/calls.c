@@ -96,9 +96,9 @@ void add_call(struct process *process, struct mappings *mappings, const struct r
 
 uint64_t *stack_of_submission(struct submission *submission) {
     struct rt_record *record = &submission->record;
-    return record->kind == RT_RECORD_TRANSFER     ? &record->transfer.stack
-           : record->kind == RT_RECORD_ALLOCATION ? &record->allocation.stack
-           : record->kind == RT_RECORD_FREE       ? &record->free.stack
- : record->kind == RT_RECORD_HOST_ACCESS ? &record->host_access.stack
-                                                  : NULL;
+    return record->kind == RT_RECORD_TRANSFER      ? &record->transfer.stack
+           : record->kind == RT_RECORD_ALLOCATION  ? &record->allocation.stack
+           : record->kind == RT_RECORD_FREE        ? &record->free.stack
+           : record->kind == RT_RECORD_HOST_ACCESS ? &record->host_access.stack
+                                                   : NULL;
 }

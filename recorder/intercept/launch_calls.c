@@ -2,8 +2,8 @@
 
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
-#include "recorder/intercept/host_work.h"
 #include "recorder/host/watch.h"
+#include "recorder/intercept/host_work.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 

@@ -30,8 +30,8 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/probes/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
 
-OTHERS := contend engines filters many other_writers pipeline predicted pressure primitives queued \
-	faults robustness stalls stores
+OTHERS := contend engines faults filters host_calls many other_writers pipeline predicted pressure \
+	primitives queued robustness stalls stores
 $(CASES) $(OTHERS): %: %.cu ; $(COMPILE) -lineinfo -g
 filters many pressure pressure.recursive queued robustness: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
