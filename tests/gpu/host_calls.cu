@@ -1,5 +1,6 @@
 // host_calls SCENARIO [fixed]: ways in which the host orders work, or touches memory.
 // A line that a scenario's report must name ends in a comment with the scenario's name.
+// clang-format off
 #include <cuda.h>
 #include <cuda_runtime.h>
 
@@ -160,8 +161,7 @@ void copy_batch(std::vector<void *> targets, std::vector<const void *> sources) 
     size_t first = 0;
     cudaMemcpyAttributes how = {cudaMemcpySrcAccessOrderStream};
 #if CUDART_VERSION >= 13000
-    MUST(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), sizes.size(), &how,
-                              &first, 1, a)); // BATCH
+    MUST(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), sizes.size(), &how, &first, 1, a)); // BATCH
 #else
     MUST(cudaMemcpyBatchAsync(targets.data(), (void **)sources.data(), sizes.data(), sizes.size(),
                               &how, &first, 1, nullptr, a));
@@ -212,32 +212,28 @@ void put_at_end(int *buffer) {
 }
 
 const std::map<std::string, void (*)()> scenarios = {
-    {"symbol_upload",
-     [] {
+    {"symbol_upload", [] {
          int values[64] = {};
          cudaMemcpyToSymbol(table, values, sizeof values); // symbol_upload
          if (fixed)
              cudaStreamSynchronize(0);
          look_up<<<1, 32, 0, b>>>(out);
      }},
-    {"synchronous_memory",
-     [] {
+    {"synchronous_memory", [] {
          int values[32] = {}, is_on = 1;
          if (fixed)
              MUST(cuPointerSetAttribute(&is_on, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, (CUdeviceptr)x));
          cudaMemcpy(x, values, sizeof values, cudaMemcpyHostToDevice); // synchronous_memory
          get<<<1, 32, 0, b>>>(x, out);
      }},
-    {"unmap",
-     [] {
+    {"unmap", [] {
          size_t size;
          int *mapped = map_memory(1, &size);
          put<<<1, 32, 0, a>>>(x);
          MUST(cuMemUnmap((CUdeviceptr)mapped, size));
          get_in_b(x);
      }},
-    {"reused_event",
-     [] {
+    {"reused_event", [] {
          cudaEvent_t event = new_event();
          put<<<1, 32, 0, a>>>(x);
          cudaEventRecord(event, a);
@@ -246,8 +242,7 @@ const std::map<std::string, void (*)()> scenarios = {
          cudaStreamWaitEvent(b, event);
          get<<<1, 32, 0, b>>>(x, out);
      }},
-    {"start_event",
-     [] {
+    {"start_event", [] {
          cudaLaunchAttribute attribute = {cudaLaunchAttributeLaunchCompletionEvent};
          attribute.val.launchCompletionEvent.event = new_event();
          put<<<1, 32, 0, a>>>(y);
@@ -255,16 +250,14 @@ const std::map<std::string, void (*)()> scenarios = {
          cudaStreamWaitEvent(b, attribute.val.launchCompletionEvent.event);
          get<<<1, 32, 0, b>>>(fixed ? y : x, out);
      }},
-    {"programmatic_event",
-     [] {
+    {"programmatic_event", [] {
          cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticEvent};
          attribute.val.programmaticEvent.event = new_event();
          launch_with(attribute, x);
          cudaStreamWaitEvent(b, attribute.val.programmaticEvent.event);
          get_then_wait<<<1, 32, 0, b>>>(x, out, fixed);
      }},
-    {"graph_start_port",
-     [] {
+    {"graph_start_port", [] {
          launch(capture([] {
              cudaLaunchAttribute attribute = {cudaLaunchAttributeLaunchCompletionEvent};
              attribute.val.launchCompletionEvent.event = new_event();
@@ -275,8 +268,7 @@ const std::map<std::string, void (*)()> scenarios = {
              let_wait(a, b);
          }));
      }},
-    {"graph_events",
-     [] {
+    {"graph_events", [] {
          static cudaEvent_t event = new_event();
          launch(capture([] {
              if (!fixed)
@@ -288,8 +280,7 @@ const std::map<std::string, void (*)()> scenarios = {
          cudaStreamWaitEvent(b, event);
          get<<<1, 32, 0, b>>>(x, out);
      }},
-    {"graph_free",
-     [] {
+    {"graph_free", [] {
          cudaGraphExec_t instance = instantiate(capture([] {
              int *scratch;
              cudaMallocAsync(&scratch, 128, a);
@@ -303,8 +294,7 @@ const std::map<std::string, void (*)()> scenarios = {
          for (int i = 0; i < 2; i++)
              cudaGraphLaunch(instance, a); // graph_free
      }},
-    {"graph_children",
-     [] {
+    {"graph_children", [] {
          cudaGraph_t graph;
          cudaGraphNode_t first, second;
          cudaGraphCreate(&graph, 0);
@@ -314,8 +304,7 @@ const std::map<std::string, void (*)()> scenarios = {
                                          capture([] { get<<<1, 32, 0, a>>>(x, out); })));
          launch(graph, 2);
      }},
-    {"graph_update",
-     [] {
+    {"graph_update", [] {
          cudaGraphExec_t instance = instantiate(
              capture([] { cudaMemcpy2DAsync(x, 512, y, 512, 128, 4, cudaMemcpyDefault, a); }));
          cudaGraph_t moved = capture(
@@ -326,13 +315,11 @@ const std::map<std::string, void (*)()> scenarios = {
          cudaGraphLaunch(instance, a); // graph_update
          get<<<1, 32, 0, b>>>(fixed ? x : x + 1024 + 128, out);
      }},
-    {"graph_slices",
-     [] {
+    {"graph_slices", [] {
          cudaGraphLaunch(instantiate(capture(copy_slices)), a); // graph_slices
          get_from_slices();
      }},
-    {"loop_late",
-     [] {
+    {"loop_late", [] {
          static conditional loop = new_conditional(cudaGraphCondTypeWhile, 1);
          capture_into(loop.bodies[0], [] {
              collide_late<<<2, 1, 0, a>>>(x, out, fixed ? -1 : 39);
@@ -340,8 +327,7 @@ const std::map<std::string, void (*)()> scenarios = {
          });
          launch(loop.graph, 3);
      }},
-    {"loop_branches",
-     [] {
+    {"loop_branches", [] {
          static conditional loop = new_conditional(cudaGraphCondTypeWhile, 1);
          capture_into(loop.bodies[0], [] {
              let_wait(b, a);
@@ -352,8 +338,7 @@ const std::map<std::string, void (*)()> scenarios = {
          });
          launch(loop.graph, 2);
      }},
-    {"if_else",
-     [] {
+    {"if_else", [] {
          conditional choice = new_conditional(cudaGraphCondTypeIf, 2);
          capture_into(choice.bodies[fixed], [] { put<<<1, 32, 0, a>>>(x); });
          capture_into(choice.bodies[!fixed], [] { put<<<1, 32, 0, a>>>(y); });
@@ -361,38 +346,29 @@ const std::map<std::string, void (*)()> scenarios = {
          get<<<1, 32, 0, b>>>(x, out);
      }},
     {"slices", [] { copy_slices(), get_from_slices(); }},
-    {"row_gaps",
-     [] {
+    {"row_gaps", [] {
          int *pitched;
          cudaMalloc(&pitched, 4096);
          cudaMemcpy2DAsync(pitched, 512, y, 512, 128, 8, cudaMemcpyDefault, a);
          get<<<1, 32, 0, a>>>(pitched + (fixed ? 128 : 160), out);
      }},
-    {"from_array",
-     [] {
-         cudaMemcpy2DFromArrayAsync(x, 512, new_array(), 0, 0, 128, 4, cudaMemcpyDefault,
-                                    a); // from_array
+    {"from_array", [] {
+         cudaMemcpy2DFromArrayAsync(x, 512, new_array(), 0, 0, 128, 4, cudaMemcpyDefault, a); // from_array
          get_in_b(x + 128);
      }},
-    {"within_array",
-     [] {
+    {"within_array", [] {
          cudaArray_t array = new_array();
-         cudaMemcpy2DToArrayAsync(array, 0, 0, x, 512, 128, 4, cudaMemcpyDefault,
-                                  a); // within_array
-         cudaMemcpy2DFromArrayAsync(y, 512, array, 0, fixed ? 4 : 3, 128, 4, cudaMemcpyDefault,
-                                    b); // within_array
+         cudaMemcpy2DToArrayAsync(array, 0, 0, x, 512, 128, 4, cudaMemcpyDefault, a); // within_array
+         cudaMemcpy2DFromArrayAsync(y, 512, array, 0, fixed ? 4 : 3, 128, 4, cudaMemcpyDefault, b); // within_array
      }},
-    {"within_batch",
-     [] {
+    {"within_batch", [] {
          copy_batch({x, x + (fixed ? 32 : 16)}, {y, y + 32});
      }},
-    {"stream_write",
-     [] {
+    {"stream_write", [] {
          MUST(cuStreamWriteValue32(a, (CUdeviceptr)x, 5, 0)); // stream_write
          get_in_b(x);
      }},
-    {"stream_wait",
-     [] {
+    {"stream_wait", [] {
          put<<<1, 32, 0, a>>>(x);
          MUST(cuStreamWriteValue64(a, (CUdeviceptr)y, 1, 0));
          put<<<1, 32, 0, a>>>(x);
@@ -400,15 +376,11 @@ const std::map<std::string, void (*)()> scenarios = {
          MUST(cuStreamWaitValue64(b, (CUdeviceptr)y, fixed ? 2 : 1, CU_STREAM_WAIT_VALUE_GEQ));
          get<<<1, 32, 0, b>>>(x, out);
      }},
-    {"graph_stream_write",
-     [] {
-         cudaGraphLaunch(
-             instantiate(capture([] { cuStreamWriteValue32(a, (CUdeviceptr)x, 5, 0); })),
-             a); // graph_stream_write
+    {"graph_stream_write", [] {
+         cudaGraphLaunch(instantiate(capture([] { cuStreamWriteValue32(a, (CUdeviceptr)x, 5, 0); })), a); // graph_stream_write
          get_in_b(x);
      }},
-    {"heap_free",
-     [] {
+    {"heap_free", [] {
          heap_create<<<1, 1, 0, a>>>();
          cudaDeviceSynchronize();
          heap_get<<<1, 32, 0, a>>>(out);
@@ -418,30 +390,25 @@ const std::map<std::string, void (*)()> scenarios = {
          for (int i = 0; fixed && i < 4; i++)
              heap_scratch<<<1, 32, 0, i % 2 ? a : b>>>(x + 32 * i);
      }},
-    {"copy_to_alias",
-     [] {
+    {"copy_to_alias", [] {
          size_t size;
          int *ring = map_memory(2, &size);
          cudaMemcpyAsync(ring + size / 4 - 32, y, 256, cudaMemcpyDefault, a); // copy_to_alias
          get_in_b(ring);
      }},
-    {"beside_managed",
-     [] {
+    {"beside_managed", [] {
          int *buffer;
          cudaMallocManaged(&buffer, 100), put_at_end(buffer);
      }},
-    {"beside_pinned",
-     [] {
+    {"beside_pinned", [] {
          int *buffer;
          cudaMallocHost(&buffer, 100), put_at_end(buffer);
      }},
-    {"beside_registered",
-     [] {
+    {"beside_registered", [] {
          int *buffer = (int *)aligned_alloc(4096, 4096);
          MUST(cudaHostRegister(buffer, 100, cudaHostRegisterMapped)), put_at_end(buffer);
      }},
-    {"beside_graph_memory",
-     [] {
+    {"beside_graph_memory", [] {
          launch(capture([] {
              int *buffer;
              cudaMallocAsync(&buffer, 100, a), put_at_end(buffer), cudaFreeAsync(buffer, a);
