@@ -60,6 +60,7 @@ static bool keep_latest(struct cutoff *cutoff, uint64_t name, const struct rt_re
 /* What ordered it before the work of other streams is dropped, so it must leave its stream. */
 static bool keep_allocation(struct cutoff *cutoff, struct rt_record record) {
     record.allocation.stream = 0;
+    record.allocation.graph = (struct rt_graph_place){0};
     return keep_latest(cutoff, record.allocation.address, &record);
 }
 
@@ -101,14 +102,21 @@ static bool update_by_event(struct cutoff *cutoff, const struct rt_record *recor
         return true;
     }
     if (record->kind == RT_RECORD_EVENT_RECORD)
-        return keep_latest(cutoff, use->event, record);
+        return keep_latest(
+            cutoff, use->event,
+            &(struct rt_record){RT_RECORD_EVENT_RECORD,
+                                .event_use = {use->event, use->context, use->stream}});
     return !map_get_item(events, use->event) || keep_wait(cutoff, use->context, use->stream);
 }
 
 static bool update_by_unseen(struct cutoff *cutoff, const struct rt_record *record) {
     if (record->unseen.kind == RT_UNSEEN_WAIT)
         return keep_wait(cutoff, record->unseen.context, record->unseen.stream);
-    return record->unseen.kind != RT_UNSEEN_WRITER || keep_latest(cutoff, 0, record);
+    if (record->unseen.kind == RT_UNSEEN_PEER)
+        return keep_latest(cutoff, UINT64_MAX, record);
+    /* All that is allocated before a base counts as written. */
+    return record->unseen.kind != RT_UNSEEN_WRITER || record->unseen.address ||
+           keep_latest(cutoff, 0, record);
 }
 
 /* Applies a dropped record to the live state. */
@@ -133,6 +141,8 @@ static bool update_state(struct cutoff *cutoff, const struct rt_record *record) 
     case RT_RECORD_EVENT_RECORD:
     case RT_RECORD_EVENT_WAIT:
         return update_by_event(cutoff, record);
+    case RT_RECORD_VALUE_WAIT:
+        return keep_wait(cutoff, record->value_wait.context, record->value_wait.stream);
     case RT_RECORD_SYNC:
         end_waits(cutoff, record->sync);
         return true;

@@ -20,7 +20,7 @@ static bool is_hexadecimal(const char *field) {
     static const char *const fields[] = {
         "address", "key",       "offset", "stream",    "unrecorded", "kinds",       "source",
         "target",  "event",     "graph",  "from",      "to",         "fingerprint", "code_hash",
-        "values",  "placement", "value",  "values[0]", "values[1]"};
+        "values",  "placement", "value",  "values[0]", "values[1]",  "physical"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (strcmp(field, fields[i]) == 0)
             return true;

@@ -306,9 +306,9 @@ const std::map<std::string, void (*)()> scenarios = {
      }},
     {"graph_update", [] {
          cudaGraphExec_t instance = instantiate(
-             capture([] { cudaMemcpy2DAsync(x, 512, y, 512, 128, 4, cudaMemcpyDefault, a); }));
+             capture([] { cudaMemcpyAsync(x, y, 1024, cudaMemcpyDefault, a); }));
          cudaGraph_t moved = capture(
-             [] { cudaMemcpy2DAsync(x + 1024, 512, y, 512, 128, 4, cudaMemcpyDefault, a); });
+             [] { cudaMemcpyAsync(x + 1024, y, 1024, cudaMemcpyDefault, a); });
          cudaGraphExecUpdateResultInfo result;
          MUST(cudaGraphExecUpdate(instance, moved, &result));
          cudaGraphDestroy(moved);

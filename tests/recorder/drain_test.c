@@ -179,6 +179,42 @@ static void replays_of_a_graph_are_served_oldest_first(void **directory) {
     assert_drained_as(*directory, packets, sizeof packets / sizeof *packets);
 }
 
+static void number_run(struct repetition *repetition, struct launch_in_flight *launch) {
+    (void)repetition;
+    launch->id++;
+}
+
+static void forget_senders(struct repetition *repetition) {
+    repetition->senders = 0;
+}
+
+static void a_repeated_kernel_stays_until_its_last_packets_are_drained(void **unused) {
+    (void)unused;
+    for (int is_ever_empty = 0; is_ever_empty < 2; is_ever_empty++) {
+        atomic_bool has_ended = false;
+        struct repetition repetition = {number_run, forget_senders, &has_ended};
+        in_flight_init(&in_flight);
+        in_flight_add(&in_flight, 7, 10, RT_WARP_LANES, NULL);
+        in_flight_repeat(&in_flight, 7, &repetition);
+        in_flight_add(&in_flight, 7, 20, RT_WARP_LANES, NULL);
+        for (uint32_t id = 11; id <= 13; id++) {
+            assert_false(in_flight_end_repetitions(&in_flight, 0, CAPACITY, false));
+            has_ended = id == 12;
+            struct launch_in_flight *run = in_flight_find(&in_flight, 7);
+            assert_int_equal(in_flight_find(&in_flight, 7)->id, id);
+            assert_int_equal(run->left, RT_WARP_LANES);
+            in_flight_remove(&in_flight, run);
+        }
+        has_ended = true;
+        assert_false(in_flight_end_repetitions(&in_flight, CAPACITY - 1, CAPACITY, true));
+        assert_true(in_flight_end_repetitions(&in_flight, is_ever_empty ? 0 : CAPACITY, CAPACITY,
+                                              !is_ever_empty));
+        assert_int_equal(repetition.senders, 0);
+        assert_int_equal(in_flight_find(&in_flight, 7)->id, 20);
+        in_flight_destroy(&in_flight);
+    }
+}
+
 static void a_rest_packet_ends_its_launch(void **directory) {
     const struct logged_packet packets[] = {
         {7, RT_PACKET_LESSON, true, UINT32_MAX, 1, 0},
@@ -295,6 +331,7 @@ int main(void) {
         cmocka_unit_test(failed_launches_neither_stall_nor_stay),
         cmocka_unit_test(a_cancelled_launch_may_leave_from_any_place_among_those_of_its_tag),
         cmocka_unit_test(a_launch_ends_the_wait_for_one),
+        cmocka_unit_test(a_repeated_kernel_stays_until_its_last_packets_are_drained),
         cmocka_unit_test(sampled_blocks_are_counted_as_they_are_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -102,7 +102,8 @@ TOOL(MemcpyHostToDeviceAsync, (void *to, void *from, size_t size, Sanitizer_Stre
      memcpy(to, from, size))
 TOOL(MemcpyDeviceToHost, (void *to, void *from, size_t size, Sanitizer_StreamHandle stream),
      memcpy(to, from, size))
-TOOL(GetStreamHandle, (CUcontext context, CUstream stream, Sanitizer_StreamHandle *handle), )
+TOOL(GetStreamHandle, (CUcontext context, CUstream stream, Sanitizer_StreamHandle *handle),
+     *handle = (Sanitizer_StreamHandle)stream)
 TOOL(StreamSynchronize, (Sanitizer_StreamHandle stream), )
 TOOL(AddPatchesFromFile, (const char *path, CUcontext context), use_patches_alone())
 TOOL(PatchInstructions, (const Sanitizer_InstructionId id, CUmodule module, const char *function),
@@ -146,6 +147,13 @@ DRIVER(GraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count),
 DRIVER(GraphNodeGetType, (CUgraphNode node, CUgraphNodeType *type), *type = CU_GRAPH_NODE_TYPE_KERNEL)
 DRIVER(GraphNodeGetDependencies_v2, (CUgraphNode node, CUgraphNode *sources, CUgraphEdgeData *data, size_t *count),
        *count = node != mock_node(0); if (sources) *sources = mock_node((uintptr_t)node - 2))
+DRIVER(GraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters), )
+DRIVER(CtxGetCurrent, (CUcontext *context), *context = MOCK_CONTEXT)
+DRIVER(CtxGetFlags, (unsigned *flags), *flags = mock.context_flags)
+DRIVER(StreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *status),
+       *status = mock.is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE)
+DRIVER(Array3DGetDescriptor_v2, (CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array),
+       *shape = (CUDA_ARRAY3D_DESCRIPTOR){64, 16, 0, CU_AD_FORMAT_FLOAT, 2})
 /* clang-format on */
 
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

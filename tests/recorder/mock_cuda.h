@@ -17,6 +17,7 @@ struct mock {
     struct device_state *state;
     uint64_t state_variable; /* Of a rewritten module. */
     bool is_patched, is_busy, is_capturing, has_faulted, lacks_memory;
+    unsigned context_flags;
     struct mock_function functions[8];
 };
 

@@ -139,7 +139,7 @@ static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {
 
 void launch(const char *name) {
     CUlaunchConfig config = {BLOCKS, 1, 1, RT_WARP_LANES, 1, 1};
-    void *parameters[] = {&config, mock_function(name)};
+    void *parameters[] = {&config, mock_function(name), NULL, NULL};
     report_call("cudaLaunchKernel", NULL, SANITIZER_API_ENTER);
     call("cuKernelGetFunction", NULL);
     report_call("cuLaunchKernelEx", parameters, SANITIZER_API_ENTER);
@@ -168,8 +168,9 @@ void destroy_graph(void) {
 
 void launch_graph(const char *names) {
     Sanitizer_GraphNodeLaunchData nodes[8];
+    void *parameters[] = {instance, NULL};
     report_call("cudaGraphLaunch", NULL, SANITIZER_API_ENTER);
-    report_call("cuGraphLaunch", &instance, SANITIZER_API_ENTER);
+    report_call("cuGraphLaunch", (void *)parameters, SANITIZER_API_ENTER);
     mock_launch = (struct mock_launch){true};
     report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN,
            &(Sanitizer_GraphLaunchData){MOCK_CONTEXT, .graphExec = instance});
@@ -182,6 +183,6 @@ void launch_graph(const char *names) {
     for (size_t i = 0; names[i]; i++)
         run(&nodes[i].launchData);
     mock_launch.has_begun = false;
-    report_call("cuGraphLaunch", &instance, SANITIZER_API_EXIT);
+    report_call("cuGraphLaunch", (void *)parameters, SANITIZER_API_EXIT);
     report_call("cudaGraphLaunch", NULL, SANITIZER_API_EXIT);
 }

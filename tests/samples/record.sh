@@ -15,6 +15,8 @@ record() {
 }
 
 SAMPLES=$scratch "$tests/gpu/cases.sh" || fail "a case has the wrong verdict"
+mkdir calls
+SAMPLES=$scratch/calls "$tests/gpu/host_calls.sh" || fail "a scenario has the wrong verdict"
 record slab100 binary ./workloads slab 100
 record slab100 inline ./workloads slab 100
 record predicted inline ./predicted plane 1
@@ -25,4 +27,4 @@ for engine in inline binary; do
         -o values/$engine.tape -- "$programs/stores"
 done
 "$samples/stamp.sh" >stamp || fail "cannot hash the sources"
-! has_failed && rm -rf "${samples:?}"/{*.tape,values} && mv ./*.tape values stamp "$samples"
+! has_failed && rm -rf "${samples:?}"/{*.tape,calls,values} && mv ./*.tape calls values stamp "$samples"

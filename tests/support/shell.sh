@@ -165,6 +165,8 @@ expect_verdict() {
     local name=${1%%.*} class space lines
     local source=$tests/cases/$name.cu serious="FROM hazards WHERE severity != 'info'"
     read -r _ _ class space <"$source"
+    # After a kernel's fault, the program's next call fails too.
+    [ "$class" != bounds ] || serious+=" AND kind != 'cudaErrorIllegalAddress'"
     if is_unchecked "$1" "$2"; then
         expect 3 "$racetape" report "$2"
         expect 0 "$racetape" report "$2" --allow-unchecked

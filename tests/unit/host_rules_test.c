@@ -266,6 +266,168 @@ static void a_launch_that_is_left_out_orders_and_writes(void **directory) {
     expect(directory, 0, 0);
 }
 
+/* Of the last kernel. */
+static void describe_kernel(const char *name, uint64_t flags, uint64_t unrecorded) {
+    put((struct rt_record){RT_RECORD_KERNEL,
+                           .kernel = {host.lines, name, .unrecorded = unrecorded, .flags = flags}});
+}
+
+static void a_dependent_launch_passes_its_early_start_on(void **directory) {
+    enum {
+        WAITS = RT_KERNEL_HAS_GRID_FLAGS | RT_KERNEL_WAITS,
+        MAYBE = WAITS | RT_KERNEL_TRIGGERS | RT_KERNEL_MAY_TRIGGER_BEFORE_WAIT,
+    };
+    static const struct {
+        uint32_t kernel_flags, launch_flags, classes, gaps;
+    } rows[] = {
+        {0, RT_LAUNCH_EARLY, 0, 0},
+        {WAITS | RT_KERNEL_TRIGGERS, RT_LAUNCH_EARLY, 0, 0},
+        {MAYBE, RT_LAUNCH_EARLY, 0, GAP_EARLY_LAUNCH},
+        {MAYBE | RT_KERNEL_TRIGGERS_BEFORE_WAIT, RT_LAUNCH_EARLY, 1U << CLASS_RACE, 0},
+        {MAYBE | RT_KERNEL_TRIGGERS_BEFORE_WAIT, 0, 0, 0},
+        {RT_KERNEL_HAS_GRID_FLAGS, RT_LAUNCH_EARLY, 1U << CLASS_RACE, 0},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        begin(directory);
+        launch(1, RT_OP_STORE, DATA);
+        struct simulated_work work = kernel(1, RT_OP_STORE, FLAG);
+        work.launch_flags = rows[i].launch_flags;
+        simulate_work(&host, work);
+        describe_kernel("middle", rows[i].kernel_flags, 0);
+        work = kernel(1, RT_OP_LOAD, DATA);
+        work.launch_flags = RT_LAUNCH_EARLY;
+        work.site_flags = RT_SITE_BEFORE_WAIT;
+        simulate_work(&host, work);
+        expect(directory, rows[i].classes, rows[i].gaps);
+    }
+}
+
+/* A kernel that copies through a map of rows of 16 bytes, 32 apart, from the start of DATA. */
+static void launch_with_tensor(const char *name, enum rt_tensor_action action, uint64_t rows) {
+    launch(2, RT_OP_STORE, SIZE - 4);
+    describe_kernel(name, 0, RT_UNRECORDED_BULK_COPY);
+    put((struct rt_record){RT_RECORD_TENSOR_USE, .tensor_use = {host.lines, 0, action, 1}});
+    put((struct rt_record){RT_RECORD_TENSOR_MAP,
+                           .tensor_map = {host.lines, PROGRAM_GLOBAL_BASE, 4, 2, .sizes = {4, rows},
+                                          .strides = {4, 32}}});
+    put((struct rt_record){RT_RECORD_TENSOR_ARGUMENT,
+                           .tensor_argument = {host.lines, 1, host.lines}});
+}
+
+static void a_tensor_is_its_rows_and_not_the_gaps(void **directory) {
+    const uint32_t gap = RT_UNRECORDED_BULK_COPY;
+    for (int is_gap = 0; is_gap < 2; is_gap++) {
+        uint64_t offset = is_gap ? 16 : 32;
+        begin(directory);
+        launch(1, RT_OP_STORE, offset);
+        launch_with_tensor("nvjet_product", RT_TENSOR_STORE, 2);
+        expect(directory, is_gap ? 0 : 1U << CLASS_RACE, gap);
+
+        begin(directory);
+        launch(1, RT_OP_STORE, offset);
+        launch_with_tensor("users_own", RT_TENSOR_STORE, 2);
+        expect(directory, 0, gap | (is_gap ? 0 : GAP_UNSURE_EXTENT));
+
+        begin(directory);
+        launch_with_tensor("nvjet_product", RT_TENSOR_STORE, 2);
+        launch(2, RT_OP_LOAD, offset);
+        expect(directory, is_gap ? 1U << CLASS_UNINIT : 0, gap);
+    }
+    begin(directory);
+    launch_with_tensor("nvjet_product", RT_TENSOR_LOAD, 2);
+    expect(directory, 1U << CLASS_UNINIT, gap);
+
+    begin(directory);
+    launch_with_tensor("nvjet_product", RT_TENSOR_STORE, SIZE / 32 + 1);
+    expect(directory, 1U << CLASS_BOUNDS, gap);
+}
+
+static void an_indexed_constant_races_surely_only_with_a_write_of_all(void **directory) {
+    for (uint64_t words = 1; words <= 2; words++) {
+        begin(directory);
+        launch(1, RT_OP_STORE, FLAG);
+        put((struct rt_record){
+            RT_RECORD_CONSTANT_READ,
+            .constant_read = {host.lines, 0, PROGRAM_GLOBAL_BASE, 8, RT_CONSTANT_INDEXED}});
+        simulate_work(&host, (struct simulated_work){1, 2, {0}, DATA, words, RT_OP_STORE});
+        expect(directory, words == 2 ? 1U << CLASS_RACE : 0, words == 2 ? 0 : GAP_UNSURE_EXTENT);
+    }
+}
+
+/* Each letter of `runs` is a run of that node. The outer loop holds an inner one with the parallel
+ * kernels a and b, then the bodies of t and e, of which one runs, and then k. */
+static void run_loops(void **directory, const char *runs, const char *writers, uint32_t classes) {
+    enum {
+        OUTER = 1,
+        OUTER_END,
+        INNER,
+        INNER_END,
+        THEN,
+        THEN_END,
+        ELSE,
+        ELSE_END
+    };
+    const uint64_t body = RT_EDGE_BODY_HAS_KERNELS;
+    const uint64_t loop = body | RT_EDGE_BODY_LOOPS;
+    const struct rt_graph_edge edges[] = {
+        {1, 0, OUTER, loop},
+        {1, OUTER, INNER, loop, OUTER},
+        {1, INNER, 'a', 0, INNER},
+        {1, INNER, 'b', 0, INNER},
+        {1, 'a', INNER_END, 0, OUTER},
+        {1, 'b', INNER_END, 0, OUTER},
+        {1, INNER_END, THEN, body, OUTER},
+        {1, THEN, 't', 0, THEN},
+        {1, 't', THEN_END, 0, OUTER},
+        {1, THEN_END, ELSE, body, OUTER},
+        {1, ELSE, 'e', 0, ELSE},
+        {1, 'e', ELSE_END, 0, OUTER},
+        {1, ELSE_END, 'k', 0, OUTER},
+        {1, 'k', OUTER_END},
+    };
+    begin(directory);
+    for (size_t i = 0; i < sizeof edges / sizeof *edges; i++)
+        put((struct rt_record){RT_RECORD_GRAPH_EDGE, .graph_edge = edges[i]});
+    put((struct rt_record){RT_RECORD_LAUNCH,
+                           .launch = {++host.lines, 0, 1, 1, .flags = RT_LAUNCH_CONDITIONAL,
+                                      .grid = {1, 1, 1}, .block = {1, 1, 1}, .graph = {1, 'k'}}});
+    put((struct rt_record){RT_RECORD_GRAPH_LAUNCH, .graph_launch = {1, 1, 1, 1}});
+    for (size_t i = 0; runs[i]; i++) {
+        struct simulated_work work = kernel(1, RT_OP_STORE, writers[i] == 'w' ? DATA : 4 + 4 * i);
+        work.graph = (struct rt_graph_place){1, (uint64_t)runs[i]};
+        work.launch_flags = RT_LAUNCH_CONDITIONAL_RUN;
+        simulate_work(&host, work);
+    }
+    expect(directory, classes, 0);
+}
+
+static void runs_in_nested_loops_race_only_within_one_iteration(void **directory) {
+    run_loops(directory, "abbatkabek", "w.w.www.ww", 0);
+    run_loops(directory, "tkektk", "wwwwww", 0);
+    run_loops(directory, "abbatkabek", "..ww......", 1U << CLASS_RACE);
+    run_loops(directory, "abbatkabek", "......ww..", 1U << CLASS_RACE);
+}
+
+static void a_wait_for_a_value_that_no_stream_has_written_is_in_doubt(void **directory) {
+    begin(directory);
+    put((struct rt_record){RT_RECORD_VALUE_WAIT,
+                           .value_wait = {1, 2, PROGRAM_GLOBAL_BASE + FLAG, 4, 1}});
+    launch(1, RT_OP_STORE, DATA);
+    launch(2, RT_OP_STORE, DATA);
+    expect(directory, 0, GAP_UNSEEN_ORDER);
+}
+
+static void an_exported_allocation_leaves_the_others_unwritten(void **directory) {
+    for (uint64_t offset = 0; offset <= SIZE; offset += SIZE) {
+        begin(directory);
+        allocate(SIZE, 0);
+        put((struct rt_record){RT_RECORD_UNSEEN,
+                               .unseen = {RT_UNSEEN_WRITER, .address = PROGRAM_GLOBAL_BASE + 8}});
+        launch(1, RT_OP_LOAD, offset);
+        expect(directory, offset ? 1U << CLASS_UNINIT : 0, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_flag_between_streams_puts_their_order_in_doubt),
@@ -281,6 +443,12 @@ int main(void) {
         TEST_IN_DIRECTORY(races_count_once_however_far_apart_in_a_long_run),
         TEST_IN_DIRECTORY(a_launch_that_is_left_out_may_wait_for_another_stream),
         TEST_IN_DIRECTORY(a_launch_that_is_left_out_orders_and_writes),
+        TEST_IN_DIRECTORY(a_dependent_launch_passes_its_early_start_on),
+        TEST_IN_DIRECTORY(a_tensor_is_its_rows_and_not_the_gaps),
+        TEST_IN_DIRECTORY(an_indexed_constant_races_surely_only_with_a_write_of_all),
+        TEST_IN_DIRECTORY(runs_in_nested_loops_race_only_within_one_iteration),
+        TEST_IN_DIRECTORY(a_wait_for_a_value_that_no_stream_has_written_is_in_doubt),
+        TEST_IN_DIRECTORY(an_exported_allocation_leaves_the_others_unwritten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
