@@ -8,6 +8,8 @@
 
 #include "racetape/tokens.h"
 
+#include <stdbool.h>
+
 enum {
     RT_MATRIX_UNIT_BYTES = 16,
     RT_MATRIX_PIECES = 8, /* At most. */

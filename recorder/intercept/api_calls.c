@@ -9,6 +9,7 @@
 #include "recorder/output/stacks.h"
 #include "recorder/transport/contexts.h"
 #include "recorder/transport/nvidia.h"
+#include "recorder/transport/pages.h"
 
 #include <string.h>
 
@@ -105,6 +106,7 @@ bool try_fast_path(struct thread_state *thread, enum rt_api api, Sanitizer_Callb
     if (follow_call(thread, handling, api, id, call) && thread->call_had_effect) {
         thread->call_had_effect = false;
         launch_call_ended(false);
+        pages_send_changes();
     }
     return true;
 }
@@ -120,6 +122,7 @@ void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
         launch_lacked_memory();
     launch_call_ended(code != 0 && !has_faulted); /* A blocking launch reports its own fault. */
     graph_call_ended(code != 0);
+    pages_send_changes();
     write_if_failed(api, call->functionName, code);
     if (has_faulted) {
         contexts_abandon_kernels();

@@ -4,6 +4,7 @@
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/contexts.h"
+#include "recorder/transport/pages.h"
 #include "recorder/transport/probes/probing.h"
 
 #include <stdlib.h>
@@ -49,6 +50,7 @@ static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_m
     };
     write_call(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
     buffer_added(data->address, data->size);
+    pages_mapped(data->address, data->size);
 }
 
 static void write_free(struct rt_free freed) {
@@ -58,7 +60,8 @@ static void write_free(struct rt_free freed) {
 
 /* What the driver frees of its own accord has no stack, and is no wait that a program can rely on.
  */
-static void write_free_on_host(uint64_t address) {
+static void write_free_on_host(uint64_t address, uint64_t size) {
+    pages_unmapped(address, size);
     bool is_requested = driver_call.traits & (FREES_AND_WAITS | UNMAPS);
     handles_take(&mappings, as_handle(address));
     write_free(
@@ -81,7 +84,7 @@ void memory_reported(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData
         break;
     case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
     case SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE:
-        write_free_on_host(data->address);
+        write_free_on_host(data->address, data->size);
         break;
     case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
         write_free((struct rt_free){data->address, stack_of_call(), (uintptr_t)data->hStream});

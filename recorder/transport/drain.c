@@ -172,6 +172,8 @@ static void *run(void *argument) {
     double stopped_at = 0;
     while (drain->position != UINT64_MAX) {
         bool moved = move_batch(drain);
+        if (in_flight_end_repetitions(drain->in_flight, drain->position, drain->capacity, moved))
+            drain->recent = NULL;
         bool idle = drain->in_flight->count == 0;
         double now = seconds_now();
         arrived_at = moved ? now : arrived_at;

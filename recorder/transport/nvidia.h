@@ -61,7 +61,6 @@
     X(cuModuleGetFunction)                                                                         \
     X(cuStreamGetCtx)                                                                              \
     X(cuThreadExchangeStreamCaptureMode)                                                           \
-    X(cuCtxGetCurrent)                                                                             \
     X(cuCtxSetCurrent)                                                                             \
     X(cuStreamQuery)                                                                               \
     X(cuStreamCreate)                                                                              \

@@ -14,8 +14,8 @@ int main() {
   cudaStream_t first;
   cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
 #ifdef FIXED
-  int host[128] = {};
-  cudaMemcpy(data, host, 512, cudaMemcpyHostToDevice);
+  cudaMemcpy(data, data + 128, 512, cudaMemcpyDeviceToDevice);
+  cudaStreamSynchronize(cudaStreamLegacy);
 #else
   cudaMemcpy(data, data + 128, 512, cudaMemcpyDeviceToDevice);  // HAZARD
 #endif

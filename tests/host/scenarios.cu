@@ -364,11 +364,12 @@ static void forks() {
     X(early_read)                                                                                  \
     X(other_waits)                                                                                 \
     X(double_buffer)                                                                               \
-    X(rows) X(registered_heap) X(registered_stack) X(mapped_result) X(mapped_input)                \
-        X(managed_result) X(managed_input) X(managed_pointer) X(managed_variable)                  \
-            X(managed_copies) X(graph_copy) X(graph_kernel) X(flag_from_gpu) X(managed_flag)       \
-                X(flag_to_gpu) X(copied_flag) X(host_function) X(graph_host_function)              \
-                    X(other_thread) X(own_handler) X(forks)
+    X(rows)                                                                                        \
+    X(registered_heap)                                                                             \
+    X(registered_stack) X(mapped_result) X(mapped_input) X(managed_result) X(managed_input)        \
+        X(managed_pointer) X(managed_variable) X(managed_copies) X(graph_copy) X(graph_kernel)     \
+            X(flag_from_gpu) X(managed_flag) X(flag_to_gpu) X(copied_flag) X(host_function)        \
+                X(graph_host_function) X(other_thread) X(own_handler) X(forks)
 
 int main(int count, char **words) {
 #define LIST(name) puts(#name);

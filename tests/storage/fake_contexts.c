@@ -1,5 +1,6 @@
 #include "tests/storage/fake_contexts.h"
 
+#include "recorder/host/watch.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 #include "recorder/transport/contexts.h"
@@ -31,4 +32,7 @@ void context_close(CUcontext handle) {
 }
 
 void stacks_finish(void) {
+}
+
+void watch_stop(void) {
 }

@@ -304,8 +304,10 @@ static void a_dependent_launch_passes_its_early_start_on(void **directory) {
 
 /* A kernel that copies through a map of rows of 16 bytes, 32 apart, from the start of DATA. */
 static void launch_with_tensor(const char *name, enum rt_tensor_action action, uint64_t rows) {
-    launch(2, RT_OP_STORE, SIZE - 4);
-    describe_kernel(name, 0, RT_UNRECORDED_BULK_COPY);
+    struct simulated_work work = kernel(2, RT_OP_STORE, SIZE - 4);
+    work.unrecorded = RT_UNRECORDED_BULK_COPY;
+    simulate_work(&host, work);
+    describe_kernel(name, 0, work.unrecorded);
     put((struct rt_record){RT_RECORD_TENSOR_USE, .tensor_use = {host.lines, 0, action, 1}});
     put((struct rt_record){RT_RECORD_TENSOR_MAP,
                            .tensor_map = {host.lines, PROGRAM_GLOBAL_BASE, 4, 2, .sizes = {4, rows},
