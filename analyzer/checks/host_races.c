@@ -23,7 +23,8 @@ struct pending {
     VECTOR(struct use) uses;
     struct ranges flags;  /* That it sets. */
     struct ranges closed; /* Where all of the host's accesses were seen. */
-    size_t waits_until;   /* It may start or go on only after the accesses before this index. */
+    bool is_managed_closed;
+    size_t waits_until; /* It may start or go on only after the accesses before this index. */
 };
 
 struct search {
@@ -157,20 +158,23 @@ static void gather_closed(const struct search *search, struct pending *pending) 
         if (!(accesses[i].record.flags & RT_HOST_CLOSED) ||
             accesses[i].record.launch != pending->work->launch->record.id)
             continue;
-        ranges_insert(&pending->closed, bytes_of(&accesses[i]));
-        if (!accesses[i].record.size)
-            FOR_EACH (range, search->managed.list)
-                ranges_insert(&pending->closed, *range);
+        pending->is_managed_closed |= !accesses[i].record.size;
+        if (accesses[i].record.size)
+            ranges_insert(&pending->closed, bytes_of(&accesses[i]));
     }
 }
 
-static bool is_closed(const struct pending *pending, const struct ranges *bytes) {
-    FOR_EACH (range, bytes->list) {
-        size_t index = ranges_find(&pending->closed, range->start);
-        if (index == pending->closed.list.count ||
-            !contains(pending->closed.list.items[index], *range))
+static bool holds_range(const struct ranges *ranges, struct range range) {
+    size_t index = ranges_find(ranges, range.start);
+    return index < ranges->list.count && contains(ranges->list.items[index], range);
+}
+
+static bool is_closed(const struct search *search, const struct pending *pending,
+                      const struct ranges *bytes) {
+    FOR_EACH (range, bytes->list)
+        if (!holds_range(&pending->closed, *range) &&
+            !(pending->is_managed_closed && holds_range(&search->managed, *range)))
             return false;
-    }
     return true;
 }
 
@@ -182,7 +186,7 @@ static size_t end_of_waiting(const struct search *search, const struct pending *
     const struct ranges *polled = &summary_of_work(search, work)->polled;
     if (!ranges_overlap_any(&search->host_memory, polled))
         return may_wait(search->concurrency, work) && !work->is_hidden ? pending->end : 0;
-    if (!is_closed(pending, polled))
+    if (!is_closed(search, pending, polled))
         return pending->end;
     for (size_t i = pending->end; i-- > pending->first;) {
         const struct host_access *access = &search->timeline->host_accesses.items[i];
@@ -193,8 +197,12 @@ static size_t end_of_waiting(const struct search *search, const struct pending *
     return 0;
 }
 
+static bool is_learned(const struct search *search, const struct pending *pending) {
+    return chain_clock_covers(&search->learned, search->timeline, number_of(search, pending));
+}
+
 static void learn(struct search *search, const struct pending *pending) {
-    if (!chain_clock_covers(&search->learned, search->timeline, number_of(search, pending)))
+    if (!is_learned(search, pending))
         chain_clock_join_work(&search->learned, search->timeline, number_of(search, pending));
 }
 
@@ -203,7 +211,7 @@ static void begin_work(struct search *search, struct pending *pending) {
     if (work->launch)
         gather_closed(search, pending);
     pending->waits_until = end_of_waiting(search, pending);
-    if (!is_closed(pending, &pending->flags) || (!work->launch && work->waits_unseen))
+    if (!is_closed(search, pending, &pending->flags) || (!work->launch && work->waits_unseen))
         learn(search, pending);
     if (pending->uses.count || pending->waits_until)
         PUSH(search->outstanding) = pending;
@@ -272,12 +280,12 @@ static void add_race(struct search *search, const struct pending *pending, const
     };
 }
 
+/* A write to a flag may be an exchange, which reads it too. */
 static void follow_flags(struct search *search, const struct host_access *access) {
     bool is_poll = map_get(&search->polls, access->record.stack);
-    bool may_read = !(access->record.flags & (RT_HOST_WRITE | RT_HOST_CLOSED | RT_HOST_UNSEEN));
     FOR_EACH (pending, search->outstanding)
         FOR_EACH (use, (*pending)->uses)
-            if (may_read && use->party.writes && (use->is_flag || is_poll) &&
+            if (use->party.writes && (use->is_flag || is_poll) &&
                 ranges_overlap(&use->bytes, bytes_of(access)))
                 learn(search, *pending);
 }
@@ -285,19 +293,21 @@ static void follow_flags(struct search *search, const struct host_access *access
 static void check_access(struct search *search, size_t index) {
     const struct host_access *access = &search->timeline->host_accesses.items[index];
     bool writes = access->record.flags & RT_HOST_WRITE;
+    size_t earliest = access->record.flags & RT_HOST_COMPARED ? 0 : index;
     FOR_EACH (pending, search->outstanding)
         FOR_EACH (use, (*pending)->uses)
             if (!use->is_flag && (writes || use->party.writes) &&
-                ranges_overlap(&use->bytes, bytes_of(access)) &&
-                !chain_clock_covers(&search->learned, search->timeline,
-                                    number_of(search, *pending)) &&
-                !is_held_back(search, *pending, index))
+                ranges_overlap(&use->bytes, bytes_of(access)) && !is_learned(search, *pending) &&
+                !is_held_back(search, *pending, earliest))
                 add_race(search, *pending, use, access);
 }
 
 static void check_accesses(struct search *search) {
     struct pending *next = search->works.items;
     for (size_t i = 0; i < search->timeline->host_accesses.count; i++) {
+        const struct host_access *access = &search->timeline->host_accesses.items[i];
+        if (access->record.flags & (RT_HOST_CLOSED | RT_HOST_UNSEEN))
+            continue;
         for (; next && next < search->works.items + search->works.count && next->first <= i; next++)
             begin_work(search, next);
         FOR_EACH (pending, search->outstanding)
@@ -305,10 +315,9 @@ static void check_accesses(struct search *search) {
                 learn_through(search, *pending);
         size_t kept = 0;
         FOR_EACH (pending, search->outstanding)
-            if ((*pending)->end > i)
+            if ((*pending)->end > i && ((*pending)->waits_until || !is_learned(search, *pending)))
                 search->outstanding.items[kept++] = *pending;
         search->outstanding.count = kept;
-        const struct host_access *access = &search->timeline->host_accesses.items[i];
         follow_flags(search, access);
         if (is_host_access(&access->record))
             check_access(search, i);

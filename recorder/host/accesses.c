@@ -1,11 +1,14 @@
 #include "recorder/host/accesses.h"
 
+#include "recorder/host/instructions.h"
 #include "recorder/host/preload/preload.h"
+#include "recorder/host/watchpoints.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 #include "recorder/output/threads.h"
 #include "support/system.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 
 #define ALLOWED_SHARE 0.04
@@ -40,6 +43,7 @@ enum {
     OPENINGS_PER_DOUBLING = 4,
     MAX_ORDER = 24,
     POLL_REPEATS = 16,
+    MAX_HITS = 4 * POLL_REPEATS,
     FREE_STEPS = 4, /* In each epoch. */
 };
 
@@ -49,7 +53,7 @@ struct step {
     struct extent holds[MAX_HOLDS];
     struct extent bytes[2]; /* That it reads, and writes. Mostly just the first byte is known. */
     uintptr_t instruction;
-    bool is_string, is_locked;
+    bool is_string;
     uint64_t value; /* Of the word that it reads, before it does. */
     sigset_t mask;
     double began_at;
@@ -57,7 +61,7 @@ struct step {
 
 /* The last access of a thread, and how often in a row it has made it. */
 struct repetition {
-    uintptr_t instruction, address;
+    uintptr_t next, address;
     uint64_t epoch, count, first_value;
     bool is_poll;
 };
@@ -101,8 +105,10 @@ static void open_around(uintptr_t address) {
     open_pages(block_around(address, order < MAX_ORDER ? order : MAX_ORDER));
 }
 
-__attribute__((no_sanitize("address", "thread"))) static uint64_t word_at(uintptr_t address) {
-    return *(volatile const uint64_t *)pointer_to(address & -sizeof(uint64_t));
+/* The bytes from there to the end of their aligned word, of which a flag has at least the first. */
+__attribute__((no_sanitize("address"))) static uint64_t value_at(uintptr_t address) {
+    return *(volatile const uint32_t *)pointer_to(address & -sizeof(uint32_t)) >>
+           address % sizeof(uint32_t) * CHAR_BIT;
 }
 
 static void hold(struct extent extent) {
@@ -114,17 +120,15 @@ static void hold(struct extent extent) {
     }
 }
 
-/* `rep movs` and `rep stos`, as in memcpy and memset, would trap after each element. */
-static bool is_string_instruction(const uint8_t *code, const greg_t *registers) {
-    if (code[0] != 0xf3 || (registers[REG_EFL] & DIRECTION_FLAG))
+/* It would trap after each element. */
+static bool take_string_instruction(const greg_t *registers) {
+    bool has_source = false;
+    size_t element_bytes = string_element_bytes(pointer_to(step.instruction), &has_source);
+    if (!element_bytes || (registers[REG_EFL] & DIRECTION_FLAG))
         return false;
-    bool is_wide = code[1] == 0x48;
-    uint8_t opcode = code[1 + is_wide];
-    if ((opcode | 1) != 0xa5 && (opcode | 1) != 0xab)
-        return false;
-    uintptr_t size = (uintptr_t)registers[REG_RCX] * (opcode & 1 ? 4U << is_wide : 1);
+    uintptr_t size = (uintptr_t)registers[REG_RCX] * element_bytes;
     uintptr_t starts[] = {(uintptr_t)registers[REG_RSI], (uintptr_t)registers[REG_RDI]};
-    for (size_t writes = (opcode | 1) == 0xab; writes < 2; writes++) {
+    for (size_t writes = !has_source; writes < 2; writes++) {
         struct extent bytes = {starts[writes], starts[writes] + size};
         if (size <= LARGEST_BUFFER && has_watched_page(bytes))
             step.bytes[writes] = bytes;
@@ -166,41 +170,61 @@ static bool take_fault(uintptr_t address, ucontext_t *context) {
         begin_step(context);
     hold(byte);
     const greg_t *registers = context->uc_mcontext.gregs;
-    const uint8_t *code = pointer_to(step.instruction);
     bool writes = registers[REG_ERR] & FAULT_IS_WRITE;
     if (is_first) {
-        step.is_string = is_string_instruction(code, registers);
-        step.is_locked = code[0] == 0xf0;
-        step.value = writes ? 0 : word_at(address);
+        step.is_string = take_string_instruction(registers);
+        step.value = writes ? 0 : value_at(address);
     }
     if (is_empty(step.bytes[writes]))
         step.bytes[writes] = byte;
     return true;
 }
 
-/* A read is a poll if it is repeated until its value changes, or until we stop looking. Returns
- * whether to go on, which the first repeats do in any case. */
-static bool note_read(struct extent bytes, bool goes_on) {
-    if (repetition.instruction != step.instruction || repetition.address != bytes.start ||
-        repetition.epoch != epoch)
-        repetition = (struct repetition){step.instruction, bytes.start, epoch, 0, step.value};
+/* A read is a poll if it is repeated until its value changes, or until we stop looking. One whose
+ * flag is set already is not repeated, and is known by its code. `next` follows the instruction.
+ * Returns whether to go on, which the first repeats do in any case. */
+static bool note_read(struct extent bytes, uintptr_t next, uint64_t value_before, bool goes_on) {
+    if (repetition.next != next || repetition.address != bytes.start || repetition.epoch != epoch)
+        repetition = (struct repetition){next, bytes.start, epoch, 0, value_before};
+    uint64_t value = value_at(bytes.start);
     if (repetition.count++ == 0) {
-        note_access(bytes, 0);
+        repetition.is_poll = value && is_condition_of_short_loop(pointer_to(next));
+        note_access(bytes, repetition.is_poll ? RT_HOST_POLL : 0);
         return goes_on;
     }
     goes_on |= repetition.count < POLL_REPEATS;
-    if (!repetition.is_poll && (!goes_on || word_at(bytes.start) != repetition.first_value)) {
+    if (!repetition.is_poll && (!goes_on || value != repetition.first_value)) {
         repetition.is_poll = true;
         note_access(bytes, RT_HOST_POLL);
     }
     return goes_on;
 }
 
+static uintptr_t next_instruction(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+/* Reading the byte here hits it again. */
+static void take_watchpoint(const struct watchpoint *watchpoint, const ucontext_t *context) {
+    static _Thread_local bool is_nested;
+    if (is_nested)
+        return;
+    is_nested = true;
+    bool is_first = watchpoint->hits == 1;
+    struct extent byte = {watchpoint->address, watchpoint->address + 1};
+    if (watchpoint->only_writes)
+        note_access(byte, RT_HOST_WRITE);
+    if (watchpoint->only_writes || watchpoint->hits > MAX_HITS ||
+        !note_read(byte, next_instruction(context), value_at(byte.start), is_first))
+        watchpoint_mute(watchpoint);
+    is_nested = false;
+}
+
 static void take_trap(ucontext_t *context) {
     bool goes_on = steps_in_epoch++ < FREE_STEPS || may_step(0);
     struct extent byte = step.holds[0];
     if (is_empty(step.bytes[1]) && !step.is_string) {
-        goes_on = note_read(step.bytes[0], goes_on);
+        goes_on = note_read(step.bytes[0], next_instruction(context), step.value, goes_on);
     } else {
         repetition = (struct repetition){0};
         note_access(step.bytes[0], 0);
@@ -209,7 +233,7 @@ static void take_trap(ucontext_t *context) {
     if (step.is_string) {
         open_pages(step.bytes[0]);
         open_pages(step.bytes[1]);
-    } else if (step.is_locked) {
+    } else if (is_locked_instruction(pointer_to(step.instruction))) {
         /* It may be a mutex's, whose word the C library hands to futex(2) at any later time. */
         pages_hold(byte);
         open_pages(byte);
@@ -225,6 +249,11 @@ static bool take_signal(int number, const siginfo_t *info, ucontext_t *context) 
     if (number == SIGSEGV && (info->si_code == SEGV_ACCERR || info->si_code == SEGV_PKUERR) &&
         has_watched_page((struct extent){address, address + 1}) && take_fault(address, context))
         return true;
+    const struct watchpoint *watchpoint = watchpoint_of_signal(info);
+    if (watchpoint) {
+        take_watchpoint(watchpoint, context);
+        return true;
+    }
     if (!(context->uc_mcontext.gregs[REG_EFL] & TRAP_FLAG) || !step.count)
         return false;
     bool is_step = number == SIGTRAP && info->si_code == TRAP_TRACE;

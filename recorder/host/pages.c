@@ -18,6 +18,8 @@ enum {
     MANAGED_ORDER = 9,
 };
 
+#define TABLE_SPAN ((uintptr_t)TABLE_PAGES * PAGE_BYTES)
+
 struct page {
     _Atomic uint16_t allocations; /* Also read without the lock. */
     uint16_t readers, writers, holds;
@@ -112,8 +114,7 @@ static void update(struct extent extent) {
 }
 
 static bool make_tables(struct extent extent) {
-    const uintptr_t span = (uintptr_t)TABLE_PAGES * PAGE_BYTES;
-    for (uintptr_t i = extent.start / span; i <= (extent.end - 1) / span; i++)
+    for (uintptr_t i = extent.start / TABLE_SPAN; i <= (extent.end - 1) / TABLE_SPAN; i++)
         if (i >= TABLES ||
             (!tables[i] && !(tables[i] = allocate_or_fail(TABLE_PAGES, sizeof(struct page)))))
             return false;
@@ -257,19 +258,36 @@ struct extent pages_open(struct extent extent) {
     return extent;
 }
 
-/* The lock may have been held by a thread that the child does not have. */
-void pages_open_all_in_child(void) {
-    const uintptr_t span = (uintptr_t)TABLE_PAGES * PAGE_BYTES;
+static void open_all(void) {
     is_all_open = true;
     for (uintptr_t i = 0; change_count && i < TABLES; i++)
         if (tables[i])
-            update((struct extent){i * span, (i + 1) * span});
+            update((struct extent){i * TABLE_SPAN, (i + 1) * TABLE_SPAN});
 }
 
 void pages_open_all(void) {
     sigset_t mask = take_lock();
-    pages_open_all_in_child();
+    open_all();
     drop_lock(&mask);
+}
+
+static _Thread_local sigset_t mask_before_fork;
+
+static void before_fork(void) {
+    mask_before_fork = take_lock();
+}
+
+static void after_fork(void) {
+    drop_lock(&mask_before_fork);
+}
+
+static void in_child(void) {
+    open_all();
+    after_fork();
+}
+
+void pages_start(void) {
+    pthread_atfork(before_fork, after_fork, in_child);
 }
 
 bool is_page_closed(uintptr_t address, uint64_t *changes) {

@@ -31,6 +31,9 @@ static inline void *pointer_to(uintptr_t address) {
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* From now on, the child of a fork has all pages open. */
+void pages_start(void);
+
 /* Only the pages of an allocation are ever closed. Allocations may share a page. False for managed
  * memory if there are no protection keys. */
 bool pages_add(struct extent extent, bool is_managed);
@@ -51,9 +54,8 @@ bool has_held_pages(void);
 /* Until their next use. Returns what it has opened, which for managed memory may be more. */
 struct extent pages_open(struct extent extent);
 
-/* For good, also in the child of a fork. */
+/* For good. */
 void pages_open_all(void);
-void pages_open_all_in_child(void);
 
 /* The part of the address's allocation within an aligned block of at least 2^order pages. */
 struct extent block_around(uintptr_t address, unsigned order);

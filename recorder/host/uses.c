@@ -1,5 +1,6 @@
 #include "recorder/host/uses.h"
 
+#include "recorder/host/watchpoints.h"
 #include "support/vector.h"
 
 #include <string.h>
@@ -13,17 +14,18 @@ enum {
     MAX_CHANGES = 16,
 };
 
-/* Bytes that cannot be watched, as they were at the submission. */
-struct copy {
+/* The bytes of a use before or after its watched part. */
+struct edge {
     struct extent bytes;
-    uint8_t *content; /* Or NULL. */
+    uint8_t *content;              /* Of an upload, at its submission; or NULL. */
+    struct watchpoint *watchpoint; /* On the use's first or last byte; or NULL. */
 };
 
 struct use {
     struct ticket ticket;
     struct extent bytes, watched; /* Empty for managed memory. */
     bool writes, is_managed, is_counted;
-    struct copy copies[2]; /* Of what lies before and after the watched part. */
+    struct edge edges[2];
 };
 
 static VECTOR(struct use) uses;
@@ -45,39 +47,61 @@ static bool is_overlap(struct extent a, struct extent b) {
 }
 
 /* What the GPU writes would pass for the host's write. */
-static void make_copy(struct copy *copy, struct extent bytes) {
-    bytes = common_extent(bytes, (struct extent){bytes.start, bytes.start + MAX_COPIED_BYTES});
-    if (is_empty(bytes))
-        return;
+static uint8_t *copy_of(struct extent bytes) {
     FOR_EACH (use, uses)
         if (use->writes && is_overlap(use->bytes, bytes))
-            return;
-    *copy = (struct copy){bytes, read_bytes(bytes)};
+            return NULL;
+    return bytes.end - bytes.start <= MAX_COPIED_BYTES ? read_bytes(bytes) : NULL;
 }
 
-static void end_copy(struct copy *copy) {
-    uint8_t *present = copy->content ? read_bytes(copy->bytes) : NULL;
-    size_t size = copy->bytes.end - copy->bytes.start;
-    size_t changes = present && memcmp(present, copy->content, size) != 0 ? 0 : MAX_CHANGES;
+static void compare_with_copy(struct edge *edge) {
+    uint8_t *present = edge->content ? read_bytes(edge->bytes) : NULL;
+    size_t size = edge->bytes.end - edge->bytes.start;
+    size_t changes = present && memcmp(present, edge->content, size) != 0 ? 0 : MAX_CHANGES;
     for (size_t at = 0; at < size && changes < MAX_CHANGES; at++) {
         size_t start = at;
-        while (at < size && present[at] != copy->content[at])
+        while (at < size && present[at] != edge->content[at])
             at++;
         if (start < at)
-            write_host_access((struct extent){copy->bytes.start + start, copy->bytes.start + at},
+            write_host_access((struct extent){edge->bytes.start + start, edge->bytes.start + at},
                               RT_HOST_WRITE | RT_HOST_COMPARED);
         changes += start < at;
     }
     free(present);
-    free(copy->content);
-    *copy = (struct copy){0};
 }
 
-static void end_copies_within(struct extent bytes) {
-    FOR_EACH (use, uses)
-        for (struct copy *copy = use->copies; copy < use->copies + 2; copy++)
-            if (is_overlap(copy->bytes, bytes))
-                end_copy(copy);
+static void drop_copies(struct use *use) {
+    for (struct edge *edge = use->edges; edge < use->edges + 2; edge++) {
+        free(edge->content);
+        edge->content = NULL;
+    }
+}
+
+/* A watchpoint that was hit has named the line, which a comparison cannot. */
+static void end_copies(struct use *use) {
+    bool is_hit = false;
+    for (size_t i = 0; i < 2; i++)
+        is_hit |= use->edges[i].watchpoint && use->edges[i].watchpoint->hits;
+    for (size_t i = 0; i < 2 && !is_hit; i++)
+        compare_with_copy(&use->edges[i]);
+    drop_copies(use);
+}
+
+static void watch_edges(struct use *use, const struct host_allocation *allocation) {
+    const struct extent sides[] = {{0, allocation->watched.start},
+                                   {allocation->watched.end, UINTPTR_MAX}};
+    end_copies(use); /* Of an earlier, equal work. */
+    for (size_t i = 0; i < 2; i++) {
+        struct edge *edge = &use->edges[i];
+        edge->bytes = common_extent(use->bytes, sides[i]);
+        if (is_empty(edge->bytes))
+            continue;
+        if (!use->writes)
+            edge->content = copy_of(edge->bytes);
+        watchpoint_clear(edge->watchpoint);
+        edge->watchpoint =
+            watchpoint_set(i ? edge->bytes.end - 1 : edge->bytes.start, !use->writes);
+    }
 }
 
 /* A later work on the same stream is outstanding at least as long. */
@@ -98,36 +122,28 @@ static void count_use(const struct use *use, int change) {
         pages_count_use(use->watched, use->writes, change);
 }
 
-static struct use *add_use(struct use use, const struct host_allocation *allocation) {
-    if (uses.count == MAX_USES || !TRY_RESERVE(uses, uses.count + 1))
-        return NULL;
-    const struct extent sides[] = {{0, allocation->watched.start},
-                                   {allocation->watched.end, UINTPTR_MAX}};
-    for (size_t i = 0; i < 2 && !use.writes && !allocation->is_unseen; i++)
-        make_copy(&use.copies[i], common_extent(use.bytes, sides[i]));
-    uses.items[uses.count] = use;
-    return &uses.items[uses.count++];
-}
-
 void uses_add(struct ticket ticket, struct extent bytes, bool writes, bool closes) {
     const struct host_allocation *allocation = allocation_at(bytes.start);
     if (!allocation)
         return;
     bytes = allocation->is_managed ? (struct extent){0} : common_extent(bytes, allocation->bytes);
     writes |= allocation->is_managed;
-    if (writes && allocation->is_registered)
-        end_copies_within(bytes);
+    for (size_t i = 0; writes && allocation->is_registered && i < uses.count; i++)
+        if (is_overlap(uses.items[i].bytes, bytes))
+            drop_copies(&uses.items[i]);
     struct use *use = find_equal(ticket, bytes, writes);
-    if (!use)
-        use = add_use((struct use){ticket, bytes, common_extent(bytes, allocation->watched), writes,
-                                   allocation->is_managed},
-                      allocation);
-    if (use)
-        use->ticket = ticket;
-    if (use && closes) {
-        count_use(use, !use->is_counted);
-        use->is_counted = true;
-    }
+    struct use added = {ticket, bytes, common_extent(bytes, allocation->watched), writes,
+                        allocation->is_managed};
+    if (!use && (uses.count == MAX_USES || !TRY_PUSH(uses, added)))
+        return;
+    use = use ? use : &uses.items[uses.count - 1];
+    use->ticket = ticket;
+    if (!closes)
+        return;
+    count_use(use, !use->is_counted);
+    use->is_counted = true;
+    if (allocation->is_registered)
+        watch_edges(use, allocation);
 }
 
 static bool end_uses(struct extent freed) {
@@ -140,8 +156,9 @@ static bool end_uses(struct extent freed) {
         }
         if (use->is_counted)
             count_use(use, -1);
-        end_copy(&use->copies[0]);
-        end_copy(&use->copies[1]);
+        end_copies(use);
+        watchpoint_clear(use->edges[0].watchpoint);
+        watchpoint_clear(use->edges[1].watchpoint);
     }
     uses.count = kept;
     return kept < count;

@@ -6,7 +6,7 @@
 #include "recorder/host/allocations.h"
 #include "recorder/host/outstanding.h"
 
-/* A use of any managed bytes counts for all. Without `closes`, the pages stay as they are. */
+/* A use of any managed bytes counts for all. Without `closes`, it is not watched. */
 void uses_add(struct ticket ticket, struct extent bytes, bool writes, bool closes);
 
 /* This writes a record for the bytes that have changed, and tells whether any use has ended. */

@@ -178,7 +178,7 @@ void watch_record(const struct rt_record *record) {
 }
 
 void watch_start(void) {
-    pthread_atfork(NULL, NULL, pages_open_all_in_child);
+    pages_start();
 }
 
 void watch_stop(void) {

@@ -3,8 +3,11 @@
  * It learns of that work from the trace's records. A copy uses its own bytes. A kernel may use each
  * pinned allocation that an argument points into, each whose device pointer the program has asked
  * for, and all managed memory. Their pages are closed until the host has waited for the work, and
- * accesses.c notes each access to them. An upload's bytes on pages that cannot be closed are
- * copied, and compared at the wait. */
+ * accesses.c notes each access to them.
+ *
+ * The pages at the ends of registered memory hold other data too, and a stack's cannot be closed at
+ * all. There, watchpoints guard the ends of a use, and an upload is compared with a copy at the
+ * wait. */
 #ifndef RACETAPE_HOST_WATCH_H
 #define RACETAPE_HOST_WATCH_H
 

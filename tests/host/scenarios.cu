@@ -94,7 +94,7 @@ static void refill_by_memcpy() {
     int *data = pinned(LARGE);
     upload(data, LARGE);
     wait();
-    memcpy(data, calloc(LARGE, 1), LARGE + faulty - faulty); // refill_by_memcpy UPLOAD
+    memcpy(data, calloc(LARGE, 1), LARGE); // refill_by_memcpy UPLOAD
 }
 
 static void refill_by_read() {
@@ -170,6 +170,15 @@ static void registered_stack() {
     wait();
     data[3] = 1;
     CHECK(cudaStreamSynchronize(stream)); // registered_stack UPLOAD
+    CHECK(cudaHostUnregister(data));
+}
+
+static void registered_small() {
+    int *data = new int[N]();
+    CHECK(cudaHostRegister(data, BYTES, 0));
+    download(data);
+    wait();
+    show(data[0]); // registered_small DOWNLOAD
     CHECK(cudaHostUnregister(data));
 }
 
@@ -357,19 +366,15 @@ static void forks() {
     show(status + system("true"));
 }
 
+// clang-format off
 #define SCENARIOS(X)                                                                               \
-    X(refill)                                                                                      \
-    X(refill_by_memcpy)                                                                            \
-    X(refill_by_read)                                                                              \
-    X(early_read)                                                                                  \
-    X(other_waits)                                                                                 \
-    X(double_buffer)                                                                               \
-    X(rows)                                                                                        \
-    X(registered_heap)                                                                             \
-    X(registered_stack) X(mapped_result) X(mapped_input) X(managed_result) X(managed_input)        \
-        X(managed_pointer) X(managed_variable) X(managed_copies) X(graph_copy) X(graph_kernel)     \
-            X(flag_from_gpu) X(managed_flag) X(flag_to_gpu) X(copied_flag) X(host_function)        \
-                X(graph_host_function) X(other_thread) X(own_handler) X(forks)
+    X(refill) X(refill_by_memcpy) X(refill_by_read) X(early_read) X(other_waits) X(double_buffer)  \
+    X(rows) X(registered_heap) X(registered_stack) X(mapped_result) X(mapped_input)                \
+    X(managed_result) X(managed_input) X(managed_pointer) X(managed_variable) X(managed_copies)    \
+    X(graph_copy) X(graph_kernel) X(flag_from_gpu) X(managed_flag) X(flag_to_gpu) X(copied_flag)   \
+    X(host_function) X(graph_host_function) X(other_thread) X(own_handler) X(forks)                \
+    X(registered_small)
+// clang-format on
 
 int main(int count, char **words) {
 #define LIST(name) puts(#name);

@@ -3,6 +3,7 @@
 #include "recorder/host/watch.h"
 
 #include "recorder/host/accesses.h"
+#include "recorder/host/watchpoints.h"
 #include "recorder/output/stacks.h"
 #include "support/system.h"
 #include "tests/support/unit.h"
@@ -277,6 +278,27 @@ static void a_read_is_a_poll_once_its_value_changes(void **state) {
     munmap(alias, PAGE_BYTES);
 }
 
+/* As compilers write loops, with the flag in rdi and the value at 1. */
+static void a_poll_that_succeeds_at_once_is_known_by_its_loop(void **state) {
+    (void)state;
+#ifdef __x86_64__
+#define READS_AS(flags, code)                                                                      \
+    copy(1, pinned, 4, true);                                                                      \
+    __asm__ volatile(code : : "D"(pinned) : "eax", "cc", "memory");                                \
+    expect(pinned, 1, flags)
+    pinned[0] = 1;
+    READS_AS(RT_HOST_POLL, "1: mov (%%rdi), %%eax; test %%eax, %%eax; je 1b");
+    READS_AS(RT_HOST_POLL,
+             "1: mov (%%rdi), %%eax; cmp $1, %%eax; setne %%al; test %%al, %%al; jne 1b");
+    READS_AS(RT_HOST_POLL, "1: cmpl $0, (%%rdi); jne 2f; pause; jmp 1b; 2:");
+    READS_AS(0, "mov (%%rdi), %%eax; test %%eax, %%eax; jne 2f; pause; 2:");
+    READS_AS(0, "1: mov (%%rdi), %%eax; add %%eax, %%eax; je 1b");
+    wait_for(1);
+    pinned[0] = 0; /* A loop over no elements. */
+    READS_AS(0, "1: mov (%%rdi), %%eax; test %%eax, %%eax; jg 1b");
+#endif
+}
+
 static void *count_without_signals(void *counter) {
     sigset_t all;
     sigfillset(&all);
@@ -396,18 +418,40 @@ static void shared_pages_of_registered_memory_are_compared(void **state) {
     assert_int_equal(pipe((int *)(void *)pinned), 0);
     poke(pinned + PAGE_BYTES);
     expect(pinned + PAGE_BYTES, 1, RT_HOST_WRITE);
-    poke(pinned + 100);
+    poke(pinned + 101);
     poke(on_stack + PAGE_BYTES);
     expect_none();
     wait_for(1);
-    expect(pinned + 100, 1, RT_HOST_WRITE | RT_HOST_COMPARED);
+    expect(pinned + 101, 1, RT_HOST_WRITE | RT_HOST_COMPARED);
     release(on_stack);
     expect(on_stack + PAGE_BYTES, 1, RT_HOST_WRITE | RT_HOST_COMPARED);
 
     copy(1, pinned + 100, 8, false);
     copy(1, pinned + 100, 8, true);
-    poke(pinned + 101); /* As the download would. */
+    poke(pinned + 102); /* As the download would. */
     release(pinned + 100);
+    expect_none();
+}
+
+static void watchpoints_guard_the_ends_of_registered_memory(void **state) {
+    (void)state;
+    char on_stack[64] = {0};
+    struct watchpoint *probe = watchpoint_set((uintptr_t)pinned, true);
+    if (!probe)
+        skip();
+    watchpoint_clear(probe);
+    allocate(on_stack, sizeof on_stack, RT_MEMORY_HOST, RT_ALLOCATION_REGISTERED);
+    copy(1, on_stack, 8, false);
+    peek(on_stack);
+    poke(on_stack);
+    assert_int_equal(seen[0].stack, IN_POKE);
+    wait_for(1);
+    expect(on_stack, 1, RT_HOST_WRITE);
+    copy(1, on_stack + 8, 8, true);
+    peek(on_stack + 8);
+    expect(on_stack + 8, 1, 0);
+    release(on_stack);
+    peek(on_stack + 8);
     expect_none();
 }
 
@@ -433,11 +477,13 @@ int main(void) {
         TEST(a_string_instruction_is_one_access),
         TEST(a_long_loop_takes_few_faults_once_time_is_short),
         TEST(a_read_is_a_poll_once_its_value_changes),
+        TEST(a_poll_that_succeeds_at_once_is_known_by_its_loop),
         TEST(threads_that_block_signals_share_a_page),
         TEST(a_mutex_on_a_closed_page_works),
         TEST(the_programs_handler_gets_only_its_own_faults),
         TEST(a_child_is_left_alone_and_a_crash_stays_one),
         TEST(shared_pages_of_registered_memory_are_compared),
+        TEST(watchpoints_guard_the_ends_of_registered_memory),
         TEST(read_only_memory_stays_so),
     };
     if (!can_see_accesses())
