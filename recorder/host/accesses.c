@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 #define ALLOWED_SHARE 0.04
-#define LARGEST_ALLOWANCE_SECONDS 0.1
+#define LARGEST_ALLOWANCE_SECONDS 0.15
 
 double spend_allowance(double seconds) {
     static _Atomic double spent; /* Losing another thread's update does no harm. */

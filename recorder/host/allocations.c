@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static VECTOR(struct host_allocation) allocations; /* In order. */
+static VECTOR(struct allocation) allocations; /* In order. */
 static size_t managed_count;
 
 static size_t first_ending_after(uintptr_t address) {
@@ -80,49 +80,59 @@ static struct extent watchable_part(struct extent bytes) {
     return is_watchable ? common_extent(pages, bytes) : (struct extent){bytes.end, bytes.end};
 }
 
+static void find_watched_part(struct allocation *allocation) {
+    struct extent part = allocation->bytes;
+    allocation->watched = (struct extent){part.end, part.end};
+    if (allocation->memory == RT_MEMORY_DEVICE)
+        return;
+    if (allocation->is_registered && can_see_accesses())
+        part = watchable_part(part);
+    allocation->is_unseen =
+        !can_see_accesses() || (!is_empty(part) && !pages_add(part, is_managed(allocation)));
+    if (!allocation->is_unseen)
+        allocation->watched = part;
+}
+
 void allocations_add(const struct rt_allocation *record) {
     struct extent bytes = {record->address, record->address + record->size};
-    struct host_allocation allocation = {bytes, bytes, record->memory == RT_MEMORY_MANAGED,
-                                         record->flags & RT_ALLOCATION_REGISTERED};
+    struct allocation allocation = {bytes, bytes, (enum rt_memory)record->memory,
+                                    record->flags & RT_ALLOCATION_REGISTERED};
     size_t place = first_ending_after(bytes.start);
-    if (place < allocations.count && allocations.items[place].bytes.start < bytes.end)
-        return; /* It is reported for each context that can reach it. */
+    while (place < allocations.count && allocations.items[place].bytes.start < bytes.end) {
+        if (allocations.items[place].memory != RT_MEMORY_DEVICE)
+            return; /* It is reported for each context that can reach it. */
+        allocations_remove(&allocations.items[place]); /* Such as a graph's, which is not freed. */
+    }
     if (!TRY_RESERVE(allocations, allocations.count + 1)) {
         report_out_of_memory();
         return;
     }
-    if (can_see_accesses() && allocation.is_registered)
-        allocation.watched = watchable_part(bytes);
-    allocation.is_unseen =
-        !can_see_accesses() ||
-        (!is_empty(allocation.watched) && !pages_add(allocation.watched, allocation.is_managed));
-    if (allocation.is_unseen)
-        allocation.watched = (struct extent){bytes.end, bytes.end};
+    find_watched_part(&allocation);
     memmove(allocations.items + place + 1, allocations.items + place,
             (allocations.count++ - place) * sizeof allocation);
     allocations.items[place] = allocation;
-    managed_count += allocation.is_managed;
+    managed_count += is_managed(&allocation);
 }
 
-void allocations_remove(const struct host_allocation *allocation) {
+void allocations_remove(const struct allocation *allocation) {
     size_t place = (size_t)(allocation - allocations.items);
     if (!is_empty(allocation->watched))
         pages_remove(allocation->watched);
-    managed_count -= allocation->is_managed;
+    managed_count -= is_managed(allocation);
     memmove(allocations.items + place, allocation + 1,
             (--allocations.count - place) * sizeof *allocation);
 }
 
-const struct host_allocation *allocation_at(uintptr_t address) {
+const struct allocation *allocation_at(uintptr_t address) {
     size_t place = first_ending_after(address);
     return place < allocations.count && allocations.items[place].bytes.start <= address
                ? &allocations.items[place]
                : NULL;
 }
 
-const struct host_allocation *any_managed_allocation(void) {
+const struct allocation *any_managed_allocation(void) {
     static size_t place;
-    while (managed_count && (place >= allocations.count || !allocations.items[place].is_managed))
+    while (managed_count && (place >= allocations.count || !is_managed(&allocations.items[place])))
         place = (place + 1) % allocations.count;
     return managed_count ? &allocations.items[place] : NULL;
 }

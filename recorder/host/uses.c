@@ -87,7 +87,7 @@ static void end_copies(struct use *use) {
     drop_copies(use);
 }
 
-static void watch_edges(struct use *use, const struct host_allocation *allocation) {
+static void watch_edges(struct use *use, const struct allocation *allocation) {
     const struct extent sides[] = {{0, allocation->watched.start},
                                    {allocation->watched.end, UINTPTR_MAX}};
     end_copies(use); /* Of an earlier, equal work. */
@@ -123,17 +123,17 @@ static void count_use(const struct use *use, int change) {
 }
 
 void uses_add(struct ticket ticket, struct extent bytes, bool writes, bool closes) {
-    const struct host_allocation *allocation = allocation_at(bytes.start);
+    const struct allocation *allocation = allocation_at(bytes.start);
     if (!allocation)
         return;
-    bytes = allocation->is_managed ? (struct extent){0} : common_extent(bytes, allocation->bytes);
-    writes |= allocation->is_managed;
+    bytes = is_managed(allocation) ? (struct extent){0} : common_extent(bytes, allocation->bytes);
+    writes |= is_managed(allocation);
     for (size_t i = 0; writes && allocation->is_registered && i < uses.count; i++)
         if (is_overlap(uses.items[i].bytes, bytes))
             drop_copies(&uses.items[i]);
     struct use *use = find_equal(ticket, bytes, writes);
     struct use added = {ticket, bytes, common_extent(bytes, allocation->watched), writes,
-                        allocation->is_managed};
+                        is_managed(allocation)};
     if (!use && (uses.count == MAX_USES || !TRY_PUSH(uses, added)))
         return;
     use = use ? use : &uses.items[uses.count - 1];

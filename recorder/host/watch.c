@@ -15,6 +15,9 @@ enum {
 };
 #define LARGEST_DEBT_SECONDS 1.0
 
+/* What later ones leave of the allowance, for the steps of a new stack. */
+#define RESERVED_SECONDS 0.08
+
 struct planned_use {
     struct extent bytes;
     bool writes;
@@ -31,13 +34,15 @@ static struct map submissions;   /* Counts by stack. */
 static atomic_bool has_pinned_memory, is_stopped;
 
 static void plan_use(struct extent bytes, bool writes) {
-    if (allocation_at(bytes.start) && !TRY_PUSH(planned, (struct planned_use){bytes, writes}))
+    const struct allocation *allocation = allocation_at(bytes.start);
+    if (allocation && allocation->memory != RT_MEMORY_DEVICE &&
+        !TRY_PUSH(planned, (struct planned_use){bytes, writes}))
         report_out_of_memory();
 }
 
 static void plan_allocation(uintptr_t address) {
-    const struct host_allocation *allocation = allocation_at(address);
-    if (allocation && !allocation->is_managed)
+    const struct allocation *allocation = allocation_at(address);
+    if (allocation && allocation->memory == RT_MEMORY_HOST)
         plan_use(allocation->bytes, true);
 }
 
@@ -54,12 +59,13 @@ static bool is_affordable(void) {
     uint32_t count = map_get(&submissions, planned_stack);
     if (count < FREE_SUBMISSIONS)
         map_try_put(&submissions, planned_stack, count + 1);
-    return spend_allowance(0) > (count < FREE_SUBMISSIONS ? -LARGEST_DEBT_SECONDS : 0);
+    return spend_allowance(0) >
+           (count < FREE_SUBMISSIONS ? -LARGEST_DEBT_SECONDS : RESERVED_SECONDS);
 }
 
 /* So the analyzer can tell a flag that the host has not touched from one that was not watched. */
-static void write_closed(const struct host_allocation *allocation, uint64_t launch) {
-    struct extent bytes = allocation->is_managed ? (struct extent){0} : allocation->watched;
+static void write_closed(const struct allocation *allocation, uint64_t launch) {
+    struct extent bytes = is_managed(allocation) ? (struct extent){0} : allocation->watched;
     struct rt_host_access closed = {bytes.start, bytes.end - bytes.start, RT_HOST_CLOSED,
                                     .launch = launch};
     if (!is_empty(allocation->watched) && !has_held_pages())
@@ -76,7 +82,7 @@ static void submit(struct rt_sync place, uint64_t launch) {
     if (closes)
         expect_accesses();
     FOR_EACH (use, planned) {
-        const struct host_allocation *allocation = allocation_at(use->bytes.start);
+        const struct allocation *allocation = allocation_at(use->bytes.start);
         uses_add(ticket, use->bytes, use->writes, closes);
         if (allocation && closes && launch)
             write_closed(allocation, launch);
@@ -99,10 +105,8 @@ static void follow_wait(const struct rt_record *record) {
 }
 
 static unsigned memory_at(uintptr_t address) {
-    const struct host_allocation *allocation = allocation_at(address);
-    if (!allocation)
-        return PAGEABLE_MEMORY; /* Or the transfer's flags say that it is the device's. */
-    return allocation->is_managed ? RT_MEMORY_MANAGED : RT_MEMORY_HOST;
+    const struct allocation *allocation = allocation_at(address);
+    return allocation ? allocation->memory : PAGEABLE_MEMORY;
 }
 
 static void follow_transfer(const struct rt_transfer *transfer) {
@@ -120,11 +124,11 @@ static void follow_transfer(const struct rt_transfer *transfer) {
 }
 
 static void follow_launch(const struct rt_launch *launch) {
-    if (launch->omission)
+    if (launch->omission || (launch->flags & RT_LAUNCH_CONDITIONAL_RUN))
         return;
     FOR_EACH (address, mapped)
         plan_allocation(*address);
-    const struct host_allocation *managed = any_managed_allocation();
+    const struct allocation *managed = any_managed_allocation();
     if (managed)
         plan_use(managed->bytes, true);
     planned_stack = launch->stack;
@@ -135,13 +139,14 @@ static void follow_launch(const struct rt_launch *launch) {
 static void follow_free(const struct rt_free *freed) {
     if (!freed->stream && !(freed->flags & RT_FREE_WITHOUT_WAIT))
         follow_wait(&(struct rt_record){RT_RECORD_SYNC});
-    const struct host_allocation *allocation = allocation_at(freed->address);
+    const struct allocation *allocation = allocation_at(freed->address);
     if (!allocation)
         return;
     FOR_EACH (address, mapped)
         if (*address == allocation->bytes.start)
             *address = mapped.items[--mapped.count];
-    uses_end_within(allocation->bytes);
+    if (allocation->memory != RT_MEMORY_DEVICE)
+        uses_end_within(allocation->bytes);
     allocations_remove(allocation);
 }
 
@@ -149,8 +154,7 @@ static void follow(const struct rt_record *record) {
     switch (record->kind) {
     case RT_RECORD_ALLOCATION:
         has_pinned_memory = has_pinned_memory || record->allocation.memory == RT_MEMORY_HOST;
-        if (record->allocation.memory != RT_MEMORY_DEVICE)
-            allocations_add(&record->allocation);
+        allocations_add(&record->allocation);
         break;
     case RT_RECORD_FREE:
         follow_free(&record->free);
@@ -203,8 +207,8 @@ void watch_kernel_arguments(const void *arguments, size_t size) {
 /* Registered memory may be given back to malloc without a call that tells us. */
 void watch_in_all_kernels(const void *address) {
     pthread_mutex_lock(&lock);
-    const struct host_allocation *allocation = allocation_at((uintptr_t)address);
-    bool is_new = allocation && !allocation->is_registered;
+    const struct allocation *allocation = allocation_at((uintptr_t)address);
+    bool is_new = allocation && allocation->memory == RT_MEMORY_HOST && !allocation->is_registered;
     FOR_EACH (known, mapped)
         is_new = is_new && *known != allocation->bytes.start;
     if (is_new && !TRY_PUSH(mapped, allocation->bytes.start))

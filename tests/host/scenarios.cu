@@ -385,6 +385,7 @@ int main(int count, char **words) {
     faulty = count > 2;
     CHECK(cudaMalloc(&device, LARGE));
     CHECK(cudaMemset(device, 0, LARGE));
+    take<<<1, N>>>(device, device);
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     CHECK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));

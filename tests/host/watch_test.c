@@ -75,7 +75,6 @@ static void copy(uint64_t stream, const void *bytes, size_t size, bool downloads
     struct rt_transfer transfer = {1,
                                    stream,
                                    ++stack,
-                                   downloads ? RT_TRANSFER_FROM_DEVICE : RT_TRANSFER_TO_DEVICE,
                                    .width = size,
                                    .height = 1,
                                    .source = downloads ? DEVICE : (uintptr_t)bytes,
@@ -489,5 +488,6 @@ int main(void) {
     if (!can_see_accesses())
         return 77;
     watch_start();
+    allocate(pointer_to(DEVICE), SIZE, RT_MEMORY_DEVICE, 0);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
