@@ -3,6 +3,7 @@
 #include "analyzer/checks/between_launches.h"
 #include "analyzer/explain/explanation.h"
 #include "analyzer/model/regions.h"
+#include "analyzer/model/static_accesses.h"
 
 enum {
     LARGEST_FLAG_BYTES = 8,
@@ -61,15 +62,17 @@ static bool may_set_flag(const struct summary *summary, const struct site *site)
             summary->has_fences || (summary->gaps & RT_UNRECORDED_FENCE));
 }
 
-static bool needs_exact_accesses(const struct search *search, const struct work *work) {
-    const struct summary *summary = summary_of_work(search, work);
-    if (footprint_overlaps_any(&summary->footprint, &search->accessed))
-        return true;
-    if (footprint_overlaps_any(&summary->footprint, &search->host_memory))
-        FOR_EACH (site, work->launch->kernel->sites)
-            if (may_set_flag(summary, site))
-                return true;
+static bool has_flag_site(const struct search *search, const struct work *work) {
+    FOR_EACH (site, work->launch->kernel->sites)
+        if (may_set_flag(summary_of_work(search, work), site))
+            return true;
     return false;
+}
+
+static bool needs_exact_accesses(const struct search *search, const struct work *work) {
+    const struct footprint *footprint = &summary_of_work(search, work)->footprint;
+    return footprint_overlaps_any(footprint, &search->accessed) ||
+           (footprint_overlaps_any(footprint, &search->host_memory) && has_flag_site(search, work));
 }
 
 static void add_use(struct pending *pending, struct use kind, struct range bytes) {
@@ -104,23 +107,35 @@ static void add_kernel_uses(const struct search *search, struct pending *pending
     }
 }
 
-static void add_call_uses(const struct search *search, struct pending *pending, bool is_target) {
-    const struct rt_transfer *transfer = &pending->work->transfer;
-    struct range extent = extent_of_side(transfer, is_target);
-    bool is_flag = transfer->flags & RT_TRANSFER_SIGNAL;
-    if (extent.start >= extent.end ||
-        !ranges_overlap(is_flag ? &search->host_memory : &search->accessed, extent))
+static void add_box_uses(const struct search *search, struct pending *pending,
+                         const struct box *box, struct use use) {
+    const struct ranges *wanted = use.is_flag ? &search->host_memory : &search->accessed;
+    if (!box->rows || !ranges_overlap(wanted, extent_of_box(box)))
         return;
-    uint32_t frame = (uint32_t)transfer->stack;
-    struct use use = {
-        {locate(search->locations, frame, USE_READ | USE_WRITE), is_target}, frame, is_flag};
-    uint64_t pitch = is_target ? transfer->target_pitch : transfer->source_pitch;
-    if (pitch <= transfer->width)
-        add_use(pending, use, extent);
-    for (uint64_t row = 0; pitch > transfer->width && row < transfer->height; row++)
-        add_use(pending, use,
-                (struct range){extent.start + row * pitch,
-                               extent.start + row * pitch + transfer->width});
+    use.party.location = locate(search->locations, use.frame, USE_READ | USE_WRITE);
+    for (uint64_t i = 0; i < box->rows; i++)
+        if (ranges_overlap(wanted, row_of_box(box, i)))
+            add_use(pending, use, row_of_box(box, i));
+}
+
+static void add_tensor_uses(const struct search *search, struct pending *pending) {
+    const struct launch *launch = pending->work->launch;
+    FOR_EACH (access, launch->kernel->static_accesses) {
+        struct box box;
+        if (find_static_box(launch, access, &box) == ACCESSES_ALL)
+            add_box_uses(search, pending, &box,
+                         (struct use){{.writes = access->part != FOOTPRINT_READS},
+                                      launch->kernel->sites.items[access->site].frame});
+    }
+}
+
+static void add_call_uses(const struct search *search, struct pending *pending, bool is_target) {
+    const struct work *work = pending->work;
+    struct box box = box_of_side(&work->transfer, is_target);
+    add_box_uses(search, pending, &box,
+                 (struct use){{.writes = is_target},
+                              (uint32_t)work->transfer.stack,
+                              work->kind == WORK_SIGNAL});
 }
 
 static void gather_works(struct search *search) {
@@ -140,6 +155,7 @@ static void gather_works(struct search *search) {
     FOR_EACH (pending, search->works) {
         if (pending->work->launch) {
             add_kernel_uses(search, pending, &exact[pending->work->launch->index]);
+            add_tensor_uses(search, pending);
         } else {
             add_call_uses(search, pending, false);
             add_call_uses(search, pending, true);
@@ -178,14 +194,13 @@ static bool is_closed(const struct search *search, const struct pending *pending
     return true;
 }
 
-/* A kernel whose accesses are partly hidden waits for the host only if what is seen says so. */
 static size_t end_of_waiting(const struct search *search, const struct pending *pending) {
     const struct work *work = pending->work;
-    if (!work->launch)
+    if (!work->launch || work->is_hidden)
         return work->waits_unseen ? pending->end : 0;
     const struct ranges *polled = &summary_of_work(search, work)->polled;
     if (!ranges_overlap_any(&search->host_memory, polled))
-        return may_wait(search->concurrency, work) && !work->is_hidden ? pending->end : 0;
+        return may_wait(search->concurrency, work) ? pending->end : 0;
     if (!is_closed(search, pending, polled))
         return pending->end;
     for (size_t i = pending->end; i-- > pending->first;) {
@@ -211,7 +226,9 @@ static void begin_work(struct search *search, struct pending *pending) {
     if (work->launch)
         gather_closed(search, pending);
     pending->waits_until = end_of_waiting(search, pending);
-    if (!is_closed(search, pending, &pending->flags) || (!work->launch && work->waits_unseen))
+    bool signals_unseen =
+        work->launch ? work->is_hidden && has_flag_site(search, work) : work->waits_unseen;
+    if (signals_unseen || !is_closed(search, pending, &pending->flags))
         learn(search, pending);
     if (pending->uses.count || pending->waits_until)
         PUSH(search->outstanding) = pending;
