@@ -160,9 +160,12 @@ void pages_remove(struct extent extent) {
 }
 
 bool has_watched_page(struct extent extent) {
-    FOR_EACH_PAGE(page, at, extent)
-    if (page->allocations)
-        return true;
+    for (uintptr_t at = extent.start; at < extent.end && at / TABLE_SPAN < TABLES;) {
+        const struct page *page = page_at(at);
+        if (page && page->allocations)
+            return true;
+        at = (at | ((page ? PAGE_BYTES : TABLE_SPAN) - 1)) + 1;
+    }
     return false;
 }
 

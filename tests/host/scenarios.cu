@@ -23,7 +23,7 @@ struct Indirect {
 };
 
 __global__ void fill(int *data) {
-    data[threadIdx.x] = threadIdx.x; // mapped_result managed_result graph_kernel
+    data[threadIdx.x] = threadIdx.x; // mapped_result managed_result graph_kernel after_reset
 }
 
 __global__ void take(const int *data, int *out) {
@@ -366,6 +366,20 @@ static void forks() {
     show(status + system("true"));
 }
 
+// The memory of the old context goes without a call that frees it.
+static void after_reset() {
+    int *data = pinned(LARGE), *registered = (int *)calloc(LARGE, 1), *mapped;
+    CHECK(cudaHostGetDevicePointer(&mapped, data, 0));
+    CHECK(cudaHostRegister(registered, LARGE, 0));
+    fill<<<1, N>>>(managed(LARGE));
+    CHECK(cudaDeviceReset());
+    data = pinned();
+    fill<<<1, N>>>(data);
+    if (!faulty)
+        CHECK(cudaDeviceSynchronize());
+    show(data[9] + pipe(registered + LARGE / 8)); // after_reset
+}
+
 // clang-format off
 #define SCENARIOS(X)                                                                               \
     X(refill) X(refill_by_memcpy) X(refill_by_read) X(early_read) X(other_waits) X(double_buffer)  \
@@ -373,7 +387,7 @@ static void forks() {
     X(managed_result) X(managed_input) X(managed_pointer) X(managed_variable) X(managed_copies)    \
     X(graph_copy) X(graph_kernel) X(flag_from_gpu) X(managed_flag) X(flag_to_gpu) X(copied_flag)   \
     X(host_function) X(graph_host_function) X(other_thread) X(own_handler) X(forks)                \
-    X(registered_small)
+    X(registered_small) X(after_reset)
 // clang-format on
 
 int main(int count, char **words) {

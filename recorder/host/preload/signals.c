@@ -45,6 +45,8 @@ WRAPPER(int, sigsuspend, (const sigset_t *mask)) {
 
 WRAPPER(int, pthread_attr_setsigmask_np, (pthread_attr_t * attributes, const sigset_t *mask)) {
     sigset_t copy;
+    if (!NEXT(pthread_attr_setsigmask_np)) /* Before glibc 2.32, a program may look for it. */
+        return ENOSYS;
     return NEXT(pthread_attr_setsigmask_np)(attributes, without_taken(mask, &copy));
 }
 
