@@ -57,6 +57,7 @@ void write_unseen(struct rt_unseen unseen);
 void stream_may_wait_unseen(CUcontext context);
 
 /* Of the present call's stream. */
+void legacy_stream_created(CUcontext context);
 void stream_ending(CUcontext context);
 
 void event_used(Sanitizer_CallbackId id, const Sanitizer_EventData *data);

@@ -34,6 +34,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
     case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
         if (engines_prepare_context(context->context, patches_path))
             context_created(context->context, pool_bytes);
+        legacy_stream_created(context->context);
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         host_waited(context->context, NULL);

@@ -54,6 +54,14 @@ void context_ordered(const Sanitizer_CallbackData *call) {
         write_unseen((struct rt_unseen){RT_UNSEEN_WAIT});
 }
 
+void legacy_stream_created(CUcontext context) {
+    Sanitizer_StreamHandle handle = NULL;
+    if (context_find(context) &&
+        nvidia.sanitizerGetStreamHandle(context, NULL, &handle) == SANITIZER_SUCCESS)
+        write_call(
+            &(struct rt_record){RT_RECORD_STREAM, .stream = {(uintptr_t)handle, RT_STREAM_LEGACY}});
+}
+
 static void write_stream(CUcontext context, unsigned flags) {
     struct rt_stream stream = {present_place(context).stream, flags & CU_STREAM_NON_BLOCKING
                                                                   ? RT_STREAM_NON_BLOCKING

@@ -72,8 +72,6 @@ static bool upload_state(struct context *context, struct device_ring ring) {
     Sanitizer_StreamHandle stream = NULL;
     if (!succeeded(nvidia.sanitizerGetStreamHandle(context->handle, NULL, &stream), task))
         return false;
-    output_record(
-        &(struct rt_record){RT_RECORD_STREAM, .stream = {(uintptr_t)stream, RT_STREAM_LEGACY}});
     return succeeded(nvidia.sanitizerMemset(address, 0, size, stream), task) &&
            succeeded(nvidia.sanitizerMemcpyHostToDeviceAsync(address, &state, sizeof state, stream),
                      task) &&
