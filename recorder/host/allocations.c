@@ -133,6 +133,6 @@ const struct allocation *allocation_at(uintptr_t address) {
 const struct allocation *any_managed_allocation(void) {
     static size_t place;
     while (managed_count && (place >= allocations.count || !is_managed(&allocations.items[place])))
-        place = (place + 1) % allocations.count;
+        place = place + 1 < allocations.count ? place + 1 : 0;
     return managed_count ? &allocations.items[place] : NULL;
 }

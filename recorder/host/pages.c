@@ -114,10 +114,12 @@ static void update(struct extent extent) {
 }
 
 static bool make_tables(struct extent extent) {
-    for (uintptr_t i = extent.start / TABLE_SPAN; i <= (extent.end - 1) / TABLE_SPAN; i++)
-        if (i >= TABLES ||
-            (!tables[i] && !(tables[i] = allocate_or_fail(TABLE_PAGES, sizeof(struct page)))))
+    for (uintptr_t i = extent.start / TABLE_SPAN; i <= (extent.end - 1) / TABLE_SPAN; i++) {
+        if (i < TABLES && !page_at(i * TABLE_SPAN))
+            tables[i] = allocate_or_fail(TABLE_PAGES, sizeof(struct page));
+        if (!page_at(i * TABLE_SPAN))
             return false;
+    }
     return true;
 }
 
@@ -264,7 +266,7 @@ struct extent pages_open(struct extent extent) {
 static void open_all(void) {
     is_all_open = true;
     for (uintptr_t i = 0; change_count && i < TABLES; i++)
-        if (tables[i])
+        if (page_at(i * TABLE_SPAN))
             update((struct extent){i * TABLE_SPAN, (i + 1) * TABLE_SPAN});
 }
 

@@ -410,9 +410,9 @@ static void shared_pages_of_registered_memory_are_compared(void **state) {
     (void)state;
     char on_stack[3 * PAGE_BYTES] = {0};
     release(pinned);
-    allocate(pinned + 100, 3 * PAGE_BYTES, RT_MEMORY_HOST, RT_ALLOCATION_REGISTERED);
+    allocate(pinned + 100, sizeof on_stack, RT_MEMORY_HOST, RT_ALLOCATION_REGISTERED);
     allocate(on_stack, sizeof on_stack, RT_MEMORY_HOST, RT_ALLOCATION_REGISTERED);
-    copy(1, pinned + 100, 3 * PAGE_BYTES, false);
+    copy(1, pinned + 100, sizeof on_stack, false);
     copy(2, on_stack, sizeof on_stack, false);
     assert_int_equal(pipe((int *)(void *)pinned), 0);
     poke(pinned + PAGE_BYTES);

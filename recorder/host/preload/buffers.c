@@ -105,7 +105,7 @@ static struct marks begin_all(const struct iovec *parts, size_t count) {
 
 static void end_all(const struct iovec *parts, const struct marks *marks, size_t used,
                     bool writes) {
-    for (size_t i = 0; i < marks->count; i++) {
+    for (size_t i = 0; parts && i < marks->count; i++) {
         if (marks->bits[i / CHAR_BIT] >> i % CHAR_BIT & 1)
             end(parts[i].iov_base, parts[i].iov_len, used, writes);
         used -= used < parts[i].iov_len ? used : parts[i].iov_len;
