@@ -33,7 +33,7 @@ static struct rt_host_access seen[MAX_SEEN];
 static atomic_size_t seen_count;
 static char *pinned;
 
-static __attribute__((noinline)) void poke(char *byte) {
+static __attribute__((noinline, no_sanitize("address", "undefined"))) void poke(char *byte) {
     *(volatile char *)byte = 1;
 }
 
@@ -44,7 +44,7 @@ static __attribute__((noinline)) char peek(const char *byte) {
 uint64_t capture_stack(void) {
     const struct unwound *stack = unwind();
     for (size_t i = 0; i < MAX_STACK_DEPTH; i++)
-        if (stack->addresses[i] - (uintptr_t)poke - 1 < 16)
+        if (stack->addresses[i] - (uintptr_t)poke - 1 < 48)
             return IN_POKE;
     return 1;
 }

@@ -145,7 +145,9 @@ WRAP_MESSAGE(recvmsg, WRITES)
 WRAP_MESSAGE(sendmsg, READS)
 /* clang-format on */
 
-/* Any argument may point to a struct, or to a buffer whose size is the next argument. */
+/* Any argument may point to a struct, or to a buffer whose size is the next argument. Like
+ * the C library, this reads six, however many there are. */
+__attribute__((no_sanitize("address"))) long wrap_syscall(long number, ...) __asm__("syscall");
 WRAPPER(long, syscall, (long number, ...)) {
     void *words[SYSTEM_CALL_ARGUMENTS];
     struct iovec parts[SYSTEM_CALL_ARGUMENTS - 1];
