@@ -24,7 +24,7 @@ static const char *noun_of(const struct witness *witness, const struct side *sid
     if (work_of_side(witness, side))
         return work_of_side(witness, side);
     if (has_cause(witness, CAUSE_MBARRIER_SETUP))
-        return side->party.writes ? "set-up of the mbarrier" : "use of the mbarrier";
+        return side->party.writes ? "init of the mbarrier" : "use of the mbarrier";
     if (explanation && explanation->by != BY_THREAD &&
         side == &witness->sides[explanation->first ^ witness->is_swapped])
         return explanation->by == BY_MATRICES ? "wgmma" : "copy";

@@ -59,7 +59,7 @@ struct side {
 #define CAUSE_VOLATILE "volatile orders nothing"
 #define CAUSE_MIXED_SIZES "atomics of different sizes"
 #define CAUSE_NON_COHERENT "non-coherent load of what the launch writes"
-#define CAUSE_MBARRIER_SETUP "mbarrier in use while it is set up"
+#define CAUSE_MBARRIER_SETUP "mbarrier used beside its init"
 #define CAUSE_EXIT "the block may have exited"
 #define CAUSE_UNNAMED_LANE "a lane takes part that the mask does not name"
 #define CAUSE_ABSENT_LANE "the mask names a lane that does not take part"

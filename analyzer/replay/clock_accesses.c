@@ -61,7 +61,7 @@ void build_access(const struct warp_replay *warp, const struct rt_event *event,
     }
 }
 
-/* Setting an mbarrier up is a plain write. Its uses race only with writes, so they count as reads.
+/* An init is a plain write. Its uses race only with writes, so they count as reads.
  */
 void build_mbarrier_access(const struct warp_replay *warp, const struct rt_event *event,
                            uint32_t site) {
@@ -72,13 +72,17 @@ void build_mbarrier_access(const struct warp_replay *warp, const struct rt_event
          !(table->sites.items[site].flags & RT_SITE_TRANSFER)))
         return;
     uint64_t action = rt_unpack(event->argument, RT_MBARRIER_ACTION);
-    bool writes = action == RT_MBARRIER_INIT || action == RT_MBARRIER_INVALIDATE;
+    /* cuda::pipeline lets one lane speak for its warp without a __syncwarp, and then invalidates.
+     */
+    if (action == RT_MBARRIER_INVALIDATE)
+        return;
     uint64_t address = SHARED_BASE + rt_unpack(event->operands[1], RT_MBARRIER_ADDRESS);
     struct access access = {with_rank(replay->builder, warp->id, address),
                             {event->shape.lanes},
                             .count = 1,
                             .width = sizeof(uint64_t),
-                            .usage = usage_of(site, writes ? MODE_WRITE : MODE_READ),
+                            .usage =
+                                usage_of(site, action == RT_MBARRIER_INIT ? MODE_WRITE : MODE_READ),
                             .warp = warp->id.warp};
     if (!replay->replayer->only_builds)
         check_piece(replay, event, access);

@@ -176,9 +176,9 @@ static void two_groups_may_share_a_barrier_only_in_turn(void **directory) {
 
 static void use_mbarrier(uint32_t warp, enum rt_mbarrier_action action, uint32_t value,
                          uint64_t address) {
-    uint32_t site = action == RT_MBARRIER_INIT   ? SETUP
-                    : action == RT_MBARRIER_WAIT ? WAIT
-                                                 : ARRIVAL;
+    uint32_t site = action == RT_MBARRIER_INIT || action == RT_MBARRIER_INVALIDATE ? SETUP
+                    : action == RT_MBARRIER_WAIT                                   ? WAIT
+                                                                                   : ARRIVAL;
     lead(warp, RT_EVENT_MBARRIER, site, action | rt_pack(value, RT_MBARRIER_VALUE), address);
 }
 
@@ -205,6 +205,14 @@ static void an_mbarrier_must_be_set_up_before_its_use(void **directory) {
         use_mbarrier(1, RT_MBARRIER_ARRIVE, 1, MBARRIER);
         expect_race_if(!publishes, run(directory), CAUSE_MBARRIER_SETUP, REMEDY_SYNCTHREADS);
     }
+}
+
+static void an_invalidation_need_not_follow_all_arrivals(void **directory) {
+    begin_with_mbarrier(1, 64, 1);
+    barrier(3, 0);
+    use_mbarrier(1, RT_MBARRIER_ARRIVE, 1, MBARRIER);
+    use_mbarrier(0, RT_MBARRIER_INVALIDATE, 0, MBARRIER);
+    expect_clean(run(directory));
 }
 
 static void a_fence_for_inits_releases_nothing_else(void **directory) {
@@ -385,6 +393,7 @@ int main(void) {
         TEST_IN_DIRECTORY(atomics_must_be_of_one_size_but_for_an_emulated_one),
         TEST_IN_DIRECTORY(two_groups_may_share_a_barrier_only_in_turn),
         TEST_IN_DIRECTORY(an_mbarrier_must_be_set_up_before_its_use),
+        TEST_IN_DIRECTORY(an_invalidation_need_not_follow_all_arrivals),
         TEST_IN_DIRECTORY(a_fence_for_inits_releases_nothing_else),
         TEST_IN_DIRECTORY(block_scope_frees_a_slot_but_brings_no_value),
         TEST_IN_DIRECTORY(a_phase_must_expect_all_bytes_with_or_without_a_count),
