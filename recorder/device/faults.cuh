@@ -10,7 +10,6 @@ enum {
     MOST_LINGERINGS = 3,
     MOST_FALSE_ALARMS = 64,
     MILLISECOND_NS = 1000000,
-    PAGES_AT_ONCE = 8,
 };
 
 struct tested_access {
@@ -31,31 +30,14 @@ DEVICE uint32_t stack_pointer(void) {
     return pointer;
 }
 
-DEVICE bool has_page(struct device_state *state, uint64_t address) {
-    return *(volatile uint32_t *)page_entry(state, address) == page_tag(address);
-}
-
-// Neighbours come along, since a read across the bus takes long. The store also renews this
-// multiprocessor's cache, which may have caused the miss.
+// The store also renews this multiprocessor's cache, which may have caused the miss.
 DEVICE bool fetch_page(struct device_state *state, uint64_t address) {
-    uint32_t index = (uint32_t)rt_unpack(address, ADDRESS_PAGE_ENTRY);
-    uint32_t *pages = page_entry(state, 0);
-    uint32_t first = index / PAGES_AT_ONCE * PAGES_AT_ONCE;
-    for (uint32_t i = first; i < first + PAGES_AT_ONCE && !has_page(state, address); i += 4) {
-        uint4 tags = __ldcv((const uint4 *)&state->host_pages[i]);
-        if (tags.x)
-            pages[i] = tags.x;
-        if (tags.y)
-            pages[i + 1] = tags.y;
-        if (tags.z)
-            pages[i + 2] = tags.z;
-        if (tags.w)
-            pages[i + 3] = tags.w;
-    }
-    bool is_known = has_page(state, address) || __isConstant((const void *)address) ||
-                    __isGridConstant((const void *)address);
+    volatile uint32_t *entry = page_entry(state, address);
+    const volatile uint32_t *original = &state->host_pages[rt_unpack(address, ADDRESS_PAGE_ENTRY)];
+    bool is_known = *entry == page_tag(address) || *original == page_tag(address) ||
+                    __isConstant((const void *)address) || __isGridConstant((const void *)address);
     if (is_known)
-        pages[index] = page_tag(address);
+        *entry = page_tag(address);
     return is_known;
 }
 

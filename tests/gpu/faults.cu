@@ -6,7 +6,8 @@
 
 enum {
     THREADS = 64,
-    CULPRIT = 37
+    CULPRIT = 37,
+    MANY_BLOCKS = 5000
 };
 
 __device__ __forceinline__ int race() {
@@ -73,6 +74,20 @@ extern "C" __global__ void assertion(int *data, long long far) {
     assert(!if_culprit(far));
 }
 
+// The inline engine tests only some blocks of these three launches.
+extern "C" __global__ void tail(int *data, long long far) {
+    data[if_culprit(far) * (blockIdx.x + 1 == gridDim.x)] = race(); // FAULTS tail
+}
+
+extern "C" __global__ void middle(int *data, long long far) {
+    data[if_culprit(far) * (blockIdx.x > gridDim.x / 2)] = race(); // FAULTS middle
+}
+
+extern "C" __global__ void gather(int *data, long long far) {
+    long long index = (data[0] + if_culprit(far)) * (blockIdx.x == gridDim.x / 2);
+    data[1 + index] = race(); // FAULTS gather
+}
+
 // Memory that no call has announced is no fault.
 extern "C" __global__ void heap(int *data, long long) {
     volatile int *own = (int *)malloc(sizeof *own);
@@ -85,10 +100,22 @@ int main(int, char **argv) {
     const struct {
         const char *name;
         void (*kernel)(int *, long long);
-    } kinds[] = {
-        {"load", load},   {"freed", load},      {"store", store},           {"atomic", atomic},
-        {"loop", loop},   {"barrier", barrier}, {"misaligned", misaligned}, {"shared", shared},
-        {"local", local}, {"trap", trap},       {"assertion", assertion},   {"heap", heap}};
+        int blocks = 1;
+    } kinds[] = {{"load", load},
+                 {"freed", load},
+                 {"store", store},
+                 {"atomic", atomic},
+                 {"loop", loop},
+                 {"barrier", barrier},
+                 {"misaligned", misaligned},
+                 {"shared", shared},
+                 {"local", local},
+                 {"trap", trap},
+                 {"assertion", assertion},
+                 {"heap", heap},
+                 {"tail", tail, MANY_BLOCKS},
+                 {"middle", middle, MANY_BLOCKS},
+                 {"gather", gather, MANY_BLOCKS}};
     int *data = nullptr, *gone = nullptr;
     long long far = 1LL << 34;
     cudaMalloc(&data, 2 * THREADS * sizeof *data);
@@ -102,6 +129,6 @@ int main(int, char **argv) {
     }
     for (const auto &kind : kinds)
         if (!strcmp(argv[1], kind.name))
-            kind.kernel<<<1, THREADS>>>(data, far);
+            kind.kernel<<<kind.blocks, THREADS>>>(data, far);
     puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }

@@ -9,10 +9,11 @@ lines_with() {
     grep -n "// $1" "$tests/gpu/faults.cu" | cut -d: -f1 | xargs
 }
 
-# As THREAD:LINE.
+# As THREAD:LINE, of the outermost frame.
 fault_of() {
     "$racetape" dump "$1" 2>/dev/null | awk -F'[ =]' '
-        $1 == "frame" { for (i = 2; i < NF; i++) if ($i == "line") { line[$3] = $(i + 1); break } }
+        $1 == "frame" && $5 { line[$3] = line[$5] }
+        $1 == "frame" && !$5 { line[$3] = substr($0, index($0, " line=") + 6) + 0 }
         $1 == "site" { frame[$5] = $13 }
         $1 == "fault" { print $7 ":" line[frame[$9 ~ /^0x/ ? $9 : sprintf("0x%x", $9)]] }'
 }
@@ -23,17 +24,18 @@ check_kind() {
     expect 1 timeout 60 "$racetape" check --engine "$2" -o "$run" -- "$programs/$1" "$3"
     has out "^$("$programs/$1" "$3" 2>/dev/null)\$"
     line=$(lines_with "FAULTS.* $3\\b")
-    [ "$2.$3" != binary.local ] || line=
     same "the fault of $run" "$(fault_of "$run/run.tape")" "${line:+37:$line}"
     # See FAULTS in racetape-limits(7).
-    case $2.$3 in inline.barrier | binary.local | binary.trap | binary.assertion) return ;; esac
+    case $2.$3 in inline.barrier | binary.trap | binary.assertion) return ;; esac
     same "the race in $run" "$(ask "$run/run.db" \
         "SELECT count(*) > 0 FROM hazards WHERE class = 'race' AND space = 'shared'")" 1
 }
 
-checks=("check_kind faults.debug inline load" "check_kind faults.debug inline shared")
+checks=("check_kind faults.debug inline load" "check_kind faults.debug inline shared"
+    "check_kind faults inline local")
 for engine in ${ENGINES:-inline binary}; do
-    for kind in load freed store atomic loop barrier misaligned shared local trap assertion heap; do
+    for kind in load freed store atomic loop barrier misaligned shared trap assertion heap tail \
+        middle gather; do
         checks+=("check_kind faults $engine $kind")
     done
 done

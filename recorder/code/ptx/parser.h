@@ -14,7 +14,8 @@ struct reg {
     uint32_t mentions, definitions;
     const struct statement *definition; /* The last one. */
     unsigned facts;                     /* For value_uses.c. */
-    /* These two are the rewriter's. */
+    /* These are the rewriter's. */
+    bool is_data;     /* Its value may follow from what memory holds. */
     uint32_t version; /* How many of its definitions the rewriter has passed. */
     const void *loop; /* The header of the last loop that was found to define it. */
 };

@@ -7,10 +7,13 @@
 #include <inttypes.h>
 
 enum {
-    MOST_RANGES = 16,       /* In a group. */
-    MOST_REPEATED = 12,     /* The depth of the arithmetic that is repeated for one address. */
-    FARTHEST_MEMBER = 512,  /* In statements. */
-    WIDEST_RANGE = 1 << 20, /* Less than a page. */
+    MOST_RANGES = 16,          /* In a group. */
+    MOST_REPEATED = 12,        /* The depth of the arithmetic that is repeated for one address. */
+    FARTHEST_MEMBER = 512,     /* In statements. */
+    WIDEST_RANGE = 1 << 20,    /* Less than a page. */
+    NARROW_RANGE = 1 << 10,    /* It seldom lies in two pages. */
+    MOST_TESTED_BLOCKS = 2048, /* A larger launch tests one block in TESTED_BLOCK_STEP. */
+    TESTED_BLOCK_STEP = 16,
 };
 
 struct tested_access {
@@ -27,14 +30,17 @@ struct range {
 };
 
 struct group {
+    const struct group *previous; /* In its basic block, or NULL. */
     VECTOR(const struct statement *) repeated;
     VECTOR(struct range) ranges;
     size_t calls; /* The edit that will have the calls of the runtime. */
     struct open_log log;
+    const struct stretch *stretch;
 };
 
 struct address_tests {
     struct group **groups; /* For each statement, the group that it leads, or NULL. */
+    bool has_groups;
 };
 
 static bool is_fixed(const struct tested_access *access) {
@@ -149,11 +155,29 @@ static void add_to_group(struct arena *arena, struct group *group, struct tested
     APPEND(arena, group->ranges, {access, access, access});
 }
 
+static bool covers(const struct group *group, const struct tested_access *access) {
+    FOR_EACH (range, group->ranges)
+        if (belongs_to(range, access) && access->base.reg->definitions == 1 &&
+            !access->statement->guard.text.start && access->size <= range->widest.size &&
+            access->distance >= range->lowest.distance &&
+            access->distance <= range->highest.distance)
+            return true;
+    return false;
+}
+
+/* Without those that the previous group of its basic block has tested. */
+static size_t list_new_accesses(const struct rewriter *rewriter, const struct group *previous,
+                                const struct statement *statement,
+                                struct tested_access accesses[2]) {
+    size_t count = list_accesses(rewriter, statement, accesses);
+    return count == 1 && previous && covers(previous, accesses) ? 0 : count;
+}
+
 /* False if its addresses cannot be known before the leader. */
 static bool join_group(const struct rewriter *rewriter, struct group *group,
                        const struct statement *leader, const struct statement *member) {
     struct tested_access accesses[2];
-    size_t count = list_accesses(rewriter, member, accesses);
+    size_t count = list_new_accesses(rewriter, group->previous, member, accesses);
     size_t repeated = group->repeated.count;
     bool can_join =
         !count || (member->scope == leader->scope && group->ranges.count < MOST_RANGES &&
@@ -186,14 +210,18 @@ static bool may_follow(const struct rewriter *rewriter, const struct statement *
 
 static void plan_block(const struct rewriter *rewriter, struct address_tests *tests,
                        const struct basic_block *block, bool is_in_loop) {
+    const struct group *previous = NULL;
     for (const struct statement *leader = block->first, *next = NULL; leader < block->end;
          leader = next) {
         struct tested_access accesses[2];
         next = leader + 1;
-        if (!list_accesses(rewriter, leader, accesses))
+        if (!list_new_accesses(rewriter, previous, leader, accesses))
             continue;
         struct group *group = arena_take(rewriter->arena, 1, sizeof *group);
         tests->groups[leader - rewriter->function->statements.items] = group;
+        tests->has_groups = true;
+        group->previous = previous;
+        previous = group;
         join_group(rewriter, group, leader, leader);
         while (next < block->end && next - leader < FARTHEST_MEMBER &&
                !semantics_at(rewriter, leader)->scope &&
@@ -203,11 +231,39 @@ static void plan_block(const struct rewriter *rewriter, struct address_tests *te
     }
 }
 
+static bool takes_data(const struct statement *statement) {
+    if (opcode_is(statement, "ld"))
+        return !has_modifier(statement, "param");
+    if (opcode_is(statement, "atom") || opcode_is(statement, "tex"))
+        return true;
+    for (size_t i = 1; i < statement->operands.count; i++)
+        FOR_EACH (term, statement->operands.items[i].terms)
+            if (term->reg && term->reg->is_data)
+                return true;
+    return false;
+}
+
+static void find_data(const struct function *function) {
+    for (bool again = true; again;) {
+        again = false;
+        FOR_EACH (statement, function->statements) {
+            if (!statement->opcode || !has_destination(statement) || !takes_data(statement))
+                continue;
+            FOR_EACH (term, statement->operands.items[0].terms) {
+                again |= term->reg && !term->reg->is_data;
+                if (term->reg)
+                    term->reg->is_data = true;
+            }
+        }
+    }
+}
+
 struct address_tests *plan_address_tests(struct rewriter *rewriter) {
     const struct basic_blocks *blocks = &rewriter->summary->blocks;
     struct address_tests *tests = arena_take(rewriter->arena, 1, sizeof *tests);
     tests->groups =
         arena_take(rewriter->arena, rewriter->function->statements.count, sizeof(struct group *));
+    find_data(rewriter->function);
     for (uint32_t node = 0; node < blocks->count; node++)
         if (flow_is_reachable(blocks->graph, node))
             plan_block(rewriter, tests, &blocks->items[node],
@@ -229,34 +285,40 @@ static const char *code_to_load(struct arena *arena, const struct tested_access 
                       TEXT_OF(base->name), access->distance);
 }
 
-/* Sets %rt_q if the loaded address may lie outside its space, as may_fault in faults.cuh does. */
-static void test_place(struct rewriter *rewriter, enum rt_space space) {
-    if (space == RT_SPACE_LOCAL) {
-        emit(rewriter,
-             "stacksave.u32 %%rt_x;\nsetp.lt.or.u32 %%rt_q, %%rt_w, %%rt_x, %%rt_q;\n"
-             "setp.ge.or.u32 %%rt_q, %%rt_w, %d, %%rt_q;\n",
-             STACK_TOP);
-        return;
+/* These set %rt_q if the loaded address, or one up to `span` bytes above it, may lie outside its
+ * space, as may_fault in faults.cuh does. */
+static void test_stack(struct rewriter *rewriter, int span) {
+    emit(rewriter,
+         "stacksave.u32 %%rt_x;\nsetp.lt.or.u32 %%rt_q, %%rt_w, %%rt_x, %%rt_q;\n"
+         "setp.ge.or.u32 %%rt_q, %%rt_w, %d, %%rt_q;\n",
+         STACK_TOP - span);
+}
+
+static void test_shared(struct rewriter *rewriter, int span, bool is_generic) {
+    emit(rewriter,
+         "add.s32 %%rt_y, rt_shared, %d;\nand.b32 %%rt_x, %%rt_w, %" PRIu64
+         ";\n%s setp.ge.or.s32 %%rt_q, %%rt_x, %%rt_y, %%rt_q;\n",
+         RESERVED_SHARED_BYTES - span, rt_field_max(RT_SHARED_OFFSET),
+         is_generic ? "isspacep.shared %rt_p, %rt_v;\n@%rt_p" : "");
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): once. */
+static void test_page(struct rewriter *rewriter, int span, bool is_generic) {
+    int page = (int)rt_pack(1, ADDRESS_PAGE);
+    emit(rewriter,
+         "shr.u64 %%rt_u, %%rt_v, %d;\nand.b64 %%rt_u, %%rt_u, %d;\n"
+         "or.b64 %%rt_u, %%rt_u, rt_state;\nld.global.nc.u32 %%rt_x, [%%rt_u+%d];\n"
+         "mov.b64 {_, %%rt_y}, %%rt_v;\nxor.b32 %%rt_y, %%rt_y, %d;\n"
+         "%s setp.ne.or.u32 %%rt_q, %%rt_x, %%rt_y, %%rt_q;\n",
+         __builtin_ctzll((size_t)page / sizeof(uint32_t)), PAGE_TABLE_BYTES - (int)sizeof(uint32_t),
+         PAGES_OFFSET, PAGE_TAG_MASK, is_generic ? "isspacep.global %rt_p, %rt_v;\n@%rt_p" : "");
+    if (span > NARROW_RANGE) {
+        emit(rewriter, "add.s64 %%rt_v, %%rt_v, %d;\n", span);
+        test_page(rewriter, 0, is_generic);
+    } else if (span) {
+        emit(rewriter, "and.b32 %%rt_x, %%rt_w, %d;\nsetp.ge.or.u32 %%rt_q, %%rt_x, %d, %%rt_q;\n",
+             page - 1, page - span);
     }
-    bool is_generic = space == RT_SPACE_GENERIC;
-    if (space & RT_SPACE_GLOBAL)
-        emit(rewriter,
-             "{\n.reg .b64 rt_pages;\nld.const.u64 rt_pages, [" STATE_VARIABLE "];\n"
-             "setp.ne.u64 %%rt_p, rt_pages, 0;\nshr.u64 %%rt_u, %%rt_v, %d;\n"
-             "and.b64 %%rt_u, %%rt_u, %d;\nor.b64 %%rt_u, %%rt_u, rt_pages;\nmov.u32 %%rt_x, 0;\n"
-             "@%%rt_p ld.global.nc.u32 %%rt_x, [%%rt_u+%d];\n}\n"
-             "mov.b64 {_, %%rt_y}, %%rt_v;\nxor.b32 %%rt_y, %%rt_y, %d;\n"
-             "%s setp.ne.or.u32 %%rt_q, %%rt_x, %%rt_y, %%rt_q;\n",
-             __builtin_ctzll(rt_pack(1, ADDRESS_PAGE) / sizeof(uint32_t)),
-             PAGE_TABLE_BYTES - (int)sizeof(uint32_t), PAGES_OFFSET, PAGE_TAG_MASK,
-             is_generic ? "isspacep.global %rt_p, %rt_v;\n@%rt_p" : "");
-    if (space & RT_SPACE_SHARED)
-        emit(rewriter,
-             "mov.u32 %%rt_y, %%total_smem_size;\nadd.u32 %%rt_y, %%rt_y, %d;\n"
-             "and.b32 %%rt_x, %%rt_w, %" PRIu64
-             ";\n%s setp.ge.or.u32 %%rt_q, %%rt_x, %%rt_y, %%rt_q;\n",
-             RESERVED_SHARED_BYTES, rt_field_max(RT_SHARED_OFFSET),
-             is_generic ? "isspacep.shared %rt_p, %rt_v;\n@%rt_p" : "");
 }
 
 static const char *negation_of(const struct statement *statement) {
@@ -269,11 +331,14 @@ static void test_range(struct rewriter *rewriter, const struct range *range) {
     emit(rewriter, "%sand.b32 %%rt_x, %%rt_w, %u;\nsetp.ne.u32 %%rt_q, %%rt_x, 0;\n%s",
          code_to_load(rewriter->arena, &range->widest), range->widest.size - 1,
          code_to_load(rewriter->arena, &range->lowest));
-    test_place(rewriter, range->lowest.space);
-    if (range->highest.distance != range->lowest.distance) {
-        emit(rewriter, "%s", code_to_load(rewriter->arena, &range->highest));
-        test_place(rewriter, range->highest.space);
-    }
+    enum rt_space space = range->lowest.space;
+    int span = (int)(range->highest.distance - range->lowest.distance);
+    if (space == RT_SPACE_LOCAL)
+        test_stack(rewriter, span);
+    if (space & RT_SPACE_SHARED)
+        test_shared(rewriter, span, space == RT_SPACE_GENERIC);
+    if (space & RT_SPACE_GLOBAL)
+        test_page(rewriter, span, space == RT_SPACE_GENERIC);
     if (statement->guard.text.start)
         emit(rewriter, "and.pred %%rt_q, %%rt_q, %s" TEXT_FORMAT ";\n", negation_of(statement),
              TEXT_OF(statement->guard.text));
@@ -285,15 +350,24 @@ void add_address_test(struct rewriter *rewriter, struct address_tests *tests) {
     struct group *group = tests->groups[rewriter->statement - rewriter->function->statements.items];
     if (!group)
         return;
+    const char *passed = new_label(rewriter);
+    bool follows_data = false;
+    FOR_EACH (range, group->ranges)
+        follows_data |= range->lowest.base.reg && range->lowest.base.reg->is_data;
+    emit(rewriter,
+         "{\n.reg .b64 rt_state;\n.reg .b32 rt_shared;\n"
+         "ld.const.u64 rt_state, [" STATE_VARIABLE "];\n%s bra.uni %s;\n"
+         "mov.u32 rt_shared, %%total_smem_size;\nmov.pred %%rt_r, 0;\n",
+         follows_data ? "setp.eq.u64 %rt_p, rt_state, 0;\n@%rt_p" : "@!%rt_is_tested", passed);
     FOR_EACH (statement, group->repeated)
         emit(rewriter, TEXT_FORMAT "\n", TEXT_OF((*statement)->text));
-    emit(rewriter, "mov.pred %%rt_r, 0;\n");
     FOR_EACH (range, group->ranges)
         test_range(rewriter, range);
-    const char *passed = new_label(rewriter);
     emit(rewriter,
-         "activemask.b32 %%rt_m;\nvote.sync.any.pred %%rt_r, %%rt_r, %%rt_m;\n@!%%rt_r bra %s;\n",
+         "}\nactivemask.b32 %%rt_m;\nvote.sync.any.pred %%rt_r, %%rt_r, %%rt_m;\n"
+         "@!%%rt_r bra %s;\n",
          passed);
+    group->stretch = rewriter->stretch;
     group->log = show_open_log(rewriter);
     group->calls = emit(rewriter, "\n");
     emit(rewriter, "%s:\n", passed);
@@ -313,6 +387,11 @@ static uint64_t site_of(struct rewriter *rewriter, uint64_t *sites,
     return *site;
 }
 
+static void add_to_calls(struct rewriter *rewriter, const struct group *group, const char *code) {
+    struct edit *edit = &rewriter->edits->list.items[group->calls];
+    edit->text = arena_text(rewriter->arena, "%s%s", edit->text, code);
+}
+
 static void add_call(struct rewriter *rewriter, const struct group *group, uint64_t *sites,
                      const struct tested_access *access) {
     struct arena *arena = rewriter->arena;
@@ -323,13 +402,32 @@ static void add_call(struct rewriter *rewriter, const struct group *group, uint6
                          statement->is_guard_negated ? "" : "!", TEXT_OF(statement->guard.text))
             : "";
     const char *call = code_to_examine(arena, group->log, site_of(rewriter, sites, statement));
-    struct edit *edit = &rewriter->edits->list.items[group->calls];
-    edit->text = arena_text(
-        arena, "%s%s%smov.u32 %%rt_y, %" PRIu64 ";\n%s%s", edit->text, code_to_load(arena, access),
+    const char *code = arena_text(
+        arena, "%s%smov.u32 %%rt_y, %" PRIu64 ";\n%s%s", code_to_load(arena, access),
         access->space == RT_SPACE_SHARED || access->space == RT_SPACE_LOCAL
             ? "cvt.u64.u32 %rt_v, %rt_w;\n"
             : "",
         rt_pack(access->size, ACCESS_BYTES) | rt_pack(access->space, ACCESS_SPACE), skip, call);
+    add_to_calls(rewriter, group, code);
+}
+
+/* The count runs from the last block, which is the likeliest to overrun an array. */
+const char *code_to_choose_blocks(struct arena *arena, const struct address_tests *tests) {
+    if (!tests->has_groups)
+        return "";
+    return arena_text(
+        arena,
+        ".reg .pred %%rt_is_tested;\n{\n.reg .b32 rt_size, rt_count, rt_index;\n"
+        "mov.u32 rt_count, %%nctaid.z;\nmov.u32 rt_index, %%ctaid.z;\n"
+        "mov.u32 rt_size, %%nctaid.y;\nmov.u32 %%rt_x, %%ctaid.y;\n"
+        "mul.lo.u32 rt_count, rt_count, rt_size;\nmad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
+        "mov.u32 rt_size, %%nctaid.x;\nmov.u32 %%rt_x, %%ctaid.x;\n"
+        "mul.lo.u32 rt_count, rt_count, rt_size;\nmad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
+        "sub.u32 rt_index, rt_count, rt_index;\nand.b32 rt_index, rt_index, %d;\n"
+        "setp.eq.u32 %%rt_p, rt_index, 1;\nsetp.le.or.u32 %%rt_p, rt_count, %d, %%rt_p;\n}\n"
+        "ld.const.u64 %%rt_u, [" STATE_VARIABLE "];\n"
+        "setp.ne.and.u64 %%rt_is_tested, %%rt_u, 0, %%rt_p;\n",
+        TESTED_BLOCK_STEP - 1, MOST_TESTED_BLOCKS);
 }
 
 void finish_address_tests(struct rewriter *rewriter, const struct address_tests *tests) {
@@ -347,5 +445,7 @@ void finish_address_tests(struct rewriter *rewriter, const struct address_tests 
             if (range->widest.size > range->lowest.size && range->widest.size > range->highest.size)
                 add_call(rewriter, group, sites, &range->widest);
         }
+        if (group && group->stretch && group->stretch->mode == STRETCH_FOLDED)
+            add_to_calls(rewriter, group, code_to_forget_rounds(rewriter->arena, group->stretch));
     }
 }

@@ -3,7 +3,11 @@
  *
  * A test ends in a branch, across which ptxas moves no load. So one test serves a group of accesses
  * in a basic block, and the arithmetic of their addresses is repeated before the group's first.
- * Accesses at fixed distances from one base are tested only at both ends of their range. */
+ * Accesses at fixed distances from one base are tested only at both ends of their range.
+ *
+ * Tests slow a regular kernel by up to a half, so only some blocks of a large launch make them. An
+ * address that follows from indices faults in many neighbouring blocks, or in the last. One that
+ * follows from data may fault in any, and is tested in all; its kernel is slow to record anyway. */
 #ifndef RACETAPE_REWRITE_ADDRESS_TESTS_H
 #define RACETAPE_REWRITE_ADDRESS_TESTS_H
 
@@ -12,6 +16,9 @@
 struct address_tests;
 
 struct address_tests *plan_address_tests(struct rewriter *rewriter);
+
+/* For the end of the prologue. */
+const char *code_to_choose_blocks(struct arena *arena, const struct address_tests *tests);
 
 /* Before the current statement is recorded. It may be called again after a failed attempt. */
 void add_address_test(struct rewriter *rewriter, struct address_tests *tests);

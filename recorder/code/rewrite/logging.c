@@ -157,19 +157,26 @@ static unsigned bits_of(const struct cell *cell) {
     for (uint32_t index = RT_PATH_CELL + 1;                                                        \
          (cell) = &(stretch)->cells[index], (index) < (stretch)->length; (index)++)
 
-static const char *code_to_begin_loop(struct arena *arena, const struct stretch *stretch) {
-    struct output code = {arena, stretch->is_first ? "" : CLOSE_ENTRY};
+const char *code_to_forget_rounds(struct arena *arena, const struct stretch *stretch) {
+    struct output code = {arena, ""};
     const struct cell *cell = NULL;
-    add(&code,
-        "mov.u32 %%rt_rounds, %d;\nmov.u32 %%rt_round_path, 0;\nmov.u32 %%rt_last_path, 0;\n",
+    add(&code, "mov.u32 %%rt_rounds, %d;\nmov.u32 %%rt_last_path, 0;\nmov.u32 %%rt_at, 0;\n",
         MAX_ROUNDS);
     FOR_EACH_CELL(i, cell, stretch) {
         unsigned bits = bits_of(cell);
-        add(&code, "mov.b%u %%rt_now%u_%u, 0;\n", bits, bits, i);
         if (cell->is_varying)
             add(&code, "mov.b%u %%rt_last%u_%u, 0;\nmov.b%u %%rt_stride%u_%u, 0;\n", bits, bits, i,
                 bits, bits, i);
     }
+    return code.text;
+}
+
+static const char *code_to_begin_loop(struct arena *arena, const struct stretch *stretch) {
+    struct output code = {arena, stretch->is_first ? "" : CLOSE_ENTRY};
+    const struct cell *cell = NULL;
+    add(&code, "%smov.u32 %%rt_round_path, 0;\n", code_to_forget_rounds(arena, stretch));
+    FOR_EACH_CELL(i, cell, stretch)
+    add(&code, "mov.b%u %%rt_now%u_%u, 0;\n", bits_of(cell), bits_of(cell), i);
     return code.text;
 }
 

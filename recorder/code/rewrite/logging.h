@@ -34,6 +34,9 @@ struct open_log show_open_log(struct rewriter *rewriter);
 const char *code_to_examine(struct arena *arena, struct open_log log, uint64_t site);
 
 /* Before a thread ends its launch by a trap: it gives the other warps time to send their logs. */
+/* The next round of a folded loop starts a new entry. After a rare call, this spares the loop from
+ * keeping its strides in memory. */
+const char *code_to_forget_rounds(struct arena *arena, const struct stretch *stretch);
 const char *code_to_linger(struct rewriter *rewriter);
 
 /* Opens an entry. A folded loop is only prepared by this, and opens entries as rounds end. */

@@ -306,7 +306,9 @@ static void fill_in(struct pass *pass, size_t beginning) {
     struct rewriter *rewriter = pass->rewriter;
     struct log log = size_log(pass);
     struct edit *edits = rewriter->edits->list.items;
-    edits[beginning].text = code_to_begin_function(rewriter->arena, log);
+    edits[beginning].text =
+        arena_text(rewriter->arena, "%s%s", code_to_begin_function(rewriter->arena, log),
+                   code_to_choose_blocks(rewriter->arena, pass->tests));
     FOR_EACH (stretch, pass->stretches)
         edits[(*stretch)->opening].text = code_to_open(rewriter, *stretch, log);
     FOR_EACH (end, pass->round_ends)
