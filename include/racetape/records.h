@@ -248,6 +248,7 @@ struct rt_allocation {
     uint64_t address, size, memory, stack, flags, stream;
     struct rt_graph_place graph;
     uint64_t physical; /* Mappings of the same physical memory have one value other than 0. */
+    uint64_t context;  /* With which it goes, if known. */
 };
 
 struct rt_free {

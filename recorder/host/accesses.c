@@ -11,7 +11,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 
-#define ALLOWED_SHARE 0.04
+#define ALLOWED_SHARE 0.03
 #define LARGEST_ALLOWANCE_SECONDS 0.15
 
 double spend_allowance(double seconds) {

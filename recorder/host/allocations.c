@@ -96,7 +96,7 @@ static void find_watched_part(struct allocation *allocation) {
 void allocations_add(const struct rt_allocation *record) {
     struct extent bytes = {record->address, record->address + record->size};
     struct allocation allocation = {bytes, bytes, (enum rt_memory)record->memory,
-                                    record->flags & RT_ALLOCATION_REGISTERED};
+                                    record->flags & RT_ALLOCATION_REGISTERED, record->context};
     size_t place = first_ending_after(bytes.start);
     while (place < allocations.count && allocations.items[place].bytes.start < bytes.end) {
         if (allocations.items[place].memory != RT_MEMORY_DEVICE)
@@ -135,4 +135,11 @@ const struct allocation *any_managed_allocation(void) {
     while (managed_count && (place >= allocations.count || !is_managed(&allocations.items[place])))
         place = place + 1 < allocations.count ? place + 1 : 0;
     return managed_count ? &allocations.items[place] : NULL;
+}
+
+const struct allocation *last_allocation_of(uint64_t context) {
+    for (size_t i = allocations.count; i-- > 0;)
+        if (!allocations.items[i].context || allocations.items[i].context == context)
+            return &allocations.items[i];
+    return NULL;
 }

@@ -11,6 +11,7 @@ struct allocation {
     struct extent watched; /* Less than that, or empty, if the program has registered the memory. */
     enum rt_memory memory;
     bool is_registered;
+    uint64_t context;
     bool is_unseen; /* This process or machine cannot watch such memory at all. */
 };
 
@@ -25,5 +26,8 @@ void allocations_remove(const struct allocation *allocation);
 const struct allocation *allocation_at(uintptr_t address);
 
 const struct allocation *any_managed_allocation(void);
+
+/* An allocation whose context is not known counts as every context's. */
+const struct allocation *last_allocation_of(uint64_t context);
 
 #endif

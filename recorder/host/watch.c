@@ -11,12 +11,12 @@
 
 /* A stack's first submissions are watched even when the allowance is used up, within this debt. */
 enum {
-    FREE_SUBMISSIONS = 8,
+    FREE_SUBMISSIONS = 4,
 };
-#define LARGEST_DEBT_SECONDS 1.0
+#define LARGEST_DEBT_SECONDS 0.3
 
 /* What later ones leave of the allowance, for the steps of a new stack. */
-#define RESERVED_SECONDS 0.08
+#define RESERVED_SECONDS 0.11
 
 struct planned_use {
     struct extent bytes;
@@ -136,18 +136,21 @@ static void follow_launch(const struct rt_launch *launch) {
         submit((struct rt_sync){launch->context, launch->stream}, launch->id);
 }
 
-static void follow_free(const struct rt_free *freed) {
-    if (!freed->stream && !(freed->flags & RT_FREE_WITHOUT_WAIT))
-        follow_wait(&(struct rt_record){RT_RECORD_SYNC});
-    const struct allocation *allocation = allocation_at(freed->address);
-    if (!allocation)
-        return;
+static void forget(const struct allocation *allocation) {
     FOR_EACH (address, mapped)
         if (*address == allocation->bytes.start)
             *address = mapped.items[--mapped.count];
     if (allocation->memory != RT_MEMORY_DEVICE)
         uses_end_within(allocation->bytes);
     allocations_remove(allocation);
+}
+
+static void follow_free(const struct rt_free *freed) {
+    if (!freed->stream && !(freed->flags & RT_FREE_WITHOUT_WAIT))
+        follow_wait(&(struct rt_record){RT_RECORD_SYNC});
+    const struct allocation *allocation = allocation_at(freed->address);
+    if (allocation)
+        forget(allocation);
 }
 
 static void follow(const struct rt_record *record) {
@@ -188,6 +191,13 @@ void watch_start(void) {
 void watch_stop(void) {
     is_stopped = true;
     pages_open_all();
+}
+
+void watch_context_ending(uint64_t context) {
+    pthread_mutex_lock(&lock);
+    for (const struct allocation *allocation; (allocation = last_allocation_of(context));)
+        forget(allocation);
+    pthread_mutex_unlock(&lock);
 }
 
 bool watch_needs_arguments(void) {

@@ -19,6 +19,9 @@ void watch_stop(void);
 /* For each record of a call, before it is written: what a comparison finds precedes the wait. */
 void watch_record(const struct rt_record *record);
 
+/* Its memory goes without a record of a free. */
+void watch_context_ending(uint64_t context);
+
 /* For the kernel whose record comes next on this thread. */
 bool watch_needs_arguments(void);
 void watch_kernel_arguments(const void *arguments, size_t size);

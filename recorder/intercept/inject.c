@@ -38,6 +38,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         host_waited(context->context, NULL);
+        watch_context_ending(context_id(context->context));
         context_close(context->context);
         break;
     case SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING:

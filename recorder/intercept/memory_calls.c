@@ -46,6 +46,7 @@ static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_m
         .flags = this_call.node.launch && !node.launch ? 0 : flags_of(data, memory),
         .stream = stream,
         .graph = node,
+        .context = context_id(data->context),
         .physical = (uintptr_t)handles_find(&mappings, as_handle(data->address)),
     };
     write_call(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});

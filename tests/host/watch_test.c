@@ -202,6 +202,21 @@ static void a_kernel_closes_all_managed_memory(void **state) {
     expect_none();
 }
 
+static void memory_goes_with_its_context(void **state) {
+    (void)state;
+    release(pinned);
+    put((struct rt_record){RT_RECORD_ALLOCATION,
+                           .allocation = {(uintptr_t)pinned, SIZE, RT_MEMORY_HOST, .context = 2}});
+    watch_in_all_kernels(pinned);
+    for (uint64_t context = 1; context <= 2; context++) {
+        watch_context_ending(context);
+        launch(1, NULL);
+        peek(pinned);
+        assert_int_equal(atomic_exchange(&seen_count, 0), context == 1);
+    }
+    allocate(pointer_to(DEVICE), SIZE, RT_MEMORY_DEVICE, 0);
+}
+
 static void system_calls_succeed_and_are_seen(void **state) {
     (void)state;
     int ends[2];
@@ -472,6 +487,7 @@ int main(void) {
         TEST(only_a_wait_that_follows_the_work_ends_the_watch),
         TEST(a_kernel_closes_what_its_arguments_point_into),
         TEST(a_kernel_closes_all_managed_memory),
+        TEST(memory_goes_with_its_context),
         TEST(system_calls_succeed_and_are_seen),
         TEST(a_string_instruction_is_one_access),
         TEST(a_long_loop_takes_few_faults_once_time_is_short),
