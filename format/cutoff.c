@@ -70,6 +70,18 @@ static bool keep_edge(struct cutoff *cutoff, const struct rt_record *record) {
                                           : keep_latest(cutoff, record->graph_edge.graph, record);
 }
 
+/* The last failure of a place stands for all, so a retry ends it, unless one was ignored. */
+static bool update_by_outcome(struct cutoff *cutoff, const struct rt_record *record) {
+    uint64_t place = record->api_outcome.stack << 32 | record->api_outcome.code;
+    uint64_t ignored = place | UINT64_C(1) << 31; /* No code has that bit. */
+    struct map *errors = &cutoff->live[RT_RECORD_API_ERROR];
+    if (record->api_outcome.kind != RT_OUTCOME_RETRIED)
+        return set_state(cutoff, errors, ignored, 0, record);
+    if (!map_get_item(errors, ignored))
+        remove_state(errors, place);
+    return true;
+}
+
 /* A stream may wait for something that later work does, which then precedes the stream's work. */
 static bool keep_wait(struct cutoff *cutoff, uint64_t context, uint64_t stream) {
     struct rt_record wait = {RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WAIT, context, stream}};
@@ -136,6 +148,8 @@ static bool update_state(struct cutoff *cutoff, const struct rt_record *record) 
         return keep_edge(cutoff, record);
     case RT_RECORD_API_ERROR: /* A hazard in itself, of which one for each place is enough. */
         return keep_latest(cutoff, record->api_error.stack << 32 | record->api_error.code, record);
+    case RT_RECORD_API_OUTCOME:
+        return update_by_outcome(cutoff, record);
     case RT_RECORD_UNSEEN:
         return update_by_unseen(cutoff, record);
     case RT_RECORD_EVENT_RECORD:

@@ -178,6 +178,9 @@ static const struct record_layout layouts[] = {
                                NUMBER(value_wait, address), NUMBER(value_wait, size),
                                NUMBER(value_wait, value), NUMBER(value_wait, condition),
                                PLACE(value_wait)}},
+    [RT_RECORD_API_OUTCOME] = {"api_outcome",
+                               {NUMBER(api_outcome, stack), NUMBER(api_outcome, code),
+                                NUMBER(api_outcome, kind)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

@@ -276,14 +276,14 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
 
 /* The device heap may have handed the bytes from one side to the other, and its own
  * synchronisation is not recorded. */
-static bool may_be_reallocated(const struct comparison *comparison, const struct work *earlier,
-                               const struct work *later, uint64_t address) {
+static bool may_be_reallocated(const struct comparison *comparison, const struct work *a,
+                               const struct work *b, uint64_t address) {
     const struct timeline *timeline = comparison->timeline;
     FOR_EACH (each, comparison->allocators) {
         const struct work *work = *each;
-        bool is_apart = work->launch != earlier->launch && work->launch != later->launch &&
-                        ((is_before(timeline, work, earlier) && is_before(timeline, work, later)) ||
-                         (is_before(timeline, earlier, work) && is_before(timeline, later, work)));
+        bool is_apart = work->launch != a->launch && work->launch != b->launch &&
+                        ((is_before(timeline, work, a) && is_before(timeline, work, b)) ||
+                         (is_before(timeline, a, work) && is_before(timeline, b, work)));
         if (!is_apart && ranges_overlap(&comparison->facts[work->launch->index].summary->heap,
                                         (struct range){address, address + 1}))
             return true;

@@ -236,6 +236,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_API_ERROR:
         PUSH(process->api_errors) = record->api_error;
         break;
+    case RT_RECORD_API_OUTCOME:
+        PUSH(process->api_outcomes) = record->api_outcome;
+        break;
     case RT_RECORD_EXCERPT:
         excerpts_add(&loader->recording->excerpts, &record->excerpt);
         break;
@@ -347,6 +350,8 @@ static void resolve_stacks(const struct loader *loader) {
         region->frame = map_get(&loader->stacks, region->frame);
     FOR_EACH (error, loader->process->api_errors)
         error->stack = map_get(&loader->stacks, error->stack);
+    FOR_EACH (outcome, loader->process->api_outcomes)
+        outcome->stack = map_get(&loader->stacks, outcome->stack);
     FOR_EACH (submission, loader->process->submissions) {
         uint64_t *stack = stack_of_submission(submission);
         if (stack)

@@ -82,6 +82,7 @@ static void free_process(struct process *process) {
     RELEASE(process->shared_variables);
     RELEASE(process->submissions);
     RELEASE(process->api_errors);
+    RELEASE(process->api_outcomes);
     RELEASE(process->coverage.stalls);
     RELEASE(process->coverage.waiters);
     RELEASE(process->tensor_maps);

@@ -67,6 +67,7 @@ struct process {
     bool has_all_submissions;
     bool shares_memory; /* With another process or GPU. */
     VECTOR(struct rt_api_error) api_errors;
+    VECTOR(struct rt_api_outcome) api_outcomes;
     VECTOR(struct rt_tensor_map) tensor_maps;
     struct map tensor_map_index; /* From a fingerprint to 1 + an index. */
     struct map tensor_arguments; /* These two belong to static_accesses.c and aliases.c. */

@@ -56,6 +56,7 @@ enum rt_record_kind {
     RT_RECORD_TENSOR_ARGUMENT = 39,
     RT_RECORD_VALUE_WAIT = 40,
     RT_RECORD_HOST_ACCESS = 41,
+    RT_RECORD_API_OUTCOME = 42,
 };
 
 enum rt_launch_flag {
@@ -147,6 +148,11 @@ enum rt_unseen_kind {
     RT_UNSEEN_WRITES = 2,
     RT_UNSEEN_WRITER = 3, /* Another process or device, from here on. */
     RT_UNSEEN_PEER = 4,   /* The process shares memory or events with one. */
+};
+
+enum rt_outcome {
+    RT_OUTCOME_RETRIED = 1, /* A later call has done what the failed one was to do. */
+    RT_OUTCOME_IGNORED = 2, /* A graph was launched although its update had failed. */
 };
 
 enum rt_host_access_flag {
@@ -266,6 +272,11 @@ struct rt_api_error {
     uint64_t code;
     const char *name;
     uint64_t stack;
+};
+
+/* What the program made of one earlier api_error with this stack and code. */
+struct rt_api_outcome {
+    uint64_t stack, code, kind;
 };
 
 struct rt_stream {
@@ -419,6 +430,7 @@ struct rt_record {
         struct rt_fault fault;
         struct rt_tensor_argument tensor_argument;
         struct rt_value_wait value_wait;
+        struct rt_api_outcome api_outcome;
     };
 };
 

@@ -5,44 +5,16 @@
 #include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/intercept/launch_calls.h"
-#include "recorder/output/output.h"
-#include "recorder/output/stacks.h"
 #include "recorder/transport/contexts.h"
 #include "recorder/transport/nvidia.h"
 #include "recorder/transport/pages.h"
 
 #include <string.h>
 
-static const struct {
-    int code;
-    const char *name;
-} runtime_errors[] = {
-#include "runtime_errors.inc"
-};
-
-static const char *error_name(enum rt_api api, int code) {
-    const char *name = NULL;
-    for (size_t i = 0; api == RT_API_RUNTIME && !name && i < COUNT_OF(runtime_errors); i++)
-        if (runtime_errors[i].code == code)
-            name = runtime_errors[i].name;
-    if (!name)
-        nvidia.cuGetErrorName((CUresult)code, &name);
-    return name;
-}
-
 /* A few calls return something else. */
 static bool returns_status(const char *function) {
     return !strstr(function, "GetErrorString") && !strstr(function, "GetErrorName") &&
            !strstr(function, "CreateChannelDesc");
-}
-
-static void write_if_failed(enum rt_api api, const char *function, int code) {
-    /* Programs poll for readiness by the million. */
-    if (code == 0 || code == CUDA_ERROR_NOT_READY || !returns_status(function))
-        return;
-    struct rt_api_error error = {api, function, (uint32_t)code, error_name(api, code),
-                                 capture_stack()};
-    output_record(&(struct rt_record){RT_RECORD_API_ERROR, .api_error = error});
 }
 
 static int result_of(const Sanitizer_CallbackData *call) {
@@ -69,7 +41,9 @@ static enum handling handling_of(enum rt_api api, Sanitizer_CallbackId id,
         enum handling request =
             selection()->omits_launches ? handling_of_request(api, id, call) : HANDLING_NONE;
         enum handling effect = is_driver ? handling_of_driver_call(id, call) : HANDLING_NONE;
-        *cached = request > effect ? request : effect;
+        *cached = may_retry_call(api, id, call) ? HANDLING_FULL
+                  : request > effect            ? request
+                                                : effect;
     }
     return *cached;
 }
@@ -123,7 +97,8 @@ void api_call_reported(enum rt_api api, Sanitizer_CallbackId id,
     launch_call_ended(code != 0 && !has_faulted); /* A blocking launch reports its own fault. */
     graph_call_ended(code != 0);
     pages_send_changes();
-    write_if_failed(api, call->functionName, code);
+    if (code == 0 || returns_status(call->functionName))
+        write_call_result(api, id, call, code);
     if (has_faulted) {
         contexts_abandon_kernels();
         contexts_dump_unfinished(RT_STALL_FAULT);

@@ -1,6 +1,5 @@
 /* Follows the nested calls of the driver and runtime APIs. It hands each to driver_calls.c and
- * launch_requests.c, and ends what the thread's outermost call has begun when that returns. If it
- * has failed, a record says so, and the analyzer judges it. */
+ * launch_requests.c, and ends what the thread's outermost call has begun when that returns. */
 #ifndef RACETAPE_INTERCEPT_API_CALLS_H
 #define RACETAPE_INTERCEPT_API_CALLS_H
 
@@ -74,6 +73,12 @@ static inline uint64_t number_parameter(const Sanitizer_CallbackData *call, size
 /* Follows driver calls at any depth, by the table in driver_calls.c, which lists them all. */
 enum handling handling_of_driver_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
 void driver_call_reported(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
+
+/* failed_calls.c is told the result of each outermost call that has failed, launched a graph, or
+ * may be the retry of a failed one. */
+bool may_retry_call(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer_CallbackData *call);
+void write_call_result(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer_CallbackData *call,
+                       int code);
 
 /* launch_requests.c chooses whether to record a launch, and follows the API calls that matter only
  * if launches may be left out. A request is the entry to a launch call. The choice is made there,

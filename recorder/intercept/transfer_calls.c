@@ -31,6 +31,7 @@ void write_transfer(CUcontext context, struct rt_transfer transfer) {
 
 /* A synchronous copy between two contexts stands between the earlier and later work of both. */
 static void separate_peers(void) {
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
     for (size_t i = 0; i < COUNT_OF(driver_call.peers) && driver_call.peers[i]; i++)
         host_waited(driver_call.peers[i], NULL);
 }

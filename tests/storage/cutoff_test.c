@@ -99,6 +99,19 @@ static void unseen_waits_are_kept_until_the_host_has_seen_them_end(void **state)
                 unseen(RT_UNSEEN_WRITER, 0, 0));
 }
 
+static void a_retry_ends_a_failure_unless_one_was_ignored(void **state) {
+    (void)state;
+    const struct rt_record error = {RT_RECORD_API_ERROR, .api_error = {1, "f", 2, "", 7}};
+    const struct rt_record retried = {RT_RECORD_API_OUTCOME,
+                                      .api_outcome = {7, 2, RT_OUTCOME_RETRIED}};
+    const struct rt_record ignored = {RT_RECORD_API_OUTCOME,
+                                      .api_outcome = {7, 2, RT_OUTCOME_IGNORED}};
+    EXPECT_KEPT("limit 2 1,", after_launch_1, error, retried);
+    EXPECT_KEPT("api_error 1 2,limit 2 1,", after_launch_1, error, retried, error);
+    EXPECT_KEPT("api_outcome 7 2 2,api_error 1 2,limit 2 1,", after_launch_1, error, ignored, error,
+                retried);
+}
+
 static void of_an_ended_process_only_its_fate_is_kept(void **state) {
     (void)state;
     EXPECT_KEPT("process 9 0,failure,limit 2 2,limit 1 0,", ((struct cutoff){1, 1000, true}),
@@ -114,6 +127,7 @@ int main(void) {
         cmocka_unit_test(a_long_tail_loses_its_front),
         cmocka_unit_test(only_the_latest_streams_and_graphs_are_kept),
         cmocka_unit_test(unseen_waits_are_kept_until_the_host_has_seen_them_end),
+        cmocka_unit_test(a_retry_ends_a_failure_unless_one_was_ignored),
         cmocka_unit_test(of_an_ended_process_only_its_fate_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -456,9 +456,9 @@ static void log_apart(uint32_t lanes) {
 }
 
 static void expect_wrong_mask(enum rt_mask_fault fault, uint32_t lanes) {
-    const struct rt_event *event = NULL;
-    while ((event = expect_some_event())->kind != RT_EVENT_WRONG_MASK)
-        continue;
+    const struct rt_event *event = expect_some_event();
+    while (event->kind != RT_EVENT_WRONG_MASK) /* NOLINT(*.NullDereference): cmocka has jumped. */
+        event = expect_some_event();
     assert_int_equal(event->argument, fault);
     assert_int_equal(event->shape.lanes, lanes);
     assert_int_equal(event->site, SECOND);

@@ -71,7 +71,9 @@ static void fingerprints_follow_the_line(void **state) {
                 fingerprint_in("/a.cu", "k", LINES("", ""), 1));
 }
 
-static bool is_hazard(const char *function, uint64_t code, const char *calling_module) {
+/* The outcome may be 0. */
+static bool is_hazard_after(const char *function, uint64_t code, const char *calling_module,
+                            enum rt_outcome outcome) {
     struct locations locations;
     struct process process = {.program = "app"};
     locations_init(&locations);
@@ -79,12 +81,19 @@ static bool is_hazard(const char *function, uint64_t code, const char *calling_m
     frame = push(&locations, frame, "work", "", 0, calling_module);
     frame = push(&locations, frame, function, "", 0, "libcudart.so.13");
     PUSH(process.api_errors) = (struct rt_api_error){RT_API_RUNTIME, function, code, "", frame};
+    if (outcome)
+        PUSH(process.api_outcomes) = (struct rt_api_outcome){frame, code, outcome};
     struct findings findings = find_api_hazards(&process, &locations);
     bool found = findings.list.count > 0;
     RELEASE(process.api_errors);
+    RELEASE(process.api_outcomes);
     findings_release(&findings);
     locations_release(&locations);
     return found;
+}
+
+static bool is_hazard(const char *function, uint64_t code, const char *calling_module) {
+    return is_hazard_after(function, code, calling_module, 0);
 }
 
 static void probing_is_no_hazard(void **state) {
@@ -96,6 +105,17 @@ static void probing_is_no_hazard(void **state) {
     assert_false(is_hazard("cudaEventQuery", 600, "app"));
     assert_false(is_hazard("cudaGetLastError", 1, "app"));
     assert_false(is_hazard("cudaPointerGetAttributes", 1, "app"));
+    assert_false(is_hazard("cuModuleGetFunction", 500, "app"));
+    assert_false(is_hazard("cudaHostRegister", 712, "app"));
+    assert_true(is_hazard("cuMemCreate", 800, "app"));
+    assert_false(is_hazard("cuMemCreate", 800, "libc10_cuda.so"));
+    assert_true(is_hazard("cudaMalloc", 2, "app"));
+    assert_true(is_hazard("cudaMalloc", 2, "libcublas.so.13"));
+    assert_false(is_hazard("cudaMalloc", 2, "libc10_cuda.so"));
+    assert_true(is_hazard("cudaMalloc", 700, "libc10_cuda.so"));
+    assert_false(is_hazard_after("cudaMalloc", 2, "app", RT_OUTCOME_RETRIED));
+    assert_false(is_hazard("cudaGraphExecUpdate", 910, "app"));
+    assert_true(is_hazard_after("cudaGraphExecUpdate", 910, "app", RT_OUTCOME_IGNORED));
 }
 
 struct call {
