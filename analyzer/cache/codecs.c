@@ -56,7 +56,7 @@ static void serialize_witness(struct cache_entry *entry, struct pool *pool,
 static void serialize_finding(struct cache_entry *entry, struct pool *pool,
                               const struct launch *launch, struct finding *finding) {
     struct finding_key *key = &finding->key;
-    key->class_id = (uint8_t)serialize_bounded(entry, key->class_id, CLASS_BOUNDS + 1);
+    key->class_id = (uint8_t)serialize_bounded(entry, key->class_id, CLASS_COUNT);
     key->space = (uint8_t)serialize_bounded(entry, key->space, RT_SPACE_GENERIC);
     serialize_party(entry, launch->kernel, &key->parties[0]);
     serialize_party(entry, launch->kernel, &key->parties[1]);

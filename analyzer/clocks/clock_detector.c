@@ -17,10 +17,22 @@ static uint32_t next_lanes(const struct warp_clocks *warp, const struct access *
     return lanes;
 }
 
+static void publish_elements(struct unit_state *unit, const struct op *op,
+                             struct current_access *current, struct shadow *shadow,
+                             struct range range) {
+    const struct site *site = usage_site(current->table, op->access.usage);
+    uint8_t scope =
+        current->is_shared ? (uint8_t)scope_in_shared(current->table, site) : site->scope;
+    uint32_t bytes = element_bytes(site, (uint32_t)(range.end - range.start));
+    for (uint64_t start = range.start; start < range.end; start += bytes) {
+        current->entry.flag_write = count_flag_write(&unit->threads, op->issuer, start, scope);
+        shadow_access(shadow, current, common_range(range, (struct range){start, start + bytes}));
+    }
+}
+
 static void apply_repetitions(struct unit_state *unit, const struct op *op,
                               const struct access *access, struct current_access *current) {
     unsigned lane = (unsigned)__builtin_ctz(current->entry.lanes);
-    const struct site *site = usage_site(current->table, access->usage);
     struct shadow *shadow = access->address >= SHARED_BASE ? &unit->shared : &unit->launch->global;
     for (uint32_t i = 0; i < distinct_repetitions(access); i++) {
         struct range range = range_of_lane(access, lane, i);
@@ -30,10 +42,9 @@ static void apply_repetitions(struct unit_state *unit, const struct op *op,
             check_written(unit, op, lane, range);
         current->entry.is_repetition = i > 0;
         if (op->access.is_published)
-            current->entry.flag_write = count_flag_write(
-                &unit->threads, op->issuer, range.start,
-                current->is_shared ? (uint8_t)scope_in_shared(current->table, site) : site->scope);
-        shadow_access(shadow, current, range);
+            publish_elements(unit, op, current, shadow, range);
+        else
+            shadow_access(shadow, current, range);
     }
 }
 

@@ -2,8 +2,9 @@
 
 struct flag_access {
     uint64_t address;
-    uint8_t scope; /* 0 if there has been none. */
+    uint8_t scope;
     bool is_counter;
+    uint16_t elements; /* A bit for the first byte of each; 0 if there has been no access. */
 };
 
 struct deferred_run {
@@ -76,16 +77,25 @@ static void push_flag_ops(struct linear_trace *trace, struct op op,
         op.lanes = 0;
         FOR_EACH_BIT (lane, rest) {
             if (flags[lane].address != flag.address || flags[lane].scope != flag.scope ||
-                flags[lane].is_counter != flag.is_counter)
+                flags[lane].is_counter != flag.is_counter || flags[lane].elements != flag.elements)
                 break;
             op.lanes |= 1U << lane;
         }
-        op.flag.address = flag.address;
         op.flag.scope = flag.scope;
         op.flag.is_counter = flag.is_counter;
-        if (flag.scope)
+        FOR_EACH_BIT (byte, flag.elements) {
+            op.flag.address = flag.address + byte;
             push_next_op(trace, op);
+        }
     }
+}
+
+static uint16_t elements_of(const struct site *site, const struct rt_event *event) {
+    uint32_t starts = 0;
+    for (uint32_t byte = 0; byte < MAX_ELEMENT_WIDTH;
+         byte += element_bytes(site, MAX_ELEMENT_WIDTH))
+        starts |= 1U << byte;
+    return (uint16_t)(starts & event->byte_mask ? starts & event->byte_mask : 1);
 }
 
 /* RT_EVENT_PUBLISH stands before its write, and RT_EVENT_OBSERVE after its read. */
@@ -110,11 +120,12 @@ void builder_begin_access(struct trace_builder *builder, struct warp_id issuer,
                     (event->flags & RT_ACCESS_SHARED ? SHARED_BASE : 0);
     struct flag_access written[RT_WARP_LANES];
     struct flag_access *flags = event->flags & RT_ACCESS_READ ? warp->last_reads : written;
+    struct flag_access flag = {0, scope, is_counter(site), elements_of(site, event)};
     /* A lane without an access of its own has voted, and the first made it for all. */
     FOR_EACH_BIT (lane, event->shape.lanes | publication.lanes) {
         int64_t offset = event->shape.lanes >> lane & 1 ? rt_lane_offset(&event->shape, lane) : 0;
-        flags[lane] = (struct flag_access){with_rank(builder, issuer, last + (uint64_t)offset),
-                                           scope, is_counter(site)};
+        flag.address = with_rank(builder, issuer, last + (uint64_t)offset);
+        flags[lane] = flag;
     }
     push_flag_ops(&builder->trace, publication, flags);
 }

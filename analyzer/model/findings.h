@@ -14,6 +14,10 @@ enum hazard_class {
     CLASS_BOUNDS,
 };
 
+enum {
+    CLASS_COUNT = CLASS_BOUNDS + 1,
+};
+
 enum severity {
     SEVERITY_NONE,
     SEVERITY_INFO,

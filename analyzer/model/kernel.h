@@ -23,6 +23,12 @@ static inline unsigned scalar_of(const struct site *site) {
     return (unsigned)rt_unpack(site->flags, RT_SITE_SCALAR);
 }
 
+/* Of a strong access of `width` bytes. A vector is one access for each element. */
+static inline uint32_t element_bytes(const struct site *site, uint32_t width) {
+    uint32_t bytes = 1U << scalar_of(site) >> 1;
+    return bytes && bytes < width ? bytes : width;
+}
+
 static inline bool is_volatile_data_load(const struct site *site) {
     return site->operation == RT_OP_LOAD && (site->flags & RT_SITE_VOLATILE) &&
            (site->flags & RT_SITE_DATA);

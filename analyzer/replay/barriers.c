@@ -38,6 +38,9 @@ static bool must_be_only_barrier(const struct checked_block *block, uint32_t ind
 }
 
 static void note_divergence(const struct checked_block *block, struct arrival a, struct arrival b) {
+    const struct site *sites = block->facts->table->sites.items;
+    if (sites[a.site].flags & sites[b.site].flags & RT_SITE_UNALIGNED)
+        return;
     struct witness witness = witness_of_thread(block, a.site, a.thread);
     witness.sides[1] = witness_of_thread(block, b.site, b.thread).sides[0];
     witness.kind = "divergent";

@@ -111,6 +111,27 @@ static void only_a_counter_spares_volatile_data_its_acquire(void **directory) {
     }
 }
 
+static void each_element_of_a_vector_may_be_a_flag(void **directory) {
+    for (int store_is_vector = 0; store_is_vector < 2; store_is_vector++) {
+        begin(2, 32);
+        small_program.sites[FLAG_LOAD].site_flags = small_program.sites[FLAG_STORE].site_flags =
+            (uint32_t)rt_pack(3, RT_SITE_SCALAR);
+        make_access(0, 1, STORE, CELL);
+        lead(0, RT_EVENT_PUBLISH, BARRIER, RT_SCOPE_DEVICE, 0);
+        struct warp_access *store = access_row(0, FLAG_STORE, store_is_vector ? FLAG : FLAG + 4, 0);
+        store->lanes = 1;
+        store->byte_mask = store_is_vector ? 0xff : 0xf;
+        struct warp_access *load =
+            access_row(SECOND_BLOCK, FLAG_LOAD, store_is_vector ? FLAG + 4 : FLAG, 0);
+        load->lanes = 1;
+        load->byte_mask = store_is_vector ? 0xf : 0xff;
+        lead(SECOND_BLOCK, RT_EVENT_OBSERVE, BARRIER, RT_SCOPE_DEVICE, 0);
+        make_access(SECOND_BLOCK, 1, LOAD, CELL);
+        make_access(SECOND_BLOCK, 1, OTHER_LOAD, FLAG + 4);
+        expect_clean(run(directory));
+    }
+}
+
 static void a_non_coherent_load_may_only_precede_the_write(void **directory) {
     for (uint32_t reader = 0; reader < 2; reader++) {
         for (int writes_first = 0; writes_first < 2; writes_first++) {
@@ -331,8 +352,9 @@ static void a_wrong_mask_is_reported_with_its_fault(void **directory) {
     }
 }
 
-static void aligned_barriers_diverge_without_lines(void **directory) {
+static void only_aligned_barriers_diverge(void **directory) {
     static const uint32_t flags[] = {RT_SITE_ALIGNED, RT_SITE_UNALIGNED, 0};
+    static const enum severity severities[] = {SEVERITY_ERROR, SEVERITY_NONE, SEVERITY_INFO};
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
         begin(1, 64);
         small_program.sites[BARRIER] = small_program.sites[LOAD] =
@@ -340,8 +362,8 @@ static void aligned_barriers_diverge_without_lines(void **directory) {
         event(0, (struct warp_event){RT_EVENT_BARRIER, BARRIER, UINT32_MAX});
         event(1, (struct warp_event){RT_EVENT_BARRIER, LOAD, UINT32_MAX});
         struct outcome outcome = run(directory);
-        assert_string_equal(outcome.kind, "divergent");
-        assert_int_equal(outcome.severity, i == 0 ? SEVERITY_ERROR : SEVERITY_INFO);
+        assert_int_equal(outcome.severity, severities[i]);
+        assert_int_equal(outcome.classes, severities[i] ? 1U << CLASS_BARRIER : 0);
     }
 }
 
@@ -388,6 +410,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(volatile_data_races_and_a_flag_does_not),
         TEST_IN_DIRECTORY(only_a_counter_spares_volatile_data_its_acquire),
+        TEST_IN_DIRECTORY(each_element_of_a_vector_may_be_a_flag),
         TEST_IN_DIRECTORY(a_non_coherent_load_may_only_precede_the_write),
         TEST_IN_DIRECTORY(a_loop_may_read_ahead_of_its_writes_non_coherently),
         TEST_IN_DIRECTORY(atomics_must_be_of_one_size_but_for_an_emulated_one),
@@ -402,7 +425,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_block_must_outlive_its_bulk_stores),
         TEST_IN_DIRECTORY(a_proxy_fence_that_may_not_have_run_is_named),
         TEST_IN_DIRECTORY(a_wrong_mask_is_reported_with_its_fault),
-        TEST_IN_DIRECTORY(aligned_barriers_diverge_without_lines),
+        TEST_IN_DIRECTORY(only_aligned_barriers_diverge),
         TEST_IN_DIRECTORY(a_race_hides_only_the_read_whose_write_came_late),
         TEST_IN_DIRECTORY(an_update_of_unwritten_memory_shows_with_or_without_a_lock),
     };

@@ -83,7 +83,7 @@ static void check_witness(const struct program *program, const struct results *r
 static size_t compare_single_sides(const struct verdict *verdict, const struct results *results,
                                    const struct launch *launch, struct totals *totals) {
     const struct locations *locations = &results->locations;
-    uint32_t by_class[CLASS_BOUNDS + 1] = {0};
+    uint32_t by_class[CLASS_COUNT] = {0};
     FOR_EACH (finding, findings_of(results, launch)->list) {
         const struct finding_key *key = &finding->key;
         if (key->space == RT_SPACE_SHARED)
