@@ -14,6 +14,8 @@ enum {
     NARROW_RANGE = 1 << 10,    /* It seldom lies in two pages. */
     MOST_TESTED_BLOCKS = 2048, /* A larger launch tests one block in TESTED_BLOCK_STEP. */
     TESTED_BLOCK_STEP = 16,
+    MOST_GROUPS = 64,        /* In a function. Each takes ptxas about 10 ms. */
+    MOST_LIBRARY_GROUPS = 8, /* Enough for a kernel that only applies the user's function. */
 };
 
 struct tested_access {
@@ -40,7 +42,7 @@ struct group {
 
 struct address_tests {
     struct group **groups; /* For each statement, the group that it leads, or NULL. */
-    bool has_groups;
+    size_t count;
 };
 
 static bool is_fixed(const struct tested_access *access) {
@@ -219,7 +221,7 @@ static void plan_block(const struct rewriter *rewriter, struct address_tests *te
             continue;
         struct group *group = arena_take(rewriter->arena, 1, sizeof *group);
         tests->groups[leader - rewriter->function->statements.items] = group;
-        tests->has_groups = true;
+        tests->count++;
         group->previous = previous;
         previous = group;
         join_group(rewriter, group, leader, leader);
@@ -258,6 +260,29 @@ static void find_data(const struct function *function) {
     }
 }
 
+static bool has_global_range(const struct group *group) {
+    FOR_EACH (range, group->ranges)
+        if (range->lowest.space & RT_SPACE_GLOBAL)
+            return true;
+    return false;
+}
+
+/* The last groups go first, and those of global memory last. A library's algorithm has hundreds of
+ * groups, and its lines would tell the user little, so it keeps none. */
+static void drop_groups(const struct function *function, struct address_tests *tests) {
+    bool is_library =
+        text_begins(function->name, "_ZN3cub") || text_begins(function->name, "_ZN6thrust");
+    size_t most = is_library && tests->count > MOST_LIBRARY_GROUPS ? 0 : MOST_GROUPS;
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = function->statements.count; i-- && tests->count > most;) {
+            if (tests->groups[i] && (round || !has_global_range(tests->groups[i]))) {
+                tests->groups[i] = NULL;
+                tests->count--;
+            }
+        }
+    }
+}
+
 struct address_tests *plan_address_tests(struct rewriter *rewriter) {
     const struct basic_blocks *blocks = &rewriter->summary->blocks;
     struct address_tests *tests = arena_take(rewriter->arena, 1, sizeof *tests);
@@ -268,6 +293,7 @@ struct address_tests *plan_address_tests(struct rewriter *rewriter) {
         if (flow_is_reachable(blocks->graph, node))
             plan_block(rewriter, tests, &blocks->items[node],
                        blocks->graph->nodes[node].is_loop_header);
+    drop_groups(rewriter->function, tests);
     return tests;
 }
 
@@ -413,7 +439,7 @@ static void add_call(struct rewriter *rewriter, const struct group *group, uint6
 
 /* The count runs from the last block, which is the likeliest to overrun an array. */
 const char *code_to_choose_blocks(struct arena *arena, const struct address_tests *tests) {
-    if (!tests->has_groups)
+    if (!tests->count)
         return "";
     return arena_text(
         arena,
