@@ -66,7 +66,6 @@ struct instruction {
     uint8_t operation; /* enum rt_operation, or 0 if the instruction is no site. */
     uint8_t space;
     uint8_t scope;
-    uint32_t flags; /* enum rt_site_flag */
     bool calls, waits_for_grid, triggers_next_grid;
     uint16_t traits;
     uint8_t releases, acquires; /* The scopes of a fence. */
@@ -74,6 +73,7 @@ struct instruction {
     uint8_t proxy_spaces;       /* Those of a proxy fence. */
     uint8_t tensor_action;      /* enum rt_tensor_action, or 0. */
     uint8_t awaited;            /* enum awaited_groups */
+    uint32_t flags;             /* enum rt_site_flag */
     uint32_t unrecorded;
     uint32_t expected_bytes; /* That it has an mbarrier expect; UINT32_MAX if that is not known. */
     uint32_t narrow_mask;    /* Of a collective, if it is a number that lacks some lanes. */
@@ -124,7 +124,7 @@ struct source {
 struct source source_of(const struct instruction *instruction, unsigned which);
 
 /* Which of the instruction's results the register gets, from 0, or -1 if none. */
-int result_index(const struct instruction *instruction, unsigned reg, bool is_uniform);
+int result_index(const struct instruction *instruction, unsigned reg, bool in_uniform);
 
 struct constant_operand {
     unsigned bank, offset, size;

@@ -24,8 +24,9 @@ static bool split_lines(struct ptx_lines *ptx, const Elf_Data *section) {
     for (const char *line = start; last && line <= last; line += strlen(line) + 1)
         ptx->count++;
     ptx->lines = ptx->count ? calloc(ptx->count, sizeof *ptx->lines) : NULL;
-    for (size_t i = 0; ptx->lines && i < ptx->count; i++)
-        ptx->lines[i] = i ? strchr(ptx->lines[i - 1], 0) + 1 : start;
+    const char **next = ptx->lines;
+    for (const char *line = start; next && last && line <= last; line += strlen(line) + 1)
+        *next++ = line;
     return ptx->lines != NULL;
 }
 

@@ -142,7 +142,8 @@ static bool belongs_to(const struct range *range, const struct tested_access *ac
            first->statement->guard.reg == access->statement->guard.reg &&
            first->statement->is_guard_negated == access->statement->is_guard_negated &&
            (uint64_t)access->distance - (uint64_t)range->highest.distance + WIDEST_RANGE <=
-               (uint64_t)first->distance - (uint64_t)range->highest.distance + 2 * WIDEST_RANGE;
+               (uint64_t)first->distance - (uint64_t)range->highest.distance +
+                   UINT64_C(2) * WIDEST_RANGE;
 }
 
 static void add_to_group(struct arena *arena, struct group *group, struct tested_access access) {
