@@ -268,6 +268,7 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
                                         race.works[0]->memory_events, witness.address);
         witness.explanation = explanation_create(comparison->context->pool);
         explain_stream_race(&race, witness.explanation);
+        witness.explanation->process = comparison->summaries->process;
         *kept = witness;
     }
     if (witness.severity == kept->severity)

@@ -1,7 +1,7 @@
 #include "analyzer/checks/host_races.h"
 
 #include "analyzer/checks/between_launches.h"
-#include "analyzer/explain/explanation.h"
+#include "analyzer/explain/explain_pass.h"
 #include "analyzer/model/regions.h"
 #include "analyzer/model/static_accesses.h"
 
@@ -252,10 +252,13 @@ static bool is_held_back(const struct search *search, const struct pending *pend
 }
 
 static struct explanation *explain(const struct search *search, const struct work *work,
-                                   struct range bytes) {
+                                   const struct host_access *access, struct range bytes) {
     struct explanation *explanation = explanation_create(search->context->pool);
     *explanation = (struct explanation){REMEDY_HOST_WAIT, OUTCOME_REMOVED, .conflict_count = 1,
                                         .conflicts = {bytes}};
+    explanation->process = search->process;
+    explanation->works[0] = racing_work_of(search->timeline, work);
+    explanation->works[1].number = access->submitted + 1;
     if (work->launch)
         add_to_timeline(explanation,
                         (struct timeline_event){TIMELINE_LAUNCH, .frame = work->launch->frame});
@@ -293,7 +296,7 @@ static void add_race(struct search *search, const struct pending *pending, const
                   {host, frame, .work = noun}},
         .address = bytes.start,
         .region = region_holding(search->process, work->memory_events, bytes.start),
-        .explanation = explain(search, work, bytes),
+        .explanation = explain(search, work, access, bytes),
     };
 }
 

@@ -19,7 +19,8 @@ static const struct syntax syntax = {
     COMMAND_SUPPRESS,
     .usage = "DATABASE ID... --reason TEXT [OPTIONS]",
     .purpose = "Write suppressions for hazards.\n"
-               "ID is a number in the report, a fingerprint, or 'all'.",
+               "ID is a number in the report, a fingerprint, or 'all'; cause=ID for\n"
+               "a hazard with all of the same cause; or unchecked[=KERNEL].",
     .operands = 2,
     .more = ANY_MORE_OPERANDS,
 };
@@ -28,19 +29,42 @@ static const unsigned char suppress[] = {
 #include "analyzer/cli/suppress.sql.inc"
 };
 
-static bool choose(struct database *database, char **names) {
-    execute(database, "CREATE TEMP TABLE chosen (id)", NO_VALUES);
-    for (; *names; names++) {
-        if (strcasecmp(*names, "all") == 0) {
-            execute(database, "INSERT INTO chosen SELECT id FROM findings", NO_VALUES);
-            continue;
-        }
-        int64_t id = find_hazard(database, *names);
-        if (!id)
-            return false;
-        execute(database, "INSERT INTO chosen VALUES (?)", VALUES(number((uint64_t)id)));
+static bool choose_gaps(struct database *database, const char *kernel) {
+    bool is_any =
+        execute(database,
+                "INSERT INTO chosen_gaps SELECT id FROM gap_statuses"
+                " WHERE iif(?1 IS NULL, NOT is_internal, ?1 IN (kernel, short_name(kernel),"
+                " instance_name(kernel), scoped_name(kernel))) RETURNING 1",
+                VALUES(text(kernel)));
+    if (!is_any && kernel)
+        message("%s has no unchecked kernel '%s'; 'racetape report' lists them", database->path,
+                kernel);
+    return is_any || !kernel;
+}
+
+static bool choose_one(struct database *database, const char *name) {
+    if (strcasecmp(name, "all") == 0) {
+        execute(database, "INSERT INTO chosen SELECT id FROM findings", NO_VALUES);
+        return true;
     }
-    return true;
+    if (strcasecmp(name, "unchecked") == 0)
+        return choose_gaps(database, NULL);
+    if (starts_with(name, "unchecked="))
+        return choose_gaps(database, strchr(name, '=') + 1);
+    bool is_cause = starts_with(name, "cause=");
+    int64_t id = find_hazard(database, is_cause ? strchr(name, '=') + 1 : name);
+    execute(database,
+            "INSERT INTO chosen SELECT hazard FROM statuses"
+            " WHERE hazard = ?1 OR (?2 AND cause = (SELECT cause FROM statuses WHERE hazard = ?1))",
+            VALUES(number((uint64_t)id), number(is_cause)));
+    return id;
+}
+
+static bool choose(struct database *database, char **names) {
+    execute_script(database, "CREATE TEMP TABLE chosen (id); CREATE TEMP TABLE chosen_gaps (id)");
+    while (*names && choose_one(database, *names))
+        names++;
+    return !*names;
 }
 
 static bool compose(struct database *database, const struct options *options, FILE *out) {
@@ -80,12 +104,19 @@ static bool verify_matches(struct database *database, const char *lines) {
                              "SELECT count(suppressed) FROM statuses"
                              " WHERE hazard IN open AND hazard NOT IN chosen",
                              NO_VALUES);
+    int64_t cause =
+        execute(database,
+                "SELECT min(hazard) FROM statuses WHERE hazard IN chosen AND cause IN"
+                " (SELECT cause FROM statuses WHERE hazard IN open AND suppressed ISNULL)",
+                NO_VALUES);
     if (missed)
         message("hazard #%" PRId64 " would not match, as when it is in more than one kernel; "
                 "suppress it by fingerprint",
                 missed);
     else if (others)
         message("note: this suppresses %" PRId64 " more than the hazards that were named", others);
+    else if (cause)
+        message("note: hazards of the same cause remain; cause=%" PRId64 " names them all", cause);
     else if (!*lines)
         message("note: there is no hazard left to suppress");
     return !missed && !database->failed;

@@ -1,5 +1,6 @@
 #include "analyzer/database/rows.h"
 
+#include "analyzer/database/causes.h"
 #include "analyzer/database/fingerprints.h"
 #include "analyzer/database/variables.h"
 #include "analyzer/explain/wording.h"
@@ -10,6 +11,7 @@
 
 static const char *const class_names[] = {"race", "barrier", "api", "uninit", "bounds"};
 static const char *const severity_names[] = {"", "info", "warning", "error"};
+static const char *const owner_names[] = {"user", "caller", "library"};
 static const char *const reach_names[] = {"lanes", "warps", "blocks", "launches"};
 
 struct row {
@@ -60,6 +62,15 @@ static struct value launch_row(const struct launch *launch) {
     return number_if(launch, launch ? launch->ordinal : 0);
 }
 
+static struct value stream_of_side(struct row_writer *writer, const struct witness *witness,
+                                   size_t side) {
+    const struct explanation *explanation = witness->explanation;
+    if (!explanation || !explanation->process)
+        return (struct value){0};
+    return stream_number(writer, explanation->process,
+                         explanation->works[side ^ witness->is_swapped].stream);
+}
+
 static void write_witness(struct row_writer *writer, uint64_t id, const struct finding *finding,
                           const struct witness *witness) {
     const struct launch *launch = witness->launch;
@@ -83,12 +94,13 @@ static void write_witness(struct row_writer *writer, uint64_t id, const struct f
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];
         bool has_thread = side->launch && !side->work;
-        execute(writer->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        execute(writer->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(number((uint64_t)example), number(i + 1),
                        text(role_of(finding->key.class_id, side)), frame_row(writer, side->frame),
                        frame_row(writer, user_frame(writer->locations, side->frame)),
                        number_if(has_thread, side->block), number_if(has_thread, side->thread),
-                       launch_row(side->launch), text(work_of_side(witness, side))));
+                       launch_row(side->launch), text(work_of_side(witness, side)),
+                       stream_of_side(writer, witness, i)));
     }
 }
 
@@ -113,12 +125,14 @@ static void write_timeline(struct row_writer *writer, uint64_t id, const struct 
     }
 }
 
-static void write_explanation(struct row_writer *writer, uint64_t id,
-                              const struct finding *finding) {
+static void write_explanation(struct row_writer *writer, uint64_t id, const struct finding *finding,
+                              const char *other_fix) {
     struct wording wording = wording_of(writer->locations, finding);
     execute(writer->database, "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)",
-            VALUES(number(id), text(wording.why), text(wording.remedy), text(wording.fix),
-                   text(wording.outcome), text(wording.trial)));
+            VALUES(number(id), text(wording.why), text(wording.remedy),
+                   text(other_fix ? other_fix : wording.fix),
+                   text(other_fix ? "untried" : wording.outcome),
+                   text(other_fix ? "Not tried: the code is not yours." : wording.trial)));
     free(wording.why);
     free(wording.fix);
     free(wording.trial);
@@ -133,8 +147,20 @@ static void write_explanation(struct row_writer *writer, uint64_t id,
     }
 }
 
-static void write_row(struct row_writer *writer, struct fingerprinter *fingerprinter, uint64_t id,
-                      const struct row *row) {
+static void write_attribution(struct row_writer *writer, uint64_t id,
+                              const struct attribution *attribution) {
+    if (attribution->library || attribution->owner != OWNER_USER)
+        execute(
+            writer->database, "INSERT INTO owners VALUES (?, ?, ?)",
+            VALUES(number(id), text(attribution->library), frame_row(writer, attribution->caller)));
+    if (attribution->owner != OWNER_USER)
+        execute(
+            writer->database, "INSERT INTO attributions VALUES (?, ?, ?)",
+            VALUES(number(id), text(owner_names[attribution->owner]), text(attribution->known)));
+}
+
+static enum owner write_row(struct row_writer *writer, struct fingerprinter *fingerprinter,
+                            uint64_t id, const struct row *row) {
     const struct finding *finding = row->finding;
     const struct launch *launch = row->witness->launch;
     const struct rt_frame *first_frame = writer->locations->frames.items;
@@ -150,12 +176,24 @@ static void write_row(struct row_writer *writer, struct fingerprinter *fingerpri
                    frame_row(writer, (uint32_t)(row->places[1] - first_frame)),
                    number(finding->occurrences), number_if(row->has_samples, row->heat.samples)));
     write_witness(writer, id, finding, row->witness);
-    write_explanation(writer, id, finding);
+    struct attribution attribution = attribute_hazard(writer->locations, finding);
+    write_attribution(writer, id, &attribution);
+    free(attribution.library);
+    write_explanation(writer, id, finding, attribution.fix);
     for (size_t reach = REACH_COUNT; reach-- > 0;) {
         const struct witness *other = &finding->witnesses[reach];
         if (other != row->witness && other->severity != SEVERITY_NONE)
             write_witness(writer, id, finding, other);
     }
+    return attribution.owner;
+}
+
+static void write_causes(struct row_writer *writer, struct grouped_hazard *hazards, size_t count) {
+    find_causes(writer->locations, hazards, count);
+    for (size_t i = 0; i < count; i++)
+        if (hazards[i].cause != i)
+            execute(writer->database, "INSERT INTO effects VALUES (?, ?)",
+                    VALUES(number(i + 1), number(hazards[i].cause + 1)));
 }
 
 static void write_kernel_counts(struct row_writer *writer, const struct process *process,
@@ -193,12 +231,16 @@ void write_hazards(struct row_writer *writer) {
 
     struct fingerprinter fingerprinter;
     struct map ids = {0};
+    VECTOR(struct grouped_hazard) hazards = {0};
     fingerprinter_init(&fingerprinter, locations);
     FOR_EACH (row, rows) {
         uint32_t id = (uint32_t)(row - rows.items) + 1;
-        write_row(writer, &fingerprinter, id, row);
+        PUSH(hazards) =
+            (struct grouped_hazard){row->finding, write_row(writer, &fingerprinter, id, row)};
         map_put(&ids, finding_number(&row->finding->key), id);
     }
+    write_causes(writer, hazards.items, hazards.count);
+    RELEASE(hazards);
     FOR_EACH (process, recording->processes)
         write_kernel_counts(writer, *process, &ids);
     map_release(&ids);

@@ -52,3 +52,37 @@ struct value kernel_row(struct row_writer *writer, const struct kernel *kernel) 
             row ? row : UINT32_MAX); /* 0 after a failure. */
     return number(row);
 }
+
+static uint64_t stream_key(const struct process *process, uint64_t stream) {
+    return digest_chained((struct digest){process->index}, stream).low;
+}
+
+/* A per-thread default stream has no record of its own. */
+static uint64_t stream_in(const struct rt_record *record) {
+    return record->kind == RT_RECORD_STREAM     ? record->stream.id
+           : record->kind == RT_RECORD_LAUNCH   ? record->launch.stream
+           : record->kind == RT_RECORD_TRANSFER ? record->transfer.stream
+                                                : 0;
+}
+
+/* The map holds each number plus 1. Its entry for stream 0 says that the process is done. */
+static void number_streams(struct map *numbers, const struct process *process) {
+    uint32_t count = 0;
+    map_put(numbers, stream_key(process, 0), 1);
+    FOR_EACH (submission, process->submissions) {
+        const struct rt_record *record = &submission->record;
+        uint64_t key = stream_key(process, stream_in(record));
+        if (record->kind == RT_RECORD_STREAM && record->stream.kind == RT_STREAM_LEGACY)
+            map_put(numbers, key, 1);
+        else if (!map_get(numbers, key))
+            map_put(numbers, key, ++count + 1);
+    }
+}
+
+struct value stream_number(struct row_writer *writer, const struct process *process,
+                           uint64_t stream) {
+    if (!map_get(&writer->stream_numbers, stream_key(process, 0)))
+        number_streams(&writer->stream_numbers, process);
+    uint32_t entry = map_get(&writer->stream_numbers, stream_key(process, stream));
+    return number_if(stream && entry, entry - 1);
+}

@@ -11,12 +11,17 @@ struct row_writer {
     const struct results *results;
     const struct locations *locations;
     bool *written_frames;
-    struct map kernel_rows; /* By the kernel's address. */
+    struct map kernel_rows;                   /* By the kernel's address. */
+    struct map stream_numbers, internal_gaps; /* What is worked out only once. */
 };
 
 /* The id to store: NULL for frame 0. */
 struct value frame_row(struct row_writer *writer, uint32_t frame);
 struct value kernel_row(struct row_writer *writer, const struct kernel *kernel);
+
+/* 0 for a default stream. The others count from 1, as they appear in their process. */
+struct value stream_number(struct row_writer *writer, const struct process *process,
+                           uint64_t stream);
 
 /* What ran: processes, kernels and launches, what was left out, and what did not end. */
 void write_run(struct row_writer *writer);
@@ -33,10 +38,8 @@ struct heat {
 struct heat heat_of(struct row_writer *writer, const struct kernel *kernel,
                     const struct rt_frame *const places[2]);
 
-/* The findings, most severe and hottest first, with their examples and explanations. */
+/* The findings, most severe and hottest first, with their examples, explanations, owners and
+ * causes. */
 void write_hazards(struct row_writer *writer);
-
-/* Which hazards lie wholly in one library. */
-void write_owners(struct row_writer *writer);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analyzer/database/rows.h"
 
+#include "analyzer/database/attribution.h"
 #include "analyzer/model/public_names.h"
 #include "support/secrets.h"
 
@@ -12,6 +13,14 @@ static const struct launch *launch_that_ran(const struct row_writer *writer,
                                             const struct process *process, uint64_t id) {
     const struct launch *launch = find_launch(process, id);
     return launch && !result_of(writer->results, launch)->has_failed ? launch : NULL;
+}
+
+static bool is_internal_gap(struct row_writer *writer, const struct launch *launch, unsigned bit) {
+    const uint32_t is_set = UINT32_C(1) << 31; /* No gap has this bit. */
+    uint64_t key = digest_chained((struct digest){(uintptr_t)launch->kernel}, launch->frame).low;
+    if (!map_get(&writer->internal_gaps, key))
+        map_put(&writer->internal_gaps, key, internal_gaps(writer->locations, launch) | is_set);
+    return map_get(&writer->internal_gaps, key) >> bit & 1;
 }
 
 static void write_launch(struct row_writer *writer, const struct launch *launch, uint64_t process) {
@@ -30,9 +39,10 @@ static void write_launch(struct row_writer *writer, const struct launch *launch,
                    text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
                    number(is_cut_by_limit(launch, result->gaps)), number(launch->record.id)));
     FOR_EACH_BIT (bit, reported_gaps(writer->results, launch))
-        execute(writer->database, "INSERT INTO gaps VALUES (?, ?, ?)",
+        execute(writer->database, "INSERT INTO gaps VALUES (?, ?, ?, ?)",
                 VALUES(number(launch->ordinal), text(gap_reason(bit)),
-                       number(gaps_hide_order(1U << bit))));
+                       number(gaps_hide_order(1U << bit)),
+                       number(is_internal_gap(writer, launch, bit))));
 }
 
 static void write_omissions(struct row_writer *writer, const struct kernel *kernel) {

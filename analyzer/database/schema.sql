@@ -105,7 +105,8 @@ CREATE INDEX samples_by_line ON samples (line, kernel);
 CREATE TABLE gaps (
     launch_id INTEGER NOT NULL REFERENCES launches,
     reason TEXT NOT NULL,
-    hides_order INTEGER NOT NULL
+    hides_order INTEGER NOT NULL,
+    is_internal INTEGER NOT NULL
 );
 
 CREATE TABLE findings (
@@ -129,11 +130,24 @@ CREATE TABLE sightings (
     PRIMARY KEY (finding_id, kernel_id)
 ) WITHOUT ROWID;
 
--- Only for the findings that lie in a library.
+-- Only for the findings that lie in libraries.
 CREATE TABLE owners (
     finding_id INTEGER PRIMARY KEY REFERENCES findings,
-    library TEXT NOT NULL,
+    library TEXT,
     caller_frame_id INTEGER REFERENCES frames
+);
+
+-- Only for those whose owner is not the user.
+CREATE TABLE attributions (
+    finding_id INTEGER PRIMARY KEY REFERENCES findings,
+    owner TEXT NOT NULL,
+    known TEXT
+);
+
+-- The findings that the fix of another removes too. That one has no row here.
+CREATE TABLE effects (
+    finding_id INTEGER PRIMARY KEY REFERENCES findings,
+    cause_id INTEGER NOT NULL REFERENCES findings
 );
 
 -- The first of a finding is the one that its row describes. Blocks and threads are linear numbers.
@@ -166,6 +180,7 @@ CREATE TABLE sides (
     thread INTEGER,
     launch_id INTEGER REFERENCES launches,
     work TEXT,
+    stream INTEGER,
     PRIMARY KEY (example_id, side)
 ) WITHOUT ROWID;
 
@@ -181,14 +196,23 @@ SELECT f.id, f.fingerprint, f.class, f.kind, f.space, f.severity, k.name AS kern
        coalesce(b.function, b.module) AS function2, b.offset AS offset2,
        (SELECT variable FROM examples WHERE finding_id = f.id ORDER BY id) AS variable,
        t.time_share, f.samples,
-       k.short_name AS short_kernel, o.library, c.file AS caller_file, c.line AS caller_line
+       k.short_name AS short_kernel, o.library, c.file AS caller_file, c.line AS caller_line,
+       coalesce(w.owner, 'user') AS owner, w.known, coalesce(e.cause_id, f.id) AS cause_id
 FROM findings f
 LEFT JOIN kernels k ON k.id = f.kernel_id
 LEFT JOIN kernel_times t ON t.kernel = k.name
 LEFT JOIN frames a ON a.id = f.frame1_id
 LEFT JOIN frames b ON b.id = f.frame2_id
 LEFT JOIN owners o ON o.finding_id = f.id
-LEFT JOIN frames c ON c.id = o.caller_frame_id;
+LEFT JOIN frames c ON c.id = o.caller_frame_id
+LEFT JOIN attributions w ON w.finding_id = f.id
+LEFT JOIN effects e ON e.finding_id = f.id;
+
+CREATE VIEW causes AS
+SELECT id, fingerprint, class, kind, space, severity, kernel, file1, line1, file2, line2, owner,
+       hazards
+FROM hazards
+JOIN (SELECT cause_id AS id, count(*) AS hazards FROM hazards GROUP BY cause_id) USING (id);
 
 CREATE VIEW witnesses AS
 SELECT e.id, e.finding_id AS hazard, e.severity, e.between_what, e.launch_id AS launch,
@@ -207,7 +231,7 @@ SELECT s.example_id AS witness, s.side, s.role,
        '(' || (s.thread % l.block_x) || ',' || (s.thread / l.block_x % l.block_y) || ','
            || (s.thread / l.block_x / l.block_y) || ')' AS thread,
        s.frame_id AS stack, s.launch_id AS launch, k.name AS kernel, l.frame_id AS launch_stack,
-       s.work
+       s.work, s.stream
 FROM sides s
 LEFT JOIN launches l ON l.id = s.launch_id
 LEFT JOIN kernels k ON k.id = l.kernel_id
@@ -238,7 +262,8 @@ FROM (SELECT DISTINCT f.id, e.variable, f.space, f.severity, f.occurrences
 GROUP BY variable, space;
 
 CREATE VIEW unchecked AS
-SELECT k.name AS kernel, g.reason, count(*) AS launches, g.hides_order AS wholly
+SELECT k.name AS kernel, g.reason, count(*) AS launches, g.hides_order AS wholly,
+       iif(min(g.is_internal), 'library', 'user') AS owner
 FROM gaps g
 JOIN launches l ON l.id = g.launch_id
 JOIN kernels k ON k.id = l.kernel_id

@@ -30,11 +30,12 @@ static void fill(struct database *database, const struct results *results) {
     write_run(&writer);
     write_profile(&writer);
     write_hazards(&writer);
-    write_owners(&writer);
     execute(database, "COMMIT", NO_VALUES);
     add_checksum(database);
     discard(writer.written_frames);
     map_release(&writer.kernel_rows);
+    map_release(&writer.stream_numbers);
+    map_release(&writer.internal_gaps);
 }
 
 static void remove_draft(const char *draft) {

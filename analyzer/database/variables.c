@@ -25,7 +25,9 @@ static char *name_after_origin(const struct locations *locations, const char *wh
     if (!frame->function[0] && !frame->module[0])
         return format_text("%s", what);
     char *function = plain_name(frame->function[0] ? frame->function : frame->module);
-    char *name = format_text("%s in %s+0x%" PRIx64, what, function, frame->offset);
+    char *name = frame->module[0]
+                     ? format_text("%s in %s", what, function)
+                     : format_text("%s in %s+0x%" PRIx64, what, function, frame->offset);
     free(function);
     return name;
 }

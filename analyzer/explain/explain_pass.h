@@ -26,4 +26,6 @@ void explain_stream_race(const struct stream_race *race, struct explanation *exp
 /* For each race of the hazard: notes whether the witness's remedy would order it too. */
 void try_stream_remedy(const struct stream_race *race, const struct witness *witness);
 
+struct racing_work racing_work_of(const struct timeline *timeline, const struct work *work);
+
 #endif

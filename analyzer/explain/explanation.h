@@ -114,6 +114,12 @@ struct timeline_event {
     uint32_t frame;
 };
 
+/* One of two launches or calls that race. For an access of the host, the next work's number. */
+struct racing_work {
+    uint32_t number;
+    uint64_t stream; /* 0 if it has none. */
+};
+
 struct explanation {
     uint8_t remedy, outcome;
     uint8_t first; /* The witness's side that the remedy puts first. */
@@ -123,6 +129,9 @@ struct explanation {
     uint32_t timeline_count, conflict_count;
     struct timeline_event timeline[MAX_TIMELINE_EVENTS];
     struct range conflicts[MAX_CONFLICTS]; /* Where the two locations race. */
+    /* Only between launches, and so in no shard. The earlier work comes first. */
+    const struct process *process;
+    struct racing_work works[2];
 };
 
 /* Zeroed, and owned by the pool. */

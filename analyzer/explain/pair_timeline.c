@@ -97,16 +97,21 @@ static bool repeats_last(const struct racing_pair *pair, const struct events *ev
            is_same_place(pair, last->frame, event.frame);
 }
 
+/* NULL after its last. */
+static const struct op *next_op_of(const struct racing_side *side, const struct op *op) {
+    while (++op < side->end)
+        if (takes_part_in(side, op))
+            return op;
+    return NULL;
+}
+
 /* Compilers put a __syncwarp before a barrier, on its line. */
 static bool leads_into_barrier(const struct racing_pair *pair, const struct racing_side *side,
                                const struct op *op) {
     if (op->kind != OP_SYNC_LANES)
         return false;
-    const struct op *next = op + 1;
-    while (next < side->end && !takes_part_in(side, next))
-        next++;
-    return next < side->end && next->kind == OP_SYNC_WARPS &&
-           is_same_place(pair, op->frame, next->frame);
+    const struct op *next = next_op_of(side, op);
+    return next && next->kind == OP_SYNC_WARPS && is_same_place(pair, op->frame, next->frame);
 }
 
 /* It belongs to the common barrier or the exit that follows. */
@@ -115,19 +120,34 @@ static void drop_last_arrival(struct events *events, uint8_t index) {
     events->list.count -= last->kind == TIMELINE_CLUSTER_ARRIVAL && last->side == index;
 }
 
+/* Machine code has an instruction for each half of a fence. One right before an arrival is part of
+ * that, and no fence that the user wrote. */
+static bool completes_fence(const struct racing_side *side, const struct op *previous,
+                            const struct op *op) {
+    if (!previous || previous->kind != OP_FENCE || op->kind != OP_FENCE ||
+        !previous->fence.acquires || !op->fence.releases || !op->fence.scope ||
+        previous->fence.scope != op->fence.scope)
+        return false;
+    const struct op *next = next_op_of(side, op);
+    return !next || next->kind != OP_RELEASE;
+}
+
 /* Adds a side's own events from `op` on. Returns its next common barrier, or NULL. */
 static const struct op *add_until_barrier(const struct racing_pair *pair, uint8_t index,
                                           const struct op *op, struct events *events) {
     const struct racing_side *side = &pair->sides[index];
-    for (; op < side->end; op++) {
+    for (const struct op *previous = NULL; op < side->end; op++) {
         if (is_common_barrier(pair, side, op))
             return op;
         if (!takes_part_in(side, op) || leads_into_barrier(pair, side, op))
             continue;
         struct timeline_event event = event_of(pair, side, op);
         event.side = index;
-        if (event.kind != TIMELINE_GAP && !repeats_last(pair, events, event))
+        if (completes_fence(side, previous, op))
+            events->list.items[events->list.count - 1].kind = TIMELINE_FENCE;
+        else if (event.kind != TIMELINE_GAP && !repeats_last(pair, events, event))
             PUSH(events->list) = event;
+        previous = op;
     }
     return NULL;
 }

@@ -52,10 +52,16 @@ static void add_if_any(struct explanation *explanation, struct timeline_event ev
         add_to_timeline(explanation, event);
 }
 
+struct racing_work racing_work_of(const struct timeline *timeline, const struct work *work) {
+    return (struct racing_work){number_of_work(timeline, work),
+                                work->launch ? work->launch->record.stream : work->transfer.stream};
+}
+
 void explain_stream_race(const struct stream_race *race, struct explanation *explanation) {
     *explanation = (struct explanation){(uint8_t)remedy_for(race), OUTCOME_REMOVED};
     add_if_any(explanation, last_before_both(race));
     for (uint8_t side = 0; side < 2; side++) {
+        explanation->works[side] = racing_work_of(race->timeline, race->works[side]);
         if (race->works[side]->launch)
             add_to_timeline(explanation, event_of_work(race->works[side], side));
         add_to_timeline(explanation, (struct timeline_event){TIMELINE_CONFLICT, side});

@@ -1,5 +1,6 @@
 #include "analyzer/explain/wording.h"
 
+#include "analyzer/base/names.h"
 #include "analyzer/base/text_stream.h"
 
 #include <ctype.h>
@@ -40,6 +41,13 @@ static bool is_in_file_of(const struct formatter *formatter, const struct rt_fra
     return !side->frame || strcmp(at->file, place_of(formatter, side->frame)->file) == 0;
 }
 
+/* An offset in the host's code tells its reader nothing. */
+static void put_function(const struct formatter *formatter, const struct rt_frame *at) {
+    char *name = plain_name(at->function[0] ? at->function : at->module);
+    fputs(name, formatter->out);
+    free(name);
+}
+
 static void put_place(const struct formatter *formatter, uint32_t frame) {
     const struct rt_frame *at = place_of(formatter, frame);
     if (frame_has_line(at) && is_in_file_of(formatter, at, formatter->first) &&
@@ -47,6 +55,8 @@ static void put_place(const struct formatter *formatter, uint32_t frame) {
         fprintf(formatter->out, "line %" PRIu64, at->line);
     else if (frame_has_line(at))
         fprintf(formatter->out, "%s:%" PRIu64, basename(at->file), at->line);
+    else if (at->module[0])
+        put_function(formatter, at);
     else
         fprintf(formatter->out, "offset 0x%" PRIx64, at->offset);
 }
@@ -237,6 +247,10 @@ struct wording wording_of(const struct locations *locations, const struct findin
 
 char *label_of_event(const struct witness *witness, const struct timeline_event *event) {
     static const char *const scopes[] = {"", " (block)", " (cluster)", " (device)", " (system)"};
+    static const char *const fences[] = {"fence", "__threadfence_block", "fence (cluster)",
+                                         "__threadfence", "__threadfence_system"};
+    if (event->kind == TIMELINE_FENCE)
+        return format_text("%s", fences[event->scope]);
     if (event->kind == TIMELINE_CONFLICT)
         return format_text(
             "%s", noun_of(witness, &witness->sides[(event->side & 1) ^ witness->is_swapped]));

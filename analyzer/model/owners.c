@@ -6,6 +6,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum {
+    INDUCTOR_FILE_NAME_BYTES = 55, /* A 'c', a hash and ".py". */
+};
+
 static bool is_like(const char *text, const char *pattern) {
     return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
@@ -31,13 +35,60 @@ static const char *library_of_entry(const char *function) {
     return NULL;
 }
 
+static bool is_xla(const char *module) {
+    return is_like(module, "@(xla_cuda_plugin|xla_extension|libjax_common).so");
+}
+
+enum origin origin_of(const char *library) {
+    static const struct {
+        const char *pattern;
+        enum origin origin;
+    } known[] = {
+        {"lib@(cublas?(Lt|Mp)|cufft?(w|Mp)|curand|cusolver?(Mg|Mp)|cusparse?(Lt)|cutensor?(Mg|net)"
+         ")",
+         ORIGIN_NVIDIA},
+        {"libcudnn?(_@(graph|ops|cnn|adv|heuristic|engines)*)", ORIGIN_NVIDIA},
+        {"lib@(nccl|npp@(c|s|i@(al|cc|dei|f|g|m|st|su|tc))|nvjpeg?(2k)|cudss|custatevec|nvcomp)",
+         ORIGIN_NVIDIA},
+        {"libnvinfer?(_plugin|_lean)", ORIGIN_NVIDIA},
+        {"@(cub|thrust)", ORIGIN_TEMPLATE},
+        {"lib@(torch_cpu|torch_cuda?(_linalg|_cu|_cpp)|c10?(_cuda))", ORIGIN_FRAMEWORK},
+        {"@(libtensorflow_@(cc|framework)|libonnxruntime_providers_cuda|cupy)", ORIGIN_FRAMEWORK},
+        {"@(inductor|xla)", ORIGIN_COMPILER},
+    };
+    for (size_t i = 0; library && i < COUNT_OF(known); i++)
+        if (is_like(library, known[i].pattern))
+            return known[i].origin;
+    return ORIGIN_USER;
+}
+
+static char *library_of_module(const char *module) {
+    if (is_xla(module))
+        return format_text("xla");
+    bool is_library = (is_like(module, "lib*.so*") && !is_interpreter(module)) ||
+                      is_like(module, "@(cub|thrust).cpython-*.so"); /* CuPy's builds. */
+    return is_library ? not_null(strndup(module, strcspn(module, "."))) : NULL;
+}
+
+bool is_others_module(const char *module) {
+    char *library = library_of_module(module);
+    bool is_known = origin_of(library) != ORIGIN_USER;
+    free(library);
+    return is_known || is_interpreter(module) || is_like(module, "libtorch_python.so");
+}
+
+bool is_entry_point(const char *function) {
+    return library_of_entry(function) || is_like(function, "at::_ops::*");
+}
+
 /* Only the module that made the call counts: further out, a library may have called the user. */
 static char *library_of_stack(const struct locations *locations, uint32_t stack) {
     const struct rt_frame *frames = locations->frames.items;
     stack = past_system_frames(locations, stack);
     const char *module = frames[stack].module;
-    if (is_like(module, "lib*.so*") && !is_interpreter(module) && !frame_has_line(&frames[stack]))
-        return not_null(strndup(module, strcspn(module, ".")));
+    char *library = frame_has_line(&frames[stack]) ? NULL : library_of_module(module);
+    if (library)
+        return library;
     for (; stack && !is_users_line(locations, stack) && strcmp(frames[stack].module, module) == 0;
          stack = (uint32_t)frames[stack].caller)
         if (library_of_entry(frames[stack].function))
@@ -45,40 +96,98 @@ static char *library_of_stack(const struct locations *locations, uint32_t stack)
     return NULL;
 }
 
-/* A header's function may also serve a kernel of the user's, so the kernel decides. */
-static char *library_of_template(const struct kernel *kernel) {
-    char *demangled = demangle(kernel->name ? kernel->name : "");
-    char *name = scoped_name(demangled);
-    free(demangled);
-    if (is_like(name, "cub::*") || is_like(name, "thrust::*")) {
-        *strchr(name, ':') = '\0';
-        return name;
-    }
-    free(name);
+/* Its name tells it from a kernel of the user's that Inductor has compiled, and its file from a
+ * copy that the user has edited. */
+static bool is_inductors(const char *kernel, const struct rt_frame *place) {
+    return is_like(kernel, "triton_?(@(poi|red|per|tem|for|spl|unk)_*|?(b)mm|flex_*)") &&
+           (!frame_has_line(place) ||
+            is_like(place->file, "*/@(torch/_inductor|triton/language)/*") ||
+            (strlen(basename(place->file)) == INDUCTOR_FILE_NAME_BYTES &&
+             is_like(basename(place->file), "c+([a-z2-7]).py")));
+}
+
+/* XLA also launches its users' kernels, such as those of Pallas. */
+static bool is_xlas(const char *kernel) {
+    return is_like(kernel, "@(?(*_)fusion|sort|copy|select_and_scatter)*(_+([0-9]))") ||
+           is_like(kernel, "@(gemm_fusion_|wrapped_|triton_softmax|rng_get_and_update)*") ||
+           is_like(kernel, "@(xla|stream_executor|cub)::*");
+}
+
+/* The stack of a graph's launch does not tell who put the kernel there. A launch of the same kernel
+ * outside a graph does, and frameworks make one before they capture. */
+static const struct launch *direct_launch_like(const struct launch *launch) {
+    if (!launch->record.graph.launch)
+        return launch;
+    FOR_EACH (other, launch->process->launches)
+        if (other->kernel == launch->kernel && !other->record.graph.launch)
+            return other;
     return NULL;
+}
+
+static char *library_of_launcher(const struct locations *locations, const struct launch *launch,
+                                 const char *kernel) {
+    uint32_t stack = past_system_frames(locations, launch->frame);
+    const char *module = locations->frames.items[stack].module;
+    if (is_xla(module) && is_xlas(kernel))
+        return format_text("xla");
+    if (is_like(module, "*.cpython-*.so") && is_like(kernel, "cupy?(x)_*"))
+        return format_text("cupy");
+    const struct launch *direct = direct_launch_like(launch);
+    if (!direct)
+        return is_nvidia_launch(locations, launch)
+                   ? format_text(is_like(kernel, "cudnn_*") ? "libcudnn" : "libcublas")
+                   : NULL;
+    stack = past_system_frames(locations, direct->frame);
+    return is_xla(locations->frames.items[stack].module) ? NULL
+                                                         : library_of_stack(locations, stack);
+}
+
+static char *library_of_kernel(const struct locations *locations, const struct launch *launch,
+                               const char *kernel, uint32_t frame) {
+    const struct rt_frame *place = &locations->frames.items[frame];
+    if (is_inductors(kernel, place))
+        return format_text("inductor");
+    if (is_users_line(locations, frame))
+        return NULL;
+    /* A header's function may also serve a kernel of the user's, so the kernel decides. Without a
+     * line, it could be in the user's functor within the library's template. */
+    if (frame_has_line(place) && is_like(kernel, "@(cub|thrust)::*"))
+        return not_null(strndup(kernel, strcspn(kernel, ":")));
+    return library_of_launcher(locations, launch, kernel);
 }
 
 char *library_of(const struct locations *locations, const struct launch *launch, uint32_t frame) {
     if (!launch)
         return library_of_stack(locations, frame);
-    frame = user_frame(locations, frame);
-    if (is_users_line(locations, frame))
-        return NULL;
-    /* Without a line, it could be in the user's functor within the library's template. */
-    char *library = frame_has_line(&locations->frames.items[frame])
-                        ? library_of_template(launch->kernel)
-                        : NULL;
-    /* The stack of a graph's launch does not tell who put the kernel there. */
-    return library || launch->record.graph.launch ? library
-                                                  : library_of_stack(locations, launch->frame);
+    char *demangled = demangle(launch->kernel->name ? launch->kernel->name : "");
+    char *kernel = scoped_name(demangled);
+    char *library = library_of_kernel(locations, launch, kernel, user_frame(locations, frame));
+    free(kernel);
+    free(demangled);
+    return library;
+}
+
+enum origin origin_at(const struct locations *locations, const struct launch *launch,
+                      uint32_t frame) {
+    char *library = library_of(locations, launch, frame);
+    enum origin origin = origin_of(library);
+    free(library);
+    return origin;
 }
 
 bool is_nvidia_call(const struct locations *locations, uint32_t stack) {
     char *library = library_of_stack(locations, stack);
-    bool is_nvidia = library && is_like(library, "lib@(cu@(blas|dnn|fft|rand|solver|sparse|tensor)|"
-                                                 "nccl|npp|nvjpeg)*");
+    bool is_nvidia = origin_of(library) == ORIGIN_NVIDIA;
     free(library);
     return is_nvidia;
+}
+
+bool is_scheduled_by_xla(const struct locations *locations, uint32_t stack) {
+    const struct rt_frame *frames = locations->frames.items;
+    stack = past_system_frames(locations, stack);
+    while (stack && !is_xla(frames[stack].module) && is_nvidia_call(locations, stack))
+        stack = past_system_frames(locations, (uint32_t)frames[stack].caller);
+    return is_xla(frames[stack].module);
 }
 
 /* In a graph, only its name tells. */

@@ -1,17 +1,42 @@
-/* Whose code an access or a call is in. In doubt it is the user's, because a hazard that is put
- * down to a library may be suppressed with it. */
+/* Whose code an access or a call is in. It is the user's unless it is known to be someone else's,
+ * because a hazard inside someone else's code does not fail a run. */
 #ifndef RACETAPE_MODEL_OWNERS_H
 #define RACETAPE_MODEL_OWNERS_H
 
 #include "analyzer/model/recording.h"
 
-/* Such as "libcublas" or "cub"; NULL for the user's code. The caller frees it. `frame` is the
- * instruction's, or without a launch the stack of a call. */
+enum origin {
+    ORIGIN_USER,      /* Also a library that we do not know. */
+    ORIGIN_NVIDIA,    /* A closed library. */
+    ORIGIN_TEMPLATE,  /* A kernel of CUB or Thrust. */
+    ORIGIN_FRAMEWORK, /* Its released binaries, and the kernels that it makes for one operator. */
+    ORIGIN_COMPILER,  /* A framework's compiler, which also chose the kernel's buffers. */
+};
+
+/* Such as "libcublas", "cub" or "inductor"; NULL for code in no library. The caller frees it.
+ * `frame` is the instruction's, or without a launch the stack of a call. */
 char *library_of(const struct locations *locations, const struct launch *launch, uint32_t frame);
+
+/* Of a name from library_of, which may be NULL. */
+enum origin origin_of(const char *library);
+
+/* The same in one step. */
+enum origin origin_at(const struct locations *locations, const struct launch *launch,
+                      uint32_t frame);
 
 /* Whether the call or the launch is one of NVIDIA's closed libraries'. */
 bool is_nvidia_call(const struct locations *locations, uint32_t stack);
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch);
+
+/* Whether XLA made the call, itself or through a known library. Its users have no say in streams
+ * and buffers. */
+bool is_scheduled_by_xla(const struct locations *locations, uint32_t stack);
+
+/* Whether the file is an interpreter or a known library. */
+bool is_others_module(const char *module);
+
+/* Whether the demangled function is one by which a library is entered, such as cublasSgemm. */
+bool is_entry_point(const char *function);
 
 /* The innermost frame of a host stack that has a line in the user's sources, or 0. */
 uint32_t calling_frame(const struct locations *locations, uint32_t stack);

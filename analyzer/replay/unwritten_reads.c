@@ -1,6 +1,10 @@
 /* Reads of memory that nothing has written. */
 #include "analyzer/replay/access_checks.h"
 
+enum {
+    VECTOR_BYTES = 16,
+};
+
 /* A read that was found to be unwritten. Its block may be another of the cluster. */
 struct early_read {
     struct access access;
@@ -24,15 +28,23 @@ static bool was_unwritten(const struct unwritten_reads *reads, const struct laun
     return contains(holder, range);
 }
 
-/* Libraries load whole tiles and discard what they do not need, which a trace cannot show. */
+/* A vector that is loaded at the end of a row may take in some bytes behind it. */
+static bool may_be_padding(const struct ranges *unwritten, uint64_t address) {
+    struct range run = unwritten->list.items[ranges_find(unwritten, address)];
+    return run.end - run.start < VECTOR_BYTES && run.start % VECTOR_BYTES != 0;
+}
+
+/* Libraries load whole tiles and discard what they do not need, which a trace cannot show. But
+ * what they load from global memory is mostly their caller's to write. */
 static enum severity severity_of(const struct checked_block *block, uint32_t frame,
                                  uint64_t address) {
     const struct launch *launch = block->facts->launch;
-    bool is_own =
+    bool is_needed =
         is_users_code(block->locations, frame) ||
         (address < SHARED_BASE &&
-         !is_called_by_library(block->locations, launch->process->program, launch->frame));
-    return is_own ? SEVERITY_WARNING : SEVERITY_INFO;
+         (!is_called_by_library(block->locations, launch->process->program, launch->frame) ||
+          !may_be_padding(&block->facts->memory.unwritten, address)));
+    return is_needed ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
 static void note(const struct checked_block *block, const struct access *access, unsigned lane,

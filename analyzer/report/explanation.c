@@ -36,8 +36,8 @@ static char *place_of(sqlite3_stmt *row) {
     if (*column_text(row, "file"))
         return format_text(" at %s:%" PRId64, basename(column_text(row, "file")),
                            column_number(row, "line"));
-    if (*column_text(row, "offset"))
-        return format_text(" at offset 0x%" PRIx64, (uint64_t)column_number(row, "offset"));
+    if (*column_text(row, "code_offset"))
+        return format_text(" at offset 0x%" PRIx64, (uint64_t)column_number(row, "code_offset"));
     return format_text("%s", "");
 }
 
@@ -63,7 +63,7 @@ static void print_timeline_event(sqlite3_stmt *event) {
 static sqlite3_stmt *query_sides(struct database *database, int64_t witness) {
     return query(database,
                  "SELECT *, coalesce(work, 'thread ' || thread || ' of block ' || block) AS who"
-                 " FROM witness_sides WHERE witness = ? ORDER BY side",
+                 " FROM worded_sides WHERE witness = ? ORDER BY side",
                  VALUES(number((uint64_t)witness)));
 }
 
@@ -71,7 +71,7 @@ static void print_timeline(struct database *database, int64_t id, int64_t witnes
     sqlite3_stmt *event =
         query(database,
               "SELECT t.*, file = file1 AND file = file2 AS is_in_only_file"
-              " FROM timelines t JOIN hazards ON id = hazard WHERE id = ? ORDER BY step",
+              " FROM worded_timelines t JOIN hazards ON id = hazard WHERE id = ? ORDER BY step",
               VALUES(number((uint64_t)id)));
     if (!next_row(database, event))
         return;
@@ -93,6 +93,7 @@ static void print_witness(struct database *database, sqlite3_stmt *witness) {
          next_row(database, side);) {
         printf(LABEL, column_text(side, "role"));
         print_place_of_side(side);
+        print_stream(side);
         putchar('\n');
         print_source(side);
         if (spans_launches)
@@ -115,9 +116,10 @@ static void print_line(const char *label, sqlite3_stmt *row, const char *column)
 }
 
 void print_explanation(struct database *database, int64_t id) {
-    sqlite3_stmt *hazard =
-        query(database, "SELECT * FROM hazards JOIN explanations ON hazard = id WHERE id = ?",
-              VALUES(number((uint64_t)id)));
+    sqlite3_stmt *hazard = query(database,
+                                 "SELECT * FROM hazards JOIN statuses ON statuses.hazard = id"
+                                 " JOIN explanations USING (hazard) WHERE id = ?",
+                                 VALUES(number((uint64_t)id)));
     sqlite3_stmt *witness =
         query(database, "SELECT * FROM worded_witnesses WHERE hazard = ? ORDER BY id",
               VALUES(number((uint64_t)id)));
@@ -131,6 +133,14 @@ void print_explanation(struct database *database, int64_t id) {
     print_witness(database, witness);
     print_timeline(database, id, column_number(witness, "id"));
     print_line("\nWhy: ", hazard, "why");
-    print_line("Fix: ", hazard, "fix");
+    fputs("Fix: ", stdout);
+    print_column(hazard, "fix");
+    if (*column_text(hazard, "known_as")) {
+        fputs("\nIt lies inside ", stdout);
+        print_column(hazard, "library");
+        print_known(hazard);
+        putchar('.');
+    }
+    putchar('\n');
     print_line("", hazard, "trial");
 }

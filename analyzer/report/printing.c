@@ -1,6 +1,7 @@
 #include "analyzer/report/printing.h"
 
 #include "analyzer/base/names.h"
+#include "analyzer/model/owners.h"
 #include "analyzer/report/triage/sql_functions.h"
 
 #include <inttypes.h>
@@ -46,7 +47,8 @@ void print_place(sqlite3_stmt *row, const char *suffix) {
     }
     const char *function = column_text(row, suffixed(name, "function", suffix));
     print_name(*function ? function : "?");
-    printf("+0x%" PRIx64, (uint64_t)column_number(row, suffixed(name, "offset", suffix)));
+    if (*column_text(row, suffixed(name, "code_offset", suffix)))
+        printf("+0x%" PRIx64, (uint64_t)column_number(row, name));
 }
 
 void print_place_of_side(sqlite3_stmt *side) {
@@ -54,6 +56,21 @@ void print_place_of_side(sqlite3_stmt *side) {
         print_place(side, "");
     else
         print_column(side, "work");
+}
+
+void print_stream(sqlite3_stmt *side) {
+    if (column_number(side, "stream_number"))
+        printf(" in stream %" PRId64, column_number(side, "stream_number"));
+    else if (*column_text(side, "stream_number"))
+        fputs(" in the default stream", stdout);
+}
+
+void print_known(sqlite3_stmt *hazard) {
+    if (!*column_text(hazard, "known_as"))
+        return;
+    fputs("; a known race, see \"", stdout);
+    print_column(hazard, "known_as");
+    fputs("\" in racetape-libraries(7)", stdout);
 }
 
 void print_title(sqlite3_stmt *hazard) {
@@ -80,27 +97,58 @@ static void print_frame(sqlite3_stmt *frame) {
     if (*column_text(frame, "file")) {
         print_name(*function ? function : "?");
         fputs(" at ", stdout);
-        print_place(frame, "");
-    } else if (!*function) {
-        print_column(frame, "module");
-        printf("+0x%" PRIx64, (uint64_t)column_number(frame, "offset"));
-    } else {
-        print_place(frame, "");
-        if (*column_text(frame, "module"))
-            fputs(" in ", stdout);
+    }
+    print_place(frame, "");
+    if (!*column_text(frame, "file") && *column_text(frame, "module")) {
+        fputs(" in ", stdout);
         print_column(frame, "module");
     }
-    putchar('\n');
+}
+
+static sqlite3_stmt *query_frame(struct database *database, int64_t id) {
+    sqlite3_stmt *frame =
+        query(database,
+              "SELECT *, iif(module IS NULL, offset, NULL) AS code_offset,"
+              " iif(caller_id < id, caller_id, 0) AS next FROM frames WHERE id = ?",
+              VALUES(number((uint64_t)id)));
+    return next_row(database, frame) ? frame : NULL;
+}
+
+/* Whether it tells the user nothing, being in other code or without a name. */
+static bool is_folded(sqlite3_stmt *frame) {
+    const char *module = column_text(frame, "module");
+    return column_number(frame, "is_system") ||
+           (*module && (*column_text(frame, "file")
+                            ? starts_with(module, "python") || starts_with(module, "libpython")
+                            : !*column_text(frame, "function") || is_others_module(module)));
+}
+
+/* One line for a run of folded frames: the outermost entry point of a library, or else the
+ * innermost frame. Returns the frame after them. */
+static int64_t print_folded(struct database *database, int64_t id) {
+    int64_t chosen = id;
+    int64_t count = 0;
+    sqlite3_stmt *frame = NULL;
+    for (; (frame = query_frame(database, id)) && is_folded(frame);
+         id = column_number(frame, "next")) {
+        count += !column_number(frame, "is_system");
+        chosen = is_entry_point(column_text(frame, "function")) ? id : chosen;
+    }
+    frame = query_frame(database, chosen);
+    if (frame && *column_text(frame, "function"))
+        print_frame(frame);
+    else if (frame)
+        print_column(frame, "module");
+    if (count > 1)
+        printf(" (%" PRId64 " frames folded)", count);
+    return id;
 }
 
 void print_stack(struct database *database, const char *label, int64_t id, int skip) {
-    for (int shown = 0; id;) {
-        sqlite3_stmt *frame =
-            query(database, "SELECT * FROM frames WHERE id = ?", VALUES(number((uint64_t)id)));
-        if (!next_row(database, frame))
-            return;
-        int64_t caller = column_number(frame, "caller_id");
-        id = caller < id ? caller : 0;
+    int shown = 0;
+    for (sqlite3_stmt *frame; (frame = query_frame(database, id));) {
+        int64_t own = id;
+        id = column_number(frame, "next");
         if (column_number(frame, "is_system") || skip-- > 0)
             continue;
         printf(LABEL, shown ? "" : label);
@@ -108,7 +156,11 @@ void print_stack(struct database *database, const char *label, int64_t id, int s
             puts("...");
             return;
         }
-        print_frame(frame);
+        if (is_folded(frame))
+            id = print_folded(database, own);
+        else
+            print_frame(frame);
+        putchar('\n');
     }
 }
 

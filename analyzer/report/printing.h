@@ -21,11 +21,17 @@ void print_name(const char *full_name);
 /* "1 error", "2 errors". */
 void print_count(int64_t count, const char *one, const char *many);
 
-/* From the columns file, line, function and offset, with `suffix` after each name. */
+/* From the columns file, line, function and code_offset, with `suffix` after each name. */
 void print_place(sqlite3_stmt *row, const char *suffix);
 
-/* From a row of the view witness_sides. One without a place, such as an exit, shows its work. */
+/* From a row of the view worded_sides. One without a place, such as an exit, shows its work. */
 void print_place_of_side(sqlite3_stmt *side);
+
+/* " in stream 2", likewise, or nothing. */
+void print_stream(sqlite3_stmt *side);
+
+/* From the column known_as, if it has any: the end of a line that says so. */
+void print_known(sqlite3_stmt *hazard);
 
 /* "race in shared memory (RAW)" and the like, from a row of the view hazards. */
 void print_title(sqlite3_stmt *hazard);
@@ -33,7 +39,7 @@ void print_title(sqlite3_stmt *hazard);
 /* Likewise, with its severity and both places. */
 void print_in_brief(sqlite3_stmt *hazard);
 
-/* Leaves out system frames, and the first `skip` others. */
+/* Leaves out system frames, and the first `skip` others. Folds those of libraries. */
 void print_stack(struct database *database, const char *label, int64_t id, int skip);
 
 /* From the columns launch, kernel and launch_stack. */

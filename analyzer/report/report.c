@@ -40,7 +40,7 @@ static void print_report(struct database *database, const struct report_options 
 /* The status of a run in which no hazard fails. */
 static enum exit_status judge_coverage(struct database *database,
                                        const struct report_options *options) {
-    sqlite3_stmt *row = query(database, "SELECT * FROM summary, program", NO_VALUES);
+    sqlite3_stmt *row = query(database, "SELECT * FROM summary, program, totals", NO_VALUES);
     if (!next_row(database, row))
         return EXIT_TROUBLE;
     if (!column_number(row, "whole"))
@@ -48,7 +48,7 @@ static enum exit_status judge_coverage(struct database *database,
     if (column_number(row, options->judges_program ? "exit_status" : "is_cut_short"))
         return EXIT_PROGRAM_FAILED;
     bool has_gaps =
-        (column_number(row, "unchecked_kernels") > 0 || column_number(row, "stopped_at_limit")) &&
+        (column_number(row, "open_kernels") > 0 || column_number(row, "stopped_at_limit")) &&
         !options->allow_unchecked;
     return has_gaps || column_number(row, "launches") == 0 ? EXIT_INCOMPLETE : EXIT_CLEAN;
 }

@@ -71,7 +71,7 @@ static void print_unchecked(struct database *database) {
     const char *heading = "\nKernels that are unchecked:\n";
     for (sqlite3_stmt *row = query(database,
                                    "SELECT kernel, group_concat(reason, '; ') AS reasons,"
-                                   " max(wholly) AS wholly FROM unchecked GROUP BY kernel",
+                                   " max(wholly) AS wholly FROM open_gaps GROUP BY kernel",
                                    NO_VALUES);
          next_row(database, row); heading = "") {
         printf("%s  ", heading);
@@ -79,6 +79,21 @@ static void print_unchecked(struct database *database) {
         printf("\n    %s: ", column_number(row, "wholly") ? "not checked" : "checked in part");
         print_column(row, "reasons");
         putchar('\n');
+    }
+}
+
+static void count_accepted_gaps(struct database *database) {
+    for (sqlite3_stmt *row =
+             query(database,
+                   "SELECT count(DISTINCT kernel) AS kernels, CASE WHEN is_internal"
+                   " THEN 'only inside libraries' WHEN suppressed NOTNULL THEN 'and suppressed'"
+                   " ELSE 'as in the baseline' END AS why FROM gap_statuses"
+                   " WHERE id NOT IN (SELECT id FROM open_gaps) GROUP BY why",
+                   NO_VALUES);
+         next_row(database, row);) {
+        fputs("  ", stdout);
+        print_count(column_number(row, "kernels"), "kernel is", "kernels are");
+        printf(" unchecked %s; see the view unchecked\n", column_text(row, "why"));
     }
 }
 
@@ -104,7 +119,8 @@ static void print_blocks(struct database *database, uint64_t launch, sqlite3_stm
 static void print_barriers(struct database *database, uint64_t launch) {
     for (sqlite3_stmt *row =
              query(database,
-                   "SELECT *, " BARRIER " AS barrier, count(DISTINCT block) AS blocks,"
+                   "SELECT *, offset AS code_offset, " BARRIER
+                   " AS barrier, count(DISTINCT block) AS blocks,"
                    " sum(last_thread - first_thread + 1) AS threads FROM waiting_threads"
                    " WHERE launch = ? GROUP BY barrier ORDER BY file, line, offset",
                    VALUES(number(launch)));
@@ -143,6 +159,7 @@ static void print_stalls(struct database *database) {
 
 void print_coverage(struct database *database) {
     print_selection(database);
+    count_accepted_gaps(database);
     const char *heading = "\nThe trace is not whole, so hazards may be missing:\n";
     for (sqlite3_stmt *row = query(database, "SELECT message FROM problems", NO_VALUES);
          next_row(database, row); heading = "") {

@@ -25,15 +25,19 @@ void print_change_counts(struct database *database) {
 
 void print_changes(struct database *database, bool with_new) {
     const char *separator = with_new ? "" : "\n";
-    for (sqlite3_stmt *row = query(database,
-                                   "SELECT * FROM changes WHERE change != 'suppressed'"
-                                   " AND (? OR change != 'new') ORDER BY position, id",
-                                   VALUES(number(with_new)));
+    for (sqlite3_stmt *row =
+             query(database,
+                   "SELECT * FROM changes WHERE change != 'suppressed'"
+                   " AND (?1 OR change != 'new') AND (?1 OR change != 'unchanged'"
+                   " OR severity != 'info' AND whose != 'library') ORDER BY position, id",
+                   VALUES(number(with_new)));
          next_row(database, row); separator = "") {
         printf("%s%-11s ", separator, column_text(row, "change"));
         print_column(row, "fingerprint");
         putchar(' ');
         print_in_brief(row);
+        fputs(strcmp(column_text(row, "whose"), "library") == 0 ? ", inside a library" : "",
+              stdout);
         fputs(*column_text(row, "why") ? ": " : "", stdout);
         print_column(row, "why");
         putchar('\n');

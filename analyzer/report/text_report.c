@@ -1,4 +1,4 @@
-/* The text report: a summary, what was not covered, and each hazard with its first witness. */
+/* The text report: a summary, what was not covered, and one hazard for each cause. */
 #include "analyzer/report/formats.h"
 
 #include "analyzer/base/text.h"
@@ -16,6 +16,10 @@ static const unsigned char worst_kernels[] = {
 #include "analyzer/report/worst_kernels.sql.inc"
 };
 
+static const unsigned char advice[] = {
+#include "analyzer/report/advice.sql.inc"
+};
+
 static void print_severities(sqlite3_stmt *row) {
     print_count(column_number(row, "errors"), "error, ", "errors, ");
     print_count(column_number(row, "warnings"), "warning, ", "warnings, ");
@@ -24,7 +28,7 @@ static void print_severities(sqlite3_stmt *row) {
 
 static void print_summary(struct database *database) {
     sqlite3_stmt *row = query(database,
-                              "SELECT program.*, launches, kernels, unchecked_kernels,"
+                              "SELECT program.*, launches, kernels,"
                               " left_out_launches, stopped_at_limit, whole, baseline_file,"
                               " totals.* FROM summary, program, totals, settings",
                               NO_VALUES);
@@ -35,10 +39,14 @@ static void print_summary(struct database *database) {
     fputs(" in ", stdout);
     print_count(column_number(row, "launches"), "launch of ", "launches of ");
     print_count(column_number(row, "kernels"), "kernel", "kernels");
+    if (column_number(row, "effects"))
+        printf("; %" PRId64 " more with the same causes", column_number(row, "effects"));
+    if (column_number(row, "internal"))
+        printf("; %" PRId64 " inside libraries", column_number(row, "internal"));
     if (column_number(row, "suppressed"))
         printf("; %" PRId64 " suppressed", column_number(row, "suppressed"));
-    if (column_number(row, "unchecked_kernels") > 0)
-        printf("; %" PRId64 " unchecked", column_number(row, "unchecked_kernels"));
+    if (column_number(row, "open_kernels") > 0)
+        printf("; %" PRId64 " unchecked", column_number(row, "open_kernels"));
     if (column_number(row, "left_out_launches") > 0)
         printf("; %" PRId64 " left out", column_number(row, "left_out_launches"));
     if (column_number(row, "stopped_at_limit"))
@@ -78,131 +86,55 @@ static void print_worst_kernels(struct database *database) {
                names - MAX_NAMES_SHOWN);
 }
 
-static void print_sides(struct database *database, sqlite3_stmt *witness, bool with_launches) {
-    const char *sql = "SELECT * FROM witness_sides WHERE witness = ? ORDER BY side";
-    uint64_t id = (uint64_t)column_number(witness, "id");
-    for (sqlite3_stmt *side = query(database, sql, VALUES(number(id))); next_row(database, side);) {
-        printf(LABEL, column_text(side, "role"));
-        print_place_of_side(side);
-        if (*column_text(side, "thread"))
-            printf(" by thread %s of block %s", column_text(side, "thread"),
-                   column_text(side, "block"));
-        if (*column_text(side, "work") && *column_text(side, "offset")) {
-            fputs(" (", stdout);
-            print_column(side, "work");
-            putchar(')');
-        }
-        putchar('\n');
-        print_source(side);
-        print_stack(database, "  via", column_number(side, "stack"), 1);
-        if (with_launches)
-            print_launch(database, side);
-    }
-}
-
-static void print_memory(sqlite3_stmt *witness) {
-    if (!*column_text(witness, "address"))
-        return;
-    printf(LABEL, "memory");
-    if (*column_text(witness, "variable")) {
-        print_column(witness, "variable");
-        printf(", byte %" PRId64, column_number(witness, "offset"));
-        if (column_number(witness, "size"))
-            printf(" of %" PRId64, column_number(witness, "size"));
-        fputs(", ", stdout);
-    }
-    printf("address 0x%" PRIx64 "\n", (uint64_t)column_number(witness, "address"));
-}
-
-static void print_cause(sqlite3_stmt *witness) {
-    const char *cause = column_text(witness, "cause");
-    if (!*cause)
-        return;
-    printf(LABEL, "cause");
-    print_column(witness, "cause");
-    if (strcmp(cause, "missing proxy fence") == 0)
-        fputs(": no fence.proxy.async lies between the ordinary write and the asynchronous access",
-              stdout);
-    putchar('\n');
-}
-
-static void print_time_share(sqlite3_stmt *hazard) {
-    if (!*column_text(hazard, "time_share"))
-        return;
-    printf(LABEL "%.1f%% of the kernel time", "profile",
-           100 * strtod(column_text(hazard, "time_share"), NULL));
-    if (*column_text(hazard, "samples")) {
-        fputs(", ", stdout);
-        print_count(column_number(hazard, "samples"), "sample on these lines",
-                    "samples on these lines");
-    }
-    putchar('\n');
-}
-
-static void print_library(sqlite3_stmt *hazard) {
-    if (!*column_text(hazard, "library"))
-        return;
-    printf(LABEL, "library");
-    print_column(hazard, "library");
-    if (*column_text(hazard, "caller_file")) {
-        fputs(", called at ", stdout);
-        print_column(hazard, "caller_file");
-        printf(":%" PRId64, column_number(hazard, "caller_line"));
-    }
-    putchar('\n');
-}
-
-static void print_hazard(struct database *database, sqlite3_stmt *hazard) {
-    sqlite3_stmt *witness =
-        query(database, "SELECT * FROM worded_witnesses WHERE hazard = ? ORDER BY id",
-              VALUES(number((uint64_t)column_number(hazard, "id"))));
-    if (!next_row(database, witness))
-        return;
-    printf("\n#%" PRId64 " ", column_number(hazard, "id"));
-    print_column(hazard, "severity");
-    fputs(": ", stdout);
-    print_title(hazard);
-    fputs(*column_text(witness, "call") ? " to " : "", stdout);
-    print_column(witness, "call");
-    fputs(*column_text(witness, "between_what") ? " between " : "", stdout);
-    print_column(witness, "between_whom");
-    fputs(", ", stdout);
-    print_count(column_number(hazard, "occurrences"), "occurrence\n", "occurrences\n");
-    print_library(hazard);
-    bool spans_launches = strcmp(column_text(witness, "between_what"), "launches") == 0;
-    print_sides(database, witness, spans_launches);
-    print_cause(witness);
-    print_memory(witness);
-    print_stored_values(witness);
-    if (!spans_launches)
-        print_launch(database, witness);
-    print_time_share(hazard);
-    while (next_row(database, witness)) {
-        printf(LABEL "between ", "also");
-        print_column(witness, "between_whom");
-        putchar('\n');
-    }
-}
-
-/* Those in libraries follow the user's own. Returns the id of the first, or 0. */
+/* Those in libraries follow the user's own. An access out of bounds may have caused others that are
+ * not known to be its effects, so it comes first. Returns the id of the first, or 0. */
 static int64_t print_hazards(struct database *database) {
     int64_t first = 0;
     for (sqlite3_stmt *hazard = query(
              database,
-             "SELECT *, library IS NOT lag(library) OVER (ORDER BY library, id) AS opens_group"
-             " FROM hazards JOIN statuses ON hazard = id"
-             " WHERE suppressed IS NULL AND change IS NOT 'unchanged' ORDER BY library, id",
+             "SELECT *, whose != lag(whose, 1, 'user') OVER sorted AS opens_group FROM "
+             "shown_hazards"
+             " WHERE leader = id AND NOT is_internal WINDOW sorted AS (ORDER BY whose = 'library',"
+             " whose = 'caller', severity = 'info', class != 'bounds', id)"
+             " ORDER BY row_number() OVER sorted",
              NO_VALUES);
          next_row(database, hazard);) {
-        if (column_number(hazard, "opens_group")) {
-            fputs("\nIn the code of ", stdout);
-            print_column(hazard, "library");
-            puts(", which may also have been given bad arguments:");
-        }
+        if (column_number(hazard, "opens_group"))
+            puts(strcmp(column_text(hazard, "whose"), "caller") == 0
+                     ? "\nIn libraries, from the arguments or the order of their calls:"
+                     : "\nInside libraries:");
         print_hazard(database, hazard);
         first = first ? first : column_number(hazard, "id");
     }
     return first;
+}
+
+static void print_internal_hazards(struct database *database) {
+    const char *heading = "\nInside libraries, which fails only with --include-libraries:\n";
+    for (sqlite3_stmt *row = query(database,
+                                   "SELECT min(id) AS first, count(*) AS hazards, library,"
+                                   " short_kernel, class, kind, space, known_as FROM shown_hazards"
+                                   " WHERE is_internal GROUP BY library, kernel ORDER BY first",
+                                   NO_VALUES);
+         next_row(database, row); heading = "") {
+        printf("%s  #%" PRId64 " ", heading, column_number(row, "first"));
+        print_column(row, "library");
+        fputs(": ", stdout);
+        print_title(row);
+        if (column_number(row, "hazards") > 1)
+            printf(" and %" PRId64 " more", column_number(row, "hazards") - 1);
+        fputs(*column_text(row, "short_kernel") ? " in " : "", stdout);
+        print_name(column_text(row, "short_kernel"));
+        print_known(row);
+        putchar('\n');
+    }
+}
+
+static void print_advice(struct database *database) {
+    const char *separator = "\n";
+    for (sqlite3_stmt *row = query(database, (const char *)advice, NO_VALUES);
+         next_row(database, row); separator = "")
+        printf("%s%s\n", separator, column_text(row, "advice"));
 }
 
 static void point_to_explain(const char *kept_path, int64_t id) {
@@ -219,9 +151,11 @@ void print_text_report(struct database *database, const struct report_paths *pat
     print_coverage(database);
     print_worst_kernels(database);
     int64_t first = print_hazards(database);
+    print_internal_hazards(database);
     if (execute(database, "SELECT baseline_file IS NOT NULL FROM settings", NO_VALUES))
         print_changes(database, false);
     print_suppressed(database);
+    print_advice(database);
     if (first)
         point_to_explain(paths->database, first);
 }

@@ -2,8 +2,8 @@
 SELECT coalesce(library, short_kernel, 'calls on the host') AS name, min(id) AS first,
        sum(severity = 'error') AS errors, sum(severity = 'warning') AS warnings,
        sum(severity = 'info') AS infos, sum(count(*)) OVER () AS hazards, count(*) OVER () AS names
-FROM hazards JOIN statuses ON hazard = id
-WHERE suppressed IS NULL AND change IS NOT 'unchanged'
+FROM shown_hazards
+WHERE leader = id AND NOT is_internal
 GROUP BY name
 ORDER BY errors + warnings = 0, library IS NOT NULL, errors = 0, max(time_share) DESC, errors DESC,
          warnings DESC, first

@@ -1,6 +1,8 @@
 /* The sites of each kernel as the rules see them. */
 #include "analyzer/summary/summary.h"
 
+#include "analyzer/model/owners.h"
+
 /* The flags that would give a warning which the user could do nothing about, or which the trace
  * does not bear out: machine code does not tell a volatile access from a relaxed one. */
 static uint32_t ignored_flags(const struct locations *locations, const struct site *site) {
@@ -33,6 +35,7 @@ struct site_table *make_site_tables(const struct locations *locations,
     FOR_EACH (launch, process->launches)
         if (!tables[launch->kernel->index].sites.count)
             add_sites(&tables[launch->kernel->index], locations, launch->kernel,
-                      is_called_by_library(locations, process->program, launch->frame));
+                      origin_at(locations, NULL, launch->frame) != ORIGIN_USER ||
+                          origin_at(locations, launch, 0) != ORIGIN_USER);
     return tables;
 }

@@ -76,10 +76,21 @@ same "the changes in JSON" "$(jq -c '[.baseline.new, .summary.failing, ([.hazard
 expect 2 "$racetape" report racy.db --baseline missing.db
 has err 'cannot read missing.db'
 
-database mild uninit_accumulator module libclosed.so
-database severe uninit_accumulator module uninit_accumulator
+database severe uninit_accumulator
+cp severe.db mild.db
+expect 0 "$(dirname "$racetape")/tests/html/edit_database" mild.db "UPDATE findings SET severity = 'info'"
 changes 1 mild severe '1 new, 0 fixed, 0 unchanged'
 changes 0 severe mild '0 new, 0 fixed, 1 unchanged'
+
+# A baseline accepts the kernels that it has as unchecked, each for its own reasons.
+expect 0 "$racetape" report partly.db --baseline partly.db
+has out '^  1 kernel is unchecked as in the baseline'
+changes 0 partly partly '0 new, 0 fixed, 0 unchanged'
+database renamed bulk_tensor_map kernel 'other()'
+expect 3 "$racetape" report renamed.db --baseline partly.db
+cp partly.db otherwise.db
+expect 0 "$(dirname "$racetape")/tests/html/edit_database" otherwise.db "UPDATE gaps SET reason = 'another'"
+expect 3 "$racetape" report otherwise.db --baseline partly.db
 
 database warned missing_syncwarp
 database informed early_exit_barrier

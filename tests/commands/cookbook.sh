@@ -24,7 +24,7 @@ database unchecked bulk_tensor_map
 database scalar loop_carried_scalar source text
 database stray bounds_one_past_the_end
 
-gives 1 mixed '1,api,cudaErrorInvalidValue,blas_unchecked_copy.cu,19, 2,race,WAR,loop_carried_scalar.cu,12,10'
+gives 1 mixed '1,api,cudaErrorInvalidValue,blas_unchecked_copy.cu,19, 2,race,WAR,loop_carried_scalar.cu,12,10 3,uninit,read,,,'
 gives 2 scalar '1,read,12,"(0,0,0)","(32,0,0)",text 1,write,10,"(0,0,0)","(0,0,0)",text'
 gives 3 mixed '"iterate(float const*, float*, int)",1,1 dot_kernel<...>(...),0,2'
 gives 4 racy blocks_write_back.cu,22,2

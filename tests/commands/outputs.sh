@@ -9,7 +9,8 @@ mv 'file:fixed?.db' fixed.db
 expect 0 "$racetape" analyze "$tests/samples/bulk_tensor_map.tape" -o unchecked.db
 
 expect 1 "$racetape" report racy.db
-same "the first line" "$(head -n 1 out)" "Summary: 2 errors, 0 warnings, 0 infos in 1 launch of 1 kernel"
+same "the first line" "$(head -n 1 out)" \
+    "Summary: 1 error, 0 warnings, 0 infos in 1 launch of 1 kernel; 1 more with the same causes"
 has out '^#1 error: race in global memory \(WAR\) between blocks'
 has out '^  read .*blocks_write_back.cu:14 by thread \([0-9,]+\) of block \([0-9,]+\)$'
 has out '\| table\[t\] = copy\[t\];'

@@ -49,7 +49,7 @@ same missing_syncwarp "$(describe missing_syncwarp)" RAW,warning,slot
 same warp_lockstep_sum "$(describe warp_lockstep_sum)" WAR,warning,part
 same early_exit_barrier "$(describe early_exit_barrier)" WAW,info,flag
 same blas_unchecked_copy "$(describe blas_unchecked_copy | xargs)" \
-    'cudaErrorInvalidValue,error, read,info,allocation at blas_unchecked_copy.cu:13'
+    'cudaErrorInvalidValue,error, read,warning,allocation at blas_unchecked_copy.cu:13'
 same bounds_use_after_free "$(describe bounds_use_after_free)" 'read,error,freed allocation at bounds_use_after_free.cu:11'
 same uninit_shared_read "$(describe uninit_shared_read)" read,warning,partial
 same syncwarp_mask_lacks_lane "$(describe syncwarp_mask_lacks_lane)" mask,error,

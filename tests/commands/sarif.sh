@@ -29,7 +29,7 @@ database old loop_carried_scalar
 echo 'library=libcublas reason=reads ahead' >team.supp
 sarif 1 mixed --baseline old.db --suppressions team.supp
 holds '[.results[] | [.level, .baselineState, .suppressions[].justification]]' \
-    '[["error","new"],["error","unchanged"],["note","new","reads ahead"],["note","new","reads ahead"]]'
+    '[["error","new"],["error","unchanged"],["warning","new","reads ahead"]]'
 holds '.results[1].message.text | test(" Fix: .*__syncthreads")' true
 holds '.results[2].locations[0] | [.message.text, .physicalLocation.region.startLine]' '["call into libcublas",22]'
 
@@ -41,7 +41,8 @@ holds '[.results, (.invocations[0].toolExecutionNotifications[-1].message.text |
 join_samples all.tape
 expect 0 "$racetape" analyze all.tape -o all.db
 sarif 1 all
-holds '.results | length' "$(ask all.db 'SELECT count(*) FROM hazards')"
+holds '.results | length' "$(ask all.db 'SELECT count(*) FROM causes')"
+holds '[.results[] | ., .properties.sameCause[]?] | length' "$(ask all.db 'SELECT count(*) FROM hazards')"
 
 [ -n "${SARIF_SCHEMA:-}" ] || skip "the rest passed, but SARIF_SCHEMA names no schema to validate against"
 for report in *.sarif; do

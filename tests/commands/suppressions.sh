@@ -15,7 +15,7 @@ database blas blas_unchecked_copy
 same "the owners" "$(ask blas.db 'SELECT library, caller_line, short_kernel FROM hazards' | xargs)" \
     ',, libcublas,22,dot_kernel<...>(...) libcublas,22,dot_kernel<...>(...)'
 expect 1 "$racetape" report blas.db
-same "the groups" "$(grep -Eo '^(#[0-9]|In the code of libcublas)' out | xargs)" '#1 In the code of libcublas #2 #3'
+same "the groups" "$(grep -Eo '^(#[0-9]|In libraries)' out | xargs)" '#1 In libraries #2'
 has out '^  library +libcublas, called at .*blas_unchecked_copy.cu:22$'
 has out 'racetape explain blas.db 1$'
 for library in libcublas cuBLAS libcublas.so.13 'libcu*'; do
@@ -41,6 +41,12 @@ matches racy '' "fingerprint=$fingerprint kernel=other"
 matches racy '1 2' 'kernel=ns::deposit<int>(int*, int*)'
 matches racy '' 'kernel=ns::deposit<int>(int*)'
 matches racy '' kernel=deposit
+matches racy '1 2' 'kernel=ns::deposit<int>'
+matches racy '' 'kernel=ns::deposit<float>'
+matches racy 2 kind=waw
+matches racy 1 'kind=WAR space=global'
+matches racy '' space=shared
+matches blas 1 kind=cudaErrorInvalidValue
 matches racy '1 2' file=./blocks_write_back.cu
 matches racy '' file=write_back.cu
 matches racy '' file=/blocks_write_back.cu
@@ -71,13 +77,37 @@ has out '^Summary: 0 new, 0 fixed, 0 unchanged, 2 suppressed$'
 database unchecked bulk_tensor_map
 expect 3 "$racetape" report unchecked.db --suppressions team.supp
 
+expect 0 "$racetape" suppress racy.db 1 --reason x
+has err 'cause=1 names them all'
+expect 0 "$racetape" suppress racy.db cause=2 --reason x -o cause.supp
+expect 0 "$racetape" report racy.db --suppressions cause.supp
+
+# Only a line for unchecked kernels accepts one, and only the one that it names.
+database first bulk_tensor_map kernel 'void k<1>(int)'
+database second bulk_tensor_map kernel 'void k<2>(int)'
+for name in unchecked 'unchecked=k<1>'; do
+    rm -f gap.supp
+    expect 0 "$racetape" suppress first.db "$name" --reason read -o gap.supp
+    expect 0 "$racetape" report first.db --suppressions gap.supp
+    has out '^  1 kernel is unchecked and suppressed'
+    lacks err 'matches no'
+    expect 3 "$racetape" report second.db --suppressions gap.supp
+done
+expect 2 "$racetape" suppress first.db unchecked=other --reason read
+for row in '0 kernel=k class=unchecked' '3 kernel=k' '3 kernel=k class=unchecked gap=*textures*' \
+    '2 class=unchecked' '2 kernel=k gap=*' '2 kind=race' '2 space=local'; do
+    echo "${row#* } reason=read" >gap.supp
+    expect "${row%% *}" "$racetape" report first.db --suppressions gap.supp
+done
+matches racy '' 'kernel=* class=unchecked'
+
 # writes DATABASE ID BY LINE
 writes() {
     expect 0 "$racetape" suppress "$1.db" "$2" --by "$3" --reason why --source-root /tmp
     has out "^$4 reason=\"why\"\$"
 }
 writes racy 1 line 'file="[^/]*/blocks_write_back.cu" line=14 class=race'
-writes racy "$fingerprint" kernel 'kernel="ns::deposit" class=race'
+writes racy "$fingerprint" kernel 'kernel="ns::deposit<int>" class=race'
 has err 'suppresses 1 more'
 writes blas 2 library 'library="libcublas" class=uninit'
 writes blas 1 class class=api

@@ -11,7 +11,6 @@ done
 expect 0 timeout 120 "$racetape" check -- "$programs/primitives"
 
 # racetape-libraries(7) shows that the merge sort of some versions races.
-timeout 120 "$racetape" check -o thrust -- "$programs/libraries" thrust >out 2>err
-has out '^Summary'
+expect 0 timeout 120 "$racetape" check -o thrust -- "$programs/libraries" thrust
 same "the other hazards in Thrust" "$(ask thrust/run.db "SELECT count(*) FROM hazards WHERE severity != 'info'
     AND NOT (kind = 'RAW' AND kernel GLOB '*MergeSortMergeKernel*' AND file1 GLOB '*/agent_merge_sort.cuh')")" 0

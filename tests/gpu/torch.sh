@@ -11,6 +11,7 @@ for mode in torch graph triton; do
     has out "^$mode [0-9.]+$"
     expect 0 "$racetape" verify $mode.tape
     expect 0 "$racetape" analyze $mode.tape -o $mode.db
+    expect 0 "$racetape" report $mode.db --allow-unchecked
     same "the other hazards in $mode" "$(ask $mode.db "SELECT count(*) FROM hazards
         WHERE severity != 'info' AND NOT (space = 'shared' AND kernel GLOB 'cudnn_*_bprop_wgmma_*')")" 0
     same "the other gaps in $mode" "$(ask $mode.db "SELECT count(*) FROM unchecked

@@ -25,3 +25,4 @@ SELECT 1000 + n, side, role, frame_id, iif(side = 1, 1000 + n, user_frame_id), b
 FROM numbers, sides WHERE example_id = 1;
 
 INSERT INTO owners SELECT n, 'libcublas', NULL FROM numbers WHERE n > 290;
+INSERT INTO attributions SELECT n, 'library', NULL FROM numbers WHERE n > 290;

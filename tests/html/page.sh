@@ -97,7 +97,7 @@ expect 0 "$helpers/edit_database" old.db "UPDATE findings SET fingerprint = id W
 expect 0 "$racetape" suppress many.db 2 --reason 'any <b>writer</b> may win' -o known.supp
 publish many 1 --baseline old.db --suppressions known.supp
 visit many.html
-shows h1 '199 errors, 100 warnings; 2 new; 2 fixed; 1 suppressed'
+shows h1 '199 errors, 90 warnings; 10 inside libraries; 2 new; 2 fixed; 1 suppressed'
 shows '.hazard .id' '7|250|1|3' 4
 click '#suppressed summary'
 shows '#suppressed small' 'any <b>writer</b> may win'
@@ -109,6 +109,16 @@ visit markup.html
 shows '.command, .hazard code, .variable:is(td), figcaption, .marked .code, .why, .problems li' \
     "$(yes $'</script><!--<script><b>"\'&lt;\\\\x0a\\x1b\\u202e\xef\xbf\xbd"' | head -n 8 | paste -sd '|')"
 holds "document.querySelectorAll('b').length" 0
+
+# One row for a cause, which links to its other hazards.
+database grouped blocks_write_back
+publish grouped 1
+visit grouped.html
+shows h1 '1 error'
+shows '.hazard .id' 1
+shows '.facts dd div:has(> a)' '#2 race in global memory (WAW) at blocks_write_back.cu:22'
+visit 'grouped.html#2'
+shows '.hazard .id' '1|2'
 
 database stalled loop_carried_scalar stall 1
 publish stalled 3

@@ -167,6 +167,8 @@ expect_verdict() {
     read -r _ _ class space <"$source"
     # After a kernel's fault, the program's next call fails too.
     [ "$class" != bounds ] || serious+=" AND kind != 'cudaErrorIllegalAddress'"
+    # What a failed copy should have written is then read.
+    [ "$class" != api ] || serious+=" AND class != 'uninit'"
     if is_unchecked "$1" "$2"; then
         expect 3 "$racetape" report "$2"
         expect 0 "$racetape" report "$2" --allow-unchecked

@@ -2,6 +2,7 @@
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/database/fingerprints.h"
 #include "analyzer/model/owners.h"
+#include "support/message.h"
 #include "support/paths.h"
 #include "tests/support/unit.h"
 
@@ -130,7 +131,7 @@ static void expect_owner(const char *wanted, const char *kernel_name, const char
     struct locations locations;
     locations_init(&locations);
     struct kernel kernel = {.name = kernel_name};
-    struct launch launch = {.kernel = &kernel};
+    struct launch launch = {.process = &(struct process){0}, .kernel = &kernel};
     for (; stack->function; stack++)
         launch.frame =
             push(&locations, launch.frame, stack->function, stack->file, 7, stack->module);
@@ -168,12 +169,29 @@ static void libraries_are_told_from_the_users_code(void **state) {
     expect_owner("user", "k", "", STACK(program, {"f", "/mine.cu", "libmine.so"}));
 }
 
+static void only_known_code_is_someone_elses(void **state) {
+    (void)state;
+    static const char *const others[] = {"libcublasLt", "libcudnn", "libcudnn_engines_precompiled",
+                                         "libnppif",    "thrust",   "libtorch_cuda_linalg"};
+    static const char *const users[] = {"libmine", "libcufft_helper", "libtorch_python", NULL};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_int_not_equal(origin_of(others[i]), ORIGIN_USER);
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        assert_int_equal(origin_of(users[i]), ORIGIN_USER);
+    const struct call launcher = {"launch", "", "__triton_launcher.cpython-312.so"};
+    const char *generated = "/cache/ab/cabcdefghijklmnopqrstuvwxyz234567abcdefghijklmnopqrs.py";
+    expect_owner("inductor from ", "triton_red_fused_sum_0", generated, STACK(launcher));
+    expect_owner("user", "triton_red_fused_sum_0", "/src/copy.py", STACK(launcher));
+    expect_owner("user", "triton_add", generated, STACK(launcher));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(system_headers_are_known_by_their_paths),
         cmocka_unit_test(the_user_frame_is_past_headers_and_stubs),
         cmocka_unit_test(fingerprints_follow_the_line),
         cmocka_unit_test(probing_is_no_hazard),
+        cmocka_unit_test(only_known_code_is_someone_elses),
         cmocka_unit_test(libraries_are_told_from_the_users_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,6 +49,8 @@ static void a_bad_line_is_named(void **state) {
         {"kernel=k reason=ok class uninit", "the key 'class'"},
         {"class=race reason=ok library+libcublas", "the key 'library'"},
         {"class=race reason=ok fingerprint 7fa86b430edea099", "the key 'fingerprint'"},
+        {"class=race reason=ok space: shared", "the key 'space'"},
+        {"class=race reason=ok kind WAW", "the key 'kind'"},
         {"kernel= class=race reason=x", "'kernel' has no value"},
         {"kernel=\"\" reason=x", "'kernel' has no value"},
         {"kernel=a kernel=b reason=x", "given twice"},
@@ -77,7 +79,7 @@ static void a_reason_may_speak_of_keys(void **state) {
     (void)state;
     static const char file[] = "class=race reason=\"ok kernel: other\"\n"
                                "class=race reason=fine: the kernel retries\n"
-                               "class=race reason=kernel bug\n"
+                               "class=race reason=kernel bug, kind of; see spec: space is short\n"
                                "class=race reason=each cache line has one file at a time\n"
                                "class=race reason=TODO: see https://host/12 on kernel::scan\n"
                                "kernel=k reason=our kernel: harmless\n"

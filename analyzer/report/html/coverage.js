@@ -2,7 +2,8 @@
 
 /** Why a hazard may be missing. */
 function gaps() {
-    const unchecked = new Set(run.unchecked.map(({ kernel }) => kernel)).size;
+    const open = run.unchecked.filter(({ isAccepted }) => !isAccepted);
+    const unchecked = new Set(open.map(({ kernel }) => kernel)).size;
     const inPart = run.coverage.reduce((sum, kernel) => sum + kernel.inPart, 0);
     return [
         run.problems.length && "the trace is not whole",
@@ -19,14 +20,17 @@ function gaps() {
 
 function verdict() {
     const unsuppressed = run.hazards.filter((hazard) => hazard.suppressed === null);
+    const causes = unsuppressed.filter((one) => !one.isInternal && one.leader === one.id);
+    const internal = unsuppressed.filter((hazard) => hazard.isInternal).length;
     const counts = SEVERITIES.flatMap((severity) => {
-        const count = unsuppressed.filter((hazard) => hazard.severity === severity).length;
+        const count = causes.filter((hazard) => hazard.severity === severity).length;
         return count ? [counted(count, severity)] : [];
     });
     const fresh = unsuppressed.filter((hazard) => hazard.change === "new").length;
     const suppressed = run.hazards.length - unsuppressed.length;
     return [
         counts.join(", ") || (gaps().length ? "No hazards in what was checked" : "No hazards"),
+        internal && `${digits(internal)} inside libraries`,
         unsuppressed.some((hazard) => hazard.change) && `${digits(fresh)} new`,
         run.fixed && `${digits(run.fixed)} fixed`,
         run.notCovered && `${digits(run.notCovered)} not covered`,

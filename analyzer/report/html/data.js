@@ -30,6 +30,7 @@
  * @property {?string} thread
  * @property {?number} stack
  * @property {?string} work
+ * @property {?number} stream
  * @property {?Pooled<Launch>} launch
  */
 
@@ -64,6 +65,9 @@
  * @property {?number} timeShare
  * @property {?string} library
  * @property {?string} caller
+ * @property {number} isInternal
+ * @property {?string} known
+ * @property {number} leader The hazard of the same cause under which it is shown, or itself.
  * @property {?string} suppressed
  * @property {?string} change
  * @property {Pooled<Details>} details
@@ -91,7 +95,7 @@
  * @property {number} notCovered
  * @property {string[]} problems
  * @property {(KernelLaunches & {recorded: number, inPart: number, reasons: ?string})[]} coverage
- * @property {(KernelLaunches & {reason: string, wholly: number})[]} unchecked
+ * @property {(KernelLaunches & {reason: string, wholly: number, isAccepted: number})[]} unchecked
  * @property {Stall[]} stalls
  * @property {Pooled<Record<number, Frame>>} frames
  * @property {[file: string, lines: Pooled<Record<number, string>>][]} excerpts

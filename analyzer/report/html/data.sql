@@ -7,7 +7,8 @@ stacked (id) AS (
     UNION SELECT caller_id FROM stacked JOIN frames USING (id)
 ),
 places (id, place) AS MATERIALIZED (
-    SELECT id, pooled(json_array(short_name(coalesce(function, module)), file, line, offset, source))
+    SELECT id, pooled(json_array(short_name(coalesce(function, module)), file, line,
+                                 iif(module IS NULL, offset, NULL), source))
     FROM frames
 ),
 kernel_names (kernel, names) AS MATERIALIZED (
@@ -16,12 +17,13 @@ kernel_names (kernel, names) AS MATERIALIZED (
 side_lists (witness, sides) AS MATERIALIZED (
     SELECT witness, json_group_array(json_object(
         'role', role, 'block', block, 'thread', thread, 'stack', stack, 'work', work,
-        'place', pooled(json_array(short_name(function), file, line, offset, source)),
+        'stream', stream_number,
+        'place', pooled(json_array(short_name(function), file, line, code_offset, source)),
         'launch', iif(launch IS NULL, NULL, pooled(json_object(
             'id', launch, 'kernel', names, 'stack', launch_stack,
             'grid', json_array(grid_x, grid_y, grid_z),
             'block', json_array(block_x, block_y, block_z))))))
-    FROM (SELECT * FROM witness_sides
+    FROM (SELECT * FROM worded_sides
           LEFT JOIN kernel_names USING (kernel)
           LEFT JOIN launches ON launches.id = launch
           ORDER BY witness, side)
@@ -43,8 +45,8 @@ details (hazard, details) AS MATERIALIZED (
         'timeline', pooled((
             SELECT json_group_array(pooled(json_array(
                 side, kind, what, iif(coalesce(file, function) IS NULL, NULL,
-                    pooled(json_array(short_name(function), file, line, offset, source))))))
-            FROM (SELECT * FROM timelines WHERE hazard = w.hazard ORDER BY step))),
+                    pooled(json_array(short_name(function), file, line, code_offset, source))))))
+            FROM (SELECT * FROM worded_timelines WHERE hazard = w.hazard ORDER BY step))),
         'conflicts', pooled((
             SELECT json_group_array(json_array(c.address - w.address, bytes))
             FROM conflicts c WHERE hazard = w.hazard))))
@@ -71,8 +73,9 @@ SELECT json_object(
         FROM coverage JOIN kernel_names USING (kernel))),
     'unchecked', json((
         SELECT json_group_array(json_object(
-            'kernel', names, 'reason', reason, 'launches', launches, 'wholly', wholly))
-        FROM unchecked JOIN kernel_names USING (kernel))),
+            'kernel', names, 'reason', reason, 'launches', launches, 'wholly', wholly,
+            'isAccepted', id NOT IN (SELECT id FROM open_gaps)))
+        FROM gap_statuses JOIN kernel_names USING (kernel))),
     'stalls', json((
         SELECT json_group_array(json_object(
             'launch', launch, 'kernel', names, 'cause', cause,
@@ -95,6 +98,7 @@ SELECT json_object(
             'kernel', names, 'places', json_array(a.place, b.place), 'variable', variable,
             'timeShare', time_share, 'library', library,
             'caller', caller_file || ':' || caller_line,
+            'isInternal', is_internal, 'known', known_as, 'leader', leader,
             'suppressed', suppressed, 'change', change, 'details', details))
         FROM hazards h
         JOIN findings f USING (id)

@@ -77,12 +77,20 @@ function textFact(label, text) {
     return text ? [label, text] : null;
 }
 
+/** @param {Hazard} hazard */
+function makeEffect(hazard) {
+    const link = make("a", { href: `#${hazard.fingerprint}` }, `#${hazard.id}`);
+    const places = placesOf(hazard).map(shortPlaceText).join(" and ");
+    return make("div", {}, link, ` ${hazard.title} at ${places}`);
+}
+
 /**
  * @param {Hazard} hazard
  * @param {Details} details
  */
 function makeFacts(hazard, details) {
     const { library, caller, timeShare, fingerprint } = hazard;
+    const effects = effectsOf.get(hazard.id) ?? [];
     const also = details.alsoBetween.length
         ? `, and also ${details.alsoBetween.join(" and ")}`
         : "";
@@ -90,12 +98,14 @@ function makeFacts(hazard, details) {
     const facts = [
         textFact("suppressed", hazard.suppressed),
         textFact("library", library && library + (caller ? `, called at ${caller}` : "")),
+        textFact("known", hazard.known && `see "${hazard.known}" in racetape-libraries(7)`),
         textFact("call", details.call),
         ...sideFacts(details),
         textFact("between", details.between && details.between + also),
         textFact("cause", details.cause),
         textFact("values", details.values),
         stackFact("allocated", details.allocationStack),
+        effects.length ? ["same cause", ...effects.map(makeEffect)] : null,
         textFact("seen", counted(hazard.occurrences, "time")),
         textFact(
             "profile",

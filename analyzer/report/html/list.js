@@ -1,4 +1,4 @@
-// The hazards in their groups. Only the first rows of a group are in the page, and the open one.
+// One hazard for each cause, in groups. Only the first rows of a group are in the page, and the open one.
 
 const PAGE_ROWS = 100;
 const SEVERITIES = ["error", "warning", "info"];
@@ -15,6 +15,17 @@ const SEVERITIES = ["error", "warning", "info"];
 /** @param {Hazard} hazard */
 function placesOf(hazard) {
     return [...new Set(hazard.places)].flatMap((place) => (place ? [pooled(place)] : []));
+}
+
+/** @type {Map<number, Hazard[]>} The other hazards of each leader. */
+const effectsOf = new Map(run.hazards.map(({ id }) => [id, []]));
+for (const hazard of run.hazards)
+    if (hazard.leader !== hazard.id) effectsOf.get(hazard.leader)?.push(hazard);
+
+/** @param {Hazard} hazard */
+function makeEffectCount({ id }) {
+    const count = effectsOf.get(id)?.length;
+    return count ? make("small", {}, `and ${digits(count)} more with the same cause`) : null;
 }
 
 /** @type {Column[]} */
@@ -34,6 +45,7 @@ const COLUMNS = [
             make("a", { href: `#${hazard.fingerprint}`, "aria-expanded": "false" }, hazard.title),
             hazard.change === "new" && make("span", { class: "badge new" }, "new"),
             make("small", {}, hazard.suppressed ?? hazard.library),
+            makeEffectCount(hazard),
         ],
     },
     {
@@ -54,7 +66,7 @@ const COLUMNS = [
 
 /** @param {Hazard} hazard */
 function groupOf(hazard) {
-    return hazard.suppressed !== null ? "suppressed" : hazard.library ? "libraries" : "own";
+    return hazard.suppressed !== null ? "suppressed" : hazard.isInternal ? "libraries" : "own";
 }
 
 /** @type {Map<Hazard, string>} */
@@ -96,7 +108,7 @@ class HazardList {
     groups = ["own", "libraries", "suppressed"].map((name) => ({
         name,
         element: /** @type {HTMLDetailsElement} */ (byId(name)),
-        total: this.hazards.filter((hazard) => groupOf(hazard) === name).length,
+        total: this.hazards.filter((one) => groupOf(one) === name && one.leader === one.id).length,
         limit: PAGE_ROWS,
         heading: make("tr", {}, ...COLUMNS.map((column) => this.makeHeading(column))),
         body: make("tbody", {}),
@@ -157,13 +169,14 @@ class HazardList {
     }
 
     draw() {
-        const wanted = this.hazards.filter(this.isWanted);
+        const leaders = new Set(this.hazards.filter(this.isWanted).map(({ leader }) => leader));
+        const wanted = this.hazards.filter((one) => leaders.has(one.id) || one === this.opened);
         for (const { name, total, limit, body, count, more } of this.groups) {
             const members = wanted.filter((hazard) => groupOf(hazard) === name);
             const shown = members.filter((hazard, at) => at < limit || hazard === this.opened);
             body.replaceChildren(...shown.map(makeRow));
-            count.textContent =
-                (members.length < total ? `${digits(members.length)} of ` : "") + digits(total);
+            const causes = members.filter(({ id, leader }) => id === leader).length;
+            count.textContent = (causes < total ? `${digits(causes)} of ` : "") + digits(total);
             more.hidden = shown.length === members.length;
             more.textContent = `Show more of the other ${digits(members.length - shown.length)}`;
         }

@@ -86,6 +86,6 @@ addEventListener("click", onClick);
 addEventListener("keydown", onKey);
 addEventListener("hashchange", followLink);
 
-const ownHazards = list.hazards.filter((hazard) => groupOf(hazard) === "own");
+const ownHazards = list.hazards.filter((one) => groupOf(one) === "own" && one.leader === one.id);
 if (location.hash) followLink();
 else if (ownHazards.length <= MAX_HAZARDS_TO_OPEN_FIRST) list.open(ownHazards[0]);

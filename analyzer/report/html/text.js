@@ -51,8 +51,8 @@ function counted(number, noun) {
 
 /** @param {Place} place */
 function placeText([name, file, line, offset]) {
-    if (offset === null) return "no source line";
-    return file ? `${file}:${line}` : `${name ?? "?"}+0x${offset.toString(16)}`;
+    if (file) return `${file}:${line}`;
+    return offset === null ? (name ?? "no source line") : `${name ?? "?"}+0x${offset.toString(16)}`;
 }
 
 /**
@@ -88,6 +88,8 @@ function makeSideBadge(sides, index) {
 }
 
 /** @param {Side} side */
-function actorOf({ thread, block, work }) {
-    return thread ? `thread ${thread} of block ${block}` : work ? `the ${work}` : "the host";
+function actorOf({ thread, block, work, stream }) {
+    const actor = thread ? `thread ${thread} of block ${block}` : `the ${work ?? "host"}`;
+    if (stream === null) return actor;
+    return `${actor} in ${stream ? `stream ${stream}` : "the default stream"}`;
 }

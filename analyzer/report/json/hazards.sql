@@ -7,6 +7,7 @@ SELECT json_object(
     'variable', variable, 'time_share', time_share, 'samples', samples,
     'short_kernel', short_kernel, 'library', library,
     'caller_file', caller_file, 'caller_line', caller_line,
+    'owner', whose, 'known', known_as, 'cause_id', s.cause,
     'suppressed', suppressed, 'change', change, 'remedy', remedy, 'fix', fix, 'outcome', outcome,
     'witnesses', json((
         SELECT json_group_array(json_object(
@@ -24,8 +25,8 @@ SELECT json_object(
                     'launch', launch, 'kernel', kernel,
                     'launch_stack',
                     json((SELECT frames FROM json_stacks WHERE stack = s.launch_stack)),
-                    'work', work))
-                FROM (SELECT * FROM witness_sides WHERE witness = w.id ORDER BY side) s)),
+                    'work', work, 'stream', stream_number))
+                FROM (SELECT * FROM worded_sides WHERE witness = w.id ORDER BY side) s)),
             'launch_stack', json((SELECT frames FROM json_stacks WHERE stack = w.launch_stack)),
             'allocation_stack',
             json((SELECT frames FROM json_stacks WHERE stack = w.allocation_stack))))

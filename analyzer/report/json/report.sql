@@ -15,8 +15,10 @@ SELECT json_object(
                            'not_covered', not_covered)
         FROM totals, settings WHERE baseline_file IS NOT NULL)),
     'suppressions', json((
-        SELECT json_group_array(json_object('line', id, 'reason', reason, 'hazards', hazards))
-        FROM (SELECT id, reason, count(hazard) AS hazards
+        SELECT json_group_array(json_object('line', id, 'reason', reason, 'hazards', hazards,
+                                            'unchecked', gaps))
+        FROM (SELECT id, reason, count(hazard) AS hazards,
+                     (SELECT count(*) FROM gap_matches m WHERE m.suppression = id) AS gaps
               FROM suppressions LEFT JOIN matches ON suppression = id GROUP BY id))),
     'coverage', json((
         SELECT json_group_array(json_object(
@@ -36,7 +38,8 @@ SELECT json_object(
     'unchecked', json((
         SELECT json_group_array(json_object(
             'kernel', kernel, 'reason', reason, 'launches', launches,
-            'wholly', json(iif(wholly, 'true', 'false'))))
-        FROM unchecked))
+            'wholly', json(iif(wholly, 'true', 'false')),
+            'owner', whose, 'suppressed', suppressed, 'change', change))
+        FROM gap_statuses))
 ) AS report
 FROM summary, program, sharing

@@ -1,11 +1,18 @@
 -- Compares with the database that is attached as baseline.
 
--- A hazard that has become more severe is new.
+-- A hazard that has become more severe is new. So is one that lay inside a library, and no longer does.
 UPDATE statuses SET change = iif(EXISTS (
     SELECT 1
     FROM main.findings n JOIN severities now ON now.severity = n.severity
     JOIN baseline.findings o USING (fingerprint) JOIN severities was ON was.severity = o.severity
-    WHERE n.id = hazard AND was.level >= now.level), 'unchanged', 'new');
+    WHERE n.id = hazard AND was.level >= now.level
+      AND (whose = 'library' OR 'library' != (
+          SELECT (SELECT owner FROM baseline.hazards WHERE id = o.id) FROM (SELECT '' AS owner)))),
+    'unchanged', 'new');
+
+UPDATE gap_statuses
+SET change = iif((kernel, reason) IN (SELECT kernel, reason FROM baseline.unchecked),
+                 'unchanged', 'new');
 
 -- A hazard that is gone is fixed only if this run could have shown it.
 WITH
@@ -76,10 +83,18 @@ CREATE TEMP VIEW changes AS
 SELECT iif(suppressed IS NULL, change, 'suppressed') AS change,
        iif(suppressed IS NULL, iif(change = 'new', 1, 3), 5) AS position, suppressed AS why,
        id, fingerprint, class, kind, space, severity, kernel,
-       file1, line1, function1, offset1, file2, line2, function2, offset2
+       file1, line1, function1, offset1, file2, line2, function2, offset2, whose,
+       (SELECT iif(module IS NULL, offset, NULL) FROM main.frames, main.findings f
+        WHERE f.id = hazard AND frames.id = frame1_id) AS code_offset1,
+       (SELECT iif(module IS NULL, offset, NULL) FROM main.frames, main.findings f
+        WHERE f.id = hazard AND frames.id = frame2_id) AS code_offset2
 FROM main.hazards JOIN statuses ON hazard = id
 UNION ALL
 SELECT iif(gap IS NULL, 'fixed', 'not covered'), iif(gap IS NULL, 2, 4), gap,
        id, fingerprint, class, kind, space, severity, kernel,
-       file1, line1, function1, offset1, file2, line2, function2, offset2
+       file1, line1, function1, offset1, file2, line2, function2, offset2, NULL,
+       (SELECT iif(module IS NULL, offset, NULL) FROM baseline.frames, baseline.findings f
+        WHERE f.id = hazard AND frames.id = frame1_id),
+       (SELECT iif(module IS NULL, offset, NULL) FROM baseline.frames, baseline.findings f
+        WHERE f.id = hazard AND frames.id = frame2_id)
 FROM baseline.hazards JOIN baseline_only ON hazard = id;

@@ -1,6 +1,27 @@
 -- A suppression matches a hazard that meets all of its conditions.
 
 DELETE FROM matches;
+DELETE FROM gap_matches;
+DELETE FROM named;
+
+-- Where a name has its lists, a star is a pointer.
+WITH names AS MATERIALIZED (
+    SELECT *, scoped_name(name) AS scoped, instance_name(name) AS instance FROM kernels)
+INSERT INTO named
+SELECT r.id, n.id FROM suppressions r CROSS JOIN names n
+WHERE r.kernel IS NOT NULL
+  AND (r.kernel IN (name, short_name, instance) OR 'void ' || r.kernel = name
+       OR scoped GLOB glob_of(r.kernel));
+
+INSERT INTO gap_matches
+SELECT g.id, r.id
+FROM suppressions r JOIN named ON suppression = r.id JOIN kernels k ON k.id = kernel_id
+JOIN gap_statuses g ON g.kernel = k.name
+WHERE class = 'unchecked' AND g.reason GLOB glob_of(coalesce(gap, '*'));
+
+UPDATE gap_statuses SET suppressed = (
+    SELECT r.reason FROM gap_matches m JOIN suppressions r ON r.id = suppression
+    WHERE m.gap = gap_statuses.id ORDER BY r.id);
 
 WITH
 -- A side that is a call has no kernel.
@@ -10,18 +31,11 @@ parts (hazard, kernel_id) AS (
     SELECT finding_id, kernel_id
     FROM examples e JOIN sides s ON example_id = e.id LEFT JOIN launches l ON l.id = s.launch_id
 ),
-names AS MATERIALIZED (SELECT *, scoped_name(name) AS scoped FROM kernels),
 rules AS MATERIALIZED (
-    SELECT id, fingerprint, kernel, line, class, glob_of(kernel) AS kernel_glob,
+    SELECT id, fingerprint, kernel, line, class, kind, space,
            iif(file GLOB '/*', '/', '*/') || glob_of(clean_path(file)) AS file_glob,
            glob_of(lower(substr(library, 1, instr(library || '.so', '.so') - 1))) AS library_glob
     FROM suppressions
-),
--- Where a name has its lists, a star is a pointer.
-named (suppression, kernel_id) AS MATERIALIZED (
-    SELECT r.id, n.id FROM rules r CROSS JOIN names n
-    WHERE r.kernel IS NOT NULL
-      AND (r.kernel IN (name, short_name) OR 'void ' || r.kernel = name OR scoped GLOB kernel_glob)
 ),
 in_kernels (suppression, hazard) AS MATERIALIZED (
     SELECT suppression, hazard
@@ -31,7 +45,7 @@ in_kernels (suppression, hazard) AS MATERIALIZED (
     HAVING count(*) = part_count
 ),
 targets AS MATERIALIZED (
-    SELECT id, fingerprint, class, lower(library) AS library, line1, line2,
+    SELECT id, fingerprint, class, kind, space, lower(library) AS library, line1, line2,
            '/' || clean_path(file1) AS path1, '/' || clean_path(file2) AS path2,
            (SELECT max(between_what) FROM examples WHERE finding_id = h.id) IS NULL AS has_one_side
     FROM hazards h
@@ -51,6 +65,8 @@ FROM candidates c
 CROSS JOIN rules r ON r.id = c.suppression
 CROSS JOIN targets h ON h.id = c.hazard
 WHERE (r.class IS NULL OR r.class = h.class)
+  AND (r.kind IS NULL OR r.kind = lower(h.kind))
+  AND (r.space IS NULL OR r.space = h.space)
   AND (r.kernel IS NULL OR (r.id, h.id) IN in_kernels)
   AND (library_glob IS NULL OR library GLOB library_glob OR library GLOB 'lib' || library_glob)
   AND CASE WHEN file_glob IS NULL THEN 1

@@ -17,8 +17,8 @@ enum {
     MAX_LINE_DIGITS = 9,
 };
 
-static const char *const key_names[KEY_COUNT] = {"fingerprint", "kernel", "file",  "line",
-                                                 "library",     "class",  "reason"};
+static const char *const key_names[KEY_COUNT] = {
+    "fingerprint", "kernel", "file", "line", "library", "class", "kind", "space", "gap", "reason"};
 
 /* A key with either a value or an error. The caller frees them. */
 struct key_value {
@@ -98,12 +98,8 @@ static bool is_line_number(const char *value) {
            strtol(value, NULL, 10) > 0;
 }
 
-static bool is_class(const char *value) {
-    static const char *const classes[] = {"race", "barrier", "uninit", "bounds", "api"};
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (strcasecmp(value, classes[i]) == 0)
-            return true;
-    return false;
+static bool is_like(const char *value, const char *pattern) {
+    return fnmatch(pattern, value, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 /* What the key takes, if this is not it. */
@@ -113,8 +109,13 @@ static const char *wanted_instead(enum suppression_key key, const char *value) {
         return "16 hexadecimal digits";
     if (key == KEY_LINE && !is_line_number(value))
         return "a number from 1";
-    if (key == KEY_CLASS && !is_class(value))
-        return "race, barrier, uninit, bounds or api";
+    if (key == KEY_CLASS && !is_like(value, "@(race|barrier|uninit|bounds|api|unchecked)"))
+        return "race, barrier, uninit, bounds, api or unchecked";
+    if (key == KEY_KIND &&
+        !is_like(value, "@(RAW|WAR|WAW|divergent|mask|read|write|failed|cuda?(_)Error*)"))
+        return "RAW, WAR, WAW, divergent, mask, read, write or the name of an API's error";
+    if (key == KEY_SPACE && !is_like(value, "@(shared|global|none)"))
+        return "shared, global or none";
     return NULL;
 }
 
@@ -161,10 +162,16 @@ static const char *swallowed_key(const struct suppression *suppression, const ch
         bool has_sign = is_sign(sign);
         const char *rest = word + length + strspn(word + length, " \t-");
         char *before = not_null(strndup(reason, (size_t)(word - reason)));
-        for (enum suppression_key key = 0; length && key < KEY_REASON; key++)
+        for (enum suppression_key key = 0; length && key < KEY_KIND; key++)
             if (!suppression->values[key] && resembles(word, length, key_names[key]) &&
                 (has_sign || (length == strlen(key_names[key]) && rest > word + length &&
                               reads_as_value(key, before, rest))))
+                found = key_names[key];
+        /* These are common words, so only a value of theirs gives them away. */
+        for (enum suppression_key key = KEY_KIND; key < KEY_GAP; key++)
+            if (!suppression->values[key] && length == strlen(key_names[key]) &&
+                strncasecmp(word, key_names[key], length) == 0 &&
+                reads_as_value(key, before, rest + strspn(rest, " \t:+~>")))
                 found = key_names[key];
         free(before);
         word += length ? length : 1;
@@ -179,7 +186,7 @@ static char *set_value(struct suppression *suppression, const char *name, const 
         key++;
     if (key == KEY_COUNT)
         return format_text("'%s' is no key; those are fingerprint, kernel, file, line, library, "
-                           "class and reason, and a value with '=' needs quotes",
+                           "class, kind, space, gap and reason, and a value with '=' needs quotes",
                            name);
     if (suppression->values[key])
         return format_text("'%s' is given twice; each suppression takes a line of its own", name);
@@ -202,6 +209,12 @@ static char *complete(struct suppression *suppression, bool has_bare_reason) {
         return format_text("no reason; add reason=WHY to this line");
     if (values[KEY_LINE] && !values[KEY_FILE])
         return format_text("'line' needs 'file'");
+    bool is_for_gaps = values[KEY_CLASS] && strcasecmp(values[KEY_CLASS], "unchecked") == 0;
+    if (values[KEY_GAP] && !is_for_gaps)
+        return format_text("'gap' needs class=unchecked");
+    if (is_for_gaps && (!values[KEY_KERNEL] || values[KEY_FINGERPRINT] || values[KEY_FILE] ||
+                        values[KEY_LIBRARY] || values[KEY_KIND] || values[KEY_SPACE]))
+        return format_text("class=unchecked needs 'kernel', and takes only 'gap' besides");
     const char *key = has_bare_reason ? swallowed_key(suppression, values[KEY_REASON]) : NULL;
     if (key)
         return format_text("the reason seems to hold the key '%s'; write %s=VALUE, or put the "

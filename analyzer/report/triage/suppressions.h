@@ -14,6 +14,9 @@ enum suppression_key {
     KEY_LINE,
     KEY_LIBRARY,
     KEY_CLASS,
+    KEY_KIND,
+    KEY_SPACE,
+    KEY_GAP,
     KEY_REASON,
     KEY_COUNT,
 };

@@ -1,9 +1,14 @@
--- The temporary tables of a triage. matching.sql and baseline.sql fill them.
+-- The temporary tables of a triage. matching.sql, baseline.sql and grouping.sql fill them.
+--
+-- Where an older database lacks a column, its name means the column of an outer query.
 
 PRAGMA temp_store = MEMORY;
 PRAGMA cache_size = -65536;
 
-CREATE TEMP TABLE settings (suppressions_file TEXT, baseline_file TEXT, fail_on TEXT NOT NULL);
+CREATE TEMP TABLE settings (
+    suppressions_file TEXT, baseline_file TEXT, fail_on TEXT NOT NULL,
+    includes_libraries INTEGER NOT NULL, shows_infos INTEGER NOT NULL
+);
 
 CREATE TEMP TABLE severities (severity TEXT PRIMARY KEY, level INTEGER NOT NULL);
 INSERT INTO severities VALUES ('info', 1), ('warning', 2), ('error', 3), ('never', 4);
@@ -12,8 +17,12 @@ INSERT INTO severities VALUES ('info', 1), ('warning', 2), ('error', 3), ('never
 CREATE TEMP TABLE suppressions (
     id INTEGER PRIMARY KEY,
     fingerprint TEXT, kernel TEXT, file TEXT, line INTEGER, library TEXT, class TEXT,
+    kind TEXT, space TEXT, gap TEXT,
     reason TEXT NOT NULL
 );
+
+-- The kernels that a suppression names.
+CREATE TEMP TABLE named (suppression INTEGER NOT NULL, kernel_id INTEGER NOT NULL);
 
 CREATE TEMP TABLE matches (
     hazard INTEGER NOT NULL,
@@ -22,8 +31,41 @@ CREATE TEMP TABLE matches (
 ) WITHOUT ROWID;
 
 -- For each hazard the reason of its first suppression, and with a baseline 'new' or 'unchanged'.
-CREATE TEMP TABLE statuses (hazard INTEGER PRIMARY KEY, suppressed TEXT, change TEXT);
-INSERT INTO statuses (hazard) SELECT id FROM findings;
+-- Reports show it with its leader. An internal one lies inside a library, and does not count.
+CREATE TEMP TABLE statuses (
+    hazard INTEGER PRIMARY KEY, suppressed TEXT, change TEXT, whose TEXT, known_as TEXT,
+    cause INTEGER, leader INTEGER, is_internal INTEGER
+);
+INSERT INTO statuses (hazard, whose, known_as, cause)
+SELECT hazard, (SELECT owner FROM main.hazards WHERE id = hazard),
+       (SELECT known FROM main.hazards WHERE id = hazard),
+       (SELECT cause_id FROM main.hazards WHERE id = hazard)
+FROM (SELECT id AS hazard, 'user' AS owner, NULL AS known, id AS cause_id FROM findings);
+
+-- The same for each row of the view unchecked.
+CREATE TEMP TABLE gap_statuses (
+    id INTEGER PRIMARY KEY, kernel TEXT, reason TEXT, launches INTEGER, wholly INTEGER, whose TEXT,
+    suppressed TEXT, change TEXT, is_internal INTEGER
+);
+INSERT INTO gap_statuses (kernel, reason, launches, wholly, whose)
+SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'),
+       json_extract(value, '$[3]'), json_extract(value, '$[4]')
+FROM json_each((
+    SELECT (SELECT json_group_array(json_array(kernel, reason, launches, wholly, owner))
+            FROM main.unchecked)
+    FROM (SELECT 'user' AS owner)));
+
+CREATE TEMP TABLE gap_matches (gap INTEGER NOT NULL, suppression INTEGER NOT NULL);
+
+CREATE TEMP VIEW open_gaps AS
+SELECT * FROM gap_statuses WHERE NOT is_internal AND suppressed IS NULL AND change IS NOT 'unchanged';
+
+-- The hazards that a text report shows, in full or in a line for their kernel.
+CREATE TEMP VIEW shown_hazards AS
+SELECT h.*, s.*
+FROM main.hazards h JOIN statuses s ON hazard = id, settings
+WHERE suppressed IS NULL AND change IS NOT 'unchanged'
+  AND (severity != 'info' OR shows_infos OR fail_on = 'info');
 
 -- The hazards that only the baseline has. A gap tells why this run could not have shown one,
 -- which is then not covered. Without a gap it is fixed.
@@ -31,18 +73,23 @@ CREATE TEMP TABLE baseline_only (hazard INTEGER PRIMARY KEY, gap TEXT);
 
 CREATE TEMP VIEW totals AS
 SELECT count(suppressed) AS suppressed,
-       count(*) FILTER (WHERE suppressed IS NULL AND severity = 'error') AS errors,
-       count(*) FILTER (WHERE suppressed IS NULL AND severity = 'warning') AS warnings,
+       count(*) FILTER (WHERE is_counted AND severity = 'error') AS errors,
+       count(*) FILTER (WHERE is_counted AND severity = 'warning') AS warnings,
        count(*) FILTER (WHERE suppressed IS NULL AND severity = 'info') AS infos,
+       count(*) FILTER (WHERE suppressed IS NULL AND NOT is_internal AND leader != id) AS effects,
+       count(*) FILTER (WHERE suppressed IS NULL AND is_internal AND severity != 'info') AS internal,
+       (SELECT count(DISTINCT kernel) FROM open_gaps) AS open_kernels,
        count(*) FILTER (WHERE suppressed IS NULL AND change = 'new') AS new,
        count(*) FILTER (WHERE suppressed IS NULL AND change = 'unchanged') AS unchanged,
        (SELECT count(*) - count(gap) FROM baseline_only) AS fixed,
        (SELECT count(gap) FROM baseline_only) AS not_covered,
        count(*) FILTER (
-           WHERE suppressed IS NULL AND change IS NOT 'unchanged'
+           WHERE suppressed IS NULL AND change IS NOT 'unchanged' AND NOT is_internal
              AND level >= (SELECT level FROM settings JOIN severities ON severity = fail_on)
        ) AS failing
-FROM statuses JOIN findings ON id = hazard JOIN severities USING (severity);
+FROM (SELECT *, suppressed IS NULL AND NOT is_internal AND leader = hazard AS is_counted
+      FROM statuses)
+JOIN findings ON id = hazard JOIN severities USING (severity);
 
 -- An older racetape has left secrets in the command. A program that is cut short, unlike one that
 -- chose to fail, has not done all its work. A shell reports a signal as 128 plus its number.
@@ -58,10 +105,22 @@ SELECT without_secrets(command) AS command_line, timed_out OR signal NOTNULL AS 
 FROM (SELECT *, iif(exit_status BETWEEN 129 AND 192, exit_status - 128, NULL) AS signal
       FROM main.recording);
 
--- Where an older database lacks the column, its name means the outer query's.
 CREATE TEMP VIEW sharing AS
 SELECT EXISTS (SELECT 1 FROM main.processes WHERE shares_memory) AS is_shared
 FROM (SELECT 0 AS shares_memory);
+
+-- A side on the host has no use for its offset.
+CREATE TEMP VIEW worded_sides AS
+SELECT v.*, iif(launch IS NULL, NULL, offset) AS code_offset,
+       (SELECT (SELECT stream FROM main.sides WHERE example_id = v.witness AND side = v.side)
+        FROM (SELECT NULL AS stream)) AS stream_number
+FROM main.witness_sides v;
+
+CREATE TEMP VIEW worded_timelines AS
+SELECT t.*, iif(f.module IS NULL, t.offset, NULL) AS code_offset
+FROM main.timelines t
+JOIN main.moments m ON m.finding_id = hazard AND m.step = t.step
+LEFT JOIN main.frames f ON f.id = m.frame_id;
 
 -- For sentences, in which an access of the host is no launch.
 CREATE TEMP VIEW worded_witnesses AS

@@ -15,6 +15,9 @@ static const unsigned char matching[] = {
 static const unsigned char baseline[] = {
 #include "analyzer/report/triage/baseline.sql.inc"
 };
+static const unsigned char grouping[] = {
+#include "analyzer/report/triage/grouping.sql.inc"
+};
 static const unsigned char digests[] = {
 #include "analyzer/report/triage/digests.sql.inc"
 };
@@ -27,7 +30,8 @@ static bool is_readable(const char *path) {
 }
 
 bool triage_load(struct triage *triage, const struct options *options) {
-    *triage = (struct triage){options->suppressions, options->baseline, options->fail_on};
+    *triage = (struct triage){options->suppressions, options->baseline, options->fail_on,
+                              options->include_libraries, options->show_infos};
     return (!options->suppressions ||
             read_suppressions(&triage->suppressions, options->suppressions)) &&
            (!options->baseline || is_readable(options->baseline));
@@ -43,7 +47,9 @@ void apply_suppressions(struct database *database, const struct suppressions *su
         struct value values[1 + KEY_COUNT] = {number(suppression->line)};
         for (enum suppression_key key = 0; key < KEY_COUNT; key++)
             values[1 + key] = text(suppression->values[key]);
-        execute(database, "INSERT INTO suppressions VALUES (?, lower(?), ?, ?, ?, ?, lower(?), ?)",
+        execute(database,
+                "INSERT INTO suppressions VALUES (?, lower(?), ?, ?, ?, ?, lower(?),"
+                " lower(?), lower(?), ?, ?)",
                 values, COUNT_OF(values));
     }
     execute_script(database, (const char *)matching);
@@ -60,13 +66,15 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     }
     add_functions(database);
     execute_script(database, (const char *)tables);
-    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(?, 'warning'))",
+    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(?, 'warning'), ?, ?)",
             VALUES(text(triage->suppressions_path), text(triage->baseline_path),
-                   text(triage->fail_on)));
+                   text(triage->fail_on), number(triage->includes_libraries),
+                   number(triage->shows_infos)));
     if (triage->suppressions.list.count)
         apply_suppressions(database, &triage->suppressions);
     if (triage->baseline_path && attach_baseline(database, triage->baseline_path))
         execute_script(database, (const char *)baseline);
+    execute_script(database, (const char *)grouping);
     return !database->failed;
 }
 
@@ -77,7 +85,8 @@ void compare_digests(struct database *database) {
 void note_unused_suppressions(struct database *database) {
     for (sqlite3_stmt *row = query(database,
                                    "SELECT suppressions_file, id FROM settings, suppressions"
-                                   " WHERE id NOT IN (SELECT suppression FROM matches) ORDER BY id",
+                                   " WHERE id NOT IN (SELECT suppression FROM matches"
+                                   " UNION ALL SELECT suppression FROM gap_matches) ORDER BY id",
                                    NO_VALUES);
          next_row(database, row);)
         message("%s:%" PRId64 ": note: this suppression matches no hazard",

@@ -1,5 +1,6 @@
-/* Triage decides which hazards count: those that no suppression matches, and that a baseline (the
- * database of an earlier run) does not have. The results are temporary tables, which tables.sql
+/* Triage decides which hazards and unchecked kernels count: those that are not inside a library,
+ * that no suppression matches, and that a baseline (the database of an earlier run) does not have.
+ * The results are temporary tables, which tables.sql
  * describes, so the database itself stays as it is. */
 #ifndef RACETAPE_TRIAGE_TRIAGE_H
 #define RACETAPE_TRIAGE_TRIAGE_H
@@ -11,6 +12,7 @@
 struct triage {
     const char *suppressions_path, *baseline_path; /* Either may be NULL. */
     const char *fail_on; /* The least severity that fails, or "never". NULL is "warning". */
+    bool includes_libraries, shows_infos;
     struct suppressions suppressions;
 };
 
