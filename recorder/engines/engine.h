@@ -104,8 +104,9 @@ extern const struct engine inline_engine, binary_engine;
 /* Before a context is set up. False after reporting a failure. */
 bool engines_prepare_context(CUcontext context, const char *patches_path);
 
-/* The argument is the parameter of a call that is about to load a module, and may be replaced. */
-void engines_image_loading(const void **image);
+/* The first argument is the parameter of a call that is about to load a module, and may be
+ * replaced. `jit_options` are the call's, as ptxas would take them. */
+void engines_image_loading(const void **image, const char *jit_options);
 void engines_file_loading(const char **path);
 
 /* The present call may launch any kernel of the context. It holds the quiescence lock. */

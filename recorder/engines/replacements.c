@@ -69,11 +69,12 @@ static struct replacement *find_replacement(const char *marker) {
     return replacement;
 }
 
-static bool assemble(struct replacement *replacement, const char *text, const char *target,
-                     void **cubin, size_t *size) {
+static bool assemble(struct replacement *replacement, const char *text,
+                     const struct ptx_source *source, void **cubin, size_t *size) {
     char *error = NULL;
-    bool is_assembled = assemble_ptx(getenv(PTXAS_VARIABLE), text, target,
-                                     replacement->rewriting.has_lines, cubin, size, &error);
+    struct assembly job = {getenv(PTXAS_VARIABLE), text, source->target,
+                           replacement->rewriting.has_lines, source->options};
+    bool is_assembled = assemble_ptx(&job, cubin, size, &error);
     if (!is_assembled)
         snprintf(replacement->rewriting.escape.reason, REFUSAL_BYTES,
                  "its module did not compile: %s", error ? error : "out of memory");
@@ -89,8 +90,10 @@ static unsigned registers_of(void *cubin, const char *kernel) {
 static void rewrite(struct replacement *replacement, struct ptx_source *source) {
     bool is_jitted = !source->cubin;
     if (is_jitted &&
-        !assemble(replacement, source->text, source->target, &source->cubin, &source->cubin_size))
+        !assemble(replacement, source->text, source, &source->cubin, &source->cubin_size))
         return;
+    /* The rewriter gives each kernel a limit of its own. */
+    memset(source->options.arguments[PTXAS_MOST_REGISTERS], 0, sizeof *source->options.arguments);
     struct cubin *original = cubin_open(source->cubin, source->cubin_size);
     struct rewriting *rewriting = &replacement->rewriting;
     *rewriting =
@@ -98,7 +101,7 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     rewriting->options =
         (struct rewrite_options){selection()->omits_launches ? is_kernel_wanted : NULL,
                                  selection()->block_step, selection()->only_space, has_timeout()};
-    if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source->target,
+    if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source,
                                                &replacement->cubin, &replacement->cubin_size))
         arena_release(&rewriting->plan.arena);
     free(rewriting->text);
@@ -106,14 +109,18 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
 }
 
 /* Two threads may make the same replacement at once, and either one serves. */
-static const struct replacement *replacement_for(const void *image) {
+static const struct replacement *replacement_for(const void *image, const char *jit_options) {
     struct ptx_source source;
     if (!image || reason_for_all_modules() ||
         ptx_source_find(image, common_architecture(), &source))
         return NULL;
+    if (!source.cubin)
+        read_ptxas_options(&source.options, jit_options, strlen(jit_options));
     char marker[sizeof replacements->marker];
-    XXH128_hash_t hash = XXH3_128bits_withSeed(source.text, strlen(source.text),
-                                               XXH3_64bits(source.cubin, source.cubin_size));
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(source.text, strlen(source.text),
+                              XXH3_64bits(source.cubin, source.cubin_size) ^
+                                  XXH3_64bits(&source.options, sizeof source.options));
     snprintf(marker, sizeof marker, MARKER_PREFIX "%016" PRIx64 "%016" PRIx64, hash.high64,
              hash.low64);
     struct replacement *replacement = find_replacement(marker);
@@ -131,8 +138,8 @@ static const struct replacement *replacement_for(const void *image) {
     return replacement && replacement->cubin ? replacement : NULL;
 }
 
-void engines_image_loading(const void **image) {
-    const struct replacement *replacement = replacement_for(*image);
+void engines_image_loading(const void **image, const char *jit_options) {
+    const struct replacement *replacement = replacement_for(*image, jit_options);
     if (replacement)
         *image = replacement->cubin;
 }
@@ -142,7 +149,7 @@ void engines_file_loading(const char **path) {
     static _Thread_local char stand_in[sizeof "/proc/self/fd/2147483647"];
     static _Thread_local int kept = -1;
     char *image = *path ? read_image(*path) : NULL;
-    const struct replacement *replacement = replacement_for(image);
+    const struct replacement *replacement = replacement_for(image, "");
     free(image);
     if (!replacement)
         return;

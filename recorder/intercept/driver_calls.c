@@ -9,13 +9,43 @@
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 
+#include <stdio.h>
 #include <string.h>
 
 _Thread_local struct driver_call driver_call;
 
 /* The driver goes on with what it finds in the parameter, though NVIDIA does not promise that. */
 static void image_loading(const Sanitizer_CallbackData *call) {
-    engines_image_loading((const void **)parameter(call, 1));
+    engines_image_loading((const void **)parameter(call, 1), "");
+}
+
+/* The call's options for the driver's compiler become those of ptxas. */
+static void load_with_options(const Sanitizer_CallbackData *call, size_t count_at,
+                              size_t names_at) {
+    const CUjit_option *names = *parameter(call, names_at);
+    void *const *values = *parameter(call, names_at + 1);
+    unsigned count = names && values ? *(const unsigned *)parameter(call, count_at) : 0;
+    char line[128] = "";
+    for (unsigned i = 0; i < count; i++) {
+        unsigned value = (unsigned)(uintptr_t)values[i];
+        size_t used = strlen(line);
+        if (names[i] == CU_JIT_MAX_REGISTERS && value)
+            snprintf(line + used, sizeof line - used, " -maxrregcount %u", value);
+        else if (names[i] == CU_JIT_OPTIMIZATION_LEVEL && value < 3)
+            snprintf(line + used, sizeof line - used, " -O %u", value);
+        else if (names[i] == CU_JIT_CACHE_MODE && value != CU_JIT_CACHE_OPTION_NONE)
+            snprintf(line + used, sizeof line - used, " -dlcm %s",
+                     value == CU_JIT_CACHE_OPTION_CG ? "cg" : "ca");
+    }
+    engines_image_loading((const void **)parameter(call, 1), line);
+}
+
+static void module_loading(const Sanitizer_CallbackData *call) {
+    load_with_options(call, 2, 3);
+}
+
+static void library_loading(const Sanitizer_CallbackData *call) {
+    load_with_options(call, 4, 2);
 }
 
 static void file_loading(const Sanitizer_CallbackData *call) {
@@ -41,7 +71,9 @@ static void unknown_work_submitted(const Sanitizer_CallbackData *call) {
 /* clang-format off */
 static const struct call_rule calls[] = {
     /* Code and launches. The callbacks tell the rest. */
-    {ANY("LibraryLoadData|ModuleLoadData|ModuleLoadDataEx|ModuleLoadFatBinary"), .entered = image_loading},
+    {ANY("ModuleLoadData|ModuleLoadFatBinary"), .entered = image_loading},
+    {EXACTLY("ModuleLoadDataEx"), .entered = module_loading},
+    {EXACTLY("LibraryLoadData"), .entered = library_loading},
     {EXACTLY("ModuleLoad"), .entered = file_loading},
     {EXACTLY("LaunchKernel"), IS_FAST, .entered = plain_launch_entered},
     {EXACTLY("LaunchCooperativeKernel"), IS_FAST, .entered = cooperative_launch_entered},

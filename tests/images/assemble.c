@@ -20,8 +20,7 @@ enum {
 };
 
 struct task {
-    const char *ptxas, *text, *target;
-    bool with_lines;
+    struct assembly job;
     void *cubin;
     size_t size;
     char *error;
@@ -37,8 +36,7 @@ static void reap(int signal) {
 
 static void *assemble(void *context) {
     struct task *task = context;
-    assemble_ptx(task->ptxas, task->text, task->target, task->with_lines, &task->cubin, &task->size,
-                 &task->error);
+    assemble_ptx(&task->job, &task->cubin, &task->size, &task->error);
     return NULL;
 }
 
@@ -88,7 +86,7 @@ int main(int argc, char **argv) {
         close(STDIN_FILENO);
         close(STDERR_FILENO);
     }
-    struct task task = {words[0], text, words[2], given['l']};
+    struct task task = {{words[0], text, words[2], given['l']}};
     if (given['t'])
         assemble_on_threads(&task);
     else

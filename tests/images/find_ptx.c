@@ -1,5 +1,5 @@
-/* find_ptx IMAGE ARCHITECTURE [WRAPPER_VERSION]: writes found.ptx and found.cubin and prints the
- * target, or prints the refusal and returns 1. */
+/* find_ptx IMAGE ARCHITECTURE [WRAPPER_VERSION]: writes found.ptx, found.cubin and found.options
+ * and prints the target, or prints the refusal and returns 1. */
 #include "recorder/code/images/ptx_source.h"
 #include "tests/support/files.h"
 
@@ -33,6 +33,11 @@ int main(int argc, char **argv) {
     puts(refusal ? refusal : source.target);
     save("found.ptx", source.text, source.text ? strlen(source.text) : 0);
     save("found.cubin", source.cubin, source.cubin_size);
+    char options[sizeof source.options + 1] = "";
+    char *end = options;
+    for (size_t i = 0; i < PTXAS_OPTIONS; i++)
+        end = stpcpy(stpcpy(end, source.options.arguments[i]), " ");
+    save("found.options", options, strlen(options));
     ptx_source_release(&source);
     return refusal != NULL;
 }

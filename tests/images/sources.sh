@@ -107,3 +107,15 @@ for lowest in f8 fc ff; do
     finds patched 90 sm_90a sm_90a cubin
     cmp found.ptx unrelocated.ptx || fail "a relocation before the line table was applied"
 done
+
+
+# The options that change results are found in the PTX's entry, or else in the cubin.
+options=(-maxrregcount 40 -fmad=false -Xptxas "-dlcm=cg,-O1,-v,--def-store-cache,wt")
+pack options.ptx_only -arch=compute_90 "${options[@]}"
+pack options.both -arch=sm_90 "${options[@]}"
+pack options.cubin_only -arch=compute_90 -code=sm_90 -lineinfo "${options[@]}"
+for image in options.*; do
+    expect 0 "$find_ptx" "$image" 90
+    same "the options of $image" "$(xargs <found.options)" \
+        '--maxrregcount=40 --opt-level=1 --fmad=false --def-load-cache=cg --def-store-cache=wt'
+done

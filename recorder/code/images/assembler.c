@@ -106,11 +106,6 @@ static int run_tool(const char *const arguments[], const char *input, struct too
     return error;
 }
 
-struct job {
-    const char *ptxas, *text, *target;
-    bool with_lines;
-};
-
 PRINTF_LIKE(1) static char *format_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -121,13 +116,14 @@ PRINTF_LIKE(1) static char *format_error(const char *format, ...) {
 }
 
 /* ptxas is known by its path, size and time: reading it would take longer than most modules. */
-static XXH128_hash_t job_key(const struct job *job, const struct stat *ptxas) {
+static XXH128_hash_t job_key(const struct assembly *job, const struct stat *ptxas) {
     XXH128_hash_t text = XXH3_128bits(job->text, strlen(job->text));
     const uint64_t parts[] = {
         text.low64,
         text.high64,
         XXH3_64bits(job->target, strlen(job->target)),
         job->with_lines,
+        XXH3_64bits(&job->options, sizeof job->options),
         XXH3_64bits(job->ptxas, strlen(job->ptxas)),
         (uint64_t)ptxas->st_size,
         (uint64_t)ptxas->st_mtim.tv_sec,
@@ -136,13 +132,17 @@ static XXH128_hash_t job_key(const struct job *job, const struct stat *ptxas) {
     return XXH3_128bits(parts, sizeof parts);
 }
 
-static int run_ptxas(const struct job *job, bool splits, struct tool_run *run) {
+static int run_ptxas(const struct assembly *job, bool splits, struct tool_run *run) {
     char threads[32];
     snprintf(threads, sizeof threads, "--split-compile=%u", usable_processors());
-    const char *arguments[9] = {job->ptxas, "-arch", job->target, TOOL_INPUT, "-o", TOOL_OUTPUT};
+    const char *arguments[9 + PTXAS_OPTIONS] = {job->ptxas, "-arch", job->target,
+                                                TOOL_INPUT, "-o",    TOOL_OUTPUT};
     const char **next = arguments + 6;
     if (job->with_lines)
         *next++ = "-lineinfo";
+    for (size_t i = 0; i < PTXAS_OPTIONS; i++)
+        if (job->options.arguments[i][0])
+            *next++ = job->options.arguments[i];
     if (splits)
         *next = threads;
     return run_tool(arguments, job->text, run);
@@ -154,7 +154,7 @@ static void release_run(struct tool_run *run) {
 }
 
 /* Older releases of ptxas cannot share the work among threads. */
-static int run_fastest_ptxas(const struct job *job, struct tool_run *run) {
+static int run_fastest_ptxas(const struct assembly *job, struct tool_run *run) {
     int error = run_ptxas(job, true, run);
     if (error || run->output_size || !strstr(run->messages, "split-compile"))
         return error;
@@ -183,7 +183,7 @@ static char *describe_failure(struct tool_run *run) {
     return strdup("ptxas failed without a message");
 }
 
-static void *compile(const struct job *job, size_t *size, char **error) {
+static void *compile(const struct assembly *job, size_t *size, char **error) {
     struct tool_run run;
     int failure = run_fastest_ptxas(job, &run);
     void *cubin = NULL;
@@ -200,20 +200,18 @@ static void *compile(const struct job *job, size_t *size, char **error) {
     return cubin;
 }
 
-bool assemble_ptx(const char *ptxas, const char *text, const char *target, bool with_lines,
-                  void **cubin, size_t *size, char **error) {
+bool assemble_ptx(const struct assembly *job, void **cubin, size_t *size, char **error) {
     *cubin = NULL;
     *size = 0;
     *error = NULL;
     struct stat info;
-    if (stat(ptxas, &info) != 0) {
-        *error = format_error("cannot run %s: %s", ptxas, strerror(errno));
+    if (stat(job->ptxas, &info) != 0) {
+        *error = format_error("cannot run %s: %s", job->ptxas, strerror(errno));
         return false;
     }
-    struct job job = {ptxas, text, target, with_lines};
-    XXH128_hash_t key = job_key(&job, &info);
+    XXH128_hash_t key = job_key(job, &info);
     *cubin = cache_load(key, size);
-    if (!*cubin && (*cubin = compile(&job, size, error)))
+    if (!*cubin && (*cubin = compile(job, size, error)))
         cache_store(key, *cubin, *size);
     return *cubin != NULL;
 }

@@ -2,14 +2,22 @@
 #ifndef RACETAPE_IMAGES_ASSEMBLER_H
 #define RACETAPE_IMAGES_ASSEMBLER_H
 
+#include "recorder/code/images/ptxas_options.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <xxhash.h>
 
-/* Runs the program at the path `ptxas`, or finds the result in the cache. The caller frees
+struct assembly {
+    const char *ptxas; /* Its path. */
+    const char *text, *target;
+    bool with_lines;
+    struct ptxas_options options;
+};
+
+/* Runs ptxas, or finds the result in the cache. The caller frees
  * `*cubin`, or after false `*error`, which is one line, or NULL if memory ran out. */
-bool assemble_ptx(const char *ptxas, const char *text, const char *target, bool with_lines,
-                  void **cubin, size_t *size, char **error);
+bool assemble_ptx(const struct assembly *job, void **cubin, size_t *size, char **error);
 
 /* The cache is on disk, shared by threads and processes, and any failure only costs time. The
  * caller frees what it loads, which is NULL if the entry is missing or damaged. */

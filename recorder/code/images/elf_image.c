@@ -15,6 +15,13 @@ struct origin_note {
     uint16_t version, ptx_architecture;
 };
 
+/* The offsets count from the end of this. */
+struct tool_note {
+    Elf64_Nhdr header;
+    char owner[sizeof "NVIDIA Corp"];
+    uint32_t version, object, tool, release, build, options;
+};
+
 bool is_elf_image(const void *image) {
     return strncmp(image, ELFMAG, SELFMAG) == 0;
 }
@@ -69,6 +76,17 @@ static unsigned architecture_in_note(Elf_Scn *section) {
     return note.header.n_namesz == sizeof note.owner ? note.ptx_architecture : 0;
 }
 
+static void read_tool_note(Elf_Scn *section, struct ptxas_options *options) {
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    struct tool_note note;
+    if (!data || !data->d_buf || data->d_size < sizeof note)
+        return;
+    memcpy(&note, data->d_buf, sizeof note);
+    size_t start = sizeof note + note.options;
+    if (start < data->d_size)
+        read_ptxas_options(options, (const char *)data->d_buf + start, data->d_size - start);
+}
+
 static void read_sections(Elf *elf, size_t names, struct cubin_origin *origin) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
@@ -78,6 +96,8 @@ static void read_sections(Elf *elf, size_t names, struct cubin_origin *origin) {
             continue;
         if (strcmp(name, ".note.nv.cuinfo") == 0 || strcmp(name, ".note.nv.cuver") == 0)
             origin->ptx_architecture = architecture_in_note(section);
+        if (strcmp(name, ".note.nv.tkinfo") == 0)
+            read_tool_note(section, &origin->options);
         origin->holds_ptx |= strcmp(name, PTX_SECTION) == 0;
         /* Each unit's text has a number, so that the linker keeps them apart. */
         origin->is_separate |= starts_with(name, PTX_SECTION ".");

@@ -71,16 +71,18 @@ bool fatbin_open(const void *image, struct fatbin *fatbin) {
     return wrapper.magic || header.magic;
 }
 
-static bool has_option(const char *start, const struct entry_header *header, const char *option) {
-    struct extent options;
-    if (!header->options_offset || header->options_offset > header->header_size - sizeof options)
-        return false;
-    memcpy(&options, start + header->options_offset, sizeof options);
-    return (uint64_t)options.offset + options.size <= header->header_size &&
-           memmem(start + options.offset, options.size, option, strlen(option));
+static struct extent options_of(const char *start, const struct entry_header *header) {
+    struct extent options = {0};
+    if (header->kind == FATBIN_PTX && header->options_offset &&
+        header->options_offset <= header->header_size - sizeof options)
+        memcpy(&options, start + header->options_offset, sizeof options);
+    return (uint64_t)options.offset + options.size <= header->header_size ? options
+                                                                          : (struct extent){0};
 }
 
 static struct fatbin_entry describe_entry(const char *start, const struct entry_header *header) {
+    static const char compile_only[] = "--compile-only";
+    struct extent options = options_of(start, header);
     bool is_packed = header->flags & (ENTRY_LZ4 | ENTRY_ZSTD);
     return (struct fatbin_entry){
         .kind = header->kind,
@@ -88,13 +90,16 @@ static struct fatbin_entry describe_entry(const char *start, const struct entry_
                                          : header->flags & ENTRY_FOR_FAMILY ? REACH_FAMILY
                                                                             : REACH_LATER_GPUS},
         .names_source = header->source_name.size > 0,
-        .is_relocatable = header->kind == FATBIN_PTX && has_option(start, header, "--compile-only"),
+        .is_relocatable =
+            memmem(start + options.offset, options.size, compile_only, strlen(compile_only)),
         .packing = header->flags & ENTRY_ZSTD ? PACKED_ZSTD
                    : is_packed                ? PACKED_LZ4
                                               : PACKED_NONE,
         .stored = start + header->header_size,
         .stored_size = is_packed ? header->packed_size : header->padded_size,
         .size = is_packed ? header->unpacked_size : header->padded_size,
+        .options = start + options.offset,
+        .options_size = options.size,
     };
 }
 

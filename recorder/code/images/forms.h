@@ -2,6 +2,8 @@
 #ifndef RACETAPE_IMAGES_FORMS_H
 #define RACETAPE_IMAGES_FORMS_H
 
+#include "recorder/code/images/ptxas_options.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -54,6 +56,8 @@ struct fatbin_entry {
     enum fatbin_packing packing;
     const char *stored; /* NULL stands for no entry. */
     size_t stored_size, size;
+    const char *options; /* For ptxas, in PTX. They need not end in a NUL. */
+    size_t options_size;
 };
 
 /* The entries that are left to read. */
@@ -76,7 +80,8 @@ char *fatbin_unpack(const struct fatbin_entry *entry);
 
 /* What a cubin tells about itself where it lies, without the copy that cubin_open makes. */
 struct cubin_origin {
-    unsigned ptx_architecture; /* That of the PTX it was compiled from, or 0. */
+    unsigned ptx_architecture;    /* That of the PTX it was compiled from, or 0. */
+    struct ptxas_options options; /* Only since CUDA 13. */
     bool holds_ptx;
     bool is_separate; /* It is a unit for the device linker, or its PTX is that of such units. */
 };

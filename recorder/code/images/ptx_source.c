@@ -48,9 +48,11 @@ static const char *take_debug_ptx(struct ptx_source *source, unsigned architectu
 static const char *find_in_cubin(const void *image, size_t limit, unsigned architecture,
                                  struct ptx_source *source) {
     size_t size = elf_image_size(image, limit);
-    const char *refusal = size ? why_no_ptx_in(read_cubin_origin(image, size)) : unreadable;
+    struct cubin_origin origin = read_cubin_origin(image, size);
+    const char *refusal = size ? why_no_ptx_in(origin) : unreadable;
     if (refusal)
         return refusal;
+    source->options = origin.options;
     source->cubin = malloc(size);
     source->cubin_size = size;
     if (source->cubin)
@@ -87,6 +89,7 @@ static const char *take_entry(const struct fatbin_entry *ptx, unsigned code_arch
     if (!ptx->stored || ptx->is_relocatable)
         return ptx->stored ? separate : no_ptx;
     source->text = fatbin_unpack(ptx);
+    read_ptxas_options(&source->options, ptx->options, ptx->options_size);
     return set_target(source, code_architecture, architecture);
 }
 
@@ -104,6 +107,7 @@ static const char *find_behind_cubin(struct fatbin fatbin, const struct fatbin_e
     if (!source->cubin_size)
         return unreadable;
     struct cubin_origin origin = read_cubin_origin(source->cubin, source->cubin_size);
+    source->options = origin.options;
     struct fatbin_entry ptx =
         ptx_behind(fatbin, code->target, origin.ptx_architecture, origin.ptx_architecture);
     if (ptx.stored && !origin.is_separate)

@@ -4,6 +4,8 @@
 #ifndef RACETAPE_IMAGES_PTX_SOURCE_H
 #define RACETAPE_IMAGES_PTX_SOURCE_H
 
+#include "recorder/code/images/ptxas_options.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -12,6 +14,7 @@ struct ptx_source {
     char target[16]; /* For ptxas -arch, to run on this GPU: "sm_90", "sm_90a", "sm_100f". */
     void *cubin;     /* What the driver would run, or NULL if it would compile the PTX. */
     size_t cubin_size;
+    struct ptxas_options options;
 };
 
 /* `image` is a fatbin, its wrapper, a cubin or PTX, and must be as large as its headers say.

@@ -95,6 +95,8 @@ static bool add_uses(struct strong_uses *uses, struct strong_uses more) {
 
 static void add_statement(const struct module *module, const struct statement *statement,
                           enum kind kind, struct summary *summary) {
+    if (opcode_is(statement, "alloca"))
+        refuse(module->arena, "its module uses alloca, and logs could overflow its stack");
     summary->has_ticketed_barriers |= kind == KIND_MBARRIER || kind == KIND_CLUSTER_BARRIER;
     summary->has_barriers |= kind == KIND_BARRIER || summary->has_ticketed_barriers;
     summary->has_textures |= kind == KIND_TEXTURE;
