@@ -133,7 +133,7 @@ engines_of_case() {
     local text
     text=$(<"$tests/cases/${1%%.*}.cu")
     [[ $text = *$'\n// engine: inline'* ]] || echo binary
-    [[ $text = *cublas* ]] || echo inline
+    [[ $text = *cublas* || $text = *$'\n// engine: binary'* ]] || echo inline
 }
 
 # sample_of BUILD ENGINE: its name in tests/samples.

@@ -110,8 +110,9 @@ DEVICE uint64_t read_cell(uint32_t address) {
     const struct lane_log *log = &call.warp->logs[this_lane()];
     if (is_staged(address))
         return stages[this_lane()][(address - STAGE_ADDRESS) / CELL_BYTES];
-    if ((address - LOG_ADDRESS) / CELL_BYTES < log->count)
-        return log->cells[(address - LOG_ADDRESS) / CELL_BYTES];
+    uint32_t cell = (address - LOG_ADDRESS) / CELL_BYTES;
+    if (cell < LOG_CELLS && cell < log->count)
+        return log->cells[cell];
     if (address != LOG_ADDRESS - CELL_BYTES)
         lane_misbehaves("reads outside its log");
     return GARBAGE;
