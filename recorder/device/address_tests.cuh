@@ -5,6 +5,21 @@
 #include "recorder/device/accesses.cuh"
 #include "recorder/device/faults.cuh"
 
+// Called by one lane. The words may be another warp's, and change meanwhile.
+OUT_OF_LINE void send_tentative(struct device_ring *ring, uint64_t first, uint64_t second,
+                                const volatile uint64_t *rest, uint32_t words) {
+    uint64_t start = reserve_words(ring, ring_footprint(words));
+    first |= rt_pack(words, RT_PACKET_WORDS) | rt_pack(1, RING_PACKET_IS_TENTATIVE);
+    ROLLED
+    for (uint32_t i = 0; i < ring_footprint(words); i++)
+        write_ring_word(ring, start + i,
+                        i == 0      ? first
+                        : i == 1    ? second
+                        : i < words ? rest[i - RT_PACKET_HEADER_WORDS]
+                                    : 0);
+    __threadfence_system();
+}
+
 // Called by one lane.
 DEVICE void save_page(const volatile struct warp_slot *slot) {
     const volatile struct encoder *encoder = &slot->encoder;
@@ -34,8 +49,19 @@ OUT_OF_LINE void examine_in_patch(void *callback_data, uint32_t lanes,
             save_page(slot);
         converge(lanes);
     };
-    examine(state_of(callback_data), launch_tag_of(callback_data), lanes, access, save,
-            [=] { save_pages_of_block(callback_data); });
+    auto send = [=](bool is_sender, struct note note) {
+        if (is_sender)
+            send_tentative(&state_of(callback_data)->ring, note.words[0], note.words[1],
+                           note.words + RT_PACKET_HEADER_WORDS, NOTE_WORDS);
+        converge(lanes);
+    };
+    auto save_others = [=](bool is_sender) {
+        if (is_sender)
+            save_pages_of_block(callback_data);
+        converge(lanes);
+    };
+    examine(state_of(callback_data), launch_tag_of(callback_data), lanes, access, save, send,
+            save_others);
 }
 
 // A lane without a direction takes no part.

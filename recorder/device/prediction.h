@@ -165,29 +165,30 @@ DEVICE bool await_prediction(const struct prediction *prediction, uint32_t lanes
     }
 }
 
-DEVICE uint64_t difference_from(const struct prediction *prediction, uint32_t log, uint32_t end,
-                                int32_t x, int32_t y, int32_t z) {
+DEVICE uint64_t cell_in_plane(const struct predicted_cell *cell, struct distances to) {
+    struct predicted_cell predicted = read_predicted_cell(cell);
+    uint64_t expected = multiply_add((int32_t)predicted.steps, to.x, predicted.origin);
+    return multiply_add((int32_t)(predicted.steps >> 32), to.y, expected);
+}
+
+/* The loop for a flat grid is much shorter. Unrolled, the other would spill registers for both. */
+DEVICE bool matches_prediction(const struct prediction *prediction, uint32_t lanes, uint32_t log,
+                               uint32_t end, struct distances to) {
     uint64_t salt = salt_of_launch();
     const struct predicted_cell *cell = &prediction->cells[0][this_lane()];
     const uint64_t *step_along_z = &prediction->steps_along_z[0][this_lane()];
     uint64_t difference = read_cached(&cell->origin) - salt - (end - log);
-    UNROLLED_TWICE
-    for (uint32_t at = log; at < end; at += CELL_BYTES) {
-        struct predicted_cell predicted = read_predicted_cell(cell += RT_WARP_LANES);
-        uint64_t expected = multiply_add((int32_t)predicted.steps, x, predicted.origin);
-        expected = multiply_add((int32_t)(predicted.steps >> 32), y, expected);
-        if (z)
-            expected += (read_cached(step_along_z += RT_WARP_LANES) - salt) * (uint64_t)z;
-        difference |= expected - salt - read_cell(at);
+    if (to.z) {
+        ROLLED
+        for (uint32_t at = log; at < end; at += CELL_BYTES)
+            difference |= cell_in_plane(cell += RT_WARP_LANES, to) - salt - read_cell(at) +
+                          (read_cached(step_along_z += RT_WARP_LANES) - salt) * (uint64_t)to.z;
+    } else {
+        UNROLLED_TWICE
+        for (uint32_t at = log; at < end; at += CELL_BYTES)
+            difference |= cell_in_plane(cell += RT_WARP_LANES, to) - salt - read_cell(at);
     }
-    return difference;
-}
-
-/* The loop is much shorter for a flat grid. */
-DEVICE bool matches_prediction(const struct prediction *prediction, uint32_t lanes, uint32_t log,
-                               uint32_t end, struct distances to) {
-    return !ballot(lanes, to.z ? difference_from(prediction, log, end, to.x, to.y, to.z)
-                               : difference_from(prediction, log, end, to.x, to.y, 0));
+    return !ballot(lanes, difference != 0);
 }
 
 DEVICE void send_rest(struct device_ring *ring, uint64_t predicted) {
@@ -219,9 +220,10 @@ OUT_OF_LINE void close_counter(struct device_ring *ring, struct predictors *pred
     write_if(true, &predictors->owners[index], 0);
 }
 
-/* There are many counters, since one would take too long to serve all warps. */
-DEVICE void count_exits(struct device_ring *ring, struct predictors *predictors, uint32_t index,
-                        uint32_t lanes, bool is_predicted) {
+/* There are many counters, since one would take too long to serve all warps. Inlined, this
+ * would have every warp spill registers while it compares its log. */
+OUT_OF_LINE void count_exits(struct device_ring *ring, struct predictors *predictors,
+                             uint32_t index, uint32_t lanes, bool is_predicted) {
     if (!is_first(lanes))
         return;
     struct thread_place place = this_thread();

@@ -55,8 +55,6 @@ DEVICE struct thread_place this_thread(void) {
             launch};
 }
 
-#define IF(operand) "{.reg .pred holds; setp.ne.u32 holds, " operand ", 0; @holds "
-
 DEVICE uint64_t read_cell(uint32_t address) {
     uint64_t cell;
     asm volatile("ld.local.u64 %0, [%1];" : "=l"(cell) : "r"(address));
@@ -156,22 +154,32 @@ EXPORTED void racetape_examine(uint32_t log, uint32_t written, uint32_t end, uin
                                uint32_t kind, uint64_t address) {
     uint32_t lanes = __activemask();
     struct device_state *state = own_state();
-    struct tested_access access = {address, (uint32_t)rt_unpack(kind, ACCESS_BYTES),
-                                   (uint32_t)rt_unpack(kind, ACCESS_SPACE), site};
-    if (access.space == RT_SPACE_GENERIC && __isShared((const void *)address))
-        access = {__cvta_generic_to_shared((const void *)address), access.size, RT_SPACE_SHARED,
-                  site};
-    else if (access.space == RT_SPACE_GENERIC && __isGlobal((const void *)address))
-        access.space = RT_SPACE_GLOBAL;
+    uint32_t space = (uint32_t)rt_unpack(kind, ACCESS_SPACE);
+    bool is_shared = (space == RT_SPACE_GENERIC) & __isShared((const void *)address);
+    bool is_global = (space == RT_SPACE_GENERIC) & __isGlobal((const void *)address);
+    uint64_t offset = __cvta_generic_to_shared((const void *)address);
+    struct tested_access access = {is_shared ? offset : address,
+                                   (uint32_t)rt_unpack(kind, ACCESS_BYTES),
+                                   is_shared * RT_SPACE_SHARED + is_global * RT_SPACE_GLOBAL +
+                                       !(is_shared | is_global) * space,
+                                   site};
     auto save = [=] {
         ROLLED
-        for (uint32_t at = written; at < end; at += CELL_BYTES)
-            write_cell(at, 0);
-        converge(lanes);
+        for (uint32_t at = written; ballot(lanes, at < end); at += CELL_BYTES)
+            asm volatile(IF("%1") "st.local.u64 [%0], 0;}" ::"r"(at), "r"(+(at < end)));
         send_for_some_lanes(&state->ring, lanes, log, end, false, TENTATIVE_LOG);
     };
+    auto send = [=](bool is_sender, struct note note) {
+        uint64_t start = reserve_together(&state->ring, lanes, RING_ALIGN_WORDS);
+        ROLLED
+        for (uint32_t i = 0; i < RING_ALIGN_WORDS; i++) {
+            write_to_ring(is_sender, &state->ring, start + i, note.words[0] & INT64_MAX);
+            note = {{note.words[1], note.words[2], note.words[3]}};
+        }
+        __threadfence_system();
+    };
     if (state)
-        examine(state, inline_launch_tag(own_grid_id()), lanes, access, save, [] {});
+        examine(state, inline_launch_tag(own_grid_id()), lanes, access, save, send, [](bool) {});
 }
 
 // Only for a call through a pointer does ptxas have the callee save registers. With a direct one,

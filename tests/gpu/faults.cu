@@ -53,12 +53,12 @@ extern "C" __global__ void misaligned(int *data, long long) {
 extern "C" __global__ void shared(int *data, long long far) {
     __shared__ int cells[2 * THREADS];
     int value = race();
-    cells[threadIdx.x + if_culprit(far >> 17)] = value; // FAULTS shared
+    cells[threadIdx.x + if_culprit(far >> 17)] = value; // FAULTS shared tiles
     data[threadIdx.x] = ((volatile int *)cells)[threadIdx.x];
 }
 
 extern "C" __global__ void local(int *data, long long far) {
-    volatile int cells[8] = {};
+    volatile int cells[256] = {};
     cells[data[0]] = race();
     data[THREADS + threadIdx.x] = cells[if_culprit(far >> 17)]; // FAULTS local
 }
@@ -74,7 +74,7 @@ extern "C" __global__ void assertion(int *data, long long far) {
     assert(!if_culprit(far));
 }
 
-// The inline engine tests only some blocks of these three launches.
+// These three have many blocks, whose faults must not cut each other short.
 extern "C" __global__ void tail(int *data, long long far) {
     data[if_culprit(far) * (blockIdx.x + 1 == gridDim.x)] = race(); // FAULTS tail
 }
@@ -115,7 +115,8 @@ int main(int, char **argv) {
                  {"heap", heap},
                  {"tail", tail, MANY_BLOCKS},
                  {"middle", middle, MANY_BLOCKS},
-                 {"gather", gather, MANY_BLOCKS}};
+                 {"gather", gather, MANY_BLOCKS},
+                 {"tiles", shared, MANY_BLOCKS}};
     int *data = nullptr, *gone = nullptr;
     long long far = 1LL << 34;
     cudaMalloc(&data, 2 * THREADS * sizeof *data);

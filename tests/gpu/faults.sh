@@ -35,7 +35,7 @@ checks=("check_kind faults.debug inline load" "check_kind faults.debug inline sh
     "check_kind faults inline local")
 for engine in ${ENGINES:-inline binary}; do
     for kind in load freed store atomic loop barrier misaligned shared trap assertion heap tail \
-        middle gather; do
+        middle gather tiles; do
         checks+=("check_kind faults $engine $kind")
     done
 done

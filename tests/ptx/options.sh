@@ -80,11 +80,12 @@ address_tests() {
         printf '.reg .b64 a;\n.reg .pred q;\nld.param.u64 a, [p];\nsetp.eq.u64 q, a, 0;\n'
         seq -f "$3 @q bra end; // %g" "$2" && echo 'end: ret; }'; } >tested.ptx
     "$rewrite" tested.ptx 2>/dev/null >tests.ptx
-    echo "$(grep -c 'is_tested bra' tests.ptx) $(grep -c 'rt_state, 0' tests.ptx)"
+    echo "$(grep -c 'is_tested bra' tests.ptx) $(grep -c '_, %rt_x}, rt_state' tests.ptx)"
 }
-store='st.global.u32 [a], 1;'
+store='st.shared.u32 [a], 1;'
 same "the tests of computed addresses" "$(address_tests own 9 "$store")" '9 0'
-same "the tests of loaded addresses" "$(address_tests own 9 'ld.global.u64 a, [a];')" '0 9'
+same "the tests of loaded addresses" "$(address_tests own 9 'ld.shared.u64 a, [a];')" '0 9'
+same "the tests of global addresses" "$(address_tests own 9 'st.global.u32 [a], 1;')" '0 9'
 same "the tests of a long kernel" "$(address_tests own 100 "$store")" '64 0'
 same "the tests of a library's short kernel" "$(address_tests _ZN3cub1kEv 8 "$store")" '8 0'
 same "the tests of a library's long kernel" "$(address_tests _ZN3cub1kEv 9 "$store")" '0 0'

@@ -7,13 +7,12 @@
 #include <inttypes.h>
 
 enum {
-    MOST_RANGES = 16,          /* In a group. */
-    MOST_REPEATED = 12,        /* The depth of the arithmetic that is repeated for one address. */
-    FARTHEST_MEMBER = 512,     /* In statements. */
-    WIDEST_RANGE = 1 << 20,    /* Less than a page. */
-    NARROW_RANGE = 1 << 10,    /* It seldom lies in two pages. */
-    MOST_TESTED_BLOCKS = 2048, /* A larger launch tests one block in TESTED_BLOCK_STEP. */
-    TESTED_BLOCK_STEP = 16,
+    MOST_RANGES = 16,        /* In a group. */
+    MOST_REPEATED = 12,      /* The depth of the arithmetic that is repeated for one address. */
+    FARTHEST_MEMBER = 512,   /* In statements. */
+    WIDEST_RANGE = 1 << 20,  /* Less than a page. */
+    NARROW_RANGE = 1 << 10,  /* It seldom lies in two pages. */
+    RESIDENT_THREADS = 2048, /* At most, on a multiprocessor. */
     MOST_GROUPS = 64,        /* In a function. Each takes ptxas about 10 ms. */
     MOST_LIBRARY_GROUPS = 8, /* Enough for a kernel that only applies the user's function. */
 };
@@ -378,14 +377,17 @@ void add_address_test(struct rewriter *rewriter, struct address_tests *tests) {
     if (!group)
         return;
     const char *passed = new_label(rewriter);
-    bool follows_data = false;
+    bool is_for_all_blocks = false;
     FOR_EACH (range, group->ranges)
-        follows_data |= range->lowest.base.reg && range->lowest.base.reg->is_data;
+        is_for_all_blocks |= range->lowest.space != RT_SPACE_SHARED ||
+                             (range->lowest.base.reg && range->lowest.base.reg->is_data);
     emit(rewriter,
          "{\n.reg .b64 rt_state;\n.reg .b32 rt_shared;\n"
          "ld.const.u64 rt_state, [" STATE_VARIABLE "];\n%s bra.uni %s;\n"
          "mov.u32 rt_shared, %%total_smem_size;\nmov.pred %%rt_r, 0;\n",
-         follows_data ? "setp.eq.u64 %rt_p, rt_state, 0;\n@%rt_p" : "@!%rt_is_tested", passed);
+         is_for_all_blocks ? "mov.b64 {_, %rt_x}, rt_state;\nsetp.eq.u32 %rt_p, %rt_x, 0;\n@%rt_p"
+                           : "@!%rt_is_tested",
+         passed);
     FOR_EACH (statement, group->repeated)
         emit(rewriter, TEXT_FORMAT "\n", TEXT_OF((*statement)->text));
     FOR_EACH (range, group->ranges)
@@ -438,23 +440,22 @@ static void add_call(struct rewriter *rewriter, const struct group *group, uint6
     add_to_calls(rewriter, group, code);
 }
 
-/* The count runs from the last block, which is the likeliest to overrun an array. */
+/* A block that is about to fault keeps its place for a while, so that no later one starts. */
 const char *code_to_choose_blocks(struct arena *arena, const struct address_tests *tests) {
     if (!tests->count)
         return "";
     return arena_text(
         arena,
-        ".reg .pred %%rt_is_tested;\n{\n.reg .b32 rt_size, rt_count, rt_index;\n"
-        "mov.u32 rt_count, %%nctaid.z;\nmov.u32 rt_index, %%ctaid.z;\n"
-        "mov.u32 rt_size, %%nctaid.y;\nmov.u32 %%rt_x, %%ctaid.y;\n"
-        "mul.lo.u32 rt_count, rt_count, rt_size;\nmad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
+        ".reg .pred %%rt_is_tested;\n{\n.reg .b32 rt_size, rt_index;\n"
+        "mov.u32 rt_index, %%ctaid.z;\nmov.u32 rt_size, %%nctaid.y;\nmov.u32 %%rt_x, %%ctaid.y;\n"
+        "mad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
         "mov.u32 rt_size, %%nctaid.x;\nmov.u32 %%rt_x, %%ctaid.x;\n"
-        "mul.lo.u32 rt_count, rt_count, rt_size;\nmad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
-        "sub.u32 rt_index, rt_count, rt_index;\nand.b32 rt_index, rt_index, %d;\n"
-        "setp.eq.u32 %%rt_p, rt_index, 1;\nsetp.le.or.u32 %%rt_p, rt_count, %d, %%rt_p;\n}\n"
-        "ld.const.u64 %%rt_u, [" STATE_VARIABLE "];\n"
-        "setp.ne.and.u64 %%rt_is_tested, %%rt_u, 0, %%rt_p;\n",
-        TESTED_BLOCK_STEP - 1, MOST_TESTED_BLOCKS);
+        "mad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
+        "mov.u32 rt_size, %%ntid.x;\nmov.u32 %%rt_x, %%ntid.y;\n"
+        "mul.lo.u32 rt_size, rt_size, %%rt_x;\nmul.lo.u32 rt_index, rt_index, rt_size;\n"
+        "mov.u32 %%rt_x, %%nsmid;\nmul.lo.u32 %%rt_x, %%rt_x, %d;\n"
+        "setp.lt.u32 %%rt_is_tested, rt_index, %%rt_x;\n}\n",
+        RESIDENT_THREADS);
 }
 
 void finish_address_tests(struct rewriter *rewriter, const struct address_tests *tests) {

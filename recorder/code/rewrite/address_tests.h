@@ -5,9 +5,8 @@
  * in a basic block, and the arithmetic of their addresses is repeated before the group's first.
  * Accesses at fixed distances from one base are tested only at both ends of their range.
  *
- * Tests slow a regular kernel by up to a half, so only some blocks of a large launch make them. An
- * address that follows from indices faults in many neighbouring blocks, or in the last. One that
- * follows from data may fault in any, and is tested in all; its kernel is slow to record anyway. */
+ * A shared address that follows from indices alone is mostly the same in all blocks. To save time,
+ * it is tested only in the blocks that a launch can start at once. */
 #ifndef RACETAPE_REWRITE_ADDRESS_TESTS_H
 #define RACETAPE_REWRITE_ADDRESS_TESTS_H
 
