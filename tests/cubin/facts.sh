@@ -43,4 +43,4 @@ has tables '^kernel .*name="multiplies" .*unrecorded=0x0 '
 has tables '^kernel .*name="is_given_descriptors" .*unrecorded=0x80 '
 [[ $(annotations shuffles 0x4) = ffff???????? ]] || fail "the narrow mask is missing"
 same "the expected bytes" "$(annotations expects 0x5)" 100
-same "the bytes that are not known" "$(grep -c '^annotation expects_any 0x5' out)" 0
+same "the bytes that are not known" "$(grep -c -E '^annotation (expects_any|only_expects) 0x5' out)" 0

@@ -45,8 +45,12 @@ KERNEL expects(unsigned at) {
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 256;" ::"r"(at));
 }
 
+KERNEL only_expects(unsigned at) {
+    asm volatile("mbarrier.expect_tx.shared.b64 [%0], 256;" ::"r"(at));
+}
+
 KERNEL expects_any(unsigned at, unsigned bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 256;"
-                 "mbarrier.expect_tx.shared.b64 [%0], %1;" ::"r"(at),
+                 "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(at),
                  "r"(bytes));
 }

@@ -93,8 +93,9 @@ static void find_expected_bytes(struct code *code, size_t index, struct evaluato
     if (rt_unpack(arrival->words[0], OPCODE) != OPCODE_SYNCS ||
         rt_unpack(arrival->words[0], OPERAND_FORM) != FORM_OF_ARRIVAL || reg == ZERO_REGISTER)
         return;
-    if (mode == COMPLETES_BYTES ||
-        ((mode == ARRIVES_AND_EXPECTS || mode == ONLY_EXPECTS) &&
+    /* Without an arrival, it has no callback. */
+    if (mode == COMPLETES_BYTES || mode == ONLY_EXPECTS ||
+        (mode == ARRIVES_AND_EXPECTS &&
          !number_before(evaluator, index, reg, &arrival->expected_bytes)))
         arrival->expected_bytes = UINT32_MAX;
 }

@@ -12,6 +12,7 @@
 
 enum {
     LITERAL_BANK = 2,
+    LOGIC_XOR = 0x3c, /* Of the first two sources. */
     DEEPEST_TRACE = 1024,
     SMALL_TERM = 1 << 15,
     RESULTS = 2, /* The registers of one instruction that are traced. */
@@ -211,11 +212,54 @@ static unsigned sources_of(unsigned opcode) {
     }
 }
 
+/* Whether it is `target ^= other`, whatever its guard. */
+static bool is_xor(const struct instruction *instruction, struct source target,
+                   struct source other) {
+    struct source a = source_of(instruction, 0);
+    struct source b = source_of(instruction, 1);
+    return (rt_unpack(instruction->words[0], OPCODE) & ~(uint64_t)UNIFORM_OPCODES) == OPCODE_LOP3 &&
+           rt_unpack(instruction->words[1], LOGIC_TABLE) == LOGIC_XOR && a.kind == b.kind &&
+           a.kind == target.kind && a.reg != b.reg &&
+           ((a.reg == target.reg && b.reg == other.reg) ||
+            (a.reg == other.reg && b.reg == target.reg)) &&
+           result_index(instruction, target.reg, target.kind == SOURCE_UNIFORM) == 0;
+}
+
+/* ptxas swaps two registers by three XORs. After `other ^= target`, `target ^= other` gives what
+ * `other` held before. */
+static bool find_swap(const struct evaluator *evaluator, uint32_t *index, unsigned *reg) {
+    const struct instruction *instructions = evaluator->code->instructions;
+    const struct instruction *second = &instructions[*index];
+    bool is_first = is_xor(second, source_of(second, 0), source_of(second, 1));
+    struct source target = source_of(second, !is_first);
+    struct source other = source_of(second, is_first);
+    bool in_uniform = target.kind == SOURCE_UNIFORM;
+    for (uint32_t at = *index;
+         is_xor(second, target, other) && at && evaluator->graph->nodes[at].in.count;) {
+        FOR_EACH (edge, evaluator->graph->nodes[at].in)
+            if (edge->from != at - 1)
+                return false;
+        const struct instruction *first = &instructions[--at];
+        if (result_index(first, target.reg, in_uniform) < 0 &&
+            result_index(first, other.reg, in_uniform) < 0)
+            continue;
+        *index = at;
+        *reg = other.reg + (in_uniform ? UNIFORM_REGISTERS : 0U);
+        /* NOLINTNEXTLINE(readability-suspicious-call-argument) */
+        return is_xor(first, other, target) && !first->control.is_predicated;
+    }
+    return false;
+}
+
 static struct values evaluate(struct evaluator *evaluator, uint32_t index, unsigned half,
                               unsigned depth) {
     const struct instruction *instruction = &evaluator->code->instructions[index];
     unsigned opcode = (unsigned)rt_unpack(instruction->words[0], OPCODE);
     struct constant_operand constant;
+    uint32_t swap = index;
+    unsigned swapped = 0;
+    if (find_swap(evaluator, &swap, &swapped))
+        return trace(evaluator, swap, swapped, depth + 1);
     /* ptxas also moves a number by adding it to a product of zeros. */
     if ((opcode == OPCODE_HFMA2 || opcode == OPCODE_HFMA2_MMA) &&
         source_of(instruction, 0).kind == SOURCE_ZERO &&
