@@ -89,13 +89,20 @@ static bool read_the_same(const struct function *function, const struct statemen
              locations[a->location - 1].line == locations[b->location - 1].line));
 }
 
-/* The compiler may peel the first read off a loop that polls. */
+static bool may_end_a_loop(const struct statement *read) {
+    return has_destination(read) && (facts_of(read->operands.items) & MAY_END_A_LOOP);
+}
+
+/* The compiler or the programmer may peel the first read off a loop that polls. */
 static void find_peeled_polls(const struct function *function, const struct statement *poll,
                               uint32_t *flags) {
-    for (size_t i = 0; i < function->statements.count; i++)
+    for (size_t i = 0; i < function->statements.count; i++) {
+        const struct statement *read = &function->statements.items[i];
         if ((flags[i] & RT_SITE_TESTED) &&
-            read_the_same(function, &function->statements.items[i], poll))
+            (read_the_same(function, read, poll) ||
+             (may_end_a_loop(read) && strcmp(read->opcode, poll->opcode) == 0)))
             flags[i] &= ~(uint32_t)RT_SITE_TESTED;
+    }
 }
 
 const uint32_t *find_value_uses(struct arena *arena, const struct function *function,
