@@ -47,7 +47,7 @@ bool is_block_barrier(const struct statement *statement, const struct semantics 
 
 struct relaxed_reads {
     const struct function *kernel;
-    const struct summary *summary;
+    const struct function_summary *summary;
 };
 
 /* `matters` tells whether something that a read could order may follow the block before the next
@@ -94,7 +94,7 @@ static bool add_uses(struct strong_uses *uses, struct strong_uses more) {
 }
 
 static void add_statement(const struct module *module, const struct statement *statement,
-                          enum kind kind, struct summary *summary) {
+                          enum kind kind, struct function_summary *summary) {
     if (opcode_is(statement, "alloca"))
         refuse(module->arena, "its module uses alloca, and logs could overflow its stack");
     summary->has_ticketed_barriers |= kind == KIND_MBARRIER || kind == KIND_CLUSTER_BARRIER;
@@ -110,12 +110,12 @@ static void add_statement(const struct module *module, const struct statement *s
 }
 
 /* Without its callees. */
-static struct summary summarize_function(const struct module *module,
-                                         const struct function *function) {
+static struct function_summary summarize_function(const struct module *module,
+                                                  const struct function *function) {
     size_t count = function->statements.count;
-    struct summary summary = {find_blocks(module->arena, function),
-                              arena_take(module->arena, count, sizeof *summary.semantics),
-                              .is_recorded = function->is_kernel && function->body};
+    struct function_summary summary = {find_blocks(module->arena, function),
+                                       arena_take(module->arena, count, sizeof *summary.semantics),
+                                       .is_recorded = function->is_kernel && function->body};
     /* A flag that another block of the cluster sets orders more than this block's barrier does. */
     bool may_have_remote_flags = false;
     for (size_t i = 0; i < count; i++) {
@@ -143,9 +143,9 @@ enum progress {
 };
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as MAX_CALL_DEPTH. */
-static void add_callees(const struct arena *arena, struct summary *all, enum progress *progress,
-                        size_t index, unsigned depth) {
-    struct summary *summary = &all[index];
+static void add_callees(const struct arena *arena, struct function_summary *all,
+                        enum progress *progress, size_t index, unsigned depth) {
+    struct function_summary *summary = &all[index];
     if (progress[index] == IN_PROGRESS || depth == MAX_CALL_DEPTH)
         refuse(arena, "its module is recursive, and logs could overflow its stack");
     if (progress[index] == DONE)
@@ -164,16 +164,16 @@ static void add_callees(const struct arena *arena, struct summary *all, enum pro
     progress[index] = DONE;
 }
 
-static void pass_uses_to_callees(struct summary *all, size_t index) {
+static void pass_uses_to_callees(struct function_summary *all, size_t index) {
     FOR_EACH (callee, all[index].callees)
         if (add_uses(&all[*callee].uses, all[index].uses))
             pass_uses_to_callees(all, *callee);
 }
 /* NOLINTEND(misc-no-recursion) */
 
-const struct summary *summarize_module(const struct module *module) {
+const struct function_summary *summarize_module(const struct module *module) {
     size_t count = module->functions.count;
-    struct summary *all = arena_take(module->arena, count, sizeof *all);
+    struct function_summary *all = arena_take(module->arena, count, sizeof *all);
     enum progress *progress = arena_take(module->arena, count, sizeof *progress);
     for (size_t i = 0; i < count; i++)
         all[i] = summarize_function(module, &module->functions.items[i]);

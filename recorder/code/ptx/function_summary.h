@@ -28,7 +28,7 @@ struct basic_blocks find_blocks(struct arena *arena, const struct function *func
 /* ret, exit or trap. */
 bool ends_thread_or_call(const struct statement *statement);
 
-struct summary {
+struct function_summary {
     struct basic_blocks blocks;
     struct semantics *semantics; /* For each statement. */
     const uint32_t *value_uses;  /* Likewise; see value_uses.h. */
@@ -47,7 +47,7 @@ struct summary {
 bool is_block_barrier(const struct statement *statement, const struct semantics *semantics);
 
 /* One for each function. */
-const struct summary *summarize_module(const struct module *module);
+const struct function_summary *summarize_module(const struct module *module);
 
 /* The functions of the driver's that a module may call. */
 enum callee {

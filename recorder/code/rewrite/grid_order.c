@@ -6,7 +6,8 @@
 /* A callee's wait counts as certain, since -G makes a function of each intrinsic. */
 static unsigned role_of_call(const struct rewriter *rewriter, const struct statement *call) {
     ptrdiff_t index = callee_of(rewriter->module, call);
-    const struct summary *callee = index >= 0 ? &rewriter->summaries[index] : &(struct summary){0};
+    const struct function_summary *callee =
+        index >= 0 ? &rewriter->summaries[index] : &(struct function_summary){0};
     return (callee->waits_for_grid ? ROLE_WAITS : 0U) |
            (callee->triggers_grid ? ROLE_TRIGGERS : 0U) |
            (callee->has_barriers || callee->may_wait ? ROLE_SYNCHRONIZES : 0U);

@@ -68,7 +68,7 @@ void send_log(struct rewriter *rewriter) {
 /* Whether one block's log may be predicted from others'; see recorder/device/prediction.h. No two
  * blocks share a ticket. */
 static bool is_predictable(const struct rewriter *rewriter) {
-    const struct summary *summary = rewriter->summary;
+    const struct function_summary *summary = rewriter->summary;
     return rewriter->function->is_kernel && !summary->calls_recorded && !summary->may_wait &&
            !summary->has_ticketed_barriers && rewriter->options->block_step < 2;
 }

@@ -25,8 +25,8 @@ static unsigned held_registers(unsigned original) {
 
 /* Every block that fitted a multiprocessor must still fit. If blocks may wait for each other, as
  * many as before must run at once. */
-static unsigned register_limit(const struct function *kernel, const struct summary *summary,
-                               unsigned original) {
+static unsigned register_limit(const struct function *kernel,
+                               const struct function_summary *summary, unsigned original) {
     unsigned held = held_registers(original);
     if (summary->may_wait)
         return smaller(held, MOST_REGISTERS);

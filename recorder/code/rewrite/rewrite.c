@@ -119,7 +119,7 @@ static void rewrite_function(const struct rewriting *rewriting, struct rewriter 
 
 /* Without its sites and steps. */
 static struct function_plan plan_function(struct arena *arena, const struct function *function,
-                                          const struct summary *summary) {
+                                          const struct function_summary *summary) {
     struct function_plan planned = {arena_text(arena, TEXT_FORMAT, TEXT_OF(function->name)),
                                     function->is_kernel && function->body, summary->waits_for_grid,
                                     summary->triggers_grid,
@@ -131,7 +131,7 @@ static struct function_plan plan_function(struct arena *arena, const struct func
 
 static void rewrite(struct rewriting *rewriting, struct arena *arena) {
     struct module module = parse_module(arena, rewriting->source);
-    const struct summary *all = summarize_module(&module);
+    const struct function_summary *all = summarize_module(&module);
     struct edits edits = {arena};
     struct numbering numbering = {0};
     edit_header(rewriting, &module, &edits);

@@ -88,7 +88,7 @@ struct rewriter {
     struct arena *arena;
     const struct module *module;
     const struct function *function;
-    const struct summary *summaries, *summary; /* Of all functions, and of this one. */
+    const struct function_summary *summaries, *summary; /* Of all functions, and of this one. */
     struct plan *plan;
     struct function_plan *planned;
     struct edits *edits;
