@@ -74,13 +74,13 @@ same "the probes of a digest" "$(body first | grep -c 'call racetape_probe')" 2
 RACETAPE_DIGESTS=1 rewritten many.ptx
 (($(need many 'cumulative stack') < 1024)) || fail "the stack grows with the probes: $(cat needs)"
 
-# address_tests NAME BLOCKS INSTRUCTION: how many tests a kernel makes in some blocks, and in all.
+# address_tests NAME BLOCKS INSTRUCTION: how many tests a kernel makes in early launches, and in all.
 address_tests() {
     { printf '.version 8.0\n.target sm_90\n.address_size 64\n.entry %s(.param .u64 p) {\n' "$1"
         printf '.reg .b64 a;\n.reg .pred q;\nld.param.u64 a, [p];\nsetp.eq.u64 q, a, 0;\n'
         seq -f "$3 @q bra end; // %g" "$2" && echo 'end: ret; }'; } >tested.ptx
     "$rewrite" tested.ptx 2>/dev/null >tests.ptx
-    echo "$(grep -c 'is_tested bra' tests.ptx) $(grep -c '_, %rt_x}, rt_state' tests.ptx)"
+    echo "$(grep -c 'is_early bra' tests.ptx) $(grep -c '_, %rt_x}, rt_state' tests.ptx)"
 }
 store='st.shared.u32 [a], 1;'
 same "the tests of computed addresses" "$(address_tests own 9 "$store")" '9 0'

@@ -7,12 +7,13 @@
 #include <inttypes.h>
 
 enum {
-    MOST_RANGES = 16,        /* In a group. */
-    MOST_REPEATED = 12,      /* The depth of the arithmetic that is repeated for one address. */
-    FARTHEST_MEMBER = 512,   /* In statements. */
-    WIDEST_RANGE = 1 << 20,  /* Less than a page. */
-    NARROW_RANGE = 1 << 10,  /* It seldom lies in two pages. */
-    RESIDENT_THREADS = 2048, /* At most, on a multiprocessor. */
+    MOST_RANGES = 16,       /* In a group. */
+    MOST_REPEATED = 12,     /* The depth of the arithmetic that is repeated for one address. */
+    FARTHEST_MEMBER = 512,  /* In statements. */
+    WIDEST_RANGE = 1 << 20, /* Less than a page. */
+    NARROW_RANGE = 1 << 10, /* It seldom lies in two pages. */
+    EARLY_LAUNCHES = 4,     /* A launch is early until both of these have passed. */
+    EARLY_BLOCKS = 1 << 15,
     MOST_GROUPS = 64,        /* In a function. Each takes ptxas about 10 ms. */
     MOST_LIBRARY_GROUPS = 8, /* Enough for a kernel that only applies the user's function. */
 };
@@ -35,6 +36,7 @@ struct group {
     VECTOR(const struct statement *) repeated;
     VECTOR(struct range) ranges;
     size_t calls; /* The edit that will have the calls of the runtime. */
+    bool is_in_loop;
     struct open_log log;
     const struct stretch *stretch;
 };
@@ -223,6 +225,7 @@ static void plan_block(const struct rewriter *rewriter, struct address_tests *te
         tests->groups[leader - rewriter->function->statements.items] = group;
         tests->count++;
         group->previous = previous;
+        group->is_in_loop = is_in_loop;
         previous = group;
         join_group(rewriter, group, leader, leader);
         while (next < block->end && next - leader < FARTHEST_MEMBER &&
@@ -371,27 +374,44 @@ static void test_range(struct rewriter *rewriter, const struct range *range) {
     emit(rewriter, "or.pred %%rt_r, %%rt_r, %%rt_q;\n");
 }
 
+static bool is_always_tested(const struct group *group, const struct range *range) {
+    const struct reg *base = range->lowest.base.reg;
+    return (base && base->is_data) ||
+           (range->lowest.space != RT_SPACE_SHARED && !group->is_in_loop);
+}
+
+static void test_ranges(struct rewriter *rewriter, const struct group *group, bool is_always) {
+    emit(rewriter, "mov.u32 rt_shared, %%total_smem_size;\n");
+    FOR_EACH (range, group->ranges)
+        if (is_always_tested(group, range) == is_always)
+            test_range(rewriter, range);
+}
+
 /* All lanes call together, so that the logs of all are saved. */
 void add_address_test(struct rewriter *rewriter, struct address_tests *tests) {
     struct group *group = tests->groups[rewriter->statement - rewriter->function->statements.items];
     if (!group)
         return;
     const char *passed = new_label(rewriter);
-    bool is_for_all_blocks = false;
+    size_t lasting = 0;
     FOR_EACH (range, group->ranges)
-        is_for_all_blocks |= range->lowest.space != RT_SPACE_SHARED ||
-                             (range->lowest.base.reg && range->lowest.base.reg->is_data);
+        lasting += is_always_tested(group, range);
     emit(rewriter,
          "{\n.reg .b64 rt_state;\n.reg .b32 rt_shared;\n"
-         "ld.const.u64 rt_state, [" STATE_VARIABLE "];\n%s bra.uni %s;\n"
-         "mov.u32 rt_shared, %%total_smem_size;\nmov.pred %%rt_r, 0;\n",
-         is_for_all_blocks ? "mov.b64 {_, %rt_x}, rt_state;\nsetp.eq.u32 %rt_p, %rt_x, 0;\n@%rt_p"
-                           : "@!%rt_is_tested",
+         "ld.const.u64 rt_state, [" STATE_VARIABLE "];\n%s bra.uni %s;\nmov.pred %%rt_r, 0;\n",
+         lasting ? "mov.b64 {_, %rt_x}, rt_state;\nsetp.eq.u32 %rt_p, %rt_x, 0;\n@%rt_p"
+                 : "@!%rt_is_early",
          passed);
     FOR_EACH (statement, group->repeated)
         emit(rewriter, TEXT_FORMAT "\n", TEXT_OF((*statement)->text));
-    FOR_EACH (range, group->ranges)
-        test_range(rewriter, range);
+    test_ranges(rewriter, group, true);
+    if (lasting < group->ranges.count) {
+        const char *tested = new_label(rewriter);
+        if (lasting)
+            emit(rewriter, "@!%%rt_is_early bra.uni %s;\n", tested);
+        test_ranges(rewriter, group, false);
+        emit(rewriter, "%s:\n", tested);
+    }
     emit(rewriter,
          "}\nactivemask.b32 %%rt_m;\nvote.sync.any.pred %%rt_r, %%rt_r, %%rt_m;\n"
          "@!%%rt_r bra %s;\n",
@@ -440,22 +460,24 @@ static void add_call(struct rewriter *rewriter, const struct group *group, uint6
     add_to_calls(rewriter, group, code);
 }
 
-/* A block that is about to fault keeps its place for a while, so that no later one starts. */
-const char *code_to_choose_blocks(struct arena *arena, const struct address_tests *tests) {
+/* The function notes its first launch in a variable of its own. Launches of other kernels since
+ * then count too. */
+const char *code_to_date_launch(struct arena *arena, const struct address_tests *tests) {
     if (!tests->count)
         return "";
     return arena_text(
         arena,
-        ".reg .pred %%rt_is_tested;\n{\n.reg .b32 rt_size, rt_index;\n"
-        "mov.u32 rt_index, %%ctaid.z;\nmov.u32 rt_size, %%nctaid.y;\nmov.u32 %%rt_x, %%ctaid.y;\n"
-        "mad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
-        "mov.u32 rt_size, %%nctaid.x;\nmov.u32 %%rt_x, %%ctaid.x;\n"
-        "mad.lo.u32 rt_index, rt_index, rt_size, %%rt_x;\n"
-        "mov.u32 rt_size, %%ntid.x;\nmov.u32 %%rt_x, %%ntid.y;\n"
-        "mul.lo.u32 rt_size, rt_size, %%rt_x;\nmul.lo.u32 rt_index, rt_index, rt_size;\n"
-        "mov.u32 %%rt_x, %%nsmid;\nmul.lo.u32 %%rt_x, %%rt_x, %d;\n"
-        "setp.lt.u32 %%rt_is_tested, rt_index, %%rt_x;\n}\n",
-        RESIDENT_THREADS);
+        ".reg .pred %%rt_is_early;\n.global .u32 racetape_first_launch;\n"
+        "mov.u64 %%rt_u, %%gridid;\ncvt.u32.u64 %%rt_w, %%rt_u;\nadd.u32 %%rt_w, %%rt_w, 1;\n"
+        "ld.global.ca.u32 %%rt_x, [racetape_first_launch];\nsetp.eq.u32 %%rt_p, %%rt_x, 0;\n"
+        "@%%rt_p st.global.u32 [racetape_first_launch], %%rt_w;\n"
+        "sub.u32 %%rt_w, %%rt_w, %%rt_x;\nsetp.lt.or.s32 %%rt_p, %%rt_w, %d, %%rt_p;\n"
+        "mov.u32 %%rt_x, %%nctaid.x;\nmov.u32 %%rt_y, %%nctaid.y;\n"
+        "mul.lo.u32 %%rt_x, %%rt_x, %%rt_y;\nmul.wide.u32 %%rt_u, %%rt_w, %%rt_x;\n"
+        "setp.lt.or.u64 %%rt_p, %%rt_u, %d, %%rt_p;\n"
+        "ld.const.u64 %%rt_u, [" STATE_VARIABLE "];\nsetp.ne.and.u64 %%rt_p, %%rt_u, 0, %%rt_p;\n"
+        "activemask.b32 %%rt_m;\nvote.sync.any.pred %%rt_is_early, %%rt_p, %%rt_m;\n",
+        EARLY_LAUNCHES, EARLY_BLOCKS);
 }
 
 void finish_address_tests(struct rewriter *rewriter, const struct address_tests *tests) {

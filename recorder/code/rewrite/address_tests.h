@@ -5,8 +5,9 @@
  * in a basic block, and the arithmetic of their addresses is repeated before the group's first.
  * Accesses at fixed distances from one base are tested only at both ends of their range.
  *
- * A shared address that follows from indices alone is mostly the same in all blocks. To save time,
- * it is tested only in the blocks that a launch can start at once. */
+ * Tests in loops and of shared memory slow a kernel by up to a fifth. So where the address follows
+ * from indices alone, they run only in a function's early launches, in which it mostly faults if it
+ * ever does. All blocks of a launch decide alike, since one without tests would fault too soon. */
 #ifndef RACETAPE_REWRITE_ADDRESS_TESTS_H
 #define RACETAPE_REWRITE_ADDRESS_TESTS_H
 
@@ -17,7 +18,7 @@ struct address_tests;
 struct address_tests *plan_address_tests(struct rewriter *rewriter);
 
 /* For the end of the prologue. */
-const char *code_to_choose_blocks(struct arena *arena, const struct address_tests *tests);
+const char *code_to_date_launch(struct arena *arena, const struct address_tests *tests);
 
 /* Before the current statement is recorded. It may be called again after a failed attempt. */
 void add_address_test(struct rewriter *rewriter, struct address_tests *tests);

@@ -308,7 +308,7 @@ static void fill_in(struct pass *pass, size_t beginning) {
     struct edit *edits = rewriter->edits->list.items;
     edits[beginning].text =
         arena_text(rewriter->arena, "%s%s", code_to_begin_function(rewriter->arena, log),
-                   code_to_choose_blocks(rewriter->arena, pass->tests));
+                   code_to_date_launch(rewriter->arena, pass->tests));
     FOR_EACH (stretch, pass->stretches)
         edits[(*stretch)->opening].text = code_to_open(rewriter, *stretch, log);
     FOR_EACH (end, pass->round_ends)
