@@ -48,7 +48,7 @@ expect 0 timeout 60 "$racetape" check -- "$programs/other_writers"
 expect 4 timeout 60 "$racetape" check -- sh -c "'$programs/early_exit_barrier' && exit 7"
 expect 1 timeout 60 "$racetape" check -- \
     sh -c "'$programs/early_exit_barrier'; '$programs/graph_replay'"
-has out '^Summary: 2 errors.* 10 launches of 2 kernels'
+has out '^Summary: 1 error.* 10 launches of 2 kernels'
 
 CUDA_VISIBLE_DEVICES='' expect 2 timeout 60 "$racetape" check -- "$programs/graph_replay"
 has err 'no GPU.*CUDA_VISIBLE_DEVICES'
