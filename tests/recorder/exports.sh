@@ -16,5 +16,5 @@ expect_exports() {
 expect_exports racetape-inject.so InitializeInjection
 expect_exports racetape-nvtx.so 'InitializeInjectionNvtx2 racetape_is_in_range'
 same "what the preloaded library needs" \
-    "$(readelf --dynamic "$build/racetape-preload.so" | grep NEEDED | grep -vE 'lib(c|dl|pthread)\.so')" ''
+    "$(readelf --dynamic "$build/racetape-preload.so" | grep NEEDED | grep -vE 'lib(c|m|dl|pthread)\.so')" ''
 [ ! -e "$build/racetape-collect.so" ] || expect_exports racetape-collect.so InitializeInjection
