@@ -91,7 +91,18 @@ enum rt_site_flag {
     /* Of a strong access. A read with neither polls a flag, or nothing is known of it. */
     RT_SITE_DATA = 1 << 22, /* A read that no guard tests, or a store that may differ by thread. */
     RT_SITE_TESTED = 1 << 23, /* A read that a guard tests, but that ends no loop around it. */
+
+    RT_SITE_DISCARDED = 1 << 27, /* A load after which the thread may choose another's value. */
 };
+
+/* Among which threads a store's value is the same. */
+enum rt_uniformity {
+    RT_UNIFORM_IN_BLOCK = 1,
+    RT_UNIFORM_IN_LAUNCH = 2,
+};
+
+/* Of a site's value. The other bits are a hash of the expression. */
+#define RT_VALUE_UNIFORMITY 0, 2
 
 /* Among the flags of a strong access: 1 + log2 of the bytes of one element, or 0 if not known. */
 #define RT_SITE_SCALAR 24, 3
@@ -118,6 +129,7 @@ struct rt_kernel {
 
 struct rt_site {
     uint64_t kernel, key, operation, space, scope, frame, flags;
+    uint64_t value; /* That a store stores, or 0 if it may differ by thread. */
 };
 
 /* One thing that a stretch of code does. A cell is a place in the stretch's log entry, and a bit is

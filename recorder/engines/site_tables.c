@@ -136,6 +136,7 @@ static void write_sites(const struct loaded_code *code, const struct code *decod
             .scope = instruction.scope,
             .flags =
                 instruction.flags | grid_flags(is_kernel ? waits->facts[i] : waits->in_callees),
+            .value = instruction.value,
         };
         register_probed_site(&site, locate_site(code, function, &routine, at, &site));
         output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
@@ -173,6 +174,7 @@ static struct code read_function(const struct loaded_code *code, size_t symbol,
         mark_polls(&decoded);
         find_modifiers(&decoded);
         find_descriptors(&decoded);
+        find_stored_values(&decoded);
         consult_ptx(code->ptx, &decoded);
     } else if (function->section != SHN_UNDEF) {
         kernel->unrecorded |= RT_UNRECORDED_CODE;

@@ -40,9 +40,9 @@ static void print_site(const struct planned_site *planned) {
         place = place->caller;
     fprintf(stderr,
             "frame id=1 caller=0 line=%" PRIu64 "\nsite key=0x1 operation=%" PRIu64
-            " scope=%" PRIu64 " frame=1 flags=%" PRIu64 "\n",
+            " scope=%" PRIu64 " frame=1 flags=%" PRIu64 " value=%" PRIu64 "\n",
             place ? place->line : 0, planned->site.operation, planned->site.scope,
-            planned->site.flags);
+            planned->site.flags, planned->site.value);
 }
 
 /* With the fields that tests/cubin/facts.awk reads. */

@@ -45,6 +45,12 @@ void mark_polls(struct code *code);
 void find_modifiers(struct code *code);
 void read_modifiers(struct code *code, const struct ptx_lines *ptx);
 
+/* Gives each store its `value`. */
+void find_stored_values(struct code *code);
+
+/* Whether the load that is made of this line gets RT_SITE_DISCARDED. */
+bool may_be_discarded(const struct ptx_lines *ptx, size_t line);
+
 /* Gives each wgmma its `matrices`, or else marks it as unrecorded. */
 void find_descriptors(struct code *code);
 

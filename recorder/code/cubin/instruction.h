@@ -24,7 +24,12 @@ enum {
 #define OPCODE 0, OPCODE_BITS
 #define OPERAND_FORM 9, 3
 #define RESULT 16, 8
-#define FIRST_SOURCE 24, 8 /* Of an access, its base. */
+#define FIRST_SOURCE 24, 8  /* Of an access, its base. */
+#define SECOND_SOURCE 32, 8 /* Of a store, its data. */
+#define IMMEDIATE 32, 32
+
+/* Of the second. */
+#define SPECIAL_REGISTER 8, 8
 
 enum target {
     TARGET_NONE, /* Or in another section. */
@@ -78,6 +83,7 @@ struct instruction {
     uint32_t expected_bytes; /* That it has an mbarrier expect; UINT32_MAX if that is not known. */
     uint32_t narrow_mask;    /* Of a collective, if it is a number that lacks some lanes. */
     uint64_t matrices[2];    /* The operands of a wgmma, as annotations; 0 if they are not known. */
+    uint64_t value;          /* Of a store, as struct rt_site has it. */
     struct control control;
     uint64_t words[2];
 };
@@ -125,6 +131,17 @@ struct source source_of(const struct instruction *instruction, unsigned which);
 
 /* Which of the instruction's results the register gets, from 0, or -1 if none. */
 int result_index(const struct instruction *instruction, unsigned reg, bool in_uniform);
+
+/* Unlike that, it errs on the side of true. */
+bool may_set_register(const struct instruction *instruction, unsigned reg, bool in_uniform);
+
+bool loads_constant(uint64_t opcode);
+
+/* Of one to four registers. */
+bool is_plain_store(const struct instruction *instruction);
+
+/* Of an access, or of a load of constants. */
+unsigned bytes_of_access(const struct instruction *instruction);
 
 struct constant_operand {
     unsigned bank, offset, size;

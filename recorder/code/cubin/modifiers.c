@@ -157,7 +157,9 @@ void read_modifiers(struct code *code, const struct ptx_lines *ptx) {
                           : ptx->count;
         if (line == ptx->count)
             continue;
-        if (is_access)
+        if (instruction->operation == RT_OP_LOAD && may_be_discarded(ptx, line))
+            instruction->flags |= RT_SITE_DISCARDED;
+        else if (is_access)
             read_strength(instruction, ptx->lines[line]);
         else if (instruction->awaited)
             read_wait(instruction, ptx->lines[line]);

@@ -4,7 +4,6 @@
 
 #define UNIFORM_BASE 32, 6 /* In the first word */
 #define ADDRESS 24, 40
-#define SECOND_SOURCE 32, 8
 #define CONSTANT_OFFSET 38, 16
 #define CONSTANT_BANK 54, 5
 #define UNIFORM_LOAD_OFFSET 37, 17 /* From Blackwell on. */
@@ -13,7 +12,6 @@
 #define SECOND_PREDICATE 20, 3
 #define HAS_UNIFORM_BASE 27, 1
 #define THIRD_SOURCE 0, 8
-#define SPECIAL_REGISTER 8, 8
 #define ACCESS_SIZE 9, 3
 #define FIRST_IS_NEGATED 8, 1
 #define THIRD_IS_NEGATED 11, 1
@@ -42,6 +40,7 @@ enum {
     OPCODE_MATCH = 0x1a1,
     OPCODE_LDCU = 0x1ac,
     RETURNED_REGISTER = 4,
+    MOST_RESULTS = 8,
     OLD_UNIFORM_ZERO = 0x3f, /* Before Blackwell. */
     FIRST_UNIFORM_OPCODE = 0x080,
     LAST_UNIFORM_OPCODE = 0x0bf,
@@ -79,12 +78,15 @@ static bool is_uniform(const struct instruction *instruction) {
 }
 
 bool may_set_predicate(const struct instruction *instruction, unsigned predicate) {
+    static const uint16_t set_one_predicate[] = {0x011, 0x012, 0x024, 0x025,
+                                                 0x181}; /* LEA, LOP3, IMAD, IMAD.WIDE, LDG */
     if (is_uniform(instruction) ||
         is_among(instruction, set_no_predicate, COUNT_OF(set_no_predicate)))
         return false;
     return instruction->calls || rt_unpack(instruction->words[0], OPCODE) == OPCODE_R2P ||
            rt_unpack(instruction->words[1], FIRST_PREDICATE) == predicate ||
-           rt_unpack(instruction->words[1], SECOND_PREDICATE) == predicate;
+           (rt_unpack(instruction->words[1], SECOND_PREDICATE) == predicate &&
+            !is_among(instruction, set_one_predicate, COUNT_OF(set_one_predicate)));
 }
 
 bool may_move_address(const struct instruction *instruction,
@@ -228,34 +230,66 @@ struct source source_of(const struct instruction *instruction, unsigned which) {
                            rt_unpack(words[0], SECOND_IS_NEGATED));
 }
 
-static bool loads_constant(uint64_t opcode) {
+bool loads_constant(uint64_t opcode) {
     return opcode == OPCODE_LDC || opcode == OPCODE_LDCU || opcode == OPCODE_ULDC ||
            opcode == OPCODE_ULDC_INDEXED;
 }
 
-static unsigned bytes_of_load(const struct instruction *instruction) {
+bool is_plain_store(const struct instruction *instruction) {
+    static const uint16_t stores[] = {0x185, 0x186, 0x188}; /* ST, STG, STS */
+    return is_among(instruction, stores, COUNT_OF(stores));
+}
+
+unsigned bytes_of_access(const struct instruction *instruction) {
     static const uint8_t bytes[8] = {1, 1, 2, 2, 4, 8, 16, 16};
     return bytes[rt_unpack(instruction->words[1], ACCESS_SIZE)];
 }
 
-int result_index(const struct instruction *instruction, unsigned reg, bool in_uniform) {
+static bool has_uniform_result(const struct instruction *instruction) {
     static const uint16_t also_uniform[] = {OPCODE_R2UR, 0x0cb, OPCODE_LDCU, 0x1c3,
-                                            0x1c4};                      /* CS2UR, S2UR, REDUX */
+                                            0x1c4}; /* CS2UR, S2UR, REDUX */
+    return is_uniform(instruction) || is_among(instruction, also_uniform, COUNT_OF(also_uniform));
+}
+
+int result_index(const struct instruction *instruction, unsigned reg, bool in_uniform) {
     static const uint16_t set_only_predicates[] = {0x084, 0x08c, 0x09c}; /* UR2UP, UISETP, UPLOP3 */
     uint64_t opcode = rt_unpack(instruction->words[0], OPCODE);
     uint64_t first = rt_unpack(instruction->words[0], RESULT);
-    bool has_uniform_result =
-        is_uniform(instruction) || is_among(instruction, also_uniform, COUNT_OF(also_uniform));
-    unsigned count = has_uniform_result ? !is_among(instruction, set_only_predicates,
-                                                    COUNT_OF(set_only_predicates))
-                                        : register_use_of(instruction).result_count;
+    unsigned count = has_uniform_result(instruction) ? !is_among(instruction, set_only_predicates,
+                                                                 COUNT_OF(set_only_predicates))
+                                                     : register_use_of(instruction).result_count;
     if (loads_constant(opcode) || opcode == OPCODE_LDL)
-        count = (bytes_of_load(instruction) + 3) / 4;
+        count = (bytes_of_access(instruction) + 3) / 4;
     if (opcode == OPCODE_IMAD_WIDE || opcode == OPCODE_UIMAD_WIDE || opcode == OPCODE_UIADD3_64 ||
         instruction->calls)
         count = 2;
     first = instruction->calls ? RETURNED_REGISTER : first;
-    return has_uniform_result == in_uniform && reg - first < count ? (int)(reg - first) : -1;
+    return has_uniform_result(instruction) == in_uniform && reg - first < count ? (int)(reg - first)
+                                                                                : -1;
+}
+
+bool may_set_register(const struct instruction *instruction, unsigned reg, bool in_uniform) {
+    static const uint16_t have_known_results[] = {
+        0x002, 0x007, 0x010, 0x011, 0x012, /* MOV, SEL, IADD3, LEA, LOP3 */
+        0x016, 0x019, 0x020, 0x021, 0x023, /* PRMT, SHF, FMUL, FADD, FFMA */
+        0x024, 0x031, 0x035, 0x036, 0x119, /* IMAD, HFMA2, HFMA2.MMA, VIADD, S2R */
+        0x082, 0x090, 0x1c3,               /* UMOV, UIADD3, S2UR */
+        0x180, 0x181, 0x183, 0x184,        /* LD, LDG, LDL, LDS */
+    };
+    if (instruction->calls || (instruction->flags & RT_SITE_MATRIX))
+        return true;
+    if (is_among(instruction, set_no_register, COUNT_OF(set_no_register)) ||
+        instruction->operation == RT_OP_STORE || instruction->operation == RT_OP_BARRIER)
+        return false;
+    bool computes = has_uniform_result(instruction) || operands_of(instruction->words);
+    if (computes && has_uniform_result(instruction) != in_uniform)
+        return false;
+    unsigned most = computes ? 2 : MOST_RESULTS;
+    if (loads_constant(rt_unpack(instruction->words[0], OPCODE)) ||
+        is_among(instruction, have_known_results, COUNT_OF(have_known_results)))
+        most = 1;
+    return result_index(instruction, reg, in_uniform) >= 0 ||
+           reg - rt_unpack(instruction->words[0], RESULT) < most;
 }
 
 bool find_constant_operand(const struct instruction *instruction,
@@ -274,7 +308,7 @@ bool find_constant_operand(const struct instruction *instruction,
         (unsigned)rt_unpack(words[0], CONSTANT_BANK),
         (unsigned)(opcode == OPCODE_LDCU ? rt_unpack(words[0], UNIFORM_LOAD_OFFSET)
                                          : rt_unpack(words[0], CONSTANT_OFFSET)),
-        loads       ? bytes_of_load(instruction)
+        loads       ? bytes_of_access(instruction)
         : is_double ? 8
                     : 4,
         loads && opcode != OPCODE_ULDC && index.kind != SOURCE_ZERO ? index.reg : ZERO_REGISTER,

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define IMMEDIATE 32, 32 /* In the first word */
-#define LOGIC_TABLE 8, 8 /* In the second */
+#define LOGIC_TABLE 8, 8 /* In the second word */
 #define SCALE_SHIFT 11, 5
 #define SCALE_IS_HIGH 16, 1
 
@@ -16,24 +15,6 @@ enum {
     DEEPEST_TRACE = 1024,
     SMALL_TERM = 1 << 15,
     RESULTS = 2, /* The registers of one instruction that are traced. */
-};
-
-/* The uniform instructions are these plus UNIFORM_OPCODES. */
-enum opcode {
-    OPCODE_MOV = 0x002,
-    OPCODE_SEL = 0x007,
-    OPCODE_IADD3 = 0x010,
-    OPCODE_LEA = 0x011,
-    OPCODE_LOP3 = 0x012,
-    OPCODE_PRMT = 0x016,
-    OPCODE_IMAD = 0x024,
-    OPCODE_IMAD_WIDE = 0x025,
-    OPCODE_HFMA2 = 0x031,
-    OPCODE_HFMA2_MMA = 0x035,
-    OPCODE_VIADD = 0x036,
-    UNIFORM_OPCODES = 0x080,
-    OPCODE_UIADD3_64 = 0x097,
-    OPCODE_R2UR = 0x0ca,
 };
 
 struct traced_result {
@@ -375,6 +356,44 @@ struct values values_before(struct evaluator *evaluator, size_t instruction, uns
         values = trace(evaluator, (uint32_t)instruction, reg, 0);
     }
     return values.count ? values : unknown;
+}
+
+/* From Blackwell on, any instruction may have a form with a result of two words. */
+static bool may_define(const struct code *code, uint32_t index, unsigned reg) {
+    const struct instruction *instruction = &code->instructions[index];
+    bool is_uniform = reg >= UNIFORM_REGISTERS;
+    return may_set_register(instruction, reg % UNIFORM_REGISTERS, is_uniform) ||
+           (code->cubin->architecture >= 100 &&
+            may_set_register(instruction, reg % UNIFORM_REGISTERS & ~1U, is_uniform));
+}
+
+bool find_only_definition(struct evaluator *evaluator, struct position *position, unsigned reg) {
+    const struct instruction *instructions = evaluator->code->instructions;
+    bool is_sure = prepare(evaluator) && TRY_PUSH(evaluator->pending, (uint32_t)position->index);
+    position->index = SIZE_MAX;
+    evaluator->search++;
+    for (size_t at = 0; is_sure && at < evaluator->pending.count; at++) {
+        uint32_t node = evaluator->pending.items[at];
+        if (at && may_define(evaluator->code, node, reg)) {
+            is_sure = position->index == SIZE_MAX;
+            position->index = node;
+            continue;
+        }
+        if (at && may_set_predicate(&instructions[node], position->guard & GUARD_ALWAYS))
+            position->guard = GUARD_ALWAYS;
+        is_sure = evaluator->graph->nodes[node].in.count;
+        FOR_EACH (edge, evaluator->graph->nodes[node].in) {
+            if (evaluator->searched[edge->from] != evaluator->search)
+                is_sure &= TRY_PUSH(evaluator->pending, edge->from);
+            evaluator->searched[edge->from] = evaluator->search;
+        }
+    }
+    evaluator->pending.count = 0;
+    if (!is_sure || position->index == SIZE_MAX)
+        return false;
+    const struct control *control = &instructions[position->index].control;
+    return !control->is_predicated || (reg < UNIFORM_REGISTERS && position->guard != GUARD_ALWAYS &&
+                                       control->guard == position->guard);
 }
 
 bool number_before(struct evaluator *evaluator, size_t instruction, unsigned reg,

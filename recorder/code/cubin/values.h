@@ -11,6 +11,24 @@ enum {
     UNIFORM_REGISTERS = 0x100, /* Added to the number of one. */
 };
 
+/* The uniform instructions are these plus UNIFORM_OPCODES. */
+enum opcode {
+    OPCODE_MOV = 0x002,
+    OPCODE_SEL = 0x007,
+    OPCODE_IADD3 = 0x010,
+    OPCODE_LEA = 0x011,
+    OPCODE_LOP3 = 0x012,
+    OPCODE_PRMT = 0x016,
+    OPCODE_IMAD = 0x024,
+    OPCODE_IMAD_WIDE = 0x025,
+    OPCODE_HFMA2 = 0x031,
+    OPCODE_HFMA2_MMA = 0x035,
+    OPCODE_VIADD = 0x036,
+    UNIFORM_OPCODES = 0x080,
+    OPCODE_UIADD3_64 = 0x097,
+    OPCODE_R2UR = 0x0ca,
+};
+
 struct value {
     uint32_t number;    /* The part that is known; all else counts as 0. */
     bool is_exact;      /* There is no other. */
@@ -40,6 +58,16 @@ void evaluator_release(struct evaluator *evaluator);
 
 /* At least one. If memory runs out, nothing is known. */
 struct values values_before(struct evaluator *evaluator, size_t instruction, unsigned reg);
+
+/* A thread at an instruction. */
+struct position {
+    size_t index;
+    unsigned guard; /* One that is known to hold there. */
+};
+
+/* Moves back to the one instruction that surely gives the register its value on all paths, or
+ * returns false. The other two functions pass over instructions that are not known. */
+bool find_only_definition(struct evaluator *evaluator, struct position *position, unsigned reg);
 
 /* False unless the register has one exact number. */
 bool number_before(struct evaluator *evaluator, size_t instruction, unsigned reg, uint32_t *number);

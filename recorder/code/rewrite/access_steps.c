@@ -174,23 +174,24 @@ static uint32_t compare_stored_values(struct rewriter *rewriter, uint32_t cell) 
     return group->bit;
 }
 
-void record_access(struct rewriter *rewriter) {
+static void add_access(struct rewriter *rewriter, uint64_t flags) {
     const struct statement *statement = rewriter->statement;
     struct semantics semantics = *semantics_at(rewriter, statement);
-    uint64_t flags =
-        classify_volatile(rewriter, &semantics) |
-        rewriter->summary->value_uses[statement - rewriter->function->statements.items];
+    flags |= classify_volatile(rewriter, &semantics) |
+             rewriter->summary->value_uses[statement - rewriter->function->statements.items];
     struct stretch *stretch = rewriter->stretch;
     stretch->strong_writes += semantics.writes_strongly;
     stretch->strong_reads += semantics.reads_strongly && !semantics.writes_strongly;
     stretch->others += !semantics.scope;
     struct rt_step step = step_at(rewriter, operand(rewriter, has_destination(statement)),
                                   form_of_space(rewriter, semantics.space));
-    step.site =
-        add_site(rewriter, (struct rt_site){.operation = semantics.operation,
-                                            .space = semantics.space,
-                                            .scope = semantics.scope,
-                                            .flags = flags | flags_of_site(statement, &semantics)});
+    step.site = add_site(
+        rewriter,
+        (struct rt_site){.operation = semantics.operation,
+                         .space = semantics.space,
+                         .scope = semantics.scope,
+                         .flags = flags | flags_of_site(statement, &semantics),
+                         .value = semantics.operation == RT_OP_STORE ? stored_value(rewriter) : 0});
     probe_access(rewriter);
     bool has_tickets = takes_tickets(&rewriter->summary->uses, semantics.space);
     if (has_tickets && semantics.writes_strongly)
@@ -202,4 +203,16 @@ void record_access(struct rewriter *rewriter) {
     add_access_steps(rewriter, step, touched_bytes(rewriter, &semantics));
     if (has_tickets && semantics.reads_strongly)
         observe(rewriter, &semantics, step);
+}
+
+/* A thread that discards the value makes no access, as far as the source is concerned. */
+void record_access(struct rewriter *rewriter) {
+    struct choice choice = choice_after_load(rewriter);
+    if (!choice.predicate.start) {
+        add_access(rewriter, choice.may_discard ? RT_SITE_DISCARDED : 0);
+        return;
+    }
+    struct condition kept = begin_condition(rewriter, choice.predicate, choice.keeps_if);
+    add_access(rewriter, 0);
+    end_condition(rewriter, kept);
 }

@@ -27,6 +27,19 @@ void add_span(struct rewriter *rewriter, struct rt_step step, uint64_t site, uin
 /* access_steps.c */
 void record_access(struct rewriter *rewriter);
 
+/* harmless_accesses.c */
+
+/* Of the current store, as struct rt_site has it. */
+uint64_t stored_value(const struct rewriter *rewriter);
+
+/* A selp that alone uses the value of the current statement, if that loads a variable. */
+struct choice {
+    bool may_discard;
+    struct text predicate; /* Empty if it is computed only after the load. */
+    bool keeps_if;
+};
+struct choice choice_after_load(const struct rewriter *rewriter);
+
 /* copy_steps.c */
 void record_copy(struct rewriter *rewriter);
 void record_bulk_copy(struct rewriter *rewriter);
@@ -61,6 +74,9 @@ struct rt_step mbarrier_step(struct rewriter *rewriter, const struct operand *mb
 
 /* Of the current statement, which is refused if it lacks it. */
 const struct operand *operand(const struct rewriter *rewriter, size_t index);
+
+/* NULL unless the register has one value wherever it is in scope. */
+const struct statement *only_definition(const struct reg *reg);
 
 /* Leaves its low 32 bits if it is. */
 bool is_constant(const struct operand *operand, int64_t *value);

@@ -12,8 +12,7 @@ const struct operand *operand(const struct rewriter *rewriter, size_t index) {
     return operand_at(rewriter->arena, rewriter->statement, index);
 }
 
-/* NULL unless the register has one value wherever it is in scope. */
-static const struct statement *only_definition(const struct reg *reg) {
+const struct statement *only_definition(const struct reg *reg) {
     return reg && reg->definitions == 1 && !reg->definition->guard.text.start ? reg->definition
                                                                               : NULL;
 }
