@@ -10,7 +10,7 @@ enum {
 };
 
 #define EDGE (CELL + SIZE)
-#define FLAG (CELL + 4 * SIZE)
+#define FLAG (CELL + UINT64_C(4) * SIZE)
 
 static void expect_overrun_if(bool is_faulty, void **directory) {
     struct rt_writer *writer = begin_simulation(*directory);
