@@ -287,7 +287,7 @@ static enum decoded take_collective(struct log_decoder *decoder, struct lane_gro
     uint32_t mask = (uint32_t)rt_unpack(collective.cell, RT_COLLECTIVE_MASK);
     if (group->met || (collective.lanes & ~mask) || !(mask & decoder->live & ~collective.present))
         return judge_collective(collective, &decoder->event);
-    decoder->event.shape.lanes = collective.present & mask;
+    decoder->event.shape.lanes = collective.present & mask & group->lanes;
     block_lanes(decoder, group, LANES_AT_COLLECTIVE, mask);
     decoder->event.shape.lanes = 0;
     return DECODED_NOTHING;
