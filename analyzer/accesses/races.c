@@ -58,6 +58,9 @@ static enum rt_scope scope_between(const struct race *race) {
 }
 
 const char *cause_of(const struct race *race) {
+    if (!race->cause && severity_of_race(race) == SEVERITY_INFO)
+        return excuse_of(race->facts->table, race->spans[0]->usage, race->spans[1]->usage,
+                         race->reach);
     return race->cause ? race->cause
                        : cause_of_race(race->facts->table, race->spans[0]->usage,
                                        race->spans[1]->usage, race->reach, scope_between(race));
@@ -98,7 +101,7 @@ struct witness *note_race(struct findings *findings, struct race *race) {
         .kind = key.parties[1].writes ? "WAW" : "RAW",
         .launch = race->facts->launch,
         .address = race->address % SHARED_BASE,
-        .cause = severity > SEVERITY_INFO ? cause_of(race) : race->cause,
+        .cause = cause_of(race),
     };
     for (size_t i = 0; i < 2; i++)
         witness->sides[i] = (struct side){

@@ -127,11 +127,11 @@ void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
     const struct clock_check *check = unit->launch->check;
     const struct ranges *unwritten = &check->facts->memory.unwritten;
     const struct access *access = access_of(check->trace, op);
+    const struct site *site = usage_site(check->facts->table, access->usage);
     size_t at = ranges_find(unwritten, range.start);
     if (at == unwritten->list.count || !contains(unwritten->list.items[at], range) ||
-        !needs_value(check->facts->table, access->usage) ||
-        usage_site(check->facts->table, access->usage)->is_foreign ||
-        shadow_has_write(&unit->launch->global, range))
+        !needs_value(check->facts->table, access->usage) || site->is_foreign ||
+        (site->flags & RT_SITE_DISCARDED) || shadow_has_write(&unit->launch->global, range))
         return;
     uint32_t first_block =
         check->trace->units.items[unit->threads.first_slot / unit->threads.blocks].first_block;

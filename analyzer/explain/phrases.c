@@ -161,6 +161,17 @@ static const struct phrases same_values = {
     "none is needed while that holds for all inputs. Letting one thread store would say what is "
     "meant."};
 
+static const struct phrases one_value = {
+    "none",
+    "Nothing orders the two, but they store the same value, so their order does not matter.",
+    "none is needed. Letting one thread store would say what is meant."};
+
+static const struct phrases discarded = {
+    "none",
+    "The code loads two variables and then chooses one of the values, so the thread may never use "
+    "this one.",
+    "none is needed if the source reads only the thread's own variable there."};
+
 static const struct phrases divergent = {
     "one-barrier",
     "Threads of one block meet at the barriers at {first place} and {second place}. CUDA defines "
@@ -220,7 +231,9 @@ const struct phrases *phrases_for(const struct finding *finding) {
     static const struct {
         const char *cause;
         const struct phrases *phrases;
-    } of_cause[] = {{CAUSE_OVERRUN, &overrun},
+    } of_cause[] = {{CAUSE_ONE_VALUE, &one_value},
+                    {CAUSE_DISCARDED, &discarded},
+                    {CAUSE_OVERRUN, &overrun},
                     {CAUSE_MISALIGNED, &misaligned},
                     {CAUSE_LOCAL_MEMORY, &outside_local},
                     {CAUSE_UNNAMED_LANE, &unnamed_lane},

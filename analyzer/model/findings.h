@@ -61,6 +61,8 @@ struct side {
 /* What a witness may give as its cause. The database and shards hold these texts. */
 #define CAUSE_PROXY_FENCE "missing proxy fence"
 #define CAUSE_VOLATILE "volatile orders nothing"
+#define CAUSE_ONE_VALUE "both store the same value"
+#define CAUSE_DISCARDED "the compiler has added the load, and may discard its value"
 #define CAUSE_MIXED_SIZES "atomics of different sizes"
 #define CAUSE_NON_COHERENT "non-coherent load of what the launch writes"
 #define CAUSE_MBARRIER_SETUP "mbarrier used beside its init"

@@ -11,6 +11,7 @@ struct site {
     uint32_t frame, location;
     uint8_t operation, space, scope;
     uint32_t flags;  /* enum rt_site_flag */
+    uint64_t value;  /* That a store stores, as struct rt_site has it. */
     bool is_foreign; /* Set in a site table: it has no line of the user's, and a library runs it. */
 };
 

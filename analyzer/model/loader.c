@@ -75,6 +75,7 @@ static void add_site(struct loader *loader, const struct rt_site *record) {
         .operation = (uint8_t)record->operation,
         .space = (uint8_t)record->space,
         .flags = (uint32_t)record->flags,
+        .value = record->value,
         .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
     };
     kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;

@@ -8,7 +8,8 @@ enum {
     FLAGS_IN_RULES = RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT | RT_SITE_AFTER_TRIGGER |
                      RT_SITE_MAYBE_AFTER_TRIGGER | RT_SITE_BESIDE_TRIGGER |
                      RT_SITE_MAYBE_BESIDE_TRIGGER | RT_SITE_WARP_WIDE | RT_SITE_POLLED |
-                     RT_SITE_ASYNC_PROXY | RT_SITE_NON_COHERENT | RT_SITE_NOT_VOLATILE,
+                     RT_SITE_ASYNC_PROXY | RT_SITE_NON_COHERENT | RT_SITE_NOT_VOLATILE |
+                     RT_SITE_DISCARDED,
     FLAGS_OF_USE = RT_SITE_DATA | RT_SITE_TESTED,
     WORD_SCALAR = 3,
 };
@@ -36,12 +37,13 @@ static uint64_t key_of_group(const struct site_table *table, uint32_t usage) {
     uint32_t flags = FLAGS_IN_RULES | FLAGS_OF_USE | RT_SITE_VOLATILE;
     bool is_special = site->operation == RT_OP_ASYNC_COPY || site->operation == RT_OP_MBARRIER;
     bool is_described = scalar_of(site) || (site->flags & FLAGS_OF_USE);
-    const uint32_t words[] = {
+    const uint64_t words[] = {
         site->location,
         site->flags & (flags | (is_described ? RT_SITE_NO_RESULT | RT_SITE_EXCHANGE : 0)),
         is_special || is_described ? site->operation : 0,
         scope_of(table, usage),
         scalar_of(site),
+        site->value,
         feeds_cas(table, usage),
     };
     return digest_of(words, sizeof words).low;
@@ -161,6 +163,8 @@ static bool is_polled_for(const struct site *store, const struct site *load) {
 }
 
 bool depends_on_block(const struct site_table *table, uint32_t usage) {
+    if (rt_unpack(usage_site(table, usage)->value, RT_VALUE_UNIFORMITY) == RT_UNIFORM_IN_BLOCK)
+        return true;
     return (table->has_narrow_scopes || table->has_narrow_shared_scopes) &&
            scope_of(table, usage) != RT_SCOPE_WEAK;
 }
@@ -172,8 +176,20 @@ static bool is_strong(const struct site_table *table, uint32_t usage, enum rt_sc
            !((site->flags & RT_SITE_ASYNC_PROXY) && usage_mode(usage) == MODE_READ);
 }
 
-enum severity judge_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,
-                         enum rt_scope needed, bool same_lanes) {
+const char *excuse_of(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach) {
+    const struct site *left = usage_site(table, a);
+    const struct site *right = usage_site(table, b);
+    if ((left->flags | right->flags) & RT_SITE_DISCARDED)
+        return CAUSE_DISCARDED;
+    uint64_t needed = reach == REACH_GRID ? RT_UNIFORM_IN_LAUNCH : RT_UNIFORM_IN_BLOCK;
+    return reach != REACH_PROCESS && left->value == right->value &&
+                   rt_unpack(left->value, RT_VALUE_UNIFORMITY) >= needed
+               ? CAUSE_ONE_VALUE
+               : NULL;
+}
+
+static enum severity judge_by_rules(const struct site_table *table, uint32_t a, uint32_t b,
+                                    enum reach reach, enum rt_scope needed, bool same_lanes) {
     if (usage_mode(a) == MODE_READ && usage_mode(b) == MODE_READ)
         return SEVERITY_NONE;
     if (reach == REACH_WARP &&
@@ -193,6 +209,12 @@ enum severity judge_race(const struct site_table *table, uint32_t a, uint32_t b,
     bool one_value = same_lanes && usage_mode(a) == MODE_WRITE_SAME_VALUE &&
                      usage_class(table, a) == usage_class(table, b);
     return one_value ? SEVERITY_INFO : SEVERITY_WARNING;
+}
+
+enum severity judge_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,
+                         enum rt_scope needed, bool same_lanes) {
+    enum severity severity = judge_by_rules(table, a, b, reach, needed, same_lanes);
+    return severity && excuse_of(table, a, b, reach) ? SEVERITY_INFO : severity;
 }
 
 const char *cause_of_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,

@@ -30,6 +30,7 @@ struct site_table {
     bool has_narrow_scopes, has_narrow_shared_scopes;
     bool has_mbarriers;      /* With sites of their own, which old traces lack. */
     bool has_own_sites;      /* Some are not foreign. */
+    bool is_nvidias;         /* The kernel is in one of NVIDIA's closed libraries. */
     struct digest cas_loops; /* Of which load feeds which compare-and-swap. */
 };
 
@@ -109,6 +110,9 @@ bool depends_on_block(const struct site_table *table, uint32_t usage);
  * set of lanes. */
 enum severity judge_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,
                          enum rt_scope needed, bool same_lanes);
+
+/* The cause of an info that the code shows to do no harm, or NULL. */
+const char *excuse_of(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach);
 
 /* Of what judge_race has found to be a warning or an error. NULL for an ordinary race. */
 const char *cause_of_race(const struct site_table *table, uint32_t a, uint32_t b, enum reach reach,

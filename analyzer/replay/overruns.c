@@ -2,8 +2,9 @@
  *
  * A site overruns if it accesses one allocation up to their common edge, goes on beyond that, and
  * stops short of the neighbour's far end. But a kernel that takes its buffers from a table may do
- * the same by chance. So it takes one more sign: a single instruction crosses the edge; or in the
- * user's code, the overrun is one element, or is small in a kernel that loads no pointers. */
+ * the same by chance. So it takes one more sign: a single instruction crosses the edge; or
+ * outside frameworks, the overrun is one element, or is small in a kernel that loads no pointers.
+ */
 #include "analyzer/replay/access_checks.h"
 
 enum {
@@ -162,7 +163,10 @@ static bool overruns(const struct suspect *suspect) {
         return false;
     if (use->ends[suspect->end].is_crossed && !reaches_far_end(suspect))
         return true;
-    if (usage_site(suspect->facts->table, use->usage)->is_foreign)
+    /* A framework's kernel may have a table among its parameters, with tensors that lie anywhere in
+     * its allocations. */
+    if (usage_site(suspect->facts->table, use->usage)->is_foreign &&
+        !suspect->facts->table->is_nvidias)
         return false;
     uint32_t load = suspect->uses->pointer_load;
     bool has_table = load && load != use->usage + 1;

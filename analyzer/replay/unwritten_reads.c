@@ -52,6 +52,8 @@ static void note(const struct checked_block *block, const struct access *access,
     struct witness witness = witness_of_lane(block, access, lane, address);
     witness.severity = severity_of(block, witness.sides[0].frame, address);
     witness.kind = "read";
+    if (usage_site(block->facts->table, access->usage)->flags & RT_SITE_DISCARDED)
+        witness.severity = SEVERITY_INFO;
     /* No race would show that an atomic was replayed before the strong write that it follows. */
     const struct site *site = usage_site(block->facts->table, access->usage);
     struct ranges *candidates = candidates_of(block->facts, block->result);

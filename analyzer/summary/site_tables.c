@@ -3,6 +3,8 @@
 
 #include "analyzer/model/owners.h"
 
+#include <fnmatch.h>
+
 /* The flags that would give a warning which the user could do nothing about, or which the trace
  * does not bear out: machine code does not tell a volatile access from a relaxed one. */
 static uint32_t ignored_flags(const struct locations *locations, const struct site *site) {
@@ -28,14 +30,45 @@ static void add_sites(struct site_table *table, const struct locations *location
     }
 }
 
+/* In the kernels of Triton and XLA only the compiler uses shared memory. Where its layouts give one
+ * element to several warps, they all store it with one instruction. */
+static void mark_generated_stores(struct site_table *table) {
+    FOR_EACH (site, table->sites)
+        if (site->operation == RT_OP_STORE && site->space == RT_SPACE_SHARED && !site->value)
+            site->value = ~(uint64_t)(site - table->sites.items) << 2 | RT_UNIFORM_IN_BLOCK;
+}
+
+/* Triton has one array for all shared memory, and no source but Python. */
+static bool is_array_of_triton(const struct locations *locations,
+                               const struct shared_variable *variable) {
+    if (strcmp(variable->record.name, "global_smem") != 0)
+        return false;
+    FOR_EACH (site, variable->kernel->sites) {
+        const struct rt_frame *frame = &locations->frames.items[site->frame];
+        if (frame_has_line(frame) && fnmatch("*.py", frame->file, 0) != 0)
+            return false;
+    }
+    return true;
+}
+
 /* The first launch tells who runs a kernel, so that no later one changes its results. */
 struct site_table *make_site_tables(const struct locations *locations,
                                     const struct process *process) {
     struct site_table *tables = zeroed(process->kernels.count, sizeof *tables);
-    FOR_EACH (launch, process->launches)
-        if (!tables[launch->kernel->index].sites.count)
-            add_sites(&tables[launch->kernel->index], locations, launch->kernel,
-                      origin_at(locations, NULL, launch->frame) != ORIGIN_USER ||
-                          origin_at(locations, launch, 0) != ORIGIN_USER);
+    FOR_EACH (launch, process->launches) {
+        struct site_table *table = &tables[launch->kernel->index];
+        if (table->sites.count)
+            continue;
+        enum origin origin = origin_at(locations, launch, 0);
+        add_sites(table, locations, launch->kernel,
+                  origin != ORIGIN_USER ||
+                      origin_at(locations, NULL, launch->frame) != ORIGIN_USER);
+        table->is_nvidias = origin == ORIGIN_NVIDIA;
+        if (origin == ORIGIN_COMPILER)
+            mark_generated_stores(table);
+    }
+    FOR_EACH (variable, process->shared_variables)
+        if (is_array_of_triton(locations, variable))
+            mark_generated_stores(&tables[variable->kernel->index]);
     return tables;
 }

@@ -20,6 +20,12 @@ uint32_t random_use(enum rt_operation operation, enum rt_scope scope) {
            (scope == RT_SCOPE_SYSTEM && !one_in(4) ? RT_SITE_VOLATILE : RT_SITE_NOT_VOLATILE);
 }
 
+uint32_t random_value(void) {
+    return one_in(2)
+               ? 0
+               : random_below(2) << 2 | (one_in(2) ? RT_UNIFORM_IN_BLOCK : RT_UNIFORM_IN_LAUNCH);
+}
+
 void begin_block(struct generator *generator) {
     for (uint32_t thread = 0; thread < generator->program->threads; thread++)
         generator->live[thread / 32] = generator->all[thread / 32] |= 1U << thread % 32;

@@ -15,6 +15,9 @@ struct generator {
 /* Site flags that tell what a strong access is for, and its size; or some of that, or nothing. */
 uint32_t random_use(enum rt_operation operation, enum rt_scope scope);
 
+/* What a store stores, as struct rt_site has it. */
+uint32_t random_value(void);
+
 void begin_block(struct generator *generator);
 
 /* Valid until the next is added. */

@@ -8,6 +8,7 @@ struct lane_access {
     const struct step *step;
     unsigned lane;
     const struct program_site *site;
+    bool precedes_transfer; /* A transfer of the byte was issued after it. */
 };
 
 struct byte_history {
@@ -77,6 +78,14 @@ static enum severity severity_of(const struct program_site *a, const struct prog
     bool has_store = a->operation == RT_OP_STORE || b->operation == RT_OP_STORE;
     return has_store && ((a->site_flags | b->site_flags) & RT_SITE_POLLED) ? SEVERITY_INFO
                                                                            : SEVERITY_ERROR;
+}
+
+static bool is_harmless(const struct program_site *a, const struct program_site *b,
+                        enum reach reach) {
+    uint64_t uniformity = a->value == b->value ? rt_unpack(a->value, RT_VALUE_UNIFORMITY) : 0;
+    return ((a->site_flags | b->site_flags) & RT_SITE_DISCARDED) ||
+           uniformity == RT_UNIFORM_IN_LAUNCH ||
+           (uniformity == RT_UNIFORM_IN_BLOCK && reach != REACH_GRID);
 }
 
 static struct oracle_row *note(struct oracle *oracle, enum rt_space space,
@@ -154,24 +163,35 @@ static void judge_pair(struct oracle *oracle, const struct lane_access *past,
                        past->lane, now->step, now->lane, planes))
         return;
     bool is_async = reach == REACH_WARP && is_pending(oracle, past, now);
+    enum severity severity =
+        severity_of(past->site, now->site, is_async ? REACH_BLOCK : reach, needed);
     note(oracle, shared ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
          (const uint32_t[]){party_of(past->site), party_of(now->site)}, reach,
-         severity_of(past->site, now->site, is_async ? REACH_BLOCK : reach, needed), block);
+         severity && is_harmless(past->site, now->site, reach) ? SEVERITY_INFO : severity, block);
 }
 
 static void access_byte(struct oracle *oracle, struct lane_access now, uint64_t address) {
     struct byte_history *history = history_of(oracle, now.step, address);
     unsigned planes = writes(now.site) ? 1U << PLANE_NARROW : 0;
+    bool has_transfer = false;
     for (size_t i = history->accesses.count; i-- > 0;) {
-        const struct lane_access *past = &history->accesses.items[i];
+        struct lane_access *past = &history->accesses.items[i];
         if (is_ordered(oracle, past, &now)) {
             judge_proxies(oracle, past, &now);
             judge_coherence(oracle, past, &now);
         } else {
-            judge_pair(oracle, past, &now, planes);
+            judge_pair(oracle, past, &now, planes | (has_transfer ? 1U << PLANE_ISSUED : 0));
+            if (has_transfer && !past->precedes_transfer)
+                note(oracle, now.site->flags & RT_ACCESS_SHARED ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
+                     (const uint32_t[]){party_of(past->site), party_of(now.site)},
+                     reach_between(past->step, now.step), SEVERITY_NONE, now.step->block)
+                    ->may_show_past_transfer = true;
         }
         /* What was issued before a transfer of this byte comes before the transfer's end. */
-        planes |= past->site->site_flags & RT_SITE_TRANSFER ? 1U << PLANE_ISSUED : 0;
+        has_transfer |= past->site->site_flags & RT_SITE_TRANSFER;
+        past->precedes_transfer |= (now.site->site_flags & RT_SITE_TRANSFER) &&
+                                   order_precedes(oracle->order, past->step, past->lane, now.step,
+                                                  now.lane, planes | 1U << PLANE_ISSUED);
     }
     PUSH(history->accesses) = now;
 }

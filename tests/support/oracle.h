@@ -15,6 +15,8 @@ struct oracle_row {
     enum severity severities[REACH_COUNT];
     uint32_t blocks; /* A bit for each that has the hazard within itself. */
     bool lacks_proxy_fence, is_non_coherent;
+    /* The first races with a transfer between the two, which may or may not stand for it. */
+    bool may_show_past_transfer;
 };
 
 struct verdict {

@@ -127,13 +127,17 @@ static enum rt_scope any_scope(void) {
     return one_in(3) ? (enum rt_scope)(RT_SCOPE_BLOCK + random_below(4)) : RT_SCOPE_DEVICE;
 }
 
+/* PTX has no fence that acquires only the inits of mbarriers. */
 static void maybe_fence(struct party party) {
-    if (!one_in(4))
-        add_event(party, RT_EVENT_FENCE,
-                  any_scope() | rt_pack(!one_in(8), RT_FENCE_RELEASES) |
-                      rt_pack(!one_in(8), RT_FENCE_ACQUIRES) |
-                      rt_pack(has_sync_sites && one_in(4) ? 1 + random_below(2) : 0,
-                              RT_FENCE_RESTRICTION));
+    if (one_in(4))
+        return;
+    uint32_t restriction = has_sync_sites && one_in(4) ? 1 + random_below(2) : RT_FENCE_FOR_ALL;
+    bool releases = !one_in(8);
+    bool acquires = !one_in(8) && restriction != RT_FENCE_FOR_MBARRIER_INIT;
+    add_event(party, RT_EVENT_FENCE,
+              any_scope() | rt_pack(releases, RT_FENCE_RELEASES) |
+                  rt_pack(acquires, RT_FENCE_ACQUIRES) |
+                  rt_pack(restriction, RT_FENCE_RESTRICTION));
 }
 
 /* It matters only to arrivals and waits that do not order in full. */
@@ -474,6 +478,8 @@ static void vary_sites(struct program_site *sites) {
             site->site_flags = RT_SITE_VOLATILE | RT_SITE_DATA;
         } else if (site->operation == RT_OP_LOAD && site->flags == RT_ACCESS_READ) {
             site->site_flags = RT_SITE_NON_COHERENT;
+        } else if (site->operation == RT_OP_STORE) {
+            site->value = random_value();
         }
     }
     for (struct program_site *site = sites + FLAG_STORE; site <= sites + FLAG_ATOMIC; site++)

@@ -22,8 +22,10 @@ static struct program_site random_access_site(bool has_copies) {
     enum rt_scope scope = strong ? scopes[random_below(3)] : RT_SCOPE_WEAK;
     return (struct program_site){
         .operation = operation,
+        .value = operation == RT_OP_STORE ? random_value() : 0,
         .scope = scope,
         .site_flags = random_use(operation, scope) |
+                      (operation == RT_OP_LOAD && one_in(12) ? RT_SITE_DISCARDED : 0) |
                       (operation == RT_OP_ATOMIC && one_in(2) ? RT_SITE_NO_RESULT : 0),
         .line = 1 + random_below(PROGRAM_LINES),
         .byte_mask = masks[random_below(sizeof masks / sizeof *masks)],

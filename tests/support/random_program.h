@@ -25,6 +25,7 @@ struct program_site {
     uint16_t byte_mask;
     uint8_t flags;
     uint32_t site_flags;
+    uint32_t value;
 };
 
 enum step_kind {

@@ -132,6 +132,39 @@ static void each_element_of_a_vector_may_be_a_flag(void **directory) {
     }
 }
 
+static void stores_of_one_value_are_infos_as_far_as_it_is_uniform(void **directory) {
+    static const struct {
+        uint32_t values[2], other_warp;
+        bool is_info;
+    } pairs[] = {
+        {{4 | RT_UNIFORM_IN_LAUNCH, 4 | RT_UNIFORM_IN_LAUNCH}, SECOND_BLOCK, true},
+        {{4 | RT_UNIFORM_IN_LAUNCH, 8 | RT_UNIFORM_IN_LAUNCH}, 1, false},
+        {{4 | RT_UNIFORM_IN_BLOCK, 4 | RT_UNIFORM_IN_BLOCK}, 1, true},
+        {{4 | RT_UNIFORM_IN_BLOCK, 4 | RT_UNIFORM_IN_BLOCK}, SECOND_BLOCK, false},
+        {{0, 0}, 1, false},
+    };
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        begin(2, 64);
+        small_program.sites[STORE].value = pairs[i].values[0];
+        small_program.sites[SAME_STORE].value = pairs[i].values[1];
+        make_access(0, 1, STORE, CELL);
+        make_access(pairs[i].other_warp, 1, SAME_STORE, CELL);
+        struct outcome outcome = run(directory);
+        assert_int_equal(outcome.severity, pairs[i].is_info ? SEVERITY_INFO : SEVERITY_ERROR);
+        assert_int_equal(outcome.cause != NULL, pairs[i].is_info);
+    }
+}
+
+static void a_load_that_may_be_discarded_is_an_info(void **directory) {
+    begin(1, 64);
+    small_program.sites[SHARED_LOAD].site_flags = RT_SITE_DISCARDED;
+    make_access(0, 1, SHARED_STORE, TILE);
+    make_access(1, 1, SHARED_LOAD, TILE);
+    struct outcome outcome = run(directory);
+    assert_int_equal(outcome.severity, SEVERITY_INFO);
+    assert_string_equal(outcome.cause, CAUSE_DISCARDED);
+}
+
 static void a_non_coherent_load_may_only_precede_the_write(void **directory) {
     for (uint32_t reader = 0; reader < 2; reader++) {
         for (int writes_first = 0; writes_first < 2; writes_first++) {
@@ -411,6 +444,8 @@ int main(void) {
         TEST_IN_DIRECTORY(volatile_data_races_and_a_flag_does_not),
         TEST_IN_DIRECTORY(only_a_counter_spares_volatile_data_its_acquire),
         TEST_IN_DIRECTORY(each_element_of_a_vector_may_be_a_flag),
+        TEST_IN_DIRECTORY(stores_of_one_value_are_infos_as_far_as_it_is_uniform),
+        TEST_IN_DIRECTORY(a_load_that_may_be_discarded_is_an_info),
         TEST_IN_DIRECTORY(a_non_coherent_load_may_only_precede_the_write),
         TEST_IN_DIRECTORY(a_loop_may_read_ahead_of_its_writes_non_coherently),
         TEST_IN_DIRECTORY(atomics_must_be_of_one_size_but_for_an_emulated_one),

@@ -71,7 +71,8 @@ static void check_witness(const struct program *program, const struct results *r
     assert_int_equal(sides[0].block != sides[1].block, reach == REACH_GRID);
     if (reach != REACH_GRID) {
         assert_true(sides[0].thread != sides[1].thread || has_cause(witness, CAUSE_NON_COHERENT) ||
-                    ((witness->severity == SEVERITY_ERROR ||
+                    ((witness->severity == SEVERITY_ERROR || has_cause(witness, CAUSE_ONE_VALUE) ||
+                      has_cause(witness, CAUSE_DISCARDED) ||
                       result_of(results, witness->launch)->has_flags) &&
                      (is_asynchronous(program, locations, &sides[0]) ||
                       is_asynchronous(program, locations, &sides[1]))));
@@ -143,11 +144,12 @@ static void compare_row(const struct oracle_row *strict, const struct oracle_row
                            : worst_of(strict) >= SEVERITY_WARNING ? SEVERITY_WARNING
                                                                   : SEVERITY_NONE;
     enum severity least = wanted;
-    if (strict->severities[REACH_WARP])
+    if (strict->severities[REACH_WARP] >= SEVERITY_WARNING)
         least = is_volatile && strict->severities[REACH_BLOCK] + strict->severities[REACH_GRID]
                     ? SEVERITY_NONE
                     : SEVERITY_WARNING;
-    assert_in_range(found >= SEVERITY_WARNING ? found : SEVERITY_NONE, least, wanted);
+    assert_in_range(found >= SEVERITY_WARNING ? found : SEVERITY_NONE, least,
+                    strict->may_show_past_transfer ? SEVERITY_ERROR : wanted);
     totals->missing_acquires += worst_of(strict) == SEVERITY_ERROR && wanted == SEVERITY_WARNING;
     totals->rows += wanted != SEVERITY_NONE;
 }
@@ -213,7 +215,8 @@ static void compare_ordered_launch(const struct program *program, const struct r
         for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
             if (finding->witnesses[reach].severity < SEVERITY_WARNING)
                 continue;
-            assert_in_range(finding->witnesses[reach].severity, 0, row->severities[reach]);
+            assert_true(finding->witnesses[reach].severity <= row->severities[reach] ||
+                        row->may_show_past_transfer);
             assert_true(!has_cause(&finding->witnesses[reach], CAUSE_PROXY_FENCE) ||
                         row->lacks_proxy_fence);
             assert_true(!has_cause(&finding->witnesses[reach], CAUSE_NON_COHERENT) ||
