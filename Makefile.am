@@ -12,6 +12,9 @@ CLEANFILES = $(BUILT_SOURCES)
 EXTRA_DIST = LICENSE bootstrap
 dist_doc_DATA = NEWS
 
+distclean-local:
+	rm -rf packages wheel
+
 include support/Makemodule.am
 include format/Makemodule.am
 include analyzer/Makemodule.am
@@ -19,6 +22,7 @@ include recorder/Makemodule.am
 include man/Makemodule.am
 include completion/Makemodule.am
 include debian/Makemodule.am
+include python/Makemodule.am
 
 # Tests start in this order, so the two folders with the longest ones come first.
 include tests/Makemodule.am
@@ -35,6 +39,7 @@ include tests/library/Makemodule.am
 include tests/probes/Makemodule.am
 include tests/profile/Makemodule.am
 include tests/ptx/Makemodule.am
+include tests/pytest/Makemodule.am
 include tests/recorder/Makemodule.am
 include tests/release/Makemodule.am
 include tests/released/Makemodule.am

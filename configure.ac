@@ -63,14 +63,17 @@ AS_IF([test "$enable_recorder" = no], [recorder="no: disabled"],
     [recorder="no: the Sanitizer API in $SANITIZER_DIR is older than that of CUDA 12.9"])
 AS_IF([test -n "$recorder" && test "$enable_recorder" = yes], [AC_MSG_ERROR([recorder: $recorder])])
 AM_CONDITIONAL([BUILD_RECORDER], [test -z "$recorder"])
+AS_IF([test -z "$recorder"],
+    [CUDA_MAJOR=`sed -n 's/^.define CUDA_VERSION \(.*\)...$/\1/p' "$CUDA_INCLUDE/cuda.h"`])
+AC_SUBST([CUDA_MAJOR])
+AC_DEFINE_UNQUOTED([WHEELS_DIRECTORY], ["nvidia/cu$CUDA_MAJOR"], [Where pip puts the toolkit.])
 
 for dir in "$with_cupti" "$cuda_root"/extras/CUPTI "$CUDA_INCLUDE"/..; do
     test -f "$dir/include/cupti_pcsampling.h" && CUPTI_DIR=`realpath "$dir"` && break
 done
 AS_IF([test -n "$recorder"], [profiler="no: it needs the recorder"],
     [test "$with_cupti" = no], [profiler="no: disabled"],
-    [test -z "$CUPTI_DIR"], [profiler="no: CUPTI is missing; install it, or give --with-cupti"],
-    [cuda_major=`sed -n 's/^.define CUDA_VERSION \(.*\)...$/\1/p' "$CUDA_INCLUDE/cuda.h"`])
+    [test -z "$CUPTI_DIR"], [profiler="no: CUPTI is missing; install it, or give --with-cupti"])
 AC_SUBST([CUPTI_DIR])
 AC_ARG_ENABLE([toolkit-paths],
     [AS_HELP_STRING([--disable-toolkit-paths],
@@ -79,7 +82,7 @@ AS_IF([test "$enable_toolkit_paths" = no],
     [CPPFLAGS="$CPPFLAGS -UCONFIGURED_SANITIZER_DIRECTORY -DCONFIGURED_SANITIZER_DIRECTORY=NULL"
      kept_cupti=NULL], [kept_cupti="\"$CUPTI_DIR\""])
 AC_DEFINE_UNQUOTED([CONFIGURED_CUPTI_DIRECTORY], [$kept_cupti], [Where its headers were found.])
-AC_DEFINE_UNQUOTED([CUPTI_LIBRARY], ["libcupti.so.$cuda_major"], [The one that fits the headers.])
+AC_DEFINE_UNQUOTED([CUPTI_LIBRARY], ["libcupti.so.$CUDA_MAJOR"], [The one that fits the headers.])
 AM_CONDITIONAL([BUILD_PROFILER], [test -z "$profiler"])
 
 AC_CONFIG_FILES([Makefile])

@@ -176,6 +176,10 @@ oldest_sanitizer_api() {
     tests/recorder/compile_with.sh build build/cuda-12.9/compute-sanitizer
 }
 
+wheel() {
+    make -s -C build check-wheel
+}
+
 fuzzers() {
     CONFIGURE_FLAGS=--with-sanitizer=$(configured SANITIZER_DIR) \
         setarch --addr-no-randomize tests/fuzz/run.sh build/fuzz

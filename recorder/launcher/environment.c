@@ -43,10 +43,12 @@ static bool set_probes(const struct options *options) {
            set_variable(DELAY_VARIABLE, options->delay);
 }
 
-static bool attach_to_nvtx(void) {
+static bool attach_to_nvtx(bool is_required) {
     const char *other = getenv(NVTX_VARIABLE);
     if (!other || !*other)
         return set_library(NVTX_VARIABLE, NVTX_LIBRARY, "the recorder");
+    if (!is_required)
+        return true;
     message("--nvtx-range: another tool is already attached to NVTX (%s=%s), and only one can be. "
             "Run racetape outside that tool, or unset the variable",
             NVTX_VARIABLE, other);
@@ -65,7 +67,7 @@ static bool set_selection(const struct options *options) {
            set_number(COUNT_VARIABLE, options->launch_count) &&
            set_number(PER_KERNEL_VARIABLE, options->launches_per_kernel) &&
            set_number(BLOCK_STEP_VARIABLE, options->sample_blocks) &&
-           set_number(SPACE_VARIABLE, space) && (!options->nvtx_ranges || attach_to_nvtx());
+           set_number(SPACE_VARIABLE, space) && attach_to_nvtx(options->nvtx_ranges != NULL);
 }
 
 static bool append_to(const char *variable, const char *item) {

@@ -7,6 +7,8 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,11 +111,58 @@ static char *library_near_program(const struct toolkit_library *library, const c
     return found;
 }
 
+/* In a Python or conda environment. NVIDIA's wheels together form a toolkit among its packages. */
+static char *library_in_environment(const struct toolkit_library *library, const char *prefix) {
+    int directory = prefix ? open(prefix, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (directory < 0)
+        return NULL;
+    char pattern[PATH_MAX]; /* Not by the prefix's name, in which glob might see wildcards. */
+    snprintf(pattern, sizeof pattern, "/proc/self/fd/%d/lib*/python3*/*-packages/" WHEELS_DIRECTORY,
+             directory);
+    glob_t toolkits = {0};
+    glob(pattern, 0, NULL, &toolkits);
+    char *found = NULL;
+    for (size_t i = 0; !found && i < toolkits.gl_pathc; i++)
+        found = library_under(library, toolkits.gl_pathv[i]);
+    globfree(&toolkits);
+    close(directory);
+    return found ? found : library_under(library, prefix);
+}
+
+/* Where pip has put racetape, it has also put the versions of NVIDIA's wheels that fit. */
+static char *library_beside_racetape(const struct toolkit_library *library) {
+    static const char installed[] = "/lib/racetape/";
+    char *directory = path_beside_program("");
+    size_t length = directory ? strlen(directory) : 0;
+    char *found = NULL;
+    if (length > strlen(installed) && !strcmp(directory + length - strlen(installed), installed)) {
+        directory[length - strlen(installed)] = '\0';
+        found = library_in_environment(library, directory);
+    }
+    free(directory);
+    return found;
+}
+
+/* The real path of a virtual environment's Python lies in the installation that it was made from,
+ * whose packages it may share. */
+static char *search_active_environments(const struct toolkit_library *library) {
+    char *python = find_program("python3");
+    char *installation = python ? path_beside(python, "..") : NULL;
+    char *found = library_in_environment(library, getenv("VIRTUAL_ENV"));
+    found = found ? found : library_in_environment(library, getenv("CONDA_PREFIX"));
+    found = found ? found : library_in_environment(library, installation);
+    free(installation);
+    free(python);
+    return found;
+}
+
 static char *search_toolkits(const struct toolkit_library *library) {
-    char *found = library_under(library, getenv("CUDA_HOME"));
+    char *found = library_beside_racetape(library);
+    found = found ? found : library_under(library, getenv("CUDA_HOME"));
     found = found ? found : library_under(library, getenv("CUDA_PATH"));
     found = found ? found : library_near_program(library, library->program);
     found = found ? found : library_near_program(library, "nvcc");
+    found = found ? found : search_active_environments(library);
     found = found ? found : library_under(library, "/usr/local/cuda");
     return found ? found : library_under(library, library->configured);
 }
@@ -135,9 +184,10 @@ char *find_sanitizer_library(void) {
     return find_library(&(struct toolkit_library){
         .file = "libsanitizer-public.so",
         .title = "the Sanitizer library",
-        .package = "Compute Sanitizer (package cuda-sanitizer)",
+        .package =
+            "Compute Sanitizer (package cuda-sanitizer, or nvidia-cuda-sanitizer-api for pip)",
         .variable = SANITIZER_VARIABLE,
-        .places = {"", "compute-sanitizer/", "../compute-sanitizer/"},
+        .places = {"", "compute-sanitizer/", "../compute-sanitizer/", "lib/", "../lib/"},
         .program = "compute-sanitizer",
         .configured = CONFIGURED_SANITIZER_DIRECTORY,
     });
@@ -147,7 +197,7 @@ char *find_cupti_library(void) {
     return find_library(&(struct toolkit_library){
         .file = CUPTI_LIBRARY,
         .title = "CUPTI",
-        .package = "CUPTI (package cuda-cupti)",
+        .package = "CUPTI (package cuda-cupti, or nvidia-cuda-cupti for pip)",
         .variable = CUPTI_VARIABLE,
         .places = {"", "lib64/", "lib/", "extras/CUPTI/lib64/", "../lib64/", "../lib/",
                    "../extras/CUPTI/lib64/", "../lib/x86_64-linux-gnu/",
@@ -168,12 +218,15 @@ static char *program_at(const char *directory, const char *name) {
 }
 
 static char *search_ptxas(const char *sanitizer_library) {
+    static const struct toolkit_library ptxas = {.file = "ptxas", .places = {"bin/"}};
     char *toolkit = path_beside(sanitizer_library, "..");
     char *found = program_at(toolkit, "/bin/ptxas");
     free(toolkit);
     found = found ? found : program_at(getenv("CUDA_HOME"), "/bin/ptxas");
     found = found ? found : program_at(getenv("CUDA_PATH"), "/bin/ptxas");
     found = found ? found : find_program("ptxas");
+    found = found ? found : library_beside_racetape(&ptxas);
+    found = found ? found : search_active_environments(&ptxas);
     return found ? found : program_at("/usr/local/cuda", "/bin/ptxas");
 }
 
@@ -183,7 +236,8 @@ char *find_ptxas(const char *sanitizer_library, bool is_required) {
     char *found = is_chosen ? program_at(chosen, "") : search_ptxas(sanitizer_library);
     if (!found && (is_required || is_chosen))
         message("cannot find ptxas%s%s, %s. Install the CUDA Toolkit's compiler (package "
-                "cuda-nvcc), or set " PTXAS_VARIABLE " to the path of ptxas",
+                "cuda-nvcc, or nvidia-cuda-nvcc for pip), or set " PTXAS_VARIABLE
+                " to the path of ptxas",
                 is_chosen ? " at " : "", is_chosen ? chosen : "",
                 is_required ? "which --engine inline needs" : "so the binary engine records all");
     return found;

@@ -1,0 +1,1 @@
+"""The pytest plugin of racetape. See racetape-python(7)."""
