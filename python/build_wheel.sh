@@ -24,24 +24,33 @@ fetch_tools() {
     touch "$tools/fetched"
 }
 
-# conda-forge has libiberty as a part of GCC, but not its headers.
+# conda-forge has libiberty as a part of GCC, but not its headers. Of the other headers, some would
+# replace those of glibc, such as iconv.h.
 configure() {
     local compiler=$tools/bin/$machine-conda-linux-gnu-gcc
     mkdir -p "$work/objects" "$work/include"
-    ln -sfT /usr/include/libiberty "$work/include/libiberty"
+    ln -s -t "$work/include" /usr/include/libiberty \
+        "$tools"/include/{dwarf.h,elfutils,gelf.h,libelf.h,lz4*,sqlite3.h,xxhash.h,zstd*}
     cd "$work/objects"
     ../sources/configure --quiet --prefix=/ --enable-recorder --disable-toolkit-paths "$@" \
         CC="$(command -v ccache) $compiler" CFLAGS=-O2 \
-        CPPFLAGS="-isystem $tools/include -isystem $work/include" \
+        CPPFLAGS="-isystem $work/include" \
         LDFLAGS="-s -L$tools/lib -Wl,--as-needed,-rpath,$tools/lib" \
         FORMAT_{CFLAGS=' ',LIBS='-lzstd -lxxhash'} SQLITE_{CFLAGS=' ',LIBS=-lsqlite3} \
         ELFUTILS_{CFLAGS=' ',LIBS='-ldw -lelf'} LZ4_{CFLAGS=' ',LIBS=-llz4}
 }
 
 install_programs() {
+    local file
     make -s -j "$(nproc)"
     make -s DESTDIR="$prefix" install-{binPROGRAMS,recorderPROGRAMS,recorderDATA,man,completionDATA} \
         >"$work/install.log"
+    # The search path names this build. A shorter one erases it, which removing it does not.
+    for file in "$prefix"/bin/* "$prefix"/lib/racetape/*; do
+        [ -x "$file" ] || continue
+        patchelf --set-rpath / "$file"
+        patchelf --remove-rpath "$file"
+    done
 }
 
 install_plugin() {
@@ -67,18 +76,19 @@ write_metadata() {
 # auditwheel gives the libraries names of their own, so that they never stand in for those of the
 # recorded program. It refuses a symbol that glibc 2.28 lacks.
 pack() {
-    PATH=$tools/bin:$PATH
     wheel pack --dest-dir "$work" "$contents"
     rm -f "$packages"/racetape-*.whl
-    auditwheel repair --plat "manylinux_2_28_$machine" --only-plat --wheel-dir "$packages" \
+    LD_LIBRARY_PATH=$tools/lib auditwheel repair --wheel-dir "$packages" \
+        --plat "manylinux_2_28_$machine" --only-plat \
         --lib-sdir="-$version.data/data/lib/racetape/libraries" \
         "$work/$name-py3-none-linux_$machine.whl"
 }
 
 unset MAKEFLAGS MAKELEVEL MFLAGS
-rm -rf "$contents"
+rm -rf "$contents" "$work"/{include,objects}
 fetch_tools
 configure "$@"
+PATH=$tools/bin:$PATH
 install_programs
 install_plugin
 write_metadata
