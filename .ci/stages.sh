@@ -10,6 +10,7 @@ jobs=$(nproc)
 options=(--enable-werror --enable-recorder)
 export PATH=$PATH:$PWD/build/cuda-tools/bin
 export SARIF_SCHEMA=$PWD/build/sarif/package/lib/schemas/sarif-2.1.0-rtm.5.json
+python_tools=$PWD/build/python-tools/bin
 
 results=$(mktemp) # A line for each test: PASS, SKIP or FAIL, and its name.
 timings=()
@@ -87,7 +88,10 @@ run_tests() {
 # install_tools [PACKAGE...]
 install_tools() {
     ./bootstrap install-packages chromium clang-format clang-tidy git mandoc node-typescript \
-        openmpi-bin pyflakes3 python3-jsonschema shellcheck "$@"
+        openmpi-bin python3-jsonschema shellcheck "$@"
+    # Debian has no ruff, and its pytest lacks some types.
+    [ -d "$python_tools" ] ||
+        micromamba create -y -q -p "${python_tools%/bin}" -c conda-forge mypy pytest pytest-xdist ruff
     command -v npm >/dev/null || ./bootstrap install-packages npm
     # This package has the schema of SARIF, and nothing of it is run.
     mkdir -p build/sarif
@@ -113,7 +117,9 @@ style() {
     git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' |
         xargs -0 -P "$jobs" -n 100 clang-format --dry-run --Werror || status=1
     git ls-files -z '*.sh' bootstrap .ci/run .ci/full | xargs -0 -P "$jobs" -n 20 shellcheck -x || status=1
-    git ls-files -z '*.py' | xargs -0 pyflakes3 || status=1
+    git ls-files -z '*.py' | xargs -0 "$python_tools/ruff" check --no-cache --quiet || status=1
+    "$python_tools/ruff" format --no-cache --quiet --check python || status=1
+    "$python_tools/mypy" --strict --python-version 3.10 --cache-dir build/mypy python || status=1
     git ls-files -z '*/jsconfig.json' | xargs -0 -n 1 tsc --project || status=1
     mandoc -Tlint -Wwarning man/*.[1-9] || status=1
     return $status
