@@ -175,7 +175,7 @@ static bool is_table(const struct rt_record *record) {
     return kind == RT_RECORD_FRAME || kind == RT_RECORD_STACK || kind == RT_RECORD_KERNEL ||
            kind == RT_RECORD_SITE || kind == RT_RECORD_STEP || kind == RT_RECORD_TENSOR_MAP ||
            kind == RT_RECORD_CONSTANT_READ || kind == RT_RECORD_TENSOR_USE ||
-           kind == RT_RECORD_EXCERPT ||
+           kind == RT_RECORD_EXCERPT || kind == RT_RECORD_SECTION ||
            (kind == RT_RECORD_VARIABLE && record->variable.space == RT_SPACE_SHARED);
 }
 

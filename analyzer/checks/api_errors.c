@@ -126,6 +126,7 @@ struct findings find_api_hazards(const struct process *process, struct locations
         struct party caller = {.location = locate(locations, frame, USE_OTHER)};
         struct finding_key key = {CLASS_API, RT_SPACE_NONE, {caller}};
         struct finding *finding = findings_note(&findings, &key);
+        findings_note_section(&findings, &key, error->section, SEVERITY_ERROR);
         struct witness *witness = &finding->witnesses[REACH_GRID];
         if (witness->severity == SEVERITY_NONE)
             *witness = (struct witness){SEVERITY_ERROR, error->name[0] ? error->name : "failed",

@@ -262,6 +262,9 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
                                key.parties[0],
                                common_range(range_of_span(earlier), range_of_span(later)),
                                starts_early(comparison, earlier, later)};
+    for (size_t i = 0; i < 2; i++)
+        findings_note_section(&comparison->races.findings, &key, section_of_work(race.works[i]),
+                              witness.severity);
     if (witness.severity > kept->severity) {
         witness.kind = !key.parties[0].writes ? "WAR" : key.parties[1].writes ? "WAW" : "RAW";
         witness.region = region_holding(comparison->summaries->process,

@@ -53,6 +53,7 @@ void drop_explained_findings(struct findings *findings) {
         if (witness->severity && !(has_cause(witness, CAUSE_EXIT) && has_race(findings, finding)))
             findings_add(&kept, finding, true);
     }
+    findings_merge_sections(&kept, findings);
     findings_release(findings);
     *findings = kept;
 }

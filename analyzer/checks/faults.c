@@ -19,8 +19,10 @@ static void add_fault(struct findings *findings, const struct launch *launch,
         .cause = fault->is_misaligned ? CAUSE_MISALIGNED
                  : is_local           ? CAUSE_LOCAL_MEMORY
                                       : NULL};
-    findings_note_single(findings, CLASS_BOUNDS, is_local ? RT_SPACE_NONE : (uint8_t)fault->space,
-                         &witness);
+    struct finding_key key = {
+        CLASS_BOUNDS, is_local ? RT_SPACE_NONE : (uint8_t)fault->space, {party}};
+    findings_note_single(findings, CLASS_BOUNDS, key.space, &witness);
+    findings_note_section(findings, &key, launch->record.section, SEVERITY_ERROR);
 }
 
 struct findings find_faults(const struct process *process) {

@@ -279,6 +279,8 @@ static void add_race(struct search *search, const struct pending *pending, const
     finding->occurrences += counted && counted < number_of(search, pending);
     if (counted < number_of(search, pending))
         map_put(&search->counted, finding_number(&key), number_of(search, pending));
+    findings_note_section(search->findings, &key, section_of_work(work), SEVERITY_ERROR);
+    findings_note_section(search->findings, &key, access->record.section, SEVERITY_ERROR);
     if (finding->witnesses[REACH_PROCESS].severity)
         return;
     struct range bytes = common_range(

@@ -195,6 +195,7 @@ static void note_tensor(struct findings *findings, enum hazard_class class_id,
                          .sides = {{party, site->frame, .launch = launch, .work = "tensor copy"}},
                          .address = address};
     findings_add(findings, &finding, true);
+    findings_note_section(findings, &finding.key, launch->record.section, severity);
 }
 
 /* Beyond the allocation in which it begins. Where that is no more than a piece of a buffer, it

@@ -142,9 +142,9 @@ static enum exit_status analyze_and_report(struct check *check, const struct rec
     results_free(results);
     if (!is_stored)
         return EXIT_TROUBLE;
-    struct report_options report = {
-        options->format, options->allow_unchecked, .judges_program = true,
-        .kept_path = is_kept ? output.path : NULL, .source_root = options->source_root};
+    struct report_options report = {options->format, .judges_program = true,
+                                    .kept_path = is_kept ? output.path : NULL,
+                                    .source_root = options->source_root};
     enum exit_status status = report_database(output.path, &check->triage, &report);
     remove_stale(output.path);
     return status;

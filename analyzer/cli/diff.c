@@ -13,6 +13,6 @@ static const struct syntax syntax = {
 int command_diff(int argc, char **argv) {
     struct options options = parse_options(argc, argv, &syntax);
     options.baseline = options.operands[0];
-    struct report_options report = {options.format, options.allow_unchecked, .is_diff = true};
+    struct report_options report = {options.format, .is_diff = true};
     return (int)triage_and_report(options.operands[1], &options, &report);
 }

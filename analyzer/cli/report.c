@@ -12,8 +12,7 @@ static const struct syntax syntax = {
 
 int command_report(int argc, char **argv) {
     struct options options = parse_options(argc, argv, &syntax);
-    struct report_options report = {options.format, options.allow_unchecked,
-                                    .kept_path = options.operands[0],
+    struct report_options report = {options.format, .kept_path = options.operands[0],
                                     .source_root = options.source_root};
     return status_for_user(&options, triage_and_report(options.operands[0], &options, &report));
 }

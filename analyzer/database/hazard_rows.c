@@ -208,6 +208,19 @@ static void write_kernel_counts(struct row_writer *writer, const struct process 
                            kernel_row(writer, *kernel), number(finding->occurrences)));
 }
 
+/* An error or a warning does not count where it was only an info. */
+static void write_section_findings(struct row_writer *writer,
+                                   const struct section_findings *sections, const struct row *rows,
+                                   const struct map *ids) {
+    FOR_EACH (each, sections->list) {
+        uint32_t id = map_get(ids, each->finding);
+        if (id && rows &&
+            (each->severity > SEVERITY_INFO || rows[id - 1].witness->severity == SEVERITY_INFO))
+            execute(writer->database, "INSERT INTO section_findings VALUES (?, ?)",
+                    VALUES(number(id), number(each->section)));
+    }
+}
+
 void write_hazards(struct row_writer *writer) {
     const struct recording *recording = writer->results->recording;
     const struct locations *locations = writer->locations;
@@ -243,6 +256,7 @@ void write_hazards(struct row_writer *writer) {
     RELEASE(hazards);
     FOR_EACH (process, recording->processes)
         write_kernel_counts(writer, *process, &ids);
+    write_section_findings(writer, &all.sections, rows.items, &ids);
     map_release(&ids);
     fingerprinter_release(&fingerprinter);
     RELEASE(rows);

@@ -26,6 +26,9 @@ struct value stream_number(struct row_writer *writer, const struct process *proc
 /* What ran: processes, kernels and launches, what was left out, and what did not end. */
 void write_run(struct row_writer *writer);
 
+/* Tests and NVTX ranges, with their launches and copies. */
+void write_sections(struct row_writer *writer);
+
 /* The profile that came with the trace. */
 void write_profile(struct row_writer *writer);
 

@@ -17,17 +17,22 @@ static const unsigned char explanations[] = {
 static const unsigned char excerpts[] = {
 #include "analyzer/database/excerpts.sql.inc"
 };
+static const unsigned char sections[] = {
+#include "analyzer/database/sections.sql.inc"
+};
 
 static void fill(struct database *database, const struct results *results) {
-    char *start = format_text("PRAGMA journal_mode = OFF; PRAGMA application_id = %d;"
-                              "PRAGMA user_version = %d; BEGIN; %s%s%s",
-                              APPLICATION_ID, DATABASE_VERSION, (const char *)schema,
-                              (const char *)explanations, (const char *)excerpts);
+    char *start =
+        format_text("PRAGMA journal_mode = OFF; PRAGMA application_id = %d;"
+                    "PRAGMA user_version = %d; BEGIN; %s%s%s%s",
+                    APPLICATION_ID, DATABASE_VERSION, (const char *)schema,
+                    (const char *)explanations, (const char *)excerpts, (const char *)sections);
     execute_script(database, start);
     free(start);
     struct row_writer writer = {database, results, &results->locations,
                                 zeroed(results->locations.frames.count, sizeof(bool))};
     write_run(&writer);
+    write_sections(&writer);
     write_profile(&writer);
     write_hazards(&writer);
     execute(database, "COMMIT", NO_VALUES);

@@ -56,9 +56,29 @@ void findings_add(struct findings *into, const struct finding *source, bool addi
             target->witnesses[reach] = source->witnesses[reach];
 }
 
+static void add_to_section(struct section_findings *sections, struct section_finding added) {
+    uint64_t key = digest_chained((struct digest){added.finding}, added.section).low;
+    struct section_finding *kept = ITEM_OF(sections->list, sections->index, key);
+    if (added.severity >= kept->severity)
+        *kept = added;
+}
+
+void findings_note_section(struct findings *findings, const struct finding_key *key,
+                           uint64_t section, enum severity severity) {
+    if (section)
+        add_to_section(&findings->sections,
+                       (struct section_finding){finding_number(key), (uint32_t)section, severity});
+}
+
+void findings_merge_sections(struct findings *into, const struct findings *from) {
+    FOR_EACH (each, from->sections.list)
+        add_to_section(&into->sections, *each);
+}
+
 void findings_merge(struct findings *into, const struct findings *from, bool adding) {
     FOR_EACH (source, from->list)
         findings_add(into, source, adding);
+    findings_merge_sections(into, from);
 }
 
 void findings_note_single(struct findings *findings, enum hazard_class class_id, uint8_t space,
@@ -72,4 +92,6 @@ void findings_note_single(struct findings *findings, enum hazard_class class_id,
 void findings_release(struct findings *findings) {
     RELEASE(findings->list);
     map_release(&findings->index);
+    RELEASE(findings->sections.list);
+    map_release(&findings->sections.index);
 }

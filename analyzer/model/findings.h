@@ -114,10 +114,23 @@ enum {
     CERTAIN_READ = REACH_BLOCK,
 };
 
+/* A finding occurs in work of this section. */
+struct section_finding {
+    uint64_t finding; /* Its number. */
+    uint32_t section;
+    enum severity severity; /* The worst there. */
+};
+
+struct section_findings {
+    VECTOR(struct section_finding) list;
+    struct map index;
+};
+
 /* Empty when zeroed. */
 struct findings {
     VECTOR(struct finding) list;
     struct map index;
+    struct section_findings sections; /* They may name findings that are elsewhere, or dropped. */
 };
 
 uint64_t finding_number(const struct finding_key *key);
@@ -134,6 +147,11 @@ void findings_merge(struct findings *into, const struct findings *from, bool add
 /* Keeps the witness if it is the first for a hazard with one side. */
 void findings_note_single(struct findings *findings, enum hazard_class class_id, uint8_t space,
                           const struct witness *witness);
+
+/* Does nothing for section 0. */
+void findings_note_section(struct findings *findings, const struct finding_key *key,
+                           uint64_t section, enum severity severity);
+void findings_merge_sections(struct findings *into, const struct findings *from);
 
 void findings_release(struct findings *findings);
 

@@ -12,6 +12,7 @@ struct loader {
     struct process *process;
     struct map frames, stacks; /* From ids to indexes of frames. */
     struct map depths;         /* From a frame's id to 1 + the number of its callers. */
+    struct map sections;       /* From ids in the part to those in the recording. */
     struct map kernels;        /* By their ids. */
     struct digest records;     /* Of the chunks so far. */
     struct mappings mappings;
@@ -43,6 +44,28 @@ static void add_stack(struct loader *loader, const struct rt_stack *stack) {
     uint32_t frame = map_get(&loader->frames, stack->frame);
     if (frame)
         map_put(&loader->stacks, stack->id, frame);
+}
+
+static void add_section(struct loader *loader, struct rt_section section) {
+    struct recording *recording = loader->recording;
+    uint64_t id = section.id;
+    section.id = recording->sections.count + 1;
+    section.outer = map_get(&loader->sections, section.outer);
+    PUSH(recording->sections) = section;
+    if (id)
+        map_put(&loader->sections, id, (uint32_t)section.id);
+}
+
+static void renumber_section(const struct loader *loader, struct rt_record *record) {
+    uint64_t *id = record->kind == RT_RECORD_LAUNCH        ? &record->launch.section
+                   : record->kind == RT_RECORD_TRANSFER    ? &record->transfer.section
+                   : record->kind == RT_RECORD_ALLOCATION  ? &record->allocation.section
+                   : record->kind == RT_RECORD_FREE        ? &record->free.section
+                   : record->kind == RT_RECORD_API_ERROR   ? &record->api_error.section
+                   : record->kind == RT_RECORD_HOST_ACCESS ? &record->host_access.section
+                                                           : NULL;
+    if (id && *id)
+        *id = map_get(&loader->sections, *id);
 }
 
 static void add_kernel(struct loader *loader, const struct rt_kernel *record) {
@@ -243,6 +266,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
     case RT_RECORD_EXCERPT:
         excerpts_add(&loader->recording->excerpts, &record->excerpt);
         break;
+    case RT_RECORD_SECTION:
+        add_section(loader, record->section);
+        break;
     case RT_RECORD_LIMIT:
         add_limit(loader, &record->limit);
         break;
@@ -293,7 +319,7 @@ static void add_run_record(struct loader *loader, const struct rt_record *record
         PUSH(recording->samples) = record->samples;
 }
 
-static void add_record(struct loader *loader, const struct rt_record *record) {
+static void add_record(struct loader *loader, struct rt_record *record) {
     struct recording *recording = loader->recording;
     if (record->kind == RT_RECORD_FAILURE) {
         recording->has_failure = true;
@@ -302,6 +328,7 @@ static void add_record(struct loader *loader, const struct rt_record *record) {
         add_problem(&recording->problems,
                     format_text("recording failed: %s", record->failure.message));
     } else if (loader->process) {
+        renumber_section(loader, record);
         add_process_record(loader, record);
     } else {
         add_run_record(loader, record);
@@ -429,6 +456,7 @@ void load_part(struct recording *recording, const struct rt_part *part) {
     map_release(&loader.frames);
     map_release(&loader.stacks);
     map_release(&loader.depths);
+    map_release(&loader.sections);
     map_release(&loader.kernels);
     map_release(&loader.conditionals);
     mappings_release(&loader.mappings);

@@ -109,6 +109,7 @@ void recording_close(struct recording *recording) {
     RELEASE(recording->processes);
     RELEASE(recording->chunks);
     problems_release(&recording->problems);
+    RELEASE(recording->sections);
     RELEASE(recording->timings);
     RELEASE(recording->samples);
     excerpts_release(&recording->excerpts);

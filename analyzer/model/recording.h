@@ -1,5 +1,6 @@
 /* The model of a trace: all of its host records, in memory. The packets, which hold the events of
- * kernels, stay on the disk. Frame and stack ids have become indexes into the recording's frames.
+ * kernels, stay on the disk. Frame and stack ids have become indexes into the recording's frames,
+ * and the ids of sections those of the recording.
  *
  * Only the loader writes the model. What an analysis finds goes into struct results. */
 #ifndef RACETAPE_MODEL_RECORDING_H
@@ -99,6 +100,7 @@ struct recording {
     struct problems problems; /* Those that show without a look at the packets. */
     struct locations locations;
     struct excerpts excerpts;
+    VECTOR(struct rt_section) sections; /* Of all processes. Each id is 1 + its index. */
     VECTOR(struct process *) processes;
     uint32_t launch_count;
     VECTOR(struct rt_timing) timings;

@@ -243,12 +243,13 @@ static void follow_reuse(struct timeline_builder *builder, struct range range,
 
 /* An allocation or a free counts as a write of all its bytes. */
 static struct work work_on_region(enum work_kind kind, const struct region *region, uint64_t stack,
-                                  struct rt_graph_place node) {
+                                  uint64_t section, struct rt_graph_place node) {
     return (struct work){kind, .transfer = {.stack = stack,
                                             .width = region->size,
                                             .height = 1,
                                             .target = region->address,
-                                            .graph = node}};
+                                            .graph = node,
+                                            .section = section}};
 }
 
 static void follow_allocation(struct timeline_builder *builder, const struct rt_allocation *record,
@@ -260,8 +261,9 @@ static void follow_allocation(struct timeline_builder *builder, const struct rt_
     struct rt_sync place = place_of_stream(&builder->states, record->stream);
     if (!record->graph.launch)
         follow_reuse(builder, range_of_region(region), stream_begin(&builder->states, place));
-    submit_work(builder, place, record->graph,
-                work_on_region(WORK_ALLOCATION, region, record->stack, record->graph));
+    submit_work(
+        builder, place, record->graph,
+        work_on_region(WORK_ALLOCATION, region, record->stack, record->section, record->graph));
 }
 
 /* Of the frees outside a stream, those of a pool's memory and of a mapping do not wait. */
@@ -276,7 +278,8 @@ static void follow_free(struct timeline_builder *builder, const struct rt_free *
         ranges_remove(&builder->host_memory, range_of_region(region));
     if (!region || waits || (is_on_host && !record->stack))
         return;
-    struct work work = work_on_region(WORK_FREE, region, record->stack, record->graph);
+    struct work work =
+        work_on_region(WORK_FREE, region, record->stack, record->section, record->graph);
     work.is_on_host = is_on_host;
     submit_work(builder,
                 is_on_host ? (struct rt_sync){0}

@@ -88,6 +88,10 @@ static inline uint32_t number_of_work(const struct timeline *timeline, const str
     return (uint32_t)(work - timeline->works.items) + 1;
 }
 
+static inline uint64_t section_of_work(const struct work *work) {
+    return work->launch ? work->launch->record.section : work->transfer.section;
+}
+
 static inline bool may_come_before_wait(const struct site *site) {
     return site->flags & (RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT);
 }

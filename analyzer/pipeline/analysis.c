@@ -35,6 +35,7 @@ static void add_findings(const struct findings *findings, struct process_results
         const struct launch *launch = best_witness(finding)->launch;
         findings_add(launch ? &own->kernels[launch->kernel->index] : host_findings, finding, true);
     }
+    findings_merge_sections(host_findings, findings);
 }
 
 static void add_work_races(const struct process *process, const struct work_races *races,

@@ -6,11 +6,13 @@ enum {
     WINDOW_LAUNCHES = 4096, /* So many that few chunks are read for two windows. */
 };
 
-/* Launches with the same key are duplicates. Only the first is checked, and it counts for all. */
+/* Launches with the same key are duplicates. Only the first is checked, and it counts for all.
+ * Those that also have the same section are a group, whose first takes the findings for it. */
 struct assignment {
-    uint32_t first;    /* The index of that one. */
+    uint32_t first;    /* The index of the one that is checked. */
     uint32_t launches; /* For which this one is checked: 0 for a duplicate or another shard's. */
-    struct check_result *kept; /* Its gaps and candidates, if it has any and duplicates. */
+    uint32_t members;  /* Of its group, if it is the first there. */
+    struct check_result *kept; /* What its duplicates need, if there is any. */
 };
 
 struct windows {
@@ -33,15 +35,20 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
     size_t count = windows->summaries->process->launches.count;
     struct assignment *assignments = windows->assignments = zeroed(count, sizeof *assignments);
     struct digest_table firsts = {0};
+    struct digest_table groups = {0};
     double total = 0;
     for (size_t i = 0; i < count; i++) {
         size_t first =
             windows->context->reuses ? first_with_digest(&firsts, windows->facts[i].key, i) : i;
         assignments[i].first = (uint32_t)first;
         assignments[first].launches++;
+        const struct launch *launch = &windows->summaries->process->launches.items[i];
+        const uint64_t group[] = {first, launch->record.section};
+        assignments[first_with_digest(&groups, digest_of(group, sizeof group), i)].members++;
         total += weight_of(windows, i);
     }
     digest_table_release(&firsts);
+    digest_table_release(&groups);
     double before = 0;
     for (size_t i = 0; i < count; i++) {
         if (!has_launch_at(range, (before + weight_of(windows, i) / 2) / total))
@@ -54,7 +61,8 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
 static const struct check_result *check_for(struct windows *windows, size_t index,
                                             const struct check_result *own) {
     struct assignment *first = &windows->assignments[windows->assignments[index].first];
-    if (first->launches > 1 && (own->gaps || own->candidates.list.count)) {
+    bool serves_other_groups = first->launches > first->members && own->findings.list.count;
+    if (first->launches > 1 && (own->gaps || own->candidates.list.count || serves_other_groups)) {
         assert(!first->kept);
         first->kept = zeroed(1, sizeof *first->kept);
         first->kept->gaps = own->gaps;
@@ -63,16 +71,33 @@ static const struct check_result *check_for(struct windows *windows, size_t inde
     return first->kept ? first->kept : own;
 }
 
-/* Moves what was found in a launch to its kernel, where it counts for so many launches. */
-static void add_to_kernel(struct windows *windows, const struct launch *launch,
-                          struct findings *findings, uint64_t launches) {
-    FOR_EACH (finding, findings->list) {
-        assert(launches && best_witness(finding)->launch == launch);
-        finding->occurrences *= launches;
-        if (is_space_recorded(launch, finding->key.space))
-            findings_add(&windows->results.kernels[launch->kernel->index], finding, true);
+/* Returns the worst severity that is not in doubt. */
+static enum severity move_to_launch(struct finding *finding, const struct launch *launch) {
+    enum severity worst = SEVERITY_INFO;
+    for (struct witness *each = finding->witnesses; each < finding->witnesses + REACH_COUNT;
+         each++) {
+        each->launch = each->launch ? launch : NULL;
+        for (struct side *side = each->sides; side < each->sides + 2; side++)
+            side->launch = side->launch ? launch : NULL;
+        worst = each->severity > worst && !each->is_in_doubt ? each->severity : worst;
     }
-    findings_release(findings);
+    return worst;
+}
+
+/* Adds what was found in a launch, or in the one that it duplicates, to its kernel. There it counts
+ * for so many launches. */
+static void add_to_kernel(struct windows *windows, const struct launch *launch,
+                          const struct findings *findings, uint64_t launches) {
+    struct findings *of_kernel = &windows->results.kernels[launch->kernel->index];
+    FOR_EACH (source, findings->list) {
+        if (!launches || !is_space_recorded(launch, source->key.space))
+            continue;
+        struct finding finding = *source;
+        enum severity severity = move_to_launch(&finding, launch);
+        finding.occurrences *= launches;
+        findings_add(of_kernel, &finding, true);
+        findings_note_section(of_kernel, &finding.key, launch->record.section, severity);
+    }
 }
 
 static void finish_launch(struct windows *windows, const struct check_request *request,
@@ -87,8 +112,14 @@ static void finish_launch(struct windows *windows, const struct check_request *r
     bool is_needed = check->findings.list.count || recheck->findings.list.count ||
                      windows->concurrency->launches[launch->index].is_concurrent;
     mark_reads_in_doubt(&check->findings, result->gaps, &request->check->candidates);
-    add_to_kernel(windows, launch, &check->findings, assignment->launches);
+    struct check_result *kept = windows->assignments[assignment->first].kept;
+    if (kept && assignment->launches > assignment->members)
+        findings_merge(&kept->findings, &check->findings, true);
+    add_to_kernel(windows, launch,
+                  kept && result->reuses_check ? &kept->findings : &check->findings,
+                  assignment->members);
     add_to_kernel(windows, launch, &recheck->findings, 1);
+    findings_release(&recheck->findings);
     check_result_release(check);
     if (!is_needed) {
         facts_release(&windows->facts[launch->index]);

@@ -40,17 +40,14 @@ static void print_report(struct database *database, const struct report_options 
 /* The status of a run in which no hazard fails. */
 static enum exit_status judge_coverage(struct database *database,
                                        const struct report_options *options) {
-    sqlite3_stmt *row = query(database, "SELECT * FROM summary, program, totals", NO_VALUES);
+    sqlite3_stmt *row = query(database, "SELECT * FROM summary, program, completeness", NO_VALUES);
     if (!next_row(database, row))
         return EXIT_TROUBLE;
     if (!column_number(row, "whole"))
         return EXIT_INCOMPLETE;
     if (column_number(row, options->judges_program ? "exit_status" : "is_cut_short"))
         return EXIT_PROGRAM_FAILED;
-    bool has_gaps =
-        (column_number(row, "open_kernels") > 0 || column_number(row, "stopped_at_limit")) &&
-        !options->allow_unchecked;
-    return has_gaps || column_number(row, "launches") == 0 ? EXIT_INCOMPLETE : EXIT_CLEAN;
+    return column_number(row, "is_incomplete") ? EXIT_INCOMPLETE : EXIT_CLEAN;
 }
 
 enum exit_status report_database(const char *path, const struct triage *triage,

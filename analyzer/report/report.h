@@ -18,8 +18,7 @@ enum report_format {
 };
 
 struct report_options {
-    unsigned format; /* An index for one of those. */
-    bool allow_unchecked;
+    unsigned format;     /* An index for one of those. */
     bool judges_program; /* Any failure of the program counts, not only a crash or timeout. */
     bool is_diff;
     const char *kept_path; /* Where the user will find the database; NULL if nowhere. */

@@ -7,6 +7,7 @@
 
 enum {
     MAX_EFFECTS_SHOWN = 20,
+    MAX_TESTS_SHOWN = 3,
 };
 
 static void print_sides(struct database *database, sqlite3_stmt *witness, bool with_launches) {
@@ -86,6 +87,26 @@ static void print_library(sqlite3_stmt *hazard) {
     putchar('\n');
 }
 
+static void print_tests(struct database *database, uint64_t leader) {
+    int64_t count = 0;
+    for (sqlite3_stmt *row = query(database,
+                                   "SELECT DISTINCT test, iif(only_test IS NULL, 'test', 'also in')"
+                                   " AS label FROM statuses JOIN hazards_of_tests"
+                                   " USING (hazard), settings WHERE leader = ?"
+                                   " AND test IS NOT only_test ORDER BY test",
+                                   VALUES(number(leader)));
+         next_row(database, row);) {
+        if (count++ >= MAX_TESTS_SHOWN)
+            continue;
+        printf(LABEL, count > 1 ? "" : column_text(row, "label"));
+        print_column(row, "test");
+        putchar('\n');
+    }
+    if (count > MAX_TESTS_SHOWN)
+        printf(LABEL "and %" PRId64 " more, which the view test_hazards lists\n", "",
+               count - MAX_TESTS_SHOWN);
+}
+
 static void print_effects(struct database *database, uint64_t leader) {
     sqlite3_stmt *row = query(
         database,
@@ -139,6 +160,7 @@ void print_hazard(struct database *database, sqlite3_stmt *hazard) {
     print_stored_values(witness);
     if (!spans_launches)
         print_launch(database, witness);
+    print_tests(database, (uint64_t)column_number(hazard, "id"));
     print_time_share(hazard);
     while (next_row(database, witness)) {
         printf(LABEL "between ", "also");

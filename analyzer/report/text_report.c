@@ -28,7 +28,7 @@ static void print_severities(sqlite3_stmt *row) {
 
 static void print_summary(struct database *database) {
     sqlite3_stmt *row = query(database,
-                              "SELECT program.*, launches, kernels,"
+                              "SELECT program.*, launches, kernels, only_test,"
                               " left_out_launches, stopped_at_limit, whole, baseline_file,"
                               " totals.* FROM summary, program, totals, settings",
                               NO_VALUES);
@@ -37,8 +37,12 @@ static void print_summary(struct database *database) {
     fputs("Summary: ", stdout);
     print_severities(row);
     fputs(" in ", stdout);
-    print_count(column_number(row, "launches"), "launch of ", "launches of ");
-    print_count(column_number(row, "kernels"), "kernel", "kernels");
+    if (*column_text(row, "only_test")) {
+        print_column(row, "only_test");
+    } else {
+        print_count(column_number(row, "launches"), "launch of ", "launches of ");
+        print_count(column_number(row, "kernels"), "kernel", "kernels");
+    }
     if (column_number(row, "effects"))
         printf("; %" PRId64 " more with the same causes", column_number(row, "effects"));
     if (column_number(row, "internal"))

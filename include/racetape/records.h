@@ -57,6 +57,7 @@ enum rt_record_kind {
     RT_RECORD_VALUE_WAIT = 40,
     RT_RECORD_HOST_ACCESS = 41,
     RT_RECORD_API_OUTCOME = 42,
+    RT_RECORD_SECTION = 43,
 };
 
 enum rt_launch_flag {
@@ -165,6 +166,11 @@ enum rt_host_access_flag {
     RT_HOST_UNSEEN = 32, /* None can be seen in this process. */
 };
 
+enum rt_section_kind {
+    RT_SECTION_TEST = 1,
+    RT_SECTION_RANGE = 2, /* Of NVTX. */
+};
+
 enum rt_api {
     RT_API_DRIVER = 1,
     RT_API_RUNTIME = 2,
@@ -226,6 +232,13 @@ struct rt_stack {
     uint64_t id, frame;
 };
 
+/* A test, or an NVTX range within a test or another range. All that have the same names from the
+ * outermost on are one section. A call names the innermost in which it was made. */
+struct rt_section {
+    uint64_t id, outer, kind;
+    const char *name, *domain;
+};
+
 struct rt_variable {
     uint64_t kernel;
     const char *name;
@@ -244,6 +257,7 @@ struct rt_launch {
     uint64_t omission;   /* enum rt_omission */
     uint64_t block_step; /* Above 1, only the blocks of rt_is_sampled are recorded. */
     uint64_t only_space; /* Unless 0, accesses to the other space may be missing. */
+    uint64_t section;
 };
 
 struct rt_launch_failed {
@@ -255,11 +269,13 @@ struct rt_allocation {
     struct rt_graph_place graph;
     uint64_t physical; /* Mappings of the same physical memory have one value other than 0. */
     uint64_t context;  /* With which it goes, if known. */
+    uint64_t section;
 };
 
 struct rt_free {
     uint64_t address, stack, stream, flags;
     struct rt_graph_place graph;
+    uint64_t section;
 };
 
 struct rt_sync {
@@ -271,7 +287,7 @@ struct rt_api_error {
     const char *function;
     uint64_t code;
     const char *name;
-    uint64_t stack;
+    uint64_t stack, section;
 };
 
 /* What the program made of one earlier api_error with this stack and code. */
@@ -291,6 +307,7 @@ struct rt_transfer {
     struct rt_graph_place graph;
     uint64_t depth, source_slice_pitch, target_slice_pitch;
     uint64_t value; /* Of a signal. */
+    uint64_t section;
 };
 
 struct rt_event_use {
@@ -384,7 +401,7 @@ struct rt_pass {
 
 /* By the host itself, to pinned or managed memory that outstanding work may use. */
 struct rt_host_access {
-    uint64_t address, size, flags, stack, launch;
+    uint64_t address, size, flags, stack, launch, section;
 };
 
 struct rt_record {
@@ -431,6 +448,7 @@ struct rt_record {
         struct rt_tensor_argument tensor_argument;
         struct rt_value_wait value_wait;
         struct rt_api_outcome api_outcome;
+        struct rt_section section;
     };
 };
 

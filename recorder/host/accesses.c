@@ -2,6 +2,7 @@
 
 #include "recorder/host/instructions.h"
 #include "recorder/host/preload/preload.h"
+#include "recorder/host/sections.h"
 #include "recorder/host/watchpoints.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
@@ -24,7 +25,8 @@ double spend_allowance(double seconds) {
 
 void write_host_access(struct extent bytes, uint64_t flags) {
     struct rt_host_access access = {bytes.start, bytes.end - bytes.start, flags,
-                                    flags == RT_HOST_OPENED ? 0 : capture_stack()};
+                                    flags == RT_HOST_OPENED ? 0 : capture_stack(),
+                                    .section = current_section()};
     output_record(&(struct rt_record){RT_RECORD_HOST_ACCESS, .host_access = access});
 }
 

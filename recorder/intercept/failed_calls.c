@@ -1,6 +1,7 @@
 /* Writes each call that fails, and later what the program made of it. */
 #include "recorder/intercept/api_calls.h"
 
+#include "recorder/host/sections.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
 #include "support/vector.h"
@@ -80,8 +81,12 @@ void write_call_result(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer
     /* Programs poll for readiness by the million. */
     if (code == 0 || code == CUDA_ERROR_NOT_READY)
         return;
-    struct rt_api_error error = {api, call->functionName, (uint32_t)code, error_name(api, code),
-                                 capture_stack()};
+    struct rt_api_error error = {api,
+                                 call->functionName,
+                                 (uint32_t)code,
+                                 error_name(api, code),
+                                 capture_stack(),
+                                 current_section()};
     output_record(&(struct rt_record){RT_RECORD_API_ERROR, .api_error = error});
     pthread_mutex_lock(&lock);
     open_failures.count %= MOST_OPEN_FAILURES;

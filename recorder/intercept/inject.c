@@ -5,6 +5,7 @@
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
 #include "recorder/engines/engine.h"
+#include "recorder/host/sections.h"
 #include "recorder/host/watch.h"
 #include "recorder/intercept/api_calls.h"
 #include "recorder/intercept/graphs.h"
@@ -150,6 +151,7 @@ int InitializeInjection(void) {
         output_close();
         return 1;
     }
+    sections_start();
     watch_start();
     patches_path = path_beside(self.dli_fname, PATCHES_FILE);
     if (nvidia_load(sanitizer))

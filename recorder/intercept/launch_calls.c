@@ -2,6 +2,7 @@
 
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
+#include "recorder/host/sections.h"
 #include "recorder/host/watch.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/output/output.h"
@@ -105,6 +106,7 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     choose_blocks(kernel, data, &launch);
     if (!launch.omission) {
         launch.stack = stack_of_call();
+        launch.section = current_section();
         launch.only_space = selection()->only_space;
     }
     bool is_watched = !launch.omission && watch_needs_arguments();

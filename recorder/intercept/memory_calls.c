@@ -1,6 +1,7 @@
 #include "recorder/intercept/host_work.h"
 
 #include "recorder/engines/handles.h"
+#include "recorder/host/sections.h"
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/contexts.h"
@@ -48,6 +49,7 @@ static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_m
         .graph = node,
         .context = context_id(data->context),
         .physical = (uintptr_t)handles_find(&mappings, as_handle(data->address)),
+        .section = current_section(),
     };
     write_call(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
     buffer_added(data->address, data->size);
@@ -55,6 +57,7 @@ static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_m
 }
 
 static void write_free(struct rt_free freed) {
+    freed.section = current_section();
     write_call(&(struct rt_record){RT_RECORD_FREE, .free = freed});
     buffer_freed(freed.address);
 }

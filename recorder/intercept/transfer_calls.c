@@ -1,5 +1,6 @@
 #include "recorder/intercept/host_work.h"
 
+#include "recorder/host/sections.h"
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/transport/contexts.h"
@@ -11,6 +12,7 @@ static atomic_bool has_synchronous_pointers;
 
 static void write_placed(struct rt_transfer transfer) {
     transfer.stack = stack_of_call();
+    transfer.section = current_section();
     transfer.graph = this_call.node;
     driver_call.has_reported_work = true;
     driver_call.addresses[0] = transfer.source;

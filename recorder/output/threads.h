@@ -17,6 +17,9 @@ extern _Thread_local struct thread_state this_thread;
 /* Starts a thread that takes none of the program's signals, and reports a failure. */
 bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
+/* Whether this is a thread on which PyTorch runs backward passes, for another that waits. */
+bool is_autograd_thread(void);
+
 /* For the timed waits of pthreads. */
 struct timespec deadline_in(double seconds);
 

@@ -7,7 +7,7 @@ awk '/^\.Sh/ { in_cookbook = $2 == "COOKBOOK" }
      /^\.Ed/ { file = "" }
      file { print >file }
      in_cookbook && /^\.Bd/ { file = ++count ".sql" }' "$tests/../man/racetape-db.5"
-same "the number of queries" "$(find . -name '*.sql' | wc -l)" 10
+same "the number of queries" "$(find . -name '*.sql' | wc -l)" 11
 
 # gives NUMBER DATABASE ROWS: with the rows joined by spaces, and paths without their directories.
 gives() {
@@ -23,6 +23,7 @@ database partial cross_stream_no_event omit 1
 database unchecked bulk_tensor_map
 database scalar loop_carried_scalar source text
 database stray bounds_one_past_the_end
+database tested loop_carried_scalar test sums
 
 gives 1 mixed '1,api,cudaErrorInvalidValue,blas_unchecked_copy.cu,19, 2,race,WAR,loop_carried_scalar.cu,12,10 3,uninit,read,,,'
 gives 2 scalar '1,read,12,"(0,0,0)","(32,0,0)",text 1,write,10,"(0,0,0)","(0,0,0)",text'
@@ -35,3 +36,4 @@ gives 8 mixed cudaMemcpy,cudaErrorInvalidValue,blas_unchecked_copy.cu,19,1
 gives 9 slab '1,51,56,70 2,56,51,70 3,56,56,70'
 gives 10 partial '"produce(int const*, int*)",limited by name'
 gives 10 unchecked 'increment(CUtensorMap_st),the extents of tensor-map copies and st.bulk are not recorded'
+gives 11 tested sums,race,12,10

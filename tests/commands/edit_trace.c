@@ -25,7 +25,7 @@ enum {
 struct edits {
     uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
     uint64_t version, lose;
-    const char *command, *kernel, *instances, *source, *module;
+    const char *command, *kernel, *instances, *source, *module, *test;
 };
 
 static struct edits edits;
@@ -91,6 +91,7 @@ static void put_launch(struct rt_launch launch, uint64_t round) {
     launch.block_step = is_sampled[launch.id % MAX_LAUNCHES] ? edits.step : 0;
     launch.omission = launch.id == edits.omit ? RT_OMITTED_BY_NAME : RT_RECORDED;
     launch.only_space = edits.space;
+    launch.section = edits.test ? 1 : launch.section;
     launch.id += round * launch_count;
     put((struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
 }
@@ -151,6 +152,8 @@ static void put_round(uint64_t round) {
 static void put_process(void) {
     uint64_t rounds = edits.repeat + edits.trickle;
     bool is_stopped = false;
+    if (edits.test)
+        put((struct rt_record){RT_RECORD_SECTION, .section = {1, 0, RT_SECTION_TEST, edits.test}});
     FOR_EACH (record, records) {
         if (record->kind == RT_RECORD_LAUNCH && record->launch.id == edits.drop + 1 && edits.drop)
             put((struct rt_record){RT_RECORD_LIMIT, .limit = {RT_LIMIT_DROPPED, edits.drop}});
@@ -234,6 +237,7 @@ static bool choose(const char *edit, const char *value) {
         {"kernel", .text = &edits.kernel},       /* Every kernel's name. */
         {"source", .text = &edits.source},       /* Every path and line. */
         {"module", .text = &edits.module},       /* All is its closed code. */
+        {"test", .text = &edits.test},           /* All launches are its own. */
         {"instances", .text = &edits.instances}, /* Of that template. */
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {

@@ -3,6 +3,7 @@
 #include "recorder/host/watch.h"
 
 #include "recorder/host/accesses.h"
+#include "recorder/host/sections.h"
 #include "recorder/host/watchpoints.h"
 #include "recorder/output/stacks.h"
 #include "support/system.h"
@@ -39,6 +40,10 @@ static __attribute__((noinline, no_sanitize("address", "undefined"))) void poke(
 
 static __attribute__((noinline)) char peek(const char *byte) {
     return *(volatile const char *)byte;
+}
+
+uint64_t current_section(void) {
+    return 0;
 }
 
 uint64_t capture_stack(void) {

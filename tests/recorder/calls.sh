@@ -32,7 +32,7 @@ same "a copy by elements" "$(transfers)" '24 80 3 0x10000 160 0x400000000000408 
 expect_records 'transfer transfer' cuMemcpyBatchAsync_v2
 same "a batch" "$(transfers)" '16 8 1 0x10000 0 0x20000 0 1 0 0,112 4 1 0x10008 0 0x20008 0 1 0 0'
 expect_records 'transfer value_wait value_wait' cuStreamWriteValue32_v2 cuStreamWaitValue{32,64}_v2
-has records '^transfer .*stream=0x50 .* width=4 .* value=0x7$'
+has records '^transfer .*stream=0x50 .* width=4 .* value=0x7 '
 has records '^value_wait .* size=4 value=0x7 condition=1 '
 has records '^value_wait .* size=8 value=0x100000007 condition=2 '
 expect_records '' capture cuMemcpy3DAsync_v2 cuStreamWriteValue32_v2 cuLaunchHostFunc

@@ -55,7 +55,7 @@ play inline '-s 1 -c 1' 'a busy b a idle' 'clone_a b+ clone_a' 202 2
 for image in binary inline; do
     patch=$([ $image = inline ] || echo 'patch ')
     play $image '--sample-blocks 3 --space shared' a "${patch}a+" 0
-    has text '^launch .* block_step=3 only_space=1$'
+    has text '^launch .* block_step=3 only_space=1 '
     same "the sampled blocks in $image" \
         "$(grep -B 1 '^  ' text | sed -n 's/^warp.* block=\([0-9]*\).*/\1/p' | xargs)" '0 1 6'
     # Nodes that a graph did not have when it was instantiated are described once, as they launch.

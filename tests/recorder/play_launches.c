@@ -1,17 +1,42 @@
 /* play_launches IMAGE CUBIN ACTION...: a simulated program for `racetape record`, with the recorder
  * linked in. It loads the image, which compiles to the cubin, and prints how each kernel runs. An
- * action is a kernel's name, "graph:" and the one-letter names of the graph's kernels, or one of
- * the words in `act` or scenarios.c. */
+ * action is a kernel's name, "graph:" and the one-letter names of the graph's kernels, "test:" and
+ * a test's name, a call of annotations.h, "THREAD>" and actions with commas for a new thread of
+ * that name, or one of the words in `act` or scenarios.c. */
+#include "recorder/host/preload/preload.h"
 #include "tests/recorder/mock_program.h"
 #include "tests/recorder/scenarios.h"
+#include "tests/selection/annotations.h"
 
+#include <pthread.h>
 #include <string.h>
+
+#pragma weak racetape_set_test
 
 int InitializeInjection(void);
 
-static void act(const char *action) {
-    if (strncmp(action, "graph:", strlen("graph:")) == 0) {
+static void act(char *action);
+
+static void *act_as_thread(void *argument) {
+    char *action = argument;
+    pthread_setname_np(pthread_self(), strsep(&action, ">"));
+    while (action)
+        act(strsep(&action, ","));
+    return NULL;
+}
+
+static void act(char *action) {
+    pthread_t thread;
+    if (strchr(action, '>')) {
+        pthread_create(&thread, NULL, act_as_thread, action);
+        pthread_join(thread, NULL);
+    } else if (strncmp(action, "test:", strlen("test:")) == 0) {
+        racetape_set_test(action + strlen("test:"));
+    } else if (strncmp(action, "graph:", strlen("graph:")) == 0) {
         launch_graph(action + strlen("graph:"));
+    } else if (strchr(action, ':')) {
+        const char *name = strsep(&action, ":");
+        annotate(name, action);
     } else if (strcmp(action, "instantiate") == 0) {
         instantiate_graph();
     } else if (strcmp(action, "destroy") == 0) {

@@ -5,8 +5,11 @@
  *   -d N  sleeps N microseconds there   -H    hangs in the first launch
  *   -c    catches SIGINT and SIGTERM    -f    forks a child that exits, past a handler that hangs
  *   -t    first starts a thread with the name of the driver's, and takes as long as a context does
+ *   -n    names each round as a test: round 1, and so on
  */
 #include "recorder/config/settings.h"
+#include "recorder/host/preload/preload.h"
+#include "recorder/host/sections.h"
 #include "recorder/intercept/shutdown.h"
 #include "recorder/output/output.h"
 #include "support/system.h"
@@ -20,12 +23,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#pragma weak racetape_set_test
+
 enum {
     CHILD_STATUS = 42,
 };
 
 static unsigned long rounds = 1, delay;
-static bool is_shredded, hangs, forks;
+static bool is_shredded, hangs, forks, names_tests;
 static uint64_t launch_offset, last_launch;
 static pid_t parent;
 static volatile sig_atomic_t last_signal;
@@ -48,6 +53,12 @@ static void replay_record(void *unused, const struct rt_record *original) {
         last_launch = record.launch.id += launch_offset;
     else if (record.kind == RT_RECORD_LAUNCH_FAILED)
         record.launch_failed.launch += launch_offset;
+    if (record.kind == RT_RECORD_LAUNCH)
+        record.launch.section = current_section();
+    else if (record.kind == RT_RECORD_TRANSFER)
+        record.transfer.section = current_section();
+    else if (record.kind == RT_RECORD_API_ERROR)
+        record.api_error.section = current_section();
     if (record.kind == RT_RECORD_PROCESS && !launch_offset)
         output_process(record.process);
     else if (is_call(record.kind) || !launch_offset)
@@ -79,7 +90,11 @@ static void replay_packet(void *unused, const struct rt_packet *packet) {
     end_step();
 }
 
-static void replay_round(const struct rt_trace *trace) {
+static void replay_round(const struct rt_trace *trace, unsigned long round) {
+    char name[32];
+    snprintf(name, sizeof name, "round %lu", round + 1);
+    if (names_tests)
+        racetape_set_test(name);
     if (!read_part(trace, trace->parts, (struct part_visitor){replay_record, replay_packet}))
         abort();
     fake_launch_in_flight(0);
@@ -122,6 +137,7 @@ static void take_option(int option) {
     is_shredded |= option == 's';
     hangs |= option == 'H';
     forks |= option == 'f';
+    names_tests |= option == 'n';
     if (option == 'c') {
         sigaction(SIGINT, &(struct sigaction){.sa_handler = catch_signal}, NULL);
         sigaction(SIGUSR1, &(struct sigaction){.sa_handler = catch_signal}, NULL);
@@ -130,7 +146,7 @@ static void take_option(int option) {
 }
 
 int main(int argc, char **argv) {
-    for (int option; (option = getopt(argc, argv, "r:d:sHcft")) != -1;)
+    for (int option; (option = getopt(argc, argv, "r:d:sHcftn")) != -1;)
         take_option(option);
     struct rt_trace *sample = NULL;
     if (optind == argc || rt_trace_open(argv[optind], &sample) != RT_OK)
@@ -142,7 +158,7 @@ int main(int argc, char **argv) {
     printf("ready %d\n", (int)getpid());
     fflush(stdout);
     for (unsigned long round = 0; round < rounds && !output_is_full(); round++)
-        replay_round(sample);
+        replay_round(sample, round);
     rt_trace_close(sample);
     puts(output_is_full() ? "full" : "done");
     fflush(stdout);

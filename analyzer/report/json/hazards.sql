@@ -9,6 +9,8 @@ SELECT json_object(
     'caller_file', caller_file, 'caller_line', caller_line,
     'owner', whose, 'known', known_as, 'cause_id', s.cause,
     'suppressed', suppressed, 'change', change, 'remedy', remedy, 'fix', fix, 'outcome', outcome,
+    'failing', json(iif(h.id IN failing_hazards, 'true', 'false')),
+    'tests', json((SELECT json_group_array(test) FROM hazards_of_tests t WHERE t.hazard = h.id)),
     'witnesses', json((
         SELECT json_group_array(json_object(
             'severity', severity, 'between', between_what, 'launch', launch, 'kernel', kernel,

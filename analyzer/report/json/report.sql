@@ -9,6 +9,7 @@ SELECT json_object(
         'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false')),
         'timed_out', json(iif(timed_out, 'true', 'false')),
         'shares_memory', json(iif(is_shared, 'true', 'false')),
+        'incomplete', json((SELECT iif(is_incomplete, 'true', 'false') FROM completeness)),
         'suppressed', (SELECT suppressed FROM totals), 'failing', (SELECT failing FROM totals)),
     'baseline', json((
         SELECT json_object('new', new, 'fixed', fixed, 'unchanged', unchanged,
@@ -34,6 +35,15 @@ SELECT json_object(
                     'block', block, 'first_thread', first_thread, 'last_thread', last_thread))
                 FROM waiting_threads w WHERE w.launch = stalled.launch))))
         FROM stalled)),
+    'tests', json((
+        SELECT json_group_array(json_object(
+            'name', test, 'launches', launches,
+            'hazards', json((SELECT json_group_array(hazard) FROM hazards_of_tests WHERE test = t.test)),
+            'failing', json((SELECT json_group_array(hazard) FROM hazards_of_tests
+                             WHERE test = t.test AND +hazard IN failing_hazards)),
+            'unchecked', (SELECT count(DISTINCT kernel) FROM gaps_of_tests JOIN open_gaps ON id = gap
+                          WHERE test = t.test AND NOT allows_unchecked)))
+        FROM test_counts t, settings)),
     'problems', json((SELECT json_group_array(message) FROM problems)),
     'unchecked', json((
         SELECT json_group_array(json_object(

@@ -1,4 +1,4 @@
--- The temporary tables of a triage. matching.sql, baseline.sql and grouping.sql fill them.
+-- The temporary tables of a triage. The other scripts of this folder fill them.
 --
 -- Where an older database lacks a column, its name means the column of an outer query.
 
@@ -7,7 +7,8 @@ PRAGMA cache_size = -65536;
 
 CREATE TEMP TABLE settings (
     suppressions_file TEXT, baseline_file TEXT, fail_on TEXT NOT NULL,
-    includes_libraries INTEGER NOT NULL, shows_infos INTEGER NOT NULL
+    includes_libraries INTEGER NOT NULL, shows_infos INTEGER NOT NULL,
+    allows_unchecked INTEGER NOT NULL, only_test TEXT
 );
 
 CREATE TEMP TABLE severities (severity TEXT PRIMARY KEY, level INTEGER NOT NULL);
@@ -57,6 +58,13 @@ FROM json_each((
 
 CREATE TEMP TABLE gap_matches (gap INTEGER NOT NULL, suppression INTEGER NOT NULL);
 
+CREATE TEMP TABLE test_counts (test TEXT PRIMARY KEY, launches INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TEMP TABLE hazards_of_tests (hazard INTEGER, test TEXT, PRIMARY KEY (hazard, test)) WITHOUT ROWID;
+CREATE INDEX temp.hazards_by_test ON hazards_of_tests (test);
+CREATE TEMP TABLE gaps_of_tests (
+    test TEXT, gap INTEGER, launches INTEGER, PRIMARY KEY (test, gap)
+) WITHOUT ROWID;
+
 CREATE TEMP VIEW open_gaps AS
 SELECT * FROM gap_statuses WHERE NOT is_internal AND suppressed IS NULL AND change IS NOT 'unchanged';
 
@@ -71,6 +79,11 @@ WHERE suppressed IS NULL AND change IS NOT 'unchanged'
 -- which is then not covered. Without a gap it is fixed.
 CREATE TEMP TABLE baseline_only (hazard INTEGER PRIMARY KEY, gap TEXT);
 
+CREATE TEMP VIEW failing_hazards AS
+SELECT hazard FROM statuses JOIN findings ON id = hazard JOIN severities USING (severity)
+WHERE suppressed IS NULL AND change IS NOT 'unchanged' AND NOT is_internal
+  AND level >= (SELECT level FROM settings JOIN severities ON severity = fail_on);
+
 CREATE TEMP VIEW totals AS
 SELECT count(suppressed) AS suppressed,
        count(*) FILTER (WHERE is_counted AND severity = 'error') AS errors,
@@ -83,13 +96,16 @@ SELECT count(suppressed) AS suppressed,
        count(*) FILTER (WHERE suppressed IS NULL AND change = 'unchanged') AS unchanged,
        (SELECT count(*) - count(gap) FROM baseline_only) AS fixed,
        (SELECT count(gap) FROM baseline_only) AS not_covered,
-       count(*) FILTER (
-           WHERE suppressed IS NULL AND change IS NOT 'unchanged' AND NOT is_internal
-             AND level >= (SELECT level FROM settings JOIN severities ON severity = fail_on)
-       ) AS failing
+       (SELECT count(*) FROM failing_hazards) AS failing
 FROM (SELECT *, suppressed IS NULL AND NOT is_internal AND leader = hazard AS is_counted
       FROM statuses)
-JOIN findings ON id = hazard JOIN severities USING (severity);
+JOIN findings ON id = hazard;
+
+CREATE TEMP VIEW completeness AS
+SELECT NOT whole OR (launches = 0 AND only_test IS NULL)
+       OR ((stopped_at_limit OR EXISTS (SELECT 1 FROM open_gaps)) AND NOT allows_unchecked)
+       AS is_incomplete
+FROM main.summary, settings;
 
 -- An older racetape has left secrets in the command. A program that is cut short, unlike one that
 -- chose to fail, has not done all its work. A shell reports a signal as 128 plus its number.

@@ -15,6 +15,12 @@ static const unsigned char matching[] = {
 static const unsigned char baseline[] = {
 #include "analyzer/report/triage/baseline.sql.inc"
 };
+static const unsigned char tests[] = {
+#include "analyzer/report/triage/tests.sql.inc"
+};
+static const unsigned char one_test[] = {
+#include "analyzer/report/triage/one_test.sql.inc"
+};
 static const unsigned char grouping[] = {
 #include "analyzer/report/triage/grouping.sql.inc"
 };
@@ -30,8 +36,10 @@ static bool is_readable(const char *path) {
 }
 
 bool triage_load(struct triage *triage, const struct options *options) {
-    *triage = (struct triage){options->suppressions, options->baseline, options->fail_on,
-                              options->include_libraries, options->show_infos};
+    *triage = (struct triage){options->suppressions, options->baseline,
+                              options->fail_on,      options->include_libraries,
+                              options->show_infos,   options->allow_unchecked,
+                              options->test};
     return (!options->suppressions ||
             read_suppressions(&triage->suppressions, options->suppressions)) &&
            (!options->baseline || is_readable(options->baseline));
@@ -55,6 +63,19 @@ void apply_suppressions(struct database *database, const struct suppressions *su
     execute_script(database, (const char *)matching);
 }
 
+static void add_tests(struct database *database, const char *path, const char *only_test) {
+    if (execute(database, "SELECT 1 FROM main.sqlite_schema WHERE name = 'sections'", NO_VALUES))
+        execute_script(database, (const char *)tests);
+    if (!only_test)
+        return;
+    execute_script(database, (const char *)one_test);
+    if (!execute(database, "SELECT count(*) FROM test_counts", NO_VALUES) && !database->failed) {
+        message("%s has no test '%s'; the view tests lists those that used the GPU", path,
+                only_test);
+        database->failed = true;
+    }
+}
+
 bool open_with_triage(struct database *database, const char *path, const struct triage *triage) {
     if (!database_open(database, path))
         return false;
@@ -66,14 +87,16 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     }
     add_functions(database);
     execute_script(database, (const char *)tables);
-    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(?, 'warning'), ?, ?)",
+    execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(?, 'warning'), ?, ?, ?, ?)",
             VALUES(text(triage->suppressions_path), text(triage->baseline_path),
                    text(triage->fail_on), number(triage->includes_libraries),
-                   number(triage->shows_infos)));
+                   number(triage->shows_infos), number(triage->allows_unchecked),
+                   text(triage->test)));
     if (triage->suppressions.list.count)
         apply_suppressions(database, &triage->suppressions);
     if (triage->baseline_path && attach_baseline(database, triage->baseline_path))
         execute_script(database, (const char *)baseline);
+    add_tests(database, path, triage->test);
     execute_script(database, (const char *)grouping);
     return !database->failed;
 }
@@ -83,11 +106,12 @@ void compare_digests(struct database *database) {
 }
 
 void note_unused_suppressions(struct database *database) {
-    for (sqlite3_stmt *row = query(database,
-                                   "SELECT suppressions_file, id FROM settings, suppressions"
-                                   " WHERE id NOT IN (SELECT suppression FROM matches"
-                                   " UNION ALL SELECT suppression FROM gap_matches) ORDER BY id",
-                                   NO_VALUES);
+    for (sqlite3_stmt *row =
+             query(database,
+                   "SELECT suppressions_file, id FROM settings, suppressions"
+                   " WHERE only_test IS NULL AND id NOT IN (SELECT suppression FROM matches"
+                   " UNION ALL SELECT suppression FROM gap_matches) ORDER BY id",
+                   NO_VALUES);
          next_row(database, row);)
         message("%s:%" PRId64 ": note: this suppression matches no hazard",
                 column_text(row, "suppressions_file"), column_number(row, "id"));

@@ -12,7 +12,8 @@
 struct triage {
     const char *suppressions_path, *baseline_path; /* Either may be NULL. */
     const char *fail_on; /* The least severity that fails, or "never". NULL is "warning". */
-    bool includes_libraries, shows_infos;
+    bool includes_libraries, shows_infos, allows_unchecked;
+    const char *test; /* The only one that counts, or NULL. */
     struct suppressions suppressions;
 };
 

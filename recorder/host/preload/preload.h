@@ -24,4 +24,10 @@ struct watcher {
  * bypassed the wrappers. It does not pass to a child process. */
 void racetape_set_watcher(const struct watcher *watcher);
 
+/* For the program: the work of all its threads now belongs to this test, or to none for NULL. */
+void racetape_set_test(const char *name);
+
+/* NULL outside a test. The text lasts, and its address changes with each call of the above. */
+const char *racetape_current_test(void);
+
 #endif

@@ -1,11 +1,12 @@
-/* A started range covers the process, and a pushed one its thread. But a thread may work for
- * another, as the one of PyTorch's backward pass does for the caller who waits in a range. So the
- * ranges of others cover a thread too, until it shows that it marks its own work: by opening a
- * range of that pattern while no other thread has one. */
+/* For --nvtx-range, a started range covers the process, and a pushed one its thread. But a thread
+ * may work for another, as the one of PyTorch's backward pass does for the caller who waits in a
+ * range. So the ranges of others cover a thread too, until it shows that it marks its own work: by
+ * opening a range of that pattern while no other thread has one. */
 #include "recorder/intercept/nvtx/open_ranges.h"
 
 #include "recorder/config/selection/patterns.h"
 #include "recorder/config/settings.h"
+#include "recorder/intercept/nvtx/range_names.h"
 #include "support/map.h"
 #include "support/vector.h"
 
@@ -48,6 +49,7 @@ static void unlock_maps(void) {
 }
 
 static void close_from(struct range_stack *stack, int level) {
+    remove_range_name(stack, (uint64_t)level);
     for (uint64_t rest = stack->open_slots; rest; rest &= rest - 1) {
         int slot = __builtin_ctzll(rest);
         if (stack->levels[slot] >= level) {
@@ -86,7 +88,7 @@ const char *intern_name(const char *name) {
 
 static int slot_of(const char *domain, const char *name) {
     char *qualified = NULL;
-    if (!name || (domain && asprintf(&qualified, "%s@%s", domain, name) < 0))
+    if (!name || !patterns.count || (domain && asprintf(&qualified, "%s@%s", domain, name) < 0))
         return NO_SLOT;
     size_t i = 0;
     while (i < patterns.count && !fits_wildcards(patterns.items[i], name) &&
@@ -113,6 +115,7 @@ int push_range(const char *domain, const char *name) {
     struct range_stack *stack = stack_in(domain);
     if (!stack)
         return -1;
+    add_range_name(stack, (uint64_t)stack->depth, domain, name);
     int slot = slot_of(domain, name);
     uint64_t bit = slot == NO_SLOT ? 0 : UINT64_C(1) << slot;
     if (bit & ~stack->open_slots) {
@@ -134,6 +137,7 @@ int pop_range(const char *domain) {
 
 uint64_t start_range(const char *domain, const char *name) {
     uint64_t id = ++last_id;
+    add_range_name(NULL, id, domain, name);
     if (slot_of(domain, name) != NO_SLOT) {
         lock_maps();
         map_try_put(&started_ids, id, 1);
@@ -144,6 +148,7 @@ uint64_t start_range(const char *domain, const char *name) {
 }
 
 void end_range(uint64_t id) {
+    remove_range_name(NULL, id);
     lock_maps();
     map_remove(&started_ids, id);
     started = started_ids.count;

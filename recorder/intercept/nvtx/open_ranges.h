@@ -1,5 +1,6 @@
-/* The open NVTX ranges that --nvtx-range asks for. This is part of a library of its own, since a
- * range may open before CUDA has started. A domain is an interned name, or NULL for the default. */
+/* The open NVTX ranges, for the trace and for --nvtx-range. This is part of a library of its own,
+ * since a range may open before CUDA has started. A domain is an interned name, or NULL for the
+ * default. */
 #ifndef RACETAPE_NVTX_OPEN_RANGES_H
 #define RACETAPE_NVTX_OPEN_RANGES_H
 
@@ -16,7 +17,12 @@ int pop_range(const char *domain);
 uint64_t start_range(const char *domain, const char *name);
 void end_range(uint64_t id);
 
-/* For a launch by this thread. The recorder finds it with dlsym. */
+/* The recorder finds these two with dlsym. Whether --nvtx-range asks for this thread's launch: */
 bool racetape_is_in_range(void);
+
+/* Visits the ranges that are started, or that this thread has pushed, in the order in which they
+ * opened. A thread that works for another also gets those of the one with the oldest. */
+typedef void range_visitor(void *context, const char *domain, const char *name);
+void racetape_visit_ranges(bool works_for_another, range_visitor *visit, void *context);
 
 #endif
