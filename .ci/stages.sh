@@ -182,6 +182,15 @@ oldest_sanitizer_api() {
     tests/recorder/compile_with.sh build build/cuda-12.9/compute-sanitizer
 }
 
+newest_pytest() {
+    PYTHON=$python_tools/python run_tests build tests/pytest/plugin.sh \
+        make -s -C build check TESTS=tests/pytest/plugin.sh
+}
+
+googletest() {
+    make -s -C build check-ctest
+}
+
 wheel() {
     make -s -C build check-wheel
 }

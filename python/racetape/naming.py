@@ -18,6 +18,11 @@ def find_recorder() -> SetTest | None:
     return getattr(ctypes.CDLL(None), "racetape_set_test", None)
 
 
+def is_within_test() -> bool:
+    """Whether a test has started this pytest. All its work then belongs to that test."""
+    return bool(os.environ.get(TEST_VARIABLE))
+
+
 def name_of(nodeid: str) -> str:
     """The test's name in the trace, which is UTF-8 without a NUL."""
     return nodeid.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
@@ -35,7 +40,7 @@ class Naming:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
-        if os.environ.get(TEST_VARIABLE):  # A test has started this pytest, and owns its work.
+        if is_within_test():
             yield
             return
         name = name_of(item.nodeid).encode()

@@ -37,6 +37,8 @@ def pytest_configure(config: pytest.Config) -> None:
     set_test = naming.find_recorder()
     if set_test:
         config.pluginmanager.register(naming.Naming(set_test))
+        if naming.is_within_test():
+            return
     if config.option.racetape and not config.option.collectonly:
         _start_checking(config, is_recorded=set_test is not None)
 

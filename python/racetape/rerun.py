@@ -1,5 +1,6 @@
 """The program that `racetape check` runs: pytest with the user's arguments, and a journal."""
 
+import io
 import os
 import sys
 
@@ -13,6 +14,8 @@ def main() -> int:
     stdout = int(os.environ.pop(STDOUT_VARIABLE))
     os.dup2(stdout, 1)
     os.close(stdout)
+    if os.isatty(1) and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     sys.path[:] = os.environ.pop(PATH_VARIABLE).split(os.pathsep)
 
     import pytest

@@ -19,8 +19,8 @@ same "the files that name the checkout" "$(grep -rlF "$checkout" contents)" ''
 same "the licences" "$(cd contents/*.dist-info/licenses && echo */)" \
     'bzip2/ elfutils/ libiberty/ liblzma/ lz4-c/ xxhash/ zstd/'
 for file in "$venv"/bin/racetape "$venv"/lib/racetape/racetape-{record,*.so}; do
-    same "what $file needs from the system" "$(ldd "$file" | grep '=>' | grep -vF "$venv/" |
-        grep -Ev '^\s*lib(c|dl|gcc_s|m|pthread|rt|z)\.so.* => /')" ''
+    same "what $file needs from the system" "$(ldd -r "$file" 2>&1 | grep -E '=>|undefined' |
+        grep -vF "=> $venv/" | grep -Ev '^\s*lib(c|dl|gcc_s|m|pthread|rt|z)\.so.* => /')" ''
 done
 
 # Empty files stand for NVIDIA's wheels.
@@ -31,6 +31,13 @@ install -D /dev/null "$toolkit/lib/libsanitizer-public.so"
 install -D /dev/null "$toolkit/bin/ptxas"
 expect 0 "$venv/bin/racetape" record -o run.tape -- printenv RACETAPE_SANITIZER RACETAPE_PTXAS
 same "what is found" "$(<out)" "$toolkit/lib/libsanitizer-public.so"$'\n'"$toolkit/bin/ptxas"
+
+# pytest finds the plugin by itself, and the plugin finds the command.
+cp "$tests"/pytest/{conftest,test_hazards}.py .
+REPLAY=${racetape%/*}/tests/storage/replay SAMPLES=$tests/samples \
+    expect 1 "$venv/bin/python" -m pytest -W error --racetape test_hazards.py -k 'racy or correct'
+has out '^FAILED test_hazards.py::test_racy'
+has out ' 1 failed, 1 passed in '
 
 expect 0 "$venv/bin/python" -m pip uninstall --yes racetape
 same "what is left" "$(find "$venv" -name '*racetape*' -type f)" ''

@@ -1,0 +1,19 @@
+"""In the example tests, a sample that is replayed stands for work on a GPU."""
+
+import os
+import subprocess
+
+import pytest
+
+
+def replay(sample, *options):
+    return [os.environ["REPLAY"], *options, f"{os.environ['SAMPLES']}/{sample}.tape"]
+
+
+def launch(sample):
+    subprocess.run(replay(sample), check=True, stdout=subprocess.DEVNULL)
+
+
+@pytest.fixture
+def racy_fixture():
+    launch("loop_carried_scalar")
