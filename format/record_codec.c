@@ -1,6 +1,7 @@
 /* A record is its kind, its length and its fields in the order of the table below. Readers skip
  * kinds and trailing fields that they do not know, and read missing fields as zero. */
 #include "format/container.h"
+#include "format/python_frames.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -306,7 +307,8 @@ uint64_t rt_code_hash(const struct rt_frame *frame) {
         return frame->code_hash;
     char code[RT_MAX_CODE_BYTES];
     size_t length = 0;
-    for (const char *at = frame->text; *at && strncmp(at, "//", 2) != 0; at++)
+    const char *comment = frame->module && is_python_frame(frame) ? " #" : "//";
+    for (const char *at = frame->text; *at && strncmp(at, comment, 2) != 0; at++)
         if (length < sizeof code && !strchr(" \t\n\v\f\r", *at))
             code[length++] = *at;
     return XXH3_64bits(code, length);

@@ -1,6 +1,9 @@
 #include "support/text.h"
 
+#include <iconv.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <wchar.h>
 
 struct character {
     uint32_t code; /* If it is not valid, its byte. */
@@ -75,4 +78,17 @@ void print_json_text(FILE *out, const char *json) {
         for (unsigned i = 0; !is_escaped && i < character.length; i++)
             fputc_unlocked(json[i], out);
     }
+}
+
+char *narrow(const wchar_t *wide) {
+    size_t left = wide ? wcslen(wide) * sizeof *wide : 0;
+    size_t room = left;
+    char *text = calloc(room + 1, 1);
+    char *in = (char *)wide;
+    char *out = text;
+    iconv_t converter = iconv_open("UTF-8//IGNORE", "WCHAR_T");
+    if (text)
+        iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    return text;
 }

@@ -5,6 +5,7 @@
 #define RACETAPE_SUPPORT_TEXT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,6 +22,9 @@ static inline size_t byte_order_mark_length(const char *text) {
 static inline bool continues_character(char byte) {
     return (byte & 0xc0) == 0x80;
 }
+
+/* As UTF-8, whatever the program's locale, and empty for NULL. The caller frees it. */
+char *narrow(const wchar_t *wide);
 
 /* Leaves valid UTF-8. */
 void drop_invalid_bytes(char *text);

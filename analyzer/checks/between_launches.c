@@ -250,8 +250,10 @@ static struct side side_of(const struct comparison *comparison, const struct spa
 
 static void add_race(struct comparison *comparison, const struct span *earlier,
                      const struct span *later, struct witness witness) {
-    struct finding_key key = {
-        CLASS_RACE, RT_SPACE_GLOBAL, {witness.sides[0].party, witness.sides[1].party}};
+    struct finding_key key = {CLASS_RACE,
+                              RT_SPACE_GLOBAL,
+                              {party_at_line(comparison->locations, &witness.sides[0]),
+                               party_at_line(comparison->locations, &witness.sides[1])}};
     struct finding *finding = findings_note(&comparison->races.findings, &key);
     uint32_t counted = map_get(&comparison->counted, finding_number(&key));
     finding->occurrences += counted && counted != later->time;
@@ -259,7 +261,6 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
     struct witness *kept = &finding->witnesses[REACH_PROCESS];
     struct stream_race race = {comparison->timeline,
                                {work_of(comparison, earlier), work_of(comparison, later)},
-                               key.parties[0],
                                common_range(range_of_span(earlier), range_of_span(later)),
                                starts_early(comparison, earlier, later)};
     for (size_t i = 0; i < 2; i++)
@@ -275,7 +276,9 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
         *kept = witness;
     }
     if (witness.severity == kept->severity)
-        try_stream_remedy(&race, kept);
+        try_stream_remedy(
+            &race, kept,
+            !is_same_party(key.parties[0], party_at_line(comparison->locations, &kept->sides[0])));
 }
 
 /* The device heap may have handed the bytes from one side to the other, and its own

@@ -38,6 +38,7 @@ bool may_be_ordered(const struct concurrency *concurrency, const struct work *a,
  * whole tensors, which have no events, is added to `tensor_findings`. */
 struct memory_state *find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
+                                        struct locations *locations,
                                         struct findings *tensor_findings);
 
 /* find_unordered_overlaps for a whole run, in about linear time. A span's time is the number of its

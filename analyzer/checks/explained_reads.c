@@ -19,7 +19,9 @@ void mark_reads_in_doubt(struct findings *findings, uint32_t gaps,
  * For a read, the other must be a write that it should have followed. That is none of its own line,
  * nor the one by which its thread updates the bytes, as in `*sum += x`. */
 static bool has_race(const struct findings *findings, const struct finding *finding) {
-    uint32_t location = finding->key.parties[0].location;
+    uint32_t reader = finding->witnesses[REACH_GRID].sides[0].party.location;
+    uint32_t location =
+        finding->key.class_id == CLASS_UNINIT && reader ? reader : finding->key.parties[0].location;
     uint32_t update = finding->witnesses[REACH_GRID].sides[1].party.location;
     FOR_EACH (race, findings->list) {
         const struct party *parties = race->key.parties;

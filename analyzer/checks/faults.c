@@ -1,7 +1,7 @@
 #include "analyzer/checks/faults.h"
 
-static void add_fault(struct findings *findings, const struct launch *launch,
-                      const struct rt_fault *fault) {
+static void add_fault(struct findings *findings, struct locations *locations,
+                      const struct launch *launch, const struct rt_fault *fault) {
     uint32_t number = map_get(&launch->kernel->code.site_index, fault->site);
     if (!number || fault->block >= launch->layout.blocks || fault->thread >= launch->layout.threads)
         return;
@@ -19,16 +19,18 @@ static void add_fault(struct findings *findings, const struct launch *launch,
         .cause = fault->is_misaligned ? CAUSE_MISALIGNED
                  : is_local           ? CAUSE_LOCAL_MEMORY
                                       : NULL};
-    struct finding_key key = {
-        CLASS_BOUNDS, is_local ? RT_SPACE_NONE : (uint8_t)fault->space, {party}};
-    findings_note_single(findings, CLASS_BOUNDS, key.space, &witness);
+    struct finding_key key = {CLASS_BOUNDS,
+                              is_local ? RT_SPACE_NONE : (uint8_t)fault->space,
+                              {party_at_line(locations, witness.sides)}};
+    struct finding finding = {key, 1, .witnesses[REACH_GRID] = witness};
+    findings_add(findings, &finding, false);
     findings_note_section(findings, &key, launch->record.section, SEVERITY_ERROR);
 }
 
-struct findings find_faults(const struct process *process) {
+struct findings find_faults(const struct process *process, struct locations *locations) {
     struct findings findings = {0};
     FOR_EACH (fault, process->faults)
         if (find_launch(process, fault->launch))
-            add_fault(&findings, find_launch(process, fault->launch), fault);
+            add_fault(&findings, locations, find_launch(process, fault->launch), fault);
     return findings;
 }

@@ -5,6 +5,6 @@
 #include "analyzer/model/recording.h"
 
 /* The accesses at which kernels have faulted, as errors of bounds. They have no events. */
-struct findings find_faults(const struct process *process);
+struct findings find_faults(const struct process *process, struct locations *locations);
 
 #endif

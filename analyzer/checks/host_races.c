@@ -273,7 +273,9 @@ static void add_race(struct search *search, const struct pending *pending, const
     uint32_t frame = (uint32_t)access->record.stack;
     bool writes = access->record.flags & RT_HOST_WRITE;
     struct party host = {locate(search->locations, frame, USE_READ | USE_WRITE), writes};
-    struct finding_key key = {CLASS_RACE, RT_SPACE_GLOBAL, {use->party, host}};
+    struct side gpu = {use->party, use->frame, .launch = work->launch, .work = name_of_work(work)};
+    struct finding_key key = {
+        CLASS_RACE, RT_SPACE_GLOBAL, {party_at_line(search->locations, &gpu), host}};
     struct finding *finding = findings_note(search->findings, &key);
     uint32_t counted = map_get(&search->counted, finding_number(&key));
     finding->occurrences += counted && counted < number_of(search, pending);
@@ -294,8 +296,7 @@ static void add_race(struct search *search, const struct pending *pending, const
         : writes           ? "WAW"
                            : "RAW",
         .launch = work->launch,
-        .sides = {{use->party, use->frame, .launch = work->launch, .work = name_of_work(work)},
-                  {host, frame, .work = noun}},
+        .sides = {gpu, {host, frame, .work = noun}},
         .address = bytes.start,
         .region = region_holding(search->process, work->memory_events, bytes.start),
         .explanation = explain(search, work, access, bytes),

@@ -19,6 +19,7 @@ enum {
 };
 
 struct tracker {
+    struct locations *locations;
     struct live_regions live;
     struct ranges pages, allocated, ever_allocated, unwritten;
     /* With another process or device, which may write at any time: all memory. */
@@ -184,9 +185,10 @@ static void take_work(struct tracker *tracker, const struct summaries *summaries
         take_written_box(tracker, box_of_side(transfer, true));
 }
 
-static void note_tensor(struct findings *findings, enum hazard_class class_id,
-                        enum severity severity, const struct launch *launch,
-                        const struct static_access *access, uint64_t address) {
+static void note_tensor(struct locations *locations, struct findings *findings,
+                        enum hazard_class class_id, enum severity severity,
+                        const struct launch *launch, const struct static_access *access,
+                        uint64_t address) {
     const struct site *site = &launch->kernel->sites.items[access->site];
     struct party party = {site->location, access->part != FOOTPRINT_READS};
     struct finding finding = {{(uint8_t)class_id, RT_SPACE_GLOBAL, {party}}, 1};
@@ -194,6 +196,7 @@ static void note_tensor(struct findings *findings, enum hazard_class class_id,
         (struct witness){severity, party.writes ? "write" : "read", .launch = launch,
                          .sides = {{party, site->frame, .launch = launch, .work = "tensor copy"}},
                          .address = address};
+    finding.key.parties[0] = party_at_line(locations, finding.witnesses[REACH_GRID].sides);
     findings_add(findings, &finding, true);
     findings_note_section(findings, &finding.key, launch->record.section, severity);
 }
@@ -225,8 +228,9 @@ static void check_unwritten_tensor(const struct tracker *tracker, struct finding
     ranges_insert_common(&unwritten, &rows, &tracker->unwritten);
     ranges_remove_all(&rows, &unwritten);
     if (unwritten.list.count)
-        note_tensor(findings, CLASS_UNINIT, rows.list.count ? SEVERITY_INFO : SEVERITY_WARNING,
-                    launch, access, unwritten.list.items[0].start);
+        note_tensor(tracker->locations, findings, CLASS_UNINIT,
+                    rows.list.count ? SEVERITY_INFO : SEVERITY_WARNING, launch, access,
+                    unwritten.list.items[0].start);
     RELEASE(unwritten.list);
     RELEASE(rows.list);
 }
@@ -241,7 +245,8 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
             continue;
         uint64_t outside = first_byte_out_of_bounds(tracker, summaries, &box);
         if (outside)
-            note_tensor(findings, CLASS_BOUNDS, SEVERITY_ERROR, work->launch, access, outside);
+            note_tensor(tracker->locations, findings, CLASS_BOUNDS, SEVERITY_ERROR, work->launch,
+                        access, outside);
         if (access->part == FOOTPRINT_READS &&
             ranges_overlap(&tracker->unwritten, extent_of_box(&box)) &&
             !may_meet_hidden_writes(concurrency, work) &&
@@ -252,13 +257,14 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
 
 struct memory_state *find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
+                                        struct locations *locations,
                                         struct findings *tensor_findings) {
     const struct process *process = summaries->process;
     const struct timeline *timeline = concurrency->timeline;
     struct memory_state *states = zeroed(process->launches.count, sizeof *states);
     if (!process->has_all_submissions)
         return states;
-    struct tracker tracker = {0};
+    struct tracker tracker = {locations};
     FOR_EACH (event, process->memory_events)
         ranges_insert(&tracker.ever_allocated, range_of_region(event));
     FOR_EACH (work, timeline->works) {

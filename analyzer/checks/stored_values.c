@@ -78,6 +78,10 @@ static void apply_to_witness(const struct stored_values *values, const struct fi
     if (!witness->severity || (witness->cause && !has_cause(witness, CAUSE_VOLATILE)) ||
         !witness->sides[0].launch || !witness->sides[1].launch)
         return;
+    const struct finding_key own = {
+        key->class_id, key->space, {witness->sides[0].party, witness->sides[1].party}};
+    if (finding_number(&own) != finding_number(key))
+        return; /* It stands for all instructions that a line of Python launches. */
     uint32_t clash = map_get(&values->clashes[spans_launches], finding_number(key));
     unsigned doubts =
         values->doubts[key->parties[0].location] | values->doubts[key->parties[1].location];

@@ -89,9 +89,10 @@ static char *list_places(struct database *database) {
     const char *separator = "";
     for (sqlite3_stmt *row = query(
              database,
-             "SELECT s.file, s.line, s.offset FROM hazards h JOIN witnesses w ON w.hazard = h.id"
-             " JOIN witness_sides s ON s.witness = w.id WHERE kind = 'WAW' AND s.launch IS NOT NULL"
-             " GROUP BY s.file, coalesce(s.line, s.offset) ORDER BY min(h.id) LIMIT ?",
+             "SELECT u.file, u.line, u.offset FROM hazards h JOIN witnesses w ON w.hazard = h.id"
+             " JOIN sides s ON example_id = w.id LEFT JOIN frames u ON u.id = user_frame_id"
+             " WHERE kind = 'WAW' AND s.launch_id IS NOT NULL"
+             " GROUP BY u.file, coalesce(u.line, u.offset) ORDER BY min(h.id) LIMIT ?",
              VALUES(number(MAX_COMPARED_PLACES)));
          next_row(database, row); separator = ",")
         fprintf(out, "%s%" PRIu32, separator, place_of_row(row));

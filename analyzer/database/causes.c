@@ -156,9 +156,9 @@ static bool follows_from(const struct locations *locations, const struct finding
     if (finding->key.class_id == CLASS_API)
         return reports_fault(finding);
     struct party stray = best_witness(bounds)->sides[0].party;
+    const struct side *sides = best_witness(finding)->sides;
     if (finding->key.space != RT_SPACE_GLOBAL || bounds->key.space != RT_SPACE_GLOBAL ||
-        (!is_same_party(stray, finding->key.parties[0]) &&
-         !is_same_party(stray, finding->key.parties[1])))
+        (!is_same_party(stray, sides[0].party) && !is_same_party(stray, sides[1].party)))
         return false;
     /* The variable of an overrun is the neighbour, and that of any other its own buffer. */
     return (unnamed_variable(locations, finding).address ==

@@ -1,6 +1,7 @@
 #include "analyzer/database/fingerprints.h"
 
 #include "analyzer/base/names.h"
+#include "format/python_frames.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -23,7 +24,8 @@ void fingerprinter_release(struct fingerprinter *fingerprinter) {
 
 /* All instances of a template share a line, but each has its own instructions. */
 static uint64_t hash_name(const struct rt_frame *frame) {
-    char *name = frame_has_line(frame) ? plain_name(frame->function) : demangle(frame->function);
+    char *name = frame_has_line(frame) && !is_python_frame(frame) ? plain_name(frame->function)
+                                                                  : demangle(frame->function);
     uint64_t hash = XXH3_64bits(name, strlen(name));
     free(name);
     return hash;
@@ -63,10 +65,14 @@ static struct trait *find_traits(const struct locations *locations) {
     struct trait *traits = zeroed(count, sizeof *traits);
     for (uint32_t i = 0; i < count; i++) {
         const struct rt_frame *frame = &locations->frames.items[locations->list.items[i].frame];
-        bool repeats_name = i && frame_has_line(frame) == frame_has_line(traits[i - 1].frame) &&
+        uint32_t callee = locations->list.items[i].callee;
+        bool repeats_name = i && !locations->list.items[i - 1].callee &&
+                            frame_has_line(frame) == frame_has_line(traits[i - 1].frame) &&
                             strcmp(frame->function, traits[i - 1].frame->function) == 0;
         traits[i] = (struct trait){frame_has_line(frame) ? rt_code_hash(frame) : 0,
                                    repeats_name ? traits[i - 1].name : hash_name(frame), frame, i};
+        if (callee)
+            traits[i].name = traits[i].name * 3 + hash_name(&locations->frames.items[callee]);
     }
     rank_traits(locations, traits + 1, count - 1);
     return traits;

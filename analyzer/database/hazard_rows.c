@@ -17,18 +17,20 @@ static const char *const reach_names[] = {"lanes", "warps", "blocks", "launches"
 struct row {
     const struct finding *finding;
     const struct witness *witness;
-    const struct rt_frame *places[2];
+    const struct rt_frame *places[2]; /* A borrowed line is one too. */
     struct heat heat;
     bool has_samples;
 };
 
 /* Where neither side comes first by its role, the one that stands first in the source does. */
-static void order_sides(const struct locations *locations, struct witness *witness) {
+static void order_sides(const struct locations *locations, const struct finding *finding,
+                        struct witness *witness) {
     struct side *sides = witness->sides;
+    const struct witness named = witness_at_lines(locations, finding, witness);
     const struct rt_frame *frames = locations->frames.items;
     if (sides[1].party.location && sides[0].party.writes == sides[1].party.writes &&
-        compare_places(&frames[user_frame(locations, sides[0].frame)],
-                       &frames[user_frame(locations, sides[1].frame)]) > 0) {
+        compare_places(&frames[user_frame(locations, named.sides[0].frame)],
+                       &frames[user_frame(locations, named.sides[1].frame)]) > 0) {
         struct side first = sides[1];
         sides[1] = sides[0];
         sides[0] = first;
@@ -94,13 +96,14 @@ static void write_witness(struct row_writer *writer, uint64_t id, const struct f
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];
         bool has_thread = side->launch && !side->work;
-        execute(writer->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        execute(writer->database, "INSERT INTO sides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(number((uint64_t)example), number(i + 1),
                        text(role_of(finding->key.class_id, side)), frame_row(writer, side->frame),
                        frame_row(writer, user_frame(writer->locations, side->frame)),
                        number_if(has_thread, side->block), number_if(has_thread, side->thread),
                        launch_row(side->launch), text(work_of_side(witness, side)),
-                       stream_of_side(writer, witness, i)));
+                       stream_of_side(writer, witness, i),
+                       frame_row(writer, line_borrowed_by(writer->locations, side))));
     }
 }
 
@@ -139,7 +142,8 @@ static void write_explanation(struct row_writer *writer, uint64_t id, const stru
     const struct witness *witness = best_witness(finding);
     if (!witness->explanation)
         return;
-    write_timeline(writer, id, witness);
+    const struct witness named = witness_at_lines(writer->locations, finding, witness);
+    write_timeline(writer, id, &named);
     for (size_t i = 0; i < witness->explanation->conflict_count; i++) {
         struct range range = witness->explanation->conflicts[i];
         execute(writer->database, "INSERT OR IGNORE INTO contested VALUES (?, ?, ?)",
@@ -229,15 +233,18 @@ void write_hazards(struct row_writer *writer) {
     VECTOR(struct row) rows = {0};
     FOR_EACH (finding, all.list) {
         for (size_t reach = 0; reach < REACH_COUNT; reach++)
-            order_sides(locations, &finding->witnesses[reach]);
+            order_sides(locations, finding, &finding->witnesses[reach]);
         struct row row = {finding, best_witness(finding), {NULL}};
         assert(row.witness->severity != SEVERITY_NONE);
-        for (size_t i = 0; i < 2; i++)
-            row.places[i] =
-                &locations->frames.items[user_frame(locations, row.witness->sides[i].frame)];
+        const struct rt_frame *own[2];
+        for (size_t i = 0; i < 2; i++) {
+            uint32_t line = line_borrowed_by(locations, &row.witness->sides[i]);
+            own[i] = &locations->frames.items[user_frame(locations, row.witness->sides[i].frame)];
+            row.places[i] = line ? &locations->frames.items[line] : own[i];
+        }
         row.has_samples = recording->samples.count && row.witness->launch;
         if (row.witness->launch)
-            row.heat = heat_of(writer, row.witness->launch->kernel, row.places);
+            row.heat = heat_of(writer, row.witness->launch->kernel, own);
         PUSH(rows) = row;
     }
     SORT(rows, compare_rows);

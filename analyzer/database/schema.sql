@@ -181,6 +181,7 @@ CREATE TABLE sides (
     launch_id INTEGER REFERENCES launches,
     work TEXT,
     stream INTEGER,
+    line_frame_id INTEGER REFERENCES frames, -- Of Python, for an instruction without a line.
     PRIMARY KEY (example_id, side)
 ) WITHOUT ROWID;
 
@@ -225,7 +226,7 @@ LEFT JOIN kernels k ON k.id = l.kernel_id;
 
 CREATE VIEW witness_sides AS
 SELECT s.example_id AS witness, s.side, s.role,
-       coalesce(u.function, u.module) AS function, u.file, u.line, u.offset, u.source,
+       coalesce(u.function, u.module) AS function, p.file, p.line, u.offset, p.source,
        '(' || (s.block % l.grid_x) || ',' || (s.block / l.grid_x % l.grid_y) || ','
            || (s.block / l.grid_x / l.grid_y) || ')' AS block,
        '(' || (s.thread % l.block_x) || ',' || (s.thread / l.block_x % l.block_y) || ','
@@ -235,7 +236,8 @@ SELECT s.example_id AS witness, s.side, s.role,
 FROM sides s
 LEFT JOIN launches l ON l.id = s.launch_id
 LEFT JOIN kernels k ON k.id = l.kernel_id
-LEFT JOIN frames u ON u.id = s.user_frame_id;
+LEFT JOIN frames u ON u.id = s.user_frame_id
+LEFT JOIN frames p ON p.id = coalesce(s.line_frame_id, s.user_frame_id);
 
 CREATE VIEW hazards_by_kernel AS
 SELECT k.name AS kernel, count(*) AS hazards, sum(f.severity = 'error') AS errors,

@@ -1,6 +1,7 @@
 #include "analyzer/database/variables.h"
 
 #include "analyzer/base/names.h"
+#include "analyzer/model/owners.h"
 #include "analyzer/model/regions.h"
 
 #include <inttypes.h>
@@ -32,14 +33,22 @@ static char *name_after_origin(const struct locations *locations, const char *wh
     return name;
 }
 
+/* The line at which a framework enlarged its pool need not have made the tensor in question. */
+static const char *kind_of(const struct locations *locations, const struct region *region,
+                           bool is_freed) {
+    if (locations->python_lines.items[region->frame] && !region->is_pooled &&
+        origin_at(locations, NULL, region->frame) >= ORIGIN_FRAMEWORK)
+        return is_freed ? "freed allocator block first used" : "allocator block first used";
+    return is_freed ? "freed allocation" : "allocation";
+}
+
 static struct variable describe(const struct locations *locations, const struct region *region,
                                 bool is_freed) {
     if (!region)
         return (struct variable){0};
-    char *name = region->name
-                     ? plain_name(region->name)
-                     : name_after_origin(locations, is_freed ? "freed allocation" : "allocation",
-                                         region->frame);
+    char *name = region->name ? plain_name(region->name)
+                              : name_after_origin(locations, kind_of(locations, region, is_freed),
+                                                  region->frame);
     return (struct variable){name, region->address, region->size, region->frame};
 }
 

@@ -16,15 +16,16 @@ void explain_races(struct pass_context *context, const struct process *process,
 struct stream_race {
     const struct timeline *timeline;
     const struct work *works[2];
-    struct party first;
     struct range bytes;
     bool starts_early; /* Only its kernel's grid wait would order the second. */
 };
 
 void explain_stream_race(const struct stream_race *race, struct explanation *explanation);
 
-/* For each race of the hazard: notes whether the witness's remedy would order it too. */
-void try_stream_remedy(const struct stream_race *race, const struct witness *witness);
+/* For each race of the hazard: notes whether the witness's remedy would order it too. It is
+ * reversed if its first side is the witness's second. */
+void try_stream_remedy(const struct stream_race *race, const struct witness *witness,
+                       bool is_reversed);
 
 struct racing_work racing_work_of(const struct timeline *timeline, const struct work *work);
 

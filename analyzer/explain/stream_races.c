@@ -80,11 +80,12 @@ static void add_conflict(struct explanation *explanation, struct range bytes) {
     RELEASE(all.list);
 }
 
-void try_stream_remedy(const struct stream_race *race, const struct witness *witness) {
+void try_stream_remedy(const struct stream_race *race, const struct witness *witness,
+                       bool is_reversed) {
     struct explanation *explanation = witness->explanation;
     if (remedy_for(race) != explanation->remedy)
         explanation->outcome = OUTCOME_REMAINS;
-    else if (!is_same_party(race->first, witness->sides[0].party))
+    else if (is_reversed)
         explanation->qualifiers |= NEEDS_BOTH_WAYS;
     if (race->works[0]->launch == witness->sides[0].launch &&
         race->works[1]->launch == witness->sides[1].launch &&

@@ -231,8 +231,9 @@ struct wording wording_of(const struct locations *locations, const struct findin
     const struct phrases *phrases = phrases_for(finding);
     const struct explanation *explanation = witness->explanation ? witness->explanation : &none;
     unsigned first = explanation->first ^ witness->is_swapped;
-    struct formatter formatter = {
-        NULL, locations, witness, explanation, &witness->sides[first], &witness->sides[!first]};
+    const struct witness named = witness_at_lines(locations, finding, witness);
+    struct formatter formatter = {NULL,        locations,           &named,
+                                  explanation, &named.sides[first], &named.sides[!first]};
     formatter.spans_launches = witness == &finding->witnesses[REACH_PROCESS];
     bool occurs_elsewhere =
         explanation->outcome == OUTCOME_REMOVED && occurs_beyond_trial(finding, witness);

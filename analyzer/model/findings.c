@@ -6,6 +6,29 @@ enum {
     PARTY_BITS = 29,
 };
 
+uint32_t line_borrowed_by(const struct locations *locations, const struct side *side) {
+    return side->launch && side->frame != side->launch->frame
+               ? borrowed_line(locations, side->frame, side->launch->frame)
+               : 0;
+}
+
+struct party party_at_line(struct locations *locations, const struct side *side) {
+    uint32_t line = line_borrowed_by(locations, side);
+    return line ? (struct party){locate_at_line(locations, side->frame, line), side->party.writes}
+                : side->party;
+}
+
+struct witness witness_at_lines(const struct locations *locations, const struct finding *finding,
+                                const struct witness *witness) {
+    struct witness named = *witness;
+    const struct party *parties = finding->key.parties;
+    for (struct side *side = named.sides; side < named.sides + 2; side++)
+        if (!is_same_party(side->party, parties[0]) && !is_same_party(side->party, parties[1]) &&
+            line_borrowed_by(locations, side))
+            side->frame = line_borrowed_by(locations, side);
+    return named;
+}
+
 uint64_t finding_number(const struct finding_key *key) {
     uint64_t a = key->parties[0].location * UINT64_C(2) + key->parties[0].writes;
     uint64_t b = key->parties[1].location * UINT64_C(2) + key->parties[1].writes;

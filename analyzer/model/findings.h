@@ -2,7 +2,7 @@
 #ifndef RACETAPE_MODEL_FINDINGS_H
 #define RACETAPE_MODEL_FINDINGS_H
 
-#include "analyzer/base/memory.h"
+#include "analyzer/model/locations.h"
 
 #include <stdbool.h>
 
@@ -51,7 +51,7 @@ struct finding_key {
 
 /* One of the two accesses or calls of a witness. */
 struct side {
-    struct party party;
+    struct party party; /* That of its instruction or call, whatever the finding's key has. */
     uint32_t frame;
     uint32_t block, thread;
     const struct launch *launch; /* NULL for a call. */
@@ -132,6 +132,17 @@ struct findings {
     struct map index;
     struct section_findings sections; /* They may name findings that are elsewhere, or dropped. */
 };
+
+/* As borrowed_line. */
+uint32_t line_borrowed_by(const struct locations *locations, const struct side *side);
+
+/* For the key of a hazard that a launch's caller can cause: the side's own party, unless it borrows
+ * a line. One operator of PyTorch then has a finding for each line that calls it. */
+struct party party_at_line(struct locations *locations, const struct side *side);
+
+/* One of the finding's witnesses. Where the key has a borrowed line, that is its side's frame. */
+struct witness witness_at_lines(const struct locations *locations, const struct finding *finding,
+                                const struct witness *witness);
 
 uint64_t finding_number(const struct finding_key *key);
 

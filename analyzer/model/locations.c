@@ -1,6 +1,7 @@
 #include "analyzer/model/locations.h"
 
 #include "analyzer/base/names.h"
+#include "format/python_frames.h"
 #include "support/message.h"
 #include "support/paths.h"
 
@@ -12,12 +13,14 @@ void locations_init(struct locations *locations) {
     PUSH(locations->frames) =
         (struct rt_frame){.function = "", .file = "", .text = "", .module = ""};
     PUSH(locations->is_system) = false;
+    PUSH(locations->python_lines) = 0;
     PUSH(locations->list) = (struct location){0};
 }
 
 void locations_release(struct locations *locations) {
     RELEASE(locations->frames);
     RELEASE(locations->is_system);
+    RELEASE(locations->python_lines);
     RELEASE(locations->list);
     digest_table_release(&locations->index);
 }
@@ -38,6 +41,8 @@ static bool is_system(const struct rt_frame *frame) {
         "__libc_start*",
         "_start",
     };
+    if (is_python_frame(frame))
+        return !frame_has_line(frame) || is_installed_python(frame->file);
     if (frame_has_line(frame))
         return is_system_source(frame->file);
     if (fnmatch("libcudart.so*", frame->module, 0) == 0 ||
@@ -68,15 +73,27 @@ static bool is_launch_wrapper(const struct rt_frame *caller, const struct rt_fra
 void add_frame(struct locations *locations, const struct rt_frame *frame) {
     if (is_launch_wrapper(&locations->frames.items[frame->caller], frame))
         locations->is_system.items[frame->caller] = true;
+    bool is_others = is_system(frame);
+    uint32_t line = is_python_frame(frame) && !is_others
+                        ? (uint32_t)locations->frames.count
+                        : locations->python_lines.items[frame->caller];
     PUSH(locations->frames) = *frame;
-    PUSH(locations->is_system) = is_system(frame);
+    PUSH(locations->is_system) = is_others;
+    PUSH(locations->python_lines) = line;
+}
+
+/* Below Python, a line of C whose source is not at hand is that of a package built with -g. */
+static bool yields_to_python(const struct locations *locations, uint32_t frame) {
+    const struct rt_frame *at = &locations->frames.items[frame];
+    return locations->python_lines.items[frame] && !is_python_frame(at) && !*at->text &&
+           !at->code_hash;
 }
 
 uint32_t user_frame(const struct locations *locations, uint32_t frame) {
     uint32_t without_line = 0;
     for (uint32_t at = frame; at; at = (uint32_t)locations->frames.items[at].caller) {
         const struct rt_frame *candidate = &locations->frames.items[at];
-        if (locations->is_system.items[at])
+        if (locations->is_system.items[at] || yields_to_python(locations, at))
             continue;
         if (frame_has_line(candidate))
             return at;
@@ -130,6 +147,9 @@ static struct digest digest_of_place(const struct rt_frame *frame) {
 
 static uint32_t add_location(struct locations *locations, struct location location) {
     struct digest digest = digest_of_place(&locations->frames.items[location.frame]);
+    const char *callee = locations->frames.items[location.callee].function;
+    if (location.callee)
+        digest = digest_chained(digest, digest_of(callee, strlen(callee)).low);
     size_t index = first_with_digest(&locations->index, digest, locations->list.count);
     if (index == locations->list.count)
         PUSH(locations->list) = location;
@@ -141,12 +161,25 @@ uint32_t locate(struct locations *locations, uint32_t frame, enum location_use u
     return add_location(locations, (struct location){user_frame(locations, frame), use});
 }
 
+uint32_t borrowed_line(const struct locations *locations, uint32_t frame, uint32_t launch_stack) {
+    uint32_t line = locations->python_lines.items[launch_stack];
+    return line && frame && !is_users_line(locations, user_frame(locations, frame)) ? line : 0;
+}
+
+uint32_t locate_at_line(struct locations *locations, uint32_t frame, uint32_t line) {
+    while (locations->frames.items[frame].caller)
+        frame = (uint32_t)locations->frames.items[frame].caller;
+    return add_location(locations, (struct location){line, USE_READ | USE_WRITE, frame});
+}
+
 struct locations locations_copy(const struct locations *locations) {
     struct locations copy = {0};
     FOR_EACH (frame, locations->frames)
         PUSH(copy.frames) = *frame;
     FOR_EACH (is_system, locations->is_system)
         PUSH(copy.is_system) = *is_system;
+    FOR_EACH (line, locations->python_lines)
+        PUSH(copy.python_lines) = *line;
     PUSH(copy.list) = locations->list.items[0];
     for (size_t i = 1; i < locations->list.count; i++)
         add_location(&copy, locations->list.items[i]);

@@ -15,12 +15,15 @@ enum location_use {
 struct location {
     uint32_t frame; /* The first that was seen there. */
     uint32_t uses;
+    uint32_t callee; /* Unless 0, it stands for all of this frame's function, as launched there. */
 };
 
 struct locations {
     VECTOR(struct rt_frame) frames; /* Here `caller` is an index, below the frame's own. */
-    /* For each frame: in a toolkit or system header, the CUDA runtime, or code that nvcc wrote. */
+    /* For each frame: in a toolkit or system header, the CUDA runtime, code that nvcc wrote, or an
+     * installed package of Python. */
     VECTOR(bool) is_system;
+    VECTOR(uint32_t) python_lines; /* For each, the user's innermost in its chain, or 0. */
     VECTOR(struct location) list;
     struct digest_table index;
 };
@@ -46,6 +49,12 @@ bool is_called_by_library(const struct locations *locations, const char *program
 
 /* The location of the user's frame in this chain. It is added if it is new. */
 uint32_t locate(struct locations *locations, uint32_t frame, enum location_use use);
+
+/* The user's line of Python that stands in for an instruction without a line, or 0. */
+uint32_t borrowed_line(const struct locations *locations, uint32_t frame, uint32_t launch_stack);
+
+/* The location of the instruction's function as launched at that line. It is added if it is new. */
+uint32_t locate_at_line(struct locations *locations, uint32_t frame, uint32_t line);
 
 /* Orders frames as locations: by file and line, or else by function and offset. */
 int compare_places(const struct rt_frame *a, const struct rt_frame *b);

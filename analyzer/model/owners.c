@@ -1,23 +1,14 @@
 #include "analyzer/model/owners.h"
 
 #include "analyzer/base/names.h"
+#include "format/python_frames.h"
 #include "support/message.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-enum {
-    INDUCTOR_FILE_NAME_BYTES = 55, /* A 'c', a hash and ".py". */
-};
-
 static bool is_like(const char *text, const char *pattern) {
     return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
-}
-
-/* An interpreter may have line info, and what it launches is its user's. */
-static bool is_interpreter(const char *module) {
-    return is_like(module, "python*") || is_like(module, "libpython*") ||
-           is_like(module, "libffi[.-]*");
 }
 
 /* Linked statically, a library shows only in the names of its entry points. */
@@ -102,8 +93,7 @@ static bool is_inductors(const char *kernel, const struct rt_frame *place) {
     return is_like(kernel, "triton_?(@(poi|red|per|tem|for|spl|unk)_*|?(b)mm|flex_*)") &&
            (!frame_has_line(place) ||
             is_like(place->file, "*/@(torch/_inductor|triton/language)/*") ||
-            (strlen(basename(place->file)) == INDUCTOR_FILE_NAME_BYTES &&
-             is_like(basename(place->file), "c+([a-z2-7]).py")));
+            is_inductors_file(place->file));
 }
 
 /* XLA also launches its users' kernels, such as those of Pallas. */
@@ -199,6 +189,8 @@ bool is_nvidia_launch(const struct locations *locations, const struct launch *la
 
 uint32_t calling_frame(const struct locations *locations, uint32_t stack) {
     const struct rt_frame *frames = locations->frames.items;
+    if (locations->python_lines.items[stack])
+        return user_frame(locations, stack);
     for (; stack && !is_interpreter(frames[stack].module); stack = (uint32_t)frames[stack].caller)
         if (is_users_line(locations, stack))
             return stack;

@@ -14,8 +14,10 @@
 
 static struct launch_facts *gather_facts(const struct summaries *summaries,
                                          const struct concurrency *concurrency,
+                                         struct locations *locations,
                                          struct findings *tensor_findings) {
-    struct memory_state *memory = find_memory_states(summaries, concurrency, tensor_findings);
+    struct memory_state *memory =
+        find_memory_states(summaries, concurrency, locations, tensor_findings);
     struct launch_facts *facts = uninitialised(summaries->process->launches.count, sizeof *facts);
     FOR_EACH (launch, summaries->process->launches)
         facts[launch->index] = facts_of(
@@ -60,7 +62,8 @@ static void analyze_process(struct pass_context *context, const struct process *
     struct timeline timeline = build_timeline(&summaries, &context->recording->locations);
     struct concurrency concurrency = find_concurrency(&timeline, &summaries);
     struct findings tensor_findings = {0};
-    struct launch_facts *facts = gather_facts(&summaries, &concurrency, &tensor_findings);
+    struct launch_facts *facts =
+        gather_facts(&summaries, &concurrency, &results->locations, &tensor_findings);
     struct process_results own = check_in_windows(context, &summaries, facts, &concurrency, range);
 
     struct stored_values values = gather_stored_values(context->recording, process, own.launches);
@@ -77,7 +80,7 @@ static void analyze_process(struct pass_context *context, const struct process *
     }
     explain_races(context, process, facts, &own);
 
-    struct findings without_events[] = {tensor_findings, find_faults(process),
+    struct findings without_events[] = {tensor_findings, find_faults(process, &results->locations),
                                         find_api_hazards(process, &results->locations)};
     for (size_t i = 0; i < COUNT_OF(without_events); i++) {
         add_findings(&without_events[i], &own, &results->host_findings);
@@ -96,9 +99,13 @@ static void analyze_process(struct pass_context *context, const struct process *
 
 static void context_begin(struct pass_context *context, struct results *results, unsigned threads,
                           struct cache *cache) {
-    *context = (struct pass_context){
-        results->recording, threads,       !getenv("RACETAPE_TEST_NO_REUSE"), cache,
-        &results->problems, &results->pool};
+    *context = (struct pass_context){results->recording,
+                                     threads,
+                                     !getenv("RACETAPE_TEST_NO_REUSE"),
+                                     cache,
+                                     &results->problems,
+                                     &results->pool,
+                                     &results->locations};
     progress_start(&context->progress);
 }
 

@@ -7,7 +7,8 @@ enum {
 };
 
 /* Launches with the same key are duplicates. Only the first is checked, and it counts for all.
- * Those that also have the same section are a group, whose first takes the findings for it. */
+ * Those that also have the same section and line of Python are a group, whose first takes the
+ * findings for it. */
 struct assignment {
     uint32_t first;    /* The index of the one that is checked. */
     uint32_t launches; /* For which this one is checked: 0 for a duplicate or another shard's. */
@@ -43,7 +44,8 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
         assignments[i].first = (uint32_t)first;
         assignments[first].launches++;
         const struct launch *launch = &windows->summaries->process->launches.items[i];
-        const uint64_t group[] = {first, launch->record.section};
+        const uint64_t group[] = {first, launch->record.section,
+                                  windows->context->locations->python_lines.items[launch->frame]};
         assignments[first_with_digest(&groups, digest_of(group, sizeof group), i)].members++;
         total += weight_of(windows, i);
     }
@@ -94,6 +96,9 @@ static void add_to_kernel(struct windows *windows, const struct launch *launch,
             continue;
         struct finding finding = *source;
         enum severity severity = move_to_launch(&finding, launch);
+        if (finding.key.space == RT_SPACE_GLOBAL && finding.key.class_id != CLASS_RACE)
+            finding.key.parties[0] =
+                party_at_line(windows->context->locations, best_witness(&finding)->sides);
         finding.occurrences *= launches;
         findings_add(of_kernel, &finding, true);
         findings_note_section(of_kernel, &finding.key, launch->record.section, severity);

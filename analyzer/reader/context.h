@@ -13,6 +13,7 @@ struct pass_context {
     struct cache *cache;       /* May be NULL. */
     struct problems *problems; /* Takes the damage that a pass meets. */
     struct pool *pool;
+    struct locations *locations; /* The results', which take those of new findings. */
     struct progress progress;
     bool lacks_entries; /* A pass needed packets, and the recording has none. */
 };

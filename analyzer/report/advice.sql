@@ -3,12 +3,12 @@ WITH shown_sides AS MATERIALIZED (
     SELECT whose, h.kind, h.severity, between_what, e.cause, same_values, s.*
     FROM shown_hazards h
     JOIN examples e ON e.id = (SELECT min(id) FROM examples WHERE finding_id = h.id)
-    JOIN witness_sides s ON witness = e.id
+    JOIN worded_sides s ON witness = e.id
     WHERE leader = h.id AND NOT is_internal
 )
 SELECT 'For source lines in kernels, compile them with nvcc -lineinfo.' AS advice
 WHERE EXISTS (SELECT 1 FROM shown_sides WHERE whose = 'user' AND thread IS NOT NULL
-              GROUP BY witness HAVING count(file) = 0)
+              GROUP BY witness HAVING count(own_file) = 0)
 UNION ALL
 SELECT 'For source lines of launches and calls, compile the host code with -g.'
 WHERE EXISTS (

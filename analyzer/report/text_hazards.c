@@ -16,6 +16,8 @@ static void print_sides(struct database *database, sqlite3_stmt *witness, bool w
     for (sqlite3_stmt *side = query(database, sql, VALUES(number(id))); next_row(database, side);) {
         printf(LABEL, column_text(side, "role"));
         print_place_of_side(side);
+        if (!with_launches && *column_text(side, "file") && !*column_text(side, "own_file"))
+            printf(" (offset 0x%" PRIx64 ")", (uint64_t)column_number(side, "offset"));
         if (*column_text(side, "thread"))
             printf(" by thread %s of block %s", column_text(side, "thread"),
                    column_text(side, "block"));

@@ -209,6 +209,9 @@ enum {
     RT_MAX_CODE_BYTES = 240,
 };
 
+/* The module of a frame of Python. */
+#define RT_PYTHON_MODULE "<python>"
+
 struct rt_frame {
     uint64_t id, caller;
     const char *function, *file;

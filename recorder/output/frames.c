@@ -1,5 +1,6 @@
 #include "recorder/output/frames.h"
 
+#include "format/python_frames.h"
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
 #include "recorder/output/sources.h"
@@ -29,7 +30,9 @@ uint64_t write_frames(const struct source_place *places, size_t count, const cha
             .module = module,
             .offset = offset,
         };
-        add_source(&frame, place->file_size);
+        if (!module || !place->file || !is_python_frame(&frame) ||
+            !is_installed_python(place->file))
+            add_source(&frame, place->file_size);
         output_record(&(struct rt_record){RT_RECORD_FRAME, .frame = frame});
         caller = frame.id;
     }
@@ -202,13 +205,24 @@ static struct description *describe(uint64_t address) {
     return description;
 }
 
+/* NULL if memory runs out. */
+static const struct description *description_of(uint64_t address) {
+    struct description *description = map_get_item(&descriptions, address);
+    if (description || !(description = describe(address)) ||
+        map_try_put_item(&descriptions, address, description))
+        return description;
+    free(description);
+    report_out_of_memory();
+    return NULL;
+}
+
+struct host_code find_host_code(uint64_t address) {
+    const struct description *at = description_of(address);
+    return (struct host_code){at ? at->module : "",
+                              at && at->count ? at->places[at->count - 1].function : NULL};
+}
+
 uint64_t write_host_frames(uint64_t address, uint64_t caller) {
-    struct description *known = map_get_item(&descriptions, address);
-    struct description *at = known ? known : describe(address);
-    if (!at)
-        return caller;
-    caller = write_frames(at->places, at->count, at->module, at->offset, caller);
-    if (!known && !map_try_put_item(&descriptions, address, at))
-        free(at);
-    return caller;
+    const struct description *at = description_of(address);
+    return at ? write_frames(at->places, at->count, at->module, at->offset, caller) : caller;
 }

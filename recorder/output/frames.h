@@ -18,4 +18,12 @@ uint64_t write_frames(const struct source_place *places, size_t count, const cha
  * no frames, and there it returns `caller`. */
 uint64_t write_host_frames(uint64_t address, uint64_t caller);
 
+struct host_code {
+    const char *module;
+    const char *function; /* Mangled, or NULL if it is unknown. */
+};
+
+/* For that same thread. The texts last. */
+struct host_code find_host_code(uint64_t address);
+
 #endif

@@ -1,6 +1,6 @@
-/* The host stacks of API calls. Capturing one only gives its return addresses an id, which is
- * quick. A thread of its own turns each new stack into frames and writes it, so a stack's record
- * may come later than the records that use its id. */
+/* The host stacks of API calls. Capturing one only gives its return addresses and its places in
+ * Python an id, which is quick. A thread of its own turns each new stack into frames and writes it,
+ * so a stack's record may come later than the records that use its id. */
 #ifndef RACETAPE_OUTPUT_STACKS_H
 #define RACETAPE_OUTPUT_STACKS_H
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Each case in Python has the hazard that it expects, and none with --fixed.
+# Each case in Python has the hazard that it expects on the lines that it marks, and none with --fixed.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
@@ -16,6 +16,9 @@ check_case() {
         same "the class of $1" \
             "$(ask run/run.db "SELECT DISTINCT class, space FROM hazards WHERE severity != 'info'")" \
             "$class,$space"
+        same "the lines of $1" "$(ask run/run.db "SELECT DISTINCT coalesce(line, 'none') FROM witness_sides
+            JOIN witnesses ON id = witness WHERE severity != 'info' ORDER BY line" | xargs)" \
+            "$(grep -n '# HAZARD' "$source" | cut -d: -f1 | xargs)"
     fi
 }
 

@@ -26,7 +26,6 @@ same "the sections of a plain run" "$(ask db 'SELECT count(*) FROM sections')" 0
 
 "$mocks/../selection/play" pop:
 [ $? != 77 ] || skip "this toolkit has no NVTX"
-export NVTX_INJECTION64_PATH=${racetape%/*}/racetape-nvtx.so
 
 play a push:step a push:layer a push:layer a pop: pop: a pop: a test:t push:layer a
 launches_by range 'layer:347 step:2345'

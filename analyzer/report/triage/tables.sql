@@ -129,7 +129,9 @@ FROM (SELECT 0 AS shares_memory);
 CREATE TEMP VIEW worded_sides AS
 SELECT v.*, iif(launch IS NULL, NULL, offset) AS code_offset,
        (SELECT (SELECT stream FROM main.sides WHERE example_id = v.witness AND side = v.side)
-        FROM (SELECT NULL AS stream)) AS stream_number
+        FROM (SELECT NULL AS stream)) AS stream_number,
+       (SELECT file FROM main.sides JOIN main.frames ON id = user_frame_id
+        WHERE example_id = v.witness AND side = v.side) AS own_file
 FROM main.witness_sides v;
 
 CREATE TEMP VIEW worded_timelines AS

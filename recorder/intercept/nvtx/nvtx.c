@@ -2,10 +2,9 @@
  * headers, so the little that is needed of its stable binary interface is declared here. */
 #include "recorder/intercept/nvtx/open_ranges.h"
 #include "support/message.h"
+#include "support/text.h"
 
-#include <iconv.h>
 #include <stdlib.h>
-#include <wchar.h>
 
 enum {
     CALLBACKS_EXPORT = 1,
@@ -30,20 +29,6 @@ struct event_attributes {
 };
 
 int InitializeInjectionNvtx2(const void *(*find_export)(uint32_t id));
-
-/* As UTF-8, whatever the program's locale. The caller frees it. */
-static char *narrow(const wchar_t *wide) {
-    size_t left = wide ? wcslen(wide) * sizeof *wide : 0;
-    size_t room = left;
-    char *text = calloc(room + 1, 1);
-    char *in = (char *)wide;
-    char *out = text;
-    iconv_t converter = iconv_open("UTF-8//IGNORE", "WCHAR_T");
-    if (text)
-        iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
-    return text;
-}
 
 /* A registered string is an interned one. The caller frees `*copy`. */
 static const char *name_of(const struct event_attributes *event, char **copy) {
