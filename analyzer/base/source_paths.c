@@ -60,3 +60,17 @@ char *path_as_uri(const char *path) {
             out += sprintf(out, "%%%02X", *at);
     return uri;
 }
+
+/* Inductor and CuPy name a file after a hash of its content. PyTorch's load_inline gives each
+ * extension a directory. */
+const char *lasting_path(const char *path) {
+    const size_t least_hash_digits = 32;
+    const char *name = basename(path);
+    if (strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789") >= least_hash_digits)
+        return name;
+    const char *directory =
+        strcmp(name, "cuda.cu") == 0 && name > path && strstr(path, "torch_extensions/")
+            ? memrchr(path, '/', (size_t)(name - 1 - path))
+            : NULL;
+    return directory ? directory + 1 : path;
+}

@@ -15,4 +15,8 @@ char *path_within(const char *path, const char *root);
 /* A relative reference, or a file URI for an absolute path. */
 char *path_as_uri(const char *path);
 
+/* The end of a generated file's path, without the cache directory, which may change from run to
+ * run. Any other path is returned whole. */
+const char *lasting_path(const char *path);
+
 #endif

@@ -2,7 +2,8 @@
 -- the reason. The line is NULL for a hazard that lacks what they go by.
 WITH
 targets AS (
-    SELECT *, path_within(coalesce(file1, file2), ?2) AS path, coalesce(line1, line2) AS line,
+    SELECT *, lasting_path(path_within(coalesce(file1, file2), ?2)) AS path,
+           coalesce(line1, line2) AS line,
            (SELECT count(DISTINCT instance_name(name)) FROM sightings JOIN kernels k ON k.id = kernel_id
             WHERE finding_id = hazard) AS instances
     FROM hazards JOIN statuses ON hazard = id

@@ -237,11 +237,12 @@ struct wording wording_of(const struct locations *locations, const struct findin
     formatter.spans_launches = witness == &finding->witnesses[REACH_PROCESS];
     bool occurs_elsewhere =
         explanation->outcome == OUTCOME_REMOVED && occurs_beyond_trial(finding, witness);
+    const char *own_fix = fix_in_users_language(locations, finding);
     return (struct wording){
         .remedy = phrases->name,
         .outcome = outcomes[occurs_elsewhere ? OUTCOME_REMAINS : explanation->outcome],
         .why = format_cause(&formatter, phrases->why),
-        .fix = format_fix(&formatter, phrases->fix),
+        .fix = format_fix(&formatter, own_fix ? own_fix : phrases->fix),
         .trial = format_trial(&formatter, occurs_elsewhere),
     };
 }

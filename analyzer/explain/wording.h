@@ -21,6 +21,10 @@ struct phrases {
 };
 
 const struct phrases *phrases_for(const struct finding *finding);
+
+/* A template in place of that fix, or NULL if the user writes CUDA or the fix is the same. */
+const char *fix_in_users_language(const struct locations *locations, const struct finding *finding);
+
 extern const char *const wait_phrases[LOGICAL_THREAD_KINDS];
 extern const char *const timeline_phrases[TIMELINE_KINDS];
 

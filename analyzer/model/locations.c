@@ -1,6 +1,7 @@
 #include "analyzer/model/locations.h"
 
 #include "analyzer/base/names.h"
+#include "analyzer/base/source_paths.h"
 #include "format/python_frames.h"
 #include "support/message.h"
 #include "support/paths.h"
@@ -127,7 +128,7 @@ int compare_places(const struct rt_frame *a, const struct rt_frame *b) {
     if (frame_has_line(a) != frame_has_line(b))
         return frame_has_line(a) ? -1 : 1;
     if (frame_has_line(a)) {
-        int order = strcmp(a->file, b->file);
+        int order = strcmp(lasting_path(a->file), lasting_path(b->file));
         return order ? order : COMPARE(a->line, b->line);
     }
     int order = strcmp(a->function, b->function);
@@ -137,8 +138,9 @@ int compare_places(const struct rt_frame *a, const struct rt_frame *b) {
 
 /* Equal for frames that compare_places takes for equal. */
 static struct digest digest_of_place(const struct rt_frame *frame) {
+    const char *file = lasting_path(frame->file);
     if (frame_has_line(frame))
-        return digest_chained(digest_of(frame->file, strlen(frame->file)), frame->line);
+        return digest_chained(digest_of(file, strlen(file)), frame->line);
     const struct digest parts[] = {digest_of(frame->function, strlen(frame->function)),
                                    digest_of(frame->module, strlen(frame->module)),
                                    {frame->offset}};

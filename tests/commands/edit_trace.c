@@ -25,7 +25,7 @@ enum {
 struct edits {
     uint64_t omit, step, space, stop, drop, stall, heat, repeat, trickle, shift, blocks, status;
     uint64_t version, lose;
-    const char *command, *kernel, *instances, *source, *module, *test;
+    const char *command, *kernel, *instances, *source, *module, *test, *file;
 };
 
 static struct edits edits;
@@ -58,6 +58,8 @@ static void reword(struct rt_record *record) {
     record->frame.line += edits.shift;
     if (edits.source && !is_system_source(record->frame.file))
         record->frame.file = record->frame.text = edits.source;
+    if (edits.file && !is_system_source(record->frame.file))
+        record->frame.file = edits.file;
 }
 
 static void load(const struct rt_trace *trace, const struct rt_part *part) {
@@ -236,6 +238,7 @@ static bool choose(const char *edit, const char *value) {
         {"command", .text = &edits.command},     /* Of the run. */
         {"kernel", .text = &edits.kernel},       /* Every kernel's name. */
         {"source", .text = &edits.source},       /* Every path and line. */
+        {"file", .text = &edits.file},           /* Only every path. */
         {"module", .text = &edits.module},       /* All is its closed code. */
         {"test", .text = &edits.test},           /* All launches are its own. */
         {"instances", .text = &edits.instances}, /* Of that template. */

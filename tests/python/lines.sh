@@ -3,18 +3,6 @@
 # shellcheck source=tests/python/playing.sh
 . "$(dirname "$0")/playing.sh"
 
-cat >site-packages/operators.py <<'END'
-import player
-def run():
-    player.launch()
-END
-
-# check NAME SAMPLE [OPTION...]: the program is on standard input, from its line 3.
-check() {
-    { echo 'import operators, player, torch.autograd' && echo "player.begin($2)" && cat; } >"$1.py"
-    expect "${STATUS:-1}" "$racetape" check -fo "$1" "${@:3}" -- ./python "$1.py"
-}
-
 # places NAME: of its errors and warnings.
 places() {
     ask "$1/run.db" "SELECT DISTINCT class, line1, line2, occurrences FROM hazards

@@ -23,3 +23,15 @@ import player
 def backward(run):
     player.free.on_autograd_thread(run)
 END
+
+cat >site-packages/operators.py <<'END'
+import player
+def run():
+    player.launch()
+END
+
+# check NAME SAMPLE [OPTION...]: the program is on standard input, from its line 3.
+check() {
+    { echo 'import operators, player, torch.autograd' && echo "player.begin($2)" && cat; } >"$1.py"
+    expect 1 "$racetape" check -fo "$1" "${@:3}" -- ./python "$1.py"
+}

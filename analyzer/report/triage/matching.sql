@@ -33,7 +33,8 @@ parts (hazard, kernel_id) AS (
 ),
 rules AS MATERIALIZED (
     SELECT id, fingerprint, kernel, line, class, kind, space,
-           iif(file GLOB '/*', '/', '*/') || glob_of(clean_path(file)) AS file_glob,
+           iif(lasting_path(file) GLOB '/*', '/', '*/') || glob_of(clean_path(lasting_path(file)))
+               AS file_glob,
            glob_of(lower(substr(library, 1, instr(library || '.so', '.so') - 1))) AS library_glob
     FROM suppressions
 ),

@@ -26,6 +26,10 @@ static char *file_name(const char *path) {
     return not_null(strdup(basename(path)));
 }
 
+static char *copy_lasting_path(const char *path) {
+    return not_null(strdup(lasting_path(path)));
+}
+
 /* For GLOB, with the star as the only wildcard. */
 static char *glob_of(const char *pattern) {
     char *glob = not_null(calloc(strlen(pattern) * strlen("[?]") + 1, 1));
@@ -77,6 +81,7 @@ static const struct function {
     {"glob_of", glob_of},
     {"hazard_title", .of_three = hazard_title},
     {"instance_name", instance_name},
+    {"lasting_path", copy_lasting_path},
     {"path_as_uri", path_as_uri},
     {"path_within", .of_two = path_within},
     {"quoted", quoted},
