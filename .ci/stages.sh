@@ -182,6 +182,17 @@ oldest_sanitizer_api() {
     tests/recorder/compile_with.sh build build/cuda-12.9/compute-sanitizer
 }
 
+every_python() {
+    local package pythons=
+    for package in python=3.{10..14} python-freethreading=3.{13,14}; do
+        [ -d "build/${package/=/-}" ] ||
+            micromamba create -y -q -p "$PWD/build/${package/=/-}" -c conda-forge "$package"
+        pythons+=" $PWD/build/${package/=/-}/bin/python"
+    done
+    PYTHONS=$pythons run_tests build tests/python/stacks.sh \
+        make -s -C build check TESTS=tests/python/stacks.sh
+}
+
 newest_pytest() {
     PYTHON=$python_tools/python run_tests build tests/pytest/plugin.sh \
         make -s -C build check TESTS=tests/pytest/plugin.sh

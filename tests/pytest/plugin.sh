@@ -12,7 +12,7 @@ mkdir tmp
 
 # checks STATUS ARGUMENTS...: leaves a line for each test of the JUnit file in the file outcomes.
 checks() {
-    cp "$tests"/pytest/{conftest,test_hazards,test_troubles}.py .
+    cp "$tests"/pytest/{conftest,test_{hazards,streams,troubles}}.py .
     expect "$1" "$python" -m pytest --racetape --junit-xml=junit.xml "${@:2}"
     "$python" "$tests/pytest/outcomes.py" junit.xml >outcomes
 }
@@ -37,6 +37,16 @@ judges_each_test() {
     has out 'loop_carried_scalar.cu:12 '
     has out ' 9 failed, 2 passed, 1 skipped in '
     same "the headers" "$(grep -c 'test session starts' out)" 1
+}
+
+# The interpreter lacks the sanitizer that the player may need.
+fails_both_sides() {
+    export PLAYER=${racetape%/*}/tests/python/player.so PYTHONPATH=$PYTHONPATH:$tests/python
+    LD_PRELOAD=$(ldd "$PLAYER" | awk '/libasan/ { print $3 }') \
+        ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 checks 1 test_streams.py
+    has outcomes '^test_produces failure: racetape: race .*test_streams.py:9'
+    has outcomes '^test_consumes failure: racetape: race .*test_streams.py:17'
+    has out ' 2 failed, 1 passed in '
 }
 
 accepts_known_hazards() {
@@ -88,5 +98,5 @@ keeps_statuses() {
 }
 
 AT_ONCE=2 side_by_side judges_each_test 'judges_each_test -p xdist.plugin -n 2' \
-    accepts_known_hazards fails_outside_tests fails_if_cut_short keeps_statuses
+    fails_both_sides accepts_known_hazards fails_outside_tests fails_if_cut_short keeps_statuses
 same "what was left behind" "$(find tmp -name 'racetape*')" ''
