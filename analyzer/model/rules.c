@@ -157,6 +157,14 @@ static bool sets_mbarrier_up(const struct site_table *table, uint32_t usage) {
     return usage_site(table, usage)->operation == RT_OP_MBARRIER && usage_mode(usage) != MODE_READ;
 }
 
+/* Lanes that make no init may report one, with any address. Only an mbarrier's use confirms it. */
+static bool may_be_no_init(const struct site_table *table, uint32_t init, uint32_t other) {
+    const struct site *site = usage_site(table, other);
+    return sets_mbarrier_up(table, init) && (usage_site(table, init)->flags & RT_SITE_WARP_WIDE) &&
+           site->operation != RT_OP_MBARRIER &&
+           !((site->flags & RT_SITE_TRANSFER) && usage_mode(other) == MODE_READ);
+}
+
 /* Then the store is as likely to be volatile as the load. */
 static bool is_polled_for(const struct site *store, const struct site *load) {
     return (load->flags & RT_SITE_POLLED) && store->operation == RT_OP_STORE;
@@ -200,7 +208,8 @@ static enum severity judge_by_rules(const struct site_table *table, uint32_t a, 
         if (reach != REACH_WARP || !severity)
             return severity;
     }
-    if (sets_mbarrier_up(table, a) && sets_mbarrier_up(table, b))
+    if ((sets_mbarrier_up(table, a) && sets_mbarrier_up(table, b)) || may_be_no_init(table, a, b) ||
+        may_be_no_init(table, b, a))
         return SEVERITY_NONE;
     bool is_polled = is_polled_for(usage_site(table, a), usage_site(table, b)) ||
                      is_polled_for(usage_site(table, b), usage_site(table, a));

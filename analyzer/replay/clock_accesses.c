@@ -10,7 +10,10 @@ static void check_piece(struct block_replay *replay, const struct rt_event *even
         access.address < SHARED_BASE
             ? replay
             : replay->replayer->blocks[rt_unpack(access.address, RT_SHARED_PEER)];
-    check_bounds(&replay->block, &local);
+    /* Lanes that make no init may report one, with any address. */
+    if (event->kind != RT_EVENT_MBARRIER ||
+        !(usage_site(replay->block.facts->table, access.usage)->flags & RT_SITE_WARP_WIDE))
+        check_bounds(&replay->block, &local);
     /* The rest of a run would be judged at the owner's next event, not at this warp's. */
     if (owner != replay && !is_write(&access))
         local.count = 1;
@@ -61,8 +64,7 @@ void build_access(const struct warp_replay *warp, const struct rt_event *event,
     }
 }
 
-/* An init is a plain write. Its uses race only with writes, so they count as reads.
- */
+/* An init is a plain write. Its uses race only with writes, so they count as reads. */
 void build_mbarrier_access(const struct warp_replay *warp, const struct rt_event *event,
                            uint32_t site) {
     struct block_replay *replay = warp->replay;

@@ -44,3 +44,9 @@ has tables '^kernel .*name="is_given_descriptors" .*unrecorded=0x80 '
 [[ $(annotations shuffles 0x4) = ffff???????? ]] || fail "the narrow mask is missing"
 same "the expected bytes" "$(annotations expects 0x5)" 100
 same "the bytes that are not known" "$(grep -c -E '^annotation (expects_any|only_expects) 0x5' out)" 0
+
+# The operation of an mbarrier, with the flag of a warp's access.
+describe "$tests/cases/mbarrier_slot_not_awaited.cu" -arch=sm_90 -std=c++17
+same "the inits in loops over lanes" "$(grep -c '^site .* operation=9 .* flags=33 ' tables)" 2
+describe "$tests/cases/cluster_st_async_inbox_cleared.cu" -arch=sm_90 -std=c++17
+same "the inits under a predicate" "$(grep -c '^site .* operation=9 .* flags=33 ' tables)" 1

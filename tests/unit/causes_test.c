@@ -269,6 +269,26 @@ static void an_invalidation_need_not_follow_all_arrivals(void **directory) {
     expect_clean(run(directory));
 }
 
+static void an_init_by_some_lane_races_only_with_uses_by_other_warps(void **directory) {
+    for (uint32_t is_published = 0; is_published < 2; is_published++) {
+        begin_with_mbarrier(1, 64, 0);
+        small_program.sites[SETUP].site_flags = RT_SITE_WARP_WIDE;
+        const uint64_t addresses[] = {MBARRIER, TILE, 1 << 20};
+        for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++)
+            event(0, (struct warp_event){RT_EVENT_MBARRIER,
+                                         SETUP,
+                                         UINT32_MAX,
+                                         RT_MBARRIER_INIT,
+                                         {++ticket, addresses[i]}});
+        use_mbarrier(0, RT_MBARRIER_ARRIVE, 1, MBARRIER);
+        make_access(1, 1, SHARED_STORE, TILE);
+        if (is_published)
+            barrier(3, 0);
+        use_mbarrier(1, RT_MBARRIER_ARRIVE, 1, MBARRIER);
+        expect_race_if(!is_published, run(directory), CAUSE_MBARRIER_SETUP, REMEDY_SYNCTHREADS);
+    }
+}
+
 static void a_fence_for_inits_releases_nothing_else(void **directory) {
     for (uint32_t choice = 0; choice < 3; choice++) {
         begin_with_mbarrier(2, 32, 1);
@@ -452,6 +472,7 @@ int main(void) {
         TEST_IN_DIRECTORY(two_groups_may_share_a_barrier_only_in_turn),
         TEST_IN_DIRECTORY(an_mbarrier_must_be_set_up_before_its_use),
         TEST_IN_DIRECTORY(an_invalidation_need_not_follow_all_arrivals),
+        TEST_IN_DIRECTORY(an_init_by_some_lane_races_only_with_uses_by_other_warps),
         TEST_IN_DIRECTORY(a_fence_for_inits_releases_nothing_else),
         TEST_IN_DIRECTORY(block_scope_frees_a_slot_but_brings_no_value),
         TEST_IN_DIRECTORY(a_phase_must_expect_all_bytes_with_or_without_a_count),

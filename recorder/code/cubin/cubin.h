@@ -69,6 +69,7 @@ enum attribute_kind {
     ATTRIBUTE_MASK_REGISTERS = 0x29,      /* One for each of those. */
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
     ATTRIBUTE_BRANCH_TARGETS = 0x34,
+    ATTRIBUTE_MBARRIER_INSTRUCTIONS = 0x39, /* Four words for each, the first being its offset. */
 };
 
 struct attribute {

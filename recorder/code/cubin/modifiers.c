@@ -18,6 +18,8 @@ enum arrival_mode {
 
 enum {
     OPCODE_SYNCS = 0x1a7,
+    OPCODE_SYNCS_EXCHANGE = 0x1b2,
+    MBARRIER_ATTRIBUTE_WORDS = 4,
     FORM_OF_ARRIVAL = 4,
     NEIGHBOURS = 8, /* How far apart ptxas may put the instructions that it makes of one. */
     VECTOR_REGISTER_TAG = 0x05, /* In the top byte of a mask's register. */
@@ -86,6 +88,25 @@ static void read_attributes(struct code *code, struct evaluator *evaluator) {
     }
 }
 
+/* An mbarrier's init is a uniform instruction, so it calls back for all active lanes even where a
+ * predicate picks one. If the lanes' addresses differ, a NOP before a loop over them calls back. */
+static void find_inits_by_warps(struct code *code) {
+    const Elf_Data *info = cubin_named_data(code->cubin, ".nv.info.", code->function.name);
+    struct attribute listed = {0};
+    if (!next_attribute(info, ATTRIBUTE_MBARRIER_INSTRUCTIONS, &(size_t){0}, &listed))
+        return;
+    for (size_t i = 0, index = 0; (index = word_of(listed, i) / INSTRUCTION_BYTES) < code->count;
+         i += MBARRIER_ATTRIBUTE_WORDS) {
+        struct instruction *init = &code->instructions[index];
+        if (init->operation == RT_OP_SYNCWARP ||
+            (rt_unpack(init->words[0], OPCODE) == OPCODE_SYNCS_EXCHANGE &&
+             init->control.is_predicated)) {
+            init->operation = RT_OP_MBARRIER;
+            init->flags |= RT_SITE_WARP_WIDE;
+        }
+    }
+}
+
 static void find_expected_bytes(struct code *code, size_t index, struct evaluator *evaluator) {
     struct instruction *arrival = &code->instructions[index];
     uint64_t mode = rt_unpack(arrival->words[1], ARRIVAL_MODE);
@@ -107,6 +128,7 @@ void find_modifiers(struct code *code) {
         find_expected_bytes(code, i, &evaluator);
     }
     read_attributes(code, &evaluator);
+    find_inits_by_warps(code);
     evaluator_release(&evaluator);
 }
 
