@@ -11,7 +11,11 @@
 #include "recorder/engines/kept_ptx.h"
 
 /* Those in a kernel's parameters. */
-typedef VECTOR(uint32_t) tensor_map_offsets;
+struct tensor_map_offset {
+    uint32_t bytes;
+    bool is_indexed; /* It starts an array, of which the kernel may use any. */
+};
+typedef VECTOR(struct tensor_map_offset) tensor_map_offsets;
 
 struct loaded_code {
     struct cubin *cubin;      /* May be NULL. */

@@ -95,7 +95,8 @@ static void write_read(void *context, size_t instruction, size_t variable,
     write_constant_read(sites->code, site, variable, read);
 }
 
-static void write_tensor_use(void *context, size_t instruction, struct rt_tensor_use use) {
+static void write_tensor_use(void *context, size_t instruction, struct rt_tensor_use use,
+                             bool is_indexed) {
     struct silent_sites *sites = context;
     struct rt_site site = silent_site(sites, instruction);
     site.operation = RT_OP_ASYNC_COPY;
@@ -110,10 +111,16 @@ static void write_tensor_use(void *context, size_t instruction, struct rt_tensor
     use.site = site.key;
     output_record(&(struct rt_record){RT_RECORD_TENSOR_USE, .tensor_use = use});
     tensor_map_offsets *offsets = sites->code->tensor_maps;
-    bool is_new = offsets && use.parameter;
-    for (size_t i = 0; is_new && i < offsets->count; i++)
-        is_new = offsets->items[i] != use.parameter - 1;
-    if (is_new && !TRY_PUSH(*offsets, (uint32_t)use.parameter - 1))
+    if (!offsets || !use.parameter)
+        return;
+    struct tensor_map_offset offset = {(uint32_t)use.parameter - 1, is_indexed};
+    FOR_EACH (known, *offsets) {
+        if (known->bytes == offset.bytes) {
+            known->is_indexed |= is_indexed;
+            return;
+        }
+    }
+    if (!TRY_PUSH(*offsets, offset))
         report_out_of_memory();
 }
 

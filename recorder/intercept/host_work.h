@@ -125,6 +125,6 @@ call_handler tensor_map_moving, tensor_map_moved;
 /* No callback tells of the copies that closed code makes through a map. This describes the map that
  * lies at `offset` in the arguments of a launch, if the layout of maps is the known one. */
 void write_tensor_argument(uint64_t launch, const struct kernel_arguments *arguments,
-                           uint32_t offset);
+                           uint32_t offset, bool is_indexed);
 
 #endif

@@ -119,7 +119,7 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     this_call.launch = (uint32_t)launch.id;
     if (needs_tensor_arguments(kernel, &launch))
         FOR_EACH (offset, kernel->tensor_map_offsets)
-            write_tensor_argument(launch.id, arguments, *offset);
+            write_tensor_argument(launch.id, arguments, offset->bytes, offset->is_indexed);
     kernel->engine->begin_launch(kernel, &launch, data, &this_call.submission);
     return launch;
 }

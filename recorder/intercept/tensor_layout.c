@@ -48,6 +48,18 @@ bool decode_tensor(const uint8_t bytes[TENSOR_LAYOUT_BYTES], struct rt_tensor_ma
     return true;
 }
 
+/* cuDNN packs its maps, while those of the driver take twice the room. */
+bool is_array_of_tensor(const uint8_t *bytes, size_t size, const struct rt_tensor_map *tensor) {
+    for (size_t at = TENSOR_LAYOUT_BYTES;
+         at <= sizeof(CUtensorMap) && at + TENSOR_LAYOUT_BYTES <= size; at += TENSOR_LAYOUT_BYTES) {
+        struct rt_tensor_map next;
+        if (!decode_tensor(bytes + at, &next) ||
+            (next.rank && memcmp(&next, tensor, sizeof next) != 0))
+            return false;
+    }
+    return tensor->rank;
+}
+
 static bool is_known;
 
 /* The driver does not look at the memory. */

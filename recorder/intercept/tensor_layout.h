@@ -17,4 +17,8 @@ bool is_tensor_layout_known(void);
  * not set. False for the rare kinds whose extent it cannot tell. */
 bool decode_tensor(const uint8_t bytes[TENSOR_LAYOUT_BYTES], struct rt_tensor_map *tensor);
 
+/* Whether an array of maps that starts with `tensor` holds only views of it, as that of a strided
+ * convolution does. Its length is not known, so this looks at the next map. */
+bool is_array_of_tensor(const uint8_t *bytes, size_t size, const struct rt_tensor_map *tensor);
+
 #endif

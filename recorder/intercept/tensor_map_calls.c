@@ -122,10 +122,12 @@ void tensor_map_moved(const Sanitizer_CallbackData *call) {
 }
 
 void write_tensor_argument(uint64_t launch, const struct kernel_arguments *arguments,
-                           uint32_t offset) {
+                           uint32_t offset, bool is_indexed) {
     struct rt_tensor_map tensor;
     if (offset + (size_t)TENSOR_LAYOUT_BYTES > arguments->bytes.count ||
-        !is_tensor_layout_known() || !decode_tensor(arguments->bytes.items + offset, &tensor))
+        !is_tensor_layout_known() || !decode_tensor(arguments->bytes.items + offset, &tensor) ||
+        (is_indexed && !is_array_of_tensor(arguments->bytes.items + offset,
+                                           arguments->bytes.count - offset, &tensor)))
         return;
     struct rt_tensor_argument argument = {launch, offset + UINT64_C(1)};
     if (tensor.rank) {

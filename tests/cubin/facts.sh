@@ -36,7 +36,7 @@ annotations() {
 
 describe "$tests/cubin/traced.cu" -arch=sm_90a
 same "the maps" "$(awk '/^tensor_use/ { print $4, $5 }' tables | sort | xargs)" \
-    "action=1 parameter=0 action=2 parameter=113 action=2 parameter=241 action=3 parameter=241"
+    "action=1 parameter=0 action=2 parameter=113 action=2 parameter=113 action=2 parameter=241 action=3 parameter=241"
 same "the descriptor of A" "$(annotations multiplies 0x2)" 10004000010080
 same "the descriptor of B" "$(annotations multiplies 0x3)" 20002000400280
 has tables '^kernel .*name="multiplies" .*unrecorded=0x0 '

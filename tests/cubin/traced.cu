@@ -14,6 +14,25 @@ KERNEL copies(int at, const __grid_constant__ CUtensorMap first,
         "r"(at), "l"(&second), "l"(elsewhere));
 }
 
+struct phases {
+    CUtensorMap maps[4];
+};
+
+// The loads at a computed place keep the slots on the stack.
+KERNEL indexes(int at, const __grid_constant__ phases stored) {
+    const CUtensorMap *spilled;
+    asm volatile("{ .local .b64 slots[4]; .reg .b64 any, other;"
+                 "mov.b64 any, slots; mad.wide.s32 any, %2, 8, any; ld.local.b64 other, [any];"
+                 "st.local.b64 [slots], %1; st.local.b64 [slots + 8], other; bar.sync 0;"
+                 "ld.local.b64 other, [any]; st.global.b64 [other], other;"
+                 "ld.local.b64 %0, [slots]; }"
+                 : "=l"(spilled)
+                 : "l"(stored.maps), "r"(at));
+    asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], [%1];" ::"l"(
+                     spilled + at),
+                 "r"(at));
+}
+
 __device__ __forceinline__ void multiply(float *out, unsigned long long a, unsigned long long b,
                                          int rounds) {
     float d[4] = {};

@@ -56,6 +56,18 @@ extern "C" __global__ void rounds(int *out, int count) {
         out[threadIdx.x * i] = i; // stores thread
 }
 
+extern "C" __global__ void searches(int *out, const int *in, int count) {
+    __shared__ bool found;
+    found = false; // stores launch zero
+#pragma unroll 1
+    for (int i = 0; i < count && !found; i++) {
+        if (in[i * 64 + threadIdx.x])
+            found = true; // stores launch byte
+        __syncthreads();
+    }
+    *out = found; // stores thread
+}
+
 __device__ __noinline__ void set(int *cell, int value, const int *in) {
     if (in[threadIdx.x])
         value = 1;

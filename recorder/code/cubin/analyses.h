@@ -59,8 +59,10 @@ typedef void constant_visitor(void *context, size_t instruction, size_t variable
                               struct rt_constant_read read);
 void visit_constant_reads(const struct code *code, constant_visitor *visit, void *context);
 
-/* A copy that chooses among several maps is visited for each. */
-typedef void tensor_visitor(void *context, size_t instruction, struct rt_tensor_use use);
+/* A copy that chooses among several maps is visited for each. If it computes an index into an array
+ * of them, the use names the first. */
+typedef void tensor_visitor(void *context, size_t instruction, struct rt_tensor_use use,
+                            bool is_indexed);
 void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *context);
 
 /* Estimates how well each access's addresses can be predicted, and so how much trace it will

@@ -18,6 +18,7 @@ enum {
     LAST_BLOCK_INDEX = 0x27,
     WORD = 4,
     MOST_WORDS = 4,
+    MOVES_LOW_HALF = 0x7610,
 };
 
 static uint64_t value_of_constant(const struct instruction *instruction, unsigned half) {
@@ -91,6 +92,19 @@ static uint64_t value_before(struct evaluator *evaluator, struct position at, un
 }
 /* NOLINTEND(misc-no-recursion) */
 
+/* ptxas moves a value of 16 bits with a permutation that keeps the register's other half. */
+static uint64_t low_half_before(struct evaluator *evaluator, struct position at, unsigned reg) {
+    struct position source = at;
+    if (find_only_definition(evaluator, &source, reg)) {
+        const struct instruction *move = &evaluator->code->instructions[source.index];
+        if (rt_unpack(move->words[0], OPCODE) == OPCODE_PRMT &&
+            source_of(move, 1).kind == SOURCE_IMMEDIATE &&
+            rt_unpack(move->words[0], IMMEDIATE) == MOVES_LOW_HALF)
+            return value_of_source(evaluator, source, 0, 0);
+    }
+    return value_before(evaluator, at, reg, 0);
+}
+
 void find_stored_values(struct code *code) {
     struct evaluator evaluator = {code};
     for (size_t i = 0; i < code->count; i++) {
@@ -101,11 +115,11 @@ void find_stored_values(struct code *code) {
         unsigned reg = (unsigned)rt_unpack(store->words[0], SECOND_SOURCE);
         unsigned count = (size + WORD - 1) / WORD;
         uint64_t words[MOST_WORDS] = {0};
+        struct position at = {i, store->control.guard};
         for (unsigned word = 0; word < count && (!word || words[word - 1]); word++)
-            words[word] = reg == ZERO_REGISTER
-                              ? value_of_number(0)
-                              : value_before(&evaluator, (struct position){i, store->control.guard},
-                                             reg + word, 0);
+            words[word] = reg == ZERO_REGISTER ? value_of_number(0)
+                          : size < WORD        ? low_half_before(&evaluator, at, reg)
+                                               : value_before(&evaluator, at, reg + word, 0);
         store->value = value_of_store(words, count, size < WORD ? size : WORD);
     }
     evaluator_release(&evaluator);

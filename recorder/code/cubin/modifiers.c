@@ -8,6 +8,7 @@
 
 #define BYTES_REGISTER 32, 8 /* In the first word of an arrival */
 #define ARRIVAL_MODE 20, 3   /* In the second */
+#define MBARRIER_KIND 0, 8   /* In the last word of an mbarrier's attribute */
 
 /* What an instruction adds to the arrivals and to the bytes of an mbarrier. */
 enum arrival_mode {
@@ -18,7 +19,7 @@ enum arrival_mode {
 
 enum {
     OPCODE_SYNCS = 0x1a7,
-    OPCODE_SYNCS_EXCHANGE = 0x1b2,
+    KIND_OF_INIT = 0,
     MBARRIER_ATTRIBUTE_WORDS = 4,
     FORM_OF_ARRIVAL = 4,
     NEIGHBOURS = 8, /* How far apart ptxas may put the instructions that it makes of one. */
@@ -98,9 +99,8 @@ static void find_inits_by_warps(struct code *code) {
     for (size_t i = 0, index = 0; (index = word_of(listed, i) / INSTRUCTION_BYTES) < code->count;
          i += MBARRIER_ATTRIBUTE_WORDS) {
         struct instruction *init = &code->instructions[index];
-        if (init->operation == RT_OP_SYNCWARP ||
-            (rt_unpack(init->words[0], OPCODE) == OPCODE_SYNCS_EXCHANGE &&
-             init->control.is_predicated)) {
+        if (rt_unpack(word_of(listed, i + 3), MBARRIER_KIND) == KIND_OF_INIT &&
+            (init->operation == RT_OP_SYNCWARP || init->control.is_predicated)) {
             init->operation = RT_OP_MBARRIER;
             init->flags |= RT_SITE_WARP_WIDE;
         }

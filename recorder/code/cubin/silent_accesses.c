@@ -83,11 +83,11 @@ void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *con
             &evaluator, i, UNIFORM_REGISTERS + (unsigned)rt_unpack(copy->words[0], FIRST_SOURCE));
         FOR_EACH (map, maps)
             visit(context, i,
-                  (struct rt_tensor_use){.action = copy->tensor_action,
-                                         .parameter = map->is_exact && map->in_parameters &&
-                                                              map->number <= UINT16_MAX
-                                                          ? 1 + map->number
-                                                          : 0});
+                  (struct rt_tensor_use){
+                      .action = copy->tensor_action,
+                      .parameter =
+                          map->in_parameters && map->number <= UINT16_MAX ? 1 + map->number : 0},
+                  !map->is_exact);
     }
     evaluator_release(&evaluator);
 }

@@ -8,6 +8,7 @@
 #define LOGIC_TABLE 8, 8 /* In the second word */
 #define SCALE_SHIFT 11, 5
 #define SCALE_IS_HIGH 16, 1
+#define STACK_OFFSET 40, 24 /* In the first word */
 
 enum {
     LITERAL_BANK = 2,
@@ -15,6 +16,10 @@ enum {
     DEEPEST_TRACE = 1024,
     SMALL_TERM = 1 << 15,
     RESULTS = 2, /* The registers of one instruction that are traced. */
+    OPCODE_LDL = 0x183,
+    OPCODE_STL = 0x187,
+    STACK_POINTER = 1,
+    STACK_SLOTS = 2 * UNIFORM_REGISTERS, /* Plus its offset, a spilled word counts as a register. */
 };
 
 struct traced_result {
@@ -61,7 +66,7 @@ static bool include(struct values *values, struct value value) {
 
 static void include_roughly(struct values *values, struct value value) {
     if (!include(values, value))
-        values->items[0].is_exact = false;
+        values->items[0] = (struct value){values->items[0].number};
 }
 
 static struct value sum(const struct evaluator *evaluator, struct value a, struct value b) {
@@ -145,6 +150,28 @@ static struct values value_of_constant(const struct code *code, struct constant_
             pointers[i].offset == constant.offset)
             return (struct values){{{(uint32_t)pointers[i].distance, true, true}}, 1};
     return unknown;
+}
+
+/* The first slot that a local load or store of whole words accesses, or 0 if it is not fixed. */
+static unsigned slot_of(const struct instruction *access) {
+    return rt_unpack(access->words[0], FIRST_SOURCE) == STACK_POINTER &&
+                   bytes_of_access(access) >= sizeof(uint32_t)
+               ? STACK_SLOTS + (unsigned)rt_unpack(access->words[0], STACK_OFFSET)
+               : 0;
+}
+
+/* Which word of its result the instruction leaves in a register: -1 if none, RESULTS if unknown. */
+static int word_left_in(const struct instruction *instruction, unsigned reg) {
+    if (reg < STACK_SLOTS)
+        return result_index(instruction, reg % UNIFORM_REGISTERS, reg >= UNIFORM_REGISTERS);
+    if (rt_unpack(instruction->words[0], OPCODE) != OPCODE_STL)
+        return result_index(instruction, STACK_POINTER, false) < 0 ? -1 : RESULTS;
+    if (rt_unpack(instruction->words[0], FIRST_SOURCE) != STACK_POINTER)
+        return RESULTS;
+    unsigned start = STACK_SLOTS + (unsigned)rt_unpack(instruction->words[0], STACK_OFFSET);
+    if (start >= reg + sizeof(uint32_t) || reg >= start + bytes_of_access(instruction))
+        return -1;
+    return slot_of(instruction) ? (int)((reg - start) / sizeof(uint32_t)) : RESULTS;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as DEEPEST_TRACE. */
@@ -241,6 +268,14 @@ static struct values evaluate(struct evaluator *evaluator, uint32_t index, unsig
     unsigned swapped = 0;
     if (find_swap(evaluator, &swap, &swapped))
         return trace(evaluator, swap, swapped, depth + 1);
+    if (opcode == OPCODE_LDL && slot_of(instruction))
+        return trace(evaluator, index, slot_of(instruction) + half * (unsigned)sizeof(uint32_t),
+                     depth + 1);
+    if (opcode == OPCODE_STL) {
+        unsigned stored = (unsigned)rt_unpack(instruction->words[0], SECOND_SOURCE);
+        return stored == ZERO_REGISTER ? exactly(0)
+                                       : trace(evaluator, index, stored + half, depth + 1);
+    }
     /* ptxas also moves a number by adding it to a product of zeros. */
     if ((opcode == OPCODE_HFMA2 || opcode == OPCODE_HFMA2_MMA) &&
         source_of(instruction, 0).kind == SOURCE_ZERO &&
@@ -291,7 +326,7 @@ static const struct values *result_of(struct evaluator *evaluator, uint32_t inde
     FOR_EACH (value, found)
         result->is_saturated |= !include(&result->values, *value);
     if (result->is_saturated) {
-        result->values.items[0].is_exact = false;
+        result->values.items[0] = (struct value){result->values.items[0].number};
         result->values.count = 1;
     }
     evaluator->has_changed |= result->is_saturated || result->values.count != before;
@@ -309,8 +344,7 @@ static bool find_definitions(struct evaluator *evaluator, uint32_t user, unsigne
     for (size_t at = first; has_memory && at < evaluator->pending.count; at++) {
         uint32_t node = evaluator->pending.items[at];
         const struct instruction *instruction = &instructions[node];
-        if (at > first &&
-            result_index(instruction, reg % UNIFORM_REGISTERS, reg >= UNIFORM_REGISTERS) >= 0) {
+        if (at > first && word_left_in(instruction, reg) >= 0) {
             evaluator->pending.items[kept++] = node;
             /* The guard of R2UR only picks the lane. */
             if (!instruction->control.is_predicated ||
@@ -336,8 +370,7 @@ static struct values trace(struct evaluator *evaluator, uint32_t user, unsigned 
         values = unknown;
     for (size_t at = first; at < evaluator->pending.count; at++) {
         uint32_t index = evaluator->pending.items[at];
-        int half = result_index(&evaluator->code->instructions[index], reg % UNIFORM_REGISTERS,
-                                reg >= UNIFORM_REGISTERS);
+        int half = word_left_in(&evaluator->code->instructions[index], reg);
         const struct values *result = result_of(evaluator, index, (unsigned)half, depth);
         FOR_EACH (value, *result)
             include_roughly(&values, *value);

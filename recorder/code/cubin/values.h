@@ -1,5 +1,5 @@
 /* What a register of a function may hold before an instruction, as far as that follows from the
- * numbers in the code. It traces moves, sums and bit operations back through the graph. */
+ * numbers in the code. It traces moves, sums, bit operations and spills back through the graph. */
 #ifndef RACETAPE_CUBIN_VALUES_H
 #define RACETAPE_CUBIN_VALUES_H
 
@@ -35,7 +35,7 @@ struct value {
     bool in_parameters; /* The address of the kernel's parameters is added to it. */
 };
 
-/* Where there would be more, only the first stays, and is not exact. */
+/* Where there would be more, only the first one's number stays, and is not exact. */
 struct values {
     struct value items[MOST_VALUES];
     size_t count;

@@ -8,6 +8,7 @@
 enum {
     LONGEST_VECTOR = 8,
     FARTHEST_CHOICE = 16, /* From a load, in statements. */
+    FARTHEST_DEFINITION = 64,
 };
 
 static uint64_t value_of_text(struct text text, enum rt_uniformity uniformity) {
@@ -29,21 +30,44 @@ static bool loads_launch_parameter(const struct function *function, const struct
                   name.text.start, (size_t)(name.text.end - name.text.start));
 }
 
-/* NOLINTBEGIN(misc-no-recursion): as deep as DEEPEST_EXPRESSION. */
-static uint64_t value_of_term(const struct function *function, struct term term, unsigned depth);
+static bool mentions(const struct operand *operand, const struct reg *reg) {
+    FOR_EACH (term, operand->terms)
+        if (term->reg == reg)
+            return true;
+    return false;
+}
 
-static uint64_t value_of_operand(const struct function *function, const struct operand *operand,
-                                 unsigned depth) {
+/* A variable that is set in several places is still known from the last one to the next label. */
+static const struct statement *definition_before(const struct function *function,
+                                                 const struct statement *user,
+                                                 const struct reg *reg) {
+    for (size_t i = (size_t)(user - function->statements.items), looked = 0;
+         reg->definitions > 1 && i-- && looked < FARTHEST_DEFINITION; looked++) {
+        const struct statement *at = &function->statements.items[i];
+        if (!at->opcode)
+            break;
+        if (has_destination(at) && mentions(at->operands.items, reg))
+            return at->guard.text.start ? NULL : at;
+    }
+    return only_definition(reg);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): as deep as DEEPEST_EXPRESSION. */
+static uint64_t value_of_term(const struct function *function, const struct statement *user,
+                              struct term term, unsigned depth);
+
+static uint64_t value_of_operand(const struct function *function, const struct statement *user,
+                                 const struct operand *operand, unsigned depth) {
     if (operand->is_number)
         return value_of_number((uint64_t)operand->number);
     return operand->terms.count == 1 && !operand->is_expression
-               ? value_of_term(function, operand->terms.items[0], depth)
+               ? value_of_term(function, user, operand->terms.items[0], depth)
                : 0;
 }
 
-static uint64_t value_of_register(const struct function *function, const struct reg *reg,
-                                  unsigned depth) {
-    const struct statement *definition = only_definition(reg);
+static uint64_t value_of_register(const struct function *function, const struct statement *user,
+                                  const struct reg *reg, unsigned depth) {
+    const struct statement *definition = definition_before(function, user, reg);
     if (!definition || depth == DEEPEST_EXPRESSION || definition->operands.count < 2)
         return 0;
     const struct operand *operands = definition->operands.items;
@@ -61,17 +85,19 @@ static uint64_t value_of_register(const struct function *function, const struct 
         operands[0].terms.count != 1 || *operands[0].text.start == '{')
         return 0;
     if (opcode_is(definition, "mov"))
-        return value_of_operand(function, &operands[1], depth + 1);
+        return value_of_operand(function, definition, &operands[1], depth + 1);
     for (size_t i = 1; value && i < definition->operands.count; i++)
-        value = value_of_pair(value, value_of_operand(function, &operands[i], depth + 1));
+        value =
+            value_of_pair(value, value_of_operand(function, definition, &operands[i], depth + 1));
     return value;
 }
 
 /* A variable's address is left out, since that of a local or shared one is not the launch's. */
-static uint64_t value_of_term(const struct function *function, struct term term, unsigned depth) {
+static uint64_t value_of_term(const struct function *function, const struct statement *user,
+                              struct term term, unsigned depth) {
     int64_t number = 0;
     if (term.reg)
-        return value_of_register(function, term.reg, depth);
+        return value_of_register(function, user, term.reg, depth);
     if (read_integer(term.text, &number))
         return value_of_number((uint64_t)number);
     if (text_begins(term.text, "%ctaid"))
@@ -88,20 +114,14 @@ uint64_t stored_value(const struct rewriter *rewriter) {
     size_t count = vector_length(rewriter->statement);
     uint64_t elements[LONGEST_VECTOR] = {0};
     if (count == 1)
-        elements[0] = value_of_operand(rewriter->function, stored, 0);
+        elements[0] = value_of_operand(rewriter->function, rewriter->statement, stored, 0);
     else if (count > LONGEST_VECTOR || stored->terms.count != count || stored->is_expression ||
              memchr(stored->text.start, '-', (size_t)(stored->text.end - stored->text.start)))
         return 0;
     for (size_t i = 0; count > 1 && i < count; i++)
-        elements[i] = value_of_term(rewriter->function, stored->terms.items[i], 0);
+        elements[i] =
+            value_of_term(rewriter->function, rewriter->statement, stored->terms.items[i], 0);
     return value_of_store(elements, count, type_bits(rewriter->statement) / 8);
-}
-
-static bool mentions(const struct operand *operand, const struct reg *reg) {
-    FOR_EACH (term, operand->terms)
-        if (term->reg == reg)
-            return true;
-    return false;
 }
 
 /* The compiler adds a load only where it cannot fault, as that of a variable. */
