@@ -82,11 +82,14 @@ DEVICE struct note note_of(uint64_t launch, struct tested_access access) {
              access.address}};
 }
 
+// A long gap is another process's time slice, in which the awaited warps have not run either.
 DEVICE void linger(uint32_t lanes, uint32_t milliseconds) {
     ROLLED
-    for (uint64_t start = nanoseconds_now();
-         __ballot_sync(lanes, nanoseconds_now() - start < milliseconds * MILLISECOND_NS);)
+    for (uint32_t waited = 0; __ballot_sync(lanes, waited < milliseconds * MILLISECOND_NS);) {
+        uint32_t start = (uint32_t)nanoseconds_now();
         __nanosleep(MILLISECOND_NS / 16);
+        waited += min((uint32_t)nanoseconds_now() - start, (uint32_t)MILLISECOND_NS / 4);
+    }
 }
 
 #define TRY_LOAD(space, condition)                                                                 \
