@@ -16,7 +16,7 @@ for run in {barriers,grid_sync,spin_lock,divergent,generic,handshake,other_threa
     same "the result of $run" "$(cat out)" "$(cat alone)"
     expect 0 "$racetape" verify "$run.tape"
     expect 0 "$racetape" analyze "$run.tape" -o "$run.db"
-    expect 0 "$racetape" report "$run.db" --allow-unchecked
+    expect $((status ? 4 : 0)) "$racetape" report "$run.db" --allow-unchecked
     same "the engine of $run" "$(ask "$run.db" 'SELECT DISTINCT engine FROM kernels')" "$engine"
 done
 expect 0 "$racetape" report divergent.inline.db

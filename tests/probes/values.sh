@@ -16,7 +16,7 @@ for engine in inline binary; do
     expect_marks $engine.merged
 done
 
-expect 1 "$racetape" report inline.db
+expect 1 "$racetape" report inline.db --show-infos
 has out '^  values +always the same$'
 has out '^  values +differ, such as 0x[0-9a-f]+ and 0x[0-9a-f]+$'
 expect 1 "$racetape" report inline.db --format json
