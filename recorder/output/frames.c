@@ -172,10 +172,17 @@ static size_t add_inlined_calls(Dwfl_Module *module, uint64_t address,
     return count;
 }
 
+/* libdw gives a unit the gaps between its ranges too, where code without line info lies. */
+static bool is_in_unit(Dwfl_Module *module, uint64_t address) {
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    return unit && dwarf_haspc(unit, address - bias) > 0;
+}
+
 static size_t find_places(Dwfl_Module *module, uint64_t address, struct source_place *places,
                           uint64_t *offset) {
     int line = 0;
-    Dwfl_Line *row = dwfl_module_getsrc(module, address);
+    Dwfl_Line *row = is_in_unit(module, address) ? dwfl_module_getsrc(module, address) : NULL;
     places[0] = (struct source_place){.file = dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL)};
     places[0].line = (uint64_t)line;
     size_t count = row ? add_inlined_calls(module, address, places) : 1;

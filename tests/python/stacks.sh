@@ -12,3 +12,13 @@ for PYTHON in "${pythons[@]}"; do
     has text 'function="recurse" .* text="return recurse\(depth - 1\) if depth else note\(\)"'
     lacks text '^excerpt file="[^"]*(site-packages|asyncio)'
 done
+
+# Code without line info gets none, even where it lies between two pieces of a file that has it.
+echo 'int plain(int (*call)(void)) { return call() + 1; }' >plain.c
+echo '__attribute__((cold)) int before(void) { return 1; } int after(void) { return 2; }' >lined.c
+expect 0 cc -O2 -fPIC -c plain.c
+expect 0 cc -O2 -g -fPIC -shared plain.o lined.c -o gap.so
+expect 0 "$racetape" record -fo tape -- ./python -c 'import ctypes, player
+player.begin("missing_syncwarp"), ctypes.CDLL("./gap.so").plain(player.free.capture)'
+"$racetape" dump tape >text
+has text 'function="plain" file="" line=0 '
