@@ -259,6 +259,18 @@ static bool find_swap(const struct evaluator *evaluator, uint32_t *index, unsign
     return false;
 }
 
+static struct values value_of_spill(struct evaluator *evaluator, uint32_t index, unsigned half,
+                                    unsigned depth) {
+    const struct instruction *access = &evaluator->code->instructions[index];
+    unsigned stored = (unsigned)rt_unpack(access->words[0], SECOND_SOURCE);
+    if (rt_unpack(access->words[0], OPCODE) == OPCODE_STL)
+        return stored == ZERO_REGISTER ? exactly(0)
+                                       : trace(evaluator, index, stored + half, depth + 1);
+    unsigned slot = slot_of(access);
+    return slot ? trace(evaluator, index, slot + half * (unsigned)sizeof(uint32_t), depth + 1)
+                : unknown;
+}
+
 static struct values evaluate(struct evaluator *evaluator, uint32_t index, unsigned half,
                               unsigned depth) {
     const struct instruction *instruction = &evaluator->code->instructions[index];
@@ -268,14 +280,8 @@ static struct values evaluate(struct evaluator *evaluator, uint32_t index, unsig
     unsigned swapped = 0;
     if (find_swap(evaluator, &swap, &swapped))
         return trace(evaluator, swap, swapped, depth + 1);
-    if (opcode == OPCODE_LDL && slot_of(instruction))
-        return trace(evaluator, index, slot_of(instruction) + half * (unsigned)sizeof(uint32_t),
-                     depth + 1);
-    if (opcode == OPCODE_STL) {
-        unsigned stored = (unsigned)rt_unpack(instruction->words[0], SECOND_SOURCE);
-        return stored == ZERO_REGISTER ? exactly(0)
-                                       : trace(evaluator, index, stored + half, depth + 1);
-    }
+    if (opcode == OPCODE_LDL || opcode == OPCODE_STL)
+        return value_of_spill(evaluator, index, half, depth);
     /* ptxas also moves a number by adding it to a product of zeros. */
     if ((opcode == OPCODE_HFMA2 || opcode == OPCODE_HFMA2_MMA) &&
         source_of(instruction, 0).kind == SOURCE_ZERO &&
