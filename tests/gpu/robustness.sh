@@ -8,7 +8,7 @@ build_programs robustness robustness.ptx || fail "cannot build the program"
 # All paths have spaces, racetape's own too.
 build=$(dirname "$racetape")
 mkdir 'my tools' 'my files'
-cp "$racetape" "$build"/racetape-{record,inject.so,patches.fatbin} 'my tools'
+cp "$racetape" "$build"/racetape-{record,{inject,nvtx,preload}.so,patches.fatbin} 'my tools'
 cp "$programs"/robustness{,.ptx} 'my files'
 racetape="$scratch/my tools/racetape"
 export XDG_CACHE_HOME="$scratch/my cache"

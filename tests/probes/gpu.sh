@@ -20,7 +20,7 @@ values() {
     expect 0 "$racetape" analyze values.tape -f -o values.db
     expect_marks values.db
     check 1 bare -- "$programs/stores.bare"
-    check 1 compared --values-at bare/run.db -- "$programs/stores.bare"
+    check 1 compared --show-infos --values-at bare/run.db -- "$programs/stores.bare"
     has out '^  values +always the same'
     has out '^  values +differ'
 }

@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 #include <string.h>
 
-__device__ int flag, last, rare, rewritten, launches_agree, launches_differ;
+__device__ int flag, last, rare, rewritten, launches_agree, launches_differ, unit = 1;
 __device__ char letters[2];
 __device__ double2 wide[2];
 
@@ -12,15 +12,15 @@ __device__ __noinline__ void put(int *anywhere, int value) {
     *anywhere = value; // SAME generic
 }
 
-__global__ void stores(int rounds, int one) {
+__global__ void stores(int rounds) {
     __shared__ int size, hasty, slot;
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    flag = one;                             // SAME flag
-    last = i;                               // DIFFERS last
-    rare = i == 777 ? 2 : one;              // DIFFERS rare
-    letters[i / 32 % 2] = 'a' + i / 32 % 2; // SAME letters
-    wide[0] = {0.5 * one, -2};              // SAME wide
-    wide[1] = {1, 1.0 * blockIdx.x};        // DIFFERS wide
+    int i = blockIdx.x * blockDim.x + threadIdx.x, one = unit; // Its code must not show the value.
+    flag = one;                                                // SAME flag
+    last = i;                                                  // DIFFERS last
+    rare = i == 777 ? 2 : one;                                 // DIFFERS rare
+    letters[i / 32 % 2] = 'a' + i / 32 % 2;                    // SAME letters
+    wide[0] = {0.5 * one, -2};                                 // SAME wide
+    wide[1] = {1, 1.0 * blockIdx.x};                           // DIFFERS wide
     put(&slot, blockIdx.x);
     put(&rewritten, one);
     for (int round = 0; round < rounds; round++) {
@@ -76,7 +76,7 @@ int main(int argc, char **argv) {
         for (int i = 0; i < 2; i++)
             pass_on<<<1, 1, 0, streams[i]>>>(data + i, data + i + 1);
     } else {
-        stores<<<8, 128>>>(6, 1);
+        stores<<<8, 128>>>(6);
         for (int i = 0; i < 2; i++)
             side_by_side<<<1, 1, 0, streams[i]>>>(i);
     }
