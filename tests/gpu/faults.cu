@@ -22,6 +22,7 @@ __device__ __forceinline__ long long if_culprit(long long distance) {
 
 extern "C" __global__ void load(int *data, long long far) {
     int value = race();
+    __syncwarp(); // Or ptxas moves the load before the race.
     data[THREADS + threadIdx.x] = value + data[if_culprit(far)]; // FAULTS load freed
 }
 
