@@ -15,7 +15,13 @@ done
 
 # Code without line info gets none, even where it lies between two pieces of a file that has it.
 echo 'int plain(int (*call)(void)) { return call() + 1; }' >plain.c
-echo '__attribute__((cold)) int before(void) { return 1; } int after(void) { return 2; }' >lined.c
+cat >lined.c <<'END'
+int after(void) { return 2; }
+__attribute__((cold)) void before(void (*call)(void)) {
+    call();
+    __builtin_unreachable();
+}
+END
 expect 0 cc -O2 -fPIC -c plain.c
 expect 0 cc -O2 -g -fPIC -shared plain.o lined.c -o gap.so
 expect 0 "$racetape" record -fo tape -- ./python -c 'import ctypes, player
