@@ -76,7 +76,10 @@ static void print_time_share(sqlite3_stmt *hazard) {
 
 static void print_library(sqlite3_stmt *hazard) {
     const char *library = column_text(hazard, "library");
-    if (!*library && !*column_text(hazard, "caller_file"))
+    bool is_first_side =
+        strcmp(column_text(hazard, "caller_file"), column_text(hazard, "file1")) == 0 &&
+        column_number(hazard, "caller_line") == column_number(hazard, "line1");
+    if (!*library && (!*column_text(hazard, "caller_file") || is_first_side))
         return;
     printf(LABEL, *library ? "library" : "called at");
     print_column(hazard, "library");
