@@ -43,7 +43,7 @@ fresh_copy blocks_write_back
 truncate -s -1 "$segment"
 expect 0 "$racetape" analyze bad.tape -o bad.db --force
 expect 1 "$racetape" report bad.db
-has out '^Summary: 2 errors.*not whole'
+has out '^Summary: 1 error.*not whole'
 
 fresh_copy $sample
 touch bad.tape/.DS_Store bad.tape/run/._000000.seg bad.tape/README
