@@ -194,6 +194,7 @@ static void print_event(const struct rt_event *event) {
 static bool print_block(void *events, const struct block *block, void *result) {
     (void)result;
     block_events_open(events, block);
+    ((struct block_events *)events)->has_aliases = false; /* Addresses as they were recorded. */
     for (unsigned warp = 0; warp < block->launch->layout.warps && !ferror(stdout); warp++) {
         printf("warp launch=%" PRIu64 " block=%" PRIu32 " warp=%u\n", block->launch->record.id,
                block->index, warp);

@@ -134,8 +134,9 @@ struct work work_of_launch(const struct timeline_builder *builder, const struct 
 }
 
 static void follow_launch(struct timeline_builder *builder, const struct rt_launch *record) {
-    const struct launch *launch =
-        record->omission ? NULL : find_launch(builder->summaries->process, record->id);
+    const struct process *process = builder->summaries->process;
+    bool is_left_out = record->omission || record->id <= process->coverage.last_dropped;
+    const struct launch *launch = is_left_out ? NULL : find_launch(process, record->id);
     struct rt_sync place = {record->context, record->stream};
     if (!launch)
         submit_work(builder, place, record->graph,

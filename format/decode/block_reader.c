@@ -82,6 +82,7 @@ static bool add_launch(struct rt_block_reader *reader, const struct rt_launch *r
     if (!launch)
         return false;
     *launch = (struct open_launch){.record = *record, layout_of(record, &kernel->code), kernel};
+    launch->has_failed = record->flags & RT_LAUNCH_CONDITIONAL; /* Its runs have the events. */
     launch->progress = launch_begin(&launch->layout, false);
     reader->losses |=
         (launch->layout.recorded_blocks < launch->layout.blocks ? RT_LOSS_LEFT_OUT : 0U) |

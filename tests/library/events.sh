@@ -23,7 +23,11 @@ agrees() {
 }
 
 for trace in "$tests"/samples/*.tape; do
-    [[ $trace == */slab100*.tape ]] || agrees "$trace" 0
+    case ${trace##*/} in
+    slab100*) ;;
+    illegal_address.tape | illegal_address.inline.tape) agrees "$trace" $incomplete ;;
+    *) agrees "$trace" 0 ;;
+    esac
 done
 expect 0 "$list_events" "$tests/samples/predicted.inline.tape"
 has out '^  (read|write) '
