@@ -91,7 +91,7 @@ install_tools() {
         openmpi-bin python3-jsonschema shellcheck "$@"
     # Debian has no ruff, and its pytest lacks some types.
     [ -d "$python_tools" ] ||
-        micromamba create -y -q -p "${python_tools%/bin}" -c conda-forge mypy pytest pytest-xdist ruff
+        micromamba create -y -q -p "${python_tools%/bin}" -c conda-forge mypy pytest ruff
     command -v npm >/dev/null || ./bootstrap install-packages npm
     # This package has the schema of SARIF, and nothing of it is run.
     mkdir -p build/sarif
@@ -193,8 +193,11 @@ every_python() {
         make -s -C build check TESTS=tests/python/stacks.sh
 }
 
+# With plugins that are often installed, since they see both of our sessions.
 newest_pytest() {
-    PYTHON=$python_tools/python run_tests build tests/pytest/plugin.sh \
+    [ -d build/pytest ] || micromamba create -y -q -p "$PWD/build/pytest" -c conda-forge anyio \
+        hypothesis pytest-{benchmark,cov,html,mock,rerunfailures,timeout,xdist}
+    PYTHON=$PWD/build/pytest/bin/python run_tests build tests/pytest/plugin.sh \
         make -s -C build check TESTS=tests/pytest/plugin.sh
 }
 

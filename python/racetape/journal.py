@@ -19,7 +19,6 @@ class Journal:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._started: list[str] = []
 
     def _write(self, *entry: object) -> None:
         with open(self._path, "a", encoding="ascii") as file:
@@ -35,20 +34,11 @@ class Journal:
         self._config = config
         config.option.xmlpath = None
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_sessionstart(self) -> Generator[None, Any, None]:
-        option = self._config.option
-        verbosity = getattr(option, "verbose", 0)
-        option.verbose = -1  # The first pytest has printed the header.
-        yield
-        option.verbose = verbosity
-
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
             self._write_report(report)
 
     def pytest_runtest_logstart(self, nodeid: str, location: Location) -> None:
-        self._started.append(nodeid)
         self._write("start", nodeid, location)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -64,9 +54,15 @@ class Journal:
         self._write("status", int(session.exitstatus))
         terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
         if terminal:
-            for category in terminal.stats.keys() - {"warnings", "deselected"}:
-                del terminal.stats[category]
-            terminal.stats["recorded"] = self._started
+            _hide_outcomes(terminal.stats)
+
+
+def _hide_outcomes(categories: dict[str, list[Any]]) -> None:
+    """Other plugins read the terminal's reports, so all stay, in categories that it only counts."""
+    for category in ("passed", "failed", "error", "skipped", "xfailed", "xpassed"):
+        for report in categories.pop(category, []):
+            is_call = getattr(report, "when", None) == "call"
+            categories.setdefault("recorded" if is_call else "", []).append(report)
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,15 @@ class CheckedSession:
         config.option.dist = "no"
         if coverage := config.pluginmanager.get_plugin("_cov"):
             config.pluginmanager.unregister(coverage)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> Generator[None, Any, None]:
+        """Prints no header. That of the other pytest has the true settings, such as a seed."""
+        option = session.config.option
+        verbosity = getattr(option, "verbose", 0)
+        option.verbose = -1
+        yield
+        option.verbose = verbosity
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> bool:

@@ -78,6 +78,10 @@ def _headline(hazards: list[Hazard]) -> str:
     return f"{first['class']} ({first['kind']}){place}"
 
 
+def _place_of(test: Test) -> tuple[str, int]:
+    return test.location[0], (test.location[1] or 0) + 1
+
+
 def _deciding_report(test: Test) -> pytest.TestReport:
     """That of the last call, or of the setup that kept it from happening."""
     reports = [report for report in test.reports if report.when != "teardown"]
@@ -92,7 +96,9 @@ def _fail(test: Test, text: str) -> None:
     if not report.failed:
         call = pytest.CallInfo.from_call(lambda: pytest.fail(f"racetape: {text}"), "call")
         assert call.excinfo
-        report.longrepr = call.excinfo.getrepr(style="value")
+        failure = report.longrepr = call.excinfo.getrepr(style="value")
+        if failure.reprcrash:  # For --tb=line. pytest 7 has none.
+            failure.reprcrash.path, failure.reprcrash.lineno = _place_of(test)
     elif add_section := getattr(report.longrepr, "addsection", None):
         add_section("racetape", text)
     else:
@@ -105,7 +111,7 @@ def _skip(test: Test, reason: str) -> None:
     report = _deciding_report(test)
     if report.passed:
         report.outcome = "skipped"
-        report.longrepr = (test.location[0], (test.location[1] or 0) + 1, reason)
+        report.longrepr = (*_place_of(test), reason)
         vars(report).pop("wasxfail", None)
 
 

@@ -17,3 +17,10 @@ def launch(sample):
 @pytest.fixture
 def racy_fixture():
     launch("loop_carried_scalar")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Reads all reports, as plugins such as that of Hypothesis do."""
+    reports = [report for group in terminalreporter.stats.values() for report in group]
+    ended = [report for report in reports if vars(report).get("when") == "teardown"]
+    terminalreporter.write_line(f"{len(ended)} tests were reported")

@@ -7,7 +7,7 @@ python=${PYTHON:-/usr/bin/python3}
 "$python" -c 'import xdist' || skip "$python has no pytest with xdist"
 export REPLAY=$replay SAMPLES=$tests/samples PATH=${racetape%/*}:$PATH TMPDIR=$scratch/tmp
 export PYTHONPATH=$tests/../python PYTHONDONTWRITEBYTECODE=1
-export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTEST_PLUGINS=racetape.plugin
+export PYTEST_PLUGINS=racetape.plugin
 mkdir tmp
 
 # checks STATUS ARGUMENTS...: leaves a line for each test of the JUnit file in the file outcomes.
@@ -36,6 +36,7 @@ judges_each_test() {
     has out '^FAILED test_hazards.py::test_racy'
     has out 'loop_carried_scalar.cu:12 '
     has out ' 9 failed, 2 passed, 1 skipped in '
+    same "the summaries of other plugins" "$(grep -c '^12 tests were reported' out)" 2
     same "the headers" "$(grep -c 'test session starts' out)" 1
 }
 
@@ -43,7 +44,8 @@ judges_each_test() {
 fails_both_sides() {
     export PLAYER=${racetape%/*}/tests/python/player.so PYTHONPATH=$PYTHONPATH:$tests/python
     LD_PRELOAD=$(ldd "$PLAYER" | awk '/libasan/ { print $3 }') \
-        ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 checks 1 test_streams.py
+        ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 checks 1 test_streams.py --tb=line
+    lacks out verdicts.py
     has outcomes '^test_produces failure: racetape: race .*test_streams.py:9'
     has outcomes '^test_consumes failure: racetape: race .*test_streams.py:17'
     has out ' 2 failed, 1 passed in '
@@ -97,6 +99,6 @@ keeps_statuses() {
     has err 'under racetape already'
 }
 
-AT_ONCE=2 side_by_side judges_each_test 'judges_each_test -p xdist.plugin -n 2' \
+AT_ONCE=2 side_by_side judges_each_test 'judges_each_test -n 2' \
     fails_both_sides accepts_known_hazards fails_outside_tests fails_if_cut_short keeps_statuses
 same "what was left behind" "$(find tmp -name 'racetape*')" ''
