@@ -5,7 +5,10 @@
 #include <string.h>
 
 enum {
-    PENDING_WAITS = 0, /* No kind of record has this place among the live ones. */
+    /* No kind of record has these places among the live ones. */
+    PENDING_WAITS = 0,
+    SUBALLOCATIONS = RT_RECORD_RUN,
+    HEAPS = RT_RECORD_EXIT,
 };
 
 /* One record, or all edges of a graph. */
@@ -62,6 +65,17 @@ static bool keep_allocation(struct cutoff *cutoff, struct rt_record record) {
     record.allocation.stream = 0;
     record.allocation.graph = (struct rt_graph_place){0};
     return keep_latest(cutoff, record.allocation.address, &record);
+}
+
+/* A base keeps the order of its records, so a heap's record still ends what lay in it before. */
+static bool update_by_suballocation(struct cutoff *cutoff, const struct rt_record *record) {
+    const struct rt_suballocation *sub = &record->suballocation;
+    if (sub->action == RT_SUB_FREE)
+        remove_state(&cutoff->live[SUBALLOCATIONS], sub->address);
+    if (sub->action == RT_SUB_FREE || sub->action == RT_SUB_WRITTEN)
+        return true;
+    return set_state(cutoff, &cutoff->live[sub->action == RT_SUB_ALLOCATE ? SUBALLOCATIONS : HEAPS],
+                     sub->action == RT_SUB_FOLLOWED ? sub->allocator : sub->address, 0, record);
 }
 
 static bool keep_edge(struct cutoff *cutoff, const struct rt_record *record) {
@@ -141,7 +155,17 @@ static bool update_state(struct cutoff *cutoff, const struct rt_record *record) 
     case RT_RECORD_FREE:
         remove_state(&cutoff->live[RT_RECORD_ALLOCATION], record->free.address);
         remove_state(&cutoff->live[RT_RECORD_VARIABLE], record->free.address);
+        remove_state(&cutoff->live[SUBALLOCATIONS], record->free.address);
+        remove_state(&cutoff->live[HEAPS], record->free.address);
         return true;
+    case RT_RECORD_GRAPH_LAUNCH:
+        return !cutoff->live[HEAPS].count ||
+               update_by_suballocation(
+                   cutoff,
+                   &(struct rt_record){RT_RECORD_SUBALLOCATION,
+                                       .suballocation = {RT_ALLOCATOR_TORCH, RT_SUB_GRAPH}});
+    case RT_RECORD_SUBALLOCATION:
+        return update_by_suballocation(cutoff, record);
     case RT_RECORD_STREAM:
         return keep_latest(cutoff, record->stream.id, record);
     case RT_RECORD_GRAPH_EDGE:

@@ -40,7 +40,7 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_EXIT] = {"exit", {NUMBER(exit, status), NUMBER(exit, signal), NUMBER(exit, parts)}},
     [RT_RECORD_PROCESS] = {"process",
                            {NUMBER(process, pid), TEXT(process, program), NUMBER(process, kinds),
-                            TEXT(process, host), NUMBER(process, rank)}},
+                            TEXT(process, host), NUMBER(process, rank), NUMBER(process, flags)}},
     [RT_RECORD_FAILURE] = {"failure", {TEXT(failure, message)}},
     [RT_RECORD_CONTEXT] = {"context",
                            {NUMBER(context, id), TEXT(context, device),
@@ -184,6 +184,11 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_SECTION] = {"section",
                            {NUMBER(section, id), NUMBER(section, outer), NUMBER(section, kind),
                             TEXT(section, name), TEXT(section, domain)}},
+    [RT_RECORD_SUBALLOCATION] = {"suballocation",
+                                 {NUMBER(suballocation, allocator), NUMBER(suballocation, action),
+                                  NUMBER(suballocation, address), NUMBER(suballocation, size),
+                                  NUMBER(suballocation, padding), NUMBER(suballocation, stack),
+                                  NUMBER(suballocation, section)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

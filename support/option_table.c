@@ -95,6 +95,8 @@ const struct option_row option_rows[] = {
      .expected = "a time above 0, such as 30s, 1.5m or 2h",
      .brief = "end the program then, and show where its threads wait"},
     {"no-source", 0, NULL, RECORDING, "leave source text out of the trace", FLAG(no_source)},
+    {"leaks", 0, NULL, COMMAND_RECORD | COMMAND_CHECK,
+     "also report memory that the program never frees", FLAG(leaks)},
 
     /* The hardware samples at powers of two. */
     {"interval", 0, "CYCLES", COMMAND_PROFILE,

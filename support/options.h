@@ -50,7 +50,7 @@ struct options {     /* NOLINT(clang-analyzer-optin.performance.Padding): groupe
     const char *engine, *profile, *values_at;
     uint64_t pool_bytes, max_bytes;
     double timeout_seconds, budget;
-    bool keep_last, no_source, digests;
+    bool keep_last, no_source, digests, leaks;
     const char *compared_places, *delay; /* As support/places.h describes them. */
     const char *selection; /* The launcher's summary of the options that leave work out. */
 

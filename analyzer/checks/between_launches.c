@@ -273,6 +273,7 @@ static void add_race(struct comparison *comparison, const struct span *earlier,
         witness.explanation = explanation_create(comparison->context->pool);
         explain_stream_race(&race, witness.explanation);
         witness.explanation->process = comparison->summaries->process;
+        explain_reuse(&race, comparison->locations, &witness);
         *kept = witness;
     }
     if (witness.severity == kept->severity)

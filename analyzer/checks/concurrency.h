@@ -35,11 +35,12 @@ bool may_be_ordered(const struct concurrency *concurrency, const struct work *a,
 
 /* Follows along the timeline which global memory is allocated, and which of it nothing has written.
  * Returns a state for each launch, by its index; the caller discards the array. What that shows of
- * whole tensors, which have no events, is added to `tensor_findings`. */
+ * whole tensors, which have no events, is added to `tensor_findings`, and what it cannot show to
+ * each launch's `gaps`. */
 struct memory_state *find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
                                         struct locations *locations,
-                                        struct findings *tensor_findings);
+                                        struct findings *tensor_findings, uint32_t *gaps);
 
 /* find_unordered_overlaps for a whole run, in about linear time. A span's time is the number of its
  * work, and its owner that work's chain. The handler may find more order than the timeline has, but

@@ -1,6 +1,6 @@
 #include "analyzer/checks/concurrency.h"
 
-#include "analyzer/model/regions.h"
+#include "analyzer/allocators/suballocations.h"
 #include "analyzer/model/static_accesses.h"
 
 /* The driver maps memory in pages of this size and cuts allocations from them. Beyond those
@@ -25,6 +25,7 @@ struct tracker {
     /* With another process or device, which may write at any time: all memory. */
     bool is_shared;
     size_t listed_ranges;
+    struct suballocations inner;
 };
 
 static uint64_t page_bytes_of(const struct region *region) {
@@ -49,10 +50,16 @@ static void unmap_empty_pages(struct tracker *tracker, const struct region *free
 
 static void take_event(struct tracker *tracker, const struct process *process) {
     const struct region *event = &process->memory_events.items[tracker->live.events];
+    const struct region *present = live_region_at(&tracker->live, event->address);
     const struct region *region = live_regions_step(&tracker->live, process);
+    if (event->allocator)
+        suballocations_take_event(&tracker->inner, event);
     if (!region)
         return;
     struct range range = range_of_region(region);
+    /* A mapping may be reported again when another device gets access to it. */
+    if (event->freed || event->is_requested || !present)
+        suballocations_take_allocation(&tracker->inner, process, region, event->freed);
     (event->freed ? ranges_remove : ranges_insert)(&tracker->allocated, range);
     (event->is_blank && !tracker->is_shared ? ranges_insert : ranges_remove)(&tracker->unwritten,
                                                                              range);
@@ -115,11 +122,15 @@ static struct memory_state state_for(struct tracker *tracker, const struct summa
         .unallocated =
             unallocated_of(tracker, summaries, parts, FOOTPRINT_PARTS, may_wait(concurrency, work)),
         .allocations = crossed_allocations(tracker, summary)};
-    if (may_meet_hidden_writes(concurrency, work))
+    /* A graph uses what was allocated and freed while it was captured. */
+    if (!work->launch->record.graph.launch && !may_wait(concurrency, work))
+        suballocations_add_bounds(&tracker->inner, summaries, work->launch, &state);
+    if (may_meet_hidden_writes(concurrency, work) || tracker->is_shared)
         return state;
     ranges_insert_common(&state.unwritten, &parts[FOOTPRINT_READS], &tracker->unwritten);
     ranges_insert_common(&state.unwritten, &parts[FOOTPRINT_ATOMICS], &tracker->unwritten);
     remove_common(&state.unwritten, &summary->published);
+    ranges_remove_all(&state.unwritten, &state.unallocated);
     if (work->is_concurrent)
         remove_common(&state.unwritten, &concurrency->overlaps);
     tracker->listed_ranges += state.unwritten.list.count;
@@ -173,6 +184,8 @@ static void take_work(struct tracker *tracker, const struct summaries *summaries
     const struct region *region =
         live_region_at(&tracker->live, is_writer ? transfer->value : transfer->target);
     tracker->is_shared |= is_writer && !transfer->value;
+    if (is_writer && region)
+        ranges_insert(&tracker->inner.exported, range_of_region(region));
     if (tracker->is_shared || hides_writes(work, summaries, timeline))
         tracker->unwritten.list.count = 0;
     else if (work->kind == WORK_KERNEL)
@@ -258,24 +271,30 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
 struct memory_state *find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
                                         struct locations *locations,
-                                        struct findings *tensor_findings) {
+                                        struct findings *tensor_findings, uint32_t *gaps) {
     const struct process *process = summaries->process;
     const struct timeline *timeline = concurrency->timeline;
     struct memory_state *states = zeroed(process->launches.count, sizeof *states);
     if (!process->has_all_submissions)
         return states;
     struct tracker tracker = {locations};
+    tracker.inner = (struct suballocations){locations, &tracker.live, &tracker.unwritten};
     FOR_EACH (event, process->memory_events)
-        ranges_insert(&tracker.ever_allocated, range_of_region(event));
+        if (!event->allocator)
+            ranges_insert(&tracker.ever_allocated, range_of_region(event));
     FOR_EACH (work, timeline->works) {
         while (tracker.live.events < work->memory_events)
             take_event(&tracker, process);
         if (work->kind == WORK_KERNEL)
             states[work->launch->index] = state_for(&tracker, summaries, concurrency, work);
+        if (work->kind == WORK_KERNEL &&
+            uses_unfollowed_heap(&tracker.inner, summaries, work->launch))
+            gaps[work->launch->index] |= GAP_ALLOCATOR;
         take_work(&tracker, summaries, timeline, work);
         if (work->kind == WORK_KERNEL && work->launch->has_whole_tensors)
             check_tensors(&tracker, summaries, concurrency, work, tensor_findings);
     }
+    suballocations_release(&tracker.inner);
     RELEASE(tracker.live.list);
     RELEASE(tracker.pages.list);
     RELEASE(tracker.allocated.list);

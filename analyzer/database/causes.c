@@ -53,6 +53,8 @@ static struct fix fix_between_launches(const struct witness *witness) {
     uint64_t process = (uintptr_t)explanation->process;
     if (explanation->remedy == REMEDY_GRID_WAIT)
         return anywhere((uintptr_t)witness->launch->kernel);
+    if (explanation->remedy == REMEDY_RECORD_STREAM)
+        return anywhere(KEY(process, witness->region->frame, works[0].stream));
     if (explanation->remedy == REMEDY_HOST_WAIT)
         return (struct fix){KEY(process, works[0].stream), works[0].number, works[1].number};
     if (explanation->remedy == REMEDY_GRAPH_EDGE || !works[0].stream || !works[1].stream)

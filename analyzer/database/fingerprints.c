@@ -79,7 +79,7 @@ static struct trait *find_traits(const struct locations *locations) {
 }
 
 static uint32_t use_of_party(struct party party, enum hazard_class class_id) {
-    if (class_id == CLASS_BARRIER || class_id == CLASS_API)
+    if (class_id == CLASS_BARRIER || class_id == CLASS_API || class_id == CLASS_LEAK)
         return USE_OTHER;
     if (class_id == CLASS_UNINIT)
         return USE_READ | USE_WRITE; /* The reader may be an atomic. */

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const class_names[] = {"race", "barrier", "api", "uninit", "bounds"};
+static const char *const class_names[] = {"race", "barrier", "api", "uninit", "bounds", "leak"};
 static const char *const severity_names[] = {"", "info", "warning", "error"};
 static const char *const owner_names[] = {"user", "caller", "library"};
 static const char *const reach_names[] = {"lanes", "warps", "blocks", "launches"};
@@ -51,7 +51,7 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 static const char *role_of(enum hazard_class class_id, const struct side *side) {
-    if (class_id == CLASS_BARRIER || class_id == CLASS_API)
+    if (class_id == CLASS_BARRIER || class_id == CLASS_API || class_id == CLASS_LEAK)
         return class_id == CLASS_BARRIER ? "barrier" : "call";
     return side->party.writes ? "write" : "read";
 }

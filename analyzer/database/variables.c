@@ -36,6 +36,14 @@ static char *name_after_origin(const struct locations *locations, const char *wh
 /* The line at which a framework enlarged its pool need not have made the tensor in question. */
 static const char *kind_of(const struct locations *locations, const struct region *region,
                            bool is_freed) {
+    static const char *const of_allocator[RT_ALLOCATOR_COUNT][2] = {
+        [RT_ALLOCATOR_NVTX] = {"suballocation", "freed suballocation"},
+        [RT_ALLOCATOR_TORCH] = {"tensor", "freed tensor"},
+        [RT_ALLOCATOR_TORCH_PINNED] = {"pinned tensor", "freed pinned tensor"},
+        [RT_ALLOCATOR_CUPY] = {"array", "freed array"},
+    };
+    if (region->allocator)
+        return of_allocator[region->allocator][is_freed];
     if (locations->python_lines.items[region->frame] && !region->is_pooled &&
         origin_at(locations, NULL, region->frame) >= ORIGIN_FRAMEWORK)
         return is_freed ? "freed allocator block first used" : "allocator block first used";

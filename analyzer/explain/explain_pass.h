@@ -22,6 +22,10 @@ struct stream_race {
 
 void explain_stream_race(const struct stream_race *race, struct explanation *explanation);
 
+/* Then, if the two sides use different suballocations, this gives the witness its cause. */
+void explain_reuse(const struct stream_race *race, const struct locations *locations,
+                   struct witness *witness);
+
 /* For each race of the hazard: notes whether the witness's remedy would order it too. It is
  * reversed if its first side is the witness's second. */
 void try_stream_remedy(const struct stream_race *race, const struct witness *witness,

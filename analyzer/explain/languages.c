@@ -6,6 +6,9 @@
 #define BARRIER_BEFORE_SIGNAL                                                                      \
     "put tl.debug_barrier() after {first}, before the atomic that sets the flag."
 #define BARRIER_BETWEEN "put tl.debug_barrier() between {first} and {second}."
+#define WAIT_STREAM                                                                                \
+    "before {second work}, let its stream wait for that of {first work}: "                         \
+    "later.wait_stream(earlier)."
 
 struct fix {
     const char *text;
@@ -33,8 +36,8 @@ static const struct fix in_triton[REMEDY_COUNT] = {
 };
 
 static const struct fix in_torch[REMEDY_COUNT] = {
-    [REMEDY_EVENT] = {"before {second work}, let its stream wait for that of {first work}: "
-                      "later.wait_stream(earlier). If the two use different tensors, the allocator "
+    [REMEDY_EVENT] = {WAIT_STREAM
+                      " If the two use different tensors, the allocator "
                       "has reused the memory of the earlier one: call record_stream(earlier) on "
                       "that tensor before it is freed."},
     [REMEDY_GRAPH_EDGE] = {"in the capture, let the stream of the later one wait for that of the "
@@ -90,6 +93,9 @@ const char *fix_in_users_language(const struct locations *locations,
                "tensor is not freed yet.";
     if (finding->key.class_id != CLASS_RACE || witness->has_same_values || !explanation)
         return NULL;
+    if (explanation->remedy == REMEDY_EVENT && witness->region && witness->region->allocator &&
+        is_in_torch(locations, witness))
+        return WAIT_STREAM;
     if (in_torch[explanation->remedy].text && is_in_torch(locations, witness))
         return in_torch[explanation->remedy].text;
     return is_in_triton(locations, &witness->sides[!(explanation->first ^ witness->is_swapped)])

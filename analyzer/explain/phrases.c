@@ -150,6 +150,13 @@ static const struct phrases remedies[REMEDY_COUNT] = {
          "first, and its shared memory go to another.",
          "wait for that copy before the block exits: with cp.async.bulk.wait_group.read, or if it "
          "is to another block, with a cluster barrier after its mbarrier."},
+    [REMEDY_RECORD_STREAM] =
+        {"record-stream",
+         "{tensor} was freed while {first work} could still use it in another stream than its "
+         "own. The allocator did not know of that stream, and gave the memory to the tensor of "
+         "{second work}.",
+         "call record_stream on {tensor} before it is freed, with the stream of {first work}. Or "
+         "keep it alive until its own stream has waited for that one."},
 };
 
 static const struct phrases same_value = {
@@ -223,11 +230,16 @@ static const struct phrases failed_call = {
     "check-call", "The call at {first place} returned an error, so it has not done its work.",
     "correct its arguments, or the earlier fault that it reports, and check its result."};
 
+static const struct phrases leak = {
+    "free", "The memory that is allocated at {first place} is not freed when the process ends.",
+    "free it once the GPU is done with it, and before any cudaDeviceReset."};
+
 const struct phrases *phrases_for(const struct finding *finding) {
     static const struct phrases *const of_class[] = {[CLASS_BARRIER] = &wrong_mask,
                                                      [CLASS_API] = &failed_call,
                                                      [CLASS_UNINIT] = &unwritten,
-                                                     [CLASS_BOUNDS] = &out_of_bounds};
+                                                     [CLASS_BOUNDS] = &out_of_bounds,
+                                                     [CLASS_LEAK] = &leak};
     static const struct {
         const char *cause;
         const struct phrases *phrases;

@@ -1,10 +1,6 @@
 /* Explains a race between launches, copies and other work. */
 #include "analyzer/explain/explain_pass.h"
 
-static uint64_t graph_launch_of(const struct work *work) {
-    return work->launch ? work->launch->record.graph.launch : work->transfer.graph.launch;
-}
-
 static enum remedy remedy_for(const struct stream_race *race) {
     if (race->starts_early)
         return REMEDY_GRID_WAIT;
@@ -83,9 +79,10 @@ static void add_conflict(struct explanation *explanation, struct range bytes) {
 void try_stream_remedy(const struct stream_race *race, const struct witness *witness,
                        bool is_reversed) {
     struct explanation *explanation = witness->explanation;
-    if (remedy_for(race) != explanation->remedy)
+    bool is_tried = explanation->outcome != OUTCOME_UNTRIED;
+    if (is_tried && remedy_for(race) != explanation->remedy)
         explanation->outcome = OUTCOME_REMAINS;
-    else if (is_reversed)
+    else if (is_tried && is_reversed)
         explanation->qualifiers |= NEEDS_BOTH_WAYS;
     if (race->works[0]->launch == witness->sides[0].launch &&
         race->works[1]->launch == witness->sides[1].launch &&

@@ -107,6 +107,8 @@ static void put_name(const struct formatter *formatter, const char *name) {
         put_noun(formatter, "read", related[RELATED_LOAD]);
         fputs(" and ", formatter->out);
         put_noun(formatter, "write", related[RELATED_STORE]);
+    } else if (strcmp(name, "tensor") == 0) {
+        put_noun(formatter, "tensor made", formatter->witness->region->frame);
     } else if (strcmp(name, "fence") == 0) {
         fputs(is_within_block(formatter) ? "__threadfence_block()" : "__threadfence()",
               formatter->out);

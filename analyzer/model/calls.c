@@ -5,19 +5,33 @@ static bool is_left_out_of_stream(const struct rt_record *record) {
            !record->launch.graph.launch;
 }
 
+static bool has_only_suballocations_from(const struct process *process, size_t event) {
+    while (event < process->memory_events.count && process->memory_events.items[event].allocator)
+        event++;
+    return event == process->memory_events.count;
+}
+
 /* Launches that were left out in a row order no more than one, and may be millions. */
 static void add_submission(struct process *process, const struct rt_record *record) {
     if (process->submissions.count && is_left_out_of_stream(record)) {
-        const struct submission *last = &process->submissions.items[process->submissions.count - 1];
+        struct submission *last = &process->submissions.items[process->submissions.count - 1];
         if (is_left_out_of_stream(&last->record) &&
             last->record.launch.stream == record->launch.stream &&
-            last->memory_events == process->memory_events.count)
+            has_only_suballocations_from(process, last->memory_events)) {
+            last->memory_events = process->memory_events.count;
             return;
+        }
     }
     PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
 }
 
 static void add_allocation(struct process *process, const struct rt_allocation *allocation) {
+    /* Device memory that is not blank is imported. */
+    bool is_own =
+        allocation->memory == RT_MEMORY_DEVICE
+            ? allocation->flags & RT_ALLOCATION_BLANK
+            : (allocation->flags & (RT_ALLOCATION_REQUESTED | RT_ALLOCATION_REGISTERED)) ==
+                  RT_ALLOCATION_REQUESTED;
     PUSH(process->memory_events) = (struct region){
         .address = allocation->address,
         .size = allocation->size,
@@ -27,12 +41,34 @@ static void add_allocation(struct process *process, const struct rt_allocation *
         .is_pooled = allocation->stream || allocation->graph.launch,
         .is_requested = allocation->flags & (RT_ALLOCATION_BLANK | RT_ALLOCATION_REQUESTED),
         .is_registered = allocation->flags & RT_ALLOCATION_REGISTERED,
+        .may_leak = is_own && !allocation->graph.launch,
+        .section = (uint32_t)allocation->section,
     };
+}
+
+/* One of a kind that is unknown here is left out. */
+static void add_suballocation(struct process *process, const struct rt_suballocation *record) {
+    uint64_t end = 0;
+    if (record->allocator && record->allocator < RT_ALLOCATOR_COUNT &&
+        record->action <= RT_SUB_GRAPH &&
+        !__builtin_add_overflow(record->address, record->size, &end) &&
+        !__builtin_add_overflow(end, record->padding, &end) && end <= INT64_MAX)
+        PUSH(process->memory_events) = (struct region){
+            .address = record->address,
+            .size = record->size,
+            .frame = (uint32_t)record->stack,
+            .may_leak = record->allocator == RT_ALLOCATOR_NVTX,
+            .allocator = (uint8_t)record->allocator,
+            .action = (uint8_t)record->action,
+            .section = (uint32_t)record->section,
+            .padding = record->padding,
+        };
 }
 
 /* The work that still uses the memory may do so through another mapping. */
 static void add_free(struct process *process, struct mappings *mappings, struct rt_record record) {
-    PUSH(process->memory_events) = (struct region){record.free.address, .freed = true};
+    PUSH(process->memory_events) =
+        (struct region){record.free.address, .frame = (uint32_t)record.free.stack, .freed = true};
     if (remove_mapping(mappings, record.free.address))
         record.free.stack = 0;
     add_submission(process, &record);
@@ -67,6 +103,9 @@ void add_call(struct process *process, struct mappings *mappings, const struct r
     case RT_RECORD_FREE:
         add_free(process, mappings, *record);
         return;
+    case RT_RECORD_SUBALLOCATION:
+        add_suballocation(process, &record->suballocation);
+        return;
     case RT_RECORD_TRANSFER:
         add_transfer(process, mappings, record->transfer);
         return;
@@ -79,12 +118,14 @@ void add_call(struct process *process, struct mappings *mappings, const struct r
         if (record->unseen.kind == RT_UNSEEN_PEER)
             return;
         break;
+    case RT_RECORD_GRAPH_LAUNCH:
+        add_suballocation(process, &(struct rt_suballocation){RT_ALLOCATOR_TORCH, RT_SUB_GRAPH});
+        break;
     case RT_RECORD_SYNC:
     case RT_RECORD_STREAM:
     case RT_RECORD_EVENT_RECORD:
     case RT_RECORD_EVENT_WAIT:
     case RT_RECORD_GRAPH_EDGE:
-    case RT_RECORD_GRAPH_LAUNCH:
     case RT_RECORD_VALUE_WAIT:
     case RT_RECORD_HOST_ACCESS:
         break;

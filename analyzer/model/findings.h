@@ -12,10 +12,11 @@ enum hazard_class {
     CLASS_API,
     CLASS_UNINIT,
     CLASS_BOUNDS,
+    CLASS_LEAK,
 };
 
 enum {
-    CLASS_COUNT = CLASS_BOUNDS + 1,
+    CLASS_COUNT = CLASS_LEAK + 1,
 };
 
 enum severity {
@@ -73,6 +74,8 @@ struct side {
 #define CAUSE_MISALIGNED "misaligned address"
 #define CAUSE_LOCAL_MEMORY "outside local memory"
 #define CAUSE_OVERRUN "overrun of the neighbouring allocation"
+#define CAUSE_RECORD_STREAM "missing record_stream"
+#define CAUSE_REUSE "the allocator has reused memory that was still in use"
 
 /* One concrete occurrence of a finding. The database calls it an example. */
 struct witness {

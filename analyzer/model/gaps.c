@@ -48,6 +48,9 @@ static const struct {
     {GAP_UNSURE_EXTENT, 0,
      "it shares a buffer with other work, and the trace does not show which part of it it "
      "accesses"},
+    {GAP_ALLOCATOR, 0,
+     "it uses memory of an allocator that could not be followed, so the bounds and the reuse of "
+     "its buffers are unknown"},
     {GAP_ALIASED_MEMORY, 0, "it reaches the same memory through two mappings"},
     {GAP_INCOMPLETE, HIDES_WRITES, "the trace does not hold all of its events"},
     {GAP_TOO_LARGE, HIDES_BOTH,

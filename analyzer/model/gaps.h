@@ -5,6 +5,7 @@
 #include "racetape/records.h"
 
 enum gap {
+    GAP_ALLOCATOR = 1 << 13,
     GAP_ALIASED_MEMORY = 1 << 14,
     GAP_UNSURE_EXTENT = 1 << 15,
     GAP_CONDITIONAL_GRAPH = 1 << 16,

@@ -56,14 +56,29 @@ static void add_section(struct loader *loader, struct rt_section section) {
         map_put(&loader->sections, id, (uint32_t)section.id);
 }
 
+static uint64_t *section_of_record(struct rt_record *record) {
+    switch (record->kind) {
+    case RT_RECORD_LAUNCH:
+        return &record->launch.section;
+    case RT_RECORD_TRANSFER:
+        return &record->transfer.section;
+    case RT_RECORD_ALLOCATION:
+        return &record->allocation.section;
+    case RT_RECORD_FREE:
+        return &record->free.section;
+    case RT_RECORD_SUBALLOCATION:
+        return &record->suballocation.section;
+    case RT_RECORD_API_ERROR:
+        return &record->api_error.section;
+    case RT_RECORD_HOST_ACCESS:
+        return &record->host_access.section;
+    default:
+        return NULL;
+    }
+}
+
 static void renumber_section(const struct loader *loader, struct rt_record *record) {
-    uint64_t *id = record->kind == RT_RECORD_LAUNCH        ? &record->launch.section
-                   : record->kind == RT_RECORD_TRANSFER    ? &record->transfer.section
-                   : record->kind == RT_RECORD_ALLOCATION  ? &record->allocation.section
-                   : record->kind == RT_RECORD_FREE        ? &record->free.section
-                   : record->kind == RT_RECORD_API_ERROR   ? &record->api_error.section
-                   : record->kind == RT_RECORD_HOST_ACCESS ? &record->host_access.section
-                                                           : NULL;
+    uint64_t *id = section_of_record(record);
     if (id && *id)
         *id = map_get(&loader->sections, *id);
 }
@@ -231,6 +246,8 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         process->host = record->process.host;
         process->rank = record->process.rank;
         process->has_all_submissions = record->process.kinds >> RT_RECORD_UNSEEN & 1;
+        process->has_suballocations = record->process.kinds >> RT_RECORD_SUBALLOCATION & 1;
+        process->checks_leaks = record->process.flags & RT_PROCESS_CHECKS_LEAKS;
         break;
     case RT_RECORD_CONTEXT:
         process->device = record->context.device;

@@ -12,7 +12,7 @@
 #include "analyzer/model/locations.h"
 #include "analyzer/model/problems.h"
 
-/* An allocation, or a variable in global memory. */
+/* An allocation, a suballocation, or a variable in global memory. */
 struct region {
     uint64_t address, size;
     const char *name; /* NULL for an allocation. */
@@ -21,7 +21,11 @@ struct region {
     bool is_blank, is_pooled;
     bool is_requested;  /* The program asked for just these bytes. */
     bool is_registered; /* Its neighbours are the host's own memory. */
-    bool freed;         /* Then only the address counts. */
+    bool freed;         /* Then only the address and the frame count. */
+    bool may_leak;
+    uint8_t allocator, action; /* As struct rt_suballocation has them; 0 for the driver's. */
+    uint32_t section;
+    uint64_t padding;
 };
 
 /* A record that gives the GPU work, or orders it. */
@@ -66,6 +70,8 @@ struct process {
     VECTOR(struct shared_variable) shared_variables;
     VECTOR(struct submission) submissions;
     bool has_all_submissions;
+    bool has_suballocations; /* Its recorder would have written them. */
+    bool checks_leaks;
     bool shares_memory; /* With another process or GPU. */
     VECTOR(struct rt_api_error) api_errors;
     VECTOR(struct rt_api_outcome) api_outcomes;

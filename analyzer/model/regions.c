@@ -24,8 +24,8 @@ const struct region *live_region_at(const struct live_regions *live, uint64_t ad
                                                                          : NULL;
 }
 
-static void splice(struct live_regions *live, size_t first, size_t last,
-                   const struct region *added) {
+void live_regions_splice(struct live_regions *live, size_t first, size_t last,
+                         const struct region *added) {
     size_t following = live->list.count - last;
     size_t rest = first + (added != NULL);
     RESERVE(live->list, rest + following);
@@ -38,12 +38,14 @@ static void splice(struct live_regions *live, size_t first, size_t last,
 
 const struct region *live_regions_step(struct live_regions *live, const struct process *process) {
     const struct region *event = &process->memory_events.items[live->events++];
+    if (event->allocator)
+        return NULL;
     const struct region *present = live_region_at(live, event->address);
     size_t first = find_live_region(live, event->address);
     if (event->freed) {
         if (!present || present->address != event->address)
             return NULL;
-        splice(live, first, first + 1, NULL);
+        live_regions_splice(live, first, first + 1, NULL);
         return present;
     }
     struct range range = range_of_region(event);
@@ -52,7 +54,7 @@ const struct region *live_regions_step(struct live_regions *live, const struct p
     size_t last = first; /* Not every end is recorded: a graph may free its own at its launch. */
     while (last < live->list.count && live->list.items[last]->address < range.end)
         last++;
-    splice(live, first, last, event);
+    live_regions_splice(live, first, last, event);
     return event;
 }
 
@@ -62,13 +64,15 @@ static uint64_t distance(const struct region *region, uint64_t address) {
                                      : address + 1 - range_of_region(region).end;
 }
 
-const struct region *nearest_region(const struct process *process, size_t events, uint64_t address,
-                                    bool *is_freed) {
+static const struct region *nearest_allocation(const struct process *process, size_t events,
+                                               uint64_t address, bool *is_freed) {
     const struct region *nearest = NULL;
     struct map freed = {0};
     *is_freed = false;
     for (size_t i = events; i-- > 0 && !(nearest && holds(nearest, address));) {
         const struct region *event = &process->memory_events.items[i];
+        if (event->allocator)
+            continue;
         bool ended = event->freed || map_get(&freed, event->address);
         if (event->freed)
             map_put(&freed, event->address, 1);
@@ -82,9 +86,50 @@ const struct region *nearest_region(const struct process *process, size_t events
     return nearest;
 }
 
+/* Among those since `holder` began. One owns its padding here. */
+static const struct region *nearest_suballocation(const struct process *process, size_t events,
+                                                  const struct region *holder, uint64_t address,
+                                                  bool *is_freed) {
+    const struct region *nearest = NULL;
+    struct map ended = {0};
+    struct ranges reset = {0};
+    for (const struct region *event = process->memory_events.items + events; --event > holder;) {
+        if (event->action == RT_SUB_HEAP || event->action == RT_SUB_HEAP_END)
+            ranges_insert(&reset, range_of_region(event));
+        if (event->action == RT_SUB_FREE && holds(holder, event->address))
+            map_put(&ended, event->address, 1);
+        if (event->action != RT_SUB_ALLOCATE ||
+            !overlap(padded_range_of(event), range_of_region(holder)))
+            continue;
+        bool has_ended =
+            map_get(&ended, event->address) || ranges_overlap(&reset, range_of_region(event));
+        if (overlap(padded_range_of(event), (struct range){address, address + 1})) {
+            nearest = event;
+            *is_freed |= has_ended;
+            break;
+        }
+        if (!has_ended && (!nearest || distance(event, address) < distance(nearest, address)))
+            nearest = event;
+        map_put(&ended, event->address, 1);
+    }
+    map_release(&ended);
+    RELEASE(reset.list);
+    return nearest;
+}
+
+const struct region *nearest_region(const struct process *process, size_t events, uint64_t address,
+                                    bool *is_freed) {
+    const struct region *outer = nearest_allocation(process, events, address, is_freed);
+    const struct region *inner =
+        outer ? nearest_suballocation(process, events, outer, address, is_freed) : NULL;
+    return inner ? inner : outer;
+}
+
 const struct region *region_holding(const struct process *process, size_t events,
                                     uint64_t address) {
     bool is_freed = false;
     const struct region *region = nearest_region(process, events, address, &is_freed);
+    if (region && region->allocator && (is_freed || !holds(region, address)))
+        region = nearest_allocation(process, events, address, &is_freed);
     return region && holds(region, address) ? region : NULL;
 }

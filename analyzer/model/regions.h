@@ -15,7 +15,16 @@ static inline struct range range_of_region(const struct region *region) {
     return (struct range){region->address, region->address + region->size};
 }
 
-/* Takes the next event, and returns the region that it began or ended, if any. */
+static inline struct range padded_range_of(const struct region *region) {
+    return (struct range){region->address, region->address + region->size + region->padding};
+}
+
+/* Replaces those from `first` to before `last` by `added`, or by nothing. */
+void live_regions_splice(struct live_regions *live, size_t first, size_t last,
+                         const struct region *added);
+
+/* Takes the next event, and returns the region that it began or ended, if any. It passes over
+ * suballocations. */
 const struct region *live_regions_step(struct live_regions *live, const struct process *process);
 const struct region *live_region_at(const struct live_regions *live, uint64_t address);
 
@@ -23,11 +32,12 @@ const struct region *live_region_at(const struct live_regions *live, uint64_t ad
 size_t find_live_region(const struct live_regions *live, uint64_t address);
 
 /* For a single question: the live region that holds `address`, else the last freed one that did,
- * else the nearest live one. NULL if there is none. */
+ * else the nearest live one. NULL if there is none. Within an allocation, the same goes for its
+ * suballocations if it has any. */
 const struct region *nearest_region(const struct process *process, size_t events, uint64_t address,
                                     bool *is_freed);
 
-/* The same if it holds `address`, freed or not. */
+/* The live suballocation that holds `address`, else the allocation, freed or not. */
 const struct region *region_holding(const struct process *process, size_t events, uint64_t address);
 
 #endif

@@ -92,6 +92,10 @@ static inline uint64_t section_of_work(const struct work *work) {
     return work->launch ? work->launch->record.section : work->transfer.section;
 }
 
+static inline uint64_t graph_launch_of(const struct work *work) {
+    return work->launch ? work->launch->record.graph.launch : work->transfer.graph.launch;
+}
+
 static inline bool may_come_before_wait(const struct site *site) {
     return site->flags & (RT_SITE_BEFORE_WAIT | RT_SITE_MAYBE_BEFORE_WAIT);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/pipeline/analysis.h"
 
+#include "analyzer/allocators/leaks.h"
 #include "analyzer/base/parallel.h"
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/checks/between_launches.h"
@@ -16,12 +17,15 @@ static struct launch_facts *gather_facts(const struct summaries *summaries,
                                          const struct concurrency *concurrency,
                                          struct locations *locations,
                                          struct findings *tensor_findings) {
+    uint32_t *gaps = zeroed(summaries->process->launches.count, sizeof *gaps);
     struct memory_state *memory =
-        find_memory_states(summaries, concurrency, locations, tensor_findings);
+        find_memory_states(summaries, concurrency, locations, tensor_findings, gaps);
     struct launch_facts *facts = uninitialised(summaries->process->launches.count, sizeof *facts);
     FOR_EACH (launch, summaries->process->launches)
         facts[launch->index] = facts_of(
-            summaries, launch, concurrency->timeline->gaps[launch->index], memory[launch->index]);
+            summaries, launch, concurrency->timeline->gaps[launch->index] | gaps[launch->index],
+            memory[launch->index]);
+    discard(gaps);
     discard(memory);
     return facts;
 }
@@ -80,8 +84,10 @@ static void analyze_process(struct pass_context *context, const struct process *
     }
     explain_races(context, process, facts, &own);
 
-    struct findings without_events[] = {tensor_findings, find_faults(process, &results->locations),
-                                        find_api_hazards(process, &results->locations)};
+    struct findings without_events[] = {
+        tensor_findings, find_faults(process, &results->locations),
+        find_api_hazards(process, &results->locations),
+        find_leaks(context->recording, process, &results->locations)};
     for (size_t i = 0; i < COUNT_OF(without_events); i++) {
         add_findings(&without_events[i], &own, &results->host_findings);
         findings_release(&without_events[i]);

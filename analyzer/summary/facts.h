@@ -20,7 +20,7 @@ struct launch_facts {
     const struct summary *summary;
     const struct site_table *table;
     struct memory_state memory;
-    uint32_t gaps; /* The summary's and the timeline's. */
+    uint32_t gaps; /* The summary's, and those that follow from other work. */
 
     /* These follow from the others. */
     bool has_safe_reads; /* All global memory that it reads is allocated, written and unchanged. */

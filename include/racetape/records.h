@@ -58,6 +58,7 @@ enum rt_record_kind {
     RT_RECORD_HOST_ACCESS = 41,
     RT_RECORD_API_OUTCOME = 42,
     RT_RECORD_SECTION = 43,
+    RT_RECORD_SUBALLOCATION = 44,
 };
 
 enum rt_launch_flag {
@@ -103,6 +104,29 @@ enum rt_allocation_flag {
 
 enum rt_free_flag {
     RT_FREE_WITHOUT_WAIT = 1, /* The call does not wait for the GPU, whatever the memory. */
+};
+
+/* Those that divide the driver's allocations. */
+enum rt_allocator {
+    RT_ALLOCATOR_NVTX = 1, /* Any that describes itself through NVTX. */
+    RT_ALLOCATOR_TORCH = 2,
+    RT_ALLOCATOR_TORCH_PINNED = 3,
+    RT_ALLOCATOR_CUPY = 4,
+    RT_ALLOCATOR_COUNT,
+};
+
+enum rt_sub_action {
+    RT_SUB_ALLOCATE = 1, /* It ends those that it overlaps. */
+    RT_SUB_FREE = 2,
+    RT_SUB_HEAP = 3, /* Nothing in the range is handed out. */
+    RT_SUB_HEAP_END = 4,
+    RT_SUB_WRITTEN = 5,  /* In a way that the trace does not show. */
+    RT_SUB_FOLLOWED = 6, /* From here on, all that the allocator does is recorded. */
+    RT_SUB_GRAPH = 7,    /* In a base: a graph was launched. */
+};
+
+enum rt_process_flag {
+    RT_PROCESS_CHECKS_LEAKS = 1,
 };
 
 enum rt_stream_kind {
@@ -193,6 +217,7 @@ struct rt_process {
     uint64_t kinds; /* Bit N: the recorder writes every record of kind N that the run calls for. */
     const char *host;
     uint64_t rank; /* 1 + its rank in a parallel job, or 0. */
+    uint64_t flags;
 };
 
 struct rt_failure {
@@ -279,6 +304,13 @@ struct rt_free {
     uint64_t address, stack, stream, flags;
     struct rt_graph_place graph;
     uint64_t section;
+};
+
+/* What an allocator does within the driver's allocations. */
+struct rt_suballocation {
+    uint64_t allocator, action, address, size;
+    uint64_t padding; /* By which the allocator has rounded the size up. */
+    uint64_t stack, section;
 };
 
 struct rt_sync {
@@ -452,6 +484,7 @@ struct rt_record {
         struct rt_value_wait value_wait;
         struct rt_api_outcome api_outcome;
         struct rt_section section;
+        struct rt_suballocation suballocation;
     };
 };
 

@@ -27,11 +27,14 @@ static struct map ids; /* By the hash of the outer one's id, the kind and the na
 static size_t ranges_left;
 
 /* NVTX loads the same library, before or after us, unless another tool is attached to it. */
-void sections_start(void) {
+void *nvtx_library(void) {
     const char *path = getenv(NVTX_VARIABLE);
-    if (path && strcmp(basename(path), NVTX_LIBRARY) == 0)
-        find_function(dlopen(path, RTLD_NOW | RTLD_LOCAL), "racetape_visit_ranges",
-                      (void *)&visit_ranges);
+    return path && strcmp(basename(path), NVTX_LIBRARY) == 0 ? dlopen(path, RTLD_NOW | RTLD_LOCAL)
+                                                             : NULL;
+}
+
+void sections_start(void) {
+    find_function(nvtx_library(), "racetape_visit_ranges", (void *)&visit_ranges);
     ranges_left = getenv(KEEP_LAST_VARIABLE) ? MOST_RANGES_UNDER_LIMIT : MOST_RANGES;
 }
 

@@ -6,6 +6,9 @@
 
 void sections_start(void);
 
+/* Ours, as from dlopen, or NULL. */
+void *nvtx_library(void);
+
 /* The id of the innermost section around this thread, or 0. Its record has been written. */
 uint64_t current_section(void);
 

@@ -1,6 +1,7 @@
 /* The injected library's entry point, which the driver calls in the recorded program, and the one
  * callback through which the Sanitizer API reports all that the program does. It hands each event
  * to the module of this folder that records it. */
+#include "recorder/allocators/allocators.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
@@ -36,6 +37,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
         if (engines_prepare_context(context->context, patches_path))
             context_created(context->context, pool_bytes);
         legacy_stream_created(context->context);
+        allocators_follow_callers();
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         host_waited(context->context, NULL);
@@ -47,6 +49,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
         module_loaded(module);
+        allocators_follow_callers();
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
         module_unloading(module->module);
@@ -120,7 +123,9 @@ static void write_process(void) {
     char *program = realpath("/proc/self/exe", NULL);
     output_process((struct rt_process){
         .program = program ? basename(program) : NULL,
-        .kinds = (UINT64_C(2) << RT_RECORD_UNSEEN) - (UINT64_C(1) << RT_RECORD_PROCESS),
+        .kinds = ((UINT64_C(2) << RT_RECORD_UNSEEN) - (UINT64_C(1) << RT_RECORD_PROCESS)) |
+                 UINT64_C(1) << RT_RECORD_SUBALLOCATION,
+        .flags = getenv(LEAKS_VARIABLE) ? RT_PROCESS_CHECKS_LEAKS : 0,
     });
     free(program);
 }
@@ -152,6 +157,7 @@ int InitializeInjection(void) {
         return 1;
     }
     sections_start();
+    allocators_start();
     watch_start();
     patches_path = path_beside(self.dli_fname, PATCHES_FILE);
     if (nvidia_load(sanitizer))

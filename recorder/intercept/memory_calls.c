@@ -1,5 +1,6 @@
 #include "recorder/intercept/host_work.h"
 
+#include "recorder/allocators/allocators.h"
 #include "recorder/engines/handles.h"
 #include "recorder/host/sections.h"
 #include "recorder/intercept/launch_calls.h"
@@ -39,6 +40,7 @@ static uint64_t flags_of(const Sanitizer_ResourceMemoryData *data, enum rt_memor
 static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_memory memory,
                              uint64_t stream, struct rt_graph_place node) {
     memory = data->flags & SANITIZER_MEMORY_FLAG_MANAGED ? RT_MEMORY_MANAGED : memory;
+    allocators_follow_callers();
     struct rt_allocation allocation = {
         .address = data->address,
         .size = data->size,

@@ -99,7 +99,8 @@ static bool preload(void) {
 bool set_recorder_environment(const struct options *options) {
     return set_toolkit(options->engine) && set_number(POOL_VARIABLE, options->pool_bytes) &&
            set_variable(ENGINE_VARIABLE, options->engine) &&
-           set_number(NO_SOURCE_VARIABLE, options->no_source) && set_probes(options) &&
+           set_number(NO_SOURCE_VARIABLE, options->no_source) &&
+           set_number(LEAKS_VARIABLE, options->leaks) && set_probes(options) &&
            set_limits(options) && set_selection(options) &&
            set_library(INJECTION_VARIABLE, INJECTED_LIBRARY, "the recorder") && preload();
 }

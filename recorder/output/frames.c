@@ -125,7 +125,7 @@ static Dwfl_Module *find_module(uint64_t address) {
 
 static bool is_driver_or_recorder(const char *module) {
     static const char *const prefixes[] = {"libcuda.so", "libsanitizer-", INJECTED_LIBRARY,
-                                           PRELOADED_LIBRARY};
+                                           PRELOADED_LIBRARY, NVTX_LIBRARY};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(module, prefixes[i]))
             return true;

@@ -19,6 +19,8 @@ check_case() {
         same "the lines of $1" "$(ask run/run.db "SELECT DISTINCT coalesce(line, 'none') FROM witness_sides
             JOIN witnesses ON id = witness WHERE severity != 'info' ORDER BY line" | xargs)" \
             "$(grep -n '# HAZARD' "$source" | cut -d: -f1 | xargs)"
+        [ "$1" != record_stream_missing ] ||
+            same "the cause of $1" "$(ask run/run.db 'SELECT cause FROM witnesses')" 'missing record_stream'
     fi
 }
 

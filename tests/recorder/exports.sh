@@ -14,7 +14,8 @@ expect_exports() {
 }
 
 expect_exports racetape-inject.so InitializeInjection
-expect_exports racetape-nvtx.so 'InitializeInjectionNvtx2 racetape_is_in_range racetape_visit_ranges'
+expect_exports racetape-nvtx.so \
+    'InitializeInjectionNvtx2 InitializeInjectionNvtxExtension racetape_follow_heaps racetape_is_in_range racetape_visit_ranges'
 same "what the preloaded library needs" \
     "$(readelf --dynamic "$build/racetape-preload.so" | grep NEEDED | grep -vE 'lib(c|m|dl|pthread)\.so')" ''
 [ ! -e "$build/racetape-collect.so" ] || expect_exports racetape-collect.so InitializeInjection

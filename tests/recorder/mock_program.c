@@ -31,7 +31,7 @@ static Sanitizer_CallbackId id_of_call(const char *name) {
     return XXH32(name, strlen(name), 0) % MAX_CALLS;
 }
 
-static void report_call(const char *name, void *parameters, Sanitizer_ApiCallbackSite site) {
+void report_call(const char *name, void *parameters, Sanitizer_ApiCallbackSite site) {
     CUresult result = mock.has_faulted    ? CUDA_ERROR_ILLEGAL_ADDRESS
                       : mock.lacks_memory ? CUDA_ERROR_OUT_OF_MEMORY
                                           : CUDA_SUCCESS;

@@ -20,6 +20,7 @@ void create_context(CUcontext handle);
 void destroy_context(void);
 void load_module(void);
 void unload_module(void);
+void report_call(const char *name, void *parameters, Sanitizer_ApiCallbackSite site);
 void call(const char *name, void *parameters);
 void launch(const char *name);
 

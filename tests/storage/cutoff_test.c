@@ -64,6 +64,22 @@ static void the_tail_begins_at_the_first_launch_that_may_be_whole(void **state) 
         {RT_RECORD_SITE, .site = {1}}, {RT_RECORD_FREE, .free = {5}}, allocation(6));
 }
 
+static struct rt_record sub(enum rt_sub_action action, uint64_t address) {
+    return (struct rt_record){RT_RECORD_SUBALLOCATION,
+                              .suballocation = {RT_ALLOCATOR_TORCH, action, address}};
+}
+
+static void live_suballocations_keep_their_place_among_heaps_and_graphs(void **state) {
+    (void)state;
+    EXPECT_KEPT("suballocation 2 6 0,allocation 64 0 0,suballocation 2 1 72,suballocation 2 3 64,"
+                "suballocation 2 7 0,suballocation 2 1 80,limit 2 1,",
+                after_launch_1, sub(RT_SUB_FOLLOWED, 0), allocation(64), sub(RT_SUB_HEAP, 64),
+                sub(RT_SUB_ALLOCATE, 64), sub(RT_SUB_ALLOCATE, 72), sub(RT_SUB_FREE, 64),
+                sub(RT_SUB_HEAP, 64), {RT_RECORD_GRAPH_LAUNCH}, sub(RT_SUB_ALLOCATE, 80),
+                allocation(128), sub(RT_SUB_ALLOCATE, 128), {RT_RECORD_FREE, .free = {128}},
+                launch(1, RT_RECORDED));
+}
+
 static void source_outlives_the_launches_of_its_time(void **state) {
     (void)state;
     EXPECT_KEPT("excerpt 12,frame 1 0,limit 2 1,", after_launch_1,
@@ -124,6 +140,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tail_begins_at_the_first_launch_that_may_be_whole),
         cmocka_unit_test(source_outlives_the_launches_of_its_time),
+        cmocka_unit_test(live_suballocations_keep_their_place_among_heaps_and_graphs),
         cmocka_unit_test(a_long_tail_loses_its_front),
         cmocka_unit_test(only_the_latest_streams_and_graphs_are_kept),
         cmocka_unit_test(unseen_waits_are_kept_until_the_host_has_seen_them_end),

@@ -33,7 +33,7 @@ void write_simulated_kernel(struct rt_writer *writer, const struct program *prog
                                 id,
                                 launch.context,
                                 launch.stream,
-                                0,
+                                launch.stack,
                                 launch.flags,
                                 {program->blocks, 1, 1},
                                 {program->threads, 1, 1},

@@ -74,7 +74,8 @@ rules (id, description) AS (
            ('barrier', 'A barrier that threads reach in different ways'),
            ('uninit', 'A read of memory that nothing wrote'),
            ('bounds', 'An access outside the memory that the program owns'),
-           ('api', 'A call to CUDA that failed')
+           ('api', 'A call to CUDA that failed'),
+           ('leak', 'Memory that the program allocated and never freed')
 ),
 notices (level, sentence) AS (
     SELECT 'error', 'The program ' || failure || iif(is_cut_short,

@@ -19,6 +19,8 @@ char *hazard_title(const char *class_name, const char *kind, const char *space) 
         return format_text("read of %s memory that nothing wrote", space);
     if (strcmp(class_name, "bounds") == 0)
         return format_text("%s out of bounds in %s memory", kind, space);
+    if (strcmp(class_name, "leak") == 0)
+        return format_text("memory that is never freed");
     return format_text("failed API call (%s)", kind);
 }
 

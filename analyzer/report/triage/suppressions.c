@@ -109,8 +109,8 @@ static const char *wanted_instead(enum suppression_key key, const char *value) {
         return "16 hexadecimal digits";
     if (key == KEY_LINE && !is_line_number(value))
         return "a number from 1";
-    if (key == KEY_CLASS && !is_like(value, "@(race|barrier|uninit|bounds|api|unchecked)"))
-        return "race, barrier, uninit, bounds, api or unchecked";
+    if (key == KEY_CLASS && !is_like(value, "@(race|barrier|uninit|bounds|api|leak|unchecked)"))
+        return "race, barrier, uninit, bounds, api, leak or unchecked";
     if (key == KEY_KIND &&
         !is_like(value, "@(RAW|WAR|WAW|divergent|mask|read|write|failed|cuda?(_)Error*)"))
         return "RAW, WAR, WAW, divergent, mask, read, write or the name of an API's error";
