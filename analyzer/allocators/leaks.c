@@ -41,7 +41,7 @@ static void take_event(struct live_regions *allocations, struct live_regions *su
                        struct locations *locations) {
     const struct region *event = &process->memory_events.items[allocations->events];
     const struct region *region = live_regions_step(allocations, process);
-    if (region && event->freed && !event->frame)
+    if (region && event->freed && event->may_leak)
         note_leak(findings, locations, region);
     if (event->allocator == RT_ALLOCATOR_NVTX && event->action < RT_SUB_WRITTEN)
         region = event;

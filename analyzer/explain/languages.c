@@ -1,6 +1,7 @@
 /* The fixes of phrases.c for those who write Triton or PyTorch. */
 #include "analyzer/explain/wording.h"
 
+#include "analyzer/model/regions.h"
 #include "format/python_frames.h"
 
 #define BARRIER_BEFORE_SIGNAL                                                                      \
@@ -83,6 +84,13 @@ static bool is_in_torch(const struct locations *locations, const struct witness 
     return witness->region && is_torch_call(locations, witness->region->frame);
 }
 
+static bool reads_tensor(const struct witness *witness) {
+    const struct launch *launch = witness->launch;
+    const struct region *region =
+        region_holding(launch->process, launch->memory_events, witness->address);
+    return region && region->allocator == RT_ALLOCATOR_TORCH;
+}
+
 const char *fix_in_users_language(const struct locations *locations,
                                   const struct finding *finding) {
     const struct witness *witness = best_witness(finding);
@@ -91,6 +99,10 @@ const char *fix_in_users_language(const struct locations *locations,
         !has_cause(witness, CAUSE_MISALIGNED) && is_in_triton(locations, witness->sides))
         return "give {first} a mask that keeps its offsets within the tensor, and check that the "
                "tensor is not freed yet.";
+    if (finding->key.class_id == CLASS_UNINIT && finding->key.space == RT_SPACE_GLOBAL &&
+        witness->severity > SEVERITY_INFO && reads_tensor(witness))
+        return "make the tensor with torch.zeros instead of torch.empty, or keep {first} to the "
+               "part that is written.";
     if (finding->key.class_id != CLASS_RACE || witness->has_same_values || !explanation)
         return NULL;
     if (explanation->remedy == REMEDY_EVENT && witness->region && witness->region->allocator &&

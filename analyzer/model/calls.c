@@ -67,8 +67,9 @@ static void add_suballocation(struct process *process, const struct rt_suballoca
 
 /* The work that still uses the memory may do so through another mapping. */
 static void add_free(struct process *process, struct mappings *mappings, struct rt_record record) {
+    bool is_unasked = !record.free.stack && (record.free.flags & RT_FREE_WITHOUT_WAIT);
     PUSH(process->memory_events) =
-        (struct region){record.free.address, .frame = (uint32_t)record.free.stack, .freed = true};
+        (struct region){record.free.address, .freed = true, .may_leak = is_unasked};
     if (remove_mapping(mappings, record.free.address))
         record.free.stack = 0;
     add_submission(process, &record);

@@ -19,10 +19,10 @@ struct region {
     uint32_t frame;
     uint8_t memory; /* enum rt_memory */
     bool is_blank, is_pooled;
-    bool is_requested;  /* The program asked for just these bytes. */
-    bool is_registered; /* Its neighbours are the host's own memory. */
-    bool freed;         /* Then only the address and the frame count. */
-    bool may_leak;
+    bool is_requested;         /* The program asked for just these bytes. */
+    bool is_registered;        /* Its neighbours are the host's own memory. */
+    bool freed;                /* Then only the address and `may_leak` count. */
+    bool may_leak;             /* Of a free: the program has not asked for it. */
     uint8_t allocator, action; /* As struct rt_suballocation has them; 0 for the driver's. */
     uint32_t section;
     uint64_t padding;

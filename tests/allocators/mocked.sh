@@ -6,10 +6,11 @@ export RUNTIME=${racetape%/*}/tests/allocators/racetape-inject.so
 [ -e "$RUNTIME" ] || skip "this racetape has no recorder"
 fake_gpu
 
-# These programs lack the sanitizer that the runtime may need, and leak by design.
+# These programs lack the sanitizer that the runtime may need, and leak by design. It must find
+# the library of C++ at its start.
 cat >run <<'END'
 #!/bin/sh
-LD_PRELOAD=$(ldd "$RUNTIME" | awk '/libasan/ { print $3 }'):$LD_PRELOAD \
+LD_PRELOAD=$(ldd "$RUNTIME" | awk '/libasan/ { print $3 ":libstdc++.so.6" }'):$LD_PRELOAD \
     ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 exec "$@"
 END
 chmod +x run

@@ -1,5 +1,5 @@
 #!/bin/bash
-# In each mode of PyTorch's allocator, and in CuPy's pool, exactly the program's faults are found.
+# In each mode of PyTorch's allocator, in CuPy's pool and under NVTX, just the faults are found.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 need_gpu
@@ -27,7 +27,35 @@ check_mode() {
         "$(ask run/run.db "SELECT count(*) FROM unchecked WHERE reason GLOB '*allocator*'")" 0
 }
 
-checks=()
+cat >pool.cu <<'END'
+#include <nvtx3/nvToolsExtMem.h>
+__global__ void clear(char *bytes) { bytes[threadIdx.x] = 0; }
+int main() {
+    char *memory, *freed;
+    cudaMalloc(&memory, 4096);
+    cudaMalloc(&freed, 4096);
+    nvtxMemVirtualRangeDesc_t all = {4096, memory}, part = {31, memory};
+    nvtxMemHeapDesc_t heap = {NVTX_EXT_COMPATID_MEM, sizeof heap, 0,
+        NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, sizeof all, &all};
+    nvtxMemRegionsRegisterBatch_t regions = {NVTX_EXT_COMPATID_MEM, sizeof regions,
+        NVTX_MEM_TYPE_VIRTUAL_ADDRESS, nvtxMemHeapRegister(nullptr, &heap), 1, sizeof part, &part};
+    nvtxMemRegionsRegister(nullptr, &regions);
+    clear<<<1, 32>>>(memory);
+    cudaFree(freed);
+    return cudaDeviceReset();
+}
+END
+
+# The context's end takes the heap with it, which has leaked all the same.
+check_nvtx() {
+    expect 0 "${NVCC:-nvcc}" -g -lineinfo -arch=native -o pool "$scratch/pool.cu" -ldl
+    expect 1 timeout 300 "$racetape" check -o run --leaks -- ./pool
+    same "the hazards of the pool" "$(ask run/run.db "SELECT class, variable FROM hazards h
+        JOIN witnesses ON hazard = h.id WHERE line1 != 12 ORDER BY class" | xargs)" \
+        'bounds,suballocation at pool.cu:12 leak,allocation at pool.cu:5'
+}
+
+checks=(check_nvtx)
 for mode in native expandable; do
     checks+=("check_mode $mode bounds:overrun:tensor bounds:store_late:freed_tensor uninit:accumulate:tensor")
 done

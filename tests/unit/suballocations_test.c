@@ -1,6 +1,6 @@
 /* Allocations inside allocations, on small simulated traces. */
 #include "analyzer/database/variables.h"
-#include "analyzer/explain/explanation.h"
+#include "analyzer/explain/wording.h"
 #include "tests/support/simulated_host.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
@@ -41,6 +41,7 @@ static struct found {
     const char *cause;
     enum remedy remedy;
     char variable[80];
+    const char *fix;
 } found;
 
 static void put(struct rt_record record) {
@@ -131,6 +132,7 @@ static void expect(void **directory, uint32_t classes) {
         snprintf(found.variable, sizeof found.variable, "%s, %d of %d", variable.name,
                  (int)(witness->address - variable.address), (int)variable.size);
         free(variable.name);
+        found.fix = fix_in_users_language(&results->locations, finding);
         found.classes |= 1U << finding->key.class_id;
         found.occurrences += finding->occurrences;
         found.cause = witness->cause ? witness->cause : "";
@@ -266,6 +268,7 @@ static void only_the_users_empty_tensor_starts_unwritten(void **directory) {
         expect(directory, maker == 4 ? UNINIT : 0);
     }
     assert_string_equal(found.variable, "tensor at train.py:6, 0 of 256");
+    assert_non_null(strstr(found.fix, "torch.zeros"));
 }
 
 static void other_kernels_are_held_to_less(void **directory) {
@@ -407,9 +410,9 @@ static void leaks_are_the_users_and_only_on_request(void **directory) {
     for (uint64_t flags = 0; flags <= RT_PROCESS_CHECKS_LEAKS; flags++) {
         start(directory, flags);
         allocate(0, STACK(MAIN(1)));
-        put((struct rt_record){RT_RECORD_FREE, .free = {CELL, STACK(MAIN(2))}});
+        put((struct rt_record){RT_RECORD_FREE, .free = {CELL}});
         allocate(0, STACK(MAIN(3)));
-        put((struct rt_record){RT_RECORD_FREE, .free = {CELL}}); /* With its context. */
+        put((struct rt_record){RT_RECORD_FREE, .free = {CELL, .flags = RT_FREE_WITHOUT_WAIT}});
         allocate(0, STACK(MAIN(3)));
         allocate(SEGMENT, STACK(MAIN(4), {.module = "libcublas.so.13"}));
         allocate(UINT64_C(2) * SEGMENT, STACK(LINE(5), C10));
