@@ -19,7 +19,7 @@ void watch_stop(void);
 /* For each record of a call, before it is written: what a comparison finds precedes the wait. */
 void watch_record(const struct rt_record *record);
 
-/* Its memory goes without a record of a free. */
+/* The memory that the program has not asked for goes without a record of a free. */
 void watch_context_ending(uint64_t context);
 
 /* For the kernel whose record comes next on this thread. */

@@ -118,6 +118,7 @@ static const struct call_rule calls[] = {
     {ANY("ArrayDestroy"), 0, 0, array_destroyed},
     {ANY("MemMap"), 0, 0, memory_mapped},
     {ANY("MemUnmap"), UNMAPS},
+    {ANY("GreenCtxDestroy"), KEEPS_MEMORY},
     {ANY("MemFreeAsync|MemSetAccess")},
     {ANY("IpcGetMemHandle|MemPoolExportPointer|MemGetHandleForAddressRange"), 0, 0, memory_exported},
     {ANY("PointerSetAttribute"), 0, 0, pointer_attribute_set},
@@ -169,7 +170,7 @@ static const struct call_rule calls[] = {
     {ANY("Init|Device@(CanAccessPeer|ComputeCapability|TotalMem|GraphMemTrim|PrimaryCtxRetain)|"
          "Device@(Register|Unregister)AsyncNotification|FlushGPUDirectRDMAWrites|"
          "Ctx@(Create|Attach|PushCurrent|PopCurrent|DisablePeerAccess|ResetPersistingL2Cache|FromGreenCtx)|"
-         "GreenCtx@(Create|Destroy)|Func@(Load|IsLoaded)|LibraryLoadFromFile|EventDestroy|"
+         "GreenCtxCreate|Func@(Load|IsLoaded)|LibraryLoadFromFile|EventDestroy|"
          "Stream@(CopyAttributes|IsCapturing)|ThreadExchangeStreamCaptureMode|"
          "Graph@(DebugDotPrint|NodeFindInClone)")},
     {ANY("Array?(3D)Create|MipmappedArray@(Create|Destroy)|MemAddress@(Reserve|Free)|MemAdvise|"

@@ -23,6 +23,7 @@ enum call_trait {
     DESCRIBES_COPIES = 1 << 8,
     DESTROYS_STREAM = 1 << 9,
     IS_UNKNOWN = 1 << 10,
+    KEEPS_MEMORY = 1 << 11, /* It ends a context whose memory belongs to another. */
 };
 
 /* What the callbacks within a driver call must know of that call, and what it learns from them.
@@ -78,6 +79,9 @@ call_handler value_written, value_awaited, memory_operations_queued;
 void memory_reported(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *data);
 void graph_allocating(const Sanitizer_ResourceMemoryData *data);
 void graph_freeing(uint64_t address);
+
+/* No callback reports the frees of a context's end. */
+void context_memory_ending(CUcontext context);
 
 /* A CUDA array is opaque, so it gets addresses of its own that no memory has. */
 struct array_layout {

@@ -41,6 +41,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
         break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         host_waited(context->context, NULL);
+        context_memory_ending(context->context);
         watch_context_ending(context_id(context->context));
         context_close(context->context);
         break;

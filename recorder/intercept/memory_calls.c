@@ -8,6 +8,7 @@
 #include "recorder/transport/contexts.h"
 #include "recorder/transport/pages.h"
 #include "recorder/transport/probes/probing.h"
+#include "support/vector.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,14 @@ enum {
 static struct handles mappings = {PTHREAD_MUTEX_INITIALIZER};
 static struct handles arrays = {PTHREAD_MUTEX_INITIALIZER}; /* Those that a copy has used. */
 
+/* An allocation that ends with its context, unlike a mapping or one from a memory pool. */
+struct owned_memory {
+    uint64_t address;
+    CUcontext context;
+};
+
+static struct handles owned = {PTHREAD_MUTEX_INITIALIZER}; /* By their addresses. */
+
 static const void *as_handle(uint64_t address) {
     return (const void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
@@ -35,6 +44,15 @@ static uint64_t flags_of(const Sanitizer_ResourceMemoryData *data, enum rt_memor
     return RT_ALLOCATION_REQUESTED |
            (is_new && memory == RT_MEMORY_DEVICE ? RT_ALLOCATION_BLANK : 0) |
            (driver_call.traits & REGISTERS ? RT_ALLOCATION_REGISTERED : 0);
+}
+
+static void add_owned(struct owned_memory memory) {
+    struct owned_memory *kept = allocate_or_fail(1, sizeof *kept);
+    free(handles_take(&owned, as_handle(memory.address)));
+    if (kept)
+        *kept = memory;
+    if (kept && !handles_add(&owned, as_handle(memory.address), kept))
+        free(kept);
 }
 
 static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_memory memory,
@@ -54,11 +72,14 @@ static void write_allocation(const Sanitizer_ResourceMemoryData *data, enum rt_m
         .section = current_section(),
     };
     write_call(&(struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
+    if (allocation.flags && allocation.context && !stream && !node.launch)
+        add_owned((struct owned_memory){data->address, data->context});
     buffer_added(data->address, data->size);
     pages_mapped(data->address, data->size);
 }
 
 static void write_free(struct rt_free freed) {
+    free(handles_take(&owned, as_handle(freed.address)));
     freed.section = current_section();
     write_call(&(struct rt_record){RT_RECORD_FREE, .free = freed});
     buffer_freed(freed.address);
@@ -73,6 +94,27 @@ static void write_free_on_host(uint64_t address, uint64_t size) {
     write_free(
         (struct rt_free){address, is_requested ? stack_of_call() : 0,
                          .flags = driver_call.traits & FREES_AND_WAITS ? 0 : RT_FREE_WITHOUT_WAIT});
+}
+
+struct ending {
+    CUcontext context;
+    VECTOR(uint64_t) addresses;
+};
+
+static void gather_ending(void *item, void *argument) {
+    const struct owned_memory *memory = item;
+    struct ending *ending = argument;
+    if (memory->context == ending->context && !TRY_PUSH(ending->addresses, memory->address))
+        report_out_of_memory();
+}
+
+void context_memory_ending(CUcontext context) {
+    struct ending ending = {context};
+    if (!(driver_call.traits & KEEPS_MEMORY))
+        handles_visit(&owned, gather_ending, &ending);
+    FOR_EACH (address, ending.addresses)
+        write_free((struct rt_free){*address, .flags = RT_FREE_WITHOUT_WAIT});
+    RELEASE(ending.addresses);
 }
 
 void memory_reported(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *data) {

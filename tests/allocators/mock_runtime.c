@@ -54,6 +54,8 @@ void mock_fill(void *memory, size_t size, size_t stream) {
                                                              .target = (uintptr_t)memory}});
 }
 
-void mock_synchronize(void) {
-    host_waited(MOCK_CONTEXT, NULL);
+void mock_end_context(const char *call) {
+    report_call(call, NULL, SANITIZER_API_ENTER);
+    destroy_context();
+    report_call(call, NULL, SANITIZER_API_EXIT);
 }

@@ -17,7 +17,9 @@ void mock_free(void *memory);
 
 /* Streams count from 1. */
 void mock_fill(void *memory, size_t size, size_t stream);
-void mock_synchronize(void);
+
+/* Ends the context within a call of that name. */
+void mock_end_context(const char *call);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
