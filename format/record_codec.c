@@ -59,7 +59,7 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_SITE] = {"site",
                         {NUMBER(site, kernel), NUMBER(site, key), NUMBER(site, operation),
                          NUMBER(site, space), NUMBER(site, scope), NUMBER(site, frame),
-                         NUMBER(site, flags), NUMBER(site, value)}},
+                         NUMBER(site, flags), NUMBER(site, value), NUMBER(site, base)}},
     [RT_RECORD_VARIABLE] = {"variable",
                             {NUMBER(variable, kernel), TEXT(variable, name),
                              NUMBER(variable, space), NUMBER(variable, address),

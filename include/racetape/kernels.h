@@ -93,6 +93,7 @@ enum rt_site_flag {
     RT_SITE_TESTED = 1 << 23, /* A read that a guard tests, but that ends no loop around it. */
 
     RT_SITE_DISCARDED = 1 << 27, /* A load after which the thread may choose another's value. */
+    RT_SITE_DECIDING = 1 << 28,  /* What it reads of global memory may decide later events. */
 };
 
 /* Among which threads a store's value is the same. */
@@ -130,6 +131,8 @@ struct rt_kernel {
 struct rt_site {
     uint64_t kernel, key, operation, space, scope, frame, flags;
     uint64_t value; /* That a store stores, or 0 if it may differ by thread. */
+    /* 1 + the offset of the parameter with which its global addresses move, or 0 for none. */
+    uint64_t base;
 };
 
 /* One thing that a stretch of code does. A cell is a place in the stretch's log entry, and a bit is

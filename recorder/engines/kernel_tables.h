@@ -7,6 +7,7 @@
 #include "recorder/abi/site_annotations.h"
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/lines.h"
+#include "recorder/code/flow/dependence.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/engines/kept_ptx.h"
 
@@ -29,6 +30,7 @@ struct loaded_code {
     const uint64_t *addresses;       /* Of each symbol that is a variable, or 0. May be NULL. */
     struct kept_ptx *ptx;            /* For the binary engine. */
     tensor_map_offsets *tensor_maps; /* Gets those that the kernel uses, unless it is NULL. */
+    struct dependence *dependence;   /* Gets the kernel's, unless it is NULL. */
 };
 
 /* For the binary engine, from machine code. Returns the number of its annotation table, or 0. */

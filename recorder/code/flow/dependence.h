@@ -1,0 +1,38 @@
+/* What decides a kernel's events: its addresses, which of its accesses run, and how it
+ * synchronises.
+ *
+ * Take two launches of a repeatable kernel with one shape and size of dynamic shared memory. Let
+ * their arguments agree in the deciding bits, their pointers in being null and in their low four
+ * bits, and the memory that deciding sites read in its content. Then the two have the same events,
+ * apart from timing and RT_ACCESS_SAME_VALUE, except that the global addresses of each site with a
+ * `base` have moved as that pointer has. */
+#ifndef RACETAPE_FLOW_DEPENDENCE_H
+#define RACETAPE_FLOW_DEPENDENCE_H
+
+#include "support/vector.h"
+
+#include <stdint.h>
+
+/* Eight bytes among the arguments that are the `base` of some site. */
+struct pointer_parameter {
+    uint32_t offset;
+    bool is_written;
+    bool is_deciding; /* A site with RT_SITE_DECIDING reads through it. */
+};
+
+/* When zeroed, nothing is known: no launch repeats, and any may write anywhere. */
+struct dependence {
+    bool is_repeatable;    /* Then each deciding site has a base, or reads a variable. */
+    bool are_writes_known; /* Each to global memory has a base, or goes to a variable. */
+    /* Variables are those of the module, in global or constant memory. */
+    bool has_deciding_variables, writes_variables;
+    VECTOR(uint8_t) deciding_bits; /* For each byte of the arguments; none beyond its end. */
+    VECTOR(struct pointer_parameter) pointers; /* By rising offset. */
+};
+
+static inline void dependence_release(struct dependence *dependence) {
+    RELEASE(dependence->deciding_bits);
+    RELEASE(dependence->pointers);
+}
+
+#endif
