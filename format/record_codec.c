@@ -69,7 +69,8 @@ static const struct record_layout layouts[] = {
                            NUMBER(launch, stream), NUMBER(launch, stack), NUMBER(launch, flags),
                            TRIPLE(launch, grid), TRIPLE(launch, block), TRIPLE(launch, cluster),
                            PLACE(launch), NUMBER(launch, omission), NUMBER(launch, block_step),
-                           NUMBER(launch, only_space), NUMBER(launch, section)}},
+                           NUMBER(launch, only_space), NUMBER(launch, section),
+                           NUMBER(launch, original), NUMBER(launch, moves)}},
     [RT_RECORD_LAUNCH_FAILED] = {"launch_failed", {NUMBER(launch_failed, launch)}},
     [RT_RECORD_ALLOCATION] = {"allocation",
                               {NUMBER(allocation, address), NUMBER(allocation, size),
@@ -189,6 +190,7 @@ static const struct record_layout layouts[] = {
                                   NUMBER(suballocation, address), NUMBER(suballocation, size),
                                   NUMBER(suballocation, padding), NUMBER(suballocation, stack),
                                   NUMBER(suballocation, section)}},
+    [RT_RECORD_MOVE] = {"move", {NUMBER(move, launch), NUMBER(move, base), NUMBER(move, distance)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

@@ -10,6 +10,10 @@
 
 #define HOST_PAGE_BYTES UINT64_C(4096) /* Of memory that the program has registered. */
 
+enum {
+    ILLEGAL_ADDRESS = 700, /* In both of CUDA's APIs. */
+};
+
 /* The gaps between the rows of a copy stay unwritten, and every later launch near them gets a list
  * of them. These bound the cost of that. */
 enum {
@@ -24,6 +28,7 @@ struct tracker {
     struct ranges pages, allocated, ever_allocated, unwritten;
     /* With another process or device, which may write at any time: all memory. */
     bool is_shared;
+    bool has_faulted; /* A kernel has, at an illegal address. */
     size_t listed_ranges;
     struct suballocations inner;
 };
@@ -96,13 +101,16 @@ static struct ranges crossed_allocations(const struct tracker *tracker,
     return allocations;
 }
 
-/* A kernel that waits may be handed memory that did not exist at its launch. */
+/* A kernel that waits may be handed memory that did not exist at its launch. A repeat is not there
+ * to name the access at which it faults, so after a fault all of its footprint counts. */
 static struct ranges unallocated_of(const struct tracker *tracker,
                                     const struct summaries *summaries,
-                                    const struct ranges *accessed, size_t count, bool may_wait) {
+                                    const struct ranges *accessed, size_t count, bool may_wait,
+                                    bool is_repeat) {
     struct ranges unallocated = {0};
     for (size_t i = 0; i < count; i++)
-        ranges_insert_common(&unallocated, &accessed[i], &tracker->pages);
+        ranges_insert_common(&unallocated, &accessed[i],
+                             is_repeat && tracker->has_faulted ? &accessed[i] : &tracker->pages);
     remove_common(&unallocated, may_wait ? &tracker->ever_allocated : &tracker->allocated);
     remove_common(&unallocated, &summaries->heap);
     return unallocated;
@@ -119,8 +127,8 @@ static struct memory_state state_for(struct tracker *tracker, const struct summa
     const struct summary *summary = summary_of(summaries, work->launch);
     const struct ranges *parts = summary->footprint.parts;
     struct memory_state state = {
-        .unallocated =
-            unallocated_of(tracker, summaries, parts, FOOTPRINT_PARTS, may_wait(concurrency, work)),
+        .unallocated = unallocated_of(tracker, summaries, parts, FOOTPRINT_PARTS,
+                                      may_wait(concurrency, work), work->launch->original),
         .allocations = crossed_allocations(tracker, summary)};
     /* A graph uses what was allocated and freed while it was captured. */
     if (!work->launch->record.graph.launch && !may_wait(concurrency, work))
@@ -223,7 +231,7 @@ static uint64_t first_byte_out_of_bounds(const struct tracker *tracker,
         return box->end > range_of_region(region).end ? range_of_region(region).end : 0;
     struct ranges first = {0};
     ranges_insert(&first, row_of_box(box, 0));
-    struct ranges outside = unallocated_of(tracker, summaries, &first, 1, false);
+    struct ranges outside = unallocated_of(tracker, summaries, &first, 1, false, false);
     uint64_t address = outside.list.count ? outside.list.items[0].start : 0;
     RELEASE(outside.list);
     RELEASE(first.list);
@@ -279,6 +287,8 @@ struct memory_state *find_memory_states(const struct summaries *summaries,
         return states;
     struct tracker tracker = {locations};
     tracker.inner = (struct suballocations){locations, &tracker.live, &tracker.unwritten};
+    FOR_EACH (error, process->api_errors)
+        tracker.has_faulted |= error->code == ILLEGAL_ADDRESS;
     FOR_EACH (event, process->memory_events)
         if (!event->allocator)
             ranges_insert(&tracker.ever_allocated, range_of_region(event));

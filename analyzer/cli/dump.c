@@ -194,7 +194,7 @@ static void print_event(const struct rt_event *event) {
 static bool print_block(void *events, const struct block *block, void *result) {
     (void)result;
     block_events_open(events, block);
-    ((struct block_events *)events)->has_aliases = false; /* Addresses as they were recorded. */
+    ((struct block_events *)events)->translates = false; /* Addresses as they were recorded. */
     for (unsigned warp = 0; warp < block->launch->layout.warps && !ferror(stdout); warp++) {
         printf("warp launch=%" PRIu64 " block=%" PRIu32 " warp=%u\n", block->launch->record.id,
                block->index, warp);
@@ -212,7 +212,8 @@ static void print_blocks(struct results *results, const struct process *process)
     struct launch_tasks all = {0};
     FOR_EACH (launch, process->launches) {
         tasks[launch->index].launch = launch;
-        PUSH(all.list) = &tasks[launch->index];
+        if (!launch->original)
+            PUSH(all.list) = &tasks[launch->index];
     }
     struct block_events *events = zeroed(1, sizeof *events);
     read_blocks(&(struct pass_context){results->recording, 1, .problems = &results->problems},

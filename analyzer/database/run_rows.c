@@ -29,7 +29,7 @@ static void write_launch(struct row_writer *writer, const struct launch *launch,
     const struct launch_result *result = result_of(writer->results, launch);
     struct value kernel = kernel_row(writer, launch->kernel);
     execute(writer->database,
-            "INSERT INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO launches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             VALUES(number(launch->ordinal), number(process), kernel,
                    frame_row(writer, launch->frame), number(grid[0]), number(grid[1]),
                    number(grid[2]), number(block[0]), number(block[1]), number(block[2]),
@@ -37,7 +37,8 @@ static void write_launch(struct row_writer *writer, const struct launch *launch,
                    number(launch->layout.blocks ? launch->layout.recorded_blocks
                                                 : grid[0] * grid[1] * grid[2]),
                    text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
-                   number(is_cut_by_limit(launch, result->gaps)), number(launch->record.id)));
+                   number(is_cut_by_limit(launch, result->gaps)), number(launch->record.id),
+                   number_if(launch->original, sender_of(launch)->ordinal)));
     FOR_EACH_BIT (bit, reported_gaps(writer->results, launch))
         execute(writer->database, "INSERT INTO gaps VALUES (?, ?, ?, ?)",
                 VALUES(number(launch->ordinal), text(gap_reason(bit)),

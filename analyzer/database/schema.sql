@@ -57,7 +57,8 @@ CREATE TABLE launches (
     recorded_blocks INTEGER NOT NULL,
     only_space TEXT,
     is_cut_by_limit INTEGER NOT NULL,
-    number INTEGER -- In its process.
+    number INTEGER, -- In its process.
+    original_id INTEGER REFERENCES launches -- Of a repeat.
 );
 
 CREATE TABLE launch_digests (
@@ -321,5 +322,6 @@ SELECT command, exit_status,
            + (SELECT coalesce(sum(dropped_launches), 0) FROM processes) AS left_out_launches,
        EXISTS (SELECT 1 FROM processes WHERE is_stopped) AS stopped_at_limit,
        timed_out,
-       EXISTS (SELECT 1 FROM processes WHERE shares_memory) AS shares_memory
+       EXISTS (SELECT 1 FROM processes WHERE shares_memory) AS shares_memory,
+       (SELECT count(original_id) FROM launches) AS launches_repeated
 FROM recording;

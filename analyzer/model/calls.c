@@ -1,4 +1,4 @@
-#include "analyzer/model/calls.h"
+#include "analyzer/model/loader.h"
 
 static bool is_left_out_of_stream(const struct rt_record *record) {
     return record->kind == RT_RECORD_LAUNCH && record->launch.omission &&

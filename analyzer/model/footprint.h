@@ -26,8 +26,21 @@ static inline enum footprint_part footprint_part_of(const struct site *site,
 }
 
 /* These need normalized footprints. */
-bool footprint_may_conflict(const struct footprint *footprint, enum footprint_part part,
-                            struct range range);
-bool footprint_overlaps_any(const struct footprint *footprint, const struct ranges *ranges);
+static inline bool footprint_may_conflict(const struct footprint *footprint,
+                                          enum footprint_part part, struct range range) {
+    for (size_t other = 0; other < FOOTPRINT_PARTS; other++)
+        if ((other != part || part == FOOTPRINT_WRITES) &&
+            ranges_overlap(&footprint->parts[other], range))
+            return true;
+    return false;
+}
+
+static inline bool footprint_overlaps_any(const struct footprint *footprint,
+                                          const struct ranges *ranges) {
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        if (ranges_overlap_any(ranges, &footprint->parts[part]))
+            return true;
+    return false;
+}
 
 #endif

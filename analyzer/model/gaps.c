@@ -51,6 +51,9 @@ static const struct {
     {GAP_ALLOCATOR, 0,
      "it uses memory of an allocator that could not be followed, so the bounds and the reuse of "
      "its buffers are unknown"},
+    {GAP_STALE_REPEAT, HIDES_BOTH,
+     "it ran as a repeat, but memory that decides its accesses had changed; --repeats record "
+     "checks it"},
     {GAP_ALIASED_MEMORY, 0, "it reaches the same memory through two mappings"},
     {GAP_INCOMPLETE, HIDES_WRITES, "the trace does not hold all of its events"},
     {GAP_TOO_LARGE, HIDES_BOTH,

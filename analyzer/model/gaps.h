@@ -5,6 +5,7 @@
 #include "racetape/records.h"
 
 enum gap {
+    GAP_STALE_REPEAT = 1 << 12,
     GAP_ALLOCATOR = 1 << 13,
     GAP_ALIASED_MEMORY = 1 << 14,
     GAP_UNSURE_EXTENT = 1 << 15,

@@ -31,7 +31,14 @@ struct launch {
     struct digest trace_digest;
     const struct alias *aliases; /* Sorted and disjoint. */
     size_t alias_count;
+    /* Of a repeat, which has that launch's packets. NULL also if the records do not fit. */
+    const struct launch *original;
+    size_t first_move; /* Among the process's. */
 };
+
+static inline const struct launch *sender_of(const struct launch *launch) {
+    return launch->original ? launch->original : launch;
+}
 
 /* As a mask. */
 static inline uint32_t all_warps(const struct launch *launch) {

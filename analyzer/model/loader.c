@@ -3,8 +3,8 @@
 #include "analyzer/model/loader.h"
 
 #include "analyzer/base/reading.h"
-#include "analyzer/model/calls.h"
 #include "analyzer/model/limits.h"
+#include "analyzer/model/repeats.h"
 #include "analyzer/model/static_accesses.h"
 
 struct loader {
@@ -113,10 +113,12 @@ static void add_site(struct loader *loader, const struct rt_site *record) {
         .operation = (uint8_t)record->operation,
         .space = (uint8_t)record->space,
         .flags = (uint32_t)record->flags,
+        .base = (uint32_t)record->base,
         .value = record->value,
         .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
     };
     kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
+    kernel->has_bases |= record->base || (record->flags & RT_SITE_DECIDING);
     map_put(&kernel->code.site_index, record->key, (uint32_t)kernel->sites.count);
 }
 
@@ -185,6 +187,7 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
         .aliases = loader->mappings.aliases,
         .alias_count = loader->mappings.alias_count,
         .trace_digest = digest_chained(loader->records, record->id),
+        .first_move = process->moves.count,
     };
     if (record->flags & (RT_LAUNCH_CONDITIONAL | RT_LAUNCH_CONDITIONAL_RUN))
         place_conditional(loader, &launch);
@@ -262,6 +265,9 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         break;
     case RT_RECORD_LAUNCH_FAILED:
         fail_launch(process, record->launch_failed.launch);
+        break;
+    case RT_RECORD_MOVE:
+        add_move(process, &record->move);
         break;
     case RT_RECORD_FAULT:
         PUSH(process->faults) = record->fault;
@@ -468,6 +474,7 @@ void load_part(struct recording *recording, const struct rt_part *part) {
         add_chunks_to_digests(loader.process);
         FOR_EACH (launch, loader.process->launches)
             launch->seems_failed |= launch->record.id <= loader.process->coverage.last_dropped;
+        find_originals(loader.process);
         loader.process->has_all_submissions &= has_all;
     }
     map_release(&loader.frames);

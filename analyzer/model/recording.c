@@ -78,6 +78,7 @@ static void free_process(struct process *process) {
     RELEASE(process->kernels);
     RELEASE(process->launches);
     map_release(&process->launch_index);
+    RELEASE(process->moves);
     RELEASE(process->memory_events);
     RELEASE(process->shared_variables);
     RELEASE(process->submissions);

@@ -66,6 +66,7 @@ struct process {
     VECTOR(struct kernel *) kernels;
     VECTOR(struct launch) launches; /* Those that were left out are only submissions. */
     struct map launch_index;        /* From a launch's id to 1 + its index. */
+    VECTOR(struct rt_move) moves;   /* Those of a launch stand together. */
     VECTOR(struct region) memory_events;
     VECTOR(struct shared_variable) shared_variables;
     VECTOR(struct submission) submissions;

@@ -5,6 +5,7 @@
 #include "analyzer/checks/api_errors.h"
 #include "analyzer/checks/between_launches.h"
 #include "analyzer/checks/faults.h"
+#include "analyzer/checks/stale_repeats.h"
 #include "analyzer/checks/stored_values.h"
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/explain/explain_pass.h"
@@ -20,6 +21,7 @@ static struct launch_facts *gather_facts(const struct summaries *summaries,
     uint32_t *gaps = zeroed(summaries->process->launches.count, sizeof *gaps);
     struct memory_state *memory =
         find_memory_states(summaries, concurrency, locations, tensor_findings, gaps);
+    find_stale_repeats(concurrency->timeline, summaries, gaps);
     struct launch_facts *facts = uninitialised(summaries->process->launches.count, sizeof *facts);
     FOR_EACH (launch, summaries->process->launches)
         facts[launch->index] = facts_of(

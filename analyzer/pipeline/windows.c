@@ -1,9 +1,16 @@
 #include "analyzer/pipeline/windows.h"
 
 #include "analyzer/checks/within_launches.h"
+#include "analyzer/summary/moves.h"
 
 enum {
     WINDOW_LAUNCHES = 4096, /* So many that few chunks are read for two windows. */
+};
+
+/* What the duplicates of a launch need of its check. */
+struct kept_check {
+    struct check_result result;
+    struct buffer_uses buffers;
 };
 
 /* Launches with the same key are duplicates. Only the first is checked, and it counts for all.
@@ -13,7 +20,7 @@ struct assignment {
     uint32_t first;    /* The index of the one that is checked. */
     uint32_t launches; /* For which this one is checked: 0 for a duplicate or another shard's. */
     uint32_t members;  /* Of its group, if it is the first there. */
-    struct check_result *kept; /* What its duplicates need, if there is any. */
+    struct kept_check *kept; /* NULL if its duplicates need nothing. */
 };
 
 struct windows {
@@ -59,18 +66,32 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
     }
 }
 
-/* Returns the check that counts for the launch. Of its own, it keeps what its duplicates need. */
-static const struct check_result *check_for(struct windows *windows, size_t index,
-                                            const struct check_result *own) {
+/* A launch keeps the gaps and candidates that its duplicates need, and a duplicate takes them. */
+static void share_check(struct windows *windows, size_t index, struct check_result *own) {
     struct assignment *first = &windows->assignments[windows->assignments[index].first];
+    const struct buffer_uses *buffers = &windows->facts[index].summary->buffers;
     bool serves_other_groups = first->launches > first->members && own->findings.list.count;
-    if (first->launches > 1 && (own->gaps || own->candidates.list.count || serves_other_groups)) {
-        assert(!first->kept);
+    if (first->kept) {
+        own->gaps = first->kept->result.gaps;
+        move_ranges(&own->candidates, &first->kept->result.candidates, &first->kept->buffers,
+                    buffers);
+    } else if (first->launches > 1 &&
+               (own->gaps || own->candidates.list.count || serves_other_groups)) {
         first->kept = zeroed(1, sizeof *first->kept);
-        first->kept->gaps = own->gaps;
-        ranges_copy(&first->kept->candidates, &own->candidates);
+        first->kept->result.gaps = own->gaps;
+        ranges_copy(&first->kept->result.candidates, &own->candidates);
+        APPEND(first->kept->buffers.list, buffers->list);
     }
-    return first->kept ? first->kept : own;
+}
+
+static void take_kept_findings(struct findings *own, const struct kept_check *kept,
+                               const struct buffer_uses *buffers) {
+    findings_merge(own, &kept->result.findings, true);
+    FOR_EACH (finding, own->list)
+        for (size_t reach = 0; finding->key.space == RT_SPACE_GLOBAL && reach < REACH_COUNT;
+             reach++)
+            finding->witnesses[reach].address =
+                moved_address(finding->witnesses[reach].address, &kept->buffers, buffers);
 }
 
 /* Returns the worst severity that is not in doubt. */
@@ -111,18 +132,18 @@ static void finish_launch(struct windows *windows, const struct check_request *r
     const struct assignment *assignment = &windows->assignments[launch->index];
     struct launch_result *result = &windows->results.launches[launch->index];
     *result = result_of_summary(windows->summaries, launch);
-    result->gaps = request->facts->gaps | request->check->gaps | recheck->gaps;
+    result->gaps = request->facts->gaps | check->gaps | recheck->gaps;
     result->blocks_checked = check->blocks;
     result->reuses_check = assignment->first != launch->index;
+    mark_reads_in_doubt(&check->findings, result->gaps, &check->candidates);
+    struct kept_check *kept = windows->assignments[assignment->first].kept;
+    if (kept && assignment->launches > assignment->members)
+        findings_merge(&kept->result.findings, &check->findings, true);
+    else if (kept && result->reuses_check && assignment->members)
+        take_kept_findings(&check->findings, kept, &request->facts->summary->buffers);
     bool is_needed = check->findings.list.count || recheck->findings.list.count ||
                      windows->concurrency->launches[launch->index].is_concurrent;
-    mark_reads_in_doubt(&check->findings, result->gaps, &request->check->candidates);
-    struct check_result *kept = windows->assignments[assignment->first].kept;
-    if (kept && assignment->launches > assignment->members)
-        findings_merge(&kept->findings, &check->findings, true);
-    add_to_kernel(windows, launch,
-                  kept && result->reuses_check ? &kept->findings : &check->findings,
-                  assignment->members);
+    add_to_kernel(windows, launch, &check->findings, assignment->members);
     add_to_kernel(windows, launch, &recheck->findings, 1);
     findings_release(&recheck->findings);
     check_result_release(check);
@@ -140,8 +161,10 @@ static void check_window(struct windows *windows, size_t first, size_t count) {
                                    windows->concurrency->launches[i].may_wait};
     struct check_result *checks =
         check_launches(windows->context, windows->workers, requests, count);
-    for (size_t i = 0; i < count; i++)
-        requests[i].check = check_for(windows, first + i, &checks[i]);
+    for (size_t i = 0; i < count; i++) {
+        share_check(windows, first + i, &checks[i]);
+        requests[i].check = &checks[i];
+    }
     struct check_result *rechecks =
         recheck_launches(windows->context, windows->workers, requests, count);
     for (size_t i = 0; i < count; i++)
@@ -168,9 +191,12 @@ struct process_results check_in_windows(struct pass_context *context, struct sum
     for (size_t first = 0; first < count; first += size)
         check_window(&windows, first, count - first < size ? count - first : size);
     for (size_t i = 0; i < count; i++) {
-        if (windows.assignments[i].kept)
-            check_result_release(windows.assignments[i].kept);
-        discard(windows.assignments[i].kept);
+        struct kept_check *kept = windows.assignments[i].kept;
+        if (kept) {
+            check_result_release(&kept->result);
+            RELEASE(kept->buffers.list);
+        }
+        discard(kept);
     }
     discard(windows.assignments);
     replayers_free(windows.workers, context->threads);

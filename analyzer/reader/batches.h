@@ -38,7 +38,8 @@ static inline const struct rt_packet *prefetched_packet(const struct loaded_chun
 }
 
 static inline void batch_want(struct batch *batch, const struct launch *launch) {
-    ranges_add(&batch->launch_ids, (struct range){launch->record.id, launch->record.id + 1});
+    uint64_t id = sender_of(launch)->record.id;
+    ranges_add(&batch->launch_ids, (struct range){id, id + 1});
 }
 
 /* Once all that is wanted is known. Returns the bytes of all batches together. */

@@ -1,8 +1,10 @@
 /* The events of a block as the passes see them: those of the format's block decoder, with each
- * tensor-map copy followed by its accesses, and global addresses in their canonical mapping. */
+ * tensor-map copy followed by its accesses, and global addresses moved to a repeat's buffers and
+ * into their canonical mapping. */
 #ifndef RACETAPE_READER_BLOCK_EVENTS_H
 #define RACETAPE_READER_BLOCK_EVENTS_H
 
+#include "analyzer/model/repeats.h"
 #include "analyzer/reader/aliases.h"
 #include "analyzer/reader/tensor_copies.h"
 #include "format/decode/block_decoder.h"
@@ -19,7 +21,7 @@ struct block_events {
     const struct launch *launch;
     const struct kernel *kernel;
     uint32_t block;
-    bool has_aliases;
+    bool translates; /* The launch has moves or aliases. */
     struct tensor_copy copies[RT_BLOCK_WARPS];
     struct aliased_access aliased[RT_BLOCK_WARPS];
     struct block_decoder decoder;
@@ -29,7 +31,7 @@ static inline void block_events_open(struct block_events *events, const struct b
     events->launch = block->launch;
     events->kernel = block->launch->kernel;
     events->block = block->index;
-    events->has_aliases = block->launch->alias_count;
+    events->translates = block->launch->alias_count || has_moves(block->launch);
     for (unsigned warp = 0; warp < block->launch->layout.warps; warp++) {
         events->copies[warp].stage = TENSOR_DONE;
         events->aliased[warp].lanes = 0;
@@ -61,16 +63,19 @@ static inline const struct rt_event *next_as_mapped(struct block_events *events,
 static inline const struct rt_event *next_event(struct block_events *events, unsigned warp,
                                                 uint32_t *site) {
     struct aliased_access *aliased = &events->aliased[warp];
-    if (events->has_aliases && aliased->lanes) {
+    if (events->translates && aliased->lanes) {
         *site = aliased->site;
         return alias_next(aliased, events->launch);
     }
     const struct rt_event *event = next_as_mapped(events, warp, site);
-    if (!events->has_aliases || !event || event->kind != RT_EVENT_ACCESS ||
+    if (!events->translates || !event || event->kind != RT_EVENT_ACCESS ||
         (event->flags & RT_ACCESS_SHARED))
         return event;
     aliased->site = *site;
-    return alias_begin(aliased, events->launch, event);
+    struct rt_event moved = *event;
+    uint32_t base = *site == NO_SITE ? 0 : events->kernel->sites.items[*site].base;
+    moved.address = rt_unpack(event->address + distance_of(events->launch, base), RT_SHAPE_ADDRESS);
+    return alias_begin(aliased, events->launch, &moved);
 }
 
 /* Covers all lanes and repetitions of an access whose lanes each touch `width` bytes. */

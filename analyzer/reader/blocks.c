@@ -14,7 +14,7 @@ struct reader {
     struct pass_context *context;
     const struct process *process;
     const struct block_pass *pass;
-    struct map tasks; /* By their launches' ids. */
+    struct map tasks; /* By the ids in their packets. */
     struct block_sorter sorter;
     char *results;
     uint64_t skipped_words;
@@ -61,7 +61,7 @@ static void hand_over_ended_blocks(struct reader *reader) {
     if (pass->finish)
         pass->finish(pass->state, &complete);
     for (size_t i = 0; pass->skips_rest && i < complete.list.count; i++)
-        map_remove(&reader->tasks, complete.list.items[i]->launch->record.id);
+        map_remove(&reader->tasks, sender_of(complete.list.items[i]->launch)->record.id);
     RELEASE(complete.list);
     cache_commit_if_due(reader->context->cache);
 }
@@ -109,13 +109,16 @@ static void sort_chunk(struct reader *reader, const struct loaded_chunk *loaded)
                                           part->name));
 }
 
-static void read_batches(struct reader *reader, const struct launch_tasks *tasks) {
+static void read_batches(struct reader *reader, const struct launch_tasks *tasks,
+                         const bool *extra_chunks) {
     struct pass_context *context = reader->context;
     struct batch batch = {context->recording->trace, reader->process->part,
-                          .also_wanted = reader->pass->extra_chunks};
+                          .also_wanted = extra_chunks};
     FOR_EACH (task, tasks->list) {
         assert((*task)->launch->process == reader->process);
-        map_put_item(&reader->tasks, (*task)->launch->record.id, *task);
+        const struct launch *sender = sender_of((*task)->launch);
+        (*task)->progress = launch_begin(&sender->layout, (*task)->by_cluster);
+        map_put_item(&reader->tasks, sender->record.id, *task);
         batch_want(&batch, (*task)->launch);
     }
     progress_begin_step(&context->progress, reader->pass->activity, batch_begin(&batch));
@@ -130,19 +133,36 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
         end_without_memory();
     hand_over_ended_blocks(reader);
     batch_release(&batch);
-}
-
-void read_blocks(struct pass_context *context, const struct process *process,
-                 const struct launch_tasks *tasks, const struct block_pass *pass) {
-    struct reader reader = {context, process, pass};
-    FOR_EACH (task, tasks->list)
-        (*task)->progress = launch_begin(&(*task)->launch->layout, (*task)->by_cluster);
-    if (!has_packets(context))
-        context->lacks_entries |= tasks->list.count > 0;
-    else if (tasks->list.count || pass->extra_chunks)
-        read_batches(&reader, tasks);
     FOR_EACH (task, tasks->list)
         launch_progress_release(&(*task)->progress);
-    sorter_release(&reader.sorter);
-    map_release(&reader.tasks);
+    sorter_release(&reader->sorter);
+    map_release(&reader->tasks);
+}
+
+/* A launch and its repeats have the same packets, so they are read in turns. */
+void read_blocks(struct pass_context *context, const struct process *process,
+                 const struct launch_tasks *tasks, const struct block_pass *pass) {
+    if (!has_packets(context)) {
+        context->lacks_entries |= tasks->list.count > 0;
+        return;
+    }
+    VECTOR(struct launch_tasks) turns = {0};
+    struct map readers = {0}; /* How many tasks each launch's packets have. */
+    if (pass->extra_chunks)
+        PUSH(turns) = (struct launch_tasks){0};
+    FOR_EACH (task, tasks->list) {
+        uint32_t sender = sender_of((*task)->launch)->index;
+        uint32_t turn = map_get(&readers, sender);
+        map_put(&readers, sender, turn + 1);
+        if (turn == turns.count)
+            PUSH(turns) = (struct launch_tasks){0};
+        PUSH(turns.items[turn].list) = *task;
+    }
+    map_release(&readers);
+    FOR_EACH (turn, turns) {
+        read_batches(&(struct reader){context, process, pass}, turn,
+                     turn == turns.items ? pass->extra_chunks : NULL);
+        RELEASE(turn->list);
+    }
+    RELEASE(turns);
 }

@@ -58,6 +58,10 @@ static void print_selection(struct database *database) {
     fputs(*column_text(row, "selection") ? ", with " : "", stdout);
     print_column(row, "selection");
     putchar('\n');
+    int64_t repeats = execute(database, "SELECT repeats FROM repetition", NO_VALUES);
+    if (repeats)
+        printf("  %" PRId64 " of them as repeats, which have the accesses of an earlier launch\n",
+               repeats);
     if (column_number(row, "dropped"))
         printf("  the first %" PRId64 " made room for newer ones\n", column_number(row, "dropped"));
     if (column_number(row, "stopped_at_limit"))

@@ -18,6 +18,24 @@ static void add_ranges(struct digester *digester, const struct ranges *ranges) {
         add_words(digester, (const uint64_t[]){range->start, range->end}, 2);
 }
 
+/* By their places in the buffers, so that a repeat whose buffers have moved can be a duplicate. */
+static void add_accessed_ranges(struct digester *digester, const struct summary *summary,
+                                const struct ranges *ranges) {
+    if (!summary->buffers.list.count || !ranges->list.count) {
+        add_ranges(digester, ranges);
+        return;
+    }
+    FOR_EACH (buffer, summary->buffers.list) {
+        for (size_t at = ranges_find(ranges, buffer->all.start);
+             at < ranges->list.count && ranges->list.items[at].start < buffer->all.end; at++) {
+            struct range part = common_range(ranges->list.items[at], buffer->all);
+            add_words(digester,
+                      (const uint64_t[]){part.end - buffer->all.start, part.end - part.start}, 2);
+        }
+        *digester_extend(digester, 1) = 0;
+    }
+}
+
 static struct digest launch_key(const struct launch_facts *facts) {
     const struct launch *launch = facts->launch;
     const struct summary *summary = facts->summary;
@@ -40,13 +58,15 @@ static struct digest launch_key(const struct launch_facts *facts) {
     add_words(&digester, words, COUNT_OF(words));
     add_words(&digester, launch->record.grid, 3);
     add_words(&digester, launch->layout.cluster, 3);
-    add_ranges(&digester, &facts->memory.unwritten);
-    add_ranges(&digester, &facts->memory.unallocated);
+    add_accessed_ranges(&digester, summary, &facts->memory.unwritten);
+    add_accessed_ranges(&digester, summary, &facts->memory.unallocated);
     /* The keys in released shards end here, and most others. */
     if (facts->memory.allocations.list.count || summary->inherited.list.count ||
         launch->alias_count) {
         add_ranges(&digester, &facts->memory.allocations);
         add_ranges(&digester, &summary->inherited);
+        FOR_EACH (buffer, summary->buffers.list)
+            *digester_extend(&digester, 1) = buffer->all.start;
         for (size_t i = 0; i < launch->alias_count; i++) {
             struct alias alias = launch->aliases[i];
             add_words(&digester,

@@ -1,6 +1,7 @@
 /* The facts of a launch are all that the detectors may know of it beside its events. So launches
- * with equal facts and events have the same findings, and likewise blocks. The two keys here say
- * when that is so, and all reuse of a result goes by them. */
+ * with equal facts and events have the same findings, at the same places in their buffers, and
+ * likewise blocks. The two keys here say when that is so, and all reuse of a result goes by them.
+ */
 #ifndef RACETAPE_SUMMARY_FACTS_H
 #define RACETAPE_SUMMARY_FACTS_H
 

@@ -1,4 +1,5 @@
-/* Where the extents of a launch's sites call for a closer look. Most launches need none. */
+/* What follows from the extents of a launch's sites: its buffers, and where it needs a closer look.
+ * Most launches need none. */
 #include "analyzer/summary/summary.h"
 
 static void add_crossed(struct summary *summary, struct range extent) {
@@ -42,4 +43,27 @@ void summarize_site_extents(struct summary *summary, const struct site_table *ta
             ranges_insert(&summary->non_coherent, extents[i]);
     }
     ranges_normalize(&summary->crossed);
+}
+
+static void extend(struct range *known, struct range more) {
+    *known = known->end ? hull(*known, more) : more;
+}
+
+void find_buffer_uses(struct summary *summary, const struct kernel *kernel,
+                      const struct range *extents) {
+    struct map by_base = {0};
+    for (size_t i = 0; kernel->has_bases && i < kernel->sites.count; i++) {
+        const struct site *site = &kernel->sites.items[i];
+        if (!extents[i].end)
+            continue;
+        struct buffer_use *use = ITEM_OF(summary->buffers.list, by_base, site->base);
+        use->base = site->base;
+        extend(&use->all, extents[i]);
+        if (site->flags & RT_SITE_DECIDING)
+            extend(&use->deciding, extents[i]);
+        if (site->operation == RT_OP_ASYNC_COPY ? site->flags & RT_SITE_BULK_GROUP
+                                                : site->operation != RT_OP_LOAD)
+            extend(&use->written, extents[i]);
+    }
+    map_release(&by_base);
 }

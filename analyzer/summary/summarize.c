@@ -3,9 +3,11 @@
  * kernel which loads belong to a compare-and-swap loop. */
 #include "analyzer/base/range_batches.h"
 #include "analyzer/cache/codecs.h"
+#include "analyzer/model/repeats.h"
 #include "analyzer/reader/blocks.h"
 #include "analyzer/summary/block_summary.h"
-#include "analyzer/summary/repeats.h"
+#include "analyzer/summary/equal_packets.h"
+#include "analyzer/summary/moves.h"
 
 #include <inttypes.h>
 
@@ -29,7 +31,7 @@ struct summary_pass {
     struct pass_context *context;
     bool caches_all;
     struct summaries summaries;
-    struct repeats repeats;
+    struct equal_packets equal;
     VECTOR(struct summary_task) tasks;
     struct summarizer *workers;
     struct pending_batches pending;
@@ -91,6 +93,8 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
     serialize_ranges(entry, &summary->crossed);
     serialize_ranges(entry, &summary->mixed);
     serialize_ranges(entry, &summary->non_coherent);
+    FOR_EACH_SERIALIZED (entry, buffer, summary->buffers.list)
+        serialize_bytes(entry, buffer, sizeof *buffer);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -174,8 +178,10 @@ static void store_summary(const struct summary_pass *pass, struct summary_task *
     const struct launch *launch = task->task.launch;
     struct summary *summary = task->summary;
     summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
-    if (task->extents)
+    if (task->extents) {
         summarize_site_extents(summary, task->table, task->extents);
+        find_buffer_uses(summary, launch->kernel, task->extents);
+    }
     discard(task->extents);
     task->extents = NULL;
     if (pass->caches_all ||
@@ -196,35 +202,61 @@ static void finish(void *state, const struct launch_tasks *complete) {
 
 static void note_damage(void *state, const struct rt_chunk *chunk) {
     struct summary_pass *pass = state;
-    note_damaged_chunk(&pass->repeats, pass->summaries.process, chunk);
+    note_damaged_chunk(&pass->equal, pass->summaries.process, chunk);
 }
 
-/* Gives the launch a summary: its original's, one from the cache, or an empty one with a task. */
-static void begin_launch(struct summary_pass *pass, const struct launch *launch) {
-    struct summaries *summaries = &pass->summaries;
-    uint32_t original = pass->repeats.history[launch->index].original;
-    assert(original <= launch->index);
-    bool is_repeat = summaries->is_repeat[launch->index] = original != launch->index;
+/* Gives the launch the summary of the one with that index, which if it is its own is a new one. */
+static struct summary *share_summary(struct summaries *summaries, const struct launch *launch,
+                                     size_t first) {
+    assert(first <= launch->index);
+    summaries->is_reused[launch->index] = first != launch->index;
     struct summary *summary = summaries->launches[launch->index] =
-        is_repeat ? summaries->launches[original] : zeroed(1, sizeof *summary);
+        first != launch->index ? summaries->launches[first] : zeroed(1, sizeof *summary);
     summary->references++;
-    if (is_repeat)
-        return;
-    summary->gaps = launch->static_gaps;
+    return summary;
+}
+
+static void load_or_want(struct summary_pass *pass, const struct launch *launch) {
     struct summary_task task = {{launch},
-                                summary,
-                                &summaries->tables[launch->kernel->index],
-                                &pass->repeats.history[launch->index]};
+                                pass->summaries.launches[launch->index],
+                                &pass->summaries.tables[launch->kernel->index],
+                                &pass->equal.history[launch->index]};
+    task.summary->gaps = launch->static_gaps;
     if (load_result(pass->context, key_of_summary(launch), serialize_summary, &task))
         task.history->was_read = true;
     else
         PUSH(pass->tasks) = task;
 }
 
+static void begin_launch(struct summary_pass *pass, const struct launch *launch) {
+    share_summary(&pass->summaries, launch, pass->equal.history[launch->index].first_equal);
+    if (!pass->summaries.is_reused[launch->index])
+        load_or_want(pass, launch);
+}
+
+/* Once the original's summary is complete. `firsts` has the repeats so far, by their moves. */
+static void begin_repeat(struct summary_pass *pass, const struct launch *repeat,
+                         struct digest_table *firsts) {
+    struct summaries *summaries = &pass->summaries;
+    const struct launch *original = repeat->original;
+    bool reuses = pass->context->reuses || !has_packets(pass->context);
+    size_t first = !reuses ? repeat->index
+                   : !has_moves(repeat) && repeat->aliases == original->aliases
+                       ? original->index
+                       : first_with_digest(firsts, key_of_moves(repeat), repeat->index);
+    struct summary *summary = share_summary(summaries, repeat, first);
+    if (first != repeat->index)
+        return;
+    summaries->is_reused[first] =
+        reuses && move_summary(summary, summary_of(summaries, original), repeat);
+    if (!summaries->is_reused[first])
+        load_or_want(pass, repeat);
+}
+
 static bool was_read_whole(const struct summary_pass *pass, uint64_t id) {
     const struct launch *launch = find_launch(pass->summaries.process, id);
-    return launch && pass->repeats.history[launch->index].was_read &&
-           !pass->repeats.history[launch->index].is_near_damage;
+    return launch && pass->equal.history[launch->index].was_read &&
+           !pass->equal.history[launch->index].is_near_damage;
 }
 
 /* A chunk holds packets of its first and its last launch, so neither was whole without it. */
@@ -232,13 +264,13 @@ static bool *find_unverified_chunks(const struct summary_pass *pass) {
     const struct rt_part *part = pass->summaries.process->part;
     bool *unverified = zeroed(part->chunk_count, sizeof *unverified);
     for (size_t i = 0; i < part->chunk_count; i++)
-        unverified[i] = !pass->repeats.sound_chunks[i] &&
-                        !(was_read_whole(pass, part->chunks[i].first_launch) &&
-                          was_read_whole(pass, part->chunks[i].last_launch));
+        unverified[i] =
+            !pass->equal.sound_chunks[i] && !(was_read_whole(pass, part->chunks[i].first_launch) &&
+                                              was_read_whole(pass, part->chunks[i].last_launch));
     return unverified;
 }
 
-static void read_launches(struct summary_pass *pass) {
+static void read_launches(struct summary_pass *pass, const bool *unverified) {
     unsigned threads = pass->context->threads;
     pass->workers = zeroed(threads, sizeof *pass->workers);
     for (unsigned worker = 0; worker < threads; worker++)
@@ -246,12 +278,10 @@ static void read_launches(struct summary_pass *pass) {
     struct launch_tasks tasks = {0};
     FOR_EACH (task, pass->tasks)
         PUSH(tasks.list) = &task->task;
-    bool *unverified = find_unverified_chunks(pass);
     read_blocks(pass->context, pass->summaries.process, &tasks,
                 &(struct block_pass){pass, "reading", sizeof(struct block_summary), examine,
                                      collect, finish, .extra_chunks = unverified,
                                      .note_damage = note_damage});
-    discard(unverified);
     tasks.list.count = 0;
     FOR_EACH (task, pass->tasks) {
         close_range_batches(pass, task);
@@ -264,6 +294,7 @@ static void read_launches(struct summary_pass *pass) {
     for (unsigned worker = 0; worker < threads; worker++)
         summarizer_release(&pass->workers[worker]);
     discard(pass->workers);
+    RELEASE(pass->tasks);
 }
 
 /* Draws the conclusions that need all of the launch's blocks. */
@@ -287,18 +318,44 @@ static void complete_summary(const struct launch *launch, struct summary *summar
         summary->gaps |= GAP_BROKEN_ORDER;
 }
 
-static void complete_summaries(struct summaries *summaries, struct problems *problems) {
+static void complete_summaries(struct summaries *summaries, bool of_repeats) {
+    FOR_EACH (launch, summaries->process->launches) {
+        if (!launch->original == of_repeats || summaries->is_reused[launch->index])
+            continue;
+        complete_summary(launch, summaries->launches[launch->index]);
+        ranges_add_all(&summaries->heap, &summaries->launches[launch->index]->heap);
+    }
+    ranges_normalize(&summaries->heap);
+}
+
+static void summarize_recorded(struct summary_pass *pass) {
+    FOR_EACH (launch, pass->summaries.process->launches)
+        if (!launch->original)
+            begin_launch(pass, launch);
+    bool *unverified = find_unverified_chunks(pass);
+    read_launches(pass, unverified);
+    discard(unverified);
+    complete_summaries(&pass->summaries, false);
+}
+
+static void summarize_repeats(struct summary_pass *pass) {
+    struct digest_table firsts = {0};
+    FOR_EACH (launch, pass->summaries.process->launches)
+        if (launch->original)
+            begin_repeat(pass, launch, &firsts);
+    digest_table_release(&firsts);
+    if (pass->tasks.count)
+        read_launches(pass, NULL);
+    complete_summaries(&pass->summaries, true);
+}
+
+static void report_incomplete(const struct summaries *summaries, struct problems *problems) {
     const struct process *process = summaries->process;
     uint64_t incomplete = 0;
     FOR_EACH (launch, process->launches) {
-        struct summary *summary = summaries->launches[launch->index];
-        if (!summaries->is_repeat[launch->index]) {
-            complete_summary(launch, summary);
-            ranges_add_all(&summaries->heap, &summary->heap);
-        }
-        incomplete += (summary->gaps & GAP_INCOMPLETE) && !is_cut_by_limit(launch, summary->gaps);
+        uint32_t gaps = summary_of(summaries, launch)->gaps;
+        incomplete += (gaps & GAP_INCOMPLETE) && !is_cut_by_limit(launch, gaps);
     }
-    ranges_normalize(&summaries->heap);
     if (incomplete)
         add_problem(problems,
                     format_text("%s: events are missing from %" PRIu64
@@ -333,14 +390,12 @@ struct summaries summarize_launches(struct pass_context *context, const struct p
                                 {process, zeroed(count, sizeof(struct summary *)),
                                  zeroed(count, sizeof(bool)),
                                  make_site_tables(&context->recording->locations, process)},
-                                find_repeats(context, process)};
-    FOR_EACH (launch, process->launches)
-        begin_launch(&pass, launch);
-    read_launches(&pass);
-    RELEASE(pass.tasks);
-    repeats_release(&pass.repeats);
+                                find_equal_packets(context, process)};
+    summarize_recorded(&pass);
+    summarize_repeats(&pass);
+    equal_packets_release(&pass.equal);
     digest_table_release(&pass.ended_events);
-    complete_summaries(&pass.summaries, context->problems);
+    report_incomplete(&pass.summaries, context->problems);
     find_signature_owners(&pass.summaries);
     find_heap_uses(&pass.summaries);
     for (size_t i = 0; i < process->kernels.count; i++)

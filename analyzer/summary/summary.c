@@ -8,7 +8,7 @@ struct launch_result result_of_summary(const struct summaries *summaries,
                                   summary->blocks,
                                   .has_failed = has_failed(launch, summary),
                                   .has_flags = summary->sync >= SYNC_FLAGS,
-                                  .reuses_summary = summaries->is_repeat[launch->index]};
+                                  .reuses_summary = summaries->is_reused[launch->index]};
 }
 
 void summary_clear(struct summary *summary) {
@@ -24,6 +24,7 @@ void summary_clear(struct summary *summary) {
     RELEASE(summary->freed.list);
     RELEASE(summary->inherited.list);
     RELEASE(summary->reused.list);
+    RELEASE(summary->buffers.list);
     RELEASE(summary->signatures);
     *summary = (struct summary){summary->references};
 }
@@ -48,7 +49,7 @@ void summaries_release(struct summaries *summaries) {
     for (size_t i = 0; i < summaries->process->kernels.count; i++)
         site_table_release(&summaries->tables[i]);
     discard(summaries->launches);
-    discard(summaries->is_repeat);
+    discard(summaries->is_reused);
     discard(summaries->tables);
     RELEASE(summaries->heap.list);
 }

@@ -24,7 +24,17 @@ enum {
     MAX_ELEMENT_GAP = 128, /* Between a site's accesses to two elements that count as neighbours. */
 };
 
-/* Launches with the same packets share one. */
+/* The hulls of what the sites with one base do in global memory. */
+struct buffer_use {
+    struct range all, written, deciding;
+    uint64_t base;
+};
+
+struct buffer_uses {
+    VECTOR(struct buffer_use) list;
+};
+
+/* Launches with the same packets and moves share one. */
 struct summary {
     uint32_t references;
     uint32_t gaps;   /* With the launch's static ones. */
@@ -42,7 +52,8 @@ struct summary {
     struct ranges mixed;   /* Where atomics of different sizes may meet. */
     struct ranges non_coherent; /* Where ld.global.nc may meet a write. */
     struct range shared;        /* What a block owns; empty if that is not known. */
-    struct digest events;
+    struct buffer_uses buffers; /* Only if its kernel has bases. */
+    struct digest events;       /* It stays the same when a summary is moved. */
 
     /* These follow from the launches before it too. */
     struct ranges freed;     /* The whole of what it gave to free. */
@@ -60,7 +71,7 @@ struct summary {
 struct summaries {
     const struct process *process;
     struct summary **launches; /* By the launch's index; NULL once it is dropped. */
-    bool *is_repeat;           /* Likewise: whether it shares an earlier launch's summary. */
+    bool *is_reused; /* Likewise: whether it is an earlier launch's summary, or made from that. */
     struct site_table *tables; /* By the kernel's index. */
     struct ranges heap;        /* What any launch took with malloc. */
 };
@@ -78,6 +89,8 @@ struct site_table *make_site_tables(const struct locations *locations,
                                     const struct process *process);
 void summarize_site_extents(struct summary *summary, const struct site_table *table,
                             const struct range *extents);
+void find_buffer_uses(struct summary *summary, const struct kernel *kernel,
+                      const struct range *extents);
 void find_heap_uses(const struct summaries *summaries);
 
 static inline const struct summary *summary_of(const struct summaries *summaries,

@@ -70,8 +70,8 @@ static struct kernel_tables *kernel_of(struct part_state *part, uint64_t id) {
 static bool add_launch(struct rt_block_reader *reader, const struct rt_launch *record) {
     struct part_state *part = &reader->part;
     const struct kernel_tables *kernel = map_get_item(&part->kernels, record->kernel);
-    if (record->omission) {
-        reader->losses |= RT_LOSS_LEFT_OUT;
+    if (record->omission || record->original) {
+        reader->losses |= record->omission ? RT_LOSS_LEFT_OUT : RT_LOSS_REPEATS;
         return true;
     }
     if (!kernel || !kernel->record.name || map_get_item(&part->launches, record->id)) {

@@ -26,6 +26,7 @@ enum rt_loss {
     RT_LOSS_LEFT_OUT = 1 << 0,   /* An option left out launches or blocks, or limited the size. */
     RT_LOSS_INCOMPLETE = 1 << 1, /* The trace is damaged or cut short, or a launch did not end. */
     RT_LOSS_TOO_LARGE = 1 << 2,  /* A launch is beyond the limits in racetape-trace(5). */
+    RT_LOSS_REPEATS = 1 << 3,    /* Some launches repeat others, and have no blocks of their own. */
 };
 
 /* The trace must stay open until the reader is closed. */

@@ -59,6 +59,7 @@ enum rt_record_kind {
     RT_RECORD_API_OUTCOME = 42,
     RT_RECORD_SECTION = 43,
     RT_RECORD_SUBALLOCATION = 44,
+    RT_RECORD_MOVE = 45,
 };
 
 enum rt_launch_flag {
@@ -286,6 +287,14 @@ struct rt_launch {
     uint64_t block_step; /* Above 1, only the blocks of rt_is_sampled are recorded. */
     uint64_t only_space; /* Unless 0, accesses to the other space may be missing. */
     uint64_t section;
+    uint64_t original; /* Unless 0, it is a repeat: it has that launch's events, and no packets. */
+    uint64_t moves;    /* How many of these records follow a repeat's. */
+};
+
+/* In a repeat, the global addresses of the sites with this base lie so much further on. */
+struct rt_move {
+    uint64_t launch, base;
+    uint64_t distance; /* Modulo 2^64. */
 };
 
 struct rt_launch_failed {
@@ -485,6 +494,7 @@ struct rt_record {
         struct rt_api_outcome api_outcome;
         struct rt_section section;
         struct rt_suballocation suballocation;
+        struct rt_move move;
     };
 };
 

@@ -146,6 +146,8 @@ function drawCoverage() {
                 run.selection && ", with ",
                 run.selection && make("code", {}, run.selection),
                 run.stoppedAtLimit ? ". Launches after the size limit are not counted." : ".",
+                run.repeats > 0 &&
+                    ` ${digits(run.repeats)} of them as repeats, which have the accesses of an earlier launch.`,
                 run.sharesMemory > 0 &&
                     " Memory is shared with another process or GPU, and races with that are not checked.",
             ),

@@ -91,6 +91,7 @@
  * @property {?string} selection
  * @property {number} stoppedAtLimit
  * @property {number} sharesMemory
+ * @property {number} repeats
  * @property {number} fixed
  * @property {number} notCovered
  * @property {string[]} problems

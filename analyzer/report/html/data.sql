@@ -64,6 +64,7 @@ SELECT json_object(
     'command', command_line, 'failure', failure, 'ending', ending, 'isCutShort', is_cut_short,
     'kernels', kernels, 'launches', launches, 'leftOutLaunches', left_out_launches,
     'selection', selection, 'stoppedAtLimit', stopped_at_limit, 'sharesMemory', is_shared,
+    'repeats', repeats,
     'fixed', fixed, 'notCovered', not_covered,
     'problems', json((SELECT json_group_array(message) FROM problems)),
     'coverage', json((
@@ -108,4 +109,4 @@ SELECT json_object(
         LEFT JOIN places a ON a.id = f.frame1_id
         LEFT JOIN places b ON b.id = f.frame2_id))
 ) AS report
-FROM program, sharing, summary, totals
+FROM program, sharing, repetition, summary, totals

@@ -6,6 +6,7 @@ SELECT json_object(
         'kernels', kernels, 'launches', launches,
         'unchecked_kernels', unchecked_kernels, 'whole', json(iif(whole, 'true', 'false')),
         'selection', selection, 'left_out_launches', left_out_launches,
+        'launches_repeated', repeats,
         'stopped_at_limit', json(iif(stopped_at_limit, 'true', 'false')),
         'timed_out', json(iif(timed_out, 'true', 'false')),
         'shares_memory', json(iif(is_shared, 'true', 'false')),
@@ -52,4 +53,4 @@ SELECT json_object(
             'owner', whose, 'suppressed', suppressed, 'change', change))
         FROM gap_statuses))
 ) AS report
-FROM summary, program, sharing
+FROM summary, program, sharing, repetition

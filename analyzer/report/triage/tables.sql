@@ -125,6 +125,10 @@ CREATE TEMP VIEW sharing AS
 SELECT EXISTS (SELECT 1 FROM main.processes WHERE shares_memory) AS is_shared
 FROM (SELECT 0 AS shares_memory);
 
+CREATE TEMP VIEW repetition AS
+SELECT (SELECT count(*) FROM main.launches WHERE original_id NOTNULL) AS repeats
+FROM (SELECT NULL AS original_id);
+
 -- A side on the host has no use for its offset.
 CREATE TEMP VIEW worded_sides AS
 SELECT v.*, iif(launch IS NULL, NULL, offset) AS code_offset,

@@ -3,7 +3,7 @@
  *
  * Only the order within each warp counts. A log that equals its prediction counts as silence, since
  * timing decides which warps find the reference logs in place. */
-#include "analyzer/summary/repeats.h"
+#include "analyzer/summary/equal_packets.h"
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/base/reading.h"
@@ -58,7 +58,7 @@ struct search {
     struct pass_context *context;
     const struct process *process;
     struct candidate *candidates; /* For each launch. */
-    struct repeats repeats;
+    struct equal_packets equal;
     struct batch batch;
     VECTOR(struct candidate *) ended; /* In the batch. */
 };
@@ -139,7 +139,7 @@ static void group_by_shape(const struct search *search) {
         struct candidate *candidate = &search->candidates[i];
         candidate->launch = &process->launches.items[i];
         candidate->sum.progress = launch_begin(&candidate->launch->layout, false);
-        candidate->history = &search->repeats.history[i];
+        candidate->history = &search->equal.history[i];
         candidate->first = &search->candidates[first_with_digest(&firsts, shape, i)];
         candidate->first->shape_launches++;
         candidate->first->shape_bytes += candidate->own_bytes;
@@ -147,10 +147,11 @@ static void group_by_shape(const struct search *search) {
     digest_table_release(&firsts);
 }
 
-/* One that is far larger than all others of its shape together repeats none of them. */
+/* One that is far larger than all others of its shape together equals none of them. */
 static bool may_have_equal(const struct launch *launch, const struct candidate *candidate) {
     uint64_t bytes_of_others = candidate->first->shape_bytes - candidate->own_bytes;
-    return launch->kernel->code.step_count && !(launch->static_gaps & GAP_TOO_LARGE) &&
+    return !launch->record.original && launch->kernel->code.step_count &&
+           !(launch->static_gaps & GAP_TOO_LARGE) &&
            launch->record.id > launch->process->coverage.last_dropped &&
            candidate->first->shape_launches > 1 &&
            candidate->own_bytes <= 2 * bytes_of_others + SIZE_SLACK_BYTES;
@@ -208,9 +209,9 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded) 
         if (was_open && candidate->sum.state == LOG_SUM_ENDED)
             PUSH(search->ended) = candidate;
     }
-    search->repeats.sound_chunks[loaded->chunk - process->part->chunks] = is_sound;
+    search->equal.sound_chunks[loaded->chunk - process->part->chunks] = is_sound;
     if (!is_sound)
-        note_damaged_chunk(&search->repeats, process, loaded->chunk);
+        note_damaged_chunk(&search->equal, process, loaded->chunk);
     progress_add(&search->context->progress, loaded->chunk->size);
 }
 
@@ -233,7 +234,7 @@ static void finish_sum(void *context, unsigned worker, size_t index) {
 static void sum_launches(struct search *search) {
     unsigned threads = search->context->threads;
     struct batch *batch = &search->batch;
-    progress_begin_step(&search->context->progress, "finding repeats", batch_begin(batch));
+    progress_begin_step(&search->context->progress, "comparing packets", batch_begin(batch));
     while (batch_advance(batch, threads)) {
         for (size_t i = 0; i < batch->count; i++)
             sum_chunk(search, &batch->chunks.items[i]);
@@ -252,7 +253,7 @@ static void match_sums(const struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
         struct log_sum *sum = &candidate->sum;
-        candidate->history->original =
+        candidate->history->first_equal =
             sum->state == LOG_SUM_ENDED && !launch->seems_failed
                 ? (uint32_t)first_with_digest(&firsts, key_of_packets(launch, sum->digest),
                                               launch->index)
@@ -264,7 +265,8 @@ static void match_sums(const struct search *search) {
     digest_table_release(&firsts);
 }
 
-struct repeats find_repeats(struct pass_context *context, const struct process *process) {
+struct equal_packets find_equal_packets(struct pass_context *context,
+                                        const struct process *process) {
     size_t count = process->launches.count;
     struct search search = {
         context,
@@ -279,17 +281,17 @@ struct repeats find_repeats(struct pass_context *context, const struct process *
     sum_launches(&search);
     match_sums(&search);
     discard(search.candidates);
-    return search.repeats;
+    return search.equal;
 }
 
-void repeats_release(struct repeats *repeats) {
-    discard(repeats->history);
-    discard(repeats->sound_chunks);
+void equal_packets_release(struct equal_packets *equal) {
+    discard(equal->history);
+    discard(equal->sound_chunks);
 }
 
-void note_damaged_chunk(struct repeats *repeats, const struct process *process,
+void note_damaged_chunk(struct equal_packets *equal, const struct process *process,
                         const struct rt_chunk *chunk) {
     const struct launch *first = find_launch(process, chunk->first_launch);
     if (first)
-        repeats->history[first->index].is_near_damage = true;
+        equal->history[first->index].is_near_damage = true;
 }
