@@ -68,6 +68,7 @@ enum rt_launch_flag {
      * it ran is a further launch with its place in the graph. */
     RT_LAUNCH_CONDITIONAL = 2,
     RT_LAUNCH_CONDITIONAL_RUN = 4,
+    RT_LAUNCH_MAY_BE_ORIGINAL = 8, /* Only such a launch gets repeats. */
 };
 
 /* Why a launch was left out on purpose. */
