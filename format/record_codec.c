@@ -59,7 +59,7 @@ static const struct record_layout layouts[] = {
     [RT_RECORD_SITE] = {"site",
                         {NUMBER(site, kernel), NUMBER(site, key), NUMBER(site, operation),
                          NUMBER(site, space), NUMBER(site, scope), NUMBER(site, frame),
-                         NUMBER(site, flags), NUMBER(site, value), NUMBER(site, base)}},
+                         NUMBER(site, flags), NUMBER(site, value), NUMBER(site, pointer)}},
     [RT_RECORD_VARIABLE] = {"variable",
                             {NUMBER(variable, kernel), TEXT(variable, name),
                              NUMBER(variable, space), NUMBER(variable, address),
@@ -190,7 +190,8 @@ static const struct record_layout layouts[] = {
                                   NUMBER(suballocation, address), NUMBER(suballocation, size),
                                   NUMBER(suballocation, padding), NUMBER(suballocation, stack),
                                   NUMBER(suballocation, section)}},
-    [RT_RECORD_MOVE] = {"move", {NUMBER(move, launch), NUMBER(move, base), NUMBER(move, distance)}},
+    [RT_RECORD_MOVE] = {"move",
+                        {NUMBER(move, launch), NUMBER(move, pointer), NUMBER(move, distance)}},
 };
 
 const char *rt_record_name(const struct rt_record *record) {

@@ -10,8 +10,8 @@
 struct site {
     uint32_t frame, location;
     uint8_t operation, space, scope;
-    uint32_t flags; /* enum rt_site_flag */
-    uint32_t base;  /* These two are as struct rt_site has them. */
+    uint32_t flags;   /* enum rt_site_flag */
+    uint32_t pointer; /* These two are as struct rt_site has them. */
     uint64_t value;
     bool is_foreign; /* Set in a site table: it has no line of the user's, and a library runs it. */
 };
@@ -66,7 +66,7 @@ struct kernel {
     VECTOR(struct static_access) static_accesses; /* As static_accesses.h describes them. */
     struct code_table code;
     bool has_compare_and_swap;
-    bool has_bases;                   /* Or a deciding site. */
+    bool has_pointers;                /* Or a deciding site. */
     uint64_t omitted[OMISSION_COUNT]; /* Launches that were left out, by their reason. */
 };
 

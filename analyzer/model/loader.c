@@ -113,12 +113,12 @@ static void add_site(struct loader *loader, const struct rt_site *record) {
         .operation = (uint8_t)record->operation,
         .space = (uint8_t)record->space,
         .flags = (uint32_t)record->flags,
-        .base = (uint32_t)record->base,
+        .pointer = (uint32_t)record->pointer,
         .value = record->value,
         .scope = (uint8_t)(record->scope < RT_SCOPE_SYSTEM ? record->scope : RT_SCOPE_SYSTEM),
     };
     kernel->has_compare_and_swap |= record->operation == RT_OP_COMPARE_AND_SWAP;
-    kernel->has_bases |= record->base || (record->flags & RT_SITE_DECIDING);
+    kernel->has_pointers |= record->pointer || (record->flags & RT_SITE_DECIDING);
     map_put(&kernel->code.site_index, record->key, (uint32_t)kernel->sites.count);
 }
 

@@ -37,7 +37,7 @@ struct digest key_of_moves(const struct launch *repeat) {
     struct digest key = digest_of(words, sizeof words);
     for (size_t i = 0; i < repeat->record.moves; i++) {
         const struct rt_move *move = &repeat->process->moves.items[repeat->first_move + i];
-        key = digest_chained(digest_chained(key, move->base), move->distance);
+        key = digest_chained(digest_chained(key, move->pointer), move->distance);
     }
     return key;
 }

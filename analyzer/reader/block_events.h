@@ -73,8 +73,9 @@ static inline const struct rt_event *next_event(struct block_events *events, uns
         return event;
     aliased->site = *site;
     struct rt_event moved = *event;
-    uint32_t base = *site == NO_SITE ? 0 : events->kernel->sites.items[*site].base;
-    moved.address = rt_unpack(event->address + distance_of(events->launch, base), RT_SHAPE_ADDRESS);
+    uint32_t pointer = *site == NO_SITE ? 0 : events->kernel->sites.items[*site].pointer;
+    moved.address =
+        rt_unpack(event->address + distance_of(events->launch, pointer), RT_SHAPE_ADDRESS);
     return alias_begin(aliased, events->launch, &moved);
 }
 

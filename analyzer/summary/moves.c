@@ -43,9 +43,9 @@ static bool move_buffers(struct summary *moved, const struct summary *original,
                          const struct launch *repeat) {
     bool lie_apart = original->buffers.list.count;
     FOR_EACH (buffer, original->buffers.list) {
-        uint64_t distance = distance_of(repeat, (uint32_t)buffer->base);
+        uint64_t distance = distance_of(repeat, (uint32_t)buffer->pointer);
         struct buffer_use use = {shifted(buffer->all, distance), shifted(buffer->written, distance),
-                                 shifted(buffer->deciding, distance), buffer->base};
+                                 shifted(buffer->deciding, distance), buffer->pointer};
         lie_apart &= use.all.start < use.all.end && use.all.end <= GLOBAL_END;
         for (size_t i = 0; i < moved->buffers.list.count; i++) {
             struct range before = original->buffers.list.items[i].all;

@@ -51,13 +51,13 @@ static void extend(struct range *known, struct range more) {
 
 void find_buffer_uses(struct summary *summary, const struct kernel *kernel,
                       const struct range *extents) {
-    struct map by_base = {0};
-    for (size_t i = 0; kernel->has_bases && i < kernel->sites.count; i++) {
+    struct map by_pointer = {0};
+    for (size_t i = 0; kernel->has_pointers && i < kernel->sites.count; i++) {
         const struct site *site = &kernel->sites.items[i];
         if (!extents[i].end)
             continue;
-        struct buffer_use *use = ITEM_OF(summary->buffers.list, by_base, site->base);
-        use->base = site->base;
+        struct buffer_use *use = ITEM_OF(summary->buffers.list, by_pointer, site->pointer);
+        use->pointer = site->pointer;
         extend(&use->all, extents[i]);
         if (site->flags & RT_SITE_DECIDING)
             extend(&use->deciding, extents[i]);
@@ -65,5 +65,5 @@ void find_buffer_uses(struct summary *summary, const struct kernel *kernel,
                                                 : site->operation != RT_OP_LOAD)
             extend(&use->written, extents[i]);
     }
-    map_release(&by_base);
+    map_release(&by_pointer);
 }

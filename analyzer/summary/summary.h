@@ -24,10 +24,10 @@ enum {
     MAX_ELEMENT_GAP = 128, /* Between a site's accesses to two elements that count as neighbours. */
 };
 
-/* The hulls of what the sites with one base do in global memory. */
+/* The hulls of what the sites with one pointer do in global memory. */
 struct buffer_use {
     struct range all, written, deciding;
-    uint64_t base;
+    uint64_t pointer;
 };
 
 struct buffer_uses {
@@ -52,7 +52,7 @@ struct summary {
     struct ranges mixed;   /* Where atomics of different sizes may meet. */
     struct ranges non_coherent; /* Where ld.global.nc may meet a write. */
     struct range shared;        /* What a block owns; empty if that is not known. */
-    struct buffer_uses buffers; /* Only if its kernel has bases. */
+    struct buffer_uses buffers; /* Only if its kernel has pointers. */
     struct digest events;       /* It stays the same when a summary is moved. */
 
     /* These follow from the launches before it too. */

@@ -132,7 +132,7 @@ struct rt_site {
     uint64_t kernel, key, operation, space, scope, frame, flags;
     uint64_t value; /* That a store stores, or 0 if it may differ by thread. */
     /* 1 + the offset of the parameter with which its global addresses move, or 0 for none. */
-    uint64_t base;
+    uint64_t pointer;
 };
 
 /* One thing that a stretch of code does. A cell is a place in the stretch's log entry, and a bit is

@@ -292,9 +292,9 @@ struct rt_launch {
     uint64_t moves;    /* How many of these records follow a repeat's. */
 };
 
-/* In a repeat, the global addresses of the sites with this base lie so much further on. */
+/* In a repeat, the global addresses of the sites with this pointer lie so much further on. */
 struct rt_move {
-    uint64_t launch, base;
+    uint64_t launch, pointer;
     uint64_t distance; /* Modulo 2^64. */
 };
 

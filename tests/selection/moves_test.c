@@ -6,7 +6,7 @@
 #include "racetape/events.h"
 
 enum {
-    BASES = 3, /* The first stands for none, and never moves. */
+    POINTERS = 3, /* The first stands for none, and never moves. */
     SLOTS = 6,
     SLOT_BYTES = 2 * PROGRAM_BYTES,
     LAUNCHES = 8,
@@ -18,8 +18,8 @@ enum {
 static struct program program;
 static struct rt_writer *writer;
 
-static uint64_t base_of(uint32_t site) {
-    return site < PROGRAM_ACCESS_SITES ? program.sites[site].line % BASES : 0;
+static uint64_t pointer_of(uint32_t site) {
+    return site < PROGRAM_ACCESS_SITES ? program.sites[site].line % POINTERS : 0;
 }
 
 static void put(struct rt_record record) {
@@ -34,16 +34,17 @@ static void write_kernel(uint32_t more_flags) {
         put((struct rt_record){RT_RECORD_SITE,
                                .site = {1, key, site->operation, RT_SPACE_GENERIC, site->scope,
                                         key + 1, site->site_flags | more_flags, site->value,
-                                        base_of(key)}});
+                                        pointer_of(key)}});
     }
     put((struct rt_record){RT_RECORD_KERNEL, .kernel = {1, "simulated"}});
 }
 
-static void move_accesses(const uint64_t places[BASES], int64_t sign) {
+static void move_accesses(const uint64_t places[POINTERS], int64_t sign) {
     FOR_EACH (step, program.steps)
         if (step->kind == STEP_ACCESS && !(step->access.flags & RT_ACCESS_SHARED))
             for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-                step->access.addresses[lane] += (uint64_t)sign * places[base_of(step->access.site)];
+                step->access.addresses[lane] +=
+                    (uint64_t)sign * places[pointer_of(step->access.site)];
 }
 
 static struct rt_launch launch_of(uint32_t id, uint64_t stream) {
@@ -56,23 +57,23 @@ static struct rt_launch launch_of(uint32_t id, uint64_t stream) {
                               .cluster = {program.cluster, 1, 1}};
 }
 
-static void record_launch(struct rt_launch launch, const uint64_t places[BASES]) {
+static void record_launch(struct rt_launch launch, const uint64_t places[POINTERS]) {
     put((struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
     move_accesses(places, 1);
     write_simulated_events(writer, &program, (uint32_t)launch.id, 0);
     move_accesses(places, -1);
 }
 
-static void repeat_launch(struct rt_launch launch, const uint64_t from[BASES],
-                          const uint64_t to[BASES]) {
+static void repeat_launch(struct rt_launch launch, const uint64_t from[POINTERS],
+                          const uint64_t to[POINTERS]) {
     launch.original = 1;
-    for (unsigned base = 1; base < BASES; base++)
-        launch.moves += from[base] != to[base];
+    for (unsigned pointer = 1; pointer < POINTERS; pointer++)
+        launch.moves += from[pointer] != to[pointer];
     put((struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
-    for (unsigned base = 1; base < BASES; base++)
-        if (from[base] != to[base])
+    for (unsigned pointer = 1; pointer < POINTERS; pointer++)
+        if (from[pointer] != to[pointer])
             put((struct rt_record){RT_RECORD_MOVE,
-                                   .move = {launch.id, base, to[base] - from[base]}});
+                                   .move = {launch.id, pointer, to[pointer] - from[pointer]}});
 }
 
 /* Now and then too small, or not filled. */
@@ -88,11 +89,11 @@ static void allocate(uint64_t slot) {
 }
 
 /* Mostly in slots of their own. */
-static void choose_places(uint64_t places[BASES]) {
-    for (unsigned base = 1; base < BASES; base++)
-        places[base] = one_in(10) ? (uint64_t)random_below(SLOTS - 1) * SLOT_BYTES +
-                                        16 * (uint64_t)random_below(8)
-                                  : (uint64_t)(base + 2 * random_below(2)) * SLOT_BYTES;
+static void choose_places(uint64_t places[POINTERS]) {
+    for (unsigned pointer = 1; pointer < POINTERS; pointer++)
+        places[pointer] = one_in(10) ? (uint64_t)random_below(SLOTS - 1) * SLOT_BYTES +
+                                           16 * (uint64_t)random_below(8)
+                                     : (uint64_t)(pointer + 2 * random_below(2)) * SLOT_BYTES;
 }
 
 static struct results *run_steps(const char *directory, uint64_t seed, bool repeats) {
@@ -101,8 +102,8 @@ static struct results *run_steps(const char *directory, uint64_t seed, bool repe
     write_kernel(0);
     for (uint64_t slot = 0; slot < SLOTS; slot++)
         allocate(slot);
-    uint64_t first[BASES] = {0};
-    uint64_t places[BASES] = {0};
+    uint64_t first[POINTERS] = {0};
+    uint64_t places[POINTERS] = {0};
     choose_places(first);
     record_launch(launch_of(1, 1), first);
     for (uint32_t id = 2; id <= LAUNCHES; id++) {
@@ -162,7 +163,7 @@ static void repeats_give_the_findings_of_recorded_launches(void **directory) {
     assert_true(moved > SEEDS && read_again > SEEDS / 2);
 }
 
-/* One thread loads a word, and its base has the first place. */
+/* One thread loads a word, and its pointer has the first place. */
 static void begin_one_load(const char *directory, uint32_t flags) {
     RELEASE(program.steps);
     program = (struct program){1, 1, .sites = {{RT_OP_LOAD, .line = 1}}};
@@ -174,7 +175,7 @@ static void begin_one_load(const char *directory, uint32_t flags) {
     write_kernel(flags);
     put((struct rt_record){RT_RECORD_ALLOCATION, .allocation = {FIRST_SLOT, 64, RT_MEMORY_DEVICE, 0,
                                                                 RT_ALLOCATION_REQUESTED}});
-    record_launch(launch_of(1, 1), (uint64_t[BASES]){0});
+    record_launch(launch_of(1, 1), (uint64_t[POINTERS]){0});
 }
 
 static uint32_t gaps_of_second_launch(const char *directory) {
@@ -190,7 +191,7 @@ static void a_repeat_whose_deciding_memory_has_changed_is_unchecked(void **direc
         put((struct rt_record){
             RT_RECORD_TRANSFER,
             .transfer = {1, 1, .width = 4, 1, .target = FIRST_SLOT + (i & 2 ? 0 : 4)}});
-        repeat_launch(launch_of(2, 1), (uint64_t[BASES]){0}, (uint64_t[BASES]){0});
+        repeat_launch(launch_of(2, 1), (uint64_t[POINTERS]){0}, (uint64_t[POINTERS]){0});
         assert_int_equal(gaps_of_second_launch(*directory), i == 3 ? GAP_STALE_REPEAT : 0);
     }
 }
@@ -210,7 +211,7 @@ static void a_repeat_whose_records_do_not_fit_lacks_its_events(void **directory)
 static void a_repeat_that_faults_names_its_access(void **directory) {
     for (unsigned faults = 0; faults < 2; faults++) {
         begin_one_load(*directory, 0);
-        repeat_launch(launch_of(2, 1), (uint64_t[BASES]){0}, (uint64_t[BASES]){0, 1 << 30});
+        repeat_launch(launch_of(2, 1), (uint64_t[POINTERS]){0}, (uint64_t[POINTERS]){0, 1 << 30});
         if (faults)
             put((struct rt_record){
                 RT_RECORD_API_ERROR,

@@ -5,7 +5,7 @@
  * their arguments agree in the deciding bits, their pointers in being null and in their low four
  * bits, and the memory that deciding sites read in its content. Then the two have the same events,
  * apart from timing and RT_ACCESS_SAME_VALUE, except that the global addresses of each site with a
- * `base` have moved as that pointer has. */
+ * `pointer` have moved as that pointer has. */
 #ifndef RACETAPE_FLOW_DEPENDENCE_H
 #define RACETAPE_FLOW_DEPENDENCE_H
 
@@ -13,7 +13,7 @@
 
 #include <stdint.h>
 
-/* Eight bytes among the arguments that are the `base` of some site. */
+/* Eight bytes among the arguments that are the `pointer` of some site. */
 struct pointer_parameter {
     uint32_t offset;
     bool is_written;
@@ -22,8 +22,8 @@ struct pointer_parameter {
 
 /* When zeroed, nothing is known: no launch repeats, and any may write anywhere. */
 struct dependence {
-    bool is_repeatable;    /* Then each deciding site has a base, or reads a variable. */
-    bool are_writes_known; /* Each to global memory has a base, or goes to a variable. */
+    bool is_repeatable;    /* Then each deciding site has a pointer, or reads a variable. */
+    bool are_writes_known; /* Each to global memory has a pointer, or goes to a variable. */
     /* Variables are those of the module, in global or constant memory. */
     bool has_deciding_variables, writes_variables;
     VECTOR(uint8_t) deciding_bits; /* For each byte of the arguments; none beyond its end. */
