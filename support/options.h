@@ -47,7 +47,7 @@ struct options {     /* NOLINT(clang-analyzer-optin.performance.Padding): groupe
     double delay_seconds;
 
     /* Recording */
-    const char *engine, *profile, *values_at;
+    const char *engine, *repeats, *profile, *values_at;
     uint64_t pool_bytes, max_bytes;
     double timeout_seconds, budget;
     bool keep_last, no_source, digests, leaks;

@@ -4,7 +4,8 @@
  *
  * Even patches that return at once cost tens of times the kernel. So a module is unpatched while
  * its launches are left out, and patched again for one that is to be recorded. Unpatching breaks a
- * graph that has one of the module's kernels. */
+ * graph that has one of the module's kernels. A repeat keeps the patches, since the next launch
+ * must be recorded even if the GPU does not become idle for it. */
 #include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
@@ -148,8 +149,8 @@ static bool may_change(const struct module *module) {
 static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission reason) {
     struct module *module = kernel->module;
     struct context *context = module->context;
-    if (module->binary.unpatched_for || !may_change(module) || context->has_long_kernels ||
-        !begin_code_change(context, IF_AFFORDABLE))
+    if (!reason || module->binary.unpatched_for || !may_change(module) ||
+        context->has_long_kernels || !begin_code_change(context, IF_AFFORDABLE))
         return NULL;
     if (!module->binary.unpatched_for && may_change(module) && unpatch_module(module)) {
         module->binary.unpatched_for = reason;
@@ -241,15 +242,17 @@ static void describe(struct kernel *kernel, bool needs_sites) {
 }
 
 /* The nodes of a graph share one word, so the patches stay active once one of them is recorded. The
- * drain drops the packets of those that are left out, which are not in flight. */
+ * drain drops the packets of the others, which are not in flight. */
 static void set_callback_data(const struct kernel *kernel, const struct rt_launch *launch,
                               const Sanitizer_LaunchData *data, struct submission *submission) {
     struct context *context = kernel->module->context;
     uint32_t table = kernel->binary.table;
     if (launch->graph.node)
         annotation_tables_list(&context->tables, kernel->binary.first_pc, table);
+    if (launch->graph.node && launch->original)
+        context->in_flight.drops_unannounced = true;
     submission->has_recorded_patches =
-        !launch->omission || (launch->graph.node && submission->has_recorded_patches);
+        needs_packets(launch) || (launch->graph.node && submission->has_recorded_patches);
     uintptr_t bits =
         submission->has_recorded_patches
             ? callback_word(context->device_state, launch->graph.node ? SEE_DIRECTORY : table,
@@ -264,7 +267,7 @@ static void set_callback_data(const struct kernel *kernel, const struct rt_launc
 static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
                          const Sanitizer_LaunchData *data, struct submission *submission) {
     uint64_t threads = launch->block[0] * launch->block[1] * launch->block[2];
-    if (!launch->omission)
+    if (needs_packets(launch))
         expect_packets(kernel->module->context, launch, data->gridId,
                        binary_launch_tag(submission->serial, data->gridId),
                        (threads + RT_WARP_LANES - 1) / RT_WARP_LANES, submission);

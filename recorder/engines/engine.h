@@ -8,13 +8,14 @@
  *
  * A launch meets its engine twice. When the program asks for it, its code can still be changed, and
  * the engine provides code that records or code that runs natively, whatever the reason for that
- * is. This step is skipped if no launch is ever left out, and for the nodes of a graph. When the
+ * is. This step is skipped if all launches are recorded, and for the nodes of a graph. When the
  * launch begins, the engine describes the kernel and tells the drain what packets to expect. */
 #ifndef RACETAPE_ENGINES_ENGINE_H
 #define RACETAPE_ENGINES_ENGINE_H
 
 #include "recorder/engines/handles.h"
 #include "recorder/engines/kernel_tables.h"
+#include "recorder/repeats/repeats.h"
 #include "recorder/transport/contexts.h"
 
 /* It lasts until the driver unloads it, and so do its kernels. */
@@ -25,7 +26,8 @@ struct module {
     uint64_t *addresses; /* Of the variables among its symbols. */
     const struct engine *engine;
     struct handles kernels;
-    atomic_bool is_in_graph;  /* Then its code must stay as it is. */
+    atomic_bool is_in_graph; /* Then its code must stay as it is. */
+    bool has_managed_variables;
     bool ignores_clusters;    /* Its code cannot tell that it runs in a cluster. */
     pthread_mutex_t lock;     /* Held while one of its kernels is added or described. */
     struct line_table *lines; /* These two are guarded by the lock. */
@@ -45,8 +47,10 @@ struct kernel {
     const struct engine *engine;
     struct named_kernel *named;
     uint64_t id; /* 0 until the trace has its name. These two are guarded by the module's lock. */
-    bool has_sites;
-    tensor_map_offsets tensor_map_offsets; /* It no longer changes once the kernel has its sites. */
+    atomic_bool has_sites;
+    /* These two no longer change once the kernel has its sites. */
+    tensor_map_offsets tensor_map_offsets;
+    struct repeatable_kernel repeatable;
 
     struct {
         _Atomic(CUfunction) handle;
@@ -77,7 +81,8 @@ struct engine {
     void (*unload_module)(struct module *module);
 
     /* On entry to a launch call, with the quiescence lock. The second returns the function that the
-     * call is to launch in place of its own, or NULL. Either may fail to change the code. */
+     * call is to launch in place of its own, or NULL; for a repeat its reason is RT_RECORDED.
+     * Either may fail to change the code. */
     void (*provide_recording_code)(struct kernel *kernel);
     CUfunction (*provide_native_code)(struct kernel *kernel, enum rt_omission reason);
 
@@ -91,6 +96,10 @@ struct engine {
 
     /* With the module's lock. If `needs_sites`, it writes the kernel's tables and record. */
     void (*describe_kernel)(struct kernel *kernel, bool needs_sites);
+
+    /* Likewise, for a repeatable kernel: it adds the steps that the watch needs. False if memory
+     * runs out. May be NULL. */
+    bool (*add_watched_stores)(const struct kernel *kernel, struct store_watch *watch);
 
     /* After the launch's record is written. */
     void (*begin_launch)(const struct kernel *kernel, const struct rt_launch *launch,
@@ -123,6 +132,9 @@ void module_loaded(const Sanitizer_ResourceModuleData *data);
 void module_unloading(CUmodule handle);
 void visit_modules(void (*visit)(void *module, void *context), void *context);
 
+/* Whether some module has code that changes a graph's nodes, which the host does not see. */
+bool may_update_graphs_on_gpu(void);
+
 /* Pointers to kernels stay valid while this does not change. */
 uint64_t unloaded_modules(void);
 
@@ -134,6 +146,10 @@ uint64_t describe_kernel(struct kernel *kernel, bool is_recorded);
 
 /* For an engine's describe_kernel: what both need of a kernel's code. */
 struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines);
+
+static inline bool needs_packets(const struct rt_launch *launch) {
+    return !launch->omission && !launch->original;
+}
 
 /* For an engine's begin_launch: packets with that tag will come from `senders` threads or warps of
  * each recorded block. */

@@ -1,7 +1,7 @@
 /* The inline engine records modules whose PTX was rewritten as they were loaded (replacements.h).
  * Such a module finds the pool through a variable, so a launch needs nothing from the host.
  *
- * If launches may be left out, each kernel has a clone in its module: a copy without
+ * If launches may run natively, each kernel has a clone in its module: a copy without
  * instrumentation. To run natively, a launch call gets the clone in place of the kernel. Where that
  * is not possible, as in a graph, the kernel sends its packets and the drain drops them. A kernel
  * that the filters exclude by name is not rewritten at all. */
@@ -75,9 +75,10 @@ static void load_clone(struct kernel *kernel, enum urgency urgency) {
 }
 
 /* The kernel itself always records. But loading the clone at its first launch, if nothing runs,
- * spares a wait later. */
+ * spares a wait later. A repeat has waited for its original anyway. */
 static void preload_clone(struct kernel *kernel) {
-    if (!kernel->clone.handle && !atomic_flag_test_and_set(&kernel->clone.was_preloaded))
+    if (selection()->omits_launches && !kernel->clone.handle &&
+        !atomic_flag_test_and_set(&kernel->clone.was_preloaded))
         load_clone(kernel, ONLY_IF_IDLE);
 }
 
@@ -117,6 +118,24 @@ static void describe(struct kernel *kernel, bool needs_sites) {
     write_inline_kernel(&code, plan, kernel->id, kernel->name);
 }
 
+/* A store whose value the code shows to be uniform does not depend on data in that. */
+static bool stores_uniform_value(const struct function_plan *function, const struct rt_step *step) {
+    FOR_EACH (planned, function->sites)
+        if (planned->site.key == step->site)
+            return planned->site.value;
+    return false;
+}
+
+static bool add_watched_stores(const struct kernel *kernel, struct store_watch *watch) {
+    FOR_EACH (function, kernel->module->plan->functions)
+        if (!function->is_kernel || strcmp(function->name, kernel->name) == 0)
+            FOR_EACH (step, function->steps)
+                if (step->same_value_bit && !stores_uniform_value(function, step) &&
+                    !code_table_add_step(&watch->stores, step))
+                    return false;
+    return true;
+}
+
 static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
                          const Sanitizer_LaunchData *data, struct submission *submission) {
     if (is_named_kernel_wanted(kernel->named) && !is_clone(data))
@@ -134,5 +153,6 @@ const struct engine inline_engine = {
     .is_launched = is_launched,
     .final_omission = final_omission,
     .describe_kernel = describe,
+    .add_watched_stores = add_watched_stores,
     .begin_launch = begin_launch,
 };

@@ -3,6 +3,7 @@
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/replacements.h"
 #include "recorder/output/output.h"
+#include "recorder/repeats/changes.h"
 #include "recorder/transport/pages.h"
 #include "recorder/transport/probes/probing.h"
 #include "support/text.h"
@@ -12,6 +13,7 @@
 
 static struct handles modules = {PTHREAD_MUTEX_INITIALIZER};
 static atomic_uint_fast64_t unloaded, last_kernel_id;
+static atomic_bool has_graph_updates;
 
 static void free_module(struct module *module) {
     if (!module)
@@ -19,6 +21,7 @@ static void free_module(struct module *module) {
     size_t cursor = 0;
     for (struct kernel *kernel; (kernel = map_next_item(&module->kernels.map, &cursor));) {
         RELEASE(kernel->tensor_map_offsets);
+        dependence_release(&kernel->repeatable.dependence);
         free(kernel);
     }
     map_release(&module->kernels.map);
@@ -34,7 +37,7 @@ static bool has_variables(const char *section) {
     return starts_with(section, ".nv.global") || strcmp(section, CONSTANTS_SECTION) == 0;
 }
 
-static void write_global_variables(struct module *module) {
+static void read_symbols(struct module *module) {
     const struct cubin *cubin = module->cubin;
     const char *own_prefix = module->engine->variable_prefix;
     module->addresses = cubin ? allocate_or_fail(cubin->symbol_count + 1, sizeof(uint64_t)) : NULL;
@@ -44,6 +47,9 @@ static void write_global_variables(struct module *module) {
         size_t size = 0;
         bool is_literal = symbol.name[0] == '$' || strstr(symbol.name, "__unnamed_") ||
                           (own_prefix && starts_with(symbol.name, own_prefix));
+        module->has_managed_variables |= symbol.is_managed;
+        if (symbol.type == STT_FUNC && strstr(symbol.name, "cudaGraphKernelNode"))
+            has_graph_updates = true;
         if (symbol.type != STT_OBJECT || is_literal ||
             !has_variables(cubin_section_name(cubin, symbol.section)) ||
             nvidia.cuModuleGetGlobal_v2(&address, &size, module->handle, symbol.name) != 0)
@@ -52,6 +58,7 @@ static void write_global_variables(struct module *module) {
             RT_RECORD_VARIABLE, .variable = {0, symbol.name, RT_SPACE_GLOBAL, address, size}});
         module->addresses[i] = address;
         buffer_added(address, size);
+        changes_add_variable(address, size);
         pages_mapped(address, size);
     }
 }
@@ -76,7 +83,7 @@ void module_loaded(const Sanitizer_ResourceModuleData *data) {
         free_module(module);
         return;
     }
-    write_global_variables(module);
+    read_symbols(module);
     if (!handles_add(&modules, module->handle, module))
         free_module(module);
 }
@@ -89,6 +96,10 @@ void module_unloading(CUmodule handle) {
 
 void visit_modules(void (*visit)(void *module, void *context), void *context) {
     handles_visit(&modules, visit, context);
+}
+
+bool may_update_graphs_on_gpu(void) {
+    return has_graph_updates;
 }
 
 uint64_t unloaded_modules(void) {
@@ -122,6 +133,19 @@ struct kernel *find_kernel(CUmodule module, CUfunction function, const char *nam
     return kernel;
 }
 
+/* The host writes managed variables unseen. */
+static void prepare_repeats(struct kernel *kernel) {
+    const struct dependence *dependence = &kernel->repeatable.dependence;
+    if (!selection()->has_repeats || !dependence->is_repeatable ||
+        (dependence->has_deciding_variables && kernel->module->has_managed_variables))
+        return;
+    struct store_watch *stores = store_watch_create();
+    kernel->repeatable.id = kernel->id;
+    if (stores &&
+        (!kernel->engine->add_watched_stores || kernel->engine->add_watched_stores(kernel, stores)))
+        kernel->repeatable.stores = stores;
+}
+
 uint64_t describe_kernel(struct kernel *kernel, bool is_recorded) {
     pthread_mutex_lock(&kernel->module->lock);
     bool is_new = !kernel->id;
@@ -131,7 +155,10 @@ uint64_t describe_kernel(struct kernel *kernel, bool is_recorded) {
     if (is_new && !needs_sites)
         output_record(&(struct rt_record){RT_RECORD_KERNEL,
                                           .kernel = {id, kernel->name, kernel->engine->id}});
-    kernel->has_sites |= is_recorded;
+    if (needs_sites) {
+        prepare_repeats(kernel);
+        kernel->has_sites = true;
+    }
     pthread_mutex_unlock(&kernel->module->lock);
     return id;
 }
@@ -142,7 +169,8 @@ struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines) {
         module->lines = lines_open(module->cubin);
     module->has_opened_lines |= needs_lines;
     return (struct loaded_code){module->cubin, module->lines, .addresses = module->addresses,
-                                .tensor_maps = &kernel->tensor_map_offsets};
+                                .tensor_maps = &kernel->tensor_map_offsets,
+                                .dependence = &kernel->repeatable.dependence};
 }
 
 void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t grid_id,
@@ -151,7 +179,7 @@ void expect_packets(struct context *context, const struct rt_launch *launch, uin
     submission->context = context;
     submission->tag = tag;
     in_flight_add(&context->in_flight, tag,
-                  launch->omission ? OMITTED_LAUNCH : (uint32_t)launch->id,
+                  needs_packets(launch) ? (uint32_t)launch->id : OMITTED_LAUNCH,
                   rt_sampled_blocks(blocks, launch->block_step) * senders,
                   probed_launch_begin(launch, grid_id, context->sides));
 }

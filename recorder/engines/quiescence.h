@@ -1,5 +1,5 @@
 /* The quiescence lock lets a thread change a context's code while nothing runs there. It is a
- * read-write lock, and is used only if launches may be left out. Each API call that starts work or
+ * read-write lock, and is used only if launches may run natively. Each API call that starts work or
  * loads code holds it shared. To change code, such a call takes it exclusively, and waits until the
  * context is idle.
  *

@@ -99,7 +99,7 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     *rewriting =
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
     rewriting->options =
-        (struct rewrite_options){selection()->omits_launches ? is_kernel_wanted : NULL,
+        (struct rewrite_options){may_run_natively() ? is_kernel_wanted : NULL,
                                  selection()->block_step, selection()->only_space, has_timeout()};
     if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source,
                                                &replacement->cubin, &replacement->cubin_size))

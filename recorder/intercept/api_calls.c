@@ -23,7 +23,7 @@ static int result_of(const Sanitizer_CallbackData *call) {
 
 static void run_handlers(enum rt_api api, Sanitizer_CallbackId id,
                          const Sanitizer_CallbackData *call) {
-    if (selection()->omits_launches)
+    if (may_run_natively())
         request_reported(api, id, call);
     if (api == RT_API_DRIVER)
         driver_call_reported(id, call);
@@ -39,7 +39,7 @@ static enum handling handling_of(enum rt_api api, Sanitizer_CallbackId id,
         &by_id[id][is_driver][call->callbackSite == SANITIZER_API_ENTER];
     if (*cached == HANDLING_UNKNOWN) {
         enum handling request =
-            selection()->omits_launches ? handling_of_request(api, id, call) : HANDLING_NONE;
+            may_run_natively() ? handling_of_request(api, id, call) : HANDLING_NONE;
         enum handling effect = is_driver ? handling_of_driver_call(id, call) : HANDLING_NONE;
         *cached = may_retry_call(api, id, call) ? HANDLING_FULL
                   : request > effect            ? request

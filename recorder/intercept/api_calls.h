@@ -81,7 +81,7 @@ void write_call_result(enum rt_api api, Sanitizer_CallbackId id, const Sanitizer
                        int code);
 
 /* launch_requests.c chooses whether to record a launch, and follows the API calls that matter only
- * if launches may be left out. A request is the entry to a launch call. The choice is made there,
+ * if launches may run natively. A request is the entry to a launch call. The choice is made there,
  * while the engine can still change the code, and is kept on the thread until the launch begins. */
 enum handling handling_of_request(enum rt_api api, Sanitizer_CallbackId id,
                                   const Sanitizer_CallbackData *call);

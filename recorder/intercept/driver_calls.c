@@ -2,12 +2,14 @@
  * the table against cuda.h. */
 #include "recorder/intercept/api_calls.h"
 
+#include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
 #include "recorder/host/watch.h"
 #include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
 #include "recorder/intercept/launch_calls.h"
 #include "recorder/output/output.h"
+#include "recorder/repeats/changes.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -192,6 +194,8 @@ const struct call_rule *rule_of_driver_call(Sanitizer_CallbackId id, const char 
 
 void write_call(const struct rt_record *record) {
     watch_record(record);
+    if (selection()->has_repeats)
+        changes_take_record(record);
     output_record(record);
 }
 

@@ -130,9 +130,10 @@ void node_added_with_edge_data(const Sanitizer_CallbackData *call) {
     keep_conditional(call, *parameter(call, 5));
 }
 
-static void set_kernel(struct instance_node *node, CUfunction function,
+static void set_kernel(struct instance_node *node, CUfunction function, unsigned shared_bytes,
                        struct passed_arguments passed) {
     node->function = function;
+    node->shared_bytes = shared_bytes;
     node->is_known = function;
     gather_arguments(&node->arguments, function, passed);
 }
@@ -155,7 +156,8 @@ static void read_parameters(struct instance_node *node, CUgraphNode handle) {
     CUDA_BATCH_MEM_OP_NODE_PARAMS batch = {0};
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL &&
         nvidia.cuGraphKernelNodeGetParams_v2(handle, &kernel) == CUDA_SUCCESS)
-        set_kernel(node, kernel.func, (struct passed_arguments){kernel.kernelParams, kernel.extra});
+        set_kernel(node, kernel.func, kernel.sharedMemBytes,
+                   (struct passed_arguments){kernel.kernelParams, kernel.extra});
     else if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
              nvidia.cuGraphMemcpyNodeGetParams(handle, &copy) == CUDA_SUCCESS)
         set_copy(node, &copy);
@@ -349,7 +351,7 @@ static void update_node(const Sanitizer_CallbackData *call, const CUgraphNodePar
         return;
     clear_parameters(node);
     if (given->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        set_kernel(node, given->kernel.func,
+        set_kernel(node, given->kernel.func, given->kernel.sharedMemBytes,
                    (struct passed_arguments){given->kernel.kernelParams, given->kernel.extra});
     else if (given->type == CU_GRAPH_NODE_TYPE_MEMCPY)
         set_copy(node, &given->memcpy.copyParams);
@@ -366,10 +368,10 @@ void node_set(const Sanitizer_CallbackData *call) {
 /* Every version of the parameters begins like the first. */
 void kernel_node_set(const Sanitizer_CallbackData *call) {
     const CUDA_KERNEL_NODE_PARAMS_v1 *given = *parameter(call, 2);
-    update_node(call,
-                &(CUgraphNodeParams){CU_GRAPH_NODE_TYPE_KERNEL,
-                                     .kernel = {given->func, .kernelParams = given->kernelParams,
-                                                .extra = given->extra}});
+    update_node(call, &(CUgraphNodeParams){
+                          CU_GRAPH_NODE_TYPE_KERNEL,
+                          .kernel = {given->func, .sharedMemBytes = given->sharedMemBytes,
+                                     .kernelParams = given->kernelParams, .extra = given->extra}});
 }
 
 void copy_node_set(const Sanitizer_CallbackData *call) {

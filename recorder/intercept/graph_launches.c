@@ -56,7 +56,7 @@ static void kernel_node_launching(const Sanitizer_LaunchData *data,
     bool has_arguments = node->is_known && node->function == data->function;
     struct rt_launch launch =
         graph_kernel_launching(data, node->is_in_body ? RT_LAUNCH_CONDITIONAL : 0,
-                               has_arguments ? &node->arguments : NULL);
+                               has_arguments ? &node->arguments : NULL, node->shared_bytes);
     if (node->is_in_body)
         expect_runs(&call.end, &launch, data->gridId);
 }

@@ -43,7 +43,7 @@ static void begin_run(struct repetition *repetition, struct launch_in_flight *ru
     struct repeated_kernel *kernel = (struct repeated_kernel *)repetition;
     if (kernel->launch.omission)
         return;
-    write_launch(&kernel->launch);
+    write_launch(&kernel->launch, NULL);
     run->id = (uint32_t)kernel->launch.id;
     run->probed = probed_launch_begin(&kernel->launch, kernel->grid_id, kernel->context->sides);
 }

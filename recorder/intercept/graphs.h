@@ -28,6 +28,7 @@ struct instance_node {
     size_t descendants; /* Of a child graph. They follow it. */
     CUfunction function;
     struct kernel_arguments arguments;
+    unsigned shared_bytes;
     CUDA_MEMCPY3D *copy;
     VECTOR(CUstreamBatchMemOpParams) operations;
 };

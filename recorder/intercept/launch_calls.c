@@ -7,6 +7,7 @@
 #include "recorder/intercept/host_work.h"
 #include "recorder/output/output.h"
 #include "recorder/output/stacks.h"
+#include "recorder/repeats/changes.h"
 
 #include <assert.h>
 #include <string.h>
@@ -70,10 +71,13 @@ static void choose_blocks(const struct kernel *kernel, const Sanitizer_LaunchDat
         memcpy(launch->cluster, cluster, sizeof cluster);
 }
 
-void write_launch(struct rt_launch *launch) {
+void write_launch(struct rt_launch *launch, const struct rt_move *moves) {
     pthread_mutex_lock(&order_lock);
     launch->id = ++last_launch;
     write_call(&(struct rt_record){RT_RECORD_LAUNCH, .launch = *launch});
+    for (size_t i = 0; moves && i < launch->moves; i++)
+        output_record(&(struct rt_record){
+            RT_RECORD_MOVE, .move = {launch->id, moves[i].pointer, moves[i].distance}});
     pthread_mutex_unlock(&order_lock);
 }
 
@@ -81,6 +85,21 @@ void write_launch(struct rt_launch *launch) {
 static bool needs_tensor_arguments(const struct kernel *kernel, const struct rt_launch *launch) {
     return !launch->omission && kernel->engine->id == RT_ENGINE_BINARY &&
            kernel->tensor_map_offsets.count;
+}
+
+/* Once the launch is in flight. */
+static void prepare_for_repeats(const struct rt_launch *launch, const struct choice *choice,
+                                const struct kernel_arguments *arguments) {
+    struct context *context = choice->kernel->module->context;
+    struct launch_inputs inputs = inputs_of(choice, arguments);
+    if (launch->flags & RT_LAUNCH_MAY_BE_ORIGINAL)
+        add_original(&inputs, (uint32_t)launch->id,
+                     (struct launch_source){&context->in_flight, context->drained,
+                                            this_call.submission.tag, this_call.submission.serial});
+    if (launch->omission)
+        note_change_of_all();
+    else
+        note_writes(&inputs);
 }
 
 /* Without `arguments`, they are those that the present call has passed, if any. */
@@ -95,14 +114,17 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     }
     struct kernel *kernel = choice.kernel;
     struct context *context = kernel->module->context;
-    launch.omission = kernel->engine->final_omission(kernel, choice.omission);
+    launch.original = choice.repeat.original;
+    launch.moves = choice.repeat.moves.count;
+    launch.omission =
+        launch.original ? RT_RECORDED : kernel->engine->final_omission(kernel, choice.omission);
     assert(!choice.omission || launch.omission == choice.omission);
     launch.kernel = describe_kernel(kernel, !launch.omission);
     context_describe(context, data->device);
     launch.context = context->id;
     launch.stream = (uintptr_t)data->hStream;
-    memcpy(launch.grid, choice.grid, sizeof launch.grid);
-    memcpy(launch.block, choice.block, sizeof launch.block);
+    memcpy(launch.grid, choice.shape.grid, sizeof launch.grid);
+    memcpy(launch.block, choice.shape.block, sizeof launch.block);
     choose_blocks(kernel, data, &launch);
     if (!launch.omission) {
         launch.stack = stack_of_call();
@@ -110,17 +132,24 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
         launch.only_space = selection()->only_space;
     }
     bool is_watched = !launch.omission && watch_needs_arguments();
-    if (!arguments && (is_watched || needs_tensor_arguments(kernel, &launch)))
-        gather_arguments(&this_call.arguments, data->function, this_call.passed);
+    if (!arguments && (is_watched || needs_tensor_arguments(kernel, &launch) ||
+                       (!launch.omission && selection()->has_repeats)))
+        gather_arguments(&this_call.arguments, kernel->handle, this_call.passed);
     arguments = arguments ? arguments : &this_call.arguments;
     if (is_watched)
         watch_kernel_arguments(arguments->bytes.items, arguments->bytes.count);
-    write_launch(&launch);
+    struct launch_inputs inputs = inputs_of(&choice, arguments);
+    if (needs_packets(&launch) && can_repeat(&choice) && may_be_original(&inputs))
+        launch.flags |= RT_LAUNCH_MAY_BE_ORIGINAL;
+    write_launch(&launch, choice.repeat.moves.items);
+    RELEASE(choice.repeat.moves);
     this_call.launch = (uint32_t)launch.id;
     if (needs_tensor_arguments(kernel, &launch))
         FOR_EACH (offset, kernel->tensor_map_offsets)
             write_tensor_argument(launch.id, arguments, offset->bytes, offset->is_indexed);
     kernel->engine->begin_launch(kernel, &launch, data, &this_call.submission);
+    if (selection()->has_repeats)
+        prepare_for_repeats(&launch, &choice, arguments);
     return launch;
 }
 
@@ -136,10 +165,18 @@ void kernel_launching(const Sanitizer_LaunchData *data) {
 }
 
 struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, uint64_t flags,
-                                        const struct kernel_arguments *arguments) {
+                                        const struct kernel_arguments *arguments,
+                                        uint64_t shared_bytes) {
     struct choice choice = choose_at_begin(data);
+    choice.shape.shared_bytes = shared_bytes;
+    choice.is_shape_whole =
+        arguments && !(flags & RT_LAUNCH_CONDITIONAL) && !may_update_graphs_on_gpu();
     if (choice.kernel)
         choice.kernel->module->is_in_graph = true;
+    if (arguments && can_repeat(&choice)) {
+        struct launch_inputs inputs = inputs_of(&choice, arguments);
+        choice.repeat = find_repeat(&inputs, this_call.submission.serial);
+    }
     return begin_launch(data, choice, (struct rt_launch){.flags = flags, .graph = this_call.node},
                         arguments);
 }
@@ -152,6 +189,8 @@ void launch_lacked_memory(void) {
 }
 
 void launch_call_ended(bool failed) {
+    if (failed && this_call.launch)
+        forget_originals();
     if (failed && this_call.submission.context)
         in_flight_cancel(&this_call.submission.context->in_flight, this_call.submission.tag);
     if (failed && this_call.launch)

@@ -32,13 +32,14 @@ uint64_t flags_of_launch_event(CUevent event);
 void kernel_launching(const Sanitizer_LaunchData *data);
 
 /* A graph is being launched, and the second follows for each of its kernels. That returns the
- * record that it wrote. `arguments` may be NULL. */
+ * record that it wrote. `arguments` is NULL if neither they nor `shared_bytes` are known. */
 void submission_starting(void);
 struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, uint64_t flags,
-                                        const struct kernel_arguments *arguments);
+                                        const struct kernel_arguments *arguments,
+                                        uint64_t shared_bytes);
 
-/* Gives a launch the next id, and writes its record. Any thread may call it. */
-void write_launch(struct rt_launch *launch);
+/* Gives a launch the next id, and writes its record and its moves. Any thread may call it. */
+void write_launch(struct rt_launch *launch, const struct rt_move *moves);
 
 /* The stack of this thread's present API call. */
 uint64_t stack_of_call(void);
@@ -52,9 +53,23 @@ void launch_call_ended(bool failed);
 /* Whether a launch is recorded, as launch_requests.c has chosen. */
 struct choice {
     struct kernel *kernel; /* NULL if its module could not be set up. */
-    uint64_t grid[3], block[3];
+    struct launch_shape shape;
+    bool is_shape_whole; /* Else only its grid and block are known. */
     enum rt_omission omission;
+    struct repeat repeat;
 };
+
+/* Whether its launch can be a repeat or an original, given its arguments. */
+static inline bool can_repeat(const struct choice *choice) {
+    return !choice->omission && choice->is_shape_whole && choice->kernel &&
+           choice->kernel->has_sites && choice->kernel->repeatable.stores;
+}
+
+static inline struct launch_inputs inputs_of(const struct choice *choice,
+                                             const struct kernel_arguments *arguments) {
+    return (struct launch_inputs){&choice->kernel->repeatable, &choice->shape,
+                                  arguments->bytes.items, arguments->bytes.count};
+}
 
 /* For the launch that is beginning on this thread. */
 struct choice take_launch_choice(const Sanitizer_LaunchData *data);

@@ -7,6 +7,8 @@
 #include "recorder/output/output.h"
 #include "recorder/output/threads.h"
 
+#include <string.h>
+
 enum {
     CACHE_BITS = 8,
 };
@@ -64,9 +66,35 @@ static void requested_in_capture(const struct context *context, CUfunction funct
         engines_freeze_code();
 }
 
+/* The GPU chooses between a cluster's size and its preferred one. */
+static struct choice choice_for(struct kernel *kernel, const CUlaunchConfig *config) {
+    struct choice choice = {kernel,
+                            {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                             {config->blockDimX, config->blockDimY, config->blockDimZ},
+                             .shared_bytes = config->sharedMemBytes},
+                            .is_shape_whole = true};
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
+        const CUlaunchAttributeValue *value = &config->attrs[i].value;
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            memcpy(
+                choice.shape.cluster,
+                (const uint64_t[]){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z},
+                sizeof choice.shape.cluster);
+        choice.is_shape_whole &=
+            config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION;
+    }
+    return choice;
+}
+
+static void forget_request(void) {
+    pending.kernel = NULL;
+    if (pending.repeat.moves.items)
+        RELEASE(pending.repeat.moves);
+}
+
 /* `function` is the call's parameter, which the driver reads afterwards. */
 static void launch_requested(struct context *context, CUfunction *function,
-                             const CUlaunchConfig *config) {
+                             const CUlaunchConfig *config, struct passed_arguments passed) {
     if (is_capturing()) {
         requested_in_capture(context, *function);
         return;
@@ -80,12 +108,16 @@ static void launch_requested(struct context *context, CUfunction *function,
         engines_expect_any_launch(context);
         return;
     }
-    pending = (struct choice){kernel,
-                              {config->gridDimX, config->gridDimY, config->gridDimZ},
-                              {config->blockDimX, config->blockDimY, config->blockDimZ}};
-    pending.omission =
-        choose_launch(kernel->named, kernel->name, pending.grid, pending.block, output_is_full());
-    if (!pending.omission) {
+    forget_request();
+    pending = choice_for(kernel, config);
+    pending.omission = choose_launch(kernel->named, kernel->name, pending.shape.grid,
+                                     pending.shape.block, output_is_full());
+    if (can_repeat(&pending)) {
+        gather_arguments(&this_call.arguments, kernel->handle, passed);
+        struct launch_inputs inputs = inputs_of(&pending, &this_call.arguments);
+        pending.repeat = find_repeat(&inputs, 0);
+    }
+    if (!pending.omission && !pending.repeat.original) {
         kernel->engine->provide_recording_code(kernel);
         return;
     }
@@ -100,22 +132,25 @@ static struct kernel *launched_kernel(const Sanitizer_LaunchData *data) {
 
 struct choice choose_at_begin(const Sanitizer_LaunchData *data) {
     struct choice choice = {launched_kernel(data),
-                            {data->gridDim_x, data->gridDim_y, data->gridDim_z},
-                            {data->blockDim_x, data->blockDim_y, data->blockDim_z}};
+                            {{data->gridDim_x, data->gridDim_y, data->gridDim_z},
+                             {data->blockDim_x, data->blockDim_y, data->blockDim_z},
+                             {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z}}};
     if (choice.kernel && selection()->omits_launches)
-        choice.omission = choose_launch(choice.kernel->named, choice.kernel->name, choice.grid,
-                                        choice.block, output_is_full());
+        choice.omission = choose_launch(choice.kernel->named, choice.kernel->name,
+                                        choice.shape.grid, choice.shape.block, output_is_full());
     return choice;
 }
 
 struct choice take_launch_choice(const Sanitizer_LaunchData *data) {
     struct choice choice = pending;
-    pending.kernel = NULL;
-    if (!choice.kernel)
-        return choose_at_begin(data);
-    if (!choice.kernel->engine->is_launched(choice.kernel, data))
-        choice.kernel = launched_kernel(data);
-    return choice;
+    if (choice.kernel && choice.kernel->engine->is_launched(choice.kernel, data)) {
+        pending = (struct choice){0};
+        return choice;
+    }
+    forget_request();
+    return choice.kernel
+               ? (struct choice){launched_kernel(data), choice.shape, .omission = choice.omission}
+               : choose_at_begin(data);
 }
 
 enum request {
@@ -124,6 +159,7 @@ enum request {
     REQUEST_PROFILER_OFF,
     REQUEST_LOCKED, /* From here on, calls may make a stream wait or load code. */
     REQUEST_LAUNCH,
+    REQUEST_COOPERATIVE_LAUNCH,
     REQUEST_CONFIGURED_LAUNCH,
     REQUEST_KERNEL_SETTING,
     REQUEST_CAPTURE_END,
@@ -141,8 +177,8 @@ static const struct call_rule requests[] = {
     /* Not by a pattern: another version may have other parameters. */
     {"cuLaunchKernel", REQUEST_LAUNCH},
     {"cuLaunchKernel_ptsz", REQUEST_LAUNCH},
-    {"cuLaunchCooperativeKernel", REQUEST_LAUNCH},
-    {"cuLaunchCooperativeKernel_ptsz", REQUEST_LAUNCH},
+    {"cuLaunchCooperativeKernel", REQUEST_COOPERATIVE_LAUNCH},
+    {"cuLaunchCooperativeKernel_ptsz", REQUEST_COOPERATIVE_LAUNCH},
     {"cuLaunchKernelEx", REQUEST_CONFIGURED_LAUNCH},
     {"cuLaunchKernelEx_ptsz", REQUEST_CONFIGURED_LAUNCH},
     {"cuLaunchHostFunc*", REQUEST_LOCKED},
@@ -171,28 +207,34 @@ static const struct call_rule requests[] = {
     {"*", REQUEST_NONE},
 };
 
-/* How the parameters of a launch without a configuration begin. */
+/* The parameters of a launch without a configuration. A cooperative one lacks the last. */
 struct plain_launch {
     CUfunction function;
     unsigned grid[3], block[3];
     unsigned shared_bytes;
     CUstream stream;
+    void **arguments, **extra;
 };
 
-static void plain_launch_requested(struct context *context, struct plain_launch *launch) {
-    CUlaunchConfig config = {launch->grid[0],          launch->grid[1],  launch->grid[2],
-                             launch->block[0],         launch->block[1], launch->block[2],
-                             .hStream = launch->stream};
-    launch_requested(context, &launch->function, &config);
+static void plain_launch_requested(struct context *context, struct plain_launch *launch,
+                                   bool has_extra) {
+    CUlaunchConfig config = {launch->grid[0],      launch->grid[1],  launch->grid[2],
+                             launch->block[0],     launch->block[1], launch->block[2],
+                             launch->shared_bytes, launch->stream};
+    launch_requested(
+        context, &launch->function, &config,
+        (struct passed_arguments){launch->arguments, has_extra ? launch->extra : NULL});
 }
 
 /* The driver goes on with the function that it finds here; the launch's callback tells if not. */
 static void request_begins(enum request request, const Sanitizer_CallbackData *call) {
     struct context *context = request > REQUEST_LOCKED ? context_find(call->context) : NULL;
-    if (context && request == REQUEST_LAUNCH)
-        plain_launch_requested(context, (struct plain_launch *)call->functionParams);
+    if (context && (request == REQUEST_LAUNCH || request == REQUEST_COOPERATIVE_LAUNCH))
+        plain_launch_requested(context, (struct plain_launch *)call->functionParams,
+                               request == REQUEST_LAUNCH);
     else if (context && request == REQUEST_CONFIGURED_LAUNCH && *parameter(call, 0))
-        launch_requested(context, (CUfunction *)parameter(call, 1), *parameter(call, 0));
+        launch_requested(context, (CUfunction *)parameter(call, 1), *parameter(call, 0),
+                         (struct passed_arguments){*parameter(call, 2), *parameter(call, 3)});
     else if (context && request >= REQUEST_ANY_KERNEL)
         engines_expect_any_launch(context);
     if (request == REQUEST_CAPTURE)
@@ -210,12 +252,12 @@ static bool has_ended_capture(enum request request, CUresult result) {
 }
 
 static bool is_launch(enum request request) {
-    return request == REQUEST_LAUNCH || request == REQUEST_CONFIGURED_LAUNCH;
+    return request >= REQUEST_LAUNCH && request <= REQUEST_CONFIGURED_LAUNCH;
 }
 
 static void request_ends(enum request request, CUresult result) {
     if (is_launch(request))
-        pending.kernel = NULL;
+        forget_request();
     else if (request == REQUEST_KERNEL_SETTING)
         engines_attributes_changed();
     else if (has_ended_capture(request, result))

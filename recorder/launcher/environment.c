@@ -43,6 +43,12 @@ static bool set_probes(const struct options *options) {
            set_variable(DELAY_VARIABLE, options->delay);
 }
 
+/* Probes need each launch's values, and --keep-last would delete the originals. */
+static bool has_native_repeats(const struct options *options) {
+    return strcmp(options->repeats, "native") == 0 && !options->digests &&
+           !options->compared_places && !options->delay && !options->keep_last;
+}
+
 static bool attach_to_nvtx(bool is_required) {
     const char *other = getenv(NVTX_VARIABLE);
     if (!other || !*other)
@@ -67,6 +73,7 @@ static bool set_selection(const struct options *options) {
            set_number(COUNT_VARIABLE, options->launch_count) &&
            set_number(PER_KERNEL_VARIABLE, options->launches_per_kernel) &&
            set_number(BLOCK_STEP_VARIABLE, options->sample_blocks) &&
+           set_number(REPEATS_VARIABLE, has_native_repeats(options)) &&
            set_number(SPACE_VARIABLE, space) && attach_to_nvtx(options->nvtx_ranges != NULL);
 }
 

@@ -99,6 +99,8 @@ static bool resolve_header(struct drain *drain, uint64_t *packet) {
     packet[0] |= rt_pack(launch->id, RT_PACKET_LAUNCH);
     if (kind != RT_PACKET_TOKENS)
         packet[1] |= rt_pack(launch->packets++, RT_PACKET_SEQUENCE);
+    if (launch->stores)
+        watch_stores(launch->stores, packet);
     if ((launch->left -= ended_by(packet, kind)) == 0) {
         probed_launch_write(launch->probed);
         in_flight_remove(drain->in_flight, launch);

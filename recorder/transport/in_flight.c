@@ -157,6 +157,25 @@ void in_flight_repeat(struct in_flight *all, uint64_t tag, struct repetition *re
     pthread_mutex_unlock(&all->lock);
 }
 
+void in_flight_watch_stores(struct in_flight *all, uint64_t tag, struct store_watch *watch) {
+    pthread_mutex_lock(&all->lock);
+    struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag);
+    if (launch)
+        launch->stores = watch;
+    else
+        watch->has_equal_values = true;
+    pthread_mutex_unlock(&all->lock);
+}
+
+bool in_flight_has(struct in_flight *all, uint64_t tag, uint32_t id) {
+    pthread_mutex_lock(&all->lock);
+    const struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag);
+    while (launch && launch->id != id)
+        launch = launch->older_with_tag;
+    pthread_mutex_unlock(&all->lock);
+    return launch;
+}
+
 /* Its last packets are drained once the pool has been empty, or has been drained once around, since
  * the drain saw that it had ended. */
 bool in_flight_end_repetitions(struct in_flight *all, uint64_t position, uint64_t capacity,

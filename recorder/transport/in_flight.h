@@ -12,13 +12,15 @@
 #define RACETAPE_TRANSPORT_IN_FLIGHT_H
 
 #include "recorder/transport/probes/probing.h"
+#include "recorder/transport/store_watch.h"
 #include "support/map.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 enum {
-    OMITTED_LAUNCH = 0, /* The id for a launch that is left out, and sends packets all the same. */
+    /* The id for a launch that is left out or a repeat, and sends packets all the same. */
+    OMITTED_LAUNCH = 0,
 };
 
 struct launch_in_flight;
@@ -41,6 +43,7 @@ struct launch_in_flight {
     uint32_t packets; /* These two belong to the drain. */
     uint64_t left;    /* Warps that have not ended, or with the inline engine threads. */
     struct probed_launch *probed;
+    struct store_watch *stores;    /* Or NULL. */
     struct repetition *repetition; /* Or NULL. Between its runs, `left` is 0. */
     bool cancelled;                /* Its API call has failed. */
     bool is_stale;                 /* It was already cancelled at the last sweep. */
@@ -49,7 +52,8 @@ struct launch_in_flight {
 struct in_flight {
     atomic_uint_fast64_t count; /* Of those not cancelled. */
     atomic_uint repetitions;
-    bool drops_unannounced; /* Packets with an unknown tag come from launches that are left out. */
+    /* Packets with an unknown tag come from launches that are left out, or from repeats. */
+    atomic_bool drops_unannounced;
     pthread_cond_t awaited;
     pthread_mutex_t lock; /* Guards the rest, the links and `cancelled`. */
     struct launch_in_flight *oldest, *newest;
@@ -68,6 +72,12 @@ void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t se
 
 /* The newest with the tag, which has not begun to run, stays until its repetition has ended. */
 void in_flight_repeat(struct in_flight *all, uint64_t tag, struct repetition *repetition);
+
+/* The packets of the newest with the tag, which has not begun to run, go through the watch. */
+void in_flight_watch_stores(struct in_flight *all, uint64_t tag, struct store_watch *watch);
+
+/* False once the drain has seen all packets of the launch with this tag and id. */
+bool in_flight_has(struct in_flight *all, uint64_t tag, uint32_t id);
 
 /* For the drain, after each try to move packets. True if it has removed a launch. */
 bool in_flight_end_repetitions(struct in_flight *all, uint64_t position, uint64_t capacity,

@@ -15,6 +15,7 @@
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 
 struct mock mock;
+void *mock_arguments[] = {&mock.arguments[0], &mock.arguments[1], &mock.arguments[2]};
 _Thread_local struct mock_launch mock_launch;
 static void *device_memory, *pool;
 static size_t pool_size;
@@ -147,7 +148,10 @@ DRIVER(GraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count),
 DRIVER(GraphNodeGetType, (CUgraphNode node, CUgraphNodeType *type), *type = CU_GRAPH_NODE_TYPE_KERNEL)
 DRIVER(GraphNodeGetDependencies_v2, (CUgraphNode node, CUgraphNode *sources, CUgraphEdgeData *data, size_t *count),
        *count = node != mock_node(0); if (sources) *sources = mock_node((uintptr_t)node - 2))
-DRIVER(GraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters), )
+DRIVER(GraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters),
+       parameters->func = mock_function(node == mock_node(0) ? "a" : "b"); parameters->kernelParams = mock_arguments)
+DRIVER(FuncGetParamInfo, (CUfunction function, size_t index, size_t *offset, size_t *size),
+       *size = sizeof *mock.arguments; *offset = index * *size; if (index >= MOCK_PARAMETERS) return CUDA_ERROR_INVALID_VALUE)
 DRIVER(CtxGetCurrent, (CUcontext *context), *context = MOCK_CONTEXT)
 DRIVER(CtxGetFlags, (unsigned *flags), *flags = mock.context_flags)
 DRIVER(StreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *status),

@@ -7,6 +7,10 @@
 #include "recorder/abi/state.h"
 #include "recorder/transport/nvidia.h"
 
+enum {
+    MOCK_PARAMETERS = 3,
+};
+
 struct mock_function {
     char name[64];
     int attributes[CU_FUNC_ATTRIBUTE_MAX];
@@ -19,6 +23,7 @@ struct mock {
     bool is_patched, is_busy, is_capturing, has_faulted, lacks_memory;
     unsigned context_flags;
     struct mock_function functions[8];
+    uint64_t arguments[MOCK_PARAMETERS]; /* Of all kernels. */
 };
 
 /* The launch that a thread is in. */
@@ -28,6 +33,7 @@ struct mock_launch {
 };
 
 extern struct mock mock;
+extern void *mock_arguments[MOCK_PARAMETERS];
 extern _Thread_local struct mock_launch mock_launch;
 
 #define MOCK_CONTEXT ((CUcontext)&mock.state)
@@ -35,8 +41,8 @@ extern _Thread_local struct mock_launch mock_launch;
 
 CUfunction mock_function(const char *name);
 
-/* Each node of a graph follows the one before. A graph has the first two when it is instantiated.
- */
+/* Each node of a graph follows the one before. A graph has the first two, which are the
+ * kernels a and b, when it is instantiated. */
 CUgraphNode mock_node(size_t index);
 
 /* What the driver does once a context is destroyed. */

@@ -139,7 +139,7 @@ static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {
 
 void launch(const char *name) {
     CUlaunchConfig config = {BLOCKS, 1, 1, RT_WARP_LANES, 1, 1};
-    void *parameters[] = {&config, mock_function(name), NULL, NULL};
+    void *parameters[] = {&config, mock_function(name), mock_arguments, NULL};
     report_call("cudaLaunchKernel", NULL, SANITIZER_API_ENTER);
     call("cuKernelGetFunction", NULL);
     report_call("cuLaunchKernelEx", parameters, SANITIZER_API_ENTER);

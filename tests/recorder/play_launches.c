@@ -2,13 +2,16 @@
  * linked in. It loads the image, which compiles to the cubin, and prints how each kernel runs. An
  * action is a kernel's name, "graph:" and the one-letter names of the graph's kernels, "test:" and
  * a test's name, a call of annotations.h, "THREAD>" and actions with commas for a new thread of
- * that name, or one of the words in `act` or scenarios.c. */
+ * that name, a word of `act_on_memory` with "=" and numbers, or one of the words in `act` or
+ * scenarios.c. */
 #include "recorder/host/preload/preload.h"
+#include "recorder/intercept/host_work.h"
 #include "tests/recorder/mock_program.h"
 #include "tests/recorder/scenarios.h"
 #include "tests/selection/annotations.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #pragma weak racetape_set_test
@@ -25,6 +28,18 @@ static void *act_as_thread(void *argument) {
     return NULL;
 }
 
+static void act_on_memory(const char *word, char *numbers) {
+    uint64_t address = strtoull(numbers, NULL, 0);
+    if (strcmp(word, "allocate") == 0)
+        write_call(
+            &(struct rt_record){RT_RECORD_ALLOCATION, .allocation = {address, 256, RT_MEMORY_DEVICE,
+                                                                     0, RT_ALLOCATION_BLANK}});
+    else if (strcmp(word, "fill") == 0)
+        write_transfer(MOCK_CONTEXT, (struct rt_transfer){.width = 4, 1, .target = address});
+    for (size_t i = 0; strcmp(word, "args") == 0 && numbers && i < MOCK_PARAMETERS; i++)
+        mock.arguments[i] = strtoull(strsep(&numbers, ","), NULL, 0);
+}
+
 static void act(char *action) {
     pthread_t thread;
     if (strchr(action, '>')) {
@@ -37,6 +52,9 @@ static void act(char *action) {
     } else if (strchr(action, ':')) {
         const char *name = strsep(&action, ":");
         annotate(name, action);
+    } else if (strchr(action, '=')) {
+        const char *word = strsep(&action, "=");
+        act_on_memory(word, action);
     } else if (strcmp(action, "instantiate") == 0) {
         instantiate_graph();
     } else if (strcmp(action, "destroy") == 0) {

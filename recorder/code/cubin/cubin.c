@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum {
+    SYMBOL_IS_MANAGED = 0x04,
     SYMBOL_IS_ENTRY = 0x10,
     FORMAT_WITH_BODY = 4, /* Of an attribute. */
 };
@@ -62,9 +63,13 @@ struct symbol cubin_symbol(const struct cubin *cubin, size_t index) {
     GElf_Sym entry = {0};
     gelf_getsym(cubin->symbols, (int)index, &entry);
     const char *name = elf_strptr(cubin->elf, cubin->symbol_names, entry.st_name);
-    return (struct symbol){name ? name : "", GELF_ST_TYPE(entry.st_info),
-                           entry.st_shndx,   entry.st_value,
-                           entry.st_size,    entry.st_other & SYMBOL_IS_ENTRY};
+    return (struct symbol){name ? name : "",
+                           GELF_ST_TYPE(entry.st_info),
+                           entry.st_shndx,
+                           entry.st_value,
+                           entry.st_size,
+                           entry.st_other & SYMBOL_IS_ENTRY,
+                           entry.st_other & SYMBOL_IS_MANAGED};
 }
 
 size_t cubin_find_symbol(const struct cubin *cubin, unsigned type, const char *name) {

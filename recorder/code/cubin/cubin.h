@@ -29,7 +29,7 @@ struct symbol {
     unsigned type;  /* STT_* */
     size_t section; /* SHN_UNDEF for a function of the driver's, such as malloc. */
     uint64_t value, size;
-    bool is_kernel;
+    bool is_kernel, is_managed;
 };
 
 /* NULL if it is no ELF image or memory runs out. */

@@ -63,6 +63,7 @@ bool selection_start(void) {
     bool stops_when_full = getenv(MAX_SIZE_VARIABLE) && !getenv(KEEP_LAST_VARIABLE);
     chosen = (struct selection){
         .omits_launches = has_filters || stops_when_full || budget_is_active(),
+        .has_repeats = number_setting(REPEATS_VARIABLE),
         .block_step = (uint32_t)number_setting(BLOCK_STEP_VARIABLE),
         .only_space = (enum rt_space)number_setting(SPACE_VARIABLE),
     };

@@ -9,6 +9,7 @@
 /* What holds for the whole run. */
 struct selection {
     bool omits_launches; /* Otherwise choose_launch records all. */
+    bool has_repeats;
     uint32_t block_step; /* As in struct rt_launch, and so is only_space. */
     enum rt_space only_space;
 };
@@ -16,6 +17,11 @@ struct selection {
 /* Reads the launcher's settings. False after a message. */
 bool selection_start(void);
 const struct selection *selection(void);
+
+/* Whether some launch may run without being recorded. */
+static inline bool may_run_natively(void) {
+    return selection()->omits_launches || selection()->has_repeats;
+}
 
 /* False if no launch of the kernel will be recorded. Names are mangled. */
 bool is_kernel_wanted(const char *name);
