@@ -151,7 +151,7 @@ left_out() {
 # The host's pace drifts by more than is measured here, so the ways take turns at random.
 excluded() {
     local ways=(native module name count idle)
-    [ -f "$idle_subscriber" ] || { fail "$idle_subscriber is missing; run make bench" && return; }
+    [ -f "$idle_subscriber" ] || { fail "$idle_subscriber is missing; run make bench-parts" && return; }
     for name in "${workloads[@]}" tiny gpu-blas gpu-tiny; do
         runs=$([[ $name = @(launches|tiny) ]] && echo 15 || echo 3)
         rm -f seconds.*

@@ -1,8 +1,11 @@
 #!/bin/bash
 # Every case gets its verdict from a fresh recording by each engine, also when it is built in other ways.
+# --repeats native finds the same.
 # RECORDINGS says how often. If SAMPLES names a directory, the traces of the usual builds stay there.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/gpu/both_modes.sh
+. "$tests/gpu/both_modes.sh"
 need_gpu
 build_programs cases builds other_writers
 
@@ -21,6 +24,7 @@ check_build() {
             [ -e "$run/run.db" ] || fail "$run has no database: $(cat err)"
             expect_verdict "$1" "$run/run.db"
         done
+        same_in_mode native "$run" "$engine" "./$1"
         [[ -z ${SAMPLES:-} || ${1%.fixed} = *.* ]] ||
             mv "$run/run.tape" "$SAMPLES/$(sample_of "$1" "$engine").tape"
     done

@@ -8,7 +8,7 @@ capability = $(if $(filter native,$(ARCH)),$(shell nvidia-smi --query-gpu=comput
 comma := ,
 number = $(subst .,,$(firstword $(capability) $(ARCH:sm_%=%)))
 hopper = $(filter sm_90 sm_90a 9.0,$(ARCH) $(capability))
-target = $(if $(and $(filter wgmma_% engines,$@),$(hopper)),-arch=compute_90a -code=sm_90a$(comma)compute_90a,-arch=sm_$(number))
+target = $(if $(and $(filter wgmma_% engines gemm,$@),$(hopper)),-arch=compute_90a -code=sm_90a$(comma)compute_90a,-arch=sm_$(number))
 COMPILE = $(NVCC) $(target) -std=c++17 -I$(TESTS)/gpu $< -o $@ $(call library,cublas_v2,cublas) \
 	$(call library,cuda,cuda) $(call library,nvrtc,nvrtc)
 
@@ -29,11 +29,12 @@ copy = @cmp -s $< $@ || cp $< $@
 %.cu: $(TESTS)/gpu/%.cu always ; $(copy)
 %.cu: $(TESTS)/probes/%.cu always ; $(copy)
 %.cu: $(TESTS)/bench/%.cu always ; $(copy)
+%.cu: $(TESTS)/bench/programs/%.cu always ; $(copy)
 
-OTHERS := contend engines faults filters host_calls many other_writers pipeline predicted pressure \
-	primitives queued robustness stalls stores
+OTHERS := contend dependence engines faults filters host_calls many other_writers pipeline predicted \
+	pressure primitives queued repeats robustness stalls stores
 $(CASES) $(OTHERS): %: %.cu ; $(COMPILE) -lineinfo -g
-filters many pressure pressure.recursive queued robustness: $(TESTS)/gpu/check.cuh
+dependence filters many pressure pressure.recursive queued repeats robustness: $(TESTS)/gpu/check.cuh
 %.fixed: %.cu ; $(COMPILE) -lineinfo -g -DFIXED
 %.recursive: %.cu ; $(COMPILE) -lineinfo -g -DRECURSIVE
 %.compressed: %.cu ; $(NVCC) -arch=sm_$(number) -lineinfo -Xfatbin -compress-all $< -o $@
@@ -46,3 +47,10 @@ filters many pressure pressure.recursive queued robustness: $(TESTS)/gpu/check.c
 %.linked: %.cu ; $(COMPILE) -lineinfo -rdc=true
 workloads: workloads.cu ; $(COMPILE) -O3 -lineinfo
 libraries: libraries.cu ; $(COMPILE) -lineinfo -g -lcufft
+
+# The programs of tests/bench/whole.py.
+WHOLE := gemm replay search solver sorter suite tiny
+WHOLE_OPTIONS = -O3 -lineinfo -g -I$(TESTS)/bench/programs
+$(WHOLE): %: %.cu ; $(COMPILE) $(WHOLE_OPTIONS)
+particles: particles.cu gravity.cu ; $(COMPILE) $(WHOLE_OPTIONS) -rdc=true gravity.cu
+$(WHOLE) particles: $(wildcard $(TESTS)/bench/programs/*.cuh) $(TESTS)/gpu/check.cuh
