@@ -351,18 +351,25 @@ static void parse_section(struct lexer *lexer, struct module *module) {
         int64_t byte = 0;
         if (has_names && skip_token(lexer, ":"))
             APPEND(lexer->arena, module->strings, {token});
-        else if (has_names && module->strings.count && read_integer(token, &byte))
-            APPEND(lexer->arena, module->strings.items[module->strings.count - 1].bytes,
-                   (char)byte);
+        if (!has_names || !module->strings.count)
+            continue;
+        struct debug_string *string = &module->strings.items[module->strings.count - 1];
+        string->end = lexer->previous_end;
+        if (read_integer(token, &byte))
+            APPEND(lexer->arena, string->bytes, (char)byte);
     }
 }
 
-static void parse_constant(struct lexer *lexer, struct module *module) {
-    for (int64_t alignment = 0;
-         text_begins(lexer->token, ".") || read_integer(lexer->token, &alignment);)
+static void parse_variable(struct lexer *lexer, struct module *module, const char *start,
+                           enum variable_space space) {
+    for (int64_t alignment = 0; !is_word(lexer->token) || text_begins(lexer->token, ".") ||
+                                read_integer(lexer->token, &alignment);)
         advance(lexer);
-    APPEND(lexer->arena, module->constants, lexer->token);
+    struct text name = lexer->token;
     skip_past(lexer, ";");
+    APPEND(lexer->arena, module->variables, {name, {start, lexer->previous_end}, space});
+    if (space == VARIABLE_CONSTANT)
+        APPEND(lexer->arena, module->constants, name);
 }
 
 static void parse_declaration(struct lexer *lexer, struct module *module) {
@@ -379,9 +386,12 @@ static void parse_declaration(struct lexer *lexer, struct module *module) {
     } else if (text_is(keyword, ".alias")) {
         refuse(lexer->arena, "its PTX gives a function a second name");
     } else if (text_begins(keyword, ".const")) {
-        parse_constant(lexer, module);
-    } else if (text_begins(keyword, ".global") || text_begins(keyword, ".shared") ||
-               text_is(keyword, ".pragma")) {
+        parse_variable(lexer, module, start, VARIABLE_CONSTANT);
+    } else if (text_begins(keyword, ".global")) {
+        parse_variable(lexer, module, start, VARIABLE_GLOBAL);
+    } else if (text_begins(keyword, ".shared")) {
+        parse_variable(lexer, module, start, VARIABLE_SHARED);
+    } else if (text_is(keyword, ".pragma")) {
         skip_past(lexer, ";");
     } else if (!text_is(keyword, ";")) {
         refuse_syntax(lexer);

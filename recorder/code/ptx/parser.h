@@ -82,8 +82,22 @@ struct source_file {
     const char *kept_path; /* Unquoted, once the rewriter has needed it. */
 };
 
+enum variable_space {
+    VARIABLE_GLOBAL,
+    VARIABLE_CONSTANT,
+    VARIABLE_SHARED,
+};
+
+/* One that is declared outside all functions. */
+struct variable {
+    struct text name;
+    struct text text; /* From its first keyword to its end. */
+    enum variable_space space;
+};
+
 struct debug_string {
     struct text label;
+    const char *end;
     VECTOR(char) bytes;
 };
 
@@ -94,7 +108,8 @@ struct module {
     struct text debug_option; /* With its comma; empty if there is none. */
     const char *header_end;
     VECTOR(struct function) functions;
-    VECTOR(struct text) constants; /* The names of its variables in constant memory. */
+    VECTOR(struct variable) variables;
+    VECTOR(struct text) constants; /* The names of those in constant memory. */
     VECTOR(struct source_file) files;
     VECTOR(struct debug_string) strings;
 };
