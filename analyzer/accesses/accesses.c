@@ -69,8 +69,7 @@ static bool join_runs(struct classified_run *low, struct classified_run *high) {
     return true;
 }
 
-/* A run without gaps is one wide access. */
-static void flatten(struct access *access) {
+void flatten_run(struct access *access) {
     uint64_t distance = (uint64_t)llabs(access->stride);
     uint64_t width = distance * (access->count - 1) + access->width;
     if (distance > access->width || width > UINT32_MAX)
@@ -85,7 +84,7 @@ void merge_unrolled(struct accesses *accesses, size_t first, const struct site_t
     for (size_t i = first; i < accesses->list.count; i++) {
         struct access *access = &accesses->list.items[i];
         if (access->count > 1)
-            flatten(access);
+            flatten_run(access);
         if (access->count >= MIN_MERGED_COUNT)
             PUSH(accesses->runs) =
                 (struct classified_run){access, usage_class(table, access->usage)};
@@ -94,7 +93,7 @@ void merge_unrolled(struct accesses *accesses, size_t first, const struct site_t
     for (size_t i = 0; i < accesses->runs.count; i++) {
         struct classified_run *run = &accesses->runs.items[i];
         if (i + 1 == accesses->runs.count || !join_runs(run, run + 1))
-            flatten(run->access);
+            flatten_run(run->access);
     }
 }
 

@@ -92,6 +92,9 @@ static inline struct access access_of_lane(const struct access *access, unsigned
 /* Appends a run to `last` if it goes on where that ended. */
 bool extend_access(struct access *last, const struct access *run);
 
+/* Makes a run without gaps one wide access. */
+void flatten_run(struct access *access);
+
 /* Merges what an unrolled loop has spread over many sites. Nothing orders the accesses from `first`
  * on, which are of one warp. */
 void merge_unrolled(struct accesses *accesses, size_t first, const struct site_table *table);

@@ -17,6 +17,15 @@ static uint32_t next_lanes(const struct warp_clocks *warp, const struct access *
     return lanes;
 }
 
+static uint32_t lanes_with_clock_of_first(const struct warp_clocks *warp, uint32_t lanes) {
+    return lanes & lanes_with_clock(warp, warp->lanes[__builtin_ctz(lanes)]);
+}
+
+static void set_lanes(struct shadow_entry *entry, uint32_t lanes) {
+    entry->lanes = lanes;
+    entry->branches = entry->is_joint ? entry->branches : lanes;
+}
+
 static void publish_elements(struct unit_state *unit, const struct op *op,
                              struct current_access *current, struct shadow *shadow,
                              struct range range) {
@@ -63,7 +72,7 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
         check->facts->table,
         threads,
         clocks_of(threads, op->issuer),
-        .entry = {part.index, .instruction_lanes = op->lanes, .usage = access->usage,
+        .entry = {part.index, part.branches, .instruction_lanes = op->lanes, .usage = access->usage,
                   .time = op->time, .slot = threads->first_slot + op->issuer.rank,
                   .warp = op->issuer.warp, .by = op->by,
                   .is_joint = is_warp_wide || op->by == BY_MBARRIER},
@@ -77,13 +86,20 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
     vclock warp_clock = 0;
     join_lanes(threads, op->issuer, is_warp_wide ? UINT32_MAX : 0, &warp_clock);
     for (uint32_t rest = access->shape.lanes; rest; rest &= ~current.entry.lanes) {
-        current.entry.lanes = next_lanes(current.warp, access, rest);
-        current.entry.branches = current.entry.is_joint ? part.branches : current.entry.lanes;
+        set_lanes(&current.entry, check->graph ? lanes_with_clock_of_first(current.warp, rest)
+                                               : next_lanes(current.warp, access, rest));
         current.clock = is_warp_wide ? warp_clock : current.warp->lanes[__builtin_ctz(rest)];
         if (current.checks_proxy_fences)
             clock_set_to_layer(check->pool, &current.proxy_clock, current.clock,
                                space_of(access->address));
-        apply_repetitions(unit, op, access, &current);
+        if (check->graph)
+            check_set(unit, op->access.set, &current);
+        else
+            apply_repetitions(unit, op, access, &current);
+    }
+    if (check->graph) {
+        set_lanes(&current.entry, access->shape.lanes);
+        unit->last_of_sets[op->access.set] = current.entry;
     }
     clock_set(check->pool, &current.proxy_clock, 0);
     clock_set(check->pool, &warp_clock, 0);
@@ -104,13 +120,13 @@ static void apply(struct unit_state *unit, const struct op *op) {
 static void end_unit(struct unit_state *unit) {
     const struct clock_check *check = unit->launch->check;
     for (uint32_t rank = 0; rank < unit->threads.blocks; rank++) {
-        if (!check->listener && !check->keeps_only_volatile_races &&
-            check->facts->summary->sync == SYNC_CLOCKS && check->facts->table->has_own_sites)
+        if (!check->listener && !check->keeps_only_volatile_races && checks_exits(check->facts))
             check_exit(unit, (uint8_t)rank);
         findings_merge(&unit->launch->result.findings, &unit->within[rank], true);
         findings_release(&unit->within[rank]);
     }
     shadow_release(&unit->shared);
+    discard(unit->last_of_sets);
     RELEASE(unit->counts.last);
     thread_clocks_release(&unit->threads);
     discard(unit);
@@ -126,6 +142,8 @@ static void run_unit(struct launch_state *launch, struct ticket ticket) {
         *unit =
             (struct unit_state){launch, bounds->first_op,
                                 thread_clocks_create(&launch->clocks, check->facts, ticket.holder)};
+        if (check->graph)
+            unit->last_of_sets = zeroed(check->graph->nodes.count, sizeof *unit->last_of_sets);
     }
     for (; unit->next_op < bounds->end_op && !launch->is_stopped; unit->next_op++) {
         const struct op *op = &check->trace->ops.items[unit->next_op];
@@ -188,6 +206,7 @@ struct clock_result detect_with_clocks(const struct clock_check *check) {
     if (first.ambiguous.count && !first.is_stopped) {
         struct launch_state second = run_launch(check, &first.ambiguous);
         findings_release(&first.result.findings);
+        second.result.has_unordered_sets |= first.result.has_unordered_sets;
         first.result = second.result;
         map_release(&second.ambiguous);
     }

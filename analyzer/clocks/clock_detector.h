@@ -14,7 +14,7 @@
 #define RACETAPE_CLOCKS_CLOCK_DETECTOR_H
 
 #include "analyzer/accesses/races.h"
-#include "analyzer/clocks/linear_trace.h"
+#include "analyzer/clocks/conflict_graph.h"
 #include "analyzer/clocks/vector_clocks.h"
 
 /* The earlier access is in front. Each span has the common bytes without ranks, the operation's
@@ -40,11 +40,14 @@ struct clock_check {
     bool finds_unwritten; /* In global memory. It needs all units of the launch. */
     race_listener *listener;
     void *context;
+    /* For a trace of access sets. It learns which need shadow memory, and there are no findings. */
+    struct conflict_graph *graph;
 };
 
 struct clock_result {
     struct findings findings;
     bool has_uncertain_fences, has_volatile_races;
+    bool has_unordered_sets;
     bool reads_foreign_flag; /* One in global memory that no thread of the launch published. */
 };
 

@@ -24,12 +24,18 @@ struct unit_state {
     size_t next_op;
     struct thread_clocks threads;
     struct shadow shared;
+    struct shadow_entry *last_of_sets; /* In its place, for access sets. Without lanes at first. */
     struct barrier_counts counts;
     struct findings within[MAX_CLUSTER_BLOCKS]; /* A race counts once for each block. */
 };
 
 /* For struct current_access, with the unit as its context. */
 enum severity report_conflict(void *context, const struct conflict *conflict);
+
+/* In the place of shadow_access and shadow_exit. The first is for lanes that have one clock. */
+void check_set(struct unit_state *unit, uint32_t set, const struct current_access *current);
+void check_sets_at_exit(struct unit_state *unit, const struct current_access *current,
+                        unsigned rank);
 
 /* Reports what may use a block's shared memory after its last thread has exited. */
 void check_exit(struct unit_state *unit, uint8_t rank);

@@ -19,6 +19,7 @@ enum {
     FIRST_WARPGROUP_OBJECT = FIRST_BARRIER_OBJECT + MAX_CLUSTER_BLOCKS * BARRIER_IDS,
     FIRST_MBARRIER_OBJECT = FIRST_WARPGROUP_OBJECT + MAX_CLUSTER_BLOCKS * RT_BLOCK_WARPS /
                                                          WARPGROUP_WARPS * WARPGROUP_OBJECTS,
+    OBJECTS_PER_MBARRIER = 3,
     MAX_MBARRIERS = RT_BLOCK_WARPS * RT_WARP_LANES,
 };
 
@@ -54,6 +55,10 @@ struct warp_id {
     uint8_t warp;
 };
 
+static inline bool is_same_warp(struct warp_id a, struct warp_id b) {
+    return a.rank == b.rank && a.warp == b.warp;
+}
+
 struct op {
     uint8_t kind;
     struct warp_id issuer;
@@ -63,6 +68,7 @@ struct op {
     union {
         struct {
             uint32_t index, usage;
+            uint32_t set; /* If the trace has access sets. */
             uint16_t mbarrier;
             bool is_published;
             bool is_to_mbarrier; /* To its own bytes, by the thread and in the generic proxy. */
@@ -104,6 +110,10 @@ struct linear_trace {
     uint32_t now;   /* In the last unit. */
     size_t max_ops; /* Further ones are dropped. 0 means no limit. */
 };
+
+static inline unsigned rank_of(uint64_t shared_address) {
+    return (unsigned)rt_unpack(shared_address, RT_SHARED_PEER);
+}
 
 /* The same range in the unit's first block. */
 static inline struct range without_rank(struct range range) {

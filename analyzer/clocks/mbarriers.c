@@ -8,7 +8,6 @@ enum {
     LAST_EVEN_PHASE,
     LAST_ODD_PHASE,
     ALL_ARRIVALS,
-    OBJECT_COUNT,
 };
 
 /* With this count, a phase ends when a use has seen the next one. */
@@ -38,7 +37,15 @@ struct use {
 };
 
 uint32_t arrivals_of_mbarrier(uint32_t index) {
-    return FIRST_MBARRIER_OBJECT + index * OBJECT_COUNT + ALL_ARRIVALS;
+    return FIRST_MBARRIER_OBJECT + index * OBJECTS_PER_MBARRIER + ALL_ARRIVALS;
+}
+
+uint64_t name_of_object(const struct trace_builder *builder, uint32_t object) {
+    uint32_t place = object - FIRST_MBARRIER_OBJECT;
+    if (object < FIRST_MBARRIER_OBJECT || place / OBJECTS_PER_MBARRIER >= builder->mbarriers.count)
+        return object;
+    uint64_t kind = 1 + place % OBJECTS_PER_MBARRIER;
+    return kind << 32 | builder->mbarrier_addresses.items[place / OBJECTS_PER_MBARRIER];
 }
 
 /* Such a phase can end while some of its bytes are still on their way. */
@@ -174,8 +181,10 @@ void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
     }
     use.mbarrier = ITEM_OF(builder->mbarriers, builder->mbarrier_index, address);
     use.index = (uint32_t)(use.mbarrier - builder->mbarriers.items);
-    if (is_new)
+    if (is_new) {
         *use.mbarrier = unknown;
+        PUSH(builder->mbarrier_addresses) = (uint32_t)address;
+    }
     if (use.action == RT_MBARRIER_TRANSFER) {
         *index = use.index;
         use.ordering = is_closed_code(builder->facts) ? ORDERING_FULL : ORDERING_ISSUE;

@@ -118,7 +118,10 @@ void check_exit(struct unit_state *unit, uint8_t rank) {
                                      .report = report_exit};
     for (uint8_t warp = 0; warp < threads->warps_per_block; warp++)
         join_lanes(threads, (struct warp_id){rank, warp}, UINT32_MAX, &current.clock);
-    shadow_exit(&unit->shared, &current, rank);
+    if (unit->last_of_sets)
+        check_sets_at_exit(unit, &current, rank);
+    else
+        shadow_exit(&unit->shared, &current, rank);
     clock_set(threads->pool, &current.clock, 0);
 }
 

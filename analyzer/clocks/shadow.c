@@ -45,8 +45,13 @@ static uint32_t lacking_lanes(const struct current_access *current, vclock clock
     return lacking_with(current, clock, entry, 0);
 }
 
-static bool are_of_one_warp(const struct shadow_entry *a, const struct shadow_entry *b) {
-    return a->slot == b->slot && a->warp == b->warp;
+/* Those that order an entry before this access, beside the entry's own. */
+static unsigned layers_before(const struct shadow_entry *later) {
+    return usage_mode(later->usage) == MODE_READ ? 0 : 1U << LAYER_NARROW;
+}
+
+bool happens_before(const struct shadow_entry *entry, const struct current_access *current) {
+    return !lacking_with(current, current->clock, entry, layers_before(&current->entry));
 }
 
 static uint32_t pending_lanes(const struct current_access *current,
@@ -65,7 +70,7 @@ static uint32_t pending_lanes(const struct current_access *current,
 /* False if the two are ordered, or are those of one thread. */
 static bool find_lanes(const struct current_access *current, struct conflict *conflict,
                        unsigned layers) {
-    layers |= usage_mode(conflict->later->usage) == MODE_READ ? 0 : 1U << LAYER_NARROW;
+    layers |= layers_before(conflict->later);
     uint32_t earlier = lacking_with(current, current->clock, conflict->earlier, layers);
     uint32_t later = conflict->later->lanes;
     if (earlier && are_of_one_warp(conflict->earlier, conflict->later)) {
@@ -85,13 +90,13 @@ static bool find_lanes(const struct current_access *current, struct conflict *co
     return true;
 }
 
-static bool may_conflict(const struct current_access *current, uint32_t usage, uint64_t address) {
-    uint32_t own = current->entry.usage;
-    enum rt_scope widest = address < SHARED_BASE          ? RT_SCOPE_DEVICE
-                           : current->threads->blocks > 1 ? scope_between_peers(current->table)
-                                                          : RT_SCOPE_BLOCK;
-    return (usage_mode(usage) != MODE_READ || usage_mode(own) != MODE_READ) &&
-           judge_race(current->table, usage, own, REACH_GRID, widest, false) != SEVERITY_NONE;
+bool may_conflict(const struct site_table *table, uint32_t a, uint32_t b, uint64_t address,
+                  uint32_t blocks) {
+    enum rt_scope widest = address < SHARED_BASE ? RT_SCOPE_DEVICE
+                           : blocks > 1          ? scope_between_peers(table)
+                                                 : RT_SCOPE_BLOCK;
+    return (usage_mode(a) != MODE_READ || usage_mode(b) != MODE_READ) &&
+           judge_race(table, a, b, REACH_GRID, widest, false) != SEVERITY_NONE;
 }
 
 /* A transfer follows what was issued before it, and so orders that on its own bytes. */
@@ -157,6 +162,13 @@ static uint32_t unseen_lanes(const struct current_access *current,
                    site->operation != RT_OP_MBARRIER
                ? lacking_lanes(current, current->proxy_clock, write)
                : 0;
+}
+
+bool sees(const struct current_access *current, const struct shadow_entry *entry) {
+    if (usage_mode(entry->usage) == MODE_READ)
+        return true;
+    return !current->checks_coherence &&
+           !(current->checks_proxy_fences && unseen_lanes(current, entry));
 }
 
 static void search_ordered_writes(const struct shadow *shadow, const struct current_access *current,
@@ -250,7 +262,8 @@ static void access_granule(struct shadow *shadow, const struct current_access *c
     for (uint32_t at = first; at; at = shadow->cells.items[at - 1].next) {
         const struct shadow_cell *cell = &shadow->cells.items[at - 1];
         uint32_t common = cell->bytes & bytes;
-        if (common && may_conflict(current, cell->usage, start))
+        if (common && may_conflict(current->table, cell->usage, current->entry.usage, start,
+                                   current->threads->blocks))
             search_cell(shadow, current, cell, hull_of_bytes(start, common));
         if (common && (current->checks_proxy_fences || current->checks_coherence))
             search_ordered_writes(shadow, current, cell, hull_of_bytes(start, common));
@@ -289,22 +302,19 @@ bool shadow_has_write(const struct shadow *shadow, struct range range) {
     return false;
 }
 
-/* Another block's access, or the read of a bulk copy's source. */
-static bool may_outlast_exit(const struct current_access *current,
-                             const struct shadow_entry *entry) {
-    return entry->slot != current->entry.slot || entry->by == BY_BULK_READS ||
-           (entry->by == BY_MBARRIER && usage_mode(entry->usage) == MODE_READ);
+uint32_t lanes_outlasting(const struct current_access *current, const struct shadow_entry *entry) {
+    return may_outlast_exit(entry->slot != current->entry.slot, entry->by, entry->usage)
+               ? lacking_with(current, current->clock, entry, PROGRESS_LAYERS)
+               : 0;
 }
 
 void shadow_exit(const struct shadow *shadow, const struct current_access *current, unsigned rank) {
     FOR_EACH (cell, shadow->cells) {
-        if (rt_unpack(cell->granule, RT_SHARED_PEER) != rank)
+        if (rank_of(cell->granule) != rank)
             continue;
         for (uint32_t at = cell->newest; at; at = shadow->entries.items[at - 1].next) {
             const struct shadow_entry *entry = &shadow->entries.items[at - 1];
-            uint32_t lanes = may_outlast_exit(current, entry)
-                                 ? lacking_with(current, current->clock, entry, PROGRESS_LAYERS)
-                                 : 0;
+            uint32_t lanes = lanes_outlasting(current, entry);
             if (lanes)
                 current->report(
                     current->context,

@@ -49,6 +49,32 @@ struct current_access {
     enum severity (*report)(void *context, const struct conflict *conflict);
 };
 
+static inline bool are_of_one_warp(const struct shadow_entry *a, const struct shadow_entry *b) {
+    return a->slot == b->slot && a->warp == b->warp;
+}
+
+/* Whether two usages of the bytes at that address can race, in a unit of so many blocks. */
+bool may_conflict(const struct site_table *table, uint32_t a, uint32_t b, uint64_t address,
+                  uint32_t blocks);
+
+/* Both are about all lanes of the entry. The second is false if the access, even if it comes later,
+ * may not get what the entry wrote: for lack of a proxy fence, or as a non-coherent load. */
+bool happens_before(const struct shadow_entry *entry, const struct current_access *current);
+bool sees(const struct current_access *current, const struct shadow_entry *entry);
+
+static inline bool checks_exits(const struct launch_facts *facts) {
+    return facts->summary->sync == SYNC_CLOCKS && facts->table->has_own_sites;
+}
+
+/* Another block's access, or the read of a bulk copy's source. */
+static inline bool may_outlast_exit(bool is_remote, enum logical_thread by, uint32_t usage) {
+    return is_remote || by == BY_BULK_READS ||
+           (by == BY_MBARRIER && usage_mode(usage) == MODE_READ);
+}
+
+/* The entry's lanes that the exit does not follow, for which `current` stands. */
+uint32_t lanes_outlasting(const struct current_access *current, const struct shadow_entry *entry);
+
 /* Reports the access's conflicts in the range, and then enters it there. */
 void shadow_access(struct shadow *shadow, const struct current_access *current, struct range range);
 bool shadow_has_write(const struct shadow *shadow, struct range range);

@@ -90,6 +90,10 @@ static inline struct warp_clocks *clocks_of(const struct thread_clocks *threads,
     return &threads->warps[id.rank * threads->warps_per_block + id.warp];
 }
 
+static inline uint32_t lanes_with_clock(const struct warp_clocks *warp, vclock clock) {
+    return equal_clocks(warp->lanes, clock);
+}
+
 struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane);
 
 /* The layers that an operation may fill, as a set. */

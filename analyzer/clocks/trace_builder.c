@@ -34,17 +34,21 @@ static void forget_unit(struct trace_builder *builder) {
         async_groups_release(&warp->groups);
         RELEASE(warp->deferred);
     }
-    builder->warps.count = builder->written.list.count = builder->mbarriers.count = 0;
+    builder->warps.count = builder->written.list.count = 0;
+    builder->mbarriers.count = builder->mbarrier_addresses.count = 0;
     map_release(&builder->mbarrier_index);
 }
 
 void builder_begin(struct trace_builder *builder, const struct launch_facts *facts,
-                   uint32_t first_block) {
+                   uint32_t first_block, struct access_sets *sets) {
     forget_unit(builder);
     struct linear_trace *trace = &builder->trace;
     trace->ops.count = trace->accesses.count = trace->units.count = trace->now = 0;
     push_unit(trace, first_block);
     builder->facts = facts;
+    builder->sets = sets;
+    if (sets)
+        sets_begin(sets);
     builder->is_inconsistent = false;
     builder->last_ticket = 0;
     while (builder->warps.count < (size_t)blocks_per_unit(facts) * facts->launch->layout.warps)
@@ -57,6 +61,7 @@ void builder_release(struct trace_builder *builder) {
     RELEASE(builder->warps);
     RELEASE(builder->written.list);
     RELEASE(builder->mbarriers);
+    RELEASE(builder->mbarrier_addresses);
 }
 
 uint64_t with_rank(struct trace_builder *builder, struct warp_id issuer, uint64_t address) {
@@ -137,6 +142,10 @@ void builder_add_access(struct trace_builder *builder, struct warp_id issuer, ui
     struct op op = {OP_ACCESS, issuer, (uint8_t)by, lanes, builder->trace.now};
     op.access.mbarrier = (uint16_t)warp->mbarrier;
     op.access.is_published = warp->is_publishing;
+    if (builder->sets) {
+        add_to_set(builder->sets, &builder->trace, builder->facts->table, &op, &access);
+        return;
+    }
     if (is_write(&access))
         ranges_add(&builder->written, without_rank(extent_of_access(&access)));
     /* Only the first repetition of a run is certain to be pending before the warp's next event. */
@@ -154,6 +163,11 @@ void builder_add_mbarrier_access(struct trace_builder *builder, struct warp_id i
                                  struct access access) {
     struct op op = {OP_ACCESS, issuer, BY_THREAD, access.shape.lanes, builder->trace.now};
     op.access.is_to_mbarrier = true;
+    if (builder->sets) {
+        op.time = ++builder->trace.now; /* Whether or not another warp has run since its last. */
+        add_to_set(builder->sets, &builder->trace, builder->facts->table, &op, &access);
+        return;
+    }
     if (is_write(&access))
         ranges_add(&builder->written, without_rank(extent_of_access(&access)));
     push_access(&builder->trace, op, access);

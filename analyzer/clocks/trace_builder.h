@@ -2,7 +2,7 @@
 #ifndef RACETAPE_CLOCKS_TRACE_BUILDER_H
 #define RACETAPE_CLOCKS_TRACE_BUILDER_H
 
-#include "analyzer/clocks/linear_trace.h"
+#include "analyzer/clocks/access_sets.h"
 
 /* Ready for builder_begin when zeroed. */
 struct trace_builder {
@@ -11,14 +11,17 @@ struct trace_builder {
     bool is_inconsistent;  /* The events do not fit together, so the trace may lack some order. */
 
     const struct launch_facts *facts;
+    struct access_sets *sets;
     uint64_t last_ticket;
     VECTOR(struct warp_state) warps;
     VECTOR(struct mbarrier) mbarriers;
+    VECTOR(uint32_t) mbarrier_addresses;
     struct map mbarrier_index; /* By the address. */
 };
 
+/* With `sets`, the trace gets access sets, and `written` stays empty. */
 void builder_begin(struct trace_builder *builder, const struct launch_facts *facts,
-                   uint32_t first_block);
+                   uint32_t first_block, struct access_sets *sets);
 void builder_release(struct trace_builder *builder);
 
 /* Gives a shared address, as that warp names it, the rank of its block. */
@@ -48,5 +51,8 @@ void take_mbarrier_event(struct trace_builder *builder, struct warp_id issuer,
 
 /* The sync object to which that mbarrier's arrivals release. */
 uint32_t arrivals_of_mbarrier(uint32_t index);
+
+/* Unlike its number, this does not depend on which mbarrier was used first. */
+uint64_t name_of_object(const struct trace_builder *builder, uint32_t object);
 
 #endif

@@ -32,6 +32,13 @@ static vclock branch_of(const struct clock_pool *pool, vclock clock, unsigned di
     return is_node(clock) ? pool->nodes.items[clock / 2].branches[digit] : clock;
 }
 
+uint32_t equal_clocks(const vclock clocks[CLOCK_BRANCHES], vclock clock) {
+    uint32_t equal = 0;
+    for (unsigned i = 0; i < CLOCK_BRANCHES; i++)
+        equal |= (uint32_t)(clocks[i] == clock) << i;
+    return equal;
+}
+
 static unsigned digit_of(uint64_t index, unsigned height) {
     return (index >> height * CLOCK_DIGIT_BITS) % CLOCK_BRANCHES;
 }

@@ -40,6 +40,9 @@ static inline struct clock_part one_entry(uint64_t index) {
     return (struct clock_part){index, 0, 1U << index % CLOCK_BRANCHES};
 }
 
+/* Which of 32 clocks are this one, as a set. */
+uint32_t equal_clocks(const vclock clocks[CLOCK_BRANCHES], vclock clock);
+
 static inline bool is_pool_unused(const struct clock_pool *pool) {
     return pool->free_nodes.count == pool->nodes.count;
 }

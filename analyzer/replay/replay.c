@@ -1,7 +1,5 @@
 #include "analyzer/replay/block_replay.h"
 
-#include "analyzer/clocks/clock_detector.h"
-
 enum {
     MAX_CLEAN_BLOCKS = 1 << 14,
 };
@@ -125,8 +123,9 @@ static void check_by_intervals(struct replayer *replayer, const struct launch_fa
 }
 
 static void build_trace(struct replayer *replayer, const struct launch_facts *facts,
-                        const struct block *blocks, struct check_result *result) {
-    builder_begin(&replayer->builder, facts, blocks->index);
+                        const struct block *blocks, struct access_sets *sets,
+                        struct check_result *result) {
+    builder_begin(&replayer->builder, facts, blocks->index, sets);
     for (uint32_t rank = 0; rank < blocks_per_unit(facts); rank++) {
         struct block block = *blocks;
         block.index = block_of_rank(&blocks->launch->layout, blocks->index, rank);
@@ -136,14 +135,42 @@ static void build_trace(struct replayer *replayer, const struct launch_facts *fa
     result->gaps |= replayer->builder.is_inconsistent ? GAP_BROKEN_ORDER : 0;
 }
 
+/* Returns its gaps. */
+static uint32_t build_unchecked(struct replayer *replayer, const struct launch_facts *facts,
+                                const struct block *blocks) {
+    struct check_result result = {0};
+    replayer->only_builds = true;
+    build_trace(replayer, facts, blocks, NULL, &result);
+    replayer->only_builds = false;
+    uint32_t gaps = result.gaps;
+    check_result_release(&result);
+    return gaps;
+}
+
+/* A unit that the interval detector has handed on would need shadow memory anyway. */
 static void check_by_clocks(struct replayer *replayer, const struct launch_facts *facts,
                             const struct block *blocks, struct check_result *result) {
-    build_trace(replayer, facts, blocks, result);
-    ranges_normalize(&replayer->builder.written);
-    struct clock_result found = detect_with_clocks(
-        &(struct clock_check){facts, replayer->locations, &replayer->pool, &replayer->builder.trace,
-                              &replayer->builder.written, .skips_uncertain_fences = true,
-                              .candidates = candidates_of(facts, result), .keeps_infos = true});
+    struct set_prefilter *prefilter = &replayer->prefilter;
+    struct ranges *written = &replayer->builder.written;
+    struct ranges narrowed = {0};
+    struct clock_check check = {facts, replayer->locations, &replayer->pool};
+    bool uses_sets = replayer->reuses && facts->summary->sync == SYNC_CLOCKS;
+    build_trace(replayer, facts, blocks, uses_sets ? &prefilter->sets : NULL, result);
+    if (uses_sets) {
+        prefilter_sets(prefilter, &replayer->builder, check);
+        if (!prefilter->bytes.list.count)
+            return;
+        build_unchecked(replayer, facts, blocks);
+    }
+    ranges_normalize(written);
+    if (uses_sets)
+        ranges_insert_common(&narrowed, &prefilter->bytes, written);
+    check.trace = &replayer->builder.trace;
+    check.wanted = uses_sets ? &narrowed : written;
+    check.candidates = candidates_of(facts, result);
+    check.skips_uncertain_fences = check.keeps_infos = true;
+    struct clock_result found = detect_with_clocks(&check);
+    RELEASE(narrowed.list);
     findings_merge(&result->findings, &found.findings, true);
     findings_release(&found.findings);
 }
@@ -167,16 +194,12 @@ void check_unit(struct replayer *replayer, const struct launch_facts *facts,
 uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
                     const struct block *blocks, const struct ranges *wanted,
                     struct linear_trace *trace) {
-    struct check_result result = {0};
-    replayer->only_builds = true;
     replayer->keeps_flags = !wanted;
     replayer->builder.trace.max_ops = trace->max_ops;
-    build_trace(replayer, facts, blocks, &result);
+    uint32_t gaps = build_unchecked(replayer, facts, blocks);
     append_unit(trace, &replayer->builder.trace, wanted);
-    replayer->only_builds = replayer->keeps_flags = false;
+    replayer->keeps_flags = false;
     replayer->builder.trace.max_ops = 0;
-    uint32_t gaps = result.gaps;
-    check_result_release(&result);
     return gaps;
 }
 
@@ -200,6 +223,7 @@ void replayers_free(struct replayer *replayers, unsigned threads) {
         }
         digest_table_release(&replayer->clean_blocks);
         builder_release(&replayer->builder);
+        set_prefilter_release(&replayer->prefilter);
         RELEASE(replayer->tickets.heap);
         clock_pool_release(&replayer->pool);
     }

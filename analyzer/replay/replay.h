@@ -4,19 +4,19 @@
 #define RACETAPE_REPLAY_REPLAY_H
 
 #include "analyzer/accesses/races.h"
-#include "analyzer/clocks/trace_builder.h"
-#include "analyzer/clocks/vector_clocks.h"
+#include "analyzer/clocks/set_prefilter.h"
 
 /* A worker keeps one for all its units. */
 struct replayer {
     const struct locations *locations;
-    bool reuses; /* Whether a clean block stands for those with its key. */
+    bool reuses; /* Whether one block or access may stand for others. */
     struct digest_table clean_blocks;
     struct block_replay *blocks[MAX_CLUSTER_BLOCKS]; /* By rank. */
     struct trace_builder builder;
+    struct set_prefilter prefilter;
     struct ticket_queue tickets; /* A holder is RT_BLOCK_WARPS times the rank, plus the warp. */
     struct clock_pool pool;
-    bool only_builds, keeps_flags; /* For trace_unit. */
+    bool only_builds, keeps_flags; /* The first skips the checks of single accesses. */
 };
 
 struct replayer *replayers_create(const struct locations *locations, unsigned threads, bool reuses);

@@ -22,9 +22,15 @@ enum tag {
 /* The digest of the offsets of an irregular shape. */
 struct cached_pattern {
     const uint64_t *offsets;
-    uint64_t block;
+    uint64_t generation;
     uint32_t lanes;
     struct digest digest;
+};
+
+/* Ready when zeroed. */
+struct pattern_digests {
+    uint64_t generation;
+    struct cached_pattern list[CACHED_PATTERNS];
 };
 
 /* A worker keeps one for all its blocks. Ready when zeroed. */
@@ -32,8 +38,7 @@ struct event_digester {
     struct digester inner; /* Synchronisation without its tickets, and shared memory. */
     struct digester outer; /* Tickets and global memory, and their places among the inner events. */
     uint64_t inner_events;
-    uint64_t blocks;
-    struct cached_pattern patterns[CACHED_PATTERNS];
+    struct pattern_digests patterns;
 };
 
 struct block_digests {
@@ -41,16 +46,20 @@ struct block_digests {
     struct digest whole; /* With the block's index. */
 };
 
-/* Within a block, offsets stay as they are. */
-static inline const struct digest *digest_of_pattern(struct event_digester *digester,
+/* Due after each block: only within one do offsets stay as they are. */
+static inline void forget_patterns(struct pattern_digests *patterns) {
+    patterns->generation++;
+}
+
+static inline const struct digest *digest_of_pattern(struct pattern_digests *patterns,
                                                      const struct rt_shape *shape) {
     size_t place = (uintptr_t)shape->offsets / sizeof *shape->offsets % CACHED_PATTERNS;
-    struct cached_pattern *cached = &digester->patterns[place];
-    if (cached->offsets != shape->offsets || cached->block != digester->blocks ||
+    struct cached_pattern *cached = &patterns->list[place];
+    if (cached->offsets != shape->offsets || cached->generation != patterns->generation ||
         cached->lanes != shape->lanes) {
         size_t lanes =
             shape->lanes == UINT32_MAX ? RT_WARP_LANES : (size_t)__builtin_popcount(shape->lanes);
-        *cached = (struct cached_pattern){shape->offsets, digester->blocks, shape->lanes,
+        *cached = (struct cached_pattern){shape->offsets, patterns->generation, shape->lanes,
                                           digest_of(shape->offsets, lanes * sizeof(uint32_t))};
     }
     return &cached->digest;
@@ -73,7 +82,7 @@ static inline void digest_access(struct event_digester *digester, const struct r
     else
         *words++ = digester->inner_events;
     if (has_pattern)
-        memcpy(words, digest_of_pattern(digester, &event->shape), sizeof(struct digest));
+        memcpy(words, digest_of_pattern(&digester->patterns, &event->shape), sizeof(struct digest));
 }
 
 static inline void digest_other_event(struct event_digester *digester, const struct rt_event *event,
@@ -126,7 +135,7 @@ static inline struct block_digests digest_end_of_block(struct event_digester *di
     words[1] = inner.high;
     words[2] = index;
     digester->inner_events = 0;
-    digester->blocks++;
+    forget_patterns(&digester->patterns);
     return (struct block_digests){inner, digester_end(&digester->outer)};
 }
 

@@ -1,0 +1,240 @@
+/* The shortcuts of the detectors are taken, and change no finding and no witness. The oracle judges
+ * the detectors without them; RACETAPE_TEST_SEEDS asks for a longer run. */
+#include "analyzer/checks/within_launches.h"
+#include "analyzer/reader/context.h"
+#include "tests/support/pipeline_program.h"
+#include "tests/support/simulated_trace.h"
+#include "tests/support/unit.h"
+
+enum {
+    VARIANTS = 12,
+};
+
+typedef void trace_writer(struct rt_writer *writer, const void *subject);
+
+struct outcome {
+    struct digest digest;
+    enum severity worst;
+    uint64_t occurrences; /* Of the most frequent finding. */
+    uint32_t block, gaps; /* The first is that of a worst witness. */
+};
+
+static uint64_t seed_count(void) {
+    const char *wanted = getenv("RACETAPE_TEST_SEEDS");
+    return wanted ? strtoull(wanted, NULL, 10) : 30;
+}
+
+static void add_word(struct outcome *outcome, uint64_t word) {
+    outcome->digest = digest_chained(outcome->digest, word);
+}
+
+static void add_witness(struct outcome *outcome, const struct witness *witness) {
+    add_word(outcome, witness->severity);
+    if (!witness->severity)
+        return;
+    add_word(outcome, witness->address);
+    add_word(outcome, witness->launch->index);
+    add_word(outcome, digest_of(witness->kind, strlen(witness->kind)).low);
+    add_word(outcome, witness->cause ? digest_of(witness->cause, strlen(witness->cause)).low : 0);
+    for (const struct side *side = witness->sides; side < witness->sides + 2; side++) {
+        add_word(outcome, (uint64_t)side->block << 32 | side->thread);
+        add_word(outcome, side->frame);
+    }
+    if (witness->severity > outcome->worst) {
+        outcome->worst = witness->severity;
+        outcome->block = witness->sides[0].block;
+    }
+}
+
+static struct outcome analyze(const char *directory, trace_writer *write, const void *subject,
+                              uint64_t seed, unsigned threads) {
+    struct rt_writer *writer = begin_simulation(directory);
+    seed_random(seed);
+    write(writer, subject);
+    struct results *results = analyze_simulation(directory, writer, threads);
+    struct outcome outcome = {0};
+    FOR_EACH (launch, results->recording->processes.items[0]->launches) {
+        add_word(&outcome, result_of(results, launch)->gaps);
+        outcome.gaps |= result_of(results, launch)->gaps;
+    }
+    FOR_EACH (finding, findings_of(results, simulated_launch(results, 0))->list) {
+        add_word(&outcome, finding_number(&finding->key));
+        add_word(&outcome, finding->occurrences);
+        if (finding->occurrences > outcome.occurrences)
+            outcome.occurrences = finding->occurrences;
+        for (size_t reach = 0; reach < REACH_COUNT; reach++)
+            add_witness(&outcome, &finding->witnesses[reach]);
+    }
+    end_simulation(results);
+    return outcome;
+}
+
+/* The launches are all of one kernel. */
+static struct outcome compare(const char *directory, trace_writer *write, const void *subject,
+                              uint64_t seed) {
+    struct outcome quick = analyze(directory, write, subject, seed, seed % 4 ? 1 : 3);
+    setenv("RACETAPE_TEST_NO_REUSE", "1", 1);
+    struct outcome slow = analyze(directory, write, subject, seed, 1);
+    unsetenv("RACETAPE_TEST_NO_REUSE");
+    if (!digests_are_equal(quick.digest, slow.digest))
+        fail_msg("the findings differ with seed %u", (unsigned)seed);
+    return quick;
+}
+
+static void write_pipeline(struct rt_writer *writer, const void *subject) {
+    write_pipeline_kernel(writer, subject);
+    write_pipeline_launch(writer, subject, 1);
+}
+
+static bool can_have(const struct pipeline *pipeline, enum pipeline_fault fault) {
+    if (fault == FAULT_EXITS_EARLY)
+        return pipeline->kind != PIPELINE_LIBRARY_GEMM && pipeline->cluster_blocks > 1;
+    if (fault >= FAULT_NO_PROXY_FENCE)
+        return pipeline->kind == PIPELINE_GEMM;
+    return pipeline->kind != PIPELINE_LIBRARY_GEMM || fault == FAULT_NONE ||
+           fault == FAULT_SHIFTED_STORE;
+}
+
+static void faults_in_the_last_block_and_tile_are_found(void **directory) {
+    for (uint32_t seed = 0; seed < seed_count(); seed++) {
+        seed_random(seed);
+        struct pipeline pipeline = {seed / FAULT_KINDS % PIPELINE_KINDS, .cluster_blocks = 1,
+                                    .warpgroups = 1, .tiles = 2, .columns = 64};
+        pipeline.fault = seed % FAULT_KINDS;
+        pipeline.stages = 2 + random_below(2);
+        pipeline.rounds = 2 + pipeline.stages;
+        if (pipeline.kind != PIPELINE_RING && (pipeline.fault == FAULT_EXITS_EARLY || one_in(4)))
+            pipeline.cluster_blocks = 2;
+        pipeline.blocks = 2 * pipeline.cluster_blocks;
+        pipeline.faulty_block = pipeline.blocks - 1;
+        pipeline.faulty_round = pipeline.rounds + 1;
+        if (!can_have(&pipeline, pipeline.fault))
+            continue;
+        struct outcome outcome = compare(*directory, write_pipeline, &pipeline, seed);
+        assert_int_equal(outcome.gaps, 0);
+        assert_int_equal(outcome.worst, pipeline.fault == FAULT_NONE             ? SEVERITY_NONE
+                                        : pipeline.fault == FAULT_NO_PROXY_FENCE ? SEVERITY_WARNING
+                                                                                 : SEVERITY_ERROR);
+        assert_true(!pipeline.fault || outcome.block >= pipeline.cluster_blocks);
+    }
+}
+
+/* Returns the only worker, after it has checked the only launch. */
+static struct replayer *worker_after(const char *directory, trace_writer *write,
+                                     const void *subject) {
+    struct rt_writer *writer = begin_simulation(directory);
+    write(writer, subject);
+    assert_int_equal(rt_writer_close(writer), RT_OK);
+    char *path = format_text("%s/simulated.tape", directory);
+    struct results *results = results_create(not_null(recording_open(path)));
+    struct pass_context context = {.recording = results->recording,
+                                   .threads = 1,
+                                   .reuses = true,
+                                   .locations = &results->locations,
+                                   .problems = &results->problems};
+    const struct launch *launch = simulated_launch(results, 0);
+    struct summaries summaries = summarize_launches(&context, launch->process, false);
+    struct launch_facts facts = facts_of(&summaries, launch, 0, (struct memory_state){0});
+    struct replayer *worker = replayers_create(&results->locations, 1, true);
+    struct check_result *result =
+        check_launches(&context, worker, &(struct check_request){&facts}, 1);
+    assert_int_equal(result->blocks, launch->layout.blocks);
+    check_result_release(result);
+    discard(result);
+    facts_release(&facts);
+    summaries_release(&summaries);
+    end_simulation(results);
+    assert_int_equal(rt_trace_remove(path), RT_OK);
+    free(path);
+    return worker;
+}
+
+static void few_clusters_need_clocks_and_none_shadow_memory(void **directory) {
+    for (enum pipeline_kind kind = 0; kind < PIPELINE_KINDS; kind++) {
+        struct pipeline pipeline = {kind,          16, kind == PIPELINE_RING ? 1 : 2, 2, 4, 2, 32,
+                                    .columns = 128};
+        struct replayer *worker = worker_after(*directory, write_pipeline, &pipeline);
+        const struct set_prefilter *prefilter = &worker->prefilter;
+        assert_in_range(prefilter->ordered_units.entries.count, 1, 2);
+        assert_int_equal(prefilter->bytes.list.count, 0);
+        assert_in_range(prefilter->sets.list.count, 1, 2 * pipeline.rounds * 10);
+        replayers_free(worker, 1);
+    }
+}
+
+static bool is_recorded(const struct step *step) {
+    return step->kind == STEP_EVENT || (step->kind == STEP_ACCESS && !step->is_implied);
+}
+
+/* It changes one step, and need not leave a program that could have run. */
+static void mutate(struct program *program) {
+    struct step *end = program->steps.items + program->steps.count;
+    struct step *step = &program->steps.items[random_below((uint32_t)program->steps.count)];
+    struct step *next = step + 1;
+    while (next < end &&
+           (!is_recorded(next) || next->block != step->block || next->warp != step->warp))
+        next++;
+    if (next == end || !is_recorded(step))
+        return;
+    struct step old = *step;
+    if (one_in(3)) {
+        step->kind = STEP_JOIN;
+    } else if (one_in(2) && (step->kind == STEP_ACCESS || next->kind == STEP_ACCESS) &&
+               !next->event.last) {
+        *step = *next;
+        *next = old;
+    } else if (step->kind == STEP_ACCESS) {
+        step->access.addresses[random_below(RT_WARP_LANES)] =
+            step->access.addresses[__builtin_ctz(step->access.lanes)];
+    } else if (one_in(2) && rt_has_ticket(step->event.kind)) {
+        step->event.operands[0] += random_below(5) - UINT64_C(2);
+    } else {
+        step->event.lanes = random_subset(step->event.lanes);
+    }
+}
+
+/* Each launch differs from the first in at most one step. */
+static void write_variants(struct rt_writer *writer, const void *subject) {
+    const struct program *program = subject;
+    write_simulated_kernel(writer, program, (struct rt_launch){1});
+    write_simulated_events(writer, program, 1, 0);
+    for (uint32_t id = 2; id <= VARIANTS; id++) {
+        struct program variant = *program;
+        memset(&variant.steps, 0, sizeof variant.steps);
+        APPEND(variant.steps, program->steps);
+        mutate(&variant);
+        write_simulated_record(
+            writer,
+            (struct rt_record){RT_RECORD_LAUNCH, .launch = {id, 1, .grid = {program->blocks, 1, 1},
+                                                            .block = {program->threads, 1, 1},
+                                                            .cluster = {program->cluster, 1, 1}}});
+        write_simulated_events(writer, &variant, id, 0);
+        RELEASE(variant.steps);
+    }
+}
+
+static void compare_variants(const char *directory, void (*generate)(struct program *program),
+                             uint64_t seeds) {
+    static struct program program;
+    uint64_t only_in_variants = 0;
+    for (uint64_t seed = 0; seed < seeds; seed++) {
+        seed_random(seed);
+        generate(&program);
+        struct outcome outcome = compare(directory, write_variants, &program, seed);
+        only_in_variants += outcome.worst && outcome.occurrences < VARIANTS;
+    }
+    assert_true(only_in_variants > 0);
+}
+
+static void a_clean_unit_hides_nothing_in_its_variants(void **directory) {
+    compare_variants(*directory, generate_ordered_program, 5 * seed_count());
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_DIRECTORY(faults_in_the_last_block_and_tile_are_found),
+        TEST_IN_DIRECTORY(few_clusters_need_clocks_and_none_shadow_memory),
+        TEST_IN_DIRECTORY(a_clean_unit_hides_nothing_in_its_variants),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
