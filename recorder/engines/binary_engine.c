@@ -4,8 +4,10 @@
  *
  * Even patches that return at once cost tens of times the kernel. So a module is unpatched while
  * its launches are left out, and patched again for one that is to be recorded. Unpatching breaks a
- * graph that has one of the module's kernels. A repeat keeps the patches, since the next launch
- * must be recorded even if the GPU does not become idle for it. */
+ * graph that has one of the module's kernels, and cannot serve a repeat, since the next launch must
+ * be recorded even if the GPU does not become idle for it. So where there are repeats, a kernel
+ * that shares nothing with its module runs natively from a second load of that. */
+#include "recorder/code/cubin/analyses.h"
 #include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
@@ -146,12 +148,35 @@ static bool may_change(const struct module *module) {
     return module->binary.is_patchable && !module->is_in_graph && !is_frozen;
 }
 
+static void load_copy(struct kernel *kernel) {
+    struct module *module = kernel->module;
+    if (kernel->binary.copy == COPY_UNTRIED) {
+        pthread_mutex_lock(&module->lock);
+        bool is_possible = module->cubin && is_self_contained(module->cubin, kernel->name);
+        kernel->binary.copy = is_possible ? COPY_POSSIBLE : COPY_IMPOSSIBLE;
+        pthread_mutex_unlock(&module->lock);
+    }
+    if (kernel->binary.copy == COPY_IMPOSSIBLE ||
+        !begin_code_change(module->context, IF_AFFORDABLE))
+        return;
+    if (!module->binary.copy)
+        module->binary.copy = load_second_module(module, module->cubin->image);
+    load_stand_in(&kernel->native, kernel->handle, module->binary.copy, kernel->name);
+    kernel->binary.copy = kernel->native.handle ? COPY_POSSIBLE : COPY_IMPOSSIBLE;
+    end_code_change();
+}
+
 static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission reason) {
     struct module *module = kernel->module;
     struct context *context = module->context;
-    if (!reason || module->binary.unpatched_for || !may_change(module) ||
-        context->has_long_kernels || !begin_code_change(context, IF_AFFORDABLE))
+    if (module->binary.unpatched_for)
         return NULL;
+    if (selection()->has_repeats && !kernel->native.handle)
+        load_copy(kernel);
+    CUfunction copy = stand_in_for(&kernel->native, kernel->handle);
+    if (copy || !reason || !may_change(module) || context->has_long_kernels ||
+        !begin_code_change(context, IF_AFFORDABLE))
+        return copy;
     if (!module->binary.unpatched_for && may_change(module) && unpatch_module(module)) {
         module->binary.unpatched_for = reason;
         context->unpatched_modules++;
@@ -160,16 +185,8 @@ static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission re
     return NULL;
 }
 
-/* Kernels that have once outlasted the longest wait will do so again. */
 static bool begin_repatching(struct context *context) {
-    if (is_capturing() || is_frozen)
-        return false;
-    if (context->has_long_kernels)
-        return begin_code_change(context, IF_AFFORDABLE);
-    if (begin_code_change(context, REQUIRED))
-        return true;
-    context->has_long_kernels = true;
-    return false;
+    return !is_frozen && begin_code_change(context, REQUIRED);
 }
 
 static void repatch(void *item, void *context) {
@@ -202,7 +219,7 @@ void engines_expect_any_launch(struct context *context) {
 }
 
 static bool is_launched(const struct kernel *kernel, const Sanitizer_LaunchData *data) {
-    return data->function == kernel->handle;
+    return data->function == kernel->handle || data->function == kernel->native.handle;
 }
 
 static enum rt_omission final_omission(const struct kernel *kernel, enum rt_omission chosen) {
@@ -229,7 +246,10 @@ static void describe(struct kernel *kernel, bool needs_sites) {
     }
     if (!needs_sites)
         return;
-    const char *reason = reason_for_binary_engine(module->cubin, kernel->name);
+    const char *reason = kernel->extracted.refusal;
+    if (!reason)
+        reason = module->deferred ? "a launch could not be given its rewritten code"
+                                  : reason_for_binary_engine(module->cubin, kernel->name);
     if (is_inline_engine_demanded())
         message("the binary engine records %s: %s", kernel->name, reason);
     struct loaded_code code = code_of_kernel(kernel, true);
@@ -271,7 +291,7 @@ static void begin_launch(const struct kernel *kernel, const struct rt_launch *la
         expect_packets(kernel->module->context, launch, data->gridId,
                        binary_launch_tag(submission->serial, data->gridId),
                        (threads + RT_WARP_LANES - 1) / RT_WARP_LANES, submission);
-    if (!kernel->module->binary.unpatched_for)
+    if (!kernel->module->binary.unpatched_for && data->function == kernel->handle)
         set_callback_data(kernel, launch, data, submission);
 }
 

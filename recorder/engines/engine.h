@@ -3,18 +3,20 @@
  * code. This is all that recorder/intercept sees of either.
  *
  * Each kernel names its engine, and all that concerns a launch goes through that pointer. A kernel
- * gets its module's engine (modules.c), but the two engines keep their state side by side, so that
- * they can share a module.
+ * gets its module's engine (modules.c). One of a deferred module has the binary engine, but a
+ * launch mostly gets its extracted form instead, which has the inline engine.
  *
  * A launch meets its engine twice. When the program asks for it, its code can still be changed, and
  * the engine provides code that records or code that runs natively, whatever the reason for that
- * is. This step is skipped if all launches are recorded, and for the nodes of a graph. When the
+ * is. This step is skipped if all launches are recorded. When the
  * launch begins, the engine describes the kernel and tells the drain what packets to expect. */
 #ifndef RACETAPE_ENGINES_ENGINE_H
 #define RACETAPE_ENGINES_ENGINE_H
 
+#include "recorder/engines/deferred_modules.h"
 #include "recorder/engines/handles.h"
 #include "recorder/engines/kernel_tables.h"
+#include "recorder/engines/stand_ins.h"
 #include "recorder/repeats/repeats.h"
 #include "recorder/transport/contexts.h"
 
@@ -32,12 +34,16 @@ struct module {
     pthread_mutex_t lock;     /* Held while one of its kernels is added or described. */
     struct line_table *lines; /* These two are guarded by the lock. */
     bool has_opened_lines;
+    struct deferred_module *deferred; /* Or NULL. */
+    const struct module *owner;       /* Of an extracted kernel, the module with its variables. */
+    VECTOR(CUmodule) second_modules;  /* It changes only with the code. */
 
     const struct plan *plan; /* The inline engine's: what it has made of the PTX. */
     struct {
         atomic_bool is_patchable;
         _Atomic(enum rt_omission) unpatched_for; /* RT_RECORDED while it has its patches. */
         struct kept_ptx ptx;                     /* Guarded by the lock. */
+        CUmodule copy; /* A second load, without patches. It changes only with the code. */
     } binary;
 };
 
@@ -52,12 +58,15 @@ struct kernel {
     tensor_map_offsets tensor_map_offsets;
     struct repeatable_kernel repeatable;
 
+    struct stand_in native; /* Its clone, or itself in the copy of its module. */
+    atomic_flag was_preloaded;
     struct {
-        _Atomic(CUfunction) handle;
-        atomic_flag was_preloaded;
-        atomic_uint_fast64_t attributes_version;
-    } clone; /* The inline engine's. */
+        struct stand_in function;
+        _Atomic(struct kernel *) kernel;
+        _Atomic(const char *) refusal; /* Then there will be none. */
+    } extracted;
     struct {
+        _Atomic(enum {COPY_UNTRIED, COPY_POSSIBLE, COPY_IMPOSSIBLE}) copy;
         atomic_uint_fast64_t first_pc;
         atomic_uint table; /* The number of its annotation table. */
     } binary;
@@ -76,7 +85,8 @@ struct engine {
     enum rt_engine id;
     const char *variable_prefix; /* Of the variables that it adds to a module, or NULL. */
 
-    /* Within the driver's callbacks. False after reporting a failure. The second may be NULL. */
+    /* Within the driver's callbacks. False after reporting a failure, which one to bind a variable
+     * is not. The second may be NULL. */
     bool (*load_module)(struct module *module);
     void (*unload_module)(struct module *module);
 
@@ -128,7 +138,7 @@ void engines_freeze_code(void);
 void engines_attributes_changed(void);
 
 /* modules.c keeps the loaded modules and their kernels, and gives each its engine. Thread-safe. */
-void module_loaded(const Sanitizer_ResourceModuleData *data);
+bool add_module(const Sanitizer_ResourceModuleData *data, const struct module *owner);
 void module_unloading(CUmodule handle);
 void visit_modules(void (*visit)(void *module, void *context), void *context);
 
@@ -140,6 +150,11 @@ uint64_t unloaded_modules(void);
 
 /* NULL if its module could not be set up. Without a name, the driver is asked. */
 struct kernel *find_kernel(CUmodule module, CUfunction function, const char *name);
+
+/* On entry to a launch call: the kernel itself, or its extracted form, which this may compile and
+ * load. */
+struct kernel *kernel_to_launch(struct kernel *kernel, const struct launch_shape *shape,
+                                bool is_cooperative);
 
 /* Writes what the trace still lacks for a launch of the kernel, and returns the kernel's id. */
 uint64_t describe_kernel(struct kernel *kernel, bool is_recorded);

@@ -3,7 +3,7 @@
  *
  * If launches may run natively, each kernel has a clone in its module: a copy without
  * instrumentation. To run natively, a launch call gets the clone in place of the kernel. Where that
- * is not possible, as in a graph, the kernel sends its packets and the drain drops them. A kernel
+ * is not possible, the kernel sends its packets and the drain drops them. A kernel
  * that the filters exclude by name is not rewritten at all. */
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/selection/selection.h"
@@ -16,22 +16,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const CUfunction_attribute settable[] = {
-    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
-    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
-    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
-    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
-    CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
-};
-
-static atomic_uint_fast64_t attributes_version = 1;
+static bool bind_variable(const struct module *module, const char *binding) {
+    const struct module *owner = module->owner;
+    size_t symbol = cubin_find_symbol(owner->cubin, STT_OBJECT, binding + strlen(BINDING_PREFIX));
+    CUdeviceptr constant = 0;
+    size_t size = 0;
+    return owner->addresses && owner->addresses[symbol] &&
+           nvidia.cuModuleGetGlobal_v2(&constant, &size, module->handle, binding) == CUDA_SUCCESS &&
+           context_upload(module->context, constant, &owner->addresses[symbol],
+                          sizeof *owner->addresses) == SANITIZER_SUCCESS;
+}
 
 static bool load_module(struct module *module) {
     CUdeviceptr variable = 0;
     size_t size = 0;
     module->ignores_clusters = !module->plan->sees_clusters;
+    for (size_t i = 1; module->owner && i < module->cubin->symbol_count; i++) {
+        const char *name = cubin_symbol(module->cubin, i).name;
+        if (starts_with(name, BINDING_PREFIX) && !bind_variable(module, name))
+            return false;
+    }
     if (nvidia.cuModuleGetGlobal_v2(&variable, &size, module->handle, STATE_VARIABLE) ==
         CUDA_SUCCESS)
         return succeeded(context_upload(module->context, variable, &module->context->device_state,
@@ -41,44 +45,22 @@ static bool load_module(struct module *module) {
     return false;
 }
 
-void engines_attributes_changed(void) {
-    attributes_version++;
-}
-
-static bool copy_attributes(CUfunction kernel, CUfunction clone) {
-    for (size_t i = 0; i < COUNT_OF(settable); i++) {
-        int wanted = 0;
-        int present = 0;
-        nvidia.cuFuncGetAttribute(&wanted, settable[i], kernel);
-        nvidia.cuFuncGetAttribute(&present, settable[i], clone);
-        if (wanted != present &&
-            nvidia.cuFuncSetAttribute(clone, settable[i], wanted) != CUDA_SUCCESS)
-            return false;
-    }
-    return true;
-}
-
-/* Loading may wait for running kernels, so it counts as a change of code. Reading the attributes
- * completes it. */
 static void load_clone(struct kernel *kernel, enum urgency urgency) {
     if (!begin_code_change(kernel->module->context, urgency))
         return;
     char *name = NULL;
-    CUfunction clone = NULL;
     if (asprintf(&name, CLONE_PREFIX "%s", kernel->name) >= 0) {
-        if (nvidia.cuModuleGetFunction(&clone, kernel->module->handle, name) == CUDA_SUCCESS)
-            copy_attributes(kernel->handle, clone);
+        load_stand_in(&kernel->native, kernel->handle, kernel->module->handle, name);
         free(name);
     }
-    kernel->clone.handle = clone;
     end_code_change();
 }
 
 /* The kernel itself always records. But loading the clone at its first launch, if nothing runs,
  * spares a wait later. A repeat has waited for its original anyway. */
 static void preload_clone(struct kernel *kernel) {
-    if (selection()->omits_launches && !kernel->clone.handle &&
-        !atomic_flag_test_and_set(&kernel->clone.was_preloaded))
+    if (selection()->omits_launches && !kernel->native.handle &&
+        !atomic_flag_test_and_set(&kernel->was_preloaded))
         load_clone(kernel, ONLY_IF_IDLE);
 }
 
@@ -87,14 +69,9 @@ static CUfunction provide_native_code(struct kernel *kernel, enum rt_omission re
     if (!is_named_kernel_wanted(kernel->named))
         return NULL;
     preload_clone(kernel);
-    uint64_t version = attributes_version;
-    if (!kernel->clone.handle)
+    if (!kernel->native.handle)
         load_clone(kernel, IF_AFFORDABLE);
-    if (!kernel->clone.handle || (kernel->clone.attributes_version != version &&
-                                  !copy_attributes(kernel->handle, kernel->clone.handle)))
-        return NULL;
-    kernel->clone.attributes_version = version;
-    return kernel->clone.handle;
+    return stand_in_for(&kernel->native, kernel->handle);
 }
 
 static bool is_clone(const Sanitizer_LaunchData *data) {
@@ -115,6 +92,10 @@ static void describe(struct kernel *kernel, bool needs_sites) {
         return;
     const struct plan *plan = kernel->module->plan;
     struct loaded_code code = code_of_kernel(kernel, plan->copies_tensors);
+    const struct module *owner = kernel->module->owner;
+    struct loaded_code variables = {owner ? owner->cubin : NULL,
+                                    .addresses = owner ? owner->addresses : NULL};
+    code.owner = owner ? &variables : NULL;
     write_inline_kernel(&code, plan, kernel->id, kernel->name);
 }
 
@@ -146,7 +127,7 @@ static void begin_launch(const struct kernel *kernel, const struct rt_launch *la
 
 const struct engine inline_engine = {
     .id = RT_ENGINE_INLINE,
-    .variable_prefix = "racetape_",
+    .variable_prefix = ADDED_PREFIX,
     .load_module = load_module,
     .provide_recording_code = preload_clone,
     .provide_native_code = provide_native_code,

@@ -28,6 +28,7 @@ struct loaded_code {
     uint32_t (*keep_table)(void *tables, const struct annotation_table *table);
     void *tables;
     const uint64_t *addresses;       /* Of each symbol that is a variable, or 0. May be NULL. */
+    const struct loaded_code *owner; /* That has its variables instead, or NULL. */
     struct kept_ptx *ptx;            /* For the binary engine. */
     tensor_map_offsets *tensor_maps; /* Gets those that the kernel uses, unless it is NULL. */
     struct dependence *dependence;   /* Gets the kernel's, unless it is NULL. */

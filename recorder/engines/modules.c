@@ -27,6 +27,7 @@ static void free_module(struct module *module) {
     map_release(&module->kernels.map);
     if (module->engine->unload_module)
         module->engine->unload_module(module);
+    abandon_second_modules(module);
     lines_close(module->lines);
     cubin_close(module->cubin);
     free(module->addresses);
@@ -64,28 +65,33 @@ static void read_symbols(struct module *module) {
 }
 
 /* Patching, or asking for a variable, would hang in the callback of a launch on a side stream. */
-void module_loaded(const Sanitizer_ResourceModuleData *data) {
+bool add_module(const Sanitizer_ResourceModuleData *data, const struct module *owner) {
     module_unloading(data->module); /* The handle may be that of a module lost with its context. */
     struct context *context = context_find(data->context);
     struct module *module = context ? allocate_or_fail(1, sizeof *module) : NULL;
     if (!module)
-        return;
+        return false;
     *module = (struct module){
         .handle = data->module,
         .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .cubin = cubin_open(data->pCubin, data->cubinSize),
         .kernels = {PTHREAD_MUTEX_INITIALIZER},
+        .has_managed_variables = owner && owner->has_managed_variables,
+        .deferred = find_deferred_module(data->pCubin, data->cubinSize),
+        .owner = owner,
     };
     module->plan = plan_of_module(module->cubin);
     module->engine = module->plan ? &inline_engine : &binary_engine;
     if (!module->engine->load_module(module)) {
         free_module(module);
-        return;
+        return false;
     }
     read_symbols(module);
-    if (!handles_add(&modules, module->handle, module))
+    bool is_added = handles_add(&modules, module->handle, module);
+    if (!is_added)
         free_module(module);
+    return is_added;
 }
 
 void module_unloading(CUmodule handle) {

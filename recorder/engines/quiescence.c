@@ -126,9 +126,14 @@ static bool spend(double seconds) {
     return is_left;
 }
 
-/* A wait that succeeds is free, since the GPU works meanwhile. */
+/* A wait that succeeds is free, since the GPU works meanwhile. Kernels that have once outlasted the
+ * longest wait will do so again. */
 bool begin_code_change(struct context *context, enum urgency urgency) {
     assert(!is_changing_code);
+    if (urgency == REQUIRED && is_capturing())
+        return false;
+    if (urgency == REQUIRED && context->has_long_kernels)
+        urgency = IF_AFFORDABLE;
     if (urgency == IF_AFFORDABLE && !spend(0))
         return false;
     double start = seconds_now();
@@ -136,6 +141,8 @@ bool begin_code_change(struct context *context, enum urgency urgency) {
     change_began_at = seconds_now();
     if (!is_changing_code)
         spend(2 * (change_began_at - start));
+    if (!is_changing_code && urgency == REQUIRED)
+        context->has_long_kernels = true;
     return is_changing_code;
 }
 

@@ -24,8 +24,8 @@
 struct replacement {
     struct replacement *next;
     char marker[sizeof MARKER_PREFIX + 32];
-    char *source;
-    void *cubin; /* NULL after a failure, whose reason is in `rewriting`. */
+    char *source; /* NULL for an extracted kernel. */
+    void *cubin;  /* NULL after a failure, whose reason is in `rewriting`. */
     size_t cubin_size;
     struct rewriting rewriting;
 };
@@ -87,7 +87,7 @@ static unsigned registers_of(void *cubin, const char *kernel) {
 }
 
 /* Where the driver would compile the PTX, ptxas tells how many registers that would have taken. */
-static void rewrite(struct replacement *replacement, struct ptx_source *source) {
+static void rewrite(struct replacement *replacement, struct ptx_source *source, bool is_extracted) {
     bool is_jitted = !source->cubin;
     if (is_jitted &&
         !assemble(replacement, source->text, source, &source->cubin, &source->cubin_size))
@@ -98,9 +98,9 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     struct rewriting *rewriting = &replacement->rewriting;
     *rewriting =
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
-    rewriting->options =
-        (struct rewrite_options){may_run_natively() ? is_kernel_wanted : NULL,
-                                 selection()->block_step, selection()->only_space, has_timeout()};
+    rewriting->options = (struct rewrite_options){may_run_natively() ? is_kernel_wanted : NULL,
+                                                  selection()->block_step, selection()->only_space,
+                                                  has_timeout(), is_extracted};
     if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source,
                                                &replacement->cubin, &replacement->cubin_size))
         arena_release(&rewriting->plan.arena);
@@ -108,32 +108,69 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source) 
     cubin_close(original);
 }
 
-/* Two threads may make the same replacement at once, and either one serves. */
-static const struct replacement *replacement_for(const void *image, const char *jit_options) {
-    struct ptx_source source;
-    if (!image || reason_for_all_modules() ||
-        ptx_source_find(image, common_architecture(), &source))
-        return NULL;
-    if (!source.cubin)
-        read_ptxas_options(&source.options, jit_options, strlen(jit_options));
+/* It may take over the source's text. Two threads may make the same replacement at once, and either
+ * one serves. */
+static const struct replacement *replace(struct ptx_source *source, bool is_extracted) {
     char marker[sizeof replacements->marker];
     XXH128_hash_t hash =
-        XXH3_128bits_withSeed(source.text, strlen(source.text),
-                              XXH3_64bits(source.cubin, source.cubin_size) ^
-                                  XXH3_64bits(&source.options, sizeof source.options));
+        XXH3_128bits_withSeed(source->text, strlen(source->text),
+                              XXH3_64bits(source->cubin, source->cubin_size) ^
+                                  XXH3_64bits(&source->options, sizeof source->options));
     snprintf(marker, sizeof marker, MARKER_PREFIX "%016" PRIx64 "%016" PRIx64, hash.high64,
              hash.low64);
     struct replacement *replacement = find_replacement(marker);
-    if (!replacement &&
-        (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted)) &&
-        (replacement = allocate_or_fail(1, sizeof *replacement))) {
+    if (!replacement && (replacement = allocate_or_fail(1, sizeof *replacement))) {
         memcpy(replacement->marker, marker, sizeof marker);
-        rewrite(replacement, &source);
-        replacement->source = source.text;
-        source.text = NULL;
+        rewrite(replacement, source, is_extracted);
+        replacement->source = is_extracted ? NULL : source->text;
+        source->text = is_extracted ? source->text : NULL;
         while (!atomic_compare_exchange_weak(&replacements, &replacement->next, replacement))
             continue;
     }
+    return replacement;
+}
+
+const char *replace_kernel(struct ptx_source *source, const void **cubin, size_t *size) {
+    const struct replacement *replacement = replace(source, true);
+    free(source->text);
+    source->text = NULL;
+    if (!replacement || !replacement->cubin)
+        return replacement ? replacement->rewriting.escape.reason : "memory ran out";
+    *cubin = replacement->cubin;
+    *size = replacement->cubin_size;
+    return NULL;
+}
+
+/* A program that has all kernels loaded at once may count on no load's waiting for a kernel. */
+static bool may_defer(void) {
+    const char *loading = getenv("CUDA_MODULE_LOADING");
+    return selection()->has_repeats && !(loading && strcmp(loading, "EAGER") == 0);
+}
+
+static bool has_several_kernels(const char *text) {
+    size_t length = 0;
+    const char *first = next_kernel(text, &length);
+    return first && next_kernel(first, &length);
+}
+
+static const struct replacement *replacement_for(const void *image, const char *jit_options) {
+    struct ptx_source source;
+    struct module_source deferred;
+    const struct replacement *replacement = NULL;
+    if (!image || reason_for_all_modules())
+        return NULL;
+    if (ptx_source_find(image, common_architecture(), &source)) {
+        if (may_defer() && module_source_find_linked(image, common_architecture(), &deferred))
+            defer_module(&deferred);
+        return NULL;
+    }
+    if (!source.cubin)
+        read_ptxas_options(&source.options, jit_options, strlen(jit_options));
+    if (may_defer() && source.cubin && has_several_kernels(source.text) &&
+        module_source_take(&deferred, &source))
+        defer_module(&deferred);
+    else if (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted))
+        replacement = replace(&source, false);
     ptx_source_release(&source);
     return replacement && replacement->cubin ? replacement : NULL;
 }
@@ -175,7 +212,7 @@ const struct plan *plan_of_module(const struct cubin *cubin) {
 const char *reason_for_binary_engine(const struct cubin *cubin, const char *kernel) {
     const char *reason = reason_for_all_modules();
     for (const struct replacement *at = replacements; at && !reason; at = at->next)
-        if (defines_kernel(at->source, kernel))
+        if (at->source && defines_kernel(at->source, kernel))
             reason = at->cubin ? "the driver did not take the rewritten module"
                                : at->rewriting.escape.reason;
     struct ptx_source source = {0};

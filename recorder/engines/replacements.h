@@ -9,7 +9,12 @@
 #define RACETAPE_ENGINES_REPLACEMENTS_H
 
 #include "recorder/code/cubin/cubin.h"
+#include "recorder/code/images/ptx_source.h"
 #include "recorder/code/rewrite/rewrite.h"
+
+/* For an extracted kernel, whose text it takes over. Returns NULL and sets `cubin`, or else the
+ * reason why there is none. */
+const char *replace_kernel(struct ptx_source *source, const void **cubin, size_t *size);
 
 /* NULL unless it is a rewritten module. */
 const struct plan *plan_of_module(const struct cubin *cubin);

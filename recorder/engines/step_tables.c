@@ -29,6 +29,7 @@ static uint64_t flags_of_variant(unsigned variant) {
 
 static void write_constant_reads(const struct loaded_code *code,
                                  const struct function_plan *function, uint64_t kernel) {
+    code = code->owner ? code->owner : code;
     FOR_EACH (read, function->constant_reads) {
         struct rt_site site = {kernel, read->site.site.key,
                                .frame = write_site_frames(function, &read->site)};

@@ -86,7 +86,10 @@ static void clear_parameters(struct instance_node *node) {
     RELEASE(node->arguments.bytes);
     RELEASE(node->operations);
     free(node->copy);
+    forget_choice(&node->choice);
     node->copy = NULL;
+    node->stand_in = NULL;
+    node->is_native = node->is_fixed = node->has_run = false;
     node->is_known = node->is_known && node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
 }
 
@@ -130,12 +133,17 @@ void node_added_with_edge_data(const Sanitizer_CallbackData *call) {
     keep_conditional(call, *parameter(call, 5));
 }
 
-static void set_kernel(struct instance_node *node, CUfunction function, unsigned shared_bytes,
-                       struct passed_arguments passed) {
-    node->function = function;
-    node->shared_bytes = shared_bytes;
-    node->is_known = function;
-    gather_arguments(&node->arguments, function, passed);
+/* Every version of the parameters begins like the first. */
+static void set_kernel(struct instance_node *node, const void *parameters) {
+    CUDA_KERNEL_NODE_PARAMS_v1 given;
+    memcpy(&given, parameters, sizeof given);
+    node->function = given.func;
+    node->shape = (struct launch_shape){{given.gridDimX, given.gridDimY, given.gridDimZ},
+                                        {given.blockDimX, given.blockDimY, given.blockDimZ},
+                                        .shared_bytes = given.sharedMemBytes};
+    node->is_known = given.func;
+    gather_arguments(&node->arguments, given.func,
+                     (struct passed_arguments){given.kernelParams, given.extra});
 }
 
 static void set_copy(struct instance_node *node, const CUDA_MEMCPY3D *copy) {
@@ -156,8 +164,7 @@ static void read_parameters(struct instance_node *node, CUgraphNode handle) {
     CUDA_BATCH_MEM_OP_NODE_PARAMS batch = {0};
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL &&
         nvidia.cuGraphKernelNodeGetParams_v2(handle, &kernel) == CUDA_SUCCESS)
-        set_kernel(node, kernel.func, kernel.sharedMemBytes,
-                   (struct passed_arguments){kernel.kernelParams, kernel.extra});
+        set_kernel(node, &kernel);
     else if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
              nvidia.cuGraphMemcpyNodeGetParams(handle, &copy) == CUDA_SUCCESS)
         set_copy(node, &copy);
@@ -247,7 +254,7 @@ static uint64_t walk_bodies(struct instance *instance, const struct conditional 
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void walk_node(struct instance *instance, CUgraphNode handle, struct scope scope) {
-    struct instance_node node = {type_of(handle), scope.body != 0};
+    struct instance_node node = {type_of(handle), scope.body != 0, .handle = handle};
     const struct conditional *conditional =
         node.type == CU_GRAPH_NODE_TYPE_CONDITIONAL ? handles_find(&conditionals, handle) : NULL;
     node.is_known = conditional;
@@ -303,14 +310,16 @@ void describe_instance(CUgraphExec handle, CUgraph graph) {
     handles_add(&instances, handle, instance);
 }
 
-static struct instance_node *node_of(CUgraphExec handle, CUgraphNode node) {
+struct instance_node *find_instance_node(CUgraphExec handle, CUgraphNode node) {
     struct instance *instance = handles_find(&instances, handle);
     uint32_t number = instance ? map_get(&instance->index, (uintptr_t)node) : 0;
     return number ? &instance->nodes.items[number - 1] : NULL;
 }
 
-const struct instance_node *find_instance_node(CUgraphExec handle, CUgraphNode node) {
-    return node_of(handle, node);
+struct instance_node *instance_nodes(CUgraphExec handle, size_t *count) {
+    struct instance *instance = handles_find(&instances, handle);
+    *count = instance ? instance->nodes.count : 0;
+    return instance ? instance->nodes.items : NULL;
 }
 
 /* Such a node is a copy of one that the program has removed from the graph. */
@@ -331,6 +340,7 @@ static void update_nodes(struct instance_node *nodes, size_t count, CUgraph grap
         if (update.nodes.count == count && update.nodes.items[i].type == nodes[i].type) {
             struct instance_node old = nodes[i];
             nodes[i] = update.nodes.items[i];
+            nodes[i].handle = old.handle;
             nodes[i].is_in_body = old.is_in_body;
             nodes[i].descendants = old.descendants;
             update.nodes.items[i] = old;
@@ -346,13 +356,12 @@ void instance_updated(const Sanitizer_CallbackData *call) {
 }
 
 static void update_node(const Sanitizer_CallbackData *call, const CUgraphNodeParams *given) {
-    struct instance_node *node = node_of(*parameter(call, 0), *parameter(call, 1));
+    struct instance_node *node = find_instance_node(*parameter(call, 0), *parameter(call, 1));
     if (!node)
         return;
     clear_parameters(node);
     if (given->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        set_kernel(node, given->kernel.func, given->kernel.sharedMemBytes,
-                   (struct passed_arguments){given->kernel.kernelParams, given->kernel.extra});
+        set_kernel(node, &given->kernel);
     else if (given->type == CU_GRAPH_NODE_TYPE_MEMCPY)
         set_copy(node, &given->memcpy.copyParams);
     else if (given->type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP)
@@ -365,13 +374,10 @@ void node_set(const Sanitizer_CallbackData *call) {
     update_node(call, *parameter(call, 2));
 }
 
-/* Every version of the parameters begins like the first. */
 void kernel_node_set(const Sanitizer_CallbackData *call) {
-    const CUDA_KERNEL_NODE_PARAMS_v1 *given = *parameter(call, 2);
-    update_node(call, &(CUgraphNodeParams){
-                          CU_GRAPH_NODE_TYPE_KERNEL,
-                          .kernel = {given->func, .sharedMemBytes = given->sharedMemBytes,
-                                     .kernelParams = given->kernelParams, .extra = given->extra}});
+    CUgraphNodeParams given = {CU_GRAPH_NODE_TYPE_KERNEL};
+    memcpy(&given.kernel, *parameter(call, 2), sizeof(CUDA_KERNEL_NODE_PARAMS_v1));
+    update_node(call, &given);
 }
 
 void copy_node_set(const Sanitizer_CallbackData *call) {

@@ -51,12 +51,18 @@ static void graph_launching(const Sanitizer_GraphLaunchData *data) {
     driver_call.has_reported_work = true;
 }
 
-static void kernel_node_launching(const Sanitizer_LaunchData *data,
-                                  const struct instance_node *node) {
-    bool has_arguments = node->is_known && node->function == data->function;
+static void kernel_node_launching(const Sanitizer_LaunchData *data, struct instance_node *node) {
+    bool has_arguments =
+        node->is_known && data->function == (node->stand_in ? node->stand_in : node->function);
+    struct choice choice = take_choice(&node->choice, data);
+    uint64_t shared_bytes = node->shape.shared_bytes;
+    node->shape = choice.shape;
+    node->shape.shared_bytes = choice.shape.shared_bytes = shared_bytes;
+    node->has_run = choice.is_shape_whole =
+        has_arguments && !node->is_in_body && !may_update_graphs_on_gpu();
     struct rt_launch launch =
-        graph_kernel_launching(data, node->is_in_body ? RT_LAUNCH_CONDITIONAL : 0,
-                               has_arguments ? &node->arguments : NULL, node->shared_bytes);
+        graph_kernel_launching(data, choice, node->is_in_body ? RT_LAUNCH_CONDITIONAL : 0,
+                               has_arguments ? &node->arguments : NULL);
     if (node->is_in_body)
         expect_runs(&call.end, &launch, data->gridId);
 }
@@ -86,9 +92,9 @@ static void node_may_meet_outside(void) {
 }
 
 static void node_launching(const Sanitizer_GraphNodeLaunchData *data) {
-    static const struct instance_node unknown;
+    struct instance_node unknown = {0};
     node_launched();
-    const struct instance_node *node = find_instance_node(call.instance, data->node);
+    struct instance_node *node = find_instance_node(call.instance, data->node);
     if (!node && !TRY_PUSH(call.late_nodes, data->node))
         report_out_of_memory();
     node = node && node->type == data->nodeType ? node : &unknown;

@@ -6,7 +6,7 @@
 
 #include "racetape/records.h"
 #include "recorder/intercept/api_calls.h"
-#include "recorder/intercept/kernel_arguments.h"
+#include "recorder/intercept/launch_calls.h"
 
 /* graph_launches.c follows the callbacks of the graph domain. */
 
@@ -26,9 +26,15 @@ struct instance_node {
     bool is_in_body; /* Of a conditional node. */
     bool is_known;   /* What its type has of the following; or the bodies of a conditional one. */
     size_t descendants; /* Of a child graph. They follow it. */
+    CUgraphNode handle;
     CUfunction function;
     struct kernel_arguments arguments;
-    unsigned shared_bytes;
+    struct launch_shape shape;
+    CUfunction stand_in;  /* That the instance has in place of the function, or NULL. */
+    bool is_native;       /* The stand-in does not record. */
+    bool is_fixed;        /* The driver has refused to change it. */
+    bool has_run;         /* In the instance's last launch. */
+    struct choice choice; /* For the present launch, if it has a kernel. */
     CUDA_MEMCPY3D *copy;
     VECTOR(CUstreamBatchMemOpParams) operations;
 };
@@ -38,7 +44,8 @@ void describe_instance(CUgraphExec handle, CUgraph graph);
 void forget_instance(CUgraphExec handle);
 
 /* NULL if describe_instance has not seen it. */
-const struct instance_node *find_instance_node(CUgraphExec handle, CUgraphNode node);
+struct instance_node *find_instance_node(CUgraphExec handle, CUgraphNode node);
+struct instance_node *instance_nodes(CUgraphExec handle, size_t *count);
 
 /* Writes the edges into such a node, if it can. */
 void describe_late_node(CUgraphExec handle, CUgraphNode node);
@@ -47,6 +54,9 @@ call_handler node_added, node_added_with_edge_data, graph_destroying, instance_d
     instance_destroyed;
 call_handler instance_updated, kernel_node_set, copy_node_set, operations_node_set, child_node_set,
     node_set;
+
+/* graph_requests.c: on entry to the call that launches the instance, with the quiescence lock. */
+void graph_launch_requested(struct context *context, CUgraphExec instance);
 
 /* graph_loops.c gives each run of a kernel in a conditional body a launch record of its own. */
 

@@ -49,7 +49,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
         stream_ending(((const Sanitizer_ResourceStreamData *)data)->context);
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
-        module_loaded(module);
+        add_module(module, NULL);
         allocators_follow_callers();
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:

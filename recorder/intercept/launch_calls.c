@@ -164,16 +164,11 @@ void kernel_launching(const Sanitizer_LaunchData *data) {
     this_call.place = (struct rt_sync){launch.context, launch.stream};
 }
 
-struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, uint64_t flags,
-                                        const struct kernel_arguments *arguments,
-                                        uint64_t shared_bytes) {
-    struct choice choice = choose_at_begin(data);
-    choice.shape.shared_bytes = shared_bytes;
-    choice.is_shape_whole =
-        arguments && !(flags & RT_LAUNCH_CONDITIONAL) && !may_update_graphs_on_gpu();
+struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, struct choice choice,
+                                        uint64_t flags, const struct kernel_arguments *arguments) {
     if (choice.kernel)
         choice.kernel->module->is_in_graph = true;
-    if (arguments && can_repeat(&choice)) {
+    if (arguments && can_repeat(&choice) && !choice.repeat.original) {
         struct launch_inputs inputs = inputs_of(&choice, arguments);
         choice.repeat = find_repeat(&inputs, this_call.submission.serial);
     }

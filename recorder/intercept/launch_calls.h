@@ -24,6 +24,15 @@ struct api_call {
 
 extern _Thread_local struct api_call this_call;
 
+/* Whether a launch is recorded, as launch_requests.c has chosen. */
+struct choice {
+    struct kernel *kernel; /* NULL if its module could not be set up. */
+    struct launch_shape shape;
+    bool is_shape_whole; /* Else only its grid and block are known. */
+    enum rt_omission omission;
+    struct repeat repeat;
+};
+
 call_handler plain_launch_entered, cooperative_launch_entered, configured_launch_entered;
 
 /* When the present launch records the event, as enum rt_event_use_flag, or 0 if it does not. */
@@ -32,11 +41,10 @@ uint64_t flags_of_launch_event(CUevent event);
 void kernel_launching(const Sanitizer_LaunchData *data);
 
 /* A graph is being launched, and the second follows for each of its kernels. That returns the
- * record that it wrote. `arguments` is NULL if neither they nor `shared_bytes` are known. */
+ * record that it wrote. `arguments` is NULL if they are not known. */
 void submission_starting(void);
-struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, uint64_t flags,
-                                        const struct kernel_arguments *arguments,
-                                        uint64_t shared_bytes);
+struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, struct choice choice,
+                                        uint64_t flags, const struct kernel_arguments *arguments);
 
 /* Gives a launch the next id, and writes its record and its moves. Any thread may call it. */
 void write_launch(struct rt_launch *launch, const struct rt_move *moves);
@@ -50,15 +58,6 @@ void launch_lacked_memory(void);
 /* This thread's outermost API call has returned, or the next one begins. */
 void launch_call_ended(bool failed);
 
-/* Whether a launch is recorded, as launch_requests.c has chosen. */
-struct choice {
-    struct kernel *kernel; /* NULL if its module could not be set up. */
-    struct launch_shape shape;
-    bool is_shape_whole; /* Else only its grid and block are known. */
-    enum rt_omission omission;
-    struct repeat repeat;
-};
-
 /* Whether its launch can be a repeat or an original, given its arguments. */
 static inline bool can_repeat(const struct choice *choice) {
     return !choice->omission && choice->is_shape_whole && choice->kernel &&
@@ -71,10 +70,18 @@ static inline struct launch_inputs inputs_of(const struct choice *choice,
                                   arguments->bytes.items, arguments->bytes.count};
 }
 
-/* For the launch that is beginning on this thread. */
-struct choice take_launch_choice(const Sanitizer_LaunchData *data);
+/* The steps of a request. The first returns NULL for an unknown function. The last returns the
+ * function that runs the launch natively, or NULL. */
+struct kernel *kernel_of_function(const struct context *context, CUfunction function);
+void choose_omission(struct choice *choice);
+CUfunction provide_code(const struct choice *choice);
 
-/* For one that had no request, as the nodes of a graph have not. */
-struct choice choose_at_begin(const Sanitizer_LaunchData *data);
+void forget_choice(struct choice *choice);
+
+/* For a launch that is beginning: what its request has chosen, or else what is chosen now. */
+struct choice take_choice(struct choice *requested, const Sanitizer_LaunchData *data);
+
+/* The same for this thread's launch call. */
+struct choice take_launch_choice(const Sanitizer_LaunchData *data);
 
 #endif

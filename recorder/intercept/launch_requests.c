@@ -3,7 +3,7 @@
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
 #include "recorder/engines/quiescence.h"
-#include "recorder/intercept/launch_calls.h"
+#include "recorder/intercept/graphs.h"
 #include "recorder/output/output.h"
 #include "recorder/output/threads.h"
 
@@ -50,6 +50,10 @@ static struct kernel *kernel_of(struct cached_kernel *entry) {
     return entry->kernel;
 }
 
+struct kernel *kernel_of_function(const struct context *context, CUfunction function) {
+    return kernel_of(cache_entry(context, function));
+}
+
 /* A CUkernel runs in the context of its stream, and a clone only in its own. */
 static bool is_stream_of(const struct context *context, CUstream stream) {
     CUcontext owner = NULL;
@@ -59,7 +63,7 @@ static bool is_stream_of(const struct context *context, CUstream stream) {
 
 /* The call may be no launch at all. If it is one, it is chosen when it begins. */
 static void requested_in_capture(const struct context *context, CUfunction function) {
-    struct kernel *kernel = kernel_of(cache_entry(context, function));
+    struct kernel *kernel = kernel_of_function(context, function);
     if (kernel)
         kernel->module->is_in_graph = true;
     else
@@ -67,7 +71,8 @@ static void requested_in_capture(const struct context *context, CUfunction funct
 }
 
 /* The GPU chooses between a cluster's size and its preferred one. */
-static struct choice choice_for(struct kernel *kernel, const CUlaunchConfig *config) {
+static struct choice choice_for(struct kernel *kernel, const CUlaunchConfig *config,
+                                bool is_cooperative) {
     struct choice choice = {kernel,
                             {{config->gridDimX, config->gridDimY, config->gridDimZ},
                              {config->blockDimX, config->blockDimY, config->blockDimZ},
@@ -82,19 +87,37 @@ static struct choice choice_for(struct kernel *kernel, const CUlaunchConfig *con
                 sizeof choice.shape.cluster);
         choice.is_shape_whole &=
             config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION;
+        is_cooperative |=
+            config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value->cooperative;
     }
+    choice.kernel = kernel_to_launch(kernel, &choice.shape, is_cooperative);
     return choice;
 }
 
-static void forget_request(void) {
-    pending.kernel = NULL;
-    if (pending.repeat.moves.items)
-        RELEASE(pending.repeat.moves);
+void forget_choice(struct choice *choice) {
+    choice->kernel = NULL;
+    if (choice->repeat.moves.items)
+        RELEASE(choice->repeat.moves);
+}
+
+void choose_omission(struct choice *choice) {
+    if (choice->kernel && selection()->omits_launches)
+        choice->omission = choose_launch(choice->kernel->named, choice->kernel->name,
+                                         choice->shape.grid, choice->shape.block, output_is_full());
+}
+
+CUfunction provide_code(const struct choice *choice) {
+    struct kernel *kernel = choice->kernel;
+    if (choice->omission || choice->repeat.original)
+        return kernel->engine->provide_native_code(kernel, choice->omission);
+    kernel->engine->provide_recording_code(kernel);
+    return NULL;
 }
 
 /* `function` is the call's parameter, which the driver reads afterwards. */
 static void launch_requested(struct context *context, CUfunction *function,
-                             const CUlaunchConfig *config, struct passed_arguments passed) {
+                             const CUlaunchConfig *config, struct passed_arguments passed,
+                             bool is_cooperative) {
     if (is_capturing()) {
         requested_in_capture(context, *function);
         return;
@@ -108,49 +131,42 @@ static void launch_requested(struct context *context, CUfunction *function,
         engines_expect_any_launch(context);
         return;
     }
-    forget_request();
-    pending = choice_for(kernel, config);
-    pending.omission = choose_launch(kernel->named, kernel->name, pending.shape.grid,
-                                     pending.shape.block, output_is_full());
+    forget_choice(&pending);
+    pending = choice_for(kernel, config, is_cooperative);
+    choose_omission(&pending);
     if (can_repeat(&pending)) {
         gather_arguments(&this_call.arguments, kernel->handle, passed);
         struct launch_inputs inputs = inputs_of(&pending, &this_call.arguments);
         pending.repeat = find_repeat(&inputs, 0);
     }
-    if (!pending.omission && !pending.repeat.original) {
-        kernel->engine->provide_recording_code(kernel);
-        return;
-    }
-    CUfunction native = kernel->engine->provide_native_code(kernel, pending.omission);
-    if (native)
-        *function = native;
+    CUfunction native = provide_code(&pending);
+    if (native || pending.kernel != kernel)
+        *function = native ? native : pending.kernel->handle;
 }
 
 static struct kernel *launched_kernel(const Sanitizer_LaunchData *data) {
     return find_kernel(data->module, data->function, data->functionName ? data->functionName : "");
 }
 
-struct choice choose_at_begin(const Sanitizer_LaunchData *data) {
-    struct choice choice = {launched_kernel(data),
-                            {{data->gridDim_x, data->gridDim_y, data->gridDim_z},
-                             {data->blockDim_x, data->blockDim_y, data->blockDim_z},
-                             {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z}}};
-    if (choice.kernel && selection()->omits_launches)
-        choice.omission = choose_launch(choice.kernel->named, choice.kernel->name,
-                                        choice.shape.grid, choice.shape.block, output_is_full());
+struct choice take_choice(struct choice *requested, const Sanitizer_LaunchData *data) {
+    struct choice choice = *requested;
+    if (choice.kernel && choice.kernel->engine->is_launched(choice.kernel, data)) {
+        *requested = (struct choice){0};
+        return choice;
+    }
+    forget_choice(requested);
+    if (choice.kernel)
+        return (struct choice){launched_kernel(data), choice.shape, .omission = choice.omission};
+    choice = (struct choice){launched_kernel(data),
+                             {{data->gridDim_x, data->gridDim_y, data->gridDim_z},
+                              {data->blockDim_x, data->blockDim_y, data->blockDim_z},
+                              {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z}}};
+    choose_omission(&choice);
     return choice;
 }
 
 struct choice take_launch_choice(const Sanitizer_LaunchData *data) {
-    struct choice choice = pending;
-    if (choice.kernel && choice.kernel->engine->is_launched(choice.kernel, data)) {
-        pending = (struct choice){0};
-        return choice;
-    }
-    forget_request();
-    return choice.kernel
-               ? (struct choice){launched_kernel(data), choice.shape, .omission = choice.omission}
-               : choose_at_begin(data);
+    return take_choice(&pending, data);
 }
 
 enum request {
@@ -161,6 +177,7 @@ enum request {
     REQUEST_LAUNCH,
     REQUEST_COOPERATIVE_LAUNCH,
     REQUEST_CONFIGURED_LAUNCH,
+    REQUEST_GRAPH_LAUNCH,
     REQUEST_KERNEL_SETTING,
     REQUEST_CAPTURE_END,
     REQUEST_ANY_KERNEL, /* These may launch any kernel, or fix how it will be launched. */
@@ -192,6 +209,7 @@ static const struct call_rule requests[] = {
     {"cuGraph*KernelNodeSetParams*", REQUEST_NODE},
     {"cuGraphNodeSetParams*", REQUEST_NODE},
     {"cuGraphExecNodeSetParams*", REQUEST_NODE},
+    {"cuGraphLaunch*", REQUEST_GRAPH_LAUNCH},
     {"cuGraph[!i]*", REQUEST_LOCKED},
     {"cu*Wait*", REQUEST_LOCKED},
     {"cuStreamAddCallback*", REQUEST_LOCKED},
@@ -217,13 +235,14 @@ struct plain_launch {
 };
 
 static void plain_launch_requested(struct context *context, struct plain_launch *launch,
-                                   bool has_extra) {
+                                   bool is_cooperative) {
     CUlaunchConfig config = {launch->grid[0],      launch->grid[1],  launch->grid[2],
                              launch->block[0],     launch->block[1], launch->block[2],
                              launch->shared_bytes, launch->stream};
     launch_requested(
         context, &launch->function, &config,
-        (struct passed_arguments){launch->arguments, has_extra ? launch->extra : NULL});
+        (struct passed_arguments){launch->arguments, is_cooperative ? NULL : launch->extra},
+        is_cooperative);
 }
 
 /* The driver goes on with the function that it finds here; the launch's callback tells if not. */
@@ -231,10 +250,13 @@ static void request_begins(enum request request, const Sanitizer_CallbackData *c
     struct context *context = request > REQUEST_LOCKED ? context_find(call->context) : NULL;
     if (context && (request == REQUEST_LAUNCH || request == REQUEST_COOPERATIVE_LAUNCH))
         plain_launch_requested(context, (struct plain_launch *)call->functionParams,
-                               request == REQUEST_LAUNCH);
+                               request == REQUEST_COOPERATIVE_LAUNCH);
     else if (context && request == REQUEST_CONFIGURED_LAUNCH && *parameter(call, 0))
         launch_requested(context, (CUfunction *)parameter(call, 1), *parameter(call, 0),
-                         (struct passed_arguments){*parameter(call, 2), *parameter(call, 3)});
+                         (struct passed_arguments){*parameter(call, 2), *parameter(call, 3)},
+                         false);
+    else if (context && request == REQUEST_GRAPH_LAUNCH && selection()->has_repeats)
+        graph_launch_requested(context, *parameter(call, 0));
     else if (context && request >= REQUEST_ANY_KERNEL)
         engines_expect_any_launch(context);
     if (request == REQUEST_CAPTURE)
@@ -257,7 +279,7 @@ static bool is_launch(enum request request) {
 
 static void request_ends(enum request request, CUresult result) {
     if (is_launch(request))
-        forget_request();
+        forget_choice(&pending);
     else if (request == REQUEST_KERNEL_SETTING)
         engines_attributes_changed();
     else if (has_ended_capture(request, result))

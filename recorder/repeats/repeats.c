@@ -57,6 +57,13 @@ static uint64_t time_of_deciding_change(const struct launch_inputs *launch) {
     return time;
 }
 
+bool depends_on_memory(const struct repeatable_kernel *kernel) {
+    bool depends = kernel->dependence.has_deciding_variables;
+    FOR_EACH (pointer, kernel->dependence.pointers)
+        depends |= pointer->is_deciding;
+    return depends;
+}
+
 bool may_be_original(const struct launch_inputs *launch) {
     const struct store_watch *stores = launch->kernel->stores;
     return stores && !stores->has_equal_values && has_arguments(launch) &&

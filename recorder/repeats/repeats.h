@@ -48,6 +48,9 @@ struct repeat {
     VECTOR(struct rt_move) moves; /* Without their launch. */
 };
 
+/* Whether what it loads decides its events. */
+bool depends_on_memory(const struct repeatable_kernel *kernel);
+
 bool may_be_original(const struct launch_inputs *launch);
 
 /* For such a launch, once it is in flight and before note_writes. */

@@ -58,6 +58,11 @@
     X(cuFuncGetName)                                                                               \
     X(cuFuncSetAttribute)                                                                          \
     X(cuKernelGetFunction)                                                                         \
+    X(cuModuleLoadData)                                                                            \
+    X(cuModuleUnload)                                                                              \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
+    X(cuGraphExecKernelNodeSetParams_v2)                                                           \
+    X(cuGraphKernelNodeGetAttribute)                                                               \
     X(cuModuleGetFunction)                                                                         \
     X(cuStreamGetCtx)                                                                              \
     X(cuThreadExchangeStreamCaptureMode)                                                           \

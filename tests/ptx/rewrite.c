@@ -1,10 +1,11 @@
 /* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] [-f] PTX [CUBIN]: prints the rewritten
  * module, and its steps on standard error, or with -f its sites and kernels. WANTED is a pattern
  * for kernels, and the others are the rewrite options. Probes are those of the recorder's
- * variables. */
+ * variables. With -e KERNEL, it rewrites what it extracts from PTX and each -u UNIT. */
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
+#include "recorder/code/ptx/extraction.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "tests/support/files.h"
 
@@ -16,6 +17,8 @@
 
 static const char *wanted;
 static bool prints_facts;
+static struct ptx_unit units[8];
+static struct extraction extraction = {units, 1};
 
 static unsigned registers_of(void *cubin, const char *kernel) {
     return cubin ? cubin_registers(cubin, kernel) : 0;
@@ -63,17 +66,37 @@ static bool is_wanted(const char *kernel) {
 
 static struct rewrite_options read_options(int argc, char **argv) {
     struct rewrite_options options = {0};
-    for (int option = 0; (option = getopt(argc, argv, "k:b:s:wf")) != -1;) {
+    for (int option = 0; (option = getopt(argc, argv, "k:b:s:e:u:wf")) != -1;) {
         wanted = option == 'k' ? optarg : wanted;
         if (option == 'b')
             options.block_step = (uint32_t)strtoul(optarg, NULL, 10);
         if (option == 's')
             options.only_space = *optarg == 's' ? RT_SPACE_SHARED : RT_SPACE_GLOBAL;
+        if (option == 'e')
+            extraction.kernel = optarg;
+        if (option == 'u')
+            units[extraction.unit_count++].text = read_file(optarg, NULL);
         prints_facts |= option == 'f';
         options.shows_waits |= option == 'w';
     }
     options.is_wanted = wanted ? is_wanted : NULL;
+    options.binds_variables = extraction.kernel;
     return options;
+}
+
+/* NULL after a refusal. */
+static char *read_source(const char *path) {
+    char *source = read_file(path, NULL);
+    if (!extraction.kernel)
+        return source;
+    units[0].text = source;
+    if (!extract_kernel(&extraction))
+        fprintf(stderr, "refused: %s\n", extraction.escape.reason);
+    for (size_t i = 0; i < extraction.unit_count; i++) {
+        ptx_unit_release(&units[i]);
+        free((char *)units[i].text);
+    }
+    return extraction.text;
 }
 
 int main(int argc, char **argv) {
@@ -82,10 +105,12 @@ int main(int argc, char **argv) {
         return 2;
     argc -= optind - 1;
     argv += optind - 1;
+    char *source = read_source(argv[1]);
+    if (!source)
+        return 1;
     size_t size = 0;
     char *image = argc > 2 ? read_file(argv[2], &size) : NULL;
     struct cubin *cubin = image ? cubin_open(image, size) : NULL;
-    char *source = read_file(argv[1], NULL);
     struct rewriting rewriting = {source, "racetape_module", registers_of, cubin,
                                   .options = options};
     bool is_rewritten = rewrite_module(&rewriting);

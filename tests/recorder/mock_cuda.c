@@ -1,6 +1,8 @@
 #include "tests/recorder/mock_cuda.h"
 
 #include "racetape/writer.h"
+#include "recorder/code/images/forms.h"
+#include "recorder/code/rewrite/rewrite.h"
 #include "support/system.h"
 
 #include <assert.h>
@@ -51,13 +53,43 @@ static void *allocate_pool(size_t size) {
     return pool = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-CUfunction mock_function(const char *name) {
+static CUfunction function_of(struct mock_module *module, const char *name) {
     struct mock_function *function = mock.functions;
-    while (*function->name && strcmp(function->name, name) != 0)
+    while (*function->name && (function->module != module || strcmp(function->name, name) != 0))
         function++;
-    if (!*function->name) /* Other threads may be reading it. */
+    if (!*function->name) { /* Other threads may be reading it. */
+        function->module = module;
         snprintf(function->name, sizeof function->name, "%s", name);
+    }
     return (CUfunction)function;
+}
+
+CUfunction mock_function(const char *name) {
+    return function_of(mock.modules, name);
+}
+
+struct mock_variable *mock_variable(struct mock_module *module, const char *name) {
+    struct mock_variable *variable = module->variables;
+    while (*variable->name && strcmp(variable->name, name) != 0)
+        variable++;
+    if (!*variable->name)
+        snprintf(variable->name, sizeof variable->name, "%s", name);
+    return variable;
+}
+
+static CUmodule load_second_module(const void *cubin) {
+    assert(!mock.is_busy && !mock.is_capturing && !mock_launch.has_begun);
+    struct mock_module *module = &mock.modules[++mock.second_modules];
+    module->is_rewritten =
+        memmem(cubin, elf_image_size(cubin, SIZE_MAX), STATE_VARIABLE, strlen(STATE_VARIABLE));
+    puts(module->is_rewritten ? "load" : "copy");
+    return (CUmodule)module;
+}
+
+static void set_node(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters) {
+    assert(!mock_launch.has_begun && parameters->gridDimX == MOCK_BLOCKS &&
+           *(size_t *)parameters->extra[3] == sizeof mock.arguments);
+    mock.stand_ins[(uintptr_t)node - 1] = parameters->func;
 }
 
 CUgraphNode mock_node(size_t index) {
@@ -65,11 +97,11 @@ CUgraphNode mock_node(size_t index) {
 }
 
 static SanitizerResult change_patches(bool is_patched) {
-    assert(mock.is_patched != is_patched && !mock.is_busy && !mock.is_capturing &&
+    assert(mock.modules->is_patched != is_patched && !mock.is_busy && !mock.is_capturing &&
            !mock_launch.has_begun);
     use_patches_alone();
     puts(is_patched ? "patch" : "unpatch");
-    mock.is_patched = is_patched;
+    mock.modules->is_patched = is_patched;
     return SANITIZER_SUCCESS;
 }
 
@@ -86,7 +118,8 @@ static SanitizerResult change_patches(bool is_patched) {
          if (fails(#name)) return SANITIZER_ERROR_OUT_OF_MEMORY;                                   \
          __VA_ARGS__; return SANITIZER_SUCCESS)
 #define DRIVER(name, parameters, ...)                                                              \
-    MOCK(CUresult, cu##name, parameters, __VA_ARGS__; return CUDA_SUCCESS)
+    MOCK(CUresult, cu##name, parameters, if (fails(#name)) return CUDA_ERROR_OUT_OF_MEMORY;        \
+         __VA_ARGS__; return CUDA_SUCCESS)
 
 /* clang-format off */
 TOOL(Subscribe, (Sanitizer_SubscriberHandle *handle, Sanitizer_CallbackFunc callback, void *data),
@@ -133,9 +166,16 @@ DRIVER(EventDestroy_v2, (CUevent event), )
 DRIVER(CtxRecordEvent, (CUcontext context, CUevent event), assert(!mock.is_capturing))
 DRIVER(EventQuery, (CUevent event), if (mock.is_busy) return CUDA_ERROR_NOT_READY)
 DRIVER(ModuleGetGlobal_v2, (CUdeviceptr *address, size_t *size, CUmodule module, const char *name),
-       *address = (uintptr_t)&mock.state_variable)
+       *address = (uintptr_t)&mock_variable((struct mock_module *)module, name)->value; *size = 4)
 DRIVER(ModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
-       assert(!mock.is_busy); *function = mock_function(name))
+       assert(!mock.is_busy); *function = function_of((struct mock_module *)module, name))
+DRIVER(ModuleLoadData, (CUmodule *module, const void *cubin), *module = load_second_module(cubin))
+DRIVER(ModuleUnload, (CUmodule module), assert(module != MOCK_MODULE); puts("unload"))
+DRIVER(OccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, CUfunction function, int threads, size_t bytes),
+       *blocks = ((struct mock_function *)function)->module->is_rewritten ? 1 : 2)
+DRIVER(GraphKernelNodeGetAttribute, (CUgraphNode node, CUkernelNodeAttrID which, CUkernelNodeAttrValue *value), )
+DRIVER(GraphExecKernelNodeSetParams_v2, (CUgraphExec instance, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters),
+       set_node(node, parameters))
 DRIVER(FuncGetModule, (CUmodule *module, CUfunction function), *module = MOCK_MODULE)
 DRIVER(FuncGetName, (const char **name, CUfunction function),
        *name = ((struct mock_function *)function)->name)
@@ -149,7 +189,8 @@ DRIVER(GraphNodeGetType, (CUgraphNode node, CUgraphNodeType *type), *type = CU_G
 DRIVER(GraphNodeGetDependencies_v2, (CUgraphNode node, CUgraphNode *sources, CUgraphEdgeData *data, size_t *count),
        *count = node != mock_node(0); if (sources) *sources = mock_node((uintptr_t)node - 2))
 DRIVER(GraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters),
-       parameters->func = mock_function(node == mock_node(0) ? "a" : "b"); parameters->kernelParams = mock_arguments)
+       *parameters = (CUDA_KERNEL_NODE_PARAMS){mock_function(node == mock_node(0) ? "a" : "b"),
+                                               MOCK_BLOCKS, 1, 1, RT_WARP_LANES, 1, 1, 0, mock_arguments})
 DRIVER(FuncGetParamInfo, (CUfunction function, size_t index, size_t *offset, size_t *size),
        *size = sizeof *mock.arguments; *offset = index * *size; if (index >= MOCK_PARAMETERS) return CUDA_ERROR_INVALID_VALUE)
 DRIVER(CtxGetCurrent, (CUcontext *context), *context = MOCK_CONTEXT)

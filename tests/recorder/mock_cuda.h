@@ -1,6 +1,6 @@
-/* Stands in for the driver and the Sanitizer API, with one context and one module. It prints what
- * the recorder does to the module, and aborts where the real ones would hang or crash. The
- * function of the Sanitizer API that MOCK_FAILS names, less its prefix, is out of memory. */
+/* Stands in for the driver and the Sanitizer API, with one context and one module of the
+ * program's. It prints what the recorder does to modules, and aborts where the real ones would hang
+ * or crash. The function that MOCK_FAILS names, less its prefix, is out of memory. */
 #ifndef RACETAPE_TESTS_MOCK_CUDA_H
 #define RACETAPE_TESTS_MOCK_CUDA_H
 
@@ -9,20 +9,34 @@
 
 enum {
     MOCK_PARAMETERS = 3,
+    MOCK_BLOCKS = 7, /* Of one warp, in each launch. */
+};
+
+struct mock_variable {
+    char name[64];
+    uint64_t value;
+};
+
+struct mock_module {
+    bool is_rewritten, is_patched;
+    struct mock_variable variables[8];
 };
 
 struct mock_function {
     char name[64];
+    struct mock_module *module;
     int attributes[CU_FUNC_ATTRIBUTE_MAX];
 };
 
 struct mock {
     Sanitizer_CallbackFunc callback;
     struct device_state *state;
-    uint64_t state_variable; /* Of a rewritten module. */
-    bool is_patched, is_busy, is_capturing, has_faulted, lacks_memory;
+    struct mock_module modules[8]; /* The program's, and then those that the recorder loads. */
+    size_t second_modules;
+    CUfunction stand_ins[8]; /* Of the graph's nodes. */
+    bool is_busy, is_capturing, has_faulted, lacks_memory;
     unsigned context_flags;
-    struct mock_function functions[8];
+    struct mock_function functions[24];
     uint64_t arguments[MOCK_PARAMETERS]; /* Of all kernels. */
 };
 
@@ -37,9 +51,11 @@ extern void *mock_arguments[MOCK_PARAMETERS];
 extern _Thread_local struct mock_launch mock_launch;
 
 #define MOCK_CONTEXT ((CUcontext)&mock.state)
-#define MOCK_MODULE ((CUmodule)&mock.is_patched)
+#define MOCK_MODULE ((CUmodule)mock.modules)
 
+/* Both exist from their first mention. The function is the program's. */
 CUfunction mock_function(const char *name);
+struct mock_variable *mock_variable(struct mock_module *module, const char *name);
 
 /* Each node of a graph follows the one before. A graph has the first two, which are the
  * kernels a and b, when it is instantiated. */

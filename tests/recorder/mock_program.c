@@ -5,6 +5,7 @@
 #include "recorder/intercept/api_calls.h"
 #include "recorder/transport/in_flight.h"
 #include "support/system.h"
+#include "support/text.h"
 #include "tests/support/files.h"
 
 #include <stdio.h>
@@ -12,12 +13,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum {
-    BLOCKS = 7,
-};
-
 struct module_files module_files;
-static bool is_rewritten;
 static _Atomic uint64_t last_grid = 100;
 static CUgraphExec instance = (CUgraphExec)&last_grid;
 
@@ -59,18 +55,26 @@ void destroy_context(void) {
 void load_module(void) {
     char *image = read_file(module_files.image, NULL);
     char *original = read_file(module_files.cubin, NULL);
-    mock.is_patched = false;
-    mock.state_variable = 0;
-    char *parameters[] = {NULL, image};
+    char *units[4] = {0};
+    for (size_t i = 0; module_files.units[i]; i++)
+        units[i] = read_file(module_files.units[i], NULL);
+    struct {
+        uint32_t magic, version;
+        void *fatbin, *units;
+    } wrapper = {0x466243b1, 2, image, (void *)units};
+    void *given = *units ? (void *)&wrapper : image;
+    void *parameters[] = {NULL, given};
     report_call("cuModuleLoadData", parameters, SANITIZER_API_ENTER);
-    is_rewritten = parameters[1] != image;
-    const char *cubin = is_rewritten ? parameters[1] : original;
+    *mock.modules = (struct mock_module){parameters[1] != given};
+    const char *cubin = mock.modules->is_rewritten ? parameters[1] : original;
     report(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_MODULE_LOADED,
            &(Sanitizer_ResourceModuleData){MOCK_CONTEXT, MOCK_MODULE,
                                            elf_image_size(cubin, SIZE_MAX), cubin});
     report_call("cuModuleLoadData", parameters, SANITIZER_API_EXIT);
     free(image);
     free(original);
+    for (size_t i = 0; units[i]; i++)
+        free(units[i]);
 }
 
 void unload_module(void) {
@@ -90,8 +94,8 @@ void publish(const uint64_t *words, size_t count) {
 }
 
 /* The one warp of each block in the sample only exits. */
-static void send_packets(uint64_t name) {
-    for (uint64_t block = 0; block < BLOCKS; block++) {
+static void send_packets(uint64_t name, bool is_rewritten) {
+    for (uint64_t block = 0; block < MOCK_BLOCKS; block++) {
         uint64_t words[RING_ALIGN_WORDS] = {
             name | rt_pack(is_rewritten ? 3 : 4, RT_PACKET_WORDS) | rt_pack(1, RT_PACKET_LAST),
             block,
@@ -104,31 +108,45 @@ static void send_packets(uint64_t name) {
     }
 }
 
+static void print_bound_variables(const struct mock_module *module) {
+    for (const struct mock_variable *variable = module->variables; *variable->name; variable++) {
+        const char *name = variable->name + strlen(BINDING_PREFIX);
+        if (starts_with(variable->name, BINDING_PREFIX) &&
+            variable->value == (uintptr_t)&mock_variable(mock.modules, name)->value)
+            printf("@%s", name);
+    }
+}
+
 static void run(const Sanitizer_LaunchData *launch) {
     const struct mock_function *function = (const void *)launch->function;
+    struct mock_module *module = function->module;
     const char *unwanted = getenv("UNWANTED");
-    bool sends = is_rewritten
-                     ? mock.state_variable && !strstr(function->name, CLONE_PREFIX) &&
+    bool sends = module->is_rewritten
+                     ? mock_variable(module, STATE_VARIABLE)->value &&
+                           !strstr(function->name, CLONE_PREFIX) &&
                            !(unwanted && strcmp(unwanted, function->name) == 0)
-                     : mock.is_patched && rt_unpack(mock_launch.callback_word, CALLBACK_GENUINE);
-    printf("%s%s%.0d\n", function->name,
-           sends             ? "+"
-           : mock.is_patched ? "-"
-                             : "",
+                     : module->is_patched && rt_unpack(mock_launch.callback_word, CALLBACK_GENUINE);
+    printf("%s%s%s%.0d", module == mock.modules ? "" : "2:", function->name,
+           sends                ? "+"
+           : module->is_patched ? "-"
+                                : "",
            function->attributes[SHARED_BYTES]);
+    print_bound_variables(module);
+    putchar('\n');
     uint32_t serial = (uint32_t)rt_unpack(mock_launch.callback_word, CALLBACK_SERIAL);
     if (sends && !mock.is_busy && !mock.lacks_memory)
-        send_packets(is_rewritten ? inline_launch_tag(launch->gridId) |
-                                        rt_pack(RT_PACKET_LOG, RING_PACKET_KIND)
-                                  : binary_launch_tag(serial, launch->gridId));
+        send_packets(module->is_rewritten ? inline_launch_tag(launch->gridId) |
+                                                rt_pack(RT_PACKET_LOG, RING_PACKET_KIND)
+                                          : binary_launch_tag(serial, launch->gridId),
+                     module->is_rewritten);
 }
 
 static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {
     return (Sanitizer_LaunchData){MOCK_CONTEXT,
-                                  .module = MOCK_MODULE,
+                                  .module = (CUmodule)((struct mock_function *)function)->module,
                                   function,
                                   ((struct mock_function *)function)->name,
-                                  BLOCKS,
+                                  MOCK_BLOCKS,
                                   1,
                                   1,
                                   RT_WARP_LANES,
@@ -138,8 +156,10 @@ static Sanitizer_LaunchData launch_of(CUfunction function, uint64_t grid) {
 }
 
 void launch(const char *name) {
-    CUlaunchConfig config = {BLOCKS, 1, 1, RT_WARP_LANES, 1, 1};
-    void *parameters[] = {&config, mock_function(name), mock_arguments, NULL};
+    CUlaunchAttribute cooperative = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                     .value.cooperative = *name == '&'};
+    CUlaunchConfig config = {MOCK_BLOCKS, 1, 1, RT_WARP_LANES, 1, 1, .attrs = &cooperative, 1};
+    void *parameters[] = {&config, mock_function(name + (*name == '&')), mock_arguments, NULL};
     report_call("cudaLaunchKernel", NULL, SANITIZER_API_ENTER);
     call("cuKernelGetFunction", NULL);
     report_call("cuLaunchKernelEx", parameters, SANITIZER_API_ENTER);
@@ -157,8 +177,13 @@ void launch(const char *name) {
 void instantiate_graph(void) {
     report_call("cuGraphInstantiateWithFlags", NULL, SANITIZER_API_ENTER);
     report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED,
-           &(Sanitizer_GraphExecData){.graph = (CUgraph)&is_rewritten, .graphExec = instance});
+           &(Sanitizer_GraphExecData){.graph = (CUgraph)&module_files, .graphExec = instance});
     report_call("cuGraphInstantiateWithFlags", NULL, SANITIZER_API_EXIT);
+}
+
+void update_graph(void) {
+    memset((void *)mock.stand_ins, 0, sizeof mock.stand_ins);
+    call("cuGraphExecUpdate_v2", (void *[]){instance, &module_files, NULL});
 }
 
 void destroy_graph(void) {
@@ -177,7 +202,9 @@ void launch_graph(const char *names) {
     for (size_t i = 0; names[i]; i++) {
         nodes[i] = (Sanitizer_GraphNodeLaunchData){
             instance, .node = mock_node(i), CU_GRAPH_NODE_TYPE_KERNEL,
-            .launchData = launch_of(mock_function((char[]){names[i], '\0'}), i)};
+            .launchData = launch_of(mock.stand_ins[i] ? mock.stand_ins[i]
+                                                      : mock_function((char[]){names[i], '\0'}),
+                                    i)};
         report(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN, &nodes[i]);
     }
     for (size_t i = 0; names[i]; i++)

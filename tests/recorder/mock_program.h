@@ -12,6 +12,7 @@ enum {
 /* The paths of the module's image, and of the cubin that it compiles to. */
 struct module_files {
     const char *image, *cubin;
+    const char *units[4]; /* Of the fatbins that the image was linked from, up to a NULL. */
 };
 
 extern struct module_files module_files;
@@ -22,9 +23,12 @@ void load_module(void);
 void unload_module(void);
 void report_call(const char *name, void *parameters, Sanitizer_ApiCallbackSite site);
 void call(const char *name, void *parameters);
+
+/* With & before the name, it is cooperative. */
 void launch(const char *name);
 
 void instantiate_graph(void);
+void update_graph(void);
 void destroy_graph(void);
 
 /* Its kernels have one-letter names. */

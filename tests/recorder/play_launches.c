@@ -1,9 +1,9 @@
-/* play_launches IMAGE CUBIN ACTION...: a simulated program for `racetape record`, with the recorder
- * linked in. It loads the image, which compiles to the cubin, and prints how each kernel runs. An
- * action is a kernel's name, "graph:" and the one-letter names of the graph's kernels, "test:" and
- * a test's name, a call of annotations.h, "THREAD>" and actions with commas for a new thread of
- * that name, a word of `act_on_memory` with "=" and numbers, or one of the words in `act` or
- * scenarios.c. */
+/* play_launches IMAGE[,UNIT...] CUBIN ACTION...: a simulated program for `racetape record`, with
+ * the recorder linked in. It loads the image, which compiles to the cubin, and prints how each
+ * kernel runs. An action is a kernel's name, "graph:" and the one-letter names of the graph's
+ * kernels, "test:" and a test's name, a call of annotations.h, "THREAD>" and actions with commas
+ * for a new thread of that name, a word of `act_on_memory` with "=" and numbers, or one of the
+ * words in `act` or scenarios.c. */
 #include "recorder/host/preload/preload.h"
 #include "recorder/intercept/host_work.h"
 #include "tests/recorder/mock_program.h"
@@ -57,6 +57,8 @@ static void act(char *action) {
         act_on_memory(word, action);
     } else if (strcmp(action, "instantiate") == 0) {
         instantiate_graph();
+    } else if (strcmp(action, "update") == 0) {
+        update_graph();
     } else if (strcmp(action, "destroy") == 0) {
         destroy_graph();
     } else if (strcmp(action, "busy") == 0 || strcmp(action, "idle") == 0) {
@@ -77,7 +79,9 @@ static void act(char *action) {
 int main(int argc, char **argv) {
     if (argc < 3)
         return 2;
-    module_files = (struct module_files){argv[1], argv[2]};
+    module_files = (struct module_files){strsep(&argv[1], ","), argv[2]};
+    for (size_t i = 0; argv[1]; i++)
+        module_files.units[i] = strsep(&argv[1], ",");
     InitializeInjection();
     create_context(MOCK_CONTEXT);
     load_module();

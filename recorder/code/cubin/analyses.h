@@ -65,6 +65,10 @@ typedef void tensor_visitor(void *context, size_t instruction, struct rt_tensor_
                             bool is_indexed);
 void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *context);
 
+/* Whether a kernel does the same in a second load of its cubin: it uses no variable but literals,
+ * and no function outside its section but the driver's. */
+bool is_self_contained(const struct cubin *cubin, const char *kernel);
+
 /* Estimates how well each access's addresses can be predicted, and so how much trace it will
  * make. It follows values through registers, from the thread's index and from loads to
  * addresses. */

@@ -13,6 +13,7 @@
 
 enum {
     ABI_OF_CUDA_13 = 8,
+    PROGRAM_BANK = 3, /* CONSTANTS_SECTION */
 };
 
 struct cubin {

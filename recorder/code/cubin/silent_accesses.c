@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-enum {
-    PROGRAM_BANK = 3, /* CONSTANTS_SECTION */
-};
-
 static bool is_constant_variable(const struct cubin *cubin, const struct symbol *symbol) {
     return symbol->type == STT_OBJECT && symbol->size &&
            strcmp(cubin_section_name(cubin, symbol->section), CONSTANTS_SECTION) == 0;

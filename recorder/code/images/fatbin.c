@@ -26,6 +26,7 @@ enum entry_flag {
 struct wrapper {
     uint32_t magic, version;
     const char *fatbin;
+    const void *const *units;
 };
 
 struct file_header {
@@ -60,6 +61,7 @@ bool fatbin_open(const void *image, struct fatbin *fatbin) {
     if (has_magic(image, WRAPPER_MAGIC))
         memcpy(&wrapper, image, sizeof wrapper);
     *fatbin = (struct fatbin){.is_linked = wrapper.version == WRAPPER_OF_LINKED_UNITS};
+    fatbin->units = fatbin->is_linked ? wrapper.units : NULL;
     struct file_header header = {0};
     if (has_magic(wrapper.fatbin, FATBIN_MAGIC))
         memcpy(&header, wrapper.fatbin, sizeof header);

@@ -65,7 +65,8 @@ struct fatbin {
     const char *next;
     uint64_t size;
     bool is_damaged;
-    bool is_linked; /* From separately compiled units. Only a wrapper tells. */
+    bool is_linked;           /* From separately compiled units. Only a wrapper tells, */
+    const void *const *units; /* and may list their fatbins, up to a NULL. */
 };
 
 /* False if `image` is neither a fatbin nor a wrapper around one. It may be a short string. */

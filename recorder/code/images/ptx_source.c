@@ -86,7 +86,7 @@ static struct fatbin_entry ptx_behind(struct fatbin fatbin, struct gpu_target co
 
 static const char *take_entry(const struct fatbin_entry *ptx, unsigned code_architecture,
                               unsigned architecture, struct ptx_source *source) {
-    if (!ptx->stored || ptx->is_relocatable)
+    if (!ptx->stored || (ptx->is_relocatable && !source->is_unit))
         return ptx->stored ? separate : no_ptx;
     source->text = fatbin_unpack(ptx);
     read_ptxas_options(&source->options, ptx->options, ptx->options_size);
@@ -110,7 +110,7 @@ static const char *find_behind_cubin(struct fatbin fatbin, const struct fatbin_e
     source->options = origin.options;
     struct fatbin_entry ptx =
         ptx_behind(fatbin, code->target, origin.ptx_architecture, origin.ptx_architecture);
-    if (ptx.stored && !origin.is_separate)
+    if (ptx.stored && (!origin.is_separate || source->is_unit))
         return take_entry(&ptx, code->target.architecture, architecture, source);
     const char *refusal = why_no_ptx_in(origin);
     return refusal ? refusal : take_debug_ptx(source, architecture);
@@ -162,6 +162,53 @@ void ptx_source_release(struct ptx_source *source) {
     free(source->text);
     free(source->cubin);
     *source = (struct ptx_source){0};
+}
+
+static bool add_unit(struct module_source *module, struct ptx_source *unit) {
+    if (!TRY_PUSH(module->units, *unit))
+        return false;
+    module->units.items[module->units.count - 1].cubin = NULL;
+    unit->text = NULL;
+    return true;
+}
+
+bool module_source_take(struct module_source *module, struct ptx_source *source) {
+    *module = (struct module_source){0};
+    if (!add_unit(module, source))
+        return false;
+    module->cubin = source->cubin;
+    module->cubin_size = source->cubin_size;
+    source->cubin = NULL;
+    return true;
+}
+
+bool module_source_find_linked(const void *image, unsigned architecture,
+                               struct module_source *module) {
+    *module = (struct module_source){0};
+    struct fatbin fatbin;
+    if (!image || !fatbin_open(image, &fatbin) || !fatbin.units || !is_whole(fatbin) ||
+        driver_ignores_cubins())
+        return false;
+    struct fatbin_entry code = closest_entry(fatbin, FATBIN_CUBIN, architecture);
+    module->cubin = code.stored ? fatbin_unpack(&code) : NULL;
+    module->cubin_size = module->cubin ? elf_image_size(module->cubin, code.size) : 0;
+    for (const void *const *at = fatbin.units; module->cubin_size && *at; at++) {
+        struct ptx_source unit = {.is_unit = true};
+        if (!find_in_image(*at, code.target.architecture, &unit))
+            add_unit(module, &unit);
+        ptx_source_release(&unit);
+    }
+    if (!module->units.count)
+        module_source_release(module);
+    return module->units.count;
+}
+
+void module_source_release(struct module_source *module) {
+    FOR_EACH (unit, module->units)
+        ptx_source_release(unit);
+    RELEASE(module->units);
+    free(module->cubin);
+    *module = (struct module_source){0};
 }
 
 /* Nothing tells whether a fatbin's headers keep within its file. */

@@ -5,6 +5,7 @@
 #define RACETAPE_IMAGES_PTX_SOURCE_H
 
 #include "recorder/code/images/ptxas_options.h"
+#include "support/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,6 +16,15 @@ struct ptx_source {
     void *cubin;     /* What the driver would run, or NULL if it would compile the PTX. */
     size_t cubin_size;
     struct ptxas_options options;
+    bool is_unit; /* One of several that were compiled separately. */
+};
+
+/* The machine code of a module, and the PTX that it was made from: one unit, unless it is linked.
+ */
+struct module_source {
+    void *cubin;
+    size_t cubin_size;
+    VECTOR(struct ptx_source) units; /* Without their cubins. */
 };
 
 /* `image` is a fatbin, its wrapper, a cubin or PTX, and must be as large as its headers say.
@@ -23,6 +33,16 @@ struct ptx_source {
 const char *ptx_source_find(const void *image, unsigned architecture, struct ptx_source *source);
 
 void ptx_source_release(struct ptx_source *source);
+
+/* Takes over a source that has a cubin. False if memory runs out, which leaves it as it was. */
+bool module_source_take(struct module_source *module, struct ptx_source *source);
+
+/* For an image that was linked from units. False unless one of them has PTX; `module` is then
+ * empty. */
+bool module_source_find_linked(const void *image, unsigned architecture,
+                               struct module_source *module);
+
+void module_source_release(struct module_source *module);
 
 /* The image in a file, for the caller to free. NULL unless it is a whole cubin or PTX. */
 char *read_image(const char *path);

@@ -37,4 +37,8 @@ void limit_registers(const struct rewriting *rewriting, const struct rewriter *r
 const char *directive_to_keep_registers(const struct rewriting *rewriting,
                                         const struct rewriter *rewriter);
 
+/* bindings.c works on the rewritten text, so that the other passes see the variables' names. The
+ * caller frees the result. */
+char *bind_variables(struct arena *arena, const char *rewritten);
+
 #endif

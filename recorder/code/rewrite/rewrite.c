@@ -159,6 +159,12 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
         refuse(arena, "its module is too large");
     rewriting->has_lines = module.files.count > 0;
     rewriting->text = apply_edits(&edits, module.source);
+    if (rewriting->options.binds_variables) {
+        const char *unbound = arena_text(arena, "%s", rewriting->text);
+        free(rewriting->text);
+        rewriting->text = NULL;
+        rewriting->text = bind_variables(arena, unbound);
+    }
 }
 
 static bool try_to_rewrite(struct rewriting *rewriting, struct arena *arena) {

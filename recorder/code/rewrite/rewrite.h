@@ -17,7 +17,8 @@ struct rewrite_options {
     bool (*is_wanted)(const char *kernel);
     uint32_t block_step; /* As in struct rt_launch, and so is only_space. */
     enum rt_space only_space;
-    bool shows_waits; /* Threads send their logs before they wait, and mark their barriers. */
+    bool shows_waits;     /* Threads send their logs before they wait, and mark their barriers. */
+    bool binds_variables; /* The source is an extracted kernel, and they are another module's. */
 };
 
 struct planned_place {
@@ -57,6 +58,12 @@ struct plan {
     bool copies_tensors;
     bool sees_clusters; /* Its PTX is for a GPU that has them. */
 };
+
+/* Of the variables that a module gets. */
+#define ADDED_PREFIX "racetape_"
+
+/* Before the name of a bound variable, for the constant that must get its address. */
+#define BINDING_PREFIX "racetape_address_of_"
 
 /* The module gets a constant of this name, for the address of its context's struct device_state. */
 #define STATE_VARIABLE "racetape_state"

@@ -1,0 +1,64 @@
+/* Code finds a variable or function by a relocation, either of its own or of the bank of addresses.
+ * The program's constants have a bank to themselves. */
+#include "recorder/code/cubin/analyses.h"
+
+#include "recorder/code/cubin/literals.h"
+#include "support/message.h"
+
+#include <stdlib.h>
+
+enum {
+    ADDRESS_BANK = 4,
+};
+
+/* Whether a relocation of those bytes of the section names something that each load has anew. */
+static bool relocates_to_own(const struct code *code, const char *section, const char *name,
+                             uint64_t start, uint64_t end) {
+    static const char *const kinds[] = {".rel", ".rela"};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "%s%s", kinds[kind], section);
+        const Elf_Data *relocations = cubin_named_data(code->cubin, prefix, name);
+        Elf64_Rela relocation;
+        for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
+            struct symbol symbol = cubin_symbol(code->cubin, ELF64_R_SYM(relocation.r_info));
+            const char *home = cubin_section_name(code->cubin, symbol.section);
+            if (relocation.r_offset + sizeof(uint64_t) > start && relocation.r_offset < end &&
+                symbol.section != SHN_UNDEF && symbol.section != code->function.section &&
+                !strstr(home, "shared") &&
+                !(starts_with(home, ".nv.global") && is_literal_name(symbol.name)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool reads_own(const struct code *code, const struct instruction *instruction) {
+    struct constant_operand operand;
+    if (!find_constant_operand(instruction, &operand))
+        return false;
+    if (operand.bank != ADDRESS_BANK)
+        return operand.bank == PROGRAM_BANK;
+    bool is_indexed = operand.index != ZERO_REGISTER;
+    return relocates_to_own(code, ".nv.constant4", "", is_indexed ? 0 : operand.offset,
+                            is_indexed ? UINT64_MAX : operand.offset + operand.size);
+}
+
+bool is_self_contained(const struct cubin *cubin, const char *kernel) {
+    size_t function = cubin_find_function(cubin, kernel);
+    struct code code = decode_function(cubin, function);
+    bool *reached = calloc(cubin->symbol_count, sizeof *reached);
+    bool is_contained =
+        code.instructions && reached && !relocates_to_own(&code, ".text.", kernel, 0, UINT64_MAX);
+    if (is_contained)
+        cubin_mark_callees(cubin, function, reached);
+    for (size_t i = 1; is_contained && i < cubin->symbol_count; i++)
+        is_contained = !reached[i] || cubin_symbol(cubin, i).section == SHN_UNDEF ||
+                       cubin_symbol(cubin, i).section == code.function.section;
+    for (size_t i = 0; is_contained && i < code.count; i++)
+        is_contained = !(code.instructions[i].unrecorded & RT_UNRECORDED_INSTRUCTION) &&
+                       !reads_own(&code, &code.instructions[i]);
+    free(reached);
+    free(code.instructions);
+    return is_contained;
+}
