@@ -23,7 +23,7 @@ struct cache {
 /* The last release whose results or entries differ from those before it. It is part of each key, so
  * change it with any verdict or codec. */
 #define CACHE_VERSION "0.1.0"
-#define COMMIT_SECONDS 1.0
+#define COMMIT_SECONDS 0.1
 
 struct cache_entry {
     struct cache *cache;
@@ -207,6 +207,13 @@ struct cache *cache_open(const char *path) {
 struct cache *cache_open_to_read(const char *path) {
     struct database file;
     database_open_cache(&file, path, false);
+    return cache_of(file, false);
+}
+
+/* Only a writer can roll back what was not committed. */
+struct cache *cache_take_over(const char *path) {
+    struct database file;
+    database_open_cache(&file, path, true);
     return cache_of(file, false);
 }
 

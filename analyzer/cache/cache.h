@@ -13,6 +13,9 @@ struct cache;
 struct cache *cache_open(const char *path);
 struct cache *cache_open_to_read(const char *path);
 
+/* Of an analysis that was killed. It takes no more entries. */
+struct cache *cache_take_over(const char *path);
+
 /* Takes `other`, whose entries are found in `cache` from now on. */
 void cache_absorb(struct cache *cache, struct cache *other);
 
@@ -24,7 +27,7 @@ bool cache_is_sound(const struct cache *cache);
 bool cache_is_empty(const struct cache *cache);
 bool cache_close(struct cache *cache);
 
-/* Makes the entries safe from a kill. The second does so once a second, and takes NULL. */
+/* Makes the entries safe from a kill. The second does so ten times a second, and takes NULL. */
 void cache_commit(struct cache *cache);
 void cache_commit_if_due(struct cache *cache);
 

@@ -118,15 +118,18 @@ static bool analyze_until_end(struct task *task) {
     do {
         struct recording *recording =
             following.is_over ? recording_open(following.path) : await_growth(&following);
+        is_stored = false;
         if (!recording)
-            return false;
+            break;
         struct results *results = results_create(recording);
         run_analysis(results, &task->analysis);
+        following.packet_seconds = results->packet_seconds;
         is_stored =
             following.is_over ? store_final(task, results) : store_interim(task, results, &shown);
         results_free(results);
         recording_close(recording);
     } while (is_stored && !following.is_over);
+    prefixes_release(&following.prefixes);
     return is_stored;
 }
 

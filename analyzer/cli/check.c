@@ -1,13 +1,15 @@
 #include "analyzer/base/exit_status.h"
+#include "analyzer/cli/background.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/database/store.h"
-#include "analyzer/pipeline/analysis.h"
+#include "analyzer/pipeline/costs.h"
 #include "analyzer/report/report.h"
 #include "racetape/writer.h"
 #include "support/drafts.h"
 #include "support/message.h"
 #include "support/paths.h"
 #include "support/permissions.h"
+#include "support/system.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -37,6 +39,7 @@ struct check {
     struct options options;
     struct launcher_options forwarded;
     struct triage triage;
+    struct background background;
     char *work, *stale_database;
     struct paths made, kept; /* The latter are NULL without --output. */
     bool replaces_trace, leaves_work;
@@ -136,8 +139,10 @@ static enum exit_status analyze_and_report(struct check *check, const struct rec
     const struct options *options = &check->options;
     char *inputs[] = {recording->trace->path, NULL};
     struct output output = {is_kept ? check->kept.database : check->made.database, inputs};
-    struct results *results = results_create(recording);
-    run_analysis(results, &(struct analysis){threads_for(options)});
+    double ended_at = seconds_now();
+    struct results *results = finish_analysis(&check->background, recording);
+    explain_slow_run(stderr, results, ended_at - check->background.started_at,
+                     seconds_now() - ended_at);
     bool is_stored = store_results(results, &output);
     results_free(results);
     if (!is_stored)
@@ -172,11 +177,15 @@ static enum exit_status record_and_judge(struct check *check) {
     struct draft draft;
     push_draft(&draft, check->work);
     check->made = paths_in(check->work);
+    check->background = (struct background){&check->options, &check->triage, check->made.trace};
+    background_start(&check->background, check->work);
     int launcher_status = 0;
     bool is_recorded = run_launcher(&check->forwarded, check->options.operands, check->made.trace,
                                     &launcher_status);
+    background_stop(&check->background);
     signal(SIGPIPE, SIG_IGN); /* A pager that quits must not stop the clean-up. */
     enum exit_status status = is_recorded ? judge(check, launcher_status) : EXIT_TROUBLE;
+    background_release(&check->background);
     if (!check->leaves_work)
         remove_tree(check->work);
     pop_draft(&draft);

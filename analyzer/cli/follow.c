@@ -7,9 +7,11 @@
 
 #include <errno.h>
 
-/* Each round reads all records again, so long rounds get long rests. */
-#define SHORTEST_REST_SECONDS 0.2
-#define LONGEST_REST_SECONDS 10.0
+/* A look scans all chunk headers, and a round takes all records again. A rest of so many times as
+ * long keeps that work a fixed share of the run, however long it gets. */
+#define REST_FACTOR 10
+#define SHORTEST_REST_SECONDS 0.1
+#define LONGEST_REST_SECONDS 10.0 /* Between looks, so that the end is seen soon. */
 
 /* How long a recorder that was started with the follower may take to replace an earlier trace. */
 #define REPLACEMENT_SECONDS 10.0
@@ -25,16 +27,19 @@ static struct digest state_of(const struct rt_trace *trace) {
     return state;
 }
 
-static bool has_ended(const struct recording *recording) {
-    for (size_t i = 0; i < recording->trace->part_count; i++) {
-        const struct rt_part *part = &recording->trace->parts[i];
+static bool have_launchers_ended(const struct rt_trace *trace) {
+    bool has_any = false;
+    for (const struct rt_part *part = trace->parts; part < trace->parts + trace->part_count;
+         part++) {
         if (rt_is_run_part(part->name) && !part->closed && !part->mixes_runs)
             return false;
+        has_any |= rt_is_run_part(part->name);
     }
-    return recording->has_exit;
+    return has_any;
 }
 
-static void rest(double seconds) {
+static void rest(const struct following *following) {
+    double seconds = REST_FACTOR * following->look_seconds;
     seconds = seconds < SHORTEST_REST_SECONDS ? SHORTEST_REST_SECONDS : seconds;
     sleep_microseconds(
         (uint32_t)(1e6 * (seconds < LONGEST_REST_SECONDS ? seconds : LONGEST_REST_SECONDS)));
@@ -49,26 +54,36 @@ static struct recording *open_last(struct following *following) {
 enum look {
     LOOK_ABSENT, /* Also while it is being created or replaced. */
     LOOK_UNREADABLE,
-    LOOK_UNCHANGED,
-    LOOK_CHANGED, /* Only then is there a recording. */
+    LOOK_UNCHANGED, /* Or the next round is not due yet. */
+    LOOK_CHANGED,   /* Only then is there a recording. */
 };
 
 static enum look look_at(struct following *following, struct recording **recording) {
     struct rt_trace *trace = NULL;
-    following->opened_at = seconds_now();
+    double now = seconds_now();
     enum rt_status status = open_trace(following->path, &trace);
     if (status == RT_EMPTY || (status == RT_SYSTEM && errno == ENOENT) ||
         (status == RT_FOREIGN && rt_trace_may_be_removed(following->path) == RT_OK))
         return LOOK_ABSENT;
     if (status != RT_OK)
         return LOOK_UNREADABLE;
-    if (digests_are_equal(state_of(trace), following->state)) {
+    following->look_seconds = seconds_now() - now;
+    if (!digests_are_equal(state_of(trace), following->state))
+        following->grown_at = now;
+    following->state = state_of(trace);
+    bool may_be_over = have_launchers_ended(trace);
+    struct digest state = following->state;
+    if (!may_be_over)
+        state = digest_sum(state, update_prefixes(&following->prefixes, trace, now));
+    if (digests_are_equal(state, following->opened) || (!may_be_over && now < following->due_at)) {
         rt_trace_close(trace);
         return LOOK_UNCHANGED;
     }
-    following->state = state_of(trace);
-    *recording = recording_of(trace, (struct chunk_source){0});
-    following->is_over = has_ended(*recording);
+    following->opened = state;
+    following->opened_at = seconds_now();
+    *recording = may_be_over ? recording_of(trace, (struct chunk_source){0})
+                             : recording_so_far(trace, &following->prefixes);
+    following->is_over = may_be_over && (*recording)->has_exit;
     return LOOK_CHANGED;
 }
 
@@ -82,7 +97,7 @@ static struct recording *unless_earlier(struct following *following, struct reco
 
 /* `is_earlier`: what is there had ended at the start. */
 static struct recording *await_change(struct following *following, bool is_earlier) {
-    for (double since = seconds_now();; rest(10 * (seconds_now() - following->opened_at))) {
+    for (following->grown_at = seconds_now();; rest(following)) {
         struct recording *recording = NULL;
         enum look look = look_at(following, &recording);
         if (look == LOOK_CHANGED)
@@ -90,7 +105,7 @@ static struct recording *await_change(struct following *following, bool is_earli
         if (look == LOOK_UNREADABLE)
             return open_last(following);
         is_earlier &= look != LOOK_ABSENT;
-        double waited = seconds_now() - since;
+        double waited = seconds_now() - following->grown_at;
         if (waited >= following->patience_seconds || (is_earlier && waited >= REPLACEMENT_SECONDS))
             break;
     }
@@ -104,7 +119,10 @@ static struct recording *await_change(struct following *following, bool is_earli
 
 struct recording *await_growth(struct following *following) {
     if (following->opened_at > 0) {
-        rest((seconds_now() - following->opened_at) / 2);
+        double now = seconds_now();
+        following->due_at =
+            now + REST_FACTOR * (now - following->opened_at - following->packet_seconds);
+        rest(following);
         return await_change(following, false);
     }
     struct recording *recording = NULL;

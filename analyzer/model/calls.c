@@ -95,6 +95,13 @@ static void add_transfer(struct process *process, struct mappings *mappings,
     } while (rest.width);
 }
 
+bool is_call(enum rt_record_kind kind) {
+    return (kind >= RT_RECORD_ALLOCATION && kind <= RT_RECORD_UNSEEN &&
+            kind != RT_RECORD_API_ERROR) ||
+           kind == RT_RECORD_LAUNCH || kind == RT_RECORD_VALUE_WAIT ||
+           kind == RT_RECORD_HOST_ACCESS || kind == RT_RECORD_SUBALLOCATION;
+}
+
 void add_call(struct process *process, struct mappings *mappings, const struct rt_record *record) {
     switch (record->kind) {
     case RT_RECORD_ALLOCATION:
@@ -122,25 +129,21 @@ void add_call(struct process *process, struct mappings *mappings, const struct r
     case RT_RECORD_GRAPH_LAUNCH:
         add_suballocation(process, &(struct rt_suballocation){RT_ALLOCATOR_TORCH, RT_SUB_GRAPH});
         break;
-    case RT_RECORD_SYNC:
-    case RT_RECORD_STREAM:
-    case RT_RECORD_EVENT_RECORD:
-    case RT_RECORD_EVENT_WAIT:
-    case RT_RECORD_GRAPH_EDGE:
-    case RT_RECORD_VALUE_WAIT:
-    case RT_RECORD_HOST_ACCESS:
-        break;
     default:
-        return;
+        if (!is_call(record->kind))
+            return;
     }
     add_submission(process, record);
 }
 
-uint64_t *stack_of_submission(struct submission *submission) {
-    struct rt_record *record = &submission->record;
-    return record->kind == RT_RECORD_TRANSFER      ? &record->transfer.stack
-           : record->kind == RT_RECORD_ALLOCATION  ? &record->allocation.stack
-           : record->kind == RT_RECORD_FREE        ? &record->free.stack
-           : record->kind == RT_RECORD_HOST_ACCESS ? &record->host_access.stack
-                                                   : NULL;
+uint64_t *stack_of_call(struct rt_record *record) {
+    return record->kind == RT_RECORD_LAUNCH          ? &record->launch.stack
+           : record->kind == RT_RECORD_TRANSFER      ? &record->transfer.stack
+           : record->kind == RT_RECORD_ALLOCATION    ? &record->allocation.stack
+           : record->kind == RT_RECORD_FREE          ? &record->free.stack
+           : record->kind == RT_RECORD_SUBALLOCATION ? &record->suballocation.stack
+           : record->kind == RT_RECORD_HOST_ACCESS   ? &record->host_access.stack
+           : record->kind == RT_RECORD_API_ERROR     ? &record->api_error.stack
+           : record->kind == RT_RECORD_API_OUTCOME   ? &record->api_outcome.stack
+                                                     : NULL;
 }

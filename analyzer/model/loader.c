@@ -9,6 +9,7 @@
 
 struct loader {
     struct recording *recording;
+    const struct prefix *prefix;
     struct process *process;
     struct map frames, stacks; /* From ids to indexes of frames. */
     struct map depths;         /* From a frame's id to 1 + the number of its callers. */
@@ -17,7 +18,7 @@ struct loader {
     struct digest records;     /* Of the chunks so far. */
     struct mappings mappings;
     struct map conditionals; /* From a place in a graph to 1 + the index of its launch. */
-    bool takes_profile, has_launched;
+    bool takes_profile, has_launched, is_beyond_prefix;
 };
 
 /* One that has no record yet is made. */
@@ -157,9 +158,13 @@ static void count_omission(struct loader *loader, const struct rt_launch *record
     next_ordinal(loader, record);
 }
 
+static uint64_t place_in_graph(const struct rt_launch *record) {
+    return digest_of(&record->graph, sizeof record->graph).low;
+}
+
 /* The record of a run is written as its events arrive, so later calls may stand before it. */
 static void place_conditional(struct loader *loader, struct launch *launch) {
-    uint64_t place = digest_of(&launch->record.graph, sizeof launch->record.graph).low;
+    uint64_t place = place_in_graph(&launch->record);
     uint32_t number = map_get(&loader->conditionals, place);
     if (launch->record.flags & RT_LAUNCH_CONDITIONAL) {
         launch->seems_failed = true;
@@ -342,6 +347,20 @@ static void add_run_record(struct loader *loader, const struct rt_record *record
         PUSH(recording->samples) = record->samples;
 }
 
+/* Beyond the prefix, only what may tell more about the calls within it is taken. */
+static bool is_skipped(struct loader *loader, struct rt_record *record) {
+    if (!loader->prefix)
+        return false;
+    const struct rt_launch *launch = record->kind == RT_RECORD_LAUNCH ? &record->launch : NULL;
+    if (launch && (launch->flags & RT_LAUNCH_CONDITIONAL_RUN) &&
+        map_get(&loader->conditionals, place_in_graph(launch)))
+        return false;
+    loader->is_beyond_prefix = loader->is_beyond_prefix || ends_prefix(loader->prefix, record);
+    if (loader->is_beyond_prefix && launch && launch->id < loader->process->first_unread)
+        loader->process->first_unread = launch->id;
+    return loader->is_beyond_prefix && (is_call(record->kind) || stack_of_call(record));
+}
+
 static void add_record(struct loader *loader, struct rt_record *record) {
     struct recording *recording = loader->recording;
     if (record->kind == RT_RECORD_FAILURE) {
@@ -350,11 +369,11 @@ static void add_record(struct loader *loader, struct rt_record *record) {
             loader->process->has_all_submissions = false;
         add_problem(&recording->problems,
                     format_text("recording failed: %s", record->failure.message));
-    } else if (loader->process) {
+    } else if (!loader->process) {
+        add_run_record(loader, record);
+    } else if (!is_skipped(loader, record)) {
         renumber_section(loader, record);
         add_process_record(loader, record);
-    } else {
-        add_run_record(loader, record);
     }
 }
 
@@ -404,7 +423,7 @@ static void resolve_stacks(const struct loader *loader) {
     FOR_EACH (outcome, loader->process->api_outcomes)
         outcome->stack = map_get(&loader->stacks, outcome->stack);
     FOR_EACH (submission, loader->process->submissions) {
-        uint64_t *stack = stack_of_submission(submission);
+        uint64_t *stack = stack_of_call(&submission->record);
         if (stack)
             *stack = map_get(&loader->stacks, *stack);
     }
@@ -442,14 +461,15 @@ static void add_chunks_to_digests(struct process *process) {
     RELEASE(changes);
 }
 
-void load_part(struct recording *recording, const struct rt_part *part) {
+void load_part(struct recording *recording, const struct rt_part *part,
+               const struct prefix *prefix) {
     const char *excess = excess_of_part(part);
     if (excess) {
         add_problem(&recording->problems,
                     format_text("%s: not read, since %s", part->name, excess));
         return;
     }
-    struct loader loader = {recording, .takes_profile = !recording->timings.count};
+    struct loader loader = {recording, prefix, .takes_profile = !recording->timings.count};
     if (!rt_is_run_part(part->name)) {
         loader.process = zeroed(1, sizeof *loader.process);
         *loader.process = (struct process){recording->processes.count,
@@ -457,7 +477,8 @@ void load_part(struct recording *recording, const struct rt_part *part) {
                                            (uint32_t)recording->locations.frames.count,
                                            .program = "",
                                            .device = "",
-                                           .host = ""};
+                                           .host = "",
+                                           .first_unread = UINT64_MAX};
         PUSH(recording->processes) = loader.process;
     }
     bool has_all = !part->missing_chunks;

@@ -28,17 +28,8 @@ static void add_damage(struct recording *recording, const struct rt_part *part) 
                     format_text("%s: cut short, its end is missing", part->name));
 }
 
-struct recording *recording_open(const char *path) {
-    struct rt_trace *trace = NULL;
-    enum rt_status status = rt_trace_open(path, &trace);
-    if (status != RT_OK) {
-        message("cannot read %s: %s", path, why_no_trace(path, status));
-        return NULL;
-    }
-    return recording_of(trace, (struct chunk_source){0});
-}
-
-struct recording *recording_of(struct rt_trace *trace, struct chunk_source source) {
+static struct recording *load(struct rt_trace *trace, struct chunk_source source,
+                              const struct prefixes *prefixes) {
     struct recording *recording = zeroed(1, sizeof *recording);
     recording->trace = trace;
     recording->source = source;
@@ -46,7 +37,7 @@ struct recording *recording_of(struct rt_trace *trace, struct chunk_source sourc
     locations_init(&recording->locations);
     for (size_t i = 0; i < trace->part_count; i++) {
         add_damage(recording, &trace->parts[i]);
-        load_part(recording, &trace->parts[i]);
+        load_part(recording, &trace->parts[i], prefix_of(prefixes, &trace->parts[i]));
     }
     recording->has_exit =
         recording->exit_count && recording->exit_count >= recording->run.launchers;
@@ -66,6 +57,24 @@ struct recording *recording_of(struct rt_trace *trace, struct chunk_source sourc
                                 ": one is from another run, or began after the end",
                                 recording->processes.count, recording->exit.parts));
     return recording;
+}
+
+struct recording *recording_of(struct rt_trace *trace, struct chunk_source source) {
+    return load(trace, source, NULL);
+}
+
+struct recording *recording_so_far(struct rt_trace *trace, const struct prefixes *prefixes) {
+    return load(trace, (struct chunk_source){0}, prefixes);
+}
+
+struct recording *recording_open(const char *path) {
+    struct rt_trace *trace = NULL;
+    enum rt_status status = rt_trace_open(path, &trace);
+    if (status != RT_OK) {
+        message("cannot read %s: %s", path, why_no_trace(path, status));
+        return NULL;
+    }
+    return recording_of(trace, (struct chunk_source){0});
 }
 
 static void free_process(struct process *process) {

@@ -6,11 +6,12 @@
 #ifndef RACETAPE_MODEL_RECORDING_H
 #define RACETAPE_MODEL_RECORDING_H
 
+#include "analyzer/base/problems.h"
 #include "analyzer/base/ranges.h"
 #include "analyzer/model/excerpts.h"
 #include "analyzer/model/launch.h"
 #include "analyzer/model/locations.h"
-#include "analyzer/model/problems.h"
+#include "analyzer/model/prefixes.h"
 
 /* An allocation, a suballocation, or a variable in global memory. */
 struct region {
@@ -66,6 +67,7 @@ struct process {
     VECTOR(struct kernel *) kernels;
     VECTOR(struct launch) launches; /* Those that were left out are only submissions. */
     struct map launch_index;        /* From a launch's id to 1 + its index. */
+    uint64_t first_unread;          /* The id of the first launch beyond its prefix, if any. */
     VECTOR(struct rt_move) moves;   /* Those of a launch stand together. */
     VECTOR(struct region) memory_events;
     VECTOR(struct shared_variable) shared_variables;
@@ -117,6 +119,9 @@ struct recording {
 /* NULL after a message. Damage is no failure, but a problem. */
 struct recording *recording_open(const char *path);
 struct recording *recording_of(struct rt_trace *trace, struct chunk_source source);
+
+/* Of a trace that still grows. */
+struct recording *recording_so_far(struct rt_trace *trace, const struct prefixes *prefixes);
 void recording_close(struct recording *recording);
 
 /* NULL if there is none with this id. */

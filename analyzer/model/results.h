@@ -32,6 +32,7 @@ struct results {
     struct locations locations;        /* The recording's, and those of calls in findings. */
     struct problems problems;          /* The recording's, and those in its packets. */
     struct pool pool;
+    double packet_seconds; /* The part of the analysis that a cache would save. */
 };
 
 /* These two hold what the records alone show. The recording must outlive the results. */

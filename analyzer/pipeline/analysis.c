@@ -131,6 +131,7 @@ bool run_analysis(struct results *results, const struct analysis *analysis) {
             analyze_process(&context, *process, ranges[(*process)->index], results);
     discard(ranges);
     context_end(&context);
+    results->packet_seconds = context.packet_seconds;
     return !context.lacks_entries;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/reader/batches.h"
+#include "support/system.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -83,7 +84,8 @@ static bool sort_packet(struct reader *reader, const struct rt_packet *packet) {
     struct launch_task *task = map_get_item(&reader->tasks, packet->launch);
     if (!task || task->progress.is_too_large) {
         reader->skipped_words += packet->word_count;
-        return find_launch(reader->process, packet->launch);
+        return packet->launch >= reader->process->first_unread ||
+               find_launch(reader->process, packet->launch);
     }
     enum rt_status status = sorter_add(&reader->sorter, &task->progress, packet);
     if (status == RT_SYSTEM)
@@ -159,10 +161,12 @@ void read_blocks(struct pass_context *context, const struct process *process,
         PUSH(turns.items[turn].list) = *task;
     }
     map_release(&readers);
+    double start = seconds_now();
     FOR_EACH (turn, turns) {
         read_batches(&(struct reader){context, process, pass}, turn,
                      turn == turns.items ? pass->extra_chunks : NULL);
         RELEASE(turn->list);
     }
+    context->packet_seconds += seconds_now() - start;
     RELEASE(turns);
 }

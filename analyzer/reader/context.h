@@ -15,6 +15,7 @@ struct pass_context {
     struct pool *pool;
     struct locations *locations; /* The results', which take those of new findings. */
     struct progress progress;
+    double packet_seconds;
     bool lacks_entries; /* A pass needed packets, and the recording has none. */
 };
 

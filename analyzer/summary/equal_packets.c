@@ -10,6 +10,7 @@
 #include "analyzer/reader/batches.h"
 #include "analyzer/summary/facts.h"
 #include "format/decode/launches.h"
+#include "support/system.h"
 
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
@@ -199,7 +200,8 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded) 
     for (size_t i = 0; i < loaded->packets.count; i++) {
         const struct rt_packet *packet = prefetched_packet(loaded, i);
         const struct launch *launch = find_launch(process, packet->launch);
-        is_sound &= launch && packet->launch >= loaded->chunk->first_launch &&
+        is_sound &= (launch || packet->launch >= process->first_unread) &&
+                    packet->launch >= loaded->chunk->first_launch &&
                     packet->launch <= loaded->chunk->last_launch;
         struct candidate *candidate = launch ? &search->candidates[launch->index] : NULL;
         if (!candidate || !candidate->is_worth_reading)
@@ -234,6 +236,7 @@ static void finish_sum(void *context, unsigned worker, size_t index) {
 static void sum_launches(struct search *search) {
     unsigned threads = search->context->threads;
     struct batch *batch = &search->batch;
+    double start = seconds_now();
     progress_begin_step(&search->context->progress, "comparing packets", batch_begin(batch));
     while (batch_advance(batch, threads)) {
         for (size_t i = 0; i < batch->count; i++)
@@ -244,6 +247,7 @@ static void sum_launches(struct search *search) {
         cache_commit_if_due(search->context->cache);
         search->ended.count = 0;
     }
+    search->context->packet_seconds += seconds_now() - start;
     batch_release(batch);
     RELEASE(search->ended);
 }

@@ -264,9 +264,10 @@ static bool *find_unverified_chunks(const struct summary_pass *pass) {
     const struct rt_part *part = pass->summaries.process->part;
     bool *unverified = zeroed(part->chunk_count, sizeof *unverified);
     for (size_t i = 0; i < part->chunk_count; i++)
-        unverified[i] =
-            !pass->equal.sound_chunks[i] && !(was_read_whole(pass, part->chunks[i].first_launch) &&
-                                              was_read_whole(pass, part->chunks[i].last_launch));
+        unverified[i] = part->chunks[i].last_launch < pass->summaries.process->first_unread &&
+                        !pass->equal.sound_chunks[i] &&
+                        !(was_read_whole(pass, part->chunks[i].first_launch) &&
+                          was_read_whole(pass, part->chunks[i].last_launch));
     return unverified;
 }
 

@@ -18,6 +18,11 @@ uint32_t random_below(uint32_t limit) {
     return (uint32_t)(XXH3_64bits(&counter, sizeof counter) % limit);
 }
 
+uint64_t seeds_or(uint64_t usual) {
+    const char *wanted = getenv("RACETAPE_TEST_SEEDS");
+    return wanted ? strtoull(wanted, NULL, 10) : usual;
+}
+
 bool one_in(uint32_t odds) {
     return random_below(odds) == 0;
 }

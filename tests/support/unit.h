@@ -15,6 +15,9 @@ void seed_random(uint64_t seed);
 uint32_t random_below(uint32_t limit);
 bool one_in(uint32_t odds);
 
+/* RACETAPE_TEST_SEEDS asks for a longer run. */
+uint64_t seeds_or(uint64_t usual);
+
 /* Not empty, and more often regular than not. `lanes` is not empty either. */
 uint32_t random_subset(uint32_t lanes);
 

@@ -20,10 +20,8 @@ struct comparison {
     uint32_t loss_odds;
 };
 
-/* RACETAPE_TEST_SEEDS asks for a longer run. */
 static uint64_t seed_count(void) {
-    const char *wanted = getenv("RACETAPE_TEST_SEEDS");
-    return wanted ? strtoull(wanted, NULL, 10) : 30;
+    return seeds_or(30);
 }
 
 static uint32_t party_of(const struct locations *locations, struct party party) {

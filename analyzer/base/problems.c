@@ -1,4 +1,4 @@
-#include "analyzer/model/problems.h"
+#include "analyzer/base/problems.h"
 
 #include "analyzer/base/memory.h"
 #include "support/message.h"

@@ -1,6 +1,6 @@
 /* The reasons why a trace is not whole, as text for the user. */
-#ifndef RACETAPE_MODEL_PROBLEMS_H
-#define RACETAPE_MODEL_PROBLEMS_H
+#ifndef RACETAPE_BASE_PROBLEMS_H
+#define RACETAPE_BASE_PROBLEMS_H
 
 #include "racetape/reader.h"
 #include "support/vector.h"

@@ -1,0 +1,102 @@
+#!/bin/bash
+# check analyzes while the program runs, and ends with the database of an analysis afterwards.
+# shellcheck source=tests/storage/replaying.sh
+. "$(dirname "$0")/replaying.sh"
+use_fake_driver
+
+# checks STATUS [OPTIONS] -- PROGRAM...
+checks() {
+    expect "$1" "$racetape" check -o kept "${@:2}"
+    is_as_afterwards
+}
+
+is_as_afterwards() {
+    "$racetape" analyze kept/run.tape -o plain.db -j 1 2>/dev/null
+    cmp kept/run.db plain.db || fail "check and analyze differ"
+    same "what check leaves" "$(cd kept && echo *)" 'run.db run.tape'
+}
+
+# start_check SCRIPT ARGUMENT [OPTIONS]: the program runs the script, and then waits for end_check.
+start_check() {
+    mkfifo gate
+    "$racetape" check -o kept "${@:3}" -- sh -c "$1; read -r _ <gate" "$replay" "$2" >out 2>err &
+    checker=$!
+}
+
+end_check() {
+    echo >gate
+    wait "$checker"
+    same "the status of check" $? "$1"
+}
+
+child_named() {
+    grep -hs "^[0-9]* ($1) . $checker " /proc/[0-9]*/stat | cut -d ' ' -f 1
+}
+
+# shellcheck disable=SC2016
+once='"$0" "$1"'
+
+slowly() {
+    checks "$1" -- "$replay" -s -r 8 -d 12000 "$(sample "$2")"
+}
+
+shows_first_hazard() {
+    start_check "$once" "$(sample loop_carried_scalar.inline)"
+    await grep -qs 'so far' err
+    has err '^racetape: so far, error: race in shared memory \(WAR\) at .*scalar.cu:12 and .*:10 in iter'
+    lacks out Summary
+    same "the niceness of the follower" "$(cut -d ' ' -f 19 "/proc/$(child_named racetape)/stat")" $(($(nice) < 9 ? $(nice) + 10 : 19))
+    end_check 1
+    same "the lines on standard error" "$(wc -l <err)" 1
+    is_as_afterwards
+}
+
+passes_over_suppressed_hazards() {
+    echo 'file=*/loop_carried_scalar.cu reason=known' >known.supp
+    start_check "$once; sleep 0.5; \"\$0\" $(sample blocks_write_back)" \
+        "$(sample loop_carried_scalar)" --suppressions known.supp
+    await grep -qs 'so far' err
+    has err 'so far, .*blocks_write_back.cu'
+    end_check 1
+}
+
+# The launch is not read again, so damage to its packets changes nothing.
+keeps_results() {
+    start_check "$once" "$(sample loop_carried_scalar)"
+    await grep -qs 'so far' err
+    local segment=(kept/racetape-*/run.tape/process-*/*.seg)
+    overwrite "${segment[0]}" $(($(wc -c <"${segment[0]}") - 400)) damage
+    end_check 1
+    lacks out 'not whole'
+    expect 3 "$racetape" verify kept/run.tape
+}
+
+outlives_its_follower() {
+    start_check "$once" "$(sample cross_stream_no_event)"
+    await grep -qs 'so far' err
+    kill -9 "$(child_named racetape)"
+    local cache=(kept/racetape-*/background/*.resume)
+    overwrite "${cache[0]}" $(($(wc -c <"${cache[0]}") - 40)) damage
+    end_check 1
+    is_as_afterwards
+}
+
+is_gone() {
+    ! grep -qs ') [^Z] ' "/proc/$1/stat"
+}
+
+follower_ends_with_check() {
+    start_check "$once" "$(sample loop_carried_scalar.fixed)"
+    await grep -qs 'done' out
+    local child launcher
+    child=$(child_named racetape) launcher=$(child_named racetape-record)
+    [[ $child && $launcher ]] || fail "check lacks a child"
+    kill -9 "$checker"
+    await is_gone "$child"
+    echo >gate
+    await is_gone "$launcher"
+}
+
+side_by_side 'slowly 1 cross_stream_no_event' 'slowly 1 lock_missing_release.inline' \
+    'slowly 0 lock_missing_release.fixed' shows_first_hazard passes_over_suppressed_hazards \
+    keeps_results outlives_its_follower follower_ends_with_check
