@@ -15,6 +15,7 @@
 
 /* How long a recorder that was started with the follower may take to replace an earlier trace. */
 #define REPLACEMENT_SECONDS 10.0
+#define RESTORATION_MICROSECONDS 1000000
 
 static struct digest state_of(const struct rt_trace *trace) {
     struct digest state = {1};
@@ -95,13 +96,26 @@ static struct recording *unless_earlier(struct following *following, struct reco
     return NULL;
 }
 
+/* The launcher ends a recording that has failed, and only then puts the earlier trace back. */
+static struct recording *unless_withdrawn(struct following *following,
+                                          struct recording *recording) {
+    if (!following->is_over || !recording->has_failure || !following->earlier.low)
+        return recording;
+    sleep_microseconds(RESTORATION_MICROSECONDS);
+    struct recording *later = NULL;
+    if (look_at(following, &later) != LOOK_CHANGED)
+        return recording;
+    recording_close(recording);
+    return later;
+}
+
 /* `is_earlier`: what is there had ended at the start. */
 static struct recording *await_change(struct following *following, bool is_earlier) {
     for (following->grown_at = seconds_now();; rest(following)) {
         struct recording *recording = NULL;
         enum look look = look_at(following, &recording);
         if (look == LOOK_CHANGED)
-            return unless_earlier(following, recording);
+            return unless_earlier(following, unless_withdrawn(following, recording));
         if (look == LOOK_UNREADABLE)
             return open_last(following);
         is_earlier &= look != LOOK_ABSENT;

@@ -137,13 +137,24 @@ void add_call(struct process *process, struct mappings *mappings, const struct r
 }
 
 uint64_t *stack_of_call(struct rt_record *record) {
-    return record->kind == RT_RECORD_LAUNCH          ? &record->launch.stack
-           : record->kind == RT_RECORD_TRANSFER      ? &record->transfer.stack
-           : record->kind == RT_RECORD_ALLOCATION    ? &record->allocation.stack
-           : record->kind == RT_RECORD_FREE          ? &record->free.stack
-           : record->kind == RT_RECORD_SUBALLOCATION ? &record->suballocation.stack
-           : record->kind == RT_RECORD_HOST_ACCESS   ? &record->host_access.stack
-           : record->kind == RT_RECORD_API_ERROR     ? &record->api_error.stack
-           : record->kind == RT_RECORD_API_OUTCOME   ? &record->api_outcome.stack
-                                                     : NULL;
+    switch (record->kind) {
+    case RT_RECORD_LAUNCH:
+        return &record->launch.stack;
+    case RT_RECORD_TRANSFER:
+        return &record->transfer.stack;
+    case RT_RECORD_ALLOCATION:
+        return &record->allocation.stack;
+    case RT_RECORD_FREE:
+        return &record->free.stack;
+    case RT_RECORD_SUBALLOCATION:
+        return &record->suballocation.stack;
+    case RT_RECORD_HOST_ACCESS:
+        return &record->host_access.stack;
+    case RT_RECORD_API_ERROR:
+        return &record->api_error.stack;
+    case RT_RECORD_API_OUTCOME:
+        return &record->api_outcome.stack;
+    default:
+        return NULL;
+    }
 }

@@ -4,6 +4,7 @@
 #include "analyzer/model/public_names.h"
 #include "support/text.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #define MEBIBYTE 0x1p20
@@ -102,8 +103,8 @@ static void print_remedy(FILE *out, const struct kernel_cost *cost) {
         fputs(", and --kernel-name-exclude can leave it out", out);
 }
 
-/* There must be some cost. */
 static void print_costliest(FILE *out, const struct costs *costs, bool with_remedy) {
+    assert(costs->list.items && costs->total > 0);
     const struct kernel_cost *most = costs->list.items;
     FOR_EACH (cost, costs->list)
         most = cost->amount > most->amount ? cost : most;

@@ -156,7 +156,7 @@ void read_blocks(struct pass_context *context, const struct process *process,
         uint32_t sender = sender_of((*task)->launch)->index;
         uint32_t turn = map_get(&readers, sender);
         map_put(&readers, sender, turn + 1);
-        if (turn == turns.count)
+        while (turn >= turns.count)
             PUSH(turns) = (struct launch_tasks){0};
         PUSH(turns.items[turn].list) = *task;
     }

@@ -90,7 +90,8 @@ static void put_model(uint64_t stream) {
 }
 
 static void put_launch(uint64_t id, uint64_t stream, uint64_t layer) {
-    static uint64_t originals[KERNELS], first_buffers[KERNELS][BUFFERS];
+    static uint64_t originals[KERNELS];
+    static uint64_t first_buffers[KERNELS][BUFFERS];
     uint64_t kernel = layer % KERNELS;
     const uint64_t buffers[] = {tensor_at(stream, layer),
                                 model_at(stream) + WEIGHTS_OFFSET +
