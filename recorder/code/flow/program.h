@@ -22,8 +22,10 @@ enum operation_kind {
      * next `bytes`. Only there need the number be right. */
     OP_ADDRESS,
     OP_COPY,
-    OP_POINTER, /* a, which the code declares to be an address. */
-    OP_ADD,     /* a + b */
+    /* a, which the code declares to be an address in `memory`. Unless that is generic or global, it
+     * may be converted on the way. */
+    OP_POINTER,
+    OP_ADD, /* a + b */
     OP_SUBTRACT,
     /* Out of the 32-bit sum a + b. With it and OP_ADD, a pointer may be added to in halves:
      * low = a + b, carry = CARRY(a, b), high = (c + d) + carry, with the terms in any order. */
@@ -37,9 +39,9 @@ enum operation_kind {
     OP_SELECT,  /* c ? a : b */
     OP_EQUAL,   /* Any function of whether a equals b. */
     OP_COMPUTE, /* Any function of the sources, the thread's place and the launch's shape. */
-    /* Any function of b and c in the threads that the mask a names, or without one in the block.
-     * They may be at any exchange with the same `number`. It needs an OP_EVENT too. Where all are
-     * at one instruction, OP_COMPUTE will do. */
+    /* Any function of b and c in the threads that a names, as a mask does. They may be at any
+     * exchange with the same `number`. It needs an OP_EVENT too. Where all are at one instruction,
+     * OP_COMPUTE will do. */
     OP_EXCHANGE,
     OP_VARYING, /* May differ between launches: a clock, a texel, an atomic's or a strong load's. */
 
@@ -52,6 +54,8 @@ enum operation_kind {
     OP_LABEL, /* `number` is from new_label_number. It has no guard. */
     OP_JUMP,  /* To the label `number`. A computed jump is a row of guarded ones. */
     OP_EXIT,  /* As at the end of the list. */
+
+    OP_PHI, /* Only in ssa.h. */
 };
 
 /* An access to the first four is an event. */

@@ -2,7 +2,7 @@
 #ifndef RACETAPE_PTX_LEXER_H
 #define RACETAPE_PTX_LEXER_H
 
-#include "recorder/code/ptx/arena.h"
+#include "recorder/code/flow/arena.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -9,7 +9,7 @@
 #define RACETAPE_REWRITE_REWRITE_H
 
 #include "racetape/records.h"
-#include "recorder/code/ptx/arena.h"
+#include "recorder/code/flow/arena.h"
 
 /* What is to be recorded. All zero stands for everything. */
 struct rewrite_options {

@@ -1,8 +1,8 @@
-/* An arena is memory that is freed all at once. The parser and the rewriter keep all their data
- * in arenas, and give up by a long jump when memory runs out or the module has something that
- * they cannot record. So their code has no error paths. */
-#ifndef RACETAPE_PTX_ARENA_H
-#define RACETAPE_PTX_ARENA_H
+/* An arena is memory that is freed all at once. The parser, the rewriter and find_dependence keep
+ * their data in arenas, and give up by a long jump when memory runs out or the code has something
+ * that they cannot follow. So they have no error paths. */
+#ifndef RACETAPE_FLOW_ARENA_H
+#define RACETAPE_FLOW_ARENA_H
 
 #include "support/message.h"
 #include "support/vector.h"

@@ -1,4 +1,4 @@
-#include "recorder/code/ptx/arena.h"
+#include "recorder/code/flow/arena.h"
 
 #include <assert.h>
 #include <stdalign.h>
