@@ -37,9 +37,17 @@ static bool is_control(uint32_t code) {
            (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/* Of the printable ASCII at the start, which is nearly all text and needs no decoding. */
+static size_t plain_length(const char *text, size_t most) {
+    size_t length = 0;
+    while (length < most && text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 void drop_invalid_bytes(char *text) {
-    char *out = text;
-    for (const char *at = text; *at;) {
+    char *out = text + plain_length(text, SIZE_MAX);
+    for (const char *at = out; *at;) {
         struct character character = decode(at);
         for (unsigned i = 0; character.is_valid && i < character.length; i++)
             *out++ = at[i];
@@ -49,7 +57,11 @@ void drop_invalid_bytes(char *text) {
 }
 
 size_t print_text_start(FILE *out, const char *text, size_t most) {
-    size_t width = 0;
+    size_t width = plain_length(text, most);
+    if (out)
+        fwrite_unlocked(text, 1, width, out);
+    text += width;
+    most -= width;
     for (struct character character; *text && most; text += character.length, most--) {
         character = decode(text);
         bool is_escaped = !character.is_valid || is_control(character.code);
@@ -70,7 +82,12 @@ size_t print_text(FILE *out, const char *text) {
 }
 
 void print_json_text(FILE *out, const char *json) {
-    for (struct character character; *json; json += character.length) {
+    for (struct character character;; json += character.length) {
+        size_t plain = plain_length(json, SIZE_MAX);
+        fwrite_unlocked(json, 1, plain, out);
+        json += plain;
+        if (!*json)
+            return;
         character = decode(json);
         bool is_escaped = character.is_valid && is_control(character.code);
         if (is_escaped)

@@ -3,7 +3,6 @@
  * windows have a place in common are one group. */
 #include "analyzer/database/causes.h"
 
-#include "analyzer/database/variables.h"
 #include "analyzer/explain/explanation.h"
 #include "analyzer/model/owners.h"
 
@@ -37,14 +36,6 @@ static uint64_t position_of(const struct rt_frame *place) {
 
 static uint64_t place_key(const struct locations *locations, uint32_t frame) {
     return KEY(file_key(place_of(locations, frame)), position_of(place_of(locations, frame)));
-}
-
-static struct variable unnamed_variable(const struct locations *locations,
-                                        const struct finding *finding) {
-    struct variable variable = find_variable(locations, best_witness(finding), &finding->key);
-    free(variable.name);
-    variable.name = NULL;
-    return variable;
 }
 
 static struct fix fix_between_launches(const struct witness *witness) {
@@ -81,20 +72,20 @@ static struct fix fix_between_sides(const struct locations *locations,
 }
 
 static struct fix fix_within_launch(const struct locations *locations,
-                                    const struct finding *finding) {
-    const struct witness *witness = best_witness(finding);
+                                    const struct grouped_hazard *hazard) {
+    const struct witness *witness = best_witness(hazard->finding);
     const uint32_t *related = witness->explanation->related;
     const struct side *sides = witness->sides;
     switch (witness->explanation->remedy) {
     case REMEDY_SYNCWARP: /* Code that relies on lockstep does so at each of its steps. */
-        return anywhere(KEY(unnamed_variable(locations, finding).address,
-                            place_key(locations, related[RELATED_BEFORE])));
+        return anywhere(
+            KEY(hazard->variable.address, place_key(locations, related[RELATED_BEFORE])));
     case REMEDY_SYNCTHREADS:
     case REMEDY_CLUSTER_BARRIER:
     case REMEDY_PROXY_FENCE:
         /* Without lines, each round of an unrolled loop would have a window of its own. */
         if (!frame_has_line(place_of(locations, sides[0].frame)))
-            return anywhere(KEY(unnamed_variable(locations, finding).address));
+            return anywhere(KEY(hazard->variable.address));
         return fix_between_sides(locations, witness);
     case REMEDY_WAIT:
     case REMEDY_SCOPE:
@@ -103,8 +94,8 @@ static struct fix fix_within_launch(const struct locations *locations,
         return anywhere(place_key(locations, related[RELATED_STORE]));
     case REMEDY_NO_BARRIER:
     case REMEDY_COHERENT_LOAD:
-        return anywhere(KEY(unnamed_variable(locations, finding).address,
-                            sides[!sides[0].party.writes].party.location));
+        return anywhere(
+            KEY(hazard->variable.address, sides[!sides[0].party.writes].party.location));
     default:
         if (!related[RELATED_SIGNAL] && !related[RELATED_POLL])
             return (struct fix){0};
@@ -113,13 +104,15 @@ static struct fix fix_within_launch(const struct locations *locations,
     }
 }
 
-static struct fix fix_of_race(const struct locations *locations, const struct finding *finding) {
+static struct fix fix_of_race(const struct locations *locations,
+                              const struct grouped_hazard *hazard) {
+    const struct finding *finding = hazard->finding;
     const struct witness *witness = best_witness(finding);
     if (!witness->explanation)
         return (struct fix){0};
     bool spans_launches = witness == &finding->witnesses[REACH_PROCESS];
     struct fix fix =
-        spans_launches ? fix_between_launches(witness) : fix_within_launch(locations, finding);
+        spans_launches ? fix_between_launches(witness) : fix_within_launch(locations, hazard);
     if (fix.key)
         fix.key = KEY(fix.key, witness->explanation->remedy,
                       spans_launches ? 0 : (uintptr_t)witness->launch->kernel);
@@ -133,14 +126,15 @@ static bool reports_fault(const struct finding *finding) {
                    best_witness(finding)->kind, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static struct fix fix_of(const struct locations *locations, const struct finding *finding) {
+static struct fix fix_of(const struct locations *locations, const struct grouped_hazard *hazard) {
+    const struct finding *finding = hazard->finding;
     const struct witness *witness = best_witness(finding);
     if (finding->key.class_id == CLASS_RACE)
-        return fix_of_race(locations, finding);
+        return fix_of_race(locations, hazard);
     if (finding->key.class_id == CLASS_API || finding->key.class_id == CLASS_BARRIER)
         return anywhere(reports_fault(finding));
     /* One write initialises a buffer for all kernels, and one guard keeps a kernel off one end. */
-    struct variable variable = unnamed_variable(locations, finding);
+    struct variable variable = hazard->variable;
     if (!variable.address || !witness->launch)
         return (struct fix){0};
     /* A framework's allocation holds many buffers. */
@@ -152,20 +146,58 @@ static struct fix fix_of(const struct locations *locations, const struct finding
             is_for_all ? (uintptr_t)witness->launch->process : (uintptr_t)witness->launch->kernel));
 }
 
-/* Whether the access out of bounds is a side of the hazard, in other memory than its own buffer. */
-static bool follows_from(const struct locations *locations, const struct finding *finding,
-                         const struct finding *bounds) {
+/* The accesses out of bounds that may have caused other hazards. Values are 1 + an index. */
+struct strays {
+    uint32_t first;
+    struct map by_party; /* The first in global memory. */
+    uint32_t *next;      /* For each of those, the next with its party. */
+};
+
+static uint64_t party_key(struct party party) {
+    return KEY(party.location, party.writes);
+}
+
+static struct strays find_strays(const struct grouped_hazard *hazards, size_t count) {
+    struct strays strays = {.next = zeroed(count, sizeof *strays.next)};
+    for (uint32_t i = (uint32_t)count; i-- > 0;) {
+        const struct finding *finding = hazards[i].finding;
+        if (finding->key.class_id != CLASS_BOUNDS || hazards[i].owner == OWNER_LIBRARY)
+            continue;
+        strays.first = i + 1;
+        uint64_t key = party_key(best_witness(finding)->sides[0].party);
+        if (finding->key.space == RT_SPACE_GLOBAL) {
+            strays.next[i] = map_get(&strays.by_party, key);
+            map_put(&strays.by_party, key, i + 1);
+        }
+    }
+    return strays;
+}
+
+/* Whether the hazard lies in other memory than the stray access's own buffer. The variable of an
+ * overrun is the neighbour, and that of any other its own buffer. */
+static bool is_beyond_buffer(const struct grouped_hazard *hazard,
+                             const struct grouped_hazard *stray) {
+    return (hazard->variable.address == stray->variable.address) ==
+           has_cause(best_witness(stray->finding), CAUSE_OVERRUN);
+}
+
+/* The first that the hazard follows from, as a fault or with it as a side. Otherwise 0. */
+static uint32_t stray_behind(const struct strays *strays, const struct grouped_hazard *hazards,
+                             const struct grouped_hazard *hazard) {
+    const struct finding *finding = hazard->finding;
     if (finding->key.class_id == CLASS_API)
-        return reports_fault(finding);
-    struct party stray = best_witness(bounds)->sides[0].party;
-    const struct side *sides = best_witness(finding)->sides;
-    if (finding->key.space != RT_SPACE_GLOBAL || bounds->key.space != RT_SPACE_GLOBAL ||
-        (!is_same_party(stray, sides[0].party) && !is_same_party(stray, sides[1].party)))
-        return false;
-    /* The variable of an overrun is the neighbour, and that of any other its own buffer. */
-    return (unnamed_variable(locations, finding).address ==
-            unnamed_variable(locations, bounds).address) ==
-           has_cause(best_witness(bounds), CAUSE_OVERRUN);
+        return reports_fault(finding) ? strays->first : 0;
+    if (finding->key.class_id == CLASS_BOUNDS || finding->key.space != RT_SPACE_GLOBAL)
+        return 0;
+    uint32_t first = 0;
+    for (size_t side = 0; side < 2; side++) {
+        uint32_t stray =
+            map_get(&strays->by_party, party_key(best_witness(finding)->sides[side].party));
+        while (stray && !is_beyond_buffer(hazard, &hazards[stray - 1]))
+            stray = strays->next[stray - 1];
+        first = stray && (!first || stray < first) ? stray : first;
+    }
+    return first;
 }
 
 static int compare_fixes(const void *left, const void *right) {
@@ -190,21 +222,16 @@ static void group_fixes(struct grouped_hazard *hazards, const struct fix *fixes,
 }
 
 void find_causes(const struct locations *locations, struct grouped_hazard *hazards, size_t count) {
-    VECTOR(size_t) strays = {0};
+    struct strays strays = find_strays(hazards, count);
     VECTOR(struct fix) fixes = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         hazards[i].cause = i;
-        if (hazards[i].finding->key.class_id == CLASS_BOUNDS && hazards[i].owner != OWNER_LIBRARY)
-            PUSH(strays) = i;
-    }
     for (size_t i = 0; i < count && best_witness(hazards[i].finding)->severity > SEVERITY_INFO;
          i++) {
         const struct finding *finding = hazards[i].finding;
-        FOR_EACH (stray, strays)
-            if (hazards[i].cause == i && finding->key.class_id != CLASS_BOUNDS &&
-                follows_from(locations, finding, hazards[*stray].finding))
-                hazards[i].cause = *stray;
-        struct fix fix = hazards[i].cause == i ? fix_of(locations, finding) : (struct fix){0};
+        uint32_t stray = stray_behind(&strays, hazards, &hazards[i]);
+        hazards[i].cause = stray ? stray - 1 : i;
+        struct fix fix = stray ? (struct fix){0} : fix_of(locations, &hazards[i]);
         if (fix.key)
             PUSH(fixes) =
                 (struct fix){KEY(fix.key, finding->key.class_id, hazards[i].owner == OWNER_LIBRARY),
@@ -215,5 +242,6 @@ void find_causes(const struct locations *locations, struct grouped_hazard *hazar
     for (size_t i = 0; i < count; i++)
         hazards[i].cause = hazards[hazards[i].cause].cause;
     RELEASE(fixes);
-    RELEASE(strays);
+    map_release(&strays.by_party);
+    discard(strays.next);
 }

@@ -4,11 +4,13 @@
 #define RACETAPE_DATABASE_CAUSES_H
 
 #include "analyzer/database/attribution.h"
+#include "analyzer/database/variables.h"
 
 struct grouped_hazard {
     const struct finding *finding;
     enum owner owner;
-    size_t cause; /* An index, which may be its own. */
+    struct variable variable; /* Of its best witness, without the name. */
+    size_t cause;             /* An index, which may be its own. */
 };
 
 /* Sets the causes. The most severe hazards must come first. */

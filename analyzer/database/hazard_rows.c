@@ -73,26 +73,29 @@ static struct value stream_of_side(struct row_writer *writer, const struct witne
                          explanation->works[side ^ witness->is_swapped].stream);
 }
 
-static void write_witness(struct row_writer *writer, uint64_t id, const struct finding *finding,
-                          const struct witness *witness) {
+/* Returns its variable, without the name. */
+static struct variable write_witness(struct row_writer *writer, uint64_t id,
+                                     const struct finding *finding, const struct witness *witness) {
     const struct launch *launch = witness->launch;
     const struct rt_clash *clash = witness->clash;
     bool in_memory = finding->key.space != RT_SPACE_NONE;
     struct variable variable = find_variable(writer->locations, witness, &finding->key);
     struct value origin = frame_row(writer, variable.frame);
-    int64_t example = execute(
-        writer->database,
-        "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        VALUES(
-            number(id), text(severity_names[witness->severity]),
-            text(side_count(&finding->key) > 1 ? reach_names[witness - finding->witnesses] : NULL),
-            launch_row(launch), text(witness->call), number_if(in_memory, witness->address),
-            text(variable.name), number_if(variable.name, witness->address - variable.address),
-            number_if(variable.size, variable.size), origin, text(witness->cause),
-            number_if(clash || witness->has_same_values, !clash),
-            number_if(clash, clash ? clash->values[0] : 0),
-            number_if(clash, clash ? clash->values[1] : 0)));
+    execute(writer->database,
+            "INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            VALUES(number(id), text(severity_names[witness->severity]),
+                   text(side_count(&finding->key) > 1 ? reach_names[witness - finding->witnesses]
+                                                      : NULL),
+                   launch_row(launch), text(witness->call), number_if(in_memory, witness->address),
+                   text(variable.name),
+                   number_if(variable.name, witness->address - variable.address),
+                   number_if(variable.size, variable.size), origin, text(witness->cause),
+                   number_if(clash || witness->has_same_values, !clash),
+                   number_if(clash, clash ? clash->values[0] : 0),
+                   number_if(clash, clash ? clash->values[1] : 0)));
+    int64_t example = sqlite3_last_insert_rowid(writer->database->handle);
     free(variable.name);
+    variable.name = NULL;
     for (size_t i = 0; i < side_count(&finding->key); i++) {
         const struct side *side = &witness->sides[i];
         bool has_thread = side->launch && !side->work;
@@ -105,6 +108,7 @@ static void write_witness(struct row_writer *writer, uint64_t id, const struct f
                        stream_of_side(writer, witness, i),
                        frame_row(writer, line_borrowed_by(writer->locations, side))));
     }
+    return variable;
 }
 
 static const char *kind_of(const struct timeline_event *event) {
@@ -163,8 +167,9 @@ static void write_attribution(struct row_writer *writer, uint64_t id,
             VALUES(number(id), text(owner_names[attribution->owner]), text(attribution->known)));
 }
 
-static enum owner write_row(struct row_writer *writer, struct fingerprinter *fingerprinter,
-                            uint64_t id, const struct row *row) {
+static struct grouped_hazard write_row(struct row_writer *writer,
+                                       struct fingerprinter *fingerprinter, uint64_t id,
+                                       const struct row *row) {
     const struct finding *finding = row->finding;
     const struct launch *launch = row->witness->launch;
     const struct rt_frame *first_frame = writer->locations->frames.items;
@@ -179,7 +184,7 @@ static enum owner write_row(struct row_writer *writer, struct fingerprinter *fin
                    frame_row(writer, (uint32_t)(row->places[0] - first_frame)),
                    frame_row(writer, (uint32_t)(row->places[1] - first_frame)),
                    number(finding->occurrences), number_if(row->has_samples, row->heat.samples)));
-    write_witness(writer, id, finding, row->witness);
+    struct variable variable = write_witness(writer, id, finding, row->witness);
     struct attribution attribution = attribute_hazard(writer->locations, finding);
     write_attribution(writer, id, &attribution);
     free(attribution.library);
@@ -189,7 +194,7 @@ static enum owner write_row(struct row_writer *writer, struct fingerprinter *fin
         if (other != row->witness && other->severity != SEVERITY_NONE)
             write_witness(writer, id, finding, other);
     }
-    return attribution.owner;
+    return (struct grouped_hazard){finding, attribution.owner, variable};
 }
 
 static void write_causes(struct row_writer *writer, struct grouped_hazard *hazards, size_t count) {
@@ -255,8 +260,7 @@ void write_hazards(struct row_writer *writer) {
     fingerprinter_init(&fingerprinter, locations);
     FOR_EACH (row, rows) {
         uint32_t id = (uint32_t)(row - rows.items) + 1;
-        PUSH(hazards) =
-            (struct grouped_hazard){row->finding, write_row(writer, &fingerprinter, id, row)};
+        PUSH(hazards) = write_row(writer, &fingerprinter, id, row);
         map_put(&ids, finding_number(&row->finding->key), id);
     }
     write_causes(writer, hazards.items, hazards.count);

@@ -5,7 +5,12 @@
 
 static void write_excerpt(struct row_writer *writer, const struct rt_frame *frame) {
     uint64_t first = frame->line > RT_EXCERPT_CONTEXT ? frame->line - RT_EXCERPT_CONTEXT : 1;
+    struct digest file = digest_of(frame->file, strlen(frame->file));
     for (uint64_t line = first; line < frame->line + RT_EXCERPT_CONTEXT + 1; line++) {
+        uint64_t key = digest_chained(file, line).low;
+        if (map_get(&writer->excerpt_lines, key))
+            continue;
+        map_put(&writer->excerpt_lines, key, 1);
         const char *source = excerpt_at(&writer->results->recording->excerpts, frame->file, line);
         if (source)
             execute(writer->database, "INSERT OR IGNORE INTO excerpts VALUES (?, ?, ?)",

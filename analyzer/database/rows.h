@@ -11,6 +11,7 @@ struct row_writer {
     const struct results *results;
     const struct locations *locations;
     bool *written_frames;
+    struct map excerpt_lines;                 /* Those that have been looked up. */
     struct map kernel_rows;                   /* By the kernel's address. */
     struct map stream_numbers, internal_gaps; /* What is worked out only once. */
 };

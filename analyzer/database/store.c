@@ -38,6 +38,7 @@ static void fill(struct database *database, const struct results *results) {
     execute(database, "COMMIT", NO_VALUES);
     add_checksum(database);
     discard(writer.written_frames);
+    map_release(&writer.excerpt_lines);
     map_release(&writer.kernel_rows);
     map_release(&writer.stream_numbers);
     map_release(&writer.internal_gaps);
@@ -57,7 +58,10 @@ bool store_results(const struct results *results, struct output *output) {
     push_exit_hook(&hook);
     push_draft(&draft, path);
     remove_draft(path);
-    if (database_check(&database, sqlite3_open(path, &database.handle)))
+    if (database_check(&database, sqlite3_open_v2(path, &database.handle,
+                                                  SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE |
+                                                      SQLITE_OPEN_NOMUTEX,
+                                                  NULL)))
         fill(&database, results);
     bool stored = database_close(&database) && place_output(output, path);
     if (!stored)

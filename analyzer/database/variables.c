@@ -8,9 +8,8 @@
 #include <string.h>
 
 static struct variable find_shared(const struct launch *launch, uint64_t address) {
-    FOR_EACH (variable, launch->process->shared_variables) {
-        const struct rt_variable *record = &variable->record;
-        if (variable->kernel == launch->kernel && address >= record->address &&
+    FOR_EACH (record, launch->kernel->shared_variables) {
+        if (address >= record->address &&
             (record->size == 0 || address - record->address < record->size))
             return (struct variable){plain_name(record->name), record->address, record->size, 0};
     }

@@ -17,6 +17,18 @@ bool is_common_barrier(const struct racing_pair *pair, const struct racing_side 
     return takes_part_in(&pair->sides[0], op) && takes_part_in(&pair->sides[1], op);
 }
 
+/* A run is settled by its second barrier, since the first may be ambiguous (barrier_counts.h). */
+bool adds_no_order(const struct racing_pair *pair, struct barrier_run *run, const struct op *op) {
+    bool is_whole = is_block_barrier(pair, op) && op->counted == op->lanes;
+    bool continues = run->first && op->issuer.rank == run->first->issuer.rank &&
+                     (is_whole ? op->object == run->first->object : op->kind == OP_SYNC_LANES);
+    if (continues && run->is_settled)
+        return true;
+    *run = continues ? (struct barrier_run){run->first, is_whole}
+                     : (struct barrier_run){is_whole ? op : NULL};
+    return false;
+}
+
 /* Its count is 0 if the side does not access the address with this operation. */
 static struct access piece_at_address(const struct racing_pair *pair,
                                       const struct racing_side *side, const struct op *op) {
@@ -77,14 +89,17 @@ static bool look_for_witness(void *context, const struct race *race) {
 static void push_reduced_unit(struct linear_trace *reduced, const struct racing_pair *pair,
                               const struct linear_trace *trace) {
     push_unit(reduced, trace->units.items[0].first_block);
+    struct barrier_run run = {0};
     FOR_EACH (op, trace->ops) {
-        if (op->kind != OP_ACCESS)
+        if (op->kind != OP_ACCESS && !adds_no_order(pair, &run, op))
             push_op(reduced, *op);
         for (const struct racing_side *side = pair->sides; side < pair->sides + 2; side++) {
             struct access piece =
                 side->trace == trace ? racing_piece(pair, side, op) : (struct access){0};
-            if (piece.count)
+            if (piece.count) {
                 push_access(reduced, *op, piece);
+                run = (struct barrier_run){0};
+            }
         }
     }
 }

@@ -56,6 +56,16 @@ static inline bool is_block_barrier(const struct racing_pair *pair, const struct
     return op->kind == OP_SYNC_WARPS && op->lanes == all_warps(pair->facts->launch);
 }
 
+/* A trace that keeps few accesses has long runs of barriers, most of which order nothing more.
+ * This follows such a trace. It is zeroed at its start, and after each access. */
+struct barrier_run {
+    const struct op *first;
+    bool is_settled;
+};
+
+/* For the next operation that is no access. */
+bool adds_no_order(const struct racing_pair *pair, struct barrier_run *run, const struct op *op);
+
 bool takes_part_in(const struct racing_side *side, const struct op *op);
 bool accesses_address(const struct racing_pair *pair, const struct racing_side *side,
                       const struct op *op);

@@ -71,12 +71,15 @@ static void add_unit(struct trace_slice *slice, const struct racing_side *side) 
         share_unit(pair) && pair->sides[1].op > side->op ? pair->sides[1].op : side->op;
     push_unit(&slice->trace, side->trace->units.items[0].first_block);
     const struct op *op = needs_all_sync ? side->begin : start;
+    struct barrier_run run = {0};
     for (uint64_t spent = 0; op < side->end && (needs_all_sync || op <= last || spent < BUDGET);
          op++) {
-        if (op->kind != OP_ACCESS)
+        if (op->kind != OP_ACCESS && !adds_no_order(pair, &run, op)) {
             push_op(&slice->trace, with_even_time(*op));
-        else if (is_of_hazard(pair, side->trace, op))
+        } else if (is_of_hazard(pair, side->trace, op)) {
             add_access(slice, op, access_of(side->trace, op), op >= start && spent < BUDGET);
+            run = (struct barrier_run){0};
+        }
         spent += op >= start ? cost_of(pair, side->trace, op) : 0;
     }
     slice->is_partial |= start > side->begin || op < side->end || is_full(side->trace);

@@ -1,8 +1,9 @@
 /* A remedy is tried by a what-if replay: the clock detector runs again on a slice of the linear
  * trace that is edited as the remedy would change the program.
  *
- * The slice has all accesses at the hazard's two locations, and all synchronisation. That of a long
- * unit is cut to what lies near the witness, as only operations between two accesses order them. */
+ * The slice has all accesses at the hazard's two locations, and all synchronisation that may
+ * order them. That of a long unit is cut to what lies near the witness, as only operations between
+ * two accesses order them. */
 #ifndef RACETAPE_EXPLAIN_WHAT_IF_H
 #define RACETAPE_EXPLAIN_WHAT_IF_H
 

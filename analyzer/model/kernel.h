@@ -6,6 +6,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/model/gaps.h"
 #include "format/decode/steps.h"
+#include "racetape/records.h"
 
 struct site {
     uint32_t frame, location;
@@ -63,6 +64,7 @@ struct kernel {
     uint64_t flags; /* enum rt_kernel_flag */
     uint64_t shared_start, shared_end, shared_slack;
     VECTOR(struct site) sites;
+    VECTOR(struct rt_variable) shared_variables;
     VECTOR(struct static_access) static_accesses; /* As static_accesses.h describes them. */
     struct code_table code;
     bool has_compare_and_swap;

@@ -210,8 +210,8 @@ static void fail_launch(struct process *process, uint64_t id) {
 
 static void add_variable(struct loader *loader, const struct rt_variable *variable) {
     if (variable->space == RT_SPACE_SHARED) {
-        const struct kernel *kernel = kernel_of(loader, variable->kernel);
-        PUSH(loader->process->shared_variables) = (struct shared_variable){kernel, *variable};
+        struct kernel *kernel = kernel_of(loader, variable->kernel);
+        PUSH(kernel->shared_variables) = *variable;
     } else {
         PUSH(loader->process->memory_events) = (struct region){
             variable->address, variable->size, variable->name, .memory = RT_MEMORY_DEVICE};

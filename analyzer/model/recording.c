@@ -80,6 +80,7 @@ struct recording *recording_open(const char *path) {
 static void free_process(struct process *process) {
     FOR_EACH (kernel, process->kernels) {
         RELEASE((*kernel)->sites);
+        RELEASE((*kernel)->shared_variables);
         RELEASE((*kernel)->static_accesses);
         code_table_release(&(*kernel)->code);
         discard(*kernel);
@@ -89,7 +90,6 @@ static void free_process(struct process *process) {
     map_release(&process->launch_index);
     RELEASE(process->moves);
     RELEASE(process->memory_events);
-    RELEASE(process->shared_variables);
     RELEASE(process->submissions);
     RELEASE(process->api_errors);
     RELEASE(process->api_outcomes);

@@ -35,11 +35,6 @@ struct submission {
     size_t memory_events; /* How many of the process's there are with this one. */
 };
 
-struct shared_variable {
-    const struct kernel *kernel;
-    struct rt_variable record;
-};
-
 /* What a recording has left out on purpose, and what did not end. */
 struct process_coverage {
     bool is_stopped;       /* At the size limit. */
@@ -70,7 +65,6 @@ struct process {
     uint64_t first_unread;          /* The id of the first launch beyond its prefix, if any. */
     VECTOR(struct rt_move) moves;   /* Those of a launch stand together. */
     VECTOR(struct region) memory_events;
-    VECTOR(struct shared_variable) shared_variables;
     VECTOR(struct submission) submissions;
     bool has_all_submissions;
     bool has_suballocations; /* Its recorder would have written them. */

@@ -150,6 +150,7 @@ void guard_sqlite(void) {
     guarded.xMalloc = allocate;
     guarded.xRealloc = reallocate;
     sqlite3_config(SQLITE_CONFIG_MALLOC, &guarded);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* Counting takes a lock for each allocation. */
     sqlite3_vfs *files = sqlite3_vfs_find(NULL);
     files->xSetSystemCall(files, "open", (sqlite3_syscall_ptr)open_file);
 }

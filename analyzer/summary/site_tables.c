@@ -39,11 +39,11 @@ static void mark_generated_stores(struct site_table *table) {
 }
 
 /* Triton has one array for all shared memory, and no source but Python. */
-static bool is_array_of_triton(const struct locations *locations,
-                               const struct shared_variable *variable) {
-    if (strcmp(variable->record.name, "global_smem") != 0)
+static bool is_array_of_triton(const struct locations *locations, const struct kernel *kernel,
+                               const struct rt_variable *variable) {
+    if (strcmp(variable->name, "global_smem") != 0)
         return false;
-    FOR_EACH (site, variable->kernel->sites) {
+    FOR_EACH (site, kernel->sites) {
         const struct rt_frame *frame = &locations->frames.items[site->frame];
         if (frame_has_line(frame) && fnmatch("*.py", frame->file, 0) != 0)
             return false;
@@ -67,8 +67,9 @@ struct site_table *make_site_tables(const struct locations *locations,
         if (origin == ORIGIN_COMPILER)
             mark_generated_stores(table);
     }
-    FOR_EACH (variable, process->shared_variables)
-        if (is_array_of_triton(locations, variable))
-            mark_generated_stores(&tables[variable->kernel->index]);
+    FOR_EACH (kernel, process->kernels)
+        FOR_EACH (variable, (*kernel)->shared_variables)
+            if (is_array_of_triton(locations, *kernel, variable))
+                mark_generated_stores(&tables[(*kernel)->index]);
     return tables;
 }
