@@ -4,7 +4,7 @@
 #ifndef RACETAPE_PTX_EXTRACTION_H
 #define RACETAPE_PTX_EXTRACTION_H
 
-#include "recorder/code/ptx/arena.h"
+#include "recorder/code/flow/arena.h"
 
 /* Ready with only its text. It is parsed when a name is first sought in it, and must not move. */
 struct ptx_unit {
