@@ -132,11 +132,9 @@ const struct option_row option_rows[] = {
     {"profile", 0, "PROFILE", RECORDING,
      "add the samples of 'racetape profile', which rank the hazards", TEXT(profile),
      .brief = "rank hazards by the samples of 'racetape profile'"},
-    {"budget", 0, "FACTOR", RECORDING,
-     "with a profile, thin out launches to take at most, say, 3x as long",
+    {"budget", 0, "FACTOR", RECORDING, "leave out launches to take at most, say, 3x as long",
      IN(VALUE_FACTOR, double, budget), .least = 1,
-     .expected = "a factor from 1, such as 3x or 2.5x",
-     .brief = "with a profile, take at most, say, 3x as long"},
+     .expected = "a factor from 1, such as 3x or 2.5x", .brief = "take at most, say, 3x as long"},
 
     {.commands = COMMAND_RECORD, .help = "\nSelection (see 'man racetape-selection'):"},
     {"kernel-name", 0, "PATTERN", RECORDING,

@@ -13,7 +13,7 @@ static const struct {
 } commands[] = {
     {"check", command_check, "record a program, analyze the trace and report"},
     {"record", command_record, "record a program into a trace (needs a GPU)"},
-    {"profile", command_profile, "time a program's kernels, and estimate what recording costs"},
+    {"profile", command_profile, "find where a program's time on the GPU lies"},
     {"analyze", command_analyze, "find the hazards in a trace and write a database"},
     {"merge", command_merge, "join the shards of an analysis into one database"},
     {"report", command_report, "show the hazards in a database"},

@@ -151,4 +151,5 @@ void end_code_change(void) {
     is_changing_code = false;
     return_to_shared();
     spend(seconds_now() - change_began_at);
+    budget_charge_since(change_began_at);
 }

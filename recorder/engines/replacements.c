@@ -7,6 +7,7 @@
 #include "recorder/config/settings.h"
 #include "recorder/engines/engine.h"
 #include "recorder/output/output.h"
+#include "support/system.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -121,7 +122,9 @@ static const struct replacement *replace(struct ptx_source *source, bool is_extr
     struct replacement *replacement = find_replacement(marker);
     if (!replacement && (replacement = allocate_or_fail(1, sizeof *replacement))) {
         memcpy(replacement->marker, marker, sizeof marker);
+        double start = seconds_now();
         rewrite(replacement, source, is_extracted);
+        budget_charge_since(start);
         replacement->source = is_extracted ? NULL : source->text;
         source->text = is_extracted ? source->text : NULL;
         while (!atomic_compare_exchange_weak(&replacements, &replacement->next, replacement))

@@ -45,10 +45,11 @@ static void prepare_node(struct context *context, CUgraphExec instance,
     CUfunction recording = choice->kernel == own ? node->function : choice->kernel->handle;
     CUfunction native = NULL;
     if (node->has_run && !node->is_in_body) {
-        choose_omission(choice);
+        apply_filters(choice);
         struct launch_inputs inputs = inputs_of(choice, &node->arguments);
         if (can_repeat(choice) && !depends_on_memory(inputs.kernel))
             choice->repeat = find_repeat(&inputs, 0);
+        apply_budget(choice);
         native = provide_code(choice);
     } else {
         choice->kernel = NULL;

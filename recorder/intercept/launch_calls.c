@@ -142,7 +142,6 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     if (needs_packets(&launch) && can_repeat(&choice) && may_be_original(&inputs))
         launch.flags |= RT_LAUNCH_MAY_BE_ORIGINAL;
     write_launch(&launch, choice.repeat.moves.items);
-    RELEASE(choice.repeat.moves);
     this_call.launch = (uint32_t)launch.id;
     if (needs_tensor_arguments(kernel, &launch))
         FOR_EACH (offset, kernel->tensor_map_offsets)
@@ -150,6 +149,9 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     kernel->engine->begin_launch(kernel, &launch, data, &this_call.submission);
     if (selection()->has_repeats)
         prepare_for_repeats(&launch, &choice, arguments);
+    if (choice.admission.cost && needs_packets(&launch) && this_call.submission.context)
+        in_flight_time(&context->in_flight, this_call.submission.tag, &choice.admission);
+    forget_choice(&choice);
     return launch;
 }
 
@@ -172,6 +174,7 @@ struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, struct
         struct launch_inputs inputs = inputs_of(&choice, arguments);
         choice.repeat = find_repeat(&inputs, this_call.submission.serial);
     }
+    apply_budget(&choice);
     return begin_launch(data, choice, (struct rt_launch){.flags = flags, .graph = this_call.node},
                         arguments);
 }

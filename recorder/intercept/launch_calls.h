@@ -31,6 +31,7 @@ struct choice {
     bool is_shape_whole; /* Else only its grid and block are known. */
     enum rt_omission omission;
     struct repeat repeat;
+    struct admission admission;
 };
 
 call_handler plain_launch_entered, cooperative_launch_entered, configured_launch_entered;
@@ -73,12 +74,14 @@ static inline struct launch_inputs inputs_of(const struct choice *choice,
 /* The steps of a request. The first returns NULL for an unknown function. The last returns the
  * function that runs the launch natively, or NULL. */
 struct kernel *kernel_of_function(const struct context *context, CUfunction function);
-void choose_omission(struct choice *choice);
+void apply_filters(struct choice *choice);
+void apply_budget(struct choice *choice);
 CUfunction provide_code(const struct choice *choice);
 
 void forget_choice(struct choice *choice);
 
-/* For a launch that is beginning: what its request has chosen, or else what is chosen now. */
+/* For a launch that is beginning: what its request has chosen, or else what the filters say
+ * now. */
 struct choice take_choice(struct choice *requested, const Sanitizer_LaunchData *data);
 
 /* The same for this thread's launch call. */

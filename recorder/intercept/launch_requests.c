@@ -96,14 +96,22 @@ static struct choice choice_for(struct kernel *kernel, const CUlaunchConfig *con
 
 void forget_choice(struct choice *choice) {
     choice->kernel = NULL;
+    budget_withdraw(&choice->admission);
     if (choice->repeat.moves.items)
         RELEASE(choice->repeat.moves);
 }
 
-void choose_omission(struct choice *choice) {
+void apply_filters(struct choice *choice) {
     if (choice->kernel && selection()->omits_launches)
-        choice->omission = choose_launch(choice->kernel->named, choice->kernel->name,
-                                         choice->shape.grid, choice->shape.block, output_is_full());
+        choice->omission = choose_launch(choice->kernel->named, output_is_full());
+}
+
+void apply_budget(struct choice *choice) {
+    if (choice->kernel && !choice->omission && !choice->repeat.original &&
+        !choice->admission.cost &&
+        !budget_admits(choice->kernel->name, choice->shape.grid, choice->shape.block,
+                       &choice->admission))
+        choice->omission = RT_OMITTED_BY_BUDGET;
 }
 
 CUfunction provide_code(const struct choice *choice) {
@@ -133,12 +141,13 @@ static void launch_requested(struct context *context, CUfunction *function,
     }
     forget_choice(&pending);
     pending = choice_for(kernel, config, is_cooperative);
-    choose_omission(&pending);
+    apply_filters(&pending);
     if (can_repeat(&pending)) {
         gather_arguments(&this_call.arguments, kernel->handle, passed);
         struct launch_inputs inputs = inputs_of(&pending, &this_call.arguments);
         pending.repeat = find_repeat(&inputs, 0);
     }
+    apply_budget(&pending);
     CUfunction native = provide_code(&pending);
     if (native || pending.kernel != kernel)
         *function = native ? native : pending.kernel->handle;
@@ -161,12 +170,14 @@ struct choice take_choice(struct choice *requested, const Sanitizer_LaunchData *
                              {{data->gridDim_x, data->gridDim_y, data->gridDim_z},
                               {data->blockDim_x, data->blockDim_y, data->blockDim_z},
                               {data->clusterDim_x, data->clusterDim_y, data->clusterDim_z}}};
-    choose_omission(&choice);
+    apply_filters(&choice);
     return choice;
 }
 
 struct choice take_launch_choice(const Sanitizer_LaunchData *data) {
-    return take_choice(&pending, data);
+    struct choice choice = take_choice(&pending, data);
+    apply_budget(&choice);
+    return choice;
 }
 
 enum request {

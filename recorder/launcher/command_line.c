@@ -72,9 +72,6 @@ static bool is_complete(const struct options *options) {
                 options->output ? "a program to run" : "-o TRACE");
     else if (options->keep_last && !options->max_bytes)
         message("--keep-last needs --max-size, which says how much to keep");
-    else if (options->budget > 0 && !options->profile)
-        message(
-            "--budget needs --profile; make one with 'racetape profile -o run.prof -- PROGRAM'");
     else if (options->digests && strcmp(options->space, "shared") == 0)
         message("digests are of global memory, which --space shared leaves out");
     else
@@ -136,10 +133,10 @@ static bool describe_selection(const struct reading *reading) {
     print_count(out, "sample-blocks", options->sample_blocks);
     if (strcmp(options->space, "all") != 0)
         print_option(out, "space", options->space);
-    if (reading->budget) {
+    if (reading->budget && options->profile)
         print_option(out, "profile", options->profile);
+    if (reading->budget)
         print_option(out, "budget", reading->budget);
-    }
     if (reading->max_size)
         print_option(out, "max-size", reading->max_size);
     if (options->keep_last)

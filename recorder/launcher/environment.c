@@ -9,9 +9,13 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define LARGEST_BUDGET 1e12
 
 /* Without ptxas, the engine "auto" still has the binary one. */
 static bool set_toolkit(const char *engine) {
@@ -27,12 +31,21 @@ static bool set_toolkit(const char *engine) {
     return is_set;
 }
 
-static bool set_limits(const struct options *options) {
-    if (!options->profile) { /* Otherwise budget_plan_export sets them. */
-        unsetenv(PROFILE_VARIABLE);
-        unsetenv(BUDGET_VARIABLE);
+/* Each recorded process reads the profile for itself. */
+static bool set_budget(const struct options *options) {
+    const char *profile = options->budget > 0 ? options->profile : NULL;
+    char path[PATH_MAX];
+    struct stat info;
+    if (profile && !(realpath(profile, path) && stat(path, &info) == 0 && S_ISREG(info.st_mode))) {
+        message("--budget needs the profile as a regular file, and %s is none", profile);
+        return false;
     }
-    return set_number(MAX_SIZE_VARIABLE, options->max_bytes) &&
+    return set_variable(PROFILE_VARIABLE, profile ? path : NULL) &&
+           set_number(BUDGET_VARIABLE, (uint64_t)(1000 * fmin(options->budget, LARGEST_BUDGET)));
+}
+
+static bool set_limits(const struct options *options) {
+    return set_budget(options) && set_number(MAX_SIZE_VARIABLE, options->max_bytes) &&
            set_number(KEEP_LAST_VARIABLE, options->keep_last) &&
            set_number(TIMEOUT_VARIABLE, options->timeout_seconds > 0);
 }

@@ -13,7 +13,7 @@
 
 struct launcher {
     struct options options;
-    struct budget_plan plan;
+    struct profile profile;
     struct rank_slot slot;
     struct rt_writer *writer;
     uint64_t written_launchers;
@@ -81,8 +81,7 @@ static int conclude(struct launcher *launcher, struct outcome *outcome) {
 static int record(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     write_run(launcher);
-    if ((options->profile &&
-         !budget_plan_export(&launcher->plan, options->output, launcher->writer)) ||
+    if (!write_profile_records(&launcher->profile, options->output, launcher->writer) ||
         (!launcher->slot.is_shared && !forward_variables(options->operands)))
         return give_up(launcher, EXIT_RECORDING_FAILED);
     rt_writer_flush(launcher->writer);
@@ -98,11 +97,8 @@ static bool prepare(struct launcher *launcher) {
     const struct options *options = &launcher->options;
     if (!no_other_tool_attached() ||
         !(is_job_starter(options->operands[0]) || driver_is_installed()) ||
-        !set_recorder_environment(options))
-        return false;
-    if ((options->profile &&
-         !budget_plan_make(&launcher->plan, options->profile, options->budget, options->engine)) ||
-        !rank_slot_take(options, &launcher->slot))
+        (options->profile && !profile_load(&launcher->profile, options->profile)) ||
+        !set_recorder_environment(options) || !rank_slot_take(options, &launcher->slot))
         return false;
     if (options->profile)
         restrict_like(options->output, options->profile);
@@ -125,6 +121,6 @@ int main(int argc, char **argv) {
     int code = check_program(launcher.options.operands[0]);
     if (!code)
         code = prepare(&launcher) ? record(&launcher) : EXIT_RECORDING_FAILED;
-    profile_release(&launcher.plan.profile);
+    profile_release(&launcher.profile);
     return code;
 }

@@ -34,6 +34,7 @@ static void move_head_to(struct in_flight *all, const struct launch_in_flight *l
 static void discount(struct in_flight *all, const struct launch_in_flight *launch) {
     assert(all->count > 0);
     all->count--;
+    budget_end(&launch->admission);
     if (all->head == launch)
         move_head_to(all, launch->newer);
     assert(!all->head == !all->count);
@@ -164,6 +165,17 @@ void in_flight_watch_stores(struct in_flight *all, uint64_t tag, struct store_wa
         launch->stores = watch;
     else
         watch->has_equal_values = true;
+    pthread_mutex_unlock(&all->lock);
+}
+
+void in_flight_time(struct in_flight *all, uint64_t tag, struct admission *admission) {
+    pthread_mutex_lock(&all->lock);
+    struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag);
+    if (launch && !launch->cancelled && !launch->admission.cost) {
+        budget_begin(admission);
+        launch->admission = *admission;
+        admission->cost = NULL;
+    }
     pthread_mutex_unlock(&all->lock);
 }
 

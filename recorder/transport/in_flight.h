@@ -11,6 +11,7 @@
 #ifndef RACETAPE_TRANSPORT_IN_FLIGHT_H
 #define RACETAPE_TRANSPORT_IN_FLIGHT_H
 
+#include "recorder/config/budget/budget.h"
 #include "recorder/transport/probes/probing.h"
 #include "recorder/transport/store_watch.h"
 #include "support/map.h"
@@ -43,6 +44,7 @@ struct launch_in_flight {
     uint32_t packets; /* These two belong to the drain. */
     uint64_t left;    /* Warps that have not ended, or with the inline engine threads. */
     struct probed_launch *probed;
+    struct admission admission;
     struct store_watch *stores;    /* Or NULL. */
     struct repetition *repetition; /* Or NULL. Between its runs, `left` is 0. */
     bool cancelled;                /* Its API call has failed. */
@@ -75,6 +77,9 @@ void in_flight_repeat(struct in_flight *all, uint64_t tag, struct repetition *re
 
 /* The packets of the newest with the tag, which has not begun to run, go through the watch. */
 void in_flight_watch_stores(struct in_flight *all, uint64_t tag, struct store_watch *watch);
+
+/* The budget learns when the newest with the tag ends. That takes over the admission. */
+void in_flight_time(struct in_flight *all, uint64_t tag, struct admission *admission);
 
 /* False once the drain has seen all packets of the launch with this tag and id. */
 bool in_flight_has(struct in_flight *all, uint64_t tag, uint32_t id);

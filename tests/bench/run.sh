@@ -1,6 +1,6 @@
 #!/bin/bash
 # Times the workloads natively, under racetape and under racecheck.
-#   tests/bench/run.sh [once] [sustained] [racecheck] [large] [excluded] [many] [estimates] [budget]
+#   tests/bench/run.sh [once] [sustained] [racecheck] [large] [excluded] [many] [budget]
 #                      [bounded] [probes]
 # The default is all of them. WORKLOADS narrows the list, ENGINE chooses one, and LOOP_SECONDS
 # shortens the training loop.
@@ -10,7 +10,7 @@
 export LC_ALL=C
 need_gpu_alone
 build_programs workloads contend many queued || exit 1
-[ $# -gt 0 ] || set -- once sustained racecheck large excluded many estimates budget bounded probes
+[ $# -gt 0 ] || set -- once sustained racecheck large excluded many budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
 record=("$racetape" record "${engine[@]}" -o run.tape)
 idle_subscriber=$(dirname "$racetape")/tests/recorder/idle-subscriber.so
@@ -181,24 +181,6 @@ many() {
     done
 }
 
-# estimated NAME SCALE: the seconds and bytes of a recording. Runs this short need dense samples.
-estimated() {
-    timeout 600 "$racetape" profile -o run.prof --force --interval 2048 -- "$programs/workloads" "$@" 2>&1 | awk '
-        BEGIN { split("us 1e-6 ms 1e-3 s 1 kB 1e3 MB 1e6 GB 1e9 TB 1e12", words)
-                for (i = 1; i in words; i += 2) unit[words[i]] = words[i + 1] }
-        $1 == "Recording:" { sub(/,/, "", $4); seconds = $3 * unit[$4]; bytes = $(NF - 3) * unit[$(NF - 2)] }
-        END { print seconds + 0, bytes + 0 }'
-}
-
-# The printed time leaves out set-up and warm-up, and so does the difference from scale 0.
-estimates() {
-    for name in "${workloads[@]}"; do
-        echo "$name $(estimated "$name" 0) $(estimated "$name" 1) $(recorded "$name" 1) $(trace_bytes)" |
-            awk '{ print $1, 1e3 * ($4 - $2), 1e3 * $6, ($4 - $2) / $6, $5 / 1e6, $9 / 1e6, $5 / $9 }'
-    done | table "scale 1   estimated ms  recorded ms  ratio  estimated MB  recorded MB  ratio" \
-        "%-9s %12.2f %12.2f %6.2f %13.3f %12.3f %6.2f" 4 7
-}
-
 # trained MODE AMOUNT [TOOL...]: the seconds and steps of the loop, and the seconds of the whole run.
 trained() {
     local start=$EPOCHREALTIME result
@@ -209,11 +191,10 @@ trained() {
 budget() {
     local seconds steps whole
     read -r seconds steps whole < <(trained loop "${LOOP_SECONDS:-60}")
-    trained steps 10 "$racetape" profile -f -o run.prof -- >/dev/null 2>&1
     echo "native: $steps steps in $seconds s, $whole s with start-up"
     trained steps 30 "$racetape" record -f -o run.tape -- |
         awk -v native="$seconds" -v steps="$steps" '{ printf "in full: %.1f x native\n", $1 / $2 * steps / native }'
-    trained steps "$steps" "$racetape" record --profile run.prof --budget 3x -f -o run.tape -- |
+    trained steps "$steps" "$racetape" record --budget 3x -f -o run.tape -- |
         awk -v native="$seconds" -v whole="$whole" \
             '{ printf "--budget 3x: %.2f x native, %.2f x with start-up\n", $1 / native, $3 / whole }'
     echo "$(trace_bytes) bytes, analyzed in $(analyzed | cut -d' ' -f1) s; $(ask run.db "SELECT count(*) FROM hazards WHERE kernel = 'racy_once'")" \
@@ -262,7 +243,6 @@ for part; do
     large) large ;;
     excluded) excluded ;;
     many) many ;;
-    estimates) estimates ;;
     budget) budget ;;
     bounded) bounded ;;
     probes) probes ;;

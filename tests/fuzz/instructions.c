@@ -56,9 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             continue;
         write_binary_kernel(&loaded, i, symbol.name, NULL);
         cubin_registers(cubin, symbol.name);
-        struct code code = decode_function(cubin, i);
-        free(code.instructions ? find_addressings(&code) : NULL);
-        free(code.instructions);
+        is_self_contained(cubin, symbol.name);
     }
     lines_close(loaded.lines);
     cubin_close(cubin);

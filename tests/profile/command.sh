@@ -78,11 +78,7 @@ same "the order of kernels" "$(grep -o '_[0-9]*$' out | tr -d _ | xargs)" "$(seq
 expect 0 "$racetape" profile -o run.prof --force -- "$mocks/mock_program" <<<"$one_kernel"
 touch libsanitizer-public.so
 RACETAPE_SANITIZER=$scratch expect 0 "$racetape" record -o run.tape --profile run.prof --budget 100x -- true
-has err 'plan for 100x: each kernel and launch shape once \(1 in the profile\), and up to 100% of'
 expect 0 "$racetape" dump run.tape
 has out 'timing.*_Z4stepPf'
-RACETAPE_SANITIZER=$scratch expect 0 "$racetape" record -o run.tape -f --profile run.prof --budget 1.1x -- true
-has err 'up to 0% of the repeats'
-has err 'cannot meet the budget'
 RACETAPE_SANITIZER=$scratch expect 125 "$racetape" record -o other.tape --profile precious -- true
 has err 'precious is not a profile'

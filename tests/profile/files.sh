@@ -46,7 +46,7 @@ done
 for edit in 's/%20/%2/;s/app//' 's/%20/%00/' 's/%20/ /'; do
     edited "7$edit" 'line 7 is malformed'
 done
-for edit in '2s/1 1/1 2/' '3s/ 40 / 400 /' '3s/l 1/l 2/' '4s/ 4 / 51 /' '6s/ 50 / 0 /' '6s/ 48 / 51 /' \
+for edit in '2s/1 1/1 2/' '3s/l 1/l 2/' '6s/ 50 / 0 /' '6s/ 48 / 51 /' \
     '6s/256/65536/' '6s/5000000/99999999999999999999999/' '6{s/5000000/4000000000000000000/;p}' \
     '7s/ 60 / 91 /'; do
     edited "$edit" 'line [0-9] holds impossible numbers'

@@ -31,6 +31,10 @@ play binary '--kernel-name-exclude a --kernel-name-exclude b' 'a b cuStreamBegin
 play binary '--profile-from-start off' 'a cudaProfilerStart a cuProfilerStop a' \
     'patch unpatch a patch a+ unpatch a' 303
 
+# The budget learns from the drain what a launch costs, and has it paid from the time between.
+play binary '--budget 1x' 'a a b pause a b' 'patch a+ unpatch a patch b+ unpatch a b' 04044
+play inline '--budget 1000000x' 'a pause a pause a' 'a+ a+ a+' 000
+
 # No code is changed beside a running kernel or in a capture, and a captured launch does not count.
 play binary '-c 1' 'a busy b b idle' 'patch a+ b- b-' 022
 play binary '-s 1 -c 1' 'a cuStreamBeginCapture a b cuStreamEndCapture b' 'patch unpatch a patch b+' 20

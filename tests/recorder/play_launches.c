@@ -6,6 +6,8 @@
  * words in `act` or scenarios.c. */
 #include "recorder/host/preload/preload.h"
 #include "recorder/intercept/host_work.h"
+#include "recorder/transport/contexts.h"
+#include "support/system.h"
 #include "tests/recorder/mock_program.h"
 #include "tests/recorder/scenarios.h"
 #include "tests/selection/annotations.h"
@@ -57,6 +59,10 @@ static void act(char *action) {
         act_on_memory(word, action);
     } else if (strcmp(action, "instantiate") == 0) {
         instantiate_graph();
+    } else if (strcmp(action, "pause") == 0) {
+        while (context_find(MOCK_CONTEXT)->in_flight.count)
+            sleep_microseconds(100);
+        sleep_microseconds(1000);
     } else if (strcmp(action, "update") == 0) {
         update_graph();
     } else if (strcmp(action, "destroy") == 0) {

@@ -35,24 +35,26 @@ static void save_profile(const char *path) {
     profile_release(&profile);
 }
 
-static void hand_over(const char *directory, double budget) {
+static void hand_over(const char *directory, const char *permille) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/.profile", directory);
     save_profile(path);
-    struct budget_plan plan;
-    assert_true(budget_plan_make(&plan, path, budget, "auto"));
+    struct profile profile = {0};
+    assert_true(profile_load(&profile, path));
+    setenv(PROFILE_VARIABLE, path, 1);
+    setenv(BUDGET_VARIABLE, permille, 1);
     struct rt_writer *writer = NULL;
     assert_int_equal(rt_writer_open(directory, RT_RUN_PART, 1, &writer), RT_OK);
-    assert_true(budget_plan_export(&plan, directory, writer));
+    assert_true(write_profile_records(&profile, directory, writer));
     assert_int_equal(rt_writer_close(writer), RT_OK);
-    profile_release(&plan.profile);
+    profile_release(&profile);
 }
 
 static void timings_and_samples_reach_the_trace(void **state) {
     struct rt_trace *trace = NULL;
     struct rt_record record;
     uint8_t content[256];
-    hand_over(*state, 0);
+    hand_over(*state, "0");
     assert_int_equal(rt_trace_open(*state, &trace), RT_OK);
     const struct rt_chunk *chunk = trace->parts->chunks;
     assert_true(chunk->size <= sizeof content);
@@ -69,18 +71,20 @@ static void timings_and_samples_reach_the_trace(void **state) {
 }
 
 static void without_a_budget_nothing_is_left_out(void **state) {
-    hand_over(*state, 0);
+    hand_over(*state, "0");
     assert_true(budget_start());
     assert_false(budget_is_active());
     for (unsigned i = 0; i < 3; i++)
-        assert_true(budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, true));
+        assert_true(
+            budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, &(struct admission){0}));
 }
 
 static void *launch_all_shapes(void *admitted) {
     for (uint64_t round = 0; round < 3 * (uint64_t)SHAPES; round++) {
         uint64_t shape = round % SHAPES;
-        ((unsigned *)admitted)[shape] += budget_admits(
-            shape % 2 ? "_Z3hotPf" : "unseen", (uint64_t[]){1 + shape / 2, 1, 1}, block, true);
+        ((unsigned *)admitted)[shape] +=
+            budget_admits(shape % 2 ? "_Z3hotPf" : "unseen", (uint64_t[]){1 + shape / 2, 1, 1},
+                          block, &(struct admission){0});
     }
     return NULL;
 }
@@ -89,9 +93,8 @@ static void *launch_all_shapes(void *admitted) {
 static void each_kernel_and_shape_is_recorded_once(void **state) {
     static unsigned admitted[THREADS][SHAPES];
     pthread_t threads[THREADS];
-    hand_over(*state, 1);
+    hand_over(*state, "1000");
     assert_true(budget_start() && budget_is_active());
-    assert_false(budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, false));
     for (unsigned i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, launch_all_shapes, admitted[i]), 0);
     for (unsigned i = 0; i < THREADS; i++)
@@ -106,7 +109,6 @@ static void each_kernel_and_shape_is_recorded_once(void **state) {
 
 static void missing_profile_is_refused(void **state) {
     (void)state;
-    assert_false(budget_plan_make(&(struct budget_plan){0}, "/nonexistent/run.prof", 3, "auto"));
     setenv(PROFILE_VARIABLE, "/nonexistent/run.prof", 1);
     setenv(BUDGET_VARIABLE, "3000", 1);
     assert_false(budget_start());

@@ -39,10 +39,10 @@ plays '0 0 0' --max-size 1G --keep-last -- show:
 
 plays Rnss --max-size 1M --kernel-name a -- a b fill: a b
 
-# A budget of 1 leaves no time for any repeat, and the plan sees only what passes the filters.
+# A budget of 1 leaves no time for a second launch, and sees only what passes the filters.
 printf '%s\n' 'racetape-profile 1' 'run 1 0 0 0 1000 made-up' 'kernel 1 0 0 0 0 a' \
     'shape 1 1 1 1 1 1 1 1000 1000 0 0' end >run.prof
 plays RbRb --profile run.prof --budget 1x -- a a b b
-plays cRb --profile run.prof --budget 1x -s 1 -- a a a
+plays cRb --budget 1x -s 1 -- a a a
 RACETAPE_BUDGET_PERMILLE=1000 RACETAPE_PROFILE=$PWD/run.prof plays RRR --profile run.prof -- a a a
 RACETAPE_BUDGET_PERMILLE=1000 RACETAPE_PROFILE=$PWD/run.prof plays RRR -- a a a

@@ -24,7 +24,8 @@ for time in 0 -1 soon 5x 1:30 ''; do
     refused 'timeout takes a time above 0' --timeout "$time"
 done
 for budget in 3 3x 3X 2.5x '3 x' 3×; do
-    refused 'budget needs --profile' --budget "$budget"
+    expect 0 "$racetape" record -fo run.tape --budget "$budget" -- printenv RACETAPE_BUDGET_PERMILLE
+    has out '^(3000|2500)$'
 done
 for budget in 0.5x x 300% ''; do
     refused 'budget takes a factor from 1' --profile run.prof --budget "$budget"

@@ -9,6 +9,7 @@
  *   thread:N              later steps run on thread N, from 1, or on the main thread for 0.
  *   quit:                 the present thread ends, and the main one goes on.
  * As with CUDA, the selection starts only when it is first needed. */
+#include "recorder/config/budget/budget.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
@@ -41,10 +42,16 @@ static void start_selection(void) {
         exit(1);
 }
 
+static enum rt_omission choose(const char *name) {
+    enum rt_omission omission = choose_launch(find_named_kernel(name), output_is_full());
+    return omission || budget_admits(name, ones, ones, &(struct admission){0})
+               ? omission
+               : RT_OMITTED_BY_BUDGET;
+}
+
 static void *launch_many(void *name) {
     for (unsigned i = 0; i < THREAD_LAUNCHES; i++)
-        concurrently_recorded += choose_launch(find_named_kernel(name), name, ones, ones,
-                                               output_is_full()) == RT_RECORDED;
+        concurrently_recorded += choose(name) == RT_RECORDED;
     return NULL;
 }
 
@@ -74,8 +81,7 @@ static void play(char *step) {
         return;
     pthread_once(&once, start_selection);
     if (!step)
-        putchar(
-            "Rncrbs"[choose_launch(find_named_kernel(call), call, ones, ones, output_is_full())]);
+        putchar("Rncrbs"[choose(call)]);
     else if (strcmp(call, "wanted") == 0)
         putchar(is_kernel_wanted(step) ? 'y' : 'n');
     else if (strcmp(call, "profiler") == 0)

@@ -69,16 +69,4 @@ void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *con
  * and no function outside its section but the driver's. */
 bool is_self_contained(const struct cubin *cubin, const char *kernel);
 
-/* Estimates how well each access's addresses can be predicted, and so how much trace it will
- * make. It follows values through registers, from the thread's index and from loads to
- * addresses. */
-enum addressing {
-    ADDRESSING_REGULAR,
-    ADDRESSING_CLAMPED,    /* Regular, but for a minimum or maximum. */
-    ADDRESSING_DATA_BOUND, /* It depends on values that differ among the lanes and were loaded. */
-};
-
-/* One for each instruction, for the caller to free. NULL if memory runs out. */
-enum addressing *find_addressings(const struct code *code);
-
 #endif

@@ -70,8 +70,6 @@ bool add_samples(struct profiled_kernel *kernel, const struct pc_samples *sample
     pc->cubin = samples->cubin;
     pc->offset = samples->offset;
     pc->samples += samples->samples;
-    pc->busy += samples->busy;
-    pc->issued += samples->issued;
     pc->for_memory += samples->for_memory;
     pc->for_barriers += samples->for_barriers;
     return true;
@@ -84,6 +82,16 @@ struct shape all_shapes(const struct profiled_kernel *kernel) {
         all.nanoseconds += shape->nanoseconds;
     }
     return all;
+}
+
+double duration_of_launch(const struct shape *shape) {
+    return 1e-9 * (double)shape->nanoseconds / (double)shape->launches;
+}
+
+double advance_of_launch(const struct shape *shape) {
+    return shape->steady_launches
+               ? 1e-9 * (double)shape->steady_advance_ns / (double)shape->steady_launches
+               : duration_of_launch(shape);
 }
 
 void profile_release(struct profile *profile) {

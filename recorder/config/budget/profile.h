@@ -1,5 +1,4 @@
-/* A profile: the timings and PC samples of a native run, by kernel. It holds counts and no
- * estimates, and is empty when zeroed.
+/* A profile: the timings and PC samples of a native run, by kernel. It is empty when zeroed.
  *
  * Kernels, and each kernel's shapes, sampled instructions and source lines, are vectors in the
  * order of their arrival. Beside each is a map from an item's key to 1 + its index. Adding an item
@@ -20,7 +19,6 @@ enum {
 struct shape {
     uint64_t sizes[SHAPE_SIZES];
     uint64_t launches, nanoseconds;
-    uint64_t first_advance_ns;
     uint64_t steady_launches, steady_advance_ns; /* Without the first and the longest. */
     uint64_t longest_advance_ns;                 /* Is not saved. */
 };
@@ -29,8 +27,6 @@ struct shape {
 struct pc_samples {
     uint64_t cubin, offset;
     uint64_t samples;
-    uint64_t busy;                     /* Its scheduler issued for some warp. */
-    uint64_t issued;                   /* For the sampled one. */
     uint64_t for_memory, for_barriers; /* It stalled, waiting for an earlier instruction. */
 };
 
@@ -39,26 +35,10 @@ struct source_line {
     char *file; /* Empty without line info. */
 };
 
-enum instruction_kind {
-    ANY_INSTRUCTION,
-    GLOBAL_ACCESS,
-    SHARED_ACCESS,
-    MATRIX_PRODUCT,
-    SYNCHRONIZATION,
-    DATA_BOUND_GLOBAL, /* Those of the accesses whose addresses depend on loaded data. */
-    DATA_BOUND_SHARED,
-    BACKWARD_JUMP,
-    CLAMPED_GLOBAL, /* Those whose addresses pass a minimum or maximum, as at a grid's edges. */
-    INSTRUCTION_KINDS,
-};
-
 /* Or a sampled function that is no kernel, and has no launches. */
 struct profiled_kernel {
     uint64_t has_ptx;
-    uint64_t sampled_ns; /* Of its time, in processes that took samples. */
-    uint64_t samples, busy, issued;
-    uint64_t in_code[INSTRUCTION_KINDS];
-    uint64_t executed[INSTRUCTION_KINDS]; /* By a warp, in sampled_ns. */
+    uint64_t samples;
     VECTOR(struct shape) shapes;
     VECTOR(struct pc_samples) pcs;
     VECTOR(struct source_line) lines;
@@ -93,6 +73,10 @@ bool add_samples(struct profiled_kernel *kernel, const struct pc_samples *sample
 
 /* Its launches and their time. */
 struct shape all_shapes(const struct profiled_kernel *kernel);
+
+/* In seconds, of a typical one. Where no advance is known, its duration stands for that. */
+double duration_of_launch(const struct shape *shape);
+double advance_of_launch(const struct shape *shape);
 
 void profile_release(struct profile *profile);
 

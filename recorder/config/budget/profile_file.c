@@ -93,20 +93,12 @@ static void write_shape(FILE *out, const struct shape *shape) {
     const uint64_t *sizes = shape->sizes;
     write_row(out, "shape",
               NUMBERS(sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], shape->launches,
-                      shape->nanoseconds, shape->first_advance_ns, shape->steady_launches,
-                      shape->steady_advance_ns),
+                      shape->nanoseconds, 0, shape->steady_launches, shape->steady_advance_ns),
               NULL);
 }
 
 static void write_kernel(FILE *out, const struct profiled_kernel *kernel) {
-    write_row(
-        out, "kernel",
-        NUMBERS(kernel->has_ptx, kernel->sampled_ns, kernel->samples, kernel->busy, kernel->issued),
-        kernel->name);
-    if (kernel->in_code[ANY_INSTRUCTION])
-        write_row(out, "code", kernel->in_code, INSTRUCTION_KINDS, NULL);
-    if (kernel->executed[ANY_INSTRUCTION])
-        write_row(out, "executed", kernel->executed, INSTRUCTION_KINDS, NULL);
+    write_row(out, "kernel", NUMBERS(kernel->has_ptx, 0, kernel->samples, 0, 0), kernel->name);
     FOR_EACH (shape, kernel->shapes)
         write_shape(out, shape);
     FOR_EACH (line, kernel->lines)
@@ -116,7 +108,7 @@ static void write_kernel(FILE *out, const struct profiled_kernel *kernel) {
     FOR_EACH (pc, kernel->pcs)
         write_row(out, "pc",
                   NUMBERS(pc->cubin >> 32, pc->cubin & UINT32_MAX, pc->offset, pc->samples,
-                          pc->busy, pc->issued, pc->for_memory, pc->for_barriers),
+                          pc->for_memory, pc->for_barriers),
                   NULL);
 }
 
@@ -182,28 +174,13 @@ static const char *add_kernel(struct loader *loader) {
     if (!kernel)
         return no_memory;
     kernel->has_ptx |= numbers[0];
-    kernel->sampled_ns += numbers[1];
     kernel->samples += numbers[2];
-    kernel->busy += numbers[3];
-    kernel->issued += numbers[4];
-    return numbers[0] > 1 || numbers[3] > numbers[2] || numbers[4] > numbers[3] ? impossible : NULL;
+    return numbers[0] > 1 ? impossible : NULL;
 }
 
-static const char *add_kinds(uint64_t *sums, const uint64_t *numbers) {
-    for (size_t kind = 0; kind < INSTRUCTION_KINDS; kind++) {
-        if (numbers[kind] > numbers[ANY_INSTRUCTION])
-            return impossible;
-        sums[kind] += numbers[kind];
-    }
+static const char *add_nothing(struct loader *loader) {
+    (void)loader;
     return NULL;
-}
-
-static const char *add_code(struct loader *loader) {
-    return add_kinds(loader->kernel->in_code, loader->numbers);
-}
-
-static const char *add_executed(struct loader *loader) {
-    return add_kinds(loader->kernel->executed, loader->numbers);
 }
 
 static const char *add_shape(struct loader *loader) {
@@ -218,7 +195,6 @@ static const char *add_shape(struct loader *loader) {
         return no_memory;
     shape->launches += counts[0];
     shape->nanoseconds += counts[1];
-    shape->first_advance_ns = larger(shape->first_advance_ns, counts[2]);
     shape->steady_launches += counts[3];
     shape->steady_advance_ns += counts[4];
     return NULL;
@@ -240,11 +216,9 @@ static const char *add_pc(struct loader *loader) {
     struct pc_samples pc = {.cubin = numbers[0] << 32 | numbers[1],
                             .offset = numbers[2],
                             .samples = numbers[3],
-                            .busy = numbers[4],
-                            .issued = numbers[5],
-                            .for_memory = numbers[6],
-                            .for_barriers = numbers[7]};
-    if (pc.busy > pc.samples || pc.issued > pc.busy || pc.for_memory + pc.for_barriers > pc.samples)
+                            .for_memory = numbers[4],
+                            .for_barriers = numbers[5]};
+    if (pc.for_memory + pc.for_barriers > pc.samples)
         return impossible;
     return add_samples(loader->kernel, &pc) ? NULL : no_memory;
 }
@@ -262,11 +236,11 @@ static const struct row_form {
 } forms[] = {
     {"run", add_run, 5, true, false},
     {"kernel", add_kernel, 5, true, false},
-    {"code", add_code, INSTRUCTION_KINDS, false, true},
-    {"executed", add_executed, INSTRUCTION_KINDS, false, true},
+    {"code", add_nothing, 9, false, true},
+    {"executed", add_nothing, 9, false, true},
     {"shape", add_shape, SHAPE_SIZES + 5, false, true},
     {"line", add_line, 4, true, true},
-    {"pc", add_pc, 8, false, true},
+    {"pc", add_pc, 6, false, true},
     {"end", add_end, 0, false, false},
 };
 

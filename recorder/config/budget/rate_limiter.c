@@ -1,97 +1,81 @@
 #include "recorder/config/budget/rate_limiter.h"
 
+#include <assert.h>
+#include <float.h>
 #include <math.h>
 
-/* Of what the budget allows beyond native time. The profile's own times are a little too long. */
-#define TARGET_SHARE 0.6
-#define SAFETY_FACTOR 3.0 /* Estimates are charged this many times. */
+/* Of the slowdown that the budget allows. The rest is for what no clock here sees, such as the
+ * callbacks of launches that are left out. */
+#define USED_SHARE 0.8
 
-/* A burst's allowance is a share of the run so far, since the run may end right after it. */
+/* A burst waits for a share of all that the run has earned, since the run may end right after it.
+ */
 #define BURST_SHARE 0.125
 #define LARGEST_BURST_SECONDS 5.0
-#define BURST_PER_PATCHING (4 * SAFETY_FACTOR)
 
-#define FORCED_BURST_SHARE 0.125 /* Of what the target allows beyond native time. */
-
-enum {
-    FORCED_BURST_LAUNCHES = 64,
-};
-
-double target_of_budget(double budget) {
-    return 1 + TARGET_SHARE * (budget - 1);
+struct rate_limiter rate_limiter_for(double budget) {
+    return (struct rate_limiter){USED_SHARE * (budget - 1)};
 }
 
-void rate_limiter_init(struct rate_limiter *limiter, double budget, double patching) {
-    *limiter = (struct rate_limiter){.target = target_of_budget(budget), .patching = patching};
+static void count_until(struct rate_limiter *limiter, double now) {
+    if (limiter->counted_at > 0)
+        *(limiter->in_flight ? &limiter->spent : &limiter->native) +=
+            fmax(now - limiter->counted_at, 0);
+    limiter->counted_at = fmax(now, limiter->counted_at);
 }
 
-static double burst_allowance(const struct rate_limiter *limiter, double charge, double now) {
-    double allowance = fmin(BURST_SHARE * (now - limiter->start), LARGEST_BURST_SECONDS);
-    allowance = fmax(allowance, BURST_PER_PATCHING * limiter->patching);
-    return fmax(allowance, 2 * fmax(charge, limiter->refused));
-}
-
-/* A program that idles more than it did in the profile, or runs other kernels, never has slack.
- * It still gets a few launches, after pauses far longer than the last burst can have taken. */
-static bool force_burst(struct rate_limiter *limiter, double charge, double now) {
-    double allowance = FORCED_BURST_SHARE * (limiter->target - 1) * (now - limiter->burst_start);
-    if (limiter->paused_launches <= QUEUED_LAUNCHES ||
-        allowance < fmax(limiter->burst_end - limiter->burst_start, 2 * charge + limiter->patching))
+static bool has_credit_for(struct rate_limiter *limiter, double charge) {
+    double earned = limiter->earning * limiter->native;
+    double credit = earned - limiter->spent - limiter->reserved;
+    double burst = fmin(BURST_SHARE * earned, LARGEST_BURST_SECONDS);
+    if (limiter->is_paused && credit <= fmax(burst, 2 * fmax(charge, limiter->refused)))
         return false;
-    limiter->forced_launches = FORCED_BURST_LAUNCHES;
-    limiter->forced_allowance = allowance;
-    return true;
-}
-
-static bool continues_burst(struct rate_limiter *limiter, double slack, double charge) {
-    if (!limiter->forced_launches)
-        return slack >= charge;
-    limiter->forced_allowance -= charge;
-    limiter->forced_launches = limiter->forced_allowance < 0 ? 0 : limiter->forced_launches - 1;
-    return limiter->forced_launches > 0;
-}
-
-static bool admits_repeat(struct rate_limiter *limiter, double slack, double charge, double now) {
-    if (limiter->is_paused) {
-        if (slack < burst_allowance(limiter, charge, now) && !force_burst(limiter, charge, now))
-            return false;
-        limiter->burst_start = now;
-        limiter->paused_launches = 0;
-    }
-    limiter->is_paused = !continues_burst(limiter, slack, charge);
+    limiter->is_paused = credit < charge;
     limiter->refused = charge;
     return !limiter->is_paused;
 }
 
-static void enqueue(struct rate_limiter *limiter, double begins, double seconds) {
-    double *oldest = &limiter->queued[limiter->launches++ % QUEUED_LAUNCHES];
-    limiter->queued_sum += seconds - *oldest;
-    *oldest = seconds;
-    limiter->busy_until = begins + seconds;
+struct admission rate_limiter_admit(struct rate_limiter *limiter, struct launch_cost *cost,
+                                    double now) {
+    count_until(limiter, now);
+    double charge = fmax(cost->recorded - (1 + limiter->earning) * cost->native, 0);
+    if (cost->has_first && (cost->recorded <= 0 || !has_credit_for(limiter, charge)))
+        return (struct admission){0};
+    cost->has_first = true;
+    limiter->reserved += charge;
+    return (struct admission){cost, charge};
 }
 
-/* Returns when the launch will begin. */
-static double arrive(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                     double now) {
-    if (!limiter->launches)
-        limiter->start = limiter->last_call = limiter->burst_start = now;
-    limiter->credit +=
-        limiter->target * launch->native + fmin(launch->warm_up, now - limiter->last_call);
-    limiter->last_call = now;
-    if (limiter->is_paused && ++limiter->paused_launches == QUEUED_LAUNCHES)
-        limiter->burst_end = now;
-    return fmin(fmax(limiter->busy_until, now), now + limiter->queued_sum);
+void rate_limiter_withdraw(struct rate_limiter *limiter, const struct admission *admission) {
+    limiter->reserved -= admission->reserved;
+    admission->cost->has_first = admission->cost->recorded > 0;
 }
 
-bool rate_limiter_admits(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                         bool is_wanted, double now) {
-    double begins = arrive(limiter, launch, now);
-    double slack = limiter->credit - (begins + launch->native - limiter->start);
-    double charge = SAFETY_FACTOR * launch->added;
-    double later = launch->is_first ? 0 : fmax(launch->analysis - launch->added, 0);
-    bool is_admitted =
-        is_wanted && (launch->is_first || admits_repeat(limiter, slack, charge + later, now));
-    limiter->credit -= is_admitted ? later : 0;
-    enqueue(limiter, begins, launch->native + (is_admitted ? charge : 0));
-    return is_admitted;
+void rate_limiter_begin(struct rate_limiter *limiter, struct admission *admission, double now) {
+    count_until(limiter, now);
+    limiter->in_flight++;
+    admission->began = now;
+}
+
+void rate_limiter_end(struct rate_limiter *limiter, const struct admission *admission, double now) {
+    assert(limiter->in_flight > 0);
+    count_until(limiter, now);
+    struct launch_cost *cost = admission->cost;
+    cost->recorded = fmax(now - fmax(admission->began, limiter->last_end), DBL_MIN);
+    double native = fmin(cost->native, cost->recorded);
+    limiter->native += native;
+    limiter->spent -= native;
+    limiter->reserved -= admission->reserved;
+    limiter->last_end = now;
+    limiter->in_flight--;
+}
+
+/* Before the first launch there is nothing to pay from, and no budget to keep. */
+void rate_limiter_charge(struct rate_limiter *limiter, double start, double now) {
+    if (limiter->counted_at <= 0)
+        return;
+    count_until(limiter, start);
+    limiter->in_flight++;
+    count_until(limiter, now);
+    limiter->in_flight--;
 }

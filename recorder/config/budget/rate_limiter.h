@@ -1,52 +1,52 @@
 /* Decides which launches fit into a budget, which is a multiple of the program's native time.
  *
- * It is a token bucket that counts seconds. Each launch, recorded or not, adds a multiple of its
- * native time to the credit. The slack is that credit less the time that the run has taken.
- * Launches are asynchronous, so the latest are counted by their estimates until they must have
- * ended. A launch that takes longer to analyze than to record is charged for its analysis.
+ * It is a token bucket that counts seconds, and knows only the clock. Time in which no recorded
+ * launch is in flight counts as native, and earns a multiple of itself. All other time is spent.
+ * That overstates the cost, since a recorded launch would also have taken some time natively, and
+ * only a profile tells how much.
  *
- * The first launch of each kernel and shape is always recorded. Later ones are recorded in bursts:
- * for as long as there is slack, and then not until there is enough for another burst. The clock
- * measures what was really spent, so wrong estimates change the length of the bursts and not the
- * total. */
+ * The first launch of each kernel and shape is always recorded, and shows what the next will cost.
+ * Launches are asynchronous, so that much is reserved for each until it has ended. Later ones are
+ * recorded in bursts: while there is credit, and then not until there is enough for another burst.
+ * A wrong reservation changes the length of a burst, and not the total. */
 #ifndef RACETAPE_BUDGET_RATE_LIMITER_H
 #define RACETAPE_BUDGET_RATE_LIMITER_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
-enum {
-    QUEUED_LAUNCHES = 1024, /* The driver blocks a host that is further ahead. */
+/* Of one kernel and shape. All times are seconds. */
+struct launch_cost {
+    double native;   /* By the profile, or 0. */
+    double recorded; /* Of the last one that has ended, or 0. */
+    bool has_first;
 };
 
-/* All times are seconds. `added` is what recording adds. */
-struct launch_estimate {
-    double native, added;
-    bool is_first;  /* Of its kernel and shape. */
-    double warm_up; /* What preceded the first one in the profile. */
-    double analysis;
+/* Of a launch that is to be recorded. */
+struct admission {
+    struct launch_cost *cost; /* NULL if there is none. */
+    double reserved, began;
 };
 
 struct rate_limiter {
-    double target;   /* A multiple of native time, below the budget. */
-    double patching; /* What it costs to begin a burst. */
-    uint64_t launches;
-    double start, last_call, credit;
-    double busy_until; /* When the GPU will have done what it has been given. */
-    double queued[QUEUED_LAUNCHES], queued_sum;
+    double earning;    /* For each native second. */
+    double counted_at; /* 0 before the first launch. */
+    double native, spent, reserved;
+    unsigned in_flight;
+    double last_end;
     bool is_paused;
-    double refused;     /* The charge for the launch that ended the last burst. */
-    double burst_start; /* Of the last one, which had surely ended at burst_end. */
-    double burst_end;
-    uint64_t paused_launches;
-    unsigned forced_launches; /* What is left of a burst that the slack did not allow. */
-    double forced_allowance;
+    double refused; /* The cost of the launch that ended the last burst. */
 };
 
-double target_of_budget(double budget);
+struct rate_limiter rate_limiter_for(double budget);
 
-void rate_limiter_init(struct rate_limiter *limiter, double budget, double patching);
-bool rate_limiter_admits(struct rate_limiter *limiter, const struct launch_estimate *launch,
-                         bool is_wanted, double now);
+/* An admission is then either withdrawn, or begun and ended. */
+struct admission rate_limiter_admit(struct rate_limiter *limiter, struct launch_cost *cost,
+                                    double now);
+void rate_limiter_withdraw(struct rate_limiter *limiter, const struct admission *admission);
+void rate_limiter_begin(struct rate_limiter *limiter, struct admission *admission, double now);
+void rate_limiter_end(struct rate_limiter *limiter, const struct admission *admission, double now);
+
+/* The time since `start` went into the recorder's own work. */
+void rate_limiter_charge(struct rate_limiter *limiter, double start, double now);
 
 #endif

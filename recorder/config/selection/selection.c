@@ -111,16 +111,10 @@ static enum rt_omission apply_filters(struct named_kernel *kernel) {
     return is_counted_in(kernel) ? RT_RECORDED : RT_OMITTED_BY_COUNT;
 }
 
-enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
-                               const uint64_t grid[3], const uint64_t block[3],
-                               bool is_trace_full) {
+enum rt_omission choose_launch(struct named_kernel *kernel, bool is_trace_full) {
     if (!chosen.omits_launches)
         return RT_RECORDED;
-    if (is_trace_full)
-        return RT_OMITTED_BY_SIZE;
-    enum rt_omission omission = apply_filters(kernel);
-    bool is_admitted = budget_admits(name ? name : "", grid, block, omission == RT_RECORDED);
-    return omission || is_admitted ? omission : RT_OMITTED_BY_BUDGET;
+    return is_trace_full ? RT_OMITTED_BY_SIZE : apply_filters(kernel);
 }
 
 void profiler_switched(bool on) {

@@ -1,6 +1,6 @@
 /* Decides which of a process's launches are recorded. A launch must pass the filters, which are
- * options such as --kernel-name, fit into the trace, and be admitted by the budget (budget.h). Any
- * thread may call these functions. */
+ * options such as --kernel-name, and fit into the trace. Unless it is a repeat, the budget must
+ * then admit it (budget.h). Any thread may call these functions. */
 #ifndef RACETAPE_SELECTION_SELECTION_H
 #define RACETAPE_SELECTION_SELECTION_H
 
@@ -31,8 +31,7 @@ struct named_kernel *find_named_kernel(const char *name);
 bool is_named_kernel_wanted(const struct named_kernel *kernel);
 
 /* Call it once for each launch, on the thread that makes it. */
-enum rt_omission choose_launch(struct named_kernel *kernel, const char *name,
-                               const uint64_t grid[3], const uint64_t block[3], bool is_trace_full);
+enum rt_omission choose_launch(struct named_kernel *kernel, bool is_trace_full);
 
 /* The program has called cudaProfilerStart or cudaProfilerStop. */
 void profiler_switched(bool on);

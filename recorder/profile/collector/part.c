@@ -25,7 +25,6 @@ static struct {
     struct profile profile;
     struct map kernels_with_ptx; /* A set of their keys. */
     uint64_t shapes, latest_end_ns;
-    bool is_sampling;
 } part = {PTHREAD_MUTEX_INITIALIZER};
 
 /* Processes on several hosts may have one number, so the file system chooses the name. */
@@ -73,9 +72,7 @@ static struct shape *bounded_shape(struct profiled_kernel *kernel,
  * compiling and tuning. */
 static void add_advance(struct shape *shape, uint64_t advance_ns) {
     uint64_t longest_ns = shape->longest_advance_ns;
-    if (shape->launches == 0)
-        shape->first_advance_ns = advance_ns;
-    else if (advance_ns > longest_ns)
+    if (shape->launches && advance_ns > longest_ns)
         shape->longest_advance_ns = advance_ns;
     if (shape->launches >= 2) {
         shape->steady_launches++;
@@ -94,7 +91,6 @@ void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint
         add_advance(shape, part.latest_end_ns - before_ns);
         shape->launches++;
         shape->nanoseconds += end_ns - start_ns;
-        profiled->sampled_ns += part.is_sampling ? end_ns - start_ns : 0;
     }
     pthread_mutex_unlock(&part.lock);
 }
@@ -122,11 +118,8 @@ void part_add_lost_samples(uint64_t count) {
 
 void part_set_sampling(uint64_t interval_cycles) {
     pthread_mutex_lock(&part.lock);
-    part.is_sampling = interval_cycles != 0;
-    if (part.is_sampling) {
-        part.profile.sampled_processes = 1;
-        part.profile.interval_cycles = interval_cycles;
-    }
+    part.profile.sampled_processes = 1;
+    part.profile.interval_cycles = interval_cycles;
     pthread_mutex_unlock(&part.lock);
 }
 

@@ -18,7 +18,7 @@ void part_add_launch(const char *kernel, const uint64_t sizes[SHAPE_SIZES], uint
 bool part_has_launches(void);
 void part_add_samples(const char *function, const struct pc_samples *samples);
 void part_add_lost_samples(uint64_t count);
-void part_set_sampling(uint64_t interval_cycles); /* 0 once it has ended early. */
+void part_set_sampling(uint64_t interval_cycles);
 void part_add_kernel_with_ptx(const char *kernel);
 
 /* Unless some process has done so. */

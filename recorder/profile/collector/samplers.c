@@ -22,12 +22,9 @@ enum {
     MOST_REASONS = 128,
 };
 
-/* CUPTI counts an instruction's samples by the reason for which its warp stalled. Each sample has
- * one of the kinds from REASON_ISSUED on. */
+/* CUPTI counts an instruction's samples by the reason for which its warp stalled. */
 enum reason_kind {
-    REASON_NONE, /* A sum of others, or a count of lost samples. */
-    REASON_IDLE, /* Those of a stall's samples in which no other warp issued either. */
-    REASON_ISSUED,
+    REASON_NONE, /* A sum or a part of others, or a count of lost samples. */
     REASON_MEMORY,
     REASON_BARRIER,
     REASON_OTHER,
@@ -43,18 +40,16 @@ static const struct {
     const char *name;
     enum reason_kind kind;
 } stalls[] = {
-    {"selected", REASON_ISSUED},         {"long_scoreboard", REASON_MEMORY},
-    {"short_scoreboard", REASON_MEMORY}, {"drain", REASON_MEMORY},
-    {"barrier", REASON_BARRIER},         {"membar", REASON_BARRIER},
+    {"long_scoreboard", REASON_MEMORY}, {"short_scoreboard", REASON_MEMORY},
+    {"drain", REASON_MEMORY},           {"barrier", REASON_BARRIER},
+    {"membar", REASON_BARRIER},
 };
 
 static enum reason_kind kind_of_reason(const char *name) {
     static const char infix[] = "_issue_stalled_";
     const char *stall = strstr(name, infix);
-    if (!stall)
+    if (!stall || strstr(stall, "_not_issued"))
         return REASON_NONE;
-    if (strstr(stall, "_not_issued"))
-        return REASON_IDLE;
     for (size_t i = 0; i < COUNT_OF(stalls); i++)
         if (strcmp(stall + strlen(infix), stalls[i].name) == 0)
             return stalls[i].kind;
@@ -89,13 +84,10 @@ static struct pc_samples count_samples(const struct reasons *reasons,
         for (size_t j = 0; j < reasons->count; j++)
             if (reasons->indices[j] == data->stallReason[i].pcSamplingStallReasonIndex)
                 sums[reasons->kinds[j]] += data->stallReason[i].samples;
-    uint64_t stalled = sums[REASON_MEMORY] + sums[REASON_BARRIER] + sums[REASON_OTHER];
-    uint64_t idle = sums[REASON_IDLE] < stalled ? sums[REASON_IDLE] : stalled;
     return (struct pc_samples){.cubin = data->cubinCrc,
                                .offset = data->pcOffset,
-                               .samples = sums[REASON_ISSUED] + stalled,
-                               .busy = sums[REASON_ISSUED] + stalled - idle,
-                               .issued = sums[REASON_ISSUED],
+                               .samples =
+                                   sums[REASON_MEMORY] + sums[REASON_BARRIER] + sums[REASON_OTHER],
                                .for_memory = sums[REASON_MEMORY],
                                .for_barriers = sums[REASON_BARRIER]};
 }
@@ -174,7 +166,7 @@ static void drain(struct sampler *sampler) {
         if (result && result != CUPTI_ERROR_OUT_OF_MEMORY)
             failure = result;
         else if (result && !atomic_flag_test_and_set(&has_complained))
-            message("samples are being lost, so estimates will be too low; choose a longer "
+            message("samples are being lost; choose a longer "
                     "--interval");
         if (!result)
             take_samples(sampler, batch);
@@ -297,6 +289,5 @@ bool samplers_have_failed(void) {
     if (!failure || atomic_flag_test_and_set(&is_known))
         return false;
     explain_failure(failure);
-    part_set_sampling(0);
     return true;
 }

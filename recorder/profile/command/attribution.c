@@ -11,7 +11,6 @@
 
 enum {
     DEEPEST_INLINING = 64,
-    MEMORY_KINDS = 1 << GLOBAL_ACCESS | 1 << SHARED_ACCESS,
 };
 
 struct sampled_module {
@@ -33,21 +32,31 @@ static struct source_place place_of(const struct sampled_module *module, size_t 
     return places[0];
 }
 
+static bool accesses_memory(const struct instruction *instruction) {
+    return !(instruction->flags & RT_SITE_MATRIX) &&
+           (instruction->space != RT_SPACE_NONE ||
+            instruction->unrecorded & RT_UNRECORDED_BULK_COPY);
+}
+
+static bool synchronizes(const struct instruction *instruction) {
+    return !(instruction->flags & RT_SITE_MATRIX) && !accesses_memory(instruction) &&
+           (instruction->operation == RT_OP_BARRIER || instruction->operation == RT_OP_SYNCWARP ||
+            instruction->releases || instruction->traits & (TRAIT_SYNCHRONIZES | TRAIT_CALLS_BACK));
+}
+
 /* A warp that waits for a load or at a barrier is sampled at a later instruction, so such stalls
  * count by their reason, and the other samples by the kind of their instruction. */
 static bool move_to_line(struct profiled_kernel *kernel, struct pc_samples *pc,
-                         struct source_place place, unsigned kinds) {
+                         struct source_place place, const struct instruction *instruction) {
     struct source_line *line =
         line_at(kernel, place.file ? place.file : "", place.file ? place.line : 0);
     if (!line)
         return false;
     uint64_t own = pc->samples - pc->for_memory - pc->for_barriers;
     line->samples += pc->samples;
-    line->at_memory += pc->for_memory + (kinds & MEMORY_KINDS ? own : 0);
-    line->at_barriers += pc->for_barriers + (kinds & 1 << SYNCHRONIZATION ? own : 0);
+    line->at_memory += pc->for_memory + (accesses_memory(instruction) ? own : 0);
+    line->at_barriers += pc->for_barriers + (synchronizes(instruction) ? own : 0);
     kernel->samples += pc->samples;
-    kernel->busy += pc->busy;
-    kernel->issued += pc->issued;
     *pc = (struct pc_samples){0};
     return true;
 }
@@ -61,13 +70,12 @@ static bool attribute_function(struct sampled_module *module, struct profiled_ke
         module->lines = lines_open(module->cubin);
         module->has_opened_lines = true;
     }
-    bool is_done =
-        count_instructions(kernel, &code, module->checksum, module->profile->interval_cycles);
+    bool is_done = true;
     FOR_EACH (pc, kernel->pcs) {
         uint64_t index = pc->offset / INSTRUCTION_BYTES;
         if (pc->cubin == module->checksum && pc->samples && index < code.count)
             is_done &= move_to_line(kernel, pc, place_of(module, code.function.section, pc->offset),
-                                    kinds_of_instruction(&code.instructions[index]));
+                                    &code.instructions[index]);
     }
     free(code.instructions);
     return is_done;
@@ -119,7 +127,8 @@ bool attribute_to_cubin(struct profile *profile, uint64_t checksum, const void *
 bool attribute_the_rest(struct profile *profile) {
     FOR_EACH (kernel, profile->kernels) {
         FOR_EACH (pc, kernel->pcs)
-            if (pc->samples && !move_to_line(kernel, pc, (struct source_place){0}, 0))
+            if (pc->samples &&
+                !move_to_line(kernel, pc, (struct source_place){0}, &(struct instruction){0}))
                 return false;
         RELEASE(kernel->pcs);
         map_release(&kernel->pc_numbers);

@@ -21,8 +21,7 @@ bool inject_collector(const char *parts, uint64_t interval_cycles);
 /* Adds all that it can. False if a process has failed or a part is unreadable, after a message. */
 bool gather_parts(const char *directory, struct profile *profile);
 
-/* attribution.c turns the samples at each pc into counts of instructions and samples of source
- * lines. */
+/* attribution.c turns the samples at each pc into those of source lines. */
 
 /* Both return false if memory runs out. An image that is no cubin is passed over. */
 bool attribute_to_cubin(struct profile *profile, uint64_t checksum, const void *image, size_t size);
@@ -30,15 +29,7 @@ bool attribute_to_cubin(struct profile *profile, uint64_t checksum, const void *
 /* After the last cubin. Samples in code that was not saved get no line. */
 bool attribute_the_rest(struct profile *profile);
 
-/* Bit N stands for enum instruction_kind N. Only the kinds that need no context. */
-unsigned kinds_of_instruction(const struct instruction *instruction);
-
-/* Counts the instructions of each kind that a function has, and from the kernel's samples in that
- * cubin those that it has executed. False if memory runs out. */
-bool count_instructions(struct profiled_kernel *kernel, const struct code *code, uint64_t cubin,
-                        uint64_t interval_cycles);
-
-/* Prints the totals, the kernels with the estimated cost of recording them, and the source lines.
+/* Prints the totals, the kernels and the source lines.
  * `is_brief` leaves out all but the hottest, and cuts long names. False if memory runs out. */
 bool print_profile(FILE *out, const struct profile *profile, bool is_brief);
 

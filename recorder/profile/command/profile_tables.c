@@ -1,6 +1,5 @@
 #include "recorder/profile/command/command.h"
 
-#include "recorder/config/budget/cost_model.h"
 #include "support/demangle.h"
 #include "support/message.h"
 #include "support/text.h"
@@ -14,14 +13,14 @@ enum {
     BRIEF_NAME = 60,
 };
 
-#define KERNEL_ROW "%9s %6s %9s %7s %8s  %-6s %9s %7s %9s  "
+#define KERNEL_ROW "%9s %6s %9s %7s %8s  %-6s  "
 #define LINE_ROW "%9s %6s %9s %7s %8s  "
 
 struct printer {
     FILE *out;
     const struct profile *profile;
     size_t most_rows, most_characters;
-    struct recording_cost all;
+    double kernel_seconds;
 };
 
 struct sample_sums {
@@ -55,10 +54,11 @@ static int decimals_for(double value) {
     return value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
 }
 
-/* Each unit is a thousand of the one before. */
-static struct cell scaled_cell(double value, const char *const *units, size_t count) {
+static struct cell time_cell(double seconds) {
+    static const char *const units[] = {" us", " ms", " s"};
+    double value = seconds * 1e6;
     size_t unit = 0;
-    for (; value >= 999.5 && unit + 1 < count; unit++)
+    for (; value >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         value /= 1000;
     struct cell cell;
     if (value < 1e7)
@@ -68,17 +68,7 @@ static struct cell scaled_cell(double value, const char *const *units, size_t co
     return cell;
 }
 
-static struct cell time_cell(double seconds) {
-    static const char *const units[] = {" us", " ms", " s"};
-    return scaled_cell(seconds * 1e6, units, COUNT_OF(units));
-}
-
-static struct cell bytes_cell(double bytes) {
-    static const char *const units[] = {" kB", " MB", " GB", " TB"};
-    return scaled_cell(bytes / 1000, units, COUNT_OF(units));
-}
-
-/* This and the next are a dash if `whole` is 0. */
+/* A dash if `whole` is 0. */
 static struct cell share_cell(double part, double whole) {
     struct cell cell = {"-"};
     if (whole > 0)
@@ -86,8 +76,8 @@ static struct cell share_cell(double part, double whole) {
     return cell;
 }
 
-static struct cell ratio_cell(double part, double whole) {
-    return whole > 0 ? scaled_cell(part / whole, (const char *[]){"x"}, 1) : (struct cell){"-"};
+static double seconds_of(const struct profiled_kernel *kernel) {
+    return 1e-9 * (double)all_shapes(kernel).nanoseconds;
 }
 
 static void add_line_samples(struct sample_sums *sums, const struct source_line *line) {
@@ -106,8 +96,7 @@ static struct sample_sums samples_of(const struct profiled_kernel *kernel,
 static void print_sampling(const struct printer *printer, const struct sample_sums *samples) {
     const struct profile *profile = printer->profile;
     if (samples->all <= 0) {
-        fputs("Samples:   none, so there are only timings, and the estimates are rough\n",
-              printer->out);
+        fputs("Samples:   none, so there are only timings\n", printer->out);
         return;
     }
     fprintf(printer->out, "Samples:   %.0f, %s on memory and %s on barrier instructions",
@@ -122,12 +111,14 @@ static void print_sampling(const struct printer *printer, const struct sample_su
 
 static void print_totals(const struct printer *printer) {
     const struct profile *profile = printer->profile;
-    const struct recording_cost *all = &printer->all;
+    double advance = 0;
     struct sample_sums samples = {0};
     uint64_t launches = 0;
     FOR_EACH (kernel, profile->kernels) {
         samples = samples_of(kernel, samples);
         launches += all_shapes(kernel).launches;
+        FOR_EACH (shape, kernel->shapes)
+            advance += (double)shape->launches * advance_of_launch(shape);
     }
     fputs("Program:   ", printer->out);
     print_text_start(printer->out, profile->command ? profile->command : "",
@@ -137,13 +128,9 @@ static void print_totals(const struct printer *printer) {
             profile->processes == 1 ? "" : "es");
     fprintf(printer->out,
             "Kernels:   %s in %" PRIu64 " launch%s, or %s with the host's time between\n",
-            time_cell(all->kernel_seconds).text, launches, launches == 1 ? "" : "es",
-            time_cell(all->native_seconds).text);
+            time_cell(printer->kernel_seconds).text, launches, launches == 1 ? "" : "es",
+            time_cell(advance).text);
     print_sampling(printer, &samples);
-    double recorded = all->native_seconds + all->added_seconds;
-    fprintf(printer->out, "Recording: about %s, or %s that, and %s of trace\n",
-            time_cell(recorded).text, ratio_cell(recorded, all->native_seconds).text,
-            bytes_cell(all->bytes).text);
 }
 
 static int compare_kernels(const void *left, const void *right) {
@@ -154,18 +141,15 @@ static int compare_kernels(const void *left, const void *right) {
     return a_ns != b_ns ? COMPARE(b_ns, a_ns) : strcmp(a->name, b->name);
 }
 
-static void print_kernel(const struct printer *printer, const struct profiled_kernel *kernel,
-                         double seconds_per_byte) {
-    struct recording_cost cost = cost_of_kernel(kernel, true, seconds_per_byte);
+static void print_kernel(const struct printer *printer, const struct profiled_kernel *kernel) {
+    double seconds = seconds_of(kernel);
     struct sample_sums samples = samples_of(kernel, (struct sample_sums){0});
-    double recorded = cost.kernel_seconds + cost.added_seconds;
-    fprintf(printer->out, KERNEL_ROW, time_cell(cost.kernel_seconds).text,
-            share_cell(cost.kernel_seconds, printer->all.kernel_seconds).text,
+    fprintf(printer->out, KERNEL_ROW, time_cell(seconds).text,
+            share_cell(seconds, printer->kernel_seconds).text,
             count_cell((double)all_shapes(kernel).launches).text,
             share_cell(samples.at_memory, samples.all).text,
             share_cell(samples.at_barriers, samples.all).text,
-            kernel->has_ptx ? "inline" : "binary", time_cell(recorded).text,
-            ratio_cell(recorded, cost.kernel_seconds).text, bytes_cell(cost.bytes).text);
+            kernel->has_ptx ? "inline" : "binary");
     char *name = try_demangle(kernel->name, WITHOUT_PARAMETERS);
     print_text_start(printer->out, name ? name : kernel->name, printer->most_characters);
     free(name);
@@ -183,15 +167,14 @@ static bool print_kernels(const struct printer *printer) {
     FOR_EACH (kernel, printer->profile->kernels)
         has_memory = has_memory && TRY_PUSH(kernels, kernel);
     SORT(kernels, compare_kernels);
-    double seconds_per_byte = wait_per_byte(printer->profile, true);
     size_t rows = 0;
     for (size_t i = 0; has_memory && i < kernels.count; i++) {
         const struct profiled_kernel *kernel = kernels.items[i];
         if (kernel->shapes.count && !rows)
             fprintf(printer->out, "\n" KERNEL_ROW "kernel\n", "time", "share", "launches", "memory",
-                    "barriers", "engine", "recorded", "slower", "trace");
+                    "barriers", "engine");
         if (kernel->shapes.count && rows++ < printer->most_rows)
-            print_kernel(printer, kernel, seconds_per_byte);
+            print_kernel(printer, kernel);
     }
     print_omitted(printer, rows);
     RELEASE(kernels);
@@ -201,7 +184,7 @@ static bool print_kernels(const struct printer *printer) {
 /* A kernel's time is divided among its lines as its samples are. */
 static bool gather_lines(struct hot_lines *hot_lines, const struct profiled_kernel *kernel) {
     double samples = samples_of(kernel, (struct sample_sums){0}).all;
-    double seconds = 1e-9 * (double)all_shapes(kernel).nanoseconds;
+    double seconds = seconds_of(kernel);
     FOR_EACH (line, kernel->lines) {
         if (!*line->file || !line->samples)
             continue;
@@ -228,7 +211,7 @@ static int compare_lines(const void *left, const void *right) {
 
 static void print_line(const struct printer *printer, const struct hot_line *hot) {
     fprintf(printer->out, LINE_ROW, time_cell(hot->seconds).text,
-            share_cell(hot->seconds, printer->all.kernel_seconds).text,
+            share_cell(hot->seconds, printer->kernel_seconds).text,
             count_cell(hot->samples.all).text,
             share_cell(hot->samples.at_memory, hot->samples.all).text,
             share_cell(hot->samples.at_barriers, hot->samples.all).text);
@@ -260,7 +243,9 @@ static bool print_lines(const struct printer *printer) {
 
 bool print_profile(FILE *out, const struct profile *profile, bool is_brief) {
     struct printer printer = {out, profile, is_brief ? BRIEF_ROWS : SIZE_MAX,
-                              is_brief ? BRIEF_NAME : SIZE_MAX, cost_of_run(profile, true)};
+                              is_brief ? BRIEF_NAME : SIZE_MAX};
+    FOR_EACH (kernel, profile->kernels)
+        printer.kernel_seconds += seconds_of(kernel);
     print_totals(&printer);
     return print_kernels(&printer) && print_lines(&printer);
 }
