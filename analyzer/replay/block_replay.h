@@ -49,7 +49,7 @@ struct block_replay {
     struct trace_builder *builder; /* NULL if the interval detector finds the races. */
     struct checked_block block;
     uint8_t rank;
-    bool skips_shared; /* Its accesses to shared memory are known to have no hazard. */
+    bool skips_shared; /* The hazards of its accesses to shared memory are known. */
     bool needs_clocks; /* The interval detector has met what it cannot judge. */
     uint32_t all, exited, waiting;
     uint32_t gone;     /* Exited before this barrier interval. */

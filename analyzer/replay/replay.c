@@ -1,9 +1,5 @@
 #include "analyzer/replay/block_replay.h"
 
-enum {
-    MAX_CLEAN_BLOCKS = 1 << 14,
-};
-
 static struct block_replay *begin_block(struct replayer *replayer, uint8_t rank,
                                         const struct launch_facts *facts, const struct block *block,
                                         struct check_result *result) {
@@ -92,34 +88,30 @@ static void run_blocks(struct replayer *replayer, uint32_t count) {
     }
 }
 
-/* True if it has found nothing. */
+/* False if its findings are not the whole verdict. */
 static bool replay_intervals(struct replayer *replayer, const struct launch_facts *facts,
                              const struct block *block, bool skips_shared,
                              struct check_result *result) {
     struct block_replay *replay = begin_block(replayer, 0, facts, block, result);
     replay->skips_shared = skips_shared;
     run_blocks(replayer, 1);
-    return !result->findings.list.count && !result->candidates.list.count && !result->gaps &&
-           !replay->needs_clocks;
+    return !result->candidates.list.count && !result->gaps && !replay->needs_clocks;
 }
 
-/* A block with the key of a clean one need not have its shared memory checked. Which blocks a
- * worker has seen depends on -j, and skipping may change a witness, so it is redone if anything is
- * found. */
 static void check_by_intervals(struct replayer *replayer, const struct launch_facts *facts,
                                const struct block *block, struct check_result *result) {
-    struct digest key;
-    bool has_key = replayer->reuses && find_block_key(facts, block->index, &key);
-    if (has_key && digest_table_get(&replayer->clean_blocks, key)) {
-        if (replay_intervals(replayer, facts, block, true, result))
+    struct equivalent_blocks *known = &replayer->equivalent;
+    struct block_identity identity = {.launch = facts->launch->ordinal, block->index};
+    bool has_key = replayer->reuses && find_block_key(facts, block->index, &identity.key);
+    const struct findings *earlier = has_key ? findings_of_equivalent(known, identity) : NULL;
+    if (earlier) {
+        if (replay_intervals(replayer, facts, block, true, result) &&
+            complete_findings(&result->findings, earlier))
             return;
         check_result_release(result);
     }
-    if (!replay_intervals(replayer, facts, block, false, result) || !has_key)
-        return;
-    if (replayer->clean_blocks.entries.count == MAX_CLEAN_BLOCKS)
-        digest_table_release(&replayer->clean_blocks);
-    digest_table_put(&replayer->clean_blocks, key, 1);
+    if (replay_intervals(replayer, facts, block, false, result) && has_key)
+        remember_block(known, identity, &result->findings);
 }
 
 static void build_trace(struct replayer *replayer, const struct launch_facts *facts,
@@ -221,7 +213,7 @@ void replayers_free(struct replayer *replayers, unsigned threads) {
             unwritten_release(&replay->unwritten);
             discard(replay);
         }
-        digest_table_release(&replayer->clean_blocks);
+        equivalent_blocks_release(&replayer->equivalent);
         builder_release(&replayer->builder);
         set_prefilter_release(&replayer->prefilter);
         RELEASE(replayer->tickets.heap);

@@ -5,12 +5,13 @@
 
 #include "analyzer/accesses/races.h"
 #include "analyzer/clocks/set_prefilter.h"
+#include "analyzer/replay/equivalent_blocks.h"
 
 /* A worker keeps one for all its units. */
 struct replayer {
     const struct locations *locations;
     bool reuses; /* Whether one block or access may stand for others. */
-    struct digest_table clean_blocks;
+    struct equivalent_blocks equivalent;
     struct block_replay *blocks[MAX_CLUSTER_BLOCKS]; /* By rank. */
     struct trace_builder builder;
     struct set_prefilter prefilter;

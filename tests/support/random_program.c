@@ -111,3 +111,19 @@ void generate_program(struct program *program) {
     for (uint32_t block = 0; block < program->blocks; block++)
         add_block(&(struct generator){program, block, (program->threads + 31) / 32, add_loop});
 }
+
+void generate_equivalent_blocks(struct program *program) {
+    generate_program(program);
+    size_t count = 0;
+    while (count < program->steps.count && program->steps.items[count].block == 0)
+        count++;
+    program->steps.count = count;
+    program->blocks = PROGRAM_BLOCKS;
+    for (size_t i = count; i < PROGRAM_BLOCKS * count; i++) {
+        struct step step = program->steps.items[i % count];
+        step.block = (uint32_t)(i / count);
+        if (step.kind == STEP_ACCESS && one_in((uint32_t)count))
+            step.access.addresses[random_below(RT_WARP_LANES)] = step.access.addresses[0];
+        PUSH(program->steps) = step;
+    }
+}

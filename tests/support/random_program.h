@@ -59,6 +59,9 @@ struct program {
 /* With barriers, __syncwarp, cp.async, volatile data and atomics of several sizes. */
 void generate_program(struct program *program);
 
+/* Likewise, but all blocks copy the first, and now and then an access lies elsewhere. */
+void generate_equivalent_blocks(struct program *program);
+
 /* With flags, arrivals, mbarriers, transfers, wgmma, the async proxy, non-coherent loads and
  * clusters too, and fewer accesses. */
 void generate_ordered_program(struct program *program);

@@ -266,23 +266,6 @@ static void finds_what_the_oracle_finds(void **directory) {
     assert_true(compare_many(*directory, comparison).out_of_bounds > 0);
 }
 
-/* All blocks copy the first, and now and then an access lies elsewhere. */
-static void generate_equivalent_blocks(struct program *program) {
-    generate_program(program);
-    size_t count = 0;
-    while (count < program->steps.count && program->steps.items[count].block == 0)
-        count++;
-    program->steps.count = count;
-    program->blocks = PROGRAM_BLOCKS;
-    for (size_t i = count; i < PROGRAM_BLOCKS * count; i++) {
-        struct step step = program->steps.items[i % count];
-        step.block = (uint32_t)(i / count);
-        if (step.kind == STEP_ACCESS && one_in((uint32_t)count))
-            step.access.addresses[random_below(RT_WARP_LANES)] = step.access.addresses[0];
-        PUSH(program->steps) = step;
-    }
-}
-
 static void reuses_blocks_only_where_the_oracle_agrees(void **directory) {
     compare_many(*directory,
                  (struct comparison){generate_equivalent_blocks, compare_launch, seed_count()});

@@ -1,9 +1,9 @@
 /* The shortcuts of the detectors are taken, and change no finding and no witness. The oracle judges
- * the detectors without them; RACETAPE_TEST_SEEDS asks for a longer run. */
+ * the detectors without them. */
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/reader/context.h"
 #include "tests/support/pipeline_program.h"
-#include "tests/support/simulated_trace.h"
+#include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -12,69 +12,63 @@ enum {
 
 typedef void trace_writer(struct rt_writer *writer, const void *subject);
 
-struct outcome {
+struct analyzed {
     struct digest digest;
     enum severity worst;
-    uint64_t occurrences; /* Of the most frequent finding. */
+    uint64_t occurrences; /* Of all findings. */
     uint32_t block, gaps; /* The first is that of a worst witness. */
 };
 
-static uint64_t seed_count(void) {
-    const char *wanted = getenv("RACETAPE_TEST_SEEDS");
-    return wanted ? strtoull(wanted, NULL, 10) : 30;
+static void add_word(struct analyzed *found, uint64_t word) {
+    found->digest = digest_chained(found->digest, word);
 }
 
-static void add_word(struct outcome *outcome, uint64_t word) {
-    outcome->digest = digest_chained(outcome->digest, word);
-}
-
-static void add_witness(struct outcome *outcome, const struct witness *witness) {
-    add_word(outcome, witness->severity);
+static void add_witness(struct analyzed *found, const struct witness *witness) {
+    add_word(found, witness->severity);
     if (!witness->severity)
         return;
-    add_word(outcome, witness->address);
-    add_word(outcome, witness->launch->index);
-    add_word(outcome, digest_of(witness->kind, strlen(witness->kind)).low);
-    add_word(outcome, witness->cause ? digest_of(witness->cause, strlen(witness->cause)).low : 0);
+    add_word(found, witness->address);
+    add_word(found, witness->launch->index);
+    add_word(found, digest_of(witness->kind, strlen(witness->kind)).low);
+    add_word(found, witness->cause ? digest_of(witness->cause, strlen(witness->cause)).low : 0);
     for (const struct side *side = witness->sides; side < witness->sides + 2; side++) {
-        add_word(outcome, (uint64_t)side->block << 32 | side->thread);
-        add_word(outcome, side->frame);
+        add_word(found, (uint64_t)side->block << 32 | side->thread);
+        add_word(found, side->frame);
     }
-    if (witness->severity > outcome->worst) {
-        outcome->worst = witness->severity;
-        outcome->block = witness->sides[0].block;
+    if (witness->severity > found->worst) {
+        found->worst = witness->severity;
+        found->block = witness->sides[0].block;
     }
 }
 
-static struct outcome analyze(const char *directory, trace_writer *write, const void *subject,
-                              uint64_t seed, unsigned threads) {
+static struct analyzed analyze(const char *directory, trace_writer *write, const void *subject,
+                               uint64_t seed, unsigned threads) {
     struct rt_writer *writer = begin_simulation(directory);
     seed_random(seed);
     write(writer, subject);
     struct results *results = analyze_simulation(directory, writer, threads);
-    struct outcome outcome = {0};
+    struct analyzed found = {0};
     FOR_EACH (launch, results->recording->processes.items[0]->launches) {
-        add_word(&outcome, result_of(results, launch)->gaps);
-        outcome.gaps |= result_of(results, launch)->gaps;
+        add_word(&found, result_of(results, launch)->gaps);
+        found.gaps |= result_of(results, launch)->gaps;
     }
     FOR_EACH (finding, findings_of(results, simulated_launch(results, 0))->list) {
-        add_word(&outcome, finding_number(&finding->key));
-        add_word(&outcome, finding->occurrences);
-        if (finding->occurrences > outcome.occurrences)
-            outcome.occurrences = finding->occurrences;
+        add_word(&found, finding_number(&finding->key));
+        add_word(&found, finding->occurrences);
+        found.occurrences += finding->occurrences;
         for (size_t reach = 0; reach < REACH_COUNT; reach++)
-            add_witness(&outcome, &finding->witnesses[reach]);
+            add_witness(&found, &finding->witnesses[reach]);
     }
     end_simulation(results);
-    return outcome;
+    return found;
 }
 
 /* The launches are all of one kernel. */
-static struct outcome compare(const char *directory, trace_writer *write, const void *subject,
-                              uint64_t seed) {
-    struct outcome quick = analyze(directory, write, subject, seed, seed % 4 ? 1 : 3);
+static struct analyzed compare(const char *directory, trace_writer *write, const void *subject,
+                               uint64_t seed) {
+    struct analyzed quick = analyze(directory, write, subject, seed, seed % 4 ? 1 : 3);
     setenv("RACETAPE_TEST_NO_REUSE", "1", 1);
-    struct outcome slow = analyze(directory, write, subject, seed, 1);
+    struct analyzed slow = analyze(directory, write, subject, seed, 1);
     unsetenv("RACETAPE_TEST_NO_REUSE");
     if (!digests_are_equal(quick.digest, slow.digest))
         fail_msg("the findings differ with seed %u", (unsigned)seed);
@@ -96,7 +90,7 @@ static bool can_have(const struct pipeline *pipeline, enum pipeline_fault fault)
 }
 
 static void faults_in_the_last_block_and_tile_are_found(void **directory) {
-    for (uint32_t seed = 0; seed < seed_count(); seed++) {
+    for (uint32_t seed = 0; seed < seeds_or(30); seed++) {
         seed_random(seed);
         struct pipeline pipeline = {seed / FAULT_KINDS % PIPELINE_KINDS, .cluster_blocks = 1,
                                     .warpgroups = 1, .tiles = 2, .columns = 64};
@@ -110,12 +104,12 @@ static void faults_in_the_last_block_and_tile_are_found(void **directory) {
         pipeline.faulty_round = pipeline.rounds + 1;
         if (!can_have(&pipeline, pipeline.fault))
             continue;
-        struct outcome outcome = compare(*directory, write_pipeline, &pipeline, seed);
-        assert_int_equal(outcome.gaps, 0);
-        assert_int_equal(outcome.worst, pipeline.fault == FAULT_NONE             ? SEVERITY_NONE
-                                        : pipeline.fault == FAULT_NO_PROXY_FENCE ? SEVERITY_WARNING
-                                                                                 : SEVERITY_ERROR);
-        assert_true(!pipeline.fault || outcome.block >= pipeline.cluster_blocks);
+        struct analyzed found = compare(*directory, write_pipeline, &pipeline, seed);
+        assert_int_equal(found.gaps, 0);
+        assert_int_equal(found.worst, pipeline.fault == FAULT_NONE             ? SEVERITY_NONE
+                                      : pipeline.fault == FAULT_NO_PROXY_FENCE ? SEVERITY_WARNING
+                                                                               : SEVERITY_ERROR);
+        assert_true(!pipeline.fault || found.block >= pipeline.cluster_blocks);
     }
 }
 
@@ -193,11 +187,15 @@ static void mutate(struct program *program) {
     }
 }
 
+static void write_program(struct rt_writer *writer, const void *subject) {
+    write_simulated_kernel(writer, subject, (struct rt_launch){1});
+    write_simulated_events(writer, subject, 1, 0);
+}
+
 /* Each launch differs from the first in at most one step. */
 static void write_variants(struct rt_writer *writer, const void *subject) {
     const struct program *program = subject;
-    write_simulated_kernel(writer, program, (struct rt_launch){1});
-    write_simulated_events(writer, program, 1, 0);
+    write_program(writer, program);
     for (uint32_t id = 2; id <= VARIANTS; id++) {
         struct program variant = *program;
         memset(&variant.steps, 0, sizeof variant.steps);
@@ -220,14 +218,35 @@ static void compare_variants(const char *directory, void (*generate)(struct prog
     for (uint64_t seed = 0; seed < seeds; seed++) {
         seed_random(seed);
         generate(&program);
-        struct outcome outcome = compare(directory, write_variants, &program, seed);
-        only_in_variants += outcome.worst && outcome.occurrences < VARIANTS;
+        struct analyzed found = compare(directory, write_variants, &program, seed);
+        only_in_variants += found.occurrences % VARIANTS != 0;
     }
-    assert_true(only_in_variants > 0);
+    assert_true(only_in_variants > seeds / 10);
 }
 
 static void a_clean_unit_hides_nothing_in_its_variants(void **directory) {
-    compare_variants(*directory, generate_ordered_program, 5 * seed_count());
+    compare_variants(*directory, generate_ordered_program, seeds_or(150));
+}
+
+static void racy_blocks_that_are_equivalent_share_their_findings(void **directory) {
+    compare_variants(*directory, generate_equivalent_blocks, seeds_or(60));
+}
+
+static void only_the_first_of_them_is_checked_in_full(void **directory) {
+    begin(PROGRAM_BLOCKS, RT_WARP_LANES);
+    for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
+        access_row(block * PROGRAM_WARPS, SHARED_STORE, 0, 0);
+    exit_all_warps();
+    assert_int_equal(compare(*directory, write_program, &small_program, 1).occurrences,
+                     PROGRAM_BLOCKS);
+    struct replayer *worker = worker_after(*directory, write_program, &small_program);
+    size_t findings = 0;
+    for (size_t i = 0; i < CACHED_BLOCKS; i++) {
+        assert_int_equal(worker->equivalent.others[i].identity.index, 0);
+        findings += worker->equivalent.others[i].findings.list.count;
+    }
+    assert_int_equal(findings, 1);
+    replayers_free(worker, 1);
 }
 
 int main(void) {
@@ -235,6 +254,8 @@ int main(void) {
         TEST_IN_DIRECTORY(faults_in_the_last_block_and_tile_are_found),
         TEST_IN_DIRECTORY(few_clusters_need_clocks_and_none_shadow_memory),
         TEST_IN_DIRECTORY(a_clean_unit_hides_nothing_in_its_variants),
+        TEST_IN_DIRECTORY(racy_blocks_that_are_equivalent_share_their_findings),
+        TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

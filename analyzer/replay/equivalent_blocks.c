@@ -1,0 +1,58 @@
+#include "analyzer/replay/equivalent_blocks.h"
+
+enum {
+    MAX_CLEAN_BLOCKS = 1 << 14,
+};
+
+static size_t place_of(struct block_identity block) {
+    return (block.key.high + block.launch) % CACHED_BLOCKS;
+}
+
+void remember_block(struct equivalent_blocks *known, struct block_identity block,
+                    const struct findings *findings) {
+    if (findings->list.count) {
+        struct cached_block *cached = &known->others[place_of(block)];
+        cached->identity = block;
+        findings_release(&cached->findings);
+        findings_merge(&cached->findings, findings, true);
+        return;
+    }
+    if (known->clean.entries.count == MAX_CLEAN_BLOCKS)
+        digest_table_release(&known->clean);
+    digest_table_put(&known->clean, block.key, 1);
+}
+
+const struct findings *findings_of_equivalent(const struct equivalent_blocks *known,
+                                              struct block_identity block) {
+    static const struct findings none;
+    const struct cached_block *cached = &known->others[place_of(block)];
+    if (digests_are_equal(cached->identity.key, block.key) &&
+        cached->identity.launch == block.launch && cached->identity.index < block.index)
+        return &cached->findings;
+    return digest_table_get(&known->clean, block.key) ? &none : NULL;
+}
+
+static bool adds_witness(const struct findings *findings, const struct finding *more) {
+    size_t place = map_get(&findings->index, finding_number(&more->key));
+    bool adds = !place;
+    for (size_t reach = 0; !adds && reach < REACH_COUNT; reach++)
+        adds = more->witnesses[reach].severity >
+               findings->list.items[place - 1].witnesses[reach].severity;
+    return adds;
+}
+
+bool complete_findings(struct findings *own, const struct findings *of_equivalent) {
+    FOR_EACH (finding, own->list)
+        if (adds_witness(of_equivalent, finding))
+            return false;
+    FOR_EACH (finding, of_equivalent->list)
+        if (finding->key.space == RT_SPACE_SHARED)
+            findings_add(own, finding, false);
+    return true;
+}
+
+void equivalent_blocks_release(struct equivalent_blocks *known) {
+    digest_table_release(&known->clean);
+    for (size_t i = 0; i < CACHED_BLOCKS; i++)
+        findings_release(&known->others[i].findings);
+}

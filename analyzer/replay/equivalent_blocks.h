@@ -1,0 +1,42 @@
+/* Blocks with one key (facts.h) have the same hazards in shared memory, so all but the first may
+ * skip it. But skipping may change a witness, and which blocks a worker has seen depends on -j. So
+ * a block that has skipped must bring no witness that could be kept: a lower block of its launch
+ * must have each of its findings too. */
+#ifndef RACETAPE_REPLAY_EQUIVALENT_BLOCKS_H
+#define RACETAPE_REPLAY_EQUIVALENT_BLOCKS_H
+
+#include "analyzer/base/digest.h"
+#include "analyzer/model/findings.h"
+
+enum {
+    CACHED_BLOCKS = 64,
+};
+
+struct block_identity {
+    struct digest key;
+    uint64_t launch; /* Its ordinal. */
+    uint32_t index;
+};
+
+/* Those that one worker has checked in full. Ready when zeroed. */
+struct equivalent_blocks {
+    struct digest_table clean; /* These stand for blocks of any launch. */
+    struct cached_block {
+        struct block_identity identity;
+        struct findings findings;
+    } others[CACHED_BLOCKS];
+};
+
+void remember_block(struct equivalent_blocks *known, struct block_identity block,
+                    const struct findings *findings);
+
+/* Of a block that may stand for this one, or NULL. Valid until the next is remembered. */
+const struct findings *findings_of_equivalent(const struct equivalent_blocks *known,
+                                              struct block_identity block);
+
+/* Adds those in shared memory to the findings of a block that has skipped it. False if the block
+ * must be checked in full. */
+bool complete_findings(struct findings *own, const struct findings *of_equivalent);
+void equivalent_blocks_release(struct equivalent_blocks *known);
+
+#endif
