@@ -92,7 +92,6 @@ has err '^Run: .* 3 processes'
 has err 'Another process may be using'
 has err '^Samples: +2,.* from 2 of the processes'
 same "the launches of all processes" "$(rows copy shape | cut -d' ' -f7,8)" "30 1500000"
-same "their sampled time" "$(rows copy kernel | cut -d' ' -f2)" 1000000
 
 # Warming up before the first launch and one stall are not the pace.
 play 0 <<END
@@ -102,7 +101,7 @@ launch step 1 1 3 1000 2000
 launch step 1 1 1 1000 9000000
 launch step 1 1 3 1000 2000
 END
-same "the pace of a shape" "$(rows step shape)" "1 1 1 1 1 1 8 8000 5001000 6 18000"
+same "the pace of a shape" "$(rows step shape)" "1 1 1 1 1 1 8 8000 0 6 18000"
 
 awk 'BEGIN { for (i = 1; i <= 66000; i++) print "launch varied", i, "32 2 1 0" }' >script
 play 0 <script

@@ -189,7 +189,7 @@ static bool gather_lines(struct hot_lines *hot_lines, const struct profiled_kern
         if (!*line->file || !line->samples)
             continue;
         uint64_t key = key_of_line(line->file, line->number);
-        if (!map_get(&hot_lines->numbers, key) &&
+        if (!(hot_lines->list.count && map_get(&hot_lines->numbers, key)) &&
             !(TRY_PUSH(hot_lines->list, (struct hot_line){line}) &&
               map_try_put(&hot_lines->numbers, key, (uint32_t)hot_lines->list.count)))
             return false;
