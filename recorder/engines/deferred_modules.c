@@ -10,6 +10,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 /* No ptxas outlives the wait, since the program would take it for a child of its own. So a batch
@@ -18,6 +19,7 @@ enum {
     FIRST_BATCH = 4,
     LARGEST_BATCH = 32,
     RUNTIME_COST_BYTES = 16 << 10, /* A kernel of this length takes as long as the runtime does. */
+    SILENT_WAIT_US = 1000000,
 };
 
 struct deferred_module {
@@ -120,9 +122,18 @@ static void *compile(void *argument) {
     return NULL;
 }
 
+static void count_wait(double seconds) {
+    static atomic_uint_fast64_t waited_us;
+    uint64_t before = atomic_fetch_add(&waited_us, (uint64_t)(1e6 * seconds));
+    if (before < SILENT_WAIT_US && before + (uint64_t)(1e6 * seconds) >= SILENT_WAIT_US &&
+        isatty(STDERR_FILENO))
+        message("compiling kernels as they are first launched; later runs find them in the cache");
+}
+
 static void compile_batch(struct deferred_module *module, struct deferred_kernel *wanted) {
     struct batch batch = {{wanted}, 1};
     size_t most = module->batches++ ? LARGEST_BATCH : FIRST_BATCH;
+    double start = seconds_now();
     wanted->is_compiled = true;
     add_following(module, &batch, most < usable_processors() ? most : usable_processors());
     pthread_t threads[LARGEST_BATCH];
@@ -136,6 +147,7 @@ static void compile_batch(struct deferred_module *module, struct deferred_kernel
         if (i < started)
             pthread_join(threads[i], NULL);
     }
+    count_wait(seconds_now() - start);
 }
 
 struct compiled_kernel compile_kernel(struct deferred_module *module, const char *name) {

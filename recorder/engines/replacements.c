@@ -21,6 +21,10 @@
 
 #define MARKER_PREFIX "racetape_module_"
 
+enum {
+    FEWEST_ANNOUNCED_KERNELS = 4, /* They take about a second. */
+};
+
 /* One for each PTX text. It does not change once it is listed. */
 struct replacement {
     struct replacement *next;
@@ -70,11 +74,24 @@ static struct replacement *find_replacement(const char *marker) {
     return replacement;
 }
 
+static size_t count_kernels(const char *text) {
+    size_t count = 0;
+    for (size_t length = 0; (text = next_kernel(text, &length));)
+        count++;
+    return count;
+}
+
 static bool assemble(struct replacement *replacement, const char *text,
                      const struct ptx_source *source, void **cubin, size_t *size) {
     char *error = NULL;
-    struct assembly job = {getenv(PTXAS_VARIABLE), text, source->target,
-                           replacement->rewriting.has_lines, source->options};
+    char notice[80];
+    size_t kernels = text == source->text ? 0 : count_kernels(source->text);
+    snprintf(notice, sizeof notice, "compiling %zu kernels; later runs find them in the cache",
+             kernels);
+    struct assembly job = {
+        getenv(PTXAS_VARIABLE), text,
+        source->target,         replacement->rewriting.has_lines,
+        source->options,        kernels >= FEWEST_ANNOUNCED_KERNELS ? notice : NULL};
     bool is_assembled = assemble_ptx(&job, cubin, size, &error);
     if (!is_assembled)
         snprintf(replacement->rewriting.escape.reason, REFUSAL_BYTES,
@@ -150,12 +167,6 @@ static bool may_defer(void) {
     return selection()->has_repeats && !(loading && strcmp(loading, "EAGER") == 0);
 }
 
-static bool has_several_kernels(const char *text) {
-    size_t length = 0;
-    const char *first = next_kernel(text, &length);
-    return first && next_kernel(first, &length);
-}
-
 static const struct replacement *replacement_for(const void *image, const char *jit_options) {
     struct ptx_source source;
     struct module_source deferred;
@@ -169,7 +180,7 @@ static const struct replacement *replacement_for(const void *image, const char *
     }
     if (!source.cubin)
         read_ptxas_options(&source.options, jit_options, strlen(jit_options));
-    if (may_defer() && source.cubin && has_several_kernels(source.text) &&
+    if (may_defer() && source.cubin && count_kernels(source.text) > 1 &&
         module_source_take(&deferred, &source))
         defer_module(&deferred);
     else if (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted))

@@ -77,3 +77,10 @@ mv linked.sm_90.cubin found.cubin
 play linked,one.fatbin,two.fatbin '' 'a' 'patch load 2:a+@counter'
 has out 'one\.cu.* line=5 '
 has out 'two\.cu.* line=5 '
+
+# A module that is compiled whole says so on a terminal, unless it is in the cache.
+printf '.visible .entry %s() { ret; }\n' c d >>inline
+for notices in 1 0; do
+    expect 0 script -qec "'$racetape' record -fo tape --pool 64K -- '$mocks/play_launches' inline binary" /dev/null
+    same "the notices" "$(grep -c 'compiling 4 kernels' out)" $notices
+done

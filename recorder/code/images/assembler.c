@@ -184,6 +184,8 @@ static char *describe_failure(struct tool_run *run) {
 }
 
 static void *compile(const struct assembly *job, size_t *size, char **error) {
+    if (job->notice && isatty(STDERR_FILENO))
+        message("%s", job->notice);
     struct tool_run run;
     int failure = run_fastest_ptxas(job, &run);
     void *cubin = NULL;

@@ -13,6 +13,7 @@ struct assembly {
     const char *text, *target;
     bool with_lines;
     struct ptxas_options options;
+    const char *notice; /* For a terminal, if ptxas has to run. May be NULL. */
 };
 
 /* Runs ptxas, or finds the result in the cache. The caller frees

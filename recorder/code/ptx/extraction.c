@@ -205,7 +205,7 @@ static void copy_item(struct extractor *extractor, struct taken_item taken, cons
         previous = token;
     }
     put(extractor, (struct text){copied, end});
-    put_string(extractor, "\n");
+    put_string(extractor, end == taken.item->text.end ? "\n" : ";\n");
 }
 
 /* The value of any variable but a literal is that of the whole module, and may name anything. */
@@ -220,10 +220,8 @@ static const char *end_of_declaration(const struct extractor *extractor, const s
 
 static void put_declaration(struct extractor *extractor, size_t index) {
     struct taken_item taken = extractor->taken.items[index];
-    if (taken.item->kind == ITEM_STRING || taken.item->is_kernel)
-        return;
-    copy_item(extractor, taken, end_of_declaration(extractor, taken.item));
-    put_string(extractor, ";\n");
+    if (taken.item->kind != ITEM_STRING && !taken.item->is_kernel)
+        copy_item(extractor, taken, end_of_declaration(extractor, taken.item));
 }
 
 static void put_definition(struct extractor *extractor, size_t index) {
@@ -264,6 +262,14 @@ static size_t length_of_pieces(const struct extractor *extractor) {
     return length;
 }
 
+/* ptxas lays shared variables out in the order of their declarations. */
+static int compare_places(const void *left, const void *right) {
+    const struct taken_item *a = left;
+    const struct taken_item *b = right;
+    return a->unit != b->unit ? COMPARE(a->unit, b->unit)
+                              : COMPARE(a->item->text.start, b->item->text.start);
+}
+
 /* Copying is what finds the items, so the first round only does that. */
 static void extract(struct extractor *extractor) {
     struct extraction *extraction = extractor->extraction;
@@ -278,11 +284,12 @@ static void extract(struct extractor *extractor) {
     }
     extraction->code_bytes = length_of_pieces(extractor);
     extractor->pieces.count = 0;
+    SORT(extractor->taken, compare_places);
     put(extractor, index_of(extractor, kernel.unit)->header);
     put_string(extractor, "\n");
-    for (size_t i = extractor->taken.count; i-- > 0;)
+    for (size_t i = 0; i < extractor->taken.count; i++)
         put_declaration(extractor, i);
-    for (size_t i = extractor->taken.count; i-- > 0;)
+    for (size_t i = 0; i < extractor->taken.count; i++)
         put_definition(extractor, i);
     put_debug_info(extractor);
     char *out = extraction->text = calloc(length_of_pieces(extractor) + 1, 1);
