@@ -162,7 +162,7 @@ static void make_fault(struct simulated_warp *warp, uint64_t kernel, uint64_t fa
     enum fault_kind kind = fault % FAULT_KINDS;
     if (kind == BETWEEN_WARPS)
         access_row(warp, site_of(fault, warp->index ? LOAD : STORE),
-                   SHARED_START + fault % SHARED_BYTES);
+                   SHARED_START + fault % SHARED_ROWS * ROW_BYTES);
     else if (kind == BETWEEN_BLOCKS && !warp->index)
         access_row(warp, site_of(fault, warp->block ? LOAD : STORE),
                    address_of(kernel, FILLED, fault));
