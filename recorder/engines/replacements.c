@@ -104,6 +104,10 @@ static unsigned registers_of(void *cubin, const char *kernel) {
     return cubin ? cubin_registers(cubin, kernel) : 0;
 }
 
+static unsigned start_of_arguments(void *cubin, const char *kernel) {
+    return cubin ? cubin_arguments(cubin, kernel).start : 0;
+}
+
 /* Where the driver would compile the PTX, ptxas tells how many registers that would have taken. */
 static void rewrite(struct replacement *replacement, struct ptx_source *source, bool is_extracted) {
     bool is_jitted = !source->cubin;
@@ -116,6 +120,7 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source, 
     struct rewriting *rewriting = &replacement->rewriting;
     *rewriting =
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
+    rewriting->start_of_arguments = start_of_arguments;
     rewriting->options = (struct rewrite_options){may_run_natively() ? is_kernel_wanted : NULL,
                                                   selection()->block_step, selection()->only_space,
                                                   has_timeout(), is_extracted};

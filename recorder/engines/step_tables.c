@@ -40,10 +40,11 @@ static void write_constant_reads(const struct loaded_code *code,
 }
 
 /* `variants` has each enum rt_site_variant that the kernel can reach. */
-static void write_function(const struct function_plan *function, unsigned variants,
-                           uint64_t more_flags, struct rt_kernel *kernel) {
+static void write_function(const struct function_plan *entry, const struct function_plan *function,
+                           unsigned variants, struct rt_kernel *kernel) {
+    uint64_t more_flags = function == entry ? 0 : entry->flags_in_callees;
     FOR_EACH (planned, function->sites) {
-        struct rt_site site = planned->site;
+        struct rt_site site = site_in_kernel(entry, planned);
         site.kernel = kernel->id;
         site.frame = write_site_frames(function, planned);
         register_probed_site(&site, number_of_place(planned->place, planned->offset));
@@ -84,6 +85,23 @@ static size_t find_functions(const struct plan *plan, const char *name,
     return count;
 }
 
+/* Where memory runs out, nothing is known. */
+static void copy_dependence(struct dependence *copy, const struct dependence *planned) {
+    dependence_release(copy);
+    *copy = *planned;
+    copy->deciding_bits = (__typeof__(copy->deciding_bits)){0};
+    copy->pointers = (__typeof__(copy->pointers)){0};
+    bool has_room = true;
+    FOR_EACH (bits, planned->deciding_bits)
+        has_room &= TRY_PUSH(copy->deciding_bits, *bits);
+    FOR_EACH (pointer, planned->pointers)
+        has_room &= TRY_PUSH(copy->pointers, *pointer);
+    if (!has_room) {
+        dependence_release(copy);
+        *copy = (struct dependence){0};
+    }
+}
+
 void write_inline_kernel(const struct loaded_code *code, const struct plan *plan, uint64_t id,
                          const char *name) {
     const struct function_plan **functions =
@@ -95,10 +113,12 @@ void write_inline_kernel(const struct loaded_code *code, const struct plan *plan
         unsigned variants =
             (entry->waits_for_grid ? RT_VARIANT_MET_OTHERS | RT_VARIANT_WAITED : 0U) |
             (entry->triggers_grid ? RT_VARIANT_TRIGGERED : 0U);
-        write_function(functions[i], variants, i ? entry->flags_in_callees : 0, &kernel);
+        write_function(entry, functions[i], variants, &kernel);
         write_constant_reads(code, functions[i], id);
         kernel.flags = entry->kernel_flags;
     }
+    if (count && code->dependence)
+        copy_dependence(code->dependence, &functions[0]->dependence);
     free(functions);
     if (plan->copies_tensors)
         write_tensor_uses(code, &kernel);

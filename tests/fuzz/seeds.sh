@@ -22,7 +22,7 @@ printf '\xef\xbb\xbf# Ours\r\n\r\nFingerprint=0123456789abcdef reason="a \\"b\\"
     'kernel=scan* file=a.cu line=12 class=race reason=known' 'library=libcublas* reason=theirs' \
     >suppressions/small
 
-cp "$tests/ptx/steps.ptx" ptx
+cp "$tests"/ptx/{steps,dependences}.ptx ptx
 for case in cases/{lock_missing_release,cp_async_zero_fill,bulk_store_not_awaited,tensor_multicast} \
     cases/{wgmma_operand_overwritten,heap_reuse,pdl_read_before_wait,cluster_remote_arrive_early} \
     cases/{ldmatrix_missing_barrier,fence_merged_count,arrive_before_write} recorder/callees; do

@@ -1,12 +1,14 @@
-/* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] [-f] PTX [CUBIN]: prints the rewritten
- * module, and its steps on standard error, or with -f its sites and kernels. WANTED is a pattern
- * for kernels, and the others are the rewrite options. Probes are those of the recorder's
- * variables. With -e KERNEL, it rewrites what it extracts from PTX and each -u UNIT. */
+/* rewrite [-k WANTED] [-b BLOCK_STEP] [-s SPACE] [-w] [-f] [-d] PTX [CUBIN]: prints the rewritten
+ * module, and its steps on standard error, or with -f its sites and kernels, or with -d the
+ * dependence of each kernel. WANTED is a pattern for kernels, and the others are the rewrite
+ * options. Probes are those of the recorder's variables. With -e KERNEL, it rewrites what it
+ * extracts from PTX and each -u UNIT. */
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/ptx/extraction.h"
 #include "recorder/code/rewrite/probe_tasks.h"
+#include "tests/support/dependences.h"
 #include "tests/support/files.h"
 
 #include <fnmatch.h>
@@ -16,12 +18,16 @@
 #include <unistd.h>
 
 static const char *wanted;
-static bool prints_facts;
+static bool prints_facts, prints_dependences;
 static struct ptx_unit units[8];
 static struct extraction extraction = {units, 1};
 
 static unsigned registers_of(void *cubin, const char *kernel) {
     return cubin ? cubin_registers(cubin, kernel) : 0;
+}
+
+static unsigned start_of_arguments(void *cubin, const char *kernel) {
+    return cubin ? cubin_arguments(cubin, kernel).start : 0;
 }
 
 static void print_step(const struct function_plan *function, const struct rt_step *step) {
@@ -60,13 +66,20 @@ static void print_facts(const struct function_plan *function) {
     fprintf(stderr, "kernel name=%s flags=%" PRIu32 "\n", function->name, function->kernel_flags);
 }
 
+static void print_kernel(const struct function_plan *function) {
+    if (!function->is_kernel)
+        return;
+    fprintf(stderr, "%s: ", function->name);
+    print_dependence(stderr, &function->dependence);
+}
+
 static bool is_wanted(const char *kernel) {
     return fnmatch(wanted, kernel, 0) == 0;
 }
 
 static struct rewrite_options read_options(int argc, char **argv) {
     struct rewrite_options options = {0};
-    for (int option = 0; (option = getopt(argc, argv, "k:b:s:e:u:wf")) != -1;) {
+    for (int option = 0; (option = getopt(argc, argv, "k:b:s:e:u:wfd")) != -1;) {
         wanted = option == 'k' ? optarg : wanted;
         if (option == 'b')
             options.block_step = (uint32_t)strtoul(optarg, NULL, 10);
@@ -77,6 +90,7 @@ static struct rewrite_options read_options(int argc, char **argv) {
         if (option == 'u')
             units[extraction.unit_count++].text = read_file(optarg, NULL);
         prints_facts |= option == 'f';
+        prints_dependences |= option == 'd';
         options.shows_waits |= option == 'w';
     }
     options.is_wanted = wanted ? is_wanted : NULL;
@@ -111,8 +125,8 @@ int main(int argc, char **argv) {
     size_t size = 0;
     char *image = argc > 2 ? read_file(argv[2], &size) : NULL;
     struct cubin *cubin = image ? cubin_open(image, size) : NULL;
-    struct rewriting rewriting = {source, "racetape_module", registers_of, cubin,
-                                  .options = options};
+    struct rewriting rewriting = {source, "racetape_module",  registers_of,
+                                  cubin,  .options = options, start_of_arguments};
     bool is_rewritten = rewrite_module(&rewriting);
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (is_rewritten) {
@@ -120,6 +134,8 @@ int main(int argc, char **argv) {
         FOR_EACH (function, rewriting.plan.functions) {
             if (prints_facts)
                 print_facts(function);
+            else if (prints_dependences)
+                print_kernel(function);
             else
                 FOR_EACH (step, function->steps)
                     print_step(function, step);

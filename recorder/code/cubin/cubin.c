@@ -176,3 +176,13 @@ unsigned cubin_registers(const struct cubin *cubin, const char *kernel) {
     }
     return 0;
 }
+
+struct argument_range cubin_arguments(const struct cubin *cubin, const char *kernel) {
+    struct argument_range range = {0};
+    struct attribute attribute;
+    if (next_attribute(cubin_named_data(cubin, ".nv.info.", kernel), ATTRIBUTE_PARAMETER_BANK,
+                       &(size_t){0}, &attribute) &&
+        attribute.size == sizeof(uint32_t) + sizeof range)
+        memcpy(&range, attribute.body + sizeof(uint32_t), sizeof range);
+    return range;
+}

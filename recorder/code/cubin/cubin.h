@@ -66,6 +66,7 @@ void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reache
 
 /* The sections .nv.info hold attributes of the module and of each function. */
 enum attribute_kind {
+    ATTRIBUTE_PARAMETER_BANK = 0x0a,      /* A symbol, and their offset and size in 16 bits. */
     ATTRIBUTE_MASKED_INSTRUCTIONS = 0x28, /* The offsets of those that need not be aligned. */
     ATTRIBUTE_MASK_REGISTERS = 0x29,      /* One for each of those. */
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
@@ -84,6 +85,13 @@ bool next_attribute(const Elf_Data *info, enum attribute_kind kind, size_t *at,
 
 /* The registers of each of a kernel's threads, or 0 if the cubin does not tell. */
 unsigned cubin_registers(const struct cubin *cubin, const char *kernel);
+
+/* Where a kernel's arguments lie in the first bank of constants; zero if the cubin does not tell.
+ */
+struct argument_range {
+    uint16_t start, size;
+};
+struct argument_range cubin_arguments(const struct cubin *cubin, const char *kernel);
 
 /* A kernel's shared memory: its extent, and the names and places of its variables. */
 

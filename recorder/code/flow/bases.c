@@ -45,7 +45,8 @@ static struct base of_difference(struct base a, struct base b) {
 }
 
 static struct base of_pointer(const struct operation *pointer, struct base source) {
-    bool is_global = source.memory == MEMORY_GLOBAL || source.memory == MEMORY_VARIABLES;
+    bool is_global = source.memory == MEMORY_GLOBAL || source.memory == MEMORY_VARIABLES ||
+                     source.memory == MEMORY_CONSTANT;
     if (pointer->memory == MEMORY_GENERIC || pointer->memory == source.memory ||
         (pointer->memory == MEMORY_GLOBAL && is_global))
         return (struct base){LIKELIHOOD_DECLARED, source.memory, source.origin};

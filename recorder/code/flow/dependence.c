@@ -83,8 +83,9 @@ static uint32_t pointer_of(const struct slicer *slicer, uint32_t value) {
 /* MEMORY_GENERIC stands for any. */
 static enum memory_kind memory_of(const struct slicer *slicer, const struct operation *access) {
     enum memory_kind of_base = slicer->bases[access->sources[0]].memory;
-    return access->memory == MEMORY_GENERIC ||
-                   (access->memory == MEMORY_GLOBAL && of_base == MEMORY_VARIABLES)
+    bool is_in_module =
+        of_base == MEMORY_VARIABLES || (of_base == MEMORY_CONSTANT && access->kind == OP_LOAD);
+    return access->memory == MEMORY_GENERIC || (access->memory == MEMORY_GLOBAL && is_in_module)
                ? of_base
                : access->memory;
 }

@@ -5,7 +5,10 @@
  * their arguments agree in the deciding bits, their pointers in being null and in their low four
  * bits, and the memory that deciding sites read in its content. Then the two have the same events,
  * apart from timing and RT_ACCESS_SAME_VALUE, except that the global addresses of each site with a
- * `pointer` have moved as that pointer has. */
+ * `pointer` have moved as that pointer has. Neither launch may write deciding memory, as it could
+ * through another pointer to the same buffer.
+ *
+ * Reads of the tables of sin, cos and their like may differ too. No finding can involve them. */
 #ifndef RACETAPE_FLOW_DEPENDENCE_H
 #define RACETAPE_FLOW_DEPENDENCE_H
 

@@ -64,10 +64,13 @@ enum memory_kind {
     MEMORY_GLOBAL,
     MEMORY_SHARED,
     MEMORY_VARIABLES, /* The module's in global memory, unless they are managed. For OP_ADDRESS. */
-    MEMORY_CONSTANT,  /* The module's variables in constant memory. */
+    MEMORY_CONSTANT,  /* Its variables in constant memory, and the tables of CUDA's mathematics. */
     MEMORY_LOCAL,
     MEMORY_ARGUMENTS,
 };
+
+/* Of those tables. They lie in global memory, but nothing writes them. */
+#define MATH_TABLE_PREFIX "__cudart_"
 
 enum {
     MOST_SOURCES = 3,

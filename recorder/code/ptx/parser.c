@@ -99,6 +99,11 @@ static struct reg *declared_in(const struct declaration *declaration, struct tex
                : NULL;
 }
 
+static struct reg *numbered(const struct parser *parser, struct reg *reg) {
+    reg->number = reg->number ? reg->number : ++parser->function->register_count;
+    return reg;
+}
+
 static struct term term_of(const struct parser *parser, struct text token) {
     const char *component = memchr(token.start, '.', (size_t)(token.end - token.start));
     struct text name = {token.start, component ? component : token.end};
@@ -106,7 +111,7 @@ static struct term term_of(const struct parser *parser, struct text token) {
     for (size_t i = parser->declarations.count; !term.reg && i-- > 0;)
         term.reg = declared_in(&parser->declarations.items[i], name);
     if (term.reg)
-        term.reg->mentions++;
+        numbered(parser, term.reg)->mentions++;
     return term;
 }
 
@@ -263,13 +268,51 @@ static void parse_body(struct parser *parser) {
     }
 }
 
-static void parse_parameters(struct parser *parser) {
+/* Takes one part of a word such as ".ptr.global.align". After .ptr, they describe its target. */
+static void take_attribute(struct lexer *lexer, struct formal *formal, const char *attribute,
+                           bool *has_target) {
+    int64_t alignment = 0;
+    if (starts_with(attribute, ".ptr"))
+        formal->is_pointer = *has_target = true;
+    else if (starts_with(attribute, ".align") && read_integer(lexer->token, &alignment))
+        formal->alignment = *has_target ? formal->alignment : (uint64_t)alignment;
+    else if (*has_target)
+        formal->is_pointer &= starts_with(attribute, ".global");
+    else
+        formal->bytes = bits_of_type(attribute) / 8;
+}
+
+static struct formal parse_formal(struct lexer *lexer, struct text token) {
+    struct formal formal = {0};
+    bool has_target = false;
+    int64_t number = 0;
+    for (; text_begins(token, ".") || read_integer(token, &number); token = advance(lexer))
+        for (const char *at = token.start; at < token.end; at++)
+            if (*at == '.')
+                take_attribute(lexer, &formal, at, &has_target);
+    formal.name.text = token;
+    formal.alignment = formal.alignment > formal.bytes ? formal.alignment : formal.bytes;
+    while (skip_token(lexer, "["))
+        formal.bytes *=
+            read_integer(advance(lexer), &number) && skip_token(lexer, "]") ? (uint64_t)number : 0;
+    return formal;
+}
+
+static formal_list parse_formals(struct parser *parser) {
     struct lexer *lexer = parser->lexer;
+    formal_list formals = {0};
     if (!skip_token(lexer, "("))
-        return;
-    for (struct text token; !text_is(token = advance(lexer), ")");)
-        if (text_begins(token, ".reg"))
+        return formals;
+    for (struct text token; !text_is(token = advance(lexer), ")");) {
+        if (text_begins(token, ".reg")) {
             parse_registers(parser, token, true);
+            struct declaration *last = &parser->declarations.items[parser->declarations.count - 1];
+            APPEND(parser->arena, formals, {{last->name, numbered(parser, last->regs)}});
+        } else if (text_begins(token, ".param")) {
+            APPEND(parser->arena, formals, parse_formal(lexer, token));
+        }
+    }
+    return formals;
 }
 
 static void parse_launch_directive(const struct parser *parser) {
@@ -303,9 +346,9 @@ static void count_definitions(const struct function *function) {
 
 static void parse_function(struct lexer *lexer, struct function *function) {
     struct parser parser = {lexer, lexer->arena, function};
-    parse_parameters(&parser);
+    function->results = parse_formals(&parser);
     function->name = advance(lexer);
-    parse_parameters(&parser);
+    function->parameters = parse_formals(&parser);
     while (text_begins(lexer->token, "."))
         parse_launch_directive(&parser);
     if (skip_token(lexer, ";"))

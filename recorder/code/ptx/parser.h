@@ -10,7 +10,8 @@
 #include "recorder/code/ptx/lexer.h"
 
 struct reg {
-    uint32_t bits; /* 1 for a predicate, 0 for a vector. */
+    uint32_t bits;   /* 1 for a predicate, 0 for a vector. */
+    uint32_t number; /* From 1, among those that its function uses. */
     uint32_t mentions, definitions;
     const struct statement *definition; /* The last one. */
     unsigned facts;                     /* For value_uses.c. */
@@ -62,6 +63,13 @@ struct scope {
     struct text text;
 };
 
+struct formal {
+    struct term name;
+    uint64_t bytes, alignment; /* 0 for a register, and if they are not known. */
+    bool is_pointer;           /* To global or generic memory. */
+};
+typedef VECTOR(struct formal) formal_list;
+
 struct function {
     struct text name;
     struct text text; /* From its first keyword to its end. */
@@ -69,6 +77,8 @@ struct function {
     bool has_variables;    /* In global or constant memory, which a clone would not share. */
     const char *body;      /* Its opening brace, or NULL if it is only declared. */
     uint64_t most_threads; /* In a block; 0 if it does not say. */
+    formal_list results, parameters;
+    uint32_t register_count;
     VECTOR(struct text) register_hints; /* The directives that limit its registers. */
     VECTOR(struct statement) statements;
     VECTOR(struct scope) scopes; /* The first is the body. */

@@ -3,15 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The opcodes of KIND_IRRELEVANT, with any modifiers. */
-static const char irrelevant_opcodes[] =
-    " abs activemask add addc alloca and applypriority bfe bfi bfind bmsk bra brev brkpt brx clz "
-    "cnot copysign cos createpolicy cvt cvta div dp2a dp4a elect ex2 fma fns getctarank isspacep "
-    "istypep lg2 lop3 mad mad24 madc mapa max min mma mov movmatrix mul mul24 nanosleep neg not or "
-    "pmevent popc prefetch prefetchu prmt rcp rem rsqrt sad selp set setp shf shl shr sin slct "
-    "sqrt stackrestore stacksave sub subc suq szext tanh tensormap testp txq vabsdiff vabsdiff2 "
-    "vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 "
-    "vset4 vshl vshr vsub vsub2 vsub4 xor ";
+/* The opcodes of KIND_IRRELEVANT, with any modifiers: first those for is_pure, then the others. */
+static const char pure_opcodes[] =
+    " abs add addc and bfe bfi bfind bmsk brev clz cnot copysign cos createpolicy cvt cvta div "
+    "dp2a "
+    "dp4a elect ex2 fma fns getctarank isspacep lg2 lop3 mad mad24 madc mapa max min mov mul mul24 "
+    "neg not or popc prmt rcp rem rsqrt sad selp set setp shf shl shr sin slct sqrt sub subc szext "
+    "tanh testp vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 "
+    "vmin vmin2 vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4 xor ";
+static const char other_irrelevant_opcodes[] =
+    " activemask alloca applypriority bra brkpt brx istypep mma movmatrix nanosleep pmevent "
+    "prefetch prefetchu stackrestore stacksave suq tensormap txq ";
 
 #define KIND_UNKNOWN KIND_COUNT
 
@@ -85,18 +87,23 @@ const struct operand *operand_at(const struct arena *arena, const struct stateme
     return &statement->operands.items[index];
 }
 
-static bool is_irrelevant(const char *opcode) {
+static bool is_among(const char *opcodes, const char *opcode) {
     char word[32] = " ";
     size_t length = strcspn(opcode, ".");
     if (length + 3 > sizeof word)
         return false;
     memcpy(word + 1, opcode, length);
     word[length + 1] = ' ';
-    return strstr(irrelevant_opcodes, word);
+    return strstr(opcodes, word);
+}
+
+bool is_pure(const struct statement *statement) {
+    return is_among(pure_opcodes, statement->opcode);
 }
 
 static enum kind kind_of(const struct statement *statement) {
-    if (!statement->opcode || is_irrelevant(statement->opcode))
+    if (!statement->opcode || is_pure(statement) ||
+        is_among(other_irrelevant_opcodes, statement->opcode))
         return KIND_IRRELEVANT;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (opcode_is(statement, kinds[i].opcode))

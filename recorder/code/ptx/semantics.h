@@ -1,9 +1,9 @@
 /* What a PTX instruction does under the PTX memory model.
  *
  * A module with an instruction that is not known here is refused, and goes to the binary engine.
- * A new instruction that touches no shared or global memory and orders nothing joins the list of
+ * A new instruction that touches no shared or global memory and orders nothing joins a list of
  * irrelevant opcodes in semantics.c. Any other gets a row in its table of kinds, and a new kind
- * gets a function in recorder/code/rewrite/steps.c. */
+ * gets a function in recorder/code/rewrite/steps.c and a case in lowered_effects.c beside it. */
 #ifndef RACETAPE_PTX_SEMANTICS_H
 #define RACETAPE_PTX_SEMANTICS_H
 
@@ -46,6 +46,9 @@ struct semantics {
 
 /* Refuses an instruction that it does not know. */
 struct semantics semantics_of(const struct arena *arena, const struct statement *statement);
+
+/* Whether it only computes, from its own thread's operands and carry flag. */
+bool is_pure(const struct statement *statement);
 
 enum rt_space space_of_instruction(const struct statement *statement);
 

@@ -208,11 +208,11 @@ static void add_access(struct rewriter *rewriter, uint64_t flags) {
 /* A thread that discards the value makes no access, as far as the source is concerned. */
 void record_access(struct rewriter *rewriter) {
     struct choice choice = choice_after_load(rewriter);
-    if (!choice.predicate.start) {
+    if (!choice.predicate.reg) {
         add_access(rewriter, choice.may_discard ? RT_SITE_DISCARDED : 0);
         return;
     }
-    struct condition kept = begin_condition(rewriter, choice.predicate, choice.keeps_if);
+    struct condition kept = begin_condition(rewriter, choice.predicate.text, choice.keeps_if);
     add_access(rewriter, 0);
     end_condition(rewriter, kept);
 }

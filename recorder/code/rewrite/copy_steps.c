@@ -47,12 +47,18 @@ void record_copy(struct rewriter *rewriter) {
 }
 
 /* The target's space comes first. */
-static enum form form_of_target(const struct statement *statement) {
+enum form form_of_target(const struct statement *statement) {
     const char *shared = strstr(statement->opcode, ".shared");
     const char *global = strstr(statement->opcode, ".global");
     if (!shared || (global && global < shared))
         return FORM_GLOBAL;
     return starts_with(shared, ".shared::cluster") ? FORM_CLUSTER : FORM_SHARED;
+}
+
+enum form form_of_source(const struct statement *statement) {
+    return form_of_target(statement) != FORM_GLOBAL && has_modifier(statement, "global")
+               ? FORM_GLOBAL
+               : FORM_SHARED;
 }
 
 static uint64_t bulk_site(struct rewriter *rewriter, enum form target, bool reduces) {
@@ -68,8 +74,7 @@ void record_bulk_copy(struct rewriter *rewriter) {
     if (has_modifier(statement, "multicast") || has_modifier(statement, "cp_mask"))
         refuse_instruction(rewriter->arena, statement);
     enum form target = form_of_target(statement);
-    enum form source =
-        target != FORM_GLOBAL && has_modifier(statement, "global") ? FORM_GLOBAL : FORM_SHARED;
+    enum form source = form_of_source(statement);
     bool reduces = has_modifier(statement, "reduce");
     const struct operand *size = operand(rewriter, 2);
     if (target != FORM_GLOBAL)

@@ -143,6 +143,7 @@ struct choice choice_after_load(const struct rewriter *rewriter) {
          at++) {
         const struct operand *operands = at->operands.items;
         if (!opcode_is(at, "selp") || at->operands.count != 4 || operands[3].is_expression ||
+            !operands[1].terms.count || !operands[2].terms.count || !operands[3].terms.count ||
             !(mentions(&operands[1], result) || mentions(&operands[2], result)))
             continue;
         bool is_first = mentions(&operands[1], result);
@@ -152,7 +153,7 @@ struct choice choice_after_load(const struct rewriter *rewriter) {
             is_ready &=
                 !between->operands.count || !mentions(between->operands.items, predicate.reg);
         if (is_ready)
-            return (struct choice){true, predicate.text, is_first};
+            return (struct choice){true, predicate, is_first};
         const struct reg *other = operands[is_first ? 2 : 1].terms.items[0].reg;
         return (struct choice){may_be_speculated(rewriter, only_definition(other))};
     }

@@ -18,6 +18,10 @@ void add_recording(struct rewriter *rewriter);
 void plan_grid_order(const struct rewriter *rewriter);
 void plan_constant_reads(struct rewriter *rewriter);
 
+/* Adds a kernel's dependence to the plan, once all functions have their sites. */
+void plan_dependence(const struct rewriting *rewriting, const struct module *module,
+                     const struct function_summary *summaries, struct plan *plan, size_t kernel);
+
 /* Uninstrumented clones of functions, which run the launches and blocks that are left out of a
  * recording at native speed. A clone is named with CLONE_PREFIX, and calls only clones.
  * `directives` go before its body. */

@@ -90,11 +90,15 @@ static bool is_defined_as_recorded(const struct rewriter *rewriter) {
     return false;
 }
 
+static bool is_left_out(const struct rewrite_options *options,
+                        const struct function_plan *planned) {
+    return options->is_wanted && planned->is_kernel && !options->is_wanted(planned->name);
+}
+
 static void rewrite_function(const struct rewriting *rewriting, struct rewriter *rewriter) {
     const struct function *function = rewriter->function;
     const struct rewrite_options *options = rewriter->options;
-    if (options->is_wanted && rewriter->planned->is_kernel &&
-        !options->is_wanted(rewriter->planned->name)) {
+    if (is_left_out(options, rewriter->planned)) {
         add_edit(rewriter->edits, function->scopes.items[0].text, SIDE_BEFORE,
                  directive_to_keep_registers(rewriting, rewriter));
         call_clones(rewriter);
@@ -155,6 +159,10 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
         };
         rewrite_function(rewriting, &rewriter);
     }
+    FOR_EACH (planned, rewriting->plan.functions)
+        if (planned->is_kernel && !is_left_out(&rewriting->options, planned))
+            plan_dependence(rewriting, &module, all, &rewriting->plan,
+                            (size_t)(planned - rewriting->plan.functions.items));
     if (numbering.stretches > rt_field_max(RT_ENTRY_STRETCH))
         refuse(arena, "its module is too large");
     rewriting->has_lines = module.files.count > 0;

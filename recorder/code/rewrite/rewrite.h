@@ -10,6 +10,7 @@
 
 #include "racetape/records.h"
 #include "recorder/code/flow/arena.h"
+#include "recorder/code/flow/program.h"
 
 /* What is to be recorded. All zero stands for everything. */
 struct rewrite_options {
@@ -39,6 +40,11 @@ struct planned_constant_read {
     uint64_t offset, size; /* The size is 0 if the place within the variable is not known. */
 };
 
+struct dependent_site {
+    uint64_t key;
+    struct site_dependence dependence;
+};
+
 struct function_plan {
     const char *name;
     bool is_kernel;
@@ -49,6 +55,9 @@ struct function_plan {
     VECTOR(size_t) callees;
     VECTOR(struct planned_site) sites;
     VECTOR(struct rt_step) steps; /* Those of one stretch are in order. */
+    /* These two are of a kernel with its callees. */
+    struct dependence dependence;
+    VECTOR(struct dependent_site) dependent_sites; /* By rising key. */
 };
 
 /* All of it lies in its own arena. */
@@ -79,6 +88,8 @@ struct rewriting {
     void *context;
     bool may_have_fewer_registers; /* By an option of the driver's compiler. */
     struct rewrite_options options;
+    /* Where a kernel's arguments start in their bank of constants, or 0. It may be NULL. */
+    unsigned (*start_of_arguments)(void *context, const char *kernel);
 
     char *text; /* The caller frees it, and releases the plan's arena. */
     struct plan plan;
@@ -88,6 +99,9 @@ struct rewriting {
 
 /* False if the module cannot be rewritten. */
 bool rewrite_module(struct rewriting *rewriting);
+
+/* The site as the kernel has it, with its pointer and RT_SITE_DECIDING. */
+struct rt_site site_in_kernel(const struct function_plan *kernel, const struct planned_site *site);
 
 /* The number that support/places.h gives to the place that reports name. */
 uint32_t number_of_place(const struct planned_place *place, uint64_t offset);

@@ -35,12 +35,17 @@ uint64_t stored_value(const struct rewriter *rewriter);
 /* A selp that alone uses the value of the current statement, if that loads a variable. */
 struct choice {
     bool may_discard;
-    struct text predicate; /* Empty if it is computed only after the load. */
+    struct term predicate; /* Empty if it is computed only after the load. */
     bool keeps_if;
 };
 struct choice choice_after_load(const struct rewriter *rewriter);
 
 /* copy_steps.c */
+
+/* Of a bulk or tensor copy. */
+enum form form_of_target(const struct statement *statement);
+enum form form_of_source(const struct statement *statement);
+
 void record_copy(struct rewriter *rewriter);
 void record_bulk_copy(struct rewriter *rewriter);
 void record_tensor_copy(struct rewriter *rewriter);
