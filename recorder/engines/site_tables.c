@@ -4,6 +4,7 @@
 #include "recorder/code/cubin/analyses.h"
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/disassembly.h"
+#include "recorder/code/cubin/lowering/kernel_dependence.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/frames.h"
 #include "recorder/output/output.h"
@@ -144,6 +145,7 @@ static void write_sites(const struct loaded_code *code, const struct code *decod
             .flags =
                 instruction.flags | grid_flags(is_kernel ? waits->facts[i] : waits->in_callees),
             .value = instruction.value,
+            .pointer = instruction.pointer,
         };
         register_probed_site(&site, locate_site(code, function, &routine, at, &site));
         output_record(&(struct rt_record){RT_RECORD_SITE, .site = site});
@@ -190,8 +192,9 @@ static struct code read_function(const struct loaded_code *code, size_t symbol,
     return decoded;
 }
 
-static uint32_t keep_annotations(const struct loaded_code *code, const struct code *functions,
-                                 size_t entry, struct rt_kernel *kernel) {
+/* Returns the number of the kernel's annotation table, or 0. */
+static uint32_t analyze_graph(const struct loaded_code *code, const struct code *functions,
+                              size_t entry, struct rt_kernel *kernel) {
     struct kernel_graph graph;
     struct kernel_annotations annotations = {NULL, RT_UNRECORDED_CODE};
     if (build_kernel_graph(&graph, functions, code->cubin->symbol_count, entry))
@@ -200,6 +203,9 @@ static uint32_t keep_annotations(const struct loaded_code *code, const struct co
     kernel->unrecorded |=
         annotations.unrecorded | (annotations.table && !table ? RT_UNRECORDED_FENCE : 0);
     free(annotations.table);
+    if (code->dependence && graph.graph &&
+        !(kernel->unrecorded & (RT_UNRECORDED_CODE | RT_UNRECORDED_CHILD_LAUNCH)))
+        *code->dependence = find_kernel_dependence(&graph, functions, code->cubin->symbol_count);
     release_kernel_graph(&graph);
     return table;
 }
@@ -216,7 +222,7 @@ static uint32_t write_functions(const struct loaded_code *code, size_t entry, co
     for (size_t i = 0; i < count; i++)
         if (reached[i])
             decoded[i] = read_function(code, i, kernel);
-    uint32_t table = keep_annotations(code, decoded, entry, kernel);
+    uint32_t table = analyze_graph(code, decoded, entry, kernel);
     struct grid_waits waits = find_grid_waits(decoded, count, entry);
     kernel->unrecorded |= waits.facts ? 0 : RT_UNRECORDED_CODE;
     kernel->flags = waits.facts ? waits.kernel_flags : 0;

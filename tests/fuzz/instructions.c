@@ -50,11 +50,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     has_barrier_arrive(cubin);
     struct loaded_code loaded = {cubin, lines_open(cubin), find_pc, cubin, keep_table};
+    struct dependence dependence = {0};
+    loaded.dependence = &dependence;
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
         if (!has_own_section(&symbol))
             continue;
         write_binary_kernel(&loaded, i, symbol.name, NULL);
+        dependence_release(&dependence);
         cubin_registers(cubin, symbol.name);
         is_self_contained(cubin, symbol.name);
     }

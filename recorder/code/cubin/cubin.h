@@ -14,6 +14,7 @@
 enum {
     ABI_OF_CUDA_13 = 8,
     PROGRAM_BANK = 3, /* CONSTANTS_SECTION */
+    ADDRESS_BANK = 4, /* Those of variables and functions. */
 };
 
 struct cubin {
@@ -72,6 +73,7 @@ enum attribute_kind {
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
     ATTRIBUTE_BRANCH_TARGETS = 0x34,
     ATTRIBUTE_MBARRIER_INSTRUCTIONS = 0x39, /* Four words for each, the first being its offset. */
+    ATTRIBUTE_ANNOTATIONS = 0x55,
 };
 
 struct attribute {

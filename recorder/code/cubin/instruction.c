@@ -410,6 +410,7 @@ struct instruction decode_instruction(const uint8_t *code, unsigned architecture
     memcpy(words, code, sizeof words);
     struct instruction decoded = opcodes[rt_unpack(words[0], OPCODE)];
     memcpy(decoded.words, words, sizeof words);
+    decoded.architecture = (uint8_t)architecture;
     decoded.control = decode_control(words, architecture);
     decode_access(&decoded, architecture);
     decode_modifiers(&decoded, architecture);

@@ -18,6 +18,7 @@ enum {
     INSTRUCTION_BYTES = 16,
     OPCODE_BITS = 9,
     ZERO_REGISTER = 0xff,
+    THREAD_REGISTER_TAG = 0x05, /* In the top byte of a `mask_register`. */
 };
 
 /* Fields of the first word, as rt_unpack takes them. */
@@ -65,6 +66,7 @@ enum trait {
     TRAIT_SKIPS_LANES = 1 << 7, /* Only some lanes name a row of its matrices. */
     TRAIT_JOINS_BLOCK = 1 << 8, /* A barrier without a count of threads. */
     TRAIT_IS_COLLECTIVE = 1 << 9,
+    TRAIT_SPILLS = 1 << 10, /* An access to a slot of the stack whose address is not taken. */
 };
 
 struct instruction {
@@ -72,19 +74,22 @@ struct instruction {
     uint8_t space;
     uint8_t scope;
     bool calls, waits_for_grid, triggers_next_grid;
-    uint16_t traits;
     uint8_t releases, acquires; /* The scopes of a fence. */
-    uint16_t signals;           /* The barriers at which a bar.arrive may arrive. */
-    uint8_t proxy_spaces;       /* Those of a proxy fence. */
-    uint8_t tensor_action;      /* enum rt_tensor_action, or 0. */
-    uint8_t awaited;            /* enum awaited_groups */
-    uint32_t flags;             /* enum rt_site_flag */
+    uint16_t traits;
+    uint16_t signals;      /* The barriers at which a bar.arrive may arrive. */
+    uint8_t proxy_spaces;  /* Those of a proxy fence. */
+    uint8_t tensor_action; /* enum rt_tensor_action, or 0. */
+    uint8_t awaited;       /* enum awaited_groups */
+    uint8_t architecture;
+    uint32_t flags; /* enum rt_site_flag */
     uint32_t unrecorded;
+    uint32_t pointer;        /* As struct rt_site has it. */
     uint32_t expected_bytes; /* That it has an mbarrier expect; UINT32_MAX if that is not known. */
+    uint32_t mask_register;  /* Where a collective's mask is, as its attribute says, or 0. */
     uint32_t narrow_mask;    /* Of a collective, if it is a number that lacks some lanes. */
-    uint64_t matrices[2];    /* The operands of a wgmma, as annotations; 0 if they are not known. */
-    uint64_t value;          /* Of a store, as struct rt_site has it. */
     struct control control;
+    uint64_t matrices[2]; /* The operands of a wgmma, as annotations; 0 if they are not known. */
+    uint64_t value;       /* Of a store, as struct rt_site has it. */
     uint64_t words[2];
 };
 

@@ -23,7 +23,7 @@ enum {
     MBARRIER_ATTRIBUTE_WORDS = 4,
     FORM_OF_ARRIVAL = 4,
     NEIGHBOURS = 8, /* How far apart ptxas may put the instructions that it makes of one. */
-    VECTOR_REGISTER_TAG = 0x05, /* In the top byte of a mask's register. */
+    KIND_OF_SPILL = 1,
 };
 
 /* The nearest fence before or after an instruction, with no site or branch between, or NULL. */
@@ -78,9 +78,10 @@ static void read_attributes(struct code *code, struct evaluator *evaluator) {
         struct instruction *instruction = &code->instructions[index];
         uint32_t reg = word_of(registers, i);
         uint32_t mask = 0;
+        instruction->mask_register = reg;
         if (instruction->operation == RT_OP_BARRIER)
             instruction->flags = RT_SITE_UNALIGNED;
-        if (!(instruction->traits & TRAIT_IS_COLLECTIVE) || reg >> 24 != VECTOR_REGISTER_TAG)
+        if (!(instruction->traits & TRAIT_IS_COLLECTIVE) || reg >> 24 != THREAD_REGISTER_TAG)
             continue;
         if (number_before(evaluator, index, reg & ZERO_REGISTER, &mask) && mask && ~mask) {
             instruction->operation = RT_OP_COLLECTIVE;
@@ -107,6 +108,18 @@ static void find_inits_by_warps(struct code *code) {
     }
 }
 
+/* Each annotation of a spill is its kind and its offset. The length of the others is not known. */
+static void find_spills(struct code *code) {
+    const Elf_Data *info = cubin_named_data(code->cubin, ".nv.info.", code->function.name);
+    struct attribute listed;
+    for (size_t at = 0; next_attribute(info, ATTRIBUTE_ANNOTATIONS, &at, &listed);)
+        for (size_t i = 0, index = 0;
+             word_of(listed, i) == KIND_OF_SPILL &&
+             (index = word_of(listed, i + 1) / INSTRUCTION_BYTES) < code->count;
+             i += 2)
+            code->instructions[index].traits |= TRAIT_SPILLS;
+}
+
 static void find_expected_bytes(struct code *code, size_t index, struct evaluator *evaluator) {
     struct instruction *arrival = &code->instructions[index];
     uint64_t mode = rt_unpack(arrival->words[1], ARRIVAL_MODE);
@@ -129,6 +142,7 @@ void find_modifiers(struct code *code) {
     }
     read_attributes(code, &evaluator);
     find_inits_by_warps(code);
+    find_spills(code);
     evaluator_release(&evaluator);
 }
 

@@ -7,10 +7,6 @@
 
 #include <stdlib.h>
 
-enum {
-    ADDRESS_BANK = 4,
-};
-
 /* Whether a relocation of those bytes of the section names something that each load has anew. */
 static bool relocates_to_own(const struct code *code, const char *section, const char *name,
                              uint64_t start, uint64_t end) {

@@ -400,6 +400,9 @@ struct values values_before(struct evaluator *evaluator, size_t instruction, uns
 /* From Blackwell on, any instruction may have a form with a result of two words. */
 static bool may_define(const struct code *code, uint32_t index, unsigned reg) {
     const struct instruction *instruction = &code->instructions[index];
+    struct effects effects = effects_of(instruction);
+    if (effects.kind && !instruction->calls)
+        return reg - effects.result.number < effects.result.words;
     bool is_uniform = reg >= UNIFORM_REGISTERS;
     return may_set_register(instruction, reg % UNIFORM_REGISTERS, is_uniform) ||
            (code->cubin->architecture >= 100 &&

@@ -4,11 +4,11 @@
 #define RACETAPE_CUBIN_VALUES_H
 
 #include "recorder/code/cubin/disassembly.h"
+#include "recorder/code/cubin/effects.h"
 #include "support/vector.h"
 
 enum {
     MOST_VALUES = 4,
-    UNIFORM_REGISTERS = 0x100, /* Added to the number of one. */
 };
 
 /* The uniform instructions are these plus UNIFORM_OPCODES. */
