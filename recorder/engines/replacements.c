@@ -166,10 +166,12 @@ const char *replace_kernel(struct ptx_source *source, const void **cubin, size_t
     return NULL;
 }
 
-/* A program that has all kernels loaded at once may count on no load's waiting for a kernel. */
+/* A load waits for running kernels. A program that has all loaded at once may count on its not
+ * doing so, and under a timeout the wait could look like a hang. */
 static bool may_defer(void) {
     const char *loading = getenv("CUDA_MODULE_LOADING");
-    return selection()->has_repeats && !(loading && strcmp(loading, "EAGER") == 0);
+    return selection()->has_repeats && !has_timeout() &&
+           !(loading && strcmp(loading, "EAGER") == 0);
 }
 
 static const struct replacement *replacement_for(const void *image, const char *jit_options) {

@@ -152,6 +152,7 @@ static const struct call_rule calls[] = {
     {ANY("GraphLaunch"), HAS_STREAM | IS_FAST, 1},
     {EXACTLY("GraphAddNode"), 0, 0, node_added},
     {EXACTLY("GraphAddNode_v2"), 0, 0, node_added_with_edge_data},
+    {ANY("GraphDestroyNode"), .entered = node_destroying},
     {ANY("GraphDestroy"), .entered = graph_destroying},
     {ANY("GraphExecDestroy"), 0, 0, instance_destroyed, instance_destroying},
     {ANY("GraphExecUpdate"), 0, 0, instance_updated},
@@ -161,7 +162,7 @@ static const struct call_rule calls[] = {
     {ANY("GraphExecChildGraphNodeSetParams"), 0, 0, child_node_set},
     {ANY("GraphExecNodeSetParams"), 0, 0, node_set},
     {ANY("GraphInstantiate?(WithFlags|WithParams)|GraphAdd*Node|Graph*NodeSet*|GraphCreate|GraphClone|"
-         "Graph@(Add|Remove)Dependencies|GraphDestroyNode|GraphConditionalHandleCreate|"
+         "Graph@(Add|Remove)Dependencies|GraphConditionalHandleCreate|"
          "GraphKernelNodeCopyAttributes|Stream@(Begin|End)Capture?(ToGraph)|StreamUpdateCaptureDependencies")},
 
     /* These touch none of the program's memory on the GPU, and promise no order. */

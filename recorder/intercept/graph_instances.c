@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 struct original {
     CUgraph handle;
@@ -69,6 +70,21 @@ void graph_destroying(const Sanitizer_CallbackData *call) {
     if (original && !original->is_destroyed)
         original->is_destroyed = nvidia.cuGraphCreate(graph, 0) == CUDA_SUCCESS;
     pthread_mutex_unlock(&originals_lock);
+}
+
+static void release_node(void *item, void *handle) {
+    struct instance *instance = item;
+    uint32_t number = map_get(&instance->index, (uintptr_t)handle);
+    struct instance_node *first = number ? &instance->nodes.items[number - 1] : NULL;
+    for (struct instance_node *node = first; node && node <= first + first->descendants; node++) {
+        restore_node(instance->handle, node);
+        node->handle = NULL;
+    }
+}
+
+/* Without its handle, an instance's node can no longer be changed. */
+void node_destroying(const Sanitizer_CallbackData *call) {
+    handles_visit(&instances, release_node, *parameter(call, 0));
 }
 
 void instance_destroying(const Sanitizer_CallbackData *call) {
@@ -201,13 +217,16 @@ static uint64_t flags_of(const CUgraphEdgeData *data) {
 /* The nodes between which a graph lies, and the body that holds it. All are 0 for the outermost. */
 struct scope {
     uint64_t begin, end, body;
+    const struct map *places; /* From its nodes to 1 + their indices, or NULL. */
 };
 
-static void write_edges_into(const struct instance *instance, CUgraphNode node,
-                             struct scope scope) {
+/* Returns the node's `sources`. */
+static uint64_t write_edges_into(const struct instance *instance, CUgraphNode node,
+                                 struct scope scope) {
     size_t count = 0;
     if (nvidia.cuGraphNodeGetDependencies_v2(node, NULL, NULL, &count) != CUDA_SUCCESS)
-        return;
+        return 0;
+    uint64_t hash = 0;
     CUgraphNode *sources = allocate_or_fail(count + 1, sizeof(CUgraphNode));
     CUgraphEdgeData *data = allocate_or_fail(count + 1, sizeof *data);
     if (sources && data &&
@@ -215,12 +234,16 @@ static void write_edges_into(const struct instance *instance, CUgraphNode node,
          nvidia.cuGraphNodeGetDependencies_v2(node, sources, data, &count) == CUDA_SUCCESS)) {
         write_edge(instance,
                    (struct rt_graph_edge){0, scope.begin, (uintptr_t)node, 0, scope.body});
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             write_edge(instance, (struct rt_graph_edge){0, end_of(sources[i]), (uintptr_t)node,
                                                         flags_of(&data[i]), scope.body});
+            uint32_t place = scope.places ? map_get(scope.places, (uintptr_t)sources[i]) : 0;
+            hash = XXH3_64bits_withSeed(&place, sizeof place, hash);
+        }
     }
     free(data);
     free(sources);
+    return hash;
 }
 
 static void walk_graph(struct instance *instance, CUgraph graph, struct scope scope,
@@ -265,7 +288,7 @@ static void walk_node(struct instance *instance, CUgraphNode handle, struct scop
         return;
     }
     read_parameters(&instance->nodes.items[index], handle);
-    write_edges_into(instance, handle, scope);
+    instance->nodes.items[index].sources = write_edges_into(instance, handle, scope);
     uint64_t last = (uintptr_t)handle;
     uint64_t end = end_of(handle);
     CUgraph child = NULL;
@@ -290,12 +313,18 @@ static void walk_graph(struct instance *instance, CUgraph graph, struct scope sc
     CUgraphNode *nodes = allocate_or_fail(count + 1, sizeof(CUgraphNode));
     if (!count || !nodes || nvidia.cuGraphGetNodes(graph, nodes, &count) != CUDA_SUCCESS)
         count = 0;
+    struct map places = {0};
+    scope.places = &places;
+    for (size_t i = 0; i < count; i++)
+        if (!map_try_put(&places, (uintptr_t)nodes[i], (uint32_t)i + 1))
+            report_out_of_memory();
     for (size_t i = 0; i < count; i++) {
         walk_node(instance, nodes[i], scope);
         if (scope.end)
             write_edge(instance,
                        (struct rt_graph_edge){0, end_of(nodes[i]), scope.end, 0, outer_body});
     }
+    map_release(&places);
     free(nodes);
 }
 
@@ -331,16 +360,22 @@ void describe_late_node(CUgraphExec handle, CUgraphNode node) {
 }
 
 /* The driver pairs the nodes of an update by their places in the two graphs, which the order of
- * their creation nearly always tells. */
+ * their creation nearly always tells. Where their edges show that it does not, a kernel could get
+ * the arguments of another. */
 static void update_nodes(struct instance_node *nodes, size_t count, CUgraph graph) {
     struct instance update = {0};
     walk_graph(&update, graph, (struct scope){0}, 0);
+    bool has_same_edges = update.nodes.count == count;
+    for (size_t i = 0; has_same_edges && i < count; i++)
+        has_same_edges = update.nodes.items[i].sources == nodes[i].sources;
     for (size_t i = 0; i < count; i++) {
         clear_parameters(&nodes[i]);
-        if (update.nodes.count == count && update.nodes.items[i].type == nodes[i].type) {
+        if (update.nodes.count == count && update.nodes.items[i].type == nodes[i].type &&
+            (has_same_edges || nodes[i].type != CU_GRAPH_NODE_TYPE_KERNEL)) {
             struct instance_node old = nodes[i];
             nodes[i] = update.nodes.items[i];
             nodes[i].handle = old.handle;
+            nodes[i].sources = old.sources;
             nodes[i].is_in_body = old.is_in_body;
             nodes[i].descendants = old.descendants;
             update.nodes.items[i] = old;

@@ -25,10 +25,28 @@ static bool set_function(CUgraphExec instance, struct instance_node *node, CUfun
     return !node->is_fixed;
 }
 
-static bool is_cooperative(CUgraphNode node) {
+static void set_code(CUgraphExec instance, struct instance_node *node, CUfunction recording,
+                     CUfunction native) {
+    if (set_function(instance, node, native ? native : recording))
+        node->is_native = native;
+    else if (node->is_native)
+        recording_failed("cannot give a graph's node back the code that records");
+}
+
+void restore_node(CUgraphExec instance, struct instance_node *node) {
+    if (node->is_native)
+        set_code(instance, node, node->function, NULL);
+}
+
+static bool is_cooperative(struct instance_node *node) {
     CUkernelNodeAttrValue value = {0};
-    return nvidia.cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value) ||
-           value.cooperative;
+    if (node->kind == NODE_UNASKED)
+        node->kind = nvidia.cuGraphKernelNodeGetAttribute(
+                         node->handle, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value) ||
+                             value.cooperative
+                         ? NODE_COOPERATIVE
+                         : NODE_PLAIN;
+    return node->kind == NODE_COOPERATIVE;
 }
 
 /* Whether memory decides a kernel's events is known only once the nodes before it have been seen,
@@ -36,11 +54,13 @@ static bool is_cooperative(CUgraphNode node) {
 static void prepare_node(struct context *context, CUgraphExec instance,
                          struct instance_node *node) {
     struct kernel *own = kernel_of_function(context, node->function);
-    if (!own || own->module->context != context)
+    if (!own || own->module->context != context) {
+        restore_node(instance, node);
         return;
+    }
     struct choice *choice = &node->choice;
     *choice = (struct choice){
-        kernel_to_launch(own, &node->shape, own->module->deferred && is_cooperative(node->handle)),
+        kernel_to_launch(own, &node->shape, own->module->deferred && is_cooperative(node)),
         node->shape, true};
     CUfunction recording = choice->kernel == own ? node->function : choice->kernel->handle;
     CUfunction native = NULL;
@@ -49,16 +69,12 @@ static void prepare_node(struct context *context, CUgraphExec instance,
         struct launch_inputs inputs = inputs_of(choice, &node->arguments);
         if (can_repeat(choice) && !depends_on_memory(inputs.kernel))
             choice->repeat = find_repeat(&inputs, 0);
-        apply_budget(choice);
+        apply_budget(choice, false);
         native = provide_code(choice);
     } else {
         choice->kernel = NULL;
     }
-    bool was_native = node->is_native;
-    if (set_function(instance, node, native ? native : recording))
-        node->is_native = native;
-    else if (was_native)
-        recording_failed("cannot give a graph's node back the code that records");
+    set_code(instance, node, recording, native);
 }
 
 void graph_launch_requested(struct context *context, CUgraphExec instance) {
@@ -66,8 +82,8 @@ void graph_launch_requested(struct context *context, CUgraphExec instance) {
     struct instance_node *nodes = instance_nodes(instance, &count);
     for (struct instance_node *node = nodes; node && node < nodes + count; node++) {
         forget_choice(&node->choice);
-        if (node->type == CU_GRAPH_NODE_TYPE_KERNEL && node->is_known && !node->is_fixed &&
-            (node->stand_in || !may_update_graphs_on_gpu()))
+        if (node->type == CU_GRAPH_NODE_TYPE_KERNEL && node->is_known && node->handle &&
+            !node->is_fixed && (node->stand_in || !may_update_graphs_on_gpu()))
             prepare_node(context, instance, node);
         node->has_run = false;
     }

@@ -26,13 +26,19 @@ struct instance_node {
     bool is_in_body; /* Of a conditional node. */
     bool is_known;   /* What its type has of the following; or the bodies of a conditional one. */
     size_t descendants; /* Of a child graph. They follow it. */
-    CUgraphNode handle;
+    CUgraphNode handle; /* NULL once the program has removed it from the graph. */
+    uint64_t sources;   /* A hash of their places in its graph, in the order of its edges. */
     CUfunction function;
     struct kernel_arguments arguments;
     struct launch_shape shape;
-    CUfunction stand_in;  /* That the instance has in place of the function, or NULL. */
-    bool is_native;       /* The stand-in does not record. */
-    bool is_fixed;        /* The driver has refused to change it. */
+    CUfunction stand_in; /* That the instance has in place of the function, or NULL. */
+    bool is_native;      /* The stand-in does not record. */
+    bool is_fixed;       /* The driver has refused to change it. */
+    enum {
+        NODE_UNASKED,
+        NODE_PLAIN,
+        NODE_COOPERATIVE
+    } kind;
     bool has_run;         /* In the instance's last launch. */
     struct choice choice; /* For the present launch, if it has a kernel. */
     CUDA_MEMCPY3D *copy;
@@ -50,13 +56,16 @@ struct instance_node *instance_nodes(CUgraphExec handle, size_t *count);
 /* Writes the edges into such a node, if it can. */
 void describe_late_node(CUgraphExec handle, CUgraphNode node);
 
-call_handler node_added, node_added_with_edge_data, graph_destroying, instance_destroying,
-    instance_destroyed;
+call_handler node_added, node_added_with_edge_data, node_destroying, graph_destroying,
+    instance_destroying, instance_destroyed;
 call_handler instance_updated, kernel_node_set, copy_node_set, operations_node_set, child_node_set,
     node_set;
 
 /* graph_requests.c: on entry to the call that launches the instance, with the quiescence lock. */
 void graph_launch_requested(struct context *context, CUgraphExec instance);
+
+/* Gives the node the program's function back if its stand-in does not record. */
+void restore_node(CUgraphExec instance, struct instance_node *node);
 
 /* graph_loops.c gives each run of a kernel in a conditional body a launch record of its own. */
 

@@ -103,11 +103,23 @@ static bool takes_fast_path(struct thread_state *thread, Sanitizer_CallbackDomai
            try_fast_path(thread, RT_API_RUNTIME, id, data);
 }
 
+/* A second module's literals lie in memory that the trace must know of. */
+static bool is_about_module_memory(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,
+                                   const Sanitizer_ResourceMemoryData *data) {
+    return domain == SANITIZER_CB_DOMAIN_RESOURCE &&
+           (id == SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC ||
+            id == SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE) &&
+           (data->flags & SANITIZER_MEMORY_FLAG_MODULE) && selection()->has_repeats &&
+           !has_shut_down();
+}
+
 /* A thread that was cancelled in here could take a lock with it that the drain needs. */
 static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain domain,
                                      Sanitizer_CallbackId id, const void *data) {
     (void)unused;
     struct thread_state *thread = &this_thread;
+    if (thread->is_in_recorder && is_about_module_memory(domain, id, data))
+        memory_reported(id, data);
     if (is_forked_child() || thread->is_in_recorder || takes_fast_path(thread, domain, id, data))
         return;
     int program_errno = errno;

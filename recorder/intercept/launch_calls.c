@@ -174,7 +174,7 @@ struct rt_launch graph_kernel_launching(const Sanitizer_LaunchData *data, struct
         struct launch_inputs inputs = inputs_of(&choice, arguments);
         choice.repeat = find_repeat(&inputs, this_call.submission.serial);
     }
-    apply_budget(&choice);
+    apply_budget(&choice, false);
     return begin_launch(data, choice, (struct rt_launch){.flags = flags, .graph = this_call.node},
                         arguments);
 }

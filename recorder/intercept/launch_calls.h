@@ -75,7 +75,7 @@ static inline struct launch_inputs inputs_of(const struct choice *choice,
  * function that runs the launch natively, or NULL. */
 struct kernel *kernel_of_function(const struct context *context, CUfunction function);
 void apply_filters(struct choice *choice);
-void apply_budget(struct choice *choice);
+void apply_budget(struct choice *choice, bool may_wait);
 CUfunction provide_code(const struct choice *choice);
 
 void forget_choice(struct choice *choice);

@@ -106,10 +106,10 @@ void apply_filters(struct choice *choice) {
         choice->omission = choose_launch(choice->kernel->named, output_is_full());
 }
 
-void apply_budget(struct choice *choice) {
+void apply_budget(struct choice *choice, bool may_wait) {
     if (choice->kernel && !choice->omission && !choice->repeat.original &&
         !choice->admission.cost &&
-        !budget_admits(choice->kernel->name, choice->shape.grid, choice->shape.block,
+        !budget_admits(choice->kernel->name, choice->shape.grid, choice->shape.block, may_wait,
                        &choice->admission))
         choice->omission = RT_OMITTED_BY_BUDGET;
 }
@@ -147,7 +147,7 @@ static void launch_requested(struct context *context, CUfunction *function,
         struct launch_inputs inputs = inputs_of(&pending, &this_call.arguments);
         pending.repeat = find_repeat(&inputs, 0);
     }
-    apply_budget(&pending);
+    apply_budget(&pending, true);
     CUfunction native = provide_code(&pending);
     if (native || pending.kernel != kernel)
         *function = native ? native : pending.kernel->handle;
@@ -176,7 +176,7 @@ struct choice take_choice(struct choice *requested, const Sanitizer_LaunchData *
 
 struct choice take_launch_choice(const Sanitizer_LaunchData *data) {
     struct choice choice = take_choice(&pending, data);
-    apply_budget(&choice);
+    apply_budget(&choice, false);
     return choice;
 }
 

@@ -163,7 +163,7 @@ static const struct original *ended_original(XXH128_hash_t key, uint64_t changed
     pthread_mutex_unlock(&lock);
     bool has_ended = await_end(awaited.source, awaited.id, patience);
     pthread_mutex_lock(&lock);
-    silent_seconds /= has_ended ? 1 : 2;
+    silent_seconds = has_ended ? FIRST_SILENT_SECONDS : silent_seconds / 2;
     original = map_get_item(&originals, key.low64);
     if (!has_ended || !original || original->id != awaited.id)
         return NULL;

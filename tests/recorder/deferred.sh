@@ -47,11 +47,13 @@ has out 'did not take the rewritten module'
 play image '' 'a reload a' 'patch load 2:a+ patch unload load 2:a+'
 play image '' 'instantiate graph:ab update graph:ab' \
     'patch load load 2:a+ 2:b+@counter@table 2:a+ 2:b+@counter@table'
+play image '' 'instantiate reverse graph:ba' 'patch b+ a+'
 MOCK_FAILS=GraphExecKernelNodeSetParams_v2 play image '' 'instantiate graph:ab' 'patch load load a+ b+'
 
 # Launches that are left out run natively, in a graph from its second launch on.
 play image '-s 3 -c 1' 'a instantiate graph:a graph:a graph:a graph:a' \
     'patch load 2:clone_a load 2:a+ 2:clone_a 2:a+ 2:clone_a'
+play image '-c 1' 'instantiate graph:a graph:a remove graph:a' 'patch load load 2:a+ 2:clone_a a-'
 play found.cubin '-c 1' 'cuGraphAddKernelNode a a b d e' 'patch a+ copy 2:a b- 2:d e-'
 
 # Both units have a static function and a string of the same names, and the file number 1.

@@ -33,7 +33,7 @@ play binary '--profile-from-start off' 'a cudaProfilerStart a cuProfilerStop a' 
 
 # The budget learns from the drain what a launch costs, and has it paid from the time between.
 play binary '--budget 1x' 'a a b pause a b' 'patch a+ unpatch a patch b+ unpatch a b' 04044
-play inline '--budget 1000000x' 'a pause a pause a' 'a+ a+ a+' 000
+play inline '--budget 1000000x' 'a a pause a' 'a+ a+ a+' 000
 
 # No code is changed beside a running kernel or in a capture, and a captured launch does not count.
 play binary '-c 1' 'a busy b b idle' 'patch a+ b- b-' 022

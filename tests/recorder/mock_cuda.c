@@ -187,7 +187,8 @@ DRIVER(GraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count),
        *count = 2; for (size_t i = 0; nodes && i < 2; i++) nodes[i] = mock_node(i))
 DRIVER(GraphNodeGetType, (CUgraphNode node, CUgraphNodeType *type), *type = CU_GRAPH_NODE_TYPE_KERNEL)
 DRIVER(GraphNodeGetDependencies_v2, (CUgraphNode node, CUgraphNode *sources, CUgraphEdgeData *data, size_t *count),
-       *count = node != mock_node(0); if (sources) *sources = mock_node((uintptr_t)node - 2))
+       *count = node != mock_node(mock.has_reversed_edge);
+       if (sources) *sources = mock_node(mock.has_reversed_edge ? 1 : (uintptr_t)node - 2))
 DRIVER(GraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters),
        *parameters = (CUDA_KERNEL_NODE_PARAMS){mock_function(node == mock_node(0) ? "a" : "b"),
                                                MOCK_BLOCKS, 1, 1, RT_WARP_LANES, 1, 1, 0, mock_arguments})

@@ -34,6 +34,7 @@ struct mock {
     struct mock_module modules[8]; /* The program's, and then those that the recorder loads. */
     size_t second_modules;
     CUfunction stand_ins[8]; /* Of the graph's nodes. */
+    bool has_reversed_edge;  /* The first node follows the second. */
     bool is_busy, is_capturing, has_faulted, lacks_memory;
     unsigned context_flags;
     struct mock_function functions[24];

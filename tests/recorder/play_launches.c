@@ -63,7 +63,10 @@ static void act(char *action) {
         while (context_find(MOCK_CONTEXT)->in_flight.count)
             sleep_microseconds(100);
         sleep_microseconds(1000);
-    } else if (strcmp(action, "update") == 0) {
+    } else if (strcmp(action, "remove") == 0) {
+        call("cuGraphDestroyNode", (void *[]){mock_node(0)});
+    } else if (strcmp(action, "update") == 0 || strcmp(action, "reverse") == 0) {
+        mock.has_reversed_edge = *action == 'r';
         update_graph();
     } else if (strcmp(action, "destroy") == 0) {
         destroy_graph();

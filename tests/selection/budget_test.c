@@ -76,7 +76,7 @@ static void without_a_budget_nothing_is_left_out(void **state) {
     assert_false(budget_is_active());
     for (unsigned i = 0; i < 3; i++)
         assert_true(
-            budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, &(struct admission){0}));
+            budget_admits("_Z3hotPf", (uint64_t[]){1, 1, 1}, block, false, &(struct admission){0}));
 }
 
 static void *launch_all_shapes(void *admitted) {
@@ -84,7 +84,7 @@ static void *launch_all_shapes(void *admitted) {
         uint64_t shape = round % SHAPES;
         ((unsigned *)admitted)[shape] +=
             budget_admits(shape % 2 ? "_Z3hotPf" : "unseen", (uint64_t[]){1 + shape / 2, 1, 1},
-                          block, &(struct admission){0});
+                          block, false, &(struct admission){0});
     }
     return NULL;
 }

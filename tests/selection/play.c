@@ -44,7 +44,7 @@ static void start_selection(void) {
 
 static enum rt_omission choose(const char *name) {
     enum rt_omission omission = choose_launch(find_named_kernel(name), output_is_full());
-    return omission || budget_admits(name, ones, ones, &(struct admission){0})
+    return omission || budget_admits(name, ones, ones, false, &(struct admission){0})
                ? omission
                : RT_OMITTED_BY_BUDGET;
 }

@@ -8,6 +8,14 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+/* The first launch may wait for the present one. So a wait is given up, and the next ones sooner.
+ */
+#define FIRST_WAIT_SECONDS 1.0
+
+enum {
+    POLL_MICROSECONDS = 20,
+};
+
 static enum rt_status write_kernel_records(const struct profiled_kernel *kernel,
                                            struct rt_writer *writer) {
     struct shape all = all_shapes(kernel);
@@ -37,12 +45,13 @@ bool write_profile_records(const struct profile *profile, const char *trace,
 }
 
 static struct {
-    pthread_mutex_t lock; /* Guards the next two. The rest is fixed at the start. */
-    struct map costs;     /* By kernel and shape. */
+    pthread_mutex_t lock; /* Guards the next three. The rest is fixed at the start. */
+    double wait_seconds;
+    struct map costs; /* By kernel and shape. */
     struct rate_limiter limiter;
     struct profile profile;
     bool is_active;
-} budget = {PTHREAD_MUTEX_INITIALIZER};
+} budget = {PTHREAD_MUTEX_INITIALIZER, FIRST_WAIT_SECONDS};
 
 bool budget_start(void) {
     const char *path = getenv(PROFILE_VARIABLE);
@@ -72,13 +81,26 @@ static struct launch_cost *find_cost(const char *name, const uint64_t sizes[SHAP
     return NULL;
 }
 
-bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3],
+/* With the lock, which it gives up while it waits. */
+static void await_first(const struct launch_cost *cost) {
+    double end = seconds_now() + budget.wait_seconds;
+    while (is_first_pending(cost) && seconds_now() < end) {
+        pthread_mutex_unlock(&budget.lock);
+        sleep_microseconds(POLL_MICROSECONDS);
+        pthread_mutex_lock(&budget.lock);
+    }
+    budget.wait_seconds = is_first_pending(cost) ? budget.wait_seconds / 2 : FIRST_WAIT_SECONDS;
+}
+
+bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3], bool may_wait,
                    struct admission *admission) {
     if (!budget.is_active)
         return true;
     pthread_mutex_lock(&budget.lock);
     struct launch_cost *cost = find_cost(
         name, (const uint64_t[]){grid[0], grid[1], grid[2], block[0], block[1], block[2]});
+    if (cost && may_wait && is_first_pending(cost))
+        await_first(cost);
     if (cost)
         *admission = rate_limiter_admit(&budget.limiter, cost, seconds_now());
     pthread_mutex_unlock(&budget.lock);

@@ -17,8 +17,9 @@ bool budget_start(void);
 bool budget_is_active(void);
 
 /* The rest are for any thread, and as in rate_limiter.h. They do nothing without a budget, or for
- * an empty admission. The name is mangled. */
-bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3],
+ * an empty admission. The name is mangled. With `may_wait`, a launch waits a while for the first of
+ * its kind to show what it costs, or a host that runs ahead would have no second one recorded. */
+bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t block[3], bool may_wait,
                    struct admission *admission);
 void budget_withdraw(struct admission *admission); /* It empties it. */
 void budget_begin(struct admission *admission);

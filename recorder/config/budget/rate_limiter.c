@@ -39,7 +39,7 @@ struct admission rate_limiter_admit(struct rate_limiter *limiter, struct launch_
                                     double now) {
     count_until(limiter, now);
     double charge = fmax(cost->recorded - (1 + limiter->earning) * cost->native, 0);
-    if (cost->has_first && (cost->recorded <= 0 || !has_credit_for(limiter, charge)))
+    if (is_first_pending(cost) || (cost->has_first && !has_credit_for(limiter, charge)))
         return (struct admission){0};
     cost->has_first = true;
     limiter->reserved += charge;

@@ -21,6 +21,10 @@ struct launch_cost {
     bool has_first;
 };
 
+static inline bool is_first_pending(const struct launch_cost *cost) {
+    return cost->has_first && cost->recorded <= 0;
+}
+
 /* Of a launch that is to be recorded. */
 struct admission {
     struct launch_cost *cost; /* NULL if there is none. */
