@@ -40,7 +40,6 @@ static uint64_t hint_from_sources(const struct joiner *joiner, const struct valu
     case OP_COPY:
     case OP_POINTER:
     case OP_ADD:
-    case OP_CARRY:
     case OP_AND:
     case OP_OR:
     case OP_SELECT:
@@ -82,6 +81,18 @@ static int side_for(const struct joiner *joiner, const struct operation *sum, ui
     return first == second ? -1 : second;
 }
 
+/* Whether a carry out of a sum with that hint is among the value's terms. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as DEEPEST_CARRY. */
+static bool has_carry(const struct joiner *joiner, uint32_t value, uint64_t hint, unsigned depth) {
+    const struct operation *sum = operation_of(joiner->ssa, value);
+    const uint32_t *terms = sum->sources;
+    if (sum->kind == OP_CARRY)
+        return (joiner->hints.items[terms[0]] | joiner->hints.items[terms[1]]) & hint;
+    return is_sum(sum) && depth < DEEPEST_CARRY &&
+           (has_carry(joiner, terms[0], hint, depth + 1) ||
+            has_carry(joiner, terms[1], hint, depth + 1));
+}
+
 /* `high` less the carry out of `low`, or 0 if that is none of its terms. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as DEEPEST_CARRY. */
 static uint32_t without_carry(struct joiner *joiner, uint32_t high, const struct operation *low,
@@ -110,7 +121,8 @@ static struct operation join_sums(struct joiner *joiner, uint32_t low, uint32_t 
     struct operation second = *operation_of(joiner->ssa, high);
     int side = is_sum(&second) ? side_for(joiner, &second, low) : -1;
     struct operation term = {OP_SHIFT_LEFT, .number = HALF_BITS};
-    if (side >= 0) {
+    if (side >= 0 &&
+        !has_carry(joiner, second.sources[!side], joiner->hints.items[second.sources[side]], 0)) {
         high = second.sources[side];
         term.sources[0] = second.sources[!side];
     } else if (is_sum(&first) && (high = without_carry(joiner, high, &first, 0)) &&
