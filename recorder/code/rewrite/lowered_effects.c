@@ -3,8 +3,6 @@
 
 #include "recorder/code/rewrite/steps.h"
 
-#include <string.h>
-
 enum {
     TENSOR_MAP_BYTES = 128,
 };
@@ -69,8 +67,10 @@ static struct elements elements_of(const struct lowering *lowering, size_t index
 static void write_loaded(struct lowering *lowering, struct elements elements, size_t index,
                          uint32_t value) {
     struct term result = elements.operand->terms.items[index];
-    const char *type = strrchr(lowering->statement->opcode, '.');
-    if (type && type[1] == 's' && result.reg && result.reg->bits > 8 * elements.bytes)
+    bool may_have_sign = result.reg && result.reg->bits > 8 * elements.bytes;
+    if (may_have_sign &&
+        (has_modifier(lowering->statement, "s8") || has_modifier(lowering->statement, "s16") ||
+         has_modifier(lowering->statement, "s32")))
         value = combined(lowering, value, 0);
     write_term(lowering, result, value);
 }

@@ -6,12 +6,19 @@ enum {
     MOST_PASSED_WORDS = 1 << 12,
 };
 
+/* The guard is copied, since the statement may assign it. */
+void begin_statement(struct lowering *lowering, const struct statement *statement) {
+    lowering->statement = statement;
+    lowering->guard = 0;
+    if (statement->guard.text.start)
+        lowering->guard = lower_value(
+            lowering,
+            (struct operation){OP_COPY, .sources = {read_term(lowering, statement->guard)}});
+}
+
 static struct operation guarded(const struct lowering *lowering, struct operation operation) {
-    const struct statement *statement = lowering->statement;
-    if (statement->guard.text.start && !statement->guard.reg)
-        refuse_instruction(lowering->arena, statement);
-    operation.guard = value_of_register(lowering, statement->guard.reg);
-    operation.is_guard_negated = statement->is_guard_negated;
+    operation.guard = lowering->guard;
+    operation.is_guard_negated = lowering->statement->is_guard_negated;
     return operation;
 }
 

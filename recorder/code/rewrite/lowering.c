@@ -45,7 +45,7 @@ static void lower_branch(struct lowering *lowering, uint32_t node) {
             lower_effect(lowering, jump);
             break;
         }
-        if (lowering->statement->guard.text.start)
+        if (lowering->guard)
             refuse_instruction(lowering->arena, lowering->statement);
         jump.guard = read_operands(lowering, 0, 1);
         add_operation(&lowering->program, jump);
@@ -115,22 +115,21 @@ static void lower_call(struct lowering *lowering) {
     if (callee.function->is_kernel || (results->count && !has_results))
         refuse_instruction(lowering->arena, call);
     uint32_t after = new_label_number(&lowering->program);
-    struct statement turned = *call;
-    turned.is_guard_negated = !call->is_guard_negated;
-    lowering->statement = &turned;
-    if (call->guard.text.start)
-        lower_effect(lowering, (struct operation){OP_JUMP, .number = after});
-    turned.guard = (struct term){0};
+    if (lowering->guard)
+        add_operation(&lowering->program,
+                      (struct operation){OP_JUMP, .is_guard_negated = !call->is_guard_negated,
+                                         lowering->guard, .number = after});
+    lowering->guard = 0;
     bind(lowering, &callee, results, 0);
     bind(lowering, &callee, &callee.function->parameters, 1U + has_results);
     lower_function(lowering, &callee);
     lowering->frame = caller;
-    lowering->statement = &turned;
+    lowering->statement = call;
+    lowering->guard = 0;
     FOR_EACH (result, *results)
         if (result->name.reg)
             write_term(lowering, call->operands.items[0].terms.items[result - results->items],
                        callee.registers + result->name.reg->number);
-    lowering->statement = call;
     add_label(lowering, after);
 }
 
@@ -164,7 +163,7 @@ static void lower_function(struct lowering *lowering, struct call_frame *frame) 
         add_label(lowering, frame->labels + 1 + node);
         for (const struct statement *at = blocks->items[node].first; at < blocks->items[node].end;
              at++) {
-            lowering->statement = at;
+            begin_statement(lowering, at);
             if (at->opcode)
                 lower_statement(lowering, node);
         }

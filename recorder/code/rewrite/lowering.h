@@ -35,10 +35,12 @@ struct lowering {
 
     struct call_frame *frame;
     const struct statement *statement;
+    uint32_t guard;
 };
 
 /* lowered_operands.c. What these add runs under the current statement's guard. */
 
+void begin_statement(struct lowering *lowering, const struct statement *statement);
 void lower_effect(struct lowering *lowering, struct operation operation);
 uint32_t lower_value(struct lowering *lowering, struct operation operation);
 
