@@ -29,6 +29,15 @@ static void choose_probes(size_t lot) {
     REQUIRE(probes_start());
 }
 
+static void check_dependence(const struct function_plan *kernel) {
+    FOR_EACH (site, kernel->dependent_sites) {
+        bool is_listed = !site->dependence.pointer;
+        FOR_EACH (pointer, kernel->dependence.pointers)
+            is_listed |= pointer->offset + 1 == site->dependence.pointer;
+        REQUIRE(is_listed && (kernel->dependence.is_repeatable || !site->dependence.is_deciding));
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *source = copy_of(data, size);
     choose_probes(size % 11);
@@ -37,7 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct rewrite_options options = {size % 5 ? NULL : is_wanted, size % 7 ? 0 : 4, size % 3,
                                       size % 2};
     struct rewriting rewriting = {source, "racetape_module", registers_of, .options = options};
-    REQUIRE(rewrite_module(&rewriting) ? *rewriting.text : *rewriting.escape.reason);
+    bool is_rewritten = rewrite_module(&rewriting);
+    REQUIRE(is_rewritten ? *rewriting.text : *rewriting.escape.reason);
+    for (size_t i = 0; is_rewritten && i < rewriting.plan.functions.count; i++)
+        check_dependence(&rewriting.plan.functions.items[i]);
     arena_release(&rewriting.plan.arena);
     free(rewriting.text);
     free(source);
