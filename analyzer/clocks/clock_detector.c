@@ -17,10 +17,6 @@ static uint32_t next_lanes(const struct warp_clocks *warp, const struct access *
     return lanes;
 }
 
-static uint32_t lanes_with_clock_of_first(const struct warp_clocks *warp, uint32_t lanes) {
-    return lanes & lanes_with_clock(warp, warp->lanes[__builtin_ctz(lanes)]);
-}
-
 static void set_lanes(struct shadow_entry *entry, uint32_t lanes) {
     entry->lanes = lanes;
     entry->branches = entry->is_joint ? entry->branches : lanes;
@@ -86,7 +82,7 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
     vclock warp_clock = 0;
     join_lanes(threads, op->issuer, is_warp_wide ? UINT32_MAX : 0, &warp_clock);
     for (uint32_t rest = access->shape.lanes; rest; rest &= ~current.entry.lanes) {
-        set_lanes(&current.entry, check->graph ? lanes_with_clock_of_first(current.warp, rest)
+        set_lanes(&current.entry, check->graph ? equal_to_first(current.warp->lanes, rest)
                                                : next_lanes(current.warp, access, rest));
         current.clock = is_warp_wide ? warp_clock : current.warp->lanes[__builtin_ctz(rest)];
         if (current.checks_proxy_fences)
@@ -107,7 +103,7 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
 
 static void apply(struct unit_state *unit, const struct op *op) {
     struct launch_state *launch = unit->launch;
-    if ((op->kind == OP_SYNC_WARPS || op->kind == OP_RELEASE) && op->counted)
+    if (is_counted(op))
         count_arrivals(&unit->counts, &unit->threads, op, &launch->ambiguous);
     if (op->kind == OP_ACCESS)
         apply_access(unit, op);
@@ -142,6 +138,7 @@ static void run_unit(struct launch_state *launch, struct ticket ticket) {
         *unit =
             (struct unit_state){launch, bounds->first_op,
                                 thread_clocks_create(&launch->clocks, check->facts, ticket.holder)};
+        unit->threads.accessors = bounds->accessors;
         if (check->graph)
             unit->last_of_sets = zeroed(check->graph->nodes.count, sizeof *unit->last_of_sets);
     }
@@ -164,6 +161,29 @@ static uint64_t first_ticket(const struct linear_trace *trace, uint32_t unit) {
     return 0;
 }
 
+/* A unit joins the queue only when it may be the next, which keeps the queue short. */
+static void run_units(struct launch_state *launch) {
+    const struct linear_trace *trace = launch->check->trace;
+    uint32_t count = (uint32_t)trace->units.count;
+    uint64_t *lowest_from = uninitialised(count, sizeof *lowest_from);
+    uint64_t lowest = UINT64_MAX;
+    for (uint32_t unit = count; unit-- > 0;) {
+        uint64_t first = first_ticket(trace, unit);
+        lowest = lowest_from[unit] = first < lowest ? first : lowest;
+    }
+    struct ticket_queue *queue = &launch->tickets;
+    for (uint32_t next = 0; next < count || queue->heap.count;) {
+        if (next < count &&
+            (!queue->heap.count || lowest_from[next] <= queue->heap.items->number)) {
+            ticket_queue_add(queue, (struct ticket){first_ticket(trace, next), next});
+            next++;
+        } else {
+            run_unit(launch, take_lowest_ticket(queue));
+        }
+    }
+    discard(lowest_from);
+}
+
 static struct launch_state run_launch(const struct clock_check *check,
                                       const struct map *ambiguous) {
     const struct linear_trace *trace = check->trace;
@@ -183,10 +203,7 @@ static struct launch_state run_launch(const struct clock_check *check,
         launch.result.has_uncertain_fences |= is_uncertain_fence(op);
     }
     clock_pool_reset(check->pool, entries, launch.clocks.layers);
-    for (uint32_t unit = 0; unit < trace->units.count; unit++)
-        ticket_queue_add(&launch.tickets, (struct ticket){first_ticket(trace, unit), unit});
-    while (launch.tickets.heap.count)
-        run_unit(&launch, take_lowest_ticket(&launch.tickets));
+    run_units(&launch);
 
     findings_merge(&launch.result.findings, &launch.between_blocks, true);
     FOR_EACH (flag, launch.clocks.flags.list)

@@ -32,14 +32,15 @@ static void apply_restricted_fence(const struct thread_clocks *threads, struct o
     enum layer layer =
         op.fence.restriction == RT_FENCE_FOR_MBARRIER_INIT ? LAYER_INITS : LAYER_SHARED;
     FOR_EACH_BIT (lane, op.lanes) {
-        struct fence_clocks *fences = fences_of(warp, lane);
         for (unsigned level = 0; op.fence.acquires && level < levels; level++)
-            clock_join_as_layer(threads->pool, &warp->lanes[lane], layer, fences->observed[level]);
+            clock_join_as_layer(threads->pool, &warp->lanes[lane], layer,
+                                fences_of(warp, level, 1U << lane)->observed[lane]);
         vclock past = 0;
         op.lanes = 1U << lane;
         release_to(threads, &op, &past);
         for (unsigned level = 0; op.fence.releases && level < levels; level++)
-            clock_join_as_layer(threads->pool, &fences->released[level], layer, past);
+            clock_join_as_layer(threads->pool, &fences_of(warp, level, op.lanes)->released[lane],
+                                layer, past);
         clock_set(threads->pool, &past, 0);
     }
 }
@@ -51,23 +52,29 @@ void apply_fence(const struct thread_clocks *threads, const struct op *op) {
         apply_restricted_fence(threads, *op, levels);
         return;
     }
-    FOR_EACH_BIT (lane, op->lanes) {
-        struct fence_clocks *fences = fences_of(warp, lane);
-        for (unsigned level = levels; op->fence.acquires && level-- > 0;) {
-            clock_join(threads->pool, &warp->lanes[lane], fences->observed[level]);
-            clock_set(threads->pool, &fences->observed[level], 0);
+    for (unsigned level = levels; op->fence.acquires && level-- > 0;) {
+        vclock *observed = warp->fences[level].observed;
+        FOR_EACH_GROUP (group, observed, op->lanes & warp->fenced_lanes[level]) {
+            merge_into_each(threads->pool, warp->lanes, group, clock_join,
+                            observed[__builtin_ctz(group)]);
+            merge_into_each(threads->pool, observed, group, clock_set, 0);
         }
-        for (unsigned level = 0; op->fence.releases && level < levels; level++) {
-            clock_set(threads->pool, &fences->released[level], warp->lanes[lane]);
-            fences->released_at[level] = op->time;
-        }
+    }
+    for (unsigned level = 0; op->fence.releases && level < levels; level++) {
+        struct fence_clocks *fences = fences_of(warp, level, op->lanes);
+        FOR_EACH_GROUP (group, warp->lanes, op->lanes)
+            merge_into_each(threads->pool, fences->released, group, clock_set,
+                            warp->lanes[__builtin_ctz(group)]);
+        FOR_EACH_BIT (lane, op->lanes)
+            fences->released_at[lane] = op->time;
     }
 }
 
 void apply_publish(struct thread_clocks *threads, const struct op *op) {
-    unsigned widest = widest_level(op->flag.address, RT_SCOPE_DEVICE);
-    flag_at(threads, op->issuer, op->flag.address, widest)->is_published = true;
-    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+    if (op->flag.address < SHARED_BASE)
+        flag_at(threads, op->issuer, op->flag.address, LEVEL_DEVICE)->is_published = true;
+    for (unsigned level = op->flag.is_only_for_others ? LEVEL_DEVICE : 0; level < LEVEL_COUNT;
+         level++) {
         if (!works_at(threads, op, level))
             continue;
         struct flag *flag = flag_at(threads, op->issuer, op->flag.address, level);
@@ -83,7 +90,10 @@ static struct clock_part entry_of_flag(const struct launch_clocks *launch, uint3
 }
 
 void apply_observe(struct thread_clocks *threads, const struct op *op) {
-    struct warp_clocks *warp = clocks_of(threads, op->issuer);
+    if (op->flag.address < SHARED_BASE)
+        flag_at(threads, op->issuer, op->flag.address, LEVEL_DEVICE)->is_observed = true;
+    if (!op->lanes)
+        return;
     bool acquires = threads->launch->always_acquires ||
                     (threads->launch->counters_acquire && op->flag.is_counter);
     for (unsigned level = LEVEL_COUNT; level-- > 0;) {
@@ -93,12 +103,10 @@ void apply_observe(struct thread_clocks *threads, const struct op *op) {
         if (acquires || reaches(op->flag.ordering_scope, level))
             acquire(threads, op, released);
         else
-            FOR_EACH_BIT (lane, op->lanes)
-                clock_join(threads->pool, &fences_of(warp, lane)->observed[level], released);
+            observe(threads, op, level, released);
     }
     for (unsigned level = 0; level <= widest_level(op->flag.address, RT_SCOPE_DEVICE); level++) {
         struct flag *flag = flag_at(threads, op->issuer, op->flag.address, level);
-        flag->is_observed = true;
         if (flag->number)
             acquire_entries(threads, op, entry_of_flag(threads->launch, flag->number),
                             flag->writes);

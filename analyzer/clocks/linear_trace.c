@@ -41,10 +41,19 @@ static void append_access(struct linear_trace *trace, struct op op, const struct
     }
 }
 
+void drop_unwanted_accesses(struct linear_trace *trace, const struct ranges *wanted) {
+    assert(trace->units.count == 1);
+    KEEP_IF(op, trace->ops,
+            op->kind != OP_ACCESS || is_wanted(wanted, extent_of_access(access_of(trace, op))));
+    trace->units.items->end_op = trace->ops.count;
+}
+
 void append_unit(struct linear_trace *trace, const struct linear_trace *from,
                  const struct ranges *wanted) {
     assert(from->units.count == 1);
+    RESERVE(trace->ops, trace->ops.count + from->ops.count);
     push_unit(trace, from->units.items[0].first_block);
+    trace->units.items[trace->units.count - 1].accessors = from->units.items[0].accessors;
     FOR_EACH (op, from->ops) {
         if (op->kind == OP_ACCESS)
             append_access(trace, *op, access_of(from, op), wanted);

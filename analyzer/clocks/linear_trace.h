@@ -21,6 +21,7 @@ enum {
                                                          WARPGROUP_WARPS * WARPGROUP_OBJECTS,
     OBJECTS_PER_MBARRIER = 3,
     MAX_MBARRIERS = RT_BLOCK_WARPS * RT_WARP_LANES,
+    OBJECT_COUNT = FIRST_MBARRIER_OBJECT + MAX_MBARRIERS * OBJECTS_PER_MBARRIER,
 };
 
 static inline uint32_t barrier_object(uint32_t rank, uint32_t id) {
@@ -91,15 +92,23 @@ struct op {
         struct {
             uint64_t ticket, address;
             uint8_t scope;
-            uint8_t ordering_scope; /* Of its own release or acquire; 0 if it is relaxed. */
-            bool is_counter;        /* As in rules.h. */
+            uint8_t ordering_scope;  /* Of its own release or acquire; 0 if it is relaxed. */
+            bool is_counter;         /* As in rules.h. */
+            bool is_only_for_others; /* A write that brings no order within its unit. */
         } flag;
     };
+};
+
+struct lane_set {
+    struct warp_id id;
+    uint32_t lanes;
 };
 
 struct unit_trace {
     uint32_t first_block;
     size_t first_op, end_op;
+    /* If it has lanes, no clock is ever asked about the unit's other threads. */
+    struct lane_set accessors;
 };
 
 /* Empty when zeroed. A shared address in it has its block's rank in the place of RT_SHARED_PEER. */
@@ -135,6 +144,10 @@ static inline bool is_flag_op(const struct op *op) {
     return op->kind == OP_PUBLISH || op->kind == OP_OBSERVE;
 }
 
+static inline bool is_counted(const struct op *op) {
+    return (op->kind == OP_SYNC_WARPS || op->kind == OP_RELEASE) && op->counted;
+}
+
 static inline bool is_uncertain_fence(const struct op *op) {
     return (op->kind == OP_FENCE || op->kind == OP_PROXY_FENCE) && op->fence.is_uncertain;
 }
@@ -150,6 +163,9 @@ void push_unit(struct linear_trace *trace, uint32_t first_block);
 void push_op(struct linear_trace *trace, struct op op);
 void push_access(struct linear_trace *trace, struct op op, struct access access);
 void push_next_op(struct linear_trace *trace, struct op op);
+
+/* For a trace of one unit. */
+void drop_unwanted_accesses(struct linear_trace *trace, const struct ranges *wanted);
 
 /* Appends the only unit of `from`, without the accesses that are not wanted. The copy does not
  * point into packets. */

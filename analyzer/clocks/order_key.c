@@ -1,78 +1,5 @@
 #include "analyzer/clocks/order_key.h"
 
-static size_t count_objects(const struct trace_builder *builder) {
-    return FIRST_MBARRIER_OBJECT + (builder->mbarriers.count + 1) * OBJECTS_PER_MBARRIER;
-}
-
-/* The lanes and objects whose clocks a later operation needs. */
-struct needs {
-    uint32_t lanes[MAX_CLUSTER_BLOCKS][RT_BLOCK_WARPS];
-    bool *objects;
-};
-
-static bool take_access(uint32_t *needed, const struct conflict_graph *graph,
-                        const struct site_table *table, const struct op *op) {
-    const struct set_node *node = &graph->nodes.items[op->access.set];
-    if (node->first_edge)
-        *needed |= usage_site(table, op->access.usage)->flags & RT_SITE_WARP_WIDE
-                       ? UINT32_MAX
-                       : graph->sets->list.items[op->access.set].lanes;
-    return node->first_edge || node->may_outlast_exit;
-}
-
-/* False if nothing needs it. A barrier that counts may show an earlier one to be ambiguous. */
-static bool take_sync(struct needs *needs, const struct op *op) {
-    uint32_t *lanes = &needs->lanes[op->issuer.rank][op->issuer.warp];
-    bool is_needed = *lanes & op->lanes;
-    switch (op->kind) {
-    case OP_SYNC_LANES:
-        *lanes |= is_needed ? op->lanes : 0;
-        return is_needed;
-    case OP_SYNC_WARPS:
-        FOR_EACH_BIT (warp, op->lanes)
-            needs->lanes[op->issuer.rank][warp] = UINT32_MAX;
-        return needs->objects[op->object] = true;
-    case OP_RELEASE:
-    case OP_RELEASE_ASYNC:
-        is_needed = needs->objects[op->object] || op->counted;
-        *lanes |= is_needed && op->kind == OP_RELEASE ? op->lanes : 0;
-        return is_needed;
-    case OP_ACQUIRE:
-        needs->objects[op->object] |= is_needed;
-        return is_needed;
-    case OP_END_PHASE:
-        is_needed = needs->objects[op->object];
-        needs->objects[op->object] = false;
-        needs->objects[op->arrivals] |= is_needed;
-        return is_needed;
-    default:
-        return is_needed && !is_flag_op(op) && !is_uncertain_fence(op);
-    }
-}
-
-void drop_needless_ops(struct trace_builder *builder, const struct conflict_graph *graph) {
-    struct linear_trace *trace = &builder->trace;
-    assert(trace->units.count == 1);
-    struct needs needs = {.objects = zeroed(count_objects(builder), sizeof(bool))};
-    for (size_t set = 0; set < graph->nodes.count; set++)
-        if (graph->nodes.items[set].may_outlast_exit)
-            memset(needs.lanes[rank_of(graph->sets->list.items[set].extent.start)], UINT8_MAX,
-                   sizeof *needs.lanes);
-    struct op *ops = trace->ops.items;
-    size_t first = trace->ops.count;
-    for (size_t at = trace->ops.count; at-- > 0;) {
-        const struct op *op = &ops[at];
-        if (op->kind == OP_ACCESS ? take_access(&needs.lanes[op->issuer.rank][op->issuer.warp],
-                                                graph, builder->facts->table, op)
-                                  : take_sync(&needs, op))
-            ops[--first] = *op;
-    }
-    trace->units.items->end_op = trace->ops.count -= first;
-    if (first)
-        memmove(ops, ops + first, trace->ops.count * sizeof *ops);
-    discard(needs.objects);
-}
-
 /* Of the last operations. */
 struct warp_depths {
     uint32_t of_all, of_any, lanes[RT_WARP_LANES];
@@ -197,7 +124,7 @@ static struct digest digest_of_op(const struct normal_form *form, const struct o
     } else {
         words[0] |= (uint64_t)op->lanes << 32 | (uint64_t)op->issuer.rank << 24 |
                     (uint64_t)op->issuer.warp << 16 | (uint64_t)op->by << 8;
-        if (op->kind == OP_SYNC_WARPS || op->kind == OP_RELEASE)
+        if (is_counted(op))
             words[1] |= (uint64_t)op->counted << 32;
     }
     return digest_of(words, sizeof words);
@@ -232,8 +159,9 @@ struct digest order_key_of(const struct trace_builder *builder,
                            const struct conflict_graph *graph) {
     const struct launch *launch = builder->facts->launch;
     size_t warps = (size_t)blocks_per_unit(builder->facts) * launch->layout.warps;
-    struct normal_form form = {builder, graph, zeroed(warps, sizeof *form.warps),
-                               zeroed(count_objects(builder), sizeof *form.objects)};
+    struct normal_form form = {
+        builder, graph, zeroed(warps, sizeof *form.warps),
+        zeroed(arrivals_of_mbarrier((uint32_t)builder->mbarriers.count) + 1, sizeof *form.objects)};
     struct digest sum = {0};
     FOR_EACH (op, builder->trace.ops)
         sum = digest_sum(sum, digest_of_op(&form, op));

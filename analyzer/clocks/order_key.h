@@ -11,11 +11,8 @@
 #include "analyzer/clocks/conflict_graph.h"
 #include "analyzer/clocks/trace_builder.h"
 
-/* Drops the sets that need no order, the operations that bring none to the others, and flags. So a
- * warp's last waits, whose order and number are often a matter of timing, do not count. */
-void drop_needless_ops(struct trace_builder *builder, const struct conflict_graph *graph);
-
-/* Of all that the clock detector reads of the builder's trace after that, and of the graph. */
+/* Of all that the clock detector reads of the builder's trace, and of the graph. The needless
+ * operations must be gone: the order and number of a warp's last waits are a matter of timing. */
 struct digest order_key_of(const struct trace_builder *builder, const struct conflict_graph *graph);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analyzer/clocks/set_prefilter.h"
 
+#include "analyzer/clocks/needless_ops.h"
 #include "analyzer/clocks/order_key.h"
 
 enum {
@@ -25,7 +26,7 @@ void prefilter_sets(struct set_prefilter *prefilter, struct trace_builder *build
     struct linear_trace *trace = &builder->trace;
     close_sets(&prefilter->sets, trace);
     find_set_conflicts(&prefilter->graph, &prefilter->sets, trace, check.facts);
-    drop_needless_ops(builder, &prefilter->graph);
+    drop_needless_ops(trace, check.facts, &prefilter->graph);
     check_order(prefilter, builder, check);
     prefilter->bytes.list.count = 0;
     for (size_t i = 0; i < prefilter->sets.list.count; i++) {

@@ -206,10 +206,15 @@ static uint32_t replaced_lanes(const struct current_access *current, const struc
     return asks_clock ? own | ~lacking_lanes(current, current->clock, old) : own;
 }
 
+static uint32_t class_bit(const struct current_access *current) {
+    return 1U << usage_class(current->table, current->entry.usage) % 32;
+}
+
 static void prune_cell(struct shadow *shadow, const struct current_access *current,
                        struct shadow_cell *cell) {
     uint32_t *link = &cell->newest;
-    for (unsigned kept = 0; *link && kept < MAX_PRUNED;) {
+    unsigned depth = current->warp->classes & class_bit(current) ? MAX_PRUNED : 1;
+    for (unsigned kept = 0; *link && kept < depth;) {
         uint32_t at = *link;
         struct shadow_entry *old = &shadow->entries.items[at - 1];
         old->lanes &= ~replaced_lanes(current, old, kept == 0);
@@ -286,6 +291,7 @@ void shadow_access(struct shadow *shadow, const struct current_access *current,
         access_granule(shadow, current, start,
                        (uint16_t)((1U << (part.end - start)) - (1U << (part.start - start))));
     }
+    current->warp->classes |= class_bit(current);
 }
 
 bool shadow_has_write(const struct shadow *shadow, struct range range) {

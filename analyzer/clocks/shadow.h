@@ -40,7 +40,7 @@ struct conflict {
 struct current_access {
     const struct site_table *table;
     const struct thread_clocks *threads;
-    const struct warp_clocks *warp;
+    struct warp_clocks *warp;
     vclock clock;
     struct shadow_entry entry;
     bool is_shared, checks_proxy_fences, checks_coherence;

@@ -41,10 +41,11 @@ unsigned layers_of(const struct op *op) {
 static void release_fences(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
                            struct release_clock *object) {
     const struct warp_clocks *warp = clocks_of(threads, id);
-    for (unsigned level = 0; (lanes & warp->fenced_lanes) && level < LEVEL_COUNT; level++) {
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        if (!warp->fenced_lanes[level])
+            continue;
         join_fenced(threads, id, lanes, level, &object->released[level]);
-        FOR_EACH_BIT (lane, lanes & warp->fenced_lanes)
-            clock_join(threads->pool, &object->observed[level], warp->fences[lane].observed[level]);
+        join_each(threads->pool, &object->observed[level], warp->fences[level].observed, lanes);
     }
 }
 
@@ -81,17 +82,15 @@ static void release_in_part(const struct thread_clocks *threads, const struct op
 
 /* `merge` is clock_join, or clock_set if the lanes have just released to the object. */
 static void acquire_object(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
-                           const struct release_clock *object,
-                           void (*merge)(struct clock_pool *, vclock *, vclock)) {
+                           const struct release_clock *object, clock_merge *merge) {
     struct warp_clocks *warp = clocks_of(threads, id);
-    FOR_EACH_BIT (lane, lanes)
-        merge(threads->pool, &warp->lanes[lane], object->clock);
+    merge_into_each(threads->pool, warp->lanes, lanes, merge, object->clock);
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
-        FOR_EACH_BIT (lane, object->released[level] || object->observed[level] ? lanes : 0) {
-            struct fence_clocks *fences = fences_of(warp, lane);
-            merge(threads->pool, &fences->released[level], object->released[level]);
-            merge(threads->pool, &fences->observed[level], object->observed[level]);
-        }
+        if (!object->released[level] && !object->observed[level])
+            continue;
+        struct fence_clocks *fences = fences_of(warp, level, lanes);
+        merge_into_each(threads->pool, fences->released, lanes, merge, object->released[level]);
+        merge_into_each(threads->pool, fences->observed, lanes, merge, object->observed[level]);
     }
 }
 
@@ -104,9 +103,7 @@ static void acquire_in_part(const struct thread_clocks *threads, const struct op
     clock_join_as_layer(threads->pool, &part,
                         op->ordering == ORDERING_BLOCK ? LAYER_NARROW : LAYER_ISSUED, released);
     acquire(threads, op, part);
-    FOR_EACH_BIT (lane, op->lanes)
-        clock_join(threads->pool, &fences_of(clocks_of(threads, op->issuer), lane)->observed[level],
-                   released);
+    observe(threads, op, level, released);
     clock_set(threads->pool, &part, 0);
 }
 

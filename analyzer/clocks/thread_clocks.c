@@ -15,13 +15,11 @@ struct thread_clocks thread_clocks_create(struct launch_clocks *launch,
 void thread_clocks_release(struct thread_clocks *threads) {
     for (size_t i = 0; i < (size_t)threads->blocks * threads->warps_per_block; i++) {
         struct warp_clocks *warp = &threads->warps[i];
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-            clock_set(threads->pool, &warp->lanes[lane], 0);
-        FOR_EACH_BIT (lane, warp->fenced_lanes) {
-            for (unsigned level = 0; level < LEVEL_COUNT; level++) {
-                clock_set(threads->pool, &warp->fences[lane].released[level], 0);
-                clock_set(threads->pool, &warp->fences[lane].observed[level], 0);
-            }
+        merge_into_each(threads->pool, warp->lanes, UINT32_MAX, clock_set, 0);
+        for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+            uint32_t lanes = warp->fenced_lanes[level];
+            merge_into_each(threads->pool, warp->fences[level].released, lanes, clock_set, 0);
+            merge_into_each(threads->pool, warp->fences[level].observed, lanes, clock_set, 0);
         }
     }
     sync_objects_release(threads);
@@ -29,11 +27,11 @@ void thread_clocks_release(struct thread_clocks *threads) {
     discard(threads->warps);
 }
 
-struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane) {
-    if (!(warp->fenced_lanes >> lane & 1))
-        warp->fences[lane] = (struct fence_clocks){0};
-    warp->fenced_lanes |= 1U << lane;
-    return &warp->fences[lane];
+struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned level, uint32_t lanes) {
+    if (!warp->fenced_lanes[level])
+        warp->fences[level] = (struct fence_clocks){0};
+    warp->fenced_lanes[level] |= lanes;
+    return &warp->fences[level];
 }
 
 struct clock_part entries_of(const struct thread_clocks *threads, struct warp_id id,
@@ -50,45 +48,47 @@ struct clock_part entry_of_mbarrier(const struct thread_clocks *threads, uint32_
 
 void join_lanes(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
                 vclock *clock) {
-    const vclock *clocks = clocks_of(threads, id)->lanes;
-    vclock previous = 0;
-    FOR_EACH_BIT (lane, lanes) {
-        if (clocks[lane] != previous)
-            clock_join(threads->pool, clock, clocks[lane]);
-        previous = clocks[lane];
-    }
+    join_each(threads->pool, clock, clocks_of(threads, id)->lanes, lanes);
+}
+
+/* Mostly one thread hands its block's result on. Then all of the block's entries are one number. */
+static void raise_lanes(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
+                        uint32_t time, vclock *clock) {
+    struct clock_part part = entries_of(threads, id, BY_THREAD, lanes);
+    struct lane_set accessors = threads->accessors;
+    if (accessors.lanes && is_same_warp(accessors.id, id) && !(accessors.lanes & ~lanes))
+        part = (struct clock_part){part.index, 2,
+                                   1U << part.index / ENTRIES_PER_KIND % CLOCK_BRANCHES};
+    clock_raise(threads->pool, clock, part, time);
 }
 
 void release_to(const struct thread_clocks *threads, const struct op *op, vclock *clock) {
     join_lanes(threads, op->issuer, op->lanes, clock);
-    clock_raise(threads->pool, clock, entries_of(threads, op->issuer, BY_THREAD, op->lanes),
-                op->time);
+    raise_lanes(threads, op->issuer, op->lanes, op->time, clock);
 }
 
-/* Lanes that fenced at the same time are raised together. */
 void join_fenced(const struct thread_clocks *threads, struct warp_id id, uint32_t lanes,
                  unsigned level, vclock *clock) {
     const struct warp_clocks *warp = clocks_of(threads, id);
-    vclock previous = 0;
-    for (uint32_t rest = lanes & warp->fenced_lanes, alike = 0; rest; rest &= ~alike) {
-        uint32_t time = warp->fences[__builtin_ctz(rest)].released_at[level];
-        alike = 0;
-        FOR_EACH_BIT (lane, rest)
-            alike |= (uint32_t)(warp->fences[lane].released_at[level] == time) << lane;
-        FOR_EACH_BIT (lane, alike) {
-            if (warp->fences[lane].released[level] != previous)
-                clock_join(threads->pool, clock, warp->fences[lane].released[level]);
-            previous = warp->fences[lane].released[level];
-        }
-        if (time)
-            clock_raise(threads->pool, clock, entries_of(threads, id, BY_THREAD, alike), time);
-    }
+    const struct fence_clocks *fences = &warp->fences[level];
+    lanes &= warp->fenced_lanes[level];
+    join_each(threads->pool, clock, fences->released, lanes);
+    FOR_EACH_GROUP (group, fences->released_at, lanes)
+        raise_lanes(threads, id, group, fences->released_at[__builtin_ctz(group)], clock);
 }
 
 void acquire(const struct thread_clocks *threads, const struct op *op, vclock clock) {
-    vclock *clocks = clocks_of(threads, op->issuer)->lanes;
-    FOR_EACH_BIT (lane, op->lanes)
-        clock_join(threads->pool, &clocks[lane], clock);
+    if (clock)
+        merge_into_each(threads->pool, clocks_of(threads, op->issuer)->lanes, op->lanes, clock_join,
+                        clock);
+}
+
+void observe(const struct thread_clocks *threads, const struct op *op, unsigned level,
+             vclock clock) {
+    if (clock)
+        merge_into_each(threads->pool,
+                        fences_of(clocks_of(threads, op->issuer), level, op->lanes)->observed,
+                        op->lanes, clock_join, clock);
 }
 
 void acquire_entries(const struct thread_clocks *threads, const struct op *op,

@@ -33,17 +33,20 @@ enum {
     ENTRIES_PER_SLOT = LOGICAL_THREAD_KINDS * ENTRIES_PER_KIND,
 };
 
-/* Of one thread, at each level. */
+/* Of each lane, at one level. */
 struct fence_clocks {
-    vclock released[LEVEL_COUNT]; /* Its clock at its last fence, for a relaxed write to release. */
-    vclock observed[LEVEL_COUNT]; /* What its relaxed reads saw, for its next fence to acquire. */
-    uint32_t released_at[LEVEL_COUNT];
+    vclock
+        released[RT_WARP_LANES]; /* Its clock at its last fence, for a relaxed write to release. */
+    vclock observed[RT_WARP_LANES]; /* What its relaxed reads saw, for its next fence to acquire. */
+    uint32_t released_at[RT_WARP_LANES];
 };
 
 struct warp_clocks {
     vclock lanes[RT_WARP_LANES];
-    uint32_t fenced_lanes; /* The others' fence clocks are not initialised. */
-    struct fence_clocks fences[RT_WARP_LANES];
+    uint32_t classes; /* Modulo 32, those of which it may have shadow entries. */
+    uint32_t
+        fenced_lanes[LEVEL_COUNT]; /* The others have zeroes. Without any, none is initialised. */
+    struct fence_clocks fences[LEVEL_COUNT];
 };
 
 /* A flag is an address with strong accesses, at one level. It never forgets what was released to
@@ -52,7 +55,7 @@ struct flag {
     vclock released;
     uint32_t number; /* From 1, if it has an entry in the clocks, which counts its writes. */
     uint32_t writes;
-    bool is_published, is_observed;
+    bool is_published, is_observed; /* Only at LEVEL_DEVICE. */
 };
 
 struct flag_table {
@@ -75,6 +78,7 @@ struct thread_clocks {
     struct launch_clocks *launch;
     struct clock_pool *pool;
     uint32_t first_slot, blocks, warps_per_block;
+    struct lane_set accessors; /* As in struct unit_trace. */
     struct warp_clocks *warps;
     VECTOR(struct release_clock) objects;
     struct flag_table flags; /* At the lower levels. */
@@ -90,11 +94,8 @@ static inline struct warp_clocks *clocks_of(const struct thread_clocks *threads,
     return &threads->warps[id.rank * threads->warps_per_block + id.warp];
 }
 
-static inline uint32_t lanes_with_clock(const struct warp_clocks *warp, vclock clock) {
-    return equal_clocks(warp->lanes, clock);
-}
-
-struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned lane);
+/* For a change to these lanes. */
+struct fence_clocks *fences_of(struct warp_clocks *warp, unsigned level, uint32_t lanes);
 
 /* The layers that an operation may fill, as a set. */
 unsigned layers_of(const struct op *op);
@@ -125,6 +126,10 @@ void join_fenced(const struct thread_clocks *threads, struct warp_id id, uint32_
 void acquire(const struct thread_clocks *threads, const struct op *op, vclock clock);
 void acquire_entries(const struct thread_clocks *threads, const struct op *op,
                      struct clock_part part, uint32_t time);
+
+/* They will acquire it at their next fence of that level. */
+void observe(const struct thread_clocks *threads, const struct op *op, unsigned level,
+             vclock clock);
 
 /* In sync_ops.c. The first is for any operation but an access. */
 void apply_sync(struct thread_clocks *threads, const struct op *op);

@@ -2,6 +2,8 @@
  * yet, and always becomes a branch of the next one up, or the value of a variable. */
 #include "analyzer/clocks/vector_clocks.h"
 
+#include "support/bits.h"
+
 #include <assert.h>
 
 enum {
@@ -13,7 +15,7 @@ struct clock_node {
 };
 
 struct node_header {
-    uint64_t serial; /* Never used twice; 0 while the node is free. */
+    uint64_t serial; /* Of its contents, and never used twice; 0 while the node is free. */
     uint32_t references;
 };
 
@@ -32,11 +34,42 @@ static vclock branch_of(const struct clock_pool *pool, vclock clock, unsigned di
     return is_node(clock) ? pool->nodes.items[clock / 2].branches[digit] : clock;
 }
 
-uint32_t equal_clocks(const vclock clocks[CLOCK_BRANCHES], vclock clock) {
+/* With a table in the place of a shift, compilers make vector instructions of the loops below. */
+#define EIGHT_BITS(first)                                                                          \
+    (first), (first) << 1, (first) << 2, (first) << 3, (first) << 4, (first) << 5, (first) << 6,   \
+        (first) << 7
+static const uint32_t bits[CLOCK_BRANCHES] = {EIGHT_BITS(1U), EIGHT_BITS(1U << 8),
+                                              EIGHT_BITS(1U << 16), EIGHT_BITS(1U << 24)};
+
+uint32_t equal_to_first(const uint32_t values[CLOCK_BRANCHES], uint32_t members) {
+    if (!(members & (members - 1)))
+        return members;
+    uint32_t first = values[__builtin_ctz(members)];
     uint32_t equal = 0;
     for (unsigned i = 0; i < CLOCK_BRANCHES; i++)
-        equal |= (uint32_t)(clocks[i] == clock) << i;
-    return equal;
+        equal |= bits[i] & -(uint32_t)(values[i] == first);
+    return equal & members;
+}
+
+static uint32_t inner_branches(const struct clock_node *node) {
+    uint32_t inner = 0;
+    for (unsigned i = 0; i < CLOCK_BRANCHES; i++)
+        inner |= bits[i] & -(node->branches[i] & 1);
+    return inner;
+}
+
+/* Joins the branches that are both numbers, and returns the others that may change. */
+static uint32_t join_simple_branches(struct clock_node *restrict node,
+                                     const struct clock_node *restrict more) {
+    uint32_t others = 0;
+    for (unsigned i = 0; i < CLOCK_BRANCHES; i++) {
+        vclock a = node->branches[i];
+        vclock b = more->branches[i];
+        uint32_t has_node = -((a | b) & 1);
+        node->branches[i] ^= (a ^ b) & ~has_node & -(uint32_t)(b > a);
+        others |= bits[i] & has_node & -(uint32_t)(a != b) & -(uint32_t)(b != 0);
+    }
+    return others;
 }
 
 static unsigned digit_of(uint64_t index, unsigned height) {
@@ -71,9 +104,8 @@ static void drop_reference(struct clock_pool *pool, uint32_t node) {
         return;
     pool->headers.items[node].serial = 0;
     PUSH(pool->free_nodes) = node;
-    for (unsigned digit = 0; digit < CLOCK_BRANCHES; digit++)
-        if (is_node(pool->nodes.items[node].branches[digit]))
-            drop_reference(pool, pool->nodes.items[node].branches[digit] / 2);
+    FOR_EACH_BIT (digit, inner_branches(&pool->nodes.items[node]))
+        drop_reference(pool, pool->nodes.items[node].branches[digit] / 2);
 }
 
 void clock_set(struct clock_pool *pool, vclock *clock, vclock value) {
@@ -100,15 +132,14 @@ static bool are_equal(const struct clock_node *a, const struct clock_node *b) {
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-static vclock make_clock(struct clock_pool *pool, const struct clock_node *node) {
-    bool is_uniform = !is_node(node->branches[0]);
-    for (unsigned digit = 0; digit < CLOCK_BRANCHES; digit++) {
-        is_uniform &= node->branches[digit] == node->branches[0];
-        if (is_node(node->branches[digit]))
-            pool->headers.items[node->branches[digit] / 2].references++;
-    }
-    if (is_uniform)
-        return node->branches[0];
+static bool is_uniform(const struct clock_node *node) {
+    return !is_node(node->branches[0]) && node->branches[0] == node->branches[CLOCK_BRANCHES - 1] &&
+           equal_to_first(node->branches, UINT32_MAX) == UINT32_MAX;
+}
+
+static vclock make_node(struct clock_pool *pool, const struct clock_node *node) {
+    FOR_EACH_BIT (digit, inner_branches(node))
+        pool->headers.items[node->branches[digit] / 2].references++;
     if (!pool->free_nodes.count) {
         PUSH(pool->free_nodes) = (uint32_t)pool->nodes.count;
         PUSH(pool->nodes) = *node;
@@ -118,6 +149,10 @@ static vclock make_clock(struct clock_pool *pool, const struct clock_node *node)
     pool->nodes.items[index] = *node;
     pool->headers.items[index] = (struct node_header){++pool->last_serial, 0};
     return index * 2 + 1;
+}
+
+static vclock make_clock(struct clock_pool *pool, const struct clock_node *node) {
+    return is_uniform(node) ? node->branches[0] : make_node(pool, node);
 }
 
 static uint64_t serial_of(const struct clock_pool *pool, vclock clock) {
@@ -132,10 +167,9 @@ static vclock joined(struct clock_pool *pool, vclock a, vclock b);
 static vclock join_branches(struct clock_pool *pool, vclock a, vclock b) {
     struct clock_node left = branches_of(pool, a);
     struct clock_node right = branches_of(pool, b);
-    struct clock_node both = right;
-    for (unsigned digit = 0; digit < CLOCK_BRANCHES; digit++)
-        if (left.branches[digit] != right.branches[digit])
-            both.branches[digit] = joined(pool, left.branches[digit], right.branches[digit]);
+    struct clock_node both = left;
+    FOR_EACH_BIT (digit, join_simple_branches(&both, &right))
+        both.branches[digit] = joined(pool, left.branches[digit], right.branches[digit]);
     return are_equal(&both, &right) ? b : are_equal(&both, &left) ? a : make_clock(pool, &both);
 }
 
@@ -154,29 +188,90 @@ static vclock joined(struct clock_pool *pool, vclock a, vclock b) {
     return cached->result;
 }
 
-void clock_join(struct clock_pool *pool, vclock *clock, vclock more) {
-    clock_set(pool, clock, joined(pool, *clock, more));
+/* Nothing else can see it change. */
+static bool has_one_owner(const struct clock_pool *pool, vclock clock) {
+    return is_node(clock) && pool->headers.items[clock / 2].references == 1;
 }
 
-static vclock raised(struct clock_pool *pool, vclock clock, unsigned height,
-                     const struct clock_part *part, vclock floor) {
-    struct clock_node before = branches_of(pool, clock);
-    struct clock_node after = before;
-    if (height > part->height) {
-        unsigned digit = digit_of(part->index, height);
-        after.branches[digit] = raised(pool, before.branches[digit], height - 1, part, floor);
-    } else {
-        FOR_EACH_BIT (digit, part->branches)
-            after.branches[digit] = joined(pool, before.branches[digit], floor);
+static void note_change(struct clock_pool *pool, vclock *clock) {
+    const struct clock_node *node = &pool->nodes.items[*clock / 2];
+    pool->headers.items[*clock / 2].serial = ++pool->last_serial;
+    if (is_uniform(node))
+        clock_set(pool, clock, node->branches[0]);
+}
+
+void clock_join(struct clock_pool *pool, vclock *clock, vclock more) {
+    if (*clock == more || !more)
+        return;
+    if (!has_one_owner(pool, *clock)) {
+        clock_set(pool, clock, joined(pool, *clock, more));
+        return;
     }
-    return are_equal(&after, &before) ? clock : make_clock(pool, &after);
+    struct clock_node right = branches_of(pool, more);
+    FOR_EACH_BIT (digit, join_simple_branches(&pool->nodes.items[*clock / 2], &right)) {
+        vclock branch = branch_of(pool, *clock, digit);
+        clock_join(pool, &branch, right.branches[digit]);
+        pool->nodes.items[*clock / 2].branches[digit] = branch;
+    }
+    if (are_equal(&pool->nodes.items[*clock / 2], &right))
+        clock_set(pool, clock, more);
+    else
+        note_change(pool, clock);
+}
+
+static void raise_below(struct clock_pool *pool, vclock *clock, unsigned height,
+                        const struct clock_part *part, vclock floor) {
+    if (!is_node(*clock) && *clock >= floor)
+        return;
+    if (!has_one_owner(pool, *clock)) {
+        struct clock_node copy = branches_of(pool, *clock);
+        clock_set(pool, clock, make_node(pool, &copy));
+    }
+    FOR_EACH_BIT (digit,
+                  height > part->height ? 1U << digit_of(part->index, height) : part->branches) {
+        vclock branch = branch_of(pool, *clock, digit);
+        if (height > part->height)
+            raise_below(pool, &branch, height - 1, part, floor);
+        else if (is_node(branch))
+            clock_join(pool, &branch, floor);
+        else
+            branch = branch > floor ? branch : floor;
+        pool->nodes.items[*clock / 2].branches[digit] = branch;
+    }
+    note_change(pool, clock);
 }
 
 /* NOLINTEND(misc-no-recursion) */
 
 void clock_raise(struct clock_pool *pool, vclock *clock, struct clock_part part, uint32_t time) {
     assert(part.height < pool->height);
-    clock_set(pool, clock, raised(pool, *clock, pool->height - 1, &part, time * 2));
+    if (time)
+        raise_below(pool, clock, pool->height - 1, &part, time * 2);
+}
+
+/* The group's references count as one meanwhile, so that its clock can change in place. */
+void merge_into_each(struct clock_pool *pool, vclock clocks[CLOCK_BRANCHES], uint32_t members,
+                     clock_merge *merge, vclock more) {
+    FOR_EACH_GROUP (group, clocks, members) {
+        vclock clock = clocks[__builtin_ctz(group)];
+        if (clock == more)
+            continue;
+        uint32_t others =
+            group == UINT32_MAX ? CLOCK_BRANCHES - 1 : (uint32_t)__builtin_popcount(group) - 1;
+        if (is_node(clock))
+            pool->headers.items[clock / 2].references -= others;
+        merge(pool, &clock, more);
+        if (is_node(clock))
+            pool->headers.items[clock / 2].references += others;
+        for (unsigned i = 0; i < CLOCK_BRANCHES; i++)
+            clocks[i] = bits[i] & group ? clock : clocks[i];
+    }
+}
+
+void join_each(struct clock_pool *pool, vclock *clock, const vclock clocks[CLOCK_BRANCHES],
+               uint32_t members) {
+    FOR_EACH_GROUP (group, clocks, members)
+        clock_join(pool, clock, clocks[__builtin_ctz(group)]);
 }
 
 void clock_join_layer(struct clock_pool *pool, vclock *clock, unsigned layer, vclock more) {

@@ -1,9 +1,9 @@
 /* Persistent vector clocks, for launches of any size. A clock has an entry for each logical thread:
  * the time before which that thread's accesses happen before the clock's owner.
  *
- * A clock is a radix tree that never changes once it is made, so clocks share their common
- * subtrees, and a subtree of equal entries is one number. A copy costs nothing, and a join costs as
- * much as the two differ. Nodes are reference counted. */
+ * A clock is a radix tree. Clocks share their common subtrees, and a subtree of equal entries is
+ * one number. A copy costs nothing, and a join costs as much as the two differ. Nodes are reference
+ * counted, and change only while they have one owner. */
 #ifndef RACETAPE_CLOCKS_VECTOR_CLOCKS_H
 #define RACETAPE_CLOCKS_VECTOR_CLOCKS_H
 
@@ -40,8 +40,14 @@ static inline struct clock_part one_entry(uint64_t index) {
     return (struct clock_part){index, 0, 1U << index % CLOCK_BRANCHES};
 }
 
-/* Which of 32 clocks are this one, as a set. */
-uint32_t equal_clocks(const vclock clocks[CLOCK_BRANCHES], vclock clock);
+/* Those of a set of members, which is not empty, that have the value of the first. */
+uint32_t equal_to_first(const uint32_t values[CLOCK_BRANCHES], uint32_t members);
+
+/* Divides the members by their values. Those of the current group may change. */
+#define FOR_EACH_GROUP(group, values, members)                                                     \
+    for (uint32_t group##_rest = (members), (group) = 0;                                           \
+         group##_rest && ((group) = equal_to_first(values, group##_rest), 1);                      \
+         group##_rest &= ~(group))
 
 static inline bool is_pool_unused(const struct clock_pool *pool) {
     return pool->free_nodes.count == pool->nodes.count;
@@ -53,6 +59,14 @@ void clock_pool_release(struct clock_pool *pool);
 
 void clock_set(struct clock_pool *pool, vclock *clock, vclock value);
 void clock_join(struct clock_pool *pool, vclock *clock, vclock more);
+
+/* The lanes of a warp mostly share a clock, and these two take a step for each distinct one. The
+ * first does one of the two above to some of the clocks, and the second joins some into `clock`. */
+typedef void clock_merge(struct clock_pool *pool, vclock *clock, vclock more);
+void merge_into_each(struct clock_pool *pool, vclock clocks[CLOCK_BRANCHES], uint32_t members,
+                     clock_merge *merge, vclock more);
+void join_each(struct clock_pool *pool, vclock *clock, const vclock clocks[CLOCK_BRANCHES],
+               uint32_t members);
 
 /* Raises all entries in the part to `time`, which is below 2^31. */
 void clock_raise(struct clock_pool *pool, vclock *clock, struct clock_part part, uint32_t time);

@@ -1,5 +1,7 @@
 #include "analyzer/replay/block_replay.h"
 
+#include "analyzer/clocks/needless_ops.h"
+
 static struct block_replay *begin_block(struct replayer *replayer, uint8_t rank,
                                         const struct launch_facts *facts, const struct block *block,
                                         struct check_result *result) {
@@ -189,6 +191,10 @@ uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
     replayer->keeps_flags = !wanted;
     replayer->builder.trace.max_ops = trace->max_ops;
     uint32_t gaps = build_unchecked(replayer, facts, blocks);
+    if (wanted && replayer->reuses) {
+        drop_unwanted_accesses(&replayer->builder.trace, wanted);
+        drop_needless_ops(&replayer->builder.trace, facts, NULL);
+    }
     append_unit(trace, &replayer->builder.trace, wanted);
     replayer->keeps_flags = false;
     replayer->builder.trace.max_ops = 0;

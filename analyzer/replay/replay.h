@@ -10,7 +10,7 @@
 /* A worker keeps one for all its units. */
 struct replayer {
     const struct locations *locations;
-    bool reuses; /* Whether one block or access may stand for others. */
+    bool reuses; /* Whether it takes shortcuts. Only tests say no. */
     struct equivalent_blocks equivalent;
     struct block_replay *blocks[MAX_CLUSTER_BLOCKS]; /* By rank. */
     struct trace_builder builder;
@@ -27,8 +27,8 @@ void replayers_free(struct replayer *replayers, unsigned threads);
 void check_unit(struct replayer *replayer, const struct launch_facts *facts,
                 const struct block *blocks, struct check_result *result);
 
-/* Checks nothing, appends the unit to `trace` as append_unit does, and returns its gaps. Without
- * `wanted`, even the accesses to flags that cannot race are kept. */
+/* Checks nothing, appends the unit to `trace` as append_unit does, and returns its gaps. With
+ * `wanted`, needless operations go too. Without, even accesses to flags that cannot race stay. */
 uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
                     const struct block *blocks, const struct ranges *wanted,
                     struct linear_trace *trace);
