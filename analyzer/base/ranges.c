@@ -96,9 +96,8 @@ void ranges_copy(struct ranges *copy, const struct ranges *ranges) {
         PUSH(copy->list) = *range;
 }
 
-inline size_t ranges_find(const struct ranges *ranges, uint64_t address) {
+static inline size_t find_from(const struct ranges *ranges, size_t low, uint64_t address) {
     assert(!ranges->has_additions || !ranges->list.count);
-    size_t low = 0;
     for (size_t high = ranges->list.count; low < high;) {
         size_t middle = low + (high - low) / 2;
         if (ranges->list.items[middle].end <= address)
@@ -109,16 +108,34 @@ inline size_t ranges_find(const struct ranges *ranges, uint64_t address) {
     return low;
 }
 
+inline size_t ranges_find(const struct ranges *ranges, uint64_t address) {
+    return find_from(ranges, 0, address);
+}
+
 bool ranges_overlap(const struct ranges *ranges, struct range range) {
     size_t first = ranges_find(ranges, range.start);
     return first < ranges->list.count && ranges->list.items[first].start < range.end;
 }
 
-bool ranges_overlap_any(const struct ranges *ranges, const struct ranges *others) {
-    FOR_EACH (range, others->list)
-        if (ranges_overlap(ranges, *range))
+/* Advances both indexes to the next two ranges that overlap. False if there are none. */
+static bool find_overlap(const struct ranges *a, size_t *in_a, const struct ranges *b,
+                         size_t *in_b) {
+    assert((!a->has_additions || !a->list.count) && (!b->has_additions || !b->list.count));
+    while (*in_a < a->list.count && *in_b < b->list.count) {
+        struct range left = a->list.items[*in_a];
+        struct range right = b->list.items[*in_b];
+        if (left.end <= right.start)
+            *in_a = find_from(a, *in_a + 1, right.start);
+        else if (right.end <= left.start)
+            *in_b = find_from(b, *in_b + 1, left.start);
+        else
             return true;
+    }
     return false;
+}
+
+bool ranges_overlap_any(const struct ranges *ranges, const struct ranges *others) {
+    return find_overlap(ranges, &(size_t){0}, others, &(size_t){0});
 }
 
 /* Cuts out `range`, and puts it back whole if it is `kept`. */
@@ -180,6 +197,8 @@ static void remove_many(struct ranges *ranges, const struct ranges *others) {
 }
 
 void ranges_remove_all(struct ranges *ranges, const struct ranges *others) {
+    if (!ranges_overlap_any(ranges, others))
+        return;
     if (others->list.count > FEW_REMOVALS) {
         assert(!others->has_additions);
         remove_many(ranges, others);
@@ -189,10 +208,27 @@ void ranges_remove_all(struct ranges *ranges, const struct ranges *others) {
         ranges_remove(ranges, *range);
 }
 
-void ranges_insert_common(struct ranges *ranges, const struct ranges *few,
-                          const struct ranges *many) {
-    FOR_EACH (range, few->list)
-        for (size_t i = ranges_find(many, range->start);
-             i < many->list.count && many->list.items[i].start < range->end; i++)
-            ranges_insert(ranges, common_range(*range, many->list.items[i]));
+void ranges_insert_common(struct ranges *ranges, const struct ranges *a, const struct ranges *b) {
+    for (size_t in_a = 0, in_b = 0; find_overlap(a, &in_a, b, &in_b);) {
+        struct range left = a->list.items[in_a];
+        struct range right = b->list.items[in_b];
+        ranges_insert(ranges, common_range(left, right));
+        in_a += left.end <= right.end;
+        in_b += right.end <= left.end;
+    }
+}
+
+void ranges_insert_outside(struct ranges *ranges, const struct ranges *a, const struct ranges *b) {
+    uint64_t done = 0;
+    for (size_t in_a = 0, in_b = 0; in_a < a->list.count;) {
+        struct range rest = a->list.items[in_a];
+        rest.start = rest.start > done ? rest.start : done;
+        in_b = find_from(b, in_b, rest.start);
+        struct range next =
+            in_b < b->list.count ? b->list.items[in_b] : (struct range){UINT64_MAX, UINT64_MAX};
+        if (rest.start < next.start)
+            ranges_insert(ranges, common_range(rest, (struct range){0, next.start}));
+        done = next.start < rest.end ? next.end : rest.end;
+        in_a = find_from(a, in_a, done);
+    }
 }

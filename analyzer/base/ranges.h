@@ -39,9 +39,10 @@ void ranges_insert(struct ranges *ranges, struct range range);
 void ranges_remove(struct ranges *ranges, struct range range);
 void ranges_remove_all(struct ranges *ranges, const struct ranges *others);
 
-/* Inserts the intersection of the two. It searches `many` once for each range of `few`. */
-void ranges_insert_common(struct ranges *ranges, const struct ranges *few,
-                          const struct ranges *many);
+/* These insert what of `a` lies in `b`, or outside it. They skip over the ranges that add nothing.
+ */
+void ranges_insert_common(struct ranges *ranges, const struct ranges *a, const struct ranges *b);
+void ranges_insert_outside(struct ranges *ranges, const struct ranges *a, const struct ranges *b);
 
 static inline bool overlap(struct range a, struct range b) {
     return a.start < b.end && b.start < a.end;

@@ -1,14 +1,17 @@
-/* Gathers exactly what some launches do in some ranges of global memory. */
+/* Gathers exactly what some launches do in some ranges of global memory. Of those that do the same
+ * at the same places in their buffers, only the first is read. */
 #include "analyzer/checks/between_launches.h"
 
 #include "analyzer/accesses/accesses.h"
 #include "analyzer/reader/blocks.h"
+#include "analyzer/summary/moves.h"
 #include "support/message.h"
 
 struct exact_task {
     struct launch_task task;
     const struct launch_facts *facts;
     struct spans *all;
+    const struct site_table *table; /* For compaction. */
     uint32_t blocks;
 };
 
@@ -23,7 +26,28 @@ struct exact_pass {
     const struct ranges *ranges;
     bool keeps_threads;
     struct exact_worker *workers;
+    struct site_table *tables; /* By the kernel's index. */
 };
+
+/* Sites with different pointers are in different groups here, so that each span lies in one buffer
+ * and can move with it. The sites themselves are borrowed. */
+static const struct site_table *table_by_pointers(const struct exact_pass *pass,
+                                                  const struct launch_facts *facts) {
+    struct site_table *table = &pass->tables[facts->launch->kernel->index];
+    if (table->classes.count)
+        return table;
+    table->sites = facts->table->sites;
+    struct map groups = {0};
+    for (size_t i = 0; i < table->sites.count; i++) {
+        struct site_class class = facts->table->classes.items[i];
+        uint64_t key = (uint64_t)table->sites.items[i].pointer << 32 | class.group;
+        if (!map_get(&groups, key))
+            map_put(&groups, key, ++table->group_count);
+        PUSH(table->classes) = (struct site_class){class.cas, map_get(&groups, key) - 1};
+    }
+    map_release(&groups);
+    return table;
+}
 
 static void add_access(const struct exact_pass *pass, struct exact_worker *worker,
                        const struct block *block, const struct access *access,
@@ -36,13 +60,13 @@ static void add_access(const struct exact_pass *pass, struct exact_worker *worke
         if (ranges_overlap(pass->ranges, range_of_span(span)))
             PUSH(result->list) = *span;
     }
-    compact_grown_spans(&worker->search, result, ((struct exact_task *)block->task)->facts->table);
+    compact_grown_spans(&worker->search, result, ((struct exact_task *)block->task)->table);
 }
 
 static void examine(void *state, unsigned index, const struct block *block, void *outcome) {
     const struct exact_pass *pass = state;
     struct exact_worker *worker = &pass->workers[index];
-    const struct site_table *table = ((struct exact_task *)block->task)->facts->table;
+    const struct site_table *table = ((struct exact_task *)block->task)->table;
     struct spans *result = outcome;
     block_events_open(&worker->events, block);
     for (unsigned warp = 0; warp < block->launch->layout.warps; warp++) {
@@ -75,10 +99,15 @@ static void serialize_spans(struct cache_entry *entry, void *subject) {
 
 /* Of the ranges, only what lies in the launch's footprint counts, so that they may grow elsewhere.
  */
-static struct digest key_of_spans(const struct exact_pass *pass, const struct launch_facts *facts) {
+static struct ranges ranges_near(const struct exact_pass *pass, const struct summary *summary) {
     struct ranges near = {0};
-    for (size_t part = 0; pass->context->cache && part < FOOTPRINT_PARTS; part++)
-        ranges_insert_common(&near, &facts->summary->footprint.parts[part], pass->ranges);
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        ranges_insert_common(&near, &summary->footprint.parts[part], pass->ranges);
+    return near;
+}
+
+static struct digest key_of_spans(const struct exact_pass *pass, const struct launch_facts *facts) {
+    struct ranges near = ranges_near(pass, facts->summary);
     const struct digest inputs[] = {
         facts->launch->trace_digest,
         facts->table->cas_loops,
@@ -97,9 +126,9 @@ static bool collect(void *state, const struct block *block, void *outcome) {
     struct overlap_search *search = &pass->workers[0].search;
     bool is_last = ++task->blocks == task->facts->summary->blocks;
     if (!pass->keeps_threads && is_last)
-        compact_spans(search, task->all, task->facts->table);
+        compact_spans(search, task->all, task->table);
     else if (!pass->keeps_threads)
-        compact_grown_spans(search, task->all, task->facts->table);
+        compact_grown_spans(search, task->all, task->table);
     if (is_last)
         cache_store(pass->context->cache, key_of_spans(pass, task->facts), serialize_spans, task);
     return is_last;
@@ -120,20 +149,81 @@ static void read_launches(struct exact_pass *pass, const struct process *process
     discard(pass->workers);
 }
 
+/* For each wanted launch, the index of the first whose spans can stand for its own. Threads are
+ * named in the order of the packets, which no digest covers. */
+static uint32_t *find_sources(const struct exact_pass *pass, const struct launch_facts *facts,
+                              const bool *wanted, size_t count) {
+    uint32_t *sources = zeroed(count, sizeof *sources);
+    struct map of_summaries = {0};
+    struct digest_table firsts = {0};
+    bool shares = !pass->keeps_threads && (pass->context->reuses || !has_packets(pass->context));
+    for (uint32_t i = 0; i < count; i++) {
+        sources[i] = i;
+        if (!wanted[i] || !shares)
+            continue;
+        if (!map_get(&of_summaries, (uintptr_t)facts[i].summary)) {
+            struct ranges near = ranges_near(pass, facts[i].summary);
+            map_put(&of_summaries, (uintptr_t)facts[i].summary,
+                    1 + (uint32_t)first_with_digest(&firsts, key_of_accesses(&facts[i], &near), i));
+            RELEASE(near.list);
+        }
+        sources[i] = map_get(&of_summaries, (uintptr_t)facts[i].summary) - 1;
+    }
+    map_release(&of_summaries);
+    digest_table_release(&firsts);
+    return sources;
+}
+
+static int compare_spans(const void *left, const void *right, void *task) {
+    const struct site_table *table = ((const struct exact_task *)task)->table;
+    const struct span *a = left;
+    const struct span *b = right;
+    int order = COMPARE(a->start, b->start);
+    return order ? order : COMPARE(usage_class(table, a->usage), usage_class(table, b->usage));
+}
+
+static void copy_spans(struct overlap_search *search, struct spans *copy, const struct spans *spans,
+                       const struct launch_facts *from, const struct launch_facts *to) {
+    APPEND(copy->list, spans->list);
+    FOR_EACH (span, copy->list) {
+        uint64_t distance = distance_of_buffer(usage_site(to->table, span->usage)->pointer,
+                                               &from->summary->buffers, &to->summary->buffers);
+        span->start += distance;
+        span->end += distance;
+    }
+    sort_spans(search, copy);
+}
+
 struct spans *gather_exact_accesses(struct pass_context *context, const struct process *process,
                                     const struct launch_facts *facts, const bool *wanted,
                                     const struct ranges *ranges, bool keeps_threads) {
-    struct exact_pass pass = {context, ranges, keeps_threads};
+    struct exact_pass pass = {context, ranges, keeps_threads,
+                              .tables = zeroed(process->kernels.count, sizeof *pass.tables)};
     struct spans *spans = zeroed(process->launches.count, sizeof *spans);
+    uint32_t *sources = find_sources(&pass, facts, wanted, process->launches.count);
     VECTOR(struct exact_task) tasks = {0};
     for (size_t i = 0; i < process->launches.count; i++)
-        if (wanted[i] && facts[i].summary->blocks)
-            PUSH(tasks) = (struct exact_task){{facts[i].launch}, &facts[i], &spans[i]};
+        if (wanted[i] && sources[i] == i && facts[i].summary->blocks)
+            PUSH(tasks) = (struct exact_task){
+                {facts[i].launch}, &facts[i], &spans[i], table_by_pointers(&pass, &facts[i])};
     struct launch_tasks to_read = {0};
     FOR_EACH (task, tasks)
         if (!load_result(context, key_of_spans(&pass, task->facts), serialize_spans, task))
             PUSH(to_read.list) = &task->task;
     read_launches(&pass, process, &to_read);
+    FOR_EACH (task, tasks) /* The order of the blocks must not show. */
+        if (!keeps_threads && task->all->list.count)
+            qsort_r(task->all->list.items, task->all->list.count, sizeof(struct span),
+                    compare_spans, task);
+    struct overlap_search search = {0};
+    for (size_t i = 0; i < process->launches.count; i++)
+        if (sources[i] != i)
+            copy_spans(&search, &spans[i], &spans[sources[i]], &facts[sources[i]], &facts[i]);
+    overlap_search_release(&search);
+    for (size_t i = 0; i < process->kernels.count; i++)
+        RELEASE(pass.tables[i].classes);
+    discard(pass.tables);
+    discard(sources);
     RELEASE(to_read.list);
     RELEASE(tasks);
     return spans;

@@ -108,10 +108,13 @@ static struct ranges unallocated_of(const struct tracker *tracker,
                                     const struct ranges *accessed, size_t count, bool may_wait,
                                     bool is_repeat) {
     struct ranges unallocated = {0};
+    struct ranges outside = {0};
     for (size_t i = 0; i < count; i++)
-        ranges_insert_common(&unallocated, &accessed[i],
-                             is_repeat && tracker->has_faulted ? &accessed[i] : &tracker->pages);
-    remove_common(&unallocated, may_wait ? &tracker->ever_allocated : &tracker->allocated);
+        ranges_insert_outside(&outside, &accessed[i],
+                              may_wait ? &tracker->ever_allocated : &tracker->allocated);
+    ranges_insert_common(&unallocated, &outside,
+                         is_repeat && tracker->has_faulted ? &outside : &tracker->pages);
+    RELEASE(outside.list);
     remove_common(&unallocated, &summaries->heap);
     return unallocated;
 }

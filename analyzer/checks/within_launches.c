@@ -194,7 +194,7 @@ struct check_result *recheck_launches(struct pass_context *context, struct repla
     struct check_pass pass = {context, workers, uninitialised(count, sizeof *pass.tasks)};
     for (size_t i = 0; i < count; i++) {
         const struct launch_facts *facts = requests[i].facts;
-        if (!requests[i].check->candidates.list.count ||
+        if (requests[i].skips_recheck || !requests[i].check->candidates.list.count ||
             gaps_hide_order(facts->gaps | requests[i].check->gaps))
             continue;
         if (facts->launch->layout.recorded_blocks < facts->launch->layout.blocks &&

@@ -16,6 +16,7 @@ struct check_request {
     bool skips_check;                 /* It is a duplicate, or another shard's. */
     bool may_wait;                    /* As in struct launch_concurrency. */
     const struct check_result *check; /* For the recheck. */
+    bool skips_recheck;               /* That of the launch which it duplicates holds for it. */
 };
 
 /* Both return a result for each request. There is one at least, and all are of one process. */

@@ -9,7 +9,8 @@ enum {
 
 /* What the duplicates of a launch need of its check. */
 struct kept_check {
-    struct check_result result;
+    struct check_result result, recheck;
+    bool may_wait; /* The recheck holds only for duplicates that agree in this. */
     struct buffer_uses buffers;
 };
 
@@ -67,7 +68,9 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
 }
 
 /* A launch keeps the gaps and candidates that its duplicates need, and a duplicate takes them. */
-static void share_check(struct windows *windows, size_t index, struct check_result *own) {
+static void share_check(struct windows *windows, struct check_request *request,
+                        struct check_result *own) {
+    size_t index = request->facts->launch->index;
     struct assignment *first = &windows->assignments[windows->assignments[index].first];
     const struct buffer_uses *buffers = &windows->facts[index].summary->buffers;
     bool serves_other_groups = first->launches > first->members && own->findings.list.count;
@@ -75,18 +78,20 @@ static void share_check(struct windows *windows, size_t index, struct check_resu
         own->gaps = first->kept->result.gaps;
         move_ranges(&own->candidates, &first->kept->result.candidates, &first->kept->buffers,
                     buffers);
+        request->skips_recheck = request->may_wait == first->kept->may_wait;
     } else if (first->launches > 1 &&
                (own->gaps || own->candidates.list.count || serves_other_groups)) {
         first->kept = zeroed(1, sizeof *first->kept);
         first->kept->result.gaps = own->gaps;
+        first->kept->may_wait = request->may_wait;
         ranges_copy(&first->kept->result.candidates, &own->candidates);
         APPEND(first->kept->buffers.list, buffers->list);
     }
 }
 
-static void take_kept_findings(struct findings *own, const struct kept_check *kept,
-                               const struct buffer_uses *buffers) {
-    findings_merge(own, &kept->result.findings, true);
+static void take_kept_findings(struct findings *own, const struct findings *findings,
+                               const struct kept_check *kept, const struct buffer_uses *buffers) {
+    findings_merge(own, findings, true);
     FOR_EACH (finding, own->list)
         for (size_t reach = 0; finding->key.space == RT_SPACE_GLOBAL && reach < REACH_COUNT;
              reach++)
@@ -126,6 +131,21 @@ static void add_to_kernel(struct windows *windows, const struct launch *launch,
     }
 }
 
+static void share_recheck(const struct windows *windows, const struct check_request *request,
+                          struct check_result *own) {
+    size_t index = request->facts->launch->index;
+    size_t first = windows->assignments[index].first;
+    struct kept_check *kept = windows->assignments[first].kept;
+    if (request->skips_recheck) {
+        own->gaps = kept->recheck.gaps;
+        take_kept_findings(&own->findings, &kept->recheck.findings, kept,
+                           &request->facts->summary->buffers);
+    } else if (kept && first == index) {
+        kept->recheck.gaps = own->gaps;
+        findings_merge(&kept->recheck.findings, &own->findings, true);
+    }
+}
+
 static void finish_launch(struct windows *windows, const struct check_request *request,
                           struct check_result *check, struct check_result *recheck) {
     const struct launch *launch = request->facts->launch;
@@ -140,7 +160,8 @@ static void finish_launch(struct windows *windows, const struct check_request *r
     if (kept && assignment->launches > assignment->members)
         findings_merge(&kept->result.findings, &check->findings, true);
     else if (kept && result->reuses_check && assignment->members)
-        take_kept_findings(&check->findings, kept, &request->facts->summary->buffers);
+        take_kept_findings(&check->findings, &kept->result.findings, kept,
+                           &request->facts->summary->buffers);
     bool is_needed = check->findings.list.count || recheck->findings.list.count ||
                      windows->concurrency->launches[launch->index].is_concurrent;
     add_to_kernel(windows, launch, &check->findings, assignment->members);
@@ -162,13 +183,15 @@ static void check_window(struct windows *windows, size_t first, size_t count) {
     struct check_result *checks =
         check_launches(windows->context, windows->workers, requests, count);
     for (size_t i = 0; i < count; i++) {
-        share_check(windows, first + i, &checks[i]);
+        share_check(windows, &requests[i], &checks[i]);
         requests[i].check = &checks[i];
     }
     struct check_result *rechecks =
         recheck_launches(windows->context, windows->workers, requests, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        share_recheck(windows, &requests[i], &rechecks[i]);
         finish_launch(windows, &requests[i], &checks[i], &rechecks[i]);
+    }
     discard(requests);
     discard(checks);
     discard(rechecks);
@@ -194,6 +217,7 @@ struct process_results check_in_windows(struct pass_context *context, struct sum
         struct kept_check *kept = windows.assignments[i].kept;
         if (kept) {
             check_result_release(&kept->result);
+            check_result_release(&kept->recheck);
             RELEASE(kept->buffers.list);
         }
         discard(kept);

@@ -83,6 +83,18 @@ struct digest key_of_packets(const struct launch *launch, struct digest packets)
                                              .gaps = launch->static_gaps});
 }
 
+struct digest key_of_accesses(const struct launch_facts *facts, const struct ranges *ranges) {
+    const struct summary *summary = facts->summary;
+    struct digester digester;
+    digester.count = 0;
+    add_words(
+        &digester,
+        (const uint64_t[]){summary->events.low, summary->events.high, facts->launch->kernel->id},
+        3);
+    add_accessed_ranges(&digester, summary, ranges);
+    return digester_end(&digester);
+}
+
 bool find_block_key(const struct launch_facts *facts, uint32_t block, struct digest *key) {
     const struct summary *summary = facts->summary;
     const struct summary *owner = summary->signature_owner ? summary->signature_owner : summary;
@@ -109,12 +121,11 @@ struct digest launch_entry_key(const char *kind, const struct launch_facts *fact
 }
 
 static bool are_reads_safe(const struct footprint *footprint, const struct memory_state *memory) {
-    FOR_EACH (range, footprint->parts[FOOTPRINT_READS].list)
-        if (footprint_may_conflict(footprint, FOOTPRINT_READS, *range) ||
-            ranges_overlap(&memory->unwritten, *range) ||
-            ranges_overlap(&memory->unallocated, *range))
-            return false;
-    return !memory->allocations.list.count;
+    const struct ranges *reads = &footprint->parts[FOOTPRINT_READS];
+    return !ranges_overlap_any(reads, &footprint->parts[FOOTPRINT_WRITES]) &&
+           !ranges_overlap_any(reads, &footprint->parts[FOOTPRINT_ATOMICS]) &&
+           !ranges_overlap_any(reads, &memory->unwritten) &&
+           !ranges_overlap_any(reads, &memory->unallocated) && !memory->allocations.list.count;
 }
 
 static bool is_touched(const struct footprint *footprint, struct range range) {

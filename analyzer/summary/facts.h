@@ -1,6 +1,6 @@
 /* The facts of a launch are all that the detectors may know of it beside its events. So launches
  * with equal facts and events have the same findings, at the same places in their buffers, and
- * likewise blocks. The two keys here say when that is so, and all reuse of a result goes by them.
+ * likewise blocks. The keys here say when that is so, and all reuse of a result goes by them.
  */
 #ifndef RACETAPE_SUMMARY_FACTS_H
 #define RACETAPE_SUMMARY_FACTS_H
@@ -36,6 +36,10 @@ void facts_release(struct launch_facts *facts);
 /* Before a launch is summarized: equal for launches with the same summary, given the digest of
  * their packets. */
 struct digest key_of_packets(const struct launch *launch, struct digest packets);
+
+/* Equal for launches that make the same accesses within the ranges, at the same places in their
+ * buffers. */
+struct digest key_of_accesses(const struct launch_facts *facts, const struct ranges *ranges);
 
 /* Equal for blocks of a process that synchronise and use shared memory alike. False if unknown. */
 bool find_block_key(const struct launch_facts *facts, uint32_t block, struct digest *key);

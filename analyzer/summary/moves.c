@@ -39,6 +39,14 @@ uint64_t moved_address(uint64_t address, const struct buffer_uses *from,
     return address;
 }
 
+uint64_t distance_of_buffer(uint32_t pointer, const struct buffer_uses *from,
+                            const struct buffer_uses *to) {
+    for (size_t i = 0; i < from->list.count && i < to->list.count; i++)
+        if (from->list.items[i].pointer == pointer)
+            return distance_between(from, to, i);
+    return 0;
+}
+
 static bool move_buffers(struct summary *moved, const struct summary *original,
                          const struct launch *repeat) {
     bool lie_apart = original->buffers.list.count;

@@ -15,5 +15,7 @@ void move_ranges(struct ranges *moved, const struct ranges *ranges, const struct
                  const struct buffer_uses *to);
 uint64_t moved_address(uint64_t address, const struct buffer_uses *from,
                        const struct buffer_uses *to);
+uint64_t distance_of_buffer(uint32_t pointer, const struct buffer_uses *from,
+                            const struct buffer_uses *to);
 
 #endif

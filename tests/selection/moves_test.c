@@ -113,7 +113,7 @@ static struct results *run_steps(const char *directory, uint64_t seed, bool repe
             allocate(slot);
         }
         choose_places(places);
-        struct rt_launch launch = launch_of(id, one_in(12) ? 2 : 1);
+        struct rt_launch launch = launch_of(id, one_in(seed % 2 ? 12 : 2) ? 2 : 1);
         if (repeats)
             repeat_launch(launch, first, places);
         else
