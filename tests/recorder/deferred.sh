@@ -19,14 +19,16 @@ play() {
 }
 
 cat >kernels.cu <<'END'
+#include <cassert>
 __device__ int counter;
 __constant__ int table[4];
 extern "C" {
 __global__ void a(int *out, int *, long) { out[atomicAdd(out, 1)] = 1; }
 __global__ void b(int *out, int *, long) { out[atomicAdd(&counter, 1)] = table[2]; }
 __global__ void c(int *out, void (*call)(int *), long) { call(out); }
-__global__ void d(int *out, int *, long n) { out[atomicAdd(out, 1)] = sinf(n); }
+__global__ void d(int *out, int *, long n) { assert(n); out[atomicAdd(out, 1)] = sinf(n); }
 __global__ void e(int *out, int *, long) { out[atomicAdd(out, 1)] = table[1]; }
+__global__ void f(int *out, int *, long) { *out = counter; }
 }
 END
 expect 0 "$nvcc" -arch sm_90 -fatbin kernels.cu -o image
@@ -54,7 +56,7 @@ MOCK_FAILS=GraphExecKernelNodeSetParams_v2 play image '' 'instantiate graph:ab' 
 play image '-s 3 -c 1' 'a instantiate graph:a graph:a graph:a graph:a' \
     'patch load 2:clone_a load 2:a+ 2:clone_a 2:a+ 2:clone_a'
 play image '-c 1' 'instantiate graph:a graph:a remove graph:a' 'patch load load 2:a+ 2:clone_a a-'
-play found.cubin '-c 1' 'cuGraphAddKernelNode a a b d e' 'patch a+ copy 2:a b- 2:d e-'
+play found.cubin '-c 1' 'cuGraphAddKernelNode a a d e f' 'patch a+ copy 2:a 2:d e- f-'
 
 # Both units have a static function and a string of the same names, and the file number 1.
 cat >one.cu <<'END'

@@ -3,6 +3,7 @@
 #include "recorder/code/cubin/analyses.h"
 
 #include "recorder/code/cubin/literals.h"
+#include "recorder/code/cubin/values.h"
 #include "support/message.h"
 
 #include <stdlib.h>
@@ -29,15 +30,20 @@ static bool relocates_to_own(const struct code *code, const char *section, const
     return false;
 }
 
-static bool reads_own(const struct code *code, const struct instruction *instruction) {
+static bool reads_own(const struct code *code, struct evaluator *evaluator, size_t instruction) {
     struct constant_operand operand;
-    if (!find_constant_operand(instruction, &operand))
+    if (!find_constant_operand(&code->instructions[instruction], &operand))
         return false;
     if (operand.bank != ADDRESS_BANK)
         return operand.bank == PROGRAM_BANK;
-    bool is_indexed = operand.index != ZERO_REGISTER;
-    return relocates_to_own(code, ".nv.constant4", "", is_indexed ? 0 : operand.offset,
-                            is_indexed ? UINT64_MAX : operand.offset + operand.size);
+    struct values offsets = offsets_of_constant(evaluator, instruction, operand);
+    FOR_EACH (offset, offsets) {
+        uint64_t start = offset->is_exact ? (uint32_t)offset->number : 0;
+        if (relocates_to_own(code, ".nv.constant4", "", start,
+                             offset->is_exact ? start + operand.size : UINT64_MAX))
+            return true;
+    }
+    return false;
 }
 
 bool is_self_contained(const struct cubin *cubin, const char *kernel) {
@@ -51,9 +57,11 @@ bool is_self_contained(const struct cubin *cubin, const char *kernel) {
     for (size_t i = 1; is_contained && i < cubin->symbol_count; i++)
         is_contained = !reached[i] || cubin_symbol(cubin, i).section == SHN_UNDEF ||
                        cubin_symbol(cubin, i).section == code.function.section;
+    struct evaluator evaluator = {&code};
     for (size_t i = 0; is_contained && i < code.count; i++)
         is_contained = !(code.instructions[i].unrecorded & RT_UNRECORDED_INSTRUCTION) &&
-                       !reads_own(&code, &code.instructions[i]);
+                       !reads_own(&code, &evaluator, i);
+    evaluator_release(&evaluator);
     free(reached);
     free(code.instructions);
     return is_contained;

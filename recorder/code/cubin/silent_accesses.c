@@ -44,6 +44,23 @@ static void visit_variables(const struct cubin *cubin, size_t instruction, struc
               (struct rt_constant_read){.flags = is_sure ? 0 : RT_CONSTANT_GUESSED});
 }
 
+struct values offsets_of_constant(struct evaluator *evaluator, size_t instruction,
+                                  struct constant_operand operand) {
+    struct values offsets = {{{0, true}}, 1};
+    if (operand.index != ZERO_REGISTER) {
+        offsets =
+            values_before(evaluator, instruction,
+                          operand.index + (operand.has_uniform_index ? UNIFORM_REGISTERS : 0U));
+        operand.offset = (unsigned)(int16_t)operand.offset;
+    }
+    bool is_exact = true;
+    FOR_EACH (offset, offsets) {
+        is_exact &= offset->is_exact;
+        *offset = (struct value){offset->number + operand.offset, true};
+    }
+    return is_exact ? offsets : (struct values){{{offsets.items[0].number, false}}, 1};
+}
+
 void visit_constant_reads(const struct code *code, constant_visitor *visit, void *context) {
     struct evaluator evaluator = {code};
     for (size_t i = 0; i < code->count; i++) {
@@ -51,20 +68,9 @@ void visit_constant_reads(const struct code *code, constant_visitor *visit, void
         if (!find_constant_operand(&code->instructions[i], &operand) ||
             operand.bank != PROGRAM_BANK)
             continue;
-        struct values indices = {{{0, true}}, 1};
-        if (operand.index != ZERO_REGISTER) {
-            indices =
-                values_before(&evaluator, i,
-                              operand.index + (operand.has_uniform_index ? UNIFORM_REGISTERS : 0U));
-            operand.offset = (unsigned)(int16_t)operand.offset;
-        }
-        bool is_exact = true;
-        FOR_EACH (index, indices)
-            is_exact &= index->is_exact;
-        for (size_t j = 0; j < (is_exact ? indices.count : 1); j++)
-            visit_variables(code->cubin, i,
-                            (struct value){(indices.items[j].number + operand.offset), is_exact},
-                            operand.size, visit, context);
+        struct values offsets = offsets_of_constant(&evaluator, i, operand);
+        FOR_EACH (offset, offsets)
+            visit_variables(code->cubin, i, *offset, operand.size, visit, context);
     }
     evaluator_release(&evaluator);
 }

@@ -59,6 +59,10 @@ void evaluator_release(struct evaluator *evaluator);
 /* At least one. If memory runs out, nothing is known. */
 struct values values_before(struct evaluator *evaluator, size_t instruction, unsigned reg);
 
+/* Where in its bank an operand may lie: exact places, or one that is not. */
+struct values offsets_of_constant(struct evaluator *evaluator, size_t instruction,
+                                  struct constant_operand operand);
+
 /* A thread at an instruction. */
 struct position {
     size_t index;
