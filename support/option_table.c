@@ -66,6 +66,8 @@ const struct option_row option_rows[] = {
      SINGLE_TEXT(baseline)},
     {"test", 0, "NAME", COMMAND_REPORT, "only the hazards and unchecked kernels of this test",
      SINGLE_TEXT(test)},
+    {"each-test", 0, NULL, COMMAND_REPORT, "a text report for each test that fails",
+     FLAG(each_test)},
     {"fail-on", 0, "SEVERITY", REPORTING | COMMAND_DIFF, "error, warning (default), info or never",
      CHOICE(fail_on, "error", "warning", "info", "never"), .initial = "warning"},
     {"include-libraries", 0, NULL, REPORTING | COMMAND_DIFF,

@@ -42,7 +42,7 @@ struct options {     /* NOLINT(clang-analyzer-optin.performance.Padding): groupe
     /* Reports */
     unsigned format; /* An index for the syntax's `format_name`. */
     const char *source_root, *suppressions, *baseline, *fail_on, *reason, *by, *test;
-    bool allow_unchecked, include_libraries, show_infos;
+    bool allow_unchecked, each_test, include_libraries, show_infos;
     uint64_t hazard_status;
     double delay_seconds;
 

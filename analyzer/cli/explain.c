@@ -14,7 +14,7 @@ static const struct syntax syntax = {
 int command_explain(int argc, char **argv) {
     struct options options = parse_options(argc, argv, &syntax);
     struct database database;
-    int64_t id = open_with_triage(&database, options.operands[0], &(struct triage){0})
+    int64_t id = open_with_views(&database, options.operands[0])
                      ? find_hazard(&database, options.operands[1])
                      : 0;
     if (id)

@@ -86,6 +86,21 @@ static void print_kernel(const struct kernel *kernel, const struct totals *total
     free(name);
 }
 
+/* By the kernel's index. */
+static struct totals *add_up_launches(const struct results *results,
+                                      const struct process *process) {
+    struct totals *all = zeroed(process->kernels.count, sizeof *all);
+    FOR_EACH (launch, process->launches) {
+        if (result_of(results, launch)->has_failed)
+            continue;
+        struct totals *totals = &all[launch->kernel->index];
+        totals->launches++;
+        totals->warp_events += result_of(results, launch)->warp_events;
+        totals->gaps |= reported_gaps(results, launch);
+    }
+    return all;
+}
+
 static void print_process(const struct results *results, const struct process *process) {
     putchar('\n');
     print_line("Process", process->part->name);
@@ -104,17 +119,10 @@ static void print_process(const struct results *results, const struct process *p
            process->part->chunk_count);
     printf("%-6s %10s %14s  %s\n", "Engine", "Launches", "Warp events", "Kernel");
     struct map shown_names = count_shown_names(process);
-    FOR_EACH (kernel, process->kernels) {
-        struct totals totals = {0};
-        FOR_EACH (launch, process->launches) {
-            if (launch->kernel != *kernel || result_of(results, launch)->has_failed)
-                continue;
-            totals.launches++;
-            totals.warp_events += result_of(results, launch)->warp_events;
-            totals.gaps |= reported_gaps(results, launch);
-        }
-        print_kernel(*kernel, &totals, &shown_names);
-    }
+    struct totals *totals = add_up_launches(results, process);
+    FOR_EACH (kernel, process->kernels)
+        print_kernel(*kernel, &totals[(*kernel)->index], &shown_names);
+    discard(totals);
     map_release(&shown_names);
 }
 

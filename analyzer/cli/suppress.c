@@ -54,14 +54,16 @@ static bool choose_one(struct database *database, const char *name) {
     bool is_cause = starts_with(name, "cause=");
     int64_t id = find_hazard(database, is_cause ? strchr(name, '=') + 1 : name);
     execute(database,
-            "INSERT INTO chosen SELECT hazard FROM statuses"
-            " WHERE hazard = ?1 OR (?2 AND cause = (SELECT cause FROM statuses WHERE hazard = ?1))",
-            VALUES(number((uint64_t)id), number(is_cause)));
+            is_cause ? "INSERT INTO chosen SELECT b.hazard FROM statuses a JOIN statuses b"
+                       " USING (cause) WHERE a.hazard = ?"
+                     : "INSERT INTO chosen VALUES (?)",
+            VALUES(number((uint64_t)id)));
     return id;
 }
 
 static bool choose(struct database *database, char **names) {
-    execute_script(database, "CREATE TEMP TABLE chosen (id); CREATE TEMP TABLE chosen_gaps (id)");
+    execute_script(database, "CREATE TEMP TABLE chosen (id); CREATE TEMP TABLE chosen_gaps (id);"
+                             "CREATE INDEX temp.statuses_by_cause ON statuses (cause)");
     while (*names && choose_one(database, *names))
         names++;
     return !*names;
@@ -93,6 +95,7 @@ static bool verify_matches(struct database *database, const char *lines) {
     execute(database,
             "CREATE TEMP TABLE open AS SELECT hazard FROM statuses WHERE suppressed ISNULL",
             NO_VALUES);
+    reset_statements(database);
     parse_suppressions(&suppressions, lines, strlen(lines));
     apply_suppressions(database, &suppressions);
     suppressions_release(&suppressions);

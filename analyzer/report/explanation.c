@@ -117,7 +117,7 @@ static void print_line(const char *label, sqlite3_stmt *row, const char *column)
 
 void print_explanation(struct database *database, int64_t id) {
     sqlite3_stmt *hazard = query(database,
-                                 "SELECT * FROM hazards JOIN statuses ON statuses.hazard = id"
+                                 "SELECT * FROM hazards JOIN ownerships ON ownerships.hazard = id"
                                  " JOIN explanations USING (hazard) WHERE id = ?",
                                  VALUES(number((uint64_t)id)));
     sqlite3_stmt *witness =

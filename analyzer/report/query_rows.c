@@ -10,8 +10,11 @@
 static char *cell_text(struct database *database, sqlite3_stmt *rows, int column, bool heading) {
     if (heading)
         return valid_text(sqlite3_column_name(rows, column));
-    sqlite3_stmt *shown =
-        query(database, "SELECT iif(typeof(?1) = 'blob', hex(?1), ?1) AS cell", NO_VALUES);
+    if (sqlite3_column_type(rows, column) != SQLITE_BLOB) {
+        const char *cell = (const char *)sqlite3_column_text(rows, column);
+        return valid_text(cell ? cell : "");
+    }
+    sqlite3_stmt *shown = query(database, "SELECT hex(?) AS cell", NO_VALUES);
     database_check(database, sqlite3_bind_value(shown, 1, sqlite3_column_value(rows, column)));
     return valid_text(next_row(database, shown) ? column_text(shown, "cell") : "");
 }
@@ -78,12 +81,13 @@ static void print_json_value(struct database *database, sqlite3_stmt *rows, int 
     int type = heading ? SQLITE_TEXT : sqlite3_column_type(rows, column);
     char *cell = cell_text(database, rows, column, heading);
     bool is_number = (type == SQLITE_INTEGER || type == SQLITE_FLOAT) && !strstr(cell, "Inf");
-    sqlite3_stmt *quoted = query(database, "SELECT json_quote(?) AS json",
-                                 VALUES(text(type == SQLITE_NULL ? NULL : cell)));
-    if (is_number)
-        fputs(cell, stdout);
-    else if (next_row(database, quoted))
-        print_json_text(stdout, column_text(quoted, "json"));
+    if (is_number || type == SQLITE_NULL)
+        fputs(is_number ? cell : "null", stdout);
+    else
+        for (sqlite3_stmt *quoted =
+                 query(database, "SELECT json_quote(?) AS json", VALUES(text(cell)));
+             next_row(database, quoted);)
+            print_json_text(stdout, column_text(quoted, "json"));
     free(cell);
 }
 

@@ -29,7 +29,8 @@ const char *diff_format_name(unsigned index) {
     return index < COUNT_OF(diff_formats) ? diff_formats[index].name : NULL;
 }
 
-static void print_report(struct database *database, const struct report_options *options) {
+static void print_report(struct database *database, const void *context) {
+    const struct report_options *options = context;
     assert((options->is_diff ? diff_format_name : report_format_name)(options->format));
     if (options->is_diff)
         compare_digests(database);
@@ -56,8 +57,11 @@ enum exit_status report_database(const char *path, const struct triage *triage,
     enum exit_status status = EXIT_TROUBLE;
     if (open_with_triage(&database, path, triage)) {
         note_unused_suppressions(&database);
-        print_report(&database, options);
         status = has_failing_hazards(&database) ? EXIT_HAZARDS : judge_coverage(&database, options);
+        if (options->is_for_each_test)
+            visit_failing_tests(&database, print_report, options);
+        else
+            print_report(&database, options);
     }
     return database_close(&database) ? status : EXIT_TROUBLE;
 }

@@ -23,6 +23,7 @@ struct report_options {
     bool is_diff;
     const char *kept_path; /* Where the user will find the database; NULL if nowhere. */
     const char *source_root;
+    bool is_for_each_test; /* That fails. The status is still that of the whole run. */
 };
 
 enum exit_status report_database(const char *path, const struct triage *triage,

@@ -18,15 +18,12 @@ static void print_share(sqlite3_stmt *row) {
         printf(" (%" PRId64 " in part)", column_number(row, "in_part"));
 }
 
-static void print_thinned_kernels(struct database *database) {
-    int64_t count = 0;
+static void print_thinned_kernels(struct database *database, int64_t count) {
     for (sqlite3_stmt *row = query(database,
                                    "SELECT * FROM coverage WHERE reasons IS NOT NULL"
-                                   " ORDER BY recorded > 0, left_out DESC, kernel",
-                                   NO_VALUES);
+                                   " ORDER BY recorded > 0, left_out DESC, kernel LIMIT ?",
+                                   VALUES(number(MAX_KERNELS_SHOWN)));
          next_row(database, row);) {
-        if (count++ >= MAX_KERNELS_SHOWN)
-            continue;
         fputs("  ", stdout);
         print_share(row);
         fputs(", limited by ", stdout);
@@ -45,9 +42,7 @@ static void print_selection(struct database *database) {
         query(database,
               "SELECT *, launches - recorded - named AS dropped FROM"
               " (SELECT selection, stopped_at_limit, launches + left_out_launches AS launches,"
-              "  launches AS recorded, kernels FROM summary),"
-              " (SELECT total(in_part) AS in_part, total(left_out) AS named,"
-              "  count(*) AS all_kernels FROM coverage)",
+              "  launches AS recorded, kernels FROM summary), coverage_totals",
               NO_VALUES);
     if (!next_row(database, row) || !column_number(row, "launches"))
         return;
@@ -68,7 +63,7 @@ static void print_selection(struct database *database) {
         puts("  recording stopped at the size limit, and later launches are not counted");
     if (execute(database, "SELECT is_shared FROM sharing", NO_VALUES))
         puts("  memory is shared with another process or GPU, and races with that are not checked");
-    print_thinned_kernels(database);
+    print_thinned_kernels(database, column_number(row, "thinned"));
 }
 
 static void print_unchecked(struct database *database) {

@@ -92,14 +92,31 @@ static void print_library(sqlite3_stmt *hazard) {
     putchar('\n');
 }
 
+#define MEMBERS "(SELECT group_concat(hazard) FROM statuses WHERE leader = ?1)"
+
+/* The count is kept, since the report of each of those tests may ask for it. */
+static int64_t count_other_tests(struct database *database, uint64_t leader) {
+    int64_t count = execute(database, "SELECT tests FROM counts_of_tests WHERE hazards = " MEMBERS,
+                            VALUES(number(leader)));
+    if (!count)
+        count = execute(database,
+                        "INSERT INTO counts_of_tests SELECT " MEMBERS ", count(DISTINCT test)"
+                        " FROM statuses JOIN hazards_of_tests USING (hazard) WHERE leader = ?1"
+                        " RETURNING tests",
+                        VALUES(number(leader)));
+    return count - execute(database, "SELECT count(only_test) FROM settings", NO_VALUES);
+}
+
 static void print_tests(struct database *database, uint64_t leader) {
     int64_t count = 0;
-    for (sqlite3_stmt *row = query(database,
-                                   "SELECT DISTINCT test, iif(only_test IS NULL, 'test', 'also in')"
-                                   " AS label FROM statuses JOIN hazards_of_tests"
-                                   " USING (hazard), settings WHERE leader = ?"
-                                   " AND test IS NOT only_test ORDER BY test",
-                                   VALUES(number(leader)));
+    for (sqlite3_stmt *row =
+             query(database,
+                   "SELECT DISTINCT test, iif(only_test IS NULL, 'test', 'also in') AS label"
+                   " FROM settings CROSS JOIN statuses s CROSS JOIN hazards_of_tests t"
+                   " WHERE leader = ?1 AND t.hazard = s.hazard AND test IN ("
+                   "  SELECT test FROM hazards_of_tests WHERE hazard = s.hazard"
+                   "  AND test IS NOT only_test ORDER BY test LIMIT ?2 + 1) ORDER BY test",
+                   VALUES(number(leader), number(MAX_TESTS_SHOWN)));
          next_row(database, row);) {
         if (count++ >= MAX_TESTS_SHOWN)
             continue;
@@ -109,7 +126,7 @@ static void print_tests(struct database *database, uint64_t leader) {
     }
     if (count > MAX_TESTS_SHOWN)
         printf(LABEL "and %" PRId64 " more, which the view test_hazards lists\n", "",
-               count - MAX_TESTS_SHOWN);
+               count_other_tests(database, leader) - MAX_TESTS_SHOWN);
 }
 
 static void print_effects(struct database *database, uint64_t leader) {

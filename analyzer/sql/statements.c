@@ -27,6 +27,11 @@ bool database_close(struct database *database) {
     return !database->failed;
 }
 
+void reset_statements(struct database *database) {
+    FOR_EACH (cached, database->cache)
+        sqlite3_reset(cached->statement);
+}
+
 static sqlite3_stmt *prepare(struct database *database, const char *sql) {
     FOR_EACH (cached, database->cache) {
         if (cached->sql == sql) {
@@ -79,8 +84,11 @@ void execute_script(struct database *database, const char *sql) {
 
 static int column_index(sqlite3_stmt *row, const char *name) {
     int index = sqlite3_column_count(row) - 1;
-    while (index >= 0 && strcmp(sqlite3_column_name(row, index), name) != 0)
-        index--;
+    for (; index >= 0; index--) {
+        const char *column = sqlite3_column_name(row, index);
+        if (*column == *name && strcmp(column, name) == 0)
+            break;
+    }
     return index;
 }
 

@@ -73,6 +73,10 @@ bool next_row(struct database *database, sqlite3_stmt *statement);
 int64_t execute(struct database *database, const char *sql, const struct value *values,
                 size_t count);
 
+/* Ends the queries that have rows left. A table cannot be dropped or emptied at once before that.
+ */
+void reset_statements(struct database *database);
+
 void execute_script(struct database *database, const char *sql);
 
 /* The column with this name. Its text is empty for NULL. */

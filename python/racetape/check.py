@@ -6,6 +6,7 @@ import argparse
 import importlib.metadata
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -122,11 +123,20 @@ class Check:
             return None
         return report
 
-    def describe(self, test: str | None = None) -> str:
-        """The text report of a test, or of the whole run."""
+    def describe_tests(self, report: Report) -> dict[str, str]:
+        """The text report of each test that fails, by its name."""
+        names = [test["name"] for test in report["tests"] if test["failing"] or test["unchecked"]]
+        text = self.describe("--each-test") if names else ""
+        before, *texts = re.split("(?m)^(?=Summary: )", text)
+        if before or len(texts) != len(names):  # racetape has failed, and said why.
+            return dict.fromkeys(names, "".join(re.findall("(?m)^racetape: .*\n", text)))
+        return dict(zip(names, texts, strict=True))
+
+    def describe(self, *options: str) -> str:
+        """The text report."""
         text = subprocess.run(
             [self._command, "report", str(self._database), *_triage_options(self._options)]
-            + ([f"--test={test}"] if test else []),
+            + list(options),
             cwd=self._invocation.dir,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

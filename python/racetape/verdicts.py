@@ -18,11 +18,13 @@ def judge(run: Run, report: Report | None, check: Check) -> None:
     hazards = {hazard["id"]: hazard for hazard in report["hazards"]} if report else {}
     results = {result["name"]: result for result in report["tests"]} if report else {}
     may_lack_work = not report or _may_lack_work(report)
+    texts = check.describe_tests(report) if report else {}
     for test in run.tests.values():
         if run.status is None and not any(r.failed or r.when == "teardown" for r in test.reports):
             _fail(test, "pytest died during this test")
-        result = results.get(name_of(test.nodeid), {"hazards": [], "failing": [], "unchecked": 0})
-        _judge_test(test, result, hazards, may_lack_work, check)
+        name = name_of(test.nodeid)
+        result = results.get(name, {"hazards": [], "failing": [], "unchecked": 0})
+        _judge_test(test, result, hazards, may_lack_work, texts.get(name, ""))
     if not report:
         _fail_run(run, "racetape failed, so nothing was checked; see its message above")
     elif faults := _faults_of_run(run, report):
@@ -35,21 +37,21 @@ def _may_lack_work(report: Report) -> bool:
 
 
 def _judge_test(
-    test: Test, result: Any, hazards: dict[int, Hazard], may_lack_work: bool, check: Check
+    test: Test, result: Any, hazards: dict[int, Hazard], may_lack_work: bool, text: str
 ) -> None:
     classes = getattr(test.reports[0], "racetape_expects", None) if test.reports else None
-    expected = [
-        hazard
+    expected = {
+        hazard["id"]
         for hazard in map(hazards.__getitem__, result["hazards"])
         if classes is not None
         and (not classes or hazard["class"] in classes)
         and (hazard["severity"] != "info" or hazard["failing"])
-    ]
-    failing = [hazards[id] for id in result["failing"] if hazards[id] not in expected]
+    }
+    failing = [hazards[id] for id in result["failing"] if id not in expected]
     has_passed = any(report.when == "call" and report.passed for report in test.reports)
     if failing or result["unchecked"]:
         fault = _headline(failing) if failing else "a kernel was not checked"
-        _fail(test, f"{fault}\n\n{check.describe(name_of(test.nodeid))}")
+        _fail(test, f"{fault}\n\n{text}")
     elif has_passed and may_lack_work:
         _skip(test, "racetape could not check all of the run")
     elif has_passed and classes is not None and not expected:

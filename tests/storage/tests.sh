@@ -59,9 +59,28 @@ expect 3 "$racetape" report $db --test unchecked
 expect 2 "$racetape" report $db --test round
 has err "has no test 'round'"
 
+# each_is_like_one STATUS OPTIONS TEST...: those tests fail.
+each_is_like_one() {
+    local options test
+    read -ra options <<<"$2"
+    expect "$1" "$racetape" report $db --each-test "${options[@]}"
+    same "the reports of each test with '$2'" "$(<out)" \
+        "$(for test in "${@:3}"; do "$racetape" report $db --test "$test" "${options[@]}"; done)"
+}
+each_is_like_one 1 '' call 'round '{1,2,3} streams unchecked
+each_is_like_one 1 '--suppressions known.supp --allow-unchecked' call streams
+each_is_like_one 0 "--baseline $db"
+expect 2 "$racetape" report $db --each-test --format json
+expect 2 "$racetape" report $db --each-test --test streams
+
 # A base keeps the names of the tests whose launches follow it.
 expect 0 "$racetape" record -o ring.tape -- "${tiny_ring[@]}" "$replay" -n -r 300 -s "$(sample loop_carried_scalar)"
 expect 0 "$racetape" analyze ring.tape -o ring.db
 same "what the ring has kept" "$(ask ring.db "SELECT left_out_launches > 0,
     launches = (SELECT count(*) FROM test_launches),
     (SELECT errors FROM tests WHERE test = 'round 300') FROM summary")" 1,1,1
+rounds=$(ask ring.db 'SELECT count(DISTINCT test) FROM test_hazards')
+expect 1 "$racetape" report ring.db
+has out "^ +and $((rounds - 3)) more, which the view test_hazards lists"
+expect 1 "$racetape" report ring.db --each-test
+same "the reports that count the other tests" "$(grep -Ec "^ +and $((rounds - 4)) more," out)" "$rounds"

@@ -1,14 +1,9 @@
+-- All of the JSON of a diff but its hazards.
 SELECT json_object(
     'summary', json_object(
         'new', new, 'fixed', fixed, 'unchanged', unchanged, 'not_covered', not_covered,
         'suppressed', suppressed, 'failing', failing),
-    'hazards', json((
-        SELECT json_group_array(json_object(
-            'change', change, 'why', why, 'id', id, 'fingerprint', fingerprint, 'class', class,
-            'kind', kind, 'space', space, 'severity', severity, 'kernel', kernel, 'owner', whose,
-            'file1', file1, 'line1', line1, 'file2', file2, 'line2', line2,
-            'function1', function1, 'offset1', offset1, 'function2', function2, 'offset2', offset2))
-        FROM (SELECT * FROM changes ORDER BY position, id))),
+    'hazards', json_array(json_object('rows', NULL)),
     'digests', json((
         SELECT json_object(
             'same', sum(difference = 'same'), 'unknown', sum(difference = 'unknown'),

@@ -33,7 +33,7 @@ SELECT json_object(
             'allocation_stack',
             json((SELECT frames FROM json_stacks WHERE stack = w.allocation_stack))))
         FROM (SELECT * FROM witnesses WHERE hazard = h.id ORDER BY id) w))
-) AS hazard
+) AS item
 FROM hazards h
 JOIN statuses s ON s.hazard = h.id
 LEFT JOIN explanations e ON e.hazard = h.id

@@ -19,9 +19,11 @@ SELECT json_object(
     'suppressions', json((
         SELECT json_group_array(json_object('line', id, 'reason', reason, 'hazards', hazards,
                                             'unchecked', gaps))
-        FROM (SELECT id, reason, count(hazard) AS hazards,
-                     (SELECT count(*) FROM gap_matches m WHERE m.suppression = id) AS gaps
-              FROM suppressions LEFT JOIN matches ON suppression = id GROUP BY id))),
+        FROM (SELECT id, reason, sum(hazards) AS hazards, sum(gaps) AS gaps
+              FROM (SELECT id, 0 AS hazards, 0 AS gaps FROM suppressions
+                    UNION ALL SELECT suppression, 1, 0 FROM matches
+                    UNION ALL SELECT suppression, 0, 1 FROM gap_matches)
+              JOIN suppressions USING (id) GROUP BY id))),
     'coverage', json((
         SELECT json_group_array(json_object(
             'kernel', kernel, 'launches', launches, 'recorded', recorded, 'in_part', in_part,
@@ -51,6 +53,7 @@ SELECT json_object(
             'kernel', kernel, 'reason', reason, 'launches', launches,
             'wholly', json(iif(wholly, 'true', 'false')),
             'owner', whose, 'suppressed', suppressed, 'change', change))
-        FROM gap_statuses))
+        FROM gap_statuses)),
+    'hazards', json_array(json_object('rows', NULL))
 ) AS report
 FROM summary, program, sharing, repetition

@@ -23,7 +23,7 @@ new_kernels AS MATERIALIZED (
                 WHEN reasons IS NOT NULL THEN 'was recorded only in part'
                 WHEN kernel IN (SELECT kernel FROM main.unchecked) THEN 'was not checked in full'
            END AS gap
-    FROM main.coverage
+    FROM coverage
 ),
 old_kernels AS MATERIALIZED (
     SELECT id, name, instance_name(name) AS instance,
@@ -70,7 +70,7 @@ run (run_gap, call_gap, order_gap) AS MATERIALIZED (
                     THEN 'its file launched nothing, so the call may not have been made' END,
            (SELECT 'other work that bears on it was left out or not checked'
             FROM new_kernels WHERE gap IS NOT NULL)
-    FROM main.summary
+    FROM summary
 )
 INSERT INTO baseline_only
 SELECT id, coalesce(run_gap, kernel_gap, iif(has_call, call_gap, NULL),
@@ -88,7 +88,7 @@ SELECT iif(suppressed IS NULL, change, 'suppressed') AS change,
         WHERE f.id = hazard AND frames.id = frame1_id) AS code_offset1,
        (SELECT iif(module IS NULL, offset, NULL) FROM main.frames, main.findings f
         WHERE f.id = hazard AND frames.id = frame2_id) AS code_offset2
-FROM main.hazards JOIN statuses ON hazard = id
+FROM statuses CROSS JOIN main.hazards ON hazard = id
 UNION ALL
 SELECT iif(gap IS NULL, 'fixed', 'not covered'), iif(gap IS NULL, 2, 4), gap,
        id, fingerprint, class, kind, space, severity, kernel,
@@ -97,4 +97,4 @@ SELECT iif(gap IS NULL, 'fixed', 'not covered'), iif(gap IS NULL, 2, 4), gap,
         WHERE f.id = hazard AND frames.id = frame1_id),
        (SELECT iif(module IS NULL, offset, NULL) FROM baseline.frames, baseline.findings f
         WHERE f.id = hazard AND frames.id = frame2_id)
-FROM baseline.hazards JOIN baseline_only ON hazard = id;
+FROM baseline_only CROSS JOIN baseline.hazards ON hazard = id;

@@ -9,5 +9,3 @@ FROM (SELECT hazard AS member, first_value(hazard) OVER (
           PARTITION BY cause, suppressed, change, is_internal ORDER BY hazard != cause, hazard) AS first
       FROM statuses)
 WHERE hazard = member;
-
-CREATE INDEX temp.statuses_by_leader ON statuses (leader);

@@ -1,6 +1,7 @@
 -- The temporary tables of a triage. The other scripts of this folder fill them.
 --
 -- Where an older database lacks a column, its name means the column of an outer query.
+-- CROSS JOIN keeps the left table in the outer loop, as statuses may have only one test's hazards.
 
 PRAGMA temp_store = MEMORY;
 PRAGMA cache_size = -65536;
@@ -23,7 +24,9 @@ CREATE TEMP TABLE suppressions (
 );
 
 -- The kernels that a suppression names.
-CREATE TEMP TABLE named (suppression INTEGER NOT NULL, kernel_id INTEGER NOT NULL);
+CREATE TEMP TABLE named (
+    suppression INTEGER NOT NULL, kernel_id INTEGER NOT NULL, PRIMARY KEY (suppression, kernel_id)
+) WITHOUT ROWID;
 
 CREATE TEMP TABLE matches (
     hazard INTEGER NOT NULL,
@@ -37,7 +40,9 @@ CREATE TEMP TABLE statuses (
     hazard INTEGER PRIMARY KEY, suppressed TEXT, change TEXT, whose TEXT, known_as TEXT,
     cause INTEGER, leader INTEGER, is_internal INTEGER
 );
-INSERT INTO statuses (hazard, whose, known_as, cause)
+CREATE INDEX temp.statuses_by_leader ON statuses (leader) WHERE leader IS NOT NULL;
+
+CREATE TEMP VIEW ownerships (hazard, whose, known_as, cause) AS
 SELECT hazard, (SELECT owner FROM main.hazards WHERE id = hazard),
        (SELECT known FROM main.hazards WHERE id = hazard),
        (SELECT cause_id FROM main.hazards WHERE id = hazard)
@@ -48,15 +53,10 @@ CREATE TEMP TABLE gap_statuses (
     id INTEGER PRIMARY KEY, kernel TEXT, reason TEXT, launches INTEGER, wholly INTEGER, whose TEXT,
     suppressed TEXT, change TEXT, is_internal INTEGER
 );
-INSERT INTO gap_statuses (kernel, reason, launches, wholly, whose)
-SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'),
-       json_extract(value, '$[3]'), json_extract(value, '$[4]')
-FROM json_each((
-    SELECT (SELECT json_group_array(json_array(kernel, reason, launches, wholly, owner))
-            FROM main.unchecked)
-    FROM (SELECT 'user' AS owner)));
 
-CREATE TEMP TABLE gap_matches (gap INTEGER NOT NULL, suppression INTEGER NOT NULL);
+CREATE TEMP TABLE gap_matches (
+    gap INTEGER NOT NULL, suppression INTEGER NOT NULL, PRIMARY KEY (gap, suppression)
+) WITHOUT ROWID;
 
 CREATE TEMP TABLE test_counts (test TEXT PRIMARY KEY, launches INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TEMP TABLE hazards_of_tests (hazard INTEGER, test TEXT, PRIMARY KEY (hazard, test)) WITHOUT ROWID;
@@ -65,13 +65,16 @@ CREATE TEMP TABLE gaps_of_tests (
     test TEXT, gap INTEGER, launches INTEGER, PRIMARY KEY (test, gap)
 ) WITHOUT ROWID;
 
+-- How many tests have one of these hazards, as far as a report has asked.
+CREATE TEMP TABLE counts_of_tests (hazards TEXT PRIMARY KEY, tests INTEGER NOT NULL) WITHOUT ROWID;
+
 CREATE TEMP VIEW open_gaps AS
 SELECT * FROM gap_statuses WHERE NOT is_internal AND suppressed IS NULL AND change IS NOT 'unchanged';
 
 -- The hazards that a text report shows, in full or in a line for their kernel.
 CREATE TEMP VIEW shown_hazards AS
 SELECT h.*, s.*
-FROM main.hazards h JOIN statuses s ON hazard = id, settings
+FROM statuses s CROSS JOIN main.hazards h ON hazard = id, settings
 WHERE suppressed IS NULL AND change IS NOT 'unchanged'
   AND (severity != 'info' OR shows_infos OR fail_on = 'info');
 
@@ -80,9 +83,13 @@ WHERE suppressed IS NULL AND change IS NOT 'unchanged'
 CREATE TEMP TABLE baseline_only (hazard INTEGER PRIMARY KEY, gap TEXT);
 
 CREATE TEMP VIEW failing_hazards AS
-SELECT hazard FROM statuses JOIN findings ON id = hazard JOIN severities USING (severity)
+SELECT hazard FROM statuses CROSS JOIN findings ON id = hazard JOIN severities USING (severity)
 WHERE suppressed IS NULL AND change IS NOT 'unchanged' AND NOT is_internal
   AND level >= (SELECT level FROM settings JOIN severities ON severity = fail_on);
+
+CREATE TEMP VIEW failing_tests AS
+SELECT test FROM hazards_of_tests WHERE +hazard IN failing_hazards
+UNION SELECT test FROM gaps_of_tests JOIN open_gaps ON id = gap, settings WHERE NOT allows_unchecked;
 
 CREATE TEMP VIEW totals AS
 SELECT count(suppressed) AS suppressed,
@@ -99,13 +106,13 @@ SELECT count(suppressed) AS suppressed,
        (SELECT count(*) FROM failing_hazards) AS failing
 FROM (SELECT *, suppressed IS NULL AND NOT is_internal AND leader = hazard AS is_counted
       FROM statuses)
-JOIN findings ON id = hazard;
+CROSS JOIN findings ON id = hazard;
 
 CREATE TEMP VIEW completeness AS
 SELECT NOT whole OR (launches = 0 AND only_test IS NULL)
        OR ((stopped_at_limit OR EXISTS (SELECT 1 FROM open_gaps)) AND NOT allows_unchecked)
        AS is_incomplete
-FROM main.summary, settings;
+FROM summary, settings;
 
 -- An older racetape has left secrets in the command. A program that is cut short, unlike one that
 -- chose to fail, has not done all its work. A shell reports a signal as 128 plus its number.
@@ -124,10 +131,6 @@ FROM (SELECT *, iif(exit_status BETWEEN 129 AND 192, exit_status - 128, NULL) AS
 CREATE TEMP VIEW sharing AS
 SELECT EXISTS (SELECT 1 FROM main.processes WHERE shares_memory) AS is_shared
 FROM (SELECT 0 AS shares_memory);
-
-CREATE TEMP VIEW repetition AS
-SELECT (SELECT count(*) FROM main.launches WHERE original_id NOTNULL) AS repeats
-FROM (SELECT NULL AS original_id);
 
 -- A side on the host has no use for its offset.
 CREATE TEMP VIEW worded_sides AS

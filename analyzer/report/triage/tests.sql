@@ -1,11 +1,13 @@
 -- Fills the tables about tests, from a database that has them.
 
--- The view tests would visit every launch.
+-- The views of these would visit every launch, or keep all rows to tell them apart.
 INSERT INTO test_counts
 SELECT test, sum((SELECT count(*) FROM main.section_launches WHERE section_id = id))
 FROM main.sections WHERE test IS NOT NULL GROUP BY test;
 
-INSERT INTO hazards_of_tests SELECT hazard, test FROM main.test_hazards;
+INSERT OR IGNORE INTO hazards_of_tests
+SELECT finding_id, test FROM main.section_findings JOIN main.sections ON id = section_id
+WHERE test IS NOT NULL;
 
 INSERT INTO gaps_of_tests
 SELECT test, s.id, count(*)

@@ -9,6 +9,9 @@
 static const unsigned char tables[] = {
 #include "analyzer/report/triage/tables.sql.inc"
 };
+static const unsigned char start[] = {
+#include "analyzer/report/triage/start.sql.inc"
+};
 static const unsigned char matching[] = {
 #include "analyzer/report/triage/matching.sql.inc"
 };
@@ -17,6 +20,9 @@ static const unsigned char baseline[] = {
 };
 static const unsigned char tests[] = {
 #include "analyzer/report/triage/tests.sql.inc"
+};
+static const unsigned char all_tests[] = {
+#include "analyzer/report/triage/all_tests.sql.inc"
 };
 static const unsigned char one_test[] = {
 #include "analyzer/report/triage/one_test.sql.inc"
@@ -63,12 +69,18 @@ void apply_suppressions(struct database *database, const struct suppressions *su
     execute_script(database, (const char *)matching);
 }
 
+static void choose_test(struct database *database, const char *test) {
+    execute(database, "UPDATE settings SET only_test = ?", VALUES(text(test)));
+    execute_script(database, (const char *)one_test);
+}
+
 static void add_tests(struct database *database, const char *path, const char *only_test) {
     if (execute(database, "SELECT 1 FROM main.sqlite_schema WHERE name = 'sections'", NO_VALUES))
         execute_script(database, (const char *)tests);
     if (!only_test)
         return;
-    execute_script(database, (const char *)one_test);
+    execute_script(database, (const char *)all_tests);
+    choose_test(database, only_test);
     if (!execute(database, "SELECT count(*) FROM test_counts", NO_VALUES) && !database->failed) {
         message("%s has no test '%s'; the view tests lists those that used the GPU", path,
                 only_test);
@@ -76,7 +88,7 @@ static void add_tests(struct database *database, const char *path, const char *o
     }
 }
 
-bool open_with_triage(struct database *database, const char *path, const struct triage *triage) {
+bool open_with_views(struct database *database, const char *path) {
     if (!database_open(database, path))
         return false;
     if (!execute(database, "SELECT 1 FROM sqlite_schema WHERE name = 'launch_digests'",
@@ -87,6 +99,13 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     }
     add_functions(database);
     execute_script(database, (const char *)tables);
+    return !database->failed;
+}
+
+bool open_with_triage(struct database *database, const char *path, const struct triage *triage) {
+    if (!open_with_views(database, path))
+        return false;
+    execute_script(database, (const char *)start);
     execute(database, "INSERT INTO settings VALUES (?, ?, coalesce(?, 'warning'), ?, ?, ?, ?)",
             VALUES(text(triage->suppressions_path), text(triage->baseline_path),
                    text(triage->fail_on), number(triage->includes_libraries),
@@ -99,6 +118,23 @@ bool open_with_triage(struct database *database, const char *path, const struct 
     add_tests(database, path, triage->test);
     execute_script(database, (const char *)grouping);
     return !database->failed;
+}
+
+void visit_failing_tests(struct database *database, test_visitor *visit, const void *context) {
+    VECTOR(char *) names = {0};
+    for (sqlite3_stmt *row =
+             query(database, "SELECT test FROM failing_tests ORDER BY test", NO_VALUES);
+         next_row(database, row);)
+        PUSH(names) = not_null(strdup(column_text(row, "test")));
+    execute_script(database, (const char *)all_tests);
+    FOR_EACH (name, names) {
+        choose_test(database, *name);
+        execute_script(database, (const char *)grouping);
+        visit(database, context);
+        reset_statements(database);
+        free(*name);
+    }
+    RELEASE(names);
 }
 
 void compare_digests(struct database *database) {
@@ -118,5 +154,5 @@ void note_unused_suppressions(struct database *database) {
 }
 
 bool has_failing_hazards(struct database *database) {
-    return execute(database, "SELECT failing FROM totals", NO_VALUES) > 0;
+    return execute(database, "SELECT EXISTS (SELECT 1 FROM failing_hazards)", NO_VALUES);
 }

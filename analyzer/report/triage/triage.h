@@ -21,11 +21,18 @@ struct triage {
 bool triage_load(struct triage *triage, const struct options *options);
 void triage_release(struct triage *triage);
 
-/* Opens a database as database_open does, and adds the tables. */
+/* These open a database as database_open does, and add the tables. The first leaves them empty, and
+ * is for the views that need no triage. */
+bool open_with_views(struct database *database, const char *path);
 bool open_with_triage(struct database *database, const char *path, const struct triage *triage);
 
 /* Puts these in the place of the earlier ones. */
 void apply_suppressions(struct database *database, const struct suppressions *suppressions);
+
+/* In the order of their names, each with the triage that `test` would give it. That of the whole
+ * run is gone afterwards. */
+typedef void test_visitor(struct database *database, const void *context);
+void visit_failing_tests(struct database *database, test_visitor *visit, const void *context);
 
 /* Adds the tables of digests.sql to a database that has a baseline attached. */
 void compare_digests(struct database *database);

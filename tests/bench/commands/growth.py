@@ -31,7 +31,7 @@ SHAPES = {
     "faults": ({"faults": 2_000}, {"kernels": 55}),
     "streams": ({"kernels": 10_000}, {"streams": 4}),
     "processes": ({"processes": 64}, {"kernels": 1_000, "faults": 4, "tests": 100}),
-    "launches": ({"times": 2_000, "tests": 10_000}, {"kernels": 100, "faults": 4}),
+    "launches": ({"times": 20_000, "tests": 5_000}, {"kernels": 10, "faults": 4}),
 }
 
 # A command may read what an earlier one has written. Its own output goes to NAME.out.
@@ -50,13 +50,12 @@ COMMANDS = {
     "confirm": "racetape confirm new.db $RACE -- true",
     "text": "racetape report new.db",
     "text-of-test": "racetape report new.db --test test_suite.py::test_1",
+    "text-of-each-test": "racetape report new.db --each-test",
     "text-with-baseline": "racetape report new.db --baseline old.db",
     "json": "racetape report new.db --format json",
     "sarif": "racetape report new.db --format sarif --source-root /src",
     "html": "racetape report new.db --format html",
-    "html-in-chromium": "ln -s html.out page.html && HOME=$PWD exec chromium --headless --no-sandbox"
-    " --no-zygote --disable-gpu --disable-background-networking"
-    " --disable-component-update --dump-dom page.html",
+    "html-in-chromium": "use_page.sh html.out",
     "diff": "racetape diff old.db new.db",
     "diff-json": "racetape diff old.db new.db --format json",
     "pytest": "$PYTHON -m pytest -p racetape.plugin -p no:cacheprovider --racetape",
@@ -118,10 +117,11 @@ class Workplace:
             subprocess.run([simulate, directory / trace, f"version={version}", *words], check=True)
         write_journal(directory / "journal", sizes.get("tests", 1))
         self.environment = os.environ | {
-            "PATH": f"{tools}:{build}/tests/library:{os.environ['PATH']}",
+            "PATH": f"{tools}:{HERE}:{build}/tests/library:{os.environ['PATH']}",
             "PYTHON": os.environ.get("PYTHON", "/usr/bin/python3"),
             "PYTHONPATH": str(TOP / "python"),
             "PYTHONDONTWRITEBYTECODE": "1",
+            "RACETAPE": str(tools / "racetape"),
             "TMPDIR": str(directory),
         }
 
@@ -153,9 +153,13 @@ class Workplace:
         with open(output, "rb") as out:
             while piece := out.read(1 << 20):
                 checksum = zlib.crc32(piece, checksum)
-        remark = "" if status in (0, 1, 3) else f"status {status}: {errors.read_text()[-200:]}"
+        complaints = errors.read_text(errors="replace")
+        has_ended_well = status in (0, 1, 3) and "FAILED" not in complaints
+        remark = "" if has_ended_well else f"status {status}: {complaints[-200:]}"
         if name == "analyze" and not remark:
             self.choose_hazards()
+        if name == "html-in-chromium" and not remark:  # Chromium's own start-up does not count.
+            return Cost(float(output.read_text()), 0, 0, "")
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3, checksum, remark)
 
 
