@@ -74,8 +74,18 @@ static uint32_t any_address(void) {
                      : binary(OP_PAIR, 0, LOWS + half, one_in(16) ? any(HIGHS) : HIGHS + half);
 }
 
+/* Now and then, one half is assigned without the other. */
+static void part_halves(void) {
+    if (one_in(8))
+        guarded.guard = any(PREDICATES);
+    if (one_in(8))
+        add_operation(&program, (struct operation){OP_JUMP, .guard = any(PREDICATES),
+                                                   .number = 1 + random_below(LABELS)});
+}
+
 static void split(uint32_t half, uint32_t address) {
     copy(LOWS + half, 32, address);
+    part_halves();
     put((struct operation){OP_SHIFT_RIGHT, 32, .result = HIGHS + half, .sources = {address},
                            .number = 32});
 }
@@ -105,6 +115,16 @@ static void add_test(void) {
     uint32_t b = one_in(2) ? constant(0) : one_in(2) ? any_address() : any_term();
     uint32_t truth = binary(one_in(2) ? OP_EQUAL : OP_COMPUTE, 1, a, b);
     copy(any(PREDICATES), 1, one_in(3) ? binary(OP_AND, 1, truth, any(PREDICATES)) : truth);
+}
+
+/* The guard may change between an assignment and its use. */
+static void add_guarded_use(void) {
+    uint32_t number = any(NUMBERS);
+    copy(number, 32, any_term());
+    if (guarded.guard && one_in(2))
+        add_operation(&program, (struct operation){OP_COPY, 1, .result = guarded.guard,
+                                                   .sources = {any(PREDICATES)}});
+    put((struct operation){OP_EVENT, .sources = {number}});
 }
 
 static void add_to_pointer(void) {
@@ -147,6 +167,7 @@ static void add_in_halves(void) {
         terms[second] = binary(OP_ADD, 32, terms[second], term);
     }
     copy(LOWS + half, 32, low);
+    part_halves();
     copy(HIGHS + half, 32, terms[0]);
 }
 
@@ -163,7 +184,7 @@ static void add_access(void) {
 
 static void add_indexed_argument(void) {
     uint32_t start = put((struct operation){OP_ADDRESS, .memory = MEMORY_ARGUMENTS, .bytes = 8,
-                                            .number = 8 * (WORDS - 1)});
+                                            .number = sizeof(uint64_t[WORDS - 1])});
     uint32_t address = binary(OP_ADD, 0, start, one_in(2) ? constant(2) : any(PREDICATES));
     put((struct operation){OP_LOAD, 8, MEMORY_ARGUMENTS, .result = any(NUMBERS),
                            .sources = {address}, .bytes = 1, .number = random_below(4)});
@@ -184,6 +205,8 @@ static void add_statement(void) {
         add_to_pointer();
     else if (choice < 17)
         add_in_halves();
+    else if (choice < 18)
+        add_guarded_use();
     else if (choice < 23)
         add_access();
     else if (one_in(2))
@@ -319,7 +342,7 @@ static uint64_t run_operation(struct launch *launch, const struct operation *ope
 static bool run(struct launch *launch) {
     const struct operation *first = program.operations.items;
     const struct operation *end = first + program.operations.count;
-    for (uint32_t i = 1; i <= KEPT_VARIABLES; i++)
+    for (uint32_t i = 1; i <= program.variables; i++)
         launch->variables[i] = random_word();
     memset(launch->cells, 0, sizeof launch->cells);
     launch->event_count = 0;

@@ -30,7 +30,7 @@ static unsigned facts_of(const struct operand *operand) {
 /* Returns whether it has gained one. */
 static bool add_facts(const struct term *terms, size_t count, unsigned facts) {
     bool has_gained = false;
-    for (const struct term *term = terms; term < terms + count; term++) {
+    for (const struct term *term = terms; term && term < terms + count; term++) {
         has_gained |= term->reg && (facts & ~term->reg->facts);
         if (term->reg)
             term->reg->facts |= facts;
