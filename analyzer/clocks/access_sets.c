@@ -1,8 +1,11 @@
 #include "analyzer/clocks/access_sets.h"
 
-void sets_begin(struct access_sets *sets) {
-    assert(!sets->open_count);
-    sets->list.count = sets->lane_accesses = 0;
+void sets_begin(struct access_sets *sets, const struct kernel *kernel) {
+    for (; sets->open_count; sets->open_count--)
+        sets->open[sets->open_count - 1].accesses.count = 0;
+    sets->list.count = sets->lane_accesses = sets->written.list.count = 0;
+    sets->lacks_reads = false;
+    sets->expected = &sets->by_kernel[kernel->index % KERNEL_CLASSES];
     digest_table_release(&sets->index);
     memset(sets->counts, 0, sizeof sets->counts);
     forget_patterns(&sets->patterns);
@@ -13,6 +16,17 @@ void sets_release(struct access_sets *sets) {
     digest_table_release(&sets->index);
     for (size_t i = 0; i < MAX_OPEN_SETS; i++)
         RELEASE(sets->open[i].accesses);
+    RELEASE(sets->written.list);
+    for (size_t i = 0; i < KERNEL_CLASSES; i++)
+        RELEASE(sets->by_kernel[i].list);
+}
+
+bool confirm_writes(struct access_sets *sets) {
+    ranges_normalize(&sets->written);
+    ranges_remove_all(&sets->written, sets->expected);
+    ranges_add_all(sets->expected, &sets->written);
+    ranges_normalize(sets->expected);
+    return !sets->lacks_reads || !sets->written.list.count;
 }
 
 static struct digest digest_of_shape(struct access_sets *sets, const struct open_set *open) {
@@ -94,6 +108,8 @@ static bool are_simultaneous(const struct op *a, const struct op *b) {
 void add_to_set(struct access_sets *sets, struct linear_trace *trace,
                 const struct site_table *table, const struct op *op, const struct access *access) {
     assert(!trace->max_ops);
+    if (is_write(access) && access->address >= SHARED_BASE)
+        ranges_add(&sets->written, without_rank(extent_of_access(access)));
     if (sets->open_count == MAX_OPEN_SETS ||
         (sets->open_count && !are_simultaneous(op, &trace->ops.items[sets->open->op])))
         close_sets(sets, trace);

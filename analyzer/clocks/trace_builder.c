@@ -48,7 +48,7 @@ void builder_begin(struct trace_builder *builder, const struct launch_facts *fac
     builder->facts = facts;
     builder->sets = sets;
     if (sets)
-        sets_begin(sets);
+        sets_begin(sets, facts->launch->kernel);
     builder->is_inconsistent = false;
     builder->last_ticket = 0;
     while (builder->warps.count < (size_t)blocks_per_unit(facts) * facts->launch->layout.warps)

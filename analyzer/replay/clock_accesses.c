@@ -48,8 +48,21 @@ static bool has_one_owner(const struct access *access) {
            (starts.start ^ starts.end) <= rt_field_max(RT_SHARED_OFFSET);
 }
 
+/* Of the checks of single accesses, an operand of wgmma needs only that of its bounds. */
+static bool is_needless_operand(const struct block_replay *replay, const struct access *access) {
+    const struct launch_facts *facts = replay->block.facts;
+    if (!replay->builder->sets || is_write(access) ||
+        !(usage_site(facts->table, access->usage)->flags & RT_SITE_MATRIX))
+        return false;
+    struct range extent = extent_of_access(access);
+    return contains(replay->unwritten.written.shared, extent) &&
+           leaves_out_read(replay->builder->sets, extent);
+}
+
 void build_access(const struct warp_replay *warp, const struct rt_event *event,
                   const struct access *access) {
+    if (is_needless_operand(warp->replay, access))
+        return;
     if (has_one_owner(access)) {
         take_piece(warp, event, *access);
         return;

@@ -131,10 +131,10 @@ static void build_trace(struct replayer *replayer, const struct launch_facts *fa
 
 /* Returns its gaps. */
 static uint32_t build_unchecked(struct replayer *replayer, const struct launch_facts *facts,
-                                const struct block *blocks) {
+                                const struct block *blocks, struct access_sets *sets) {
     struct check_result result = {0};
     replayer->only_builds = true;
-    build_trace(replayer, facts, blocks, NULL, &result);
+    build_trace(replayer, facts, blocks, sets, &result);
     replayer->only_builds = false;
     uint32_t gaps = result.gaps;
     check_result_release(&result);
@@ -151,10 +151,12 @@ static void check_by_clocks(struct replayer *replayer, const struct launch_facts
     bool uses_sets = replayer->reuses && facts->summary->sync == SYNC_CLOCKS;
     build_trace(replayer, facts, blocks, uses_sets ? &prefilter->sets : NULL, result);
     if (uses_sets) {
+        if (!confirm_writes(&prefilter->sets))
+            build_unchecked(replayer, facts, blocks, &prefilter->sets);
         prefilter_sets(prefilter, &replayer->builder, check);
         if (!prefilter->bytes.list.count)
             return;
-        build_unchecked(replayer, facts, blocks);
+        build_unchecked(replayer, facts, blocks, NULL);
     }
     ranges_normalize(written);
     if (uses_sets)
@@ -190,7 +192,7 @@ uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
                     struct linear_trace *trace) {
     replayer->keeps_flags = !wanted;
     replayer->builder.trace.max_ops = trace->max_ops;
-    uint32_t gaps = build_unchecked(replayer, facts, blocks);
+    uint32_t gaps = build_unchecked(replayer, facts, blocks, NULL);
     if (wanted && replayer->reuses) {
         drop_unwanted_accesses(&replayer->builder.trace, wanted);
         drop_needless_ops(&replayer->builder.trace, facts, NULL);

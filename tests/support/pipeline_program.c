@@ -189,6 +189,8 @@ static void load_boxes(uint32_t round) {
     use_mbarrier(1, RT_MBARRIER_ARRIVE, 1,
                  full | rt_pack(1 + parity_of(round), RT_MBARRIER_OPEN_PHASE));
     enter_slot(1 + round, 1);
+    if (is_kind(PIPELINE_LIBRARY_GEMM) && has_fault(FAULT_WRONG_STAGE, round))
+        access_rows(STORE, SHARED_WRITE, 4, stage, RT_WARP_LANES, 0, 4);
     uint32_t k = round % warp.rounds * ROW_BYTES / 2;
     for (uint32_t group = 0; group < pipeline->warpgroups; group++)
         copy_box(TENSOR_A, full, stage + group * ROWS * ROW_BYTES, k,

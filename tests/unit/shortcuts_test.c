@@ -86,7 +86,7 @@ static bool can_have(const struct pipeline *pipeline, enum pipeline_fault fault)
     if (fault >= FAULT_NO_PROXY_FENCE)
         return pipeline->kind == PIPELINE_GEMM;
     return pipeline->kind != PIPELINE_LIBRARY_GEMM || fault == FAULT_NONE ||
-           fault == FAULT_SHIFTED_STORE;
+           fault == FAULT_WRONG_STAGE || fault == FAULT_SHIFTED_STORE;
 }
 
 static void faults_in_the_last_block_and_tile_are_found(void **directory) {
@@ -152,6 +152,7 @@ static void few_clusters_need_clocks_and_none_shadow_memory(void **directory) {
         assert_in_range(prefilter->ordered_units.entries.count, 1, 2);
         assert_int_equal(prefilter->bytes.list.count, 0);
         assert_in_range(prefilter->sets.list.count, 1, 2 * pipeline.rounds * 10);
+        assert_int_equal(prefilter->sets.lacks_reads, kind == PIPELINE_LIBRARY_GEMM);
         replayers_free(worker, 1);
     }
 }
