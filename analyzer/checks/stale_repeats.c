@@ -49,10 +49,10 @@ void find_stale_repeats(const struct timeline *timeline, const struct summaries 
         const struct launch *launch = work->launch;
         const struct summary *summary = summary_of(summaries, launch);
         originals[launch->index].writes_seen = writes.list.count;
-        if (launch->original && is_stale(&originals[launch->original->index], summary, &writes))
-            gaps[launch->index] |= GAP_STALE_REPEAT;
         FOR_EACH (buffer, summary->buffers.list)
             note_write(&writes, &deciding, buffer->written);
+        if (launch->original && is_stale(&originals[launch->original->index], summary, &writes))
+            gaps[launch->index] |= GAP_STALE_REPEAT;
     }
     RELEASE(writes.list);
     RELEASE(deciding.list);

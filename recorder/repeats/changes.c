@@ -137,6 +137,27 @@ void note_change_of_all(void) {
     changes_take_record(&(struct rt_record){RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WRITES}});
 }
 
+static bool lies_in_no_memory(uint64_t pointer) {
+    return !first_within(&allocations, pointer, pointer + 1) &&
+           !first_within(&variables, pointer, pointer + 1);
+}
+
+bool would_change(uint64_t written, uint64_t pointer) {
+    pthread_mutex_lock(&lock);
+    bool changes =
+        lies_in_no_memory(written) || first_within(&allocations, written, written + 1) ==
+                                          first_within(&allocations, pointer, pointer + 1);
+    pthread_mutex_unlock(&lock);
+    return changes;
+}
+
+bool would_change_variables(uint64_t written) {
+    pthread_mutex_lock(&lock);
+    bool changes = lies_in_no_memory(written) || first_within(&variables, written, written + 1);
+    pthread_mutex_unlock(&lock);
+    return changes;
+}
+
 uint64_t time_of_last_change(void) {
     pthread_mutex_lock(&lock);
     uint64_t time = now;

@@ -19,6 +19,10 @@ void note_change_at(uint64_t pointer);
 void note_change_of_variables(void);
 void note_change_of_all(void);
 
+/* Whether a write through one pointer counts as a change at another, or of the variables. */
+bool would_change(uint64_t written, uint64_t pointer);
+bool would_change_variables(uint64_t written);
+
 /* Times rise with each change. */
 uint64_t time_of_last_change(void);
 uint64_t time_of_change_at(uint64_t pointer);

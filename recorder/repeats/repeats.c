@@ -64,10 +64,28 @@ bool depends_on_memory(const struct repeatable_kernel *kernel) {
     return depends;
 }
 
+static bool changes_deciding_memory(const struct launch_inputs *launch, uint64_t written) {
+    const struct dependence *dependence = &launch->kernel->dependence;
+    for (size_t i = 0; i < dependence->pointers.count; i++)
+        if (dependence->pointers.items[i].is_deciding && pointer_at(launch, i) &&
+            would_change(written, pointer_at(launch, i)))
+            return true;
+    return dependence->has_deciding_variables && would_change_variables(written);
+}
+
+static bool decides_for_itself(const struct launch_inputs *launch) {
+    const struct dependence *dependence = &launch->kernel->dependence;
+    for (size_t i = 0; i < dependence->pointers.count; i++)
+        if (dependence->pointers.items[i].is_written && pointer_at(launch, i) &&
+            changes_deciding_memory(launch, pointer_at(launch, i)))
+            return true;
+    return false;
+}
+
 bool may_be_original(const struct launch_inputs *launch) {
     const struct store_watch *stores = launch->kernel->stores;
     return stores && !stores->has_equal_values && has_arguments(launch) &&
-           time_of_deciding_change(launch) != CHANGES_UNSEEN;
+           time_of_deciding_change(launch) != CHANGES_UNSEEN && !decides_for_itself(launch);
 }
 
 static XXH128_hash_t chained(XXH128_hash_t key, const void *bytes, size_t size) {

@@ -42,6 +42,7 @@ done
 play '' 'a args=0x3000,0x2000,32 a args=0x1000,0x2000,16 a a' '0 1 0 3'
 same "the moves" "$(grep '^move' out)" 'move launch=2 pointer=1 distance=8192'
 play '' 'b b fill=0x3000 b fill=0x2000 b b args=0x2000,0x1000,32 a args=0x1000,0x2000,1 b b' '0 1 1 0 4 0 0 7'
+play '' 'b b args=0x2080,0x2000,32 b' '0 1 0'
 play '-s 2' 'a a a a' '0 0 0 3'
 play '--launches-per-kernel 2' 'a b a a b' '0 0 1 0 0'
 for options in '--repeats record' --digests '--max-size 1M --keep-last'; do

@@ -149,7 +149,6 @@ static void a_change_of_deciding_memory_is_recorded(void **state) {
     allocate(INDEXES, RT_MEMORY_DEVICE, 0);
     assert_recorded_once();
     arguments.output = INDEXES + 512;
-    assert_true(repeats());
     assert_false(repeats());
     assert_false(repeats());
 }
