@@ -5,15 +5,18 @@
 /* The block that finds by a counter that it is the last may read volatile data without a fence, as
  * the CUDA programming guide does. */
 static struct clock_result detect(struct clock_check check) {
-    check.skips_volatile_races = true;
     struct clock_result found = detect_with_clocks(&check);
-    if (!found.has_volatile_races)
-        return found;
-    check.skips_volatile_races = check.finds_unwritten = false;
-    check.keeps_only_volatile_races = check.counters_acquire = true;
-    struct findings more = detect_with_clocks(&check).findings;
-    findings_merge(&found.findings, &more, false);
-    findings_release(&more);
+    struct clock_result counted = {0};
+    bool asks_again = found.volatile_races.list.count && found.has_counters;
+    if (asks_again) {
+        check.finds_unwritten = false;
+        check.counters_acquire = true;
+        counted = detect_with_clocks(&check);
+    }
+    findings_merge(&found.findings, asks_again ? &counted.volatile_races : &found.volatile_races,
+                   false);
+    findings_release(&found.volatile_races);
+    clock_result_release(&counted);
     return found;
 }
 
@@ -29,11 +32,11 @@ static void downgrade_missing_acquires(struct clock_check check, struct findings
     }
     if (!has_errors)
         return;
-    check.always_acquires = check.skips_volatile_races = true;
+    check.always_acquires = true;
     check.finds_unwritten = false;
-    struct findings remaining = detect_with_clocks(&check).findings;
-    findings_merge(findings, &remaining, false);
-    findings_release(&remaining);
+    struct clock_result remaining = detect_with_clocks(&check);
+    findings_merge(findings, &remaining.findings, false);
+    clock_result_release(&remaining);
 }
 
 static bool relies_on_uncertain_fence(struct clock_check check, size_t finding_count) {
@@ -46,6 +49,7 @@ static bool relies_on_uncertain_fence(struct clock_check check, size_t finding_c
 
 void confirm_candidates(struct clock_check check, bool may_wait, struct check_result *result) {
     assert(!check.candidates && !result->findings.list.count);
+    check.sets_volatile_races_apart = true;
     struct clock_result found = detect(check);
     if (found.has_uncertain_fences && relies_on_uncertain_fence(check, found.findings.list.count))
         result->gaps |= GAP_UNCERTAIN_FENCE;

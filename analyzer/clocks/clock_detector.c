@@ -113,14 +113,22 @@ static void apply(struct unit_state *unit, const struct op *op) {
         apply_sync(&unit->threads, op);
 }
 
+static void move_findings(struct clock_result *result, struct findings findings[2]) {
+    for (size_t apart = 0; apart < 2; apart++) {
+        findings_merge(apart ? &result->volatile_races : &result->findings, &findings[apart], true);
+        findings_release(&findings[apart]);
+    }
+}
+
 static void end_unit(struct unit_state *unit) {
     const struct clock_check *check = unit->launch->check;
     for (uint32_t rank = 0; rank < unit->threads.blocks; rank++) {
-        if (!check->listener && !check->keeps_only_volatile_races && checks_exits(check->facts))
+        if (!check->listener && checks_exits(check->facts))
             check_exit(unit, (uint8_t)rank);
-        findings_merge(&unit->launch->result.findings, &unit->within[rank], true);
-        findings_release(&unit->within[rank]);
+        if (unit->within)
+            move_findings(&unit->launch->result, unit->within[rank]);
     }
+    discard(unit->within);
     shadow_release(&unit->shared);
     discard(unit->last_of_sets);
     RELEASE(unit->counts.last);
@@ -201,14 +209,14 @@ static struct launch_state run_launch(const struct clock_check *check,
         entries += op->kind == OP_PUBLISH;
         launch.clocks.layers |= layers_of(op);
         launch.result.has_uncertain_fences |= is_uncertain_fence(op);
+        launch.result.has_counters |= op->kind == OP_OBSERVE && op->flag.is_counter && op->lanes;
     }
     clock_pool_reset(check->pool, entries, launch.clocks.layers);
     run_units(&launch);
 
-    findings_merge(&launch.result.findings, &launch.between_blocks, true);
+    move_findings(&launch.result, launch.between_blocks);
     FOR_EACH (flag, launch.clocks.flags.list)
         launch.result.reads_foreign_flag |= flag->is_observed && !flag->is_published;
-    findings_release(&launch.between_blocks);
     flag_table_release(&launch.clocks.flags, check->pool);
     shadow_release(&launch.global);
     RELEASE(launch.tickets.heap);
@@ -222,11 +230,16 @@ struct clock_result detect_with_clocks(const struct clock_check *check) {
     struct launch_state first = run_launch(check, &(struct map){0});
     if (first.ambiguous.count && !first.is_stopped) {
         struct launch_state second = run_launch(check, &first.ambiguous);
-        findings_release(&first.result.findings);
         second.result.has_unordered_sets |= first.result.has_unordered_sets;
+        clock_result_release(&first.result);
         first.result = second.result;
         map_release(&second.ambiguous);
     }
     map_release(&first.ambiguous);
     return first.result;
+}
+
+void clock_result_release(struct clock_result *result) {
+    findings_release(&result->findings);
+    findings_release(&result->volatile_races);
 }

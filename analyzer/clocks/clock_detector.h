@@ -30,7 +30,7 @@ struct clock_check {
     bool always_acquires;  /* Each read of a flag and each wait does. Only races count then. */
     bool counters_acquire; /* Those that is_counter names. */
     bool skips_uncertain_fences;
-    bool skips_volatile_races, keeps_only_volatile_races;
+    bool sets_volatile_races_apart;
 
     /* With `candidates`, errors and warnings only add their bytes there, and the findings are the
      * infos. Without, they are all but the infos, unless `keeps_infos`. With a listener there are
@@ -46,12 +46,15 @@ struct clock_check {
 
 struct clock_result {
     struct findings findings;
-    bool has_uncertain_fences, has_volatile_races;
+    struct findings volatile_races; /* If they are set apart. */
+    bool has_uncertain_fences;
+    bool has_counters; /* Without them, counters_acquire changes nothing. */
     bool has_unordered_sets;
     bool reads_foreign_flag; /* One in global memory that no thread of the launch published. */
 };
 
 struct clock_result detect_with_clocks(const struct clock_check *check);
+void clock_result_release(struct clock_result *result);
 
 /* Of a write that the access at this site follows without a proxy fence. */
 enum severity severity_of_missing_fence(const struct locations *locations, const struct site *site);

@@ -11,8 +11,8 @@ struct launch_state {
     struct launch_clocks clocks;
     struct shadow global;
     struct ticket_queue tickets;
-    struct unit_state **units; /* Of those that have begun. */
-    struct findings between_blocks;
+    struct unit_state **units;         /* Of those that have begun. */
+    struct findings between_blocks[2]; /* The second has the races that are set apart. */
     struct clock_result result;
     bool is_stopped;
     const struct map *known_ambiguous; /* As in barrier_counts.h, from an earlier run. */
@@ -26,7 +26,7 @@ struct unit_state {
     struct shadow shared;
     struct shadow_entry *last_of_sets; /* In its place, for access sets. Without lanes at first. */
     struct barrier_counts counts;
-    struct findings within[MAX_CLUSTER_BLOCKS]; /* A race counts once for each block. */
+    struct findings (*within)[2]; /* By rank, or NULL. A race counts once for each block. */
 };
 
 /* For struct current_access, with the unit as its context. */

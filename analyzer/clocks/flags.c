@@ -18,12 +18,28 @@ static bool works_at(const struct thread_clocks *threads, const struct op *op, u
            (level != LEVEL_CLUSTER || threads->blocks > 1);
 }
 
+static struct flag_table *table_at(struct thread_clocks *threads, unsigned level) {
+    return level == LEVEL_DEVICE ? &threads->launch->flags : &threads->flags[level];
+}
+
 /* Addresses have 57 bits, apart from the one for shared memory. */
+static uint64_t key_of(struct warp_id id, uint64_t address, unsigned level) {
+    return address | rt_pack(level == LEVEL_BLOCK ? id.rank : 0, 57, 5);
+}
+
+/* NULL if nothing has used it. */
+static struct flag *find_flag(struct thread_clocks *threads, struct warp_id id, uint64_t address,
+                              unsigned level) {
+    struct flag_table *table = table_at(threads, level);
+    uint32_t place = map_get(&table->index, key_of(id, address, level));
+    return place ? &table->list.items[place - 1] : NULL;
+}
+
 static struct flag *flag_at(struct thread_clocks *threads, struct warp_id id, uint64_t address,
                             unsigned level) {
-    struct flag_table *table = level == LEVEL_DEVICE ? &threads->launch->flags : &threads->flags;
-    uint64_t key = address | rt_pack(level == LEVEL_BLOCK ? id.rank + 1U : 0, 57, 5);
-    return ITEM_OF(table->list, table->index, key);
+    struct flag *known = find_flag(threads, id, address, level);
+    struct flag_table *table = table_at(threads, level);
+    return known ? known : ITEM_OF(table->list, table->index, key_of(id, address, level));
 }
 
 static void apply_restricted_fence(const struct thread_clocks *threads, struct op op,
@@ -70,12 +86,19 @@ void apply_fence(const struct thread_clocks *threads, const struct op *op) {
     }
 }
 
+/* A relaxed write without a fence before it releases nothing. */
+static bool releases_at(const struct thread_clocks *threads, const struct op *op, unsigned level) {
+    return works_at(threads, op, level) &&
+           (level == LEVEL_DEVICE || !op->flag.is_only_for_others) &&
+           (reaches(op->flag.ordering_scope, level) ||
+            (op->lanes & clocks_of(threads, op->issuer)->fenced_lanes[level]));
+}
+
 void apply_publish(struct thread_clocks *threads, const struct op *op) {
     if (op->flag.address < SHARED_BASE)
         flag_at(threads, op->issuer, op->flag.address, LEVEL_DEVICE)->is_published = true;
-    for (unsigned level = op->flag.is_only_for_others ? LEVEL_DEVICE : 0; level < LEVEL_COUNT;
-         level++) {
-        if (!works_at(threads, op, level))
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        if (!releases_at(threads, op, level))
             continue;
         struct flag *flag = flag_at(threads, op->issuer, op->flag.address, level);
         if (reaches(op->flag.ordering_scope, level))
@@ -90,23 +113,21 @@ static struct clock_part entry_of_flag(const struct launch_clocks *launch, uint3
 }
 
 void apply_observe(struct thread_clocks *threads, const struct op *op) {
-    if (op->flag.address < SHARED_BASE)
-        flag_at(threads, op->issuer, op->flag.address, LEVEL_DEVICE)->is_observed = true;
-    if (!op->lanes)
-        return;
     bool acquires = threads->launch->always_acquires ||
                     (threads->launch->counters_acquire && op->flag.is_counter);
-    for (unsigned level = LEVEL_COUNT; level-- > 0;) {
-        if (!works_at(threads, op, level))
+    for (unsigned level = widest_level(op->flag.address, RT_SCOPE_DEVICE) + 1; level-- > 0;) {
+        struct flag *flag = (level == LEVEL_DEVICE ? flag_at : find_flag)(threads, op->issuer,
+                                                                          op->flag.address, level);
+        if (!flag)
             continue;
-        vclock released = flag_at(threads, op->issuer, op->flag.address, level)->released;
+        flag->is_observed = true;
+        if (!op->lanes)
+            return;
+        vclock released = works_at(threads, op, level) ? flag->released : 0;
         if (acquires || reaches(op->flag.ordering_scope, level))
             acquire(threads, op, released);
         else
             observe(threads, op, level, released);
-    }
-    for (unsigned level = 0; level <= widest_level(op->flag.address, RT_SCOPE_DEVICE); level++) {
-        struct flag *flag = flag_at(threads, op->issuer, op->flag.address, level);
         if (flag->number)
             acquire_entries(threads, op, entry_of_flag(threads->launch, flag->number),
                             flag->writes);

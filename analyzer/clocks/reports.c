@@ -26,11 +26,23 @@ static void add_side(struct race *race, size_t side, struct span *span,
                       trace->units.items[entry->slot / blocks].first_block, span->owner);
 }
 
+static struct findings *within_block(struct unit_state *unit, uint32_t rank) {
+    if (!unit->within)
+        unit->within = zeroed(unit->threads.blocks, sizeof *unit->within);
+    return unit->within[rank];
+}
+
+static bool is_set_apart(const struct clock_check *check, const struct race *race) {
+    const char *cause = race->severity == SEVERITY_WARNING ? cause_of(race) : NULL;
+    return check->sets_volatile_races_apart && cause && strcmp(cause, CAUSE_VOLATILE) == 0;
+}
+
 static void note_conflict(struct unit_state *unit, const struct conflict *conflict,
                           struct race *race) {
-    struct findings *findings = race->reach == REACH_GRID ? &unit->launch->between_blocks
-                                                          : &unit->within[race->spans[1]->owner];
-    struct witness *witness = note_race(findings, race);
+    struct findings *findings = race->reach == REACH_GRID
+                                    ? unit->launch->between_blocks
+                                    : within_block(unit, race->spans[1]->owner);
+    struct witness *witness = note_race(&findings[is_set_apart(unit->launch->check, race)], race);
     if (!witness || race->cause)
         return;
     if (!conflict->is_pending)
@@ -51,15 +63,6 @@ static void judge(const struct clock_check *check, const struct conflict *confli
     } else {
         race->severity = severity_of_race(race);
     }
-}
-
-/* False if this run is not about such races. */
-static bool counts(struct launch_state *launch, const struct race *race) {
-    const char *cause = race->severity == SEVERITY_WARNING ? cause_of(race) : NULL;
-    bool is_volatile = cause && strcmp(cause, CAUSE_VOLATILE) == 0;
-    launch->result.has_volatile_races |= is_volatile;
-    return is_volatile ? !launch->check->skips_volatile_races
-                       : !launch->check->keeps_only_volatile_races;
 }
 
 /* `spans` get the sides of the race. */
@@ -87,7 +90,7 @@ enum severity report_conflict(void *context, const struct conflict *conflict) {
     struct race race;
     describe(check, conflict, &race, spans);
     judge(check, conflict, &race);
-    if (!race.severity || unit->launch->is_stopped || !counts(unit->launch, &race))
+    if (!race.severity || unit->launch->is_stopped)
         return race.severity;
     if (check->listener)
         unit->launch->is_stopped = !check->listener(check->context, &race);
@@ -104,7 +107,7 @@ static enum severity report_exit(void *context, const struct conflict *conflict)
     describe(check, conflict, &race, spans);
     if (usage_site(check->facts->table, spans[0].usage)->is_foreign)
         return SEVERITY_NONE;
-    note_race_with_exit(&unit->within[spans[1].owner], &race);
+    note_race_with_exit(within_block(unit, spans[1].owner), &race);
     return SEVERITY_ERROR;
 }
 
@@ -144,5 +147,5 @@ void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
     struct witness witness = witness_of_lane(&block, access, lane, range.start);
     witness.severity = SEVERITY_WARNING;
     witness.kind = "read";
-    findings_note_single(&unit->launch->between_blocks, CLASS_UNINIT, RT_SPACE_GLOBAL, &witness);
+    findings_note_single(unit->launch->between_blocks, CLASS_UNINIT, RT_SPACE_GLOBAL, &witness);
 }

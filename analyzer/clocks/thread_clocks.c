@@ -23,7 +23,8 @@ void thread_clocks_release(struct thread_clocks *threads) {
         }
     }
     sync_objects_release(threads);
-    flag_table_release(&threads->flags, threads->pool);
+    for (unsigned level = 0; level < LEVEL_DEVICE; level++)
+        flag_table_release(&threads->flags[level], threads->pool);
     discard(threads->warps);
 }
 
@@ -93,6 +94,12 @@ void observe(const struct thread_clocks *threads, const struct op *op, unsigned 
 
 void acquire_entries(const struct thread_clocks *threads, const struct op *op,
                      struct clock_part part, uint32_t time) {
+    assert(op->lanes);
+    vclock *clocks = clocks_of(threads, op->issuer)->lanes;
+    if (!(op->lanes & (op->lanes - 1))) {
+        clock_raise(threads->pool, &clocks[__builtin_ctz(op->lanes)], part, time);
+        return;
+    }
     vclock entries = 0;
     clock_raise(threads->pool, &entries, part, time);
     acquire(threads, op, entries);

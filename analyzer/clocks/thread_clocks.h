@@ -55,7 +55,7 @@ struct flag {
     vclock released;
     uint32_t number; /* From 1, if it has an entry in the clocks, which counts its writes. */
     uint32_t writes;
-    bool is_published, is_observed; /* Only at LEVEL_DEVICE. */
+    bool is_published, is_observed; /* They count only at LEVEL_DEVICE. */
 };
 
 struct flag_table {
@@ -81,7 +81,7 @@ struct thread_clocks {
     struct lane_set accessors; /* As in struct unit_trace. */
     struct warp_clocks *warps;
     VECTOR(struct release_clock) objects;
-    struct flag_table flags; /* At the lower levels. */
+    struct flag_table flags[LEVEL_DEVICE]; /* At the lower levels. */
 };
 
 struct thread_clocks thread_clocks_create(struct launch_clocks *launch,
