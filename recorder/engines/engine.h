@@ -17,7 +17,7 @@
 #include "recorder/engines/handles.h"
 #include "recorder/engines/kernel_tables.h"
 #include "recorder/engines/stand_ins.h"
-#include "recorder/repeats/repeats.h"
+#include "recorder/repeats/launch_variants.h"
 #include "recorder/transport/contexts.h"
 
 /* It lasts until the driver unloads it, and so do its kernels. */
@@ -57,6 +57,7 @@ struct kernel {
     /* These two no longer change once the kernel has its sites. */
     tensor_map_offsets tensor_map_offsets;
     struct repeatable_kernel repeatable;
+    const struct launch_values *first_launch; /* Only while its sites are written. */
 
     struct stand_in native; /* Its clone, or itself in the copy of its module. */
     atomic_flag was_preloaded;
@@ -157,7 +158,8 @@ struct kernel *kernel_to_launch(struct kernel *kernel, const struct launch_shape
                                 bool is_cooperative);
 
 /* Writes what the trace still lacks for a launch of the kernel, and returns the kernel's id. */
-uint64_t describe_kernel(struct kernel *kernel, bool is_recorded);
+uint64_t describe_kernel(struct kernel *kernel, bool is_recorded,
+                         const struct launch_values *launch);
 
 /* For an engine's describe_kernel: what both need of a kernel's code. */
 struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines);

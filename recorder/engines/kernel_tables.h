@@ -7,7 +7,7 @@
 #include "recorder/abi/site_annotations.h"
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/lines.h"
-#include "recorder/code/flow/dependence.h"
+#include "recorder/code/flow/variants.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/engines/kept_ptx.h"
 
@@ -32,6 +32,9 @@ struct loaded_code {
     struct kept_ptx *ptx;            /* For the binary engine. */
     tensor_map_offsets *tensor_maps; /* Gets those that the kernel uses, unless it is NULL. */
     struct dependence *dependence;   /* Gets the kernel's, unless it is NULL. */
+    /* For the binary engine, which then needs the first. The second may be NULL. */
+    struct variant_source *variants;
+    const struct launch_values *first_launch;
 };
 
 /* For the binary engine, from machine code. Returns the number of its annotation table, or 0. */

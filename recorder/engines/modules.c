@@ -21,7 +21,7 @@ static void free_module(struct module *module) {
     size_t cursor = 0;
     for (struct kernel *kernel; (kernel = map_next_item(&module->kernels.map, &cursor));) {
         RELEASE(kernel->tensor_map_offsets);
-        dependence_release(&kernel->repeatable.dependence);
+        repeatable_kernel_release(&kernel->repeatable);
         free(kernel);
     }
     map_release(&module->kernels.map);
@@ -141,9 +141,10 @@ struct kernel *find_kernel(CUmodule module, CUfunction function, const char *nam
 
 /* The host writes managed variables unseen. */
 static void prepare_repeats(struct kernel *kernel) {
-    const struct dependence *dependence = &kernel->repeatable.dependence;
-    if (!selection()->has_repeats || !dependence->is_repeatable ||
-        (dependence->has_deciding_variables && kernel->module->has_managed_variables))
+    struct repeatable_kernel *repeatable = &kernel->repeatable;
+    repeatable->has_unseen_variables = kernel->module->has_managed_variables;
+    if (!selection()->has_repeats ||
+        !(may_repeat_with(repeatable, &repeatable->dependence) || repeatable->source.sites))
         return;
     struct store_watch *stores = store_watch_create();
     kernel->repeatable.id = kernel->id;
@@ -152,12 +153,15 @@ static void prepare_repeats(struct kernel *kernel) {
         kernel->repeatable.stores = stores;
 }
 
-uint64_t describe_kernel(struct kernel *kernel, bool is_recorded) {
+uint64_t describe_kernel(struct kernel *kernel, bool is_recorded,
+                         const struct launch_values *launch) {
     pthread_mutex_lock(&kernel->module->lock);
     bool is_new = !kernel->id;
     bool needs_sites = is_recorded && !kernel->has_sites;
     uint64_t id = kernel->id = is_new ? ++last_kernel_id : kernel->id;
+    kernel->first_launch = selection()->has_repeats ? launch : NULL;
     kernel->engine->describe_kernel(kernel, needs_sites);
+    kernel->first_launch = NULL;
     if (is_new && !needs_sites)
         output_record(&(struct rt_record){RT_RECORD_KERNEL,
                                           .kernel = {id, kernel->name, kernel->engine->id}});
@@ -174,9 +178,13 @@ struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines) {
     if (needs_lines && !module->has_opened_lines && module->cubin)
         module->lines = lines_open(module->cubin);
     module->has_opened_lines |= needs_lines;
-    return (struct loaded_code){module->cubin, module->lines, .addresses = module->addresses,
+    return (struct loaded_code){module->cubin,
+                                module->lines,
+                                .addresses = module->addresses,
                                 .tensor_maps = &kernel->tensor_map_offsets,
-                                .dependence = &kernel->repeatable.dependence};
+                                .dependence = &kernel->repeatable.dependence,
+                                .variants = &kernel->repeatable.source,
+                                .first_launch = kernel->first_launch};
 }
 
 void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t grid_id,

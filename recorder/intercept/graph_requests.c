@@ -67,7 +67,7 @@ static void prepare_node(struct context *context, CUgraphExec instance,
     if (node->has_run && !node->is_in_body) {
         apply_filters(choice);
         struct launch_inputs inputs = inputs_of(choice, &node->arguments);
-        if (can_repeat(choice) && !depends_on_memory(inputs.kernel))
+        if (can_repeat(choice) && !depends_on_memory(&inputs))
             choice->repeat = find_repeat(&inputs, 0);
         apply_budget(choice, false);
         native = provide_code(choice);

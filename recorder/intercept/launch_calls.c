@@ -119,7 +119,15 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     launch.omission =
         launch.original ? RT_RECORDED : kernel->engine->final_omission(kernel, choice.omission);
     assert(!choice.omission || launch.omission == choice.omission);
-    launch.kernel = describe_kernel(kernel, !launch.omission);
+    bool is_watched = !launch.omission && watch_needs_arguments();
+    if (!arguments && !launch.omission &&
+        (is_watched || selection()->has_repeats || needs_tensor_arguments(kernel, &launch) ||
+         !kernel->has_sites))
+        gather_arguments(&this_call.arguments, kernel->handle, this_call.passed);
+    arguments = arguments ? arguments : &this_call.arguments;
+    struct launch_values values = {arguments->bytes.items, arguments->bytes.count,
+                                   choice.shape.grid, choice.shape.block};
+    launch.kernel = describe_kernel(kernel, !launch.omission, &values);
     context_describe(context, data->device);
     launch.context = context->id;
     launch.stream = (uintptr_t)data->hStream;
@@ -131,11 +139,6 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
         launch.section = current_section();
         launch.only_space = selection()->only_space;
     }
-    bool is_watched = !launch.omission && watch_needs_arguments();
-    if (!arguments && (is_watched || needs_tensor_arguments(kernel, &launch) ||
-                       (!launch.omission && selection()->has_repeats)))
-        gather_arguments(&this_call.arguments, kernel->handle, this_call.passed);
-    arguments = arguments ? arguments : &this_call.arguments;
     if (is_watched)
         watch_kernel_arguments(arguments->bytes.items, arguments->bytes.count);
     struct launch_inputs inputs = inputs_of(&choice, arguments);

@@ -67,8 +67,11 @@ static inline bool can_repeat(const struct choice *choice) {
 
 static inline struct launch_inputs inputs_of(const struct choice *choice,
                                              const struct kernel_arguments *arguments) {
-    return (struct launch_inputs){&choice->kernel->repeatable, &choice->shape,
-                                  arguments->bytes.items, arguments->bytes.count};
+    struct launch_inputs inputs = {&choice->kernel->repeatable, &choice->shape,
+                                   arguments->bytes.items, arguments->bytes.count};
+    if (can_repeat(choice))
+        inputs.variant = variant_for(&choice->kernel->repeatable, inputs);
+    return inputs;
 }
 
 /* The steps of a request. The first returns NULL for an unknown function. The last returns the

@@ -30,15 +30,19 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
 static struct map originals;
 static double silent_seconds = FIRST_SILENT_SECONDS;
 
+static const struct dependence *dependence_of(const struct launch_inputs *launch) {
+    return launch->variant ? launch->variant : &launch->kernel->dependence;
+}
+
 static uint64_t pointer_at(const struct launch_inputs *launch, size_t index) {
     uint64_t pointer = 0;
-    memcpy(&pointer, launch->arguments + launch->kernel->dependence.pointers.items[index].offset,
+    memcpy(&pointer, launch->arguments + dependence_of(launch)->pointers.items[index].offset,
            sizeof pointer);
     return pointer;
 }
 
 static bool has_arguments(const struct launch_inputs *launch) {
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     if (dependence->pointers.count)
         return dependence->pointers.items[dependence->pointers.count - 1].offset +
                    sizeof(uint64_t) <=
@@ -47,7 +51,7 @@ static bool has_arguments(const struct launch_inputs *launch) {
 }
 
 static uint64_t time_of_deciding_change(const struct launch_inputs *launch) {
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     uint64_t time = dependence->has_deciding_variables ? time_of_change_of_variables() : 0;
     for (size_t i = 0; i < dependence->pointers.count; i++) {
         uint64_t pointer = dependence->pointers.items[i].is_deciding ? pointer_at(launch, i) : 0;
@@ -57,15 +61,15 @@ static uint64_t time_of_deciding_change(const struct launch_inputs *launch) {
     return time;
 }
 
-bool depends_on_memory(const struct repeatable_kernel *kernel) {
-    bool depends = kernel->dependence.has_deciding_variables;
-    FOR_EACH (pointer, kernel->dependence.pointers)
+bool depends_on_memory(const struct launch_inputs *launch) {
+    bool depends = dependence_of(launch)->has_deciding_variables;
+    FOR_EACH (pointer, dependence_of(launch)->pointers)
         depends |= pointer->is_deciding;
     return depends;
 }
 
 static bool changes_deciding_memory(const struct launch_inputs *launch, uint64_t written) {
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     for (size_t i = 0; i < dependence->pointers.count; i++)
         if (dependence->pointers.items[i].is_deciding && pointer_at(launch, i) &&
             would_change(written, pointer_at(launch, i)))
@@ -74,7 +78,7 @@ static bool changes_deciding_memory(const struct launch_inputs *launch, uint64_t
 }
 
 static bool decides_for_itself(const struct launch_inputs *launch) {
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     for (size_t i = 0; i < dependence->pointers.count; i++)
         if (dependence->pointers.items[i].is_written && pointer_at(launch, i) &&
             changes_deciding_memory(launch, pointer_at(launch, i)))
@@ -84,7 +88,8 @@ static bool decides_for_itself(const struct launch_inputs *launch) {
 
 bool may_be_original(const struct launch_inputs *launch) {
     const struct store_watch *stores = launch->kernel->stores;
-    return stores && !stores->has_equal_values && has_arguments(launch) &&
+    return stores && !stores->has_equal_values &&
+           may_repeat_with(launch->kernel, dependence_of(launch)) && has_arguments(launch) &&
            time_of_deciding_change(launch) != CHANGES_UNSEEN && !decides_for_itself(launch);
 }
 
@@ -94,11 +99,15 @@ static XXH128_hash_t chained(XXH128_hash_t key, const void *bytes, size_t size) 
 }
 
 static XXH128_hash_t key_of(const struct launch_inputs *launch) {
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     struct launch_shape shape = *launch->shape;
     for (size_t axis = 0; axis < 3; axis++)
         shape.cluster[axis] += !shape.cluster[axis];
     XXH128_hash_t key = XXH3_128bits_withSeed(&shape, sizeof shape, launch->kernel->id);
+    /* Two variants may have equal bytes at different offsets. */
+    key = launch->variant
+              ? chained(key, &(uintptr_t){(uintptr_t)launch->variant}, sizeof(uintptr_t))
+              : key;
     uint8_t deciding[256];
     size_t count = 0;
     for (size_t i = 0; i < dependence->deciding_bits.count && i < launch->argument_bytes; i++) {
@@ -119,6 +128,10 @@ static XXH128_hash_t key_of(const struct launch_inputs *launch) {
     return key;
 }
 
+uint64_t short_key_of(const struct launch_inputs *launch) {
+    return key_of(launch).low64;
+}
+
 static void forget_all(void) {
     size_t cursor = 0;
     for (struct original *original; (original = map_next_item(&originals, &cursor));)
@@ -134,7 +147,7 @@ void forget_originals(void) {
 
 /* Where memory runs out, the next launch is recorded too. */
 void add_original(const struct launch_inputs *launch, uint32_t id, struct launch_source source) {
-    size_t count = launch->kernel->dependence.pointers.count;
+    size_t count = dependence_of(launch)->pointers.count;
     struct original *added = malloc(sizeof *added + count * sizeof *added->pointers);
     if (!added)
         return;
@@ -192,7 +205,7 @@ static const struct original *ended_original(XXH128_hash_t key, uint64_t changed
 static struct repeat repeat_of(const struct original *original,
                                const struct launch_inputs *launch) {
     struct repeat repeat = {original->id};
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     for (size_t i = 0; i < dependence->pointers.count; i++) {
         struct rt_move move = {0, dependence->pointers.items[i].offset + 1,
                                pointer_at(launch, i) - original->pointers[i]};
@@ -219,7 +232,7 @@ struct repeat find_repeat(const struct launch_inputs *launch, uint32_t submissio
 }
 
 void note_writes(const struct launch_inputs *launch) {
-    const struct dependence *dependence = &launch->kernel->dependence;
+    const struct dependence *dependence = dependence_of(launch);
     if (!dependence->are_writes_known || !has_arguments(launch)) {
         note_change_of_all();
         return;

@@ -14,14 +14,26 @@
 #ifndef RACETAPE_REPEATS_REPEATS_H
 #define RACETAPE_REPEATS_REPEATS_H
 
-#include "recorder/code/flow/dependence.h"
+#include "recorder/code/flow/variants.h"
 #include "recorder/transport/in_flight.h"
+#include "support/map.h"
 
 struct repeatable_kernel {
     uint64_t id;
     struct dependence dependence;
-    struct store_watch *stores; /* Unless it is repeatable, NULL. */
+    struct store_watch *stores; /* Unless it or a variant may be repeatable, NULL. */
+    bool has_unseen_variables;  /* The host can write them. */
+    /* launch_variants.c keeps the rest. */
+    struct variant_source source;
+    struct map variants_by_shape, variants_by_key;
+    size_t analyzed_operations;
 };
+
+static inline bool may_repeat_with(const struct repeatable_kernel *kernel,
+                                   const struct dependence *dependence) {
+    return dependence->is_repeatable &&
+           !(dependence->has_deciding_variables && kernel->has_unseen_variables);
+}
 
 struct launch_shape {
     uint64_t grid[3], block[3], cluster[3];
@@ -32,8 +44,17 @@ struct launch_inputs {
     const struct repeatable_kernel *kernel;
     const struct launch_shape *shape;
     const uint8_t *arguments;
-    size_t argument_bytes; /* 0 also if they are not known. */
+    size_t argument_bytes;            /* 0 also if they are not known. */
+    const struct dependence *variant; /* Replaces the kernel's, unless it is NULL. */
 };
+
+static inline struct launch_values values_of_launch(const struct launch_inputs *launch) {
+    return (struct launch_values){launch->arguments, launch->argument_bytes, launch->shape->grid,
+                                  launch->shape->block};
+}
+
+/* Equal for launches that agree in all but memory. The launch must have its arguments. */
+uint64_t short_key_of(const struct launch_inputs *launch);
 
 /* Where a launch's packets arrive. */
 struct launch_source {
@@ -49,7 +70,7 @@ struct repeat {
 };
 
 /* Whether what it loads decides its events. */
-bool depends_on_memory(const struct repeatable_kernel *kernel);
+bool depends_on_memory(const struct launch_inputs *launch);
 
 bool may_be_original(const struct launch_inputs *launch);
 

@@ -22,7 +22,7 @@ enum {
     CELLS = 4, /* Of shared memory, and of local memory. */
     MOST_VARIABLES = 512,
     MOST_STEPS = 600,
-    SEEDS = 20000,
+    SEEDS = 12000,
 };
 
 static struct program program;
@@ -117,6 +117,42 @@ static void add_test(void) {
     copy(any(PREDICATES), 1, one_in(3) ? binary(OP_AND, 1, truth, any(PREDICATES)) : truth);
 }
 
+static void add_known_function(void) {
+    struct operation operation = {OP_COMPUTE, 32, .sources = {any_term(), any_term()},
+                                  .function = (uint8_t)(FUNCTION_COMPARE + random_below(5))};
+    uint32_t result = any(NUMBERS);
+    if (operation.function == FUNCTION_COMPARE) {
+        operation.bits = 1;
+        operation.number = one_in(2) ? IF_LESS | IF_GREATER : random_below(16);
+        operation.sources[2] = one_in(4) ? any(PREDICATES) : 0;
+        result = any(PREDICATES);
+    } else if (operation.function == FUNCTION_LOGIC) {
+        operation.number = random_below(256);
+        operation.sources[2] = any_term();
+    } else if (operation.function == FUNCTION_PERMUTE) {
+        operation.number = random_below(1 << 16);
+    } else {
+        operation.sources[0] = operation.sources[1] = 0;
+    }
+    copy(result, operation.bits, put(operation));
+}
+
+/* A predicate goes into a bit of a number, or comes out of one. */
+static void add_packing(void) {
+    uint32_t number = any(NUMBERS);
+    uint64_t bit = random_below(2);
+    struct operation shift = {OP_SHIFT_LEFT, 32, .sources = {any(PREDICATES)}, .number = bit};
+    if (one_in(2)) {
+        uint32_t rest = binary(OP_AND, 32, number, constant(~(1U << bit)));
+        copy(number, 32, one_in(4) ? put(shift) : binary(OP_OR, 32, rest, put(shift)));
+    } else if (one_in(2)) {
+        copy(number, 32, binary(OP_OR, 32, number, constant(1U << bit)));
+    } else {
+        put((struct operation){OP_SHIFT_RIGHT, 1, .result = any(PREDICATES), .sources = {number},
+                               .number = bit});
+    }
+}
+
 /* The guard may change between an assignment and its use. */
 static void add_guarded_use(void) {
     uint32_t number = any(NUMBERS);
@@ -185,13 +221,17 @@ static void add_access(void) {
 static void add_indexed_argument(void) {
     uint32_t start = put((struct operation){OP_ADDRESS, .memory = MEMORY_ARGUMENTS, .bytes = 8,
                                             .number = sizeof(uint64_t[WORDS - 1])});
-    uint32_t address = binary(OP_ADD, 0, start, one_in(2) ? constant(2) : any(PREDICATES));
+    uint32_t address =
+        binary(OP_ADD, 0, start,
+               one_in(2)   ? constant(2)
+               : one_in(2) ? any(PREDICATES)
+                           : put((struct operation){OP_COMPUTE, 32, .function = FUNCTION_INDEX}));
     put((struct operation){OP_LOAD, 8, MEMORY_ARGUMENTS, .result = any(NUMBERS),
                            .sources = {address}, .bytes = 1, .number = random_below(4)});
 }
 
 static void add_statement(void) {
-    uint32_t choice = random_below(24);
+    uint32_t choice = random_below(30);
     bool jumps = choice < 4;
     guarded.guard = one_in(3) || (jumps && !one_in(8)) ? any(PREDICATES) : 0;
     guarded.is_guard_negated = one_in(3);
@@ -209,6 +249,10 @@ static void add_statement(void) {
         add_guarded_use();
     else if (choice < 23)
         add_access();
+    else if (choice < 26)
+        add_known_function();
+    else if (choice < 29)
+        add_packing();
     else if (one_in(2))
         add_indexed_argument();
     else if (one_in(2))
@@ -249,7 +293,7 @@ struct event {
 };
 
 struct launch {
-    uint64_t arguments[WORDS];
+    uint64_t arguments[WORDS], block;
     uint64_t variables[MOST_VARIABLES], cells[2][CELLS];
     struct event events[MOST_STEPS];
     size_t event_count;
@@ -292,6 +336,37 @@ static uint64_t run_access(struct launch *launch, const struct operation *access
     return *cell;
 }
 
+static const uint64_t extents[] = {3, 1, 1};
+
+static uint64_t run_function(const struct launch *launch, const struct operation *operation,
+                             uint64_t a, uint64_t b) {
+    uint64_t c = launch->variables[operation->sources[2]];
+    uint64_t number = operation->number;
+    uint64_t result = 0;
+    switch (operation->function) {
+    case FUNCTION_COMPARE:
+        a = number & COMPARES_SIGNED_WORDS ? (uint32_t)(a + (1U << 31)) : a;
+        b = number & COMPARES_SIGNED_WORDS ? (uint32_t)(b + (1U << 31)) : b;
+        return a == b && operation->sources[2] ? c : number >> ((a >= b) + (a > b)) & 1;
+    case FUNCTION_LOGIC:
+        for (unsigned i = 0; i < 64; i++)
+            result |= (number >> (4 * (a >> i & 1) + 2 * (b >> i & 1) + (c >> i & 1)) & 1) << i;
+        return result;
+    case FUNCTION_PERMUTE:
+        for (unsigned i = 0; i < 4; i++, number >>= 4) {
+            uint8_t byte = (uint8_t)((number & 4 ? b : a) >> 8 * (number & 3));
+            result |= (uint64_t)(!(number & 8) ? byte : byte > INT8_MAX ? UINT8_MAX : 0) << 8 * i;
+        }
+        return result;
+    case FUNCTION_EXTENT:
+        return extents[0];
+    case FUNCTION_INDEX:
+        return launch->block;
+    default:
+        return mixed(a + mixed(b + 7) + 3);
+    }
+}
+
 static uint64_t run_operation(struct launch *launch, const struct operation *operation) {
     uint64_t a = launch->variables[operation->sources[0]];
     uint64_t b = launch->variables[operation->sources[1]];
@@ -324,7 +399,7 @@ static uint64_t run_operation(struct launch *launch, const struct operation *ope
     case OP_EQUAL:
         return a == b;
     case OP_COMPUTE:
-        return mixed(a + mixed(b + 7) + 3);
+        return run_function(launch, operation, a, b);
     case OP_VARYING:
         return random_word();
     case OP_LOAD:
@@ -342,8 +417,11 @@ static uint64_t run_operation(struct launch *launch, const struct operation *ope
 static bool run(struct launch *launch) {
     const struct operation *first = program.operations.items;
     const struct operation *end = first + program.operations.count;
+    uint64_t masks[MOST_VARIABLES] = {0};
+    FOR_EACH (at, program.operations)
+        masks[at->result] |= at->bits % 64 ? (1ULL << at->bits) - 1 : UINT64_MAX;
     for (uint32_t i = 1; i <= program.variables; i++)
-        launch->variables[i] = random_word();
+        launch->variables[i] = random_word() & (masks[i] ? masks[i] : UINT64_MAX);
     memset(launch->cells, 0, sizeof launch->cells);
     launch->event_count = 0;
     size_t steps = 0;
@@ -365,17 +443,15 @@ static bool run(struct launch *launch) {
 }
 
 /* Returns whether a pointer has moved. */
-static bool choose_arguments(const struct dependence *dependence, uint64_t *first,
+static bool choose_arguments(const struct dependence *dependence, const uint64_t *first,
                              uint64_t *second) {
     uint64_t kept[WORDS] = {0};
     if (dependence->deciding_bits.count)
         memcpy(kept, dependence->deciding_bits.items, dependence->deciding_bits.count);
     FOR_EACH (pointer, dependence->pointers)
         kept[pointer->offset / 8] |= 15;
-    for (size_t i = 0; i < WORDS; i++) {
-        first[i] = random_word();
+    for (size_t i = 0; i < WORDS; i++)
         second[i] = (first[i] & kept[i]) | (random_word() & ~kept[i]);
-    }
     bool has_moved = false;
     FOR_EACH (pointer, dependence->pointers) {
         size_t i = pointer->offset / 8;
@@ -399,33 +475,52 @@ static void check_pointers(const struct dependence *dependence, const struct lau
     }
 }
 
+static void randomize_arguments(struct launch *launch) {
+    for (size_t i = 0; i < WORDS; i++)
+        launch->arguments[i] = random_word();
+}
+
+/* Returns whether a pointer has moved. */
+static bool compare_launches(uint64_t seed, bool is_variant) {
+    static struct launch launches[2];
+    randomize_arguments(&launches[0]);
+    struct launch_values values = {(const uint8_t *)launches[0].arguments,
+                                   sizeof launches[0].arguments, extents, extents};
+    struct dependence dependence =
+        find_launch_dependence(&program, is_variant ? &values : NULL, sites);
+    bool has_moved = false;
+    for (int round = 0; dependence.is_repeatable && round < 8; round++) {
+        if (!is_variant)
+            randomize_arguments(&launches[0]);
+        launches[0].block = launches[1].block = random_below((uint32_t)extents[0]);
+        bool moves = choose_arguments(&dependence, launches[0].arguments, launches[1].arguments);
+        if (!run(&launches[0]) || !run(&launches[1]))
+            continue;
+        size_t count = launches[0].event_count;
+        if (count != launches[1].event_count ||
+            memcmp(launches[0].events, launches[1].events, count * sizeof(struct event)) != 0)
+            fail_msg("other events with seed %lu", (unsigned long)seed);
+        check_pointers(&dependence, &launches[0]);
+        has_moved |= moves && count;
+    }
+    dependence_release(&dependence);
+    return has_moved;
+}
+
 static void launches_that_agree_have_the_same_events(void **unused) {
     (void)unused;
-    static struct launch launches[2];
     uint64_t seeds = seeds_or(SEEDS);
     uint64_t moved = 0;
+    uint64_t moved_in_variant = 0;
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         seed_random(seed);
         generate();
-        struct dependence dependence = find_dependence(&program, sites);
-        bool has_moved = false;
-        for (int round = 0; dependence.is_repeatable && round < 8; round++) {
-            bool moves =
-                choose_arguments(&dependence, launches[0].arguments, launches[1].arguments);
-            if (!run(&launches[0]) || !run(&launches[1]))
-                continue;
-            size_t count = launches[0].event_count;
-            if (count != launches[1].event_count ||
-                memcmp(launches[0].events, launches[1].events, count * sizeof(struct event)) != 0)
-                fail_msg("other events with seed %lu", (unsigned long)seed);
-            check_pointers(&dependence, &launches[0]);
-            has_moved |= moves && count;
-        }
-        moved += has_moved;
-        dependence_release(&dependence);
+        moved += compare_launches(seed, false);
+        moved_in_variant += compare_launches(seed, true);
     }
     RELEASE(program.operations);
     assert_true(moved > seeds / 4);
+    assert_true(moved_in_variant > seeds / 4);
 }
 
 static void start_program(void) {

@@ -1,18 +1,13 @@
-/* All that the recorder reads from a cubin: instructions, jumps, annotations, lines and variables.
+/* All that the recorder reads from a cubin: instructions, jumps, annotations, lines, variables and
+ * dependences.
  */
 #include "recorder/code/cubin/analyses.h"
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/forms.h"
-#include "recorder/engines/kernel_tables.h"
-#include "tests/cubin/mapped_cubin.h"
+#include "tests/cubin/described_kernel.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <string.h>
-
-static uint32_t keep_table(void *tables, const struct annotation_table *table) {
-    (void)tables;
-    return table != NULL;
-}
 
 /* Of a random section, most often one with code. The whole image if that fails. */
 static Elf64_Shdr choose_section(const uint8_t *data, size_t size, unsigned *seed) {
@@ -49,19 +44,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!cubin)
         return 0;
     has_barrier_arrive(cubin);
-    struct loaded_code loaded = {cubin, lines_open(cubin), find_pc, cubin, keep_table};
-    struct dependence dependence = {0};
-    loaded.dependence = &dependence;
+    struct line_table *lines = lines_open(cubin);
+    /* The end of the image serves as arguments. */
+    static const uint64_t extents[] = {64, 2, 1};
+    struct launch_values launch = {data + size - size % 4096, size % 4096, extents, extents};
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
         if (!has_own_section(&symbol))
             continue;
-        write_binary_kernel(&loaded, i, symbol.name, NULL);
+        struct variant_source variants = {0};
+        struct dependence dependence = describe(cubin, lines, symbol.name, &launch, &variants);
         dependence_release(&dependence);
+        variant_source_release(&variants);
         cubin_registers(cubin, symbol.name);
         is_self_contained(cubin, symbol.name);
     }
-    lines_close(loaded.lines);
+    lines_close(lines);
     cubin_close(cubin);
     return 0;
 }

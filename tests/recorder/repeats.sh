@@ -11,6 +11,7 @@ extern "C" __global__ void a(int *out, int *in, long n) { if (threadIdx.x < n) o
 extern "C" __global__ void b(int *out, int *in, long n) { out[in[threadIdx.x]] = n; }
 extern "C" __global__ void c(int *out, int *in, long n) { out[atomicAdd(in, 1)] = n; }
 extern "C" __global__ void d(int *out, int *in, long n) { out[managed_index] = n; }
+extern "C" __global__ void e(int *out, int *in, long n) { out[n > 8 ? atomicExch(in, 1) : 0] = n; }
 END
 expect 0 "${NVCC:-nvcc}" -arch sm_90 -ptx kernels.cu -o inline
 expect 0 "$RACETAPE_PTXAS" -arch sm_90 inline -o binary
@@ -20,9 +21,9 @@ play() {
     local options actions image ran=("${@:4}")
     read -ra options <<<"$1"
     read -ra actions <<<"allocate=0x1000 allocate=0x2000 allocate=0x3000 args=0x1000,0x2000,32 $2"
-    for image in inline binary; do
+    for image in ${IMAGES:-inline binary}; do
         expect 0 "$racetape" record -f -o tape --pool 64K --repeats native "${options[@]}" -- \
-            "$mocks/play_launches" $image binary "${actions[@]}"
+            "$mocks/play_launches" "$image" binary "${actions[@]}"
         [ $# = 3 ] || same "what runs in $image $1 $2" \
             "$(grep -v patch out | xargs | sed 's/racetape_plain_/clone_/g')" "${ran[0]}"
         ran=("${ran[@]:1}")
@@ -43,6 +44,10 @@ play '' 'a args=0x3000,0x2000,32 a args=0x1000,0x2000,16 a a' '0 1 0 3'
 same "the moves" "$(grep '^move' out)" 'move launch=2 pointer=1 distance=8192'
 play '' 'b b fill=0x3000 b fill=0x2000 b b args=0x2000,0x1000,32 a args=0x1000,0x2000,1 b b' '0 1 1 0 4 0 0 7'
 play '' 'b b args=0x2080,0x2000,32 b' '0 1 0'
+# Only machine code has variants.
+IMAGES=binary play '' 'args=0x1000,0x2000,1 e args=0x3000,0x2000,1 e args=0x1000,0x2000,9 e e args=0x1000,0x3000,1 e' \
+    '0 1 0 0 1'
+same "the moves of a variant" "$(grep '^move' out)" 'move launch=2 pointer=1 distance=8192'
 play '-s 2' 'a a a a' '0 0 0 3'
 play '--launches-per-kernel 2' 'a b a a b' '0 0 1 0 0'
 for options in '--repeats record' --digests '--max-size 1M --keep-last'; do

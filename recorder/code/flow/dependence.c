@@ -30,6 +30,7 @@ struct word_use {
 
 struct slicer {
     struct ssa ssa;
+    const struct launch_values *launch; /* NULL for all. */
     const struct base *bases;
     struct need *needs;
     bool *block_is_needed;
@@ -106,15 +107,14 @@ static uint32_t pointer_of_access(const struct slicer *slicer, const struct oper
 
 /* A site has a pointer if all its accesses to global memory have that one. */
 static void find_pointers(struct slicer *slicer) {
-    bool *is_seen = arena_take(slicer->ssa.budget.arena, slicer->ssa.program->sites, sizeof(bool));
     FOR_EACH (value, slicer->ssa.values) {
         const struct operation *access = &value->operation;
         if (!is_access(access) || !access->site || !may_be_global(slicer, access))
             continue;
         uint32_t pointer = pointer_of(slicer, access->sources[0]);
-        uint32_t *known = &slicer->sites[access->site - 1].pointer;
-        *known = !is_seen[access->site - 1] || *known == pointer ? pointer : 0;
-        is_seen[access->site - 1] = true;
+        struct site_dependence *site = &slicer->sites[access->site - 1];
+        site->pointer = !site->may_be_global || site->pointer == pointer ? pointer : 0;
+        site->may_be_global = true;
     }
 }
 
@@ -130,7 +130,8 @@ static void take_access(struct slicer *slicer, const struct value *value) {
     } else if (writes) {
         slicer->result.are_writes_known = false;
     }
-    if (memory_of(slicer, access) > MEMORY_VARIABLES)
+    /* With other arguments, a generic access might go to global memory. */
+    if ((slicer->launch ? access->memory : memory_of(slicer, access)) > MEMORY_VARIABLES)
         return;
     need_to_run_alike(slicer, value);
     need(slicer, access->sources[0], (struct need){pointer ? 0 : ALL_BITS, .move = pointer});
@@ -216,8 +217,13 @@ static void need_loaded_arguments(struct slicer *slicer, const struct operation 
         start = has_range ? operation_of(ssa, base.origin)->number : 0;
         bytes = has_range ? operation_of(ssa, base.origin)->bytes : ssa->program->argument_bytes;
     }
+    /* A dense routine does not read its pointers in small pieces. */
+    bool spares_pointers = ssa->program->trust && load->bytes && load->bytes < HALF_BITS / 8;
+    size_t whole_words = ssa->program->argument_bytes / WORD_BYTES;
     for (uint64_t at = start; at - start < bytes && at < ssa->program->argument_bytes; at++)
-        slicer->deciding_bits[at] = UINT8_MAX;
+        if (!spares_pointers || at / WORD_BYTES == whole_words ||
+            !slicer->words[at / WORD_BYTES].is_pointer)
+            slicer->deciding_bits[at] = UINT8_MAX;
     spend(&slicer->ssa.budget, bytes / 64);
 }
 
@@ -246,7 +252,7 @@ static void pass_load(struct slicer *slicer, const struct value *value) {
 /* It has the value of the last assignment before it, so those must run alike. Its predecessors need
  * not: several of them may pass on one assignment. */
 static void need_choice(struct slicer *slicer, const struct value *phi) {
-    bool has_choice = false;
+    bool has_choice = phi->is_pruned;
     FOR_EACH_INPUT (input, &slicer->ssa, phi)
         has_choice |= input->value != phi->inputs->value;
     if (has_choice)
@@ -283,6 +289,20 @@ static bool pass_distance(struct slicer *slicer, const struct operation *operati
     for (size_t side = 0; side < 2; side++)
         need(slicer, operation->sources[side], (struct need){.move = true});
     return true;
+}
+
+/* The bytes beside a small argument are often padding, which a permutation leaves behind. */
+static void pass_function(struct slicer *slicer, const struct operation *operation, uint64_t bits) {
+    if (operation->function != FUNCTION_PERMUTE) {
+        need_sources(slicer, operation, operation->function == FUNCTION_LOGIC ? bits : ALL_BITS);
+        return;
+    }
+    for (unsigned byte = 0; byte < 4; byte++) {
+        uint64_t picked = operation->number >> 4 * byte & 7;
+        if (bits >> 8 * byte & UINT8_MAX)
+            need_bits(slicer, operation->sources[picked / 4],
+                      (uint64_t)UINT8_MAX << 8 * (picked % 4));
+    }
 }
 
 static void pass_bits(struct slicer *slicer, uint32_t index, uint64_t bits) {
@@ -324,6 +344,9 @@ static void pass_bits(struct slicer *slicer, uint32_t index, uint64_t bits) {
         else if (!pass_distance(slicer, operation))
             need_sources(slicer, operation, ALL_BITS);
         break;
+    case OP_COMPUTE:
+        pass_function(slicer, operation, bits);
+        break;
     case OP_EXCHANGE:
         pass_exchange(slicer, index);
         break;
@@ -360,10 +383,15 @@ static void pass_on(struct slicer *slicer, uint32_t index) {
     if (needed.nullness && operation->kind != OP_ARGUMENT &&
         (operation->bits < 64 || !(copies || value->inputs || operation->kind == OP_SELECT)))
         needed = (struct need){low_bits(operation->bits), .move = needed.move};
+    uint32_t unchanged = needed.nullness || needed.move
+                             ? 0
+                             : unchanged_by_choice(&slicer->ssa, operation, needed.bits);
     if (operation->kind == OP_ARGUMENT) {
         pass_argument(slicer, operation, needed);
     } else if (value->inputs) {
         pass_phi(slicer, value, needed);
+    } else if (unchanged) {
+        need(slicer, unchanged, needed);
     } else if (copies || operation->kind == OP_SELECT) {
         need(slicer, operation->sources[0], needed);
         need(slicer, operation->sources[1], needed);
@@ -433,6 +461,10 @@ static void slice(struct slicer *slicer) {
     struct arena *arena = ssa->budget.arena;
     find_ssa_blocks(ssa);
     find_ssa_values(ssa);
+    if (slicer->launch)
+        prune_for_launch(ssa, slicer->launch);
+    if (ssa->program->trust)
+        apply_trust(ssa);
     join_pairs(ssa);
     slicer->bases = find_bases(ssa);
     size_t words = ssa->program->argument_bytes / WORD_BYTES;
@@ -462,6 +494,12 @@ static void clear_sites(const struct program *program, struct site_dependence *s
 }
 
 struct dependence find_dependence(const struct program *program, struct site_dependence *sites) {
+    return find_launch_dependence(program, NULL, sites);
+}
+
+struct dependence find_launch_dependence(const struct program *program,
+                                         const struct launch_values *launch,
+                                         struct site_dependence *sites) {
     enum {
         STEPS_PER_OPERATION = 256,
         MOST_STEPS = 1 << 26
@@ -469,8 +507,8 @@ struct dependence find_dependence(const struct program *program, struct site_dep
     struct escape escape;
     struct arena arena = {&escape};
     size_t steps = (program->operations.count + 64) * STEPS_PER_OPERATION;
-    struct slicer slicer = {{{&arena, steps < MOST_STEPS ? steps : MOST_STEPS}, program},
-                            .sites = sites};
+    struct slicer slicer = {
+        {{&arena, steps < MOST_STEPS ? steps : MOST_STEPS}, program}, launch, .sites = sites};
     clear_sites(program, sites);
     if (program->has_failed || !try_to_slice(&slicer)) {
         dependence_release(&slicer.result);

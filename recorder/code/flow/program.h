@@ -58,6 +58,28 @@ enum operation_kind {
     OP_PHI, /* Only in ssa.h. */
 };
 
+/* What an OP_EQUAL or OP_COMPUTE computes, where the lowering knows. */
+enum function_kind {
+    FUNCTION_UNKNOWN,
+    /* Of a with b. `number` has the outcomes that give 1. If there is a c, equality gives that. */
+    FUNCTION_COMPARE,
+    FUNCTION_LOGIC, /* Of each bit. `number` is the same function of the TABLE_OF each source. */
+    /* Each nibble of `number` picks one of the eight bytes of a and b, or with 8 added its sign. */
+    FUNCTION_PERMUTE,
+    FUNCTION_EXTENT, /* Of the grid along axis `number`, or of the block along `number` - 3. */
+    FUNCTION_INDEX,  /* Within that extent. */
+};
+
+enum {
+    IF_LESS = 1,
+    IF_EQUAL = 2,
+    IF_GREATER = 4,
+    COMPARES_SIGNED_WORDS = 8, /* Of 32 bits. */
+    TABLE_OF_A = 0xf0,
+    TABLE_OF_B = 0xcc,
+    TABLE_OF_C = 0xaa,
+};
+
 /* An access to the first four is an event. */
 enum memory_kind {
     MEMORY_GENERIC,
@@ -76,7 +98,8 @@ enum {
     MOST_SOURCES = 3,
 };
 
-/* Variables are numbered from 1, and 0 stands for none. */
+/* Variables are numbered from 1, and 0 stands for none. At first, each holds anything that fits its
+ * widest assignment. */
 struct operation {
     uint8_t kind;
     uint8_t bits; /* The result is cut to so many. 0 stands for 64. */
@@ -86,7 +109,16 @@ struct operation {
     uint32_t result, sources[MOST_SOURCES];
     uint32_t site; /* Of an access: 1 + an index that the lowering chooses, or 0. */
     uint32_t bytes;
+    uint8_t function;
     uint64_t number;
+};
+
+/* What is assumed of a dense routine of NVIDIA's libraries. Each includes the one before. */
+enum trust {
+    TRUST_NOTHING,
+    /* What varies changes only which thread does what, and when: waits, tickets, semaphores. */
+    TRUST_TIMING,
+    TRUST_STAGING, /* What it brings from global into shared memory decides nothing. */
 };
 
 /* Empty when zeroed. A lowering may start with any count of variables and labels. */
@@ -94,6 +126,7 @@ struct program {
     VECTOR(struct operation) operations;
     uint32_t variables, labels, sites; /* The highest numbers. */
     uint32_t argument_bytes;
+    enum trust trust;
     bool has_failed; /* It has outgrown memory or its limit, or the lowering has given up. */
 };
 
@@ -113,10 +146,22 @@ uint32_t add_value(struct program *program, struct operation operation);
 struct site_dependence {
     uint32_t pointer; /* As in struct rt_site. */
     bool is_deciding;
+    bool may_be_global; /* Else the rest is zero. */
 };
 
 /* `sites` has room for the program's. If the program has failed or memory runs out, all results are
  * zero. The caller releases the dependence, and the program's operations. */
 struct dependence find_dependence(const struct program *program, struct site_dependence *sites);
+
+struct launch_values {
+    const uint8_t *arguments;
+    size_t argument_bytes;
+    const uint64_t *grid, *block; /* Three of each. */
+};
+
+/* The same for one launch, and for all others that agree with it as the result says. */
+struct dependence find_launch_dependence(const struct program *program,
+                                         const struct launch_values *launch,
+                                         struct site_dependence *sites);
 
 #endif

@@ -12,6 +12,7 @@ struct variable {
     uint32_t assigned_at, replaced_at; /* 1 + the last operation that may do so, and that does. */
     number_list blocks;                /* That assign it. */
     bool crosses_blocks, needs_phis;
+    uint8_t bits; /* Of its widest assignment. */
     struct phi_input current;
 };
 
@@ -25,7 +26,6 @@ struct builder {
     struct ssa *ssa;
     struct arena *arena;
     struct variable *variables;
-    uint32_t *preorder;
     VECTOR(struct shadowed) shadowed;
 };
 
@@ -60,6 +60,8 @@ static void note_assignment(const struct builder *builder, uint32_t index, uint3
     const struct operation *operation = &builder->ssa->program->operations.items[index];
     assert(operation->result <= builder->ssa->program->variables);
     struct variable *variable = &builder->variables[operation->result];
+    uint8_t bits = operation->bits ? operation->bits : 64;
+    variable->bits = bits > variable->bits ? bits : variable->bits;
     variable->assigned_at = index + 1;
     variable->replaced_at = operation->guard ? variable->replaced_at : index + 1;
     if (variable->blocks.count && variable->blocks.items[variable->blocks.count - 1] == block)
@@ -93,7 +95,9 @@ static void place_phis(const struct builder *builder, uint32_t variable, uint32_
             last_variable[*join] = variable;
             size_t edges = ssa->graph->nodes[*join].in.count;
             spend(&ssa->budget, edges);
-            uint32_t phi = make_value(ssa, (struct operation){OP_PHI, .result = variable}, *join);
+            struct operation joined = {OP_PHI, builder->variables[variable].bits,
+                                       .result = variable};
+            uint32_t phi = make_value(ssa, joined, *join);
             ssa->values.items[phi].inputs =
                 arena_take(builder->arena, edges, sizeof(struct phi_input));
             APPEND(builder->arena, ssa->blocks.items[*join].phis, phi);
@@ -150,7 +154,8 @@ static void rename_operation(struct builder *builder, struct operation operation
         ssa->blocks.items[block].condition = operation.guard;
     uint32_t value = operation.kind < OP_LABEL ? make_guarded(builder, operation, block) : 0;
     if (result && operation.guard) {
-        struct operation select = {OP_SELECT, .sources = {value, value, operation.guard}};
+        struct operation select = {OP_SELECT, builder->variables[result].bits,
+                                   .sources = {value, value, operation.guard}};
         select.sources[!operation.is_guard_negated] = builder->variables[result].current.value;
         value = make_guarded(builder, select, block);
     }
@@ -171,6 +176,7 @@ static void rename_block(struct builder *builder, uint32_t block) {
         assign(builder, operation_of(ssa, *phi)->result, *phi, block);
     for (uint32_t i = ssa->blocks.items[block].first; i < ssa->blocks.items[block].end; i++)
         rename_operation(builder, ssa->program->operations.items[i], block);
+    ssa->blocks.items[block].end_of_values = (uint32_t)ssa->values.count;
     FOR_EACH (edge, ssa->graph->nodes[block].out) {
         struct ssa_block *next = &ssa->blocks.items[edge->to];
         FOR_EACH (phi, next->phis)
@@ -185,11 +191,11 @@ void find_ssa_values(struct ssa *ssa) {
     const struct flow_graph *graph = ssa->graph;
     uint32_t count = ssa->program->variables;
     struct builder builder = {ssa, arena,
-                              arena_take(arena, (size_t)count + 1, sizeof *builder.variables),
-                              arena_take(arena, graph->count, sizeof *builder.preorder)};
+                              arena_take(arena, (size_t)count + 1, sizeof *builder.variables)};
+    ssa->preorder = arena_take(arena, graph->count, sizeof *ssa->preorder);
     for (uint32_t rank = 0; rank < graph->reachable_count; rank++) {
         survey_block(&builder, graph->order[rank]);
-        builder.preorder[ssa->dominance[graph->order[rank]].position] = graph->order[rank];
+        ssa->preorder[ssa->dominance[graph->order[rank]].position] = graph->order[rank];
     }
     ssa->is_factor = arena_take(arena, ssa->program->argument_bytes / WORD_BYTES + 1, sizeof(bool));
     ssa->values.capacity = ssa->program->operations.count + 2;
@@ -203,5 +209,5 @@ void find_ssa_values(struct ssa *ssa) {
             place_phis(&builder, variable, last_variable);
     }
     for (uint32_t position = 0; position < graph->reachable_count; position++)
-        rename_block(&builder, builder.preorder[position]);
+        rename_block(&builder, ssa->preorder[position]);
 }

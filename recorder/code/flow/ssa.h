@@ -25,12 +25,14 @@ struct value {
     uint32_t block;
     /* Of a phi, in one order for all of its block. One that joins halves has those as sources. */
     struct phi_input *inputs;
+    bool is_pruned; /* Its inputs may be equal only because a live one stands in for dead ones. */
 };
 
 struct ssa_block {
     uint32_t first, end; /* Operations. */
     uint32_t condition;  /* The value that decides where it leads, or 0. */
     uint32_t input_count;
+    uint32_t end_of_values; /* Those that were made up to its end. */
     number_list phis;
 };
 
@@ -40,9 +42,10 @@ struct ssa {
     VECTOR(struct ssa_block) blocks;
     struct flow_graph *graph;
     const struct dominance *dominance, *control; /* The second is of the reversed graph. */
-    VECTOR(struct value) values;                 /* In the preorder of dominance, phis aside. */
-    bool *is_factor;                             /* For each word of the arguments. */
-    struct map constants, arguments, pairs;      /* To their values. Not in the arena. */
+    uint32_t *preorder;          /* The reachable blocks, by their position in the first. */
+    VECTOR(struct value) values; /* In the preorder of dominance, phis aside. */
+    bool *is_factor;             /* For each word of the arguments. */
+    struct map constants, arguments, pairs; /* To their values. Not in the arena. */
 };
 
 static inline uint64_t low_bits(unsigned count) {
@@ -80,6 +83,18 @@ bool is_fixed_argument(const struct ssa *ssa, uint32_t address, uint64_t *offset
 
 /* Calls `update` for each value, and again after it has returned true for a source or input. */
 void propagate(struct ssa *ssa, bool (*update)(void *context, uint32_t value), void *context);
+
+/* packed_bits.c */
+
+/* The predicate that the operation takes out of a register again, or 0. */
+uint32_t unpacked_predicate(struct ssa *ssa, const struct operation *operation);
+
+/* The source of an OP_SELECT with which the other agrees in those bits, or 0. */
+uint32_t unchanged_by_choice(const struct ssa *ssa, const struct operation *select, uint64_t bits);
+
+/* pruning.c and trust.c, which change the values in place, come next where they apply. */
+void prune_for_launch(struct ssa *ssa, const struct launch_values *launch);
+void apply_trust(struct ssa *ssa);
 
 /* pairs.c turns what is computed in halves of 32 bits into operations on whole addresses. A pair
  * that remains, and may be an address, gets a `number` of 1. */

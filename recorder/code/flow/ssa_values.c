@@ -118,7 +118,8 @@ uint32_t make_value(struct ssa *ssa, struct operation operation, uint32_t block)
     if (operation.kind == OP_PAIR)
         return intern(ssa, &ssa->pairs, (uint64_t)operation.sources[0] << 32 | operation.sources[1],
                       operation);
-    uint32_t copied = copied_source(ssa, &operation);
+    uint32_t copied = unpacked_predicate(ssa, &operation);
+    copied = copied ? copied : copied_source(ssa, &operation);
     if (copied)
         return make_copy(ssa, copied, operation.bits, block);
     if (operation.kind == OP_MULTIPLY || operation.kind == OP_SHIFT_LEFT)

@@ -5,22 +5,20 @@
 #include "support/message.h"
 
 #define LOGIC_TABLE 8, 8 /* In the second word */
+#define FLAG_MODE 16, 1
 #define SHIFT_MODE 8, 9
 #define SCALE_SHIFT 11, 5
 #define SCALE_IS_HIGH 16, 1
 #define IS_SIGNED 9, 1
-#define TEST 12, 3
+#define TEST 12, 3 /* The outcomes, as for FUNCTION_COMPARE. */
 #define COMBINATION 10, 2
 #define PERMUTE_MODE 8, 3
 #define PACKED_BYTE 12, 2
 
 enum {
-    TEST_EQUAL = 2,
-    TEST_UNEQUAL = 5,
-    COMBINES_BY_AND = 0,
+    TEST_UNEQUAL = IF_LESS | IF_GREATER,
     SHIFTS_LEFT = 0x006,  /* a, without wrapping the distance. */
     SHIFTS_RIGHT = 0x116, /* c, with zeros. */
-    COPIES_SIGN = 8,      /* In a nibble of a permutation. */
 };
 
 /* A sum under construction. Each member is a variable, or 0. */
@@ -44,14 +42,18 @@ static void add_term(struct lowering *lowering, struct sum *sum, unsigned bits, 
     sum->value = sum->value ? emit_pair(lowering, OP_ADD, bits, sum->value, term) : term;
 }
 
-/* A negated term is a complement, to which 1 is added unless the sum continues another. */
+/* A negated term is a complement, to which 1 is added unless the sum continues another. That may
+ * carry too, so then the term's value is left unknown. */
 static uint32_t term_of(struct lowering *lowering, const struct operand *operand) {
     if (is_absent(operand))
         return 0;
     uint32_t value = read_whole(lowering, operand);
-    return operand->is_negated
-               ? emit_pair(lowering, OP_COMPUTE, operand->words * WORD_BITS, value, 0)
-               : value;
+    unsigned bits = operand->words * WORD_BITS;
+    if (!operand->is_negated)
+        return value;
+    if (lowering->effects.flags[0].kind || lowering->effects.conditions[0].kind)
+        return emit_pair(lowering, OP_COMPUTE, bits, value, 0);
+    return emit_pair(lowering, OP_SUBTRACT, bits, lowering->zero, value);
 }
 
 static void finish_sum(struct lowering *lowering, struct sum *sum) {
@@ -121,8 +123,7 @@ static void lower_product(struct lowering *lowering) {
     finish_sum(lowering, &sum);
 }
 
-/* Bit i of a table is the result for the three bits of i, of which a's is the highest. */
-static const uint8_t tables_of_sources[3] = {0xf0, 0xcc, 0xaa};
+static const uint8_t tables_of_sources[3] = {TABLE_OF_A, TABLE_OF_B, TABLE_OF_C};
 
 static unsigned table_given(unsigned table, size_t source, bool value) {
     unsigned distance = 4U >> source;
@@ -137,36 +138,60 @@ static uint32_t emit_logic(struct lowering *lowering, unsigned table, const uint
                            unsigned bits) {
     if (table == 0 || table == UINT8_MAX)
         return emit_number(lowering, table ? UINT32_MAX >> (WORD_BITS - bits) : 0);
-    struct operation unknown = {OP_COMPUTE, (uint8_t)bits};
+    struct operation rest = {OP_COMPUTE, (uint8_t)bits, .function = FUNCTION_LOGIC,
+                             .number = table};
     for (size_t i = 0; i < 3; i++) {
         unsigned without = table_given(table, i, false);
         unsigned with = table_given(table, i, true);
         if (table == tables_of_sources[i])
-            return emit_pair(lowering, OP_COPY, bits, values[i], 0);
+            return values[i];
         if (without == 0 || with == UINT8_MAX)
             return emit_pair(lowering, without ? OP_OR : OP_AND, bits,
                              emit_logic(lowering, without ? without : with, values, bits),
                              values[i]);
-        if (with != without)
-            take_source(lowering, &unknown, values[i]);
+        rest.sources[i] = with != without ? values[i] : 0;
     }
-    return emit_value(lowering, unknown);
+    return emit_value(lowering, rest);
 }
 
-/* The flag tells whether the result is 0, and takes in the condition. */
-static void lower_logic(struct lowering *lowering) {
-    const struct effects *effects = &lowering->effects;
-    unsigned table = modifier_bits(lowering, LOGIC_TABLE);
+/* Sources that are numbers with equal bits drop out of the table. */
+static uint32_t emit_table(struct lowering *lowering, unsigned table,
+                           const struct operand operands[3], unsigned bits) {
     uint32_t values[3];
     for (size_t i = 0; i < 3; i++) {
-        values[i] = read_word(lowering, &effects->sources[i], 0);
-        if (is_number(&effects->sources[i], 0))
-            table = table_given(table, i, false);
+        values[i] = bits == 1 ? read_condition(lowering, &operands[i])
+                              : read_word(lowering, &operands[i], 0);
+        if (is_number(&operands[i], 0) || is_number(&operands[i], UINT32_MAX >> (WORD_BITS - bits)))
+            table = table_given(table, i, operands[i].number);
     }
-    uint32_t value = emit_logic(lowering, table, values, WORD_BITS);
-    struct operation flag = {OP_COMPUTE, 1, .sources = {value}};
-    take_operand(lowering, &flag, &effects->conditions[0]);
-    set_results(lowering, value, effects->flags[0].kind ? emit_value(lowering, flag) : 0, 0);
+    return emit_logic(lowering, table, values, bits);
+}
+
+/* The flag tells whether the result is not 0, and takes in the condition. */
+static void lower_logic(struct lowering *lowering) {
+    const struct effects *effects = &lowering->effects;
+    uint32_t value =
+        emit_table(lowering, modifier_bits(lowering, LOGIC_TABLE), effects->sources, WORD_BITS);
+    struct operation test = {OP_COMPUTE, 1, .sources = {value, lowering->zero},
+                             .function = FUNCTION_COMPARE, .number = TEST_UNEQUAL};
+    uint32_t flag = effects->flags[0].kind ? emit_value(lowering, test) : 0;
+    if (flag && (!is_number(&effects->conditions[0], 0) || modifier_bits(lowering, FLAG_MODE)))
+        flag =
+            emit_pair(lowering, OP_COMPUTE, 1, flag, read_word(lowering, effects->conditions, 0));
+    set_results(lowering, value, flag, 0);
+}
+
+static void lower_predicate_logic(struct lowering *lowering) {
+    const struct effects *effects = &lowering->effects;
+    const unsigned tables[2] = {modifier_bits(lowering, 8, 5) << 3 | modifier_bits(lowering, 0, 3),
+                                (unsigned)rt_unpack(lowering->instruction->words[0], RESULT)};
+    uint32_t flags[2];
+    for (size_t i = 0; i < 2; i++)
+        flags[i] =
+            effects->flags[i].kind ? emit_table(lowering, tables[i], effects->conditions, 1) : 0;
+    for (size_t i = 0; flags[0] && flags[1] && i < 2; i++) /* One may be the other's source. */
+        flags[i] = emit_pair(lowering, OP_COPY, 1, flags[i], 0);
+    set_results(lowering, 0, flags[0], flags[1]);
 }
 
 static bool lower_shift(struct lowering *lowering) {
@@ -183,21 +208,15 @@ static bool lower_shift(struct lowering *lowering) {
     return true;
 }
 
-/* The bytes beside a small argument are often padding, which holds anything. */
 static bool lower_permutation(struct lowering *lowering) {
     const struct operand *sources = lowering->effects.sources;
     if (sources[1].kind != OPERAND_NUMBER || modifier_bits(lowering, PERMUTE_MODE))
         return false;
-    uint64_t used = 0;
-    for (unsigned byte = 0; byte < 4; byte++)
-        used |= (uint64_t)UINT8_MAX << 8 * (sources[1].number >> 4 * byte & (COPIES_SIGN - 1));
-    struct operation operation = {OP_COMPUTE};
-    for (size_t i = 0; i <= 2; i += 2, used >>= WORD_BITS)
-        if ((uint32_t)used && sources[i].kind != OPERAND_NUMBER)
-            take_source(lowering, &operation,
-                        emit_pair(lowering, OP_AND, WORD_BITS, read_word(lowering, &sources[i], 0),
-                                  emit_number(lowering, (uint32_t)used)));
-    set_all_results(lowering, operation);
+    set_all_results(lowering, (struct operation){OP_COMPUTE,
+                                                 .sources = {read_word(lowering, &sources[0], 0),
+                                                             read_word(lowering, &sources[2], 0)},
+                                                 .function = FUNCTION_PERMUTE,
+                                                 .number = sources[1].number & UINT16_MAX});
     return true;
 }
 
@@ -213,8 +232,11 @@ static uint32_t emit_test(struct lowering *lowering, struct low_comparison *star
     unsigned test = modifier_bits(lowering, TEST);
     uint32_t sides[2] = {read_word(lowering, &effects->sources[0], 0),
                          read_word(lowering, &effects->sources[1], 0)};
-    struct operation operation = {OP_COMPUTE, 1, .sources = {sides[0], sides[1]}};
-    bool tests_equality = test == TEST_EQUAL || test == TEST_UNEQUAL;
+    bool tests_equality = test == IF_EQUAL || test == TEST_UNEQUAL;
+    bool is_signed = !tests_equality && modifier_bits(lowering, IS_SIGNED);
+    struct operation operation = {OP_COMPUTE, 1, .sources = {sides[0], sides[1]},
+                                  .function = FUNCTION_COMPARE,
+                                  .number = test | (is_signed ? COMPARES_SIGNED_WORDS : 0U)};
     if (tests_equality && !earlier->kind && !lowering->guard) {
         for (size_t i = 0; i < 2; i++)
             started->sides[i] = sides[i] == lowering->zero
@@ -238,13 +260,16 @@ static uint32_t emit_test(struct lowering *lowering, struct low_comparison *star
 static void lower_comparison(struct lowering *lowering) {
     struct low_comparison started = {0};
     const struct effects *effects = &lowering->effects;
+    static const uint8_t tables[4] = {TABLE_OF_A & TABLE_OF_B, TABLE_OF_A | TABLE_OF_B,
+                                      TABLE_OF_A ^ TABLE_OF_B};
     const struct operand *condition = &effects->conditions[0];
-    bool is_conjunction = modifier_bits(lowering, COMBINATION) == COMBINES_BY_AND;
+    unsigned combination = modifier_bits(lowering, COMBINATION);
     uint32_t value = emit_test(lowering, &started);
-    if (!is_conjunction || !is_number(condition, 1)) {
+    lowering->program.has_failed |= !tables[combination];
+    if (combination || !is_number(condition, 1)) {
         started.test = 0;
-        value = emit_pair(lowering, is_conjunction ? OP_AND : OP_COMPUTE, 1, value,
-                          read_condition(lowering, condition));
+        value = emit_logic(lowering, tables[combination],
+                           (const uint32_t[3]){value, read_condition(lowering, condition)}, 1);
     }
     set_results(lowering, 0, value,
                 effects->flags[1].kind ? emit_value(lowering, computation_of_all(lowering)) : 0);
@@ -315,6 +340,9 @@ static bool lower_exactly(struct lowering *lowering) {
         return true;
     case EFFECT_LOGIC:
         lower_logic(lowering);
+        return true;
+    case EFFECT_PREDICATE_LOGIC:
+        lower_predicate_logic(lowering);
         return true;
     case EFFECT_SHIFT:
         return lower_shift(lowering);

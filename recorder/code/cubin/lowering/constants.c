@@ -2,14 +2,15 @@
 #include "recorder/code/cubin/lowering/lowering.h"
 
 #include "support/message.h"
-
-#include <string.h>
+#include "support/text.h"
 
 enum {
     DRIVER_BANK = 0, /* The parameters follow the driver's own words. */
     LITERAL_BANK = 2,
     ADDRESS_BYTES = 8,
     /* Special registers. */
+    FIRST_THREAD_INDEX = 0x21,
+    FIRST_BLOCK_INDEX = 0x25,
     SHARED_WINDOW_HIGH = 0x2f,
     ALWAYS_ZERO = 0xff,
 };
@@ -38,6 +39,10 @@ static uint32_t read_driver_word(struct lowering *lowering, uint32_t offset, uns
     /* The launch's shape, the stack, shared memory, the GPU's size, and the clusters. */
     static const struct span fixed[] = {{0, 0x18},      {0x28, 0x30},   {0x10c, 0x110},
                                         {0x114, 0x118}, {0x140, 0x168}, {0x188, 0x18c}};
+    if (offset < 6 * sizeof(uint32_t) && bytes == sizeof(uint32_t)) /* The block's come first. */
+        return emit_value(lowering,
+                          (struct operation){OP_COMPUTE, WORD_BITS, .function = FUNCTION_EXTENT,
+                                             .number = (offset / sizeof(uint32_t) + 3) % 6});
     bool is_hopper = lowering->cubin->architecture >= HOPPER;
     struct operation address = {.bytes = lowering->program.argument_bytes};
     switch (offset - offset % ADDRESS_BYTES) {
@@ -69,11 +74,13 @@ size_t symbol_in_bank(const struct cubin *cubin, uint32_t offset) {
     return 0;
 }
 
-static bool is_global_variable(const struct cubin *cubin, size_t index) {
+/* MEMORY_GENERIC unless it is a variable of the module's own. */
+static enum memory_kind memory_of_symbol(const struct cubin *cubin, size_t index) {
     struct symbol symbol = cubin_symbol(cubin, index);
-    return index && symbol.type == STT_OBJECT && !symbol.is_managed &&
-           strncmp(cubin_section_name(cubin, symbol.section), ".nv.global", strlen(".nv.global")) ==
-               0;
+    if (!index || symbol.type != STT_OBJECT || symbol.is_managed ||
+        !starts_with(cubin_section_name(cubin, symbol.section), ".nv.global"))
+        return MEMORY_GENERIC;
+    return starts_with(symbol.name, MATH_TABLE_PREFIX) ? MEMORY_CONSTANT : MEMORY_VARIABLES;
 }
 
 uint32_t read_constant(struct lowering *lowering, struct operand constant, unsigned bytes,
@@ -101,11 +108,12 @@ uint32_t read_constant(struct lowering *lowering, struct operand constant, unsig
         load.sources[0] = index ? index : lowering->zero;
         return emit_value(lowering, load);
     }
-    if (constant.bank == ADDRESS_BANK && !index &&
-        is_global_variable(lowering->cubin,
-                           symbol_in_bank(lowering->cubin, offset - offset % ADDRESS_BYTES)))
-        return part_of_address(lowering, (struct operation){.memory = MEMORY_VARIABLES}, offset,
-                               bytes);
+    struct operation variable = {0};
+    if (constant.bank == ADDRESS_BANK && !index)
+        variable.memory = memory_of_symbol(
+            lowering->cubin, symbol_in_bank(lowering->cubin, offset - offset % ADDRESS_BYTES));
+    if (variable.memory)
+        return part_of_address(lowering, variable, offset, bytes);
     bool is_fixed = constant.bank == LITERAL_BANK || constant.bank == ADDRESS_BANK;
     return emit_pair(lowering, is_fixed ? OP_COMPUTE : OP_VARYING, bits, index, 0);
 }
@@ -120,9 +128,12 @@ void lower_constant_load(struct lowering *lowering) {
                          ? read_word(lowering, &effects->sources[0], 0)
                          : 0;
     uint32_t value = read_constant(lowering, effects->sources[1], effects->bytes, index);
-    bool extends_sign = effects->bytes < sizeof(uint32_t) && modifier_bits(lowering, 9, 1);
-    set_results(lowering,
-                extends_sign ? emit_pair(lowering, OP_COMPUTE, WORD_BITS, value, 0) : value, 0, 0);
+    if (effects->bytes < sizeof(uint32_t) && modifier_bits(lowering, 9, 1)) /* With its sign. */
+        value = emit_value(lowering,
+                           (struct operation){OP_COMPUTE, WORD_BITS, .sources = {value},
+                                              .function = FUNCTION_PERMUTE,
+                                              .number = effects->bytes == 1 ? 0x8880 : 0x9910});
+    set_results(lowering, value, 0, 0);
 }
 
 void lower_special_register(struct lowering *lowering) {
@@ -132,7 +143,13 @@ void lower_special_register(struct lowering *lowering) {
                                         {0x32, 0x33}, {0x38, 0x3d}, {0x88, 0x89}};
     unsigned special = modifier_bits(lowering, SPECIAL_REGISTER);
     bool is_fixed = is_within(fixed, COUNT_OF(fixed), special, special + 1);
-    if (special == SHARED_WINDOW_HIGH && lowering->effects.result.words == 1)
+    unsigned axis = special - FIRST_BLOCK_INDEX < 3    ? special - FIRST_BLOCK_INDEX
+                    : special - FIRST_THREAD_INDEX < 3 ? special - FIRST_THREAD_INDEX + 3
+                                                       : 6;
+    if (axis < 6 && lowering->effects.result.words == 1)
+        set_all_results(lowering,
+                        (struct operation){OP_COMPUTE, .function = FUNCTION_INDEX, .number = axis});
+    else if (special == SHARED_WINDOW_HIGH && lowering->effects.result.words == 1)
         set_results(lowering,
                     part_of_address(lowering, (struct operation){.memory = MEMORY_SHARED},
                                     sizeof(uint32_t), sizeof(uint32_t)),

@@ -148,16 +148,15 @@ static void lower_async_copy(struct lowering *lowering) {
 static void lower_tensor_copy(struct lowering *lowering) {
     const struct operand *map = &lowering->effects.sources[0];
     emit_event(lowering, computation_of_all(lowering));
-    if (lowering->instruction->tensor_action == RT_TENSOR_LOAD) {
+    bool loads = lowering->instruction->tensor_action == RT_TENSOR_LOAD;
+    if (loads)
         emit_effect(lowering, (struct operation){OP_STORE, .memory = MEMORY_SHARED});
-        return;
-    }
     struct values maps = values_before(lowering->evaluator, lowering->index, map->number);
     FOR_EACH (place, maps) {
         struct operation tensor = {OP_ARGUMENT, .number = place->number};
         bool is_known = place->in_parameters && place->is_exact;
         emit_effect(lowering,
-                    (struct operation){OP_STORE, .memory = MEMORY_GLOBAL,
+                    (struct operation){loads ? OP_LOAD : OP_STORE, .memory = MEMORY_GLOBAL,
                                        .sources = {is_known ? emit_value(lowering, tensor) : 0},
                                        .site = lowering->site});
     }
@@ -196,11 +195,13 @@ static void lower_barrier(struct lowering *lowering) {
                         .number = OPCODE_BAR});
 }
 
-/* Its word is like any other of shared memory, and what a test finds is up to timing. */
+/* What a test finds is up to timing alone. */
 static void lower_mbarrier(struct lowering *lowering) {
-    emit_effect(lowering, access_at(lowering, OP_STORE, &lowering->effects.addresses[0]));
-    emit_event(lowering, computation_of_all(lowering));
-    set_all_results(lowering, (struct operation){OP_VARYING});
+    struct operation event = computation_of_all(lowering);
+    take_source(lowering, &event,
+                access_at(lowering, OP_STORE, &lowering->effects.addresses[0]).sources[0]);
+    emit_event(lowering, event);
+    set_all_results(lowering, (struct operation){OP_COMPUTE});
 }
 
 /* That of a warpgroup reads shared memory through descriptors. No address is made of a product. */

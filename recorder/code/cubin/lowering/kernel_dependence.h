@@ -3,11 +3,14 @@
 #define RACETAPE_CUBIN_KERNEL_DEPENDENCE_H
 
 #include "recorder/code/cubin/disassembly.h"
-#include "recorder/code/flow/dependence.h"
+#include "recorder/code/flow/variants.h"
 
-/* Also gives the graph's instructions their `pointer` and RT_SITE_DECIDING. They must have been
- * through mark_polls and find_modifiers. `functions` are the graph's, one for each symbol. */
+/* As prepare_variants, but it keeps only useful ones. It also gives the graph's instructions their
+ * `pointer` and RT_SITE_DECIDING; they must have been through mark_polls and find_modifiers.
+ * `functions` are the graph's, one for each symbol of the cubin. */
 struct dependence find_kernel_dependence(const struct kernel_graph *kernel,
-                                         const struct code *functions, size_t count);
+                                         const struct code *functions, size_t entry,
+                                         const struct launch_values *first,
+                                         struct variant_source *variants);
 
 #endif

@@ -62,6 +62,7 @@ struct program lower_machine_code(const struct kernel_graph *kernel, const struc
 void emit_effect(struct lowering *lowering, struct operation operation);
 uint32_t emit_value(struct lowering *lowering, struct operation operation);
 
+uint32_t emit_complement(struct lowering *lowering, unsigned bits, uint32_t a);
 uint32_t emit_number(struct lowering *lowering, uint64_t number);
 uint32_t emit_pair(struct lowering *lowering, enum operation_kind kind, unsigned bits, uint32_t a,
                    uint32_t b);

@@ -29,6 +29,12 @@ uint32_t emit_pair(struct lowering *lowering, enum operation_kind kind, unsigned
     return emit_value(lowering, (struct operation){kind, (uint8_t)bits, .sources = {a, b}});
 }
 
+uint32_t emit_complement(struct lowering *lowering, unsigned bits, uint32_t a) {
+    return emit_value(lowering, (struct operation){OP_COMPUTE, (uint8_t)bits, .sources = {a},
+                                                   .function = FUNCTION_LOGIC,
+                                                   .number = TABLE_OF_A ^ UINT8_MAX});
+}
+
 uint32_t read_word(struct lowering *lowering, const struct operand *operand, unsigned word) {
     struct operand constant = *operand;
     constant.number += word * (uint32_t)sizeof(uint32_t);
@@ -78,7 +84,7 @@ struct operation computation_of_all(struct lowering *lowering) {
 
 uint32_t read_condition(struct lowering *lowering, const struct operand *condition) {
     uint32_t value = read_word(lowering, condition, 0);
-    return condition->is_negated ? emit_pair(lowering, OP_COMPUTE, 1, value, 0) : value;
+    return condition->is_negated ? emit_complement(lowering, 1, value) : value;
 }
 
 /* A flag that is also the guard must come last. */
@@ -117,7 +123,7 @@ void set_all_results(struct lowering *lowering, struct operation operation) {
     const struct effects *effects = &lowering->effects;
     int count = effects->result.words + !!effects->flags[0].kind + !!effects->flags[1].kind;
     operation.bits = WORD_BITS;
-    if (count > 1 && operation.sources[0])
+    if (count > 1 && (operation.sources[0] || operation.function))
         operation =
             (struct operation){OP_COMPUTE, WORD_BITS, .sources = {emit_value(lowering, operation)}};
     for (unsigned word = 0; word < effects->result.words; word++) {

@@ -1,0 +1,69 @@
+/* Takes out of a program the dependences that a dense routine is trusted not to have. */
+#include "recorder/code/flow/ssa.h"
+
+struct truster {
+    struct ssa *ssa;
+    bool *
+        is_data; /* For each value: whether it is made of one that was loaded from global memory. */
+    bool *is_seen;
+    number_list pending;
+};
+
+static bool update_data(void *context, uint32_t index) {
+    const struct truster *truster = context;
+    const struct value *value = &truster->ssa->values.items[index];
+    const struct operation *operation = &value->operation;
+    bool is_data = operation->kind == OP_LOAD && operation->memory <= MEMORY_GLOBAL;
+    FOR_EACH_INPUT (input, truster->ssa, value)
+        is_data |= truster->is_data[input->value];
+    for (size_t i = 0; operation->kind != OP_LOAD && i < MOST_SOURCES; i++)
+        is_data |= truster->is_data[operation->sources[i]];
+    bool has_changed = is_data && !truster->is_data[index];
+    truster->is_data[index] |= is_data;
+    return has_changed;
+}
+
+static void visit(struct truster *truster, uint32_t value) {
+    if (value && !truster->is_seen[value])
+        APPEND(truster->ssa->budget.arena, truster->pending, value);
+    truster->is_seen[value] = true;
+}
+
+/* A function of all that the value is made of, but for data. A load needs all stores or none, so
+ * each ingredient goes to the first store that has it. */
+static uint32_t without_data(struct truster *truster, uint32_t stored) {
+    struct ssa *ssa = truster->ssa;
+    uint32_t rest = make_constant(ssa, 0);
+    for (visit(truster, stored); truster->pending.count;) {
+        uint32_t index = truster->pending.items[--truster->pending.count];
+        struct value value = ssa->values.items[index];
+        if (!truster->is_data[index]) {
+            rest = make_value(ssa, (struct operation){OP_COMPUTE, .sources = {rest, index}},
+                              ENTRY_BLOCK);
+            continue;
+        }
+        FOR_EACH_INPUT (input, ssa, &value)
+            visit(truster, input->value);
+        for (size_t i = 0; value.operation.kind != OP_LOAD && i < MOST_SOURCES; i++)
+            visit(truster, value.operation.sources[i]);
+    }
+    return rest;
+}
+
+void apply_trust(struct ssa *ssa) {
+    uint32_t count = (uint32_t)ssa->values.count;
+    struct truster truster = {ssa, arena_take(ssa->budget.arena, count, sizeof(bool)),
+                              arena_take(ssa->budget.arena, count, sizeof(bool))};
+    if (ssa->program->trust == TRUST_STAGING)
+        propagate(ssa, update_data, &truster);
+    for (uint32_t index = 1; index < count; index++) {
+        struct operation operation = *operation_of(ssa, index);
+        if (operation.kind == OP_VARYING)
+            operation.kind = OP_COMPUTE;
+        if (operation.kind == OP_STORE && operation.memory != MEMORY_GLOBAL &&
+            (!operation.sources[1] ||
+             (operation.memory != MEMORY_LOCAL && truster.is_data[operation.sources[1]])))
+            operation.sources[1] = without_data(&truster, operation.sources[1]);
+        ssa->values.items[index].operation = operation;
+    }
+}
