@@ -4,7 +4,7 @@
 
 enum {
     MAX_SHARINGS = 1 << 16,
-    MIN_BUDGET = 1 << 16,
+    MIN_BUDGET = 1 << 12,
 };
 
 /* Which bytes two sets have in common, or two accesses of one set. */
@@ -43,7 +43,10 @@ static void add_spans(struct comparison *comparison, const struct access_set *se
         struct access access = *each;
         if (!overlap(extent_of_access(&access), within))
             continue;
-        access.count = distinct_repetitions(&access);
+        /* A copy races even with its own repetition. */
+        access.count = owners == OWNERS_SPANS && !access.stride && access.count > 1
+                           ? 2
+                           : distinct_repetitions(&access);
         if (owners != OWNERS_SPANS || llabs(access.stride) == access.width)
             flatten_run(&access);
         comparison->budget -= (int64_t)access.count * __builtin_popcount(set->lanes);
@@ -163,7 +166,7 @@ static void compare_with_open(struct comparison *comparison, bool writers, uint3
 void find_set_conflicts(struct conflict_graph *graph, const struct access_sets *sets,
                         const struct linear_trace *trace, const struct launch_facts *facts) {
     struct comparison comparison = {graph, trace, facts,
-                                    MIN_BUDGET + 2 * (int64_t)sets->lane_accesses};
+                                    MIN_BUDGET + (int64_t)sets->lane_accesses / 2};
     graph->sets = sets;
     graph->nodes.count = graph->edges.count = graph->extents.list.count = 0;
     graph->open[0].count = graph->open[1].count = 0;

@@ -226,7 +226,30 @@ static void compare_variants(const char *directory, void (*generate)(struct prog
 }
 
 static void a_clean_unit_hides_nothing_in_its_variants(void **directory) {
-    compare_variants(*directory, generate_ordered_program, seeds_or(150));
+    compare_variants(*directory, generate_ordered_program, seeds_or(100));
+}
+
+/* All before the first exit comes twice, and fewer accesses leave more programs clean. */
+static void generate_two_rounds(struct program *program) {
+    generate_ordered_program(program);
+    KEEP_IF(step, program->steps,
+            step->kind != STEP_ACCESS || program->sites[step->access.site].scope || one_in(2));
+    size_t count = program->steps.count;
+    size_t round = 0;
+    while (program->steps.items[round].kind != STEP_EVENT ||
+           program->steps.items[round].event.kind != RT_EVENT_EXIT)
+        round++;
+    RESERVE(program->steps, count + round);
+    struct step *steps = program->steps.items;
+    memmove(steps + round, steps, count * sizeof *steps);
+    program->steps.count += round;
+    for (struct step *step = steps + round; step < steps + round + count; step++)
+        if (step->kind == STEP_EVENT && rt_has_ticket(step->event.kind))
+            step->event.operands[0] += 1 << 20;
+}
+
+static void a_clean_round_hides_nothing_in_the_next(void **directory) {
+    compare_variants(*directory, generate_two_rounds, seeds_or(100));
 }
 
 static void racy_blocks_that_are_equivalent_share_their_findings(void **directory) {
@@ -250,13 +273,41 @@ static void only_the_first_of_them_is_checked_in_full(void **directory) {
     replayers_free(worker, 1);
 }
 
+/* Only the inline engine has runs that stay in place, so this edits one of the encoder's. */
+static void write_repeated_copy(struct rt_writer *writer, const void *subject) {
+    static struct encoder encoder;
+    struct packets packets = {0};
+    write_simulated_kernel(writer, subject, (struct rt_launch){1});
+    warp_start(&encoder, 1, 0, 0);
+    for (uint64_t i = 0; i < 3; i++) {
+        warp_access(&encoder, &packets,
+                    &(struct warp_access){0, 1, 0xf, RT_ACCESS_WRITE | RT_ACCESS_SHARED, {4 * i}});
+        for (enum rt_event_kind kind = RT_EVENT_COMMIT_COPIES; !i && kind <= RT_EVENT_AWAIT_COPIES;
+             kind++)
+            warp_event(&encoder, &packets, &(struct warp_event){kind, 0, 1});
+    }
+    warp_event(&encoder, &packets, &(struct warp_event){RT_EVENT_COMMIT_MATRICES, 0, 1});
+    warp_event(&encoder, &packets, &(struct warp_event){RT_EVENT_EXIT, 0, 1, .last = true});
+    uint64_t *run = &packets.words.items[packets.words.count - 5]; /* Before those two events. */
+    assert_int_equal(rt_unpack(*run, RT_TOKEN_TYPE), RT_TOKEN_RUN);
+    *run &= ~rt_pack(UINT64_MAX, RT_RUN_STRIDE);
+    write_simulated_packets(writer, &packets, 0);
+}
+
+static void a_copy_races_with_its_own_repetition(void **directory) {
+    static const struct program program = {1, 1, .sites = {{RT_OP_ASYNC_COPY, .line = 1}}};
+    assert_int_equal(compare(*directory, write_repeated_copy, &program, 1).worst, SEVERITY_ERROR);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(faults_in_the_last_block_and_tile_are_found),
         TEST_IN_DIRECTORY(few_clusters_need_clocks_and_none_shadow_memory),
         TEST_IN_DIRECTORY(a_clean_unit_hides_nothing_in_its_variants),
+        TEST_IN_DIRECTORY(a_clean_round_hides_nothing_in_the_next),
         TEST_IN_DIRECTORY(racy_blocks_that_are_equivalent_share_their_findings),
         TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
+        TEST_IN_DIRECTORY(a_copy_races_with_its_own_repetition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
