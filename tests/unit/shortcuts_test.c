@@ -273,6 +273,40 @@ static void only_the_first_of_them_is_checked_in_full(void **directory) {
     replayers_free(worker, 1);
 }
 
+static struct warp_event barrier_of_two(uint32_t id) {
+    return (struct warp_event){
+        RT_EVENT_BARRIER, BARRIER, UINT32_MAX,
+        id | (uint32_t)rt_pack(UINT64_C(2) * RT_WARP_LANES, RT_BARRIER_THREADS)};
+}
+
+/* Two warps swap rows at a barrier. The commit makes the launch need clocks. */
+static void add_swap(uint32_t block, bool reads_early, uint64_t second_row) {
+    for (uint32_t second = 0; second < 2; second++) {
+        uint32_t warp = block * PROGRAM_WARPS + second;
+        struct warp_event barrier = barrier_of_two(1);
+        access_row(warp, SHARED_STORE, second ? second_row : 0, 4);
+        event(warp, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
+        if (!second || !reads_early)
+            event(warp, barrier);
+        access_row(warp, SHARED_LOAD, second ? 0 : second_row, 4);
+        if (second && reads_early)
+            event(warp, barrier);
+    }
+}
+
+static void the_same_operations_in_another_order_or_place_are_checked(void **directory) {
+    for (int flaw = 0; flaw < 4; flaw++) {
+        begin(2, 4 * RT_WARP_LANES);
+        add_swap(0, false, 128);
+        add_swap(1, flaw == 1, flaw == 2 ? 124 : 128);
+        for (uint32_t idle = 2; idle < 4; idle++) /* They may take the others' places. */
+            event(PROGRAM_WARPS + idle, barrier_of_two(flaw == 3 ? 1 : 2));
+        exit_all_warps();
+        assert_int_equal(compare(*directory, write_program, &small_program, 1).worst,
+                         flaw ? SEVERITY_ERROR : SEVERITY_NONE);
+    }
+}
+
 /* Only the inline engine has runs that stay in place, so this edits one of the encoder's. */
 static void write_repeated_copy(struct rt_writer *writer, const void *subject) {
     static struct encoder encoder;
@@ -307,6 +341,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_clean_round_hides_nothing_in_the_next),
         TEST_IN_DIRECTORY(racy_blocks_that_are_equivalent_share_their_findings),
         TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
+        TEST_IN_DIRECTORY(the_same_operations_in_another_order_or_place_are_checked),
         TEST_IN_DIRECTORY(a_copy_races_with_its_own_repetition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
