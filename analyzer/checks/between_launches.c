@@ -37,7 +37,8 @@ struct comparison {
 
     /* What all work does where footprints overlap. A span's owner is a chain, and its time the
      * number of a work. The table has the sites of every kernel and call in the spans. */
-    struct spans spans;
+    struct exact_accesses exact;
+    struct spans *spans; /* That are being made. */
     struct site_table table;
     struct map kernel_sites, other_sites;    /* To 1 + the index of the first site in the table. */
     VECTOR(struct eventless_site) eventless; /* For each site, up to the last such one. */
@@ -93,7 +94,7 @@ static void add_box_spans(struct comparison *comparison, const struct work *work
     for (uint64_t i = 0; i < box->rows; i++) {
         struct range row = row_of_box(box, i);
         if (ranges_overlap(overlaps, row))
-            PUSH(comparison->spans.list) = (struct span){
+            PUSH(comparison->spans->list) = (struct span){
                 row.start, row.end, work->chain, usage, number_of_work(comparison->timeline, work)};
     }
 }
@@ -117,25 +118,24 @@ static void add_static_spans(struct comparison *comparison, const struct work *w
         add_box_spans(comparison, work, &box, MODE_WRITE, (struct site){launch->frame},
                       (struct eventless_site){"device free"});
     }
-    if (comparison->facts[launch->index].summary->heap.list.count)
-        PUSH(comparison->allocators) = work;
 }
 
-static void add_kernel_spans(struct comparison *comparison, const struct work *work,
-                             uint32_t number, const struct spans *exact) {
+static void add_kernel_spans(struct comparison *comparison, const struct work *work) {
+    uint32_t number = number_of_work(comparison->timeline, work);
+    const struct spans *exact = exact_accesses_of(&comparison->exact, work->launch);
     const struct site_table *own = comparison->facts[work->launch->index].table;
     FOR_EACH (span, exact->list) {
         bool is_early = work->has_prologue && may_come_before_wait(usage_site(own, span->usage));
         if (is_early == (work->kind == WORK_PROLOGUE))
-            PUSH(comparison->spans.list) = (struct span){
+            PUSH(comparison->spans->list) = (struct span){
                 span->start, span->end, work->chain,
                 span->usage + usage_of(first_site_of(comparison, own), MODE_READ), number};
     }
 }
 
 static void add_call_spans(struct comparison *comparison, const struct work *work, bool is_target) {
-    struct box box = box_of_side(&work->transfer, is_target);
-    struct site site = {(uint32_t)work->transfer.stack};
+    struct box box = box_of_side(transfer_of(work), is_target);
+    struct site site = {(uint32_t)transfer_of(work)->stack};
     if (work->kind == WORK_SIGNAL)
         site = (struct site){site.frame,          0, RT_OP_STORE, RT_SPACE_GLOBAL, RT_SCOPE_SYSTEM,
                              RT_SITE_NOT_VOLATILE};
@@ -144,7 +144,20 @@ static void add_call_spans(struct comparison *comparison, const struct work *wor
                       (struct eventless_site){work_names[work->kind]});
 }
 
-static void gather_spans(struct comparison *comparison) {
+static void add_spans(void *context, const struct work *work, struct spans *spans) {
+    struct comparison *comparison = context;
+    comparison->spans = spans;
+    if (work->launch) {
+        add_kernel_spans(comparison, work);
+        if (work->kind == WORK_KERNEL)
+            add_static_spans(comparison, work);
+    } else {
+        add_call_spans(comparison, work, false);
+        add_call_spans(comparison, work, true);
+    }
+}
+
+static void gather_accesses(struct comparison *comparison) {
     const struct process *process = comparison->summaries->process;
     const struct concurrency *concurrency = comparison->concurrency;
     bool *wanted = zeroed(process->launches.count, sizeof *wanted);
@@ -152,21 +165,12 @@ static void gather_spans(struct comparison *comparison) {
         wanted[i] = concurrency->launches[i].is_concurrent &&
                     footprint_overlaps_any(&comparison->facts[i].summary->footprint,
                                            &concurrency->overlaps);
-    struct spans *exact = gather_exact_accesses(comparison->context, process, comparison->facts,
-                                                wanted, &concurrency->overlaps, false);
-    FOR_EACH (work, comparison->timeline->works) {
-        uint32_t number = number_of_work(comparison->timeline, work);
-        if (work->is_concurrent && work->launch) {
-            add_kernel_spans(comparison, work, number, &exact[work->launch->index]);
-            if (work->kind == WORK_KERNEL)
-                add_static_spans(comparison, work);
-        } else if (work->is_concurrent) {
-            add_call_spans(comparison, work, false);
-            add_call_spans(comparison, work, true);
-        }
-    }
-    group_sites(&comparison->table);
-    exact_accesses_free(exact, process);
+    comparison->exact = gather_exact_accesses(comparison->context, process, comparison->facts,
+                                              wanted, &concurrency->overlaps, false);
+    FOR_EACH (work, comparison->timeline->works)
+        if (work->is_concurrent && work->kind == WORK_KERNEL &&
+            comparison->facts[work->launch->index].summary->heap.list.count)
+            PUSH(comparison->allocators) = work;
     discard(wanted);
 }
 
@@ -346,16 +350,16 @@ static void name_threads(struct comparison *comparison) {
             if (side->launch)
                 wanted[side->launch->index] = true;
     }
-    struct spans *exact = gather_exact_accesses(comparison->context, process, comparison->facts,
-                                                wanted, &addresses, true);
+    struct exact_accesses exact = gather_exact_accesses(
+        comparison->context, process, comparison->facts, wanted, &addresses, true);
     FOR_EACH (finding, comparison->races.findings.list) {
         struct witness *witness = &finding->witnesses[REACH_PROCESS];
         for (struct side *side = witness->sides; side < witness->sides + 2; side++)
             if (side->launch)
                 name_thread(side, comparison->facts[side->launch->index].table,
-                            &exact[side->launch->index], witness->address);
+                            exact_accesses_of(&exact, side->launch), witness->address);
     }
-    exact_accesses_free(exact, process);
+    exact_accesses_release(&exact);
     RELEASE(addresses.list);
     discard(wanted);
 }
@@ -373,11 +377,13 @@ struct work_races find_races_between_launches(struct pass_context *context,
         facts,
         locations,
         {.gaps = zeroed(summaries->process->launches.count, sizeof(uint32_t))}};
-    gather_spans(&comparison);
+    gather_accesses(&comparison);
+    struct work_spans spans = {comparison.timeline, add_spans, &comparison};
+    preview_work_spans(&spans);
+    group_sites(&comparison.table);
     find_unordered_work(
-        comparison.timeline, &comparison.spans,
-        &(struct overlap_handler){&comparison.table, &comparison, found, is_ordered});
-    RELEASE(comparison.spans.list);
+        &spans, &(struct overlap_handler){&comparison.table, &comparison, found, is_ordered});
+    exact_accesses_release(&comparison.exact);
     site_table_release(&comparison.table);
     map_release(&comparison.kernel_sites);
     map_release(&comparison.other_sites);

@@ -27,12 +27,26 @@ void work_races_release(struct work_races *races);
 /* For struct side. NULL for a kernel. */
 const char *name_of_work(const struct work *work);
 
-/* The pass that both use. It returns spans for each launch of the process, by its index, as `facts`
- * and `wanted` are. Each span overlaps the ranges, and its owner is a block. Without
- * `keeps_threads` the spans are far fewer, but their owners and threads mean nothing. */
-struct spans *gather_exact_accesses(struct pass_context *context, const struct process *process,
-                                    const struct launch_facts *facts, const bool *wanted,
-                                    const struct ranges *ranges, bool keeps_threads);
-void exact_accesses_free(struct spans *spans, const struct process *process);
+/* What some launches do in some ranges. Its arrays are by the launch's index. */
+struct exact_accesses {
+    const struct process *process;
+    const struct launch_facts *facts;
+    uint32_t *sources; /* 1 + the index of the launch whose spans stand for its own, or 0. */
+    struct spans *spans;
+    struct spans moved;
+    struct overlap_search search;
+};
+
+/* The pass that both use. Each span overlaps the ranges, and its owner is a block. Without
+ * `keeps_threads` the spans are far fewer, and sorted, but their owners and threads mean nothing.
+ */
+struct exact_accesses gather_exact_accesses(struct pass_context *context,
+                                            const struct process *process,
+                                            const struct launch_facts *facts, const bool *wanted,
+                                            const struct ranges *ranges, bool keeps_threads);
+
+/* Valid until the next call. None for a launch that was not wanted. */
+const struct spans *exact_accesses_of(struct exact_accesses *exact, const struct launch *launch);
+void exact_accesses_release(struct exact_accesses *exact);
 
 #endif

@@ -10,6 +10,7 @@ enum {
 
 struct footprint_overlaps {
     const struct timeline *timeline;
+    const struct summaries *summaries;
     struct ranges conflicting;
     struct ranges signalled; /* What one work polls and another writes. */
 };
@@ -35,18 +36,18 @@ static void add_span(struct spans *spans, struct span span, uint32_t usage, stru
         PUSH(spans->list) = (struct span){range.start, range.end, span.owner, usage, span.time};
 }
 
-static void add_footprint(struct spans *spans, const struct summaries *summaries,
-                          const struct work *work, uint32_t number) {
+static void add_footprint(void *context, const struct work *work, struct spans *spans) {
+    const struct footprint_overlaps *overlaps = context;
     static const enum mode modes[FOOTPRINT_PARTS] = {MODE_READ, MODE_WRITE, MODE_ATOMIC};
-    struct span span = {.owner = work->chain, .time = number};
+    struct span span = {.owner = work->chain, .time = number_of_work(overlaps->timeline, work)};
     if (!work->launch) {
         add_span(spans, span, usage_of(SITE_ACCESS, MODE_READ),
-                 extent_of_side(&work->transfer, false));
+                 extent_of_side(transfer_of(work), false));
         add_span(spans, span, usage_of(SITE_ACCESS, MODE_WRITE),
-                 extent_of_side(&work->transfer, true));
+                 extent_of_side(transfer_of(work), true));
         return;
     }
-    const struct summary *summary = summary_of(summaries, work->launch);
+    const struct summary *summary = summary_of(overlaps->summaries, work->launch);
     for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
         FOR_EACH (range, summary->footprint.parts[part].list)
             add_span(spans, span, usage_of(SITE_ACCESS, modes[part]), *range);
@@ -65,17 +66,13 @@ static void add_footprint(struct spans *spans, const struct summaries *summaries
 
 static struct footprint_overlaps find_footprint_overlaps(const struct timeline *timeline,
                                                          const struct summaries *summaries) {
-    struct spans spans = {0};
-    FOR_EACH (work, timeline->works)
-        if (work->is_concurrent)
-            add_footprint(&spans, summaries, work, number_of_work(timeline, work));
+    struct footprint_overlaps overlaps = {timeline, summaries};
+    struct work_spans spans = {timeline, add_footprint, &overlaps};
+    preview_work_spans(&spans);
     struct site sites[SITE_COUNT] = {{0}};
     struct site_class classes[SITE_COUNT] = {{.group = SITE_ACCESS}, {.group = SITE_POLL}};
     struct site_table table = {{sites, SITE_COUNT}, {classes, SITE_COUNT}, SITE_COUNT};
-    struct footprint_overlaps overlaps = {timeline};
-    find_unordered_work(timeline, &spans,
-                        &(struct overlap_handler){&table, &overlaps, found, is_ordered});
-    RELEASE(spans.list);
+    find_unordered_work(&spans, &(struct overlap_handler){&table, &overlaps, found, is_ordered});
     ranges_normalize(&overlaps.conflicting);
     ranges_normalize(&overlaps.signalled);
     return overlaps;

@@ -42,10 +42,20 @@ struct memory_state *find_memory_states(const struct summaries *summaries,
                                         struct locations *locations,
                                         struct findings *tensor_findings, uint32_t *gaps);
 
-/* find_unordered_overlaps for a whole run, in about linear time. A span's time is the number of its
- * work, and its owner that work's chain. The handler may find more order than the timeline has, but
- * no less. Some spans are removed. */
-void find_unordered_work(const struct timeline *timeline, struct spans *spans,
-                         const struct overlap_handler *handler);
+/* The spans of all concurrent work. They are made a work at a time, and twice, so that they need
+ * not all be in memory. A span's time is the number of its work, and its owner that work's chain.
+ * Ready when given its first three. */
+struct work_spans {
+    const struct timeline *timeline;
+    void (*add)(void *context, const struct work *work, struct spans *spans);
+    void *context;
+    struct ranges written;
+    struct upcoming *chains;
+};
+
+/* The second is find_unordered_overlaps for a whole run, in about linear time, and is due after the
+ * first. The handler may find more order than the timeline has, but no less. */
+void preview_work_spans(struct work_spans *spans);
+void find_unordered_work(struct work_spans *spans, const struct overlap_handler *handler);
 
 #endif

@@ -149,8 +149,7 @@ static void read_launches(struct exact_pass *pass, const struct process *process
     discard(pass->workers);
 }
 
-/* For each wanted launch, the index of the first whose spans can stand for its own. Threads are
- * named in the order of the packets, which no digest covers. */
+/* Threads are named in the order of the packets, which no digest covers. */
 static uint32_t *find_sources(const struct exact_pass *pass, const struct launch_facts *facts,
                               const bool *wanted, size_t count) {
     uint32_t *sources = zeroed(count, sizeof *sources);
@@ -158,16 +157,15 @@ static uint32_t *find_sources(const struct exact_pass *pass, const struct launch
     struct digest_table firsts = {0};
     bool shares = !pass->keeps_threads && (pass->context->reuses || !has_packets(pass->context));
     for (uint32_t i = 0; i < count; i++) {
-        sources[i] = i;
-        if (!wanted[i] || !shares)
+        if (!wanted[i])
             continue;
-        if (!map_get(&of_summaries, (uintptr_t)facts[i].summary)) {
+        if (shares && !map_get(&of_summaries, (uintptr_t)facts[i].summary)) {
             struct ranges near = ranges_near(pass, facts[i].summary);
             map_put(&of_summaries, (uintptr_t)facts[i].summary,
                     1 + (uint32_t)first_with_digest(&firsts, key_of_accesses(&facts[i], &near), i));
             RELEASE(near.list);
         }
-        sources[i] = map_get(&of_summaries, (uintptr_t)facts[i].summary) - 1;
+        sources[i] = shares ? map_get(&of_summaries, (uintptr_t)facts[i].summary) : i + 1;
     }
     map_release(&of_summaries);
     digest_table_release(&firsts);
@@ -182,28 +180,17 @@ static int compare_spans(const void *left, const void *right, void *task) {
     return order ? order : COMPARE(usage_class(table, a->usage), usage_class(table, b->usage));
 }
 
-static void copy_spans(struct overlap_search *search, struct spans *copy, const struct spans *spans,
-                       const struct launch_facts *from, const struct launch_facts *to) {
-    APPEND(copy->list, spans->list);
-    FOR_EACH (span, copy->list) {
-        uint64_t distance = distance_of_buffer(usage_site(to->table, span->usage)->pointer,
-                                               &from->summary->buffers, &to->summary->buffers);
-        span->start += distance;
-        span->end += distance;
-    }
-    sort_spans(search, copy);
-}
-
-struct spans *gather_exact_accesses(struct pass_context *context, const struct process *process,
-                                    const struct launch_facts *facts, const bool *wanted,
-                                    const struct ranges *ranges, bool keeps_threads) {
+struct exact_accesses gather_exact_accesses(struct pass_context *context,
+                                            const struct process *process,
+                                            const struct launch_facts *facts, const bool *wanted,
+                                            const struct ranges *ranges, bool keeps_threads) {
     struct exact_pass pass = {context, ranges, keeps_threads,
                               .tables = zeroed(process->kernels.count, sizeof *pass.tables)};
     struct spans *spans = zeroed(process->launches.count, sizeof *spans);
     uint32_t *sources = find_sources(&pass, facts, wanted, process->launches.count);
     VECTOR(struct exact_task) tasks = {0};
     for (size_t i = 0; i < process->launches.count; i++)
-        if (wanted[i] && sources[i] == i && facts[i].summary->blocks)
+        if (sources[i] == i + 1 && facts[i].summary->blocks)
             PUSH(tasks) = (struct exact_task){
                 {facts[i].launch}, &facts[i], &spans[i], table_by_pointers(&pass, &facts[i])};
     struct launch_tasks to_read = {0};
@@ -215,22 +202,40 @@ struct spans *gather_exact_accesses(struct pass_context *context, const struct p
         if (!keeps_threads && task->all->list.count)
             qsort_r(task->all->list.items, task->all->list.count, sizeof(struct span),
                     compare_spans, task);
-    struct overlap_search search = {0};
-    for (size_t i = 0; i < process->launches.count; i++)
-        if (sources[i] != i)
-            copy_spans(&search, &spans[i], &spans[sources[i]], &facts[sources[i]], &facts[i]);
-    overlap_search_release(&search);
     for (size_t i = 0; i < process->kernels.count; i++)
         RELEASE(pass.tables[i].classes);
     discard(pass.tables);
-    discard(sources);
     RELEASE(to_read.list);
     RELEASE(tasks);
-    return spans;
+    return (struct exact_accesses){process, facts, sources, spans};
 }
 
-void exact_accesses_free(struct spans *spans, const struct process *process) {
-    for (size_t i = 0; i < process->launches.count; i++)
-        RELEASE(spans[i].list);
-    discard(spans);
+const struct spans *exact_accesses_of(struct exact_accesses *exact, const struct launch *launch) {
+    uint32_t source = exact->sources[launch->index];
+    exact->moved.list.count = 0;
+    if (!source)
+        return &exact->moved;
+    const struct launch_facts *from = &exact->facts[source - 1];
+    const struct launch_facts *to = &exact->facts[launch->index];
+    if (from->summary == to->summary)
+        return &exact->spans[source - 1];
+    APPEND(exact->moved.list, exact->spans[source - 1].list);
+    FOR_EACH (span, exact->moved.list) {
+        uint64_t distance = distance_of_buffer(usage_site(to->table, span->usage)->pointer,
+                                               &from->summary->buffers, &to->summary->buffers);
+        span->start += distance;
+        span->end += distance;
+    }
+    sort_spans(&exact->search, &exact->moved);
+    return &exact->moved;
+}
+
+void exact_accesses_release(struct exact_accesses *exact) {
+    for (size_t i = 0; i < exact->process->launches.count; i++)
+        if (exact->sources[i] == i + 1)
+            RELEASE(exact->spans[i].list);
+    discard(exact->spans);
+    discard(exact->sources);
+    RELEASE(exact->moved.list);
+    overlap_search_release(&exact->search);
 }

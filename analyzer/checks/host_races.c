@@ -89,14 +89,9 @@ static void add_use(struct pending *pending, struct use kind, struct range bytes
         ranges_insert(&pending->flags, bytes);
 }
 
-static int compare_starts(const void *left, const void *right) {
-    return COMPARE(((const struct span *)left)->start, ((const struct span *)right)->start);
-}
-
 static void add_kernel_uses(const struct search *search, struct pending *pending,
-                            struct spans *exact) {
+                            const struct spans *exact) {
     const struct launch_facts *facts = &search->facts[pending->work->launch->index];
-    SORT(exact->list, compare_starts);
     FOR_EACH (span, exact->list) {
         const struct site *site = usage_site(facts->table, span->usage);
         bool is_single = is_atomic(site) || span->end - span->start <= LARGEST_FLAG_BYTES;
@@ -131,10 +126,10 @@ static void add_tensor_uses(const struct search *search, struct pending *pending
 
 static void add_call_uses(const struct search *search, struct pending *pending, bool is_target) {
     const struct work *work = pending->work;
-    struct box box = box_of_side(&work->transfer, is_target);
+    struct box box = box_of_side(transfer_of(work), is_target);
     add_box_uses(search, pending, &box,
                  (struct use){{.writes = is_target},
-                              (uint32_t)work->transfer.stack,
+                              (uint32_t)transfer_of(work)->stack,
                               work->kind == WORK_SIGNAL});
 }
 
@@ -150,18 +145,18 @@ static void gather_works(struct search *search) {
         if (work->launch)
             wanted[work->launch->index] = needs_exact_accesses(search, work);
     }
-    struct spans *exact = gather_exact_accesses(search->context, search->process, search->facts,
-                                                wanted, &search->host_memory, false);
+    struct exact_accesses exact = gather_exact_accesses(
+        search->context, search->process, search->facts, wanted, &search->host_memory, false);
     FOR_EACH (pending, search->works) {
         if (pending->work->launch) {
-            add_kernel_uses(search, pending, &exact[pending->work->launch->index]);
+            add_kernel_uses(search, pending, exact_accesses_of(&exact, pending->work->launch));
             add_tensor_uses(search, pending);
         } else {
             add_call_uses(search, pending, false);
             add_call_uses(search, pending, true);
         }
     }
-    exact_accesses_free(exact, search->process);
+    exact_accesses_release(&exact);
     discard(wanted);
 }
 

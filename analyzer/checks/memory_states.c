@@ -136,6 +136,7 @@ static struct memory_state state_for(struct tracker *tracker, const struct summa
     /* A graph uses what was allocated and freed while it was captured. */
     if (!work->launch->record.graph.launch && !may_wait(concurrency, work))
         suballocations_add_bounds(&tracker->inner, summaries, work->launch, &state);
+    state.allocations = crossed_neighbours(summary, state.allocations);
     if (may_meet_hidden_writes(concurrency, work) || tracker->is_shared)
         return state;
     ranges_insert_common(&state.unwritten, &parts[FOOTPRINT_READS], &tracker->unwritten);
@@ -190,7 +191,7 @@ static bool hides_writes(const struct work *work, const struct summaries *summar
 
 static void take_work(struct tracker *tracker, const struct summaries *summaries,
                       const struct timeline *timeline, const struct work *work) {
-    const struct rt_transfer *transfer = &work->transfer;
+    const struct rt_transfer *transfer = transfer_of(work);
     bool is_writer = work->kind == WORK_UNSEEN_WRITER;
     const struct region *region =
         live_region_at(&tracker->live, is_writer ? transfer->value : transfer->target);
@@ -279,6 +280,17 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
     }
 }
 
+/* Most are empty, and so leave the pages of the array untouched. */
+static void keep_state(struct memory_state *kept, struct memory_state state) {
+    if (state.unwritten.list.count || state.unallocated.list.count ||
+        state.allocations.list.count) {
+        *kept = state;
+        return;
+    }
+    RELEASE(state.unwritten.list);
+    RELEASE(state.unallocated.list);
+}
+
 struct memory_state *find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
                                         struct locations *locations,
@@ -299,7 +311,8 @@ struct memory_state *find_memory_states(const struct summaries *summaries,
         while (tracker.live.events < work->memory_events)
             take_event(&tracker, process);
         if (work->kind == WORK_KERNEL)
-            states[work->launch->index] = state_for(&tracker, summaries, concurrency, work);
+            keep_state(&states[work->launch->index],
+                       state_for(&tracker, summaries, concurrency, work));
         if (work->kind == WORK_KERNEL &&
             uses_unfollowed_heap(&tracker.inner, summaries, work->launch))
             gaps[work->launch->index] |= GAP_ALLOCATOR;

@@ -43,7 +43,7 @@ void find_stale_repeats(const struct timeline *timeline, const struct summaries 
     struct ranges writes = {0};
     FOR_EACH (work, timeline->works) {
         if (work->kind == WORK_COPY || work->kind == WORK_FILL || work->kind == WORK_SIGNAL)
-            note_write(&writes, &deciding, extent_of_side(&work->transfer, true));
+            note_write(&writes, &deciding, extent_of_side(transfer_of(work), true));
         if (work->kind != WORK_KERNEL)
             continue;
         const struct launch *launch = work->launch;

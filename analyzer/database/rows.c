@@ -75,9 +75,12 @@ static void number_streams(struct map *numbers, const struct process *process) {
     uint32_t count = 0;
     map_put(numbers, stream_key(process, 0), 1);
     FOR_EACH (submission, process->submissions) {
-        const struct rt_record *record = &submission->record;
-        uint64_t key = stream_key(process, stream_in(record));
-        if (record->kind == RT_RECORD_STREAM && record->stream.kind == RT_STREAM_LEGACY)
+        const struct rt_record *record =
+            submission->is_launch ? NULL : &process->calls.items[submission->index];
+        uint64_t key =
+            stream_key(process, record ? stream_in(record)
+                                       : process->launches.items[submission->index].record.stream);
+        if (record && record->kind == RT_RECORD_STREAM && record->stream.kind == RT_STREAM_LEGACY)
             map_put(numbers, key, 1);
         else if (!map_get(numbers, key))
             map_put(numbers, key, ++count + 1);

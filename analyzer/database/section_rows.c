@@ -20,9 +20,9 @@ struct transfer_group {
 static void write_transfers(struct row_writer *writer, const struct process *process) {
     VECTOR(struct transfer_group) groups = {0};
     struct map index = {0};
-    FOR_EACH (submission, process->submissions) {
-        const struct rt_transfer *transfer = &submission->record.transfer;
-        if (submission->record.kind != RT_RECORD_TRANSFER || !transfer->section ||
+    FOR_EACH (call, process->calls) {
+        const struct rt_transfer *transfer = &call->transfer;
+        if (call->kind != RT_RECORD_TRANSFER || !transfer->section ||
             (transfer->flags & RT_TRANSFER_SIGNAL))
             continue;
         const uint64_t key[] = {transfer->section, transfer->stack, !transfer->source};

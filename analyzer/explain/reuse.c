@@ -17,7 +17,7 @@ static uint64_t stream_of_tensor(const struct stream_race *race, const struct pr
     FOR_EACH (work, race->timeline->works) {
         if (work->memory_events <= event)
             continue;
-        uint32_t stack = work->launch ? work->launch->frame : (uint32_t)work->transfer.stack;
+        uint32_t stack = work->launch ? work->launch->frame : (uint32_t)transfer_of(work)->stack;
         return compare_places(line_of(locations, stack), line_of(locations, tensor->frame)) == 0
                    ? racing_work_of(race->timeline, work).stream
                    : 0;

@@ -19,11 +19,12 @@ static struct timeline_event event_of_work(const struct work *work, uint8_t side
     enum timeline_kind kind = work->kind == WORK_COPY   ? TIMELINE_COPY
                               : work->kind == WORK_FILL ? TIMELINE_FILL
                                                         : TIMELINE_CALL;
-    return (struct timeline_event){(uint8_t)kind, side, .frame = (uint32_t)work->transfer.stack};
+    return (struct timeline_event){(uint8_t)kind, side,
+                                   .frame = (uint32_t)transfer_of(work)->stack};
 }
 
 static bool has_location(const struct work *work) {
-    return work->kind == WORK_KERNEL || work->transfer.stack;
+    return work->kind == WORK_KERNEL || transfer_of(work)->stack;
 }
 
 static struct timeline_event last_before_both(const struct stream_race *race) {
@@ -49,8 +50,9 @@ static void add_if_any(struct explanation *explanation, struct timeline_event ev
 }
 
 struct racing_work racing_work_of(const struct timeline *timeline, const struct work *work) {
-    return (struct racing_work){number_of_work(timeline, work),
-                                work->launch ? work->launch->record.stream : work->transfer.stream};
+    return (struct racing_work){number_of_work(timeline, work), work->launch
+                                                                    ? work->launch->record.stream
+                                                                    : transfer_of(work)->stream};
 }
 
 void explain_stream_race(const struct stream_race *race, struct explanation *explanation) {

@@ -15,14 +15,19 @@ static bool has_only_suballocations_from(const struct process *process, size_t e
 static void add_submission(struct process *process, const struct rt_record *record) {
     if (process->submissions.count && is_left_out_of_stream(record)) {
         struct submission *last = &process->submissions.items[process->submissions.count - 1];
-        if (is_left_out_of_stream(&last->record) &&
-            last->record.launch.stream == record->launch.stream &&
+        const struct rt_record *call = last->is_launch ? NULL : &process->calls.items[last->index];
+        if (call && is_left_out_of_stream(call) && call->launch.stream == record->launch.stream &&
             has_only_suballocations_from(process, last->memory_events)) {
             last->memory_events = process->memory_events.count;
             return;
         }
     }
-    PUSH(process->submissions) = (struct submission){*record, process->memory_events.count};
+    bool is_launch = record->kind == RT_RECORD_LAUNCH && !record->launch.omission;
+    if (!is_launch)
+        PUSH(process->calls) = *record;
+    size_t count = is_launch ? process->launches.count : process->calls.count;
+    PUSH(process->submissions) =
+        (struct submission){(uint32_t)count - 1, is_launch, process->memory_events.count};
 }
 
 static void add_allocation(struct process *process, const struct rt_allocation *allocation) {

@@ -199,7 +199,8 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
     launch.layout = layout_of(record, &launch.kernel->code);
     launch.static_gaps = launch.kernel->gaps | (launch.layout.is_supported ? 0 : GAP_TOO_LARGE);
     PUSH(process->launches) = launch;
-    map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
+    if (!find_launch(process, record->id))
+        map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
 }
 
 static void fail_launch(struct process *process, uint64_t id) {
@@ -392,8 +393,8 @@ static const char *fault_of(const struct loader *loader, const struct rt_record 
 
 static bool load_chunk(struct loader *loader, const struct rt_part *part,
                        const struct rt_chunk *chunk) {
-    uint8_t *content = zeroed(chunk->size, 1);
-    PUSH(loader->recording->chunks) = content;
+    uint8_t *content = uninitialised(chunk->size, 1);
+    bool has_strings = false;
     const struct chunk_source *source = &loader->recording->source;
     enum rt_status status = source->read
                                 ? source->read(source->context, chunk, content)
@@ -404,11 +405,17 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
     struct rt_record record;
     const char *fault = NULL;
     while (status == RT_OK && (status = rt_next_record(&cursor, &record)) == RT_OK &&
-           !(fault = fault_of(loader, &record)))
+           !(fault = fault_of(loader, &record))) {
+        has_strings |= !is_call(record.kind) && record.kind != RT_RECORD_MOVE;
         add_record(loader, &record);
+    }
     if (status != RT_END)
         add_chunk_problem(&loader->recording->problems, part, chunk,
                           fault ? fault : rt_status_text(status));
+    if (has_strings)
+        PUSH(loader->recording->chunks) = content;
+    else
+        discard(content);
     return status == RT_END;
 }
 
@@ -422,8 +429,8 @@ static void resolve_stacks(const struct loader *loader) {
         error->stack = map_get(&loader->stacks, error->stack);
     FOR_EACH (outcome, loader->process->api_outcomes)
         outcome->stack = map_get(&loader->stacks, outcome->stack);
-    FOR_EACH (submission, loader->process->submissions) {
-        uint64_t *stack = stack_of_call(&submission->record);
+    FOR_EACH (call, loader->process->calls) {
+        uint64_t *stack = stack_of_call(call);
         if (stack)
             *stack = map_get(&loader->stacks, *stack);
     }

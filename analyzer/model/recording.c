@@ -8,6 +8,9 @@
 #include <string.h>
 
 const struct launch *find_launch(const struct process *process, uint64_t id) {
+    uint64_t index = process->launches.count ? id - process->launches.items[0].record.id : 0;
+    if (index < process->launches.count && process->launches.items[index].record.id == id)
+        return &process->launches.items[index];
     size_t place = map_get(&process->launch_index, id);
     return place ? &process->launches.items[place - 1] : NULL;
 }
@@ -90,6 +93,7 @@ static void free_process(struct process *process) {
     map_release(&process->launch_index);
     RELEASE(process->moves);
     RELEASE(process->memory_events);
+    RELEASE(process->calls);
     RELEASE(process->submissions);
     RELEASE(process->api_errors);
     RELEASE(process->api_outcomes);

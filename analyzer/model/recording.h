@@ -29,9 +29,10 @@ struct region {
     uint64_t padding;
 };
 
-/* A record that gives the GPU work, or orders it. */
+/* A call that gives the GPU work, or orders it. */
 struct submission {
-    struct rt_record record;
+    uint32_t index; /* Among the process's launches if it is one of those, else among its calls. */
+    bool is_launch;
     size_t memory_events; /* How many of the process's there are with this one. */
 };
 
@@ -60,11 +61,12 @@ struct process {
     const char *program, *device, *host;
     struct process_coverage coverage;
     VECTOR(struct kernel *) kernels;
-    VECTOR(struct launch) launches; /* Those that were left out are only submissions. */
-    struct map launch_index;        /* From a launch's id to 1 + its index. */
-    uint64_t first_unread;          /* The id of the first launch beyond its prefix, if any. */
-    VECTOR(struct rt_move) moves;   /* Those of a launch stand together. */
+    VECTOR(struct launch) launches; /* Those that were left out are only calls. */
+    struct map launch_index;      /* From an id to 1 + an index, where ids do not just count up. */
+    uint64_t first_unread;        /* The id of the first launch beyond its prefix, if any. */
+    VECTOR(struct rt_move) moves; /* Those of a launch stand together. */
     VECTOR(struct region) memory_events;
+    VECTOR(struct rt_record) calls;
     VECTOR(struct submission) submissions;
     bool has_all_submissions;
     bool has_suballocations; /* Its recorder would have written them. */
@@ -94,7 +96,7 @@ struct chunk_source {
 struct recording {
     struct rt_trace *trace;
     struct chunk_source source; /* If it has one, the trace is borrowed and has no packets. */
-    VECTOR(void *) chunks;      /* Hold all strings. */
+    VECTOR(void *) chunks;      /* Those that hold strings. */
     struct rt_run run;
     struct rt_exit exit; /* The first that tells of a failure, with the parts of all. */
     uint64_t exit_count;

@@ -26,7 +26,7 @@ static void take_work(struct timeline_builder *builder, uint32_t number) {
     struct signals *signals = &builder->signals;
     const struct work *work = work_numbered(&builder->timeline, number);
     if (work->kind == WORK_SIGNAL) {
-        take_signal(signals, extent_of_side(&work->transfer, true), number);
+        take_signal(signals, extent_of_side(transfer_of(work), true), number);
     } else if (work->is_hidden || work->kind == WORK_UNSEEN_WRITES) {
         forget_writes(signals, (struct range){0, UINT64_MAX});
     } else if (work->launch) {
@@ -36,13 +36,13 @@ static void take_work(struct timeline_builder *builder, uint32_t number) {
             FOR_EACH (range, footprint->parts[part].list)
                 forget_writes(signals, *range);
     } else {
-        forget_writes(signals, extent_of_side(&work->transfer, true));
+        forget_writes(signals, extent_of_side(transfer_of(work), true));
     }
 }
 
 static bool ends_wait(const struct timeline *timeline, uint32_t write,
                       const struct rt_value_wait *wait) {
-    uint64_t value = work_numbered(timeline, write)->transfer.value;
+    uint64_t value = transfer_of(work_numbered(timeline, write))->value;
     uint64_t all = wait->size < sizeof value ? UINT32_MAX : UINT64_MAX;
     switch (wait->condition) {
     case RT_WAIT_AT_LEAST:

@@ -21,11 +21,11 @@ static void wait_for_value(struct timeline_builder *builder, const struct operat
 static void add_batched_copy(struct timeline_builder *builder, struct work work,
                              struct chain_clock *clock) {
     struct copy_batch *batch = &builder->batch;
-    struct range read = extent_of_side(&work.transfer, false);
-    struct range written = extent_of_side(&work.transfer, true);
-    if (!(work.transfer.flags & RT_TRANSFER_CONTINUES_BATCH) ||
-        batch->stream != work.transfer.stream) {
-        batch->stream = work.transfer.stream;
+    struct range read = extent_of_side(work.transfer, false);
+    struct range written = extent_of_side(work.transfer, true);
+    if (!(work.transfer->flags & RT_TRANSFER_CONTINUES_BATCH) ||
+        batch->stream != work.transfer->stream) {
+        batch->stream = work.transfer->stream;
         batch->before.of.count = batch->read.list.count = batch->written.list.count = 0;
         chain_clock_join(&batch->before, clock);
     }
@@ -49,7 +49,7 @@ void apply_operation(struct timeline_builder *builder, const struct operation *o
         join_event(&builder->states, operation->record->event_use.event, clock);
     else if (operation->kind == OPERATION_VALUE_WAIT)
         wait_for_value(builder, operation, clock);
-    else if (operation->work.transfer.flags & RT_TRANSFER_BATCHED)
+    else if (transfer_of(&operation->work)->flags & RT_TRANSFER_BATCHED)
         add_batched_copy(builder, operation->work, clock);
     else if (operation->kind == OPERATION_WORK)
         timeline_add(&builder->timeline, operation->work, clock);
@@ -76,7 +76,9 @@ static void follow_unseen(struct timeline_builder *builder, struct rt_unseen uns
     enum work_kind kind = unseen.kind == RT_UNSEEN_WAIT     ? WORK_UNSEEN_WAIT
                           : unseen.kind == RT_UNSEEN_WRITES ? WORK_UNSEEN_WRITES
                                                             : WORK_UNSEEN_WRITER;
-    struct work work = {kind, .transfer.value = unseen.address,
+    struct work work = {kind,
+                        .transfer = timeline_keep(&builder->timeline,
+                                                  (struct rt_transfer){.value = unseen.address}),
                         .waits_unseen = kind == WORK_UNSEEN_WAIT};
     submit(builder, (struct rt_sync){unseen.context, unseen.stream},
            (struct operation){.work = work, .place = unseen.graph});
@@ -92,7 +94,7 @@ static bool has_strong_write(const struct launch *launch, const struct summary *
 static bool may_signal_host(const struct timeline_builder *builder, const struct work *work) {
     const struct launch *launch = work->launch;
     if (work->kind == WORK_SIGNAL)
-        return ranges_overlap(&builder->host_memory, extent_of_side(&work->transfer, true));
+        return ranges_overlap(&builder->host_memory, extent_of_side(transfer_of(work), true));
     if (!launch)
         return work->is_hidden && builder->host_memory.list.count;
     const struct summary *summary = summary_of(builder->summaries, launch);
@@ -212,12 +214,13 @@ static void follow_transfer(struct timeline_builder *builder, struct rt_transfer
     struct work work = {transfer.flags & RT_TRANSFER_SIGNAL ? WORK_SIGNAL
                         : transfer.source                   ? WORK_COPY
                                                             : WORK_FILL,
-                        .transfer = transfer, .is_staged = wait == WAITS_FOR_EARLIER_WORK};
+                        .is_staged = wait == WAITS_FOR_EARLIER_WORK};
     if ((!source && !(transfer.flags & RT_TRANSFER_FROM_DEVICE)) ||
         (transfer.flags & RT_TRANSFER_READS_IN_CALL))
-        work.transfer.source = 0;
+        transfer.source = 0;
     if (!target && !(transfer.flags & RT_TRANSFER_TO_DEVICE))
-        work.transfer.target = 0;
+        transfer.target = 0;
+    work.transfer = timeline_keep(&builder->timeline, transfer);
     struct rt_sync place = {transfer.context, transfer.stream};
     if (wait == WAITS_FOR_EARLIER_WORK)
         synchronize_host(&builder->states, place);
@@ -232,7 +235,7 @@ static void follow_reuse(struct timeline_builder *builder, struct range range,
     size_t kept = 0;
     FOR_EACH (number, builder->pool_frees) {
         struct range freed =
-            extent_of_side(&work_numbered(&builder->timeline, *number)->transfer, true);
+            extent_of_side(work_numbered(&builder->timeline, *number)->transfer, true);
         if (overlap(range, freed))
             chain_clock_join_work(clock, &builder->timeline, *number);
         if (!contains(range, freed) &&
@@ -243,14 +246,16 @@ static void follow_reuse(struct timeline_builder *builder, struct range range,
 }
 
 /* An allocation or a free counts as a write of all its bytes. */
-static struct work work_on_region(enum work_kind kind, const struct region *region, uint64_t stack,
-                                  uint64_t section, struct rt_graph_place node) {
-    return (struct work){kind, .transfer = {.stack = stack,
-                                            .width = region->size,
-                                            .height = 1,
-                                            .target = region->address,
-                                            .graph = node,
-                                            .section = section}};
+static struct work work_on_region(struct timeline_builder *builder, enum work_kind kind,
+                                  const struct region *region, uint64_t stack, uint64_t section,
+                                  struct rt_graph_place node) {
+    struct rt_transfer transfer = {.stack = stack,
+                                   .width = region->size,
+                                   .height = 1,
+                                   .target = region->address,
+                                   .graph = node,
+                                   .section = section};
+    return (struct work){kind, .transfer = timeline_keep(&builder->timeline, transfer)};
 }
 
 static void follow_allocation(struct timeline_builder *builder, const struct rt_allocation *record,
@@ -262,9 +267,9 @@ static void follow_allocation(struct timeline_builder *builder, const struct rt_
     struct rt_sync place = place_of_stream(&builder->states, record->stream);
     if (!record->graph.launch)
         follow_reuse(builder, range_of_region(region), stream_begin(&builder->states, place));
-    submit_work(
-        builder, place, record->graph,
-        work_on_region(WORK_ALLOCATION, region, record->stack, record->section, record->graph));
+    submit_work(builder, place, record->graph,
+                work_on_region(builder, WORK_ALLOCATION, region, record->stack, record->section,
+                               record->graph));
 }
 
 /* Of the frees outside a stream, those of a pool's memory and of a mapping do not wait. */
@@ -280,7 +285,7 @@ static void follow_free(struct timeline_builder *builder, const struct rt_free *
     if (!region || waits || (is_on_host && !record->stack))
         return;
     struct work work =
-        work_on_region(WORK_FREE, region, record->stack, record->section, record->graph);
+        work_on_region(builder, WORK_FREE, region, record->stack, record->section, record->graph);
     work.is_on_host = is_on_host;
     submit_work(builder,
                 is_on_host ? (struct rt_sync){0}
@@ -302,10 +307,15 @@ static void follow_event(struct timeline_builder *builder, const struct rt_recor
 }
 
 static void follow(struct timeline_builder *builder, const struct submission *submission) {
-    const struct rt_record *record = &submission->record;
+    const struct process *process = builder->summaries->process;
     const struct region *region = NULL; /* That the record began or ended. */
     while (builder->live.events < submission->memory_events)
-        region = live_regions_step(&builder->live, builder->summaries->process);
+        region = live_regions_step(&builder->live, process);
+    if (submission->is_launch) {
+        follow_launch(builder, &process->launches.items[submission->index].record);
+        return;
+    }
+    const struct rt_record *record = &process->calls.items[submission->index];
     switch (record->kind) {
     case RT_RECORD_LAUNCH:
         follow_launch(builder, &record->launch);

@@ -62,6 +62,12 @@ static void keep_clock(struct timeline *timeline, struct work *work,
         PUSH(timeline->clock_entries) = entry(clock, chain);
 }
 
+const struct rt_transfer *timeline_keep(struct timeline *timeline, struct rt_transfer transfer) {
+    struct rt_transfer *kept = PUSH(timeline->transfers) = uninitialised(1, sizeof *kept);
+    *kept = transfer;
+    return kept;
+}
+
 void timeline_add(struct timeline *timeline, struct work work, struct chain_clock *clock) {
     work.chain = choose_chain(timeline, clock);
     keep_clock(timeline, &work, clock);
@@ -195,6 +201,9 @@ void timeline_mark_concurrent(struct timeline *timeline) {
 
 void timeline_release(struct timeline *timeline) {
     RELEASE(timeline->works);
+    FOR_EACH (transfer, timeline->transfers)
+        discard(*transfer);
+    RELEASE(timeline->transfers);
     FOR_EACH (access, timeline->host_accesses)
         RELEASE(access->clock.of);
     RELEASE(timeline->host_accesses);

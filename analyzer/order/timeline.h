@@ -27,8 +27,9 @@ enum work_kind {
 struct work {
     enum work_kind kind;
     const struct launch *launch;
-    struct rt_transfer transfer; /* For any call that touches memory. A side may be 0. An unseen
-                                  * writer's value is its address. */
+    /* NULL, except for a call that touches memory. A side may be 0. An unseen writer's value is its
+     * address. */
+    const struct rt_transfer *transfer;
     size_t memory_events;
     uint32_t doubtful_until, unread_until; /* Of a prologue, as in struct early_clock. */
     bool has_prologue;
@@ -72,6 +73,7 @@ static inline bool is_host_access(const struct rt_host_access *record) {
 struct timeline {
     VECTOR(struct work) works; /* Each comes after all that happen before it. */
     VECTOR(struct host_access) host_accesses;
+    VECTOR(struct rt_transfer *) transfers; /* Of the works. */
     VECTOR(uint32_t) chain_ends;
     VECTOR(uint32_t) clock_entries;
     uint32_t *gaps;              /* For each launch: why its place here is in doubt. */
@@ -88,12 +90,17 @@ static inline uint32_t number_of_work(const struct timeline *timeline, const str
     return (uint32_t)(work - timeline->works.items) + 1;
 }
 
+static inline const struct rt_transfer *transfer_of(const struct work *work) {
+    static const struct rt_transfer none;
+    return work->transfer ? work->transfer : &none;
+}
+
 static inline uint64_t section_of_work(const struct work *work) {
-    return work->launch ? work->launch->record.section : work->transfer.section;
+    return work->launch ? work->launch->record.section : transfer_of(work)->section;
 }
 
 static inline uint64_t graph_launch_of(const struct work *work) {
-    return work->launch ? work->launch->record.graph.launch : work->transfer.graph.launch;
+    return work->launch ? work->launch->record.graph.launch : transfer_of(work)->graph.launch;
 }
 
 static inline bool may_come_before_wait(const struct site *site) {
@@ -114,6 +121,9 @@ void chain_clock_join_work(struct chain_clock *clock, const struct timeline *tim
                            uint32_t number);
 bool chain_clock_covers(const struct chain_clock *clock, const struct timeline *timeline,
                         uint32_t number);
+
+/* A copy that lasts as long as the timeline. */
+const struct rt_transfer *timeline_keep(struct timeline *timeline, struct rt_transfer transfer);
 
 /* Adds a work that follows all of `clock`, which then holds it too. */
 void timeline_add(struct timeline *timeline, struct work work, struct chain_clock *clock);

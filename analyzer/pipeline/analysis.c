@@ -14,22 +14,17 @@
 #include "analyzer/summary/summary.h"
 #include "support/message.h"
 
-static struct launch_facts *gather_facts(const struct summaries *summaries,
-                                         const struct concurrency *concurrency,
-                                         struct locations *locations,
-                                         struct findings *tensor_findings) {
-    uint32_t *gaps = zeroed(summaries->process->launches.count, sizeof *gaps);
+static struct surroundings find_surroundings(const struct summaries *summaries,
+                                             const struct concurrency *concurrency,
+                                             struct locations *locations,
+                                             struct findings *tensor_findings) {
+    size_t count = summaries->process->launches.count;
+    uint32_t *gaps = uninitialised(count, sizeof *gaps);
+    memcpy(gaps, concurrency->timeline->gaps, count * sizeof *gaps);
     struct memory_state *memory =
         find_memory_states(summaries, concurrency, locations, tensor_findings, gaps);
     find_stale_repeats(concurrency->timeline, summaries, gaps);
-    struct launch_facts *facts = uninitialised(summaries->process->launches.count, sizeof *facts);
-    FOR_EACH (launch, summaries->process->launches)
-        facts[launch->index] = facts_of(
-            summaries, launch, concurrency->timeline->gaps[launch->index] | gaps[launch->index],
-            memory[launch->index]);
-    discard(gaps);
-    discard(memory);
-    return facts;
+    return (struct surroundings){concurrency, memory, gaps};
 }
 
 static bool has_global_memory(const struct process *process) {
@@ -68,9 +63,10 @@ static void analyze_process(struct pass_context *context, const struct process *
     struct timeline timeline = build_timeline(&summaries, &context->recording->locations);
     struct concurrency concurrency = find_concurrency(&timeline, &summaries);
     struct findings tensor_findings = {0};
-    struct launch_facts *facts =
-        gather_facts(&summaries, &concurrency, &results->locations, &tensor_findings);
-    struct process_results own = check_in_windows(context, &summaries, facts, &concurrency, range);
+    struct surroundings surroundings =
+        find_surroundings(&summaries, &concurrency, &results->locations, &tensor_findings);
+    struct launch_facts *facts = zeroed(process->launches.count, sizeof *facts);
+    struct process_results own = check_in_windows(context, &summaries, surroundings, range, facts);
 
     struct stored_values values = gather_stored_values(context->recording, process, own.launches);
     for (size_t i = 0; i < process->kernels.count; i++) {
@@ -98,7 +94,8 @@ static void analyze_process(struct pass_context *context, const struct process *
 
     stored_values_release(&values);
     for (size_t i = 0; i < process->launches.count; i++)
-        facts_release(&facts[i]);
+        if (facts[i].launch)
+            facts_release(&facts[i]);
     discard(facts);
     concurrency_release(&concurrency);
     timeline_release(&timeline);

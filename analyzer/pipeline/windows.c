@@ -27,16 +27,21 @@ struct assignment {
 struct windows {
     struct pass_context *context;
     struct summaries *summaries;
-    struct launch_facts *facts;
-    const struct concurrency *concurrency;
+    struct surroundings surroundings;
+    struct launch_facts *kept_facts;
     struct assignment *assignments;
     struct replayer *workers;
     struct process_results results;
 };
 
+static struct launch_facts facts_at(const struct windows *windows, size_t index) {
+    return facts_of(windows->summaries, &windows->summaries->process->launches.items[index],
+                    windows->surroundings.gaps[index], windows->surroundings.memory[index]);
+}
+
 static double weight_of(const struct windows *windows, size_t index) {
     return windows->assignments[index].first == index
-               ? (double)windows->facts[index].summary->warp_events + 1
+               ? (double)windows->summaries->launches[index]->warp_events + 1
                : 0;
 }
 
@@ -48,7 +53,7 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
     double total = 0;
     for (size_t i = 0; i < count; i++) {
         size_t first =
-            windows->context->reuses ? first_with_digest(&firsts, windows->facts[i].key, i) : i;
+            windows->context->reuses ? first_with_digest(&firsts, facts_at(windows, i).key, i) : i;
         assignments[i].first = (uint32_t)first;
         assignments[first].launches++;
         const struct launch *launch = &windows->summaries->process->launches.items[i];
@@ -72,7 +77,7 @@ static void share_check(struct windows *windows, struct check_request *request,
                         struct check_result *own) {
     size_t index = request->facts->launch->index;
     struct assignment *first = &windows->assignments[windows->assignments[index].first];
-    const struct buffer_uses *buffers = &windows->facts[index].summary->buffers;
+    const struct buffer_uses *buffers = &request->facts->summary->buffers;
     bool serves_other_groups = first->launches > first->members && own->findings.list.count;
     if (first->kept) {
         own->gaps = first->kept->result.gaps;
@@ -163,23 +168,29 @@ static void finish_launch(struct windows *windows, const struct check_request *r
         take_kept_findings(&check->findings, &kept->result.findings, kept,
                            &request->facts->summary->buffers);
     bool is_needed = check->findings.list.count || recheck->findings.list.count ||
-                     windows->concurrency->launches[launch->index].is_concurrent;
+                     windows->surroundings.concurrency->launches[launch->index].is_concurrent;
     add_to_kernel(windows, launch, &check->findings, assignment->members);
     add_to_kernel(windows, launch, &recheck->findings, 1);
     findings_release(&recheck->findings);
     check_result_release(check);
-    if (!is_needed) {
-        facts_release(&windows->facts[launch->index]);
+    struct launch_facts facts = *request->facts;
+    if (is_needed) {
+        windows->kept_facts[launch->index] = facts;
+    } else {
+        facts_release(&facts);
         summaries_drop(windows->summaries, launch);
     }
 }
 
 static void check_window(struct windows *windows, size_t first, size_t count) {
     struct check_request *requests = uninitialised(count, sizeof *requests);
-    for (size_t i = first; i < first + count; i++)
-        requests[i - first] =
-            (struct check_request){&windows->facts[i], !windows->assignments[i].launches,
-                                   windows->concurrency->launches[i].may_wait};
+    struct launch_facts *facts = uninitialised(count, sizeof *facts);
+    for (size_t i = 0; i < count; i++) {
+        facts[i] = facts_at(windows, first + i);
+        requests[i] =
+            (struct check_request){&facts[i], !windows->assignments[first + i].launches,
+                                   windows->surroundings.concurrency->launches[first + i].may_wait};
+    }
     struct check_result *checks =
         check_launches(windows->context, windows->workers, requests, count);
     for (size_t i = 0; i < count; i++) {
@@ -193,18 +204,18 @@ static void check_window(struct windows *windows, size_t first, size_t count) {
         finish_launch(windows, &requests[i], &checks[i], &rechecks[i]);
     }
     discard(requests);
+    discard(facts);
     discard(checks);
     discard(rechecks);
 }
 
 struct process_results check_in_windows(struct pass_context *context, struct summaries *summaries,
-                                        struct launch_facts *facts,
-                                        const struct concurrency *concurrency,
-                                        struct shard_range range) {
+                                        struct surroundings surroundings, struct shard_range range,
+                                        struct launch_facts *kept_facts) {
     struct windows windows = {context,
                               summaries,
-                              facts,
-                              concurrency,
+                              surroundings,
+                              kept_facts,
                               .workers = replayers_create(&context->recording->locations,
                                                           context->threads, context->reuses),
                               .results = process_results_create(summaries->process)};
@@ -223,6 +234,8 @@ struct process_results check_in_windows(struct pass_context *context, struct sum
         discard(kept);
     }
     discard(windows.assignments);
+    discard(surroundings.memory);
+    discard(surroundings.gaps);
     replayers_free(windows.workers, context->threads);
     return windows.results;
 }

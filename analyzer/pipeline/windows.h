@@ -9,10 +9,17 @@
 #include "analyzer/reader/context.h"
 #include "analyzer/summary/facts.h"
 
-/* Drops the summary and the facts of each launch, unless it is concurrent or has a finding. */
+/* What other work means for each launch, by its index. */
+struct surroundings {
+    const struct concurrency *concurrency;
+    struct memory_state *memory;
+    uint32_t *gaps;
+};
+
+/* Takes the two arrays of the surroundings. A launch that is concurrent or has a finding keeps its
+ * summary, and gets its facts in `kept_facts`, which is zeroed. */
 struct process_results check_in_windows(struct pass_context *context, struct summaries *summaries,
-                                        struct launch_facts *facts,
-                                        const struct concurrency *concurrency,
-                                        struct shard_range range);
+                                        struct surroundings surroundings, struct shard_range range,
+                                        struct launch_facts *kept_facts);
 
 #endif

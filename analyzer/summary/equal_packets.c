@@ -58,7 +58,7 @@ struct candidate {
 struct search {
     struct pass_context *context;
     const struct process *process;
-    struct candidate *candidates; /* For each launch. */
+    struct candidate *candidates; /* For each launch. Those of repeats are never touched. */
     struct equal_packets equal;
     struct batch batch;
     VECTOR(struct candidate *) ended; /* In the batch. */
@@ -136,6 +136,8 @@ static void group_by_shape(const struct search *search) {
     }
     struct digest_table firsts = {0};
     for (size_t i = 0; i < process->launches.count; i++) {
+        if (process->launches.items[i].record.original)
+            continue;
         struct digest shape = key_of_packets(&process->launches.items[i], (struct digest){0});
         struct candidate *candidate = &search->candidates[i];
         candidate->launch = &process->launches.items[i];
@@ -151,8 +153,7 @@ static void group_by_shape(const struct search *search) {
 /* One that is far larger than all others of its shape together equals none of them. */
 static bool may_have_equal(const struct launch *launch, const struct candidate *candidate) {
     uint64_t bytes_of_others = candidate->first->shape_bytes - candidate->own_bytes;
-    return !launch->record.original && launch->kernel->code.step_count &&
-           !(launch->static_gaps & GAP_TOO_LARGE) &&
+    return launch->kernel->code.step_count && !(launch->static_gaps & GAP_TOO_LARGE) &&
            launch->record.id > launch->process->coverage.last_dropped &&
            candidate->first->shape_launches > 1 &&
            candidate->own_bytes <= 2 * bytes_of_others + SIZE_SLACK_BYTES;
@@ -178,7 +179,7 @@ static void store_sum(const struct search *search, struct candidate *candidate) 
 static void choose_launches(struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
-        if (!may_have_equal(launch, candidate))
+        if (launch->record.original || !may_have_equal(launch, candidate))
             continue;
         candidate->history->was_read =
             cache_load(search->context->cache, key_of_sum(launch), serialize_sum, candidate);
@@ -257,11 +258,12 @@ static void match_sums(const struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
         struct log_sum *sum = &candidate->sum;
-        candidate->history->first_equal =
-            sum->state == LOG_SUM_ENDED && !launch->seems_failed
-                ? (uint32_t)first_with_digest(&firsts, key_of_packets(launch, sum->digest),
-                                              launch->index)
-                : launch->index;
+        search->equal.history[launch->index].first_equal = launch->index;
+        if (launch->record.original)
+            continue;
+        if (sum->state == LOG_SUM_ENDED && !launch->seems_failed)
+            candidate->history->first_equal = (uint32_t)first_with_digest(
+                &firsts, key_of_packets(launch, sum->digest), launch->index);
         if (sum->state == LOG_SUM_SPOILED && candidate->is_worth_reading)
             store_sum(search, candidate); /* It may have seemed to end. */
         log_sum_release(sum);

@@ -139,8 +139,7 @@ static bool is_crossed_between(const struct summary *summary, struct range low, 
            is_touched(&summary->footprint, (struct range){edge, edge + MAX_ELEMENT_GAP});
 }
 
-/* Releases `all`. */
-static struct ranges crossed_neighbours(const struct summary *summary, struct ranges all) {
+struct ranges crossed_neighbours(const struct summary *summary, struct ranges all) {
     struct ranges kept = {0};
     const struct range *items = all.list.items;
     for (size_t i = 0; i < all.list.count; i++)
@@ -154,7 +153,6 @@ static struct ranges crossed_neighbours(const struct summary *summary, struct ra
 struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
                              uint32_t timeline_gaps, struct memory_state memory) {
     const struct summary *summary = summary_of(summaries, launch);
-    memory.allocations = crossed_neighbours(summary, memory.allocations);
     struct launch_facts facts = {launch,
                                  summary,
                                  &summaries->tables[launch->kernel->index],

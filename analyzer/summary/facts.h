@@ -11,8 +11,7 @@
 struct memory_state {
     struct ranges unwritten;   /* What holds no value yet. */
     struct ranges unallocated; /* What lies outside all allocations. */
-    /* One range for each, also where they adjoin. The facts keep only the neighbours whose common
-     * edge a site crosses. */
+    /* One range for each of the neighbours whose common edge a site crosses. */
     struct ranges allocations;
 };
 
@@ -27,6 +26,9 @@ struct launch_facts {
     bool has_safe_reads; /* All global memory that it reads is allocated, written and unchanged. */
     struct digest key;
 };
+
+/* Of sorted allocations, which it releases. */
+struct ranges crossed_neighbours(const struct summary *summary, struct ranges all);
 
 /* Takes the memory state. */
 struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
