@@ -14,6 +14,7 @@ AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 
 AC_SEARCH_LIBS([fmax], [m])
+AC_SEARCH_LIBS([timer_create], [rt])
 PKG_CHECK_MODULES([FORMAT], [libzstd libxxhash >= 0.8])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:],

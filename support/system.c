@@ -1,5 +1,6 @@
 #include "support/system.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
@@ -12,7 +13,8 @@ double seconds_now(void) {
 
 void sleep_microseconds(uint32_t microseconds) {
     struct timespec time = {microseconds / 1000000, (long)(microseconds % 1000000) * 1000};
-    nanosleep(&time, NULL);
+    while (nanosleep(&time, &time) != 0 && errno == EINTR)
+        continue;
 }
 
 unsigned usable_processors(void) {

@@ -63,8 +63,9 @@ static void *counted(void *allocated) {
     return allocated;
 }
 
+/* A large block leaves room for the small ones, which are used more often. */
 static bool fits_heap(size_t bytes) {
-    return (int64_t)bytes + MIN_REPORTED_BYTES <=
+    return (int64_t)(bytes + bytes / 2) + MIN_REPORTED_BYTES <=
            heap_limit - llabs(atomic_load_explicit(&heap_bytes, memory_order_relaxed));
 }
 
@@ -98,8 +99,12 @@ static void *resize_bounded(void *block, size_t old_bytes, size_t bytes) {
 /* The rest is for malloc's waste, the libraries, and the pages of the file that are in use. */
 void bound_memory(uint64_t bytes, const char *directory) {
     heap_limit = (int64_t)(bytes / 3);
-    spill_configure(directory, bytes - bytes / 4);
+    spill_configure(directory, bytes - bytes / 3);
     set_allocator(&(struct allocator){allocate_bounded, resize_bounded, release_bounded});
+}
+
+uint64_t heap_bound(void) {
+    return heap_limit ? (uint64_t)heap_limit : UINT64_MAX;
 }
 
 static uint64_t lower(uint64_t a, uint64_t b) {

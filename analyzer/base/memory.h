@@ -20,6 +20,9 @@ void *uninitialised(size_t count, size_t size) __attribute__((returns_nonnull));
 /* From here on, what would take the process beyond `bytes` lies in a file in `directory`. */
 void bound_memory(uint64_t bytes, const char *directory);
 
+/* How much of that can be allocated before anything goes to the file. */
+uint64_t heap_bound(void);
+
 #define RESERVE(vector, needed) (TRY_RESERVE(vector, needed) ? (void)0 : end_without_memory())
 
 /* The new last item, not initialised. */

@@ -2,7 +2,6 @@
 
 #include "analyzer/base/exit_status.h"
 #include "support/message.h"
-#include "support/system.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -15,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -22,18 +22,20 @@ enum {
     FEWEST_ARENA_BITS = 30,
     LARGE_BITS = 20, /* From here on, a free block gives up its place on the disk. */
     GROWTH_BYTES = 64 << 20,
-    POLL_MICROSECONDS = 2000,
+    POLL_NANOSECONDS = 500000,
     STATM_BYTES = 128,
 };
 
 /* Blocks are powers of two. The file is sparse, so their unused ends cost nothing. */
 struct block {
     struct block *next_free;
-    uint64_t bits;
+    uint32_t bits;
+    bool is_dirty; /* Otherwise all after this header is zero. */
 };
 
 static char directory_path[PATH_MAX];
-static uint64_t max_resident;
+static uint64_t max_resident_pages;
+static int statm;
 static char *_Atomic arena;
 static uint64_t arena_bytes; /* Set before `arena`. */
 static _Atomic uint64_t file_bytes;
@@ -45,7 +47,11 @@ static struct block *free_blocks[ARENA_BITS + 1];
 
 void spill_configure(const char *directory, uint64_t max_resident_bytes) {
     snprintf(directory_path, sizeof directory_path, "%s", directory);
-    max_resident = max_resident_bytes;
+    max_resident_pages = max_resident_bytes / (unsigned)getpagesize();
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGPROF);
+    pthread_sigmask(SIG_UNBLOCK, &timer, NULL);
 }
 
 bool is_spilled(const void *memory) {
@@ -67,20 +73,31 @@ static void on_bus_error(int number, siginfo_t *info, void *unused) {
     signal(number, SIG_DFL);
 }
 
-static uint64_t resident_bytes(int statm) {
+/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): none of these calls takes a lock. */
+static void limit_resident_pages(int number) {
+    (void)number;
+    int error = errno;
     char text[STATM_BYTES] = "";
     const char *second = pread(statm, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
-    return second ? (uint64_t)strtoull(second, NULL, 10) * (unsigned)getpagesize() : 0;
+    if (second && strtoull(second, NULL, 10) > max_resident_pages)
+        madvise(arena, file_bytes, MADV_DONTNEED);
+    errno = error;
 }
+/* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 
-static _Noreturn void *limit_resident_pages(void *unused) {
-    (void)unused;
-    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    for (;;) {
-        sleep_microseconds(POLL_MICROSECONDS);
-        if (resident_bytes(statm) > max_resident)
-            madvise(arena, file_bytes, MADV_DONTNEED);
-    }
+/* A loop over an array can map tens of megabytes in a millisecond. So a signal interrupts it: a
+ * thread that polled would fall behind on a busy machine. */
+static void watch_resident_pages(void) {
+    const struct timespec interval = {0, POLL_NANOSECONDS};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF};
+    timer_t timer = NULL;
+    statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    sigaction(SIGPROF,
+              &(struct sigaction){.sa_handler = limit_resident_pages, .sa_flags = SA_RESTART},
+              NULL);
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){interval, interval}, NULL) != 0)
+        fail_to_spill(errno);
 }
 
 static void open_arena(void) {
@@ -100,11 +117,7 @@ static void open_arena(void) {
     arena = start;
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
               NULL);
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, limit_resident_pages, NULL);
-    if (error)
-        fail_to_spill(error);
-    pthread_detach(thread);
+    watch_resident_pages();
 }
 
 static struct block *fresh_block(uint64_t bytes) {
@@ -133,15 +146,15 @@ void *spill_allocate(size_t bytes, bool zeroes) {
         free_blocks[bits] = reused->next_free;
     pthread_mutex_unlock(&lock);
     block->bits = bits;
-    return reused && zeroes ? memset(block + 1, 0, bytes) : block + 1;
+    return block->is_dirty && zeroes ? memset(block + 1, 0, bytes) : block + 1;
 }
 
 void spill_free(void *memory) {
     struct block *block = (struct block *)memory - 1;
-    uint64_t bits = block->bits;
+    uint32_t bits = block->bits;
     assert(is_spilled(memory) && bits <= ARENA_BITS);
-    if (bits >= LARGE_BITS)
-        madvise(block, UINT64_C(1) << bits, MADV_REMOVE);
+    bool is_removed = bits >= LARGE_BITS && madvise(block, UINT64_C(1) << bits, MADV_REMOVE) == 0;
+    block->is_dirty = !is_removed;
     pthread_mutex_lock(&lock);
     block->next_free = free_blocks[bits];
     free_blocks[bits] = block;

@@ -1,5 +1,5 @@
 /* Memory that lies in a temporary file. The file is mapped, so its blocks are used like any others,
- * and a thread hands its pages back to the kernel whenever the process has grown too large. Any
+ * and a timer hands its pages back to the kernel whenever the process has grown too large. Any
  * thread may allocate and free. A failure ends the command with a message. */
 #ifndef RACETAPE_BASE_SPILL_H
 #define RACETAPE_BASE_SPILL_H

@@ -8,6 +8,10 @@
 #include <errno.h>
 #include <stdio.h>
 
+enum {
+    THREAD_BYTES = 32 << 20, /* Of the bound on memory, each thread needs about so much. */
+};
+
 static bool keep_forwarded(void *context, const struct given_option *option) {
     struct launcher_options *forwarded = context;
     if (option->is_forwarded)
@@ -36,9 +40,10 @@ struct options parse_options(int argc, char **argv, const struct syntax *syntax)
 }
 
 unsigned threads_for(const struct options *options) {
-    if (!options->jobs)
-        return default_threads();
-    return options->jobs < MAX_THREADS ? (unsigned)options->jobs : MAX_THREADS;
+    if (options->jobs)
+        return options->jobs < MAX_THREADS ? (unsigned)options->jobs : MAX_THREADS;
+    uint64_t most = options->memory_bytes ? options->memory_bytes / THREAD_BYTES : MAX_THREADS;
+    return most >= default_threads() ? default_threads() : most ? (unsigned)most : 1;
 }
 
 int64_t find_hazard(struct database *database, const char *name) {

@@ -7,6 +7,7 @@
 
 enum {
     BATCH_BYTES_PER_THREAD = 8 << 20,
+    BATCHES_IN_HEAP = 8, /* What a pass makes of a batch can be several times as large. */
 };
 
 static bool is_wanted(const struct batch *batch, size_t index) {
@@ -43,6 +44,7 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
 
 bool batch_advance(struct batch *batch, unsigned threads) {
     size_t room = (size_t)BATCH_BYTES_PER_THREAD * threads;
+    room = room < heap_bound() / BATCHES_IN_HEAP ? room : (size_t)(heap_bound() / BATCHES_IN_HEAP);
     batch->count = 0;
     for (size_t bytes = 0; batch->next_chunk < batch->part->chunk_count && bytes < room;
          batch->next_chunk++) {
