@@ -46,6 +46,48 @@ static void write_launch(struct row_writer *writer, const struct launch *launch,
                        number(is_internal_gap(writer, launch, bit))));
 }
 
+enum partial_reason {
+    IS_WHOLE,
+    BY_SIZE,
+    BY_BLOCKS,
+    BY_SPACE,
+    REASON_COUNT,
+};
+
+struct launch_count {
+    uint64_t launches, repeats;
+};
+
+static enum partial_reason partial_reason_of(const struct launch *launch, uint32_t gaps) {
+    if (is_cut_by_limit(launch, gaps))
+        return BY_SIZE;
+    if (launch->layout.recorded_blocks < launch->layout.blocks)
+        return BY_BLOCKS;
+    return launch->record.only_space ? BY_SPACE : IS_WHOLE;
+}
+
+static void write_launches(struct row_writer *writer, const struct process *process, uint64_t id) {
+    static const char *const reasons[REASON_COUNT] = {NULL, "size", "blocks", "space"};
+    struct launch_count *counts = zeroed(process->kernels.count * REASON_COUNT, sizeof *counts);
+    FOR_EACH (launch, process->launches) {
+        const struct launch_result *result = result_of(writer->results, launch);
+        if (result->has_failed)
+            continue;
+        write_launch(writer, launch, id);
+        struct launch_count *count =
+            &counts[launch->kernel->index * REASON_COUNT + partial_reason_of(launch, result->gaps)];
+        count->launches++;
+        count->repeats += launch->original != NULL;
+    }
+    for (size_t i = 0; i < process->kernels.count * REASON_COUNT; i++)
+        if (counts[i].launches)
+            execute(writer->database, "INSERT INTO launch_counts VALUES (?, ?, ?, ?)",
+                    VALUES(kernel_row(writer, process->kernels.items[i / REASON_COUNT]),
+                           text(reasons[i % REASON_COUNT]), number(counts[i].launches),
+                           number(counts[i].repeats)));
+    discard(counts);
+}
+
 static void write_omissions(struct row_writer *writer, const struct kernel *kernel) {
     for (unsigned reason = RT_OMITTED_BY_NAME; reason < OMISSION_COUNT; reason++) {
         if (!kernel->omitted[reason])
@@ -142,9 +184,7 @@ static void write_process(struct row_writer *writer, const struct process *proce
                    number_if(process->rank, process->rank - 1),
                    number(process->coverage.is_stopped), number(process->coverage.last_dropped),
                    number(process->shares_memory)));
-    FOR_EACH (launch, process->launches)
-        if (!result_of(writer->results, launch)->has_failed)
-            write_launch(writer, launch, id);
+    write_launches(writer, process, id);
     FOR_EACH (kernel, process->kernels)
         write_omissions(writer, *kernel);
     write_digests(writer, process);

@@ -61,6 +61,14 @@ CREATE TABLE launches (
     original_id INTEGER REFERENCES launches -- Of a repeat.
 );
 
+-- So that a report need not read all launches. The reason is why they are recorded only in part.
+CREATE TABLE launch_counts (
+    kernel_id INTEGER NOT NULL REFERENCES kernels,
+    reason TEXT,
+    launches INTEGER NOT NULL,
+    repeats INTEGER NOT NULL
+);
+
 CREATE TABLE launch_digests (
     launch_id INTEGER PRIMARY KEY REFERENCES launches,
     of_values INTEGER NOT NULL,
@@ -275,12 +283,9 @@ GROUP BY k.id, g.reason;
 CREATE VIEW coverage AS
 SELECT k.name AS kernel, sum(recorded + left_out) AS launches, sum(recorded) AS recorded,
        sum(in_part) AS in_part, sum(left_out) AS left_out, group_concat(DISTINCT reason) AS reasons
-FROM (SELECT kernel_id, count(*) AS recorded, count(reason) AS in_part, 0 AS left_out, reason
-      FROM (SELECT kernel_id,
-                   CASE WHEN is_cut_by_limit THEN 'size'
-                        WHEN recorded_blocks < 1.0 * grid_x * grid_y * grid_z THEN 'blocks'
-                        WHEN only_space IS NOT NULL THEN 'space' END AS reason
-            FROM launches)
+FROM (SELECT kernel_id, sum(launches) AS recorded, sum(launches * (reason NOTNULL)) AS in_part,
+             0 AS left_out, reason
+      FROM launch_counts
       GROUP BY kernel_id, reason
       UNION ALL SELECT kernel_id, 0, 0, launches, reason FROM omissions)
 JOIN kernels k ON k.id = kernel_id
@@ -313,8 +318,8 @@ SELECT command, exit_status,
        (SELECT count(*) FROM findings WHERE severity = 'error') AS errors,
        (SELECT count(*) FROM findings WHERE severity = 'warning') AS warnings,
        (SELECT count(*) FROM findings WHERE severity = 'info') AS infos,
-       (SELECT count(DISTINCT kernel_id) FROM launches) AS kernels,
-       (SELECT count(*) FROM launches) AS launches,
+       (SELECT count(DISTINCT kernel_id) FROM launch_counts) AS kernels,
+       (SELECT coalesce(sum(launches), 0) FROM launch_counts) AS launches,
        (SELECT count(DISTINCT kernel) FROM unchecked) AS unchecked_kernels,
        NOT EXISTS (SELECT 1 FROM problems) AS whole,
        selection,
@@ -323,5 +328,5 @@ SELECT command, exit_status,
        EXISTS (SELECT 1 FROM processes WHERE is_stopped) AS stopped_at_limit,
        timed_out,
        EXISTS (SELECT 1 FROM processes WHERE shares_memory) AS shares_memory,
-       (SELECT count(original_id) FROM launches) AS launches_repeated
+       (SELECT coalesce(sum(repeats), 0) FROM launch_counts) AS launches_repeated
 FROM recording;

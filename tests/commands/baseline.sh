@@ -61,7 +61,8 @@ database good_calls blas_unchecked_copy.fixed
 changes 0 calls good_calls '0 new, 3 fixed, 0 unchanged'
 changes 0 calls other '0 new, 0 fixed, 0 unchanged, 3 not covered' '.*the call may not have been made'
 database no_kernels oversized_block
-expect 0 "$(dirname "$racetape")/tests/html/edit_database" no_kernels.db 'DELETE FROM launches; DELETE FROM kernels'
+expect 0 "$(dirname "$racetape")/tests/html/edit_database" no_kernels.db \
+    'DELETE FROM launches; DELETE FROM launch_counts; DELETE FROM kernels'
 database launched oversized_block.fixed
 changes 0 no_kernels launched '0 new, 1 fixed, 0 unchanged'
 changes 0 no_kernels other '0 new, 0 fixed, 0 unchanged, 1 not covered' 'its file launched nothing'

@@ -22,5 +22,4 @@ CREATE INDEX temp.thinned_kernels ON coverage (recorded > 0, left_out DESC, kern
 WHERE reasons IS NOT NULL;
 
 CREATE TEMP TABLE repetition AS
-SELECT (SELECT count(*) FROM main.launches WHERE original_id NOTNULL) AS repeats
-FROM (SELECT NULL AS original_id);
+SELECT (SELECT launches_repeated FROM summary) AS repeats FROM (SELECT 0 AS launches_repeated);
