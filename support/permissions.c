@@ -1,10 +1,16 @@
 #include "support/permissions.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_DEPTH = 2, /* Of the segments in a trace. */
+};
 
 static mode_t denied_by_entry(const struct stat *info, gid_t group) {
     mode_t needed = S_ISDIR(info->st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
@@ -14,21 +20,30 @@ static mode_t denied_by_entry(const struct stat *info, gid_t group) {
     return (admits_group ? 0 : S_IRWXG) | (admits_others ? 0 : S_IRWXO);
 }
 
-mode_t denied_by(const char *source, gid_t group) {
-    FTS *walk = fts_open((char *[]){(char *)source, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
+/* Not with fts_open, which in glibc crashes if memory runs out. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static mode_t denied_below(int parent, const char *name, gid_t group, unsigned depth) {
+    struct stat info;
+    if (fstatat(parent, name, &info, 0) != 0)
+        return errno == ENOENT ? 0 : S_IRWXG | S_IRWXO;
+    mode_t denied = denied_by_entry(&info, group);
+    int file = depth < MAX_DEPTH ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return denied;
+    DIR *directory = fdopendir(file);
+    if (!directory) {
+        close(file);
         return S_IRWXG | S_IRWXO;
-    mode_t denied = 0;
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        if (entry->fts_level && entry->fts_name[0] == '.')
-            fts_set(walk, entry, FTS_SKIP);
-        else if (entry->fts_info != FTS_NS && entry->fts_info != FTS_ERR)
-            denied |= denied_by_entry(entry->fts_statp, group);
-        else if (entry->fts_errno != ENOENT)
-            denied = S_IRWXG | S_IRWXO;
     }
-    fts_close(walk);
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            denied |= denied_below(file, entry->d_name, group, depth + 1);
+    closedir(directory);
     return denied;
+}
+
+mode_t denied_by(const char *source, gid_t group) {
+    return denied_below(AT_FDCWD, source, group, 0);
 }
 
 void restrict_like(const char *path, const char *source) {
