@@ -29,6 +29,7 @@ struct operands {
     KNOWN(has_bits, x.c & 0x80000002)                                                              \
     KNOWN(has_logic, ((x.c ^ x.d) & ~(uint32_t)x.a) == 0)                                          \
     KNOWN(has_byte, (x.c >> 8 & 0xff) == 0xff)                                                     \
+    KNOWN(has_middle_bits, (uint32_t)(x.f >> 5) > x.c)                                             \
     KNOWN(is_small_negative, x.g < 0)                                                              \
     KNOWN(is_small_less, x.i < x.g)                                                                \
     KNOWN(is_small_above, x.j > x.h)                                                               \

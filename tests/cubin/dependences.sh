@@ -23,6 +23,12 @@ variants() {
 
 agrees "$tests/ptx/dependences.cu" sm_90 "$tests/cubin/deviations.txt"
 
+# Separately compiled, the callees lie in sections of their own.
+grep -E '^(by_result|one_site_for_two|passed_struct|two_calls):' wanted >calls
+expect 0 "${NVCC:-nvcc}" -cubin -arch=sm_90 -rdc=true -o cubin "$tests/ptx/dependences.cu"
+expect 0 "$helpers/list_dependences" cubin
+same "the kernels whose callees are followed" "$(grep -c -x -F -f calls out)" 4
+
 for gpu in sm_80 sm_90; do
     expect 0 "${NVCC:-nvcc}" -cubin -arch=$gpu -o cubin "$tests/cubin/conditions.cu"
     expect 0 "$helpers/check_conditions" cubin

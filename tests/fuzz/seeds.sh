@@ -32,6 +32,7 @@ done
 for gpu in 75 120; do
     "$nvcc" -arch=sm_$gpu -rdc=true -cubin "$tests/cubin/jumps.cu" -o instructions/jumps$gpu
 done
+"$nvcc" -arch=sm_90 -cubin "$tests/cubin/dependences.cu" -o instructions/dependences
 "$nvcc" -arch=sm_90 -lineinfo -cubin "$tests/images/module.cu" -o fatbin/cubin
 for mode in none speed size; do
     "$nvcc" -arch=sm_90 -fatbin --compress-mode=$mode -Xfatbin -compress-all \

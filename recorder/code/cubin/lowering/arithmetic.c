@@ -17,8 +17,9 @@
 
 enum {
     TEST_UNEQUAL = IF_LESS | IF_GREATER,
-    SHIFTS_LEFT = 0x006,  /* a, without wrapping the distance. */
-    SHIFTS_RIGHT = 0x116, /* c, with zeros. */
+    SHIFTS_LEFT = 0x006,       /* a, without wrapping the distance. */
+    SHIFTS_RIGHT = 0x116,      /* c, with zeros. */
+    SHIFTS_PAIR_RIGHT = 0x012, /* Of a and c, for the low half. */
 };
 
 /* A sum under construction. Each member is a variable, or 0. */
@@ -198,9 +199,11 @@ static bool lower_shift(struct lowering *lowering) {
     const struct operand *sources = lowering->effects.sources;
     unsigned mode = modifier_bits(lowering, SHIFT_MODE);
     if (sources[1].kind != OPERAND_NUMBER || sources[1].number >= WORD_BITS ||
-        (mode != SHIFTS_LEFT && mode != SHIFTS_RIGHT))
+        (mode != SHIFTS_LEFT && mode != SHIFTS_RIGHT && mode != SHIFTS_PAIR_RIGHT))
         return false;
-    uint32_t value = read_word(lowering, &sources[mode == SHIFTS_LEFT ? 0 : 2], 0);
+    uint32_t value = read_word(lowering, &sources[mode == SHIFTS_RIGHT ? 2 : 0], 0);
+    if (mode == SHIFTS_PAIR_RIGHT)
+        value = emit_pair(lowering, OP_PAIR, 0, value, read_word(lowering, &sources[2], 0));
     set_results(lowering,
                 emit_shift(lowering, mode == SHIFTS_LEFT ? OP_SHIFT_LEFT : OP_SHIFT_RIGHT, value,
                            sources[1].number),

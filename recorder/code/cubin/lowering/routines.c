@@ -70,12 +70,15 @@ static void describe_function(struct walker *walker, uint32_t function, struct n
     }
 }
 
-/* The node that a branch or call names, or else the kernel's count. */
+/* The node that a branch or call names, or else the kernel's count. A relocation overrides the
+ * distance in the instruction. */
 static uint32_t target_of(const struct walker *walker, uint32_t node) {
+    uint32_t target = walker->kernel->count;
     FOR_EACH (edge, walker->kernel->graph->nodes[node].out)
-        if (edge->kind == FLOW_JUMP)
-            return edge->to;
-    return walker->kernel->count;
+        if (edge->kind == FLOW_JUMP &&
+            (!walker->nodes[node].is_relocated || walker->nodes[edge->to].starts_routine))
+            target = edge->to;
+    return target;
 }
 
 static bool is_true_call(const struct walker *walker, uint32_t node) {
