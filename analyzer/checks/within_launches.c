@@ -6,6 +6,10 @@
 #include "analyzer/reader/blocks.h"
 #include "analyzer/replay/access_checks.h"
 
+enum {
+    UNITS_PER_MOVE = 1 << 13,
+};
+
 /* The recheck of one unit, or of a launch that is not yet complete. */
 struct partial_recheck {
     struct linear_trace trace;
@@ -20,6 +24,7 @@ struct check_task {
     bool is_recheck;
     struct grid_search grid;
     struct partial_recheck all;
+    struct unit_traces units; /* That are not yet in its trace. */
 };
 
 struct check_pass {
@@ -164,10 +169,12 @@ static bool collect_recheck(void *state, const struct block *blocks, void *resul
     struct check_task *task = task_of(blocks->task);
     struct partial_recheck *unit = result;
     if (unit->trace.units.count)
-        append_unit(&task->all.trace, &unit->trace, NULL);
-    linear_trace_release(&unit->trace);
-    return add_unit(&task->all.found, &unit->found, task->request->facts) ==
-           blocks->launch->layout.recorded_blocks;
+        PUSH(task->units.list) = unit->trace;
+    bool is_complete = add_unit(&task->all.found, &unit->found, task->request->facts) ==
+                       blocks->launch->layout.recorded_blocks;
+    if (is_complete || task->units.list.count == UNITS_PER_MOVE)
+        move_units(&task->all.trace, &task->units, task->context->threads);
+    return is_complete;
 }
 
 static void decide_launch(void *state, unsigned worker, size_t index) {
@@ -207,6 +214,7 @@ struct check_result *recheck_launches(struct pass_context *context, struct repla
                 &(struct block_pass){&pass, "following flags", sizeof(struct partial_recheck),
                                      examine_for_recheck, collect_recheck, finish_rechecks});
     FOR_EACH (task, pass.wanted.list) {
+        move_units(&task_of(*task)->all.trace, &task_of(*task)->units, 1);
         linear_trace_release(&task_of(*task)->all.trace);
         check_result_release(&task_of(*task)->all.found);
     }

@@ -173,6 +173,14 @@ void append_unit(struct linear_trace *trace, const struct linear_trace *from,
                  const struct ranges *wanted);
 void linear_trace_release(struct linear_trace *trace);
 
+/* Of one unit each. Empty when zeroed. */
+struct unit_traces {
+    VECTOR(struct linear_trace) list;
+};
+
+/* Appends them all, and leaves none. It runs in parallel, and so not in a worker. */
+void move_units(struct linear_trace *trace, struct unit_traces *units, unsigned threads);
+
 /* A priority queue of the warps or units that wait for their turn. Empty when zeroed. */
 struct ticket_queue {
     VECTOR(struct ticket) heap;

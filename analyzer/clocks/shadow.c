@@ -2,6 +2,7 @@
 
 enum {
     GRANULE_BYTES = 16,
+    LINE_GRANULES = 8,
     MAX_PRUNED = 2 * RT_BLOCK_WARPS, /* How deep a warp looks for its own entries. */
 };
 
@@ -12,6 +13,17 @@ struct shadow_cell {
     uint32_t granule; /* The low half of its address. */
     uint16_t bytes;
 };
+
+/* Neighbouring granules are mostly used together, and so share a look-up. */
+struct shadow_line {
+    uint32_t first_cells[LINE_GRANULES]; /* 1 + an index, or 0. */
+};
+
+static uint32_t first_cell(const struct shadow *shadow, uint64_t start) {
+    uint64_t granule = start / GRANULE_BYTES;
+    uint32_t place = map_get(&shadow->line_index, granule / LINE_GRANULES);
+    return place ? shadow->lines.items[place - 1].first_cells[granule % LINE_GRANULES] : 0;
+}
 
 static struct range hull_of_bytes(uint64_t start, uint32_t bytes) {
     return (struct range){start + (unsigned)__builtin_ctz(bytes),
@@ -106,7 +118,7 @@ static bool has_later_transfer(const struct shadow *shadow, const struct current
     uint32_t blocks = current->threads->blocks;
     if (!(current->threads->launch->layers >> LAYER_ISSUED & 1))
         return false;
-    for (uint32_t at = map_get(&shadow->first_cells, start); at;) {
+    for (uint32_t at = first_cell(shadow, start); at;) {
         const struct shadow_cell *cell = &shadow->cells.items[at - 1];
         const struct shadow_entry *newest = &shadow->entries.items[cell->newest - 1];
         if (newest->by == BY_MBARRIER && newest->time > conflict->earlier->time &&
@@ -262,7 +274,7 @@ static void add_entry(struct shadow *shadow, const struct current_access *curren
 static void access_granule(struct shadow *shadow, const struct current_access *current,
                            uint64_t start, uint16_t bytes) {
     uint32_t class_id = usage_class(current->table, current->entry.usage);
-    uint32_t first = map_get(&shadow->first_cells, start);
+    uint32_t first = first_cell(shadow, start);
     uint32_t own = 0;
     for (uint32_t at = first; at; at = shadow->cells.items[at - 1].next) {
         const struct shadow_cell *cell = &shadow->cells.items[at - 1];
@@ -278,7 +290,10 @@ static void access_granule(struct shadow *shadow, const struct current_access *c
         PUSH(shadow->cells) =
             (struct shadow_cell){0, first, class_id, current->entry.usage, (uint32_t)start, bytes};
         own = (uint32_t)shadow->cells.count;
-        map_put(&shadow->first_cells, start, own);
+        uint64_t granule = start / GRANULE_BYTES;
+        struct shadow_line *line =
+            ITEM_OF(shadow->lines, shadow->line_index, granule / LINE_GRANULES);
+        line->first_cells[granule % LINE_GRANULES] = own;
     }
     add_entry(shadow, current, &shadow->cells.items[own - 1]);
 }
@@ -297,7 +312,7 @@ void shadow_access(struct shadow *shadow, const struct current_access *current,
 bool shadow_has_write(const struct shadow *shadow, struct range range) {
     for (uint64_t start = range.start / GRANULE_BYTES * GRANULE_BYTES; start < range.end;
          start += GRANULE_BYTES) {
-        for (uint32_t at = map_get(&shadow->first_cells, start); at;) {
+        for (uint32_t at = first_cell(shadow, start); at;) {
             const struct shadow_cell *cell = &shadow->cells.items[at - 1];
             if (usage_mode(cell->usage) != MODE_READ &&
                 overlap(hull_of_bytes(start, cell->bytes), range))
@@ -333,7 +348,8 @@ void shadow_exit(const struct shadow *shadow, const struct current_access *curre
 }
 
 void shadow_release(struct shadow *shadow) {
-    map_release(&shadow->first_cells);
+    RELEASE(shadow->lines);
+    map_release(&shadow->line_index);
     RELEASE(shadow->cells);
     RELEASE(shadow->entries);
 }

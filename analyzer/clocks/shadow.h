@@ -22,7 +22,8 @@ struct shadow_entry {
 /* Empty when zeroed. The lists are linked through two vectors, as a vector for each would cost an
  * allocation for every few bytes. */
 struct shadow {
-    struct map first_cells; /* By the granule's address. */
+    VECTOR(struct shadow_line) lines;
+    struct map line_index;
     VECTOR(struct shadow_cell) cells;
     VECTOR(struct shadow_entry) entries;
     uint32_t first_free;
