@@ -141,34 +141,43 @@ static uint32_t build_unchecked(struct replayer *replayer, const struct launch_f
     return gaps;
 }
 
-/* A unit that the interval detector has handed on would need shadow memory anyway. */
-static void check_by_clocks(struct replayer *replayer, const struct launch_facts *facts,
-                            const struct block *blocks, struct check_result *result) {
+/* Builds the unit's trace, and sets `bytes` to those that need shadow memory. */
+static void prefilter_unit(struct replayer *replayer, const struct launch_facts *facts,
+                           const struct block *blocks, struct check_result *result,
+                           struct ranges *bytes) {
     struct set_prefilter *prefilter = &replayer->prefilter;
-    struct ranges *written = &replayer->builder.written;
-    struct ranges narrowed = {0};
-    struct clock_check check = {facts, replayer->locations, &replayer->pool};
-    bool uses_sets = replayer->reuses && facts->summary->sync == SYNC_CLOCKS;
-    build_trace(replayer, facts, blocks, uses_sets ? &prefilter->sets : NULL, result);
-    if (uses_sets) {
-        if (!confirm_writes(&prefilter->sets))
-            build_unchecked(replayer, facts, blocks, &prefilter->sets);
-        prefilter_sets(prefilter, &replayer->builder, check);
-        if (!prefilter->bytes.list.count)
-            return;
-        build_unchecked(replayer, facts, blocks, NULL);
+    build_trace(replayer, facts, blocks, &prefilter->sets, result);
+    if (!confirm_writes(&prefilter->sets))
+        build_unchecked(replayer, facts, blocks, &prefilter->sets);
+    prefilter_sets(prefilter, &replayer->builder,
+                   (struct clock_check){facts, replayer->locations, &replayer->pool});
+    if (!prefilter->bytes.list.count)
+        return;
+    build_unchecked(replayer, facts, blocks, NULL);
+    ranges_normalize(&replayer->builder.written);
+    ranges_insert_common(bytes, &prefilter->bytes, &replayer->builder.written);
+}
+
+static void check_by_clocks(struct replayer *replayer, const struct launch_facts *facts,
+                            const struct block *blocks, bool prefilters,
+                            struct check_result *result) {
+    struct ranges bytes = {0};
+    if (prefilters) {
+        prefilter_unit(replayer, facts, blocks, result, &bytes);
+    } else {
+        build_trace(replayer, facts, blocks, NULL, result);
+        ranges_normalize(&replayer->builder.written);
+        ranges_copy(&bytes, &replayer->builder.written);
     }
-    ranges_normalize(written);
-    if (uses_sets)
-        ranges_insert_common(&narrowed, &prefilter->bytes, written);
-    check.trace = &replayer->builder.trace;
-    check.wanted = uses_sets ? &narrowed : written;
-    check.candidates = candidates_of(facts, result);
-    check.skips_uncertain_fences = check.keeps_infos = true;
-    struct clock_result found = detect_with_clocks(&check);
-    RELEASE(narrowed.list);
-    findings_merge(&result->findings, &found.findings, true);
-    findings_release(&found.findings);
+    if (bytes.list.count) {
+        struct clock_result found = detect_with_clocks(
+            &(struct clock_check){facts, replayer->locations, &replayer->pool,
+                                  &replayer->builder.trace, &bytes, .skips_uncertain_fences = true,
+                                  .candidates = candidates_of(facts, result), .keeps_infos = true});
+        findings_merge(&result->findings, &found.findings, true);
+        clock_result_release(&found);
+    }
+    RELEASE(bytes.list);
 }
 
 /* Flags only add order, so a block in which barriers leave no candidate needs no clocks. */
@@ -179,8 +188,10 @@ void check_unit(struct replayer *replayer, const struct launch_facts *facts,
         check_by_intervals(replayer, facts, blocks, result);
     assert(sync == SYNC_FLAGS || !result->candidates.list.count);
     if (sync == SYNC_CLOCKS || result->candidates.list.count || replayer->blocks[0]->needs_clocks) {
+        /* The prefilter ignores flags too, so it would not clear a candidate. */
+        bool prefilters = replayer->reuses && !result->candidates.list.count;
         check_result_release(result);
-        check_by_clocks(replayer, facts, blocks, result);
+        check_by_clocks(replayer, facts, blocks, prefilters, result);
     }
     /* A warp that has stopped may have had a release still to come. */
     if (sync >= SYNC_FLAGS && (result->gaps & GAP_BARRIERS))
