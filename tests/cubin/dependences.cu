@@ -125,6 +125,11 @@ KERNEL either_output(float *first, float *second, long is_second) {
     (is_second ? second : first)[T] = 0;
 }
 
+// repeats *w 0=ffffffffffffffffffffffffffffffff
+KERNEL by_increment(long increment, char *out) {
+    out[increment + T] = 0;
+}
+
 // Dense routines, which are known by their names
 
 static __device__ __forceinline__ void by_tiles(float *out, const float *in, int *counter,

@@ -54,6 +54,7 @@ variants may_be_batched 1 1,2,0 1,2,1 <<END
 repeats 0w 16=$word
 varies 8 *w
 END
+variants by_increment 1 -64,0x7f0000000000 <<<"repeats 8w 0=$word"
 # The trace says that the site moves with the first pointer, so in the other variant neither may.
 variants either_output 1 1,2,0 1,2,1 <<END
 repeats 0w 16=$word

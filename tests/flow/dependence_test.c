@@ -520,7 +520,7 @@ static void launches_that_agree_have_the_same_events(void **unused) {
     }
     RELEASE(program.operations);
     assert_true(moved > seeds / 4);
-    assert_true(moved_in_variant > seeds / 4);
+    assert_true(moved_in_variant > seeds / 8); /* Small arguments are seldom its pointers. */
 }
 
 static void start_program(void) {

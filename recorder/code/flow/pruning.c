@@ -3,6 +3,8 @@
  * holds for each launch that agrees in its deciding bits. */
 #include "recorder/code/flow/pruning.h"
 
+#include <string.h>
+
 struct pruner {
     struct ssa *ssa;
     struct known_values known;
@@ -106,6 +108,24 @@ static void prune_value(struct pruner *pruner, uint32_t index) {
         drop_unknown_sources(pruner, operation);
 }
 
+static bool is_small(const struct launch_values *launch, size_t word) {
+    int64_t value = 0;
+    memcpy(&value, launch->arguments + word * WORD_BYTES, sizeof value);
+    return value < INT64_C(1) << HALF_BITS;
+}
+
+/* Machine code does not show which term of a sum of two arguments is the address. Either may serve
+ * as the base, so this is only a hint. */
+static void prefer_large_bases(const struct ssa *ssa, const struct launch_values *launch) {
+    size_t bytes = ssa->program->argument_bytes;
+    size_t words = (bytes < launch->argument_bytes ? bytes : launch->argument_bytes) / WORD_BYTES;
+    bool has_large = false;
+    for (size_t word = 0; word < words; word++)
+        has_large |= !is_small(launch, word);
+    for (size_t word = 0; has_large && word < words; word++)
+        ssa->is_factor[word] |= is_small(launch, word);
+}
+
 void prune_for_launch(struct ssa *ssa, const struct launch_values *launch) {
     struct pruner pruner = {ssa, find_known_values(ssa, launch),
                             .is_seen = arena_take(ssa->budget.arena, ssa->blocks.count, 1)};
@@ -113,6 +133,7 @@ void prune_for_launch(struct ssa *ssa, const struct launch_values *launch) {
     for (uint32_t index = 1; index < count; index++)
         prune_value(&pruner, index);
     keep_branches(&pruner);
+    prefer_large_bases(ssa, launch);
     for (uint32_t block = 0; block < ssa->blocks.count; block++)
         if (!pruner.known.blocks[block].is_live)
             ssa->blocks.items[block].condition = 0;
