@@ -86,8 +86,12 @@ static struct timeline_event event_of(const struct racing_pair *pair,
 
 static bool is_same_place(const struct racing_pair *pair, uint32_t a, uint32_t b) {
     const struct locations *locations = pair->locations;
-    return compare_places(&locations->frames.items[user_frame(locations, a)],
-                          &locations->frames.items[user_frame(locations, b)]) == 0;
+    const struct rt_frame *left = &locations->frames.items[user_frame(locations, a)];
+    const struct rt_frame *right = &locations->frames.items[user_frame(locations, b)];
+    /* Comparing files is slow, and a long timeline asks at each barrier. */
+    if (frame_has_line(left) && left->line != right->line)
+        return false;
+    return left == right || compare_places(left, right) == 0;
 }
 
 static bool repeats_last(const struct racing_pair *pair, const struct events *events,

@@ -6,7 +6,7 @@ page=$(realpath "$1")
 . "$(dirname "$0")/../../support/shell.sh"
 # shellcheck source=tests/html/browser.sh
 . "$tests/html/browser.sh"
-ln -s "$page" page.html
+cp "$page" page.html
 start_browser
 devtools Performance.enable '{"timeDomain":"threadTicks"}'
 visit page.html
