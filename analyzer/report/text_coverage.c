@@ -140,10 +140,11 @@ static const char *stop_phrase(const char *cause) {
     return strcmp(cause, "fault") == 0 ? "when a kernel faulted" : "when the program was stopped";
 }
 
-/* The launches that had not ended, and which threads waited at which barrier. */
+/* The launches that had not ended, and which threads waited at which barrier. The plus keeps SQLite
+ * from walking all launches to save a sort. */
 static void print_stalls(struct database *database) {
     int64_t count = 0;
-    for (sqlite3_stmt *row = query(database, "SELECT * FROM stalled ORDER BY launch", NO_VALUES);
+    for (sqlite3_stmt *row = query(database, "SELECT * FROM stalled ORDER BY +launch", NO_VALUES);
          next_row(database, row);) {
         if (count++ >= MAX_LAUNCHES_SHOWN)
             continue;

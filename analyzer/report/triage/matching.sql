@@ -104,9 +104,9 @@ WHERE (r.class IS NULL OR r.class = h.class)
            WHEN r.line IS NULL THEN path1 GLOB file_glob AND (has_one_side OR path2 GLOB file_glob)
            ELSE (line1 = r.line AND path1 GLOB file_glob)
                 OR (line2 = r.line AND path2 GLOB file_glob) END
-  AND (r.kernel IS NULL OR (
-      SELECT min(EXISTS (SELECT 1 FROM named WHERE suppression = r.id AND kernel_id = p.kernel_id))
-      FROM parts p WHERE p.hazard = h.id));
+  AND (r.kernel IS NULL OR (EXISTS (SELECT 1 FROM parts WHERE hazard = h.id) AND NOT EXISTS (
+      SELECT 1 FROM parts p LEFT JOIN named n ON suppression = r.id AND n.kernel_id = p.kernel_id
+      WHERE p.hazard = h.id AND suppression IS NULL)));
 
 UPDATE statuses SET suppressed = (
     SELECT reason FROM matches m JOIN suppressions ON id = suppression
