@@ -159,7 +159,7 @@ uint64_t describe_kernel(struct kernel *kernel, bool is_recorded,
     bool is_new = !kernel->id;
     bool needs_sites = is_recorded && !kernel->has_sites;
     uint64_t id = kernel->id = is_new ? ++last_kernel_id : kernel->id;
-    kernel->first_launch = selection()->has_repeats ? launch : NULL;
+    kernel->first_launch = launch;
     kernel->engine->describe_kernel(kernel, needs_sites);
     kernel->first_launch = NULL;
     if (is_new && !needs_sites)
@@ -178,13 +178,14 @@ struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines) {
     if (needs_lines && !module->has_opened_lines && module->cubin)
         module->lines = lines_open(module->cubin);
     module->has_opened_lines |= needs_lines;
-    return (struct loaded_code){module->cubin,
-                                module->lines,
-                                .addresses = module->addresses,
-                                .tensor_maps = &kernel->tensor_map_offsets,
-                                .dependence = &kernel->repeatable.dependence,
-                                .variants = &kernel->repeatable.source,
-                                .first_launch = kernel->first_launch};
+    return (struct loaded_code){
+        module->cubin,
+        module->lines,
+        .addresses = module->addresses,
+        .tensor_maps = &kernel->tensor_map_offsets,
+        .dependence = selection()->has_repeats ? &kernel->repeatable.dependence : NULL,
+        .variants = &kernel->repeatable.source,
+        .first_launch = kernel->first_launch};
 }
 
 void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t grid_id,

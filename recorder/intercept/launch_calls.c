@@ -119,12 +119,12 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     launch.omission =
         launch.original ? RT_RECORDED : kernel->engine->final_omission(kernel, choice.omission);
     assert(!choice.omission || launch.omission == choice.omission);
-    bool is_watched = !launch.omission && watch_needs_arguments();
-    if (!arguments && !launch.omission &&
-        (is_watched || selection()->has_repeats || needs_tensor_arguments(kernel, &launch) ||
-         !kernel->has_sites))
-        gather_arguments(&this_call.arguments, kernel->handle, this_call.passed);
+    bool lacks_arguments = !arguments;
     arguments = arguments ? arguments : &this_call.arguments;
+    if (lacks_arguments && !launch.omission && selection()->has_repeats) {
+        gather_arguments(&this_call.arguments, kernel->handle, this_call.passed);
+        lacks_arguments = false;
+    }
     struct launch_values values = {arguments->bytes.items, arguments->bytes.count,
                                    choice.shape.grid, choice.shape.block};
     launch.kernel = describe_kernel(kernel, !launch.omission, &values);
@@ -139,6 +139,9 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
         launch.section = current_section();
         launch.only_space = selection()->only_space;
     }
+    bool is_watched = !launch.omission && watch_needs_arguments();
+    if (lacks_arguments && (is_watched || needs_tensor_arguments(kernel, &launch)))
+        gather_arguments(&this_call.arguments, kernel->handle, this_call.passed);
     if (is_watched)
         watch_kernel_arguments(arguments->bytes.items, arguments->bytes.count);
     struct launch_inputs inputs = inputs_of(&choice, arguments);
