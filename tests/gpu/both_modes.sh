@@ -9,7 +9,7 @@ errors_and_warnings() {
 # same_in_mode MODE RUN ENGINE COMMAND...: RUN is the output directory of a check of that command in
 # $programs, in the other mode. A run that launches each kernel once cannot have repeats.
 same_in_mode() {
-    [ "$(ask "$2/run.db" 'SELECT count(*) > count(DISTINCT kernel_id) FROM launches')" = 1 ] || return 0
+    [ "$(ask "$2/run.db" 'SELECT launches > kernels FROM summary')" = 1 ] || return 0
     env -C "$programs" timeout 60 "$racetape" check --repeats "$1" --engine "$3" \
         -o "$PWD/$2.$1" -- "${@:4}" >out 2>err
     [ "$1" = native ] || same "the repeats of $2 with --repeats $1" \
