@@ -157,22 +157,4 @@ struct constant_operand {
 /* False if the instruction reads no constant memory. */
 bool find_constant_operand(const struct instruction *instruction, struct constant_operand *operand);
 
-enum use_kind {
-    USE_UNKNOWN,    /* Then the rest is zero. */
-    USE_COMPUTES,   /* The result is a function of the sources. */
-    USE_CLAMPS,     /* That function is a minimum or maximum. */
-    USE_READS_LANE, /* The result is the thread's index or lane. */
-    USE_ACCESSES,   /* The first source is the address, and the results come from memory. */
-};
-
-struct register_use {
-    enum use_kind kind;
-    uint8_t sources[3]; /* ZERO_REGISTER stands for none. */
-    uint8_t result, result_count;
-};
-
-/* Good enough for an estimate, but not for a proof: it covers the common integer instructions and
- * accesses, and ignores predicates, uniform registers and the high halves of 64-bit values. */
-struct register_use register_use_of(const struct instruction *instruction);
-
 #endif

@@ -17,16 +17,12 @@
 #define THIRD_IS_NEGATED 11, 1
 
 enum {
-    FORM_OF_REGISTERS = 1,
     SIZE_OF_TWO_WORDS = 5,
     SIZE_OF_FOUR_WORDS = 6,
     OPCODE_R2P = 0x004,
-    OPCODE_IMNMX = 0x017,
     OPCODE_IMAD_WIDE = 0x025,
     FIRST_DOUBLE_OPCODE = 0x028,
     LAST_DOUBLE_OPCODE = 0x02b,
-    OPCODE_VIADDMNMX = 0x046,
-    OPCODE_VIMNMX = 0x048,
     OPCODE_UIADD3_64 = 0x097,
     OPCODE_UIMAD_WIDE = 0x0a5,
     OPCODE_ULDC = 0x0b9,
@@ -112,92 +108,42 @@ bool has_thread_guard(const struct instruction *instruction) {
            instruction->control.diverts;
 }
 
-enum operand {
-    HAS_FIRST = 1,
-    HAS_SECOND = 2,
-    HAS_THIRD = 4,
-    HAS_RESULT = 8,
-    FROM_NONE = HAS_RESULT,
-    FROM_ONE = HAS_RESULT | HAS_SECOND,
-    FROM_TWO = FROM_ONE | HAS_FIRST,
-    FROM_THREE = FROM_TWO | HAS_THIRD,
-};
-
-/* A field that an instruction lacks holds 0, which would read as a register. The first match
- * counts. */
-static const struct {
-    uint16_t first, last;
-    uint8_t operands;
-} operand_ranges[] = {
-    {0x002, 0x002, FROM_ONE},  /* MOV */
-    {0x005, 0x006, FROM_NONE}, /* CS2R, VOTE */
-    {0x007, 0x00a, FROM_TWO},  /* SEL to FSET */
-    {0x013, 0x013, FROM_ONE},  /* IABS */
-    {OPCODE_IMNMX, OPCODE_IMNMX, FROM_TWO},
-    {0x00f, 0x019, FROM_THREE}, /* IADD3, LEA, LOP3, PRMT, SHF */
-    {0x01a, 0x01b, FROM_TWO},   /* SGXT, BMSK */
-    {0x023, 0x027, FROM_THREE}, /* FFMA, IMAD */
-    {0x020, 0x029, FROM_TWO},   /* FMUL to DADD */
-    {0x030, 0x032, FROM_TWO},   /* HADD2 to HMUL2 */
-    {0x035, 0x036, FROM_TWO},   /* HFMA2.MMA, VIADD */
-    {0x045, 0x045, FROM_ONE},   /* I2FP */
-    {OPCODE_VIADDMNMX, OPCODE_VIADDMNMX, FROM_THREE},
-    {OPCODE_VIMNMX, OPCODE_VIMNMX, FROM_TWO},
-    {0x100, 0x101, FROM_ONE},               /* FLO, BREV */
-    {0x104, 0x113, FROM_ONE},               /* Conversions, MUFU, POPC */
-    {0x182, 0x183, HAS_RESULT | HAS_FIRST}, /* LDC, LDL */
-    {OPCODE_SHFL, OPCODE_SHFL, HAS_RESULT | HAS_FIRST},
-    {OPCODE_MATCH, OPCODE_MATCH, HAS_RESULT | HAS_FIRST},
-    {OPCODE_S2R, OPCODE_S2R, FROM_NONE},
-};
-
-static unsigned operands_of(const uint64_t words[2]) {
-    uint64_t opcode = rt_unpack(words[0], OPCODE);
-    for (size_t i = 0; i < COUNT_OF(operand_ranges); i++)
-        if (opcode >= operand_ranges[i].first && opcode <= operand_ranges[i].last)
-            return operand_ranges[i].operands;
-    return 0;
+/* Whether it is one of the common instructions that set one register of the thread's. */
+static bool computes_register(const struct instruction *instruction) {
+    static const struct {
+        uint16_t first, last;
+    } ranges[] = {
+        {0x002, 0x002}, /* MOV */
+        {0x005, 0x00a}, /* CS2R to FSET */
+        {0x00f, 0x01b}, /* IADD3 to BMSK */
+        {0x020, 0x029}, /* FMUL to DADD */
+        {0x030, 0x032}, /* HADD2 to HMUL2 */
+        {0x035, 0x036}, /* HFMA2.MMA, VIADD */
+        {0x045, 0x046}, /* I2FP, VIADDMNMX */
+        {0x048, 0x048}, /* VIMNMX */
+        {0x100, 0x101}, /* FLO, BREV */
+        {0x104, 0x113}, /* Conversions, MUFU, POPC */
+        {OPCODE_S2R, OPCODE_S2R},
+        {OPCODE_LDC, OPCODE_LDL},
+        {OPCODE_SHFL, OPCODE_SHFL},
+        {OPCODE_MATCH, OPCODE_MATCH},
+    };
+    uint64_t opcode = rt_unpack(instruction->words[0], OPCODE);
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (opcode >= ranges[i].first && opcode <= ranges[i].last)
+            return true;
+    return false;
 }
 
-/* SR_LANEID, SR_TID and the masks of lanes. */
-static bool names_lane(uint64_t special) {
-    return special == 0 || (special >= 0x20 && special <= 0x23) ||
-           (special >= 0x38 && special <= 0x3c);
-}
-
-static struct register_use computation_of(const uint64_t words[2], unsigned operands) {
-    uint64_t opcode = rt_unpack(words[0], OPCODE);
-    bool has_second =
-        operands & HAS_SECOND && rt_unpack(words[0], OPERAND_FORM) == FORM_OF_REGISTERS;
-    struct register_use use = {
-        USE_COMPUTES,
-        {operands & HAS_FIRST ? (uint8_t)rt_unpack(words[0], FIRST_SOURCE) : ZERO_REGISTER,
-         has_second ? (uint8_t)rt_unpack(words[0], SECOND_SOURCE) : ZERO_REGISTER,
-         operands & HAS_THIRD ? (uint8_t)rt_unpack(words[1], THIRD_SOURCE) : ZERO_REGISTER},
-        (uint8_t)rt_unpack(words[0], RESULT),
-        1};
-    if (opcode == OPCODE_S2R && names_lane(rt_unpack(words[1], SPECIAL_REGISTER)))
-        use.kind = USE_READS_LANE;
-    if (opcode == OPCODE_IMNMX || opcode == OPCODE_VIADDMNMX || opcode == OPCODE_VIMNMX)
-        use.kind = USE_CLAMPS;
-    return use;
-}
-
-struct register_use register_use_of(const struct instruction *instruction) {
-    const uint64_t *words = instruction->words;
+/* For the common integer instructions and accesses, without the high halves of 64-bit results. */
+static unsigned count_results(const struct instruction *instruction) {
     if (instruction->space == RT_SPACE_NONE || (instruction->flags & RT_SITE_MATRIX) ||
-        (instruction->traits & TRAIT_CALLS_BACK)) {
-        unsigned operands = operands_of(words);
-        return operands ? computation_of(words, operands) : (struct register_use){USE_UNKNOWN};
-    }
-    struct register_use use = computation_of(words, HAS_FIRST);
-    uint64_t size = rt_unpack(words[1], ACCESS_SIZE);
-    use.kind = USE_ACCESSES;
+        (instruction->traits & TRAIT_CALLS_BACK))
+        return computes_register(instruction);
+    uint64_t size = rt_unpack(instruction->words[1], ACCESS_SIZE);
     if (instruction->operation == RT_OP_LOAD)
-        use.result_count = size == SIZE_OF_FOUR_WORDS ? 4 : size == SIZE_OF_TWO_WORDS ? 2 : 1;
-    else
-        use.result_count = is_atomic(instruction) && !(instruction->flags & RT_SITE_NO_RESULT);
-    return use;
+        return size == SIZE_OF_FOUR_WORDS ? 4 : size == SIZE_OF_TWO_WORDS ? 2 : 1;
+    return is_atomic(instruction) && !(instruction->flags & RT_SITE_NO_RESULT);
 }
 
 static struct source register_source(uint64_t reg, bool is_uniform, bool is_negated) {
@@ -257,7 +203,7 @@ int result_index(const struct instruction *instruction, unsigned reg, bool in_un
     uint64_t first = rt_unpack(instruction->words[0], RESULT);
     unsigned count = has_uniform_result(instruction) ? !is_among(instruction, set_only_predicates,
                                                                  COUNT_OF(set_only_predicates))
-                                                     : register_use_of(instruction).result_count;
+                                                     : count_results(instruction);
     if (loads_constant(opcode) || opcode == OPCODE_LDL)
         count = (bytes_of_access(instruction) + 3) / 4;
     if (opcode == OPCODE_IMAD_WIDE || opcode == OPCODE_UIMAD_WIDE || opcode == OPCODE_UIADD3_64 ||
@@ -281,7 +227,7 @@ bool may_set_register(const struct instruction *instruction, unsigned reg, bool 
     if (is_among(instruction, set_no_register, COUNT_OF(set_no_register)) ||
         instruction->operation == RT_OP_STORE || instruction->operation == RT_OP_BARRIER)
         return false;
-    bool computes = has_uniform_result(instruction) || operands_of(instruction->words);
+    bool computes = has_uniform_result(instruction) || computes_register(instruction);
     if (computes && has_uniform_result(instruction) != in_uniform)
         return false;
     unsigned most = computes ? 2 : MOST_RESULTS;
