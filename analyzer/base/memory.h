@@ -28,6 +28,14 @@ uint64_t heap_bound(void);
 /* The new last item, not initialised. */
 #define PUSH(vector) (*(RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++]))
 
+/* Gives up the room for more items. */
+#define SHRINK(vector)                                                                             \
+    ((vector).count < (vector).capacity                                                            \
+         ? (void)((vector).items = not_null(try_resize((vector).items, (vector).count,             \
+                                                       (vector).count, ITEM_SIZE(vector))),        \
+                  (vector).capacity = (vector).count)                                              \
+         : (void)0)
+
 /* Pushes all items of another vector. */
 #define APPEND(vector, more)                                                                       \
     do {                                                                                           \

@@ -95,12 +95,25 @@ struct digest key_of_accesses(const struct launch_facts *facts, const struct ran
     return digester_end(&digester);
 }
 
+static struct digest signature_of(const struct summary *summary, uint32_t block) {
+    size_t low = 0;
+    for (size_t high = summary->signatures.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (summary->signatures.items[middle].end <= block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < summary->signatures.count ? summary->signatures.items[low].signature
+                                           : (struct digest){0};
+}
+
 bool find_block_key(const struct launch_facts *facts, uint32_t block, struct digest *key) {
     const struct summary *summary = facts->summary;
     const struct summary *owner = summary->signature_owner ? summary->signature_owner : summary;
-    if (!has_each_block_once(facts->launch, summary) || block >= owner->signatures.count)
+    if (!has_each_block_once(facts->launch, summary))
         return false;
-    struct digest signature = owner->signatures.items[block];
+    struct digest signature = signature_of(owner, block);
     const uint64_t words[] = {signature.low,
                               signature.high,
                               facts->launch->kernel->id,

@@ -66,8 +66,7 @@ static bool move_buffers(struct summary *moved, const struct summary *original,
     return lie_apart;
 }
 
-bool move_summary(struct summary *moved, const struct summary *original,
-                  const struct launch *repeat) {
+bool move_summary(struct summary *moved, struct summary *original, const struct launch *repeat) {
     if (repeat->alias_count || repeat->original->alias_count || original->heap.list.count ||
         original->frees.list.count || !move_buffers(moved, original, repeat)) {
         RELEASE(moved->buffers.list);
@@ -82,6 +81,8 @@ bool move_summary(struct summary *moved, const struct summary *original,
     moved->has_block_twice = original->has_block_twice;
     moved->shared = original->shared;
     moved->events = original->events;
+    moved->signature_owner = original;
+    original->references++;
     const struct buffer_uses *from = &original->buffers;
     const struct buffer_uses *to = &moved->buffers;
     for (size_t part = 0; part < FOOTPRINT_PARTS; part++)

@@ -6,8 +6,7 @@
 #include "analyzer/summary/summary.h"
 
 /* Fills an empty summary from that of the repeat's original. False if that does not work. */
-bool move_summary(struct summary *moved, const struct summary *original,
-                  const struct launch *repeat);
+bool move_summary(struct summary *moved, struct summary *original, const struct launch *repeat);
 
 /* These go from the buffers of one summary to those of another with the same events. The first
  * fills an empty list, and leaves what lies beyond global memory as it is. */

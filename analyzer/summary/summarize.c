@@ -17,14 +17,19 @@ enum {
     MAX_BLOCKS_AHEAD = 1 << 14,
 };
 
+/* What a launch needs only from its first block to its last. */
+struct gathering {
+    struct range_batch range_batches[LIST_COUNT];
+    VECTOR(struct digest) signatures; /* By the block. */
+    struct range extents[];           /* For each site. */
+};
+
 struct summary_task {
     struct launch_task task;
     struct summary *summary;
     struct site_table *table;
     struct launch_history *history;
-    bool shares_signatures;
-    struct range_batch range_batches[LIST_COUNT];
-    struct range *extents; /* For each site, or NULL. */
+    struct gathering *gathering;
 };
 
 struct summary_pass {
@@ -35,7 +40,6 @@ struct summary_pass {
     VECTOR(struct summary_task) tasks;
     struct summarizer *workers;
     struct pending_batches pending;
-    struct digest_table ended_events; /* Of the launches that have ended. */
 };
 
 static struct ranges *list_of(struct summary *summary, size_t list) {
@@ -83,9 +87,10 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
         serialize_ranges(entry, list_of(summary, list));
     if (task->task.launch->kernel->has_compare_and_swap)
         serialize_feeds(entry, task->table);
-    task->shares_signatures = serialize_word(entry, task->shares_signatures);
-    FOR_EACH_SERIALIZED (entry, signature, summary->signatures)
-        serialize_bytes(entry, signature, sizeof *signature);
+    serialize_word(entry,
+                   0); /* Released shards have a flag here, and a signature for each block. */
+    while (serialize_more(entry, false))
+        serialize_bytes(entry, &(struct digest){0}, sizeof(struct digest));
     if (!serialize_has_rest(entry))
         return;
     summary->malloc_bytes = serialize_word(entry, summary->malloc_bytes);
@@ -95,6 +100,8 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
     serialize_ranges(entry, &summary->non_coherent);
     FOR_EACH_SERIALIZED (entry, buffer, summary->buffers.list)
         serialize_bytes(entry, buffer, sizeof *buffer);
+    FOR_EACH_SERIALIZED (entry, run, summary->signatures)
+        serialize_bytes(entry, run, sizeof *run);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -112,8 +119,8 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
     for (size_t list = 0, next = block->first_range; list < LIST_COUNT; list++) {
         if (!block->range_counts[list])
             continue;
-        task->range_batches[list].cover = list_of(task->summary, list);
-        range_batch_add(&pass->pending, &task->range_batches[list],
+        task->gathering->range_batches[list].cover = list_of(task->summary, list);
+        range_batch_add(&pass->pending, &task->gathering->range_batches[list],
                         &worker->batch_ranges.items[next], block->range_counts[list]);
         next += block->range_counts[list];
     }
@@ -121,28 +128,40 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
         struct feed feed = worker->batch_feeds.items[block->first_feed + i];
         add_feed(task->table, feed.load, feed.swap + 1);
     }
-    if (block->extent_count && !task->extents)
-        task->extents = zeroed(task->table->sites.count, sizeof *task->extents);
     for (uint32_t i = 0; i < block->extent_count; i++) {
         const struct site_extent *own = &worker->batch_extents.items[block->first_extent + i];
-        struct range *all = &task->extents[own->site];
+        struct range *all = &task->gathering->extents[own->site];
         *all = all->end ? hull(*all, own->extent) : own->extent;
     }
 }
 
 static void collect_signature(struct summary_task *task, uint32_t block, struct digest signature) {
-    struct summary *summary = task->summary;
-    if (task->shares_signatures || block > 2 * (uint64_t)summary->blocks + MAX_BLOCKS_AHEAD)
+    struct gathering *gathering = task->gathering;
+    if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD)
         return;
-    while (summary->signatures.count <= block)
-        PUSH(summary->signatures) = (struct digest){0};
-    summary->has_block_twice |= summary->signatures.items[block].low != 0;
-    summary->signatures.items[block] = signature;
+    while (gathering->signatures.count <= block)
+        PUSH(gathering->signatures) = (struct digest){0};
+    task->summary->has_block_twice |= gathering->signatures.items[block].low != 0;
+    gathering->signatures.items[block] = signature;
+}
+
+static void keep_signatures(const struct summary_task *task) {
+    struct summary *summary = task->summary;
+    for (uint32_t block = 0; block < task->gathering->signatures.count; block++) {
+        struct digest signature = task->gathering->signatures.items[block];
+        if (!rt_is_sampled(block, task->task.launch->layout.block_step))
+            continue;
+        if (!summary->signatures.count ||
+            !digests_are_equal(summary->signatures.items[summary->signatures.count - 1].signature,
+                               signature))
+            PUSH(summary->signatures).signature = signature;
+        summary->signatures.items[summary->signatures.count - 1].end = block + UINT64_C(1);
+    }
 }
 
 static void close_range_batches(struct summary_pass *pass, struct summary_task *task) {
-    for (size_t list = 0; list < LIST_COUNT; list++)
-        range_batch_close(&pass->pending, &task->range_batches[list]);
+    for (size_t list = 0; task->gathering && list < LIST_COUNT; list++)
+        range_batch_close(&pass->pending, &task->gathering->range_batches[list]);
 }
 
 static bool collect(void *state, const struct block *block, void *result) {
@@ -150,6 +169,9 @@ static bool collect(void *state, const struct block *block, void *result) {
     const struct block_summary *found = result;
     struct summary_task *task = (struct summary_task *)block->task;
     struct summary *summary = task->summary;
+    if (!task->gathering)
+        task->gathering =
+            zeroed(1, sizeof *task->gathering + task->table->sites.count * sizeof(struct range));
     summary->gaps |= found->gaps;
     summary->warp_events += found->warp_events;
     summary->malloc_bytes += found->malloc_bytes;
@@ -163,27 +185,34 @@ static bool collect(void *state, const struct block *block, void *result) {
     collect_lists(pass, task, found);
     summary->events = digest_sum(summary->events, found->digests.whole);
     collect_signature(task, block->index, found->digests.inner);
-    if (++summary->blocks != block->launch->layout.recorded_blocks)
-        return false;
-    close_range_batches(pass, task);
-    size_t index = block->launch->index;
-    task->shares_signatures =
-        first_with_digest(&pass->ended_events, summary->events, index) != index;
-    if (task->shares_signatures)
-        RELEASE(summary->signatures);
-    return true;
+    return ++summary->blocks == block->launch->layout.recorded_blocks;
+}
+
+/* Its range batches must be closed and merged. */
+static void end_gathering(struct summary_task *task) {
+    struct summary *summary = task->summary;
+    summarize_site_extents(summary, task->table, task->gathering->extents);
+    find_buffer_uses(summary, task->task.launch->kernel, task->gathering->extents);
+    if (has_each_block_once(task->task.launch, summary))
+        keep_signatures(task);
+    for (size_t list = 0; list < LIST_COUNT; list++) {
+        ranges_normalize(list_of(summary, list));
+        SHRINK(list_of(summary, list)->list);
+    }
+    SHRINK(summary->crossed.list);
+    SHRINK(summary->buffers.list);
+    SHRINK(summary->signatures);
+    RELEASE(task->gathering->signatures);
+    discard(task->gathering);
+    task->gathering = NULL;
 }
 
 static void store_summary(const struct summary_pass *pass, struct summary_task *task) {
     const struct launch *launch = task->task.launch;
     struct summary *summary = task->summary;
     summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
-    if (task->extents) {
-        summarize_site_extents(summary, task->table, task->extents);
-        find_buffer_uses(summary, launch->kernel, task->extents);
-    }
-    discard(task->extents);
-    task->extents = NULL;
+    if (task->gathering)
+        end_gathering(task);
     if (pass->caches_all ||
         (summary->blocks == launch->layout.recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
         cache_store(pass->context->cache, key_of_summary(launch), serialize_summary, task);
@@ -191,6 +220,8 @@ static void store_summary(const struct summary_pass *pass, struct summary_task *
 
 static void finish(void *state, const struct launch_tasks *complete) {
     struct summary_pass *pass = state;
+    FOR_EACH (task, complete->list)
+        close_range_batches(pass, (struct summary_task *)*task);
     merge_range_batches(&pass->pending, pass->context->threads);
     FOR_EACH (task, complete->list)
         store_summary(pass, (struct summary_task *)*task);
@@ -248,7 +279,7 @@ static void begin_repeat(struct summary_pass *pass, const struct launch *repeat,
     if (first != repeat->index)
         return;
     summaries->is_reused[first] =
-        reuses && move_summary(summary, summary_of(summaries, original), repeat);
+        reuses && move_summary(summary, summaries->launches[original->index], repeat);
     if (!summaries->is_reused[first])
         load_or_want(pass, repeat);
 }
@@ -285,7 +316,6 @@ static void read_launches(struct summary_pass *pass, const bool *unverified) {
                                      .note_damage = note_damage});
     tasks.list.count = 0;
     FOR_EACH (task, pass->tasks) {
-        close_range_batches(pass, task);
         if (task->summary->blocks != task->task.launch->layout.recorded_blocks ||
             task->history->is_near_damage || task->task.progress.is_too_large)
             PUSH(tasks.list) = &task->task;
@@ -364,25 +394,6 @@ static void report_incomplete(const struct summaries *summaries, struct problems
                                 process->part->name, incomplete, process->launches.count));
 }
 
-/* Only now, since the owner may have ended later or come from the cache. */
-static void find_signature_owners(const struct summaries *summaries) {
-    struct digest_table owners = {0};
-    FOR_EACH (launch, summaries->process->launches) {
-        const struct summary *summary = summaries->launches[launch->index];
-        if (summary->signatures.count && has_each_block_once(launch, summary))
-            first_with_digest(&owners, summary->events, launch->index);
-    }
-    FOR_EACH (launch, summaries->process->launches) {
-        struct summary *summary = summaries->launches[launch->index];
-        size_t owner = digest_table_get(&owners, summary->events);
-        if (owner && !summary->signatures.count && !summary->signature_owner) {
-            summary->signature_owner = summaries->launches[owner - 1];
-            summary->signature_owner->references++;
-        }
-    }
-    digest_table_release(&owners);
-}
-
 struct summaries summarize_launches(struct pass_context *context, const struct process *process,
                                     bool caches_all) {
     size_t count = process->launches.count;
@@ -395,9 +406,7 @@ struct summaries summarize_launches(struct pass_context *context, const struct p
     summarize_recorded(&pass);
     summarize_repeats(&pass);
     equal_packets_release(&pass.equal);
-    digest_table_release(&pass.ended_events);
     report_incomplete(&pass.summaries, context->problems);
-    find_signature_owners(&pass.summaries);
     find_heap_uses(&pass.summaries);
     for (size_t i = 0; i < process->kernels.count; i++)
         group_sites(&pass.summaries.tables[i]);

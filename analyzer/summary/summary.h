@@ -34,6 +34,13 @@ struct buffer_uses {
     VECTOR(struct buffer_use) list;
 };
 
+/* A block's signature is a digest of its synchronisation and its accesses to shared memory; it is
+ * zero if unknown. This is that of the blocks from the end of the run before. */
+struct signature_run {
+    struct digest signature;
+    uint64_t end;
+};
+
 /* Launches with the same packets and moves share one. */
 struct summary {
     uint32_t references;
@@ -60,11 +67,9 @@ struct summary {
     struct ranges inherited; /* What of that an earlier launch may have taken. */
     struct ranges reused;    /* What of its heap may have been two allocations in turn. */
 
-    /* A block's signature is a digest of its synchronisation and its accesses to shared memory; it
-     * is zero if unknown. Of summaries with the same events, one keeps the signatures for all. */
-    VECTOR(struct digest) signatures;
-    struct summary *signature_owner;
-    bool has_block_twice; /* Only in a damaged trace. */
+    VECTOR(struct signature_run) signatures;
+    struct summary *signature_owner; /* That of its original, if it has been moved. */
+    bool has_block_twice;            /* Only in a damaged trace. */
 };
 
 /* Of a process. */
