@@ -1,8 +1,11 @@
 #include "analyzer/base/progress.h"
 
+#include "analyzer/base/names.h"
 #include "support/system.h"
+#include "support/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define FIRST_DELAY_SECONDS 0.5
@@ -10,7 +13,8 @@
 #define CLEAR_LINE "\r\033[K"
 
 enum {
-    MIN_REPORTED = 1 << 14, /* Threads that reported every bit would contend for the counter. */
+    MAX_NAME_CHARACTERS = 36, /* A line that wraps cannot be cleared. */
+    MIN_REPORTED = 1 << 14,   /* Threads that reported every bit would contend for the counter. */
 };
 
 void progress_start(struct progress *progress) {
@@ -21,10 +25,40 @@ void progress_start(struct progress *progress) {
     };
 }
 
+static void draw_if_due(struct progress *progress, uint64_t done) {
+    double now = seconds_now();
+    if (!progress->is_wanted || now < progress->due_at)
+        return;
+    fprintf(stderr, CLEAR_LINE "racetape: %s", progress->activity);
+    if (progress->total)
+        fprintf(stderr, ", %.0f%%",
+                done < progress->total ? 100.0 * (double)done / (double)progress->total : 100.0);
+    if (progress->kernel) {
+        char *name = plain_name(progress->kernel);
+        fputs(", in ", stderr);
+        print_text_start(stderr, name, MAX_NAME_CHARACTERS);
+        free(name);
+    }
+    progress->due_at = now + INTERVAL_SECONDS;
+    progress->shown = true;
+}
+
 void progress_begin_step(struct progress *progress, const char *activity, uint64_t total) {
     progress->activity = activity;
+    progress->kernel = NULL;
     progress->total = total;
     progress->done = 0;
+}
+
+void progress_show_step(struct progress *progress, const char *activity) {
+    progress_begin_step(progress, activity, 0);
+    progress->due_at = progress->shown ? 0 : progress->due_at;
+    draw_if_due(progress, 0);
+}
+
+void progress_show_kernel(struct progress *progress, const char *name) {
+    progress->kernel = name;
+    draw_if_due(progress, progress->done);
 }
 
 void progress_add(struct progress *progress, uint64_t done) {
@@ -35,13 +69,7 @@ void progress_add(struct progress *progress, uint64_t done) {
     unreported = 0;
     if (atomic_flag_test_and_set(&progress->drawing))
         return;
-    double now = seconds_now();
-    if (now >= progress->due_at) {
-        fprintf(stderr, CLEAR_LINE "racetape: %s, %.0f%%", progress->activity,
-                done < progress->total ? 100.0 * (double)done / (double)progress->total : 100.0);
-        progress->due_at = now + INTERVAL_SECONDS;
-        progress->shown = true;
-    }
+    draw_if_due(progress, done);
     atomic_flag_clear(&progress->drawing);
 }
 

@@ -60,6 +60,7 @@ static void analyze_process(struct pass_context *context, const struct process *
     bool is_first_shard = is_first_shard_of_process(range);
     struct summaries summaries =
         summarize_launches(context, process, range.shard.count && is_first_shard);
+    progress_show_step(&context->progress, "following streams and memory");
     struct timeline timeline = build_timeline(&summaries, &context->recording->locations);
     struct concurrency concurrency = find_concurrency(&timeline, &summaries);
     struct findings tensor_findings = {0};

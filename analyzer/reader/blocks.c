@@ -43,6 +43,10 @@ static void examine_block(void *context, unsigned worker, size_t index) {
 
 static void hand_over_ended_blocks(struct reader *reader) {
     const struct block_pass *pass = reader->pass;
+    if (reader->sorter.ended.count)
+        progress_show_kernel(&reader->context->progress,
+                             block_of(&reader->sorter.ended.items[reader->sorter.ended.count / 2])
+                                 .launch->kernel->name);
     progress_add(&reader->context->progress, reader->skipped_words * sizeof(uint64_t));
     reader->skipped_words = 0;
     reader->results = zeroed(reader->sorter.ended.count, pass->result_size);

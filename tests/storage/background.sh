@@ -81,6 +81,18 @@ outlives_its_follower() {
     is_as_afterwards
 }
 
+tells_a_terminal() {
+    mkfifo gate
+    export racetape replay sample=$tests/samples/loop_carried_scalar.fixed.tape
+    # shellcheck disable=SC2016
+    SHELL=/bin/sh script -qefc '"$racetape" check -- sh -c "$replay $sample; read -r _ <gate"' \
+        terminal </dev/null >/dev/null &
+    checker=$!
+    await grep -qs 'racetape: after' terminal
+    end_check 0
+    has terminal '^racetape: after [0-9]+ s, 1 launch and 0.0 MiB of events; 100% .* from iterate'
+}
+
 is_gone() {
     ! grep -qs ') [^Z] ' "/proc/$1/stat"
 }
@@ -99,4 +111,4 @@ follower_ends_with_check() {
 
 side_by_side 'slowly 1 cross_stream_no_event' 'slowly 1 lock_missing_release.inline' \
     'slowly 0 lock_missing_release.fixed' shows_first_hazard passes_over_suppressed_hazards \
-    keeps_results outlives_its_follower follower_ends_with_check
+    keeps_results outlives_its_follower follower_ends_with_check tells_a_terminal
