@@ -60,6 +60,20 @@ bool rt_list_segments(const char *trace, const char *part, struct segment_list *
     return list->numbers != NULL;
 }
 
+bool rt_discard_chunk(const char *trace, const char *part, const struct rt_chunk *chunk) {
+    char *path = rt_segment_path(trace, part, chunk->segment);
+    int file = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    free(path);
+    if (file < 0)
+        return false;
+    bool is_discarded =
+        chunk->stored_size > sizeof(struct run_tag) &&
+        fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)chunk->offset,
+                  (off_t)(chunk->stored_size - sizeof(struct run_tag))) == 0;
+    close(file);
+    return is_discarded;
+}
+
 int rt_open_segment(const char *trace, const char *part, uint32_t number) {
     char *path = rt_segment_path(trace, part, number);
     int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;

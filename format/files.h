@@ -27,6 +27,10 @@ bool rt_list_segments(const char *trace, const char *part, struct segment_list *
 /* -1 on failure. */
 int rt_open_segment(const char *trace, const char *part, uint32_t number);
 
+/* Frees the disk space of a chunk's frame, if the file system can. A scan finds the chunk as
+ * before, but reading it fails. */
+bool rt_discard_chunk(const char *trace, const char *part, const struct rt_chunk *chunk);
+
 /* Whether an errno value says that the file has been deleted, here or on another host. */
 bool rt_has_vanished(int error);
 

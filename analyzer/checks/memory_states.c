@@ -282,8 +282,7 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
 
 /* Most are empty, and so leave the pages of the array untouched. */
 static void keep_state(struct memory_state *kept, struct memory_state state) {
-    if (state.unwritten.list.count || state.unallocated.list.count ||
-        state.allocations.list.count) {
+    if (!is_empty_state(&state)) {
         *kept = state;
         return;
     }

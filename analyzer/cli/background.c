@@ -5,6 +5,7 @@
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/pipeline/costs.h"
+#include "analyzer/pipeline/spent_launches.h"
 #include "analyzer/report/printing.h"
 #include "support/paths.h"
 #include "support/system.h"
@@ -25,6 +26,7 @@
 
 enum {
     FIRST_PROGRESS_SECONDS = 5,
+    KEPT_BYTES = 256 << 20,
     NICENESS = 10,    /* With more, a busy machine would be slow to let a child end. */
     MEMORY_SHARE = 4, /* Without --memory, a child takes one part in so many. */
 };
@@ -121,18 +123,21 @@ static uint64_t sum_severities(const struct results *results) {
     return sum;
 }
 
-static void bound_child(const struct background *background) {
+static struct options bound_child(const struct background *background) {
     struct options options = *background->options;
     options.memory_bytes =
         options.memory_bytes ? options.memory_bytes : memory_limit() / MEMORY_SHARE;
     bound_memory_for(&options, background->cache_path);
+    return options;
 }
 
 /* Only a database can be triaged, so one is written whenever the findings have changed. */
 static void follow(struct background *background) {
-    bound_child(background);
+    struct options options = bound_child(background);
     struct following following = {background->trace, INFINITY};
-    struct analysis analysis = {threads_for(background->options)};
+    struct analysis analysis = {threads_for(&options), .finds_spent = !options.output};
+    const char *kept = getenv("RACETAPE_TEST_KEPT_BYTES");
+    struct discarder discarder = {kept ? strtoull(kept, NULL, 10) : KEPT_BYTES};
     struct output interim = {format_text("%s/run.db", background->directory)};
     uint64_t triaged = 0;
     bool has_shown = false;
@@ -147,6 +152,7 @@ static void follow(struct background *background) {
         run_analysis(results, &analysis);
         following.packet_seconds = results->packet_seconds;
         cache_commit(analysis.cache);
+        discard_spent_chunks(&discarder, results, analysis.cache);
         uint64_t severities = has_shown ? triaged : sum_severities(results);
         if (severities != triaged && store_results(results, &interim))
             has_shown = show_first_hazard(background, interim.path);

@@ -1,6 +1,7 @@
 /* What `check` does while the program runs: it follows the trace into a cache, so that the analysis
- * at the end finds most of its results there, and names the first hazard. On a terminal it also
- * tells what has been recorded.
+ * at the end finds most of its results there, and names the first hazard. Unless the trace is to be
+ * kept, it discards the packets that are done with. On a terminal it also tells what has been
+ * recorded.
  *
  * Each takes place in a child process of low priority. So nothing that befalls it, such as a
  * lack of memory, touches the run or its result, and it can be ended at any moment. */

@@ -16,6 +16,7 @@ void results_replace(struct results *results, const struct process *process,
         findings_release(&old->kernels[i]);
     discard(old->kernels);
     discard(old->launches);
+    discard(old->is_spent);
     *old = own;
 }
 

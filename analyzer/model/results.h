@@ -18,6 +18,7 @@ struct launch_result {
 struct process_results {
     struct launch_result *launches; /* By the launch's index. */
     struct findings *kernels;       /* By the kernel's index. */
+    bool *is_spent; /* By the launch's index, or NULL. As in pipeline/spent_launches.h. */
 };
 
 /* Memory that is freed with the results: explanations, and texts from the cache. */

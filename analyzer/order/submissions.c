@@ -376,6 +376,7 @@ struct timeline build_timeline(const struct summaries *summaries,
         if (operation->work.launch)
             builder.timeline.gaps[operation->work.launch->index] |= GAP_INCOMPLETE;
     timeline_mark_concurrent(&builder.timeline);
+    chain_clock_join(&builder.timeline.host, &builder.states.host);
     stream_states_release(&builder.states);
     graphs_release(&builder.graphs);
     signals_release(&builder.signals);

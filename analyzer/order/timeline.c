@@ -170,6 +170,13 @@ struct range host_accesses_during(const struct timeline *timeline, const struct 
                                        : (struct range){0};
 }
 
+bool is_behind_host(const struct timeline *timeline, const struct work *work) {
+    uint32_t number = number_of_work(timeline, work);
+    return chain_clock_covers(&timeline->host, timeline, number) &&
+           first_access_after(timeline, number, false) >=
+               first_access_after(timeline, number, true);
+}
+
 bool is_before(const struct timeline *timeline, const struct work *earlier,
                const struct work *later) {
     return clock_entry_of(timeline, later, earlier->chain) >= number_of_work(timeline, earlier);
@@ -208,6 +215,7 @@ void timeline_release(struct timeline *timeline) {
         RELEASE(access->clock.of);
     RELEASE(timeline->host_accesses);
     RELEASE(timeline->chain_ends);
+    RELEASE(timeline->host.of);
     discard(timeline->gaps);
     RELEASE(timeline->clock_entries);
 }

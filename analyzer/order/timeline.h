@@ -76,6 +76,7 @@ struct timeline {
     VECTOR(struct rt_transfer *) transfers; /* Of the works. */
     VECTOR(uint32_t) chain_ends;
     VECTOR(uint32_t) clock_entries;
+    struct chain_clock host;     /* At the end. */
     uint32_t *gaps;              /* For each launch: why its place here is in doubt. */
     bool has_host_accesses;      /* That are more than notes on what was watched. */
     bool has_hidden_concurrency; /* A hidden work is concurrent. */
@@ -149,6 +150,10 @@ void timeline_add_host_access(struct timeline *timeline, struct rt_host_access r
 
 /* The indexes of the host's accesses between a work's submission and the wait for it. */
 struct range host_accesses_during(const struct timeline *timeline, const struct work *work);
+
+/* Whether the host has waited for the work, and had no dealings with its memory until then. All
+ * that it does from now on comes after. */
+bool is_behind_host(const struct timeline *timeline, const struct work *work);
 
 /* Once all are added. */
 void timeline_mark_concurrent(struct timeline *timeline);

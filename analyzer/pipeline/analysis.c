@@ -10,7 +10,7 @@
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/explain/explain_pass.h"
 #include "analyzer/order/submissions.h"
-#include "analyzer/pipeline/windows.h"
+#include "analyzer/pipeline/spent_launches.h"
 #include "analyzer/summary/summary.h"
 #include "support/message.h"
 
@@ -66,6 +66,8 @@ static void analyze_process(struct pass_context *context, const struct process *
     struct findings tensor_findings = {0};
     struct surroundings surroundings =
         find_surroundings(&summaries, &concurrency, &results->locations, &tensor_findings);
+    bool *is_live = context->was_read ? find_live_originals(&summaries, &timeline) : NULL;
+    surroundings.is_settled = is_live ? find_settled_launches(&summaries, surroundings) : NULL;
     struct launch_facts *facts = zeroed(process->launches.count, sizeof *facts);
     struct process_results own = check_in_windows(context, &summaries, surroundings, range, facts);
 
@@ -91,6 +93,10 @@ static void analyze_process(struct pass_context *context, const struct process *
         add_findings(&without_events[i], &own, &results->host_findings);
         findings_release(&without_events[i]);
     }
+    /* That nothing has read a launch shows that the cache has all its results. */
+    own.is_spent = surroundings.is_settled;
+    for (size_t i = 0; is_live && i < process->launches.count; i++)
+        own.is_spent[i] &= !is_live[i] && !context->was_read[i];
     results_replace(results, process, own);
 
     stored_values_release(&values);
@@ -98,6 +104,7 @@ static void analyze_process(struct pass_context *context, const struct process *
         if (facts[i].launch)
             facts_release(&facts[i]);
     discard(facts);
+    discard(is_live);
     concurrency_release(&concurrency);
     timeline_release(&timeline);
     summaries_release(&summaries);
@@ -124,9 +131,13 @@ bool run_analysis(struct results *results, const struct analysis *analysis) {
     struct pass_context context;
     context_begin(&context, results, analysis->threads, analysis->cache);
     struct shard_range *ranges = find_shard_ranges(results->recording, analysis->shard);
-    FOR_EACH (process, results->recording->processes)
+    FOR_EACH (process, results->recording->processes) {
+        context.was_read =
+            analysis->finds_spent ? zeroed((*process)->launches.count, sizeof(bool)) : NULL;
         if (has_part_of_process(ranges[(*process)->index]))
             analyze_process(&context, *process, ranges[(*process)->index], results);
+        discard(context.was_read);
+    }
     discard(ranges);
     context_end(&context);
     results->packet_seconds = context.packet_seconds;

@@ -12,6 +12,7 @@ struct analysis {
     unsigned threads;
     struct cache *cache; /* May be NULL. */
     struct shard shard;  /* Then the cache entries are all that counts. */
+    bool finds_spent;    /* The launches whose packets are needed no more. */
 };
 
 /* Adds all findings, gaps and problems to fresh results. False if the recording has no packets, and

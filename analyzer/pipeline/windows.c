@@ -151,6 +151,13 @@ static void share_recheck(const struct windows *windows, const struct check_requ
     }
 }
 
+static bool has_hazards(const struct findings *findings) {
+    FOR_EACH (finding, findings->list)
+        if (best_witness(finding)->severity > SEVERITY_INFO)
+            return true;
+    return false;
+}
+
 static void finish_launch(struct windows *windows, const struct check_request *request,
                           struct check_result *check, struct check_result *recheck) {
     const struct launch *launch = request->facts->launch;
@@ -169,6 +176,10 @@ static void finish_launch(struct windows *windows, const struct check_request *r
                            &request->facts->summary->buffers);
     bool is_needed = check->findings.list.count || recheck->findings.list.count ||
                      windows->surroundings.concurrency->launches[launch->index].is_concurrent;
+    bool *is_settled = windows->surroundings.is_settled;
+    if (is_settled && (!is_settled[assignment->first] || has_hazards(&check->findings) ||
+                       has_hazards(&recheck->findings)))
+        is_settled[launch->index] = false;
     add_to_kernel(windows, launch, &check->findings, assignment->members);
     add_to_kernel(windows, launch, &recheck->findings, 1);
     findings_release(&recheck->findings);

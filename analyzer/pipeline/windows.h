@@ -14,9 +14,10 @@ struct surroundings {
     const struct concurrency *concurrency;
     struct memory_state *memory;
     uint32_t *gaps;
+    bool *is_settled; /* May be NULL. The check takes back those that it shows not to be. */
 };
 
-/* Takes the two arrays of the surroundings. A launch that is concurrent or has a finding keeps its
+/* Takes the memory states and the gaps. A launch that is concurrent or has a finding keeps its
  * summary, and gets its facts in `kept_facts`, which is zeroed. */
 struct process_results check_in_windows(struct pass_context *context, struct summaries *summaries,
                                         struct surroundings surroundings, struct shard_range range,

@@ -126,6 +126,7 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
         (*task)->progress = launch_begin(&sender->layout, (*task)->by_cluster);
         map_put_item(&reader->tasks, sender->record.id, *task);
         batch_want(&batch, (*task)->launch);
+        note_reading(context, sender);
     }
     progress_begin_step(&context->progress, reader->pass->activity, batch_begin(&batch));
     while ((reader->tasks.count || !reader->pass->skips_rest) &&

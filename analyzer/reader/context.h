@@ -15,6 +15,7 @@ struct pass_context {
     struct pool *pool;
     struct locations *locations; /* The results', which take those of new findings. */
     struct progress progress;
+    bool *was_read; /* By the index of a launch of the present process, or NULL. */
     double packet_seconds;
     bool lacks_entries; /* A pass needed packets, and the recording has none. */
 };
@@ -22,6 +23,11 @@ struct pass_context {
 /* A recording that is merged from shards has only their cache entries. */
 static inline bool has_packets(const struct pass_context *context) {
     return !context->recording->source.read;
+}
+
+static inline void note_reading(const struct pass_context *context, const struct launch *launch) {
+    if (context->was_read)
+        context->was_read[sender_of(launch)->index] = true;
 }
 
 /* As cache_load. */

@@ -184,8 +184,10 @@ static void choose_launches(struct search *search) {
         candidate->history->was_read =
             cache_load(search->context->cache, key_of_sum(launch), serialize_sum, candidate);
         candidate->is_worth_reading = !candidate->history->was_read && has_packets(search->context);
-        if (candidate->is_worth_reading)
+        if (candidate->is_worth_reading) {
             batch_want(&search->batch, launch);
+            note_reading(search->context, launch);
+        }
     }
 }
 
@@ -288,6 +290,14 @@ struct equal_packets find_equal_packets(struct pass_context *context,
     match_sums(&search);
     discard(search.candidates);
     return search.equal;
+}
+
+void forgo_comparison(struct cache *cache, const struct launch *launch) {
+    struct candidate candidate = {launch, &(struct launch_history){0},
+                                  .sum.state = LOG_SUM_SPOILED};
+    if (launch->kernel->code.step_count && !launch->record.original &&
+        !cache_load(cache, key_of_sum(launch), serialize_sum, &candidate))
+        cache_store(cache, key_of_sum(launch), serialize_sum, &candidate);
 }
 
 void equal_packets_release(struct equal_packets *equal) {

@@ -23,6 +23,9 @@ struct equal_packets find_equal_packets(struct pass_context *context,
                                         const struct process *process);
 void equal_packets_release(struct equal_packets *equal);
 
+/* Keeps later analyses from reading the launch, once there are more of its shape. */
+void forgo_comparison(struct cache *cache, const struct launch *launch);
+
 void note_damaged_chunk(struct equal_packets *equal, const struct process *process,
                         const struct rt_chunk *chunk);
 

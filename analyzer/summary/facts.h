@@ -15,6 +15,11 @@ struct memory_state {
     struct ranges allocations;
 };
 
+static inline bool is_empty_state(const struct memory_state *state) {
+    return !state->unwritten.list.count && !state->unallocated.list.count &&
+           !state->allocations.list.count;
+}
+
 struct launch_facts {
     const struct launch *launch;
     const struct summary *summary;

@@ -81,6 +81,33 @@ outlives_its_follower() {
     is_as_afterwards
 }
 
+has_lost_a_chunk() {
+    sleep 0.1
+    "$racetape" verify racetape-*/run.tape 2>&1 | grep -q 'cannot read the chunk'
+}
+
+discards_packets() {
+    # shellcheck disable=SC2016
+    TMPDIR=$PWD RACETAPE_TEST_KEPT_BYTES=0 "$racetape" check -- sh -c \
+        'until [ -e gate ]; do "$0" -s -r 3 "$1"; sleep 0.2; done' \
+        "$replay" "$(sample "$1")" >out 2>err &
+    checker=$!
+    await has_lost_a_chunk
+    end_check 0
+    has out '^Summary: 0 errors, 0 warnings, 0 infos in [0-9]+ launches of 1 kernel$'
+    same "its messages" "$(<err)" ''
+}
+
+# After each chunk, in which equal launches of the inline engine become known one by one.
+follows_samples() {
+    local name following=${replay%/*/*}/unit/following_test
+    [ -e "$following" ] || return 0
+    for name in {loop_carried_scalar,cross_stream_no_event,lock_missing_release}{,.fixed}.inline; do
+        expect 0 "$racetape" record -o "$name.tape" -- "$replay" -s -r 2 "$(sample "$name")"
+    done
+    expect 0 "$following" ./*.tape
+}
+
 tells_a_terminal() {
     mkfifo gate
     export racetape replay sample=$tests/samples/loop_carried_scalar.fixed.tape
@@ -111,4 +138,5 @@ follower_ends_with_check() {
 
 side_by_side 'slowly 1 cross_stream_no_event' 'slowly 1 lock_missing_release.inline' \
     'slowly 0 lock_missing_release.fixed' shows_first_hazard passes_over_suppressed_hazards \
-    keeps_results outlives_its_follower follower_ends_with_check tells_a_terminal
+    keeps_results outlives_its_follower follower_ends_with_check tells_a_terminal \
+    'discards_packets loop_carried_scalar.fixed.inline' follows_samples

@@ -1,8 +1,10 @@
-/* Simulated runs, analyzed after each chunk as a follower would, and what is said of their cost. */
+/* Simulated runs, analyzed after each chunk as a follower would, and what is said of their cost.
+ * Given traces of one process, it follows those instead, and damages them. */
 #include "analyzer/base/text_stream.h"
 #include "analyzer/database/store.h"
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/pipeline/costs.h"
+#include "analyzer/pipeline/spent_launches.h"
 #include "tests/support/files.h"
 #include "tests/support/simulated_trace.h"
 #include "tests/support/unit.h"
@@ -11,6 +13,9 @@ enum {
     LAUNCHES = 6,
     STREAMS = 2,
     SEEDS = 10,
+    STEPS = 48,
+    BUFFERS = 8,
+    BUFFER_BYTES = 256,
 };
 
 static void put_stack(struct rt_writer *writer, uint64_t id) {
@@ -53,27 +58,152 @@ static void write_run(const char *directory) {
     assert_int_equal(rt_writer_close(writer), RT_OK);
 }
 
-/* Its launches have ended and have their stacks. Returns how many they are. */
-static size_t analyze_prefix(const char *path, size_t chunks, struct prefixes *prefixes,
-                             struct cache *cache) {
-    struct rt_trace *trace = NULL;
-    assert_int_equal(rt_trace_open(path, &trace), RT_OK);
-    trace->parts[1].chunk_count = chunks;
-    trace->parts[1].closed = false;
-    update_prefixes(prefixes, trace, (double)chunks);
-    if (one_in(2))
-        update_prefixes(prefixes, trace, (double)chunks + 1);
-    struct results *results = results_create(recording_so_far(trace, prefixes));
-    run_analysis(results, &(struct analysis){1, cache});
-    const struct process *process = results->recording->processes.items[0];
-    FOR_EACH (launch, process->launches) {
-        assert_int_not_equal(launch->frame, 0);
-        assert_int_equal(result_of(results, launch)->blocks_read, launch->layout.blocks);
+/* Each kernel loads from one buffer and stores to another, or does what its name says there. */
+enum kernel_kind {
+    COPIES = 1,
+    GATHERS, /* What it loads decides its events. */
+    RACES,
+    SWAPS, /* Only at times does its load feed the compare-and-swap. */
+};
+
+static void put_kernels(struct rt_writer *writer) {
+    for (uint64_t kernel = COPIES; kernel <= SWAPS; kernel++) {
+        for (uint64_t key = 0; key < 2; key++) {
+            uint64_t frame = 2 * kernel + key;
+            struct rt_site site = {kernel,
+                                   key,
+                                   key ? RT_OP_STORE : RT_OP_LOAD,
+                                   RT_SPACE_GLOBAL,
+                                   .frame = frame,
+                                   .pointer = kernel == SWAPS ? 0 : key + 1};
+            site.flags = kernel == GATHERS && !key ? RT_SITE_DECIDING : 0;
+            site.operation = kernel == SWAPS && key ? RT_OP_COMPARE_AND_SWAP : site.operation;
+            site.scope = kernel == SWAPS && key ? RT_SCOPE_DEVICE : RT_SCOPE_WEAK;
+            write_simulated_record(
+                writer,
+                (struct rt_record){RT_RECORD_FRAME, .frame = {frame, 0, "f", "job.cu", frame}});
+            write_simulated_record(writer, (struct rt_record){RT_RECORD_SITE, .site = site});
+        }
+        write_simulated_record(writer,
+                               (struct rt_record){RT_RECORD_KERNEL, .kernel = {kernel, "k"}});
     }
-    assert_int_equal(results->problems.texts.count, 1); /* The part is not closed. */
-    size_t count = process->launches.count;
+}
+
+static uint64_t buffer_at(uint64_t index) {
+    return PROGRAM_GLOBAL_BASE + index * 2 * BUFFER_BYTES;
+}
+
+static void put_events(struct rt_writer *writer, struct rt_launch launch,
+                       const uint64_t buffers[2]) {
+    static struct encoder encoder;
+    struct packets packets = {0};
+    for (uint32_t block = 0; block < launch.grid[0]; block++) {
+        warp_start(&encoder, (uint32_t)launch.id, block, 0);
+        for (uint32_t key = 0; key < 2; key++) {
+            uint64_t address = buffer_at(buffers[key]) + (launch.kernel == RACES ? 0 : 4 * block);
+            uint8_t flags = key ? RT_ACCESS_WRITE : RT_ACCESS_READ;
+            warp_access(&encoder, &packets, &(struct warp_access){key, 1, 0xf, flags, {address}});
+        }
+        warp_event(&encoder, &packets, &(struct warp_event){RT_EVENT_EXIT, 0, 1, .last = true});
+        write_simulated_packets(writer, &packets, 0);
+        if (!one_in(4))
+            assert_int_equal(rt_writer_flush(writer), RT_OK);
+    }
+}
+
+/* As the recorder keeps one: until its deciding memory is written. */
+struct original {
+    uint64_t id;
+    uint64_t buffers[2];
+};
+
+static void put_launch(struct rt_writer *writer, uint64_t id, uint64_t stream,
+                       struct original *original) {
+    uint64_t buffers[] = {random_below(BUFFERS), random_below(BUFFERS)};
+    struct rt_launch launch = {id,
+                               one_in(5)   ? RACES + random_below(2)
+                               : one_in(4) ? COPIES
+                                           : GATHERS,
+                               1,
+                               stream,
+                               .grid = {2, 1, 1},
+                               .block = {1, 1, 1}};
+    if (launch.kernel == GATHERS && original->id && one_in(2)) {
+        launch.original = original->id;
+        launch.moves = 1;
+    } else if (launch.kernel == GATHERS && buffers[0] != buffers[1]) {
+        launch.flags = RT_LAUNCH_MAY_BE_ORIGINAL;
+        *original = (struct original){id, {buffers[0], buffers[1]}};
+    }
+    write_simulated_record(writer, (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
+    if (launch.original) {
+        buffers[1] = (original->buffers[0] + 1 + random_below(BUFFERS - 1)) % BUFFERS;
+        struct rt_move move = {id, 2, buffer_at(buffers[1]) - buffer_at(original->buffers[1])};
+        write_simulated_record(writer, (struct rt_record){RT_RECORD_MOVE, .move = move});
+    } else {
+        put_events(writer, launch, buffers);
+    }
+    original->id = buffers[1] == original->buffers[0] ? 0 : original->id;
+}
+
+/* Mostly clean and in one stream, so that there is something to discard. */
+static void write_job(const char *directory) {
+    struct rt_writer *writer = begin_simulation(directory);
+    put_kernels(writer);
+    for (uint64_t stream = 1; stream <= STREAMS; stream++)
+        write_simulated_record(
+            writer,
+            (struct rt_record){RT_RECORD_STREAM, .stream = {stream, RT_STREAM_NON_BLOCKING}});
+    struct original original = {0};
+    for (uint64_t step = 0, id = 0; step < STEPS; step++) {
+        uint64_t stream = step > STEPS / 2 && one_in(4) ? 2 : 1;
+        struct rt_allocation allocation = {buffer_at(step % BUFFERS), BUFFER_BYTES,
+                                           RT_MEMORY_DEVICE,
+                                           .flags = one_in(3) ? RT_ALLOCATION_BLANK : 0};
+        if (step < BUFFERS || one_in(12))
+            write_simulated_record(
+                writer, (struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
+        else if (one_in(4))
+            write_simulated_record(
+                writer, (struct rt_record){RT_RECORD_SYNC, .sync = {1, one_in(2) ? stream : 0}});
+        else
+            put_launch(writer, ++id, stream, &original);
+    }
+    assert_int_equal(rt_writer_close(writer), RT_OK);
+}
+
+struct follower {
+    const char *trace;
+    struct prefixes prefixes;
+    struct discarder discarder;
+    struct cache *cache;
+    size_t launches;     /* In its last round. */
+    size_t early_rounds; /* That took a launch before its end. */
+};
+
+/* False if the part has no more than so many chunks. */
+static bool analyze_prefix(struct follower *follower, size_t chunks) {
+    struct rt_trace *trace = NULL;
+    assert_int_equal(rt_trace_open(follower->trace, &trace), RT_OK);
+    struct rt_part *part = &trace->parts[rt_is_run_part(trace->parts->name)];
+    bool has_more = chunks + 1 < part->chunk_count;
+    part->chunk_count = chunks;
+    part->closed = false;
+    update_prefixes(&follower->prefixes, trace, (double)chunks);
+    if (one_in(2))
+        update_prefixes(&follower->prefixes, trace, (double)chunks + 1);
+    struct results *results = results_create(recording_so_far(trace, &follower->prefixes));
+    run_analysis(results, &(struct analysis){1, follower->cache, .finds_spent = true});
+    discard_spent_chunks(&follower->discarder, results, follower->cache);
+    const struct process *process = results->recording->processes.items[0];
+    FOR_EACH (launch, process->launches)
+        assert_true(launch->frame || !launch->record.stack || launch->seems_failed);
+    FOR_EACH (problem, results->problems.texts)
+        assert_true(strstr(*problem, "cut short") || strstr(*problem, "events are missing"));
+    follower->early_rounds += results->problems.texts.count > 1;
+    follower->launches = process->launches.count;
     end_simulation(results);
-    return count;
+    return has_more;
 }
 
 static char *database_of(const char *trace, struct cache *cache, size_t *size) {
@@ -88,43 +218,64 @@ static char *database_of(const char *trace, struct cache *cache, size_t *size) {
     return bytes;
 }
 
-static size_t follow_run(const char *trace, const char *cache_path) {
-    struct recording *whole = not_null(recording_open(trace));
-    struct prefixes prefixes = {0};
-    struct cache *cache = cache_open(cache_path);
-    size_t launches = 0;
-    for (size_t chunks = 1; chunks < whole->trace->parts[1].chunk_count; chunks++)
-        launches = analyze_prefix(trace, chunks, &prefixes, cache);
-    prefixes_release(&prefixes);
-    recording_close(whole);
+struct totals {
+    size_t followed_launches, early_rounds, discarded_chunks;
+};
+
+static void follow(const char *trace, struct totals *totals) {
+    char *cache_path = format_text("%s.resume", trace);
+    size_t sizes[2];
+    char *plain = database_of(trace, NULL, &sizes[0]);
+    struct follower follower = {trace, .cache = cache_open(cache_path)};
+    for (size_t chunks = 1; analyze_prefix(&follower, chunks); chunks++)
+        continue;
+    totals->followed_launches += follower.launches;
+    totals->early_rounds += follower.early_rounds;
+    totals->discarded_chunks += follower.discarder.discarded.count;
+    prefixes_release(&follower.prefixes);
+    map_release(&follower.discarder.discarded);
+    assert_true(cache_close(follower.cache));
+    struct cache *cache = cache_take_over(cache_path);
+    char *followed = database_of(trace, cache, &sizes[1]);
     assert_true(cache_close(cache));
-    return launches;
+    assert_int_equal(sizes[0], sizes[1]);
+    assert_int_equal(memcmp(plain, followed, sizes[0]), 0);
+    assert_int_equal(remove(cache_path), 0);
+    free(plain);
+    free(followed);
+    free(cache_path);
+}
+
+static struct totals follow_simulations(const char *directory, void (*write)(const char *)) {
+    char *trace = format_text("%s/simulated.tape", directory);
+    struct totals totals = {0};
+    for (uint64_t seed = 1; seed <= seeds_or(SEEDS); seed++) {
+        seed_random(seed);
+        write(directory);
+        follow(trace, &totals);
+        assert_int_equal(rt_trace_remove(trace), RT_OK);
+    }
+    free(trace);
+    return totals;
 }
 
 static void following_changes_no_row(void **directory) {
-    char *trace = format_text("%s/simulated.tape", (char *)*directory);
-    char *cache_path = format_text("%s/cache", (char *)*directory);
-    uint64_t seeds = seeds_or(SEEDS);
-    size_t followed = 0;
-    for (uint64_t seed = 1; seed <= seeds; seed++) {
-        seed_random(seed);
-        write_run(*directory);
-        followed += follow_run(trace, cache_path);
-        struct cache *cache = cache_take_over(cache_path);
-        size_t sizes[2];
-        char *databases[] = {database_of(trace, NULL, &sizes[0]),
-                             database_of(trace, cache, &sizes[1])};
-        assert_true(cache_close(cache));
-        assert_int_equal(sizes[0], sizes[1]);
-        assert_int_equal(memcmp(databases[0], databases[1], sizes[0]), 0);
-        free(databases[0]);
-        free(databases[1]);
-        assert_int_equal(rt_trace_remove(trace), RT_OK);
-        assert_int_equal(remove(cache_path), 0);
-    }
-    assert_true(followed >= seeds * (LAUNCHES - 1));
-    free(trace);
-    free(cache_path);
+    struct totals totals = follow_simulations(*directory, write_run);
+    assert_true(totals.followed_launches >= seeds_or(SEEDS) * (LAUNCHES - 1));
+    assert_int_equal(totals.early_rounds, 0);
+}
+
+static void discarding_changes_no_row(void **directory) {
+    assert_true(follow_simulations(*directory, write_job).discarded_chunks >= seeds_or(SEEDS));
+}
+
+static void traces_lose_chunks_and_no_row(void **traces) {
+    struct totals totals = {0};
+    seed_random(1);
+    for (char **trace = *traces; *trace; trace++)
+        follow(*trace, &totals);
+    print_message("%zu chunks were discarded\n", totals.discarded_chunks);
+    assert_true(totals.discarded_chunks);
 }
 
 struct kernel_use {
@@ -197,9 +348,14 @@ static void a_slow_run_names_a_kernel_and_an_option(void **directory) {
         "b\\x1b, and --kernel-name-exclude can leave it out\n");
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    const struct CMUnitTest of_traces[] = {
+        cmocka_unit_test_prestate(traces_lose_chunks_and_no_row, (void *)(argv + 1))};
+    if (argc > 1)
+        return cmocka_run_group_tests(of_traces, NULL, NULL);
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(following_changes_no_row),
+        TEST_IN_DIRECTORY(discarding_changes_no_row),
         TEST_IN_DIRECTORY(a_slow_run_names_a_kernel_and_an_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
