@@ -28,6 +28,7 @@ grep -E '^(by_result|one_site_for_two|passed_struct|two_calls):' wanted >calls
 expect 0 "${NVCC:-nvcc}" -cubin -arch=sm_90 -rdc=true -o cubin "$tests/ptx/dependences.cu"
 expect 0 "$helpers/list_dependences" cubin
 same "the kernels whose callees are followed" "$(grep -c -x -F -f calls out)" 4
+has out '^into_managed: varies 0w$' # Its address is relocated.
 
 for gpu in sm_80 sm_90; do
     expect 0 "${NVCC:-nvcc}" -cubin -arch=$gpu -o cubin "$tests/cubin/conditions.cu"

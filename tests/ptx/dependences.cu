@@ -227,6 +227,18 @@ KERNEL shuffles_that_meet(int *out, const int *in) {
     }
 }
 
+static __device__ __noinline__ int value_of_lane(int value, int lane) {
+    return __shfl_sync(~0u, value, lane);
+}
+
+// repeats 0w 8d
+KERNEL calls_that_meet(int *out, const int *in) {
+    if (T < 16)
+        out[value_of_lane(T, 20)] = 1;
+    else
+        out[T] = value_of_lane(in[T], 0);
+}
+
 // repeats 0w 8d
 KERNEL by_vote(int *out, const int *in) {
     out[__ballot_sync(~0u, in[T])] = 1;
@@ -303,6 +315,53 @@ KERNEL through_table(int *out, const int **rows) {
 // varies 0 *w
 KERNEL writes_through_table(int **rows) {
     rows[blockIdx.x][T] = 1;
+}
+
+// Offsets that are not to be taken for pointers
+
+struct alignas(16) span {
+    char *start;
+    long size;
+};
+
+// repeats *w 0=ffffffffffffffff
+KERNEL into_aligned_shared(size_t offset) {
+    extern __shared__ char bytes[];
+    ((char *)(((uintptr_t)bytes + 47) / 48 * 48))[offset + T] = 1;
+}
+
+// varies 0w 8 *w
+KERNEL index_through_shuffled(int *out, const char *in, size_t offset) {
+    __shared__ char tile[512];
+    ((char *)__shfl_sync(~0u, (uintptr_t)(tile + T), 0))[offset + T] = in[T];
+    __syncthreads();
+    out[tile[T]] = 1;
+}
+
+// repeats *w 0=ffffffffffffffffffffffffffffffff
+KERNEL into_stored_shared(size_t offset, size_t alignment) {
+    __shared__ char tile[512];
+    __shared__ uintptr_t starts[32];
+    starts[T] = (uintptr_t)(tile + T);
+    __syncthreads();
+    ((char *)(starts[31 - T] & -alignment))[offset] = 1;
+}
+
+// varies 0 *w
+KERNEL into_span(const span *spans, size_t offset) {
+    span own = spans[blockIdx.x];
+    if (T < own.size)
+        own.start[offset + T] = 1;
+}
+
+// varies 0 *w
+KERNEL into_shuffled_row(char **rows, size_t offset) {
+    ((char *)__shfl_sync(~0u, (uintptr_t)rows[T], 0))[offset + T] = 1;
+}
+
+// varies 0w
+KERNEL into_managed(int *out, size_t offset) {
+    out[((const char *)&managed)[offset]] = 1;
 }
 
 // Calls

@@ -108,15 +108,18 @@ static void find_inits_by_warps(struct code *code) {
     }
 }
 
-/* Each annotation of a spill is its kind and its offset. The length of the others is not known. */
+/* Each annotation of a spill is its kind and its offset. The length of the others is not known,
+ * and they may hide the refill of a spill, so then none counts. */
 static void find_spills(struct code *code) {
     const Elf_Data *info = cubin_named_data(code->cubin, ".nv.info.", code->function.name);
     struct attribute listed;
     for (size_t at = 0; next_attribute(info, ATTRIBUTE_ANNOTATIONS, &at, &listed);)
-        for (size_t i = 0, index = 0;
-             word_of(listed, i) == KIND_OF_SPILL &&
-             (index = word_of(listed, i + 1) / INSTRUCTION_BYTES) < code->count;
-             i += 2)
+        for (size_t i = 0; i < listed.size / sizeof(uint32_t); i += 2)
+            if (word_of(listed, i) != KIND_OF_SPILL)
+                return;
+    for (size_t at = 0; next_attribute(info, ATTRIBUTE_ANNOTATIONS, &at, &listed);)
+        for (size_t i = 1, index = 0;
+             (index = word_of(listed, i) / INSTRUCTION_BYTES) < code->count; i += 2)
             code->instructions[index].traits |= TRAIT_SPILLS;
 }
 

@@ -1,10 +1,13 @@
 /* Any term of a sum could serve as its base, since the others then decide. The likeliest address
- * is chosen, and none where two are alike: it also says which memory a store changes. */
+ * is chosen, and none where two are alike: it also says which memory a store changes. So an
+ * argument that may be an offset from another address, such as one in shared memory, is no base. */
 #include "recorder/code/flow/ssa.h"
 
 struct finder {
     const struct ssa *ssa;
     struct base *bases;
+    bool *has_address; /* For each value: whether one that is no argument has gone into it. */
+    bool is_address_stored;
 };
 
 static const struct base number = {LIKELIHOOD_NUMBER};
@@ -110,6 +113,33 @@ static struct base of_operation(const struct finder *finder, uint32_t value) {
     }
 }
 
+static bool update_address(void *context, uint32_t index) {
+    const struct finder *finder = context;
+    const struct value *value = &finder->ssa->values.items[index];
+    const struct operation *operation = &value->operation;
+    bool has_address = operation->kind == OP_ADDRESS ||
+                       (operation->kind == OP_POINTER && operation->memory > MEMORY_GLOBAL);
+    FOR_EACH_INPUT (input, finder->ssa, value)
+        has_address |= finder->has_address[input->value];
+    for (size_t i = operation->kind == OP_STORE; i < MOST_SOURCES; i++)
+        has_address |= finder->has_address[operation->sources[i]];
+    if (operation->kind == OP_LOAD)
+        has_address = finder->is_address_stored && operation->memory != MEMORY_GLOBAL &&
+                      operation->memory != MEMORY_CONSTANT && operation->memory != MEMORY_ARGUMENTS;
+    bool has_changed = has_address && operation->bits > 1 && !finder->has_address[index];
+    finder->has_address[index] |= has_changed;
+    return has_changed;
+}
+
+static void find_addresses(struct ssa *ssa, struct finder *finder) {
+    propagate(ssa, update_address, finder);
+    for (uint32_t index = 1; index < ssa->values.count; index++)
+        finder->is_address_stored |=
+            finder->has_address[index] && operation_of(ssa, index)->kind == OP_STORE;
+    if (finder->is_address_stored)
+        propagate(ssa, update_address, finder);
+}
+
 static bool update_base(void *context, uint32_t index) {
     const struct finder *finder = context;
     const struct value *value = &finder->ssa->values.items[index];
@@ -123,13 +153,17 @@ static bool update_base(void *context, uint32_t index) {
         base = of_operation(finder, index);
     if (base.likelihood && value->operation.bits < 64 && base.memory <= MEMORY_GLOBAL)
         base = number;
+    if (base.likelihood == LIKELIHOOD_POSSIBLE && finder->has_address[index])
+        base = (struct base){LIKELIHOOD_POSSIBLE};
     base = finder->bases[index] = either(old, base);
     return base.likelihood != old.likelihood || !are_same(base, old);
 }
 
 const struct base *find_bases(struct ssa *ssa) {
-    struct finder finder = {ssa,
-                            arena_take(ssa->budget.arena, ssa->values.count, sizeof *finder.bases)};
+    struct arena *arena = ssa->budget.arena;
+    struct finder finder = {ssa, arena_take(arena, ssa->values.count, sizeof *finder.bases),
+                            arena_take(arena, ssa->values.count, sizeof *finder.has_address)};
+    find_addresses(ssa, &finder);
     finder.bases[0] = number;
     propagate(ssa, update_base, &finder);
     return finder.bases;

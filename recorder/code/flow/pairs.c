@@ -28,7 +28,10 @@ static uint64_t hint_from_sources(const struct joiner *joiner, const struct valu
     case OP_ADDRESS:
         return UINT64_C(1) << ADDRESS_HINT;
     case OP_LOAD:
+    case OP_EXCHANGE:
         return UINT64_C(1) << LOADED_HINT;
+    case OP_COMPUTE:
+        return (uint64_t)(operation->function == FUNCTION_FETCH) << LOADED_HINT;
     case OP_PHI:
         FOR_EACH_INPUT (input, joiner->ssa, value)
             hint |= hints[input->value];

@@ -108,14 +108,15 @@ uint32_t read_constant(struct lowering *lowering, struct operand constant, unsig
         load.sources[0] = index ? index : lowering->zero;
         return emit_value(lowering, load);
     }
+    if (constant.bank != ADDRESS_BANK)
+        return emit_pair(lowering, constant.bank == LITERAL_BANK ? OP_COMPUTE : OP_VARYING, bits,
+                         index, 0);
     struct operation variable = {0};
-    if (constant.bank == ADDRESS_BANK && !index)
+    if (!index)
         variable.memory = memory_of_symbol(
             lowering->cubin, symbol_in_bank(lowering->cubin, offset - offset % ADDRESS_BYTES));
-    if (variable.memory)
-        return part_of_address(lowering, variable, offset, bytes);
-    bool is_fixed = constant.bank == LITERAL_BANK || constant.bank == ADDRESS_BANK;
-    return emit_pair(lowering, is_fixed ? OP_COMPUTE : OP_VARYING, bits, index, 0);
+    uint32_t address = part_of_address(lowering, variable, offset, bytes);
+    return index ? emit_pair(lowering, OP_COMPUTE, bits, address, index) : address;
 }
 
 void lower_constant_load(struct lowering *lowering) {

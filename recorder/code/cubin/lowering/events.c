@@ -113,7 +113,8 @@ static void lower_load(struct lowering *lowering) {
         set_all_results(lowering, (struct operation){OP_VARYING});
     else if (effects->flags[0].kind || effects->result.words > 2 ||
              effects->bytes != effects->result.words * sizeof(uint32_t))
-        set_all_results(lowering, (struct operation){OP_COMPUTE, .sources = {value}});
+        set_all_results(lowering, (struct operation){OP_COMPUTE, .sources = {value},
+                                                     .function = FUNCTION_FETCH});
     else
         set_results(lowering, value, 0, 0);
 }
@@ -167,6 +168,7 @@ static void lower_exchange(struct lowering *lowering) {
     const struct instruction *instruction = lowering->instruction;
     struct operation exchange = computation_of_all(lowering);
     uint64_t opcode = rt_unpack(instruction->words[0], OPCODE);
+    exchange.function = FUNCTION_FETCH;
     if (instruction->operation || lowering->is_gathered)
         emit_event(lowering, (struct operation){.sources = {read_mask(lowering)}});
     if ((instruction->traits & TRAIT_LISTS_LANES) && !instruction->mask_register)

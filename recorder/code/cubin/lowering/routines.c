@@ -285,13 +285,21 @@ static void lower_control(struct walker *walker, uint32_t node, const struct cop
         place_label(lowering, skipped);
 }
 
-/* Before Hopper, threads that have diverged meet in a routine. */
+/* Threads that have diverged meet in a routine, which is many copies here. From Hopper on, they
+ * also meet at different instructions. */
 static void note_gathering(struct lowering *lowering, const struct copy *copy) {
     uint64_t opcode = rt_unpack(lowering->instruction->words[0], OPCODE);
-    if (lowering->cubin->architecture < HOPPER)
+    if (copy->depth || lowering->cubin->architecture < HOPPER)
         lowering->is_gathered = copy->depth;
     else if (opcode == OPCODE_WARPSYNC || opcode == OPCODE_ENDCOLLECTIVE)
         lowering->is_gathered = opcode == OPCODE_WARPSYNC && modifier_bits(lowering, IS_COLLECTIVE);
+}
+
+/* The loader fills in its number, which is part of an address. */
+static void lower_relocated(struct lowering *lowering) {
+    struct operation operation = computation_of_all(lowering);
+    take_source(lowering, &operation, emit_value(lowering, (struct operation){OP_ADDRESS}));
+    set_all_results(lowering, operation);
 }
 
 static void lower_node(struct walker *walker, uint32_t node, const struct copy *copy) {
@@ -311,10 +319,9 @@ static void lower_node(struct walker *walker, uint32_t node, const struct copy *
         return;
     set_guard(lowering, &effects->guard);
     note_gathering(lowering, copy);
-    /* The loader fills in its number. */
-    if (at->is_relocated && effects->kind >= EFFECT_MOVE && effects->kind <= EFFECT_COMPARE)
-        effects->kind = EFFECT_COMPUTE;
-    if (effects->kind >= EFFECT_BRANCH) {
+    if (at->is_relocated && effects->kind >= EFFECT_MOVE && effects->kind <= EFFECT_COMPARE) {
+        lower_relocated(lowering);
+    } else if (effects->kind >= EFFECT_BRANCH) {
         lower_control(walker, node, copy);
     } else if (effects->kind >= EFFECT_EXCHANGE || effects->kind == EFFECT_MULTIPLY) {
         lower_event(lowering);

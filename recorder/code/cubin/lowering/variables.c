@@ -123,9 +123,11 @@ void set_all_results(struct lowering *lowering, struct operation operation) {
     const struct effects *effects = &lowering->effects;
     int count = effects->result.words + !!effects->flags[0].kind + !!effects->flags[1].kind;
     operation.bits = WORD_BITS;
+    bool fetches = operation.kind == OP_EXCHANGE || operation.function == FUNCTION_FETCH;
     if (count > 1 && (operation.sources[0] || operation.function))
         operation =
-            (struct operation){OP_COMPUTE, WORD_BITS, .sources = {emit_value(lowering, operation)}};
+            (struct operation){OP_COMPUTE, WORD_BITS, .sources = {emit_value(lowering, operation)},
+                               .function = fetches ? FUNCTION_FETCH : FUNCTION_UNKNOWN};
     for (unsigned word = 0; word < effects->result.words; word++) {
         operation.result = variable_of(effects->result.number + word);
         emit_effect(lowering, operation);
