@@ -70,12 +70,32 @@ struct library library_at(const void *address) {
     return library;
 }
 
-bool is_caller(const struct library *library) {
-    const struct unwound *stack = library->segments ? unwind() : NULL;
-    for (size_t i = 0; stack && i < MAX_STACK_DEPTH && stack->addresses[i]; i++)
+static bool is_on_stack(const struct library *library, const struct unwound *stack) {
+    for (size_t i = 0; i < MAX_STACK_DEPTH && stack->addresses[i]; i++)
         if (library_holds(library, stack->addresses[i]))
             return true;
     return false;
+}
+
+bool is_caller(const struct library *library) {
+    return library->segments && is_on_stack(library, unwind());
+}
+
+struct caller_search {
+    const char *pattern;
+    const struct unwound *stack;
+};
+
+static int match_caller(struct dl_phdr_info *info, size_t size, void *argument) {
+    (void)size;
+    const struct caller_search *search = argument;
+    struct library library = library_of(info);
+    return is_on_stack(&library, search->stack) &&
+           fnmatch(search->pattern, info->dlpi_name, FNM_EXTMATCH) == 0;
+}
+
+bool has_caller(const char *pattern) {
+    return dl_iterate_phdr(match_caller, &(struct caller_search){pattern, unwind()});
 }
 
 static uintptr_t dynamic_value(const struct library *library, int64_t tag) {

@@ -28,6 +28,9 @@ bool library_holds(const struct library *library, uintptr_t address);
 /* Then it is wholly loaded, with all that it needs. */
 bool is_caller(const struct library *library);
 
+/* Whether any is whose path fits the pattern, which may be an extended one. */
+bool has_caller(const char *pattern);
+
 /* Both give NULL if it has none. */
 void *exported_symbol(const struct library *library, const char *name);
 void **import_slot(const struct library *library, const char *name);

@@ -185,7 +185,8 @@ struct loaded_code code_of_kernel(struct kernel *kernel, bool needs_lines) {
         .tensor_maps = &kernel->tensor_map_offsets,
         .dependence = selection()->has_repeats ? &kernel->repeatable.dependence : NULL,
         .variants = &kernel->repeatable.source,
-        .first_launch = kernel->first_launch};
+        .first_launch = kernel->first_launch,
+        .is_from_library = kernel->is_from_library};
 }
 
 void expect_packets(struct context *context, const struct rt_launch *launch, uint64_t grid_id,

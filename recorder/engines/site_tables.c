@@ -205,8 +205,8 @@ static uint32_t analyze_graph(const struct loaded_code *code, const struct code 
     free(annotations.table);
     if (code->dependence && graph.graph &&
         !(kernel->unrecorded & (RT_UNRECORDED_CODE | RT_UNRECORDED_CHILD_LAUNCH)))
-        *code->dependence =
-            find_kernel_dependence(&graph, functions, entry, code->first_launch, code->variants);
+        *code->dependence = find_kernel_dependence(&graph, functions, entry, code->is_from_library,
+                                                   code->first_launch, code->variants);
     release_kernel_graph(&graph);
     return table;
 }

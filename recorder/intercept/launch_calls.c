@@ -1,5 +1,6 @@
 #include "recorder/intercept/launch_calls.h"
 
+#include "recorder/allocators/libraries.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
 #include "recorder/host/sections.h"
@@ -127,6 +128,9 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     }
     struct launch_values values = {arguments->bytes.items, arguments->bytes.count,
                                    choice.shape.grid, choice.shape.block};
+    /* A user's kernel may have any name, and one built on CUTLASS has that of a dense routine. */
+    if (!launch.omission && !kernel->has_sites)
+        kernel->is_from_library = has_caller("*/lib@(cublas|cudnn)*([!/])");
     launch.kernel = describe_kernel(kernel, !launch.omission, &values);
     context_describe(context, data->device);
     launch.context = context->id;

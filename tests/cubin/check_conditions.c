@@ -70,7 +70,7 @@ static void check(struct cubin *cubin, const struct condition *condition) {
         struct launch_values launch = {arguments.bytes, sizeof arguments, extents, extents};
         struct dependence general =
             round ? (struct dependence){0}
-                  : describe(cubin, NULL, condition->name, &launch, &variants);
+                  : describe(cubin, NULL, condition->name, &launch, &variants, false);
         struct dependence variant = find_variant(&variants, &launch);
         fault = check_launch(condition, arguments, &variant);
         truths += condition->holds(arguments.x);

@@ -130,7 +130,7 @@ KERNEL by_increment(long increment, char *out) {
     out[increment + T] = 0;
 }
 
-// Dense routines, which are known by their names
+// A library's dense routines, which are known by their names
 
 static __device__ __forceinline__ void by_tiles(float *out, const float *in, int *counter,
                                                 int first) {
@@ -155,6 +155,11 @@ KERNEL nvjet_product(float *out, const float *in, int *counter, int first) {
 
 // repeats 0w 8d 16w 24=ffffffff
 KERNEL nvjet_grouped_product(float *out, const float *in, int *counter, int first) {
+    by_tiles(out, in, counter, first);
+}
+
+// repeats 0w 8d 16w 24=ffffffff
+KERNEL ampere_gemm_grouped(float *out, const float *in, int *counter, int first) {
     by_tiles(out, in, counter, first);
 }
 

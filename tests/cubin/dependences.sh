@@ -37,6 +37,9 @@ for gpu in sm_80 sm_90; do
     agrees "$tests/cubin/dependences.cu" $gpu
 done
 
+expect 0 "$helpers/list_dependences" cubin own
+has out '^nvjet_product: varies 0w 8 16w$'
+
 word=ffffffffffffffff
 variants may_split 1 1,2,3,1 1,2,3,2 <<END
 repeats 0w 8 24=$word

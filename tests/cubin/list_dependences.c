@@ -1,4 +1,4 @@
-/* list_dependences CUBIN: prints the dependence of each kernel.
+/* list_dependences CUBIN [own]: prints the dependence of each kernel, as a library's or a user's.
  * list_dependences CUBIN KERNEL BLOCKS ARGUMENTS...: prints its variant for each launch in turn.
  * ARGUMENTS are words of 64 bits, such as 0x1000,2; the rest are zeros. */
 #include "tests/cubin/described_kernel.h"
@@ -18,7 +18,7 @@ static void list_variants(struct cubin *cubin, const char *kernel, uint64_t bloc
                                        (const uint64_t[]){blocks, 1, 1},
                                        (const uint64_t[]){32, 1, 1}};
         if (list == lists)
-            general = describe(cubin, NULL, kernel, &launch, &variants);
+            general = describe(cubin, NULL, kernel, &launch, &variants, false);
         struct dependence variant = find_variant(&variants, &launch);
         print_dependence(stdout, variants.sites ? &variant : &general);
         dependence_release(&variant);
@@ -28,17 +28,17 @@ static void list_variants(struct cubin *cubin, const char *kernel, uint64_t bloc
 }
 
 int main(int argc, char **argv) {
-    struct cubin *cubin = argc == 2 || argc > 4 ? map_cubin(argv[1]) : NULL;
+    struct cubin *cubin = argc > 1 && argc != 4 ? map_cubin(argv[1]) : NULL;
     if (!cubin)
         return 1;
-    if (argc > 2)
+    if (argc > 4)
         list_variants(cubin, argv[2], strtoull(argv[3], NULL, 0), argv + 4);
-    for (size_t i = 1; argc == 2 && i < cubin->symbol_count; i++) {
+    for (size_t i = 1; argc < 4 && i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
         if (!has_own_section(&symbol) || !symbol.is_kernel)
             continue;
         struct dependence dependence =
-            describe(cubin, NULL, symbol.name, NULL, &(struct variant_source){0});
+            describe(cubin, NULL, symbol.name, NULL, &(struct variant_source){0}, argc == 2);
         printf("%s: ", symbol.name);
         print_dependence(stdout, &dependence);
         dependence_release(&dependence);

@@ -53,7 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (!has_own_section(&symbol))
             continue;
         struct variant_source variants = {0};
-        struct dependence dependence = describe(cubin, lines, symbol.name, &launch, &variants);
+        struct dependence dependence =
+            describe(cubin, lines, symbol.name, &launch, &variants, true);
         dependence_release(&dependence);
         variant_source_release(&variants);
         cubin_registers(cubin, symbol.name);

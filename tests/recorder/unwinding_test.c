@@ -1,4 +1,5 @@
 /* A stack that is known again must be the one that the C library finds, with no other's id. */
+#include "recorder/allocators/libraries.h"
 #include "recorder/output/stacks.h"
 
 #include "tests/support/unit.h"
@@ -93,12 +94,20 @@ static void a_signal_handler_has_its_stack(void **state) {
         raise(SIGUSR1);
 }
 
+static void only_a_library_on_the_stack_is_a_caller(void **state) {
+    (void)state;
+    assert_true(has_caller("*/lib@(cublas|cmocka)*([!/])"));
+    assert_non_null(find_library(&(struct library_search){"*/ld-*"}).segments);
+    assert_false(has_caller("*/ld-*"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_of_one_size_are_told_apart),
         cmocka_unit_test(a_deep_stack_gives_its_inner_frames),
         cmocka_unit_test(frames_may_change_their_size),
         cmocka_unit_test(a_signal_handler_has_its_stack),
+        cmocka_unit_test(only_a_library_on_the_stack_is_a_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,10 +7,11 @@
 
 /* As prepare_variants, but it keeps only useful ones. It also gives the graph's instructions their
  * `pointer` and RT_SITE_DECIDING; they must have been through mark_polls and find_modifiers.
- * `functions` are the graph's, one for each symbol of the cubin. */
+ * `functions` are the graph's, one for each symbol of the cubin. Only a kernel of cuBLAS or
+ * cuDNN may be trusted. */
 struct dependence find_kernel_dependence(const struct kernel_graph *kernel,
                                          const struct code *functions, size_t entry,
-                                         const struct launch_values *first,
+                                         bool is_from_library, const struct launch_values *first,
                                          struct variant_source *variants);
 
 #endif
