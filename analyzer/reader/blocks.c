@@ -9,13 +9,23 @@
 
 enum {
     PREDICTED_BLOCKS_PER_THREAD = 1 << 9,
+    MAX_COPY_WORDS =
+        1 << 19, /* A larger launch fills its chunks, so it is as cheap to read again. */
+    MAX_ALL_COPY_WORDS = 1 << 22,
+};
+
+/* The packets of launches whose repeats are wanted too, by their ids. */
+struct packet_copies {
+    struct map launches; /* To a struct packet_copy. */
+    size_t words;
 };
 
 struct reader {
     struct pass_context *context;
     const struct process *process;
     const struct block_pass *pass;
-    struct map tasks; /* By the ids in their packets. */
+    struct packet_copies *copies; /* That it makes, or NULL. */
+    struct map tasks;             /* By the ids in their packets. */
     struct block_sorter sorter;
     char *results;
     uint64_t skipped_words;
@@ -81,21 +91,51 @@ static void predict_blocks(struct reader *reader) {
     }
 }
 
+static void drop_copy(struct packet_copies *copies, uint64_t id) {
+    struct packet_copy *copy = map_get_item(&copies->launches, id);
+    if (!copy)
+        return;
+    copies->words -= copy->words.count;
+    RELEASE(copy->words);
+    discard(copy);
+    map_remove(&copies->launches, id);
+}
+
+static void copy_packet(struct packet_copies *copies, const struct rt_packet *packet) {
+    struct packet_copy *copy = map_get_item(&copies->launches, packet->launch);
+    if (!copy)
+        return;
+    RESERVE(copy->words, copy->words.count + packet->word_count);
+    memcpy(copy->words.items + copy->words.count, packet->words,
+           packet->word_count * sizeof *packet->words);
+    copy->words.count += packet->word_count;
+    copies->words += packet->word_count;
+    if (copy->words.count > MAX_COPY_WORDS || copies->words > MAX_ALL_COPY_WORDS)
+        drop_copy(copies, packet->launch);
+}
+
+static bool add_packet(struct reader *reader, struct launch_task *task,
+                       const struct rt_packet *packet) {
+    enum rt_status status = sorter_add(&reader->sorter, &task->progress, packet);
+    if (status == RT_SYSTEM)
+        end_without_memory();
+    predict_blocks(reader);
+    return status == RT_OK;
+}
+
 /* False if the packet fits no launch. */
 static bool sort_packet(struct reader *reader, const struct rt_packet *packet) {
     if (packet->launch && packet->launch <= reader->process->coverage.last_dropped)
         return true;
+    if (reader->copies)
+        copy_packet(reader->copies, packet);
     struct launch_task *task = map_get_item(&reader->tasks, packet->launch);
     if (!task || task->progress.is_too_large) {
         reader->skipped_words += packet->word_count;
         return packet->launch >= reader->process->first_unread ||
                find_launch(reader->process, packet->launch);
     }
-    enum rt_status status = sorter_add(&reader->sorter, &task->progress, packet);
-    if (status == RT_SYSTEM)
-        end_without_memory();
-    predict_blocks(reader);
-    return status == RT_OK;
+    return add_packet(reader, task, packet);
 }
 
 static void sort_chunk(struct reader *reader, const struct loaded_chunk *loaded) {
@@ -146,32 +186,86 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
     map_release(&reader->tasks);
 }
 
-/* A launch and its repeats have the same packets, so they are read in turns. */
+/* Leaves in `tasks` those whose packets have no copy. */
+static void read_copies(struct reader *reader, const struct packet_copies *copies,
+                        struct launch_tasks *tasks) {
+    size_t most = (size_t)PREDICTED_BLOCKS_PER_THREAD * reader->context->threads;
+    struct launch_tasks begun = {0};
+    size_t kept = 0;
+    FOR_EACH (task, tasks->list) {
+        const struct launch *sender = sender_of((*task)->launch);
+        const struct packet_copy *copy = map_get_item(&copies->launches, sender->record.id);
+        if (!copy) {
+            tasks->list.items[kept++] = *task;
+            continue;
+        }
+        (*task)->progress = launch_begin(&sender->layout, (*task)->by_cluster);
+        PUSH(begun.list) = *task;
+        struct rt_packet packet;
+        const uint8_t *bytes = (const uint8_t *)copy->words.items;
+        for (struct rt_cursor cursor = {bytes, bytes + copy->words.count * sizeof(uint64_t)};
+             rt_next_packet(&cursor, &packet) == RT_OK;)
+            add_packet(reader, *task, &packet);
+        if (!sorter_flush(&reader->sorter)) /* The next may have the same id. */
+            end_without_memory();
+        if (reader->sorter.ended.count >= most)
+            hand_over_ended_blocks(reader);
+    }
+    tasks->list.count = kept;
+    if (begun.list.count)
+        hand_over_ended_blocks(reader);
+    FOR_EACH (task, begun.list)
+        launch_progress_release(&(*task)->progress);
+    RELEASE(begun.list);
+    sorter_release(&reader->sorter);
+}
+
+/* Moves the first task with each launch's packets from `tasks` into the result. */
+static struct launch_tasks take_turn(struct launch_tasks *tasks) {
+    struct launch_tasks turn = {0};
+    struct map senders = {0};
+    size_t kept = 0;
+    FOR_EACH (task, tasks->list) {
+        uint32_t sender = sender_of((*task)->launch)->index;
+        if (map_get(&senders, sender))
+            tasks->list.items[kept++] = *task;
+        else
+            PUSH(turn.list) = *task;
+        map_put(&senders, sender, 1);
+    }
+    tasks->list.count = kept;
+    map_release(&senders);
+    return turn;
+}
+
+/* A launch and its repeats have the same packets, so they are read in turns. Only the first turn
+ * reads the chunks of a small launch, and the others a copy of its packets. */
 void read_blocks(struct pass_context *context, const struct process *process,
                  const struct launch_tasks *tasks, const struct block_pass *pass) {
     if (!has_packets(context)) {
         context->lacks_entries |= tasks->list.count > 0;
         return;
     }
-    VECTOR(struct launch_tasks) turns = {0};
-    struct map readers = {0}; /* How many tasks each launch's packets have. */
-    if (pass->extra_chunks)
-        PUSH(turns) = (struct launch_tasks){0};
-    FOR_EACH (task, tasks->list) {
-        uint32_t sender = sender_of((*task)->launch)->index;
-        uint32_t turn = map_get(&readers, sender);
-        map_put(&readers, sender, turn + 1);
-        while (turn >= turns.count)
-            PUSH(turns) = (struct launch_tasks){0};
-        PUSH(turns.items[turn].list) = *task;
-    }
-    map_release(&readers);
     double start = seconds_now();
-    FOR_EACH (turn, turns) {
-        read_batches(&(struct reader){context, process, pass}, turn,
-                     turn == turns.items ? pass->extra_chunks : NULL);
-        RELEASE(turn->list);
+    struct launch_tasks rest = {0};
+    APPEND(rest.list, tasks->list);
+    for (const bool *extra_chunks = pass->extra_chunks; rest.list.count || extra_chunks;
+         extra_chunks = NULL) {
+        struct launch_tasks turn = take_turn(&rest);
+        struct packet_copies copies = {0};
+        for (size_t i = 0; context->reuses && !pass->skips_rest && i < rest.list.count; i++) {
+            uint64_t id = sender_of(rest.list.items[i]->launch)->record.id;
+            if (!map_get_item(&copies.launches, id))
+                map_put_item(&copies.launches, id, zeroed(1, sizeof(struct packet_copy)));
+        }
+        read_batches(&(struct reader){context, process, pass, rest.list.count ? &copies : NULL},
+                     &turn, extra_chunks);
+        read_copies(&(struct reader){context, process, pass}, &copies, &rest);
+        FOR_EACH (task, turn.list)
+            drop_copy(&copies, sender_of((*task)->launch)->record.id);
+        map_release(&copies.launches);
+        RELEASE(turn.list);
     }
+    RELEASE(rest.list);
     context->packet_seconds += seconds_now() - start;
-    RELEASE(turns);
 }

@@ -17,13 +17,13 @@ is_as_without_reuse() {
     cmp run.db plain.db || fail "reuse changes the database of $*"
 }
 
-for options in -e '-e -s 3' '-e -r'; do
+for options in -e '-e -s 3' '-e -r' '-w -s 2'; do
     # shellcheck disable=SC2086
     job 400 -k 10 -b 3 $options
     expect 0 "$racetape" report run.db
     is_as_without_reuse "$options"
 done
-for options in -x '-x -e -s 2'; do
+for options in -x '-x -e -s 2' '-x -w'; do
     # shellcheck disable=SC2086
     job 360 -k 10 -b 3 $options
     same "the read that lacks its wait" "$(ask run.db "SELECT kind, occurrences FROM hazards

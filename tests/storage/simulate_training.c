@@ -6,6 +6,7 @@
  *   -b N  gives each launch N blocks     -k N  has N kernels, and six times as many launches a step
  *   -s N  has N streams                  -e    launches each kernel early, to prefetch its weights
  *   -r    records every launch           -x    has a second stream read tensors without a wait
+ *   -w    has one kernel take its weights from ever new places in its input
  */
 #include "tests/support/simulated_trace.h"
 
@@ -41,7 +42,7 @@ enum {
 
 static struct rt_writer *writer;
 static uint64_t blocks = 1, kernels = 150, streams = 1;
-static bool starts_early, records_all, has_race;
+static bool starts_early, records_all, has_race, has_windows;
 
 static void put(struct rt_record record) {
     write_simulated_record(writer, record);
@@ -164,7 +165,10 @@ static void put_launch(uint64_t id, uint64_t stream, uint64_t layer) {
     static uint64_t originals[MAX_KERNELS];
     static uint64_t first_buffers[MAX_KERNELS][BUFFERS];
     uint64_t kernel = layer % kernels;
-    const uint64_t buffers[] = {tensor_at(stream, layer), weights_at(stream, layer % layers()),
+    uint64_t window = layer * LANE_BYTES % ((blocks - 1) * BLOCK_BYTES + LANE_BYTES);
+    const uint64_t buffers[] = {tensor_at(stream, layer),
+                                has_windows && !kernel ? tensor_at(stream, layer) + window
+                                                       : weights_at(stream, layer % layers()),
                                 tensor_at(stream, layer + 1)};
     struct rt_launch launch = {id,
                                kernel + 1,
@@ -218,12 +222,13 @@ static void put_run(uint64_t launches) {
 }
 
 int main(int argc, char **argv) {
-    for (int option; (option = getopt(argc, argv, "b:k:s:erx")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "b:k:s:erwx")) != -1;) {
         blocks = option == 'b' ? strtoull(optarg, NULL, 10) : blocks;
         kernels = option == 'k' ? strtoull(optarg, NULL, 10) : kernels;
         streams = option == 's' ? strtoull(optarg, NULL, 10) : streams;
         starts_early |= option == 'e';
         records_all |= option == 'r';
+        has_windows |= option == 'w';
         has_race |= option == 'x';
     }
     if (argc - optind != 2 || !blocks || kernels - 1 >= MAX_KERNELS || streams - 1 >= MAX_STREAMS)
