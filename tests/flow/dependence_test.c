@@ -578,11 +578,40 @@ static void many_early_exits_are_followed(void **unused) {
     RELEASE(program.operations);
 }
 
+static void jump_if(uint32_t guard, uint32_t label) {
+    add_operation(&program, (struct operation){OP_JUMP, .guard = guard, .number = label});
+}
+
+/* The inner loop has two entries, so it is taken for live. */
+static void what_skips_an_irreducible_loop_decides(void **unused) {
+    (void)unused;
+    start_program();
+    uint32_t unknown = binary(OP_COMPUTE, 1, 0, 0);
+    add_operation(&program, (struct operation){OP_EXIT, .guard = argument(8, 0)});
+    add_operation(&program, (struct operation){OP_LABEL, .number = 1});
+    add_operation(&program, (struct operation){OP_EXIT, .guard = unknown});
+    put((struct operation){OP_EVENT});
+    jump_if(unknown, 3);
+    add_operation(&program, (struct operation){OP_LABEL, .number = 2});
+    jump_if(unknown, 1);
+    add_operation(&program, (struct operation){OP_LABEL, .number = 3});
+    jump_if(unknown, 2);
+    jump_if(0, 1);
+    struct launch_values skips = {(const uint8_t[8 * WORDS]){1}, sizeof(uint64_t[WORDS]), extents,
+                                  extents};
+    struct dependence dependence = find_launch_dependence(&program, &skips, sites);
+    assert_true(dependence.is_repeatable);
+    assert_int_equal(dependence.deciding_bits.count, 1);
+    dependence_release(&dependence);
+    RELEASE(program.operations);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(launches_that_agree_have_the_same_events),
         cmocka_unit_test(a_pointer_in_halves_moves),
         cmocka_unit_test(many_early_exits_are_followed),
+        cmocka_unit_test(what_skips_an_irreducible_loop_decides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

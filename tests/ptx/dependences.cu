@@ -398,6 +398,16 @@ KERNEL one_site_for_two(int *out, const int *first, const int *second) {
     out[T] = first_of(first) + first_of(second);
 }
 
+// repeats 0w 8=ffffffffffffffff
+KERNEL one_site_for_constants(int *out, const int *in) {
+    out[T] = first_of(in) + first_of(constants);
+}
+
+// repeats 0w 8=ffffffffffffffff
+KERNEL one_site_for_arguments(int *out, const int *in, const __grid_constant__ table offsets) {
+    out[T] = first_of(in) + first_of(offsets.offsets);
+}
+
 // Asynchronous copies and matrices
 
 // repeats 0 8d

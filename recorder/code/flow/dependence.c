@@ -105,11 +105,18 @@ static uint32_t pointer_of_access(const struct slicer *slicer, const struct oper
                                                          : 0;
 }
 
+/* The generic addresses of constants and arguments look global to a patch. */
+static bool may_look_global(const struct slicer *slicer, const struct operation *access) {
+    enum memory_kind memory = memory_of(slicer, access);
+    return may_be_global(slicer, access) ||
+           (access->memory == MEMORY_GENERIC && memory != MEMORY_SHARED && memory != MEMORY_LOCAL);
+}
+
 /* A site has a pointer if all its accesses to global memory have that one. */
 static void find_pointers(struct slicer *slicer) {
     FOR_EACH (value, slicer->ssa.values) {
         const struct operation *access = &value->operation;
-        if (!is_access(access) || !access->site || !may_be_global(slicer, access))
+        if (!is_access(access) || !access->site || !may_look_global(slicer, access))
             continue;
         uint32_t pointer = pointer_of(slicer, access->sources[0]);
         struct site_dependence *site = &slicer->sites[access->site - 1];

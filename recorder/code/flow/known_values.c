@@ -190,15 +190,18 @@ static void enter_block(const struct sweep *sweep, uint32_t index) {
     }
 }
 
-/* The first edge of a block with a condition is that of its jump. */
+/* The first edge of a block with a condition is that of its jump. A block that only may be live, as
+ * enter_block has assumed, does not make live the dead loop around it. */
 static void leave_block(const struct sweep *sweep, uint32_t index) {
     const struct ssa *ssa = sweep->ssa;
     const struct ssa_block *block = &ssa->blocks.items[index];
     struct bounds condition = block->condition ? sweep->known.bounds[block->condition] : unknown;
     const struct flow_edges *edges = &ssa->graph->nodes[index].out;
     for (size_t i = 0; i < edges->count; i++) {
-        struct live_block *next = &sweep->known.blocks[edges->items[i].to];
+        uint32_t to = edges->items[i].to;
+        struct live_block *next = &sweep->known.blocks[to];
         bool is_live = sweep->known.blocks[index].is_live &&
+                       (next->is_live || !dominates(&ssa->dominance[to], &ssa->dominance[index])) &&
                        (!is_exact(condition) ||
                         holds(condition, &ssa->program->operations.items[block->end - 1]) == !i);
         next->live_inputs[next->inputs_seen++] = is_live;
