@@ -102,7 +102,7 @@ void gather_uses(const struct checked_block *block, const struct access *access)
 }
 
 /* A use that may stray into its allocation, over the edge at one end of that. */
-struct suspect {
+struct candidate {
     const struct launch_facts *facts;
     const struct allocation_uses *uses;
     const struct allocation_use *use;
@@ -121,68 +121,69 @@ static uint64_t distance_to(const struct launch_facts *facts, const struct alloc
     return end == LOW ? use->extent.start - holder.start : holder.end - use->extent.end;
 }
 
-static bool are_of_one_line(const struct suspect *suspect, const struct allocation_use *other) {
-    const struct site_table *table = suspect->facts->table;
-    return is_same_party(usage_party(table, suspect->use->usage), usage_party(table, other->usage));
+static bool are_of_one_line(const struct candidate *candidate, const struct allocation_use *other) {
+    const struct site_table *table = candidate->facts->table;
+    return is_same_party(usage_party(table, candidate->use->usage),
+                         usage_party(table, other->usage));
 }
 
 /* An unrolled loop goes on with other sites of its line. */
-static bool reaches_far_end(const struct suspect *suspect) {
-    const struct allocation_use *use = suspect->use;
-    size_t far = !suspect->end;
-    FOR_EACH (other, suspect->uses->list)
-        if (other->allocation == use->allocation && are_of_one_line(suspect, other) &&
-            distance_to(suspect->facts, other, far) < MAX_ELEMENT_GAP &&
-            (other == use || distance_to(suspect->facts, other, suspect->end) >
-                                 distance_to(suspect->facts, use, suspect->end)))
+static bool reaches_far_end(const struct candidate *candidate) {
+    const struct allocation_use *use = candidate->use;
+    size_t far = !candidate->end;
+    FOR_EACH (other, candidate->uses->list)
+        if (other->allocation == use->allocation && are_of_one_line(candidate, other) &&
+            distance_to(candidate->facts, other, far) < MAX_ELEMENT_GAP &&
+            (other == use || distance_to(candidate->facts, other, candidate->end) >
+                                 distance_to(candidate->facts, use, candidate->end)))
             return true;
     return false;
 }
 
 /* The site's use of the neighbour up to the edge; for a single access, any of its line. */
-static const struct allocation_use *find_origin(const struct suspect *suspect) {
-    const struct allocation_use *use = suspect->use;
-    uint32_t place = map_get(&suspect->uses->index, key_of(use->usage, suspect->neighbour));
-    const struct allocation_use *own = place ? &suspect->uses->list.items[place - 1] : NULL;
-    if (own && distance_to(suspect->facts, own, !suspect->end) < MAX_ELEMENT_GAP)
+static const struct allocation_use *find_origin(const struct candidate *candidate) {
+    const struct allocation_use *use = candidate->use;
+    uint32_t place = map_get(&candidate->uses->index, key_of(use->usage, candidate->neighbour));
+    const struct allocation_use *own = place ? &candidate->uses->list.items[place - 1] : NULL;
+    if (own && distance_to(candidate->facts, own, !candidate->end) < MAX_ELEMENT_GAP)
         return own;
     bool is_single = use->accesses == 1 && size_of(use) <= MAX_ELEMENT_WIDTH;
-    for (size_t i = 0; is_single && i < suspect->uses->list.count; i++) {
-        const struct allocation_use *other = &suspect->uses->list.items[i];
-        if (other->allocation == suspect->neighbour && are_of_one_line(suspect, other) &&
-            distance_to(suspect->facts, other, !suspect->end) == 0)
+    for (size_t i = 0; is_single && i < candidate->uses->list.count; i++) {
+        const struct allocation_use *other = &candidate->uses->list.items[i];
+        if (other->allocation == candidate->neighbour && are_of_one_line(candidate, other) &&
+            distance_to(candidate->facts, other, !candidate->end) == 0)
             return other;
     }
     return NULL;
 }
 
-static bool overruns(const struct suspect *suspect) {
-    const struct allocation_use *use = suspect->use;
-    const struct allocation_use *origin = find_origin(suspect);
+static bool overruns(const struct candidate *candidate) {
+    const struct allocation_use *use = candidate->use;
+    const struct allocation_use *origin = find_origin(candidate);
     if (!origin || size_of(use) >= size_of(origin))
         return false;
-    if (use->ends[suspect->end].is_crossed && !reaches_far_end(suspect))
+    if (use->ends[candidate->end].is_crossed && !reaches_far_end(candidate))
         return true;
     /* A framework's kernel may have a table among its parameters, with tensors that lie anywhere in
      * its allocations. */
-    if (usage_site(suspect->facts->table, use->usage)->is_foreign &&
-        !suspect->facts->table->is_nvidias)
+    if (usage_site(candidate->facts->table, use->usage)->is_foreign &&
+        !candidate->facts->table->is_nvidias)
         return false;
-    uint32_t load = suspect->uses->pointer_load;
+    uint32_t load = candidate->uses->pointer_load;
     bool has_table = load && load != use->usage + 1;
     if (size_of(use) <= MAX_ELEMENT_WIDTH)
-        return (!has_table && origin->usage == use->usage) || !reaches_far_end(suspect);
-    return !has_table && size_of(use) <= size_of(origin) / 2 && !reaches_far_end(suspect);
+        return (!has_table && origin->usage == use->usage) || !reaches_far_end(candidate);
+    return !has_table && size_of(use) <= size_of(origin) / 2 && !reaches_far_end(candidate);
 }
 
-static void report(const struct suspect *suspect, struct check_result *result) {
-    const struct allocation_use *use = suspect->use;
-    struct use_end end = use->ends[suspect->end];
+static void report(const struct candidate *candidate, struct check_result *result) {
+    const struct allocation_use *use = candidate->use;
+    struct use_end end = use->ends[candidate->end];
     struct witness witness =
-        witness_of_thread(&(struct checked_block){suspect->facts, .index = end.block},
+        witness_of_thread(&(struct checked_block){candidate->facts, .index = end.block},
                           usage_site_index(use->usage), end.thread);
-    witness.address = suspect->end == LOW ? use->extent.start : use->extent.end - 1;
-    witness.sides[0].party = usage_party(suspect->facts->table, use->usage);
+    witness.address = candidate->end == LOW ? use->extent.start : use->extent.end - 1;
+    witness.sides[0].party = usage_party(candidate->facts->table, use->usage);
     witness.kind = witness.sides[0].party.writes ? "write" : "read";
     witness.cause = CAUSE_OVERRUN;
     findings_note_single(&result->findings, CLASS_BOUNDS, RT_SPACE_GLOBAL, &witness);
@@ -195,11 +196,12 @@ void report_overruns(const struct launch_facts *facts, struct check_result *resu
     FOR_EACH (use, result->uses.list) {
         for (size_t end = LOW; end <= HIGH; end++) {
             uint32_t high = use->allocation + (uint32_t)end;
-            struct suspect suspect = {facts, &result->uses, use, end, end == LOW ? high - 1 : high};
+            struct candidate candidate = {facts, &result->uses, use, end,
+                                          end == LOW ? high - 1 : high};
             if (high > 0 && high < all->list.count &&
                 all->list.items[high - 1].end == all->list.items[high].start &&
-                distance_to(facts, use, end) < MAX_ELEMENT_GAP && overruns(&suspect))
-                report(&suspect, result);
+                distance_to(facts, use, end) < MAX_ELEMENT_GAP && overruns(&candidate))
+                report(&candidate, result);
         }
     }
 }
