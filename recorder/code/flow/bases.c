@@ -1,6 +1,5 @@
 /* Any term of a sum could serve as its base, since the others then decide. The likeliest address
- * is chosen, and none where two are alike: it also says which memory a store changes. So an
- * argument that may be an offset from another address, such as one in shared memory, is no base. */
+ * is chosen, and none where two are alike: it also says which memory a store changes. */
 #include "recorder/code/flow/ssa.h"
 
 struct finder {
@@ -103,7 +102,8 @@ static struct base of_operation(const struct finder *finder, uint32_t value) {
     case OP_SHIFT_RIGHT:
         return operation->number == HALF_BITS && a.memory > MEMORY_GLOBAL ? a : number;
     case OP_COMPUTE:
-        return of_unknown(finder, operation);
+        return operation->function == FUNCTION_FETCH ? (struct base){LIKELIHOOD_POSSIBLE}
+                                                     : of_unknown(finder, operation);
     case OP_EXCHANGE:
     case OP_VARYING:
     case OP_LOAD:
@@ -153,8 +153,6 @@ static bool update_base(void *context, uint32_t index) {
         base = of_operation(finder, index);
     if (base.likelihood && value->operation.bits < 64 && base.memory <= MEMORY_GLOBAL)
         base = number;
-    if (base.likelihood == LIKELIHOOD_POSSIBLE && finder->has_address[index])
-        base = (struct base){LIKELIHOOD_POSSIBLE};
     base = finder->bases[index] = either(old, base);
     return base.likelihood != old.likelihood || !are_same(base, old);
 }
@@ -166,5 +164,8 @@ const struct base *find_bases(struct ssa *ssa) {
     find_addresses(ssa, &finder);
     finder.bases[0] = number;
     propagate(ssa, update_base, &finder);
+    for (uint32_t index = 1; index < ssa->values.count; index++)
+        finder.bases[index].may_be_offset =
+            finder.has_address[index] && finder.bases[index].likelihood == LIKELIHOOD_POSSIBLE;
     return finder.bases;
 }

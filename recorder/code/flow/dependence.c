@@ -81,9 +81,15 @@ static uint32_t pointer_of(const struct slicer *slicer, uint32_t value) {
     return slicer->bases[value].memory == MEMORY_GLOBAL ? slicer->bases[value].origin : 0;
 }
 
+/* Only an access that names its memory shows that such a base is a global address. */
+static bool lacks_base(const struct slicer *slicer, const struct operation *access) {
+    return access->memory == MEMORY_GENERIC && slicer->bases[access->sources[0]].may_be_offset;
+}
+
 /* MEMORY_GENERIC stands for any. */
 static enum memory_kind memory_of(const struct slicer *slicer, const struct operation *access) {
-    enum memory_kind of_base = slicer->bases[access->sources[0]].memory;
+    enum memory_kind of_base =
+        lacks_base(slicer, access) ? MEMORY_GENERIC : slicer->bases[access->sources[0]].memory;
     bool is_in_module =
         of_base == MEMORY_VARIABLES || (of_base == MEMORY_CONSTANT && access->kind == OP_LOAD);
     return access->memory == MEMORY_GENERIC || (access->memory == MEMORY_GLOBAL && is_in_module)
@@ -118,7 +124,7 @@ static void find_pointers(struct slicer *slicer) {
         const struct operation *access = &value->operation;
         if (!is_access(access) || !access->site || !may_look_global(slicer, access))
             continue;
-        uint32_t pointer = pointer_of(slicer, access->sources[0]);
+        uint32_t pointer = lacks_base(slicer, access) ? 0 : pointer_of(slicer, access->sources[0]);
         struct site_dependence *site = &slicer->sites[access->site - 1];
         site->pointer = !site->may_be_global || site->pointer == pointer ? pointer : 0;
         site->may_be_global = true;

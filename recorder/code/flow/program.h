@@ -68,7 +68,7 @@ enum function_kind {
     FUNCTION_PERMUTE,
     FUNCTION_EXTENT, /* Of the grid along axis `number`, or of the block along `number` - 3. */
     FUNCTION_INDEX,  /* Within that extent. */
-    FUNCTION_FETCH,  /* A word from memory or another thread, which may be half of an address. */
+    FUNCTION_FETCH,  /* From memory, another thread or the loader, so it may be an address. */
 };
 
 enum {

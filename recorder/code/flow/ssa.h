@@ -116,6 +116,7 @@ struct base {
     /* In global memory, as `pointer` in struct rt_site. In the arguments, the value of its
      * OP_ADDRESS, or 0. */
     uint32_t origin;
+    bool may_be_offset; /* From another address, such as one in shared memory. */
 };
 
 const struct base *find_bases(struct ssa *ssa);

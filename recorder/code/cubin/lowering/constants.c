@@ -111,12 +111,13 @@ uint32_t read_constant(struct lowering *lowering, struct operand constant, unsig
     if (constant.bank != ADDRESS_BANK)
         return emit_pair(lowering, constant.bank == LITERAL_BANK ? OP_COMPUTE : OP_VARYING, bits,
                          index, 0);
-    struct operation variable = {0};
-    if (!index)
-        variable.memory = memory_of_symbol(
-            lowering->cubin, symbol_in_bank(lowering->cubin, offset - offset % ADDRESS_BYTES));
-    uint32_t address = part_of_address(lowering, variable, offset, bytes);
-    return index ? emit_pair(lowering, OP_COMPUTE, bits, address, index) : address;
+    if (index)
+        return emit_value(lowering, (struct operation){OP_COMPUTE, bits, .sources = {index},
+                                                       .function = FUNCTION_FETCH});
+    size_t symbol = symbol_in_bank(lowering->cubin, offset - offset % ADDRESS_BYTES);
+    return part_of_address(lowering,
+                           (struct operation){.memory = memory_of_symbol(lowering->cubin, symbol)},
+                           offset, bytes);
 }
 
 void lower_constant_load(struct lowering *lowering) {

@@ -298,7 +298,7 @@ static void note_gathering(struct lowering *lowering, const struct copy *copy) {
 /* The loader fills in its number, which is part of an address. */
 static void lower_relocated(struct lowering *lowering) {
     struct operation operation = computation_of_all(lowering);
-    take_source(lowering, &operation, emit_value(lowering, (struct operation){OP_ADDRESS}));
+    operation.function = FUNCTION_FETCH;
     set_all_results(lowering, operation);
 }
 
