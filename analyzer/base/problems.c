@@ -10,6 +10,7 @@ enum {
 };
 
 void add_problem(struct problems *problems, char *text) {
+    problems->additions++;
     if (problems->texts.count >= MAX_PROBLEMS) {
         free(text);
         text = format_text("further problems are not listed");
@@ -25,6 +26,7 @@ void add_problem(struct problems *problems, char *text) {
 
 void add_chunk_problem(struct problems *problems, const struct rt_part *part,
                        const struct rt_chunk *chunk, const char *cause) {
+    problems->has_unread_chunk = true;
     add_problem(problems, format_text("%s: cannot read the chunk at byte %" PRIu64
                                       " of segment %" PRIu32 ": %s",
                                       part->name, chunk->offset, chunk->segment, cause));

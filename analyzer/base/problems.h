@@ -8,6 +8,8 @@
 /* Empty when zeroed. */
 struct problems {
     VECTOR(char *) texts;
+    size_t additions; /* Also those that are not listed. */
+    bool has_unread_chunk;
 };
 
 /* Takes the text, and drops it if it is there already. */

@@ -7,6 +7,7 @@
 #include "analyzer/pipeline/costs.h"
 #include "analyzer/pipeline/spent_launches.h"
 #include "analyzer/report/printing.h"
+#include "support/message.h"
 #include "support/paths.h"
 #include "support/system.h"
 
@@ -153,6 +154,8 @@ static void follow(struct background *background) {
         following.packet_seconds = results->packet_seconds;
         cache_commit(analysis.cache);
         discard_spent_chunks(&discarder, results, analysis.cache);
+        if (discarder.discarded.count)
+            mknod(background->mark_path, S_IFREG | S_IRUSR, 0);
         uint64_t severities = has_shown ? triaged : sum_severities(results);
         if (severities != triaged && store_results(results, &interim))
             has_shown = show_first_hazard(background, interim.path);
@@ -180,6 +183,7 @@ static void show_progress(struct background *background) {
 void background_start(struct background *background, const char *work) {
     background->directory = format_text("%s/background", work);
     background->cache_path = format_text("%s/run.db.resume", background->directory);
+    background->mark_path = format_text("%s/discarded", background->directory);
     background->started_at = seconds_now();
     if (!background->options->keep_last && mkdir(background->directory, S_IRWXU) == 0)
         background->follower = start_child(follow, background);
@@ -187,10 +191,20 @@ void background_start(struct background *background, const char *work) {
         background->progress = start_child(show_progress, background);
 }
 
+static void tell_how_to_resume(const char *directory) {
+    message("some of its events were discarded, so add '--force -o %s/run.db' to resume from "
+            "their results",
+            directory);
+}
+
 void background_stop(struct background *background) {
     end_child(background->follower);
     end_child(background->progress);
     background->follower = background->progress = 0;
+    background->has_discarded = access(background->mark_path, F_OK) == 0;
+    background->hook = (struct exit_hook){tell_how_to_resume, background->directory};
+    if (background->has_discarded)
+        push_exit_hook(&background->hook);
 }
 
 static struct results *analyze_with(struct cache *cache, const struct background *background,
@@ -209,11 +223,17 @@ struct results *finish_analysis(const struct background *background,
         results_free(results);
         results = analyze_with(NULL, background, recording);
     }
+    if (background->has_discarded && results->problems.has_unread_chunk)
+        message("events that were discarded during the run are needed after all, and show as "
+                "damaged data; -o DIR keeps them");
     return results;
 }
 
 void background_release(struct background *background) {
+    if (background->has_discarded)
+        pop_exit_hook(&background->hook);
     remove_tree(background->directory);
     free(background->directory);
     free(background->cache_path);
+    free(background->mark_path);
 }

@@ -8,6 +8,7 @@
 #ifndef RACETAPE_CLI_BACKGROUND_H
 #define RACETAPE_CLI_BACKGROUND_H
 
+#include "analyzer/base/exit_status.h"
 #include "analyzer/model/results.h"
 #include "analyzer/report/triage/triage.h"
 
@@ -19,6 +20,9 @@ struct background {
     const struct triage *triage;
     const char *trace;
     char *directory, *cache_path;
+    char *mark_path; /* Exists once packets have been discarded. */
+    bool has_discarded;
+    struct exit_hook hook;
     pid_t follower, progress;
     double started_at;
 };

@@ -68,6 +68,8 @@ struct kernel {
     VECTOR(struct static_access) static_accesses; /* As static_accesses.h describes them. */
     struct code_table code;
     bool has_compare_and_swap;
+    bool has_only_graph_launches; /* These two are set by find_late_owners. */
+    bool has_late_owner;
     bool has_pointers;                /* Or a deciding site. */
     uint64_t omitted[OMISSION_COUNT]; /* Launches that were left out, by their reason. */
 };

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/reading.h"
 #include "analyzer/model/limits.h"
+#include "analyzer/model/owners.h"
 #include "analyzer/model/repeats.h"
 #include "analyzer/model/static_accesses.h"
 
@@ -499,6 +500,7 @@ void load_part(struct recording *recording, const struct rt_part *part,
         FOR_EACH (kernel, loader.process->kernels)
             find_step_traits(*kernel);
         find_whole_tensors(loader.process, &recording->locations);
+        find_late_owners(loader.process, &recording->locations);
         add_chunks_to_digests(loader.process);
         FOR_EACH (launch, loader.process->launches)
             launch->seems_failed |= launch->record.id <= loader.process->coverage.last_dropped;

@@ -187,6 +187,26 @@ bool is_nvidia_launch(const struct locations *locations, const struct launch *la
            (!launch->record.graph.launch && is_nvidia_call(locations, launch->frame));
 }
 
+void find_late_owners(struct process *process, const struct locations *locations) {
+    const struct launch **firsts = zeroed(process->kernels.count, sizeof(struct launch *));
+    FOR_EACH (launch, process->launches) {
+        struct kernel *kernel = process->kernels.items[launch->kernel->index];
+        if (!firsts[kernel->index]) {
+            firsts[kernel->index] = launch;
+            kernel->has_only_graph_launches = launch->record.graph.launch;
+        } else if (kernel->has_only_graph_launches && !launch->record.graph.launch) {
+            bool seemed_nvidias = is_nvidia_launch(locations, firsts[kernel->index]);
+            kernel->has_only_graph_launches = false;
+            kernel->has_late_owner = origin_at(locations, NULL, launch->frame) !=
+                                     (seemed_nvidias ? ORIGIN_NVIDIA : ORIGIN_USER);
+        }
+    }
+    discard((void *)firsts);
+    FOR_EACH (launch, process->launches)
+        if (launch->kernel->has_late_owner)
+            launch->trace_digest = digest_chained(launch->trace_digest, 1);
+}
+
 uint32_t calling_frame(const struct locations *locations, uint32_t stack) {
     const struct rt_frame *frames = locations->frames.items;
     if (locations->python_lines.items[stack])

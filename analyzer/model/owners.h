@@ -28,6 +28,10 @@ enum origin origin_at(const struct locations *locations, const struct launch *la
 bool is_nvidia_call(const struct locations *locations, uint32_t stack);
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch);
 
+/* A kernel that first runs in a graph has a late owner if a later launch shows that it is someone
+ * else's than it seemed. That changes the rules for all its launches, and so their digests. */
+void find_late_owners(struct process *process, const struct locations *locations);
+
 /* Whether XLA made the call, itself or through a known library. Its users have no say in streams
  * and buffers. */
 bool is_scheduled_by_xla(const struct locations *locations, uint32_t stack);

@@ -16,8 +16,9 @@ static bool has_conditional_kernels(const struct process *process) {
 static bool has_final_facts(const struct launch *launch, const struct summary *summary,
                             struct surroundings surroundings) {
     return has_each_block_once(launch, summary) && !(summary->gaps & GAP_INCOMPLETE) &&
-           !launch->kernel->has_compare_and_swap && !summary->heap.list.count &&
-           !summary->frees.list.count && !surroundings.gaps[launch->index] &&
+           !launch->kernel->has_only_graph_launches && !launch->kernel->has_compare_and_swap &&
+           !summary->heap.list.count && !summary->frees.list.count &&
+           !surroundings.gaps[launch->index] &&
            is_empty_state(&surroundings.memory[launch->index]) &&
            !surroundings.concurrency->launches[launch->index].is_concurrent;
 }
@@ -106,7 +107,7 @@ static void discard_of_process(struct discarder *discarder, const struct results
  * known of the launches around it. */
 void discard_spent_chunks(struct discarder *discarder, const struct results *results,
                           struct cache *cache) {
-    if (results->problems.texts.count > results->recording->problems.texts.count)
+    if (results->problems.additions > results->recording->problems.texts.count)
         return;
     FOR_EACH (process, results->recording->processes)
         if (results->processes[(*process)->index].is_spent)

@@ -51,7 +51,7 @@ static bool is_array_of_triton(const struct locations *locations, const struct k
     return true;
 }
 
-/* The first launch tells who runs a kernel, so that no later one changes its results. */
+/* The first launch tells who runs a kernel, so that only a late owner changes its results. */
 struct site_table *make_site_tables(const struct locations *locations,
                                     const struct process *process) {
     struct site_table *tables = zeroed(process->kernels.count, sizeof *tables);

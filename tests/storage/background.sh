@@ -86,16 +86,33 @@ has_lost_a_chunk() {
     "$racetape" verify racetape-*/run.tape 2>&1 | grep -q 'cannot read the chunk'
 }
 
-discards_packets() {
+start_discarding() {
     # shellcheck disable=SC2016
     TMPDIR=$PWD RACETAPE_TEST_KEPT_BYTES=0 "$racetape" check -- sh -c \
         'until [ -e gate ]; do "$0" -s -r 3 "$1"; sleep 0.2; done' \
         "$replay" "$(sample "$1")" >out 2>err &
     checker=$!
     await has_lost_a_chunk
+}
+
+discards_packets() {
+    start_discarding "$1"
     end_check 0
     has out '^Summary: 0 errors, 0 warnings, 0 infos in [0-9]+ launches of 1 kernel$'
     same "its messages" "$(<err)" ''
+}
+
+has_discarded() {
+    compgen -G 'racetape-*/background/discarded' >/dev/null
+}
+
+misses_discarded_packets() {
+    start_discarding "$1"
+    await has_discarded
+    kill -9 "$(child_named racetape)"
+    rm racetape-*/background/*.resume
+    end_check 3
+    has err 'discarded during the run are needed after all'
 }
 
 # After each chunk, in which equal launches of the inline engine become known one by one.
@@ -139,4 +156,5 @@ follower_ends_with_check() {
 side_by_side 'slowly 1 cross_stream_no_event' 'slowly 1 lock_missing_release.inline' \
     'slowly 0 lock_missing_release.fixed' shows_first_hazard passes_over_suppressed_hazards \
     keeps_results outlives_its_follower follower_ends_with_check tells_a_terminal \
-    'discards_packets loop_carried_scalar.fixed.inline' follows_samples
+    'discards_packets loop_carried_scalar.fixed.inline' follows_samples \
+    'misses_discarded_packets loop_carried_scalar.fixed.inline'

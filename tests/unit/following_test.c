@@ -5,6 +5,7 @@
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/pipeline/costs.h"
 #include "analyzer/pipeline/spent_launches.h"
+#include "support/message.h"
 #include "tests/support/files.h"
 #include "tests/support/simulated_trace.h"
 #include "tests/support/unit.h"
@@ -16,6 +17,9 @@ enum {
     STEPS = 48,
     BUFFERS = 8,
     BUFFER_BYTES = 256,
+    ILLEGAL_ADDRESS = 700,
+    MANY_RANKS = 32,
+    LATE_STACK = 20,
 };
 
 static void put_stack(struct rt_writer *writer, uint64_t id) {
@@ -63,27 +67,32 @@ enum kernel_kind {
     COPIES = 1,
     GATHERS, /* What it loads decides its events. */
     RACES,
-    SWAPS, /* Only at times does its load feed the compare-and-swap. */
+    CACHES, /* Its load is non-coherent, and follows its store. */
+    SWAPS,  /* Only at times does its load feed the compare-and-swap. */
 };
+
+static void put_site(struct rt_writer *writer, uint64_t kernel, uint64_t key) {
+    uint64_t frame = 2 * kernel + key;
+    struct rt_site site = {kernel,
+                           key,
+                           key ? RT_OP_STORE : RT_OP_LOAD,
+                           RT_SPACE_GLOBAL,
+                           .frame = frame,
+                           .pointer = kernel == SWAPS ? 0 : key + 1};
+    site.flags = kernel == GATHERS && !key ? RT_SITE_DECIDING : 0;
+    site.flags |= kernel == CACHES && !key ? RT_SITE_NON_COHERENT : 0;
+    site.operation = kernel == SWAPS && key ? RT_OP_COMPARE_AND_SWAP : site.operation;
+    site.scope = kernel == SWAPS && key ? RT_SCOPE_DEVICE : RT_SCOPE_WEAK;
+    uint64_t line = kernel == CACHES ? 0 : frame;
+    write_simulated_record(
+        writer, (struct rt_record){RT_RECORD_FRAME, .frame = {frame, 0, "f", "job.cu", line}});
+    write_simulated_record(writer, (struct rt_record){RT_RECORD_SITE, .site = site});
+}
 
 static void put_kernels(struct rt_writer *writer) {
     for (uint64_t kernel = COPIES; kernel <= SWAPS; kernel++) {
-        for (uint64_t key = 0; key < 2; key++) {
-            uint64_t frame = 2 * kernel + key;
-            struct rt_site site = {kernel,
-                                   key,
-                                   key ? RT_OP_STORE : RT_OP_LOAD,
-                                   RT_SPACE_GLOBAL,
-                                   .frame = frame,
-                                   .pointer = kernel == SWAPS ? 0 : key + 1};
-            site.flags = kernel == GATHERS && !key ? RT_SITE_DECIDING : 0;
-            site.operation = kernel == SWAPS && key ? RT_OP_COMPARE_AND_SWAP : site.operation;
-            site.scope = kernel == SWAPS && key ? RT_SCOPE_DEVICE : RT_SCOPE_WEAK;
-            write_simulated_record(
-                writer,
-                (struct rt_record){RT_RECORD_FRAME, .frame = {frame, 0, "f", "job.cu", frame}});
-            write_simulated_record(writer, (struct rt_record){RT_RECORD_SITE, .site = site});
-        }
+        put_site(writer, kernel, 0);
+        put_site(writer, kernel, 1);
         write_simulated_record(writer,
                                (struct rt_record){RT_RECORD_KERNEL, .kernel = {kernel, "k"}});
     }
@@ -93,19 +102,25 @@ static uint64_t buffer_at(uint64_t index) {
     return PROGRAM_GLOBAL_BASE + index * 2 * BUFFER_BYTES;
 }
 
-static void put_events(struct rt_writer *writer, struct rt_launch launch,
-                       const uint64_t buffers[2]) {
+static void put_block(struct rt_writer *writer, struct rt_launch launch, uint32_t block,
+                      const uint64_t buffers[2]) {
     static struct encoder encoder;
     struct packets packets = {0};
+    warp_start(&encoder, (uint32_t)launch.id, block, 0);
+    for (uint32_t step = 0; step < 2; step++) {
+        uint32_t key = launch.kernel == CACHES ? !step : step;
+        uint64_t address = buffer_at(buffers[key]) + (launch.kernel == RACES ? 0 : 4 * block);
+        uint8_t flags = key ? RT_ACCESS_WRITE : RT_ACCESS_READ;
+        warp_access(&encoder, &packets, &(struct warp_access){key, 1, 0xf, flags, {address}});
+    }
+    warp_event(&encoder, &packets, &(struct warp_event){RT_EVENT_EXIT, 0, 1, .last = true});
+    write_simulated_packets(writer, &packets, 0);
+}
+
+static void put_events(struct rt_writer *writer, struct rt_launch launch,
+                       const uint64_t buffers[2]) {
     for (uint32_t block = 0; block < launch.grid[0]; block++) {
-        warp_start(&encoder, (uint32_t)launch.id, block, 0);
-        for (uint32_t key = 0; key < 2; key++) {
-            uint64_t address = buffer_at(buffers[key]) + (launch.kernel == RACES ? 0 : 4 * block);
-            uint8_t flags = key ? RT_ACCESS_WRITE : RT_ACCESS_READ;
-            warp_access(&encoder, &packets, &(struct warp_access){key, 1, 0xf, flags, {address}});
-        }
-        warp_event(&encoder, &packets, &(struct warp_event){RT_EVENT_EXIT, 0, 1, .last = true});
-        write_simulated_packets(writer, &packets, 0);
+        put_block(writer, launch, block, buffers);
         if (!one_in(4))
             assert_int_equal(rt_writer_flush(writer), RT_OK);
     }
@@ -121,7 +136,7 @@ static void put_launch(struct rt_writer *writer, uint64_t id, uint64_t stream,
                        struct original *original) {
     uint64_t buffers[] = {random_below(BUFFERS), random_below(BUFFERS)};
     struct rt_launch launch = {id,
-                               one_in(5)   ? RACES + random_below(2)
+                               one_in(5)   ? (one_in(2) ? SWAPS : RACES)
                                : one_in(4) ? COPIES
                                            : GATHERS,
                                1,
@@ -135,6 +150,7 @@ static void put_launch(struct rt_writer *writer, uint64_t id, uint64_t stream,
         launch.flags = RT_LAUNCH_MAY_BE_ORIGINAL;
         *original = (struct original){id, {buffers[0], buffers[1]}};
     }
+    launch.flags |= one_in(8) ? RT_LAUNCH_EARLY : 0;
     write_simulated_record(writer, (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
     if (launch.original) {
         buffers[1] = (original->buffers[0] + 1 + random_below(BUFFERS - 1)) % BUFFERS;
@@ -144,6 +160,26 @@ static void put_launch(struct rt_writer *writer, uint64_t id, uint64_t stream,
         put_events(writer, launch, buffers);
     }
     original->id = buffers[1] == original->buffers[0] ? 0 : original->id;
+}
+
+/* One that may change what is known of the launches before it. */
+static void put_other_call(struct rt_writer *writer, uint64_t stream, uint64_t last_launch) {
+    uint64_t address = buffer_at(random_below(BUFFERS));
+    const struct rt_record calls[] = {
+        {RT_RECORD_TRANSFER, .transfer = {1, stream, .width = 4, .height = 1, .source = address}},
+        {RT_RECORD_FREE, .free = {address}},
+        {RT_RECORD_EVENT_RECORD, .event_use = {1, 1, stream}},
+        {RT_RECORD_EVENT_WAIT, .event_use = {1, 1, stream}},
+        {RT_RECORD_UNSEEN, .unseen = {RT_UNSEEN_WAIT + random_below(4), 1, stream}},
+        {RT_RECORD_VALUE_WAIT, .value_wait = {1, stream, address, 4}},
+        {RT_RECORD_HOST_ACCESS,
+         .host_access = {address, 4, random_below(8), .launch = last_launch}},
+        {RT_RECORD_HOST_ACCESS,
+         .host_access = {address, 4, RT_HOST_CLOSED << random_below(3), .launch = last_launch}},
+        {RT_RECORD_ALLOCATION, .allocation = {address, BUFFER_BYTES, RT_MEMORY_MANAGED}},
+        {RT_RECORD_API_ERROR, .api_error = {.code = ILLEGAL_ADDRESS}},
+    };
+    write_simulated_record(writer, calls[random_below(COUNT_OF(calls))]);
 }
 
 /* Mostly clean and in one stream, so that there is something to discard. */
@@ -166,11 +202,83 @@ static void write_job(const char *directory) {
         else if (one_in(4))
             write_simulated_record(
                 writer, (struct rt_record){RT_RECORD_SYNC, .sync = {1, one_in(2) ? stream : 0}});
+        else if (step > STEPS / 3 && one_in(4))
+            put_other_call(writer, stream, id);
         else
             put_launch(writer, ++id, stream, &original);
     }
+    if (one_in(4))
+        write_simulated_record(writer,
+                               (struct rt_record){RT_RECORD_FAILURE, .failure = {"no space"}});
     assert_int_equal(rt_writer_close(writer), RT_OK);
 }
+
+static struct rt_launch launch_of(uint64_t id, enum kernel_kind kernel) {
+    return (struct rt_launch){id, kernel, 1, .grid = {2, 1, 1}, .block = {1, 1, 1}};
+}
+
+static void put_awaited(struct rt_writer *writer, struct rt_launch launch) {
+    write_simulated_record(writer, (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
+    if (launch.graph.launch)
+        write_simulated_record(
+            writer, (struct rt_record){RT_RECORD_GRAPH_LAUNCH, .graph_launch = {1, 1, 1}});
+    write_simulated_record(writer, (struct rt_record){RT_RECORD_SYNC});
+}
+
+/* Clean launches in chunks of their own, during which earlier ones can be discarded. */
+static void put_filler(struct rt_writer *writer, uint64_t first_id) {
+    for (uint64_t id = first_id; id < first_id + LAUNCHES; id++) {
+        assert_int_equal(rt_writer_flush(writer), RT_OK);
+        put_awaited(writer, launch_of(id, COPIES));
+        put_events(writer, launch_of(id, COPIES), (const uint64_t[]){6, 7});
+    }
+    assert_int_equal(rt_writer_flush(writer), RT_OK);
+}
+
+/* Until the first launch is whole, it may have written what the second reads. */
+static void write_trailing_block(const char *directory) {
+    struct rt_writer *writer = begin_simulation(directory);
+    put_kernels(writer);
+    write_simulated_record(
+        writer, (struct rt_record){RT_RECORD_ALLOCATION,
+                                   .allocation = {buffer_at(0), buffer_at(6) - buffer_at(0),
+                                                  RT_MEMORY_DEVICE, .flags = RT_ALLOCATION_BLANK}});
+    write_simulated_record(
+        writer, (struct rt_record){
+                    RT_RECORD_ALLOCATION,
+                    .allocation = {buffer_at(6), buffer_at(8) - buffer_at(6), RT_MEMORY_DEVICE}});
+    put_awaited(writer, launch_of(1, COPIES));
+    put_block(writer, launch_of(1, COPIES), 0, (const uint64_t[]){6, 1});
+    assert_int_equal(rt_writer_flush(writer), RT_OK);
+    put_awaited(writer, launch_of(2, COPIES));
+    put_events(writer, launch_of(2, COPIES), (const uint64_t[]){2, 3});
+    put_filler(writer, 3);
+    put_block(writer, launch_of(1, COPIES), 1, (const uint64_t[]){6, 1});
+    assert_int_equal(rt_writer_close(writer), RT_OK);
+}
+
+/* A graph runs a kernel, and only a later launch shows that it is a library's. */
+static void write_late_owner(const char *directory) {
+    struct rt_writer *writer = begin_simulation(directory);
+    put_kernels(writer);
+    write_simulated_record(
+        writer,
+        (struct rt_record){RT_RECORD_FRAME, .frame = {LATE_STACK, .module = "libcufft.so"}});
+    write_simulated_record(writer,
+                           (struct rt_record){RT_RECORD_STACK, .stack = {LATE_STACK, LATE_STACK}});
+    struct rt_launch launches[] = {launch_of(1, CACHES), launch_of(LAUNCHES + 2, CACHES)};
+    launches[0].graph = (struct rt_graph_place){1, 1};
+    launches[1].stack = LATE_STACK;
+    const uint64_t buffers[] = {0, random_below(2)};
+    for (size_t i = 0; i < COUNT_OF(launches); i++) {
+        put_awaited(writer, launches[i]);
+        put_events(writer, launches[i], buffers);
+        put_filler(writer, launches[i].id + 1);
+    }
+    assert_int_equal(rt_writer_close(writer), RT_OK);
+}
+
+static size_t other_ranks; /* That still run. */
 
 struct follower {
     const char *trace;
@@ -192,14 +300,18 @@ static bool analyze_prefix(struct follower *follower, size_t chunks) {
     update_prefixes(&follower->prefixes, trace, (double)chunks);
     if (one_in(2))
         update_prefixes(&follower->prefixes, trace, (double)chunks + 1);
-    struct results *results = results_create(recording_so_far(trace, &follower->prefixes));
+    struct recording *recording = recording_so_far(trace, &follower->prefixes);
+    for (size_t rank = 0; rank < other_ranks; rank++)
+        add_problem(&recording->problems, format_text("rank %zu: cut short", rank));
+    struct results *results = results_create(recording);
     run_analysis(results, &(struct analysis){1, follower->cache, .finds_spent = true});
     discard_spent_chunks(&follower->discarder, results, follower->cache);
     const struct process *process = results->recording->processes.items[0];
     FOR_EACH (launch, process->launches)
         assert_true(launch->frame || !launch->record.stack || launch->seems_failed);
+    assert_false(results->problems.has_unread_chunk);
     FOR_EACH (problem, results->problems.texts)
-        assert_true(strstr(*problem, "cut short") || strstr(*problem, "events are missing"));
+        assert_null(strstr(*problem, "no recorded launch"));
     follower->early_rounds += results->problems.texts.count > 1;
     follower->launches = process->launches.count;
     end_simulation(results);
@@ -267,6 +379,17 @@ static void following_changes_no_row(void **directory) {
 
 static void discarding_changes_no_row(void **directory) {
     assert_true(follow_simulations(*directory, write_job).discarded_chunks >= seeds_or(SEEDS));
+}
+
+static void a_partial_launch_is_noticed_among_many_ranks(void **directory) {
+    other_ranks = MANY_RANKS;
+    follow_simulations(*directory, write_trailing_block);
+    assert_true(follow_simulations(*directory, write_job).discarded_chunks);
+    other_ranks = 0;
+}
+
+static void a_late_owner_changes_the_keys(void **directory) {
+    assert_true(follow_simulations(*directory, write_late_owner).discarded_chunks);
 }
 
 static void traces_lose_chunks_and_no_row(void **traces) {
@@ -356,6 +479,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(following_changes_no_row),
         TEST_IN_DIRECTORY(discarding_changes_no_row),
+        TEST_IN_DIRECTORY(a_late_owner_changes_the_keys),
+        TEST_IN_DIRECTORY(a_partial_launch_is_noticed_among_many_ranks),
         TEST_IN_DIRECTORY(a_slow_run_names_a_kernel_and_an_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
