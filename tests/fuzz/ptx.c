@@ -1,6 +1,8 @@
-/* A module is rewritten, or refused with a reason. Its size chooses the options and probes. */
+/* A module, and the first kernel extracted from it, are rewritten or refused with a reason. Its
+ * size chooses the options and probes. */
 #include "recorder/code/images/forms.h"
 #include "recorder/code/images/ptx_source.h"
+#include "recorder/code/ptx/extraction.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/settings.h"
@@ -38,13 +40,7 @@ static void check_dependence(const struct function_plan *kernel) {
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    char *source = copy_of(data, size);
-    choose_probes(size % 11);
-    ptx_target(source);
-    defines_wanted_kernel(source, is_wanted);
-    struct rewrite_options options = {size % 5 ? NULL : is_wanted, size % 7 ? 0 : 4, size % 3,
-                                      size % 2};
+static void rewrite(const char *source, struct rewrite_options options) {
     struct rewriting rewriting = {source, "racetape_module", registers_of, .options = options};
     bool is_rewritten = rewrite_module(&rewriting);
     REQUIRE(is_rewritten ? *rewriting.text : *rewriting.escape.reason);
@@ -52,6 +48,34 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_dependence(&rewriting.plan.functions.items[i]);
     arena_release(&rewriting.plan.arena);
     free(rewriting.text);
+}
+
+static void extract(const char *source, struct rewrite_options options) {
+    size_t length = 0;
+    const char *name = next_kernel(source, &length);
+    char *kernel = strndup(name ? name : "", length);
+    struct ptx_unit units[] = {{source}, {source}};
+    struct extraction extraction = {units, COUNT_OF(units), kernel};
+    options.binds_variables = true;
+    if (extract_kernel(&extraction))
+        rewrite(extraction.text, options);
+    else
+        REQUIRE(*extraction.escape.reason);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        ptx_unit_release(&units[i]);
+    free(extraction.text);
+    free(kernel);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *source = copy_of(data, size);
+    choose_probes(size % 11);
+    ptx_target(source);
+    defines_wanted_kernel(source, is_wanted);
+    struct rewrite_options options = {size % 5 ? NULL : is_wanted, size % 7 ? 0 : 4, size % 3,
+                                      size % 2};
+    rewrite(source, options);
+    extract(source, options);
     free(source);
     return 0;
 }

@@ -17,7 +17,7 @@ cp "$tests/fuzz/predicted.simulated" trace # No small recording has predicted bl
 cat "$tests"/samples/loop_carried_scalar.tape/*/*.seg >segments/binary
 cat "$tests"/samples/loop_carried_scalar.inline.tape/process-*/*.seg >segments/inline
 
-sed '$i pc 1 2 160 9 5 3 2 1' "$tests/profile/small.prof" >profile/small
+sed '$i pc 1 2 160 9 2 1' "$tests/profile/small.prof" >profile/small
 printf '\xef\xbb\xbf# Ours\r\n\r\nFingerprint=0123456789abcdef reason="a \\"b\\""\r\n%s\n%s\n' \
     'kernel=scan* file=a.cu line=12 class=race reason=known' 'library=libcublas* reason=theirs' \
     >suppressions/small
@@ -25,7 +25,7 @@ printf '\xef\xbb\xbf# Ours\r\n\r\nFingerprint=0123456789abcdef reason="a \\"b\\"
 cp "$tests"/ptx/{steps,dependences}.ptx ptx
 for case in cases/{lock_missing_release,cp_async_zero_fill,bulk_store_not_awaited,tensor_multicast} \
     cases/{wgmma_operand_overwritten,heap_reuse,pdl_read_before_wait,cluster_remote_arrive_early} \
-    cases/{ldmatrix_missing_barrier,fence_merged_count,arrive_before_write} recorder/callees; do
+    cases/{ldmatrix_missing_barrier,fence_merged_count,arrive_before_write} cubin/callees; do
     "$nvcc" -std=c++17 -lineinfo -arch=sm_90a -ptx "$tests/$case.cu" -o "ptx/${case##*/}.ptx"
     "$nvcc" -lineinfo -arch=sm_90a -cubin "ptx/${case##*/}.ptx" -o "instructions/${case##*/}"
 done
