@@ -22,9 +22,10 @@ static void take_launch(struct summary *summary, struct ranges *live) {
     insert_overlapping(&summary->freed, live, &summary->frees);
     insert_overlapping(&summary->freed, &summary->heap, &summary->frees);
     insert_overlapping(&summary->reused, &summary->heap, &summary->inherited);
+    bool has_all_frees = summary->frees.list.count && !(summary->gaps & GAP_INCOMPLETE);
     if (!takes_each_byte_once(summary))
         insert_overlapping(&summary->reused, &summary->heap,
-                           summary->frees.list.count ? &summary->frees : &summary->heap);
+                           has_all_frees ? &summary->frees : &summary->heap);
     FOR_EACH (range, summary->heap.list)
         if (!ranges_overlap(&summary->frees, *range) || ranges_overlap(&summary->reused, *range))
             ranges_add(live, *range);

@@ -46,3 +46,6 @@ for pattern in "${patterns[@]}"; do
         [ ! -d "$trace" ] || cut_sample "$trace"
     done
 done
+
+# A cut may take the free between two allocations of one address.
+cuts=18 cut_sample "$(sample heap_reuse.fixed)"
