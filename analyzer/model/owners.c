@@ -202,8 +202,9 @@ void find_late_owners(struct process *process, const struct locations *locations
         }
     }
     discard((void *)firsts);
+    /* The shards of a trace from version 0.1.0 have their entries under the plain digests. */
     FOR_EACH (launch, process->launches)
-        if (launch->kernel->has_late_owner)
+        if (launch->kernel->has_late_owner && process->has_suballocations)
             launch->trace_digest = digest_chained(launch->trace_digest, 1);
 }
 

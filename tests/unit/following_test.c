@@ -90,6 +90,8 @@ static void put_site(struct rt_writer *writer, uint64_t kernel, uint64_t key) {
 }
 
 static void put_kernels(struct rt_writer *writer) {
+    write_simulated_record(writer,
+                           (struct rt_record){RT_RECORD_PROCESS, .process.kinds = UINT64_MAX});
     for (uint64_t kernel = COPIES; kernel <= SWAPS; kernel++) {
         put_site(writer, kernel, 0);
         put_site(writer, kernel, 1);
