@@ -20,7 +20,7 @@ try() {
     local name oldest
     name=$(basename "$1" .cu)$2$3
     for oldest in "$2" 80 90 90a ''; do
-        "$nvcc" -cubin -std=c++17 -lineinfo -arch="sm_$oldest" "$3" "$1" -o "$name.cubin" \
+        "$nvcc" -cubin -std=c++17 -lineinfo -I"$tests/../include" -arch="sm_$oldest" "$3" "$1" -o "$name.cubin" \
             --keep --keep-dir "$(mkdir -p "$name.d" && echo "$name.d")" 2>/dev/null && break
     done
     "$rewrite" "$name".d/*.ptx "$name.cubin" >"$name.ptx" 2>"$name.log" ||
@@ -32,15 +32,16 @@ try() {
     done
 }
 export -f assemble try
-export nvcc rewrite gpus
+export nvcc rewrite gpus tests
 
 {
     echo "$tests/gpu/libraries.cu" 75 -O3
     echo "$tests/bench/workloads.cu" 90 -O3
     echo "$tests/cases/lock_missing_release.cu" 75 -G
     for source in "$tests"/{cases,gpu,bench}/*.cu; do
-        # One has launches from the GPU, which stay with the binary engine.
-        [[ $source = */libraries.cu || $source = */unchecked.cu ]] || echo "$source" 75 -O3
+        # Launches from the GPU and alloca stay with the binary engine.
+        [[ $source != */unchecked.cu && $source != *_alloca_* ]] || continue
+        [[ $source = */libraries.cu ]] || echo "$source" 75 -O3
         ! grep -q FIXED "$source" || echo "$source" 75 -DFIXED
     done
 } | xargs -L 1 -P "$(nproc)" bash -c 'try "$@"' - >problems
