@@ -47,6 +47,21 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t size);
         (vector).count = item##_kept;                                                              \
     } while (0)
 
+/* A binary search. It raises the index `at` to the first below `count` at which the condition is
+ * false, or else to `count`. The condition must be false from there on. */
+#define SKIP_WHILE(at, count, condition)                                                           \
+    do {                                                                                           \
+        size_t at##_low = (at);                                                                    \
+        for (size_t at##_high = (count); at##_low < at##_high;) {                                  \
+            (at) = at##_low + (at##_high - at##_low) / 2;                                          \
+            if (condition)                                                                         \
+                at##_low = (at) + 1;                                                               \
+            else                                                                                   \
+                at##_high = (at);                                                                  \
+        }                                                                                          \
+        (at) = at##_low;                                                                           \
+    } while (0)
+
 #define SORT(vector, compare)                                                                      \
     ((vector).count > 1 ? qsort((vector).items, (vector).count, ITEM_SIZE(vector), compare)        \
                         : (void)0)

@@ -98,13 +98,7 @@ static void find_edges(struct overlap_search *search, const struct spans *spans)
 
 static size_t piece_at(const struct spans *edges, uint64_t address) {
     size_t low = 0;
-    for (size_t high = edges->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (edges->list.items[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, edges->list.count, edges->list.items[low].start < address);
     return low;
 }
 

@@ -98,13 +98,7 @@ void ranges_copy(struct ranges *copy, const struct ranges *ranges) {
 
 static inline size_t find_from(const struct ranges *ranges, size_t low, uint64_t address) {
     assert(!ranges->has_additions || !ranges->list.count);
-    for (size_t high = ranges->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->list.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, ranges->list.count, ranges->list.items[low].end <= address);
     return low;
 }
 

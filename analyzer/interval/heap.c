@@ -14,13 +14,7 @@ void heap_reset(struct heap *heap) {
 /* How many live allocations start at or below `address`. */
 static size_t count_up_to(const struct heap *heap, uint64_t address) {
     size_t low = 0;
-    for (size_t high = heap->live.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (heap->live.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, heap->live.count, heap->live.items[low].address <= address);
     return low;
 }
 

@@ -8,13 +8,7 @@ static bool holds(const struct region *region, uint64_t address) {
 
 size_t find_live_region(const struct live_regions *live, uint64_t address) {
     size_t low = 0;
-    for (size_t high = live->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (range_of_region(live->list.items[middle]).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, live->list.count, range_of_region(live->list.items[low]).end <= address);
     return low;
 }
 

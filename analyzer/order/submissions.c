@@ -171,13 +171,8 @@ static void gather_runs(struct timeline_builder *builder) {
 
 static size_t runs_before(const struct timeline_builder *builder, uint64_t graph_launch) {
     size_t low = 0;
-    for (size_t high = builder->runs.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (builder->runs.items[middle]->record.graph.launch < graph_launch)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, builder->runs.count,
+               builder->runs.items[low]->record.graph.launch < graph_launch);
     return low;
 }
 

@@ -151,15 +151,10 @@ void timeline_add_host_access(struct timeline *timeline, struct rt_host_access r
 static size_t first_access_after(const struct timeline *timeline, uint32_t number,
                                  bool is_awaited) {
     size_t low = 0;
-    for (size_t high = timeline->host_accesses.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const struct host_access *access = &timeline->host_accesses.items[middle];
-        if (is_awaited ? chain_clock_covers(&access->clock, timeline, number)
-                       : access->submitted >= number)
-            high = middle;
-        else
-            low = middle + 1;
-    }
+    const struct host_access *accesses = timeline->host_accesses.items;
+    SKIP_WHILE(low, timeline->host_accesses.count,
+               is_awaited ? !chain_clock_covers(&accesses[low].clock, timeline, number)
+                          : accesses[low].submitted < number);
     return low;
 }
 

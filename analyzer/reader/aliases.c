@@ -5,13 +5,7 @@
 /* The alias that holds the address, or else the gap between aliases, which maps to itself. */
 static struct alias mapping_at(const struct launch *launch, uint64_t address) {
     size_t low = 0;
-    for (size_t high = launch->alias_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (launch->aliases[middle].mapping.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, launch->alias_count, launch->aliases[low].mapping.end <= address);
     uint64_t end = low < launch->alias_count ? launch->aliases[low].mapping.start : UINT64_MAX;
     if (low < launch->alias_count && end <= address)
         return launch->aliases[low];

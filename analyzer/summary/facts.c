@@ -97,13 +97,7 @@ struct digest key_of_accesses(const struct launch_facts *facts, const struct ran
 
 static struct digest signature_of(const struct summary *summary, uint32_t block) {
     size_t low = 0;
-    for (size_t high = summary->signatures.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (summary->signatures.items[middle].end <= block)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, summary->signatures.count, summary->signatures.items[low].end <= block);
     return low < summary->signatures.count ? summary->signatures.items[low].signature
                                            : (struct digest){0};
 }

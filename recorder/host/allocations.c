@@ -15,13 +15,7 @@ static size_t managed_count;
 
 static size_t first_ending_after(uintptr_t address) {
     size_t low = 0;
-    for (size_t high = allocations.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (allocations.items[middle].bytes.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, allocations.count, allocations.items[low].bytes.end <= address);
     return low;
 }
 

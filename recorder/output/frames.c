@@ -84,13 +84,7 @@ static const struct host_function *find_host_function(Dwfl_Module *module, uint6
         *kept = read_table(module);
     const struct function_table *table = *kept;
     size_t low = 0;
-    for (size_t high = table ? table->count : 0; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (table->functions[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, table ? table->count : 0, table->functions[low].start <= address);
     const struct host_function *last = low ? &table->functions[low - 1] : NULL;
     return last && address - last->start < last->size ? last : NULL;
 }

@@ -27,13 +27,7 @@ static uint64_t later(uint64_t a, uint64_t b) {
 
 static size_t first_ending_after(const struct allocations *all, uint64_t address) {
     size_t low = 0;
-    for (size_t high = all->list.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (all->list.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, all->list.count, all->list.items[low].end <= address);
     return low;
 }
 

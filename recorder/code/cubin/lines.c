@@ -100,13 +100,7 @@ static const struct sequence *find_sequence(const struct line_table *table, size
     const struct sequence *sequences = table->sequences.items;
     struct sequence wanted = {.section = section, .start = offset};
     size_t low = 0;
-    for (size_t high = table->sequences.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_sequences(&sequences[middle], &wanted) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, table->sequences.count, compare_sequences(&sequences[low], &wanted) <= 0);
     return low && sequences[low - 1].section == section ? &sequences[low - 1] : NULL;
 }
 

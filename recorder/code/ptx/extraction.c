@@ -103,13 +103,7 @@ void ptx_unit_release(struct ptx_unit *unit) {
 
 static const struct item *find_item(const struct unit_index *index, struct text name) {
     size_t low = 0;
-    for (size_t high = index->items.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_texts(index->items.items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, index->items.count, compare_texts(index->items.items[low].name, name) < 0);
     return low < index->items.count && compare_texts(index->items.items[low].name, name) == 0
                ? &index->items.items[low]
                : NULL;

@@ -3,6 +3,7 @@
 #include "recorder/abi/probes.h"
 #include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/output/output.h"
+#include "support/vector.h"
 
 #include <assert.h>
 #include <pthread.h>
@@ -24,13 +25,7 @@ static struct buffers *live; /* Guarded by the lock. */
 
 static size_t first_ending_after(const struct buffers *buffers, uint64_t address) {
     size_t low = 0;
-    for (size_t high = buffers ? buffers->count : 0; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (buffers->list[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    SKIP_WHILE(low, buffers ? buffers->count : 0, buffers->list[low].end <= address);
     return low;
 }
 
