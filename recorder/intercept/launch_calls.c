@@ -89,18 +89,16 @@ static bool needs_tensor_arguments(const struct kernel *kernel, const struct rt_
 }
 
 /* Once the launch is in flight. */
-static void prepare_for_repeats(const struct rt_launch *launch, const struct choice *choice,
-                                const struct kernel_arguments *arguments) {
-    struct context *context = choice->kernel->module->context;
-    struct launch_inputs inputs = inputs_of(choice, arguments);
+static void prepare_for_repeats(struct context *context, const struct rt_launch *launch,
+                                const struct launch_inputs *inputs) {
     if (launch->flags & RT_LAUNCH_MAY_BE_ORIGINAL)
-        add_original(&inputs, (uint32_t)launch->id,
+        add_original(inputs, (uint32_t)launch->id,
                      (struct launch_source){&context->in_flight, context->drained,
                                             this_call.submission.tag, this_call.submission.serial});
     if (launch->omission)
         note_change_of_all();
     else
-        note_writes(&inputs);
+        note_writes(inputs);
 }
 
 /* Without `arguments`, they are those that the present call has passed, if any. */
@@ -129,7 +127,7 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     struct launch_values values = {arguments->bytes.items, arguments->bytes.count,
                                    choice.shape.grid, choice.shape.block};
     /* A user's kernel may have any name, and one built on CUTLASS has that of a dense routine. */
-    if (!launch.omission && !kernel->has_sites)
+    if (selection()->has_repeats && !launch.omission && !kernel->has_sites)
         kernel->is_from_library = has_caller("*/lib@(cublas|cudnn)*([!/])");
     launch.kernel = describe_kernel(kernel, !launch.omission, &values);
     context_describe(context, data->device);
@@ -158,7 +156,7 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
             write_tensor_argument(launch.id, arguments, offset->bytes, offset->is_indexed);
     kernel->engine->begin_launch(kernel, &launch, data, &this_call.submission);
     if (selection()->has_repeats)
-        prepare_for_repeats(&launch, &choice, arguments);
+        prepare_for_repeats(context, &launch, &inputs);
     if (choice.admission.cost && needs_packets(&launch) && this_call.submission.context)
         in_flight_time(&context->in_flight, this_call.submission.tag, &choice.admission);
     forget_choice(&choice);
