@@ -52,8 +52,7 @@ static void graph_launching(const Sanitizer_GraphLaunchData *data) {
 }
 
 static void kernel_node_launching(const Sanitizer_LaunchData *data, struct instance_node *node) {
-    bool has_arguments =
-        node->is_known && data->function == (node->stand_in ? node->stand_in : node->function);
+    bool has_arguments = node->is_known && data->function == function_in_instance(node);
     struct choice choice = take_choice(&node->choice, data);
     uint64_t shared_bytes = node->shape.shared_bytes;
     node->shape = choice.shape;

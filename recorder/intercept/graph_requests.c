@@ -5,7 +5,7 @@
 #include "recorder/output/output.h"
 
 static bool set_function(CUgraphExec instance, struct instance_node *node, CUfunction function) {
-    if (function == (node->stand_in ? node->stand_in : node->function))
+    if (function == function_in_instance(node))
         return true;
     const struct launch_shape *shape = &node->shape;
     size_t size = node->arguments.bytes.count;

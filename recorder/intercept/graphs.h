@@ -45,6 +45,10 @@ struct instance_node {
     VECTOR(CUstreamBatchMemOpParams) operations;
 };
 
+static inline CUfunction function_in_instance(const struct instance_node *node) {
+    return node->stand_in ? node->stand_in : node->function;
+}
+
 /* Writes the edges, and reads the nodes. */
 void describe_instance(CUgraphExec handle, CUgraph graph);
 void forget_instance(CUgraphExec handle);
