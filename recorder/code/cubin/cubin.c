@@ -1,5 +1,6 @@
 #include "recorder/code/cubin/cubin.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,6 +112,25 @@ bool read_relocation(const Elf_Data *relocations, size_t index, Elf64_Rela *relo
         return false;
     *relocation = (Elf64_Rela){0};
     memcpy(relocation, (const char *)relocations->d_buf + index * size, size);
+    return true;
+}
+
+struct relocations cubin_relocations(const struct cubin *cubin, const char *prefix,
+                                     const char *name) {
+    char with_addends[32];
+    char without[32];
+    snprintf(with_addends, sizeof with_addends, ".rela%s", prefix);
+    snprintf(without, sizeof without, ".rel%s", prefix);
+    return (struct relocations){cubin_named_data(cubin, with_addends, name),
+                                cubin_named_data(cubin, without, name)};
+}
+
+bool next_relocation(struct relocations *relocations, Elf64_Rela *relocation) {
+    while (!read_relocation(relocations->table, relocations->index++, relocation)) {
+        if (!relocations->next_table)
+            return false;
+        *relocations = (struct relocations){relocations->next_table};
+    }
     return true;
 }
 

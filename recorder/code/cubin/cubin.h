@@ -62,6 +62,19 @@ Elf_Data *cubin_named_data(const struct cubin *cubin, const char *prefix, const 
 /* False past the last, and for NULL. The addend is 0 unless their type is ELF_T_RELA. */
 bool read_relocation(const Elf_Data *relocations, size_t index, Elf64_Rela *relocation);
 
+/* Those of one section. Before Hopper it may have a table with addends and one without. */
+struct relocations {
+    const Elf_Data *table, *next_table;
+    size_t index;
+};
+
+/* `prefix` is short, such as ".text.". */
+struct relocations cubin_relocations(const struct cubin *cubin, const char *prefix,
+                                     const char *name);
+
+/* As read_relocation, from what is `table` afterwards. */
+bool next_relocation(struct relocations *relocations, Elf64_Rela *relocation);
+
 /* Sets `reached`, which has a flag for each symbol, for `function` and all that it may call. */
 void cubin_mark_callees(const struct cubin *cubin, size_t function, bool *reached);
 

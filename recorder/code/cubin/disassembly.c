@@ -142,12 +142,11 @@ static void add_call(struct builder *builder, struct section caller, size_t from
     add_edge(builder, caller, from, callee, callee.code->function.value / INSTRUCTION_BYTES, kind);
 }
 
-static void add_relocated_calls(struct builder *builder, struct section caller, const char *prefix,
+static void add_relocated_calls(struct builder *builder, struct section caller,
                                 struct call_site *calls) {
     const struct code *code = caller.code;
-    const Elf_Data *relocations = cubin_named_data(code->cubin, prefix, code->function.name);
-    Elf64_Rela relocation;
-    for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
+    struct relocations relocations = cubin_relocations(code->cubin, ".text.", code->function.name);
+    for (Elf64_Rela relocation; next_relocation(&relocations, &relocation);) {
         size_t from = relocation.r_offset / INSTRUCTION_BYTES;
         size_t callee = ELF64_R_SYM(relocation.r_info);
         if (from < code->count && code->instructions[from].calls &&
@@ -162,8 +161,7 @@ static void add_relocated_calls(struct builder *builder, struct section caller, 
 static void add_function(struct builder *builder, struct section section, struct call_site *calls) {
     size_t first_edge = builder->edges.count;
     add_jumps(builder, section);
-    add_relocated_calls(builder, section, ".rela.text.", calls);
-    add_relocated_calls(builder, section, ".rel.text.", calls);
+    add_relocated_calls(builder, section, calls);
     for (size_t i = first_edge; i < builder->edges.count; i++)
         calls[builder->edges.items[i].from - section.start].has_edge = true;
     for (size_t from = 0; from < section.code->count; from++) {

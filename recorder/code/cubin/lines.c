@@ -26,17 +26,16 @@ struct line_table {
     VECTOR(struct sequence) sequences; /* Sorted by section and start. */
 };
 
-static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Data *lines,
-                     Elf_Data *relocations) {
-    Elf64_Rela relocation;
-    for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
+static bool relocate(struct line_table *table, const struct cubin *cubin, Elf_Data *lines) {
+    struct relocations relocations = cubin_relocations(cubin, "", ".debug_line");
+    for (Elf64_Rela relocation; next_relocation(&relocations, &relocation);) {
         struct symbol symbol = cubin_symbol(cubin, ELF64_R_SYM(relocation.r_info));
         uint64_t address = relocation.r_offset << SEQUENCE_ADDRESS_SHIFT;
         if (symbol.type != STT_FUNC || relocation.r_offset > lines->d_size ||
             lines->d_size - relocation.r_offset < sizeof address)
             continue;
         char *field = (char *)lines->d_buf + relocation.r_offset;
-        if (relocations->d_type != ELF_T_RELA)
+        if (relocations.table->d_type != ELF_T_RELA)
             memcpy(&relocation.r_addend, field, sizeof relocation.r_addend);
         memcpy(field, &address, sizeof address);
         uint64_t start = symbol.value + (uint64_t)relocation.r_addend;
@@ -71,12 +70,8 @@ static int compare_sequences(const void *left, const void *right) {
 
 struct line_table *lines_open(struct cubin *cubin) {
     Elf_Data *lines = cubin_named_data(cubin, "", ".debug_line");
-    /* Before Hopper a module may have both kinds. */
-    Elf_Data *relocations[] = {cubin_named_data(cubin, ".rela", ".debug_line"),
-                               cubin_named_data(cubin, ".rel", ".debug_line")};
     struct line_table *table = lines && lines->d_buf ? calloc(1, sizeof *table) : NULL;
-    if (table && relocate(table, cubin, lines, relocations[0]) &&
-        relocate(table, cubin, lines, relocations[1]) && table->sequences.count)
+    if (table && relocate(table, cubin, lines) && table->sequences.count)
         table->dwarf = dwarf_begin_elf(cubin->elf, DWARF_C_READ, NULL);
     if (!table || !table->dwarf) {
         lines_close(table);

@@ -11,21 +11,15 @@
 /* Whether a relocation of those bytes of the section names something that each load has anew. */
 static bool relocates_to_own(const struct code *code, const char *section, const char *name,
                              uint64_t start, uint64_t end) {
-    static const char *const kinds[] = {".rel", ".rela"};
-    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        char prefix[32];
-        snprintf(prefix, sizeof prefix, "%s%s", kinds[kind], section);
-        const Elf_Data *relocations = cubin_named_data(code->cubin, prefix, name);
-        Elf64_Rela relocation;
-        for (size_t i = 0; read_relocation(relocations, i, &relocation); i++) {
-            struct symbol symbol = cubin_symbol(code->cubin, ELF64_R_SYM(relocation.r_info));
-            const char *home = cubin_section_name(code->cubin, symbol.section);
-            if (relocation.r_offset + sizeof(uint64_t) > start && relocation.r_offset < end &&
-                symbol.section != SHN_UNDEF && symbol.section != code->function.section &&
-                !strstr(home, "shared") &&
-                !(starts_with(home, ".nv.global") && is_literal_name(symbol.name)))
-                return true;
-        }
+    struct relocations relocations = cubin_relocations(code->cubin, section, name);
+    for (Elf64_Rela relocation; next_relocation(&relocations, &relocation);) {
+        struct symbol symbol = cubin_symbol(code->cubin, ELF64_R_SYM(relocation.r_info));
+        const char *home = cubin_section_name(code->cubin, symbol.section);
+        if (relocation.r_offset + sizeof(uint64_t) > start && relocation.r_offset < end &&
+            symbol.section != SHN_UNDEF && symbol.section != code->function.section &&
+            !strstr(home, "shared") &&
+            !(starts_with(home, ".nv.global") && is_literal_name(symbol.name)))
+            return true;
     }
     return false;
 }

@@ -47,21 +47,15 @@ static void give_up_unless(struct walker *walker, bool condition) {
     walker->lowering.program.has_failed |= !condition;
 }
 
-static void mark_relocations(const struct code *code, const char *prefix, struct node *nodes) {
-    const Elf_Data *relocations = cubin_named_data(code->cubin, prefix, code->function.name);
-    Elf64_Rela relocation;
-    for (size_t i = 0; read_relocation(relocations, i, &relocation); i++)
-        if (relocation.r_offset / INSTRUCTION_BYTES < code->count)
-            nodes[relocation.r_offset / INSTRUCTION_BYTES].is_relocated = true;
-}
-
 static void describe_function(struct walker *walker, uint32_t function, struct node *nodes) {
     const struct code *code = &walker->functions[function];
     walker->evaluators[function].code = code;
     for (uint32_t i = 0; i < code->count; i++)
         nodes[i] = (struct node){function, i};
-    mark_relocations(code, ".rela.text.", nodes);
-    mark_relocations(code, ".rel.text.", nodes);
+    struct relocations relocations = cubin_relocations(code->cubin, ".text.", code->function.name);
+    for (Elf64_Rela relocation; next_relocation(&relocations, &relocation);)
+        if (relocation.r_offset / INSTRUCTION_BYTES < code->count)
+            nodes[relocation.r_offset / INSTRUCTION_BYTES].is_relocated = true;
     for (size_t i = 1; i < code->cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(code->cubin, i);
         if (symbol.type == STT_FUNC && symbol.section == code->function.section &&
@@ -99,8 +93,7 @@ static void reach(struct walker *walker, uint32_t node, uint32_t copy, bool by_j
 }
 
 static int compare_nodes(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static void find_nodes(struct walker *walker, uint32_t copy) {
@@ -121,8 +114,7 @@ static void find_nodes(struct walker *walker, uint32_t copy) {
             if (!calls && (edge->kind == FLOW_JUMP || edge->kind == FLOW_INDIRECT))
                 reach(walker, edge->to, copy, true);
     }
-    if (walker->reached.count)
-        qsort(walker->reached.items, walker->reached.count, sizeof(uint32_t), compare_nodes);
+    SORT(walker->reached, compare_nodes);
 }
 
 /* A routine lowers the stack pointer once, and spills only while it is low. */
