@@ -20,7 +20,7 @@ check_mode() {
     expect 1 timeout 300 "$racetape" check -o run -- \
         python3 "$tests/gpu/allocators.py" "$1" "$scratch/pluggable.so"
     same "the hazards in the mode $1" "$(ask run/run.db "SELECT DISTINCT class || ':' || w.kernel || ':' ||
-        replace(substr(variable, 1, instr(variable, ' at allocators.py') - 1), ' ', '_') AS found
+        replace(substr(w.variable, 1, instr(w.variable, ' at allocators.py') - 1), ' ', '_') AS found
         FROM hazards h JOIN witnesses w ON hazard = h.id WHERE h.severity != 'info' ORDER BY found" | xargs)" \
         "${*:2}"
     same "the gaps in the mode $1" \
@@ -50,8 +50,8 @@ END
 check_nvtx() {
     expect 0 "${NVCC:-nvcc}" -g -lineinfo -arch=native -o pool "$scratch/pool.cu" -ldl
     expect 1 timeout 300 "$racetape" check -o run --leaks -- ./pool
-    same "the hazards of the pool" "$(ask run/run.db "SELECT class, variable FROM hazards h
-        JOIN witnesses ON hazard = h.id WHERE line1 != 12 ORDER BY class" | xargs)" \
+    same "the hazards of the pool" "$(ask run/run.db "SELECT class, w.variable FROM hazards h
+        JOIN witnesses w ON hazard = h.id WHERE line1 != 12 ORDER BY class" | xargs)" \
         'bounds,suballocation at pool.cu:12 leak,allocation at pool.cu:5'
 }
 

@@ -37,7 +37,7 @@ class Run:
             [range(*(int(end, 16) for end in buffer.split("-"))) for buffer in line.split()]
             for line in Path(f"{name}.out").read_text().splitlines()
         ]
-        self.kernel, self.original, self.events = {}, {}, collections.nativedict(set)
+        self.kernel, self.original, self.events = {}, {}, collections.defaultdict(set)
         names, offsets, sites = {}, {}, {}
         for line in Path(f"{name}.dump").read_text().splitlines():
             kind, fields = line.split()[0], dict(FIELD.findall(line))
