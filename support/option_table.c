@@ -89,12 +89,12 @@ const struct option_row option_rows[] = {
      CHOICE(engine, "auto", "inline", "binary"), .initial = "auto",
      .expected = "auto, inline or binary", .brief = "auto, inline or binary"},
     {"repeats", 0, "MODE", COMMAND_RECORD | COMMAND_CHECK,
-     "native: do not record a launch whose accesses are known\n"
-     "record: record every launch (default)",
-     CHOICE(repeats, "native", "record"), .initial = "record", .expected = "native or record",
-     .brief = "native: do not record launches whose accesses are known"},
-    {"pool", 0, "SIZE", RECORDING, "pinned memory between GPU and disk, from 64K (default 256M)",
-     SIZE(pool_bytes), .initial = "256M", .least = 0x1p16, .most = 0x1p36, .is_power_of_two = true,
+     "native: do not record a launch whose accesses are known (default)\n"
+     "record: record every launch",
+     CHOICE(repeats, "native", "record"), .initial = "native", .expected = "native or record",
+     .brief = "record: also record launches whose accesses are known"},
+    {"pool", 0, "SIZE", RECORDING, "pinned memory between GPU and disk, from 64K (default 16M)",
+     SIZE(pool_bytes), .initial = "16M", .least = 0x1p16, .most = 0x1p36, .is_power_of_two = true,
      .expected = "a whole size from 64K to 64G", .brief = "pinned memory between GPU and disk"},
     {"timeout", 0, "TIME", RECORDING,
      "end the program after 30s, 1.5m or 2h, and save what its kernels did",

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Every case gets its verdict from a fresh recording by each engine, also when it is built in other ways.
-# --repeats native finds the same.
+# --repeats record finds the same.
 # RECORDINGS says how often. If SAMPLES names a directory, the traces of the usual builds stay there.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
@@ -24,7 +24,7 @@ check_build() {
             [ -e "$run/run.db" ] || fail "$run has no database: $(cat err)"
             expect_verdict "$1" "$run/run.db"
         done
-        same_in_mode native "$run" "$engine" "./$1"
+        same_when_recorded "$run" "$engine" "./$1"
         [[ -z ${SAMPLES:-} || ${1%.fixed} = *.* ]] ||
             mv "$run/run.tape" "$SAMPLES/$(sample_of "$1" "$engine").tape"
     done

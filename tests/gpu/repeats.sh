@@ -1,5 +1,5 @@
 #!/bin/bash
-# With --repeats native, a fault that first occurs at step 500 is still found at its line.
+# Although repeats run natively, a fault that first occurs at step 500 is found at its line.
 # A launch is taken for a repeat only if its recorded events are those of its original.
 # ENGINES, WAYS and FAULTS narrow it; repeats.cu explains the last two.
 # shellcheck source=tests/support/shell.sh
@@ -26,7 +26,7 @@ repeated_kernels() {
 check_steps() {
     local kernel serious="FROM hazards WHERE severity != 'info'"
     expect "$([ "$3" = none ] && echo 0 || echo 1)" env -C "$programs" timeout 60 \
-        "$racetape" check --repeats native --engine "$1" -o "$PWD/run" -- ./repeats "$2" "$3"
+        "$racetape" check --engine "$1" -o "$PWD/run" -- ./repeats "$2" "$3"
     same "the engine of $*" "$(ask run/run.db 'SELECT DISTINCT engine FROM kernels')" "$1"
     if [ "$3" = none ]; then
         repeated_kernels run/run.tape >repeated
@@ -42,7 +42,7 @@ check_steps() {
             UNION SELECT line2 $serious AND line2 IS NOT NULL ORDER BY 1" | xargs)" \
             "$(grep -n "// FAULT.* $3\\b" "$tests/gpu/repeats.cu" | cut -d: -f1 | xargs)"
     fi
-    same_in_mode record run "$1" ./repeats "$2" "$3"
+    same_when_recorded run "$1" ./repeats "$2" "$3"
 }
 
 # record_rounds NAME SEED OPTION...
@@ -54,7 +54,7 @@ record_rounds() {
 
 # check_events ENGINE
 check_events() {
-    record_rounds native 1 --engine "$1" --repeats native
+    record_rounds native 1 --engine "$1"
     record_rounds first 1 --engine "$1" --repeats record
     record_rounds second 2 --engine "$1" --repeats record
     expect 0 python3 "$tests/gpu/same_events.py" native first second

@@ -18,7 +18,7 @@ fi
 expect 0 timeout 60 "$racetape" profile -o sgemm.prof -- "$programs/workloads" sgemm 20
 has err ' 21 .* binary '
 for profile in --profile=sgemm.prof ''; do
-    expect 0 timeout 120 "$racetape" record -fo run.tape $profile --budget 3x -- \
+    expect 0 timeout 120 "$racetape" record -fo run.tape $profile --budget 3x --repeats record -- \
         "$programs/workloads" sgemm 2000
     expect 0 "$racetape" analyze run.tape -fo run.db
     same "whether launches are left out" \
