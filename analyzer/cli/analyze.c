@@ -112,7 +112,7 @@ static bool store_final(struct task *task, struct results *results) {
 static bool analyze_until_end(struct task *task) {
     const struct options *options = task->options;
     struct following following = {options->operands[0], options->patience_seconds,
-                                  .is_over = !options->follow};
+                                  task->analysis.threads, .is_over = !options->follow};
     size_t shown = 0;
     bool is_stored = false;
     do {

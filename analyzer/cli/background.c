@@ -135,7 +135,7 @@ static struct options bound_child(const struct background *background) {
 /* Only a database can be triaged, so one is written whenever the findings have changed. */
 static void follow(struct background *background) {
     struct options options = bound_child(background);
-    struct following following = {background->trace, INFINITY};
+    struct following following = {background->trace, INFINITY, threads_for(&options)};
     struct analysis analysis = {threads_for(&options), .finds_spent = !options.output};
     const char *kept = getenv("RACETAPE_TEST_KEPT_BYTES");
     struct discarder discarder = {kept ? strtoull(kept, NULL, 10) : KEPT_BYTES};

@@ -7,10 +7,10 @@
 
 #include <errno.h>
 
-/* A look scans all chunk headers, and a round takes all records again. A rest of so many times as
- * long keeps that work a fixed share of the run, however long it gets. */
-#define REST_FACTOR 10
-#define SHORTEST_REST_SECONDS 0.1
+/* A look scans all chunk headers, and a round takes all records again, both on one thread. Rests
+ * keep each to this share of all threads' time, however long the run gets. */
+#define REPEATED_SHARE 0.1
+#define SHORTEST_REST_SECONDS 0.01
 #define LONGEST_REST_SECONDS 10.0 /* Between looks, so that the end is seen soon. */
 
 /* How long a recorder that was started with the follower may take to replace an earlier trace. */
@@ -39,8 +39,13 @@ static bool have_launchers_ended(const struct rt_trace *trace) {
     return has_any;
 }
 
+/* From the start of work that is done again and again, to the start of the next. */
+static double period_of(const struct following *following, double seconds) {
+    return seconds / (REPEATED_SHARE * following->threads);
+}
+
 static void rest(const struct following *following) {
-    double seconds = REST_FACTOR * following->look_seconds;
+    double seconds = period_of(following, following->look_seconds);
     seconds = seconds < SHORTEST_REST_SECONDS ? SHORTEST_REST_SECONDS : seconds;
     sleep_microseconds(
         (uint32_t)(1e6 * (seconds < LONGEST_REST_SECONDS ? seconds : LONGEST_REST_SECONDS)));
@@ -133,10 +138,8 @@ static struct recording *await_change(struct following *following, bool is_earli
 
 struct recording *await_growth(struct following *following) {
     if (following->opened_at > 0) {
-        double now = seconds_now();
-        following->due_at =
-            now + REST_FACTOR * (now - following->opened_at - following->packet_seconds);
-        rest(following);
+        double repeated = seconds_now() - following->opened_at - following->packet_seconds;
+        following->due_at = following->opened_at + period_of(following, repeated);
         return await_change(following, false);
     }
     struct recording *recording = NULL;

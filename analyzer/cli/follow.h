@@ -4,10 +4,11 @@
 
 #include "analyzer/model/recording.h"
 
-/* Ready when given its first two. The caller releases the prefixes. */
+/* Ready when given its first three. The caller releases the prefixes. */
 struct following {
     const char *path;
     double patience_seconds;
+    unsigned threads;      /* Of the analysis. */
     struct digest state;   /* Of the trace, as it was last seen. */
     struct digest opened;  /* Of the trace and its prefixes, as they were last opened. */
     struct digest earlier; /* Of a trace that had ended at the start. */

@@ -3,8 +3,11 @@
 #include "analyzer/base/reading.h"
 #include "analyzer/model/loader.h"
 
-/* A recorder that has packets writes them twice a second. */
-#define QUIET_SECONDS 0.6
+/* A recorder writes its packets as soon as the GPU is idle, and otherwise twice a second. So the
+ * last launch seems to have ended once it has been quiet for as long as it had been sending, within
+ * these bounds. A slow one is then read in vain only a few times. */
+#define SHORTEST_QUIET_SECONDS 0.03
+#define LONGEST_QUIET_SECONDS 0.6
 
 static uint64_t key_of(const struct rt_part *part) {
     return digest_of(part->name, strlen(part->name)).low;
@@ -41,6 +44,19 @@ static uint64_t first_open_launch(const struct rt_part *part, bool is_quiet) {
     return open;
 }
 
+static void note_packets(struct prefix *prefix, const struct rt_chunk *chunk, double now) {
+    if (chunk->last_launch != prefix->last_launch)
+        prefix->last_launch_at = now;
+    prefix->last_launch = chunk->last_launch;
+    prefix->packets_at = now;
+}
+
+static bool seems_quiet(const struct prefix *prefix, double now) {
+    double quiet = now - prefix->packets_at;
+    return quiet >= LONGEST_QUIET_SECONDS ||
+           quiet >= SHORTEST_QUIET_SECONDS + prefix->packets_at - prefix->last_launch_at;
+}
+
 static void update_prefix(struct prefix *prefix, const struct rt_trace *trace,
                           const struct rt_part *part, double now) {
     bool was_replaced = prefix->seen_chunks > part->chunk_count ||
@@ -54,11 +70,11 @@ static void update_prefix(struct prefix *prefix, const struct rt_trace *trace,
         const struct rt_chunk *chunk = &part->chunks[prefix->seen_chunks++];
         prefix->seen_checksum = chunk->checksum;
         if (chunk->kind == RT_CHUNK_PACKETS)
-            prefix->packets_at = now;
+            note_packets(prefix, chunk, now);
         else if (chunk->kind == RT_CHUNK_RECORDS)
             add_stacks(prefix, trace, part, chunk);
     }
-    prefix->open_launch = first_open_launch(part, now >= prefix->packets_at + QUIET_SECONDS);
+    prefix->open_launch = first_open_launch(part, seems_quiet(prefix, now));
 }
 
 static bool is_growing(const struct rt_part *part) {

@@ -14,6 +14,8 @@ struct prefix {
     size_t seen_chunks;
     uint64_t seen_checksum; /* Of the last of those. */
     double packets_at;      /* When new ones were last seen. */
+    uint64_t last_launch;   /* Of those packets. */
+    double last_launch_at;  /* When its first were seen. */
 };
 
 /* Of the parts of a trace. Ready when zeroed. */
