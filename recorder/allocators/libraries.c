@@ -84,18 +84,29 @@ bool is_caller(const struct library *library) {
 struct caller_search {
     const char *pattern;
     const struct unwound *stack;
+    uint64_t frames; /* A bit for each, from the innermost. */
 };
 
-static int match_caller(struct dl_phdr_info *info, size_t size, void *argument) {
+static int match_frames(struct dl_phdr_info *info, size_t size, void *argument) {
     (void)size;
-    const struct caller_search *search = argument;
+    struct caller_search *search = argument;
     struct library library = library_of(info);
-    return is_on_stack(&library, search->stack) &&
-           fnmatch(search->pattern, info->dlpi_name, FNM_EXTMATCH) == 0;
+    if (fnmatch(search->pattern, info->dlpi_name, FNM_EXTMATCH) == 0)
+        for (size_t i = 0; i < MAX_STACK_DEPTH && search->stack->addresses[i]; i++)
+            search->frames |= (uint64_t)library_holds(&library, search->stack->addresses[i]) << i;
+    return 0;
 }
 
-bool has_caller(const char *pattern) {
-    return dl_iterate_phdr(match_caller, &(struct caller_search){pattern, unwind()});
+static uint64_t frames_in(const char *pattern, const struct unwound *stack) {
+    struct caller_search search = {pattern, stack};
+    dl_iterate_phdr(match_frames, &search);
+    return search.frames;
+}
+
+bool has_called(const char *caller, const char *callee) {
+    const struct unwound *stack = unwind();
+    uint64_t called = frames_in(callee, stack);
+    return called && frames_in(caller, stack) >> 1 >> (63 - __builtin_clzll(called)) & 1;
 }
 
 static uintptr_t dynamic_value(const struct library *library, int64_t tag) {

@@ -28,8 +28,9 @@ bool library_holds(const struct library *library, uintptr_t address);
 /* Then it is wholly loaded, with all that it needs. */
 bool is_caller(const struct library *library);
 
-/* Whether any is whose path fits the pattern, which may be an extended one. */
-bool has_caller(const char *pattern);
+/* Whether the outermost call to a `callee` on this thread's stack is from a `caller`. Both are
+ * extended patterns for paths. */
+bool has_called(const char *caller, const char *callee);
 
 /* Both give NULL if it has none. */
 void *exported_symbol(const struct library *library, const char *name);

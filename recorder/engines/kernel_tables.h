@@ -35,7 +35,7 @@ struct loaded_code {
     /* For the binary engine, which then needs the first. The second may be NULL. */
     struct variant_source *variants;
     const struct launch_values *first_launch;
-    bool is_from_library; /* cuBLAS or cuDNN has launched it. */
+    bool is_from_library; /* It is a dense routine, and its library has launched it. */
 };
 
 /* For the binary engine, from machine code. Returns the number of its annotation table, or 0. */

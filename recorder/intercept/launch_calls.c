@@ -1,6 +1,7 @@
 #include "recorder/intercept/launch_calls.h"
 
 #include "recorder/allocators/libraries.h"
+#include "recorder/code/cubin/lowering/kernel_dependence.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
 #include "recorder/host/sections.h"
@@ -88,6 +89,13 @@ static bool needs_tensor_arguments(const struct kernel *kernel, const struct rt_
            kernel->tensor_map_offsets.count;
 }
 
+/* A user's kernel may have any name, and one built on a library's templates has that of a dense
+ * routine. Further out on the stack, or for a graph, the library may have called the user. */
+static bool is_launched_by_its_library(const struct kernel *kernel) {
+    const char *library = library_of_routine(kernel->name);
+    return library && has_called(library, "*/lib@(cuda|cudart|sanitizer)[.-]*([!/])");
+}
+
 /* Once the launch is in flight. */
 static void prepare_for_repeats(struct context *context, const struct rt_launch *launch,
                                 const struct launch_inputs *inputs) {
@@ -126,9 +134,8 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     }
     struct launch_values values = {arguments->bytes.items, arguments->bytes.count,
                                    choice.shape.grid, choice.shape.block};
-    /* A user's kernel may have any name, and one built on CUTLASS has that of a dense routine. */
     if (selection()->has_repeats && !launch.omission && !kernel->has_sites)
-        kernel->is_from_library = has_caller("*/lib@(cublas|cudnn)*([!/])");
+        kernel->is_from_library = !launch.graph.launch && is_launched_by_its_library(kernel);
     launch.kernel = describe_kernel(kernel, !launch.omission, &values);
     context_describe(context, data->device);
     launch.context = context->id;

@@ -86,9 +86,12 @@ static bool decides_for_itself(const struct launch_inputs *launch) {
     return false;
 }
 
+static bool data_may_make_race(const struct launch_inputs *launch) {
+    return launch->kernel->stores->has_equal_values && !dependence_of(launch)->is_trusted;
+}
+
 bool may_be_original(const struct launch_inputs *launch) {
-    const struct store_watch *stores = launch->kernel->stores;
-    return stores && !stores->has_equal_values &&
+    return launch->kernel->stores && !data_may_make_race(launch) &&
            may_repeat_with(launch->kernel, dependence_of(launch)) && has_arguments(launch) &&
            time_of_deciding_change(launch) != CHANGES_UNSEEN && !decides_for_itself(launch);
 }
@@ -225,7 +228,7 @@ struct repeat find_repeat(const struct launch_inputs *launch, uint32_t submissio
     uint64_t changed_at = time_of_deciding_change(launch);
     pthread_mutex_lock(&lock);
     const struct original *original = ended_original(key, changed_at, submission);
-    if (original && !launch->kernel->stores->has_equal_values)
+    if (original && !data_may_make_race(launch))
         repeat = repeat_of(original, launch);
     pthread_mutex_unlock(&lock);
     return repeat;

@@ -8,7 +8,7 @@
  * One thing depends on data that the code does not show: whether lanes that store to one address
  * store one value. So a kernel whose lanes have done that gets no repeats, and a launch waits for
  * its original to end. Without that wait, a host that runs ahead would have all its launches
- * recorded.
+ * recorded. A dense routine is trusted to store one value there whatever its data.
  *
  * Any thread may call these. */
 #ifndef RACETAPE_REPEATS_REPEATS_H

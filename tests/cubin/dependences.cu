@@ -134,13 +134,13 @@ KERNEL by_increment(long increment, char *out) {
 
 static __device__ __forceinline__ void by_tiles(float *out, const float *in, int *counter,
                                                 int first) {
-    __shared__ int tile;
+    __shared__ int tiles[2];
     __shared__ float staged[32];
-    if (T == 0)
-        tile = atomicAdd(counter, 1) + first;
+    if (T < 2)
+        tiles[T] = atomicAdd(counter, 1) + first;
     staged[T] = in[T];
     __syncthreads();
-    out[tile * 32 + T] = staged[31 - T];
+    out[tiles[T % 2] * 32 + T] = staged[31 - T];
 }
 
 // varies 0w 8 16w
@@ -166,4 +166,74 @@ KERNEL ampere_gemm_grouped(float *out, const float *in, int *counter, int first)
 // repeats 0w 8 16d
 KERNEL nvjet_with_factor_in_memory(float *out, const float *in, const float *factor) {
     out[T] = *factor ? *factor * in[T] : 0;
+}
+
+// A scheduler hands on its tile in a scalar, and a length may take that way too.
+struct stages {
+    int tile, length;
+    int staged[32];
+};
+
+static __device__ __forceinline__ stages &schedule(const int *in, int *counter) {
+    __shared__ stages shared;
+    if (T == 0)
+        shared.tile = atomicAdd(counter, 1);
+    if (T == 32)
+        shared.length = in[32];
+    shared.staged[T] = in[T];
+    __syncthreads();
+    return shared;
+}
+
+// repeats 0w 8 16w
+KERNEL cudnn_generated_dense(int *out, const int *in, int *counter) {
+    stages &shared = schedule(in, counter);
+    out[shared.tile * 32 + T] = shared.staged[31 - T];
+}
+
+// repeats 0w 8d 16w
+KERNEL cudnn_generated_with_length(int *out, const int *in, int *counter) {
+    stages &shared = schedule(in, counter);
+    out[shared.length + T] = shared.staged[31 - T];
+}
+
+// repeats 0w 8d 16w
+KERNEL cudnn_generated_with_pages(int *out, const int *in, int *counter) {
+    out[schedule(in, counter).staged[31 - T]] = 0;
+}
+
+// repeats 0w 8d 16w
+KERNEL cudnn_generated_with_first_page(int *out, const int *in, int *counter) {
+    out[schedule(in, counter).staged[0] + T] = 0;
+}
+
+struct taps {
+    char *out, *unused;
+    uint32_t offsets[4];
+};
+
+// repeats 0w 8=ffffffffffffffffffffffffffffffffffffffffffffffff
+KERNEL sm90_xmma_fprop_taps(const __grid_constant__ taps taps) {
+#pragma unroll 1
+    for (uint32_t i = 0; i < blockDim.y; i++)
+        taps.out[taps.offsets[i]] = 0;
+}
+
+// The block that comes last adds up the quotients of all. This is the mangled name of one of
+// PyTorch's.
+// repeats 0w 8 16w 24w
+KERNEL _ZN2at6native13reduce_kernelI(float *out, const float *in, volatile float *parts,
+                                     int *done) {
+    __shared__ float quotients[32];
+    __shared__ bool is_last;
+    quotients[T] = in[T] / in[T + 32];
+    __syncthreads();
+    parts[blockIdx.x] = quotients[31 - T];
+    __threadfence();
+    __syncthreads();
+    if (T == 0)
+        is_last = atomicAdd(done + blockIdx.y, 1) == gridDim.x - 1;
+    __syncthreads();
+    if (is_last)
+        out[T] = parts[T];
 }

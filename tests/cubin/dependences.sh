@@ -11,7 +11,7 @@ agrees() {
     expect 0 "$helpers/list_dependences" cubin
     sed -E 's/=(ff){56}$/=(ff){56}/' out | sort >found
     awk '/^KERNEL / { sub(/__maxnreg__\(..\) /, ""); sub(/\(.*/, "", $2); print $2 ":" substr(last, 3) }
-        { last = $0 }' "$1" | cat "${3:-/dev/null}" - | awk '/^[a-z]/ && !seen[$1]++' | sort >wanted
+        { last = $0 }' "$1" | cat "${3:-/dev/null}" - | awk '/^[a-z_]/ && !seen[$1]++' | sort >wanted
     diff wanted found || fail "the dependences of $1 for $2 differ"
 }
 
@@ -39,6 +39,8 @@ done
 
 expect 0 "$helpers/list_dependences" cubin own
 has out '^nvjet_product: varies 0w 8 16w$'
+has out '^cudnn_generated_dense: varies '
+has out '^_ZN2at6native13reduce_kernelI: varies '
 
 word=ffffffffffffffff
 variants may_split 1 1,2,3,1 1,2,3,2 <<END
@@ -57,6 +59,10 @@ END
 variants may_be_batched 1 1,2,0 1,2,1 <<END
 repeats 0w 16=$word
 varies 8 *w
+END
+variants sm90_xmma_fprop_taps 1 0x7f0000000000,0x7f0100000000 0x7f0000000000,0x620000000700 <<END
+repeats 0w 16=$word$word
+repeats 0w 8=$word$word$word
 END
 variants by_increment 1 -64,0x7f0000000000 <<<"repeats 8w 0=$word"
 # The trace says that the site moves with the first pointer, so in the other variant neither may.

@@ -18,7 +18,7 @@ static void list_variants(struct cubin *cubin, const char *kernel, uint64_t bloc
                                        (const uint64_t[]){blocks, 1, 1},
                                        (const uint64_t[]){32, 1, 1}};
         if (list == lists)
-            general = describe(cubin, NULL, kernel, &launch, &variants, false);
+            general = describe(cubin, NULL, kernel, &launch, &variants, true);
         struct dependence variant = find_variant(&variants, &launch);
         print_dependence(stdout, variants.sites ? &variant : &general);
         dependence_release(&variant);

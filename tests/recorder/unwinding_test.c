@@ -94,11 +94,15 @@ static void a_signal_handler_has_its_stack(void **state) {
         raise(SIGUSR1);
 }
 
-static void only_a_library_on_the_stack_is_a_caller(void **state) {
+static void only_the_next_frame_is_the_caller(void **state) {
     (void)state;
-    assert_true(has_caller("*/lib@(cublas|cmocka)*([!/])"));
+    const char *program = "";
+    const char *runner = "*/lib@(cublas|cmocka)*([!/])";
+    assert_true(has_called(program, runner));
+    assert_false(has_called("*/libc.so*", runner)); /* It has called main. */
+    assert_false(has_called(runner, runner));
     assert_non_null(find_library(&(struct library_search){"*/ld-*"}).segments);
-    assert_false(has_caller("*/ld-*"));
+    assert_false(has_called(program, "*/ld-*"));
 }
 
 int main(void) {
@@ -107,7 +111,7 @@ int main(void) {
         cmocka_unit_test(a_deep_stack_gives_its_inner_frames),
         cmocka_unit_test(frames_may_change_their_size),
         cmocka_unit_test(a_signal_handler_has_its_stack),
-        cmocka_unit_test(only_a_library_on_the_stack_is_a_caller),
+        cmocka_unit_test(only_the_next_frame_is_the_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -214,6 +214,14 @@ static void a_launch_waits_for_what_its_original_stores(void **state) {
     }
 }
 
+static void a_dense_routine_may_store_equal_values(void **state) {
+    (void)state;
+    kernel.stores->has_equal_values = true;
+    assert_false(repeats());
+    kernel.dependence.is_trusted = true;
+    assert_true(repeats());
+}
+
 static void an_original_that_cannot_end_is_none(void **state) {
     (void)state;
     arguments.count++;
@@ -231,6 +239,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(only_what_decides_events_tells_launches_apart),
         TEST(a_buffer_may_move_anywhere),
+        TEST(a_dense_routine_may_store_equal_values),
         TEST(a_change_of_deciding_memory_is_recorded),
         TEST(a_kernel_with_unknown_writes_or_arguments_changes_all),
         TEST(variables_decide_like_allocations),

@@ -37,7 +37,9 @@ struct slicer {
     number_list pending_values, pending_blocks;
     VECTOR(struct exchanges) exchanges;
     bool *is_mixed;
-    bool stores_are_needed[MEMORY_ARGUMENTS + 1];
+    number_list stores;
+    int64_t end_of_needed[MEMORY_ARGUMENTS + 1]; /* The stores that start before it are needed. */
+    bool has_loose_address;                      /* Of a global access without a pointer. */
 
     struct site_dependence *sites;
     struct word_use *words;
@@ -143,6 +145,7 @@ static void take_access(struct slicer *slicer, const struct value *value) {
     } else if (writes) {
         slicer->result.are_writes_known = false;
     }
+    slicer->has_loose_address |= !pointer && access->sources[0] && may_be_global(slicer, access);
     /* With other arguments, a generic access might go to global memory. */
     if ((slicer->launch ? access->memory : memory_of(slicer, access)) > MEMORY_VARIABLES)
         return;
@@ -181,6 +184,8 @@ static void take_events(struct slicer *slicer) {
         const struct value *value = &slicer->ssa.values.items[index];
         if (is_access(&value->operation)) {
             take_access(slicer, value);
+            if (value->operation.kind == OP_STORE)
+                APPEND(slicer->ssa.budget.arena, slicer->stores, index);
         } else if (value->operation.kind == OP_EVENT) {
             need_to_run_alike(slicer, value);
             need_sources(slicer, &value->operation, ALL_BITS);
@@ -204,20 +209,62 @@ static void pass_exchange(struct slicer *slicer, uint32_t index) {
         need_sources(slicer, operation_of(&slicer->ssa, *other), ALL_BITS);
 }
 
-/* Any of them may have stored what a load reads. */
-static void need_stores(struct slicer *slicer, enum memory_kind memory) {
-    if (slicer->stores_are_needed[memory])
+/* A scalar has a fixed address, both in the load and in some store. Stores that start beyond it
+ * are trusted to miss it. INT64_MAX for any other load. */
+static int64_t end_of_scalar(struct slicer *slicer, const struct operation *load) {
+    struct ssa *ssa = &slicer->ssa;
+    struct shared_offset scalar = shared_offset_of(ssa, load);
+    for (size_t i = 0; ssa->program->trust && scalar.is_fixed && i < slicer->stores.count; i++) {
+        struct shared_offset stored =
+            shared_offset_of(ssa, operation_of(ssa, slicer->stores.items[i]));
+        if (stored.is_fixed && stored.constant == scalar.constant && scalar.constant >= 0)
+            return scalar.constant + load->bytes;
+    }
+    return INT64_MAX;
+}
+
+/* Those that may have stored what the load reads. */
+static void need_stores(struct slicer *slicer, const struct operation *load) {
+    enum memory_kind memory = memory_of(slicer, load);
+    int64_t end = slicer->end_of_needed[memory] < INT64_MAX ? end_of_scalar(slicer, load) : 0;
+    if (end <= slicer->end_of_needed[memory])
         return;
-    slicer->stores_are_needed[memory] = true;
-    FOR_EACH (value, slicer->ssa.values) {
+    slicer->end_of_needed[memory] = end;
+    FOR_EACH (index, slicer->stores) {
+        const struct value *value = &slicer->ssa.values.items[*index];
         const struct operation *store = &value->operation;
-        if (store->kind != OP_STORE ||
-            (memory_of(slicer, store) != memory && memory_of(slicer, store) != MEMORY_GENERIC))
+        if ((memory_of(slicer, store) != memory && memory_of(slicer, store) != MEMORY_GENERIC) ||
+            (end < INT64_MAX && shared_offset_of(&slicer->ssa, store).constant >= end))
             continue;
         slicer->result.is_repeatable &= store->sources[1] != 0;
         need_to_run_alike(slicer, value);
         need_sources(slicer, store, ALL_BITS);
     }
+}
+
+static uint64_t word_of_launch(const struct slicer *slicer, size_t word) {
+    uint64_t value = 0;
+    if (slicer->launch && word < slicer->launch->argument_bytes / WORD_BYTES)
+        memcpy(&value, slicer->launch->arguments + word * WORD_BYTES, sizeof value);
+    return value;
+}
+
+/* Arguments also hold pointers that the launch does not use. They lie near those that it does, and
+ * so high that two numbers side by side hardly look like one. */
+static bool holds_pointer(const struct slicer *slicer, size_t word) {
+    enum {
+        LOWEST_BIT = 46,
+        NEAR_BITS = 38
+    };
+    size_t words = slicer->ssa.program->argument_bytes / WORD_BYTES;
+    uint64_t value = word_of_launch(slicer, word);
+    for (size_t i = 0; value >> LOWEST_BIT && i < words; i++) {
+        uint64_t used = word_of_launch(slicer, i);
+        if (slicer->words[i].is_pointer &&
+            !((value > used ? value - used : used - value) >> NEAR_BITS))
+            return true;
+    }
+    return word < words && slicer->words[word].is_pointer;
 }
 
 static void need_loaded_arguments(struct slicer *slicer, const struct operation *load) {
@@ -230,12 +277,12 @@ static void need_loaded_arguments(struct slicer *slicer, const struct operation 
         start = has_range ? operation_of(ssa, base.origin)->number : 0;
         bytes = has_range ? operation_of(ssa, base.origin)->bytes : ssa->program->argument_bytes;
     }
-    /* A dense routine does not read its pointers in small pieces. */
-    bool spares_pointers = ssa->program->trust && load->bytes && load->bytes < HALF_BITS / 8;
-    size_t whole_words = ssa->program->argument_bytes / WORD_BYTES;
+    /* A dense routine reads no pointer in pieces, unless as the two halves of a loose address. */
+    bool spares_pointers = ssa->program->trust && load->bytes &&
+                           load->bytes < (slicer->has_loose_address ? HALF_BITS / 8 : WORD_BYTES);
     for (uint64_t at = start; at - start < bytes && at < ssa->program->argument_bytes; at++)
-        if (!spares_pointers || at / WORD_BYTES == whole_words ||
-            !slicer->words[at / WORD_BYTES].is_pointer)
+        if (slicer->deciding_bits[at] != UINT8_MAX &&
+            !(spares_pointers && holds_pointer(slicer, at / WORD_BYTES)))
             slicer->deciding_bits[at] = UINT8_MAX;
     spend(&slicer->ssa.budget, bytes / 64);
 }
@@ -252,7 +299,7 @@ static void pass_load(struct slicer *slicer, const struct value *value) {
         slicer->sites[load->site - 1].is_deciding = true;
     if (memory == MEMORY_SHARED || memory == MEMORY_LOCAL) {
         need_to_run_alike(slicer, value);
-        need_stores(slicer, memory);
+        need_stores(slicer, load);
     } else if (memory == MEMORY_ARGUMENTS) {
         need_loaded_arguments(slicer, load);
     } else if (memory == MEMORY_VARIABLES || memory == MEMORY_CONSTANT) {
@@ -487,7 +534,8 @@ static void slice(struct slicer *slicer) {
     slicer->block_is_needed = arena_take(arena, ssa->blocks.count, sizeof(bool));
     slicer->words = arena_take(arena, words, sizeof *slicer->words);
     slicer->deciding_bits = arena_take(arena, ssa->program->argument_bytes, 1);
-    slicer->result = (struct dependence){.is_repeatable = true, .are_writes_known = true};
+    slicer->result = (struct dependence){
+        .is_repeatable = true, .are_writes_known = true, .is_trusted = ssa->program->trust};
     find_pointers(slicer);
     take_events(slicer);
     pass_all_on(slicer);

@@ -31,6 +31,7 @@ struct dependence {
     bool has_deciding_variables, writes_variables;
     VECTOR(uint8_t) deciding_bits; /* For each byte of the arguments; none beyond its end. */
     VECTOR(struct pointer_parameter) pointers; /* By rising offset. */
+    bool is_trusted; /* It is a library's dense routine, and rests on what is assumed of those. */
 };
 
 static inline void dependence_release(struct dependence *dependence) {

@@ -114,10 +114,11 @@ struct operation {
     uint64_t number;
 };
 
-/* What is assumed of a dense routine of NVIDIA's libraries. Each includes the one before. */
+/* What is assumed of a dense routine of a library. Each includes the one before. */
 enum trust {
     TRUST_NOTHING,
-    /* What varies changes only which thread does what, and when: waits, tickets, semaphores. */
+    /* What varies changes only which thread does what, and when: waits, tickets, semaphores. An
+     * index reaches no scalar in shared memory, and no pointer in the arguments. */
     TRUST_TIMING,
     TRUST_STAGING, /* What it brings from global into shared memory decides nothing. */
 };

@@ -96,6 +96,14 @@ uint32_t unchanged_by_choice(const struct ssa *ssa, const struct operation *sele
 void prune_for_launch(struct ssa *ssa, const struct launch_values *launch);
 void apply_trust(struct ssa *ssa);
 
+/* The sum of the constants in an address of shared memory, and whether it has no other terms. */
+struct shared_offset {
+    int64_t constant;
+    bool is_fixed;
+};
+
+struct shared_offset shared_offset_of(struct ssa *ssa, const struct operation *access);
+
 /* pairs.c turns what is computed in halves of 32 bits into operations on whole addresses. A pair
  * that remains, and may be an address, gets a `number` of 1. */
 void join_pairs(struct ssa *ssa);

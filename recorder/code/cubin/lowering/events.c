@@ -133,6 +133,10 @@ static void lower_store(struct lowering *lowering) {
         take_operand(lowering, &mbarrier, &effects->sources[0]);
         emit_event(lowering, mbarrier);
     }
+    /* One lane often does an atomic for its warp. Half an address is no result for the others. */
+    const struct operand *base = &effects->addresses[0].base;
+    if (effects->result.words == 1 && base->words == 2 && effects->result.number - base->number < 2)
+        lowering->guard = 0;
     set_all_results(lowering, (struct operation){OP_VARYING});
 }
 

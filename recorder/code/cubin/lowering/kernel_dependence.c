@@ -9,23 +9,44 @@ static bool matches(const char *pattern, const char *kernel) {
     return fnmatch(pattern, kernel, FNM_EXTMATCH) == 0;
 }
 
+#define NVIDIA "*/lib@(cublas|cudnn)*([!/])"
+#define PYTORCH "*/libtorch_cuda.so"
+
 /* Among a library's kernels, dense routines are known by their mangled names. */
-static enum trust trust_in(const char *kernel) {
-    /* Products, convolutions and batch normalisation. */
-    static const char *const routines[] = {
-        "@(nvjet_|cutlass3x_sm+([0-9])_tensorop_)*",
-        "sm+([0-9])_xmma_@(gemm|fprop|dgrad|wgrad)_*",
-        "_ZN7cutlass+([0-9])Kernel?(2)I+([0-9])cutlass_+([0-9])_@(simt|tensorop|wmma)_*",
-        "_ZN+([0-9])cutlass__+([0-9])x_cudnn6KernelI*",
-        "@(ampere|turing|volta)_*@(gemm|cudnn)_*",
-        "_ZN5cudnn+([0-9])@(batchnorm|bn)_*",
-    };
-    /* These may read sizes and pointers from tables, and the generated ones lengths too. */
-    bool has_tables = matches("*@(grouped|_group|Group|[pP]tr|[sS]parse)*", kernel);
+static const struct routine {
+    const char *kernel, *library;
+    enum trust trust;
+} routines[] = {
+    {"@(nvjet_|cutlass3x_sm+([0-9])_tensorop_)*", NVIDIA, TRUST_STAGING},
+    {"sm+([0-9])_xmma_@(gemm|fprop|dgrad|wgrad)_*", NVIDIA, TRUST_STAGING},
+    {"_ZN7cutlass+([0-9])Kernel?(2)I+([0-9])cutlass_+([0-9])_@(simt|tensorop|wmma)_*", NVIDIA,
+     TRUST_STAGING},
+    {"_ZN+([0-9])cutlass__+([0-9])x_cudnn6KernelI*", NVIDIA, TRUST_STAGING},
+    {"@(ampere|turing|volta)_*@(gemm|cudnn)_*", NVIDIA, TRUST_STAGING},
+    {"_ZN5cudnn+([0-9])@(batchnorm|bn)_*", NVIDIA, TRUST_STAGING},
+    {"cudnn_generated_*", NVIDIA, TRUST_TIMING}, /* They may read lengths and tables of pages. */
+    {"_ZN2at6native13reduce_kernelI*", PYTORCH, TRUST_STAGING},
+    {"_ZN2at6native+([0-9])batch_norm_@(collect_statistics|backward_reduce)_channels_last_kernelI*",
+     PYTORCH, TRUST_STAGING},
+    {"_ZN2at6native+([0-9])_GLOBAL__N_*28vectorized_layer_norm_kernelI*", PYTORCH, TRUST_STAGING},
+};
+
+static struct routine routine_named(const char *kernel) {
     for (size_t i = 0; i < COUNT_OF(routines); i++)
-        if (matches(routines[i], kernel))
-            return has_tables ? TRUST_TIMING : TRUST_STAGING;
-    return matches("cudnn_generated_*", kernel) ? TRUST_TIMING : TRUST_NOTHING;
+        if (matches(routines[i].kernel, kernel))
+            return routines[i];
+    return (struct routine){0};
+}
+
+const char *library_of_routine(const char *kernel) {
+    return routine_named(kernel).library;
+}
+
+static enum trust trust_in(const char *kernel) {
+    enum trust trust = routine_named(kernel).trust;
+    /* These may read sizes and pointers from tables. */
+    bool has_tables = matches("*@(grouped|_group|Group|[pP]tr|[sS]parse)*", kernel);
+    return trust && has_tables ? TRUST_TIMING : trust;
 }
 
 struct dependence find_kernel_dependence(const struct kernel_graph *kernel,
