@@ -212,7 +212,8 @@ static struct repeat repeat_of(const struct original *original,
     for (size_t i = 0; i < dependence->pointers.count; i++) {
         struct rt_move move = {0, dependence->pointers.items[i].offset + 1,
                                pointer_at(launch, i) - original->pointers[i]};
-        if (move.distance && !TRY_PUSH(repeat.moves, move)) {
+        if (move.distance && !dependence->pointers.items[i].is_in_map &&
+            !TRY_PUSH(repeat.moves, move)) {
             RELEASE(repeat.moves);
             return (struct repeat){0};
         }

@@ -214,6 +214,16 @@ static void a_launch_waits_for_what_its_original_stores(void **state) {
     }
 }
 
+static void no_event_moves_with_a_tensor_map(void **state) {
+    (void)state;
+    arguments.input = OTHER;
+    for (unsigned i = 0; i < 2; i++) {
+        pointers[0].is_in_map = !i;
+        assert_true(repeats());
+        assert_int_equal(last_move.distance, i ? OTHER - INPUT : 0);
+    }
+}
+
 static void a_dense_routine_may_store_equal_values(void **state) {
     (void)state;
     kernel.stores->has_equal_values = true;
@@ -239,6 +249,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(only_what_decides_events_tells_launches_apart),
         TEST(a_buffer_may_move_anywhere),
+        TEST(no_event_moves_with_a_tensor_map),
         TEST(a_dense_routine_may_store_equal_values),
         TEST(a_change_of_deciding_memory_is_recorded),
         TEST(a_kernel_with_unknown_writes_or_arguments_changes_all),

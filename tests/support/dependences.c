@@ -3,8 +3,8 @@
 void print_dependence(FILE *file, const struct dependence *dependence) {
     fputs(dependence->is_repeatable ? "repeats" : "varies", file);
     FOR_EACH (pointer, dependence->pointers)
-        fprintf(file, " %u%s%s", pointer->offset, pointer->is_written ? "w" : "",
-                pointer->is_deciding ? "d" : "");
+        fprintf(file, " %u%s%s%s", pointer->offset, pointer->is_written ? "w" : "",
+                pointer->is_deciding ? "d" : "", pointer->is_in_map ? "m" : "");
     if (dependence->writes_variables || dependence->has_deciding_variables)
         fprintf(file, " v%s%s", dependence->writes_variables ? "w" : "",
                 dependence->has_deciding_variables ? "d" : "");

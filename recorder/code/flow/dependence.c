@@ -25,7 +25,7 @@ struct exchanges {
 };
 
 struct word_use {
-    bool is_pointer, is_written, is_deciding, is_tested;
+    bool is_pointer, is_written, is_deciding, is_tested, has_events;
 };
 
 struct slicer {
@@ -140,6 +140,7 @@ static void take_access(struct slicer *slicer, const struct value *value) {
     if (pointer) {
         slicer->words[pointer / WORD_BYTES].is_pointer = true;
         slicer->words[pointer / WORD_BYTES].is_written |= writes;
+        slicer->words[pointer / WORD_BYTES].has_events |= !access->is_through_map;
     } else if (writes && memory_of(slicer, access) == MEMORY_VARIABLES) {
         slicer->result.writes_variables = true;
     } else if (writes) {
@@ -214,10 +215,12 @@ static void pass_exchange(struct slicer *slicer, uint32_t index) {
 static int64_t end_of_scalar(struct slicer *slicer, const struct operation *load) {
     struct ssa *ssa = &slicer->ssa;
     struct shared_offset scalar = shared_offset_of(ssa, load);
-    for (size_t i = 0; ssa->program->trust && scalar.is_fixed && i < slicer->stores.count; i++) {
+    bool may_be_scalar =
+        ssa->program->trust && scalar.is_fixed && scalar.constant >= 0 && load->bytes;
+    for (size_t i = 0; may_be_scalar && i < slicer->stores.count; i++) {
         struct shared_offset stored =
             shared_offset_of(ssa, operation_of(ssa, slicer->stores.items[i]));
-        if (stored.is_fixed && stored.constant == scalar.constant && scalar.constant >= 0)
+        if (stored.is_fixed && stored.constant == scalar.constant)
             return scalar.constant + load->bytes;
     }
     return INT64_MAX;
@@ -501,7 +504,8 @@ static void collect_result(struct slicer *slicer, size_t words) {
     for (uint32_t i = 0; i < words; i++) {
         const struct word_use *word = &slicer->words[i];
         struct pointer_parameter pointer = {i * WORD_BYTES, word->is_written,
-                                            word->is_deciding && result->is_repeatable};
+                                            word->is_deciding && result->is_repeatable,
+                                            !word->has_events};
         if (word->is_pointer)
             has_room &= TRY_PUSH(result->pointers, pointer);
         else if (word->is_tested)

@@ -21,6 +21,7 @@ struct pointer_parameter {
     uint32_t offset;
     bool is_written;
     bool is_deciding; /* A site with RT_SITE_DECIDING reads through it. */
+    bool is_in_map;   /* Only a tensor map has it, so no event moves with it. */
 };
 
 /* When zeroed, nothing is known: no launch repeats, and any may write anywhere. */

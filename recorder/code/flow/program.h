@@ -111,6 +111,7 @@ struct operation {
     uint32_t site; /* Of an access: 1 + an index that the lowering chooses, or 0. */
     uint32_t bytes;
     uint8_t function;
+    bool is_through_map; /* An access without events: each launch's record names its tensor. */
     uint64_t number;
 };
 

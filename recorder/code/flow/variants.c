@@ -38,7 +38,8 @@ bool dependences_equal(const struct dependence *a, const struct dependence *b) {
         const struct pointer_parameter *ours = &a->pointers.items[i];
         const struct pointer_parameter *theirs = &b->pointers.items[i];
         are_equal = ours->offset == theirs->offset && ours->is_written == theirs->is_written &&
-                    ours->is_deciding == theirs->is_deciding;
+                    ours->is_deciding == theirs->is_deciding &&
+                    ours->is_in_map == theirs->is_in_map;
     }
     return are_equal;
 }

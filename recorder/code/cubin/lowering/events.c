@@ -163,7 +163,7 @@ static void lower_tensor_copy(struct lowering *lowering) {
         emit_effect(lowering,
                     (struct operation){loads ? OP_LOAD : OP_STORE, .memory = MEMORY_GLOBAL,
                                        .sources = {is_known ? emit_value(lowering, tensor) : 0},
-                                       .site = lowering->site});
+                                       .site = lowering->site, .is_through_map = true});
     }
 }
 
