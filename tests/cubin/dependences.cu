@@ -219,16 +219,19 @@ KERNEL sm90_xmma_fprop_taps(const __grid_constant__ taps taps) {
         taps.out[taps.offsets[i]] = 0;
 }
 
-// The block that comes last adds up the quotients of all. This is the mangled name of one of
+// The block that comes last adds up the exponents of all. This is the mangled name of one of
 // PyTorch's.
 // repeats 0w 8 16w 24w
 KERNEL _ZN2at6native13reduce_kernelI(float *out, const float *in, volatile float *parts,
                                      int *done) {
-    __shared__ float quotients[32];
+    __shared__ float exponents[32];
     __shared__ bool is_last;
-    quotients[T] = in[T] / in[T + 32];
+    int exponent = 0;
+    for (float rest = in[T]; rest > 1; rest /= 2)
+        exponent++;
+    exponents[T] = exponent;
     __syncthreads();
-    parts[blockIdx.x] = quotients[31 - T];
+    parts[blockIdx.x] = exponents[31 - T];
     __threadfence();
     __syncthreads();
     if (T == 0)
