@@ -2,13 +2,13 @@
 
 #include "format/python_frames.h"
 #include "recorder/config/settings.h"
+#include "recorder/output/inlined_calls.h"
 #include "recorder/output/output.h"
 #include "recorder/output/sources.h"
 #include "support/map.h"
 #include "support/text.h"
 #include "support/vector.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -126,60 +126,17 @@ static bool is_driver_or_recorder(const char *module) {
     return false;
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr(die, name, &attribute), &value);
-    return value;
-}
-
-static const char *function_of(Dwarf_Die *die) {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-    return name ? name : dwarf_diename(die);
-}
-
-/* places[0] is known. Adds the call site of each function that is inlined there. */
-static size_t add_inlined_calls(Dwfl_Module *module, uint64_t address,
-                                struct source_place *places) {
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
-    Dwarf_Files *files = NULL;
-    Dwarf_Die *innermost = NULL;
-    Dwarf_Die *scopes = NULL;
-    int scope_count = 0;
-    if (unit && dwarf_getsrcfiles(unit, &files, NULL) == 0 &&
-        dwarf_getscopes(unit, address - bias, &innermost) > 0)
-        scope_count = dwarf_getscopes_die(innermost, &scopes);
-    size_t count = 1;
-    for (int i = 0; i < scope_count && count < MAX_INLINE_DEPTH; i++) {
-        if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
-            continue;
-        places[count - 1].function = function_of(&scopes[i]);
-        places[count++] = (struct source_place){
-            .file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL),
-            .line = number_of(&scopes[i], DW_AT_call_line),
-        };
-    }
-    free(scopes);
-    free(innermost);
-    return count;
-}
-
 /* libdw gives a unit the gaps between its ranges too, where code without line info lies. */
-static bool is_in_unit(Dwfl_Module *module, uint64_t address) {
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
-    return unit && dwarf_haspc(unit, address - bias) > 0;
-}
-
 static size_t find_places(Dwfl_Module *module, uint64_t address, struct source_place *places,
                           uint64_t *offset) {
     int line = 0;
-    Dwfl_Line *row = is_in_unit(module, address) ? dwfl_module_getsrc(module, address) : NULL;
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Dwfl_Line *row =
+        unit && dwarf_haspc(unit, address - bias) > 0 ? dwfl_module_getsrc(module, address) : NULL;
     places[0] = (struct source_place){.file = dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL)};
     places[0].line = (uint64_t)line;
-    size_t count = row ? add_inlined_calls(module, address, places) : 1;
+    size_t count = row ? add_inlined_calls(unit, address - bias, places) : 1;
     const struct host_function *function = find_host_function(module, address);
     if (function) {
         places[count - 1].function = function->name;
