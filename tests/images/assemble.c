@@ -1,18 +1,16 @@
 /* assemble [OPTIONS] PTXAS PTX TARGET [KERNEL...]: writes assembled.cubin and prints the registers
  * of each kernel, or prints the error and returns 1. -l asks for lines. The other options make it a
- * program that -i ignores SIGCHLD, -r reaps every child, -c has closed its standard input and
+ * program that -i ignores SIGCHLD, -r aborts at SIGCHLD, -c has closed its standard input and
  * error, or -t assembles on several threads. */
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/images/assembler.h"
 #include "tests/support/files.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -26,12 +24,9 @@ struct task {
     char *error;
 };
 
-static void reap(int signal) {
+static void notice_child(int signal) {
     (void)signal;
-    int error = errno;
-    while (waitpid(-1, NULL, WNOHANG) > 0)
-        continue;
-    errno = error;
+    abort();
 }
 
 static void *assemble(void *context) {
@@ -81,7 +76,8 @@ int main(int argc, char **argv) {
         return 2;
     char *text = read_file(words[1], NULL);
     if (given['i'] || given['r'])
-        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = given['i'] ? SIG_IGN : reap}, NULL);
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = given['i'] ? SIG_IGN : notice_child},
+                  NULL);
     if (given['c']) {
         close(STDIN_FILENO);
         close(STDERR_FILENO);

@@ -96,6 +96,16 @@ tool crashing 'kill -9 $$'
 expect 1 "$assemble" ./crashing module.ptx sm_90
 has out 'killed by signal 9'
 expect 1 "$assemble" -i ./crashing module.ptx sm_90
+has out 'killed by signal 9'
+
+# The tool has none of the program's files, and ends with it.
+# shellcheck disable=SC2016
+tool endless '[ -e /proc/$$/fd/7 ] || echo $$ >pid; exec sleep 100'
+"$assemble" ./endless module.ptx sm_90 7</dev/null &
+await test -s pid
+kill -9 $!
+await sh -c "! grep -qs '^State:.[RSD]' /proc/$(<pid)/status"
+
 for unusable in missing module.ptx; do
     expect 1 "$assemble" ./$unusable module.ptx sm_90
     has out "^cannot run ./$unusable: "

@@ -3,6 +3,7 @@
 #include "recorder/code/images/assembler.h"
 
 #include "recorder/code/images/forms.h"
+#include "recorder/code/images/hidden_child.h"
 #include "recorder/code/images/whole_files.h"
 #include "support/message.h"
 #include "support/system.h"
@@ -10,7 +11,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,13 +25,9 @@
 #define TOOL_OUTPUT "/proc/self/fd/3"
 
 struct tool_run {
-    int status; /* From waitpid. It is 0 also if the program took it or ignores SIGCHLD. */
+    int status;              /* From waitpid. */
     char *messages, *output; /* The caller frees both. */
     size_t output_size;
-};
-
-enum {
-    OUTPUT_DESCRIPTOR = 3,
 };
 
 struct tool_files {
@@ -52,39 +48,24 @@ static char *find_variable(const char *prefix) {
 /* Its number is above those that it may get in the child, even if the program closed them. */
 static int open_memory_file(void) {
     int low = memfd_create("racetape", MFD_CLOEXEC);
-    if (low < 0 || low > OUTPUT_DESCRIPTOR)
+    if (low < 0 || low >= CHILD_FILES)
         return low;
-    int high = fcntl(low, F_DUPFD_CLOEXEC, OUTPUT_DESCRIPTOR + 1);
+    int high = fcntl(low, F_DUPFD_CLOEXEC, CHILD_FILES);
     close(low);
     return high;
 }
 
-static int spawn(const char *const arguments[], const struct tool_files *files, pid_t *child) {
+static int run_with_files(const char *const arguments[], const struct tool_files *files,
+                          struct tool_run *run) {
     char *environment[COUNT_OF(inherited) + 1] = {0};
     for (size_t i = 0, count = 0; i < COUNT_OF(inherited); i++)
         count += (environment[count] = find_variable(inherited[i])) != NULL;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    const int sources[] = {files->input, files->messages, files->messages, files->output};
-    int error = 0;
-    for (int number = 0; !error && number <= OUTPUT_DESCRIPTOR; number++)
-        error = posix_spawn_file_actions_adddup2(&actions, sources[number], number);
-    if (!error)
-        error =
-            posix_spawn(child, arguments[0], &actions, NULL, (char *const *)arguments, environment);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-static int run_with_files(const char *const arguments[], const struct tool_files *files,
-                          struct tool_run *run) {
-    pid_t child = 0;
-    int error = spawn(arguments, files, &child);
+    struct hidden_child child = {
+        arguments, environment, {files->input, files->messages, files->messages, files->output}};
+    int error = run_hidden_child(&child);
     if (error)
         return error;
-    /* Where it fails with ECHILD, that is still only once the child has ended. */
-    while (waitpid(child, &run->status, 0) < 0 && errno == EINTR)
-        continue;
+    run->status = child.status;
     size_t size = 0;
     run->messages = read_whole_file(files->messages, &size);
     run->output = read_whole_file(files->output, &run->output_size);
