@@ -247,6 +247,8 @@ static void describe(struct kernel *kernel, bool needs_sites) {
     if (!needs_sites)
         return;
     const char *reason = kernel->extracted.refusal;
+    if (!reason && kernel->extracted.is_plain)
+        reason = "it had not yet taken long enough to be worth compiling";
     if (!reason)
         reason = module->deferred ? "a launch could not be given its rewritten code"
                                   : reason_for_binary_engine(module->cubin, kernel->name);
@@ -291,8 +293,10 @@ static void begin_launch(const struct kernel *kernel, const struct rt_launch *la
         expect_packets(kernel->module->context, launch, data->gridId,
                        binary_launch_tag(submission->serial, data->gridId),
                        (threads + RT_WARP_LANES - 1) / RT_WARP_LANES, submission);
-    if (!kernel->module->binary.unpatched_for && data->function == kernel->handle)
-        set_callback_data(kernel, launch, data, submission);
+    if (kernel->module->binary.unpatched_for || data->function != kernel->handle)
+        return;
+    set_callback_data(kernel, launch, data, submission);
+    count_served_launch(kernel, launch, submission);
 }
 
 const struct engine binary_engine = {

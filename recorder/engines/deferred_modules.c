@@ -13,11 +13,10 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* No ptxas outlives the wait, since the program would take it for a child of its own. So a batch
- * has no kernel that takes much longer than the wanted one, and the first batch is small. */
+#define RUNTIME_SECONDS 0.3 /* In which ptxas compiles the runtime. */
+
 enum {
-    FIRST_BATCH = 4,
-    LARGEST_BATCH = 32,
+    FIRST_LOOK_AHEAD = 3,          /* A program may well launch only one of its many kernels. */
     RUNTIME_COST_BYTES = 16 << 10, /* A kernel of this length takes as long as the runtime does. */
     SILENT_WAIT_US = 1000000,
 };
@@ -27,19 +26,13 @@ struct deferred_module {
     XXH128_hash_t key;
     struct module_source source;
     pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t has_compiled;
     struct ptx_unit *units;
     struct map kernels; /* By name. */
-    unsigned batches;
+    bool was_awaited;
 };
 
-struct deferred_kernel {
-    bool is_extracted, is_compiled;
-    struct ptx_source source; /* It borrows the module's cubin, and has no text after a refusal. */
-    size_t code_bytes;
-    struct compiled_kernel compiled;
-    char name[];
-};
-
+static atomic_uint compilers; /* That are running. */
 static _Atomic(struct deferred_module *) modules;
 
 struct deferred_module *find_deferred_module(const void *cubin, size_t size) {
@@ -61,65 +54,100 @@ void defer_module(struct module_source *source) {
     }
     for (size_t i = 0; i < source->units.count; i++)
         units[i].text = source->units.items[i].text;
-    *module = (struct deferred_module){NULL, XXH3_128bits(source->cubin, source->cubin_size),
-                                       *source, PTHREAD_MUTEX_INITIALIZER, units};
+    *module = (struct deferred_module){NULL,
+                                       XXH3_128bits(source->cubin, source->cubin_size),
+                                       *source,
+                                       PTHREAD_MUTEX_INITIALIZER,
+                                       PTHREAD_COND_INITIALIZER,
+                                       units};
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;
 }
 
-/* NULL if memory runs out. */
+/* With the lock, as are the next two. NULL if memory runs out. */
 static struct deferred_kernel *extracted_kernel(struct deferred_module *module, const char *name) {
     struct deferred_kernel *kernel =
         name ? map_intern(&module->kernels, name, offsetof(struct deferred_kernel, name)) : NULL;
-    if (!kernel || kernel->is_extracted)
+    if (!kernel || kernel->state != NOT_EXTRACTED)
         return kernel;
     struct extraction extraction = {module->units, module->source.units.count, name};
-    kernel->is_extracted = true;
-    kernel->is_compiled = !extract_kernel(&extraction);
-    kernel->compiled.refusal = kernel->is_compiled ? strdup(extraction.escape.reason) : NULL;
+    kernel->module = module;
+    if (!extract_kernel(&extraction)) {
+        kernel->refusal = strdup(extraction.escape.reason);
+        kernel->state = COMPILED;
+        return kernel;
+    }
+    if (!is_inline_engine_demanded())
+        kernel->ptx = judge_kernel(extraction.text);
     kernel->code_bytes = extraction.code_bytes;
     kernel->source = module->source.units.items[extraction.unit];
     kernel->source.text = extraction.text;
     kernel->source.cubin = module->source.cubin;
     kernel->source.cubin_size = module->source.cubin_size;
+    kernel->state = EXTRACTED;
     return kernel;
-}
-
-struct batch {
-    struct deferred_kernel *kernels[LARGEST_BATCH];
-    size_t count;
-};
-
-/* Programs tend to launch a template's instances in the order in which the compiler emits them. */
-static void add_following(struct deferred_module *module, struct batch *batch, size_t most) {
-    const struct deferred_kernel *wanted = batch->kernels[0];
-    size_t tries = 2 * most;
-    bool is_behind = false;
-    FOR_EACH (unit, module->source.units) {
-        size_t length = 0;
-        for (const char *at = unit->text;
-             batch->count < most && tries && (at = next_kernel(at, &length));) {
-            char *name = strndup(at, length);
-            struct deferred_kernel *kernel =
-                is_behind && name && is_kernel_wanted(name) ? extracted_kernel(module, name) : NULL;
-            is_behind |= name && strcmp(name, wanted->name) == 0;
-            free(name);
-            if (!kernel || kernel->is_compiled)
-                continue;
-            tries--;
-            kernel->is_compiled =
-                kernel->code_bytes <= wanted->code_bytes * 3 / 2 + RUNTIME_COST_BYTES;
-            if (kernel->is_compiled)
-                batch->kernels[batch->count++] = kernel;
-        }
-    }
 }
 
 static void *compile(void *argument) {
     struct deferred_kernel *kernel = argument;
-    kernel->compiled.refusal =
-        replace_kernel(&kernel->source, &kernel->compiled.cubin, &kernel->compiled.cubin_size);
+    kernel->refusal = replace_kernel(&kernel->source, &kernel->cubin, &kernel->cubin_size);
+    compilers--;
+    pthread_mutex_lock(&kernel->module->lock);
+    kernel->state = COMPILED;
+    pthread_cond_broadcast(&kernel->module->has_compiled);
+    pthread_mutex_unlock(&kernel->module->lock);
     return NULL;
+}
+
+static void start(struct deferred_kernel *kernel) {
+    pthread_t thread;
+    if (kernel->state != EXTRACTED)
+        return;
+    if (start_thread_without_signals(&thread, compile, kernel) != 0) {
+        kernel->state = COMPILED;
+        return;
+    }
+    pthread_detach(thread);
+    compilers++;
+    kernel->state = COMPILING;
+}
+
+/* Programs tend to launch a template's instances in the order in which the compiler emits them. */
+static void start_following(const struct deferred_kernel *wanted, size_t most) {
+    bool is_behind = false;
+    FOR_EACH (unit, wanted->module->source.units) {
+        size_t length = 0;
+        for (const char *at = unit->text;
+             most && compilers < usable_processors() && (at = next_kernel(at, &length));) {
+            char *name = strndup(at, length);
+            struct deferred_kernel *kernel = is_behind && name && is_kernel_wanted(name)
+                                                 ? extracted_kernel(wanted->module, name)
+                                                 : NULL;
+            is_behind |= name && strcmp(name, wanted->name) == 0;
+            free(name);
+            most -= kernel != NULL;
+            if (kernel && (wanted->ptx.is_plain || !kernel->ptx.is_plain) &&
+                seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
+                start(kernel);
+        }
+    }
+}
+
+struct deferred_kernel *find_deferred_kernel(struct deferred_module *module, const char *name) {
+    pthread_mutex_lock(&module->lock);
+    struct deferred_kernel *kernel = extracted_kernel(module, name);
+    pthread_mutex_unlock(&module->lock);
+    return kernel;
+}
+
+double seconds_to_compile(const struct deferred_kernel *kernel) {
+    return RUNTIME_SECONDS * (1 + (double)kernel->code_bytes / RUNTIME_COST_BYTES);
+}
+
+void start_compiling(struct deferred_kernel *kernel) {
+    pthread_mutex_lock(&kernel->module->lock);
+    start(kernel);
+    pthread_mutex_unlock(&kernel->module->lock);
 }
 
 static void count_wait(double seconds) {
@@ -127,36 +155,19 @@ static void count_wait(double seconds) {
     uint64_t before = atomic_fetch_add(&waited_us, (uint64_t)(1e6 * seconds));
     if (before < SILENT_WAIT_US && before + (uint64_t)(1e6 * seconds) >= SILENT_WAIT_US &&
         isatty(STDERR_FILENO))
-        message("compiling kernels as they are first launched; later runs find them in the cache");
+        message("compiling kernels as they are needed; later runs find them in the cache");
 }
 
-static void compile_batch(struct deferred_module *module, struct deferred_kernel *wanted) {
-    struct batch batch = {{wanted}, 1};
-    size_t most = module->batches++ ? LARGEST_BATCH : FIRST_BATCH;
-    double start = seconds_now();
-    wanted->is_compiled = true;
-    add_following(module, &batch, most < usable_processors() ? most : usable_processors());
-    pthread_t threads[LARGEST_BATCH];
-    size_t started = 1;
-    while (started < batch.count &&
-           start_thread_without_signals(&threads[started], compile, batch.kernels[started]) == 0)
-        started++;
-    compile(wanted);
-    for (size_t i = 1; i < batch.count; i++) {
-        batch.kernels[i]->is_compiled = i < started;
-        if (i < started)
-            pthread_join(threads[i], NULL);
-    }
-    count_wait(seconds_now() - start);
-}
-
-struct compiled_kernel compile_kernel(struct deferred_module *module, const char *name) {
+void await_compiled(struct deferred_kernel *kernel) {
+    struct deferred_module *module = kernel->module;
+    double started_at = seconds_now();
     pthread_mutex_lock(&module->lock);
-    struct deferred_kernel *kernel = extracted_kernel(module, name);
-    if (kernel && !kernel->is_compiled)
-        compile_batch(module, kernel);
-    struct compiled_kernel compiled = kernel ? kernel->compiled : (struct compiled_kernel){0};
+    start(kernel);
+    start_following(kernel, module->was_awaited ? 2 * usable_processors() : FIRST_LOOK_AHEAD);
+    module->was_awaited = true;
+    while (kernel->state != COMPILED)
+        pthread_cond_wait(&module->has_compiled, &module->lock);
     pthread_mutex_unlock(&module->lock);
-    compiled.refusal = compiled.cubin || compiled.refusal ? compiled.refusal : "memory ran out";
-    return compiled;
+    count_wait(seconds_now() - started_at);
+    budget_charge_since(started_at);
 }

@@ -4,7 +4,7 @@
  *
  * Each kernel names its engine, and all that concerns a launch goes through that pointer. A kernel
  * gets its module's engine (modules.c). One of a deferred module has the binary engine, but a
- * launch mostly gets its extracted form instead, which has the inline engine.
+ * launch may get its extracted form instead, which has the inline engine.
  *
  * A launch meets its engine twice. When the program asks for it, its code can still be changed, and
  * the engine provides code that records or code that runs natively, whatever the reason for that
@@ -66,7 +66,9 @@ struct kernel {
     struct {
         struct stand_in function;
         _Atomic(struct kernel *) kernel;
-        _Atomic(const char *) refusal; /* Then there will be none. */
+        _Atomic(const char *) refusal;            /* Then there will be none. */
+        _Atomic(struct deferred_kernel *) source; /* From its first launch on. */
+        atomic_bool is_plain;
     } extracted;
     struct {
         _Atomic(enum {COPY_UNTRIED, COPY_POSSIBLE, COPY_IMPOSSIBLE}) copy;
@@ -154,10 +156,16 @@ uint64_t unloaded_modules(void);
 /* NULL if its module could not be set up. Without a name, the driver is asked. */
 struct kernel *find_kernel(CUmodule module, CUfunction function, const char *name);
 
-/* On entry to a launch call: the kernel itself, or its extracted form, which this may compile and
- * load. */
+/* These two are called on entry to a launch call. They return the kernel itself or its extracted
+ * form, which they may compile and load. With `may_serve`, the first leaves a plain kernel to the
+ * binary engine. If the launch would then run with patches, the second weighs what that costs. */
 struct kernel *kernel_to_launch(struct kernel *kernel, const struct launch_shape *shape,
-                                bool is_cooperative);
+                                bool is_cooperative, bool may_serve);
+struct kernel *cheaper_kernel(struct kernel *kernel, const struct launch_shape *shape);
+
+/* For the binary engine's begin_launch, if the launch runs with patches. */
+void count_served_launch(const struct kernel *kernel, const struct rt_launch *launch,
+                         const struct submission *submission);
 
 /* Writes what the trace still lacks for a launch of the kernel, and returns the kernel's id. */
 uint64_t describe_kernel(struct kernel *kernel, bool is_recorded,

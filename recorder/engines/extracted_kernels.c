@@ -1,17 +1,33 @@
-/* Loads the kernels of deferred modules, each as a rewritten module of its own. The program's
- * module keeps its patches, so the binary engine records whatever launch does not get that code. */
+/* Chooses the engine for the kernels of deferred modules, and loads them, each as a rewritten
+ * module of its own. The program's module keeps its patches, so the binary engine records whatever
+ * launch does not get that code.
+ *
+ * Most kernels take less time under the binary engine than ptxas does for them. So that serves for
+ * a plain kernel, until it has cost about as much as compiling would. */
+#include "recorder/code/cubin/analyses.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
 #include "recorder/engines/quiescence.h"
+#include "support/system.h"
+
+#include <math.h>
+
+#define SECONDS_PER_EVENT 2e-9 /* Until a launch has been measured. */
+#define ANALYSIS_FACTOR 2.0    /* What the binary engine records takes as long again to check. */
+#define SHARE_TO_START 0.25    /* Of the time to compile. From then on, ptxas runs beside. */
+
+enum {
+    POLL_MICROSECONDS = 20,
+};
 
 /* During a change of code. */
-static const char *load_extracted(struct kernel *kernel, struct compiled_kernel compiled) {
+static const char *load_extracted(struct kernel *kernel, const struct deferred_kernel *compiled) {
     struct module *owner = kernel->module;
-    CUmodule handle = load_second_module(owner, compiled.cubin);
+    CUmodule handle = load_second_module(owner, compiled->cubin);
     if (!handle)
         return "the driver did not take the rewritten module";
     if (!add_module(&(Sanitizer_ResourceModuleData){owner->context->handle, handle,
-                                                    compiled.cubin_size, compiled.cubin},
+                                                    compiled->cubin_size, compiled->cubin},
                     owner))
         return "the driver does not tell where one of its variables lies";
     load_stand_in(&kernel->extracted.function, kernel->handle, handle, kernel->name);
@@ -23,9 +39,12 @@ static const char *load_extracted(struct kernel *kernel, struct compiled_kernel 
 
 /* If the context does not become idle, a later launch tries again. */
 static void extract(struct kernel *kernel) {
-    struct compiled_kernel compiled = compile_kernel(kernel->module->deferred, kernel->name);
-    if (!compiled.cubin) {
-        kernel->extracted.refusal = compiled.refusal;
+    struct deferred_kernel *compiled = kernel->extracted.source;
+    if (compiled)
+        await_compiled(compiled);
+    if (!compiled || !compiled->cubin) {
+        kernel->extracted.refusal =
+            compiled && compiled->refusal ? compiled->refusal : "memory ran out";
     } else if (begin_code_change(kernel->module->context, REQUIRED)) {
         if (!kernel->extracted.kernel && !kernel->extracted.refusal)
             kernel->extracted.refusal = load_extracted(kernel, compiled);
@@ -41,12 +60,30 @@ static int resident_blocks(CUfunction function, const struct launch_shape *shape
     return blocks;
 }
 
+static bool is_undecided(const struct kernel *kernel) {
+    return !kernel->extracted.kernel && !kernel->extracted.refusal;
+}
+
+static void find_source(struct kernel *kernel) {
+    struct module *module = kernel->module;
+    struct deferred_kernel *source = find_deferred_kernel(module->deferred, kernel->name);
+    pthread_mutex_lock(&module->lock);
+    kernel->extracted.is_plain =
+        source && source->ptx.is_plain && module->cubin &&
+        is_plain_code(module->cubin, kept_ptx_lines(&module->binary.ptx, module->cubin),
+                      kernel->name);
+    pthread_mutex_unlock(&module->lock);
+    kernel->extracted.source = source;
+}
+
 /* The program has sized a cooperative grid by the occupancy of its own function. */
 struct kernel *kernel_to_launch(struct kernel *kernel, const struct launch_shape *shape,
-                                bool is_cooperative) {
+                                bool is_cooperative, bool may_serve) {
     if (!kernel->module->deferred || !is_named_kernel_wanted(kernel->named))
         return kernel;
-    if (!kernel->extracted.kernel && !kernel->extracted.refusal)
+    if (!kernel->extracted.source)
+        find_source(kernel);
+    if (is_undecided(kernel) && !(may_serve && kernel->extracted.is_plain))
         extract(kernel);
     struct kernel *extracted = kernel->extracted.kernel;
     return extracted && stand_in_for(&kernel->extracted.function, kernel->handle) &&
@@ -54,4 +91,61 @@ struct kernel *kernel_to_launch(struct kernel *kernel, const struct launch_shape
                                            resident_blocks(kernel->handle, shape))
                ? extracted
                : kernel;
+}
+
+/* In guessed events. */
+static uint64_t size_of_launch(const struct deferred_kernel *source, const uint64_t grid[3],
+                               const uint64_t block[3]) {
+    double warps = ceil((double)(block[0] * block[1] * block[2]) / RT_WARP_LANES);
+    return (uint64_t)fmin(source->ptx.events * warps * (double)(grid[0] * grid[1] * grid[2]),
+                          0x1p50);
+}
+
+/* Of all its launches under the binary engine, with one more of that size. */
+static double expected_seconds(const struct deferred_kernel *source, uint64_t size) {
+    const struct launch_times *times = &source->times;
+    double ended = (double)times->ended_size;
+    double rate = ended > 0 ? 1e-6 * (double)times->microseconds / ended : SECONDS_PER_EVENT;
+    return rate * (ANALYSIS_FACTOR * (ended + (double)(times->pending_size + size)) +
+                   (double)source->unmeasured_size);
+}
+
+/* The host may be far ahead, and a first launch tells little of the next ones. So it waits for
+ * measurements before it decides. The launches may wait for this one, so it gives that up. */
+static void await_measurements(struct deferred_kernel *source, uint64_t size) {
+    double limit = SHARE_TO_START * seconds_to_compile(source);
+    for (double start = seconds_now();
+         source->state == EXTRACTED && source->times.pending_size &&
+         (!source->times.ended_size || expected_seconds(source, size) > limit);
+         sleep_microseconds(POLL_MICROSECONDS))
+        if (seconds_now() - start > limit)
+            start_compiling(source);
+}
+
+struct kernel *cheaper_kernel(struct kernel *kernel, const struct launch_shape *shape) {
+    struct deferred_kernel *source = kernel->extracted.source;
+    if (!kernel->extracted.is_plain || !is_undecided(kernel) ||
+        kernel->module->binary.unpatched_for)
+        return kernel;
+    uint64_t size = size_of_launch(source, shape->grid, shape->block);
+    await_measurements(source, size);
+    double share = expected_seconds(source, size) / seconds_to_compile(source);
+    if (share > SHARE_TO_START)
+        start_compiling(source);
+    bool is_unknown = source->times.pending_size && !source->times.ended_size;
+    return share > 1 || is_unknown || (share > SHARE_TO_START && source->state == COMPILED)
+               ? kernel_to_launch(kernel, shape, false, false)
+               : kernel;
+}
+
+void count_served_launch(const struct kernel *kernel, const struct rt_launch *launch,
+                         const struct submission *submission) {
+    struct deferred_kernel *source = kernel->extracted.source;
+    if (!source || !kernel->extracted.is_plain)
+        return;
+    uint64_t size = size_of_launch(source, launch->grid, launch->block);
+    if (needs_packets(launch))
+        in_flight_measure(&submission->context->in_flight, submission->tag, &source->times, size);
+    else
+        source->unmeasured_size += size;
 }

@@ -57,11 +57,15 @@ static uint32_t uses_at(struct kept_ptx *ptx, size_t line) {
     return ptx->value_uses && ptx->value_uses[line] != UINT32_MAX ? ptx->value_uses[line] : 0;
 }
 
-void consult_ptx(struct kept_ptx *ptx, struct code *code) {
+const struct ptx_lines *kept_ptx_lines(struct kept_ptx *ptx, const struct cubin *cubin) {
     if (!ptx->is_open)
-        ptx_lines_open(&ptx->lines, code->cubin);
+        ptx_lines_open(&ptx->lines, cubin);
     ptx->is_open = true;
-    if (!ptx->lines.table)
+    return &ptx->lines;
+}
+
+void consult_ptx(struct kept_ptx *ptx, struct code *code) {
+    if (!kept_ptx_lines(ptx, code->cubin)->table)
         return;
     read_modifiers(code, &ptx->lines);
     for (size_t i = 0; i < code->count; i++) {

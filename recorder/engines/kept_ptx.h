@@ -14,6 +14,7 @@ struct kept_ptx {
 /* Adds to the flags and scopes of the function's instructions. */
 void consult_ptx(struct kept_ptx *ptx, struct code *code);
 
+const struct ptx_lines *kept_ptx_lines(struct kept_ptx *ptx, const struct cubin *cubin);
 void kept_ptx_release(struct kept_ptx *ptx);
 
 #endif

@@ -144,9 +144,7 @@ static const struct replacement *replace(struct ptx_source *source, bool is_extr
     struct replacement *replacement = find_replacement(marker);
     if (!replacement && (replacement = allocate_or_fail(1, sizeof *replacement))) {
         memcpy(replacement->marker, marker, sizeof marker);
-        double start = seconds_now();
         rewrite(replacement, source, is_extracted);
-        budget_charge_since(start);
         replacement->source = is_extracted ? NULL : source->text;
         source->text = is_extracted ? source->text : NULL;
         while (!atomic_compare_exchange_weak(&replacements, &replacement->next, replacement))
@@ -174,6 +172,10 @@ static bool may_defer(void) {
            !(loading && strcmp(loading, "EAGER") == 0);
 }
 
+static bool may_need_no_compiling(const char *text) {
+    return count_kernels(text) > 1 || (!is_inline_engine_demanded() && judge_kernel(text).is_plain);
+}
+
 static const struct replacement *replacement_for(const void *image, const char *jit_options) {
     struct ptx_source source;
     struct module_source deferred;
@@ -187,11 +189,13 @@ static const struct replacement *replacement_for(const void *image, const char *
     }
     if (!source.cubin)
         read_ptxas_options(&source.options, jit_options, strlen(jit_options));
-    if (may_defer() && source.cubin && count_kernels(source.text) > 1 &&
+    double start = seconds_now();
+    if (may_defer() && source.cubin && may_need_no_compiling(source.text) &&
         module_source_take(&deferred, &source))
         defer_module(&deferred);
     else if (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted))
         replacement = replace(&source, false);
+    budget_charge_since(start);
     ptx_source_release(&source);
     return replacement && replacement->cubin ? replacement : NULL;
 }

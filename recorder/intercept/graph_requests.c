@@ -60,7 +60,7 @@ static void prepare_node(struct context *context, CUgraphExec instance,
     }
     struct choice *choice = &node->choice;
     *choice = (struct choice){
-        kernel_to_launch(own, &node->shape, own->module->deferred && is_cooperative(node)),
+        kernel_to_launch(own, &node->shape, own->module->deferred && is_cooperative(node), false),
         node->shape, true};
     CUfunction recording = choice->kernel == own ? node->function : choice->kernel->handle;
     CUfunction native = NULL;

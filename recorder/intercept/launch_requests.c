@@ -90,7 +90,7 @@ static struct choice choice_for(struct kernel *kernel, const CUlaunchConfig *con
         is_cooperative |=
             config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value->cooperative;
     }
-    choice.kernel = kernel_to_launch(kernel, &choice.shape, is_cooperative);
+    choice.kernel = kernel_to_launch(kernel, &choice.shape, is_cooperative, !is_cooperative);
     return choice;
 }
 
@@ -149,6 +149,14 @@ static void launch_requested(struct context *context, CUfunction *function,
     }
     apply_budget(&pending, true);
     CUfunction native = provide_code(&pending);
+    struct kernel *cheaper =
+        native ? pending.kernel : cheaper_kernel(pending.kernel, &pending.shape);
+    if (cheaper != pending.kernel) { /* It has no original yet. */
+        RELEASE(pending.repeat.moves);
+        pending.repeat.original = 0;
+        pending.kernel = cheaper;
+        native = provide_code(&pending);
+    }
     if (native || pending.kernel != kernel)
         *function = native ? native : pending.kernel->handle;
 }

@@ -31,10 +31,18 @@ static void move_head_to(struct in_flight *all, const struct launch_in_flight *l
     all->head_since = launch ? seconds_now() : 0;
 }
 
+static void add_time(const struct launch_in_flight *launch, double seconds) {
+    launch->times->microseconds += (uint64_t)(1e6 * seconds);
+    launch->times->ended_size += launch->size;
+    launch->times->pending_size -= launch->size;
+}
+
 static void discount(struct in_flight *all, const struct launch_in_flight *launch) {
     assert(all->count > 0);
     all->count--;
     budget_end(&launch->admission);
+    if (launch->times)
+        add_time(launch, all->head == launch ? seconds_now() - all->head_since : 0);
     if (all->head == launch)
         move_head_to(all, launch->newer);
     assert(!all->head == !all->count);
@@ -175,6 +183,18 @@ void in_flight_time(struct in_flight *all, uint64_t tag, struct admission *admis
         budget_begin(admission);
         launch->admission = *admission;
         admission->cost = NULL;
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+void in_flight_measure(struct in_flight *all, uint64_t tag, struct launch_times *times,
+                       uint64_t size) {
+    pthread_mutex_lock(&all->lock);
+    struct launch_in_flight *launch = map_get_item(&all->newest_by_tag, tag);
+    if (launch && !launch->cancelled && !launch->times) {
+        launch->times = times;
+        launch->size = size;
+        times->pending_size += size;
     }
     pthread_mutex_unlock(&all->lock);
 }

@@ -36,6 +36,12 @@ struct repetition {
     uint64_t limit;               /* The drain's: a position beyond those packets, or 0. */
 };
 
+/* How long some launches have been the oldest in flight. Their sizes are in any one unit. */
+struct launch_times {
+    atomic_uint_fast64_t pending_size, ended_size;
+    atomic_uint_fast64_t microseconds; /* Of those that have ended. */
+};
+
 struct launch_in_flight {
     struct launch_in_flight *older_with_tag;
     struct launch_in_flight *older, *newer;
@@ -45,6 +51,8 @@ struct launch_in_flight {
     uint64_t left;    /* Warps that have not ended, or with the inline engine threads. */
     struct probed_launch *probed;
     struct admission admission;
+    struct launch_times *times; /* Or NULL. */
+    uint64_t size;
     struct store_watch *stores;    /* Or NULL. */
     struct repetition *repetition; /* Or NULL. Between its runs, `left` is 0. */
     bool cancelled;                /* Its API call has failed. */
@@ -80,6 +88,10 @@ void in_flight_watch_stores(struct in_flight *all, uint64_t tag, struct store_wa
 
 /* The budget learns when the newest with the tag ends. That takes over the admission. */
 void in_flight_time(struct in_flight *all, uint64_t tag, struct admission *admission);
+
+/* The newest with the tag, which has not begun to run, counts among those times. */
+void in_flight_measure(struct in_flight *all, uint64_t tag, struct launch_times *times,
+                       uint64_t size);
 
 /* False once the drain has seen all packets of the launch with this tag and id. */
 bool in_flight_has(struct in_flight *all, uint64_t tag, uint32_t id);

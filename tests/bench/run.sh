@@ -12,7 +12,7 @@ need_gpu_alone
 build_programs workloads contend many queued || exit 1
 [ $# -gt 0 ] || set -- once sustained racecheck large excluded many budget bounded probes
 engine=(--engine "${ENGINE:-auto}")
-record=("$racetape" record "${engine[@]}" -o run.tape)
+record=("$racetape" record "${engine[@]}" --repeats record -o run.tape)
 idle_subscriber=$(dirname "$racetape")/tests/recorder/idle-subscriber.so
 
 # The scale at which racecheck needs 10 s or more on an H100.
@@ -101,7 +101,7 @@ racecheck() {
     for name in "${workloads[@]}"; do
         scale=${slow_scale[$name]}
         echo "$name $scale $(timed "$name" "$scale" compute-sanitizer --tool racecheck)" \
-            "$(timed "$name" "$scale" "$racetape" check "${engine[@]}" --)" |
+            "$(timed "$name" "$scale" "$racetape" check "${engine[@]}" --repeats record --)" |
             awk '{ print $1, $2, $5, $8, $5 / $8, $4 / $7, $3 / $6 }'
     done | table "          scale  racecheck s  check s  x shorter  without start-up  GPU phase alone" \
         "%-9s %5d %12.1f %8.2f %10.1f %17.1f %16.0f" 5 6 7

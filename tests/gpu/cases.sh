@@ -1,6 +1,6 @@
 #!/bin/bash
-# Every case gets its verdict from a fresh recording by each engine, also when it is built in other ways.
-# --repeats record finds the same.
+# Every case gets its verdict from a fresh recording, by default and by each engine, also when it is built
+# in other ways. --repeats record finds the same.
 # RECORDINGS says how often. If SAMPLES names a directory, the traces of the usual builds stay there.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
@@ -14,17 +14,26 @@ builds_for_hopper() {
     programs=$scratch/hopper build_programs ARCH=sm_90 "$1"
 }
 
-# check_build BUILD
+# check_run BUILD ENGINE
+check_run() {
+    local run=$1.$2
+    for _ in $(seq "${RECORDINGS:-1}"); do
+        env -C "$programs" timeout 60 "$racetape" check --engine "$2" -f -o "$PWD/$run" -- \
+            "./$1" >out 2>err
+        [ -e "$run/run.db" ] || fail "$run has no database: $(cat err)"
+        expect_verdict "$1" "$run/run.db"
+    done
+    same_when_recorded "$run" "$2" "./$1"
+}
+
+# check_build BUILD: the default run stands for the engine that has recorded all of it.
 check_build() {
-    local engine run
+    local engine chosen run
+    check_run "$1" auto
+    chosen=$(ask "$1.auto/run.db" 'SELECT DISTINCT engine FROM kernels')
     for engine in $(engines_of_case "$1"); do
-        for run in $(seq -f "$1.$engine.%g" "${RECORDINGS:-1}"); do
-            env -C "$programs" timeout 60 "$racetape" check --engine "$engine" -o "$PWD/$run" -- \
-                "./$1" >out 2>err
-            [ -e "$run/run.db" ] || fail "$run has no database: $(cat err)"
-            expect_verdict "$1" "$run/run.db"
-        done
-        same_when_recorded "$run" "$engine" "./$1"
+        run=$1.auto
+        [ "$engine" = "$chosen" ] || { run=$1.$engine && check_run "$1" "$engine"; }
         [[ -z ${SAMPLES:-} || ${1%.fixed} = *.* ]] ||
             mv "$run/run.tape" "$SAMPLES/$(sample_of "$1" "$engine").tape"
     done

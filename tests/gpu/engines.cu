@@ -2,6 +2,7 @@
 //   engines NAME    prints a checksum of what it computes
 #include <cooperative_groups.h>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <cuda.h>
 #include <nvrtc.h>
@@ -79,6 +80,15 @@ static void fill_the_gpu(unsigned *data) {
                                 256, arguments);
 }
 
+// Its addresses depend on memory that it writes, so no launch is a repeat. Two blocks race once.
+__global__ void chases(unsigned *data) {
+    unsigned *own = &data[(blockIdx.x * blockDim.x + threadIdx.x) % (WORDS / 2)], at = 0;
+    for (int round = 0; round < 1000; round++)
+        at = own[at % 2];
+    if (blockIdx.x < 2 && threadIdx.x == 0)
+        data[WORDS - 1] = at + blockIdx.x;
+}
+
 static void compile_and_run(unsigned *data, bool as_cubin, bool as_file) {
     cudaDeviceProp gpu;
     cudaGetDeviceProperties(&gpu, 0);
@@ -120,6 +130,9 @@ int main(int, char **argv) {
         shifts_registers<<<1, 384>>>(data);
         large_frame<<<1, 64>>>(data);
         fill_the_gpu(data);
+    } else if (strcmp(argv[1], "slow") == 0) {
+        for (int launch = 0; launch < atoi(argv[2]); launch++)
+            chases<<<8, 64>>>(data);
     } else {
         compile_and_run(data, strcmp(argv[1], "nvrtc_cubin") == 0, strcmp(argv[1], "file") == 0);
     }

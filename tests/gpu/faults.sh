@@ -24,7 +24,11 @@ check_kind() {
     expect 1 timeout 60 "$racetape" check --engine "$2" -o "$run" -- "$programs/$1" "$3"
     has out "^$("$programs/$1" "$3" 2>/dev/null)\$"
     line=$(lines_with "FAULTS.* $3\\b")
-    same "the fault of $run" "$(fault_of "$run/run.tape")" "${line:+37:$line}"
+    if [ "$3" = freed ]; then # That launch is a repeat, and its original tells the access.
+        has out "faults.cu:$line by thread \(37,0,0\)"
+    else
+        same "the fault of $run" "$(fault_of "$run/run.tape")" "${line:+37:$line}"
+    fi
     # See FAULTS in racetape-limits(7).
     case $2.$3 in inline.barrier | binary.trap | binary.assertion) return ;; esac
     same "the race in $run" "$(ask "$run/run.db" \

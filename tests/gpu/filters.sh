@@ -39,7 +39,7 @@ counts() {
 
 names() {
     for mode in stream graph; do
-        record $mode --kernel-name tidy
+        record $mode --kernel-name tidy --repeats record
         same "the omissions of $engine $mode by name" "$(launch_field omission)" 010101010101
         same "the launches with events of $engine $mode by name" "$(with_events launch)" "1 3 5 7 9 11"
         same "the races of $engine $mode in tidy" "$(spaces_with_races)" ""

@@ -49,7 +49,7 @@ for engine in ${ENGINES:-inline binary}; do
 
     # The disk fills while warps wait for the pool. The first recording has filled the cache.
     around=(bash -c 'ulimit -f 1024 && exec "$@"' -)
-    record 125 threads --pool 64K
+    record 125 threads --pool 64K --repeats record
     has messages 'recording failed: cannot write the trace'
     around=()
 

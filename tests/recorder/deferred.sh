@@ -12,10 +12,10 @@ play() {
     local options actions
     read -ra options <<<"$2"
     read -ra actions <<<"$3"
-    expect 0 "$racetape" record -f -o tape --pool 64K --repeats native "${options[@]}" -- \
+    expect 0 "$racetape" record -f -o tape --pool 64K "${options[@]}" -- \
         "$mocks/play_launches" "$1" found.cubin "${actions[@]}"
     same "what runs in $2 $3" "$(xargs <out | sed 's/racetape_plain_/clone_/g')" "$4"
-    expect 0 "$racetape" dump tape
+    expect $((${UNFINISHED:-0} ? 3 : 0)) "$racetape" dump tape
 }
 
 cat >kernels.cu <<'END'
@@ -23,7 +23,7 @@ cat >kernels.cu <<'END'
 __device__ int counter;
 __constant__ int table[4];
 extern "C" {
-__global__ void a(int *out, int *, long) { out[atomicAdd(out, 1)] = 1; }
+__global__ void a(int *out, int *, long) { out[atomicAdd(out + threadIdx.x, 1)] = 1; }
 __global__ void b(int *out, int *, long) { out[atomicAdd(&counter, 1)] = table[2]; }
 __global__ void c(int *out, void (*call)(int *), long) { call(out); }
 __global__ void d(int *out, int *, long n) { assert(n); out[atomicAdd(out, 1)] = sinf(n); }
@@ -57,6 +57,16 @@ play image '-s 3 -c 1' 'a instantiate graph:a graph:a graph:a graph:a' \
     'patch load 2:clone_a load 2:a+ 2:clone_a 2:a+ 2:clone_a'
 play image '-c 1' 'instantiate graph:a graph:a remove graph:a' 'patch load load 2:a+ 2:clone_a a-'
 play found.cubin '-c 1' 'cuGraphAddKernelNode a a d e f' 'patch a+ copy 2:a 2:d e- f-'
+
+# With line info a is plain. The binary engine serves for it, but not in a graph, nor once
+# a launch is slow to end.
+expect 0 "$nvcc" -arch sm_90 -lineinfo -fatbin kernels.cu -o lines
+expect 0 "$(dirname "$racetape")/tests/images/find_ptx" lines 90
+play lines '' 'a d' 'patch a+ load 2:d+'
+has out 'not yet taken long enough'
+play lines '--engine inline' 'a' 'patch load 2:a+'
+play lines '' 'instantiate graph:a' 'patch load load 2:a+'
+UNFINISHED=1 play lines '' 'busy a idle a fault' 'patch a+ load 2:a+'
 
 # Both units have a static function and a string of the same names, and the file number 1.
 cat >one.cu <<'END'

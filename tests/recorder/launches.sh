@@ -11,7 +11,7 @@ play() {
     local options actions
     read -ra options <<<"$2"
     read -ra actions <<<"$3"
-    expect 0 "$racetape" record -f -o tape --pool 64K "${options[@]}" -- \
+    expect 0 "$racetape" record -f -o tape --repeats record --pool 64K "${options[@]}" -- \
         "$mocks/play_launches" "$1" binary "${actions[@]}" fault
     same "what runs in $1 $2 $3" "$(xargs <out | sed 's/racetape_plain_/clone_/g')" "$4"
     "$racetape" dump tape >text 2>err
@@ -40,7 +40,7 @@ play binary '-c 1' 'a busy b b idle' 'patch a+ b- b-' 022
 play binary '-s 1 -c 1' 'a cuStreamBeginCapture a b cuStreamEndCapture b' 'patch unpatch a patch b+' 20
 
 # Other threads hold nothing back once their calls have returned.
-expect 0 "$racetape" record -f -o tape -c 320 -- "$mocks/play_launches" binary binary threads b
+expect 0 "$racetape" record -f -o tape --repeats record -c 320 -- "$mocks/play_launches" binary binary threads b
 same "what runs after the threads" "$(tail -n 2 out | xargs)" 'unpatch b'
 
 # A module whose kernel is in a graph keeps its patches. The nodes of one launch share their data.
@@ -77,7 +77,7 @@ done
 # A call that takes the fast path still ends what happened in it, and still tells of its failure.
 for options in '' '--kernel-name ?'; do
     read -ra options <<<"$options"
-    expect 0 "$racetape" record -f -o tape "${options[@]}" -- "$mocks/play_launches" binary binary \
+    expect 0 "$racetape" record -f -o tape --repeats record "${options[@]}" -- "$mocks/play_launches" binary binary \
         a a graph:a graph:b graph:a a cudaGetDevice cuFuncGetName exhaust cudaGetDevice cuFuncGetName b
     "$racetape" dump tape >text
     same "the launches of graphs" "$(sed -n 's/^graph_launch id=\(.\).*/\1/p' text | xargs)" '1 2 3'

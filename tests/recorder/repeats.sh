@@ -22,7 +22,7 @@ play() {
     read -ra options <<<"$1"
     read -ra actions <<<"allocate=0x1000 allocate=0x2000 allocate=0x3000 args=0x1000,0x2000,32 $2"
     for image in ${IMAGES:-inline binary}; do
-        expect 0 "$racetape" record -f -o tape --pool 64K --repeats native "${options[@]}" -- \
+        expect 0 "$racetape" record -f -o tape --pool 64K "${options[@]}" -- \
             "$mocks/play_launches" "$image" binary "${actions[@]}"
         [ $# = 3 ] || same "what runs in $image $1 $2" \
             "$(grep -v patch out | xargs | sed 's/racetape_plain_/clone_/g')" "${ran[0]}"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The recorder in a simulated program that forks, resets, exits early and so on (scenarios.c). The mock
 # of the driver prints "a+" for a launch that sends packets.
-# tests/gpu/guest.sh is the same for a real one.
+# tests/gpu/robustness.sh is the same for a real one.
 # shellcheck source=tests/storage/replaying.sh
 . "$(dirname "$0")/../storage/replaying.sh"
 use_fake_driver
@@ -10,8 +10,8 @@ use_fake_driver
 
 # play STATUS IMAGE ACTION...: leaves the program's output in "printed" and the messages in "messages".
 play() {
-    expect "$1" timeout 60 "$racetape" record -f -o 'a run.tape' --pool 64K "${options[@]}" -- \
-        "$mocks/play_launches" "$scratch/$2" "$scratch/binary" "${@:3}"
+    expect "$1" timeout 60 "$racetape" record -f -o 'a run.tape' --pool 64K --repeats record \
+        "${options[@]}" -- "$mocks/play_launches" "$scratch/$2" "$scratch/binary" "${@:3}"
     mv out printed && mv err messages
     "$racetape" dump 'a run.tape' >text 2>err
 }

@@ -10,7 +10,8 @@ samples=$tests/samples
 record() {
     local tape
     tape=$scratch/$(sample_of "$1" "$2").tape
-    expect 0 env -C "$programs" timeout 300 "$racetape" record --engine "$2" -o "$tape" -- "${@:3}"
+    expect 0 env -C "$programs" timeout 300 "$racetape" record --repeats record --engine "$2" \
+        -o "$tape" -- "${@:3}"
     expect 0 "$racetape" verify "$tape"
 }
 

@@ -8,7 +8,7 @@ export XDG_CACHE_HOME=$scratch/cache
 limit=$((1 << 20))
 
 record() {
-    timeout -s KILL 40 "$racetape" record -o run.tape --pool 1M --engine "$@"
+    timeout -s KILL 40 "$racetape" record -o run.tape --pool 1M --repeats record --engine "$@"
 }
 
 # Each of these cases: ENGINE [NUMBER]

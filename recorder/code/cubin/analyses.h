@@ -69,4 +69,9 @@ void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *con
  * and no function outside its section but the driver's. */
 bool is_self_contained(const struct cubin *cubin, const char *kernel);
 
+/* For a kernel whose PTX is plain, as recorder/code/ptx/plain_kernels.h has it: whether the cubin
+ * has kept that PTX, all instructions are known, and ptxas has neither added one that orders
+ * accesses nor let one lane make the atomics of others. */
+bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel);
+
 #endif

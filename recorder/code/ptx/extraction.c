@@ -172,8 +172,11 @@ static const char *translate(struct extractor *extractor, size_t unit, struct te
     const struct item *item = is_word(token) && !strchr("%.", *token.start)
                                   ? find_item(index_of(extractor, unit), token)
                                   : NULL;
-    if (item && item->kind == ITEM_FUNCTION && !may_name_function)
+    if (item && item->kind == ITEM_FUNCTION && !may_name_function) {
+        if (!text_is(previous, ","))
+            return NULL; /* An opcode, such as trap, may be the name of a kernel too. */
         refuse(extractor->arena, "it takes the address of a function");
+    }
     return item && take(extractor, (struct taken_item){item, unit}).is_renamed
                ? arena_text(extractor->arena, TEXT_FORMAT "_%zu", TEXT_OF(token), unit)
                : NULL;

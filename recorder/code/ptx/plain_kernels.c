@@ -1,0 +1,73 @@
+#include "recorder/code/ptx/plain_kernels.h"
+
+#include "recorder/code/ptx/function_summary.h"
+
+enum {
+    GUESSED_ITERATIONS = 64,
+};
+
+/* What is left out here is under THE BINARY ENGINE and FAULTS in racetape-limits(7). */
+static bool is_plain(const struct module *module, const struct statement *statement,
+                     const struct semantics *semantics) {
+    switch (semantics->kind) {
+    case KIND_IRRELEVANT:
+        return !opcode_is(statement, "ld") || !has_modifier(statement, "local");
+    case KIND_CALL:
+        return callee_of(module, statement) != CALLEE_FAILS;
+    case KIND_END:
+        return !opcode_is(statement, "trap");
+    case KIND_ACCESS:
+        return !semantics->releases && !semantics->acquires &&
+               (!semantics->scope || semantics->operation >= RT_OP_ATOMIC);
+    case KIND_BARRIER:
+        return !has_modifier(statement, "arrive");
+    case KIND_GROUP:
+        return opcode_is(statement, "cp.async") && !has_modifier(statement, "bulk");
+    case KIND_COPY:
+    case KIND_MATRIX_ROWS:
+    case KIND_MATRIX_TILE:
+    case KIND_SYNCWARP:
+    case KIND_TEXTURE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static struct plain_kernel judge(const struct module *module) {
+    const struct function_summary *summary = summarize_module(module);
+    struct plain_kernel kernel = {module->files.count > 0, 1};
+    unsigned atomic_sizes = 0; /* Each is a power of two. */
+    for (size_t i = 0; i < module->functions.count; i++, summary++) {
+        const struct statement *statements = module->functions.items[i].statements.items;
+        for (uint32_t node = 0; node < summary->blocks.count; node++) {
+            const struct basic_block *block = &summary->blocks.items[node];
+            for (const struct statement *at = block->first; at < block->end; at++) {
+                const struct semantics *semantics = &summary->semantics[at - statements];
+                kernel.is_plain &= !at->opcode || is_plain(module, at, semantics);
+                atomic_sizes |= semantics->operation >= RT_OP_ATOMIC ? type_bits(at) : 0;
+                if (semantics->kind >= KIND_ACCESS)
+                    kernel.events +=
+                        summary->blocks.graph->nodes[node].may_repeat ? GUESSED_ITERATIONS : 1;
+            }
+        }
+    }
+    kernel.is_plain &= !(atomic_sizes & (atomic_sizes - 1));
+    return kernel;
+}
+
+static void try_to_judge(struct arena *arena, const char *text, struct plain_kernel *kernel) {
+    if (setjmp(arena->escape->target)) /* NOLINT(cert-err52-cpp) */
+        return;
+    struct module module = parse_module(arena, text);
+    *kernel = judge(&module);
+}
+
+struct plain_kernel judge_kernel(const char *text) {
+    struct escape escape;
+    struct arena arena = {&escape};
+    struct plain_kernel kernel = {0};
+    try_to_judge(&arena, text, &kernel);
+    arena_release(&arena);
+    return kernel;
+}

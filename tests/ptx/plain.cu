@@ -1,0 +1,79 @@
+// Each kernel's name begins with what judge says of it.
+#include <cassert>
+#include <cstdio>
+#include <cuda/atomic>
+#include <cuda_pipeline.h>
+
+#define KERNEL(name) extern "C" __global__ void name(int *data, int n)
+__shared__ int tile[64];
+
+KERNEL(plain_tiles) {
+    for (int i = 0; i < n; i++) {
+        tile[threadIdx.x] = data[i + threadIdx.x];
+        __syncthreads();
+        data[i] = tile[63 - threadIdx.x];
+        __syncwarp();
+    }
+}
+
+KERNEL(plain_atomics) {
+    data[atomicAdd(&data[threadIdx.x], 1)] = n;
+}
+
+KERNEL(plain_copy) {
+    __pipeline_memcpy_async(&tile[threadIdx.x], &data[threadIdx.x], sizeof *data);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    printf("%d", tile[n]);
+}
+
+KERNEL(changed_to_one_atomic) {
+    atomicAdd(data, 1);
+}
+
+KERNEL(other_atomic_sizes) {
+    atomicAdd(&data[threadIdx.x], 1);
+    atomicAdd((unsigned long long *)data + threadIdx.x, 1);
+}
+
+KERNEL(other_shuffle) {
+    *data = __shfl_down_sync(~0u, data[threadIdx.x], 1);
+}
+
+KERNEL(other_fence) {
+    data[0] = 1;
+    __threadfence();
+    data[1] = 1;
+}
+
+KERNEL(other_volatile) {
+    *data = ((volatile int *)tile)[n];
+}
+
+KERNEL(other_release) {
+    cuda::atomic_ref<int>(data[threadIdx.x]).exchange(n, cuda::memory_order_release);
+}
+
+KERNEL(other_arrival) {
+    asm volatile("bar.arrive 1, 64;");
+}
+
+KERNEL(other_grid_wait) {
+    cudaGridDependencySynchronize();
+    *data = n;
+}
+
+KERNEL(other_local_array) {
+    int own[64] = {};
+    own[data[0]] = 1;
+    *data = own[n];
+}
+
+KERNEL(other_assertion) {
+    assert(n);
+}
+
+// Its name is an opcode too.
+KERNEL(trap) {
+    __trap();
+}
