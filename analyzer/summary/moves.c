@@ -47,9 +47,19 @@ uint64_t distance_of_buffer(uint32_t pointer, const struct buffer_uses *from,
     return 0;
 }
 
+/* Then it has no buffers. A kernel may reach all its memory through tensor maps, unrecorded. */
+static bool has_nothing_to_move(const struct summary *original, const struct launch *repeat) {
+    if (!repeat->kernel->has_pointers)
+        return !distance_of(repeat, 0);
+    for (size_t part = 0; part < FOOTPRINT_PARTS; part++)
+        if (original->footprint.parts[part].list.count)
+            return false;
+    return true;
+}
+
 static bool move_buffers(struct summary *moved, const struct summary *original,
                          const struct launch *repeat) {
-    bool lie_apart = original->buffers.list.count;
+    bool lie_apart = original->buffers.list.count || has_nothing_to_move(original, repeat);
     FOR_EACH (buffer, original->buffers.list) {
         uint64_t distance = distance_of(repeat, (uint32_t)buffer->pointer);
         struct buffer_use use = {shifted(buffer->all, distance), shifted(buffer->written, distance),
