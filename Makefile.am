@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(FORMAT_CFLAGS)
 # -fPIC because the injected library links the same archives as the programs.
-AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WERROR) \
+AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(TUNING_CFLAGS) $(WERROR) \
 	-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 

@@ -22,6 +22,13 @@ AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:],
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+# On x86, GCC otherwise zeroes a small struct with "rep stos", which takes longer than an event.
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([extern int unused;])],
+    [AC_SUBST([TUNING_CFLAGS], [-mstringop-strategy=libcall])])
+CFLAGS=$saved_CFLAGS
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes],
     [AC_SUBST([WERROR], [-Werror]) AC_SUBST([NVCC_WERROR], ["-Werror all-warnings"])])

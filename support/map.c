@@ -7,39 +7,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-struct map_entry {
-    uint64_t key;
-    union {
-        uintptr_t value; /* 0 in a free entry. */
-        void *item;
-    };
-};
-
 static size_t size_of(const struct map *map) {
     return map->entries ? (size_t)1 << map->bits : 0;
-}
-
-static size_t home_of(const struct map *map, uint64_t key) {
-    return (size_t)((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - map->bits));
-}
-
-static size_t place_of(const struct map *map, uint64_t key) {
-    size_t at = home_of(map, key);
-    while (map->entries[at].value && map->entries[at].key != key)
-        at = (at + 1) & (size_of(map) - 1);
-    return at;
-}
-
-static struct map_entry entry_of(const struct map *map, uint64_t key) {
-    return map->entries ? map->entries[place_of(map, key)] : (struct map_entry){0};
-}
-
-uint32_t map_get(const struct map *map, uint64_t key) {
-    return (uint32_t)entry_of(map, key).value;
-}
-
-void *map_get_item(const struct map *map, uint64_t key) {
-    return entry_of(map, key).item;
 }
 
 static bool grow(struct map *map) {
@@ -49,7 +18,7 @@ static bool grow(struct map *map) {
         return false;
     for (size_t i = 0; map->entries && i < size_of(map); i++)
         if (map->entries[i].value)
-            larger.entries[place_of(&larger, map->entries[i].key)] = map->entries[i];
+            larger.entries[map_place_of(&larger, map->entries[i].key)] = map->entries[i];
     discard(map->entries);
     *map = larger;
     return true;
@@ -59,7 +28,7 @@ static bool put(struct map *map, struct map_entry entry) {
     assert(entry.value);
     if ((!map->entries || map->count * 2 >= size_of(map)) && !grow(map))
         return false;
-    struct map_entry *place = &map->entries[place_of(map, entry.key)];
+    struct map_entry *place = &map->entries[map_place_of(map, entry.key)];
     map->count += !place->value;
     *place = entry;
     return true;
@@ -75,12 +44,12 @@ bool map_try_put_item(struct map *map, uint64_t key, void *item) {
 
 /* Later entries move up into the hole, so that no search stops short of them. */
 void map_remove(struct map *map, uint64_t key) {
-    if (!entry_of(map, key).value)
+    if (!map_entry_of(map, key).value)
         return;
     size_t mask = size_of(map) - 1;
-    size_t hole = place_of(map, key);
+    size_t hole = map_place_of(map, key);
     for (size_t at = (hole + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
-        if (((at - home_of(map, map->entries[at].key)) & mask) >= ((at - hole) & mask)) {
+        if (((at - map_home_of(map, map->entries[at].key)) & mask) >= ((at - hole) & mask)) {
             map->entries[hole] = map->entries[at];
             hole = at;
         }

@@ -11,6 +11,8 @@
 
 enum {
     MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would contend for the sum. */
+    MAX_KEPT_BYTES = 64 << 20,
+    KEPT_SHARE = 64,
 };
 
 static int64_t heap_limit;
@@ -96,9 +98,19 @@ static void *resize_bounded(void *block, size_t old_bytes, size_t bytes) {
     return moved;
 }
 
+/* Each batch frees what the next needs again, and fresh pages are slow to touch. Each of malloc's
+ * arenas may keep so much. */
+static void keep_freed_memory(int64_t bytes) {
+    int kept = (int)(bytes < MAX_KEPT_BYTES ? bytes : MAX_KEPT_BYTES);
+    mallopt(M_MMAP_THRESHOLD, kept / 2);
+    mallopt(M_TOP_PAD, kept);
+    mallopt(M_TRIM_THRESHOLD, kept);
+}
+
 /* The rest is for malloc's waste, the libraries, and the pages of the file that are in use. */
 void bound_memory(uint64_t bytes, const char *directory) {
     heap_limit = (int64_t)(bytes / 3);
+    keep_freed_memory(heap_limit / KEPT_SHARE);
     spill_configure(directory, bytes - bytes / 3);
     set_allocator(&(struct allocator){allocate_bounded, resize_bounded, release_bounded});
 }

@@ -18,6 +18,8 @@ static bool add_tokens(struct warp_decoder *warp, const struct rt_packet *packet
     if (warp->is_closed)
         return true;
     warp->is_closed = packet->last;
+    if (!warp->packets.count)
+        prefetch_words(packet->words, packet->word_count);
     warp->status = packet->last ? RT_OK : RT_CORRUPT;
     return TRY_PUSH(warp->packets, *packet);
 }
@@ -62,6 +64,8 @@ bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block
         warp->packets.count = warp->next_packet = 0;
         rt_decoder_reset(&warp->tokens);
     }
+    FOR_EACH (packet, block->borrowed)
+        __builtin_prefetch(*packet);
     bool has_memory = !block->copied.count ||
                       add_packets(decoder, index, block->copied.items, block->copied.count);
     FOR_EACH (packet, block->borrowed)
@@ -113,13 +117,20 @@ static uint32_t site_of(const struct block_decoder *decoder, struct warp_decoder
     return site;
 }
 
+static void feed_next_packet(struct warp_decoder *warp) {
+    const struct rt_packet *packet = &warp->packets.items[warp->next_packet++];
+    rt_decoder_feed(&warp->tokens, packet);
+    if (warp->next_packet < warp->packets.count)
+        prefetch_words(packet[1].words, packet[1].word_count);
+}
+
 const struct rt_event *block_decoder_next_token(struct block_decoder *decoder,
                                                 struct warp_decoder *warp, uint32_t *site) {
     const struct rt_event *event = NULL;
     enum rt_status status = RT_OK;
     while ((status = rt_next_event(&warp->tokens, &event)) == RT_END &&
            warp->next_packet < warp->packets.count)
-        rt_decoder_feed(&warp->tokens, &warp->packets.items[warp->next_packet++]);
+        feed_next_packet(warp);
     if (status == RT_CORRUPT) {
         warp->status = RT_CORRUPT;
         warp->packets.count = 0;

@@ -25,6 +25,16 @@ static inline uint32_t words_of_packet(const uint64_t *packet) {
     return (uint32_t)rt_unpack(packet[0], RT_PACKET_WORDS);
 }
 
+/* Packets have left the cache when their block is read, and are too short for the processor to see
+ * what comes next. */
+static inline void prefetch_words(const uint64_t *words, size_t count) {
+    enum {
+        LINE_WORDS = 8
+    };
+    for (size_t i = 0; i < count; i += LINE_WORDS)
+        __builtin_prefetch(words + i);
+}
+
 /* Due for each open block before a chunk is freed. False if memory runs out. */
 bool sorted_block_copy_packets(struct sorted_block *block);
 void sorted_block_release(struct sorted_block *block);
