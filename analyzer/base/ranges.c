@@ -38,7 +38,7 @@ static size_t merge_runs(const struct range *from, struct range *to, size_t coun
 }
 
 /* Ranges mostly come in long runs: those of a warp's loop, or those that were sorted before. */
-static void sort_by_start(struct ranges *ranges) {
+void ranges_sort(struct ranges *ranges) {
     size_t count = ranges->list.count;
     if (end_of_run(ranges->list.items, 0, count) == count)
         return;
@@ -64,7 +64,7 @@ static void close_gaps(struct ranges *ranges, uint64_t gap) {
 }
 
 void ranges_normalize(struct ranges *ranges) {
-    sort_by_start(ranges);
+    ranges_sort(ranges);
     close_gaps(ranges, 0);
     for (uint64_t gap = 64; ranges->list.count > MAX_COVER_RANGES; gap *= 4)
         close_gaps(ranges, gap);

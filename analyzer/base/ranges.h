@@ -26,6 +26,9 @@ void ranges_add(struct ranges *ranges, struct range range);
 void ranges_add_all(struct ranges *ranges, const struct ranges *more);
 void ranges_normalize(struct ranges *ranges);
 
+/* By their starts, and joins none. */
+void ranges_sort(struct ranges *ranges);
+
 /* Into an empty list, range for range. */
 void ranges_copy(struct ranges *copy, const struct ranges *ranges);
 

@@ -100,20 +100,24 @@ static bool replay_intervals(struct replayer *replayer, const struct launch_fact
     return !result->candidates.list.count && !result->gaps && !replay->needs_clocks;
 }
 
-static void check_by_intervals(struct replayer *replayer, const struct launch_facts *facts,
+/* False if it has met what only clocks can judge. */
+static bool check_by_intervals(struct replayer *replayer, const struct launch_facts *facts,
                                const struct block *block, struct check_result *result) {
     struct equivalent_blocks *known = &replayer->equivalent;
     struct block_identity identity = {.launch = facts->launch->ordinal, block->index};
     bool has_key = replayer->reuses && find_block_key(facts, block->index, &identity.key);
     const struct findings *earlier = has_key ? findings_of_equivalent(known, identity) : NULL;
+    if (earlier && !earlier->list.count && facts->has_only_own_hazards)
+        return true;
     if (earlier) {
         if (replay_intervals(replayer, facts, block, true, result) &&
             complete_findings(&result->findings, earlier))
-            return;
+            return true;
         check_result_release(result);
     }
     if (replay_intervals(replayer, facts, block, false, result) && has_key)
         remember_block(known, identity, &result->findings);
+    return !replayer->blocks[0]->needs_clocks;
 }
 
 static void build_trace(struct replayer *replayer, const struct launch_facts *facts,
@@ -184,10 +188,9 @@ static void check_by_clocks(struct replayer *replayer, const struct launch_facts
 void check_unit(struct replayer *replayer, const struct launch_facts *facts,
                 const struct block *blocks, struct check_result *result) {
     enum sync sync = facts->summary->sync;
-    if (sync != SYNC_CLOCKS)
-        check_by_intervals(replayer, facts, blocks, result);
+    bool needs_clocks = sync == SYNC_CLOCKS || !check_by_intervals(replayer, facts, blocks, result);
     assert(sync == SYNC_FLAGS || !result->candidates.list.count);
-    if (sync == SYNC_CLOCKS || result->candidates.list.count || replayer->blocks[0]->needs_clocks) {
+    if (needs_clocks || result->candidates.list.count) {
         /* The prefilter ignores flags too, so it would not clear a candidate. */
         bool prefilters = replayer->reuses && !result->candidates.list.count;
         check_result_release(result);

@@ -71,21 +71,32 @@ static void summarize_heap_call(struct summarizer *summarizer, const struct rt_e
     summarizer->block.malloc_bytes += frees ? 0 : size;
 }
 
+static void summarize_global_access(struct summarizer *summarizer,
+                                    const struct global_access *access) {
+    const struct site *site = &summarizer->events.kernel->sites.items[access->site];
+    digest_address(&summarizer->digester, access->address);
+    ranges_add(&summarizer->lists[footprint_part_of(site, access->flags)], access->extent);
+    extend_site(summarizer, access->site, access->extent);
+    if (may_poll(site))
+        ranges_add(&summarizer->lists[LIST_POLLED], access->extent);
+    if (publishes(site))
+        ranges_add(&summarizer->lists[LIST_PUBLISHED], access->extent);
+    classify_access(&summarizer->classifier, site, access);
+}
+
 static void summarize_access(struct summarizer *summarizer, struct recent_loads *recent,
                              const struct rt_event *event, uint32_t index) {
     const struct kernel *kernel = summarizer->events.kernel;
     const struct site *site = &kernel->sites.items[index];
     if (!(event->flags & RT_ACCESS_SHARED)) {
-        struct range extent = extent_of_event(event);
-        ranges_add(&summarizer->lists[footprint_part_of(site, event->flags)], extent);
-        extend_site(summarizer, index, extent);
-        if (may_poll(site))
-            ranges_add(&summarizer->lists[LIST_POLLED], extent);
-        if (publishes(site))
-            ranges_add(&summarizer->lists[LIST_PUBLISHED], extent);
+        struct global_access access = {event->address, extent_of_event(event), index,
+                                       .flags = event->flags};
+        summarize_global_access(summarizer, &access);
+        if (summarizer->known.is_new)
+            note_global_access(&summarizer->known, event, access);
     }
     if (needs_clocks(site))
-        summarizer->block.sync = SYNC_CLOCKS;
+        summarizer->warp.sync = SYNC_CLOCKS;
     /* Only new shapes stand in the order of execution; runs grow out of turn. */
     if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
         find_feed(summarizer, recent, event, index);
@@ -164,9 +175,9 @@ static void summarize_segment(struct summarizer *summarizer, struct log_decoder 
         log_decoder_skip_segment(log);
     else
         *cached = decode_segment(kernel, log, digest);
-    summarizer->block.warp_events += cached->warp_events;
-    summarizer->block.gaps |= cached->gaps;
-    raise_sync(&summarizer->block.sync, cached->sync);
+    summarizer->warp.warp_events += cached->warp_events;
+    summarizer->warp.gaps |= cached->gaps;
+    raise_sync(&summarizer->warp.sync, cached->sync);
 }
 
 /* Loads that may feed a compare-and-swap are needed one by one. */
@@ -178,7 +189,7 @@ static bool is_at_segment(const struct block_events *events, unsigned warp) {
 
 static void summarize_event(struct summarizer *summarizer, struct recent_loads *recent,
                             const struct rt_event *event, uint32_t site) {
-    struct block_summary *summary = &summarizer->block;
+    struct event_totals *summary = &summarizer->warp;
     digest_event(&summarizer->digester, event, site);
     summary->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
     raise_sync(&summary->sync, sync_of(event));
@@ -201,8 +212,9 @@ static void summarize_event(struct summarizer *summarizer, struct recent_loads *
         summary->shared = shared_memory_of(summarizer->events.kernel, event->argument);
 }
 
-static void summarize_warp(struct summarizer *summarizer, unsigned warp) {
-    struct block_summary *summary = &summarizer->block;
+static void decode_warp(struct summarizer *summarizer, unsigned warp) {
+    struct event_totals *summary = &summarizer->warp;
+    *summary = (struct event_totals){0};
     struct block_events *events = &summarizer->events;
     struct warp_decoder *decoder = &events->decoder.warps[warp];
     struct recent_loads recent;
@@ -214,15 +226,45 @@ static void summarize_warp(struct summarizer *summarizer, unsigned warp) {
         if (is_at_segment(events, warp))
             summarize_segment(summarizer, &decoder->log);
     }
-    digest_end_of_warp(&summarizer->digester, decoder->status == RT_OK);
+    digest_end_of_warp(&summarizer->digester, warp, decoder->status == RT_OK, &summary->inner,
+                       &summary->outer);
     if (decoder->status != RT_OK)
         summary->gaps |= GAP_INCOMPLETE;
+    if (summarizer->known.is_new)
+        keep_known_warp(&summarizer->known, summary);
+}
+
+static void summarize_warp(struct summarizer *summarizer, unsigned warp) {
+    struct known_warps *known = &summarizer->known;
+    const struct known_warp *found =
+        summarizer->reuses ? find_known_warp(known, &summarizer->events, warp) : NULL;
+    if (!found) {
+        decode_warp(summarizer, warp);
+        return;
+    }
+    summarizer->warp = found->totals;
+    for (size_t i = 0; i < found->access_count; i++) {
+        struct global_access access = access_of_known_warp(known, found, i);
+        summarize_global_access(summarizer, &access);
+    }
+    FOR_EACH (ticket, known->tickets)
+        digest_ticket(&summarizer->digester, *ticket);
+}
+
+static void add_totals(struct event_totals *all, const struct event_totals *more) {
+    all->shared = more->shared.end ? more->shared : all->shared;
+    all->warp_events += more->warp_events;
+    all->gaps |= more->gaps;
+    raise_sync(&all->sync, more->sync);
+    all->has_fences |= more->has_fences;
+    all->has_cluster_barriers |= more->has_cluster_barriers;
+    all->inner = digest_sum(all->inner, more->inner);
+    all->outer = digest_sum(all->outer, more->outer);
 }
 
 static void keep_lists(struct summarizer *summarizer) {
     for (size_t list = 0; list < LIST_COUNT; list++) {
         struct ranges *ranges = &summarizer->lists[list];
-        ranges_normalize(ranges);
         FOR_EACH (range, ranges->list)
             PUSH(summarizer->batch_ranges) = *range;
         summarizer->block.range_counts[list] = (uint32_t)ranges->list.count;
@@ -248,14 +290,25 @@ struct block_summary summarize_block(struct summarizer *summarizer, unsigned wor
     while (summarizer->extents.count < block->launch->kernel->sites.count)
         PUSH(summarizer->extents) = (struct range){0};
     block_events_open(&summarizer->events, block);
+    struct event_totals *totals = &summarizer->block.totals;
     if (block->packets->launch->is_too_large ||
         block_decoder_is_too_large(&summarizer->events.decoder))
-        summarizer->block.gaps |= GAP_TOO_LARGE;
-    else
-        for (unsigned warp = 0; warp < block->launch->layout.warps; warp++)
-            summarize_warp(summarizer, warp);
+        totals->gaps |= GAP_TOO_LARGE;
+    for (unsigned warp = 0; warp < block->launch->layout.warps && !(totals->gaps & GAP_TOO_LARGE);
+         warp++) {
+        summarize_warp(summarizer, warp);
+        add_totals(totals, &summarizer->warp);
+        totals->gaps |= totals->warp_events > decoding_limits.warp_events ? GAP_TOO_LARGE : 0;
+    }
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        if (summarizer->lists[list].list.count)
+            ranges_normalize(&summarizer->lists[list]);
+    summarizer->block.class_id =
+        end_class(&summarizer->classifier, totals, &summarizer->lists[FOOTPRINT_READS],
+                  &summarizer->lists[FOOTPRINT_WRITES]);
     keep_lists(summarizer);
-    summarizer->block.digests = digest_end_of_block(&summarizer->digester, block->index);
+    summarizer->block.events =
+        digest_end_of_block(&summarizer->digester, block->index, totals->inner, totals->outer);
     return summarizer->block;
 }
 
@@ -266,5 +319,7 @@ void summarizer_release(struct summarizer *summarizer) {
     RELEASE(summarizer->batch_feeds);
     RELEASE(summarizer->batch_extents);
     RELEASE(summarizer->extents);
+    RELEASE(summarizer->classifier.accesses);
+    known_warps_release(&summarizer->known);
     block_events_release(&summarizer->events);
 }

@@ -3,6 +3,7 @@
 #define RACETAPE_SUMMARY_BLOCK_SUMMARY_H
 
 #include "analyzer/reader/block_events.h"
+#include "analyzer/summary/block_classes.h"
 #include "analyzer/summary/event_digests.h"
 #include "analyzer/summary/summary.h"
 
@@ -30,12 +31,10 @@ struct site_extent {
 };
 
 struct block_summary {
-    struct range shared;
-    uint64_t warp_events, malloc_bytes;
-    uint32_t gaps;
-    enum sync sync;
-    bool has_fences, has_cluster_barriers;
-    struct block_digests digests;
+    struct event_totals totals;
+    uint64_t malloc_bytes;
+    struct digest events;   /* With the block's index. */
+    struct digest class_id; /* As end_class gives it. */
 
     /* Its lists, feeds and extents lie in those that its summarizer keeps for the batch. */
     unsigned worker;
@@ -56,6 +55,7 @@ struct segment_summary {
 struct summarizer {
     bool reuses; /* As in struct pass_context. */
     struct block_summary block;
+    struct event_totals warp;
     struct ranges lists[LIST_COUNT];
     VECTOR(struct range) batch_ranges;
     VECTOR(struct feed) batch_feeds;
@@ -64,6 +64,8 @@ struct summarizer {
     struct event_digester digester;
     struct digester segment_digester;
     struct segment_summary segments[CACHED_SEGMENTS];
+    struct known_warps known;
+    struct classifier classifier;
     struct block_events events;
 };
 

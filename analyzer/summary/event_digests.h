@@ -14,7 +14,6 @@ enum {
  * events give the same words. */
 enum tag {
     TAG_OTHER_EVENT = 2, /* Accesses have 0 and 1. */
-    TAG_TICKET,
     TAG_END_OF_WARP,
     TAG_SEGMENT,
 };
@@ -33,17 +32,14 @@ struct pattern_digests {
     struct cached_pattern list[CACHED_PATTERNS];
 };
 
-/* A worker keeps one for all its blocks. Ready when zeroed. */
+/* A worker keeps one for all its blocks. The first two are of a warp, and the others of a block.
+ * Ready when zeroed. */
 struct event_digester {
     struct digester inner; /* Synchronisation without its tickets, and shared memory. */
-    struct digester outer; /* Tickets and global memory, and their places among the inner events. */
+    struct digester outer; /* Global accesses without addresses, and their places among those. */
+    struct digester addresses, tickets;
     uint64_t inner_events;
     struct pattern_digests patterns;
-};
-
-struct block_digests {
-    struct digest inner;
-    struct digest whole; /* With the block's index. */
 };
 
 /* Due after each block: only within one do offsets stay as they are. */
@@ -65,22 +61,27 @@ static inline const struct digest *digest_of_pattern(struct pattern_digests *pat
     return &cached->digest;
 }
 
-/* `site` is an index into the kernel's sites. */
+static inline void digest_address(struct event_digester *digester, uint64_t address) {
+    *digester_extend(&digester->addresses, 1) = address;
+}
+
+static inline void digest_ticket(struct event_digester *digester, uint64_t ticket) {
+    *digester_extend(&digester->tickets, 1) = ticket;
+}
+
+/* `site` is an index into the kernel's sites. A global address is left to digest_address. */
 static inline void digest_access(struct event_digester *digester, const struct rt_event *event,
                                  uint32_t site) {
     bool is_shared = event->flags & RT_ACCESS_SHARED;
     bool has_pattern = event->shape.offsets;
-    uint64_t *words = digester_extend(is_shared ? &digester->inner : &digester->outer,
-                                      4 + (is_shared ? 0U : 1U) + (has_pattern ? 2U : 0U));
+    uint64_t *words =
+        digester_extend(is_shared ? &digester->inner : &digester->outer, has_pattern ? 6 : 4);
     *words++ = (uint64_t)site << 32 | (uint64_t)event->byte_mask << 16 |
                (uint64_t)event->flags << 8 | has_pattern;
-    *words++ = event->address;
+    *words++ = is_shared ? event->address : digester->inner_events;
     *words++ = (uint64_t)event->count << 32 | event->shape.lanes;
     *words++ = (uint64_t)(uint32_t)event->stride << 32 | (uint32_t)event->shape.lane_stride;
-    if (is_shared)
-        digester->inner_events++;
-    else
-        *words++ = digester->inner_events;
+    digester->inner_events += is_shared;
     if (has_pattern)
         memcpy(words, digest_of_pattern(&digester->patterns, &event->shape), sizeof(struct digest));
 }
@@ -93,11 +94,8 @@ static inline void digest_other_event(struct event_digester *digester, const str
     words[1] = (uint64_t)event->shape.lanes << 32 | event->argument;
     digester->inner_events++;
     bool has_ticket = rt_has_ticket(event->kind);
-    if (has_ticket) {
-        words = digester_extend(&digester->outer, 2);
-        words[0] = TAG_TICKET;
-        words[1] = event->operands[0];
-    }
+    if (has_ticket)
+        digest_ticket(digester, event->operands[0]);
     words = digester_extend(&digester->inner, 2);
     words[0] = has_ticket ? 0 : event->operands[0];
     words[1] = event->operands[1];
@@ -122,21 +120,27 @@ static inline void digest_segment(struct event_digester *digester, struct digest
     digester->inner_events++;
 }
 
-static inline void digest_end_of_warp(struct event_digester *digester, bool is_whole) {
-    *digester_extend(&digester->inner, 1) = (uint64_t)is_whole << 8 | TAG_END_OF_WARP;
-    digester->inner_events++;
+/* Those of a block are the sums of those of its warps. */
+static inline void digest_end_of_warp(struct event_digester *digester, unsigned warp, bool is_whole,
+                                      struct digest *inner, struct digest *outer) {
+    uint64_t word = (uint64_t)warp << 16 | (uint64_t)is_whole << 8 | TAG_END_OF_WARP;
+    *digester_extend(&digester->inner, 1) = word;
+    *digester_extend(&digester->outer, 1) = word;
+    *inner = digester_end(&digester->inner);
+    *outer = digester_end(&digester->outer);
+    digester->inner_events = 0;
 }
 
-static inline struct block_digests digest_end_of_block(struct event_digester *digester,
-                                                       uint32_t index) {
-    struct digest inner = digester_end(&digester->inner);
-    uint64_t *words = digester_extend(&digester->outer, 3);
-    words[0] = inner.low;
-    words[1] = inner.high;
-    words[2] = index;
-    digester->inner_events = 0;
+/* Of all its events, and its index. */
+static inline struct digest digest_end_of_block(struct event_digester *digester, uint32_t index,
+                                                struct digest inner, struct digest outer) {
+    const struct digest parts[] = {inner,
+                                   outer,
+                                   digester_end(&digester->addresses),
+                                   digester_end(&digester->tickets),
+                                   {index}};
     forget_patterns(&digester->patterns);
-    return (struct block_digests){inner, digester_end(&digester->outer)};
+    return digest_of(parts, sizeof parts);
 }
 
 #endif

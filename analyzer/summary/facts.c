@@ -135,6 +135,13 @@ static bool are_reads_safe(const struct footprint *footprint, const struct memor
            !ranges_overlap_any(reads, &memory->unallocated) && !memory->allocations.list.count;
 }
 
+static bool has_only_own_hazards(const struct summary *summary, const struct memory_state *memory) {
+    return summary->has_classes && !summary->non_coherent.list.count &&
+           !summary->reused.list.count && !summary->heap.list.count && !summary->frees.list.count &&
+           !memory->unallocated.list.count && !memory->allocations.list.count &&
+           !ranges_overlap_any(&summary->footprint.parts[FOOTPRINT_READS], &memory->unwritten);
+}
+
 static bool is_touched(const struct footprint *footprint, struct range range) {
     return footprint_may_conflict(footprint, FOOTPRINT_WRITES, range);
 }
@@ -165,7 +172,8 @@ struct launch_facts facts_of(const struct summaries *summaries, const struct lau
                                  &summaries->tables[launch->kernel->index],
                                  memory,
                                  summary->gaps | timeline_gaps,
-                                 are_reads_safe(&summary->footprint, &memory)};
+                                 are_reads_safe(&summary->footprint, &memory),
+                                 has_only_own_hazards(summary, &memory)};
     facts.key = launch_key(&facts);
     return facts;
 }

@@ -29,6 +29,7 @@ struct launch_facts {
 
     /* These follow from the others. */
     bool has_safe_reads; /* All global memory that it reads is allocated, written and unchanged. */
+    bool has_only_own_hazards; /* Those of a block follow from its class alone. */
     struct digest key;
 };
 

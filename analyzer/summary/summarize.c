@@ -15,13 +15,20 @@
  * proportion to the trace. */
 enum {
     MAX_BLOCKS_AHEAD = 1 << 14,
+    MIN_BLOCKS_PER_CLASS = 2,
+};
+
+struct block_digests {
+    struct digest inner, class_id;
 };
 
 /* What a launch needs only from its first block to its last. */
 struct gathering {
     struct range_batch range_batches[LIST_COUNT];
-    VECTOR(struct digest) signatures; /* By the block. */
-    struct range extents[];           /* For each site. */
+    VECTOR(struct block_digests) digests; /* By the block. */
+    struct block_ranges block_ranges;
+    bool lacks_class;
+    struct range extents[]; /* For each site. */
 };
 
 struct summary_task {
@@ -102,6 +109,7 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
         serialize_bytes(entry, buffer, sizeof *buffer);
     FOR_EACH_SERIALIZED (entry, run, summary->signatures)
         serialize_bytes(entry, run, sizeof *run);
+    summary->has_classes = serialize_word(entry, summary->has_classes);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -135,20 +143,50 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
     }
 }
 
-static void collect_signature(struct summary_task *task, uint32_t block, struct digest signature) {
+static void collect_class(const struct summary_pass *pass, struct gathering *gathering,
+                          const struct block_summary *block) {
+    static_assert(FOOTPRINT_READS == 0 && FOOTPRINT_WRITES == 1, "the first two lists");
+    gathering->lacks_class |= !block->class_id.low;
+    size_t reads = block->range_counts[FOOTPRINT_READS];
+    size_t writes = block->range_counts[FOOTPRINT_WRITES];
+    if (gathering->lacks_class || !(reads + writes))
+        return;
+    const struct range *first =
+        &pass->workers[block->worker].batch_ranges.items[block->first_range];
+    add_block_ranges(&gathering->block_ranges, first, reads, first + reads, writes);
+}
+
+static void collect_digests(struct summary_task *task, uint32_t block,
+                            const struct block_summary *found) {
     struct gathering *gathering = task->gathering;
     if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD)
         return;
-    while (gathering->signatures.count <= block)
-        PUSH(gathering->signatures) = (struct digest){0};
-    task->summary->has_block_twice |= gathering->signatures.items[block].low != 0;
-    gathering->signatures.items[block] = signature;
+    while (gathering->digests.count <= block)
+        PUSH(gathering->digests) = (struct block_digests){0};
+    task->summary->has_block_twice |= gathering->digests.items[block].inner.low != 0;
+    gathering->digests.items[block] = (struct block_digests){found->totals.inner, found->class_id};
+}
+
+/* Classes that nearly each block has to itself would only keep it from skipping shared memory. */
+static bool are_classes_worth_keeping(const struct summary_task *task) {
+    struct gathering *gathering = task->gathering;
+    if (gathering->lacks_class || task->summary->sync == SYNC_CLOCKS)
+        return false;
+    struct map classes = {0};
+    size_t most = task->summary->blocks / MIN_BLOCKS_PER_CLASS;
+    for (size_t block = 0; block < gathering->digests.count && classes.count <= most; block++)
+        map_put(&classes, gathering->digests.items[block].class_id.low, 1);
+    bool are_few = classes.count <= most;
+    map_release(&classes);
+    return are_few && are_blocks_apart(&gathering->block_ranges);
 }
 
 static void keep_signatures(const struct summary_task *task) {
     struct summary *summary = task->summary;
-    for (uint32_t block = 0; block < task->gathering->signatures.count; block++) {
-        struct digest signature = task->gathering->signatures.items[block];
+    summary->has_classes = are_classes_worth_keeping(task);
+    for (uint32_t block = 0; block < task->gathering->digests.count; block++) {
+        const struct block_digests *digests = &task->gathering->digests.items[block];
+        struct digest signature = summary->has_classes ? digests->class_id : digests->inner;
         if (!rt_is_sampled(block, task->task.launch->layout.block_step))
             continue;
         if (!summary->signatures.count ||
@@ -172,19 +210,20 @@ static bool collect(void *state, const struct block *block, void *result) {
     if (!task->gathering)
         task->gathering =
             zeroed(1, sizeof *task->gathering + task->table->sites.count * sizeof(struct range));
-    summary->gaps |= found->gaps;
-    summary->warp_events += found->warp_events;
+    summary->gaps |= found->totals.gaps;
+    summary->warp_events += found->totals.warp_events;
     summary->malloc_bytes += found->malloc_bytes;
     task->task.progress.is_too_large |=
-        (found->gaps & GAP_TOO_LARGE) || summary->warp_events > decoding_limits.warp_events;
-    raise_sync(&summary->sync, found->sync);
-    summary->has_fences |= found->has_fences;
-    summary->has_cluster_barriers |= found->has_cluster_barriers;
-    if (found->shared.end)
-        summary->shared = found->shared;
+        (found->totals.gaps & GAP_TOO_LARGE) || summary->warp_events > decoding_limits.warp_events;
+    raise_sync(&summary->sync, found->totals.sync);
+    summary->has_fences |= found->totals.has_fences;
+    summary->has_cluster_barriers |= found->totals.has_cluster_barriers;
+    if (found->totals.shared.end)
+        summary->shared = found->totals.shared;
     collect_lists(pass, task, found);
-    summary->events = digest_sum(summary->events, found->digests.whole);
-    collect_signature(task, block->index, found->digests.inner);
+    summary->events = digest_sum(summary->events, found->events);
+    collect_class(pass, task->gathering, found);
+    collect_digests(task, block->index, found);
     return ++summary->blocks == block->launch->layout.recorded_blocks;
 }
 
@@ -202,7 +241,8 @@ static void end_gathering(struct summary_task *task) {
     SHRINK(summary->crossed.list);
     SHRINK(summary->buffers.list);
     SHRINK(summary->signatures);
-    RELEASE(task->gathering->signatures);
+    RELEASE(task->gathering->digests);
+    block_ranges_release(&task->gathering->block_ranges);
     discard(task->gathering);
     task->gathering = NULL;
 }

@@ -34,8 +34,9 @@ struct buffer_uses {
     VECTOR(struct buffer_use) list;
 };
 
-/* A block's signature is a digest of its synchronisation and its accesses to shared memory; it is
- * zero if unknown. This is that of the blocks from the end of the run before. */
+/* A block's signature is a digest of its synchronisation and its accesses to shared memory, or
+ * else its class; it is zero if unknown. This is that of the blocks from the end of the run before.
+ */
 struct signature_run {
     struct digest signature;
     uint64_t end;
@@ -69,7 +70,8 @@ struct summary {
 
     VECTOR(struct signature_run) signatures;
     struct summary *signature_owner; /* That of its original, if it has been moved. */
-    bool has_block_twice;            /* Only in a damaged trace. */
+    bool has_classes;     /* Its blocks are apart, as in block_classes.h. Signatures are classes. */
+    bool has_block_twice; /* Only in a damaged trace. */
 };
 
 /* Of a process. */

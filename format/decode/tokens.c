@@ -1,14 +1,10 @@
 /* Packet headers, and the binary engine's tokens, which recorder/device/encoder.h writes. */
 #include "racetape/events.h"
 
+#include "format/decode/token_forms.h"
 #include "racetape/logs.h"
 
 #include <string.h>
-
-enum {
-    SHAPE_WORDS = 3,
-    EVENT_WORDS = 2,
-};
 
 enum rt_status rt_next_packet(struct rt_cursor *cursor, struct rt_packet *packet) {
     if (cursor->next == cursor->end)

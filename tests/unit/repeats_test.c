@@ -246,7 +246,7 @@ static void runs_from_one_address_differ_by_their_strides(void **state) {
     for (int32_t i = 0; i < 3; i++) {
         struct rt_event run = {.shape.lanes = 1, .stride = 4 << i % 2, .count = 2, .byte_mask = 1};
         digest_event(&digester, &run, 0);
-        digests[i] = digest_end_of_block(&digester, 0).whole;
+        digest_end_of_warp(&digester, 0, true, &(struct digest){0}, &digests[i]);
     }
     assert_false(digests_are_equal(digests[0], digests[1]));
     assert_true(digests_are_equal(digests[0], digests[2]));

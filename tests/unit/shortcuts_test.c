@@ -2,6 +2,7 @@
  * the detectors without them. */
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/reader/context.h"
+#include "analyzer/replay/block_replay.h"
 #include "tests/support/pipeline_program.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
@@ -273,6 +274,67 @@ static void only_the_first_of_them_is_checked_in_full(void **directory) {
     replayers_free(worker, 1);
 }
 
+enum map_flaw {
+    MAP_CLEAN,
+    MAP_WRITES_NEIGHBOUR,
+    MAP_READS_NEIGHBOUR,
+    MAP_READS_OTHER_WARP,
+    MAP_READS_UNWRITTEN,
+    MAP_READS_OUTSIDE,
+    MAP_WRITES_OUTSIDE,
+    MAP_FLAWS,
+};
+
+enum {
+    ROW_BYTES = 4 * RT_WARP_LANES,
+    MAP_BYTES = PROGRAM_BLOCKS * 2 * ROW_BYTES,
+};
+
+/* Each warp adds a row of one array to its row of another. The flaw only moves accesses of the last
+ * block, so all warps have one form. The third array is blank, and there is no fourth. */
+static void write_map(struct rt_writer *writer, const void *subject) {
+    enum map_flaw flaw = *(const enum map_flaw *)subject;
+    write_simulated_record(writer,
+                           (struct rt_record){RT_RECORD_PROCESS, .process.kinds = UINT64_MAX});
+    for (uint64_t array = 0; array < 3; array++)
+        write_simulated_record(
+            writer,
+            (struct rt_record){RT_RECORD_ALLOCATION,
+                               .allocation = {CELL + (array << 13), MAP_BYTES, RT_MEMORY_DEVICE,
+                                              .flags = array == 2 ? RT_ALLOCATION_BLANK : 0}});
+    begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
+    for (uint32_t row = 0; row < 2 * PROGRAM_BLOCKS; row++) {
+        uint32_t warp = row / 2 * PROGRAM_WARPS + row % 2;
+        enum map_flaw own = row / 2 == PROGRAM_BLOCKS - 1 ? flaw : MAP_CLEAN;
+        uint64_t cell = CELL + (uint64_t)row * ROW_BYTES;
+        uint64_t neighbour = cell - UINT64_C(2) * ROW_BYTES;
+        uint64_t array = own == MAP_READS_UNWRITTEN ? 2 : own == MAP_READS_OUTSIDE ? 3 : 1;
+        access_row(warp, OTHER_LOAD, own == MAP_READS_NEIGHBOUR ? neighbour : cell + (array << 13),
+                   4);
+        cell = own == MAP_WRITES_NEIGHBOUR ? neighbour
+               : own == MAP_WRITES_OUTSIDE ? cell + (3 << 13)
+                                           : cell;
+        access_row(warp, LOAD, own == MAP_READS_OTHER_WARP ? cell ^ ROW_BYTES : cell, 4);
+        access_row(warp, STORE, cell, 4);
+    }
+    exit_all_warps();
+    write_program(writer, &small_program);
+}
+
+static void a_clean_block_hides_nothing_that_a_shift_brings(void **directory) {
+    for (enum map_flaw flaw = 0; flaw < MAP_FLAWS; flaw++)
+        assert_int_equal(compare(*directory, write_map, &flaw, 1).worst,
+                         flaw == MAP_CLEAN             ? SEVERITY_NONE
+                         : flaw == MAP_READS_UNWRITTEN ? SEVERITY_WARNING
+                                                       : SEVERITY_ERROR);
+}
+
+static void only_the_first_block_of_a_class_is_replayed(void **directory) {
+    struct replayer *worker = worker_after(*directory, write_map, &(enum map_flaw){MAP_CLEAN});
+    assert_int_equal(worker->blocks[0]->block.index, 0);
+    replayers_free(worker, 1);
+}
+
 static struct warp_event barrier_of_two(uint32_t id) {
     return (struct warp_event){
         RT_EVENT_BARRIER, BARRIER, UINT32_MAX,
@@ -341,6 +403,8 @@ int main(void) {
         TEST_IN_DIRECTORY(a_clean_round_hides_nothing_in_the_next),
         TEST_IN_DIRECTORY(racy_blocks_that_are_equivalent_share_their_findings),
         TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
+        TEST_IN_DIRECTORY(a_clean_block_hides_nothing_that_a_shift_brings),
+        TEST_IN_DIRECTORY(only_the_first_block_of_a_class_is_replayed),
         TEST_IN_DIRECTORY(the_same_operations_in_another_order_or_place_are_checked),
         TEST_IN_DIRECTORY(a_copy_races_with_its_own_repetition),
     };

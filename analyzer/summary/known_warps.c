@@ -1,0 +1,108 @@
+#include "analyzer/summary/known_warps.h"
+
+#include "format/decode/token_forms.h"
+
+enum {
+    MAX_WARPS = 1 << 12,
+    MAX_ACCESSES = 1 << 16,
+    /* In an irregular kernel, only one warp in so many is looked up after so many misses. */
+    PATIENT_MISSES = 256,
+    RETRY_PERIOD = 17,
+};
+
+static bool find_form(struct known_warps *known, const struct block_events *events, unsigned warp) {
+    const struct warp_decoder *decoder = &events->decoder.warps[warp];
+    struct token_variables variables = {0};
+    known->digester.count = 0;
+    *digester_extend(&known->digester, 1) = events->kernel->index * RT_BLOCK_WARPS + warp;
+    FOR_EACH (packet, decoder->packets) {
+        size_t count = packet->word_count - RT_PACKET_HEADER_WORDS;
+        if (count > DIGESTER_WORDS / 2 || variables.address_count + count > UINT16_MAX)
+            return false;
+        if (packet + 1 < decoder->packets.items + decoder->packets.count)
+            prefetch_words(packet[1].words, packet[1].word_count);
+        RESERVE(known->addresses, variables.address_count + count);
+        RESERVE(known->tickets, variables.ticket_count + count);
+        variables.addresses = known->addresses.items;
+        variables.tickets = known->tickets.items;
+        uint64_t *words = digester_extend(&known->digester, count);
+        memcpy(words, packet->words + RT_PACKET_HEADER_WORDS, count * sizeof *words);
+        if (!strip_variables(words, count, &variables))
+            return false;
+    }
+    known->addresses.count = variables.address_count;
+    known->tickets.count = variables.ticket_count;
+    known->form = digester_end(&known->digester);
+    return true;
+}
+
+/* The decoder takes other addresses for damage. */
+static bool is_addressable(const struct known_warps *known, const struct known_warp *warp) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < warp->access_count; i++) {
+        struct range extent = access_of_known_warp(known, warp, i).extent;
+        bits |= extent.start | extent.end;
+    }
+    return bits <= rt_field_max(RT_SHAPE_ADDRESS);
+}
+
+static void begin_new_warp(struct known_warps *known) {
+    if (known->list.count == MAX_WARPS || known->accesses.count > MAX_ACCESSES) {
+        digest_table_release(&known->index);
+        known->list.count = known->accesses.count = 0;
+    }
+    known->is_new = true;
+    known->first_access = known->accesses.count;
+    known->shape_count = 0;
+}
+
+/* Which load feeds a compare-and-swap depends on their addresses. */
+const struct known_warp *find_known_warp(struct known_warps *known,
+                                         const struct block_events *events, unsigned warp) {
+    const struct warp_decoder *decoder = &events->decoder.warps[warp];
+    known->is_new = false;
+    if (decoder->is_logged || decoder->status != RT_OK || events->translates ||
+        events->kernel->has_compare_and_swap ||
+        (++known->misses > PATIENT_MISSES && known->misses % RETRY_PERIOD) ||
+        !find_form(known, events, warp))
+        return NULL;
+    size_t place = digest_table_get(&known->index, known->form);
+    if (!place) {
+        begin_new_warp(known);
+        return NULL;
+    }
+    known->misses = 0;
+    const struct known_warp *found = &known->list.items[place - 1];
+    return is_addressable(known, found) ? found : NULL;
+}
+
+void note_global_access(struct known_warps *known, const struct rt_event *event,
+                        struct global_access access) {
+    if (!event->continues)
+        known->shapes[event->entry] = (uint16_t)known->shape_count++;
+    access.shape = known->shapes[event->entry];
+    assert(access.shape < known->addresses.count);
+    uint64_t base = known->addresses.items[access.shape];
+    access.address -= base;
+    access.extent = (struct range){access.extent.start - base, access.extent.end - base};
+    PUSH(known->accesses) = access;
+    known->is_new = known->accesses.count - known->first_access <= MAX_ACCESSES;
+}
+
+/* An access with an unknown site is not noted, so such a warp cannot be kept. */
+void keep_known_warp(struct known_warps *known, const struct event_totals *totals) {
+    if (totals->gaps || totals->warp_events > decoding_limits.warp_events)
+        return;
+    assert(known->shape_count == known->addresses.count);
+    PUSH(known->list) = (struct known_warp){*totals, known->first_access,
+                                            known->accesses.count - known->first_access};
+    digest_table_put(&known->index, known->form, known->list.count);
+}
+
+void known_warps_release(struct known_warps *known) {
+    digest_table_release(&known->index);
+    RELEASE(known->list);
+    RELEASE(known->accesses);
+    RELEASE(known->addresses);
+    RELEASE(known->tickets);
+}
