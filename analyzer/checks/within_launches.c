@@ -149,7 +149,8 @@ static void decide(const struct check_pass *pass, unsigned worker,
 
 /* Then each is decided by itself, in parallel, and no trace of the whole launch is kept. */
 static bool are_units_independent(const struct check_request *request) {
-    return !request->may_wait && !request->facts->summary->polled.list.count &&
+    const struct summary *summary = request->facts->summary;
+    return !request->may_wait && !(summary->polled.list.count && summary->has_wide_releases) &&
            request->check->candidates.list.items[0].start >= SHARED_BASE;
 }
 

@@ -268,10 +268,14 @@ void merge_into_each(struct clock_pool *pool, vclock clocks[CLOCK_BRANCHES], uin
     }
 }
 
+/* The members differ less from each other than from `clock`, so they are joined first. */
 void join_each(struct clock_pool *pool, vclock *clock, const vclock clocks[CLOCK_BRANCHES],
                uint32_t members) {
+    vclock all = 0;
     FOR_EACH_GROUP (group, clocks, members)
-        clock_join(pool, clock, clocks[__builtin_ctz(group)]);
+        clock_join(pool, &all, clocks[__builtin_ctz(group)]);
+    clock_join(pool, clock, all);
+    clock_set(pool, &all, 0);
 }
 
 void clock_join_layer(struct clock_pool *pool, vclock *clock, unsigned layer, vclock more) {

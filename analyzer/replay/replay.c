@@ -162,6 +162,14 @@ static void prefilter_unit(struct replayer *replayer, const struct launch_facts 
     ranges_insert_common(bytes, &prefilter->bytes, &replayer->builder.written);
 }
 
+static void keep_only_needed(struct replayer *replayer, const struct launch_facts *facts,
+                             const struct ranges *wanted) {
+    if (!replayer->reuses)
+        return;
+    drop_unwanted_accesses(&replayer->builder.trace, wanted);
+    drop_needless_ops(&replayer->builder.trace, facts, NULL);
+}
+
 static void check_by_clocks(struct replayer *replayer, const struct launch_facts *facts,
                             const struct block *blocks, bool prefilters,
                             struct check_result *result) {
@@ -174,6 +182,7 @@ static void check_by_clocks(struct replayer *replayer, const struct launch_facts
         ranges_copy(&bytes, &replayer->builder.written);
     }
     if (bytes.list.count) {
+        keep_only_needed(replayer, facts, &bytes);
         struct clock_result found = detect_with_clocks(
             &(struct clock_check){facts, replayer->locations, &replayer->pool,
                                   &replayer->builder.trace, &bytes, .skips_uncertain_fences = true,
@@ -207,10 +216,8 @@ uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
     replayer->keeps_flags = !wanted;
     replayer->builder.trace.max_ops = trace->max_ops;
     uint32_t gaps = build_unchecked(replayer, facts, blocks, NULL);
-    if (wanted && replayer->reuses) {
-        drop_unwanted_accesses(&replayer->builder.trace, wanted);
-        drop_needless_ops(&replayer->builder.trace, facts, NULL);
-    }
+    if (wanted)
+        keep_only_needed(replayer, facts, wanted);
     append_unit(trace, &replayer->builder.trace, wanted);
     replayer->keeps_flags = false;
     replayer->builder.trace.max_ops = 0;

@@ -187,6 +187,12 @@ static bool is_at_segment(const struct block_events *events, unsigned warp) {
            events->copies[warp].stage == TENSOR_DONE && !events->kernel->has_compare_and_swap;
 }
 
+static bool is_wide_release(const struct rt_event *event) {
+    return (event->kind == RT_EVENT_PUBLISH ||
+            (event->kind == RT_EVENT_FENCE && rt_unpack(event->argument, RT_FENCE_RELEASES))) &&
+           rt_unpack(event->argument, RT_ORDER_SCOPE) >= RT_SCOPE_DEVICE;
+}
+
 static void summarize_event(struct summarizer *summarizer, struct recent_loads *recent,
                             const struct rt_event *event, uint32_t site) {
     struct event_totals *summary = &summarizer->warp;
@@ -195,6 +201,7 @@ static void summarize_event(struct summarizer *summarizer, struct recent_loads *
     raise_sync(&summary->sync, sync_of(event));
     summary->has_fences |=
         event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
+    summary->has_wide_releases |= is_wide_release(event);
     summary->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
     if (event->kind > RT_EVENT_WRONG_MASK)
         summary->gaps |= GAP_NEWER_FEATURE;
@@ -257,6 +264,7 @@ static void add_totals(struct event_totals *all, const struct event_totals *more
     all->gaps |= more->gaps;
     raise_sync(&all->sync, more->sync);
     all->has_fences |= more->has_fences;
+    all->has_wide_releases |= more->has_wide_releases;
     all->has_cluster_barriers |= more->has_cluster_barriers;
     all->inner = digest_sum(all->inner, more->inner);
     all->outer = digest_sum(all->outer, more->outer);

@@ -14,6 +14,7 @@
 
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
+    SLICE_LOGS = 1 << 12,
 };
 
 /* A warp that sends several packets. */
@@ -55,6 +56,13 @@ struct candidate {
     struct log_sum sum;
 };
 
+/* Some of a launch's short logs. */
+struct slice {
+    struct log_sum *sum;
+    size_t first;
+    struct digest digest;
+};
+
 struct search {
     struct pass_context *context;
     const struct process *process;
@@ -62,6 +70,7 @@ struct search {
     struct equal_packets equal;
     struct batch batch;
     VECTOR(struct candidate *) ended; /* In the batch. */
+    VECTOR(struct slice) slices;      /* Of those. */
 };
 
 /* Of all but its launch and its sequence number. */
@@ -221,19 +230,37 @@ static void sum_chunk(struct search *search, const struct loaded_chunk *loaded) 
 }
 
 /* Adds the short logs that differ from their predictions, now that all reference logs are there. */
-static void finish_sum(void *context, unsigned worker, size_t index) {
+static void sum_slice(void *context, unsigned worker, size_t index) {
     (void)worker;
-    struct log_sum *sum = &((const struct search *)context)->ended.items[index]->sum;
+    struct slice *slice = &((const struct search *)context)->slices.items[index];
+    const struct log_sum *sum = slice->sum;
     struct packet_copy room = {0};
     struct rt_packet predicted;
-    FOR_EACH (log, sum->short_logs) {
+    struct digest digest = {0};
+    for (size_t i = slice->first; i < sum->short_logs.count && i < slice->first + SLICE_LOGS; i++) {
+        const struct short_log *log = &sum->short_logs.items[i];
         enum rt_status status = unless_out_of_memory(
             launch_predict(&sum->progress, log->block, log->warp, &room, &predicted));
         if (status != RT_OK || !digests_are_equal(digest_of_log(&predicted), log->digest))
-            sum->digest = digest_sum(sum->digest, log->digest);
+            digest = digest_sum(digest, log->digest);
     }
+    slice->digest = digest;
     RELEASE(room.words);
-    log_sum_release(sum);
+}
+
+static void finish_sums(struct search *search) {
+    FOR_EACH (candidate, search->ended)
+        for (size_t first = 0; first < (*candidate)->sum.short_logs.count; first += SLICE_LOGS)
+            PUSH(search->slices) = (struct slice){&(*candidate)->sum, first};
+    run_parallel(search->context->threads, search->slices.count, sum_slice, search);
+    FOR_EACH (slice, search->slices)
+        slice->sum->digest = digest_sum(slice->sum->digest, slice->digest);
+    FOR_EACH (candidate, search->ended) {
+        log_sum_release(&(*candidate)->sum);
+        store_sum(search, *candidate);
+    }
+    RELEASE(search->slices);
+    RELEASE(search->ended);
 }
 
 static void sum_launches(struct search *search) {
@@ -244,15 +271,11 @@ static void sum_launches(struct search *search) {
     while (batch_advance(batch, threads)) {
         for (size_t i = 0; i < batch->count; i++)
             sum_chunk(search, &batch->chunks.items[i]);
-        run_parallel(threads, search->ended.count, finish_sum, search);
-        FOR_EACH (candidate, search->ended)
-            store_sum(search, *candidate);
+        finish_sums(search);
         cache_commit_if_due(search->context->cache);
-        search->ended.count = 0;
     }
     search->context->packet_seconds += seconds_now() - start;
     batch_release(batch);
-    RELEASE(search->ended);
 }
 
 static void match_sums(const struct search *search) {

@@ -12,7 +12,7 @@ struct event_totals {
     uint64_t warp_events;
     uint32_t gaps;
     enum sync sync;
-    bool has_fences, has_cluster_barriers;
+    bool has_fences, has_cluster_barriers, has_wide_releases;
     struct digest inner, outer; /* As in event_digests.h. */
 };
 

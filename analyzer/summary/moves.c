@@ -87,6 +87,7 @@ bool move_summary(struct summary *moved, struct summary *original, const struct 
     moved->warp_events = original->warp_events;
     moved->sync = original->sync;
     moved->has_fences = original->has_fences;
+    moved->has_wide_releases = original->has_wide_releases;
     moved->has_cluster_barriers = original->has_cluster_barriers;
     moved->has_block_twice = original->has_block_twice;
     moved->has_classes = original->has_classes;

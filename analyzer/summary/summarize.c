@@ -98,8 +98,11 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
                    0); /* Released shards have a flag here, and a signature for each block. */
     while (serialize_more(entry, false))
         serialize_bytes(entry, &(struct digest){0}, sizeof(struct digest));
-    if (!serialize_has_rest(entry))
+    if (!serialize_has_rest(entry)) {
+        summary->has_wide_releases = true;
         return;
+    }
+    summary->has_wide_releases = serialize_word(entry, summary->has_wide_releases);
     summary->malloc_bytes = serialize_word(entry, summary->malloc_bytes);
     serialize_ranges(entry, &summary->frees);
     serialize_ranges(entry, &summary->crossed);
@@ -217,6 +220,7 @@ static bool collect(void *state, const struct block *block, void *result) {
         (found->totals.gaps & GAP_TOO_LARGE) || summary->warp_events > decoding_limits.warp_events;
     raise_sync(&summary->sync, found->totals.sync);
     summary->has_fences |= found->totals.has_fences;
+    summary->has_wide_releases |= found->totals.has_wide_releases;
     summary->has_cluster_barriers |= found->totals.has_cluster_barriers;
     if (found->totals.shared.end)
         summary->shared = found->totals.shared;

@@ -50,6 +50,7 @@ struct summary {
     uint64_t warp_events;
     enum sync sync;
     bool has_fences, has_cluster_barriers;
+    bool has_wide_releases; /* Of device scope or wider, which alone reach other clusters. */
     struct footprint footprint;
     struct ranges polled;    /* Where it may be waiting for a flag. */
     struct ranges published; /* Where it sets values that an atomic may meet without a race. */
