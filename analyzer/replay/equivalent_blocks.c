@@ -2,6 +2,7 @@
 
 enum {
     MAX_CLEAN_BLOCKS = 1 << 14,
+    MAX_CACHED_SPANS = 1 << 13,
 };
 
 static size_t place_of(struct block_identity block) {
@@ -51,8 +52,44 @@ bool complete_findings(struct findings *own, const struct findings *of_equivalen
     return true;
 }
 
+void remember_spans(struct equivalent_blocks *known, struct block_identity block,
+                    const struct spans *spans) {
+    if (spans->list.count > MAX_CACHED_SPANS)
+        return;
+    struct cached_spans *cached = &known->of_classes[place_of(block)];
+    cached->identity = block;
+    cached->spans.list.count = 0;
+    APPEND(cached->spans.list, spans->list);
+}
+
+bool recall_spans(const struct equivalent_blocks *known, const struct launch_facts *facts,
+                  struct block_identity block, struct spans *spans) {
+    if (facts->summary->are_blocks_apart)
+        return true;
+    const struct cached_spans *cached = &known->of_classes[place_of(block)];
+    if (!digests_are_equal(cached->identity.key, block.key) ||
+        cached->identity.launch != block.launch)
+        return false;
+    uint64_t from[MAX_MOVED_AREAS];
+    uint64_t to[MAX_MOVED_AREAS];
+    find_block_areas(facts, cached->identity.index, from);
+    find_block_areas(facts, block.index, to);
+    APPEND(spans->list, cached->spans.list);
+    size_t area = 0;
+    FOR_EACH (span, spans->list) { /* They are sorted. */
+        while (area + 1 < MAX_MOVED_AREAS && from[area + 1] && from[area + 1] <= span->start)
+            area++;
+        span->start += to[area] - from[area];
+        span->end += to[area] - from[area];
+        span->owner = block.index;
+    }
+    return true;
+}
+
 void equivalent_blocks_release(struct equivalent_blocks *known) {
     digest_table_release(&known->clean);
-    for (size_t i = 0; i < CACHED_BLOCKS; i++)
+    for (size_t i = 0; i < CACHED_BLOCKS; i++) {
         findings_release(&known->others[i].findings);
+        RELEASE(known->of_classes[i].spans.list);
+    }
 }

@@ -5,8 +5,7 @@
 #ifndef RACETAPE_REPLAY_EQUIVALENT_BLOCKS_H
 #define RACETAPE_REPLAY_EQUIVALENT_BLOCKS_H
 
-#include "analyzer/base/digest.h"
-#include "analyzer/model/findings.h"
+#include "analyzer/accesses/races.h"
 
 enum {
     CACHED_BLOCKS = 64,
@@ -25,6 +24,10 @@ struct equivalent_blocks {
         struct block_identity identity;
         struct findings findings;
     } others[CACHED_BLOCKS];
+    struct cached_spans {
+        struct block_identity identity;
+        struct spans spans;
+    } of_classes[CACHED_BLOCKS];
 };
 
 void remember_block(struct equivalent_blocks *known, struct block_identity block,
@@ -37,6 +40,14 @@ const struct findings *findings_of_equivalent(const struct equivalent_blocks *kn
 /* Adds those in shared memory to the findings of a block that has skipped it. False if the block
  * must be checked in full. */
 bool complete_findings(struct findings *own, const struct findings *of_equivalent);
+
+/* These two are for a clean block in a launch whose classes can be trusted. The second gives it the
+ * spans of another of its class, and is false if it must be replayed for them. */
+void remember_spans(struct equivalent_blocks *known, struct block_identity block,
+                    const struct spans *spans);
+bool recall_spans(const struct equivalent_blocks *known, const struct launch_facts *facts,
+                  struct block_identity block, struct spans *spans);
+
 void equivalent_blocks_release(struct equivalent_blocks *known);
 
 #endif

@@ -107,16 +107,19 @@ static bool check_by_intervals(struct replayer *replayer, const struct launch_fa
     struct block_identity identity = {.launch = facts->launch->ordinal, block->index};
     bool has_key = replayer->reuses && find_block_key(facts, block->index, &identity.key);
     const struct findings *earlier = has_key ? findings_of_equivalent(known, identity) : NULL;
-    if (earlier && !earlier->list.count && facts->has_only_own_hazards)
+    if (earlier && !earlier->list.count && facts->can_trust_classes &&
+        recall_spans(known, facts, identity, &result->global_spans))
         return true;
-    if (earlier) {
-        if (replay_intervals(replayer, facts, block, true, result) &&
-            complete_findings(&result->findings, earlier))
-            return true;
+    bool is_whole = earlier && replay_intervals(replayer, facts, block, true, result) &&
+                    complete_findings(&result->findings, earlier);
+    if (!is_whole) {
         check_result_release(result);
+        is_whole = replay_intervals(replayer, facts, block, false, result);
+        if (is_whole && has_key)
+            remember_block(known, identity, &result->findings);
     }
-    if (replay_intervals(replayer, facts, block, false, result) && has_key)
-        remember_block(known, identity, &result->findings);
+    if (is_whole && has_key && !result->findings.list.count && facts->summary->areas.count)
+        remember_spans(known, identity, &result->global_spans);
     return !replayer->blocks[0]->needs_clocks;
 }
 

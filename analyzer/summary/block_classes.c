@@ -1,60 +1,195 @@
 #include "analyzer/summary/block_classes.h"
 
 enum {
-    MAX_RANGES = 32, /* Of a block that has a class. */
+    MAX_AREAS = 32,
+    MAX_BLOCK_RANGES = 32, /* A block with more is scattered, and taken not to be apart. */
+    /* Classes that nearly each block has to itself only keep it from skipping shared memory. */
+    MIN_BLOCKS_PER_CLASS = 2,
+    MAX_CLASSES = 1 << 12,
+    MAX_AREA_RUNS = 1 << 12,
 };
 
-/* False for an access that lies only in part in a written range. */
-static bool digest_places(struct classifier *classifier, const struct ranges *writes) {
+struct counted_block {
+    uint32_t class_number; /* From 1, or 0 for a block outside the sample. */
+    uint32_t first_start;
+};
+
+static struct digest digest_of_class(struct classifier *classifier,
+                                     const struct event_totals *totals) {
+    const struct ranges *areas = &classifier->areas;
+    const struct digest digests[] = {totals->inner, totals->outer};
+    memcpy(digester_extend(&classifier->digester, 4), digests, sizeof digests);
     FOR_EACH (access, classifier->accesses) {
-        size_t at = ranges_find(writes, access->extent.start);
         uint64_t place = 0;
-        if (at < writes->list.count && overlap(writes->list.items[at], access->extent)) {
-            if (!contains(writes->list.items[at], access->extent))
-                return false;
-            place = (access->extent.start - writes->list.items[at].start + 1) * MAX_RANGES + at;
-        }
+        for (size_t at = 0; at < areas->list.count; at++)
+            if (contains(areas->list.items[at], access->extent))
+                place = (access->extent.start - areas->list.items[at].start + 1) * MAX_AREAS + at;
         *digester_extend(&classifier->digester, 1) = place;
+    }
+    return digester_end(&classifier->digester);
+}
+
+struct block_class end_class(struct classifier *classifier, const struct event_totals *totals,
+                             const struct ranges *writes) {
+    struct ranges *areas = &classifier->areas;
+    struct block_class found = {0};
+    ranges_normalize(areas);
+    KEEP_IF(area, areas->list, ranges_overlap(writes, *area));
+    if (!classifier->has_none && !totals->gaps && areas->list.count <= MAX_AREAS)
+        found.id = digest_of_class(classifier, totals);
+    found.has_many_areas = areas->list.count > MAX_MOVED_AREAS;
+    for (size_t at = 0; at < areas->list.count && !found.has_many_areas; at++)
+        found.areas[at] = areas->list.items[at];
+    classifier->has_none = false;
+    classifier->accesses.count = areas->list.count = 0;
+    return found;
+}
+
+void classifier_release(struct classifier *classifier) {
+    RELEASE(classifier->accesses);
+    RELEASE(classifier->areas.list);
+}
+
+/* Adds the reads that none of the ranges holds. */
+static void add_reads_beyond(struct ranges *beyond, struct range_slice reads,
+                             struct range_slice ranges) {
+    size_t next = 0;
+    for (const struct range *read = reads.items; read < reads.items + reads.count; read++) {
+        while (next < ranges.count && ranges.items[next].end <= read->start)
+            next++;
+        if (next == ranges.count || !contains(ranges.items[next], *read))
+            ranges_add(beyond, *read);
+    }
+}
+
+/* One range for all reads between two areas, since a block may have thousands. */
+static void add_hulls_beyond_areas(struct ranges *beyond, struct range_slice reads,
+                                   const struct range areas[MAX_MOVED_AREAS]) {
+    const struct ranges all = {{(struct range *)reads.items, reads.count}};
+    size_t first = 0;
+    for (size_t at = 0; first < reads.count; at++) {
+        bool is_last = at == MAX_MOVED_AREAS || !areas[at].end;
+        size_t end = is_last ? reads.count : ranges_find(&all, areas[at].start);
+        end += end < reads.count && reads.items[end].start < areas[at].start;
+        if (first < end)
+            ranges_add(beyond, (struct range){reads.items[first].start, reads.items[end - 1].end});
+        first = is_last ? reads.count : ranges_find(&all, areas[at].end);
+    }
+}
+
+void add_to_census(struct class_census *census, uint32_t index, const struct block_class *block,
+                   struct range_slice reads, struct range_slice writes) {
+    census->lacks_class |=
+        !block->id.low || census->classes.count > MAX_CLASSES || census->starts.count > UINT32_MAX;
+    if (census->lacks_class)
+        return;
+    size_t place = first_with_digest(&census->class_index, block->id, census->classes.count);
+    if (place == census->classes.count)
+        PUSH(census->classes) = *block;
+    while (census->blocks.count <= index)
+        PUSH(census->blocks) = (struct counted_block){0};
+    census->blocks.items[index] =
+        (struct counted_block){(uint32_t)place + 1, (uint32_t)census->starts.count};
+    for (size_t at = 0; at < MAX_MOVED_AREAS && block->areas[at].end; at++)
+        PUSH(census->starts) = block->areas[at].start;
+    add_hulls_beyond_areas(&census->beyond_areas, reads, block->areas);
+    census->has_scattered_block |= reads.count + writes.count > MAX_BLOCK_RANGES;
+    if (census->has_scattered_block)
+        return;
+    for (size_t i = 0; i < writes.count; i++)
+        PUSH(census->written.list) = writes.items[i];
+    add_reads_beyond(&census->beyond_writes, reads, writes);
+}
+
+struct block_class class_of_block(const struct class_census *census, size_t index) {
+    struct counted_block block = census->blocks.items[index];
+    if (!block.class_number)
+        return (struct block_class){0};
+    struct block_class found = census->classes.items[block.class_number - 1];
+    for (size_t at = 0; at < MAX_MOVED_AREAS && found.areas[at].end; at++) {
+        uint64_t start = census->starts.items[block.first_start + at];
+        found.areas[at] =
+            (struct range){start, start + found.areas[at].end - found.areas[at].start};
+    }
+    return found;
+}
+
+static bool are_blocks_apart(struct class_census *census) {
+    if (census->has_scattered_block)
+        return false;
+    ranges_sort(&census->written);
+    for (size_t i = 1; i < census->written.list.count; i++)
+        if (census->written.list.items[i - 1].end > census->written.list.items[i].start)
+            return false;
+    ranges_normalize(&census->beyond_writes);
+    return !ranges_overlap_any(&census->beyond_writes, &census->written);
+}
+
+static bool holds(const struct ranges *ranges, struct range range) {
+    size_t at = ranges_find(ranges, range.start);
+    return at < ranges->list.count && contains(ranges->list.items[at], range);
+}
+
+/* A read has a span only if it meets the launch's writes. That must be so for no read, or for just
+ * those in areas. */
+static bool can_move_spans(struct class_census *census, const struct footprint *footprint) {
+    const struct ranges *writes = &footprint->parts[FOOTPRINT_WRITES];
+    bool has_read_spans = ranges_overlap_any(&footprint->parts[FOOTPRINT_READS], writes);
+    ranges_normalize(&census->beyond_areas);
+    if (has_read_spans && ranges_overlap_any(&census->beyond_areas, writes))
+        return false;
+    for (size_t i = 0; i < census->blocks.count; i++) {
+        struct block_class block = class_of_block(census, i);
+        if (block.has_many_areas)
+            return false;
+        for (size_t at = 0; has_read_spans && at < MAX_MOVED_AREAS; at++)
+            if (block.areas[at].end && !holds(writes, block.areas[at]))
+                return false;
     }
     return true;
 }
 
-struct digest end_class(struct classifier *classifier, const struct event_totals *totals,
-                        const struct ranges *reads, const struct ranges *writes) {
-    const struct digest digests[] = {totals->inner, totals->outer};
-    classifier->digester.count = 0;
-    memcpy(digester_extend(&classifier->digester, 4), digests, sizeof digests);
-    bool has_one = !classifier->has_none && !totals->gaps &&
-                   reads->list.count + writes->list.count <= MAX_RANGES &&
-                   digest_places(classifier, writes);
-    classifier->has_none = false;
-    classifier->accesses.count = 0;
-    return has_one ? digester_end(&classifier->digester) : (struct digest){0};
-}
-
-void add_block_ranges(struct block_ranges *all, const struct range *reads, size_t read_count,
-                      const struct range *writes, size_t write_count) {
-    for (size_t i = 0; i < write_count; i++)
-        PUSH(all->written.list) = writes[i];
-    size_t next = 0;
-    for (size_t i = 0; i < read_count; i++) {
-        while (next < write_count && writes[next].end <= reads[i].start)
-            next++;
-        if (next == write_count || !contains(writes[next], reads[i]))
-            ranges_add(&all->outside_reads, reads[i]);
-    }
-}
-
-bool are_blocks_apart(struct block_ranges *all) {
-    ranges_sort(&all->written);
-    for (size_t i = 1; i < all->written.list.count; i++)
-        if (all->written.list.items[i - 1].end > all->written.list.items[i].start)
+static bool extend_run(struct area_run *run, uint64_t index, const struct block_class *block) {
+    uint64_t distance = index - run->first_block;
+    for (size_t at = 0; at < MAX_MOVED_AREAS; at++) {
+        if (distance == 1)
+            run->steps[at] = block->areas[at].start - run->starts[at];
+        if (run->starts[at] + distance * run->steps[at] != block->areas[at].start)
             return false;
-    ranges_normalize(&all->outside_reads);
-    return !ranges_overlap_any(&all->outside_reads, &all->written);
+    }
+    return true;
 }
 
-void block_ranges_release(struct block_ranges *all) {
-    RELEASE(all->written.list);
-    RELEASE(all->outside_reads.list);
+static void keep_areas(const struct class_census *census, struct summary *summary) {
+    for (size_t i = 0; i < census->blocks.count && summary->areas.count <= MAX_AREA_RUNS; i++) {
+        struct block_class block = class_of_block(census, i);
+        if (i && extend_run(&summary->areas.items[summary->areas.count - 1], i, &block))
+            continue;
+        struct area_run run = {i};
+        for (size_t at = 0; at < MAX_MOVED_AREAS; at++)
+            run.starts[at] = block.areas[at].start;
+        PUSH(summary->areas) = run;
+    }
+    if (summary->areas.count > MAX_AREA_RUNS)
+        RELEASE(summary->areas);
+    SHRINK(summary->areas);
+}
+
+void judge_census(struct class_census *census, struct summary *summary) {
+    if (census->lacks_class || summary->sync == SYNC_CLOCKS ||
+        census->classes.count > summary->blocks / MIN_BLOCKS_PER_CLASS)
+        return;
+    summary->are_blocks_apart = are_blocks_apart(census);
+    if (!summary->are_blocks_apart && can_move_spans(census, &summary->footprint))
+        keep_areas(census, summary);
+}
+
+void census_release(struct class_census *census) {
+    RELEASE(census->classes);
+    digest_table_release(&census->class_index);
+    RELEASE(census->blocks);
+    RELEASE(census->starts);
+    RELEASE(census->written.list);
+    RELEASE(census->beyond_writes.list);
+    RELEASE(census->beyond_areas.list);
 }

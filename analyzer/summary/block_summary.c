@@ -280,12 +280,17 @@ static void keep_lists(struct summarizer *summarizer) {
     }
     summarizer->block.feed_count =
         (uint32_t)(summarizer->batch_feeds.count - summarizer->block.first_feed);
+}
+
+static void keep_extents(struct summarizer *summarizer) {
     summarizer->block.extent_count =
         (uint32_t)(summarizer->batch_extents.count - summarizer->block.first_extent);
     for (size_t i = summarizer->block.first_extent; i < summarizer->batch_extents.count; i++) {
         struct site_extent *kept = &summarizer->batch_extents.items[i];
         kept->extent = summarizer->extents.items[kept->site];
         summarizer->extents.items[kept->site] = (struct range){0};
+        if (!summarizer->classifier.has_none)
+            ranges_add(&summarizer->classifier.areas, kept->extent);
     }
 }
 
@@ -311,9 +316,9 @@ struct block_summary summarize_block(struct summarizer *summarizer, unsigned wor
     for (size_t list = 0; list < LIST_COUNT; list++)
         if (summarizer->lists[list].list.count)
             ranges_normalize(&summarizer->lists[list]);
-    summarizer->block.class_id =
-        end_class(&summarizer->classifier, totals, &summarizer->lists[FOOTPRINT_READS],
-                  &summarizer->lists[FOOTPRINT_WRITES]);
+    keep_extents(summarizer);
+    summarizer->block.block_class =
+        end_class(&summarizer->classifier, totals, &summarizer->lists[FOOTPRINT_WRITES]);
     keep_lists(summarizer);
     summarizer->block.events =
         digest_end_of_block(&summarizer->digester, block->index, totals->inner, totals->outer);
@@ -327,7 +332,7 @@ void summarizer_release(struct summarizer *summarizer) {
     RELEASE(summarizer->batch_feeds);
     RELEASE(summarizer->batch_extents);
     RELEASE(summarizer->extents);
-    RELEASE(summarizer->classifier.accesses);
+    classifier_release(&summarizer->classifier);
     known_warps_release(&summarizer->known);
     block_events_release(&summarizer->events);
 }

@@ -33,8 +33,8 @@ struct site_extent {
 struct block_summary {
     struct event_totals totals;
     uint64_t malloc_bytes;
-    struct digest events;   /* With the block's index. */
-    struct digest class_id; /* As end_class gives it. */
+    struct digest events; /* With the block's index. */
+    struct block_class block_class;
 
     /* Its lists, feeds and extents lie in those that its summarizer keeps for the batch. */
     unsigned worker;

@@ -118,6 +118,16 @@ bool find_block_key(const struct launch_facts *facts, uint32_t block, struct dig
     return signature.low != 0;
 }
 
+void find_block_areas(const struct launch_facts *facts, uint32_t block,
+                      uint64_t starts[MAX_MOVED_AREAS]) {
+    const struct summary *summary = facts->summary;
+    size_t next = 0;
+    SKIP_WHILE(next, summary->areas.count, summary->areas.items[next].first_block <= block);
+    const struct area_run *run = next ? &summary->areas.items[next - 1] : &(struct area_run){0};
+    for (size_t at = 0; at < MAX_MOVED_AREAS; at++)
+        starts[at] = run->starts[at] + (block - run->first_block) * run->steps[at];
+}
+
 struct digest launch_entry_key(const char *kind, const struct launch_facts *facts,
                                const struct digest *extras, size_t count) {
     assert(count <= MAX_KEY_EXTRAS);
@@ -135,8 +145,8 @@ static bool are_reads_safe(const struct footprint *footprint, const struct memor
            !ranges_overlap_any(reads, &memory->unallocated) && !memory->allocations.list.count;
 }
 
-static bool has_only_own_hazards(const struct summary *summary, const struct memory_state *memory) {
-    return summary->has_classes && !summary->non_coherent.list.count &&
+static bool can_trust_classes(const struct summary *summary, const struct memory_state *memory) {
+    return has_classes(summary) && !summary->non_coherent.list.count &&
            !summary->reused.list.count && !summary->heap.list.count && !summary->frees.list.count &&
            !memory->unallocated.list.count && !memory->allocations.list.count &&
            !ranges_overlap_any(&summary->footprint.parts[FOOTPRINT_READS], &memory->unwritten);
@@ -173,7 +183,7 @@ struct launch_facts facts_of(const struct summaries *summaries, const struct lau
                                  memory,
                                  summary->gaps | timeline_gaps,
                                  are_reads_safe(&summary->footprint, &memory),
-                                 has_only_own_hazards(summary, &memory)};
+                                 can_trust_classes(summary, &memory)};
     facts.key = launch_key(&facts);
     return facts;
 }

@@ -29,7 +29,7 @@ struct launch_facts {
 
     /* These follow from the others. */
     bool has_safe_reads; /* All global memory that it reads is allocated, written and unchanged. */
-    bool has_only_own_hazards; /* Those of a block follow from its class alone. */
+    bool can_trust_classes; /* It has some, and no hazard within a block depends on more. */
     struct digest key;
 };
 
@@ -51,6 +51,10 @@ struct digest key_of_accesses(const struct launch_facts *facts, const struct ran
 
 /* Equal for blocks of a process that synchronise and use shared memory alike. False if unknown. */
 bool find_block_key(const struct launch_facts *facts, uint32_t block, struct digest *key);
+
+/* Only if the summary has areas. */
+void find_block_areas(const struct launch_facts *facts, uint32_t block,
+                      uint64_t starts[MAX_MOVED_AREAS]);
 
 enum {
     MAX_KEY_EXTRAS = 3,

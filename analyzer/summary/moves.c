@@ -90,7 +90,7 @@ bool move_summary(struct summary *moved, struct summary *original, const struct 
     moved->has_wide_releases = original->has_wide_releases;
     moved->has_cluster_barriers = original->has_cluster_barriers;
     moved->has_block_twice = original->has_block_twice;
-    moved->has_classes = original->has_classes;
+    moved->are_blocks_apart = original->are_blocks_apart;
     moved->shared = original->shared;
     moved->events = original->events;
     moved->signature_owner = original;

@@ -15,19 +15,13 @@
  * proportion to the trace. */
 enum {
     MAX_BLOCKS_AHEAD = 1 << 14,
-    MIN_BLOCKS_PER_CLASS = 2,
-};
-
-struct block_digests {
-    struct digest inner, class_id;
 };
 
 /* What a launch needs only from its first block to its last. */
 struct gathering {
     struct range_batch range_batches[LIST_COUNT];
-    VECTOR(struct block_digests) digests; /* By the block. */
-    struct block_ranges block_ranges;
-    bool lacks_class;
+    VECTOR(struct digest) signatures; /* By the block. */
+    struct class_census census;
     struct range extents[]; /* For each site. */
 };
 
@@ -112,7 +106,9 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
         serialize_bytes(entry, buffer, sizeof *buffer);
     FOR_EACH_SERIALIZED (entry, run, summary->signatures)
         serialize_bytes(entry, run, sizeof *run);
-    summary->has_classes = serialize_word(entry, summary->has_classes);
+    summary->are_blocks_apart = serialize_word(entry, summary->are_blocks_apart);
+    FOR_EACH_SERIALIZED (entry, run, summary->areas)
+        serialize_bytes(entry, run, sizeof *run);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -146,50 +142,39 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
     }
 }
 
-static void collect_class(const struct summary_pass *pass, struct gathering *gathering,
-                          const struct block_summary *block) {
-    static_assert(FOOTPRINT_READS == 0 && FOOTPRINT_WRITES == 1, "the first two lists");
-    gathering->lacks_class |= !block->class_id.low;
-    size_t reads = block->range_counts[FOOTPRINT_READS];
-    size_t writes = block->range_counts[FOOTPRINT_WRITES];
-    if (gathering->lacks_class || !(reads + writes))
-        return;
-    const struct range *first =
-        &pass->workers[block->worker].batch_ranges.items[block->first_range];
-    add_block_ranges(&gathering->block_ranges, first, reads, first + reads, writes);
+static struct range_slice ranges_of(const struct summary_pass *pass,
+                                    const struct block_summary *block, size_t list) {
+    size_t first = block->first_range;
+    for (size_t before = 0; before < list; before++)
+        first += block->range_counts[before];
+    const struct range *all = pass->workers[block->worker].batch_ranges.items;
+    return (struct range_slice){all ? all + first : NULL, block->range_counts[list]};
 }
 
-static void collect_digests(struct summary_task *task, uint32_t block,
-                            const struct block_summary *found) {
+static void collect_signature(const struct summary_pass *pass, struct summary_task *task,
+                              uint32_t block, const struct block_summary *found) {
     struct gathering *gathering = task->gathering;
-    if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD)
+    if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD) {
+        gathering->census.lacks_class = true;
         return;
-    while (gathering->digests.count <= block)
-        PUSH(gathering->digests) = (struct block_digests){0};
-    task->summary->has_block_twice |= gathering->digests.items[block].inner.low != 0;
-    gathering->digests.items[block] = (struct block_digests){found->totals.inner, found->class_id};
-}
-
-/* Classes that nearly each block has to itself would only keep it from skipping shared memory. */
-static bool are_classes_worth_keeping(const struct summary_task *task) {
-    struct gathering *gathering = task->gathering;
-    if (gathering->lacks_class || task->summary->sync == SYNC_CLOCKS)
-        return false;
-    struct map classes = {0};
-    size_t most = task->summary->blocks / MIN_BLOCKS_PER_CLASS;
-    for (size_t block = 0; block < gathering->digests.count && classes.count <= most; block++)
-        map_put(&classes, gathering->digests.items[block].class_id.low, 1);
-    bool are_few = classes.count <= most;
-    map_release(&classes);
-    return are_few && are_blocks_apart(&gathering->block_ranges);
+    }
+    while (gathering->signatures.count <= block)
+        PUSH(gathering->signatures) = (struct digest){0};
+    task->summary->has_block_twice |= gathering->signatures.items[block].low != 0;
+    gathering->signatures.items[block] = found->totals.inner;
+    add_to_census(&gathering->census, block, &found->block_class,
+                  ranges_of(pass, found, FOOTPRINT_READS),
+                  ranges_of(pass, found, FOOTPRINT_WRITES));
 }
 
 static void keep_signatures(const struct summary_task *task) {
     struct summary *summary = task->summary;
-    summary->has_classes = are_classes_worth_keeping(task);
-    for (uint32_t block = 0; block < task->gathering->digests.count; block++) {
-        const struct block_digests *digests = &task->gathering->digests.items[block];
-        struct digest signature = summary->has_classes ? digests->class_id : digests->inner;
+    struct gathering *gathering = task->gathering;
+    judge_census(&gathering->census, summary);
+    for (uint32_t block = 0; block < gathering->signatures.count; block++) {
+        struct digest signature = has_classes(summary)
+                                      ? class_of_block(&gathering->census, block).id
+                                      : gathering->signatures.items[block];
         if (!rt_is_sampled(block, task->task.launch->layout.block_step))
             continue;
         if (!summary->signatures.count ||
@@ -226,8 +211,7 @@ static bool collect(void *state, const struct block *block, void *result) {
         summary->shared = found->totals.shared;
     collect_lists(pass, task, found);
     summary->events = digest_sum(summary->events, found->events);
-    collect_class(pass, task->gathering, found);
-    collect_digests(task, block->index, found);
+    collect_signature(pass, task, block->index, found);
     return ++summary->blocks == block->launch->layout.recorded_blocks;
 }
 
@@ -236,17 +220,17 @@ static void end_gathering(struct summary_task *task) {
     struct summary *summary = task->summary;
     summarize_site_extents(summary, task->table, task->gathering->extents);
     find_buffer_uses(summary, task->task.launch->kernel, task->gathering->extents);
-    if (has_each_block_once(task->task.launch, summary))
-        keep_signatures(task);
     for (size_t list = 0; list < LIST_COUNT; list++) {
         ranges_normalize(list_of(summary, list));
         SHRINK(list_of(summary, list)->list);
     }
+    if (has_each_block_once(task->task.launch, summary))
+        keep_signatures(task);
     SHRINK(summary->crossed.list);
     SHRINK(summary->buffers.list);
     SHRINK(summary->signatures);
-    RELEASE(task->gathering->digests);
-    block_ranges_release(&task->gathering->block_ranges);
+    RELEASE(task->gathering->signatures);
+    census_release(&task->gathering->census);
     discard(task->gathering);
     task->gathering = NULL;
 }

@@ -26,6 +26,7 @@ void summary_clear(struct summary *summary) {
     RELEASE(summary->reused.list);
     RELEASE(summary->buffers.list);
     RELEASE(summary->signatures);
+    RELEASE(summary->areas);
     *summary = (struct summary){summary->references};
 }
 

@@ -42,6 +42,17 @@ struct signature_run {
     uint64_t end;
 };
 
+enum {
+    MAX_MOVED_AREAS = 4,
+};
+
+/* Where the areas (block_classes.h) of some blocks start: each block's lie a step further than
+ * those of the one before. An area that they lack starts at 0. */
+struct area_run {
+    uint64_t first_block;
+    uint64_t starts[MAX_MOVED_AREAS], steps[MAX_MOVED_AREAS];
+};
+
 /* Launches with the same packets and moves share one. */
 struct summary {
     uint32_t references;
@@ -71,7 +82,9 @@ struct summary {
 
     VECTOR(struct signature_run) signatures;
     struct summary *signature_owner; /* That of its original, if it has been moved. */
-    bool has_classes;     /* Its blocks are apart, as in block_classes.h. Signatures are classes. */
+    /* With either of these two from block_classes.h, the signatures are classes. */
+    bool are_blocks_apart;
+    VECTOR(struct area_run) areas;
     bool has_block_twice; /* Only in a damaged trace. */
 };
 
@@ -119,6 +132,10 @@ static inline bool is_partly_seen(const struct launch *launch, const struct summ
 
 static inline bool has_each_block_once(const struct launch *launch, const struct summary *summary) {
     return summary->blocks == launch->layout.recorded_blocks && !summary->has_block_twice;
+}
+
+static inline bool has_classes(const struct summary *summary) {
+    return summary->are_blocks_apart || summary->areas.count;
 }
 
 /* As far as the summary tells. */

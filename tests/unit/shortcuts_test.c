@@ -290,10 +290,15 @@ enum {
     MAP_BYTES = PROGRAM_BLOCKS * 2 * ROW_BYTES,
 };
 
+struct map_launch {
+    enum map_flaw flaw;
+    bool interleaves; /* The elements of the blocks alternate, so that they are not apart. */
+};
+
 /* Each warp adds a row of one array to its row of another. The flaw only moves accesses of the last
  * block, so all warps have one form. The third array is blank, and there is no fourth. */
 static void write_map(struct rt_writer *writer, const void *subject) {
-    enum map_flaw flaw = *(const enum map_flaw *)subject;
+    const struct map_launch *map = subject;
     write_simulated_record(writer,
                            (struct rt_record){RT_RECORD_PROCESS, .process.kinds = UINT64_MAX});
     for (uint64_t array = 0; array < 3; array++)
@@ -305,34 +310,43 @@ static void write_map(struct rt_writer *writer, const void *subject) {
     begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
     for (uint32_t row = 0; row < 2 * PROGRAM_BLOCKS; row++) {
         uint32_t warp = row / 2 * PROGRAM_WARPS + row % 2;
-        enum map_flaw own = row / 2 == PROGRAM_BLOCKS - 1 ? flaw : MAP_CLEAN;
-        uint64_t cell = CELL + (uint64_t)row * ROW_BYTES;
-        uint64_t neighbour = cell - UINT64_C(2) * ROW_BYTES;
+        enum map_flaw own = row / 2 == PROGRAM_BLOCKS - 1 ? map->flaw : MAP_CLEAN;
+        uint64_t lane_stride = map->interleaves ? 4 * PROGRAM_BLOCKS : 4;
+        uint64_t block_stride = map->interleaves ? 4 : 2 * ROW_BYTES;
+        uint64_t first = CELL + row / 2 * block_stride;
+        uint64_t cell = first + lane_stride * RT_WARP_LANES * (row % 2);
+        uint64_t other = first + lane_stride * RT_WARP_LANES * (1 - row % 2);
+        uint64_t neighbour = cell - block_stride;
         uint64_t array = own == MAP_READS_UNWRITTEN ? 2 : own == MAP_READS_OUTSIDE ? 3 : 1;
         access_row(warp, OTHER_LOAD, own == MAP_READS_NEIGHBOUR ? neighbour : cell + (array << 13),
-                   4);
+                   lane_stride);
         cell = own == MAP_WRITES_NEIGHBOUR ? neighbour
                : own == MAP_WRITES_OUTSIDE ? cell + (3 << 13)
                                            : cell;
-        access_row(warp, LOAD, own == MAP_READS_OTHER_WARP ? cell ^ ROW_BYTES : cell, 4);
-        access_row(warp, STORE, cell, 4);
+        access_row(warp, LOAD, own == MAP_READS_OTHER_WARP ? other : cell, lane_stride);
+        access_row(warp, STORE, cell, lane_stride);
     }
     exit_all_warps();
     write_program(writer, &small_program);
 }
 
 static void a_clean_block_hides_nothing_that_a_shift_brings(void **directory) {
-    for (enum map_flaw flaw = 0; flaw < MAP_FLAWS; flaw++)
-        assert_int_equal(compare(*directory, write_map, &flaw, 1).worst,
-                         flaw == MAP_CLEAN             ? SEVERITY_NONE
-                         : flaw == MAP_READS_UNWRITTEN ? SEVERITY_WARNING
-                                                       : SEVERITY_ERROR);
+    for (unsigned variant = 0; variant < 2 * MAP_FLAWS; variant++) {
+        struct map_launch map = {variant / 2, variant % 2};
+        assert_int_equal(compare(*directory, write_map, &map, 1).worst,
+                         map.flaw == MAP_CLEAN             ? SEVERITY_NONE
+                         : map.flaw == MAP_READS_UNWRITTEN ? SEVERITY_WARNING
+                                                           : SEVERITY_ERROR);
+    }
 }
 
 static void only_the_first_block_of_a_class_is_replayed(void **directory) {
-    struct replayer *worker = worker_after(*directory, write_map, &(enum map_flaw){MAP_CLEAN});
-    assert_int_equal(worker->blocks[0]->block.index, 0);
-    replayers_free(worker, 1);
+    for (unsigned variant = 0; variant < 3; variant++) {
+        struct map_launch map = {variant / 2 ? MAP_WRITES_NEIGHBOUR : MAP_CLEAN, variant % 2};
+        struct replayer *worker = worker_after(*directory, write_map, &map);
+        assert_int_equal(worker->blocks[0]->block.index, 0);
+        replayers_free(worker, 1);
+    }
 }
 
 static struct warp_event barrier_of_two(uint32_t id) {
