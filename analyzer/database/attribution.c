@@ -4,6 +4,7 @@
 #include "analyzer/explain/explanation.h"
 #include "analyzer/model/owners.h"
 #include "analyzer/model/regions.h"
+#include "analyzer/model/static_accesses.h"
 #include "support/message.h"
 
 #include <fnmatch.h>
@@ -30,6 +31,7 @@ struct sides {
     bool spans_libraries;
     bool has_callers_order; /* Two are in work whose order is up to the caller. */
     bool is_beyond_xla;
+    bool is_beyond_capture; /* No side of some witness is PyTorch's preparation for one. */
 };
 
 /* Launches that follow each other in one stream need no order from their caller. */
@@ -41,6 +43,15 @@ static bool is_order_implied(const struct witness *witness) {
     return a && b && a->record.context == b->record.context &&
            a->record.stream == b->record.stream && !a->record.graph.launch &&
            !b->record.graph.launch;
+}
+
+static bool prepares_capture(const struct locations *locations, const struct side *side) {
+    const struct rt_frame *frames = locations->frames.items;
+    for (uint32_t at = side->launch ? side->launch->frame : 0; at; at = (uint32_t)frames[at].caller)
+        if (fnmatch("?(CUDAGraph.)capture_begin", frames[at].function, FNM_EXTMATCH) == 0 &&
+            fnmatch("*/torch/cuda/graphs.py", frames[at].file, 0) == 0)
+            return true;
+    return false;
 }
 
 static void add_side(struct sides *sides, const struct locations *locations,
@@ -64,6 +75,8 @@ static void add_witness(struct sides *sides, const struct locations *locations,
     add_side(sides, locations, &witness->sides[0], witness == best_witness(finding));
     if (witness->sides[1].party.location)
         add_side(sides, locations, &witness->sides[1], false);
+    sides->is_beyond_capture |= !prepares_capture(locations, &witness->sides[0]) &&
+                                !prepares_capture(locations, &witness->sides[1]);
     sides->has_callers_order |=
         witness == &finding->witnesses[REACH_PROCESS] && !is_order_implied(witness);
 }
@@ -109,7 +122,10 @@ static const struct known_race *find_known_race(const struct locations *location
     };
     static const struct known_race collective = {"cg::reduce on a tile of several warps",
                                                  "cooperative_groups"};
+    static const struct known_race capture = {"PyTorch's graph capture", "libtorch_cuda"};
     const struct witness *witness = best_witness(finding);
+    if (sides->has_callers_order && !sides->is_beyond_capture && !sides->has_users_line)
+        return &capture;
     if (!witness->explanation || !witness->launch || !witness->launch->kernel->name ||
         sides->has_callers_order)
         return NULL;
@@ -148,15 +164,28 @@ static bool lacks_all_order(const struct witness *witness) {
             remedy == REMEDY_CLUSTER_BARRIER || remedy == REMEDY_COHERENT_LOAD);
 }
 
-/* For a race in global memory within one launch. */
-static bool may_be_overlap(const struct finding *finding, const char *library) {
+static bool writes_through_map(const struct kernel *kernel) {
+    FOR_EACH (access, kernel->static_accesses)
+        if (access->is_tensor && access->part != FOOTPRINT_READS)
+            return true;
+    return false;
+}
+
+/* For a race in global memory within one launch. A framework refuses an output that overlaps
+ * itself, but allows a += a.T. */
+static bool may_be_overlap(const struct locations *locations, const struct finding *finding,
+                           const char *library) {
     const struct witness *witness = best_witness(finding);
+    bool has_read = finding->key.parties[0].writes != finding->key.parties[1].writes;
     switch (origin_of(library)) {
-    case ORIGIN_NVIDIA: /* cuSOLVER works in place by design. */
-        return lacks_all_order(witness) && fnmatch("libcusolver*", library, 0) != 0;
-    case ORIGIN_FRAMEWORK: /* It refuses an output that overlaps itself, but allows a += a.T. */
-        return lacks_all_order(witness) &&
-               finding->key.parties[0].writes != finding->key.parties[1].writes;
+    case ORIGIN_NVIDIA:
+        /* cuSOLVER works in place by design. Where results leave through a tensor map, other stores
+         * go to the workspace. */
+        return lacks_all_order(witness) && fnmatch("libcusolver*", library, 0) != 0 &&
+               (has_read || !(is_framework_call(locations, witness->launch->frame) ||
+                              writes_through_map(witness->launch->kernel)));
+    case ORIGIN_FRAMEWORK:
+        return lacks_all_order(witness) && has_read;
     case ORIGIN_COMPILER:
         return false;
     default:
@@ -178,7 +207,7 @@ static const char *callers_fix(const struct locations *locations, const struct f
         return NULL;
     if (finding->key.class_id == CLASS_UNINIT)
         return FIX_UNWRITTEN;
-    return may_be_overlap(finding, sides->library) ? FIX_OVERLAP : NULL;
+    return may_be_overlap(locations, finding, sides->library) ? FIX_OVERLAP : NULL;
 }
 
 struct attribution attribute_hazard(const struct locations *locations,

@@ -172,12 +172,20 @@ bool is_nvidia_call(const struct locations *locations, uint32_t stack) {
     return is_nvidia;
 }
 
-bool is_scheduled_by_xla(const struct locations *locations, uint32_t stack) {
+static uint32_t past_nvidia_frames(const struct locations *locations, uint32_t stack) {
     const struct rt_frame *frames = locations->frames.items;
     stack = past_system_frames(locations, stack);
     while (stack && !is_xla(frames[stack].module) && is_nvidia_call(locations, stack))
         stack = past_system_frames(locations, (uint32_t)frames[stack].caller);
-    return is_xla(frames[stack].module);
+    return stack;
+}
+
+bool is_scheduled_by_xla(const struct locations *locations, uint32_t stack) {
+    return is_xla(locations->frames.items[past_nvidia_frames(locations, stack)].module);
+}
+
+bool is_framework_call(const struct locations *locations, uint32_t stack) {
+    return origin_at(locations, NULL, past_nvidia_frames(locations, stack)) == ORIGIN_FRAMEWORK;
 }
 
 /* In a graph, only its name tells. */

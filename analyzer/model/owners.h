@@ -36,6 +36,9 @@ void find_late_owners(struct process *process, const struct locations *locations
  * and buffers. */
 bool is_scheduled_by_xla(const struct locations *locations, uint32_t stack);
 
+/* Whether a framework made the call, itself or through one of NVIDIA's libraries. */
+bool is_framework_call(const struct locations *locations, uint32_t stack);
+
 /* Whether the file is an interpreter or a known library. */
 bool is_others_module(const char *module);
 

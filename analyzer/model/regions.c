@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    DRIVER_GRANULE = 512, /* No allocation begins between its multiples. */
+};
+
 static bool holds(const struct region *region, uint64_t address) {
     return address - region->address < region->size;
 }
@@ -58,6 +62,12 @@ static uint64_t distance(const struct region *region, uint64_t address) {
                                      : address + 1 - range_of_region(region).end;
 }
 
+/* Then it is an overrun, whatever has lain there before. */
+static bool is_just_past(const struct region *region, uint64_t address) {
+    uint64_t end = range_of_region(region).end;
+    return address - end < -end % DRIVER_GRANULE;
+}
+
 static const struct region *nearest_allocation(const struct process *process, size_t events,
                                                uint64_t address, bool *is_freed) {
     const struct region *nearest = NULL;
@@ -70,6 +80,8 @@ static const struct region *nearest_allocation(const struct process *process, si
         bool ended = event->freed || map_get(&freed, event->address);
         if (event->freed)
             map_put(&freed, event->address, 1);
+        if (ended && nearest && is_just_past(nearest, address))
+            continue;
         if (holds(event, address) ||
             (!ended && (!nearest || distance(event, address) < distance(nearest, address)))) {
             nearest = event;

@@ -1,4 +1,5 @@
 /* Allocations inside allocations, on small simulated traces. */
+#include "analyzer/database/attribution.h"
 #include "analyzer/database/variables.h"
 #include "analyzer/explain/wording.h"
 #include "tests/support/simulated_host.h"
@@ -42,6 +43,7 @@ static struct found {
     enum remedy remedy;
     char variable[80];
     const char *fix;
+    enum owner owner;
 } found;
 
 static void put(struct rt_record record) {
@@ -107,19 +109,26 @@ static void fill(uint64_t stream, uint64_t stack) {
                            .transfer = {1, stream, stack, 0, UNIT, 1, .target = CELL}});
 }
 
-/* Of one kernel without lines, whose 32 lanes load or store. */
-static void launch_binary(uint64_t stack, enum site_name site, uint64_t offset) {
-    begin(1, 32);
+/* Of one kernel without lines, whose warps all load or store the same 32 words. */
+static void launch_warps(uint64_t stack, enum site_name site, uint64_t offset, uint32_t warps,
+                         uint64_t stream) {
+    begin(1, 32 * warps);
     for (size_t i = 0; i < PROGRAM_SITES; i++)
         small_program.sites[i].line = 0;
-    access_row(0, site, CELL + offset, 4);
+    for (uint32_t warp = 0; warp < warps; warp++)
+        access_row(warp, site, CELL + offset, 4);
     exit_all_warps();
-    struct rt_launch launch = {++host.lines, 1, 1, 1, stack, 0, {1, 1, 1}, {32, 1, 1}};
+    struct rt_launch launch = {++host.lines, 1, 1,         stream,
+                               stack,        0, {1, 1, 1}, {32ULL * warps, 1, 1}};
     if (launch.id == 1)
         write_simulated_kernel(host.writer, &small_program, launch);
     else
         put((struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
     write_simulated_events(host.writer, &small_program, host.lines, 0);
+}
+
+static void launch_binary(uint64_t stack, enum site_name site, uint64_t offset) {
+    launch_warps(stack, site, offset, 1, 1);
 }
 
 static void expect(void **directory, uint32_t classes) {
@@ -133,6 +142,9 @@ static void expect(void **directory, uint32_t classes) {
                  (int)(witness->address - variable.address), (int)variable.size);
         free(variable.name);
         found.fix = fix_in_users_language(&results->locations, finding);
+        struct attribution attribution = attribute_hazard(&results->locations, finding);
+        found.owner = attribution.owner;
+        free(attribution.library);
         found.classes |= 1U << finding->key.class_id;
         found.occurrences += finding->occurrences;
         found.cause = witness->cause ? witness->cause : "";
@@ -307,6 +319,46 @@ static void a_freed_segment_takes_its_tensors_with_it(void **directory) {
     expect(directory, 0);
 }
 
+static void an_overrun_is_not_named_after_what_lay_there(void **directory) {
+    start_torch(directory);
+    put((struct rt_record){RT_RECORD_FREE, .free = {CELL}});
+    put((struct rt_record){
+        RT_RECORD_ALLOCATION,
+        .allocation = {CELL, 400, RT_MEMORY_DEVICE, STACK(MAIN(2)), RT_ALLOCATION_BLANK}});
+    use(RT_OP_STORE, 400, 1);
+    expect(directory, BOUNDS);
+    assert_string_equal(found.variable, "allocation at main.cu:2, 400 of 400");
+}
+
+static void two_writes_of_cublas_are_the_callers_only_without_framework(void **directory) {
+    const struct rt_frame cublas = {.function = "cublasLtMatmul", .module = "libcublasLt.so.13"};
+    for (int kind = 0; kind < 3; kind++) {
+        start_torch(directory);
+        ones(0, UNIT, 5);
+        launch_warps(kind == 1 ? STACK(LINE(6), OPERATOR("6linear"), cublas)
+                               : STACK(MAIN(6), cublas),
+                     STORE, 0, 2, 1);
+        if (kind == 2)
+            put((struct rt_record){RT_RECORD_TENSOR_USE,
+                                   .tensor_use = {1, BULK_STORE, RT_TENSOR_STORE}});
+        expect(directory, RACE);
+        assert_int_equal(found.owner, kind ? OWNER_LIBRARY : OWNER_CALLER);
+    }
+}
+
+static void a_race_with_the_start_of_a_capture_is_pytorchs(void **directory) {
+    struct rt_frame graphs = PYTHON("/site-packages/torch/cuda/graphs.py", 1);
+    for (int is_start = 0; is_start < 2; is_start++) {
+        graphs.function = is_start ? "CUDAGraph.capture_begin" : "CUDAGraph.replay";
+        start_torch(directory);
+        ones(0, UNIT, 5);
+        launch_warps(STACK(LINE(6), graphs, OPERATOR("5fill_")), STORE, 0, 1, 1);
+        launch_warps(STACK(LINE(7), OPERATOR("5fill_")), STORE, 0, 1, 2);
+        expect(directory, RACE);
+        assert_int_equal(found.owner, is_start ? OWNER_LIBRARY : OWNER_CALLER);
+    }
+}
+
 static void a_tensor_without_caching_has_its_name(void **directory) {
     start_torch(directory);
     ones(0, SEGMENT, 5);
@@ -440,6 +492,9 @@ int main(void) {
         TEST_IN_DIRECTORY(other_kernels_are_held_to_less),
         TEST_IN_DIRECTORY(duplicates_share_a_check_only_while_their_bounds_agree),
         TEST_IN_DIRECTORY(a_freed_segment_takes_its_tensors_with_it),
+        TEST_IN_DIRECTORY(an_overrun_is_not_named_after_what_lay_there),
+        TEST_IN_DIRECTORY(two_writes_of_cublas_are_the_callers_only_without_framework),
+        TEST_IN_DIRECTORY(a_race_with_the_start_of_a_capture_is_pytorchs),
         TEST_IN_DIRECTORY(a_tensor_without_caching_has_its_name),
         TEST_IN_DIRECTORY(a_pool_below_pytorch_may_have_other_users),
         TEST_IN_DIRECTORY(reuse_in_a_race_shows_which_call_is_missing),
