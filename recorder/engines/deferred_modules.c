@@ -125,9 +125,10 @@ static void start_following(const struct deferred_kernel *wanted, size_t most) {
                                                  : NULL;
             is_behind |= name && strcmp(name, wanted->name) == 0;
             free(name);
-            most -= kernel != NULL;
-            if (kernel && (wanted->ptx.is_plain || !kernel->ptx.is_plain) &&
-                seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
+            if (!kernel || (kernel->ptx.is_plain && !wanted->ptx.is_plain))
+                continue;
+            most--;
+            if (seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
                 start(kernel);
         }
     }
