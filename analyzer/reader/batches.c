@@ -60,7 +60,31 @@ bool batch_advance(struct batch *batch, unsigned threads) {
     return batch->count != 0;
 }
 
+bool batch_hold(struct batch *batch, uint64_t needed_bytes) {
+    uint64_t bytes = batch->held_bytes;
+    for (size_t i = 0; i < batch->count; i++)
+        bytes += batch->chunks.items[i].content.capacity * sizeof(uint64_t);
+    if (needed_bytes < bytes / 2 || bytes > heap_bound() / 2)
+        return false;
+    batch->held_bytes = bytes;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct loaded_chunk *loaded = &batch->chunks.items[i];
+        PUSH(batch->held) = loaded->content.items;
+        loaded->content.items = NULL;
+        RELEASE(loaded->content);
+    }
+    return true;
+}
+
+void batch_let_go(struct batch *batch) {
+    FOR_EACH (content, batch->held)
+        discard(*content);
+    RELEASE(batch->held);
+    batch->held_bytes = 0;
+}
+
 void batch_release(struct batch *batch) {
+    batch_let_go(batch);
     FOR_EACH (loaded, batch->chunks) {
         RELEASE(loaded->content);
         RELEASE(loaded->packets);

@@ -24,6 +24,8 @@ struct batch {
     size_t next_chunk;
     VECTOR(struct loaded_chunk) chunks; /* Their memory serves all batches. */
     size_t count;                       /* Of those that belong to this one. */
+    VECTOR(uint64_t *) held;            /* The contents of earlier ones. */
+    uint64_t held_bytes;
 };
 
 /* For a loop over the packets that reads their words, which have left the cache by then. */
@@ -47,6 +49,12 @@ uint64_t batch_begin(struct batch *batch);
 
 /* Replaces the batch by the next. False if there is none. */
 bool batch_advance(struct batch *batch, unsigned threads);
+
+/* Keeps the batch's contents beside those that are held, if at least half of them all are needed.
+ * The second frees those that are held. */
+bool batch_hold(struct batch *batch, uint64_t needed_bytes);
+void batch_let_go(struct batch *batch);
+
 void batch_release(struct batch *batch);
 
 #endif

@@ -9,6 +9,7 @@
 
 enum {
     PREDICTED_BLOCKS_PER_THREAD = 1 << 9,
+    SLICES_PER_THREAD = 24,
     MAX_COPY_WORDS =
         1 << 19, /* A larger launch fills its chunks, so it is as cheap to read again. */
     MAX_ALL_COPY_WORDS = 1 << 22,
@@ -28,6 +29,7 @@ struct reader {
     struct map tasks;             /* By the ids in their packets. */
     struct block_sorter sorter;
     char *results;
+    VECTOR(size_t) slice_ends; /* Among the ended blocks. */
     uint64_t skipped_words;
 };
 
@@ -43,12 +45,37 @@ static struct block block_of(const struct sorted_block *sorted) {
     return (struct block){task->launch, task, sorted->index, sorted};
 }
 
-static void examine_block(void *context, unsigned worker, size_t index) {
+static void examine_slice(void *context, unsigned worker, size_t slice) {
     const struct reader *reader = context;
     const struct block_pass *pass = reader->pass;
-    struct block block = block_of(&reader->sorter.ended.items[index]);
-    pass->examine(pass->state, worker, &block, reader->results + index * pass->result_size);
-    progress_add(&reader->context->progress, block.packets->word_count * sizeof(uint64_t));
+    uint64_t words = 0;
+    for (size_t index = slice ? reader->slice_ends.items[slice - 1] : 0;
+         index < reader->slice_ends.items[slice]; index++) {
+        struct block block = block_of(&reader->sorter.ended.items[index]);
+        pass->examine(pass->state, worker, &block, reader->results + index * pass->result_size);
+        words += block.packets->word_count;
+    }
+    progress_add(&reader->context->progress, words * sizeof(uint64_t));
+}
+
+/* A slice has few blocks and few words, so that the large blocks of one launch do not fall to one
+ * thread where they stand among the many small ones of another. */
+static void examine_blocks(struct reader *reader) {
+    size_t count = reader->sorter.ended.count;
+    size_t slices = (size_t)SLICES_PER_THREAD * reader->context->threads;
+    uint64_t all_words = 0;
+    FOR_EACH (block, reader->sorter.ended)
+        all_words += block->word_count;
+    uint64_t words = 0;
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        words += reader->sorter.ended.items[end - 1].word_count;
+        if (end < count && end - first <= count / slices && words <= all_words / slices)
+            continue;
+        PUSH(reader->slice_ends) = first = end;
+        words = 0;
+    }
+    run_parallel(reader->context->threads, reader->slice_ends.count, examine_slice, reader);
+    RELEASE(reader->slice_ends);
 }
 
 static void hand_over_ended_blocks(struct reader *reader) {
@@ -61,7 +88,7 @@ static void hand_over_ended_blocks(struct reader *reader) {
     reader->skipped_words = 0;
     reader->results = zeroed(reader->sorter.ended.count, pass->result_size);
     if (pass->examine)
-        run_parallel(reader->context->threads, reader->sorter.ended.count, examine_block, reader);
+        examine_blocks(reader);
     struct launch_tasks complete = {0};
     char *result = reader->results;
     FOR_EACH (sorted, reader->sorter.ended) {
@@ -155,6 +182,17 @@ static void sort_chunk(struct reader *reader, const struct loaded_chunk *loaded)
                                           part->name));
 }
 
+/* The chunks stay for as long as open blocks need much of them, which spares copying those. */
+static void keep_open_blocks(struct reader *reader, struct batch *batch) {
+    uint64_t words = 0;
+    FOR_EACH (block, reader->sorter.open)
+        words += block->word_count - block->copied.count;
+    if (batch_hold(batch, words * sizeof(uint64_t)))
+        return;
+    run_parallel(reader->context->threads, reader->sorter.open.count, copy_packets, reader);
+    batch_let_go(batch);
+}
+
 static void read_batches(struct reader *reader, const struct launch_tasks *tasks,
                          const bool *extra_chunks) {
     struct pass_context *context = reader->context;
@@ -174,7 +212,7 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
         for (size_t i = 0; i < batch.count; i++)
             sort_chunk(reader, &batch.chunks.items[i]);
         hand_over_ended_blocks(reader);
-        run_parallel(context->threads, reader->sorter.open.count, copy_packets, reader);
+        keep_open_blocks(reader, &batch);
     }
     if (!sorter_flush(&reader->sorter))
         end_without_memory();

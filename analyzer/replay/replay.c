@@ -138,11 +138,14 @@ static void build_trace(struct replayer *replayer, const struct launch_facts *fa
 
 /* Returns its gaps. */
 static uint32_t build_unchecked(struct replayer *replayer, const struct launch_facts *facts,
-                                const struct block *blocks, struct access_sets *sets) {
+                                const struct block *blocks, struct access_sets *sets,
+                                const struct ranges *wanted) {
     struct check_result result = {0};
     replayer->only_builds = true;
+    replayer->wanted = replayer->reuses && !facts->summary->reused.list.count ? wanted : NULL;
     build_trace(replayer, facts, blocks, sets, &result);
     replayer->only_builds = false;
+    replayer->wanted = NULL;
     uint32_t gaps = result.gaps;
     check_result_release(&result);
     return gaps;
@@ -155,12 +158,12 @@ static void prefilter_unit(struct replayer *replayer, const struct launch_facts 
     struct set_prefilter *prefilter = &replayer->prefilter;
     build_trace(replayer, facts, blocks, &prefilter->sets, result);
     if (!confirm_writes(&prefilter->sets))
-        build_unchecked(replayer, facts, blocks, &prefilter->sets);
+        build_unchecked(replayer, facts, blocks, &prefilter->sets, NULL);
     prefilter_sets(prefilter, &replayer->builder,
                    (struct clock_check){facts, replayer->locations, &replayer->pool});
     if (!prefilter->bytes.list.count)
         return;
-    build_unchecked(replayer, facts, blocks, NULL);
+    build_unchecked(replayer, facts, blocks, NULL, &prefilter->bytes);
     ranges_normalize(&replayer->builder.written);
     ranges_insert_common(bytes, &prefilter->bytes, &replayer->builder.written);
 }
@@ -218,7 +221,7 @@ uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
                     struct linear_trace *trace) {
     replayer->keeps_flags = !wanted;
     replayer->builder.trace.max_ops = trace->max_ops;
-    uint32_t gaps = build_unchecked(replayer, facts, blocks, NULL);
+    uint32_t gaps = build_unchecked(replayer, facts, blocks, NULL, wanted);
     if (wanted)
         keep_only_needed(replayer, facts, wanted);
     append_unit(trace, &replayer->builder.trace, wanted);

@@ -18,6 +18,7 @@ struct replayer {
     struct ticket_queue tickets; /* A holder is RT_BLOCK_WARPS times the rank, plus the warp. */
     struct clock_pool pool;
     bool only_builds, keeps_flags; /* The first skips the checks of single accesses. */
+    const struct ranges *wanted;   /* If set, other accesses may be left out of what it builds. */
 };
 
 struct replayer *replayers_create(const struct locations *locations, unsigned threads, bool reuses);

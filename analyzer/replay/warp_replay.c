@@ -74,6 +74,14 @@ static void watch_coherence(struct block_replay *replay, const struct access *ac
         replay->needs_clocks |= touches_written(&replay->unwritten.written, access);
 }
 
+static bool is_unwanted(const struct ranges *wanted, const struct rt_event *event) {
+    uint64_t base = event->flags & RT_ACCESS_SHARED ? SHARED_BASE : 0;
+    if (!wanted || (base && names_peer(event)))
+        return false;
+    struct range extent = extent_of_event(event);
+    return !ranges_overlap(wanted, (struct range){base + extent.start, base + extent.end});
+}
+
 static void take_access(struct warp_replay *warp, const struct rt_event *event, uint32_t index) {
     struct block_replay *replay = warp->replay;
     if (replay->skips_shared && (event->flags & RT_ACCESS_SHARED)) {
@@ -86,6 +94,8 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
     uint32_t usage = usage_of(index, mode_of(site, event->flags));
     if (replay->builder)
         builder_begin_access(replay->builder, warp->id, event, site);
+    if (is_unwanted(replay->replayer->wanted, event))
+        return;
     for (uint32_t bytes = certain_bytes(site, event); bytes;) {
         struct access access = next_access(event, usage, warp->id.warp, &bytes);
         if (replay->builder) {
