@@ -2,16 +2,22 @@
  * run, under another assumption. */
 #include "analyzer/checks/within_launches.h"
 
+static struct clock_result run_detector(const struct clock_check *check,
+                                        struct recheck_division division) {
+    return division.shares > 1 ? detect_in_shares(check, division.shares, division.threads)
+                               : detect_with_clocks(check);
+}
+
 /* The block that finds by a counter that it is the last may read volatile data without a fence, as
  * the CUDA programming guide does. */
-static struct clock_result detect(struct clock_check check) {
-    struct clock_result found = detect_with_clocks(&check);
+static struct clock_result detect(struct clock_check check, struct recheck_division division) {
+    struct clock_result found = run_detector(&check, division);
     struct clock_result counted = {0};
     bool asks_again = found.volatile_races.list.count && found.has_counters;
     if (asks_again) {
         check.finds_unwritten = false;
         check.counters_acquire = true;
-        counted = detect_with_clocks(&check);
+        counted = run_detector(&check, division);
     }
     findings_merge(&found.findings, asks_again ? &counted.volatile_races : &found.volatile_races,
                    false);
@@ -21,7 +27,8 @@ static struct clock_result detect(struct clock_check check) {
 }
 
 /* An error that goes away if every read of a flag acquires is a warning. */
-static void downgrade_missing_acquires(struct clock_check check, struct findings *findings) {
+static void downgrade_missing_acquires(struct clock_check check, struct recheck_division division,
+                                       struct findings *findings) {
     bool has_errors = false;
     FOR_EACH (finding, findings->list) {
         for (size_t reach = 0; reach < REACH_COUNT; reach++) {
@@ -34,29 +41,32 @@ static void downgrade_missing_acquires(struct clock_check check, struct findings
         return;
     check.always_acquires = true;
     check.finds_unwritten = false;
-    struct clock_result remaining = detect_with_clocks(&check);
+    struct clock_result remaining = run_detector(&check, division);
     findings_merge(findings, &remaining.findings, false);
     clock_result_release(&remaining);
 }
 
-static bool relies_on_uncertain_fence(struct clock_check check, size_t finding_count) {
+static bool relies_on_uncertain_fence(struct clock_check check, struct recheck_division division,
+                                      size_t finding_count) {
     check.skips_uncertain_fences = true;
-    struct findings without = detect(check).findings;
+    struct findings without = detect(check, division).findings;
     bool relies = without.list.count > finding_count;
     findings_release(&without);
     return relies;
 }
 
-void confirm_candidates(struct clock_check check, bool may_wait, struct check_result *result) {
+void confirm_candidates(struct clock_check check, struct recheck_division division, bool may_wait,
+                        struct check_result *result) {
     assert(!check.candidates && !result->findings.list.count);
     check.sets_volatile_races_apart = true;
-    struct clock_result found = detect(check);
-    if (found.has_uncertain_fences && relies_on_uncertain_fence(check, found.findings.list.count))
+    struct clock_result found = detect(check, division);
+    if (found.has_uncertain_fences &&
+        relies_on_uncertain_fence(check, division, found.findings.list.count))
         result->gaps |= GAP_UNCERTAIN_FENCE;
     if (found.findings.list.count && may_wait && found.reads_foreign_flag) {
         result->gaps |= GAP_FOREIGN_FLAG;
         findings_release(&found.findings);
     }
-    downgrade_missing_acquires(check, &found.findings);
+    downgrade_missing_acquires(check, division, &found.findings);
     result->findings = found.findings;
 }

@@ -14,6 +14,7 @@ enum {
 struct partial_recheck {
     struct linear_trace trace;
     struct check_result found;
+    size_t shares; /* As count_shares gives them, or 0. */
 };
 
 struct check_task {
@@ -143,7 +144,9 @@ static void decide(const struct check_pass *pass, unsigned worker,
         .finds_unwritten = !gaps_hide_writes(request->facts->gaps) &&
                            !is_partly_seen(request->facts->launch, request->facts->summary)};
     if (!gaps_hide_order(partial->found.gaps))
-        confirm_candidates(check, request->may_wait, &partial->found);
+        confirm_candidates(check,
+                           (struct recheck_division){partial->shares, pass->context->threads},
+                           request->may_wait, &partial->found);
     linear_trace_release(&partial->trace);
 }
 
@@ -178,9 +181,7 @@ static bool collect_recheck(void *state, const struct block *blocks, void *resul
     return is_complete;
 }
 
-static void decide_launch(void *state, unsigned worker, size_t index) {
-    const struct check_pass *pass = state;
-    struct check_task *task = task_of(pass->complete->list.items[index]);
+static void decide_launch(const struct check_pass *pass, unsigned worker, struct check_task *task) {
     if (!are_units_independent(task->request))
         decide(pass, worker, task->request, &task->all);
     if (gaps_hide_order(task->all.found.gaps))
@@ -189,10 +190,21 @@ static void decide_launch(void *state, unsigned worker, size_t index) {
     task->all.found = (struct check_result){.blocks = task->result->blocks};
 }
 
+static void decide_undivided(void *state, unsigned worker, size_t index) {
+    const struct check_pass *pass = state;
+    struct check_task *task = task_of(pass->complete->list.items[index]);
+    task->all.shares = count_shares(&task->all.trace);
+    if (task->all.shares <= 1)
+        decide_launch(pass, worker, task);
+}
+
 static void finish_rechecks(void *state, const struct launch_tasks *complete) {
     struct check_pass *pass = state;
     pass->complete = complete;
-    run_parallel(pass->context->threads, complete->list.count, decide_launch, pass);
+    run_parallel(pass->context->threads, complete->list.count, decide_undivided, pass);
+    FOR_EACH (task, complete->list)
+        if (task_of(*task)->all.shares > 1)
+            decide_launch(pass, 0, task_of(*task));
     store_results(complete);
 }
 

@@ -25,8 +25,15 @@ struct check_result *check_launches(struct pass_context *context, struct replaye
 struct check_result *recheck_launches(struct pass_context *context, struct replayer *workers,
                                       const struct check_request *requests, size_t count);
 
+/* As for detect_in_shares, if there is more than one. */
+struct recheck_division {
+    size_t shares;
+    unsigned threads;
+};
+
 /* The recheck's verdict on one linear trace. Sets the result's findings, and adds to its gaps. */
-void confirm_candidates(struct clock_check check, bool may_wait, struct check_result *result);
+void confirm_candidates(struct clock_check check, struct recheck_division division, bool may_wait,
+                        struct check_result *result);
 
 /* A block alone cannot tell a read of unwritten memory from one that races with its write, or gets
  * the value through a flag. The first marks such reads among the findings of a launch, given all

@@ -113,9 +113,10 @@ static void apply(struct unit_state *unit, const struct op *op) {
         apply_sync(&unit->threads, op);
 }
 
-static void move_findings(struct clock_result *result, struct findings findings[2]) {
+void move_findings(struct clock_result *result, struct findings findings[2], bool adding) {
     for (size_t apart = 0; apart < 2; apart++) {
-        findings_merge(apart ? &result->volatile_races : &result->findings, &findings[apart], true);
+        findings_merge(apart ? &result->volatile_races : &result->findings, &findings[apart],
+                       adding);
         findings_release(&findings[apart]);
     }
 }
@@ -125,8 +126,11 @@ static void end_unit(struct unit_state *unit) {
     for (uint32_t rank = 0; rank < unit->threads.blocks; rank++) {
         if (!check->listener && checks_exits(check->facts))
             check_exit(unit, (uint8_t)rank);
-        if (unit->within)
-            move_findings(&unit->launch->result, unit->within[rank]);
+        if (unit->within && check->by_block)
+            PUSH(check->by_block->list) = (struct findings_of_block){
+                unit->threads.first_slot + rank, {unit->within[rank][0], unit->within[rank][1]}};
+        else if (unit->within)
+            move_findings(&unit->launch->result, unit->within[rank], true);
     }
     discard(unit->within);
     shadow_release(&unit->shared);
@@ -214,7 +218,7 @@ static struct launch_state run_launch(const struct clock_check *check,
     clock_pool_reset(check->pool, entries, launch.clocks.layers);
     run_units(&launch);
 
-    move_findings(&launch.result, launch.between_blocks);
+    move_findings(&launch.result, launch.between_blocks, true);
     FOR_EACH (flag, launch.clocks.flags.list)
         launch.result.reads_foreign_flag |= flag->is_observed && !flag->is_published;
     flag_table_release(&launch.clocks.flags, check->pool);
@@ -229,6 +233,8 @@ static struct launch_state run_launch(const struct clock_check *check,
 struct clock_result detect_with_clocks(const struct clock_check *check) {
     struct launch_state first = run_launch(check, &(struct map){0});
     if (first.ambiguous.count && !first.is_stopped) {
+        if (check->by_block)
+            block_findings_release(check->by_block);
         struct launch_state second = run_launch(check, &first.ambiguous);
         second.result.has_unordered_sets |= first.result.has_unordered_sets;
         clock_result_release(&first.result);
@@ -242,4 +248,12 @@ struct clock_result detect_with_clocks(const struct clock_check *check) {
 void clock_result_release(struct clock_result *result) {
     findings_release(&result->findings);
     findings_release(&result->volatile_races);
+}
+
+void block_findings_release(struct block_findings *blocks) {
+    FOR_EACH (block, blocks->list)
+        for (size_t apart = 0; apart < 2; apart++)
+            findings_release(&block->findings[apart]);
+    RELEASE(blocks->list);
+    map_release(&blocks->index);
 }

@@ -21,6 +21,19 @@
  * time, and its block's rank as the owner. The severity is set. Returns whether to go on. */
 typedef bool race_listener(void *context, const struct race *race);
 
+struct findings_of_block {
+    uint32_t slot;
+    struct findings findings[2]; /* The second has the races that are set apart. */
+};
+
+/* Empty when zeroed. */
+struct block_findings {
+    VECTOR(struct findings_of_block) list;
+    struct map index; /* For the user. */
+};
+
+void block_findings_release(struct block_findings *blocks);
+
 struct clock_check {
     const struct launch_facts *facts;
     const struct locations *locations;
@@ -37,7 +50,8 @@ struct clock_check {
      * none. */
     struct ranges *candidates;
     bool keeps_infos;
-    bool finds_unwritten; /* In global memory. It needs all units of the launch. */
+    bool finds_unwritten;            /* In global memory. It needs all units of the launch. */
+    struct block_findings *by_block; /* If set, it takes the races within blocks. */
     race_listener *listener;
     void *context;
     /* For a trace of access sets. It learns which need shadow memory, and there are no findings. */
@@ -55,6 +69,16 @@ struct clock_result {
 
 struct clock_result detect_with_clocks(const struct clock_check *check);
 void clock_result_release(struct clock_result *result);
+
+/* As findings_merge, but it releases both. The second has the races that are set apart. */
+void move_findings(struct clock_result *result, struct findings findings[2], bool adding);
+
+/* Among how many runs the wanted bytes are worth dividing; it depends on the trace alone. The
+ * second finds what detect_with_clocks does, though maybe other witnesses. It is not for a worker.
+ */
+size_t count_shares(const struct linear_trace *trace);
+struct clock_result detect_in_shares(const struct clock_check *check, size_t count,
+                                     unsigned threads);
 
 /* Of a write that the access at this site follows without a proxy fence. */
 enum severity severity_of_missing_fence(const struct locations *locations, const struct site *site);

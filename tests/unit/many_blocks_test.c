@@ -25,6 +25,8 @@ static struct grid {
     struct packets packets;
     struct encoder encoders[WARPS];
     uint64_t ticket;
+    bool is_spoiled;
+    uint64_t occurrences; /* Of all findings of the last run. */
 } grid;
 
 static struct program program = {
@@ -86,6 +88,9 @@ static enum severity run(void **directory, uint32_t blocks,
     assert_int_equal(result_of(results, launch)->gaps, 0);
     assert_int_equal(result_of(results, launch)->blocks_checked, blocks);
     enum severity worst = SEVERITY_NONE;
+    grid.occurrences = 0;
+    FOR_EACH (finding, findings_of(results, launch)->list)
+        grid.occurrences += finding->occurrences;
     FOR_EACH (finding, findings_of(results, launch)->list)
         worst = best_witness(finding)->severity > worst ? best_witness(finding)->severity : worst;
     end_simulation(results);
@@ -168,6 +173,43 @@ static void one_block_syncs_without_release(void **directory) {
     assert_int_equal(run(directory, RESIDENT_BLOCKS, sync_the_grid, 7), SEVERITY_ERROR);
 }
 
+enum {
+    TILE_ROWS = 4096,
+    TILE_BYTES = TILE_ROWS * RT_WARP_LANES * 4,
+};
+
+static void access_tile(uint32_t warp, enum site_name site, uint64_t tile) {
+    struct warp_access access = {site, UINT32_MAX, 0xf, program.sites[site].flags};
+    for (uint64_t cell = 0; cell < TILE_BYTES / 4; cell++) {
+        access.addresses[cell % RT_WARP_LANES] = DATA + tile * TILE_BYTES + 4 * cell;
+        if (cell % RT_WARP_LANES == RT_WARP_LANES - 1)
+            warp_access(&grid.encoders[warp], &grid.packets, &access);
+    }
+}
+
+/* As in a split product, each block adds the tile of the one before to its own. The faulty one and
+ * those after it have a second warp that reads the own tile too early. */
+static void pass_tiles_on(uint32_t block, bool is_faulty) {
+    grid.is_spoiled = is_faulty || (block && grid.is_spoiled);
+    make_access(POLL, FLAG);
+    fence();
+    in_all_warps(RT_EVENT_BARRIER);
+    access_tile(0, LOAD, block);
+    access_tile(0, STORE, block + 1);
+    if (grid.is_spoiled)
+        access_tile(1, LOAD, block + 1);
+    in_all_warps(RT_EVENT_BARRIER);
+    fence();
+    make_access(ATOMIC, FLAG);
+}
+
+/* So many accesses are divided among runs of the detector. */
+static void a_race_in_several_shares_counts_once_for_its_block(void **directory) {
+    assert_int_equal(run(directory, 4, pass_tiles_on, UINT32_MAX), SEVERITY_NONE);
+    assert_int_equal(run(directory, 4, pass_tiles_on, 2), SEVERITY_ERROR);
+    assert_int_equal(grid.occurrences, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(all_take_one_lock),
@@ -176,6 +218,7 @@ int main(void) {
         TEST_IN_DIRECTORY(the_last_does_not_acquire),
         TEST_IN_DIRECTORY(a_full_gpu_syncs_again_and_again),
         TEST_IN_DIRECTORY(one_block_syncs_without_release),
+        TEST_IN_DIRECTORY(a_race_in_several_shares_counts_once_for_its_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
