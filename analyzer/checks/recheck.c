@@ -67,6 +67,7 @@ void confirm_candidates(struct clock_check check, struct recheck_division divisi
         result->gaps |= GAP_FOREIGN_FLAG;
         findings_release(&found.findings);
     }
-    downgrade_missing_acquires(check, division, &found.findings);
+    if (found.has_deferred_acquires)
+        downgrade_missing_acquires(check, division, &found.findings);
     result->findings = found.findings;
 }

@@ -16,6 +16,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -25,7 +26,13 @@
 /* A shorter run is left to its report. */
 #define SILENT_SECONDS 2.0
 
+/* At the end, the follower may go on with its pass for a second and so many times as long as it has
+ * been at it. On a busy machine it is slower than the command would be. */
+#define GRACE_SECONDS 1.0
+#define GRACE_FACTOR 4
+
 enum {
+    POLL_MICROSECONDS = 500,
     FIRST_PROGRESS_SECONDS = 5,
     KEPT_BYTES = 256 << 20,
     NICENESS = 10,    /* With more, a busy machine would be slow to let a child end. */
@@ -136,7 +143,8 @@ static struct options bound_child(const struct background *background) {
 static void follow(struct background *background) {
     struct options options = bound_child(background);
     struct following following = {background->trace, INFINITY, threads_for(&options)};
-    struct analysis analysis = {threads_for(&options), .finds_spent = !options.output};
+    struct analysis analysis = {threads_for(&options), .finds_spent = !options.output,
+                                .reading_since = background->reading_since};
     const char *kept = getenv("RACETAPE_TEST_KEPT_BYTES");
     struct discarder discarder = {kept ? strtoull(kept, NULL, 10) : KEPT_BYTES};
     struct output interim = {format_text("%s/run.db", background->directory)};
@@ -185,6 +193,9 @@ void background_start(struct background *background, const char *work) {
     background->cache_path = format_text("%s/run.db.resume", background->directory);
     background->mark_path = format_text("%s/discarded", background->directory);
     background->started_at = seconds_now();
+    void *shared = mmap(NULL, sizeof *background->reading_since, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    background->reading_since = shared == MAP_FAILED ? NULL : shared;
     if (!background->options->keep_last && mkdir(background->directory, S_IRWXU) == 0)
         background->follower = start_child(follow, background);
     if (isatty(STDERR_FILENO))
@@ -197,9 +208,29 @@ static void tell_how_to_resume(const char *directory) {
             directory);
 }
 
+static bool is_running(pid_t child) {
+    siginfo_t change = {0};
+    return waitid(P_PID, (id_t)child, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           !change.si_pid;
+}
+
+/* What a pass has done for a launch is lost unless it finishes that. */
+static void await_pass(const struct background *background) {
+    double since = background->reading_since ? *background->reading_since : 0;
+    double now = seconds_now();
+    double deadline = now + GRACE_SECONDS + GRACE_FACTOR * (now - since);
+    while (since > 0 && *background->reading_since == since && seconds_now() < deadline &&
+           is_running(background->follower))
+        sleep_microseconds(POLL_MICROSECONDS);
+}
+
 void background_stop(struct background *background) {
-    end_child(background->follower);
     end_child(background->progress);
+    await_pass(background);
+    end_child(background->follower);
+    if (background->reading_since)
+        munmap((void *)background->reading_since, sizeof *background->reading_since);
+    background->reading_since = NULL;
     background->follower = background->progress = 0;
     background->has_discarded = access(background->mark_path, F_OK) == 0;
     background->hook = (struct exit_hook){tell_how_to_resume, background->directory};

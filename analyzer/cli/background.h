@@ -25,6 +25,7 @@ struct background {
     struct exit_hook hook;
     pid_t follower, progress;
     double started_at;
+    _Atomic double *reading_since; /* The follower's, in shared memory. May be NULL. */
 };
 
 /* Before the command has started any thread. Its files go into a new directory in `work`. */

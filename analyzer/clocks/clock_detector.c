@@ -218,6 +218,7 @@ static struct launch_state run_launch(const struct clock_check *check,
     clock_pool_reset(check->pool, entries, launch.clocks.layers);
     run_units(&launch);
 
+    launch.result.has_deferred_acquires = launch.clocks.has_deferred_acquires;
     move_findings(&launch.result, launch.between_blocks, true);
     FOR_EACH (flag, launch.clocks.flags.list)
         launch.result.reads_foreign_flag |= flag->is_observed && !flag->is_published;
@@ -237,6 +238,7 @@ struct clock_result detect_with_clocks(const struct clock_check *check) {
             block_findings_release(check->by_block);
         struct launch_state second = run_launch(check, &first.ambiguous);
         second.result.has_unordered_sets |= first.result.has_unordered_sets;
+        second.result.has_deferred_acquires |= first.result.has_deferred_acquires;
         clock_result_release(&first.result);
         first.result = second.result;
         map_release(&second.ambiguous);

@@ -63,6 +63,8 @@ struct clock_result {
     struct findings volatile_races; /* If they are set apart. */
     bool has_uncertain_fences;
     bool has_counters; /* Without them, counters_acquire changes nothing. */
+    /* A read or wait left an acquire to a later fence. Otherwise always_acquires adds no order. */
+    bool has_deferred_acquires;
     bool has_unordered_sets;
     bool reads_foreign_flag; /* One in global memory that no thread of the launch published. */
 };

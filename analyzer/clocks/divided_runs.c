@@ -70,6 +70,7 @@ static void run_share(void *context, unsigned worker, size_t index) {
 /* A race counts once for each block, and one between blocks once, whichever shares have it. */
 static void join_share(struct share *all, struct share *share) {
     all->result.has_uncertain_fences |= share->result.has_uncertain_fences;
+    all->result.has_deferred_acquires |= share->result.has_deferred_acquires;
     all->result.has_counters |= share->result.has_counters;
     all->result.reads_foreign_flag |= share->result.reads_foreign_flag;
     move_findings(&all->result,

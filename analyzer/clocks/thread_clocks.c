@@ -86,6 +86,7 @@ void acquire(const struct thread_clocks *threads, const struct op *op, vclock cl
 
 void observe(const struct thread_clocks *threads, const struct op *op, unsigned level,
              vclock clock) {
+    threads->launch->has_deferred_acquires |= clock != 0;
     if (clock)
         merge_into_each(threads->pool,
                         fences_of(clocks_of(threads, op->issuer), level, op->lanes)->observed,

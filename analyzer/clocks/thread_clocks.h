@@ -72,6 +72,7 @@ struct launch_clocks {
     unsigned layers;                        /* That may hold anything, as a set. */
     bool always_acquires, counters_acquire; /* As in struct clock_check. */
     bool is_machine_code;
+    bool has_deferred_acquires; /* As in struct clock_result. */
 };
 
 struct thread_clocks {

@@ -16,6 +16,7 @@ struct bucket {
 struct block_spans {
     struct bucket *buckets;
     struct spans spans;
+    uint32_t used_buckets; /* As a set. */
 };
 
 void add_block_spans(struct grid_searches *searches, struct grid_search *grid,
@@ -38,17 +39,30 @@ static uint32_t buckets_of(const struct span *span) {
     return (uint32_t)(buckets | buckets >> BUCKET_COUNT);
 }
 
-/* Each task reads all spans and fills buckets of its own, so they get their spans in order. */
+static void find_used_buckets(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    struct block_spans *block = &((const struct grid_searches *)context)->blocks.items[index];
+    uint32_t used = 0;
+    FOR_EACH (span, block->spans.list)
+        used |= buckets_of(span);
+    block->used_buckets = used;
+}
+
+/* Each task goes through all blocks and fills buckets of its own, so they get their spans in order.
+ */
 static void fill_buckets(void *context, unsigned worker, size_t task) {
     (void)worker;
     const struct grid_searches *searches = context;
     uint32_t own = 0;
     for (size_t bucket = task; bucket < BUCKET_COUNT; bucket += searches->threads)
         own |= 1U << bucket;
-    FOR_EACH (block, searches->blocks)
+    FOR_EACH (block, searches->blocks) {
+        if (!(block->used_buckets & own))
+            continue;
         FOR_EACH (span, block->spans.list)
             FOR_EACH_BIT (bucket, buckets_of(span) & own)
                 PUSH(block->buckets[bucket].result.global_spans.list) = *span;
+    }
 }
 
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
@@ -90,6 +104,7 @@ static void collect_buckets(struct grid_search *grid) {
 void find_races_between_blocks(struct grid_searches *searches) {
     unsigned threads = searches->threads;
     size_t tasks = threads < BUCKET_COUNT ? threads : BUCKET_COUNT;
+    run_parallel(threads, searches->blocks.count, find_used_buckets, searches);
     run_parallel(threads, searches->blocks.count ? tasks : 0, fill_buckets, searches);
     FOR_EACH (block, searches->blocks)
         RELEASE(block->spans.list);

@@ -130,6 +130,7 @@ static void context_end(struct pass_context *context) {
 bool run_analysis(struct results *results, const struct analysis *analysis) {
     struct pass_context context;
     context_begin(&context, results, analysis->threads, analysis->cache);
+    context.reading_since = analysis->reading_since;
     struct shard_range *ranges = find_shard_ranges(results->recording, analysis->shard);
     FOR_EACH (process, results->recording->processes) {
         context.was_read =

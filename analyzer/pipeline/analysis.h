@@ -13,6 +13,9 @@ struct analysis {
     struct cache *cache; /* May be NULL. */
     struct shard shard;  /* Then the cache entries are all that counts. */
     bool finds_spent;    /* The launches whose packets are needed no more. */
+    /* If set, it tells another process since when packets are being read for results that the cache
+     * lacks, and is 0 otherwise. */
+    _Atomic double *reading_since;
 };
 
 /* Adds all findings, gaps and problems to fresh results. False if the recording has no packets, and

@@ -2,7 +2,6 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/reader/batches.h"
-#include "support/system.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -284,7 +283,7 @@ void read_blocks(struct pass_context *context, const struct process *process,
         context->lacks_entries |= tasks->list.count > 0;
         return;
     }
-    double start = seconds_now();
+    double start = begin_reading(context);
     struct launch_tasks rest = {0};
     APPEND(rest.list, tasks->list);
     for (const bool *extra_chunks = pass->extra_chunks; rest.list.count || extra_chunks;
@@ -305,5 +304,5 @@ void read_blocks(struct pass_context *context, const struct process *process,
         RELEASE(turn.list);
     }
     RELEASE(rest.list);
-    context->packet_seconds += seconds_now() - start;
+    end_reading(context, start);
 }

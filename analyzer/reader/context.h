@@ -5,6 +5,7 @@
 #include "analyzer/base/progress.h"
 #include "analyzer/cache/cache.h"
 #include "analyzer/model/results.h"
+#include "support/system.h"
 
 struct pass_context {
     const struct recording *recording;
@@ -17,7 +18,8 @@ struct pass_context {
     struct progress progress;
     bool *was_read; /* By the index of a launch of the present process, or NULL. */
     double packet_seconds;
-    bool lacks_entries; /* A pass needed packets, and the recording has none. */
+    _Atomic double *reading_since; /* As in struct analysis. */
+    bool lacks_entries;            /* A pass needed packets, and the recording has none. */
 };
 
 /* A recording that is merged from shards has only their cache entries. */
@@ -28,6 +30,22 @@ static inline bool has_packets(const struct pass_context *context) {
 static inline void note_reading(const struct pass_context *context, const struct launch *launch) {
     if (context->was_read)
         context->was_read[sender_of(launch)->index] = true;
+}
+
+/* These two enclose each loop over packets. The first returns the time for the second. */
+static inline double begin_reading(const struct pass_context *context) {
+    double now = seconds_now();
+    if (context->reading_since)
+        *context->reading_since = now;
+    return now;
+}
+
+static inline void end_reading(struct pass_context *context, double start) {
+    if (context->reading_since) {
+        cache_commit(context->cache);
+        *context->reading_since = 0;
+    }
+    context->packet_seconds += seconds_now() - start;
 }
 
 /* As cache_load. */

@@ -10,7 +10,6 @@
 #include "analyzer/reader/batches.h"
 #include "analyzer/summary/facts.h"
 #include "format/decode/launches.h"
-#include "support/system.h"
 
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
@@ -266,7 +265,7 @@ static void finish_sums(struct search *search) {
 static void sum_launches(struct search *search) {
     unsigned threads = search->context->threads;
     struct batch *batch = &search->batch;
-    double start = seconds_now();
+    double start = begin_reading(search->context);
     progress_begin_step(&search->context->progress, "comparing packets", batch_begin(batch));
     while (batch_advance(batch, threads)) {
         for (size_t i = 0; i < batch->count; i++)
@@ -274,7 +273,7 @@ static void sum_launches(struct search *search) {
         finish_sums(search);
         cache_commit_if_due(search->context->cache);
     }
-    search->context->packet_seconds += seconds_now() - start;
+    end_reading(search->context, start);
     batch_release(batch);
 }
 
