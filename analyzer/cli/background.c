@@ -216,7 +216,9 @@ static bool is_running(pid_t child) {
 
 /* What a pass has done for a launch is lost unless it finishes that. */
 static void await_pass(const struct background *background) {
-    double since = background->reading_since ? *background->reading_since : 0;
+    if (!background->reading_since)
+        return;
+    double since = *background->reading_since;
     double now = seconds_now();
     double deadline = now + GRACE_SECONDS + GRACE_FACTOR * (now - since);
     while (since > 0 && *background->reading_since == since && seconds_now() < deadline &&

@@ -95,9 +95,8 @@ static void hand_over_ended_blocks(struct reader *reader) {
         if (pass->collect(pass->state, &block, result))
             PUSH(complete.list) = block.task;
         result += pass->result_size;
-        sorted_block_release(sorted);
     }
-    reader->sorter.ended.count = 0;
+    sorter_clear_ended(&reader->sorter);
     discard(reader->results);
     if (pass->finish)
         pass->finish(pass->state, &complete);

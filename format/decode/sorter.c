@@ -3,6 +3,10 @@
 #include <assert.h>
 #include <string.h>
 
+enum {
+    MAX_SPARE_PACKETS = 2 * RT_BLOCK_WARPS,
+};
+
 bool sorted_block_copy_packets(struct sorted_block *block) {
     if (!TRY_RESERVE(block->copied, block->word_count))
         return false;
@@ -38,6 +42,8 @@ static struct sorted_block *open_block(struct block_sorter *sorter, struct launc
         return NULL;
     launch->open_blocks++;
     struct sorted_block *block = &sorter->open.items[sorter->open.count - 1];
+    if (sorter->spares.count)
+        block->borrowed = sorter->spares.items[--sorter->spares.count].borrowed;
     return TRY_RESERVE(block->borrowed, launch->layout->warps) ? block : NULL;
 }
 
@@ -135,6 +141,18 @@ bool sorter_predict(struct block_sorter *sorter, size_t most) {
     return true;
 }
 
+void sorter_clear_ended(struct block_sorter *sorter) {
+    FOR_EACH (block, sorter->ended) {
+        if (block->copied.items)
+            RELEASE(block->copied);
+        block->borrowed.count = 0;
+        if (!block->borrowed.items || block->borrowed.capacity > MAX_SPARE_PACKETS ||
+            !TRY_PUSH(sorter->spares, *block))
+            RELEASE(block->borrowed);
+    }
+    sorter->ended.count = 0;
+}
+
 bool sorter_flush(struct block_sorter *sorter) {
     if (!TRY_RESERVE(sorter->ended, sorter->ended.count + sorter->open.count))
         return false;
@@ -152,6 +170,9 @@ void sorter_release(struct block_sorter *sorter) {
         sorted_block_release(block);
     FOR_EACH (block, sorter->ended)
         sorted_block_release(block);
+    FOR_EACH (block, sorter->spares)
+        sorted_block_release(block);
+    RELEASE(sorter->spares);
     RELEASE(sorter->open);
     RELEASE(sorter->ended);
     map_release(&sorter->open_index);

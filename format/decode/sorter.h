@@ -42,6 +42,7 @@ void sorted_block_release(struct sorted_block *block);
 /* Ready when zeroed. After RT_SYSTEM or false, for a lack of memory, it can only be released. */
 struct block_sorter {
     VECTOR(struct sorted_block) open, ended;
+    VECTOR(struct sorted_block) spares; /* Only for the memory of `borrowed`. */
     struct map open_index; /* From a launch's id and a block to 1 + an index into `open`. */
 
     struct launch_progress *predicted; /* The launch whose blocks are being predicted, or NULL. */
@@ -57,6 +58,9 @@ enum rt_status sorter_add(struct block_sorter *sorter, struct launch_progress *l
 /* Due while `predicted` is set. It ends predicted blocks until `ended` has `most`. Those need the
  * launch's reference logs, so the prediction ends with the first call that leaves `ended` empty. */
 bool sorter_predict(struct block_sorter *sorter, size_t most);
+
+/* In the place of releasing each of `ended`. It keeps memory for the next blocks. */
+void sorter_clear_ended(struct block_sorter *sorter);
 
 /* Ends the open blocks, once there are no more packets. */
 bool sorter_flush(struct block_sorter *sorter);
