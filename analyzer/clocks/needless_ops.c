@@ -10,6 +10,7 @@ struct needs {
     bool own_flags; /* The unit's own threads observe some. */
     uint32_t lanes[MAX_CLUSTER_BLOCKS][RT_BLOCK_WARPS];
     bool objects[OBJECT_COUNT];
+    uint8_t accessors[MAX_CLUSTER_BLOCKS][RT_BLOCK_WARPS]; /* Its logical threads, as a set. */
 };
 
 /* Without a warp that its last completion lacked, a barrier cannot be ambiguous. */
@@ -27,6 +28,17 @@ static bool has_new_arrivals(const struct linear_trace *trace) {
 
 static uint32_t *lanes_of(struct needs *needs, const struct op *op) {
     return &needs->lanes[op->issuer.rank][op->issuer.warp];
+}
+
+/* A wait for a group splits the clocks of a warp's lanes, even if nothing is in the group. */
+static void find_logical_accessors(struct needs *needs, const struct linear_trace *trace) {
+    FOR_EACH (op, trace->ops) {
+        const struct set_node *node = needs->graph && op->kind == OP_ACCESS
+                                          ? &needs->graph->nodes.items[op->access.set]
+                                          : NULL;
+        if (op->kind == OP_ACCESS && (!node || node->first_edge || node->may_outlast_exit))
+            needs->accessors[op->issuer.rank][op->issuer.warp] |= (uint8_t)(1U << op->by);
+    }
 }
 
 /* These four return whether the operation is needed. */
@@ -94,6 +106,8 @@ static bool take(struct needs *needs, struct op *op) {
         is_needed = needs->objects[op->object] || needs->objects[op->arrivals];
         needs->objects[op->object] = false;
         return needs->objects[op->arrivals] = is_needed;
+    case OP_COMPLETE_GROUP:
+        return is_needed && (needs->accessors[op->issuer.rank][op->issuer.warp] >> op->by & 1);
     default:
         return is_needed && !(needs->graph && is_uncertain_fence(op));
     }
@@ -127,6 +141,7 @@ void drop_needless_ops(struct linear_trace *trace, const struct launch_facts *fa
     assert(trace->units.count == 1);
     struct needs needs = {facts->table, graph, has_new_arrivals(trace)};
     take_exits(&needs, facts);
+    find_logical_accessors(&needs, trace);
     struct op *ops = trace->ops.items;
     size_t first = trace->ops.count;
     for (size_t at = trace->ops.count; at-- > 0;)

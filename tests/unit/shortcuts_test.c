@@ -3,6 +3,7 @@
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/reader/context.h"
 #include "analyzer/replay/block_replay.h"
+#include "support/message.h"
 #include "tests/support/pipeline_program.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
@@ -257,6 +258,28 @@ static void racy_blocks_that_are_equivalent_share_their_findings(void **director
     compare_variants(*directory, generate_equivalent_blocks, seeds_or(60));
 }
 
+/* The blocks use a few sites, and each of those moves through global memory by a step of its own.
+ */
+static void generate_shifted_blocks(struct program *program) {
+    static const uint32_t steps[] = {0, 16, 128, PROGRAM_BYTES, 2 * PROGRAM_BYTES};
+    generate_equivalent_blocks(program);
+    uint32_t used = random_subset(random_subset((1U << PROGRAM_ACCESS_SITES) - 1));
+    KEEP_IF(step, program->steps,
+            step->kind != STEP_ACCESS ||
+                ((used >> step->access.site & 1) && !program->sites[step->access.site].scope));
+    uint32_t of_site[PROGRAM_SITES];
+    for (size_t site = 0; site < PROGRAM_SITES; site++)
+        of_site[site] = site && !one_in(6) ? of_site[0] : steps[random_below(COUNT_OF(steps))];
+    FOR_EACH (step, program->steps)
+        if (step->kind == STEP_ACCESS && !(step->access.flags & RT_ACCESS_SHARED))
+            FOR_EACH_BIT (lane, step->access.lanes)
+                step->access.addresses[lane] += (uint64_t)step->block * of_site[step->access.site];
+}
+
+static void blocks_of_a_class_have_the_findings_of_their_replays(void **directory) {
+    compare_variants(*directory, generate_shifted_blocks, seeds_or(100));
+}
+
 static void only_the_first_of_them_is_checked_in_full(void **directory) {
     begin(PROGRAM_BLOCKS, RT_WARP_LANES);
     for (uint32_t block = 0; block < PROGRAM_BLOCKS; block++)
@@ -416,6 +439,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_clean_unit_hides_nothing_in_its_variants),
         TEST_IN_DIRECTORY(a_clean_round_hides_nothing_in_the_next),
         TEST_IN_DIRECTORY(racy_blocks_that_are_equivalent_share_their_findings),
+        TEST_IN_DIRECTORY(blocks_of_a_class_have_the_findings_of_their_replays),
         TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
         TEST_IN_DIRECTORY(a_clean_block_hides_nothing_that_a_shift_brings),
         TEST_IN_DIRECTORY(only_the_first_block_of_a_class_is_replayed),
