@@ -2,6 +2,8 @@
  * once two owners have been there. */
 #include "analyzer/interval/prefilter.h"
 
+#include <limits.h>
+
 enum {
     OWNER_BITS = 5,
     ANY_OWNER = (1 << OWNER_BITS) - 1,
@@ -33,16 +35,44 @@ static unsigned mark_of_owner(unsigned owner) {
     return owner << OWNER_BITS | (owner ^ ANY_OWNER);
 }
 
-/* False at a conflict. */
+static unsigned is_conflict(unsigned marks) {
+    return (marks & marks >> OWNER_BITS & ANY_OWNER) * (unsigned)(marks >= CONFLICTS);
+}
+
+/* These three are false at a conflict. */
 static bool mark_range(struct cell_map map, uint64_t start, uint32_t width, unsigned mark) {
     uint16_t *last = &map.cells[((start + width - 1) >> map.shift) - map.first];
     for (uint16_t *cell = &map.cells[(start >> map.shift) - map.first]; cell <= last; cell++) {
         unsigned marks = *cell | mark;
         *cell = (uint16_t)marks;
-        if ((marks & marks >> OWNER_BITS & ANY_OWNER) * (unsigned)(marks >= CONFLICTS) != 0)
+        if (is_conflict(marks))
             return false;
     }
     return true;
+}
+
+/* For the usual access, in which each lane of the warp fills one cell. */
+static bool mark_cells(uint16_t *first, const int64_t offsets[RT_WARP_LANES], unsigned shift,
+                       unsigned mark, unsigned mark_of_lanes) {
+    unsigned conflicts = 0;
+#pragma GCC unroll 32
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
+        uint16_t *cell = first + (offsets[lane] >> shift);
+        unsigned marks = *cell | mark | (mark_of_owner(lane) & mark_of_lanes);
+        *cell = (uint16_t)marks;
+        conflicts |= is_conflict(marks);
+    }
+    return !conflicts;
+}
+
+static bool fills_cells(const struct access *access, const int64_t offsets[RT_WARP_LANES],
+                        unsigned shift) {
+    if (access->shape.lanes != UINT32_MAX || access->width != 1U << shift)
+        return false;
+    int64_t bits = access->stride;
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        bits |= offsets[lane];
+    return !((uint64_t)bits & (access->width - 1));
 }
 
 static bool mark_access(struct cell_map map, const struct access *access, unsigned usage,
@@ -50,8 +80,14 @@ static bool mark_access(struct cell_map map, const struct access *access, unsign
     int64_t offsets[RT_WARP_LANES];
     find_lane_offsets(&access->shape, offsets);
     uint64_t address = access->address;
+    bool is_usual = fills_cells(access, offsets, map.shift);
     for (uint32_t i = 0; i < distinct_repetitions(access); i++) {
-        FOR_EACH_BIT (lane, access->shape.lanes) {
+        if (is_usual &&
+            !mark_cells(&map.cells[(address >> map.shift) - map.first], offsets, map.shift,
+                        usage | (reach == REACH_WARP ? 0 : mark_of_owner(access->warp)),
+                        reach == REACH_WARP ? UINT_MAX : 0))
+            return false;
+        FOR_EACH_BIT (lane, is_usual ? 0 : access->shape.lanes) {
             unsigned owner = reach == REACH_WARP ? lane : access->warp;
             if (!mark_range(map, address + (uint64_t)offsets[lane], access->width,
                             usage | mark_of_owner(owner)))
