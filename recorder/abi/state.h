@@ -6,6 +6,7 @@
  *   annotation tables    for the binary engine, each at a multiple of TABLE_UNIT
  *   struct predictors    for the inline engine, to predict one block's log from others'
  *   struct wait_mark     for the inline engine, to show where lanes wait
+ *   struct seen_table    for the inline engine, to tell redundant accesses
  *   struct warp_slot     for the binary engine, one for each warp that the GPU can hold
  *
  * Padding keeps fields that different warps write in different cache lines. */
@@ -15,6 +16,7 @@
 #include "racetape/logs.h"
 #include "recorder/abi/faults.h"
 #include "recorder/abi/probes.h"
+#include "recorder/abi/seen_table.h"
 #include "recorder/abi/site_annotations.h"
 
 enum {
@@ -169,9 +171,10 @@ struct device_state {
     uint32_t warps_per_sm;
     const char *host_tables;    /* Pinned memory that has each table at the same offset. */
     const uint32_t *host_pages; /* The page table in pinned memory. */
+    const uint64_t *host_permits;
     uint32_t block_step;
     uint32_t false_alarms; /* Of doubtful accesses that did not fault. */
-    uint32_t padding[24];
+    uint32_t padding[22];
     uint64_t last_ticket;
     uint64_t more_padding[15];
     struct probe_state probes;
@@ -195,7 +198,8 @@ enum {
     TABLE_UNIT = 256,
     TABLES_BYTES = TABLE_UNIT << 16,
     MARKS_OFFSET = TABLES_BYTES + sizeof(struct predictors),
-    SLOTS_OFFSET = MARKS_OFFSET + MARK_COUNT * sizeof(struct wait_mark),
+    SEEN_OFFSET = MARKS_OFFSET + MARK_COUNT * sizeof(struct wait_mark),
+    SLOTS_OFFSET = SEEN_OFFSET + sizeof(struct seen_table),
 };
 
 /* The directory is a table at the start of the pinned memory. For the first site of each kernel in
@@ -218,6 +222,10 @@ RT_INLINE uint64_t state_address(uint64_t word) {
 
 RT_INLINE struct predictors *predictors_of(struct device_state *state) {
     return (struct predictors *)((char *)state + TABLES_BYTES);
+}
+
+RT_INLINE struct seen_table *seen_table_of(struct device_state *state) {
+    return (struct seen_table *)((char *)state + SEEN_OFFSET);
 }
 
 RT_INLINE uint32_t *page_entry(struct device_state *state, uint64_t address) {

@@ -8,6 +8,7 @@
 
 #include "recorder/device/faults.cuh"
 #include "recorder/device/prediction.h"
+#include "recorder/device/redundancy.h"
 
 #define EXPORTED extern "C" __device__ __noinline__
 
@@ -180,6 +181,24 @@ EXPORTED void racetape_examine(uint32_t log, uint32_t written, uint32_t end, uin
     };
     if (state)
         examine(state, inline_launch_tag(own_grid_id()), lanes, access, save, send, [](bool) {});
+}
+
+// These three are left for ptxas to inline.
+extern "C" __device__ uint32_t racetape_permit(void) {
+    struct device_state *state = own_state();
+    return state ? permit_of_launch(seen_table_of(state), state->host_permits, __activemask()) : 0;
+}
+
+extern "C" __device__ uint32_t racetape_is_redundant_in_global(uint32_t launch, uint32_t group,
+                                                               uint32_t shift, uint64_t address) {
+    return is_redundant_in_global(seen_table_of(own_state()), __activemask(), launch, group, shift,
+                                  address);
+}
+
+extern "C" __device__ uint32_t racetape_is_redundant_in_shared(uint32_t launch, uint32_t group,
+                                                               uint32_t shift, uint32_t address) {
+    return is_redundant_in_shared(seen_table_of(own_state()), __activemask(), launch, group, shift,
+                                  address);
 }
 
 // Only for a call through a pointer does ptxas have the callee save registers. With a direct one,

@@ -1,10 +1,11 @@
 /* The inline engine records modules whose PTX was rewritten as they were loaded (replacements.h).
- * Such a module finds the pool through a variable, so a launch needs nothing from the host.
+ * Such a module finds the pool through a variable, so a launch needs no copy to the GPU.
  *
  * If launches may run natively, each kernel has a clone in its module: a copy without
  * instrumentation. To run natively, a launch call gets the clone in place of the kernel. Where that
  * is not possible, the kernel sends its packets and the drain drops them. A kernel
  * that the filters exclude by name is not rewritten at all. */
+#include "recorder/abi/seen_table.h"
 #include "recorder/code/rewrite/rewrite.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
@@ -119,6 +120,8 @@ static bool add_watched_stores(const struct kernel *kernel, struct store_watch *
 
 static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
                          const Sanitizer_LaunchData *data, struct submission *submission) {
+    permit_launch(kernel->module->context->permits, data->gridId,
+                  !launch->graph.launch && !getenv("RACETAPE_TEST_LOG_ALL"));
     if (is_named_kernel_wanted(kernel->named) && !is_clone(data))
         expect_packets(kernel->module->context, launch, data->gridId,
                        inline_launch_tag(data->gridId),

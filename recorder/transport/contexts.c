@@ -11,11 +11,12 @@
 #include <string.h>
 
 enum {
-    POOL_HEADER_WORDS = 512, /* Keeps the host's progress word away from what the GPU writes. */
-    SIDES_AT_WORD = 64,
+    SIDES_AT_WORD = 64, /* Keeps the host's progress word away from what the GPU writes. */
+    PERMITS_AT_WORD = 512,
+    POOL_HEADER_WORDS = PERMITS_AT_WORD + PERMIT_COUNT,
     DEVICE_NAME_BYTES = 256,
 };
-_Static_assert(2 * sizeof(struct side_sites) <= sizeof(uint64_t[POOL_HEADER_WORDS - SIDES_AT_WORD]),
+_Static_assert(2 * sizeof(struct side_sites) <= sizeof(uint64_t[PERMITS_AT_WORD - SIDES_AT_WORD]),
                "the sides lie in the pool's header");
 
 /* How long closing waits for a silent kernel that the program did not wait for. */
@@ -49,6 +50,7 @@ static bool upload_state(struct context *context, struct device_ring ring) {
         .warps_per_sm = warps,
         .host_tables = context->tables.memory,
         .host_pages = context->pages,
+        .host_permits = context->permits,
         .block_step = selection()->block_step,
         .probes = initial_probe_state(context->sides),
     };
@@ -91,6 +93,7 @@ static bool set_up(struct context *context, uint64_t pool_words) {
     struct device_ring ring = {pool + POOL_HEADER_WORDS, pool, pool_words};
     context->drained = pool;
     context->sides = (struct side_sites *)(pool + SIDES_AT_WORD);
+    context->permits = pool + PERMITS_AT_WORD;
     if (upload_state(context, ring))
         context->drain =
             drain_start(ring.words, pool_words, pool, &context->in_flight, &context->tentative);

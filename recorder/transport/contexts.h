@@ -22,6 +22,7 @@ struct context {
     struct annotation_tables tables;
     struct side_sites *sides; /* Two, in pinned memory. */
     uint32_t *pages;          /* Its page table, in pinned memory. */
+    uint64_t *permits;        /* See recorder/abi/seen_table.h. In pinned memory too. */
     struct in_flight in_flight;
     struct tentative_packets tentative;
     const uint64_t *drained;      /* The position up to which the pool has been drained. */

@@ -2,12 +2,13 @@
 #include "recorder/code/rewrite/steps.h"
 
 /* The compiler widens loads, so the parts of a vector that nothing uses do not count. */
-static uint64_t touched_bytes(const struct rewriter *rewriter, const struct semantics *semantics) {
-    unsigned length = vector_length(rewriter->statement);
-    unsigned size = type_bits(rewriter->statement) / 8;
+uint64_t touched_bytes(const struct rewriter *rewriter, const struct statement *statement) {
+    const struct semantics *semantics = semantics_at(rewriter, statement);
+    unsigned length = vector_length(statement);
+    unsigned size = type_bits(statement) / 8;
     if (!size || size * length > 64)
-        refuse_instruction(rewriter->arena, rewriter->statement);
-    const struct operand *results = operand(rewriter, 0);
+        refuse_instruction(rewriter->arena, statement);
+    const struct operand *results = operand_at(rewriter->arena, statement, 0);
     uint64_t used = 0;
     for (unsigned i = 0;
          semantics->operation == RT_OP_LOAD && results->terms.count == length && i < length; i++)
@@ -200,7 +201,7 @@ static void add_access(struct rewriter *rewriter, uint64_t flags) {
                   (semantics.operation == RT_OP_LOAD ? 0U : RT_ACCESS_WRITE);
     if (semantics.operation == RT_OP_STORE)
         step.same_value_bit = compare_stored_values(rewriter, (uint32_t)step.address_cell);
-    add_access_steps(rewriter, step, touched_bytes(rewriter, &semantics));
+    add_access_steps(rewriter, step, touched_bytes(rewriter, statement));
     if (has_tickets && semantics.reads_strongly)
         observe(rewriter, &semantics, step);
 }

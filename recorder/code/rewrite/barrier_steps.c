@@ -91,7 +91,7 @@ static void mark_wait(struct rewriter *rewriter, uint64_t site) {
         return;
     const char *has_state =
         arena_text(rewriter->arena, "setp.ge.u64 %%rt_p, %%rt_mark, %d;\n@%%rt_p",
-                   SLOTS_OFFSET - MARKS_OFFSET);
+                   SEEN_OFFSET - MARKS_OFFSET);
     enum side side = rewriter->side;
     rewriter->side = SIDE_BEFORE;
     emit(rewriter,

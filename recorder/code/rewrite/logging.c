@@ -202,6 +202,13 @@ static void add_comparisons(struct output *code, const struct stretch *stretch) 
     add(code, "setp.eq.u32 %%rt_q, %%rt_rounds, %d;\n", MAX_ROUNDS);
     if (stretch->bits)
         add(code, "setp.ne.or.u32 %%rt_q, %%rt_round_path, %%rt_last_path, %%rt_q;\n");
+    /* A stride from or to 0 would take a word for each lane. */
+    FOR_EACH_CELL(i, cell, stretch)
+    if (cell->lookup)
+        add(code,
+            "setp.eq.u64 %%rt_p, %%rt_now64_%u, 0;\n"
+            "setp.eq.xor.u64 %%rt_p, %%rt_last64_%u, 0, %%rt_p;\nor.pred %%rt_q, %%rt_q, %%rt_p;\n",
+            i, i);
     add(code, "mov.pred %%rt_p, %%rt_q;\n");
     FOR_EACH_CELL(i, cell, stretch) {
         unsigned bits = bits_of(cell);

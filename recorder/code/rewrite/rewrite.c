@@ -2,6 +2,7 @@
 
 #include "recorder/code/rewrite/passes.h"
 #include "recorder/code/rewrite/probe_tasks.h"
+#include "recorder/code/rewrite/redundant_accesses.h"
 #include "recorder/code/rewrite/steps.h"
 
 /* A zero that ptxas cannot see through. */
@@ -114,6 +115,7 @@ static void rewrite_function(const struct rewriting *rewriting, struct rewriter 
     if (!rewriter->summary->is_recorded)
         return;
     begin_probes(rewriter);
+    plan_lookups(rewriter);
     add_recording(rewriter);
     plan_grid_order(rewriter);
     disguise_bit_tests(rewriter);
@@ -140,11 +142,13 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
     struct numbering numbering = {0};
     edit_header(rewriting, &module, &edits);
     rewriting->plan.sees_clusters = number_in(module.target) >= FIRST_WITH_CLUSTERS;
+    for (size_t i = 0; i < module.functions.count; i++)
+        APPEND(&rewriting->plan.arena, rewriting->plan.functions,
+               plan_function(&rewriting->plan.arena, &module.functions.items[i], &all[i]));
+    struct rewriter *rewriters = arena_take(arena, module.functions.count, sizeof *rewriters);
     for (size_t i = 0; i < module.functions.count; i++) {
         const struct function *function = &module.functions.items[i];
-        APPEND(&rewriting->plan.arena, rewriting->plan.functions,
-               plan_function(&rewriting->plan.arena, function, &all[i]));
-        struct rewriter rewriter = {
+        rewriters[i] = (struct rewriter){
             arena,
             &module,
             function,
@@ -157,12 +161,14 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
             arena_take(arena, function->locations.count, sizeof(struct planned_place *)),
             &rewriting->options,
         };
-        rewrite_function(rewriting, &rewriter);
+        rewrite_function(rewriting, &rewriters[i]);
     }
-    FOR_EACH (planned, rewriting->plan.functions)
+    for (size_t i = 0; i < module.functions.count; i++) {
+        const struct function_plan *planned = rewriters[i].planned;
         if (planned->is_kernel && !is_left_out(&rewriting->options, planned))
-            plan_dependence(rewriting, &module, all, &rewriting->plan,
-                            (size_t)(planned - rewriting->plan.functions.items));
+            plan_dependence(rewriting, &module, all, &rewriting->plan, i);
+        finish_lookups(&rewriters[i]);
+    }
     if (numbering.stretches > rt_field_max(RT_ENTRY_STRETCH))
         refuse(arena, "its module is too large");
     rewriting->has_lines = module.files.count > 0;

@@ -42,6 +42,7 @@ struct cell {
     uint32_t region;  /* The one that stored it last. */
     bool is_narrow, is_conditional;
     bool is_varying; /* From round to round of a folded loop; then it has a stride. */
+    const struct lookup *lookup; /* If it is 0 for redundant accesses; see redundant_accesses.h. */
 };
 
 /* Stores from one base and source line, whose lanes may all store the same. */
@@ -96,6 +97,7 @@ struct rewriter {
     const struct planned_place **places; /* For each location, once it is needed. */
     const struct rewrite_options *options;
     bool probes_barriers;
+    struct lookups *lookups; /* May be NULL. */
 
     struct stretch *stretch; /* NULL if no entry is open. */
     const void *loop;        /* The header, while the stretch is a loop. */

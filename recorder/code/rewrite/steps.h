@@ -26,6 +26,7 @@ void add_span(struct rewriter *rewriter, struct rt_step step, uint64_t site, uin
 
 /* access_steps.c */
 void record_access(struct rewriter *rewriter);
+uint64_t touched_bytes(const struct rewriter *rewriter, const struct statement *statement);
 
 /* harmless_accesses.c */
 

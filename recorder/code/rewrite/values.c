@@ -1,6 +1,7 @@
 #include "recorder/code/rewrite/steps.h"
 
 #include "recorder/code/rewrite/logging.h"
+#include "recorder/code/rewrite/redundant_accesses.h"
 
 #include <inttypes.h>
 
@@ -222,15 +223,18 @@ static bool is_near(const struct cell *cell, int64_t distance) {
 
 /* Returns the cell, and leaves the value's distance from it. */
 static uint32_t shared_cell(struct rewriter *rewriter, const struct operand *value, enum form form,
-                            int64_t *distance) {
+                            const struct lookup *lookup, int64_t *distance) {
     struct stretch *stretch = rewriter->stretch;
     struct base base = base_of(value, form, distance);
     uint32_t index = RT_PATH_CELL + 1;
     while (index < stretch->length && !(are_same_bases(&stretch->cells[index].base, &base) &&
+                                        stretch->cells[index].lookup == lookup &&
                                         is_near(&stretch->cells[index], *distance)))
         index++;
     if (index == stretch->length) {
-        index = new_cell(rewriter, form, is_invariant(rewriter, value));
+        index = lookup ? new_cell(rewriter, FORM_GLOBAL, false)
+                       : new_cell(rewriter, form, is_invariant(rewriter, value));
+        stretch->cells[index].lookup = lookup;
         stretch->cells[index].base = base;
         stretch->cells[index].anchor = *distance;
     }
@@ -243,6 +247,8 @@ static uint32_t shared_cell(struct rewriter *rewriter, const struct operand *val
     else
         load_address(rewriter, value, form, -*distance);
     convert_address(rewriter, form);
+    if (lookup)
+        clear_if_redundant(rewriter, lookup, form);
     store_cell(rewriter, index);
     return index;
 }
@@ -256,9 +262,12 @@ static uint64_t flags_of_form(enum form form) {
 
 struct rt_step step_at(struct rewriter *rewriter, const struct operand *address, enum form form) {
     int64_t distance = 0;
-    uint32_t cell = shared_cell(rewriter, address, form, &distance);
-    return (struct rt_step){
-        .flags = flags_of_form(form), .address_cell = cell, .offset = (uint64_t)distance};
+    const struct lookup *lookup = add_lookup(rewriter);
+    uint32_t cell = shared_cell(rewriter, address, form, lookup, &distance);
+    uint64_t flags = !lookup               ? flags_of_form(form)
+                     : form == FORM_SHARED ? flags_of_form(FORM_GENERIC)
+                                           : RT_STEP_OPTIONAL;
+    return (struct rt_step){.flags = flags, .address_cell = cell, .offset = (uint64_t)distance};
 }
 
 struct rt_step step_at_loaded(struct rewriter *rewriter, enum form form, bool is_invariant) {
@@ -270,7 +279,7 @@ struct rt_step step_at_loaded(struct rewriter *rewriter, enum form form, bool is
 
 uint32_t cell_of_number(struct rewriter *rewriter, const struct operand *number) {
     int64_t distance = 0;
-    return shared_cell(rewriter, number, FORM_NUMBER, &distance);
+    return shared_cell(rewriter, number, FORM_NUMBER, NULL, &distance);
 }
 
 uint32_t cell_of_ticket(struct rewriter *rewriter) {
