@@ -183,7 +183,7 @@ EXPORTED void racetape_examine(uint32_t log, uint32_t written, uint32_t end, uin
         examine(state, inline_launch_tag(own_grid_id()), lanes, access, save, send, [](bool) {});
 }
 
-// These three are left for ptxas to inline.
+// These three are called directly, since the calls are not rare.
 extern "C" __device__ uint32_t racetape_permit(void) {
     struct device_state *state = own_state();
     return state ? permit_of_launch(seen_table_of(state), state->host_permits, __activemask()) : 0;

@@ -35,6 +35,8 @@ static unsigned spaces_of_kernel(const struct rewriter *rewriter) {
         return 0;
     unsigned spaces = summary->uses.has_order ? RT_SPACE_SHARED : RT_SPACE_GENERIC;
     FOR_EACH (statement, rewriter->function->statements) {
+        if (!statement->opcode)
+            continue;
         const struct semantics *semantics = semantics_at(rewriter, statement);
         enum kind kind = semantics->kind;
         ptrdiff_t callee = kind == KIND_CALL ? callee_of(rewriter->module, statement) : 0;

@@ -154,7 +154,6 @@ static void take_sites_of(struct rewriter *rewriter, const struct rt_site *sites
                 step->site = sites[index_of(rewriter, first->members.items[i].statement)].key;
 }
 
-/* ptxas inlines the call. */
 static const char *code_to_look_up(const struct rewriter *rewriter, const struct lookup *lookup,
                                    uint32_t group) {
     const struct statement *first = first_of(lookup);
