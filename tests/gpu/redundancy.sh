@@ -9,11 +9,11 @@ builds=({bounds_gather_into_neighbour,gather_from_own_output,gather_stream_overw
     {histogram_block_scope,uninit_gather_second_launch,uninit_histogram_bin}{,.fixed})
 build_programs "${builds[@]}"
 
-# check_into DIRECTORY BUILD: prints the bytes of the trace.
+# check_into DIRECTORY BUILD: prints the events of the trace.
 check_into() {
     env -C "$programs" timeout 60 "$racetape" check --engine inline --repeats record \
         -o "$PWD/$1" -- "./$2" >out 2>err
-    cat "$1"/run.tape/*/*.seg | wc -c
+    "$racetape" info "$1/run.tape" | awk '/^ *inline / { sum += $3 } END { print sum }'
 }
 
 compare() {
@@ -22,7 +22,7 @@ compare() {
     all=$(RACETAPE_TEST_LOG_ALL=1 check_into all "$1")
     expect_verdict "$1" some/run.db
     same "the rows of $1" "$(errors_and_warnings some/run.db)" "$(errors_and_warnings all/run.db)"
-    ((some < all)) || fail "the trace of $1 has $some bytes, and $all with all accesses"
+    ((some < all)) || fail "the trace of $1 has $some events, and $all with all accesses"
 }
 
 AT_ONCE=${AT_ONCE:-8} side_by_side "${builds[@]/#/compare }"

@@ -15,12 +15,15 @@ enum {
 };
 
 #include "recorder/device/prediction.h"
+#include "recorder/device/redundancy.h"
 
 #define GARBAGE UINT64_C(0xdeadbeefdeadbeef)
 
 static uint64_t pool[POOL_WORDS], drained;
 static struct device_ring simulated_ring = {pool, &drained, POOL_WORDS};
 static struct predictors simulated_predictors;
+static struct seen_table simulated_table;
+static uint64_t simulated_permits[PERMIT_COUNT];
 static uint64_t stages[RT_WARP_LANES][STAGE_BYTES / CELL_BYTES];
 
 static struct {
@@ -32,7 +35,9 @@ static struct {
 static struct {
     const struct logging_warp *warp;
     uint32_t lanes;
-    bool exits, has_flushed;
+    bool exits, has_flushed, is_shared;
+    uint32_t group, redundant;
+    const uint64_t *addresses;
 } call;
 
 static uint64_t pool_word(uint64_t position) {
@@ -249,6 +254,31 @@ void flush_lanes(struct logging_warp *warp, uint32_t lanes, bool exits) {
 void finish_lanes(struct logging_warp *warp, uint32_t lanes, bool has_flushed) {
     call.has_flushed = has_flushed;
     call_runtime(warp, lanes, finish_in_lane);
+}
+
+void permit_logged_launch(bool is_permitted) {
+    permit_launch(simulated_permits, launch.place.launch, is_permitted);
+}
+
+static void look_up_in_lane(void) {
+    uint32_t permit = permit_of_launch(&simulated_table, simulated_permits, call.lanes);
+    uint64_t address = call.addresses[this_lane()];
+    bool is_redundant =
+        call.is_shared
+            ? is_redundant_in_shared(&simulated_table, call.lanes, permit, call.group, 2,
+                                     (uint32_t)address)
+            : is_redundant_in_global(&simulated_table, call.lanes, permit, call.group, 2, address);
+    call.redundant |= (uint32_t)is_redundant << this_lane();
+}
+
+uint32_t redundant_lanes(struct logging_warp *warp, uint32_t lanes, bool is_shared, uint32_t group,
+                         const uint64_t addresses[RT_WARP_LANES]) {
+    call.is_shared = is_shared;
+    call.group = group;
+    call.addresses = addresses;
+    call.redundant = 0;
+    call_runtime(warp, lanes, look_up_in_lane);
+    return call.redundant;
 }
 
 uint32_t waits_for_pool(void) {

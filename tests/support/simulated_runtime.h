@@ -37,6 +37,13 @@ void add_strided_cells(struct logging_warp *warp, uint32_t lanes, uint64_t in_la
 void flush_lanes(struct logging_warp *warp, uint32_t lanes, bool exits);
 void finish_lanes(struct logging_warp *warp, uint32_t lanes, bool has_flushed);
 
+/* Sets whether the host permits the launch to drop redundant accesses. */
+void permit_logged_launch(bool is_permitted);
+
+/* The lanes whose accesses to words of 4 bytes are redundant. */
+uint32_t redundant_lanes(struct logging_warp *warp, uint32_t lanes, bool is_shared, uint32_t group,
+                         const uint64_t addresses[RT_WARP_LANES]);
+
 /* How often the launch's warps have found the pool full. */
 uint32_t waits_for_pool(void);
 
