@@ -1,7 +1,7 @@
 /* The table by which the inline engine tells redundant accesses; see recorder/device/redundancy.h.
  *
- * Its entries name their launch by %gridid, so nothing has to clear them. But a graph's node has the
- * same %gridid each time. So a launch uses the table only if the host has permitted that. */
+ * Its entries name their launch by %gridid, so nothing has to clear them. But a graph's node has
+ * the same %gridid each time. So a launch uses the table only if the host has permitted that. */
 #ifndef RACETAPE_ABI_SEEN_TABLE_H
 #define RACETAPE_ABI_SEEN_TABLE_H
 
@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 /* An entry. With its index, it determines the word. */
-#define SEEN_BLOCK 0, 6 /* The low bits of the only block that has logged the word, */
+#define SEEN_BLOCK 0, 6  /* The low bits of the only block that has logged the word, */
 #define SEEN_ENOUGH 6, 1 /* or this if no more need to. */
 #define SEEN_GROUP 7, 6
 #define SEEN_WINDOW 13, 26

@@ -56,8 +56,8 @@ struct seen_word {
 /* `own` is what the first to log the word leaves in its entry. */
 DEVICE bool was_seen(struct seen_table *table, uint32_t lanes, struct seen_word word,
                      uint64_t own) {
-    uint32_t hash = ((uint32_t)word.window + 0x3779b1U * word.group + 0x85ebcbU * word.launch) *
-                    0x9e3779b1U;
+    uint32_t hash =
+        ((uint32_t)word.window + 0x3779b1U * word.group + 0x85ebcbU * word.launch) * 0x9e3779b1U;
     uint64_t *entry =
         &table->entries[(word.offset + (hash >> (32 - SEEN_INDEX_BITS))) % SEEN_ENTRIES];
     uint64_t tag = rt_pack(word.launch, SEEN_LAUNCH) | rt_pack(word.window, SEEN_WINDOW) |

@@ -5,7 +5,7 @@ __global__ void gather(const unsigned *indices, const int *table, int *out, int 
   int thread = blockIdx.x * blockDim.x + threadIdx.x, sum = 0;
   for (int round = 0; round < rounds; round++)
     sum += table[indices[round * gridDim.x * blockDim.x + thread]];  // HAZARD
-  out[thread] = sum;  // HAZARD
+  out[thread] = sum;                                                 // HAZARD
 }
 
 int main() {

@@ -65,7 +65,7 @@ static void no_other_window_is_taken_for_it(void **state) {
 static void a_launch_needs_a_permit(void **state) {
     (void)state;
     const uint32_t ids[] = {++last_id, (uint32_t)rt_field_max(SEEN_LAUNCH) + 2};
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+    for (size_t i = 0; i < 2; i++) {
         begin_launch(ids[i], i);
         saturate();
         assert_int_equal(look_up(2, false, 0, CELL), 0);
@@ -105,9 +105,8 @@ static void generate_gathers(void) {
             add_barrier(0);
         }
         uint32_t block = round + others < ROUNDS ? 0 : random_below(blocks);
-        struct warp_access *access =
-            access_row(block * PROGRAM_WARPS + random_below(BLOCK_WARPS),
-                       random_below(4) ? LOAD : OTHER_LOAD, 0, 0);
+        struct warp_access *access = access_row(block * PROGRAM_WARPS + random_below(BLOCK_WARPS),
+                                                random_below(4) ? LOAD : OTHER_LOAD, 0, 0);
         for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
             access->addresses[lane] = random_word();
     }

@@ -89,9 +89,8 @@ static const char *code_to_find_place(struct arena *arena) {
 static void mark_wait(struct rewriter *rewriter, uint64_t site) {
     if (!rewriter->options->shows_waits)
         return;
-    const char *has_state =
-        arena_text(rewriter->arena, "setp.ge.u64 %%rt_p, %%rt_mark, %d;\n@%%rt_p",
-                   SEEN_OFFSET - MARKS_OFFSET);
+    const char *has_state = arena_text(
+        rewriter->arena, "setp.ge.u64 %%rt_p, %%rt_mark, %d;\n@%%rt_p", SEEN_OFFSET - MARKS_OFFSET);
     enum side side = rewriter->side;
     rewriter->side = SIDE_BEFORE;
     emit(rewriter,

@@ -57,8 +57,9 @@ static unsigned spaces_of_kernel(const struct rewriter *rewriter) {
 static bool may_be_dropped(const struct rewriter *rewriter, const struct statement *statement,
                            unsigned spaces) {
     const struct semantics *semantics = semantics_at(rewriter, statement);
-    if (kind_to_record(rewriter, statement) != KIND_ACCESS || semantics->space == RT_SPACE_GENERIC ||
-        !(semantics->space & spaces) || statement->operands.count < 2 || !type_bits(statement))
+    if (kind_to_record(rewriter, statement) != KIND_ACCESS ||
+        semantics->space == RT_SPACE_GENERIC || !(semantics->space & spaces) ||
+        statement->operands.count < 2 || !type_bits(statement))
         return false;
     const struct operand *address = &statement->operands.items[has_destination(statement)];
     if (!address->is_address || address->is_expression || address->terms.count != 1 ||

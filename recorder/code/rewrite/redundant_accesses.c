@@ -102,9 +102,8 @@ static bool may_meet_own_pointer(const struct rewriter *rewriter, const struct r
         FOR_EACH (planned, rewriter->planned->sites) {
             const struct rt_site *other = &sites[planned->offset];
             if ((own->space & other->space & RT_SPACE_GLOBAL) && own->pointer == other->pointer &&
-                (own->operation == RT_OP_LOAD
-                     ? other->operation != RT_OP_LOAD
-                     : other->operation != own->operation))
+                (own->operation == RT_OP_LOAD ? other->operation != RT_OP_LOAD
+                                              : other->operation != own->operation))
                 return true;
         }
     }

@@ -41,7 +41,7 @@ struct cell {
     int64_t anchor;   /* The distance of its value from the base. */
     uint32_t region;  /* The one that stored it last. */
     bool is_narrow, is_conditional;
-    bool is_varying; /* From round to round of a folded loop; then it has a stride. */
+    bool is_varying;             /* From round to round of a folded loop; then it has a stride. */
     const struct lookup *lookup; /* If it is 0 for redundant accesses; see redundant_accesses.h. */
 };
 

@@ -227,9 +227,9 @@ static uint32_t shared_cell(struct rewriter *rewriter, const struct operand *val
     struct stretch *stretch = rewriter->stretch;
     struct base base = base_of(value, form, distance);
     uint32_t index = RT_PATH_CELL + 1;
-    while (index < stretch->length && !(are_same_bases(&stretch->cells[index].base, &base) &&
-                                        stretch->cells[index].lookup == lookup &&
-                                        is_near(&stretch->cells[index], *distance)))
+    while (index < stretch->length &&
+           !(are_same_bases(&stretch->cells[index].base, &base) &&
+             stretch->cells[index].lookup == lookup && is_near(&stretch->cells[index], *distance)))
         index++;
     if (index == stretch->length) {
         index = lookup ? new_cell(rewriter, FORM_GLOBAL, false)
