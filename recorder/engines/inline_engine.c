@@ -17,6 +17,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static atomic_bool logs_all; /* For tests: redundant accesses too. */
+
 static bool bind_variable(const struct module *module, const char *binding) {
     const struct module *owner = module->owner;
     size_t symbol = cubin_find_symbol(owner->cubin, STT_OBJECT, binding + strlen(BINDING_PREFIX));
@@ -31,6 +33,7 @@ static bool bind_variable(const struct module *module, const char *binding) {
 static bool load_module(struct module *module) {
     CUdeviceptr variable = 0;
     size_t size = 0;
+    logs_all = getenv("RACETAPE_TEST_LOG_ALL") != NULL;
     module->ignores_clusters = !module->plan->sees_clusters;
     for (size_t i = 1; module->owner && i < module->cubin->symbol_count; i++) {
         const char *name = cubin_symbol(module->cubin, i).name;
@@ -121,7 +124,7 @@ static bool add_watched_stores(const struct kernel *kernel, struct store_watch *
 static void begin_launch(const struct kernel *kernel, const struct rt_launch *launch,
                          const Sanitizer_LaunchData *data, struct submission *submission) {
     permit_launch(kernel->module->context->permits, data->gridId,
-                  !launch->graph.launch && !getenv("RACETAPE_TEST_LOG_ALL"));
+                  !launch->graph.launch && !logs_all);
     if (is_named_kernel_wanted(kernel->named) && !is_clone(data))
         expect_packets(kernel->module->context, launch, data->gridId,
                        inline_launch_tag(data->gridId),

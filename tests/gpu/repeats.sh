@@ -45,9 +45,10 @@ check_steps() {
     same_when_recorded run "$1" ./repeats "$2" "$3"
 }
 
-# record_rounds NAME SEED OPTION...
+# record_rounds NAME SEED OPTION...: timing would decide which accesses are redundant.
 record_rounds() {
-    expect 0 timeout 60 "$racetape" record -o "$1.tape" "${@:3}" -- "$programs/dependence" "$2"
+    RACETAPE_TEST_LOG_ALL=1 expect 0 timeout 60 "$racetape" record -o "$1.tape" "${@:3}" -- \
+        "$programs/dependence" "$2"
     mv out "$1.out"
     "$racetape" dump "$1.tape" >"$1.dump" || fail "cannot dump $*"
 }
