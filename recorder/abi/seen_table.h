@@ -30,8 +30,8 @@ struct seen_table {
 /* `host_permits` are PERMIT_COUNT words of pinned memory. */
 static inline void permit_launch(uint64_t *host_permits, uint64_t grid_id, bool is_permitted) {
     uint64_t launch = grid_id + 1;
-    __atomic_store_n(&host_permits[launch % PERMIT_COUNT],
-                     is_permitted && launch <= rt_field_max(SEEN_LAUNCH) ? launch : 0,
+    uint64_t *permit = &host_permits[launch % PERMIT_COUNT];
+    __atomic_store_n(permit, is_permitted && launch <= rt_field_max(SEEN_LAUNCH) ? launch : 0,
                      __ATOMIC_RELEASE);
 }
 

@@ -44,6 +44,13 @@ KERNEL(global_two_tables) {
     out[ME] = sum;
 }
 
+KERNEL(global_digits) {
+    unsigned key = KEY(0);
+#pragma unroll 1
+    for (int shift = 0; shift < n; shift += 8)
+        atomicAdd(&table[key >> shift & 255], 1);
+}
+
 KERNEL(none_regular) {
     out[ME] = table[3 * ME];
 }
@@ -111,37 +118,66 @@ KERNEL(none_callee) {
 // `first` and `second` stand where its barriers belong.
 #define HISTOGRAM(first, beside, second)                                                           \
     __shared__ __align__(16) int bins[258];                                                        \
-    int *extra = bins + 256;                                                                       \
+    [[maybe_unused]] int *extra = bins + 256;                                                      \
     bins[threadIdx.x] = 0;                                                                         \
     first;                                                                                         \
     atomicAdd(&bins[KEY(0)], 1);                                                                   \
     beside;                                                                                        \
     second;                                                                                        \
-    out[ME] = bins[threadIdx.x];
+    out[ME] = bins[threadIdx.x]
 #define SYNC __syncthreads()
 
-KERNEL(shared_histogram){HISTOGRAM(SYNC, , SYNC)} KERNEL(shared_beside_atomic){
-    HISTOGRAM(SYNC, atomicMax(extra, n), SYNC)} KERNEL(shared_with_fence){
-    HISTOGRAM(SYNC, __threadfence(), SYNC)} KERNEL(none_without_first){
-    HISTOGRAM(, , SYNC)} KERNEL(none_without_second){
-    HISTOGRAM(SYNC, , )} KERNEL(none_conditional_barrier) {
-    HISTOGRAM(SYNC, , if (n > 7) SYNC)
+KERNEL(shared_histogram) {
+    HISTOGRAM(SYNC, , SYNC);
 }
-KERNEL(none_partial_barrier){HISTOGRAM(SYNC, ,
-                                       asm volatile("bar.sync 1, 64;" ::
-                                                        : "memory"))} KERNEL(none_beside_store){
-    HISTOGRAM(SYNC, extra[0] = n, SYNC)} KERNEL(none_beside_wider){
-    HISTOGRAM(SYNC, atomicAdd((unsigned long long *)extra, n), SYNC)} KERNEL(none_beside_generic){
-    HISTOGRAM(SYNC, asm volatile("st.u32 [%0], 0;" ::"l"(other)), SYNC)} KERNEL(none_copy_pending) {
-    HISTOGRAM(__pipeline_memcpy_async(extra, table, 4); SYNC, , SYNC)
+
+KERNEL(shared_beside_atomic) {
+    HISTOGRAM(SYNC, atomicMax(extra, n), SYNC);
 }
+
+KERNEL(shared_with_fence) {
+    HISTOGRAM(SYNC, __threadfence(), SYNC);
+}
+
+KERNEL(none_without_first) {
+    HISTOGRAM(, , SYNC);
+}
+
+KERNEL(none_without_second) {
+    HISTOGRAM(SYNC, , );
+}
+
+KERNEL(none_conditional_barrier) {
+    HISTOGRAM(SYNC, , if (n > 7) SYNC);
+}
+
+KERNEL(none_partial_barrier) {
+    HISTOGRAM(SYNC, , asm volatile("bar.sync 1, 64;" ::: "memory"));
+}
+
+KERNEL(none_beside_store) {
+    HISTOGRAM(SYNC, extra[0] = n, SYNC);
+}
+
+KERNEL(none_beside_wider) {
+    HISTOGRAM(SYNC, atomicAdd((unsigned long long *)extra, n), SYNC);
+}
+
+KERNEL(none_beside_generic) {
+    HISTOGRAM(SYNC, asm volatile("st.u32 [%0], 0;" ::"l"(other)), SYNC);
+}
+
+KERNEL(none_copy_pending) {
+    HISTOGRAM(__pipeline_memcpy_async(extra, table, 4); SYNC, , SYNC);
+}
+
 KERNEL(none_peer) {
-    HISTOGRAM(*cooperative_groups::this_cluster().map_shared_rank(extra, 1) = 0; SYNC, , SYNC)
+    HISTOGRAM(*cooperative_groups::this_cluster().map_shared_rank(extra, 1) = 0; SYNC, , SYNC);
 }
 
 KERNEL(shared_tiles) {
     for (int tile = 0; tile < n; tile++) {
-        HISTOGRAM(SYNC, , SYNC)
+        HISTOGRAM(SYNC, , SYNC);
     }
 }
 

@@ -26,7 +26,7 @@ optional_sites() {
 
 rewritten -lineinfo
 same "the kernels that drop" "$(cut -d' ' -f1,2 lookups | sort -u | xargs)" \
-    "$(sed -n 's/^KERNEL(\(\(global\|shared\)_[a-z_]*\)).*/\1 \2/p' "$tests/ptx/redundancy.cu" | sort | xargs)"
+    "$(sed -n 's/.*\.entry \(\(global\|shared\)_[a-z_]*\)(/\1 \2/p' source.ptx | sort | xargs)"
 same "the groups of an unrolled loop" "$(groups global_unrolled)" '0 0 0 0'
 same "its sites" "$(optional_sites global_unrolled)" 1
 same "the groups of two pointers" "$(groups global_two_tables)" '0 1 0 1'

@@ -98,6 +98,10 @@ static uint64_t origins_of_result(const struct statement *statement, const uint6
                      : text_begins(term->text, "%tid") || text_is(term->text, "%laneid")
                          ? FROM_THREAD
                          : 0;
+    /* A loop may also make its indices of an earlier one, as it takes the digits of a key. */
+    if ((found & ~(uint64_t)FROM_PLACE) &&
+        (opcode_is(statement, "shr") || opcode_is(statement, "bfe") || opcode_is(statement, "xor")))
+        return found | index_bit;
     if (!(opcode_is(statement, "ld") || opcode_is(statement, "atom")) ||
         has_modifier(statement, "param"))
         return found;
