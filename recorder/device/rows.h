@@ -196,7 +196,7 @@ DEVICE void put_row(struct sink *sink, uint32_t group, uint64_t value) {
         return;
     unsigned second = moved ? first_lane(moved) : first;
     int32_t stride = (int32_t)word_from_lane(lanes, (uint32_t)offset, second);
-    if (second > first + 1)
+    if (second - first > 1)
         stride /= (int32_t)(second - first);
     int32_t expected = value ? (int32_t)((uint32_t)stride * (this_lane() - first)) : 0;
     if (!is_near || !rt_fits_signed(stride, 0, 26) || ballot(lanes, (int32_t)offset != expected)) {
