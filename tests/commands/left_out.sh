@@ -24,6 +24,8 @@ for tape in "$tests"/samples/*.tape; do
     wanted=$(serious whole.db)
     IFS=, read -r launches blocks <<<"$(ask whole.db 'SELECT count(*), ifnull(max(recorded_blocks), 0) FROM launches')"
     [ "$blocks" -le 2 ] || adds_nothing "$sample" step 2
+    # No recording has a repeat whose original is left out.
+    [ "$(ask whole.db 'SELECT launches_repeated FROM summary')" = 0 ] || continue
     for ((launch = 1; launches > 1 && launch <= launches && launch <= 4; launch++)); do
         adds_nothing "$sample" omit $launch
         adds_nothing "$sample" stop $launch
