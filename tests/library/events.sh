@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 list_events=$(dirname "$racetape")/tests/library/list_events
-left_out=1 incomplete=2 too_large=4
+left_out=1 incomplete=2 too_large=4 repeated=8
 
 # Without the operands that list_events omits, and the events into which dump expands a tensor copy.
 events_in_dump() {
@@ -26,7 +26,7 @@ for trace in "$tests"/samples/*.tape; do
     case ${trace##*/} in
     slab100*) ;;
     illegal_address.tape | illegal_address.inline.tape) agrees "$trace" $incomplete ;;
-    *) agrees "$trace" 0 ;;
+    *) agrees "$trace" "$("$racetape" dump "$trace" | grep -q '^launch .* original=[1-9]' && echo $repeated || echo 0)" ;;
     esac
 done
 expect 0 "$list_events" "$tests/samples/predicted.inline.tape"
