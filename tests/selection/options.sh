@@ -51,7 +51,8 @@ expect 0 "$racetape" record -fo run.tape -- env
 grep -o '^RACETAPE_[A-Z_]*' out | sort >plain
 expect 0 "$racetape" record -fo run.tape "${everything[@]}" -- env
 mapfile -t stale < <(grep ^RACETAPE_ out)
-same "the variables of the options" $((${#stale[@]} - $(wc -l <plain))) 12
+# --keep-last also takes one away, that of the repeats.
+same "the variables of the options" $((${#stale[@]} - $(wc -l <plain))) 11
 expect 0 env "${stale[@]}" "$racetape" record -fo run.tape -- env
 same "the variables without options" "$(grep -o '^RACETAPE_[A-Z_]*' out | sort)" "$(cat plain)"
 

@@ -71,7 +71,7 @@ static void absent_options_have_their_defaults(void **state) {
     assert_int_equal(options.format, 0);
     assert_null(options.baseline);
     assert_true(parses(&record, "program"));
-    assert_int_equal(options.pool_bytes, 256 << 20);
+    assert_int_equal(options.pool_bytes, 16 << 20);
     assert_string_equal(options.engine, "auto");
 }
 
