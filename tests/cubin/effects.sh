@@ -18,6 +18,8 @@ for gpu in ${CUDA_ARCHITECTURES:-sm_90}; do
     [ "${gpu#sm_}" -lt 90 ] || gpu+=a # With the instructions that only this GPU has.
     expect 0 "${NVCC:-nvcc}" -cubin -std=c++17 -arch="$gpu" -o cubin "$tests/cubin/instructions.cu"
     compare cubin
+    # There each kernel first resets the convergence barriers, of which nvdisasm shows no effects.
+    [ "$gpu" != sm_87 ] || sed -Ei '/\*0(0.|1[0-3])0\*.*(BMOV|UR2)/d' compared
     has compared '^compared [0-9]{3,}$'
     has compared '^unknown: .* TEX'
     # Only textures, surfaces and rare products may be unknown.

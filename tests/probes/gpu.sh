@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/shell.sh"
 # shellcheck source=tests/probes/marks.sh
 . "$tests/probes/marks.sh"
-need_gpu
+need_gpu_alone # Another process on the GPU would outlast the delays.
 build_programs stores stores.bare pipeline blocks_write_back loop_carried_scalar ||
     fail "cannot build the programs"
 

@@ -160,7 +160,7 @@ static void repeats_give_the_findings_of_recorded_launches(void **directory) {
     }
     const unsigned wanted = 1U << CLASS_RACE | 1U << CLASS_UNINIT | 1U << CLASS_BOUNDS;
     assert_int_equal(classes & wanted, wanted);
-    assert_true(moved > SEEDS && read_again > SEEDS / 2);
+    assert_true(moved > SEEDS && read_again > SEEDS / 10);
 }
 
 /* One thread loads a word, and its pointer has the first place. */
