@@ -147,9 +147,9 @@ static const struct allocation_use *find_origin(const struct candidate *candidat
     const struct allocation_use *own = place ? &candidate->uses->list.items[place - 1] : NULL;
     if (own && distance_to(candidate->facts, own, !candidate->end) < MAX_ELEMENT_GAP)
         return own;
-    bool is_single = use->accesses == 1 && size_of(use) <= MAX_ELEMENT_WIDTH;
-    for (size_t i = 0; is_single && i < candidate->uses->list.count; i++) {
-        const struct allocation_use *other = &candidate->uses->list.items[i];
+    if (use->accesses != 1 || size_of(use) > MAX_ELEMENT_WIDTH)
+        return NULL;
+    FOR_EACH (other, candidate->uses->list) {
         if (other->allocation == candidate->neighbour && are_of_one_line(candidate, other) &&
             distance_to(candidate->facts, other, !candidate->end) == 0)
             return other;
