@@ -155,9 +155,13 @@ static bool is_in_librarys_memory(const struct locations *locations,
     return !before || is_nvidia_call(locations, before->frame);
 }
 
-/* The other remedies mend a kernel's own flags and waits, so its threads are meant to share. */
-static bool lacks_all_order(const struct witness *witness) {
+/* The other remedies mend a kernel's own flags and waits, so its threads are meant to share. So are
+ * blocks whose race is a mere warning, since that lacks only an acquire. */
+static bool lacks_all_order(const struct finding *finding) {
+    const struct witness *witness = best_witness(finding);
     enum remedy remedy = witness->explanation->remedy;
+    if (witness == &finding->witnesses[REACH_GRID] && witness->severity == SEVERITY_WARNING)
+        return false;
     return !has_cause(witness, CAUSE_VOLATILE) &&
            (remedy == REMEDY_NO_BARRIER || remedy == REMEDY_ONE_WRITER || remedy == REMEDY_ATOMIC ||
             remedy == REMEDY_SYNCWARP || remedy == REMEDY_SYNCTHREADS ||
@@ -181,11 +185,11 @@ static bool may_be_overlap(const struct locations *locations, const struct findi
     case ORIGIN_NVIDIA:
         /* cuSOLVER works in place by design. Where results leave through a tensor map, other stores
          * go to the workspace. */
-        return lacks_all_order(witness) && fnmatch("libcusolver*", library, 0) != 0 &&
+        return lacks_all_order(finding) && fnmatch("libcusolver*", library, 0) != 0 &&
                (has_read || !(is_framework_call(locations, witness->launch->frame) ||
                               writes_through_map(witness->launch->kernel)));
     case ORIGIN_FRAMEWORK:
-        return lacks_all_order(witness) && has_read;
+        return lacks_all_order(finding) && has_read;
     case ORIGIN_COMPILER:
         return false;
     default:
@@ -251,6 +255,6 @@ uint32_t internal_gaps(const struct locations *locations, const struct launch *l
         return 0;
     if (is_scheduled_by_xla(locations, launch->frame))
         return ~of_recording;
-    return RT_UNRECORDED_MATRIX | GAP_BARRIERS | GAP_UNCERTAIN_FENCE | GAP_SAMPLED_FLAGS |
-           GAP_FOREIGN_FLAG | GAP_ORDERED_HEAP | GAP_EARLY_LAUNCH;
+    return RT_UNRECORDED_MATRIX | GAP_BARRIERS | GAP_BROKEN_ORDER | GAP_UNCERTAIN_FENCE |
+           GAP_SAMPLED_FLAGS | GAP_FOREIGN_FLAG | GAP_ORDERED_HEAP | GAP_EARLY_LAUNCH;
 }

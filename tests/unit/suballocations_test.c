@@ -25,6 +25,8 @@ enum {
 #define EMPTY OPERATOR("19empty_memory_format")
 #define PYTHON(path, number)                                                                       \
     { .file = (path), .line = (number), .module = RT_PYTHON_MODULE }
+#define CUBLAS                                                                                     \
+    { .function = "cublasLtMatmul", .module = "libcublasLt.so.13" }
 #define INSTALLED PYTHON("/site-packages/torch/nn/linear.py", 1)
 #define LINE(number) PYTHON("train.py", number)
 #define MAIN(number)                                                                               \
@@ -37,7 +39,7 @@ static struct simulated_host host;
 static uint64_t last_id;
 
 static struct found {
-    uint32_t classes, gaps, reused;
+    uint32_t classes, gaps, callers_gaps, reused;
     uint64_t occurrences;
     const char *cause;
     enum remedy remedy;
@@ -109,22 +111,27 @@ static void fill(uint64_t stream, uint64_t stack) {
                            .transfer = {1, stream, stack, 0, UNIT, 1, .target = CELL}});
 }
 
-/* Of one kernel without lines, whose warps all load or store the same 32 words. */
-static void launch_warps(uint64_t stack, enum site_name site, uint64_t offset, uint32_t warps,
-                         uint64_t stream) {
-    begin(1, 32 * warps);
+/* The small program, as one kernel without lines. */
+static void submit(uint64_t stack, uint64_t stream, uint64_t blocks, uint64_t warps) {
     for (size_t i = 0; i < PROGRAM_SITES; i++)
         small_program.sites[i].line = 0;
-    for (uint32_t warp = 0; warp < warps; warp++)
-        access_row(warp, site, CELL + offset, 4);
     exit_all_warps();
-    struct rt_launch launch = {++host.lines, 1, 1,         stream,
-                               stack,        0, {1, 1, 1}, {32ULL * warps, 1, 1}};
+    struct rt_launch launch = {++host.lines,      1, 1, stream, stack, 0, {blocks, 1, 1},
+                               {32 * warps, 1, 1}};
     if (launch.id == 1)
         write_simulated_kernel(host.writer, &small_program, launch);
     else
         put((struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
     write_simulated_events(host.writer, &small_program, host.lines, 0);
+}
+
+/* They all load or store the same 32 words. */
+static void launch_warps(uint64_t stack, enum site_name site, uint64_t offset, uint32_t warps,
+                         uint64_t stream) {
+    begin(1, 32 * warps);
+    for (uint32_t warp = 0; warp < warps; warp++)
+        access_row(warp, site, CELL + offset, 4);
+    submit(stack, stream, 1, warps);
 }
 
 static void launch_binary(uint64_t stack, enum site_name site, uint64_t offset) {
@@ -152,6 +159,8 @@ static void expect(void **directory, uint32_t classes) {
     }
     FOR_EACH (launch, results->recording->processes.items[0]->launches) {
         found.gaps |= result_of(results, launch)->gaps;
+        found.callers_gaps |=
+            result_of(results, launch)->gaps & ~internal_gaps(&results->locations, launch);
         found.reused += result_of(results, launch)->reuses_check;
     }
     findings_release(&all);
@@ -331,18 +340,57 @@ static void an_overrun_is_not_named_after_what_lay_there(void **directory) {
 }
 
 static void two_writes_of_cublas_are_the_callers_only_without_framework(void **directory) {
-    const struct rt_frame cublas = {.function = "cublasLtMatmul", .module = "libcublasLt.so.13"};
     for (int kind = 0; kind < 3; kind++) {
         start_torch(directory);
         ones(0, UNIT, 5);
-        launch_warps(kind == 1 ? STACK(LINE(6), OPERATOR("6linear"), cublas)
-                               : STACK(MAIN(6), cublas),
+        launch_warps(kind == 1 ? STACK(LINE(6), OPERATOR("6linear"), CUBLAS)
+                               : STACK(MAIN(6), CUBLAS),
                      STORE, 0, 2, 1);
         if (kind == 2)
             put((struct rt_record){RT_RECORD_TENSOR_USE,
                                    .tensor_use = {1, BULK_STORE, RT_TENSOR_STORE}});
         expect(directory, RACE);
         assert_int_equal(found.owner, kind ? OWNER_LIBRARY : OWNER_CALLER);
+    }
+}
+
+/* Each of three blocks passes a flag to the next. The second does not acquire. */
+static void pass_flags(uint64_t stack, int64_t ticket_step) {
+    uint64_t ticket = 100;
+    begin(3, 32);
+    make_access(0, 1, STORE, CELL);
+    for (uint32_t block = 0; block < 2; block++) {
+        uint32_t next = (block + 1) * PROGRAM_WARPS;
+        uint64_t flag = CELL + 64 + UINT64_C(4) * block;
+        event(
+            block * PROGRAM_WARPS,
+            (struct warp_event){
+                RT_EVENT_PUBLISH, BARRIER, 1, RT_SCOPE_DEVICE, {ticket += (uint64_t)ticket_step}});
+        make_access(block * PROGRAM_WARPS, 1, FLAG_STORE, flag);
+        make_access(next, 1, FLAG_LOAD, flag);
+        event(next, (struct warp_event){RT_EVENT_OBSERVE,
+                                        BARRIER,
+                                        1,
+                                        block ? RT_SCOPE_DEVICE : 0,
+                                        {ticket += (uint64_t)ticket_step}});
+    }
+    make_access(2 * PROGRAM_WARPS, 1, LOAD, CELL);
+    submit(stack, 1, 3, 1);
+}
+
+static void a_closed_kernels_flags_are_not_the_callers(void **directory) {
+    start_torch(directory);
+    ones(0, UNIT, 5);
+    pass_flags(STACK(MAIN(6), CUBLAS), 1);
+    expect(directory, RACE);
+    assert_int_equal(found.owner, OWNER_LIBRARY);
+    for (int is_library = 0; is_library < 2; is_library++) {
+        start_torch(directory);
+        ones(0, UNIT, 5);
+        pass_flags(is_library ? STACK(MAIN(6), CUBLAS) : STACK(MAIN(6)), -1);
+        expect(directory, 0);
+        assert_int_equal(found.gaps, GAP_BROKEN_ORDER);
+        assert_int_equal(found.callers_gaps, is_library ? 0 : GAP_BROKEN_ORDER);
     }
 }
 
@@ -494,6 +542,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_freed_segment_takes_its_tensors_with_it),
         TEST_IN_DIRECTORY(an_overrun_is_not_named_after_what_lay_there),
         TEST_IN_DIRECTORY(two_writes_of_cublas_are_the_callers_only_without_framework),
+        TEST_IN_DIRECTORY(a_closed_kernels_flags_are_not_the_callers),
         TEST_IN_DIRECTORY(a_race_with_the_start_of_a_capture_is_pytorchs),
         TEST_IN_DIRECTORY(a_tensor_without_caching_has_its_name),
         TEST_IN_DIRECTORY(a_pool_below_pytorch_may_have_other_users),
