@@ -4,7 +4,8 @@
 . "$(dirname "$0")/../support/shell.sh"
 file=loop_carried_scalar.cu
 original=$tests/cases/$file
-sample=$tests/samples/loop_carried_scalar.tape
+sample=$scratch/sample.tape # Without its records of excerpts.
+expect 0 "$edit_trace" "$tests/samples/loop_carried_scalar.tape" "$sample" lose 31
 
 # reread NAME <SOURCE: makes NAME.tape and, once the source is gone, NAME.db.
 reread() {

@@ -5,7 +5,8 @@
 # shellcheck source=tests/html/browser.sh
 . "$tests/html/browser.sh"
 helpers=$(dirname "$racetape")/tests/html
-sample=$tests/samples/loop_carried_scalar.tape
+sample=$scratch/sample.tape # Without its records of excerpts.
+expect 0 "$edit_trace" "$tests/samples/loop_carried_scalar.tape" "$sample" lose 31
 
 # publish NAME STATUS [OPTION...]: makes NAME.html of NAME.db.
 publish() {
@@ -22,7 +23,7 @@ derive() {
 
 start_browser
 
-database sample loop_carried_scalar
+expect 0 "$racetape" analyze "$sample" -o sample.db
 publish sample 1
 visit sample.html
 shows h1 '1 error'

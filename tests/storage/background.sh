@@ -65,7 +65,9 @@ keeps_results() {
     start_check "$once" "$(sample loop_carried_scalar)"
     await grep -qs 'so far' err
     local segment=(kept/racetape-*/run.tape/process-*/*.seg)
-    overwrite "${segment[0]}" $(($(wc -c <"${segment[0]}") - 400)) damage
+    local packets
+    packets=$(LC_ALL=C grep -obUaP '\x89CHK\x02' "${segment[0]}" | head -n 1 | cut -d: -f1)
+    overwrite "${segment[0]}" $((packets + 64)) damage
     end_check 1
     lacks out 'not whole'
     expect 3 "$racetape" verify kept/run.tape

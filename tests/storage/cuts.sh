@@ -35,7 +35,9 @@ drop_from() {
     expect 0 "$racetape" record -o "$2" --force -- "${tiny_ring[@]}" "$replay" -s -r "$3" "$1"
     if has_dropped "$2"; then
         expect_nothing_invented "$2" whole
-        same "what analyze says of the end of $2" "$(cat "$2.err")" ""
+        # A real run with --keep-last has no repeats, whose originals it could lose.
+        "$racetape" dump "$1" | grep -q ' original=[1-9]' ||
+            same "what analyze says of the end of $2" "$(cat "$2.err")" ""
     else
         drop_from "$1" "$2" $((2 * $3))
     fi

@@ -30,7 +30,7 @@ enum {
 };
 
 static unsigned long rounds = 1, delay;
-static bool is_shredded, hangs, forks, names_tests;
+static bool is_shredded, hangs, forks, names_tests, has_repeats;
 static uint64_t launch_offset, last_launch;
 static pid_t parent;
 static volatile sig_atomic_t last_signal;
@@ -43,14 +43,28 @@ static void end_step(void) {
 }
 
 static bool is_call(enum rt_record_kind kind) {
-    return kind >= RT_RECORD_LAUNCH && kind <= RT_RECORD_UNSEEN;
+    return (kind >= RT_RECORD_LAUNCH && kind <= RT_RECORD_UNSEEN) || kind == RT_RECORD_MOVE;
+}
+
+static void note_repeat(void *unused, const struct rt_record *record) {
+    (void)unused;
+    has_repeats |= record->kind == RT_RECORD_LAUNCH && record->launch.original;
+}
+
+/* Each round is recorded anew, so the launch of a sample without repeats never gets one. */
+static void renumber(struct rt_launch *launch) {
+    last_launch = launch->id += launch_offset;
+    launch->original += launch->original ? launch_offset : 0;
+    launch->flags &= has_repeats ? UINT64_MAX : ~(uint64_t)RT_LAUNCH_MAY_BE_ORIGINAL;
 }
 
 static void replay_record(void *unused, const struct rt_record *original) {
     (void)unused;
     struct rt_record record = *original;
     if (record.kind == RT_RECORD_LAUNCH)
-        last_launch = record.launch.id += launch_offset;
+        renumber(&record.launch);
+    else if (record.kind == RT_RECORD_MOVE)
+        record.move.launch += launch_offset;
     else if (record.kind == RT_RECORD_LAUNCH_FAILED)
         record.launch_failed.launch += launch_offset;
     if (record.kind == RT_RECORD_LAUNCH)
@@ -149,7 +163,8 @@ int main(int argc, char **argv) {
     for (int option; (option = getopt(argc, argv, "r:d:sHcftn")) != -1;)
         take_option(option);
     struct rt_trace *sample = NULL;
-    if (optind == argc || rt_trace_open(argv[optind], &sample) != RT_OK)
+    if (optind == argc || rt_trace_open(argv[optind], &sample) != RT_OK ||
+        !read_part(sample, sample->parts, (struct part_visitor){note_repeat}))
         return 2;
     /* As in the recorder, a program runs even if it cannot be recorded. */
     const char *trace = getenv(TRACE_VARIABLE);
