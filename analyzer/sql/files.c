@@ -112,10 +112,11 @@ bool database_open_cache(struct database *database, const char *path, bool for_w
         return open_for_reading(database, path, CACHE_APPLICATION_ID);
     *database = (struct database){.path = path};
     /* An analysis that was just killed may hold its lock for a moment. Entries have checksums, so
-     * they need not wait for the disk. */
+     * they need not wait for the disk. The exclusive mode comes after the lock: in that mode, two
+     * analyses that wait would each keep a shared lock, and so block the other. */
     if (!connect_to(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) ||
-        !run_script(database, "PRAGMA busy_timeout = 3000; PRAGMA locking_mode = EXCLUSIVE;"
-                              "PRAGMA synchronous = OFF; BEGIN EXCLUSIVE; ROLLBACK"))
+        !run_script(database, "PRAGMA busy_timeout = 3000; PRAGMA synchronous = OFF;"
+                              "BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; ROLLBACK"))
         return false;
     struct stat info;
     bool is_new = stat(path, &info) == 0 && info.st_size == 0;

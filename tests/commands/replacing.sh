@@ -51,6 +51,27 @@ two_analyses_together() {
     done
 }
 
+# Both wait for the lock on the file that they would resume from, until its holder lets go.
+two_analyses_waiting() {
+    local first second status
+    coproc python3 -c 'import sqlite3
+file = sqlite3.connect("run.db.resume")
+file.execute("BEGIN IMMEDIATE")
+input("locked\n")'
+    read -ru "${COPROC[0]}"
+    "$racetape" analyze ../racy.tape -o run.db &
+    first=$!
+    "$racetape" analyze ../racy.tape -o run.db &
+    second=$!
+    sleep 0.3
+    echo >&"${COPROC[1]}"
+    wait $first
+    status=$?
+    wait $second
+    same "the sum of the statuses" $((status + $?)) 2
+    expect 1 "$racetape" report run.db
+}
+
 # modes_are MODE FILE...
 modes_are() {
     same "the mode of ${*:2}" "$(stat -c %a "${@:2}" | sort -u)" "$1"
@@ -118,4 +139,4 @@ job_array() {
 }
 
 side_by_side only_own_files file_appears_meanwhile 'file_appears_meanwhile --force' \
-    two_analyses_together permissions drafts signal_while_writing job_array
+    two_analyses_together two_analyses_waiting permissions drafts signal_while_writing job_array
