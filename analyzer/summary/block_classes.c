@@ -77,52 +77,52 @@ static void add_hulls_beyond_areas(struct ranges *beyond, struct range_slice rea
     }
 }
 
-void add_to_census(struct class_census *census, uint32_t index, const struct block_class *block,
-                   struct range_slice reads, struct range_slice writes) {
-    census->lacks_class |=
-        !block->id.low || census->classes.count > MAX_CLASSES || census->starts.count > UINT32_MAX;
-    if (census->lacks_class)
+void count_block(struct launch_classes *classes, uint32_t index, const struct block_class *block,
+                 struct range_slice reads, struct range_slice writes) {
+    classes->lacks_class |=
+        !block->id.low || classes->list.count > MAX_CLASSES || classes->starts.count > UINT32_MAX;
+    if (classes->lacks_class)
         return;
-    size_t place = first_with_digest(&census->class_index, block->id, census->classes.count);
-    if (place == census->classes.count)
-        PUSH(census->classes) = *block;
-    while (census->blocks.count <= index)
-        PUSH(census->blocks) = (struct counted_block){0};
-    census->blocks.items[index] =
-        (struct counted_block){(uint32_t)place + 1, (uint32_t)census->starts.count};
+    size_t place = first_with_digest(&classes->class_index, block->id, classes->list.count);
+    if (place == classes->list.count)
+        PUSH(classes->list) = *block;
+    while (classes->blocks.count <= index)
+        PUSH(classes->blocks) = (struct counted_block){0};
+    classes->blocks.items[index] =
+        (struct counted_block){(uint32_t)place + 1, (uint32_t)classes->starts.count};
     for (size_t at = 0; at < MAX_MOVED_AREAS && block->areas[at].end; at++)
-        PUSH(census->starts) = block->areas[at].start;
-    add_hulls_beyond_areas(&census->beyond_areas, reads, block->areas);
-    census->has_scattered_block |= reads.count + writes.count > MAX_BLOCK_RANGES;
-    if (census->has_scattered_block)
+        PUSH(classes->starts) = block->areas[at].start;
+    add_hulls_beyond_areas(&classes->beyond_areas, reads, block->areas);
+    classes->has_scattered_block |= reads.count + writes.count > MAX_BLOCK_RANGES;
+    if (classes->has_scattered_block)
         return;
     for (size_t i = 0; i < writes.count; i++)
-        PUSH(census->written.list) = writes.items[i];
-    add_reads_beyond(&census->beyond_writes, reads, writes);
+        PUSH(classes->written.list) = writes.items[i];
+    add_reads_beyond(&classes->beyond_writes, reads, writes);
 }
 
-struct block_class class_of_block(const struct class_census *census, size_t index) {
-    struct counted_block block = census->blocks.items[index];
+struct block_class class_of_block(const struct launch_classes *classes, size_t index) {
+    struct counted_block block = classes->blocks.items[index];
     if (!block.class_number)
         return (struct block_class){0};
-    struct block_class found = census->classes.items[block.class_number - 1];
+    struct block_class found = classes->list.items[block.class_number - 1];
     for (size_t at = 0; at < MAX_MOVED_AREAS && found.areas[at].end; at++) {
-        uint64_t start = census->starts.items[block.first_start + at];
+        uint64_t start = classes->starts.items[block.first_start + at];
         found.areas[at] =
             (struct range){start, start + found.areas[at].end - found.areas[at].start};
     }
     return found;
 }
 
-static bool are_blocks_apart(struct class_census *census) {
-    if (census->has_scattered_block)
+static bool are_blocks_apart(struct launch_classes *classes) {
+    if (classes->has_scattered_block)
         return false;
-    ranges_sort(&census->written);
-    for (size_t i = 1; i < census->written.list.count; i++)
-        if (census->written.list.items[i - 1].end > census->written.list.items[i].start)
+    ranges_sort(&classes->written);
+    for (size_t i = 1; i < classes->written.list.count; i++)
+        if (classes->written.list.items[i - 1].end > classes->written.list.items[i].start)
             return false;
-    ranges_normalize(&census->beyond_writes);
-    return !ranges_overlap_any(&census->beyond_writes, &census->written);
+    ranges_normalize(&classes->beyond_writes);
+    return !ranges_overlap_any(&classes->beyond_writes, &classes->written);
 }
 
 static bool holds(const struct ranges *ranges, struct range range) {
@@ -132,14 +132,14 @@ static bool holds(const struct ranges *ranges, struct range range) {
 
 /* A read has a span only if it meets the launch's writes. That must be so for no read, or for just
  * those in areas. */
-static bool can_move_spans(struct class_census *census, const struct footprint *footprint) {
+static bool can_move_spans(struct launch_classes *classes, const struct footprint *footprint) {
     const struct ranges *writes = &footprint->parts[FOOTPRINT_WRITES];
     bool has_read_spans = ranges_overlap_any(&footprint->parts[FOOTPRINT_READS], writes);
-    ranges_normalize(&census->beyond_areas);
-    if (has_read_spans && ranges_overlap_any(&census->beyond_areas, writes))
+    ranges_normalize(&classes->beyond_areas);
+    if (has_read_spans && ranges_overlap_any(&classes->beyond_areas, writes))
         return false;
-    for (size_t i = 0; i < census->blocks.count; i++) {
-        struct block_class block = class_of_block(census, i);
+    for (size_t i = 0; i < classes->blocks.count; i++) {
+        struct block_class block = class_of_block(classes, i);
         if (block.has_many_areas)
             return false;
         for (size_t at = 0; has_read_spans && at < MAX_MOVED_AREAS; at++)
@@ -160,9 +160,9 @@ static bool extend_run(struct area_run *run, uint64_t index, const struct block_
     return true;
 }
 
-static void keep_areas(const struct class_census *census, struct summary *summary) {
-    for (size_t i = 0; i < census->blocks.count && summary->areas.count <= MAX_AREA_RUNS; i++) {
-        struct block_class block = class_of_block(census, i);
+static void keep_areas(const struct launch_classes *classes, struct summary *summary) {
+    for (size_t i = 0; i < classes->blocks.count && summary->areas.count <= MAX_AREA_RUNS; i++) {
+        struct block_class block = class_of_block(classes, i);
         if (i && extend_run(&summary->areas.items[summary->areas.count - 1], i, &block))
             continue;
         struct area_run run = {i};
@@ -175,21 +175,21 @@ static void keep_areas(const struct class_census *census, struct summary *summar
     SHRINK(summary->areas);
 }
 
-void judge_census(struct class_census *census, struct summary *summary) {
-    if (census->lacks_class || summary->sync == SYNC_CLOCKS ||
-        census->classes.count > summary->blocks / MIN_BLOCKS_PER_CLASS)
+void judge_classes(struct launch_classes *classes, struct summary *summary) {
+    if (classes->lacks_class || summary->sync == SYNC_CLOCKS ||
+        classes->list.count > summary->blocks / MIN_BLOCKS_PER_CLASS)
         return;
-    summary->are_blocks_apart = are_blocks_apart(census);
-    if (!summary->are_blocks_apart && can_move_spans(census, &summary->footprint))
-        keep_areas(census, summary);
+    summary->are_blocks_apart = are_blocks_apart(classes);
+    if (!summary->are_blocks_apart && can_move_spans(classes, &summary->footprint))
+        keep_areas(classes, summary);
 }
 
-void census_release(struct class_census *census) {
-    RELEASE(census->classes);
-    digest_table_release(&census->class_index);
-    RELEASE(census->blocks);
-    RELEASE(census->starts);
-    RELEASE(census->written.list);
-    RELEASE(census->beyond_writes.list);
-    RELEASE(census->beyond_areas.list);
+void launch_classes_release(struct launch_classes *classes) {
+    RELEASE(classes->list);
+    digest_table_release(&classes->class_index);
+    RELEASE(classes->blocks);
+    RELEASE(classes->starts);
+    RELEASE(classes->written.list);
+    RELEASE(classes->beyond_writes.list);
+    RELEASE(classes->beyond_areas.list);
 }

@@ -45,8 +45,8 @@ struct block_class end_class(struct classifier *classifier, const struct event_t
 void classifier_release(struct classifier *classifier);
 
 /* What the blocks of a launch have shown so far. Ready when zeroed. */
-struct class_census {
-    VECTOR(struct block_class) classes; /* As their first blocks have them. */
+struct launch_classes {
+    VECTOR(struct block_class) list; /* As their first blocks have them. */
     struct digest_table class_index;
     VECTOR(struct counted_block) blocks; /* By their indexes. */
     VECTOR(uint64_t) starts;             /* Of the blocks' areas. */
@@ -57,15 +57,15 @@ struct class_census {
 };
 
 /* The ranges are normalized. */
-void add_to_census(struct class_census *census, uint32_t index, const struct block_class *block,
-                   struct range_slice reads, struct range_slice writes);
+void count_block(struct launch_classes *classes, uint32_t index, const struct block_class *block,
+                 struct range_slice reads, struct range_slice writes);
 
-/* As end_class gave it, once the census has been judged to be of use. */
-struct block_class class_of_block(const struct class_census *census, size_t index);
+/* As end_class gave it, once the classes have been judged to be of use. */
+struct block_class class_of_block(const struct launch_classes *classes, size_t index);
 
 /* For a complete summary with each block once. If classes will spare replays, it sets
  * `are_blocks_apart` or fills `areas`. */
-void judge_census(struct class_census *census, struct summary *summary);
-void census_release(struct class_census *census);
+void judge_classes(struct launch_classes *classes, struct summary *summary);
+void launch_classes_release(struct launch_classes *classes);
 
 #endif

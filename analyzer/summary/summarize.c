@@ -21,7 +21,7 @@ enum {
 struct gathering {
     struct range_batch range_batches[LIST_COUNT];
     VECTOR(struct digest) signatures; /* By the block. */
-    struct class_census census;
+    struct launch_classes classes;
     struct range extents[]; /* For each site. */
 };
 
@@ -155,25 +155,24 @@ static void collect_signature(const struct summary_pass *pass, struct summary_ta
                               uint32_t block, const struct block_summary *found) {
     struct gathering *gathering = task->gathering;
     if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD) {
-        gathering->census.lacks_class = true;
+        gathering->classes.lacks_class = true;
         return;
     }
     while (gathering->signatures.count <= block)
         PUSH(gathering->signatures) = (struct digest){0};
     task->summary->has_block_twice |= gathering->signatures.items[block].low != 0;
     gathering->signatures.items[block] = found->totals.inner;
-    add_to_census(&gathering->census, block, &found->block_class,
-                  ranges_of(pass, found, FOOTPRINT_READS),
-                  ranges_of(pass, found, FOOTPRINT_WRITES));
+    count_block(&gathering->classes, block, &found->block_class,
+                ranges_of(pass, found, FOOTPRINT_READS), ranges_of(pass, found, FOOTPRINT_WRITES));
 }
 
 static void keep_signatures(const struct summary_task *task) {
     struct summary *summary = task->summary;
     struct gathering *gathering = task->gathering;
-    judge_census(&gathering->census, summary);
+    judge_classes(&gathering->classes, summary);
     for (uint32_t block = 0; block < gathering->signatures.count; block++) {
         struct digest signature = has_classes(summary)
-                                      ? class_of_block(&gathering->census, block).id
+                                      ? class_of_block(&gathering->classes, block).id
                                       : gathering->signatures.items[block];
         if (!rt_is_sampled(block, task->task.launch->layout.block_step))
             continue;
@@ -230,7 +229,7 @@ static void end_gathering(struct summary_task *task) {
     SHRINK(summary->buffers.list);
     SHRINK(summary->signatures);
     RELEASE(task->gathering->signatures);
-    census_release(&task->gathering->census);
+    launch_classes_release(&task->gathering->classes);
     discard(task->gathering);
     task->gathering = NULL;
 }
