@@ -249,12 +249,15 @@ static bool has_users_site(const struct locations *locations, const struct launc
 
 /* Gaps that hide accesses to global memory, or that keep the checks of bounds and unwritten memory
  * from running, also hide the caller's mistakes. */
-uint32_t internal_gaps(const struct locations *locations, const struct launch *launch) {
+uint32_t internal_gaps(const struct results *results, const struct launch *launch) {
+    const struct locations *locations = &results->locations;
     const uint32_t of_recording = GAP_INCOMPLETE | GAP_NEWER_FEATURE | GAP_UNKNOWN_SITE;
+    const uint32_t of_kernel = RT_UNRECORDED_MATRIX | GAP_BARRIERS | GAP_BROKEN_ORDER |
+                               GAP_UNCERTAIN_FENCE | GAP_SAMPLED_FLAGS | GAP_FOREIGN_FLAG |
+                               GAP_ORDERED_HEAP | GAP_EARLY_LAUNCH;
     if (has_users_site(locations, launch))
         return 0;
     if (is_scheduled_by_xla(locations, launch->frame))
         return ~of_recording;
-    return RT_UNRECORDED_MATRIX | GAP_BARRIERS | GAP_BROKEN_ORDER | GAP_UNCERTAIN_FENCE |
-           GAP_SAMPLED_FLAGS | GAP_FOREIGN_FLAG | GAP_ORDERED_HEAP | GAP_EARLY_LAUNCH;
+    return of_kernel & ~result_of(results, launch)->global_gaps;
 }

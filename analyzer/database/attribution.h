@@ -22,6 +22,6 @@ struct attribution attribute_hazard(const struct locations *locations,
                                     const struct finding *finding);
 
 /* The gaps that, in this launch, would hide nothing that its caller can get wrong. */
-uint32_t internal_gaps(const struct locations *locations, const struct launch *launch);
+uint32_t internal_gaps(const struct results *results, const struct launch *launch);
 
 #endif

@@ -17,9 +17,11 @@ static const struct launch *launch_that_ran(const struct row_writer *writer,
 
 static bool is_internal_gap(struct row_writer *writer, const struct launch *launch, unsigned bit) {
     const uint32_t is_set = UINT32_C(1) << 31; /* No gap has this bit. */
-    uint64_t key = digest_chained((struct digest){(uintptr_t)launch->kernel}, launch->frame).low;
+    struct digest kind = {(uintptr_t)launch->kernel,
+                          result_of(writer->results, launch)->global_gaps};
+    uint64_t key = digest_chained(kind, launch->frame).low;
     if (!map_get(&writer->internal_gaps, key))
-        map_put(&writer->internal_gaps, key, internal_gaps(writer->locations, launch) | is_set);
+        map_put(&writer->internal_gaps, key, internal_gaps(writer->results, launch) | is_set);
     return map_get(&writer->internal_gaps, key) >> bit & 1;
 }
 

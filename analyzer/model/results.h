@@ -9,6 +9,7 @@
 struct launch_result {
     uint64_t warp_events;
     uint32_t gaps;
+    uint32_t global_gaps; /* Those for which a hazard in its global memory is undecided. */
     uint32_t blocks_read, blocks_checked;
     bool has_failed;
     bool has_flags;                    /* Or other synchronisation beyond barriers. */

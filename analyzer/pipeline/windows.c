@@ -158,6 +158,22 @@ static bool has_hazards(const struct findings *findings) {
     return false;
 }
 
+/* A replay that has stopped misses the later accesses. Without a whole order, unwritten reads stay
+ * in doubt and candidates get no recheck; beside whole tensors, those lie in a workspace. */
+static uint32_t find_global_gaps(const struct launch_facts *facts,
+                                 const struct check_result *check) {
+    const struct ranges *parts = facts->summary->footprint.parts;
+    bool needs_replay = !is_empty_state(&facts->memory) ||
+                        ranges_overlap_any(&parts[FOOTPRINT_READS], &parts[FOOTPRINT_WRITES]);
+    bool needs_order = !facts->launch->has_whole_tensors &&
+                       ranges_overlap(&check->candidates, (struct range){0, SHARED_BASE});
+    FOR_EACH (finding, check->findings.list)
+        needs_order |= finding->key.class_id == CLASS_UNINIT &&
+                       finding->key.space == RT_SPACE_GLOBAL &&
+                       best_witness(finding)->severity > SEVERITY_INFO;
+    return (needs_replay ? GAP_BARRIERS : 0U) | (needs_order ? GAP_BROKEN_ORDER : 0U);
+}
+
 static void finish_launch(struct windows *windows, const struct check_request *request,
                           struct check_result *check, struct check_result *recheck) {
     const struct launch *launch = request->facts->launch;
@@ -174,6 +190,7 @@ static void finish_launch(struct windows *windows, const struct check_request *r
     else if (kept && result->reuses_check && assignment->members)
         take_kept_findings(&check->findings, &kept->result.findings, kept,
                            &request->facts->summary->buffers);
+    result->global_gaps = result->gaps ? result->gaps & find_global_gaps(request->facts, check) : 0;
     bool is_needed = check->findings.list.count || recheck->findings.list.count ||
                      windows->surroundings.concurrency->launches[launch->index].is_concurrent;
     bool *is_settled = windows->surroundings.is_settled;
