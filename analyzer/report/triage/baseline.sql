@@ -10,9 +10,12 @@ UPDATE statuses SET change = iif(EXISTS (
           SELECT (SELECT owner FROM baseline.hazards WHERE id = o.id) FROM (SELECT '' AS owner)))),
     'unchanged', 'new');
 
-UPDATE gap_statuses
-SET change = iif((kernel, reason) IN (SELECT kernel, reason FROM baseline.unchecked),
-                 'unchanged', 'new');
+-- The same holds for a gap. An older database has no owners.
+UPDATE gap_statuses SET change = iif(
+    iif(whose = 'library', (kernel, reason) IN (SELECT kernel, reason FROM baseline.unchecked),
+        (kernel, reason) IN (SELECT kernel, reason FROM baseline.unchecked WHERE owner = 'user')),
+    'unchanged', 'new')
+FROM (SELECT 'user' AS owner);
 
 -- A hazard that is gone is fixed only if this run could have shown it.
 WITH
