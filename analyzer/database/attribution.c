@@ -31,7 +31,6 @@ struct sides {
     bool spans_libraries;
     bool has_callers_order; /* Two are in work whose order is up to the caller. */
     bool is_beyond_xla;
-    bool is_beyond_capture; /* No side of some witness is PyTorch's preparation for one. */
 };
 
 /* Launches that follow each other in one stream need no order from their caller. */
@@ -43,15 +42,6 @@ static bool is_order_implied(const struct witness *witness) {
     return a && b && a->record.context == b->record.context &&
            a->record.stream == b->record.stream && !a->record.graph.launch &&
            !b->record.graph.launch;
-}
-
-static bool prepares_capture(const struct locations *locations, const struct side *side) {
-    const struct rt_frame *frames = locations->frames.items;
-    for (uint32_t at = side->launch ? side->launch->frame : 0; at; at = (uint32_t)frames[at].caller)
-        if (fnmatch("?(CUDAGraph.)capture_begin", frames[at].function, FNM_EXTMATCH) == 0 &&
-            fnmatch("*/torch/cuda/graphs.py", frames[at].file, 0) == 0)
-            return true;
-    return false;
 }
 
 static void add_side(struct sides *sides, const struct locations *locations,
@@ -75,8 +65,6 @@ static void add_witness(struct sides *sides, const struct locations *locations,
     add_side(sides, locations, &witness->sides[0], witness == best_witness(finding));
     if (witness->sides[1].party.location)
         add_side(sides, locations, &witness->sides[1], false);
-    sides->is_beyond_capture |= !prepares_capture(locations, &witness->sides[0]) &&
-                                !prepares_capture(locations, &witness->sides[1]);
     sides->has_callers_order |=
         witness == &finding->witnesses[REACH_PROCESS] && !is_order_implied(witness);
 }
@@ -91,55 +79,91 @@ static struct sides sides_of(const struct locations *locations, const struct fin
     return sides;
 }
 
-/* Whether the instruction is the toolkit's, within a reduction or scan of cooperative groups. */
-static bool is_in_collective(const struct locations *locations, uint32_t frame) {
-    for (; frame && locations->is_system.items[frame];
-         frame = (uint32_t)locations->frames.items[frame].caller)
-        if (fnmatch("*/cooperative_groups/details/@(reduce|scan).h",
-                    locations->frames.items[frame].file, FNM_EXTMATCH) == 0)
-            return true;
+static bool has_read(const struct finding *finding) {
+    return finding->key.parties[0].writes != finding->key.parties[1].writes;
+}
+
+/* The frame or its innermost caller that matches both patterns, or 0. */
+static uint32_t find_frame(const struct locations *locations, uint32_t frame, const char *function,
+                           const char *file) {
+    const struct rt_frame *frames = locations->frames.items;
+    while (frame && (fnmatch(function, frames[frame].function, FNM_EXTMATCH) != 0 ||
+                     fnmatch(file, frames[frame].file, FNM_EXTMATCH) != 0))
+        frame = (uint32_t)frames[frame].caller;
+    return frame;
+}
+
+/* A collective calls the user's functor, and an asynchronous one has a lambda that writes the
+ * user's variable. */
+static bool is_in_collective(const struct locations *locations, const struct witness *witness) {
+    const char *header = "*/cooperative_groups/details/@(reduce|scan).h";
+    const char *lambda = "_ZZN18cooperative_groups4__v1+([0-9])reduce_@(store|update)_async*";
+    for (const struct side *side = witness->sides; side < witness->sides + 2; side++)
+        if (!find_frame(locations, side->frame, "*", header) ||
+            find_frame(locations, past_system_frames(locations, side->frame), "*", header) ||
+            find_frame(locations, side->frame, lambda, "*"))
+            return false;
+    return true;
+}
+
+/* With a cause, the memory was that of a tensor which is still in use. */
+static bool prepares_capture(const struct locations *locations, const struct witness *witness) {
+    for (const struct side *side = witness->sides; side < witness->sides + 2; side++)
+        if (side->launch && find_frame(locations, side->launch->frame, "?(CUDAGraph.)capture_begin",
+                                       "*/torch/cuda/graphs.py"))
+            return !witness->cause;
     return false;
 }
 
 struct known_race {
     const char *heading, *library;
-    const char *kernel; /* A pattern for the mangled name. */
     enum rt_space space;
-    enum reach reach;
+    enum reach reach;   /* REACH_COUNT for any. */
     enum remedy remedy; /* REMEDY_COUNT for any. */
+    const char *kernel; /* A pattern for the mangled name, unless the function tells the place. */
+    bool (*is_at)(const struct locations *locations, const struct witness *witness);
 };
+
+/* Each of these is between a read and a write. Two writes may be those of a user's functor that has
+ * no lines. */
+static bool is_in_kernel(const struct finding *finding, const struct sides *sides,
+                         const char *pattern) {
+    const struct launch *launch = best_witness(finding)->launch;
+    return has_read(finding) && !sides->has_users_line && !sides->has_callers_order && launch &&
+           launch->kernel->name && fnmatch(pattern, launch->kernel->name, 0) == 0;
+}
 
 static const struct known_race *find_known_race(const struct locations *locations,
                                                 const struct finding *finding,
                                                 const struct sides *sides) {
     static const struct known_race races[] = {
-        {"CUB's merge sort", "cub", "*DeviceMergeSortMergeKernel*", RT_SPACE_GLOBAL, REACH_PROCESS,
-         REMEDY_GRID_WAIT},
-        {"thrust::unique", "thrust", "*thrust*UniqueAgent*", RT_SPACE_GLOBAL, REACH_GRID,
-         REMEDY_COUNT},
-        {"cuDNN's attention", "libcudnn", "cudnn_generated_*_sdpa_sm90_flash_bprop_wgmma_*",
-         RT_SPACE_SHARED, REACH_BLOCK, REMEDY_WAIT},
+        {"CUB's merge sort", "cub", RT_SPACE_GLOBAL, REACH_PROCESS, REMEDY_GRID_WAIT,
+         "*DeviceMergeSortMergeKernel*"},
+        {"thrust::unique", "thrust", RT_SPACE_GLOBAL, REACH_GRID, REMEDY_COUNT,
+         "*thrust*UniqueAgent*"},
+        {"cg::reduce on a tile of several warps", "cooperative_groups", RT_SPACE_SHARED,
+         REACH_COUNT, REMEDY_COUNT, .is_at = is_in_collective},
+        {"cuDNN's attention", "libcudnn", RT_SPACE_SHARED, REACH_BLOCK, REMEDY_WAIT,
+         "cudnn_generated_*_sdpa_sm90_flash_bprop_wgmma_*"},
+        {"PyTorch's graph capture", "libtorch_cuda", RT_SPACE_GLOBAL, REACH_PROCESS, REMEDY_EVENT,
+         .is_at = prepares_capture},
     };
-    static const struct known_race collective = {"cg::reduce on a tile of several warps",
-                                                 "cooperative_groups"};
-    static const struct known_race capture = {"PyTorch's graph capture", "libtorch_cuda"};
     const struct witness *witness = best_witness(finding);
-    if (sides->has_callers_order && !sides->is_beyond_capture && !sides->has_users_line)
-        return &capture;
-    if (!witness->explanation || !witness->launch || !witness->launch->kernel->name ||
-        sides->has_callers_order)
-        return NULL;
-    if (finding->key.space == RT_SPACE_SHARED &&
-        is_in_collective(locations, witness->sides[0].frame) &&
-        is_in_collective(locations, witness->sides[1].frame))
-        return &collective;
     for (const struct known_race *race = races; race < races + COUNT_OF(races); race++)
-        if (!sides->has_users_line && finding->key.space == race->space &&
-            witness == &finding->witnesses[race->reach] &&
+        if (witness->explanation && finding->key.space == race->space &&
+            (race->reach == REACH_COUNT || witness == &finding->witnesses[race->reach]) &&
             (race->remedy == REMEDY_COUNT || race->remedy == witness->explanation->remedy) &&
-            fnmatch(race->kernel, witness->launch->kernel->name, 0) == 0)
+            (race->is_at ? race->is_at(locations, witness)
+                         : is_in_kernel(finding, sides, race->kernel)))
             return race;
     return NULL;
+}
+
+/* Some libraries also allocate on behalf of their callers. */
+static bool is_librarys_allocation(const struct locations *locations, uint32_t stack) {
+    return is_nvidia_call(locations, stack) &&
+           !find_frame(locations, stack,
+                       "@(npp[is]Malloc_*|cufftXtMalloc|ncclMemAlloc|cublasAlloc)", "*");
 }
 
 /* A size that is too large leads from the caller's buffer into whatever lies behind it. */
@@ -148,11 +172,11 @@ static bool is_in_librarys_memory(const struct locations *locations,
     const struct witness *witness = best_witness(finding);
     struct variable variable = find_variable(locations, witness, &finding->key);
     free(variable.name);
-    if (!is_nvidia_call(locations, variable.frame))
+    if (!is_librarys_allocation(locations, variable.frame))
         return false;
     const struct region *before = region_holding(
         witness->launch->process, witness->launch->memory_events, witness->address - 1);
-    return !before || is_nvidia_call(locations, before->frame);
+    return !before || is_librarys_allocation(locations, before->frame);
 }
 
 /* The other remedies mend a kernel's own flags and waits, so its threads are meant to share. So are
@@ -180,16 +204,15 @@ static bool writes_through_map(const struct kernel *kernel) {
 static bool may_be_overlap(const struct locations *locations, const struct finding *finding,
                            const char *library) {
     const struct witness *witness = best_witness(finding);
-    bool has_read = finding->key.parties[0].writes != finding->key.parties[1].writes;
     switch (origin_of(library)) {
     case ORIGIN_NVIDIA:
         /* cuSOLVER works in place by design. Where results leave through a tensor map, other stores
          * go to the workspace. */
         return lacks_all_order(finding) && fnmatch("libcusolver*", library, 0) != 0 &&
-               (has_read || !(is_framework_call(locations, witness->launch->frame) ||
-                              writes_through_map(witness->launch->kernel)));
+               (has_read(finding) || !(is_framework_call(locations, witness->launch->frame) ||
+                                       writes_through_map(witness->launch->kernel)));
     case ORIGIN_FRAMEWORK:
-        return lacks_all_order(finding) && has_read;
+        return lacks_all_order(finding) && has_read(finding);
     case ORIGIN_COMPILER:
         return false;
     default:

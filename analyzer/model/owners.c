@@ -38,7 +38,7 @@ enum origin origin_of(const char *library) {
         {"lib@(cublas?(Lt|Mp)|cufft?(w|Mp)|curand|cusolver?(Mg|Mp)|cusparse?(Lt)|cutensor?(Mg|net)"
          ")",
          ORIGIN_NVIDIA},
-        {"libcudnn?(_@(graph|ops|cnn|adv|heuristic|engines)*)", ORIGIN_NVIDIA},
+        {"libcudnn?(_@(graph|heuristic|engines_*|@(ops|cnn|adv)?(_infer|_train)))", ORIGIN_NVIDIA},
         {"lib@(nccl|npp@(c|s|i@(al|cc|dei|f|g|m|st|su|tc))|nvjpeg?(2k)|cudss|custatevec|nvcomp)",
          ORIGIN_NVIDIA},
         {"libnvinfer?(_plugin|_lean)", ORIGIN_NVIDIA},
@@ -72,10 +72,22 @@ bool is_entry_point(const char *function) {
     return library_of_entry(function) || is_like(function, "at::_ops::*");
 }
 
+/* After tail calls, only a kernel's stub or a header's template may be left of the module that made
+ * a call. The runtime's functions, which anyone may wrap, have plain names. */
+static uint32_t frame_in_calling_module(const struct locations *locations, uint32_t stack) {
+    const struct rt_frame *frames = locations->frames.items;
+    uint32_t caller = past_system_frames(locations, stack);
+    for (; stack != caller; stack = (uint32_t)frames[stack].caller)
+        if (strcmp(frames[stack].module, frames[caller].module) != 0 &&
+            is_like(frames[stack].function, "@(_Z|__device_stub_)*"))
+            break;
+    return stack;
+}
+
 /* Only the module that made the call counts: further out, a library may have called the user. */
 static char *library_of_stack(const struct locations *locations, uint32_t stack) {
     const struct rt_frame *frames = locations->frames.items;
-    stack = past_system_frames(locations, stack);
+    stack = frame_in_calling_module(locations, stack);
     const char *module = frames[stack].module;
     char *library = frame_has_line(&frames[stack]) ? NULL : library_of_module(module);
     if (library)
@@ -87,13 +99,23 @@ static char *library_of_stack(const struct locations *locations, uint32_t stack)
     return NULL;
 }
 
-/* Its name tells it from a kernel of the user's that Inductor has compiled, and its file from a
- * copy that the user has edited. */
-static bool is_inductors(const char *kernel, const struct rt_frame *place) {
-    return is_like(kernel, "triton_?(@(poi|red|per|tem|for|spl|unk)_*|?(b)mm|flex_*)") &&
-           (!frame_has_line(place) ||
-            is_like(place->file, "*/@(torch/_inductor|triton/language)/*") ||
-            is_inductors_file(place->file));
+/* Its name tells it from a kernel of the user's that Inductor has compiled, and its files from a
+ * copy that the user has edited, or a namesake. */
+static bool is_inductors(const struct locations *locations, const struct kernel *kernel,
+                         const char *name, const struct rt_frame *place) {
+    if (!is_like(name,
+                 "triton_?(@(poi|red|per|tem|for|spl|unk)_@(fused*|?(_)+([0-9]))|?(b)mm|flex_*)"))
+        return false;
+    if (frame_has_line(place) && !is_like(place->file, "*/@(torch/_inductor|triton/language)/*"))
+        return is_inductors_file(place->file);
+    bool has_lines = false;
+    FOR_EACH (site, kernel->sites) {
+        const struct rt_frame *frame = &locations->frames.items[user_frame(locations, site->frame)];
+        if (is_inductors_file(frame->file))
+            return true;
+        has_lines |= frame_has_line(frame);
+    }
+    return !has_lines;
 }
 
 /* XLA also launches its users' kernels, such as those of Pallas. */
@@ -116,7 +138,7 @@ static const struct launch *direct_launch_like(const struct launch *launch) {
 
 static char *library_of_launcher(const struct locations *locations, const struct launch *launch,
                                  const char *kernel) {
-    uint32_t stack = past_system_frames(locations, launch->frame);
+    uint32_t stack = frame_in_calling_module(locations, launch->frame);
     const char *module = locations->frames.items[stack].module;
     if (is_xla(module) && is_xlas(kernel))
         return format_text("xla");
@@ -127,7 +149,7 @@ static char *library_of_launcher(const struct locations *locations, const struct
         return is_nvidia_launch(locations, launch)
                    ? format_text(is_like(kernel, "cudnn_*") ? "libcudnn" : "libcublas")
                    : NULL;
-    stack = past_system_frames(locations, direct->frame);
+    stack = frame_in_calling_module(locations, direct->frame);
     return is_xla(locations->frames.items[stack].module) ? NULL
                                                          : library_of_stack(locations, stack);
 }
@@ -135,7 +157,7 @@ static char *library_of_launcher(const struct locations *locations, const struct
 static char *library_of_kernel(const struct locations *locations, const struct launch *launch,
                                const char *kernel, uint32_t frame) {
     const struct rt_frame *place = &locations->frames.items[frame];
-    if (is_inductors(kernel, place))
+    if (is_inductors(locations, launch->kernel, kernel, place))
         return format_text("inductor");
     if (is_users_line(locations, frame))
         return NULL;

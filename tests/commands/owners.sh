@@ -61,8 +61,20 @@ owned 1 user loop_carried_scalar "${xla[@]}" kernel pallas_kernel
 owned 0 library wgmma_operand_overwritten module app kernel cudnn_generated_x_sdpa_sm90_flash_bprop_wgmma_f16
 has out "a known race, see \"cuDNN's attention\" in racetape-libraries\(7\)$"
 
+# Without lines, a store of the user's predicate looks like one of Thrust's.
+unique=(module app kernel _ZN6thrust11UniqueAgentEv)
+owned 0 library fence_look_back "${unique[@]}"
+owned 1 user byte_halo_overlap "${unique[@]}"
+
 # An unchecked kernel counts if it may hide the caller's mistakes.
 owned 3 '' bulk_tensor_map module libtorch_cuda.so
 owned 0 '' bulk_tensor_map "${xla[@]}" kernel gemm_fusion_dot
 has out '^  1 kernel is unchecked only inside libraries'
 expect 3 "$racetape" report run.db --include-libraries
+
+# Nor does a gap inside a library accept one that may hide the caller's mistakes.
+mv run.db inside.db
+owned 3 '' bulk_tensor_map module libtorch_cuda.so kernel gemm_fusion_dot
+expect 3 "$racetape" report run.db --baseline inside.db
+expect 0 "$racetape" report run.db --baseline run.db
+expect 0 "$racetape" report inside.db --baseline inside.db --include-libraries

@@ -1,4 +1,5 @@
 /* Whose hazard or gap it is, on small simulated traces. */
+#include "support/message.h"
 #include "tests/support/simulated_tensors.h"
 #include "tests/support/unit.h"
 
@@ -42,6 +43,34 @@ static void a_closed_kernels_flags_are_not_the_callers(void **directory) {
     pass_flags(STACK(MAIN(6), CUBLAS));
     expect(directory, RACE);
     assert_int_equal(found.owner, OWNER_LIBRARY);
+}
+
+static void a_buffer_from_a_librarys_allocator_is_the_callers(void **directory) {
+    static const char *const entries[] = {"nppiFilterBox_8u_C1R_Ctx", "nppiMalloc_8u_C1",
+                                          "nppsMalloc_32f", "ncclMemAlloc"};
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        struct rt_frame inner = {.function = "", .module = "libnppisu.so.13"};
+        struct rt_frame entry = {.function = entries[i], .module = inner.module};
+        start(directory, 0);
+        allocate(0, STACK(MAIN(5), entry, inner));
+        launch_warps(STACK(MAIN(6), inner), LOAD, 0, 1, 1);
+        expect(directory, UNINIT);
+        assert_int_equal(found.owner, i ? OWNER_CALLER : OWNER_LIBRARY);
+    }
+}
+
+/* Tail calls have removed the extension's own frames. */
+static void a_kernel_belongs_to_the_module_of_its_stub(void **directory) {
+    for (int is_users = 0; is_users < 2; is_users++) {
+        struct rt_frame stub = {.function = "_Z20__device_stub__Z1kPfPf",
+                                .module = is_users ? "ops.so" : "libtorch_cuda.so"};
+        struct rt_frame runtime = {.function = "cudaLaunchKernel", .module = "libcudart.so.13"};
+        start_torch(directory);
+        ones(0, UNIT, 5);
+        launch_warps(STACK(LINE(6), OPERATOR("6my_op"), stub, runtime), STORE, 0, 2, 1);
+        expect(directory, RACE);
+        assert_int_equal(found.owner, is_users ? OWNER_USER : OWNER_LIBRARY);
+    }
 }
 
 enum callers_mistake {
@@ -88,26 +117,82 @@ static void the_gap_of_a_users_kernel_is_never_internal(void **directory) {
     assert_int_equal(found.callers_gaps, GAP_BROKEN_ORDER);
 }
 
-static void a_race_with_the_start_of_a_capture_is_pytorchs(void **directory) {
+static void fill_in_graphs(const char *function, uint64_t stream) {
     struct rt_frame graphs = PYTHON("/site-packages/torch/cuda/graphs.py", 1);
+    graphs.function = function;
+    launch_warps(STACK(LINE(6), graphs, OPERATOR("5fill_")), STORE, 0, 1, stream);
+}
+
+static void a_race_with_the_start_of_a_capture_is_pytorchs(void **directory) {
     for (int is_start = 0; is_start < 2; is_start++) {
-        graphs.function = is_start ? "CUDAGraph.capture_begin" : "CUDAGraph.replay";
         start_torch(directory);
         ones(0, UNIT, 5);
-        launch_warps(STACK(LINE(6), graphs, OPERATOR("5fill_")), STORE, 0, 1, 1);
+        fill_in_graphs(is_start ? "CUDAGraph.capture_begin" : "CUDAGraph.replay", 1);
         launch_warps(STACK(LINE(7), OPERATOR("5fill_")), STORE, 0, 1, 2);
         expect(directory, RACE);
         assert_int_equal(found.owner, is_start ? OWNER_LIBRARY : OWNER_CALLER);
     }
 }
 
+static void a_users_kernel_may_read_the_seed_of_a_capture(void **directory) {
+    start_torch(directory);
+    ones(0, UNIT, 5);
+    fill_in_graphs("CUDAGraph.capture_begin", 2);
+    use(RT_OP_LOAD, 0, 2);
+    expect(directory, RACE);
+    assert_int_equal(found.owner, OWNER_LIBRARY);
+}
+
+static void a_tensor_that_is_still_in_use_as_the_seed_is_the_callers(void **directory) {
+    start_torch(directory);
+    ones(0, UNIT, 4);
+    launch_warps(STACK(LINE(5), OPERATOR("3sum")), LOAD, 0, 1, 2);
+    drop(0);
+    ones(0, UNIT, 6);
+    fill_in_graphs("CUDAGraph.capture_begin", 1);
+    expect(directory, RACE);
+    assert_int_equal(found.owner, OWNER_CALLER);
+}
+
+/* Of a race in shared memory between two instructions of the toolkit's reduce.h. */
+static enum owner owner_in_reduction(const char *writer) {
+    const char *header = "/usr/local/cuda/include/cooperative_groups/details/reduce.h";
+    struct locations locations;
+    locations_init(&locations);
+    add_frame(&locations, &(struct rt_frame){0, 0, "k", "k.cu", 6, "", ""});
+    add_frame(&locations, &(struct rt_frame){0, 1, "reduce", header, 194, "", ""});
+    add_frame(&locations, &(struct rt_frame){0, 1, writer, header, 415, "", ""});
+    struct launch launch = {.kernel = &(struct kernel){.name = "k"}};
+    struct finding finding = {{CLASS_RACE, RT_SPACE_SHARED, {{1}, {1, true}}}};
+    finding.witnesses[REACH_BLOCK] =
+        (struct witness){SEVERITY_ERROR, .launch = &launch, .explanation = &(struct explanation){0},
+                         .sides = {{{1}, 2, .launch = &launch}, {{1, true}, 3, .launch = &launch}}};
+    struct attribution attribution = attribute_hazard(&locations, &finding);
+    free(attribution.library);
+    locations_release(&locations);
+    return attribution.owner;
+}
+
+static void the_result_of_a_reduction_is_the_users_to_order(void **state) {
+    (void)state;
+    assert_int_equal(owner_in_reduction("_ZZN18cooperative_groups4__v17details6reduceIiEEvv"),
+                     OWNER_LIBRARY);
+    assert_int_equal(owner_in_reduction("_ZZN18cooperative_groups4__v118reduce_store_asyncIiEEvv"),
+                     OWNER_USER);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(two_writes_of_cublas_are_the_callers_only_without_framework),
         TEST_IN_DIRECTORY(a_closed_kernels_flags_are_not_the_callers),
+        TEST_IN_DIRECTORY(a_buffer_from_a_librarys_allocator_is_the_callers),
+        TEST_IN_DIRECTORY(a_kernel_belongs_to_the_module_of_its_stub),
         TEST_IN_DIRECTORY(a_closed_kernels_gap_hides_no_mistake_of_its_caller),
         TEST_IN_DIRECTORY(the_gap_of_a_users_kernel_is_never_internal),
         TEST_IN_DIRECTORY(a_race_with_the_start_of_a_capture_is_pytorchs),
+        TEST_IN_DIRECTORY(a_users_kernel_may_read_the_seed_of_a_capture),
+        TEST_IN_DIRECTORY(a_tensor_that_is_still_in_use_as_the_seed_is_the_callers),
+        cmocka_unit_test(the_result_of_a_reduction_is_the_users_to_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -173,7 +173,8 @@ static void only_known_code_is_someone_elses(void **state) {
     (void)state;
     static const char *const others[] = {"libcublasLt", "libcudnn", "libcudnn_engines_precompiled",
                                          "libnppif",    "thrust",   "libtorch_cuda_linalg"};
-    static const char *const users[] = {"libmine", "libcufft_helper", "libtorch_python", NULL};
+    static const char *const users[] = {"libmine", "libcufft_helper", "libcudnn_ops_test",
+                                        "libtorch_python", NULL};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_int_not_equal(origin_of(others[i]), ORIGIN_USER);
     for (size_t i = 0; i < COUNT_OF(users); i++)
@@ -183,6 +184,28 @@ static void only_known_code_is_someone_elses(void **state) {
     expect_owner("inductor from ", "triton_red_fused_sum_0", generated, STACK(launcher));
     expect_owner("user", "triton_red_fused_sum_0", "/src/copy.py", STACK(launcher));
     expect_owner("user", "triton_add", generated, STACK(launcher));
+    expect_owner("user", "triton_per_token_quant", generated, STACK(launcher));
+    expect_owner("inductor from ", "triton_poi__3", generated, STACK(launcher));
+}
+
+/* The checks of tensors' bounds ask about the kernel as a whole. */
+static void the_files_of_a_kernel_tell_whether_inductor_wrote_it(void **state) {
+    (void)state;
+    const char *const files[] = {"/src/matmul.py",
+                                 "/cache/cabcdefghijklmnopqrstuvwxyz234567abcdefghijklmnopqrs.py"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct locations locations;
+        locations_init(&locations);
+        struct kernel kernel = {.name = "triton_mm"};
+        uint32_t sum = push(&locations, 0, "", "/env/triton/language/standard.py", 9, "");
+        PUSH(kernel.sites) = (struct site){sum};
+        PUSH(kernel.sites) = (struct site){push(&locations, 0, "", files[i], 9, "")};
+        struct launch launch = {.kernel = &kernel};
+        assert_int_equal(origin_at(&locations, &launch, 0), i ? ORIGIN_COMPILER : ORIGIN_USER);
+        assert_int_equal(origin_at(&locations, &launch, sum), i ? ORIGIN_COMPILER : ORIGIN_USER);
+        RELEASE(kernel.sites);
+        locations_release(&locations);
+    }
 }
 
 int main(void) {
@@ -192,6 +215,7 @@ int main(void) {
         cmocka_unit_test(fingerprints_follow_the_line),
         cmocka_unit_test(probing_is_no_hazard),
         cmocka_unit_test(only_known_code_is_someone_elses),
+        cmocka_unit_test(the_files_of_a_kernel_tell_whether_inductor_wrote_it),
         cmocka_unit_test(libraries_are_told_from_the_users_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
