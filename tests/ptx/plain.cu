@@ -73,6 +73,14 @@ KERNEL(other_assertion) {
     assert(n);
 }
 
+KERNEL(changed_to_strong_load) {
+    data[threadIdx.x] = __ldcg(&data[n]);
+}
+
+KERNEL(changed_to_strong_store) {
+    __stwt(&data[n], threadIdx.x);
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -19,6 +19,11 @@ static bool is_added_synchronisation(const struct code *code, const struct ptx_l
            !(strstr(ptx->lines[line], "bar.") || strstr(ptx->lines[line], "barrier."));
 }
 
+/* Cache operators, such as that of __ldcg, compile to the bits of a scope. */
+static bool looks_strong(const struct instruction *instruction) {
+    return instruction->scope && !is_atomic(instruction);
+}
+
 static bool is_plain_function(const struct cubin *cubin, const struct ptx_lines *ptx,
                               size_t function) {
     struct code code = decode_function(cubin, function);
@@ -29,7 +34,7 @@ static bool is_plain_function(const struct cubin *cubin, const struct ptx_lines 
     for (size_t i = 0; is_plain && i < code.count; i++) {
         const struct instruction *instruction = &code.instructions[i];
         is_plain = !(instruction->unrecorded & ~(uint32_t)RT_UNRECORDED_TEXTURE) &&
-                   !instruction->releases && !instruction->acquires &&
+                   !instruction->releases && !instruction->acquires && !looks_strong(instruction) &&
                    !(instruction->traits & TRAIT_LISTS_LANES) &&
                    !is_added_synchronisation(&code, ptx, i);
     }
