@@ -81,6 +81,14 @@ KERNEL(changed_to_strong_store) {
     __stwt(&data[n], threadIdx.x);
 }
 
+KERNEL(other_short_atomic) {
+    atomicCAS((unsigned short *)data + threadIdx.x, (unsigned short)0, (unsigned short)n);
+}
+
+KERNEL(other_half_atomic) {
+    asm volatile("red.add.noftz.f16 [%0], %1;" ::"l"((short *)data + threadIdx.x), "h"((short)n));
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

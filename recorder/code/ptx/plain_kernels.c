@@ -17,8 +17,10 @@ static bool is_plain(const struct module *module, const struct statement *statem
     case KIND_END:
         return !opcode_is(statement, "trap");
     case KIND_ACCESS:
+        /* ptxas makes a smaller atomic of accesses to its whole word. */
         return !semantics->releases && !semantics->acquires &&
-               (!semantics->scope || semantics->operation >= RT_OP_ATOMIC);
+               (semantics->operation >= RT_OP_ATOMIC ? type_bits(statement) >= 32
+                                                     : !semantics->scope);
     case KIND_BARRIER:
         return !has_modifier(statement, "arrive");
     case KIND_GROUP:
