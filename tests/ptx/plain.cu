@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda_pipeline.h>
+#include <mma.h>
 
 #define KERNEL(name) extern "C" __global__ void name(int *data, int n)
 __shared__ int tile[64];
@@ -87,6 +88,16 @@ KERNEL(other_short_atomic) {
 
 KERNEL(other_half_atomic) {
     asm volatile("red.add.noftz.f16 [%0], %1;" ::"l"((short *)data + threadIdx.x), "h"((short)n));
+}
+
+// In machine code, each lane stores its own elements.
+KERNEL(other_matrix_tile) {
+    using namespace nvcuda::wmma;
+    __shared__ __align__(32) int sums[256];
+    fragment<accumulator, 16, 16, 16, int> all;
+    fill_fragment(all, n + threadIdx.x);
+    store_matrix_sync(sums, all, 16, mem_row_major);
+    data[threadIdx.x] = sums[threadIdx.x];
 }
 
 // Its name is an opcode too.

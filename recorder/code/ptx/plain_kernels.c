@@ -27,7 +27,6 @@ static bool is_plain(const struct module *module, const struct statement *statem
         return opcode_is(statement, "cp.async") && !has_modifier(statement, "bulk");
     case KIND_COPY:
     case KIND_MATRIX_ROWS:
-    case KIND_MATRIX_TILE:
     case KIND_SYNCWARP:
     case KIND_TEXTURE:
         return true;
