@@ -100,6 +100,10 @@ KERNEL(other_matrix_tile) {
     data[threadIdx.x] = sums[threadIdx.x];
 }
 
+KERNEL(other_short_copy) {
+    __pipeline_memcpy_async(&tile[4 * threadIdx.x], &data[4 * threadIdx.x], 16, 8);
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -6,6 +6,13 @@ enum {
     GUESSED_ITERATIONS = 64,
 };
 
+/* Machine code does not show how much such a copy reads. */
+static bool has_fixed_zero_fill(const struct statement *copy) {
+    const struct operand *operands = copy->operands.items;
+    return copy->operands.count > 3 && operands[3].is_number &&
+           operands[3].number != operands[2].number;
+}
+
 /* What is left out here is under THE BINARY ENGINE and FAULTS in racetape-limits(7). */
 static bool is_plain(const struct module *module, const struct statement *statement,
                      const struct semantics *semantics) {
@@ -26,6 +33,7 @@ static bool is_plain(const struct module *module, const struct statement *statem
     case KIND_GROUP:
         return opcode_is(statement, "cp.async") && !has_modifier(statement, "bulk");
     case KIND_COPY:
+        return !has_fixed_zero_fill(statement);
     case KIND_MATRIX_ROWS:
     case KIND_SYNCWARP:
     case KIND_TEXTURE:
