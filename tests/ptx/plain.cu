@@ -104,6 +104,19 @@ KERNEL(other_short_copy) {
     __pipeline_memcpy_async(&tile[4 * threadIdx.x], &data[4 * threadIdx.x], 16, 8);
 }
 
+__device__ int first, second;
+KERNEL(other_discarded_load) {
+    data[threadIdx.x] = *(threadIdx.x < n ? &first : &second);
+}
+
+KERNEL(other_discarded_shared_load) {
+    __shared__ int low, high;
+    low = data[0];
+    high = data[1];
+    __syncthreads();
+    data[threadIdx.x] = *(threadIdx.x < n ? &low : &high);
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -13,12 +13,25 @@ static bool has_fixed_zero_fill(const struct statement *copy) {
            operands[3].number != operands[2].number;
 }
 
+/* The engines excuse different ones, and ptxas may skip the load. */
+static bool may_discard_load(const struct statement *choice) {
+    FOR_EACH (source, choice->operands) {
+        const struct reg *reg = source->terms.count ? source->terms.items[0].reg : NULL;
+        if (reg && reg->mentions == 2 && reg->definitions == 1 &&
+            opcode_is(reg->definition, "ld") && space_of_instruction(reg->definition))
+            return true;
+    }
+    return false;
+}
+
 /* What is left out here is under THE BINARY ENGINE and FAULTS in racetape-limits(7). */
 static bool is_plain(const struct module *module, const struct statement *statement,
                      const struct semantics *semantics) {
     switch (semantics->kind) {
     case KIND_IRRELEVANT:
-        return !opcode_is(statement, "ld") || !has_modifier(statement, "local");
+        return opcode_is(statement, "selp")
+                   ? !may_discard_load(statement)
+                   : !opcode_is(statement, "ld") || !has_modifier(statement, "local");
     case KIND_CALL:
         return callee_of(module, statement) != CALLEE_FAILS;
     case KIND_END:
