@@ -117,6 +117,15 @@ KERNEL(other_discarded_shared_load) {
     data[threadIdx.x] = *(threadIdx.x < n ? &low : &high);
 }
 
+__constant__ int weights[32], biases[32];
+KERNEL(plain_constant_index) {
+    data[threadIdx.x] = weights[threadIdx.x] + biases[threadIdx.x];
+}
+
+KERNEL(changed_to_unknown_constant) {
+    data[threadIdx.x] = weights[threadIdx.x + 20] + biases[threadIdx.x + 20];
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

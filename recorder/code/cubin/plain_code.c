@@ -24,6 +24,13 @@ static bool looks_strong(const struct instruction *instruction) {
     return instruction->scope && !is_atomic(instruction);
 }
 
+static void note_guess(void *is_plain, size_t instruction, size_t variable,
+                       struct rt_constant_read read) {
+    (void)instruction;
+    (void)variable;
+    *(bool *)is_plain &= !(read.flags & RT_CONSTANT_GUESSED);
+}
+
 static bool is_plain_function(const struct cubin *cubin, const struct ptx_lines *ptx,
                               size_t function) {
     struct code code = decode_function(cubin, function);
@@ -31,6 +38,7 @@ static bool is_plain_function(const struct cubin *cubin, const struct ptx_lines 
         return code.function.section == SHN_UNDEF;
     find_modifiers(&code);
     bool is_plain = true;
+    visit_constant_reads(&code, note_guess, &is_plain);
     for (size_t i = 0; is_plain && i < code.count; i++) {
         const struct instruction *instruction = &code.instructions[i];
         is_plain = !(instruction->unrecorded & ~(uint32_t)RT_UNRECORDED_TEXTURE) &&
