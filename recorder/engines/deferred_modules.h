@@ -6,7 +6,7 @@
 #define RACETAPE_ENGINES_DEFERRED_MODULES_H
 
 #include "recorder/code/images/ptx_source.h"
-#include "recorder/code/ptx/plain_kernels.h"
+#include "recorder/code/rewrite/plain_kernels.h"
 #include "recorder/transport/in_flight.h"
 
 /* It lasts as long as the process, and so do its kernels. */

@@ -3,7 +3,7 @@
 #include "recorder/code/cubin/analyses.h"
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/code/ptx/extraction.h"
-#include "recorder/code/ptx/plain_kernels.h"
+#include "recorder/code/rewrite/plain_kernels.h"
 #include "tests/support/files.h"
 
 #include <stdio.h>
@@ -18,10 +18,11 @@ static void print_kernel(struct extraction extraction, const struct cubin *cubin
     }
     struct plain_kernel kernel = judge_kernel(extraction.text);
     printf("%s %s %.0f %zu\n", extraction.kernel,
-           !kernel.is_plain                                 ? "other"
-           : is_plain_code(cubin, lines, extraction.kernel) ? "plain"
-                                                            : "changed",
+           !kernel.is_plain                                                 ? "other"
+           : is_plain_code(cubin, lines, extraction.kernel, &kernel.stores) ? "plain"
+                                                                            : "changed",
            kernel.events, extraction.code_bytes);
+    RELEASE(kernel.stores);
     free(extraction.text);
 }
 

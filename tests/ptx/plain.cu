@@ -126,6 +126,24 @@ KERNEL(changed_to_unknown_constant) {
     data[threadIdx.x] = weights[threadIdx.x + 20] + biases[threadIdx.x + 20];
 }
 
+KERNEL(plain_one_value) {
+    if (data[threadIdx.x])
+        data[n] = 1;
+    if (data[threadIdx.x + 32])
+        data[n + 1] = n;
+}
+
+// Only the PTX shows that all threads store one value.
+KERNEL(changed_one_value) {
+    if (data[threadIdx.x])
+        *data = n / 2;
+}
+
+KERNEL(changed_one_float) {
+    if (data[threadIdx.x])
+        *(float *)data = 0.5f * n;
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

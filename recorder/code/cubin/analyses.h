@@ -5,6 +5,7 @@
 #include "recorder/abi/site_annotations.h"
 #include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/cubin/ptx_lines.h"
+#include "recorder/code/flow/uniform_values.h"
 
 /* Makes the table of site annotations that a kernel's patches read on the GPU: which accesses
  * take tickets, and which fences lie between sites. recorder/abi/site_annotations.h defines the
@@ -69,9 +70,11 @@ void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *con
  * and no function outside its section but the driver's. */
 bool is_self_contained(const struct cubin *cubin, const char *kernel);
 
-/* For a kernel whose PTX is plain, as recorder/code/ptx/plain_kernels.h has it: whether the cubin
- * has kept that PTX, all instructions are known, and ptxas has neither added one that orders
- * accesses nor let one lane make the atomics of others. */
-bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel);
+/* For a kernel whose PTX is plain, as recorder/code/rewrite/plain_kernels.h has it: whether the
+ * cubin has kept that PTX, all instructions are known, and ptxas has neither added one that orders
+ * accesses nor let one lane make the atomics of others. Its machine code must also show the same
+ * stores to have one value as its PTX does. */
+bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
+                   const uniform_stores *stores);
 
 #endif

@@ -1,5 +1,7 @@
 #include "recorder/code/cubin/analyses.h"
 
+#include "support/map.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,12 +33,45 @@ static void note_guess(void *is_plain, size_t instruction, size_t variable,
     *(bool *)is_plain &= !(read.flags & RT_CONSTANT_GUESSED);
 }
 
-static bool is_plain_function(const struct cubin *cubin, const struct ptx_lines *ptx,
+struct judged_code {
+    const struct ptx_lines *ptx;
+    const uniform_stores *stores;
+    struct map from_ptx, to_ptx; /* Between the two forms of each stored value. */
+};
+
+static uint64_t value_in_ptx(const struct judged_code *judged, const char *line) {
+    const char *store = strstr(line, "st.");
+    uint64_t text = store ? hash_of_statement(store) : 0;
+    FOR_EACH (known, *judged->stores)
+        if (known->text == text)
+            return known->value;
+    return 0;
+}
+
+static bool maps_only_to(struct map *map, uint64_t key, uint64_t value) {
+    uint32_t known = map_get(map, key);
+    return known ? known == (uint32_t)value : map_try_put(map, key, (uint32_t)value);
+}
+
+/* Two stores of one value are no error, and each engine follows other expressions. */
+static bool keeps_value(struct judged_code *judged, const struct code *code, size_t index) {
+    const struct instruction *store = &code->instructions[index];
+    if (store->operation != RT_OP_STORE)
+        return true;
+    size_t line = ptx_line_of(judged->ptx, code->function.section, index * INSTRUCTION_BYTES);
+    uint64_t value = line < judged->ptx->count ? value_in_ptx(judged, judged->ptx->lines[line]) : 0;
+    return !((value ^ store->value) & UNIFORMITY_MASK) &&
+           (!value || (maps_only_to(&judged->from_ptx, value, store->value) &&
+                       maps_only_to(&judged->to_ptx, store->value, value)));
+}
+
+static bool is_plain_function(const struct cubin *cubin, struct judged_code *judged,
                               size_t function) {
     struct code code = decode_function(cubin, function);
     if (!code.instructions)
         return code.function.section == SHN_UNDEF;
     find_modifiers(&code);
+    find_stored_values(&code);
     bool is_plain = true;
     visit_constant_reads(&code, note_guess, &is_plain);
     for (size_t i = 0; is_plain && i < code.count; i++) {
@@ -44,20 +79,25 @@ static bool is_plain_function(const struct cubin *cubin, const struct ptx_lines 
         is_plain = !(instruction->unrecorded & ~(uint32_t)RT_UNRECORDED_TEXTURE) &&
                    !instruction->releases && !instruction->acquires && !looks_strong(instruction) &&
                    !(instruction->traits & TRAIT_LISTS_LANES) &&
-                   !is_added_synchronisation(&code, ptx, i);
+                   !is_added_synchronisation(&code, judged->ptx, i) &&
+                   keeps_value(judged, &code, i);
     }
     free(code.instructions);
     return is_plain;
 }
 
-bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel) {
+bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
+                   const uniform_stores *stores) {
+    struct judged_code judged = {ptx, stores};
     size_t entry = ptx->table ? cubin_find_function(cubin, kernel) : 0;
     bool *reached = entry ? calloc(cubin->symbol_count, sizeof *reached) : NULL;
     bool is_plain = reached;
     if (reached)
         cubin_mark_callees(cubin, entry, reached);
     for (size_t i = 1; is_plain && i < cubin->symbol_count; i++)
-        is_plain = !reached[i] || is_plain_function(cubin, ptx, i);
+        is_plain = !reached[i] || is_plain_function(cubin, &judged, i);
+    map_release(&judged.from_ptx);
+    map_release(&judged.to_ptx);
     free(reached);
     return is_plain;
 }

@@ -1,6 +1,8 @@
-#include "recorder/code/ptx/plain_kernels.h"
+#include "recorder/code/rewrite/plain_kernels.h"
 
-#include "recorder/code/ptx/function_summary.h"
+#include "recorder/code/rewrite/steps.h"
+
+#include <string.h>
 
 enum {
     GUESSED_ITERATIONS = 64,
@@ -56,39 +58,50 @@ static bool is_plain(const struct module *module, const struct statement *statem
     }
 }
 
-static struct plain_kernel judge(const struct module *module) {
+static void add_store(const struct rewriter *rewriter, struct plain_kernel *kernel) {
+    const struct statement *store = rewriter->statement;
+    const char *text = strstr(store->text.start, store->opcode);
+    struct uniform_store found = {text ? hash_of_statement(text) : 0, stored_value(rewriter)};
+    if (found.value && !TRY_PUSH(kernel->stores, found))
+        refuse(rewriter->arena, "memory ran out");
+}
+
+static bool judge(const struct module *module, struct plain_kernel *kernel) {
     const struct function_summary *summary = summarize_module(module);
-    struct plain_kernel kernel = {module->files.count > 0, 1};
+    bool are_all_plain = module->files.count > 0;
     unsigned atomic_sizes = 0; /* Each is a power of two. */
-    for (size_t i = 0; i < module->functions.count; i++, summary++) {
-        const struct statement *statements = module->functions.items[i].statements.items;
+    FOR_EACH (function, module->functions) {
         for (uint32_t node = 0; node < summary->blocks.count; node++) {
             const struct basic_block *block = &summary->blocks.items[node];
             for (const struct statement *at = block->first; at < block->end; at++) {
-                const struct semantics *semantics = &summary->semantics[at - statements];
-                kernel.is_plain &= !at->opcode || is_plain(module, at, semantics);
+                const struct semantics *semantics =
+                    &summary->semantics[at - function->statements.items];
+                are_all_plain &= !at->opcode || is_plain(module, at, semantics);
                 atomic_sizes |= semantics->operation >= RT_OP_ATOMIC ? type_bits(at) : 0;
                 if (semantics->kind >= KIND_ACCESS)
-                    kernel.events +=
+                    kernel->events +=
                         summary->blocks.graph->nodes[node].may_repeat ? GUESSED_ITERATIONS : 1;
+                if (are_all_plain && semantics->operation == RT_OP_STORE)
+                    add_store(&(struct rewriter){module->arena, module, function, .statement = at},
+                              kernel);
             }
         }
+        summary++;
     }
-    kernel.is_plain &= !(atomic_sizes & (atomic_sizes - 1));
-    return kernel;
+    return are_all_plain && !(atomic_sizes & (atomic_sizes - 1));
 }
 
 static void try_to_judge(struct arena *arena, const char *text, struct plain_kernel *kernel) {
     if (setjmp(arena->escape->target)) /* NOLINT(cert-err52-cpp) */
         return;
     struct module module = parse_module(arena, text);
-    *kernel = judge(&module);
+    kernel->is_plain = judge(&module, kernel);
 }
 
 struct plain_kernel judge_kernel(const char *text) {
     struct escape escape;
     struct arena arena = {&escape};
-    struct plain_kernel kernel = {0};
+    struct plain_kernel kernel = {.events = 1};
     try_to_judge(&arena, text, &kernel);
     arena_release(&arena);
     return kernel;

@@ -1,13 +1,14 @@
 /* A plain kernel is one whose machine code hides nothing that a check needs, so that both engines
  * give it the same verdict. This judges its PTX, and is_plain_code its machine code. */
-#ifndef RACETAPE_PTX_PLAIN_KERNELS_H
-#define RACETAPE_PTX_PLAIN_KERNELS_H
+#ifndef RACETAPE_REWRITE_PLAIN_KERNELS_H
+#define RACETAPE_REWRITE_PLAIN_KERNELS_H
 
-#include <stdbool.h>
+#include "recorder/code/flow/uniform_values.h"
 
 struct plain_kernel {
     bool is_plain;
-    double events; /* A guess at those of one warp. */
+    double events;         /* A guess at those of one warp. */
+    uniform_stores stores; /* The caller releases them. */
 };
 
 /* The text has one kernel and its callees. Without line info none is plain. */
