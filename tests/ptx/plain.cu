@@ -144,6 +144,17 @@ KERNEL(changed_one_float) {
         *(float *)data = 0.5f * n;
 }
 
+// ptxas puts a warp's synchronisation before the second store, which races with the first.
+KERNEL(changed_by_early_warp_sync) {
+    tile[threadIdx.x] = data[threadIdx.x];
+    if (threadIdx.x < n) {
+        tile[threadIdx.x ^ 1] += 1;
+        __syncthreads();
+        data[threadIdx.x] = tile[threadIdx.x + 32] / n;
+    }
+    data[threadIdx.x + 64] = 1;
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -9,6 +9,15 @@ enum {
     OPCODE_NOP = 0x118,
 };
 
+/* ptxas may gather a warp well before its barrier, and so order the accesses between the two. */
+static bool precedes_access(const struct code *code, size_t index) {
+    while (++index < code->count && code->instructions[index].operation != RT_OP_BARRIER)
+        if (code->instructions[index].space &&
+            code->instructions[index].control.guard != GUARD_NEVER)
+            return true;
+    return false;
+}
+
 /* A NOP stands for a warp's synchronisation only if the function's attributes list it. */
 static bool is_added_synchronisation(const struct code *code, const struct ptx_lines *ptx,
                                      size_t index) {
@@ -17,8 +26,9 @@ static bool is_added_synchronisation(const struct code *code, const struct ptx_l
         (rt_unpack(instruction->words[0], OPCODE) == OPCODE_NOP && !instruction->mask_register))
         return false;
     size_t line = ptx_line_of(ptx, code->function.section, index * INSTRUCTION_BYTES);
-    return line == ptx->count ||
-           !(strstr(ptx->lines[line], "bar.") || strstr(ptx->lines[line], "barrier."));
+    const char *text = line < ptx->count ? ptx->lines[line] : "";
+    return !strstr(text, "bar.warp") &&
+           (!(strstr(text, "bar.") || strstr(text, "barrier.")) || precedes_access(code, index));
 }
 
 /* Cache operators, such as that of __ldcg, compile to the bits of a scope. */
