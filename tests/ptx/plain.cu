@@ -155,6 +155,21 @@ KERNEL(changed_by_early_warp_sync) {
     data[threadIdx.x + 64] = 1;
 }
 
+// ptxas moves each of these loads across the barrier.
+KERNEL(changed_by_early_load) {
+    data[threadIdx.x] = n + threadIdx.x;
+    __syncthreads();
+    data[64 + threadIdx.x] = __ldg(&data[63 - threadIdx.x]);
+}
+
+KERNEL(changed_by_late_load) {
+    int old = __ldg(data + 63 - threadIdx.x);
+    __syncthreads();
+    data[threadIdx.x] = n + threadIdx.x;
+    __syncthreads();
+    data[64 + threadIdx.x] = old;
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -75,6 +75,24 @@ static bool keeps_value(struct judged_code *judged, const struct code *code, siz
                        maps_only_to(&judged->to_ptx, store->value, value)));
 }
 
+/* ptxas takes it that nothing writes what a non-coherent load reads. */
+static bool moves_load_across_barrier(const struct code *code, const struct ptx_lines *ptx) {
+    size_t last_lines[2] = {0}; /* Of such loads, and of barriers. */
+    for (size_t i = 0; i < code->count; i++) {
+        const struct instruction *at = &code->instructions[i];
+        bool is_barrier = at->operation == RT_OP_BARRIER;
+        if (at->control.diverts && !at->control.is_predicated)
+            last_lines[0] = last_lines[1] = 0;
+        if (!is_barrier && !(at->flags & RT_SITE_NON_COHERENT))
+            continue;
+        size_t line = ptx_line_of(ptx, code->function.section, i * INSTRUCTION_BYTES);
+        if (line < last_lines[!is_barrier])
+            return true;
+        last_lines[is_barrier] = line > last_lines[is_barrier] ? line : last_lines[is_barrier];
+    }
+    return false;
+}
+
 static bool is_plain_function(const struct cubin *cubin, struct judged_code *judged,
                               size_t function) {
     struct code code = decode_function(cubin, function);
@@ -82,7 +100,7 @@ static bool is_plain_function(const struct cubin *cubin, struct judged_code *jud
         return code.function.section == SHN_UNDEF;
     find_modifiers(&code);
     find_stored_values(&code);
-    bool is_plain = true;
+    bool is_plain = !moves_load_across_barrier(&code, judged->ptx);
     visit_constant_reads(&code, note_guess, &is_plain);
     for (size_t i = 0; is_plain && i < code.count; i++) {
         const struct instruction *instruction = &code.instructions[i];
