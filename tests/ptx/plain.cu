@@ -170,6 +170,13 @@ KERNEL(changed_by_late_load) {
     data[64 + threadIdx.x] = old;
 }
 
+KERNEL(changed_to_poll) {
+    if (threadIdx.x == 32)
+        tile[0] = 1;
+    for (int seen = 0; !seen; __nanosleep(20))
+        asm volatile("ld.shared.b32 %0, [tile];" : "=r"(seen)::"memory");
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -31,7 +31,8 @@ static bool is_added_synchronisation(const struct code *code, const struct ptx_l
            (!(strstr(text, "bar.") || strstr(text, "barrier.")) || precedes_access(code, index));
 }
 
-/* Cache operators, such as that of __ldcg, compile to the bits of a scope. */
+/* Cache operators, such as that of __ldcg, compile to the bits of a scope. A loop may also look
+ * like a poll. */
 static bool looks_strong(const struct instruction *instruction) {
     return instruction->scope && !is_atomic(instruction);
 }
@@ -98,6 +99,7 @@ static bool is_plain_function(const struct cubin *cubin, struct judged_code *jud
     struct code code = decode_function(cubin, function);
     if (!code.instructions)
         return code.function.section == SHN_UNDEF;
+    mark_polls(&code);
     find_modifiers(&code);
     find_stored_values(&code);
     bool is_plain = !moves_load_across_barrier(&code, judged->ptx);
