@@ -177,6 +177,15 @@ KERNEL(changed_to_poll) {
         asm volatile("ld.shared.b32 %0, [tile];" : "=r"(seen)::"memory");
 }
 
+// ptxas drops the loop.
+KERNEL(changed_by_dropped_load) {
+    if (threadIdx.x == 32)
+        tile[0] = 1;
+    while (!tile[0])
+        asm volatile("" ::: "memory");
+    data[threadIdx.x] = 1;
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

@@ -71,10 +71,9 @@ void visit_tensor_uses(const struct code *code, tensor_visitor *visit, void *con
 bool is_self_contained(const struct cubin *cubin, const char *kernel);
 
 /* For a kernel whose PTX is plain, as recorder/code/rewrite/plain_kernels.h has it: whether the
- * cubin has kept that PTX, all instructions are known, and ptxas has neither added one that orders
- * accesses nor let one lane make the atomics of others. Its machine code must also show the same
- * stores to have one value as its PTX does. */
+ * cubin has kept that PTX, all instructions are known, and ptxas has changed nothing that a check
+ * needs. The last two arguments are what the PTX shows. */
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
-                   const uniform_stores *stores);
+                   const uniform_stores *stores, size_t loaded_bytes);
 
 #endif

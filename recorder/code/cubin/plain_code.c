@@ -48,6 +48,7 @@ struct judged_code {
     const struct ptx_lines *ptx;
     const uniform_stores *stores;
     struct map from_ptx, to_ptx; /* Between the two forms of each stored value. */
+    size_t loaded_bytes;
 };
 
 static uint64_t value_in_ptx(const struct judged_code *judged, const char *line) {
@@ -106,6 +107,9 @@ static bool is_plain_function(const struct cubin *cubin, struct judged_code *jud
     visit_constant_reads(&code, note_guess, &is_plain);
     for (size_t i = 0; is_plain && i < code.count; i++) {
         const struct instruction *instruction = &code.instructions[i];
+        if (instruction->operation == RT_OP_LOAD && !(instruction->flags & RT_SITE_WARP_WIDE) &&
+            instruction->control.guard != GUARD_NEVER)
+            judged->loaded_bytes += bytes_of_access(instruction);
         is_plain = !(instruction->unrecorded & ~(uint32_t)RT_UNRECORDED_TEXTURE) &&
                    !instruction->releases && !instruction->acquires && !looks_strong(instruction) &&
                    !(instruction->traits & TRAIT_LISTS_LANES) &&
@@ -117,7 +121,7 @@ static bool is_plain_function(const struct cubin *cubin, struct judged_code *jud
 }
 
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
-                   const uniform_stores *stores) {
+                   const uniform_stores *stores, size_t loaded_bytes) {
     struct judged_code judged = {ptx, stores};
     size_t entry = ptx->table ? cubin_find_function(cubin, kernel) : 0;
     bool *reached = entry ? calloc(cubin->symbol_count, sizeof *reached) : NULL;
@@ -129,5 +133,6 @@ bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const
     map_release(&judged.from_ptx);
     map_release(&judged.to_ptx);
     free(reached);
-    return is_plain;
+    /* ptxas joins loads, so only their bytes tell that it has dropped one. */
+    return is_plain && judged.loaded_bytes >= loaded_bytes;
 }

@@ -81,9 +81,13 @@ static bool judge(const struct module *module, struct plain_kernel *kernel) {
                 if (semantics->kind >= KIND_ACCESS)
                     kernel->events +=
                         summary->blocks.graph->nodes[node].may_repeat ? GUESSED_ITERATIONS : 1;
+                struct rewriter rewriter = {module->arena, module, function, .summary = summary,
+                                            .statement = at};
+                if (are_all_plain && semantics->operation == RT_OP_LOAD)
+                    kernel->loaded_bytes +=
+                        (size_t)__builtin_popcountll(touched_bytes(&rewriter, at));
                 if (are_all_plain && semantics->operation == RT_OP_STORE)
-                    add_store(&(struct rewriter){module->arena, module, function, .statement = at},
-                              kernel);
+                    add_store(&rewriter, kernel);
             }
         }
         summary++;

@@ -8,6 +8,7 @@
 struct plain_kernel {
     bool is_plain;
     double events;         /* A guess at those of one warp. */
+    size_t loaded_bytes;   /* Of all its loads together. */
     uniform_stores stores; /* The caller releases them. */
 };
 
