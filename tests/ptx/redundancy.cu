@@ -99,6 +99,17 @@ KERNEL(none_cluster) {
     asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
 }
 
+// The two blocks that log a word may be of one cluster.
+KERNEL(none_cluster_scope) {
+    asm volatile(
+        "red.cluster.global.add.u32 [%0], 1;" ::"l"(__cvta_generic_to_global(&table[KEY(0)])));
+}
+
+KERNEL(none_beside_cluster_scope) {
+    atomicAdd(&table[KEY(0)], 1);
+    asm volatile("red.cluster.add.u32 [%0], 1;" ::"l"(other));
+}
+
 KERNEL(none_dependent_launch) {
     asm volatile("griddepcontrol.wait;");
     out[ME] = table[KEY(0)];

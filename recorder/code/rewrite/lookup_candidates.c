@@ -47,6 +47,9 @@ static unsigned spaces_of_kernel(const struct rewriter *rewriter) {
             has_modifier(statement, "shared::cluster") || (kind == KIND_CALL && callee >= 0) ||
             (kind == KIND_BARRIER && !is_block_barrier(statement, semantics)))
             spaces &= RT_SPACE_GLOBAL;
+        /* It does not race with two blocks of its own cluster. */
+        if (semantics->scope == RT_SCOPE_CLUSTER && semantics->space != RT_SPACE_SHARED)
+            spaces &= RT_SPACE_SHARED;
         /* The analyzer tells by their addresses which loads feed one. */
         if (has_modifier(statement, "cas") && semantics->space != RT_SPACE_SHARED)
             spaces &= RT_SPACE_SHARED;

@@ -5,8 +5,9 @@
  * trace with its line, so bounds, unwritten memory and races with other work are as before. Nor is
  * a race within the launch lost:
  *
- * In global memory, two blocks log each word, and the kernel has nothing that orders blocks. So
- * whatever races with a dropped access races with one of those two, even if arguments alias.
+ * In global memory, two blocks log each word, and the kernel has nothing that orders blocks and
+ * no access of cluster scope. So whatever races with a dropped access races with one of those two,
+ * even if arguments alias.
  *
  * In shared memory, the code shows that only atomics of one size can share a barrier interval with
  * the access. So it has no race.
