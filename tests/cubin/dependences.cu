@@ -207,6 +207,18 @@ KERNEL cudnn_generated_with_first_page(int *out, const int *in, int *counter) {
     out[schedule(in, counter).staged[0] + T] = 0;
 }
 
+// The argument reaches a staged value first, and then the scalar.
+// repeats 0w 8 16=ffffffff
+KERNEL nvjet_with_first_tile(int *out, const int *in, int first) {
+    __shared__ stages shared;
+    shared.staged[T] = in[T] + first;
+    __syncthreads();
+    if (T == 0)
+        shared.tile = in[32] + first;
+    __syncthreads();
+    out[shared.tile * 32 + T] = shared.staged[31 - T];
+}
+
 struct taps {
     char *out, *unused;
     uint32_t offsets[4];

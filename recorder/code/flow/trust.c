@@ -7,7 +7,8 @@ struct truster {
         is_data; /* For each value: whether it is made of one that was loaded from global memory. */
     bool *is_seen;
     number_list pending;
-    bool has_new_data; /* Then more may be chosen by data. */
+    uint32_t ingredients; /* The last result of without_data. */
+    bool has_new_data;    /* Then more may be chosen by data. */
 };
 
 /* As the special cases of a division are. */
@@ -41,11 +42,11 @@ static void visit(struct truster *truster, uint32_t value) {
     truster->is_seen[value] = true;
 }
 
-/* A function of all that the value is made of, but for data. A load needs all stores or none, so
- * each ingredient goes to the first store that has it. */
+/* A function of all that the value is made of, but for data. Each ingredient is visited once, and a
+ * load may need only some stores, so it also has those of the values before. */
 static uint32_t without_data(struct truster *truster, uint32_t stored) {
     struct ssa *ssa = truster->ssa;
-    uint32_t rest = make_constant(ssa, 0);
+    uint32_t rest = truster->ingredients ? truster->ingredients : make_constant(ssa, 0);
     for (visit(truster, stored); truster->pending.count;) {
         uint32_t index = truster->pending.items[--truster->pending.count];
         struct value value = ssa->values.items[index];
@@ -59,7 +60,7 @@ static uint32_t without_data(struct truster *truster, uint32_t stored) {
         for (size_t i = 0; value.operation.kind != OP_LOAD && i < MOST_SOURCES; i++)
             visit(truster, value.operation.sources[i]);
     }
-    return rest;
+    return truster->ingredients = rest;
 }
 
 enum {
