@@ -28,8 +28,9 @@ struct deferred_module {
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t has_compiled;
     struct ptx_unit *units;
-    struct map kernels; /* By name. */
-    bool was_awaited;
+    struct map kernels;   /* By name. */
+    VECTOR(char *) names; /* Of its kernels, in the order of the PTX. */
+    bool was_awaited;     /* Only then does it have those. */
 };
 
 static atomic_uint compilers; /* That are running. */
@@ -67,7 +68,7 @@ void defer_module(struct module_source *source) {
 /* With the lock, as are the next two. NULL if memory runs out. */
 static struct deferred_kernel *extracted_kernel(struct deferred_module *module, const char *name) {
     struct deferred_kernel *kernel =
-        name ? map_intern(&module->kernels, name, offsetof(struct deferred_kernel, name)) : NULL;
+        map_intern(&module->kernels, name, offsetof(struct deferred_kernel, name));
     if (!kernel || kernel->state != NOT_EXTRACTED)
         return kernel;
     struct extraction extraction = {module->units, module->source.units.count, name};
@@ -103,34 +104,44 @@ static void start(struct deferred_kernel *kernel) {
     pthread_t thread;
     if (kernel->state != EXTRACTED)
         return;
+    compilers++;
     if (start_thread_without_signals(&thread, compile, kernel) != 0) {
+        compilers--;
+        kernel->refusal = "no thread could be started to compile it";
         kernel->state = COMPILED;
         return;
     }
     pthread_detach(thread);
-    compilers++;
     kernel->state = COMPILING;
+}
+
+/* One for which memory runs out is only not compiled ahead. */
+static void list_names(struct deferred_module *module) {
+    FOR_EACH (unit, module->source.units) {
+        size_t length = 0;
+        for (const char *at = unit->text; (at = next_kernel(at, &length));) {
+            char *name = strndup(at, length);
+            if (!name || !TRY_PUSH(module->names, name))
+                free(name);
+        }
+    }
 }
 
 /* Programs tend to launch a template's instances in the order in which the compiler emits them. */
 static void start_following(const struct deferred_kernel *wanted, size_t most) {
     bool is_behind = false;
-    FOR_EACH (unit, wanted->module->source.units) {
-        size_t length = 0;
-        for (const char *at = unit->text;
-             most && compilers < usable_processors() && (at = next_kernel(at, &length));) {
-            char *name = strndup(at, length);
-            struct deferred_kernel *kernel = is_behind && name && is_kernel_wanted(name)
-                                                 ? extracted_kernel(wanted->module, name)
-                                                 : NULL;
-            is_behind |= name && strcmp(name, wanted->name) == 0;
-            free(name);
-            if (!kernel || (kernel->ptx.is_plain && !wanted->ptx.is_plain))
-                continue;
-            most--;
-            if (seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
-                start(kernel);
-        }
+    unsigned processors = usable_processors();
+    FOR_EACH (name, wanted->module->names) {
+        if (!most || compilers >= processors)
+            return;
+        struct deferred_kernel *kernel =
+            is_behind && is_kernel_wanted(*name) ? extracted_kernel(wanted->module, *name) : NULL;
+        is_behind |= strcmp(*name, wanted->name) == 0;
+        if (!kernel || (kernel->ptx.is_plain && !wanted->ptx.is_plain))
+            continue;
+        most--;
+        if (seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
+            start(kernel);
     }
 }
 
@@ -164,6 +175,8 @@ void await_compiled(struct deferred_kernel *kernel) {
     double started_at = seconds_now();
     pthread_mutex_lock(&module->lock);
     start(kernel);
+    if (!module->was_awaited)
+        list_names(module);
     start_following(kernel, module->was_awaited ? 2 * usable_processors() : FIRST_LOOK_AHEAD);
     module->was_awaited = true;
     while (kernel->state != COMPILED)

@@ -54,7 +54,7 @@ struct kernel {
     struct named_kernel *named;
     uint64_t id; /* 0 until the trace has its name. These two are guarded by the module's lock. */
     atomic_bool has_sites;
-    /* cuBLAS or cuDNN has made its first recorded launch. Known only with repeats. */
+    /* cuBLAS, cuDNN or PyTorch has made its first recorded launch. Known only with repeats. */
     atomic_bool is_from_library;
     /* These two no longer change once the kernel has its sites. */
     tensor_map_offsets tensor_map_offsets;
