@@ -92,6 +92,9 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
             check_set(unit, op->access.set, &current);
         else
             apply_repetitions(unit, op, access, &current);
+        if (current.meets_first_lane) /* The others take another turn. */
+            set_lanes(&current.entry, rest & -rest);
+        current.meets_first_lane = false;
     }
     if (check->graph) {
         set_lanes(&current.entry, access->shape.lanes);

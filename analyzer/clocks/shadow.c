@@ -79,21 +79,17 @@ static uint32_t pending_lanes(const struct current_access *current,
     return entry->by == BY_MBARRIER ? lanes : pending;
 }
 
-/* False if the two are ordered, or are those of one thread. */
-static bool find_lanes(const struct current_access *current, struct conflict *conflict,
-                       unsigned layers) {
+/* False if the two are ordered, or are those of one thread. The first of the later lanes stands for
+ * all, so that a witness does not depend on which lanes share a clock. */
+static bool find_lanes(struct current_access *current, struct conflict *conflict, unsigned layers) {
     layers |= layers_before(conflict->later);
     uint32_t earlier = lacking_with(current, current->clock, conflict->earlier, layers);
     uint32_t later = conflict->later->lanes;
     if (earlier && are_of_one_warp(conflict->earlier, conflict->later)) {
         uint32_t pending = pending_lanes(current, conflict->earlier, earlier);
         conflict->is_pending = pending;
-        if (pending)
-            earlier = pending;
-        else if (later & (later - 1))
-            later &= ~(earlier & -earlier);
-        else
-            earlier &= ~later;
+        earlier = pending ? pending : earlier & ~(later & -later);
+        current->meets_first_lane |= !earlier;
     }
     if (!earlier)
         return false;
@@ -131,7 +127,7 @@ static bool has_later_transfer(const struct shadow *shadow, const struct current
 }
 
 /* One severe race stands for the rest of the cell, which keeps a racy program's cost linear. */
-static void search_cell(const struct shadow *shadow, const struct current_access *current,
+static void search_cell(const struct shadow *shadow, struct current_access *current,
                         const struct shadow_cell *cell, struct range bytes) {
     for (uint32_t at = cell->newest; at; at = shadow->entries.items[at - 1].next) {
         struct conflict conflict = {&shadow->entries.items[at - 1], &current->entry,
@@ -271,8 +267,8 @@ static void add_entry(struct shadow *shadow, const struct current_access *curren
     cell->newest = at;
 }
 
-static void access_granule(struct shadow *shadow, const struct current_access *current,
-                           uint64_t start, uint16_t bytes) {
+static void access_granule(struct shadow *shadow, struct current_access *current, uint64_t start,
+                           uint16_t bytes) {
     uint32_t class_id = usage_class(current->table, current->entry.usage);
     uint32_t first = first_cell(shadow, start);
     uint32_t own = 0;
@@ -298,8 +294,7 @@ static void access_granule(struct shadow *shadow, const struct current_access *c
     add_entry(shadow, current, &shadow->cells.items[own - 1]);
 }
 
-void shadow_access(struct shadow *shadow, const struct current_access *current,
-                   struct range range) {
+void shadow_access(struct shadow *shadow, struct current_access *current, struct range range) {
     for (uint64_t start = range.start / GRANULE_BYTES * GRANULE_BYTES; start < range.end;
          start += GRANULE_BYTES) {
         struct range part = common_range(range, (struct range){start, start + GRANULE_BYTES});

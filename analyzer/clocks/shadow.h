@@ -45,6 +45,9 @@ struct current_access {
     vclock clock;
     struct shadow_entry entry;
     bool is_shared, checks_proxy_fences, checks_coherence;
+    /* shadow_access sets it if only the other lanes can race with an entry, which is the first's.
+     */
+    bool meets_first_lane;
     vclock proxy_clock; /* What of `clock`, and of its own past, the async proxy sees. */
     void *context;
     enum severity (*report)(void *context, const struct conflict *conflict);
@@ -77,7 +80,7 @@ static inline bool may_outlast_exit(bool is_remote, enum logical_thread by, uint
 uint32_t lanes_outlasting(const struct current_access *current, const struct shadow_entry *entry);
 
 /* Reports the access's conflicts in the range, and then enters it there. */
-void shadow_access(struct shadow *shadow, const struct current_access *current, struct range range);
+void shadow_access(struct shadow *shadow, struct current_access *current, struct range range);
 bool shadow_has_write(const struct shadow *shadow, struct range range);
 
 /* Reports the accesses that may still need the shared memory of the block with that rank, when it

@@ -26,6 +26,7 @@ struct program_site {
     uint8_t flags;
     uint32_t site_flags;
     uint32_t value;
+    uint32_t pointer;
 };
 
 enum step_kind {

@@ -22,9 +22,9 @@ void write_simulated_kernel(struct rt_writer *writer, const struct program *prog
                                                           site->line, .offset = key}});
         write_simulated_record(
             writer,
-            (struct rt_record){RT_RECORD_SITE,
-                               .site = {id, key, site->operation, RT_SPACE_GENERIC, site->scope,
-                                        frame, site->site_flags, site->value}});
+            (struct rt_record){RT_RECORD_SITE, .site = {id, key, site->operation, RT_SPACE_GENERIC,
+                                                        site->scope, frame, site->site_flags,
+                                                        site->value, .pointer = site->pointer}});
     }
     write_simulated_record(
         writer, (struct rt_record){RT_RECORD_KERNEL,

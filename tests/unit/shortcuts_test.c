@@ -372,6 +372,125 @@ static void only_the_first_block_of_a_class_is_replayed(void **directory) {
     }
 }
 
+enum {
+    ARRAY_BYTES = 1 << 14,
+    POINTERS = 3,
+    ARRAYS = 4 * POINTERS, /* Only a repeat that has moved reaches the second half. */
+    WALKS = 8,
+};
+
+/* Where a site's accesses lie. */
+struct walk {
+    uint64_t start, block_stride, warp_stride, lane_stride, stride;
+    uint32_t count;
+    bool ends_with_barrier;
+};
+
+static struct walk random_walk(uint64_t array) {
+    static const struct walk walks[] = {
+        {0, 256, 128, 4, 1024}, {0, 4, 512, 16, 1024},  {0, 128, 512, 4, 1024},
+        {0, 4096, 128, 4, 256}, {0, 260, 128, 4, 1040}, {768, -UINT64_C(256), 128, 4, 1024},
+    };
+    struct walk walk = walks[random_below(COUNT_OF(walks))];
+    walk.start += CELL + array * ARRAY_BYTES + (one_in(4) ? 4 * random_below(64) : 0);
+    walk.block_stride = one_in(16) ? 4 * (uint64_t)random_below(130) : walk.block_stride;
+    walk.count = 1 + random_below(3);
+    walk.ends_with_barrier = !one_in(4);
+    return walk;
+}
+
+/* Most sites take the walk of the last one with their pointer. */
+static void choose_walks(struct walk walks[WALKS]) {
+    for (uint32_t site = 0, used = 1 + random_below(WALKS); site < used; site++) {
+        uint64_t array = site % POINTERS + POINTERS * random_below(2);
+        walks[site] = site >= POINTERS && !one_in(3)
+                          ? walks[site - POINTERS]
+                          : random_walk(one_in(6) ? random_below(ARRAYS / 2) : array);
+        walks[site].start += one_in(8) ? ROW_BYTES * random_below(8) : 0;
+        bool stores = one_in(2);
+        small_program.sites[site] =
+            (struct program_site){stores ? RT_OP_STORE : RT_OP_LOAD,
+                                  one_in(8) ? RT_SCOPE_BLOCK + random_below(4) : RT_SCOPE_WEAK,
+                                  1 + site,
+                                  0xf,
+                                  stores ? RT_ACCESS_WRITE : RT_ACCESS_READ,
+                                  !stores && one_in(10) ? RT_SITE_NON_COHERENT : 0,
+                                  .pointer = 1 + site % POINTERS};
+    }
+    small_program.sites[WALKS] = (struct program_site){RT_OP_BARRIER, .line = 1 + WALKS};
+}
+
+static uint64_t random_distance(void) {
+    return (random_below(5) - UINT64_C(2)) * (one_in(2) ? ROW_BYTES : one_in(2) ? 4 : ARRAY_BYTES);
+}
+
+/* One block may have one site shifted, or all. */
+static void add_walks(const struct walk walks[WALKS], uint64_t block_step) {
+    uint32_t odd_block = random_below(PROGRAM_BLOCKS + 2);
+    uint32_t odd_sites = one_in(4) ? UINT32_MAX : 1U << random_below(WALKS);
+    uint64_t shift = random_distance();
+    small_program.steps.count = 0;
+    for (uint32_t row = 0; row < 2 * PROGRAM_BLOCKS && rt_is_sampled(row / 2, block_step); row++) {
+        uint32_t warp = row / 2 * PROGRAM_WARPS + row % 2;
+        for (uint32_t site = 0; site < WALKS; site++) {
+            const struct walk *walk = &walks[site];
+            uint64_t start = walk->start + row / 2 * walk->block_stride +
+                             row % 2 * walk->warp_stride +
+                             (row / 2 == odd_block && (odd_sites >> site & 1) ? shift : 0);
+            for (uint32_t i = 0; i < walk->count; i++)
+                access_row(warp, site, start + i * walk->stride, walk->lane_stride);
+            if (walk->ends_with_barrier)
+                event(warp, (struct warp_event){RT_EVENT_BARRIER, WALKS, UINT32_MAX});
+        }
+        event(warp, (struct warp_event){RT_EVENT_EXIT, 0, UINT32_MAX, .last = true});
+    }
+}
+
+/* Two launches, a sampled one, and a repeat of the first. A few arrays are short or blank. */
+static void write_walks(struct rt_writer *writer, const void *subject) {
+    (void)subject;
+    write_simulated_record(writer,
+                           (struct rt_record){RT_RECORD_PROCESS, .process.kinds = UINT64_MAX});
+    for (uint64_t array = 0; array < ARRAYS; array++) {
+        struct rt_allocation allocation = {CELL + array * ARRAY_BYTES, ARRAY_BYTES,
+                                           RT_MEMORY_DEVICE};
+        allocation.size =
+            one_in(20) ? ROW_BYTES * (UINT64_C(1) + random_below(24)) : allocation.size;
+        allocation.flags = one_in(20) ? RT_ALLOCATION_BLANK : 0;
+        write_simulated_record(writer,
+                               (struct rt_record){RT_RECORD_ALLOCATION, .allocation = allocation});
+    }
+    struct walk walks[WALKS] = {0};
+    begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
+    choose_walks(walks);
+    add_walks(walks, 0);
+    write_program(writer, &small_program);
+    struct rt_launch launch = {2, 1, .grid = {PROGRAM_BLOCKS, 1, 1},
+                               .block = {small_program.threads, 1, 1}};
+    for (; launch.block_step <= 2; launch.block_step += 2, launch.id++) {
+        add_walks(walks, launch.block_step);
+        write_simulated_record(writer, (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
+        write_simulated_events(writer, &small_program, (uint32_t)launch.id, 0);
+    }
+    launch.block_step = 0;
+    launch.original = launch.moves = 1;
+    struct rt_move move = {launch.id, 1 + random_below(POINTERS)};
+    move.distance = one_in(2) ? (uint64_t)ARRAYS / 2 * ARRAY_BYTES : random_distance();
+    write_simulated_record(writer, (struct rt_record){RT_RECORD_LAUNCH, .launch = launch});
+    write_simulated_record(writer, (struct rt_record){RT_RECORD_MOVE, .move = move});
+}
+
+static void classes_hold_for_several_arrays_samples_and_repeats(void **directory) {
+    uint64_t seeds = seeds_or(200);
+    uint64_t clean = 0;
+    for (uint64_t seed = 0; seed < seeds; seed++) {
+        struct analyzed found = compare(*directory, write_walks, NULL, seed);
+        assert_int_equal(found.gaps, 0);
+        clean += !found.worst;
+    }
+    assert_in_range(clean, seeds / 10, seeds - seeds / 10);
+}
+
 static struct warp_event barrier_of_two(uint32_t id) {
     return (struct warp_event){
         RT_EVENT_BARRIER, BARRIER, UINT32_MAX,
@@ -404,6 +523,21 @@ static void the_same_operations_in_another_order_or_place_are_checked(void **dir
         assert_int_equal(compare(*directory, write_program, &small_program, 1).worst,
                          flaw ? SEVERITY_ERROR : SEVERITY_NONE);
     }
+}
+
+/* Two lanes read what the first two have written. An empty group gives one of the readers a clock
+ * of its own, unless its completion is dropped as needless. */
+static void a_witness_is_the_same_whether_lanes_share_a_clock_or_not(void **directory) {
+    begin(1, RT_WARP_LANES);
+    access_row(0, STORE, CELL, 4);
+    event(0, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
+    event(0, (struct warp_event){RT_EVENT_COMMIT_COPIES, BARRIER, 1 << 1});
+    event(0, (struct warp_event){RT_EVENT_AWAIT_COPIES, BARRIER, 1 << 1});
+    struct warp_access *load = access_row(0, LOAD, CELL, 0);
+    load->lanes = 1 << 1 | 1 << 4;
+    load->byte_mask = 0xff;
+    exit_all_warps();
+    assert_int_equal(compare(*directory, write_program, &small_program, 1).worst, SEVERITY_WARNING);
 }
 
 /* Only the inline engine has runs that stay in place, so this edits one of the encoder's. */
@@ -443,7 +577,9 @@ int main(void) {
         TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
         TEST_IN_DIRECTORY(a_clean_block_hides_nothing_that_a_shift_brings),
         TEST_IN_DIRECTORY(only_the_first_block_of_a_class_is_replayed),
+        TEST_IN_DIRECTORY(classes_hold_for_several_arrays_samples_and_repeats),
         TEST_IN_DIRECTORY(the_same_operations_in_another_order_or_place_are_checked),
+        TEST_IN_DIRECTORY(a_witness_is_the_same_whether_lanes_share_a_clock_or_not),
         TEST_IN_DIRECTORY(a_copy_races_with_its_own_repetition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
