@@ -8,7 +8,8 @@ struct lane_access {
     const struct step *step;
     unsigned lane;
     const struct program_site *site;
-    bool precedes_transfer; /* A transfer of the byte was issued after it. */
+    bool precedes_transfer;   /* A transfer of the byte was issued after it. */
+    bool races_with_transfer; /* With an earlier one. */
 };
 
 struct byte_history {
@@ -170,6 +171,13 @@ static void judge_pair(struct oracle *oracle, const struct lane_access *past,
          severity && is_harmless(past->site, now->site, reach) ? SEVERITY_INFO : severity, block);
 }
 
+static struct oracle_row *row_of_pair(struct oracle *oracle, const struct lane_access *past,
+                                      const struct lane_access *now) {
+    return note(oracle, now->site->flags & RT_ACCESS_SHARED ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
+                (const uint32_t[]){party_of(past->site), party_of(now->site)},
+                reach_between(past->step, now->step), SEVERITY_NONE, now->step->block);
+}
+
 static void access_byte(struct oracle *oracle, struct lane_access now, uint64_t address) {
     struct byte_history *history = history_of(oracle, now.step, address);
     unsigned planes = writes(now.site) ? 1U << PLANE_NARROW : 0;
@@ -182,10 +190,13 @@ static void access_byte(struct oracle *oracle, struct lane_access now, uint64_t 
         } else {
             judge_pair(oracle, past, &now, planes | (has_transfer ? 1U << PLANE_ISSUED : 0));
             if (has_transfer && !past->precedes_transfer)
-                note(oracle, now.site->flags & RT_ACCESS_SHARED ? RT_SPACE_SHARED : RT_SPACE_GLOBAL,
-                     (const uint32_t[]){party_of(past->site), party_of(now.site)},
-                     reach_between(past->step, now.step), SEVERITY_NONE, now.step->block)
-                    ->may_show_past_transfer = true;
+                row_of_pair(oracle, past, &now)->may_show_past_transfer = true;
+            if (past->races_with_transfer &&
+                order_precedes(oracle->order, past->step, past->lane, now.step, now.lane,
+                               planes | 1U << PLANE_ISSUED))
+                row_of_pair(oracle, past, &now)->may_hide_behind_transfer = true;
+            now.races_with_transfer |= (past->site->site_flags & RT_SITE_TRANSFER) &&
+                                       (writes(past->site) || writes(now.site));
         }
         /* What was issued before a transfer of this byte comes before the transfer's end. */
         has_transfer |= past->site->site_flags & RT_SITE_TRANSFER;

@@ -17,6 +17,8 @@ struct oracle_row {
     bool lacks_proxy_fence, is_non_coherent;
     /* The first races with a transfer between the two, which may or may not stand for it. */
     bool may_show_past_transfer;
+    /* Likewise with one before both, since a trace does not tell that it was not between them. */
+    bool may_hide_behind_transfer;
 };
 
 struct verdict {

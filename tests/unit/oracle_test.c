@@ -146,6 +146,7 @@ static void compare_row(const struct oracle_row *strict, const struct oracle_row
         least = is_volatile && strict->severities[REACH_BLOCK] + strict->severities[REACH_GRID]
                     ? SEVERITY_NONE
                     : SEVERITY_WARNING;
+    least = strict->may_hide_behind_transfer ? SEVERITY_NONE : least;
     assert_in_range(found >= SEVERITY_WARNING ? found : SEVERITY_NONE, least,
                     strict->may_show_past_transfer ? SEVERITY_ERROR : wanted);
     totals->missing_acquires += worst_of(strict) == SEVERITY_ERROR && wanted == SEVERITY_WARNING;
