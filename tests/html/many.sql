@@ -1,5 +1,6 @@
 -- Makes 300 hazards of the one of loop_carried_scalar. Number n is seen 7n % 300 times in vn, on
--- line n of a file of its own. From 201 on they are warnings, and the last ten a library's.
+-- line n of a file of its own. From 201 on they are warnings, and the last ten a library's, of
+-- which one is an info.
 CREATE TEMP TABLE numbers AS
 WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < 300)
 SELECT n FROM numbers;
@@ -26,3 +27,4 @@ FROM numbers, sides WHERE example_id = 1;
 
 INSERT INTO owners SELECT n, 'libcublas', NULL FROM numbers WHERE n > 290;
 INSERT INTO attributions SELECT n, 'library', NULL FROM numbers WHERE n > 290;
+UPDATE findings SET severity = 'info' WHERE id = 300;

@@ -98,7 +98,7 @@ expect 0 "$helpers/edit_database" old.db "UPDATE findings SET fingerprint = id W
 expect 0 "$racetape" suppress many.db 2 --reason 'any <b>writer</b> may win' -o known.supp
 publish many 1 --baseline old.db --suppressions known.supp
 visit many.html
-shows h1 '199 errors, 90 warnings; 10 inside libraries; 2 new; 2 fixed; 1 suppressed'
+shows h1 '199 errors, 90 warnings, 1 info; 9 inside libraries; 2 new; 2 fixed; 1 suppressed'
 shows '.hazard .id' '7|250|1|3' 4
 click '#suppressed summary'
 shows '#suppressed small' 'any <b>writer</b> may win'
