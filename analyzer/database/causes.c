@@ -76,6 +76,9 @@ static struct fix fix_within_launch(const struct locations *locations,
     const struct witness *witness = best_witness(hazard->finding);
     const uint32_t *related = witness->explanation->related;
     const struct side *sides = witness->sides;
+    /* Without lines, each round of an unrolled loop would have places of its own. */
+    bool has_lines = frame_has_line(place_of(locations, sides[0].frame));
+    struct fix for_variable = anywhere(KEY(hazard->variable.address));
     switch (witness->explanation->remedy) {
     case REMEDY_SYNCWARP: /* Code that relies on lockstep does so at each of its steps. */
         return anywhere(
@@ -83,19 +86,16 @@ static struct fix fix_within_launch(const struct locations *locations,
     case REMEDY_SYNCTHREADS:
     case REMEDY_CLUSTER_BARRIER:
     case REMEDY_PROXY_FENCE:
-        /* Without lines, each round of an unrolled loop would have a window of its own. */
-        if (!frame_has_line(place_of(locations, sides[0].frame)))
-            return anywhere(KEY(hazard->variable.address));
-        return fix_between_sides(locations, witness);
+        return has_lines ? fix_between_sides(locations, witness) : for_variable;
     case REMEDY_WAIT:
     case REMEDY_SCOPE:
         return anywhere(KEY(witness->explanation->by));
     case REMEDY_ATOMIC:
-        return anywhere(place_key(locations, related[RELATED_STORE]));
+        return has_lines ? anywhere(place_key(locations, related[RELATED_STORE])) : for_variable;
     case REMEDY_NO_BARRIER:
     case REMEDY_COHERENT_LOAD:
-        return anywhere(
-            KEY(hazard->variable.address, sides[!sides[0].party.writes].party.location));
+        return anywhere(KEY(hazard->variable.address,
+                            has_lines ? sides[!sides[0].party.writes].party.location : 0));
     default:
         if (!related[RELATED_SIGNAL] && !related[RELATED_POLL])
             return (struct fix){0};
@@ -111,6 +111,9 @@ static struct fix fix_of_race(const struct locations *locations,
     if (!witness->explanation)
         return (struct fix){0};
     bool spans_launches = witness == &finding->witnesses[REACH_PROCESS];
+    /* The caller mends its arguments, whatever would order the kernel's threads. */
+    if (hazard->owner == OWNER_CALLER && !spans_launches)
+        return anywhere(KEY(hazard->variable.address, witness->launch->frame));
     struct fix fix =
         spans_launches ? fix_between_launches(witness) : fix_within_launch(locations, hazard);
     if (fix.key)
