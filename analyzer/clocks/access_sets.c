@@ -89,12 +89,14 @@ void close_sets(struct access_sets *sets, struct linear_trace *trace) {
     sets->open_count = 0;
 }
 
-/* Whether a weak access races depends on no more of its site than the flags and the operation. */
+/* Whether a weak access races depends on no more of its site than the flags and the operation. A
+ * store of one value keeps its site, since its first occurrence stands for all in a finding. */
 static void find_kind(const struct site_table *table, const struct op *op,
                       const struct access *access, uint64_t kind[2]) {
     const struct site *site = usage_site(table, access->usage);
-    bool is_weak =
-        !site->scope && !(site->flags & RT_SITE_POLLED) && !feeds_cas(table, access->usage);
+    bool is_weak = !site->scope && !(site->flags & RT_SITE_POLLED) &&
+                   !feeds_cas(table, access->usage) &&
+                   usage_mode(access->usage) != MODE_WRITE_SAME_VALUE;
     uint64_t place = access->address < SHARED_BASE ? 0 : 1 + rank_of(access->address);
     kind[0] = (uint64_t)(is_weak ? site->flags : access->usage) << 32 | access->shape.lanes;
     kind[1] = (uint64_t)(op->by == BY_MBARRIER ? op->access.mbarrier : 0) << 32 | place << 16 |

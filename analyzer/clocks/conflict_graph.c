@@ -125,6 +125,11 @@ static void add_edge(struct conflict_graph *graph, struct set_edge edge) {
     graph->nodes.items[edge.from].first_edge = (uint32_t)graph->edges.count;
 }
 
+static bool stores_one_value_in_block(const struct access_set *set) {
+    return usage_mode(set->op.access.usage) == MODE_WRITE_SAME_VALUE && set->op.by == BY_THREAD &&
+           set->extent.start >= SHARED_BASE && rank_of(set->extent.start) == set->op.issuer.rank;
+}
+
 /* One of them writes. They may be the same. */
 static void compare(struct comparison *comparison, uint32_t from, uint32_t to) {
     struct conflict_graph *graph = comparison->graph;
@@ -145,7 +150,8 @@ static void compare(struct comparison *comparison, uint32_t from, uint32_t to) {
     if (is_sequential ? !crosses_lanes : sharing == SHARING_NONE && a != b)
         return;
     if (a == b && sharing != SHARING_NONE) {
-        graph->nodes.items[from].needs_shadow = true;
+        struct set_node *node = &graph->nodes.items[from];
+        *(stores_one_value_in_block(a) ? &node->has_own_race : &node->needs_shadow) = true;
         return;
     }
     add_edge(graph, (struct set_edge){from, to, 0, needs_order, crosses_lanes});

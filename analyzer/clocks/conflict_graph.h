@@ -16,6 +16,7 @@ struct set_node {
     uint32_t first_edge;   /* 1 + an index, or 0. */
     bool may_outlast_exit; /* Of the block whose memory it accesses. */
     bool needs_shadow;
+    bool has_own_race; /* Its lanes store one value in their block, and race whatever the order. */
 };
 
 /* Ready when zeroed. */
@@ -30,8 +31,8 @@ struct conflict_graph {
     VECTOR(uint32_t) open[2]; /* The sets that reach the sweep's position: reads, and writes. */
 };
 
-/* A set that may race with itself needs shadow memory, and so do those that would cost more to
- * compare than that does. */
+/* A set that may race with itself in another way needs shadow memory, and so do those that would
+ * cost more to compare than that does. */
 void find_set_conflicts(struct conflict_graph *graph, const struct access_sets *sets,
                         const struct linear_trace *trace, const struct launch_facts *facts);
 void conflict_graph_release(struct conflict_graph *graph);

@@ -18,9 +18,10 @@ struct set_prefilter {
     struct ranges bytes; /* That need shadow memory in the last unit, without ranks. */
 };
 
-/* For a trace that was built with the prefilter's sets, of which it leaves only a part. `check`
- * needs only its facts, locations and pool. */
-void prefilter_sets(struct set_prefilter *prefilter, struct trace_builder *builder,
+/* For a trace that was built with the prefilter's sets. `check` needs only its facts, locations and
+ * pool. True if all sets are ordered. Then it leaves a plain trace with one occurrence of each that
+ * has its own race, and otherwise nothing of use. */
+bool prefilter_sets(struct set_prefilter *prefilter, struct trace_builder *builder,
                     struct clock_check check);
 void set_prefilter_release(struct set_prefilter *prefilter);
 

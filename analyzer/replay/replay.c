@@ -159,10 +159,11 @@ static void prefilter_unit(struct replayer *replayer, const struct launch_facts 
     build_trace(replayer, facts, blocks, &prefilter->sets, result);
     if (!confirm_writes(&prefilter->sets))
         build_unchecked(replayer, facts, blocks, &prefilter->sets, NULL);
-    prefilter_sets(prefilter, &replayer->builder,
-                   (struct clock_check){facts, replayer->locations, &replayer->pool});
-    if (!prefilter->bytes.list.count)
+    if (prefilter_sets(prefilter, &replayer->builder,
+                       (struct clock_check){facts, replayer->locations, &replayer->pool})) {
+        ranges_copy(bytes, &prefilter->bytes);
         return;
+    }
     build_unchecked(replayer, facts, blocks, NULL, &prefilter->bytes);
     ranges_normalize(&replayer->builder.written);
     ranges_insert_common(bytes, &prefilter->bytes, &replayer->builder.written);

@@ -525,6 +525,42 @@ static void the_same_operations_in_another_order_or_place_are_checked(void **dir
     }
 }
 
+/* All lanes of a warp store one value, as a tile scheduler does, at two sites. Others read it. */
+static void add_stores_of_one_value(uint32_t blocks, uint32_t steps, uint32_t barrier_odds) {
+    begin(blocks, 2 * RT_WARP_LANES);
+    small_program.cluster = blocks;
+    small_program.sites[SAME_STORE].flags |= RT_ACCESS_SHARED;
+    small_program.sites[SHARED_STORE].flags |= RT_ACCESS_SAME_VALUE;
+    for (uint32_t step = 0; step < blocks * steps; step++) {
+        static const enum site_name sites[] = {SAME_STORE, SHARED_STORE, SHARED_LOAD};
+        uint32_t first = step % blocks * PROGRAM_WARPS;
+        enum site_name site = sites[step < blocks ? 0 : random_below(COUNT_OF(sites))];
+        access_row(first + random_below(2), site, step < blocks ? 0 : 4 * random_below(2), 0);
+        bool has_barrier = barrier_odds == 1 || !one_in(barrier_odds);
+        for (uint32_t warp = first; warp < first + 2; warp++)
+            event(warp,
+                  (struct warp_event){has_barrier ? RT_EVENT_BARRIER : RT_EVENT_COMMIT_MATRICES,
+                                      BARRIER, UINT32_MAX});
+    }
+    event(0, (struct warp_event){RT_EVENT_COMMIT_MATRICES, BARRIER, UINT32_MAX});
+    exit_all_warps();
+}
+
+static void a_store_of_one_value_is_checked_once_if_all_else_is_ordered(void **directory) {
+    uint32_t only_infos = 0;
+    for (uint64_t seed = 0; seed < seeds_or(60); seed++) {
+        seed_random(seed);
+        add_stores_of_one_value(1 + seed % 2, 5, 6);
+        only_infos +=
+            compare(*directory, write_program, &small_program, seed).worst == SEVERITY_INFO;
+    }
+    assert_in_range(only_infos, seeds_or(60) / 10, seeds_or(60) * 9 / 10);
+    add_stores_of_one_value(1, 500, 1);
+    struct replayer *worker = worker_after(*directory, write_program, &small_program);
+    assert_in_range(worker->builder.trace.ops.count, 1, 2 * worker->prefilter.sets.list.count);
+    replayers_free(worker, 1);
+}
+
 /* Two lanes read what the first two have written. An empty group gives one of the readers a clock
  * of its own, unless its completion is dropped as needless. */
 static void a_witness_is_the_same_whether_lanes_share_a_clock_or_not(void **directory) {
@@ -579,6 +615,7 @@ int main(void) {
         TEST_IN_DIRECTORY(only_the_first_block_of_a_class_is_replayed),
         TEST_IN_DIRECTORY(classes_hold_for_several_arrays_samples_and_repeats),
         TEST_IN_DIRECTORY(the_same_operations_in_another_order_or_place_are_checked),
+        TEST_IN_DIRECTORY(a_store_of_one_value_is_checked_once_if_all_else_is_ordered),
         TEST_IN_DIRECTORY(a_witness_is_the_same_whether_lanes_share_a_clock_or_not),
         TEST_IN_DIRECTORY(a_copy_races_with_its_own_repetition),
     };
