@@ -207,6 +207,12 @@ KERNEL cudnn_generated_with_first_page(int *out, const int *in, int *counter) {
     out[schedule(in, counter).staged[0] + T] = 0;
 }
 
+// Such a load has a scope in machine code, as if it polled.
+// repeats 0w 8d
+KERNEL cudnn_generated_with_uncached_length(int *out, const int *length) {
+    out[__ldcg(length) + T] = 0;
+}
+
 // The argument reaches a staged value first, and then the scalar.
 // repeats 0w 8 16=ffffffff
 KERNEL nvjet_with_first_tile(int *out, const int *in, int first) {

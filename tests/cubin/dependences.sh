@@ -30,6 +30,7 @@ expect 0 "$helpers/list_dependences" cubin
 same "the kernels whose callees are followed" "$(grep -c -x -F -f calls out)" 4
 has out '^into_managed: varies 0w$' # Its address is relocated.
 
+agrees "$tests/cubin/tensor_tables.cu" sm_90
 for gpu in sm_80 sm_90; do
     expect 0 "${NVCC:-nvcc}" -cubin -arch=$gpu -o cubin "$tests/cubin/conditions.cu"
     expect 0 "$helpers/check_conditions" cubin

@@ -210,8 +210,8 @@ static void pass_exchange(struct slicer *slicer, uint32_t index) {
         need_sources(slicer, operation_of(&slicer->ssa, *other), ALL_BITS);
 }
 
-/* A scalar has a fixed address, both in the load and in some store. Stores that start beyond it
- * are trusted to miss it. INT64_MAX for any other load. */
+/* A scalar has a fixed address, both in the load and in some store. Stores that start beyond it,
+ * and tensor copies, are trusted to miss it. INT64_MAX for any other load. */
 static int64_t end_of_scalar(struct slicer *slicer, const struct operation *load) {
     struct ssa *ssa = &slicer->ssa;
     struct shared_offset scalar = shared_offset_of(ssa, load);
@@ -237,7 +237,8 @@ static void need_stores(struct slicer *slicer, const struct operation *load) {
         const struct value *value = &slicer->ssa.values.items[*index];
         const struct operation *store = &value->operation;
         if ((memory_of(slicer, store) != memory && memory_of(slicer, store) != MEMORY_GENERIC) ||
-            (end < INT64_MAX && shared_offset_of(&slicer->ssa, store).constant >= end))
+            (end < INT64_MAX &&
+             (store->is_through_map || shared_offset_of(&slicer->ssa, store).constant >= end)))
             continue;
         slicer->result.is_repeatable &= store->sources[1] != 0;
         need_to_run_alike(slicer, value);

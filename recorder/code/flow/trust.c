@@ -104,6 +104,7 @@ void apply_trust(struct ssa *ssa) {
         if (operation.kind == OP_VARYING)
             operation.kind = OP_COMPUTE;
         if (operation.kind == OP_STORE && operation.memory != MEMORY_GLOBAL &&
+            (!operation.is_through_map || ssa->program->trust == TRUST_STAGING) &&
             (!operation.sources[1] ||
              (operation.memory != MEMORY_LOCAL && truster.is_data[operation.sources[1]])))
             operation.sources[1] = without_data(&truster, operation.sources[1]);

@@ -106,10 +106,12 @@ static uint32_t emit_load(struct lowering *lowering) {
     return value;
 }
 
+/* A strong load looks like one with a cache operator. Where a routine may read a length so, what
+ * varies is trusted, and the load must decide as a weak one does. */
 static void lower_load(struct lowering *lowering) {
     const struct effects *effects = &lowering->effects;
     uint32_t value = emit_load(lowering);
-    if (lowering->instruction->scope != RT_SCOPE_WEAK)
+    if (lowering->instruction->scope != RT_SCOPE_WEAK && lowering->program.trust != TRUST_TIMING)
         set_all_results(lowering, (struct operation){OP_VARYING});
     else if (effects->flags[0].kind || effects->result.words > 2 ||
              effects->bytes != effects->result.words * sizeof(uint32_t))
@@ -155,7 +157,8 @@ static void lower_tensor_copy(struct lowering *lowering) {
     emit_event(lowering, computation_of_all(lowering));
     bool loads = lowering->instruction->tensor_action == RT_TENSOR_LOAD;
     if (loads)
-        emit_effect(lowering, (struct operation){OP_STORE, .memory = MEMORY_SHARED});
+        emit_effect(lowering,
+                    (struct operation){OP_STORE, .memory = MEMORY_SHARED, .is_through_map = true});
     struct values maps = values_before(lowering->evaluator, lowering->index, map->number);
     FOR_EACH (place, maps) {
         struct operation tensor = {OP_ARGUMENT, .number = place->number};

@@ -53,9 +53,9 @@ struct dependence find_kernel_dependence(const struct kernel_graph *kernel,
                                          const struct code *functions, size_t entry,
                                          bool is_from_library, const struct launch_values *first,
                                          struct variant_source *variants) {
-    struct program program =
-        lower_machine_code(kernel, functions, functions[entry].cubin->symbol_count);
-    program.trust = is_from_library ? trust_in(functions[entry].function.name) : TRUST_NOTHING;
+    struct program program = lower_machine_code(
+        kernel, functions, functions[entry].cubin->symbol_count,
+        is_from_library ? trust_in(functions[entry].function.name) : TRUST_NOTHING);
     struct dependence dependence = prepare_variants(variants, program, first);
     for (uint32_t i = 0; variants->sites && i < kernel->count; i++) {
         struct instruction *instruction = kernel->nodes[i].instruction;

@@ -54,7 +54,7 @@ static inline unsigned modifier_bits(const struct lowering *lowering, unsigned f
 /* routines.c. `functions` are those of the graph, one for each of `count` symbols. A site's index
  * is its node. */
 struct program lower_machine_code(const struct kernel_graph *kernel, const struct code *functions,
-                                  size_t count);
+                                  size_t count, enum trust trust);
 
 /* variables.c */
 

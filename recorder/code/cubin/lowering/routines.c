@@ -363,12 +363,13 @@ static void lower_all(struct walker *walker, size_t count) {
 }
 
 struct program lower_machine_code(const struct kernel_graph *kernel, const struct code *functions,
-                                  size_t count) {
-    struct walker walker = {{{.variables = REDUCED_AT_BARRIER, .sites = kernel->count}},
-                            kernel,
-                            functions,
-                            calloc(count, sizeof *walker.evaluators),
-                            calloc(kernel->count + 1, sizeof *walker.nodes)};
+                                  size_t count, enum trust trust) {
+    struct walker walker = {
+        {{.variables = REDUCED_AT_BARRIER, .sites = kernel->count, .trust = trust}},
+        kernel,
+        functions,
+        calloc(count, sizeof *walker.evaluators),
+        calloc(kernel->count + 1, sizeof *walker.nodes)};
     give_up_unless(&walker, walker.evaluators && walker.nodes && kernel->entry < kernel->count);
     if (!walker.lowering.program.has_failed)
         lower_all(&walker, count);
