@@ -104,6 +104,12 @@ KERNEL(other_short_copy) {
     __pipeline_memcpy_async(&tile[4 * threadIdx.x], &data[4 * threadIdx.x], 16, 8);
 }
 
+// ptxas makes a predicate of the size, and the binary engine then checks more bytes.
+KERNEL(other_optional_copy) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(16 * threadIdx.x),
+                 "l"(data + 4 * threadIdx.x), "r"(threadIdx.x < n ? 16 : 0));
+}
+
 __device__ int first, second;
 KERNEL(other_discarded_load) {
     data[threadIdx.x] = *(threadIdx.x < n ? &first : &second);
@@ -118,12 +124,51 @@ KERNEL(other_discarded_shared_load) {
 }
 
 __constant__ int weights[32], biases[32];
-KERNEL(plain_constant_index) {
-    data[threadIdx.x] = weights[threadIdx.x] + biases[threadIdx.x];
+KERNEL(plain_constants) {
+    data[threadIdx.x] = weights[3] + biases[20] * threadIdx.x;
 }
 
-KERNEL(changed_to_unknown_constant) {
-    data[threadIdx.x] = weights[threadIdx.x + 20] + biases[threadIdx.x + 20];
+// In machine code, the index starts in the first half of the weights.
+KERNEL(other_constant_index) {
+    data[threadIdx.x] = biases[((char *)data)[threadIdx.x] - 30];
+}
+
+// The binary engine takes these two for reads of global memory.
+KERNEL(other_generic_constant) {
+    data[64 + threadIdx.x] = (n ? weights : data)[threadIdx.x];
+}
+
+struct row {
+    int cells[32];
+};
+extern "C" __global__ void other_generic_argument(const __grid_constant__ row row, int *data) {
+    data[64 + threadIdx.x] = (*data ? row.cells : data)[threadIdx.x];
+}
+
+// In machine code, it has the scope of the device.
+KERNEL(other_cluster_scope) {
+    asm volatile("red.relaxed.cluster.global.add.u32 [%0], 1;" ::"l"(data + threadIdx.x));
+}
+
+// The binary engine takes any atomic in shared memory to have the scope of the cluster.
+KERNEL(other_peer_atomic) {
+    atomicAdd_block((int *)__cluster_map_shared_rank(tile + threadIdx.x, n), *data);
+}
+
+KERNEL(plain_dynamic_array) {
+    __shared__ int three[3];
+    extern __shared__ int rest[];
+    three[threadIdx.x] = rest[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    data[threadIdx.x] = three[n] + rest[n];
+}
+
+// Since another kernel has a dynamic array, this one gets room for a fourth element.
+KERNEL(changed_by_padding) {
+    __shared__ int three[3];
+    three[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    data[threadIdx.x] = three[n];
 }
 
 KERNEL(plain_one_value) {
@@ -142,6 +187,18 @@ KERNEL(changed_one_value) {
 KERNEL(changed_one_float) {
     if (data[threadIdx.x])
         *(float *)data = 0.5f * n;
+}
+
+// ptxas joins the first two stores, so that the first and the third seem to differ.
+KERNEL(changed_by_joined_stores) {
+    __shared__ __align__(8) int pair[2];
+    if (threadIdx.x == 0)
+        asm volatile("st.shared.u32 [%0], 1;\nst.shared.u32 [%0+4], 2;" ::"l"(
+            __cvta_generic_to_shared(pair)));
+    if (data[threadIdx.x])
+        pair[0] = 1;
+    __syncthreads();
+    data[threadIdx.x] = pair[n];
 }
 
 // ptxas puts a warp's synchronisation before the second store, which races with the first.
@@ -170,6 +227,16 @@ KERNEL(changed_by_late_load) {
     data[64 + threadIdx.x] = old;
 }
 
+// The load may read what its own thread has stored, but ptxas puts it first.
+KERNEL(changed_by_load_before_store) {
+    data[threadIdx.x] = threadIdx.x;
+    data[64 + threadIdx.x] = __ldg(data + threadIdx.x + n);
+}
+
+KERNEL(plain_load_before_store) {
+    data[threadIdx.x] = __ldg(data + threadIdx.x + n);
+}
+
 KERNEL(changed_to_poll) {
     if (threadIdx.x == 32)
         tile[0] = 1;
@@ -184,6 +251,27 @@ KERNEL(changed_by_dropped_load) {
     while (!tile[0])
         asm volatile("" ::: "memory");
     data[threadIdx.x] = 1;
+}
+
+// The loads that it adds for the atomic must not make up for those.
+KERNEL(changed_by_dropped_and_added_loads) {
+    if (threadIdx.x == 32)
+        tile[0] = 1;
+    while (!tile[0])
+        asm volatile("" ::: "memory");
+    atomicAdd((double *)tile + 1 + threadIdx.x, 1.0);
+}
+
+KERNEL(changed_by_dropped_and_widened_loads) {
+    __shared__ __align__(16) int cells[16];
+    cells[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    if (threadIdx.x == 32)
+        tile[0] = 1;
+    while (!tile[0])
+        asm volatile("" ::: "memory");
+    data[threadIdx.x] = cells[0] + cells[2] + cells[3] + cells[4] + cells[6] + cells[7] + cells[8] +
+                        cells[10] + cells[11];
 }
 
 // Its name is an opcode too.

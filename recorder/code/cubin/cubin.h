@@ -86,6 +86,7 @@ enum attribute_kind {
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
     ATTRIBUTE_BRANCH_TARGETS = 0x34,
     ATTRIBUTE_MBARRIER_INSTRUCTIONS = 0x39, /* Four words for each, the first being its offset. */
+    ATTRIBUTE_WIDENED_LOADS = 0x44, /* For each, its offset and a mask of the bytes in use. */
     ATTRIBUTE_ANNOTATIONS = 0x55,
 };
 

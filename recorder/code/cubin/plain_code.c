@@ -37,25 +37,20 @@ static bool looks_strong(const struct instruction *instruction) {
     return instruction->scope && !is_atomic(instruction);
 }
 
-static void note_guess(void *is_plain, size_t instruction, size_t variable,
-                       struct rt_constant_read read) {
-    (void)instruction;
-    (void)variable;
-    *(bool *)is_plain &= !(read.flags & RT_CONSTANT_GUESSED);
-}
-
 struct judged_code {
     const struct ptx_lines *ptx;
     const uniform_stores *stores;
     struct map from_ptx, to_ptx; /* Between the two forms of each stored value. */
+    struct map seen_stores;      /* By their text. */
+    struct map seen_loads;       /* By their line. */
     size_t loaded_bytes;
 };
 
-static uint64_t value_in_ptx(const struct judged_code *judged, const char *line) {
+static uint64_t take_ptx_value(struct judged_code *judged, const char *line) {
     const char *store = strstr(line, "st.");
     uint64_t text = store ? hash_of_statement(store) : 0;
     FOR_EACH (known, *judged->stores)
-        if (known->text == text)
+        if (known->text == text && map_try_put(&judged->seen_stores, text, 1))
             return known->value;
     return 0;
 }
@@ -71,26 +66,55 @@ static bool keeps_value(struct judged_code *judged, const struct code *code, siz
     if (store->operation != RT_OP_STORE)
         return true;
     size_t line = ptx_line_of(judged->ptx, code->function.section, index * INSTRUCTION_BYTES);
-    uint64_t value = line < judged->ptx->count ? value_in_ptx(judged, judged->ptx->lines[line]) : 0;
+    uint64_t value =
+        line < judged->ptx->count ? take_ptx_value(judged, judged->ptx->lines[line]) : 0;
     return !((value ^ store->value) & UNIFORMITY_MASK) &&
            (!value || (maps_only_to(&judged->from_ptx, value, store->value) &&
                        maps_only_to(&judged->to_ptx, store->value, value)));
 }
 
-/* ptxas takes it that nothing writes what a non-coherent load reads. */
-static bool moves_load_across_barrier(const struct code *code, const struct ptx_lines *ptx) {
-    size_t last_lines[2] = {0}; /* Of such loads, and of barriers. */
+/* Without the bytes by which ptxas has widened it. */
+static unsigned used_bytes(const struct code *code, size_t index) {
+    const Elf_Data *info = cubin_named_data(code->cubin, ".nv.info.", code->function.name);
+    struct attribute listed;
+    uint32_t load[2];
+    for (size_t at = 0; next_attribute(info, ATTRIBUTE_WIDENED_LOADS, &at, &listed);) {
+        for (size_t i = 0; i + sizeof load <= listed.size; i += sizeof load) {
+            memcpy(load, listed.body + i, sizeof load);
+            if (load[0] == index * INSTRUCTION_BYTES)
+                return (unsigned)__builtin_popcount(load[1]);
+        }
+    }
+    return bytes_of_access(&code->instructions[index]);
+}
+
+/* Not those that ptxas adds, for an atomic or by unrolling a loop. */
+static void count_load(struct judged_code *judged, const struct code *code, size_t index) {
+    const struct instruction *load = &code->instructions[index];
+    if (load->operation != RT_OP_LOAD || load->control.guard == GUARD_NEVER)
+        return;
+    size_t line = ptx_line_of(judged->ptx, code->function.section, index * INSTRUCTION_BYTES);
+    if (line < judged->ptx->count && strstr(judged->ptx->lines[line], "ld.") &&
+        !map_get(&judged->seen_loads, line) && map_try_put(&judged->seen_loads, line, 1))
+        judged->loaded_bytes += used_bytes(code, index);
+}
+
+/* ptxas takes it that nothing writes what a non-coherent load reads. So it may move one across a
+ * write to global memory, or across a synchronisation. */
+static bool moves_non_coherent_load(const struct code *code, const struct ptx_lines *ptx) {
+    size_t last_lines[2] = {0}; /* Of such loads, and of the others. */
     for (size_t i = 0; i < code->count; i++) {
         const struct instruction *at = &code->instructions[i];
-        bool is_barrier = at->operation == RT_OP_BARRIER;
+        bool is_other =
+            at->operation && at->operation != RT_OP_LOAD && at->space != RT_SPACE_SHARED;
         if (at->control.diverts && !at->control.is_predicated)
             last_lines[0] = last_lines[1] = 0;
-        if (!is_barrier && !(at->flags & RT_SITE_NON_COHERENT))
+        if (!is_other && !(at->flags & RT_SITE_NON_COHERENT))
             continue;
         size_t line = ptx_line_of(ptx, code->function.section, i * INSTRUCTION_BYTES);
-        if (line < last_lines[!is_barrier])
+        if (line < last_lines[!is_other])
             return true;
-        last_lines[is_barrier] = line > last_lines[is_barrier] ? line : last_lines[is_barrier];
+        last_lines[is_other] = line > last_lines[is_other] ? line : last_lines[is_other];
     }
     return false;
 }
@@ -103,16 +127,14 @@ static bool is_plain_function(const struct cubin *cubin, struct judged_code *jud
     mark_polls(&code);
     find_modifiers(&code);
     find_stored_values(&code);
-    bool is_plain = !moves_load_across_barrier(&code, judged->ptx);
-    visit_constant_reads(&code, note_guess, &is_plain);
+    bool is_plain = !moves_non_coherent_load(&code, judged->ptx);
     for (size_t i = 0; is_plain && i < code.count; i++) {
         const struct instruction *instruction = &code.instructions[i];
-        if (instruction->operation == RT_OP_LOAD && !(instruction->flags & RT_SITE_WARP_WIDE) &&
-            instruction->control.guard != GUARD_NEVER)
-            judged->loaded_bytes += bytes_of_access(instruction);
+        count_load(judged, &code, i);
         is_plain = !(instruction->unrecorded & ~(uint32_t)RT_UNRECORDED_TEXTURE) &&
                    !instruction->releases && !instruction->acquires && !looks_strong(instruction) &&
                    !(instruction->traits & TRAIT_LISTS_LANES) &&
+                   !(instruction->flags & RT_SITE_PARTIAL_SOURCE) &&
                    !is_added_synchronisation(&code, judged->ptx, i) &&
                    keeps_value(judged, &code, i);
     }
@@ -120,16 +142,36 @@ static bool is_plain_function(const struct cubin *cubin, struct judged_code *jud
     return is_plain;
 }
 
+static void note_end(void *end, const char *name, uint64_t offset, uint64_t size) {
+    (void)name;
+    *(uint64_t *)end = offset + size > *(uint64_t *)end ? offset + size : *(uint64_t *)end;
+}
+
+/* ptxas pads each kernel's shared memory if one in the module has a dynamic array. That hides an
+ * overrun, which shows once the kernel is compiled alone. */
+static bool may_be_padded(const struct cubin *cubin, const char *name) {
+    struct rt_kernel kernel = {.name = name};
+    measure_shared_memory(cubin, &kernel);
+    uint64_t end = kernel.shared_start;
+    visit_shared_variables(cubin, name, note_end, &end);
+    return end != kernel.shared_end;
+}
+
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
                    const uniform_stores *stores, size_t loaded_bytes) {
     struct judged_code judged = {ptx, stores};
     size_t entry = ptx->table ? cubin_find_function(cubin, kernel) : 0;
     bool *reached = entry ? calloc(cubin->symbol_count, sizeof *reached) : NULL;
-    bool is_plain = reached;
+    bool is_plain = reached && !may_be_padded(cubin, kernel);
     if (reached)
         cubin_mark_callees(cubin, entry, reached);
     for (size_t i = 1; is_plain && i < cubin->symbol_count; i++)
         is_plain = !reached[i] || is_plain_function(cubin, &judged, i);
+    /* A store that ptxas has joined to another has lost its own value. */
+    FOR_EACH (store, *stores)
+        is_plain &= map_get(&judged.seen_stores, store->text) != 0;
+    map_release(&judged.seen_stores);
+    map_release(&judged.seen_loads);
     map_release(&judged.from_ptx);
     map_release(&judged.to_ptx);
     free(reached);

@@ -9,10 +9,10 @@ enum {
 };
 
 /* Machine code does not show how much such a copy reads. */
-static bool has_fixed_zero_fill(const struct statement *copy) {
+static bool may_fill_with_zeros(const struct statement *copy) {
     const struct operand *operands = copy->operands.items;
-    return copy->operands.count > 3 && operands[3].is_number &&
-           operands[3].number != operands[2].number;
+    return copy->operands.count > 3 &&
+           (!operands[3].is_number || operands[3].number != operands[2].number);
 }
 
 /* The engines excuse different ones, and ptxas may skip the load. */
@@ -26,21 +26,33 @@ static bool may_discard_load(const struct statement *choice) {
     return false;
 }
 
+/* Machine code does not show which variable an index is for, nor whose a generic address is. */
+static bool hides_memory(const struct module *module, const struct statement *statement) {
+    if (opcode_is(statement, "cvta"))
+        return has_modifier(statement, "const") || has_modifier(statement, "param");
+    if (!opcode_is(statement, "ld"))
+        return opcode_is(statement, "mapa");
+    int64_t distance = 0;
+    return has_modifier(statement, "local") ||
+           (has_modifier(statement, "const") &&
+            base_of(operand_at(module->arena, statement, 1), FORM_GLOBAL, &distance).reg);
+}
+
 /* What is left out here is under THE BINARY ENGINE and FAULTS in racetape-limits(7). */
 static bool is_plain(const struct module *module, const struct statement *statement,
                      const struct semantics *semantics) {
     switch (semantics->kind) {
     case KIND_IRRELEVANT:
-        return opcode_is(statement, "selp")
-                   ? !may_discard_load(statement)
-                   : !opcode_is(statement, "ld") || !has_modifier(statement, "local");
+        return opcode_is(statement, "selp") ? !may_discard_load(statement)
+                                            : !hides_memory(module, statement);
     case KIND_CALL:
         return callee_of(module, statement) != CALLEE_FAILS;
     case KIND_END:
         return !opcode_is(statement, "trap");
     case KIND_ACCESS:
-        /* ptxas makes a smaller atomic of accesses to its whole word. */
+        /* ptxas makes a smaller atomic of accesses to its whole word, and widens a cluster's. */
         return !semantics->releases && !semantics->acquires &&
+               semantics->scope != RT_SCOPE_CLUSTER &&
                (semantics->operation >= RT_OP_ATOMIC ? type_bits(statement) >= 32
                                                      : !semantics->scope);
     case KIND_BARRIER:
@@ -48,7 +60,7 @@ static bool is_plain(const struct module *module, const struct statement *statem
     case KIND_GROUP:
         return opcode_is(statement, "cp.async") && !has_modifier(statement, "bulk");
     case KIND_COPY:
-        return !has_fixed_zero_fill(statement);
+        return !may_fill_with_zeros(statement);
     case KIND_MATRIX_ROWS:
     case KIND_SYNCWARP:
     case KIND_TEXTURE:
