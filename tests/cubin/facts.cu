@@ -15,6 +15,13 @@ KERNEL constants(int *p, double *q) {
     q[1] = weights[threadIdx.x + 3]; // is constant+0:any
 }
 
+// ptxas joins the loads of these neighbours.
+__constant__ __align__(16) float scales[3];
+__constant__ float shift;
+KERNEL neighbours(float *p) {
+    p[threadIdx.x] *= scales[2] * shift; // is constant+0:4 constant+8:4
+}
+
 KERNEL strengths(int *p, volatile int *v, unsigned long long *wide, unsigned *halves) {
     int a = __ldg(p); // is non-coherent
     int b = v[0];     // is volatile data scalar4

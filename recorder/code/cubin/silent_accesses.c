@@ -10,13 +10,26 @@ static bool is_constant_variable(const struct cubin *cubin, const struct symbol 
            strcmp(cubin_section_name(cubin, symbol->section), CONSTANTS_SECTION) == 0;
 }
 
+/* ptxas joins the loads of neighbouring variables. */
+static void visit_exact_read(const struct cubin *cubin, size_t instruction, uint64_t offset,
+                             unsigned size, constant_visitor *visit, void *context) {
+    for (size_t i = 1; i < cubin->symbol_count; i++) {
+        struct symbol symbol = cubin_symbol(cubin, i);
+        uint64_t start = offset > symbol.value ? offset : symbol.value;
+        uint64_t end = symbol.value + symbol.size;
+        end = offset + size < end ? offset + size : end;
+        if (start < end && is_constant_variable(cubin, &symbol))
+            visit(context, instruction, i,
+                  (struct rt_constant_read){.address = start - symbol.value, .size = end - start});
+    }
+}
+
 /* An index such as i - 1 moves the known part of an address into the variable before its own. */
-static void visit_variables(const struct cubin *cubin, size_t instruction, struct value address,
-                            unsigned size, constant_visitor *visit, void *context) {
+static void visit_indexed_read(const struct cubin *cubin, size_t instruction, int64_t offset,
+                               constant_visitor *visit, void *context) {
     size_t holder = 0;
     size_t next = 0;
     size_t count = 0;
-    int64_t offset = (int32_t)address.number;
     for (size_t i = 1; i < cubin->symbol_count; i++) {
         struct symbol symbol = cubin_symbol(cubin, i);
         if (!is_constant_variable(cubin, &symbol))
@@ -31,15 +44,10 @@ static void visit_variables(const struct cubin *cubin, size_t instruction, struc
     struct symbol variable = cubin_symbol(cubin, holder);
     uint64_t within = (uint64_t)offset - variable.value;
     bool is_sure = count == 1 || (holder && (within < variable.size / 2 || !next));
-    if (holder && address.is_exact)
-        visit(context, instruction, holder,
-              (struct rt_constant_read){
-                  .address = within,
-                  .size = size < variable.size - within ? size : variable.size - within});
-    if (holder && !address.is_exact)
+    if (holder)
         visit(context, instruction, holder,
               (struct rt_constant_read){.flags = is_sure ? 0 : RT_CONSTANT_GUESSED});
-    if (next && !address.is_exact && !(holder && is_sure))
+    if (next && !(holder && is_sure))
         visit(context, instruction, next,
               (struct rt_constant_read){.flags = is_sure ? 0 : RT_CONSTANT_GUESSED});
 }
@@ -69,8 +77,13 @@ void visit_constant_reads(const struct code *code, constant_visitor *visit, void
             operand.bank != PROGRAM_BANK)
             continue;
         struct values offsets = offsets_of_constant(&evaluator, i, operand);
-        FOR_EACH (offset, offsets)
-            visit_variables(code->cubin, i, *offset, operand.size, visit, context);
+        FOR_EACH (offset, offsets) {
+            if (offset->is_exact)
+                visit_exact_read(code->cubin, i, (uint32_t)offset->number, operand.size, visit,
+                                 context);
+            else
+                visit_indexed_read(code->cubin, i, (int32_t)offset->number, visit, context);
+        }
     }
     evaluator_release(&evaluator);
 }
