@@ -274,6 +274,15 @@ KERNEL(changed_by_dropped_and_widened_loads) {
                         cells[10] + cells[11];
 }
 
+// ptxas joins the two, and half of such a load may be padding that nothing has written.
+KERNEL(changed_by_joined_loads) {
+    int low, high;
+    asm("ld.global.u32 %0, [%2];\nld.global.u32 %1, [%2+4];"
+        : "=r"(low), "=r"(high)
+        : "l"((size_t)data & ~15ul));
+    data[threadIdx.x + 2] = low * threadIdx.x + high;
+}
+
 // Its name is an opcode too.
 KERNEL(trap) {
     __trap();

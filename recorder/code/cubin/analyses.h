@@ -72,8 +72,8 @@ bool is_self_contained(const struct cubin *cubin, const char *kernel);
 
 /* For a kernel whose PTX is plain, as recorder/code/rewrite/plain_kernels.h has it: whether the
  * cubin has kept that PTX, all instructions are known, and ptxas has changed nothing that a check
- * needs. The last two arguments are what the PTX shows. */
+ * needs. The last three arguments are what the PTX shows. */
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
-                   const uniform_stores *stores, size_t loaded_bytes);
+                   const uniform_stores *stores, size_t loaded_bytes, size_t global_loads);
 
 #endif

@@ -43,7 +43,7 @@ struct judged_code {
     struct map from_ptx, to_ptx; /* Between the two forms of each stored value. */
     struct map seen_stores;      /* By their text. */
     struct map seen_loads;       /* By their line. */
-    size_t loaded_bytes;
+    size_t loaded_bytes, global_loads;
 };
 
 static uint64_t take_ptx_value(struct judged_code *judged, const char *line) {
@@ -95,8 +95,10 @@ static void count_load(struct judged_code *judged, const struct code *code, size
         return;
     size_t line = ptx_line_of(judged->ptx, code->function.section, index * INSTRUCTION_BYTES);
     if (line < judged->ptx->count && strstr(judged->ptx->lines[line], "ld.") &&
-        !map_get(&judged->seen_loads, line) && map_try_put(&judged->seen_loads, line, 1))
+        !map_get(&judged->seen_loads, line) && map_try_put(&judged->seen_loads, line, 1)) {
         judged->loaded_bytes += used_bytes(code, index);
+        judged->global_loads += load->space != RT_SPACE_SHARED;
+    }
 }
 
 /* ptxas takes it that nothing writes what a non-coherent load reads. So it may move one across a
@@ -158,7 +160,7 @@ static bool may_be_padded(const struct cubin *cubin, const char *name) {
 }
 
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
-                   const uniform_stores *stores, size_t loaded_bytes) {
+                   const uniform_stores *stores, size_t loaded_bytes, size_t global_loads) {
     struct judged_code judged = {ptx, stores};
     size_t entry = ptx->table ? cubin_find_function(cubin, kernel) : 0;
     bool *reached = entry ? calloc(cubin->symbol_count, sizeof *reached) : NULL;
@@ -175,6 +177,7 @@ bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const
     map_release(&judged.from_ptx);
     map_release(&judged.to_ptx);
     free(reached);
-    /* ptxas joins loads, so only their bytes tell that it has dropped one. */
-    return is_plain && judged.loaded_bytes >= loaded_bytes;
+    /* ptxas joins loads, so only their bytes tell that it has dropped one. In global memory,
+     * a part of the joined load that nothing has written would pass for padding. */
+    return is_plain && judged.loaded_bytes >= loaded_bytes && judged.global_loads >= global_loads;
 }

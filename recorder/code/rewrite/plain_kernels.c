@@ -98,6 +98,8 @@ static bool judge(const struct module *module, struct plain_kernel *kernel) {
                 if (are_all_plain && semantics->operation == RT_OP_LOAD)
                     kernel->loaded_bytes +=
                         (size_t)__builtin_popcountll(touched_bytes(&rewriter, at));
+                kernel->global_loads +=
+                    semantics->operation == RT_OP_LOAD && semantics->space != RT_SPACE_SHARED;
                 if (are_all_plain && semantics->operation == RT_OP_STORE)
                     add_store(&rewriter, kernel);
             }

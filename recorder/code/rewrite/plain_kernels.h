@@ -9,6 +9,7 @@ struct plain_kernel {
     bool is_plain;
     double events;         /* A guess at those of one warp. */
     size_t loaded_bytes;   /* Of all its loads together. */
+    size_t global_loads;   /* With the generic ones. */
     uniform_stores stores; /* The caller releases them. */
 };
 
