@@ -242,15 +242,11 @@ static void follow_reuse(struct timeline_builder *builder, struct range range,
 
 /* An allocation or a free counts as a write of all its bytes. */
 static struct work work_on_region(struct timeline_builder *builder, enum work_kind kind,
-                                  const struct region *region, uint64_t stack, uint64_t section,
-                                  struct rt_graph_place node) {
-    struct rt_transfer transfer = {.stack = stack,
-                                   .width = region->size,
-                                   .height = 1,
-                                   .target = region->address,
-                                   .graph = node,
-                                   .section = section};
-    return (struct work){kind, .transfer = timeline_keep(&builder->timeline, transfer)};
+                                  const struct region *region, struct rt_transfer call) {
+    call.width = region->size;
+    call.height = 1;
+    call.target = region->address;
+    return (struct work){kind, .transfer = timeline_keep(&builder->timeline, call)};
 }
 
 static void follow_allocation(struct timeline_builder *builder, const struct rt_allocation *record,
@@ -262,9 +258,11 @@ static void follow_allocation(struct timeline_builder *builder, const struct rt_
     struct rt_sync place = place_of_stream(&builder->states, record->stream);
     if (!record->graph.launch)
         follow_reuse(builder, range_of_region(region), stream_begin(&builder->states, place));
-    submit_work(builder, place, record->graph,
-                work_on_region(builder, WORK_ALLOCATION, region, record->stack, record->section,
-                               record->graph));
+    struct rt_transfer call = {.stream = record->stream,
+                               record->stack,
+                               .graph = record->graph,
+                               .section = record->section};
+    submit_work(builder, place, call.graph, work_on_region(builder, WORK_ALLOCATION, region, call));
 }
 
 /* Of the frees outside a stream, those of a pool's memory and of a mapping do not wait. */
@@ -279,8 +277,11 @@ static void follow_free(struct timeline_builder *builder, const struct rt_free *
         ranges_remove(&builder->host_memory, range_of_region(region));
     if (!region || waits || (is_on_host && !record->stack))
         return;
-    struct work work =
-        work_on_region(builder, WORK_FREE, region, record->stack, record->section, record->graph);
+    struct rt_transfer call = {.stream = record->stream,
+                               record->stack,
+                               .graph = record->graph,
+                               .section = record->section};
+    struct work work = work_on_region(builder, WORK_FREE, region, call);
     work.is_on_host = is_on_host;
     submit_work(builder,
                 is_on_host ? (struct rt_sync){0}

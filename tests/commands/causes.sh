@@ -43,6 +43,9 @@ has out '^#1 info'
 
 database streams cross_stream_no_event
 same "the streams" "$(ask streams.db 'SELECT stream FROM witness_sides' | xargs)" '1 2'
+database streams stream_freed_while_in_use
+same "the streams of a launch and a free" \
+    "$(ask streams.db 'SELECT stream FROM witness_sides' | xargs)" '2 1'
 database streams stream_result_copied_early
 expect 1 "$racetape" report streams.db
 has out '^  write .* in stream 1$'
