@@ -128,12 +128,24 @@ static void drop_last_arrival(struct events *events, uint8_t index) {
  * that, and no fence that the user wrote. */
 static bool completes_fence(const struct racing_side *side, const struct op *previous,
                             const struct op *op) {
-    if (!previous || previous->kind != OP_FENCE || op->kind != OP_FENCE ||
+    if (!previous || !op || previous->kind != OP_FENCE || op->kind != OP_FENCE ||
         !previous->fence.acquires || !op->fence.releases || !op->fence.scope ||
         previous->fence.scope != op->fence.scope)
         return false;
     const struct op *next = next_op_of(side, op);
     return !next || next->kind != OP_RELEASE;
+}
+
+/* Machine code also has such halves within proxy fences and cluster barriers, and any strong read
+ * of shared memory may be an acquire. */
+static bool is_only_in_machine_code(const struct racing_pair *pair, const struct racing_side *side,
+                                    const struct op *previous, const struct op *op) {
+    if (pair->facts->launch->kernel->engine != RT_ENGINE_BINARY)
+        return false;
+    if (op->kind != OP_FENCE)
+        return op->kind == OP_OBSERVE;
+    const struct op *beside = op->fence.releases ? next_op_of(side, op) : previous;
+    return !beside || beside->kind != (op->fence.releases ? OP_PUBLISH : OP_OBSERVE);
 }
 
 /* Adds a side's own events from `op` on. Returns its next common barrier, or NULL. */
@@ -147,9 +159,12 @@ static const struct op *add_until_barrier(const struct racing_pair *pair, uint8_
             continue;
         struct timeline_event event = event_of(pair, side, op);
         event.side = index;
-        if (completes_fence(side, previous, op))
-            events->list.items[events->list.count - 1].kind = TIMELINE_FENCE;
-        else if (event.kind != TIMELINE_GAP && !repeats_last(pair, events, event))
+        if (op->kind == OP_FENCE && completes_fence(side, op, next_op_of(side, op)))
+            event.kind = TIMELINE_FENCE;
+        else if (completes_fence(side, previous, op) ||
+                 is_only_in_machine_code(pair, side, previous, op))
+            event.kind = TIMELINE_GAP;
+        if (event.kind != TIMELINE_GAP && !repeats_last(pair, events, event))
             PUSH(events->list) = event;
         previous = op;
     }

@@ -52,6 +52,14 @@ says lastblock_missing_threadfence '^Fix: put __threadfence\(\) after the read o
 says pdl_read_before_wait '^Fix: put cudaGridDependencySynchronize\(\) before the read at line 16\.$'
 says heap_max_divergent_loop '^Why: Threads of one block meet at the barriers at line 22 and line 25\.'
 
+# A timeline has the fences that the user wrote, whatever instructions they became.
+for name in bulk_read_before_wait cluster_read_without_sync fence_volatile_shared_flag; do
+    expect 0 "$racetape" analyze "$tests/samples/$name.tape" -fo fences.db
+    expect 0 "$racetape" explain fences.db 1
+    same "the halves of fences in $name" "$(grep -Ec ' (acquire|release) \(' out)" 0
+done
+has out ' __threadfence_block$'
+
 timeline() {
     ask "$1.db" 'SELECT side, kind, what, line FROM timelines WHERE hazard = 1' | tr '\n' ' '
 }
