@@ -83,16 +83,6 @@ static bool has_read(const struct finding *finding) {
     return finding->key.parties[0].writes != finding->key.parties[1].writes;
 }
 
-/* The frame or its innermost caller that matches both patterns, or 0. */
-static uint32_t find_frame(const struct locations *locations, uint32_t frame, const char *function,
-                           const char *file) {
-    const struct rt_frame *frames = locations->frames.items;
-    while (frame && (fnmatch(function, frames[frame].function, FNM_EXTMATCH) != 0 ||
-                     fnmatch(file, frames[frame].file, FNM_EXTMATCH) != 0))
-        frame = (uint32_t)frames[frame].caller;
-    return frame;
-}
-
 /* A collective calls the user's functor, and an asynchronous one has a lambda that writes the
  * user's variable. */
 static bool is_in_collective(const struct locations *locations, const struct witness *witness) {
@@ -159,24 +149,15 @@ static const struct known_race *find_known_race(const struct locations *location
     return NULL;
 }
 
-/* Some libraries also allocate on behalf of their callers. */
-static bool is_librarys_allocation(const struct locations *locations, uint32_t stack) {
-    return is_nvidia_call(locations, stack) &&
-           !find_frame(locations, stack,
-                       "@(npp[is]Malloc_*|cufftXtMalloc|ncclMemAlloc|cublasAlloc)", "*");
-}
-
-/* A size that is too large leads from the caller's buffer into whatever lies behind it. */
 static bool is_in_librarys_memory(const struct locations *locations,
                                   const struct finding *finding) {
     const struct witness *witness = best_witness(finding);
     struct variable variable = find_variable(locations, witness, &finding->key);
     free(variable.name);
-    if (!is_librarys_allocation(locations, variable.frame))
-        return false;
-    const struct region *before = region_holding(
-        witness->launch->process, witness->launch->memory_events, witness->address - 1);
-    return !before || is_librarys_allocation(locations, before->frame);
+    return witness->launch &&
+           is_librarys_memory(locations, variable.frame,
+                              region_holding(witness->launch->process,
+                                             witness->launch->memory_events, witness->address - 1));
 }
 
 /* The other remedies mend a kernel's own flags and waits, so its threads are meant to share. So are

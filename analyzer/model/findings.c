@@ -47,13 +47,15 @@ struct finding *findings_note(struct findings *findings, const struct finding_ke
     return &findings->list.items[place - 1];
 }
 
-/* Prefers the more severe witness, then one that is not in doubt, then the earlier launch and
- * block. */
+/* Prefers the more severe witness, then one that is not in doubt, then one in the caller's memory,
+ * then the earlier launch and block. */
 static bool is_better_witness(const struct witness *candidate, const struct witness *present) {
     if (candidate->severity != present->severity || !candidate->launch || !present->launch)
         return candidate->severity > present->severity;
     if (candidate->is_in_doubt != present->is_in_doubt)
         return present->is_in_doubt;
+    if (candidate->is_in_workspace != present->is_in_workspace)
+        return present->is_in_workspace;
     if (candidate->launch != present->launch)
         return candidate->launch->ordinal < present->launch->ordinal;
     return candidate->sides[0].block < present->sides[0].block;

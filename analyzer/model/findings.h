@@ -91,7 +91,9 @@ struct witness {
     const char *cause;            /* Where its class and kind alone would mislead. */
     const struct rt_clash *clash; /* Of its two lines, if their stored values were compared. */
     bool has_same_values;
-    bool is_in_doubt; /* An unwritten read whose launch may have written the bytes after all. */
+    bool is_in_doubt;     /* An unwritten read whose launch may have written the bytes after all. */
+    bool is_in_workspace; /* Of a closed library's kernel, in memory that the library has for
+                             itself. */
     struct explanation *explanation; /* Of a race's best witness. It lies in the results' pool. */
     bool is_swapped;                 /* Its sides have changed places since it was explained. */
 };

@@ -113,6 +113,15 @@ bool is_users_code(const struct locations *locations, uint32_t frame) {
     return is_users_line(locations, frame);
 }
 
+uint32_t find_frame(const struct locations *locations, uint32_t frame, const char *function,
+                    const char *file) {
+    const struct rt_frame *frames = locations->frames.items;
+    while (frame && (fnmatch(function, frames[frame].function, FNM_EXTMATCH) != 0 ||
+                     fnmatch(file, frames[frame].file, FNM_EXTMATCH) != 0))
+        frame = (uint32_t)frames[frame].caller;
+    return frame;
+}
+
 uint32_t past_system_frames(const struct locations *locations, uint32_t stack) {
     while (stack && locations->is_system.items[stack])
         stack = (uint32_t)locations->frames.items[stack].caller;

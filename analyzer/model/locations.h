@@ -44,6 +44,10 @@ bool is_users_line(const struct locations *locations, uint32_t frame);
 /* Likewise, or it lies in a function that is called right there. */
 bool is_users_code(const struct locations *locations, uint32_t frame);
 
+/* The frame or its innermost caller that matches both patterns, or 0. */
+uint32_t find_frame(const struct locations *locations, uint32_t frame, const char *function,
+                    const char *file);
+
 uint32_t past_system_frames(const struct locations *locations, uint32_t stack);
 bool is_called_by_library(const struct locations *locations, const char *program, uint32_t stack);
 

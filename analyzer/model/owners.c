@@ -211,6 +211,20 @@ bool is_framework_call(const struct locations *locations, uint32_t stack) {
 }
 
 /* In a graph, only its name tells. */
+/* Some libraries also allocate on behalf of their callers. */
+static bool is_librarys_allocation(const struct locations *locations, uint32_t stack) {
+    return is_nvidia_call(locations, stack) &&
+           !find_frame(locations, stack,
+                       "@(npp[is]Malloc_*|cufftXtMalloc|ncclMemAlloc|cublasAlloc)", "*");
+}
+
+/* A size that is too large leads from the caller's buffer into whatever lies behind it. */
+bool is_librarys_memory(const struct locations *locations, uint32_t stack,
+                        const struct region *before) {
+    return is_librarys_allocation(locations, stack) &&
+           (!before || is_librarys_allocation(locations, before->frame));
+}
+
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch) {
     const char *name = launch->kernel->name;
     return (name && is_like(name, "@(nvjet_|sm+([0-9])_xmma_|cudnn_|cutlass3x_)*")) ||

@@ -28,6 +28,11 @@ enum origin origin_at(const struct locations *locations, const struct launch *la
 bool is_nvidia_call(const struct locations *locations, uint32_t stack);
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch);
 
+/* Whether one of those has a byte for itself. `stack` has allocated it, and the region `before`, if
+ * any, holds the byte before it. */
+bool is_librarys_memory(const struct locations *locations, uint32_t stack,
+                        const struct region *before);
+
 /* A kernel that first runs in a graph has a late owner if a later launch shows that it is someone
  * else's than it seemed. That changes the rules for all its launches, and so their digests. */
 void find_late_owners(struct process *process, const struct locations *locations);

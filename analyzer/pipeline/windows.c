@@ -1,6 +1,8 @@
 #include "analyzer/pipeline/windows.h"
 
 #include "analyzer/checks/within_launches.h"
+#include "analyzer/model/owners.h"
+#include "analyzer/model/regions.h"
 #include "analyzer/summary/moves.h"
 
 enum {
@@ -31,6 +33,7 @@ struct windows {
     struct launch_facts *kept_facts;
     struct assignment *assignments;
     struct replayer *workers;
+    struct live_regions live; /* As of the last launch that needed them. */
     struct process_results results;
 };
 
@@ -117,6 +120,20 @@ static enum severity move_to_launch(struct finding *finding, const struct launch
     return worst;
 }
 
+/* The witness decides whose hazard it is, so one in a workspace must hide no later one. */
+static void mark_workspace(struct windows *windows, const struct launch *launch,
+                           struct finding *finding) {
+    while (windows->live.events < launch->memory_events)
+        live_regions_step(&windows->live, launch->process);
+    for (struct witness *each = finding->witnesses; each < finding->witnesses + REACH_COUNT;
+         each++) {
+        const struct region *region = live_region_at(&windows->live, each->address);
+        each->is_in_workspace =
+            region && is_librarys_memory(windows->context->locations, region->frame,
+                                         live_region_at(&windows->live, each->address - 1));
+    }
+}
+
 /* Adds what was found in a launch, or in the one that it duplicates, to its kernel. There it counts
  * for so many launches. */
 static void add_to_kernel(struct windows *windows, const struct launch *launch,
@@ -130,6 +147,9 @@ static void add_to_kernel(struct windows *windows, const struct launch *launch,
         if (finding.key.space == RT_SPACE_GLOBAL && finding.key.class_id != CLASS_RACE)
             finding.key.parties[0] =
                 party_at_line(windows->context->locations, best_witness(&finding)->sides);
+        if (finding.key.space == RT_SPACE_GLOBAL &&
+            windows->summaries->tables[launch->kernel->index].is_nvidias)
+            mark_workspace(windows, launch, &finding);
         finding.occurrences *= launches;
         findings_add(of_kernel, &finding, true);
         findings_note_section(of_kernel, &finding.key, launch->record.section, severity);
@@ -262,6 +282,7 @@ struct process_results check_in_windows(struct pass_context *context, struct sum
         discard(kept);
     }
     discard(windows.assignments);
+    RELEASE(windows.live.list);
     discard(surroundings.memory);
     discard(surroundings.gaps);
     replayers_free(windows.workers, context->threads);

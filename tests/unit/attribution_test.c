@@ -59,6 +59,19 @@ static void a_buffer_from_a_librarys_allocator_is_the_callers(void **directory) 
     }
 }
 
+static void a_read_of_the_workspace_hides_no_read_of_the_callers_buffer(void **directory) {
+    struct rt_frame library = CUBLAS;
+    for (uint64_t first = 0; first < 2; first++) {
+        start(directory, 0);
+        allocate(0, STACK(MAIN(4), library));
+        allocate(SEGMENT + UNIT, STACK(MAIN(5)));
+        for (uint64_t turn = first; turn < first + 3; turn++)
+            launch_warps(STACK(MAIN(6), library), LOAD, turn % 2 * (SEGMENT + UNIT), 1, 1);
+        expect(directory, UNINIT);
+        assert_int_equal(found.owner, OWNER_CALLER);
+    }
+}
+
 /* Tail calls have removed the extension's own frames. */
 static void a_kernel_belongs_to_the_module_of_its_stub(void **directory) {
     for (int is_users = 0; is_users < 2; is_users++) {
@@ -186,6 +199,7 @@ int main(void) {
         TEST_IN_DIRECTORY(two_writes_of_cublas_are_the_callers_only_without_framework),
         TEST_IN_DIRECTORY(a_closed_kernels_flags_are_not_the_callers),
         TEST_IN_DIRECTORY(a_buffer_from_a_librarys_allocator_is_the_callers),
+        TEST_IN_DIRECTORY(a_read_of_the_workspace_hides_no_read_of_the_callers_buffer),
         TEST_IN_DIRECTORY(a_kernel_belongs_to_the_module_of_its_stub),
         TEST_IN_DIRECTORY(a_closed_kernels_gap_hides_no_mistake_of_its_caller),
         TEST_IN_DIRECTORY(the_gap_of_a_users_kernel_is_never_internal),
