@@ -17,6 +17,9 @@ static void system_headers_are_known_by_their_paths(void **state) {
     assert_true(is_system_source("/usr/local/cuda/bin/../targets/x86_64-linux/include/cub/a.cuh"));
     assert_true(is_system_source("/home/ada/env/targets/sbsa-linux/include/sm_60_atomic.hpp"));
     assert_true(is_system_source("/usr/include/c++/12/bits/stl_algo.h"));
+    assert_true(is_system_source("/env/site-packages/nvidia/cuda_runtime/include/cuda_fp16.hpp"));
+    assert_true(is_system_source("/srv/wheels/nvidia/cu13/include/cuda_fp16.hpp"));
+    assert_false(is_system_source("/home/nvidia/cuda_filters/include/kernels.cuh"));
     assert_false(is_system_source("/home/ada/cuda/include/kernels.cuh"));
     assert_false(is_system_source("/usr/local/src/solver.cu"));
 }
