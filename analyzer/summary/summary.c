@@ -5,7 +5,7 @@ struct launch_result result_of_summary(const struct summaries *summaries,
     const struct summary *summary = summary_of(summaries, launch);
     return (struct launch_result){summary->warp_events,
                                   summary->gaps,
-                                  summary->blocks,
+                                  .blocks_read = summary->blocks,
                                   .has_failed = has_failed(launch, summary),
                                   .has_flags = summary->sync >= SYNC_FLAGS,
                                   .reuses_summary = summaries->is_reused[launch->index]};
