@@ -13,7 +13,9 @@ for trace in "$fixtures"/*.tape; do
     unpack "$name.db"
     holds "$name.database" database_facts "$name.db"
     expect 0 "$racetape" analyze "$trace" -o "$name.new.db"
-    holds "$name.database" database_facts "$name.new.db"
+    expected=$name.analysis
+    [ -e "$tests/released/expected/$expected" ] || expected=$name.database
+    holds "$expected" database_facts "$name.new.db"
     holds "$name.comparison" comparison_facts "$name.db" "$name.new.db"
 done
 
