@@ -20,9 +20,9 @@ function gaps() {
 
 function verdict() {
     const unsuppressed = run.hazards.filter((hazard) => hazard.suppressed === null);
-    const isInside = (hazard) => hazard.isInternal && hazard.severity !== "info";
-    const causes = unsuppressed.filter((one) => !isInside(one) && one.leader === one.id);
-    const internal = unsuppressed.filter(isInside).length;
+    const own = unsuppressed.filter((one) => !one.isInternal || one.severity === "info");
+    const causes = own.filter((one) => one.leader === one.id);
+    const internal = unsuppressed.length - own.length;
     const counts = SEVERITIES.flatMap((severity) => {
         const count = causes.filter((hazard) => hazard.severity === severity).length;
         return count ? [counted(count, severity)] : [];
