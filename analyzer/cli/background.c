@@ -146,7 +146,8 @@ static void follow(struct background *background) {
     struct analysis analysis = {threads_for(&options), .finds_spent = !options.output,
                                 .reading_since = background->reading_since};
     const char *kept = getenv("RACETAPE_TEST_KEPT_BYTES");
-    struct discarder discarder = {kept ? strtoull(kept, NULL, 10) : KEPT_BYTES};
+    struct discarder discarder = {kept ? strtoull(kept, NULL, 10) : KEPT_BYTES,
+                                  background->mark_path};
     struct output interim = {format_text("%s/run.db", background->directory)};
     uint64_t triaged = 0;
     bool has_shown = false;
@@ -162,8 +163,6 @@ static void follow(struct background *background) {
         following.packet_seconds = results->packet_seconds;
         cache_commit(analysis.cache);
         discard_spent_chunks(&discarder, results, analysis.cache);
-        if (discarder.discarded.count)
-            mknod(background->mark_path, S_IFREG | S_IRUSR, 0);
         uint64_t severities = has_shown ? triaged : sum_severities(results);
         if (severities != triaged && store_results(results, &interim))
             has_shown = show_first_hazard(background, interim.path);

@@ -3,6 +3,8 @@
 #include "analyzer/summary/equal_packets.h"
 #include "format/files.h"
 
+#include <sys/stat.h>
+
 /* The runs of such a kernel are written late, and go to earlier places on the timeline. */
 static bool has_conditional_kernels(const struct process *process) {
     FOR_EACH (launch, process->launches)
@@ -96,10 +98,15 @@ static void discard_of_process(struct discarder *discarder, const struct results
             if (find_launch(process, id))
                 forgo_comparison(cache, find_launch(process, id));
     cache_commit(cache);
-    FOR_EACH (chunk, chunks)
-        if (cache_is_sound(cache) &&
-            rt_discard_chunk(results->recording->trace->path, part->name, *chunk))
-            map_put(&discarder->discarded, key_of_chunk(process, *chunk), 1);
+    FOR_EACH (chunk, chunks) {
+        if (!cache_is_sound(cache) ||
+            !rt_discard_chunk(results->recording->trace->path, part->name, *chunk))
+            continue;
+        /* At once, since the follower may be killed before it has done the others. */
+        if (!discarder->discarded.count && discarder->mark_path)
+            mknod(discarder->mark_path, S_IFREG | S_IRUSR, 0);
+        map_put(&discarder->discarded, key_of_chunk(process, *chunk), 1);
+    }
     RELEASE(chunks);
 }
 

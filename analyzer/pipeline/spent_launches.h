@@ -16,9 +16,10 @@ bool *find_settled_launches(const struct summaries *summaries, struct surroundin
 /* Those that have repeats, or can still get some. */
 bool *find_live_originals(const struct summaries *summaries, const struct timeline *timeline);
 
-/* Ready when zeroed and given its first. */
+/* Ready when zeroed and given its first two. */
 struct discarder {
-    uint64_t kept_bytes; /* The newest chunks stay, since packets may trail their launch's end. */
+    uint64_t kept_bytes;   /* The newest chunks stay, since packets may trail their launch's end. */
+    const char *mark_path; /* Of a file to create with the first discarded chunk, or NULL. */
     struct map discarded;
 };
 
