@@ -26,12 +26,6 @@ has out '^#2 warning'
 joined three loop_carried_scalar missing_syncwarp block_scope_atomic
 same "the causes in three programs" "$(ask three.db 'SELECT hazards FROM causes' | xargs)" '1 1 1'
 
-# Each instruction of an unrolled loop is a place of its own where there are no lines.
-database unrolled slab100 module app
-same "the causes without lines" "$(ask unrolled.db 'SELECT space FROM causes ORDER BY 1' | xargs)" 'global shared shared'
-database unrolled slab100 module libtorch_cuda.so
-same "the causes of one call" "$(ask unrolled.db "SELECT count(*) FROM causes WHERE owner = 'caller'")" 1
-
 database informed early_exit_barrier
 expect 0 "$racetape" report informed.db
 has out '^Summary: 0 errors, 0 warnings, 1 info '

@@ -1,6 +1,6 @@
 #include "tests/support/simulated_tensors.h"
 
-#include "analyzer/database/variables.h"
+#include "analyzer/database/causes.h"
 #include "analyzer/explain/wording.h"
 #include "tests/support/unit.h"
 
@@ -102,6 +102,7 @@ void expect(void **directory, uint32_t classes) {
     struct results *results = analyze_simulation(*directory, host.writer, 1);
     struct findings all = all_findings(results);
     found = (struct found){0};
+    VECTOR(struct grouped_hazard) hazards = {0};
     FOR_EACH (finding, all.list) {
         const struct witness *witness = best_witness(finding);
         struct variable variable = find_variable(&results->locations, witness, &finding->key);
@@ -112,11 +113,17 @@ void expect(void **directory, uint32_t classes) {
         struct attribution attribution = attribute_hazard(&results->locations, finding);
         found.owner = attribution.owner;
         free(attribution.library);
+        variable.name = NULL;
+        PUSH(hazards) = (struct grouped_hazard){finding, attribution.owner, variable};
         found.classes |= 1U << finding->key.class_id;
         found.occurrences += finding->occurrences;
         found.cause = witness->cause ? witness->cause : "";
         found.remedy = witness->explanation ? witness->explanation->remedy : REMEDY_COUNT;
     }
+    find_causes(&results->locations, hazards.items, hazards.count);
+    for (; found.hazards < hazards.count; found.hazards++)
+        found.groups += hazards.items[found.hazards].cause == found.hazards;
+    RELEASE(hazards);
     FOR_EACH (launch, results->recording->processes.items[0]->launches) {
         found.gaps |= result_of(results, launch)->gaps;
         found.callers_gaps |= result_of(results, launch)->gaps & ~internal_gaps(results, launch);

@@ -38,6 +38,7 @@ extern struct simulated_host host;
 /* By the last call of `expect`. The fields from `cause` on are of the last finding. */
 extern struct found {
     uint32_t classes, gaps, callers_gaps, reused;
+    uint32_t hazards, groups; /* The second are those that one fix each removes. */
     uint64_t occurrences;
     const char *cause;
     enum remedy remedy;

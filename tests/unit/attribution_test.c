@@ -18,6 +18,29 @@ static void two_writes_of_cublas_are_the_callers_only_without_framework(void **d
     }
 }
 
+/* Without lines, each round of the loop has places of its own. Two blocks make the same updates,
+ * and then one warp reads another's row. */
+static void an_unrolled_loop_without_lines_has_one_cause_for_each_fix(void **directory) {
+    static const enum site_name rounds[][2] = {{LOAD, STORE}, {OTHER_LOAD, FLAG_STORE}};
+    for (int is_library = 0; is_library < 2; is_library++) {
+        start_torch(directory);
+        ones(0, UNIT, 5);
+        begin(2, 64);
+        small_program.sites[FLAG_STORE] = small_program.sites[STORE];
+        small_program.sites[SAME_STORE] = small_program.sites[STORE];
+        small_program.sites[FLAG_LOAD] = small_program.sites[LOAD];
+        for (uint64_t i = 0; i < 8; i++)
+            access_row(i / 4 ? PROGRAM_WARPS : 0, rounds[i / 2 % 2][i % 2], CELL + i / 2 % 2 * 128,
+                       4);
+        access_row(0, SAME_STORE, CELL + 256, 4);
+        access_row(1, FLAG_LOAD, CELL + 256, 4);
+        submit(is_library ? STACK(MAIN(6), CUBLAS) : STACK(MAIN(6)), 1, 2, 2);
+        expect(directory, RACE);
+        assert_int_equal(found.hazards, 5);
+        assert_int_equal(found.groups, is_library ? 1 : 2);
+    }
+}
+
 /* Each of three blocks passes a flag to the next. The second does not acquire. */
 static void pass_flags(uint64_t stack) {
     uint64_t ticket = 0;
@@ -200,6 +223,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_closed_kernels_flags_are_not_the_callers),
         TEST_IN_DIRECTORY(a_buffer_from_a_librarys_allocator_is_the_callers),
         TEST_IN_DIRECTORY(a_read_of_the_workspace_hides_no_read_of_the_callers_buffer),
+        TEST_IN_DIRECTORY(an_unrolled_loop_without_lines_has_one_cause_for_each_fix),
         TEST_IN_DIRECTORY(a_kernel_belongs_to_the_module_of_its_stub),
         TEST_IN_DIRECTORY(a_closed_kernels_gap_hides_no_mistake_of_its_caller),
         TEST_IN_DIRECTORY(the_gap_of_a_users_kernel_is_never_internal),
