@@ -54,7 +54,8 @@ void classifier_release(struct classifier *classifier) {
 static void add_reads_beyond(struct ranges *beyond, struct range_slice reads,
                              struct range_slice ranges) {
     size_t next = 0;
-    for (const struct range *read = reads.items; read < reads.items + reads.count; read++) {
+    for (size_t i = 0; i < reads.count; i++) {
+        const struct range *read = &reads.items[i];
         while (next < ranges.count && ranges.items[next].end <= read->start)
             next++;
         if (next == ranges.count || !contains(ranges.items[next], *read))
