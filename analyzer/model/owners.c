@@ -210,7 +210,6 @@ bool is_framework_call(const struct locations *locations, uint32_t stack) {
     return origin_at(locations, NULL, past_nvidia_frames(locations, stack)) == ORIGIN_FRAMEWORK;
 }
 
-/* In a graph, only its name tells. */
 /* Some libraries also allocate on behalf of their callers. */
 static bool is_librarys_allocation(const struct locations *locations, uint32_t stack) {
     return is_nvidia_call(locations, stack) &&
@@ -225,6 +224,7 @@ bool is_librarys_memory(const struct locations *locations, uint32_t stack,
            (!before || is_librarys_allocation(locations, before->frame));
 }
 
+/* In a graph, only its name tells. */
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch) {
     const char *name = launch->kernel->name;
     return (name && is_like(name, "@(nvjet_|sm+([0-9])_xmma_|cudnn_|cutlass3x_)*")) ||
