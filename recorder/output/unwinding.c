@@ -5,7 +5,7 @@
 #include <unwind.h>
 
 enum {
-    CACHED_STACKS = 16,
+    CACHED_STACKS = 128, /* A training step has dozens. */
 };
 
 struct cached_stack {
@@ -39,13 +39,15 @@ __attribute__((no_sanitize("address"))) static bool is_on_stack(const struct cac
 
 __attribute__((noinline)) struct unwound *unwind(void) {
     static _Thread_local struct cached_stack cache[CACHED_STACKS];
+    static _Thread_local uintptr_t starts[CACHED_STACKS]; /* Together, for a short search. */
     static _Thread_local size_t oldest;
     uintptr_t start = (uintptr_t)__builtin_frame_address(0);
     struct cached_stack *cached = NULL;
     for (size_t i = 0; !cached && i < CACHED_STACKS; i++)
-        if (cache[i].start == start && is_on_stack(&cache[i]))
+        if (starts[i] == start && is_on_stack(&cache[i]))
             cached = &cache[i];
     if (!cached) {
+        starts[oldest % CACHED_STACKS] = start;
         cached = &cache[oldest++ % CACHED_STACKS];
         *cached = (struct cached_stack){start};
         _Unwind_Backtrace(add_frame, cached);
