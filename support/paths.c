@@ -44,6 +44,11 @@ char *path_beside(const char *file, const char *name) {
     return asprintf(&path, "%.*s%s", length, file, name) < 0 ? NULL : path;
 }
 
+const char *temporary_directory(void) {
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : P_tmpdir;
+}
+
 char *path_beside_program(const char *name) {
     char *program = realpath("/proc/self/exe", NULL);
     char *path = program ? path_beside(program, name) : NULL;

@@ -12,6 +12,9 @@ char *path_beside(const char *file, const char *name);
 /* `name` in the directory of the running program, with links resolved. NULL sets errno. */
 char *path_beside_program(const char *name);
 
+/* TMPDIR, or the system's. */
+const char *temporary_directory(void);
+
 /* Removes all that it can, without following links. False if something stays. It may be called
  * from a signal handler. */
 bool remove_tree(const char *path);

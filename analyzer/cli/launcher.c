@@ -40,8 +40,7 @@ char *find_launcher(const char *name) {
 }
 
 char *make_work_directory(const char *parent) {
-    parent = parent ? parent : getenv("TMPDIR");
-    parent = parent && *parent ? parent : P_tmpdir;
+    parent = parent && *parent ? parent : temporary_directory();
     char *work = format_text("%s/racetape-XXXXXX", parent);
     if (mkdtemp(work))
         return work;

@@ -1,5 +1,5 @@
 // The inline engine's runtime: the functions that rewritten kernels call, and the intrinsics on
-// the GPU. Its PTX becomes part of each rewritten module.
+// the GPU. Its PTX becomes part of each rewritten module, or is compiled once and linked to it.
 #define DECLARE_STAGE(address)                                                                     \
     uint32_t address;                                                                              \
     asm(".local .align 8 .b8 rt_stage[%1]; mov.u32 %0, rt_stage;"                                  \

@@ -13,11 +13,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define RUNTIME_SECONDS 0.3 /* In which ptxas compiles the runtime. */
+#define RUNTIME_SECONDS 0.2 /* In which ptxas compiles the runtime. */
 
 enum {
     FIRST_LOOK_AHEAD = 3,          /* A program may well launch only one of its many kernels. */
-    RUNTIME_COST_BYTES = 16 << 10, /* A kernel of this length takes as long as the runtime does. */
+    RUNTIME_COST_BYTES = 12 << 10, /* A kernel of this length takes as long as the runtime does. */
     SILENT_WAIT_US = 1000000,
 };
 

@@ -83,21 +83,21 @@ static size_t count_kernels(const char *text) {
 
 static bool assemble(struct replacement *replacement, const char *text,
                      const struct ptx_source *source, void **cubin, size_t *size) {
-    char *error = NULL;
+    struct rewriting *rewriting = &replacement->rewriting;
     char notice[80];
     size_t kernels = text == source->text ? 0 : count_kernels(source->text);
     snprintf(notice, sizeof notice, "compiling %zu kernels; later runs find them in the cache",
              kernels);
-    struct assembly job = {
-        getenv(PTXAS_VARIABLE), text,
-        source->target,         replacement->rewriting.has_lines,
-        source->options,        kernels >= FEWEST_ANNOUNCED_KERNELS ? notice : NULL};
-    bool is_assembled = assemble_ptx(&job, cubin, size, &error);
-    if (!is_assembled)
-        snprintf(replacement->rewriting.escape.reason, REFUSAL_BYTES,
-                 "its module did not compile: %s", error ? error : "out of memory");
-    free(error);
-    return is_assembled;
+    struct tool_result result = assemble_ptx(&(struct assembly){
+        getenv(PTXAS_VARIABLE), text, source->target, rewriting->has_lines, source->options,
+        kernels >= FEWEST_ANNOUNCED_KERNELS ? notice : NULL, rewriting->library});
+    if (!result.cubin)
+        snprintf(rewriting->escape.reason, REFUSAL_BYTES, "its module did not compile: %s",
+                 result.error ? result.error : "out of memory");
+    free(result.error);
+    *cubin = result.cubin;
+    *size = result.size;
+    return result.cubin;
 }
 
 static unsigned registers_of(void *cubin, const char *kernel) {
@@ -106,6 +106,14 @@ static unsigned registers_of(void *cubin, const char *kernel) {
 
 static unsigned start_of_arguments(void *cubin, const char *kernel) {
     return cubin ? cubin_arguments(cubin, kernel).start : 0;
+}
+
+static void compile(struct replacement *replacement, const struct ptx_source *source) {
+    struct rewriting *rewriting = &replacement->rewriting;
+    if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source,
+                                               &replacement->cubin, &replacement->cubin_size))
+        arena_release(&rewriting->plan.arena);
+    free(rewriting->text);
 }
 
 /* Where the driver would compile the PTX, ptxas tells how many registers that would have taken. */
@@ -122,12 +130,17 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source, 
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
     rewriting->start_of_arguments = start_of_arguments;
     rewriting->options = (struct rewrite_options){may_run_natively() ? is_kernel_wanted : NULL,
-                                                  selection()->block_step, selection()->only_space,
-                                                  has_timeout(), is_extracted};
-    if (rewrite_module(rewriting) && !assemble(replacement, rewriting->text, source,
-                                               &replacement->cubin, &replacement->cubin_size))
-        arena_release(&rewriting->plan.arena);
-    free(rewriting->text);
+                                                  selection()->block_step,
+                                                  selection()->only_space,
+                                                  has_timeout(),
+                                                  is_extracted,
+                                                  .may_link = true};
+    compile(replacement, source);
+    /* There may be no nvlink, or a callee may have taken more registers than its kernel has. */
+    if (!replacement->cubin && rewriting->library) {
+        rewriting->options.may_link = false;
+        compile(replacement, source);
+    }
     cubin_close(original);
 }
 

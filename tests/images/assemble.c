@@ -1,5 +1,6 @@
 /* assemble [OPTIONS] PTXAS PTX TARGET [KERNEL...]: writes assembled.cubin and prints the registers
- * of each kernel, or prints the error and returns 1. -l asks for lines. The other options make it a
+ * of each kernel, or prints the error and returns 1. -l asks for lines, and -L PTX
+ * for that library. The other options make it a
  * program that -i ignores SIGCHLD, -r aborts at SIGCHLD, -c has closed its standard input and
  * error, or -t assembles on several threads. */
 #include "recorder/code/cubin/cubin.h"
@@ -19,9 +20,7 @@ enum {
 
 struct task {
     struct assembly job;
-    void *cubin;
-    size_t size;
-    char *error;
+    struct tool_result result;
 };
 
 static void notice_child(int signal) {
@@ -31,7 +30,7 @@ static void notice_child(int signal) {
 
 static void *assemble(void *context) {
     struct task *task = context;
-    assemble_ptx(&task->job, &task->cubin, &task->size, &task->error);
+    task->result = assemble_ptx(&task->job);
     return NULL;
 }
 
@@ -46,31 +45,35 @@ static void assemble_on_threads(struct task *task) {
     assemble(task);
     for (size_t i = 0; i < MOST_THREADS; i++) {
         pthread_join(threads[i], NULL);
-        if (copies[i].size != task->size ||
-            (task->size && memcmp(copies[i].cubin, task->cubin, task->size) != 0))
+        if (copies[i].result.size != task->result.size ||
+            (task->result.size &&
+             memcmp(copies[i].result.cubin, task->result.cubin, task->result.size) != 0))
             exit(2);
-        free(copies[i].cubin);
-        free(copies[i].error);
+        free(copies[i].result.cubin);
+        free(copies[i].result.error);
     }
 }
 
 static int show_result(const struct task *task, char **kernels) {
-    if (!task->cubin) {
-        puts(task->error);
+    if (!task->result.cubin) {
+        puts(task->result.error);
         return 1;
     }
-    struct cubin *cubin = cubin_open(task->cubin, task->size);
+    struct cubin *cubin = cubin_open(task->result.cubin, task->result.size);
     for (; cubin && *kernels; kernels++)
         printf("%s %u\n", *kernels, cubin_registers(cubin, *kernels));
     cubin_close(cubin);
-    write_file("assembled.cubin", task->cubin, task->size);
+    write_file("assembled.cubin", task->result.cubin, task->result.size);
     return 0;
 }
 
 int main(int argc, char **argv) {
     bool given[128] = {0};
-    for (int option; (option = getopt(argc, argv, "lirct")) != -1;)
+    char *library = NULL;
+    for (int option; (option = getopt(argc, argv, "lirctL:")) != -1;) {
         given[option] = true;
+        library = option == 'L' ? read_file(optarg, NULL) : library;
+    }
     char **words = argv + optind;
     if (argc - optind < 3)
         return 2;
@@ -82,14 +85,15 @@ int main(int argc, char **argv) {
         close(STDIN_FILENO);
         close(STDERR_FILENO);
     }
-    struct task task = {{words[0], text, words[2], given['l']}};
+    struct task task = {{words[0], text, words[2], given['l'], .library = library}};
     if (given['t'])
         assemble_on_threads(&task);
     else
         assemble(&task);
     int status = show_result(&task, words + 3);
-    free(task.cubin);
-    free(task.error);
+    free(task.result.cubin);
+    free(task.result.error);
     free(text);
+    free(library);
     return status;
 }

@@ -48,6 +48,14 @@ export nvcc rewrite gpus tests
 same "what went wrong" "$(cat problems)" ""
 [ "$(find . -maxdepth 1 -name '*.120.cubin' | wc -l)" -gt 100 ] || fail "too few programs were built"
 
+# The runtime as a library.
+"$nvcc" -ptx -arch=sm_75 -lineinfo "$tests/ptx/linking.cu" -o linking.ptx
+"$rewrite" -l library.ptx -e linked_with_calls linking.ptx >caller.ptx 2>/dev/null
+for gpu in $gpus 90a; do
+    XDG_CACHE_HOME=$scratch expect 0 "${rewrite%/ptx/*}/images/assemble" -L library.ptx \
+        "$(toolkit_ptxas)" caller.ptx "sm_$gpu"
+done
+
 # See disguise_bit_tests in recorder/code/rewrite/rewrite.c.
 nvdisasm workloads90-O3.90.cubin >workloads.sass
 has workloads.sass 'WARPSYNC.COLLECTIVE'

@@ -2,7 +2,7 @@
  * module, and its steps on standard error, or with -f its sites and kernels, or with -d the
  * dependence of each kernel. WANTED is a pattern for kernels, and the others are the rewrite
  * options. Probes are those of the recorder's variables. With -e KERNEL, it rewrites what it
- * extracts from PTX and each -u UNIT. */
+ * extracts from PTX and each -u UNIT. With -l FILE, it may leave the runtime to a library there. */
 #include "recorder/code/rewrite/rewrite.h"
 
 #include "recorder/code/cubin/cubin.h"
@@ -15,9 +15,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static const char *wanted;
+static const char *wanted, *library_path;
 static bool prints_facts, prints_dependences;
 static struct ptx_unit units[8];
 static struct extraction extraction = {units, 1};
@@ -79,7 +80,7 @@ static bool is_wanted(const char *kernel) {
 
 static struct rewrite_options read_options(int argc, char **argv) {
     struct rewrite_options options = {0};
-    for (int option = 0; (option = getopt(argc, argv, "k:b:s:e:u:wfd")) != -1;) {
+    for (int option = 0; (option = getopt(argc, argv, "k:b:s:e:u:l:wfd")) != -1;) {
         wanted = option == 'k' ? optarg : wanted;
         if (option == 'b')
             options.block_step = (uint32_t)strtoul(optarg, NULL, 10);
@@ -89,12 +90,14 @@ static struct rewrite_options read_options(int argc, char **argv) {
             extraction.kernel = optarg;
         if (option == 'u')
             units[extraction.unit_count++].text = read_file(optarg, NULL);
+        library_path = option == 'l' ? optarg : library_path;
         prints_facts |= option == 'f';
         prints_dependences |= option == 'd';
         options.shows_waits |= option == 'w';
     }
     options.is_wanted = wanted ? is_wanted : NULL;
     options.binds_variables = extraction.kernel;
+    options.may_link = library_path;
     return options;
 }
 
@@ -131,6 +134,8 @@ int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (is_rewritten) {
         fputs(rewriting.text, stdout);
+        if (rewriting.library)
+            write_file(library_path, rewriting.library, strlen(rewriting.library));
         FOR_EACH (function, rewriting.plan.functions) {
             if (prints_facts)
                 print_facts(function);

@@ -1,6 +1,7 @@
 /* Only -G leaves symbols for shared variables. -lineinfo leaves the PTX, with a NUL after each
  * line, and ptxas places variables in the order of that text: first the kernel's own, then those of
- * the module that it uses. Such a layout is trusted only if it ends where the section does. */
+ * the module that it uses. Such a layout is trusted only if it ends where the section does.
+ * nvlink has another order, and leaves each unit's PTX in a section with a longer name. */
 #include "recorder/code/cubin/cubin.h"
 
 #include "support/text.h"
@@ -113,9 +114,8 @@ static void place(struct layout *layout, struct lines text, struct lines body, b
     }
 }
 
-static void visit_declared(const struct cubin *cubin, const char *kernel, variable_visitor *visit,
-                           void *context) {
-    const Elf_Data *ptx = cubin_named_data(cubin, PTX_SECTION, "");
+static void visit_declared(const struct cubin *cubin, const Elf_Data *ptx, bool is_linked,
+                           const char *kernel, variable_visitor *visit, void *context) {
     const Elf_Data *section = cubin_named_data(cubin, SHARED_SECTION, kernel);
     const char *last = ptx && ptx->d_buf && section ? memrchr(ptx->d_buf, 0, ptx->d_size) : NULL;
     if (!last)
@@ -127,6 +127,8 @@ static void visit_declared(const struct cubin *cubin, const char *kernel, variab
     struct layout layout = {.end = program_start(cubin)};
     place(&layout, body, body, false);
     place(&layout, before, body, false);
+    if (is_linked && layout.count > 1)
+        return;
     place(&layout, before, body, true);
     if (section->d_size != layout.end && section->d_size != align_up(layout.end, DYNAMIC_ALIGNMENT))
         return;
@@ -152,6 +154,10 @@ void visit_shared_variables(const struct cubin *cubin, const char *kernel, varia
             found = true;
         }
     }
-    if (!found)
-        visit_declared(cubin, kernel, visit, context);
+    for (Elf_Scn *section = NULL; !found && (section = elf_nextscn(cubin->elf, section));) {
+        const char *name = cubin_section_name(cubin, elf_ndxscn(section));
+        if (starts_with(name, PTX_SECTION))
+            visit_declared(cubin, elf_getdata(section, NULL), strcmp(name, PTX_SECTION) != 0,
+                           kernel, visit, context);
+    }
 }

@@ -1,200 +1,164 @@
-/* ptxas runs from within the recorded program, whose streams and signal handlers must stay as
- * they are. Its files are in memory, so none is left behind however the program ends. */
 #include "recorder/code/images/assembler.h"
 
-#include "recorder/code/images/forms.h"
-#include "recorder/code/images/hidden_child.h"
-#include "recorder/code/images/whole_files.h"
 #include "support/message.h"
+#include "support/paths.h"
 #include "support/system.h"
-#include "support/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdarg.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* The paths by which the tool's arguments name its files. */
-#define TOOL_INPUT "/proc/self/fd/0"
-#define TOOL_OUTPUT "/proc/self/fd/3"
+/* A kernel cannot call a function that has more, and so many never cost it occupancy. */
+#define LIBRARY_REGISTERS "-maxrregcount=32"
 
-struct tool_run {
-    int status;              /* From waitpid. */
-    char *messages, *output; /* The caller frees both. */
-    size_t output_size;
+typedef struct tool_result maker(const struct assembly *job);
+
+/* A compiled library. It is kept, since the cache may not work. */
+struct library {
+    struct library *next;
+    XXH128_hash_t key;
+    struct tool_result result;
 };
 
-struct tool_files {
-    int input, messages, output;
+struct library_request {
+    struct assembly job;
+    struct library *library; /* NULL if memory has run out. */
 };
 
-/* LD_PRELOAD and the like are meant for the program, and nothing may change the tool's output
- * behind the back of the cache. */
-static const char *const inherited[] = {"PATH=", "LD_LIBRARY_PATH=", "TMPDIR="};
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the libraries. */
+static struct library *libraries;
 
-static char *find_variable(const char *prefix) {
-    for (char **variable = environ; variable && *variable; variable++)
-        if (starts_with(*variable, prefix))
-            return *variable;
-    return NULL;
-}
-
-/* Its number is above those that it may get in the child, even if the program closed them. */
-static int open_memory_file(void) {
-    int low = memfd_create("racetape", MFD_CLOEXEC);
-    if (low < 0 || low >= CHILD_FILES)
-        return low;
-    int high = fcntl(low, F_DUPFD_CLOEXEC, CHILD_FILES);
-    close(low);
-    return high;
-}
-
-static int run_with_files(const char *const arguments[], const struct tool_files *files,
-                          struct tool_run *run) {
-    char *environment[COUNT_OF(inherited) + 1] = {0};
-    for (size_t i = 0, count = 0; i < COUNT_OF(inherited); i++)
-        count += (environment[count] = find_variable(inherited[i])) != NULL;
-    struct hidden_child child = {
-        arguments, environment, {files->input, files->messages, files->messages, files->output}};
-    int error = run_hidden_child(&child);
-    if (error)
-        return error;
-    run->status = child.status;
-    size_t size = 0;
-    run->messages = read_whole_file(files->messages, &size);
-    run->output = read_whole_file(files->output, &run->output_size);
-    return run->messages && run->output ? 0 : ENOMEM;
-}
-
-/* Returns 0, or an errno value. */
-static int run_tool(const char *const arguments[], const char *input, struct tool_run *run) {
-    *run = (struct tool_run){0};
-    struct tool_files files = {open_memory_file(), open_memory_file(), open_memory_file()};
-    bool is_ready = files.input >= 0 && files.messages >= 0 && files.output >= 0 &&
-                    write_whole(files.input, input, strlen(input));
-    int cause = errno;
-    int error = is_ready ? run_with_files(arguments, &files, run) : cause ? cause : EIO;
-    const int opened[] = {files.input, files.messages, files.output};
-    for (size_t i = 0; i < COUNT_OF(opened); i++)
-        if (opened[i] >= 0)
-            close(opened[i]);
-    return error;
-}
-
-PRINTF_LIKE(1) static char *format_error(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *error = NULL;
-    int length = vasprintf(&error, format, arguments);
-    va_end(arguments);
-    return length < 0 ? NULL : error;
-}
-
-/* ptxas is known by its path, size and time: reading it would take longer than most modules. */
-static XXH128_hash_t job_key(const struct assembly *job, const struct stat *ptxas) {
+static XXH128_hash_t job_key(const struct assembly *job) {
     XXH128_hash_t text = XXH3_128bits(job->text, strlen(job->text));
     const uint64_t parts[] = {
         text.low64,
         text.high64,
+        job->library ? XXH3_64bits(job->library, strlen(job->library)) : 0,
         XXH3_64bits(job->target, strlen(job->target)),
         job->with_lines,
         XXH3_64bits(&job->options, sizeof job->options),
         XXH3_64bits(job->ptxas, strlen(job->ptxas)),
-        (uint64_t)ptxas->st_size,
-        (uint64_t)ptxas->st_mtim.tv_sec,
-        (uint64_t)ptxas->st_mtim.tv_nsec,
     };
     return XXH3_128bits(parts, sizeof parts);
 }
 
-static int run_ptxas(const struct assembly *job, bool splits, struct tool_run *run) {
+/* ptxas is known by its path, size and time: reading it would take longer than most modules. */
+static struct tool_result find_or_make(const struct assembly *job, maker *make) {
+    struct stat ptxas;
+    if (stat(job->ptxas, &ptxas) != 0)
+        return failure_to_run(job->ptxas, errno);
+    XXH128_hash_t key = job_key(job);
+    const uint64_t parts[] = {key.low64, key.high64, (uint64_t)ptxas.st_size,
+                              (uint64_t)ptxas.st_mtim.tv_sec, (uint64_t)ptxas.st_mtim.tv_nsec};
+    key = XXH3_128bits(parts, sizeof parts);
+    struct tool_result result = {0};
+    result.cubin = cache_load(key, &result.size);
+    if (result.cubin)
+        return result;
+    if (job->notice && isatty(STDERR_FILENO))
+        message("%s", job->notice);
+    result = make(job);
+    if (result.cubin)
+        cache_store(key, result.cubin, result.size);
+    return result;
+}
+
+static struct tool_result run_ptxas(const struct assembly *job, bool is_for_linking) {
     char threads[32];
     snprintf(threads, sizeof threads, "--split-compile=%u", usable_processors());
-    const char *arguments[9 + PTXAS_OPTIONS] = {job->ptxas, "-arch", job->target,
-                                                TOOL_INPUT, "-o",    TOOL_OUTPUT};
+    const char *arguments[10 + PTXAS_OPTIONS] = {job->ptxas, "-arch", job->target,
+                                                 TOOL_INPUT, "-o",    TOOL_OUTPUT};
     const char **next = arguments + 6;
+    if (is_for_linking)
+        *next++ = "--compile-only";
     if (job->with_lines)
         *next++ = "-lineinfo";
     for (size_t i = 0; i < PTXAS_OPTIONS; i++)
         if (job->options.arguments[i][0])
             *next++ = job->options.arguments[i];
-    if (splits)
-        *next = threads;
-    return run_tool(arguments, job->text, run);
+    *next = threads;
+    struct tool_input text = {job->text, strlen(job->text)};
+    struct tool_result result = run_tool(arguments, text, (struct tool_input){0});
+    if (!result.error || !strstr(result.error, "split-compile"))
+        return result;
+    free(result.error);
+    *next = NULL; /* Older releases cannot share the work among threads. */
+    return run_tool(arguments, text, (struct tool_input){0});
 }
 
-static void release_run(struct tool_run *run) {
-    free(run->messages);
-    free(run->output);
+static struct tool_result compile_whole(const struct assembly *job) {
+    return run_ptxas(job, false);
 }
 
-/* Older releases of ptxas cannot share the work among threads. */
-static int run_fastest_ptxas(const struct assembly *job, struct tool_run *run) {
-    int error = run_ptxas(job, true, run);
-    if (error || run->output_size || !strstr(run->messages, "split-compile"))
-        return error;
-    release_run(run);
-    return run_ptxas(job, false, run);
+static struct tool_result compile_for_linking(const struct assembly *job) {
+    return run_ptxas(job, true);
 }
 
-/* The first line that is no warning or note, or NULL. */
-static char *first_error(char *messages) {
-    char *rest = NULL;
-    for (char *line = strtok_r(messages, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
-        if (!strstr(line, " warning :") && !strstr(line, " info    :"))
-            return line;
+static void *find_library(void *argument) {
+    struct library_request *request = argument;
+    XXH128_hash_t key = job_key(&request->job);
+    pthread_mutex_lock(&lock);
+    struct library *library = libraries;
+    while (library && !XXH128_isEqual(library->key, key))
+        library = library->next;
+    if (!library && (library = malloc(sizeof *library))) {
+        *library =
+            (struct library){libraries, key, find_or_make(&request->job, compile_for_linking)};
+        libraries = library;
+    }
+    pthread_mutex_unlock(&lock);
+    request->library = library;
     return NULL;
 }
 
-static char *describe_failure(struct tool_run *run) {
-    static const char with_path[] = "ptxas " TOOL_INPUT ",";
-    const char *line = first_error(run->messages);
-    if (line && starts_with(line, with_path))
-        return format_error("ptxas%s", line + strlen(with_path));
-    if (line)
-        return strdup(line);
-    if (WIFSIGNALED(run->status))
-        return format_error("ptxas was killed by signal %d", WTERMSIG(run->status));
-    return strdup("ptxas failed without a message");
+/* nvlink takes only files whose names end in ".cubin", so it gets symbolic links. */
+static struct tool_result run_nvlink(const char *nvlink, const char *target,
+                                     const struct tool_result *module,
+                                     const struct tool_result *library) {
+    char directory[PATH_MAX];
+    char names[2][sizeof directory + sizeof "/0.cubin"];
+    snprintf(directory, sizeof directory, "%s/racetape-XXXXXX", temporary_directory());
+    if (!mkdtemp(directory))
+        return failure_to_run(nvlink, errno);
+    for (int i = 0; i < 2; i++)
+        snprintf(names[i], sizeof names[i], "%s/%d.cubin", directory, i);
+    const char *arguments[] = {nvlink,   "-arch", target,      names[0],
+                               names[1], "-o",    TOOL_OUTPUT, NULL};
+    struct tool_result result =
+        symlink(TOOL_INPUT, names[0]) == 0 && symlink(TOOL_SECOND_INPUT, names[1]) == 0
+            ? run_tool(arguments, (struct tool_input){module->cubin, module->size},
+                       (struct tool_input){library->cubin, library->size})
+            : failure_to_run(nvlink, errno);
+    remove_tree(directory);
+    return result;
 }
 
-static void *compile(const struct assembly *job, size_t *size, char **error) {
-    if (job->notice && isatty(STDERR_FILENO))
-        message("%s", job->notice);
-    struct tool_run run;
-    int failure = run_fastest_ptxas(job, &run);
-    void *cubin = NULL;
-    if (failure) {
-        *error = format_error("cannot run %s: %s", job->ptxas, strerror(failure));
-    } else if (run.status != 0 || !elf_image_size(run.output, run.output_size)) {
-        *error = describe_failure(&run);
-    } else {
-        cubin = run.output;
-        *size = run.output_size;
-        run.output = NULL;
-    }
-    release_run(&run);
-    return cubin;
+static struct tool_result compile_and_link(const struct assembly *job) {
+    struct library_request request = {{job->ptxas, job->library, job->target,
+                                       .options = {{[PTXAS_MOST_REGISTERS] = LIBRARY_REGISTERS}}}};
+    pthread_t thread;
+    int error = start_thread_without_signals(&thread, find_library, &request);
+    if (error)
+        return failure_to_run(job->ptxas, error);
+    struct tool_result module = compile_for_linking(job);
+    pthread_join(thread, NULL);
+    if (!module.cubin)
+        return module;
+    char *nvlink = path_beside(job->ptxas, "nvlink");
+    struct tool_result result = {0};
+    if (nvlink && request.library && request.library->result.cubin)
+        result = run_nvlink(nvlink, job->target, &module, &request.library->result);
+    else if (request.library && request.library->result.error)
+        result.error = strdup(request.library->result.error);
+    free(nvlink);
+    free(module.cubin);
+    return result;
 }
 
-bool assemble_ptx(const struct assembly *job, void **cubin, size_t *size, char **error) {
-    *cubin = NULL;
-    *size = 0;
-    *error = NULL;
-    struct stat info;
-    if (stat(job->ptxas, &info) != 0) {
-        *error = format_error("cannot run %s: %s", job->ptxas, strerror(errno));
-        return false;
-    }
-    XXH128_hash_t key = job_key(job, &info);
-    *cubin = cache_load(key, size);
-    if (!*cubin && (*cubin = compile(job, size, error)))
-        cache_store(key, *cubin, *size);
-    return *cubin != NULL;
+struct tool_result assemble_ptx(const struct assembly *job) {
+    return find_or_make(job, job->library ? compile_and_link : compile_whole);
 }

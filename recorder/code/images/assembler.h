@@ -3,6 +3,7 @@
 #define RACETAPE_IMAGES_ASSEMBLER_H
 
 #include "recorder/code/images/ptxas_options.h"
+#include "recorder/code/images/tools.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,11 +15,12 @@ struct assembly {
     bool with_lines;
     struct ptxas_options options;
     const char *notice; /* For a terminal, if ptxas has to run. May be NULL. */
+    /* PTX that is compiled only once, and linked in by the nvlink beside ptxas. May be NULL. */
+    const char *library;
 };
 
-/* Runs ptxas, or finds the result in the cache. The caller frees
- * `*cubin`, or after false `*error`, which is one line, or NULL if memory ran out. */
-bool assemble_ptx(const struct assembly *job, void **cubin, size_t *size, char **error);
+/* Runs ptxas, or finds the result in the cache. */
+struct tool_result assemble_ptx(const struct assembly *job);
 
 /* The cache is on disk, shared by threads and processes, and any failure only costs time. The
  * caller frees what it loads, which is NULL if the entry is missing or damaged. */

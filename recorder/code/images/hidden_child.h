@@ -4,7 +4,7 @@
 #define RACETAPE_IMAGES_HIDDEN_CHILD_H
 
 enum {
-    CHILD_FILES = 4,
+    CHILD_FILES = 5,
 };
 
 struct hidden_child {

@@ -253,6 +253,7 @@ static void parse_body(struct parser *parser) {
         struct text first = advance(lexer);
         parser->function->has_variables |=
             text_begins(first, ".global") || text_begins(first, ".const");
+        parser->function->shared_variables += text_begins(first, ".shared");
         if (text_is(first, "{"))
             open_scope(parser, first);
         else if (text_is(first, "}"))

@@ -78,7 +78,7 @@ struct function {
     const char *body;      /* Its opening brace, or NULL if it is only declared. */
     uint64_t most_threads; /* In a block; 0 if it does not say. */
     formal_list results, parameters;
-    uint32_t register_count;
+    uint32_t register_count, shared_variables;
     VECTOR(struct text) register_hints; /* The directives that limit its registers. */
     VECTOR(struct statement) statements;
     VECTOR(struct scope) scopes; /* The first is the body. */

@@ -171,10 +171,11 @@ static const char *code_to_look_up(const struct rewriter *rewriter, const struct
         is_shared ? "shared" : "global", lookup->number);
 }
 
-void finish_lookups(struct rewriter *rewriter) {
+bool finish_lookups(struct rewriter *rewriter) {
     const struct lookups *all = rewriter->lookups;
     if (!all || !all->list.count)
-        return;
+        return false;
+    bool has_any = false;
     struct edit *edits = rewriter->edits->list.items;
     struct rt_site *sites =
         arena_take(rewriter->arena, rewriter->function->statements.count, sizeof *sites);
@@ -191,5 +192,7 @@ void finish_lookups(struct rewriter *rewriter) {
         edits[lookup->call].text = code_to_look_up(rewriter, lookup, group);
         edits[all->prologue].text = "{\n.param .b32 rt_result;\ncall (rt_result), racetape_permit, "
                                     "();\nld.param.b32 %rt_permit, [rt_result];\n}\n";
+        has_any = true;
     }
+    return has_any;
 }

@@ -8,6 +8,11 @@
 /* A zero that ptxas cannot see through. */
 #define OPAQUE_ZERO ".visible .const .u32 racetape_zero;\n"
 
+#define RUNTIME_DECLARATIONS                                                                       \
+    ".extern .const .align 8 .u64 " STATE_VARIABLE ";\n"                                           \
+    ".extern .global .align 8 .u64 racetape_functions[3];\n"                                       \
+    ".extern .func racetape_finish(.param .b32 log, .param .b32 end, .param .b32 has_flushed);\n"
+
 enum {
     OLDEST_ARCHITECTURE = 70,
     OLDEST_VERSION = 77,
@@ -16,6 +21,9 @@ enum {
 
 static const unsigned char runtime[] = {
 #include "recorder/device/runtime.inc"
+};
+static const unsigned char runtime_library[] = {
+#include "recorder/device/runtime_library.inc"
 };
 static const unsigned char probe_runtime[] = {
 #include "recorder/device/probe_runtime.inc"
@@ -30,8 +38,7 @@ static unsigned number_in(struct text text) {
 }
 
 /* ptxas takes -G from the target, and would then keep the whole runtime unoptimised. */
-static void edit_header(const struct rewriting *rewriting, const struct module *module,
-                        struct edits *edits) {
+static void edit_header(const struct module *module, struct edits *edits) {
     if (number_in(module->target) < OLDEST_ARCHITECTURE)
         refuse(module->arena, "its PTX is for " TEXT_FORMAT ", which is older than sm_70",
                TEXT_OF(module->target));
@@ -39,11 +46,37 @@ static void edit_header(const struct rewriting *rewriting, const struct module *
         add_edit(edits, module->version, SIDE_INSTEAD, "7.7");
     if (module->debug_option.start)
         add_edit(edits, module->debug_option, SIDE_INSTEAD, "");
+}
+
+/* ptxas takes far longer for the runtime than for most kernels. But nvlink lays out several shared
+ * variables in another order and alignment, and so changes what an overrun hits. */
+static bool keeps_layout_if_linked(const struct module *module) {
+    size_t kernels = 0;
+    size_t shared_variables = 0;
+    FOR_EACH (function, module->functions) {
+        kernels += function->is_kernel && function->body;
+        shared_variables += function->shared_variables;
+    }
+    bool has_dynamic = false; /* All such arrays lie at one place. */
+    FOR_EACH (variable, module->variables) {
+        bool is_dynamic = text_begins(variable->text, ".extern");
+        has_dynamic |= variable->space == VARIABLE_SHARED && is_dynamic;
+        shared_variables += variable->space == VARIABLE_SHARED && !is_dynamic;
+    }
+    return kernels == 1 && shared_variables + has_dynamic <= 1;
+}
+
+/* Lookups and probes are too frequent for the calling convention of a library. */
+static void add_runtime(struct rewriting *rewriting, const struct module *module,
+                        struct edits *edits, bool has_lookups) {
+    bool links = rewriting->options.may_link && !has_lookups && !probe_tasks() &&
+                 keeps_layout_if_linked(module);
     struct text end = {module->header_end, module->header_end};
     add_edit(
         edits, end, SIDE_AFTER,
         arena_text(module->arena, OPAQUE_ZERO ".visible .global .b8 %s;\n", rewriting->marker));
-    add_edit(edits, end, SIDE_AFTER, (const char *)runtime);
+    add_edit(edits, end, SIDE_AFTER, links ? RUNTIME_DECLARATIONS : (const char *)runtime);
+    rewriting->library = links ? (const char *)runtime_library : NULL;
     if (probe_tasks())
         add_edit(edits, end, SIDE_AFTER, (const char *)probe_runtime);
 }
@@ -140,7 +173,7 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
     const struct function_summary *all = summarize_module(&module);
     struct edits edits = {arena};
     struct numbering numbering = {0};
-    edit_header(rewriting, &module, &edits);
+    edit_header(&module, &edits);
     rewriting->plan.sees_clusters = number_in(module.target) >= FIRST_WITH_CLUSTERS;
     for (size_t i = 0; i < module.functions.count; i++)
         APPEND(&rewriting->plan.arena, rewriting->plan.functions,
@@ -163,12 +196,14 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
         };
         rewrite_function(rewriting, &rewriters[i]);
     }
+    bool has_lookups = false;
     for (size_t i = 0; i < module.functions.count; i++) {
         const struct function_plan *planned = rewriters[i].planned;
         if (planned->is_kernel && !is_left_out(&rewriting->options, planned))
             plan_dependence(rewriting, &module, all, &rewriting->plan, i);
-        finish_lookups(&rewriters[i]);
+        has_lookups |= finish_lookups(&rewriters[i]);
     }
+    add_runtime(rewriting, &module, &edits, has_lookups);
     if (numbering.stretches > rt_field_max(RT_ENTRY_STRETCH))
         refuse(arena, "its module is too large");
     rewriting->has_lines = module.files.count > 0;
@@ -191,6 +226,7 @@ static bool try_to_rewrite(struct rewriting *rewriting, struct arena *arena) {
 bool rewrite_module(struct rewriting *rewriting) {
     struct arena arena = {&rewriting->escape};
     rewriting->text = NULL;
+    rewriting->library = NULL;
     rewriting->plan = (struct plan){{&rewriting->escape}};
     bool is_rewritten = try_to_rewrite(rewriting, &arena);
     arena_release(&arena);

@@ -2,8 +2,8 @@
  *
  * The module is parsed and summarised (recorder/code/ptx). Each function is then partitioned
  * into stretches (passes.h), and each instruction that matters gets steps and the code that
- * logs its operands (steps.h). The result is the edited text, with the device runtime in it, and
- * a plan. The plan has the sites and steps that the host writes into the trace, by which a log
+ * logs its operands (steps.h). The result is the edited text, which calls the device runtime,
+ * and a plan. The plan has the sites and steps that the host writes into the trace, by which a log
  * is decoded. */
 #ifndef RACETAPE_REWRITE_REWRITE_H
 #define RACETAPE_REWRITE_REWRITE_H
@@ -20,6 +20,7 @@ struct rewrite_options {
     enum rt_space only_space;
     bool shows_waits;     /* Threads send their logs before they wait, and mark their barriers. */
     bool binds_variables; /* The source is an extracted kernel, and they are another module's. */
+    bool may_link;        /* The runtime may be left out of the text, as a library. */
 };
 
 struct planned_place {
@@ -91,7 +92,8 @@ struct rewriting {
     /* Where a kernel's arguments start in their bank of constants, or 0. It may be NULL. */
     unsigned (*start_of_arguments)(void *context, const char *kernel);
 
-    char *text; /* The caller frees it, and releases the plan's arena. */
+    char *text;          /* The caller frees it, and releases the plan's arena. */
+    const char *library; /* The PTX that must be linked to it, or NULL. */
     struct plan plan;
     bool has_lines;
     struct escape escape; /* Its reason, after a failure. */
