@@ -74,38 +74,48 @@ static bool has_one_stride(const struct rt_row *row) {
     return !row->rest && !row->stride && rt_fits_signed(row->base, RT_RUN_STRIDE);
 }
 
-bool entry_load(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
-                const uint64_t *end) {
-    const struct log_stretch *stretch = stretch_of_header(table, *words);
-    uint32_t length = (uint32_t)rt_unpack(*words++, RT_ENTRY_LENGTH);
-    if (!stretch || length < stretch->cells)
+bool entry_load_path(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
+                     const uint64_t *end) {
+    entry->stretch = stretch_of_header(table, *words);
+    entry->length = (uint32_t)rt_unpack(*words++, RT_ENTRY_LENGTH);
+    if (!entry->stretch || entry->length < entry->stretch->cells)
         return false;
-    assert(length <= RT_ENTRY_CELLS);
-    entry->stretch = stretch;
-    entry->length = length;
-    entry->rows[1] = words;
-    entry->has_runs = !stretch->needs_order;
-    entry->cells[0].row = (struct rt_row){.lanes = UINT32_MAX};
-    FOR_EACH_BIT (cell, stretch->stride_cells >> length << length)
-        entry->cells[cell].row = entry->cells[0].row;
-    for (uint32_t cell = 1; cell < length; cell++) {
-        words = entry->rows[cell + 1] = rt_read_row(words, end, &entry->cells[cell].row);
-        entry->cells[cell].shape.lanes = 0;
-        if (stretch->stride_cells >> cell & 1)
-            entry->has_runs &= has_one_stride(&entry->cells[cell].row);
-    }
-    const struct rt_row *path = &entry->cells[RT_PATH_CELL].row;
+    static_assert(RT_PATH_CELL == 1, "the path follows the header");
+    struct rt_row *path = &entry->cells[RT_PATH_CELL].row;
+    entry->rows[RT_PATH_CELL] = words;
+    entry->rows[RT_PATH_CELL + 1] = rt_read_row(words, end, path);
     entry->has_one_path = is_uniform(path);
     entry->paths[0] = path->base;
     if (!entry->has_one_path)
         rt_row_values(path, entry->paths);
+    entry->cached_bits = 1;
+    entry->lanes_of_bit[0] = UINT32_MAX;
+    return true;
+}
+
+bool entry_load(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
+                const uint64_t *end) {
+    if (!entry_load_path(entry, table, words, end))
+        return false;
+    const struct log_stretch *stretch = entry->stretch;
+    uint32_t length = entry->length;
+    assert(length <= RT_ENTRY_CELLS);
+    entry->has_runs = !stretch->needs_order;
+    entry->cells[0].row = (struct rt_row){.lanes = UINT32_MAX};
+    FOR_EACH_BIT (cell, stretch->stride_cells >> length << length)
+        entry->cells[cell].row = entry->cells[0].row;
+    for (uint32_t cell = RT_PATH_CELL; cell < length; cell++) {
+        if (cell > RT_PATH_CELL)
+            entry->rows[cell + 1] = rt_read_row(entry->rows[cell], end, &entry->cells[cell].row);
+        entry->cells[cell].shape.lanes = 0;
+        if (stretch->stride_cells >> cell & 1)
+            entry->has_runs &= has_one_stride(&entry->cells[cell].row);
+    }
     uint64_t any_path = (uint64_t)entry->paths[0];
     for (unsigned lane = 1; !entry->has_one_path && !stretch->repeats && lane < RT_WARP_LANES;
          lane++)
         any_path |= (uint64_t)entry->paths[lane];
     entry->is_cut = !stretch->repeats && rt_unpack(any_path, RT_PATH_ROUNDS);
-    entry->cached_bits = 1;
-    entry->lanes_of_bit[0] = UINT32_MAX;
     return true;
 }
 

@@ -45,12 +45,15 @@ struct log_entry {
 /* Returns the word after the entry, or NULL if it is damaged. */
 const uint64_t *entry_end(const uint64_t *words, const uint64_t *end);
 
-/* These two take an entry that entry_end has accepted. The first tells how many steps it stands
- * for, in the lane with the most rounds. The second is false if it fits no stretch. */
+/* These three take an entry that entry_end has accepted. The first tells how many steps it stands
+ * for, in the lane with the most rounds. The others are false if it fits no stretch, and the last
+ * loads only what entry_lanes_with_bit needs. */
 uint64_t entry_count_steps(const struct code_table *table, const uint64_t *words,
                            const uint64_t *end);
 bool entry_load(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
                 const uint64_t *end);
+bool entry_load_path(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
+                     const uint64_t *end);
 
 uint32_t entry_find_lanes_of_bit(struct log_entry *entry, unsigned bit);
 

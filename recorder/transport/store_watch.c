@@ -33,7 +33,7 @@ static bool logs_have_equal_values(const struct code_table *stores, const uint64
     for (const uint64_t *next = NULL; stores->step_count && words < end; words = next) {
         if (!(next = entry_end(words, end)))
             return true;
-        if (entry_load(&entry, stores, words, next))
+        if (entry_load_path(&entry, stores, words, next))
             FOR_EACH (step, entry.stretch->steps)
                 if (entry_lanes_with_bit(&entry, step->same_value_bit) &
                     rt_unpack(*words, RT_ENTRY_LANES))
