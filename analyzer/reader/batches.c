@@ -2,12 +2,14 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/base/reading.h"
+#include "support/bits.h"
 
 #include <errno.h>
 
 enum {
     BATCH_BYTES_PER_THREAD = 8 << 20,
     BATCHES_IN_HEAP = 8, /* What a pass makes of a batch can be several times as large. */
+    PREFETCHED_PACKETS = 12,
 };
 
 static bool is_wanted(const struct batch *batch, size_t index) {
@@ -38,6 +40,11 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
     struct rt_packet packet;
     while (loaded->status == RT_OK && (loaded->status = rt_next_packet(&cursor, &packet)) == RT_OK)
         PUSH(loaded->packets) = packet;
+    loaded->partitions = 0;
+    FOR_EACH (each, loaded->packets)
+        loaded->partitions |= 1U << partition_of(each->launch);
+    RESERVE(loaded->marks, loaded->packets.count);
+    loaded->marks.count = loaded->packets.count;
     if (batch->after_load)
         batch->after_load(loaded);
 }
@@ -58,6 +65,44 @@ bool batch_advance(struct batch *batch, unsigned threads) {
     }
     run_parallel(threads, batch->count, load_chunk, batch);
     return batch->count != 0;
+}
+
+struct taking {
+    const struct batch *batch;
+    packet_taker *take;
+    void *state;
+    uint8_t partitions[PARTITIONS]; /* Those that have packets. */
+};
+
+/* The words have left the cache since they were loaded. */
+static void take_partition(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    const struct taking *taking = context;
+    unsigned partition = taking->partitions[index];
+    for (size_t at = 0; at < taking->batch->count; at++) {
+        const struct loaded_chunk *loaded = &taking->batch->chunks.items[at];
+        const struct rt_packet *packets = loaded->packets.items;
+        size_t count = loaded->partitions >> partition & 1 ? loaded->packets.count : 0;
+        for (size_t i = 0; i < count; i++) {
+            if (partition_of(packets[i].launch) != partition)
+                continue;
+            if (i + PREFETCHED_PACKETS < count)
+                __builtin_prefetch(packets[i + PREFETCHED_PACKETS].words + RT_PACKET_HEADER_WORDS);
+            loaded->marks.items[i] = taking->take(taking->state, loaded, i);
+        }
+    }
+}
+
+void batch_take_packets(const struct batch *batch, unsigned threads, packet_taker *take,
+                        void *state) {
+    struct taking taking = {batch, take, state};
+    uint32_t partitions = 0;
+    size_t count = 0;
+    for (size_t at = 0; at < batch->count; at++)
+        partitions |= batch->chunks.items[at].partitions;
+    FOR_EACH_BIT (partition, partitions)
+        taking.partitions[count++] = (uint8_t)partition;
+    run_parallel(threads, count, take_partition, &taking);
 }
 
 bool batch_hold(struct batch *batch, uint64_t needed_bytes) {
@@ -89,6 +134,7 @@ void batch_release(struct batch *batch) {
         RELEASE(loaded->content);
         RELEASE(loaded->packets);
         RELEASE(loaded->digests);
+        RELEASE(loaded->marks);
     }
     RELEASE(batch->chunks);
     RELEASE(batch->launch_ids.list);

@@ -5,11 +5,22 @@
 #include "analyzer/model/recording.h"
 #include "racetape/events.h"
 
+/* The launches are divided by their ids, so that threads can take the packets of different ones. */
+enum {
+    PARTITIONS = 32,
+};
+
+static inline unsigned partition_of(uint64_t launch) {
+    return launch % PARTITIONS;
+}
+
 struct loaded_chunk {
     const struct rt_chunk *chunk;
     VECTOR(uint64_t) content;
     VECTOR(struct rt_packet) packets; /* Up to the first damage. */
     VECTOR(struct digest) digests;    /* For `after_load` to fill. */
+    VECTOR(uint8_t) marks;            /* For each packet, as batch_take_packets leaves them. */
+    uint32_t partitions;              /* Of its packets, as a set. */
     enum rt_status status;            /* RT_END if there is none. */
     int error;
 };
@@ -28,17 +39,6 @@ struct batch {
     uint64_t held_bytes;
 };
 
-/* For a loop over the packets that reads their words, which have left the cache by then. */
-static inline const struct rt_packet *prefetched_packet(const struct loaded_chunk *loaded,
-                                                        size_t index) {
-    enum {
-        AHEAD = 12
-    };
-    if (index + AHEAD < loaded->packets.count)
-        __builtin_prefetch(loaded->packets.items[index + AHEAD].words + RT_PACKET_HEADER_WORDS);
-    return &loaded->packets.items[index];
-}
-
 static inline void batch_want(struct batch *batch, const struct launch *launch) {
     uint64_t id = sender_of(launch)->record.id;
     ranges_add(&batch->launch_ids, (struct range){id, id + 1});
@@ -49,6 +49,11 @@ uint64_t batch_begin(struct batch *batch);
 
 /* Replaces the batch by the next. False if there is none. */
 bool batch_advance(struct batch *batch, unsigned threads);
+
+/* Returns the packet's mark. It gets the packets of one partition in order, on any one thread. */
+typedef uint8_t packet_taker(void *state, const struct loaded_chunk *loaded, size_t index);
+void batch_take_packets(const struct batch *batch, unsigned threads, packet_taker *take,
+                        void *state);
 
 /* Keeps the batch's contents beside those that are held, if at least half of them all are needed.
  * The second frees those that are held. */

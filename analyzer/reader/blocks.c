@@ -1,7 +1,7 @@
 #include "analyzer/reader/blocks.h"
 
 #include "analyzer/base/parallel.h"
-#include "analyzer/reader/batches.h"
+#include "analyzer/reader/partitions.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -12,6 +12,12 @@ enum {
     MAX_COPY_WORDS =
         1 << 19, /* A larger launch fills its chunks, so it is as cheap to read again. */
     MAX_ALL_COPY_WORDS = 1 << 22,
+};
+
+/* The marks of packets, beside those of enum sorted_as. */
+enum {
+    MARK_UNWANTED = SORTED_NOWHERE + 1,
+    MARK_DEFERRED, /* Prediction takes its turn among the blocks, and so does what follows it. */
 };
 
 /* The packets of launches whose repeats are wanted too, by their ids. */
@@ -26,17 +32,13 @@ struct reader {
     const struct block_pass *pass;
     struct packet_copies *copies; /* That it makes, or NULL. */
     struct map tasks;             /* By the ids in their packets. */
-    struct block_sorter sorter;
-    char *results;
-    VECTOR(size_t) slice_ends; /* Among the ended blocks. */
+    struct partitions partitions;
+    struct launch_tasks held; /* Whose reference logs the taken blocks need. */
+    VECTOR(char) results;
+    VECTOR(size_t) by_partition[PARTITIONS]; /* The indexes of the taken blocks. */
+    VECTOR(size_t) slice_ends;               /* Among the taken blocks. */
     uint64_t skipped_words;
 };
-
-static void copy_packets(void *context, unsigned worker, size_t index) {
-    (void)worker;
-    if (!sorted_block_copy_packets(&((const struct reader *)context)->sorter.open.items[index]))
-        end_without_memory();
-}
 
 static struct block block_of(const struct sorted_block *sorted) {
     struct launch_task *task =
@@ -50,8 +52,11 @@ static void examine_slice(void *context, unsigned worker, size_t slice) {
     uint64_t words = 0;
     for (size_t index = slice ? reader->slice_ends.items[slice - 1] : 0;
          index < reader->slice_ends.items[slice]; index++) {
-        struct block block = block_of(&reader->sorter.ended.items[index]);
-        pass->examine(pass->state, worker, &block, reader->results + index * pass->result_size);
+        struct block block = block_of(&reader->partitions.taken.items[index]);
+        void *result =
+            memset(reader->results.items + index * pass->result_size, 0, pass->result_size);
+        if (pass->examine)
+            pass->examine(pass->state, worker, &block, result);
         words += block.packets->word_count;
     }
     progress_add(&reader->context->progress, words * sizeof(uint64_t));
@@ -60,14 +65,14 @@ static void examine_slice(void *context, unsigned worker, size_t slice) {
 /* A slice has few blocks and few words, so that the large blocks of one launch do not fall to one
  * thread where they stand among the many small ones of another. */
 static void examine_blocks(struct reader *reader) {
-    size_t count = reader->sorter.ended.count;
+    size_t count = reader->partitions.taken.count;
     size_t slices = (size_t)SLICES_PER_THREAD * reader->context->threads;
     uint64_t all_words = 0;
-    FOR_EACH (block, reader->sorter.ended)
+    FOR_EACH (block, reader->partitions.taken)
         all_words += block->word_count;
     uint64_t words = 0;
     for (size_t first = 0, end = 1; end <= count; end++) {
-        words += reader->sorter.ended.items[end - 1].word_count;
+        words += reader->partitions.taken.items[end - 1].word_count;
         if (end < count && end - first <= count / slices && words <= all_words / slices)
             continue;
         PUSH(reader->slice_ends) = first = end;
@@ -77,27 +82,53 @@ static void examine_blocks(struct reader *reader) {
     RELEASE(reader->slice_ends);
 }
 
-static void hand_over_ended_blocks(struct reader *reader) {
+static void gather_partition(void *context, unsigned worker, size_t partition) {
+    (void)worker;
+    const struct reader *reader = context;
     const struct block_pass *pass = reader->pass;
-    if (reader->sorter.ended.count)
-        progress_show_kernel(&reader->context->progress,
-                             block_of(&reader->sorter.ended.items[reader->sorter.ended.count / 2])
-                                 .launch->kernel->name);
+    FOR_EACH (index, reader->by_partition[partition]) {
+        struct block block = block_of(&reader->partitions.taken.items[*index]);
+        pass->gather(pass->state, &block, reader->results.items + *index * pass->result_size);
+    }
+}
+
+static void gather_blocks(struct reader *reader) {
+    for (size_t index = 0; index < reader->partitions.taken.count; index++) {
+        uint64_t launch = reader->partitions.taken.items[index].launch->layout->id;
+        PUSH(reader->by_partition[partition_of(launch)]) = index;
+    }
+    run_parallel(reader->context->threads, PARTITIONS, gather_partition, reader);
+    for (size_t partition = 0; partition < PARTITIONS; partition++)
+        RELEASE(reader->by_partition[partition]);
+}
+
+static void hand_over_blocks(struct reader *reader) {
+    const struct block_pass *pass = reader->pass;
+    size_t count = reader->partitions.taken.count;
+    if (count)
+        progress_show_kernel(
+            &reader->context->progress,
+            block_of(&reader->partitions.taken.items[count / 2]).launch->kernel->name);
     progress_add(&reader->context->progress, reader->skipped_words * sizeof(uint64_t));
     reader->skipped_words = 0;
-    reader->results = zeroed(reader->sorter.ended.count, pass->result_size);
-    if (pass->examine)
-        examine_blocks(reader);
+    RESERVE(reader->results, count * pass->result_size + 1);
+    examine_blocks(reader);
+    if (count && pass->gather)
+        gather_blocks(reader);
     struct launch_tasks complete = {0};
-    char *result = reader->results;
-    FOR_EACH (sorted, reader->sorter.ended) {
+    char *result = reader->results.items;
+    FOR_EACH (sorted, reader->partitions.taken) {
         struct block block = block_of(sorted);
         if (pass->collect(pass->state, &block, result))
             PUSH(complete.list) = block.task;
         result += pass->result_size;
     }
-    sorter_clear_ended(&reader->sorter);
-    discard(reader->results);
+    clear_taken_blocks(&reader->partitions);
+    FOR_EACH (task, reader->held.list) {
+        (*task)->is_held = false;
+        launch_progress_release(&(*task)->progress);
+    }
+    RELEASE(reader->held.list);
     if (pass->finish)
         pass->finish(pass->state, &complete);
     for (size_t i = 0; pass->skips_rest && i < complete.list.count; i++)
@@ -106,14 +137,22 @@ static void hand_over_ended_blocks(struct reader *reader) {
     cache_commit_if_due(reader->context->cache);
 }
 
-static void predict_blocks(struct reader *reader) {
-    size_t most = (size_t)PREDICTED_BLOCKS_PER_THREAD * reader->context->threads;
-    while (reader->sorter.predicted) {
-        if (!sorter_predict(&reader->sorter, most))
+static size_t most_predicted(const struct reader *reader) {
+    return (size_t)PREDICTED_BLOCKS_PER_THREAD * reader->context->threads;
+}
+
+/* Small launches share a hand-over, or the threads would have little to do in each. */
+static void predict_blocks(struct reader *reader, struct block_sorter *sorter,
+                           struct launch_task *task) {
+    while (sorter->predicted) {
+        if (reader->partitions.taken.count >= most_predicted(reader))
+            hand_over_blocks(reader);
+        if (!sorter_predict(sorter, most_predicted(reader) - reader->partitions.taken.count))
             end_without_memory();
-        if (reader->sorter.ended.count)
-            hand_over_ended_blocks(reader);
+        take_ended_blocks(&reader->partitions, sorter);
     }
+    task->is_held = true;
+    PUSH(reader->held.list) = task;
 }
 
 static void drop_copy(struct packet_copies *copies, uint64_t id) {
@@ -139,36 +178,63 @@ static void copy_packet(struct packet_copies *copies, const struct rt_packet *pa
         drop_copy(copies, packet->launch);
 }
 
+/* False if the packet does not fit the launch. */
 static bool add_packet(struct reader *reader, struct launch_task *task,
                        const struct rt_packet *packet) {
-    enum rt_status status = sorter_add(&reader->sorter, &task->progress, packet);
+    if (task->is_held)
+        hand_over_blocks(reader);
+    struct block_sorter *sorter = sorter_of(&reader->partitions, packet->launch);
+    enum rt_status status = sorter_add(sorter, &task->progress, packet);
     if (status == RT_SYSTEM)
         end_without_memory();
-    predict_blocks(reader);
+    take_ended_blocks(&reader->partitions, sorter);
+    if (sorter->predicted)
+        predict_blocks(reader, sorter, task);
     return status == RT_OK;
 }
 
-/* False if the packet fits no launch. */
-static bool sort_packet(struct reader *reader, const struct rt_packet *packet) {
-    if (packet->launch && packet->launch <= reader->process->coverage.last_dropped)
-        return true;
-    if (reader->copies)
-        copy_packet(reader->copies, packet);
-    struct launch_task *task = map_get_item(&reader->tasks, packet->launch);
-    if (!task || task->progress.is_too_large) {
-        reader->skipped_words += packet->word_count;
-        return packet->launch >= reader->process->first_unread ||
-               find_launch(reader->process, packet->launch);
-    }
-    return add_packet(reader, task, packet);
+static bool is_dropped(const struct reader *reader, const struct rt_packet *packet) {
+    return packet->launch && packet->launch <= reader->process->coverage.last_dropped;
 }
 
-static void sort_chunk(struct reader *reader, const struct loaded_chunk *loaded) {
+static uint8_t sort_packet(void *state, const struct loaded_chunk *loaded, size_t index) {
+    struct reader *reader = state;
+    const struct rt_packet *packet = &loaded->packets.items[index];
+    if (is_dropped(reader, packet))
+        return SORTED_QUIETLY;
+    struct launch_task *task = map_get_item(&reader->tasks, packet->launch);
+    if (!task || task->progress.is_too_large)
+        return packet->launch >= reader->process->first_unread ||
+                       find_launch(reader->process, packet->launch)
+                   ? MARK_UNWANTED
+                   : SORTED_NOWHERE;
+    if (!task->is_deferred && packet->kind != RT_PACKET_REST)
+        return (uint8_t)sort_in_parallel(&reader->partitions, &task->progress, packet);
+    task->is_deferred = true;
+    return MARK_DEFERRED;
+}
+
+/* False if the packet fits no launch. */
+static bool follow_mark(struct reader *reader, const struct rt_packet *packet, uint8_t mark) {
+    if (mark == SORTED_AS_LAST)
+        take_waiting_block(&reader->partitions, packet->launch);
+    else if (mark == MARK_UNWANTED)
+        reader->skipped_words += packet->word_count;
+    struct launch_task *task =
+        mark == MARK_DEFERRED ? map_get_item(&reader->tasks, packet->launch) : NULL;
+    return task ? add_packet(reader, task, packet) : mark != SORTED_NOWHERE;
+}
+
+static void follow_marks(struct reader *reader, const struct loaded_chunk *loaded) {
     const struct rt_part *part = reader->process->part;
     struct problems *problems = reader->context->problems;
+    for (size_t i = 0; reader->copies && i < loaded->packets.count; i++)
+        if (!is_dropped(reader, &loaded->packets.items[i]))
+            copy_packet(reader->copies, &loaded->packets.items[i]);
     bool all_fit = true;
     for (size_t i = 0; i < loaded->packets.count; i++)
-        all_fit &= sort_packet(reader, prefetched_packet(loaded, i));
+        if (loaded->marks.items[i] != SORTED_QUIETLY)
+            all_fit &= follow_mark(reader, &loaded->packets.items[i], loaded->marks.items[i]);
     if ((!all_fit || loaded->status != RT_END) && reader->pass->note_damage)
         reader->pass->note_damage(reader->pass->state, loaded->chunk);
     errno = loaded->error;
@@ -182,12 +248,9 @@ static void sort_chunk(struct reader *reader, const struct loaded_chunk *loaded)
 
 /* The chunks stay for as long as open blocks need much of them, which spares copying those. */
 static void keep_open_blocks(struct reader *reader, struct batch *batch) {
-    uint64_t words = 0;
-    FOR_EACH (block, reader->sorter.open)
-        words += block->word_count - block->copied.count;
-    if (batch_hold(batch, words * sizeof(uint64_t)))
+    if (batch_hold(batch, count_borrowed_bytes(&reader->partitions)))
         return;
-    run_parallel(reader->context->threads, reader->sorter.open.count, copy_packets, reader);
+    copy_borrowed_packets(&reader->partitions, reader->context->threads);
     batch_let_go(batch);
 }
 
@@ -200,6 +263,7 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
         assert((*task)->launch->process == reader->process);
         const struct launch *sender = sender_of((*task)->launch);
         (*task)->progress = launch_begin(&sender->layout, (*task)->by_cluster);
+        (*task)->is_deferred = false;
         map_put_item(&reader->tasks, sender->record.id, *task);
         batch_want(&batch, (*task)->launch);
         note_reading(context, sender);
@@ -207,25 +271,25 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
     progress_begin_step(&context->progress, reader->pass->activity, batch_begin(&batch));
     while ((reader->tasks.count || !reader->pass->skips_rest) &&
            batch_advance(&batch, context->threads)) {
+        batch_take_packets(&batch, context->threads, sort_packet, reader);
         for (size_t i = 0; i < batch.count; i++)
-            sort_chunk(reader, &batch.chunks.items[i]);
-        hand_over_ended_blocks(reader);
+            follow_marks(reader, &batch.chunks.items[i]);
+        hand_over_blocks(reader);
         keep_open_blocks(reader, &batch);
     }
-    if (!sorter_flush(&reader->sorter))
-        end_without_memory();
-    hand_over_ended_blocks(reader);
+    take_open_blocks(&reader->partitions);
+    hand_over_blocks(reader);
     batch_release(&batch);
     FOR_EACH (task, tasks->list)
         launch_progress_release(&(*task)->progress);
-    sorter_release(&reader->sorter);
+    partitions_release(&reader->partitions, reader->context->threads);
+    RELEASE(reader->results);
     map_release(&reader->tasks);
 }
 
 /* Leaves in `tasks` those whose packets have no copy. */
 static void read_copies(struct reader *reader, const struct packet_copies *copies,
                         struct launch_tasks *tasks) {
-    size_t most = (size_t)PREDICTED_BLOCKS_PER_THREAD * reader->context->threads;
     struct launch_tasks begun = {0};
     size_t kept = 0;
     FOR_EACH (task, tasks->list) {
@@ -242,18 +306,18 @@ static void read_copies(struct reader *reader, const struct packet_copies *copie
         for (struct rt_cursor cursor = {bytes, bytes + copy->words.count * sizeof(uint64_t)};
              rt_next_packet(&cursor, &packet) == RT_OK;)
             add_packet(reader, *task, &packet);
-        if (!sorter_flush(&reader->sorter)) /* The next may have the same id. */
-            end_without_memory();
-        if (reader->sorter.ended.count >= most)
-            hand_over_ended_blocks(reader);
+        take_open_blocks(&reader->partitions); /* The next may have the same id. */
+        if (reader->partitions.taken.count >= most_predicted(reader))
+            hand_over_blocks(reader);
     }
     tasks->list.count = kept;
     if (begun.list.count)
-        hand_over_ended_blocks(reader);
+        hand_over_blocks(reader);
     FOR_EACH (task, begun.list)
         launch_progress_release(&(*task)->progress);
     RELEASE(begun.list);
-    sorter_release(&reader->sorter);
+    partitions_release(&reader->partitions, reader->context->threads);
+    RELEASE(reader->results);
 }
 
 /* Moves the first task with each launch's packets from `tasks` into the result. */

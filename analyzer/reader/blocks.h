@@ -13,6 +13,7 @@ struct launch_task {
     const struct launch *launch;
     bool by_cluster; /* Then a block has its whole cluster's packets, and is the first of it. */
     struct launch_progress progress; /* The reader's, but a pass may find it too large. */
+    bool is_deferred, is_held;       /* The reader's too. */
 };
 
 struct launch_tasks {
@@ -32,6 +33,9 @@ struct block_pass {
     /* Whether to skip the rest of a complete launch, which a damaged trace or a pass that needs
      * only some blocks leaves. */
     bool skips_rest;
+    /* Between `examine` and `collect`, for the blocks of a launch in order. Other launches have
+     * theirs on other threads. May be NULL. */
+    void (*gather)(void *state, const struct block *block, void *result);
     const bool *extra_chunks; /* As `also_wanted` in struct batch. */
     void (*note_damage)(void *state, const struct rt_chunk *chunk); /* May be NULL. */
 };

@@ -35,6 +35,7 @@ struct block_summary {
     uint64_t malloc_bytes;
     struct digest events; /* With the block's index. */
     struct block_class block_class;
+    bool is_last; /* Of its launch. The pass sets it. */
 
     /* Its lists, feeds and extents lie in those that its summarizer keeps for the batch. */
     unsigned worker;

@@ -14,6 +14,9 @@
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
     SLICE_LOGS = 1 << 12,
+
+    MARK_UNSOUND = 1,
+    MARK_ENDS_LAUNCH = 2,
 };
 
 /* A warp that sends several packets. */
@@ -205,22 +208,30 @@ static void digest_packets(struct loaded_chunk *loaded) {
         loaded->digests.items[i] = digest_of_log(&loaded->packets.items[i]);
 }
 
-static void sum_chunk(struct search *search, const struct loaded_chunk *loaded) {
-    const struct process *process = search->process;
-    bool is_sound = loaded->status == RT_END;
-    for (size_t i = 0; i < loaded->packets.count; i++) {
-        const struct rt_packet *packet = prefetched_packet(loaded, i);
-        const struct launch *launch = find_launch(process, packet->launch);
-        is_sound &= (launch || packet->launch >= process->first_unread) &&
+static uint8_t sum_packet(void *state, const struct loaded_chunk *loaded, size_t index) {
+    const struct search *search = state;
+    const struct rt_packet *packet = &loaded->packets.items[index];
+    const struct launch *launch = find_launch(search->process, packet->launch);
+    bool is_sound = (launch || packet->launch >= search->process->first_unread) &&
                     packet->launch >= loaded->chunk->first_launch &&
                     packet->launch <= loaded->chunk->last_launch;
-        struct candidate *candidate = launch ? &search->candidates[launch->index] : NULL;
-        if (!candidate || !candidate->is_worth_reading)
-            continue;
-        bool was_open = candidate->sum.state == LOG_SUM_OPEN;
-        candidate->sum.state = next_state(&candidate->sum, packet, loaded->digests.items[i]);
-        if (was_open && candidate->sum.state == LOG_SUM_ENDED)
-            PUSH(search->ended) = candidate;
+    uint8_t mark = is_sound ? 0 : MARK_UNSOUND;
+    struct candidate *candidate = launch ? &search->candidates[launch->index] : NULL;
+    if (!candidate || !candidate->is_worth_reading)
+        return mark;
+    bool was_open = candidate->sum.state == LOG_SUM_OPEN;
+    candidate->sum.state = next_state(&candidate->sum, packet, loaded->digests.items[index]);
+    return was_open && candidate->sum.state == LOG_SUM_ENDED ? mark | MARK_ENDS_LAUNCH : mark;
+}
+
+static void follow_marks(struct search *search, const struct loaded_chunk *loaded) {
+    const struct process *process = search->process;
+    bool is_sound = loaded->status == RT_END;
+    for (size_t i = 0; i < loaded->marks.count; i++) {
+        is_sound &= !(loaded->marks.items[i] & MARK_UNSOUND);
+        if (loaded->marks.items[i] & MARK_ENDS_LAUNCH)
+            PUSH(search->ended) =
+                &search->candidates[find_launch(process, loaded->packets.items[i].launch)->index];
     }
     search->equal.sound_chunks[loaded->chunk - process->part->chunks] = is_sound;
     if (!is_sound)
@@ -268,8 +279,9 @@ static void sum_launches(struct search *search) {
     double start = begin_reading(search->context);
     progress_begin_step(&search->context->progress, "comparing packets", batch_begin(batch));
     while (batch_advance(batch, threads)) {
+        batch_take_packets(batch, threads, sum_packet, search);
         for (size_t i = 0; i < batch->count; i++)
-            sum_chunk(search, &batch->chunks.items[i]);
+            follow_marks(search, &batch->chunks.items[i]);
         finish_sums(search);
         cache_commit_if_due(search->context->cache);
     }

@@ -1,6 +1,7 @@
 /* The summary pass. It decodes every event of a process, and finds for each launch whether the
  * trace holds all of it, its footprint, its shared memory and how it synchronises; and for each
  * kernel which loads belong to a compare-and-swap loop. */
+#include "analyzer/base/parallel.h"
 #include "analyzer/base/range_batches.h"
 #include "analyzer/cache/codecs.h"
 #include "analyzer/model/repeats.h"
@@ -135,6 +136,11 @@ static void collect_lists(struct summary_pass *pass, struct summary_task *task,
         struct feed feed = worker->batch_feeds.items[block->first_feed + i];
         add_feed(task->table, feed.load, feed.swap + 1);
     }
+}
+
+static void gather_extents(const struct summary_pass *pass, const struct summary_task *task,
+                           const struct block_summary *block) {
+    const struct summarizer *worker = &pass->workers[block->worker];
     for (uint32_t i = 0; i < block->extent_count; i++) {
         const struct site_extent *own = &worker->batch_extents.items[block->first_extent + i];
         struct range *all = &task->gathering->extents[own->site];
@@ -151,8 +157,8 @@ static struct range_slice ranges_of(const struct summary_pass *pass,
     return (struct range_slice){all ? all + first : NULL, block->range_counts[list]};
 }
 
-static void collect_signature(const struct summary_pass *pass, struct summary_task *task,
-                              uint32_t block, const struct block_summary *found) {
+static void gather_signature(const struct summary_pass *pass, struct summary_task *task,
+                             uint32_t block, const struct block_summary *found) {
     struct gathering *gathering = task->gathering;
     if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD) {
         gathering->classes.lacks_class = true;
@@ -189,9 +195,9 @@ static void close_range_batches(struct summary_pass *pass, struct summary_task *
         range_batch_close(&pass->pending, &task->gathering->range_batches[list]);
 }
 
-static bool collect(void *state, const struct block *block, void *result) {
-    struct summary_pass *pass = state;
-    const struct block_summary *found = result;
+static void gather(void *state, const struct block *block, void *result) {
+    const struct summary_pass *pass = state;
+    struct block_summary *found = result;
     struct summary_task *task = (struct summary_task *)block->task;
     struct summary *summary = task->summary;
     if (!task->gathering)
@@ -208,15 +214,26 @@ static bool collect(void *state, const struct block *block, void *result) {
     summary->has_cluster_barriers |= found->totals.has_cluster_barriers;
     if (found->totals.shared.end)
         summary->shared = found->totals.shared;
-    collect_lists(pass, task, found);
+    gather_extents(pass, task, found);
     summary->events = digest_sum(summary->events, found->events);
-    collect_signature(pass, task, block->index, found);
-    return ++summary->blocks == block->launch->layout.recorded_blocks;
+    gather_signature(pass, task, block->index, found);
+    found->is_last = ++summary->blocks == block->launch->layout.recorded_blocks;
+}
+
+static bool collect(void *state, const struct block *block, void *result) {
+    const struct block_summary *found = result;
+    collect_lists(state, (struct summary_task *)block->task, found);
+    return found->is_last;
 }
 
 /* Its range batches must be closed and merged. */
-static void end_gathering(struct summary_task *task) {
+static void end_gathering(void *tasks, unsigned worker, size_t index) {
+    (void)worker;
+    struct summary_task *task = (void *)((const struct launch_tasks *)tasks)->list.items[index];
     struct summary *summary = task->summary;
+    summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
+    if (!task->gathering)
+        return;
     summarize_site_extents(summary, task->table, task->gathering->extents);
     find_buffer_uses(summary, task->task.launch->kernel, task->gathering->extents);
     for (size_t list = 0; list < LIST_COUNT; list++) {
@@ -236,10 +253,7 @@ static void end_gathering(struct summary_task *task) {
 
 static void store_summary(const struct summary_pass *pass, struct summary_task *task) {
     const struct launch *launch = task->task.launch;
-    struct summary *summary = task->summary;
-    summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
-    if (task->gathering)
-        end_gathering(task);
+    const struct summary *summary = task->summary;
     if (pass->caches_all ||
         (summary->blocks == launch->layout.recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
         cache_store(pass->context->cache, key_of_summary(launch), serialize_summary, task);
@@ -250,6 +264,7 @@ static void finish(void *state, const struct launch_tasks *complete) {
     FOR_EACH (task, complete->list)
         close_range_batches(pass, (struct summary_task *)*task);
     merge_range_batches(&pass->pending, pass->context->threads);
+    run_parallel(pass->context->threads, complete->list.count, end_gathering, (void *)complete);
     FOR_EACH (task, complete->list)
         store_summary(pass, (struct summary_task *)*task);
     for (unsigned index = 0; index < pass->context->threads; index++) {
@@ -339,7 +354,7 @@ static void read_launches(struct summary_pass *pass, const bool *unverified) {
         PUSH(tasks.list) = &task->task;
     read_blocks(pass->context, pass->summaries.process, &tasks,
                 &(struct block_pass){pass, "reading", sizeof(struct block_summary), examine,
-                                     collect, finish, .extra_chunks = unverified,
+                                     collect, finish, .gather = gather, .extra_chunks = unverified,
                                      .note_damage = note_damage});
     tasks.list.count = 0;
     FOR_EACH (task, pass->tasks) {

@@ -261,6 +261,8 @@ static bool advance(struct rt_block_reader *reader) {
     struct open_launch *predicted = (struct open_launch *)part->sorter.predicted;
     if (predicted) {
         bool has_memory = sorter_predict(&part->sorter, 1);
+        if (!part->sorter.predicted)
+            launch_progress_release(&predicted->progress);
         close_if_read(reader, predicted);
         return has_memory;
     }

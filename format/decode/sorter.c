@@ -43,7 +43,7 @@ static struct sorted_block *open_block(struct block_sorter *sorter, struct launc
     launch->open_blocks++;
     struct sorted_block *block = &sorter->open.items[sorter->open.count - 1];
     if (sorter->spares.count)
-        block->borrowed = sorter->spares.items[--sorter->spares.count].borrowed;
+        block->borrowed = sorter->spares.items[--sorter->spares.count];
     return TRY_RESERVE(block->borrowed, launch->layout->warps) ? block : NULL;
 }
 
@@ -132,8 +132,7 @@ bool sorter_predict(struct block_sorter *sorter, size_t most) {
             return false;
         sorter->ended.items[sorter->ended.count - 1].is_predicted = true;
     }
-    if (!sorter->ended.count) {
-        launch_progress_release(launch);
+    if (sorter->ended.count < most) {
         discard(sorter->has_ended);
         sorter->has_ended = NULL;
         sorter->predicted = NULL;
@@ -141,16 +140,13 @@ bool sorter_predict(struct block_sorter *sorter, size_t most) {
     return true;
 }
 
-void sorter_clear_ended(struct block_sorter *sorter) {
-    FOR_EACH (block, sorter->ended) {
-        if (block->copied.items)
-            RELEASE(block->copied);
-        block->borrowed.count = 0;
-        if (!block->borrowed.items || block->borrowed.capacity > MAX_SPARE_PACKETS ||
-            !TRY_PUSH(sorter->spares, *block))
-            RELEASE(block->borrowed);
-    }
-    sorter->ended.count = 0;
+void sorter_recycle(struct block_sorter *sorter, struct sorted_block *block) {
+    if (block->copied.items)
+        RELEASE(block->copied);
+    block->borrowed.count = 0;
+    if (!block->borrowed.items || block->borrowed.capacity > MAX_SPARE_PACKETS ||
+        !TRY_PUSH(sorter->spares, block->borrowed))
+        RELEASE(block->borrowed);
 }
 
 bool sorter_flush(struct block_sorter *sorter) {
@@ -170,8 +166,8 @@ void sorter_release(struct block_sorter *sorter) {
         sorted_block_release(block);
     FOR_EACH (block, sorter->ended)
         sorted_block_release(block);
-    FOR_EACH (block, sorter->spares)
-        sorted_block_release(block);
+    FOR_EACH (spare, sorter->spares)
+        RELEASE(*spare);
     RELEASE(sorter->spares);
     RELEASE(sorter->open);
     RELEASE(sorter->ended);

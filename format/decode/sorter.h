@@ -11,14 +11,16 @@
 
 #include "format/decode/launches.h"
 
+typedef VECTOR(const uint64_t *) packet_places;
+
 struct sorted_block {
     struct launch_progress *launch;
     uint32_t index;
     uint32_t ended_threads;
     bool is_predicted; /* Its warps without packets are silent, and not lost. */
     uint64_t word_count;
-    VECTOR(uint64_t) copied;           /* Its earlier packets. */
-    VECTOR(const uint64_t *) borrowed; /* The later ones, which still lie in their chunks. */
+    VECTOR(uint64_t) copied; /* Its earlier packets. */
+    packet_places borrowed;  /* The later ones, which still lie in their chunks. */
 };
 
 static inline uint32_t words_of_packet(const uint64_t *packet) {
@@ -42,8 +44,8 @@ void sorted_block_release(struct sorted_block *block);
 /* Ready when zeroed. After RT_SYSTEM or false, for a lack of memory, it can only be released. */
 struct block_sorter {
     VECTOR(struct sorted_block) open, ended;
-    VECTOR(struct sorted_block) spares; /* Only for the memory of `borrowed`. */
-    struct map open_index; /* From a launch's id and a block to 1 + an index into `open`. */
+    VECTOR(packet_places) spares; /* Empty ones, for their memory. */
+    struct map open_index;        /* From a launch's id and a block to 1 + an index into `open`. */
 
     struct launch_progress *predicted; /* The launch whose blocks are being predicted, or NULL. */
     uint64_t *has_ended;               /* A bit for each of its blocks. */
@@ -55,12 +57,13 @@ struct block_sorter {
 enum rt_status sorter_add(struct block_sorter *sorter, struct launch_progress *launch,
                           const struct rt_packet *packet);
 
-/* Due while `predicted` is set. It ends predicted blocks until `ended` has `most`. Those need the
- * launch's reference logs, so the prediction ends with the first call that leaves `ended` empty. */
+/* Due while `predicted` is set. It ends predicted blocks until `ended` has `most`, and the first
+ * call that leaves fewer ends the prediction. The user releases the launch's progress after those
+ * blocks, and adds no packet to it before. */
 bool sorter_predict(struct block_sorter *sorter, size_t most);
 
-/* In the place of releasing each of `ended`. It keeps memory for the next blocks. */
-void sorter_clear_ended(struct block_sorter *sorter);
+/* In the place of releasing a block that was taken from `ended`. It keeps its memory. */
+void sorter_recycle(struct block_sorter *sorter, struct sorted_block *block);
 
 /* Ends the open blocks, once there are no more packets. */
 bool sorter_flush(struct block_sorter *sorter);
