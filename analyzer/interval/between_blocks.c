@@ -11,12 +11,14 @@ struct bucket {
     const struct launch_facts *facts;
     const struct locations *locations;
     struct check_result result; /* Its spans are those to search. */
+    size_t due_spans;           /* With those for which room is being made. */
 };
 
 struct block_spans {
     struct bucket *buckets;
     struct spans spans;
     uint32_t used_buckets; /* As a set. */
+    size_t *places; /* For each of those, how many spans go there, and then where the next does. */
 };
 
 void add_block_spans(struct grid_searches *searches, struct grid_search *grid,
@@ -39,30 +41,51 @@ static uint32_t buckets_of(const struct span *span) {
     return (uint32_t)(buckets | buckets >> BUCKET_COUNT);
 }
 
-static void find_used_buckets(void *context, unsigned worker, size_t index) {
+static size_t *place_in(const struct block_spans *block, unsigned bucket) {
+    return &block->places[__builtin_popcount(block->used_buckets & ((1U << bucket) - 1))];
+}
+
+static void count_spans(void *context, unsigned worker, size_t index) {
     (void)worker;
     struct block_spans *block = &((const struct grid_searches *)context)->blocks.items[index];
     uint32_t used = 0;
     FOR_EACH (span, block->spans.list)
         used |= buckets_of(span);
     block->used_buckets = used;
+    block->places = zeroed((size_t)__builtin_popcount(used), sizeof *block->places);
+    FOR_EACH (span, block->spans.list)
+        FOR_EACH_BIT (bucket, buckets_of(span))
+            ++*place_in(block, bucket);
 }
 
-/* Each task goes through all blocks and fills buckets of its own, so they get their spans in order.
- */
-static void fill_buckets(void *context, unsigned worker, size_t task) {
-    (void)worker;
-    const struct grid_searches *searches = context;
-    uint32_t own = 0;
-    for (size_t bucket = task; bucket < BUCKET_COUNT; bucket += searches->threads)
-        own |= 1U << bucket;
+/* Each bucket gets its spans in the order of the blocks. */
+static void assign_places(const struct grid_searches *searches) {
     FOR_EACH (block, searches->blocks) {
-        if (!(block->used_buckets & own))
-            continue;
-        FOR_EACH (span, block->spans.list)
-            FOR_EACH_BIT (bucket, buckets_of(span) & own)
-                PUSH(block->buckets[bucket].result.global_spans.list) = *span;
+        size_t *place = block->places;
+        FOR_EACH_BIT (bucket, block->used_buckets) {
+            size_t count = *place;
+            *place++ = block->buckets[bucket].due_spans;
+            block->buckets[bucket].due_spans += count;
+        }
     }
+    FOR_EACH (block, searches->blocks) {
+        FOR_EACH_BIT (index, block->used_buckets) {
+            struct bucket *bucket = &block->buckets[index];
+            RESERVE(bucket->result.global_spans.list, bucket->due_spans);
+            bucket->result.global_spans.list.count = bucket->due_spans;
+        }
+    }
+}
+
+static void fill_buckets(void *context, unsigned worker, size_t index) {
+    (void)worker;
+    struct block_spans *block = &((const struct grid_searches *)context)->blocks.items[index];
+    FOR_EACH (span, block->spans.list)
+        FOR_EACH_BIT (bucket, buckets_of(span))
+            block->buckets[bucket].result.global_spans.list.items[(*place_in(block, bucket))++] =
+                *span;
+    RELEASE(block->spans.list);
+    discard(block->places);
 }
 
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
@@ -103,11 +126,9 @@ static void collect_buckets(struct grid_search *grid) {
 
 void find_races_between_blocks(struct grid_searches *searches) {
     unsigned threads = searches->threads;
-    size_t tasks = threads < BUCKET_COUNT ? threads : BUCKET_COUNT;
-    run_parallel(threads, searches->blocks.count, find_used_buckets, searches);
-    run_parallel(threads, searches->blocks.count ? tasks : 0, fill_buckets, searches);
-    FOR_EACH (block, searches->blocks)
-        RELEASE(block->spans.list);
+    run_parallel(threads, searches->blocks.count, count_spans, searches);
+    assign_places(searches);
+    run_parallel(threads, searches->blocks.count, fill_buckets, searches);
     RELEASE(searches->blocks);
 
     KEEP_IF(grid, searches->complete, (*grid)->buckets);
