@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 enum {
-    COMPRESSION_LEVEL = 1,
+    /* Scattered addresses then take half the time of level 1, both ways, and up to a quarter more
+     * room. */
+    COMPRESSION_LEVEL = -1,
 };
 
 struct segment_header rt_make_segment_header(uint32_t version, uint32_t number) {
