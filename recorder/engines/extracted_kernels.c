@@ -71,8 +71,7 @@ static void find_source(struct kernel *kernel) {
     kernel->extracted.is_plain =
         source && source->ptx.is_plain && module->cubin &&
         is_plain_code(module->cubin, kept_ptx_lines(&module->binary.ptx, module->cubin),
-                      kernel->name, &source->ptx.stores, source->ptx.loaded_bytes,
-                      source->ptx.global_loads);
+                      kernel->name, &source->ptx.accesses);
     pthread_mutex_unlock(&module->lock);
     kernel->extracted.source = source;
 }

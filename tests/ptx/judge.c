@@ -18,13 +18,11 @@ static void print_kernel(struct extraction extraction, const struct cubin *cubin
     }
     struct plain_kernel kernel = judge_kernel(extraction.text);
     printf("%s %s %.0f %zu\n", extraction.kernel,
-           !kernel.is_plain ? "other"
-           : is_plain_code(cubin, lines, extraction.kernel, &kernel.stores, kernel.loaded_bytes,
-                           kernel.global_loads)
-               ? "plain"
-               : "changed",
+           !kernel.is_plain                                                   ? "other"
+           : is_plain_code(cubin, lines, extraction.kernel, &kernel.accesses) ? "plain"
+                                                                              : "changed",
            kernel.events, extraction.code_bytes);
-    RELEASE(kernel.stores);
+    RELEASE(kernel.accesses.stores);
     free(extraction.text);
 }
 

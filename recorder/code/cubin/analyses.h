@@ -5,7 +5,7 @@
 #include "recorder/abi/site_annotations.h"
 #include "recorder/code/cubin/disassembly.h"
 #include "recorder/code/cubin/ptx_lines.h"
-#include "recorder/code/flow/uniform_values.h"
+#include "recorder/code/flow/plain_accesses.h"
 
 /* Makes the table of site annotations that a kernel's patches read on the GPU: which accesses
  * take tickets, and which fences lie between sites. recorder/abi/site_annotations.h defines the
@@ -72,8 +72,8 @@ bool is_self_contained(const struct cubin *cubin, const char *kernel);
 
 /* For a kernel whose PTX is plain, as recorder/code/rewrite/plain_kernels.h has it: whether the
  * cubin has kept that PTX, all instructions are known, and ptxas has changed nothing that a check
- * needs. The last three arguments are what the PTX shows. */
+ * needs. */
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
-                   const uniform_stores *stores, size_t loaded_bytes, size_t global_loads);
+                   const struct plain_accesses *in_ptx);
 
 #endif

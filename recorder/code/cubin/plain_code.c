@@ -9,6 +9,14 @@ enum {
     OPCODE_NOP = 0x118,
 };
 
+static size_t line_of(const struct ptx_lines *ptx, const struct code *code, size_t index) {
+    return ptx_line_of(ptx, code->function.section, index * INSTRUCTION_BYTES);
+}
+
+static const char *text_of(const struct ptx_lines *ptx, size_t line) {
+    return line < ptx->count ? ptx->lines[line] : "";
+}
+
 /* ptxas may gather a warp well before its barrier, and so order the accesses between the two. */
 static bool precedes_access(const struct code *code, size_t index) {
     while (++index < code->count && code->instructions[index].operation != RT_OP_BARRIER)
@@ -25,8 +33,7 @@ static bool is_added_synchronisation(const struct code *code, const struct ptx_l
     if (instruction->operation != RT_OP_SYNCWARP ||
         (rt_unpack(instruction->words[0], OPCODE) == OPCODE_NOP && !instruction->mask_register))
         return false;
-    size_t line = ptx_line_of(ptx, code->function.section, index * INSTRUCTION_BYTES);
-    const char *text = line < ptx->count ? ptx->lines[line] : "";
+    const char *text = text_of(ptx, line_of(ptx, code, index));
     return !strstr(text, "bar.warp") &&
            (!(strstr(text, "bar.") || strstr(text, "barrier.")) || precedes_access(code, index));
 }
@@ -39,7 +46,7 @@ static bool looks_strong(const struct instruction *instruction) {
 
 struct judged_code {
     const struct ptx_lines *ptx;
-    const uniform_stores *stores;
+    const struct plain_accesses *in_ptx;
     struct map from_ptx, to_ptx; /* Between the two forms of each stored value. */
     struct map seen_stores;      /* By their text. */
     struct map seen_loads;       /* By their line. */
@@ -49,7 +56,7 @@ struct judged_code {
 static uint64_t take_ptx_value(struct judged_code *judged, const char *line) {
     const char *store = strstr(line, "st.");
     uint64_t text = store ? hash_of_statement(store) : 0;
-    FOR_EACH (known, *judged->stores)
+    FOR_EACH (known, judged->in_ptx->stores)
         if (known->text == text && map_try_put(&judged->seen_stores, text, 1))
             return known->value;
     return 0;
@@ -65,9 +72,8 @@ static bool keeps_value(struct judged_code *judged, const struct code *code, siz
     const struct instruction *store = &code->instructions[index];
     if (store->operation != RT_OP_STORE)
         return true;
-    size_t line = ptx_line_of(judged->ptx, code->function.section, index * INSTRUCTION_BYTES);
     uint64_t value =
-        line < judged->ptx->count ? take_ptx_value(judged, judged->ptx->lines[line]) : 0;
+        take_ptx_value(judged, text_of(judged->ptx, line_of(judged->ptx, code, index)));
     return !((value ^ store->value) & UNIFORMITY_MASK) &&
            (!value || (maps_only_to(&judged->from_ptx, value, store->value) &&
                        maps_only_to(&judged->to_ptx, store->value, value)));
@@ -93,9 +99,9 @@ static void count_load(struct judged_code *judged, const struct code *code, size
     const struct instruction *load = &code->instructions[index];
     if (load->operation != RT_OP_LOAD || load->control.guard == GUARD_NEVER)
         return;
-    size_t line = ptx_line_of(judged->ptx, code->function.section, index * INSTRUCTION_BYTES);
-    if (line < judged->ptx->count && strstr(judged->ptx->lines[line], "ld.") &&
-        !map_get(&judged->seen_loads, line) && map_try_put(&judged->seen_loads, line, 1)) {
+    size_t line = line_of(judged->ptx, code, index);
+    if (strstr(text_of(judged->ptx, line), "ld.") && !map_get(&judged->seen_loads, line) &&
+        map_try_put(&judged->seen_loads, line, 1)) {
         judged->loaded_bytes += used_bytes(code, index);
         judged->global_loads += load->space != RT_SPACE_SHARED;
     }
@@ -113,7 +119,7 @@ static bool moves_non_coherent_load(const struct code *code, const struct ptx_li
             last_lines[0] = last_lines[1] = 0;
         if (!is_other && !(at->flags & RT_SITE_NON_COHERENT))
             continue;
-        size_t line = ptx_line_of(ptx, code->function.section, i * INSTRUCTION_BYTES);
+        size_t line = line_of(ptx, code, i);
         if (line < last_lines[!is_other])
             return true;
         last_lines[is_other] = line > last_lines[is_other] ? line : last_lines[is_other];
@@ -160,8 +166,8 @@ static bool may_be_padded(const struct cubin *cubin, const char *name) {
 }
 
 bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const char *kernel,
-                   const uniform_stores *stores, size_t loaded_bytes, size_t global_loads) {
-    struct judged_code judged = {ptx, stores};
+                   const struct plain_accesses *in_ptx) {
+    struct judged_code judged = {ptx, in_ptx};
     size_t entry = ptx->table ? cubin_find_function(cubin, kernel) : 0;
     bool *reached = entry ? calloc(cubin->symbol_count, sizeof *reached) : NULL;
     bool is_plain = reached && !may_be_padded(cubin, kernel);
@@ -170,7 +176,7 @@ bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const
     for (size_t i = 1; is_plain && i < cubin->symbol_count; i++)
         is_plain = !reached[i] || is_plain_function(cubin, &judged, i);
     /* A store that ptxas has joined to another has lost its own value. */
-    FOR_EACH (store, *stores)
+    FOR_EACH (store, in_ptx->stores)
         is_plain &= map_get(&judged.seen_stores, store->text) != 0;
     map_release(&judged.seen_stores);
     map_release(&judged.seen_loads);
@@ -179,5 +185,6 @@ bool is_plain_code(const struct cubin *cubin, const struct ptx_lines *ptx, const
     free(reached);
     /* ptxas joins loads, so only their bytes tell that it has dropped one. In global memory,
      * a part of the joined load that nothing has written would pass for padding. */
-    return is_plain && judged.loaded_bytes >= loaded_bytes && judged.global_loads >= global_loads;
+    return is_plain && judged.loaded_bytes >= in_ptx->loaded_bytes &&
+           judged.global_loads >= in_ptx->global_loads;
 }

@@ -4,7 +4,6 @@
 #define RACETAPE_FLOW_UNIFORM_VALUES_H
 
 #include "racetape/kernels.h"
-#include "support/vector.h"
 
 #include <stddef.h>
 
@@ -39,21 +38,6 @@ static inline uint64_t value_of_store(const uint64_t *elements, size_t count, un
     for (size_t i = 0; i < (equal == count ? 1 : count); i++)
         value = value_of_pair(value, elements[i]);
     return value;
-}
-
-/* A store in PTX that has such a value. */
-struct uniform_store {
-    uint64_t text; /* From hash_of_statement. */
-    uint64_t value;
-};
-typedef VECTOR(struct uniform_store) uniform_stores;
-
-/* Of PTX up to a semicolon, whatever its spacing. */
-static inline uint64_t hash_of_statement(const char *text) {
-    uint64_t hash = 0;
-    for (; *text && *text != ';'; text++)
-        hash = *text > ' ' ? value_of_number(hash + (uint8_t)*text) : hash;
-    return hash;
 }
 
 #endif

@@ -74,7 +74,7 @@ static void add_store(const struct rewriter *rewriter, struct plain_kernel *kern
     const struct statement *store = rewriter->statement;
     const char *text = strstr(store->text.start, store->opcode);
     struct uniform_store found = {text ? hash_of_statement(text) : 0, stored_value(rewriter)};
-    if (found.value && !TRY_PUSH(kernel->stores, found))
+    if (found.value && !TRY_PUSH(kernel->accesses.stores, found))
         refuse(rewriter->arena, "memory ran out");
 }
 
@@ -96,9 +96,9 @@ static bool judge(const struct module *module, struct plain_kernel *kernel) {
                 struct rewriter rewriter = {module->arena, module, function, .summary = summary,
                                             .statement = at};
                 if (are_all_plain && semantics->operation == RT_OP_LOAD)
-                    kernel->loaded_bytes +=
+                    kernel->accesses.loaded_bytes +=
                         (size_t)__builtin_popcountll(touched_bytes(&rewriter, at));
-                kernel->global_loads +=
+                kernel->accesses.global_loads +=
                     semantics->operation == RT_OP_LOAD && semantics->space != RT_SPACE_SHARED;
                 if (are_all_plain && semantics->operation == RT_OP_STORE)
                     add_store(&rewriter, kernel);

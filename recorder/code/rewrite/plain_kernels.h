@@ -3,14 +3,12 @@
 #ifndef RACETAPE_REWRITE_PLAIN_KERNELS_H
 #define RACETAPE_REWRITE_PLAIN_KERNELS_H
 
-#include "recorder/code/flow/uniform_values.h"
+#include "recorder/code/flow/plain_accesses.h"
 
 struct plain_kernel {
     bool is_plain;
-    double events;         /* A guess at those of one warp. */
-    size_t loaded_bytes;   /* Of all its loads together. */
-    size_t global_loads;   /* With the generic ones. */
-    uniform_stores stores; /* The caller releases them. */
+    double events;                  /* A guess at those of one warp. */
+    struct plain_accesses accesses; /* The caller releases its stores. */
 };
 
 /* The text has one kernel and its callees. Without line info none is plain. */
