@@ -118,6 +118,8 @@ void allocations_remove(const struct allocation *allocation) {
 }
 
 const struct allocation *allocation_at(uintptr_t address) {
+    if (!allocations.count || address < allocations.items->bytes.start)
+        return NULL; /* As for most words of a kernel's arguments. */
     size_t place = first_ending_after(address);
     return place < allocations.count && allocations.items[place].bytes.start <= address
                ? &allocations.items[place]

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SPARE_BYTES = 256, /* For the parameters that follow. */
+};
+
 struct parameter {
     size_t offset, size;
 };
@@ -49,7 +53,7 @@ static const struct parameters *parameters_of(CUfunction function) {
 
 static void put_bytes(struct kernel_arguments *arguments, size_t offset, const void *bytes,
                       size_t size) {
-    if (!TRY_RESERVE(arguments->bytes, offset + size + 1)) {
+    if (!TRY_RESERVE(arguments->bytes, offset + size + SPARE_BYTES)) {
         report_out_of_memory();
         return;
     }

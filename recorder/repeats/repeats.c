@@ -2,7 +2,8 @@
 
 #include "recorder/output/threads.h"
 #include "recorder/repeats/changes.h"
-#include "support/system.h"
+#include "recorder/transport/drain_wait.h"
+#include "support/message.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -10,7 +11,6 @@
 enum {
     MOST_ORIGINALS = 1 << 16, /* Then all are forgotten, so that memory stays flat. */
     ALIGNMENT_BITS = 0xf,
-    POLL_MICROSECONDS = 10,
 };
 
 /* The original may stand behind work that waits for the present launch. So a wait is given up, and
@@ -96,39 +96,57 @@ bool may_be_original(const struct launch_inputs *launch) {
            time_of_deciding_change(launch) != CHANGES_UNSEEN && !decides_for_itself(launch);
 }
 
-static XXH128_hash_t chained(XXH128_hash_t key, const void *bytes, size_t size) {
-    const XXH128_hash_t both[] = {key, XXH3_128bits(bytes, size)};
-    return XXH3_128bits(both, sizeof both);
+/* Hashes words in portions. Its first two are the hash of the earlier ones. */
+struct key_builder {
+    uint64_t words[64];
+    size_t count;
+};
+
+static XXH128_hash_t end_key(const struct key_builder *key) {
+    return XXH3_128bits(key->words, key->count * sizeof *key->words);
 }
 
+static void add_word(struct key_builder *key, uint64_t word) {
+    if (key->count == COUNT_OF(key->words)) {
+        XXH128_hash_t earlier = end_key(key);
+        *key = (struct key_builder){{earlier.low64, earlier.high64}, 2};
+    }
+    key->words[key->count++] = word;
+}
+
+static uint64_t word_at(const uint8_t *bytes, size_t at, size_t size) {
+    uint64_t word = 0;
+    if (at + sizeof word <= size)
+        memcpy(&word, bytes + at, sizeof word);
+    else
+        memcpy(&word, bytes + at, size - at);
+    return word;
+}
+
+/* Two variants may have equal bytes at different offsets, so the key names its own. */
 static XXH128_hash_t key_of(const struct launch_inputs *launch) {
     const struct dependence *dependence = dependence_of(launch);
-    struct launch_shape shape = *launch->shape;
-    for (size_t axis = 0; axis < 3; axis++)
-        shape.cluster[axis] += !shape.cluster[axis];
-    XXH128_hash_t key = XXH3_128bits_withSeed(&shape, sizeof shape, launch->kernel->id);
-    /* Two variants may have equal bytes at different offsets. */
-    key = launch->variant
-              ? chained(key, &(uintptr_t){(uintptr_t)launch->variant}, sizeof(uintptr_t))
-              : key;
-    uint8_t deciding[256];
-    size_t count = 0;
-    for (size_t i = 0; i < dependence->deciding_bits.count && i < launch->argument_bytes; i++) {
-        deciding[count] = launch->arguments[i] & dependence->deciding_bits.items[i];
-        count += dependence->deciding_bits.items[i] != 0;
-        if (count == sizeof deciding) {
-            key = chained(key, deciding, count);
-            count = 0;
-        }
+    struct key_builder key = {
+        {launch->kernel->id, (uintptr_t)launch->variant, launch->shape->shared_bytes}, 3};
+    for (size_t axis = 0; axis < 3; axis++) {
+        add_word(&key, launch->shape->grid[axis]);
+        add_word(&key, launch->shape->block[axis]);
+        add_word(&key, launch->shape->cluster[axis] + !launch->shape->cluster[axis]);
     }
-    key = chained(key, deciding, count);
+    size_t size = dependence->deciding_bits.count < launch->argument_bytes
+                      ? dependence->deciding_bits.count
+                      : launch->argument_bytes;
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t bits = word_at(dependence->deciding_bits.items, at, size);
+        if (bits)
+            add_word(&key, word_at(launch->arguments, at, size) & bits);
+    }
     for (size_t i = 0; i < dependence->pointers.count; i++) {
         uint64_t pointer = pointer_at(launch, i);
-        if (pointer && !dependence->pointers.items[i].is_deciding)
-            pointer = pointer | ~(uint64_t)ALIGNMENT_BITS;
-        key = chained(key, &pointer, sizeof pointer);
+        bool may_move = pointer && !dependence->pointers.items[i].is_deciding;
+        add_word(&key, may_move ? pointer | ~(uint64_t)ALIGNMENT_BITS : pointer);
     }
-    return key;
+    return end_key(&key);
 }
 
 uint64_t short_key_of(const struct launch_inputs *launch) {
@@ -168,17 +186,10 @@ void add_original(const struct launch_inputs *launch, uint32_t id, struct launch
 }
 
 static bool await_end(struct launch_source source, uint32_t id, double patience) {
-    double start = seconds_now();
-    double moved_at = start;
-    for (uint64_t drained = 0; in_flight_has(source.in_flight, source.tag, id);) {
-        double now = seconds_now();
-        uint64_t present = __atomic_load_n(source.drained, __ATOMIC_RELAXED);
-        moved_at = present == drained ? moved_at : now;
-        drained = present;
-        if (now - moved_at >= patience || now - start >= SILENCES_PER_WAIT * patience)
+    struct drain_wait wait = {source.drained, {patience, SILENCES_PER_WAIT * patience}};
+    while (in_flight_has(source.in_flight, source.tag, id))
+        if (!wait_a_moment(&wait))
             return false;
-        sleep_microseconds(POLL_MICROSECONDS);
-    }
     return true;
 }
 
