@@ -127,10 +127,12 @@ static void list_names(struct deferred_module *module) {
     }
 }
 
-/* Programs tend to launch a template's instances in the order in which the compiler emits them. */
+/* Programs tend to launch all kernels of a small module, and a template's instances in the order in
+ * which the compiler emits them. */
 static void start_following(const struct deferred_kernel *wanted, size_t most) {
-    bool is_behind = false;
     unsigned processors = usable_processors();
+    bool is_small = wanted->module->names.count <= processors;
+    bool is_behind = is_small;
     FOR_EACH (name, wanted->module->names) {
         if (!most || compilers >= processors)
             return;
@@ -139,8 +141,8 @@ static void start_following(const struct deferred_kernel *wanted, size_t most) {
         is_behind |= strcmp(*name, wanted->name) == 0;
         if (!kernel || (kernel->ptx.is_plain && !wanted->ptx.is_plain))
             continue;
-        most--;
-        if (seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
+        most -= !is_small;
+        if (is_small || seconds_to_compile(kernel) <= 2 * seconds_to_compile(wanted))
             start(kernel);
     }
 }
@@ -183,5 +185,4 @@ void await_compiled(struct deferred_kernel *kernel) {
         pthread_cond_wait(&module->has_compiled, &module->lock);
     pthread_mutex_unlock(&module->lock);
     count_wait(seconds_now() - started_at);
-    budget_charge_since(started_at);
 }

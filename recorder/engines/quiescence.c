@@ -1,6 +1,7 @@
 #include "recorder/engines/quiescence.h"
 
 #include "recorder/output/threads.h"
+#include "recorder/transport/drain_wait.h"
 #include "support/system.h"
 
 #include <assert.h>
@@ -10,15 +11,8 @@
 #define FIRST_ALLOWANCE_SECONDS 0.5
 #define LARGEST_ALLOWANCE_SECONDS 2.0
 
-enum {
-    POLL_MICROSECONDS = 20,
-};
-
-/* Recorded launches take long, but send packets. So may a kernel that waits for ever. */
-static const struct timeout {
-    double silent_seconds; /* For which the context may send no packet. */
-    double seconds;
-} timeouts[] = {[ONLY_IF_IDLE] = {0.001, 0.001}, [IF_AFFORDABLE] = {2, 30}, [REQUIRED] = {10, 60}};
+static const struct timeout timeouts[] = {
+    [ONLY_IF_IDLE] = {0.001, 0.001}, [IF_AFFORDABLE] = {2, 30}, [REQUIRED] = {10, 60}};
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,19 +36,10 @@ void quiescence_leave(void) {
 }
 
 static bool await_event(const struct context *context, CUevent event, struct timeout timeout) {
-    double start = seconds_now();
-    double moved_at = start;
-    uint64_t drained = 0;
+    struct drain_wait wait = {context->drained, timeout};
     CUresult status = CUDA_SUCCESS;
-    while ((status = nvidia.cuEventQuery(event)) == CUDA_ERROR_NOT_READY) {
-        double now = seconds_now();
-        uint64_t present = __atomic_load_n(context->drained, __ATOMIC_RELAXED);
-        moved_at = present == drained ? moved_at : now;
-        drained = present;
-        if (now - moved_at >= timeout.silent_seconds || now - start >= timeout.seconds)
-            break;
-        sleep_microseconds(POLL_MICROSECONDS);
-    }
+    while ((status = nvidia.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && wait_a_moment(&wait))
+        continue;
     return status == CUDA_SUCCESS;
 }
 
@@ -151,5 +136,4 @@ void end_code_change(void) {
     is_changing_code = false;
     return_to_shared();
     spend(seconds_now() - change_began_at);
-    budget_charge_since(change_began_at);
 }

@@ -7,7 +7,6 @@
 #include "recorder/config/settings.h"
 #include "recorder/engines/engine.h"
 #include "recorder/output/output.h"
-#include "support/system.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -202,13 +201,11 @@ static const struct replacement *replacement_for(const void *image, const char *
     }
     if (!source.cubin)
         read_ptxas_options(&source.options, jit_options, strlen(jit_options));
-    double start = seconds_now();
     if (may_defer() && source.cubin && may_need_no_compiling(source.text) &&
         module_source_take(&deferred, &source))
         defer_module(&deferred);
     else if (!selection()->omits_launches || defines_wanted_kernel(source.text, is_kernel_wanted))
         replacement = replace(&source, false);
-    budget_charge_since(start);
     ptx_source_release(&source);
     return replacement && replacement->cubin ? replacement : NULL;
 }

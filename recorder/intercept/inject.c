@@ -63,6 +63,9 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
 static void on_synchronized(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *data) {
     bool of_stream = id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED;
     host_waited(data->context, of_stream ? data->hStream : NULL);
+    struct context *context = of_stream ? NULL : context_find(data->context);
+    if (context)
+        context->in_flight.is_over = true;
 }
 
 static void dispatch(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
@@ -126,7 +129,9 @@ static void SANITIZERAPI on_callback(void *unused, Sanitizer_CallbackDomain doma
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     thread->is_in_recorder = thread->call_had_effect = true;
+    budget_count_work(1);
     dispatch(domain, id, data);
+    budget_count_work(-1);
     thread->is_in_recorder = false;
     pthread_setcancelstate(cancel_state, NULL);
     errno = program_errno;

@@ -21,6 +21,7 @@ _Static_assert(2 * sizeof(struct side_sites) <= sizeof(uint64_t[PERMITS_AT_WORD 
 
 /* How long closing waits for a silent kernel that the program did not wait for. */
 #define QUIET_SECONDS 5.0
+#define LAST_PACKET_SECONDS 0.05 /* The same, once the host has waited for all work. */
 #define FAULT_CHECK_SECONDS 0.05
 
 /* How long an exiting program waits for one that keeps sending, perhaps for ever. */
@@ -198,6 +199,9 @@ void context_close(CUcontext handle) {
         pthread_mutex_unlock(&context->dump_lock);
         if (drain && !handle)
             drain_set_deadline(drain, EXIT_SECONDS);
-        drain_stop(drain, context->id <= last_abandoned_id ? 0 : QUIET_SECONDS);
+        /* The drain never sees the end of a launch that has launched others. */
+        drain_stop(drain, context->id <= last_abandoned_id ? 0
+                          : context->in_flight.is_over     ? LAST_PACKET_SECONDS
+                                                           : QUIET_SECONDS);
     }
 }

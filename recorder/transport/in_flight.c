@@ -70,6 +70,7 @@ void in_flight_add(struct in_flight *all, uint64_t tag, uint32_t id, uint64_t se
     }
     *(all->newest ? &all->newest->newer : &all->oldest) = launch;
     all->newest = launch;
+    all->is_over = false;
     if (all->count++ == 0)
         move_head_to(all, launch);
     pthread_mutex_unlock(&all->lock);

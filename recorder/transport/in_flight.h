@@ -64,6 +64,7 @@ struct in_flight {
     atomic_uint repetitions;
     /* Packets with an unknown tag come from launches that are left out, or from repeats. */
     atomic_bool drops_unannounced;
+    atomic_bool is_over; /* The host has waited for all work since the last launch was added. */
     pthread_cond_t awaited;
     pthread_mutex_t lock; /* Guards the rest, the links and `cancelled`. */
     struct launch_in_flight *oldest, *newest;

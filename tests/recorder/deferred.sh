@@ -35,7 +35,7 @@ expect 0 "$nvcc" -arch sm_90 -fatbin kernels.cu -o image
 expect 0 "$(dirname "$racetape")/tests/images/find_ptx" image 90
 
 play image '--kernel-name a' 'a a' 'patch load 2:a+ 2:a+'
-same "the kernels that were compiled" "$(find cache -name '*.cubin' | wc -l)" 1
+same "the cubins of one kernel and the runtime" "$(find cache -name '*.cubin' | wc -l)" 2
 play image '' 'grow a b grow c a' 'patch load 2:a+1 load 2:b+@counter@table c+ 2:a+2'
 same "the engines" "$(sed -n 's/^kernel .* engine=\([^ ]*\).*/\1/p' out | xargs)" '2 2 1'
 has out 'calls a function through a pointer'

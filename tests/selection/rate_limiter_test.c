@@ -20,6 +20,7 @@ struct job {
     double idling;   /* Before each launch. */
     double noise;    /* Recording a launch costs up to this much more or less, as a share. */
     bool has_profile;
+    double following; /* The recorder's work for each launch. */
 };
 
 struct outcome {
@@ -63,6 +64,10 @@ static struct outcome simulate(struct job job) {
         now = fmax(now, i < job.ahead ? 0 : run.queue[(i - job.ahead) % MOST_AHEAD].end);
         now += job.idling;
         end_launches(&run, i, now);
+        rate_limiter_count_work(&run.limiter, 1, now);
+        now += job.following;
+        end_launches(&run, i, now);
+        rate_limiter_count_work(&run.limiter, -1, now);
         struct admission admission = rate_limiter_admit(&run.limiter, &run.costs[kernel], now);
         bool is_recorded = admission.cost;
         assert_true(is_recorded || i >= KERNELS);
@@ -70,8 +75,9 @@ static struct outcome simulate(struct job job) {
             outcome.bursts++;
             now = fmax(now, job.patching > 0 ? gpu : 0);
             end_launches(&run, i, now);
-            rate_limiter_charge(&run.limiter, now, now + job.patching);
+            rate_limiter_count_work(&run.limiter, 1, now);
             now += job.patching;
+            rate_limiter_count_work(&run.limiter, -1, now);
         }
         if (is_recorded)
             rate_limiter_begin(&run.limiter, &admission, now);
@@ -121,6 +127,18 @@ static void long_run_uses_its_budget_in_long_bursts(void **state) {
     }
 }
 
+static void work_on_the_host_is_part_of_the_budget(void **state) {
+    (void)state;
+    struct outcome outcome = simulate((struct job){.budget = 1.5,
+                                                   .launches = 600000,
+                                                   .ahead = 1,
+                                                   .native = 1e-6,
+                                                   .slowdown = 100,
+                                                   .idling = 2e-5,
+                                                   .following = 6e-6});
+    assert_true(outcome.ratio > 1.3 && outcome.ratio <= 1.5);
+}
+
 static void profile_shows_that_recording_is_cheap(void **state) {
     (void)state;
     struct job job = {3, 100000, 100, 1e-4, 0.2};
@@ -153,6 +171,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(budget_holds_in_runs_of_any_length),
         cmocka_unit_test(long_run_uses_its_budget_in_long_bursts),
+        cmocka_unit_test(work_on_the_host_is_part_of_the_budget),
         cmocka_unit_test(profile_shows_that_recording_is_cheap),
         cmocka_unit_test(budget_of_one_records_only_first_launches),
         cmocka_unit_test(idle_time_pays_for_recording),

@@ -132,10 +132,10 @@ void budget_end(const struct admission *admission) {
     pthread_mutex_unlock(&budget.lock);
 }
 
-void budget_charge_since(double start) {
+void budget_count_work(int change) {
     if (!budget.is_active)
         return;
     pthread_mutex_lock(&budget.lock);
-    rate_limiter_charge(&budget.limiter, start, seconds_now());
+    rate_limiter_count_work(&budget.limiter, change, seconds_now());
     pthread_mutex_unlock(&budget.lock);
 }

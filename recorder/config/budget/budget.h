@@ -24,6 +24,6 @@ bool budget_admits(const char *name, const uint64_t grid[3], const uint64_t bloc
 void budget_withdraw(struct admission *admission); /* It empties it. */
 void budget_begin(struct admission *admission);
 void budget_end(const struct admission *admission);
-void budget_charge_since(double start);
+void budget_count_work(int change);
 
 #endif

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Of the slowdown that the budget allows. The rest is for what no clock here sees, such as the
- * callbacks of launches that are left out. */
+ * Sanitizer API's own work. */
 #define USED_SHARE 0.8
 
 /* A burst waits for a share of all that the run has earned, since the run may end right after it.
@@ -19,7 +19,7 @@ struct rate_limiter rate_limiter_for(double budget) {
 
 static void count_until(struct rate_limiter *limiter, double now) {
     if (limiter->counted_at > 0)
-        *(limiter->in_flight ? &limiter->spent : &limiter->native) +=
+        *(limiter->in_flight || limiter->working ? &limiter->spent : &limiter->native) +=
             fmax(now - limiter->counted_at, 0);
     limiter->counted_at = fmax(now, limiter->counted_at);
 }
@@ -71,11 +71,8 @@ void rate_limiter_end(struct rate_limiter *limiter, const struct admission *admi
 }
 
 /* Before the first launch there is nothing to pay from, and no budget to keep. */
-void rate_limiter_charge(struct rate_limiter *limiter, double start, double now) {
-    if (limiter->counted_at <= 0)
-        return;
-    count_until(limiter, start);
-    limiter->in_flight++;
-    count_until(limiter, now);
-    limiter->in_flight--;
+void rate_limiter_count_work(struct rate_limiter *limiter, int change, double now) {
+    if (limiter->counted_at > 0)
+        count_until(limiter, now);
+    limiter->working += change;
 }

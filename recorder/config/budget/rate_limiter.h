@@ -1,7 +1,8 @@
 /* Decides which launches fit into a budget, which is a multiple of the program's native time.
  *
  * It is a token bucket that counts seconds, and knows only the clock. Time in which no recorded
- * launch is in flight counts as native, and earns a multiple of itself. All other time is spent.
+ * launch is in flight, and the recorder does no work, counts as native and earns a multiple of
+ * itself. All other time is spent.
  * That overstates the cost, since a recorded launch would also have taken some time natively, and
  * only a profile tells how much.
  *
@@ -36,6 +37,7 @@ struct rate_limiter {
     double counted_at; /* 0 before the first launch. */
     double native, spent, reserved;
     unsigned in_flight;
+    int working;
     double last_end;
     bool is_paused;
     double refused; /* The cost of the launch that ended the last burst. */
@@ -50,7 +52,7 @@ void rate_limiter_withdraw(struct rate_limiter *limiter, const struct admission 
 void rate_limiter_begin(struct rate_limiter *limiter, struct admission *admission, double now);
 void rate_limiter_end(struct rate_limiter *limiter, const struct admission *admission, double now);
 
-/* The time since `start` went into the recorder's own work. */
-void rate_limiter_charge(struct rate_limiter *limiter, double start, double now);
+/* One of the program's threads begins work for the recorder, with 1, or ends it, with -1. */
+void rate_limiter_count_work(struct rate_limiter *limiter, int change, double now);
 
 #endif
