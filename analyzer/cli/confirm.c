@@ -41,13 +41,14 @@ static bool is_usable(const struct recording *recording, int launcher_status) {
     return false;
 }
 
-static bool read_run(struct delayed_run *run, const char *trace, int launcher_status) {
+static bool read_run(struct delayed_run *run, const struct target_race *race, const char *trace,
+                     int launcher_status) {
     struct recording *recording = recording_open(trace);
     struct results *results = recording ? results_create(recording) : NULL;
     bool is_read = recording && is_usable(recording, launcher_status) &&
                    store_results(results, &(struct output){run->database});
     if (is_read) {
-        run->order = order_in(recording);
+        run->order = order_in(recording, race->fields[DELAY_ADDRESS]);
         run->exit_status = recording->exit.status;
     }
     results_free(results);
@@ -64,7 +65,7 @@ static bool make_run(struct confirmation *state, unsigned index) {
     state->runs[index].database = format_text("%s/%u.db", state->work, index);
     PUSH(state->launcher.words) = delay;
     bool is_made = run_launcher(&state->launcher, options->operands + 2, trace, &status) &&
-                   read_run(&state->runs[index], trace, status);
+                   read_run(&state->runs[index], &state->race, trace, status);
     state->launcher.words.count--;
     rt_trace_remove(trace);
     free(delay);

@@ -70,6 +70,11 @@ has out '^Values: +one stored 0x6 and the other 0x5'
 has err '^option --internal-delay=0,3000000000,0,'
 confirm 0 'launch k 1 1; pass 2 8 5; pass 2 264 7; pass 1 8 5; pass 1 264 7' \
     'launch k 1 1; pass 1 264 7; pass 1 8 5; pass 2 264 7; pass 2 8 5'
+# The compiler has split each store, and only the part with the race's byte is delayed.
+byte=$(($(grep -oP -m1 'internal-delay=0,3000000000,0,\K[0-9]+' err) % 256 + 256))
+rest="pass 1 $((byte + 4)) 7; pass 2 $((byte + 4)) 7" other="pass 2 $((byte + 4)) 7; pass 1 $((byte + 4)) 7"
+confirm 1 "launch k 1 1; $rest; pass 2 $byte 5; pass 1 $byte 6" "launch k 1 1; $other; pass 1 $byte 6; pass 2 $byte 5"
+has out '^Order: +flipped'
 for bytes in 0 8; do # An atomic, and a wider store.
     confirm 3 "launch k 1 1; pass 2 8 5 $bytes; pass 1 8 6" "launch k 1 1; pass 1 8 6; pass 2 8 5 $bytes"
     has out '^Values: +not comparable'

@@ -13,7 +13,9 @@ static bool has_both_sides(const struct address_state *address_state) {
     return address_state && address_state->passes[0] && address_state->passes[1];
 }
 
-static void add_process(struct order *order, const struct probes *probes) {
+/* `delayed_first` gets what `times_first` does, but only at the race's own byte. */
+static void add_process(struct order *order, const struct probes *probes, uint8_t low_bits,
+                        uint64_t delayed_first[2]) {
     VECTOR(struct address_state) states = {0};
     struct map index = {0};
     FOR_EACH (pass, probes->passes) {
@@ -23,6 +25,8 @@ static void add_process(struct order *order, const struct probes *probes) {
             order->value_bytes[side] = pass->value_bytes;
         order->has_passed[side] = true;
         order->times_first[!side] += address_state->passes[!side];
+        if ((uint8_t)pass->address == low_bits)
+            delayed_first[!side] += address_state->passes[!side];
         address_state->passes[side]++;
         address_state->last_values[side] = pass->value;
     }
@@ -37,10 +41,14 @@ static void add_process(struct order *order, const struct probes *probes) {
     map_release(&index);
 }
 
-struct order order_in(const struct recording *recording) {
+/* The line's other accesses are not delayed, so their order is chance. */
+struct order order_in(const struct recording *recording, uint64_t address) {
     struct order order = {{0}};
+    uint64_t delayed_first[2] = {0};
     FOR_EACH (process, recording->processes)
-        add_process(&order, &(*process)->probes);
+        add_process(&order, &(*process)->probes, (uint8_t)address, delayed_first);
+    if (delayed_first[0] || delayed_first[1])
+        memcpy(order.times_first, delayed_first, sizeof delayed_first);
     return order;
 }
 
