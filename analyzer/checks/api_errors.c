@@ -2,6 +2,7 @@
 #include "analyzer/checks/api_errors.h"
 
 #include "analyzer/model/owners.h"
+#include "format/fault_codes.h"
 #include "support/message.h"
 
 #include <fnmatch.h>
@@ -118,6 +119,7 @@ struct findings find_api_hazards(const struct process *process, struct locations
         map_put(counts, place, map_get(counts, place) + 1);
     }
     struct findings findings = {0};
+    uint32_t faults = 0;
     FOR_EACH (error, process->api_errors) {
         if (!take_outcome(&ignored, error) &&
             (take_outcome(&retried, error) || is_answer(locations, process, error)))
@@ -130,7 +132,9 @@ struct findings find_api_hazards(const struct process *process, struct locations
         struct witness *witness = &finding->witnesses[REACH_GRID];
         if (witness->severity == SEVERITY_NONE)
             *witness = (struct witness){SEVERITY_ERROR, error->name[0] ? error->name : "failed",
-                                        error->function, .sides[0] = {caller, frame, 0, 0}};
+                                        error->function, .sides[0] = {caller, frame, 0, 0},
+                                        .fault_rank =
+                                            is_kernel_fault((int64_t)error->code) ? ++faults : 0};
         else
             finding->occurrences++;
     }

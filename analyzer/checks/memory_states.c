@@ -2,6 +2,7 @@
 
 #include "analyzer/allocators/suballocations.h"
 #include "analyzer/model/static_accesses.h"
+#include "format/fault_codes.h"
 
 /* The driver maps memory in pages of this size and cuts allocations from them. Beyond those
  * pages, an access out of bounds faults, or else reaches memory that the recorder was not told of.
@@ -9,10 +10,6 @@
 #define PAGE_BYTES (UINT64_C(2) << 20)
 
 #define HOST_PAGE_BYTES UINT64_C(4096) /* Of memory that the program has registered. */
-
-enum {
-    ILLEGAL_ADDRESS = 700, /* In both of CUDA's APIs. */
-};
 
 /* The gaps between the rows of a copy stay unwritten, and every later launch near them gets a list
  * of them. These bound the cost of that. */

@@ -6,8 +6,6 @@
 #include "analyzer/explain/explanation.h"
 #include "analyzer/model/owners.h"
 
-#include <fnmatch.h>
-
 struct fix {
     uint64_t key;       /* 0 if no other hazard can share it. */
     uint64_t after, by; /* The window: after one place, and at the latest at another. */
@@ -122,20 +120,13 @@ static struct fix fix_of_race(const struct locations *locations,
     return fix;
 }
 
-/* After a kernel's fault, every call returns such an error. */
-static bool reports_fault(const struct finding *finding) {
-    return finding->key.class_id == CLASS_API &&
-           fnmatch("*@(illegal?(_)address|misaligned?(_)address|launch?(_)fail*)",
-                   best_witness(finding)->kind, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 static struct fix fix_of(const struct locations *locations, const struct grouped_hazard *hazard) {
     const struct finding *finding = hazard->finding;
     const struct witness *witness = best_witness(finding);
     if (finding->key.class_id == CLASS_RACE)
         return fix_of_race(locations, hazard);
     if (finding->key.class_id == CLASS_API || finding->key.class_id == CLASS_BARRIER)
-        return anywhere(reports_fault(finding));
+        return (struct fix){0};
     /* One write initialises a buffer for all kernels, and one guard keeps a kernel off one end. */
     struct variable variable = hazard->variable;
     if (!variable.address || !witness->launch)
@@ -151,7 +142,7 @@ static struct fix fix_of(const struct locations *locations, const struct grouped
 
 /* The accesses out of bounds that may have caused other hazards. Values are 1 + an index. */
 struct strays {
-    uint32_t first;
+    uint32_t first;      /* Without any, the first call that has reported a kernel's fault. */
     struct map by_party; /* The first in global memory. */
     uint32_t *next;      /* For each of those, the next with its party. */
 };
@@ -160,8 +151,21 @@ static uint64_t party_key(struct party party) {
     return KEY(party.location, party.writes);
 }
 
+static uint32_t first_report_of_fault(const struct grouped_hazard *hazards, size_t count) {
+    uint32_t first = 0;
+    for (uint32_t i = 0, lowest = UINT32_MAX; i < count; i++) {
+        uint32_t rank = best_witness(hazards[i].finding)->fault_rank;
+        if (rank && rank < lowest && hazards[i].owner != OWNER_LIBRARY) {
+            lowest = rank;
+            first = i + 1;
+        }
+    }
+    return first;
+}
+
 static struct strays find_strays(const struct grouped_hazard *hazards, size_t count) {
-    struct strays strays = {.next = zeroed(count, sizeof *strays.next)};
+    struct strays strays = {first_report_of_fault(hazards, count),
+                            .next = zeroed(count, sizeof *strays.next)};
     for (uint32_t i = (uint32_t)count; i-- > 0;) {
         const struct finding *finding = hazards[i].finding;
         if (finding->key.class_id != CLASS_BOUNDS || hazards[i].owner == OWNER_LIBRARY)
@@ -189,7 +193,7 @@ static uint32_t stray_behind(const struct strays *strays, const struct grouped_h
                              const struct grouped_hazard *hazard) {
     const struct finding *finding = hazard->finding;
     if (finding->key.class_id == CLASS_API)
-        return reports_fault(finding) ? strays->first : 0;
+        return best_witness(finding)->fault_rank ? strays->first : 0;
     if (finding->key.class_id == CLASS_BOUNDS || finding->key.space != RT_SPACE_GLOBAL)
         return 0;
     uint32_t first = 0;

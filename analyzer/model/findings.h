@@ -91,7 +91,8 @@ struct witness {
     const char *cause;            /* Where its class and kind alone would mislead. */
     const struct rt_clash *clash; /* Of its two lines, if their stored values were compared. */
     bool has_same_values;
-    bool is_in_doubt;     /* An unwritten read whose launch may have written the bytes after all. */
+    uint32_t fault_rank; /* Of a call that reports a kernel's fault, from 1 in the order of time. */
+    bool is_in_doubt;    /* An unwritten read whose launch may have written the bytes after all. */
     bool is_in_workspace; /* Of a closed library's kernel, in memory that the library has for
                              itself. */
     struct explanation *explanation; /* Of a race's best witness. It lies in the results' pool. */

@@ -1,5 +1,6 @@
 #include "recorder/intercept/api_calls.h"
 
+#include "format/fault_codes.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/quiescence.h"
 #include "recorder/intercept/graphs.h"

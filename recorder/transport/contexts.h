@@ -67,7 +67,4 @@ void context_close(CUcontext handle);
  * With RT_STALL_FAULT, it leaves alone the contexts in which no kernel has faulted. */
 void contexts_dump_unfinished(enum rt_stall_cause cause);
 
-/* Whether an API call's result means that a kernel has faulted. */
-bool is_kernel_fault(int code);
-
 #endif

@@ -1,5 +1,6 @@
 #include "recorder/transport/contexts.h"
 
+#include "format/fault_codes.h"
 #include "recorder/config/settings.h"
 #include "recorder/output/output.h"
 #include "recorder/output/threads.h"
@@ -31,12 +32,6 @@ struct job {
     struct snapshot snapshot;
     enum snapshot_result result;
 };
-
-bool is_kernel_fault(int code) {
-    return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           code == CUDA_ERROR_ASSERT || code == CUDA_ERROR_TENSOR_MEMORY_LEAK ||
-           (code >= CUDA_ERROR_HARDWARE_STACK_ERROR && code <= CUDA_ERROR_LAUNCH_FAILED);
-}
 
 static bool read_state(const struct job *job, size_t offset, void *target, size_t size) {
     void *source = (void *)(job->state + offset); /* NOLINT(performance-no-int-to-ptr) */

@@ -5,6 +5,7 @@
 #include "analyzer/pipeline/analysis.h"
 #include "analyzer/pipeline/costs.h"
 #include "analyzer/pipeline/spent_launches.h"
+#include "format/fault_codes.h"
 #include "support/message.h"
 #include "tests/support/files.h"
 #include "tests/support/simulated_trace.h"
@@ -17,7 +18,6 @@ enum {
     STEPS = 48,
     BUFFERS = 8,
     BUFFER_BYTES = 256,
-    ILLEGAL_ADDRESS = 700,
     MANY_RANKS = 32,
     LATE_STACK = 20,
 };

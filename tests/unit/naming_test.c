@@ -1,5 +1,6 @@
 /* How hazards are named: locations, fingerprints, owners, and which failed calls count. */
 #include "analyzer/checks/api_errors.h"
+#include "analyzer/database/causes.h"
 #include "analyzer/database/fingerprints.h"
 #include "analyzer/model/owners.h"
 #include "support/message.h"
@@ -98,6 +99,31 @@ static bool is_hazard_after(const char *function, uint64_t code, const char *cal
 
 static bool is_hazard(const char *function, uint64_t code, const char *calling_module) {
     return is_hazard_after(function, code, calling_module, 0);
+}
+
+static void calls_after_any_fault_follow_from_the_first(void **state) {
+    (void)state;
+    static const uint64_t codes[] = {700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
+    for (const uint64_t *code = codes; code < codes + COUNT_OF(codes); code++) {
+        struct locations locations;
+        struct process process = {.program = "app"};
+        locations_init(&locations);
+        for (uint64_t line = 1; line <= 3; line++)
+            PUSH(process.api_errors) =
+                (struct rt_api_error){RT_API_RUNTIME, "cudaMemcpy", line == 1 ? 1 : *code, "",
+                                      push(&locations, 0, "main", "/a.cu", line, "app")};
+        struct findings findings = find_api_hazards(&process, &locations);
+        assert_int_equal(findings.list.count, 3);
+        const struct finding *found = findings.list.items;
+        struct grouped_hazard hazards[] = {{&found[2]}, {&found[1]}, {&found[0]}};
+        find_causes(&locations, hazards, COUNT_OF(hazards));
+        assert_int_equal(hazards[0].cause, 1);
+        assert_int_equal(hazards[1].cause, 1);
+        assert_int_equal(hazards[2].cause, 2);
+        RELEASE(process.api_errors);
+        findings_release(&findings);
+        locations_release(&locations);
+    }
 }
 
 static void probing_is_no_hazard(void **state) {
@@ -216,6 +242,7 @@ int main(void) {
         cmocka_unit_test(system_headers_are_known_by_their_paths),
         cmocka_unit_test(the_user_frame_is_past_headers_and_stubs),
         cmocka_unit_test(fingerprints_follow_the_line),
+        cmocka_unit_test(calls_after_any_fault_follow_from_the_first),
         cmocka_unit_test(probing_is_no_hazard),
         cmocka_unit_test(only_known_code_is_someone_elses),
         cmocka_unit_test(the_files_of_a_kernel_tell_whether_inductor_wrote_it),
