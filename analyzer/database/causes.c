@@ -155,7 +155,7 @@ static uint32_t first_report_of_fault(const struct grouped_hazard *hazards, size
     uint32_t first = 0;
     for (uint32_t i = 0, lowest = UINT32_MAX; i < count; i++) {
         uint32_t rank = best_witness(hazards[i].finding)->fault_rank;
-        if (rank && rank < lowest && hazards[i].owner != OWNER_LIBRARY) {
+        if (rank && rank < lowest) {
             lowest = rank;
             first = i + 1;
         }
