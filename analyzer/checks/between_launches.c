@@ -191,7 +191,7 @@ static bool starts_early(const struct comparison *comparison, const struct span 
 static bool is_read_before_trigger(const struct comparison *comparison, const struct span *earlier,
                                    const struct span *later, uint32_t flags) {
     const struct launch *launch = work_of(comparison, earlier)->launch;
-    if (launch && launch->layout.warps == 1)
+    if (launch && launch->layout->warps == 1)
         flags &= RT_SITE_AFTER_TRIGGER | RT_SITE_MAYBE_AFTER_TRIGGER;
     return usage_mode(earlier->usage) == MODE_READ &&
            earlier->time > work_of(comparison, later)->unread_until &&

@@ -69,7 +69,7 @@ static void examine(void *state, unsigned index, const struct block *block, void
     const struct site_table *table = ((struct exact_task *)block->task)->table;
     struct spans *result = outcome;
     block_events_open(&worker->events, block);
-    for (unsigned warp = 0; warp < block->launch->layout.warps; warp++) {
+    for (unsigned warp = 0; warp < block->launch->layout->warps; warp++) {
         uint32_t site = NO_SITE;
         for (const struct rt_event *event; (event = next_event(&worker->events, warp, &site));) {
             if (event->kind != RT_EVENT_ACCESS || site == NO_SITE ||

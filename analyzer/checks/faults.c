@@ -3,7 +3,8 @@
 static void add_fault(struct findings *findings, struct locations *locations,
                       const struct launch *launch, const struct rt_fault *fault) {
     uint32_t number = map_get(&launch->kernel->code.site_index, fault->site);
-    if (!number || fault->block >= launch->layout.blocks || fault->thread >= launch->layout.threads)
+    if (!number || fault->block >= launch->layout->blocks ||
+        fault->thread >= launch->layout->threads)
         return;
     const struct site *site = &launch->kernel->sites.items[number - 1];
     bool is_local = fault->space != RT_SPACE_SHARED && fault->space != RT_SPACE_GLOBAL;
@@ -24,7 +25,7 @@ static void add_fault(struct findings *findings, struct locations *locations,
                               {party_at_line(locations, witness.sides)}};
     struct finding finding = {key, 1, .witnesses[REACH_GRID] = witness};
     findings_add(findings, &finding, false);
-    findings_note_section(findings, &key, launch->record.section, SEVERITY_ERROR);
+    findings_note_section(findings, &key, launch->section, SEVERITY_ERROR);
 }
 
 struct findings find_faults(const struct process *process, struct locations *locations) {

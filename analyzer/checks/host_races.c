@@ -167,7 +167,7 @@ static void gather_closed(const struct search *search, struct pending *pending) 
          i-- > 0 &&
          accesses[i].submitted + 1 + pending->work->has_prologue >= number_of(search, pending);) {
         if (!(accesses[i].record.flags & RT_HOST_CLOSED) ||
-            accesses[i].record.launch != pending->work->launch->record.id)
+            accesses[i].record.launch != pending->work->launch->id)
             continue;
         pending->is_managed_closed |= !accesses[i].record.size;
         if (accesses[i].record.size)

@@ -131,7 +131,7 @@ static struct memory_state state_for(struct tracker *tracker, const struct summa
                                       may_wait(concurrency, work), work->launch->original),
         .allocations = crossed_allocations(tracker, summary)};
     /* A graph uses what was allocated and freed while it was captured. */
-    if (!work->launch->record.graph.launch && !may_wait(concurrency, work))
+    if (!work->launch->graph_launch && !may_wait(concurrency, work))
         suballocations_add_bounds(&tracker->inner, summaries, work->launch, &state);
     state.allocations = crossed_neighbours(summary, state.allocations);
     if (may_meet_hidden_writes(concurrency, work) || tracker->is_shared)
@@ -220,7 +220,7 @@ static void note_tensor(struct locations *locations, struct findings *findings,
                          .address = address};
     finding.key.parties[0] = party_at_line(locations, finding.witnesses[REACH_GRID].sides);
     findings_add(findings, &finding, true);
-    findings_note_section(findings, &finding.key, launch->record.section, severity);
+    findings_note_section(findings, &finding.key, launch->section, severity);
 }
 
 /* Beyond the allocation in which it begins. Where that is no more than a piece of a buffer, it

@@ -13,7 +13,7 @@ static unsigned doubts_of_launch(const struct launch *launch, const struct rt_co
                                  uint32_t clashes) {
     if (!compared || compared->clashes != clashes)
         return DOUBT_ALL;
-    return (launch->layout.cluster_blocks > 1 ? DOUBT_SHARED : 0U) |
+    return (launch->layout->cluster_blocks > 1 ? DOUBT_SHARED : 0U) |
            (compared->with_other_launches ? 0U : DOUBT_OTHER_LAUNCHES);
 }
 
@@ -30,9 +30,9 @@ static struct map doubts_of_kernels(const struct process *process,
         if (clash->frames[0] && clash->frames[1])
             map_put(&clashes, clash->launch, map_get(&clashes, clash->launch) + 1);
     FOR_EACH (launch, process->launches) {
-        uint32_t place = map_get(&compared, launch->record.id);
+        uint32_t place = map_get(&compared, launch->id);
         unsigned found = doubts_of_launch(launch, place ? &probes->compared.items[place - 1] : NULL,
-                                          map_get(&clashes, launch->record.id));
+                                          map_get(&clashes, launch->id));
         if (found && !launches[launch->index].has_failed)
             map_put(&doubts, launch->kernel->id, map_get(&doubts, launch->kernel->id) | found);
     }

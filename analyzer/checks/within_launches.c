@@ -175,7 +175,7 @@ static bool collect_recheck(void *state, const struct block *blocks, void *resul
     if (unit->trace.units.count)
         PUSH(task->units.list) = unit->trace;
     bool is_complete = add_unit(&task->all.found, &unit->found, task->request->facts) ==
-                       blocks->launch->layout.recorded_blocks;
+                       blocks->launch->layout->recorded_blocks;
     if (is_complete || task->units.list.count == UNITS_PER_MOVE)
         move_units(&task->all.trace, &task->units, task->context->threads);
     return is_complete;
@@ -217,7 +217,7 @@ struct check_result *recheck_launches(struct pass_context *context, struct repla
         if (requests[i].skips_recheck || !requests[i].check->candidates.list.count ||
             gaps_hide_order(facts->gaps | requests[i].check->gaps))
             continue;
-        if (facts->launch->layout.recorded_blocks < facts->launch->layout.blocks &&
+        if (facts->launch->layout->recorded_blocks < facts->launch->layout->blocks &&
             facts->summary->polled.list.count)
             results[i].gaps = GAP_SAMPLED_FLAGS;
         else

@@ -195,8 +195,8 @@ static bool print_block(void *events, const struct block *block, void *result) {
     (void)result;
     block_events_open(events, block);
     ((struct block_events *)events)->translates = false; /* Addresses as they were recorded. */
-    for (unsigned warp = 0; warp < block->launch->layout.warps && !ferror(stdout); warp++) {
-        printf("warp launch=%" PRIu64 " block=%" PRIu32 " warp=%u\n", block->launch->record.id,
+    for (unsigned warp = 0; warp < block->launch->layout->warps && !ferror(stdout); warp++) {
+        printf("warp launch=%" PRIu64 " block=%" PRIu32 " warp=%u\n", block->launch->id,
                block->index, warp);
         uint32_t site = NO_SITE;
         for (const struct rt_event *event; (event = next_event(events, warp, &site));) {

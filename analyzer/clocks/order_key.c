@@ -38,7 +38,7 @@ static void set_depth(struct warp_depths *warp, uint32_t lanes, uint32_t depth) 
 }
 
 static struct warp_depths *warp_of(const struct normal_form *form, unsigned rank, unsigned warp) {
-    return &form->warps[rank * form->builder->facts->launch->layout.warps + warp];
+    return &form->warps[rank * form->builder->facts->launch->layout->warps + warp];
 }
 
 /* It both releases to them and acquires them. */
@@ -158,7 +158,7 @@ static struct digest digest_of_set(const struct normal_form *form, size_t index)
 struct digest order_key_of(const struct trace_builder *builder,
                            const struct conflict_graph *graph) {
     const struct launch *launch = builder->facts->launch;
-    size_t warps = (size_t)blocks_per_unit(builder->facts) * launch->layout.warps;
+    size_t warps = (size_t)blocks_per_unit(builder->facts) * launch->layout->warps;
     struct normal_form form = {
         builder, graph, zeroed(warps, sizeof *form.warps),
         zeroed(arrivals_of_mbarrier((uint32_t)builder->mbarriers.count) + 1, sizeof *form.objects)};
@@ -172,6 +172,6 @@ struct digest order_key_of(const struct trace_builder *builder,
         RELEASE(form.warps[warp].times);
     discard(form.warps);
     discard(form.objects);
-    const uint64_t words[] = {sum.low, sum.high, launch->kernel->id, launch->layout.warps, warps};
+    const uint64_t words[] = {sum.low, sum.high, launch->kernel->id, launch->layout->warps, warps};
     return digest_of(words, sizeof words);
 }

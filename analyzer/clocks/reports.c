@@ -22,7 +22,7 @@ static void add_side(struct race *race, size_t side, struct span *span,
     race->spans[side] = span;
     race->address = bytes.start;
     race->blocks[side] =
-        block_of_rank(&race->facts->launch->layout,
+        block_of_rank(race->facts->launch->layout,
                       trace->units.items[entry->slot / blocks].first_block, span->owner);
 }
 
@@ -143,7 +143,7 @@ void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
         check->trace->units.items[unit->threads.first_slot / unit->threads.blocks].first_block;
     struct checked_block block = {
         check->facts,
-        .index = block_of_rank(&check->facts->launch->layout, first_block, op->issuer.rank)};
+        .index = block_of_rank(check->facts->launch->layout, first_block, op->issuer.rank)};
     struct witness witness = witness_of_lane(&block, access, lane, range.start);
     witness.severity = SEVERITY_WARNING;
     witness.kind = "read";

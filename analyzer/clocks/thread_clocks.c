@@ -4,7 +4,7 @@ struct thread_clocks thread_clocks_create(struct launch_clocks *launch,
                                           const struct launch_facts *facts, uint32_t unit) {
     uint32_t blocks = blocks_per_unit(facts);
     struct thread_clocks threads = {launch, launch->pool, unit * blocks, blocks,
-                                    facts->launch->layout.warps};
+                                    facts->launch->layout->warps};
     size_t warps = (size_t)blocks * threads.warps_per_block;
     threads.warps = uninitialised(warps, sizeof *threads.warps);
     for (size_t warp = 0; warp < warps; warp++)

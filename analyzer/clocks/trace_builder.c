@@ -24,7 +24,7 @@ struct warp_state {
 };
 
 static struct warp_state *state_of(const struct trace_builder *builder, struct warp_id id) {
-    size_t index = (size_t)id.rank * builder->facts->launch->layout.warps + id.warp;
+    size_t index = (size_t)id.rank * builder->facts->launch->layout->warps + id.warp;
     assert(index < builder->warps.count);
     return &builder->warps.items[index];
 }
@@ -51,7 +51,7 @@ void builder_begin(struct trace_builder *builder, const struct launch_facts *fac
         sets_begin(sets, facts->launch->kernel);
     builder->is_inconsistent = false;
     builder->last_ticket = 0;
-    while (builder->warps.count < (size_t)blocks_per_unit(facts) * facts->launch->layout.warps)
+    while (builder->warps.count < (size_t)blocks_per_unit(facts) * facts->launch->layout->warps)
         PUSH(builder->warps) = (struct warp_state){0};
 }
 
@@ -212,7 +212,7 @@ static void use_uncounted_barriers(struct linear_trace *trace, struct op op, enu
 }
 
 static bool is_in_warpgroup(const struct trace_builder *builder, struct warp_id id) {
-    return (id.warp | (WARPGROUP_WARPS - 1U)) < builder->facts->launch->layout.warps;
+    return (id.warp | (WARPGROUP_WARPS - 1U)) < builder->facts->launch->layout->warps;
 }
 
 bool awaits_warpgroup(const struct trace_builder *builder, struct warp_id issuer,

@@ -39,9 +39,8 @@ static bool is_order_implied(const struct witness *witness) {
     const struct launch *b = witness->sides[1].launch;
     if (witness->explanation && witness->explanation->remedy == REMEDY_GRID_WAIT)
         return true;
-    return a && b && a->record.context == b->record.context &&
-           a->record.stream == b->record.stream && !a->record.graph.launch &&
-           !b->record.graph.launch;
+    return a && b && a->config->context == b->config->context &&
+           a->config->stream == b->config->stream && !a->graph_launch && !b->graph_launch;
 }
 
 static void add_side(struct sides *sides, const struct locations *locations,

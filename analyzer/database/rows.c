@@ -79,7 +79,7 @@ static void number_streams(struct map *numbers, const struct process *process) {
             submission->is_launch ? NULL : &process->calls.items[submission->index];
         uint64_t key =
             stream_key(process, record ? stream_in(record)
-                                       : process->launches.items[submission->index].record.stream);
+                                       : process->launches.items[submission->index].config->stream);
         if (record && record->kind == RT_RECORD_STREAM && record->stream.kind == RT_STREAM_LEGACY)
             map_put(numbers, key, 1);
         else if (!map_get(numbers, key))

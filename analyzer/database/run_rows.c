@@ -26,8 +26,8 @@ static bool is_internal_gap(struct row_writer *writer, const struct launch *laun
 }
 
 static void write_launch(struct row_writer *writer, const struct launch *launch, uint64_t process) {
-    const uint64_t *grid = launch->record.grid;
-    const uint64_t *block = launch->record.block;
+    const uint64_t *grid = launch->layout->grid;
+    const uint64_t *block = launch->config->block;
     const struct launch_result *result = result_of(writer->results, launch);
     struct value kernel = kernel_row(writer, launch->kernel);
     execute(writer->database,
@@ -36,10 +36,10 @@ static void write_launch(struct row_writer *writer, const struct launch *launch,
                    frame_row(writer, launch->frame), number(grid[0]), number(grid[1]),
                    number(grid[2]), number(block[0]), number(block[1]), number(block[2]),
                    number(result->warp_events),
-                   number(launch->layout.blocks ? launch->layout.recorded_blocks
-                                                : grid[0] * grid[1] * grid[2]),
-                   text(launch->record.only_space ? space_name(launch->record.only_space) : NULL),
-                   number(is_cut_by_limit(launch, result->gaps)), number(launch->record.id),
+                   number(launch->layout->blocks ? launch->layout->recorded_blocks
+                                                 : grid[0] * grid[1] * grid[2]),
+                   text(launch->config->only_space ? space_name(launch->config->only_space) : NULL),
+                   number(is_cut_by_limit(launch, result->gaps)), number(launch->id),
                    number_if(launch->original, sender_of(launch)->ordinal)));
     FOR_EACH_BIT (bit, reported_gaps(writer->results, launch))
         execute(writer->database, "INSERT INTO gaps VALUES (?, ?, ?, ?)",
@@ -63,9 +63,9 @@ struct launch_count {
 static enum partial_reason partial_reason_of(const struct launch *launch, uint32_t gaps) {
     if (is_cut_by_limit(launch, gaps))
         return BY_SIZE;
-    if (launch->layout.recorded_blocks < launch->layout.blocks)
+    if (launch->layout->recorded_blocks < launch->layout->blocks)
         return BY_BLOCKS;
-    return launch->record.only_space ? BY_SPACE : IS_WHOLE;
+    return launch->config->only_space ? BY_SPACE : IS_WHOLE;
 }
 
 static void write_launches(struct row_writer *writer, const struct process *process, uint64_t id) {
@@ -124,12 +124,12 @@ struct thread_ranges {
 
 static void add_waiter(struct thread_ranges *ranges, const struct launch *launch,
                        const struct rt_waiter *waiter) {
-    if (!launch || waiter->block >= launch->layout.blocks || waiter->warp >= launch->layout.warps)
+    if (!launch || waiter->block >= launch->layout->blocks || waiter->warp >= launch->layout->warps)
         return;
     size_t place = map_get(&launch->kernel->code.site_index, waiter->site);
     struct site site = place ? launch->kernel->sites.items[place - 1] : (struct site){0};
-    FOR_EACH_BIT (lane, (uint32_t)waiter->lanes &
-                            lanes_of_warp(&launch->layout, (unsigned)waiter->warp)) {
+    FOR_EACH_BIT (lane,
+                  (uint32_t)waiter->lanes & lanes_of_warp(launch->layout, (unsigned)waiter->warp)) {
         uint32_t thread = (uint32_t)waiter->warp * RT_WARP_LANES + lane;
         PUSH(ranges->list) = (struct thread_range){
             launch->ordinal, site.frame, site.location, (uint32_t)waiter->block, thread, thread};

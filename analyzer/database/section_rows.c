@@ -50,9 +50,9 @@ void write_sections(struct row_writer *writer) {
         write_section(writer, section);
     FOR_EACH (process, recording->processes) {
         FOR_EACH (launch, (*process)->launches)
-            if (launch->record.section && !result_of(writer->results, launch)->has_failed)
+            if (launch->section && !result_of(writer->results, launch)->has_failed)
                 execute(writer->database, "INSERT INTO section_launches VALUES (?, ?)",
-                        VALUES(number(launch->record.section), number(launch->ordinal)));
+                        VALUES(number(launch->section), number(launch->ordinal)));
         write_transfers(writer, *process);
     }
 }

@@ -128,7 +128,7 @@ static struct racing_side side_in(const struct linear_trace *trace,
                                   const struct launch_facts *facts, const struct side *side) {
     struct warp_id issuer = {0, (uint8_t)(side->thread / RT_WARP_LANES % RT_BLOCK_WARPS)};
     while (issuer.rank + 1U < blocks_per_unit(facts) &&
-           block_of_rank(&facts->launch->layout, trace->units.items[0].first_block, issuer.rank) !=
+           block_of_rank(facts->launch->layout, trace->units.items[0].first_block, issuer.rank) !=
                side->block)
         issuer.rank++;
     return (struct racing_side){trace,

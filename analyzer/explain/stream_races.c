@@ -51,7 +51,7 @@ static void add_if_any(struct explanation *explanation, struct timeline_event ev
 
 struct racing_work racing_work_of(const struct timeline *timeline, const struct work *work) {
     return (struct racing_work){number_of_work(timeline, work), work->launch
-                                                                    ? work->launch->record.stream
+                                                                    ? work->launch->config->stream
                                                                     : transfer_of(work)->stream};
 }
 

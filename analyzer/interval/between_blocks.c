@@ -104,7 +104,7 @@ static void search_bucket(void *context, unsigned worker, size_t index) {
     bucket->facts = grid->facts;
     bucket->locations = searches->locations;
     struct overlap_handler handler = {grid->facts->table, bucket, found};
-    if (grid->facts->launch->layout.cluster_blocks > 1 && grid->facts->table->has_narrow_scopes)
+    if (grid->facts->launch->layout->cluster_blocks > 1 && grid->facts->table->has_narrow_scopes)
         handler.clustered = grid->facts->launch;
     find_overlaps(&searches->workers[worker], &bucket->result.global_spans, &handler);
     RELEASE(bucket->result.global_spans.list);

@@ -12,7 +12,7 @@ void interval_begin_block(struct interval_detector *detector, struct checked_blo
     detector->global_spans.list.count = detector->global_spans.compacted = 0;
     while (detector->last_of_site.count < block.facts->table->sites.count)
         PUSH(detector->last_of_site) = 0;
-    for (size_t warp = 0; warp < block.facts->launch->layout.warps; warp++)
+    for (size_t warp = 0; warp < block.facts->launch->layout->warps; warp++)
         detector->copies[warp].list.count = detector->copies[warp].groups.pending[BY_COPIES].count =
             0;
     heap_reset(&detector->heap);
@@ -36,7 +36,7 @@ static void add_heap_access(struct interval_detector *detector, const struct acc
     const struct launch_facts *facts = detector->block.facts;
     if (!heap_add_access(&detector->heap, facts->summary, &detector->accesses, access,
                          detector->interval) &&
-        facts->summary->sync >= SYNC_FLAGS && facts->launch->layout.blocks > 1)
+        facts->summary->sync >= SYNC_FLAGS && facts->launch->layout->blocks > 1)
         detector->block.result->gaps |= GAP_ORDERED_HEAP;
 }
 
@@ -99,7 +99,7 @@ void end_warp_interval(struct interval_detector *detector) {
 
 void add_global_spans(struct interval_detector *detector, const struct access *access) {
     const struct launch_facts *facts = detector->block.facts;
-    if (facts->launch->layout.blocks == 1 || !access->count || access->address >= HEAP_BASE)
+    if (facts->launch->layout->blocks == 1 || !access->count || access->address >= HEAP_BASE)
         return;
     add_joint_spans(&detector->global_spans, access, 0, detector->block.index);
     compact_grown_spans(&detector->search, &detector->global_spans, facts->table);

@@ -18,7 +18,7 @@ static void add_submission(struct process *process, const struct rt_record *reco
         const struct rt_record *call = last->is_launch ? NULL : &process->calls.items[last->index];
         if (call && is_left_out_of_stream(call) && call->launch.stream == record->launch.stream &&
             has_only_suballocations_from(process, last->memory_events)) {
-            last->memory_events = process->memory_events.count;
+            last->memory_events = (uint32_t)process->memory_events.count;
             return;
         }
     }
@@ -26,8 +26,8 @@ static void add_submission(struct process *process, const struct rt_record *reco
     if (!is_launch)
         PUSH(process->calls) = *record;
     size_t count = is_launch ? process->launches.count : process->calls.count;
-    PUSH(process->submissions) =
-        (struct submission){(uint32_t)count - 1, is_launch, process->memory_events.count};
+    PUSH(process->submissions) = (struct submission){(count - 1) & INT32_MAX, is_launch,
+                                                     (uint32_t)process->memory_events.count};
 }
 
 static void add_allocation(struct process *process, const struct rt_allocation *allocation) {

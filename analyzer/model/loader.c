@@ -18,6 +18,7 @@ struct loader {
     struct map kernels;        /* By their ids. */
     struct digest records;     /* Of the chunks so far. */
     struct mappings mappings;
+    struct config_builder configs;
     struct map conditionals; /* From a place in a graph to 1 + the index of its launch. */
     bool takes_profile, has_launched, is_beyond_prefix;
 };
@@ -164,18 +165,19 @@ static uint64_t place_in_graph(const struct rt_launch *record) {
 }
 
 /* The record of a run is written as its events arrive, so later calls may stand before it. */
-static void place_conditional(struct loader *loader, struct launch *launch) {
-    uint64_t place = place_in_graph(&launch->record);
+static void place_conditional(struct loader *loader, const struct rt_launch *record,
+                              struct launch *launch, struct launch_config *config) {
+    uint64_t place = place_in_graph(record);
     uint32_t number = map_get(&loader->conditionals, place);
-    if (launch->record.flags & RT_LAUNCH_CONDITIONAL) {
+    if (record->flags & RT_LAUNCH_CONDITIONAL) {
         launch->seems_failed = true;
         map_put(&loader->conditionals, place, launch->index + 1);
     } else if (number) {
         const struct launch *kernel = &loader->process->launches.items[number - 1];
         launch->memory_events = kernel->memory_events;
-        launch->arguments_of = kernel->arguments_of;
-        launch->aliases = kernel->aliases;
-        launch->alias_count = kernel->alias_count;
+        config->arguments_of = arguments_of(kernel);
+        config->aliases = kernel->config->aliases;
+        config->alias_count = kernel->config->alias_count;
     }
 }
 
@@ -183,22 +185,22 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
     struct process *process = loader->process;
     update_aliases(&loader->mappings, process);
     struct launch launch = {
-        .record = *record,
         .process = process,
         .kernel = kernel_of(loader, record->kernel),
-        .ordinal = next_ordinal(loader, record),
-        .index = (uint32_t)process->launches.count,
-        .memory_events = process->memory_events.count,
-        .arguments_of = record->id,
-        .aliases = loader->mappings.aliases,
-        .alias_count = loader->mappings.alias_count,
+        .id = record->id,
+        .graph_launch = record->graph.launch,
         .trace_digest = digest_chained(loader->records, record->id),
-        .first_move = process->moves.count,
+        .index = (uint32_t)process->launches.count,
+        .ordinal = next_ordinal(loader, record),
+        .frame = (uint32_t)record->stack,
+        .section = (uint32_t)record->section,
+        .memory_events = (uint32_t)process->memory_events.count,
     };
+    struct launch_config *config = begin_config(&loader->configs, process, record, launch.kernel);
+    config->aliases = loader->mappings.aliases;
+    config->alias_count = loader->mappings.alias_count;
     if (record->flags & (RT_LAUNCH_CONDITIONAL | RT_LAUNCH_CONDITIONAL_RUN))
-        place_conditional(loader, &launch);
-    launch.layout = layout_of(record, &launch.kernel->code);
-    launch.static_gaps = launch.kernel->gaps | (launch.layout.is_supported ? 0 : GAP_TOO_LARGE);
+        place_conditional(loader, record, &launch, config);
     PUSH(process->launches) = launch;
     if (!find_launch(process, record->id))
         map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
@@ -274,7 +276,7 @@ static void add_process_record(struct loader *loader, const struct rt_record *re
         fail_launch(process, record->launch_failed.launch);
         break;
     case RT_RECORD_MOVE:
-        add_move(process, &record->move);
+        add_move(&loader->configs, process, &record->move);
         break;
     case RT_RECORD_FAULT:
         PUSH(process->faults) = record->fault;
@@ -423,7 +425,7 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
 /* A stack's record may follow those that name it. */
 static void resolve_stacks(const struct loader *loader) {
     FOR_EACH (launch, loader->process->launches)
-        launch->frame = map_get(&loader->stacks, launch->record.stack);
+        launch->frame = map_get(&loader->stacks, launch->frame);
     FOR_EACH (region, loader->process->memory_events)
         region->frame = map_get(&loader->stacks, region->frame);
     FOR_EACH (error, loader->process->api_errors)
@@ -447,7 +449,8 @@ static int compare_changes(const void *left, const void *right) {
     return COMPARE(((const struct change *)left)->launch, ((const struct change *)right)->launch);
 }
 
-static void add_chunks_to_digests(struct process *process) {
+/* Adds the chunks to their digests, and then finds the originals. */
+static void complete_launches(struct process *process) {
     VECTOR(struct change) changes = {0};
     for (size_t i = 0; i < process->part->chunk_count; i++) {
         const struct rt_chunk *chunk = &process->part->chunks[i];
@@ -462,9 +465,11 @@ static void add_chunks_to_digests(struct process *process) {
     struct digest sum = {0};
     size_t next = 0;
     FOR_EACH (launch, process->launches) {
-        for (; next < changes.count && changes.items[next].launch <= launch->record.id; next++)
+        for (; next < changes.count && changes.items[next].launch <= launch->id; next++)
             sum = digest_sum(sum, changes.items[next].by);
         launch->trace_digest = digest_sum(launch->trace_digest, sum);
+        launch->seems_failed |= launch->id <= process->coverage.last_dropped;
+        find_original(process, launch);
     }
     RELEASE(changes);
 }
@@ -496,15 +501,13 @@ void load_part(struct recording *recording, const struct rt_part *part,
     if (loader.process) {
         loader.process->frame_count =
             (uint32_t)recording->locations.frames.count - loader.process->first_frame;
+        end_configs(&loader.configs, loader.process);
         resolve_stacks(&loader);
         FOR_EACH (kernel, loader.process->kernels)
             find_step_traits(*kernel);
         find_whole_tensors(loader.process, &recording->locations);
         find_late_owners(loader.process, &recording->locations);
-        add_chunks_to_digests(loader.process);
-        FOR_EACH (launch, loader.process->launches)
-            launch->seems_failed |= launch->record.id <= loader.process->coverage.last_dropped;
-        find_originals(loader.process);
+        complete_launches(loader.process);
         loader.process->has_all_submissions &= has_all;
     }
     map_release(&loader.frames);

@@ -128,10 +128,10 @@ static bool is_xlas(const char *kernel) {
 /* The stack of a graph's launch does not tell who put the kernel there. A launch of the same kernel
  * outside a graph does, and frameworks make one before they capture. */
 static const struct launch *direct_launch_like(const struct launch *launch) {
-    if (!launch->record.graph.launch)
+    if (!launch->graph_launch)
         return launch;
     FOR_EACH (other, launch->process->launches)
-        if (other->kernel == launch->kernel && !other->record.graph.launch)
+        if (other->kernel == launch->kernel && !other->graph_launch)
             return other;
     return NULL;
 }
@@ -228,7 +228,7 @@ bool is_librarys_memory(const struct locations *locations, uint32_t stack,
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch) {
     const char *name = launch->kernel->name;
     return (name && is_like(name, "@(nvjet_|sm+([0-9])_xmma_|cudnn_|cutlass3x_)*")) ||
-           (!launch->record.graph.launch && is_nvidia_call(locations, launch->frame));
+           (!launch->graph_launch && is_nvidia_call(locations, launch->frame));
 }
 
 void find_late_owners(struct process *process, const struct locations *locations) {
@@ -237,8 +237,8 @@ void find_late_owners(struct process *process, const struct locations *locations
         struct kernel *kernel = process->kernels.items[launch->kernel->index];
         if (!firsts[kernel->index]) {
             firsts[kernel->index] = launch;
-            kernel->has_only_graph_launches = launch->record.graph.launch;
-        } else if (kernel->has_only_graph_launches && !launch->record.graph.launch) {
+            kernel->has_only_graph_launches = launch->graph_launch;
+        } else if (kernel->has_only_graph_launches && !launch->graph_launch) {
             bool seemed_nvidias = is_nvidia_launch(locations, firsts[kernel->index]);
             kernel->has_only_graph_launches = false;
             kernel->has_late_owner = origin_at(locations, NULL, launch->frame) !=

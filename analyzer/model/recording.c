@@ -8,8 +8,8 @@
 #include <string.h>
 
 const struct launch *find_launch(const struct process *process, uint64_t id) {
-    uint64_t index = process->launches.count ? id - process->launches.items[0].record.id : 0;
-    if (index < process->launches.count && process->launches.items[index].record.id == id)
+    uint64_t index = process->launches.count ? id - process->launches.items[0].id : 0;
+    if (index < process->launches.count && process->launches.items[index].id == id)
         return &process->launches.items[index];
     size_t place = map_get(&process->launch_index, id);
     return place ? &process->launches.items[place - 1] : NULL;
@@ -91,7 +91,9 @@ static void free_process(struct process *process) {
     RELEASE(process->kernels);
     RELEASE(process->launches);
     map_release(&process->launch_index);
-    RELEASE(process->moves);
+    FOR_EACH (config, process->configs)
+        discard(*config);
+    RELEASE(process->configs);
     RELEASE(process->memory_events);
     RELEASE(process->calls);
     RELEASE(process->submissions);

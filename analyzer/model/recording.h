@@ -17,23 +17,22 @@
 struct region {
     uint64_t address, size;
     const char *name; /* NULL for an allocation. */
-    uint32_t frame;
-    uint8_t memory; /* enum rt_memory */
-    bool is_blank, is_pooled;
-    bool is_requested;         /* The program asked for just these bytes. */
-    bool is_registered;        /* Its neighbours are the host's own memory. */
-    bool freed;                /* Then only the address and `may_leak` count. */
-    bool may_leak;             /* Of a free: the program has not asked for it. */
-    uint8_t allocator, action; /* As struct rt_suballocation has them; 0 for the driver's. */
-    uint32_t section;
     uint64_t padding;
+    uint32_t frame, section;
+    uint8_t memory; /* enum rt_memory */
+    bool is_blank : 1, is_pooled : 1;
+    bool is_requested : 1;     /* The program asked for just these bytes. */
+    bool is_registered : 1;    /* Its neighbours are the host's own memory. */
+    bool freed : 1;            /* Then only the address and `may_leak` count. */
+    bool may_leak : 1;         /* Of a free: the program has not asked for it. */
+    uint8_t allocator, action; /* As struct rt_suballocation has them; 0 for the driver's. */
 };
 
 /* A call that gives the GPU work, or orders it. */
 struct submission {
-    uint32_t index; /* Among the process's launches if it is one of those, else among its calls. */
-    bool is_launch;
-    size_t memory_events; /* How many of the process's there are with this one. */
+    uint32_t index : 31; /* Among the process's launches if it is one, else among its calls. */
+    bool is_launch : 1;
+    uint32_t memory_events; /* How many of the process's there are with this one. */
 };
 
 /* What a recording has left out on purpose, and what did not end. */
@@ -62,9 +61,9 @@ struct process {
     struct process_coverage coverage;
     VECTOR(struct kernel *) kernels;
     VECTOR(struct launch) launches; /* Those that were left out are only calls. */
-    struct map launch_index;      /* From an id to 1 + an index, where ids do not just count up. */
-    uint64_t first_unread;        /* The id of the first launch beyond its prefix, if any. */
-    VECTOR(struct rt_move) moves; /* Those of a launch stand together. */
+    struct map launch_index; /* From an id to 1 + an index, where ids do not just count up. */
+    uint64_t first_unread;   /* The id of the first launch beyond its prefix, if any. */
+    VECTOR(struct launch_config *) configs;
     VECTOR(struct region) memory_events;
     VECTOR(struct rt_record) calls;
     VECTOR(struct submission) submissions;

@@ -4,8 +4,8 @@ struct process_results process_results_create(const struct process *process) {
     struct process_results own = {zeroed(process->launches.count, sizeof *own.launches),
                                   zeroed(process->kernels.count, sizeof *own.kernels)};
     FOR_EACH (launch, process->launches)
-        own.launches[launch->index] =
-            (struct launch_result){.gaps = launch->static_gaps, .has_failed = launch->seems_failed};
+        own.launches[launch->index] = (struct launch_result){.gaps = launch->config->static_gaps,
+                                                             .has_failed = launch->seems_failed};
     return own;
 }
 

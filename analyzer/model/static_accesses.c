@@ -55,7 +55,7 @@ void add_tensor_argument(struct process *process, const struct rt_tensor_argumen
 
 static uint32_t tensor_argument(const struct launch *launch, const struct static_access *access) {
     return map_get(&launch->process->tensor_arguments,
-                   argument_key(launch->arguments_of, access->parameter));
+                   argument_key(arguments_of(launch), access->parameter));
 }
 
 static bool has_all_tensors(const struct launch *launch) {
@@ -70,7 +70,8 @@ static bool has_all_tensors(const struct launch *launch) {
 
 void find_whole_tensors(struct process *process, const struct locations *locations) {
     FOR_EACH (launch, process->launches)
-        launch->has_whole_tensors = has_all_tensors(launch) && is_nvidia_launch(locations, launch);
+        if (has_all_tensors(launch) && is_nvidia_launch(locations, launch))
+            launch->has_whole_tensors = true;
 }
 
 enum certainty find_static_box(const struct launch *launch, const struct static_access *access,
@@ -80,7 +81,8 @@ enum certainty find_static_box(const struct launch *launch, const struct static_
     if (number <= UNSET_MAP)
         return access->certainty;
     struct rt_tensor_map tensor = launch->process->tensor_maps.items[number - UNSET_MAP - 1];
-    tensor.address = canonical_address(launch->aliases, launch->alias_count, tensor.address, NULL);
+    tensor.address = canonical_address(launch->config->aliases, launch->config->alias_count,
+                                       tensor.address, NULL);
     find_box_of_tensor(&tensor, box);
     if (box->rows <= MAX_TENSOR_ROWS)
         return launch->has_whole_tensors ? ACCESSES_ALL : ACCESSES_SOME;

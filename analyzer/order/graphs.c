@@ -135,7 +135,7 @@ static bool follow_edges(struct graph_run *run, uint32_t number, struct early_cl
 
 static void add_operation(struct graph_run *run, struct operation operation,
                           const struct early_clock *early, struct node_state *state) {
-    operation.work.memory_events = run->memory_events;
+    operation.work.memory_events = (uint32_t)run->memory_events;
     state->is_kernel = operation.kind == OPERATION_WORK && operation.work.launch;
     if (state->is_kernel)
         timeline_add_kernel(&run->builder->timeline, operation.work, early, &state->clock,
@@ -199,7 +199,7 @@ static uint32_t innermost_open_loop(const struct graph_run *run, uint32_t number
 }
 
 static void add_run(struct graph_run *run, const struct launch *launch) {
-    uint32_t number = map_get(&run->graph->node_index, launch->record.graph.node);
+    uint32_t number = map_get(&run->graph->node_index, launch->config->graph_node);
     struct node_state *state = &run->states[number];
     uint32_t loop = innermost_open_loop(run, number);
     if (state->stage != NODE_WAITS && loop)
@@ -240,7 +240,7 @@ static void assign_runs(struct graph_run *run, const struct launch *const *runs,
         FOR_EACH_BODY (body, run, number)
             PUSH(run->states[body].members) = number;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = map_get(&run->graph->node_index, runs[i]->record.graph.node);
+        uint32_t number = map_get(&run->graph->node_index, runs[i]->config->graph_node);
         if (number && outermost_body(run, number))
             PUSH(run->states[outermost_body(run, number)].runs) = runs[i];
     }

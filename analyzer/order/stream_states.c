@@ -64,9 +64,9 @@ void synchronize_host(struct stream_states *states, struct rt_sync place) {
 }
 
 void submit_kernel(struct stream_states *states, struct timeline *timeline, struct work work) {
-    struct rt_sync place = {work.launch->record.context, work.launch->record.stream};
+    struct rt_sync place = {work.launch->config->context, work.launch->config->stream};
     struct stream_state *state = stream_of(states, place.stream);
-    bool follows_trigger = state->ends_in_kernel && (work.launch->record.flags & RT_LAUNCH_EARLY);
+    bool follows_trigger = state->ends_in_kernel && (work.launch->config->flags & RT_LAUNCH_EARLY);
     bool follows_event = state->at_grid_wait.clock.of.count;
     struct chain_clock *clock = stream_begin(states, place);
     struct early_clock early = {0};

@@ -58,7 +58,7 @@ void apply_operation(struct timeline_builder *builder, const struct operation *o
 /* To a graph's node if it has a place there, else to a stream, or without one to the host. */
 static void submit(struct timeline_builder *builder, struct rt_sync place,
                    struct operation operation) {
-    operation.work.memory_events = builder->live.events;
+    operation.work.memory_events = (uint32_t)builder->live.events;
     operation.stream = place.stream;
     if (operation.place.launch) {
         PUSH(builder->graphs.waiting) = operation;
@@ -129,38 +129,40 @@ static bool may_wait_unseen(const struct timeline_builder *builder, const struct
 }
 
 struct work work_of_launch(const struct timeline_builder *builder, const struct launch *launch) {
-    return (struct work){WORK_KERNEL, launch,
+    return (struct work){WORK_KERNEL, .launch = launch,
                          .is_hidden =
                              is_partly_seen(launch, summary_of(builder->summaries, launch)),
                          .waits_unseen = may_wait_unseen(builder, launch)};
 }
 
-static void follow_launch(struct timeline_builder *builder, const struct rt_launch *record) {
-    const struct process *process = builder->summaries->process;
-    bool is_left_out = record->omission || record->id <= process->coverage.last_dropped;
-    const struct launch *launch = is_left_out ? NULL : find_launch(process, record->id);
-    struct rt_sync place = {record->context, record->stream};
-    if (!launch)
-        submit_work(builder, place, record->graph,
-                    (struct work){WORK_LEFT_OUT, .is_hidden = true, .waits_unseen = true});
+static void follow_left_out(struct timeline_builder *builder, struct rt_sync place,
+                            struct rt_graph_place node) {
+    submit_work(builder, place, node,
+                (struct work){WORK_LEFT_OUT, .is_hidden = true, .waits_unseen = true});
+}
+
+static void follow_launch(struct timeline_builder *builder, const struct launch *launch) {
+    struct rt_sync place = {launch->config->context, launch->config->stream};
+    struct rt_graph_place node = {launch->graph_launch, launch->config->graph_node};
+    if (launch->id <= launch->process->coverage.last_dropped)
+        follow_left_out(builder, place, node);
     else if (!has_failed(launch, summary_of(builder->summaries, launch)))
-        submit_work(builder, place, record->graph, work_of_launch(builder, launch));
-    else if (record->graph.launch && (record->flags & RT_LAUNCH_CONDITIONAL))
-        submit(builder, place,
-               (struct operation){OPERATION_CONDITIONAL_KERNEL, .place = record->graph});
+        submit_work(builder, place, node, work_of_launch(builder, launch));
+    else if (node.launch && (launch->config->flags & RT_LAUNCH_CONDITIONAL))
+        submit(builder, place, (struct operation){OPERATION_CONDITIONAL_KERNEL, .place = node});
 }
 
 static int compare_runs(const void *left, const void *right) {
     const struct launch *a = *(const struct launch *const *)left;
     const struct launch *b = *(const struct launch *const *)right;
-    int order = COMPARE(a->record.graph.launch, b->record.graph.launch);
+    int order = COMPARE(a->graph_launch, b->graph_launch);
     return order ? order : COMPARE(a->index, b->index);
 }
 
 /* Each has a gap until it has found its place. */
 static void gather_runs(struct timeline_builder *builder) {
     FOR_EACH (launch, builder->summaries->process->launches) {
-        if ((launch->record.flags & RT_LAUNCH_CONDITIONAL_RUN) &&
+        if ((launch->config->flags & RT_LAUNCH_CONDITIONAL_RUN) &&
             !has_failed(launch, summary_of(builder->summaries, launch))) {
             PUSH(builder->runs) = launch;
             builder->timeline.gaps[launch->index] |= GAP_CONDITIONAL_GRAPH;
@@ -171,8 +173,7 @@ static void gather_runs(struct timeline_builder *builder) {
 
 static size_t runs_before(const struct timeline_builder *builder, uint64_t graph_launch) {
     size_t low = 0;
-    SKIP_WHILE(low, builder->runs.count,
-               builder->runs.items[low]->record.graph.launch < graph_launch);
+    SKIP_WHILE(low, builder->runs.count, builder->runs.items[low]->graph_launch < graph_launch);
     return low;
 }
 
@@ -308,13 +309,14 @@ static void follow(struct timeline_builder *builder, const struct submission *su
     while (builder->live.events < submission->memory_events)
         region = live_regions_step(&builder->live, process);
     if (submission->is_launch) {
-        follow_launch(builder, &process->launches.items[submission->index].record);
+        follow_launch(builder, &process->launches.items[submission->index]);
         return;
     }
     const struct rt_record *record = &process->calls.items[submission->index];
     switch (record->kind) {
     case RT_RECORD_LAUNCH:
-        follow_launch(builder, &record->launch);
+        follow_left_out(builder, (struct rt_sync){record->launch.context, record->launch.stream},
+                        record->launch.graph);
         break;
     case RT_RECORD_TRANSFER:
         follow_transfer(builder, record->transfer);

@@ -57,7 +57,8 @@ static void keep_clock(struct timeline *timeline, struct work *work,
                   entry(clock, chain);
     work->first_entry =
         is_same ? work_numbered(timeline, previous)->first_entry : timeline->clock_entries.count;
-    work->entry_count = is_same ? work_numbered(timeline, previous)->entry_count : clock->of.count;
+    work->entry_count =
+        is_same ? work_numbered(timeline, previous)->entry_count : (uint32_t)clock->of.count;
     for (size_t chain = 0; !is_same && chain < clock->of.count; chain++)
         PUSH(timeline->clock_entries) = entry(clock, chain);
 }
@@ -181,8 +182,8 @@ bool is_before(const struct timeline *timeline, const struct work *earlier,
 static void compare_with_nearest(struct timeline *timeline, struct work *work, uint32_t *nearest) {
     for (size_t chain = 0; chain < timeline->chain_ends.count && !work->is_concurrent; chain++) {
         const struct work *other = nearest[chain] ? work_numbered(timeline, nearest[chain]) : work;
-        work->is_concurrent =
-            !is_before(timeline, other, work) && !is_before(timeline, work, other);
+        if (!is_before(timeline, other, work) && !is_before(timeline, work, other))
+            work->is_concurrent = true;
     }
     nearest[work->chain] = number_of_work(timeline, work);
 }

@@ -26,20 +26,21 @@ enum work_kind {
 
 struct work {
     enum work_kind kind;
+    bool has_prologue : 1;
+    bool is_on_host : 1;    /* A free that takes place at its call. */
+    bool is_staged : 1;     /* A copy that may not have arrived when its call returns. */
+    bool is_hidden : 1;     /* A kernel whose accesses the trace does not show in full. */
+    bool waits_unseen : 1;  /* It may wait for something outside the trace, such as the host. */
+    bool is_concurrent : 1; /* With any other. */
     const struct launch *launch;
     /* NULL, except for a call that touches memory. A side may be 0. An unseen writer's value is its
      * address. */
     const struct rt_transfer *transfer;
-    size_t memory_events;
-    uint32_t doubtful_until, unread_until; /* Of a prologue, as in struct early_clock. */
-    bool has_prologue;
-    bool is_on_host;    /* A free that takes place at its call. */
-    bool is_staged;     /* A copy that may not have arrived when its call returns. */
-    bool is_hidden;     /* A kernel whose accesses the trace does not show in full. */
-    bool waits_unseen;  /* It may wait for something outside the trace, such as the host. */
-    bool is_concurrent; /* With any other. */
+    size_t first_entry; /* Its clock, among the timeline's entries. */
+    uint32_t entry_count;
     uint32_t chain;
-    size_t first_entry, entry_count; /* Its clock, among the timeline's entries. */
+    uint32_t memory_events;
+    uint32_t doubtful_until, unread_until; /* Of a prologue, as in struct early_clock. */
 };
 
 /* For each chain, the number of the last work that happens before. Empty when zeroed. */
@@ -97,11 +98,11 @@ static inline const struct rt_transfer *transfer_of(const struct work *work) {
 }
 
 static inline uint64_t section_of_work(const struct work *work) {
-    return work->launch ? work->launch->record.section : transfer_of(work)->section;
+    return work->launch ? work->launch->section : transfer_of(work)->section;
 }
 
 static inline uint64_t graph_launch_of(const struct work *work) {
-    return work->launch ? work->launch->record.graph.launch : transfer_of(work)->graph.launch;
+    return work->launch ? work->launch->graph_launch : transfer_of(work)->graph.launch;
 }
 
 static inline bool may_come_before_wait(const struct site *site) {

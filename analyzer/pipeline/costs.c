@@ -33,7 +33,7 @@ struct costs {
 };
 
 static bool sends_packets(const struct launch *launch) {
-    return !launch->record.original;
+    return !launch->config->original;
 }
 
 static struct kernel_cost *cost_of(struct costs *costs, const struct kernel *kernel) {
@@ -47,7 +47,7 @@ static void add_cost(struct costs *costs, const struct launch *launch, double am
     struct kernel_cost *cost = cost_of(costs, launch->kernel);
     cost->amount += amount;
     cost->launches++;
-    cost->blocks += launch->layout.recorded_blocks;
+    cost->blocks += launch->layout->recorded_blocks;
     costs->total += amount;
 }
 

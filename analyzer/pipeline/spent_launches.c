@@ -8,7 +8,7 @@
 /* The runs of such a kernel are written late, and go to earlier places on the timeline. */
 static bool has_conditional_kernels(const struct process *process) {
     FOR_EACH (launch, process->launches)
-        if (launch->record.flags & RT_LAUNCH_CONDITIONAL)
+        if (launch->config->flags & RT_LAUNCH_CONDITIONAL)
             return true;
     return false;
 }
@@ -49,7 +49,7 @@ bool *find_live_originals(const struct summaries *summaries, const struct timeli
         if (work->kind != WORK_KERNEL)
             continue;
         const struct buffer_uses *buffers = &summary_of(summaries, work->launch)->buffers;
-        bool may_get_more = work->launch->record.flags & RT_LAUNCH_MAY_BE_ORIGINAL;
+        bool may_get_more = work->launch->config->flags & RT_LAUNCH_MAY_BE_ORIGINAL;
         FOR_EACH (buffer, buffers->list)
             may_get_more &= !ranges_overlap(&written, buffer->deciding);
         is_live[work->launch->index] = may_get_more;

@@ -60,7 +60,7 @@ static void assign_launches(struct windows *windows, struct shard_range range) {
         assignments[i].first = (uint32_t)first;
         assignments[first].launches++;
         const struct launch *launch = &windows->summaries->process->launches.items[i];
-        const uint64_t group[] = {first, launch->record.section,
+        const uint64_t group[] = {first, launch->section,
                                   windows->context->locations->python_lines.items[launch->frame]};
         assignments[first_with_digest(&groups, digest_of(group, sizeof group), i)].members++;
         total += weight_of(windows, i);
@@ -152,7 +152,7 @@ static void add_to_kernel(struct windows *windows, const struct launch *launch,
             mark_workspace(windows, launch, &finding);
         finding.occurrences *= launches;
         findings_add(of_kernel, &finding, true);
-        findings_note_section(of_kernel, &finding.key, launch->record.section, severity);
+        findings_note_section(of_kernel, &finding.key, launch->section, severity);
     }
 }
 

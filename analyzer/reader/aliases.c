@@ -5,11 +5,13 @@
 /* The alias that holds the address, or else the gap between aliases, which maps to itself. */
 static struct alias mapping_at(const struct launch *launch, uint64_t address) {
     size_t low = 0;
-    SKIP_WHILE(low, launch->alias_count, launch->aliases[low].mapping.end <= address);
-    uint64_t end = low < launch->alias_count ? launch->aliases[low].mapping.start : UINT64_MAX;
-    if (low < launch->alias_count && end <= address)
-        return launch->aliases[low];
-    uint64_t start = low ? launch->aliases[low - 1].mapping.end : 0;
+    SKIP_WHILE(low, launch->config->alias_count,
+               launch->config->aliases[low].mapping.end <= address);
+    uint64_t end =
+        low < launch->config->alias_count ? launch->config->aliases[low].mapping.start : UINT64_MAX;
+    if (low < launch->config->alias_count && end <= address)
+        return launch->config->aliases[low];
+    uint64_t start = low ? launch->config->aliases[low - 1].mapping.end : 0;
     return (struct alias){{start, end}, start};
 }
 

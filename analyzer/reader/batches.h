@@ -40,7 +40,7 @@ struct batch {
 };
 
 static inline void batch_want(struct batch *batch, const struct launch *launch) {
-    uint64_t id = sender_of(launch)->record.id;
+    uint64_t id = sender_of(launch)->id;
     ranges_add(&batch->launch_ids, (struct range){id, id + 1});
 }
 

@@ -31,8 +31,8 @@ static inline void block_events_open(struct block_events *events, const struct b
     events->launch = block->launch;
     events->kernel = block->launch->kernel;
     events->block = block->index;
-    events->translates = block->launch->alias_count || has_moves(block->launch);
-    for (unsigned warp = 0; warp < block->launch->layout.warps; warp++) {
+    events->translates = block->launch->config->alias_count || has_moves(block->launch);
+    for (unsigned warp = 0; warp < block->launch->layout->warps; warp++) {
         events->copies[warp].stage = TENSOR_DONE;
         events->aliased[warp].lanes = 0;
     }

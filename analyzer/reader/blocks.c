@@ -132,7 +132,7 @@ static void hand_over_blocks(struct reader *reader) {
     if (pass->finish)
         pass->finish(pass->state, &complete);
     for (size_t i = 0; pass->skips_rest && i < complete.list.count; i++)
-        map_remove(&reader->tasks, sender_of(complete.list.items[i]->launch)->record.id);
+        map_remove(&reader->tasks, sender_of(complete.list.items[i]->launch)->id);
     RELEASE(complete.list);
     cache_commit_if_due(reader->context->cache);
 }
@@ -262,9 +262,9 @@ static void read_batches(struct reader *reader, const struct launch_tasks *tasks
     FOR_EACH (task, tasks->list) {
         assert((*task)->launch->process == reader->process);
         const struct launch *sender = sender_of((*task)->launch);
-        (*task)->progress = launch_begin(&sender->layout, (*task)->by_cluster);
+        (*task)->progress = launch_begin(sender->layout, (*task)->by_cluster);
         (*task)->is_deferred = false;
-        map_put_item(&reader->tasks, sender->record.id, *task);
+        map_put_item(&reader->tasks, sender->id, *task);
         batch_want(&batch, (*task)->launch);
         note_reading(context, sender);
     }
@@ -294,12 +294,12 @@ static void read_copies(struct reader *reader, const struct packet_copies *copie
     size_t kept = 0;
     FOR_EACH (task, tasks->list) {
         const struct launch *sender = sender_of((*task)->launch);
-        const struct packet_copy *copy = map_get_item(&copies->launches, sender->record.id);
+        const struct packet_copy *copy = map_get_item(&copies->launches, sender->id);
         if (!copy) {
             tasks->list.items[kept++] = *task;
             continue;
         }
-        (*task)->progress = launch_begin(&sender->layout, (*task)->by_cluster);
+        (*task)->progress = launch_begin(sender->layout, (*task)->by_cluster);
         PUSH(begun.list) = *task;
         struct rt_packet packet;
         const uint8_t *bytes = (const uint8_t *)copy->words.items;
@@ -354,7 +354,7 @@ void read_blocks(struct pass_context *context, const struct process *process,
         struct launch_tasks turn = take_turn(&rest);
         struct packet_copies copies = {0};
         for (size_t i = 0; context->reuses && !pass->skips_rest && i < rest.list.count; i++) {
-            uint64_t id = sender_of(rest.list.items[i]->launch)->record.id;
+            uint64_t id = sender_of(rest.list.items[i]->launch)->id;
             if (!map_get_item(&copies.launches, id))
                 map_put_item(&copies.launches, id, zeroed(1, sizeof(struct packet_copy)));
         }
@@ -362,7 +362,7 @@ void read_blocks(struct pass_context *context, const struct process *process,
                      &turn, extra_chunks);
         read_copies(&(struct reader){context, process, pass}, &copies, &rest);
         FOR_EACH (task, turn.list)
-            drop_copy(&copies, sender_of((*task)->launch)->record.id);
+            drop_copy(&copies, sender_of((*task)->launch)->id);
         map_release(&copies.launches);
         RELEASE(turn.list);
     }

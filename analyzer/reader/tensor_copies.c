@@ -114,7 +114,7 @@ static void take_operands(struct tensor_copy *copy, const struct launch *launch,
     copy->stage = TENSOR_TRANSFER;
     copy->receivers = (uint32_t)rt_unpack(operands[RT_TENSOR_MBARRIER], RT_TENSOR_RECEIVERS);
     if (copy->receivers)
-        choose_reader(copy, &launch->layout, block);
+        choose_reader(copy, launch->layout, block);
 }
 
 const struct rt_event *tensor_copy_begin(struct tensor_copy *copy, const struct launch *launch,

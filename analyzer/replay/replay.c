@@ -19,7 +19,7 @@ static struct block_replay *begin_block(struct replayer *replayer, uint8_t rank,
     written_begin_block(&replay->unwritten.written, facts->summary->shared);
     FOR_EACH_BIT (warp, replay->all)
         replay->warps[warp] = (struct warp_replay){
-            replay, {rank, (uint8_t)warp}, lanes_of_warp(&facts->launch->layout, warp)};
+            replay, {rank, (uint8_t)warp}, lanes_of_warp(facts->launch->layout, warp)};
     return replay;
 }
 
@@ -129,7 +129,7 @@ static void build_trace(struct replayer *replayer, const struct launch_facts *fa
     builder_begin(&replayer->builder, facts, blocks->index, sets);
     for (uint32_t rank = 0; rank < blocks_per_unit(facts); rank++) {
         struct block block = *blocks;
-        block.index = block_of_rank(&blocks->launch->layout, blocks->index, rank);
+        block.index = block_of_rank(blocks->launch->layout, blocks->index, rank);
         begin_block(replayer, (uint8_t)rank, facts, &block, result)->builder = &replayer->builder;
     }
     run_blocks(replayer, blocks_per_unit(facts));

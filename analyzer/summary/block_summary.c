@@ -307,7 +307,7 @@ struct block_summary summarize_block(struct summarizer *summarizer, unsigned wor
     if (block->packets->launch->is_too_large ||
         block_decoder_is_too_large(&summarizer->events.decoder))
         totals->gaps |= GAP_TOO_LARGE;
-    for (unsigned warp = 0; warp < block->launch->layout.warps && !(totals->gaps & GAP_TOO_LARGE);
+    for (unsigned warp = 0; warp < block->launch->layout->warps && !(totals->gaps & GAP_TOO_LARGE);
          warp++) {
         summarize_warp(summarizer, warp);
         add_totals(totals, &summarizer->warp);

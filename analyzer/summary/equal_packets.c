@@ -147,12 +147,12 @@ static void group_by_shape(const struct search *search) {
     }
     struct digest_table firsts = {0};
     for (size_t i = 0; i < process->launches.count; i++) {
-        if (process->launches.items[i].record.original)
+        if (process->launches.items[i].config->original)
             continue;
         struct digest shape = key_of_packets(&process->launches.items[i], (struct digest){0});
         struct candidate *candidate = &search->candidates[i];
         candidate->launch = &process->launches.items[i];
-        candidate->sum.progress = launch_begin(&candidate->launch->layout, false);
+        candidate->sum.progress = launch_begin(candidate->launch->layout, false);
         candidate->history = &search->equal.history[i];
         candidate->first = &search->candidates[first_with_digest(&firsts, shape, i)];
         candidate->first->shape_launches++;
@@ -164,8 +164,8 @@ static void group_by_shape(const struct search *search) {
 /* One that is far larger than all others of its shape together equals none of them. */
 static bool may_have_equal(const struct launch *launch, const struct candidate *candidate) {
     uint64_t bytes_of_others = candidate->first->shape_bytes - candidate->own_bytes;
-    return launch->kernel->code.step_count && !(launch->static_gaps & GAP_TOO_LARGE) &&
-           launch->record.id > launch->process->coverage.last_dropped &&
+    return launch->kernel->code.step_count && !(launch->config->static_gaps & GAP_TOO_LARGE) &&
+           launch->id > launch->process->coverage.last_dropped &&
            candidate->first->shape_launches > 1 &&
            candidate->own_bytes <= 2 * bytes_of_others + SIZE_SLACK_BYTES;
 }
@@ -190,7 +190,7 @@ static void store_sum(const struct search *search, struct candidate *candidate) 
 static void choose_launches(struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
-        if (launch->record.original || !may_have_equal(launch, candidate))
+        if (launch->config->original || !may_have_equal(launch, candidate))
             continue;
         candidate->history->was_read =
             cache_load(search->context->cache, key_of_sum(launch), serialize_sum, candidate);
@@ -295,7 +295,7 @@ static void match_sums(const struct search *search) {
         struct candidate *candidate = &search->candidates[launch->index];
         struct log_sum *sum = &candidate->sum;
         search->equal.history[launch->index].first_equal = launch->index;
-        if (launch->record.original)
+        if (launch->config->original)
             continue;
         if (sum->state == LOG_SUM_ENDED && !launch->seems_failed)
             candidate->history->first_equal = (uint32_t)first_with_digest(
@@ -329,7 +329,7 @@ struct equal_packets find_equal_packets(struct pass_context *context,
 void forgo_comparison(struct cache *cache, const struct launch *launch) {
     struct candidate candidate = {launch, &(struct launch_history){0},
                                   .sum.state = LOG_SUM_SPOILED};
-    if (launch->kernel->code.step_count && !launch->record.original &&
+    if (launch->kernel->code.step_count && !launch->config->original &&
         !cache_load(cache, key_of_sum(launch), serialize_sum, &candidate))
         cache_store(cache, key_of_sum(launch), serialize_sum, &candidate);
 }

@@ -44,10 +44,10 @@ static struct digest launch_key(const struct launch_facts *facts) {
         summary->events.high,
         launch->kernel->id,
         facts->table->cas_loops.low,
-        launch->layout.threads,
+        launch->layout->threads,
         facts->gaps,
-        launch->record.block_step,
-        launch->record.only_space,
+        launch->layout->block_step,
+        launch->config->only_space,
         summary->shared.start,
         summary->shared.end,
         /* The caller decides how severe an unwritten read is. */
@@ -56,19 +56,19 @@ static struct digest launch_key(const struct launch_facts *facts) {
     struct digester digester;
     digester.count = 0;
     add_words(&digester, words, COUNT_OF(words));
-    add_words(&digester, launch->record.grid, 3);
-    add_words(&digester, launch->layout.cluster, 3);
+    add_words(&digester, launch->layout->grid, 3);
+    add_words(&digester, launch->layout->cluster, 3);
     add_accessed_ranges(&digester, summary, &facts->memory.unwritten);
     add_accessed_ranges(&digester, summary, &facts->memory.unallocated);
     /* The keys in released shards end here, and most others. */
     if (facts->memory.allocations.list.count || summary->inherited.list.count ||
-        launch->alias_count) {
+        launch->config->alias_count) {
         add_ranges(&digester, &facts->memory.allocations);
         add_ranges(&digester, &summary->inherited);
         FOR_EACH (buffer, summary->buffers.list)
             *digester_extend(&digester, 1) = buffer->all.start;
-        for (size_t i = 0; i < launch->alias_count; i++) {
-            struct alias alias = launch->aliases[i];
+        for (size_t i = 0; i < launch->config->alias_count; i++) {
+            struct alias alias = launch->config->aliases[i];
             add_words(&digester,
                       (const uint64_t[]){alias.mapping.start, alias.mapping.end, alias.canonical},
                       3);
@@ -80,7 +80,7 @@ static struct digest launch_key(const struct launch_facts *facts) {
 struct digest key_of_packets(const struct launch *launch, struct digest packets) {
     return launch_key(&(struct launch_facts){launch, &(struct summary){.events = packets},
                                              &(struct site_table){.group_count = 0},
-                                             .gaps = launch->static_gaps});
+                                             .gaps = launch->config->static_gaps});
 }
 
 struct digest key_of_accesses(const struct launch_facts *facts, const struct ranges *ranges) {
@@ -111,7 +111,7 @@ bool find_block_key(const struct launch_facts *facts, uint32_t block, struct dig
     const uint64_t words[] = {signature.low,
                               signature.high,
                               facts->launch->kernel->id,
-                              facts->launch->layout.threads,
+                              facts->launch->layout->threads,
                               summary->shared.start,
                               summary->shared.end};
     *key = digest_of(words, sizeof words);

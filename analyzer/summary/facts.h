@@ -71,11 +71,11 @@ static inline bool is_closed_code(const struct launch_facts *facts) {
 
 /* A unit is what is replayed together: a block, or under SYNC_CLOCKS a cluster. */
 static inline uint32_t blocks_per_unit(const struct launch_facts *facts) {
-    return facts->summary->sync == SYNC_CLOCKS ? facts->launch->layout.cluster_blocks : 1;
+    return facts->summary->sync == SYNC_CLOCKS ? facts->launch->layout->cluster_blocks : 1;
 }
 
 static inline uint32_t first_block_of_unit(const struct launch_facts *facts, uint32_t block) {
-    return blocks_per_unit(facts) > 1 ? first_block_of_cluster(&facts->launch->layout, block)
+    return blocks_per_unit(facts) > 1 ? first_block_of_cluster(facts->launch->layout, block)
                                       : block;
 }
 

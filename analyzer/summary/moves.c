@@ -77,8 +77,9 @@ static bool move_buffers(struct summary *moved, const struct summary *original,
 }
 
 bool move_summary(struct summary *moved, struct summary *original, const struct launch *repeat) {
-    if (repeat->alias_count || repeat->original->alias_count || original->heap.list.count ||
-        original->frees.list.count || !move_buffers(moved, original, repeat)) {
+    if (repeat->config->alias_count || repeat->original->config->alias_count ||
+        original->heap.list.count || original->frees.list.count ||
+        !move_buffers(moved, original, repeat)) {
         RELEASE(moved->buffers.list);
         return false;
     }

@@ -180,7 +180,7 @@ static void keep_signatures(const struct summary_task *task) {
         struct digest signature = has_classes(summary)
                                       ? class_of_block(&gathering->classes, block).id
                                       : gathering->signatures.items[block];
-        if (!rt_is_sampled(block, task->task.launch->layout.block_step))
+        if (!rt_is_sampled(block, task->task.launch->layout->block_step))
             continue;
         if (!summary->signatures.count ||
             !digests_are_equal(summary->signatures.items[summary->signatures.count - 1].signature,
@@ -217,7 +217,7 @@ static void gather(void *state, const struct block *block, void *result) {
     gather_extents(pass, task, found);
     summary->events = digest_sum(summary->events, found->events);
     gather_signature(pass, task, block->index, found);
-    found->is_last = ++summary->blocks == block->launch->layout.recorded_blocks;
+    found->is_last = ++summary->blocks == block->launch->layout->recorded_blocks;
 }
 
 static bool collect(void *state, const struct block *block, void *result) {
@@ -255,7 +255,7 @@ static void store_summary(const struct summary_pass *pass, struct summary_task *
     const struct launch *launch = task->task.launch;
     const struct summary *summary = task->summary;
     if (pass->caches_all ||
-        (summary->blocks == launch->layout.recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
+        (summary->blocks == launch->layout->recorded_blocks && !(summary->gaps & GAP_INCOMPLETE)))
         cache_store(pass->context->cache, key_of_summary(launch), serialize_summary, task);
 }
 
@@ -294,7 +294,7 @@ static void load_or_want(struct summary_pass *pass, const struct launch *launch)
                                 pass->summaries.launches[launch->index],
                                 &pass->summaries.tables[launch->kernel->index],
                                 &pass->equal.history[launch->index]};
-    task.summary->gaps = launch->static_gaps;
+    task.summary->gaps = launch->config->static_gaps;
     if (load_result(pass->context, key_of_summary(launch), serialize_summary, &task))
         task.history->was_read = true;
     else
@@ -314,7 +314,7 @@ static void begin_repeat(struct summary_pass *pass, const struct launch *repeat,
     const struct launch *original = repeat->original;
     bool reuses = pass->context->reuses || !has_packets(pass->context);
     size_t first = !reuses ? repeat->index
-                   : !has_moves(repeat) && repeat->aliases == original->aliases
+                   : !has_moves(repeat) && repeat->config->aliases == original->config->aliases
                        ? original->index
                        : first_with_digest(firsts, key_of_moves(repeat), repeat->index);
     struct summary *summary = share_summary(summaries, repeat, first);
@@ -358,7 +358,7 @@ static void read_launches(struct summary_pass *pass, const bool *unverified) {
                                      .note_damage = note_damage});
     tasks.list.count = 0;
     FOR_EACH (task, pass->tasks) {
-        if (task->summary->blocks != task->task.launch->layout.recorded_blocks ||
+        if (task->summary->blocks != task->task.launch->layout->recorded_blocks ||
             task->history->is_near_damage || task->task.progress.is_too_large)
             PUSH(tasks.list) = &task->task;
     }
@@ -376,14 +376,14 @@ static void complete_summary(const struct launch *launch, struct summary *summar
     if (summary->gaps & GAP_TOO_LARGE) {
         summary_clear(summary);
         summary->gaps = launch->kernel->gaps | GAP_TOO_LARGE;
-    } else if (summary->blocks != launch->layout.recorded_blocks && !has_failed(launch, summary)) {
+    } else if (summary->blocks != launch->layout->recorded_blocks && !has_failed(launch, summary)) {
         summary->gaps |= GAP_INCOMPLETE;
     }
     for (size_t list = 0; list < LIST_COUNT; list++)
         ranges_normalize(list_of(summary, list));
     KEEP_IF(range, summary->non_coherent.list,
             footprint_may_conflict(&summary->footprint, FOOTPRINT_READS, *range));
-    if (summary->sync == SYNC_FLAGS && launch->layout.cluster_blocks > 1)
+    if (summary->sync == SYNC_FLAGS && launch->layout->cluster_blocks > 1)
         summary->sync = SYNC_CLOCKS;
     /* A load may have lost the compare-and-swap that it belongs to. */
     if ((summary->gaps & GAP_INCOMPLETE) &&

@@ -126,12 +126,12 @@ static inline bool has_failed(const struct launch *launch, const struct summary 
 
 /* Then it may have set or awaited a flag, and written anything, without a trace. */
 static inline bool is_partly_seen(const struct launch *launch, const struct summary *summary) {
-    return launch->layout.recorded_blocks < launch->layout.blocks ||
+    return launch->layout->recorded_blocks < launch->layout->blocks ||
            !is_space_recorded(launch, RT_SPACE_GLOBAL) || (summary->gaps & GAP_INCOMPLETE);
 }
 
 static inline bool has_each_block_once(const struct launch *launch, const struct summary *summary) {
-    return summary->blocks == launch->layout.recorded_blocks && !summary->has_block_twice;
+    return summary->blocks == launch->layout->recorded_blocks && !summary->has_block_twice;
 }
 
 static inline bool has_classes(const struct summary *summary) {

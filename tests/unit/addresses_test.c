@@ -84,7 +84,8 @@ static void a_line_may_serve_both_neighbours(void **directory) {
 static void an_access_is_split_where_its_mapping_ends(void **state) {
     (void)state;
     const struct alias ring = {{EDGE, EDGE + SIZE}, CELL};
-    const struct launch launch = {.aliases = &ring, .alias_count = 1};
+    const struct launch launch = {.config =
+                                      &(struct launch_config){.aliases = &ring, .alias_count = 1}};
     struct rt_event whole = {.shape = {3, 4, NULL, 0, 4}, EDGE - 12, 8, 4, 0xf};
     static const struct {
         uint32_t lanes, count;

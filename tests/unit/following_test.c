@@ -281,6 +281,7 @@ static void write_late_owner(const char *directory) {
 }
 
 static size_t other_ranks; /* That still run. */
+static bool all_have_stacks;
 
 struct follower {
     const char *trace;
@@ -310,7 +311,7 @@ static bool analyze_prefix(struct follower *follower, size_t chunks) {
     discard_spent_chunks(&follower->discarder, results, follower->cache);
     const struct process *process = results->recording->processes.items[0];
     FOR_EACH (launch, process->launches)
-        assert_true(launch->frame || !launch->record.stack || launch->seems_failed);
+        assert_true(launch->frame || !all_have_stacks);
     assert_false(results->problems.has_unread_chunk);
     FOR_EACH (problem, results->problems.texts)
         assert_null(strstr(*problem, "no recorded launch"));
@@ -374,7 +375,9 @@ static struct totals follow_simulations(const char *directory, void (*write)(con
 }
 
 static void following_changes_no_row(void **directory) {
+    all_have_stacks = true;
     struct totals totals = follow_simulations(*directory, write_run);
+    all_have_stacks = false;
     assert_true(totals.followed_launches >= seeds_or(SEEDS) * (LAUNCHES - 1));
     assert_int_equal(totals.early_rounds, 0);
 }

@@ -171,7 +171,7 @@ static void expect_owner(const char *wanted, const char *kernel_name, const char
     assert_string_equal(owner, wanted);
     free(owner);
     free(library);
-    launch.record.graph.launch = 1;
+    launch.graph_launch = 1;
     assert_true(*file || !library_of(&locations, &launch, site));
     locations_release(&locations);
 }

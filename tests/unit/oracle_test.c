@@ -90,7 +90,7 @@ static size_t compare_single_sides(const struct verdict *verdict, const struct r
     }
     assert_int_equal(by_class[CLASS_UNINIT] & ~verdict->not_written_before, 0);
     assert_int_equal(by_class[CLASS_BOUNDS] & ~verdict->out_of_bounds, 0);
-    if (!result_of(results, launch)->gaps && launch->layout.cluster_blocks == 1) {
+    if (!result_of(results, launch)->gaps && launch->layout->cluster_blocks == 1) {
         assert_int_equal(verdict->never_written & ~by_class[CLASS_UNINIT], 0);
         assert_int_equal(by_class[CLASS_BOUNDS], verdict->out_of_bounds);
     }

@@ -118,7 +118,7 @@ static void expect(void **directory, struct expectation expected) {
     FOR_EACH (each, process->launches) {
         assert_int_equal(result_of(results, each)->gaps, 0);
         assert_int_equal(result_of(results, each)->blocks_checked,
-                         result_of(results, each)->reuses_check ? 0 : each->layout.blocks);
+                         result_of(results, each)->reuses_check ? 0 : each->layout->blocks);
         duplicates += result_of(results, each)->reuses_check;
     }
     assert_int_equal(duplicates, expected.duplicates);

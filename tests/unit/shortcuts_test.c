@@ -134,7 +134,7 @@ static struct replayer *worker_after(const char *directory, trace_writer *write,
     struct replayer *worker = replayers_create(&results->locations, 1, true);
     struct check_result *result =
         check_launches(&context, worker, &(struct check_request){&facts}, 1);
-    assert_int_equal(result->blocks, launch->layout.blocks);
+    assert_int_equal(result->blocks, launch->layout->blocks);
     check_result_release(result);
     discard(result);
     facts_release(&facts);
