@@ -78,7 +78,7 @@ static struct deferred_kernel *extracted_kernel(struct deferred_module *module, 
         kernel->state = COMPILED;
         return kernel;
     }
-    if (!is_inline_engine_demanded())
+    if (may_spare_plain_kernels())
         kernel->ptx = judge_kernel(extraction.text);
     kernel->code_bytes = extraction.code_bytes;
     kernel->source = module->source.units.items[extraction.unit];

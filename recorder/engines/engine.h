@@ -8,8 +8,8 @@
  *
  * A launch meets its engine twice. When the program asks for it, its code can still be changed, and
  * the engine provides code that records or code that runs natively, whatever the reason for that
- * is. This step is skipped if all launches are recorded. When the
- * launch begins, the engine describes the kernel and tells the drain what packets to expect. */
+ * is. When the launch begins, the engine describes the kernel and tells the drain what packets to
+ * expect. */
 #ifndef RACETAPE_ENGINES_ENGINE_H
 #define RACETAPE_ENGINES_ENGINE_H
 

@@ -3,6 +3,7 @@
 #include "recorder/code/images/assembler.h"
 #include "recorder/code/images/ptx_source.h"
 #include "recorder/code/images/whole_files.h"
+#include "recorder/code/rewrite/probe_tasks.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/config/settings.h"
 #include "recorder/engines/engine.h"
@@ -43,6 +44,12 @@ static bool engine_is(const char *name) {
 
 bool is_inline_engine_demanded(void) {
     return engine_is("inline");
+}
+
+/* Without repeats, a kernel that is launched often would soon be compiled anyway. And probes are
+ * compared between runs, so timing must not choose their engine. */
+bool may_spare_plain_kernels(void) {
+    return selection()->has_repeats && !is_inline_engine_demanded();
 }
 
 /* A library is loaded for all GPUs at once. 0 if they differ. */
@@ -128,7 +135,8 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source, 
     *rewriting =
         (struct rewriting){source->text, replacement->marker, registers_of, original, is_jitted};
     rewriting->start_of_arguments = start_of_arguments;
-    rewriting->options = (struct rewrite_options){may_run_natively() ? is_kernel_wanted : NULL,
+    bool needs_clones = selection()->omits_launches || selection()->has_repeats;
+    rewriting->options = (struct rewrite_options){needs_clones ? is_kernel_wanted : NULL,
                                                   selection()->block_step,
                                                   selection()->only_space,
                                                   has_timeout(),
@@ -177,15 +185,16 @@ const char *replace_kernel(struct ptx_source *source, const void **cubin, size_t
 }
 
 /* A load waits for running kernels. A program that has all loaded at once may count on its not
- * doing so, and under a timeout the wait could look like a hang. */
+ * doing so, under a timeout the wait could look like a hang, and a delayed kernel may wait for the
+ * one to be loaded. */
 static bool may_defer(void) {
     const char *loading = getenv("CUDA_MODULE_LOADING");
-    return selection()->has_repeats && !has_timeout() &&
+    return !has_timeout() && !(probe_tasks() & PROBE_DELAY) &&
            !(loading && strcmp(loading, "EAGER") == 0);
 }
 
 static bool may_need_no_compiling(const char *text) {
-    return count_kernels(text) > 1 || (!is_inline_engine_demanded() && judge_kernel(text).is_plain);
+    return count_kernels(text) > 1 || (may_spare_plain_kernels() && judge_kernel(text).is_plain);
 }
 
 static const struct replacement *replacement_for(const void *image, const char *jit_options) {

@@ -24,4 +24,7 @@ const char *reason_for_binary_engine(const struct cubin *cubin, const char *kern
 
 bool is_inline_engine_demanded(void);
 
+/* Whether a plain kernel is left to the binary engine until it is worth compiling. */
+bool may_spare_plain_kernels(void);
+
 #endif

@@ -1,7 +1,6 @@
 #include "recorder/intercept/api_calls.h"
 
 #include "format/fault_codes.h"
-#include "recorder/config/selection/selection.h"
 #include "recorder/engines/quiescence.h"
 #include "recorder/intercept/graphs.h"
 #include "recorder/intercept/host_work.h"
@@ -24,8 +23,7 @@ static int result_of(const Sanitizer_CallbackData *call) {
 
 static void run_handlers(enum rt_api api, Sanitizer_CallbackId id,
                          const Sanitizer_CallbackData *call) {
-    if (may_run_natively())
-        request_reported(api, id, call);
+    request_reported(api, id, call);
     if (api == RT_API_DRIVER)
         driver_call_reported(id, call);
 }
@@ -39,8 +37,7 @@ static enum handling handling_of(enum rt_api api, Sanitizer_CallbackId id,
     _Atomic(enum handling) *cached =
         &by_id[id][is_driver][call->callbackSite == SANITIZER_API_ENTER];
     if (*cached == HANDLING_UNKNOWN) {
-        enum handling request =
-            may_run_natively() ? handling_of_request(api, id, call) : HANDLING_NONE;
+        enum handling request = handling_of_request(api, id, call);
         enum handling effect = is_driver ? handling_of_driver_call(id, call) : HANDLING_NONE;
         *cached = may_retry_call(api, id, call) ? HANDLING_FULL
                   : request > effect            ? request

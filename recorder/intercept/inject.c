@@ -112,8 +112,7 @@ static bool is_about_module_memory(Sanitizer_CallbackDomain domain, Sanitizer_Ca
     return domain == SANITIZER_CB_DOMAIN_RESOURCE &&
            (id == SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC ||
             id == SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE) &&
-           (data->flags & SANITIZER_MEMORY_FLAG_MODULE) && selection()->has_repeats &&
-           !has_shut_down();
+           (data->flags & SANITIZER_MEMORY_FLAG_MODULE) && !has_shut_down();
 }
 
 /* A thread that was cancelled in here could take a lock with it that the drain needs. */

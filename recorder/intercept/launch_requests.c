@@ -274,7 +274,7 @@ static void request_begins(enum request request, const Sanitizer_CallbackData *c
         launch_requested(context, (CUfunction *)parameter(call, 1), *parameter(call, 0),
                          (struct passed_arguments){*parameter(call, 2), *parameter(call, 3)},
                          false);
-    else if (context && request == REQUEST_GRAPH_LAUNCH && selection()->has_repeats)
+    else if (context && request == REQUEST_GRAPH_LAUNCH)
         graph_launch_requested(context, *parameter(call, 0));
     else if (context && request >= REQUEST_ANY_KERNEL)
         engines_expect_any_launch(context);

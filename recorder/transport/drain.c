@@ -10,6 +10,7 @@
 
 enum {
     BATCH_WORDS = 32768,
+    PREFETCH_WORDS = 512, /* What the GPU has written is in no cache. */
     BUSY_POLL_MICROSECONDS = 20,
     IDLE_POLL_MICROSECONDS = 500,
 };
@@ -53,6 +54,8 @@ static bool copy_words(const struct drain *drain, uint64_t position, uint32_t co
     uint64_t stale = 0;
     for (uint32_t done = 0; done < count; done += RING_ALIGN_WORDS) {
         const uint64_t *line = &drain->words[(position + done) & (drain->capacity - 1)];
+        __builtin_prefetch(
+            &drain->words[(position + done + PREFETCH_WORDS) & (drain->capacity - 1)]);
         uint64_t lap = ring_lap_bit(position + done, drain->capacity);
 #pragma GCC unroll 8
         for (uint32_t i = 0; i < RING_ALIGN_WORDS; i++) {

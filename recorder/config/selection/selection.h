@@ -18,11 +18,6 @@ struct selection {
 bool selection_start(void);
 const struct selection *selection(void);
 
-/* Whether some launch may run without being recorded. */
-static inline bool may_run_natively(void) {
-    return selection()->omits_launches || selection()->has_repeats;
-}
-
 /* False if no launch of the kernel will be recorded. Names are mangled. */
 bool is_kernel_wanted(const char *name);
 
