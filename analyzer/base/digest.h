@@ -3,6 +3,7 @@
 #define RACETAPE_BASE_DIGEST_H
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/ranges.h"
 
 #include <assert.h>
 #include <stdbool.h>
@@ -12,6 +13,10 @@ struct digest {
 };
 
 struct digest digest_of(const void *bytes, size_t size);
+
+static inline struct digest digest_of_ranges(const struct ranges *ranges) {
+    return digest_of(ranges->list.items, ranges->list.count * sizeof *ranges->list.items);
+}
 
 static inline bool digests_are_equal(struct digest a, struct digest b) {
     return a.low == b.low && a.high == b.high;

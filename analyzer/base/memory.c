@@ -13,6 +13,10 @@ enum {
     MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would contend for the sum. */
     MAX_KEPT_BYTES = 64 << 20,
     KEPT_SHARE = 64,
+    MIN_SPILLED_BYTES = 8 << 20,   /* Of a long array. */
+    CROWDED_HEAP_BYTES = 96 << 20, /* Many processes have many arrays, so from here on */
+    MIN_CROWDED_BYTES = 1 << 20,   /* these spill too. */
+    SPILLED_GROWTH = 32,           /* It seldom moves again, and its unused end costs nothing. */
 };
 
 static int64_t heap_limit;
@@ -39,6 +43,27 @@ void *zeroed(size_t count, size_t size) {
 
 void *uninitialised(size_t count, size_t size) {
     return not_null(try_uninitialised(count, size));
+}
+
+void *zeroed_long(size_t count, size_t size) {
+    size_t bytes = count * size;
+    void *spilled = bytes >= MIN_SPILLED_BYTES ? spill_if_possible(bytes, bytes) : NULL;
+    return spilled ? spilled : zeroed(count, size);
+}
+
+void *grow_long(void *items, size_t *capacity, size_t size) {
+    size_t old_count = *capacity;
+    *capacity = 2 * old_count + 2;
+    size_t bytes = *capacity * size;
+    if (can_grow_in_place(items, bytes))
+        return items;
+    size_t least = heap_bytes < CROWDED_HEAP_BYTES ? MIN_SPILLED_BYTES : MIN_CROWDED_BYTES;
+    void *spilled = bytes >= least ? spill_if_possible(bytes, SPILLED_GROWTH * bytes) : NULL;
+    if (!spilled)
+        return not_null(try_resize(items, old_count, *capacity, size));
+    memcpy(spilled, items, old_count * size);
+    discard(items);
+    return spilled;
 }
 
 void map_put(struct map *map, uint64_t key, uint32_t number) {

@@ -28,6 +28,17 @@ uint64_t heap_bound(void);
 /* The new last item, not initialised. */
 #define PUSH(vector) (*(RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++]))
 
+/* These two are for a long array: one with an item for each launch or call of a run, which passes
+ * go through in order. Once it is large it lies in the file of bound_memory, whatever the bound. */
+void *zeroed_long(size_t count, size_t size) __attribute__((returns_nonnull));
+#define PUSH_LONG(vector)                                                                          \
+    (*(HAS_ROOM(vector, (vector).count + 1)                                                        \
+           ? (void)0                                                                               \
+           : (void)((vector).items =                                                               \
+                        grow_long((vector).items, &(vector).capacity, ITEM_SIZE(vector))),         \
+       &(vector).items[(vector).count++]))
+void *grow_long(void *items, size_t *capacity, size_t size) __attribute__((returns_nonnull));
+
 /* Gives up the room for more items. */
 #define SHRINK(vector)                                                                             \
     ((vector).count < (vector).capacity                                                            \

@@ -14,6 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,6 +26,8 @@ enum {
     GROWTH_BYTES = 64 << 20,
     POLL_NANOSECONDS = 500000,
     STATM_BYTES = 128,
+    STREAMED_BYTES = 48 << 20, /* Of all files, that stay resident while the heap has room. */
+    DISK_SHARE = 8,            /* A block that need not spill takes no more of what is free. */
 };
 
 /* Blocks are powers of two. The file is sparse, so their unused ends cost nothing. */
@@ -34,7 +38,8 @@ struct block {
 };
 
 static char directory_path[PATH_MAX];
-static uint64_t max_resident_pages;
+static uint64_t max_resident_pages, max_streamed_pages;
+static atomic_bool is_heap_full;
 static int statm;
 static char *_Atomic arena;
 static uint64_t arena_bytes; /* Set before `arena`. */
@@ -48,6 +53,7 @@ static struct block *free_blocks[ARENA_BITS + 1];
 void spill_configure(const char *directory, uint64_t max_resident_bytes) {
     snprintf(directory_path, sizeof directory_path, "%s", directory);
     max_resident_pages = max_resident_bytes / (unsigned)getpagesize();
+    max_streamed_pages = STREAMED_BYTES / (unsigned)getpagesize();
     sigset_t timer;
     sigemptyset(&timer);
     sigaddset(&timer, SIGPROF);
@@ -78,8 +84,9 @@ static void limit_resident_pages(int number) {
     (void)number;
     int error = errno;
     char text[STATM_BYTES] = "";
-    const char *second = pread(statm, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
-    if (second && strtoull(second, NULL, 10) > max_resident_pages)
+    char *next = pread(statm, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    if (next && (strtoull(next, &next, 10) > max_resident_pages ||
+                 (!is_heap_full && strtoull(next, NULL, 10) > max_streamed_pages)))
         madvise(arena, file_bytes, MADV_DONTNEED);
     errno = error;
 }
@@ -87,66 +94,114 @@ static void limit_resident_pages(int number) {
 
 /* A loop over an array can map tens of megabytes in a millisecond. So a signal interrupts it: a
  * thread that polled would fall behind on a busy machine. */
-static void watch_resident_pages(void) {
+static bool watch_resident_pages(void) {
     const struct timespec interval = {0, POLL_NANOSECONDS};
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF};
     timer_t timer = NULL;
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0)
+        return false;
     statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     sigaction(SIGPROF,
               &(struct sigaction){.sa_handler = limit_resident_pages, .sa_flags = SA_RESTART},
               NULL);
-    if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
-        timer_settime(timer, 0, &(struct itimerspec){interval, interval}, NULL) != 0)
-        fail_to_spill(errno);
+    return timer_settime(timer, 0, &(struct itimerspec){interval, interval}, NULL) == 0;
 }
 
-static void open_arena(void) {
-    char path[sizeof directory_path + sizeof "/.racetape-XXXXXX"];
-    snprintf(path, sizeof path, "%s/.racetape-XXXXXX", directory_path);
-    file = mkostemp(path, O_CLOEXEC);
-    if (file < 0 || unlink(path) != 0)
-        fail_to_spill(errno);
-    /* Under `ulimit -v`, or with the 39 address bits of some Arm kernels, there is less room. */
+/* Under `ulimit -v`, or with the 39 address bits of some Arm kernels, there is less room. */
+static void *map_file(void) {
     void *start = MAP_FAILED;
     for (unsigned bits = ARENA_BITS; start == MAP_FAILED && bits >= FEWEST_ARENA_BITS; bits--) {
         arena_bytes = UINT64_C(1) << bits;
         start = mmap(NULL, arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     }
-    if (start == MAP_FAILED)
-        fail_to_spill(errno);
-    arena = start;
-    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
-              NULL);
-    watch_resident_pages();
+    return start;
+}
+
+/* This and the next set errno when they fail. */
+static bool open_arena(void) {
+    char path[sizeof directory_path + sizeof "/.racetape-XXXXXX"];
+    snprintf(path, sizeof path, "%s/.racetape-XXXXXX", directory_path);
+    file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        return false;
+    void *start = unlink(path) == 0 ? map_file() : MAP_FAILED;
+    if (start != MAP_FAILED && watch_resident_pages()) {
+        arena = start;
+        sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+                  NULL);
+        return true;
+    }
+    int error = errno;
+    if (start != MAP_FAILED)
+        munmap(start, arena_bytes);
+    close(file);
+    errno = error;
+    return false;
 }
 
 static struct block *fresh_block(uint64_t bytes) {
-    if (!arena)
-        open_arena();
+    if (!arena && !open_arena())
+        return NULL;
     uint64_t start = used_bytes + (bytes >> LARGE_BITS ? -used_bytes % (1U << LARGE_BITS) : 0);
-    used_bytes = start + bytes;
-    if (used_bytes + GROWTH_BYTES >= arena_bytes)
-        fail_to_spill(EFBIG);
-    if (used_bytes > file_bytes) {
-        if (ftruncate(file, (off_t)(used_bytes + GROWTH_BYTES)) != 0)
-            fail_to_spill(errno);
-        file_bytes = used_bytes + GROWTH_BYTES;
+    uint64_t end = start + bytes;
+    errno = EFBIG;
+    if (end + GROWTH_BYTES >= arena_bytes)
+        return NULL;
+    if (end > file_bytes) {
+        if (ftruncate(file, (off_t)(end + GROWTH_BYTES)) != 0)
+            return NULL;
+        file_bytes = end + GROWTH_BYTES;
     }
+    used_bytes = end;
     return (struct block *)(void *)(arena + start);
 }
 
-void *spill_allocate(size_t bytes, bool zeroes) {
+static void *take_block(size_t bytes, size_t zeroed_bytes) {
     unsigned bits = 64 - (unsigned)__builtin_clzll(bytes + sizeof(struct block) - 1);
+    errno = EFBIG;
     if (bits > ARENA_BITS)
-        fail_to_spill(EFBIG);
+        return NULL;
     pthread_mutex_lock(&lock);
     struct block *reused = free_blocks[bits];
     struct block *block = reused ? reused : fresh_block(UINT64_C(1) << bits);
     if (reused)
         free_blocks[bits] = reused->next_free;
     pthread_mutex_unlock(&lock);
+    if (!block)
+        return NULL;
     block->bits = bits;
-    return block->is_dirty && zeroes ? memset(block + 1, 0, bytes) : block + 1;
+    return block->is_dirty ? memset(block + 1, 0, zeroed_bytes) : block + 1;
+}
+
+void *spill_allocate(size_t bytes, bool zeroes) {
+    is_heap_full = true;
+    void *memory = take_block(bytes, zeroes ? bytes : 0);
+    if (!memory)
+        fail_to_spill(errno);
+    return memory;
+}
+
+static bool is_unlimited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+static bool has_room_for(size_t bytes) {
+    struct statvfs disk;
+    return is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_FSIZE) &&
+           statvfs(directory_path, &disk) == 0 &&
+           bytes <= (uint64_t)disk.f_bavail * disk.f_frsize / DISK_SHARE;
+}
+
+void *spill_if_possible(size_t bytes, size_t most_bytes) {
+    return has_room_for(bytes) ? take_block(most_bytes, bytes) : NULL;
+}
+
+bool can_grow_in_place(const void *memory, size_t bytes) {
+    const struct block *end_of_header = memory;
+    return is_spilled(memory) &&
+           bytes + sizeof(struct block) <= UINT64_C(1) << end_of_header[-1].bits &&
+           has_room_for(bytes);
 }
 
 void spill_free(void *memory) {

@@ -160,7 +160,7 @@ static void add_spans(void *context, const struct work *work, struct spans *span
 static void gather_accesses(struct comparison *comparison) {
     const struct process *process = comparison->summaries->process;
     const struct concurrency *concurrency = comparison->concurrency;
-    bool *wanted = zeroed(process->launches.count, sizeof *wanted);
+    bool *wanted = zeroed_long(process->launches.count, sizeof *wanted);
     for (size_t i = 0; i < process->launches.count; i++)
         wanted[i] = concurrency->launches[i].is_concurrent &&
                     footprint_overlaps_any(&comparison->facts[i].summary->footprint,
@@ -341,7 +341,7 @@ static void name_thread(struct side *side, const struct site_table *table,
 /* Looks at the witnesses' few addresses again, this time thread by thread. */
 static void name_threads(struct comparison *comparison) {
     const struct process *process = comparison->summaries->process;
-    bool *wanted = zeroed(process->launches.count, sizeof *wanted);
+    bool *wanted = zeroed_long(process->launches.count, sizeof *wanted);
     struct ranges addresses = {0};
     FOR_EACH (finding, comparison->races.findings.list) {
         const struct witness *witness = &finding->witnesses[REACH_PROCESS];
@@ -376,7 +376,7 @@ struct work_races find_races_between_launches(struct pass_context *context,
         concurrency->timeline,
         facts,
         locations,
-        {.gaps = zeroed(summaries->process->launches.count, sizeof(uint32_t))}};
+        {.gaps = zeroed_long(summaries->process->launches.count, sizeof(uint32_t))}};
     gather_accesses(&comparison);
     struct work_spans spans = {comparison.timeline, add_spans, &comparison};
     preview_work_spans(&spans);

@@ -93,8 +93,8 @@ struct concurrency find_concurrency(const struct timeline *timeline,
     struct footprint_overlaps overlaps = find_footprint_overlaps(timeline, summaries);
     struct concurrency concurrency = {
         timeline, overlaps.conflicting,
-        zeroed(summaries->process->launches.count, sizeof *concurrency.launches),
-        zeroed(timeline->works.count, sizeof *concurrency.last_waiters)};
+        zeroed_long(summaries->process->launches.count, sizeof *concurrency.launches),
+        zeroed_long(timeline->works.count, sizeof *concurrency.last_waiters)};
     uint32_t *last = zeroed(timeline->chain_ends.count, sizeof *last);
     FOR_EACH (work, timeline->works) {
         bool waits = work->waits_unseen || polls_other_work(&overlaps, summaries, work);

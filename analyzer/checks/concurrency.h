@@ -33,14 +33,25 @@ static inline bool may_wait(const struct concurrency *concurrency, const struct 
 bool may_be_ordered(const struct concurrency *concurrency, const struct work *a,
                     const struct work *b);
 
+/* Of all launches. The rounds of a loop have the same few. */
+struct memory_states {
+    VECTOR(struct memory_state) distinct; /* The first is the empty one. */
+    uint32_t *launches;                   /* By the launch's index: the index of its state. */
+};
+
 /* Follows along the timeline which global memory is allocated, and which of it nothing has written.
- * Returns a state for each launch, by its index; the caller discards the array. What that shows of
- * whole tensors, which have no events, is added to `tensor_findings`, and what it cannot show to
- * each launch's `gaps`. */
-struct memory_state *find_memory_states(const struct summaries *summaries,
+ * What that shows of whole tensors, which have no events, is added to `tensor_findings`, and what
+ * it cannot show to each launch's `gaps`. */
+struct memory_states find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
                                         struct locations *locations,
                                         struct findings *tensor_findings, uint32_t *gaps);
+void memory_states_release(struct memory_states *states);
+
+static inline const struct memory_state *memory_state_of(const struct memory_states *states,
+                                                         const struct launch *launch) {
+    return &states->distinct.items[states->launches[launch->index]];
+}
 
 /* The spans of all concurrent work. They are made a work at a time, and twice, so that they need
  * not all be in memory. A span's time is the number of its work, and its owner that work's chain.

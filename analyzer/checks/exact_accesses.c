@@ -108,11 +108,10 @@ static struct ranges ranges_near(const struct exact_pass *pass, const struct sum
 
 static struct digest key_of_spans(const struct exact_pass *pass, const struct launch_facts *facts) {
     struct ranges near = ranges_near(pass, facts->summary);
-    const struct digest inputs[] = {
-        facts->launch->trace_digest,
-        facts->table->cas_loops,
-        {pass->keeps_threads, facts->summary->blocks},
-        digest_of(near.list.items, near.list.count * sizeof *near.list.items)};
+    const struct digest inputs[] = {facts->launch->trace_digest,
+                                    facts->table->cas_loops,
+                                    {pass->keeps_threads, facts->summary->blocks},
+                                    digest_of_ranges(&near)};
     RELEASE(near.list);
     return entry_key("watch", inputs, COUNT_OF(inputs)); /* The name in released shards. */
 }
@@ -152,7 +151,7 @@ static void read_launches(struct exact_pass *pass, const struct process *process
 /* Threads are named in the order of the packets, which no digest covers. */
 static uint32_t *find_sources(const struct exact_pass *pass, const struct launch_facts *facts,
                               const bool *wanted, size_t count) {
-    uint32_t *sources = zeroed(count, sizeof *sources);
+    uint32_t *sources = zeroed_long(count, sizeof *sources);
     struct map of_summaries = {0};
     struct digest_table firsts = {0};
     bool shares = !pass->keeps_threads && (pass->context->reuses || !has_packets(pass->context));

@@ -135,7 +135,7 @@ static void add_call_uses(const struct search *search, struct pending *pending, 
 
 static void gather_works(struct search *search) {
     const struct timeline *timeline = search->timeline;
-    bool *wanted = zeroed(search->process->launches.count, sizeof *wanted);
+    bool *wanted = zeroed_long(search->process->launches.count, sizeof *wanted);
     FOR_EACH (work, timeline->works) {
         struct range accesses = host_accesses_during(timeline, work);
         struct pending pending = {work, accesses.start, accesses.end};

@@ -28,6 +28,7 @@ struct tracker {
     bool has_faulted; /* A kernel has, at an illegal address. */
     size_t listed_ranges;
     struct suballocations inner;
+    struct digest_table known_states;
 };
 
 static uint64_t page_bytes_of(const struct region *region) {
@@ -277,23 +278,38 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
     }
 }
 
-/* Most are empty, and so leave the pages of the array untouched. */
-static void keep_state(struct memory_state *kept, struct memory_state state) {
-    if (!is_empty_state(&state)) {
-        *kept = state;
-        return;
-    }
-    RELEASE(state.unwritten.list);
-    RELEASE(state.unallocated.list);
+static void state_release(struct memory_state *state) {
+    RELEASE(state->unwritten.list);
+    RELEASE(state->unallocated.list);
+    RELEASE(state->allocations.list);
 }
 
-struct memory_state *find_memory_states(const struct summaries *summaries,
+static void keep_state(struct tracker *tracker, struct memory_states *states,
+                       const struct launch *launch, struct memory_state state) {
+    size_t index = 0;
+    if (!is_empty_state(&state)) {
+        const struct digest parts[] = {digest_of_ranges(&state.unwritten),
+                                       digest_of_ranges(&state.unallocated),
+                                       digest_of_ranges(&state.allocations)};
+        index = first_with_digest(&tracker->known_states, digest_of(parts, sizeof parts),
+                                  states->distinct.count);
+        states->launches[launch->index] = (uint32_t)index;
+    }
+    if (index == states->distinct.count)
+        PUSH(states->distinct) = state;
+    else
+        state_release(&state);
+}
+
+struct memory_states find_memory_states(const struct summaries *summaries,
                                         const struct concurrency *concurrency,
                                         struct locations *locations,
                                         struct findings *tensor_findings, uint32_t *gaps) {
     const struct process *process = summaries->process;
     const struct timeline *timeline = concurrency->timeline;
-    struct memory_state *states = zeroed(process->launches.count, sizeof *states);
+    struct memory_states states = {.launches =
+                                       zeroed_long(process->launches.count, sizeof(uint32_t))};
+    PUSH(states.distinct) = (struct memory_state){0};
     if (!process->has_all_submissions)
         return states;
     struct tracker tracker = {locations};
@@ -307,7 +323,7 @@ struct memory_state *find_memory_states(const struct summaries *summaries,
         while (tracker.live.events < work->memory_events)
             take_event(&tracker, process);
         if (work->kind == WORK_KERNEL)
-            keep_state(&states[work->launch->index],
+            keep_state(&tracker, &states, work->launch,
                        state_for(&tracker, summaries, concurrency, work));
         if (work->kind == WORK_KERNEL &&
             uses_unfollowed_heap(&tracker.inner, summaries, work->launch))
@@ -322,5 +338,13 @@ struct memory_state *find_memory_states(const struct summaries *summaries,
     RELEASE(tracker.allocated.list);
     RELEASE(tracker.ever_allocated.list);
     RELEASE(tracker.unwritten.list);
+    digest_table_release(&tracker.known_states);
     return states;
+}
+
+void memory_states_release(struct memory_states *states) {
+    FOR_EACH (state, states->distinct)
+        state_release(state);
+    RELEASE(states->distinct);
+    discard(states->launches);
 }

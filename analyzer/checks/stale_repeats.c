@@ -24,7 +24,7 @@ static struct ranges deciding_memory(const struct summaries *summaries) {
 /* `writes` is in the order of the timeline, and never normalized. */
 static void note_write(struct ranges *writes, const struct ranges *deciding, struct range range) {
     if (ranges_overlap(deciding, range))
-        PUSH(writes->list) = range;
+        PUSH_LONG(writes->list) = range;
 }
 
 static bool is_stale(struct original *original, const struct summary *summary,
@@ -39,7 +39,7 @@ void find_stale_repeats(const struct timeline *timeline, const struct summaries 
     struct ranges deciding = deciding_memory(summaries);
     if (!deciding.list.count)
         return;
-    struct original *originals = zeroed(summaries->process->launches.count, sizeof *originals);
+    struct original *originals = zeroed_long(summaries->process->launches.count, sizeof *originals);
     struct ranges writes = {0};
     FOR_EACH (work, timeline->works) {
         if (work->kind == WORK_COPY || work->kind == WORK_FILL || work->kind == WORK_SIGNAL)
@@ -48,7 +48,8 @@ void find_stale_repeats(const struct timeline *timeline, const struct summaries 
             continue;
         const struct launch *launch = work->launch;
         const struct summary *summary = summary_of(summaries, launch);
-        originals[launch->index].writes_seen = writes.list.count;
+        if (!launch->original)
+            originals[launch->index].writes_seen = writes.list.count;
         FOR_EACH (buffer, summary->buffers.list)
             note_write(&writes, &deciding, buffer->written);
         if (launch->original && is_stale(&originals[launch->original->index], summary, &writes))

@@ -49,7 +49,7 @@ void preview_work_spans(struct work_spans *spans) {
         if (work->is_concurrent)
             spans->add(spans->context, work, &own);
         if (own.list.count)
-            PUSH(spans->chains[work->chain].numbers) = number_of_work(timeline, work);
+            PUSH_LONG(spans->chains[work->chain].numbers) = number_of_work(timeline, work);
         FOR_EACH (span, own.list) {
             assert(span->owner == work->chain && span->time == number_of_work(timeline, work));
             if (usage_mode(span->usage) != MODE_READ)

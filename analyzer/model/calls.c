@@ -24,10 +24,10 @@ static void add_submission(struct process *process, const struct rt_record *reco
     }
     bool is_launch = record->kind == RT_RECORD_LAUNCH && !record->launch.omission;
     if (!is_launch)
-        PUSH(process->calls) = *record;
+        PUSH_LONG(process->calls) = *record;
     size_t count = is_launch ? process->launches.count : process->calls.count;
-    PUSH(process->submissions) = (struct submission){(count - 1) & INT32_MAX, is_launch,
-                                                     (uint32_t)process->memory_events.count};
+    PUSH_LONG(process->submissions) = (struct submission){(count - 1) & INT32_MAX, is_launch,
+                                                          (uint32_t)process->memory_events.count};
 }
 
 static void add_allocation(struct process *process, const struct rt_allocation *allocation) {
@@ -37,7 +37,7 @@ static void add_allocation(struct process *process, const struct rt_allocation *
             ? allocation->flags & RT_ALLOCATION_BLANK
             : (allocation->flags & (RT_ALLOCATION_REQUESTED | RT_ALLOCATION_REGISTERED)) ==
                   RT_ALLOCATION_REQUESTED;
-    PUSH(process->memory_events) = (struct region){
+    PUSH_LONG(process->memory_events) = (struct region){
         .address = allocation->address,
         .size = allocation->size,
         .frame = (uint32_t)allocation->stack,
@@ -58,7 +58,7 @@ static void add_suballocation(struct process *process, const struct rt_suballoca
         record->action <= RT_SUB_GRAPH &&
         !__builtin_add_overflow(record->address, record->size, &end) &&
         !__builtin_add_overflow(end, record->padding, &end) && end <= INT64_MAX)
-        PUSH(process->memory_events) = (struct region){
+        PUSH_LONG(process->memory_events) = (struct region){
             .address = record->address,
             .size = record->size,
             .frame = (uint32_t)record->stack,
@@ -73,7 +73,7 @@ static void add_suballocation(struct process *process, const struct rt_suballoca
 /* The work that still uses the memory may do so through another mapping. */
 static void add_free(struct process *process, struct mappings *mappings, struct rt_record record) {
     bool is_unasked = !record.free.stack && (record.free.flags & RT_FREE_WITHOUT_WAIT);
-    PUSH(process->memory_events) =
+    PUSH_LONG(process->memory_events) =
         (struct region){record.free.address, .freed = true, .may_leak = is_unasked};
     if (remove_mapping(mappings, record.free.address))
         record.free.stack = 0;

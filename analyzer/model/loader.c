@@ -201,7 +201,7 @@ static void add_launch(struct loader *loader, const struct rt_launch *record) {
     config->alias_count = loader->mappings.alias_count;
     if (record->flags & (RT_LAUNCH_CONDITIONAL | RT_LAUNCH_CONDITIONAL_RUN))
         place_conditional(loader, record, &launch, config);
-    PUSH(process->launches) = launch;
+    PUSH_LONG(process->launches) = launch;
     if (!find_launch(process, record->id))
         map_put(&process->launch_index, record->id, (uint32_t)process->launches.count);
 }
@@ -217,7 +217,7 @@ static void add_variable(struct loader *loader, const struct rt_variable *variab
         struct kernel *kernel = kernel_of(loader, variable->kernel);
         PUSH(kernel->shared_variables) = *variable;
     } else {
-        PUSH(loader->process->memory_events) = (struct region){
+        PUSH_LONG(loader->process->memory_events) = (struct region){
             variable->address, variable->size, variable->name, .memory = RT_MEMORY_DEVICE};
     }
 }

@@ -1,7 +1,7 @@
 #include "analyzer/model/results.h"
 
-struct process_results process_results_create(const struct process *process) {
-    struct process_results own = {zeroed(process->launches.count, sizeof *own.launches),
+static struct process_results process_results_create(const struct process *process) {
+    struct process_results own = {zeroed_long(process->launches.count, sizeof *own.launches),
                                   zeroed(process->kernels.count, sizeof *own.kernels)};
     FOR_EACH (launch, process->launches)
         own.launches[launch->index] = (struct launch_result){.gaps = launch->config->static_gaps,
@@ -9,15 +9,12 @@ struct process_results process_results_create(const struct process *process) {
     return own;
 }
 
-void results_replace(struct results *results, const struct process *process,
-                     struct process_results own) {
-    struct process_results *old = &results->processes[process->index];
+static void process_results_release(struct process_results *own, const struct process *process) {
     for (size_t i = 0; i < process->kernels.count; i++)
-        findings_release(&old->kernels[i]);
-    discard(old->kernels);
-    discard(old->launches);
-    discard(old->is_spent);
-    *old = own;
+        findings_release(&own->kernels[i]);
+    discard(own->kernels);
+    discard(own->launches);
+    discard(own->is_spent);
 }
 
 struct results *results_create(const struct recording *recording) {
@@ -36,7 +33,7 @@ void results_free(struct results *results) {
     if (!results)
         return;
     FOR_EACH (process, results->recording->processes)
-        results_replace(results, *process, (struct process_results){0});
+        process_results_release(&results->processes[(*process)->index], *process);
     discard(results->processes);
     findings_release(&results->host_findings);
     locations_release(&results->locations);

@@ -37,13 +37,8 @@ struct results {
     double packet_seconds; /* The part of the analysis that a cache would save. */
 };
 
-/* These two hold what the records alone show. The recording must outlive the results. */
-struct process_results process_results_create(const struct process *process);
+/* They hold what the records alone show. The recording must outlive them. */
 struct results *results_create(const struct recording *recording);
-
-/* Takes `own`. */
-void results_replace(struct results *results, const struct process *process,
-                     struct process_results own);
 void results_free(struct results *results);
 
 static inline const struct launch_result *result_of(const struct results *results,

@@ -76,10 +76,10 @@ static void follow_unseen(struct timeline_builder *builder, struct rt_unseen uns
     enum work_kind kind = unseen.kind == RT_UNSEEN_WAIT     ? WORK_UNSEEN_WAIT
                           : unseen.kind == RT_UNSEEN_WRITES ? WORK_UNSEEN_WRITES
                                                             : WORK_UNSEEN_WRITER;
-    struct work work = {kind,
-                        .transfer = timeline_keep(&builder->timeline,
-                                                  (struct rt_transfer){.value = unseen.address}),
-                        .waits_unseen = kind == WORK_UNSEEN_WAIT};
+    struct work work = {kind, .waits_unseen = kind == WORK_UNSEEN_WAIT};
+    if (unseen.address)
+        work.transfer =
+            timeline_keep(&builder->timeline, (struct rt_transfer){.value = unseen.address});
     submit(builder, (struct rt_sync){unseen.context, unseen.stream},
            (struct operation){.work = work, .place = unseen.graph});
 }
@@ -362,10 +362,14 @@ static void follow(struct timeline_builder *builder, const struct submission *su
 struct timeline build_timeline(const struct summaries *summaries,
                                const struct locations *locations) {
     const struct process *process = summaries->process;
-    struct timeline_builder builder = {summaries,
-                                       locations,
-                                       {.gaps = zeroed(process->launches.count, sizeof(uint32_t))},
-                                       .states.last_context = process->first_context};
+    struct timeline_builder builder = {
+        summaries,
+        locations,
+        {.gaps = zeroed_long(process->launches.count, sizeof(uint32_t))},
+        .states.last_context = process->first_context};
+    builder.timeline.transfers.items =
+        zeroed_long(process->calls.count, sizeof(struct rt_transfer));
+    builder.timeline.transfers.capacity = process->calls.count;
     gather_runs(&builder);
     FOR_EACH (submission, process->submissions)
         follow(&builder, submission);

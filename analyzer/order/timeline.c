@@ -60,11 +60,12 @@ static void keep_clock(struct timeline *timeline, struct work *work,
     work->entry_count =
         is_same ? work_numbered(timeline, previous)->entry_count : (uint32_t)clock->of.count;
     for (size_t chain = 0; !is_same && chain < clock->of.count; chain++)
-        PUSH(timeline->clock_entries) = entry(clock, chain);
+        PUSH_LONG(timeline->clock_entries) = entry(clock, chain);
 }
 
 const struct rt_transfer *timeline_keep(struct timeline *timeline, struct rt_transfer transfer) {
-    struct rt_transfer *kept = PUSH(timeline->transfers) = uninitialised(1, sizeof *kept);
+    assert(timeline->transfers.count < timeline->transfers.capacity);
+    struct rt_transfer *kept = &timeline->transfers.items[timeline->transfers.count++];
     *kept = transfer;
     return kept;
 }
@@ -72,7 +73,7 @@ const struct rt_transfer *timeline_keep(struct timeline *timeline, struct rt_tra
 void timeline_add(struct timeline *timeline, struct work work, struct chain_clock *clock) {
     work.chain = choose_chain(timeline, clock);
     keep_clock(timeline, &work, clock);
-    PUSH(timeline->works) = work;
+    PUSH_LONG(timeline->works) = work;
     uint32_t number = (uint32_t)timeline->works.count;
     assert(entry(clock, work.chain) == timeline->chain_ends.items[work.chain]);
     timeline->chain_ends.items[work.chain] = number;
@@ -204,8 +205,6 @@ void timeline_mark_concurrent(struct timeline *timeline) {
 
 void timeline_release(struct timeline *timeline) {
     RELEASE(timeline->works);
-    FOR_EACH (transfer, timeline->transfers)
-        discard(*transfer);
     RELEASE(timeline->transfers);
     FOR_EACH (access, timeline->host_accesses)
         RELEASE(access->clock.of);

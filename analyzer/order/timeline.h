@@ -74,7 +74,7 @@ static inline bool is_host_access(const struct rt_host_access *record) {
 struct timeline {
     VECTOR(struct work) works; /* Each comes after all that happen before it. */
     VECTOR(struct host_access) host_accesses;
-    VECTOR(struct rt_transfer *) transfers; /* Of the works. */
+    VECTOR(struct rt_transfer) transfers; /* Of the works. It has room for one of each call. */
     VECTOR(uint32_t) chain_ends;
     VECTOR(uint32_t) clock_entries;
     struct chain_clock host;     /* At the end. */

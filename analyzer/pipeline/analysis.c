@@ -19,9 +19,9 @@ static struct surroundings find_surroundings(const struct summaries *summaries,
                                              struct locations *locations,
                                              struct findings *tensor_findings) {
     size_t count = summaries->process->launches.count;
-    uint32_t *gaps = uninitialised(count, sizeof *gaps);
+    uint32_t *gaps = zeroed_long(count, sizeof *gaps);
     memcpy(gaps, concurrency->timeline->gaps, count * sizeof *gaps);
-    struct memory_state *memory =
+    struct memory_states memory =
         find_memory_states(summaries, concurrency, locations, tensor_findings, gaps);
     find_stale_repeats(concurrency->timeline, summaries, gaps);
     return (struct surroundings){concurrency, memory, gaps};
@@ -68,41 +68,40 @@ static void analyze_process(struct pass_context *context, const struct process *
         find_surroundings(&summaries, &concurrency, &results->locations, &tensor_findings);
     bool *is_live = context->was_read ? find_live_originals(&summaries, &timeline) : NULL;
     surroundings.is_settled = is_live ? find_settled_launches(&summaries, surroundings) : NULL;
-    struct launch_facts *facts = zeroed(process->launches.count, sizeof *facts);
-    struct process_results own = check_in_windows(context, &summaries, surroundings, range, facts);
+    struct launch_facts *facts = zeroed_long(process->launches.count, sizeof *facts);
+    struct process_results *own = &results->processes[process->index];
+    check_in_windows(context, &summaries, surroundings, range, facts, own);
 
-    struct stored_values values = gather_stored_values(context->recording, process, own.launches);
+    struct stored_values values = gather_stored_values(context->recording, process, own->launches);
     for (size_t i = 0; i < process->kernels.count; i++) {
-        apply_stored_values(&values, &own.kernels[i]);
-        drop_explained_findings(&own.kernels[i]);
+        apply_stored_values(&values, &own->kernels[i]);
+        drop_explained_findings(&own->kernels[i]);
     }
     if (is_first_shard && has_global_memory(process)) {
         struct work_races races = find_races_between_launches(context, &summaries, &concurrency,
                                                               facts, &results->locations);
         apply_stored_values(&values, &races.findings);
-        add_work_races(process, &races, &own, &results->host_findings);
+        add_work_races(process, &races, own, &results->host_findings);
         work_races_release(&races);
     }
-    explain_races(context, process, facts, &own);
+    explain_races(context, process, facts, own);
 
     struct findings without_events[] = {
         tensor_findings, find_faults(process, &results->locations),
         find_api_hazards(process, &results->locations),
         find_leaks(context->recording, process, &results->locations)};
     for (size_t i = 0; i < COUNT_OF(without_events); i++) {
-        add_findings(&without_events[i], &own, &results->host_findings);
+        add_findings(&without_events[i], own, &results->host_findings);
         findings_release(&without_events[i]);
     }
     /* That nothing has read a launch shows that the cache has all its results. */
-    own.is_spent = surroundings.is_settled;
+    own->is_spent = surroundings.is_settled;
     for (size_t i = 0; is_live && i < process->launches.count; i++)
-        own.is_spent[i] &= !is_live[i] && !context->was_read[i];
-    results_replace(results, process, own);
+        own->is_spent[i] &= !is_live[i] && !context->was_read[i];
 
     stored_values_release(&values);
-    for (size_t i = 0; i < process->launches.count; i++)
-        if (facts[i].launch)
-            facts_release(&facts[i]);
+    memory_states_release(&surroundings.memory);
+    discard(surroundings.gaps);
     discard(facts);
     discard(is_live);
     concurrency_release(&concurrency);
@@ -134,7 +133,7 @@ bool run_analysis(struct results *results, const struct analysis *analysis) {
     struct shard_range *ranges = find_shard_ranges(results->recording, analysis->shard);
     FOR_EACH (process, results->recording->processes) {
         context.was_read =
-            analysis->finds_spent ? zeroed((*process)->launches.count, sizeof(bool)) : NULL;
+            analysis->finds_spent ? zeroed_long((*process)->launches.count, sizeof(bool)) : NULL;
         if (has_part_of_process(ranges[(*process)->index]))
             analyze_process(&context, *process, ranges[(*process)->index], results);
         discard(context.was_read);

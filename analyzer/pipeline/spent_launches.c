@@ -21,13 +21,13 @@ static bool has_final_facts(const struct launch *launch, const struct summary *s
            !launch->kernel->has_only_graph_launches && !launch->kernel->has_compare_and_swap &&
            !summary->heap.list.count && !summary->frees.list.count &&
            !surroundings.gaps[launch->index] &&
-           is_empty_state(&surroundings.memory[launch->index]) &&
+           is_empty_state(memory_state_of(&surroundings.memory, launch)) &&
            !surroundings.concurrency->launches[launch->index].is_concurrent;
 }
 
 bool *find_settled_launches(const struct summaries *summaries, struct surroundings surroundings) {
     const struct timeline *timeline = surroundings.concurrency->timeline;
-    bool *is_settled = zeroed(summaries->process->launches.count, sizeof *is_settled);
+    bool *is_settled = zeroed_long(summaries->process->launches.count, sizeof *is_settled);
     if (!summaries->process->has_all_submissions || has_conditional_kernels(summaries->process))
         return is_settled;
     FOR_EACH (work, timeline->works)
@@ -40,7 +40,7 @@ bool *find_settled_launches(const struct summaries *summaries, struct surroundin
 
 /* A launch gets no repeat once the memory that decides its events has been written. */
 bool *find_live_originals(const struct summaries *summaries, const struct timeline *timeline) {
-    bool *is_live = zeroed(summaries->process->launches.count, sizeof *is_live);
+    bool *is_live = zeroed_long(summaries->process->launches.count, sizeof *is_live);
     struct ranges written = {0};
     for (size_t i = timeline->works.count; i-- > 0;) {
         const struct work *work = &timeline->works.items[i];

@@ -34,12 +34,13 @@ struct windows {
     struct assignment *assignments;
     struct replayer *workers;
     struct live_regions live; /* As of the last launch that needed them. */
-    struct process_results results;
+    struct process_results *results;
 };
 
 static struct launch_facts facts_at(const struct windows *windows, size_t index) {
-    return facts_of(windows->summaries, &windows->summaries->process->launches.items[index],
-                    windows->surroundings.gaps[index], windows->surroundings.memory[index]);
+    const struct launch *launch = &windows->summaries->process->launches.items[index];
+    return facts_of(windows->summaries, launch, windows->surroundings.gaps[index],
+                    *memory_state_of(&windows->surroundings.memory, launch));
 }
 
 static double weight_of(const struct windows *windows, size_t index) {
@@ -50,7 +51,7 @@ static double weight_of(const struct windows *windows, size_t index) {
 
 static void assign_launches(struct windows *windows, struct shard_range range) {
     size_t count = windows->summaries->process->launches.count;
-    struct assignment *assignments = windows->assignments = zeroed(count, sizeof *assignments);
+    struct assignment *assignments = windows->assignments = zeroed_long(count, sizeof *assignments);
     struct digest_table firsts = {0};
     struct digest_table groups = {0};
     double total = 0;
@@ -138,7 +139,7 @@ static void mark_workspace(struct windows *windows, const struct launch *launch,
  * for so many launches. */
 static void add_to_kernel(struct windows *windows, const struct launch *launch,
                           const struct findings *findings, uint64_t launches) {
-    struct findings *of_kernel = &windows->results.kernels[launch->kernel->index];
+    struct findings *of_kernel = &windows->results->kernels[launch->kernel->index];
     FOR_EACH (source, findings->list) {
         if (!launches || !is_space_recorded(launch, source->key.space))
             continue;
@@ -198,7 +199,7 @@ static void finish_launch(struct windows *windows, const struct check_request *r
                           struct check_result *check, struct check_result *recheck) {
     const struct launch *launch = request->facts->launch;
     const struct assignment *assignment = &windows->assignments[launch->index];
-    struct launch_result *result = &windows->results.launches[launch->index];
+    struct launch_result *result = &windows->results->launches[launch->index];
     *result = result_of_summary(windows->summaries, launch);
     result->gaps = request->facts->gaps | check->gaps | recheck->gaps;
     result->blocks_checked = check->blocks;
@@ -221,13 +222,10 @@ static void finish_launch(struct windows *windows, const struct check_request *r
     add_to_kernel(windows, launch, &recheck->findings, 1);
     findings_release(&recheck->findings);
     check_result_release(check);
-    struct launch_facts facts = *request->facts;
-    if (is_needed) {
-        windows->kept_facts[launch->index] = facts;
-    } else {
-        facts_release(&facts);
+    if (is_needed)
+        windows->kept_facts[launch->index] = *request->facts;
+    else
         summaries_drop(windows->summaries, launch);
-    }
 }
 
 static void check_window(struct windows *windows, size_t first, size_t count) {
@@ -257,16 +255,16 @@ static void check_window(struct windows *windows, size_t first, size_t count) {
     discard(rechecks);
 }
 
-struct process_results check_in_windows(struct pass_context *context, struct summaries *summaries,
-                                        struct surroundings surroundings, struct shard_range range,
-                                        struct launch_facts *kept_facts) {
+void check_in_windows(struct pass_context *context, struct summaries *summaries,
+                      struct surroundings surroundings, struct shard_range range,
+                      struct launch_facts *kept_facts, struct process_results *results) {
     struct windows windows = {context,
                               summaries,
                               surroundings,
                               kept_facts,
                               .workers = replayers_create(&context->recording->locations,
                                                           context->threads, context->reuses),
-                              .results = process_results_create(summaries->process)};
+                              .results = results};
     assign_launches(&windows, range);
     size_t count = summaries->process->launches.count;
     size_t size = context->reuses ? WINDOW_LAUNCHES : 1;
@@ -283,8 +281,5 @@ struct process_results check_in_windows(struct pass_context *context, struct sum
     }
     discard(windows.assignments);
     RELEASE(windows.live.list);
-    discard(surroundings.memory);
-    discard(surroundings.gaps);
     replayers_free(windows.workers, context->threads);
-    return windows.results;
 }

@@ -12,15 +12,15 @@
 /* What other work means for each launch, by its index. */
 struct surroundings {
     const struct concurrency *concurrency;
-    struct memory_state *memory;
+    struct memory_states memory;
     uint32_t *gaps;
     bool *is_settled; /* May be NULL. The check takes back those that it shows not to be. */
 };
 
-/* Takes the memory states and the gaps. A launch that is concurrent or has a finding keeps its
- * summary, and gets its facts in `kept_facts`, which is zeroed. */
-struct process_results check_in_windows(struct pass_context *context, struct summaries *summaries,
-                                        struct surroundings surroundings, struct shard_range range,
-                                        struct launch_facts *kept_facts);
+/* Fills `results`. A launch that is concurrent or has a finding keeps its summary, and gets its
+ * facts in `kept_facts`, which is zeroed. */
+void check_in_windows(struct pass_context *context, struct summaries *summaries,
+                      struct surroundings surroundings, struct shard_range range,
+                      struct launch_facts *kept_facts, struct process_results *results);
 
 #endif

@@ -314,7 +314,7 @@ struct equal_packets find_equal_packets(struct pass_context *context,
         context,
         process,
         zeroed(count, sizeof *search.candidates),
-        {zeroed(count, sizeof(struct launch_history)),
+        {zeroed_long(count, sizeof(struct launch_history)),
          zeroed(process->part->chunk_count, sizeof(bool))},
         {context->recording->trace, process->part, .after_load = digest_packets}};
     group_by_shape(&search);

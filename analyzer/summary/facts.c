@@ -187,10 +187,3 @@ struct launch_facts facts_of(const struct summaries *summaries, const struct lau
     facts.key = launch_key(&facts);
     return facts;
 }
-
-void facts_release(struct launch_facts *facts) {
-    RELEASE(facts->memory.unwritten.list);
-    RELEASE(facts->memory.unallocated.list);
-    RELEASE(facts->memory.allocations.list);
-    *facts = (struct launch_facts){facts->launch};
-}

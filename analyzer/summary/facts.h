@@ -36,10 +36,9 @@ struct launch_facts {
 /* Of sorted allocations, which it releases. */
 struct ranges crossed_neighbours(const struct summary *summary, struct ranges all);
 
-/* Takes the memory state. */
+/* Borrows the memory state. */
 struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
                              uint32_t timeline_gaps, struct memory_state memory);
-void facts_release(struct launch_facts *facts);
 
 /* Before a launch is summarized: equal for launches with the same summary, given the digest of
  * their packets. */

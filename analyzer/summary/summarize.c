@@ -441,8 +441,8 @@ struct summaries summarize_launches(struct pass_context *context, const struct p
     size_t count = process->launches.count;
     struct summary_pass pass = {context,
                                 caches_all,
-                                {process, zeroed(count, sizeof(struct summary *)),
-                                 zeroed(count, sizeof(bool)),
+                                {process, zeroed_long(count, sizeof(struct summary *)),
+                                 zeroed_long(count, sizeof(bool)),
                                  make_site_tables(&context->recording->locations, process)},
                                 find_equal_packets(context, process)};
     summarize_recorded(&pass);

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Simulated training jobs give the same database with and without reuse, and within --memory.
+# Simulated training jobs give the same database with and without reuse, and in bounded memory.
 # shellcheck source=tests/support/shell.sh
 . "$(dirname "$0")/../support/shell.sh"
 simulate=$(dirname "$racetape")/tests/storage/simulate_training
@@ -35,10 +35,20 @@ done
 # A sanitizer's memory is not racetape's.
 prlimit --as=$((16 << 30)) "$racetape" --version &>/dev/null || exit 0
 command -v python3 >/dev/null || skip "the rest passed, but python3 is missing"
-job 150000 -s 2
-expect 0 python3 -c 'import os, sys
+
+# stays_within MIB OPTIONS...: makes bounded.db.
+stays_within() {
+    expect 0 python3 -c 'import os, sys
 _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
 print(usage.ru_maxrss)
-sys.exit(status != 0)' "$racetape" analyze simulated.tape -o bounded.db --memory 64M
-(($(<out) <= 64 << 10)) || fail "--memory 64M has let the analysis take $(<out) KiB"
+sys.exit(status != 0)' "$racetape" analyze simulated.tape -fo bounded.db "${@:2}"
+    (($(<out) <= $1 << 10)) || fail "the analysis has taken $(<out) KiB, and not $1 MiB"
+}
+
+rm -r simulated.tape
+expect 0 "$simulate" . 800000
+stays_within 200
+same "the launches" "$(ask bounded.db 'SELECT count(*), max(number) FROM launches')" 800000,800000
+job 150000 -s 2
+stays_within 64 --memory 64M
 cmp run.db bounded.db || fail "the bound changes the database"

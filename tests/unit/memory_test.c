@@ -11,6 +11,7 @@ enum {
     BOUND = 3 << 20,
     VECTORS = 64,
     STEPS = 4000,
+    LONG_ITEMS = 3 << 20,
 };
 
 static void write_below(const char *directory, const char *name, const char *content) {
@@ -76,9 +77,31 @@ static void vectors_keep_their_items_as_they_spill(void **directory) {
     discard(small);
 }
 
+static void long_arrays_spill_where_they_can(void **directory) {
+    char *missing = format_text("%s/missing", (const char *)*directory);
+    const char *places[] = {missing, *directory};
+    for (size_t has_file = 0; has_file < 2; has_file++) {
+        bound_memory(UINT64_C(1) << 40, places[has_file]);
+        VECTOR(uint64_t) vector = {0};
+        for (uint64_t i = 0; i < LONG_ITEMS; i++)
+            PUSH_LONG(vector) = i;
+        uint64_t *zeroes = zeroed_long(LONG_ITEMS, sizeof *zeroes);
+        size_t right = 0;
+        for (uint64_t i = 0; i < LONG_ITEMS; i++)
+            right += vector.items[i] == i && !zeroes[i];
+        assert_int_equal(right, LONG_ITEMS);
+        assert_int_equal(is_spilled(vector.items), has_file);
+        assert_int_equal(is_spilled(zeroes), has_file);
+        RELEASE(vector);
+        discard(zeroes);
+    }
+    free(missing);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(the_lowest_limit_of_any_group_above_counts),
+        TEST_IN_DIRECTORY(long_arrays_spill_where_they_can),
         TEST_IN_DIRECTORY(vectors_keep_their_items_as_they_spill),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

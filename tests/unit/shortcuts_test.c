@@ -137,7 +137,6 @@ static struct replayer *worker_after(const char *directory, trace_writer *write,
     assert_int_equal(result->blocks, launch->layout->blocks);
     check_result_release(result);
     discard(result);
-    facts_release(&facts);
     summaries_release(&summaries);
     end_simulation(results);
     assert_int_equal(rt_trace_remove(path), RT_OK);
