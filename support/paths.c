@@ -44,9 +44,14 @@ char *path_beside(const char *file, const char *name) {
     return asprintf(&path, "%.*s%s", length, file, name) < 0 ? NULL : path;
 }
 
-const char *temporary_directory(void) {
+const char *chosen_temporary_directory(void) {
     const char *chosen = getenv("TMPDIR");
-    return chosen && *chosen ? chosen : P_tmpdir;
+    return chosen && *chosen ? chosen : NULL;
+}
+
+const char *temporary_directory(void) {
+    const char *chosen = chosen_temporary_directory();
+    return chosen ? chosen : P_tmpdir;
 }
 
 char *path_beside_program(const char *name) {

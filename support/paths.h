@@ -12,7 +12,8 @@ char *path_beside(const char *file, const char *name);
 /* `name` in the directory of the running program, with links resolved. NULL sets errno. */
 char *path_beside_program(const char *name);
 
-/* TMPDIR, or the system's. */
+/* TMPDIR. Without that, the first gives NULL and the second the system's. */
+const char *chosen_temporary_directory(void);
 const char *temporary_directory(void);
 
 /* Removes all that it can, without following links. False if something stays. It may be called

@@ -156,8 +156,8 @@ static struct block *fresh_block(uint64_t bytes) {
     return (struct block *)(void *)(arena + start);
 }
 
-static void *take_block(size_t bytes, size_t zeroed_bytes) {
-    unsigned bits = 64 - (unsigned)__builtin_clzll(bytes + sizeof(struct block) - 1);
+static void *take_block(size_t room, size_t zeroed_bytes) {
+    unsigned bits = 64 - (unsigned)__builtin_clzll(room + sizeof(struct block) - 1);
     errno = EFBIG;
     if (bits > ARENA_BITS)
         return NULL;

@@ -1,6 +1,7 @@
 #include "analyzer/checks/concurrency.h"
 
 #include "analyzer/allocators/suballocations.h"
+#include "analyzer/model/owners.h"
 #include "analyzer/model/static_accesses.h"
 #include "format/fault_codes.h"
 
@@ -208,7 +209,7 @@ static void take_work(struct tracker *tracker, const struct summaries *summaries
         take_written_box(tracker, box_of_side(transfer, true));
 }
 
-static void note_tensor(struct locations *locations, struct findings *findings,
+static void note_tensor(const struct tracker *tracker, struct findings *findings,
                         enum hazard_class class_id, enum severity severity,
                         const struct launch *launch, const struct static_access *access,
                         uint64_t address) {
@@ -219,7 +220,9 @@ static void note_tensor(struct locations *locations, struct findings *findings,
         (struct witness){severity, party.writes ? "write" : "read", .launch = launch,
                          .sides = {{party, site->frame, .launch = launch, .work = "tensor copy"}},
                          .address = address};
-    finding.key.parties[0] = party_at_line(locations, finding.witnesses[REACH_GRID].sides);
+    struct witness *witness = &finding.witnesses[REACH_GRID];
+    witness->is_in_workspace = is_in_workspace(tracker->locations, &tracker->live, witness);
+    finding.key.parties[0] = party_at_line(tracker->locations, witness->sides);
     findings_add(findings, &finding, true);
     findings_note_section(findings, &finding.key, launch->section, severity);
 }
@@ -251,7 +254,7 @@ static void check_unwritten_tensor(const struct tracker *tracker, struct finding
     ranges_insert_common(&unwritten, &rows, &tracker->unwritten);
     ranges_remove_all(&rows, &unwritten);
     if (unwritten.list.count)
-        note_tensor(tracker->locations, findings, CLASS_UNINIT,
+        note_tensor(tracker, findings, CLASS_UNINIT,
                     rows.list.count ? SEVERITY_INFO : SEVERITY_WARNING, launch, access,
                     unwritten.list.items[0].start);
     RELEASE(unwritten.list);
@@ -268,8 +271,8 @@ static void check_tensors(const struct tracker *tracker, const struct summaries 
             continue;
         uint64_t outside = first_byte_out_of_bounds(tracker, summaries, &box);
         if (outside)
-            note_tensor(tracker->locations, findings, CLASS_BOUNDS, SEVERITY_ERROR, work->launch,
-                        access, outside);
+            note_tensor(tracker, findings, CLASS_BOUNDS, SEVERITY_ERROR, work->launch, access,
+                        outside);
         if (access->part == FOOTPRINT_READS &&
             ranges_overlap(&tracker->unwritten, extent_of_box(&box)) &&
             !may_meet_hidden_writes(concurrency, work) &&

@@ -73,9 +73,9 @@ int status_for_user(const struct options *options, enum exit_status status) {
 }
 
 void bound_memory_for(const struct options *options, const char *database) {
-    const char *temporary = getenv("TMPDIR");
+    const char *temporary = chosen_temporary_directory();
     char *beside = not_null(path_beside(database, "."));
     bound_memory(options->memory_bytes ? options->memory_bytes : memory_limit(),
-                 temporary && *temporary ? temporary : beside);
+                 temporary ? temporary : beside);
     free(beside);
 }

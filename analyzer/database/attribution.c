@@ -1,9 +1,7 @@
 #include "analyzer/database/attribution.h"
 
-#include "analyzer/database/variables.h"
 #include "analyzer/explain/explanation.h"
 #include "analyzer/model/owners.h"
-#include "analyzer/model/regions.h"
 #include "analyzer/model/static_accesses.h"
 #include "support/message.h"
 
@@ -148,17 +146,6 @@ static const struct known_race *find_known_race(const struct locations *location
     return NULL;
 }
 
-static bool is_in_librarys_memory(const struct locations *locations,
-                                  const struct finding *finding) {
-    const struct witness *witness = best_witness(finding);
-    struct variable variable = find_variable(locations, witness, &finding->key);
-    free(variable.name);
-    return witness->launch &&
-           is_librarys_memory(locations, variable.frame,
-                              region_holding(witness->launch->process,
-                                             witness->launch->memory_events, witness->address - 1));
-}
-
 /* The other remedies mend a kernel's own flags and waits, so its threads are meant to share. So are
  * blocks whose race is a mere warning, since that lacks only an acquire. */
 static bool lacks_all_order(const struct finding *finding) {
@@ -210,7 +197,7 @@ static const char *callers_fix(const struct locations *locations, const struct f
     if (finding->key.class_id == CLASS_BOUNDS)
         return is_global || witness->cause ? FIX_BOUNDS : NULL;
     if (!is_global || witness->severity == SEVERITY_INFO || !sides->is_beyond_xla ||
-        witness == &finding->witnesses[REACH_PROCESS] || is_in_librarys_memory(locations, finding))
+        witness == &finding->witnesses[REACH_PROCESS] || witness->is_in_workspace)
         return NULL;
     if (finding->key.class_id == CLASS_UNINIT)
         return FIX_UNWRITTEN;

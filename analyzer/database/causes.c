@@ -142,7 +142,7 @@ static struct fix fix_of(const struct locations *locations, const struct grouped
 
 /* The accesses out of bounds that may have caused other hazards. Values are 1 + an index. */
 struct strays {
-    uint32_t first;      /* Without any, the first call that has reported a kernel's fault. */
+    uint32_t first;
     struct map by_party; /* The first in global memory. */
     uint32_t *next;      /* For each of those, the next with its party. */
 };
@@ -164,8 +164,7 @@ static uint32_t first_report_of_fault(const struct grouped_hazard *hazards, size
 }
 
 static struct strays find_strays(const struct grouped_hazard *hazards, size_t count) {
-    struct strays strays = {first_report_of_fault(hazards, count),
-                            .next = zeroed(count, sizeof *strays.next)};
+    struct strays strays = {.next = zeroed(count, sizeof *strays.next)};
     for (uint32_t i = (uint32_t)count; i-- > 0;) {
         const struct finding *finding = hazards[i].finding;
         if (finding->key.class_id != CLASS_BOUNDS || hazards[i].owner == OWNER_LIBRARY)
@@ -188,13 +187,12 @@ static bool is_beyond_buffer(const struct grouped_hazard *hazard,
            has_cause(best_witness(stray->finding), CAUSE_OVERRUN);
 }
 
-/* The first that the hazard follows from, as a fault or with it as a side. Otherwise 0. */
+/* The first that the hazard has as a side, or 0. */
 static uint32_t stray_behind(const struct strays *strays, const struct grouped_hazard *hazards,
                              const struct grouped_hazard *hazard) {
     const struct finding *finding = hazard->finding;
-    if (finding->key.class_id == CLASS_API)
-        return best_witness(finding)->fault_rank ? strays->first : 0;
-    if (finding->key.class_id == CLASS_BOUNDS || finding->key.space != RT_SPACE_GLOBAL)
+    if (finding->key.class_id == CLASS_API || finding->key.class_id == CLASS_BOUNDS ||
+        finding->key.space != RT_SPACE_GLOBAL)
         return 0;
     uint32_t first = 0;
     for (size_t side = 0; side < 2; side++) {
@@ -230,15 +228,18 @@ static void group_fixes(struct grouped_hazard *hazards, const struct fix *fixes,
 
 void find_causes(const struct locations *locations, struct grouped_hazard *hazards, size_t count) {
     struct strays strays = find_strays(hazards, count);
+    uint32_t cause_of_fault = strays.first ? strays.first : first_report_of_fault(hazards, count);
     VECTOR(struct fix) fixes = {0};
     for (size_t i = 0; i < count; i++)
         hazards[i].cause = i;
     for (size_t i = 0; i < count && best_witness(hazards[i].finding)->severity > SEVERITY_INFO;
          i++) {
         const struct finding *finding = hazards[i].finding;
-        uint32_t stray = stray_behind(&strays, hazards, &hazards[i]);
-        hazards[i].cause = stray ? stray - 1 : i;
-        struct fix fix = stray ? (struct fix){0} : fix_of(locations, &hazards[i]);
+        uint32_t cause = best_witness(finding)->fault_rank
+                             ? cause_of_fault
+                             : stray_behind(&strays, hazards, &hazards[i]);
+        hazards[i].cause = cause ? cause - 1 : i;
+        struct fix fix = cause ? (struct fix){0} : fix_of(locations, &hazards[i]);
         if (fix.key)
             PUSH(fixes) =
                 (struct fix){KEY(fix.key, finding->key.class_id, hazards[i].owner == OWNER_LIBRARY),

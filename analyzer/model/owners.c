@@ -218,10 +218,13 @@ static bool is_librarys_allocation(const struct locations *locations, uint32_t s
 }
 
 /* A size that is too large leads from the caller's buffer into whatever lies behind it. */
-bool is_librarys_memory(const struct locations *locations, uint32_t stack,
-                        const struct region *before) {
+bool is_in_workspace(const struct locations *locations, const struct live_regions *live,
+                     const struct witness *witness) {
+    const struct region *region = live_region_at(live, witness->address);
+    const struct region *before = live_region_at(live, witness->address - 1);
+    uint32_t stack = witness->heap_start ? witness->heap_frame : region ? region->frame : 0;
     return is_librarys_allocation(locations, stack) &&
-           (!before || is_librarys_allocation(locations, before->frame));
+           (!before || before == region || is_librarys_allocation(locations, before->frame));
 }
 
 /* In a graph, only its name tells. */

@@ -3,7 +3,8 @@
 #ifndef RACETAPE_MODEL_OWNERS_H
 #define RACETAPE_MODEL_OWNERS_H
 
-#include "analyzer/model/recording.h"
+#include "analyzer/model/findings.h"
+#include "analyzer/model/regions.h"
 
 enum origin {
     ORIGIN_USER,      /* Also a library that we do not know. */
@@ -28,10 +29,9 @@ enum origin origin_at(const struct locations *locations, const struct launch *la
 bool is_nvidia_call(const struct locations *locations, uint32_t stack);
 bool is_nvidia_launch(const struct locations *locations, const struct launch *launch);
 
-/* Whether one of those has a byte for itself. `stack` has allocated it, and the region `before`, if
- * any, holds the byte before it. */
-bool is_librarys_memory(const struct locations *locations, uint32_t stack,
-                        const struct region *before);
+/* Whether one of those has the witness's byte for itself. `live` is as of the witness's launch. */
+bool is_in_workspace(const struct locations *locations, const struct live_regions *live,
+                     const struct witness *witness);
 
 /* A kernel that first runs in a graph has a late owner if a later launch shows that it is someone
  * else's than it seemed. That changes the rules for all its launches, and so their digests. */

@@ -126,13 +126,9 @@ static void mark_workspace(struct windows *windows, const struct launch *launch,
                            struct finding *finding) {
     while (windows->live.events < launch->memory_events)
         live_regions_step(&windows->live, launch->process);
-    for (struct witness *each = finding->witnesses; each < finding->witnesses + REACH_COUNT;
-         each++) {
-        const struct region *region = live_region_at(&windows->live, each->address);
+    for (struct witness *each = finding->witnesses; each < finding->witnesses + REACH_COUNT; each++)
         each->is_in_workspace =
-            region && is_librarys_memory(windows->context->locations, region->frame,
-                                         live_region_at(&windows->live, each->address - 1));
-    }
+            each->severity && is_in_workspace(windows->context->locations, &windows->live, each);
 }
 
 /* Adds what was found in a launch, or in the one that it duplicates, to its kernel. There it counts
@@ -140,6 +136,7 @@ static void mark_workspace(struct windows *windows, const struct launch *launch,
 static void add_to_kernel(struct windows *windows, const struct launch *launch,
                           const struct findings *findings, uint64_t launches) {
     struct findings *of_kernel = &windows->results->kernels[launch->kernel->index];
+    const struct site_table *table = &windows->summaries->tables[launch->kernel->index];
     FOR_EACH (source, findings->list) {
         if (!launches || !is_space_recorded(launch, source->key.space))
             continue;
@@ -148,8 +145,7 @@ static void add_to_kernel(struct windows *windows, const struct launch *launch,
         if (finding.key.space == RT_SPACE_GLOBAL && finding.key.class_id != CLASS_RACE)
             finding.key.parties[0] =
                 party_at_line(windows->context->locations, best_witness(&finding)->sides);
-        if (finding.key.space == RT_SPACE_GLOBAL &&
-            windows->summaries->tables[launch->kernel->index].is_nvidias)
+        if (finding.key.space == RT_SPACE_GLOBAL && (table->is_nvidias || !table->has_own_sites))
             mark_workspace(windows, launch, &finding);
         finding.occurrences *= launches;
         findings_add(of_kernel, &finding, true);
