@@ -9,10 +9,14 @@ static uint64_t key_of(const struct thread_clocks *threads, uint32_t time) {
     return (uint64_t)threads->first_slot << 32 | time;
 }
 
+static struct warp_id first_waiter(struct warp_id in_block, const struct completion *last) {
+    return (struct warp_id){in_block.rank, (uint8_t)__builtin_ctz(last->waiters)};
+}
+
 /* Only through one of its waiters can a clock come to cover them up to the completion. */
 static bool follows(const struct thread_clocks *threads, struct warp_id id,
                     const struct completion *last) {
-    struct warp_id waiter = {id.rank, (uint8_t)__builtin_ctz(last->waiters)};
+    struct warp_id waiter = first_waiter(id, last);
     vclock clock = 0;
     join_lanes(threads, id, UINT32_MAX, &clock);
     bool lacks = lacking_in_layers(threads->launch, clock, PROGRESS_LAYERS,
@@ -36,6 +40,7 @@ void count_arrivals(struct barrier_counts *counts, const struct thread_clocks *t
         map_put(ambiguous, key_of(threads, op->time), 1);
     }
     *last = (struct completion){op->counted, op->time};
+    extend_horizon(threads, first_waiter(op->issuer, last), BY_THREAD, op->time - 1);
 }
 
 void complete_barrier(struct thread_clocks *threads, const struct op *op,

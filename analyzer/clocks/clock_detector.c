@@ -59,6 +59,9 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
     if (!is_wanted(check->wanted, extent_of_access(access)))
         return;
     const struct thread_clocks *threads = &unit->threads;
+    extend_horizon(threads, op->issuer, op->by, op->time);
+    if (!op->lanes)
+        return;
     uint32_t site_flags = usage_site(check->facts->table, access->usage)->flags;
     bool is_warp_wide = site_flags & RT_SITE_WARP_WIDE;
     struct clock_part part = op->by == BY_MBARRIER

@@ -29,7 +29,7 @@ static inline uint32_t barrier_object(uint32_t rank, uint32_t id) {
 }
 
 enum op_kind {
-    OP_ACCESS,
+    OP_ACCESS, /* One without lanes announces another of its time, which stands further on. */
     OP_SYNC_LANES,
     OP_SYNC_WARPS,    /* `lanes` names warps. They also acquire the object, and empty it. */
     OP_RELEASE,       /* To the object. */

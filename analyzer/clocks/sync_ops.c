@@ -136,8 +136,11 @@ static void sync_lanes(const struct thread_clocks *threads, const struct op *op)
 
 static void sync_warps(struct thread_clocks *threads, const struct op *op) {
     struct release_clock *joined = object_at(threads, op->object);
+    uint32_t time = 0;
     FOR_EACH_BIT (warp, op->lanes) {
         struct warp_id id = {op->issuer.rank, (uint8_t)warp};
+        uint32_t own = within_horizon(threads, id, BY_THREAD, op->time);
+        time = own > time ? own : time;
         join_lanes(threads, id, UINT32_MAX, &joined->clock);
         release_fences(threads, id, UINT32_MAX, joined);
     }
@@ -146,7 +149,7 @@ static void sync_warps(struct thread_clocks *threads, const struct op *op) {
     /* Raising the warps that do not exist as well makes the whole block one number. */
     if (op->lanes == UINT32_MAX >> (RT_BLOCK_WARPS - threads->warps_per_block))
         warps.branches = UINT32_MAX;
-    clock_raise(threads->pool, &joined->clock, warps, op->time);
+    clock_raise(threads->pool, &joined->clock, warps, time);
     FOR_EACH_BIT (warp, op->lanes)
         acquire_object(threads, (struct warp_id){op->issuer.rank, (uint8_t)warp}, UINT32_MAX,
                        joined, clock_set);
@@ -158,13 +161,14 @@ static void end_phase(struct thread_clocks *threads, const struct op *op) {
     struct release_clock *arrivals = object_at(threads, op->arrivals);
     if (!op->lacks_bytes)
         clock_raise(threads->pool, &arrivals->clock, entry_of_mbarrier(threads, op->mbarrier),
-                    op->time);
+                    within_horizon(threads, op->issuer, BY_MBARRIER, op->time));
     set_object(threads->pool, object_at(threads, op->object), *arrivals);
 }
 
 /* A lane acquires only its own groups, but a whole warp shares those of wgmma. */
 static void complete_group(const struct thread_clocks *threads, struct op op) {
-    for (uint32_t rest = op.lanes; rest; rest &= ~op.lanes) {
+    op.before = within_horizon(threads, op.issuer, op.by, op.before);
+    for (uint32_t rest = op.before ? op.lanes : 0; rest; rest &= ~op.lanes) {
         op.lanes = op.by == BY_MATRICES ? rest : rest & -rest;
         acquire_entries(threads, &op, entries_of(threads, op.issuer, op.by, op.lanes), op.before);
     }
@@ -200,7 +204,7 @@ void apply_sync(struct thread_clocks *threads, const struct op *op) {
         break;
     case OP_RELEASE_ASYNC:
         clock_raise(threads->pool, &object_at(threads, op->object)->clock,
-                    entries_of(threads, op->issuer, op->by, op->lanes), op->time);
+                    entries_of(threads, op->issuer, op->by, op->lanes), within_horizon(threads, op->issuer, op->by, op->time));
         break;
     case OP_ACQUIRE:
         wait_at(threads, op, object_at(threads, op->object));

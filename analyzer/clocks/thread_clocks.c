@@ -60,7 +60,7 @@ static void raise_lanes(const struct thread_clocks *threads, struct warp_id id, 
     if (accessors.lanes && is_same_warp(accessors.id, id) && !(accessors.lanes & ~lanes))
         part = (struct clock_part){part.index, 2,
                                    1U << part.index / ENTRIES_PER_KIND % CLOCK_BRANCHES};
-    clock_raise(threads->pool, clock, part, time);
+    clock_raise(threads->pool, clock, part, within_horizon(threads, id, BY_THREAD, time));
 }
 
 void release_to(const struct thread_clocks *threads, const struct op *op, vclock *clock) {
@@ -74,13 +74,8 @@ void join_fenced(const struct thread_clocks *threads, struct warp_id id, uint32_
     const struct fence_clocks *fences = &warp->fences[level];
     lanes &= warp->fenced_lanes[level];
     join_each(threads->pool, clock, fences->released, lanes);
-    /* Each arrival passes an old fence on again. A needless raise would copy shared nodes. */
-    FOR_EACH_GROUP (group, fences->released_at, lanes) {
-        uint32_t time = fences->released_at[__builtin_ctz(group)];
-        struct clock_part part = entries_of(threads, id, BY_THREAD, group);
-        if (time && clock_lacks(threads->pool, *clock, part, time - 1))
-            raise_lanes(threads, id, group, time, clock);
-    }
+    FOR_EACH_GROUP (group, fences->released_at, lanes)
+        raise_lanes(threads, id, group, fences->released_at[__builtin_ctz(group)], clock);
 }
 
 void acquire(const struct thread_clocks *threads, const struct op *op, vclock clock) {

@@ -1,6 +1,9 @@
 /* The vector clocks of one unit's threads, sync objects and flags, and what each operation does to
  * them. A thread's clock lacks its own entry, which would change with each event: its own accesses
- * are added when it releases. So the lanes of a warp mostly share one clock. */
+ * are added when it releases. So the lanes of a warp mostly share one clock.
+ *
+ * An entry is raised only as far as its warp's last access, since no later time is ever asked about.
+ * So synchronisation with no access in between soon changes no clock, and its joins are free. */
 #ifndef RACETAPE_CLOCKS_THREAD_CLOCKS_H
 #define RACETAPE_CLOCKS_THREAD_CLOCKS_H
 
@@ -43,6 +46,7 @@ struct fence_clocks {
 
 struct warp_clocks {
     vclock lanes[RT_WARP_LANES];
+    uint32_t horizons[LOGICAL_THREAD_KINDS]; /* 1 + the last time that may be asked about. */
     uint32_t classes; /* Modulo 32, those of which it may have shadow entries. */
     uint32_t
         fenced_lanes[LEVEL_COUNT]; /* The others have zeroes. Without any, none is initialised. */
@@ -93,6 +97,25 @@ static inline struct warp_clocks *clocks_of(const struct thread_clocks *threads,
                                             struct warp_id id) {
     assert(id.rank < threads->blocks && id.warp < threads->warps_per_block);
     return &threads->warps[id.rank * threads->warps_per_block + id.warp];
+}
+
+/* The first warp stands for all mbarriers. */
+static inline uint32_t *horizon_of(const struct thread_clocks *threads, struct warp_id id,
+                                   enum logical_thread by) {
+    return &(by == BY_MBARRIER ? threads->warps : clocks_of(threads, id))->horizons[by];
+}
+
+/* Due before any release that is to cover that time. */
+static inline void extend_horizon(const struct thread_clocks *threads, struct warp_id id,
+                                  enum logical_thread by, uint32_t time) {
+    uint32_t *horizon = horizon_of(threads, id, by);
+    *horizon = time < *horizon ? *horizon : time + 1;
+}
+
+static inline uint32_t within_horizon(const struct thread_clocks *threads, struct warp_id id,
+                                      enum logical_thread by, uint32_t time) {
+    uint32_t horizon = *horizon_of(threads, id, by);
+    return time < horizon ? time : horizon;
 }
 
 /* For a change to these lanes. */

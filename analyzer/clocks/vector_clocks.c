@@ -243,9 +243,33 @@ static void raise_below(struct clock_pool *pool, vclock *clock, unsigned height,
 
 /* NOLINTEND(misc-no-recursion) */
 
+static vclock subtree_of(const struct clock_pool *pool, vclock clock, struct clock_part part) {
+    for (unsigned height = pool->height - 1; height > part.height && is_node(clock); height--)
+        clock = branch_of(pool, clock, digit_of(part.index, height));
+    return clock;
+}
+
+/* Those of the part's branches that are nodes, or numbers below `floor`. */
+static uint32_t branches_below(const struct clock_pool *pool, vclock clock, struct clock_part part,
+                               vclock floor) {
+    clock = subtree_of(pool, clock, part);
+    if (!is_node(clock))
+        return clock < floor ? part.branches : 0;
+    const vclock *branches = pool->nodes.items[clock / 2].branches;
+    if (part.branches && !(part.branches & (part.branches - 1))) {
+        vclock branch = branches[__builtin_ctz(part.branches)];
+        return branch < floor || is_node(branch) ? part.branches : 0;
+    }
+    uint32_t below = 0;
+    for (unsigned i = 0; i < CLOCK_BRANCHES; i++)
+        below |= bits[i] & -((branches[i] < floor) | (branches[i] & 1));
+    return below & part.branches;
+}
+
+/* A needless raise would copy shared nodes. */
 void clock_raise(struct clock_pool *pool, vclock *clock, struct clock_part part, uint32_t time) {
     assert(part.height < pool->height);
-    if (time)
+    if (time && branches_below(pool, *clock, part, time * 2))
         raise_below(pool, clock, pool->height - 1, &part, time * 2);
 }
 
@@ -303,12 +327,5 @@ void clock_set_to_layer(struct clock_pool *pool, vclock *clock, vclock from, uns
 
 uint32_t clock_lacks(const struct clock_pool *pool, vclock clock, struct clock_part part,
                      uint32_t time) {
-    for (unsigned height = pool->height - 1; height > 0 && is_node(clock); height--)
-        clock = branch_of(pool, clock, digit_of(part.index, height));
-    if (!is_node(clock))
-        return clock / 2 > time ? 0 : part.branches;
-    uint32_t lacking = 0;
-    FOR_EACH_BIT (digit, part.branches)
-        lacking |= (uint32_t)(branch_of(pool, clock, digit) / 2 <= time) << digit;
-    return lacking;
+    return branches_below(pool, clock, part, time * 2 + 1);
 }

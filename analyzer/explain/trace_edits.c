@@ -94,11 +94,15 @@ static void move_accesses(struct what_if *what_if, const struct op *begin, const
     struct held_ops held[MAX_CLUSTER_BLOCKS][RT_BLOCK_WARPS] = {0};
     for (ptrdiff_t i = 0; i < end - begin; i++) {
         const struct op *op = is_upward ? end - 1 - i : begin + i;
-        if (is_access_of(what_if->pair, op, is_upward ? what_if->first : what_if->second) &&
-            op->by == BY_THREAD)
-            PUSH(held[op->issuer.rank][op->issuer.warp].list) = *op;
-        else
+        if (!is_access_of(what_if->pair, op, is_upward ? what_if->first : what_if->second) ||
+            op->by != BY_THREAD) {
             move_past(what_if, held[op->issuer.rank], op, is_upward);
+            continue;
+        }
+        struct op announcement = PUSH(held[op->issuer.rank][op->issuer.warp].list) = *op;
+        announcement.lanes = 0;
+        if (!is_upward)
+            push_op(&what_if->trace, announcement);
     }
     for (size_t rank = 0; rank < MAX_CLUSTER_BLOCKS; rank++)
         for (size_t warp = 0; warp < RT_BLOCK_WARPS; warp++)
