@@ -1,10 +1,11 @@
 /* Which candidates are races, and how severe. The clock detector answers each question by one more
  * run, under another assumption. */
 #include "analyzer/checks/within_launches.h"
+#include "analyzer/clocks/divided_runs.h"
 
 static struct clock_result run_detector(const struct clock_check *check,
                                         struct recheck_division division) {
-    return division.shares > 1 ? detect_in_shares(check, division.shares, division.threads)
+    return division.is_divided ? detect_in_shares(check, division.threads)
                                : detect_with_clocks(check);
 }
 
@@ -63,7 +64,7 @@ void confirm_candidates(struct clock_check check, struct recheck_division divisi
     if (found.has_uncertain_fences &&
         relies_on_uncertain_fence(check, division, found.findings.list.count))
         result->gaps |= GAP_UNCERTAIN_FENCE;
-    if (found.findings.list.count && may_wait && found.reads_foreign_flag) {
+    if (found.findings.list.count && may_wait && reads_foreign_flag(check.trace)) {
         result->gaps |= GAP_FOREIGN_FLAG;
         findings_release(&found.findings);
     }

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/cache/codecs.h"
+#include "analyzer/clocks/divided_runs.h"
 #include "analyzer/interval/between_blocks.h"
 #include "analyzer/reader/blocks.h"
 #include "analyzer/replay/access_checks.h"
@@ -14,7 +15,7 @@ enum {
 struct partial_recheck {
     struct linear_trace trace;
     struct check_result found;
-    size_t shares; /* As count_shares gives them, or 0. */
+    bool is_divided;
 };
 
 struct check_task {
@@ -145,7 +146,7 @@ static void decide(const struct check_pass *pass, unsigned worker,
                            !is_partly_seen(request->facts->launch, request->facts->summary)};
     if (!gaps_hide_order(partial->found.gaps))
         confirm_candidates(check,
-                           (struct recheck_division){partial->shares, pass->context->threads},
+                           (struct recheck_division){partial->is_divided, pass->context->threads},
                            request->may_wait, &partial->found);
     linear_trace_release(&partial->trace);
 }
@@ -193,8 +194,8 @@ static void decide_launch(const struct check_pass *pass, unsigned worker, struct
 static void decide_undivided(void *state, unsigned worker, size_t index) {
     const struct check_pass *pass = state;
     struct check_task *task = task_of(pass->complete->list.items[index]);
-    task->all.shares = count_shares(&task->all.trace);
-    if (task->all.shares <= 1)
+    task->all.is_divided = is_worth_dividing(&task->all.trace);
+    if (!task->all.is_divided)
         decide_launch(pass, worker, task);
 }
 
@@ -203,7 +204,7 @@ static void finish_rechecks(void *state, const struct launch_tasks *complete) {
     pass->complete = complete;
     run_parallel(pass->context->threads, complete->list.count, decide_undivided, pass);
     FOR_EACH (task, complete->list)
-        if (task_of(*task)->all.shares > 1)
+        if (task_of(*task)->all.is_divided)
             decide_launch(pass, 0, task_of(*task));
     store_results(complete);
 }

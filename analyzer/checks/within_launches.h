@@ -25,9 +25,8 @@ struct check_result *check_launches(struct pass_context *context, struct replaye
 struct check_result *recheck_launches(struct pass_context *context, struct replayer *workers,
                                       const struct check_request *requests, size_t count);
 
-/* As for detect_in_shares, if there is more than one. */
 struct recheck_division {
-    size_t shares;
+    bool is_divided; /* As in divided_runs.h. */
     unsigned threads;
 };
 

@@ -35,14 +35,29 @@ static void publish_elements(struct unit_state *unit, const struct op *op,
     }
 }
 
+/* How many of the repetitions after an unwanted one are sure to be so too. */
+static uint32_t further_unwanted(const struct ranges *wanted, const struct access *access,
+                                 struct range range, uint32_t repetition) {
+    if (access->stride <= 0 || range.start >= SHARED_BASE)
+        return 0;
+    size_t next = ranges_find(wanted, range.start);
+    uint64_t gap =
+        next < wanted->list.count ? wanted->list.items[next].start - range.end : UINT64_MAX;
+    uint32_t rest = access->count - 1 - repetition;
+    return gap / (uint32_t)access->stride < rest ? (uint32_t)(gap / (uint32_t)access->stride)
+                                                 : rest;
+}
+
 static void apply_repetitions(struct unit_state *unit, const struct op *op,
                               const struct access *access, struct current_access *current) {
     unsigned lane = (unsigned)__builtin_ctz(current->entry.lanes);
     struct shadow *shadow = access->address >= SHARED_BASE ? &unit->shared : &unit->launch->global;
     for (uint32_t i = 0; i < distinct_repetitions(access); i++) {
         struct range range = range_of_lane(access, lane, i);
-        if (!is_wanted(unit->launch->check->wanted, range))
+        if (!is_wanted(unit->launch->check->wanted, range)) {
+            i += further_unwanted(unit->launch->check->wanted, access, range, i);
             continue;
+        }
         if (i == 0 && unit->launch->check->finds_unwritten && !current->is_shared)
             check_written(unit, op, lane, range);
         current->entry.is_repetition = i > 0;
@@ -134,7 +149,7 @@ static void end_unit(struct unit_state *unit) {
             check_exit(unit, (uint8_t)rank);
         if (unit->within && check->by_block)
             PUSH(check->by_block->list) = (struct findings_of_block){
-                unit->threads.first_slot + rank, {unit->within[rank][0], unit->within[rank][1]}};
+                block_of_unit(unit, rank), {unit->within[rank][0], unit->within[rank][1]}};
         else if (unit->within)
             move_findings(&unit->launch->result, unit->within[rank], true);
     }
@@ -162,7 +177,8 @@ static void run_unit(struct launch_state *launch, struct ticket ticket) {
     }
     for (; unit->next_op < bounds->end_op && !launch->is_stopped; unit->next_op++) {
         const struct op *op = &check->trace->ops.items[unit->next_op];
-        if (is_flag_op(op) && op->flag.ticket > ticket.number) {
+        bool is_idle_end = !op->lanes && unit->next_op + 1 == bounds->end_op;
+        if (is_flag_op(op) && op->flag.ticket > ticket.number && !is_idle_end) {
             ticket_queue_add(&launch->tickets, (struct ticket){op->flag.ticket, ticket.holder});
             return;
         }
@@ -173,9 +189,9 @@ static void run_unit(struct launch_state *launch, struct ticket ticket) {
 
 /* A unit begins only at this, so about as many are open as the GPU ran at once. */
 static uint64_t first_ticket(const struct linear_trace *trace, uint32_t unit) {
-    for (size_t at = trace->units.items[unit].first_op; at < trace->units.items[unit].end_op; at++)
-        if (is_flag_op(&trace->ops.items[at]))
-            return trace->ops.items[at].flag.ticket;
+    FOR_EACH_OP (op, trace, &trace->units.items[unit])
+        if (is_flag_op(op))
+            return op->flag.ticket;
     return 0;
 }
 
@@ -215,19 +231,20 @@ static struct launch_state run_launch(const struct clock_check *check,
         .units = zeroed(trace->units.count, sizeof(struct unit_state *)),
         .known_ambiguous = ambiguous,
     };
-    FOR_EACH (op, trace->ops) {
-        entries += op->kind == OP_PUBLISH;
-        launch.clocks.layers |= layers_of(op);
-        launch.result.has_uncertain_fences |= is_uncertain_fence(op);
-        launch.result.has_counters |= op->kind == OP_OBSERVE && op->flag.is_counter && op->lanes;
+    FOR_EACH (unit, trace->units) {
+        FOR_EACH_OP (op, trace, unit) {
+            entries += op->kind == OP_PUBLISH;
+            launch.clocks.layers |= layers_of(op);
+            launch.result.has_uncertain_fences |= is_uncertain_fence(op);
+            launch.result.has_counters |=
+                op->kind == OP_OBSERVE && op->flag.is_counter && op->lanes;
+        }
     }
     clock_pool_reset(check->pool, entries, launch.clocks.layers);
     run_units(&launch);
 
     launch.result.has_deferred_acquires = launch.clocks.has_deferred_acquires;
     move_findings(&launch.result, launch.between_blocks, true);
-    FOR_EACH (flag, launch.clocks.flags.list)
-        launch.result.reads_foreign_flag |= flag->is_observed && !flag->is_published;
     flag_table_release(&launch.clocks.flags, check->pool);
     shadow_release(&launch.global);
     RELEASE(launch.tickets.heap);

@@ -22,7 +22,7 @@
 typedef bool race_listener(void *context, const struct race *race);
 
 struct findings_of_block {
-    uint32_t slot;
+    uint32_t block;
     struct findings findings[2]; /* The second has the races that are set apart. */
 };
 
@@ -66,7 +66,6 @@ struct clock_result {
     /* A read or wait left an acquire to a later fence. Otherwise always_acquires adds no order. */
     bool has_deferred_acquires;
     bool has_unordered_sets;
-    bool reads_foreign_flag; /* One in global memory that no thread of the launch published. */
 };
 
 struct clock_result detect_with_clocks(const struct clock_check *check);
@@ -74,13 +73,6 @@ void clock_result_release(struct clock_result *result);
 
 /* As findings_merge, but it releases both. The second has the races that are set apart. */
 void move_findings(struct clock_result *result, struct findings findings[2], bool adding);
-
-/* Among how many runs the wanted bytes are worth dividing; it depends on the trace alone. The
- * second finds what detect_with_clocks does, though maybe other witnesses. It is not for a worker.
- */
-size_t count_shares(const struct linear_trace *trace);
-struct clock_result detect_in_shares(const struct clock_check *check, size_t count,
-                                     unsigned threads);
 
 /* Of a write that the access at this site follows without a proxy fence. */
 enum severity severity_of_missing_fence(const struct locations *locations, const struct site *site);

@@ -29,6 +29,14 @@ struct unit_state {
     struct findings (*within)[2]; /* By rank, or NULL. A race counts once for each block. */
 };
 
+static inline uint32_t block_of_unit(const struct unit_state *unit, uint32_t rank) {
+    const struct clock_check *check = unit->launch->check;
+    return block_of_rank(
+        check->facts->launch->layout,
+        check->trace->units.items[unit->threads.first_slot / unit->threads.blocks].first_block,
+        rank);
+}
+
 /* For struct current_access, with the unit as its context. */
 enum severity report_conflict(void *context, const struct conflict *conflict);
 

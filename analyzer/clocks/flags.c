@@ -95,8 +95,6 @@ static bool releases_at(const struct thread_clocks *threads, const struct op *op
 }
 
 void apply_publish(struct thread_clocks *threads, const struct op *op) {
-    if (op->flag.address < SHARED_BASE)
-        flag_at(threads, op->issuer, op->flag.address, LEVEL_DEVICE)->is_published = true;
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
         if (!releases_at(threads, op, level))
             continue;
@@ -116,13 +114,10 @@ void apply_observe(struct thread_clocks *threads, const struct op *op) {
     bool acquires = threads->launch->always_acquires ||
                     (threads->launch->counters_acquire && op->flag.is_counter);
     for (unsigned level = widest_level(op->flag.address, RT_SCOPE_DEVICE) + 1; level-- > 0;) {
-        struct flag *flag = (level == LEVEL_DEVICE ? flag_at : find_flag)(threads, op->issuer,
-                                                                          op->flag.address, level);
+        const struct flag *flag =
+            op->lanes ? find_flag(threads, op->issuer, op->flag.address, level) : NULL;
         if (!flag)
             continue;
-        flag->is_observed = true;
-        if (!op->lanes)
-            return;
         vclock released = works_at(threads, op, level) ? flag->released : 0;
         if (acquires || reaches(op->flag.ordering_scope, level))
             acquire(threads, op, released);

@@ -2,6 +2,19 @@
 
 #include "analyzer/base/parallel.h"
 
+bool reads_foreign_flag(const struct linear_trace *trace) {
+    struct map published = {0};
+    FOR_EACH (op, trace->ops)
+        if (op->kind == OP_PUBLISH)
+            map_put(&published, op->flag.address, 1);
+    bool reads = false;
+    FOR_EACH (op, trace->ops)
+        reads |= op->kind == OP_OBSERVE && op->flag.address < SHARED_BASE &&
+                 !map_get(&published, op->flag.address);
+    map_release(&published);
+    return reads;
+}
+
 void push_unit(struct linear_trace *trace, uint32_t first_block) {
     PUSH(trace->units) = (struct unit_trace){first_block, trace->ops.count, trace->ops.count};
 }
@@ -56,6 +69,7 @@ void append_unit(struct linear_trace *trace, const struct linear_trace *from,
     RESERVE(trace->ops, trace->ops.count + from->ops.count);
     push_unit(trace, from->units.items[0].first_block);
     trace->units.items[trace->units.count - 1].accessors = from->units.items[0].accessors;
+    trace->units.items[trace->units.count - 1].role = from->units.items[0].role;
     FOR_EACH (op, from->ops) {
         if (op->kind == OP_ACCESS)
             append_access(trace, *op, access_of(from, op), wanted);

@@ -104,11 +104,19 @@ struct lane_set {
     uint32_t lanes;
 };
 
+/* What a unit does with the order that flags bring it from others. */
+enum unit_role {
+    ROLE_RECEIVER,  /* Or it is not known. */
+    ROLE_FORWARDER, /* It reads no global memory afterwards, as one that only draws a ticket. */
+    ROLE_SENDER,    /* It acquires none, as all but the last at a counter. */
+};
+
 struct unit_trace {
     uint32_t first_block;
     size_t first_op, end_op;
     /* If it has lanes, no clock is ever asked about the unit's other threads. */
     struct lane_set accessors;
+    enum unit_role role;
 };
 
 /* Empty when zeroed. A shared address in it has its block's rank in the place of RT_SHARED_PEER. */
@@ -157,6 +165,14 @@ static inline const struct access *access_of(const struct linear_trace *trace,
     assert(op->kind == OP_ACCESS && op->access.index < trace->accesses.count);
     return &trace->accesses.items[op->access.index];
 }
+
+/* Whether it reads one in global memory that none of its threads publishes. */
+bool reads_foreign_flag(const struct linear_trace *trace);
+
+#define FOR_EACH_OP(op, trace, unit)                                                               \
+    for (const struct op *(op) = (trace)->ops.items ? (trace)->ops.items + (unit)->first_op        \
+                                                    : NULL;                                        \
+         (op) && (op) < (trace)->ops.items + (unit)->end_op; (op)++)
 
 /* Operations go to the last unit. Only push_next_op sets their time. */
 void push_unit(struct linear_trace *trace, uint32_t first_block);

@@ -136,6 +136,18 @@ static struct lane_set find_accessors(const struct linear_trace *trace,
     return accessors;
 }
 
+static enum unit_role find_role(const struct linear_trace *trace) {
+    enum unit_role role = ROLE_SENDER;
+    FOR_EACH (op, trace->ops) {
+        if (op->kind == OP_OBSERVE && op->lanes && op->flag.address < SHARED_BASE)
+            role = ROLE_FORWARDER;
+        if (role == ROLE_FORWARDER && op->kind == OP_ACCESS && !is_write(access_of(trace, op)) &&
+            access_of(trace, op)->address < SHARED_BASE)
+            return ROLE_RECEIVER;
+    }
+    return role;
+}
+
 void drop_needless_ops(struct linear_trace *trace, const struct launch_facts *facts,
                        const struct conflict_graph *graph) {
     assert(trace->units.count == 1);
@@ -157,4 +169,6 @@ void drop_needless_ops(struct linear_trace *trace, const struct launch_facts *fa
         memmove(ops, ops + first, trace->ops.count * sizeof *ops);
     if (is_plain)
         trace->units.items->accessors = find_accessors(trace, facts->table);
+    if (!graph)
+        trace->units.items->role = find_role(trace);
 }

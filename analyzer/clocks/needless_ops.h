@@ -5,8 +5,8 @@
 
 #include "analyzer/clocks/conflict_graph.h"
 
-/* For a trace of one unit, whose accessors it also finds. The clock detector finds the same in what
- * is left.
+/* For a trace of one unit, whose accessors and role it also finds. The clock detector finds the
+ * same in what is left.
  *
  * With a graph, the trace has access sets. Those that need no order go too, and so do flags and
  * uncertain fences, which only add order. */

@@ -139,11 +139,7 @@ void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
         !needs_value(check->facts->table, access->usage) || site->is_foreign ||
         (site->flags & RT_SITE_DISCARDED) || shadow_has_write(&unit->launch->global, range))
         return;
-    uint32_t first_block =
-        check->trace->units.items[unit->threads.first_slot / unit->threads.blocks].first_block;
-    struct checked_block block = {
-        check->facts,
-        .index = block_of_rank(check->facts->launch->layout, first_block, op->issuer.rank)};
+    struct checked_block block = {check->facts, .index = block_of_unit(unit, op->issuer.rank)};
     struct witness witness = witness_of_lane(&block, access, lane, range.start);
     witness.severity = SEVERITY_WARNING;
     witness.kind = "read";

@@ -204,7 +204,8 @@ void apply_sync(struct thread_clocks *threads, const struct op *op) {
         break;
     case OP_RELEASE_ASYNC:
         clock_raise(threads->pool, &object_at(threads, op->object)->clock,
-                    entries_of(threads, op->issuer, op->by, op->lanes), within_horizon(threads, op->issuer, op->by, op->time));
+                    entries_of(threads, op->issuer, op->by, op->lanes),
+                    within_horizon(threads, op->issuer, op->by, op->time));
         break;
     case OP_ACQUIRE:
         wait_at(threads, op, object_at(threads, op->object));

@@ -2,8 +2,9 @@
  * them. A thread's clock lacks its own entry, which would change with each event: its own accesses
  * are added when it releases. So the lanes of a warp mostly share one clock.
  *
- * An entry is raised only as far as its warp's last access, since no later time is ever asked about.
- * So synchronisation with no access in between soon changes no clock, and its joins are free. */
+ * An entry is raised only as far as its warp's last access, since no later time is ever asked
+ * about. So synchronisation with no access in between soon changes no clock, and its joins are
+ * free. */
 #ifndef RACETAPE_CLOCKS_THREAD_CLOCKS_H
 #define RACETAPE_CLOCKS_THREAD_CLOCKS_H
 
@@ -59,7 +60,6 @@ struct flag {
     vclock released;
     uint32_t number; /* From 1, if it has an entry in the clocks, which counts its writes. */
     uint32_t writes;
-    bool is_published, is_observed; /* They count only at LEVEL_DEVICE. */
 };
 
 struct flag_table {

@@ -7,7 +7,8 @@
 #include <assert.h>
 
 enum {
-    CACHED_JOIN_BITS = 12,
+    MIN_JOIN_BITS = 10,
+    MAX_JOIN_BITS = 16,
 };
 
 struct clock_node {
@@ -86,8 +87,6 @@ void clock_pool_reset(struct clock_pool *pool, uint64_t entries, bool has_layers
         pool->height++;
     }
     pool->nodes.count = pool->headers.count = pool->free_nodes.count = 0;
-    if (!pool->joins)
-        pool->joins = zeroed(1 << CACHED_JOIN_BITS, sizeof *pool->joins);
 }
 
 void clock_pool_release(struct clock_pool *pool) {
@@ -96,6 +95,7 @@ void clock_pool_release(struct clock_pool *pool) {
     RELEASE(pool->free_nodes);
     discard(pool->joins);
     pool->joins = NULL;
+    pool->join_bits = 0;
 }
 
 static void drop_reference(struct clock_pool *pool, uint32_t node) {
@@ -137,6 +137,15 @@ static bool is_uniform(const struct clock_node *node) {
            equal_to_first(node->branches, UINT32_MAX) == UINT32_MAX;
 }
 
+/* The more nodes there are, the more pairs of them meet again. */
+static void grow_cache_of_joins(struct clock_pool *pool) {
+    if (pool->join_bits == MAX_JOIN_BITS || 2 * pool->nodes.count < 1U << pool->join_bits)
+        return;
+    pool->join_bits = pool->join_bits ? pool->join_bits + 1 : MIN_JOIN_BITS;
+    discard(pool->joins);
+    pool->joins = zeroed(1U << pool->join_bits, sizeof *pool->joins);
+}
+
 static vclock make_node(struct clock_pool *pool, const struct clock_node *node) {
     FOR_EACH_BIT (digit, inner_branches(node))
         pool->headers.items[node->branches[digit] / 2].references++;
@@ -144,6 +153,7 @@ static vclock make_node(struct clock_pool *pool, const struct clock_node *node) 
         PUSH(pool->free_nodes) = (uint32_t)pool->nodes.count;
         PUSH(pool->nodes) = *node;
         PUSH(pool->headers) = (struct node_header){0};
+        grow_cache_of_joins(pool);
     }
     uint32_t index = pool->free_nodes.items[--pool->free_nodes.count];
     pool->nodes.items[index] = *node;
@@ -178,14 +188,14 @@ static vclock joined(struct clock_pool *pool, vclock a, vclock b) {
     if (a == b || !a || !b || !is_node(a | b))
         return a > b ? a : b;
     uint64_t hash = ((uint64_t)a << 32 | b) * UINT64_C(0x9e3779b97f4a7c15);
-    struct cached_join *cached = &pool->joins[hash >> (64 - CACHED_JOIN_BITS)];
-    if (cached->serials[0] != serial_of(pool, a) || cached->serials[1] != serial_of(pool, b) ||
-        cached->serials[2] != serial_of(pool, cached->result)) {
-        vclock result = join_branches(pool, a, b);
-        *cached = (struct cached_join){
-            {serial_of(pool, a), serial_of(pool, b), serial_of(pool, result)}, result};
-    }
-    return cached->result;
+    const struct cached_join *cached = &pool->joins[hash >> (64 - pool->join_bits)];
+    if (cached->serials[0] == serial_of(pool, a) && cached->serials[1] == serial_of(pool, b) &&
+        cached->serials[2] == serial_of(pool, cached->result))
+        return cached->result;
+    vclock result = join_branches(pool, a, b); /* It may replace the cache. */
+    pool->joins[hash >> (64 - pool->join_bits)] = (struct cached_join){
+        {serial_of(pool, a), serial_of(pool, b), serial_of(pool, result)}, result};
+    return result;
 }
 
 /* Nothing else can see it change. */

@@ -27,6 +27,7 @@ struct clock_pool {
     VECTOR(struct node_header) headers;
     VECTOR(uint32_t) free_nodes;
     struct cached_join *joins;
+    unsigned join_bits;
 };
 
 /* Some branches of the node that lies `height` above the entries, on the path to entry `index`. */

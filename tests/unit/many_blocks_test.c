@@ -141,6 +141,56 @@ static void the_last_does_not_acquire(void **directory) {
                      SEVERITY_WARNING);
 }
 
+static void count_without_release(uint32_t block, bool is_faulty) {
+    if (is_faulty) {
+        make_access(STORE, DATA + 4 * (uint64_t)block);
+        make_access(ATOMIC, FLAG);
+    } else {
+        let_the_last_sum_up(block, false);
+    }
+}
+
+static void write_the_first_cell_too(uint32_t block, bool is_faulty) {
+    if (is_faulty)
+        make_access(STORE, DATA);
+    let_the_last_sum_up(block, false);
+}
+
+/* So many blocks are divided into groups, and these two are not in the first. */
+static void one_of_those_that_count_is_faulty(void **directory) {
+    assert_int_equal(run(directory, many_blocks(), count_without_release, many_blocks() - 9),
+                     SEVERITY_ERROR);
+    assert_int_equal(grid.occurrences, 1);
+    assert_int_equal(run(directory, many_blocks(), write_the_first_cell_too, many_blocks() - 9),
+                     SEVERITY_ERROR);
+    assert_int_equal(grid.occurrences, 1);
+}
+
+static void draw_a_ticket_first(uint32_t block, bool is_faulty) {
+    make_access(ATOMIC, FLAG + 4);
+    count_without_release(block, is_faulty);
+}
+
+/* The last block learns of each other one only through all that lie between them. */
+static void pass_the_word_on(uint32_t block, bool is_faulty) {
+    (void)is_faulty;
+    bool is_last = block == grid.blocks - 1;
+    uint64_t flags = DATA + 4 * (uint64_t)grid.blocks;
+    if (block)
+        make_access(POLL, flags + 4 * (uint64_t)(block - 1));
+    make_access(STORE, DATA + 4 * (uint64_t)block);
+    fence();
+    make_access(ATOMIC, flags + 4 * (uint64_t)block);
+    for (uint64_t other = 0; is_last && other < grid.blocks; other++)
+        make_access(LOAD, DATA + 4 * other);
+}
+
+static void blocks_that_acquire_lose_no_order_in_groups(void **directory) {
+    assert_int_equal(run(directory, many_blocks(), draw_a_ticket_first, UINT32_MAX), SEVERITY_NONE);
+    assert_int_equal(run(directory, many_blocks(), draw_a_ticket_first, 9), SEVERITY_ERROR);
+    assert_int_equal(run(directory, many_blocks(), pass_the_word_on, UINT32_MAX), SEVERITY_NONE);
+}
+
 enum {
     RESIDENT_BLOCKS = 1056,
     TICKETS_PER_STEP = 4,
@@ -216,6 +266,8 @@ int main(void) {
         TEST_IN_DIRECTORY(one_of_them_does_not_release),
         TEST_IN_DIRECTORY(all_count_and_the_last_resets),
         TEST_IN_DIRECTORY(the_last_does_not_acquire),
+        TEST_IN_DIRECTORY(one_of_those_that_count_is_faulty),
+        TEST_IN_DIRECTORY(blocks_that_acquire_lose_no_order_in_groups),
         TEST_IN_DIRECTORY(a_full_gpu_syncs_again_and_again),
         TEST_IN_DIRECTORY(one_block_syncs_without_release),
         TEST_IN_DIRECTORY(a_race_in_several_shares_counts_once_for_its_block),
