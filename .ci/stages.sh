@@ -138,9 +138,8 @@ tidy() {
 sanitized() {
     local build=build/$1 status=0 tests
     mkdir -p "$build"
-    # UBSan's checks hide the ranges of numbers from GCC. The plain build fails on truncation.
     (cd "$build" && ../../configure --quiet --enable-werror "${@:4}" \
-        CFLAGS="-O1 -g1 -fsanitize=$2 -fno-sanitize-recover=all -Wno-error=format-truncation")
+        CFLAGS="-O1 -g1 -fsanitize=$2 -fno-sanitize-recover=all")
     tests=$(evaluate "$build" "$3")
     # The status must be none that a test expects, and TSan cannot run with wide address randomisation.
     # Reports go to files, since a test does not see the status of every process.

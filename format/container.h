@@ -79,6 +79,7 @@ struct open_chunk {
     struct chunk_header header;
     uint8_t *content;
     uint64_t run;
+    bool is_hasty; /* It is compressed less, in about half the time. */
 };
 
 /* Fills `out`, which has SEALED_BYTES, with header, frame and tag. Returns their size, or 0 if

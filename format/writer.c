@@ -17,6 +17,8 @@
 
 enum {
     MAX_THREADS = 32,
+    POOR_RATIO = 3,     /* Packets that shrink less than this are slow to compress. */
+    RATIO_INTERVAL = 8, /* One in so many chunks measures that again. */
 };
 
 struct rt_writer {
@@ -40,6 +42,7 @@ struct rt_writer {
     uint64_t submitted, taken, written;
     int queue_error;
     bool closing;
+    bool compresses_poorly;
 };
 
 /* Ends the part with the chunks of that number and the next. */
@@ -81,6 +84,8 @@ static void append_in_turn(struct rt_writer *writer, ZSTD_CCtx *zstd,
         error = append(writer, zstd, &chunk->header, sealed, size);
     pthread_mutex_lock(&writer->queue_lock);
     writer->queue_error = error;
+    if (chunk->header.kind == RT_CHUNK_PACKETS && !chunk->is_hasty)
+        writer->compresses_poorly = size * POOR_RATIO > chunk->header.size;
     assert(writer->spare_count < sizeof writer->spares / sizeof *writer->spares);
     writer->spares[writer->spare_count++] =
         writer->queue[writer->written++ % writer->depth].content;
@@ -135,6 +140,10 @@ static void submit(struct rt_writer *writer, struct open_chunk *chunk) {
         pthread_cond_wait(&writer->has_written, &writer->queue_lock);
     chunk->header.sequence = writer->submitted;
     chunk->run = writer->run;
+    /* With all workers busy the GPU soon waits. Under a limit, room matters more. */
+    chunk->is_hasty = chunk->header.kind == RT_CHUNK_PACKETS && writer->compresses_poorly &&
+                      writer->submitted - writer->written >= writer->thread_count &&
+                      writer->submitted % RATIO_INTERVAL && !writer->quota.limit.bytes;
     writer->queue[writer->submitted++ % writer->depth] = *chunk;
     *chunk = (struct open_chunk){
         .header.kind = chunk->header.kind,

@@ -33,8 +33,6 @@ DEVICE uint32_t stack_pointer(void) {
     return pointer;
 }
 
-#define IF(operand) "{.reg .pred holds; setp.ne.u32 holds, " operand ", 0; @holds "
-
 DEVICE uint32_t exchange_word_if(bool condition, uint32_t *address, uint32_t value) {
     asm volatile(IF("%2") "atom.global.exch.b32 %0, [%1], %0;}"
                  : "+r"(value)

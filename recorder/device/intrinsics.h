@@ -1,4 +1,4 @@
-/* The operations that the inline engine's runtime needs of the GPU. runtime.cu defines them
+/* The operations that the inline engine's runtime needs of the GPU. intrinsics.cuh defines them
  * there, and the tests define them on the CPU, with a coroutine for each lane. */
 #ifndef RACETAPE_DEVICE_INTRINSICS_H
 #define RACETAPE_DEVICE_INTRINSICS_H

@@ -39,8 +39,10 @@ DEVICE uint32_t permit_of_launch(struct seen_table *table, const uint64_t *host_
 }
 
 /* A row with few breaks in its stride is short, and may be folded or predicted. Gaps would spoil
- * that. */
-DEVICE bool is_scattered(uint32_t lanes, uint32_t address) {
+ * that. A row with one address has no gaps, and the rounds of a search fold only without it. */
+DEVICE bool is_worth_lookup(uint32_t lanes, uint32_t address) {
+    if (!ballot(lanes, address != word_from_lane(lanes, address, first_lane(lanes))))
+        return true;
     unsigned before = (this_lane() - 1) % RT_WARP_LANES;
     uint32_t stride = address - word_from_lane(lanes, address, before);
     uint32_t breaks = ballot(lanes, stride != word_from_lane(lanes, stride, before));
@@ -76,7 +78,7 @@ DEVICE bool was_seen(struct seen_table *table, uint32_t lanes, struct seen_word 
 /* In these two, the group's words have 1 << `shift` bytes. `launch` is from permit_of_launch. */
 DEVICE bool is_redundant_in_global(struct seen_table *table, uint32_t lanes, uint32_t launch,
                                    uint32_t group, uint32_t shift, uint64_t address) {
-    if (ballot(lanes, !launch) || !is_scattered(lanes, (uint32_t)address))
+    if (ballot(lanes, !launch) || !is_worth_lookup(lanes, (uint32_t)address))
         return false;
     struct thread_place place = this_thread();
     struct seen_word word = {launch, group, address >> shift >> SEEN_INDEX_BITS,
@@ -87,7 +89,7 @@ DEVICE bool is_redundant_in_global(struct seen_table *table, uint32_t lanes, uin
 /* A word has at least 4 bytes, so all of shared memory lies in one window. */
 DEVICE bool is_redundant_in_shared(struct seen_table *table, uint32_t lanes, uint32_t launch,
                                    uint32_t group, uint32_t shift, uint32_t address) {
-    if (ballot(lanes, !launch) || !is_scattered(lanes, address))
+    if (ballot(lanes, !launch) || !is_worth_lookup(lanes, address))
         return false;
     struct thread_place place = this_thread();
     struct seen_word word = {launch, group, block_number(&place),

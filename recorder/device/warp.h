@@ -20,6 +20,9 @@
 #define UNROLLED_TWICE _Pragma("unroll 2")
 #define ASSERT_ON_CPU(condition)
 
+/* Opens inline PTX whose first instruction runs only if that operand is not 0. */
+#define IF(operand) "{.reg .pred holds; setp.ne.u32 holds, " operand ", 0; @holds "
+
 typedef uint64_t per_lane;
 
 DEVICE unsigned own_lane(void) {

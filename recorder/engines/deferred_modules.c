@@ -13,11 +13,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define RUNTIME_SECONDS 0.2 /* In which ptxas compiles the runtime. */
+#define SECONDS_PER_KERNEL 0.1 /* To run ptxas and nvlink, and to load the result. */
+#define SECONDS_PER_BYTE 1.6e-5
 
 enum {
-    FIRST_LOOK_AHEAD = 3,          /* A program may well launch only one of its many kernels. */
-    RUNTIME_COST_BYTES = 12 << 10, /* A kernel of this length takes as long as the runtime does. */
+    FIRST_LOOK_AHEAD = 3, /* A program may well launch only one of its many kernels. */
     SILENT_WAIT_US = 1000000,
 };
 
@@ -155,7 +155,7 @@ struct deferred_kernel *find_deferred_kernel(struct deferred_module *module, con
 }
 
 double seconds_to_compile(const struct deferred_kernel *kernel) {
-    return RUNTIME_SECONDS * (1 + (double)kernel->code_bytes / RUNTIME_COST_BYTES);
+    return SECONDS_PER_KERNEL + SECONDS_PER_BYTE * (double)kernel->code_bytes;
 }
 
 void start_compiling(struct deferred_kernel *kernel) {

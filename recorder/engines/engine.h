@@ -125,6 +125,8 @@ extern const struct engine inline_engine, binary_engine;
 
 /* These events concern no single kernel. The one engine that acts on each defines its function. */
 
+void engines_context_starting(void);
+
 /* Before a context is set up. False after reporting a failure. */
 bool engines_prepare_context(CUcontext context, const char *patches_path);
 

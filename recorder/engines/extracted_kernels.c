@@ -3,7 +3,7 @@
  * launch does not get that code.
  *
  * Most kernels take less time under the binary engine than ptxas does for them. So that serves for
- * a plain kernel, until it has cost about as much as compiling would. */
+ * a plain kernel, until it has cost a share of that time and ptxas has then compiled it beside. */
 #include "recorder/code/cubin/analyses.h"
 #include "recorder/config/selection/selection.h"
 #include "recorder/engines/engine.h"
@@ -101,39 +101,51 @@ static uint64_t size_of_launch(const struct deferred_kernel *source, const uint6
                           0x1p50);
 }
 
-/* Of all its launches under the binary engine, with one more of that size. */
-static double expected_seconds(const struct deferred_kernel *source, uint64_t size) {
-    const struct launch_times *times = &source->times;
+/* Under the binary engine, for launches that record and for those whose patches are idle. */
+static double expected_seconds(const struct launch_times *times, uint64_t recorded, uint64_t idle) {
     double ended = (double)times->ended_size;
     double rate = ended > 0 ? 1e-6 * (double)times->microseconds / ended : SECONDS_PER_EVENT;
-    return rate * (ANALYSIS_FACTOR * (ended + (double)(times->pending_size + size)) +
-                   (double)source->unmeasured_size);
+    return rate * (ANALYSIS_FACTOR * (double)recorded + (double)idle);
 }
 
-/* The host may be far ahead, and a first launch tells little of the next ones. So it waits for
- * measurements before it decides. The launches may wait for this one, so it gives that up. */
-static void await_measurements(struct deferred_kernel *source, uint64_t size) {
-    double limit = SHARE_TO_START * seconds_to_compile(source);
+static bool is_worth_compiling(const struct deferred_kernel *source, uint64_t size) {
+    const struct launch_times *times = &source->times;
+    return expected_seconds(times, times->ended_size + times->pending_size + size,
+                            source->unmeasured_size) > SHARE_TO_START * seconds_to_compile(source);
+}
+
+/* The host may be far ahead, and a first launch tells little of the next ones. */
+static bool must_await_measurement(const struct deferred_kernel *source, uint64_t size) {
+    const struct launch_times *times = &source->times;
+    return times->pending_size &&
+           (!times->ended_size || expected_seconds(times, times->pending_size + size, 0) >
+                                      SHARE_TO_START * seconds_to_compile(source));
+}
+
+/* The launches may wait for the present one, so the wait also ends once the kernel is compiled. */
+static void await_measurement(struct deferred_kernel *source, uint64_t size) {
     for (double start = seconds_now();
-         source->state == EXTRACTED && source->times.pending_size &&
-         (!source->times.ended_size || expected_seconds(source, size) > limit);
+         source->state != COMPILED && must_await_measurement(source, size);
          sleep_microseconds(POLL_MICROSECONDS))
-        if (seconds_now() - start > limit)
+        if (source->state == EXTRACTED &&
+            seconds_now() - start > SHARE_TO_START * seconds_to_compile(source))
             start_compiling(source);
 }
 
+/* While ptxas runs, only a launch that would outlast it waits. */
 struct kernel *cheaper_kernel(struct kernel *kernel, const struct launch_shape *shape) {
     struct deferred_kernel *source = kernel->extracted.source;
     if (!kernel->extracted.is_plain || !is_undecided(kernel) ||
         kernel->module->binary.unpatched_for)
         return kernel;
     uint64_t size = size_of_launch(source, shape->grid, shape->block);
-    await_measurements(source, size);
-    double share = expected_seconds(source, size) / seconds_to_compile(source);
-    if (share > SHARE_TO_START)
-        start_compiling(source);
-    bool is_unknown = source->times.pending_size && !source->times.ended_size;
-    return share > 1 || is_unknown || (share > SHARE_TO_START && source->state == COMPILED)
+    await_measurement(source, size);
+    if (!is_worth_compiling(source, size) && !must_await_measurement(source, size))
+        return kernel;
+    start_compiling(source);
+    bool outlasts_ptxas = expected_seconds(&source->times, size, source->unmeasured_size) >
+                          seconds_to_compile(source);
+    return source->state == COMPILED || outlasts_ptxas
                ? kernel_to_launch(kernel, shape, false, false)
                : kernel;
 }

@@ -45,6 +45,9 @@ uint32_t write_binary_kernel(const struct loaded_code *code, uint64_t id, const 
 /* Writes the kernel's shared variables, and sets their extent in its record. */
 void write_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel);
 
+/* Its context is the struct rt_kernel. */
+variable_visitor write_shared_variable;
+
 /* For a rewritten kernel: through which maps its machine code copies. */
 void write_tensor_uses(const struct loaded_code *code, const struct rt_kernel *kernel);
 

@@ -73,6 +73,16 @@ static const char *reason_for_all_modules(void) {
     return common_architecture() ? NULL : "the GPUs are of different architectures";
 }
 
+/* Most programs need it soon, and it takes about as long as the driver does for a context. */
+void engines_context_starting(void) {
+    if (reason_for_all_modules() || probe_tasks() || !has_linker(getenv(PTXAS_VARIABLE)))
+        return;
+    char target[16];
+    snprintf(target, sizeof target, "sm_%u", common_architecture());
+    start_library(
+        &(struct assembly){getenv(PTXAS_VARIABLE), NULL, target, .library = runtime_library});
+}
+
 static struct replacement *find_replacement(const char *marker) {
     struct replacement *replacement = replacements;
     while (replacement && strcmp(replacement->marker, marker) != 0)
@@ -141,9 +151,9 @@ static void rewrite(struct replacement *replacement, struct ptx_source *source, 
                                                   selection()->only_space,
                                                   has_timeout(),
                                                   is_extracted,
-                                                  .may_link = true};
+                                                  has_linker(getenv(PTXAS_VARIABLE))};
     compile(replacement, source);
-    /* There may be no nvlink, or a callee may have taken more registers than its kernel has. */
+    /* A callee may have taken more registers than its kernel has. */
     if (!replacement->cubin && rewriting->library) {
         rewriting->options.may_link = false;
         compile(replacement, source);

@@ -237,7 +237,7 @@ static uint32_t write_functions(const struct loaded_code *code, size_t entry, co
     return table;
 }
 
-static void write_variable(void *kernel, const char *name, uint64_t offset, uint64_t size) {
+void write_shared_variable(void *kernel, const char *name, uint64_t offset, uint64_t size) {
     struct rt_variable variable = {((const struct rt_kernel *)kernel)->id, name, RT_SPACE_SHARED,
                                    offset, size};
     output_record(&(struct rt_record){RT_RECORD_VARIABLE, .variable = variable});
@@ -245,7 +245,7 @@ static void write_variable(void *kernel, const char *name, uint64_t offset, uint
 
 void write_shared_memory(const struct cubin *cubin, struct rt_kernel *kernel) {
     measure_shared_memory(cubin, kernel);
-    visit_shared_variables(cubin, kernel->name, write_variable, kernel);
+    visit_shared_variables(cubin, kernel->name, write_shared_variable, kernel);
 }
 
 /* The kernel's record comes last, so a trace that has it has the whole table. */

@@ -102,6 +102,14 @@ static void copy_dependence(struct dependence *copy, const struct dependence *pl
     }
 }
 
+static void write_merged_variables(const struct cubin *cubin, const struct shared_layout *layout,
+                                   struct rt_kernel *kernel) {
+    measure_shared_memory(cubin, kernel);
+    FOR_EACH (variable, layout->variables)
+        write_shared_variable(kernel, variable->name, kernel->shared_start + variable->offset,
+                              variable->size);
+}
+
 void write_inline_kernel(const struct loaded_code *code, const struct plan *plan, uint64_t id,
                          const char *name) {
     const struct function_plan **functions =
@@ -122,6 +130,9 @@ void write_inline_kernel(const struct loaded_code *code, const struct plan *plan
     free(functions);
     if (plan->copies_tensors)
         write_tensor_uses(code, &kernel);
-    write_shared_memory(code->cubin, &kernel);
+    if (plan->shared.variables.count)
+        write_merged_variables(code->cubin, &plan->shared, &kernel);
+    else
+        write_shared_memory(code->cubin, &kernel);
     output_record(&(struct rt_record){RT_RECORD_KERNEL, .kernel = kernel});
 }

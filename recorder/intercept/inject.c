@@ -33,6 +33,9 @@ static void on_resource(Sanitizer_CallbackId id, const void *data) {
     const Sanitizer_ResourceContextData *context = data;
     const Sanitizer_ResourceModuleData *module = data;
     switch (id) {
+    case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_STARTING:
+        engines_context_starting();
+        break;
     case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
         if (engines_prepare_context(context->context, patches_path))
             context_created(context->context, pool_bytes);

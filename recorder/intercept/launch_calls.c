@@ -154,7 +154,7 @@ static struct rt_launch begin_launch(const Sanitizer_LaunchData *data, struct ch
     if (is_watched)
         watch_kernel_arguments(arguments->bytes.items, arguments->bytes.count);
     struct launch_inputs inputs = inputs_of(&choice, arguments);
-    if (needs_packets(&launch) && can_repeat(&choice) && may_be_original(&inputs))
+    if (needs_packets(&launch) && can_repeat(&choice) && becomes_original(&inputs))
         launch.flags |= RT_LAUNCH_MAY_BE_ORIGINAL;
     write_launch(&launch, choice.repeat.moves.items);
     this_call.launch = (uint32_t)launch.id;

@@ -69,7 +69,9 @@ static inline struct launch_inputs inputs_of(const struct choice *choice,
                                              const struct kernel_arguments *arguments) {
     struct launch_inputs inputs = {&choice->kernel->repeatable, &choice->shape,
                                    arguments->bytes.items, arguments->bytes.count};
-    if (can_repeat(choice))
+    if (choice->repeat.original)
+        inputs.variant = choice->repeat.variant;
+    else if (can_repeat(choice))
         inputs.variant = variant_for(&choice->kernel->repeatable, inputs);
     return inputs;
 }

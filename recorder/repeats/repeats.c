@@ -19,8 +19,9 @@ enum {
 #define SILENCES_PER_WAIT 15
 
 struct original {
-    uint64_t key; /* The high half. */
-    uint32_t id;
+    uint64_t key;    /* The high half. */
+    uint32_t id;     /* 0 if the last launch with this key was not made one. */
+    bool has_lasted; /* Its deciding memory was unchanged at the next such launch. */
     struct launch_source source;
     uint64_t time; /* Of the last change before it. */
     uint64_t pointers[];
@@ -90,7 +91,7 @@ static bool data_may_make_race(const struct launch_inputs *launch) {
     return launch->kernel->stores->has_equal_values && !dependence_of(launch)->is_trusted;
 }
 
-bool may_be_original(const struct launch_inputs *launch) {
+static bool may_be_original(const struct launch_inputs *launch) {
     return launch->kernel->stores && !data_may_make_race(launch) &&
            may_repeat_with(launch->kernel, dependence_of(launch)) && has_arguments(launch) &&
            time_of_deciding_change(launch) != CHANGES_UNSEEN && !decides_for_itself(launch);
@@ -166,6 +167,26 @@ void forget_originals(void) {
     pthread_mutex_unlock(&lock);
 }
 
+/* With the lock. */
+static struct original *original_with(XXH128_hash_t key) {
+    struct original *original = map_get_item(&originals, key.low64);
+    return original && original->key == key.high64 ? original : NULL;
+}
+
+bool becomes_original(const struct launch_inputs *launch) {
+    if (!may_be_original(launch))
+        return false;
+    XXH128_hash_t key = key_of(launch);
+    uint64_t changed_at = time_of_deciding_change(launch);
+    pthread_mutex_lock(&lock);
+    struct original *last = original_with(key);
+    bool is_in_vain = last && !last->has_lasted && last->time < changed_at;
+    if (is_in_vain)
+        *last = (struct original){key.high64, .time = time_of_last_change()};
+    pthread_mutex_unlock(&lock);
+    return !is_in_vain;
+}
+
 /* Where memory runs out, the next launch is recorded too. */
 void add_original(const struct launch_inputs *launch, uint32_t id, struct launch_source source) {
     size_t count = dependence_of(launch)->pointers.count;
@@ -173,7 +194,7 @@ void add_original(const struct launch_inputs *launch, uint32_t id, struct launch
     if (!added)
         return;
     XXH128_hash_t key = key_of(launch);
-    *added = (struct original){key.high64, id, source, time_of_last_change()};
+    *added = (struct original){key.high64, id, false, source, time_of_last_change()};
     for (size_t i = 0; i < count; i++)
         added->pointers[i] = pointer_at(launch, i);
     in_flight_watch_stores(source.in_flight, source.tag, launch->kernel->stores);
@@ -181,6 +202,7 @@ void add_original(const struct launch_inputs *launch, uint32_t id, struct launch
     if (originals.count == MOST_ORIGINALS)
         forget_all();
     struct original *stale = map_get_item(&originals, key.low64);
+    added->has_lasted = stale && !stale->id;
     free(map_try_put_item(&originals, key.low64, added) ? stale : added);
     pthread_mutex_unlock(&lock);
 }
@@ -196,9 +218,10 @@ static bool await_end(struct launch_source source, uint32_t id, double patience)
 /* With the lock, which it gives up while it waits. NULL if there is none that has ended. */
 static const struct original *ended_original(XXH128_hash_t key, uint64_t changed_at,
                                              uint32_t submission) {
-    struct original *original = map_get_item(&originals, key.low64);
-    if (!original || original->key != key.high64 || original->time < changed_at)
+    struct original *original = original_with(key);
+    if (!original || !original->id || original->time < changed_at)
         return NULL;
+    original->has_lasted = true;
     if (!original->source.in_flight)
         return original;
     if (original->source.submission == submission)
@@ -218,7 +241,7 @@ static const struct original *ended_original(XXH128_hash_t key, uint64_t changed
 
 static struct repeat repeat_of(const struct original *original,
                                const struct launch_inputs *launch) {
-    struct repeat repeat = {original->id};
+    struct repeat repeat = {original->id, .variant = launch->variant};
     const struct dependence *dependence = dependence_of(launch);
     for (size_t i = 0; i < dependence->pointers.count; i++) {
         struct rt_move move = {0, dependence->pointers.items[i].offset + 1,

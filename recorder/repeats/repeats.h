@@ -65,14 +65,17 @@ struct launch_source {
 };
 
 struct repeat {
-    uint32_t original;            /* Its id, or 0 if the launch is no repeat. */
-    VECTOR(struct rt_move) moves; /* Without their launch. */
+    uint32_t original;                /* Its id, or 0 if the launch is no repeat. */
+    VECTOR(struct rt_move) moves;     /* Without their launch. */
+    const struct dependence *variant; /* As in its inputs. */
 };
 
 /* Whether what it loads decides its events. */
 bool depends_on_memory(const struct launch_inputs *launch);
 
-bool may_be_original(const struct launch_inputs *launch);
+/* For a launch that is recorded. An original costs the drain time, and its packets must stay. So
+ * there is none while the deciding memory changes between any two launches. */
+bool becomes_original(const struct launch_inputs *launch);
 
 /* For such a launch, once it is in flight and before note_writes. */
 void add_original(const struct launch_inputs *launch, uint32_t id, struct launch_source source);

@@ -24,13 +24,14 @@ mapfile -t kernels < <(grep -oP '\.entry \K\w+' source.ptx)
 for kernel in "${kernels[@]}"; do
     rm -f library.ptx
     expect 0 "$built/ptx/rewrite" -k '*' -l library.ptx -e "$kernel" source.ptx original.cubin
-    mv out module.ptx
+    mv out module.ptx && mv err steps
     same "the runtime of $kernel" "$([ -e library.ptx ] && echo linked || echo joined)" "${kernel%%_*}"
     [ -e library.ptx ] || continue
     expect 0 "$built/images/assemble" -l -L library.ptx "$ptxas" module.ptx sm_90 "$kernel"
     has out "^$kernel [1-9]"
     has assembled.cubin racetape_state
-    layout "$kernel" >linked
+    # An array stands for several variables, which the rewriter lists.
+    layout "$kernel" | sed "s/name=\"racetape_shared\".*/$(sed -n 's/^variable //p' steps | paste -sd' ')/" >linked
     has linked '^=1024 shared_end='
     cp library.ptx runtime.ptx && cp module.ptx caller.ptx
     expect 0 "$built/ptx/rewrite" -e "$kernel" source.ptx original.cubin

@@ -30,6 +30,25 @@ KERNEL(global_search) {
     out[ME] = low;
 }
 
+KERNEL(global_merge) {
+    for (unsigned i = KEY(0), j = KEY(1); i < n && j < n;) {
+        if (table[i] == other[j])
+            out[ME] += n / (i++ + j++);
+        else if (table[i] < other[j])
+            i += n / i;
+        else
+            j += n / j;
+    }
+}
+
+KERNEL(none_chosen_in_loop) {
+    int sum = 0;
+    for (int at = ME; at < n; at += 1000)
+        if (keys[at] > 7)
+            sum += table[at];
+    out[ME] = sum;
+}
+
 KERNEL(global_unrolled) {
     int sum = 0;
     for (int round = 0; round < 4; round++)

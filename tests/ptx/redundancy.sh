@@ -10,8 +10,8 @@ rewritten() {
     expect 0 "${NVCC:-nvcc}" -ptx -arch=sm_90 "$@" "$tests/ptx/redundancy.cu" -o source.ptx
     expect 0 "$rewrite" source.ptx
     mv out rewritten.ptx && mv err steps
-    awk -F'[ (,;]+' '/\.entry/ { kernel = $3 } /\[rt_group\]/ { group = $3 }
-        /^call .*racetape_is_redundant/ { sub(/.*_/, "", $3); print kernel, $3, group }' \
+    awk -F'[ (,;]+' '/\.entry/ { kernel = $3 } /^mov.u32 %rt_group/ { group = $3 }
+        /^\/\/ racetape_is_redundant/ { sub(/.*_/, "", $2); print kernel, $2, group }' \
         rewritten.ptx >lookups
 }
 

@@ -18,6 +18,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    SHARED_START = 1024, /* On Hopper. */
+};
+
 static const char *wanted, *library_path;
 static bool prints_facts, prints_dependences;
 static struct ptx_unit units[8];
@@ -72,6 +76,12 @@ static void print_kernel(const struct function_plan *function) {
         return;
     fprintf(stderr, "%s: ", function->name);
     print_dependence(stderr, &function->dependence);
+}
+
+static void print_shared_variables(const struct shared_layout *layout) {
+    FOR_EACH (variable, layout->variables)
+        fprintf(stderr, "variable name=\"%s\" address=%#" PRIx64 " size=%" PRIu64 "\n",
+                variable->name, SHARED_START + variable->offset, variable->size);
 }
 
 static bool is_wanted(const char *kernel) {
@@ -136,6 +146,7 @@ int main(int argc, char **argv) {
         fputs(rewriting.text, stdout);
         if (rewriting.library)
             write_file(library_path, rewriting.library, strlen(rewriting.library));
+        print_shared_variables(&rewriting.plan.shared);
         FOR_EACH (function, rewriting.plan.functions) {
             if (prints_facts)
                 print_facts(function);

@@ -43,6 +43,9 @@ done
 play '' 'a args=0x3000,0x2000,32 a args=0x1000,0x2000,16 a a' '0 1 0 3'
 same "the moves" "$(grep '^move' out)" 'move launch=2 pointer=1 distance=8192'
 play '' 'b b fill=0x3000 b fill=0x2000 b b args=0x2000,0x1000,32 a args=0x1000,0x2000,1 b b' '0 1 1 0 4 0 0 7'
+# After an original in vain, the next is made only once the memory has stayed as it was.
+play '' 'b fill=0x2000 b fill=0x2000 b b b fill=0x2000 b b' '0 0 0 0 4 0 6'
+same "the launches that may be originals" "$(grep -c '^launch .* flags=8 ' out)" 3
 play '' 'b b args=0x2080,0x2000,32 b' '0 1 0'
 # Only machine code has variants.
 IMAGES=binary play '' 'args=0x1000,0x2000,1 e args=0x3000,0x2000,1 e args=0x1000,0x2000,9 e e args=0x1000,0x3000,1 e' \

@@ -57,7 +57,7 @@ static bool begin_launch(uint32_t submission) {
     last_id++;
     if (!repeat.original)
         in_flight_add(&in_flight, last_id, last_id, 1, NULL);
-    if (!repeat.original && may_be_original(&launch))
+    if (!repeat.original && becomes_original(&launch))
         add_original(&launch, last_id, (struct launch_source){&in_flight, &drained, last_id, 7});
     note_writes(&launch);
     return repeat.original;
@@ -155,10 +155,11 @@ static void a_change_of_deciding_memory_is_recorded(void **state) {
 
 static void a_kernel_with_unknown_writes_or_arguments_changes_all(void **state) {
     (void)state;
+    assert_true(repeats());
     note_writes(&(struct launch_inputs){&(struct repeatable_kernel){0}});
     assert_recorded_once();
     struct launch_inputs unknown = {&kernel, &shape};
-    assert_false(may_be_original(&unknown));
+    assert_false(becomes_original(&unknown));
     note_writes(&unknown);
     assert_recorded_once();
 }

@@ -3,6 +3,7 @@
  * the module that it uses. Such a layout is trusted only if it ends where the section does.
  * nvlink has another order, and leaves each unit's PTX in a section with a longer name. */
 #include "recorder/code/cubin/cubin.h"
+#include "recorder/code/cubin/shared_variables.h"
 
 #include "support/text.h"
 
@@ -15,17 +16,10 @@
 enum {
     MAX_VARIABLES = 128,
     RESERVED_BYTES = 1024, /* For the driver, from Ampere on. */
-    DYNAMIC_ALIGNMENT = 16,
-};
-
-struct declaration {
-    const char *name;
-    size_t name_length;
-    uint64_t alignment, size, offset;
 };
 
 struct layout {
-    struct declaration variables[MAX_VARIABLES];
+    struct shared_variable variables[MAX_VARIABLES];
     size_t count;
     uint64_t end;
 };
@@ -55,20 +49,22 @@ static bool is_name_character(char character) {
     return isalnum((unsigned char)character) || character == '_' || character == '$';
 }
 
-/* Reads "[.extern] .shared .align 4 .b8 name[512];", whose count may be absent or empty. */
-static bool parse_declaration(const char *line, struct declaration *declaration) {
+bool parse_shared_variable(const char *declaration, struct shared_variable *variable) {
     static const char keyword[] = ".shared .align ";
-    const char *at = line[0] == '.' ? strstr(line, keyword) : NULL;
-    if (!at || strstr(line, ".param"))
+    const char *at = declaration[0] == '.' ? strstr(declaration, keyword) : NULL;
+    if (!at || strstr(declaration, ".param"))
         return false;
     char *rest = NULL;
-    declaration->alignment = strtoull(at + strlen(keyword), &rest, 10);
+    variable->alignment = strtoull(at + strlen(keyword), &rest, 10);
     uint64_t element_size = strtoull(rest + strcspn(rest, "0123456789"), &rest, 10) / 8;
-    declaration->name = rest + strspn(rest, " \t");
-    declaration->name_length = strcspn(declaration->name, "[;");
-    const char *bracket = declaration->name + declaration->name_length;
-    declaration->size = element_size * (*bracket == '[' ? strtoull(bracket + 1, NULL, 10) : 1);
-    return declaration->alignment > 0;
+    variable->name = rest += strspn(rest, " \t");
+    while (is_name_character(*rest))
+        rest++;
+    variable->name_length = (size_t)(rest - variable->name);
+    bool is_array = *rest == '[';
+    variable->size = element_size * (is_array ? strtoull(rest + 1, &rest, 0) : 1);
+    return variable->alignment && element_size && variable->name_length &&
+           starts_with(rest, is_array ? "];" : ";");
 }
 
 static bool mentions(struct lines text, const char *name, size_t length) {
@@ -97,15 +93,11 @@ static struct lines find_body(struct lines text, const char *kernel) {
     return body;
 }
 
-static uint64_t align_up(uint64_t value, uint64_t alignment) {
-    return (value + alignment - 1) / alignment * alignment;
-}
-
 /* Places the variables that `text` declares and `body` uses, either the dynamic or the others. */
 static void place(struct layout *layout, struct lines text, struct lines body, bool dynamic) {
     for (const char *line = text.start; line < text.end; line = next_line(line)) {
-        struct declaration variable;
-        if (layout->count == MAX_VARIABLES || !parse_declaration(line, &variable) ||
+        struct shared_variable variable;
+        if (layout->count == MAX_VARIABLES || !parse_shared_variable(line, &variable) ||
             (variable.size == 0) != dynamic || !mentions(body, variable.name, variable.name_length))
             continue;
         variable.offset = align_up(layout->end, variable.alignment);
@@ -130,7 +122,8 @@ static void visit_declared(const struct cubin *cubin, const Elf_Data *ptx, bool 
     if (is_linked && layout.count > 1)
         return;
     place(&layout, before, body, true);
-    if (section->d_size != layout.end && section->d_size != align_up(layout.end, DYNAMIC_ALIGNMENT))
+    if (section->d_size != layout.end &&
+        section->d_size != align_up(layout.end, DYNAMIC_SHARED_ALIGNMENT))
         return;
     for (size_t i = 0; i < layout.count; i++) {
         char *name = strndup(layout.variables[i].name, layout.variables[i].name_length);

@@ -253,7 +253,6 @@ static void parse_body(struct parser *parser) {
         struct text first = advance(lexer);
         parser->function->has_variables |=
             text_begins(first, ".global") || text_begins(first, ".const");
-        parser->function->shared_variables += text_begins(first, ".shared");
         if (text_is(first, "{"))
             open_scope(parser, first);
         else if (text_is(first, "}"))
@@ -266,6 +265,9 @@ static void parse_body(struct parser *parser) {
             skip_past(lexer, ";");
         else if (!text_is(first, ";"))
             parse_statement(parser, first);
+        if (text_begins(first, ".shared"))
+            APPEND(lexer->arena, parser->function->shared_variables,
+                   {first.start, lexer->previous_end});
     }
 }
 
@@ -457,4 +459,13 @@ struct module parse_module(struct arena *arena, const char *source) {
     }
     module.source = (struct text){source, lexer.token.end};
     return module;
+}
+
+bool mentions_variable(const struct function *function, struct text name) {
+    FOR_EACH (statement, function->statements)
+        FOR_EACH (operand, statement->operands)
+            FOR_EACH (term, operand->terms)
+                if (!term->reg && compare_texts(term->text, name) == 0)
+                    return true;
+    return false;
 }

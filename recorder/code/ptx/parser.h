@@ -78,8 +78,9 @@ struct function {
     const char *body;      /* Its opening brace, or NULL if it is only declared. */
     uint64_t most_threads; /* In a block; 0 if it does not say. */
     formal_list results, parameters;
-    uint32_t register_count, shared_variables;
-    VECTOR(struct text) register_hints; /* The directives that limit its registers. */
+    uint32_t register_count;
+    VECTOR(struct text) shared_variables; /* Their declarations. */
+    VECTOR(struct text) register_hints;   /* The directives that limit its registers. */
     VECTOR(struct statement) statements;
     VECTOR(struct scope) scopes; /* The first is the body. */
     VECTOR(struct location) locations;
@@ -125,6 +126,8 @@ struct module {
 };
 
 struct module parse_module(struct arena *arena, const char *source);
+
+bool mentions_variable(const struct function *function, struct text name);
 
 /* Whether the opcode is this one, with or without further modifiers. */
 bool opcode_is(const struct statement *statement, const char *name);

@@ -1,16 +1,8 @@
-/* Lets an extracted kernel use the variables of the module that it came from. Each becomes a
- * constant with its address, and in each function a register of its own name that holds that. */
+/* Each variable of an extracted kernel's module becomes a constant with its address, and in each
+ * function a register of its own name that holds that. */
 #include "recorder/code/rewrite/passes.h"
 
 #include "recorder/code/cubin/literals.h"
-
-static bool mentions(const struct statement *statement, struct text name) {
-    FOR_EACH (operand, statement->operands)
-        FOR_EACH (term, operand->terms)
-            if (!term->reg && compare_texts(term->text, name) == 0)
-                return true;
-    return false;
-}
 
 static bool is_bound(struct arena *arena, const struct variable *variable) {
     const char *name = arena_text(arena, TEXT_FORMAT, TEXT_OF(variable->name));
@@ -19,16 +11,12 @@ static bool is_bound(struct arena *arena, const struct variable *variable) {
 }
 
 static void bind_in(struct edits *edits, const struct function *function, struct text name) {
-    FOR_EACH (statement, function->statements) {
-        if (!mentions(statement, name))
-            continue;
+    if (mentions_variable(function, name))
         add_edit(edits, (struct text){function->body, function->body + 1}, SIDE_AFTER,
                  arena_text(edits->arena,
                             ".reg .u64 " TEXT_FORMAT ";\nld.const.u64 " TEXT_FORMAT
                             ", [" BINDING_PREFIX TEXT_FORMAT "];\n",
                             TEXT_OF(name), TEXT_OF(name), TEXT_OF(name)));
-        return;
-    }
 }
 
 /* Another module's constant memory can be reached only as global memory. */
@@ -45,20 +33,18 @@ static void redirect_constants(struct edits *edits, const struct statement *stat
              loads ? ".global.nc" : ".global");
 }
 
-char *bind_variables(struct arena *arena, const char *rewritten) {
-    struct module module = parse_module(arena, rewritten);
-    struct edits edits = {arena};
-    FOR_EACH (variable, module.variables) {
+void bind_variables(const struct module *module, struct edits *edits) {
+    struct arena *arena = edits->arena;
+    FOR_EACH (variable, module->variables) {
         if (!is_bound(arena, variable))
             continue;
-        add_edit(&edits, variable->text, SIDE_INSTEAD,
+        add_edit(edits, variable->text, SIDE_INSTEAD,
                  arena_text(arena, ".visible .const .u64 " BINDING_PREFIX TEXT_FORMAT ";",
                             TEXT_OF(variable->name)));
-        FOR_EACH (function, module.functions)
-            bind_in(&edits, function, variable->name);
+        FOR_EACH (function, module->functions)
+            bind_in(edits, function, variable->name);
     }
-    FOR_EACH (function, module.functions)
+    FOR_EACH (function, module->functions)
         FOR_EACH (statement, function->statements)
-            redirect_constants(&edits, statement);
-    return apply_edits(&edits, module.source);
+            redirect_constants(edits, statement);
 }

@@ -112,6 +112,34 @@ static uint64_t origins_of_result(const struct statement *statement, const uint6
     return (found & FROM_PLACE) == FROM_PLACE ? found | index_bit : found;
 }
 
+/* The bit of the block's loop if data chooses between it and another block of that loop, as in a
+ * merge, and else 0. */
+static uint64_t origins_of_choice(const struct basic_blocks *blocks, uint32_t node,
+                                  const uint64_t *origins, const uint64_t *index_bits) {
+    struct flow_edges in = blocks->graph->nodes[node].in;
+    if (in.count != 1 || index_bits[node] == FROM_INDEX_OUTSIDE_LOOPS)
+        return 0;
+    FOR_EACH (edge, blocks->graph->nodes[in.items[0].from].out)
+        if (index_bits[edge->to] != index_bits[node])
+            return 0;
+    const struct reg *guard = blocks->items[in.items[0].from].end[-1].guard.reg;
+    return guard ? origins[guard->number] & index_bits[node] : 0;
+}
+
+/* Whether some were new. A choice bears only on a register that is also set elsewhere. */
+static bool add_origins(uint64_t *origins, const struct statement *statement, uint64_t of_result,
+                        uint64_t of_choice) {
+    bool has_changed = false;
+    FOR_EACH (term, statement->operands.items[0].terms) {
+        if (!term->reg)
+            continue;
+        uint64_t found = of_result | (term->reg->definitions > 1 ? of_choice : 0);
+        has_changed |= (found & ~origins[term->reg->number]) != 0;
+        origins[term->reg->number] |= found;
+    }
+    return has_changed;
+}
+
 /* For each register. Only speed depends on them. */
 static uint64_t *find_origins(const struct rewriter *rewriter, const uint64_t *index_bits) {
     const struct basic_blocks *blocks = &rewriter->summary->blocks;
@@ -120,15 +148,12 @@ static uint64_t *find_origins(const struct rewriter *rewriter, const uint64_t *i
     for (bool again = true; again;) {
         again = false;
         FOR_EACH (block, *blocks) {
-            for (const struct statement *at = block->first; at < block->end; at++) {
-                if (!at->opcode || !has_destination(at))
-                    continue;
-                uint64_t found = origins_of_result(at, origins, index_bits[block - blocks->items]);
-                FOR_EACH (term, at->operands.items[0].terms) {
-                    again |= term->reg && (found & ~origins[term->reg->number]);
-                    origins[term->reg ? term->reg->number : 0] |= found;
-                }
-            }
+            uint32_t node = (uint32_t)(block - blocks->items);
+            uint64_t choice = origins_of_choice(blocks, node, origins, index_bits);
+            for (const struct statement *at = block->first; at < block->end; at++)
+                if (at->opcode && has_destination(at))
+                    again |= add_origins(origins, at,
+                                         origins_of_result(at, origins, index_bits[node]), choice);
         }
     }
     return origins;

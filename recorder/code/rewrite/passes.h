@@ -41,8 +41,14 @@ void limit_registers(const struct rewriting *rewriting, const struct rewriter *r
 const char *directive_to_keep_registers(const struct rewriting *rewriting,
                                         const struct rewriter *rewriter);
 
-/* bindings.c works on the rewritten text, so that the other passes see the variables' names. The
- * caller frees the result. */
-char *bind_variables(struct arena *arena, const char *rewritten);
+/* Lets an extracted kernel use the variables of the module that it came from. */
+void bind_variables(const struct module *module, struct edits *edits);
+
+/* nvlink lays out several shared variables in another order and alignment than ptxas, and so
+ * changes what an overrun hits. So a module that is linked gets one array in their place, in which
+ * they lie as ptxas would have put them. The first returns false if that is not known. */
+bool plan_shared_layout(const struct module *module, struct plan *plan);
+void merge_shared_variables(const struct module *module, const struct shared_layout *layout,
+                            struct edits *edits);
 
 #endif

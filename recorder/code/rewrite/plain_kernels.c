@@ -6,6 +6,7 @@
 
 enum {
     GUESSED_ITERATIONS = 64,
+    GUESSED_OUTER_ITERATIONS = 8,
 };
 
 /* Machine code does not show how much such a copy reads. */
@@ -78,6 +79,25 @@ static void add_store(const struct rewriter *rewriter, struct plain_kernel *kern
         refuse(rewriter->arena, "memory ran out");
 }
 
+/* A loop is taken to reach from its header to the last block that leads back to it. */
+static double guessed_runs(const struct flow_graph *graph, uint32_t node) {
+    if (!graph->nodes[node].may_repeat)
+        return 1;
+    uint32_t rank = graph->nodes[node].rank;
+    double runs = 0;
+    for (uint32_t earlier = 0; earlier <= rank; earlier++) {
+        if (!graph->nodes[graph->order[earlier]].is_loop_header)
+            continue;
+        bool encloses = false;
+        FOR_EACH (edge, graph->nodes[graph->order[earlier]].in)
+            encloses |=
+                flow_is_reachable(graph, edge->from) && graph->nodes[edge->from].rank >= rank;
+        if (encloses)
+            runs = runs > 0 ? runs * GUESSED_OUTER_ITERATIONS : GUESSED_ITERATIONS;
+    }
+    return runs > 0 ? runs : GUESSED_ITERATIONS;
+}
+
 static bool judge(const struct module *module, struct plain_kernel *kernel) {
     const struct function_summary *summary = summarize_module(module);
     bool are_all_plain = module->files.count > 0;
@@ -85,14 +105,13 @@ static bool judge(const struct module *module, struct plain_kernel *kernel) {
     FOR_EACH (function, module->functions) {
         for (uint32_t node = 0; node < summary->blocks.count; node++) {
             const struct basic_block *block = &summary->blocks.items[node];
+            double runs = guessed_runs(summary->blocks.graph, node);
             for (const struct statement *at = block->first; at < block->end; at++) {
                 const struct semantics *semantics =
                     &summary->semantics[at - function->statements.items];
                 are_all_plain &= !at->opcode || is_plain(module, at, semantics);
                 atomic_sizes |= semantics->operation >= RT_OP_ATOMIC ? type_bits(at) : 0;
-                if (semantics->kind >= KIND_ACCESS)
-                    kernel->events +=
-                        summary->blocks.graph->nodes[node].may_repeat ? GUESSED_ITERATIONS : 1;
+                kernel->events += semantics->kind >= KIND_ACCESS ? runs : 0;
                 struct rewriter rewriter = {module->arena, module, function, .summary = summary,
                                             .statement = at};
                 if (are_all_plain && semantics->operation == RT_OP_LOAD)

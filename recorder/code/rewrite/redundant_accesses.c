@@ -6,6 +6,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+static const char lookup_runtime[] = {
+#include "recorder/device/lookup_runtime.inc"
+};
+
 static size_t index_of(const struct rewriter *rewriter, const struct statement *statement) {
     return (size_t)(statement - rewriter->function->statements.items);
 }
@@ -67,7 +71,8 @@ void plan_lookups(struct rewriter *rewriter) {
     if (all->list.count)
         emit_prologue(rewriter,
                       arena_text(rewriter->arena,
-                                 ".reg .b32 %%rt_permit;\n.reg .pred %%rt_is_redundant<%zu>;\n",
+                                 ".reg .b32 %%rt_permit, %%rt_group, %%rt_shift, %%rt_result;\n"
+                                 ".reg .pred %%rt_is_redundant<%zu>;\n",
                                  all->list.count + 1));
     all->prologue = emit_prologue(rewriter, "");
 }
@@ -153,29 +158,30 @@ static void take_sites_of(struct rewriter *rewriter, const struct rt_site *sites
                 step->site = sites[index_of(rewriter, first->members.items[i].statement)].key;
 }
 
+/* With its braces. The name is left in a comment. */
+static const char *body_of(struct arena *arena, const char *function) {
+    const char *start = strstr(strstr(lookup_runtime, function), "\n{\n");
+    const char *end = strstr(start, "\n}\n");
+    return arena_text(arena, "// %s%.*s\n}\n", function, (int)(end - start), start);
+}
+
 static const char *code_to_look_up(const struct rewriter *rewriter, const struct lookup *lookup,
                                    uint32_t group) {
     const struct statement *first = first_of(lookup);
-    bool is_shared = is_in_shared(rewriter, first);
-    return arena_text(
-        rewriter->arena,
-        "{\n.param .b32 rt_launch;\n.param .b32 rt_group;\n.param .b32 rt_shift;\n"
-        ".param .b%d rt_address;\n.param .b32 rt_result;\n"
-        "st.param.b32 [rt_launch], %%rt_permit;\nst.param.b32 [rt_group], %" PRIu32 ";\n"
-        "st.param.b32 [rt_shift], %d;\nst.param.%s;\n"
-        "call (rt_result), racetape_is_redundant_in_%s, (rt_launch, rt_group, rt_shift, "
-        "rt_address);\nld.param.b32 %%rt_x, [rt_result];\n}\n"
-        "setp.ne.u32 %%rt_is_redundant%" PRIu32 ", %%rt_x, 0;\n",
-        is_shared ? 32 : 64, group, __builtin_ctz(vector_length(first) * type_bits(first) / 8),
-        is_shared ? "b32 [rt_address], %rt_w" : "b64 [rt_address], %rt_v",
-        is_shared ? "shared" : "global", lookup->number);
+    return arena_text(rewriter->arena,
+                      "mov.u32 %%rt_group, %" PRIu32 ";\nmov.u32 %%rt_shift, %d;\n%s"
+                      "setp.ne.u32 %%rt_is_redundant%" PRIu32 ", %%rt_result, 0;\n",
+                      group, __builtin_ctz(vector_length(first) * type_bits(first) / 8),
+                      body_of(rewriter->arena, is_in_shared(rewriter, first)
+                                                   ? "racetape_is_redundant_in_shared"
+                                                   : "racetape_is_redundant_in_global"),
+                      lookup->number);
 }
 
-bool finish_lookups(struct rewriter *rewriter) {
+void finish_lookups(struct rewriter *rewriter) {
     const struct lookups *all = rewriter->lookups;
     if (!all || !all->list.count)
-        return false;
-    bool has_any = false;
+        return;
     struct edit *edits = rewriter->edits->list.items;
     struct rt_site *sites =
         arena_take(rewriter->arena, rewriter->function->statements.count, sizeof *sites);
@@ -190,9 +196,8 @@ bool finish_lookups(struct rewriter *rewriter) {
             group++;
         take_sites_of(rewriter, sites, lookup, all->list.items[group]);
         edits[lookup->call].text = code_to_look_up(rewriter, lookup, group);
-        edits[all->prologue].text = "{\n.param .b32 rt_result;\ncall (rt_result), racetape_permit, "
-                                    "();\nld.param.b32 %rt_permit, [rt_result];\n}\n";
-        has_any = true;
+        edits[all->prologue].text =
+            arena_text(rewriter->arena, "%smov.u32 %%rt_permit, %%rt_result;\n",
+                       body_of(rewriter->arena, "racetape_permit"));
     }
-    return has_any;
 }

@@ -43,7 +43,7 @@ struct lookups {
  * plan_dependence. The second returns NULL for an access that is always logged. */
 void plan_lookups(struct rewriter *rewriter);
 const struct lookup *add_lookup(struct rewriter *rewriter);
-bool finish_lookups(struct rewriter *rewriter); /* Whether any remains. */
+void finish_lookups(struct rewriter *rewriter);
 
 /* Turns the loaded address into the value of its cell, in %rt_v. */
 void clear_if_redundant(struct rewriter *rewriter, const struct lookup *lookup, enum form form);

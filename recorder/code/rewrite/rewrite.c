@@ -22,7 +22,7 @@ enum {
 static const unsigned char runtime[] = {
 #include "recorder/device/runtime.inc"
 };
-static const unsigned char runtime_library[] = {
+const char runtime_library[] = {
 #include "recorder/device/runtime_library.inc"
 };
 static const unsigned char probe_runtime[] = {
@@ -48,35 +48,18 @@ static void edit_header(const struct module *module, struct edits *edits) {
         add_edit(edits, module->debug_option, SIDE_INSTEAD, "");
 }
 
-/* ptxas takes far longer for the runtime than for most kernels. But nvlink lays out several shared
- * variables in another order and alignment, and so changes what an overrun hits. */
-static bool keeps_layout_if_linked(const struct module *module) {
-    size_t kernels = 0;
-    size_t shared_variables = 0;
-    FOR_EACH (function, module->functions) {
-        kernels += function->is_kernel && function->body;
-        shared_variables += function->shared_variables;
-    }
-    bool has_dynamic = false; /* All such arrays lie at one place. */
-    FOR_EACH (variable, module->variables) {
-        bool is_dynamic = text_begins(variable->text, ".extern");
-        has_dynamic |= variable->space == VARIABLE_SHARED && is_dynamic;
-        shared_variables += variable->space == VARIABLE_SHARED && !is_dynamic;
-    }
-    return kernels == 1 && shared_variables + has_dynamic <= 1;
-}
-
-/* Lookups and probes are too frequent for the calling convention of a library. */
+/* ptxas takes far longer for the runtime than for most kernels. Probes are too frequent for the
+ * calling convention of a library. */
 static void add_runtime(struct rewriting *rewriting, const struct module *module,
-                        struct edits *edits, bool has_lookups) {
-    bool links = rewriting->options.may_link && !has_lookups && !probe_tasks() &&
-                 keeps_layout_if_linked(module);
+                        struct edits *edits) {
+    bool links = rewriting->options.may_link && !probe_tasks() &&
+                 plan_shared_layout(module, &rewriting->plan);
     struct text end = {module->header_end, module->header_end};
     add_edit(
         edits, end, SIDE_AFTER,
         arena_text(module->arena, OPAQUE_ZERO ".visible .global .b8 %s;\n", rewriting->marker));
     add_edit(edits, end, SIDE_AFTER, links ? RUNTIME_DECLARATIONS : (const char *)runtime);
-    rewriting->library = links ? (const char *)runtime_library : NULL;
+    rewriting->library = links ? runtime_library : NULL;
     if (probe_tasks())
         add_edit(edits, end, SIDE_AFTER, (const char *)probe_runtime);
 }
@@ -168,6 +151,19 @@ static struct function_plan plan_function(struct arena *arena, const struct func
     return planned;
 }
 
+/* This works on the rewritten text, so that the other passes see the variables' names. */
+static void edit_variables(struct rewriting *rewriting, struct arena *arena) {
+    const char *text = arena_text(arena, "%s", rewriting->text);
+    free(rewriting->text);
+    rewriting->text = NULL;
+    struct module module = parse_module(arena, text);
+    struct edits edits = {arena};
+    if (rewriting->options.binds_variables)
+        bind_variables(&module, &edits);
+    merge_shared_variables(&module, &rewriting->plan.shared, &edits);
+    rewriting->text = apply_edits(&edits, module.source);
+}
+
 static void rewrite(struct rewriting *rewriting, struct arena *arena) {
     struct module module = parse_module(arena, rewriting->source);
     const struct function_summary *all = summarize_module(&module);
@@ -196,24 +192,19 @@ static void rewrite(struct rewriting *rewriting, struct arena *arena) {
         };
         rewrite_function(rewriting, &rewriters[i]);
     }
-    bool has_lookups = false;
     for (size_t i = 0; i < module.functions.count; i++) {
         const struct function_plan *planned = rewriters[i].planned;
         if (planned->is_kernel && !is_left_out(&rewriting->options, planned))
             plan_dependence(rewriting, &module, all, &rewriting->plan, i);
-        has_lookups |= finish_lookups(&rewriters[i]);
+        finish_lookups(&rewriters[i]);
     }
-    add_runtime(rewriting, &module, &edits, has_lookups);
+    add_runtime(rewriting, &module, &edits);
     if (numbering.stretches > rt_field_max(RT_ENTRY_STRETCH))
         refuse(arena, "its module is too large");
     rewriting->has_lines = module.files.count > 0;
     rewriting->text = apply_edits(&edits, module.source);
-    if (rewriting->options.binds_variables) {
-        const char *unbound = arena_text(arena, "%s", rewriting->text);
-        free(rewriting->text);
-        rewriting->text = NULL;
-        rewriting->text = bind_variables(arena, unbound);
-    }
+    if (rewriting->options.binds_variables || rewriting->plan.shared.variables.count)
+        edit_variables(rewriting, arena);
 }
 
 static bool try_to_rewrite(struct rewriting *rewriting, struct arena *arena) {

@@ -9,6 +9,7 @@
 #define RACETAPE_REWRITE_REWRITE_H
 
 #include "racetape/records.h"
+#include "recorder/code/cubin/shared_variables.h"
 #include "recorder/code/flow/arena.h"
 #include "recorder/code/flow/program.h"
 
@@ -61,10 +62,17 @@ struct function_plan {
     VECTOR(struct dependent_site) dependent_sites; /* By rising key. */
 };
 
+/* Empty unless a kernel's shared variables are merged into one array. */
+struct shared_layout {
+    VECTOR(struct shared_variable) variables; /* Their offsets count from that array. */
+    uint64_t size, alignment;
+};
+
 /* All of it lies in its own arena. */
 struct plan {
     struct arena arena;
     VECTOR(struct function_plan) functions;
+    struct shared_layout shared;
     bool copies_tensors;
     bool sees_clusters; /* Its PTX is for a GPU that has them. */
 };
@@ -98,6 +106,9 @@ struct rewriting {
     bool has_lines;
     struct escape escape; /* Its reason, after a failure. */
 };
+
+/* The PTX of the device runtime, for a module that leaves it out. */
+extern const char runtime_library[];
 
 /* False if the module cannot be rewritten. */
 bool rewrite_module(struct rewriting *rewriting);

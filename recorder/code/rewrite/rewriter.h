@@ -15,8 +15,8 @@
 #define RACETAPE_REWRITE_REWRITER_H
 
 #include "racetape/logs.h"
+#include "recorder/code/ptx/edits.h"
 #include "recorder/code/ptx/function_summary.h"
-#include "recorder/code/rewrite/edits.h"
 #include "recorder/code/rewrite/rewrite.h"
 
 /* What a value is: an address in some space, or a number. */

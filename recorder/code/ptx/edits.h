@@ -1,7 +1,7 @@
 /* Insertions into the source and replacements of its text. They are gathered in any order, may
  * be changed or taken back until the end, and are then applied in one pass. */
-#ifndef RACETAPE_REWRITE_EDITS_H
-#define RACETAPE_REWRITE_EDITS_H
+#ifndef RACETAPE_PTX_EDITS_H
+#define RACETAPE_PTX_EDITS_H
 
 #include "recorder/code/ptx/lexer.h"
 

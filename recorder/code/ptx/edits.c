@@ -1,4 +1,4 @@
-#include "recorder/code/rewrite/edits.h"
+#include "recorder/code/ptx/edits.h"
 
 #include <assert.h>
 #include <stdlib.h>
