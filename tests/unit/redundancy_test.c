@@ -82,6 +82,20 @@ static void a_strided_row_is_kept(void **state) {
         assert_int_equal(redundant_lanes(&warp, UINT32_MAX, false, 0, addresses), 0);
 }
 
+static void a_row_with_one_address_is_dropped(void **state) {
+    (void)state;
+    uint64_t addresses[RT_WARP_LANES];
+    for (uint64_t lane = 0; lane < RT_WARP_LANES; lane++)
+        addresses[lane] = CELL;
+    const uint32_t masks[] = {UINT32_MAX, 1, 0x880};
+    for (size_t i = 0; i < sizeof masks / sizeof *masks; i++) {
+        begin_launch(++last_id, true);
+        for (warp.block = 0; warp.block < 4; warp.block++)
+            assert_int_equal(redundant_lanes(&warp, masks[i], false, 0, addresses),
+                             warp.block < 2 ? 0 : masks[i]);
+    }
+}
+
 static uint64_t random_word(void) {
     return CELL + 4 * (uint64_t)random_below(WORDS);
 }
@@ -160,6 +174,7 @@ int main(void) {
         cmocka_unit_test(no_other_window_is_taken_for_it),
         cmocka_unit_test(a_launch_needs_a_permit),
         cmocka_unit_test(a_strided_row_is_kept),
+        cmocka_unit_test(a_row_with_one_address_is_dropped),
         TEST_IN_DIRECTORY(verdicts_stay_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define KEYWORD ".shared .align "
 #define SHARED_SECTION ".nv.shared." /* Before a kernel's name. */
 
 enum {
@@ -50,12 +51,11 @@ static bool is_name_character(char character) {
 }
 
 bool parse_shared_variable(const char *declaration, struct shared_variable *variable) {
-    static const char keyword[] = ".shared .align ";
-    const char *at = declaration[0] == '.' ? strstr(declaration, keyword) : NULL;
+    const char *at = declaration[0] == '.' ? strstr(declaration, KEYWORD) : NULL;
     if (!at || strstr(declaration, ".param"))
         return false;
     char *rest = NULL;
-    variable->alignment = strtoull(at + strlen(keyword), &rest, 10);
+    variable->alignment = strtoull(at + strlen(KEYWORD), &rest, 10);
     uint64_t element_size = strtoull(rest + strcspn(rest, "0123456789"), &rest, 10) / 8;
     variable->name = rest += strspn(rest, " \t");
     while (is_name_character(*rest))
@@ -79,23 +79,34 @@ static bool starts_function(const char *line) {
     return line[0] == '.' && (strstr(line, ".entry ") || strstr(line, ".func "));
 }
 
+/* The first line from `from` on that has the words, or the end. A module may have thousands of
+ * kernels, and a search is much faster than a look at each line. */
+static const char *line_with(struct lines text, const char *from, const char *words) {
+    const char *at =
+        from < text.end ? memmem(from, (size_t)(text.end - from), words, strlen(words)) : NULL;
+    while (at && at > from && at[-1])
+        at--;
+    return at ? at : text.end;
+}
+
 static struct lines find_body(struct lines text, const char *kernel) {
-    struct lines body = {NULL, text.end};
-    for (const char *line = text.start; line < text.end; line = next_line(line)) {
-        if (!starts_function(line))
-            continue;
-        if (body.start)
-            return (struct lines){body.start, line};
-        if (line[strlen(line) - 1] != ';' &&
-            mentions((struct lines){line, next_line(line)}, kernel, strlen(kernel)))
-            body.start = line;
-    }
-    return body;
+    const char *start = line_with(text, text.start, kernel);
+    while (start < text.end &&
+           !(starts_function(start) && start[strlen(start) - 1] != ';' &&
+             mentions((struct lines){start, next_line(start)}, kernel, strlen(kernel))))
+        start = line_with(text, next_line(start), kernel);
+    if (start == text.end)
+        return (struct lines){0};
+    const char *end = next_line(start);
+    while (end < text.end && !starts_function(end))
+        end = next_line(end);
+    return (struct lines){start, end < text.end ? end : text.end};
 }
 
 /* Places the variables that `text` declares and `body` uses, either the dynamic or the others. */
 static void place(struct layout *layout, struct lines text, struct lines body, bool dynamic) {
-    for (const char *line = text.start; line < text.end; line = next_line(line)) {
+    for (const char *line = line_with(text, text.start, KEYWORD); line < text.end;
+         line = line_with(text, next_line(line), KEYWORD)) {
         struct shared_variable variable;
         if (layout->count == MAX_VARIABLES || !parse_shared_variable(line, &variable) ||
             (variable.size == 0) != dynamic || !mentions(body, variable.name, variable.name_length))
