@@ -49,8 +49,9 @@ struct block_replay {
     struct trace_builder *builder; /* NULL if the interval detector finds the races. */
     struct checked_block block;
     uint8_t rank;
-    bool skips_shared; /* The hazards of its accesses to shared memory are known. */
-    bool needs_clocks; /* The interval detector has met what it cannot judge. */
+    bool skips_shared;             /* The hazards of its accesses to shared memory are known. */
+    bool needs_clocks;             /* The interval detector has met what it cannot judge. */
+    struct ignored_steps needless; /* Those whose accesses need no check. */
     uint32_t all, exited, waiting;
     uint32_t gone;     /* Exited before this barrier interval. */
     uint32_t stopped;  /* They hold an event, or have stopped for good without an exit. */

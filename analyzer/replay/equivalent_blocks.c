@@ -1,12 +1,42 @@
 #include "analyzer/replay/equivalent_blocks.h"
 
 enum {
-    MAX_CLEAN_BLOCKS = 1 << 14,
+    MAX_CLEAN_BLOCKS = 1 << 17,
+    MAX_OWN_CLEAN_BLOCKS = 1 << 12,
     MAX_CACHED_SPANS = 1 << 13,
 };
 
 static size_t place_of(struct block_identity block) {
     return (block.key.high + block.launch) % CACHED_BLOCKS;
+}
+
+struct clean_blocks *clean_blocks_create(void) {
+    struct clean_blocks *blocks = zeroed(1, sizeof *blocks);
+    pthread_mutex_init(&blocks->lock, NULL);
+    return blocks;
+}
+
+void clean_blocks_free(struct clean_blocks *blocks) {
+    pthread_mutex_destroy(&blocks->lock);
+    digest_table_release(&blocks->keys);
+    discard(blocks);
+}
+
+static void add_key(struct digest_table *keys, size_t most, struct digest key) {
+    if (keys->entries.count == most)
+        digest_table_release(keys);
+    digest_table_put(keys, key, 1);
+}
+
+static bool is_clean(struct equivalent_blocks *known, struct digest key) {
+    if (digest_table_get(&known->clean, key))
+        return true;
+    pthread_mutex_lock(&known->of_all->lock);
+    bool is_known = digest_table_get(&known->of_all->keys, key);
+    pthread_mutex_unlock(&known->of_all->lock);
+    if (is_known)
+        add_key(&known->clean, MAX_OWN_CLEAN_BLOCKS, key);
+    return is_known;
 }
 
 void remember_block(struct equivalent_blocks *known, struct block_identity block,
@@ -18,19 +48,19 @@ void remember_block(struct equivalent_blocks *known, struct block_identity block
         findings_merge(&cached->findings, findings, true);
         return;
     }
-    if (known->clean.entries.count == MAX_CLEAN_BLOCKS)
-        digest_table_release(&known->clean);
-    digest_table_put(&known->clean, block.key, 1);
+    pthread_mutex_lock(&known->of_all->lock);
+    add_key(&known->of_all->keys, MAX_CLEAN_BLOCKS, block.key);
+    pthread_mutex_unlock(&known->of_all->lock);
 }
 
-const struct findings *findings_of_equivalent(const struct equivalent_blocks *known,
+const struct findings *findings_of_equivalent(struct equivalent_blocks *known,
                                               struct block_identity block) {
     static const struct findings none;
     const struct cached_block *cached = &known->others[place_of(block)];
     if (digests_are_equal(cached->identity.key, block.key) &&
         cached->identity.launch == block.launch && cached->identity.index < block.index)
         return &cached->findings;
-    return digest_table_get(&known->clean, block.key) ? &none : NULL;
+    return is_clean(known, block.key) ? &none : NULL;
 }
 
 static bool adds_witness(const struct findings *findings, const struct finding *more) {

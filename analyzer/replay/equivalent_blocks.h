@@ -7,6 +7,8 @@
 
 #include "analyzer/accesses/races.h"
 
+#include <pthread.h>
+
 enum {
     CACHED_BLOCKS = 64,
 };
@@ -17,9 +19,16 @@ struct block_identity {
     uint32_t index;
 };
 
-/* Those that one worker has checked in full. Ready when zeroed. */
+/* The keys of those that any worker has found clean. These stand for blocks of any launch. */
+struct clean_blocks {
+    pthread_mutex_t lock;
+    struct digest_table keys;
+};
+
+/* Those that one worker has checked in full. Ready when zeroed and given the first. */
 struct equivalent_blocks {
-    struct digest_table clean; /* These stand for blocks of any launch. */
+    struct clean_blocks *of_all;
+    struct digest_table clean; /* Some of those, which spares the lock. */
     struct cached_block {
         struct block_identity identity;
         struct findings findings;
@@ -30,11 +39,14 @@ struct equivalent_blocks {
     } of_classes[CACHED_BLOCKS];
 };
 
+struct clean_blocks *clean_blocks_create(void);
+void clean_blocks_free(struct clean_blocks *blocks);
+
 void remember_block(struct equivalent_blocks *known, struct block_identity block,
                     const struct findings *findings);
 
 /* Of a block that may stand for this one, or NULL. Valid until the next is remembered. */
-const struct findings *findings_of_equivalent(const struct equivalent_blocks *known,
+const struct findings *findings_of_equivalent(struct equivalent_blocks *known,
                                               struct block_identity block);
 
 /* Adds those in shared memory to the findings of a block that has skipped it. False if the block

@@ -96,6 +96,11 @@ static bool replay_intervals(struct replayer *replayer, const struct launch_fact
                              struct check_result *result) {
     struct block_replay *replay = begin_block(replayer, 0, facts, block, result);
     replay->skips_shared = skips_shared;
+    if (!(facts->gaps & GAP_INCOMPLETE))
+        replay->needless = (struct ignored_steps){
+            (uint8_t)((skips_shared ? STEP_ONLY_SHARED : 0) |
+                      (facts->has_safe_reads ? STEP_READS_GLOBAL : 0)),
+            facts->has_safe_sites && replayer->reuses ? facts->summary->steady_sites.items : NULL};
     run_blocks(replayer, 1);
     return !result->candidates.list.count && !result->gaps && !replay->needs_clocks;
 }
@@ -234,8 +239,9 @@ uint32_t trace_unit(struct replayer *replayer, const struct launch_facts *facts,
 struct replayer *replayers_create(const struct locations *locations, unsigned threads,
                                   bool reuses) {
     struct replayer *replayers = zeroed(threads, sizeof *replayers);
+    struct clean_blocks *clean = clean_blocks_create();
     for (unsigned worker = 0; worker < threads; worker++)
-        replayers[worker] = (struct replayer){locations, reuses};
+        replayers[worker] = (struct replayer){locations, reuses, {clean}};
     return replayers;
 }
 
@@ -255,5 +261,6 @@ void replayers_free(struct replayer *replayers, unsigned threads) {
         RELEASE(replayer->tickets.heap);
         clock_pool_release(&replayer->pool);
     }
+    clean_blocks_free(replayers->equivalent.of_all);
     discard(replayers);
 }

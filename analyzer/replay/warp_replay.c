@@ -57,10 +57,13 @@ static void use_heap(const struct warp_replay *warp, const struct rt_event *even
                                                detector->interval});
 }
 
-static bool is_safe_read(const struct launch_facts *facts, const struct site *site,
-                         const struct rt_event *event) {
-    return facts->has_safe_reads && !(event->flags & RT_ACCESS_SHARED) &&
-           footprint_part_of(site, event->flags) == FOOTPRINT_READS;
+static bool is_safe_read(const struct block_replay *replay, const struct rt_event *event,
+                         uint32_t index) {
+    const struct launch_facts *facts = replay->block.facts;
+    return !(event->flags & RT_ACCESS_SHARED) &&
+           (facts->has_safe_reads ? footprint_part_of(&facts->table->sites.items[index],
+                                                      event->flags) == FOOTPRINT_READS
+                                  : has_site(replay->needless.sites, index));
 }
 
 /* A non-coherent load races with earlier writes that are ordered too, which intervals miss. */
@@ -89,7 +92,7 @@ static void take_access(struct warp_replay *warp, const struct rt_event *event, 
         return;
     }
     const struct site *site = &replay->block.facts->table->sites.items[index];
-    if (!replay->builder && is_safe_read(replay->block.facts, site, event))
+    if (!replay->builder && is_safe_read(replay, event, index))
         return;
     uint32_t usage = usage_of(index, mode_of(site, event->flags));
     if (replay->builder)
@@ -177,18 +180,10 @@ static enum stop take_own_event(struct warp_replay *warp, const struct rt_event 
     return rest.shape.lanes ? take_event(warp, &rest, site) : STOP_NOT_YET;
 }
 
-/* Those that take_access would drop. While lanes wait, even such an access has an effect. */
-static uint8_t needless_steps(const struct warp_replay *warp) {
-    const struct block_replay *replay = warp->replay;
-    const struct launch_facts *facts = replay->block.facts;
-    if (replay->builder || warp->at_barrier || warp->at_syncwarp || (facts->gaps & GAP_INCOMPLETE))
-        return 0;
-    return (uint8_t)((replay->skips_shared ? STEP_ONLY_SHARED : 0) |
-                     (facts->has_safe_reads ? STEP_READS_GLOBAL : 0));
-}
-
+/* While lanes wait, even an access that take_access would drop has an effect. */
 static enum stop take_next_event(struct warp_replay *warp) {
-    warp->replay->events.decoder.warps[warp->id.warp].log.ignored_traits = needless_steps(warp);
+    warp->replay->events.decoder.warps[warp->id.warp].log.ignored =
+        warp->at_barrier | warp->at_syncwarp ? (struct ignored_steps){0} : warp->replay->needless;
     uint32_t site = NO_SITE;
     const struct rt_event *event = next_event(&warp->replay->events, warp->id.warp, &site);
     const struct trace_builder *builder = warp->replay->builder;

@@ -121,10 +121,6 @@ static inline enum sync sync_of(const struct rt_event *event) {
     }
 }
 
-static bool is_zero(const struct rt_row *row) {
-    return !row->base && !row->stride && !row->rest;
-}
-
 /* Of all that decides the events of the segment at which the decoder stands. A row's words tell its
  * length, and the entry's length tells which rows are absent. */
 static struct digest digest_of_segment(struct digester *digester, const struct kernel *kernel,
@@ -134,7 +130,7 @@ static struct digest digest_of_segment(struct digester *digester, const struct k
     const struct log_step *step = &entry->stretch->steps.items[group->step];
     bool moves = false;
     FOR_EACH_BIT (cell, step->segment_cells & ((1U << entry->length) - 1)) {
-        moves |= (entry->stretch->stride_cells >> cell & 1) && !is_zero(&entry->cells[cell].row);
+        moves |= (entry->stretch->stride_cells >> cell & 1) && *entry->rows[cell];
         for (const uint64_t *word = entry->rows[cell]; word < entry->rows[cell + 1]; word++)
             *digester_extend(digester, 1) = *word;
     }

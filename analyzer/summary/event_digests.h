@@ -16,6 +16,7 @@ enum tag {
     TAG_OTHER_EVENT = 2, /* Accesses have 0 and 1. */
     TAG_END_OF_WARP,
     TAG_SEGMENT,
+    TAG_FLAG_EVENTS,
 };
 
 /* The digest of the offsets of an irregular shape. */
@@ -36,9 +37,12 @@ struct pattern_digests {
  * Ready when zeroed. */
 struct event_digester {
     struct digester inner; /* Synchronisation without its tickets, and shared memory. */
-    struct digester outer; /* Global accesses without addresses, and their places among those. */
+    /* Global accesses without addresses and flag events, and their places among those. */
+    struct digester outer;
     struct digester addresses, tickets;
     uint64_t inner_events;
+    uint64_t after_flags; /* The count of those after the last series of flag events. */
+    uint32_t flag_lanes;  /* Of the first in that series. */
     struct pattern_digests patterns;
 };
 
@@ -86,21 +90,37 @@ static inline void digest_access(struct event_digester *digester, const struct r
         memcpy(words, digest_of_pattern(&digester->patterns, &event->shape), sizeof(struct digest));
 }
 
+/* Fences, publishes and observes order nothing in the interval detector, and only end an epoch. So
+ * a series of them is one inner event, and blocks are equivalent however long they have polled. */
+static inline void place_flag_event(struct event_digester *digester, uint32_t lanes) {
+    if (digester->after_flags == digester->inner_events && !(lanes & ~digester->flag_lanes))
+        return;
+    *digester_extend(&digester->inner, 1) = (uint64_t)lanes << 32 | TAG_FLAG_EVENTS;
+    digester->after_flags = ++digester->inner_events;
+    digester->flag_lanes = lanes;
+}
+
 static inline void digest_other_event(struct event_digester *digester, const struct rt_event *event,
                                       uint32_t site) {
-    uint64_t *words = digester_extend(&digester->inner, 2);
-    words[0] = (uint64_t)site << 32 | (uint64_t)event->operand_count << 16 |
-               (uint64_t)event->kind << 8 | TAG_OTHER_EVENT;
-    words[1] = (uint64_t)event->shape.lanes << 32 | event->argument;
-    digester->inner_events++;
+    bool is_flag_event = event->kind >= RT_EVENT_FENCE && event->kind <= RT_EVENT_OBSERVE;
+    struct digester *own = is_flag_event ? &digester->outer : &digester->inner;
     bool has_ticket = rt_has_ticket(event->kind);
     if (has_ticket)
         digest_ticket(digester, event->operands[0]);
-    words = digester_extend(&digester->inner, 2);
-    words[0] = has_ticket ? 0 : event->operands[0];
-    words[1] = event->operands[1];
+    uint64_t *words = digester_extend(own, is_flag_event ? 5 : 4);
+    words[0] = (uint64_t)site << 32 | (uint64_t)event->operand_count << 16 |
+               (uint64_t)event->kind << 8 | TAG_OTHER_EVENT;
+    words[1] = (uint64_t)event->shape.lanes << 32 | event->argument;
+    words[2] = has_ticket ? 0 : event->operands[0];
+    words[3] = event->operands[1];
+    if (is_flag_event) {
+        place_flag_event(digester, event->shape.lanes);
+        words[4] = digester->inner_events;
+    } else {
+        digester->inner_events++;
+    }
     for (uint32_t i = 2; i < event->operand_count; i++)
-        *digester_extend(&digester->inner, 1) = event->all_operands[i];
+        *digester_extend(own, 1) = event->all_operands[i];
 }
 
 static inline void digest_event(struct event_digester *digester, const struct rt_event *event,
@@ -128,7 +148,7 @@ static inline void digest_end_of_warp(struct event_digester *digester, unsigned 
     *digester_extend(&digester->outer, 1) = word;
     *inner = digester_end(&digester->inner);
     *outer = digester_end(&digester->outer);
-    digester->inner_events = 0;
+    digester->inner_events = digester->flag_lanes = 0;
 }
 
 /* Of all its events, and its index. */

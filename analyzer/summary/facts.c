@@ -137,12 +137,32 @@ struct digest launch_entry_key(const char *kind, const struct launch_facts *fact
     return entry_key(kind, inputs, 2 + count);
 }
 
+static bool are_reads_in_bounds(const struct footprint *footprint,
+                                const struct memory_state *memory) {
+    return !ranges_overlap_any(&footprint->parts[FOOTPRINT_READS], &memory->unallocated) &&
+           !memory->allocations.list.count;
+}
+
 static bool are_reads_safe(const struct footprint *footprint, const struct memory_state *memory) {
-    const struct ranges *reads = &footprint->parts[FOOTPRINT_READS];
-    return !ranges_overlap_any(reads, &footprint->parts[FOOTPRINT_WRITES]) &&
-           !ranges_overlap_any(reads, &footprint->parts[FOOTPRINT_ATOMICS]) &&
-           !ranges_overlap_any(reads, &memory->unwritten) &&
-           !ranges_overlap_any(reads, &memory->unallocated) && !memory->allocations.list.count;
+    return !changes_what_it_reads(footprint) && are_reads_in_bounds(footprint, memory) &&
+           !ranges_overlap_any(&footprint->parts[FOOTPRINT_READS], &memory->unwritten);
+}
+
+/* They come near nothing that the launch writes, so that much may be unwritten. */
+static bool are_steady_sites_safe(const struct launch *launch, const struct summary *summary,
+                                  const struct site_table *table,
+                                  const struct memory_state *memory) {
+    const struct footprint *footprint = &summary->footprint;
+    if (!summary->steady_sites.count || summary->steady_sites.count * 8 < table->sites.count ||
+        !has_each_block_once(launch, summary) || !are_reads_in_bounds(footprint, memory))
+        return false;
+    struct ranges early = {0};
+    ranges_insert_common(&early, &footprint->parts[FOOTPRINT_READS], &memory->unwritten);
+    ranges_remove_all(&early, &footprint->parts[FOOTPRINT_WRITES]);
+    ranges_remove_all(&early, &footprint->parts[FOOTPRINT_ATOMICS]);
+    bool are_safe = !early.list.count;
+    RELEASE(early.list);
+    return are_safe;
 }
 
 static bool can_trust_classes(const struct summary *summary, const struct memory_state *memory) {
@@ -177,12 +197,14 @@ struct ranges crossed_neighbours(const struct summary *summary, struct ranges al
 struct launch_facts facts_of(const struct summaries *summaries, const struct launch *launch,
                              uint32_t timeline_gaps, struct memory_state memory) {
     const struct summary *summary = summary_of(summaries, launch);
+    const struct site_table *table = &summaries->tables[launch->kernel->index];
     struct launch_facts facts = {launch,
                                  summary,
-                                 &summaries->tables[launch->kernel->index],
+                                 table,
                                  memory,
                                  summary->gaps | timeline_gaps,
                                  are_reads_safe(&summary->footprint, &memory),
+                                 are_steady_sites_safe(launch, summary, table, &memory),
                                  can_trust_classes(summary, &memory)};
     facts.key = launch_key(&facts);
     return facts;

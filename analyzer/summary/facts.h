@@ -29,6 +29,7 @@ struct launch_facts {
 
     /* These follow from the others. */
     bool has_safe_reads; /* All global memory that it reads is allocated, written and unchanged. */
+    bool has_safe_sites; /* That holds for what its steady sites read. */
     bool can_trust_classes; /* It has some, and no hazard within a block depends on more. */
     struct digest key;
 };

@@ -1,5 +1,6 @@
 #include "analyzer/summary/known_warps.h"
 
+#include "format/decode/log_forms.h"
 #include "format/decode/token_forms.h"
 
 enum {
@@ -10,11 +11,8 @@ enum {
     RETRY_PERIOD = 17,
 };
 
-static bool find_form(struct known_warps *known, const struct block_events *events, unsigned warp) {
-    const struct warp_decoder *decoder = &events->decoder.warps[warp];
+static bool strip_tokens(struct known_warps *known, const struct warp_decoder *decoder) {
     struct token_variables variables = {0};
-    known->digester.count = 0;
-    *digester_extend(&known->digester, 1) = events->kernel->index * RT_BLOCK_WARPS + warp;
     FOR_EACH (packet, decoder->packets) {
         size_t count = packet->word_count - RT_PACKET_HEADER_WORDS;
         if (count > DIGESTER_WORDS / 2 || variables.address_count + count > UINT16_MAX)
@@ -32,6 +30,40 @@ static bool find_form(struct known_warps *known, const struct block_events *even
     }
     known->addresses.count = variables.address_count;
     known->tickets.count = variables.ticket_count;
+    return true;
+}
+
+/* The first variable is 0, for the addresses that are part of the form. */
+static bool strip_log(struct known_warps *known, const struct log_decoder *log) {
+    if (log->status != RT_OK || log->owes_shared_size || log->entries.count > RT_SHAPE_ENTRIES)
+        return false;
+    RESERVE(known->addresses, 1 + log->entries.count * RT_ENTRY_CELLS);
+    uint64_t *next = known->addresses.items;
+    *next++ = 0;
+    for (size_t i = 0; i < log->entries.count; i++) {
+        const struct entry_words *entry = &log->entries.items[i];
+        known->shapes[i] = (uint16_t)(next - known->addresses.items);
+        if (!entry->words)
+            *digester_extend(&known->digester, 1) = ~(uint64_t)entry->lanes;
+        else if (entry->count > DIGESTER_WORDS / 2 ||
+                 !(next =
+                       strip_entry(entry, digester_extend(&known->digester, entry->count), next)))
+            return false;
+    }
+    known->addresses.count = (size_t)(next - known->addresses.items);
+    known->tickets.count = 0;
+    return true;
+}
+
+static bool find_form(struct known_warps *known, const struct block_events *events, unsigned warp) {
+    const struct warp_decoder *decoder = &events->decoder.warps[warp];
+    known->log = decoder->is_logged ? &decoder->log : NULL;
+    known->digester.count = 0;
+    uint64_t *words = digester_extend(&known->digester, 2);
+    words[0] = events->kernel->index * RT_BLOCK_WARPS + warp;
+    words[1] = known->log ? known->log->live : 0;
+    if (!(known->log ? strip_log(known, known->log) : strip_tokens(known, decoder)))
+        return false;
     known->form = digester_end(&known->digester);
     return true;
 }
@@ -61,8 +93,7 @@ const struct known_warp *find_known_warp(struct known_warps *known,
                                          const struct block_events *events, unsigned warp) {
     const struct warp_decoder *decoder = &events->decoder.warps[warp];
     known->is_new = false;
-    if (decoder->is_logged || decoder->status != RT_OK || events->translates ||
-        events->kernel->has_compare_and_swap ||
+    if (decoder->status != RT_OK || events->translates || events->kernel->has_compare_and_swap ||
         (++known->misses > PATIENT_MISSES && known->misses % RETRY_PERIOD) ||
         !find_form(known, events, warp))
         return NULL;
@@ -76,11 +107,24 @@ const struct known_warp *find_known_warp(struct known_warps *known,
     return is_addressable(known, found) ? found : NULL;
 }
 
+/* False if the access follows from no variable, and not from the form alone either. */
+static bool find_variable(struct known_warps *known, const struct rt_event *event,
+                          uint16_t *index) {
+    if (!known->log) {
+        if (!event->continues)
+            known->shapes[event->entry] = (uint16_t)known->shape_count++;
+        *index = known->shapes[event->entry];
+        return true;
+    }
+    unsigned own = variable_of_access(known->log);
+    *index = own < FROM_NO_VARIABLE ? (uint16_t)(known->shapes[known->log->loaded - 1] + own) : 0;
+    return own != FROM_ABSENT_LANES;
+}
+
 void note_global_access(struct known_warps *known, const struct rt_event *event,
                         struct global_access access) {
-    if (!event->continues)
-        known->shapes[event->entry] = (uint16_t)known->shape_count++;
-    access.shape = known->shapes[event->entry];
+    if (!(known->is_new = find_variable(known, event, &access.shape)))
+        return;
     assert(access.shape < known->addresses.count);
     uint64_t base = known->addresses.items[access.shape];
     access.address -= base;
@@ -93,7 +137,7 @@ void note_global_access(struct known_warps *known, const struct rt_event *event,
 void keep_known_warp(struct known_warps *known, const struct event_totals *totals) {
     if (totals->gaps || totals->warp_events > decoding_limits.warp_events)
         return;
-    assert(known->shape_count == known->addresses.count);
+    assert(known->log || known->shape_count == known->addresses.count);
     PUSH(known->list) = (struct known_warp){*totals, known->first_access,
                                             known->accesses.count - known->first_access};
     digest_table_put(&known->index, known->form, known->list.count);

@@ -1,5 +1,5 @@
-/* The warps that a worker has summarized, by the form of their tokens (token_forms.h). Another warp
- * of such a form need not be decoded. */
+/* The warps that a worker has summarized, by the form of their tokens (token_forms.h) or their log
+ * (log_forms.h). Another warp of such a form need not be decoded. */
 #ifndef RACETAPE_SUMMARY_KNOWN_WARPS_H
 #define RACETAPE_SUMMARY_KNOWN_WARPS_H
 
@@ -41,7 +41,8 @@ struct known_warps {
     struct digest form;
     size_t first_access, shape_count;
     VECTOR(uint64_t) addresses, tickets;
-    uint16_t shapes[RT_SHAPE_ENTRIES]; /* By the decoder's entry. */
+    const struct log_decoder *log;     /* NULL if it has tokens. */
+    uint16_t shapes[RT_SHAPE_ENTRIES]; /* By the decoder's entry; of a log, its first variable. */
     struct digester digester;
 };
 

@@ -45,6 +45,19 @@ void summarize_site_extents(struct summary *summary, const struct site_table *ta
     ranges_normalize(&summary->crossed);
 }
 
+void find_steady_sites(struct summary *summary, size_t site_count, const struct range *extents) {
+    const struct footprint *footprint = &summary->footprint;
+    summary->steady_sites.count = 0;
+    if (!changes_what_it_reads(footprint))
+        return;
+    while (summary->steady_sites.count * 8 < site_count)
+        PUSH(summary->steady_sites) = 0;
+    for (size_t i = 0; i < site_count; i++)
+        if (extents[i].end && !footprint_may_conflict(footprint, FOOTPRINT_READS, extents[i]))
+            summary->steady_sites.items[i / 8] |= (uint8_t)(1 << i % 8);
+    SHRINK(summary->steady_sites);
+}
+
 static void extend(struct range *known, struct range more) {
     *known = known->end ? hull(*known, more) : more;
 }

@@ -110,6 +110,8 @@ static void serialize_summary(struct cache_entry *entry, void *subject) {
     summary->are_blocks_apart = serialize_word(entry, summary->are_blocks_apart);
     FOR_EACH_SERIALIZED (entry, run, summary->areas)
         serialize_bytes(entry, run, sizeof *run);
+    FOR_EACH_SERIALIZED (entry, bits, summary->steady_sites)
+        *bits = (uint8_t)serialize_word(entry, *bits);
 }
 
 static struct digest key_of_summary(const struct launch *launch) {
@@ -240,6 +242,8 @@ static void end_gathering(void *tasks, unsigned worker, size_t index) {
         ranges_normalize(list_of(summary, list));
         SHRINK(list_of(summary, list)->list);
     }
+    if (has_each_block_once(task->task.launch, summary))
+        find_steady_sites(summary, task->table->sites.count, task->gathering->extents);
     if (has_each_block_once(task->task.launch, summary))
         keep_signatures(task);
     SHRINK(summary->crossed.list);

@@ -21,6 +21,7 @@ void summary_clear(struct summary *summary) {
     RELEASE(summary->crossed.list);
     RELEASE(summary->mixed.list);
     RELEASE(summary->non_coherent.list);
+    RELEASE(summary->steady_sites);
     RELEASE(summary->freed.list);
     RELEASE(summary->inherited.list);
     RELEASE(summary->reused.list);

@@ -71,6 +71,9 @@ struct summary {
     struct ranges crossed; /* Each address with accesses of one site below it, and at or above. */
     struct ranges mixed;   /* Where atomics of different sizes may meet. */
     struct ranges non_coherent; /* Where ld.global.nc may meet a write. */
+    /* A bit for each site that only reads what the launch leaves unchanged. Empty if all sites that
+     * read do so, or if it is not known. */
+    VECTOR(uint8_t) steady_sites;
     struct range shared;        /* What a block owns; empty if that is not known. */
     struct buffer_uses buffers; /* Only if its kernel has pointers. */
     struct digest events;       /* It stays the same when a summary is moved. */
@@ -105,13 +108,15 @@ struct summaries summarize_launches(struct pass_context *context, const struct p
                                     bool caches_all);
 
 /* Its parts, in site_tables.c, site_extents.c and heap_uses.c. `extents` has for each site the hull
- * of its accesses to global memory, and an empty range if there are none. */
+ * of its accesses to global memory, and an empty range if there are none. find_steady_sites needs
+ * a normalized footprint. */
 struct site_table *make_site_tables(const struct locations *locations,
                                     const struct process *process);
 void summarize_site_extents(struct summary *summary, const struct site_table *table,
                             const struct range *extents);
 void find_buffer_uses(struct summary *summary, const struct kernel *kernel,
                       const struct range *extents);
+void find_steady_sites(struct summary *summary, size_t site_count, const struct range *extents);
 void find_heap_uses(const struct summaries *summaries);
 
 static inline const struct summary *summary_of(const struct summaries *summaries,
@@ -136,6 +141,12 @@ static inline bool has_each_block_once(const struct launch *launch, const struct
 
 static inline bool has_classes(const struct summary *summary) {
     return summary->are_blocks_apart || summary->areas.count;
+}
+
+static inline bool changes_what_it_reads(const struct footprint *footprint) {
+    const struct ranges *reads = &footprint->parts[FOOTPRINT_READS];
+    return ranges_overlap_any(reads, &footprint->parts[FOOTPRINT_WRITES]) ||
+           ranges_overlap_any(reads, &footprint->parts[FOOTPRINT_ATOMICS]);
 }
 
 /* As far as the summary tells. */

@@ -87,14 +87,9 @@ void block_decoder_release(struct block_decoder *decoder) {
 bool block_decoder_is_too_large(const struct block_decoder *decoder) {
     uint64_t steps = 0;
     for (unsigned warp = 0; warp < decoder->layout->warps; warp++) {
-        if (!decoder->warps[warp].is_logged)
-            continue;
-        FOR_EACH (entry, decoder->warps[warp].log.entries) {
-            if (entry->words)
-                steps += entry_count_steps(decoder->layout->code, entry->words, entry->end);
-            if (steps > decoding_limits.warp_events)
-                return true;
-        }
+        steps += decoder->warps[warp].is_logged ? decoder->warps[warp].log.steps : 0;
+        if (steps > decoding_limits.warp_events)
+            return true;
     }
     return false;
 }
@@ -102,8 +97,7 @@ bool block_decoder_is_too_large(const struct block_decoder *decoder) {
 void block_decoder_reuse_offsets(struct block_decoder *decoder) {
     decoder->offsets.used_words = 0;
     for (unsigned warp = 0; warp < decoder->layout->warps; warp++)
-        for (unsigned cell = 0; cell < RT_ENTRY_CELLS; cell++)
-            decoder->warps[warp].log.entry.cells[cell].shape.lanes = 0;
+        decoder->warps[warp].log.entry.shaped_cells = 0;
 }
 
 /* A run has the site of the access that it continues, which spares a look-up. */

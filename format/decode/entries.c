@@ -1,14 +1,10 @@
 #include "format/decode/entries.h"
 
-#include "format/decode/rows.h"
 #include "racetape/matrices.h"
-#include "support/bits.h"
 
 #include <assert.h>
-#include <string.h>
 
 enum {
-    SHAPE_WORDS = RT_WARP_LANES / 2,
     UNIT_BYTES = 16,
     LONGEST_SPAN = 1 << 24,
     ACCESS_FLAGS = RT_ACCESS_READ | RT_ACCESS_WRITE | RT_ACCESS_SHARED,
@@ -20,8 +16,8 @@ void shape_pool_release(struct shape_pool *pool) {
     RELEASE(pool->pages);
 }
 
-/* Room for the offsets of one shape, or NULL. */
-static uint64_t *take_offsets(struct shape_pool *pool) {
+/* Room for the offsets of one shape, or NULL. keep_offsets takes it, if the shape has used it. */
+static uint64_t *find_room(struct shape_pool *pool) {
     size_t page = pool->used_words / OFFSET_PAGE_WORDS;
     if (page == pool->pages.count) {
         if (!TRY_RESERVE(pool->pages, page + 1) ||
@@ -29,215 +25,144 @@ static uint64_t *take_offsets(struct shape_pool *pool) {
             return NULL;
         pool->pages.count++;
     }
-    uint64_t *offsets = pool->pages.items[page] + pool->used_words % OFFSET_PAGE_WORDS;
-    pool->used_words += SHAPE_WORDS;
-    return offsets;
+    return pool->pages.items[page] + pool->used_words % OFFSET_PAGE_WORDS;
 }
 
-static bool is_one_word(uint64_t row) {
-    uint64_t form = rt_unpack(row, RT_ROW_FORM);
-    return form == RT_ROW_UNIFORM || form == RT_ROW_SHORT_STRIDED;
+static void keep_offsets(struct shape_pool *pool, const struct rt_shape *shape) {
+    pool->used_words += shape->offsets ? SHAPE_OFFSET_WORDS : 0;
 }
 
-const uint64_t *entry_end(const uint64_t *words, const uint64_t *end) {
-    uint64_t length = rt_unpack(*words++, RT_ENTRY_LENGTH);
-    struct rt_row row;
-    for (uint64_t cell = 1; words && cell < length; cell++)
-        words = words < end && is_one_word(*words) ? words + 1 : rt_read_row(words, end, &row);
-    return length <= RT_ENTRY_CELLS ? words : NULL;
+/* Offsets below 2^31 add at most one round, and only in a damaged entry. */
+static bool has_rounds_of_base(const struct rt_row *path) {
+    return rt_unpack((uint64_t)path->base, RT_PATH_ROUNDS) &&
+           (is_constant(path) ||
+            (path->per_word && rt_packed_bits(path->per_word) + path->shift <= 32));
 }
 
-uint64_t entry_count_steps(const struct code_table *table, const uint64_t *words,
+uint64_t entry_count_steps(const struct log_stretch *stretch, const uint64_t *words,
                            const uint64_t *end) {
-    const struct log_stretch *stretch = stretch_of_header(table, *words);
     struct rt_row path;
-    if (!stretch || !stretch->repeats || !rt_read_row(words + 1, end, &path))
+    if (!stretch || !stretch->repeats || words + 1 == end || !read_row(words + 1, end, &path))
         return stretch ? stretch->steps.count : 0;
-    int64_t paths[RT_WARP_LANES] = {path.base};
-    unsigned count = path.rest || path.stride ? RT_WARP_LANES : 1;
-    if (count > 1)
-        rt_row_values(&path, paths);
+    if (has_rounds_of_base(&path))
+        return rt_unpack((uint64_t)path.base, RT_PATH_ROUNDS) * stretch->steps.count;
+    int64_t paths[RT_WARP_LANES];
+    rt_row_values(&path, paths);
     uint64_t most = 1;
-    for (unsigned lane = 0; lane < count; lane++) {
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
         uint64_t rounds = rt_unpack((uint64_t)paths[lane], RT_PATH_ROUNDS);
         most = rounds > most ? rounds : most;
     }
     return most * stretch->steps.count;
 }
 
-static bool is_uniform(const struct rt_row *row) {
-    return !row->rest && !row->stride && row->lanes == UINT32_MAX;
+/* Then each lane has that stride or none. */
+static inline bool has_one_stride(const struct rt_row *row) {
+    return is_constant(row) && rt_fits_signed(row->base, RT_RUN_STRIDE);
 }
 
-/* Then each lane has that stride or none. */
-static bool has_one_stride(const struct rt_row *row) {
-    return !row->rest && !row->stride && rt_fits_signed(row->base, RT_RUN_STRIDE);
+/* Returns the bits that any lane has, and narrows `all` to those that each has. */
+static uint64_t spread_paths(struct log_entry *entry, struct rt_row path, uint64_t *all) {
+    rt_row_values(&path, entry->paths);
+    uint64_t in_any = 0;
+    uint64_t in_all = UINT64_MAX;
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
+        in_any |= (uint64_t)entry->paths[lane];
+        in_all &= (uint64_t)entry->paths[lane];
+        entry->taken[lane] = (uint32_t)entry->paths[lane];
+    }
+    *all = in_all;
+    return in_any;
+}
+
+static ALWAYS_INLINE bool load_path(struct log_entry *entry, const struct log_stretch *stretch,
+                                    const uint64_t *words, const uint64_t *end) {
+    entry->stretch = stretch;
+    entry->length = (uint32_t)rt_unpack(*words, RT_ENTRY_LENGTH);
+    if (!stretch || entry->length < stretch->cells)
+        return false;
+    static_assert(RT_PATH_CELL == 1, "the path follows the header");
+    struct rt_row path;
+    entry->rows[RT_PATH_CELL] = words + 1;
+    entry->rows[RT_PATH_CELL + 1] = read_row(words + 1, end, &path);
+    entry->end = end;
+    entry->paths[0] = path.base;
+    uint64_t all = (uint64_t)path.base;
+    bool is_common = is_constant(&path) && !(rt_unpack(*words, RT_ENTRY_LANES) & ~path.lanes);
+    uint64_t any = is_common ? all : spread_paths(entry, path, &all);
+    entry->common_bits = (uint32_t)all << 1 | 1;
+    entry->mixed_bits = (uint32_t)(any ^ all) << 1;
+    entry->cached_bits = 0;
+    entry->has_one_count = !rt_unpack(any ^ all, RT_PATH_ROUNDS);
+    entry->is_cut = !stretch->repeats && rt_unpack(any, RT_PATH_ROUNDS);
+    return true;
 }
 
 bool entry_load_path(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
                      const uint64_t *end) {
-    entry->stretch = stretch_of_header(table, *words);
-    entry->length = (uint32_t)rt_unpack(*words++, RT_ENTRY_LENGTH);
-    if (!entry->stretch || entry->length < entry->stretch->cells)
-        return false;
-    static_assert(RT_PATH_CELL == 1, "the path follows the header");
-    struct rt_row *path = &entry->cells[RT_PATH_CELL].row;
-    entry->rows[RT_PATH_CELL] = words;
-    entry->rows[RT_PATH_CELL + 1] = rt_read_row(words, end, path);
-    entry->has_one_path = is_uniform(path);
-    entry->paths[0] = path->base;
-    if (!entry->has_one_path)
-        rt_row_values(path, entry->paths);
-    entry->cached_bits = 1;
-    entry->lanes_of_bit[0] = UINT32_MAX;
-    return true;
+    return load_path(entry, stretch_of_header(table, *words), words, end);
 }
 
-bool entry_load(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
+bool entry_load(struct log_entry *entry, const struct log_stretch *stretch, const uint64_t *words,
                 const uint64_t *end) {
-    if (!entry_load_path(entry, table, words, end))
+    if (!load_path(entry, stretch, words, end))
         return false;
-    const struct log_stretch *stretch = entry->stretch;
     uint32_t length = entry->length;
     assert(length <= RT_ENTRY_CELLS);
-    entry->has_runs = !stretch->needs_order;
-    entry->cells[0].row = (struct rt_row){.lanes = UINT32_MAX};
-    FOR_EACH_BIT (cell, stretch->stride_cells >> length << length)
-        entry->cells[cell].row = entry->cells[0].row;
-    for (uint32_t cell = RT_PATH_CELL; cell < length; cell++) {
-        if (cell > RT_PATH_CELL)
-            entry->rows[cell + 1] = rt_read_row(entry->rows[cell], end, &entry->cells[cell].row);
-        entry->cells[cell].shape.lanes = 0;
-        if (stretch->stride_cells >> cell & 1)
-            entry->has_runs &= has_one_stride(&entry->cells[cell].row);
+    const uint64_t *next = entry->rows[RT_PATH_CELL + 1];
+    bool are_single_words = end - next == length - RT_PATH_CELL - 1;
+    for (uint32_t cell = RT_PATH_CELL + 2; cell <= length; cell++)
+        entry->rows[cell] = next = are_single_words ? next + 1 : skip_row(next, end);
+    entry->shaped_cells = 0;
+    bool has_runs = stretch->repeats && !stretch->needs_order;
+    FOR_EACH_BIT (cell, has_runs ? stretch->stride_cells & ((1U << length) - 1) : 0) {
+        struct rt_row strides = entry_row(entry, cell);
+        has_runs &= has_one_stride(&strides);
     }
-    uint64_t any_path = (uint64_t)entry->paths[0];
-    for (unsigned lane = 1; !entry->has_one_path && !stretch->repeats && lane < RT_WARP_LANES;
-         lane++)
-        any_path |= (uint64_t)entry->paths[lane];
-    entry->is_cut = !stretch->repeats && rt_unpack(any_path, RT_PATH_ROUNDS);
+    entry->has_runs = has_runs;
     return true;
 }
 
-uint32_t entry_find_lanes_of_bit(struct log_entry *entry, unsigned bit) {
-    uint32_t lanes = (uint64_t)entry->paths[0] >> (bit - 1) & 1 ? UINT32_MAX : 0;
-    if (!entry->has_one_path) {
-        lanes = 0;
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-            lanes |= ((uint32_t)entry->paths[lane] >> (bit - 1) & 1) << lane;
-    }
-    entry->cached_bits |= 1U << bit;
-    return entry->lanes_of_bit[bit] = lanes;
+static inline int64_t strided_value(const struct rt_row *row, unsigned lane) {
+    return row->lanes >> lane & 1
+               ? row->base + (int64_t)row->stride * ((int)lane - __builtin_ctz(row->lanes))
+               : 0;
 }
 
-uint32_t entry_lanes_beyond(const struct log_entry *entry, uint32_t lanes, uint32_t rounds,
-                            uint32_t *fewest) {
-    uint32_t beyond = 0;
-    *fewest = UINT32_MAX;
-    FOR_EACH_BIT (lane, entry->has_one_path ? 1 : lanes) {
-        uint32_t own = (uint32_t)rt_unpack((uint64_t)entry->paths[lane], RT_PATH_ROUNDS);
-        beyond |= (uint32_t)(own > rounds) << lane;
-        *fewest = own > rounds && own < *fewest ? own : *fewest;
-    }
-    return entry->has_one_path && beyond ? lanes : beyond;
-}
-
-static int64_t value_in_lane(const struct rt_row *row, unsigned lane) {
-    if (!(row->lanes >> lane & 1))
-        return 0;
-    if (!row->rest)
-        return row->base + (int64_t)row->stride * ((int)lane - __builtin_ctz(row->lanes));
+static uint64_t find_common_value(const struct log_entry *entry, unsigned cell, uint32_t *lanes) {
+    struct rt_row row = entry_row(entry, cell);
+    unsigned first = (unsigned)__builtin_ctz(*lanes);
+    if (!(*lanes & (*lanes - 1)) && !row.rest)
+        return (uint64_t)strided_value(&row, first);
     int64_t values[RT_WARP_LANES];
-    rt_row_values(row, values);
-    return values[lane];
+    rt_row_values(&row, values);
+    FOR_EACH_BIT (lane, *lanes)
+        *lanes &= ~((uint32_t)(values[lane] != values[first]) << lane);
+    return (uint64_t)values[first];
 }
 
-static void set_stride(struct rt_shape *shape, uint32_t lanes, int32_t stride) {
-    int64_t reach = (int64_t)stride * (31 - __builtin_clz(lanes) - __builtin_ctz(lanes));
-    *shape = (struct rt_shape){lanes, reach ? stride : 0, NULL, reach < 0 ? reach : 0,
-                               reach > 0 ? reach : 0};
+/* Narrows `lanes` to those that have the value of the first. */
+static ALWAYS_INLINE uint64_t common_value(const struct log_entry *entry, unsigned cell,
+                                           uint32_t *lanes) {
+    struct rt_row row = entry_row(entry, cell);
+    return is_constant(&row) && !(*lanes & ~row.lanes) ? (uint64_t)row.base
+                                                       : find_common_value(entry, cell, lanes);
 }
 
-/* Takes the lanes that are within reach of the first. False if memory runs out. */
-static bool fit_shape(struct log_cell *cell, struct shape_pool *pool, uint32_t lanes,
-                      const int64_t values[RT_WARP_LANES]) {
-    unsigned first = (unsigned)__builtin_ctz(lanes);
-    uint32_t others = lanes & (lanes - 1);
-    unsigned second = others ? (unsigned)__builtin_ctz(others) : first;
-    uint64_t base = (uint64_t)(cell->first = values[first]);
-    int32_t stride = (int32_t)((uint64_t)values[second] - base);
-    int32_t gap = (int32_t)(second - first);
-    stride = gap > 1 ? stride / gap : stride;
-    uint32_t halves[RT_WARP_LANES + 1];
-    unsigned count = 0;
-    struct rt_shape shape = {0};
-    int64_t deviations = 0;
-    FOR_EACH_BIT (lane, lanes) {
-        int64_t offset = (int64_t)((uint64_t)values[lane] - base);
-        if (!rt_fits_signed(offset, RT_SHAPE_OFFSET))
-            continue;
-        shape.lanes |= 1U << lane;
-        shape.lowest = offset < shape.lowest ? offset : shape.lowest;
-        shape.highest = offset > shape.highest ? offset : shape.highest;
-        deviations |= offset - (int64_t)stride * (int32_t)(lane - first);
-        halves[count++] = (uint32_t)rt_pack((uint64_t)offset, RT_SHAPE_OFFSET);
-    }
-    if (!deviations) {
-        set_stride(&cell->shape, shape.lanes, stride);
-        return true;
-    }
-    uint64_t *offsets = take_offsets(pool);
-    if (!offsets)
-        return false;
-    halves[count] = 0;
-    for (unsigned rank = 0; rank < count; rank += 2)
-        offsets[rank / 2] = halves[rank] | (uint64_t)halves[rank + 1] << 32;
-    cell->shape = shape;
-    cell->shape.offsets = offsets;
-    return true;
-}
-
-/* As fit_shape for a whole warp, but far quicker. False leaves the work to fit_shape. */
-static bool fit_warp_shape(struct log_cell *cell, struct shape_pool *pool, const struct rt_row *row,
-                           const struct rt_row *strides, uint32_t round) {
-    struct row_offsets offsets;
-    if (!find_row_offsets(row, strides, round, &offsets))
-        return false;
-    cell->first = (int64_t)((uint64_t)row->base + (strides ? round * (uint64_t)strides->base : 0));
-    if (offsets.is_strided) {
-        set_stride(&cell->shape, UINT32_MAX, offsets.stride);
-        return true;
-    }
-    uint64_t *kept = take_offsets(pool);
-    if (!kept)
-        return false;
-    memcpy(kept, offsets.halves, sizeof offsets.halves);
-    cell->shape = (struct rt_shape){UINT32_MAX, 0, kept, offsets.lowest, offsets.highest};
-    return true;
-}
-
-/* Leaves the shape in `found`. `strides` is NULL if all lanes have the same. False if memory runs
- * out. */
-static bool find_shape(const struct log_entry *entry, const struct log_step *step, uint32_t lanes,
-                       const struct rt_row *strides, uint32_t round, struct log_cell *found) {
-    const struct rt_row *row = &entry->cells[step->address_cell].row;
-    if (!strides && !row->rest) {
-        lanes = lanes_like_first(lanes, row->lanes);
-        found->first = value_in_lane(row, (unsigned)__builtin_ctz(lanes));
-        set_stride(&found->shape, lanes, lanes & row->lanes ? row->stride : 0);
-        return true;
-    }
-    if (lanes == UINT32_MAX && fit_warp_shape(found, entry->pool, row, strides, round))
-        return true;
-    int64_t values[RT_WARP_LANES];
-    rt_row_values(row, values);
-    if (strides) {
-        int64_t moves[RT_WARP_LANES];
-        rt_row_values(strides, moves);
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-            values[lane] = (int64_t)((uint64_t)values[lane] + round * (uint64_t)moves[lane]);
-    }
-    return fit_shape(found, entry->pool, lanes, values);
+/* For lanes that have strides of their own in that round, if it is not 0. NULL if memory runs out.
+ */
+static const struct placed_shape *fit_cell(struct log_entry *entry, const struct log_step *step,
+                                           uint32_t lanes, uint32_t round) {
+    struct rt_row addresses = entry_row(entry, step->address_cell);
+    struct rt_row strides = entry_row(entry, round ? step->stride_cell : 0);
+    unsigned cell = round ? 0 : step->address_cell; /* Cell 0 never has addresses. */
+    uint64_t *room = find_room(entry->pool);
+    if (!room)
+        return NULL;
+    fit_rows(&addresses, round ? &strides : NULL, round, lanes, room, &entry->shapes[cell]);
+    keep_offsets(entry->pool, &entry->shapes[cell].shape);
+    entry->shaped_cells |= 1U << cell;
+    return &entry->shapes[cell];
 }
 
 /* A lane below address zero, or beyond the highest, would have faulted. */
@@ -261,9 +186,9 @@ static inline enum decoded place_access(const struct log_step *step, uint64_t va
 /* A range of bytes of one lane becomes a run of units. */
 static enum decoded make_span(const struct log_entry *entry, const struct log_step *step,
                               uint64_t value, struct rt_event *event) {
-    unsigned lane = (unsigned)__builtin_ctz(event->shape.lanes);
+    uint32_t lane = event->shape.lanes;
     uint32_t bytes =
-        step->argument + (uint32_t)value_in_lane(&entry->cells[step->argument_cell].row, lane);
+        step->argument + (uint32_t)find_common_value(entry, step->argument_cell, &lane);
     event->stride = UNIT_BYTES;
     event->count = bytes / UNIT_BYTES;
     if (bytes > LONGEST_SPAN)
@@ -275,50 +200,43 @@ enum decoded entry_make_access(struct log_entry *entry, const struct log_step *s
                                uint32_t round, uint32_t count, struct rt_event *event) {
     uint32_t same = step->same_value_bit ? entry_lanes_with_bit(entry, step->same_value_bit) : 0;
     lanes = step->flags & RT_STEP_SPAN ? lanes & -lanes : lanes_like_first(lanes, same);
-    const struct rt_row *strides = &entry->cells[step->stride_cell].row;
-    struct log_cell *cell = &entry->cells[step->address_cell];
-    struct log_cell of_round;
+    struct rt_row strides = entry_row(entry, step->stride_cell);
     int64_t stride = 0;
-    if (has_one_stride(strides)) {
-        lanes = lanes_like_first(lanes, strides->lanes);
-        stride = lanes & strides->lanes ? strides->base : 0;
-    } else if (round) {
-        cell = &of_round;
-        if (!find_shape(entry, step, lanes, strides, round, cell))
-            return DECODED_NO_MEMORY;
+    uint32_t own_round = round; /* That lanes with strides of their own have come to. */
+    if (has_one_stride(&strides)) {
+        lanes = lanes_like_first(lanes, strides.lanes);
+        stride = lanes & strides.lanes ? strides.base : 0;
+        own_round = 0;
     }
-    if (cell != &of_round && cell->shape.lanes != lanes &&
-        !find_shape(entry, step, lanes, NULL, 0, cell))
-        return DECODED_NO_MEMORY;
+    struct rt_row row = entry_row(entry, step->address_cell);
+    uint64_t value = (uint64_t)(stride * round);
+    if (!own_round && !row.rest) {
+        lanes = lanes_like_first(lanes, row.lanes);
+        value += (uint64_t)strided_value(&row, (unsigned)__builtin_ctz(lanes));
+        event->shape = strided_shape(lanes, lanes & row.lanes ? row.stride : 0);
+    } else {
+        const struct placed_shape *placed = &entry->shapes[step->address_cell];
+        if ((own_round || !(entry->shaped_cells >> step->address_cell & 1) ||
+             placed->shape.lanes != lanes) &&
+            !(placed = fit_cell(entry, step, lanes, own_round)))
+            return DECODED_NO_MEMORY;
+        value += (uint64_t)placed->first;
+        event->shape = placed->shape;
+    }
     event->kind = RT_EVENT_ACCESS;
-    event->shape = cell->shape;
     event->count = stride ? count : 1;
     event->stride = event->count > 1 ? (int32_t)stride : 0;
     event->byte_mask = step->bytes;
     event->flags = (step->flags & ACCESS_FLAGS) | (lanes & same ? RT_ACCESS_SAME_VALUE : 0);
     event->argument = event->operand_count = 0;
-    uint64_t value = (uint64_t)cell->first + (uint64_t)(stride * round);
     return step->flags & RT_STEP_SPAN ? make_span(entry, step, value, event)
                                       : place_access(step, value, event);
 }
 
-/* Narrows `lanes` to those that have the value of the first. */
-static inline uint64_t common_value(const struct rt_row *row, uint32_t *lanes) {
-    if (is_uniform(row))
-        return (uint64_t)row->base;
-    int64_t values[RT_WARP_LANES];
-    rt_row_values(row, values);
-    int64_t value = values[__builtin_ctz(*lanes)];
-    FOR_EACH_BIT (lane, *lanes)
-        *lanes &= ~((uint32_t)(values[lane] != value) << lane);
-    return (uint64_t)value;
-}
-
 uint64_t entry_value(const struct log_entry *entry, const struct log_step *step, uint32_t round,
                      uint32_t *lanes) {
-    uint64_t first = common_value(&entry->cells[step->address_cell].row, lanes);
-    return round ? first + round * common_value(&entry->cells[step->stride_cell].row, lanes)
-                 : first;
+    uint64_t first = common_value(entry, step->address_cell, lanes);
+    return round ? first + round * common_value(entry, step->stride_cell, lanes) : first;
 }
 
 enum decoded entry_make_matrix(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
@@ -334,9 +252,12 @@ enum decoded entry_make_matrix(struct log_entry *entry, const struct log_step *s
         addresses[lane] =
             (int64_t)RT_MATRIX_UNIT_BYTES *
             rt_matrix_piece(descriptor, step->argument, (uint32_t)step->offset, lane).unit;
-    struct log_cell found;
-    if (!fit_shape(&found, entry->pool, lanes & piece.lanes, addresses))
+    struct placed_shape found;
+    uint64_t *room = find_room(entry->pool);
+    if (!room)
         return DECODED_NO_MEMORY;
+    fit_values(addresses, lanes & piece.lanes, room, &found);
+    keep_offsets(entry->pool, &found.shape);
     event->shape = found.shape;
     event->address = (uint64_t)found.first;
     event->count = piece.stride ? piece.count : 1;
@@ -357,11 +278,10 @@ enum decoded entry_make_event(struct log_entry *entry, const struct log_step *st
             return outcome;
         lanes = event->shape.lanes;
     }
-    uint64_t argument =
-        step->argument + common_value(&entry->cells[step->argument_cell].row, &lanes);
+    uint64_t argument = step->argument + common_value(entry, step->argument_cell, &lanes);
     operands[0] = operands[1] = 0;
     for (unsigned i = 0; i < step->operand_count; i++)
-        operands[i] = common_value(&entry->cells[step->operand_cell + i].row, &lanes) & INT64_MAX;
+        operands[i] = common_value(entry, step->operand_cell + i, &lanes) & INT64_MAX;
     reset_event(event, (enum rt_event_kind)step->kind, lanes);
     event->argument = (uint32_t)argument & INT32_MAX;
     event->operands[0] = operands[0];

@@ -65,7 +65,7 @@ bool launch_prediction_is_too_large(const struct launch_progress *launch) {
         const uint64_t *end = origin->words.items + origin->words.count;
         for (const uint64_t *at = origin->words.items + RT_LOG_HEADER_WORDS, *next = NULL;
              at < end && (next = entry_end(at, end)); at = next) {
-            steps += entry_count_steps(layout->code, at, next);
+            steps += entry_count_steps(stretch_of_header(layout->code, *at), at, next);
             if (steps > decoding_limits.warp_events / layout->blocks)
                 return true;
         }

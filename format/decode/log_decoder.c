@@ -10,12 +10,13 @@ void log_decoder_reset(struct log_decoder *decoder, const struct code_table *cod
     assert(lanes);
     decoder->code = code;
     decoder->entries.count = 0;
+    decoder->steps = 0;
     decoder->live = lanes;
     decoder->status = RT_OK;
     decoder->owes_shared_size = false;
     decoder->met = decoder->waited = decoder->triggered = decoder->loaded = 0;
     decoder->last_ticket = 0;
-    decoder->ignored_traits = 0;
+    decoder->ignored = (struct ignored_steps){0};
     decoder->groups[0] = (struct lane_group){lanes};
     decoder->group_count = 1;
     decoder->running = NULL;
@@ -28,12 +29,17 @@ bool log_decoder_feed(struct log_decoder *decoder, const struct rt_packet *packe
     decoder->owes_shared_size = packet->block == 0 && packet->warp == 0;
     decoder->shared_size = (uint32_t)rt_unpack(at[-1], RT_LOG_DYNAMIC_SHARED);
     uint32_t lanes = (uint32_t)rt_unpack(at[-1], RT_LOG_LANES);
+    if (!TRY_RESERVE(decoder->entries, decoder->entries.count + packet->word_count))
+        return false;
     for (const uint64_t *next = NULL; at < end && decoder->status == RT_OK; at = next) {
-        uint32_t own_lanes = (uint32_t)rt_unpack(*at, RT_ENTRY_LANES);
-        if (!(next = entry_end(at, end)))
+        if (!(next = entry_end(at, end))) {
             decoder->status = RT_CORRUPT;
-        else if (!TRY_PUSH(decoder->entries, (struct entry_words){at, next, own_lanes}))
-            return false;
+            break;
+        }
+        const struct log_stretch *stretch = stretch_of_header(decoder->code, *at);
+        decoder->entries.items[decoder->entries.count++] = (struct entry_words){
+            at, stretch, (uint32_t)rt_unpack(*at, RT_ENTRY_LANES), (uint32_t)(next - at)};
+        decoder->steps += decoder->steps >> 63 ? 0 : entry_count_steps(stretch, at, next);
     }
     return !packet->last || decoder->status != RT_OK ||
            TRY_PUSH(decoder->entries, (struct entry_words){.lanes = lanes});
@@ -192,8 +198,13 @@ static void end_round(struct log_decoder *decoder, struct lane_group *group) {
             ? entry_lanes_beyond(&decoder->entry, group->lanes, group->round, &fewest)
             : 0;
     if (staying != group->lanes)
-        leave_entry(split(decoder, group, group->lanes & ~staying));
-    decoder->running = NULL;
+        leave_entry(staying ? split(decoder, group, group->lanes & ~staying) : group);
+    /* Most warps are one group most of the time, and need no scheduling. */
+    if (decoder->group_count == 1 && group->entry < decoder->entries.count &&
+        !(group->lanes & ~decoder->entries.items[group->entry].lanes))
+        group->state = LANES_RUNNABLE;
+    else
+        decoder->running = NULL;
 }
 
 /* How many rounds the next events can cover: up to the last one that all lanes run. */
@@ -201,7 +212,7 @@ static uint32_t rounds_at_once(const struct log_decoder *decoder, const struct l
     uint32_t fewest = 0;
     const struct log_entry *entry = &decoder->entry;
     bool may_meet_others = entry->stretch->has_collectives && group->lanes != decoder->live;
-    return entry->stretch->repeats && entry->has_runs && !may_meet_others &&
+    return entry->has_runs && !may_meet_others &&
                    entry_lanes_beyond(entry, group->lanes, group->round, &fewest)
                ? fewest - group->round
                : 1;
@@ -300,23 +311,43 @@ static uint32_t lanes_at_step(const struct log_entry *entry, uint32_t lanes, uin
            entry_lanes_beyond(entry, lanes, step + 1, &fewest);
 }
 
-static inline __attribute__((always_inline)) enum decoded
-take_step(struct log_decoder *decoder, struct lane_group *group, uint32_t *site) {
+static inline bool is_ignored(const struct log_decoder *decoder, const struct log_step *step) {
+    return (step->traits & decoder->ignored.traits) ||
+           (step->traits && has_site(decoder->ignored.sites, step->site) &&
+            !(decoder->met | decoder->waited | decoder->triggered));
+}
+
+/* Advances the group to the next step before `end` that some of its lanes must take, and returns
+ * those, or 0. */
+static ALWAYS_INLINE uint32_t find_step(struct log_decoder *decoder, struct lane_group *group,
+                                        uint32_t end) {
     struct log_entry *entry = &decoder->entry;
-    const struct log_step *step = &entry->stretch->steps.items[group->step];
-    if (step->traits & decoder->ignored_traits) {
-        group->step += step->segment_steps ? step->segment_steps : 1;
-        group->done = 0;
-        return DECODED_NOTHING;
+    const struct log_step *steps = entry->stretch->steps.items;
+    uint32_t at = group->step;
+    uint32_t lanes = 0;
+    for (uint32_t due = group->lanes & ~group->done; at < end; at++, due = group->lanes) {
+        const struct log_step *step = &steps[at];
+        if (is_ignored(decoder, step)) {
+            at += step->segment_steps ? step->segment_steps - 1 : 0;
+            continue;
+        }
+        lanes = due & step->lanes & entry_lanes_with_bit(entry, step->condition_bit);
+        if (entry->is_cut)
+            lanes = lanes_at_step(entry, lanes, at);
+        if (lanes && !(step->is_for_whole_warp && lanes == UINT32_MAX))
+            break;
     }
-    uint32_t lanes = group->lanes & ~group->done & step->lanes &
-                     entry_lanes_with_bit(entry, step->condition_bit);
-    if (entry->is_cut)
-        lanes = lanes_at_step(entry, lanes, group->step);
-    if (!lanes || (step->is_for_whole_warp && lanes == UINT32_MAX)) {
-        next_step(group);
-        return DECODED_NOTHING;
+    if (at != group->step) {
+        group->step = at;
+        group->done = group->met = 0;
     }
+    return at < end ? lanes : 0;
+}
+
+static ALWAYS_INLINE enum decoded take_step(struct log_decoder *decoder, struct lane_group *group,
+                                            uint32_t lanes, uint32_t *site) {
+    struct log_entry *entry = &decoder->entry;
+    const struct log_step *step = decoder->step = &entry->stretch->steps.items[group->step];
     struct rt_event *event = &decoder->event;
     uint32_t key = step->key;
     enum decoded outcome = DECODED_NOTHING;
@@ -350,19 +381,21 @@ static enum decoded take_exit(struct log_decoder *decoder, struct lane_group *gr
 }
 
 static enum decoded run(struct log_decoder *decoder, struct lane_group *group, uint32_t *site) {
-    const struct entry_words *logged = &decoder->entries.items[group->entry];
-    *site = NO_SITE;
     if (decoder->loaded != group->entry + 1) {
+        const struct entry_words *logged = &decoder->entries.items[group->entry];
+        *site = NO_SITE;
         if (!logged->words)
             return take_exit(decoder, group);
-        if (!entry_load(&decoder->entry, decoder->code, logged->words, logged->end))
+        if (!entry_load(&decoder->entry, logged->stretch, logged->words,
+                        logged->words + logged->count))
             return DECODED_DAMAGE;
         decoder->loaded = group->entry + 1;
     }
     if (!group->rounds)
         group->rounds = rounds_at_once(decoder, group);
-    if (group->step < decoder->entry.stretch->steps.count)
-        return take_step(decoder, group, site);
+    uint32_t lanes = find_step(decoder, group, (uint32_t)decoder->entry.stretch->steps.count);
+    if (lanes)
+        return take_step(decoder, group, lanes, site);
     end_round(decoder, group);
     return DECODED_NOTHING;
 }
@@ -393,8 +426,10 @@ const struct rt_event *log_decoder_next(struct log_decoder *decoder, uint32_t *s
 }
 
 const struct rt_event *log_decoder_next_in_segment(struct log_decoder *decoder, uint32_t *site) {
-    while (log_decoder_segment_steps(decoder)) {
-        enum decoded outcome = take_step(decoder, decoder->running, site);
+    for (uint32_t steps; (steps = log_decoder_segment_steps(decoder));) {
+        struct lane_group *group = decoder->running;
+        uint32_t lanes = find_step(decoder, group, group->step + steps);
+        enum decoded outcome = lanes ? take_step(decoder, group, lanes, site) : DECODED_NOTHING;
         if (outcome == DECODED_EVENT)
             return &decoder->event;
         if (outcome != DECODED_NOTHING)

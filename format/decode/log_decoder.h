@@ -35,18 +35,30 @@ struct lane_group {
 };
 
 struct entry_words {
-    const uint64_t *words, *end; /* NULL where the lanes exit. */
-    uint32_t lanes;
+    const uint64_t *words;             /* NULL where the lanes exit. */
+    const struct log_stretch *stretch; /* As stretch_of_header gives it. */
+    uint32_t lanes, count;
 };
+
+/* Steps that give no events. None when zeroed. */
+struct ignored_steps {
+    uint8_t traits;       /* Those with one of these. */
+    const uint8_t *sites; /* Those with any trait whose site has a bit here. May be NULL. */
+};
+
+static inline bool has_site(const uint8_t *sites, uint32_t site) {
+    return sites && (sites[site / 8] >> site % 8 & 1);
+}
 
 /* Ready for log_decoder_reset when zeroed. */
 struct log_decoder {
     const struct code_table *code;
     VECTOR(struct entry_words) entries;
-    uint32_t live;          /* The lanes that have not exited. */
-    enum rt_status status;  /* RT_OK, RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
-    uint8_t ignored_traits; /* Set by the user: steps with one of them give no events. */
-    bool owes_shared_size;  /* The first warp of a launch begins with that event. */
+    uint64_t steps;               /* That those stand for, as far as it is below 2^63. */
+    uint32_t live;                /* The lanes that have not exited. */
+    enum rt_status status;        /* RT_OK, RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
+    struct ignored_steps ignored; /* Set by the user. */
+    bool owes_shared_size;        /* The first warp of a launch begins with that event. */
     uint32_t shared_size;
     uint32_t met, waited, triggered; /* The lanes of each enum rt_site_variant. */
     uint64_t last_ticket;
@@ -55,6 +67,7 @@ struct log_decoder {
     struct lane_group *running; /* NULL if one must be chosen. */
     uint32_t loaded;            /* 1 + the index of `entry`. */
     struct log_entry entry;
+    const struct log_step *step; /* That gave the event, if it is an access. */
     struct rt_event event;
     uint64_t operands[MAX_LOGGED_OPERANDS];
 };

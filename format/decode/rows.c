@@ -1,10 +1,11 @@
-/* Decodes the rows that recorder/device/rows.h writes. */
+/* Decodes the rows that recorder/device/rows.h writes. Most loops have fixed counts and 32-bit
+ * values, so that the compiler unrolls or vectorises them. */
 #include "format/decode/rows.h"
 
 #include "support/bits.h"
 
-#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     REACH_BITS = 30, /* Of RT_SHAPE_OFFSET, without its sign. */
@@ -13,126 +14,173 @@ enum {
 
 #define OUTER_LANES (1U | 1U << (RT_WARP_LANES - 1))
 
-static inline const uint64_t *skip_offsets(const uint64_t *words, const uint64_t *end,
-                                           struct rt_row *row) {
-    if (!row->per_word || row->per_word * rt_packed_bits(row->per_word) > 63)
-        return NULL;
-    row->rest = words;
-    int others = 31 - __builtin_clz(row->lanes) - __builtin_ctz(row->lanes);
-    ptrdiff_t count = (others + row->per_word - 1) / row->per_word;
-    return count <= end - words ? words + count : NULL;
+/* Few processors can shift each element of a vector by its own count. */
+#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+static const uint32_t LANE_BITS[RT_WARP_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                                  FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                                  FOUR_BITS(24), FOUR_BITS(28)};
+
+/* All ones or none. */
+static inline int32_t mask_of_lane(uint32_t lanes, unsigned lane) {
+    return -(int32_t)((lanes & LANE_BITS[lane]) != 0);
 }
 
-static const uint64_t *read_short_row(const uint64_t *words, const uint64_t *end,
-                                      struct rt_row *row) {
-    uint64_t first = *words++;
-    uint64_t form = rt_unpack(first, RT_ROW_FORM);
-    row->base = (int64_t)rt_unpack(first, RT_SHORT_ROW_BASE);
-    if (form == RT_ROW_SHORT_PACKED) {
-        row->shift = (uint8_t)rt_unpack(first, RT_SHORT_ROW_SHIFT);
-        row->per_word = (uint8_t)rt_unpack(first, RT_SHORT_ROW_PER_WORD);
-        return skip_offsets(words, end, row);
-    }
-    row->stride = (int32_t)rt_unpack_signed(first, RT_SHORT_ROW_STRIDE);
-    if (form == RT_ROW_SHORT_STRIDED)
-        return words;
-    if (form != RT_ROW_SHORT_BROKEN || words == end)
-        return NULL;
-    row->rest = words;
-    int breaks = __builtin_popcount((uint32_t)rt_unpack(*words, RT_ROW_BREAKS));
-    return breaks <= RT_ROW_MAX_BREAKS && breaks / 2 < end - words ? words + 1 + breaks / 2 : NULL;
+uint32_t lanes_with_bits(const uint32_t values[RT_WARP_LANES], uint32_t bits) {
+    uint32_t lanes = 0;
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        lanes |= -(uint32_t)((values[lane] & bits) != 0) & LANE_BITS[lane];
+    return lanes;
 }
 
 const uint64_t *rt_read_row(const uint64_t *words, const uint64_t *end, struct rt_row *row) {
-    if (words == end)
-        return NULL;
-    uint64_t form = rt_unpack(words[0], RT_ROW_FORM);
-    *row = (struct rt_row){rt_unpack_signed(words[0], RT_ROW_BASE), .lanes = UINT32_MAX};
-    if (form == RT_ROW_UNIFORM)
-        return words + 1;
-    if (form > RT_ROW_PACKED)
-        return read_short_row(words, end, row);
-    if (end - words < 2 || !(row->lanes = (uint32_t)rt_unpack(words[1], RT_ROW_LANES)))
-        return NULL;
-    if (form == RT_ROW_STRIDED) {
-        row->stride = (int32_t)rt_unpack_signed(words[1], RT_ROW_STRIDE);
-        return words + 2;
-    }
-    row->shift = (uint8_t)rt_unpack(words[1], RT_ROW_SHIFT);
-    row->per_word = (uint8_t)rt_unpack(words[1], RT_ROW_PER_WORD);
-    return skip_offsets(words + 2, end, row);
+    return words == end ? NULL : read_row(words, end, row);
 }
 
-static void add_jumps(const uint64_t *words, int64_t values[RT_WARP_LANES]) {
-    uint32_t breaks = (uint32_t)rt_unpack(words[0], RT_ROW_BREAKS);
-    for (unsigned i = 0; breaks; i++, breaks &= breaks - 1) {
-        int64_t jump = i == 0   ? rt_unpack_signed(words[0], RT_ROW_FIRST_JUMP)
-                       : i == 1 ? rt_unpack_signed(words[1], RT_ROW_SECOND_JUMP)
-                                : rt_unpack_signed(words[1], RT_ROW_THIRD_JUMP);
-        for (int lane = __builtin_ctz(breaks); lane < RT_WARP_LANES; lane++)
+static int32_t jump_of(const uint64_t *words, unsigned index) {
+    return (int32_t)(index == 0   ? rt_unpack_signed(words[0], RT_ROW_FIRST_JUMP)
+                     : index == 1 ? rt_unpack_signed(words[1], RT_ROW_SECOND_JUMP)
+                                  : rt_unpack_signed(words[1], RT_ROW_THIRD_JUMP));
+}
+
+static uint32_t breaks_of(const struct rt_row *row) {
+    return row->rest ? (uint32_t)rt_unpack(*row->rest, RT_ROW_BREAKS) : 0;
+}
+
+static ALWAYS_INLINE void unpack_fields(const uint64_t *restrict words, unsigned per_word,
+                                        uint32_t lanes, int32_t *restrict fields) {
+    unsigned bits = rt_packed_bits(per_word);
+    if ((lanes & OUTER_LANES) == OUTER_LANES) {
+        fields[0] = 0;
+#pragma GCC unroll 31
+        for (unsigned i = 0; i < RT_WARP_LANES - 1; i++)
+            fields[i + 1] =
+                (int32_t)rt_unpack_signed(words[i / per_word], i % per_word * bits, bits);
+        return;
+    }
+    memset(fields, 0, RT_WARP_LANES * sizeof *fields);
+    const int32_t *last = fields + 31 - __builtin_clz(lanes);
+    for (int32_t *field = fields + __builtin_ctz(lanes) + 1; field <= last; words++)
+#pragma GCC unroll 7
+        for (unsigned i = 0; i < per_word; i++)
+            *field++ = (int32_t)rt_unpack_signed(*words, i * bits, bits);
+}
+
+/* The last word's unused fields may be written beyond the lanes. */
+typedef int32_t lane_fields[RT_WARP_LANES + 8];
+
+/* False if the fields are too wide. */
+static bool unpack_row(const struct rt_row *row, lane_fields fields) {
+    if (row->per_word == 7)
+        unpack_fields(row->rest, 7, row->lanes, fields);
+    else if (row->per_word == 4)
+        unpack_fields(row->rest, 4, row->lanes, fields);
+    else if (row->per_word == 3)
+        unpack_fields(row->rest, 3, row->lanes, fields);
+    else if (row->per_word == 2)
+        unpack_fields(row->rest, 2, row->lanes, fields);
+    else
+        return false;
+    return true;
+}
+
+static void packed_values(const struct rt_row *row, int64_t *restrict values) {
+    lane_fields fields;
+    uint64_t base = (uint64_t)row->base;
+    unsigned shift = row->shift;
+    if (unpack_row(row, fields)) {
+        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+            values[lane] = (int64_t)(base + ((uint64_t)(int64_t)fields[lane] << shift));
+        return;
+    }
+    int first = __builtin_ctz(row->lanes);
+    values[first] = row->base;
+    for (int lane = first + 1; lane <= 31 - __builtin_clz(row->lanes); lane++) {
+        int64_t field = rt_unpack_signed(row->rest[lane - first - 1], 0, rt_packed_bits(1));
+        values[lane] = (int64_t)(base + ((uint64_t)field << shift));
+    }
+}
+
+static void strided_values(const struct rt_row *row, int64_t *restrict values) {
+    int64_t stride = row->stride;
+    int64_t value = row->base - stride * __builtin_ctz(row->lanes);
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++, value += stride)
+        values[lane] = value;
+    unsigned index = 0;
+    FOR_EACH_BIT (first, breaks_of(row)) {
+        int32_t jump = jump_of(row->rest, index++);
+        for (unsigned lane = first; lane < RT_WARP_LANES; lane++)
             values[lane] += jump;
     }
 }
 
-static void unpack(const struct rt_row *row, unsigned first, int64_t values[RT_WARP_LANES]) {
-    unsigned last = 31 - (unsigned)__builtin_clz(row->lanes);
-    unsigned bits = rt_packed_bits(row->per_word);
-    const uint64_t *word = row->rest;
-    values[first] = row->base;
-    for (unsigned lane = first + 1; lane <= last; word++)
-        for (unsigned field = 0; field < row->per_word && lane <= last; field++)
-            values[lane++] =
-                (int64_t)((uint64_t)row->base +
-                          ((uint64_t)rt_unpack_signed(*word, field * bits, bits) << row->shift));
-}
-
 void rt_row_values(const struct rt_row *row, int64_t values[RT_WARP_LANES]) {
-    int first = __builtin_ctz(row->lanes);
     if (row->per_word)
-        unpack(row, (unsigned)first, values);
+        packed_values(row, values);
     else
-        for (int lane = 0; lane < RT_WARP_LANES; lane++)
-            values[lane] = row->base + (int64_t)row->stride * (lane - first);
-    if (row->rest && !row->per_word)
-        add_jumps(row->rest, values);
+        strided_values(row, values);
     FOR_EACH_BIT (absent, ~row->lanes)
         values[absent] = 0;
 }
 
-/* The fast path. Its loops have fixed counts and 32-bit values, so that the compiler unrolls or
- * vectorises them. */
-
-static inline __attribute__((always_inline)) void
-unpack_fields(const uint64_t *restrict words, unsigned per_word, int32_t *restrict fields) {
-    unsigned bits = rt_packed_bits(per_word);
-    fields[0] = 0;
-#pragma GCC unroll 31
-    for (unsigned i = 0; i < RT_WARP_LANES - 1; i++)
-        fields[i + 1] = (int32_t)rt_unpack_signed(words[i / per_word], i % per_word * bits, bits);
-}
-
-static bool unpack_row(const struct rt_row *row, int32_t fields[RT_WARP_LANES]) {
-    switch (row->per_word) {
-    case 7:
-        unpack_fields(row->rest, 7, fields);
-        return true;
-    case 4:
-        unpack_fields(row->rest, 4, fields);
-        return true;
-    case 3:
-        unpack_fields(row->rest, 3, fields);
-        return true;
-    case 2:
-        unpack_fields(row->rest, 2, fields);
-        return true;
-    default:
+static bool are_strided(const int32_t offsets[RT_WARP_LANES], uint32_t lanes, int32_t stride) {
+    int first = __builtin_ctz(lanes);
+    int last = 31 - __builtin_clz(lanes);
+    if (offsets[last] != (int64_t)stride * (last - first))
         return false;
-    }
+    int32_t deviations = 0;
+    uint32_t expected = -(uint32_t)stride * (uint32_t)first;
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++, expected += (uint32_t)stride)
+        deviations |= (offsets[lane] ^ (int32_t)expected) & mask_of_lane(lanes, lane);
+    return !deviations;
 }
 
-/* This and the next two return a bound on the size of the offsets, which are of no use unless it is
- * below REACH. */
-static uint64_t packed_offsets(const struct rt_row *row, int32_t offsets[RT_WARP_LANES]) {
+/* The offsets count from the first of the lanes, and the other lanes have 0. */
+static void describe(const int32_t *restrict offsets, uint32_t lanes, uint64_t *restrict room,
+                     struct rt_shape *shape) {
+    uint32_t others = lanes & (lanes - 1);
+    int gap = others ? __builtin_ctz(others) - __builtin_ctz(lanes) : 0;
+    int32_t stride = offsets[__builtin_ctz(lanes) + gap];
+    stride = gap > 1 ? stride / gap : stride;
+    if (are_strided(offsets, lanes, stride)) {
+        *shape = strided_shape(lanes, stride);
+        return;
+    }
+    int32_t lowest = 0;
+    int32_t highest = 0;
+    uint32_t halves[RT_WARP_LANES];
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
+        lowest = offsets[lane] < lowest ? offsets[lane] : lowest;
+        highest = offsets[lane] > highest ? offsets[lane] : highest;
+        halves[lane] = (uint32_t)offsets[lane] & (uint32_t)rt_field_max(RT_SHAPE_OFFSET);
+    }
+    *shape = (struct rt_shape){lanes, 0, room, lowest, highest};
+    if (lanes == UINT32_MAX) {
+        memcpy(room, halves, sizeof halves);
+        return;
+    }
+    char *next = (char *)room;
+    FOR_EACH_BIT (lane, lanes)
+        next = (char *)memcpy(next, &halves[lane], sizeof *halves) + sizeof *halves;
+    memset(next, 0, sizeof *halves);
+}
+
+void fit_values(const int64_t values[RT_WARP_LANES], uint32_t lanes,
+                uint64_t room[SHAPE_OFFSET_WORDS], struct placed_shape *found) {
+    int32_t offsets[RT_WARP_LANES] = {0};
+    uint64_t base = (uint64_t)(found->first = values[__builtin_ctz(lanes)]);
+    FOR_EACH_BIT (lane, lanes) {
+        int64_t offset = (int64_t)((uint64_t)values[lane] - base);
+        if (rt_fits_signed(offset, RT_SHAPE_OFFSET))
+            offsets[lane] = (int32_t)offset;
+        else
+            lanes &= ~(1U << lane);
+    }
+    describe(offsets, lanes, room, &found->shape);
+}
+
+/* This and the next two give offsets from the row's base. They return a bound on the size of those,
+ * which are of no use unless it is below REACH. */
+static uint64_t packed_offsets(const struct rt_row *row, lane_fields offsets) {
     unsigned shift = row->shift;
     if (shift >= REACH_BITS || !unpack_row(row, offsets))
         return REACH;
@@ -144,59 +192,74 @@ static uint64_t packed_offsets(const struct rt_row *row, int32_t offsets[RT_WARP
     return ((uint64_t)spread + 1) << shift;
 }
 
-static uint64_t strided_offsets(const struct rt_row *row, int32_t offsets[RT_WARP_LANES]) {
+static uint64_t strided_offsets(const struct rt_row *row, lane_fields offsets) {
     uint32_t stride = (uint32_t)row->stride;
-    for (uint32_t lane = 0; lane < RT_WARP_LANES; lane++)
-        offsets[lane] = (int32_t)(stride * lane);
-    return (uint64_t)llabs(row->stride) * RT_WARP_LANES;
-}
-
-static uint64_t offsets_of_row(const struct rt_row *row, int32_t offsets[RT_WARP_LANES]) {
-    if ((row->lanes & OUTER_LANES) != OUTER_LANES || (row->rest && !row->per_word))
-        return REACH;
-    uint64_t bound = row->rest ? packed_offsets(row, offsets) : strided_offsets(row, offsets);
-    if (bound >= REACH)
-        return REACH;
-    FOR_EACH_BIT (lane, ~row->lanes)
-        offsets[lane] = (int32_t)-row->base;
-    return bound + (~row->lanes ? (uint64_t)llabs(row->base) : 0);
-}
-
-static bool are_strided(const int32_t offsets[RT_WARP_LANES]) {
-    for (int lane = 2; lane < RT_WARP_LANES; lane++)
-        if (offsets[lane] != (int64_t)offsets[1] * lane)
-            return false;
-    return true;
-}
-
-static void describe(const int32_t *restrict values, struct row_offsets *restrict offsets) {
-    int32_t lowest = 0;
-    int32_t highest = 0;
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
-        lowest = values[lane] < lowest ? values[lane] : lowest;
-        highest = values[lane] > highest ? values[lane] : highest;
-        offsets->halves[lane] = (uint32_t)values[lane] & (uint32_t)rt_field_max(RT_SHAPE_OFFSET);
+    uint32_t offset = -stride * (uint32_t)__builtin_ctz(row->lanes);
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++, offset += stride)
+        offsets[lane] = (int32_t)offset;
+    uint64_t bound = (uint64_t)llabs(row->stride) * RT_WARP_LANES;
+    unsigned index = 0;
+    FOR_EACH_BIT (first, breaks_of(row)) {
+        int32_t jump = jump_of(row->rest, index++);
+        bound += (uint64_t)llabs(jump);
+        for (int lane = 0; lane < RT_WARP_LANES; lane++)
+            offsets[lane] =
+                (int32_t)((uint32_t)offsets[lane] + (uint32_t)(lane >= (int)first ? jump : 0));
     }
-    offsets->lowest = lowest;
-    offsets->highest = highest;
-    offsets->is_strided = are_strided(values);
-    offsets->stride = values[1];
+    return bound;
 }
 
-bool find_row_offsets(const struct rt_row *addresses, const struct rt_row *strides, uint32_t round,
-                      struct row_offsets *offsets) {
-    int32_t values[RT_WARP_LANES];
-    uint64_t bound = offsets_of_row(addresses, values);
-    if (bound >= REACH)
+static uint64_t offsets_of_row(const struct rt_row *row, uint32_t lanes, lane_fields offsets) {
+    uint64_t bound = row->per_word ? packed_offsets(row, offsets) : strided_offsets(row, offsets);
+    if (bound >= REACH || !(lanes & ~row->lanes))
+        return bound;
+    FOR_EACH_BIT (lane, lanes & ~row->lanes)
+        offsets[lane] = (int32_t)-row->base;
+    return bound + (uint64_t)llabs(row->base);
+}
+
+/* As fit_rows, but far quicker than through the values. False unless all lanes are within reach. */
+static bool fit_near_rows(const struct rt_row *addresses, const struct rt_row *strides,
+                          uint32_t round, uint32_t lanes, uint64_t *room,
+                          struct placed_shape *found) {
+    lane_fields offsets;
+    uint64_t bound = offsets_of_row(addresses, lanes, offsets);
+    if (bound >= REACH / 2)
         return false;
+    uint64_t base = (uint64_t)addresses->base;
     if (strides) {
-        int32_t moves[RT_WARP_LANES];
-        uint64_t bound_of_moves = offsets_of_row(strides, moves);
-        if (bound_of_moves >= REACH || bound + round * bound_of_moves >= REACH)
+        lane_fields moves;
+        uint64_t bound_of_moves = offsets_of_row(strides, lanes, moves);
+        if (bound_of_moves >= REACH || bound + round * bound_of_moves >= REACH / 2)
             return false;
         for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-            values[lane] += (int32_t)round * moves[lane];
+            offsets[lane] += (int32_t)round * moves[lane];
+        base += round * (uint64_t)strides->base;
     }
-    describe(values, offsets);
+    int32_t first = offsets[__builtin_ctz(lanes)];
+    found->first = (int64_t)(base + (uint64_t)(int64_t)first);
+    if (first || lanes != UINT32_MAX)
+        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+            offsets[lane] = (offsets[lane] - first) & mask_of_lane(lanes, lane);
+    describe(offsets, lanes, room, &found->shape);
     return true;
+}
+
+void fit_rows(const struct rt_row *addresses, const struct rt_row *strides, uint32_t round,
+              uint32_t lanes, uint64_t room[SHAPE_OFFSET_WORDS], struct placed_shape *found) {
+    /* The zeros of absent lanes are out of the others' reach. */
+    bool skips_absent =
+        !strides && addresses->base > 2 * (int64_t)REACH && (lanes & -lanes & addresses->lanes);
+    if (fit_near_rows(addresses, strides, round, skips_absent ? lanes & addresses->lanes : lanes,
+                      room, found))
+        return;
+    int64_t values[RT_WARP_LANES];
+    rt_row_values(addresses, values);
+    if (strides) {
+        int64_t moves[RT_WARP_LANES];
+        rt_row_values(strides, moves);
+        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+            values[lane] = (int64_t)((uint64_t)values[lane] + round * (uint64_t)moves[lane]);
+    }
+    fit_values(values, lanes, room, found);
 }

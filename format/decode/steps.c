@@ -28,6 +28,16 @@ static struct log_stretch *find_or_add_stretch(struct code_table *table, uint64_
     return &table->stretches.items[map_get(&table->stretch_index, number) - 1];
 }
 
+static void note_cells(struct log_stretch *stretch, const struct log_step *step) {
+    unsigned special = RT_ACCESS_SHARED | RT_STEP_GENERIC | RT_STEP_OPTIONAL | RT_STEP_SPAN;
+    bool is_plain = step->kind == RT_EVENT_ACCESS && !(step->flags & special);
+    *(is_plain ? &stretch->address_cells : &stretch->other_cells) |= 1U << step->address_cell;
+    stretch->other_cells |= 1U << RT_PATH_CELL | 1U << step->stride_cell |
+                            1U << step->argument_cell |
+                            ((1U << step->operand_count) - 1) << step->operand_cell;
+    stretch->stride_cells |= step->stride_cell ? 1U << step->stride_cell : 0;
+}
+
 bool code_table_add_step(struct code_table *table, const struct rt_step *record) {
     if (!is_valid(record))
         return true;
@@ -53,10 +63,12 @@ bool code_table_add_step(struct code_table *table, const struct rt_step *record)
     struct log_stretch *stretch = find_or_add_stretch(table, record->stretch);
     if (!stretch || !TRY_PUSH(stretch->steps, step))
         return false;
-    stretch->stride_cells |= record->stride_cell ? 1U << record->stride_cell : 0;
+    note_cells(stretch, &step);
     stretch->cells = (uint32_t)larger(stretch->cells, last_cell(record) + 1);
     stretch->repeats |= (record->flags & RT_STEP_REPEATS) != 0;
     stretch->has_collectives |= record->kind == RT_STEP_COLLECTIVE;
+    stretch->has_unique_events |= rt_has_ticket((enum rt_event_kind)step.kind) ||
+                                  step.kind == RT_EVENT_MALLOC || step.kind == RT_EVENT_FREE;
     stretch->needs_order |=
         (record->kind != RT_EVENT_ACCESS && record->kind != RT_STEP_COLLECTIVE) ||
         (record->flags & RT_STEP_SPAN);

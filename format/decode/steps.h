@@ -43,8 +43,12 @@ struct log_stretch {
     VECTOR(struct log_step) steps;
     uint32_t stride_cells; /* As a mask. Those that an entry lacks are 0. */
     uint32_t cells;        /* How many an entry must have. */
+    /* As masks: those that are the addresses of plain global accesses, and those with other uses.
+     */
+    uint32_t address_cells, other_cells;
     bool repeats, has_collectives;
-    bool needs_order; /* Its rounds must be decoded one by one, and not as runs. */
+    bool has_unique_events; /* With tickets, or with addresses of the heap. */
+    bool needs_order;       /* Its rounds must be decoded one by one, and not as runs. */
 };
 
 /* Empty when zeroed. */

@@ -1,5 +1,5 @@
-/* Inline launches and shared-only segments that repeat are decoded once, and those that nearly do
- * are not. */
+/* Inline launches, warps and shared-only segments that repeat are decoded once, and those that
+ * nearly do are not. */
 #include "racetape/logs.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
@@ -75,6 +75,7 @@ static void add_access(enum site_name site, enum cell cell) {
 static void start(void **directory) {
     simulation = (struct simulation){begin_simulation(*directory)};
     begin(BLOCKS, WARPS * RT_WARP_LANES);
+    small_program.sites[SWAP].operation = RT_OP_ATOMIC; /* Or each warp would be decoded whole. */
     write_simulated_kernel(simulation.writer, &small_program, (struct rt_launch){1});
     add_access(STORE, GLOBAL_STORE);
     add_access(LOAD, GLOBAL_LOAD);
@@ -179,9 +180,8 @@ static void expect(void **directory, struct expectation expected) {
         uint32_t bit = 1U << (each->ordinal - 1);
         assert_int_equal(result_of(results, each)->reuses_summary ? bit : 0,
                          expected.repeats & bit);
-        /* The kernel has a compare-and-swap, which a load may have lost. */
         assert_int_equal(result_of(results, each)->gaps,
-                         expected.incomplete & bit ? GAP_INCOMPLETE | GAP_BROKEN_ORDER : 0);
+                         expected.incomplete & bit ? GAP_INCOMPLETE : 0);
         if (!result_of(results, each)->gaps && !expected.racy_launch)
             assert_int_equal(result_of(results, each)->warp_events,
                              BLOCKS * WARPS * EVENTS_PER_WARP + 1);
