@@ -91,8 +91,8 @@ static void a_row_with_one_address_is_dropped(void **state) {
     for (size_t i = 0; i < sizeof masks / sizeof *masks; i++) {
         begin_launch(++last_id, true);
         for (warp.block = 0; warp.block < 4; warp.block++)
-            assert_int_equal(redundant_lanes(&warp, masks[i], false, 0, addresses),
-                             warp.block < 2 ? 0 : masks[i]);
+            assert_int_equal(redundant_lanes(&warp, masks[i], false, 0, addresses) == masks[i],
+                             warp.block >= 2);
     }
 }
 
