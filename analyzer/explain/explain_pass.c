@@ -1,6 +1,7 @@
 #include "analyzer/explain/explain_pass.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/explain/abridged_trace.h"
 #include "analyzer/explain/what_if.h"
 #include "analyzer/reader/blocks.h"
 #include "analyzer/replay/replay.h"
@@ -22,7 +23,7 @@ struct explain_task {
     struct launch_task task;
     const struct launch_facts *facts;
     VECTOR(struct explain_job) jobs;
-    VECTOR(struct linear_trace) traces;
+    VECTOR(struct indexed_trace) traces;
     struct map trace_index; /* By the unit's first block. */
     size_t traces_built;
 };
@@ -35,30 +36,38 @@ struct explain_pass {
     VECTOR(struct explain_job) due;
 };
 
-static struct linear_trace *trace_of(const struct explain_task *task, uint32_t block) {
+static struct indexed_trace *trace_of(const struct explain_task *task, uint32_t block) {
     uint32_t place = map_get(&task->trace_index, first_block_of_unit(task->facts, block));
     return place ? &task->traces.items[place - 1] : NULL;
 }
 
 static void examine(void *state, unsigned worker, const struct block *blocks, void *result) {
     const struct explain_task *task = (struct explain_task *)blocks->task;
-    struct linear_trace *trace = result;
-    trace->max_ops = MAX_OPS_OF_UNIT;
-    if (trace_of(task, blocks->index))
-        trace_unit(&((struct explain_pass *)state)->workers[worker], task->facts, blocks, NULL,
-                   trace);
+    const struct explain_pass *pass = state;
+    struct indexed_trace **built = result;
+    if (!trace_of(task, blocks->index))
+        return;
+    *built = zeroed(1, sizeof **built);
+    (*built)->trace.max_ops = MAX_OPS_OF_UNIT;
+    trace_unit(&pass->workers[worker], task->facts, blocks, NULL, &(*built)->trace);
+    if (pass->context->reuses)
+        index_trace(*built, task->facts, &pass->context->recording->locations);
 }
 
 static bool collect(void *state, const struct block *blocks, void *result) {
     (void)state;
     struct explain_task *task = (struct explain_task *)blocks->task;
-    struct linear_trace *trace = trace_of(task, blocks->index);
-    if (!trace || trace->units.count) {
-        linear_trace_release(result);
+    struct indexed_trace *built = *(struct indexed_trace **)result;
+    if (!built)
         return false;
-    }
-    *trace = *(struct linear_trace *)result;
-    return ++task->traces_built == task->traces.count;
+    struct indexed_trace *kept = trace_of(task, blocks->index);
+    bool is_new = !kept->trace.units.count;
+    if (is_new)
+        *kept = *built;
+    else
+        indexed_trace_release(built);
+    discard(built);
+    return is_new && ++task->traces_built == task->traces.count;
 }
 
 static void run_job(void *state, unsigned worker, size_t index) {
@@ -68,10 +77,19 @@ static void run_job(void *state, unsigned worker, size_t index) {
     struct racing_pair pair = {job->task->facts, &pass->context->recording->locations,
                                &pass->workers[worker].pool, job->reach};
     pair.address = witness->address + (job->space == RT_SPACE_SHARED ? SHARED_BASE : 0);
+    const struct indexed_trace *units[] = {trace_of(job->task, witness->sides[0].block),
+                                           trace_of(job->task, witness->sides[1].block)};
+    struct linear_trace copies[2] = {0};
     for (size_t i = 0; i < 2; i++)
-        pair.sides[i].trace = trace_of(job->task, witness->sides[i].block);
+        pair.sides[i].trace = i && units[0] == units[1]
+                                  ? pair.sides[0].trace
+                                  : abridge_trace(units[i], witness, pair.address, &copies[i]);
     if (find_racing_pair(&pair, witness))
         explain_pair(&pair, witness);
+    for (size_t i = 0; i < 2; i++) {
+        RELEASE(copies[i].ops);
+        RELEASE(copies[i].units);
+    }
 }
 
 static void serialize_job(struct cache_entry *entry, void *subject) {
@@ -104,7 +122,7 @@ static void finish(void *state, const struct launch_tasks *complete) {
     FOR_EACH (each, complete->list) {
         struct explain_task *task = (struct explain_task *)*each;
         FOR_EACH (trace, task->traces)
-            linear_trace_release(trace);
+            indexed_trace_release(trace);
         RELEASE(task->traces);
         RELEASE(task->jobs);
         map_release(&task->trace_index);
@@ -151,7 +169,7 @@ void explain_races(struct pass_context *context, const struct process *process,
         FOR_EACH (finding, results->kernels[i].list)
             add_job(&pass, facts, finding);
     read_blocks(context, process, &pass.tasks,
-                &(struct block_pass){&pass, "explaining", sizeof(struct linear_trace), examine,
+                &(struct block_pass){&pass, "explaining", sizeof(struct indexed_trace *), examine,
                                      collect, finish, .skips_rest = true});
     finish(&pass, &pass.tasks); /* Blocks may have been lost since the earlier passes. */
     FOR_EACH (task, pass.tasks.list)

@@ -1,10 +1,6 @@
 /* What the two threads of a race did around it, as the events of its timeline. */
 #include "analyzer/explain/racing_pair.h"
 
-enum {
-    NEARBY = 4, /* How many are kept on each side of a conflict. */
-};
-
 struct events {
     VECTOR(struct timeline_event) list;
 };
@@ -84,8 +80,7 @@ static struct timeline_event event_of(const struct racing_pair *pair,
     }
 }
 
-static bool is_same_place(const struct racing_pair *pair, uint32_t a, uint32_t b) {
-    const struct locations *locations = pair->locations;
+bool is_same_place(const struct locations *locations, uint32_t a, uint32_t b) {
     const struct rt_frame *left = &locations->frames.items[user_frame(locations, a)];
     const struct rt_frame *right = &locations->frames.items[user_frame(locations, b)];
     /* Comparing files is slow, and a long timeline asks at each barrier. */
@@ -98,7 +93,7 @@ static bool repeats_last(const struct racing_pair *pair, const struct events *ev
                          struct timeline_event event) {
     const struct timeline_event *last = &events->list.items[events->list.count - 1];
     return last->kind == event.kind && last->side == event.side && last->scope == event.scope &&
-           is_same_place(pair, last->frame, event.frame);
+           is_same_place(pair->locations, last->frame, event.frame);
 }
 
 /* NULL after its last. */
@@ -115,7 +110,8 @@ static bool leads_into_barrier(const struct racing_pair *pair, const struct raci
     if (op->kind != OP_SYNC_LANES)
         return false;
     const struct op *next = next_op_of(side, op);
-    return next && next->kind == OP_SYNC_WARPS && is_same_place(pair, op->frame, next->frame);
+    return next && next->kind == OP_SYNC_WARPS &&
+           is_same_place(pair->locations, op->frame, next->frame);
 }
 
 /* It belongs to the common barrier or the exit that follows. */
@@ -180,8 +176,8 @@ static struct timeline_event common_event(const struct racing_pair *pair, const 
 }
 
 static bool is_near_conflict(const struct events *events, size_t index) {
-    for (size_t i = index > NEARBY ? index - NEARBY : 0;
-         i <= index + NEARBY && i < events->list.count; i++)
+    for (size_t i = index > NEARBY_EVENTS ? index - NEARBY_EVENTS : 0;
+         i <= index + NEARBY_EVENTS && i < events->list.count; i++)
         if (events->list.items[i].kind == TIMELINE_CONFLICT)
             return true;
     return false;

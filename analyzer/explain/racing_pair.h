@@ -90,6 +90,13 @@ bool find_lost_update(const struct racing_pair *pair, uint32_t related[RELATED_C
 /* Whether another thread of the second side's block reads a flag, above that side in the code. */
 bool is_poll_left_to_another(const struct racing_pair *pair, unsigned second);
 
+enum {
+    NEARBY_EVENTS = 4, /* How many a timeline keeps on each side of a conflict. */
+};
+
+/* Whether a timeline would show the two frames alike. */
+bool is_same_place(const struct locations *locations, uint32_t a, uint32_t b);
+
 /* These need the explanation's first side. One sets the other related frames. The other lists what
  * the two threads did from the common barrier before the race to the one after it. */
 void find_related_frames(const struct racing_pair *pair, struct explanation *explanation);

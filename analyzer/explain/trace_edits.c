@@ -164,8 +164,15 @@ bool would_strengthen(enum remedy remedy, struct op op) {
     return strengthen(remedy, &op);
 }
 
-void apply_remedy(struct what_if *what_if, enum remedy remedy) {
-    what_if->remedy = remedy;
+static bool changes_sites(const struct site_table *table, enum remedy remedy) {
+    if (remedy == REMEDY_SCOPE)
+        return table->has_narrow_scopes || table->has_narrow_shared_scopes;
+    return remedy == REMEDY_ATOMIC || remedy == REMEDY_COHERENT_LOAD || remedy == REMEDY_ONE_SIZE;
+}
+
+static void edit_sites(struct what_if *what_if, enum remedy remedy) {
+    memset(&what_if->table.sites, 0, sizeof what_if->table.sites);
+    APPEND(what_if->table.sites, what_if->pair->facts->table->sites);
     FOR_EACH (site, what_if->table.sites) {
         if (remedy == REMEDY_SCOPE)
             widen(&site->scope);
@@ -177,6 +184,12 @@ void apply_remedy(struct what_if *what_if, enum remedy remedy) {
         if (remedy == REMEDY_ONE_SIZE)
             site->flags &= ~(uint32_t)rt_pack(UINT64_MAX, RT_SITE_SCALAR);
     }
+}
+
+void apply_remedy(struct what_if *what_if, enum remedy remedy) {
+    what_if->remedy = remedy;
+    if (changes_sites(&what_if->table, remedy))
+        edit_sites(what_if, remedy);
     FOR_EACH (op, what_if->trace.ops) {
         strengthen(remedy, op);
         if (remedy == REMEDY_WAIT && is_access_of(what_if->pair, op, what_if->first))

@@ -101,8 +101,6 @@ struct what_if what_if_create(const struct trace_slice *slice, unsigned first) {
                               *pair->facts->table};
     APPEND(what_if.trace.ops, slice->trace.ops);
     APPEND(what_if.trace.units, slice->trace.units);
-    memset(&what_if.table.sites, 0, sizeof what_if.table.sites);
-    APPEND(what_if.table.sites, pair->facts->table->sites);
     return what_if;
 }
 
@@ -139,7 +137,8 @@ bool what_if_run(struct what_if *what_if) {
     facts.table = &what_if->table;
     detect_with_clocks(&(struct clock_check){&facts, pair->locations, pair->pool, &what_if->trace,
                                              .listener = look_for_hazard, .context = what_if});
-    RELEASE(what_if->table.sites);
+    if (what_if->table.sites.items != pair->facts->table->sites.items)
+        RELEASE(what_if->table.sites);
     RELEASE(what_if->trace.ops);
     RELEASE(what_if->trace.units);
     return what_if->has_race;

@@ -21,8 +21,8 @@ struct what_if {
     const struct racing_pair *pair;
     struct party first, second; /* In the order that the remedy is to give them. */
     struct linear_trace trace;  /* It borrows the slice's accesses. */
-    struct site_table table;
-    enum remedy remedy; /* That is applied. */
+    struct site_table table;    /* It borrows the sites, unless the remedy changes them. */
+    enum remedy remedy;         /* That is applied. */
 
     /* The caller may set these. With a filter, only the races that it accepts count. */
     bool (*filter)(void *context, const struct race *race);

@@ -1,5 +1,6 @@
 /* Remedies on simulated launches. A barrier is held against the same launch with that barrier. */
 #include "analyzer/explain/explanation.h"
+#include "support/message.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
 
@@ -21,10 +22,19 @@ struct verdict {
     size_t rows;
     struct explanation explanation; /* Of the row with a reader and a writer. */
     bool is_writer_first;
+    struct digest all; /* Of the explanations of all such rows. */
 };
 
-static struct verdict analyze(void **directory) {
-    exit_all_warps();
+static struct digest digest_of_explanation(const struct explanation *explanation) {
+    struct digest digest = digest_of(explanation, offsetof(struct explanation, timeline));
+    for (const struct timeline_event *event = explanation->timeline;
+         event < explanation->timeline + explanation->timeline_count; event++)
+        digest =
+            digest_chained(digest, (uint64_t)event->frame << 16 | event->kind << 8U | event->side);
+    return digest;
+}
+
+static struct verdict analyze_again(void **directory) {
     struct results *results = simulate_and_analyze(*directory, &small_program, 1, 0, 1);
     struct verdict verdict = {0};
     FOR_EACH (finding, results->processes[0].kernels[0].list) {
@@ -33,11 +43,17 @@ static struct verdict analyze(void **directory) {
             finding->key.parties[0].writes == finding->key.parties[1].writes)
             continue;
         verdict.rows++;
+        verdict.all = digest_sum(verdict.all, digest_of_explanation(witness->explanation));
         verdict.explanation = *witness->explanation;
         verdict.is_writer_first = witness->sides[witness->explanation->first].party.writes;
     }
     end_simulation(results);
     return verdict;
+}
+
+static struct verdict analyze(void **directory) {
+    exit_all_warps();
+    return analyze_again(directory);
 }
 
 /* Each round has a write and a read, of slots that move on with the thread and the round. */
@@ -216,6 +232,44 @@ static void a_barrier_without_a_wait_has_no_line_of_another_block(void **directo
     assert_int_equal(barriers, 1);
 }
 
+/* Rare accesses to a few cells, among many barriers at three places. */
+static void add_long_block(uint32_t first_warp) {
+    static const enum site_name sites[] = {LOAD,         OTHER_LOAD, STORE,     SHARED_LOAD,
+                                           SHARED_STORE, FLAG_LOAD,  FLAG_STORE};
+    for (uint32_t round = 0, spot = 0; round < 150; round++) {
+        for (uint32_t count = one_in(25) ? 1 + random_below(4) : 0; count; count--) {
+            enum site_name site = sites[random_below(COUNT_OF(sites))];
+            bool is_shared = site == SHARED_LOAD || site == SHARED_STORE;
+            make_access(first_warp + random_below(2), 1, site,
+                        is_shared ? 0 : CELL + UINT64_C(4) * one_in(4));
+        }
+        if (one_in(8))
+            event(first_warp, (struct warp_event){RT_EVENT_SYNCWARP, BARRIER, UINT32_MAX,
+                                                  .operands = {UINT32_MAX}});
+        spot = one_in(2) ? random_below(SPOTS) : spot;
+        for (uint32_t warp = first_warp; warp < first_warp + 2; warp++)
+            add_barrier(&(struct loop){2, .has_barrier = {true, true, true}}, warp, spot);
+    }
+}
+
+static void an_abridged_trace_gives_the_same_explanations(void **directory) {
+    size_t rows = 0;
+    for (uint64_t seed = 0; seed < seeds_or(100); seed++) {
+        seed_random(seed);
+        begin(2, 2 * RT_WARP_LANES);
+        add_long_block(0);
+        add_long_block(PROGRAM_WARPS);
+        struct verdict abridged = analyze(directory);
+        setenv("RACETAPE_TEST_NO_REUSE", "1", 1);
+        struct verdict whole = analyze_again(directory);
+        unsetenv("RACETAPE_TEST_NO_REUSE");
+        if (!digests_are_equal(abridged.all, whole.all))
+            fail_msg("the explanations differ with seed %d", (int)seed);
+        rows += whole.rows;
+    }
+    assert_true(rows > seeds_or(100));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(a_proposed_barrier_fixes_the_loop),
@@ -223,6 +277,7 @@ int main(void) {
         TEST_IN_DIRECTORY(a_barrier_shares_only_an_earlier_poll_of_another_thread),
         TEST_IN_DIRECTORY(a_copy_for_another_warp_needs_a_wait_and_a_barrier),
         TEST_IN_DIRECTORY(a_long_block_is_tried_near_its_witness),
+        TEST_IN_DIRECTORY(an_abridged_trace_gives_the_same_explanations),
         TEST_IN_DIRECTORY(a_barrier_without_a_wait_has_no_line_of_another_block),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
