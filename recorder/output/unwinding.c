@@ -9,17 +9,22 @@ enum {
 };
 
 struct cached_stack {
-    uintptr_t start; /* The frame of `unwind`. */
     size_t depth;
     const uintptr_t *slots[MAX_STACK_DEPTH];
     struct unwound stack;
 };
 
+struct unwinding {
+    uintptr_t start; /* The frame of `unwind`. */
+    struct cached_stack *cached;
+};
+
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argument) {
-    struct cached_stack *cached = argument;
+    const struct unwinding *unwinding = argument;
+    struct cached_stack *cached = unwinding->cached;
     uintptr_t callee_top = _Unwind_GetCFA(frame);
     uintptr_t address = _Unwind_GetIP(frame);
-    if (address && (cached->depth || callee_top > cached->start)) {
+    if (address && (cached->depth || callee_top > unwinding->start)) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         cached->slots[cached->depth] = (const uintptr_t *)callee_top - 1;
         cached->stack.addresses[cached->depth++] = address;
@@ -39,7 +44,8 @@ __attribute__((no_sanitize("address"))) static bool is_on_stack(const struct cac
 
 __attribute__((noinline)) struct unwound *unwind(void) {
     static _Thread_local struct cached_stack cache[CACHED_STACKS];
-    static _Thread_local uintptr_t starts[CACHED_STACKS]; /* Together, for a short search. */
+    static _Thread_local uintptr_t
+        starts[CACHED_STACKS]; /* Apart from those, for a short search. */
     static _Thread_local size_t oldest;
     uintptr_t start = (uintptr_t)__builtin_frame_address(0);
     struct cached_stack *cached = NULL;
@@ -49,8 +55,8 @@ __attribute__((noinline)) struct unwound *unwind(void) {
     if (!cached) {
         starts[oldest % CACHED_STACKS] = start;
         cached = &cache[oldest++ % CACHED_STACKS];
-        *cached = (struct cached_stack){start};
-        _Unwind_Backtrace(add_frame, cached);
+        *cached = (struct cached_stack){0};
+        _Unwind_Backtrace(add_frame, &(struct unwinding){start, cached});
     }
     return &cached->stack;
 }

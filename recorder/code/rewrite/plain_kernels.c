@@ -6,7 +6,7 @@
 
 enum {
     GUESSED_ITERATIONS = 64,
-    GUESSED_OUTER_ITERATIONS = 8,
+    GUESSED_OUTER_ITERATIONS = 32,
 };
 
 /* Machine code does not show how much such a copy reads. */

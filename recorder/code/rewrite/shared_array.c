@@ -18,10 +18,12 @@ static const struct shared_variable *find_variable(const struct shared_layout *l
     return NULL;
 }
 
-static bool place(struct arena *arena, struct shared_layout *layout, struct text declaration) {
+/* ptxas would leave out one that the kernel does not use. */
+static bool place(struct arena *arena, const struct function *kernel, struct shared_layout *layout,
+                  struct text declaration) {
     struct shared_variable variable = {0};
     if (!parse_shared_variable(arena_text(arena, TEXT_FORMAT, TEXT_OF(declaration)), &variable) ||
-        find_variable(layout, name_of(&variable)))
+        find_variable(layout, name_of(&variable)) || !mentions_variable(kernel, name_of(&variable)))
         return false;
     if (variable.size) {
         variable.offset = align_up(layout->size, variable.alignment);
@@ -90,11 +92,10 @@ bool plan_shared_layout(const struct module *module, struct plan *plan) {
     struct shared_layout layout = {0};
     bool is_known = !has_callee_with_variable(module);
     FOR_EACH (declaration, kernel->shared_variables)
-        is_known = is_known && place(&plan->arena, &layout, *declaration);
+        is_known = is_known && place(&plan->arena, kernel, &layout, *declaration);
     FOR_EACH (variable, module->variables)
         if (variable->space == VARIABLE_SHARED)
-            is_known = is_known && mentions_variable(kernel, variable->name) &&
-                       place(&plan->arena, &layout, variable->text);
+            is_known = is_known && place(&plan->arena, kernel, &layout, variable->text);
     place_dynamic(&layout);
     if (is_known)
         plan->shared = layout;
