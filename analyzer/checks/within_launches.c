@@ -8,14 +8,20 @@
 #include "analyzer/replay/access_checks.h"
 
 enum {
-    UNITS_PER_MOVE = 1 << 13,
+    OPS_PER_HOLDER = 30000, /* Just short of where its vector would double again. */
 };
 
-/* The recheck of one unit, or of a launch that is not yet complete. */
-struct partial_recheck {
-    struct linear_trace trace;
+/* A launch's trace has only its units. Their operations stay where the workers have put them. */
+struct rechecked_unit {
+    struct unit_trace trace;         /* Without a holder if it is decided already. */
+    struct linear_trace *new_holder; /* If it is the first in that. */
     struct check_result found;
-    bool is_divided;
+};
+
+/* The one that a worker is filling. */
+struct open_holder {
+    const struct check_task *task;
+    struct linear_trace *trace;
 };
 
 struct check_task {
@@ -25,8 +31,10 @@ struct check_task {
     struct pass_context *context;
     bool is_recheck;
     struct grid_search grid;
-    struct partial_recheck all;
-    struct unit_traces units; /* That are not yet in its trace. */
+    struct linear_trace trace; /* From here on, for the recheck. */
+    VECTOR(struct linear_trace *) holders;
+    struct check_result found;
+    bool is_divided;
 };
 
 struct check_pass {
@@ -36,6 +44,7 @@ struct check_pass {
     struct launch_tasks wanted;
     struct grid_searches grids;
     const struct launch_tasks *complete;
+    struct open_holder *open_holders; /* By the worker. */
 };
 
 static struct check_task *task_of(struct launch_task *task) {
@@ -134,21 +143,21 @@ struct check_result *check_launches(struct pass_context *context, struct replaye
     return results;
 }
 
-static void decide(const struct check_pass *pass, unsigned worker,
-                   const struct check_request *request, struct partial_recheck *partial) {
+static void decide(const struct check_pass *pass, unsigned worker, const struct check_task *task,
+                   const struct linear_trace *trace, struct check_result *found) {
+    const struct check_request *request = task->request;
     struct clock_check check = {
         request->facts,
         &pass->context->recording->locations,
         &pass->workers[worker].pool,
-        &partial->trace,
+        trace,
         &request->check->candidates,
         .finds_unwritten = !gaps_hide_writes(request->facts->gaps) &&
                            !is_partly_seen(request->facts->launch, request->facts->summary)};
-    if (!gaps_hide_order(partial->found.gaps))
+    if (!gaps_hide_order(found->gaps))
         confirm_candidates(check,
-                           (struct recheck_division){partial->is_divided, pass->context->threads},
-                           request->may_wait, &partial->found);
-    linear_trace_release(&partial->trace);
+                           (struct recheck_division){task->is_divided, pass->context->threads},
+                           request->may_wait, found);
 }
 
 /* Then each is decided by itself, in parallel, and no trace of the whole launch is kept. */
@@ -161,50 +170,74 @@ static bool are_units_independent(const struct check_request *request) {
 static void examine_for_recheck(void *state, unsigned worker, const struct block *blocks,
                                 void *result) {
     const struct check_pass *pass = state;
-    const struct check_request *request = task_of(blocks->task)->request;
-    struct partial_recheck *unit = result;
+    const struct check_task *task = task_of(blocks->task);
+    const struct check_request *request = task->request;
+    struct rechecked_unit *unit = result;
+    struct open_holder *open = &pass->open_holders[worker];
+    bool is_independent = are_units_independent(request);
+    if (!is_independent && (open->task != task || open->trace->ops.count >= OPS_PER_HOLDER)) {
+        unit->new_holder = zeroed(1, sizeof *unit->new_holder);
+        *open = (struct open_holder){task, unit->new_holder};
+    }
+    struct linear_trace own = {0};
     unit->found.gaps = trace_unit(&pass->workers[worker], request->facts, blocks,
-                                  &request->check->candidates, &unit->trace);
-    if (are_units_independent(request))
-        decide(pass, worker, request, unit);
+                                  &request->check->candidates, is_independent ? &own : open->trace);
+    if (is_independent) {
+        decide(pass, worker, task, &own, &unit->found);
+        linear_trace_release(&own);
+    } else {
+        unit->trace = open->trace->units.items[--open->trace->units.count];
+        unit->trace.holder = open->trace;
+    }
 }
 
 static bool collect_recheck(void *state, const struct block *blocks, void *result) {
     (void)state;
     struct check_task *task = task_of(blocks->task);
-    struct partial_recheck *unit = result;
-    if (unit->trace.units.count)
-        PUSH(task->units.list) = unit->trace;
-    bool is_complete = add_unit(&task->all.found, &unit->found, task->request->facts) ==
-                       blocks->launch->layout->recorded_blocks;
-    if (is_complete || task->units.list.count == UNITS_PER_MOVE)
-        move_units(&task->all.trace, &task->units, task->context->threads);
-    return is_complete;
+    struct rechecked_unit *unit = result;
+    if (unit->new_holder)
+        PUSH(task->holders) = unit->new_holder;
+    if (unit->trace.holder)
+        PUSH(task->trace.units) = unit->trace;
+    return add_unit(&task->found, &unit->found, task->request->facts) ==
+           blocks->launch->layout->recorded_blocks;
+}
+
+static void release_trace(struct check_task *task) {
+    FOR_EACH (holder, task->holders) {
+        linear_trace_release(*holder);
+        discard(*holder);
+    }
+    RELEASE(task->holders);
+    linear_trace_release(&task->trace);
 }
 
 static void decide_launch(const struct check_pass *pass, unsigned worker, struct check_task *task) {
     if (!are_units_independent(task->request))
-        decide(pass, worker, task->request, &task->all);
-    if (gaps_hide_order(task->all.found.gaps))
-        findings_release(&task->all.found.findings);
-    *task->result = task->all.found;
-    task->all.found = (struct check_result){.blocks = task->result->blocks};
+        decide(pass, worker, task, &task->trace, &task->found);
+    release_trace(task);
+    if (gaps_hide_order(task->found.gaps))
+        findings_release(&task->found.findings);
+    *task->result = task->found;
+    task->found = (struct check_result){.blocks = task->result->blocks};
 }
 
 static void decide_undivided(void *state, unsigned worker, size_t index) {
     const struct check_pass *pass = state;
     struct check_task *task = task_of(pass->complete->list.items[index]);
-    task->all.is_divided = is_worth_dividing(&task->all.trace);
-    if (!task->all.is_divided)
+    task->is_divided = is_worth_dividing(&task->trace);
+    if (!task->is_divided)
         decide_launch(pass, worker, task);
 }
 
 static void finish_rechecks(void *state, const struct launch_tasks *complete) {
     struct check_pass *pass = state;
     pass->complete = complete;
+    if (complete->list.count)
+        memset(pass->open_holders, 0, pass->context->threads * sizeof *pass->open_holders);
     run_parallel(pass->context->threads, complete->list.count, decide_undivided, pass);
     FOR_EACH (task, complete->list)
-        if (task_of(*task)->all.is_divided)
+        if (task_of(*task)->is_divided)
             decide_launch(pass, 0, task_of(*task));
     store_results(complete);
 }
@@ -212,7 +245,8 @@ static void finish_rechecks(void *state, const struct launch_tasks *complete) {
 struct check_result *recheck_launches(struct pass_context *context, struct replayer *workers,
                                       const struct check_request *requests, size_t count) {
     struct check_result *results = zeroed(count, sizeof *results);
-    struct check_pass pass = {context, workers, uninitialised(count, sizeof *pass.tasks)};
+    struct check_pass pass = {context, workers, uninitialised(count, sizeof *pass.tasks),
+                              .open_holders = zeroed(context->threads, sizeof *pass.open_holders)};
     for (size_t i = 0; i < count; i++) {
         const struct launch_facts *facts = requests[i].facts;
         if (requests[i].skips_recheck || !requests[i].check->candidates.list.count ||
@@ -225,13 +259,13 @@ struct check_result *recheck_launches(struct pass_context *context, struct repla
             want(&pass, &requests[i], &results[i], true);
     }
     read_blocks(context, requests->facts->launch->process, &pass.wanted,
-                &(struct block_pass){&pass, "following flags", sizeof(struct partial_recheck),
+                &(struct block_pass){&pass, "following flags", sizeof(struct rechecked_unit),
                                      examine_for_recheck, collect_recheck, finish_rechecks});
     FOR_EACH (task, pass.wanted.list) {
-        move_units(&task_of(*task)->all.trace, &task_of(*task)->units, 1);
-        linear_trace_release(&task_of(*task)->all.trace);
-        check_result_release(&task_of(*task)->all.found);
+        release_trace(task_of(*task));
+        check_result_release(&task_of(*task)->found);
     }
+    discard(pass.open_holders);
     RELEASE(pass.wanted.list);
     discard(pass.tasks);
     return results;

@@ -70,7 +70,7 @@ static void apply_repetitions(struct unit_state *unit, const struct op *op,
 
 static void apply_access(struct unit_state *unit, const struct op *op) {
     const struct clock_check *check = unit->launch->check;
-    const struct access *access = access_of(check->trace, op);
+    const struct access *access = access_of(unit->holder, op);
     if (!is_wanted(check->wanted, extent_of_access(access)))
         return;
     const struct thread_clocks *threads = &unit->threads;
@@ -169,14 +169,14 @@ static void run_unit(struct launch_state *launch, struct ticket ticket) {
     if (!unit) {
         unit = launch->units[ticket.holder] = uninitialised(1, sizeof *unit);
         *unit =
-            (struct unit_state){launch, bounds->first_op,
+            (struct unit_state){launch, holder_of(check->trace, bounds), bounds->first_op,
                                 thread_clocks_create(&launch->clocks, check->facts, ticket.holder)};
         unit->threads.accessors = bounds->accessors;
         if (check->graph)
             unit->last_of_sets = zeroed(check->graph->nodes.count, sizeof *unit->last_of_sets);
     }
     for (; unit->next_op < bounds->end_op && !launch->is_stopped; unit->next_op++) {
-        const struct op *op = &check->trace->ops.items[unit->next_op];
+        const struct op *op = &unit->holder->ops.items[unit->next_op];
         bool is_idle_end = !op->lanes && unit->next_op + 1 == bounds->end_op;
         if (is_flag_op(op) && op->flag.ticket > ticket.number && !is_idle_end) {
             ticket_queue_add(&launch->tickets, (struct ticket){op->flag.ticket, ticket.holder});

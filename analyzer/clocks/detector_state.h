@@ -21,6 +21,7 @@ struct launch_state {
 
 struct unit_state {
     struct launch_state *launch;
+    const struct linear_trace *holder;
     size_t next_op;
     struct thread_clocks threads;
     struct shadow shared;

@@ -21,11 +21,15 @@ static uint64_t repeated_cost(const struct op *op) {
 static size_t count_shares_of_bytes(const struct linear_trace *trace) {
     uint64_t repeated = 0;
     uint64_t divided = 0;
-    FOR_EACH (op, trace->ops) {
-        repeated += repeated_cost(op);
-        if (op->kind == OP_ACCESS)
-            divided += (uint64_t)distinct_repetitions(access_of(trace, op)) *
-                       (unsigned)__builtin_popcount(access_of(trace, op)->shape.lanes);
+    FOR_EACH (unit, trace->units) {
+        FOR_EACH_OP (op, trace, unit) {
+            repeated += repeated_cost(op);
+            if (op->kind != OP_ACCESS)
+                continue;
+            const struct access *access = access_of(holder_of(trace, unit), op);
+            divided += (uint64_t)distinct_repetitions(access) *
+                       (unsigned)__builtin_popcount(access->shape.lanes);
+        }
     }
     return count_shares(divided, repeated);
 }

@@ -1,16 +1,16 @@
 #include "analyzer/clocks/linear_trace.h"
 
-#include "analyzer/base/parallel.h"
-
 bool reads_foreign_flag(const struct linear_trace *trace) {
     struct map published = {0};
-    FOR_EACH (op, trace->ops)
-        if (op->kind == OP_PUBLISH)
-            map_put(&published, op->flag.address, 1);
+    FOR_EACH (unit, trace->units)
+        FOR_EACH_OP (op, trace, unit)
+            if (op->kind == OP_PUBLISH)
+                map_put(&published, op->flag.address, 1);
     bool reads = false;
-    FOR_EACH (op, trace->ops)
-        reads |= op->kind == OP_OBSERVE && op->flag.address < SHARED_BASE &&
-                 !map_get(&published, op->flag.address);
+    FOR_EACH (unit, trace->units)
+        FOR_EACH_OP (op, trace, unit)
+            reads |= op->kind == OP_OBSERVE && op->flag.address < SHARED_BASE &&
+                     !map_get(&published, op->flag.address);
     map_release(&published);
     return reads;
 }
@@ -82,54 +82,4 @@ void linear_trace_release(struct linear_trace *trace) {
     RELEASE(trace->ops);
     RELEASE(trace->accesses);
     RELEASE(trace->units);
-}
-
-struct move {
-    struct linear_trace *to, *from;
-    const struct unit_trace *places;
-    size_t *first_accesses;
-};
-
-static void move_unit(void *context, unsigned worker, size_t index) {
-    (void)worker;
-    const struct move *move = context;
-    struct linear_trace *from = &move->from[index];
-    struct op *to = &move->to->ops.items[move->places[index].first_op];
-    FOR_EACH (op, from->ops) {
-        if (op->kind == OP_ACCESS) {
-            const struct access *access = access_of(from, op);
-            op->access.index += (uint32_t)move->first_accesses[index];
-            move->to->accesses.items[op->access.index] = *access;
-        }
-        *to++ = *op;
-    }
-    linear_trace_release(from);
-}
-
-void move_units(struct linear_trace *trace, struct unit_traces *units, unsigned threads) {
-    size_t count = units->list.count;
-    size_t *first_accesses = uninitialised(count, sizeof *first_accesses);
-    size_t ops = trace->ops.count;
-    size_t accesses = trace->accesses.count;
-    for (size_t i = 0; i < count; i++) {
-        const struct linear_trace *from = &units->list.items[i];
-        assert(from->units.count == 1);
-        struct unit_trace unit = from->units.items[0];
-        unit.first_op = ops;
-        unit.end_op = ops += from->ops.count;
-        PUSH(trace->units) = unit;
-        first_accesses[i] = accesses;
-        accesses += from->accesses.count;
-    }
-    RESERVE(trace->ops, ops);
-    RESERVE(trace->accesses, accesses);
-    trace->ops.count = ops;
-    trace->accesses.count = accesses;
-    if (count)
-        run_parallel(threads, count, move_unit,
-                     &(struct move){trace, units->list.items,
-                                    trace->units.items + trace->units.count - count,
-                                    first_accesses});
-    discard(first_accesses);
-    RELEASE(units->list);
 }

@@ -117,6 +117,7 @@ struct unit_trace {
     /* If it has lanes, no clock is ever asked about the unit's other threads. */
     struct lane_set accessors;
     enum unit_role role;
+    const struct linear_trace *holder; /* If set, it has the unit's operations and accesses. */
 };
 
 /* Empty when zeroed. A shared address in it has its block's rank in the place of RT_SHARED_PEER. */
@@ -169,10 +170,15 @@ static inline const struct access *access_of(const struct linear_trace *trace,
 /* Whether it reads one in global memory that none of its threads publishes. */
 bool reads_foreign_flag(const struct linear_trace *trace);
 
+static inline const struct linear_trace *holder_of(const struct linear_trace *trace,
+                                                   const struct unit_trace *unit) {
+    return unit->holder ? unit->holder : trace;
+}
+
 #define FOR_EACH_OP(op, trace, unit)                                                               \
-    for (const struct op *(op) = (trace)->ops.items ? (trace)->ops.items + (unit)->first_op        \
-                                                    : NULL;                                        \
-         (op) && (op) < (trace)->ops.items + (unit)->end_op; (op)++)
+    for (const struct op *op##_all = holder_of(trace, unit)->ops.items,                            \
+                         *(op) = op##_all ? op##_all + (unit)->first_op : NULL;                    \
+         (op) && (op) < op##_all + (unit)->end_op; (op)++)
 
 /* Operations go to the last unit. Only push_next_op sets their time. */
 void push_unit(struct linear_trace *trace, uint32_t first_block);
@@ -188,14 +194,6 @@ void drop_unwanted_accesses(struct linear_trace *trace, const struct ranges *wan
 void append_unit(struct linear_trace *trace, const struct linear_trace *from,
                  const struct ranges *wanted);
 void linear_trace_release(struct linear_trace *trace);
-
-/* Of one unit each. Empty when zeroed. */
-struct unit_traces {
-    VECTOR(struct linear_trace) list;
-};
-
-/* Appends them all, and leaves none. It runs in parallel, and so not in a worker. */
-void move_units(struct linear_trace *trace, struct unit_traces *units, unsigned threads);
 
 /* A priority queue of the warps or units that wait for their turn. Empty when zeroed. */
 struct ticket_queue {

@@ -132,7 +132,7 @@ void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
                    struct range range) {
     const struct clock_check *check = unit->launch->check;
     const struct ranges *unwritten = &check->facts->memory.unwritten;
-    const struct access *access = access_of(check->trace, op);
+    const struct access *access = access_of(unit->holder, op);
     const struct site *site = usage_site(check->facts->table, access->usage);
     size_t at = ranges_find(unwritten, range.start);
     if (at == unwritten->list.count || !contains(unwritten->list.items[at], range) ||

@@ -24,9 +24,10 @@ static void find_bytes_of_group(void *context, unsigned worker, size_t index) {
         const struct unit_trace *unit = &check->trace->units.items[i];
         if (unit->role < division->grouped)
             continue;
-        FOR_EACH_OP (op, check->trace, unit) {
-            if (op->kind == OP_ACCESS && access_of(check->trace, op)->address < SHARED_BASE)
-                add_access(&share->spans, *access_of(check->trace, op), (uint32_t)index);
+        const struct linear_trace *holder = holder_of(check->trace, unit);
+        FOR_EACH_OP (op, holder, unit) {
+            if (op->kind == OP_ACCESS && access_of(holder, op)->address < SHARED_BASE)
+                add_access(&share->spans, *access_of(holder, op), (uint32_t)index);
             compact_grown_spans(&search, &share->spans, check->facts->table);
         }
     }
