@@ -17,7 +17,7 @@
 
 enum {
     MAX_THREADS = 32,
-    POOR_RATIO = 3,     /* Packets that shrink less than this are slow to compress. */
+    POOR_RATIO = 6,     /* Packets that shrink less than this are slow to compress. */
     RATIO_INTERVAL = 8, /* One in so many chunks measures that again. */
 };
 

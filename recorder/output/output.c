@@ -17,7 +17,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_COMPRESSORS = 12,
+    MAX_COMPRESSORS = 24,
+    OTHER_BUSY_THREADS = 2, /* The drain, and the program as it waits for the GPU. */
     LAUNCHER_BYTES = 64,
     NAME_BYTES = 192,
     MESSAGE_BYTES = 1024,
@@ -70,7 +71,8 @@ static void mark_spread(void) {
 static enum rt_status open_part(const char *trace) {
     markers_use(trace);
     read_settings();
-    unsigned threads = (usable_processors() * 3 + 3) / 4;
+    unsigned threads = usable_processors();
+    threads -= threads > 2 * OTHER_BUSY_THREADS ? OTHER_BUSY_THREADS : 0;
     threads = threads < MAX_COMPRESSORS ? threads : MAX_COMPRESSORS;
     enum rt_status status = RT_OK;
     unsigned attempt = 0;
