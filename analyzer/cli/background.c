@@ -1,5 +1,6 @@
 #include "analyzer/cli/background.h"
 
+#include "analyzer/base/delays.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/follow.h"
 #include "analyzer/database/store.h"
@@ -26,10 +27,11 @@
 /* A shorter run is left to its report. */
 #define SILENT_SECONDS 2.0
 
-/* At the end, the follower may go on with its pass for a second and so many times as long as it has
- * been at it. On a busy machine it is slower than the command would be. */
+/* At the end, the follower may finish its pass. On a busy machine it is slower than the command
+ * would be, so it may lose only a second and so many times as long as it has been at it. */
 #define GRACE_SECONDS 1.0
-#define GRACE_FACTOR 4
+#define GRACE_FACTOR 2
+#define MEASURED_SECONDS 0.1
 
 enum {
     POLL_MICROSECONDS = 500,
@@ -148,7 +150,7 @@ static void follow(struct background *background) {
     const char *kept = getenv("RACETAPE_TEST_KEPT_BYTES");
     struct discarder discarder = {kept ? strtoull(kept, NULL, 10) : KEPT_BYTES,
                                   background->mark_path};
-    struct output interim = {format_text("%s/run.db", background->directory)};
+    struct output interim = {format_text("%s/run.db", background->directory), .is_temporary = true};
     uint64_t triaged = 0;
     bool has_shown = false;
     for (struct recording *recording; (recording = await_growth(&following)) && !following.is_over;
@@ -213,16 +215,33 @@ static bool is_running(pid_t child) {
            !change.si_pid;
 }
 
+/* False once the pass that began at `since` is over. */
+static bool watch_pass(const struct background *background, double since, double until) {
+    while (*background->reading_since == since && is_running(background->follower)) {
+        if (seconds_now() >= until)
+            return true;
+        sleep_microseconds(POLL_MICROSECONDS);
+    }
+    return false;
+}
+
 /* What a pass has done for a launch is lost unless it finishes that. */
 static void await_pass(const struct background *background) {
-    if (!background->reading_since)
+    double since = background->reading_since ? *background->reading_since : 0;
+    if (since <= 0)
         return;
-    double since = *background->reading_since;
-    double now = seconds_now();
-    double deadline = now + GRACE_SECONDS + GRACE_FACTOR * (now - since);
-    while (since > 0 && *background->reading_since == since && seconds_now() < deadline &&
-           is_running(background->follower))
-        sleep_microseconds(POLL_MICROSECONDS);
+    char *process = format_text("/proc/%d", (int)background->follower);
+    struct thread_times before = read_thread_times(process);
+    double start = seconds_now();
+    double grace = GRACE_SECONDS + GRACE_FACTOR * (start - since);
+    while (grace > 0 && watch_pass(background, since, start + MEASURED_SECONDS)) {
+        struct thread_times after = read_thread_times(process);
+        double now = seconds_now();
+        grace -= lost_seconds(before, after, now - start);
+        before = after;
+        start = now;
+    }
+    free(process);
 }
 
 void background_stop(struct background *background) {

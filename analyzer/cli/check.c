@@ -138,7 +138,8 @@ static enum exit_status analyze_and_report(struct check *check, const struct rec
                                            bool is_kept) {
     const struct options *options = &check->options;
     char *inputs[] = {recording->trace->path, NULL};
-    struct output output = {is_kept ? check->kept.database : check->made.database, inputs};
+    struct output output = {is_kept ? check->kept.database : check->made.database, inputs,
+                            .is_temporary = !is_kept};
     double ended_at = seconds_now();
     struct results *results = finish_analysis(&check->background, recording);
     explain_slow_run(stderr, results, ended_at - check->background.started_at,

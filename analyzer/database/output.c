@@ -105,7 +105,8 @@ bool place_output(struct output *output, const char *draft) {
     char *stale = stale_path_of(path);
     struct stat info;
     int file = open(draft, O_RDONLY | O_CLOEXEC);
-    bool is_placed = file >= 0 && fsync(file) == 0 && fstat(file, &info) == 0;
+    bool is_placed =
+        file >= 0 && (output->is_temporary || fsync(file) == 0) && fstat(file, &info) == 0;
     if (is_placed) {
         fchmod(file, mode_for(output, stale, info.st_gid));
         is_placed =

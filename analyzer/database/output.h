@@ -11,6 +11,7 @@
 struct output {
     const char *path;
     char *const *inputs; /* Up to a NULL, or NULL. Whoever cannot read these cannot read it. */
+    bool is_temporary;   /* Then nothing waits for the disk. */
     struct stat replaced;
 };
 

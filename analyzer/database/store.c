@@ -22,11 +22,11 @@ static const unsigned char sections[] = {
 };
 
 static void fill(struct database *database, const struct results *results) {
-    char *start =
-        format_text("PRAGMA journal_mode = OFF; PRAGMA application_id = %d;"
-                    "PRAGMA user_version = %d; BEGIN; %s%s%s%s",
-                    APPLICATION_ID, DATABASE_VERSION, (const char *)schema,
-                    (const char *)explanations, (const char *)excerpts, (const char *)sections);
+    char *start = format_text(
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = %d;"
+        "PRAGMA user_version = %d; BEGIN; %s%s%s%s",
+        APPLICATION_ID, DATABASE_VERSION, (const char *)schema, (const char *)explanations,
+        (const char *)excerpts, (const char *)sections);
     execute_script(database, start);
     free(start);
     struct row_writer writer = {database, results, &results->locations,

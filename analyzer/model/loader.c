@@ -491,7 +491,8 @@ void load_part(struct recording *recording, const struct rt_part *part,
                                            .program = "",
                                            .device = "",
                                            .host = "",
-                                           .first_unread = UINT64_MAX};
+                                           .first_unread = UINT64_MAX,
+                                           .first_sending = prefix ? prefix->first_sending : 0};
         PUSH(recording->processes) = loader.process;
     }
     bool has_all = !part->missing_chunks;

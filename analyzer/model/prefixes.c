@@ -47,14 +47,15 @@ static uint64_t first_open_launch(const struct rt_part *part, bool is_quiet) {
 static void note_packets(struct prefix *prefix, const struct rt_chunk *chunk, double now) {
     if (chunk->last_launch != prefix->last_launch)
         prefix->last_launch_at = now;
+    prefix->first_launch = chunk->first_launch;
     prefix->last_launch = chunk->last_launch;
     prefix->packets_at = now;
 }
 
 static bool seems_quiet(const struct prefix *prefix, double now) {
-    double quiet = now - prefix->packets_at;
-    return quiet >= LONGEST_QUIET_SECONDS ||
-           quiet >= SHORTEST_QUIET_SECONDS + prefix->packets_at - prefix->last_launch_at;
+    return !prefix->first_sending || now - prefix->packets_at >= SHORTEST_QUIET_SECONDS +
+                                                                     prefix->packets_at -
+                                                                     prefix->last_launch_at;
 }
 
 static void update_prefix(struct prefix *prefix, const struct rt_trace *trace,
@@ -74,6 +75,8 @@ static void update_prefix(struct prefix *prefix, const struct rt_trace *trace,
         else if (chunk->kind == RT_CHUNK_RECORDS)
             add_stacks(prefix, trace, part, chunk);
     }
+    prefix->first_sending =
+        now - prefix->packets_at < LONGEST_QUIET_SECONDS ? prefix->first_launch : 0;
     prefix->open_launch = first_open_launch(part, seems_quiet(prefix, now));
 }
 
@@ -89,7 +92,7 @@ struct digest update_prefixes(struct prefixes *prefixes, const struct rt_trace *
             continue;
         struct prefix *prefix = ITEM_OF(prefixes->list, prefixes->index, key_of(part));
         update_prefix(prefix, trace, part, now);
-        ends = digest_chained(ends, prefix->open_launch);
+        ends = digest_chained(digest_chained(ends, prefix->open_launch), !prefix->first_sending);
     }
     return ends;
 }

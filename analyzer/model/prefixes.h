@@ -10,12 +10,14 @@
 
 struct prefix {
     uint64_t open_launch; /* From this id on, launches may still send packets. */
-    struct map stacks;    /* The ids of those that are written. */
+    /* So may those from the first of the last packets on. 0 once the part has long been quiet. */
+    uint64_t first_sending;
+    struct map stacks; /* The ids of those that are written. */
     size_t seen_chunks;
-    uint64_t seen_checksum; /* Of the last of those. */
-    double packets_at;      /* When new ones were last seen. */
-    uint64_t last_launch;   /* Of those packets. */
-    double last_launch_at;  /* When its first were seen. */
+    uint64_t seen_checksum;             /* Of the last of those. */
+    double packets_at;                  /* When new ones were last seen. */
+    uint64_t first_launch, last_launch; /* Of those packets. */
+    double last_launch_at;              /* When the first of the last were seen. */
 };
 
 /* Of the parts of a trace. Ready when zeroed. */
@@ -24,7 +26,8 @@ struct prefixes {
     struct map index; /* By the part's name. */
 };
 
-/* Reads only the chunks that are new. The result changes whenever an open launch does. */
+/* Reads only the chunks that are new. The result changes whenever an open launch does, or a part
+ * falls quiet. */
 struct digest update_prefixes(struct prefixes *prefixes, const struct rt_trace *trace, double now);
 void prefixes_release(struct prefixes *prefixes);
 

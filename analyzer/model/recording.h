@@ -63,6 +63,7 @@ struct process {
     VECTOR(struct launch) launches; /* Those that were left out are only calls. */
     struct map launch_index; /* From an id to 1 + an index, where ids do not just count up. */
     uint64_t first_unread;   /* The id of the first launch beyond its prefix, if any. */
+    uint64_t first_sending;  /* As in struct prefix, or 0 without one. */
     VECTOR(struct launch_config *) configs;
     VECTOR(struct region) memory_events;
     VECTOR(struct rt_record) calls;

@@ -359,6 +359,27 @@ static void follow(struct timeline_builder *builder, const struct submission *su
     }
 }
 
+static bool is_under_way(const struct summaries *summaries, const struct launch *launch) {
+    return launch->process->first_sending && launch->id >= launch->process->first_sending &&
+           (summary_of(summaries, launch)->gaps & GAP_INCOMPLETE);
+}
+
+/* In a growing trace, the timeline ends before a launch that is under way. As hidden work, that
+ * would change the facts of its neighbours, which a later round would then check again. */
+static void follow_submissions(struct timeline_builder *builder) {
+    const struct process *process = builder->summaries->process;
+    bool has_ended = false;
+    FOR_EACH (submission, process->submissions) {
+        has_ended = has_ended ||
+                    (submission->is_launch &&
+                     is_under_way(builder->summaries, &process->launches.items[submission->index]));
+        if (!has_ended)
+            follow(builder, submission);
+        else if (submission->is_launch)
+            builder->timeline.gaps[submission->index] |= GAP_INCOMPLETE;
+    }
+}
+
 struct timeline build_timeline(const struct summaries *summaries,
                                const struct locations *locations) {
     const struct process *process = summaries->process;
@@ -371,8 +392,7 @@ struct timeline build_timeline(const struct summaries *summaries,
         zeroed_long(process->calls.count, sizeof(struct rt_transfer));
     builder.timeline.transfers.capacity = process->calls.count;
     gather_runs(&builder);
-    FOR_EACH (submission, process->submissions)
-        follow(&builder, submission);
+    follow_submissions(&builder);
     /* Their graph's launch is not in the trace, which must have been cut short. */
     FOR_EACH (operation, builder.graphs.waiting)
         if (operation->work.launch)

@@ -224,14 +224,19 @@ static void finish_launch(struct windows *windows, const struct check_request *r
         summaries_drop(windows->summaries, launch);
 }
 
+/* A later round would only check it again. */
+static bool may_get_more_events(const struct launch_facts *facts) {
+    return facts->launch->process->first_sending && (facts->gaps & GAP_INCOMPLETE);
+}
+
 static void check_window(struct windows *windows, size_t first, size_t count) {
     struct check_request *requests = uninitialised(count, sizeof *requests);
     struct launch_facts *facts = uninitialised(count, sizeof *facts);
     for (size_t i = 0; i < count; i++) {
         facts[i] = facts_at(windows, first + i);
-        requests[i] =
-            (struct check_request){&facts[i], !windows->assignments[first + i].launches,
-                                   windows->surroundings.concurrency->launches[first + i].may_wait};
+        requests[i] = (struct check_request){
+            &facts[i], !windows->assignments[first + i].launches || may_get_more_events(&facts[i]),
+            windows->surroundings.concurrency->launches[first + i].may_wait};
     }
     struct check_result *checks =
         check_launches(windows->context, windows->workers, requests, count);

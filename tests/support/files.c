@@ -4,6 +4,10 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -21,4 +25,17 @@ void write_file(const char *path, const void *bytes, size_t size) {
     int file = creat(path, 0666);
     if (file < 0 || !write_whole(file, bytes, size) || close(file) != 0)
         err(EXIT_HARD_ERROR, "cannot write %s", path);
+}
+
+void write_below(const char *directory, const char *name, const char *text) {
+    char *path = NULL;
+    if (asprintf(&path, "%s/%s", directory, name) < 0)
+        err(EXIT_HARD_ERROR, "cannot write %s", name);
+    for (char *slash = path + 1; (slash = strchr(slash, '/')); slash++) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+    write_file(path, text, strlen(text));
+    free(path);
 }

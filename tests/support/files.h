@@ -9,4 +9,7 @@ char *read_file(const char *path, size_t *size);
 
 void write_file(const char *path, const void *bytes, size_t size);
 
+/* Makes the directories that `name` has. */
+void write_below(const char *directory, const char *name, const char *text);
+
 #endif

@@ -282,6 +282,7 @@ static void write_late_owner(const char *directory) {
 
 static size_t other_ranks; /* That still run. */
 static bool all_have_stacks;
+static size_t partial_launches[2][2]; /* By whether they may be sending, and were checked. */
 
 struct follower {
     const char *trace;
@@ -310,8 +311,12 @@ static bool analyze_prefix(struct follower *follower, size_t chunks) {
     run_analysis(results, &(struct analysis){1, follower->cache, .finds_spent = true});
     discard_spent_chunks(&follower->discarder, results, follower->cache);
     const struct process *process = results->recording->processes.items[0];
-    FOR_EACH (launch, process->launches)
+    FOR_EACH (launch, process->launches) {
+        const struct launch_result *result = result_of(results, launch);
         assert_true(launch->frame || !all_have_stacks);
+        if (result->gaps & GAP_INCOMPLETE)
+            partial_launches[process->first_sending > 0][result->blocks_checked > 0]++;
+    }
     assert_false(results->problems.has_unread_chunk);
     FOR_EACH (problem, results->problems.texts)
         assert_null(strstr(*problem, "no recorded launch"));
@@ -391,6 +396,13 @@ static void a_partial_launch_is_noticed_among_many_ranks(void **directory) {
     follow_simulations(*directory, write_trailing_block);
     assert_true(follow_simulations(*directory, write_job).discarded_chunks);
     other_ranks = 0;
+}
+
+static void a_partial_launch_is_checked_only_once_it_is_quiet(void **directory) {
+    memset(partial_launches, 0, sizeof partial_launches);
+    follow_simulations(*directory, write_trailing_block);
+    assert_true(partial_launches[true][false] && partial_launches[false][true]);
+    assert_int_equal(partial_launches[true][true], 0);
 }
 
 static void a_late_owner_changes_the_keys(void **directory) {
@@ -484,6 +496,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(following_changes_no_row),
         TEST_IN_DIRECTORY(discarding_changes_no_row),
+        TEST_IN_DIRECTORY(a_partial_launch_is_checked_only_once_it_is_quiet),
         TEST_IN_DIRECTORY(a_late_owner_changes_the_keys),
         TEST_IN_DIRECTORY(a_partial_launch_is_noticed_among_many_ranks),
         TEST_IN_DIRECTORY(a_slow_run_names_a_kernel_and_an_option),

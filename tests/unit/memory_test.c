@@ -5,7 +5,6 @@
 #include "tests/support/unit.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     BOUND = 3 << 20,
@@ -13,17 +12,6 @@ enum {
     STEPS = 4000,
     LONG_ITEMS = 3 << 20,
 };
-
-static void write_below(const char *directory, const char *name, const char *content) {
-    char *path = format_text("%s/%s", directory, name);
-    for (char *slash = path + 1; (slash = strchr(slash, '/')); slash++) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-    write_file(path, content, strlen(content));
-    free(path);
-}
 
 static uint64_t limit_as_member_of(const char *root, const char *groups) {
     write_below(root, "memberships", groups);
