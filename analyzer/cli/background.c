@@ -227,7 +227,9 @@ static bool watch_pass(const struct background *background, double since, double
 
 /* What a pass has done for a launch is lost unless it finishes that. */
 static void await_pass(const struct background *background) {
-    double since = background->reading_since ? *background->reading_since : 0;
+    if (!background->reading_since)
+        return;
+    double since = *background->reading_since;
     if (since <= 0)
         return;
     char *process = format_text("/proc/%d", (int)background->follower);

@@ -21,11 +21,11 @@ static void wait_for_value(struct timeline_builder *builder, const struct operat
 static void add_batched_copy(struct timeline_builder *builder, struct work work,
                              struct chain_clock *clock) {
     struct copy_batch *batch = &builder->batch;
-    struct range read = extent_of_side(work.transfer, false);
-    struct range written = extent_of_side(work.transfer, true);
-    if (!(work.transfer->flags & RT_TRANSFER_CONTINUES_BATCH) ||
-        batch->stream != work.transfer->stream) {
-        batch->stream = work.transfer->stream;
+    const struct rt_transfer *transfer = transfer_of(&work);
+    struct range read = extent_of_side(transfer, false);
+    struct range written = extent_of_side(transfer, true);
+    if (!(transfer->flags & RT_TRANSFER_CONTINUES_BATCH) || batch->stream != transfer->stream) {
+        batch->stream = transfer->stream;
         batch->before.of.count = batch->read.list.count = batch->written.list.count = 0;
         chain_clock_join(&batch->before, clock);
     }
