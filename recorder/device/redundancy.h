@@ -14,6 +14,7 @@
 #include "recorder/device/intrinsics.h"
 
 enum {
+    FEW_LANES = 4,
     PERMIT_WAITS = 64,
     PERMIT_WAIT_NS = 400,
 };
@@ -39,14 +40,15 @@ DEVICE uint32_t permit_of_launch(struct seen_table *table, const uint64_t *host_
 }
 
 /* A row with few breaks in its stride is short, and may be folded or predicted. Gaps would spoil
- * that. A row with one address has no gaps, and the rounds of a search fold only without it. */
+ * that. But the rounds of a search fold only without their rows, however short those are. */
 DEVICE bool is_worth_lookup(uint32_t lanes, uint32_t address) {
-    if (!ballot(lanes, address != word_from_lane(lanes, address, first_lane(lanes))))
+    if (lane_count(lanes) <= FEW_LANES ||
+        !ballot(lanes, address != word_from_lane(lanes, address, first_lane(lanes))))
         return true;
     unsigned before = (this_lane() - 1) % RT_WARP_LANES;
     uint32_t stride = address - word_from_lane(lanes, address, before);
     uint32_t breaks = ballot(lanes, stride != word_from_lane(lanes, stride, before));
-    return 4 * lane_count(breaks) > lane_count(lanes) + 6;
+    return 4 * lane_count(breaks | (lanes & ~(lanes << 1))) > lane_count(lanes) + 6;
 }
 
 struct seen_word {

@@ -33,6 +33,7 @@ same "the groups of two pointers" "$(groups global_two_tables)" '0 1 0 1'
 same "their sites" "$(optional_sites global_two_tables)" 2
 same "the lookups for two fields" "$(groups global_fields)" 0
 same "their sites" "$(optional_sites global_fields)" 2
+same "the conditions of guarded lookups" "$(grep -c '^global_\(guarded\|merge\) .* flags=\(33\|289\) condition_bit' steps)" 0
 
 rewritten
 same "the groups without lines" "$(groups global_unrolled)" '0 1 2 3'

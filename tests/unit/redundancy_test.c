@@ -96,6 +96,20 @@ static void a_row_with_one_address_is_dropped(void **state) {
     }
 }
 
+static void a_row_of_few_lanes_is_dropped(void **state) {
+    (void)state;
+    uint64_t addresses[RT_WARP_LANES];
+    for (uint64_t lane = 0; lane < RT_WARP_LANES; lane++)
+        addresses[lane] = CELL + 4 * lane;
+    const uint32_t masks[] = {0xf, 0x11111111};
+    for (size_t i = 0; i < sizeof masks / sizeof *masks; i++) {
+        begin_launch(++last_id, true);
+        for (warp.block = 0; warp.block < 4; warp.block++)
+            assert_int_equal(redundant_lanes(&warp, masks[i], false, 0, addresses),
+                             warp.block < 2 ? 0 : masks[i]);
+    }
+}
+
 static uint64_t random_word(void) {
     return CELL + 4 * (uint64_t)random_below(WORDS);
 }
@@ -174,6 +188,7 @@ int main(void) {
         cmocka_unit_test(no_other_window_is_taken_for_it),
         cmocka_unit_test(a_launch_needs_a_permit),
         cmocka_unit_test(a_strided_row_is_kept),
+        cmocka_unit_test(a_row_of_few_lanes_is_dropped),
         cmocka_unit_test(a_row_with_one_address_is_dropped),
         TEST_IN_DIRECTORY(verdicts_stay_the_same),
     };

@@ -278,5 +278,9 @@ const char *code_to_end_round(struct rewriter *rewriter, const struct stretch *s
         "%s:\nadd.u32 %%rt_rounds, %%rt_rounds, 1;\nst.local.u32 [%%rt_at+12], %%rt_rounds;\n"
         "mov.u32 %%rt_round_path, 0;\n",
         counted);
+    const struct cell *cell = NULL;
+    FOR_EACH_CELL(i, cell, stretch)
+    if (cell->shows_access && cell->is_conditional)
+        add(&code, "mov.b64 %%rt_now64_%u, 0;\n", i);
     return code.text;
 }

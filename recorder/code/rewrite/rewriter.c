@@ -197,13 +197,15 @@ uint64_t add_site(struct rewriter *rewriter, struct rt_site site) {
 
 void add_step(struct rewriter *rewriter, struct rt_step step) {
     struct stretch *stretch = rewriter->stretch;
-    if (rewriter->region.number != stretch->head && !rewriter->region.bit) {
+    bool has_condition =
+        rewriter->region.number != stretch->head && !stretch->cells[step.address_cell].shows_access;
+    if (has_condition && !rewriter->region.bit) {
         rewriter->region.bit = new_bit(rewriter);
         emit(rewriter, "%s", code_to_set_bit(rewriter, rewriter->region.bit));
     }
     stretch->steps++;
     step.stretch = stretch->number;
-    step.condition_bit = rewriter->region.bit;
+    step.condition_bit = has_condition ? rewriter->region.bit : 0;
     step.flags |= stretch->mode == STRETCH_FOLDED ? RT_STEP_REPEATS : 0U;
     APPEND(&rewriter->plan->arena, rewriter->planned->steps, step);
 }

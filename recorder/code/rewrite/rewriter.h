@@ -43,6 +43,7 @@ struct cell {
     bool is_narrow, is_conditional;
     bool is_varying;             /* From round to round of a folded loop; then it has a stride. */
     const struct lookup *lookup; /* If it is 0 for redundant accesses; see redundant_accesses.h. */
+    bool shows_access; /* It is also 0 where its only access is skipped, which then needs no bit. */
 };
 
 /* Stores from one base and source line, whose lanes may all store the same. */

@@ -235,6 +235,7 @@ static uint32_t shared_cell(struct rewriter *rewriter, const struct operand *val
         index = lookup ? new_cell(rewriter, FORM_GLOBAL, false)
                        : new_cell(rewriter, form, is_invariant(rewriter, value));
         stretch->cells[index].lookup = lookup;
+        stretch->cells[index].shows_access = lookup && lookup->members.count == 1;
         stretch->cells[index].base = base;
         stretch->cells[index].anchor = *distance;
     }
