@@ -22,10 +22,8 @@ struct pending {
     const struct work *work;
     size_t first, end;
     VECTOR(struct use) uses;
-    struct ranges flags;  /* That it sets. */
-    struct ranges closed; /* Where all of the host's accesses were seen. */
-    bool is_managed_closed;
-    size_t waits_until; /* It may start or go on only after the accesses before this index. */
+    struct ranges flags; /* That it sets. */
+    size_t waits_until;  /* It may start or go on only after the accesses before this index. */
 };
 
 struct search {
@@ -41,6 +39,9 @@ struct search {
     struct map counted; /* From a finding's number to the last work that counted for it. */
     VECTOR(struct pending) works;
     VECTOR(struct pending *) outstanding;
+    struct ranges
+        closed; /* Where all of the host's accesses were seen, for the work that begins. */
+    bool is_managed_closed;
     struct chain_clock learned; /* What the host follows by flags. */
 };
 
@@ -141,7 +142,7 @@ static void gather_works(struct search *search) {
         struct pending pending = {work, accesses.start, accesses.end};
         if (pending.first >= pending.end || work->kind == WORK_PROLOGUE)
             continue;
-        PUSH(search->works) = pending;
+        PUSH_LONG(search->works) = pending;
         if (work->launch)
             wanted[work->launch->index] = needs_exact_accesses(search, work);
     }
@@ -161,7 +162,7 @@ static void gather_works(struct search *search) {
 }
 
 /* A launch's records of closed memory come just before its own. */
-static void gather_closed(const struct search *search, struct pending *pending) {
+static void gather_closed(struct search *search, const struct pending *pending) {
     const struct host_access *accesses = search->timeline->host_accesses.items;
     for (size_t i = pending->first;
          i-- > 0 &&
@@ -169,9 +170,9 @@ static void gather_closed(const struct search *search, struct pending *pending) 
         if (!(accesses[i].record.flags & RT_HOST_CLOSED) ||
             accesses[i].record.launch != pending->work->launch->id)
             continue;
-        pending->is_managed_closed |= !accesses[i].record.size;
+        search->is_managed_closed |= !accesses[i].record.size;
         if (accesses[i].record.size)
-            ranges_insert(&pending->closed, bytes_of(&accesses[i]));
+            ranges_insert(&search->closed, bytes_of(&accesses[i]));
     }
 }
 
@@ -180,11 +181,10 @@ static bool holds_range(const struct ranges *ranges, struct range range) {
     return index < ranges->list.count && contains(ranges->list.items[index], range);
 }
 
-static bool is_closed(const struct search *search, const struct pending *pending,
-                      const struct ranges *bytes) {
+static bool is_closed(const struct search *search, const struct ranges *bytes) {
     FOR_EACH (range, bytes->list)
-        if (!holds_range(&pending->closed, *range) &&
-            !(pending->is_managed_closed && holds_range(&search->managed, *range)))
+        if (!holds_range(&search->closed, *range) &&
+            !(search->is_managed_closed && holds_range(&search->managed, *range)))
             return false;
     return true;
 }
@@ -196,7 +196,7 @@ static size_t end_of_waiting(const struct search *search, const struct pending *
     const struct ranges *polled = &summary_of_work(search, work)->polled;
     if (!ranges_overlap_any(&search->host_memory, polled))
         return may_wait(search->concurrency, work) ? pending->end : 0;
-    if (!is_closed(search, pending, polled))
+    if (!is_closed(search, polled))
         return pending->end;
     for (size_t i = pending->end; i-- > pending->first;) {
         const struct host_access *access = &search->timeline->host_accesses.items[i];
@@ -218,12 +218,14 @@ static void learn(struct search *search, const struct pending *pending) {
 
 static void begin_work(struct search *search, struct pending *pending) {
     const struct work *work = pending->work;
+    search->closed.list.count = 0;
+    search->is_managed_closed = false;
     if (work->launch)
         gather_closed(search, pending);
     pending->waits_until = end_of_waiting(search, pending);
     bool signals_unseen =
         work->launch ? work->is_hidden && has_flag_site(search, work) : work->waits_unseen;
-    if (signals_unseen || !is_closed(search, pending, &pending->flags))
+    if (signals_unseen || !is_closed(search, &pending->flags))
         learn(search, pending);
     if (pending->uses.count || pending->waits_until)
         PUSH(search->outstanding) = pending;
@@ -380,9 +382,9 @@ void find_host_races(struct pass_context *context, const struct process *process
             RELEASE(use->bytes.list);
         RELEASE(pending->uses);
         RELEASE(pending->flags.list);
-        RELEASE(pending->closed.list);
     }
     RELEASE(search.works);
+    RELEASE(search.closed.list);
     RELEASE(search.outstanding);
     RELEASE(search.learned.of);
     RELEASE(search.host_memory.list);

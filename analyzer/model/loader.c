@@ -394,10 +394,31 @@ static const char *fault_of(const struct loader *loader, const struct rt_record 
     return NULL;
 }
 
+static bool has_text(const struct rt_record *record) {
+    if (is_call(record->kind) || record->kind == RT_RECORD_MOVE)
+        return false; /* Most are one of these. */
+    struct rt_field field;
+    for (size_t i = 0; rt_record_field(record, i, &field); i++)
+        if (field.text)
+            return true;
+    return false;
+}
+
+/* Its strings point into a copy, so that the chunk need not stay. */
+static enum rt_status next_record(struct recording *recording, struct rt_cursor *cursor,
+                                  struct rt_record *record) {
+    const uint8_t *start = cursor->next;
+    enum rt_status status = rt_next_record(cursor, record);
+    if (status != RT_OK || !has_text(record))
+        return status;
+    size_t size = (size_t)(cursor->next - start);
+    const uint8_t *copy = PUSH(recording->texts) = memcpy(uninitialised(size, 1), start, size);
+    return rt_next_record(&(struct rt_cursor){copy, copy + size}, record);
+}
+
 static bool load_chunk(struct loader *loader, const struct rt_part *part,
                        const struct rt_chunk *chunk) {
     uint8_t *content = uninitialised(chunk->size, 1);
-    bool has_strings = false;
     const struct chunk_source *source = &loader->recording->source;
     enum rt_status status = source->read
                                 ? source->read(source->context, chunk, content)
@@ -407,18 +428,15 @@ static bool load_chunk(struct loader *loader, const struct rt_part *part,
                                content + (chunk->kind == RT_CHUNK_RECORDS ? chunk->size : 0)};
     struct rt_record record;
     const char *fault = NULL;
-    while (status == RT_OK && (status = rt_next_record(&cursor, &record)) == RT_OK &&
+    while (status == RT_OK &&
+           (status = next_record(loader->recording, &cursor, &record)) == RT_OK &&
            !(fault = fault_of(loader, &record))) {
-        has_strings |= !is_call(record.kind) && record.kind != RT_RECORD_MOVE;
         add_record(loader, &record);
     }
     if (status != RT_END)
         add_chunk_problem(&loader->recording->problems, part, chunk,
                           fault ? fault : rt_status_text(status));
-    if (has_strings)
-        PUSH(loader->recording->chunks) = content;
-    else
-        discard(content);
+    discard(content);
     return status == RT_END;
 }
 
@@ -434,7 +452,7 @@ static void resolve_stacks(const struct loader *loader) {
         outcome->stack = map_get(&loader->stacks, outcome->stack);
     FOR_EACH (call, loader->process->calls) {
         uint64_t *stack = stack_of_call(call);
-        if (stack)
+        if (stack && *stack)
             *stack = map_get(&loader->stacks, *stack);
     }
 }

@@ -103,7 +103,7 @@ static void free_process(struct process *process) {
     RELEASE(process->coverage.waiters);
     RELEASE(process->tensor_maps);
     map_release(&process->tensor_map_index);
-    map_release(&process->tensor_arguments);
+    RELEASE(process->tensor_arguments);
     FOR_EACH (aliases, process->alias_lists)
         discard(*aliases);
     RELEASE(process->alias_lists);
@@ -120,10 +120,10 @@ void recording_close(struct recording *recording) {
         return;
     FOR_EACH (process, recording->processes)
         free_process(*process);
-    FOR_EACH (chunk, recording->chunks)
-        discard(*chunk);
+    FOR_EACH (text, recording->texts)
+        discard(*text);
     RELEASE(recording->processes);
-    RELEASE(recording->chunks);
+    RELEASE(recording->texts);
     problems_release(&recording->problems);
     RELEASE(recording->sections);
     RELEASE(recording->timings);

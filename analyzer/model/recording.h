@@ -51,6 +51,11 @@ struct probes {
     VECTOR(struct rt_pass) passes;
 };
 
+struct tensor_argument {
+    uint64_t launch, parameter;
+    uint32_t number;
+};
+
 struct process {
     size_t index; /* In the recording. */
     const struct rt_part *part;
@@ -76,7 +81,8 @@ struct process {
     VECTOR(struct rt_api_outcome) api_outcomes;
     VECTOR(struct rt_tensor_map) tensor_maps;
     struct map tensor_map_index; /* From a fingerprint to 1 + an index. */
-    struct map tensor_arguments; /* These two belong to static_accesses.c and aliases.c. */
+    VECTOR(struct tensor_argument)
+    tensor_arguments; /* These two belong to static_accesses.c and aliases.c. */
     VECTOR(struct alias *) alias_lists;
     VECTOR(struct rt_fault) faults;
     struct probes probes;
@@ -96,7 +102,7 @@ struct chunk_source {
 struct recording {
     struct rt_trace *trace;
     struct chunk_source source; /* If it has one, the trace is borrowed and has no packets. */
-    VECTOR(void *) chunks;      /* Those that hold strings. */
+    VECTOR(void *) texts;       /* The encoded records into which strings point. */
     struct rt_run run;
     struct rt_exit exit; /* The first that tells of a failure, with the parts of all. */
     uint64_t exit_count;

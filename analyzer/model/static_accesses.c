@@ -5,7 +5,6 @@
 #include "racetape/tokens.h"
 
 enum {
-    PARAMETER_BITS = 16,
     MAX_TENSOR_ROWS = 1 << 22, /* A tensor with more counts with the gaps between them. */
     UNSET_MAP = 1,             /* In the process's tensor_arguments; a map has 2 + its index. */
 };
@@ -40,22 +39,40 @@ void add_tensor_use(struct kernel *kernel, const struct rt_tensor_use *use) {
                (struct static_access){.part = part, .is_tensor = true, use->parameter});
 }
 
-static uint64_t argument_key(uint64_t launch, uint64_t parameter) {
-    return launch << PARAMETER_BITS ^ parameter;
-}
-
 void add_tensor_argument(struct process *process, const struct rt_tensor_argument *argument) {
     uint32_t number = map_get(&process->tensor_map_index, argument->fingerprint);
     struct box box;
     if (!argument->fingerprint ||
         (number && find_box_of_tensor(&process->tensor_maps.items[number - 1], &box)))
-        map_put(&process->tensor_arguments, argument_key(argument->launch, argument->parameter),
-                UNSET_MAP + (argument->fingerprint ? number : 0));
+        PUSH_LONG(process->tensor_arguments) =
+            (struct tensor_argument){argument->launch, argument->parameter,
+                                     UNSET_MAP + (argument->fingerprint ? number : 0)};
+}
+
+static int compare_arguments(const void *left, const void *right) {
+    return COMPARE(((const struct tensor_argument *)left)->launch,
+                   ((const struct tensor_argument *)right)->launch);
+}
+
+/* They are in order unless threads have launched at once. */
+static void sort_arguments(struct process *process) {
+    FOR_EACH (each, process->tensor_arguments) {
+        if (each > process->tensor_arguments.items && compare_arguments(each - 1, each) > 0) {
+            SORT(process->tensor_arguments, compare_arguments);
+            return;
+        }
+    }
 }
 
 static uint32_t tensor_argument(const struct launch *launch, const struct static_access *access) {
-    return map_get(&launch->process->tensor_arguments,
-                   argument_key(arguments_of(launch), access->parameter));
+    const struct tensor_argument *all = launch->process->tensor_arguments.items;
+    size_t count = launch->process->tensor_arguments.count;
+    uint64_t id = arguments_of(launch);
+    size_t at = 0;
+    SKIP_WHILE(at, count, all[at].launch < id);
+    while (at < count && all[at].launch == id && all[at].parameter != access->parameter)
+        at++;
+    return at < count && all[at].launch == id ? all[at].number : 0;
 }
 
 static bool has_all_tensors(const struct launch *launch) {
@@ -69,6 +86,7 @@ static bool has_all_tensors(const struct launch *launch) {
 }
 
 void find_whole_tensors(struct process *process, const struct locations *locations) {
+    sort_arguments(process);
     FOR_EACH (launch, process->launches)
         if (has_all_tensors(launch) && is_nvidia_launch(locations, launch))
             launch->has_whole_tensors = true;

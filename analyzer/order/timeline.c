@@ -141,12 +141,39 @@ void progress_release(struct kernel_progress *progress) {
     RELEASE(progress->trigger.clock.of);
 }
 
+static struct chain_clock clock_of_access(const struct timeline *timeline,
+                                          const struct host_access *access) {
+    return (struct chain_clock){
+        {access->entry_count ? timeline->clock_entries.items + access->first_entry : NULL,
+         access->entry_count}};
+}
+
+/* The host's clock changes only when it waits. */
 void timeline_add_host_access(struct timeline *timeline, struct rt_host_access record,
                               const struct chain_clock *host) {
-    struct host_access access = {record, (uint32_t)timeline->works.count};
-    chain_clock_join(&access.clock, host);
-    PUSH(timeline->host_accesses) = access;
+    size_t count = timeline->host_accesses.count;
+    struct host_access access =
+        count ? timeline->host_accesses.items[count - 1] : (struct host_access){0};
+    struct chain_clock before = clock_of_access(timeline, &access);
+    bool is_same = true;
+    for (size_t chain = 0; is_same && chain < host->of.count; chain++)
+        is_same = entry(&before, chain) == entry(host, chain);
+    if (!is_same) {
+        access.first_entry = timeline->clock_entries.count;
+        access.entry_count = (uint32_t)host->of.count;
+        FOR_EACH (number, host->of)
+            PUSH_LONG(timeline->clock_entries) = *number;
+    }
+    access.record = record;
+    access.submitted = (uint32_t)timeline->works.count;
+    PUSH_LONG(timeline->host_accesses) = access;
     timeline->has_host_accesses |= is_host_access(&record);
+}
+
+static bool has_awaited(const struct timeline *timeline, const struct host_access *access,
+                        uint32_t number) {
+    struct chain_clock clock = clock_of_access(timeline, access);
+    return chain_clock_covers(&clock, timeline, number);
 }
 
 /* The host's clock only rises, so a bisection finds it. */
@@ -155,7 +182,7 @@ static size_t first_access_after(const struct timeline *timeline, uint32_t numbe
     size_t low = 0;
     const struct host_access *accesses = timeline->host_accesses.items;
     SKIP_WHILE(low, timeline->host_accesses.count,
-               is_awaited ? !chain_clock_covers(&accesses[low].clock, timeline, number)
+               is_awaited ? !has_awaited(timeline, &accesses[low], number)
                           : accesses[low].submitted < number);
     return low;
 }
@@ -206,8 +233,6 @@ void timeline_mark_concurrent(struct timeline *timeline) {
 void timeline_release(struct timeline *timeline) {
     RELEASE(timeline->works);
     RELEASE(timeline->transfers);
-    FOR_EACH (access, timeline->host_accesses)
-        RELEASE(access->clock.of);
     RELEASE(timeline->host_accesses);
     RELEASE(timeline->chain_ends);
     RELEASE(timeline->host.of);

@@ -64,7 +64,8 @@ struct kernel_progress {
 struct host_access {
     struct rt_host_access record;
     uint32_t submitted; /* The works before it in the trace. */
-    struct chain_clock clock;
+    uint32_t entry_count;
+    size_t first_entry; /* The host's clock, among the timeline's entries. */
 };
 
 static inline bool is_host_access(const struct rt_host_access *record) {
