@@ -2,11 +2,12 @@
  * run, under another assumption. */
 #include "analyzer/checks/within_launches.h"
 #include "analyzer/clocks/divided_runs.h"
+#include "analyzer/clocks/wide_entries.h"
 
 static struct clock_result run_detector(const struct clock_check *check,
                                         struct recheck_division division) {
     return division.is_divided ? detect_in_shares(check, division.threads)
-                               : detect_with_clocks(check);
+                               : detect_with_wide_entries(check);
 }
 
 /* The block that finds by a counter that it is the last may read volatile data without a fence, as

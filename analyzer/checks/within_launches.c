@@ -152,6 +152,7 @@ static void decide(const struct check_pass *pass, unsigned worker, const struct 
         &pass->workers[worker].pool,
         trace,
         &request->check->candidates,
+        .may_widen = pass->context->reuses,
         .finds_unwritten = !gaps_hide_writes(request->facts->gaps) &&
                            !is_partly_seen(request->facts->launch, request->facts->summary)};
     if (!gaps_hide_order(found->gaps))

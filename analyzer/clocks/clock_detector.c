@@ -35,9 +35,8 @@ static void publish_elements(struct unit_state *unit, const struct op *op,
     }
 }
 
-/* How many of the repetitions after an unwanted one are sure to be so too. */
-static uint32_t further_unwanted(const struct ranges *wanted, const struct access *access,
-                                 struct range range, uint32_t repetition) {
+uint32_t further_unwanted(const struct ranges *wanted, const struct access *access,
+                          struct range range, uint32_t repetition) {
     if (access->stride <= 0 || range.start >= SHARED_BASE)
         return 0;
     size_t next = ranges_find(wanted, range.start);
@@ -97,6 +96,8 @@ static void apply_access(struct unit_state *unit, const struct op *op) {
         .context = unit,
         .report = report_conflict,
     };
+    if (check->has_wide_entries && apply_wide_access(unit, op, &current))
+        return;
     vclock warp_clock = 0;
     join_lanes(threads, op->issuer, is_warp_wide ? UINT32_MAX : 0, &warp_clock);
     for (uint32_t rest = access->shape.lanes; rest; rest &= ~current.entry.lanes) {

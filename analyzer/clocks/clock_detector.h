@@ -44,6 +44,8 @@ struct clock_check {
     bool counters_acquire; /* Those that is_counter names. */
     bool skips_uncertain_fences;
     bool sets_volatile_races_apart;
+    bool may_widen,
+        has_wide_entries; /* See wide_entries.h. The second only adds to `candidates`. */
 
     /* With `candidates`, errors and warnings only add their bytes there, and the findings are the
      * infos. Without, they are all but the infos, unless `keeps_infos`. With a listener there are
@@ -67,6 +69,23 @@ struct clock_result {
     bool has_deferred_acquires;
     bool has_unordered_sets;
 };
+
+enum {
+    SYNC_COST = 8, /* That of one lane's access is 1. */
+    LINE_BYTES =
+        128, /* Wanted bytes are divided only at its multiples, and so no lane's access is. */
+};
+
+/* What an operation costs whichever bytes are wanted, and what an access costs on top if all are.
+ */
+static inline uint64_t fixed_cost_of(const struct op *op) {
+    return op->kind == OP_ACCESS ? 1 : SYNC_COST;
+}
+
+static inline uint64_t shadow_cost_of(const struct access *access) {
+    return (uint64_t)distinct_repetitions(access) *
+           (unsigned)__builtin_popcount(access->shape.lanes);
+}
 
 struct clock_result detect_with_clocks(const struct clock_check *check);
 void clock_result_release(struct clock_result *result);

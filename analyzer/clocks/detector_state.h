@@ -41,6 +41,14 @@ static inline uint32_t block_of_unit(const struct unit_state *unit, uint32_t ran
 /* For struct current_access, with the unit as its context. */
 enum severity report_conflict(void *context, const struct conflict *conflict);
 
+/* How many of the repetitions after an unwanted one, at `range`, are sure to be so too. */
+uint32_t further_unwanted(const struct ranges *wanted, const struct access *access,
+                          struct range range, uint32_t repetition);
+
+/* False, having done nothing, if the access cannot have wide entries. */
+bool apply_wide_access(struct unit_state *unit, const struct op *op,
+                       struct current_access *current);
+
 /* In the place of shadow_access and shadow_exit. The first is for lanes that have one clock. */
 void check_set(struct unit_state *unit, uint32_t set, const struct current_access *current);
 void check_sets_at_exit(struct unit_state *unit, const struct current_access *current,

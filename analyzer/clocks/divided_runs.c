@@ -1,12 +1,11 @@
 #include "analyzer/clocks/divided_runs.h"
 
 #include "analyzer/base/parallel.h"
+#include "analyzer/clocks/wide_entries.h"
 
 enum {
     MAX_SHARES = 32,
     MIN_SHARE_COST = 1 << 18,
-    SYNC_COST = 8, /* That of one lane's access is 1. */
-    SHARE_ALIGNMENT = 128,
 };
 
 static size_t count_shares(uint64_t divided, uint64_t repeated) {
@@ -14,21 +13,14 @@ static size_t count_shares(uint64_t divided, uint64_t repeated) {
     return count < MAX_SHARES ? count : MAX_SHARES;
 }
 
-static uint64_t repeated_cost(const struct op *op) {
-    return op->kind == OP_ACCESS ? 1 : SYNC_COST;
-}
-
 static size_t count_shares_of_bytes(const struct linear_trace *trace) {
     uint64_t repeated = 0;
     uint64_t divided = 0;
     FOR_EACH (unit, trace->units) {
         FOR_EACH_OP (op, trace, unit) {
-            repeated += repeated_cost(op);
-            if (op->kind != OP_ACCESS)
-                continue;
-            const struct access *access = access_of(holder_of(trace, unit), op);
-            divided += (uint64_t)distinct_repetitions(access) *
-                       (unsigned)__builtin_popcount(access->shape.lanes);
+            repeated += fixed_cost_of(op);
+            if (op->kind == OP_ACCESS)
+                divided += shadow_cost_of(access_of(holder_of(trace, unit), op));
         }
     }
     return count_shares(divided, repeated);
@@ -44,7 +36,7 @@ static size_t count_groups(const struct linear_trace *trace, enum unit_role grou
             units++;
         } else {
             FOR_EACH_OP (op, trace, unit)
-                repeated += repeated_cost(op);
+                repeated += fixed_cost_of(op);
         }
     }
     return units < MAX_SHARES ? 0 : count_shares(divided, repeated);
@@ -66,7 +58,7 @@ static void divide_bytes(struct division *division, size_t count) {
                 PUSH(division->shares) = (struct share){0};
                 room = bytes / count + 1;
             }
-            end = (start + room + SHARE_ALIGNMENT - 1) / SHARE_ALIGNMENT * SHARE_ALIGNMENT;
+            end = (start + room + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
             end = end < range->end ? end : range->end;
             room -= end - start < room ? end - start : room;
             PUSH(division->shares.items[division->shares.count - 1].wanted.list) =
@@ -90,7 +82,7 @@ static void run_share(void *context, unsigned worker, size_t index) {
     check.pool = &pool;
     check.wanted = &share->wanted;
     check.by_block = &share->blocks;
-    share->result = detect_with_clocks(&check);
+    share->result = detect_with_wide_entries(&check);
     clock_pool_release(&pool);
     RELEASE(trace.units);
     RELEASE(share->wanted.list);
@@ -166,7 +158,7 @@ struct clock_result detect_in_shares(const struct clock_check *check, unsigned t
         return result;
     size_t count = count_shares_of_bytes(check->trace);
     if (count <= 1)
-        return detect_with_clocks(check);
+        return detect_with_wide_entries(check);
     struct division division = {check, threads};
     divide_bytes(&division, count);
     return run_shares(&division);

@@ -41,6 +41,18 @@ void push_next_op(struct linear_trace *trace, struct op op) {
     push_op(trace, op);
 }
 
+/* To a part of one lane, those after it for as long as each begins where the last one ends. */
+static void add_adjacent_lanes(struct access *part, const struct access *access) {
+    for (unsigned lane = (unsigned)__builtin_ctz(part->shape.lanes) + 1;
+         lane < RT_WARP_LANES && (access->shape.lanes >> lane & 1) &&
+         range_of_lane(access, lane, 0).start == range_of_lane(part, lane - 1, 0).end;
+         lane++) {
+        part->shape.lanes |= 1U << lane;
+        part->shape.lane_stride = (int32_t)part->width;
+        part->shape.highest += part->width;
+    }
+}
+
 static void append_access(struct linear_trace *trace, struct op op, const struct access *access,
                           const struct ranges *wanted) {
     if (!is_wanted(wanted, extent_of_access(access)))
@@ -49,8 +61,11 @@ static void append_access(struct linear_trace *trace, struct op op, const struct
         push_access(trace, op, *access);
         return;
     }
-    FOR_EACH_BIT (lane, access->shape.lanes) {
-        struct access part = access_of_lane(access, lane);
+    for (uint32_t rest = access->shape.lanes; rest;) {
+        struct access part = access_of_lane(access, (unsigned)__builtin_ctz(rest));
+        if (wanted)
+            add_adjacent_lanes(&part, access);
+        rest &= ~part.shape.lanes;
         if (is_wanted(wanted, extent_of_access(&part)))
             push_access(trace, op, part);
     }

@@ -92,7 +92,9 @@ enum severity report_conflict(void *context, const struct conflict *conflict) {
     judge(check, conflict, &race);
     if (!race.severity || unit->launch->is_stopped)
         return race.severity;
-    if (check->listener)
+    if (check->has_wide_entries)
+        ranges_add(check->candidates, conflict->bytes);
+    else if (check->listener)
         unit->launch->is_stopped = !check->listener(check->context, &race);
     else if (race.severity > SEVERITY_INFO || check->candidates || check->keeps_infos)
         note_conflict(unit, conflict, &race);
@@ -139,6 +141,10 @@ void check_written(struct unit_state *unit, const struct op *op, unsigned lane,
         !needs_value(check->facts->table, access->usage) || site->is_foreign ||
         (site->flags & RT_SITE_DISCARDED) || shadow_has_write(&unit->launch->global, range))
         return;
+    if (check->has_wide_entries) {
+        ranges_add(check->candidates, range);
+        return;
+    }
     struct checked_block block = {check->facts, .index = block_of_unit(unit, op->issuer.rank)};
     struct witness witness = witness_of_lane(&block, access, lane, range.start);
     witness.severity = SEVERITY_WARNING;

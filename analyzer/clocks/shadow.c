@@ -1,7 +1,6 @@
 #include "analyzer/clocks/shadow.h"
 
 enum {
-    GRANULE_BYTES = 16,
     LINE_GRANULES = 8,
     MAX_PRUNED = 2 * RT_BLOCK_WARPS, /* How deep a warp looks for its own entries. */
 };
@@ -85,7 +84,11 @@ static bool find_lanes(struct current_access *current, struct conflict *conflict
     layers |= layers_before(conflict->later);
     uint32_t earlier = lacking_with(current, current->clock, conflict->earlier, layers);
     uint32_t later = conflict->later->lanes;
-    if (earlier && are_of_one_warp(conflict->earlier, conflict->later)) {
+    bool is_own = earlier && are_of_one_warp(conflict->earlier, conflict->later);
+    if (is_own && conflict->later->layout) {
+        conflict->is_pending = conflict->earlier->by != BY_THREAD;
+        earlier = conflict->earlier->layout == conflict->later->layout ? 0 : earlier;
+    } else if (is_own) {
         uint32_t pending = pending_lanes(current, conflict->earlier, earlier);
         conflict->is_pending = pending;
         earlier = pending ? pending : earlier & ~(later & -later);
@@ -208,7 +211,7 @@ static uint32_t replaced_lanes(const struct current_access *current, const struc
     if (old->by != now->by ||
         (old->slot != now->slot && depends_on_block(current->table, now->usage)))
         return 0;
-    uint32_t own = are_of_one_warp(old, now) && old->by == BY_THREAD
+    uint32_t own = are_of_one_warp(old, now) && old->by == BY_THREAD && old->layout == now->layout
                        ? (old->is_joint ? UINT32_MAX : now->lanes)
                        : 0;
     return asks_clock ? own | ~lacking_lanes(current, current->clock, old) : own;
@@ -241,7 +244,7 @@ static void prune_cell(struct shadow *shadow, const struct current_access *curre
 static bool are_simultaneous(const struct shadow_entry *a, const struct shadow_entry *b) {
     return are_of_one_warp(a, b) && a->clock_index == b->clock_index && a->time == b->time &&
            a->usage == b->usage && a->instruction_lanes == b->instruction_lanes &&
-           a->flag_write.flag == b->flag_write.flag;
+           a->flag_write.flag == b->flag_write.flag && a->layout == b->layout;
 }
 
 static void add_entry(struct shadow *shadow, const struct current_access *current,

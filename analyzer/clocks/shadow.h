@@ -6,6 +6,10 @@
 
 #include "analyzer/clocks/thread_clocks.h"
 
+enum {
+    GRANULE_BYTES = 16,
+};
+
 /* An access by some lanes of a warp to the same bytes. */
 struct shadow_entry {
     uint64_t clock_index; /* With `branches` and `time`, what a clock must cover to follow it. */
@@ -15,8 +19,9 @@ struct shadow_entry {
     struct flag_write flag_write;
     uint32_t next; /* 1 + an index, or 0. */
     uint8_t warp, by;
-    bool is_joint;      /* Any one branch will do. */
-    bool is_repetition; /* Of a run, so it may have come after what follows it at its time. */
+    uint8_t layout; /* If not 0, it is wide (wide_entries.h), and this tells each lane's bytes. */
+    bool is_joint : 1;      /* Any one branch will do. */
+    bool is_repetition : 1; /* Of a run, so it may have come after what follows it at its time. */
 };
 
 /* Empty when zeroed. The lists are linked through two vectors, as a vector for each would cost an

@@ -228,13 +228,19 @@ enum {
     TILE_BYTES = TILE_ROWS * RT_WARP_LANES * 4,
 };
 
-static void access_tile(uint32_t warp, enum site_name site, uint64_t tile) {
+/* Each row of the tile goes to the lanes from `first_lane` on, and then to those before it. */
+static void access_rotated_tile(uint32_t warp, enum site_name site, uint64_t tile,
+                                uint32_t first_lane) {
     struct warp_access access = {site, UINT32_MAX, 0xf, program.sites[site].flags};
     for (uint64_t cell = 0; cell < TILE_BYTES / 4; cell++) {
-        access.addresses[cell % RT_WARP_LANES] = DATA + tile * TILE_BYTES + 4 * cell;
+        access.addresses[(cell + first_lane) % RT_WARP_LANES] = DATA + tile * TILE_BYTES + 4 * cell;
         if (cell % RT_WARP_LANES == RT_WARP_LANES - 1)
             warp_access(&grid.encoders[warp], &grid.packets, &access);
     }
+}
+
+static void access_tile(uint32_t warp, enum site_name site, uint64_t tile) {
+    access_rotated_tile(warp, site, tile, 0);
 }
 
 /* As in a split product, each block adds the tile of the one before to its own. The faulty one and
@@ -260,6 +266,27 @@ static void a_race_in_several_shares_counts_once_for_its_block(void **directory)
     assert_int_equal(grid.occurrences, 2);
 }
 
+/* All blocks update one tile in turn. In the faulty one, each lane's neighbour reads its cell too.
+ */
+static void update_one_tile(uint32_t block, bool is_faulty) {
+    (void)block;
+    make_access(POLL, FLAG);
+    fence();
+    in_all_warps(RT_EVENT_BARRIER);
+    if (is_faulty)
+        access_rotated_tile(0, LOAD, 0, 1);
+    access_tile(0, LOAD, 0);
+    access_tile(0, STORE, 0);
+    in_all_warps(RT_EVENT_BARRIER);
+    fence();
+    make_access(ATOMIC, FLAG);
+}
+
+static void wide_entries_hide_no_race_between_their_lanes(void **directory) {
+    assert_int_equal(run(directory, 3, update_one_tile, UINT32_MAX), SEVERITY_NONE);
+    assert_int_equal(run(directory, 3, update_one_tile, 1), SEVERITY_WARNING);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(all_take_one_lock),
@@ -270,6 +297,7 @@ int main(void) {
         TEST_IN_DIRECTORY(blocks_that_acquire_lose_no_order_in_groups),
         TEST_IN_DIRECTORY(a_full_gpu_syncs_again_and_again),
         TEST_IN_DIRECTORY(one_block_syncs_without_release),
+        TEST_IN_DIRECTORY(wide_entries_hide_no_race_between_their_lanes),
         TEST_IN_DIRECTORY(a_race_in_several_shares_counts_once_for_its_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

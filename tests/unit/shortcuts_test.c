@@ -601,6 +601,54 @@ static void a_copy_races_with_its_own_repetition(void **directory) {
     assert_int_equal(compare(*directory, write_repeated_copy, &program, 1).worst, SEVERITY_ERROR);
 }
 
+/* Mostly each lane keeps to its own cell of each row. */
+static void add_rows(uint32_t warp, uint32_t width) {
+    enum site_name site = random_below(STORE + 1);
+    width = one_in(8) ? 1U << random_below(4) : width;
+    uint64_t first = CELL + (one_in(6) ? width * random_below(6) : 0);
+    uint32_t lanes = one_in(4) ? 0xffffff00U >> random_below(12) : UINT32_MAX;
+    uint64_t lane_stride = one_in(10) ? 0 : width;
+    for (uint64_t row = 0; row < 12; row++) {
+        struct warp_access *access = access_row(warp, site, first + row * 512, lane_stride);
+        access->lanes = lanes;
+        access->byte_mask = (uint16_t)((1U << width) - 1);
+    }
+}
+
+static void add_turn(uint32_t block, uint32_t width) {
+    uint32_t warp = block * PROGRAM_WARPS;
+    struct warp_event order = {
+        RT_EVENT_OBSERVE, 0, 1, one_in(12) ? 0 : RT_SCOPE_DEVICE, {2 * block + 1}};
+    make_access(warp, 1, FLAG_LOAD, CELL - 4);
+    event(warp, order);
+    for (uint32_t step = 0, steps = 2 + random_below(4); step <= steps; step++) {
+        for (uint32_t each = 0; (!step || step == steps) && each < 2; each++)
+            event(warp + each, barrier_of_two(0));
+        if (step < steps)
+            add_rows(warp + one_in(12), width);
+        if (one_in(4))
+            event(warp,
+                  (struct warp_event){RT_EVENT_SYNCWARP, BARRIER, 0xffff, .operands = {0xffff}});
+    }
+    event(warp, (struct warp_event){RT_EVENT_PUBLISH, 0, 1, RT_SCOPE_DEVICE, {2 * block + 2}});
+    make_access(warp, 1, FLAG_STORE, CELL - 4);
+}
+
+static void wide_entries_change_no_finding(void **directory) {
+    uint64_t clean = 0;
+    for (uint64_t seed = 0; seed < seeds_or(150); seed++) {
+        seed_random(seed);
+        begin(2, 2 * RT_WARP_LANES);
+        for (uint32_t block = 0; block < 2; block++)
+            add_turn(block, 1U << seed % 4);
+        exit_all_warps();
+        struct analyzed found = compare(*directory, write_program, &small_program, seed);
+        assert_int_equal(found.gaps, 0);
+        clean += !found.worst;
+    }
+    assert_in_range(clean, seeds_or(150) / 10, seeds_or(150) * 9 / 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(faults_in_the_last_block_and_tile_are_found),
@@ -616,6 +664,7 @@ int main(void) {
         TEST_IN_DIRECTORY(the_same_operations_in_another_order_or_place_are_checked),
         TEST_IN_DIRECTORY(a_store_of_one_value_is_checked_once_if_all_else_is_ordered),
         TEST_IN_DIRECTORY(a_witness_is_the_same_whether_lanes_share_a_clock_or_not),
+        TEST_IN_DIRECTORY(wide_entries_change_no_finding),
         TEST_IN_DIRECTORY(a_copy_races_with_its_own_repetition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
