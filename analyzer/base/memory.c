@@ -13,10 +13,13 @@ enum {
     MIN_REPORTED_BYTES = 1 << 16, /* Threads that reported every block would contend for the sum. */
     MAX_KEPT_BYTES = 64 << 20,
     KEPT_SHARE = 64,
-    MIN_SPILLED_BYTES = 8 << 20,   /* Of a long array. */
-    CROWDED_HEAP_BYTES = 96 << 20, /* Many processes have many arrays, so from here on */
-    MIN_CROWDED_BYTES = 1 << 20,   /* these spill too. */
-    SPILLED_GROWTH = 32,           /* It seldom moves again, and its unused end costs nothing. */
+    /* A long array spills if it is large and the heap would be, or if the heap is crowded, as with
+     * the arrays of many processes. */
+    LARGE_ARRAY_BYTES = 8 << 20,
+    LARGE_HEAP_BYTES = 48 << 20,
+    SMALL_ARRAY_BYTES = 1 << 20,
+    CROWDED_HEAP_BYTES = 96 << 20,
+    SPILLED_GROWTH = 32, /* It seldom moves again, and its unused end costs nothing. */
 };
 
 static int64_t heap_limit;
@@ -45,9 +48,13 @@ void *uninitialised(size_t count, size_t size) {
     return not_null(try_uninitialised(count, size));
 }
 
+static bool is_large(size_t bytes) {
+    return bytes >= LARGE_ARRAY_BYTES && heap_bytes + (int64_t)bytes >= LARGE_HEAP_BYTES;
+}
+
 void *zeroed_long(size_t count, size_t size) {
     size_t bytes = count * size;
-    void *spilled = bytes >= MIN_SPILLED_BYTES ? spill_if_possible(bytes, bytes) : NULL;
+    void *spilled = is_large(bytes) ? spill_if_possible(bytes, bytes) : NULL;
     return spilled ? spilled : zeroed(count, size);
 }
 
@@ -57,8 +64,9 @@ void *grow_long(void *items, size_t *capacity, size_t size) {
     size_t bytes = *capacity * size;
     if (can_grow_in_place(items, bytes))
         return items;
-    size_t least = heap_bytes < CROWDED_HEAP_BYTES ? MIN_SPILLED_BYTES : MIN_CROWDED_BYTES;
-    void *spilled = bytes >= least ? spill_if_possible(bytes, SPILLED_GROWTH * bytes) : NULL;
+    bool is_crowded = bytes >= SMALL_ARRAY_BYTES && heap_bytes >= CROWDED_HEAP_BYTES;
+    void *spilled =
+        is_large(bytes) || is_crowded ? spill_if_possible(bytes, SPILLED_GROWTH * bytes) : NULL;
     if (!spilled)
         return not_null(try_resize(items, old_count, *capacity, size));
     memcpy(spilled, items, old_count * size);

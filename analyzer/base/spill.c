@@ -25,6 +25,8 @@ enum {
     LARGE_BITS = 20, /* From here on, a free block gives up its place on the disk. */
     GROWTH_BYTES = 64 << 20,
     POLL_NANOSECONDS = 500000,
+    LOOSE_BOUND_BYTES = 1 << 30, /* It leaves room for fewer polls. */
+    LOOSE_POLL_NANOSECONDS = 2000000,
     STATM_BYTES = 128,
     STREAMED_BYTES = 48 << 20, /* Of all files, that stay resident while the heap has room. */
     DISK_SHARE = 8,            /* A block that need not spill takes no more of what is free. */
@@ -39,6 +41,7 @@ struct block {
 
 static char directory_path[PATH_MAX];
 static uint64_t max_resident_pages, max_streamed_pages;
+static long poll_nanoseconds;
 static atomic_bool is_heap_full;
 static int statm;
 static char *_Atomic arena;
@@ -54,6 +57,8 @@ void spill_configure(const char *directory, uint64_t max_resident_bytes) {
     snprintf(directory_path, sizeof directory_path, "%s", directory);
     max_resident_pages = max_resident_bytes / (unsigned)getpagesize();
     max_streamed_pages = STREAMED_BYTES / (unsigned)getpagesize();
+    poll_nanoseconds =
+        max_resident_bytes < LOOSE_BOUND_BYTES ? POLL_NANOSECONDS : LOOSE_POLL_NANOSECONDS;
     sigset_t timer;
     sigemptyset(&timer);
     sigaddset(&timer, SIGPROF);
@@ -95,7 +100,7 @@ static void limit_resident_pages(int number) {
 /* A loop over an array can map tens of megabytes in a millisecond. So a signal interrupts it: a
  * thread that polled would fall behind on a busy machine. */
 static bool watch_resident_pages(void) {
-    const struct timespec interval = {0, POLL_NANOSECONDS};
+    const struct timespec interval = {0, poll_nanoseconds};
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF};
     timer_t timer = NULL;
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0)

@@ -46,9 +46,9 @@ sys.exit(status != 0)' "$racetape" analyze simulated.tape -fo bounded.db "${@:2}
 }
 
 rm -r simulated.tape
-expect 0 "$simulate" . 800000
-stays_within 200
-same "the launches" "$(ask bounded.db 'SELECT count(*), max(number) FROM launches')" 800000,800000
+expect 0 "$simulate" . 1000000
+stays_within 300
+same "the launches" "$(ask bounded.db 'SELECT count(*), max(number) FROM launches')" 1000000,1000000
 job 150000 -s 2
 stays_within 64 --memory 64M
 cmp run.db bounded.db || fail "the bound changes the database"

@@ -10,7 +10,7 @@ enum {
     BOUND = 3 << 20,
     VECTORS = 64,
     STEPS = 4000,
-    LONG_ITEMS = 3 << 20,
+    LONG_ITEMS = 6 << 20,
 };
 
 static uint64_t limit_as_member_of(const char *root, const char *groups) {
