@@ -1,6 +1,8 @@
 #ifndef RACETAPE_SUPPORT_BITS_H
 #define RACETAPE_SUPPORT_BITS_H
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* The positions of the set bits of 32, from the lowest. */
 #define FOR_EACH_BIT(bit, mask)                                                                    \
     for (unsigned bit##_rest = (mask), (bit) = 0;                                                  \

@@ -4,18 +4,28 @@ enum {
     MIN_MERGED_COUNT = 4, /* Shorter runs are cheaper to expand than to merge. */
 };
 
-void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[RT_WARP_LANES]) {
-    if (!shape->offsets) {
-        int64_t offset = -(int64_t)shape->lane_stride * __builtin_ctz(shape->lanes);
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++, offset += shape->lane_stride)
+static inline int32_t offset_at(const uint64_t *offsets, size_t rank) {
+    uint32_t half = 0;
+    memcpy(&half, (const char *)offsets + rank * sizeof half, sizeof half);
+    return (int32_t)(half << 1) >> 1;
+}
+
+void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[restrict RT_WARP_LANES]) {
+    const uint64_t *restrict halves = shape->offsets;
+    if (!halves) {
+        int64_t stride = shape->lane_stride;
+        int64_t offset = -stride * __builtin_ctz(shape->lanes);
+        FOR_ALL_LANES (lane) {
             offsets[lane] = offset;
-        return;
-    }
-    unsigned rank = 0;
-    FOR_EACH_BIT (lane, shape->lanes) {
-        uint64_t half = shape->offsets[rank / 2] >> (rank % 2 * 32);
-        offsets[lane] = rt_unpack_signed(half, RT_SHAPE_OFFSET);
-        rank++;
+            offset += stride;
+        }
+    } else if (shape->lanes == UINT32_MAX) {
+        FOR_ALL_LANES (lane)
+            offsets[lane] = offset_at(halves, lane);
+    } else {
+        size_t rank = 0;
+        FOR_EACH_BIT (lane, shape->lanes)
+            offsets[lane] = offset_at(halves, rank++);
     }
 }
 
@@ -97,38 +107,40 @@ void merge_unrolled(struct accesses *accesses, size_t first, const struct site_t
     }
 }
 
-static void add_repeated(struct spans *spans, const struct access *access, struct span span) {
+static inline void add_repeated(struct spans *spans, const struct access *access,
+                                struct span span) {
     RESERVE(spans->list, spans->list.count + access->count);
-    for (uint32_t i = 0; i < access->count; i++) {
-        spans->list.items[spans->list.count++] = span;
+    struct span *first = spans->list.items + spans->list.count;
+    spans->list.count += access->count;
+    for (struct span *next = first; next < spans->list.items + spans->list.count; next++) {
+        *next = span;
         span.start += (uint64_t)(int64_t)access->stride;
         span.end += (uint64_t)(int64_t)access->stride;
     }
 }
 
-static struct span span_of_lane(const struct access *access, unsigned lane, uint32_t time,
-                                uint32_t owner) {
-    struct range range = range_of_lane(access, lane, 0);
+static inline struct span span_of_lane(const struct access *access, unsigned lane, int64_t offset,
+                                       uint32_t time, uint32_t owner) {
+    uint64_t start = access->address + (uint64_t)offset;
     uint16_t thread = (uint16_t)(access->warp * RT_WARP_LANES + lane);
-    return (struct span){range.start, range.end, owner, access->usage, time, thread, 0};
+    return (struct span){start, start + access->width, owner, access->usage, time, thread, 0};
 }
 
 void add_lane_spans(struct spans *spans, const struct access *access, uint32_t time,
                     bool lanes_are_alike) {
-    uint32_t lanes = access->shape.lanes;
-    if (lanes_are_alike && access->shape.lowest == access->shape.highest) {
-        uint32_t after_first = lanes & (lanes - 1);
-        lanes ^= after_first & (after_first - 1);
-    }
+    uint32_t lanes =
+        lanes_are_alike ? lanes_that_stand_for_all(&access->shape) : access->shape.lanes;
+    int64_t offsets[RT_WARP_LANES];
+    find_lane_offsets(&access->shape, offsets);
     FOR_EACH_BIT (lane, lanes)
-        add_repeated(spans, access, span_of_lane(access, lane, time, lane));
+        add_repeated(spans, access, span_of_lane(access, lane, offsets[lane], time, lane));
 }
 
 void add_joint_spans(struct spans *spans, const struct access *access, uint32_t time,
                      uint32_t owner) {
     const struct rt_shape *shape = &access->shape;
     unsigned first = (unsigned)__builtin_ctz(shape->lanes);
-    struct span open = span_of_lane(access, first, time, owner);
+    struct span open = span_of_lane(access, first, rt_lane_offset(shape, first), time, owner);
     bool may_step = access->width <= UINT16_MAX;
     uint32_t rest = shape->lowest == shape->highest ? 0 : shape->lanes & (shape->lanes - 1);
     if (may_step && is_coalesced(access)) {
@@ -136,17 +148,22 @@ void add_joint_spans(struct spans *spans, const struct access *access, uint32_t 
         open.step = (uint16_t)access->width;
         rest = 0;
     }
+    int64_t offsets[RT_WARP_LANES];
+    if (rest)
+        find_lane_offsets(shape, offsets);
     unsigned previous = first;
+    uint64_t address = access->address;
+    uint32_t width = access->width;
     FOR_EACH_BIT (lane, rest) {
-        struct span next = span_of_lane(access, lane, time, owner);
-        if (next.start >= open.start && next.end <= open.end)
+        uint64_t start = address + (uint64_t)offsets[lane];
+        if (start == open.end && lane == previous + 1 && may_step) {
+            open.end += width;
+            open.step = (uint16_t)width;
+        } else if (start >= open.start && start + width <= open.end) {
             continue;
-        if (may_step && next.start == open.end && lane == previous + 1) {
-            open.end = next.end;
-            open.step = (uint16_t)access->width;
         } else {
             add_repeated(spans, access, open);
-            open = next;
+            open = span_of_lane(access, lane, offsets[lane], time, owner);
         }
         previous = lane;
     }

@@ -66,12 +66,18 @@ static inline enum rt_space space_of(uint64_t address) {
 }
 
 /* As rt_lane_offset for each of the shape's lanes, but far quicker. */
-void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[RT_WARP_LANES]);
+void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[restrict RT_WARP_LANES]);
 
 /* Whether the lanes are the whole warp, and each begins where the one before it ends. */
 static inline bool is_coalesced(const struct access *access) {
     return access->shape.lanes == UINT32_MAX && !access->shape.offsets &&
            access->shape.lane_stride == (int64_t)access->width;
+}
+
+/* Of lanes that all access one address, two show all conflicts that they can have. */
+static inline uint32_t lanes_that_stand_for_all(const struct rt_shape *shape) {
+    uint32_t after_first = shape->lanes & (shape->lanes - 1);
+    return shape->lanes ^ (shape->lowest == shape->highest ? after_first & (after_first - 1) : 0);
 }
 
 /* What a lane accesses in one repetition. */

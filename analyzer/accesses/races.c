@@ -27,15 +27,14 @@ struct witness witness_of_lane(const struct checked_block *block, const struct a
     return witness;
 }
 
-bool may_race(const struct launch_facts *facts, const struct access *access) {
+bool may_race_globally(const struct launch_facts *facts, const struct access *access) {
     const struct site *site = usage_site(facts->table, access->usage);
-    unsigned flags = is_write(access) ? RT_ACCESS_WRITE : RT_ACCESS_READ;
-    return !is_part_of_atomic(facts->table, access->usage) &&
-           (access->address >= SHARED_BASE ||
-            footprint_may_conflict(&facts->summary->footprint, footprint_part_of(site, flags),
-                                   extent_of_access(access)) ||
-            (facts->summary->mixed.list.count &&
-             ranges_overlap(&facts->summary->mixed, extent_of_access(access))));
+    enum footprint_part part =
+        footprint_part_of(site, is_write(access) ? RT_ACCESS_WRITE : RT_ACCESS_READ);
+    struct range extent = extent_of_access(access);
+    return part == FOOTPRINT_WRITES ||
+           footprint_may_conflict(&facts->summary->footprint, part, extent) ||
+           (facts->summary->mixed.list.count && ranges_overlap(&facts->summary->mixed, extent));
 }
 
 static void put_writer_first(struct race *race) {

@@ -56,7 +56,13 @@ struct witness witness_of_lane(const struct checked_block *block, const struct a
                                unsigned lane, uint64_t address);
 
 /* False if the launch's footprint already tells that nothing conflicts with it. */
-bool may_race(const struct launch_facts *facts, const struct access *access);
+bool may_race_globally(const struct launch_facts *facts, const struct access *access);
+
+static inline bool may_race(const struct launch_facts *facts, const struct access *access) {
+    return !(feeds_cas(facts->table, access->usage) &&
+             is_part_of_atomic(facts->table, access->usage)) &&
+           (access->address >= SHARED_BASE || may_race_globally(facts, access));
+}
 
 /* Two conflicting spans that nothing orders. */
 struct race {

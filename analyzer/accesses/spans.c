@@ -1,9 +1,9 @@
 #include "analyzer/accesses/spans.h"
 
+#include "analyzer/base/radix_sort.h"
+
 enum {
     FEW_SPANS = 48,
-    DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS,
     MIN_SPANS_TO_COMPACT = 4096,
 };
 
@@ -15,18 +15,6 @@ static void insertion_sort(struct span *spans, size_t count) {
             spans[at] = spans[at - 1];
         spans[at] = moving;
     }
-}
-
-static void distribute(const struct span *from, struct span *to, size_t count, unsigned shift) {
-    size_t places[DIGITS] = {0};
-    for (size_t i = 0; i < count; i++)
-        places[from[i].start >> shift & (DIGITS - 1)]++;
-    for (size_t digit = 0, sum = 0; digit < DIGITS; digit++) {
-        sum += places[digit];
-        places[digit] = sum - places[digit];
-    }
-    for (size_t i = 0; i < count; i++)
-        to[places[from[i].start >> shift & (DIGITS - 1)]++] = from[i];
 }
 
 void sort_spans(struct overlap_search *search, struct spans *spans) {
@@ -46,13 +34,11 @@ void sort_spans(struct overlap_search *search, struct spans *spans) {
     }
     RESERVE(scratch->list, count);
     scratch->list.count = count;
-    while (varying_bits) {
-        unsigned shift = (unsigned)__builtin_ctzll(varying_bits);
-        distribute(spans->list.items, scratch->list.items, count, shift);
+    if (radix_sort(spans->list.items, scratch->list.items, count, sizeof(struct span),
+                   varying_bits)) {
         __typeof__(spans->list) emptied = spans->list;
         spans->list = scratch->list;
         scratch->list = emptied;
-        varying_bits &= ~((uint64_t)(DIGITS - 1) << shift);
     }
 }
 

@@ -1,11 +1,15 @@
 #include "analyzer/base/ranges.h"
 
+#include "analyzer/base/radix_sort.h"
+
 #include <assert.h>
 #include <string.h>
 
 enum {
     MAX_COVER_RANGES = 2048,
     FEW_REMOVALS = 16,
+    FEW_RUNS = 16,
+    MANY_RANGES = 128,
     RECENT = 4, /* A loop tends to walk a few arrays side by side. */
 };
 
@@ -40,13 +44,22 @@ static size_t merge_runs(const struct range *from, struct range *to, size_t coun
 /* Ranges mostly come in long runs: those of a warp's loop, or those that were sorted before. */
 void ranges_sort(struct ranges *ranges) {
     size_t count = ranges->list.count;
-    if (end_of_run(ranges->list.items, 0, count) == count)
+    size_t runs = 1;
+    uint64_t varying_bits = 0;
+    for (size_t i = 1; i < count; i++) {
+        runs += ranges->list.items[i - 1].start > ranges->list.items[i].start;
+        varying_bits |= ranges->list.items[i - 1].start ^ ranges->list.items[i].start;
+    }
+    if (runs == 1)
         return;
     RESERVE(ranges->list, 2 * count);
     struct range *sides[] = {ranges->list.items, ranges->list.items + count};
     bool side = true;
-    while (merge_runs(sides[!side], sides[side], count) > 1)
-        side = !side;
+    if (runs > FEW_RUNS && count >= MANY_RANGES)
+        side = radix_sort(sides[0], sides[1], count, sizeof **sides, varying_bits);
+    else
+        while (merge_runs(sides[!side], sides[side], count) > 1)
+            side = !side;
     if (side)
         memcpy(sides[0], sides[1], count * sizeof **sides);
 }

@@ -11,7 +11,7 @@ void interval_begin_block(struct interval_detector *detector, struct checked_blo
     detector->interval = 0;
     detector->global_spans.list.count = detector->global_spans.compacted = 0;
     while (detector->last_of_site.count < block.facts->table->sites.count)
-        PUSH(detector->last_of_site) = 0;
+        PUSH(detector->last_of_site) = PUSH(detector->hull_of_site) = 0;
     for (size_t warp = 0; warp < block.facts->launch->layout->warps; warp++)
         detector->copies[warp].list.count = detector->copies[warp].groups.pending[BY_COPIES].count =
             0;
@@ -31,32 +31,39 @@ static bool extend_last(struct interval_detector *detector, size_t place,
            last->shape.lane_stride == run->shape.lane_stride && extend_access(last, run);
 }
 
+static void set_clocks(const struct interval_detector *detector, struct access *access) {
+    access->lane_clocks = detector->lane_clocks;
+    access->warp_clock = detector->warp_clocks.of[access->warp];
+}
+
 /* Only through a flag can a block get another's allocation without a race. */
-static void add_heap_access(struct interval_detector *detector, const struct access *access) {
+static void add_heap_access(struct interval_detector *detector, struct access access) {
     const struct launch_facts *facts = detector->block.facts;
-    if (!heap_add_access(&detector->heap, facts->summary, &detector->accesses, access,
+    set_clocks(detector, &access);
+    if (!heap_add_access(&detector->heap, facts->summary, &detector->accesses, &access,
                          detector->interval) &&
         facts->summary->sync >= SYNC_FLAGS && facts->launch->layout->blocks > 1)
         detector->block.result->gaps |= GAP_ORDERED_HEAP;
 }
 
-void interval_add_access(struct interval_detector *detector, struct access access) {
-    if (!may_race(detector->block.facts, &access))
+void interval_add_access(struct interval_detector *detector, const struct access *access) {
+    if (!may_race(detector->block.facts, access))
         return;
-    size_t *last = &detector->last_of_site.items[usage_site_index(access.usage)];
-    access.lane_clocks = detector->lane_clocks;
-    access.warp_clock = detector->warp_clocks.of[access.warp];
-    if (is_in_reused_heap(detector->block.facts->summary, &access)) {
-        add_heap_access(detector, &access);
-    } else if (!extend_last(detector, *last, &access)) {
-        PUSH(detector->accesses.list) = access;
+    size_t *last = &detector->last_of_site.items[usage_site_index(access->usage)];
+    if (is_in_reused_heap(detector->block.facts->summary, access)) {
+        add_heap_access(detector, *access);
+    } else if (!extend_last(detector, *last, access)) {
+        struct access *added = &PUSH(detector->accesses.list);
+        *added = *access;
+        set_clocks(detector, added);
         *last = detector->accesses.list.count;
     }
 }
 
 void end_epoch(struct interval_detector *detector) {
     assert(detector->warp_start <= detector->epoch_start);
-    merge_unrolled(&detector->accesses, detector->epoch_start, detector->block.facts->table);
+    if (detector->epoch_start < detector->accesses.list.count)
+        merge_unrolled(&detector->accesses, detector->epoch_start, detector->block.facts->table);
     detector->epoch_start = detector->accesses.list.count;
 }
 
@@ -92,7 +99,8 @@ void sync_some_warps(struct interval_detector *detector, uint32_t warps) {
 
 void end_warp_interval(struct interval_detector *detector) {
     end_epoch(detector);
-    find_races_within_block(detector, detector->warp_start, REACH_WARP);
+    if (detector->warp_start < detector->accesses.list.count)
+        find_races_within_block(detector, detector->warp_start, REACH_WARP);
     detector->warp_start = detector->accesses.list.count;
     detector->lane_clocks = 0;
 }
@@ -124,6 +132,7 @@ void interval_detector_release(struct interval_detector *detector) {
     RELEASE(detector->accesses.list);
     RELEASE(detector->accesses.runs);
     RELEASE(detector->last_of_site);
+    RELEASE(detector->hull_of_site);
     RELEASE(detector->clocks);
     for (size_t warp = 0; warp < RT_BLOCK_WARPS; warp++) {
         RELEASE(detector->copies[warp].list);

@@ -53,13 +53,14 @@ struct interval_detector {
     struct overlap_search search;
     struct spans extents, spans;
     VECTOR(uint32_t) component;
+    VECTOR(size_t) hull_of_site; /* An index into `spans`; may be stale. */
 };
 
 void interval_begin_block(struct interval_detector *detector, struct checked_block block);
 void interval_end_block(struct interval_detector *detector);
 void interval_detector_release(struct interval_detector *detector);
 
-void interval_add_access(struct interval_detector *detector, struct access access);
+void interval_add_access(struct interval_detector *detector, const struct access *access);
 
 /* Leaves the other accesses folded as they would be with this one. */
 static inline void interval_skip_access(struct interval_detector *detector, uint32_t site) {
@@ -80,7 +81,8 @@ void end_barrier_interval(struct interval_detector *detector);
 void sync_some_lanes(struct interval_detector *detector, uint32_t lanes);
 void sync_some_warps(struct interval_detector *detector, uint32_t warps);
 
-/* For each access of a warp, before it is added, and for each other event. */
+/* For each copy of a warp and each access while one is pending, before it is added; and for each
+ * other event. */
 void copies_take_access(struct interval_detector *detector, const struct access *access);
 void copies_take_event(struct interval_detector *detector, unsigned warp,
                        const struct rt_event *event);

@@ -77,11 +77,11 @@ void copies_take_event(struct interval_detector *detector, unsigned warp,
     split(copies, event->shape.lanes);
     FOR_EACH (copy, copies->list)
         if (has_completed(&copies->groups, copy))
-            interval_add_access(detector, copy->access);
+            interval_add_access(detector, &copy->access);
     KEEP_IF(copy, copies->list, !has_completed(&copies->groups, copy));
 }
 
 void copies_resume(struct interval_detector *detector, unsigned warp) {
     FOR_EACH (copy, detector->copies[warp].list)
-        interval_add_access(detector, copy->access);
+        interval_add_access(detector, &copy->access);
 }

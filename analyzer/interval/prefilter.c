@@ -35,67 +35,98 @@ static unsigned mark_of_owner(unsigned owner) {
     return owner << OWNER_BITS | (owner ^ ANY_OWNER);
 }
 
-static unsigned is_conflict(unsigned marks) {
-    return (marks & marks >> OWNER_BITS & ANY_OWNER) * (unsigned)(marks >= CONFLICTS);
+/* Not 0 at a conflict. */
+static inline unsigned is_conflict(unsigned marks) {
+    return marks >= CONFLICTS ? marks & marks >> OWNER_BITS & ANY_OWNER : 0;
 }
 
-/* These three are false at a conflict. */
-static bool mark_range(struct cell_map map, uint64_t start, uint32_t width, unsigned mark) {
-    uint16_t *last = &map.cells[((start + width - 1) >> map.shift) - map.first];
-    for (uint16_t *cell = &map.cells[(start >> map.shift) - map.first]; cell <= last; cell++) {
-        unsigned marks = *cell | mark;
-        *cell = (uint16_t)marks;
-        if (is_conflict(marks))
-            return false;
-    }
-    return true;
+static inline unsigned mark_cell(uint16_t *cell, unsigned mark) {
+    unsigned marks = *cell | mark;
+    *cell = (uint16_t)marks;
+    return is_conflict(marks);
 }
 
-/* For the usual access, in which each lane of the warp fills one cell. */
-static bool mark_cells(uint16_t *first, const int64_t offsets[RT_WARP_LANES], unsigned shift,
-                       unsigned mark, unsigned mark_of_lanes) {
+/* What the lanes of one repetition mark. */
+struct marking {
+    int64_t offsets[RT_WARP_LANES];
+    unsigned mark;
+    unsigned mark_of_lanes; /* All ones if they are the owners, and otherwise 0. */
+    uint32_t lanes, width;
+};
+
+/* These four are false at a conflict. */
+static bool mark_ranges(struct cell_map map, uint64_t address, const struct marking *marking) {
     unsigned conflicts = 0;
-#pragma GCC unroll 32
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
-        uint16_t *cell = first + (offsets[lane] >> shift);
-        unsigned marks = *cell | mark | (mark_of_owner(lane) & mark_of_lanes);
-        *cell = (uint16_t)marks;
-        conflicts |= is_conflict(marks);
+    FOR_EACH_BIT (lane, marking->lanes) {
+        uint64_t start = address + (uint64_t)marking->offsets[lane];
+        unsigned mark = marking->mark | (mark_of_owner(lane) & marking->mark_of_lanes);
+        uint16_t *cell = &map.cells[(start >> map.shift) - map.first];
+        uint16_t *last = &map.cells[((start + marking->width - 1) >> map.shift) - map.first];
+        do
+            conflicts |= mark_cell(cell, mark);
+        while (cell++ < last);
     }
     return !conflicts;
 }
 
-static bool fills_cells(const struct access *access, const int64_t offsets[RT_WARP_LANES],
+/* For the usual access, in which each lane of the warp fills one cell. */
+static ALWAYS_INLINE bool mark_cells(uint16_t *first, const int64_t offsets[RT_WARP_LANES],
+                                     unsigned shift, unsigned mark, unsigned mark_of_lanes) {
+    unsigned conflicts = 0;
+#pragma GCC unroll 32
+    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        conflicts |= mark_cell(first + (offsets[lane] >> shift),
+                               mark | (mark_of_owner(lane) & mark_of_lanes));
+    return !conflicts;
+}
+
+/* Likewise, if those follow each other. */
+static bool mark_row(uint16_t *first, unsigned mark, unsigned mark_of_lanes) {
+    uint16_t conflicts = 0;
+    for (uint16_t lane = 0; lane < RT_WARP_LANES; lane++) {
+        uint16_t marks = first[lane] |= (uint16_t)(mark | (mark_of_owner(lane) & mark_of_lanes));
+        conflicts |= (uint16_t)(marks & marks >> OWNER_BITS & ANY_OWNER & -(marks >= CONFLICTS));
+    }
+    return !conflicts;
+}
+
+static bool fills_cells(const struct access *access, const struct marking *marking,
                         unsigned shift) {
-    if (access->shape.lanes != UINT32_MAX || access->width != 1U << shift)
+    if (marking->lanes != UINT32_MAX || access->width != 1U << shift)
         return false;
     int64_t bits = access->stride;
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
-        bits |= offsets[lane];
+    FOR_ALL_LANES (lane)
+        bits |= marking->offsets[lane];
     return !((uint64_t)bits & (access->width - 1));
 }
 
 static bool mark_access(struct cell_map map, const struct access *access, unsigned usage,
                         enum reach reach) {
-    int64_t offsets[RT_WARP_LANES];
-    find_lane_offsets(&access->shape, offsets);
+    struct marking marking;
+    marking.mark = usage | (reach == REACH_WARP ? 0 : mark_of_owner(access->warp));
+    marking.mark_of_lanes = reach == REACH_WARP ? UINT_MAX : 0;
+    marking.lanes = lanes_that_stand_for_all(&access->shape);
+    marking.width = access->width;
+    bool is_row = is_coalesced(access) && access->width == 1U << map.shift &&
+                  !((uint32_t)access->stride & (access->width - 1));
+    if (!is_row)
+        find_lane_offsets(&access->shape, marking.offsets);
+    bool is_usual = !is_row && fills_cells(access, &marking, map.shift);
+    bool is_clear = true;
     uint64_t address = access->address;
-    bool is_usual = fills_cells(access, offsets, map.shift);
-    for (uint32_t i = 0; i < distinct_repetitions(access); i++) {
-        if (is_usual &&
-            !mark_cells(&map.cells[(address >> map.shift) - map.first], offsets, map.shift,
-                        usage | (reach == REACH_WARP ? 0 : mark_of_owner(access->warp)),
-                        reach == REACH_WARP ? UINT_MAX : 0))
-            return false;
-        FOR_EACH_BIT (lane, is_usual ? 0 : access->shape.lanes) {
-            unsigned owner = reach == REACH_WARP ? lane : access->warp;
-            if (!mark_range(map, address + (uint64_t)offsets[lane], access->width,
-                            usage | mark_of_owner(owner)))
-                return false;
-        }
+    for (uint32_t i = 0; is_clear && i < distinct_repetitions(access); i++) {
+        uint16_t *first = &map.cells[(address >> map.shift) - map.first];
+        if (is_row)
+            is_clear = mark_row(first, marking.mark, marking.mark_of_lanes);
+        else if (!is_usual)
+            is_clear = mark_ranges(map, address, &marking);
+        else if (reach == REACH_WARP)
+            is_clear = mark_cells(first, marking.offsets, map.shift, marking.mark, UINT_MAX);
+        else
+            is_clear = mark_cells(first, marking.offsets, map.shift, marking.mark, 0);
         address += (uint64_t)(int64_t)access->stride;
     }
-    return true;
+    return is_clear;
 }
 
 bool prefilter_clears(struct prefilter *prefilter, const struct site_table *table,

@@ -85,32 +85,51 @@ static bool is_unwanted(const struct ranges *wanted, const struct rt_event *even
     return !ranges_overlap(wanted, (struct range){base + extent.start, base + extent.end});
 }
 
-static void take_access(struct warp_replay *warp, const struct rt_event *event, uint32_t index) {
+static void take_access_for_builder(struct warp_replay *warp, const struct rt_event *event,
+                                    uint32_t index) {
     struct block_replay *replay = warp->replay;
-    if (replay->skips_shared && (event->flags & RT_ACCESS_SHARED)) {
-        interval_skip_access(&replay->detector, index);
-        return;
-    }
     const struct site *site = &replay->block.facts->table->sites.items[index];
-    if (!replay->builder && is_safe_read(replay, event, index))
-        return;
-    uint32_t usage = usage_of(index, mode_of(site, event->flags));
-    if (replay->builder)
-        builder_begin_access(replay->builder, warp->id, event, site);
+    builder_begin_access(replay->builder, warp->id, event, site);
     if (is_unwanted(replay->replayer->wanted, event))
         return;
+    uint32_t usage = usage_of(index, mode_of(site, event->flags));
     for (uint32_t bytes = certain_bytes(site, event); bytes;) {
         struct access access = next_access(event, usage, warp->id.warp, &bytes);
-        if (replay->builder) {
-            build_access(warp, event, &access);
-            continue;
+        build_access(warp, event, &access);
+    }
+}
+
+/* For most accesses, this shows at once that neither their bounds nor their values need a check. */
+static bool is_in_written_memory(struct block_replay *replay, const struct access *access) {
+    struct written_bytes *written = &replay->unwritten.written;
+    if (access->address < SHARED_BASE)
+        return is_empty_state(&replay->block.facts->memory);
+    struct range extent = extent_of_access(access);
+    return contains(written->shared, extent) && is_all_written(written, extent);
+}
+
+static void take_access(struct warp_replay *warp, const struct rt_event *event, uint32_t index) {
+    struct block_replay *replay = warp->replay;
+    struct interval_detector *detector = &replay->detector;
+    if (replay->skips_shared && (event->flags & RT_ACCESS_SHARED)) {
+        interval_skip_access(detector, index);
+        return;
+    }
+    if (is_safe_read(replay, event, index))
+        return;
+    const struct site *site = &replay->block.facts->table->sites.items[index];
+    uint32_t usage = usage_of(index, mode_of(site, event->flags));
+    for (uint32_t bytes = certain_bytes(site, event); bytes;) {
+        struct access access = next_access(event, usage, warp->id.warp, &bytes);
+        if (!is_in_written_memory(replay, &access)) {
+            check_bounds(&replay->block, &access);
+            unwritten_take_access(&replay->unwritten, &replay->block, &access);
         }
-        check_bounds(&replay->block, &access);
-        unwritten_take_access(&replay->unwritten, &replay->block, &access);
         if (replay->block.facts->summary->non_coherent.list.count)
             watch_coherence(replay, &access);
-        copies_take_access(&replay->detector, &access);
-        interval_add_access(&replay->detector, access);
+        if (site->operation == RT_OP_ASYNC_COPY || detector->copies[warp->id.warp].list.count)
+            copies_take_access(detector, &access);
+        interval_add_access(detector, &access);
     }
 }
 
@@ -150,7 +169,10 @@ static enum stop take_event(struct warp_replay *warp, const struct rt_event *eve
         complete_syncwarps(warp, lanes);
     }
     if (event->kind == RT_EVENT_ACCESS) {
-        take_access(warp, event, site);
+        if (replay->builder)
+            take_access_for_builder(warp, event, site);
+        else
+            take_access(warp, event, site);
         return STOP_NOT_YET;
     }
     unwritten_end_epoch(&replay->unwritten, &replay->block);

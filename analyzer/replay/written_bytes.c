@@ -31,14 +31,23 @@ static void add_written(struct written_bytes *written, struct range range) {
     }
 }
 
-static bool lacks_bytes(const struct written_bytes *written, struct range range) {
-    uint64_t first = range.start / BYTES_PER_MASK;
-    uint64_t last = (range.end - 1) / BYTES_PER_MASK;
-    for (uint64_t mask = first + 1; mask < last; mask++)
-        if (written_bits(written, mask) != UINT64_MAX)
+static bool lacks_bytes(struct written_bytes *written, struct range range) {
+    const uint64_t *masks = written->shared_masks;
+    size_t first = range.start / BYTES_PER_MASK - FIRST_SHARED_MASK;
+    size_t last = (range.end - 1) / BYTES_PER_MASK - FIRST_SHARED_MASK;
+    uint64_t head = ~masks[first] & UINT64_MAX << range.start % BYTES_PER_MASK;
+    uint64_t tail = ~masks[last] & UINT64_MAX >> -range.end % BYTES_PER_MASK;
+    if (first == last)
+        return head & tail;
+    if (head || tail || (first < written->hole && written->hole < last && ~masks[written->hole]))
+        return true;
+    for (size_t mask = first + 1; mask < last; mask++) {
+        if (~masks[mask]) {
+            written->hole = mask;
             return true;
-    return (bits_of(range, first) & ~written_bits(written, first)) ||
-           (bits_of(range, last) & ~written_bits(written, last));
+        }
+    }
+    return false;
 }
 
 bool is_all_written(struct written_bytes *written, struct range range) {
@@ -79,9 +88,17 @@ void add_write(struct written_bytes *written, const struct access *access) {
     }
     int64_t offsets[RT_WARP_LANES];
     find_lane_offsets(&access->shape, offsets);
-    FOR_EACH_BIT (lane, access->shape.lanes)
-        add_repeated_write(written, access, access->address + (uint64_t)offsets[lane],
-                           access->width);
+    uint32_t width = access->width;
+    bool is_simple = access->count == 1 && width < BYTES_PER_MASK &&
+                     contains(written->shared, extent_of_access(access));
+    FOR_EACH_BIT (lane, access->shape.lanes) {
+        uint64_t start = access->address + (uint64_t)offsets[lane];
+        if (is_simple && start % BYTES_PER_MASK + width <= BYTES_PER_MASK)
+            written->shared_masks[start / BYTES_PER_MASK - FIRST_SHARED_MASK] |=
+                ((UINT64_C(1) << width) - 1) << start % BYTES_PER_MASK;
+        else
+            add_repeated_write(written, access, start, width);
+    }
 }
 
 bool touches_written(const struct written_bytes *written, const struct access *access) {

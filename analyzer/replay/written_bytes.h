@@ -15,7 +15,9 @@ struct written_bytes {
     uint64_t shared_masks[MAX_SHARED_BYTES / BYTES_PER_MASK];
     VECTOR(uint64_t) global_masks;
     struct map global_index;
-    struct range longest; /* That was found to be all written, which spares most searches. */
+    /* These spare most searches of shared memory. */
+    struct range longest; /* That was found to be all written. */
+    size_t hole;          /* A mask that was found not to be. */
 };
 
 /* `shared` is what the block owns. */
@@ -24,7 +26,7 @@ void written_release(struct written_bytes *written);
 
 void add_write(struct written_bytes *written, const struct access *access);
 
-/* In shared memory, the range must lie within what is kept. */
+/* In shared memory, the range must lie within what is kept. The first is only for that. */
 bool is_all_written(struct written_bytes *written, struct range range);
 bool is_any_written(const struct written_bytes *written, struct range range);
 

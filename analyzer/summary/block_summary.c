@@ -84,27 +84,6 @@ static void summarize_global_access(struct summarizer *summarizer,
     classify_access(&summarizer->classifier, site, access);
 }
 
-static void summarize_access(struct summarizer *summarizer, struct recent_loads *recent,
-                             const struct rt_event *event, uint32_t index) {
-    const struct kernel *kernel = summarizer->events.kernel;
-    const struct site *site = &kernel->sites.items[index];
-    if (!(event->flags & RT_ACCESS_SHARED)) {
-        struct global_access access = {event->address, extent_of_event(event), index,
-                                       .flags = event->flags};
-        summarize_global_access(summarizer, &access);
-        if (summarizer->known.is_new)
-            note_global_access(&summarizer->known, event, access);
-    }
-    if (needs_clocks(site))
-        summarizer->warp.sync = SYNC_CLOCKS;
-    /* Only new shapes stand in the order of execution; runs grow out of turn. */
-    if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
-        find_feed(summarizer, recent, event, index);
-    else if (site->operation == RT_OP_LOAD && kernel->has_compare_and_swap)
-        recent->loads[recent->count++ % RECENT_LOADS] =
-            (struct recent_load){event->shape, event->address, index, event->flags};
-}
-
 static inline enum sync sync_of(const struct rt_event *event) {
     switch (event->kind) {
     case RT_EVENT_ACCESS:
@@ -119,6 +98,36 @@ static inline enum sync sync_of(const struct rt_event *event) {
     default:
         return event->kind >= RT_EVENT_ARRIVE ? SYNC_CLOCKS : SYNC_BARRIERS;
     }
+}
+
+static void summarize_access(struct summarizer *summarizer, struct recent_loads *recent,
+                             const struct rt_event *event, uint32_t index) {
+    digest_access(&summarizer->digester, event, index);
+    summarizer->warp.warp_events += event->count;
+    raise_sync(&summarizer->warp.sync, sync_of(event));
+    if (index == NO_SITE) {
+        summarizer->warp.gaps |= GAP_UNKNOWN_SITE;
+        return;
+    }
+    const struct kernel *kernel = summarizer->events.kernel;
+    const struct site *site = &kernel->sites.items[index];
+    if (!(event->flags & RT_ACCESS_SHARED)) {
+        struct global_access access = {event->address, extent_of_event(event), index,
+                                       .flags = event->flags};
+        summarize_global_access(summarizer, &access);
+        if (summarizer->known.is_new)
+            note_global_access(&summarizer->known, event, access);
+    }
+    if (needs_clocks(site))
+        summarizer->warp.sync = SYNC_CLOCKS;
+    if (!kernel->has_compare_and_swap)
+        return;
+    /* Only new shapes stand in the order of execution; runs grow out of turn. */
+    if (site->operation == RT_OP_COMPARE_AND_SWAP && !event->continues)
+        find_feed(summarizer, recent, event, index);
+    else if (site->operation == RT_OP_LOAD)
+        recent->loads[recent->count++ % RECENT_LOADS] =
+            (struct recent_load){event->shape, event->address, index, event->flags};
 }
 
 /* Of all that decides the events of the segment at which the decoder stands. A row's words tell its
@@ -189,11 +198,11 @@ static bool is_wide_release(const struct rt_event *event) {
            rt_unpack(event->argument, RT_ORDER_SCOPE) >= RT_SCOPE_DEVICE;
 }
 
-static void summarize_event(struct summarizer *summarizer, struct recent_loads *recent,
-                            const struct rt_event *event, uint32_t site) {
+static void summarize_other_event(struct summarizer *summarizer, struct recent_loads *recent,
+                                  const struct rt_event *event, uint32_t site) {
     struct event_totals *summary = &summarizer->warp;
-    digest_event(&summarizer->digester, event, site);
-    summary->warp_events += event->kind == RT_EVENT_ACCESS ? event->count : 1;
+    digest_other_event(&summarizer->digester, event, site);
+    summary->warp_events++;
     raise_sync(&summary->sync, sync_of(event));
     summary->has_fences |=
         event->kind == RT_EVENT_FENCE || (event->kind == RT_EVENT_PUBLISH && event->argument);
@@ -201,10 +210,8 @@ static void summarize_event(struct summarizer *summarizer, struct recent_loads *
     summary->has_cluster_barriers |= event->kind == RT_EVENT_CLUSTER_WAIT;
     if (event->kind > RT_EVENT_WRONG_MASK)
         summary->gaps |= GAP_NEWER_FEATURE;
-    else if (site == NO_SITE && event->kind <= RT_EVENT_BARRIER)
+    else if (site == NO_SITE && event->kind == RT_EVENT_BARRIER)
         summary->gaps |= GAP_UNKNOWN_SITE;
-    else if (event->kind == RT_EVENT_ACCESS)
-        summarize_access(summarizer, recent, event, site);
     else if (is_unfollowed_tensor_copy(event))
         summary->gaps |= GAP_TENSOR_MAP;
     else if (event->kind == RT_EVENT_BARRIER)
@@ -222,10 +229,17 @@ static void decode_warp(struct summarizer *summarizer, unsigned warp) {
     struct warp_decoder *decoder = &events->decoder.warps[warp];
     struct recent_loads recent;
     recent.count = 0;
+    if (events->decoder.offsets.used_words > OFFSET_PAGE_WORDS) { /* So they stay in the cache. */
+        block_decoder_reuse_offsets(&events->decoder);
+        forget_patterns(&summarizer->digester.patterns);
+    }
     uint32_t site = NO_SITE;
     for (const struct rt_event *event; summary->warp_events <= decoding_limits.warp_events &&
                                        (event = next_event(events, warp, &site));) {
-        summarize_event(summarizer, &recent, event, site);
+        if (event->kind == RT_EVENT_ACCESS)
+            summarize_access(summarizer, &recent, event, site);
+        else
+            summarize_other_event(summarizer, &recent, event, site);
         if (is_at_segment(events, warp))
             summarize_segment(summarizer, &decoder->log);
     }

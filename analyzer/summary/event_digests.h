@@ -123,14 +123,6 @@ static inline void digest_other_event(struct event_digester *digester, const str
         *digester_extend(own, 1) = event->all_operands[i];
 }
 
-static inline void digest_event(struct event_digester *digester, const struct rt_event *event,
-                                uint32_t site) {
-    if (event->kind == RT_EVENT_ACCESS)
-        digest_access(digester, event, site);
-    else
-        digest_other_event(digester, event, site);
-}
-
 /* In the place of the events of a shared-only segment. */
 static inline void digest_segment(struct event_digester *digester, struct digest segment) {
     uint64_t *words = digester_extend(&digester->inner, 3);

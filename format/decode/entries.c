@@ -66,7 +66,7 @@ static uint64_t spread_paths(struct log_entry *entry, struct rt_row path, uint64
     rt_row_values(&path, entry->paths);
     uint64_t in_any = 0;
     uint64_t in_all = UINT64_MAX;
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
+    FOR_ALL_LANES (lane) {
         in_any |= (uint64_t)entry->paths[lane];
         in_all &= (uint64_t)entry->paths[lane];
         entry->taken[lane] = (uint32_t)entry->paths[lane];

@@ -27,7 +27,7 @@ static inline int32_t mask_of_lane(uint32_t lanes, unsigned lane) {
 
 uint32_t lanes_with_bits(const uint32_t values[RT_WARP_LANES], uint32_t bits) {
     uint32_t lanes = 0;
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+    FOR_ALL_LANES (lane)
         lanes |= -(uint32_t)((values[lane] & bits) != 0) & LANE_BITS[lane];
     return lanes;
 }
@@ -88,7 +88,7 @@ static void packed_values(const struct rt_row *row, int64_t *restrict values) {
     uint64_t base = (uint64_t)row->base;
     unsigned shift = row->shift;
     if (unpack_row(row, fields)) {
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        FOR_ALL_LANES (lane)
             values[lane] = (int64_t)(base + ((uint64_t)(int64_t)fields[lane] << shift));
         return;
     }
@@ -148,7 +148,7 @@ static void describe(const int32_t *restrict offsets, uint32_t lanes, uint64_t *
     int32_t lowest = 0;
     int32_t highest = 0;
     uint32_t halves[RT_WARP_LANES];
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
+    FOR_ALL_LANES (lane) {
         lowest = offsets[lane] < lowest ? offsets[lane] : lowest;
         highest = offsets[lane] > highest ? offsets[lane] : highest;
         halves[lane] = (uint32_t)offsets[lane] & (uint32_t)rt_field_max(RT_SHAPE_OFFSET);
@@ -184,11 +184,14 @@ static uint64_t packed_offsets(const struct rt_row *row, lane_fields offsets) {
     unsigned shift = row->shift;
     if (shift >= REACH_BITS || !unpack_row(row, offsets))
         return REACH;
-    int32_t spread = 0;
-    for (unsigned lane = 0; lane < RT_WARP_LANES; lane++) {
-        spread |= offsets[lane] ^ offsets[lane] >> 31;
-        offsets[lane] = (int32_t)((uint32_t)offsets[lane] << shift);
+    int32_t spread = (1 << (rt_packed_bits(row->per_word) - 1)) - 1;
+    if ((uint64_t)spread << shift >= REACH / 64) {
+        spread = 0;
+        FOR_ALL_LANES (lane)
+            spread |= offsets[lane] ^ offsets[lane] >> 31;
     }
+    FOR_ALL_LANES (lane)
+        offsets[lane] = (int32_t)((uint32_t)offsets[lane] << shift);
     return ((uint64_t)spread + 1) << shift;
 }
 
@@ -202,9 +205,9 @@ static uint64_t strided_offsets(const struct rt_row *row, lane_fields offsets) {
     FOR_EACH_BIT (first, breaks_of(row)) {
         int32_t jump = jump_of(row->rest, index++);
         bound += (uint64_t)llabs(jump);
-        for (int lane = 0; lane < RT_WARP_LANES; lane++)
+        FOR_ALL_LANES (lane)
             offsets[lane] =
-                (int32_t)((uint32_t)offsets[lane] + (uint32_t)(lane >= (int)first ? jump : 0));
+                (int32_t)((uint32_t)offsets[lane] + (uint32_t)((int)lane >= (int)first ? jump : 0));
     }
     return bound;
 }
@@ -232,14 +235,14 @@ static bool fit_near_rows(const struct rt_row *addresses, const struct rt_row *s
         uint64_t bound_of_moves = offsets_of_row(strides, lanes, moves);
         if (bound_of_moves >= REACH || bound + round * bound_of_moves >= REACH / 2)
             return false;
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        FOR_ALL_LANES (lane)
             offsets[lane] += (int32_t)round * moves[lane];
         base += round * (uint64_t)strides->base;
     }
     int32_t first = offsets[__builtin_ctz(lanes)];
     found->first = (int64_t)(base + (uint64_t)(int64_t)first);
     if (first || lanes != UINT32_MAX)
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        FOR_ALL_LANES (lane)
             offsets[lane] = (offsets[lane] - first) & mask_of_lane(lanes, lane);
     describe(offsets, lanes, room, &found->shape);
     return true;
@@ -258,7 +261,7 @@ void fit_rows(const struct rt_row *addresses, const struct rt_row *strides, uint
     if (strides) {
         int64_t moves[RT_WARP_LANES];
         rt_row_values(strides, moves);
-        for (unsigned lane = 0; lane < RT_WARP_LANES; lane++)
+        FOR_ALL_LANES (lane)
             values[lane] = (int64_t)((uint64_t)values[lane] + round * (uint64_t)moves[lane]);
     }
     fit_values(values, lanes, room, found);

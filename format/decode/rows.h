@@ -8,10 +8,13 @@
 
 #include "racetape/events.h"
 #include "racetape/logs.h"
+#include "support/bits.h"
 
 #include <stddef.h>
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+/* For a loop that the compiler should turn into a few vector instructions. */
+#define FOR_ALL_LANES(lane)                                                                        \
+    _Pragma("GCC unroll 8") for (unsigned(lane) = 0; (lane) < RT_WARP_LANES; (lane)++)
 
 static ALWAYS_INLINE const uint64_t *skip_offsets(const uint64_t *words, const uint64_t *end,
                                                   struct rt_row *row) {

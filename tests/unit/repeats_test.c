@@ -245,7 +245,7 @@ static void runs_from_one_address_differ_by_their_strides(void **state) {
     struct digest digests[3];
     for (int32_t i = 0; i < 3; i++) {
         struct rt_event run = {.shape.lanes = 1, .stride = 4 << i % 2, .count = 2, .byte_mask = 1};
-        digest_event(&digester, &run, 0);
+        digest_access(&digester, &run, 0);
         digest_end_of_warp(&digester, 0, true, &(struct digest){0}, &digests[i]);
     }
     assert_false(digests_are_equal(digests[0], digests[1]));
