@@ -5,20 +5,20 @@
 enum {
     BUCKET_COUNT = 32, /* Fixed, so that the witnesses do not depend on the number of threads. */
     STRIPE_BITS = 16,
+    SLICE_SPANS = 1 << 12,
 };
 
 struct bucket {
     const struct launch_facts *facts;
     const struct locations *locations;
     struct check_result result; /* Its spans are those to search. */
-    size_t due_spans;           /* With those for which room is being made. */
 };
 
-struct block_spans {
+/* The spans of some successive blocks of one launch, which one thread distributes. */
+struct span_slice {
     struct bucket *buckets;
-    struct spans spans;
-    uint32_t used_buckets; /* As a set. */
-    size_t *places; /* For each of those, how many spans go there, and then where the next does. */
+    size_t first_block, end_block, span_count;
+    size_t places[BUCKET_COUNT]; /* How many spans go to each, and then where the next does. */
 };
 
 void add_block_spans(struct grid_searches *searches, struct grid_search *grid,
@@ -27,12 +27,20 @@ void add_block_spans(struct grid_searches *searches, struct grid_search *grid,
         return;
     if (!grid->buckets)
         grid->buckets = zeroed(BUCKET_COUNT, sizeof *grid->buckets);
-    PUSH(searches->blocks) = (struct block_spans){grid->buckets, *spans};
+    size_t count = searches->slices.count;
+    struct span_slice *slice = count ? &searches->slices.items[count - 1] : NULL;
+    if (!slice || slice->buckets != grid->buckets || slice->span_count >= SLICE_SPANS) {
+        slice = &PUSH(searches->slices);
+        *slice = (struct span_slice){grid->buckets, searches->blocks.count};
+    }
+    PUSH(searches->blocks) = *spans;
+    slice->end_block = searches->blocks.count;
+    slice->span_count += spans->list.count;
     *spans = (struct spans){0};
 }
 
 /* As a set. */
-static uint32_t buckets_of(const struct span *span) {
+static inline uint32_t buckets_of(const struct span *span) {
     uint64_t first = span->start >> STRIPE_BITS;
     uint64_t further = ((span->end - 1) >> STRIPE_BITS) - first;
     if (further >= BUCKET_COUNT)
@@ -41,51 +49,45 @@ static uint32_t buckets_of(const struct span *span) {
     return (uint32_t)(buckets | buckets >> BUCKET_COUNT);
 }
 
-static size_t *place_in(const struct block_spans *block, unsigned bucket) {
-    return &block->places[__builtin_popcount(block->used_buckets & ((1U << bucket) - 1))];
-}
-
 static void count_spans(void *context, unsigned worker, size_t index) {
     (void)worker;
-    struct block_spans *block = &((const struct grid_searches *)context)->blocks.items[index];
-    uint32_t used = 0;
-    FOR_EACH (span, block->spans.list)
-        used |= buckets_of(span);
-    block->used_buckets = used;
-    block->places = zeroed((size_t)__builtin_popcount(used), sizeof *block->places);
-    FOR_EACH (span, block->spans.list)
-        FOR_EACH_BIT (bucket, buckets_of(span))
-            ++*place_in(block, bucket);
+    const struct grid_searches *searches = context;
+    struct span_slice *slice = &searches->slices.items[index];
+    for (size_t block = slice->first_block; block < slice->end_block; block++)
+        FOR_EACH (span, searches->blocks.items[block].list)
+            FOR_EACH_BIT (bucket, buckets_of(span))
+                slice->places[bucket]++;
 }
 
 /* Each bucket gets its spans in the order of the blocks. */
 static void assign_places(const struct grid_searches *searches) {
-    FOR_EACH (block, searches->blocks) {
-        size_t *place = block->places;
-        FOR_EACH_BIT (bucket, block->used_buckets) {
-            size_t count = *place;
-            *place++ = block->buckets[bucket].due_spans;
-            block->buckets[bucket].due_spans += count;
+    FOR_EACH (slice, searches->slices) {
+        for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++) {
+            struct spans *spans = &slice->buckets[bucket].result.global_spans;
+            size_t place = spans->list.count;
+            spans->list.count += slice->places[bucket];
+            slice->places[bucket] = place;
         }
     }
-    FOR_EACH (block, searches->blocks) {
-        FOR_EACH_BIT (index, block->used_buckets) {
-            struct bucket *bucket = &block->buckets[index];
-            RESERVE(bucket->result.global_spans.list, bucket->due_spans);
-            bucket->result.global_spans.list.count = bucket->due_spans;
-        }
-    }
+    /* Only now, so that each grows once. */
+    FOR_EACH (slice, searches->slices)
+        for (struct bucket *bucket = slice->buckets; bucket < slice->buckets + BUCKET_COUNT;
+             bucket++)
+            if (bucket->result.global_spans.list.count)
+                RESERVE(bucket->result.global_spans.list, bucket->result.global_spans.list.count);
 }
 
 static void fill_buckets(void *context, unsigned worker, size_t index) {
     (void)worker;
-    struct block_spans *block = &((const struct grid_searches *)context)->blocks.items[index];
-    FOR_EACH (span, block->spans.list)
-        FOR_EACH_BIT (bucket, buckets_of(span))
-            block->buckets[bucket].result.global_spans.list.items[(*place_in(block, bucket))++] =
-                *span;
-    RELEASE(block->spans.list);
-    discard(block->places);
+    const struct grid_searches *searches = context;
+    struct span_slice *slice = &searches->slices.items[index];
+    for (size_t block = slice->first_block; block < slice->end_block; block++) {
+        FOR_EACH (span, searches->blocks.items[block].list)
+            FOR_EACH_BIT (bucket, buckets_of(span))
+                slice->buckets[bucket].result.global_spans.list.items[slice->places[bucket]++] =
+                    *span;
+        RELEASE(searches->blocks.items[block].list);
+    }
 }
 
 static void found(void *context, const struct span *a, const struct span *b, uint64_t address) {
@@ -126,10 +128,11 @@ static void collect_buckets(struct grid_search *grid) {
 
 void find_races_between_blocks(struct grid_searches *searches) {
     unsigned threads = searches->threads;
-    run_parallel(threads, searches->blocks.count, count_spans, searches);
+    run_parallel(threads, searches->slices.count, count_spans, searches);
     assign_places(searches);
-    run_parallel(threads, searches->blocks.count, fill_buckets, searches);
+    run_parallel(threads, searches->slices.count, fill_buckets, searches);
     RELEASE(searches->blocks);
+    RELEASE(searches->slices);
 
     KEEP_IF(grid, searches->complete, (*grid)->buckets);
     searches->workers = zeroed(threads, sizeof *searches->workers);

@@ -16,7 +16,8 @@ struct grid_search {
 struct grid_searches {
     const struct locations *locations;
     unsigned threads;
-    VECTOR(struct block_spans) blocks;
+    VECTOR(struct spans) blocks;
+    VECTOR(struct span_slice) slices;
     VECTOR(struct grid_search *) complete; /* The caller adds those that have all their blocks. */
     struct overlap_search *workers;
 };
@@ -24,7 +25,7 @@ struct grid_searches {
 /* Takes the spans. */
 void add_block_spans(struct grid_searches *searches, struct grid_search *grid, struct spans *spans);
 
-/* Adds the races of the complete launches to their results. Leaves both lists empty. */
+/* Adds the races of the complete launches to their results. Leaves the lists empty. */
 void find_races_between_blocks(struct grid_searches *searches);
 
 #endif

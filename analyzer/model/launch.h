@@ -69,8 +69,7 @@ static inline uint32_t all_warps(const struct launch *launch) {
 
 static inline bool share_cluster(const struct launch *launch, uint32_t a, uint32_t b) {
     const struct launch_layout *layout = launch->layout;
-    return a == b || (layout->cluster_blocks > 1 &&
-                      first_block_of_cluster(layout, a) == first_block_of_cluster(layout, b));
+    return first_block_of_cluster(layout, a) == first_block_of_cluster(layout, b);
 }
 
 static inline bool is_space_recorded(const struct launch *launch, enum rt_space space) {

@@ -36,13 +36,19 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
     loaded->status = read_chunk(batch->trace, batch->part, loaded->chunk, bytes);
     loaded->error = errno;
     loaded->packets.count = 0;
-    struct rt_cursor cursor = {bytes, bytes + loaded->chunk->size};
-    struct rt_packet packet;
-    while (loaded->status == RT_OK && (loaded->status = rt_next_packet(&cursor, &packet)) == RT_OK)
-        PUSH(loaded->packets) = packet;
     loaded->partitions = 0;
-    FOR_EACH (each, loaded->packets)
-        loaded->partitions |= 1U << partition_of(each->launch);
+    struct rt_cursor cursor = {bytes, bytes + loaded->chunk->size};
+    while (loaded->status == RT_OK) {
+        RESERVE(loaded->packets, loaded->packets.count + 1);
+        struct rt_packet *packet = &loaded->packets.items[loaded->packets.count];
+        if ((loaded->status = rt_next_packet(&cursor, packet)) != RT_OK)
+            break;
+        unsigned partition = partition_of(packet->launch);
+        if (!(loaded->partitions >> partition & 1))
+            loaded->spans[partition].first = loaded->packets.count;
+        loaded->spans[partition].end = ++loaded->packets.count;
+        loaded->partitions |= 1U << partition;
+    }
     RESERVE(loaded->marks, loaded->packets.count);
     loaded->marks.count = loaded->packets.count;
     if (batch->after_load)
@@ -82,11 +88,13 @@ static void take_partition(void *context, unsigned worker, size_t index) {
     for (size_t at = 0; at < taking->batch->count; at++) {
         const struct loaded_chunk *loaded = &taking->batch->chunks.items[at];
         const struct rt_packet *packets = loaded->packets.items;
-        size_t count = loaded->partitions >> partition & 1 ? loaded->packets.count : 0;
-        for (size_t i = 0; i < count; i++) {
+        if (!(loaded->partitions >> partition & 1))
+            continue;
+        size_t end = loaded->spans[partition].end;
+        for (size_t i = loaded->spans[partition].first; i < end; i++) {
             if (partition_of(packets[i].launch) != partition)
                 continue;
-            if (i + PREFETCHED_PACKETS < count)
+            if (i + PREFETCHED_PACKETS < end)
                 __builtin_prefetch(packets[i + PREFETCHED_PACKETS].words + RT_PACKET_HEADER_WORDS);
             loaded->marks.items[i] = taking->take(taking->state, loaded, i);
         }

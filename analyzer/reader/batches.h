@@ -21,7 +21,10 @@ struct loaded_chunk {
     VECTOR(struct digest) digests;    /* For `after_load` to fill. */
     VECTOR(uint8_t) marks;            /* For each packet, as batch_take_packets leaves them. */
     uint32_t partitions;              /* Of its packets, as a set. */
-    enum rt_status status;            /* RT_END if there is none. */
+    struct packet_span {
+        size_t first, end;
+    } spans[PARTITIONS];   /* For each of those, the packets among which its own lie. */
+    enum rt_status status; /* RT_END if there is none. */
     int error;
 };
 

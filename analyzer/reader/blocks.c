@@ -147,9 +147,10 @@ static void predict_blocks(struct reader *reader, struct block_sorter *sorter,
     while (sorter->predicted) {
         if (reader->partitions.taken.count >= most_predicted(reader))
             hand_over_blocks(reader);
-        if (!sorter_predict(sorter, most_predicted(reader) - reader->partitions.taken.count))
+        if (!sorter_predict(sorter, sorter->ended.count + most_predicted(reader) -
+                                        reader->partitions.taken.count))
             end_without_memory();
-        take_ended_blocks(&reader->partitions, sorter);
+        take_ended_blocks(&reader->partitions, task->progress.layout->id);
     }
     task->is_held = true;
     PUSH(reader->held.list) = task;
@@ -187,7 +188,7 @@ static bool add_packet(struct reader *reader, struct launch_task *task,
     enum rt_status status = sorter_add(sorter, &task->progress, packet);
     if (status == RT_SYSTEM)
         end_without_memory();
-    take_ended_blocks(&reader->partitions, sorter);
+    take_ended_blocks(&reader->partitions, packet->launch);
     if (sorter->predicted)
         predict_blocks(reader, sorter, task);
     return status == RT_OK;

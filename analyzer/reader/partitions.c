@@ -11,34 +11,36 @@ enum sorted_as sort_in_parallel(struct partitions *partitions, struct launch_pro
     enum rt_status status = sorter_add(&partition->sorter, launch, packet);
     if (status == RT_SYSTEM)
         end_without_memory();
-    if (!partition->sorter.ended.count)
+    if (partition->sorter.ended.count == partition->end_of_waiting)
         return status == RT_OK ? SORTED_QUIETLY : SORTED_NOWHERE;
-    PUSH(partition->waiting) = partition->sorter.ended.items[--partition->sorter.ended.count];
-    assert(!partition->sorter.ended.count);
+    partition->end_of_waiting++;
+    assert(partition->sorter.ended.count == partition->end_of_waiting);
     return SORTED_AS_LAST;
 }
 
 void take_waiting_block(struct partitions *partitions, uint64_t launch) {
     struct partition *partition = &partitions->all[partition_of(launch)];
-    assert(partition->next_waiting < partition->waiting.count);
-    PUSH(partitions->taken) = partition->waiting.items[partition->next_waiting++];
-    if (partition->next_waiting == partition->waiting.count)
-        partition->next_waiting = partition->waiting.count = 0;
+    assert(partition->next_waiting < partition->end_of_waiting &&
+           partition->sorter.ended.count == partition->end_of_waiting);
+    PUSH(partitions->taken) = partition->sorter.ended.items[partition->next_waiting++];
+    if (partition->next_waiting == partition->end_of_waiting)
+        partition->next_waiting = partition->end_of_waiting = partition->sorter.ended.count = 0;
 }
 
-void take_ended_blocks(struct partitions *partitions, struct block_sorter *sorter) {
-    APPEND(partitions->taken, sorter->ended);
-    sorter->ended.count = 0;
+void take_ended_blocks(struct partitions *partitions, uint64_t launch) {
+    struct partition *partition = &partitions->all[partition_of(launch)];
+    for (size_t i = partition->end_of_waiting; i < partition->sorter.ended.count; i++)
+        PUSH(partitions->taken) = partition->sorter.ended.items[i];
+    partition->sorter.ended.count = partition->end_of_waiting;
 }
 
 void take_open_blocks(struct partitions *partitions) {
-    for (struct partition *partition = partitions->all; partition < partitions->all + PARTITIONS;
-         partition++) {
-        if (!partition->sorter.open.count)
+    for (unsigned i = 0; i < PARTITIONS; i++) {
+        if (!partitions->all[i].sorter.open.count)
             continue;
-        if (!sorter_flush(&partition->sorter))
+        if (!sorter_flush(&partitions->all[i].sorter))
             end_without_memory();
-        take_ended_blocks(partitions, &partition->sorter);
+        take_ended_blocks(partitions, i);
     }
 }
 
@@ -70,9 +72,7 @@ void copy_borrowed_packets(struct partitions *partitions, unsigned threads) {
 
 static void release_partition(void *all, unsigned worker, size_t index) {
     (void)worker;
-    struct partition *partition = (struct partition *)all + index;
-    sorter_release(&partition->sorter);
-    RELEASE(partition->waiting);
+    sorter_release(&((struct partition *)all)[index].sorter);
 }
 
 void partitions_release(struct partitions *partitions, unsigned threads) {

@@ -10,8 +10,7 @@
 
 struct partition {
     alignas(64) struct block_sorter sorter;
-    VECTOR(struct sorted_block) waiting; /* Ended, and not yet taken from `next_waiting` on. */
-    size_t next_waiting;
+    size_t next_waiting, end_of_waiting; /* Those of the sorter's ended blocks that wait. */
 };
 
 /* Ready when zeroed. */
@@ -38,8 +37,8 @@ static inline struct block_sorter *sorter_of(struct partitions *partitions, uint
     return &partitions->all[partition_of(launch)].sorter;
 }
 
-/* Those that the caller has had one of the sorters end. */
-void take_ended_blocks(struct partitions *partitions, struct block_sorter *sorter);
+/* Those that the caller itself has had that launch's sorter end. */
+void take_ended_blocks(struct partitions *partitions, uint64_t launch);
 
 /* Once there are no more packets. */
 void take_open_blocks(struct partitions *partitions);

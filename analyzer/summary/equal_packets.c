@@ -2,7 +2,11 @@
  * kernel and shape with equal sums have the same events.
  *
  * Only the order within each warp counts. A log that equals its prediction counts as silence, since
- * timing decides which warps find the reference logs in place. */
+ * timing decides which warps find the reference logs in place.
+ *
+ * A sum costs a third as much as a summary, in vain if addresses follow from data that changes. So
+ * where a shape has many large launches, a sample of them is summed first, and the others only if
+ * two of those are equal. */
 #include "analyzer/summary/equal_packets.h"
 
 #include "analyzer/base/parallel.h"
@@ -14,6 +18,10 @@
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
     SLICE_LOGS = 1 << 12,
+    /* A shape's sample is its first launches, up to both of these, and then one in each period. */
+    FIRST_LAUNCHES = 2,
+    FIRST_BYTES = 256 << 20,
+    SAMPLE_PERIOD = 7, /* A prime, so that it meets each place in most programs' own periods. */
 
     MARK_UNSOUND = 1,
     MARK_ENDS_LAUNCH = 2,
@@ -51,10 +59,12 @@ struct log_sum {
 struct candidate {
     const struct launch *launch;
     struct launch_history *history;
-    bool is_worth_reading;
+    bool is_in_sample, is_worth_reading;
+    bool lacks_sum;          /* Although it may equal another. */
     uint64_t own_bytes;      /* In chunks that hold no other launch. */
-    struct candidate *first; /* Of its kernel and shape. That one has the next two. */
+    struct candidate *first; /* Of its kernel and shape. That one has the next three. */
     uint64_t shape_launches, shape_bytes;
+    bool has_equal_launches;
     struct log_sum sum;
 };
 
@@ -155,6 +165,10 @@ static void group_by_shape(const struct search *search) {
         candidate->sum.progress = launch_begin(candidate->launch->layout, false);
         candidate->history = &search->equal.history[i];
         candidate->first = &search->candidates[first_with_digest(&firsts, shape, i)];
+        candidate->is_in_sample = !candidate->own_bytes ||
+                                  candidate->first->shape_bytes < FIRST_BYTES ||
+                                  candidate->first->shape_launches < FIRST_LAUNCHES ||
+                                  candidate->first->shape_launches % SAMPLE_PERIOD == 0;
         candidate->first->shape_launches++;
         candidate->first->shape_bytes += candidate->own_bytes;
     }
@@ -186,16 +200,26 @@ static void store_sum(const struct search *search, struct candidate *candidate) 
     cache_store(search->context->cache, key_of_sum(candidate->launch), serialize_sum, candidate);
 }
 
-/* Loads the sums that the cache has, and wants the chunks of the others. */
-static void choose_launches(struct search *search) {
+static void load_sums(const struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
         if (launch->config->original || !may_have_equal(launch, candidate))
             continue;
         candidate->history->was_read =
             cache_load(search->context->cache, key_of_sum(launch), serialize_sum, candidate);
-        candidate->is_worth_reading = !candidate->history->was_read && has_packets(search->context);
+        candidate->lacks_sum = !candidate->history->was_read && has_packets(search->context);
+    }
+}
+
+/* Wants the chunks of those that are worth reading by now. */
+static void choose_launches(struct search *search) {
+    FOR_EACH (launch, search->process->launches) {
+        struct candidate *candidate = &search->candidates[launch->index];
+        candidate->is_worth_reading =
+            candidate->lacks_sum &&
+            (candidate->is_in_sample || candidate->first->has_equal_launches);
         if (candidate->is_worth_reading) {
+            candidate->lacks_sum = false;
             batch_want(&search->batch, launch);
             note_reading(search->context, launch);
         }
@@ -276,6 +300,9 @@ static void finish_sums(struct search *search) {
 static void sum_launches(struct search *search) {
     unsigned threads = search->context->threads;
     struct batch *batch = &search->batch;
+    *batch = (struct batch){search->context->recording->trace, search->process->part,
+                            .after_load = digest_packets};
+    choose_launches(search);
     double start = begin_reading(search->context);
     progress_begin_step(&search->context->progress, "comparing packets", batch_begin(batch));
     while (batch_advance(batch, threads)) {
@@ -300,6 +327,7 @@ static void match_sums(const struct search *search) {
         if (sum->state == LOG_SUM_ENDED && !launch->seems_failed)
             candidate->history->first_equal = (uint32_t)first_with_digest(
                 &firsts, key_of_packets(launch, sum->digest), launch->index);
+        candidate->first->has_equal_launches |= candidate->history->first_equal != launch->index;
         if (sum->state == LOG_SUM_SPOILED && candidate->is_worth_reading)
             store_sum(search, candidate); /* It may have seemed to end. */
         log_sum_release(sum);
@@ -307,21 +335,35 @@ static void match_sums(const struct search *search) {
     digest_table_release(&firsts);
 }
 
+static bool lacks_useful_sum(const struct search *search) {
+    FOR_EACH (launch, search->process->launches) {
+        const struct candidate *candidate = &search->candidates[launch->index];
+        if (candidate->lacks_sum && candidate->first->has_equal_launches)
+            return true;
+    }
+    return false;
+}
+
 struct equal_packets find_equal_packets(struct pass_context *context,
                                         const struct process *process) {
     size_t count = process->launches.count;
-    struct search search = {
-        context,
-        process,
-        zeroed(count, sizeof *search.candidates),
-        {zeroed_long(count, sizeof(struct launch_history)),
-         zeroed(process->part->chunk_count, sizeof(bool))},
-        {context->recording->trace, process->part, .after_load = digest_packets}};
+    struct search search = {context,
+                            process,
+                            zeroed(count, sizeof *search.candidates),
+                            {zeroed_long(count, sizeof(struct launch_history)),
+                             zeroed(process->part->chunk_count, sizeof(bool))}};
     group_by_shape(&search);
     if (context->reuses || !has_packets(context))
-        choose_launches(&search);
+        load_sums(&search);
     sum_launches(&search);
     match_sums(&search);
+    if (lacks_useful_sum(&search)) {
+        sum_launches(&search);
+        match_sums(&search);
+    }
+    FOR_EACH (launch, process->launches)
+        if (search.candidates[launch->index].lacks_sum)
+            forgo_comparison(context->cache, launch);
     discard(search.candidates);
     return search.equal;
 }

@@ -2,6 +2,11 @@
 
 #include <assert.h>
 
+enum {
+    PREFETCHED_HEADERS = 8,
+    PREFETCHED_LOGS = 2,
+};
+
 static bool add_log(struct block_decoder *decoder, const struct rt_packet *packet) {
     const struct launch_layout *layout = decoder->layout;
     struct warp_decoder *warp = &decoder->warps[packet->warp];
@@ -38,6 +43,25 @@ static bool add_packets(struct block_decoder *decoder, uint32_t index, const uin
     return true;
 }
 
+/* Logs are read at once, and tokens only when their warp runs. */
+static bool add_borrowed_packets(struct block_decoder *decoder, uint32_t index,
+                                 const packet_places *packets) {
+    for (size_t i = 0; i < packets->count && i < PREFETCHED_HEADERS; i++)
+        __builtin_prefetch(packets->items[i]);
+    for (size_t i = 0, fetched = 0; i < packets->count; i++) {
+        if (i + PREFETCHED_HEADERS < packets->count)
+            __builtin_prefetch(packets->items[i + PREFETCHED_HEADERS]);
+        const uint64_t *packet = packets->items[i];
+        for (; rt_unpack(*packet, RT_PACKET_KIND) != RT_PACKET_TOKENS &&
+               fetched <= i + PREFETCHED_LOGS && fetched < packets->count;
+             fetched++)
+            prefetch_words(packets->items[fetched], words_of_packet(packets->items[fetched]));
+        if (!add_packets(decoder, index, packet, words_of_packet(packet)))
+            return false;
+    }
+    return true;
+}
+
 static bool add_predicted_logs(struct block_decoder *decoder, const struct launch_progress *launch,
                                uint32_t index) {
     for (unsigned warp = 0; warp < launch->layout->warps; warp++) {
@@ -64,12 +88,9 @@ bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block
         warp->packets.count = warp->next_packet = 0;
         rt_decoder_reset(&warp->tokens);
     }
-    FOR_EACH (packet, block->borrowed)
-        __builtin_prefetch(*packet);
-    bool has_memory = !block->copied.count ||
-                      add_packets(decoder, index, block->copied.items, block->copied.count);
-    FOR_EACH (packet, block->borrowed)
-        has_memory &= add_packets(decoder, index, *packet, words_of_packet(*packet));
+    bool has_memory = (!block->copied.count ||
+                       add_packets(decoder, index, block->copied.items, block->copied.count)) &&
+                      add_borrowed_packets(decoder, index, &block->borrowed);
     return has_memory &&
            (!block->is_predicted || add_predicted_logs(decoder, block->launch, index));
 }

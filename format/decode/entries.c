@@ -166,17 +166,16 @@ static const struct placed_shape *fit_cell(struct log_entry *entry, const struct
 }
 
 /* A lane below address zero, or beyond the highest, would have faulted. */
-static inline enum decoded place_access(const struct log_step *step, uint64_t value,
-                                        struct rt_event *event) {
-    if (!value && (step->flags & RT_STEP_OPTIONAL))
+static ALWAYS_INLINE enum decoded place_access(const struct log_step *step, unsigned flags,
+                                               uint64_t value, struct rt_event *event) {
+    if (!value && (flags & RT_STEP_OPTIONAL))
         return DECODED_NOTHING;
     uint64_t highest = rt_field_max(RT_SHAPE_ADDRESS);
-    if ((step->flags & RT_STEP_GENERIC) && rt_unpack(value, RT_CELL_SHARED))
+    if ((flags & RT_STEP_GENERIC) && rt_unpack(value, RT_CELL_SHARED))
         event->flags |= RT_ACCESS_SHARED;
     if (event->flags & RT_ACCESS_SHARED)
-        highest = step->flags & (RT_STEP_GENERIC | RT_STEP_CLUSTER)
-                      ? UINT32_MAX
-                      : rt_field_max(RT_SHARED_OFFSET);
+        highest = flags & (RT_STEP_GENERIC | RT_STEP_CLUSTER) ? UINT32_MAX
+                                                              : rt_field_max(RT_SHARED_OFFSET);
     event->address = (value + (uint64_t)(int64_t)step->offset) & highest;
     uint64_t lowest = event->address + (uint64_t)event->shape.lowest;
     uint64_t travel = (uint64_t)((int64_t)event->stride * (event->count - 1));
@@ -193,14 +192,21 @@ static enum decoded make_span(const struct log_entry *entry, const struct log_st
     event->count = bytes / UNIT_BYTES;
     if (bytes > LONGEST_SPAN)
         return DECODED_DAMAGE;
-    return event->count ? place_access(step, value, event) : DECODED_NOTHING;
+    return event->count ? place_access(step, step->flags, value, event) : DECODED_NOTHING;
 }
 
-enum decoded entry_make_access(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
-                               uint32_t round, uint32_t count, struct rt_event *event) {
-    uint32_t same = step->same_value_bit ? entry_lanes_with_bit(entry, step->same_value_bit) : 0;
-    lanes = step->flags & RT_STEP_SPAN ? lanes & -lanes : lanes_like_first(lanes, same);
-    struct rt_row strides = entry_row(entry, step->stride_cell);
+/* What the cells of an access hold. */
+struct access_cells {
+    struct rt_row addresses, strides;
+    uint32_t same; /* The lanes whose stores to one address have one value. */
+    unsigned flags;
+};
+
+static ALWAYS_INLINE enum decoded make_access(struct log_entry *entry, const struct log_step *step,
+                                              uint32_t lanes, uint32_t round, uint32_t count,
+                                              struct rt_event *event, struct access_cells cells) {
+    lanes = cells.flags & RT_STEP_SPAN ? lanes & -lanes : lanes_like_first(lanes, cells.same);
+    struct rt_row strides = cells.strides;
     int64_t stride = 0;
     uint32_t own_round = round; /* That lanes with strides of their own have come to. */
     if (has_one_stride(&strides)) {
@@ -208,7 +214,7 @@ enum decoded entry_make_access(struct log_entry *entry, const struct log_step *s
         stride = lanes & strides.lanes ? strides.base : 0;
         own_round = 0;
     }
-    struct rt_row row = entry_row(entry, step->address_cell);
+    struct rt_row row = cells.addresses;
     uint64_t value = (uint64_t)(stride * round);
     if (!own_round && !row.rest) {
         lanes = lanes_like_first(lanes, row.lanes);
@@ -227,10 +233,40 @@ enum decoded entry_make_access(struct log_entry *entry, const struct log_step *s
     event->count = stride ? count : 1;
     event->stride = event->count > 1 ? (int32_t)stride : 0;
     event->byte_mask = step->bytes;
-    event->flags = (step->flags & ACCESS_FLAGS) | (lanes & same ? RT_ACCESS_SAME_VALUE : 0);
+    event->flags = (cells.flags & ACCESS_FLAGS) | (lanes & cells.same ? RT_ACCESS_SAME_VALUE : 0);
     event->argument = event->operand_count = 0;
-    return step->flags & RT_STEP_SPAN ? make_span(entry, step, value, event)
-                                      : place_access(step, value, event);
+    return cells.flags & RT_STEP_SPAN ? make_span(entry, step, value, event)
+                                      : place_access(step, cells.flags, value, event);
+}
+
+static __attribute__((noinline)) enum decoded
+make_any_access(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
+                uint32_t round, uint32_t count, struct rt_event *event) {
+    uint32_t same = step->same_value_bit ? entry_lanes_with_bit(entry, step->same_value_bit) : 0;
+    return make_access(entry, step, lanes, round, count, event,
+                       (struct access_cells){entry_row(entry, step->address_cell),
+                                             entry_row(entry, step->stride_cell), same,
+                                             step->flags});
+}
+
+/* Most accesses are plain and have rows of one word. For those, the compiler can drop most tests.
+ */
+enum decoded entry_make_access(struct log_entry *entry, const struct log_step *step, uint32_t lanes,
+                               uint32_t round, uint32_t count, struct rt_event *event) {
+    uint64_t addresses = *entry->rows[step->address_cell];
+    uint64_t strides = has_cell(entry, step->stride_cell) ? *entry->rows[step->stride_cell] : 0;
+    int64_t stride = rt_unpack_signed(strides, RT_ROW_BASE);
+    if (!is_one_word(addresses) || rt_unpack(strides, RT_ROW_FORM) != RT_ROW_UNIFORM ||
+        stride != (int32_t)stride || (entry->mixed_bits >> step->same_value_bit & 1) ||
+        (step->flags & (RT_STEP_GENERIC | RT_STEP_OPTIONAL | RT_STEP_SPAN)))
+        return make_any_access(entry, step, lanes, round, count, event);
+    struct access_cells cells = {
+        one_word_row(addresses),
+        {(int32_t)stride, .lanes = UINT32_MAX},
+        -((entry->common_bits & ~1U) >> step->same_value_bit & 1),
+        step->flags & (ACCESS_FLAGS | RT_STEP_CLUSTER),
+    };
+    return make_access(entry, step, lanes, round, count, event, cells);
 }
 
 uint64_t entry_value(const struct log_entry *entry, const struct log_step *step, uint32_t round,

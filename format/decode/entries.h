@@ -61,10 +61,14 @@ bool entry_load(struct log_entry *entry, const struct log_stretch *stretch, cons
 bool entry_load_path(struct log_entry *entry, const struct code_table *table, const uint64_t *words,
                      const uint64_t *end);
 
+static inline bool has_cell(const struct log_entry *entry, unsigned cell) {
+    return cell - 1 < entry->length - 1;
+}
+
 /* Cell 0 and those that the entry lacks are 0. */
 static ALWAYS_INLINE struct rt_row entry_row(const struct log_entry *entry, unsigned cell) {
     struct rt_row row = {.lanes = UINT32_MAX};
-    if (cell - 1 < entry->length - 1)
+    if (has_cell(entry, cell))
         read_row(entry->rows[cell], entry->end, &row);
     return row;
 }

@@ -14,8 +14,9 @@ static void distances_from_origin(const struct launch_layout *layout, uint32_t b
                                   int32_t distances[RT_AXES]) {
     for (unsigned axis = 0; axis < RT_AXES; axis++) {
         uint32_t side = (uint32_t)layout->grid[axis];
-        distances[axis] = (int32_t)(block % side - rt_origin(side));
-        block /= side;
+        uint32_t rest = block < side ? 0 : block / side; /* Most grids need no division. */
+        distances[axis] = (int32_t)(block - rest * side - rt_origin(side));
+        block = rest;
     }
 }
 
@@ -27,6 +28,19 @@ static bool copy_words(struct packet_copy *copy, const uint64_t *words, size_t c
     return true;
 }
 
+static bool find_moving_words(struct reference_logs *references, unsigned warp) {
+    const struct packet_copy *logs = references->of[warp];
+    references->moving[warp].count = 0;
+    for (size_t i = RT_LOG_HEADER_WORDS; i < logs[0].words.count; i++) {
+        bool moves = false;
+        for (const struct packet_copy *next = logs + 1; next < logs + RT_TEACHERS; next++)
+            moves |= i < next->words.count && next->words.items[i] != logs[0].words.items[i];
+        if (moves && !TRY_PUSH(references->moving[warp], (uint16_t)i))
+            return false;
+    }
+    return true;
+}
+
 /* Ignores a packet that is not from a reference block. False if memory runs out. */
 static bool keep_reference(struct launch_progress *launch, const struct rt_packet *packet) {
     if (!launch->references && !(launch->references = try_zeroed(1, sizeof *launch->references)))
@@ -34,8 +48,9 @@ static bool keep_reference(struct launch_progress *launch, const struct rt_packe
     int32_t distances[RT_AXES];
     distances_from_origin(launch->layout, (uint32_t)packet->block, distances);
     unsigned which = rt_teacher_at(distances[0], distances[1], distances[2]);
-    return which == RT_TEACHERS || copy_words(&launch->references->of[packet->warp][which],
-                                              packet->words, packet->word_count);
+    return which == RT_TEACHERS || (copy_words(&launch->references->of[packet->warp][which],
+                                               packet->words, packet->word_count) &&
+                                    find_moving_words(launch->references, packet->warp));
 }
 
 enum rt_status launch_count_log(struct launch_progress *launch, const struct rt_packet *packet) {
@@ -89,13 +104,14 @@ enum rt_status launch_predict(const struct launch_progress *launch, uint32_t blo
     distances_from_origin(launch->layout, block, distances);
     for (unsigned axis = 0; axis < RT_AXES; axis++) {
         const uint64_t *next = logs[1 + axis].words.items;
-        if (distances[axis] && logs[1 + axis].words.count != count)
+        uint64_t distance = (uint64_t)(int64_t)distances[axis];
+        if (!distance)
+            continue;
+        if (logs[1 + axis].words.count != count)
             return RT_CORRUPT;
-        for (size_t i = RT_LOG_HEADER_WORDS; distances[axis] && i < count; i++)
-            words[i] =
-                (words[i] & ~rt_field_max(RT_ROW_BASE)) |
-                rt_pack(words[i] + (next[i] - origin[i]) * (uint64_t)(int64_t)distances[axis],
-                        RT_ROW_BASE);
+        FOR_EACH (at, launch->references->moving[warp])
+            words[*at] = (words[*at] & ~rt_field_max(RT_ROW_BASE)) |
+                         rt_pack(words[*at] + (next[*at] - origin[*at]) * distance, RT_ROW_BASE);
     }
     *packet = (struct rt_packet){.warp = warp,
                                  .block = block,
@@ -109,6 +125,8 @@ enum rt_status launch_predict(const struct launch_progress *launch, uint32_t blo
 void launch_progress_release(struct launch_progress *launch) {
     for (unsigned i = 0; launch->references && i < RT_BLOCK_WARPS * RT_TEACHERS; i++)
         RELEASE(launch->references->of[i / RT_TEACHERS][i % RT_TEACHERS].words);
+    for (unsigned warp = 0; launch->references && warp < RT_BLOCK_WARPS; warp++)
+        RELEASE(launch->references->moving[warp]);
     discard(launch->references);
     launch->references = NULL;
     RELEASE(launch->ended_blocks);

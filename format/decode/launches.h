@@ -43,6 +43,7 @@ struct packet_copy {
 /* For each warp, the packets of the origin and of its neighbour along each axis. */
 struct reference_logs {
     struct packet_copy of[RT_BLOCK_WARPS][RT_TEACHERS];
+    VECTOR(uint16_t) moving[RT_BLOCK_WARPS]; /* The words in which a neighbour differs. */
 };
 
 /* What a launch has sent so far. */

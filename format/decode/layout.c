@@ -31,6 +31,8 @@ struct launch_layout layout_of(const struct rt_launch *record, const struct code
 }
 
 uint32_t first_block_of_cluster(const struct launch_layout *layout, uint32_t block) {
+    if (layout->cluster_blocks == 1)
+        return block;
     uint64_t first = block;
     for (uint64_t axis = 0, step = 1; axis < RT_AXES; step *= layout->grid[axis++])
         first -= block / step % layout->grid[axis] % layout->cluster[axis] * step;

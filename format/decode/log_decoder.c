@@ -5,6 +5,10 @@
 
 #include <assert.h>
 
+enum {
+    PREFETCHED_ENTRIES = 4,
+};
+
 void log_decoder_reset(struct log_decoder *decoder, const struct code_table *code, uint32_t lanes,
                        struct shape_pool *pool) {
     assert(lanes);
@@ -383,6 +387,8 @@ static enum decoded take_exit(struct log_decoder *decoder, struct lane_group *gr
 static enum decoded run(struct log_decoder *decoder, struct lane_group *group, uint32_t *site) {
     if (decoder->loaded != group->entry + 1) {
         const struct entry_words *logged = &decoder->entries.items[group->entry];
+        if (group->entry + PREFETCHED_ENTRIES < decoder->entries.count)
+            __builtin_prefetch(logged[PREFETCHED_ENTRIES].words);
         *site = NO_SITE;
         if (!logged->words)
             return take_exit(decoder, group);

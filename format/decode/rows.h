@@ -38,14 +38,29 @@ static ALWAYS_INLINE const uint64_t *skip_jumps(const uint64_t *words, const uin
     return !(third_on & (third_on - 1)) && count <= end - words ? words + count : NULL;
 }
 
+static inline bool is_one_word(uint64_t first) {
+    return (1U << RT_ROW_UNIFORM | 1U << RT_ROW_SHORT_STRIDED) >> rt_unpack(first, RT_ROW_FORM) & 1;
+}
+
+static inline struct rt_row one_word_row(uint64_t word) {
+    bool is_uniform = rt_unpack(word, RT_ROW_FORM) == RT_ROW_UNIFORM;
+    return (struct rt_row){
+        is_uniform ? rt_unpack_signed(word, RT_ROW_BASE)
+                   : (int64_t)rt_unpack(word, RT_SHORT_ROW_BASE),
+        .lanes = UINT32_MAX,
+        .stride = is_uniform ? 0 : (int32_t)rt_unpack_signed(word, RT_SHORT_ROW_STRIDE)};
+}
+
 /* As rt_read_row, where `words` is before `end`. */
 static ALWAYS_INLINE const uint64_t *read_row(const uint64_t *words, const uint64_t *end,
                                               struct rt_row *row) {
     uint64_t first = *words++;
     uint64_t form = rt_unpack(first, RT_ROW_FORM);
-    *row = (struct rt_row){rt_unpack_signed(first, RT_ROW_BASE), .lanes = UINT32_MAX};
-    if (form == RT_ROW_UNIFORM)
+    if (is_one_word(first)) {
+        *row = one_word_row(first);
         return words;
+    }
+    *row = (struct rt_row){rt_unpack_signed(first, RT_ROW_BASE), .lanes = UINT32_MAX};
     if (form > RT_ROW_PACKED) {
         row->base = (int64_t)rt_unpack(first, RT_SHORT_ROW_BASE);
         if (form == RT_ROW_SHORT_PACKED) {
@@ -54,8 +69,6 @@ static ALWAYS_INLINE const uint64_t *read_row(const uint64_t *words, const uint6
             return skip_offsets(words, end, row);
         }
         row->stride = (int32_t)rt_unpack_signed(first, RT_SHORT_ROW_STRIDE);
-        if (form == RT_ROW_SHORT_STRIDED)
-            return words;
         return form == RT_ROW_SHORT_BROKEN ? skip_jumps(words, end, row) : NULL;
     }
     if (words == end || !(row->lanes = (uint32_t)rt_unpack(*words, RT_ROW_LANES)))
@@ -69,12 +82,10 @@ static ALWAYS_INLINE const uint64_t *read_row(const uint64_t *words, const uint6
     return skip_offsets(words + 1, end, row);
 }
 
-/* Likewise, if the row itself is not wanted. */
+/* As read_row, if the row itself is not wanted. */
 static ALWAYS_INLINE const uint64_t *skip_row(const uint64_t *words, const uint64_t *end) {
-    unsigned one_word_forms = 1 << RT_ROW_UNIFORM | 1 << RT_ROW_SHORT_STRIDED;
     struct rt_row row;
-    return one_word_forms >> rt_unpack(*words, RT_ROW_FORM) & 1 ? words + 1
-                                                                : read_row(words, end, &row);
+    return is_one_word(*words) ? words + 1 : read_row(words, end, &row);
 }
 
 /* Then each of its lanes has the base. */
