@@ -4,12 +4,6 @@ enum {
     MIN_MERGED_COUNT = 4, /* Shorter runs are cheaper to expand than to merge. */
 };
 
-static inline int32_t offset_at(const uint64_t *offsets, size_t rank) {
-    uint32_t half = 0;
-    memcpy(&half, (const char *)offsets + rank * sizeof half, sizeof half);
-    return (int32_t)(half << 1) >> 1;
-}
-
 void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[restrict RT_WARP_LANES]) {
     const uint64_t *restrict halves = shape->offsets;
     if (!halves) {
@@ -21,11 +15,11 @@ void find_lane_offsets(const struct rt_shape *shape, int64_t offsets[restrict RT
         }
     } else if (shape->lanes == UINT32_MAX) {
         FOR_ALL_LANES (lane)
-            offsets[lane] = offset_at(halves, lane);
+            offsets[lane] = offset_of_rank(halves, lane);
     } else {
         size_t rank = 0;
         FOR_EACH_BIT (lane, shape->lanes)
-            offsets[lane] = offset_at(halves, rank++);
+            offsets[lane] = offset_of_rank(halves, rank++);
     }
 }
 
@@ -140,7 +134,8 @@ void add_joint_spans(struct spans *spans, const struct access *access, uint32_t 
                      uint32_t owner) {
     const struct rt_shape *shape = &access->shape;
     unsigned first = (unsigned)__builtin_ctz(shape->lanes);
-    struct span open = span_of_lane(access, first, rt_lane_offset(shape, first), time, owner);
+    struct span open = span_of_lane(
+        access, first, shape->offsets ? offset_of_rank(shape->offsets, 0) : 0, time, owner);
     bool may_step = access->width <= UINT16_MAX;
     uint32_t rest = shape->lowest == shape->highest ? 0 : shape->lanes & (shape->lanes - 1);
     if (may_step && is_coalesced(access)) {

@@ -31,15 +31,17 @@ static bool extend_last(struct interval_detector *detector, size_t place,
            last->shape.lane_stride == run->shape.lane_stride && extend_access(last, run);
 }
 
-static void set_clocks(const struct interval_detector *detector, struct access *access) {
-    access->lane_clocks = detector->lane_clocks;
-    access->warp_clock = detector->warp_clocks.of[access->warp];
+static inline struct access with_clocks(const struct interval_detector *detector,
+                                        const struct access *access) {
+    return (struct access){
+        access->address, access->shape,         access->stride,
+        access->count,   access->width,         access->usage,
+        access->warp,    detector->lane_clocks, detector->warp_clocks.of[access->warp]};
 }
 
 /* Only through a flag can a block get another's allocation without a race. */
 static void add_heap_access(struct interval_detector *detector, struct access access) {
     const struct launch_facts *facts = detector->block.facts;
-    set_clocks(detector, &access);
     if (!heap_add_access(&detector->heap, facts->summary, &detector->accesses, &access,
                          detector->interval) &&
         facts->summary->sync >= SYNC_FLAGS && facts->launch->layout->blocks > 1)
@@ -51,11 +53,9 @@ void interval_add_access(struct interval_detector *detector, const struct access
         return;
     size_t *last = &detector->last_of_site.items[usage_site_index(access->usage)];
     if (is_in_reused_heap(detector->block.facts->summary, access)) {
-        add_heap_access(detector, *access);
+        add_heap_access(detector, with_clocks(detector, access));
     } else if (!extend_last(detector, *last, access)) {
-        struct access *added = &PUSH(detector->accesses.list);
-        *added = *access;
-        set_clocks(detector, added);
+        PUSH(detector->accesses.list) = with_clocks(detector, access);
         *last = detector->accesses.list.count;
     }
 }

@@ -195,24 +195,31 @@ static enum stop take_event(struct warp_replay *warp, const struct rt_event *eve
 static enum stop take_own_event(struct warp_replay *warp, const struct rt_event *event,
                                 uint32_t site) {
     uint32_t waiting = event->shape.lanes & (warp->at_barrier | warp->at_syncwarp);
-    if (!waiting || event->kind < RT_EVENT_FENCE || event->kind > RT_EVENT_OBSERVE)
-        return take_event(warp, event, site);
-    struct rt_event rest = *event;
-    rest.shape.lanes &= ~waiting;
-    return rest.shape.lanes ? take_event(warp, &rest, site) : STOP_NOT_YET;
+    struct rt_event rest;
+    if (waiting && event->kind >= RT_EVENT_FENCE && event->kind <= RT_EVENT_OBSERVE) {
+        rest = *event;
+        rest.shape.lanes &= ~waiting;
+        event = &rest;
+    }
+    return event->shape.lanes ? take_event(warp, event, site) : STOP_NOT_YET;
 }
 
 /* While lanes wait, even an access that take_access would drop has an effect. */
-static enum stop take_next_event(struct warp_replay *warp) {
-    warp->replay->events.decoder.warps[warp->id.warp].log.ignored =
-        warp->at_barrier | warp->at_syncwarp ? (struct ignored_steps){0} : warp->replay->needless;
-    uint32_t site = NO_SITE;
-    const struct rt_event *event = next_event(&warp->replay->events, warp->id.warp, &site);
+static const struct rt_event *next_needed_event(const struct warp_replay *warp, uint32_t *site) {
+    struct block_replay *replay = warp->replay;
+    struct warp_decoder *decoder = &replay->events.decoder.warps[warp->id.warp];
+    if (decoder->is_logged)
+        decoder->log.ignored =
+            warp->at_barrier | warp->at_syncwarp ? (struct ignored_steps){0} : replay->needless;
+    return next_event(&replay->events, warp->id.warp, site);
+}
+
+static enum stop hold_event(struct warp_replay *warp, const struct rt_event *event, uint32_t site) {
     const struct trace_builder *builder = warp->replay->builder;
-    if (!event || (builder && is_full(&builder->trace)))
+    if (is_full(&builder->trace))
         return STOP_LOST;
-    if (!builder || (!rt_has_ticket(event->kind) && !awaits_warpgroup(builder, warp->id, event)))
-        return take_own_event(warp, event, site);
+    if (!rt_has_ticket(event->kind) && !awaits_warpgroup(builder, warp->id, event))
+        return STOP_NOT_YET;
     warp->held = event;
     warp->held_site = site;
     return rt_has_ticket(event->kind) ? STOP_AT_TICKET : STOP_FOR_WARPGROUP;
@@ -220,11 +227,18 @@ static enum stop take_next_event(struct warp_replay *warp) {
 
 enum stop run_warp(struct warp_replay *warp) {
     struct block_replay *replay = warp->replay;
-    enum stop stop = warp->held ? take_own_event(warp, warp->held, warp->held_site) : STOP_NOT_YET;
+    const struct rt_event *event = warp->held;
+    uint32_t site = warp->held_site;
     warp->held = NULL;
-    copies_resume(&replay->detector, warp->id.warp);
-    while (stop == STOP_NOT_YET)
-        stop = take_next_event(warp);
+    if (!replay->builder)
+        copies_resume(&replay->detector, warp->id.warp);
+    enum stop stop = STOP_NOT_YET;
+    while (!event || (stop = take_own_event(warp, event, site)) == STOP_NOT_YET) {
+        event = next_needed_event(warp, &site);
+        stop = !event ? STOP_LOST : replay->builder ? hold_event(warp, event, site) : STOP_NOT_YET;
+        if (stop != STOP_NOT_YET)
+            break;
+    }
     if (!warp->held)
         warp->at_barrier = warp->at_syncwarp = 0;
     unwritten_end_epoch(&replay->unwritten, &replay->block);

@@ -121,36 +121,12 @@ void block_decoder_reuse_offsets(struct block_decoder *decoder) {
         decoder->warps[warp].log.entry.shaped_cells = 0;
 }
 
-/* A run has the site of the access that it continues, which spares a look-up. */
-static uint32_t site_of(const struct block_decoder *decoder, struct warp_decoder *warp,
-                        const struct rt_event *event) {
-    if (event->continues)
-        return warp->sites[event->entry];
-    uint32_t site = find_site(decoder->layout->code, event->site);
-    if (event->kind == RT_EVENT_ACCESS)
-        warp->sites[event->entry] = site;
-    return site;
-}
-
-static void feed_next_packet(struct warp_decoder *warp) {
-    const struct rt_packet *packet = &warp->packets.items[warp->next_packet++];
-    rt_decoder_feed(&warp->tokens, packet);
-    if (warp->next_packet < warp->packets.count)
-        prefetch_words(packet[1].words, packet[1].word_count);
-}
-
-const struct rt_event *block_decoder_next_token(struct block_decoder *decoder,
-                                                struct warp_decoder *warp, uint32_t *site) {
-    const struct rt_event *event = NULL;
-    enum rt_status status = RT_OK;
-    while ((status = rt_next_event(&warp->tokens, &event)) == RT_END &&
-           warp->next_packet < warp->packets.count)
-        feed_next_packet(warp);
-    if (status == RT_CORRUPT) {
-        warp->status = RT_CORRUPT;
-        warp->packets.count = 0;
+bool warp_decoder_feed(struct warp_decoder *warp) {
+    while (warp->tokens.next == warp->tokens.end && warp->next_packet < warp->packets.count) {
+        const struct rt_packet *packet = &warp->packets.items[warp->next_packet++];
+        rt_decoder_feed(&warp->tokens, packet);
+        if (warp->next_packet < warp->packets.count)
+            prefetch_words(packet[1].words, packet[1].word_count);
     }
-    if (event)
-        *site = site_of(decoder, warp, event);
-    return event;
+    return warp->tokens.next != warp->tokens.end;
 }

@@ -8,6 +8,7 @@
 
 #include "format/decode/log_decoder.h"
 #include "format/decode/sorter.h"
+#include "format/decode/tokens.h"
 
 struct warp_decoder {
     /* RT_OK while no loss has shown. Otherwise RT_CORRUPT, or RT_SYSTEM for a lack of memory. */
@@ -42,8 +43,27 @@ bool block_decoder_is_too_large(const struct block_decoder *decoder);
 /* Bounds memory for a user that keeps no shapes: it ends the validity of all offsets so far. */
 void block_decoder_reuse_offsets(struct block_decoder *decoder);
 
-const struct rt_event *block_decoder_next_token(struct block_decoder *decoder,
-                                                struct warp_decoder *warp, uint32_t *site);
+/* Goes on to the next packet with tokens. False if there is none. */
+bool warp_decoder_feed(struct warp_decoder *warp);
+
+/* A run has the site of the access that it continues, which spares a look-up. */
+static inline const struct rt_event *next_token(const struct code_table *code,
+                                                struct warp_decoder *warp, uint32_t *site) {
+    if (warp->tokens.next == warp->tokens.end && !warp_decoder_feed(warp))
+        return NULL;
+    uint64_t word = *warp->tokens.next;
+    uint64_t type = rt_unpack(word, RT_TOKEN_TYPE);
+    uint32_t *of_entry = &warp->sites[rt_unpack(word, RT_TOKEN_ENTRY)];
+    *site = type == RT_TOKEN_RUN ? *of_entry : find_site(code, rt_unpack(word, RT_TOKEN_SITE));
+    if (type != RT_TOKEN_EVENT)
+        *of_entry = *site;
+    const struct rt_event *event = decode_token(&warp->tokens);
+    if (!event) {
+        warp->status = RT_CORRUPT;
+        warp->packets.count = 0;
+    }
+    return event;
+}
 
 /* NULL at the end, where the warp's status tells whether it was whole. `site` becomes what
  * find_site gives for the event's key. */
@@ -51,7 +71,7 @@ static inline const struct rt_event *block_decoder_next(struct block_decoder *de
                                                         unsigned number, uint32_t *site) {
     struct warp_decoder *warp = &decoder->warps[number];
     if (!warp->is_logged)
-        return block_decoder_next_token(decoder, warp, site);
+        return next_token(decoder->layout->code, warp, site);
     const struct rt_event *event = log_decoder_next(&warp->log, site);
     if (!event)
         warp->status = warp->log.status == RT_OK && warp->log.live ? RT_CORRUPT : warp->log.status;

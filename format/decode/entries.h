@@ -100,19 +100,6 @@ static inline uint32_t entry_lanes_beyond(const struct log_entry *entry, uint32_
     return beyond;
 }
 
-/* Clears all else by hand: compilers would use a string instruction, which is slow to start. */
-static inline void reset_event(struct rt_event *event, enum rt_event_kind kind, uint32_t lanes) {
-    event->kind = kind;
-    event->shape = (struct rt_shape){.lanes = lanes};
-    event->address = event->operands[0] = event->operands[1] = 0;
-    event->site = event->count = event->argument = event->operand_count = 0;
-    event->stride = 0;
-    event->byte_mask = 0;
-    event->flags = event->entry = 0;
-    event->continues = false;
-    event->all_operands = NULL;
-}
-
 enum decoded {
     DECODED_EVENT,
     DECODED_NOTHING, /* The event's lanes do nothing. */

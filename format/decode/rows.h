@@ -6,15 +6,11 @@
 #ifndef RACETAPE_DECODE_ROWS_H
 #define RACETAPE_DECODE_ROWS_H
 
-#include "racetape/events.h"
+#include "format/decode/shapes.h"
 #include "racetape/logs.h"
 #include "support/bits.h"
 
 #include <stddef.h>
-
-/* For a loop that the compiler should turn into a few vector instructions. */
-#define FOR_ALL_LANES(lane)                                                                        \
-    _Pragma("GCC unroll 8") for (unsigned(lane) = 0; (lane) < RT_WARP_LANES; (lane)++)
 
 static ALWAYS_INLINE const uint64_t *skip_offsets(const uint64_t *words, const uint64_t *end,
                                                   struct rt_row *row) {
@@ -110,12 +106,6 @@ struct placed_shape {
 enum {
     SHAPE_OFFSET_WORDS = RT_WARP_LANES / 2,
 };
-
-static inline struct rt_shape strided_shape(uint32_t lanes, int32_t stride) {
-    int64_t reach = (int64_t)stride * (31 - __builtin_clz(lanes) - __builtin_ctz(lanes));
-    return (struct rt_shape){lanes, reach ? stride : 0, NULL, reach < 0 ? reach : 0,
-                             reach > 0 ? reach : 0};
-}
 
 /* Both take those of `lanes` that are within reach of the first. A shape that is not strided points
  * to `room`. The second is for `addresses` plus `round` times `strides`, which may be NULL. */

@@ -4,12 +4,7 @@
 #ifndef RACETAPE_DECODE_TOKEN_FORMS_H
 #define RACETAPE_DECODE_TOKEN_FORMS_H
 
-#include "racetape/events.h"
-
-enum {
-    SHAPE_WORDS = 3,
-    EVENT_WORDS = 2,
-};
+#include "format/decode/tokens.h"
 
 /* Of one warp. Ready when zeroed and given room for as many of each as the warp has words. */
 struct token_variables {

@@ -1,10 +1,14 @@
 /* Packet headers, and the binary engine's tokens, which recorder/device/encoder.h writes. */
-#include "racetape/events.h"
+#include "format/decode/tokens.h"
 
-#include "format/decode/token_forms.h"
+#include "format/decode/shapes.h"
 #include "racetape/logs.h"
 
 #include <string.h>
+
+enum {
+    VECTOR_LANES = 16, /* A loop of this fixed count is vectorised. */
+};
 
 enum rt_status rt_next_packet(struct rt_cursor *cursor, struct rt_packet *packet) {
     if (cursor->next == cursor->end)
@@ -41,21 +45,12 @@ void rt_decoder_feed(struct rt_decoder *decoder, const struct rt_packet *packet)
     decoder->end = packet->words + packet->word_count;
 }
 
-static int64_t offset_of_rank(const uint64_t *offsets, unsigned rank) {
-    return rt_unpack_signed(offsets[rank / 2] >> (rank % 2 * 32), RT_SHAPE_OFFSET);
-}
-
 int64_t rt_lane_offset(const struct rt_shape *shape, unsigned lane) {
     if (!shape->offsets)
         return (int64_t)shape->lane_stride * ((int)lane - __builtin_ctz(shape->lanes));
     uint32_t below = shape->lanes & ((1U << lane) - 1);
     return offset_of_rank(shape->offsets,
                           shape->lanes == UINT32_MAX ? lane : (unsigned)__builtin_popcount(below));
-}
-
-static void include_offset(struct rt_shape *shape, int64_t offset) {
-    shape->lowest = offset < shape->lowest ? offset : shape->lowest;
-    shape->highest = offset > shape->highest ? offset : shape->highest;
 }
 
 /* The next `count` words, or NULL if the packet ends first. */
@@ -66,32 +61,39 @@ static const uint64_t *take_words(struct rt_decoder *decoder, size_t count) {
     return decoder->next - count;
 }
 
-static bool decode_lanes(struct rt_decoder *decoder, const uint64_t *words,
-                         struct rt_shape *shape) {
-    *shape = (struct rt_shape){.lanes = (uint32_t)rt_unpack(words[1], RT_TOKEN_LANES)};
-    if (!shape->lanes)
-        return false;
-    uint64_t type = rt_unpack(words[0], RT_TOKEN_TYPE);
-    if (type == RT_TOKEN_STRIDED) {
-        shape->lane_stride = (int32_t)rt_unpack_signed(words[1], RT_SHAPE_LANE_STRIDE);
-        include_offset(shape, rt_lane_offset(shape, 31 - (unsigned)__builtin_clz(shape->lanes)));
-        return true;
-    }
+/* A lane below address zero, or beyond the highest, cannot come from a GPU. */
+static bool is_addressable(uint64_t lowest) {
+    return lowest <= rt_field_max(RT_SHAPE_ADDRESS);
+}
+
+static inline void include_offset(int32_t *lowest, int32_t *highest, int32_t offset) {
+    *lowest = offset < *lowest ? offset : *lowest;
+    *highest = offset > *highest ? offset : *highest;
+}
+
+static bool decode_pattern(struct rt_decoder *decoder, const uint64_t *words, uint32_t lanes,
+                           struct rt_shape *shape) {
     uint64_t pattern = rt_unpack(words[1], RT_SHAPE_PATTERN);
-    if (type == RT_TOKEN_PATTERNED) {
+    if (rt_unpack(words[0], RT_TOKEN_TYPE) == RT_TOKEN_PATTERNED) {
         if (!(decoder->defined_patterns >> pattern & 1) ||
-            decoder->patterns[pattern].lanes != shape->lanes)
+            decoder->patterns[pattern].lanes != lanes)
             return false;
         *shape = decoder->patterns[pattern];
         return true;
     }
-    unsigned count = (unsigned)__builtin_popcount(shape->lanes);
-    shape->offsets = take_words(decoder, (count + 1) / 2);
-    if (!shape->offsets)
+    unsigned count = lanes == UINT32_MAX ? RT_WARP_LANES : (unsigned)__builtin_popcount(lanes);
+    const uint64_t *offsets = take_words(decoder, (count + 1) / 2);
+    if (!offsets)
         return false;
-    for (unsigned rank = 0; rank < count; rank++)
-        include_offset(shape, offset_of_rank(shape->offsets, rank));
-    decoder->patterns[pattern] = *shape;
+    int32_t lowest = 0;
+    int32_t highest = 0;
+    unsigned rank = 0;
+    for (; rank + VECTOR_LANES <= count; rank += VECTOR_LANES)
+        for (size_t i = 0; i < VECTOR_LANES; i++)
+            include_offset(&lowest, &highest, offset_of_rank(offsets + rank / 2, i));
+    for (; rank < count; rank++)
+        include_offset(&lowest, &highest, offset_of_rank(offsets, rank));
+    decoder->patterns[pattern] = *shape = (struct rt_shape){lanes, 0, offsets, lowest, highest};
     decoder->defined_patterns |= 1U << pattern;
     return true;
 }
@@ -100,19 +102,29 @@ static const struct rt_event *decode_shape(struct rt_decoder *decoder) {
     const uint64_t *words = take_words(decoder, SHAPE_WORDS);
     if (!words)
         return NULL;
-    uint8_t index = (uint8_t)rt_unpack(words[0], RT_TOKEN_ENTRY);
+    uint64_t first = words[0];
+    uint32_t lanes = (uint32_t)rt_unpack(words[1], RT_TOKEN_LANES);
+    int32_t lane_stride = (int32_t)rt_unpack_signed(words[1], RT_SHAPE_LANE_STRIDE);
+    uint64_t address = rt_unpack(words[2], RT_SHAPE_ADDRESS);
+    uint8_t index = (uint8_t)rt_unpack(first, RT_TOKEN_ENTRY);
+    if (!lanes || !rt_unpack(first, RT_SHAPE_BYTES))
+        return NULL;
     struct rt_event *event = &decoder->entries[index];
-    *event = (struct rt_event){
-        .kind = RT_EVENT_ACCESS,
-        .site = (uint32_t)rt_unpack(words[0], RT_TOKEN_SITE),
-        .address = rt_unpack(words[2], RT_SHAPE_ADDRESS),
-        .count = 1,
-        .byte_mask = (uint16_t)rt_unpack(words[0], RT_SHAPE_BYTES),
-        .flags = (uint8_t)rt_unpack(words[0], RT_SHAPE_FLAGS),
-        .entry = index,
-    };
+    reset_event(event, RT_EVENT_ACCESS, lanes);
+    event->site = (uint32_t)rt_unpack(first, RT_TOKEN_SITE);
+    event->address = address;
+    event->count = 1;
+    event->byte_mask = (uint16_t)rt_unpack(first, RT_SHAPE_BYTES);
+    event->flags = (uint8_t)rt_unpack(first, RT_SHAPE_FLAGS);
+    event->entry = index;
     decoder->defined_entries[index / 64] |= UINT64_C(1) << index % 64;
-    return event->byte_mask && decode_lanes(decoder, words, &event->shape) ? event : NULL;
+    if (rt_unpack(first, RT_TOKEN_TYPE) == RT_TOKEN_STRIDED) {
+        event->shape = strided_shape(lanes, lane_stride);
+        event->shape.lane_stride = lane_stride;
+    } else if (!decode_pattern(decoder, words, lanes, &event->shape)) {
+        return NULL;
+    }
+    return is_addressable(address + (uint64_t)event->shape.lowest) ? event : NULL;
 }
 
 static const struct rt_event *decode_run(struct rt_decoder *decoder) {
@@ -122,11 +134,14 @@ static const struct rt_event *decode_run(struct rt_decoder *decoder) {
         return NULL;
     struct rt_event *event = &decoder->entries[index];
     int64_t stride = rt_unpack_signed(word, RT_RUN_STRIDE);
+    uint32_t count = (uint32_t)rt_unpack(word, RT_RUN_COUNT);
     event->address += (uint64_t)((int64_t)event->stride * (event->count - 1) + stride);
     event->stride = (int32_t)stride;
-    event->count = (uint32_t)rt_unpack(word, RT_RUN_COUNT);
+    event->count = count;
     event->continues = true;
-    return event->count ? event : NULL;
+    uint64_t lowest = event->address + (uint64_t)event->shape.lowest;
+    return count && is_addressable(lowest | (lowest + (uint64_t)(stride * (count - 1)))) ? event
+                                                                                         : NULL;
 }
 
 static const struct rt_event *decode_other(struct rt_decoder *decoder) {
@@ -147,37 +162,21 @@ static const struct rt_event *decode_other(struct rt_decoder *decoder) {
     return event->kind != RT_EVENT_ACCESS && event->shape.lanes ? event : NULL;
 }
 
-/* A lane below address zero, or beyond the highest, cannot come from a GPU. */
-static bool is_addressable(const struct rt_event *event) {
-    uint64_t last = event->address + (uint64_t)((int64_t)event->stride * (event->count - 1));
-    uint64_t lowest = (uint64_t)event->shape.lowest;
-    return ((event->address + lowest) | (last + lowest)) <= rt_field_max(RT_SHAPE_ADDRESS);
+const struct rt_event *decode_token(struct rt_decoder *decoder) {
+    uint64_t type = rt_unpack(*decoder->next, RT_TOKEN_TYPE);
+    const struct rt_event *event = type >= RT_TOKEN_STRIDED && type <= RT_TOKEN_PATTERNED
+                                       ? decode_shape(decoder)
+                                   : type == RT_TOKEN_RUN   ? decode_run(decoder)
+                                   : type == RT_TOKEN_EVENT ? decode_other(decoder)
+                                                            : NULL;
+    if (!event)
+        rt_decoder_reset(decoder);
+    return event;
 }
 
 enum rt_status rt_next_event(struct rt_decoder *decoder, const struct rt_event **event) {
     *event = NULL;
     if (decoder->next == decoder->end)
         return RT_END;
-    const struct rt_event *decoded = NULL;
-    switch (rt_unpack(*decoder->next, RT_TOKEN_TYPE)) {
-    case RT_TOKEN_RUN:
-        decoded = decode_run(decoder);
-        break;
-    case RT_TOKEN_STRIDED:
-    case RT_TOKEN_SCATTERED:
-    case RT_TOKEN_PATTERNED:
-        decoded = decode_shape(decoder);
-        break;
-    case RT_TOKEN_EVENT:
-        decoded = decode_other(decoder);
-        break;
-    default:
-        break;
-    }
-    if (!decoded || !is_addressable(decoded)) {
-        rt_decoder_reset(decoder);
-        return RT_CORRUPT;
-    }
-    *event = decoded;
-    return RT_OK;
+    return (*event = decode_token(decoder)) ? RT_OK : RT_CORRUPT;
 }
