@@ -83,7 +83,7 @@ static ALWAYS_INLINE bool mark_cells(uint16_t *first, const int64_t offsets[RT_W
 /* Likewise, if those follow each other. */
 static bool mark_row(uint16_t *first, unsigned mark, unsigned mark_of_lanes) {
     uint16_t conflicts = 0;
-    for (uint16_t lane = 0; lane < RT_WARP_LANES; lane++) {
+    for (uint16_t lane = 0; lane < (uint16_t)RT_WARP_LANES; lane++) {
         uint16_t marks = first[lane] |= (uint16_t)(mark | (mark_of_owner(lane) & mark_of_lanes));
         conflicts |= (uint16_t)(marks & marks >> OWNER_BITS & ANY_OWNER & -(marks >= CONFLICTS));
     }

@@ -14,6 +14,7 @@ static void distances_from_origin(const struct launch_layout *layout, uint32_t b
                                   int32_t distances[RT_AXES]) {
     for (unsigned axis = 0; axis < RT_AXES; axis++) {
         uint32_t side = (uint32_t)layout->grid[axis];
+        assert(side);
         uint32_t rest = block < side ? 0 : block / side; /* Most grids need no division. */
         distances[axis] = (int32_t)(block - rest * side - rt_origin(side));
         block = rest;
