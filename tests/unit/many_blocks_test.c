@@ -243,20 +243,28 @@ static void access_tile(uint32_t warp, enum site_name site, uint64_t tile) {
     access_rotated_tile(warp, site, tile, 0);
 }
 
+static void begin_turn(void) {
+    make_access(POLL, FLAG);
+    fence();
+    in_all_warps(RT_EVENT_BARRIER);
+}
+
+static void end_turn(void) {
+    in_all_warps(RT_EVENT_BARRIER);
+    fence();
+    make_access(ATOMIC, FLAG);
+}
+
 /* As in a split product, each block adds the tile of the one before to its own. The faulty one and
  * those after it have a second warp that reads the own tile too early. */
 static void pass_tiles_on(uint32_t block, bool is_faulty) {
     grid.is_spoiled = is_faulty || (block && grid.is_spoiled);
-    make_access(POLL, FLAG);
-    fence();
-    in_all_warps(RT_EVENT_BARRIER);
+    begin_turn();
     access_tile(0, LOAD, block);
     access_tile(0, STORE, block + 1);
     if (grid.is_spoiled)
         access_tile(1, LOAD, block + 1);
-    in_all_warps(RT_EVENT_BARRIER);
-    fence();
-    make_access(ATOMIC, FLAG);
+    end_turn();
 }
 
 /* So many accesses are divided among runs of the detector. */
@@ -270,16 +278,12 @@ static void a_race_in_several_shares_counts_once_for_its_block(void **directory)
  */
 static void update_one_tile(uint32_t block, bool is_faulty) {
     (void)block;
-    make_access(POLL, FLAG);
-    fence();
-    in_all_warps(RT_EVENT_BARRIER);
+    begin_turn();
     if (is_faulty)
         access_rotated_tile(0, LOAD, 0, 1);
     access_tile(0, LOAD, 0);
     access_tile(0, STORE, 0);
-    in_all_warps(RT_EVENT_BARRIER);
-    fence();
-    make_access(ATOMIC, FLAG);
+    end_turn();
 }
 
 static void wide_entries_hide_no_race_between_their_lanes(void **directory) {
