@@ -66,6 +66,12 @@ __global__ void linked_with_many(char *data) {
     data[threadIdx.x] = chosen[threadIdx.x] + odd[5] + wide[2].y + one + dynamic[1];
 }
 
+__global__ void joined_with_two_dynamic_places(char *data) {
+    dynamic[threadIdx.x] = aligned[threadIdx.x] = outer[threadIdx.x] = *data;
+    __syncthreads();
+    data[threadIdx.x] = outer[threadIdx.x ^ 1] + aligned[0] + dynamic[0];
+}
+
 __global__ void joined_with_variable_in_callee(char *data) {
     __shared__ double wide[4];
     wide[threadIdx.x] = *data;

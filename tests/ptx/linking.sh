@@ -43,6 +43,35 @@ done
 expect 0 "$built/ptx/rewrite" -l unused.ptx source.ptx original.cubin
 [ ! -e unused.ptx ] || fail "a module with several kernels is linked"
 
+# ptxas places exported variables first.
+cat >exported.ptx <<'END'
+.version 8.0
+.target sm_90
+.address_size 64
+.shared .align 4 .b8 inner[16];
+.weak .shared .align 4 .b8 weak[32];
+.visible .shared .align 4 .b8 visible[64];
+.visible .entry exported(.param .u64 out)
+{
+.reg .b32 %r<4>;
+.reg .b64 %rd;
+.shared .align 4 .b8 own[128];
+ld.param.u64 %rd, [out];
+mov.u32 %r0, own;
+mov.u32 %r1, inner;
+mov.u32 %r2, weak;
+mov.u32 %r3, visible;
+st.global.v4.u32 [%rd], {%r0, %r1, %r2, %r3};
+ret;
+}
+END
+expect 0 "$built/ptx/rewrite" -l library.ptx exported.ptx
+merged=$(sed -n 's/^variable //p' err | paste -sd' ')
+expect 0 "$ptxas" -arch sm_90 -lineinfo exported.ptx -o assembled.cubin
+same "the variables from the kept PTX" "$(layout exported | grep -o 'name=.*')" "$merged"
+same "their addresses" "$(grep -oP '(name|address)=\K\S+' <<<"$merged" | xargs)" \
+    'weak 0x400 visible 0x420 own 0x460 inner 0x4e0'
+
 # The library is compiled once for all threads, even without a cache.
 printf '#!/bin/sh\necho "$*" >>"%s/runs"\nexec "%s" "$@"\n' "$scratch" "$ptxas" >ptxas
 chmod +x ptxas

@@ -1,6 +1,5 @@
 /* Only -G leaves symbols for shared variables. -lineinfo leaves the PTX, with a NUL after each
- * line, and ptxas places variables in the order of that text: first the kernel's own, then those of
- * the module that it uses. Such a layout is trusted only if it ends where the section does.
+ * line, from which their layout follows. That is trusted only if it ends where the section does.
  * nvlink has another order, and leaves each unit's PTX in a section with a longer name. */
 #include "recorder/code/cubin/cubin.h"
 #include "recorder/code/cubin/shared_variables.h"
@@ -17,6 +16,12 @@
 enum {
     MAX_VARIABLES = 128,
     RESERVED_BYTES = 1024, /* For the driver, from Ampere on. */
+};
+
+enum linkage {
+    EXPORTED,
+    INTERNAL,
+    DYNAMIC,
 };
 
 struct layout {
@@ -67,6 +72,14 @@ bool parse_shared_variable(const char *declaration, struct shared_variable *vari
            starts_with(rest, is_array ? "];" : ";");
 }
 
+bool is_exported_declaration(const char *declaration) {
+    return starts_with(declaration, ".visible") || starts_with(declaration, ".weak");
+}
+
+static enum linkage linkage_of(const char *declaration, const struct shared_variable *variable) {
+    return !variable->size ? DYNAMIC : is_exported_declaration(declaration) ? EXPORTED : INTERNAL;
+}
+
 static bool mentions(struct lines text, const char *name, size_t length) {
     for (const char *at = text.start + 1;
          (at = memmem(at, (size_t)(text.end - at), name, length)) != NULL; at++)
@@ -103,13 +116,15 @@ static struct lines find_body(struct lines text, const char *kernel) {
     return (struct lines){start, end < text.end ? end : text.end};
 }
 
-/* Places the variables that `text` declares and `body` uses, either the dynamic or the others. */
-static void place(struct layout *layout, struct lines text, struct lines body, bool dynamic) {
+/* Places the variables that `text` declares with that linkage, and `body` uses. */
+static void place(struct layout *layout, struct lines text, struct lines body,
+                  enum linkage linkage) {
     for (const char *line = line_with(text, text.start, KEYWORD); line < text.end;
          line = line_with(text, next_line(line), KEYWORD)) {
         struct shared_variable variable;
         if (layout->count == MAX_VARIABLES || !parse_shared_variable(line, &variable) ||
-            (variable.size == 0) != dynamic || !mentions(body, variable.name, variable.name_length))
+            linkage_of(line, &variable) != linkage ||
+            !mentions(body, variable.name, variable.name_length))
             continue;
         variable.offset = align_up(layout->end, variable.alignment);
         layout->end = variable.offset + variable.size;
@@ -128,11 +143,12 @@ static void visit_declared(const struct cubin *cubin, const Elf_Data *ptx, bool 
         return;
     struct lines before = {ptx->d_buf, body.start};
     struct layout layout = {.end = program_start(cubin)};
-    place(&layout, body, body, false);
-    place(&layout, before, body, false);
+    place(&layout, before, body, EXPORTED);
+    place(&layout, body, body, INTERNAL);
+    place(&layout, before, body, INTERNAL);
     if (is_linked && layout.count > 1)
         return;
-    place(&layout, before, body, true);
+    place(&layout, before, body, DYNAMIC);
     if (section->d_size != layout.end &&
         section->d_size != align_up(layout.end, DYNAMIC_SHARED_ALIGNMENT))
         return;

@@ -1,5 +1,4 @@
-/* ptxas places a kernel's own shared variables in the order of the text, then those of the module
- * that it uses, and then the dynamic ones, all at one place. */
+/* Merges a kernel's shared variables into one array; see passes.h. */
 #include "recorder/code/rewrite/passes.h"
 
 #include <inttypes.h>
@@ -38,11 +37,29 @@ static bool place(struct arena *arena, const struct function *kernel, struct sha
     return true;
 }
 
-static void place_dynamic(struct shared_layout *layout) {
-    FOR_EACH (variable, layout->variables)
-        layout->size = align_up(layout->size, variable->size ? 1 : variable->alignment);
-    FOR_EACH (variable, layout->variables)
-        variable->offset = variable->size ? variable->offset : layout->size;
+/* False if their alignments differ, since they may then lie at several places. */
+static bool place_dynamic(struct shared_layout *layout) {
+    uint64_t alignment = 0;
+    FOR_EACH (variable, layout->variables) {
+        if (variable->size)
+            continue;
+        if (alignment && alignment != variable->alignment)
+            return false;
+        alignment = variable->alignment;
+        variable->offset = layout->size = align_up(layout->size, alignment);
+    }
+    return true;
+}
+
+static bool place_those_of_module(struct arena *arena, const struct module *module,
+                                  const struct function *kernel, struct shared_layout *layout,
+                                  bool are_exported) {
+    FOR_EACH (variable, module->variables)
+        if (variable->space == VARIABLE_SHARED &&
+            is_exported_declaration(variable->text.start) == are_exported &&
+            !place(arena, kernel, layout, variable->text))
+            return false;
+    return true;
 }
 
 static const struct function *only_kernel(const struct module *module) {
@@ -90,13 +107,12 @@ bool plan_shared_layout(const struct module *module, struct plan *plan) {
     if (!kernel || count_variables(module) <= 1)
         return kernel;
     struct shared_layout layout = {0};
-    bool is_known = !has_callee_with_variable(module);
+    bool is_known = !has_callee_with_variable(module) &&
+                    place_those_of_module(&plan->arena, module, kernel, &layout, true);
     FOR_EACH (declaration, kernel->shared_variables)
         is_known = is_known && place(&plan->arena, kernel, &layout, *declaration);
-    FOR_EACH (variable, module->variables)
-        if (variable->space == VARIABLE_SHARED)
-            is_known = is_known && place(&plan->arena, kernel, &layout, variable->text);
-    place_dynamic(&layout);
+    is_known = is_known && place_those_of_module(&plan->arena, module, kernel, &layout, false) &&
+               place_dynamic(&layout);
     if (is_known)
         plan->shared = layout;
     return is_known;
