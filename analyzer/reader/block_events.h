@@ -27,7 +27,8 @@ struct block_events {
     struct block_decoder decoder;
 };
 
-static inline void block_events_open(struct block_events *events, const struct block *block) {
+/* As block_decoder_sort. */
+static inline void block_events_sort(struct block_events *events, const struct block *block) {
     events->launch = block->launch;
     events->kernel = block->launch->kernel;
     events->block = block->index;
@@ -36,8 +37,19 @@ static inline void block_events_open(struct block_events *events, const struct b
         events->copies[warp].stage = TENSOR_DONE;
         events->aliased[warp].lanes = 0;
     }
-    if (!block_decoder_open(&events->decoder, block->packets, block->index))
+    if (!block_decoder_sort(&events->decoder, block->packets, block->index))
         end_without_memory();
+}
+
+static inline void block_events_read_log(struct block_events *events, unsigned warp) {
+    if (!block_decoder_read_log(&events->decoder, warp))
+        end_without_memory();
+}
+
+static inline void block_events_open(struct block_events *events, const struct block *block) {
+    block_events_sort(events, block);
+    for (unsigned warp = 0; warp < block->launch->layout->warps; warp++)
+        block_events_read_log(events, warp);
 }
 
 static inline void block_events_release(struct block_events *events) {

@@ -74,4 +74,7 @@ struct block_summary summarize_block(struct summarizer *summarizer, unsigned wor
                                      const struct block *block);
 void summarizer_release(struct summarizer *summarizer);
 
+/* A part of the first. It sets the summarizer's `warp`, and adds to its lists. */
+void summarize_warp(struct summarizer *summarizer, unsigned warp);
+
 #endif

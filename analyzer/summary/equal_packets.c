@@ -18,14 +18,15 @@
 enum {
     SIZE_SLACK_BYTES = 8 << 20, /* For the chunks that a launch shares with its neighbours. */
     SLICE_LOGS = 1 << 12,
-    /* A shape's sample is its first launches, up to both of these, and then one in each period. */
+    /* A shape's sample is its first launches, and then one in each period. */
     FIRST_LAUNCHES = 2,
-    FIRST_BYTES = 256 << 20,
     SAMPLE_PERIOD = 7, /* A prime, so that it meets each place in most programs' own periods. */
 
     MARK_UNSOUND = 1,
     MARK_ENDS_LAUNCH = 2,
 };
+
+uint64_t first_compared_bytes = 256 << 20;
 
 /* A warp that sends several packets. */
 struct long_log {
@@ -166,7 +167,7 @@ static void group_by_shape(const struct search *search) {
         candidate->history = &search->equal.history[i];
         candidate->first = &search->candidates[first_with_digest(&firsts, shape, i)];
         candidate->is_in_sample = !candidate->own_bytes ||
-                                  candidate->first->shape_bytes < FIRST_BYTES ||
+                                  candidate->first->shape_bytes < first_compared_bytes ||
                                   candidate->first->shape_launches < FIRST_LAUNCHES ||
                                   candidate->first->shape_launches % SAMPLE_PERIOD == 0;
         candidate->first->shape_launches++;

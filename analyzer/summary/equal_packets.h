@@ -19,6 +19,9 @@ struct equal_packets {
     bool *sound_chunks;             /* For each of the part's: whether it was read, and is sound. */
 };
 
+/* Of each kernel and shape, so much is compared even if nothing is equal. Only tests change it. */
+extern uint64_t first_compared_bytes;
+
 struct equal_packets find_equal_packets(struct pass_context *context,
                                         const struct process *process);
 void equal_packets_release(struct equal_packets *equal);

@@ -34,24 +34,34 @@ static bool strip_tokens(struct known_warps *known, const struct warp_decoder *d
 }
 
 /* The first variable is 0, for the addresses that are part of the form. */
+static uint64_t *begin_log_variables(struct known_warps *known, size_t count) {
+    RESERVE(known->addresses, 1 + count);
+    known->addresses.count = 1 + count;
+    known->addresses.items[0] = known->tickets.count = 0;
+    return known->addresses.items + 1;
+}
+
 static bool strip_log(struct known_warps *known, const struct log_decoder *log) {
     if (log->status != RT_OK || log->owes_shared_size || log->entries.count > RT_SHAPE_ENTRIES)
         return false;
-    RESERVE(known->addresses, 1 + log->entries.count * RT_ENTRY_CELLS);
-    uint64_t *next = known->addresses.items;
-    *next++ = 0;
+    RESERVE(known->rows, log->entries.count * RT_ENTRY_CELLS);
+    const uint64_t **next = known->rows.items;
     for (size_t i = 0; i < log->entries.count; i++) {
         const struct entry_words *entry = &log->entries.items[i];
-        known->shapes[i] = (uint16_t)(next - known->addresses.items);
+        known->shapes[i] = (uint16_t)(1 + (next - known->rows.items));
+        if (entry->count > DIGESTER_WORDS / 2)
+            return false;
         if (!entry->words)
             *digester_extend(&known->digester, 1) = ~(uint64_t)entry->lanes;
-        else if (entry->count > DIGESTER_WORDS / 2 ||
-                 !(next =
-                       strip_entry(entry, digester_extend(&known->digester, entry->count), next)))
+        else
+            next = strip_entry(entry, digester_extend(&known->digester, entry->count), next);
+        if (!next)
             return false;
     }
-    known->addresses.count = (size_t)(next - known->addresses.items);
-    known->tickets.count = 0;
+    known->rows.count = (size_t)(next - known->rows.items);
+    uint64_t *address = begin_log_variables(known, known->rows.count);
+    FOR_EACH (row, known->rows)
+        *address++ = **row & base_bits(**row);
     return true;
 }
 
@@ -82,6 +92,8 @@ static void begin_new_warp(struct known_warps *known) {
     if (known->list.count == MAX_WARPS || known->accesses.count > MAX_ACCESSES) {
         digest_table_release(&known->index);
         known->list.count = known->accesses.count = 0;
+        for (unsigned warp = 0; warp < RT_BLOCK_WARPS; warp++)
+            known->last_logs[warp].place = 0;
     }
     known->is_new = true;
     known->first_access = known->accesses.count;
@@ -89,11 +101,66 @@ static void begin_new_warp(struct known_warps *known) {
 }
 
 /* Which load feeds a compare-and-swap depends on their addresses. */
+static bool may_be_known(const struct block_events *events, unsigned warp) {
+    return events->decoder.warps[warp].status == RT_OK && !events->translates &&
+           !events->kernel->has_compare_and_swap;
+}
+
+/* NULL unless it has the warp's whole log. The first warp of a launch has one more event. */
+static const struct rt_packet *only_log_packet(const struct block_events *events, unsigned warp) {
+    const struct warp_decoder *decoder = &events->decoder.warps[warp];
+    return decoder->is_logged && decoder->packets.count == 1 && decoder->packets.items->last &&
+                   (events->block || warp)
+               ? decoder->packets.items
+               : NULL;
+}
+
+static void keep_last_log(struct known_warps *known, const struct block_events *events,
+                          unsigned warp, size_t place) {
+    const struct rt_packet *packet = only_log_packet(events, warp);
+    struct last_log *last = &known->last_logs[warp];
+    if (!packet)
+        return;
+    last->place = place;
+    last->kernel = events->kernel;
+    last->lanes = lanes_of_warp(events->decoder.layout, warp);
+    RESERVE(last->words, packet->word_count);
+    memcpy(last->words.items, packet->words, packet->word_count * sizeof *packet->words);
+    last->words.count = packet->word_count;
+    last->variables.count = 0;
+    FOR_EACH (row, known->rows)
+        PUSH(last->variables) = (uint16_t)(*row - packet->words);
+}
+
+const struct known_warp *find_last_log(struct known_warps *known, const struct block_events *events,
+                                       unsigned warp) {
+    const struct rt_packet *packet = only_log_packet(events, warp);
+    const struct last_log *last = &known->last_logs[warp];
+    known->is_new = false;
+    if (!packet || !last->place || last->kernel != events->kernel ||
+        last->words.count != packet->word_count ||
+        last->lanes != lanes_of_warp(events->decoder.layout, warp) || !may_be_known(events, warp))
+        return NULL;
+    uint64_t *address = begin_log_variables(known, last->variables.count);
+    uint64_t *words = last->words.items;
+    FOR_EACH (at, last->variables) {
+        uint64_t bits = base_bits(words[*at]);
+        *address = packet->words[*at] & bits;
+        words[*at] = (words[*at] & ~bits) | *address++;
+    }
+    const struct known_warp *found = &known->list.items[last->place - 1];
+    if (memcmp(words + RT_PACKET_HEADER_WORDS, packet->words + RT_PACKET_HEADER_WORDS,
+               (packet->word_count - RT_PACKET_HEADER_WORDS) * sizeof *words) != 0 ||
+        !is_addressable(known, found))
+        return NULL;
+    known->misses = 0;
+    return found;
+}
+
 const struct known_warp *find_known_warp(struct known_warps *known,
                                          const struct block_events *events, unsigned warp) {
-    const struct warp_decoder *decoder = &events->decoder.warps[warp];
     known->is_new = false;
-    if (decoder->status != RT_OK || events->translates || events->kernel->has_compare_and_swap ||
+    if (!may_be_known(events, warp) ||
         (++known->misses > PATIENT_MISSES && known->misses % RETRY_PERIOD) ||
         !find_form(known, events, warp))
         return NULL;
@@ -103,6 +170,7 @@ const struct known_warp *find_known_warp(struct known_warps *known,
         return NULL;
     }
     known->misses = 0;
+    keep_last_log(known, events, warp, place);
     const struct known_warp *found = &known->list.items[place - 1];
     return is_addressable(known, found) ? found : NULL;
 }
@@ -149,4 +217,9 @@ void known_warps_release(struct known_warps *known) {
     RELEASE(known->accesses);
     RELEASE(known->addresses);
     RELEASE(known->tickets);
+    RELEASE(known->rows);
+    for (unsigned warp = 0; warp < RT_BLOCK_WARPS; warp++) {
+        RELEASE(known->last_logs[warp].words);
+        RELEASE(known->last_logs[warp].variables);
+    }
 }

@@ -10,6 +10,7 @@
 struct event_totals {
     struct range shared;
     uint64_t warp_events;
+    uint64_t steps; /* As in struct log_decoder. */
     uint32_t gaps;
     enum sync sync;
     bool has_fences, has_cluster_barriers, has_wide_releases;
@@ -29,24 +30,39 @@ struct known_warp {
     size_t first_access, access_count;
 };
 
+/* The last known log of one packet that the warp with some number had. The next is mostly of the
+ * same form, and comparing the two costs less than even finding its entries. */
+struct last_log {
+    size_t place; /* 1 + the index of its known warp, or 0. */
+    const struct kernel *kernel;
+    uint32_t lanes;
+    VECTOR(uint64_t) words;
+    VECTOR(uint16_t) variables; /* The words that hold them. */
+};
+
 /* Ready when zeroed. */
 struct known_warps {
     struct digest_table index;
     VECTOR(struct known_warp) list;
     VECTOR(struct global_access) accesses; /* Their addresses count from their variables. */
     uint32_t misses;                       /* In a row. */
+    struct last_log last_logs[RT_BLOCK_WARPS];
 
     /* Of the present warp. */
     bool is_new; /* It has a form, and is being decoded to be kept. */
     struct digest form;
     size_t first_access, shape_count;
     VECTOR(uint64_t) addresses, tickets;
+    VECTOR(const uint64_t *) rows;     /* Of a log's variables. */
     const struct log_decoder *log;     /* NULL if it has tokens. */
     uint16_t shapes[RT_SHAPE_ENTRIES]; /* By the decoder's entry; of a log, its first variable. */
     struct digester digester;
 };
 
-/* Before a warp's first event. NULL if it must be decoded. Valid until the next call. */
+/* Before a warp's first event, and the first even before its log is read. NULL if it must be
+ * decoded. Valid until the next call. */
+const struct known_warp *find_last_log(struct known_warps *known, const struct block_events *events,
+                                       unsigned warp);
 const struct known_warp *find_known_warp(struct known_warps *known,
                                          const struct block_events *events, unsigned warp);
 

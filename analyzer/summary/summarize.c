@@ -1,38 +1,11 @@
 /* The summary pass. It decodes every event of a process, and finds for each launch whether the
  * trace holds all of it, its footprint, its shared memory and how it synchronises; and for each
  * kernel which loads belong to a compare-and-swap loop. */
-#include "analyzer/base/parallel.h"
-#include "analyzer/base/range_batches.h"
-#include "analyzer/cache/codecs.h"
 #include "analyzer/model/repeats.h"
-#include "analyzer/reader/blocks.h"
-#include "analyzer/summary/block_summary.h"
-#include "analyzer/summary/equal_packets.h"
 #include "analyzer/summary/moves.h"
+#include "analyzer/summary/summary_task.h"
 
 #include <inttypes.h>
-
-/* Blocks end roughly in order. One that is far ahead gets no signature, so that memory stays in
- * proportion to the trace. */
-enum {
-    MAX_BLOCKS_AHEAD = 1 << 14,
-};
-
-/* What a launch needs only from its first block to its last. */
-struct gathering {
-    struct range_batch range_batches[LIST_COUNT];
-    VECTOR(struct digest) signatures; /* By the block. */
-    struct launch_classes classes;
-    struct range extents[]; /* For each site. */
-};
-
-struct summary_task {
-    struct launch_task task;
-    struct summary *summary;
-    struct site_table *table;
-    struct launch_history *history;
-    struct gathering *gathering;
-};
 
 struct summary_pass {
     struct pass_context *context;
@@ -40,219 +13,20 @@ struct summary_pass {
     struct summaries summaries;
     struct equal_packets equal;
     VECTOR(struct summary_task) tasks;
-    struct summarizer *workers;
-    struct pending_batches pending;
+    struct gatherer gatherer;
 };
 
-static struct ranges *list_of(struct summary *summary, size_t list) {
-    if (list < FOOTPRINT_PARTS)
-        return &summary->footprint.parts[list];
-    if (list >= LIST_HEAP)
-        return list == LIST_HEAP ? &summary->heap : &summary->frees;
-    return list == LIST_POLLED ? &summary->polled : &summary->published;
-}
-
-/* Any launch may be the one that shows which load feeds a compare-and-swap. The first counts. */
-static void add_feed(struct site_table *table, size_t load, uint32_t cas) {
-    if (!table->classes.items[load].cas)
-        table->classes.items[load].cas = cas;
-}
-
-static void serialize_feeds(struct cache_entry *entry, struct site_table *table) {
-    size_t count = table->classes.count;
-    for (size_t load = 0;; load++) {
-        while (load < count && !table->classes.items[load].cas)
-            load++;
-        if (!serialize_more(entry, load < count))
-            return;
-        uint64_t cas =
-            serialize_bounded(entry, load < count ? table->classes.items[load].cas : 0, count + 1);
-        load = serialize_bounded(entry, load, count);
-        add_feed(table, load, (uint32_t)cas);
-    }
-}
-
-static void serialize_summary(struct cache_entry *entry, void *subject) {
-    struct summary_task *task = subject;
-    struct summary *summary = task->summary;
-    summary->gaps = (uint32_t)serialize_word(entry, summary->gaps);
-    summary->blocks = (uint32_t)serialize_word(entry, summary->blocks);
-    summary->warp_events = serialize_word(entry, summary->warp_events);
-    summary->sync = (enum sync)serialize_bounded(entry, summary->sync, SYNC_CLOCKS + 1);
-    summary->has_fences = serialize_word(entry, summary->has_fences);
-    summary->has_cluster_barriers = serialize_word(entry, summary->has_cluster_barriers);
-    task->history->is_near_damage |= serialize_word(entry, task->history->is_near_damage);
-    summary->has_block_twice = serialize_word(entry, summary->has_block_twice);
-    serialize_bytes(entry, &summary->shared, sizeof summary->shared);
-    serialize_bytes(entry, &summary->events, sizeof summary->events);
-    for (size_t list = 0; list < LIST_FREES; list++)
-        serialize_ranges(entry, list_of(summary, list));
-    if (task->task.launch->kernel->has_compare_and_swap)
-        serialize_feeds(entry, task->table);
-    serialize_word(entry,
-                   0); /* Released shards have a flag here, and a signature for each block. */
-    while (serialize_more(entry, false))
-        serialize_bytes(entry, &(struct digest){0}, sizeof(struct digest));
-    if (!serialize_has_rest(entry)) {
-        summary->has_wide_releases = true;
-        return;
-    }
-    summary->has_wide_releases = serialize_word(entry, summary->has_wide_releases);
-    summary->malloc_bytes = serialize_word(entry, summary->malloc_bytes);
-    serialize_ranges(entry, &summary->frees);
-    serialize_ranges(entry, &summary->crossed);
-    serialize_ranges(entry, &summary->mixed);
-    serialize_ranges(entry, &summary->non_coherent);
-    FOR_EACH_SERIALIZED (entry, buffer, summary->buffers.list)
-        serialize_bytes(entry, buffer, sizeof *buffer);
-    FOR_EACH_SERIALIZED (entry, run, summary->signatures)
-        serialize_bytes(entry, run, sizeof *run);
-    summary->are_blocks_apart = serialize_word(entry, summary->are_blocks_apart);
-    FOR_EACH_SERIALIZED (entry, run, summary->areas)
-        serialize_bytes(entry, run, sizeof *run);
-    FOR_EACH_SERIALIZED (entry, bits, summary->steady_sites)
-        *bits = (uint8_t)serialize_word(entry, *bits);
-}
-
-static struct digest key_of_summary(const struct launch *launch) {
-    return entry_key("survey", &launch->trace_digest, 1); /* The word that released shards have. */
-}
-
 static void examine(void *state, unsigned worker, const struct block *block, void *result) {
-    struct summarizer *summarizer = &((struct summary_pass *)state)->workers[worker];
+    struct summarizer *summarizer = &((struct summary_pass *)state)->gatherer.workers[worker];
     *(struct block_summary *)result = summarize_block(summarizer, worker, block);
 }
 
-static void collect_lists(struct summary_pass *pass, struct summary_task *task,
-                          const struct block_summary *block) {
-    const struct summarizer *worker = &pass->workers[block->worker];
-    for (size_t list = 0, next = block->first_range; list < LIST_COUNT; list++) {
-        if (!block->range_counts[list])
-            continue;
-        task->gathering->range_batches[list].cover = list_of(task->summary, list);
-        range_batch_add(&pass->pending, &task->gathering->range_batches[list],
-                        &worker->batch_ranges.items[next], block->range_counts[list]);
-        next += block->range_counts[list];
-    }
-    for (uint32_t i = 0; i < block->feed_count; i++) {
-        struct feed feed = worker->batch_feeds.items[block->first_feed + i];
-        add_feed(task->table, feed.load, feed.swap + 1);
-    }
-}
-
-static void gather_extents(const struct summary_pass *pass, const struct summary_task *task,
-                           const struct block_summary *block) {
-    const struct summarizer *worker = &pass->workers[block->worker];
-    for (uint32_t i = 0; i < block->extent_count; i++) {
-        const struct site_extent *own = &worker->batch_extents.items[block->first_extent + i];
-        struct range *all = &task->gathering->extents[own->site];
-        *all = all->end ? hull(*all, own->extent) : own->extent;
-    }
-}
-
-static struct range_slice ranges_of(const struct summary_pass *pass,
-                                    const struct block_summary *block, size_t list) {
-    size_t first = block->first_range;
-    for (size_t before = 0; before < list; before++)
-        first += block->range_counts[before];
-    const struct range *all = pass->workers[block->worker].batch_ranges.items;
-    return (struct range_slice){all ? all + first : NULL, block->range_counts[list]};
-}
-
-static void gather_signature(const struct summary_pass *pass, struct summary_task *task,
-                             uint32_t block, const struct block_summary *found) {
-    struct gathering *gathering = task->gathering;
-    if (block > 2 * (uint64_t)task->summary->blocks + MAX_BLOCKS_AHEAD) {
-        gathering->classes.lacks_class = true;
-        return;
-    }
-    while (gathering->signatures.count <= block)
-        PUSH(gathering->signatures) = (struct digest){0};
-    task->summary->has_block_twice |= gathering->signatures.items[block].low != 0;
-    gathering->signatures.items[block] = found->totals.inner;
-    count_block(&gathering->classes, block, &found->block_class,
-                ranges_of(pass, found, FOOTPRINT_READS), ranges_of(pass, found, FOOTPRINT_WRITES));
-}
-
-static void keep_signatures(const struct summary_task *task) {
-    struct summary *summary = task->summary;
-    struct gathering *gathering = task->gathering;
-    judge_classes(&gathering->classes, summary);
-    for (uint32_t block = 0; block < gathering->signatures.count; block++) {
-        struct digest signature = has_classes(summary)
-                                      ? class_of_block(&gathering->classes, block).id
-                                      : gathering->signatures.items[block];
-        if (!rt_is_sampled(block, task->task.launch->layout->block_step))
-            continue;
-        if (!summary->signatures.count ||
-            !digests_are_equal(summary->signatures.items[summary->signatures.count - 1].signature,
-                               signature))
-            PUSH(summary->signatures).signature = signature;
-        summary->signatures.items[summary->signatures.count - 1].end = block + UINT64_C(1);
-    }
-}
-
-static void close_range_batches(struct summary_pass *pass, struct summary_task *task) {
-    for (size_t list = 0; task->gathering && list < LIST_COUNT; list++)
-        range_batch_close(&pass->pending, &task->gathering->range_batches[list]);
-}
-
 static void gather(void *state, const struct block *block, void *result) {
-    const struct summary_pass *pass = state;
-    struct block_summary *found = result;
-    struct summary_task *task = (struct summary_task *)block->task;
-    struct summary *summary = task->summary;
-    if (!task->gathering)
-        task->gathering =
-            zeroed(1, sizeof *task->gathering + task->table->sites.count * sizeof(struct range));
-    summary->gaps |= found->totals.gaps;
-    summary->warp_events += found->totals.warp_events;
-    summary->malloc_bytes += found->malloc_bytes;
-    task->task.progress.is_too_large |=
-        (found->totals.gaps & GAP_TOO_LARGE) || summary->warp_events > decoding_limits.warp_events;
-    raise_sync(&summary->sync, found->totals.sync);
-    summary->has_fences |= found->totals.has_fences;
-    summary->has_wide_releases |= found->totals.has_wide_releases;
-    summary->has_cluster_barriers |= found->totals.has_cluster_barriers;
-    if (found->totals.shared.end)
-        summary->shared = found->totals.shared;
-    gather_extents(pass, task, found);
-    summary->events = digest_sum(summary->events, found->events);
-    gather_signature(pass, task, block->index, found);
-    found->is_last = ++summary->blocks == block->launch->layout->recorded_blocks;
+    gather_block(&((struct summary_pass *)state)->gatherer, block, result);
 }
 
 static bool collect(void *state, const struct block *block, void *result) {
-    const struct block_summary *found = result;
-    collect_lists(state, (struct summary_task *)block->task, found);
-    return found->is_last;
-}
-
-/* Its range batches must be closed and merged. */
-static void end_gathering(void *tasks, unsigned worker, size_t index) {
-    (void)worker;
-    struct summary_task *task = (void *)((const struct launch_tasks *)tasks)->list.items[index];
-    struct summary *summary = task->summary;
-    summary->gaps |= task->task.progress.is_too_large ? GAP_TOO_LARGE : 0;
-    if (!task->gathering)
-        return;
-    summarize_site_extents(summary, task->table, task->gathering->extents);
-    find_buffer_uses(summary, task->task.launch->kernel, task->gathering->extents);
-    for (size_t list = 0; list < LIST_COUNT; list++) {
-        ranges_normalize(list_of(summary, list));
-        SHRINK(list_of(summary, list)->list);
-    }
-    if (has_each_block_once(task->task.launch, summary))
-        find_steady_sites(summary, task->table->sites.count, task->gathering->extents);
-    if (has_each_block_once(task->task.launch, summary))
-        keep_signatures(task);
-    SHRINK(summary->crossed.list);
-    SHRINK(summary->buffers.list);
-    SHRINK(summary->signatures);
-    RELEASE(task->gathering->signatures);
-    launch_classes_release(&task->gathering->classes);
-    discard(task->gathering);
-    task->gathering = NULL;
+    return collect_block(&((struct summary_pass *)state)->gatherer, block, result);
 }
 
 static void store_summary(const struct summary_pass *pass, struct summary_task *task) {
@@ -265,16 +39,9 @@ static void store_summary(const struct summary_pass *pass, struct summary_task *
 
 static void finish(void *state, const struct launch_tasks *complete) {
     struct summary_pass *pass = state;
-    FOR_EACH (task, complete->list)
-        close_range_batches(pass, (struct summary_task *)*task);
-    merge_range_batches(&pass->pending, pass->context->threads);
-    run_parallel(pass->context->threads, complete->list.count, end_gathering, (void *)complete);
+    end_gatherings(&pass->gatherer, complete, pass->context->threads);
     FOR_EACH (task, complete->list)
         store_summary(pass, (struct summary_task *)*task);
-    for (unsigned index = 0; index < pass->context->threads; index++) {
-        struct summarizer *worker = &pass->workers[index];
-        worker->batch_ranges.count = worker->batch_feeds.count = worker->batch_extents.count = 0;
-    }
 }
 
 static void note_damage(void *state, const struct rt_chunk *chunk) {
@@ -350,9 +117,9 @@ static bool *find_unverified_chunks(const struct summary_pass *pass) {
 
 static void read_launches(struct summary_pass *pass, const bool *unverified) {
     unsigned threads = pass->context->threads;
-    pass->workers = zeroed(threads, sizeof *pass->workers);
+    pass->gatherer.workers = zeroed(threads, sizeof *pass->gatherer.workers);
     for (unsigned worker = 0; worker < threads; worker++)
-        pass->workers[worker].reuses = pass->context->reuses;
+        pass->gatherer.workers[worker].reuses = pass->context->reuses;
     struct launch_tasks tasks = {0};
     FOR_EACH (task, pass->tasks)
         PUSH(tasks.list) = &task->task;
@@ -369,8 +136,8 @@ static void read_launches(struct summary_pass *pass, const bool *unverified) {
     finish(pass, &tasks);
     RELEASE(tasks.list);
     for (unsigned worker = 0; worker < threads; worker++)
-        summarizer_release(&pass->workers[worker]);
-    discard(pass->workers);
+        summarizer_release(&pass->gatherer.workers[worker]);
+    discard(pass->gatherer.workers);
     RELEASE(pass->tasks);
 }
 

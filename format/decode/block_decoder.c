@@ -3,60 +3,49 @@
 #include <assert.h>
 
 enum {
-    PREFETCHED_HEADERS = 8,
+    PREFETCHED_HEADERS = 16,
     PREFETCHED_LOGS = 2,
 };
 
-static bool add_log(struct block_decoder *decoder, const struct rt_packet *packet) {
-    const struct launch_layout *layout = decoder->layout;
-    struct warp_decoder *warp = &decoder->warps[packet->warp];
-    if (!warp->is_logged)
-        log_decoder_reset(&warp->log, layout->code, lanes_of_warp(layout, packet->warp),
-                          &decoder->offsets);
-    warp->is_logged = true;
-    warp->status = RT_OK;
-    return log_decoder_feed(&warp->log, packet);
-}
-
-static bool add_tokens(struct warp_decoder *warp, const struct rt_packet *packet) {
+/* Whether the packet follows on those that the warp has. Logs are numbered by their launch. */
+static bool admit_packet(struct warp_decoder *warp, const struct rt_packet *packet) {
+    if (packet->kind != RT_PACKET_TOKENS) {
+        warp->packets.count = warp->is_logged ? warp->packets.count : 0;
+        warp->status = RT_OK;
+        return warp->is_logged = true;
+    }
     warp->is_closed |= packet->sequence != (warp->packets.count & rt_field_max(RT_PACKET_SEQUENCE));
-    if (warp->is_closed)
-        return true;
+    if (warp->is_closed || warp->is_logged)
+        return false;
     warp->is_closed = packet->last;
-    if (!warp->packets.count)
-        prefetch_words(packet->words, packet->word_count);
     warp->status = packet->last ? RT_OK : RT_CORRUPT;
-    return TRY_PUSH(warp->packets, *packet);
+    return true;
 }
 
 /* Passes over the packets of other blocks of the cluster. */
 static bool add_packets(struct block_decoder *decoder, uint32_t index, const uint64_t *words,
                         size_t count) {
     struct rt_cursor cursor = {(const uint8_t *)words, (const uint8_t *)(words + count)};
-    for (struct rt_packet packet; rt_next_packet(&cursor, &packet) == RT_OK;) {
+    for (struct rt_packet packet;
+         cursor.next < cursor.end && rt_next_packet(&cursor, &packet) == RT_OK;) {
         assert(packet.warp < decoder->layout->warps);
-        if (packet.block == index &&
-            !(packet.kind == RT_PACKET_TOKENS ? add_tokens(&decoder->warps[packet.warp], &packet)
-                                              : add_log(decoder, &packet)))
+        struct warp_decoder *warp = &decoder->warps[packet.warp];
+        if (packet.block != index || !admit_packet(warp, &packet))
+            continue;
+        if (!warp->packets.count)
+            prefetch_words(packet.words, packet.word_count);
+        if (!TRY_PUSH(warp->packets, packet))
             return false;
     }
     return true;
 }
 
-/* Logs are read at once, and tokens only when their warp runs. */
 static bool add_borrowed_packets(struct block_decoder *decoder, uint32_t index,
                                  const packet_places *packets) {
-    for (size_t i = 0; i < packets->count && i < PREFETCHED_HEADERS; i++)
-        __builtin_prefetch(packets->items[i]);
     for (size_t i = 0, fetched = 0; i < packets->count; i++) {
-        if (i + PREFETCHED_HEADERS < packets->count)
-            __builtin_prefetch(packets->items[i + PREFETCHED_HEADERS]);
-        const uint64_t *packet = packets->items[i];
-        for (; rt_unpack(*packet, RT_PACKET_KIND) != RT_PACKET_TOKENS &&
-               fetched <= i + PREFETCHED_LOGS && fetched < packets->count;
-             fetched++)
-            prefetch_words(packets->items[fetched], words_of_packet(packets->items[fetched]));
-        if (!add_packets(decoder, index, packet, words_of_packet(packet)))
+        for (; fetched < packets->count && fetched < i + PREFETCHED_HEADERS; fetched++)
+            __builtin_prefetch(packets->items[fetched]);
+        if (!add_packets(decoder, index, packets->items[i], words_of_packet(packets->items[i])))
             return false;
     }
     return true;
@@ -64,19 +53,20 @@ static bool add_borrowed_packets(struct block_decoder *decoder, uint32_t index,
 
 static bool add_predicted_logs(struct block_decoder *decoder, const struct launch_progress *launch,
                                uint32_t index) {
-    for (unsigned warp = 0; warp < launch->layout->warps; warp++) {
-        if (decoder->warps[warp].is_logged)
+    for (unsigned number = 0; number < launch->layout->warps; number++) {
+        struct warp_decoder *warp = &decoder->warps[number];
+        if (warp->is_logged)
             continue;
         struct rt_packet packet;
-        enum rt_status status =
-            launch_predict(launch, index, warp, &decoder->warps[warp].predicted, &packet);
-        if (status == RT_SYSTEM || (status == RT_OK && !add_log(decoder, &packet)))
+        enum rt_status status = launch_predict(launch, index, number, &warp->predicted, &packet);
+        if (status == RT_SYSTEM ||
+            (status == RT_OK && admit_packet(warp, &packet) && !TRY_PUSH(warp->packets, packet)))
             return false;
     }
     return true;
 }
 
-bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block *block,
+bool block_decoder_sort(struct block_decoder *decoder, const struct sorted_block *block,
                         uint32_t index) {
     decoder->layout = block->launch->layout;
     decoder->offsets.used_words = 0;
@@ -93,6 +83,30 @@ bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block
                       add_borrowed_packets(decoder, index, &block->borrowed);
     return has_memory &&
            (!block->is_predicted || add_predicted_logs(decoder, block->launch, index));
+}
+
+bool block_decoder_read_log(struct block_decoder *decoder, unsigned number) {
+    struct warp_decoder *warp = &decoder->warps[number];
+    if (!warp->is_logged)
+        return true;
+    log_decoder_reset(&warp->log, decoder->layout->code, lanes_of_warp(decoder->layout, number),
+                      &decoder->offsets);
+    const struct rt_packet *packets = warp->packets.items;
+    for (size_t i = 0, fetched = 1; i < warp->packets.count; i++) {
+        for (; fetched < warp->packets.count && fetched <= i + PREFETCHED_LOGS; fetched++)
+            prefetch_words(packets[fetched].words, packets[fetched].word_count);
+        if (!log_decoder_feed(&warp->log, &packets[i]))
+            return false;
+    }
+    return true;
+}
+
+bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block *block,
+                        uint32_t index) {
+    bool has_memory = block_decoder_sort(decoder, block, index);
+    for (unsigned warp = 0; has_memory && warp < decoder->layout->warps; warp++)
+        has_memory = block_decoder_read_log(decoder, warp);
+    return has_memory;
 }
 
 void block_decoder_release(struct block_decoder *decoder) {

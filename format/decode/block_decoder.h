@@ -17,8 +17,8 @@ struct warp_decoder {
     struct log_decoder log;
     struct packet_copy predicted;
 
-    VECTOR(struct rt_packet) packets; /* Of tokens. */
-    size_t next_packet;
+    VECTOR(struct rt_packet) packets;
+    size_t next_packet;               /* From here on, for tokens. */
     bool is_closed;                   /* It has ended, or lost a packet. */
     uint32_t sites[RT_SHAPE_ENTRIES]; /* Of the token decoder's entries. */
     struct rt_decoder tokens;
@@ -36,6 +36,12 @@ struct block_decoder {
 bool block_decoder_open(struct block_decoder *decoder, const struct sorted_block *block,
                         uint32_t index);
 void block_decoder_release(struct block_decoder *decoder);
+
+/* The two halves of that, for a user that may not need the events of each warp. The second is due
+ * before a warp's first event. */
+bool block_decoder_sort(struct block_decoder *decoder, const struct sorted_block *block,
+                        uint32_t index);
+bool block_decoder_read_log(struct block_decoder *decoder, unsigned number);
 
 /* Whether the logs of the open block alone exceed the limit on a launch's events. */
 bool block_decoder_is_too_large(const struct block_decoder *decoder);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-uint64_t *strip_entry(const struct entry_words *entry, uint64_t *words, uint64_t *next) {
+const uint64_t **strip_entry(const struct entry_words *entry, uint64_t *words,
+                             const uint64_t **next) {
     const struct log_stretch *stretch = entry->stretch;
     if (!stretch || stretch->has_unique_events ||
         rt_unpack(*entry->words, RT_ENTRY_LENGTH) < stretch->cells)
@@ -12,11 +13,8 @@ uint64_t *strip_entry(const struct entry_words *entry, uint64_t *words, uint64_t
     const uint64_t *end = entry->words + entry->count;
     for (uint32_t cells = variable_cells(stretch) >> 1; cells; cells >>= 1) {
         if (cells & 1) {
-            uint64_t base = rt_unpack(*row, RT_ROW_FORM) > RT_ROW_PACKED
-                                ? rt_field_max(RT_SHORT_ROW_BASE)
-                                : rt_field_max(RT_ROW_BASE);
-            *next++ = *row & base;
-            words[row - entry->words] = *row & ~base;
+            *next++ = row;
+            words[row - entry->words] = *row & ~base_bits(*row);
         }
         row = skip_row(row, end);
     }

@@ -10,9 +10,16 @@ static inline uint32_t variable_cells(const struct log_stretch *stretch) {
     return stretch->address_cells & ~stretch->other_cells;
 }
 
-/* Copies an entry's form to `words`, and adds its variables from `next` on. Returns the place after
- * those, or NULL if it has no form: it is damaged, or a step has a ticket or calls the heap. */
-uint64_t *strip_entry(const struct entry_words *entry, uint64_t *words, uint64_t *next);
+/* The bits of a row's first word that are its base. */
+static inline uint64_t base_bits(uint64_t first) {
+    return rt_unpack(first, RT_ROW_FORM) > RT_ROW_PACKED ? rt_field_max(RT_SHORT_ROW_BASE)
+                                                         : rt_field_max(RT_ROW_BASE);
+}
+
+/* Copies an entry's form to `words`, and lists the rows of its variables from `next` on. Returns
+ * the place after those, or NULL if it has no form: it is damaged, or has unique events. */
+const uint64_t **strip_entry(const struct entry_words *entry, uint64_t *words,
+                             const uint64_t **next);
 
 enum {
     FROM_NO_VARIABLE = RT_ENTRY_CELLS,

@@ -1,5 +1,7 @@
 /* Inline launches, warps and shared-only segments that repeat are decoded once, and those that
  * nearly do are not. */
+#include "analyzer/summary/equal_packets.h"
+#include "analyzer/summary/summary.h"
 #include "racetape/logs.h"
 #include "tests/support/small_launch.h"
 #include "tests/support/unit.h"
@@ -54,7 +56,7 @@ struct plan {
 static struct simulation {
     struct rt_writer *writer;
     uint32_t launch, sequence;
-    uint64_t words[RT_LOG_HEADER_WORDS + 3 * CELL_COUNT];
+    uint64_t words[RT_LOG_HEADER_WORDS + 4 * CELL_COUNT];
     size_t count;
 } simulation;
 
@@ -152,13 +154,17 @@ static void send_warp(struct plan plan, uint32_t block, uint32_t warp) {
          warp, true, UINT32_MAX);
 }
 
-static void launch(struct plan plan) {
+static void begin_launch(void) {
     struct rt_launch record = {++simulation.launch, 1, .grid = {BLOCKS, 1, 1},
                                .block = {small_program.threads, 1, 1}};
     if (record.id > 1)
         write_simulated_record(simulation.writer,
                                (struct rt_record){RT_RECORD_LAUNCH, .launch = record});
     simulation.sequence = 0;
+}
+
+static void launch(struct plan plan) {
+    begin_launch();
     for (uint32_t i = 0; i < BLOCKS * WARPS; i++)
         send_warp(plan, plan.runs_backwards ? BLOCKS - 1 - i / WARPS : i / WARPS, i % WARPS);
     if (plan.has_references)
@@ -259,12 +265,87 @@ static void a_repeat_in_other_memory_gets_its_own_verdict(void **directory) {
     end_simulation(results);
 }
 
+static void beyond_a_sample_launches_are_compared_only_if_it_has_equal_ones(void **directory) {
+    uint64_t usual = first_compared_bytes;
+    first_compared_bytes = 0;
+    for (uint32_t last = 7; last <= 8; last++) { /* The eighth is in the sample. */
+        start(directory);
+        for (uint32_t id = 1; id <= last; id++)
+            launch((struct plan){.splits_logs = id == 1});
+        expect(directory, (struct expectation){.repeats = last == 8 ? 0xfc : 0});
+    }
+    first_compared_bytes = usual;
+}
+
+/* Of a few forms, and mostly at an address of its own. */
+static void add_global_row(void) {
+    uint64_t base = one_in(16) ? 0 : CELL + ROW * random_below(64);
+    uint32_t lanes = one_in(2) ? UINT32_MAX : 0xffff;
+    if (one_in(4)) {
+        add_word(base | rt_pack(RT_ROW_STRIDED, RT_ROW_FORM));
+        add_word(lanes | rt_pack(WORD, RT_ROW_STRIDE));
+    } else if (one_in(4)) {
+        add_word(base);
+    } else {
+        add_row(base);
+    }
+}
+
+static void send_random_warp(uint32_t block, uint32_t warp) {
+    add_header(ACCESSES, CELL_COUNT, one_in(8));
+    add_global_row();
+    add_global_row();
+    for (enum cell cell = OWN_STORE; cell < CELL_COUNT; cell++)
+        add_row(one_in(16) * ROW);
+    if (one_in(8))
+        send(RT_PACKET_LOG, block, warp, false, UINT32_MAX);
+    add_header(MEETING, 2, 0);
+    send(RT_PACKET_LOG, block, warp, true, UINT32_MAX);
+}
+
+static void known_warps_give_the_summaries_of_decoded_ones(void **directory) {
+    seed_random(1);
+    start(directory);
+    for (uint32_t i = 0; i < 200; i++) {
+        begin_launch();
+        for (uint32_t warp = 0; warp < BLOCKS * WARPS; warp++)
+            send_random_warp(warp / WARPS, warp % WARPS);
+    }
+    assert_int_equal(rt_writer_close(simulation.writer), RT_OK);
+    char *path = format_text("%s/simulated.tape", (const char *)*directory);
+    struct results *results = results_create(not_null(recording_open(path)));
+    free(path);
+    const struct process *process = results->recording->processes.items[0];
+    struct summaries both[2];
+    for (size_t reuses = 0; reuses < 2; reuses++)
+        both[reuses] = summarize_launches(
+            &(struct pass_context){results->recording, 1, reuses, .problems = &results->problems},
+            process, false);
+    FOR_EACH (each, process->launches) {
+        const struct summary *decoded = summary_of(&both[0], each);
+        const struct summary *known = summary_of(&both[1], each);
+        assert_int_equal(decoded->gaps, 0);
+        assert_true(digests_are_equal(decoded->events, known->events));
+        for (size_t part = FOOTPRINT_READS; part <= FOOTPRINT_WRITES; part++) {
+            const struct ranges *ranges = &decoded->footprint.parts[part];
+            assert_int_equal(known->footprint.parts[part].list.count, ranges->list.count);
+            assert_memory_equal(known->footprint.parts[part].list.items, ranges->list.items,
+                                ranges->list.count * sizeof(struct range));
+        }
+    }
+    summaries_release(&both[0]);
+    summaries_release(&both[1]);
+    end_simulation(results);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_DIRECTORY(it_does_not_matter_which_warps_spoke),
         TEST_IN_DIRECTORY(a_repeat_that_differs_in_one_thing_gets_its_own_verdict),
         TEST_IN_DIRECTORY(a_launch_with_a_lost_packet_is_no_repeat),
         TEST_IN_DIRECTORY(a_repeat_in_other_memory_gets_its_own_verdict),
+        TEST_IN_DIRECTORY(beyond_a_sample_launches_are_compared_only_if_it_has_equal_ones),
+        TEST_IN_DIRECTORY(known_warps_give_the_summaries_of_decoded_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -296,6 +296,56 @@ static void only_the_first_of_them_is_checked_in_full(void **directory) {
     replayers_free(worker, 1);
 }
 
+/* The later a block, the longer it polls. The last may also race after that. */
+static void add_polling_blocks(bool races) {
+    begin(PROGRAM_BLOCKS, 2 * RT_WARP_LANES);
+    for (uint32_t block = 0, ticket = 1; block < PROGRAM_BLOCKS; block++) {
+        uint32_t warp = block * PROGRAM_WARPS;
+        access_row(warp, SHARED_STORE, 0, 4);
+        for (uint32_t poll = 0; poll <= block; poll++) {
+            make_access(warp, 1, FLAG_LOAD, CELL);
+            event(warp,
+                  (struct warp_event){RT_EVENT_OBSERVE, FLAG_LOAD, 1, .operands = {ticket++}});
+        }
+        access_row(warp + 1, SHARED_STORE, races && block == PROGRAM_BLOCKS - 1 ? 0 : 128, 4);
+    }
+    exit_all_warps();
+}
+
+static void blocks_are_equivalent_however_long_they_poll(void **directory) {
+    add_polling_blocks(true);
+    assert_int_equal(compare(*directory, write_program, &small_program, 1).worst, SEVERITY_ERROR);
+    add_polling_blocks(false);
+    struct replayer *worker = worker_after(*directory, write_program, &small_program);
+    /* The first block has one more event, with the size of its shared memory. */
+    assert_in_range(worker->equivalent.of_all->keys.entries.count, 1, 2);
+    replayers_free(worker, 1);
+}
+
+/* A launch that updates a row of blank memory, and also reads the row that lies at `*subject`. */
+static void write_update(struct rt_writer *writer, const void *subject) {
+    const uint64_t row = UINT64_C(4) * RT_WARP_LANES;
+    for (uint64_t is_blank = 0; is_blank < 2; is_blank++)
+        write_simulated_record(
+            writer,
+            (struct rt_record){RT_RECORD_ALLOCATION,
+                               .allocation = {CELL + is_blank * 4 * row, 2 * row, RT_MEMORY_DEVICE,
+                                              0, is_blank ? RT_ALLOCATION_BLANK : 0}});
+    begin(1, 2 * RT_WARP_LANES);
+    access_row(0, STORE, CELL + 4 * row, 4);
+    access_row(0, LOAD, CELL + 4 * row, 4);
+    access_row(1, OTHER_LOAD, CELL + *(const uint64_t *)subject * row, 4);
+    exit_all_warps();
+    write_program(writer, &small_program);
+}
+
+static void a_site_is_dropped_only_if_all_that_it_reads_is_safe(void **directory) {
+    /* Written before, twice outside, being written, and never written. */
+    for (uint64_t row = 1; row <= 5; row++)
+        assert_int_equal(compare(*directory, write_update, &row, 1).worst == SEVERITY_NONE,
+                         row == 1);
+}
+
 enum map_flaw {
     MAP_CLEAN,
     MAP_WRITES_NEIGHBOUR,
@@ -658,6 +708,8 @@ int main(void) {
         TEST_IN_DIRECTORY(racy_blocks_that_are_equivalent_share_their_findings),
         TEST_IN_DIRECTORY(blocks_of_a_class_have_the_findings_of_their_replays),
         TEST_IN_DIRECTORY(only_the_first_of_them_is_checked_in_full),
+        TEST_IN_DIRECTORY(blocks_are_equivalent_however_long_they_poll),
+        TEST_IN_DIRECTORY(a_site_is_dropped_only_if_all_that_it_reads_is_safe),
         TEST_IN_DIRECTORY(a_clean_block_hides_nothing_that_a_shift_brings),
         TEST_IN_DIRECTORY(only_the_first_block_of_a_class_is_replayed),
         TEST_IN_DIRECTORY(classes_hold_for_several_arrays_samples_and_repeats),
