@@ -216,6 +216,8 @@ static void load_sums(const struct search *search) {
 static void choose_launches(struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         struct candidate *candidate = &search->candidates[launch->index];
+        if (launch->config->original)
+            continue;
         candidate->is_worth_reading =
             candidate->lacks_sum &&
             (candidate->is_in_sample || candidate->first->has_equal_launches);
@@ -339,7 +341,8 @@ static void match_sums(const struct search *search) {
 static bool lacks_useful_sum(const struct search *search) {
     FOR_EACH (launch, search->process->launches) {
         const struct candidate *candidate = &search->candidates[launch->index];
-        if (candidate->lacks_sum && candidate->first->has_equal_launches)
+        if (!launch->config->original && candidate->lacks_sum &&
+            candidate->first->has_equal_launches)
             return true;
     }
     return false;
@@ -363,7 +366,7 @@ struct equal_packets find_equal_packets(struct pass_context *context,
         match_sums(&search);
     }
     FOR_EACH (launch, process->launches)
-        if (search.candidates[launch->index].lacks_sum)
+        if (!launch->config->original && search.candidates[launch->index].lacks_sum)
             forgo_comparison(context->cache, launch);
     discard(search.candidates);
     return search.equal;

@@ -284,6 +284,10 @@ static void add_global_row(void) {
     if (one_in(4)) {
         add_word(base | rt_pack(RT_ROW_STRIDED, RT_ROW_FORM));
         add_word(lanes | rt_pack(WORD, RT_ROW_STRIDE));
+    } else if (one_in(4)) { /* Near 0, its absent lanes are within reach of the others. */
+        add_word((one_in(2) ? base : ROW) | rt_pack(RT_ROW_PACKED, RT_ROW_FORM));
+        add_word(0x3 | rt_pack(7, RT_ROW_PER_WORD));
+        add_word(WORD);
     } else if (one_in(4)) {
         add_word(base);
     } else {
