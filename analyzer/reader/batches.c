@@ -2,6 +2,7 @@
 
 #include "analyzer/base/parallel.h"
 #include "analyzer/base/reading.h"
+#include "format/decode/sorter.h"
 #include "support/bits.h"
 
 #include <errno.h>
@@ -10,6 +11,8 @@ enum {
     BATCH_BYTES_PER_THREAD = 8 << 20,
     BATCHES_IN_HEAP = 8, /* What a pass makes of a batch can be several times as large. */
     PREFETCHED_PACKETS = 12,
+    PREFETCHED_BYTES = 2048,
+    SHORT_PACKET_WORDS = 64,
 };
 
 static bool is_wanted(const struct batch *batch, size_t index) {
@@ -43,6 +46,9 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
         struct rt_packet *packet = &loaded->packets.items[loaded->packets.count];
         if ((loaded->status = rt_next_packet(&cursor, packet)) != RT_OK)
             break;
+        if (cursor.end - cursor.next > 2 * PREFETCHED_BYTES)
+            prefetch_words(packet->words + PREFETCHED_BYTES / sizeof(uint64_t),
+                           packet->word_count < SHORT_PACKET_WORDS ? packet->word_count : 0);
         unsigned partition = partition_of(packet->launch);
         if (!(loaded->partitions >> partition & 1))
             loaded->spans[partition].first = loaded->packets.count;

@@ -9,6 +9,7 @@
 enum {
     PREDICTED_BLOCKS_PER_THREAD = 1 << 9,
     SLICES_PER_THREAD = 24,
+    PREFETCHED_WORDS = 40, /* Of each packet of the next block. */
     MAX_COPY_WORDS =
         1 << 19, /* A larger launch fills its chunks, so it is as cheap to read again. */
     MAX_ALL_COPY_WORDS = 1 << 22,
@@ -18,6 +19,7 @@ enum {
 enum {
     MARK_UNWANTED = SORTED_NOWHERE + 1,
     MARK_DEFERRED, /* Prediction takes its turn among the blocks, and so does what follows it. */
+    MARK_LAST, /* Plus its partition, for SORTED_AS_LAST. The packet has left the cache by then. */
 };
 
 /* The packets of launches whose repeats are wanted too, by their ids. */
@@ -46,6 +48,16 @@ static struct block block_of(const struct sorted_block *sorted) {
     return (struct block){task->launch, task, sorted->index, sorted};
 }
 
+/* A small block would spend much of its time in waiting for its packets. The compiler would drop a
+ * call to this, as having no effect. */
+static ALWAYS_INLINE void prefetch_blocks(const struct sorted_block *next,
+                                          const struct sorted_block *end) {
+    if (next + 1 < end)
+        __builtin_prefetch(next[1].borrowed.items);
+    for (size_t i = 0; next < end && i < next->borrowed.count && i < RT_BLOCK_WARPS; i++)
+        prefetch_words(next->borrowed.items[i], PREFETCHED_WORDS);
+}
+
 static void examine_slice(void *context, unsigned worker, size_t slice) {
     const struct reader *reader = context;
     const struct block_pass *pass = reader->pass;
@@ -53,6 +65,8 @@ static void examine_slice(void *context, unsigned worker, size_t slice) {
     for (size_t index = slice ? reader->slice_ends.items[slice - 1] : 0;
          index < reader->slice_ends.items[slice]; index++) {
         struct block block = block_of(&reader->partitions.taken.items[index]);
+        prefetch_blocks(block.packets + 1,
+                        reader->partitions.taken.items + reader->slice_ends.items[slice]);
         void *result =
             memset(reader->results.items + index * pass->result_size, 0, pass->result_size);
         if (pass->examine)
@@ -209,16 +223,18 @@ static uint8_t sort_packet(void *state, const struct loaded_chunk *loaded, size_
                        find_launch(reader->process, packet->launch)
                    ? MARK_UNWANTED
                    : SORTED_NOWHERE;
-    if (!task->is_deferred && packet->kind != RT_PACKET_REST)
-        return (uint8_t)sort_in_parallel(&reader->partitions, &task->progress, packet);
-    task->is_deferred = true;
-    return MARK_DEFERRED;
+    if (task->is_deferred || packet->kind == RT_PACKET_REST) {
+        task->is_deferred = true;
+        return MARK_DEFERRED;
+    }
+    enum sorted_as sorted = sort_in_parallel(&reader->partitions, &task->progress, packet);
+    return (uint8_t)(sorted == SORTED_AS_LAST ? MARK_LAST + partition_of(packet->launch) : sorted);
 }
 
 /* False if the packet fits no launch. */
 static bool follow_mark(struct reader *reader, const struct rt_packet *packet, uint8_t mark) {
-    if (mark == SORTED_AS_LAST)
-        take_waiting_block(&reader->partitions, packet->launch);
+    if (mark >= MARK_LAST)
+        take_waiting_block(&reader->partitions, mark - MARK_LAST);
     else if (mark == MARK_UNWANTED)
         reader->skipped_words += packet->word_count;
     struct launch_task *task =

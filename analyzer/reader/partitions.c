@@ -18,8 +18,8 @@ enum sorted_as sort_in_parallel(struct partitions *partitions, struct launch_pro
     return SORTED_AS_LAST;
 }
 
-void take_waiting_block(struct partitions *partitions, uint64_t launch) {
-    struct partition *partition = &partitions->all[partition_of(launch)];
+void take_waiting_block(struct partitions *partitions, unsigned number) {
+    struct partition *partition = &partitions->all[number];
     assert(partition->next_waiting < partition->end_of_waiting &&
            partition->sorter.ended.count == partition->end_of_waiting);
     PUSH(partitions->taken) = partition->sorter.ended.items[partition->next_waiting++];

@@ -30,8 +30,8 @@ enum sorted_as {
 enum sorted_as sort_in_parallel(struct partitions *partitions, struct launch_progress *launch,
                                 const struct rt_packet *packet);
 
-/* The rest are for one thread. This takes the block that such a packet has ended. */
-void take_waiting_block(struct partitions *partitions, uint64_t launch);
+/* The rest are for one thread. This takes the block that such a packet has ended in a partition. */
+void take_waiting_block(struct partitions *partitions, unsigned number);
 
 static inline struct block_sorter *sorter_of(struct partitions *partitions, uint64_t launch) {
     return &partitions->all[partition_of(launch)].sorter;

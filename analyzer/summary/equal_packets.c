@@ -102,7 +102,7 @@ static bool add_log(struct log_sum *sum, const struct rt_packet *packet, struct 
     uint64_t warp = packet->block * RT_BLOCK_WARPS + packet->warp;
     uint32_t all = lanes_of_warp(sum->progress.layout, packet->warp);
     uint32_t ending = exiting_lanes(sum->progress.layout, packet);
-    sum->progress.ended_threads += (uint32_t)__builtin_popcount(ending);
+    sum->progress.ended_threads += count_bits(ending);
     bool is_first = !map_get(&sum->long_log_index, warp);
     if (is_first && ending == all) {
         PUSH(sum->short_logs) = (struct short_log){digest, (uint32_t)packet->block, packet->warp};

@@ -57,8 +57,7 @@ static inline const struct digest *digest_of_pattern(struct pattern_digests *pat
     struct cached_pattern *cached = &patterns->list[place];
     if (cached->offsets != shape->offsets || cached->generation != patterns->generation ||
         cached->lanes != shape->lanes) {
-        size_t lanes =
-            shape->lanes == UINT32_MAX ? RT_WARP_LANES : (size_t)__builtin_popcount(shape->lanes);
+        size_t lanes = count_bits(shape->lanes);
         *cached = (struct cached_pattern){shape->offsets, patterns->generation, shape->lanes,
                                           digest_of(shape->offsets, lanes * sizeof(uint32_t))};
     }

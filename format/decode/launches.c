@@ -42,8 +42,7 @@ static bool find_moving_words(struct reference_logs *references, unsigned warp) 
     return true;
 }
 
-/* Ignores a packet that is not from a reference block. False if memory runs out. */
-static bool keep_reference(struct launch_progress *launch, const struct rt_packet *packet) {
+bool launch_keep_reference(struct launch_progress *launch, const struct rt_packet *packet) {
     if (!launch->references && !(launch->references = try_zeroed(1, sizeof *launch->references)))
         return false;
     int32_t distances[RT_AXES];
@@ -52,15 +51,6 @@ static bool keep_reference(struct launch_progress *launch, const struct rt_packe
     return which == RT_TEACHERS || (copy_words(&launch->references->of[packet->warp][which],
                                                packet->words, packet->word_count) &&
                                     find_moving_words(launch->references, packet->warp));
-}
-
-enum rt_status launch_count_log(struct launch_progress *launch, const struct rt_packet *packet) {
-    assert(packet->kind != RT_PACKET_TOKENS && packet->warp < launch->layout->warps);
-    launch->has_lost_packets |=
-        packet->sequence != (launch->log_packets++ & rt_field_max(RT_PACKET_SEQUENCE));
-    if (launch->has_lost_packets)
-        return RT_CORRUPT;
-    return packet->kind != RT_PACKET_LESSON || keep_reference(launch, packet) ? RT_OK : RT_SYSTEM;
 }
 
 bool launch_can_be_predicted(const struct launch_progress *launch, const struct rt_packet *rest) {

@@ -15,6 +15,8 @@
 #include "format/decode/layout.h"
 #include "racetape/events.h"
 
+#include <assert.h>
+
 /* Folded loops and predicted blocks let a few bytes stand for any amount of work, so it is measured
  * before it is decoded. Both limits are for one launch. Only tests change them. */
 struct decoding_limits {
@@ -69,9 +71,21 @@ static inline bool launch_has_ended(const struct launch_progress *launch) {
            (uint64_t)launch->layout->recorded_blocks * launch->layout->threads;
 }
 
+/* Ignores a packet that is not from a reference block. False if memory runs out. */
+bool launch_keep_reference(struct launch_progress *launch, const struct rt_packet *packet);
+
 /* Counts a packet of the inline engine that the layout admits, and keeps it if it is a reference
  * log. RT_CORRUPT from the first lost packet on; RT_SYSTEM if memory runs out. */
-enum rt_status launch_count_log(struct launch_progress *launch, const struct rt_packet *packet);
+static inline enum rt_status launch_count_log(struct launch_progress *launch,
+                                              const struct rt_packet *packet) {
+    assert(packet->kind != RT_PACKET_TOKENS && packet->warp < launch->layout->warps);
+    launch->has_lost_packets |=
+        packet->sequence != (launch->log_packets++ & rt_field_max(RT_PACKET_SEQUENCE));
+    if (launch->has_lost_packets)
+        return RT_CORRUPT;
+    return packet->kind != RT_PACKET_LESSON || launch_keep_reference(launch, packet) ? RT_OK
+                                                                                     : RT_SYSTEM;
+}
 
 /* Whether a packet of kind RT_PACKET_REST accounts for just the threads that have not ended. */
 bool launch_can_be_predicted(const struct launch_progress *launch, const struct rt_packet *rest);

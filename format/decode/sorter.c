@@ -29,8 +29,9 @@ static uint64_t key_of(const struct launch_progress *launch, uint32_t block) {
     return launch->layout->id << 32 | block;
 }
 
-static struct sorted_block *find_block(const struct block_sorter *sorter,
-                                       const struct launch_progress *launch, uint32_t index) {
+static inline struct sorted_block *find_block(const struct block_sorter *sorter,
+                                              const struct launch_progress *launch,
+                                              uint32_t index) {
     uint32_t place = sorter->open.count ? map_get(&sorter->open_index, key_of(launch, index)) : 0;
     return place ? &sorter->open.items[place - 1] : NULL;
 }
@@ -74,7 +75,7 @@ static bool add_to_block(struct block_sorter *sorter, struct launch_progress *la
     block->word_count += packet->word_count;
     if (!packet->last)
         return true;
-    uint32_t threads = (uint32_t)__builtin_popcount(exiting_lanes(layout, packet));
+    uint32_t threads = count_bits(exiting_lanes(layout, packet));
     launch->ended_threads += threads;
     block->ended_threads += threads;
     if (block->ended_threads != (launch->by_cluster ? layout->cluster_blocks : 1) * layout->threads)

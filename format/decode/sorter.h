@@ -10,6 +10,7 @@
 #define RACETAPE_DECODE_SORTER_H
 
 #include "format/decode/launches.h"
+#include "support/bits.h"
 
 typedef VECTOR(const uint64_t *) packet_places;
 
@@ -29,7 +30,7 @@ static inline uint32_t words_of_packet(const uint64_t *packet) {
 
 /* Packets have left the cache when their block is read, and are too short for the processor to see
  * what comes next. */
-static inline void prefetch_words(const uint64_t *words, size_t count) {
+static ALWAYS_INLINE void prefetch_words(const uint64_t *words, size_t count) {
     enum {
         LINE_WORDS = 8
     };

@@ -3,6 +3,7 @@
 
 #include "format/decode/shapes.h"
 #include "racetape/logs.h"
+#include "support/bits.h"
 
 #include <string.h>
 
@@ -81,7 +82,7 @@ static bool decode_pattern(struct rt_decoder *decoder, const uint64_t *words, ui
         *shape = decoder->patterns[pattern];
         return true;
     }
-    unsigned count = lanes == UINT32_MAX ? RT_WARP_LANES : (unsigned)__builtin_popcount(lanes);
+    unsigned count = count_bits(lanes);
     const uint64_t *offsets = take_words(decoder, (count + 1) / 2);
     if (!offsets)
         return false;
