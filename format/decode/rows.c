@@ -10,6 +10,7 @@
 enum {
     REACH_BITS = 30, /* Of RT_SHAPE_OFFSET, without its sign. */
     REACH = 1 << REACH_BITS,
+    FAR_BITS = 40, /* Beyond all strides and jumps of a row. */
 };
 
 #define OUTER_LANES (1U | 1U << (RT_WARP_LANES - 1))
@@ -248,13 +249,22 @@ static bool fit_near_rows(const struct rt_row *addresses, const struct rt_row *s
     return true;
 }
 
+/* Then the zeros of absent lanes, as of redundant accesses, are out of the others' reach. */
+static bool is_far_from_zero(const struct rt_row *row) {
+    unsigned offset_bits = row->per_word ? rt_packed_bits(row->per_word) + row->shift : 0;
+    return row->base >> FAR_BITS > 0 && offset_bits <= FAR_BITS;
+}
+
 void fit_rows(const struct rt_row *addresses, const struct rt_row *strides, uint32_t round,
               uint32_t lanes, uint64_t room[SHAPE_OFFSET_WORDS], struct placed_shape *found) {
-    /* The zeros of absent lanes are out of the others' reach. */
-    bool skips_absent =
-        !strides && addresses->base > 2 * (int64_t)REACH && (lanes & -lanes & addresses->lanes);
-    if (fit_near_rows(addresses, strides, round, skips_absent ? lanes & addresses->lanes : lanes,
-                      room, found))
+    if (!strides && (lanes & ~addresses->lanes) && is_far_from_zero(addresses)) {
+        lanes = lanes_like_first(lanes, addresses->lanes);
+        if (!(lanes & addresses->lanes)) {
+            *found = (struct placed_shape){0, {lanes}};
+            return;
+        }
+    }
+    if (fit_near_rows(addresses, strides, round, lanes, room, found))
         return;
     int64_t values[RT_WARP_LANES];
     rt_row_values(addresses, values);

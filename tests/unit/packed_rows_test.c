@@ -52,7 +52,7 @@ static void add_breaks(struct random_row *made) {
 static void make_row(struct random_row *made) {
     static const uint8_t packings[] = {0, 0, 1, 2, 3, 4, 7};
     struct rt_row *row = &made->row;
-    *made = (struct random_row){{random_value(1 + random_below(32)) * (one_in(3) ? 1 << 16 : 1),
+    *made = (struct random_row){{random_value(1 + random_below(32)) * (one_in(3) ? 1 << 24 : 1),
                                  .lanes = random_lanes(),
                                  .per_word = packings[random_below(sizeof packings)]}};
     row->stride = row->per_word ? 0 : (int32_t)random_value(1 + random_below(31));
