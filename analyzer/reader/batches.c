@@ -46,7 +46,7 @@ static void load_chunk(void *context, unsigned worker, size_t index) {
         struct rt_packet *packet = &loaded->packets.items[loaded->packets.count];
         if ((loaded->status = rt_next_packet(&cursor, packet)) != RT_OK)
             break;
-        if (cursor.end - cursor.next > 2 * PREFETCHED_BYTES)
+        if (cursor.end - cursor.next > PREFETCHED_BYTES)
             prefetch_words(packet->words + PREFETCHED_BYTES / sizeof(uint64_t),
                            packet->word_count < SHORT_PACKET_WORDS ? packet->word_count : 0);
         unsigned partition = partition_of(packet->launch);
