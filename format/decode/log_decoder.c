@@ -86,24 +86,31 @@ static void find_next_entry(struct log_decoder *decoder, struct lane_group *grou
     group->state = LANES_RUNNABLE;
 }
 
-static int compare_places(const struct lane_group *a, const struct lane_group *b) {
-    int order = COMPARE(a->entry, b->entry);
-    order = order ? order : COMPARE(a->round, b->round);
-    return order ? order : COMPARE(a->step, b->step);
+static inline bool is_behind(const struct lane_group *a, const struct lane_group *b) {
+    if (a->entry != b->entry)
+        return a->entry < b->entry;
+    return a->round != b->round ? a->round < b->round : a->step < b->step;
 }
 
+/* The first is not ahead of the second. */
 static bool can_join(const struct lane_group *a, const struct lane_group *b) {
-    return a->state == LANES_RUNNABLE && b->state == LANES_RUNNABLE && compare_places(a, b) == 0 &&
+    return a->state == LANES_RUNNABLE && b->state == LANES_RUNNABLE && !is_behind(a, b) &&
            a->rounds == b->rounds && a->met == b->met;
 }
 
 static void sort_and_join(struct log_decoder *decoder) {
     struct lane_group *groups = decoder->groups;
-    unsigned kept = 0;
-    for (unsigned i = 0; i < decoder->group_count; i++) {
+    unsigned count = decoder->group_count;
+    unsigned kept = count > 0;
+    for (unsigned i = 1; i < count; i++) {
+        if (kept == i && !is_behind(&groups[i], &groups[i - 1]) &&
+            !can_join(&groups[i - 1], &groups[i])) {
+            kept++; /* Most stay where they are. */
+            continue;
+        }
         struct lane_group moving = groups[i];
         unsigned at = kept;
-        while (at && compare_places(&groups[at - 1], &moving) > 0)
+        while (at && is_behind(&moving, &groups[at - 1]))
             at--;
         if (at && can_join(&groups[at - 1], &moving)) {
             groups[at - 1].lanes |= moving.lanes;
@@ -180,15 +187,18 @@ static struct lane_group *choose(struct log_decoder *decoder) {
 }
 
 static struct lane_group *schedule(struct log_decoder *decoder) {
-    for (unsigned i = 0; i < decoder->group_count;) {
-        if (decoder->groups[i].state == LANES_BETWEEN_ENTRIES)
-            find_next_entry(decoder, &decoder->groups[i]);
+    unsigned states = 0; /* As a set. */
+    for (struct lane_group *group = decoder->groups;
+         group < decoder->groups + decoder->group_count;) {
+        if (group->state == LANES_BETWEEN_ENTRIES)
+            find_next_entry(decoder, group);
         else
-            i++;
+            states |= 1U << group++->state;
     }
     if (decoder->group_count == 1 && decoder->groups[0].state == LANES_RUNNABLE)
         return decoder->groups;
-    release_barriers(decoder);
+    if (states & (1U << LANES_AT_BARRIER | 1U << LANES_AT_SYNCWARP | 1U << LANES_AT_COLLECTIVE))
+        release_barriers(decoder);
     sort_and_join(decoder);
     return choose(decoder);
 }
