@@ -18,6 +18,7 @@
 
 enum {
     POLL_MICROSECONDS = 20,
+    EVENTS_PER_PACKET = 32, /* What it costs that each warp sends one, as none is predicted. */
 };
 
 /* During a change of code. */
@@ -97,7 +98,8 @@ struct kernel *kernel_to_launch(struct kernel *kernel, const struct launch_shape
 static uint64_t size_of_launch(const struct deferred_kernel *source, const uint64_t grid[3],
                                const uint64_t block[3]) {
     double warps = ceil((double)(block[0] * block[1] * block[2]) / RT_WARP_LANES);
-    return (uint64_t)fmin(source->ptx.events * warps * (double)(grid[0] * grid[1] * grid[2]),
+    return (uint64_t)fmin((source->ptx.events + EVENTS_PER_PACKET) * warps *
+                              (double)(grid[0] * grid[1] * grid[2]),
                           0x1p50);
 }
 
