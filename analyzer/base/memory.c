@@ -62,7 +62,7 @@ void *grow_long(void *items, size_t *capacity, size_t size) {
     size_t old_count = *capacity;
     *capacity = 2 * old_count + 2;
     size_t bytes = *capacity * size;
-    if (can_grow_in_place(items, bytes))
+    if (grow_in_place(items, bytes))
         return items;
     bool is_crowded = bytes >= SMALL_ARRAY_BYTES && heap_bytes >= CROWDED_HEAP_BYTES;
     void *spilled =

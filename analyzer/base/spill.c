@@ -28,8 +28,9 @@ enum {
     LOOSE_BOUND_BYTES = 1 << 30, /* It leaves room for fewer polls. */
     LOOSE_POLL_NANOSECONDS = 2000000,
     STATM_BYTES = 128,
-    STREAMED_BYTES = 48 << 20, /* Of all files, that stay resident while the heap has room. */
-    DISK_SHARE = 8,            /* A block that need not spill takes no more of what is free. */
+    STREAMED_BYTES = 48 << 20,   /* Of all files, that stay resident while the heap has room. */
+    DISK_SHARE = 8,              /* A block that need not spill takes no more of what is free, */
+    SPARED_DISK_BYTES = 1 << 30, /* and leaves this much for the database. */
 };
 
 /* Blocks are powers of two. The file is sparse, so their unused ends cost nothing. */
@@ -53,16 +54,20 @@ static int file;
 static uint64_t used_bytes;
 static struct block *free_blocks[ARENA_BITS + 1];
 
+static void mask_timer(int how) {
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGPROF);
+    pthread_sigmask(how, &timer, NULL);
+}
+
 void spill_configure(const char *directory, uint64_t max_resident_bytes) {
     snprintf(directory_path, sizeof directory_path, "%s", directory);
     max_resident_pages = max_resident_bytes / (unsigned)getpagesize();
     max_streamed_pages = STREAMED_BYTES / (unsigned)getpagesize();
     poll_nanoseconds =
         max_resident_bytes < LOOSE_BOUND_BYTES ? POLL_NANOSECONDS : LOOSE_POLL_NANOSECONDS;
-    sigset_t timer;
-    sigemptyset(&timer);
-    sigaddset(&timer, SIGPROF);
-    pthread_sigmask(SIG_UNBLOCK, &timer, NULL);
+    mask_timer(SIG_UNBLOCK);
 }
 
 bool is_spilled(const void *memory) {
@@ -195,18 +200,31 @@ static bool has_room_for(size_t bytes) {
     struct statvfs disk;
     return is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_FSIZE) &&
            statvfs(directory_path, &disk) == 0 &&
-           bytes <= (uint64_t)disk.f_bavail * disk.f_frsize / DISK_SHARE;
+           DISK_SHARE * (uint64_t)bytes + SPARED_DISK_BYTES <=
+               (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+/* Others may fill the disk before the bytes are written. On tmpfs, the timer would interrupt it. */
+static bool reserve_on_disk(const void *memory, size_t bytes) {
+    mask_timer(SIG_BLOCK);
+    bool is_reserved = fallocate(file, 0, (const char *)memory - arena, (off_t)bytes) == 0;
+    mask_timer(SIG_UNBLOCK);
+    return is_reserved;
 }
 
 void *spill_if_possible(size_t bytes, size_t most_bytes) {
-    return has_room_for(bytes) ? take_block(most_bytes, bytes) : NULL;
+    void *memory = has_room_for(bytes) ? take_block(most_bytes, bytes) : NULL;
+    if (!memory || reserve_on_disk(memory, bytes))
+        return memory;
+    spill_free(memory);
+    return NULL;
 }
 
-bool can_grow_in_place(const void *memory, size_t bytes) {
+bool grow_in_place(const void *memory, size_t bytes) {
     const struct block *end_of_header = memory;
     return is_spilled(memory) &&
            bytes + sizeof(struct block) <= UINT64_C(1) << end_of_header[-1].bits &&
-           has_room_for(bytes);
+           has_room_for(bytes) && reserve_on_disk(memory, bytes);
 }
 
 void spill_free(void *memory) {

@@ -15,9 +15,9 @@ void *spill_allocate(size_t bytes, bool zeroes) __attribute__((returns_nonnull))
 
 /* For a block that could as well stay on the heap, and is used in order: until the function above
  * is called, few pages stay resident. It is zeroed, and can grow in place to `most_bytes`. NULL if
- * there is no file, or little room for it. */
+ * there is no file, or little room for it. Both reserve `bytes` on the disk. */
 void *spill_if_possible(size_t bytes, size_t most_bytes);
-bool can_grow_in_place(const void *memory, size_t bytes);
+bool grow_in_place(const void *memory, size_t bytes);
 
 bool is_spilled(const void *memory);
 void spill_free(void *memory);

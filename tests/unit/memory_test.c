@@ -5,11 +5,13 @@
 #include "tests/support/unit.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     BOUND = 3 << 20,
     VECTORS = 64,
     STEPS = 4000,
+    MOST_FILES = 64,
     LONG_ITEMS = 6 << 20,
 };
 
@@ -65,6 +67,16 @@ static void vectors_keep_their_items_as_they_spill(void **directory) {
     discard(small);
 }
 
+static uint64_t bytes_of_unlinked_files(void) {
+    uint64_t bytes = 0;
+    struct stat status;
+    for (int file = 0; file < MOST_FILES; file++)
+        if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !status.st_nlink)
+            bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
+    return bytes;
+}
+
+/* They have their place on the disk before they are written. */
 static void long_arrays_spill_where_they_can(void **directory) {
     char *missing = format_text("%s/missing", (const char *)*directory);
     const char *places[] = {missing, *directory};
@@ -73,7 +85,10 @@ static void long_arrays_spill_where_they_can(void **directory) {
         VECTOR(uint64_t) vector = {0};
         for (uint64_t i = 0; i < LONG_ITEMS; i++)
             PUSH_LONG(vector) = i;
+        uint64_t before = bytes_of_unlinked_files();
         uint64_t *zeroes = zeroed_long(LONG_ITEMS, sizeof *zeroes);
+        assert_int_equal(bytes_of_unlinked_files() >= before + LONG_ITEMS * sizeof *zeroes,
+                         has_file);
         size_t right = 0;
         for (uint64_t i = 0; i < LONG_ITEMS; i++)
             right += vector.items[i] == i && !zeroes[i];
