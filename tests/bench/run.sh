@@ -234,7 +234,7 @@ probes() {
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | head -n 1
 echo "$(nproc) host cores, $("$racetape" --version), $(compute-sanitizer --version | tail -n 1)"
-recorded slab 1 >/dev/null # Fills the cache of rewritten modules.
+recorded slab 1 >/dev/null # Reads the files, and compiles the runtime.
 for part; do
     case $part in
     once) once ;;
